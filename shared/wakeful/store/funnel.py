@@ -17,6 +17,8 @@ from wakeful.model import Project
 from wakeful.store import agents, attempts, events, leases, projects, tasks
 from wakeful.store.connection import Connection, Database
 
+_SETTLED = ("done", "cancelled", "reverted")
+
 
 class Transaction:
     def __init__(self, db: Connection, project: Project, now: datetime) -> None:
@@ -25,6 +27,8 @@ class Transaction:
         self.now = now
         """The database's clock."""
         self.step: faults.Step | None = None
+        self.by: str | None = None
+        """The name of the token with which a person acts, for each event to carry."""
         self._events: list[Event] = []
         self._wakes: dict[Wake, None] = {}
 
@@ -35,9 +39,7 @@ class Transaction:
         for change in changes:
             self.record(*change.events)
             self.wake(*change.wakes)
-        if settled := [
-            c.task.id for c in changes if c.task and c.task.status in ("done", "reverted")
-        ]:
+        if settled := [c.task.id for c in changes if c.task and c.task.status in _SETTLED]:
             await self.reconsider(await tasks.dependents(self.db, settled))
 
     async def reconsider(self, task_ids: list[int]) -> None:
@@ -57,6 +59,8 @@ class Transaction:
             self.record(Event("project.paused", reason))
 
     def record(self, *happened: Event) -> None:
+        if self.by:
+            happened = tuple(replace(e, data={**e.data, "by": self.by}) for e in happened)
         self._events += happened
 
     def wake(self, *wakes: Wake) -> None:
