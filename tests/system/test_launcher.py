@@ -138,6 +138,33 @@ def test_project_gets_its_own_worker_only_once_the_shared_ones_have_gone():
         assert variables(run, "gates")["WAKEFUL_ONLY_PROJECT"] == "shop"
 
 
+def test_the_latest_forge_token_reaches_running_workers_and_nothing_else(home, monkeypatch):
+    def times_told(name):
+        return (home.logs / f"{name}.log").read_text().count('"names": "WAKEFUL_FORGE_TOKEN"')
+
+    monkeypatch.setenv("WAKEFUL_FORGE_TOKEN", "the-first-forge-token")
+    with attach("workers") as up:
+        workers = {name: psutil.Process(up.pids[name]) for name in ("engine", "gates")}
+        holders = [p for p in everything(home) if "WAKEFUL_FORGE_TOKEN" in p.environ()]
+        assert set(holders) == set(workers.values())
+
+        for token in ("the-second-forge-token", ""):
+            monkeypatch.setenv("WAKEFUL_FORGE_TOKEN", token)
+            with attach("bus") as merge:
+                merge.start_worker("gates", "shop", "requests")
+        until(lambda: times_told("engine") == times_told("gates") == 1)
+        assert running(workers.values()) == list(workers.values())
+
+        workers["gates"].kill()
+        until(lambda: up.pids.get("gates") not in (None, workers["gates"].pid))
+        assert variables(up, "gates")["WAKEFUL_FORGE_TOKEN"] == "the-second-forge-token"
+        headers = {"Authorization": f"Bearer {up.token}"}
+        scraped = httpx.get(up.metrics_urls["engine"], headers=headers, trust_env=False)
+        assert 'service="engine"' in scraped.text
+    files = [*home.logs.iterdir(), *home.run.iterdir()]
+    assert not [file for file in files if file.is_file() and b"forge-token" in file.read_bytes()]
+
+
 def test_pinned_stack_restarts_whatever_dies_and_stops_in_order_on_down(home):
     program = "from wakeful_cli.launcher import pin; print(pin().api_url)"
     # This returns only if the stack keeps neither of the caller's pipes open.

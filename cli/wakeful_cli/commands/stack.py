@@ -77,7 +77,7 @@ def bus() -> None:
 
 def _describe(stack: launcher.Stack, how_to_stop: Line) -> None:
     home = environment.home()
-    addresses = ("api_url", "token", "nats_url", "database_url", "pids")
+    addresses = ("api_url", "token", "nats_url", "database_url", "metrics_urls", "pids")
     terminal.answer(
         {name: getattr(stack, name) for name in addresses},
         ("The stack is up.", "good"),

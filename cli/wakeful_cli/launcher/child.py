@@ -80,6 +80,12 @@ class Child:
             self.kill()
             raise
 
+    def tell(self, line: str) -> None:
+        """Write to the process's standard input, if it is there to read."""
+        if (process := self._process) and process.stdin:
+            with suppress(OSError, ValueError):
+                process.stdin.write(f"{line}\n".encode())
+
     def detach(self) -> None:
         """Let the process outlive this one, and leave no zombie should it end first."""
         if (process := self._process) and process.stdin:

@@ -27,6 +27,7 @@ from wakeful_cli.launcher.protocol import (
     Refusal,
     StartWorker,
     Worker,
+    without_forge,
 )
 
 SHUTDOWN_SECONDS = (len(STOP_ORDER) + 1) * STOP_SECONDS
@@ -40,6 +41,7 @@ class Stack:
         self.token = description.token
         self.nats_url = description.nats_url
         self.database_url = description.database_url
+        self.metrics_urls = description.metrics_urls
         self._description = description
         self._connection = connection
         self._asking = threading.Lock()
@@ -184,7 +186,7 @@ def _start(supervisor: Child, home: Home, needs: list[Need]) -> socket.socket | 
             handed_over = [lock, listener.fileno()]
             command = [sys.executable, "-P", "-m", "wakeful_cli.launcher.supervisor"]
             command += [str(home.path), *map(str, handed_over)]
-            supervisor.start(command, os.environ, descriptors=handed_over)
+            supervisor.start(command, without_forge(os.environ), descriptors=handed_over)
     supervisor.detach()
     return channel
 

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from wakeful.errors import WakefulError
@@ -24,6 +24,8 @@ class Part:
     stop: Callable[[], None] = lambda: None
     child: Child | None = None
     """None for a server that somebody else runs."""
+    hand_over: Callable[[Mapping[str, str]], None] = lambda _: None
+    """Changes a service's variables, as it runs and for its later starts."""
 
 
 class Keeper:

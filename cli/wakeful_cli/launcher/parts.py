@@ -2,27 +2,33 @@
 
 import asyncio
 import http.client
+import json
 import sys
+import threading
 from collections.abc import Mapping
 from contextlib import closing
+from typing import get_args
 
 from wakeful.environment import Duties
 from wakeful.errors import WakefulError
 from wakeful_cli.launcher.home import Home
 from wakeful_cli.launcher.keeper import Part
 from wakeful_cli.launcher.port import Port
+from wakeful_cli.launcher.protocol import Worker, without_forge
 
 DATABASE_URL = "WAKEFUL_DATABASE_URL"
 NATS_URL = "WAKEFUL_NATS_URL"
 CONNECT_SECONDS = 10
+SERVICES = ("api", "drain", "engine", "gates")
 
 
 class Parts:
     def __init__(self, home: Home, variables: Mapping[str, str]) -> None:
         self._home = home
         self._external = {name for name in (DATABASE_URL, NATS_URL) if variables.get(name)}
-        self._api_port = Port(home.run / "api.port")
-        self.api_url = f"http://{self._api_port.address}"
+        self._ports = {name: Port(home.run / f"{name}.port") for name in SERVICES}
+        self.api_url = f"http://{self._ports['api'].address}"
+        self.metrics_urls = {n: f"http://{port.address}/metrics" for n, port in self._ports.items()}
         self.token = home.token()
         self.database_url = variables.get(DATABASE_URL) or home.postgres.url
         self.nats_url = variables.get(NATS_URL) or home.nats.url
@@ -64,13 +70,14 @@ class Parts:
         duties: Duties = "all",
     ) -> Part:
         child = self._home.child(name, replica)
-        port = self._api_port if name == "api" else Port()
-        variables = {
-            **variables,
+        port = Port() if replica else self._ports[name]
+        starting = threading.Lock()
+        own = {
+            **(variables if name in get_args(Worker) else without_forge(variables)),
             "WAKEFUL_HOME": str(self._home.path),
             DATABASE_URL: self._services_database_url,
             NATS_URL: self.nats_url,
-            "WAKEFUL_TOKEN": self.token if name == "api" else "",
+            "WAKEFUL_TOKEN": self.token,
             "WAKEFUL_LISTEN": port.address,
             "WAKEFUL_ONLY_PROJECT": project,
             "WAKEFUL_DUTIES": duties,
@@ -78,10 +85,17 @@ class Parts:
         }
 
         def start() -> None:
-            child.start([sys.executable, "-P", "-m", f"wakeful_{name}"], variables)
+            with starting:
+                child.start([sys.executable, "-P", "-m", f"wakeful_{name}"], own)
             child.until(lambda: _answers_ready(port))
 
-        return Part(name, start, child.stop, child)
+        def hand_over(wanted: Mapping[str, str]) -> None:
+            with starting:
+                if changes := dict(wanted.items() - own.items()):
+                    own.update(changes)
+                    child.tell(json.dumps(changes))
+
+        return Part(name, start, child.stop, child, hand_over)
 
     def watchdog(self, lock: int, variables: Mapping[str, str]) -> Part:
         """A shell that sleeps until the supervisor's pipe ends, then stops whatever is left.
@@ -118,6 +132,8 @@ class Parts:
 async def _check_jetstream(url: str) -> None:
     import nats.errors
 
+    from wakeful.bus.connection import servers
+
     causes: list[Exception] = []
 
     async def note(error: Exception) -> None:
@@ -126,7 +142,7 @@ async def _check_jetstream(url: str) -> None:
     try:
         async with asyncio.timeout(CONNECT_SECONDS):
             connecting = nats.connect(
-                url, error_cb=note, max_reconnect_attempts=1, reconnect_time_wait=0
+                servers(url), error_cb=note, max_reconnect_attempts=1, reconnect_time_wait=0
             )
             async with await connecting as client:
                 await client.jetstream().account_info()

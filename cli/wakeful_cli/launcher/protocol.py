@@ -5,6 +5,7 @@ A client leaves by closing its side of the connection, which its death does too.
 
 import json
 import socket
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Literal, cast
 
@@ -15,6 +16,13 @@ from wakeful.environment import Duties
 
 Need = Literal["api", "bus", "workers"]
 Worker = Literal["engine", "gates"]
+
+FORGE_VARIABLES = ("WAKEFUL_FORGE_TOKEN", "WAKEFUL_FORGE_POLL_SECONDS")
+"""For the engine and the gates alone, which have them from the latest command that set them."""
+
+
+def without_forge(variables: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in variables.items() if name not in FORGE_VARIABLES}
 
 
 class Attach(Struct, frozen=True, tag=True):
@@ -41,6 +49,7 @@ class Description(Struct, frozen=True, tag=True):
     pids: dict[str, int]
     shared: bool
     supervisor: int = 0
+    metrics_urls: dict[str, str] = {}
 
 
 class Refusal(Struct, frozen=True, tag=True):

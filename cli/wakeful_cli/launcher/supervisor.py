@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from wakeful.environment import DUTIES
 from wakeful.errors import WakefulError
@@ -25,6 +25,7 @@ from wakeful_cli.launcher.keeper import Keeper, Part
 from wakeful_cli.launcher.log import Log
 from wakeful_cli.launcher.parts import Parts
 from wakeful_cli.launcher.protocol import (
+    FORGE_VARIABLES,
     Attach,
     Connection,
     Description,
@@ -33,6 +34,7 @@ from wakeful_cli.launcher.protocol import (
     Need,
     Refusal,
     StartWorker,
+    Worker,
 )
 
 PARTS: dict[Need, tuple[str, ...]] = {
@@ -139,6 +141,8 @@ class Supervisor:
         with self._changing:
             client.needs, client.variables = request.needs, request.variables
             self._reconcile()
+            if "workers" in request.needs:
+                self._hand_over(request.variables)
         self._until_ready(client)
         if request.pin:
             with self._changing:
@@ -155,6 +159,7 @@ class Supervisor:
             client.needs = [*client.needs, "bus"]
             client.workers.setdefault(key, request)
             self._reconcile()
+            self._hand_over(request.variables, request.project)
         try:
             self._until_ready(client)
         except WakefulError:
@@ -162,6 +167,15 @@ class Supervisor:
                 del client.workers[key]
                 self._reconcile()
             raise
+
+    def _hand_over(self, variables: dict[str, str], project: str | None = None) -> None:
+        """Give a command's forge token to every worker that may act for it, whoever started it."""
+        given = {name: variables[name] for name in FORGE_VARIABLES if variables.get(name)}
+        keys = [Key(name) for name in get_args(Worker)]
+        keys += [k for c in self._clients for k, w in c.workers.items() if w.project == project]
+        for key in keys:
+            if keeper := self._keepers.get(key):
+                keeper.part.hand_over(given)
 
     def _leave(self, client: Client) -> None:
         with self._changing:
@@ -245,6 +259,7 @@ class Supervisor:
             pids={keeper.part.name: pid for keeper in keepers if (pid := keeper.pid)},
             shared=self._shared(client),
             supervisor=os.getpid(),
+            metrics_urls=self._parts.metrics_urls,
         )
 
 

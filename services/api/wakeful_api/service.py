@@ -36,9 +36,10 @@ async def serve(environment: Environment) -> None:
     # Without this, each answer on a kept connection waits for a delayed acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     app = create_app(backend, environment.token)
-    server = _Server(
-        uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=3, timeout_keep_alive=75)
+    config = uvicorn.Config(
+        app, log_config=None, access_log=False, timeout_graceful_shutdown=3, timeout_keep_alive=75
     )
+    server = _Server(config)
     serving = asyncio.create_task(server.serve([listener]))
     try:
         async with repeating(

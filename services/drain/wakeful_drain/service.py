@@ -3,16 +3,21 @@
 import asyncio
 from contextlib import suppress
 
+from prometheus_client import Counter
+
 from wakeful.bus.connection import Bus
 from wakeful.environment import Environment
-from wakeful.service.runner import answer_health_checks, repeating
+from wakeful.service.runner import repeating
 from wakeful.store import events
 from wakeful.store.connection import Database
+from wakeful.telemetry.probes import Probes
 from wakeful_drain import notifications, retention
 from wakeful_drain.publishing import publish_batch
 
 POLL_SECONDS = 1
 """The net under LISTEN."""
+
+_PUBLISHED = Counter("wakeful_outbox_published", "Outbox rows that JetStream has acknowledged.")
 
 
 async def serve(environment: Environment) -> None:
@@ -21,16 +26,16 @@ async def serve(environment: Environment) -> None:
     heard: asyncio.Queue[str] = asyncio.Queue()
 
     async def drain() -> None:
-        if not await publish_batch(database, bus):
+        if published := await publish_batch(database, bus):
+            _PUBLISHED.inc(published)
+        else:
             with suppress(TimeoutError):
                 async with asyncio.timeout(POLL_SECONDS):
                     await heard.get()
         while not heard.empty():
             heard.get_nowait()
 
-    async def is_ready() -> bool:
-        return bus.is_ready and await database.answers()
-
+    probes = Probes("drain", environment, database, lambda: bus.is_ready)
     try:
         async with repeating(
             (lambda: database.listen(events.CHANNEL, heard), 0.1),
@@ -38,7 +43,7 @@ async def serve(environment: Environment) -> None:
             (lambda: notifications.send_due(database), 0.5),
             (lambda: retention.prune(database), 3600),
         ):
-            await answer_health_checks(environment.listen, is_ready)
+            await probes.answer_until_cancelled()
     finally:
         await bus.close()
         await database.close()

@@ -5,8 +5,10 @@ from wakeful.bus.connection import Bus
 from wakeful.bus.consumer import Consumer
 from wakeful.environment import Environment
 from wakeful.service.jobs import wait
-from wakeful.service.runner import answer_health_checks, repeating
+from wakeful.service.runner import repeating
 from wakeful.service.worker import Worker
+from wakeful.telemetry.metrics import workload
+from wakeful.telemetry.probes import Probes
 from wakeful_engine import janitor, rescue
 from wakeful_engine.wakes import Wakes
 
@@ -34,9 +36,13 @@ async def serve(environment: Environment) -> None:
         if environment.sweep_seconds:
             await wakes.sweep()
 
-    async def is_ready() -> bool:
-        return consumer.is_ready and await worker.database.answers()
-
+    probes = Probes(
+        "engine",
+        environment,
+        worker.database,
+        lambda: consumer.is_ready,
+        readings=lambda: workload(len(worker.leases.jobs), environment.max_rounds),
+    )
     async with repeating((worker.leases.renew, lease / 5)):
         try:
             async with repeating(
@@ -46,7 +52,7 @@ async def serve(environment: Environment) -> None:
                 (lambda: rescue.rescue_expired(worker), min(lease / 10, 1)),
                 (lambda: janitor.tidy(worker), min(lease / 2, 5)),
             ):
-                await answer_health_checks(environment.listen, is_ready)
+                await probes.answer_until_cancelled()
         finally:
             worker.stopping.set()
             await consumer.handling.finish(2)

@@ -5,8 +5,10 @@ from wakeful.bus.connection import Bus
 from wakeful.bus.consumer import Consumer
 from wakeful.environment import Environment
 from wakeful.service.jobs import wait
-from wakeful.service.runner import answer_health_checks, repeating
+from wakeful.service.runner import repeating
 from wakeful.service.worker import Worker
+from wakeful.telemetry.metrics import workload
+from wakeful.telemetry.probes import Probes
 from wakeful_gates import benches
 from wakeful_gates.dispatch import Dispatch
 
@@ -38,9 +40,14 @@ async def serve(environment: Environment) -> None:
     listens = environment.duties == "all"
     listening = ((consumer.step, 0), (sweep, 0), (dispatch.retry_waiting, RETRY_SECONDS))
 
-    async def is_ready() -> bool:
-        return (consumer.is_ready or not listens) and await worker.database.answers()
-
+    probes = Probes(
+        "gates",
+        environment,
+        worker.database,
+        lambda: consumer.is_ready,
+        needs_bus=listens,
+        readings=lambda: workload(len(worker.leases.jobs), environment.max_reviews),
+    )
     async with repeating((worker.leases.renew, lease / 5)):
         try:
             async with repeating(
@@ -48,7 +55,7 @@ async def serve(environment: Environment) -> None:
                 (dispatch.free_expired, min(lease / 10, 1)),
                 (lambda: benches.remove_abandoned(worker.workspace), 60),
             ):
-                await answer_health_checks(environment.listen, is_ready)
+                await probes.answer_until_cancelled()
         finally:
             worker.stopping.set()
             await consumer.handling.finish(2)

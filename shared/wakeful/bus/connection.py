@@ -1,8 +1,10 @@
 """A connection to NATS that comes back by itself, and makes the streams when they are missing."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 
 import nats.errors
 from nats.aio.client import Client
@@ -12,15 +14,22 @@ from nats.js.errors import NotFoundError
 from wakeful.bus.messages import STREAMS
 
 DEADLINE_SECONDS = 3
+REPLICAS = 3
+"""The copies of each stream in a cluster: the fewest of which a majority outlives one."""
 
 
 class BusAwayError(Exception):
     """NATS is down, or has lost a stream or a consumer."""
 
 
+def servers(urls: str) -> list[str]:
+    """One URL, or those of a cluster's nodes with commas between them."""
+    return [url for url in re.split(r"\s*,\s*(?=\w+://|$)", urls.strip()) if url]
+
+
 class Bus:
     def __init__(self, url: str, service: str) -> None:
-        self._url = url
+        self._servers = servers(url)
         self._service = service
         self._client = Client()
         self._has_streams = False
@@ -51,18 +60,23 @@ class Bus:
         self._client = Client()
         async with asyncio.timeout(DEADLINE_SECONDS):
             await self._client.connect(
-                self._url,
+                self._servers,
                 name=f"wakeful-{self._service}",
                 allow_reconnect=False,
                 error_cb=self._note,
                 ping_interval=10,
             )
         jetstream = self._client.jetstream(timeout=DEADLINE_SECONDS)
+        replicas = REPLICAS if len(self._servers) >= REPLICAS else 1
         for stream in STREAMS:
             try:
-                await jetstream.stream_info(str(stream.name))
+                found = (await jetstream.stream_info(str(stream.name))).config
             except NotFoundError:
-                await jetstream.add_stream(stream)
+                await jetstream.add_stream(replace(stream, num_replicas=replicas))
+                continue
+            # Consumers have as many replicas as their stream.
+            if (found.num_replicas or 1) < replicas:
+                await jetstream.update_stream(replace(found, num_replicas=replicas))
         self._has_streams = True
 
     async def _note(self, error: Exception) -> None:

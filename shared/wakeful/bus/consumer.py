@@ -1,6 +1,7 @@
 """A durable pull consumer that replicas share."""
 
 import asyncio
+import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -11,10 +12,11 @@ import structlog
 from nats.aio.msg import Msg
 from nats.js import JetStreamContext
 from nats.js.api import ConsumerConfig, StreamConfig
+from prometheus_client import Histogram
 
 from wakeful import faults
 from wakeful.bus.connection import Bus, BusAwayError
-from wakeful.bus.messages import Message
+from wakeful.bus.messages import COMMITTED, Message
 from wakeful.service.jobs import Jobs
 from wakeful.store.connection import Database, DatabaseAwayError
 from wakeful.text import storable
@@ -22,6 +24,11 @@ from wakeful.text import storable
 MAX_FAILURES = 5
 _AT_ONCE = 16
 _PULL_SECONDS = 2
+_LATENCY = Histogram(
+    "wakeful_wake_latency_seconds",
+    "From the commit that caused a message until it has been handled.",
+    buckets=(0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300),
+)
 
 log = structlog.get_logger()
 
@@ -109,6 +116,8 @@ class Consumer:
             await self._set_aside(delivered, f"It cannot be read: {error}")
             return
         number = delivered.metadata.sequence.stream
+        # Each message has a context of its own, which the work that it starts inherits.
+        structlog.contextvars.bind_contextvars(project=message.project, agent=message.agent)
         try:
             await self._handle(message)
         except (NotNowError, DatabaseAwayError):
@@ -119,9 +128,12 @@ class Consumer:
             if self._failures[number] < MAX_FAILURES:
                 raise NotNowError from error
             await self._set_aside(delivered, f"It failed {MAX_FAILURES} times: {error!r}")
+        else:
+            _observe_latency(delivered)
         self._failures.pop(number, None)
 
     async def _set_aside(self, delivered: Msg, reason: str) -> None:
+        log.warning("message set aside", subject=delivered.subject, cause=reason[:2000])
         async with self._database.connection() as db:
             await db.execute(
                 "INSERT INTO set_aside (subject, body, reason) VALUES ($1, $2, $3)",
@@ -129,3 +141,10 @@ class Consumer:
                 storable(delivered.data[:2000].decode(errors="replace")),
                 storable(reason[:2000]),
             )
+
+
+def _observe_latency(delivered: Msg) -> None:
+    with suppress(KeyError, ValueError):
+        seconds = time.time() - float((delivered.headers or {})[COMMITTED])
+        # The commit was timed by Postgres, whose clock may be ahead of this host's.
+        _LATENCY.observe(max(0, seconds))

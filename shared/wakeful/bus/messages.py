@@ -7,6 +7,9 @@ from nats.js.api import StreamConfig
 
 from wakeful.text import token
 
+COMMITTED = "Wakeful-Committed"
+"""The header that says when a message's outbox row was written, in seconds of Unix time."""
+
 _DAY = 86_400
 _MEGABYTE = 2**20
 

@@ -1,12 +1,14 @@
-"""Health, and the state of the bus."""
+"""Health, metrics, and the state of the bus."""
 
 from typing import Any
 
 from litestar import Request, get
 
 from wakeful.store.connection import DatabaseAwayError
+from wakeful.telemetry.metrics import CONTENT_TYPE
 from wakeful.wire import BusView, ConsumerView, SetAsideView, StreamView
 from wakeful_api.backend import Backend
+from wakeful_api.readings import scrape
 
 
 @get("/healthz")
@@ -21,6 +23,12 @@ async def readiness(backend: Backend) -> dict[str, str]:
     if not await backend.database.answers():
         raise DatabaseAwayError("it does not answer")
     return {"status": "ok"}
+
+
+@get("/metrics", media_type=CONTENT_TYPE)
+async def metrics(backend: Backend) -> str:
+    """The deployment's metrics and this process's, for Prometheus."""
+    return (await scrape(backend.database, backend.nats_url)).decode()
 
 
 @get("/openapi.json", include_in_schema=False)
