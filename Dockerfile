@@ -1,5 +1,5 @@
 # One image for all four services; the command chooses which: `serve api`, `serve engine`, ...
-FROM python:3.13-slim AS build
+FROM python:3.13-slim-trixie AS build
 RUN pip install --no-cache-dir uv
 ENV UV_PROJECT_ENVIRONMENT=/opt/wakeful UV_COMPILE_BYTECODE=1 UV_PYTHON_DOWNLOADS=never
 WORKDIR /source
@@ -11,10 +11,16 @@ COPY services services
 COPY cli cli
 RUN uv sync --locked --no-dev --no-editable
 
-FROM python:3.13-slim
+FROM python:3.13-slim-trixie
+# Debian packages for the projects' toolchains, and npm packages that are coders.
+ARG PACKAGES=""
+ARG CODERS=""
+# The client's version is that of compose.yaml's Postgres: pg_dump refuses a newer server.
 RUN apt-get update \
     && apt-get install -y --no-install-recommends bubblewrap ca-certificates git openssh-client \
-    && rm -rf /var/lib/apt/lists/* \
+        postgresql-client-17 $PACKAGES ${CODERS:+nodejs npm} \
+    && if [ -n "$CODERS" ]; then npm install --global --no-audit --no-fund $CODERS; fi \
+    && rm -rf /var/lib/apt/lists/* /root/.npm \
     && useradd --uid 1000 --create-home wakeful \
     && install -d -o wakeful -g wakeful -m 0700 /var/lib/wakeful
 COPY --from=build /opt/wakeful /opt/wakeful

@@ -1,15 +1,19 @@
-# Wakeful's four services over Postgres and NATS. docs/local-stack.md says how to start it.
+# Wakeful's four services over Postgres and NATS. docs/deployment.md says how to start it.
 name: wakeful
 
 x-environment: &environment
   WAKEFUL_DATABASE_URL: postgresql://wakeful:${WAKEFUL_POSTGRES_PASSWORD:?}@postgres:5432/wakeful
   WAKEFUL_NATS_URL: nats://wakeful:${WAKEFUL_NATS_PASSWORD:?}@nats:4222
+  # The api's token, with which each service's /metrics is read as well.
+  WAKEFUL_TOKEN: ${WAKEFUL_TOKEN:?set it to a long string of letters and digits}
 
 x-service: &service
   build: .
   # Coders and tests leave orphans behind, which an init process reaps.
   init: true
   restart: unless-stopped
+  logging:
+    driver: local
   # Time to save the rounds under way.
   stop_grace_period: 30s
   environment: *environment
@@ -30,9 +34,23 @@ x-service: &service
 
 x-worker: &worker
   <<: *service
+  build:
+    context: .
+    args:
+      PACKAGES: ${WAKEFUL_IMAGE_PACKAGES:-}
+      CODERS: ${WAKEFUL_IMAGE_CODERS:-}
   environment:
     <<: *environment
-    WAKEFUL_FORGE_TOKEN: ${WAKEFUL_FORGE_TOKEN:-}
+    # A name with no value takes that of .env or the shell, and otherwise stays unset.
+    WAKEFUL_FORGE_TOKEN:
+    WAKEFUL_FORGE_POLL_SECONDS:
+    WAKEFUL_MAX_ROUNDS:
+    WAKEFUL_MAX_REVIEWS:
+    ANTHROPIC_API_KEY:
+    CLAUDE_CODE_OAUTH_TOKEN:
+    OPENAI_API_KEY:
+    GEMINI_API_KEY:
+    OPENROUTER_API_KEY:
   volumes:
     - workspace:/var/lib/wakeful
 
@@ -79,7 +97,7 @@ services:
     command: [serve, api]
     environment:
       <<: *environment
-      WAKEFUL_TOKEN: ${WAKEFUL_TOKEN:?set it to a long string of letters and digits}
+      WAKEFUL_PUBLIC_HOSTS:
     ports:
       - 127.0.0.1:${WAKEFUL_PORT:-8321}:8321
 

@@ -79,7 +79,7 @@ def attach(*needs: Need) -> Iterator[Stack]:
         yield remote
         return
     home = Home(environment.home())
-    with _explained(home):
+    with explained(home):
         description, connection = _join(home, Attach(list(needs), _variables()))
     try:
         yield Stack(description, connection)
@@ -92,7 +92,7 @@ def pin() -> Stack:
     if remote := _remote():
         return remote
     home = Home(environment.home())
-    with _explained(home):
+    with explained(home):
         description, connection = _join(home, Attach(["workers"], _variables(), pin=True))
     stack = Stack(description, connection)
     weakref.finalize(stack, connection.close)
@@ -102,7 +102,7 @@ def pin() -> Stack:
 def down() -> bool:
     """Stop everything in the home, whoever needs it, and say whether anything was running."""
     home = Home(environment.home())
-    with _explained(home):
+    with explained(home):
         if not home.run.is_dir():
             return False
         home.make()
@@ -138,7 +138,7 @@ def _variables() -> dict[str, str]:
 
 
 @contextmanager
-def _explained(home: Home) -> Iterator[None]:
+def explained(home: Home) -> Iterator[None]:
     try:
         yield
     except OSError as error:

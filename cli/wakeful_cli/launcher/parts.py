@@ -14,6 +14,7 @@ from wakeful.errors import WakefulError
 from wakeful_cli.launcher.home import Home
 from wakeful_cli.launcher.keeper import Part
 from wakeful_cli.launcher.port import Port
+from wakeful_cli.launcher.postgres import without_tls
 from wakeful_cli.launcher.protocol import Worker, without_forge
 
 DATABASE_URL = "WAKEFUL_DATABASE_URL"
@@ -32,9 +33,10 @@ class Parts:
         self.token = home.token()
         self.database_url = variables.get(DATABASE_URL) or home.postgres.url
         self.nats_url = variables.get(NATS_URL) or home.nats.url
-        # The private server has no TLS, whatever the user's PGSSLMODE asks of other servers.
-        tls = "" if DATABASE_URL in self._external else "?sslmode=disable"
-        self._services_database_url = self.database_url + tls
+        external = DATABASE_URL in self._external
+        self._services_database_url = (
+            self.database_url if external else without_tls(self.database_url)
+        )
 
     def check_same_servers(self, variables: Mapping[str, str]) -> None:
         for name, url in ((DATABASE_URL, self.database_url), (NATS_URL, self.nats_url)):

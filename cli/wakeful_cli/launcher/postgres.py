@@ -128,6 +128,11 @@ class Postgres:
             os.close(descriptor)
 
 
+def without_tls(url: str) -> str:
+    """The private server has no TLS, whatever the user's PGSSLMODE asks of other servers."""
+    return f"{url}?sslmode=disable"
+
+
 def _unprivileged_owner(folder: Path) -> pwd.struct_passwd:
     """Postgres refuses to run as root, so a folder of root's is handed to another account."""
     accounts = {account.pw_name: account for account in pwd.getpwall()}

@@ -152,14 +152,25 @@ def postgres_folder(major_version: str | None = None, data: Path | None = None) 
     )
 
 
-def _postgres_folders() -> list[Path]:
-    """Folders that hold a whole server: packaged ones, newest first, then the one on PATH."""
+def postgres_client(executable: str) -> Path:
+    """The newest of its name, which reads every older server and every older backup."""
+    folders = _postgres_folders(holding=[executable])
+    if not folders:
+        raise WakefulError(
+            f"Wakeful needs {executable}, which this system lacks. It comes with "
+            f"postgresql-client (apt) or {POSTGRES.brew} (Homebrew)."
+        )
+    return folders[0] / executable
+
+
+def _postgres_folders(holding: Sequence[str] = ("initdb", "postgres")) -> list[Path]:
+    """Folders that hold these programs: packaged ones, newest first, then the one on PATH."""
     folders = [folder for pattern in _POSTGRES_FOLDERS for folder in Path("/").glob(pattern[1:])]
     folders.sort(key=lambda folder: [int(n) for n in re.findall(r"\d+", str(folder))], reverse=True)
-    if initdb := _which("initdb"):
-        folders.append(initdb.resolve().parent)
+    if on_path := _which(holding[0]):
+        folders.append(on_path.resolve().parent)
     # Client packages make the same folders, without the server.
-    return [f for f in folders if (f / "initdb").is_file() and (f / "postgres").is_file()]
+    return [f for f in folders if all((f / name).is_file() for name in holding)]
 
 
 def _major_version(folder: Path) -> str:

@@ -1,0 +1,149 @@
+"""`wakeful backup` and `restore`. Postgres holds all state, so a backup is one database."""
+
+import asyncio
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from importlib.resources import files
+from pathlib import Path
+
+import asyncpg
+import click
+
+from wakeful.errors import ConflictError, InvalidError, WakefulError
+from wakeful.store.migrate import migrate
+from wakeful_cli import dumps, terminal
+from wakeful_cli.launcher import database
+from wakeful_cli.options import MachineCommand, shared
+
+STANDARD = Path("-")
+
+
+@click.command(cls=MachineCommand)
+@click.argument("file", type=click.Path(path_type=Path, dir_okay=False, allow_dash=True))
+def backup(file: Path) -> None:
+    """Write the database, with every project and all saved work, to FILE; - is standard output.
+
+    The services may be running. The database is the one in WAKEFUL_DATABASE_URL, or else the
+    local stack's.
+    """
+    if file == STANDARD:
+        if shared().json or sys.stdout.isatty():
+            raise InvalidError("A backup is not text. Name a file, or redirect the output to one.")
+        with _database(database.to_read) as url:
+            dumps.dump(url, sys.stdout.buffer)
+        return
+    try:
+        _refuse_to_overwrite(file)
+        # Made beside its place, so that an earlier backup goes only once this one is whole.
+        with tempfile.TemporaryDirectory(dir=file.resolve().parent, prefix=".backup-") as folder:
+            draft = Path(folder, "draft")
+            draft.touch(0o600)
+            with _database(database.to_read) as url, draft.open("wb") as written:
+                dumps.dump(url, written)
+                os.fsync(written.fileno())
+            dumps.migrations_in(draft)
+            size = draft.replace(file.resolve()).stat().st_size
+    except OSError as error:
+        raise WakefulError(f"Cannot write {file}: {error.strerror}") from None
+    terminal.answer({"file": str(file), "bytes": size}, f"Wrote {file}, {size:,} bytes.")
+
+
+@click.command(cls=MachineCommand)
+@click.argument(
+    "file", type=click.Path(path_type=Path, exists=True, dir_okay=False, allow_dash=True)
+)
+@click.option("--replace", is_flag=True, help="Give up all that the database holds.")
+def restore(file: Path, replace: bool) -> None:
+    """Fill the database from the backup FILE, wholly or not at all; - is standard input.
+
+    Stop the services first. The database is the one in WAKEFUL_DATABASE_URL, or else the local
+    stack's.
+    """
+    with _rereadable(file) as source:
+        known = {script.name for script in files("wakeful.store").joinpath("migrations").iterdir()}
+        if dumps.migrations_in(source) - known:
+            raise InvalidError("A newer Wakeful made this backup. Upgrade Wakeful.")
+        with _database(database.to_replace) as url:
+            try:
+                asyncio.run(_check_target(url, replace))
+                dumps.load(url, source)
+                projects = asyncio.run(_bring_up_to_date(url))
+            except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+                cause = str(error) or "no answer"
+                raise WakefulError(f"Cannot use the database: {cause}") from None
+    named = f": {terminal.listed(projects)}" if projects else ""
+    said = f"Restored {terminal.counted(len(projects), 'project')}{named}."
+    terminal.answer({"projects": projects}, said)
+
+
+@contextmanager
+def _database(local: Callable[[], AbstractContextManager[str]]) -> Iterator[str]:
+    if url := os.environ.get("WAKEFUL_DATABASE_URL"):
+        yield url
+    elif os.environ.get("WAKEFUL_API_URL", "").strip():
+        raise InvalidError(
+            "WAKEFUL_API_URL names another stack, whose database the api does not hand out. Set "
+            "WAKEFUL_DATABASE_URL to that database, or unset WAKEFUL_API_URL for the local one."
+        )
+    else:
+        with local() as url:
+            yield url
+
+
+def _refuse_to_overwrite(file: Path) -> None:
+    if file.is_file():
+        with file.open("rb") as earlier:
+            if earlier.read(len(dumps.MAGIC)) in (b"", dumps.MAGIC):
+                return
+    if file.exists():
+        raise ConflictError(f"{file} exists and is not an earlier backup. Name another file.")
+
+
+@contextmanager
+def _rereadable(file: Path) -> Iterator[Path]:
+    if file != STANDARD and file.is_file():
+        yield file
+        return
+    with click.open_file(file, "rb") as piped, tempfile.NamedTemporaryFile() as copy:
+        shutil.copyfileobj(piped, copy)
+        copy.flush()
+        yield Path(copy.name)
+
+
+async def _check_target(url: str, replace: bool) -> None:
+    db = await asyncpg.connect(url, timeout=10)
+    try:
+        connected = await db.fetchval(
+            """SELECT string_agg(DISTINCT application_name, ', ') FROM pg_stat_activity
+               WHERE datname = current_database() AND application_name LIKE 'wakeful-%'"""
+        )
+        if connected:
+            raise ConflictError(f"The database is in use by {connected}. Stop the services first.")
+        query = "SELECT quote_ident(tablename) FROM pg_tables WHERE schemaname = current_schema()"
+        tables = {name for (name,) in await db.fetch(query)}
+        if tables and not tables >= {"migrations", "outbox", "agents"}:
+            raise ConflictError("The database holds another program's tables. Use an empty one.")
+        for table in [] if replace else tables - {"migrations"}:
+            if await db.fetchval(f"SELECT EXISTS (SELECT FROM {table})"):
+                projects = await db.fetchval("SELECT count(*) FROM projects")
+                raise ConflictError(
+                    f"The database is not empty: it has {terminal.counted(projects, 'project')}. "
+                    "Keep a copy with `wakeful backup FILE`, then restore with --replace."
+                )
+    finally:
+        await db.close()
+
+
+async def _bring_up_to_date(url: str) -> list[str]:
+    await migrate(url)
+    db = await asyncpg.connect(url, timeout=10)
+    try:
+        # A backup has no statistics, and without them the first claims are planned blind.
+        await db.execute("ANALYZE")
+        return [name for (name,) in await db.fetch("SELECT name FROM projects ORDER BY name")]
+    finally:
+        await db.close()
