@@ -50,7 +50,7 @@ def dump(url: str, file: IO[bytes]) -> None:
 
 def migrations_in(file: Path) -> set[str]:
     """The migrations that the backed-up database had."""
-    command = [postgres_client("pg_restore"), "--data-only", "--table=migrations", "--file=-"]
+    command = [str(postgres_client("pg_restore")), "--data-only", "--table=migrations", "--file=-"]
     with file.open("rb") as backup:
         done = subprocess.run(command, stdin=backup, capture_output=True)
     names = re.findall(r"^(\d{4}_\w+\.sql)\t", done.stdout.decode(errors="replace"), re.MULTILINE)
@@ -66,7 +66,7 @@ def load(url: str, file: Path) -> None:
     """
     options = ["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--file=-"]
     psql, variables = _connecting("psql", url, options)
-    script = [postgres_client("pg_restore"), "--no-owner", "--no-privileges", "--file=-"]
+    script = [str(postgres_client("pg_restore")), "--no-owner", "--no-privileges", "--file=-"]
     whole = False
     with (
         file.open("rb") as backup,
