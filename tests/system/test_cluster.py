@@ -1,0 +1,42 @@
+"""The services on a NATS cluster. The sweep is off, so all that happens comes through it."""
+
+import pytest
+
+from tests.rig.cluster import Cluster
+from tests.rig.stack import Stack
+from tests.rig.waiting import until
+
+GROUPS = {"wakeful-agents", "wakeful-gates", "wakeful-events", "engine", "gates"}
+
+
+@pytest.fixture
+def stack(tmp_path):
+    stack = Stack(tmp_path)
+    stack.nats = Cluster(tmp_path / "cluster")
+    try:
+        stack.start([])
+        # A replica that is told of one node makes streams and a consumer with a single copy,
+        # as they are in a deployment that grows into a cluster.
+        stack.engine.start(WAKEFUL_NATS_URL=stack.nats.nodes[0].url)
+        assert not stack.nats.leaders()
+        stack.run_only()
+        yield stack
+    finally:
+        stack.close()
+
+
+def test_work_goes_on_when_the_leader_of_the_wakes_is_lost(stack, project):
+    project.scripts.hold("first")
+    project.add("first", "pass first; work")
+    project.activate()
+    project.until_reached("first")
+    leaders = until(lambda: (found := stack.nats.leaders()).keys() >= GROUPS and found)
+
+    leaders["wakeful-agents"].child.kill()
+    project.scripts.release()
+    project.add("second", after=["first"])
+
+    assert project.settle() == {"first": "done", "second": "done"}
+    assert project.repository.landed() == ["first", "second"]
+    assert [round[:2] for round in project.scripts.rounds()] == [("first", "1"), ("second", "1")]
+    assert "the-cluster-password" not in stack.logs()
