@@ -21,6 +21,7 @@ SECTIONS = {
         "run": ("run", "Work through a backlog."),
     },
     "See what happened": {
+        "open": ("dashboard", "Open the dashboard in a browser."),
         "status": ("status", "Show the agents and the tasks."),
         "report": ("status", "Show what landed, what is blocked, and what to do next."),
         "events": ("status", "Show the event log."),
@@ -38,6 +39,9 @@ SECTIONS = {
         "up": ("stack", "Start the local stack and keep it running."),
         "down": ("stack", "Stop the local stack."),
         "bus": ("stack", "Show the streams, the consumers and the outbox."),
+        "backup": ("backup", "Write the database, with all saved work, to a file."),
+        "restore": ("backup", "Replace the database with a backup."),
+        "token": ("token", "Add, list and revoke the api's tokens."),
         "serve": ("serve", "Run one service in this process."),
         "migrate": ("serve", "Create or update the database's schema."),
     },

@@ -40,7 +40,7 @@ def test_every_route_but_health_needs_the_token(stack, header):
     for method, path in described(stack):
         url = stack.api.url + path.replace("{}", "1")
         response = stack.http.request(method, url, headers={"Authorization": header})
-        assert response.status_code == (401 if path.startswith("/v1") else 200), path
+        assert response.status_code == (200 if path in ("/healthz", "/readyz") else 401), path
 
 
 @pytest.mark.parametrize(

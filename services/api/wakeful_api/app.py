@@ -1,16 +1,14 @@
-"""The routes put together, behind the token, with every error as RFC 9457 problem details."""
+"""The routes put together, behind the door, with every error as RFC 9457 problem details."""
 
-import hmac
+import os
 from http import HTTPStatus
 from importlib.metadata import version
 from typing import Any
 
 import structlog
 from litestar import Litestar, Request, Response, Router
-from litestar.connection import ASGIConnection
 from litestar.di import Provide
-from litestar.exceptions import HTTPException, NotAuthorizedException
-from litestar.handlers import BaseRouteHandler
+from litestar.exceptions import HTTPException
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
@@ -19,6 +17,9 @@ from wakeful.errors import ConflictError, InvalidError, NotFoundError
 from wakeful.store.connection import DatabaseAwayError
 from wakeful.text import storable
 from wakeful.wire import Problem
+from wakeful_api.access.concealing import conceal_in_answer
+from wakeful_api.access.door import Door, add_security_headers
+from wakeful_api.access.keyring import Keyring
 from wakeful_api.backend import Backend
 from wakeful_api.paging import provide_page
 from wakeful_api.routes import (
@@ -30,6 +31,7 @@ from wakeful_api.routes import (
     projects,
     stories,
     tasks,
+    tokens,
 )
 
 _STATUSES: dict[type, int] = {InvalidError: 400, NotFoundError: 404, ConflictError: 409}
@@ -38,30 +40,38 @@ log = structlog.get_logger()
 
 
 def create_app(backend: Backend, token: str) -> Litestar:
-    async def check_token(
-        connection: ASGIConnection[Any, Any, Any, Any], _: BaseRouteHandler
-    ) -> None:
-        scheme, _space, given = connection.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not hmac.compare_digest(given.encode(), token.encode()):
-            raise NotAuthorizedException(
-                "Send the api's token: Authorization: Bearer TOKEN",
-                headers={"WWW-Authenticate": "Bearer"},
-            )
+    keyring = Keyring(backend.database, token)
 
     async def provide_backend() -> Backend:
         return backend
 
+    async def provide_keyring() -> Keyring:
+        return keyring
+
     resources = (projects, stories, tasks, agents, approvals, delivery, events)
-    by_project = Router("/projects", route_handlers=[r for part in resources for r in part.ROUTES])
+    by_project = Router(
+        "/projects",
+        route_handlers=[route for part in resources for route in part.ROUTES],
+        after_request=conceal_in_answer,
+    )
+    versioned = Router("/v1", route_handlers=[by_project, *tokens.ROUTES, operations.show_bus])
     guarded = Router(
-        "/v1",
-        route_handlers=[by_project, operations.show_bus],
-        guards=[check_token],
+        "/",
+        route_handlers=[versioned, operations.metrics, operations.describe],
         security=[{"token": []}],
     )
+    health = Router(
+        "/", route_handlers=[operations.health, operations.readiness], opt={"public": True}
+    )
     return Litestar(
-        [guarded, operations.health, operations.readiness, operations.describe],
-        dependencies={"backend": Provide(provide_backend), "page": Provide(provide_page)},
+        [guarded, health],
+        dependencies={
+            "backend": Provide(provide_backend),
+            "keyring": Provide(provide_keyring),
+            "page": Provide(provide_page),
+        },
+        middleware=[Door(keyring, os.environ.get("WAKEFUL_PUBLIC_HOSTS", "").split(","))],
+        before_send=[add_security_headers],
         exception_handlers={Exception: _problem},
         request_max_body_size=2**20,
         logging_config=None,

@@ -1,13 +1,14 @@
 """What every route works with."""
 
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import asynccontextmanager
 
 from wakeful import faults
 from wakeful.model import Project
 from wakeful.store import projects
 from wakeful.store.connection import Connection, Database
 from wakeful.store.funnel import Transaction, transaction
+from wakeful_api.access.caller import caller
 from wakeful_api.feed import Feed
 
 
@@ -17,11 +18,14 @@ class Backend:
         self.nats_url = nats_url
         self.feed = Feed()
 
-    def change(
+    @asynccontextmanager
+    async def change(
         self, project: str, step: faults.Step | None = None
-    ) -> AbstractAsyncContextManager[Transaction]:
+    ) -> AsyncIterator[Transaction]:
         """A person's change. An error in the block undoes it, events and all."""
-        return transaction(self.database, project, "user", step=step)
+        async with transaction(self.database, project, "user", step=step) as tx:
+            tx.by = caller.get().name
+            yield tx
 
     @asynccontextmanager
     async def read(self, project: str) -> AsyncIterator[tuple[Connection, Project]]:

@@ -9,8 +9,11 @@ from litestar.response import ServerSentEvent, ServerSentEventMessage
 
 from wakeful.model import Project
 from wakeful.service.jobs import wait
+from wakeful.store import tokens
 from wakeful.store.connection import Connection, DatabaseAwayError
+from wakeful.tokens import Caller
 from wakeful.wire import EventView
+from wakeful_api.access.caller import caller
 from wakeful_api.backend import Backend
 from wakeful_api.paging import Page
 
@@ -32,18 +35,22 @@ async def list_events(
             events = await _after(db, found, page.after, page.limit)
             return page.of(events, events[-1].id if events else None)
     last = page.after if resume is None else resume
-    return ServerSentEvent(_follow(backend, found, last))  # type: ignore[return-value]
+    return ServerSentEvent(_follow(backend, found, last, caller.get()))  # type: ignore[return-value]
 
 
 async def _follow(
-    backend: Backend, project: Project, last: int
+    backend: Backend, project: Project, last: int, reader: Caller
 ) -> AsyncIterator[ServerSentEventMessage]:
     with backend.feed.follow(project.name) as news:
         while not backend.feed.closed:
             events = []
             with suppress(DatabaseAwayError):
                 async with backend.database.connection() as db:
-                    events = await _after(db, project, last, 500)
+                    found = await _after(db, project, last, 500)
+                    # Asked second, so that nothing written after a revocation is sent.
+                    if not await tokens.is_still_admitted(db, reader):
+                        return
+                    events = found
             for event in events:
                 last = event.id
                 yield ServerSentEventMessage(data=msgspec.json.encode(event).decode(), id=event.id)

@@ -1,0 +1,77 @@
+"""`wakeful open`: the dashboard, with the browser signed in."""
+
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from urllib.parse import urlencode
+
+import click
+
+from wakeful.errors import InvalidError
+from wakeful.tokens import SignInCode
+from wakeful_cli import terminal
+from wakeful_cli.api import Api, connect, path
+from wakeful_cli.options import project_command, shared
+from wakeful_cli.project import chosen_repository, find
+from wakeful_cli.stopping import Stopped
+
+# In a process of its own, the browser outlives Ctrl-C and prints nothing here. Without TERM,
+# the module offers no text browser, which could not run the page.
+_BROWSE = """import os, sys, webbrowser
+os.environ.pop("TERM", None)
+sys.exit(not webbrowser.open(sys.stdin.read()))"""
+
+
+@project_command
+@click.option("--no-browser", is_flag=True, help="Only print the address, as --json does.")
+def open(no_browser: bool) -> None:
+    """Open the dashboard in a browser, signed in.
+
+    If the local stack is down, this starts the api alone, and keeps it up until Ctrl-C.
+    """
+    with connect() as api:
+        project = _project(api)
+        issued = api.post(path("sign-in-codes"), SignInCode)
+        fragment = urlencode({"code": issued.code} | ({"project": project} if project else {}))
+        url = f"{api.stack.api_url}/sign-in#{fragment}"
+        stays = not api.stack.shared
+        if shared().json:
+            terminal.print_json({"url": url, "expires_at": issued.expires_at, "stays": stays})
+        elif no_browser or not _browse(url):
+            until = f"{issued.expires_at.astimezone():%H:%M}"
+            terminal.say(f"This address signs one browser in, until {until}:", (url, "command"))
+        else:
+            terminal.say(terminal.hint("The dashboard is open in your browser", api.stack.api_url))
+        if stays:
+            terminal.say("It is served until you press Ctrl-C here. This starts no coder.")
+            with suppress(Stopped):
+                while api.stack.alive():
+                    time.sleep(0.25)
+                terminal.say("The stack was stopped.")
+
+
+def _project(api: Api) -> str | None:
+    """Outside a known repository there is none, and the list of projects opens."""
+    try:
+        repository = chosen_repository()
+    except InvalidError:
+        if terminal.is_elsewhere():
+            raise
+        return None
+    project = find(api, repository)
+    return project.name if project else None
+
+
+def _browse(url: str) -> bool:
+    opener = subprocess.Popen(
+        [sys.executable, "-I", "-c", _BROWSE],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    # Some browsers' commands last as long as their window does.
+    with suppress(subprocess.TimeoutExpired):
+        opener.communicate(url.encode(), timeout=3)
+    return not opener.returncode

@@ -1,0 +1,49 @@
+"""`wakeful token`: named tokens for people and programs."""
+
+import click
+
+from wakeful.tokens import IssuedToken, NewToken, TokenView
+from wakeful_cli import terminal
+from wakeful_cli.api import connect, path
+from wakeful_cli.options import Group, MachineCommand
+
+
+@click.group(cls=Group)
+def token() -> None:
+    """Add, list and revoke the api's tokens. Each is good for every project."""
+
+
+@token.command(cls=MachineCommand)
+@click.argument("name")
+@click.option("--read-only", is_flag=True, help="It changes nothing, and sees no secret setting.")
+def add(name: str, read_only: bool) -> None:
+    """Make a token and print it, this once. Events carry its name."""
+    with connect() as api:
+        issued = api.post(path("tokens"), IssuedToken, NewToken(name=name, read_only=read_only))
+    terminal.answer(issued, issued.token)
+    click.echo(f"Added the {_rights(issued)} token {issued.name}. It is not shown again.", err=True)
+
+
+@token.command("list", cls=MachineCommand)
+def list_tokens() -> None:
+    """List the tokens' names."""
+    with connect() as api:
+        tokens = list(api.each(path("tokens"), TokenView))
+    rows = [
+        [t.name, _rights(t), terminal.local_time(t.created_at) if t.created_at else "WAKEFUL_TOKEN"]
+        for t in tokens
+    ]
+    terminal.answer(tokens, *terminal.table(["token", "rights", "added"], rows))
+
+
+@token.command(cls=MachineCommand)
+@click.argument("name")
+def revoke(name: str) -> None:
+    """End a token, with its browsers' sessions and its open feeds."""
+    with connect() as api:
+        api.request("DELETE", path("tokens", name))
+    terminal.answer({"revoked": name}, f"Revoked {name}.")
+
+
+def _rights(view: TokenView) -> str:
+    return "read-only" if view.read_only else "full"

@@ -1,0 +1,38 @@
+from litestar import Response, delete, get, post
+
+from wakeful.store import tokens
+from wakeful.tokens import IssuedToken, NewToken, SignInCode, TokenView
+from wakeful_api.access.caller import caller
+from wakeful_api.access.keyring import Keyring
+from wakeful_api.backend import Backend
+from wakeful_api.paging import Page
+
+
+@post("/tokens")
+async def add_token(backend: Backend, data: NewToken) -> IssuedToken:
+    """Make a token. Only its hash is stored, so this answer is the one sight of it."""
+    async with backend.database.connection() as db:
+        return await tokens.issue(db, data)
+
+
+@get("/tokens", needs="full")
+async def list_tokens(backend: Backend, page: Page) -> Response[list[TokenView]]:
+    async with backend.database.connection() as db:
+        return page.of((await tokens.views(db))[page.after :][: page.limit])
+
+
+@delete("/tokens/{name:str}")
+async def revoke_token(backend: Backend, name: str) -> None:
+    """End a token, with its browsers' sessions and its open feeds."""
+    async with backend.database.connection() as db:
+        await tokens.revoke(db, name)
+
+
+@post("/sign-in-codes", needs="any")
+async def add_sign_in_code(keyring: Keyring) -> SignInCode:
+    """A code with which one browser can sign in, at /sign-in#code=CODE."""
+    code, expires_at = await keyring.issue("code", caller.get())
+    return SignInCode(code=code, expires_at=expires_at)
+
+
+ROUTES = (add_token, list_tokens, revoke_token, add_sign_in_code)
