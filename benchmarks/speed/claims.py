@@ -1,0 +1,107 @@
+"""Wakeful as a job queue: how soon an idle agent claims, and how many claims fit in a second."""
+
+import asyncio
+import statistics
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import asyncpg
+
+from benchmarks.speed import queues
+from benchmarks.speed.stage import NO_GIT, Line, Project, repository, running, settle_disk
+from wakeful.store import events
+
+WARM_UP, SAMPLES = 20, 500
+WAITING, FEW = 100_000, 1000
+CLAIMS = 5000
+
+
+def wake(folder: Path) -> Iterator[Line]:
+    def figures(delays: list[float]) -> tuple[float, float]:
+        cuts = statistics.quantiles(delays[WARM_UP:], n=100)
+        return 1000 * cuts[49], 1000 * cuts[98]
+
+    with running(folder) as stack:
+        project = Project(stack, repository(folder / "repository", 50), NO_GIT)
+        project.post("activate")
+        project.until_at_rest()
+        settle_disk()
+        ours = figures(asyncio.run(_delays(project, WARM_UP + SAMPLES)))
+        stack.run_only([])
+        peers = {
+            kind.name: figures(
+                asyncio.run(queues.delays(kind, stack.postgres.url, WARM_UP + SAMPLES))
+            )
+            for kind in queues.QUEUES
+        }
+    for index, name in enumerate(("median", "p99")):
+        yield Line(
+            f"task committed → claimed, {name}",
+            f"{ours[index]:.1f} ms",
+            ", ".join(f"{peer} {found[index]:.1f} ms" for peer, found in peers.items()),
+            "no worse than Procrastinate",
+            ours[index] <= peers["Procrastinate"][index],
+        )
+
+
+async def _delays(project: Project, count: int) -> list[float]:
+    """From the last statement before a task's commit until the claim's commit is heard of here."""
+    heard: list[float] = []
+    listener = await asyncpg.connect(project.stack.postgres.url)
+    await listener.add_listener(events.CHANNEL, lambda *_: heard.append(time.time()))
+    query = """SELECT max(at) FILTER (WHERE type = 'task.created'),
+                      max(at) FILTER (WHERE type = 'task.claimed'), bool_or(type = 'dev.idle')
+               FROM (SELECT * FROM events WHERE project = $1 AND id > $2) new"""
+    delays = []
+    for number in range(count):
+        last = await listener.fetchval("SELECT max(id) FROM events")
+        heard.clear()
+        await asyncio.to_thread(project.post, "tasks", key=f"t{number}", title="Wake up")
+        idle = False
+        while not idle:
+            await asyncio.sleep(queues.PAUSE_SECONDS)
+            created, claimed, idle = await listener.fetchrow(query, project.id, last)
+        # The first notification is the task's own, and the second its claim's.
+        assert heard[1] > claimed.timestamp()
+        delays.append(heard[1] - created.timestamp())
+    await listener.close()
+    return delays
+
+
+def rate(folder: Path) -> Iterator[Line]:
+    settings = NO_GIT | {"agents": queues.AT_ONCE}
+    with running(folder / "few") as stack:
+        project = Project(stack, repository(folder / "small", 50), settings)
+        seconds = []
+        for _ in range(1 + CLAIMS // FEW):
+            project.add(FEW)
+            seconds.append(project.time("task.blocked", FEW))
+        few = CLAIMS / sum(seconds[1:])
+    with running(folder / "many") as stack:
+        project = Project(stack, repository(folder / "large", 50), settings)
+        project.add(WAITING)
+        settle_disk()
+        project.time("task.blocked", FEW)
+        many = CLAIMS / project.time("task.blocked", CLAIMS)
+        stack.run_only([])
+        peers = {
+            kind.name: asyncio.run(queues.jobs_a_second(kind, stack.postgres.url, WAITING, CLAIMS))
+            for kind in queues.QUEUES
+        }
+    measure = f"claim and finish, {WAITING:,} waiting"
+    ratio = many / peers["Procrastinate"]
+    yield Line(
+        measure,
+        f"{many:,.0f} a second, {ratio:.1f}×",
+        ", ".join(f"{peer} {found:,.0f}" for peer, found in peers.items()),
+        "2× Procrastinate",
+        ratio >= 2,
+    )
+    yield Line(
+        measure,
+        f"{many:,.0f} a second, {many / few:.0%}",
+        f"{few:,.0f} with {FEW:,} waiting",
+        "within 20%",
+        many >= 0.8 * few,
+    )

@@ -1,0 +1,130 @@
+"""What the rows share: a stack with the product's defaults, and projects on it."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from tests.rig.repository import Repository
+from tests.rig.stack import Stack
+from wakeful.environment import Environment
+
+INSTANT = {
+    "coder_command": 'echo "$WAKEFUL_TASK_KEY" > "$WAKEFUL_TASK_KEY.txt"',
+    "test": "true",
+    "setup": "none",
+    "sandbox": "required",
+}
+NO_GIT = {**INSTANT, "task_budget_micros": 0, "max_consecutive_blocked": "unlimited"}
+"""With no money, a task is claimed and its round ends before any git or coder has run."""
+
+_DEFAULTS = Environment(database_url="", nats_url="", workspace=Path())
+
+
+@dataclass(frozen=True)
+class Line:
+    measure: str
+    ours: str
+    beside: str
+    target: str
+    met: bool
+
+
+@contextmanager
+def running(folder: Path) -> Iterator[Stack]:
+    folder.mkdir(exist_ok=True)
+    stack = Stack(folder, lease=_DEFAULTS.lease_seconds, sweep=_DEFAULTS.sweep_seconds)
+    try:
+        stack.start()
+        assert tuple(stack.sql("SELECT current_setting('fsync')")[0]) == ("on",)
+        yield stack
+    finally:
+        stack.close()
+
+
+def repository(path: Path, files: int) -> Repository:
+    """Files of 1 kB, fifty to a folder, packed as a clone's are."""
+    made = Repository(path)
+    made.commit(
+        {f"part{n // 50}/file{n}.txt": f"Line of file {n:05}.\n" * 50 for n in range(files - 1)}
+    )
+    made.git("gc", "--quiet")
+    return made
+
+
+class Project:
+    def __init__(self, stack: Stack, remote: Repository, settings: dict[str, object]) -> None:
+        self.stack = stack
+        self.remote = remote
+        self._url = f"{stack.api.url}/v1/projects"
+        name = self.post("", repo=str(remote.path), settings=settings)["name"]
+        self._url += f"/{name}"
+        self.id = stack.sql("SELECT id FROM projects WHERE name = $1", name)[0]["id"]
+        self._added = 0
+
+    def post(self, route: str, **body: object) -> dict:
+        response = self.stack.http.post(f"{self._url}/{route}".rstrip("/"), json=body, timeout=300)
+        assert response.is_success, response.text
+        return response.json()
+
+    def next_keys(self, count: int) -> list[str]:
+        self._added += count
+        return [f"t{n}" for n in range(self._added - count, self._added)]
+
+    def add(self, count: int, **fields: object) -> None:
+        self.import_tasks([{"key": key, "title": key, **fields} for key in self.next_keys(count)])
+
+    def import_tasks(self, tasks: list[dict]) -> None:
+        self.post("import", backlog={"source": f"{tasks[0]['key']}.md", "tasks": tasks})
+        self.until_drained()
+
+    def until_drained(self) -> None:
+        while self.stack.sql("SELECT FROM outbox LIMIT 1"):
+            time.sleep(0.1)
+
+    def time(self, event: str, count: int, **settings: object) -> float:
+        """Activate, and return the seconds from the first claim to the last of these events."""
+        (last,) = self.stack.sql("SELECT coalesce(max(id), 0) FROM events")[0]
+        self.post("activate", **settings)
+        times, read, heard = [], last, time.monotonic()
+        while len(times) < count:
+            time.sleep(0.25)
+            # A project's events commit in the order of their ids.
+            ((found, latest),) = self.stack.sql(
+                """SELECT array_agg(at ORDER BY id) FILTER (WHERE type = $3), max(id)
+                   FROM events WHERE project = $1 AND id > $2""",
+                *(self.id, read, event),
+            )
+            times += found or []
+            read, heard = latest or read, time.monotonic() if found else heard
+            assert time.monotonic() - heard < 60, f"No {event} came.\n{self.stack.logs()}"
+        self.post("pause")
+        query = """SELECT at FROM events WHERE project = $1 AND id > $2 AND type = 'task.claimed'
+                   ORDER BY id LIMIT 1"""
+        seconds = (times[count - 1] - self.stack.sql(query, self.id, last)[0][0]).total_seconds()
+        self.until_at_rest()
+        return seconds
+
+    def until_at_rest(self) -> None:
+        query = "SELECT FROM agents WHERE project = $1 AND (state <> 'idle' OR looking)"
+        while self.stack.sql(query, self.id):
+            time.sleep(0.1)
+        self.until_drained()
+
+
+def services(stack: Stack) -> list[psutil.Process]:
+    return [psutil.Process(service.process.pid) for service in stack.services]
+
+
+def megabytes(stack: Stack) -> float:
+    """Resident memory of the four services. A page that they share counts for each."""
+    return sum(process.memory_info().rss for process in services(stack)) / 1e6
+
+
+def settle_disk() -> None:
+    """So that nobody's fsync pays for what was written before its turn."""
+    os.sync()
