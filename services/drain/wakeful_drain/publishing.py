@@ -8,6 +8,7 @@ from nats.js import JetStreamContext
 
 from wakeful import faults
 from wakeful.bus.connection import Bus
+from wakeful.bus.messages import COMMITTED
 from wakeful.store.connection import Connection, Database
 from wakeful_drain.routing import Modules, Row, route
 
@@ -43,7 +44,7 @@ async def _take(db: Connection) -> list[Row]:
         """DELETE FROM outbox WHERE id = ANY(ARRAY(
                SELECT id FROM outbox ORDER BY event IS NOT NULL, id
                LIMIT $1 FOR UPDATE SKIP LOCKED))
-           RETURNING id, uid, project, kind, agent, module, task, event""",
+           RETURNING id, uid, project, kind, agent, module, task, event, at""",
         BATCH,
     )
     return sorted((Row(*row.values()) for row in found), key=lambda row: row.id)
@@ -67,7 +68,7 @@ async def _publish(jetstream: JetStreamContext, rows: Sequence[Row], modules: Mo
         jetstream.publish(
             delivery.subject,
             msgspec.json.encode(delivery.message),
-            headers={"Nats-Msg-Id": delivery.id},
+            headers={"Nats-Msg-Id": delivery.id, COMMITTED: str(row.at.timestamp())},
         )
         for row in rows
         for delivery in route(row, modules)

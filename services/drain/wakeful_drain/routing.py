@@ -1,6 +1,7 @@
 """Which subjects an outbox row goes to."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from uuid import UUID, uuid5
 
 from msgspec import Struct
@@ -20,6 +21,7 @@ class Row(Struct, frozen=True):
     module: str | None
     task: str | None
     event: int | None
+    at: datetime
 
 
 class Delivery(Struct, frozen=True):

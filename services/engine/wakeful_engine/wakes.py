@@ -4,6 +4,8 @@ import asyncio
 from contextlib import suppress
 from uuid import UUID, uuid4
 
+import structlog
+
 from wakeful.bus.consumer import NotNowError
 from wakeful.bus.messages import Message
 from wakeful.errors import NotFoundError
@@ -48,6 +50,7 @@ class Wakes:
         await self._look_at_all(_DUE)
 
     async def look(self, project: str, name: str) -> None:
+        structlog.contextvars.bind_contextvars(project=project, agent=name)
         token = uuid4()
         try:
             try:

@@ -3,6 +3,8 @@
 import asyncio
 from contextlib import suppress
 
+import structlog
+
 from wakeful.evidence import GateResult
 from wakeful.machine import verdicts
 from wakeful.model import Submission
@@ -39,6 +41,12 @@ async def review(worker: Worker, lease: Lease) -> None:
     if (found := await persist(read)) is None:
         return
     case, allowance, spent = found
+    structlog.contextvars.bind_contextvars(
+        project=case.project.name,
+        agent=case.task.hold and case.task.hold.agent,
+        task=case.task.key,
+        attempt=case.submission.attempt,
+    )
     journal = Journal(lease.token, case.task.id, case.task.rounds, case.submission.attempt)
     judging = asyncio.create_task(_judge(worker, lease, case, journal, allowance, spent))
     try:

@@ -1,6 +1,7 @@
 """Work in the background, and work that is tried until Postgres is back."""
 
 import asyncio
+import contextvars
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -22,9 +23,11 @@ class Jobs:
         return len(self._running)
 
     def start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        job = asyncio.create_task(work)
+        # In the context that the job leaves, "job failed" names its task.
+        context = contextvars.copy_context()
+        job = asyncio.create_task(work, context=context)
         self._running.add(job)
-        job.add_done_callback(self._ended)
+        job.add_done_callback(self._ended, context=context)
         return job
 
     async def until_fewer_than(self, count: int) -> None:

@@ -17,9 +17,10 @@ class Worker:
         self.name = name
         self.environment = environment
         lease = environment.lease_seconds
-        self.database = Database(environment.database_url, service=name, patience=lease)
+        url, service = environment.database_url, self.consumer_name
+        self.database = Database(url, service=service, patience=lease)
         # With connections of their own, renewals never queue behind work that waits for a lock.
-        self._for_leases = Database(environment.database_url, service=name, patience=lease, size=2)
+        self._for_leases = Database(url, service=service, patience=lease, size=2)
         self.workspace = Workspace(environment.workspace)
         self.leases = Leaseholder(self._for_leases, self.workspace.host, lease)
         self.stopping = asyncio.Event()

@@ -16,6 +16,7 @@ from wakeful.machine.change import Change, Event, Wake
 from wakeful.model import Project
 from wakeful.store import agents, attempts, events, leases, projects, tasks
 from wakeful.store.connection import Connection, Database
+from wakeful.telemetry import logs
 
 _SETTLED = ("done", "cancelled", "reverted")
 
@@ -29,6 +30,7 @@ class Transaction:
         self.step: faults.Step | None = None
         self.by: str | None = None
         """The name of the token with which a person acts, for each event to carry."""
+        self._changes: list[Change] = []
         self._events: list[Event] = []
         self._wakes: dict[Wake, None] = {}
 
@@ -36,6 +38,7 @@ class Transaction:
         await agents.save(self.db, [change.agent for change in changes if change.agent])
         await tasks.save(self.db, [change.task for change in changes if change.task])
         await attempts.end(self.db, [change.ended for change in changes if change.ended])
+        self._changes += changes
         for change in changes:
             self.record(*change.events)
             self.wake(*change.wakes)
@@ -97,3 +100,4 @@ async def transaction(
             raise
         with faults.around(tx.step):
             await whole.commit()
+    logs.committed(tx.project.name, actor, tx._events, tx._changes)
