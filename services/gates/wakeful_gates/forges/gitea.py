@@ -1,0 +1,219 @@
+"""Gitea, and Forgejo, which shares its API."""
+
+import re
+from contextlib import suppress
+
+from msgspec import Struct, structs
+
+from wakeful.forge import Address
+from wakeful.model import Sha
+from wakeful_gates.forges.api import Api
+from wakeful_gates.forges.checks import check, each_name_once, log_end
+from wakeful_gates.forges.hublike import Authored, HubLike, PullBody, User, repository_path
+from wakeful_gates.forges.protocol import (
+    Check,
+    ForgeError,
+    Issue,
+    Objection,
+    PullRequest,
+    State,
+    TokenError,
+)
+from wakeful_gates.forges.refusals import ForbiddenError, RefusedError
+from wakeful_gates.forges.reviews import Remark, Review, Verdict, Writers, standing
+
+RIGHTS = "the scopes write:repository and write:issue, of an account that may write there"
+
+_STATES: dict[str, State] = {"pending": "pending", "failure": "failure", "error": "failure"}
+_VERDICTS: dict[str, Verdict] = {
+    "REQUEST_CHANGES": "objects",
+    "APPROVED": "withdraws",
+    "COMMENT": "comments",
+}
+_JOB_PAGE = re.compile(r"/actions/runs/\d+/jobs/\d+$")
+
+
+class _Review(Authored, kw_only=True):
+    id: int
+    state: str
+    commit_id: str | None = None
+    dismissed: bool = False
+    comments_count: int = 0
+
+
+class _LineComment(Authored, kw_only=True):
+    id: int
+    path: str
+    position: int = 0
+    original_position: int = 0
+    resolver: object = None
+
+
+class _Status(Struct):
+    id: int
+    context: str
+    status: str
+    description: str | None = None
+    target_url: str | None = None
+
+
+class _Team(Struct):
+    id: int
+    permission: str
+    units_map: dict[str, str] | None = None
+
+    @property
+    def writes(self) -> bool:
+        on_code = (self.units_map or {}).get("repo.code")
+        return self.permission in ("admin", "owner") or on_code == "write"
+
+
+class _Object(Struct):
+    sha: str
+
+
+class _Reference(Struct):
+    object: _Object
+
+
+class _Work(Struct):
+    """A run of a workflow, or one of its jobs."""
+
+    id: int
+    html_url: str = ""
+
+
+class Gitea(HubLike):
+    def __init__(self, address: Address, token: str) -> None:
+        base, home = f"{address.root}/api/v1", repository_path(address)
+        api = Api(address, token, base=base, home=home, rights=RIGHTS, size_parameter="limit")
+        super().__init__(address, api)
+        self._branches: dict[int, str | None] = {}
+        """The branch of each pull request seen so far."""
+
+    async def verify(self) -> None:
+        await super().verify()
+        # Comments, on pull requests too, need the scope for issues.
+        with suppress(RefusedError):
+            await self._api.get(object, "/issues", limit=1)
+
+    async def may_write(self, login: str) -> bool:
+        with suppress(ForbiddenError):
+            return await super().may_write(login)
+        # Only an administrator may ask that. Anyone may ask who can be assigned: those who write,
+        # and the members of teams that read.
+        assignable = await self._api.get(list[User], "/assignees")
+        if login.lower() not in (user.login.lower() for user in assignable):
+            return False
+        try:
+            teams = await self._api.get(list[_Team], "/teams")
+        except RefusedError as error:
+            if error.status == 405:
+                return True
+            raise
+        if all(team.writes for team in teams):
+            return True
+        own = [team for team in teams if await self._is_member(team, login)]
+        return not own or any(team.writes for team in own)
+
+    async def issues(self, label: str) -> list[Issue]:
+        return await self._labelled(label, type="issues")
+
+    async def pulls(self, branch: str) -> list[PullRequest]:
+        # There is no filter by branch, so the whole list is read once, and then only its top.
+        fresh: dict[int, PullBody] = {}
+        async for page in self._api.pages(PullBody, "/pulls", state="all"):
+            fresh |= {pull.number: pull for pull in page}
+            if any(pull.number in self._branches for pull in page):
+                break
+        # `ref` stops naming the branch once that is deleted; `label` goes on.
+        self._branches |= {
+            number: None if pull.from_fork else pull.head.label for number, pull in fresh.items()
+        }
+        found = [
+            await self._read_pull(fresh[number]) if number in fresh else await self.pull(number)
+            for number in sorted(self._branches, reverse=True)
+            if self._branches[number] == branch
+        ]
+        return [pull for pull in found if pull]
+
+    async def objections(self, number: int) -> list[Objection]:
+        path = f"/pulls/{number}/reviews"
+        listed = {each.id: each for each in await self._api.all(_Review, path)}
+        reviews = [
+            Review(
+                id=id, author=each.author, verdict=verdict, commit=each.commit_id, text=each.text
+            )
+            for id, each in listed.items()
+            if (verdict := _VERDICTS.get(each.state))
+        ]
+        writers, found = Writers(self.may_write), []
+        for last, own in standing(reviews):
+            # Gitea also marks as dismissed each review that a later one follows.
+            if listed[last.id].dismissed or not await writers.include(last.author):
+                continue
+            remarks = [Remark(author=review.author, text=review.text) for review in own]
+            for review in own:
+                if listed[review.id].comments_count:
+                    remarks += await self._remarks(f"{path}/{review.id}/comments")
+            found.append(await writers.objection(str(last.id), last.author, remarks))
+        return found
+
+    async def checks(self, commit: Sha) -> list[Check]:
+        listed = await self._api.all(_Status, f"/commits/{commit}/statuses", sort="highestindex")
+        latest = {each.context: each for each in sorted(listed, key=lambda each: each.id)}
+        return each_name_once(self._check(status, commit) for status in latest.values())
+
+    async def log(self, check: Check) -> str:
+        if not check.job:
+            return ""
+        # A status names its job's page, whose numbers are not the ids that the API takes.
+        commit, page = check.job.split(" ")
+        # Older servers lack these routes, and say so as a proxy would.
+        with suppress(ForgeError):
+            runs = await self._api.all(_Work, "/actions/runs", "workflow_runs", head_sha=commit)
+            for run in runs:
+                for job in await self._api.all(_Work, f"/actions/runs/{run.id}/jobs", "jobs"):
+                    if job.html_url.endswith(page):
+                        return log_end(await self._api.log(f"/actions/jobs/{job.id}/logs"))
+        return ""
+
+    def _check(self, status: _Status, commit: Sha) -> Check:
+        url, state = status.target_url or "", _STATES.get(status.status, "success")
+        page = _JOB_PAGE.search(url)
+        # Actions reports a cancelled job as a failure.
+        if page and status.description == "Has been cancelled":
+            state = "success"
+        if url.startswith("/"):
+            url = "/".join(self._address.root.split("/")[:3]) + url
+        return check(status.context, state, status.description, url, page and f"{commit} {page[0]}")
+
+    async def _read_pull(self, pull: PullBody) -> PullRequest:
+        read = pull.read()
+        if read.state == "open":
+            return read
+        # Gitea names the branch's present tip, even if that came after the merge.
+        kept = await self._api.find(list[_Reference], f"/git/refs/pull/{pull.number}/head")
+        return structs.replace(read, head=kept[0].object.sha) if kept else read
+
+    async def _remarks(self, path: str) -> list[Remark]:
+        return [
+            Remark(
+                author=each.author,
+                text=each.text,
+                path=each.path,
+                line=each.position or each.original_position,
+            )
+            for each in sorted(await self._api.get(list[_LineComment], path), key=lambda c: c.id)
+            if each.resolver is None
+        ]
+
+    async def _is_member(self, team: _Team, login: str) -> bool:
+        try:
+            members = await self._api.all(User, f"~/teams/{team.id}/members")
+        except (ForbiddenError, RefusedError):
+            raise TokenError(
+                f"Gitea will not say whether {login} may write to {self._address.repository}. "
+                "Make the token's account an administrator of that repository."
+            ) from None
+        return any(member.login.lower() == login.lower() for member in members)

@@ -1,0 +1,318 @@
+"""A real Gitea on loopback. Import the fixture `gitea`, and call `gitea.host(folder)`."""
+
+import itertools
+import os
+import pwd
+import shutil
+import subprocess
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.forges.hosted import BOT, COLLABORATOR, OUTSIDER, OWNER, Hosted, Pull
+from tests.rig.waiting import until
+from wakeful.forge import Address
+from wakeful_cli.launcher.port import Port
+
+PASSWORD = "a-password-for-tests"
+SCOPES = ("write:repository", "write:issue")
+# Small, so that a handful of anything takes several pages.
+PAGE = 5
+
+_SETTINGS = """
+RUN_MODE = prod
+WORK_PATH = {folder}
+[server]
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = {port}
+ROOT_URL = http://127.0.0.1:{port}/
+OFFLINE_MODE = true
+DISABLE_SSH = true
+[database]
+DB_TYPE = sqlite3
+SQLITE_JOURNAL_MODE = WAL
+SQLITE_TIMEOUT = 30000
+[security]
+INSTALL_LOCK = true
+PASSWORD_HASH_ALGO = pbkdf2$2$32
+DISABLE_WEBHOOKS = true
+[api]
+MAX_RESPONSE_ITEMS = {page}
+[repository]
+DEFAULT_BRANCH = main
+[queue]
+TYPE = channel
+[indexer]
+ISSUE_INDEXER_TYPE = db
+[oauth2]
+ENABLED = false
+[cron.update_checker]
+ENABLED = false
+[log]
+LEVEL = Warn
+"""
+# The pipe ends when the tests do, however they end.
+_WHILE_TESTS_RUN = './gitea web & read -r _; kill -9 $!; wait; rm -rf "$HOME"'
+
+
+def find_program():
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return shutil.which("gitea") or shutil.which("gitea", path=cache / "wakeful-test-forge/bin")
+
+
+@pytest.fixture(scope="session")
+def gitea():
+    if not (program := find_program()):
+        if os.environ.get("CI") and shutil.which("micromamba"):
+            pytest.fail("There is no Gitea. Run scripts/install-test-forge before the tests.")
+        pytest.skip("There is no Gitea. scripts/install-test-forge installs one.")
+    server = GiteaServer()
+    try:
+        server.start(program)
+        yield server
+    finally:
+        server.stop()
+
+
+class GiteaServer:
+    kind = "gitea"
+
+    def __init__(self):
+        # Gitea refuses root, and another account cannot enter root's home or pytest's folders.
+        self.folder = Path(tempfile.mkdtemp(prefix="wakeful-gitea-"))
+        self._port = Port()
+        self.root = f"http://{self._port.address}"
+        self._http = httpx.Client(base_url=f"{self.root}/api/v1", timeout=60, trust_env=False)
+        self._numbers = itertools.count(1)
+        self._process = None
+
+    def start(self, program):
+        settings = self.folder / "custom/conf/app.ini"
+        settings.parent.mkdir(parents=True)
+        settings.write_text(_SETTINGS.format(folder=self.folder, port=self._port.number, page=PAGE))
+        options = {
+            "cwd": self.folder,
+            "env": {"HOME": str(self.folder), "PATH": os.environ["PATH"]},
+        }
+        if os.geteuid() == 0:
+            nobody = pwd.getpwnam("nobody")
+            options |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+            for path in [self.folder, *self.folder.rglob("*")]:
+                os.chown(path, nobody.pw_uid, nobody.pw_gid)
+        shutil.copy(program, self.folder / "gitea")
+        log = self.folder / "output"
+        with log.open("ab") as output:
+            options |= {"stdout": output, "stderr": output}
+            self._process = subprocess.Popen(
+                ["sh", "-c", _WHILE_TESTS_RUN],
+                stdin=subprocess.PIPE,
+                start_new_session=True,
+                **options,
+            )
+            until(self._answers, explain=log.read_text)
+            admin = ["--admin", "--username=site", "--email=site@example.com"]
+            admin += [f"--password={PASSWORD}", "--must-change-password=false"]
+            made = subprocess.run(["./gitea", "admin", "user", "create", *admin], **options)
+            assert made.returncode == 0, log.read_text()
+        for login in (OWNER, BOT, COLLABORATOR, OUTSIDER):
+            self.add_user(login)
+
+    def stop(self):
+        self._http.close()
+        if self._process:
+            self._process.communicate(timeout=60)
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _answers(self):
+        with suppress(httpx.TransportError):
+            return self._http.get("/version").is_success
+        return False
+
+    def request(self, by, method, path, params=None, **body):
+        auth = (by, PASSWORD)
+        return self._http.request(method, path, auth=auth, params=params, json=body or None)
+
+    def call(self, by, method, path, params=None, **body):
+        response = self.request(by, method, path, params, **body)
+        assert response.is_success, f"{method} {path}: {response.status_code} {response.text}"
+        return response.json() if response.content else None
+
+    def unique(self, name):
+        return f"{name}-{next(self._numbers)}"
+
+    def add_user(self, login):
+        account = {"username": login, "email": f"{login}@example.com", "password": PASSWORD}
+        self.call("site", "POST", "/admin/users", must_change_password=False, **account)
+
+    def host(self, folder, organization=None):
+        """A new repository with a README on main. `folder` takes the owner's checkout."""
+        path = f"/orgs/{organization}/repos" if organization else "/user/repos"
+        name = self.unique("project")
+        made = self.call(OWNER, "POST", path, name=name, private=True, auto_init=True)
+        return GiteaHosted(self, made["full_name"], folder)
+
+
+class GiteaHosted(Hosted):
+    def __init__(self, server, name, folder):
+        super().__init__("gitea", Address(server.root, name), folder, PASSWORD)
+        self.server, self._path = server, f"/repos/{name}"
+        self._labels, self._tokens = {}, {}
+        for login, right in ((BOT, "write"), (COLLABORATOR, "write"), (OUTSIDER, "read")):
+            self.grant(login, right)
+        self.token = self.new_token()
+
+    def call(self, method, path, by=OWNER, **body):
+        return self.server.call(by, method, self._path + path, **body)
+
+    def _list(self, path, **query):
+        pages = (self.call("GET", path, params={"page": n, **query}) for n in itertools.count(1))
+        return [item for page in itertools.takewhile(bool, pages) for item in page]
+
+    def grant(self, login, right):
+        """`right` is "admin", "write", "read" or None."""
+        if right:
+            self.call("PUT", f"/collaborators/{login}", permission=right)
+        else:
+            self.call("DELETE", f"/collaborators/{login}")
+
+    def new_token(self, login=BOT, *, read_only=False, scopes=SCOPES):
+        scopes = [scope.replace("write:", "read:") if read_only else scope for scope in scopes]
+        name = self.server.unique("token")
+        made = self.server.call(login, "POST", f"/users/{login}/tokens", name=name, scopes=scopes)
+        self._tokens[made["sha1"]] = (login, made["id"])
+        return made["sha1"]
+
+    def revoke(self, token=None):
+        login, id = self._tokens[token or self.token]
+        self.server.call(login, "DELETE", f"/users/{login}/tokens/{id}")
+
+    def add_user(self, right="write"):
+        login = self.server.unique("user")
+        self.server.add_user(login)
+        self.grant(login, right)
+        return login
+
+    def delete_user(self, login):
+        self.server.call("site", "DELETE", f"/admin/users/{login}")
+
+    def rename(self):
+        """`address` and `url` stay as they were."""
+        self._path = (
+            f"/repos/{self.call('PATCH', '', name=self.server.unique('moved'))['full_name']}"
+        )
+
+    def protect(self, branch="main", statuses=()):
+        """Nobody may push to it, and a merge needs these statuses."""
+        checks = {"enable_status_check": bool(statuses), "status_check_contexts": list(statuses)}
+        self.call("POST", "/branch_protections", rule_name=branch, **checks)
+
+    def delete_branch(self, branch):
+        self.call("DELETE", f"/branches/{branch}")
+
+    def create_issue(self, title, body="", labels=(), by=OWNER):
+        number = self.call("POST", "/issues", by, title=title, body=body or "")["number"]
+        for label in labels:
+            self.label(number, label)
+        return number
+
+    def edit_issue(self, number, **title_or_body):
+        self.call("PATCH", f"/issues/{number}", **title_or_body)
+
+    def label(self, number, label):
+        if label not in self._labels:
+            self._labels[label] = self.call("POST", "/labels", name=label, color="#336699")["id"]
+        self.call("POST", f"/issues/{number}/labels", labels=[self._labels[label]])
+
+    def unlabel(self, number, label):
+        self.call("DELETE", f"/issues/{number}/labels/{self._labels[label]}")
+
+    def close_issue(self, number):
+        self.call("PATCH", f"/issues/{number}", state="closed")
+
+    def is_open(self, issue):
+        return self.call("GET", f"/issues/{issue}")["state"] == "open"
+
+    def comment(self, on, number, text, by=COLLABORATOR):
+        self.call("POST", f"/issues/{number}/comments", by, body=text)
+
+    def comments(self, on, number):
+        return [comment["body"] for comment in self.call("GET", f"/issues/{number}/comments")]
+
+    def open_pull(self, branch, base="main", title="By hand", body=""):
+        return self.call("POST", "/pulls", head=branch, base=base, title=title, body=body)["number"]
+
+    def open_pull_from_fork(self, branch):
+        """The outsider forks, and offers their copy of the branch."""
+        self.call("POST", "/forks", OUTSIDER, name=self.server.unique("fork"))
+        offer = {"head": f"{OUTSIDER}:{branch}", "base": "main", "title": "From a fork"}
+        return self.call("POST", "/pulls", OUTSIDER, **offer)["number"]
+
+    def pulls(self):
+        """All of them, oldest first."""
+        return sorted(
+            Pull(
+                pull["number"],
+                "merged" if pull["merged"] else pull["state"],
+                pull["head"]["label"],
+                pull["base"]["ref"],
+                pull["title"],
+                pull["body"],
+            )
+            for pull in self._list("/pulls", state="all")
+        )
+
+    def retitle(self, number, title):
+        self.call("PATCH", f"/pulls/{number}", title=title)
+
+    def close_pull(self, number):
+        self.call("PATCH", f"/pulls/{number}", state="closed")
+
+    def reopen_pull(self, number):
+        self.call("PATCH", f"/pulls/{number}", state="open")
+
+    def merge(self, number, method="squash", delete_branch=False):
+        """By "merge", "squash" or "rebase", once Gitea finds it mergeable. Returns base's tip."""
+        path, answers = f"{self._path}/pulls/{number}", []
+
+        def merged():
+            if not self.call("GET", f"/pulls/{number}")["mergeable"]:
+                return False
+            choice = {"Do": method, "delete_branch_after_merge": delete_branch}
+            answers.append(self.server.request(OWNER, "POST", f"{path}/merge", **choice))
+            assert answers[-1].is_success or "try again later" in answers[-1].text, answers[-1].text
+            return answers[-1].is_success
+
+        until(merged, explain=lambda: f"Pull request {number} is not mergeable.")
+        return self.call("GET", f"/pulls/{number}")["merge_commit_sha"]
+
+    def _review(self, number, event, text, lines, by):
+        comments = [{"path": path, "new_position": at, "body": said} for path, at, said in lines]
+        review = {"event": event, "body": text, "comments": comments}
+        return self.call("POST", f"/pulls/{number}/reviews", by, **review)["id"]
+
+    def request_changes(self, number, text, lines=(), by=COLLABORATOR):
+        """Each of `lines` is a path, a line's number and a remark."""
+        return self._review(number, "REQUEST_CHANGES", text, lines, by)
+
+    def remark(self, number, path, line, text, by=COLLABORATOR):
+        """With no verdict. It is a reply if that line has a thread."""
+        self._review(number, "COMMENT", "", [(path, line, text)], by)
+
+    def approve(self, number, by=COLLABORATOR):
+        self._review(number, "APPROVED", "", (), by)
+
+    def dismiss(self, number, review):
+        self.call("POST", f"/pulls/{number}/reviews/{review}/dismissals", message="Not needed.")
+
+    def set_status(self, commit, name, state, summary="", url=""):
+        status = {"context": name, "state": state, "description": summary, "target_url": url}
+        self.call("POST", f"/statuses/{commit}", **status)
+
+    def statuses(self, commit):
+        """The latest state and summary, by name."""
+        listed = self._list(f"/commits/{commit}/statuses", sort="highestindex")
+        listed.sort(key=lambda status: status["id"])
+        return {each["context"]: (each["status"], each["description"]) for each in listed}
