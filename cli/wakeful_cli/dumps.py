@@ -31,8 +31,10 @@ DO $$ DECLARE statement text; BEGIN
         WHERE d.refclassid = 'pg_namespace'::regclass
           AND d.refobjid = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())
           AND named.type IN ('table', 'view', 'sequence', 'function', 'type')
-          AND NOT EXISTS (SELECT FROM pg_depend e
-                          WHERE (e.classid, e.objid, e.deptype) = (d.classid, d.objid, 'e'))
+          -- What belongs to an extension stays, and an identity's sequence goes with its table.
+          AND NOT EXISTS (SELECT FROM pg_depend e WHERE e.deptype IN ('e', 'i')
+                          AND (e.classid, e.objid) = (d.classid, d.objid) AND e.objsubid = 0)
+        ORDER BY d.objid
     LOOP EXECUTE statement; END LOOP;
 END $$;
 """
@@ -97,6 +99,9 @@ def _connecting(
     program: str, url: str, options: Sequence[str]
 ) -> tuple[list[str | Path], dict[str, str]]:
     """The password goes in a variable, since anyone can read a command line."""
+    # These programs would take anything else for the name of a database on this machine.
+    if not url.startswith(("postgres://", "postgresql://")):
+        raise InvalidError("WAKEFUL_DATABASE_URL must begin with postgresql://.")
     variables = dict(os.environ)
     if login := _LOGIN.fullmatch(url):
         url, variables["PGPASSWORD"] = login[1] + login[3], unquote(login[2])

@@ -24,6 +24,7 @@ from wakeful.telemetry.redaction import Redactor
         ("SHOP_API_KEY=hunter2 make", "SHOP_API_KEY=*** make"),
         ('{"password": "hunter2"}', '{"password": "***"}'),
         (f"bad key sk-{'a1' * 12}", "bad key ***"),
+        (f"wakeful_engine was sent wakeful_{'x' * 43}", "wakeful_engine was sent ***"),
         ("the key of task-with-a-rather-long-name", "the key of task-with-a-rather-long-name"),
         ("http://127.0.0.1:8321 refused the token", "http://127.0.0.1:8321 refused the token"),
     ],

@@ -12,7 +12,8 @@ from http import HTTPStatus
 from prometheus_client import Metric
 
 from wakeful.environment import Environment
-from wakeful.store.connection import Database
+from wakeful.store import tokens
+from wakeful.store.connection import Database, DatabaseAwayError
 from wakeful.telemetry import metrics
 
 REQUEST_SECONDS = 5
@@ -86,8 +87,11 @@ class Probes:
 
     async def _metrics(self, login: str) -> Answer:
         scheme, _, token = login.partition(" ")
-        if scheme.lower() != "bearer" or not await self._accepts(token):
-            return HTTPStatus.UNAUTHORIZED, b"Send a token: Authorization: Bearer TOKEN\n"
+        try:
+            if scheme.lower() != "bearer" or not await self._accepts(token.strip()):
+                return HTTPStatus.UNAUTHORIZED, b"Send a token: Authorization: Bearer TOKEN\n"
+        except (DatabaseAwayError, TimeoutError):
+            return HTTPStatus.SERVICE_UNAVAILABLE, b"Postgres, which knows named tokens, is away.\n"
         postgres = await self._postgres_answers()
         return HTTPStatus.OK, metrics.exposition(
             self.service, self.readings(), postgres=postgres, nats=self.on_bus()
@@ -95,7 +99,14 @@ class Probes:
 
     async def _accepts(self, token: str) -> bool:
         own = self.environment.token
-        return own is not None and hmac.compare_digest(token.encode(), own.encode())
+        if own and hmac.compare_digest(token.encode(), own.encode()):
+            return True
+        if not token.startswith(tokens.PREFIX):
+            return False
+        if self.database is None:
+            raise DatabaseAwayError
+        async with asyncio.timeout(REQUEST_SECONDS), self.database.connection() as db:
+            return await tokens.holder(db, token) is not None
 
     async def _postgres_answers(self) -> bool:
         return self.database is not None and await self.database.answers()

@@ -19,7 +19,9 @@ _LABELLED = re.compile(
         |\bbearer\x20)[^\s"']+""",
     re.IGNORECASE | re.VERBOSE,
 )
-_KNOWN_SHAPES = re.compile(r"\b(?:sk-|gh[opsur]_|github_pat_|glpat-|xox[abp]-|AIza)[\w-]{16,}")
+_KNOWN_SHAPES = re.compile(
+    r"\b(?:(?:sk-|gh[opsur]_|github_pat_|glpat-|xox[abp]-|AIza)[\w-]{16,}|wakeful_[\w-]{43,})"
+)
 
 
 class Redactor:
