@@ -65,6 +65,10 @@ def unseen_work(repository: Repository, base: str, backlog: Path | None = None) 
     if files := [name for name in uncommitted(checkout) if name not in read_here]:
         names = terminal.listed(files, 5)
         warnings.append(f"Coders start from {base}, and will not see uncommitted changes: {names}")
+    if repository.forge:
+        span = (f"refs/heads/{base}", "--not", "--remotes")
+        if run_git(checkout, "rev-list", "--ignore-missing", "-1", *span):
+            warnings.append(f"Coders start from the forge's {base}. Yours has commits to push.")
     branch = run_git(checkout, "branch", "--show-current")
     if branch and branch != base and not branch.startswith("wakeful/"):
         ahead = run_git(

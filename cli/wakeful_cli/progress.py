@@ -1,6 +1,7 @@
 """Shows a run as it goes: a line for each step, and in a terminal, what each agent is doing."""
 
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 from wakeful.text import dollars, one_line
@@ -31,11 +32,13 @@ class Progress:
         """An import says in a line what would be an event for each of its tasks."""
         self._imported = self._project.view.last_event
 
-    def follow(self, *, for_ever: bool) -> None:
-        """Return when nothing more can happen without a person."""
+    def follow(self, *, for_ever: bool, meanwhile: Callable[[], list[str]]) -> None:
+        """Return when nothing more can happen without a person. `meanwhile` returns warnings."""
         pause, announced = POLL_SECONDS, False
         with self._footer.shown(self._summary) as live:
             while True:
+                for warning in meanwhile():
+                    self._footer.say([("warning: ", "warning"), one_line(warning)])
                 news = self.catch_up()
                 if live and (news or not self._agents):
                     self._agents = self._project.agents()

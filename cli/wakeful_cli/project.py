@@ -20,6 +20,7 @@ from wakeful.wire import (
 )
 from wakeful_cli import terminal
 from wakeful_cli.api import Api, Query, connect, path
+from wakeful_cli.forge import on_forge, refuse_to_strand_work
 from wakeful_cli.launcher import Need
 from wakeful_cli.options import shared
 from wakeful_cli.repository import Repository, locate
@@ -111,6 +112,7 @@ def open_project(need: Need = "api", *, register_new: bool = False) -> Iterator[
                     f"Wakeful has not worked on {repository.remote} yet. Start with: "
                     + terminal.command("run", "TODO.md")
                 )
+            repository = on_forge(repository, Settings())
             project = register(api, repository, repository.file_settings())
         yield project
 
@@ -127,16 +129,20 @@ def find(api: Api, repository: Repository | None) -> Project | None:
 
 
 def enter(
-    api: Api, repository: Repository | None, flags: Stored, file: Stored | None = None
+    api: Api, repository: Repository | None, flags: Stored, *, needs_forge: bool = False
 ) -> tuple[Project, Repository | None]:
     """The project to run, told of today's wakeful.toml if its repository is within reach."""
+    known = find(api, repository)
     if repository is None:
-        named = Project(api, api.get(path("projects", shared().project or ""), ProjectView))
-        if (repository := named.repository()) is None:
-            return named, None
-    return register(
-        api, repository, repository.examine(flags) if file is None else file
-    ), repository
+        assert known
+        if (repository := known.repository()) is None:
+            return known, None
+    file = repository.file_settings() if repository.checkout else {}
+    layers = Layers(remembered=known.view.lasting if known else {}, file=file, activation=flags)
+    repository = on_forge(repository, layers.resolve(), needed=needs_forge)
+    if known and known.view.repo != repository.remote and repository.forge:
+        refuse_to_strand_work(known.view)
+    return register(api, repository, repository.examine(flags)), repository
 
 
 def register(
@@ -148,8 +154,11 @@ def register(
     except InvalidError:
         # Base may be set by name. Whatever needs one says so if it is not.
         default_branch = None
+    if repository.forge and repository.kind:
+        settings = {**(settings or {}), "forge": repository.kind, "forge_url": repository.forge.root}
     body = NewProject(
         repo=repository.remote,
+        alias=repository.alias,
         name=shared().project,
         default_branch=default_branch,
         file_settings=file,

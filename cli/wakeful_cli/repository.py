@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 from wakeful.errors import InvalidError, did_you_mean
+from wakeful.forge import Address, Kind
 from wakeful.git import remote as remotes
 from wakeful.git.command import GitError, git, line
 from wakeful.git.mirror import Mirror
@@ -24,9 +25,9 @@ from wakeful_cli.launcher import programs
 SETTINGS_FILE = "wakeful.toml"
 
 
-def run_git(folder: Path, *arguments: str) -> str:
+def run_git(folder: Path, *arguments: str, forge: Address | None = None) -> str:
     """Run git with the user's config, as their own checkout needs."""
-    return line(asyncio.run(git(*arguments, cwd=folder, as_user=True)))
+    return line(asyncio.run(git(*arguments, cwd=folder, as_user=True, forge=forge)))
 
 
 @dataclass(frozen=True)
@@ -35,18 +36,26 @@ class Repository:
     """What the services fetch from: an absolute path, or a URL."""
     checkout: Path | None = None
     """The root of the working tree in which the user stands, if there is one."""
+    forge: Address | None = None
+    kind: Kind | None = None
+    alias: str | None = None
+    """How the user named a repository on a forge: a clone's path, or another form of its URL."""
+
+    @property
+    def folder(self) -> Path:
+        return self.checkout or Path(self.remote)
 
     @cached_property
     def default_branch(self) -> str:
         try:
-            return asyncio.run(remotes.default_branch(self.remote))
+            return asyncio.run(remotes.default_branch(self.remote, self.forge))
         except GitError as error:
             raise InvalidError(str(error)) from None
 
     def branches(self) -> list[str]:
         """A repository without any is an error."""
         try:
-            listing = run_git(Path("/"), "ls-remote", "--heads", "--", self.remote)
+            listing = run_git(Path("/"), "ls-remote", "--heads", "--", self.remote, forge=self.forge)
         except GitError as error:
             raise InvalidError(str(error)) from None
         branches = re.findall(r"\trefs/heads/(.+)", listing)
@@ -91,7 +100,8 @@ class Repository:
         with tempfile.TemporaryDirectory(prefix="wakeful-", ignore_cleanup_errors=True) as folder:
             mirror = Mirror(Path(folder).resolve() / "mirror.git", self.remote)
             clone = ("clone", "--quiet", "--bare", "--no-local", "--depth=1", "--template=")
-            run_git(Path(folder), *clone, f"--branch={branch}", "--", self.remote, "mirror.git")
+            what = (f"--branch={branch}", "--", self.remote, "mirror.git")
+            run_git(Path(folder), *clone, *what, forge=self.forge)
             yield mirror, line(asyncio.run(mirror.git("rev-parse", "HEAD")))
 
     def name_of(self, file: Path) -> str:

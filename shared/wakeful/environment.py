@@ -49,15 +49,6 @@ def read_environment(variables: Mapping[str, str] = os.environ) -> Environment:
             raise InvalidError(f"{name} is not set. Set it, or start the stack with `wakeful up`.")
         return variables[name]
 
-    def positive(name: str, default: float) -> float:
-        try:
-            number = float(variables.get(name) or default)
-        except ValueError:
-            number = math.nan
-        if not 0 < number < math.inf:
-            raise InvalidError(f'{name} must be a number above zero, not "{variables[name]}".')
-        return number
-
     duties = variables.get("WAKEFUL_DUTIES") or "all"
     if duties not in DUTIES:
         raise InvalidError(f'WAKEFUL_DUTIES must be one of {", ".join(DUTIES)}, not "{duties}".')
@@ -72,12 +63,27 @@ def read_environment(variables: Mapping[str, str] = os.environ) -> Environment:
         listen=_address(variables.get("WAKEFUL_LISTEN")),
         only_project=variables.get("WAKEFUL_ONLY_PROJECT") or None,
         duties=duties,
-        lease_seconds=positive("WAKEFUL_LEASE_SECONDS", 15),
-        sweep_seconds=positive("WAKEFUL_SWEEP_SECONDS", 30) if sweeps else None,
-        max_rounds=math.ceil(positive("WAKEFUL_MAX_ROUNDS", 32)),
-        max_reviews=math.ceil(positive("WAKEFUL_MAX_REVIEWS", 4)),
+        lease_seconds=_positive(variables, "WAKEFUL_LEASE_SECONDS", 15),
+        sweep_seconds=_positive(variables, "WAKEFUL_SWEEP_SECONDS", 30) if sweeps else None,
+        max_rounds=math.ceil(_positive(variables, "WAKEFUL_MAX_ROUNDS", 32)),
+        max_reviews=math.ceil(_positive(variables, "WAKEFUL_MAX_REVIEWS", 4)),
         supervised=variables.get("WAKEFUL_SUPERVISED") == "1",
     )
+
+
+def forge_poll_seconds(variables: Mapping[str, str] = os.environ) -> float:
+    """Read at each use, as the forge's token is: a later command may hand a worker new ones."""
+    return _positive(variables, "WAKEFUL_FORGE_POLL_SECONDS", 30)
+
+
+def _positive(variables: Mapping[str, str], name: str, default: float) -> float:
+    try:
+        number = float(variables.get(name) or default)
+    except ValueError:
+        number = math.nan
+    if not 0 < number < math.inf:
+        raise InvalidError(f'{name} must be a number above zero, not "{variables[name]}".')
+    return number
 
 
 def _address(text: str | None) -> tuple[str, int] | None:

@@ -25,12 +25,13 @@ Step = Literal[
     "answer",
 ]
 """A commit, a publish, an acknowledgement or a push. Each has a point `before` and `after` it."""
+ForgeStep = Literal["push_branch", "open_pull", "comment"]
 
 _CHOSEN = os.environ.get("WAKEFUL_CRASH_AT")
 
 
 @contextmanager
-def around(step: Step | None) -> Iterator[None]:
+def around(step: Step | ForgeStep | None) -> Iterator[None]:
     _reach(f"{step}.before")
     yield
     _reach(f"{step}.after")

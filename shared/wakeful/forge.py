@@ -1,5 +1,6 @@
 """Where a project's forge is. Talking to it is the gates' job."""
 
+import os
 import re
 from typing import Literal
 from urllib.parse import urlsplit
@@ -12,8 +13,26 @@ Kind = Literal["github", "gitlab", "gitea"]
 
 TOKEN_VARIABLE = "WAKEFUL_FORGE_TOKEN"
 
+ISSUES = "issues:"
+"""Begins the source of tasks that come from issues. The label follows."""
+
 _SCP_LIKE = re.compile(r"(?:[^@/]+@)?([^:/]+):(?!//)(.+)")
 _API = re.compile(r"/api/v\d$")
+
+
+def forge_token() -> str:
+    """Empty if there is none."""
+    return os.environ.get(TOKEN_VARIABLE, "").strip()
+
+
+def issue_key(number: int) -> str:
+    return f"issue-{number}"
+
+
+def issue_number(source: str | None, file_key: str | None) -> int | None:
+    """The issue from which a task came, if it did."""
+    found = re.fullmatch(r"issue-(\d+)", file_key or "", re.ASCII)
+    return int(found[1]) if found and (source or "").startswith(ISSUES) else None
 
 
 class Address(Struct, frozen=True):

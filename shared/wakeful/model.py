@@ -6,6 +6,7 @@ from uuid import UUID
 
 from msgspec import Struct
 
+from wakeful.forge import Address
 from wakeful.settings import Layers, Settings
 
 Sha = str
@@ -34,6 +35,12 @@ class Project(Struct, frozen=True, kw_only=True):
     @property
     def settings(self) -> Settings:
         return self.layers.resolve()
+
+    @property
+    def forge(self) -> Address | None:
+        if self.remote.startswith("/") or not (settings := self.settings).needs_forge:
+            return None
+        return Address.of(self.remote, settings.forge_url)
 
 
 class Limits(Struct, frozen=True):

@@ -23,6 +23,8 @@ class NewProject(Body, kw_only=True):
     """An absolute path, or a git URL."""
     name: Annotated[str, Meta(pattern=r"^[a-z0-9_][a-z0-9_-]{0,63}$")] | None = None
     default_branch: str | None = None
+    alias: Annotated[str, Meta(min_length=1, max_length=2000)] | None = None
+    """A clone's path, or another URL, that also means `repo`. A project that it has moves."""
     file_settings: dict[str, Any] | None = None
     """What wakeful.toml holds now. It replaces what the file held before."""
     settings: dict[str, Any] = {}
@@ -123,6 +125,14 @@ class StoryView(Struct, kw_only=True):
     tasks: int
 
 
+class PullRequestView(Struct, kw_only=True):
+    number: int
+    url: str
+    state: Literal["open", "closed", "merged"]
+    stacked_on: list[str]
+    """The tasks whose unmerged work its branch holds beneath its own."""
+
+
 class TaskView(Struct, kw_only=True):
     key: str
     title: str
@@ -137,12 +147,14 @@ class TaskView(Struct, kw_only=True):
     blocked: Block | None
     question: str | None
     waiting_on: list[str]
-    """The tasks that it comes after and that are not done."""
+    """The tasks that it comes after, and that are neither done nor in an open pull request."""
     rounds: int
     corrections: int
     commit: Sha | None
     """Its commit on the target, once it is done."""
     branch: str | None
+    pull_request: PullRequestView | None
+    """Its pull request on the forge, with `deliver = "pr"`."""
     saved_commit: Sha | None
     """Its latest saved work, which `task diff` shows."""
     cost_micros: int | None
@@ -243,6 +255,8 @@ class RequestView(Struct, kw_only=True):
     warnings: list[str]
     commit: Sha | None
     """The target's tip afterwards."""
+    url: str | None = None
+    """The pull request that a merge opened or updated on the forge."""
 
 
 class StreamView(Struct, kw_only=True):

@@ -22,7 +22,7 @@ class Workspace:
         """The same for all processes that share this folder, across restarts."""
 
     def mirror(self, project: Project) -> Mirror:
-        return Mirror(self.folder / str(project.id) / "mirror.git", project.remote)
+        return Mirror(self.folder / str(project.id) / "mirror.git", project.remote, project.forge)
 
     def worktrees(self, project: uuid.UUID) -> Path:
         return self.folder / str(project) / "worktrees"

@@ -9,7 +9,7 @@ from wakeful.errors import did_you_mean
 from wakeful_cli.backlog.keys import title_key
 from wakeful_cli.backlog.plan import Entry, Plan, Reference
 
-_NOTHING = re.compile(r"\W*(?:(?:none|nothing|n/?a|no dependencies)\b\W*(?:[-–—(].*)?)?", re.I)
+NOTHING = re.compile(r"\W*(?:(?:none|nothing|n/?a|no dependencies)\b\W*(?:[-–—(].*)?)?", re.I)
 _COMMA = re.compile(r"[,;，、\n]")
 _AND = re.compile(r"(?:^|\s)(?:and|&|\+)\s")
 _RANGE = re.compile(r"(\S+?) ?(?:[-–]|\.\.|\bthrough\b|\bto\b) ?(\S+)")
@@ -34,7 +34,7 @@ class Names:
         if reference.exact:
             self._report_unknown(entry, reference, reference.text)
             return []
-        if _NOTHING.fullmatch(reference.text):
+        if NOTHING.fullmatch(reference.text):
             return []
         found: list[Entry] = []
         parts = [part.strip() for part in _COMMA.split(reference.text) if part.strip()]

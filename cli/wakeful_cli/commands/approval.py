@@ -45,6 +45,9 @@ def approve(name: str) -> None:
                 project.ask_gates("sync")
         granted = project.api.post(project.path("approvals", id, "approve"), ApprovalView)
         task = _settled(project, granted.task)
+        if task.pull_request and task.status == "approved":
+            terminal.answer(granted, f"{task.key} is published: {task.pull_request.url}")
+            return
         if task.status == "done":
             landed = f"{task.key} landed on {project.view.target} as {(task.commit or '')[:10]}."
             go_on = project.idle_hint() if project.view.counts.get("todo") else []
@@ -88,8 +91,9 @@ def _id(project: Project, name: str) -> int:
 
 def _settled(project: Project, key: str) -> TaskDetail:
     while True:
-        waits = project.look().landing_waits
+        view = project.look()
         task = project.task(key)
-        if waits or task.status != "in_review":
+        opening = task.status == "approved" and not task.pull_request and view.busy
+        if view.landing_waits or not (task.status == "in_review" or opening):
             return task
         time.sleep(POLL_SECONDS)

@@ -20,7 +20,10 @@ from wakeful_cli.repository import run_git, uncommitted
 @click.command(cls=ProjectCommand)
 @click.option("--reset", is_flag=True, help="Give up the work that base has not received.")
 def sync(reset: bool) -> None:
-    """Rebuild the target on today's base, and test the result."""
+    """Rebuild the target on today's base, and test the result.
+
+    On a forge, also hear of merged, closed and reviewed pull requests, and restack the others.
+    """
     with open_project("bus") as project:
         request = project.ask_gates("sync", body=Sync(reset=reset))
         terminal.warn(*request.warnings)
@@ -33,6 +36,7 @@ def merge() -> None:
     """Bring the finished work into base.
 
     The target is rebuilt on base if base has moved, and tested; base is then fast-forwarded to it.
+    On a forge, one pull request from the target to base is opened or updated instead.
     """
     with open_project("bus") as project:
         view = project.view
@@ -45,6 +49,10 @@ def merge() -> None:
             _clean_checkout(view.repo, base)
         request = project.ask_gates("merge")
         terminal.warn(*request.warnings)
+        if view.settings["forge"] or request.url:
+            facts = {"base": base, "target": view.target, "commit": request.commit, "merged": 0}
+            terminal.answer({**facts, "url": request.url}, request.message or "")
+            return
         if not here:
             raise ConflictError(_by_hand(view, base))
         assert request.commit

@@ -12,7 +12,7 @@ from wakeful_cli import terminal
 from wakeful_cli.api import connect, path
 from wakeful_cli.flags import SettingsCommand, Written
 from wakeful_cli.options import Group, MachineCommand, shared
-from wakeful_cli.project import Project, open_project, register
+from wakeful_cli.project import Project, enter, open_project
 from wakeful_cli.repository import SETTINGS_FILE, locate
 from wakeful_cli.terminal import Line, Span
 from wakeful_cli.views import tables
@@ -40,9 +40,11 @@ def add(place: str | None, name: str | None, written: Written) -> None:
     options, settings = shared(), parse(written)
     options.repo, options.project = place or options.repo, name or options.project
     repository = locate(options.repo)
-    file = repository.examine(settings)
     with connect() as api:
-        view = register(api, repository, file, settings).view
+        project, entered = enter(api, repository, settings)
+        found = {"forge", "forge_url"} if entered and entered.forge else set()
+        rest = {name: value for name, value in settings.items() if name not in found}
+        view = api.patch(project.path(), ProjectView, rest)
     start = terminal.hint("To start", terminal.command("run", "TODO.md"))
     terminal.answer(view, f"{view.repo} is the project {view.name}.", start)
 

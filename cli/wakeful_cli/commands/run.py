@@ -5,7 +5,9 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -26,6 +28,9 @@ from wakeful_cli.stopping import Stopped
 from wakeful_cli.views.document import for_terminal
 from wakeful_cli.views.report import compose, unfinished
 from wakeful_cli.views.settings import as_flags
+
+if TYPE_CHECKING:
+    from wakeful_cli.issues import Issues
 
 NOTIFICATION_SECONDS = 30
 REMOTE_PATIENCE_SECONDS = 600
@@ -49,28 +54,32 @@ class Outcome:
 
 @click.command(cls=SettingsCommand)
 @click.argument("backlog", required=False, type=click.Path(path_type=Path, readable=False))
+@click.option("--issues", metavar="LABEL", help="Work through the forge's issues with this label.")
 @click.option("--watch", is_flag=True, help="Stay up for new tasks, until Ctrl-C.")
 @click.option("--retry-blocked", is_flag=True, help="First unblock tasks and rearm agents.")
-def run(backlog: Path | None, watch: bool, retry_blocked: bool, written: Written) -> None:
+def run(backlog: Path | None, issues: str | None, watch: bool, retry_blocked: bool, written: Written) -> None:
     """Work through BACKLOG until nothing more can happen without a person.
 
     Without BACKLOG, go on with the tasks that the project has. The exit status is 0 if no ready
     task is left to do or blocked, 1 if some are, and 2 if the run could not start.
     """
-    outcome = work_through(backlog, parse(written), watch=watch, retry_blocked=retry_blocked)
+    if issues is not None and (backlog or not issues.strip()):
+        raise InvalidError("Give --issues a label, and no backlog file with it.")
+    label = issues and issues.strip()
+    outcome = work_through(backlog, parse(written), label=label, watch=watch, retry_blocked=retry_blocked)
     outcome.show()
     click.get_current_context().exit(outcome.exit_status)
 
 
 def work_through(
-    backlog: Path | None, flags: Stored, *, watch: bool = False, retry_blocked: bool = False
+    backlog: Path | None, flags: Stored, *, label: str | None = None, watch: bool = False, retry_blocked: bool = False
 ) -> Outcome:
     with ExitStack() as held, ExitStack() as working:
         with _before_anything_is_spent():
             repository = chosen_repository()
             preflight.check_git()
-            file = repository.examine(flags) if repository else None
-            in_order = Layers(file=file or {}, activation=flags).resolve().in_order
+            file = repository.file_settings() if repository and repository.checkout else {}
+            in_order = Layers(file=file, activation=flags).resolve().in_order
             tasks = BacklogFile(backlog, repository, in_order=in_order) if backlog else None
 
             api = held.enter_context(connect("bus"))
@@ -78,18 +87,26 @@ def work_through(
             # The workers have a hold of their own, so that the api outlasts them and can say
             # what they saved as they stopped.
             workers = working.enter_context(attach("bus"))
-            project, repository = enter(api, repository, flags, file)
+            project, repository = enter(api, repository, flags, needs_forge=bool(label))
             project.workers = workers
             settings = project.settings_with(flags)
             if tasks:
                 tasks.settle(project, repository, in_order=settings.in_order)
+            issues = None
+            if label and repository:
+                # The forges' clients take a moment to import.
+                from wakeful_cli.issues import labelled
+
+                issues = held.enter_context(labelled(repository, label, in_order=settings.in_order))
+            elif label:
+                raise InvalidError(f"{project.view.repo} is a folder, and has no issues.")
             progress = Progress(project)
-            terminal.say([(project.name, "strong"), f": work lands on {settings.target}."])
+            terminal.say([(project.name, "strong"), f": {_destination(project, settings)}."])
             _check(project, repository, settings, flags, backlog)
         stop = None
         try:
             with _before_anything_is_spent():
-                _activate(project, tasks, flags)
+                _activate(project, issues or tasks, flags)
                 progress.pass_over_import()
                 if retry_blocked:
                     _retry_blocked(project)
@@ -97,7 +114,8 @@ def work_through(
                 workers.start_worker("engine", project.name)
                 workers.start_worker("gates", project.name)
             api.patience = math.inf if api.is_local else REMOTE_PATIENCE_SECONDS
-            progress.follow(for_ever=watch)
+            look_again = partial(issues.look_again, project) if issues and watch else list
+            progress.follow(for_ever=watch, meanwhile=look_again)
         except Stopped as stopped:
             stop = stopped
         api.patience = 5 if stop else NOTIFICATION_SECONDS
@@ -116,6 +134,12 @@ def _before_anything_is_spent() -> Iterator[None]:
         yield
     except WakefulError as error:
         raise InvalidError(str(error)) from None
+
+
+def _destination(project: Project, settings: Settings) -> str:
+    if settings.deliver == "pr":
+        return f"each task gets a pull request on {project.view.repo.removesuffix('.git')}"
+    return f"work lands on {settings.target}" + (f" at {project.view.repo}" if settings.forge else "")
 
 
 def _check(
@@ -144,12 +168,14 @@ def _check(
         terminal.warn(preflight.SANDBOX_OFF)
 
 
-def _activate(project: Project, tasks: BacklogFile | None, flags: Stored) -> None:
+def _activate(project: Project, tasks: "BacklogFile | Issues | None", flags: Stored) -> None:
     if tasks:
         terminal.say(*tasks.summary(tasks.send(project, activate=flags)))
     else:
         project.api.request("POST", f"{project.path('activate')}?afresh=true", body=flags)
         again = terminal.command("run", "FILE")
+        if project.view.settings["forge"]:
+            again += ", or --issues LABEL"
         terminal.say(f"Going on with the tasks as last imported. To take in edits: {again}")
     view = project.look()
     if remembered := as_flags({name: view.settings[name] for name in view.remembered}):

@@ -26,6 +26,13 @@ _STORY: dict[str, tuple[str, Tone]] = {
     "project.paused": ("paused", "warning"),
     "landing.waiting": ("waiting", "warning"),
     "target.rebuilt": ("rebuilt", "plain"),
+    "pr.pushed": ("pushed", "plain"),
+    "pr.published": ("opened", "good"),
+    "pr.adopted": ("adopted", "plain"),
+    "pr.replaced": ("replaced", "warning"),
+    "pr.problem": ("problem", "bad"),
+    "forge.waiting": ("waiting", "warning"),
+    "forge.back": ("back", "plain"),
 }
 _VERDICTS: dict[str, tuple[str, Tone]] = {
     "changes_requested": ("rejected", "warning"),
@@ -42,6 +49,7 @@ def log_line(event: EventView) -> Line:
         (f"{event.type:<18}  ", _STORY.get(event.type, ("", "plain"))[1]),
         (f"{one_line(about)}: " if about else "", "strong"),
         one_line(event.data.get("message", "")),
+        (f" (by {one_line(by)})" if (by := event.data.get("by")) else "", "faint"),
     ]
 
 

@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Callable, Sequence, Set
+from graphlib import TopologicalSorter
 from typing import TypeVar
 
 from wakeful.model import Sha
@@ -70,7 +71,13 @@ def compose(report: Report, unmerged: Set[Sha] | None, *, whole: bool = False) -
     )
     drafts = Counter(task.story or "" for task in having("todo") if not task.ready)
     resting = [agent for agent in report.agents if tables.why_resting(agent)]
-    add(f"Landed on {report.target}", done, landed, "good")
+    if tables.delivers_pulls(project):
+        unapproved = {approval.task for approval in report.approvals}
+        published = [task for task in having("approved") if task.key not in unapproved]
+        add("Pull requests, in the order to merge them", _in_order(published), _published, "good")
+        add(f"Merged into {project.base}", done, landed, "good")
+    else:
+        add(f"Landed on {report.target}", done, landed, "good")
     add("Under way", having("in_progress", "in_review"), _under_way, "strong")
     add("Questions", [task for task in blocked if task.question], _blocked, "warning")
     add("Waiting for approval", report.approvals, lambda a: _approval(a, tasks[a.task]), "warning")
@@ -84,7 +91,8 @@ def compose(report: Report, unmerged: Set[Sha] | None, *, whole: bool = False) -
     add("Warnings", report.warnings, lambda warning: Entry(text=warning), "warning")
     if halt := _halt(report):
         sections.append(halt)
-    if steps := _next_steps(report, to_merge=bool(done if unmerged is None else unmerged)):
+    to_merge = bool(done if unmerged is None else unmerged) and not tables.delivers_pulls(project)
+    if steps := _next_steps(report, to_merge=to_merge):
         sections.append(Section("Next", [Entry(steps=steps)]))
     return Document(f"{project.name}: {tables.tally(project)}", _spending(report), sections)
 
@@ -129,6 +137,20 @@ def _evidence(task: TaskView) -> list[str]:
 def _under_way(task: TaskView) -> Entry:
     where = "in review" if task.status == "in_review" else f"with {task.agent}"
     return Entry(task.key, _title(task), [f"round {task.rounds}, {where}"])
+
+
+def _in_order(published: Sequence[TaskView]) -> list[TaskView]:
+    tasks = {task.key: task for task in published}
+    beneath = {t.key: t.pull_request.stacked_on if t.pull_request else t.after for t in published}
+    return [tasks[key] for key in TopologicalSorter(beneath).static_order() if key in tasks]
+
+
+def _published(task: TaskView) -> Entry:
+    pull = task.pull_request
+    where = pull.url if pull else "Its branch has no pull request of its own yet."
+    if pull and pull.stacked_on:
+        where += f", stacked on {terminal.listed(pull.stacked_on, 5)}"
+    return Entry(task.key, _title(task), [where, _effort(task), *_evidence(task)])
 
 
 def _blocked(task: TaskView) -> Entry:
@@ -196,7 +218,10 @@ def _next_steps(report: Report, *, to_merge: bool) -> list[Step]:
         log = shlex.join(["git", *elsewhere, "log", "--stat", f"{project.base}..{report.target}"])
         if project.repo.startswith("/"):
             steps.append(Step(f"Read what {project.base} lacks", log))
-        steps.append(Step(f"Bring it into {project.base}", command("merge")))
+        how = "Open its pull request to" if project.settings["forge"] else "Bring it into"
+        steps.append(Step(f"{how} {project.base}", command("merge")))
+    if tables.delivers_pulls(project) and project.counts.get("approved"):
+        steps.append(Step("Restack and correct while you merge", command("run", "--watch")))
     if project.counts.get("blocked") or any(a.state == "idle_tripped" for a in report.agents):
         steps.append(Step("Retry all that is blocked", command("run", "--retry-blocked")))
     if not report.tasks:

@@ -22,6 +22,8 @@ def steps_for(task: TaskView) -> list[Step]:
         return [again, Step("Give it up", command("task", "cancel", key))]
     if task.status in ("cancelled", "reverted"):
         return [Step(f"Bring {key} back", command("task", "reopen", key))]
+    if task.status == "approved" and task.pull_request:
+        return [Step("Review and merge it", task.pull_request.url)]
     if task.status == "approved":
         return [
             Step("Read it", command("task", "diff", key)),

@@ -42,8 +42,15 @@ def toned(state: str) -> Span:
     return (state, _TONES.get(state, "plain"))
 
 
+def delivers_pulls(project: ProjectView) -> bool:
+    return bool(project.settings["deliver"] == "pr")
+
+
 def tally(project: ProjectView) -> str:
-    counts = [f"{n:,} {said}" for s, said in _COUNTED.items() if (n := project.counts.get(s))]
+    words = dict(_COUNTED)
+    if delivers_pulls(project) and project.settings["autonomy"] == "auto":
+        words["approved"] = "waiting to be merged"
+    counts = [f"{n:,} {said}" for s, said in words.items() if (n := project.counts.get(s))]
     return ", ".join(counts) or "no tasks"
 
 
@@ -91,4 +98,4 @@ def _note(task: TaskView) -> str:
         return "draft"
     if task.waiting_on:
         return f"waits on {terminal.listed(task.waiting_on, 3)}"
-    return (task.commit or "")[:10] or task.agent or ""
+    return (task.commit or "")[:10] or task.agent or (task.pull_request.url if task.pull_request else "")

@@ -16,6 +16,7 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 
 from wakeful.backlog import MAX_KEY_LENGTH, Backlog, BacklogTask, Namesake, make_key
+from wakeful.forge import ISSUES
 from wakeful.model import Status
 
 _MOST_COMPARISONS = 20_000
@@ -99,11 +100,27 @@ _BY_TITLE: list[_Mark] = [
 
 
 def match(backlog: Backlog, stored: Sequence[Known]) -> Matching:
-    matcher = _Matcher(backlog, stored)
+    if backlog.source.startswith(ISSUES):
+        return _match_issues(backlog, stored)
+    matcher = _Matcher(backlog, [known for known in stored if not _is_issue(known)])
     matcher.pair_within_the_file()
     matcher.pair_with_other_files()
     matcher.pair_through_typos()
     return matcher.result()
+
+
+def _match_issues(backlog: Backlog, stored: Sequence[Known]) -> Matching:
+    """An issue is its number, whatever its words or its label have become."""
+    issues = {known.file_key: known for known in stored if _is_issue(known)}
+    known = {task.key: issues.pop(task.key) for task in backlog.tasks if task.key in issues}
+    ticked = [issues[key] for key in backlog.ticked if key in issues]
+    # A merge closes the issue, perhaps before the gates have heard of it.
+    gone = [k for k in issues.values() if k.source == backlog.source and k.status != "approved"]
+    return Matching(known=known, repurposed=set(), gone=gone, ticked=ticked, warnings=[])
+
+
+def _is_issue(known: Known) -> bool:
+    return (known.source or "").startswith(ISSUES)
 
 
 class _Matcher:

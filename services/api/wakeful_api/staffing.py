@@ -7,7 +7,7 @@ from msgspec.structs import astuple, replace
 from wakeful.backlog import quote
 from wakeful.errors import ConflictError, InvalidError
 from wakeful.machine import people
-from wakeful.machine.change import Event, Wake
+from wakeful.machine.change import WAKE_GATES, Event, Wake
 from wakeful.model import Limits
 from wakeful.settings import Layers, Settings
 from wakeful.settings.reading import CHOICES_OF_CODER
@@ -25,7 +25,18 @@ async def activate(tx: Transaction, layers: Layers, *, expecting: bool = False) 
     """
     was_paused, before = tx.project.paused is not None, tx.project.settings
     checked(layers, tx.project.default_branch)
+    await check_delivery(tx, layers)
     await tx.update_project(replace(tx.project, layers=layers, paused=None, gate_faults=0))
+    if tx.project.settings.deliver == "pr" and tx.project.forge is None:
+        raise InvalidError(
+            f"{tx.project.remote} is a folder, and pull requests need a forge. Register the "
+            "forge's URL, as `wakeful run --deliver pr` does in a clone."
+        )
+    if tx.project.forge:
+        # Much may have been merged or reviewed since the last look, and the token may be new.
+        query = "UPDATE projects SET forge_due = '-infinity', landing_waits = NULL WHERE id = $1"
+        await tx.db.execute(query, tx.project.id)
+        tx.wake(WAKE_GATES)
     tx.record(Event("project.activated", "Activated." if was_paused else "Activated again."))
     if not await _restaff(tx, before, activating=True) and not expecting:
         await staff(tx, ["main"])
@@ -35,6 +46,7 @@ async def configure(tx: Transaction, layers: Layers) -> None:
     """Put changed settings in force, from each agent's next outcome on."""
     if checked(layers, tx.project.default_branch) != tx.project.layers:
         before = tx.project.settings
+        await check_delivery(tx, layers)
         await tx.update_project(replace(tx.project, layers=layers))
         await _restaff(tx, before, activating=False)
 
@@ -111,6 +123,19 @@ async def _add(tx: Transaction, module: str, ordinal: int, limits: Limits, *, by
     tx.record(Event("dev.started", f"Works on the module {module}.", name))
     tx.wake(Wake("agent.woken", name))
     return name
+
+
+async def check_delivery(tx: Transaction, layers: Layers) -> None:
+    """Tasks that come after an open pull request would land on the target without its work."""
+    if layers.resolve().deliver == "pr" or tx.project.settings.deliver != "pr":
+        return
+    query = """SELECT count(*) FROM pulls WHERE project = $1 AND state = 'open'
+               AND (revision IS NOT NULL OR pushing IS NOT NULL)"""
+    if count := await tx.db.fetchval(query, tx.project.id):
+        raise ConflictError(
+            f"deliver must stay pr while tasks have open pull requests, as {count:,} do. Merge or "
+            "close them, and run `wakeful sync`."
+        )
 
 
 def checked(layers: Layers, default_branch: str | None) -> Layers:

@@ -15,6 +15,7 @@ from wakeful.model import Project, Sha, Task
 from wakeful.sandbox import Box
 from wakeful.service.jobs import persist
 from wakeful.service.worker import Worker
+from wakeful.stacking import Stack, Stacker
 from wakeful.store import bundles
 from wakeful.text import tail
 from wakeful.toolchain import Toolchain, find_toolchain
@@ -40,7 +41,10 @@ async def prepare(
     worktree = Worktree(mirror, record.worktree)
     heads = await _fetch(mirror, log)
     _, base = base_of(project, settings, heads)
-    tip = heads.get(settings.target, base)
+    if settings.deliver == "pr":
+        tip = await _footing(worker, project, task, record, base)
+    else:
+        tip = heads.get(settings.target, base)
     noop = settings.coder == "noop"
     toolchain = Toolchain(None, None) if noop else await find_toolchain(mirror, base, settings)
 
@@ -78,13 +82,39 @@ async def prepare(
 
 async def _fetch(mirror: Mirror, log: Callable[[str], None]) -> dict[str, Sha]:
     """Patiently, or a short outage of the remote would block one task after another."""
-    for delay in retry_delays(mirror.remote):
+    # When a forge stays away, the agent pauses instead.
+    for delay in retry_delays(mirror.remote)[: 1 if mirror.forge else None]:
         try:
             return await mirror.fetch()
         except GitError as error:
             log(f"{error}\nTrying again in {delay:g} s.\n")
             await asyncio.sleep(delay)
     return await mirror.fetch()
+
+
+async def _footing(
+    worker: Worker, project: Project, task: Task, record: RoundRecord, base: Sha
+) -> Sha:
+    """A commit with the work of all that the task comes after, merged or not."""
+
+    async def read() -> Stack:
+        async with worker.transaction(project.id) as tx:
+            return await Stack.read(tx.db, project.id, task.id)
+
+    stack, mirror = await persist(read), worker.workspace.mirror(project)
+    if stack.landed_parents(task.id):
+        # One of them may have been merged since the fetch.
+        _, base = base_of(project, project.settings, await mirror.fetch())
+    footing = await Stacker(worker.database, project.id, mirror, stack).footing(task.id, base)
+    if footing.parent and footing.commit != (head := footing.holds[footing.parent]):
+        bundle = await mirror.bundle(footing.commit, head)
+
+        async def write() -> None:
+            async with worker.transaction(project.id, lease=record.id) as tx:
+                await bundles.save(tx.db, project.id, bundle)
+
+        await persist(write)
+    return footing.commit
 
 
 async def _saved_as(worker: Worker, round: UUID) -> Sha | None:

@@ -34,12 +34,12 @@ async def write(
     async def read() -> tuple[Brief, list[tuple[str, Sha]]]:
         async with worker.database.connection() as db:
             rows = await db.fetch(
-                """SELECT title, landed FROM (
+                f"""SELECT title, coalesce(landed, work_commit) AS landed FROM (
                        SELECT after AS id, true AS needed FROM dependencies WHERE task = $1
                        UNION ALL SELECT id, false FROM tasks
                        WHERE story = (SELECT story FROM tasks WHERE id = $1) AND status = 'done'
-                   ) near JOIN tasks USING (id) WHERE status = 'done'
-                   GROUP BY title, landed ORDER BY bool_or(needed) DESC, max(changed_at) DESC
+                   ) near JOIN tasks USING (id) WHERE {tasks.SATISFIES}
+                   GROUP BY 1, 2 ORDER BY bool_or(needed) DESC, max(changed_at) DESC
                    LIMIT $2""",
                 task.id,
                 _EARLIER_TASKS,

@@ -11,6 +11,7 @@ from wakeful import endings
 from wakeful.coders import Coder, Job, choose
 from wakeful.errors import WakefulError
 from wakeful.git.checkout import remove
+from wakeful.git.command import RemoteError
 from wakeful.git.snapshot import ChangeTooLargeError
 from wakeful.machine.agents import RoundEnding
 from wakeful.model import Project, Task
@@ -102,6 +103,8 @@ class Round:
                     self._worker, self._project, self._task, self._record, self._journal.write
                 )
             except (WakefulError, OSError) as error:
+                if coder and isinstance(error, RemoteError) and self._project.forge:
+                    return endings.Outage(f"The forge cannot be reached. {error}")
                 reason = f"The worktree could not be made. {error}"
                 return endings.GaveUp("infra", reason) if coder else endings.SmokeTested(reason)
             return await (self._code(coder, prepared) if coder else self._smoke_test(prepared))

@@ -13,10 +13,11 @@ from wakeful.machine.change import NOTHING
 from wakeful.model import Brief, Project, Submission, Task, Work
 from wakeful.store import tasks
 from wakeful.store.funnel import Transaction
-from wakeful.text import storable
+from wakeful.text import one_line, storable
 
 FAULTS_THAT_PAUSE = 3
 _FINDINGS_LENGTH = 20_000
+_SUBJECT_LENGTH = 200
 
 
 class Case(Struct, frozen=True):
@@ -44,6 +45,18 @@ def findings(results: Sequence[GateResult], lead: str = "") -> str:
     return f"{text[:_FINDINGS_LENGTH]}…" if len(text) > _FINDINGS_LENGTH else text
 
 
+def paths(conflicts: Sequence[str]) -> list[str]:
+    return [one_line(path) for path in conflicts]
+
+
+def commit_message(brief: Brief) -> str:
+    return f"{one_line(brief.title)[:_SUBJECT_LENGTH]}\n\nWakeful-Task: {brief.key}\n"
+
+
+def storable_results(results: Sequence[GateResult]) -> list[GateResult]:
+    return msgspec.convert(_storable(msgspec.to_builtins(results)), list[GateResult])
+
+
 def fault(error: Exception) -> verdicts.Faulted:
     return verdicts.Faulted(f"A gate itself failed, so the change was not judged. {error}")
 
@@ -65,9 +78,9 @@ async def give(
             task.rounds,
             case.work.commit,
             all(result.passed for result in results),
-            _storable(msgspec.to_builtins(results)),
+            storable_results(results),
         )
-    if change.task and change.task.status == "approved":
+    if isinstance(verdict, verdicts.Passed) and tx.project.settings.autonomy == "manual":
         await tx.db.execute(
             "INSERT INTO approvals (project, task, commit) VALUES ($1, $2, $3)",
             *(tx.project.id, task.id, case.work.commit),

@@ -15,12 +15,14 @@ from wakeful.store.funnel import Transaction
 from wakeful.store.leases import Lease
 from wakeful_gates.landing.lander import Lander
 from wakeful_gates.landing.target import Failures
+from wakeful_gates.pulls import contact
 from wakeful_gates.review import review
 
 _TO_LAND = """(EXISTS (SELECT FROM tasks WHERE project = p.id AND stage = 'queued')
     OR EXISTS (SELECT FROM landings WHERE project = p.id))"""
 _REQUESTED = "EXISTS (SELECT FROM requests WHERE project = p.id AND status = 'pending')"
-_LANDER_DUE = f"({_REQUESTED} OR landing_waits IS NULL AND {_TO_LAND})"
+_LANDER_DUE = f"""({_REQUESTED} OR {contact.DUE}
+    OR landing_waits IS NULL AND NOT {contact.WAITS} AND {_TO_LAND})"""
 
 
 class Dispatch:
@@ -28,6 +30,7 @@ class Dispatch:
         self._worker = worker
         self._reviews: set[UUID] = set()
         self._failures: Failures = {}
+        self._contacts = contact.Contacts()
         self._duties = worker.environment.duties
         self._lander_due = _REQUESTED if self._duties == "requests" else _LANDER_DUE
 
@@ -60,7 +63,9 @@ class Dispatch:
         await self._look_at_all(self._lander_due, retry=False)
 
     async def retry_waiting(self) -> None:
-        await self._look_at_all(f"landing_waits IS NOT NULL AND {_TO_LAND}", retry=True)
+        """Landings that wait, and forges whose next look is due."""
+        waiting = f"landing_waits IS NOT NULL AND NOT {contact.WAITS} AND {_TO_LAND}"
+        await self._look_at_all(f"{waiting} OR {contact.DUE}", retry=True)
 
     async def free_expired(self) -> None:
         only = self._worker.environment.only_project
@@ -97,7 +102,7 @@ class Dispatch:
             if lease.kind == "review":
                 await review(self._worker, lease)
             else:
-                await Lander(self._worker, lease, self._failures).run()
+                await Lander(self._worker, lease, self._failures, self._contacts).run()
             await persist(lambda: self._release(lease))
         except asyncio.CancelledError:
             # After a requested stop, the next replica need not wait for the lease to run out.

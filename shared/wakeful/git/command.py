@@ -7,11 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from wakeful.errors import WakefulError
+from wakeful.forge import TOKEN_VARIABLE, Address, forge_token
 from wakeful.text import tail
 
 TIME_LIMIT = 1800
 
-_CONFIG = (
+_CONFIG: tuple[str, ...] = (
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
     "core.attributesFile=/dev/null",
@@ -23,6 +24,7 @@ _CONFIG = (
     "http.lowSpeedLimit=1",
     "http.lowSpeedTime=60",
 )
+_GIVE_TOKEN = f"""!printf 'username=x-access-token\\npassword=%s\\n' "${TOKEN_VARIABLE}"; :"""
 _FOR_REMOTES = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG_", "GIT_PROXY", "GIT_EXEC_PATH")
 _ISOLATED = {
     "GIT_CONFIG_GLOBAL": os.devnull,
@@ -46,6 +48,14 @@ class GitError(WakefulError):
     """Git failed. The message is in git's own words."""
 
 
+class RemoteError(GitError):
+    """The remote could not be reached, or would not let us in."""
+
+
+class PushRefusedError(GitError):
+    """The remote was reached, and a rule or a hook of its own refused the push."""
+
+
 async def git(
     *arguments: str,
     cwd: Path,
@@ -53,9 +63,18 @@ async def git(
     variables: Mapping[str, str] | None = None,
     accept: Collection[int] = (0,),
     as_user: bool = False,
+    forge: Address | None = None,
     inherit: Sequence[int] = (),
 ) -> bytes:
-    """Return git's output. `as_user` lets it read the user's config, which remotes need."""
+    """Return git's output. `as_user` lets it read the user's config, which remotes need.
+
+    The `forge`, and no other host, is given the forge's token when it asks for a password.
+    """
+    config = _CONFIG
+    if forge and (token := forge_token()):
+        # The user's own helpers are cleared, because git would have them store the token.
+        config += ("credential.helper=", f"credential.{forge.root}.helper={_GIVE_TOKEN}")
+        variables = {**(variables or {}), TOKEN_VARIABLE: token}
     inherited = {
         name: value
         for name, value in os.environ.items()
@@ -64,7 +83,7 @@ async def git(
     # In a session of its own, git outlives a killed service and so leaves no lock file behind.
     process = await asyncio.create_subprocess_exec(
         "git",
-        *(part for setting in _CONFIG for part in ("-c", setting)),
+        *(part for setting in config for part in ("-c", setting)),
         *arguments,
         cwd=cwd,
         env={**inherited, **({} if as_user else _ISOLATED), **_ALWAYS, **(variables or {})},

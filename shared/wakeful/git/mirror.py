@@ -2,13 +2,14 @@
 
 import os
 import shutil
-from collections.abc import AsyncIterator, Collection, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 from msgspec import Struct
 
-from wakeful.git.command import GitError, fields, git, line
+from wakeful.forge import Address
+from wakeful.git.command import GitError, PushRefusedError, RemoteError, fields, git, line
 from wakeful.locks import lock
 from wakeful.model import Sha
 
@@ -28,8 +29,9 @@ class Merge(Struct, frozen=True):
 
 
 class Mirror:
-    def __init__(self, path: Path, remote: str) -> None:
+    def __init__(self, path: Path, remote: str, forge: Address | None = None) -> None:
         self.path = path
+        self.forge = forge
         self.remote = remote
 
     async def git(
@@ -57,7 +59,7 @@ class Mirror:
             # Without --no-local, the mirror would share files with the user's repository.
             clone = ("clone", "--quiet", "--bare", "--no-local", "--no-tags", "--template=")
             arguments = (*clone, "--", self.remote, str(partial))
-            await git(*arguments, cwd=partial.parent, as_user=True, inherit=[held])
+            await self._reach_remote(*arguments, cwd=partial.parent, inherit=[held])
             (partial / "info").mkdir(exist_ok=True)
             # A commit's own attributes could hide its lines from a diff, or a conflict from us.
             (partial / "info/attributes").write_text("* !diff !merge !conflict-marker-size\n")
@@ -87,7 +89,7 @@ class Mirror:
         swap = f"--force-with-lease={ref}:{expected or ''}"
         # Pushing to the address rather than to a named remote moves no ref of the mirror.
         arguments = ("push", *options, swap, "--", self.remote, f"{commit}:{ref}")
-        await git(*arguments, cwd=self.path, variables={"GIT_DIR": "."}, as_user=True)
+        await self._reach_remote(*arguments, cwd=self.path)
 
     async def has(self, commit: Sha) -> bool:
         """Whether the commit is here with all that it needs, not just begun by a killed fetch."""
@@ -127,10 +129,17 @@ class Mirror:
         return not await self.git("rev-list", "-n1", commit, f"^{tip}")
 
     async def commit(
-        self, tree: Sha, parent: Sha, message: str, author: Mapping[str, str] | None = None
+        self,
+        tree: Sha,
+        parent: Sha,
+        message: str,
+        author: Mapping[str, str] | None = None,
+        *,
+        merging: Sha | None = None,
     ) -> Sha:
+        parents = ("-p", parent, *(("-p", merging) if merging else ()))
         text = os.fsencode(message)
-        return line(await self.git("commit-tree", tree, "-p", parent, stdin=text, variables=author))
+        return line(await self.git("commit-tree", tree, *parents, stdin=text, variables=author))
 
     async def merge(self, *, since: Sha, change: Sha, onto: Sha) -> Merge:
         """Apply to `onto` what `change` alters since `since`, without a checkout."""
@@ -144,16 +153,22 @@ class Mirror:
 
     async def _fetch(self, held: int, *arguments: str) -> None:
         options = ("--quiet", "--no-tags", "--update-shallow", "--no-recurse-submodules")
-        located = {"GIT_DIR": "."}
-        await git(
-            "fetch",
-            *options,
-            *arguments,
-            cwd=self.path,
-            variables=located,
-            as_user=True,
-            inherit=[held],
-        )
+        await self._reach_remote("fetch", *options, *arguments, cwd=self.path, inherit=[held])
+
+    async def _reach_remote(self, *arguments: str, cwd: Path, inherit: Sequence[int] = ()) -> None:
+        located = {"GIT_DIR": "."} if cwd == self.path else {}
+        try:
+            await git(
+                *arguments,
+                cwd=cwd,
+                variables=located,
+                as_user=True,
+                forge=self.forge,
+                inherit=inherit,
+            )
+        except GitError as error:
+            kind = PushRefusedError if "[remote rejected]" in str(error) else RemoteError
+            raise kind(str(error)) from None
 
     @asynccontextmanager
     async def _moving_refs(self) -> AsyncIterator[int]:

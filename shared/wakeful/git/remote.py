@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from wakeful.errors import InvalidError
+from wakeful.forge import Address
 from wakeful.git.command import GitError, fields, git, line
 from wakeful.model import Sha
 
@@ -32,12 +33,13 @@ def retry_delays(remote: str) -> tuple[float, ...]:
     return (0.5, 2, 5) if is_local(remote) else (2, 10, 30, 60, 120, 300)
 
 
-async def default_branch(remote: str) -> str:
+async def default_branch(remote: str, forge: Address | None = None) -> str:
     """The branch that a repository's people call their main one.
 
     A checkout's HEAD is only where its user happens to stand, so it is asked last.
     """
-    listing = line(await git("ls-remote", "--symref", "--", remote, cwd=Path("/"), as_user=True))
+    asking = ("ls-remote", "--symref", "--", remote)
+    listing = line(await git(*asking, cwd=Path("/"), as_user=True, forge=forge))
     branches = re.findall(r"^\w+\trefs/heads/(?!wakeful/)(.+)$", listing, re.MULTILINE)
     head = re.findall(r"^ref: refs/heads/(.+)\tHEAD$", listing, re.MULTILINE)
     origin = re.findall(r"^ref: refs/remotes/origin/(.+)\t.*/HEAD$", listing, re.MULTILINE)

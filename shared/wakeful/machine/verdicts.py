@@ -28,10 +28,12 @@ class Passed(Struct, frozen=True): ...
 
 class Rejected(Struct, frozen=True):
     findings: str
+    by: str = "The gates"
 
 
 class Conflicted(Struct, frozen=True):
     files: Sequence[str]
+    other: str = "work that landed meanwhile"
 
 
 class Faulted(Struct, frozen=True):
@@ -61,6 +63,11 @@ class Landed(Struct, frozen=True):
     commit: Sha
 
 
+class Published(Struct, frozen=True):
+    """Its branch is on the forge, where a person will merge it."""
+
+
+Objection = Rejected | Conflicted
 Verdict = (
     Passed
     | Rejected
@@ -71,6 +78,7 @@ Verdict = (
     | LandingStored
     | LandingVoid
     | Landed
+    | Published
 )
 
 
@@ -79,17 +87,9 @@ def judge(task: Task, submission: Submission, verdict: Verdict, settings: Settin
     if Submission.of(task) != submission:
         return NOTHING
 
-    def says(result: str, message: str) -> Change:
-        facts = {"result": result, "commit": submission.commit, "round": submission.round}
-        return Change(events=(about(task, "pr.gate_changed", message, **facts),))
-
-    def blocks(why: Block, *, counts: bool, judged: Task = task) -> Change:
-        ended = block(judged, why, counts=counts).then(tell_holder(task))
-        return says("blocked", why.reason).then(ended)
-
     match verdict:
         case Passed():
-            passed = says("approved", "The gates passed.")
+            passed = _says(task, "approved", "The gates passed.")
             clean = replace(task, feedback=None)
             if settings.autonomy == "auto":
                 return passed.then(Change(task=replace(clean, stage="queued"), wakes=(WAKE_GATES,)))
@@ -98,26 +98,12 @@ def judge(task: Task, submission: Submission, verdict: Verdict, settings: Settin
             )
             held = let_go(clean, "approved", Outcome("approved")).then(tell_holder(task))
             return passed.then(held).then(Change(events=(waits,)))
-        case Rejected(findings):
-            limit = settings.max_gate_corrections
-            told = replace(task, feedback=findings)
-            if limit is not None and task.corrections >= limit:
-                after = f" after {limit} correction{'' if limit == 1 else 's'}" if limit else ""
-                why = Block("code", f"The gates rejected it{after}. {findings}")
-                return blocks(why, counts=True, judged=told)
-            corrected = replace(told, corrections=task.corrections + 1)
-            return says("changes_requested", findings).then(_send_back(corrected))
-        case Conflicted(files):
-            findings = f"It conflicts with work that landed meanwhile, in: {', '.join(files)}"
-            told = replace(task, feedback=findings, conflicts=task.conflicts + 1)
-            if task.conflicts >= MAX_CONFLICTS:
-                why = Block("code", f"{findings}. It has had {MAX_CONFLICTS} rounds to merge.")
-                return blocks(why, counts=False, judged=told)
-            return says("conflict", findings).then(_send_back(told))
+        case Rejected() | Conflicted():
+            return object_to(task, verdict, settings)
         case Faulted(reason):
-            return blocks(Block("infra", reason), counts=False)
+            return _blocks(task, Block("infra", reason), counts=False)
         case Unaffordable(reason):
-            return blocks(Block("policy", reason), counts=True)
+            return _blocks(task, Block("policy", reason), counts=True)
         case Requeued(reason):
             return requeue(task, reason).then(tell_holder(task))
         case LandingStored():
@@ -128,8 +114,29 @@ def judge(task: Task, submission: Submission, verdict: Verdict, settings: Settin
             done = let_go(replace(task, landed=commit, note=None), "done", Outcome("done"))
             event = about(task, "task.done", f"Landed as {commit[:10]}.", commit=commit)
             return done.then(tell_holder(task)).then(Change(events=(event,)))
+        case Published():
+            return let_go(task, "approved", Outcome("approved")).then(tell_holder(task))
         case _:
             assert_never(verdict)
+
+
+def object_to(task: Task, verdict: Objection, settings: Settings) -> Change:
+    """Send the task back to a coder, or block it if it has had its chances."""
+    if isinstance(verdict, Conflicted):
+        findings = f"It conflicts with {verdict.other}, in: {', '.join(verdict.files)}"
+        told = replace(task, feedback=findings, conflicts=task.conflicts + 1)
+        if task.conflicts >= MAX_CONFLICTS:
+            why = Block("code", f"{findings}. It has had {MAX_CONFLICTS} rounds to merge.")
+            return _blocks(told, why, counts=False)
+        return _says(task, "conflict", findings).then(_send_back(told))
+    limit = settings.max_gate_corrections
+    told = replace(task, feedback=verdict.findings)
+    if limit is not None and task.corrections >= limit:
+        after = f" after {limit} correction{'' if limit == 1 else 's'}" if limit else ""
+        why = Block("code", f"{verdict.by} rejected it{after}. {verdict.findings}")
+        return _blocks(told, why, counts=True)
+    corrected = replace(told, corrections=task.corrections + 1)
+    return _says(task, "changes_requested", verdict.findings).then(_send_back(corrected))
 
 
 def move(task: Task, commit: Sha) -> Change:
@@ -148,9 +155,19 @@ def revert(task: Task, reason: str) -> Change:
     )
 
 
+def _says(task: Task, result: str, message: str) -> Change:
+    facts = {"result": result, "commit": task.work and task.work.commit, "round": task.rounds}
+    return Change(events=(about(task, "pr.gate_changed", message, **facts),))
+
+
+def _blocks(task: Task, why: Block, *, counts: bool) -> Change:
+    ended = block(task, why, counts=counts).then(tell_holder(task))
+    return _says(task, "blocked", why.reason).then(ended)
+
+
 def _send_back(task: Task) -> Change:
     if task.hold is None:
-        return requeue(task, "The gates sent it back.")
+        return requeue(task, "It was sent back.")
     return Change(
         task=replace(task, status="in_progress", stage=None),
         wakes=(Wake("task.changes_requested", task.hold.agent),),

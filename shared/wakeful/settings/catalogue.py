@@ -1,10 +1,11 @@
 """Every setting: its name, default, meaning and reader."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
+from wakeful.forge import Kind
 from wakeful.settings import values
 from wakeful.settings.values import Reader, Value, boolean, choice, command, count, limit, text
 
@@ -45,6 +46,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     mount: tuple[str, ...] = ()
     env: tuple[str, ...] = ()
     autonomy: Literal["auto", "manual"] = "auto"
+    deliver: Literal["branch", "pr"] = "branch"
+    forge: Kind | None = None
+    forge_url: str | None = None
     protect: tuple[str, ...] = ()
     require_new_tests: bool = False
     semgrep: str | None = None
@@ -52,6 +56,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     allow_red_base: bool = False
     given: frozenset[str] = frozenset()
     """The names that somebody set. The others hold their defaults."""
+
+    @property
+    def needs_forge(self) -> bool:
+        return bool(self.forge or self.forge_url or self.deliver == "pr")
 
 
 class Setting(Struct, frozen=True):
@@ -103,6 +111,9 @@ CATALOGUE = (
     Setting("mount", values.texts, "Extra paths that the coder and the tests may see."),
     Setting("env", values.texts, "Extra variables that the coder and the tests may see."),
     Setting("autonomy", choice("auto", "manual"), "manual: a person approves each commit."),
+    Setting("deliver", choice("branch", "pr"), "pr: a pull request on the forge for each task."),
+    Setting("forge", choice(*get_args(Kind)), "github, gitlab or gitea. Default: detected."),
+    Setting("forge_url", values.web_address, "The forge's front page. Default: from the remote."),
     Setting("protect", values.texts, "Paths or patterns that no task may change."),
     Setting("require_new_tests", boolean, "A change must add a test that fails without it."),
     Setting("semgrep", text, "Rules for semgrep to scan each change with."),

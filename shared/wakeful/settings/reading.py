@@ -1,5 +1,6 @@
 """Reads settings from flags, request bodies and wakeful.toml."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 
@@ -32,7 +33,8 @@ def parse(written: Mapping[str, object]) -> Stored:
         try:
             stored[setting.stored_as] = setting.read(value)
         except ValueError as expected:
-            raise InvalidError(f"{setting.name} must be {expected}, not {value!r:.80}.") from None
+            shown = re.sub(r"(?<=://)[^/]*@", "…@", repr(value))
+            raise InvalidError(f"{setting.name} must be {expected}, not {shown:.80}.") from None
     if len(coders := [name for name in CHOICES_OF_CODER if name in stored]) > 1:
         raise InvalidError(f"{' and '.join(coders)} each choose the coder. Keep one.")
     return stored

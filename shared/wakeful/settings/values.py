@@ -109,6 +109,12 @@ def moment(value: object) -> str:
         raise ValueError("a time, such as 07:00, 7am, 8h or 2030-01-31T07:00") from None
 
 
+def web_address(value: object) -> str:
+    if not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w./~%+-]*)?", str(value).strip(), re.ASCII):
+        raise ValueError("an address with no login in it, such as https://git.example.com")
+    return str(value).strip().rstrip("/")
+
+
 def branch(value: object) -> str:
     """The rules are those of `git check-ref-format --branch`."""
     name = text(value).removeprefix("refs/heads/")

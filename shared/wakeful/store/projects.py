@@ -13,6 +13,10 @@ from wakeful.settings import Layers
 from wakeful.store.connection import Connection
 from wakeful.text import storable
 
+FORGE_UNTOLD = """(p.forge_due IS NOT NULL
+    AND EXISTS (SELECT FROM tasks WHERE project = p.id AND untold))"""
+"""Of a row `p` of this table."""
+
 
 async def load(
     db: Connection, which: str | UUID, *, lock: bool = False
@@ -41,11 +45,13 @@ def of_row(row: Record) -> Project:
 
 async def save(db: Connection, project: Project) -> None:
     await db.execute(
-        """UPDATE projects SET layers = $2, default_branch = $3, paused = $4, gate_faults = $5
+        """UPDATE projects SET layers = $2, default_branch = $3, paused = $4, gate_faults = $5,
+               forge_due = CASE WHEN $6 THEN coalesce(forge_due, now()) END
            WHERE id = $1""",
         project.id,
         project.layers,
         project.default_branch,
         project.paused and storable(project.paused),
         project.gate_faults,
+        project.forge is not None,
     )

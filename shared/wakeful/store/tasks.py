@@ -7,6 +7,7 @@ from asyncpg import Record
 
 from wakeful.backlog import quote
 from wakeful.errors import ConflictError, NotFoundError
+from wakeful.forge import ISSUES
 from wakeful.model import Block, Brief, Hold, Task, Work
 from wakeful.store.connection import Connection
 from wakeful.text import storable
@@ -17,6 +18,8 @@ STATE = """id, key, module, status, agent, attempt, stage, block_origin, block_r
 """The columns of a `Task`."""
 
 CLAIMABLE = "status = 'todo' AND ready"
+SATISFIES = "(status = 'done' OR status = 'approved' AND published)"
+"""Tasks that come after this one may start."""
 
 
 async def load(db: Connection, project: UUID, which: str | int, *, lock: bool = True) -> Task:
@@ -107,12 +110,12 @@ async def refresh_readiness(db: Connection, tasks: Sequence[int]) -> set[str]:
     if not tasks:
         return set()
     rows = await db.fetch(
-        """UPDATE tasks t SET ready = NOT ready
+        f"""UPDATE tasks t SET ready = NOT ready
            WHERE id = ANY($1) AND ready <> (
                coalesce((SELECT ready FROM stories WHERE id = t.story), true)
                AND NOT EXISTS (
                    SELECT FROM dependencies d WHERE d.task = t.id
-                   AND (SELECT status FROM tasks WHERE id = d.after) <> 'done'))
+                   AND NOT (SELECT {SATISFIES} FROM tasks WHERE id = d.after)))
            RETURNING module, ready AND status = 'todo' AS claimable""",
         tasks,
     )
@@ -123,11 +126,13 @@ async def save(db: Connection, tasks: Sequence[Task]) -> None:
     """For the funnel alone."""
     if tasks:
         await db.executemany(
-            """UPDATE tasks SET status = $2, agent = $3, attempt = $4, stage = $5,
+            f"""UPDATE tasks SET status = $2, agent = $3, attempt = $4, stage = $5,
                    block_origin = $6, block_reason = $7, question = $8, rounds = $9,
                    corrections = $10, conflicts = $11, interruptions = $12, work_base = $13,
                    work_commit = $14, unsaved_round = $15, feedback = $16, note = $17,
                    budget_micros = $18, landed = $19, left_file = $20,
+                   untold = $2 IN ('blocked', 'cancelled', 'done') AND (untold OR status <> $2)
+                       AND (published OR starts_with(coalesce(source, ''), '{ISSUES}')),
                    changed_at = CASE WHEN status = $2 THEN changed_at ELSE now() END
                WHERE id = $1""",
             map(_columns, tasks),

@@ -15,7 +15,7 @@ from wakeful_api import staffing
 from wakeful_api.backend import Backend
 from wakeful_api.paging import Id
 
-_VIEW = "id, kind, status, message, warnings, commit"
+_VIEW = "id, kind, status, message, warnings, commit, url"
 
 
 @post("/{project:str}/check", status_code=202)
@@ -24,20 +24,32 @@ async def check(backend: Backend, project: str, data: dict[str, Any] | None = No
     flags = parse(data or {})
     async with backend.change(project) as tx:
         staffing.checked(tx.project.layers.activate(flags), tx.project.default_branch)
+        await staffing.check_delivery(tx, tx.project.layers.activate(flags))
         return await _ask(tx, "check", flags)
 
 
 @post("/{project:str}/sync", status_code=202)
 async def sync(backend: Backend, project: str, data: Sync | None = None) -> RequestView:
-    """Rebuild the target on today's base. `reset` gives up what base has not received."""
+    """Rebuild the target on today's base. `reset` gives up what base has not received.
+
+    On a forge, it first looks at the open pull requests, and restacks them.
+    """
     async with backend.change(project) as tx:
         return await _ask(tx, "sync", {"reset": (data or Sync()).reset})
 
 
 @post("/{project:str}/merge", status_code=202)
 async def merge(backend: Backend, project: str) -> RequestView:
-    """Make the target a tested fast-forward of base, and name its commit. Base is not moved."""
+    """Make the target a tested fast-forward of base, and name its commit. Base is not moved.
+
+    On a forge, it also opens or updates the pull request from the target to base.
+    """
     async with backend.change(project) as tx:
+        if tx.project.settings.deliver == "pr":
+            raise ConflictError(
+                "Each task has a pull request of its own, to be merged on the forge. "
+                "`wakeful report` lists them in order."
+            )
         return await _ask(tx, "merge", {})
 
 
@@ -51,6 +63,8 @@ async def revert(
         task = await tasks.load(tx.db, tx.project.id, key)
         if task.status != "done":
             raise ConflictError(f"{key} is {task.status}. Only a done task can be reverted.")
+        if tx.project.settings.deliver == "pr":
+            raise ConflictError(f"{key} is merged into base. Revert its pull request on the forge.")
         if not cascade and (later := await tasks.landed_dependents(tx.db, task.id)):
             raise tasks.dependents_have_landed(key, later)
         return await _ask(tx, "revert", {"key": key, "cascade": cascade})

@@ -1,4 +1,3 @@
-import re
 from typing import Any
 
 from litestar import Response, delete, get, patch, post
@@ -10,15 +9,15 @@ from wakeful.errors import ConflictError
 from wakeful.git.remote import check_address
 from wakeful.machine.change import Event
 from wakeful.settings import Layers, parse
+from wakeful.settings.reading import find
 from wakeful.store import projects
-from wakeful.store.connection import Connection
 from wakeful.text import dollars, storable
 from wakeful.wire import Import, Imported, NewProject, Pause, ProjectView, Report
 from wakeful_api import staffing
 from wakeful_api.backend import Backend
 from wakeful_api.importing import import_backlog
-from wakeful_api.matching import free_key
 from wakeful_api.paging import Page
+from wakeful_api.registering import register
 from wakeful_api.views.projects import project_view
 from wakeful_api.views.report import report
 
@@ -38,7 +37,7 @@ async def add_project(backend: Backend, data: NewProject) -> ProjectView:
 
     staffing.checked(layered(Layers()), data.default_branch)
     async with backend.database.connection() as db, db.transaction():
-        name = await _register(db, remote, data.name)
+        name = await register(db, remote, data.name, data.alias and check_address(data.alias))
     async with backend.change(name) as tx:
         if default_branch:
             await tx.update_project(replace(tx.project, default_branch=str(default_branch)))
@@ -52,7 +51,7 @@ async def list_projects(
 ) -> Response[list[ProjectView]]:
     async with backend.database.connection() as db, db.transaction(isolation="repeatable_read"):
         rows = await db.fetch(
-            """SELECT * FROM projects WHERE $1::text IS NULL OR remote = $1
+            """SELECT * FROM projects WHERE $1::text IS NULL OR remote = $1 OR $1 = ANY(aliases)
                ORDER BY name OFFSET $2 LIMIT $3""",
             repo and storable(repo),
             page.after,
@@ -70,7 +69,13 @@ async def show_project(backend: Backend, project: str) -> ProjectView:
 async def set_settings(backend: Backend, project: str, data: dict[str, Any]) -> ProjectView:
     """Overwrite settings, the last activation's too. A null puts one back to its default."""
     async with backend.change(project) as tx:
-        await staffing.configure(tx, tx.project.layers.patch(data))
+        before = tx.project.layers
+        await staffing.configure(tx, before.patch(data))
+        if tx.project.layers != before:
+            # Names alone, since values may be secret.
+            names = sorted({find(name).name for name in data})
+            said = f"Set {', '.join(names)}."
+            tx.record(Event("project.configured", said, data={"settings": names}))
     return await _view(backend, project)
 
 
@@ -163,27 +168,6 @@ async def finish_run(backend: Backend, project: str) -> ProjectView:
 async def _view(backend: Backend, project: str) -> ProjectView:
     async with backend.read(project) as (db, found):
         return await project_view(db, found)
-
-
-async def _register(db: Connection, remote: str, wanted: str | None) -> str:
-    await db.execute("SELECT pg_advisory_xact_lock(hashtext('wakeful.register'))")
-    rows = await db.fetch("SELECT name, remote FROM projects")
-    remotes: dict[str, str] = {row["name"]: row["remote"] for row in rows}
-    name = next((name for name, at in remotes.items() if at == remote), None)
-    if name and wanted not in (None, name):
-        raise ConflictError(f'{remote} is already the project "{name}".')
-    if name:
-        return name
-    if wanted in remotes:
-        raise ConflictError(f'The project "{wanted}" is another repository: {remotes[wanted]}.')
-    folder = re.split(r"[/:]", remote.rstrip("/"))[-1].removesuffix(".git")
-    slug = re.sub(r"[^a-z0-9_]+", "-", folder.lower())[:56].strip("-")
-    name = wanted or free_key(slug or "project", set(remotes))
-    await db.execute(
-        "INSERT INTO projects (name, remote, layers, paused) VALUES ($1, $2, $3, $4)",
-        *(name, remote, Layers(), "It has not been activated yet."),
-    )
-    return name
 
 
 ROUTES = (

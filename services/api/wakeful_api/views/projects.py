@@ -2,6 +2,7 @@
 
 from wakeful.model import Project
 from wakeful.store.connection import Connection
+from wakeful.store.projects import FORGE_UNTOLD
 from wakeful.store.tasks import CLAIMABLE
 from wakeful.wire import AgentView, ApprovalView, ProjectView
 
@@ -11,7 +12,9 @@ _BUSY = f"""
     OR EXISTS (SELECT FROM tasks WHERE project = p.id AND stage = 'review')
     OR landing_waits IS NULL AND (
         EXISTS (SELECT FROM tasks WHERE project = p.id AND stage IS NOT NULL)
-        OR EXISTS (SELECT FROM landings WHERE project = p.id))
+        OR EXISTS (SELECT FROM landings WHERE project = p.id)
+        OR (forge_due = '-infinity') IS TRUE OR {FORGE_UNTOLD}
+        OR EXISTS (SELECT FROM pulls WHERE project = p.id AND state = 'open' AND unsettled))
     OR EXISTS (SELECT FROM agents a WHERE project = p.id AND CASE state
         WHEN 'working' THEN true
         WHEN 'awaiting_gate' THEN NOT EXISTS (

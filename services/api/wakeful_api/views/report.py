@@ -62,4 +62,9 @@ async def _warnings(db: Connection, project: Project) -> list[str]:
         warnings.append("The sandbox is turned off, so coders and tests run unconfined.")
     if row["unsent"]:
         warnings.append(f"Notifications that could not be sent: {row['unsent']}. Check `notify`.")
-    return warnings
+    troubled = await db.fetch(
+        """SELECT key, problem FROM pulls p JOIN tasks ON id = task
+           WHERE p.project = $1 AND state = 'open' AND problem IS NOT NULL ORDER BY p.position""",
+        project.id,
+    )
+    return [*warnings, *(f"The pull request of {key}: {problem}" for key, problem in troubled)]

@@ -12,13 +12,18 @@ from wakeful.store.connection import Connection
 from wakeful.wire import TaskDetail, TaskView
 from wakeful_api.new_tasks import PRIORITIES
 
-_COLUMNS = """
+_COLUMNS = f"""
     t.key, t.title, t.module, t.priority, t.status, t.agent, t.block_origin, t.block_reason,
     t.question, t.rounds, t.corrections, t.landed AS commit, t.work_commit AS saved_commit,
     (SELECT key FROM stories WHERE id = t.story) AS story,
     coalesce((SELECT ready FROM stories WHERE id = t.story), true) AS ready,
-    ARRAY(SELECT (SELECT ARRAY[key, status] FROM tasks WHERE id = d.after)
+    ARRAY(SELECT (SELECT ARRAY[key, {tasks.SATISFIES}::text] FROM tasks WHERE id = d.after)
           FROM dependencies d WHERE d.task = t.id ORDER BY d.after) AS after,
+    (SELECT jsonb_build_object('branch', branch, 'number', number, 'url', url, 'state', state,
+        'stacked_on', ARRAY(
+            SELECT key FROM jsonb_object_keys(revision -> 'footing' -> 'holds') AS held
+            JOIN tasks ON id = held::bigint WHERE status <> 'done' ORDER BY id))
+     FROM pulls WHERE task = t.id AND revision IS NOT NULL) AS pull,
     (SELECT sum(micros)::bigint FROM costs WHERE task = t.id) AS cost_micros,
     (SELECT count(*) FROM rounds r WHERE task = t.id AND ended_at IS NOT NULL
      AND NOT EXISTS (SELECT FROM costs WHERE id = r.id)) AS unreported_rounds,
@@ -70,14 +75,15 @@ async def task_detail(db: Connection, project: Project, key: str) -> TaskDetail:
 
 def _fields(row: Record) -> dict[str, Any]:
     origin, reason = row["block_origin"], row["block_reason"]
-    waits = row["status"] in ("todo", "blocked")
+    waits, pull = row["status"] in ("todo", "blocked"), row["pull"]
     return {
         **row,
         "priority": PRIORITIES[row["priority"]],
         "blocked": {"origin": origin, "reason": reason} if origin else None,
         "question": reason if row["question"] else None,
         "after": [key for key, _ in row["after"]],
-        "waiting_on": [key for key, status in row["after"] if waits and status != "done"],
-        "branch": branch_of(row["key"]) if row["rounds"] else None,
+        "waiting_on": [key for key, satisfies in row["after"] if waits and satisfies == "false"],
+        "branch": pull["branch"] if pull else branch_of(row["key"]) if row["rounds"] else None,
+        "pull_request": pull if pull and pull["number"] else None,
         "evidence": row["evidence"] or [],
     }

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import structlog
 
+from wakeful.environment import forge_poll_seconds
 from wakeful.errors import NotFoundError, WakefulError
 from wakeful.git.command import GitError
 from wakeful.git.remote import retry_delays
@@ -23,17 +24,24 @@ from wakeful_gates.landing import pushing, queue
 from wakeful_gates.landing.pushing import Landing
 from wakeful_gates.landing.requests import Answer, Request, carry_out
 from wakeful_gates.landing.target import CannotFollowError, Failures, Target
+from wakeful_gates.pulls import contact, publishing, tending
+from wakeful_gates.pulls.contact import Contacts
+from wakeful_gates.pulls.desk import Desk
 
 T = TypeVar("T")
+Job = Landing | Case | Literal["tend"]
 
 log = structlog.get_logger()
 
 
 class Lander:
-    def __init__(self, worker: Worker, lease: Lease, failures: Failures) -> None:
+    def __init__(
+        self, worker: Worker, lease: Lease, failures: Failures, contacts: Contacts
+    ) -> None:
         self._worker = worker
         self._lease = lease
         self._failures = failures
+        self._contacts = contacts
 
     async def run(self) -> None:
         failed = 0
@@ -45,7 +53,11 @@ class Lander:
                     await self._write(_stop_waiting)
                 elif request:
                     await self._answer(project, request)
-                elif job:
+                elif job == "tend":
+                    await tending.tend(await self._desk(project))
+                elif isinstance(job, Case) and project.settings.deliver == "pr":
+                    await publishing.publish(await self._desk(project), job)
+                elif isinstance(job, Case):
                     await self._land(project, job)
                 else:
                     return
@@ -53,6 +65,9 @@ class Lander:
             except (LeaseLostError, NotFoundError):
                 raise
             except Exception as error:
+                if trouble := await self._contacts.trouble(project, error):
+                    await self._wait_for_forge(trouble, request)
+                    return
                 delays = retry_delays(project.remote)
                 if isinstance(error, GitError) and failed < len(delays) and not request:
                     await asyncio.sleep(delays[failed])
@@ -62,7 +77,7 @@ class Lander:
                 if not request:
                     return
 
-    async def _next(self, tx: Transaction) -> tuple[Project, Landing | Case | None, Request | None]:
+    async def _next(self, tx: Transaction) -> tuple[Project, Job | None, Request | None]:
         """A stored landing comes before anything else, and people's requests before tasks."""
         asked = await tx.db.fetchrow(
             """SELECT id, kind, arguments FROM requests WHERE project = $1 AND status = 'pending'
@@ -70,10 +85,18 @@ class Lander:
             tx.project.id,
         )
         request = Request(*asked.values()) if asked else None
+        query = (
+            f"SELECT {contact.WAITS} AS waits, {contact.DUE} AS due FROM projects p WHERE id = $1"
+        )
+        forge = await tx.db.fetchrow(query, tx.project.id) if tx.project.forge else None
+        if forge and forge["waits"] and not request:
+            return tx.project, None, None
         if (landing := await pushing.stored(tx)) or request:
             return tx.project, landing, request
         if self._worker.environment.duties == "requests":
             return tx.project, None, None
+        if forge and forge["due"]:
+            return tx.project, "tend", None
         task = await tx.db.fetchval(
             """SELECT id FROM tasks WHERE project = $1 AND stage = 'queued'
                ORDER BY changed_at, id LIMIT 1""",
@@ -102,7 +125,7 @@ class Lander:
             await queue.land(self._worker, self._lease, case, now)
 
     async def _answer(self, project: Project, request: Request) -> None:
-        answer = await carry_out(self._worker, self._lease, project, request)
+        answer = await carry_out(self._worker, self._lease, project, request, self._contacts)
 
         async def write(tx: Transaction) -> None:
             tx.step = "answer"
@@ -114,6 +137,18 @@ class Lander:
 
         await self._write(write)
 
+    async def _desk(self, project: Project) -> Desk:
+        return Desk(self._worker, self._lease, project, await self._contacts.of(project))
+
+    async def _wait_for_forge(self, trouble: contact.Trouble, request: Request | None) -> None:
+        async def write(tx: Transaction) -> None:
+            if request:
+                await _close(tx, request, "failed", Answer(str(trouble)))
+            else:
+                await contact.note_trouble(tx, trouble, forge_poll_seconds())
+
+        await self._write(write)
+
     async def _report(self, error: Exception, request: Request | None, landing_waits: bool) -> None:
         if not isinstance(error, WakefulError):
             log.error("landing failed", exc_info=error)
@@ -122,6 +157,9 @@ class Lander:
         async def write(tx: Transaction) -> None:
             if request:
                 await _close(tx, request, "failed", Answer(reason))
+            else:
+                # Whatever went wrong at the forge is not tried again before the next look.
+                await contact.note_look(tx, forge_poll_seconds())
             if isinstance(error, CannotFollowError):
                 await tx.pause(reason)
             if landing_waits and await tx.db.fetchval(
@@ -152,10 +190,12 @@ async def _stop_waiting(tx: Transaction) -> None:
 
 async def _close(tx: Transaction, request: Request, status: str, answer: Answer) -> None:
     await tx.db.execute(
-        "UPDATE requests SET status = $2, message = $3, warnings = $4, commit = $5 WHERE id = $1",
+        "UPDATE requests SET status = $2, message = $3, warnings = $4, commit = $5, "
+        "url = $6 WHERE id = $1",
         request.id,
         status,
         storable(answer.message),
         [storable(warning) for warning in answer.warnings],
         answer.commit,
+        answer.url,
     )

@@ -16,6 +16,9 @@ from wakeful.store.leases import Lease
 from wakeful_gates.benches import on_bench
 from wakeful_gates.checks import check_base
 from wakeful_gates.landing.target import Target
+from wakeful_gates.pulls import proposing, tending
+from wakeful_gates.pulls.contact import Contacts
+from wakeful_gates.pulls.desk import Desk
 
 
 class Request(Struct, frozen=True):
@@ -28,13 +31,24 @@ class Answer(Struct, frozen=True):
     message: str
     commit: Sha | None = None
     warnings: list[str] = []
+    url: str | None = None
 
 
-async def carry_out(worker: Worker, lease: Lease, project: Project, request: Request) -> Answer:
+async def carry_out(
+    worker: Worker, lease: Lease, project: Project, request: Request, contacts: Contacts
+) -> Answer:
     """Raises WakefulError with the reason if it cannot be done."""
     if request.kind == "check":
         activated = replace(project, layers=project.layers.activate(request.arguments))
+        if activated.settings.needs_forge:
+            await (await contacts.of(activated)).verify()
         return await _check(worker, lease, activated)
+    if request.kind == "sync" and project.forge:
+        desk = Desk(worker, lease, project, await contacts.of(project))
+        await tending.tend(desk)
+        if project.settings.deliver == "pr":
+            count = sum(pull.number is not None for pull in desk.stack.pulls.values())
+            return Answer(f"Up to date with the forge. Open pull requests: {count:,}.")
     target = Target(worker, lease, project, {})
     if request.kind == "revert":
         works = await persist(lambda: _to_revert(worker, lease, **request.arguments))
@@ -42,6 +56,10 @@ async def carry_out(worker: Worker, lease: Lease, project: Project, request: Req
         reverted = ", ".join(works) or request.arguments["key"]
         return Answer(f"Reverted {reverted}.", now.tip, target.warnings)
     now = await target.follow(reset=request.arguments.get("reset", False))
+    if request.kind == "merge" and project.forge:
+        desk = Desk(worker, lease, project, await contacts.of(project))
+        message, url = await proposing.propose(desk, now)
+        return Answer(message, now.tip, target.warnings, url)
     ahead = int(await target.mirror.git("rev-list", "--count", now.tip, f"^{now.base}"))
     commits = f"{ahead} commit{'' if ahead == 1 else 's'}"
     return Answer(f"{target.name} is {now.base_name} plus {commits}.", now.tip, target.warnings)
@@ -52,6 +70,11 @@ async def _check(worker: Worker, lease: Lease, project: Project) -> Answer:
     settings = project.settings
     target = Target(worker, lease, project, {})
     now = await target.follow()
+    if settings.deliver == "pr" and now.tip != now.base:
+        raise WakefulError(
+            f"{target.name} holds work that {now.base_name} lacks, and pull requests would be made "
+            "without it. Bring it in first, with `wakeful merge`."
+        )
     if settings.coder == "noop":
         return Answer("The noop coder needs no tests.", now.tip, target.warnings)
     report = await on_bench(worker, lease, project, lambda bench: check_base(bench, now.tip))

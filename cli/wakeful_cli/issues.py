@@ -1,0 +1,81 @@
+"""Takes a forge's labelled issues to the api, once or for as long as a run watches."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from wakeful.backlog import quote
+from wakeful.environment import forge_poll_seconds
+from wakeful.errors import WakefulError
+from wakeful.forge import Address, forge_token
+from wakeful.settings import Stored
+from wakeful.wire import Import, Imported
+from wakeful_cli import terminal
+from wakeful_cli.backlog import Reading
+from wakeful_cli.backlog.issues import read_issues
+from wakeful_cli.project import Project
+from wakeful_cli.repository import Repository
+from wakeful_cli.terminal import Line
+from wakeful_gates import forges
+
+
+class Issues:
+    def __init__(
+        self, loop: asyncio.Runner, forge: forges.Forge, at: Address, label: str, in_order: bool
+    ) -> None:
+        self._label = label
+        self._read = lambda: loop.run(read_issues(forge, at, label, in_order=in_order))
+        self._reading: Reading = self._read()
+        self._said = set(self._reading.warnings)
+        self._due = time.monotonic() + forge_poll_seconds()
+        terminal.warn(*self._reading.warnings)
+
+    def send(self, project: Project, activate: Stored | None = None) -> Imported:
+        imported = self._import(project, self._reading, activate)
+        terminal.warn(*imported.warnings)
+        return imported
+
+    def summary(self, imported: Imported) -> list[Line]:
+        size = terminal.counted(len(self._reading.backlog.tasks), "open issue")
+        lines: list[Line] = [f"Labelled {quote(self._label)}: {size}, {len(imported.added):,} new."]
+        if imported.updated:
+            lines.append(f"Updated: {terminal.listed(imported.updated)}")
+        if imported.cancelled:
+            keys = terminal.listed(imported.cancelled, 50)
+            lines.append(f"Cancelled, because they are closed, unlabelled or left out: {keys}")
+        return lines
+
+    def look_again(self, project: Project) -> list[str]:
+        """Import what has changed, if it is time to look. Returns warnings that are news."""
+        if time.monotonic() < self._due:
+            return []
+        pause = forge_poll_seconds()
+        try:
+            reading = self._read()
+            warnings = list(reading.warnings)
+            if reading.backlog != self._reading.backlog:
+                warnings += self._import(project, reading, None).warnings
+            self._reading = reading
+        except WakefulError as error:
+            warnings = [*self._reading.warnings, f"The issues cannot be read just now. {error}"]
+            if isinstance(error, forges.ForgeAwayError):
+                pause = max(pause, error.retry_after_seconds or 0)
+        self._due = time.monotonic() + pause
+        news, self._said = [w for w in warnings if w not in self._said], set(warnings)
+        return news
+
+    def _import(self, project: Project, reading: Reading, activate: Stored | None) -> Imported:
+        body = Import(backlog=reading.backlog, activate=activate)
+        return project.api.post(project.path("import"), Imported, body)
+
+
+@contextmanager
+def labelled(repository: Repository, label: str, *, in_order: bool) -> Iterator[Issues]:
+    assert repository.forge and repository.kind
+    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as loop:
+        forge = forges.connect(repository.kind, repository.forge, forge_token())
+        try:
+            yield Issues(loop, forge, repository.forge, label, in_order)
+        finally:
+            loop.run(forge.close())

@@ -1,0 +1,156 @@
+"""What every step of a pull request works with."""
+
+from collections.abc import Awaitable, Callable
+from datetime import datetime
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from wakeful.git.mirror import Bundle, Mirror
+from wakeful.machine import forge as machine
+from wakeful.machine import verdicts
+from wakeful.machine.change import Change, Event
+from wakeful.model import Brief, Project, Sha, Task, Work
+from wakeful.service.jobs import persist
+from wakeful.service.worker import Worker
+from wakeful.stacking import Stack, Stacker
+from wakeful.store import bundles, pulls, tasks
+from wakeful.store.funnel import Transaction
+from wakeful.store.journal import Journal
+from wakeful.store.leases import Lease
+from wakeful.store.pulls import Pull
+from wakeful.text import storable
+from wakeful.workspace import base_of
+from wakeful_gates.forges import Forge
+
+T = TypeVar("T")
+
+
+class Desk:
+    def __init__(self, worker: Worker, lease: Lease, project: Project, forge: Forge) -> None:
+        self.worker = worker
+        self.lease = lease
+        self.project = project
+        self.forge = forge
+        self.mirror: Mirror = worker.workspace.mirror(project)
+        self.stack = Stack([], {})
+        self.heads: dict[str, Sha] = {}
+        self.base_name = self.base = ""
+
+    @property
+    def stacker(self) -> Stacker:
+        return Stacker(self.worker.database, self.project.id, self.mirror, self.stack)
+
+    async def fetch(self) -> None:
+        self.heads = await self.mirror.fetch()
+        self.base_name, self.base = base_of(self.project, self.project.settings, self.heads)
+
+    async def read_stack(self, *also: int) -> None:
+        self.stack = await self.read(lambda tx: Stack.read(tx.db, self.project.id, *also))
+
+    async def task(self, id: int) -> Task:
+        return await self.read(lambda tx: tasks.load(tx.db, self.project.id, id, lock=False))
+
+    async def brief(self, id: int) -> Brief:
+        return await self.read(lambda tx: tasks.brief(tx.db, id))
+
+    async def read(self, action: Callable[[Transaction], Awaitable[T]]) -> T:
+        return await self.write(action, lock=False)
+
+    async def now(self) -> datetime:
+        async def read(tx: Transaction) -> datetime:
+            return tx.now
+
+        return await self.read(read)
+
+    async def write(
+        self,
+        action: Callable[[Transaction], Awaitable[T]],
+        *,
+        lock: bool = True,
+        journal: Journal | None = None,
+    ) -> T:
+        async def fenced() -> T:
+            whole = self.worker.transaction(self.project.id, lock=lock, lease=self.lease.token)
+            async with journal.stored_with(whole) if journal else whole as tx:
+                return await action(tx)
+
+        return await persist(fenced)
+
+    async def save(
+        self, pull: Pull, transition: Callable[[Task, Transaction], Change] | None = None
+    ) -> Pull:
+        """Store the pull, and with it a transition of its task as that stands now."""
+
+        async def write(tx: Transaction) -> None:
+            task = await tasks.load(tx.db, tx.project.id, pull.task)
+            change = transition(task, tx) if transition else Change()
+            await tx.apply(change)
+            await store(tx, pull)
+            if change.task:
+                await tx.db.execute(
+                    "UPDATE approvals SET status = 'withdrawn' WHERE task = $1 AND status = 'waiting'",
+                    task.id,
+                )
+
+        if transition or pull != self.stack.pulls.get(pull.task):
+            await self.write(write)
+        self.remember(pull)
+        return pull
+
+    def remember(self, pull: Pull) -> None:
+        if pull.state == "open":
+            self.stack.pulls[pull.task] = pull
+        else:
+            self.stack.pulls.pop(pull.task, None)
+
+    async def announce(self, pull: Pull, kind: str, message: str) -> Pull:
+        facts = {"number": pull.number, "url": pull.url, "branch": pull.branch}
+        return await self.save(
+            pull, lambda task, _: Change(events=(Event(kind, message, None, task.key, facts),))
+        )
+
+    async def note_problem(self, pull: Pull, problem: str) -> Pull:
+        """One pull request's trouble holds up no other. It is said once, and tried again later."""
+        noted = replace(pull, problem=storable(problem), unsettled=False)
+        if noted.problem == pull.problem:
+            return await self.save(noted)
+        return await self.announce(noted, "pr.problem", problem)
+
+    async def send_back(self, pull: Pull, verdict: verdicts.Objection) -> Pull:
+        """The coder goes on from the branch as it stands."""
+        revision = pull.revision
+        assert revision
+        work = Work(revision.footing.commit, revision.head)
+        return await self.save(
+            replace(pull, unsettled=False),
+            lambda task, tx: machine.send_back(
+                task, revision.round, work, verdict, tx.project.settings
+            ),
+        )
+
+    async def keep(self, work: Work, under: Sha | None = None) -> None:
+        """Put a commit in Postgres, and what it stands on if that was made here on `under`."""
+        kept: list[tuple[Bundle, bytes | None]] = []
+        if under and under != work.base:
+            kept.append((await self.mirror.bundle(work.base, under), None))
+        if not await self.mirror.contains(work.base, work.commit):
+            patch = await self.mirror.patch(work.base, work.commit)
+            kept.append((await self.mirror.bundle(work.commit, work.base), patch))
+
+        async def write(tx: Transaction) -> None:
+            for bundle, patch in kept:
+                await bundles.save(tx.db, tx.project.id, bundle, patch)
+
+        await self.write(write, lock=False)
+
+
+async def store(tx: Transaction, pull: Pull) -> None:
+    """Whether a task's dependents may start turns on its pull, so they are looked at again."""
+    await pulls.save(tx.db, tx.project.id, pull)
+    await tx.reconsider(await tasks.dependents(tx.db, [pull.task]))
+
+
+def awaits_person(task: Task, pull: Pull) -> bool:
+    """Whether the branch holds the task's latest work, and nobody is working on it."""
+    return task.status == "approved" and bool(pull.revision and pull.revision.round == task.rounds)

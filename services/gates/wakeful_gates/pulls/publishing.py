@@ -1,0 +1,173 @@
+"""Puts a task that has passed the gates on its branch, and frees its agent."""
+
+from collections.abc import Sequence
+from uuid import uuid4
+
+import msgspec
+from msgspec.structs import replace
+
+from wakeful.errors import WakefulError
+from wakeful.evidence import GateResult
+from wakeful.git.checkout import branch_of
+from wakeful.git.command import RemoteError
+from wakeful.machine import verdicts
+from wakeful.machine.change import Change
+from wakeful.model import Sha, Submission, Work
+from wakeful.store import pulls, tasks
+from wakeful.store.funnel import Transaction
+from wakeful.store.journal import Journal
+from wakeful.store.pulls import Pull
+from wakeful_gates import cases, checks
+from wakeful_gates.benches import on_bench
+from wakeful_gates.cases import Case
+from wakeful_gates.forges import ForgeError
+from wakeful_gates.pulls import branches, collisions, fates, tending
+from wakeful_gates.pulls.desk import Desk, store
+
+_TOGETHER = "It passed alone, and fails on what its pull request now builds on."
+_UNCHANGED = "Changes were asked for on the pull request, and this round has made none."
+
+
+async def publish(desk: Desk, case: Case) -> None:
+    task = case.task.id
+    await desk.read_stack(task)
+    # Its own pull request, or one that it is stacked on, may have been merged or closed.
+    for each in [*desk.stack.ancestors(task), task]:
+        if pull := desk.stack.pulls.get(each):
+            await tending.guarded(desk, pull, fates.observe)
+    await desk.read_stack(task)
+    if Submission.of(await desk.task(task)) != case.submission:
+        return
+    await desk.fetch()
+    if pull := await _Publication(desk, case, await _pull_of(desk, case)).store_push():
+        pull = await branches.settle(desk, pull)
+        await tending.guarded(desk, pull, tending.tend_one)
+        # What is stacked on it follows at once.
+        await tending.tend_each(
+            desk, [t for t in desk.stack.pulls if task in desk.stack.ancestors(t)]
+        )
+
+
+async def _pull_of(desk: Desk, case: Case) -> Pull:
+    async def read(tx: Transaction) -> Pull:
+        if found := await pulls.load(tx.db, case.task.id):
+            return found if found.state == "open" else fates.anew(found)
+        rows = await tx.db.fetch("SELECT branch FROM pulls WHERE project = $1", tx.project.id)
+        # A branch of that name which we did not push is somebody else's.
+        taken = {*desk.heads, *(row["branch"] for row in rows)}
+        wanted = branch_of(case.task.key)
+        names = [wanted, *(f"{wanted}-{number}" for number in range(2, len(taken) + 2))]
+        return Pull(task=case.task.id, branch=next(name for name in names if name not in taken))
+
+    return await desk.read(read)
+
+
+class _Publication:
+    def __init__(self, desk: Desk, case: Case, pull: Pull) -> None:
+        self._desk = desk
+        self._case = case
+        self._pull = pull
+        self._work = case.work
+        self._journal = Journal(uuid4(), case.task.id, case.task.rounds, case.submission.attempt)
+
+    async def store_push(self) -> Pull | None:
+        """None if the task has got another verdict instead."""
+        try:
+            verdict, results = await self._decide()
+        except (RemoteError, ForgeError):
+            raise
+        except WakefulError as error:
+            verdict, results = cases.fault(error), []
+        self._journal.close()
+
+        async def write(tx: Transaction) -> bool:
+            if not await cases.give(tx, self._case, verdict, results):
+                # A commit whose answer was lost is tried again, and finds its own work.
+                return await pulls.load(tx.db, self._pull.task) == self._pull
+            task = await tasks.load(tx.db, tx.project.id, self._pull.task)
+            if self._work != self._case.work and not self._pull.pushing:
+                await tx.apply(Change(task=replace(task, work=self._work)))
+            if task.status == "blocked":
+                self._pull = replace(self._pull, must_change=False)
+            await store(tx, self._pull)
+            return True
+
+        stored = await self._desk.write(write, journal=self._journal)
+        return self._pull if stored and self._pull.pushing else None
+
+    async def _decide(self) -> tuple[verdicts.Verdict, Sequence[GateResult]]:
+        desk, case, mirror = self._desk, self._case, self._desk.mirror
+        if missing := desk.stack.missing(case.task.id):
+            gone = f"It comes after {missing[0].key}, which is {missing[0].status}."
+            return verdicts.Requeued(gone), []
+        await desk.stacker.restore(case.work.commit)
+        if await self._ignores_its_review():
+            return verdicts.Rejected(_UNCHANGED), []
+        if conflicts := await self._take_in_commits_by_hand():
+            return verdicts.Conflicted(conflicts, "what a person pushed to its branch"), []
+
+        footing = await desk.stacker.footing(case.task.id, desk.base)
+        work = self._work
+        merge = await mirror.merge(since=work.base, change=work.commit, onto=footing.commit)
+        if merge.conflicts:
+            return verdicts.Conflicted(cases.paths(merge.conflicts), "what it builds on"), []
+        results = await desk.read(lambda tx: _evidence(tx, case))
+        push = await branches.next_push(
+            desk,
+            self._pull,
+            case.brief,
+            merge.tree,
+            footing,
+            round=case.task.rounds,
+            results=results,
+        )
+        head = push.revision.head
+        if merge.tree != await mirror.tree(case.work.commit):
+            if not (result := await self._retest(footing.commit, head)).passed:
+                return verdicts.Rejected(cases.findings([result], _TOGETHER)), [result]
+        own = Work(footing.commit, head)
+        if found := await collisions.find(desk, case.task.id, own, self._retest):
+            self._pull = replace(self._pull, also_after=[*self._pull.also_after, *found.tasks])
+            return found.verdict, found.results
+        self._pull = replace(self._pull, pushing=push)
+        return verdicts.LandingStored(), []
+
+    async def _ignores_its_review(self) -> bool:
+        before, work, mirror = self._pull.revision, self._work, self._desk.mirror
+        if not (before and self._pull.must_change):
+            return False
+        await self._desk.stacker.restore(before.head)
+        as_it_was = await mirror.merge(
+            since=before.footing.commit, change=before.head, onto=work.base
+        )
+        return as_it_was.tree == await mirror.tree(work.commit)
+
+    async def _take_in_commits_by_hand(self) -> list[str]:
+        """Merge into the work what a person pushed while the coder had it. Returns conflicts."""
+        desk, before, work = self._desk, self._pull.revision, self._work
+        tip = desk.heads.get(self._pull.branch)
+        if before is None or tip is None or tip == before.head:
+            return []
+        await desk.stacker.restore(before.head)
+        merge = await desk.mirror.merge(since=before.head, change=tip, onto=work.commit)
+        self._work = Work(
+            work.base, await desk.mirror.commit(merge.tree, work.base, "Work so far\n")
+        )
+        await desk.keep(self._work)
+        self._pull = replace(self._pull, revision=await fates.as_pushed(desk, self._pull, tip))
+        return cases.paths(merge.conflicts)
+
+    async def _retest(self, onto: Sha, commit: Sha) -> GateResult:
+        desk, brief = self._desk, self._case.brief
+        return await on_bench(
+            desk.worker,
+            desk.lease,
+            desk.project,
+            lambda bench: checks.retest(bench, brief, onto, commit),
+            journal=self._journal,
+        )
+
+
+async def _evidence(tx: Transaction, case: Case) -> list[GateResult]:
+    query = "SELECT results FROM verdicts WHERE task = $1 AND passed ORDER BY id DESC LIMIT 1"
+    return msgspec.convert(await tx.db.fetchval(query, case.task.id) or [], list[GateResult])

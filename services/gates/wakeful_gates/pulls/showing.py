@@ -1,0 +1,102 @@
+"""Tells the forge: a branch's statuses and pull request, and the tasks that are blocked or done."""
+
+import hashlib
+from collections.abc import Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from wakeful import faults
+from wakeful.evidence import GateResult
+from wakeful.forge import issue_number
+from wakeful.machine.change import Event
+from wakeful.model import Sha
+from wakeful.store.funnel import Transaction
+from wakeful.store.pulls import Pull
+from wakeful.text import one_line
+from wakeful_gates.forges import ForgeAwayError, ForgeError, TokenError
+from wakeful_gates.pulls import prose
+from wakeful_gates.pulls.desk import Desk
+
+STATUS_PREFIX = "wakeful/"
+
+
+async def show(desk: Desk, pull: Pull) -> Pull:
+    """Only a change on our side is sent, so what a person edits stays until then."""
+    revision, stack = pull.revision, desk.stack
+    assert revision
+    if revision.empty or pull.branch not in desk.heads:
+        return pull
+    parents = [stack.pulls[parent] for parent in stack.ancestors(pull.task)]
+    under = stack.pulls.get(revision.footing.parent or 0)
+    base = under.branch if under and under.branch in desk.heads else desk.base_name
+    brief = await desk.brief(pull.task)
+    issue = await desk.read(lambda tx: _issue_of(tx, pull.task))
+    title = prose.title(brief.title)
+    body = prose.task_body(brief, pull, issue, [p.url for p in parents if p.url], desk.base_name)
+    shown = hashlib.sha256(msgspec.json.encode([revision.head, base, title, body])).hexdigest()
+    if pull.number and shown == pull.shown:
+        return pull
+    await set_statuses(desk, revision.head, revision.results)
+    if pull.number:
+        await desk.forge.edit_pull(pull.number, base=base, title=title, body=body)
+        return await desk.save(replace(pull, shown=shown))
+    with faults.around("open_pull"):
+        opened = await desk.forge.open_pull(branch=pull.branch, base=base, title=title, body=body)
+    pull = replace(pull, number=opened.number, url=opened.url, shown=shown)
+    return await desk.announce(pull, "pr.published", opened.url)
+
+
+async def set_statuses(desk: Desk, commit: Sha, results: Sequence[GateResult]) -> None:
+    for result in results:
+        name = f"{STATUS_PREFIX}{result.gate.lower()}"
+        summary = one_line(result.summary)
+        await desk.forge.set_status(
+            commit, name, "success" if result.passed else "failure", summary
+        )
+
+
+async def tell_outcomes(desk: Desk) -> None:
+    """Comment where a task is blocked, and close the issue of one that is merged."""
+    rows = await desk.read(
+        lambda tx: tx.db.fetch(
+            """SELECT id, key, status, changed_at, block_reason, question, source, file_key,
+                      p.state, p.number
+               FROM tasks t LEFT JOIN pulls p ON p.task = t.id
+               WHERE t.project = $1 AND untold ORDER BY changed_at""",
+            tx.project.id,
+        )
+    )
+    for row in rows:
+        issue, problem = issue_number(row["source"], row["file_key"]), None
+        try:
+            if row["status"] == "blocked" and (issue or (row["state"] == "open" and row["number"])):
+                text = prose.blocked(row["key"], row["block_reason"], question=row["question"])
+                once = f"blocked-{row['changed_at']:%Y%m%d%H%M%S%f}"
+                with faults.around("comment"):
+                    on = "issue" if issue else "pull"
+                    await desk.forge.comment(on, issue or row["number"], text, once=once)
+            elif row["status"] == "done" and issue and desk.project.settings.deliver == "pr":
+                # A forge closes it only on a merge into the default branch, and not always then.
+                if (found := await desk.forge.issue(issue)) and found.open:
+                    await desk.forge.close_issue(issue)
+        except (ForgeAwayError, TokenError):
+            raise
+        except ForgeError as error:
+            problem = f"The forge could not be told that it is {row['status']}. {error}"
+        await _mark_told(desk, row["id"], row["key"], row["changed_at"], problem)
+
+
+async def _mark_told(desk: Desk, task: int, key: str, as_of: object, problem: str | None) -> None:
+    async def write(tx: Transaction) -> None:
+        query = "UPDATE tasks SET untold = false WHERE id = $1 AND changed_at = $2"
+        await tx.db.execute(query, task, as_of)
+        if problem:
+            tx.record(Event("pr.problem", problem, task=key))
+
+    await desk.write(write)
+
+
+async def _issue_of(tx: Transaction, task: int) -> int | None:
+    (row,) = await tx.db.fetch("SELECT source, file_key FROM tasks WHERE id = $1", task)
+    return issue_number(row["source"], row["file_key"])
