@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from wakeful.backlog import quote
@@ -25,8 +25,10 @@ class Issues:
         self, loop: asyncio.Runner, forge: forges.Forge, at: Address, label: str, in_order: bool
     ) -> None:
         self._label = label
-        self._read = lambda: loop.run(read_issues(forge, at, label, in_order=in_order))
-        self._reading: Reading = self._read()
+        self._read: Callable[[], Reading] = lambda: loop.run(
+            read_issues(forge, at, label, in_order=in_order)
+        )
+        self._reading = self._read()
         self._said = set(self._reading.warnings)
         self._due = time.monotonic() + forge_poll_seconds()
         terminal.warn(*self._reading.warnings)

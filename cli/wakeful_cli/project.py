@@ -155,7 +155,11 @@ def register(
         # Base may be set by name. Whatever needs one says so if it is not.
         default_branch = None
     if repository.forge and repository.kind:
-        settings = {**(settings or {}), "forge": repository.kind, "forge_url": repository.forge.root}
+        settings = {
+            **(settings or {}),
+            "forge": repository.kind,
+            "forge_url": repository.forge.root,
+        }
     body = NewProject(
         repo=repository.remote,
         alias=repository.alias,

@@ -168,7 +168,8 @@ class Stacker:
             return False
         for parent in self.stack.landed_parents(task):
             assert parent.landed
-            if parent.id not in top.footing.holds and await self._mirror.has(parent.landed):
-                if not await self._mirror.contains(top.head, parent.landed):
-                    return False
+            if parent.id in top.footing.holds or not await self._mirror.has(parent.landed):
+                continue
+            if not await self._mirror.contains(top.head, parent.landed):
+                return False
         return True

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from pathlib import Path
 
 from markdown_it import MarkdownIt
@@ -18,8 +19,12 @@ from wakeful_cli.backlog.plan import Entry, Plan, Reference
 from wakeful_cli.backlog.references import NOTHING
 from wakeful_gates.forges import Forge, Issue
 
-_LINK = r"(?:\[[^\]\n]{0,200}\]\()?(?:#|issue[- ]#?|https?://\S{1,300}?/(?:issues|pull)/)\d{1,9}\b\)?"
-_NUMBER = re.compile(r"(?:(\S*)/(?:issues|pull)/|([\w.-]+/[\w./-]+)#|#|\bissue[- ])(\d{1,9})\b", re.I)
+_LINK = (
+    r"(?:\[[^\]\n]{0,200}\]\()?(?:#|issue[- ]#?|https?://\S{1,300}?/(?:issues|pull)/)\d{1,9}\b\)?"
+)
+_NUMBER = re.compile(
+    r"(?:(\S*)/(?:issues|pull)/|([\w.-]+/[\w./-]+)#|#|\bissue[- ])(\d{1,9})\b", re.I
+)
 _IN_A_SENTENCE = re.compile(
     r"(?<!not )(?<!n't )(?<!longer )\b(?:depends? on|dependent on|blocked by)[*_: ]+"
     rf"((?:issues? )?{_LINK}(?:[ ,&]+(?:and )?{_LINK})*)",
@@ -120,7 +125,9 @@ async def read_issues(forge: Forge, address: Address, label: str, *, in_order: b
 
 def _without_comments(body: str) -> str:
     """Templates leave them, and the person who gave the label has not seen them."""
-    parts = re.split(r"(?ms)(^ {0,3}(?:```|~~~).*?^ {0,3}(?:```|~~~)|`[^`\n]*`|<!--.*?(?:-->|\Z))", body)
+    parts = re.split(
+        r"(?ms)(^ {0,3}(?:```|~~~).*?^ {0,3}(?:```|~~~)|`[^`\n]*`|<!--.*?(?:-->|\Z))", body
+    )
     return "".join(part for part in parts if not part.startswith("<!--"))
 
 
@@ -128,7 +135,7 @@ def _fields(body: str) -> Iterator[tuple[str, str]]:
     """A field is a line, or as an issue form writes it, a heading with its value beneath."""
     tokens, heading = MarkdownIt().parse(body), None
     quoted = 0
-    for before, token in zip(tokens, tokens[1:], strict=False):
+    for before, token in pairwise(tokens):
         quoted += {"blockquote_open": 1, "blockquote_close": -1}.get(before.type, 0)
         if token.type == "fence" and heading == "check" and not quoted:
             yield "check", f"`` {' && '.join(filter(None, token.content.splitlines()))} ``"
@@ -183,7 +190,9 @@ def _leave_out_rings(drafts: Mapping[int, _Draft]) -> None:
 
 def _ring(drafts: Mapping[int, _Draft]) -> Sequence[int]:
     try:
-        TopologicalSorter({n: d.needs for n, d in drafts.items() if d.entry.state == "open"}).prepare()
+        TopologicalSorter(
+            {n: d.needs for n, d in drafts.items() if d.entry.state == "open"}
+        ).prepare()
     except CycleError as error:
         return list(error.args[1])
     return ()

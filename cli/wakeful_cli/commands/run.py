@@ -57,7 +57,9 @@ class Outcome:
 @click.option("--issues", metavar="LABEL", help="Work through the forge's issues with this label.")
 @click.option("--watch", is_flag=True, help="Stay up for new tasks, until Ctrl-C.")
 @click.option("--retry-blocked", is_flag=True, help="First unblock tasks and rearm agents.")
-def run(backlog: Path | None, issues: str | None, watch: bool, retry_blocked: bool, written: Written) -> None:
+def run(
+    backlog: Path | None, issues: str | None, watch: bool, retry_blocked: bool, written: Written
+) -> None:
     """Work through BACKLOG until nothing more can happen without a person.
 
     Without BACKLOG, go on with the tasks that the project has. The exit status is 0 if no ready
@@ -66,13 +68,20 @@ def run(backlog: Path | None, issues: str | None, watch: bool, retry_blocked: bo
     if issues is not None and (backlog or not issues.strip()):
         raise InvalidError("Give --issues a label, and no backlog file with it.")
     label = issues and issues.strip()
-    outcome = work_through(backlog, parse(written), label=label, watch=watch, retry_blocked=retry_blocked)
+    outcome = work_through(
+        backlog, parse(written), label=label, watch=watch, retry_blocked=retry_blocked
+    )
     outcome.show()
     click.get_current_context().exit(outcome.exit_status)
 
 
 def work_through(
-    backlog: Path | None, flags: Stored, *, label: str | None = None, watch: bool = False, retry_blocked: bool = False
+    backlog: Path | None,
+    flags: Stored,
+    *,
+    label: str | None = None,
+    watch: bool = False,
+    retry_blocked: bool = False,
 ) -> Outcome:
     with ExitStack() as held, ExitStack() as working:
         with _before_anything_is_spent():
@@ -139,7 +148,9 @@ def _before_anything_is_spent() -> Iterator[None]:
 def _destination(project: Project, settings: Settings) -> str:
     if settings.deliver == "pr":
         return f"each task gets a pull request on {project.view.repo.removesuffix('.git')}"
-    return f"work lands on {settings.target}" + (f" at {project.view.repo}" if settings.forge else "")
+    return f"work lands on {settings.target}" + (
+        f" at {project.view.repo}" if settings.forge else ""
+    )
 
 
 def _check(

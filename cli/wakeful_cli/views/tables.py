@@ -98,4 +98,8 @@ def _note(task: TaskView) -> str:
         return "draft"
     if task.waiting_on:
         return f"waits on {terminal.listed(task.waiting_on, 3)}"
-    return (task.commit or "")[:10] or task.agent or (task.pull_request.url if task.pull_request else "")
+    return (
+        (task.commit or "")[:10]
+        or task.agent
+        or (task.pull_request.url if task.pull_request else "")
+    )

@@ -53,7 +53,7 @@ def _facts(task: TaskDetail) -> dict[str, Span | None]:
         "after": ", ".join(task.after),
         "waiting on": ", ".join(task.waiting_on),
         "check": task.check,
-        "pull": task.pull_request and f"{task.pull_request.url} ({task.pull_request.state})",
+        "pull": f"{pull.url} ({pull.state})" if (pull := task.pull_request) else None,
         "commit": task.commit,
         "saved work": None if task.commit else task.saved_commit,
         "corrections": str(task.corrections) if task.rounds else None,

@@ -50,9 +50,7 @@ async def _move(db: Connection, name: str, remote: str, alias: str) -> None:
         *(name, remote),
     )
     if moving[0]:
-        raise ConflictError(
-            f"{name} has tasks under way. Let them end first."
-        )
+        raise ConflictError(f"{name} has tasks under way. Let them end first.")
     await db.execute(
         """UPDATE projects SET remote = $2, aliases = array_remove(aliases, $3::text) || $3::text
            WHERE name = $1""",

@@ -49,6 +49,13 @@ class Round:
         self._allowance = Allowance(None)
 
     async def run(self) -> None:
+        structlog.contextvars.bind_contextvars(
+            project=self._project.name,
+            agent=self._task.hold and self._task.hold.agent,
+            task=self._task.key,
+            attempt=self._record.attempt,
+            round=self._record.number,
+        )
         async with AsyncExitStack() as held:
             ending = await self._supervise(held)
             ending, saved = await self._save(ending)

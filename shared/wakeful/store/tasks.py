@@ -81,6 +81,11 @@ async def brief(db: Connection, task: int) -> Brief:
     )
 
 
+async def withdraw_approval(db: Connection, task: int) -> None:
+    query = "UPDATE approvals SET status = 'withdrawn' WHERE task = $1 AND status = 'waiting'"
+    await db.execute(query, task)
+
+
 async def dependents(db: Connection, tasks: Sequence[int]) -> list[int]:
     rows = await db.fetch("SELECT DISTINCT task FROM dependencies WHERE after = ANY($1)", tasks)
     return [row["task"] for row in rows]

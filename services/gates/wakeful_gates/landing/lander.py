@@ -31,6 +31,8 @@ from wakeful_gates.pulls.desk import Desk
 T = TypeVar("T")
 Job = Landing | Case | Literal["tend"]
 
+_FORGE = f"SELECT {contact.WAITS} AS waits, {contact.DUE} AS due FROM projects p WHERE id = $1"
+
 log = structlog.get_logger()
 
 
@@ -47,6 +49,9 @@ class Lander:
         failed = 0
         while True:
             project, job, request = await self._write(self._next)
+            structlog.contextvars.bind_contextvars(
+                project=project.name, task=job.task.key if isinstance(job, Case) else None
+            )
             try:
                 if isinstance(job, Landing):
                     await pushing.settle(self._worker, self._lease, project, job, inherited=True)
@@ -85,10 +90,7 @@ class Lander:
             tx.project.id,
         )
         request = Request(*asked.values()) if asked else None
-        query = (
-            f"SELECT {contact.WAITS} AS waits, {contact.DUE} AS due FROM projects p WHERE id = $1"
-        )
-        forge = await tx.db.fetchrow(query, tx.project.id) if tx.project.forge else None
+        forge = await tx.db.fetchrow(_FORGE, tx.project.id) if tx.project.forge else None
         if forge and forge["waits"] and not request:
             return tx.project, None, None
         if (landing := await pushing.stored(tx)) or request:

@@ -88,10 +88,7 @@ class Desk:
             await tx.apply(change)
             await store(tx, pull)
             if change.task:
-                await tx.db.execute(
-                    "UPDATE approvals SET status = 'withdrawn' WHERE task = $1 AND status = 'waiting'",
-                    task.id,
-                )
+                await tasks.withdraw_approval(tx.db, task.id)
 
         if transition or pull != self.stack.pulls.get(pull.task):
             await self.write(write)

@@ -50,7 +50,7 @@ async def hear(desk: Desk, pull: Pull, now: datetime) -> Pull:
         return await desk.save(replace(pull, unsettled=waits))
 
     findings = [
-        f"{one_line(o.author)} requests changes on the pull request:\n{plain(o.text)[:_REVIEW_LENGTH]}"
+        f"{one_line(o.author)} requests changes:\n{plain(o.text)[:_REVIEW_LENGTH]}"
         for o in objections
     ]
     for index, check in enumerate(red[:20]):

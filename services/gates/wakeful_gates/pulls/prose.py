@@ -1,10 +1,9 @@
 """The words that Wakeful puts on a forge.
 
-Whatever a person, a coder or a test wrote goes inside a code fence. There it mentions nobody, closes
-no issue, and is no command to GitLab.
+Whatever a person, a coder or a test wrote goes inside a code fence. There it mentions nobody,
+closes no issue, and is no command to GitLab.
 """
 
-import re
 import shlex
 from collections.abc import Sequence
 
@@ -72,16 +71,13 @@ def fenced(text: str) -> str:
         text = text.replace(token, "[hidden]")
     if len(text) > _QUOTE_LENGTH:
         text = f"{text[:_QUOTE_LENGTH]}…"
-    # GitLab takes any three backticks at a line's start for the fence's end, however long it was.
-    return (
-        "```text\n"
-        + text.replace("```", "`\N{ZERO WIDTH SPACE}`\N{ZERO WIDTH SPACE}`\N{ZERO WIDTH SPACE}")
-        + "\n```"
-    )
+    # Forges differ on what ends a longer fence, so the text is left with nothing that could.
+    unfenced = text.replace("```", "'''")
+    return f"```text\n{unfenced}\n```"
 
 
 def _code(name: str) -> str:
-    return f"`{re.sub('`', '', one_line(name))}`"
+    return f"`{one_line(name).replace('`', '')}`"
 
 
 def _evidence(result: GateResult) -> list[str]:

@@ -123,7 +123,8 @@ class _Publication:
         )
         head = push.revision.head
         if merge.tree != await mirror.tree(case.work.commit):
-            if not (result := await self._retest(footing.commit, head)).passed:
+            result = await self._retest(footing.commit, head)
+            if not result.passed:
                 return verdicts.Rejected(cases.findings([result], _TOGETHER)), [result]
         own = Work(footing.commit, head)
         if found := await collisions.find(desk, case.task.id, own, self._retest):

@@ -74,11 +74,13 @@ async def tell_outcomes(desk: Desk) -> None:
                 text = prose.blocked(row["key"], row["block_reason"], question=row["question"])
                 once = f"blocked-{row['changed_at']:%Y%m%d%H%M%S%f}"
                 with faults.around("comment"):
-                    on = "issue" if issue else "pull"
-                    await desk.forge.comment(on, issue or row["number"], text, once=once)
+                    await desk.forge.comment(
+                        "issue" if issue else "pull", issue or row["number"], text, once=once
+                    )
             elif row["status"] == "done" and issue and desk.project.settings.deliver == "pr":
                 # A forge closes it only on a merge into the default branch, and not always then.
-                if (found := await desk.forge.issue(issue)) and found.open:
+                found = await desk.forge.issue(issue)
+                if found and found.open:
                     await desk.forge.close_issue(issue)
         except (ForgeAwayError, TokenError):
             raise
