@@ -21,6 +21,8 @@ from wakeful_api.access.concealing import conceal_in_answer
 from wakeful_api.access.door import Door, add_security_headers
 from wakeful_api.access.keyring import Keyring
 from wakeful_api.backend import Backend
+from wakeful_api.dashboard import pages, sign_in
+from wakeful_api.dashboard.rendering import render
 from wakeful_api.paging import provide_page
 from wakeful_api.routes import (
     agents,
@@ -63,8 +65,15 @@ def create_app(backend: Backend, token: str) -> Litestar:
     health = Router(
         "/", route_handlers=[operations.health, operations.readiness], opt={"public": True}
     )
+    dashboard = Router(
+        "/",
+        route_handlers=[*pages.ROUTES, *sign_in.ROUTES],
+        opt={"page": True},
+        include_in_schema=False,
+        exception_handlers={Exception: _problem_page},
+    )
     return Litestar(
-        [guarded, health],
+        [guarded, health, dashboard],
         dependencies={
             "backend": Provide(provide_backend),
             "keyring": Provide(provide_keyring),
@@ -88,6 +97,16 @@ def create_app(backend: Backend, token: str) -> Litestar:
             ),
         ),
     )
+
+
+def _problem_page(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
+    answer = _problem(request, error)
+    if request.method != "GET":
+        return answer
+    problem = answer.content
+    page = render("sign_in" if problem.status == 401 else "problem", problem.status, problem=problem)
+    page.headers.update(answer.headers)
+    return page
 
 
 def _problem(request: Request[Any, Any, Any], error: Exception) -> Response[Problem]:

@@ -1,0 +1,69 @@
+"""Reads one page of a patch into files and numbered lines."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+_HUNK = re.compile(r"@@ -(\d{1,18})(?:,\d+)? \+(\d{1,18})(?:,\d+)? @@")
+# Characters that hide or reorder code are what a reviewer most needs to see.
+_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069]")
+_SAYS_NOTHING = ("index ", "--- ", "+++ ", "similarity index", "rename to")
+
+
+class Line(Struct, frozen=True):
+    kind: Literal["added", "removed", "same", "note"]
+    text: str
+    old: int | None = None
+    new: int | None = None
+
+
+class File(Struct):
+    name: str | None
+    """None for a file that began on an earlier page."""
+    lines: list[Line] = []
+
+    def count(self, kind: str) -> int:
+        return sum(line.kind == kind for line in self.lines)
+
+
+def read_patch(text: str) -> list[File]:
+    """A page may begin within a hunk, whose lines then go without numbers."""
+    files = [File(None)]
+    old = new = None
+    part = "hunks"
+    for raw in text.removesuffix("\n").split("\n") if text else ():
+        line = _UNSEEN.sub(lambda found: f"<U+{ord(found[0]):04X}>", raw.removesuffix("\r"))
+        lines = files[-1].lines
+        if line.startswith("diff --git "):
+            files.append(File(_name(line.removeprefix("diff --git "))))
+            part = "header"
+        elif hunk := _HUNK.match(line):
+            old, new, part = int(hunk[1]), int(hunk[2]), "hunks"
+            lines.append(Line("note", line))
+        elif part == "header":
+            if line == "GIT binary patch":
+                line, part = "binary file", "binary"
+            if not line.startswith(_SAYS_NOTHING):
+                lines.append(Line("note", line))
+        elif part == "hunks":
+            if line.startswith("+"):
+                lines.append(Line("added", line, None, new))
+            elif line.startswith("-"):
+                lines.append(Line("removed", line, old, None))
+            else:
+                same = line.startswith(" ")
+                lines.append(Line("same", line, old, new) if same else Line("note", line))
+            old = old and old + line.startswith((" ", "-"))
+            new = new and new + line.startswith((" ", "+"))
+    return [file for file in files if file.name or file.lines]
+
+
+def _name(paths: str) -> str:
+    """The path after the change, from `a/PATH b/PATH`. Git quotes one that is not plain ASCII."""
+    if paths.endswith('"'):
+        escaped = paths[paths.rfind(' "b/') + 4 : -1]
+        octets = escaped.encode().decode("unicode_escape", errors="replace")
+        return octets.encode("latin-1", errors="replace").decode(errors="replace")
+    second_half = paths[len(paths) // 2 + 3 :]
+    return second_half if paths.startswith(f"a/{second_half} ") else paths.rpartition(" b/")[2]

@@ -1,0 +1,68 @@
+"""Turns templates into answers, and holds the few files that pages load."""
+
+import hashlib
+from datetime import datetime, timedelta
+from functools import cache
+from importlib.resources import files
+from typing import TYPE_CHECKING
+from urllib.parse import quote, urlencode
+
+from litestar import Response
+
+from wakeful.text import dollars, plain
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+def render(template: str, status: int = 200, /, **values: object) -> Response[str]:
+    page = _templates().get_template(f"{template}.html").render(values)
+    return Response(page, status_code=status, media_type="text/html")
+
+
+@cache
+def static_files() -> dict[str, bytes]:
+    return {file.name: file.read_bytes() for file in (files(__package__) / "static").iterdir()}
+
+
+@cache
+def _templates() -> "Environment":
+    # Most commands start an api that never draws a page.
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        # Colour codes and marks that turn text around are dropped. Markup is a subclass of str.
+        finalize=lambda value: plain(value) if type(value) is str else value,
+    )
+    environment.filters |= {
+        "money": _money,
+        "number": "{:,}".format,
+        "counted": lambda number, noun: f"{number:,} {noun}{'' if number == 1 else 's'}",
+        "elapsed": _elapsed,
+        "instant": lambda moment: datetime.isoformat(moment, timespec="seconds"),
+        "segment": lambda name: quote(str(name), safe=""),
+    }
+    environment.globals["query"] = _query
+    return environment
+
+
+def _money(micros: int | None) -> str:
+    return "unknown" if micros is None else dollars(micros)
+
+
+def _elapsed(time: timedelta) -> str:
+    minutes, seconds = divmod(max(round(time.total_seconds()), 0), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min" if minutes >= 10 else f"{minutes} min {seconds} s".removeprefix("0 min ")
+
+
+def _query(*kept: dict[str, object], **changed: object) -> str:
+    given = {name: value for part in (*kept, changed) for name, value in part.items()}
+    return "?" + urlencode({name: value for name, value in given.items() if value})

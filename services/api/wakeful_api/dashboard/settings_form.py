@@ -1,0 +1,78 @@
+"""The catalogue of settings, as the fields of a form."""
+
+from decimal import Decimal
+from typing import Literal, get_args, get_origin, get_type_hints
+
+from msgspec import Struct
+
+from wakeful.model import Project
+from wakeful.settings import CATALOGUE, CODERS, Layers, Setting, Settings
+from wakeful.settings.values import UNLIMITED
+from wakeful.text import duration
+from wakeful_api.access.concealing import concealed
+
+_GROUPS = {
+    "Limits and budgets": """max_consecutive_blocked max_gate_corrections task_budget daily_budget
+        round_timeout test_timeout until agents""",
+    "Coder": "coder model model_url coder_command acp_command on_interrupt",
+    "Gates": """setup test junit review protect require_new_tests semgrep scanner allow_red_base""",
+    "Delivery": "base target autonomy deliver forge forge_url in_order notify",
+    "Sandbox": "sandbox test_network mount env",
+}
+
+
+class Field(Struct, frozen=True, kw_only=True):
+    name: str
+    meaning: str
+    value: str
+    """Empty while the default holds."""
+    default: str
+    choices: tuple[str, ...]
+    is_list: bool
+    is_secret: bool
+    """`value` has parts left out, so it can only be replaced whole."""
+    from_file: bool
+
+
+def settings_form(project: Project) -> dict[str, list[Field]]:
+    group_of = {name: group for group, names in _GROUPS.items() for name in names.split()}
+    order = {name: place for place, name in enumerate(group_of)}
+    kinds, defaults = get_type_hints(Settings), Layers().in_force()
+    form: dict[str, list[Field]] = {}
+    for setting in sorted(CATALOGUE, key=lambda s: order.get(s.name, len(order))):
+        stored = setting.stored_as
+        value = project.layers.merged().get(stored)
+        shown = concealed(stored, value)
+        field = Field(
+            name=setting.name,
+            meaning=setting.meaning,
+            value=_spelled(stored, shown),
+            default=_spelled(stored, defaults[stored]),
+            choices=_choices(setting, kinds[stored]),
+            is_list=get_origin(kinds[stored]) is tuple,
+            is_secret=shown != value,
+            from_file=stored in project.layers.file,
+        )
+        form.setdefault(group_of.get(setting.name, "Other"), []).append(field)
+    return form
+
+
+def _choices(setting: Setting, kind: object) -> tuple[str, ...]:
+    if setting.name == "coder":
+        return CODERS
+    if kind is bool:
+        return ("true", "false")
+    literals = [part for part in (kind, *get_args(kind)) if get_origin(part) is Literal]
+    return get_args(literals[0]) if literals else ()
+
+
+def _spelled(name: str, value: object) -> str:
+    if isinstance(value, list | tuple):
+        return "\n".join(value)
+    if value is None or value == UNLIMITED:
+        return value or ""
+    if name.endswith("_micros"):
+        return f"{Decimal(str(value)).scaleb(-6).normalize():f}"
+    if name.endswith("_timeout"):
+        return duration(float(str(value)))
+    return str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,0 +1,77 @@
+"""Signing a browser in and out, and the files that the sign-in page needs."""
+
+from typing import Annotated
+
+from litestar import Response, get, post
+from litestar.datastructures import Cookie
+from litestar.exceptions import NotFoundException
+from msgspec import Meta
+
+from wakeful.wire import Body
+from wakeful_api.access.caller import caller
+from wakeful_api.access.door import AnyRequest, cookie_name, refusal
+from wakeful_api.access.keyring import LIFETIMES, Keyring
+from wakeful_api.dashboard.rendering import render, static_files
+
+_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+
+Secret = Annotated[str, Meta(max_length=1000)]
+
+
+class SignIn(Body, kw_only=True):
+    token: Secret = ""
+    code: Secret = ""
+
+
+@get("/sign-in", public=True)
+async def sign_in_page() -> Response[str]:
+    return render("sign_in")
+
+
+@post("/sign-in", public=True, status_code=200, request_max_body_size=4096)
+async def sign_in(
+    request: AnyRequest, keyring: Keyring, data: SignIn | None = None
+) -> Response[dict[str, str]]:
+    data = data or SignIn()
+    if data.code:
+        found = await keyring.redeem(data.code)
+        wrong = "This address has been used, or is too old. `wakeful open` gives another."
+    else:
+        found = await keyring.holder_of_token(data.token.strip())
+        wrong = "That is not a token of this api, or it has been revoked."
+    if found is None:
+        raise refusal(wrong)
+    session, _ = await keyring.issue("session", found)
+    cookie = _cookie(request, session, int(LIFETIMES["session"].total_seconds()))
+    return Response({"csrf_key": keyring.csrf_key(session)}, cookies=[cookie])
+
+
+@post("/sign-out", needs="any", status_code=200)
+async def sign_out(request: AnyRequest, keyring: Keyring) -> Response[dict[str, str]]:
+    await keyring.end_session(caller.get())
+    return Response({}, cookies=[_cookie(request, "", 0)])
+
+
+@get("/static/{name:str}", public=True)
+async def static(name: str) -> Response[bytes]:
+    if name not in static_files():
+        raise NotFoundException
+    return Response(
+        static_files()[name], media_type=_TYPES[name.rpartition(".")[2]]
+    )
+
+
+def _cookie(request: AnyRequest, value: str, seconds: int) -> Cookie:
+    # Behind a proxy the api itself is spoken to in plain HTTP. Origin is what the browser uses.
+    secure = request.headers.get("Origin", f"{request.scope['scheme']}:").startswith("https:")
+    return Cookie(
+        key=cookie_name(request),
+        value=value,
+        max_age=seconds,
+        httponly=True,
+        samesite="strict",
+        secure=secure,
+    )
+
+
+ROUTES = (sign_in_page, sign_in, sign_out, static)

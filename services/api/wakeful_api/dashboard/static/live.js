@@ -1,0 +1,107 @@
+// Keeps the page current. An event only means "look again": the page is fetched whole, and names
+// the last event that it reflects. The feed resumes from there, so no outage can leave a gap.
+
+import { morph } from "./morph.js";
+
+const FORMATS = {
+  clock: { hour: "2-digit", minute: "2-digit" },
+  "clock-second": { hour: "2-digit", minute: "2-digit", second: "2-digit" },
+  weekday: { weekday: "short", hour: "2-digit", minute: "2-digit" },
+  day: { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" },
+};
+const formatters = Object.fromEntries(
+  Object.entries(FORMATS).map(([name, parts]) => [
+    name,
+    new Intl.DateTimeFormat(undefined, { ...parts, hourCycle: "h23" }),
+  ]),
+);
+const page = document.getElementById("page");
+const offline = document.getElementById("offline");
+
+let feed = null;
+let drawing = false;
+let stale = false;
+let lookedAt = Date.now();
+
+export async function refresh() {
+  stale = true;
+  if (drawing) return;
+  drawing = true;
+  while (stale && !document.hidden) {
+    stale = false;
+    const began = Date.now();
+    try {
+      await draw();
+      offline.textContent = "";
+      listen();
+    } catch {
+      offline.textContent = "Wakeful does not answer, so this page may be out of date. Retrying…";
+      hangUp();
+      stale = true;
+    }
+    lookedAt = Date.now();
+    // However fast events come, a page takes no more than a part of the api's time.
+    const pause = offline.textContent ? 1000 : Math.min(Math.max(300, 3 * (lookedAt - began)), 3000);
+    await new Promise((resolve) => setTimeout(resolve, pause));
+  }
+  drawing = false;
+}
+
+async function draw() {
+  const response = await fetch(location.href, { signal: AbortSignal.timeout(20_000) });
+  if (response.status >= 500) throw new Error(response.statusText);
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  localise(fresh);
+  const following = [...document.querySelectorAll("[data-follow]")].every(
+    (log) => log.scrollHeight - log.scrollTop - log.clientHeight < 30,
+  );
+  document.title = fresh.title;
+  morph(page, fresh.getElementById("page"));
+  if (following) follow();
+}
+
+function listen() {
+  if (!page.dataset.feed || document.hidden) return hangUp();
+  if (feed) return;
+  feed = new EventSource(page.dataset.feed);
+  feed.onmessage = refresh;
+  feed.onerror = () => {
+    hangUp();
+    setTimeout(refresh, 1000);
+  };
+}
+
+function hangUp() {
+  feed?.close();
+  feed = null;
+}
+
+function localise(root) {
+  const today = new Date().toDateString();
+  for (const element of root.querySelectorAll("[datetime]")) {
+    const moment = new Date(element.getAttribute("datetime"));
+    let format = element.dataset.format;
+    if (!formatters[format]) {
+      const clock = format === "second" ? "clock-second" : "clock";
+      format = moment.toDateString() === today ? clock : "day";
+    }
+    element.textContent = formatters[format].format(moment);
+  }
+}
+
+function follow() {
+  for (const log of document.querySelectorAll("[data-follow]")) log.scrollTop = log.scrollHeight;
+}
+
+localise(document);
+follow();
+listen();
+// Output, spend, and a service that has stopped make no event.
+setInterval(() => {
+  if (Date.now() - lookedAt >= 1000 * page.dataset.refresh) refresh();
+}, 250);
+// A browser has six connections to a host for all its tabs, so a hidden one gives its feed up.
+document.addEventListener("visibilitychange", () => {
+  if (document.hidden) hangUp();
+  else if (page.dataset.refresh) refresh();
+});
