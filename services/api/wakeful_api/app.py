@@ -104,7 +104,9 @@ def _problem_page(request: Request[Any, Any, Any], error: Exception) -> Response
     if request.method != "GET":
         return answer
     problem = answer.content
-    page = render("sign_in" if problem.status == 401 else "problem", problem.status, problem=problem)
+    page = render(
+        "sign_in" if problem.status == 401 else "problem", problem.status, problem=problem
+    )
     page.headers.update(answer.headers)
     return page
 

@@ -8,8 +8,8 @@ from statistics import fmean
 
 from msgspec import Struct
 
-WIDTH, HEIGHT = 184, 52
-_ACROSS, _DOWN, _MARGIN = 44, 14, 20
+WIDTH, HEIGHT = 196, 52
+_ACROSS, _DOWN, _MARGIN = 36, 14, 16
 
 Edge = tuple[int, int]
 

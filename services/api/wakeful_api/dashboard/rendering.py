@@ -1,6 +1,5 @@
 """Turns templates into answers, and holds the few files that pages load."""
 
-import hashlib
 from datetime import datetime, timedelta
 from functools import cache
 from importlib.resources import files
@@ -60,7 +59,9 @@ def _elapsed(time: timedelta) -> str:
     minutes, seconds = divmod(max(round(time.total_seconds()), 0), 60)
     if minutes >= 60:
         return f"{minutes // 60} h {minutes % 60} min"
-    return f"{minutes} min" if minutes >= 10 else f"{minutes} min {seconds} s".removeprefix("0 min ")
+    return (
+        f"{minutes} min" if minutes >= 10 else f"{minutes} min {seconds} s".removeprefix("0 min ")
+    )
 
 
 def _query(*kept: dict[str, object], **changed: object) -> str:
