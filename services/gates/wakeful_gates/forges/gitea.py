@@ -9,14 +9,13 @@ from wakeful.forge import Address
 from wakeful.model import Sha
 from wakeful_gates.forges.api import Api
 from wakeful_gates.forges.checks import check, each_name_once, log_end
-from wakeful_gates.forges.hublike import Authored, HubLike, PullBody, User, repository_path
+from wakeful_gates.forges.hublike import STATES, Authored, HubLike, PullBody, User, repository_path
 from wakeful_gates.forges.protocol import (
     Check,
     ForgeError,
     Issue,
     Objection,
     PullRequest,
-    State,
     TokenError,
 )
 from wakeful_gates.forges.refusals import ForbiddenError, RefusedError
@@ -24,7 +23,6 @@ from wakeful_gates.forges.reviews import Remark, Review, Verdict, Writers, stand
 
 RIGHTS = "the scopes write:repository and write:issue, of an account that may write there"
 
-_STATES: dict[str, State] = {"pending": "pending", "failure": "failure", "error": "failure"}
 _VERDICTS: dict[str, Verdict] = {
     "REQUEST_CHANGES": "objects",
     "APPROVED": "withdraws",
@@ -179,7 +177,7 @@ class Gitea(HubLike):
         return ""
 
     def _check(self, status: _Status, commit: Sha) -> Check:
-        url, state = status.target_url or "", _STATES.get(status.status, "success")
+        url, state = status.target_url or "", STATES.get(status.status, "success")
         page = _JOB_PAGE.search(url)
         # Actions reports a cancelled job as a failure.
         if page and status.description == "Has been cancelled":

@@ -12,8 +12,10 @@ from wakeful.model import Sha
 from wakeful.text import storable
 from wakeful_gates.forges import writing
 from wakeful_gates.forges.api import Api
+from wakeful_gates.forges.opening import open_once
 from wakeful_gates.forges.protocol import ForgeError, Issue, PullRequest, State, TokenError
-from wakeful_gates.forges.refusals import RefusedError
+
+STATES: dict[str, State] = {"pending": "pending", "failure": "failure", "error": "failure"}
 
 
 class User(Struct):
@@ -150,28 +152,24 @@ class HubLike(ABC):
         return await self._read_pull(found) if found else None
 
     async def open_pull(self, *, branch: str, base: str, title: str, body: str) -> PullRequest:
-        # The forge itself would allow a second one, into another base.
-        if already := await self._open_from(branch):
-            return already
-        fields = {"base": base, "title": writing.title(title), "body": writing.body(body)}
-        try:
-            made = await self._api.write(PullBody, "POST", "/pulls", head=branch, **fields)
-        except RefusedError:
-            if already := await self._open_from(branch):
-                return already
-            raise
-        return made.read()
+        fields = {"head": branch, "base": base}
+        fields |= {"title": writing.title(title), "body": writing.body(body)}
+
+        async def create() -> PullRequest:
+            return (await self._api.write(PullBody, "POST", "/pulls", **fields)).read()
+
+        return await open_once(lambda: self.pulls(branch), create)
 
     async def edit_pull(self, number: int, *, base: str, title: str, body: str) -> None:
         now = await self._api.find(PullBody, f"/pulls/{number}")
         if now is None:
             raise ForgeError(f"{self._address.repository} has no pull request {number}.")
-        wanted = {
-            "base": (now.base.ref, base),
-            "title": (now.title, writing.title(title, replacing=now.title)),
-            "body": (now.text, writing.body(body)),
-        }
-        if changes := {name: new for name, (old, new) in wanted.items() if old != new}:
+        changes = writing.changes(
+            base=(now.base.ref, base),
+            title=(now.title, writing.title(title, replacing=now.title)),
+            body=(now.text, writing.body(body)),
+        )
+        if changes:
             await self._api.write(PullBody, "PATCH", f"/pulls/{number}", **changes)
 
     async def close_pull(self, number: int) -> None:
@@ -187,9 +185,6 @@ class HubLike(ABC):
 
     async def _read_pull(self, pull: PullBody) -> PullRequest:
         return pull.read()
-
-    async def _open_from(self, branch: str) -> PullRequest | None:
-        return next((pull for pull in await self.pulls(branch) if pull.state == "open"), None)
 
     async def _labelled(self, label: str, **query: str) -> list[Issue]:
         # Filters split a label at its commas, and Gitea's ignores a label that it does not know.

@@ -9,10 +9,14 @@ import httpx
 from wakeful.forge import Address, Kind
 from wakeful_gates.forges import api
 from wakeful_gates.forges.gitea import Gitea
+from wakeful_gates.forges.github import GitHub
+from wakeful_gates.forges.gitlab import GitLab
 from wakeful_gates.forges.protocol import Forge, ForgeAwayError
 from wakeful_gates.forges.refusals import refusal
 
 _CLIENTS: dict[Kind, Callable[[Address, str], Forge]] = {
+    "github": GitHub,
+    "gitlab": GitLab,
     "gitea": Gitea,
 }
 _KNOWN: dict[str, Kind] = {

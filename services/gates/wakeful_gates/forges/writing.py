@@ -47,5 +47,10 @@ def comment(text: str, once: str) -> str:
     return body(f"{marker(once)}\n\n{text}")
 
 
+def changes(**fields: tuple[str, str]) -> dict[str, str]:
+    """Of pairs of old and new, the new that differ. Each edit sent is noise on a timeline."""
+    return {name: new for name, (old, new) in fields.items() if old != new}
+
+
 def _cut(line: str, characters: int) -> str:
     return line if len(line) <= characters else f"{line[: characters - 1]}…"
