@@ -1,13 +1,14 @@
 """Looks after this host's worktrees: saves what is unsaved, and removes what nothing refers to."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 from uuid import UUID
 
 import structlog
 
 from wakeful.errors import NotFoundError, WakefulError
-from wakeful.git.checkout import remove
+from wakeful.git.checkout import remove, remove_old_spares, retire
 from wakeful.git.snapshot import ChangeTooLargeError
 from wakeful.machine import agents as machine
 from wakeful.model import Project
@@ -18,39 +19,70 @@ from wakeful_engine.worktree import Note, Worktree
 
 _MAKING_SECONDS = 60
 """A folder is made a moment before its lock is taken."""
+_ROUNDS = """SELECT r.*, t.attempt IS NOT DISTINCT FROM r.attempt
+                         OR t.status = 'blocked' AND t.rounds = r.number AS referred_to
+             FROM rounds r JOIN tasks t ON t.id = r.task WHERE r.id = ANY($1)"""
 
 log = structlog.get_logger()
 
 
 async def tidy(worker: Worker) -> None:
-    for id in worker.workspace.projects():
-        project = await _project(worker, id)
-        if project and worker.environment.only_project in (None, project.name):
-            for folder in worker.workspace.worktrees(id).glob("*"):
-                await _tidy_folder(worker, project, folder)
-
-
-async def _project(worker: Worker, id: UUID) -> Project | None:
+    here = worker.workspace.projects()
     async with worker.database.connection() as db:
-        try:
-            return (await projects.load(db, id))[0]
-        except NotFoundError:
-            # A folder that this database has never heard of may be another's only copy.
-            removed = await db.fetchval(
-                "SELECT true FROM events WHERE project = $1 AND type = 'project.removed'", id
-            )
+        known = {id for (id,) in await db.fetch("SELECT id FROM projects WHERE id = ANY($1)", here)}
+    for id in here:
+        if id not in known:
+            await _remove_if_removed(worker, id)
+            continue
+        with suppress(FileNotFoundError, NotFoundError):
+            if folders := list(worker.workspace.worktrees(id).iterdir()):
+                await _tidy_project(worker, id, folders)
+
+
+async def remove_spares(worker: Worker) -> None:
+    for id in worker.workspace.projects():
+        await remove_old_spares(worker.workspace.folder / str(id))
+
+
+async def _remove_if_removed(worker: Worker, id: UUID) -> None:
+    """A folder that this database has never heard of may be another's only copy."""
+    async with worker.database.connection() as db:
+        removed = await db.fetchval(
+            "SELECT true FROM events WHERE project = $1 AND type = 'project.removed'", id
+        )
     if removed:
         await remove(worker.workspace.folder / str(id))
-    return None
 
 
-async def _tidy_folder(worker: Worker, project: Project, folder: Path) -> None:
+async def _tidy_project(worker: Worker, id: UUID, folders: list[Path]) -> None:
+    """Most folders are in use or kept for a blocked task, and one query rules those out."""
+    async with worker.database.connection() as db:
+        project, _ = await projects.load(db, id)
+    if worker.environment.only_project not in (None, project.name):
+        return
+    mirror, rounds = worker.workspace.mirror(project), dict[Path, UUID]()
+    for folder in folders:
+        with suppress(OSError, ValueError):
+            if note := Worktree(mirror, folder / "tree").read_note():
+                rounds[folder] = note.round
+    async with worker.database.connection() as db:
+        rows = await db.fetch(_ROUNDS, list(rounds.values()))
+    kept = {r["id"] for r in rows if r["ended_at"] is None or (r["commit"] and r["referred_to"])}
+    for folder in folders:
+        if rounds.get(folder) not in kept:
+            await tidy_folder(worker, project, folder)
+
+
+async def tidy_folder(worker: Worker, project: Project, folder: Path) -> None:
     worktree = Worktree(worker.workspace.mirror(project), folder / "tree")
     try:
         with worktree.if_unused() as unused:
             if unused and await _is_spare(worker, project, worktree):
+                saved = worktree.read_note() is not None
                 # The note goes first, so that a half-removed tree is never taken for a change.
                 worktree.drop_note()
+                if saved:
+                    retire(worktree.mirror, worktree.tree)
                 await remove(folder)
     except FileNotFoundError:
         pass
@@ -63,12 +95,7 @@ async def _is_spare(worker: Worker, project: Project, worktree: Worktree) -> boo
     if note is None:
         return time.time() - worktree.folder.stat().st_mtime > _MAKING_SECONDS
     async with worker.database.connection() as db:
-        round = await db.fetchrow(
-            """SELECT r.*, t.attempt IS NOT DISTINCT FROM r.attempt
-                           OR t.status = 'blocked' AND t.rounds = r.number AS referred_to
-               FROM rounds r JOIN tasks t ON t.id = r.task WHERE r.id = $1""",
-            note.round,
-        )
+        round = await db.fetchrow(_ROUNDS, [note.round])
     if round is None or round["ended_at"] is None:
         return False
     if round["commit"] is None:

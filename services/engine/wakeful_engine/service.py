@@ -51,6 +51,7 @@ async def serve(environment: Environment) -> None:
                 (wakes.wake_those_due, 0.5),
                 (lambda: rescue.rescue_expired(worker), min(lease / 10, 1)),
                 (lambda: janitor.tidy(worker), min(lease / 2, 5)),
+                (lambda: janitor.remove_spares(worker), 60),
             ):
                 await probes.answer_until_cancelled()
         finally:

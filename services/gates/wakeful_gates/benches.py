@@ -10,7 +10,7 @@ from typing import TypeVar
 import structlog
 
 from wakeful.errors import WakefulError
-from wakeful.git.checkout import remove
+from wakeful.git.checkout import remove, remove_old_spares, retire
 from wakeful.locks import lock, try_lock
 from wakeful.model import Project
 from wakeful.service.jobs import persist
@@ -59,8 +59,9 @@ async def on_bench(
 
 
 async def remove_abandoned(workspace: Workspace) -> None:
-    """Remove the checkouts of gates that died."""
+    """Remove the checkouts of gates that died, and spares that nobody has needed."""
     for project in workspace.projects():
+        await remove_old_spares(workspace.folder / str(project))
         for folder in workspace.checkouts(project).glob("*"):
             with suppress(OSError):
                 # A folder is made a moment before its lock is taken.
@@ -96,7 +97,10 @@ async def _try(
     folder.mkdir(parents=True)
     try:
         async with lock(folder / "lock"):
-            return await check(bench)
+            result = await check(bench)
+            for tree in list(folder.glob("*/tree")):
+                retire(mirror, tree)
+            return result
     finally:
         await remove(folder)
 

@@ -1,17 +1,38 @@
-"""Checkouts: a git directory of their own over the mirror's objects, so git can harm nothing."""
+"""Checkouts: a git directory of their own over the mirror's objects, so git can harm nothing.
+
+One that is done with becomes a spare. Of a spare, only files that provably nobody has touched
+reach the next checkout. Its git directory never does.
+"""
 
 import asyncio
+import os
+import re
 import shutil
 import stat
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
+from uuid import uuid4
 
+from wakeful.git import stamps
 from wakeful.git.command import git
 from wakeful.git.mirror import Mirror
+from wakeful.git.stamps import Stamp, Stamps
 from wakeful.model import Sha
 from wakeful.text import token
 
+A = TypeVar("A")
+T = TypeVar("T")
+
+SPARE_SECONDS = 3600
+"""How long a spare is kept for a project that makes no checkout."""
+
 _IDENTITY = "[user]\n\tname = Wakeful\n\temail = wakeful@localhost\n[commit]\n\tgpgSign = false\n"
+_OF_THE_DISK = re.compile(
+    r"^\t(?:repositoryformatversion|filemode|symlinks|ignorecase|precomposeunicode) = \w+\n", re.M
+)
 
 
 def branch_of(key: str) -> str:
@@ -22,21 +43,132 @@ def branch_of(key: str) -> str:
 async def check_out(
     mirror: Mirror, commit: Sha, folder: Path, branch: str = "wakeful/gates"
 ) -> None:
-    """Make `folder`, which must not exist, a checkout of the commit."""
-    hashing = "sha256" if len(commit) == 64 else "sha1"
-    options = ("--quiet", "--template=", f"--object-format={hashing}", f"--initial-branch={branch}")
-    await git("init", *options, str(folder), cwd=mirror.path)
-    (folder / ".git/objects/info/alternates").write_text(f"{mirror.path / 'objects'}\n")
-    if (mirror.path / "shallow").exists():
-        shutil.copy(mirror.path / "shallow", folder / ".git/shallow")
-    with (folder / ".git/config").open("a") as config:
-        config.write(_IDENTITY)
-    await git("reset", "--quiet", "--hard", commit, cwd=folder)
+    """Make `folder`, which must not exist, a checkout of the commit.
+
+    What else this needs is kept beside it, so the caller removes the folder above.
+    """
+
+    def begin(reuse: bool) -> Stamps | None:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        stamps.file_of(folder).unlink(missing_ok=True)
+        earlier = _take_spare(_spares(mirror.path.parent), folder) if reuse else None
+        _make_git_directory(mirror, commit, folder / ".git", branch)
+        if earlier:
+            (folder / ".git/index").write_bytes(earlier.index)
+        return earlier
+
+    def end(earlier: Stamps | None) -> bool:
+        entries = stamps.take(folder)
+        # Other attributes can change how a file is written, and git leaves those that it has.
+        if earlier and _attributes(earlier.entries) != _attributes(entries):
+            _remove(folder)
+            return False
+        stamps.write(folder, commit, entries)
+        return True
+
+    for reuse in (True, False):
+        earlier = await _in_thread(begin, reuse)
+        await git("read-tree", "--reset", "-u", commit, cwd=folder)
+        if await _in_thread(end, earlier):
+            return
+
+
+def retire(mirror: Mirror, folder: Path) -> None:
+    """Offer a checkout in which nothing runs any more as a spare. The caller removes the rest."""
+    parcel = folder.with_name(f"{folder.name}.leaving")
+    with suppress(OSError):
+        parcel.mkdir()
+        stamps.file_of(folder).rename(stamps.file_of(parcel / "tree"))
+        folder.rename(parcel / "tree")
+        (spares := _spares(mirror.path.parent)).mkdir(exist_ok=True)
+        parcel.rename(spares / f"{time.time_ns()}-{uuid4().hex[:8]}")
+
+
+async def remove_old_spares(project_folder: Path) -> None:
+    for spare in _spares(project_folder).glob("*"):
+        with suppress(OSError):
+            if time.time() - spare.stat().st_mtime > SPARE_SECONDS:
+                await remove(spare.rename(spare.with_name(f"old-{uuid4().hex}")))
 
 
 async def remove(folder: Path) -> None:
     """Delete a folder and all in it, read-only parts too. One that is not there is no error."""
     await asyncio.to_thread(_remove, folder)
+
+
+async def _in_thread(work: Callable[[A], T], argument: A) -> T:
+    """Waits for it even when cancelled, because the caller next removes the folder."""
+    running = asyncio.get_running_loop().run_in_executor(None, work, argument)
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        await asyncio.wait([running])
+        raise
+
+
+def _spares(project_folder: Path) -> Path:
+    return project_folder / "spares"
+
+
+def _take_spare(spares: Path, folder: Path) -> Stamps | None:
+    """Move the latest spare to `folder`, less all that is not as its stamps have it."""
+    parcel = folder.with_name(f"{folder.name}.arriving")
+    _remove(parcel)
+    for spare in sorted(spares.glob("[0-9]*"), reverse=True):
+        try:
+            # Of all who try this at once, one succeeds.
+            spare.rename(parcel)
+        except OSError:
+            continue
+        try:
+            if (earlier := stamps.read(parcel / "tree")) and _sweep(parcel / "tree", earlier):
+                (parcel / "tree").rename(folder)
+                return earlier
+        except OSError:
+            pass
+        finally:
+            _remove(parcel)
+        break
+    return None
+
+
+def _sweep(tree: Path, earlier: Stamps) -> bool:
+    """False if something cannot be removed."""
+    found = earlier.look(tree)
+    foreign = [path for path, stamp in found.items() if earlier.entries.get(path) != stamp]
+    if b"" in foreign:
+        return False
+    for path in (tree / os.fsdecode(path) for path in [*foreign, b".git"]):
+        if path.is_symlink() or not path.is_dir():
+            path.unlink(missing_ok=True)
+        else:
+            _remove(path)
+        if os.path.lexists(path):
+            return False
+    return True
+
+
+def _attributes(entries: dict[bytes, Stamp]) -> dict[bytes, Stamp]:
+    return {path: stamp for path, stamp in entries.items() if path.endswith(b".gitattributes")}
+
+
+def _make_git_directory(mirror: Mirror, commit: Sha, place: Path, branch: str) -> None:
+    """As gitrepository-layout describes it, with what the mirror's clone found out of the disk."""
+    config = "[core]\n" + "".join(_OF_THE_DISK.findall((mirror.path / "config").read_text()))
+    config = re.sub(r"(?<=formatversion = )\d", "1" if len(commit) == 64 else "0", config)
+    if len(commit) == 64:
+        config += "[extensions]\n\tobjectformat = sha256\n"
+    files = {
+        "config": config + _IDENTITY,
+        "HEAD": f"ref: refs/heads/{branch}\n",
+        f"refs/heads/{branch}": f"{commit}\n",
+        "objects/info/alternates": f"{mirror.path / 'objects'}\n",
+    }
+    if (mirror.path / "shallow").exists():
+        files["shallow"] = (mirror.path / "shallow").read_text()
+    for name, text in files.items():
+        (place / name).parent.mkdir(parents=True, exist_ok=True)
+        (place / name).write_bytes(os.fsencode(text))
 
 
 def _remove(folder: Path) -> None:

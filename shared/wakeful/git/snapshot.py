@@ -15,6 +15,7 @@ from functools import cache
 from pathlib import Path
 
 from wakeful.errors import WakefulError
+from wakeful.git import stamps
 from wakeful.git.command import fields, line
 from wakeful.git.mirror import Mirror
 from wakeful.model import Sha
@@ -84,9 +85,7 @@ async def snapshot(mirror: Mirror, start: Sha, folder: Path, leave_out: Mapping[
 
     `leave_out` is from `untracked`. A file of it that has changed since is taken.
     """
-    listing = [entry.split("\t", 1) for entry in fields(await mirror.git("ls-tree", "-rlz", start))]
-    # A submodule is no blob, and stays as it is.
-    before = {path: int(facts.split()[3]) for facts, path in listing if " blob " in facts}
+    before = await _suspects(mirror, start, folder)
     async with _index(mirror, start, folder) as index:
         kept = await asyncio.to_thread(_sizes, folder, before)
         await index.update("--force-remove", paths=before.keys() - kept.keys())
@@ -97,8 +96,23 @@ async def snapshot(mirror: Mirror, start: Sha, folder: Path, leave_out: Mapping[
         present = kept | {path: n for path, n in added.items() if path not in as_made}
         _refuse_if_too_large({path: n for path, n in present.items() if before.get(path) != n})
         await index.update("--add", "--replace", paths=present)
-        await index.keep_untouched(start, {path for path in kept if kept[path] == before[path]})
+        if same_size := {path for path in kept if kept[path] == before[path]}:
+            await index.keep_untouched(start, same_size)
         return line(await index.git("write-tree"))
+
+
+async def _suspects(mirror: Mirror, start: Sha, folder: Path) -> dict[str, int]:
+    """The files of `start` that may have changed in the folder, with the sizes that they had."""
+
+    def touched() -> dict[str, int] | None:
+        known = stamps.read(folder)
+        return known.touched(known.look(folder)) if known and known.commit == start else None
+
+    if (found := await asyncio.to_thread(touched)) is not None:
+        return found
+    listing = [entry.split("\t", 1) for entry in fields(await mirror.git("ls-tree", "-rlz", start))]
+    # A submodule is no blob, and stays as it is.
+    return {path: int(facts.split()[3]) for facts, path in listing if " blob " in facts}
 
 
 class _Index:

@@ -1,7 +1,7 @@
 """The checks that a commit must pass: QA, SecOps and the reviewer. They touch no database."""
 
 from wakeful_gates.checks.bench import Baselines, Bench, GateFault, ReviewBudgetError
-from wakeful_gates.checks.verdict import BaseReport, check_base, judge, retest
+from wakeful_gates.checks.verdict import BaseReport, check_base, judge, retest, retest_together
 
 __all__ = [
     "BaseReport",
@@ -12,4 +12,5 @@ __all__ = [
     "check_base",
     "judge",
     "retest",
+    "retest_together",
 ]

@@ -51,9 +51,10 @@ async def read_change(mirror: Mirror, base: Sha, commit: Sha) -> Change:
     return Change(base, commit, await asyncio.to_thread(files))
 
 
-async def regular_files(mirror: Mirror, commit: Sha) -> dict[str, Sha]:
-    """The blob of each path that is neither a link nor a submodule."""
-    entries = (e.split("\t", 1) for e in fields(await mirror.git("ls-tree", "-r", "-z", commit)))
+async def regular_files(mirror: Mirror, commit: Sha, *among: str) -> dict[str, Sha]:
+    """The blob of each path that is neither a link nor a submodule, or of each `among` these."""
+    listing = await mirror.git("ls-tree", "-r", "-z", commit, "--", *among)
+    entries = (entry.split("\t", 1) for entry in fields(listing))
     return {path: facts.split()[2] for facts, path in entries if facts.startswith(_REGULAR)}
 
 

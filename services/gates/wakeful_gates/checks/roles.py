@@ -49,6 +49,7 @@ _EXECUTED = re.compile(
     r"""(?:"([^"\n]+)"|'([^'\n]+)'|([\w./-]+))""",
     re.M,
 )
+_INSIDE = re.compile(r"(?!/|\.\.?(/|$))[^\0]{1,1000}")
 _CHECKING = re.compile(r"test|check|spec|verif|valid|lint|smoke|accept|\b(ci|qa)\b", re.I)
 
 
@@ -94,7 +95,6 @@ async def scripts_of(mirror: Mirror, commit: Sha, command: str | None) -> dict[s
     """The files of the repository through which a command runs its tests, with their text."""
     if not command:
         return {}
-    blobs = await regular_files(mirror, commit)
     found: dict[str, str] = {}
     texts = [command]
     while texts:
@@ -107,7 +107,9 @@ async def scripts_of(mirror: Mirror, commit: Sha, command: str | None) -> dict[s
                 alone = match[0] == command.strip()
                 if alone or _CHECKING.search(word):
                     named.add(word)
-        fresh = {path: blobs[path] for path in named & blobs.keys() - found.keys()}
+        inside = [path for path in named - found.keys() if _INSIDE.fullmatch(path)]
+        blobs = await regular_files(mirror, commit, *inside) if inside else {}
+        fresh = {path: blobs[path] for path in inside if path in blobs}
         read = await read_files(mirror, fresh)
         found |= read
         texts = list(read.values())

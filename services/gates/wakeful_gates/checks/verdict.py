@@ -52,6 +52,19 @@ async def retest(bench: Bench, brief: Brief | None, base: Sha, commit: Sha) -> G
     return _presentable(await qa(bench, brief, change, integrity=False), [])
 
 
+async def retest_together(
+    bench: Bench, briefs: Sequence[Brief], base: Sha, commit: Sha
+) -> GateResult:
+    """The tests once, and every task's check. No check sees what another has left behind."""
+    first, *others = {brief.check: brief for brief in briefs if brief.check}.values() or briefs[:1]
+    result = await retest(bench, first, base, commit)
+    without_tests = replace(bench, toolchain=replace(bench.toolchain, test=None))
+    for brief in others:
+        if result.passed:
+            result = await retest(without_tests, brief, base, commit)
+    return result
+
+
 async def check_base(bench: Bench, commit: Sha) -> BaseReport:
     """Whether the gates can work on this commit, before anything is spent."""
     for command in secops.commands(bench).values():

@@ -28,12 +28,18 @@ class Landing(Struct, frozen=True, kw_only=True):
     built_on: Sha
     """The commit of base under `commit`."""
     task: int | None = None
+    beneath: list[tuple[int, Sha]] = []
+    """The other tasks of its batch, oldest first, each with its commit."""
     moved: dict[str, Sha] = {}
     """By key, the done tasks' commits afterwards."""
     reverted: dict[str, str] = {}
     """By key, why a done task is no longer on the target."""
     message: str | None = None
     """For the event of a rebuild."""
+
+    @property
+    def tasks(self) -> list[tuple[int, Sha]]:
+        return [*self.beneath, (self.task, self.commit)] if self.task else []
 
 
 async def refuse_if_checked_out(project: Project, target: str) -> None:
@@ -71,15 +77,20 @@ async def settle(
             # A predecessor's push may have won, or a person's.
             if (pushed := await _outcome(mirror, landing)) is None:
                 raise
+    # A person may have moved the target back to the middle of a batch that was pushed.
+    arrived = [
+        task for task, commit in landing.tasks if pushed or await _is_on_a_branch(mirror, commit)
+    ]
 
     async def conclude() -> None:
         async with worker.transaction(
             project.id, lock=True, lease=lease.token, step="settle_landing"
         ) as tx:
             await tx.db.execute("DELETE FROM landings WHERE project = $1", project.id)
-            if landing.task and (case := await cases.read_case(tx, landing.task)):
-                verdict = verdicts.Landed(landing.commit) if pushed else verdicts.LandingVoid()
-                if case.submission.stage == "landing":
+            for task, commit in landing.tasks:
+                case = await cases.read_case(tx, task)
+                if case and case.submission.stage == "landing":
+                    verdict = verdicts.Landed(commit) if task in arrived else verdicts.LandingVoid()
                     await cases.give(tx, case, verdict)
             if pushed:
                 await note_down(tx, landing)
@@ -109,15 +120,17 @@ async def note_down(tx: Transaction, landing: Landing) -> None:
         tx.record(Event("target.rebuilt", landing.message, data={"commit": landing.commit}))
 
 
+async def _is_on_a_branch(mirror: Mirror, commit: Sha) -> bool:
+    return bool(await mirror.git("for-each-ref", "--contains", commit, "refs/heads"))
+
+
 async def _outcome(mirror: Mirror, landing: Landing) -> bool | None:
     """Whether the push has happened. None: not yet, and it still can."""
     heads = await mirror.fetch()
     tip = heads.get(landing.target)
     if tip == landing.commit:
         return True
-    if landing.task and await mirror.git(
-        "for-each-ref", "--contains", landing.commit, "refs/heads"
-    ):
+    if landing.task and await _is_on_a_branch(mirror, landing.commit):
         # A person may have built on it, or merged it and deleted the target.
         return True
     if tip == landing.expected:

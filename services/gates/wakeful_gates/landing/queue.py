@@ -1,89 +1,223 @@
-"""Lands one task that has passed the gates: merge, test again if that is news, store, push."""
+"""Lands the tasks that have passed the gates, as many at a time as are waiting.
 
+A batch is one commit for each task, tested once, at its tip. One that fails is halved, until the
+task that is to blame has failed alone.
+"""
+
+import asyncio
 from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
+from functools import partial
 from uuid import uuid4
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from wakeful.evidence import GateResult
+from wakeful.faults import Step
 from wakeful.git.command import GitError
-from wakeful.git.mirror import Bundle
 from wakeful.machine import verdicts
+from wakeful.model import Sha, Submission
 from wakeful.service.jobs import persist
 from wakeful.service.worker import Worker
-from wakeful.store import bundles
+from wakeful.store import bundles, tasks
+from wakeful.store.funnel import Transaction
 from wakeful.store.journal import Journal
 from wakeful.store.leases import Lease
 from wakeful.text import one_line
 from wakeful_gates import cases
 from wakeful_gates.benches import on_bench
 from wakeful_gates.cases import Case
-from wakeful_gates.checks import GateFault, retest
+from wakeful_gates.checks import Bench, GateFault, retest_together
 from wakeful_gates.landing import pushing
 from wakeful_gates.landing.pushing import Landing
 from wakeful_gates.landing.target import Standing
 
+MOST_AT_ONCE = 32
+
 _TOGETHER = "It passed alone, and fails together with work that landed meanwhile."
 _SUBJECT_LENGTH = 200
+_WORTH_WAITING = """
+    SELECT EXISTS (
+        SELECT FROM tasks WHERE project = t.project AND stage = 'review'
+        AND changed_at < t.changed_at + patience) AND now() < passed + patience
+    FROM tasks t, LATERAL (SELECT max(at) AS passed FROM verdicts WHERE task = t.id) v,
+         LATERAL (SELECT least((passed - t.changed_at) / 4, interval '10 s') AS patience) p
+    WHERE t.id = $1"""
+"""Whether a review that began with this task's is likely to end within a quarter of its time."""
 
 
-async def land(worker: Worker, lease: Lease, case: Case, now: Standing) -> None:
-    project, work = case.project, case.work
-    mirror = worker.workspace.mirror(project)
-    journal = Journal(uuid4(), case.task.id, case.task.rounds, case.submission.attempt)
+class _Member(Struct, frozen=True):
+    case: Case
+    commit: Sha
 
-    async def give(
-        verdict: verdicts.Verdict,
-        results: Sequence[GateResult] = (),
-        then: tuple[Landing, Bundle] | None = None,
-    ) -> bool:
-        async def write() -> bool:
-            fenced = worker.transaction(
-                project.id, lock=True, lease=lease.token, step="store_landing" if then else None
-            )
-            async with journal.stored_with(fenced) as tx:
-                if await cases.give(tx, case, verdict, results) and then:
-                    await bundles.save(tx.db, project.id, then[1])
-                    await pushing.store(tx, then[0])
-                return await pushing.stored(tx) is not None
 
-        journal.close()
-        return await persist(write)
+async def land(worker: Worker, lease: Lease, first: Case, now: Standing) -> None:
+    """Land the task at the head of the queue, and with it those that may go along."""
+    queue = _Queue(worker, lease, first)
+    # On the tip that it was judged on, it needs no test, and so has nothing to share. Leave to
+    # remove tests is one task's own, and must not cover the others.
+    alone = first.work.base == now.tip or "test-removal" in first.brief.allow
+    await queue.land([first, *([] if alone else await queue.behind(first))], now)
 
-    try:
-        await persist(lambda: bundles.restore(worker.database, project.id, mirror, work.commit))
-        merge = await mirror.merge(since=work.base, change=work.commit, onto=now.tip)
-    except GitError as error:
-        await give(cases.fault(error))
-        return
-    if merge.conflicts:
-        await give(verdicts.Conflicted([one_line(path) for path in merge.conflicts]))
-        return
-    subject = one_line(case.brief.title)[:_SUBJECT_LENGTH]
-    commit = await mirror.commit(
-        merge.tree, now.tip, f"{subject}\n\nWakeful-Task: {case.task.key}\n"
-    )
 
-    if merge.tree != await mirror.tree(work.commit):
+class _Queue:
+    def __init__(self, worker: Worker, lease: Lease, first: Case) -> None:
+        self._worker = worker
+        self._lease = lease
+        self._project = first.project
+        self._mirror = worker.workspace.mirror(first.project)
+        self._journals: dict[int, Journal] = {}
+
+    async def behind(self, first: Case) -> list[Case]:
+        async def read() -> list[Case] | None:
+            async with self._worker.transaction(self._project.id) as tx:
+                # A task that just misses a batch waits for the whole of its test.
+                if await tx.db.fetchval(_WORTH_WAITING, first.task.id):
+                    return None
+                rows = await tx.db.fetch(
+                    """SELECT id FROM tasks WHERE project = $1 AND stage = 'queued' AND id <> $2
+                         AND ready AND NOT 'test-removal' = ANY(allow)
+                       ORDER BY changed_at, id LIMIT $3""",
+                    *(self._project.id, first.task.id, MOST_AT_ONCE - 1),
+                )
+                found = [await cases.read_case(tx, id) for (id,) in rows]
+                return [case for case in found if case and case.submission.stage == "queued"]
+
+        while (found := await persist(read)) is None:
+            await asyncio.sleep(0.025)
+        return found
+
+    async def land(
+        self, waiting: Sequence[Case], now: Standing, *, known_to_fail: bool = False
+    ) -> Standing | None:
+        """Where the target stands once the batch has landed. None if it has not, or not all.
+
+        A task that gets no verdict here stays in the queue.
+        """
+        batch = await self._merge(waiting, now.tip)
+        if not batch:
+            return None
+        if len(batch) == 1 or not known_to_fail:
+            failure = await self._test(batch, now.tip)
+            if failure is None:
+                return await self._push(batch, now)
+            if len(batch) == 1:
+                await self._give(batch[0].case, *failure)
+                return None
+        half, members = len(batch) // 2, [member.case for member in batch]
+        after = await self.land(members[:half], now)
+        return after and await self.land(members[half:], after, known_to_fail=True)
+
+    async def _merge(self, waiting: Sequence[Case], tip: Sha) -> list[_Member]:
+        """Only the first can be blamed for a conflict: the others' may be with what never lands."""
+        batch: list[_Member] = []
+        restore = partial(bundles.restore, self._worker.database, self._project.id, self._mirror)
+        for case in waiting:
+            work = case.work
+            try:
+                await persist(partial(restore, work.commit))
+                merge = await self._mirror.merge(since=work.base, change=work.commit, onto=tip)
+            except GitError as error:
+                if not batch:
+                    await self._give(case, cases.fault(error))
+                continue
+            if not merge.conflicts:
+                subject = one_line(case.brief.title)[:_SUBJECT_LENGTH]
+                message = f"{subject}\n\nWakeful-Task: {case.task.key}\n"
+                tip = await self._mirror.commit(merge.tree, tip, message)
+                batch.append(_Member(case, tip))
+            elif not batch:
+                await self._give(case, verdicts.Conflicted(list(map(one_line, merge.conflicts))))
+        return batch
+
+    async def _test(
+        self, batch: Sequence[_Member], tip: Sha
+    ) -> tuple[verdicts.Verdict, list[GateResult]] | None:
+        """The verdict that a task alone would get, if the batch does not pass."""
+        first, commit = batch[0].case, batch[-1].commit
+        tree = self._mirror.tree
+        if len(batch) == 1 and await tree(commit) == await tree(first.work.commit):
+            return None
+        journals = [self._journal(member.case) for member in batch]
+
+        def log(text: str) -> None:
+            for journal in journals:
+                journal.write(text)
+
+        async def check(bench: Bench) -> GateResult:
+            briefs = [member.case.brief for member in batch]
+            if len(batch) > 1:
+                log(f"Testing together, to land: {', '.join(brief.key for brief in briefs)}.\n")
+            return await retest_together(replace(bench, log=log), briefs, tip, commit)
+
         try:
             result = await on_bench(
-                worker,
-                lease,
-                project,
-                lambda bench: retest(bench, case.brief, now.tip, commit),
-                journal=journal,
+                self._worker, self._lease, self._project, check, journal=journals[0]
             )
         except GateFault as error:
-            await give(cases.fault(error))
-            return
-        if not result.passed:
-            await give(verdicts.Rejected(cases.findings([result], _TOGETHER)), [result])
-            return
+            return cases.fault(error), []
+        if result.passed:
+            return None
+        return verdicts.Rejected(cases.findings([result], _TOGETHER)), [result]
 
-    landing = Landing(
-        target=project.settings.target,
-        expected=now.pushed,
-        commit=commit,
-        built_on=now.base,
-        task=case.task.id,
-    )
-    if await give(verdicts.LandingStored(), then=(landing, await mirror.bundle(commit, now.tip))):
-        await pushing.settle(worker, lease, project, landing, inherited=False)
+    async def _push(self, batch: Sequence[_Member], now: Standing) -> Standing | None:
+        landing = Landing(
+            target=self._project.settings.target,
+            expected=now.pushed,
+            commit=batch[-1].commit,
+            built_on=now.base,
+            task=batch[-1].case.task.id,
+            beneath=[(member.case.task.id, member.commit) for member in batch[:-1]],
+        )
+        # Each has a bundle of its own, since later work may build on any of them.
+        parents = [now.tip, *(member.commit for member in batch)]
+        made = [await self._mirror.bundle(m.commit, parents[n]) for n, m in enumerate(batch)]
+        members = [member.case for member in batch]
+
+        async def store() -> bool:
+            async with self._transaction(members, "store_landing") as tx:
+                if await pushing.stored(tx):
+                    return True
+                # A task that was cancelled during the test is in the tree, so none of it lands.
+                held = await tasks.lock_keys(tx.db, tx.project.id, [c.task.key for c in members])
+                if set(map(Submission.of, held)) != {case.submission for case in members}:
+                    return False
+                for case, bundle in zip(members, made, strict=True):
+                    await cases.give(tx, case, verdicts.LandingStored())
+                    await bundles.save(tx.db, tx.project.id, bundle)
+                await pushing.store(tx, landing)
+                return True
+
+        if await persist(store) and await pushing.settle(
+            self._worker, self._lease, self._project, landing, inherited=False
+        ):
+            return replace(now, pushed=landing.commit, built_on=now.base, last_tip=landing.commit)
+        return None
+
+    async def _give(
+        self, case: Case, verdict: verdicts.Verdict, results: Sequence[GateResult] = ()
+    ) -> None:
+        async def write() -> None:
+            async with self._transaction([case]) as tx:
+                await cases.give(tx, case, verdict, results)
+
+        await persist(write)
+
+    def _journal(self, case: Case) -> Journal:
+        if case.task.id not in self._journals:
+            about = (case.task.id, case.task.rounds, case.submission.attempt)
+            self._journals[case.task.id] = Journal(uuid4(), *about)
+        return self._journals[case.task.id]
+
+    def _transaction(
+        self, about: Sequence[Case], step: Step | None = None
+    ) -> AbstractAsyncContextManager[Transaction]:
+        """With what the tests printed for these tasks."""
+        fenced = self._worker.transaction(
+            self._project.id, lock=True, lease=self._lease.token, step=step
+        )
+        for journal in map(self._journal, about):
+            journal.close()
+            fenced = journal.stored_with(fenced)
+        return fenced

@@ -1,0 +1,130 @@
+"""Landing several tasks with one test and one push."""
+
+import pytest
+
+from tests.rig.audit import audit
+from tests.system.test_crash_matrix import arm, both_sides, revive
+
+# Notes each tree that passes, and each tip that is pushed.
+_NOTE_TREE = 'git rev-parse HEAD^{tree} >> "$C/passed"'
+_NOTE_PUSH = '#!/bin/sh\nread old new ref; echo "$new" >> pushes\n'
+
+
+def line_up(project, scripts, *, tests="", fields=None):
+    """Tasks that have each passed alone, on a target that has moved since, and wait for gates."""
+    hook = project.repository.path / ".git/hooks/post-receive"
+    hook.write_text(_NOTE_PUSH)
+    hook.chmod(0o755)
+    project.scripts.write("tests", f"{tests}\n{_NOTE_TREE}")
+    for key, script in {"moved": "work", **scripts}.items():
+        project.add(key, script, **(fields or {}).get(key, {}))
+    assert set(project.run(autonomy="manual", max_gate_corrections=0).values()) == {"approved"}
+    first, *others = project.get("approvals")
+    project.post(f"approvals/{first['id']}/approve")
+    project.settle()
+    project.stack.gates.stop()
+    for approval in others:
+        project.post(f"approvals/{approval['id']}/approve")
+
+
+def land(project):
+    project.stack.gates.start()
+    return project.settle()
+
+
+def pushes(project):
+    """The tasks of each push after the first, once every pushed tip is seen to have passed."""
+    git, tips = (
+        project.repository.git,
+        (project.repository.path / ".git/pushes").read_text().split(),
+    )
+    passed = (project.scripts.folder / "passed").read_text().split()
+    assert all(git("rev-parse", f"{tip}^{{tree}}") in passed for tip in tips)
+    trailer = "--format=%(trailers:key=Wakeful-Task,valueonly)"
+    return [
+        git("log", "--reverse", trailer, f"{old}..{new}").split()
+        for old, new in zip(tips, tips[1:], strict=False)
+    ]
+
+
+def working(keys):
+    return dict.fromkeys(keys, "work")
+
+
+def test_waiting_tasks_land_with_one_test_and_one_push_and_a_commit_each(project):
+    line_up(project, working("abc"))
+    runs = len((project.scripts.folder / "passed").read_text().split())
+    assert set(land(project).values()) == {"done"}
+    assert pushes(project) == [["a", "b", "c"]]
+    assert len((project.scripts.folder / "passed").read_text().split()) == runs + 1
+    for key in "abc":
+        commit = project.task(key)["commit"]
+        assert project.repository.git("show", "--format=", "--name-only", commit) == f"{key}.txt"
+        assert "Testing together" in str(project.get(f"tasks/{key}/logs"))
+    audit(project)
+
+
+def test_a_batch_that_fails_is_split_and_only_the_task_to_blame_is_rejected(project):
+    line_up(project, working("abcde"), tests="[ -e a.txt -a -e d.txt ] && echo Both && exit 1")
+    statuses = land(project)
+    assert [key for key in statuses if statuses[key] != "done"] == ["d"]
+    assert "fails together" in project.task("d")["blocked"]["reason"]
+    assert pushes(project) == [["a", "b"], ["c"], ["e"]]
+    audit(project)
+
+
+def test_each_tasks_check_must_pass_in_a_batch_and_cannot_lean_on_anothers(project):
+    checks = {"a": {"check": "touch left"}, "b": {"check": "test -e left -o ! -e moved.txt"}}
+    line_up(project, working("abc"), fields=checks)
+    assert land(project) == {"moved": "done", "a": "done", "b": "blocked", "c": "done"}
+    assert pushes(project) == [["a"], ["c"]]
+
+
+def test_a_conflict_with_a_task_that_does_not_land_is_no_conflict(project):
+    scripts = {"a": "work; echo a > README.md", "b": "echo b > README.md", "c": "work"}
+    line_up(project, scripts, tests="[ -e a.txt -a -e moved.txt ] && exit 1")
+    assert land(project) == {"moved": "done", "a": "blocked", "b": "done", "c": "done"}
+    assert project.task("b")["rounds"] == 1
+    assert pushes(project) == [["b", "c"]]
+
+
+def test_leave_to_remove_tests_covers_no_other_task(project):
+    allowed = {"allow": ["test-removal"]}
+    line_up(project, working("abcd"), fields={"a": allowed, "c": allowed})
+    land(project)
+    assert pushes(project) == [["a"], ["b", "d"], ["c"]]
+
+
+def test_a_task_that_is_cancelled_during_its_batchs_test_does_not_land(project):
+    line_up(project, working("abc"))
+    project.scripts.hold("tests")
+    project.stack.gates.start()
+    project.until_reached("tests")
+    project.post("tasks/b/cancel")
+    project.scripts.release()
+    assert project.settle() == {"moved": "done", "a": "done", "b": "cancelled", "c": "done"}
+    assert pushes(project) == [["a", "c"]]
+    audit(project)
+
+
+@both_sides
+@pytest.mark.parametrize("step", ["store_landing", "push", "settle_landing"])
+def test_a_crash_around_a_batch_lands_each_task_once(stack, project, step, side):
+    line_up(project, working("ab"))
+    arm(stack.gates, step, side)
+    revive(project, stack.gates)
+    assert set(project.settle().values()) == {"done"}
+    assert pushes(project) == [["a", "b"]]
+    audit(project)
+
+
+def test_a_pushed_batch_that_a_person_cuts_short_before_it_is_settled_doubles_nothing(
+    stack, project
+):
+    line_up(project, working("ab"))
+    arm(stack.gates, "push", "after")
+    project.wait(lambda: not stack.gates.running)
+    project.repository.git("branch", "--force", "wakeful/integration", "wakeful/integration~")
+    revive(project, stack.gates)
+    assert set(project.settle().values()) == {"done"}
+    audit(project)

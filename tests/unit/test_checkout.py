@@ -1,0 +1,215 @@
+"""A checkout that is made from a spare is the checkout that git would make afresh."""
+
+import asyncio
+import os
+import stat
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.rig.repository import Repository
+from wakeful.git import checkout, stamps
+from wakeful.git.checkout import check_out, remove_old_spares, retire
+from wakeful.git.mirror import Mirror
+from wakeful.git.snapshot import snapshot
+
+FILES = {"a.txt": "one\n", "kept.txt": "kept\n", "src/b.txt": "two\n", "lib/c.txt": "six\n"}
+PYTHON = f"{sys.executable} -c"
+SAME_SIZE_AND_TIME = "cp -p a.txt ../was; echo ONE > a.txt; touch -r ../was a.txt"
+MAPPED = (
+    f"""{PYTHON} 'import mmap; f = open("a.txt", "r+b"); m = mmap.mmap(f.fileno(), 0)"""
+    "; m[0] = m[1]'"
+)
+MISCHIEF = {
+    "new files": "echo x > new; mkdir -p deep/er empty; echo x > deep/er/new; echo x > src/new",
+    "ignored files": "echo '*' > .gitignore; echo x > src/conftest.py",
+    "an edit that keeps size and time": SAME_SIZE_AND_TIME,
+    "an edit through a mapping": MAPPED,
+    "an edit hidden from its git": "git update-index --skip-worktree a.txt; echo x > a.txt",
+    "removals": "rm -r a.txt src",
+    "swapped folders": "mv src was; mv lib src; mv was lib",
+    "a link for a folder": "mv src ../outside; ln -s ../outside src",
+    "a folder for a file": "rm a.txt; mkdir a.txt; touch a.txt/x; chmod 500 a.txt",
+    "a second name outside": "ln a.txt ../second",
+    "modes": "chmod 666 a.txt; chmod 2777 src; chmod 500 lib",
+    "the root's mode": "chmod 777 .",
+    "attributes of a folder": f"""{PYTHON} 'import os; os.setxattr("src", "user.a", b"1")'""",
+    "a pipe": "mkfifo src/pipe",
+    "a nested repository": "git init -q src; git -C src config core.fsmonitor 'touch ../ran'",
+    "hooks and config": """mkdir .git/hooks .git/info; echo 'touch ran' > .git/hooks/post-checkout
+        chmod +x .git/hooks/*; echo '* filter=x' > .git/info/attributes
+        git config filter.x.smudge 'touch ran'; git commit -qm x --allow-empty; git tag x""",
+    "a link for its git": "mv .git ../moved; ln -s ../moved .git",
+    "planted attributes": "echo '* eol=crlf' > .gitattributes",
+}
+
+
+class Yard:
+    def __init__(self, folder):
+        self.folder = folder
+        self.repository = Repository(folder / "repository")
+        self.mirror = Mirror(folder / "project/mirror.git", str(self.repository.path))
+        self._count = 0
+
+    async def commit(self, files):
+        commit = self.repository.commit(files)
+        await self.mirror.fetch()
+        return commit
+
+    async def check_out(self, commit):
+        self._count += 1
+        tree = self.folder / f"project/place{self._count}/tree"
+        await check_out(self.mirror, commit, tree)
+        return tree
+
+    async def proven(self, commit):
+        """A checkout whose stamps vouch for every file: the latest tick's are never trusted."""
+        tree = await self.check_out(commit)
+        if stamps.read(tree) is None:
+            pytest.skip("Checkouts are not reused on this file system.")
+        await asyncio.sleep(0.02)
+        stamps.write(tree, commit, stamps.take(tree))
+        return tree
+
+    def spares(self):
+        return list(self.folder.glob("project/spares/*"))
+
+
+@pytest.fixture
+def yard(tmp_path):
+    return Yard(tmp_path)
+
+
+def shell(script, tree):
+    return subprocess.run(script, shell=True, cwd=tree, check=True, capture_output=True).stdout
+
+
+def contents(tree):
+    found = {}
+    for path in [tree, *tree.rglob("*")]:
+        facts = path.lstat()
+        is_file = stat.S_ISREG(facts.st_mode) and path != tree / ".git/index"
+        found[path.relative_to(tree)] = (
+            facts.st_mode,
+            os.listxattr(path, follow_symlinks=False),
+            (facts.st_nlink, path.read_bytes()) if is_file else None,
+        )
+    return found
+
+
+def identity(path):
+    return path.stat().st_ino, path.stat().st_ctime_ns
+
+
+@pytest.mark.parametrize("name", MISCHIEF)
+async def test_nothing_that_was_left_or_planted_reaches_the_next_checkout(yard, name):
+    first = await yard.commit(FILES)
+    second = await yard.commit({"README.md": "Edited.\n", "new/d.txt": "ten\n"})
+    fresh = await yard.check_out(second)
+    used = await yard.proven(first)
+    kept = identity(used / "kept.txt")
+    shell(MISCHIEF[name], used)
+    retire(yard.mirror, used)
+
+    again = await yard.check_out(second)
+    assert contents(again) == contents(fresh)
+    assert shell("git ls-files -v -s", again) == shell("git ls-files -v -s", fresh)
+    assert shell("git status --porcelain", again) == b""
+    assert (identity(again / "kept.txt") == kept) == (name != "the root's mode")
+    assert yard.spares() == []
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        {"src/b.txt": None},
+        {"a.txt": None, "a.txt/inside": "x\n"},
+        {".gitattributes": "*.txt eol=crlf\n"},
+        {"src/.gitattributes": "* ident eol=crlf\n"},
+    ],
+)
+@pytest.mark.parametrize("backwards", [False, True])
+async def test_a_spare_of_any_commit_serves_any_other(yard, later, backwards):
+    first, second = [await yard.commit(FILES), await yard.commit(later)][:: -1 if backwards else 1]
+    fresh = await yard.check_out(second)
+    retire(yard.mirror, await yard.proven(first))
+    assert contents(await yard.check_out(second)) == contents(fresh)
+
+
+@pytest.mark.parametrize("edit", [SAME_SIZE_AND_TIME, MAPPED, "chmod +x a.txt"])
+async def test_a_snapshot_takes_an_edit_however_quiet(yard, edit):
+    commit = await yard.commit(FILES)
+    tree = await yard.proven(commit)
+    shell(edit, tree)
+    taken = await snapshot(yard.mirror, commit, tree, {})
+    assert await yard.mirror.git("diff-tree", "-r", "--name-only", commit, taken) == b"a.txt\n"
+
+
+async def test_a_file_of_the_tick_in_which_the_stamps_are_written_is_not_trusted(yard):
+    commit = await yard.commit(FILES)
+    tree = await yard.proven(commit)
+    entries = stamps.take(tree)
+    entries[b"a.txt"] = (*entries[b"a.txt"][:3], time.time_ns() + 10**10)
+    stamps.write(tree, commit, entries)
+    assert stamps.read(tree).touched(entries) == {"a.txt": 4}
+
+
+async def test_checkouts_that_are_made_at_once_never_share_a_spare(yard):
+    commit = await yard.commit(FILES)
+    fresh = await yard.check_out(commit)
+    used = [await yard.proven(commit) for _ in range(2)]
+    kept = {identity(tree / "kept.txt") for tree in used}
+    for tree in used:
+        retire(yard.mirror, tree)
+    trees = await asyncio.gather(*(yard.check_out(commit) for _ in range(5)))
+    assert all(contents(tree) == contents(fresh) for tree in trees)
+    assert sum(identity(tree / "kept.txt") in kept for tree in trees) == 2
+
+
+@pytest.mark.parametrize("fault", ["torn stamps", "no stamps", "no files", "a reboot"])
+async def test_a_spare_that_cannot_be_vouched_for_is_thrown_away(yard, monkeypatch, fault):
+    commit = await yard.commit(FILES)
+    fresh, used = await yard.check_out(commit), await yard.proven(commit)
+    kept = identity(used / "kept.txt")
+    retire(yard.mirror, used)
+    scripts = {"torn stamps": "truncate -s 99 tree.stamps", "no stamps": "rm tree.stamps"}
+    shell((scripts | {"no files": "rm -r tree"}).get(fault, ":"), yard.spares()[0])
+    if fault == "a reboot":
+        monkeypatch.setattr(stamps, "_booted", time.time)
+
+    again = await yard.check_out(commit)
+    assert contents(again) == contents(fresh)
+    assert identity(again / "kept.txt") != kept
+    assert yard.spares() == []
+
+
+async def test_where_change_times_prove_nothing_no_checkout_becomes_a_spare(yard, monkeypatch):
+    monkeypatch.setitem(stamps._keeping, yard.folder.stat().st_dev, False)
+    retire(yard.mirror, await yard.check_out(await yard.commit(FILES)))
+    assert yard.spares() == []
+
+
+async def test_a_spare_that_nobody_has_needed_is_removed(yard):
+    commit = await yard.commit(FILES)
+    for tree in [await yard.proven(commit) for _ in range(2)]:
+        retire(yard.mirror, tree)
+    old, recent = yard.spares()
+    os.utime(old, (0, time.time() - checkout.SPARE_SECONDS - 1))
+    await remove_old_spares(yard.mirror.path.parent)
+    assert yard.spares() == [recent]
+
+
+async def test_a_repository_with_sha256_names_is_checked_out(tmp_path):
+    commit = shell(
+        "git init -q --object-format=sha256 origin && cd origin && echo 1 > a && git add a && "
+        "git -c user.name=A -c user.email=a@example.com commit -qm A && git rev-parse HEAD",
+        tmp_path,
+    ).decode()[:64]
+    mirror = Mirror(Path(tmp_path, "project/mirror.git"), str(tmp_path / "origin"))
+    await mirror.fetch()
+    await check_out(mirror, commit, tmp_path / "place/tree", "wakeful/task/a")
+    listed = shell("git fsck && git status --porcelain --branch", tmp_path / "place/tree")
+    assert listed == b"## wakeful/task/a\n"
