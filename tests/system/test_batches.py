@@ -1,5 +1,7 @@
 """Landing several tasks with one test and one push."""
 
+from itertools import pairwise
+
 import pytest
 
 from tests.rig.audit import audit
@@ -34,16 +36,13 @@ def land(project):
 
 def pushes(project):
     """The tasks of each push after the first, once every pushed tip is seen to have passed."""
-    git, tips = (
-        project.repository.git,
-        (project.repository.path / ".git/pushes").read_text().split(),
-    )
+    git = project.repository.git
+    tips = (project.repository.path / ".git/pushes").read_text().split()
     passed = (project.scripts.folder / "passed").read_text().split()
     assert all(git("rev-parse", f"{tip}^{{tree}}") in passed for tip in tips)
     trailer = "--format=%(trailers:key=Wakeful-Task,valueonly)"
     return [
-        git("log", "--reverse", trailer, f"{old}..{new}").split()
-        for old, new in zip(tips, tips[1:], strict=False)
+        git("log", "--reverse", trailer, f"{old}..{new}").split() for old, new in pairwise(tips)
     ]
 
 

@@ -20,8 +20,10 @@ from wakeful_engine.worktree import Note, Worktree
 _MAKING_SECONDS = 60
 """A folder is made a moment before its lock is taken."""
 _ROUNDS = """SELECT r.*, t.attempt IS NOT DISTINCT FROM r.attempt
-                         OR t.status = 'blocked' AND t.rounds = r.number AS referred_to
-             FROM rounds r JOIN tasks t ON t.id = r.task WHERE r.id = ANY($1)"""
+                         OR t.status = 'blocked' AND t.rounds = r.number AS referred_to,
+                    a.outcome IN ('done', 'approved') AS passed
+             FROM rounds r JOIN tasks t ON t.id = r.task JOIN attempts a ON a.id = r.attempt
+             WHERE r.id = ANY($1)"""
 
 log = structlog.get_logger()
 
@@ -77,31 +79,33 @@ async def tidy_folder(worker: Worker, project: Project, folder: Path) -> None:
     worktree = Worktree(worker.workspace.mirror(project), folder / "tree")
     try:
         with worktree.if_unused() as unused:
-            if unused and await _is_spare(worker, project, worktree):
-                saved = worktree.read_note() is not None
-                # The note goes first, so that a half-removed tree is never taken for a change.
-                worktree.drop_note()
-                if saved:
-                    retire(worktree.mirror, worktree.tree)
-                await remove(folder)
+            if unused:
+                await _tidy_unused(worker, project, worktree)
     except FileNotFoundError:
         pass
     except (WakefulError, OSError, ValueError) as error:
         log.warning("worktree left as it is", folder=str(folder), cause=str(error))
 
 
-async def _is_spare(worker: Worker, project: Project, worktree: Worktree) -> bool:
+async def _tidy_unused(worker: Worker, project: Project, worktree: Worktree) -> None:
     note = worktree.read_note()
     if note is None:
-        return time.time() - worktree.folder.stat().st_mtime > _MAKING_SECONDS
+        if time.time() - worktree.folder.stat().st_mtime > _MAKING_SECONDS:
+            await remove(worktree.folder)
+        return
     async with worker.database.connection() as db:
         round = await db.fetchrow(_ROUNDS, [note.round])
     if round is None or round["ended_at"] is None:
-        return False
+        return
     if round["commit"] is None:
         await _salvage(worker, project, worktree, note, round["task"], round["number"])
-        return False
-    return not round["referred_to"]
+    elif not round["referred_to"]:
+        # The note goes first, so that a half-removed tree is never taken for a change.
+        worktree.drop_note()
+        # A person may still have a shell in the worktree of an attempt that went wrong.
+        if round["passed"]:
+            retire(worktree.mirror, worktree.tree)
+        await remove(worktree.folder)
 
 
 async def _salvage(
