@@ -35,14 +35,6 @@ def test_the_description_has_every_fixed_route(stack):
     assert promised <= described(stack)
 
 
-@pytest.mark.parametrize("header", ["", "Bearer wrong", "Bearer é".encode()])
-def test_every_route_but_health_needs_the_token(stack, header):
-    for method, path in described(stack):
-        url = stack.api.url + path.replace("{}", "1")
-        response = stack.http.request(method, url, headers={"Authorization": header})
-        assert response.status_code == (200 if path in ("/healthz", "/readyz") else 401), path
-
-
 @pytest.mark.parametrize(
     ("method", "route", "body", "status", "words"),
     [

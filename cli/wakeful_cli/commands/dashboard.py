@@ -14,7 +14,6 @@ from wakeful_cli import terminal
 from wakeful_cli.api import Api, connect, path
 from wakeful_cli.options import project_command, shared
 from wakeful_cli.project import chosen_repository, find
-from wakeful_cli.stopping import Stopped
 
 # In a process of its own, the browser outlives Ctrl-C and prints nothing here. Without TERM,
 # the module offers no text browser, which could not run the page.
@@ -45,10 +44,9 @@ def open(no_browser: bool) -> None:
             terminal.say(terminal.hint("The dashboard is open in your browser", api.stack.api_url))
         if stays:
             terminal.say("It is served until you press Ctrl-C here. This starts no coder.")
-            with suppress(Stopped):
-                while api.stack.alive():
-                    time.sleep(0.25)
-                terminal.say("The stack was stopped.")
+            while api.stack.alive():
+                time.sleep(0.25)
+            terminal.say("The stack was stopped.")
 
 
 def _project(api: Api) -> str | None:

@@ -3,8 +3,8 @@
 from asyncpg import Record
 
 from wakeful.model import Project
-from wakeful.store import tasks
 from wakeful.store.connection import Connection
+from wakeful.text import storable
 from wakeful_api.dashboard.layout import lay_out
 
 MOST = 60
@@ -22,7 +22,9 @@ async def graph(db: Connection, project: Project, key: str, number: int) -> dict
     ids = [row["id"] for row in await db.fetch(query, project.id, MOST + 1)]
     whole, more = len(ids) <= MOST and not key, False
     if key:
-        ids = await _around(db, [(await tasks.load(db, project.id, key, lock=False)).id], up=3)
+        query = "SELECT id FROM tasks WHERE project = $1 AND key = $2"
+        centre = await db.fetch(query, project.id, storable(key))
+        ids = await _around(db, [row["id"] for row in centre], up=3)
     elif not whole:
         starts = await _frontier(db, project, (number - 1) * _STARTS)
         ids, more = await _around(db, starts[:_STARTS], up=1), len(starts) > _STARTS

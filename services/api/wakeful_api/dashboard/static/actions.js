@@ -28,7 +28,7 @@ let fading;
 function bodyOf(form) {
   const body = {};
   for (const control of form.querySelectorAll("[name]")) {
-    if (!isEdited(control)) continue;
+    if (control.type !== "hidden" && !isEdited(control)) continue;
     const read = READERS[control.dataset.as];
     if (control.type === "checkbox") body[control.name] = read ? read() : control.checked;
     else if (control.value.trim()) body[control.name] = read ? read(control.value) : control.value;
@@ -97,5 +97,6 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form?.requestSubmit();
 });
+addEventListener("pageshow", (event) => event.persisted && location.reload());
 addEventListener("hashchange", acceptInvitation);
 acceptInvitation();

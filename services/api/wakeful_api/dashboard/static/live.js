@@ -52,9 +52,10 @@ async function draw() {
   if (response.status >= 500) throw new Error(response.statusText);
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   localise(fresh);
-  const following = [...document.querySelectorAll("[data-follow]")].every(
-    (log) => log.scrollHeight - log.scrollTop - log.clientHeight < 30,
-  );
+  // A log holds still while somebody has scrolled back to read it.
+  const log = document.querySelector("[data-follow]");
+  const following = !log || log.scrollHeight - log.scrollTop - log.clientHeight < 30;
+  log?.toggleAttribute("data-own", !following);
   document.title = fresh.title;
   morph(page, fresh.getElementById("page"));
   if (following) follow();
@@ -96,6 +97,8 @@ function follow() {
 localise(document);
 follow();
 listen();
+// A link from another site brings no cookie with it. The page's own request does.
+if (document.getElementById("sign-in") && location.pathname !== "/sign-in") refresh();
 // Output, spend, and a service that has stopped make no event.
 setInterval(() => {
   if (Date.now() - lookedAt >= 1000 * page.dataset.refresh) refresh();
@@ -103,5 +106,5 @@ setInterval(() => {
 // A browser has six connections to a host for all its tabs, so a hidden one gives its feed up.
 document.addEventListener("visibilitychange", () => {
   if (document.hidden) hangUp();
-  else if (page.dataset.refresh) refresh();
+  else refresh();
 });

@@ -27,6 +27,8 @@ export function morph(node, fresh) {
     }
   }
   morphChildren(node, fresh);
+  // A field that was typed in and put back no longer follows its attribute by itself.
+  if (node.matches("input, textarea") && isEdited(node)) node.value = node.defaultValue;
 }
 
 function morphChildren(parent, fresh) {
@@ -60,5 +62,5 @@ function kindOf(node) {
 }
 
 function holdsDraft(node) {
-  return [...(node.querySelectorAll?.("textarea") ?? [])].some(isEdited);
+  return [...(node.querySelectorAll?.("textarea, input:not([type])") ?? [])].some(isEdited);
 }

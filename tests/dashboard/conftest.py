@@ -1,0 +1,40 @@
+"""The dashboard and the door before it. Only the browser's tests need more than the api."""
+
+import httpx
+import pytest
+
+from tests.rig.project import Project
+
+
+@pytest.fixture
+def stack(contract_stack):
+    contract_stack.run_only(["api"])
+    return contract_stack
+
+
+@pytest.fixture
+def project(stack, tmp_path):
+    project = Project(stack, tmp_path)
+    yield project
+    project.wind_up()
+
+
+@pytest.fixture
+def stranger(stack):
+    """A client with no token."""
+    with httpx.Client(base_url=stack.api.url, timeout=60, trust_env=False) as client:
+        yield client
+
+
+@pytest.fixture
+def add_token(stack):
+    names = []
+
+    def add(name, **rights):
+        names.append(name)
+        response = stack.http.post(f"{stack.api.url}/v1/tokens", json={"name": name, **rights})
+        return response.raise_for_status().json()["token"]
+
+    yield add
+    for name in names:
+        stack.http.delete(f"{stack.api.url}/v1/tokens/{name}")

@@ -1,0 +1,66 @@
+"""`wakeful open` and `wakeful token`."""
+
+import json
+import signal
+from urllib.parse import parse_qsl, urlsplit
+
+import httpx
+import pytest
+
+from tests.rig.stack import TOKEN
+from tests.rig.user import User
+from tests.rig.waiting import until
+
+
+@pytest.fixture
+def user(tmp_path):
+    user = User(tmp_path / "user", tmp_path / "home")
+    for name in ("DISPLAY", "WAYLAND_DISPLAY"):
+        user.variables.pop(name, None)
+    user.variables["BROWSER"] = "false"
+    yield user
+    user.leave()
+
+
+def first_page(url):
+    """What a browser sees, having done what the sign-in page's script does."""
+    address = urlsplit(url)
+    given = dict(parse_qsl(address.fragment))
+    with httpx.Client(base_url=f"http://{address.netloc}", trust_env=False) as browser:
+        browser.post(address.path, json={"code": given["code"]}).raise_for_status()
+        path = f"/projects/{given['project']}" if "project" in given else "/"
+        return browser.get(path).raise_for_status().text
+
+
+def test_open_starts_only_the_api_and_keeps_it_up_until_ctrl_c(user):
+    opened = user.folder / "opened"
+    user.variables["BROWSER"] = f"""sh -c 'echo "$0" > {opened}' %s"""
+    command = user.start("open")
+    url = until(lambda: opened.exists() and opened.read_text()).strip()
+    assert "No projects yet" in first_page(url)
+    running = " ".join(word for process in user.processes() for word in process.cmdline())
+    assert "wakeful_api" in running and "wakeful_engine" not in running
+
+    assert "open in your browser" in command.stdout.readline()
+    assert "Ctrl-C" in command.stdout.readline()
+    command.send_signal(signal.SIGINT)
+    user.finish(command, status=130)
+    until(lambda: not user.processes())
+
+
+def test_a_token_is_added_opens_the_dashboard_and_is_revoked(stack, project, user):
+    user.variables |= {"WAKEFUL_API_URL": stack.api.url, "WAKEFUL_TOKEN": TOKEN}
+    token = user.finish(user.start("token", "add", "wall", "--read-only"))[0].strip()
+    listed = user.asks("token", "list")
+    assert [(t["name"], t["read_only"]) for t in listed] == [("owner", False), ("wall", True)]
+    assert token not in json.dumps(listed)
+
+    user.variables["WAKEFUL_TOKEN"] = token
+    url = user.types("open", cwd=project.repository.path).split()[-1]
+    assert token not in url
+    assert f"Overview of {project.name}" in first_page(url)
+    assert "<b>wall</b>, read-only" in first_page(user.asks("open")["url"])
+
+    user.variables["WAKEFUL_TOKEN"] = TOKEN
+    assert user.asks("token", "revoke", "wall") == {"revoked": "wall"}
+    assert 'no token "wall"' in user.types("token", "revoke", "wall", status=1)

@@ -1,0 +1,56 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.rig.project import Project
+from tests.rig.stack import TOKEN, Stack
+
+
+@pytest.fixture
+def stack(tmp_path):
+    """Only an api, on a database that nothing else ever reads: no worker may act on these
+    made-up commands and addresses."""
+    stack = Stack(tmp_path, killable=False)
+    try:
+        stack.postgres.start()
+        stack.nats.start()
+        stack.api.start()
+        yield stack
+    finally:
+        stack.close()
+
+
+def test_schemathesis_finds_no_server_error(stack, tmp_path):
+    project = Project(stack, tmp_path)
+    project.post("stories", key="one", title="One")
+    project.add("one")
+    project.activate()
+    # With real names, requests get past the 404. Removing the project would end that.
+    (tmp_path / "schemathesis.toml").write_text(
+        f"""
+        [parameters]
+        "path.project" = "{project.name}"
+        "path.key" = "one"
+        "path.story" = "one"
+        "path.agent" = "dev-main"
+        "path.module" = "main"
+
+        [[operations]]
+        include-operation-id = "remove_project"
+        parameters = {{ "path.project" = "another" }}
+        """
+    )
+    options = "--checks not_a_server_error --phases coverage,fuzzing --max-examples 10 --seed 1"
+    done = subprocess.run(
+        [
+            *(Path(sys.executable).with_name("schemathesis"), "run", *options.split()),
+            *("--header", f"Authorization: Bearer {TOKEN}", f"{stack.api.url}/openapi.json"),
+        ],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr + stack.logs()
+    assert len(project.get("tasks")) > 1

@@ -1,0 +1,98 @@
+"""What pages hold, without a browser."""
+
+import html
+import re
+from uuid import uuid4
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from wakeful_api.dashboard.layout import HEIGHT, WIDTH, lay_out
+from wakeful_api.dashboard.output import PAGE_BYTES
+from wakeful_api.dashboard.patches import read_patch
+
+
+def page(project, path="", **query):
+    url = f"{project.stack.api.url}/projects/{project.name}/{path}".rstrip("/")
+    return project.stack.http.get(url, params=query).raise_for_status().text
+
+
+def test_it_says_when_nothing_runs_to_act_on_a_change(stack, project):
+    project.wait(lambda: "Nothing is running to act on changes" in page(project))
+    stack.gates.start()
+    project.wait(lambda: "Not running: drain, engine." in page(project))
+    stack.gates.stop()
+
+
+def test_pages_stay_small_with_many_tasks_and_every_task_can_be_reached(project):
+    tasks = [
+        {"key": f"t{n}", "title": f"Part {n}%", "after": [f"t{n // 3}"] if n else []}
+        for n in range(2000)
+    ]
+    project.post("import", backlog={"source": "big.md", "tasks": tasks, "stories": []})
+    for path in ("", "board", "graph", "timeline", "events", "tasks/t0"):
+        assert len(page(project, path)) < 60_000, path
+
+    def shown(kind, path, **query):
+        return re.findall(rf'id="{kind}-(\w+)"', page(project, path, **query))
+
+    listed = [key for n in range(34) for key in shown("card", "board", column="todo", page=n + 1)]
+    assert listed == [task["key"] for task in tasks]
+    assert shown("card", "board", search="RT 19%") == ["t19"]
+    around = {"t22", "t66", "t200", "t600", "t1800", "t1801", "t1802"}
+    assert set(shown("node", "graph", task="t600")) == around
+
+
+def test_the_pages_of_a_log_and_of_a_diff_join_up_exactly(stack, project):
+    project.add("big")
+    # Short lines, and one of three-byte characters that is longer than a page.
+    lines = [f"+line {n} <é>" for n in range(6000)]
+    lines[3000] = "+" + "語" * PAGE_BYTES
+    text = "".join(f"{line}\n" for line in lines)
+    ((task,),) = stack.sql(
+        """UPDATE tasks SET rounds = 1, work_base = 'a', work_commit = 'b' WHERE project = $1
+           RETURNING id""",
+        project.id,
+    )
+    for chunk in (text[:10], text[10:50_001], text[50_001:]):
+        insert = "INSERT INTO logs (task, round, writer, part, text) VALUES ($1, 1, $2, 0, $3)"
+        stack.sql(insert, task, uuid4(), chunk)
+    stack.sql("INSERT INTO bundles VALUES ($1, 'b', 'a', '', $2)", project.id, text.encode())
+
+    def parts(pattern, source):
+        return html.unescape("".join(re.findall(pattern, source, re.DOTALL)))
+
+    count = len(text.encode()) // PAGE_BYTES
+    pages = [page(project, "tasks/big", log=n + 1, diff=n + 1) for n in range(count)]
+    logs = [parts(r'aria-label="Log"[^>]*>(.*?)</pre>', one) for one in pages]
+    assert count > 4
+    assert "".join(logs) == f"── Round 1 ──\n{text}"
+    assert "".join(parts(r'data-new=""><span>(.*?)<', one) for one in pages) == "".join(lines)
+    assert parts(r"data-follow>(.*?)</pre>", page(project, "tasks/big")) == logs[-1]
+    assert page(project, "tasks/big/log.txt") == f"\n── Round 1 ──\n{text}"
+
+
+def test_a_patch_is_numbered_and_hides_nothing():
+    first, second = read_patch(
+        "diff --git a/x b/y.sql b/x b/y.sql\nindex 1..2\n--- a/x b/y.sql\n+++ b/x b/y.sql\n"
+        "@@ -7,2 +9,2 @@\n same\n--- a comment\n+if \u202eadmin\n"
+        'diff --git "a/caf\\303\\251.png" "b/caf\\303\\251.png"\n'
+        "GIT binary patch\nliteral 3\nKcmZ\n"
+    )
+    assert (first.name, second.name) == ("x b/y.sql", "café.png")
+    assert [(line.kind, line.old, line.new, line.text) for line in first.lines[1:]] == [
+        ("same", 7, 9, " same"),
+        ("removed", 8, None, "--- a comment"),
+        ("added", None, 10, "+if <U+202E>admin"),
+    ]
+    assert [line.text for line in second.lines] == ["binary file"]
+
+
+@given(st.sets(st.tuples(st.integers(0, 14), st.integers(0, 14)).filter(lambda e: e[0] < e[1])))
+def test_in_any_graph_boxes_lie_apart_and_a_task_is_right_of_what_it_comes_after(edges):
+    drawing = lay_out(range(15), sorted(edges))
+    assert all(drawing.places[a][0] < drawing.places[b][0] for a, b in edges)
+    for node, (x, y) in drawing.places.items():
+        assert x + WIDTH <= drawing.width and y + HEIGHT <= drawing.height
+        others = [place for other, place in drawing.places.items() if other != node]
+        assert all(abs(x - left) >= WIDTH or abs(y - top) >= HEIGHT for left, top in others)
