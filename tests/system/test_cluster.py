@@ -14,12 +14,7 @@ def stack(tmp_path):
     stack = Stack(tmp_path)
     stack.nats = Cluster(tmp_path / "cluster")
     try:
-        stack.start([])
-        # A replica that is told of one node makes streams and a consumer with a single copy,
-        # as they are in a deployment that grows into a cluster.
-        stack.engine.start(WAKEFUL_NATS_URL=stack.nats.nodes[0].url)
-        assert not stack.nats.leaders()
-        stack.run_only()
+        stack.start()
         yield stack
     finally:
         stack.close()

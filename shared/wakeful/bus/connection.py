@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 
 import nats.errors
+import structlog
 from nats.aio.client import Client
 from nats.js import JetStreamContext
 from nats.js.errors import NotFoundError
@@ -16,6 +17,8 @@ from wakeful.bus.messages import STREAMS
 DEADLINE_SECONDS = 3
 REPLICAS = 3
 """The copies of each stream in a cluster: the fewest of which a majority outlives one."""
+
+log = structlog.get_logger()
 
 
 class BusAwayError(Exception):
@@ -74,9 +77,14 @@ class Bus:
             except NotFoundError:
                 await jetstream.add_stream(replace(stream, num_replicas=replicas))
                 continue
-            # Consumers have as many replicas as their stream.
+            # Raising the number in place can leave a consumer that never delivers again once its
+            # first node is lost. Those of a stream made with its copies have as many.
             if (found.num_replicas or 1) < replicas:
-                await jetstream.update_stream(replace(found, num_replicas=replicas))
+                log.warning(
+                    "stream is not replicated",
+                    stream=stream.name,
+                    advice="Remove it with `nats stream rm`. It is made again, and no work is lost.",
+                )
         self._has_streams = True
 
     async def _note(self, error: Exception) -> None:

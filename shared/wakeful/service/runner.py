@@ -49,14 +49,17 @@ async def repeating(*loops: tuple[Step, float]) -> AsyncIterator[None]:
 
 async def _repeat(step: Step, pause: float) -> None:
     delay = 0.0
+    causes: set[str] = set()
     while True:
         try:
             await step()
             if delay:
                 log.info("recovered")
             delay = 0
+            causes.clear()
         except (DatabaseAwayError, BusAwayError) as error:
-            if not delay:
+            if str(error) not in causes:
+                causes.add(str(error))
                 log.warning("server away", kind=type(error).__name__, cause=str(error))
             delay = min(2 * delay or 0.05, 1)
         except Exception:
