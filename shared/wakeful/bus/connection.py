@@ -83,7 +83,7 @@ class Bus:
                 log.warning(
                     "stream is not replicated",
                     stream=stream.name,
-                    advice="Remove it with `nats stream rm`. It is made again, and no work is lost.",
+                    advice="Remove it with `nats stream rm`. It is made again; no work is lost.",
                 )
         self._has_streams = True
 
