@@ -37,7 +37,7 @@ INSERT INTO rounds (id, attempt, task, number, host, worktree, started_at, ended
 SELECT gen_random_uuid(), id, task, n, '', '', started_at + (n - 1) * interval '25s',
        started_at + n * interval '20s', 'finished'
 FROM attempts, generate_series(1, 2) n;
-INSERT INTO costs SELECT r.id, project, task, attempt, 3000, ended_at
+INSERT INTO costs SELECT r.id, project, task, r.attempt, 3000, ended_at
 FROM rounds r JOIN tasks t ON t.id = r.task;
 INSERT INTO events (project, type, actor, task, data)
 SELECT project, 'dev.working', 'engine', key, '{"message": "Round 1 began."}'
