@@ -2,6 +2,7 @@
 
 Run it with `.venv/bin/python benchmarks/dashboard.py [TASKS]`, with chromium on PATH. It starts an
 api of its own and runs no coder: the history of the first half of the tasks is written with SQL.
+Times are medians. Server CPU, of the api and Postgres, is a mean, and depends less on other load.
 """
 
 import asyncio
@@ -15,10 +16,12 @@ from pathlib import Path
 
 import asyncpg
 import httpx
+from import_backlog import server_cpu
 from playwright.sync_api import sync_playwright
 
 from wakeful_cli.launcher import Stack, attach
 
+REQUESTS = 15
 PAGES = (
     *("", "board", "board?search=part+77", "board?column=todo&page=80", "stories", "graph"),
     *("graph?task=p5050", "timeline", "events", "events?task=p7", "settings", "tasks/p0"),
@@ -84,16 +87,18 @@ def fill(stack: Stack, api: httpx.Client, count: int) -> None:
 
 
 def measure(stack: Stack, api: httpx.Client) -> None:
-    print(f"{'page, medians':<30}{'kB':>6}{'api ms':>8}{'loaded in Chromium ms':>23}")
+    print(f"{'page':<30}{'kB':>6}{'api ms':>8}{'server CPU ms':>15}{'Chromium ms':>13}")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         browser.request.post(f"{stack.api_url}/sign-in", data={"token": stack.token})
         for page in PAGES:
             url, served, loaded = f"{stack.api_url}/projects/shop/{page}", [], []
-            for _ in range(15):
+            cpu = server_cpu(stack)
+            for _ in range(REQUESTS):
                 start = time.perf_counter()
                 size = len(api.get(url).raise_for_status().content)
                 served.append(1000 * (time.perf_counter() - start))
+            cpu = 1000 * (server_cpu(stack) - cpu) / REQUESTS
             for _ in range(5):
                 start = time.perf_counter()
                 response = browser.goto(url)
@@ -102,7 +107,7 @@ def measure(stack: Stack, api: httpx.Client) -> None:
                 loaded.append(1000 * (time.perf_counter() - start))
             print(
                 f"{page or 'overview':<30}{size / 1000:>6.0f}{statistics.median(served):>8.0f}"
-                f"{statistics.median(loaded):>23.0f}",
+                f"{cpu:>15.0f}{statistics.median(loaded):>13.0f}",
                 flush=True,
             )
     print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}")

@@ -72,6 +72,58 @@ def test_the_pages_of_a_log_and_of_a_diff_join_up_exactly(stack, project):
     assert page(project, "tasks/big/log.txt") == f"\n── Round 1 ──\n{text}"
 
 
+def test_the_timeline_leads_back_through_every_attempt(stack, project):
+    project.add("one")
+    stack.sql(
+        """INSERT INTO attempts (id, task, agent, partial, started_at, ended_at, outcome, reason,
+                                 counts)
+           SELECT gen_random_uuid(), id, 'dev-' || n % 2, false, at, at + '50s', 'done', '', false
+           FROM tasks, generate_series(1, 1100) n, LATERAL (
+               SELECT now() - (n + n / 900 * 5000) * interval '1 min' AS at) t
+           WHERE project = $1""",
+        project.id,
+    )
+    seen, before = set(), [0]
+    while before:
+        shown = page(project, "timeline", before=before[0])
+        bars = re.findall(r'id="attempt-(.*?)"', shown)
+        assert len(bars) <= 500 and re.findall(r'id="lane-(.*?)"', shown)
+        seen |= set(bars)
+        before = re.findall(r'before=(\d+)">Earlier', shown)
+    assert len(seen) == 1100
+
+
+def test_a_pull_request_is_a_link_only_if_its_address_is_on_the_web(stack, project):
+    project.add("one")
+    stack.sql(
+        """WITH passed AS (UPDATE tasks SET status = 'approved', work_base = 'a', work_commit = 'b'
+                           WHERE project = $1 RETURNING id)
+           INSERT INTO pulls (task, project, branch, state, marker, also_after, revision, heard,
+                              must_change, unsettled)
+           SELECT id, $1, 'wakeful/one', 'open', $1, '{}', '{}', '{}', false, false FROM passed""",
+        project.id,
+    )
+    try:
+        for url, is_link in (("https://example.com/pulls/7", True), ("javascript:f()", False)):
+            stack.sql("UPDATE pulls SET number = 7, url = $2 WHERE project = $1", project.id, url)
+            for shown in (page(project), page(project, "tasks/one")):
+                assert "Pull request #7" in shown
+                assert (f'href="{url}"' in shown) == is_link
+    finally:
+        stack.sql("DELETE FROM pulls WHERE project = $1", project.id)
+
+
+def test_odd_addresses_get_a_page_and_never_a_server_error(stack, project):
+    project.add("one")
+    url = f"{stack.api.url}/projects/{project.name}"
+    names = "search module story column task page before hours log diff".split()
+    for path in ("board", "stories", "graph", "timeline", "events", "tasks/one", "tasks/%00"):
+        for value in ("%00", "%ff", "-1", "1000000", "9" * 30):
+            for query in (*(f"{name}={value}" for name in names), f"column=todo&page={value}"):
+                answer = stack.http.get(f"{url}/{path}?{query}")
+                assert answer.status_code < 500 and "<main" in answer.text, (path, query)
+
+
 def test_a_patch_is_numbered_and_hides_nothing():
     first, second = read_patch(
         "diff --git a/x b/y.sql b/x b/y.sql\nindex 1..2\n--- a/x b/y.sql\n+++ b/x b/y.sql\n"

@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from wakeful.model import Project, Status
 from wakeful.store.connection import Connection
+from wakeful.store.tasks import SATISFIES
 from wakeful.text import storable
 
 COLUMNS: dict[str, tuple[Status, ...]] = {
@@ -71,7 +72,7 @@ def _cards(column: str) -> str:
                NOT coalesce((SELECT ready FROM stories WHERE id = t.story), true) AS draft,
                (SELECT sum(micros)::bigint FROM costs WHERE task = t.id) AS cost_micros,
                ARRAY(SELECT key FROM dependencies d JOIN tasks p ON p.id = d.after
-                     WHERE d.task = t.id AND p.status <> 'done' AND NOT t.ready
+                     WHERE d.task = t.id AND NOT {SATISFIES} AND NOT t.ready
                      ORDER BY p.id LIMIT 3) AS waiting_on
         FROM (SELECT * FROM tasks WHERE {_MATCHES} AND status = ANY($5)
               ORDER BY {order} OFFSET $6 LIMIT $7) t

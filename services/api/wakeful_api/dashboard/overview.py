@@ -9,7 +9,7 @@ from wakeful_api.views.projects import agent_views
 from wakeful_api.views.report import _warnings, suggestions
 from wakeful_api.views.tasks import task_views
 
-MOST = 20
+MOST = 10
 """Of each kind of thing that needs a person. The board has the rest."""
 MOST_AGENTS = 100
 _LOOKAHEAD = 300

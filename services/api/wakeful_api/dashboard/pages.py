@@ -92,10 +92,13 @@ async def graph_page(
 
 @get(f"{_PROJECT}/timeline")
 async def timeline_page(
-    backend: Backend, project: str, hours: Annotated[int, Parameter(ge=0, le=168)] = 0
+    backend: Backend,
+    project: str,
+    hours: Annotated[int, Parameter(ge=0, le=168)] = 0,
+    before: Annotated[int, Parameter(ge=0, le=10**10)] = 0,
 ) -> Response[str]:
     async def read(db: Connection, found: Project) -> Values:
-        return {"hours": hours, **await timeline(db, found, hours)}
+        return {"hours": hours, "before": before, **await timeline(db, found, hours, before)}
 
     return await _page(backend, project, "timeline", read)
 

@@ -56,7 +56,11 @@ async def sign_out(request: AnyRequest, keyring: Keyring) -> Response[dict[str, 
 async def static(name: str) -> Response[bytes]:
     if name not in static_files():
         raise NotFoundException
-    return Response(static_files()[name], media_type=_TYPES[name.rpartition(".")[2]])
+    return Response(
+        static_files()[name],
+        media_type=_TYPES[name.rpartition(".")[2]],
+        headers={"Cache-Control": "max-age=300"},
+    )
 
 
 def _cookie(request: AnyRequest, value: str, seconds: int) -> Cookie:

@@ -1,5 +1,6 @@
 """Who worked on what, and when: a lane for each agent."""
 
+import math
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 
@@ -42,14 +43,15 @@ class Lane(Struct):
     """The times at which its agent tripped, or paused for its provider."""
 
 
-async def timeline(db: Connection, project: Project, hours: int) -> dict[str, object]:
-    """The last `hours`, or with none, the latest 24 hours in which there was work."""
-    ((now, latest),) = await db.fetch(
-        """SELECT now(), max(coalesce(a.ended_at, now()))
-           FROM attempts a JOIN tasks t ON t.id = a.task WHERE t.project = $1""",
-        project.id,
+async def timeline(db: Connection, project: Project, hours: int, before: int) -> dict[str, object]:
+    """So many `hours`, or with none, the latest 24 in which there was work, up to a Unix time."""
+    ((limit, first, latest),) = await db.fetch(
+        """SELECT least(now(), $2), min(a.started_at), max(least(a.ended_at, now(), $2))
+           FROM attempts a JOIN tasks t ON t.id = a.task
+           WHERE t.project = $1 AND started_at <= least(now(), $2)""",
+        *(project.id, datetime.fromtimestamp(before, UTC) if before else None),
     )
-    end = now if hours or latest is None else latest
+    end = limit if hours or latest is None else latest
     start = end - timedelta(hours=hours or 24)
     attempts = await db.fetch(
         """SELECT a.*, (SELECT sum(micros)::bigint FROM costs
@@ -59,16 +61,19 @@ async def timeline(db: Connection, project: Project, hours: int) -> dict[str, ob
            FROM (SELECT a.id, a.task, a.agent, started_at, ended_at, outcome, key,
                         left(title, 200) AS title, count(*) OVER () AS total
                  FROM attempts a JOIN tasks t ON t.id = a.task
-                 WHERE t.project = $1 AND coalesce(ended_at, now()) > $2
-                 ORDER BY ended_at DESC LIMIT $3) a
+                 WHERE t.project = $1 AND coalesce(ended_at, now()) > $2 AND started_at <= $3
+                 ORDER BY ended_at DESC LIMIT $4) a
            ORDER BY ended_at DESC, started_at DESC""",
-        *(project.id, start, MOST),
+        *(project.id, start, end, MOST),
     )
     total = attempts[0]["total"] if attempts else 0
-    if attempts and (not hours or total > MOST):
+    if total > MOST:
+        # Further back, attempts that are left out would look like rest.
+        start = min(attempts[-1]["ended_at"] or end, end - timedelta(seconds=2))
+    elif attempts and not hours:
         start = max(start, min(attempt["started_at"] for attempt in attempts))
         margin = max((end - start) / 60, timedelta(seconds=1))
-        start, end = start - margin, min(end + margin, now)
+        start, end = start - margin, min(end + margin, limit)
     stops = await db.fetch(
         """SELECT agent, at, type, left(data->>'message', 200) AS message FROM events
            WHERE project = $1 AND type IN ('dev.idle_tripped', 'dev.paused')
@@ -82,4 +87,10 @@ async def timeline(db: Connection, project: Project, hours: int) -> dict[str, ob
         lanes[attempt["agent"]].attempts.append(attempt)
     for stop in stops:
         lanes[stop["agent"]].stops.append(stop)
-    return {"span": Span(start, end), "lanes": lanes, "attempts": attempts, "total": total}
+    return {
+        "span": Span(start, end),
+        "lanes": lanes,
+        "attempts": attempts,
+        "total": total,
+        "earlier": math.ceil(start.timestamp()) if first and first < start else None,
+    }
