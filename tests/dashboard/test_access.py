@@ -9,7 +9,7 @@ from wakeful_api.app import create_app
 from wakeful_api.backend import Backend
 
 # Litestar 2 warns of each parameter that its version 3 spells otherwise.
-pytestmark = pytest.mark.filterwarnings("ignore::litestar.exceptions.LitestarDeprecationWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
 OPEN = {"/healthz", "/readyz", "/sign-in", "/static/{name:str}"}
 SECRETS = {

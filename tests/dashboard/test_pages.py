@@ -96,11 +96,12 @@ def test_the_timeline_leads_back_through_every_attempt(stack, project):
 def test_a_pull_request_is_a_link_only_if_its_address_is_on_the_web(stack, project):
     project.add("one")
     stack.sql(
-        """WITH passed AS (UPDATE tasks SET status = 'approved', work_base = 'a', work_commit = 'b'
-                           WHERE project = $1 RETURNING id)
+        """WITH passed AS (
+               UPDATE tasks SET status = 'approved', work_base = 'a', work_commit = 'b'
+               WHERE project = $1 RETURNING id)
            INSERT INTO pulls (task, project, branch, state, marker, also_after, revision, heard,
                               must_change, unsettled)
-           SELECT id, $1, 'wakeful/one', 'open', $1, '{}', '{}', '{}', false, false FROM passed""",
+           SELECT id, $1, 'one', 'open', $1, '{}', '{}', '{}', false, false FROM passed""",
         project.id,
     )
     try:
@@ -116,7 +117,18 @@ def test_a_pull_request_is_a_link_only_if_its_address_is_on_the_web(stack, proje
 def test_odd_addresses_get_a_page_and_never_a_server_error(stack, project):
     project.add("one")
     url = f"{stack.api.url}/projects/{project.name}"
-    names = "search module story column task page before hours log diff".split()
+    names = [
+        "search",
+        "module",
+        "story",
+        "column",
+        "task",
+        "page",
+        "before",
+        "hours",
+        "log",
+        "diff",
+    ]
     for path in ("board", "stories", "graph", "timeline", "events", "tasks/one", "tasks/%00"):
         for value in ("%00", "%ff", "-1", "1000000", "9" * 30):
             for query in (*(f"{name}={value}" for name in names), f"column=todo&page={value}"):
