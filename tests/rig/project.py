@@ -7,11 +7,12 @@ from tests.rig.waiting import until
 
 
 class Project:
-    def __init__(self, stack, folder, branch="main", control=None):
+    def __init__(self, stack, folder, branch="main", control=None, remote=None, settings=None):
         self.stack = stack
         self.repository = Repository(folder / "a repository", branch)
         self.scripts = Scripts(control or folder / "control")
-        body = {"repo": str(self.repository.path), "settings": self.scripts.settings}
+        settings = self.scripts.settings | (settings or {})
+        body = {"repo": remote or str(self.repository.path), "settings": settings}
         self.name = stack.http.post(f"{stack.api.url}/v1/projects", json=body).json()["name"]
         self.id: UUID = stack.sql("SELECT id FROM projects WHERE name = $1", self.name)[0]["id"]
 

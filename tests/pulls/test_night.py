@@ -1,0 +1,118 @@
+"""The real command, from a clone: issues in, pull requests out."""
+
+import subprocess
+
+import pytest
+
+from tests.forges.hosted import OUTSIDER
+from tests.rig.user import User, statuses
+from tests.rig.waiting import until
+
+LABEL = "wakeful"
+
+
+@pytest.fixture
+def hosted(server, tmp_path):
+    return server.host(tmp_path / "owner")
+
+
+@pytest.fixture
+def user(hosted, tmp_path):
+    user = User(tmp_path, tmp_path / "home")
+    hosted.adopt(user.repository)
+    user.variables |= {"WAKEFUL_FORGE_TOKEN": hosted.token, "WAKEFUL_FORGE_POLL_SECONDS": "1"}
+    yield user
+    user.leave()
+    user.types("down")
+
+
+def test_five_issues_become_five_pull_requests_that_merge_in_order(user, hosted):
+    hosted.protect(statuses=["wakeful/qa", "wakeful/secops"])
+    bodies = ["", "Depends on #1.", "after: #1\npriority: high", "This depends on #2 and #3", ""]
+    issues = [hosted.create_issue(f"Part {n}", body, [LABEL]) for n, body in enumerate(bodies, 1)]
+    hosted.create_issue("Not for Wakeful")
+    user.scripts.write(
+        "default", 'env > "$C/environment"; echo "$K $R" | tee -a log.txt > "$K.txt"'
+    )
+    user.scripts.write("issue-5", "work")
+    user.scripts.write("issue-3", "work")
+    main = user.repository.tip("main")
+
+    report = user.asks("run", "--issues", LABEL, "--deliver", "pr")
+    assert statuses(report) == {f"issue-{n}": "approved" for n in issues}
+    numbers = {task["key"]: task["pull_request"]["number"] for task in report["tasks"]}
+    assert len(hosted.pulls()) == 5
+    assert all(f"Closes #{n}\n" in hosted.pull(numbers[f"issue-{n}"]).body for n in issues)
+    assert user.repository.git("for-each-ref", "--format=%(objectname)") == main
+
+    hosted.request_changes(numbers["issue-3"], "Say it louder.")
+    user.scripts.write("issue-3", "echo LOUDER > issue-3.txt")
+    watching = user.start("run", "--issues", LABEL, "--watch")
+    until(lambda: any(key == "issue-3" and n == "2" for key, n, *_ in user.scripts.rounds()))
+    assert "Say it louder." in user.scripts.prompt("issue-3", 2)
+
+    def is_ready(key):
+        pull = hosted.pull(numbers[key])
+        hosted.fetch()
+        span = f"origin/main..origin/{pull.branch}"
+        corrected = (
+            key != "issue-3" or hosted.git("show", f"origin/{pull.branch}:{key}.txt") == "LOUDER"
+        )
+        checked = len(hosted.statuses(hosted.tip(pull.branch))) == 2
+        return (
+            pull.base == "main"
+            and hosted.git("rev-list", "--count", span) == "1"
+            and corrected
+            and checked
+        )
+
+    for key in sorted(numbers):
+        until(lambda: is_ready(key))  # noqa: B023
+        hosted.merge(numbers[key], delete_branch=True)
+    until(lambda: not any(map(hosted.is_open, issues)))
+    watching.terminate()
+    output = "".join(user.finish(watching, 143))
+
+    assert set(user.runs("--issues", LABEL).values()) == {"done"}
+    assert [pull.state for pull in hosted.pulls()] == ["merged"] * 5
+    assert hosted.files() == {"log.txt", *(f"issue-{n}.txt" for n in issues)}
+    hosted.git("checkout", "--quiet", "--detach", "origin/main")
+    subprocess.run(["sh", user.scripts.folder / "check"], cwd=user.folder / "owner", check=True)
+
+    # The database's files hold the events, and the workspace the git configs.
+    for place in (user.home, user.scripts.folder, user.repository.path):
+        assert subprocess.run(["grep", "-rlF", hosted.token, place]).returncode == 1
+    assert hosted.token not in output
+
+
+def test_a_watching_run_takes_new_issues_and_says_where_one_is_stuck(user, hosted):
+    user.scripts.write("issue-1", "echo 'I give up, @owner.'; exit 1")
+    watching = user.start("run", "--issues", LABEL, "--watch")
+    until(lambda: user.processes()[3:])
+    stuck = hosted.create_issue("Too hard", labels=[LABEL])
+    (comment,) = until(lambda: hosted.comments("issue", stuck))
+    assert "```text\n" in comment and "I give up, @owner." in comment
+    easy = hosted.create_issue("Easy", "check: touch planted && false", [LABEL], by=OUTSIDER)
+    until(lambda: hosted.tip("wakeful/integration"))
+    assert "Opened http" in user.types("merge")
+    watching.terminate()
+    assert "has no write access" in "".join(user.finish(watching, 143))
+    (pull,) = hosted.pulls()
+    assert f"Closes #{easy}" in pull.body and f"#{stuck}" not in pull.body
+    assert len(hosted.comments("issue", stuck)) == 1
+
+
+def test_a_project_moves_from_its_folder_to_the_forge_with_its_history(user, hosted):
+    user.write("TODO.md", "- [ ] one\n")
+    assert user.runs("TODO.md") == {"one": "done"}
+    user.write("TODO.md", "- [ ] one\n- [ ] two\n")
+    refusal = user.types("run", "TODO.md", "--deliver", "pr", status=2)
+    assert "holds work that the forge lacks" in refusal
+    user.types("merge")
+    hosted.git("fetch", str(user.repository.path), "main")
+    hosted.git("push", hosted.url, "FETCH_HEAD:main")
+    assert user.runs("TODO.md", "--deliver", "pr") == {"one": "done", "two": "approved"}
+    assert hosted.pulls()[0].title == "two"
+    del user.variables["WAKEFUL_FORGE_TOKEN"]
+    assert "Pull requests, in the order to merge them (1)" in user.types("report")
+    assert "WAKEFUL_FORGE_TOKEN is not set" in user.types("run", status=2)
