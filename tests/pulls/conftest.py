@@ -1,14 +1,19 @@
+import os
+
 import pytest
 
 from tests.forges.gitea_server import gitea  # noqa: F401
+from tests.forges.github_server import github  # noqa: F401
+from tests.forges.gitlab_server import gitlab  # noqa: F401
 from tests.pulls.team import Team
 from tests.system.conftest import stack  # noqa: F401
 
 
 @pytest.fixture
 def server(request):
-    """Gitea, unless a test names another by indirect parametrisation."""
-    return request.getfixturevalue(getattr(request, "param", "gitea"))
+    """The forge that the test or its module names. WAKEFUL_TEST_FORGE puts another in its place."""
+    usual = os.environ.get("WAKEFUL_TEST_FORGE") or request.module.FORGE
+    return request.getfixturevalue(getattr(request, "param", usual))
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Crashes and an expired token lose no work, open no second pull request, and count for nothing."""
+"""Crashes, outages and an expired token lose no work, double nothing, and count for nothing."""
 
 import signal
 from typing import get_args
@@ -6,6 +6,9 @@ from typing import get_args
 import pytest
 
 from wakeful.faults import ForgeStep
+
+FORGE = "gitea"
+imitated = pytest.mark.parametrize("server", ["github", "gitlab"], indirect=True)
 
 
 @pytest.mark.parametrize("side", ["before", "after"])
@@ -61,3 +64,67 @@ def test_a_branch_that_the_forge_refuses_blocks_its_task_alone(team):
     assert team.run() == {"one": "blocked", "two": "approved"}
     assert team.task("one")["blocked"]["origin"] == "infra"
     assert "refused the branch wakeful/task/one" in team.task("one")["blocked"]["reason"]
+
+
+@pytest.mark.parametrize("server", ["github"], indirect=True)
+def test_an_outage_holds_work_where_it_is_and_pauses_the_agent_that_meets_it(stack, team):
+    team.hand_over(team.hosted.token, poll="0.5")
+    team.scripts.hold("one")
+    team.add("one", "pass one; work")
+    team.activate(agents=2, max_consecutive_blocked=1)
+    team.until_reached("one")
+    team.hosted.go_down(503)
+    team.add("two")
+    team.scripts.release()
+    team.wait(lambda: team.events("forge.waiting") and team.events("dev.paused"))
+    team.wait(lambda: team.events("pr.gate_changed"))
+    assert team.get()["busy"]
+    team.hosted.mend()
+    stack.sql("UPDATE agents SET paused_until = now() WHERE state = 'paused'")
+    assert team.settle() == {"one": "approved", "two": "approved"}
+    assert len(team.scripts.rounds()) == len(team.hosted.pulls()) == 2
+    assert not team.events("task.blocked")
+
+
+@imitated
+def test_a_rate_limit_is_left_alone_until_its_reset(stack, team):
+    team.hand_over(team.hosted.token, poll="0.5")
+    team.hosted.limit_rate(1800)
+    team.add("one")
+    team.activate()
+    team.wait(lambda: team.events("forge.waiting") and team.events("pr.gate_changed"))
+    team.until_wakes_are_handled()
+    query = "SELECT extract(epoch FROM forge_due - now()) FROM projects WHERE id = $1"
+    assert stack.sql(query, team.id)[0][0] > 1500
+    assert (team.statuses(), team.get()["busy"]) == ({"one": "in_review"}, True)
+    team.hosted.mend()
+    stack.sql("UPDATE projects SET forge_due = now() WHERE id = $1", team.id)
+    assert team.settle() == {"one": "approved"}
+    assert len(team.events("forge.back")) == 1
+
+
+@pytest.mark.parametrize("server", ["github"], indirect=True)
+def test_a_forge_that_stays_away_for_six_hours_ends_the_run(stack, team):
+    team.hosted.go_down(503)
+    team.activate()
+    team.wait(lambda: team.events("forge.waiting"))
+    backdate = (
+        "UPDATE projects SET forge_away_since = now() - interval '6 hours', forge_due = now()"
+    )
+    stack.sql(f"{backdate} WHERE id = $1", team.id)
+    team.wait(lambda: team.get()["status"] == "paused")
+    assert "away for more than 6h" in team.get()["reason"]
+    assert team.settle() == {}
+
+
+@imitated
+def test_a_lost_answer_opens_no_second_pull_request_and_red_ci_brings_its_log(team):
+    team.hand_over(team.hosted.token, poll="0.5")
+    team.hosted.lose_answer("POST", "/pulls|/merge_requests")
+    team.add("one", 'echo "$R" > one.txt')
+    assert team.run() == {"one": "approved"}
+    assert team.events("forge.waiting")
+    team.hosted.run_ci(team.head("one"), {"test": "failure"}, log="expected 2, got 1")
+    team.wait(lambda: len(team.events("pr.pushed")) == 2)
+    assert "expected 2, got 1" in team.scripts.prompt("one", 2)
+    assert len(team.hosted.pulls()) == 1

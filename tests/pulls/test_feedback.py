@@ -2,6 +2,7 @@
 
 from tests.forges.hosted import OUTSIDER
 
+FORGE = "gitlab"
 EACH_ROUND = 'echo "round $R" > "$K.txt"'
 
 

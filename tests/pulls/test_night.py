@@ -8,6 +8,7 @@ from tests.forges.hosted import OUTSIDER
 from tests.rig.user import User, statuses
 from tests.rig.waiting import until
 
+FORGE = "gitea"
 LABEL = "wakeful"
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+FORGE = "github"
 PASSED = {"wakeful/qa": "success", "wakeful/secops": "success"}
 
 

@@ -78,7 +78,8 @@ class _Draft:
 
     def _resolve(self, reference: Reference) -> None:
         here = self._address.repository.lower()
-        found = _NUMBER.findall(reference.text)
+        sentence = re.split(r"[.!?]\s", reference.text)[0]
+        found = _NUMBER.findall(sentence)
         for url, repository, number in found:
             if (url or repository or here).lower().removesuffix("/-").endswith(here):
                 self.needs[int(number)] = None
@@ -88,6 +89,8 @@ class _Draft:
             self.needs |= dict.fromkeys(map(int, re.findall(r"\d+", reference.text)))
         elif not found and reference.firm and not NOTHING.fullmatch(reference.text):
             self.titles.append(reference.text)
+        elif reference.firm and found:
+            self.titles += [part for part in sentence.split(", ") if not _NUMBER.search(part)]
 
 
 async def read_issues(forge: Forge, address: Address, label: str, *, in_order: bool) -> Reading:
@@ -134,7 +137,8 @@ def _without_comments(body: str) -> str:
 def _fields(body: str) -> Iterator[tuple[str, str]]:
     """A field is a line, or as an issue form writes it, a heading with its value beneath."""
     tokens, heading = MarkdownIt().parse(body), None
-    quoted = 0
+    # Beside a "Before:", an "After:" describes the result.
+    quoted, compares = 0, re.search(r"(?im)^[ *_-]*before[*_]*:", body)
     for before, token in pairwise(tokens):
         quoted += {"blockquote_open": 1, "blockquote_close": -1}.get(before.type, 0)
         if token.type == "fence" and heading == "check" and not quoted:
@@ -147,6 +151,8 @@ def _fields(body: str) -> Iterator[tuple[str, str]]:
             if heading:
                 continue
         for line in (_BULLET.sub("", text.strip()) for text in token.content.splitlines()):
+            if compares and re.match(r"\W*after\W*:[\s*_]*[^\s*_#]", line, re.IGNORECASE):
+                continue
             if field := split_field(line):
                 yield field
             elif heading and line != "_No response_":

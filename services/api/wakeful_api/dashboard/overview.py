@@ -6,7 +6,7 @@ from wakeful.model import Project
 from wakeful.store.connection import Connection
 from wakeful.text import storable
 from wakeful_api.views.projects import agent_views
-from wakeful_api.views.report import _warnings, suggestions
+from wakeful_api.views.report import suggestions, warnings_of
 from wakeful_api.views.tasks import task_views
 
 MOST = 10
@@ -44,7 +44,7 @@ async def overview(db: Connection, project: Project) -> dict[str, object]:
         "approvals": await waiting_approvals(db, project, [task.key for task in approved]),
         "suggestions": suggestions(coming, agents)[:5],
         "drafts": await stories(db, project, limit=3, only_drafts=True),
-        "warnings": await _warnings(db, project),
+        "warnings": await warnings_of(db, project),
         "events": await events(db, project, limit=8, brief=True),
         "daily_budget": project.settings.daily_budget_micros,
     }

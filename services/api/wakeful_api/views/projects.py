@@ -13,7 +13,7 @@ _BUSY = f"""
     OR landing_waits IS NULL AND (
         EXISTS (SELECT FROM tasks WHERE project = p.id AND stage IS NOT NULL)
         OR EXISTS (SELECT FROM landings WHERE project = p.id)
-        OR (forge_due = '-infinity') IS TRUE OR {FORGE_UNTOLD}
+        OR (forge_due = '-infinity') IS TRUE OR forge_away_since IS NOT NULL OR {FORGE_UNTOLD}
         OR EXISTS (SELECT FROM pulls WHERE project = p.id AND state = 'open' AND unsettled))
     OR EXISTS (SELECT FROM agents a WHERE project = p.id AND CASE state
         WHEN 'working' THEN true

@@ -21,7 +21,7 @@ async def report(db: Connection, project: Project) -> Report:
         agents=agents,
         approvals=await approval_views(db, project, status="waiting"),
         suggestions=suggestions(tasks, agents),
-        warnings=await _warnings(db, project),
+        warnings=await warnings_of(db, project),
     )
 
 
@@ -48,7 +48,7 @@ def suggestions(tasks: Sequence[TaskView], agents: Sequence[AgentView]) -> list[
     ]
 
 
-async def _warnings(db: Connection, project: Project) -> list[str]:
+async def warnings_of(db: Connection, project: Project) -> list[str]:
     (row,) = await db.fetch(
         """SELECT warnings,
                   (SELECT count(*) FROM notifications WHERE project = $1 AND failed) AS unsent

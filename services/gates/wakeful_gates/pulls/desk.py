@@ -143,8 +143,9 @@ class Desk:
 
 
 async def store(tx: Transaction, pull: Pull) -> None:
-    """Whether a task's dependents may start turns on its pull, so they are looked at again."""
+    """More follows from any change, so the forge is due until a whole look at it has ended."""
     await pulls.save(tx.db, tx.project.id, pull)
+    await tx.db.execute("UPDATE projects SET forge_due = '-infinity' WHERE id = $1", tx.project.id)
     await tx.reconsider(await tasks.dependents(tx.db, [pull.task]))
 
 

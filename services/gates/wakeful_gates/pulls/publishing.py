@@ -26,11 +26,15 @@ from wakeful_gates.pulls.desk import Desk, store
 
 _TOGETHER = "It passed alone, and fails on what its pull request now builds on."
 _UNCHANGED = "Changes were asked for on the pull request, and this round has made none."
+_DUE = "SELECT forge_due FROM projects WHERE id = $1"
+_PUT_OFF = "UPDATE projects SET forge_due = $2 WHERE id = $1"
 
 
 async def publish(desk: Desk, case: Case) -> None:
     task = case.task.id
+    due = await desk.read(lambda tx: tx.db.fetchval(_DUE, tx.project.id))
     await desk.read_stack(task)
+    before = set(desk.stack.pulls)
     # Its own pull request, or one that it is stacked on, may have been merged or closed.
     for each in [*desk.stack.ancestors(task), task]:
         if pull := desk.stack.pulls.get(each):
@@ -42,10 +46,10 @@ async def publish(desk: Desk, case: Case) -> None:
     if pull := await _Publication(desk, case, await _pull_of(desk, case)).store_push():
         pull = await branches.settle(desk, pull)
         await tending.guarded(desk, pull, tending.tend_one)
-        # What is stacked on it follows at once.
-        await tending.tend_each(
-            desk, [t for t in desk.stack.pulls if task in desk.stack.ancestors(t)]
-        )
+    stack = desk.stack
+    if before <= stack.pulls.keys() and not any(task in stack.parents(t) for t in stack.pulls):
+        # No other pull request is affected, so the next look at them all can wait.
+        await desk.write(lambda tx: tx.db.execute(_PUT_OFF, tx.project.id, due))
 
 
 async def _pull_of(desk: Desk, case: Case) -> Pull:

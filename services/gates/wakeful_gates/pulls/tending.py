@@ -1,7 +1,7 @@
 """One look at the forge: every open pull request, parents first."""
 
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 
 from msgspec.structs import replace
 
@@ -25,18 +25,13 @@ async def tend(desk: Desk) -> None:
     if desk.stack.pulls:
         # Fetched after the pull requests were seen, base holds each one that was merged.
         await desk.fetch()
-        await tend_each(desk, list(desk.stack.pulls))
+    for task in desk.stack.in_order(desk.stack.pulls):
+        if found := desk.stack.pulls.get(task):
+            await guarded(desk, found, tend_one)
     await showing.tell_outcomes(desk)
     # However many are open, most of the lander's time is left for new work.
     pause = max(forge_poll_seconds(), 10 * asking)
     await desk.write(lambda tx: contact.note_look(tx, pause))
-
-
-async def tend_each(desk: Desk, tasks: Iterable[int]) -> None:
-    wanted = set(tasks)
-    for task in desk.stack.in_order(task for task in desk.stack.pulls if task in wanted):
-        if task in wanted and (pull := desk.stack.pulls.get(task)):
-            await guarded(desk, pull, tend_one)
 
 
 async def tend_one(desk: Desk, pull: Pull) -> Pull:

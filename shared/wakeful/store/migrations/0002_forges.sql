@@ -1,7 +1,7 @@
 ALTER TABLE projects
     -- Local clones, and other URLs, by which commands find a project that is on a forge.
     ADD aliases text[] NOT NULL DEFAULT '{}',
-    -- When the gates next look at the forge. '-infinity': an activation is waiting for that.
+    -- When the gates next look at the forge. '-infinity': a run must not end before they have.
     ADD forge_due timestamptz,
     ADD forge_away_since timestamptz;
 
