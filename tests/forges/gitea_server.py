@@ -19,8 +19,8 @@ from wakeful_cli.launcher.port import Port
 
 PASSWORD = "a-password-for-tests"
 SCOPES = ("write:repository", "write:issue")
-# Small, so that a handful of anything takes several pages.
-PAGE = 5
+# Small, so that three of anything take two pages.
+PAGE = 2
 
 _SETTINGS = """
 RUN_MODE = prod
@@ -85,7 +85,7 @@ class GiteaServer:
         self.folder = Path(tempfile.mkdtemp(prefix="wakeful-gitea-"))
         self._port = Port()
         self.root = f"http://{self._port.address}"
-        self._http = httpx.Client(base_url=f"{self.root}/api/v1", timeout=60, trust_env=False)
+        self.http = httpx.Client(base_url=f"{self.root}/api/v1", timeout=60, trust_env=False)
         self._numbers = itertools.count(1)
         self._process = None
 
@@ -121,19 +121,19 @@ class GiteaServer:
             self.add_user(login)
 
     def stop(self):
-        self._http.close()
+        self.http.close()
         if self._process:
             self._process.communicate(timeout=60)
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _answers(self):
         with suppress(httpx.TransportError):
-            return self._http.get("/version").is_success
+            return self.http.get("/version").is_success
         return False
 
     def request(self, by, method, path, params=None, **body):
         auth = (by, PASSWORD)
-        return self._http.request(method, path, auth=auth, params=params, json=body or None)
+        return self.http.request(method, path, auth=auth, params=params, json=body or None)
 
     def call(self, by, method, path, params=None, **body):
         response = self.request(by, method, path, params, **body)
@@ -192,7 +192,8 @@ class GiteaHosted(Hosted):
     def add_user(self, right="write"):
         login = self.server.unique("user")
         self.server.add_user(login)
-        self.grant(login, right)
+        if right:
+            self.grant(login, right)
         return login
 
     def delete_user(self, login):
@@ -316,3 +317,23 @@ class GiteaHosted(Hosted):
         listed = self._list(f"/commits/{commit}/statuses", sort="highestindex")
         listed.sort(key=lambda status: status["id"])
         return {each["context"]: (each["status"], each["description"]) for each in listed}
+
+    def fail_in_actions(self, lines):
+        """Push a workflow to main, and fail its job as a runner would. Returns the commit."""
+        workflow = "on: push\njobs: {test: {runs-on: here, steps: [{run: 'false'}]}}\n"
+        commit = self.commit("main", {".gitea/workflows/ci.yml": workflow})
+        headers = {}
+
+        def ask(procedure, **body):
+            url = f"{self.address.root}/api/actions/runner.v1.RunnerService/{procedure}"
+            return self.server.http.post(url, json=body, headers=headers).raise_for_status().json()
+
+        token = self.call("POST", "/actions/runners/registration-token")["token"]
+        runner = ask("Register", name="runner", token=token, labels=["here"])["runner"]
+        headers |= {"x-runner-uuid": runner["uuid"], "x-runner-token": runner["token"]}
+        id = until(lambda: ask("FetchTask").get("task"))["id"]
+        rows = [{"time": "2025-01-01T00:00:00Z", "content": line} for line in lines]
+        ask("UpdateLog", taskId=id, rows=rows, noMore=True)
+        ask("UpdateTask", state={"id": id, "result": "RESULT_FAILURE"})
+        until(lambda: [state for state, _ in self.statuses(commit).values()] == ["failure"])
+        return commit

@@ -106,13 +106,13 @@ class Imitation(Hosted):
         return dict(line.split() for line in listing.splitlines())
 
     def follow_branches(self):
-        """An open pull request follows its branch, and closes if that or its base is deleted."""
+        """A pull request follows its branch, and closes with it; on GitHub, also with its base."""
         with self.lock:
             tips = self.branches()
             for pull in self.requests.values():
                 if pull.state != "open" or pull.fork:
                     continue
-                if pull.branch not in tips or pull.base not in tips:
+                if pull.branch not in tips or (pull.base not in tips and self.kind == "github"):
                     pull.state = "closed"
                 elif pull.head != tips[pull.branch]:
                     pull.head = tips[pull.branch]

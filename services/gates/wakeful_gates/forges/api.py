@@ -15,7 +15,7 @@ from wakeful.forge import TOKEN_VARIABLE, Address
 from wakeful.text import one_line, plain
 from wakeful_gates.forges.answers import Answer, Answers
 from wakeful_gates.forges.protocol import ForgeAwayError, ForgeError, TokenError
-from wakeful_gates.forges.refusals import RefusedError, advice, refusal
+from wakeful_gates.forges.refusals import ForbiddenError, RefusedError, advice, refusal
 
 T = TypeVar("T")
 
@@ -28,6 +28,13 @@ _LOG_BYTES = 256 * 1024
 
 def new_client() -> httpx.AsyncClient:
     return httpx.AsyncClient(timeout=None, headers={"User-Agent": "wakeful"})
+
+
+def parse_url(text: str) -> httpx.URL:
+    try:
+        return httpx.URL(text)
+    except httpx.InvalidURL as error:
+        raise ForgeError(f"{one_line(text)} is no URL: {error}. Check forge_url.") from None
 
 
 @contextmanager
@@ -91,12 +98,13 @@ class Api:
             body = self._parse(answer.text)
             if inside:
                 body = self._convert(body, dict[str, Any]).get(inside)
-            page = [self._convert(item, shape) for item in self._convert(body, list[Any])]
+            page = self._convert(body, list[Any])
             count += len(page)
             if not answer.following and len(page) >= PAGE:
                 # A full last page stays the same, and so does its ETag, when another follows it.
                 self._answers.forget(str(url))
-            yield page
+            # Gitea lists as null what it cannot load.
+            yield [self._convert(item, shape) for item in page if item is not None]
             if answer.following:
                 url = url.copy_with(query=answer.following)
             elif page and count < (answer.total or 0):
@@ -124,7 +132,7 @@ class Api:
                         await self._text(response)
                     return await self._end(response)
                 elsewhere = response.next_request.url
-        except (RefusedError, TokenError):
+        except (RefusedError, ForbiddenError):
             return ""
         # A firewall may bar that host for good, and a red job without its log is still red.
         with suppress(ForgeAwayError), reaching(elsewhere):
@@ -158,7 +166,7 @@ class Api:
 
     def _url(self, path: str, query: Mapping[str, str | int] | None = None) -> httpx.URL:
         path = path[1:] if path.startswith("~") else self.home + path
-        return httpx.URL(self._base + path, params=query or None)
+        return parse_url(self._base + path).copy_merge_params(query or {})
 
     def _basic(self) -> str:
         return base64.b64encode(f"x-access-token:{self._token}".encode(errors="replace")).decode()

@@ -1,11 +1,13 @@
 """What the forges' CI results have in common."""
 
+import re
 from collections.abc import Iterable
 
 from wakeful.text import one_line, tail
 from wakeful_gates.forges.protocol import Check, State
 
 LOG_CHARACTERS = 8000
+_TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
 _WORST_LAST: list[State] = ["success", "pending", "failure"]
 
 
@@ -28,4 +30,4 @@ def each_name_once(checks: Iterable[Check]) -> list[Check]:
 
 
 def log_end(log: str) -> str:
-    return tail(log.rstrip(), LOG_CHARACTERS - len("…"))
+    return tail(_TIMESTAMP.sub("", log).rstrip(), LOG_CHARACTERS - len("…"))

@@ -55,15 +55,26 @@ class _Status(Struct):
     target_url: str | None = None
 
 
+class _Rights(Struct):
+    push: bool
+
+
+class _Access(Struct):
+    permissions: _Rights
+
+
 class _Team(Struct):
     id: int
     permission: str
     units_map: dict[str, str] | None = None
 
     @property
+    def administers(self) -> bool:
+        return self.permission in ("admin", "owner")
+
+    @property
     def writes(self) -> bool:
-        on_code = (self.units_map or {}).get("repo.code")
-        return self.permission in ("admin", "owner") or on_code == "write"
+        return self.administers or (self.units_map or {}).get("repo.code") == "write"
 
 
 class _Object(Struct):
@@ -91,28 +102,47 @@ class Gitea(HubLike):
 
     async def verify(self) -> None:
         await super().verify()
+        # Gitea lets a reader begin a push, which may be one that only proposes a change.
+        if not (await self._api.get(_Access, "")).permissions.push:
+            raise TokenError(
+                f"The token's account may only read {self._address.repository}. {self._api.advice}"
+            )
         # Comments, on pull requests too, need the scope for issues.
         with suppress(RefusedError):
             await self._api.get(object, "/issues", limit=1)
 
     async def may_write(self, login: str) -> bool:
+        # Only an administrator may ask this, and the answer overlooks the rights of most teams.
+        answered = False
         with suppress(ForbiddenError):
-            return await super().may_write(login)
-        # Only an administrator may ask that. Anyone may ask who can be assigned: those who write,
-        # and the members of teams that read.
-        assignable = await self._api.get(list[User], "/assignees")
-        if login.lower() not in (user.login.lower() for user in assignable):
+            if await super().may_write(login):
+                return True
+            answered = True
+        # Anyone may ask who can be assigned: those who write, and the members of teams that read.
+        if not _among(await self._api.get(list[User], "/assignees"), login):
             return False
         try:
             teams = await self._api.get(list[_Team], "/teams")
         except RefusedError as error:
+            # That is the answer where the owner is a person.
             if error.status == 405:
                 return True
             raise
         if all(team.writes for team in teams):
             return True
-        own = [team for team in teams if await self._is_member(team, login)]
-        return not own or any(team.writes for team in own)
+        for team in teams:
+            try:
+                if team.writes and _among(await self._members(team), login):
+                    return True
+            except (ForbiddenError, RefusedError):
+                answered = answered and team.administers
+        if answered:
+            return False
+        raise TokenError(
+            f"Gitea will not say whether {login} may write to {self._address.repository}. Add the "
+            "scope read:organization to the token, make its account an administrator of the "
+            "repository, and put it in each team that may write there."
+        )
 
     async def issues(self, label: str) -> list[Issue]:
         return await self._labelled(label, type="issues")
@@ -167,7 +197,7 @@ class Gitea(HubLike):
             return ""
         # A status names its job's page, whose numbers are not the ids that the API takes.
         commit, page = check.job.split(" ")
-        # Older servers lack these routes, and say so as a proxy would.
+        # Gitea 1.25 lists runs only to the repository's owner, and older ones to nobody.
         with suppress(ForgeError):
             runs = await self._api.all(_Work, "/actions/runs", "workflow_runs", head_sha=commit)
             for run in runs:
@@ -206,12 +236,9 @@ class Gitea(HubLike):
             if each.resolver is None
         ]
 
-    async def _is_member(self, team: _Team, login: str) -> bool:
-        try:
-            members = await self._api.all(User, f"~/teams/{team.id}/members")
-        except (ForbiddenError, RefusedError):
-            raise TokenError(
-                f"Gitea will not say whether {login} may write to {self._address.repository}. "
-                "Make the token's account an administrator of that repository."
-            ) from None
-        return any(member.login.lower() == login.lower() for member in members)
+    async def _members(self, team: _Team) -> list[User]:
+        return await self._api.all(User, f"~/teams/{team.id}/members")
+
+
+def _among(users: list[User], login: str) -> bool:
+    return any(user.login.lower() == login.lower() for user in users)

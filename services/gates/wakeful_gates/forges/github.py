@@ -3,12 +3,11 @@
 import re
 from contextlib import suppress
 
-import httpx
 from msgspec import Struct
 
 from wakeful.forge import Address
 from wakeful.model import Sha
-from wakeful_gates.forges.api import Api
+from wakeful_gates.forges.api import Api, parse_url
 from wakeful_gates.forges.checks import check, each_name_once, log_end
 from wakeful_gates.forges.hublike import (
     STATES,
@@ -34,7 +33,7 @@ _VERDICTS: dict[str, Verdict] = {
     "DISMISSED": "withdraws",
     "COMMENTED": "comments",
 }
-_TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
+_CLEANUP = re.compile(r"^\S+ Post job cleanup\.$.*", re.MULTILINE | re.DOTALL)
 
 
 class _Review(Authored, kw_only=True):
@@ -118,7 +117,7 @@ class _CheckRun(_Work, kw_only=True):
 
 
 def api_root(root: str) -> str:
-    host = httpx.URL(root).host.removeprefix("www.")
+    host = parse_url(root).host.removeprefix("www.")
     hosted = host == "github.com" or host.endswith(".ghe.com")
     return f"https://api.{host}" if hosted else f"{root}/api/v3"
 
@@ -183,10 +182,10 @@ class GitHub(HubLike):
     async def log(self, check: Check) -> str:
         if not check.job:
             return ""
-        log = _TIMESTAMP.sub("", await self._api.log(f"/actions/jobs/{check.job}/logs"))
+        log = await self._api.log(f"/actions/jobs/{check.job}/logs")
         # What follows the last error is the runner tidying up, and can be long.
         before, error, after = log.rpartition("##[error]")
-        return log_end(before + error + after.partition("\nPost job cleanup.")[0])
+        return log_end(before + error + _CLEANUP.sub("", after))
 
     async def _jobs(self, commit: Sha) -> list[Check]:
         """Check runs, or else the jobs of Actions: a token may be allowed only one of the two."""

@@ -51,7 +51,7 @@ class IssueBody(Authored, kw_only=True):
     number: int
     title: str
     state: str
-    labels: list[Named] | None = None
+    labels: list[Named | str] | None = None
     pull_request: object = None
 
     def read(self) -> Issue:
@@ -132,7 +132,8 @@ class HubLike(ABC):
 
     async def issue(self, number: int) -> Issue | None:
         found = await self._api.find(IssueBody, f"/issues/{number}")
-        return found.read() if found else None
+        # GitHub redirects to an issue that was moved to another repository.
+        return found.read() if found and found.number == number else None
 
     async def close_issue(self, number: int) -> None:
         if (issue := await self.issue(number)) and issue.open:
@@ -198,5 +199,6 @@ class HubLike(ABC):
         return [found[number] for number in sorted(found)]
 
 
-def _has(labels: Iterable[Named], wanted: str) -> bool:
-    return any(label.name.casefold() == wanted.casefold() for label in labels)
+def _has(labels: Iterable[Named | str], wanted: str) -> bool:
+    names = (label if isinstance(label, str) else label.name for label in labels)
+    return wanted.casefold() in map(str.casefold, names)

@@ -34,7 +34,7 @@ def connect(kind: Kind, address: Address, token: str) -> Forge:
 
 async def detect(root: str) -> Kind | None:
     """Ask, with no token, for the routes by which each kind tells its version."""
-    url = httpx.URL(root)
+    url = api.parse_url(root)
     if known := _KNOWN.get(url.host.removeprefix("www.")):
         return known
     if url.host.endswith(".ghe.com"):

@@ -1,0 +1,212 @@
+"""Long lists, limits, outages and lost answers, which only an imitated forge gives on demand."""
+
+import asyncio
+import logging
+import threading
+from email.utils import formatdate
+
+import pytest
+
+from tests.forges.loopback import Loopback, Reply, html, now
+from wakeful.forge import Address
+from wakeful_cli.launcher.port import Port
+from wakeful_gates.forges import ForgeAwayError, ForgeError, TokenError, api, connect, detect
+from wakeful_gates.forges.answers import Answer, Answers
+
+
+@pytest.fixture(params=["github", "gitlab"])
+def server(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def loopback():
+    started = []
+    yield lambda answer: started.append(Loopback(answer)) or started[-1]
+    for server in started:
+        server.stop()
+
+
+async def test_unchanged_pages_are_not_sent_again_and_changed_ones_are_seen(server, hosted, forge):
+    async def listed():
+        server.requests.clear()
+        found = [issue.number for issue in await forge.issues("a")]
+        return found, [each.status for each in server.requests if each.path.endswith("/issues")]
+
+    made = [hosted.create_issue("One", labels=["a"]) for _ in range(200)]
+    assert await listed() == (made, [200, 200])
+    # The last page was full, and is the same now that another follows it.
+    made.append(hosted.create_issue("One more", labels=["a"]))
+    assert await listed() == (made, [304, 200, 200])
+    assert await listed() == (made, [304, 304, 304])
+    hosted.close_issue(made.pop(150))
+    assert await listed() == (made, [304, 200])
+
+
+def test_answers_least_recently_used_make_room():
+    answers = Answers(capacity=25)
+    for url in "abac":
+        answers.keep(url, Answer("x" * 10))
+    assert [url for url in "abc" if answers.get(url)] == ["a", "c"]
+    answers.keep("d", Answer("x" * 100))
+    assert answers.get("d") is None
+
+
+async def test_rate_limit_names_its_end_by_the_forges_clock(hosted, forge):
+    number = hosted.create_issue("One")
+    hosted.limit_rate(900)
+    with pytest.raises(ForgeAwayError, match="rate limit") as away:
+        await forge.issue(number)
+    assert away.value.retry_after_seconds == pytest.approx(900, abs=30)
+    hosted.mend()
+    assert await forge.issue(number)
+
+
+async def test_each_way_to_name_a_wait_is_understood(hosted, forge):
+    moment = now()
+    hour_left = {"x-ratelimit-remaining": 4000, "x-ratelimit-reset": moment + 3600}
+    secondary = {"message": "You have exceeded a secondary rate limit."}
+    for status, body, headers, seconds in [
+        (403, secondary, hour_left | {"Retry-After": 7}, 7),
+        (403, secondary, hour_left, 60),
+        (429, b"", {"Retry-After": formatdate(moment + 90, usegmt=True)}, 90),
+        (429, b"", {"RateLimit-Reset": 45}, 45),
+        (429, b"", {"RateLimit-Reset": moment - 5}, 1),
+        (429, b"", {"Retry-After": "nan", "RateLimit-Reset": "soon"}, 60),
+        (429, b"", {"Retry-After": 10**12}, 24 * 3600),
+        (503, b"", {"Retry-After": 30}, 30),
+        (500, {"message": "Broken"}, hour_left, None),
+    ]:
+        reply = Reply(status, body, headers | {"Date": formatdate(moment, usegmt=True)})
+        hosted.fail(lambda request, reply=reply: reply)
+        with pytest.raises(ForgeAwayError) as away:
+            await forge.issue(1)
+        assert away.value.retry_after_seconds == seconds, headers
+
+
+async def test_outage_in_any_form_is_never_taken_for_an_answer(hosted, forge):
+    number = hosted.create_issue("One", labels=["a"])
+    await forge.verify()
+    login = Reply(302, b"", {"Location": "/login"})
+    for reply in [None, *map(html, (200, 403, 404, 502)), Reply(200, {"ok": True}), login]:
+        hosted.fail(lambda request, reply=reply: reply)
+        for call in (forge.verify(), forge.issues("a"), forge.pull(1), forge.checks("0" * 40)):
+            with pytest.raises(ForgeAwayError):
+                await call
+    hosted.mend()
+    assert [issue.number for issue in await forge.issues("a")] == [number]
+
+
+async def test_forge_that_never_answers_is_away(hosted, forge, monkeypatch):
+    monkeypatch.setattr(api, "DEADLINE_SECONDS", 0.05)
+    over = threading.Event()
+    hosted.fail(lambda request: over.wait() and None)
+    try:
+        with pytest.raises(ForgeAwayError, match="cannot be reached: TimeoutError"):
+            await forge.issue(1)
+    finally:
+        over.set()
+
+
+async def test_write_whose_answer_is_lost_is_not_made_twice(hosted, forge):
+    commit = hosted.commit("one", {"a.txt": "a\n"})
+    for write in (
+        lambda: forge.open_pull(branch="one", base="main", title="One", body=""),
+        lambda: forge.comment("pull", 1, "Once.", once="once"),
+        lambda: forge.set_status(commit, "tests", "pending", ""),
+    ):
+        hosted.lose_answer()
+        with pytest.raises(ForgeAwayError):
+            await write()
+        await write()
+    assert (len(hosted.pulls()), len(hosted.comments("pull", 1))) == (1, 1)
+    assert hosted.statuses(commit) == {"tests": ("pending", "")}
+
+
+async def test_pull_request_opened_meanwhile_is_the_one_returned(server, hosted, forge):
+    hosted.commit("one", {"a.txt": "a\n"})
+    answer = hosted.answer
+
+    def overtaken(request):
+        if request.method == "POST":
+            hosted.open_pull("one", title="First")
+        return answer(request)
+
+    hosted.answer = overtaken
+    pull = await forge.open_pull(branch="one", base="main", title="Second", body="")
+    assert (pull.title, len(hosted.pulls())) == ("First", 1)
+
+    server.requests.clear()
+    await forge.edit_pull(pull.number, base="main", title="First", body="")
+    assert {request.method for request in server.requests} == {"GET"}
+
+
+async def test_token_goes_to_no_other_origin(hosted, forge, loopback):
+    other = loopback(lambda request: Reply(200, []))
+    made = [hosted.create_issue("One", labels=["a"]) for _ in range(101)]
+    answer = hosted.answer
+
+    def misdirected(request):
+        reply = answer(request)
+        if link := reply.headers.get("Link"):
+            reply.headers["Link"] = link.replace(hosted.address.root, other.root)
+        return reply
+
+    hosted.answer = misdirected
+    assert [issue.number for issue in await forge.issues("a")] == made
+
+    hosted.fail(lambda request: Reply(301, b"", {"Location": other.root + request.path}))
+    with pytest.raises(ForgeError, match=f"redirects to {other.root}.*forge_url"):
+        await forge.issue(1)
+    assert other.requests == []
+
+
+async def test_pages_that_lead_in_a_circle_end(hosted, forge):
+    await forge.verify()
+    hosted.fail(lambda request: Reply(200, [], {"Link": '</?page=2>; rel="next"'}))
+    with pytest.raises(ForgeAwayError, match="circle"):
+        await forge.issues("a")
+
+
+async def test_token_is_in_nothing_that_comes_back(server, hosted, forge, client, caplog):
+    caplog.set_level(logging.DEBUG)
+    number = hosted.create_issue("Leak", f"It printed {hosted.token}.")
+    assert (await forge.issue(number)).body == "It printed ***."
+
+    hosted.fail(lambda request: Reply(400, {"message": request.headers["Authorization"]}))
+    with pytest.raises(ForgeError, match=r"Bearer \*\*\*"):
+        await forge.issue(number)
+    for token, problem in (
+        (f"{hosted.token}\nx", "characters"),
+        ("é", "characters"),
+        (" ", "not set"),
+    ):
+        with pytest.raises(TokenError, match=problem) as refused:
+            await client(hosted, token).verify()
+        assert hosted.token not in str(refused.value)
+
+    hosted.mend()
+    await client(hosted, f"{hosted.token}\n").verify()
+    urls = [(request.path, request.query) for request in server.requests]
+    assert hosted.token not in f"{caplog.text} {forge!r} {urls}"
+
+
+async def test_known_hosts_are_told_without_a_request(monkeypatch):
+    monkeypatch.delattr(api, "new_client")
+    hosts = ["github.com", "GitLab.com", "codeberg.org", "gitea.com"]
+    kinds = await asyncio.gather(*(detect(f"https://{host}") for host in hosts))
+    assert kinds == ["github", "gitlab", "gitea", "gitea"]
+
+
+async def test_server_that_is_no_forge_is_told_from_one_that_is_away(loopback):
+    assert await detect(loopback(lambda request: html(200)).root) is None
+    with pytest.raises(ForgeError, match="is no URL"):
+        await detect("http://127.0.0.1:port")
+    closed = Port()
+    for root in (loopback(lambda request: html(503)).root, f"http://{closed.address}"):
+        with pytest.raises(ForgeAwayError, match=root.removeprefix("http://")):
+            await detect(root)
+    forge = connect("gitea", Address(f"http://{closed.address}", "a/b"), "a-token-for-tests")
+    with pytest.raises(ForgeAwayError, match="cannot be reached"):
+        await forge.verify()
+    await forge.close()
