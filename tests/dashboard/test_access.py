@@ -5,8 +5,6 @@ import pytest
 from litestar.routes import HTTPRoute
 
 from tests.rig.stack import TOKEN
-from wakeful_api.app import create_app
-from wakeful_api.backend import Backend
 
 # Litestar 2 warns of each parameter that its version 3 spells otherwise.
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -23,6 +21,9 @@ SECRETS = {
 @functools.cache
 def routes():
     """From the app's own table, which also has what /openapi.json leaves out."""
+    from wakeful_api.app import create_app
+    from wakeful_api.backend import Backend
+
     table = create_app(Backend(None, ""), TOKEN).routes
     assert all(isinstance(route, HTTPRoute) for route in table)
     return sorted((method, route.path) for route in table for method in route.methods)

@@ -2,9 +2,11 @@
 
 import json
 import signal
+from contextlib import suppress
 from urllib.parse import parse_qsl, urlsplit
 
 import httpx
+import psutil
 import pytest
 
 from tests.rig.stack import TOKEN
@@ -38,7 +40,10 @@ def test_open_starts_only_the_api_and_keeps_it_up_until_ctrl_c(user):
     command = user.start("open")
     url = until(lambda: opened.exists() and opened.read_text()).strip()
     assert "No projects yet" in first_page(url)
-    running = " ".join(word for process in user.processes() for word in process.cmdline())
+    running = []
+    for process in user.processes():
+        with suppress(psutil.Error):
+            running += process.cmdline()
     assert "wakeful_api" in running and "wakeful_engine" not in running
 
     assert "open in your browser" in command.stdout.readline()

@@ -19,9 +19,9 @@ def page(project, path="", **query):
 
 def test_it_says_when_nothing_runs_to_act_on_a_change(stack, project):
     project.wait(lambda: "Nothing is running to act on changes" in page(project))
-    stack.gates.start()
+    stack.engine.start(WAKEFUL_ONLY_PROJECT="another")
+    stack.gates.start(WAKEFUL_ONLY_PROJECT=project.name)
     project.wait(lambda: "Not running: drain, engine." in page(project))
-    stack.gates.stop()
 
 
 def test_pages_stay_small_with_many_tasks_and_every_task_can_be_reached(project):
@@ -117,23 +117,12 @@ def test_a_pull_request_is_a_link_only_if_its_address_is_on_the_web(stack, proje
 def test_odd_addresses_get_a_page_and_never_a_server_error(stack, project):
     project.add("one")
     url = f"{stack.api.url}/projects/{project.name}"
-    names = [
-        "search",
-        "module",
-        "story",
-        "column",
-        "task",
-        "page",
-        "before",
-        "hours",
-        "log",
-        "diff",
-    ]
+    names = "search module story column task page before hours log diff"
     for path in ("board", "stories", "graph", "timeline", "events", "tasks/one", "tasks/%00"):
         for value in ("%00", "%ff", "-1", "1000000", "9" * 30):
-            for query in (*(f"{name}={value}" for name in names), f"column=todo&page={value}"):
-                answer = stack.http.get(f"{url}/{path}?{query}")
-                assert answer.status_code < 500 and "<main" in answer.text, (path, query)
+            for name in (*names.split(), "column=todo&page"):
+                answer = stack.http.get(f"{url}/{path}?{name}={value}")
+                assert answer.status_code < 500 and "<main" in answer.text, answer.url
 
 
 def test_a_patch_is_numbered_and_hides_nothing():
