@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import functools
 import json
 import re
 from collections.abc import AsyncIterator, Iterator, Mapping
@@ -25,9 +26,12 @@ DEADLINE_SECONDS = 60.0
 _MOST_REDIRECTS = 5
 _LOG_BYTES = 256 * 1024
 
+# Loading the certificates holds up the event loop, so all clients share them.
+_trust = functools.cache(httpx.create_ssl_context)
+
 
 def new_client() -> httpx.AsyncClient:
-    return httpx.AsyncClient(timeout=None, headers={"User-Agent": "wakeful"})
+    return httpx.AsyncClient(verify=_trust(), timeout=None, headers={"User-Agent": "wakeful"})
 
 
 def parse_url(text: str) -> httpx.URL:
