@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import ExitStack
 
 import msgspec
 from nats.js import JetStreamContext
@@ -10,7 +11,7 @@ from wakeful import faults
 from wakeful.bus.connection import Bus
 from wakeful.bus.messages import COMMITTED
 from wakeful.store.connection import Connection, Database
-from wakeful_drain.routing import Modules, Row, route
+from wakeful_drain.routing import MOST_RECIPIENTS, Row, route
 
 BATCH = 500
 
@@ -20,50 +21,34 @@ async def publish_batch(database: Database, bus: Bus) -> int:
     async with bus.use():
         pass
     async with database.connection() as db:
-        whole = db.transaction()
-        await whole.start()
-        try:
-            rows = await _take(db)
-            if rows:
-                modules = await _modules(db, rows)
-                # If any publish fails, all the rows stay, and their ids make a repeat harmless.
-                async with bus.use() as jetstream:
-                    with faults.around("publish"):
-                        await _publish(jetstream, rows, modules)
-        except Exception:
-            await whole.rollback()
-            raise
-        with faults.around("drain" if rows else None):
-            await whole.commit()
+        with ExitStack() as around_commit:
+            async with db.transaction():
+                if rows := await _take(db):
+                    # If a publish fails, all the rows stay, and their ids make a repeat harmless.
+                    async with bus.use() as jetstream:
+                        with faults.around("publish"):
+                            await _publish(jetstream, rows)
+                    around_commit.enter_context(faults.around("drain"))
     return len(rows)
 
 
 async def _take(db: Connection) -> list[Row]:
     # Wakes go first, so that the events of a large import do not keep agents waiting.
     found = await db.fetch(
-        """DELETE FROM outbox WHERE id = ANY(ARRAY(
-               SELECT id FROM outbox ORDER BY event IS NOT NULL, id
-               LIMIT $1 FOR UPDATE SKIP LOCKED))
-           RETURNING id, uid, project, kind, agent, module, task, event, at""",
-        BATCH,
+        f"""DELETE FROM outbox o WHERE id = ANY(ARRAY(
+                SELECT id FROM outbox ORDER BY event IS NOT NULL, id
+                LIMIT {BATCH} FOR UPDATE SKIP LOCKED))
+            RETURNING id, uid, project, kind, agent, module, task, event, at,
+                CASE WHEN module IS NOT NULL THEN ARRAY(
+                    SELECT name FROM agents
+                    WHERE project = (SELECT id FROM projects WHERE name = o.project)
+                      AND module = o.module
+                    ORDER BY ordinal LIMIT {MOST_RECIPIENTS + 1}) END"""
     )
     return sorted((Row(*row.values()) for row in found), key=lambda row: row.id)
 
 
-async def _modules(db: Connection, rows: Sequence[Row]) -> Modules:
-    projects = list({row.project for row in rows if row.module is not None})
-    if not projects:
-        return {}
-    found = await db.fetch(
-        """SELECT p.name, module, array_agg(a.name ORDER BY ordinal) AS agents
-           FROM agents a JOIN projects p ON p.id = a.project
-           WHERE p.name = ANY($1) GROUP BY p.name, module""",
-        projects,
-    )
-    return {(row["name"], row["module"]): row["agents"] for row in found}
-
-
-async def _publish(jetstream: JetStreamContext, rows: Sequence[Row], modules: Modules) -> None:
+async def _publish(jetstream: JetStreamContext, rows: Sequence[Row]) -> None:
     sending = [
         jetstream.publish(
             delivery.subject,
@@ -71,7 +56,7 @@ async def _publish(jetstream: JetStreamContext, rows: Sequence[Row], modules: Mo
             headers={"Nats-Msg-Id": delivery.id, COMMITTED: str(row.at.timestamp())},
         )
         for row in rows
-        for delivery in route(row, modules)
+        for delivery in route(row)
     ]
     for result in await asyncio.gather(*sending, return_exceptions=True):
         if isinstance(result, BaseException):

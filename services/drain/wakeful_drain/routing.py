@@ -1,6 +1,5 @@
 """Which subjects an outbox row goes to."""
 
-from collections.abc import Mapping, Sequence
 from datetime import datetime
 from uuid import UUID, uuid5
 
@@ -8,8 +7,8 @@ from msgspec import Struct
 
 from wakeful.bus.messages import Message, agent_subject, event_subject, gate_subject
 
-Modules = Mapping[tuple[str, str], Sequence[str]]
-"""The names of the agents of each project and module."""
+MOST_RECIPIENTS = 16
+"""In a larger module only the first agents get a message, and the engine passes it on."""
 
 
 class Row(Struct, frozen=True):
@@ -22,6 +21,8 @@ class Row(Struct, frozen=True):
     task: str | None
     event: int | None
     at: datetime
+    agents: list[str] | None
+    """The module's first agents: one more than get a message, if it has more."""
 
 
 class Delivery(Struct, frozen=True):
@@ -31,20 +32,27 @@ class Delivery(Struct, frozen=True):
     """JetStream drops a repeat of it across the whole stream, so each recipient has its own."""
 
 
-def route(row: Row, modules: Modules) -> list[Delivery]:
-    """A module's wake goes to all its agents, whatever their states: each looks for itself."""
+def route(row: Row) -> list[Delivery]:
+    """A module's wake goes to its agents whatever their states: each looks for itself."""
 
-    def to(subject: str, agent: str | None) -> Delivery:
+    def to(subject: str, agent: str | None, module: str | None = None) -> Delivery:
         message = Message(
-            v=1, kind=row.kind, project=row.project, agent=agent, task=row.task, event=row.event
+            v=1,
+            kind=row.kind,
+            project=row.project,
+            agent=agent,
+            task=row.task,
+            event=row.event,
+            module=module,
         )
         return Delivery(subject, message, str(uuid5(row.uid, subject)))
 
     if row.event is not None:
         return [to(event_subject(row.project, row.kind), row.agent)]
-    if row.module is not None:
-        agents = modules.get((row.project, row.module), ())
-        return [to(agent_subject(row.project, agent), agent) for agent in agents]
+    if row.agents is not None:
+        module = row.module if len(row.agents) > MOST_RECIPIENTS else None
+        names = row.agents[:MOST_RECIPIENTS]
+        return [to(agent_subject(row.project, name), name, module) for name in names]
     if row.agent is not None:
         return [to(agent_subject(row.project, row.agent), row.agent)]
     return [to(gate_subject(row.project), None)]

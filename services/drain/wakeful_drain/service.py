@@ -12,7 +12,7 @@ from wakeful.store import events
 from wakeful.store.connection import Database
 from wakeful.telemetry.probes import Probes
 from wakeful_drain import notifications, retention
-from wakeful_drain.publishing import publish_batch
+from wakeful_drain.publishing import BATCH, publish_batch
 
 POLL_SECONDS = 1
 """The net under LISTEN."""
@@ -26,14 +26,13 @@ async def serve(environment: Environment) -> None:
     heard: asyncio.Queue[str] = asyncio.Queue()
 
     async def drain() -> None:
-        if published := await publish_batch(database, bus):
-            _PUBLISHED.inc(published)
-        else:
+        while not heard.empty():
+            heard.get_nowait()
+        _PUBLISHED.inc(published := await publish_batch(database, bus))
+        if published < BATCH:
             with suppress(TimeoutError):
                 async with asyncio.timeout(POLL_SECONDS):
                     await heard.get()
-        while not heard.empty():
-            heard.get_nowait()
 
     probes = Probes("drain", environment, database, lambda: bus.is_ready)
     try:

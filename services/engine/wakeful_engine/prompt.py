@@ -10,6 +10,7 @@ from wakeful.coders import Coder
 from wakeful.git.command import GitError, fields
 from wakeful.git.mirror import Mirror
 from wakeful.model import Brief, Project, Sha, Task
+from wakeful.recent import Recent
 from wakeful.service.jobs import persist
 from wakeful.service.worker import Worker
 from wakeful.store import tasks
@@ -20,12 +21,14 @@ _GUIDE_BYTES = 32 * 1024
 _EARLIER_TASKS = 10
 _FILES_EACH = 12
 
+_files_of: Recent[Sha, str] = Recent()
+
 
 class Earlier(Struct, frozen=True):
     """A done task that this one comes after, or that landed lately in the same story."""
 
     title: str
-    files: list[str]
+    files: str
 
 
 async def write(
@@ -36,8 +39,10 @@ async def write(
             rows = await db.fetch(
                 f"""SELECT title, coalesce(landed, work_commit) AS landed FROM (
                        SELECT after AS id, true AS needed FROM dependencies WHERE task = $1
-                       UNION ALL SELECT id, false FROM tasks
-                       WHERE story = (SELECT story FROM tasks WHERE id = $1) AND status = 'done'
+                       UNION ALL (
+                           SELECT id, false FROM tasks WHERE status = 'done'
+                           AND story = (SELECT story FROM tasks WHERE id = $1)
+                           ORDER BY changed_at DESC LIMIT $2)
                    ) near JOIN tasks USING (id) WHERE {tasks.SATISFIES}
                    GROUP BY 1, 2 ORDER BY bool_or(needed) DESC, max(changed_at) DESC
                    LIMIT $2""",
@@ -50,9 +55,12 @@ async def write(
     mirror = worker.workspace.mirror(project)
     earlier = [Earlier(title, await _files(mirror, commit)) for title, commit in landed]
     guide = ""
-    with suppress(GitError):
-        content = await mirror.read(prepared.note.base, "AGENTS.md")
-        guide = content[:_GUIDE_BYTES].decode("utf-8-sig", errors="replace")
+    note = prepared.note
+    # A checkout of base itself shows, with no git, that base has no such file.
+    if note.start != note.base or os.path.lexists(prepared.box.tree / "AGENTS.md"):
+        with suppress(GitError):
+            content = await mirror.read(note.base, "AGENTS.md")
+            guide = content[:_GUIDE_BYTES].decode("utf-8-sig", errors="replace")
     rules = _rules(brief, prepared, project.settings.protect, project.settings.require_new_tests)
     sections = [*_sections(brief, task, prepared, earlier, guide), rules, coder.how_to_ask]
     return brief, "\n\n".join(section.strip() for section in sections) + "\n"
@@ -65,7 +73,7 @@ def _sections(
     if brief.story_title:
         yield f"## It is part of: {one_line(brief.story_title)}\n\n{brief.story_description}"
     if earlier:
-        lines = [f"- {one_line(done.title)} ({_some(done.files)})" for done in earlier]
+        lines = [f"- {one_line(done.title)} ({done.files})" for done in earlier]
         yield "## Already done, and in your checkout\n\n" + "\n".join(lines)
     if guide.strip():
         yield f"## AGENTS.md\n\n{guide}"
@@ -114,12 +122,15 @@ def _rules(brief: Brief, prepared: Prepared, protect: Sequence[str], new_tests: 
     return "## How to work\n\n" + "\n".join(f"- {line}" for line in lines)
 
 
-async def _files(mirror: Mirror, commit: Sha) -> list[str]:
-    try:
+async def _files(mirror: Mirror, commit: Sha) -> str:
+    async def find() -> str:
         listing = await mirror.git("diff-tree", "-r", "-z", "--name-only", "--no-commit-id", commit)
+        return _some([os.fsencode(path).decode(errors="replace") for path in fields(listing)])
+
+    try:
+        return await _files_of.get(commit, find)
     except GitError:
-        return []
-    return [os.fsencode(path).decode(errors="replace") for path in fields(listing)]
+        return _some([])
 
 
 def _some(files: Sequence[str]) -> str:

@@ -1,21 +1,33 @@
 """The `rounds` table, and the transaction that ends a round."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from uuid import UUID
 
 from asyncpg import Record
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from wakeful.endings import SmokeTested
 from wakeful.git.mirror import Bundle
 from wakeful.machine import agents as machine
 from wakeful.model import Task, Work
-from wakeful.store import agents, attempts, bundles, leases, tasks
+from wakeful.service.batches import Batches
+from wakeful.service.worker import Worker
+from wakeful.store import agents, attempts, bundles, leases, tasks, writes
+from wakeful.store.attempts import Allowance
 from wakeful.store.funnel import Transaction
+from wakeful.store.journal import Journal, stored_together
 from wakeful.store.leases import Lease
+from wakeful.store.writes import Write
 from wakeful.text import token
 from wakeful.workspace import Workspace
+
+_BEGIN = writes.insert(
+    "rounds", "id uuid, attempt uuid, task bigint, number integer, host text, worktree text"
+)
+_END = writes.update("rounds", "ending text, commit text", "ended_at = now()", id="uuid")
 
 
 class RoundRecord(Struct, frozen=True):
@@ -43,50 +55,88 @@ class Saved(Struct, frozen=True):
         return Work(self.bundle.prerequisite, self.bundle.commit)
 
 
-async def begin(tx: Transaction, workspace: Workspace, task: Task, id: UUID) -> RoundRecord:
+class Begun(Struct, frozen=True):
+    lease: Lease
+    task: Task
+    record: RoundRecord
+    allowance: Allowance | None
+    """Known for an attempt's first round, which has spent nothing."""
+
+
+class Ended(Struct, frozen=True):
+    lease: Lease
+    record: RoundRecord
+    ending: machine.RoundEnding
+    saved: Saved | None
+
+
+class Ends:
+    """Rounds of one project that end together share a transaction."""
+
+    def __init__(self, worker: Worker) -> None:
+        self._worker = worker
+        self._batches = Batches(self._commit)
+
+    async def commit(self, ended: Ended, journal: Journal) -> None:
+        await self._batches.submit(ended.lease.project, (ended, journal))
+
+    async def _commit(self, project: UUID, batch: list[tuple[Ended, Journal]]) -> list[None]:
+        transaction = self._worker.transaction(project, step="end_round")
+        async with stored_together([journal for _, journal in batch], transaction) as tx:
+            await end(tx, [ended for ended, _ in batch])
+        return [None] * len(batch)
+
+
+def folder(workspace: Workspace, tx: Transaction, task: Task, attempt: UUID) -> Path:
+    """Each attempt has a folder of its own, so a dead one's files are never in the way."""
+    return workspace.worktrees(tx.project.id) / f"{token(task.key)}-{attempt.hex[:8]}"
+
+
+def of_new_round(workspace: Workspace, tx: Transaction, task: Task, id: UUID) -> RoundRecord:
     assert task.hold
-    attempt = task.hold.attempt
-    # Each attempt has a folder of its own, so a dead one's files are never in the way.
-    folder = workspace.worktrees(tx.project.id) / f"{token(task.key)}-{attempt.hex[:8]}"
-    record = RoundRecord(id, attempt, task.id, task.rounds, workspace.host, folder / "tree")
-    await tx.db.execute(
-        """INSERT INTO rounds (id, attempt, task, number, host, worktree)
-           VALUES ($1, $2, $3, $4, $5, $6)""",
-        *(id, attempt, task.id, task.rounds, workspace.host, str(record.worktree)),
-    )
-    return record
+    tree = folder(workspace, tx, task, task.hold.attempt) / "tree"
+    return RoundRecord(id, task.hold.attempt, task.id, task.rounds, workspace.host, tree)
 
 
-async def end(
-    tx: Transaction,
-    lease: Lease,
-    record: RoundRecord,
-    ending: machine.RoundEnding,
-    saved: Saved | None,
-) -> None:
-    agent = await agents.lock(tx.db, tx.project.id, lease.subject)
-    assert agent
-    task = await tasks.load(tx.db, tx.project.id, record.task)
-    change = machine.end_round(
-        agent,
-        task,
-        ending,
-        round=record.number,
-        work=saved.work if saved else None,
-        outcome=await attempts.outcome(tx.db, record.attempt),
-        now=tx.now,
-    )
-    await tx.apply(change)
-    await leases.release(tx.db, lease.token)
-    if isinstance(ending, SmokeTested):
-        await tx.db.execute("DELETE FROM rounds WHERE id = $1", record.id)
-        return
-    name = re.sub(r"(?<=.)(?=[A-Z])", "_", type(ending).__name__).lower()
-    await tx.db.execute(
-        "UPDATE rounds SET ended_at = now(), ending = $2 WHERE id = $1", record.id, name
-    )
-    if saved:
-        await keep(tx, record.id, saved)
+def begin(records: Sequence[RoundRecord]) -> Write | None:
+    return writes.of_rows(_BEGIN, ((*astuple(r)[:-1], str(r.worktree)) for r in records))
+
+
+async def end(tx: Transaction, rounds: Sequence[Ended]) -> None:
+    """Raises LeaseLostError unless the lease of each is still held."""
+    tokens = [ended.lease.token for ended in rounds]
+    await leases.fence(tx.db, *tokens)
+    holders = await agents.lock_all(tx.db, [ended.lease.subject for ended in rounds])
+    held = await tasks.lock_all(tx.db, [ended.record.task for ended in rounds])
+    # An outcome takes the task from its attempt.
+    over = [r.attempt for r in (e.record for e in rounds) if not _is_held_by(held[r.task], r)]
+    outcomes = await attempts.outcomes(tx.db, over) if over else {}
+    rows = []
+    for lease, record, ending, saved in map(astuple, rounds):
+        change = machine.end_round(
+            holders[lease.subject],
+            held[record.task],
+            ending,
+            round=record.number,
+            work=saved.work if saved else None,
+            outcome=outcomes.get(record.attempt),
+            now=tx.now,
+        )
+        tx.apply_last(change)
+        # A cancelled attempt's round can end together with one of the task's next attempt.
+        held[record.task] = change.task or held[record.task]
+        if isinstance(ending, SmokeTested):
+            await tx.db.execute("DELETE FROM rounds WHERE id = $1", record.id)
+            continue
+        if saved:
+            await bundles.save(tx.db, tx.project.id, saved.bundle, saved.patch)
+        name = re.sub(r"(?<=.)(?=[A-Z])", "_", type(ending).__name__).lower()
+        rows.append((record.id, name, saved and saved.bundle.commit))
+    tx.write_last(leases.give_up(tokens), writes.of_rows(_END, rows))
+
+
+def _is_held_by(task: Task, record: RoundRecord) -> bool:
+    return task.hold is not None and task.hold.attempt == record.attempt
 
 
 async def keep(tx: Transaction, round: UUID, saved: Saved) -> None:

@@ -9,7 +9,7 @@ from wakeful.service.worker import Worker
 from wakeful.store import tasks
 from wakeful.store.leases import Lease
 from wakeful_engine import records
-from wakeful_engine.records import RoundRecord, Saved
+from wakeful_engine.records import Ended, RoundRecord, Saved
 from wakeful_engine.worktree import Worktree
 
 log = structlog.get_logger()
@@ -36,8 +36,8 @@ async def _rescue(worker: Worker, lease: Lease) -> None:
     ending = Interrupted(whereabouts, retry=project.settings.on_interrupt == "retry")
 
     async def end() -> None:
-        async with worker.transaction(lease.project, lease=lease.token, step="rescue") as tx:
-            await records.end(tx, lease, record, ending, saved)
+        async with worker.transaction(lease.project, step="rescue") as tx:
+            await records.end(tx, [Ended(lease, record, ending, saved)])
 
     await persist(end)
 

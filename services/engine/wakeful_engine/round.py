@@ -14,7 +14,7 @@ from wakeful.git.checkout import remove
 from wakeful.git.command import RemoteError
 from wakeful.git.snapshot import ChangeTooLargeError
 from wakeful.machine.agents import RoundEnding
-from wakeful.model import Project, Task
+from wakeful.model import Project
 from wakeful.sandbox import Box
 from wakeful.service.jobs import persist
 from wakeful.service.worker import Worker
@@ -22,11 +22,10 @@ from wakeful.store import attempts
 from wakeful.store.attempts import Allowance
 from wakeful.store.connection import DatabaseAwayError
 from wakeful.store.journal import Journal
-from wakeful.store.leases import Lease
 from wakeful.text import duration, one_line
-from wakeful_engine import budget, prompt, records
+from wakeful_engine import budget, prompt
 from wakeful_engine.preparation import Prepared, prepare
-from wakeful_engine.records import RoundRecord, Saved
+from wakeful_engine.records import Begun, Ended, Ends, Saved
 from wakeful_engine.worktree import Worktree
 
 WATCH_SECONDS = 0.5
@@ -35,10 +34,11 @@ log = structlog.get_logger()
 
 
 class Round:
-    def __init__(
-        self, worker: Worker, project: Project, task: Task, record: RoundRecord, lease: Lease
-    ) -> None:
-        self.lease = lease
+    def __init__(self, worker: Worker, project: Project, begun: Begun, ends: Ends) -> None:
+        task, record = begun.task, begun.record
+        self.lease = begun.lease
+        self._begun = begun
+        self._ends = ends
         self._worker = worker
         self._project = project
         self._settings = project.settings
@@ -60,7 +60,8 @@ class Round:
             ending = await self._supervise(held)
             ending, saved = await self._save(ending)
             self._journal.close()
-            await persist(lambda: self._end(ending, saved))
+            ended = Ended(self.lease, self._record, ending, saved)
+            await persist(lambda: self._ends.commit(ended, self._journal))
 
     async def _supervise(self, held: AsyncExitStack) -> RoundEnding:
         """Whichever comes first: the work's own end, or a reason to cut it short."""
@@ -100,7 +101,7 @@ class Round:
                 coder = None if self._settings.coder == "noop" else choose(self._settings)
             except WakefulError as error:
                 return endings.Unavailable(str(error))
-            self._allowance = await persist(self._read_allowance)
+            self._allowance = self._begun.allowance or await persist(self._read_allowance)
             if coder and self._allowance.micros == 0:
                 self._journal.spent(0)
                 return budget.ran_out(self._task.key, self._allowance, None)
@@ -176,13 +177,6 @@ class Round:
             log.exception("saving failed", task=self._task.key)
             where = f"The files in {self._worktree.tree} could not be saved"
             return endings.Crashed(f"{where}: {error}"), None
-
-    async def _end(self, ending: RoundEnding, saved: Saved | None) -> None:
-        fenced = self._worker.transaction(
-            self._project.id, lease=self.lease.token, step="end_round"
-        )
-        async with self._journal.stored_with(fenced) as tx:
-            await records.end(tx, self.lease, self._record, ending, saved)
 
     async def _read_allowance(self) -> Allowance:
         async with self._worker.database.connection() as db:

@@ -29,6 +29,7 @@ async def serve(environment: Environment) -> None:
         subjects=f"wakeful.agent.{environment.only_project or '*'}.*",
         handle=wakes.handle,
         redeliver_seconds=lease,
+        at_once=256,
     )
 
     async def sweep() -> None:
@@ -57,7 +58,7 @@ async def serve(environment: Environment) -> None:
         finally:
             worker.stopping.set()
             await consumer.handling.finish(2)
-            await wakes.looks.finish(1)
+            await wakes.finish()
             await worker.leases.jobs.finish(SAVING_SECONDS)
     await bus.close()
     await worker.close()

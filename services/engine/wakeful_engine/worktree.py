@@ -3,6 +3,7 @@
 The coder can write `tree` and `scratch`, and not the note or the lock beside them.
 """
 
+import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
@@ -83,5 +84,5 @@ class Worktree:
     async def save(self, note: Note) -> Saved:
         tree = await snapshot(self.mirror, note.start, self.tree, note.leave_out)
         commit = await self.mirror.commit(tree, note.base, f"Work so far\n\nRound: {note.round}\n")
-        bundle = await self.mirror.bundle(commit, note.base)
-        return Saved(bundle, await self.mirror.patch(note.base, commit))
+        parts = (self.mirror.bundle(commit, note.base), self.mirror.patch(note.base, commit))
+        return Saved(*await asyncio.gather(*parts))

@@ -81,7 +81,7 @@ async def _try(
 ) -> T:
     settings, mirror = project.settings, worker.workspace.mirror(project)
     # How to test is read from base, where no task can have changed it.
-    _, base = base_of(project, settings, await mirror.fetch())
+    _, base = base_of(project, settings, await mirror.latest_heads())
     folder = worker.workspace.checkouts(project.id) / uuid.uuid4().hex[:12]
     earlier = (journal.cost_micros or 0) if journal else 0
     bench = Bench(

@@ -22,8 +22,8 @@ from wakeful.store.connection import Database, DatabaseAwayError
 from wakeful.text import storable
 
 MAX_FAILURES = 5
-_AT_ONCE = 16
 _PULL_SECONDS = 2
+_BATCH_SECONDS = 0.1
 _LATENCY = Histogram(
     "wakeful_wake_latency_seconds",
     "From the commit that caused a message until it has been handled.",
@@ -48,6 +48,7 @@ class Consumer:
         subjects: str,
         handle: Callable[[Message], Awaitable[None]],
         redeliver_seconds: float,
+        at_once: int = 16,
     ) -> None:
         self.handling = Jobs()
         self.subscribed = asyncio.Event()
@@ -64,6 +65,9 @@ class Consumer:
             inactive_threshold=stream.max_age,
         )
         self._handle = handle
+        self._at_once = at_once
+        self._behind = 0
+        """How many messages were waiting behind the last."""
         self._pull: JetStreamContext.PullSubscription | None = None
         self._failures: Counter[int] = Counter()
 
@@ -72,8 +76,9 @@ class Consumer:
         return self._pull is not None and self._bus.is_ready
 
     async def step(self) -> None:
-        """Wait a while for one message, and start handling it."""
-        await self.handling.until_fewer_than(_AT_ONCE)
+        """Wait a while for a message, or take those that are waiting, and start handling each."""
+        await self.handling.until_fewer_than(self._at_once)
+        count, self._behind = min(self._behind, self._at_once - len(self.handling)), 0
         pull = self._pull if self.is_ready else None
         self._pull = pull
         try:
@@ -85,7 +90,9 @@ class Consumer:
                     )
                     self.subscribed.set()
                 try:
-                    (delivered,) = await pull.fetch(1, timeout=_PULL_SECONDS)
+                    # A pull for several waits until it is full, and a replica may have taken them.
+                    seconds = _BATCH_SECONDS if count > 1 else _PULL_SECONDS
+                    batch = await pull.fetch(count or 1, timeout=seconds)
                 except TimeoutError:
                     # A deleted consumer looks like an idle one.
                     await pull.consumer_info()
@@ -93,7 +100,9 @@ class Consumer:
         except BusAwayError:
             self._pull = None
             raise
-        self.handling.start(self._deliver(delivered))
+        for delivered in batch:
+            self.handling.start(self._deliver(delivered))
+        self._behind = batch[-1].metadata.num_pending if batch else 0
 
     async def _deliver(self, delivered: Msg) -> None:
         # A reply that is lost only makes the message come again.

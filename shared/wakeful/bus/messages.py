@@ -21,6 +21,8 @@ class Message(Struct, frozen=True, kw_only=True, omit_defaults=True):
     agent: str | None = None
     task: str | None = None
     event: int | None = None
+    module: str | None = None
+    """Set if the module has more agents than were sent this wake, for the engine to pass it on."""
 
 
 def _stream(name: str, *, per_subject: int, megabytes: int) -> StreamConfig:

@@ -1,17 +1,31 @@
 """One host's bare copy of a project's repository: a cache that can be made again at any time."""
 
+import asyncio
+import json
 import os
+import re
 import shutil
+import time
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from wakeful.forge import Address
 from wakeful.git.command import GitError, PushRefusedError, RemoteError, fields, git, line
+from wakeful.git.remote import is_local
 from wakeful.locks import lock
 from wakeful.model import Sha
+from wakeful.recent import Recent
+
+_FRESH_SECONDS = 2
+_PATIENCE_SECONDS = 30
+_LIST_HEADS = ("for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads")
+_NAME = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
+
+_trees: Recent[Sha, Sha] = Recent()
+_whole: Recent[tuple[Path, int, Sha], None] = Recent()
 
 
 class Bundle(Struct, frozen=True):
@@ -33,6 +47,8 @@ class Mirror:
         self.path = path
         self.forge = forge
         self.remote = remote
+        self._heads_file = path / "heads.json"
+        """What the branches are, if that is known, as of when the remote was last asked."""
 
     async def git(
         self,
@@ -68,12 +84,31 @@ class Mirror:
     async def fetch(self) -> dict[str, Sha]:
         """Catch up with the remote, and return the tip of each of its branches."""
         await self.ensure()
+        if is_local(self.remote):
+            # A folder can be asked with one process, where a fetch that finds nothing takes four.
+            with suppress(GitError, OSError):
+                theirs = await git(*_LIST_HEADS, cwd=Path(self.remote), as_user=True)
+                if (heads := _heads(theirs)) == self._noted_heads():
+                    os.utime(self._heads_file)
+                    return heads
         async with self._moving_refs() as held:
+            self._heads_file.unlink(missing_ok=True)
             await self._fetch(held, "--prune", "--", self.remote, "+refs/heads/*:refs/heads/*")
-            listing = await self.git(
-                "for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads"
-            )
-        return dict(entry.split(" ") for entry in line(listing).split("\n") if entry)
+            heads = _heads(await self.git(*_LIST_HEADS))
+            self._note_heads(heads)
+        return heads
+
+    async def latest_heads(self) -> dict[str, Sha]:
+        """As `fetch`, for work that can go on with the last that this host heard of the remote."""
+        await self.ensure()
+        with suppress(OSError):
+            age = time.time() - self._heads_file.stat().st_mtime
+            if 0 <= age < _FRESH_SECONDS and (heads := self._noted_heads()):
+                return heads
+        try:
+            return await asyncio.wait_for(self.fetch(), _PATIENCE_SECONDS)
+        except (RemoteError, TimeoutError):
+            return _heads(await self.git(*_LIST_HEADS))
 
     async def fetch_commit(self, commit: Sha) -> None:
         """Fetch a commit that no branch of the remote may lead to any more."""
@@ -90,31 +125,51 @@ class Mirror:
         # Pushing to the address rather than to a named remote moves no ref of the mirror.
         arguments = ("push", *options, swap, "--", self.remote, f"{commit}:{ref}")
         await self._reach_remote(*arguments, cwd=self.path)
+        # This only spares the next fetch its work, so the push stands whatever becomes of it.
+        with suppress(GitError, OSError):
+            async with self._moving_refs() as held:
+                if heads := self._noted_heads():
+                    self._heads_file.unlink()
+                    moving = ("--git-dir=.", "update-ref", ref, commit)
+                    await git(*moving, cwd=self.path, inherit=[held])
+                    self._note_heads(heads | {branch: commit})
 
     async def has(self, commit: Sha) -> bool:
         """Whether the commit is here with all that it needs, not just begun by a killed fetch."""
         try:
-            await self.git("rev-list", "--quiet", "--objects", commit, "--not", "--all")
-        except GitError:
+            # A mirror that was deleted and made again is another.
+            key = (self.path, (self.path / "info/attributes").stat().st_ctime_ns, commit)
+            if key in _whole:
+                return True
+            walk = ("rev-list", "--objects", "--no-object-names", "--format=%T", commit)
+            listed = (await self.git(*walk, "--not", "--all")).split(b"\n", 2)
+        except (GitError, FileNotFoundError):
             return False
+        if line(listed[0]) == f"commit {commit}":
+            _trees.put(commit, line(listed[1]))
+        if _NAME.fullmatch(commit):
+            _whole.put(key, None)
         return True
 
-    async def pin(self, commit: Sha) -> None:
-        async with self._moving_refs() as held:
-            arguments = ("--git-dir=.", "update-ref", f"refs/pins/{commit}", commit)
-            await git(*arguments, cwd=self.path, inherit=[held])
-
     async def bundle(self, commit: Sha, prerequisite: Sha) -> Bundle:
-        await self.pin(commit)
-        data = await self.git("bundle", "create", "-", f"{prerequisite}..refs/pins/{commit}")
-        return Bundle(commit, prerequisite, data)
+        """As gitformat-bundle describes it. `git bundle create` would need a ref for each commit,
+        and every ref slows each fetch. Nothing prunes the mirror, so a commit needs none."""
+        version = "v3 git bundle\n@object-format=sha256" if len(commit) == 64 else "v2 git bundle"
+        header = f"# {version}\n-{prerequisite}\n{commit} HEAD\n\n"
+        options = ("--quiet", "--stdout", "--revs", "--thin", "--delta-base-offset")
+        revisions = f"{commit}\n^{prerequisite}\n".encode()
+        pack = await self.git("pack-objects", *options, stdin=revisions)
+        return Bundle(commit, prerequisite, header.encode() + pack)
 
     async def unbundle(self, bundle: Bundle) -> None:
-        await self.git("bundle", "unbundle", "/dev/stdin", stdin=bundle.data)
-        await self.pin(bundle.commit)
+        # As a pack of its own, each bundle would slow every later look-up.
+        await self.git("unpack-objects", "-q", stdin=bundle.data.partition(b"\n\n")[2])
 
     async def tree(self, commit: Sha) -> Sha:
-        return line(await self.git("rev-parse", "--verify", f"{commit}^{{tree}}"))
+        async def find() -> Sha:
+            return line(await self.git("rev-parse", "--verify", f"{commit}^{{tree}}"))
+
+        return await (_trees.get(commit, find) if _NAME.fullmatch(commit) else find())
 
     async def files(self, commit: Sha) -> list[str]:
         return fields(await self.git("ls-tree", "-r", "-z", "--name-only", commit))
@@ -139,7 +194,10 @@ class Mirror:
     ) -> Sha:
         parents = ("-p", parent, *(("-p", merging) if merging else ()))
         text = os.fsencode(message)
-        return line(await self.git("commit-tree", tree, *parents, stdin=text, variables=author))
+        made = line(await self.git("commit-tree", tree, *parents, stdin=text, variables=author))
+        if _NAME.fullmatch(tree):
+            _trees.put(made, tree)
+        return made
 
     async def merge(self, *, since: Sha, change: Sha, onto: Sha) -> Merge:
         """Apply to `onto` what `change` alters since `since`, without a checkout."""
@@ -151,8 +209,24 @@ class Mirror:
         tree, *conflicts = fields(await self.git("merge-tree", *options, *sides, accept=(0, 1)))
         return Merge(tree, conflicts)
 
+    def _noted_heads(self) -> dict[str, Sha] | None:
+        try:
+            return dict(json.loads(self._heads_file.read_bytes()))
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def _note_heads(self, heads: dict[str, Sha]) -> None:
+        """One that is read half written is no JSON, and counts as missing."""
+        self._heads_file.write_text(json.dumps(heads))
+
     async def _fetch(self, held: int, *arguments: str) -> None:
-        options = ("--quiet", "--no-tags", "--update-shallow", "--no-recurse-submodules")
+        options: tuple[str, ...] = (
+            "--quiet",
+            "--no-tags",
+            "--update-shallow",
+            "--no-recurse-submodules",
+        )
+        options += ("--no-auto-gc", "--no-write-fetch-head")
         await self._reach_remote("fetch", *options, *arguments, cwd=self.path, inherit=[held])
 
     async def _reach_remote(self, *arguments: str, cwd: Path, inherit: Sequence[int] = ()) -> None:
@@ -177,3 +251,7 @@ class Mirror:
             for stale in [*self.path.glob("*.lock"), *self.path.glob("refs/**/*.lock")]:
                 stale.unlink(missing_ok=True)
             yield held
+
+
+def _heads(listing: bytes) -> dict[str, Sha]:
+    return dict(entry.split(" ") for entry in line(listing).split("\n") if entry)

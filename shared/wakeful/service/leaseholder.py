@@ -1,7 +1,7 @@
 """Runs work under leases: renews them, ends work whose lease is gone, and finds dead holders."""
 
 import asyncio
-from collections.abc import Collection, Coroutine
+from collections.abc import Collection, Coroutine, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
@@ -13,6 +13,7 @@ from wakeful.service.jobs import Jobs
 from wakeful.store import leases
 from wakeful.store.connection import Connection, Database
 from wakeful.store.leases import Kind, Lease, LeaseLostError
+from wakeful.store.writes import Write
 
 log = structlog.get_logger()
 
@@ -29,6 +30,9 @@ class Leaseholder:
 
     async def take(self, db: Connection, lease: Lease) -> bool:
         return await leases.take(db, lease, self._host, self.seconds)
+
+    def grant(self, wanted: Sequence[Lease]) -> Write | None:
+        return leases.grant(wanted, self._host, self.seconds)
 
     def start(self, lease: Lease, work: Coroutine[Any, Any, None]) -> None:
         """Run work under a lease that is committed. Work that fails leaves it to run out."""

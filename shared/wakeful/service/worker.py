@@ -1,6 +1,7 @@
 """What an engine and a gates replica each have to work with."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from uuid import UUID
 
@@ -18,9 +19,9 @@ class Worker:
         self.environment = environment
         lease = environment.lease_seconds
         url, service = environment.database_url, self.consumer_name
-        self.database = Database(url, service=service, patience=lease)
+        self.database = Database(url, service=service, patience=lease, by_key=True)
         # With connections of their own, renewals never queue behind work that waits for a lock.
-        self._for_leases = Database(url, service=service, patience=lease, size=2)
+        self._for_leases = Database(url, service=service, patience=lease, size=2, by_key=True)
         self.workspace = Workspace(environment.workspace)
         self.leases = Leaseholder(self._for_leases, self.workspace.host, lease)
         self.stopping = asyncio.Event()
@@ -37,8 +38,11 @@ class Worker:
         lock: bool = False,
         lease: UUID | None = None,
         step: faults.Step | None = None,
+        woken: Sequence[str] = (),
     ) -> AbstractAsyncContextManager[Transaction]:
-        return transaction(self.database, project, self.name, lock=lock, lease=lease, step=step)
+        return transaction(
+            self.database, project, self.name, lock=lock, lease=lease, step=step, woken=woken
+        )
 
     async def close(self) -> None:
         await self.database.close()

@@ -1,6 +1,6 @@
 """The `agents` table."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable
 from uuid import UUID
 
 from asyncpg import Record
@@ -15,8 +15,18 @@ from wakeful.model import (
     Paused,
     Working,
 )
+from wakeful.store import writes
 from wakeful.store.connection import Connection
+from wakeful.store.writes import Write
 from wakeful.text import storable
+
+_SAVE = writes.update(
+    "agents",
+    """state text, task bigint, attempt uuid, looking boolean, held_back text,
+       paused_until timestamptz, reason text, consecutive_blocked integer,
+       outage_since timestamptz, noop_due boolean, surplus boolean,
+       max_consecutive_blocked integer, max_gate_corrections integer, task_budget_micros bigint""",
+)
 
 
 async def lock(db: Connection, project: UUID, which: str | int) -> Agent | None:
@@ -26,6 +36,21 @@ async def lock(db: Connection, project: UUID, which: str | int) -> Agent | None:
         f"SELECT * FROM agents WHERE project = $1 AND {column} = $2 FOR UPDATE", project, value
     )
     return of_row(row) if row else None
+
+
+async def lock_named(db: Connection, project: str, names: Collection[str]) -> list[Agent]:
+    rows = await db.fetch(
+        """SELECT * FROM agents WHERE project = (SELECT id FROM projects WHERE name = $1)
+           AND name = ANY($2) ORDER BY id FOR UPDATE""",
+        storable(project),
+        [storable(name) for name in names],
+    )
+    return list(map(of_row, rows))
+
+
+async def lock_all(db: Connection, ids: Collection[int]) -> dict[int, Agent]:
+    rows = await db.fetch("SELECT * FROM agents WHERE id = ANY($1) ORDER BY id FOR UPDATE", ids)
+    return {row["id"]: of_row(row) for row in rows}
 
 
 def of_row(row: Record) -> Agent:
@@ -44,17 +69,9 @@ def of_row(row: Record) -> Agent:
     )
 
 
-async def save(db: Connection, agents: Sequence[Agent]) -> None:
+def save(agents: Iterable[Agent]) -> Write | None:
     """For the funnel alone."""
-    if agents:
-        await db.executemany(
-            """UPDATE agents SET state = $2, task = $3, attempt = $4, looking = $5, held_back = $6,
-                   paused_until = $7, reason = $8, consecutive_blocked = $9, outage_since = $10,
-                   noop_due = $11, surplus = $12, max_consecutive_blocked = $13,
-                   max_gate_corrections = $14, task_budget_micros = $15
-               WHERE id = $1""",
-            map(_columns, agents),
-        )
+    return writes.of_rows(_SAVE, map(_columns, agents))
 
 
 def _state(row: Record) -> AgentState:

@@ -1,13 +1,22 @@
 """The `attempts` table, and the money that each attempt holds."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable
 from uuid import UUID
 
 from msgspec import Struct
 
-from wakeful.model import Outcome
+from wakeful.model import Outcome, Task
+from wakeful.store import tasks, writes
 from wakeful.store.connection import Connection
+from wakeful.store.writes import Write
 from wakeful.text import storable
+
+_BEGIN = writes.insert(
+    "attempts", "id uuid, task bigint, agent text, reserved_micros bigint, partial boolean"
+)
+_END = writes.update(
+    "attempts", "outcome text, reason text, counts boolean", "ended_at = now()", id="uuid"
+)
 
 
 class Allowance(Struct, frozen=True):
@@ -17,34 +26,47 @@ class Allowance(Struct, frozen=True):
     """The daily budget, not the task's, is what bounds it."""
 
 
-async def begin(db: Connection, attempt: UUID, task: int, agent: str, reserved: Allowance) -> None:
-    await db.execute(
-        """INSERT INTO attempts (id, task, agent, reserved_micros, partial)
-           VALUES ($1, $2, $3, $4, $5)""",
-        attempt,
-        task,
-        agent,
-        reserved.micros,
-        reserved.partial,
-    )
+def begin(claims: Iterable[tuple[UUID, int, str, Allowance]]) -> Write | None:
+    """Each is the attempt, its task, its agent, and what is reserved for it."""
+    return writes.of_rows(_BEGIN, ((*who, money.micros, money.partial) for *who, money in claims))
 
 
-async def end(db: Connection, ended: Sequence[tuple[UUID, Outcome]]) -> None:
+def end(ended: Iterable[tuple[UUID, Outcome]]) -> Write | None:
     """For the funnel alone."""
-    if ended:
-        await db.executemany(
-            """UPDATE attempts SET ended_at = now(), outcome = $2, reason = $3, counts = $4
-               WHERE id = $1""",
-            [(attempt, end.kind, storable(end.reason), end.counts) for attempt, end in ended],
+    rows = ((attempt, end.kind, storable(end.reason), end.counts) for attempt, end in ended)
+    return writes.of_rows(_END, rows)
+
+
+async def with_tasks(
+    db: Connection, attempts: Collection[UUID]
+) -> dict[UUID, tuple[Task, Outcome | None]]:
+    """Each attempt's task and outcome, as of one moment."""
+    rows = await db.fetch(
+        f"""SELECT t.*, a.id AS asked, outcome, reason, counts
+            FROM attempts a, LATERAL (SELECT {tasks.STATE} FROM tasks WHERE id = a.task) t
+            WHERE a.id = ANY($1)""",
+        attempts,
+    )
+    return {
+        row["asked"]: (
+            tasks.of_row(row),
+            Outcome(row["outcome"], row["reason"], row["counts"]) if row["outcome"] else None,
         )
+        for row in rows
+    }
+
+
+async def outcomes(db: Connection, attempts: Collection[UUID]) -> dict[UUID, Outcome]:
+    rows = await db.fetch(
+        """SELECT id, outcome, reason, counts FROM attempts
+           WHERE id = ANY($1) AND outcome IS NOT NULL""",
+        attempts,
+    )
+    return {id: Outcome(*facts) for id, *facts in rows}
 
 
 async def outcome(db: Connection, attempt: UUID) -> Outcome | None:
-    row = await db.fetchrow(
-        "SELECT outcome, reason, counts FROM attempts WHERE id = $1 AND outcome IS NOT NULL",
-        attempt,
-    )
-    return Outcome(*row.values()) if row else None
+    return (await outcomes(db, [attempt])).get(attempt)
 
 
 async def left(db: Connection, attempt: UUID) -> Allowance:

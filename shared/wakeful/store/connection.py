@@ -25,6 +25,9 @@ _AWAY = (
     asyncpg.PostgresSystemError,
     asyncpg.ReadOnlySQLTransactionError,
 )
+# Postgres would plan a statement that takes arrays anew each time, for longer than it runs. A plan
+# that is kept must not be a scan, chosen while its table was small.
+_PLAN_ONCE = {"plan_cache_mode": "force_generic_plan", "enable_seqscan": "off", "jit": "off"}
 
 
 class DatabaseAwayError(Exception):
@@ -32,13 +35,16 @@ class DatabaseAwayError(Exception):
 
 
 class Database:
-    def __init__(self, url: str, *, service: str, patience: float, size: int = 8) -> None:
+    def __init__(
+        self, url: str, *, service: str, patience: float, size: int = 8, by_key: bool = False
+    ) -> None:
         """Postgres ends a transaction that stays silent for `patience` seconds, and so frees the
-        locks of a frozen process."""
+        locks of a frozen process. `by_key` says that every query finds a few rows by an index."""
         self._url = url
         self._settings = {
             "application_name": f"wakeful-{service}",
             "idle_in_transaction_session_timeout": str(int(patience * 1000)),
+            **(_PLAN_ONCE if by_key else {}),
         }
         self._pool = asyncpg.create_pool(
             url,
@@ -53,11 +59,17 @@ class Database:
 
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[Connection]:
+        task = asyncio.current_task()
+        assert task
+        cancellations = task.cancelling()
         try:
             await self._pool
             async with self._pool.acquire() as connection:
                 yield connection
         except _AWAY as error:
+            if task.cancelling() > cancellations:
+                # It is the rollback that failed, and a caller would try again after an outage.
+                raise asyncio.CancelledError from error
             raise DatabaseAwayError(str(error) or type(error).__name__) from error
 
     async def answers(self) -> bool:

@@ -7,10 +7,28 @@ import msgspec
 from wakeful.machine.change import Event, Wake
 from wakeful.model import Project
 from wakeful.store.connection import Connection
+from wakeful.store.writes import Write
 from wakeful.text import one_line, plain, storable
 
 CHANNEL = "wakeful"
 """Carries a project's name whenever it has new events or outbox rows."""
+
+# Held until the commit, the lock makes a project's event ids commit in order, so that a reader may
+# follow them by "greater than the last". No row, and so no id, comes of the join without it.
+_APPEND = """turn AS MATERIALIZED (
+    SELECT pg_advisory_xact_lock(hashtextextended($1::uuid::text, 0))
+    WHERE cardinality($4::text[]) > 0
+), logged AS (
+    INSERT INTO events (project, actor, type, agent, task, data)
+    SELECT $1, $3, type, agent, task, data::jsonb
+    FROM turn, unnest($4::text[], $5::text[], $6::text[], $7::text[]) AS e (type, agent, task, data)
+    RETURNING id, type, agent, task
+), queued AS (
+    INSERT INTO outbox (project, kind, agent, module, task, event)
+    SELECT $2, kind, agent, module, NULL, NULL::bigint
+    FROM unnest($8::text[], $9::text[], $10::text[]) AS w (kind, agent, module)
+    UNION ALL SELECT $2, type, agent, NULL, task, id FROM logged
+)"""
 
 _NOTIFIED = {
     "run.finished": "the run has finished",
@@ -24,27 +42,10 @@ _NOTIFIED = {
 
 async def append(
     db: Connection, project: Project, actor: str, events: Sequence[Event], wakes: Sequence[Wake]
-) -> None:
-    """For the funnel alone, as the last thing before its commit."""
+) -> Write:
+    """For the funnel alone, as part of the last statement before its commit."""
     await _notify(db, project, [e for e in events if (e.type, actor) != ("project.paused", "user")])
-    if events:
-        # Held until the commit, this makes a project's event ids commit in order, so that a
-        # reader may follow them by "greater than the last".
-        await db.execute("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", str(project.id))
-    await db.execute(
-        f"""WITH logged AS (
-                INSERT INTO events (project, actor, type, agent, task, data)
-                SELECT $1, $3, type, agent, task, data::jsonb
-                FROM unnest($4::text[], $5::text[], $6::text[], $7::text[])
-                    AS e (type, agent, task, data)
-                RETURNING id, type, agent, task
-            ), queued AS (
-                INSERT INTO outbox (project, kind, agent, module, task, event)
-                SELECT $2, kind, agent, module, NULL, NULL::bigint
-                FROM unnest($8::text[], $9::text[], $10::text[]) AS w (kind, agent, module)
-                UNION ALL SELECT $2, type, agent, NULL, task, id FROM logged
-            )
-            SELECT pg_notify('{CHANNEL}', $2)""",
+    arguments = (
         project.id,
         project.name,
         actor,
@@ -56,6 +57,7 @@ async def append(
         [wake.agent for wake in wakes],
         [wake.module for wake in wakes],
     )
+    return Write(_APPEND, arguments, select=f"pg_notify('{CHANNEL}', $2)")
 
 
 def _data(event: Event) -> str:

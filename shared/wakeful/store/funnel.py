@@ -4,8 +4,8 @@ Locks are taken in this order: project, lease, agents, tasks, budget, event log.
 gates lock the project. The engine does not, so that agents claim in parallel.
 """
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Sequence
+from contextlib import ExitStack, asynccontextmanager
 from datetime import datetime
 from uuid import UUID
 
@@ -13,9 +13,10 @@ from msgspec.structs import replace
 
 from wakeful import faults
 from wakeful.machine.change import Change, Event, Wake
-from wakeful.model import Project
-from wakeful.store import agents, attempts, events, leases, projects, tasks
+from wakeful.model import Agent, Project
+from wakeful.store import agents, attempts, events, leases, projects, tasks, writes
 from wakeful.store.connection import Connection, Database
+from wakeful.store.writes import Write
 from wakeful.telemetry import logs
 
 _SETTLED = ("done", "cancelled", "reverted")
@@ -30,20 +31,30 @@ class Transaction:
         self.step: faults.Step | None = None
         self.by: str | None = None
         """The name of the token with which a person acts, for each event to carry."""
+        self.agents: list[Agent] = []
+        """Those that were asked for as `woken`, locked."""
         self._changes: list[Change] = []
+        self._last_changes: list[Change] = []
+        self._last_writes: list[Write | None] = []
         self._events: list[Event] = []
         self._wakes: dict[Wake, None] = {}
 
     async def apply(self, *changes: Change) -> None:
-        await agents.save(self.db, [change.agent for change in changes if change.agent])
-        await tasks.save(self.db, [change.task for change in changes if change.task])
-        await attempts.end(self.db, [change.ended for change in changes if change.ended])
-        self._changes += changes
-        for change in changes:
-            self.record(*change.events)
-            self.wake(*change.wakes)
+        await writes.run(self.db, _writes(changes))
+        self._note(changes)
         if settled := [c.task.id for c in changes if c.task and c.task.status in _SETTLED]:
             await self.reconsider(await tasks.dependents(self.db, settled))
+
+    def apply_last(self, *changes: Change) -> None:
+        """Write these with the events, which saves a round trip. No read before then sees them.
+
+        It is for the engine, whose changes make no other task ready.
+        """
+        self._last_changes += changes
+        self._note(changes)
+
+    def write_last(self, *more: Write | None) -> None:
+        self._last_writes += more
 
     async def reconsider(self, task_ids: list[int]) -> None:
         """Work out again whether these tasks are ready. It needs the project's lock, without which
@@ -69,9 +80,27 @@ class Transaction:
     def wake(self, *wakes: Wake) -> None:
         self._wakes |= dict.fromkeys(wakes)
 
+    def _note(self, changes: Sequence[Change]) -> None:
+        self._changes += changes
+        for change in changes:
+            self.record(*change.events)
+            self.wake(*change.wakes)
+
     async def _flush(self, actor: str) -> None:
+        last = [*_writes(self._last_changes), *self._last_writes]
         if self._events or self._wakes:
-            await events.append(self.db, self.project, actor, self._events, list(self._wakes))
+            wakes = list(self._wakes)
+            last.append(await events.append(self.db, self.project, actor, self._events, wakes))
+        await writes.run(self.db, last)
+
+
+def _writes(changes: Sequence[Change]) -> list[Write | None]:
+    """Of two changes to one row, the later stands."""
+    return [
+        agents.save({c.agent.id: c.agent for c in changes if c.agent}.values()),
+        tasks.save({c.task.id: c.task for c in changes if c.task}.values()),
+        attempts.end(change.ended for change in changes if change.ended),
+    ]
 
 
 @asynccontextmanager
@@ -83,21 +112,22 @@ async def transaction(
     lock: bool = True,
     lease: UUID | None = None,
     step: faults.Step | None = None,
+    woken: Sequence[str] = (),
 ) -> AsyncIterator[Transaction]:
-    """Commit all that the block does, or nothing. With `lease`, only while that is still held."""
+    """Commit all that the block does, or nothing. With `lease`, only while that is still held.
+
+    `woken` names agents of a project that is given by name, and is not locked.
+    """
     async with database.connection() as db:
-        whole = db.transaction()
-        await whole.start()
-        try:
-            tx = Transaction(db, *await projects.load(db, project, lock=lock))
-            tx.step = step
-            if lease:
-                await leases.fence(db, lease)
-            yield tx
-            await tx._flush(actor)
-        except Exception:
-            await whole.rollback()
-            raise
-        with faults.around(tx.step):
-            await whole.commit()
+        with ExitStack() as around_commit:
+            async with db.transaction():
+                # Waiting for an agent's lock may be waiting for an activation, so it comes first.
+                locked = await agents.lock_named(db, str(project), woken) if woken else []
+                tx = Transaction(db, *await projects.load(db, project, lock=lock))
+                tx.step, tx.agents = step, locked
+                if lease:
+                    await leases.fence(db, lease)
+                yield tx
+                await tx._flush(actor)
+                around_commit.enter_context(faults.around(tx.step))
     logs.committed(tx.project.name, actor, tx._events, tx._changes)

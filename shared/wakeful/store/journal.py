@@ -1,15 +1,26 @@
 """What a round or a review prints and spends, on its way to the `logs` and `costs` tables."""
 
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from uuid import UUID
 
+from wakeful.store import writes
 from wakeful.store.funnel import Transaction
 from wakeful.text import storable
 
 KEPT_BYTES = 10_000_000
 _HALF = KEPT_BYTES // 2 - 100
+_LOGS = writes.insert(
+    "logs",
+    "task bigint, round integer, writer uuid, part integer, text text",
+    "ON CONFLICT DO NOTHING",
+)
+_COSTS = writes.insert(
+    "costs",
+    "id uuid, project uuid, task bigint, attempt uuid, micros bigint",
+    "ON CONFLICT (id) DO UPDATE SET micros = excluded.micros, at = now()",
+)
 
 
 class Journal:
@@ -61,31 +72,36 @@ class Journal:
     def has_news(self) -> bool:
         return bool(self._fresh or self._parts) or self.cost_micros != self._stored_cost
 
-    @asynccontextmanager
-    async def stored_with(
+    def stored_with(
         self, transaction: AbstractAsyncContextManager[Transaction]
-    ) -> AsyncIterator[Transaction]:
-        """Store the news in a transaction. If that fails, storing them again doubles nothing."""
-        writer, task, round, attempt = self._about
-        if self._fresh:
-            self._parts.append("".join(self._fresh))
-            self._fresh.clear()
-        parts, cost = list(enumerate(self._parts, self._stored_parts)), self.cost_micros
-        async with transaction as tx:
-            yield tx
-            if parts:
-                await tx.db.executemany(
-                    """INSERT INTO logs (task, round, writer, part, text)
-                       VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING""",
-                    [(task, round, writer, part, text) for part, text in parts],
-                )
-            if cost != self._stored_cost:
-                await tx.db.execute(
-                    """INSERT INTO costs (id, project, task, attempt, micros)
-                       VALUES ($1, $2, $3, $4, $5)
-                       ON CONFLICT (id) DO UPDATE SET micros = $5, at = now()""",
-                    *(writer, tx.project.id, task, attempt, cost),
-                )
-        del self._parts[: len(parts)]
-        self._stored_parts += len(parts)
-        self._stored_cost = cost
+    ) -> AbstractAsyncContextManager[Transaction]:
+        return stored_together([self], transaction)
+
+
+@asynccontextmanager
+async def stored_together(
+    journals: Sequence[Journal], transaction: AbstractAsyncContextManager[Transaction]
+) -> AsyncIterator[Transaction]:
+    """Store the news in a transaction. If that fails, storing them again doubles nothing."""
+    news = []
+    for journal in journals:
+        if journal._fresh:
+            journal._parts.append("".join(journal._fresh))
+            journal._fresh.clear()
+        parts = list(enumerate(journal._parts, journal._stored_parts))
+        news.append((journal, parts, journal.cost_micros))
+    async with transaction as tx:
+        yield tx
+        logs, costs = list[tuple[object, ...]](), list[tuple[object, ...]]()
+        for journal, parts, cost in news:
+            writer, task, round, attempt = journal._about
+            logs += [(task, round, writer, part, text) for part, text in parts]
+            if cost != journal._stored_cost:
+                costs.append((writer, tx.project.id, task, attempt, cost))
+        # A cost locks its hour's sum, which must come before the event log's lock.
+        await writes.run(tx.db, [writes.of_rows(_COSTS, costs)])
+        tx.write_last(writes.of_rows(_LOGS, logs))
+    for journal, parts, cost in news:
+        del journal._parts[: len(parts)]
+        journal._stored_parts += len(parts)
+        journal._stored_cost = cost

@@ -1,14 +1,21 @@
 """The `leases` table. Whoever holds a lease's token may write for its round, review or landing."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Literal
 from uuid import UUID
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from wakeful.store.connection import Connection
+from wakeful.store.writes import Write, unnest
 
 Kind = Literal["round", "review", "landing"]
+
+_GRANT = f"""leases_granted AS (
+    INSERT INTO leases (project, kind, subject, token, host, expires_at)
+    SELECT *, $5::text, clock_timestamp() + make_interval(secs => $6)
+    FROM {unnest("project uuid, kind text, subject bigint, token uuid")})"""
 
 
 class LeaseLostError(Exception):
@@ -37,14 +44,25 @@ async def take(db: Connection, lease: Lease, host: str, seconds: float) -> bool:
     return bool(taken)
 
 
-async def is_held(db: Connection, token: UUID) -> bool:
+def grant(leases: Sequence[Lease], host: str, seconds: float) -> Write | None:
+    """For leases that nobody can have. It fails if somebody does."""
+    columns = list(zip(*map(astuple, leases), strict=True))
+    return Write(_GRANT, [*columns, host, seconds]) if leases else None
+
+
+async def held(db: Connection, tokens: Collection[UUID]) -> set[UUID]:
     # The lock keeps a rescuer out until this transaction ends, and lets renewals through.
-    return bool(await db.fetchval("SELECT true FROM leases WHERE token = $1 FOR KEY SHARE", token))
+    rows = await db.fetch("SELECT token FROM leases WHERE token = ANY($1) FOR KEY SHARE", tokens)
+    return {token for (token,) in rows}
 
 
-async def fence(db: Connection, token: UUID) -> None:
-    if not await is_held(db, token):
+async def fence(db: Connection, *tokens: UUID) -> None:
+    if await held(db, tokens) != set(tokens):
         raise LeaseLostError
+
+
+def give_up(tokens: Collection[UUID]) -> Write:
+    return Write("leases_ended AS (DELETE FROM leases WHERE token = ANY($1))", [tokens])
 
 
 async def renew(db: Connection, tokens: Collection[UUID], seconds: float) -> set[UUID]:

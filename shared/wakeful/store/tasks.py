@@ -1,6 +1,6 @@
 """The `tasks` and `dependencies` tables."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from uuid import UUID
 
 from asyncpg import Record
@@ -9,7 +9,9 @@ from wakeful.backlog import quote
 from wakeful.errors import ConflictError, NotFoundError
 from wakeful.forge import ISSUES
 from wakeful.model import Block, Brief, Hold, Task, Work
+from wakeful.store import writes
 from wakeful.store.connection import Connection
+from wakeful.store.writes import Write
 from wakeful.text import storable
 
 STATE = """id, key, module, status, agent, attempt, stage, block_origin, block_reason, question,
@@ -20,6 +22,18 @@ STATE = """id, key, module, status, agent, attempt, stage, block_origin, block_r
 CLAIMABLE = "status = 'todo' AND ready"
 SATISFIES = "(status = 'done' OR status = 'approved' AND published)"
 """Tasks that come after this one may start."""
+
+_SAVE = writes.update(
+    "tasks",
+    """status text, agent text, attempt uuid, stage text, block_origin text, block_reason text,
+       question boolean, rounds integer, corrections integer, conflicts integer,
+       interruptions integer, work_base text, work_commit text, unsaved_round integer,
+       feedback text, note text, budget_micros bigint, landed text, left_file boolean""",
+    f"""untold = new.status IN ('blocked', 'cancelled', 'done')
+        AND (untold OR old.status <> new.status)
+        AND (published OR starts_with(coalesce(source, ''), '{ISSUES}'))""",
+    "changed_at = CASE WHEN old.status = new.status THEN changed_at ELSE now() END",
+)
 
 
 async def load(db: Connection, project: UUID, which: str | int, *, lock: bool = True) -> Task:
@@ -45,20 +59,27 @@ async def lock_keys(db: Connection, project: UUID, keys: Sequence[str]) -> list[
     return [of_row(row) async for row in rows]
 
 
-async def lock_next(db: Connection, project: UUID, module: str) -> Task | None:
-    """The claim. None may also mean that somebody holds a claimable row for a moment."""
-    row = await db.fetchrow(
+async def lock_all(db: Connection, ids: Collection[int]) -> dict[int, Task]:
+    query = f"SELECT {STATE} FROM tasks WHERE id = ANY($1) ORDER BY position FOR NO KEY UPDATE"
+    return {row["id"]: of_row(row) for row in await db.fetch(query, ids)}
+
+
+async def lock_next(db: Connection, project: UUID, module: str, count: int) -> list[Task]:
+    """The claim. Too few may also mean that somebody holds a claimable row for a moment."""
+    rows = await db.fetch(
         f"""SELECT {STATE} FROM tasks WHERE project = $1 AND module = $2 AND {CLAIMABLE}
-            ORDER BY priority, position LIMIT 1 FOR UPDATE SKIP LOCKED""",
-        project,
-        module,
+            ORDER BY priority, position LIMIT $3 FOR UPDATE SKIP LOCKED""",
+        *(project, module, count),
     )
-    return of_row(row) if row else None
+    return list(map(of_row, rows))
 
 
-async def any_claimable(db: Connection, project: UUID, module: str) -> bool:
-    query = f"SELECT true FROM tasks WHERE project = $1 AND module = $2 AND {CLAIMABLE} LIMIT 1"
-    return bool(await db.fetchval(query, project, module))
+async def any_claimable(
+    db: Connection, project: UUID, module: str, *, besides: Collection[int]
+) -> bool:
+    query = f"""SELECT true FROM tasks WHERE project = $1 AND module = $2 AND {CLAIMABLE}
+                AND id <> ALL($3) LIMIT 1"""
+    return bool(await db.fetchval(query, project, module, besides))
 
 
 async def brief(db: Connection, task: int) -> Brief:
@@ -127,21 +148,9 @@ async def refresh_readiness(db: Connection, tasks: Sequence[int]) -> set[str]:
     return {row["module"] for row in rows if row["claimable"]}
 
 
-async def save(db: Connection, tasks: Sequence[Task]) -> None:
+def save(tasks: Iterable[Task]) -> Write | None:
     """For the funnel alone."""
-    if tasks:
-        await db.executemany(
-            f"""UPDATE tasks SET status = $2, agent = $3, attempt = $4, stage = $5,
-                   block_origin = $6, block_reason = $7, question = $8, rounds = $9,
-                   corrections = $10, conflicts = $11, interruptions = $12, work_base = $13,
-                   work_commit = $14, unsaved_round = $15, feedback = $16, note = $17,
-                   budget_micros = $18, landed = $19, left_file = $20,
-                   untold = $2 IN ('blocked', 'cancelled', 'done') AND (untold OR status <> $2)
-                       AND (published OR starts_with(coalesce(source, ''), '{ISSUES}')),
-                   changed_at = CASE WHEN status = $2 THEN changed_at ELSE now() END
-               WHERE id = $1""",
-            map(_columns, tasks),
-        )
+    return writes.of_rows(_SAVE, map(_columns, tasks))
 
 
 def of_row(row: Record) -> Task:

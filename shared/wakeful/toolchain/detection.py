@@ -1,12 +1,14 @@
 """Settles setup and test from the settings and from a commit's files."""
 
 import re
+import time
 
 from msgspec import Struct
 
 from wakeful.errors import InvalidError
 from wakeful.git.mirror import Mirror
 from wakeful.model import Sha
+from wakeful.recent import Recent
 from wakeful.settings import Settings
 from wakeful.text import one_line
 from wakeful.toolchain import compiled, make, node, python
@@ -35,10 +37,18 @@ class Toolchain(Struct, frozen=True):
     """What they were read from. No task wrote it, so its setup may fill the shared cache."""
 
 
+_found: Recent[tuple[object, ...], Toolchain] = Recent()
+
+
 async def find_toolchain(mirror: Mirror, commit: Sha, settings: Settings) -> Toolchain:
     """Take what the settings give, and detect the rest. Having no test command is an error."""
+    given = (commit, settings.setup, settings.test)
+    # Only for a minute, since it also depends on which programs are installed.
+    return await _found.get((*given, time.monotonic() // 60), lambda: _find(mirror, *given))
+
+
+async def _find(mirror: Mirror, commit: Sha, setup: str | None, test: str | None) -> Toolchain:
     source = Source(mirror, commit, await mirror.files(commit))
-    setup, test = settings.setup, settings.test
     if test is None:
         test = await _test(source)
     runs = await _with_scripts(source, test)

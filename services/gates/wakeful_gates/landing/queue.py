@@ -22,9 +22,8 @@ from wakeful.service.jobs import persist
 from wakeful.service.worker import Worker
 from wakeful.store import bundles, tasks
 from wakeful.store.funnel import Transaction
-from wakeful.store.journal import Journal
+from wakeful.store.journal import Journal, stored_together
 from wakeful.store.leases import Lease
-from wakeful.text import one_line
 from wakeful_gates import cases
 from wakeful_gates.benches import on_bench
 from wakeful_gates.cases import Case
@@ -36,7 +35,6 @@ from wakeful_gates.landing.target import Standing
 MOST_AT_ONCE = 32
 
 _TOGETHER = "It passed alone, and fails together with work that landed meanwhile."
-_SUBJECT_LENGTH = 200
 _WORTH_WAITING = """
     SELECT EXISTS (
         SELECT FROM tasks WHERE project = t.project AND stage = 'review'
@@ -123,12 +121,10 @@ class _Queue:
                     await self._give(case, cases.fault(error))
                 continue
             if not merge.conflicts:
-                subject = one_line(case.brief.title)[:_SUBJECT_LENGTH]
-                message = f"{subject}\n\nWakeful-Task: {case.task.key}\n"
-                tip = await self._mirror.commit(merge.tree, tip, message)
+                tip = await self._mirror.commit(merge.tree, tip, cases.commit_message(case.brief))
                 batch.append(_Member(case, tip))
             elif not batch:
-                await self._give(case, verdicts.Conflicted(list(map(one_line, merge.conflicts))))
+                await self._give(case, verdicts.Conflicted(cases.paths(merge.conflicts)))
         return batch
 
     async def _test(
@@ -217,7 +213,7 @@ class _Queue:
         fenced = self._worker.transaction(
             self._project.id, lock=True, lease=self._lease.token, step=step
         )
-        for journal in map(self._journal, about):
+        journals = list(map(self._journal, about))
+        for journal in journals:
             journal.close()
-            fenced = journal.stored_with(fenced)
-        return fenced
+        return stored_together(journals, fenced)

@@ -1,0 +1,28 @@
+"""Remembers answers that never change, such as what a commit holds."""
+
+from collections.abc import Awaitable, Callable, Hashable
+from typing import Generic, TypeVar
+
+Key = TypeVar("Key", bound=Hashable)
+Value = TypeVar("Value")
+
+
+class Recent(Generic[Key, Value]):
+    """Forgets what has gone unused the longest. `functools.lru_cache` cannot await."""
+
+    def __init__(self, size: int = 1024) -> None:
+        self._size = size
+        self._values: dict[Key, Value] = {}
+
+    def __contains__(self, key: Key) -> bool:
+        return key in self._values
+
+    def put(self, key: Key, value: Value) -> Value:
+        self._values.pop(key, None)
+        self._values[key] = value
+        if len(self._values) > self._size:
+            del self._values[next(iter(self._values))]
+        return value
+
+    async def get(self, key: Key, find: Callable[[], Awaitable[Value]]) -> Value:
+        return self.put(key, self._values[key] if key in self._values else await find())
