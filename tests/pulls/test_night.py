@@ -89,7 +89,7 @@ def test_five_issues_become_five_pull_requests_that_merge_in_order(user, hosted)
 def test_a_watching_run_takes_new_issues_and_says_where_one_is_stuck(user, hosted):
     user.scripts.write("issue-1", "echo 'I give up, @owner.'; exit 1")
     watching = user.start("run", "--issues", LABEL, "--watch")
-    until(lambda: user.processes()[3:])
+    until(lambda: "Watching for new tasks" in watching.stdout.readline())
     stuck = hosted.create_issue("Too hard", labels=[LABEL])
     (comment,) = until(lambda: hosted.comments("issue", stuck))
     assert "```text\n" in comment and "I give up, @owner." in comment

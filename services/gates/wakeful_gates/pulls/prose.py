@@ -1,7 +1,7 @@
 """The words that Wakeful puts on a forge.
 
 Whatever a person, a coder or a test wrote goes inside a code fence. There it mentions nobody,
-closes no issue, and is no command to GitLab.
+and is no command to GitLab.
 """
 
 import shlex
@@ -18,6 +18,10 @@ from wakeful.text import one_line, plain
 _TITLE_LENGTH = 200
 _QUOTE_LENGTH = 12_000
 _MOST_LISTED = 200
+# GitLab acts on these inside a fence too, and so does any forge in the message of a squash.
+_CLOSING = re.compile(
+    r"\b((?:clos|fix|resolv|implement)\w{0,3}:?)\s+(?=(?:issues? +)?\S{0,300}(?:#|/|GH-)\d)", re.I
+)
 
 
 class Delivered(Struct, frozen=True):
@@ -72,7 +76,7 @@ def fenced(text: str) -> str:
     if len(text) > _QUOTE_LENGTH:
         text = f"{text[:_QUOTE_LENGTH]}…"
     # Forges differ on what ends a longer fence, so the text is left with nothing that could.
-    unfenced = text.replace("```", "'''")
+    unfenced = _CLOSING.sub("\\1\N{NO-BREAK SPACE}", text.replace("```", "'''"))
     return f"```text\n{unfenced}\n```"
 
 
