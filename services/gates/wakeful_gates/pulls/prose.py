@@ -4,6 +4,7 @@ Whatever a person, a coder or a test wrote goes inside a code fence. There it me
 and is no command to GitLab.
 """
 
+import re
 import shlex
 from collections.abc import Sequence
 
