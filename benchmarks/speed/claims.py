@@ -56,6 +56,7 @@ async def _delays(project: Project, count: int) -> list[float]:
     delays = []
     for number in range(count):
         last = await listener.fetchval("SELECT max(id) FROM events")
+        await asyncio.sleep(queues.PAUSE_SECONDS)
         heard.clear()
         await asyncio.to_thread(project.post, "tasks", key=f"t{number}", title="Wake up")
         idle = False

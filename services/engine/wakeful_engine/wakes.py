@@ -11,7 +11,7 @@ from wakeful.bus.consumer import NotNowError
 from wakeful.bus.messages import Message
 from wakeful.errors import NotFoundError
 from wakeful.service.batches import Batches
-from wakeful.service.jobs import Jobs, persist
+from wakeful.service.jobs import persist
 from wakeful.service.worker import Worker
 from wakeful.store import leases, tasks
 from wakeful.store.connection import DatabaseAwayError
@@ -43,7 +43,6 @@ class Wakes:
         self._worker = worker
         self._batches = Batches(self._look_together)
         self._ends = Ends(worker)
-        self._tidying = Jobs()
         self._starting: set[UUID] = set()
         """Lease tokens of rounds that have a place on this replica and are not yet committed."""
 
@@ -66,7 +65,6 @@ class Wakes:
     async def finish(self) -> None:
         """A stop lets the looks that have begun end, since each may have claimed."""
         await self._batches.jobs.finish(1)
-        await self._tidying.finish(0)
 
     async def _pass_on(self, project: str, module: str) -> bool:
         """Look for the agents of a large module, for as long as it has a task to claim."""
@@ -98,7 +96,7 @@ class Wakes:
         else:
             for folder in filter(lambda folder: folder.exists(), look.left):
                 # At once, so that the agent's next checkout can be made from it.
-                self._tidying.start(janitor.tidy_folder(worker, tx.project, folder))
+                worker.chores.start(janitor.tidy_folder(worker, tx.project, folder))
             for begun in look.begun:
                 worker.leases.start(begun.lease, Round(worker, tx.project, begun, self._ends).run())
         finally:

@@ -102,7 +102,8 @@ async def _try(
                 retire(mirror, tree)
             return result
     finally:
-        await remove(folder)
+        # Deleting what setup installed can take seconds, which the verdict need not wait for.
+        worker.chores.start(remove(folder))
 
 
 class _Baselines:

@@ -87,7 +87,7 @@ async def git(
         *arguments,
         cwd=cwd,
         env={**inherited, **({} if as_user else _ISOLATED), **_ALWAYS, **(variables or {})},
-        stdin=asyncio.subprocess.PIPE,
+        stdin=asyncio.subprocess.PIPE if stdin else asyncio.subprocess.DEVNULL,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.PIPE,
         start_new_session=True,
@@ -95,7 +95,7 @@ async def git(
     )
     try:
         async with asyncio.timeout(TIME_LIMIT):
-            output, complaint = await process.communicate(stdin)
+            output, complaint = await process.communicate(stdin or None)
     except TimeoutError:
         raise GitError(f"git {arguments[0]} did not finish in {TIME_LIMIT} seconds") from None
     finally:

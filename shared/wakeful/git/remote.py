@@ -1,5 +1,6 @@
 """Questions put to the project's remote, which is often the user's own checkout."""
 
+import os
 import re
 from pathlib import Path
 
@@ -59,6 +60,8 @@ async def checked_out_at(remote: str, branch: str) -> str | None:
     """The folder in which a local remote has this branch checked out, if there is one."""
     if not is_local(remote) or not Path(remote).is_dir():
         return None
+    if not _may_be_checked_out(Path(remote, ".git"), branch):
+        return None
     folder = None
     listing = await git("worktree", "list", "--porcelain", cwd=Path(remote), as_user=True)
     for entry in line(listing).splitlines():
@@ -67,6 +70,17 @@ async def checked_out_at(remote: str, branch: str) -> str | None:
         elif entry == f"branch refs/heads/{branch}":
             return folder
     return None
+
+
+def _may_be_checked_out(git_directory: Path, branch: str) -> bool:
+    """False for the usual checkout, with no other worktree and its HEAD on another branch."""
+    try:
+        head = (git_directory / "HEAD").read_bytes()
+    except OSError:
+        return True
+    # A reftable repository keeps its real HEAD elsewhere.
+    unclear = (git_directory / name for name in ("worktrees", "reftable"))
+    return os.fsencode(branch) in head or any(map(Path.exists, unclear))
 
 
 async def earlier_tips(remote: str, branch: str) -> list[Sha]:

@@ -2,14 +2,15 @@
 
 Started as `python -I -S guard.py LIFELINE COMMAND...`. The lifeline is a socket whose other end
 only the service holds, so it closes however the service dies. In a sandbox the guard is process 1.
-It starts once per command, and so imports little and nothing of Wakeful.
+It starts once per command, and so imports little and nothing of Wakeful: `signal` and `ctypes`
+would add half to its time, so it takes the modules beneath them.
 """
 
 # ruff: noqa: PTH123, PTH208
 
+import _signal as signal  # type: ignore[import-not-found]
 import os
 import select
-import signal
 import sys
 import time
 
@@ -69,9 +70,12 @@ def _adopt_orphans() -> bool:
     """Become the parent of any descendant whose own parent dies. Only Linux offers that."""
     if sys.platform != "linux":
         return False
-    import ctypes
+    import _ctypes
 
-    prctl = ctypes.CDLL(None).prctl
+    class Function(_ctypes.CFuncPtr):
+        _flags_ = _ctypes.FUNCFLAG_CDECL
+
+    prctl = Function(_ctypes.dlsym(_ctypes.dlopen(None), "prctl"))  # type: ignore[arg-type]
     # The command runs as the same user, and must not reach the guard's memory or its lifeline.
     prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)
     return bool(prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0)

@@ -20,9 +20,7 @@ from wakeful.model import Sha
 from wakeful.process import Exit, Launch, Peer, Sink
 from wakeful.sandbox import bubblewrap, policy
 from wakeful.sandbox.cache import Cache, cache_variables
-from wakeful.sandbox.indexes import pip_index_for_uv
-from wakeful.sandbox.origin import editable_folders, is_users_work, local_checkout
-from wakeful.sandbox.programs import search_path
+from wakeful.sandbox.host import Host, survey
 from wakeful.sandbox.variables import FIXED, inherited
 from wakeful.sandbox.view import Mount, View
 from wakeful.settings import Settings
@@ -149,13 +147,11 @@ class Box:
         return problem is None
 
     async def _prepare(self) -> _Surroundings:
-        confined = await self._is_confined()
-        checkout = local_checkout(self._mirror.remote)
-        programs = [folder for folder in search_path() if not is_users_work(folder, checkout)]
-        variables = self._variables(programs)
-        if not confined:
+        host = await survey(self._settings, self._mirror, confined=await self._is_confined())
+        variables = self._variables(host)
+        if host.view is None:
             return _Surroundings(variables, None)
-        view = policy.project_view(self._settings, self._mirror, programs, self._private)
+        view = policy.project_view(self._settings, self._mirror, host.view, self._private)
         home = Path.home()
         downloads = self._downloads or await self._cache.borrow(self._private)
         view.put(home.resolve() / ".cache", downloads)
@@ -163,7 +159,7 @@ class Box:
         view.show([self.tree, self.scratch], "write")
         return _Surroundings({"HOME": str(home)} | cache_variables(home) | variables, view)
 
-    def _variables(self, programs: list[Path]) -> dict[str, str]:
+    def _variables(self, host: Host) -> dict[str, str]:
         first = [self.tree / ".venv/bin", self.tree / "node_modules/.bin"]
         tools = self._private / "bin"
         if not tools.exists():
@@ -175,13 +171,12 @@ class Box:
             tools.mkdir(parents=True)
             # Wakeful's own folder of programs stays off PATH: it has a python too.
             (tools / "uv").symlink_to(find_uv_bin())
-        found = FIXED | pip_index_for_uv()
-        found["PATH"] = os.pathsep.join(map(str, [*first, *programs, tools]))
+        found = FIXED | host.index_variables
+        found["PATH"] = os.pathsep.join(map(str, [*first, *host.programs, tools]))
         if sys.platform == "linux":
             # Through a hard link, an edit in one virtualenv would reach the cache and the others.
             found["UV_LINK_MODE"] = "copy"
-        named = [path.parent for path in policy.scripts(self._settings)]
-        if editable := editable_folders(self._mirror.remote, [*programs, *named]):
+        if editable := host.editable:
             found["PYTHONPATH"] = os.pathsep.join(str(self.tree / folder) for folder in editable)
         return found
 

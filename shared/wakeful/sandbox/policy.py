@@ -50,17 +50,37 @@ def scripts(settings: Settings) -> list[Path]:
     return [path for text in (*commands, settings.scanner) if text for path in named_in(text)]
 
 
-def project_view(settings: Settings, mirror: Mirror, programs: list[Path], private: Path) -> View:
-    """All but the checkout and the cache. `programs` are the folders of PATH."""
-    view = bubblewrap.system_view()
-    home, checkout = view.follow(Path.home()), local_checkout(mirror.remote)
-    own_folders = {Path("/tmp"): "tmp", Path("/var/tmp"): "var-tmp", home: "home"}
-    for place, name in own_folders.items():
+def project_view(settings: Settings, mirror: Mirror, tools: View, private: Path) -> View:
+    """All but the checkout and the cache. `tools` is from `tools_view`."""
+    view = tools.copy()
+    for place, name in _own_folders(view).items():
         (private / name).mkdir(exist_ok=True)
         if place != Path("/"):
             view.put(place, Mount("private", private / name))
-    secrets = [*_wakefuls_own(mirror), *(home / name for name in _LOGINS_IN_HOME)]
-    view.hide([*secrets, *filter(None, [checkout])])
+    show_indexes(view, Path.home().resolve(), private)
+    for path, writable in mounts(settings, mirror).items():
+        real = view.follow(path)
+        view.put(real, Mount("write" if writable else "read", real))
+    view.show([mirror.path / "objects"])
+    return view
+
+
+def secrets(mirror: Mirror) -> list[Path]:
+    """What there is to hide just now."""
+    home = Path.home().resolve()
+    paths = [*_wakefuls_own(mirror), *(home / name for name in _LOGINS_IN_HOME)]
+    paths += filter(None, [local_checkout(mirror.remote)])
+    return [path.resolve() for path in paths if os.access(path, os.F_OK)]
+
+
+def tools_view(settings: Settings, mirror: Mirror, programs: list[Path]) -> View:
+    """The system and its toolchains, less the secrets. `programs` are the folders of PATH."""
+    view = bubblewrap.system_view()
+    own_folders, checkout = _own_folders(view), local_checkout(mirror.remote)
+    for place in own_folders.keys() - {Path("/")}:
+        # Each sandbox puts a folder of its own here.
+        view.put(place, Mount("private", Path(os.devnull)))
+    view.hide(secrets(mirror))
 
     def is_only_a_tool(path: Path) -> bool:
         # Nobody asked for these, so none may open a folder that holds the user's files.
@@ -74,12 +94,11 @@ def project_view(settings: Settings, mirror: Mirror, programs: list[Path], priva
     view.show(path for path in scripts(settings) if os.access(path, os.F_OK))
     if settings.semgrep and settings.semgrep.startswith("/"):
         view.show(filter(is_only_a_tool, [Path(settings.semgrep)]))
-    show_indexes(view, home, private)
-    for path, writable in mounts(settings, mirror).items():
-        real = view.follow(path)
-        view.put(real, Mount("write" if writable else "read", real))
-    view.show([mirror.path / "objects"])
     return view
+
+
+def _own_folders(view: View) -> dict[Path, str]:
+    return {Path("/tmp"): "tmp", Path("/var/tmp"): "var-tmp", view.follow(Path.home()): "home"}
 
 
 def _wakefuls_own(mirror: Mirror) -> list[Path]:

@@ -73,14 +73,17 @@ class View:
     def arguments(self) -> list[str]:
         """The view as options of bubblewrap. Readies the places in private folders for it."""
         options: list[str | Path] = []
-        made = View()
+        made: list[Path] = []
+        """The places that lie above the present one, outermost first."""
         for place, mount in sorted(self._mounts.items(), key=lambda item: item[0].parts):
-            above = made._holder(place)
+            while made and place.parts[: len(made[-1].parts)] != made[-1].parts:
+                made.pop()
+            above = made[-1] if made else None
             holder = self._mounts[above] if above else None
             inherited = holder is not None and holder.kind in ("read", "write")
             if mount.kind == ("link" if inherited else "hidden"):
                 continue
-            made.put(place, mount)
+            made.append(place)
             if above and holder and holder.kind in ("private", "layered"):
                 _ready(holder.source, place.relative_to(above), mount)
                 if mount.kind == "link":

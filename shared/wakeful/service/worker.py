@@ -7,6 +7,7 @@ from uuid import UUID
 
 from wakeful import faults
 from wakeful.environment import Environment
+from wakeful.service.jobs import Jobs
 from wakeful.service.leaseholder import Leaseholder
 from wakeful.store.connection import Database
 from wakeful.store.funnel import Transaction, transaction
@@ -24,6 +25,8 @@ class Worker:
         self._for_leases = Database(url, service=service, patience=lease, size=2, by_key=True)
         self.workspace = Workspace(environment.workspace)
         self.leases = Leaseholder(self._for_leases, self.workspace.host, lease)
+        self.chores = Jobs()
+        """Tidying, which nothing waits for. What a stop cuts short is found again later."""
         self.stopping = asyncio.Event()
 
     @property
@@ -45,5 +48,6 @@ class Worker:
         )
 
     async def close(self) -> None:
+        await self.chores.finish(1)
         await self.database.close()
         await self._for_leases.close()
