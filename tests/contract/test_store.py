@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from wakeful.errors import InvalidError
 from wakeful.machine import people
-from wakeful.machine.change import Change
+from wakeful.machine.change import Change, Event
 from wakeful.service.leaseholder import Leaseholder
 from wakeful.store import leases, tasks
 from wakeful.store.connection import Database
@@ -97,6 +97,45 @@ def test_a_process_that_lost_its_lease_writes_nothing(stack, project, database, 
     with pytest.raises(LeaseLostError):
         stack.wait_on(lose_and_write())
     assert written(project) == before
+
+
+def test_a_transaction_that_is_cancelled_is_rolled_back_quietly(stack, project, database, caplog):
+    project.add("one")
+    before = written(project)
+
+    async def cancel_and_stall():
+        async with asyncio.timeout(None) as limit:
+            async with transaction(database, project.name, "user") as tx:
+                await tx.apply(people.cancel(await tasks.load(tx.db, project.id, "one")))
+                limit.reschedule(asyncio.get_running_loop().time() + 0.05)
+                await tx.db.execute("SELECT pg_sleep(60)")
+
+    with pytest.raises(TimeoutError):
+        stack.wait_on(cancel_and_stall())
+    assert written(project) == before
+    assert caplog.records == []
+
+
+def test_an_event_gets_its_id_only_once_the_projects_earlier_ones_are_committed(
+    stack, project, database
+):
+    async def story():
+        async def record():
+            async with transaction(database, project.name, "engine", lock=False) as tx:
+                tx.record(Event("dev.idle", "Later."))
+
+        last_id = "SELECT last_value FROM events_id_seq"
+        async with database.connection() as db, db.transaction():
+            lock = "SELECT pg_advisory_xact_lock(hashtextextended($1, 0))"
+            await db.execute(lock, str(project.id))
+            before, recording = await db.fetchval(last_id), asyncio.create_task(record())
+            while not await db.fetch("SELECT FROM pg_locks WHERE NOT granted"):
+                assert not recording.done()
+            assert await db.fetchval(last_id) == before
+        await recording
+
+    stack.wait_on(story())
+    assert len(project.events("dev.idle")) == 1
 
 
 def test_a_lease_cannot_be_taken_during_a_write_and_its_owner_may_renew_late(

@@ -1,6 +1,7 @@
 """Money, time and agents."""
 
 from tests.rig.audit import audit
+from wakeful_drain.routing import MOST_RECIPIENTS
 
 COSTS = """work; result '{"cost_micros": %d}'"""
 
@@ -49,6 +50,35 @@ def test_eight_agents_do_not_pass_the_daily_budget(stack, project):
     stack.sql("UPDATE costs SET at = at - interval '24 hours' WHERE project = $1", project.id)
     assert list(project.run().values()).count("done") == 6
     audit(project)
+
+
+def test_the_day_is_the_last_24_hours_to_the_second(stack, project):
+    project.add("dear", COSTS % 2_000_000)
+    project.run(task_budget=1, daily_budget=2)
+    project.add("next")
+    age = "UPDATE costs SET at = now() - $2::text::interval WHERE project = $1"
+    for ago in ("1 minute", "23 hours", "23 hours 58 minutes"):
+        stack.sql(age, project.id, ago)
+        assert project.run()["next"] == "todo"
+    stack.sql(age, project.id, "24 hours 1 second")
+    assert project.run()["next"] == "done"
+
+
+def test_tasks_reach_the_last_agents_of_a_module_too_large_to_wake_each(stack, project):
+    project.run(agents=MOST_RECIPIENTS + 40)
+    stack.sql(
+        """UPDATE agents SET state = 'idle_tripped', looking = NULL, reason = 'x'
+           WHERE project = $1 AND ordinal <= $2""",
+        *(project.id, MOST_RECIPIENTS + 37),
+    )
+    project.until_wakes_are_handled()
+    project.scripts.write("default", "pass coders; work")
+    project.scripts.hold("coders")
+    tasks = [{"key": key, "title": key} for key in "abcd"]
+    project.post("import", backlog={"source": "TODO.md", "tasks": tasks})
+    project.wait(lambda: len(project.scripts.rounds()) == 3)
+    project.scripts.release()
+    assert set(project.settle().values()) == {"done"}
 
 
 def test_what_a_task_does_not_spend_is_freed_for_the_next(project):

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from tests.rig.project import Project
+from wakeful.git import stamps
 from wakeful.locks import lock, try_lock
 
 
@@ -51,6 +52,52 @@ def test_a_blocked_tasks_worktree_outlives_the_next_claim_and_a_done_ones_is_rem
     task = project.task("blocked")
     assert task["branch"] == "wakeful/task/blocked"
     assert task["saved_commit"] == task["history"][0]["commit"] is not None
+
+
+def test_what_one_task_and_its_tests_plant_reaches_neither_the_next_nor_the_gates(project):
+    plant = """echo x > .DS_Store; mkdir -p .git/hooks; echo x > .git/hooks/planted
+        git config planted.key 1; git update-index --skip-worktree README.md; chmod 600 README.md"""
+    look = """ls -di . >> "$C/folders"
+        { ls .DS_Store .git/hooks/planted; git config planted.key; git ls-files -v | grep -v ^H
+          find README.md -perm 600; } >> "$C/found" 2> /dev/null"""
+    project.scripts.write("default", f"{look}\n{plant}; work")
+    project.scripts.write("tests", f"{look}\n{plant}; echo edited > README.md")
+    project.add_many(3)
+    assert set(project.run().values()) == {"done"}
+    assert (project.scripts.folder / "found").read_text() == ""
+    assert project.repository.git("show", "wakeful/integration:README.md") == "A project."
+    folders = (project.scripts.folder / "folders").read_text().splitlines()
+    assert len(set(folders)) < len(folders) or not stamps._keeps_change_times(project.stack.folder)
+
+
+def test_the_mirror_gains_no_ref_and_no_pack_with_each_task(stack, project):
+    project.add_many(3)
+    project.run()
+    mirror = stack.engine.workspace / str(project.id) / "mirror.git"
+    refs = project.repository.git(f"--git-dir={mirror}", "for-each-ref", "--format=%(refname)")
+    assert refs.split() == ["refs/heads/main", "refs/heads/wakeful/integration"]
+    assert len(list(mirror.glob("objects/pack/*.pack"))) == 1
+
+
+def test_saved_work_is_a_bundle_that_git_itself_reads(stack, project, tmp_path):
+    project.add("one", "work; exit 1")
+    project.run()
+    ((commit, data),) = stack.sql("SELECT commit, data FROM bundles WHERE project = $1", project.id)
+    (tmp_path / "bundle").write_bytes(data)
+    project.repository.git("fetch", str(tmp_path / "bundle"), "HEAD")
+    assert project.repository.git("show", f"{commit}:one.txt") == "one"
+
+
+def test_a_review_goes_on_while_the_remote_is_away(stack, project):
+    stack.gates.stop()
+    project.add("one")
+    project.activate(autonomy="manual")
+    project.until("one", "in_review")
+    path = project.repository.path
+    path.rename(path.with_name("elsewhere"))
+    os.utime(stack.gates.workspace / str(project.id) / "mirror.git/heads.json", (0, 0))
+    stack.gates.start()
+    assert project.settle() == {"one": "approved"}
 
 
 def test_cleanup_leaves_what_this_database_does_not_know(stack, project):

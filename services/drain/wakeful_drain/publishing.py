@@ -8,7 +8,7 @@ import msgspec
 from nats.js import JetStreamContext
 
 from wakeful import faults
-from wakeful.bus.connection import Bus
+from wakeful.bus.connection import DEADLINE_SECONDS, Bus
 from wakeful.bus.messages import COMMITTED
 from wakeful.store.connection import Connection, Database
 from wakeful_drain.routing import MOST_RECIPIENTS, Row, route
@@ -49,15 +49,19 @@ async def _take(db: Connection) -> list[Row]:
 
 
 async def _publish(jetstream: JetStreamContext, rows: Sequence[Row]) -> None:
-    sending = [
-        jetstream.publish(
-            delivery.subject,
-            msgspec.json.encode(delivery.message),
-            headers={"Nats-Msg-Id": delivery.id, COMMITTED: str(row.at.timestamp())},
-        )
-        for row in rows
-        for delivery in route(row)
-    ]
-    for result in await asyncio.gather(*sending, return_exceptions=True):
-        if isinstance(result, BaseException):
-            raise result
+    acknowledgements = []
+    try:
+        async with asyncio.timeout(DEADLINE_SECONDS):
+            for row in rows:
+                for delivery in route(row):
+                    body = msgspec.json.encode(delivery.message)
+                    headers = {"Nats-Msg-Id": delivery.id, COMMITTED: str(row.at.timestamp())}
+                    sent = await jetstream.publish_async(delivery.subject, body, headers=headers)
+                    acknowledgements.append(sent)
+            for acknowledgement in acknowledgements:
+                await acknowledgement
+    finally:
+        # The first failure is raised, and asyncio would log each of the others as unheard.
+        for acknowledgement in acknowledgements:
+            if not acknowledgement.cancel() and not acknowledgement.cancelled():
+                acknowledgement.exception()

@@ -45,7 +45,8 @@ def route(row: Row) -> list[Delivery]:
             event=row.event,
             module=module,
         )
-        return Delivery(subject, message, str(uuid5(row.uid, subject)))
+        shared = row.agents is not None
+        return Delivery(subject, message, str(uuid5(row.uid, subject) if shared else row.uid))
 
     if row.event is not None:
         return [to(event_subject(row.project, row.kind), row.agent)]

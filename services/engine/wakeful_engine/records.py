@@ -81,7 +81,8 @@ class Ends:
         await self._batches.submit(ended.lease.project, (ended, journal))
 
     async def _commit(self, project: UUID, batch: list[tuple[Ended, Journal]]) -> list[None]:
-        transaction = self._worker.transaction(project, step="end_round")
+        tokens = [ended.lease.token for ended, _ in batch]
+        transaction = self._worker.transaction(project, lease=tokens, step="end_round")
         async with stored_together([journal for _, journal in batch], transaction) as tx:
             await end(tx, [ended for ended, _ in batch])
         return [None] * len(batch)
@@ -103,9 +104,8 @@ def begin(records: Sequence[RoundRecord]) -> Write | None:
 
 
 async def end(tx: Transaction, rounds: Sequence[Ended]) -> None:
-    """Raises LeaseLostError unless the lease of each is still held."""
+    """For a transaction under the lease of each."""
     tokens = [ended.lease.token for ended in rounds]
-    await leases.fence(tx.db, *tokens)
     holders = await agents.lock_all(tx.db, [ended.lease.subject for ended in rounds])
     held = await tasks.lock_all(tx.db, [ended.record.task for ended in rounds])
     # An outcome takes the task from its attempt.

@@ -36,7 +36,7 @@ async def _rescue(worker: Worker, lease: Lease) -> None:
     ending = Interrupted(whereabouts, retry=project.settings.on_interrupt == "retry")
 
     async def end() -> None:
-        async with worker.transaction(lease.project, step="rescue") as tx:
+        async with worker.transaction(lease.project, lease=lease.token, step="rescue") as tx:
             await records.end(tx, [Ended(lease, record, ending, saved)])
 
     await persist(end)

@@ -35,6 +35,7 @@ class Bus:
         self._servers = servers(url)
         self._service = service
         self._client = Client()
+        self._jetstream = self._client.jetstream()
         self._has_streams = False
         self._cause = "no answer"
 
@@ -48,7 +49,7 @@ class Bus:
         try:
             if not self.is_ready:
                 await self._connect()
-            yield self._client.jetstream(timeout=DEADLINE_SECONDS)
+            yield self._jetstream
         except (nats.errors.Error, OSError) as error:
             self._has_streams = False
             raise BusAwayError(str(error) or self._cause) from error
@@ -69,7 +70,7 @@ class Bus:
                 error_cb=self._note,
                 ping_interval=10,
             )
-        jetstream = self._client.jetstream(timeout=DEADLINE_SECONDS)
+        jetstream = self._jetstream = self._client.jetstream(timeout=DEADLINE_SECONDS)
         replicas = REPLICAS if len(self._servers) >= REPLICAS else 1
         for stream in STREAMS:
             try:

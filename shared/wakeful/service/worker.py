@@ -39,7 +39,7 @@ class Worker:
         project: str | UUID,
         *,
         lock: bool = False,
-        lease: UUID | None = None,
+        lease: UUID | Sequence[UUID] | None = None,
         step: faults.Step | None = None,
         woken: Sequence[str] = (),
     ) -> AbstractAsyncContextManager[Transaction]:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from wakeful import faults
 from wakeful.machine.change import Change, Event, Wake
 from wakeful.model import Agent, Project
-from wakeful.store import agents, attempts, events, leases, projects, tasks, writes
+from wakeful.store import agents, attempts, events, projects, tasks, writes
 from wakeful.store.connection import Connection, Database
 from wakeful.store.writes import Write
 from wakeful.telemetry import logs
@@ -110,7 +110,7 @@ async def transaction(
     actor: str,
     *,
     lock: bool = True,
-    lease: UUID | None = None,
+    lease: UUID | Sequence[UUID] | None = None,
     step: faults.Step | None = None,
     woken: Sequence[str] = (),
 ) -> AsyncIterator[Transaction]:
@@ -123,10 +123,9 @@ async def transaction(
             async with db.transaction():
                 # Waiting for an agent's lock may be waiting for an activation, so it comes first.
                 locked = await agents.lock_named(db, str(project), woken) if woken else []
-                tx = Transaction(db, *await projects.load(db, project, lock=lock))
+                leases = [lease] if isinstance(lease, UUID) else lease or []
+                tx = Transaction(db, *await projects.load(db, project, lock=lock, leases=leases))
                 tx.step, tx.agents = step, locked
-                if lease:
-                    await leases.fence(db, lease)
                 yield tx
                 await tx._flush(actor)
                 around_commit.enter_context(faults.around(tx.step))

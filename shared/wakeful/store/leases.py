@@ -12,6 +12,9 @@ from wakeful.store.writes import Write, unnest
 
 Kind = Literal["round", "review", "landing"]
 
+HELD = "SELECT token FROM leases WHERE token = ANY({}) FOR KEY SHARE"
+"""The lock keeps a rescuer out until the transaction ends, and lets renewals through."""
+
 _GRANT = f"""leases_granted AS (
     INSERT INTO leases (project, kind, subject, token, host, expires_at)
     SELECT *, $5::text, clock_timestamp() + make_interval(secs => $6)
@@ -51,14 +54,7 @@ def grant(leases: Sequence[Lease], host: str, seconds: float) -> Write | None:
 
 
 async def held(db: Connection, tokens: Collection[UUID]) -> set[UUID]:
-    # The lock keeps a rescuer out until this transaction ends, and lets renewals through.
-    rows = await db.fetch("SELECT token FROM leases WHERE token = ANY($1) FOR KEY SHARE", tokens)
-    return {token for (token,) in rows}
-
-
-async def fence(db: Connection, *tokens: UUID) -> None:
-    if await held(db, tokens) != set(tokens):
-        raise LeaseLostError
+    return {token for (token,) in await db.fetch(HELD.format("$1"), tokens)}
 
 
 def give_up(tokens: Collection[UUID]) -> Write:

@@ -1,5 +1,6 @@
 """The `projects` table."""
 
+from collections.abc import Collection
 from datetime import datetime
 from uuid import UUID
 
@@ -11,6 +12,7 @@ from wakeful.errors import NotFoundError
 from wakeful.model import Project
 from wakeful.settings import Layers
 from wakeful.store.connection import Connection
+from wakeful.store.leases import HELD, LeaseLostError
 from wakeful.text import storable
 
 FORGE_UNTOLD = """(p.forge_due IS NOT NULL
@@ -19,15 +21,24 @@ FORGE_UNTOLD = """(p.forge_due IS NOT NULL
 
 
 async def load(
-    db: Connection, which: str | UUID, *, lock: bool = False
+    db: Connection, which: str | UUID, *, lock: bool = False, leases: Collection[UUID] = ()
 ) -> tuple[Project, datetime]:
-    """A project by name or id, and the database's time."""
+    """A project by name or id, and the database's time.
+
+    Raises LeaseLostError unless each of the `leases` is held. They stay so for the transaction.
+    """
     column, value = ("id", which) if isinstance(which, UUID) else ("name", storable(which))
     # Unlike FOR UPDATE, this lets through the engine's inserts, whose foreign keys name the row.
     locking = "FOR NO KEY UPDATE" if lock else ""
-    row = await db.fetchrow(f"SELECT *, now() FROM projects WHERE {column} = $1 {locking}", value)
+    row = await db.fetchrow(
+        f"""SELECT *, now(), (SELECT count(*) FROM ({HELD.format("$2")}) found) AS held
+            FROM (SELECT * FROM projects WHERE {column} = $1 {locking}) p""",
+        *(value, leases),
+    )
     if row is None:
         raise NotFoundError(f"There is no project {quote(str(which))}.")
+    if row["held"] != len(leases):
+        raise LeaseLostError
     return of_row(row), row["now"]
 
 

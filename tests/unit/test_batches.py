@@ -1,0 +1,67 @@
+"""Work that shares a transaction."""
+
+import asyncio
+
+from wakeful.service.batches import Batches
+from wakeful.store.connection import DatabaseAwayError
+
+
+class Doubler:
+    def __init__(self):
+        self.seen = []
+        self.open = asyncio.Event()
+        self.batches = Batches(self._handle)
+
+    async def submit(self, *items, key="shop"):
+        jobs = [asyncio.create_task(self.batches.submit(key, item)) for item in items]
+        for _ in range(3):
+            await asyncio.sleep(0)
+        return jobs
+
+    async def results(self, jobs):
+        self.open.set()
+        return await asyncio.gather(*jobs, return_exceptions=True)
+
+    async def _handle(self, key, items):
+        self.seen.append(items)
+        await self.open.wait()
+        if "away" in items:
+            raise DatabaseAwayError
+        return [2 * item for item in items]
+
+
+async def test_what_arrives_during_a_batch_shares_the_next_and_holds_up_no_other_key():
+    doubler = Doubler()
+    jobs = [*await doubler.submit(1), *await doubler.submit(2), *await doubler.submit(3)]
+    jobs += await doubler.submit(4, key="other")
+    assert doubler.seen == [[1], [4]]
+    assert await doubler.results(jobs) == [2, 4, 6, 8]
+    assert doubler.seen == [[1], [4], [2, 3]]
+
+
+async def test_an_item_that_fails_fails_alone():
+    doubler = Doubler()
+    first, faulty, last = await doubler.results(await doubler.submit(1, None, 3))
+    assert (first, type(faulty), last) == (2, TypeError, 6)
+
+
+async def test_an_outage_is_not_tried_again_for_each_item():
+    doubler = Doubler()
+    results = await doubler.results(await doubler.submit(1, "away"))
+    assert [type(result) for result in results] == [DatabaseAwayError] * 2
+    assert doubler.seen == [[1, "away"]]
+
+
+async def test_an_item_that_is_cancelled_while_it_waits_is_left_out():
+    doubler = Doubler()
+    jobs = [*await doubler.submit(1), *await doubler.submit(2, 3)]
+    jobs.pop(1).cancel()
+    assert await doubler.results(jobs) == [2, 6]
+    assert doubler.seen == [[1], [3]]
+
+
+async def test_a_stop_leaves_nobody_waiting():
+    doubler = Doubler()
+    jobs = [*await doubler.submit(1), *await doubler.submit(2)]
+    await doubler.batches.jobs.finish(0)
+    assert [type(r) for r in await doubler.results(jobs)] == [asyncio.CancelledError] * 2
