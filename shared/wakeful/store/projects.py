@@ -30,14 +30,13 @@ async def load(
     column, value = ("id", which) if isinstance(which, UUID) else ("name", storable(which))
     # Unlike FOR UPDATE, this lets through the engine's inserts, whose foreign keys name the row.
     locking = "FOR NO KEY UPDATE" if lock else ""
-    row = await db.fetchrow(
-        f"""SELECT *, now(), (SELECT count(*) FROM ({HELD.format("$2")}) found) AS held
-            FROM (SELECT * FROM projects WHERE {column} = $1 {locking}) p""",
-        *(value, leases),
-    )
+    query = f"SELECT *, now() FROM projects WHERE {column} = $1 {locking}"
+    if leases:
+        query = f"SELECT *, ARRAY({HELD.format('$2')}) AS held FROM ({query}) p"
+    row = await db.fetchrow(query, value, *([leases] if leases else []))
     if row is None:
         raise NotFoundError(f"There is no project {quote(str(which))}.")
-    if row["held"] != len(leases):
+    if leases and set(row["held"]) != set(leases):
         raise LeaseLostError
     return of_row(row), row["now"]
 
