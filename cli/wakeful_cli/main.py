@@ -6,6 +6,7 @@ import sys
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
 from wakeful.errors import InvalidError, WakefulError
 from wakeful_cli import terminal
@@ -65,6 +66,12 @@ class _Root(Group):
         for title, commands in SECTIONS.items():
             with formatter.section(title):
                 formatter.write_dl([(n.ljust(width), line) for n, (_, line) in commands.items()])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        """A group's own would import every command."""
+        lines = {name: line for name, (_, line) in COMMANDS.items() if name.startswith(incomplete)}
+        named = [CompletionItem(name, help=line) for name, line in lines.items()]
+        return named + click.Command.shell_complete(self, ctx, incomplete)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

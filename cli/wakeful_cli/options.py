@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from wakeful.errors import did_you_mean
+from wakeful_cli.examples import examples
 
 
 @dataclass
@@ -31,19 +32,41 @@ def _option(name: str, **attributes: Any) -> click.Option:
     return click.Option([name], expose_value=False, callback=_keep, **attributes)
 
 
+# It only completes: as a type, it would refuse what the command explains better.
+complete_folder = click.Path(file_okay=False).shell_complete
+
+
 def _json() -> click.Option:
     return _option("--json", is_flag=True, help="Print one JSON document.")
 
 
 def _all() -> list[click.Option]:
     return [
-        _option("--repo", metavar="PATH|URL", help="The repository. Default: the one you are in."),
+        _option(
+            "--repo",
+            metavar="PATH|URL",
+            help="The repository. Default: the one you are in.",
+            shell_complete=complete_folder,
+        ),
         _option("--project", metavar="NAME", help="The project, by name."),
         _json(),
     ]
 
 
-class MachineCommand(click.Command):
+class Command(click.Command):
+    """Its help ends with its examples."""
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        names = []
+        while ctx.parent:
+            names.insert(0, str(ctx.info_name))
+            ctx = ctx.parent
+        with formatter.section("Examples"):
+            # Not wrapped, so that each can be copied.
+            formatter.write("".join(f"  {line}\n" for line in examples(" ".join(names))))
+
+
+class MachineCommand(Command):
     """A command that concerns no project."""
 
     def __init__(self, *arguments: Any, **attributes: Any) -> None:
@@ -51,13 +74,13 @@ class MachineCommand(click.Command):
         self.params.append(_json())
 
 
-class ProjectCommand(click.Command):
+class ProjectCommand(Command):
     def __init__(self, *arguments: Any, **attributes: Any) -> None:
         super().__init__(*arguments, **attributes)
         self.params[:0] = _all()
 
 
-class Group(click.Group):
+class Group(Command, click.Group):
     command_class = ProjectCommand
 
     def __init__(self, *arguments: Any, **attributes: Any) -> None:

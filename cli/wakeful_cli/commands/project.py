@@ -10,8 +10,8 @@ from wakeful.settings.reading import find
 from wakeful.wire import Pause, ProjectView
 from wakeful_cli import terminal
 from wakeful_cli.api import connect, path
-from wakeful_cli.flags import SettingsCommand, Written
-from wakeful_cli.options import Group, MachineCommand, shared
+from wakeful_cli.flags import SettingsCommand, Written, complete_setting
+from wakeful_cli.options import Group, MachineCommand, complete_folder, shared
 from wakeful_cli.project import Project, enter, open_project
 from wakeful_cli.repository import SETTINGS_FILE, locate
 from wakeful_cli.terminal import Line, Span
@@ -33,7 +33,7 @@ def project() -> None:
 
 
 @project.command(cls=SettingsCommand)
-@click.argument("place", metavar="[PATH|URL]", required=False)
+@click.argument("place", metavar="[PATH|URL]", required=False, shell_complete=complete_folder)
 @click.option("--name", metavar="NAME", help="Default: made from the repository's folder.")
 def add(place: str | None, name: str | None, written: Written) -> None:
     """Register a repository. Nothing is claimed until it is activated."""
@@ -80,8 +80,14 @@ def show() -> None:
 
 
 @project.command("set", cls=SettingsCommand)
-@click.argument("words", metavar="[SETTING=VALUE]...", nargs=-1)
-@click.option("--unset", multiple=True, metavar="SETTING", help="Back to its default. Repeatable.")
+@click.argument("words", metavar="[SETTING=VALUE]...", nargs=-1, shell_complete=complete_setting)
+@click.option(
+    "--unset",
+    multiple=True,
+    metavar="SETTING",
+    help="Back to its default. Repeatable.",
+    shell_complete=complete_setting,
+)
 def set_settings(words: tuple[str, ...], unset: tuple[str, ...], written: Written) -> None:
     """Change settings, also while a run is under way.
 

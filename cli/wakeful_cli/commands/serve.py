@@ -8,10 +8,10 @@ import click
 
 from wakeful.errors import InvalidError, WakefulError
 from wakeful_cli import terminal
-from wakeful_cli.options import MachineCommand
+from wakeful_cli.options import Command, MachineCommand
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("service", type=click.Choice(["api", "drain", "engine", "gates"]))
 def serve(service: str) -> None:
     """Run one service in this process, on WAKEFUL_DATABASE_URL and WAKEFUL_NATS_URL."""

@@ -38,9 +38,19 @@ def task() -> None:
 @click.option("--module", default="main", metavar="NAME", help="Whose agents take it.")
 @click.option("--after", multiple=True, metavar="KEY", help="A task to finish first. Repeatable.")
 @click.option("--story", metavar="STORY", help="The story to put it in, by key or title.")
-@click.option("--priority", type=click.Choice(get_args(Priority)), default="normal")
+@click.option(
+    "--priority",
+    type=click.Choice(get_args(Priority)),
+    default="normal",
+    help="Higher ones are claimed first.",
+)
 @click.option("--check", metavar="COMMAND", help="One more command that must pass.")
-@click.option("--allow", multiple=True, type=click.Choice(get_args(Allowance)))
+@click.option(
+    "--allow",
+    multiple=True,
+    type=click.Choice(get_args(Allowance)),
+    help="Lets the task drop tests.",
+)
 def add(
     title: str,
     key: str | None,
