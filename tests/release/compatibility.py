@@ -1,0 +1,195 @@
+"""Finds what a script written against an earlier interface would trip over in a later one."""
+
+_UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
+_LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems")
+
+
+def breaks(old, new):
+    """One sentence for each. Additions are none."""
+    return [
+        *_routes(old["openapi"], new["openapi"]),
+        *_messages(old["messages"], new["messages"]),
+        *_commands(old["commands"], new["commands"]),
+        *lost("settings", old["settings"], new["settings"]),
+        *lost("names", old["names"], new["names"]),
+        *_migrations(old["migrations"], new["migrations"]),
+    ]
+
+
+def lost(where, old, new):
+    """Objects may gain fields and lists of words may gain words. All else must stay as it is."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        yield from _gone(where, old, new)
+        for name in _both(old, new):
+            yield from lost(f"{where} {name}", old[name], new[name])
+    elif isinstance(old, list) and isinstance(new, list) and len(old) and isinstance(old[0], str):
+        yield from _gone(where, old, new)
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, pair in enumerate(zip(old, new, strict=True)):
+            yield from lost(f"{where} {index}", *pair)
+    elif old != new:
+        yield f"{where}: was {old!r}, is {new!r}"
+
+
+def _gone(where, old, new):
+    return (f"{where}: {name} is gone" for name in old if name not in new)
+
+
+def _both(old, new):
+    return [name for name in old if name in new]
+
+
+def _migrations(old, new):
+    yield from lost("migrations", old, new)
+    for name in new.keys() - old.keys():
+        # A fresh database would apply it in another order than an upgraded one.
+        if name < max(old):
+            yield f"migrations: {name} comes before the released {max(old)}"
+
+
+def _commands(old, new):
+    yield from _gone("commands", old, new)
+    for name in _both(old, new):
+        where, before, after = f"wakeful {name}".strip(), old[name], new[name]
+        if before["takes_settings"] and not after["takes_settings"]:
+            yield f"{where}: takes no settings"
+        for kind in (_flags, _arguments):
+            was, now = kind(before), kind(after)
+            yield from _gone(where, was, now)
+            for each, facts in now.items():
+                if facts.get("required") and not was.get(each, {}).get("required"):
+                    yield f"{where}: {each} is required"
+                if each in was:
+                    yield from lost(f"{where} {each}", _relied_on(was[each]), _relied_on(facts))
+
+
+def _flags(command):
+    return command["flags"]
+
+
+def _arguments(command):
+    return {f"argument {n}": facts for n, facts in enumerate(command["arguments"], 1)}
+
+
+def _relied_on(parameter):
+    return {"default": None} | {k: v for k, v in parameter.items() if k != "required"}
+
+
+def _messages(old, new):
+    before, after = (_inline(part["body"], part["body"]) for part in (old, new))
+    # During an upgrade, each version reads the other's messages.
+    for is_input in (True, False):
+        yield from _schema("message", before, after, is_input)
+    yield from lost("bus", old | {"body": None}, new | {"body": None})
+
+
+def _routes(old, new):
+    was, now = _operations(old), _operations(new)
+    yield from _gone("routes", was, now)
+    for route in _both(was, now):
+        before, after = was[route], now[route]
+        for fact in ("operationId", "security"):
+            if before.get(fact) != after.get(fact):
+                yield f"{route}: its {fact} has changed"
+        yield from _schema(f"{route} parameters", _parameters(before), _parameters(after), True)
+        sent, taken = before.get("requestBody", {}), after.get("requestBody", {})
+        if taken.get("required") and not sent.get("required"):
+            yield f"{route}: a body is required"
+        yield from _content(f"{route} body", sent, taken, True)
+        yield from _gone(f"{route} answers", before["responses"], after["responses"])
+        for status in _both(before["responses"], after["responses"]):
+            answers = before["responses"][status], after["responses"][status]
+            yield from _content(f"{route} {status}", *answers, False)
+
+
+def _operations(description):
+    paths = _inline(description["paths"], description)
+    return {f"{m.upper()} {path}": paths[path][m] for path in paths for m in paths[path]}
+
+
+def _inline(node, root):
+    """With each reference replaced by what it names, since a schema's name is not on the wire."""
+    if isinstance(node, list):
+        return [_inline(item, root) for item in node]
+    if not isinstance(node, dict):
+        return node
+    if "$ref" not in node:
+        return {name: _inline(value, root) for name, value in node.items()}
+    named = root
+    for step in node["$ref"].split("/")[1:]:
+        named = named[step]
+    return _inline(named, root)
+
+
+def _parameters(operation):
+    given = {f"{p['in']}:{p['name']}": p for p in operation.get("parameters", [])}
+    return {
+        "type": "object",
+        "properties": {name: parameter["schema"] for name, parameter in given.items()},
+        "required": [name for name, parameter in given.items() if parameter.get("required")],
+    }
+
+
+def _content(where, old, new, is_input):
+    was, now = old.get("content", {}), new.get("content", {})
+    yield from _gone(where, was, now)
+    for media in _both(was, now):
+        yield from _schema(where, was[media]["schema"], now[media]["schema"], is_input)
+
+
+def _schema(where, old, new, is_input):
+    """An input must still take all that it took. An output must still be what it was."""
+    if is_input and old.get("default") != new.get("default"):
+        yield f"{where}: its default was {old.get('default')!r}"
+    was, now = _by_type(old), _by_type(new)
+    if is_input and "any" not in now:
+        yield from (f"{where}: no longer takes {kind}" for kind in was if kind not in now)
+    if not is_input and "any" not in was:
+        yield from (f"{where}: may be {kind}" for kind in now if kind not in was)
+    for kind in _both(was, now):
+        yield from _values(where, was[kind], now[kind], is_input)
+        yield from _members(where, was[kind], now[kind], is_input)
+
+
+def _by_type(schema):
+    if alternatives := schema.get("oneOf") or schema.get("anyOf"):
+        beside = {k: v for k, v in schema.items() if k not in ("oneOf", "anyOf")}
+        return {k: v for each in alternatives for k, v in _by_type(beside | each).items()}
+    kinds = schema.get("type", "any")
+    return dict.fromkeys([kinds] if isinstance(kinds, str) else kinds, schema)
+
+
+def _values(where, old, new, is_input):
+    was, now = (s.get("enum") or ([s["const"]] if "const" in s else None) for s in (old, new))
+    if was and now:
+        yield from _gone(where, was, now)
+    elif now and is_input:
+        yield f"{where}: takes only {now}"
+    if not is_input:
+        if old.get("format") not in (None, new.get("format")):
+            yield f"{where}: is no {old['format']}"
+        return
+    for rule in ("pattern", "format", *_UPPER_BOUNDS, *_LOWER_BOUNDS):
+        if rule not in new or old.get(rule) == new[rule]:
+            continue
+        bounded = rule in old and rule in (*_UPPER_BOUNDS, *_LOWER_BOUNDS)
+        if not bounded or (new[rule] < old[rule]) == (rule in _UPPER_BOUNDS):
+            yield f"{where}: its {rule} is {new[rule]!r}"
+
+
+def _members(where, old, new, is_input):
+    was, now = old.get("properties", {}), new.get("properties", {})
+    yield from _gone(where, was, now)
+    for name in _both(was, now):
+        yield from _schema(f"{where} {name}", was[name], now[name], is_input)
+    had_to, has_to = set(old.get("required", [])), set(new.get("required", []))
+    if is_input:
+        yield from (f"{where}: {name} is required" for name in sorted(has_to - had_to))
+    else:
+        yield from (f"{where}: {name} may be missing" for name in _both(now, had_to - has_to))
+    for part in ("items", "additionalProperties"):
+        if isinstance(old.get(part), dict):
+            inner = new[part] if isinstance(new.get(part), dict) else {}
+            yield from _schema(f"{where}[]", old[part], inner, is_input)
+    if is_input and new.get("additionalProperties") is False is not old.get("additionalProperties"):
+        yield f"{where}: refuses unknown fields"

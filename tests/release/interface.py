@@ -1,0 +1,177 @@
+"""Everything public, read from the code and written as JSON."""
+
+import ast
+import hashlib
+import json
+import re
+from functools import cache
+from typing import get_args
+
+import click
+import msgspec
+
+from tests.release import ROOT, manual
+from wakeful.bus import messages
+from wakeful.machine.change import WakeKind
+from wakeful.settings import CATALOGUE, Settings
+from wakeful_api.app import create_app
+from wakeful_api.backend import Backend
+from wakeful_cli.flags import SettingsCommand, choices, flag
+from wakeful_cli.main import wakeful
+
+VARIABLE = re.compile(r"\bWAKEFUL_[A-Z_]*[A-Z]")
+# The launcher sets these for its services, and the crash tests the last.
+PRIVATE_VARIABLES = {
+    "WAKEFUL_DUTIES",
+    "WAKEFUL_ONLY_PROJECT",
+    "WAKEFUL_SUPERVISED",
+    "WAKEFUL_CRASH_AT",
+}
+_SPELLINGS = ("0", "1", "2.50", "unlimited", "90s", "1h30m", "07:00", "none", "wakeful/x")
+
+
+@cache
+def describe():
+    """By the name of its kept copy."""
+    parts = {
+        "openapi": openapi(),
+        "messages": bus_messages(),
+        "commands": commands(),
+        "settings": settings(),
+        "names": {"events": event_types(), "metrics": manual.metrics(), "variables": variables()},
+        "migrations": migrations(),
+    }
+    return json.loads(json.dumps(parts))
+
+
+def write(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, part in describe().items():
+        (folder / f"{name}.json").write_text(json.dumps(part, indent=1, sort_keys=True) + "\n")
+
+
+def read(folder):
+    return {name: json.loads((folder / f"{name}.json").read_text()) for name in describe()}
+
+
+@cache
+def openapi():
+    return create_app(Backend(None, ""), "unused").openapi_schema.to_schema()
+
+
+def bus_messages():
+    return {
+        "body": msgspec.json.schema(messages.Message),
+        "kinds": sorted(get_args(WakeKind)),
+        "headers": [messages.COMMITTED],
+        "streams": {stream.name: stream.subjects for stream in messages.STREAMS},
+        "subjects": [
+            messages.agent_subject("shop", "dev-main"),
+            messages.agent_subject("shop", "dev-Søk & finn"),
+            messages.gate_subject("shop"),
+            messages.event_subject("shop", "task.done"),
+        ],
+    }
+
+
+def walk(command=wakeful, name=""):
+    """Each command and group, by the words that call it."""
+    yield name, command
+    if isinstance(command, click.Group):
+        context = click.Context(command)
+        for word in command.list_commands(context):
+            yield from walk(command.get_command(context, word), f"{name} {word}".strip())
+
+
+def commands():
+    return {name: _command(command) for name, command in walk()}
+
+
+def _command(command):
+    takes_settings = isinstance(command, SettingsCommand)
+    of_settings = {flag(setting.name) for setting in CATALOGUE} if takes_settings else set()
+    own = [p for p in command.params if p.opts[0] not in of_settings]
+    return {
+        "arguments": [_parameter(p) for p in own if isinstance(p, click.Argument)],
+        "flags": {
+            spelling: _parameter(p)
+            for p in own
+            if isinstance(p, click.Option)
+            for spelling in (*p.opts, *p.secondary_opts)
+        },
+        "takes_settings": takes_settings,
+    }
+
+
+def _parameter(parameter):
+    facts = parameter.to_info_dict()
+    described = {
+        "type": "switch" if facts.get("is_flag") else facts["type"]["name"],
+        "required": facts["required"],
+        "repeats": facts["multiple"] or facts["nargs"] == -1,
+        "choices": facts["type"].get("choices"),
+        "default": facts["default"],
+    }
+    return {name: fact for name, fact in described.items() if fact not in (None, False)}
+
+
+def settings():
+    flags = {option.name: option for option in dict(walk())["run"].params}
+    return {
+        setting.name: {
+            "over_http": setting.stored_as,
+            "flags": flags[setting.name].opts + flags[setting.name].secondary_opts,
+            "default": getattr(Settings(), setting.stored_as),
+            "takes": [word for word in (*choices(setting), *_SPELLINGS) if takes(setting, word)],
+        }
+        for setting in CATALOGUE
+    }
+
+
+def takes(setting, word):
+    try:
+        setting.read(word)
+    except ValueError:
+        return False
+    return True
+
+
+def event_types():
+    given = _texts_given_to("Event", "about", "announce", "_events")
+    return sorted({text for texts in given for text in texts if re.fullmatch(r"\w+\.\w+", text)})
+
+
+def variables():
+    named = {name for text in source_texts() for name in VARIABLE.findall(text)}
+    named |= set(VARIABLE.findall((ROOT / "compose.yaml").read_text()))
+    return sorted(named - PRIVATE_VARIABLES)
+
+
+def migrations():
+    folder = ROOT / "shared/wakeful/store/migrations"
+    return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in folder.iterdir()}
+
+
+@cache
+def source_texts():
+    """Every string in the product's source, apart from docstrings."""
+    prose = {id(node.value) for node in _nodes() if isinstance(node, ast.Expr)}
+    return [node.value for node in _nodes() if _is_text(node) and id(node) not in prose]
+
+
+def _texts_given_to(*functions):
+    for node in _nodes():
+        if isinstance(node, ast.Call):
+            called = getattr(node.func, "attr", None) or getattr(node.func, "id", None)
+            if called in functions:
+                yield [argument.value for argument in node.args if _is_text(argument)]
+
+
+def _is_text(node):
+    return isinstance(node, ast.Constant) and isinstance(node.value, str)
+
+
+@cache
+def _nodes():
+    files = (path for top in ("shared", "services", "cli") for path in (ROOT / top).rglob("*.py"))
+    return [node for path in files for node in ast.walk(ast.parse(path.read_bytes()))]

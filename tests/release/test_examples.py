@@ -1,0 +1,112 @@
+"""Every command line in the help, the manual and the messages gets past the real parser."""
+
+import itertools
+import re
+import shlex
+
+import click
+import pytest
+from click.testing import CliRunner
+
+from tests.release import interface, manual
+from wakeful.errors import InvalidError
+from wakeful.settings import parse
+from wakeful_cli.commands.project import _paired
+from wakeful_cli.examples import EXAMPLES
+from wakeful_cli.main import wakeful
+
+_LINE = re.compile(r"(?:^|&& |\| |\$\(|^\$ )wakeful (.*)", re.MULTILINE)
+
+
+@pytest.fixture
+def called(monkeypatch, tmp_path):
+    """Parses a line, and gives the command that it would call, and with what."""
+    reached = []
+    monkeypatch.setattr(click.Command, "invoke", lambda _, context: reached.append(context))
+    monkeypatch.chdir(tmp_path)
+    for backup in ("wakeful.dump", "FILE"):
+        (tmp_path / backup).touch()
+
+    def call(words):
+        reached.clear()
+        wakeful.main(words, "wakeful", standalone_mode=False)
+        if not reached:
+            return ""
+        given = reached[-1].params
+        parse(given.get("written", {}) | _paired(given.get("words", ())))
+        return reached[-1].command_path.removeprefix("wakeful").strip()
+
+    return call
+
+
+def arguments(line):
+    """Up to a comment, or to where the shell takes over."""
+    words = shlex.shlex(line, posix=True, punctuation_chars=True)
+    words.whitespace_split = True
+    return list(itertools.takewhile(lambda word: word[:1] not in tuple("|&;<>)"), words))
+
+
+def test_every_commands_help_ends_with_examples_of_it_that_parse(called):
+    names = [name for name, _ in interface.walk()]
+    assert set(EXAMPLES) <= set(names)
+    for name in names:
+        shown = CliRunner().invoke(wakeful, [*name.split(), "--help"]).output
+        lines = shown.partition("\nExamples:\n  wakeful ")[2].split("\n  wakeful ")
+        assert lines[0], f"wakeful {name} has no example in wakeful_cli/examples.py"
+        commands = [called(arguments(line)) for line in lines]
+        assert commands[0].startswith(name)
+        assert max(map(len, shown.splitlines())) <= 100
+
+
+def test_every_line_in_the_manuals_code_blocks_parses(called):
+    blocks = [b for path in manual.PAGES for b in manual.blocks(path.read_text(), "sh")]
+    rests = [rest for block in blocks for rest in _LINE.findall(block.replace("\\\n", " "))]
+    lines = [line for rest in rests for line in rest.split("&& wakeful ")]
+    assert len(lines) > 20
+    assert [said for line in lines if (said := refusal(called, line))] == []
+
+
+def test_every_mention_in_the_manual_and_in_messages_parses_as_far_as_it_goes(called):
+    mentions = {code for path in manual.PAGES for code in manual.inline_code(path.read_text())}
+    mentions |= {code for text in interface.source_texts() for code in manual.quoted(text)}
+    lines = [
+        " ".join(words)
+        for mention in mentions
+        if re.match("wakeful [a-z-]", mention)
+        # `a|b` offers a choice of words.
+        for words in itertools.product(
+            *(word.split("|") if len(word) > 1 else [word] for word in mention.split()[1:])
+        )
+    ]
+    assert len(lines) > 30
+    unfinished = re.compile("Missing (argument|command)|requires an argument|Usage:")
+    refusals = [refusal(called, line) for line in lines]
+    assert [said for said in refusals if said and not unfinished.search(said)] == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "taks list",
+        "task lsit",
+        "run --wach",
+        "run --agents many",
+        "task show",
+        "task list --status lost",
+        "project set agnets=2",
+    ],
+)
+def test_a_line_that_has_rotted_is_refused(called, line):
+    assert refusal(called, line)
+
+
+def refusal(called, line):
+    try:
+        called(arguments(line))
+    except click.UsageError as error:
+        return f"wakeful {line}: {error.format_message()}"
+    except InvalidError as error:
+        return f"wakeful {line}: {error}"
+    except click.exceptions.Exit as exit:
+        return f"wakeful {line}" if exit.exit_code else None
+    return None

@@ -1,0 +1,164 @@
+"""The reference pages say what the code has, and the code has what they say."""
+
+import json
+import re
+from pathlib import Path
+from typing import get_args
+
+import click
+import msgspec
+import pytest
+
+from tests.release import ROOT, interface, manual
+from tests.release.manual import page, quoted, rows
+from wakeful import environment, wire
+from wakeful.bus.messages import STREAMS, Message
+from wakeful.machine.change import WakeKind
+from wakeful.settings import CATALOGUE, Settings, parse, read_file
+from wakeful_cli.flags import choices
+
+SHARED_FLAGS = {"--repo", "--project", "--json"}
+
+
+def test_the_page_of_commands_has_every_command_and_flag_and_no_other():
+    real = interface.commands()
+    leaves = {name for name, command in interface.walk() if not isinstance(command, click.Group)}
+    listed = {}
+    for row in rows(page("commands"), "command"):
+        for usage in quoted(row[0]):
+            name = next((name for name in leaves if f"{usage} ".startswith(f"{name} ")), usage)
+            listed.setdefault(name, set()).update(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", usage))
+
+    assert listed == {name: set(real[name]["flags"]) - SHARED_FLAGS for name in leaves}
+    assert all(flag in page("commands") for flag in real[""]["flags"])
+
+
+def test_the_page_of_commands_says_which_take_settings():
+    marked = {
+        re.match(r"[a-z ]+", usage)[0].strip()
+        for row in rows(page("commands"), "command")
+        for usage in quoted(row[0])
+        if "[SETTINGS]" in usage
+    }
+    assert marked == {name for name, c in interface.commands().items() if c["takes_settings"]}
+
+
+def test_the_json_that_the_page_shows_has_real_fields():
+    (shown,) = map(json.loads, manual.blocks(page("commands"), "json"))
+    for fields, view in (
+        (shown, wire.Report),
+        (shown["tasks"][0], wire.TaskView),
+        (shown["agents"][0], wire.AgentView),
+    ):
+        assert set(fields) <= set(view.__struct_fields__)
+
+
+def with_defaults(heading):
+    """Each name in the tables of settings.md, with the default and the meaning beside it."""
+    found = {}
+    for names, defaults, meaning in rows(page("settings"), heading):
+        names, each = quoted(names), defaults.split(", ")
+        for name, default in zip(names, each * (len(names) // len(each)), strict=True):
+            assert name not in found
+            found[name] = (default, meaning)
+    return found
+
+
+def test_the_page_of_settings_has_every_setting_and_no_other():
+    assert set(with_defaults("setting")) == {setting.name for setting in CATALOGUE}
+
+
+@pytest.mark.parametrize("setting", CATALOGUE, ids=lambda setting: setting.name)
+def test_the_page_of_settings_has_the_default_and_the_choices(setting):
+    said, meaning = with_defaults("setting")[setting.name]
+    default = getattr(Settings(), setting.stored_as)
+    if re.fullmatch(r"`.+`|\d+|true|false", said):
+        assert parse({setting.name: said.strip("`")}) == {setting.stored_as: default}
+    else:
+        assert default in (None, ())
+    if not isinstance(default, bool):
+        assert set(choices(setting)) <= set(quoted(said + meaning))
+
+
+def test_every_settings_file_in_the_manual_can_be_read():
+    files = [text for path in manual.PAGES for text in manual.blocks(path.read_text(), "toml")]
+    assert files
+    for text in files:
+        assert read_file(text.encode())
+
+
+def test_the_manual_has_every_variable_and_no_other():
+    said = {name for path in manual.PAGES for name in interface.VARIABLE.findall(path.read_text())}
+    of_tests = {name for name in said if name.startswith("WAKEFUL_TEST_")}
+    assert said - of_tests - interface.PRIVATE_VARIABLES == set(interface.variables())
+    tests = "".join(path.read_text() for path in ROOT.glob("tests/*/*.py"))
+    assert of_tests <= set(interface.VARIABLE.findall(tests))
+
+
+def test_the_page_of_settings_has_each_variables_default():
+    servers = {"WAKEFUL_DATABASE_URL": "unused", "WAKEFUL_NATS_URL": "unused"}
+    read = msgspec.structs.asdict(environment.read_environment(servers))
+    read["forge_poll_seconds"] = environment.forge_poll_seconds({})
+    real = {f"WAKEFUL_{k.upper()}": v for k, v in read.items() if type(v) in (int, float)}
+    said = {name: float(text) for name, (text, _) in with_defaults("variable").items() if text}
+    assert said == real
+
+
+def test_the_page_of_http_has_every_route_and_no_other():
+    listed = set()
+    for routes, methods, _ in rows(page("http"), "route"):
+        first, *others = quoted(routes)
+        # A bare word stands beside the first route's last, or after "its", beneath it.
+        parent = first if "its" in routes.split() else first.rpartition("/")[0]
+        for path in [first, *(o if o.startswith("/") else f"{parent}/{o}" for o in others)]:
+            if path == "/" or path.startswith("/{project}"):
+                path = f"/v1/projects{path}".rstrip("/")
+            listed |= {(method, path) for method in methods.split(", ")}
+
+    paths = interface.openapi()["paths"]
+    assert listed == {(method.upper(), path) for path in paths for method in paths[path]}
+
+
+def test_the_page_of_http_has_every_event_type_and_no_other():
+    listed = set()
+    for family, names in rows(page("http"), "types"):
+        prefix = "".join(quoted(family))
+        listed |= {prefix + name for name in quoted(re.sub(r";.*|\(.*?\)", "", names))}
+    assert listed == set(interface.event_types())
+
+
+def test_whatever_the_source_spells_like_an_event_type_is_one():
+    """So that no event goes unlisted because it is written through another function."""
+    types = {*interface.event_types(), *get_args(WakeKind)}
+    families = "|".join({name.partition(".")[0] for name in types})
+    spelt = {t for t in interface.source_texts() if re.fullmatch(rf"({families})\.[a-z_]+", t)}
+    assert {text for text in spelt if Path(text).suffix not in (".md", ".html")} == types
+
+
+def test_the_page_of_the_bus_has_every_stream_and_kind_and_no_other():
+    table = list(rows(page("bus"), "stream"))
+    assert [quoted(row[0])[0] for row in table] == [stream.name for stream in STREAMS]
+    assert {kind for row in table for kind in quoted(row[2])} == set(get_args(WakeKind))
+    (shown,) = manual.blocks(page("bus"), "json")
+    assert msgspec.to_builtins(msgspec.json.decode(shown, type=Message)) == json.loads(shown)
+
+
+def test_every_link_within_the_manual_leads_somewhere():
+    def anchors(path):
+        headings = re.findall(r"^#+ (.+)", path.read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in headings}
+
+    broken = []
+    for path in manual.PAGES:
+        for file, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", path.read_text()):
+            target = path.parent / file if file else path
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{path.name}: {file}#{anchor}")
+    assert broken == []
+
+
+def test_every_path_that_the_guide_for_contributors_names_exists():
+    named = manual.inline_code((ROOT / "CONTRIBUTING.md").read_text())
+    paths = [text.rstrip("/") for text in named if "/" in text]
+    assert len(paths) > 10
+    assert [path for path in paths if not list(ROOT.glob(path))] == []

@@ -1,0 +1,155 @@
+"""The diagrams in architecture.md have the transitions that the machine makes, and no others.
+
+Every function of the machine is called, with every kind of argument, in every state that can be
+reached from a new agent and a new task.
+"""
+
+import importlib
+import inspect
+import itertools
+import pkgutil
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import get_args
+from uuid import UUID
+
+import pytest
+from msgspec.structs import replace
+
+from tests.release import ROOT, manual
+from wakeful import endings, machine
+from wakeful.errors import ConflictError
+from wakeful.machine import agents, verdicts
+from wakeful.model import Agent, AgentState, Limits, Status, Submission, Task, Work
+from wakeful.settings import Settings
+
+NOW = datetime(2030, 1, 1, tzinfo=UTC)
+WORK, LIMITS = Work("0" * 40, "1" * 40), Limits(1, 1, None)
+INNER = {"finish_task", "object_to"}
+"""Only other transitions call these, once they have looked at the state."""
+
+ENDINGS = [
+    endings.Finished(),
+    endings.GaveUp("code", "No."),
+    endings.Asked("Which?"),
+    endings.Outage("Down."),
+    endings.Outage("Down for days.", 10**6),
+    endings.Unavailable("Missing."),
+    endings.Crashed("A bug."),
+    endings.Stopped("Ctrl-C."),
+    endings.Interrupted("Here.", retry=True),
+    endings.Interrupted("Here.", retry=False),
+    endings.SmokeTested(),
+]
+OBJECTIONS = [verdicts.Rejected("Red."), verdicts.Conflicted(["a.py"])]
+VERDICTS = [
+    *OBJECTIONS,
+    verdicts.Passed(),
+    verdicts.Faulted("A crash."),
+    verdicts.Unaffordable("No money."),
+    verdicts.Requeued("Outdated."),
+    verdicts.LandingStored(),
+    verdicts.LandingVoid(),
+    verdicts.Landed(WORK.commit),
+    verdicts.Published(),
+]
+BY_TYPE = {bool: [False, True], verdicts.Verdict: VERDICTS, verdicts.Objection: OBJECTIONS}
+BY_NAME = {
+    "ending": ENDINGS,
+    "settings": [Settings(), Settings(autonomy="manual", max_gate_corrections=0)],
+    "now": [NOW, NOW + timedelta(days=1)],
+    "held_back": [None, "budget"],
+    "attempt": [UUID(int=1)],
+    "limits": [LIMITS],
+    "work": [WORK],
+    "commit": [WORK.commit],
+    "round": [1],
+    "budget_micros": [None],
+    **{name: ["Words."] for name in ("note", "message", "reason")},
+}
+
+
+def transitions():
+    for found in pkgutil.iter_modules(machine.__path__):
+        module = importlib.import_module(f"{machine.__name__}.{found.name}")
+        for name, function in inspect.getmembers(module, inspect.isfunction):
+            own = function.__module__ == module.__name__ and found.name != "change"
+            if own and not name.startswith("_") and name not in INNER:
+                yield function, inspect.signature(function).parameters
+
+
+def changes(functions, agent, task, outcome):
+    state = {"agent": [agent], "task": [task], "outcome": [outcome]}
+    state["submission"] = [Submission.of(task)] if task.stage else []
+    pools = BY_NAME | state
+    for function, parameters in functions:
+        values = [BY_TYPE.get(p.annotation) or pools[name] for name, p in parameters.items()]
+        for chosen in itertools.product(*values):
+            with suppress(ConflictError):
+                yield function(**dict(zip(parameters, chosen, strict=True)))
+
+
+def without_history(agent, task, outcome):
+    """What only counts or explains is dropped, so that the states are few."""
+    state = agent.state
+    if name_of(agent) == "paused":
+        state = replace(state, until=NOW + timedelta(hours=1))
+    elif name_of(agent) == "idle_tripped":
+        state = replace(state, reason="")
+    fresh = Task(id=1, key="a", module="main", rounds=1, work=WORK)
+    kept = {name: getattr(task, name) for name in ("status", "hold", "stage")}
+    return (
+        Agent(id=1, name=agent.name, module="main", limits=LIMITS, state=state),
+        replace(fresh, **kept, block=task.block and replace(task.block, reason="")),
+        replace(outcome, reason="") if outcome and hasattr(state, "attempt") else None,
+    )
+
+
+def name_of(agent):
+    return agent.state.__struct_config__.tag
+
+
+@pytest.fixture(scope="module")
+def made():
+    """The transitions of agents, and those of tasks."""
+    agent = Agent(id=1, name="dev-main", module="main", limits=LIMITS)
+    task = Task(id=1, key="a", module="main")
+    of_agents, of_tasks = {("[*]", name_of(agent))}, {("[*]", task.status)}
+    functions, seen, unseen = list(transitions()), set(), {without_history(agent, task, None)}
+    while unseen:
+        seen.add(world := unseen.pop())
+        agent, task, outcome = world
+        for change in changes(functions, *world):
+            next_agent, next_task = change.agent or agent, change.task or task
+            of_agents.add((name_of(agent), name_of(next_agent)))
+            of_tasks.add((task.status, next_task.status))
+            ended = change.ended[1] if change.ended else outcome
+            unseen |= {without_history(next_agent, next_task, ended)} - seen
+    return [{(a, b) for a, b in edges if a != b} for edges in (of_agents, of_tasks)]
+
+
+def drawn(diagram):
+    """An arrow from a box stands for one from each state in it."""
+    boxes = re.findall(r"state (\w+) \{(.*?)\}", diagram, re.DOTALL)
+    inside = {box: set(re.findall(r"\w+", re.sub(":.*", "", body))) for box, body in boxes}
+    arrows = re.findall(r"(\S+) --> (\w+)", diagram)
+    return {(start, end) for source, end in arrows for start in inside.get(source, [source])}
+
+
+def test_the_diagrams_are_the_machines_transitions(made):
+    of_agents, of_tasks = map(drawn, manual.blocks(manual.page("architecture"), "mermaid"))
+    assert of_agents == made[0]
+    assert of_tasks == made[1]
+
+
+def test_every_state_is_reached_and_every_ending_and_verdict_is_tried(made):
+    tags = {state.__struct_config__.tag for state in get_args(AgentState)}
+    assert [{end for _, end in edges} for edges in made] == [tags, set(get_args(Status))]
+    assert set(map(type, ENDINGS)) == set(get_args(agents.RoundEnding))
+    assert set(map(type, VERDICTS)) == set(get_args(verdicts.Verdict))
+
+
+def test_no_service_calls_an_inner_transition():
+    sources = [path.read_text() for path in ROOT.glob("services/**/*.py")]
+    assert [name for name in INNER for source in sources if f"{name}(" in source] == []

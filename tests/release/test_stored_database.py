@@ -1,0 +1,77 @@
+"""Each release's database opens in this version, says what it said, and can be worked on."""
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.release import RELEASES, interface, manual, night
+from tests.release.compatibility import lost
+from tests.rig.audit import audit
+from tests.rig.stack import Stack
+from wakeful_cli.launcher.port import Port
+
+
+@pytest.fixture(params=RELEASES, ids=lambda copy: copy.name)
+def stored(request, tmp_path):
+    (tmp_path / "stack").mkdir()
+    # The wakes of that night are gone with its NATS, so the sweep has to find the work.
+    stack, no_forge = Stack(tmp_path / "stack", sweep=1), Port()
+    try:
+        stack.start([])
+        yield night.Stored(stack, tmp_path, request.param, no_forge.address)
+    finally:
+        stack.close()
+
+
+def test_a_released_database_is_migrated_read_whole_and_worked_on(stored):
+    stored.stack.run_only(["api"])
+    applied = {row["name"] for row in stored.stack.sql("SELECT name FROM migrations")}
+    assert applied == set(interface.migrations())
+    it_says_what_it_said(stored)
+
+    workers = (stored.stack.drain, stored.stack.engine, stored.stack.gates)
+    for worker in workers:
+        worker.launch(WAKEFUL_ONLY_PROJECT=stored.name)
+    imported = night.import_backlog(stored, stored.kept["backlog"])
+    assert (imported["added"], imported["updated"], imported["cancelled"]) == ([], [], [])
+    its_work_goes_on(stored)
+    audit(stored)
+
+    assert {event["type"] for event in stored.events()} <= set(interface.event_types())
+    assert served_metrics(stored.stack) == set(manual.metrics())
+
+
+def it_says_what_it_said(stored):
+    stack, said = stored.stack, stored.kept["answers"]
+    says = {route: night.answer(stack, route) for route in said}
+    assert list(lost("GET", said, says)) == []
+    for project in night.answer(stack, "projects"):
+        tasks = night.answer(stack, f"projects/{project['name']}/report")["tasks"]
+        assert list(lost("report", said[f"projects/{project['name']}/tasks"], tasks)) == []
+    as_ci = {"Authorization": f"Bearer {stored.kept['token']}"}
+    assert stored.request("GET", headers=as_ci).status_code == 200
+
+
+def its_work_goes_on(stored):
+    stored.until("sort", "approved")
+    stored.set(autonomy="auto")
+    for approval in stored.get("approvals", status="waiting"):
+        stored.post(f"approvals/{approval['id']}/approve")
+    stored.scripts.write("cache", "echo whole >> cache.txt")
+    stored.post("tasks/cache/unblock")
+    stored.post("tasks/rank/unblock", note="By score.")
+
+    undone = {key: status for key, status in stored.settle().items() if status != "done"}
+    assert undone == {"colour": "cancelled", "export": "todo"}
+    assert stored.repository.git("show", "wakeful/integration:cache.txt") == "half\nwhole"
+    assert "By date, or by score?\nThe answer: By score." in stored.scripts.prompt("rank", 2)
+    assert sorted(key for key, *_ in stored.scripts.rounds()) == ["cache", "describe", "rank"]
+
+
+def served_metrics(stack):
+    texts = [stack.http.get(f"{service.url}/metrics").text for service in stack.services]
+    return {
+        f"{family.name}_total" if family.type == "counter" else family.name
+        for text in texts
+        for family in text_string_to_metric_families(text)
+        if family.name.startswith("wakeful_")
+    }

@@ -1,0 +1,114 @@
+"""Completion, --version and colours, through the installed command."""
+
+import os
+import pty
+import shutil
+import subprocess
+import sys
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from click.shell_completion import ShellComplete
+
+from tests.release import ROOT, interface
+from wakeful.settings import CATALOGUE
+from wakeful_cli.flags import choices
+from wakeful_cli.main import COMMANDS, wakeful
+
+PROGRAM = Path(sys.executable).with_name("wakeful")
+
+
+@pytest.fixture
+def variables(tmp_path):
+    """Nothing may have been started, so the home is never made."""
+    home = tmp_path / "home"
+    path = f"{PROGRAM.parent}{os.pathsep}{os.environ['PATH']}"
+    yield {"PATH": path, "HOME": str(tmp_path), "WAKEFUL_HOME": str(home), "TERM": "xterm"}
+    assert not home.exists()
+
+
+def offered(line):
+    *words, begun = line.split(" ")
+    found = ShellComplete(wakeful, {}, "wakeful", "").get_completions(words, begun)
+    return [item.value if item.type == "plain" else f"<{item.type}>" for item in found]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("", list(COMMANDS)),
+        ("st", ["status", "story"]),
+        ("--ver", ["--version"]),
+        ("task re", ["reopen", "revert"]),
+        ("--project shop task unblock cache --f", ["--fresh"]),
+        ("task list --status in", ["in-progress", "in-review"]),
+        ("serve ", ["api", "drain", "engine", "gates"]),
+        ("run ", ["<file>"]),
+        ("run --repo ", ["<dir>"]),
+        ("run TODO.md --max-g", ["--max-gate-corrections"]),
+        ("run --coder c", ["claude", "codex"]),
+        ("run --forge ", ["github", "gitlab", "gitea"]),
+        ("run --in-order=perhaps --sandbox r", ["required"]),
+        ("run --model ", []),
+        ("project set aut", ["autonomy"]),
+        ("project set agents 2 autonomy ", ["auto", "manual"]),
+        ("project set --unset da", ["daily_budget"]),
+    ],
+)
+def test_commands_flags_and_choices_are_completed(line, words):
+    assert offered(line) == words
+
+
+def test_a_setting_with_choices_takes_those_that_are_offered_and_no_other():
+    for setting in CATALOGUE:
+        assert all(interface.takes(setting, word) for word in choices(setting))
+        if setting.read.__qualname__.startswith("choice."):
+            with pytest.raises(ValueError, match=f"^one of {', '.join(choices(setting))}$"):
+                setting.read("another")
+
+
+_ASK = {
+    "bash": 'eval "$(_WAKEFUL_COMPLETE=bash_source wakeful)"; COMP_CWORD=3;'
+    'COMP_WORDS=(wakeful run --coder c); _wakeful_completion wakeful; echo "${COMPREPLY[@]}"',
+    "fish": "_WAKEFUL_COMPLETE=fish_source wakeful | source; complete -C 'wakeful run --coder c'",
+}
+
+
+@pytest.mark.parametrize("shell", _ASK)
+def test_a_real_shell_completes_and_starts_nothing(shell, variables):
+    if not shutil.which(shell):
+        pytest.skip(f"There is no {shell}.")
+    done = subprocess.run([shell, "-c", _ASK[shell]], env=variables, capture_output=True, text=True)
+    assert (done.stdout.split(), done.stderr) == (["claude", "codex"], "")
+
+
+def test_the_version_is_the_packages(variables):
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert subprocess.check_output([PROGRAM, "--version"], env=variables, text=True) == (
+        f"wakeful {version}\n"
+    )
+
+
+def test_the_help_imports_no_command(variables):
+    timed = variables | {"PYTHONPROFILEIMPORTTIME": "1"}
+    imports = subprocess.run([PROGRAM, "--help"], env=timed, capture_output=True, text=True).stderr
+    assert "wakeful_cli.options" in imports
+    assert [name for name in ("httpx", "msgspec", "rich", "asyncio") if name in imports] == []
+
+
+@pytest.mark.parametrize(
+    ("more", "coloured"),
+    [({"NO_COLOR": ""}, True), ({"NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False)],
+)
+def test_a_terminal_gets_colours_unless_it_wants_none(variables, more, coloured):
+    ours, theirs = pty.openpty()
+    subprocess.run([PROGRAM, "migrate"], env=variables | more, stdout=theirs, stderr=theirs)
+    os.close(theirs)
+    shown = b""
+    with os.fdopen(ours, "rb", buffering=0) as terminal, suppress(OSError):
+        while more_text := terminal.read(4096):
+            shown += more_text
+    assert b"WAKEFUL_DATABASE_URL is not set" in shown
+    assert (b"\x1b[" in shown) == coloured
