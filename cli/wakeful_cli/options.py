@@ -57,7 +57,7 @@ class Command(click.Command):
     """Its help ends with its examples."""
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        names = []
+        names: list[str] = []
         while ctx.parent:
             names.insert(0, str(ctx.info_name))
             ctx = ctx.parent
