@@ -1,0 +1,151 @@
+"""Each command that steers, with each of its flags, has the effect that its name promises."""
+
+import json
+import os
+import shlex
+from types import SimpleNamespace
+
+import pytest
+from click.testing import CliRunner
+
+from tests.rig.stack import TOKEN
+from tests.rig.user import User, statuses
+from wakeful_cli import awake
+from wakeful_cli.launcher import programs
+from wakeful_cli.main import wakeful
+
+
+@pytest.fixture
+def types(stack, project, monkeypatch, tmp_path):
+    """Runs a command line in this process, which saves a start of Python each time."""
+    monkeypatch.chdir(project.repository.path)
+    monkeypatch.setenv("WAKEFUL_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("WAKEFUL_API_URL", stack.api.url)
+    monkeypatch.setenv("WAKEFUL_TOKEN", TOKEN)
+
+    def run(line, status=0):
+        done = CliRunner().invoke(wakeful, shlex.split(line), catch_exceptions=False)
+        assert done.exit_code == status, done.output
+        return json.loads(done.stdout) if "--json" in line else done.output
+
+    return run
+
+
+def test_a_project_is_added_set_activated_paused_and_removed_from_anywhere(
+    types, tmp_path, monkeypatch
+):
+    user = User(tmp_path / "other", tmp_path / "home")
+    user.configure(agents=2, task_budget=1)
+    repo = shlex.quote(str(user.repository.path))
+    monkeypatch.chdir(tmp_path)
+
+    added = types(f"project add {repo} --name steered --task-budget 2.50 --json")["settings"]
+    assert (added["agents"], added["task_budget_micros"]) == (2, 2_500_000)
+    types(f"--repo {repo} project set max_consecutive_blocked=7")
+    assert types("project activate steered --daily-budget 0 --json")["status"] == "active"
+    types("task add One --project steered")
+    agents = types(f"agent list --repo {repo} --json")
+    assert [agent["max_consecutive_blocked"] for agent in agents] == [7, 7]
+    types("project pause steered --reason Lunch.")
+    assert "Lunch." in types("status --project steered")
+    types("project remove steered --yes")
+    assert "steered" not in [view["name"] for view in types("project list --json")]
+
+
+def test_a_tripped_agent_is_rearmed_and_its_task_starts_afresh_with_a_budget(types, project):
+    project.add("stuck", 'echo "$WAKEFUL_BUDGET_MICROS" > "$R.txt"; [ "$R" = 2 ]')
+    project.run(max_consecutive_blocked=1)
+
+    types("agent rearm dev-main")
+    project.settle()
+    assert [e["type"] for e in project.events()[-2:]] == ["dev.rearmed", "dev.idle"]
+    assert "not tripped" in types("agent rearm dev-main", status=1)
+    types("task unblock stuck --fresh --budget 12.50")
+
+    assert project.settle() == {"stuck": "done"}
+    assert project.repository.files() == {"2.txt"}
+    assert project.repository.git("show", "wakeful/integration:2.txt") == "12500000"
+    assert "unknown" in types("task show stuck")
+    told = [event["type"] for event in types("events --task stuck --json")]
+    story = ["task.created", "task.blocked", "dev.blocked", "task.unblocked", "task.done"]
+    assert [kind for kind in told if kind in story] == story
+
+
+def test_a_story_is_promoted_a_module_parallelized_and_an_approval_denied(types, project):
+    project.post("stories", title="Export to PDF")
+    types("task add Export --story 'Export to PDF'")
+    assert project.run(autonomy="manual") == {"export": "todo"}
+
+    assert types("agent parallelize main --json")["name"] == "dev-main-2"
+    types("story promote 'Export to PDF'")
+    assert project.settle() == {"export": "approved"}
+    (waiting,) = types("approval list --json")
+    types(f"approval deny {waiting['id']} --note 'Too clever.'")
+
+    assert "Too clever." in project.task("export")["blocked"]["reason"]
+    assert "wakeful-agents" in types("bus")
+
+
+def test_revert_cascades_and_sync_resets_only_when_told_to(types, project):
+    project.add("first")
+    project.add("second", after=["first"])
+    project.add("apart")
+    project.run()
+
+    assert "second" in types("task revert first", status=1)
+    types("task revert first --cascade")
+    types("sync")
+    assert project.repository.landed() == ["apart"]
+    types("sync --reset")
+    assert project.repository.landed() == []
+
+
+def test_run_waits_through_a_pause_with_the_machine_awake(types, project, tmp_path, monkeypatch):
+    held, inhibitor = tmp_path / "awake", tmp_path / "bin" / "caffeinate"
+    inhibitor.parent.mkdir()
+    inhibitor.write_text(f'#!/bin/sh\nshift 2; touch {held}; "$@"; rm {held}\n')
+    inhibitor.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{inhibitor.parent}:{os.environ['PATH']}")
+    monkeypatch.setattr(awake, "sys", SimpleNamespace(platform="darwin"))
+    pause = """result '{"retry_after_seconds": 1}'; exit 75"""
+    project.add("quota", f'[ "$R" = 2 ] || {{ {pause}; }}; test -e {held} && work')
+
+    assert statuses(types("run --json")) == {"quota": "done"}
+
+    assert len(project.events("dev.paused")) == 1
+    assert not held.exists()
+
+
+def test_run_takes_a_red_base_another_target_and_an_order_when_told_to(types, project):
+    project.repository.commit({"old.bad": "", "TODO.md": "- [ ] Mend\n- [ ] Next\n"})
+    project.scripts.write("mend", "rm old.bad")
+
+    report = types("run TODO.md --allow-red-base --in-order --target wakeful/night --json")
+
+    assert statuses(report) == {"mend": "done", "next": "done"}
+    assert report["tasks"][1]["after"] == ["mend"]
+    assert project.repository.files("wakeful/night") == {"TODO.md", "next.txt"}
+    assert project.repository.tip() is None
+
+
+def test_doctor_installs_what_is_missing_only_when_told_to(types, monkeypatch):
+    installed = []
+    monkeypatch.setattr(programs, "missing", lambda: [programs.NATS])
+    monkeypatch.setattr(programs, "install", installed.extend)
+    types("doctor")
+    assert installed == []
+    types("doctor --install")
+    assert installed == [programs.NATS]
+
+
+def test_events_are_followed_as_they_come(types, project, tmp_path):
+    project.add("early")
+    user = User(tmp_path / "other", tmp_path / "home")
+    user.variables |= {"WAKEFUL_API_URL": project.stack.api.url, "WAKEFUL_TOKEN": TOKEN}
+    follower = user.start("events", "--follow", "--json", "--project", project.name)
+    try:
+        assert json.loads(follower.stdout.readline())["task"] == "early"
+        project.add("late")
+        assert json.loads(follower.stdout.readline())["task"] == "late"
+    finally:
+        user.leave()
