@@ -55,6 +55,9 @@ class Issues:
         pause = forge_poll_seconds()
         try:
             reading = self._read()
+            if _keys(self._reading) - _keys(reading):
+                # When the pages shift beneath one listing, it misses an issue that is still there.
+                reading = self._read()
             warnings = list(reading.warnings)
             if reading.backlog != self._reading.backlog:
                 warnings += self._import(project, reading, None).warnings
@@ -70,6 +73,10 @@ class Issues:
     def _import(self, project: Project, reading: Reading, activate: Stored | None) -> Imported:
         body = Import(backlog=reading.backlog, activate=activate)
         return project.api.post(project.path("import"), Imported, body)
+
+
+def _keys(reading: Reading) -> set[str]:
+    return {task.key for task in reading.backlog.tasks}
 
 
 @contextmanager
