@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from wakeful.backlog import quote
 from wakeful.environment import forge_poll_seconds
 from wakeful.errors import WakefulError
-from wakeful.forge import Address, forge_token
+from wakeful.forge import ISSUES, forge_token, issue_number
+from wakeful.git.checkout import branch_of
 from wakeful.settings import Stored
 from wakeful.wire import Import, Imported
 from wakeful_cli import terminal
@@ -21,13 +22,9 @@ from wakeful_gates import forges
 
 
 class Issues:
-    def __init__(
-        self, loop: asyncio.Runner, forge: forges.Forge, at: Address, label: str, in_order: bool
-    ) -> None:
+    def __init__(self, label: str, read: Callable[[], Reading]) -> None:
         self._label = label
-        self._read: Callable[[], Reading] = lambda: loop.run(
-            read_issues(forge, at, label, in_order=in_order)
-        )
+        self._read = read
         self._reading = self._read()
         self._said = set(self._reading.warnings)
         self._due = time.monotonic() + forge_poll_seconds()
@@ -80,11 +77,30 @@ def _keys(reading: Reading) -> set[str]:
 
 
 @contextmanager
-def labelled(repository: Repository, label: str, *, in_order: bool) -> Iterator[Issues]:
-    assert repository.forge and repository.kind
+def labelled(
+    project: Project, repository: Repository, label: str, *, in_order: bool
+) -> Iterator[Issues]:
+    at = repository.forge
+    assert at and repository.kind
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as loop:
-        forge = forges.connect(repository.kind, repository.forge, forge_token())
+        forge = forges.connect(repository.kind, at, forge_token())
         try:
-            yield Issues(loop, forge, repository.forge, label, in_order)
+            taken = loop.run(_taken(forge, repository.branches(), {t.key for t in project.tasks()}))
+            yield Issues(
+                label,
+                lambda: loop.run(read_issues(forge, at, label, in_order=in_order, taken=taken)),
+            )
         finally:
             loop.run(forge.close())
+
+
+async def _taken(forge: forges.Forge, branches: list[str], known: set[str]) -> dict[int, str]:
+    """A teammate's run, or one in a home that is gone, may have done an issue already."""
+    taken: dict[int, str] = {}
+    for branch in branches:
+        key = branch.rpartition("/")[2]
+        if (number := issue_number(ISSUES, key)) and key not in known and branch == branch_of(key):
+            for pull in await forge.pulls(branch):
+                if pull.state == "open":
+                    taken[number] = pull.url
+    return taken

@@ -89,6 +89,10 @@ class Stack:
     def heads(self, tasks: Iterable[int]) -> dict[int, Sha]:
         return {task: found.head for task in tasks if (found := self.revision(task))}
 
+    def has_moved_beneath(self, task: int) -> bool:
+        revision = self.revision(task)
+        return bool(revision and self.heads(self.ancestors(task)) != revision.footing.holds)
+
     def landed_parents(self, task: int) -> list[Parent]:
         return [parent for parent in self._parents.get(task, ()) if parent.landed]
 

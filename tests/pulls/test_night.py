@@ -114,6 +114,10 @@ def test_a_project_moves_from_its_folder_to_the_forge_with_its_history(user, hos
     hosted.git("push", hosted.url, "FETCH_HEAD:main")
     assert user.runs("TODO.md", "--deliver", "pr") == {"one": "done", "two": "approved"}
     assert hosted.pulls()[0].title == "two"
+    issue = hosted.create_issue("Done elsewhere", labels=[LABEL])
+    hosted.commit(f"wakeful/task/issue-{issue}", {"theirs.txt": "theirs\n"})
+    hosted.open_pull(f"wakeful/task/issue-{issue}")
+    assert "from another home" in user.types("run", "--issues", LABEL)
     del user.variables["WAKEFUL_FORGE_TOKEN"]
     assert "Pull requests, in the order to merge them (1)" in user.types("report")
     assert "WAKEFUL_FORGE_TOKEN is not set" in user.types("run", status=2)

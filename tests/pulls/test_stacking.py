@@ -95,6 +95,7 @@ def test_a_restacked_branch_that_fails_its_tests_goes_back_and_is_not_pushed(tea
     team.hosted.commit("main", {"new.txt": "new\n"})
     assert team.merge("parent") == {"parent": "done", "child": "blocked"}
     assert team.head("child") == head
+    assert states(team, head)["wakeful/qa"] == "failure"
     assert "clash" in team.hosted.comments("pull", team.number("child"))[-1]
 
 
@@ -157,7 +158,8 @@ def test_what_would_strand_open_pull_requests_or_move_base_is_refused(team):
     assert team.hosted.files("wakeful/task/one") == {"theirs.txt"}
     assert team.pull("one").branch == "wakeful/task/one-2"
     assert "merged on the forge" in team.refuses("merge")
-    assert "must stay pr" in team.refuses("activate", deliver="branch")
+    assert "deliver cannot change" in team.refuses("activate", deliver="branch")
+    assert "base cannot change" in team.refuses("activate", base="release")
     team.merge("one")
     assert "Revert its pull request" in team.refuses("tasks/one/revert")
 

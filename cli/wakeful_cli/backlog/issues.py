@@ -8,7 +8,7 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from wakeful.backlog import BacklogTask, make_key, quote, validate, validate_task
+from wakeful.backlog import BacklogTask, OutsideAfter, make_key, quote, validate, validate_task
 from wakeful.errors import InvalidError
 from wakeful.forge import ISSUES, Address, issue_key
 from wakeful.text import one_line, plain
@@ -93,7 +93,10 @@ class _Draft:
             self.titles += [part for part in sentence.split(", ") if not _NUMBER.search(part)]
 
 
-async def read_issues(forge: Forge, address: Address, label: str, *, in_order: bool) -> Reading:
+async def read_issues(
+    forge: Forge, address: Address, label: str, *, in_order: bool, taken: Mapping[int, str] = {}
+) -> Reading:
+    """`taken`: by number, the pull requests that another Wakeful has open for issues."""
     issues = await forge.issues(label)
     # Whoever wrote an issue can edit it after it is labelled, so only a writer's may run commands.
     asking = {i.author for i in issues if any(name in i.body.lower() for name in _POWERS)}
@@ -107,6 +110,8 @@ async def read_issues(forge: Forge, address: Address, label: str, *, in_order: b
         for number in draft.needs.keys() & found.keys() - set(closed):
             how = f"is open and lacks the label {quote(label)}" if found[number] else "is no issue"
             draft.leave_out(f"it depends on #{number}, which {how}.")
+        if draft.number in taken:
+            draft.leave_out(f"Wakeful has opened {taken[draft.number]} for it, from another home.")
         _check_size(draft)
     _leave_out_rings(drafts)
 
@@ -121,6 +126,13 @@ async def read_issues(forge: Forge, address: Address, label: str, *, in_order: b
     for number in closed:
         plan.add(Entry(f"#{number}", None, state="done", id=issue_key(number)))
     backlog = assemble(plan, source=f"{ISSUES}{label}", in_order=in_order)
+    kept = {task.key for task in backlog.tasks}
+    backlog.outside = [
+        OutsideAfter(task=issue_key(draft.number), name=issue_key(number))
+        for draft in drafts.values()
+        for number in draft.needs
+        if number in closed and issue_key(draft.number) in kept
+    ]
     validate(backlog)
     warnings = [warning for draft in drafts.values() for warning in draft.warnings]
     return Reading(backlog, [*dict.fromkeys(warnings), *plan.warnings()])

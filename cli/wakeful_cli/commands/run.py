@@ -106,7 +106,9 @@ def work_through(
                 # The forges' clients take a moment to import.
                 from wakeful_cli.issues import labelled
 
-                issues = held.enter_context(labelled(repository, label, in_order=settings.in_order))
+                issues = held.enter_context(
+                    labelled(project, repository, label, in_order=settings.in_order)
+                )
             elif label:
                 raise InvalidError(f"{project.view.repo} is a folder, and has no issues.")
             progress = Progress(project)

@@ -29,6 +29,8 @@ _STORY: dict[str, tuple[str, Tone]] = {
     "pr.pushed": ("pushed", "plain"),
     "pr.published": ("opened", "good"),
     "pr.adopted": ("adopted", "plain"),
+    "pr.folded": ("merged", "plain"),
+    "pr.reopened": ("reopened", "plain"),
     "pr.replaced": ("replaced", "warning"),
     "pr.problem": ("problem", "bad"),
     "forge.waiting": ("waiting", "warning"),

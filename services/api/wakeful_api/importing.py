@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from wakeful.backlog import Backlog, BacklogTask, make_key, unknown_after
+from wakeful.forge import ISSUES
 from wakeful.machine import people
 from wakeful.machine.change import Change
 from wakeful.model import Task
@@ -23,7 +24,7 @@ _WAITING = ("todo", "blocked")
 _UNDER_WAY = ("in_progress", "in_review", "approved")
 _SEPARATORS = (r"\s*,\s*", r"\s(?:and|&|\+)\s", r"\s+")
 _STORED = """SELECT id, key, source, file_key, title, status, left_file, digest, position, place,
-                    coalesce(file_description, description)
+                    coalesce(file_description, description), published
              FROM tasks WHERE project = $1"""
 
 
@@ -94,6 +95,8 @@ def _without_its_past(task: Task) -> Task:
 
 def _outside_after(backlog: Backlog, stored: Sequence[Known]) -> dict[str, set[str]]:
     """By key in the file, the stored keys of what a task comes after that the file has not."""
+    if backlog.source.startswith(ISSUES):
+        return _unmerged_after(backlog, stored)
     names: dict[str, Known] = {}
     # Where a name has several meanings, this file's task wins, and then the latest.
     ranked = sorted(stored, key=lambda known: (known.source == backlog.source, known.id))
@@ -117,6 +120,16 @@ def _outside_after(backlog: Backlog, stored: Sequence[Known]) -> dict[str, set[s
                 hint = f"{known.key} is neither in this file nor finished. Add it, ticked or not."
                 raise unknown_after(backlog.source, after, (), hint)
             found[after.task].add(known.key)
+    return found
+
+
+def _unmerged_after(backlog: Backlog, stored: Sequence[Known]) -> dict[str, set[str]]:
+    """A closed issue satisfies a dependency, unless its pull request has yet to reach base."""
+    unmerged = {known.file_key: known.key for known in stored if known.published}
+    found: defaultdict[str, set[str]] = defaultdict(set)
+    for after in backlog.outside:
+        if after.name in unmerged:
+            found[after.task].add(unmerged[after.name])
     return found
 
 

@@ -39,6 +39,7 @@ class Known(Struct, frozen=True):
     place: str
     description: str
     """As the file last had it."""
+    published: bool = False
 
 
 class Matching(Struct, frozen=True):
@@ -114,8 +115,8 @@ def _match_issues(backlog: Backlog, stored: Sequence[Known]) -> Matching:
     issues = {known.file_key: known for known in stored if _is_issue(known)}
     known = {task.key: issues.pop(task.key) for task in backlog.tasks if task.key in issues}
     ticked = [issues[key] for key in backlog.ticked if key in issues]
-    # A merge closes the issue, perhaps before the gates have heard of it.
-    gone = [k for k in issues.values() if k.source == backlog.source and k.status != "approved"]
+    # A merge closes the issue before the gates hear of it, and on Gitea a merge into any branch.
+    gone = [k for k in issues.values() if k.source == backlog.source and not k.published]
     return Matching(known=known, repurposed=set(), gone=gone, ticked=ticked, warnings=[])
 
 

@@ -126,15 +126,17 @@ async def _add(tx: Transaction, module: str, ordinal: int, limits: Limits, *, by
 
 
 async def check_delivery(tx: Transaction, layers: Layers) -> None:
-    """Tasks that come after an open pull request would land on the target without its work."""
-    if layers.resolve().deliver == "pr" or tx.project.settings.deliver != "pr":
+    """Open pull requests hold base's commits, and work that the target would lack."""
+    old, new, default = tx.project.settings, layers.resolve(), tx.project.default_branch
+    same_base = (old.base or default) == (new.base or default)
+    if old.deliver != "pr" or (new.deliver == "pr" and same_base):
         return
     query = """SELECT count(*) FROM pulls WHERE project = $1 AND state = 'open'
                AND (revision IS NOT NULL OR pushing IS NOT NULL)"""
     if count := await tx.db.fetchval(query, tx.project.id):
         raise ConflictError(
-            f"deliver must stay pr while tasks have open pull requests, as {count:,} do. Merge or "
-            "close them, and run `wakeful sync`."
+            f"{'deliver' if same_base else 'base'} cannot change while tasks have open pull "
+            f"requests, as {count:,} do. Merge or close them, and run `wakeful sync`."
         )
 
 

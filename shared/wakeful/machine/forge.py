@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from wakeful.machine import verdicts
+from wakeful.machine import people, verdicts
 from wakeful.machine.change import NOTHING, Change, about, let_go, tell_holder
 from wakeful.model import Outcome, Sha, Task, Work
 from wakeful.settings import Settings
@@ -24,6 +24,16 @@ def closed(task: Task, message: str) -> Change:
     marked = replace(task, unsaved_round=unsaved)
     ended = let_go(marked, "cancelled", Outcome("cancelled", message)).then(tell_holder(task))
     return ended.then(Change(events=(about(task, "task.cancelled", message),)))
+
+
+def reopened(task: Task, round: int, message: str) -> Change:
+    """It waits again with the round that was published, or has a later one to finish."""
+    if task.status != "cancelled":
+        return NOTHING
+    if task.rounds != round or task.work is None:
+        return people.reopen(task)
+    waiting = replace(task, status="approved", left_file=False)
+    return Change(task=waiting, events=(about(task, "pr.reopened", message),))
 
 
 def send_back(

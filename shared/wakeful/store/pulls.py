@@ -6,10 +6,12 @@ from uuid import UUID, uuid4
 
 import msgspec
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from wakeful.evidence import GateResult
-from wakeful.model import Sha
+from wakeful.model import Sha, Work
 from wakeful.store.connection import Connection
+from wakeful.text import storable
 
 
 class Footing(Struct, frozen=True):
@@ -31,8 +33,25 @@ class Revision(Struct, frozen=True, kw_only=True):
     results: list[GateResult]
     empty: bool = False
     """It changes nothing, and so has no pull request."""
+    had: Work | None = None
+    """Of an empty one: the change that the branch last had, if it ever had one."""
     by_hand: bool = False
     """A person has pushed to the branch, which from then on is only added to."""
+
+    @property
+    def change(self) -> Work:
+        return self.had or Work(self.footing.commit, self.head)
+
+    def emptied_from(self, before: "Revision | None") -> "Revision":
+        keeps = self.empty and before and (before.had or not before.empty)
+        return replace(self, had=before.change if before and keeps else None)
+
+
+class Inside(Struct, frozen=True):
+    """A pull request that was merged into another task's branch."""
+
+    task: int
+    commit: Sha
 
 
 class Push(Struct, frozen=True):
@@ -54,6 +73,9 @@ class Pull(Struct, frozen=True, kw_only=True):
     """Tasks that it is stacked on because the two conflict, or fail together."""
     revision: Revision | None = None
     pushing: Push | None = None
+    inside: Inside | None = None
+    merged_head: Sha | None = None
+    """The branch's tip when it was merged, into base or elsewhere."""
     pushed_at: datetime | None = None
     fits_base: Sha | None = None
     """The latest commit of base with which it was seen to merge."""
@@ -91,6 +113,23 @@ async def all_open(db: Connection, project: UUID) -> list[Pull]:
     """Oldest first."""
     query = "SELECT * FROM pulls WHERE project = $1 AND state = 'open' ORDER BY position"
     return [_of(dict(row)) for row in await db.fetch(query, project)]
+
+
+async def of_branch(db: Connection, project: UUID, branch: str) -> Pull | None:
+    query = "SELECT * FROM pulls WHERE project = $1 AND branch = $2"
+    row = await db.fetchrow(query, project, storable(branch))
+    return _of(dict(row)) if row else None
+
+
+async def lately_closed(db: Connection, project: UUID) -> list[Pull]:
+    """Those that a person may yet reopen. After a week, only `task reopen` makes one matter."""
+    rows = await db.fetch(
+        """SELECT p.* FROM pulls p JOIN tasks t ON t.id = p.task
+           WHERE p.project = $1 AND state = 'closed' AND number IS NOT NULL AND status <> 'done'
+             AND (status <> 'cancelled' OR changed_at > now() - interval '7 days')""",
+        project,
+    )
+    return [_of(dict(row)) for row in rows]
 
 
 def _of(row: dict[str, object]) -> Pull:

@@ -47,8 +47,7 @@ async def carry_out(
         desk = Desk(worker, lease, project, await contacts.of(project))
         await tending.tend(desk)
         if project.settings.deliver == "pr":
-            count = sum(pull.number is not None for pull in desk.stack.pulls.values())
-            return Answer(f"Up to date with the forge. Open pull requests: {count:,}.")
+            return Answer(await tending.account(desk))
     target = Target(worker, lease, project, {})
     if request.kind == "revert":
         works = await persist(lambda: _to_revert(worker, lease, **request.arguments))

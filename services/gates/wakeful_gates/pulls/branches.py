@@ -41,6 +41,8 @@ async def next_push(
         empty=tree == await mirror.tree(footing.commit),
         by_hand=bool(before and before.by_hand),
     )
+    if before and before.round == round:
+        revision = revision.emptied_from(before)
     # Only what we have taken in may be replaced. Anything else fails the compare-and-swap.
     return Push(revision, before.head if before and pull.branch in desk.heads else None)
 

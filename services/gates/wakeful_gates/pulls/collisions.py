@@ -9,9 +9,11 @@ from wakeful.git.command import fields
 from wakeful.machine import verdicts
 from wakeful.model import Sha, Work
 from wakeful_gates import cases
-from wakeful_gates.pulls.desk import Desk
+from wakeful_gates.pulls.desk import Desk, awaits_person
 
 Retest = Callable[[Sha, Sha], Awaitable[GateResult]]
+
+_OUTDATED = "It fails on today's base, together with the pull requests before it."
 
 
 class Collision(Struct, frozen=True):
@@ -23,38 +25,74 @@ class Collision(Struct, frozen=True):
 
 async def find(desk: Desk, task: int, work: Work, retest: Retest) -> Collision | None:
     """Merge all that is open in the order in which it was opened, then the change, and test."""
-    stack, mirror = desk.stack, desk.mirror
-    if not (others := stack.others(task)):
-        return None
-    tip, steps = desk.base, list[tuple[int, Sha]]()
-    for each in [*stack.ancestors(task), *others]:
-        tip, conflicts = await desk.stacker.add(each, tip)
-        if each in others and not conflicts:
-            steps.append((each, tip))
-
-    merge = await mirror.merge(since=work.base, change=work.commit, onto=tip)
-    if merge.conflicts:
-        culprits = [other for other, _ in steps if await _touches(desk, other, merge.conflicts)]
-        verdict = verdicts.Conflicted(cases.paths(merge.conflicts), await _named(desk, culprits))
-        # A conflict with base alone is met when the branch is next restacked.
-        return Collision(culprits, verdict) if culprits else None
+    mirror, failing = desk.mirror, set[int]()
 
     async def test_on(onto: Sha) -> GateResult:
         tree = (await mirror.merge(since=work.base, change=work.commit, onto=onto)).tree
         return await retest(onto, await mirror.commit(tree, onto, "Together\n"))
 
-    if not steps or (failure := await test_on(tip)).passed:
-        return None
-    passing, failing = -1, len(steps) - 1
-    while failing - passing > 1:
-        middle = (passing + failing) // 2
-        if (result := await test_on(steps[middle][1])).passed:
-            passing = middle
-        else:
-            failing, failure = middle, result
-    culprits = [steps[failing][0]]
-    lead = f"It passed alone, and fails together with {await _named(desk, culprits)}."
-    return Collision(culprits, verdicts.Rejected(cases.findings([failure], lead)), [failure])
+    while others := _sound(desk, task, failing):
+        merged, tips = await _merge_all(desk, task, others)
+        merge = await mirror.merge(since=work.base, change=work.commit, onto=tips[-1])
+        if merge.conflicts:
+            culprits = [other for other in merged if await _touches(desk, other, merge.conflicts)]
+            conflict = verdicts.Conflicted(
+                cases.paths(merge.conflicts), await _named(desk, culprits)
+            )
+            # What is wrong with base alone is met when the branch is next restacked.
+            return Collision(culprits, conflict) if culprits else None
+        if not merged or (failure := await test_on(tips[-1])).passed:
+            return None
+        good, bad = -1, len(merged)
+        while bad - good > 1:
+            middle = (good + bad) // 2
+            if (result := await test_on(tips[middle])).passed:
+                good = middle
+            else:
+                bad, failure = middle, result
+        if bad == 0:
+            return None
+        culprit = merged[good]
+        alone = await desk.retest(await desk.brief(culprit), tips[good], tips[bad])
+        if alone.passed:
+            lead = f"It passed alone, and fails together with {await _named(desk, [culprit])}."
+            return Collision(
+                [culprit], verdicts.Rejected(cases.findings([failure], lead)), [failure]
+            )
+        failing.add(culprit)
+        if awaits_person(await desk.task(culprit), pull := desk.stack.pulls[culprit]):
+            rejected = verdicts.Rejected(cases.findings([alone], _OUTDATED))
+            await desk.send_back(pull, rejected, fails=_OUTDATED)
+    return None
+
+
+def _sound(desk: Desk, task: int, failing: set[int]) -> list[int]:
+    """The other pull requests, less those that fail by themselves and what stands on them."""
+    stack, sound = desk.stack, list[int]()
+    left_out = set(failing)
+    for other in stack.others(task):
+        revision = stack.revision(other)
+        assert revision
+        passed = all(result.passed for result in revision.results)
+        if other in left_out or not passed or left_out.intersection(stack.parents(other)):
+            left_out.add(other)
+        elif not stack.pulls[other].inside:
+            sound.append(other)
+    return sound
+
+
+async def _merge_all(desk: Desk, task: int, others: list[int]) -> tuple[list[int], list[Sha]]:
+    """Those that merge; and base with what the task stands on, and then with each in turn."""
+    tip = desk.base
+    for ancestor in desk.stack.ancestors(task):
+        tip, _ = await desk.stacker.add(ancestor, tip)
+    merged, tips = [], [tip]
+    for other in others:
+        tip, conflicts = await desk.stacker.add(other, tip)
+        if not conflicts:
+            merged.append(other)
+            tips.append(tip)
+    return merged, tips
 
 
 async def _touches(desk: Desk, task: int, paths: list[str]) -> bool:

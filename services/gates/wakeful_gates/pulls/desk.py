@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from wakeful.evidence import GateResult
 from wakeful.git.mirror import Bundle, Mirror
 from wakeful.machine import forge as machine
 from wakeful.machine import verdicts
@@ -21,6 +22,8 @@ from wakeful.store.leases import Lease
 from wakeful.store.pulls import Pull
 from wakeful.text import storable
 from wakeful.workspace import base_of
+from wakeful_gates import checks
+from wakeful_gates.benches import on_bench
 from wakeful_gates.forges import Forge
 
 T = TypeVar("T")
@@ -92,14 +95,14 @@ class Desk:
 
         if transition or pull != self.stack.pulls.get(pull.task):
             await self.write(write)
-        self.remember(pull)
-        return pull
+        return self.remember(pull)
 
-    def remember(self, pull: Pull) -> None:
+    def remember(self, pull: Pull) -> Pull:
         if pull.state == "open":
             self.stack.pulls[pull.task] = pull
         else:
             self.stack.pulls.pop(pull.task, None)
+        return pull
 
     async def announce(self, pull: Pull, kind: str, message: str) -> Pull:
         facts = {"number": pull.number, "url": pull.url, "branch": pull.branch}
@@ -114,16 +117,33 @@ class Desk:
             return await self.save(noted)
         return await self.announce(noted, "pr.problem", problem)
 
-    async def send_back(self, pull: Pull, verdict: verdicts.Objection) -> Pull:
-        """The coder goes on from the branch as it stands."""
+    async def send_back(
+        self, pull: Pull, verdict: verdicts.Objection, *, fails: str | None = None
+    ) -> Pull:
+        """The coder goes on from the branch as it stands. `fails` turns its QA status red."""
         revision = pull.revision
         assert revision
+        if fails:
+            red = GateResult(gate="qa", passed=False, summary=fails)
+            results = [red, *(result for result in revision.results if result.gate != "qa")]
+            pull = replace(pull, revision=replace(revision, results=results))
         work = Work(revision.footing.commit, revision.head)
         return await self.save(
             replace(pull, unsettled=False),
             lambda task, tx: machine.send_back(
                 task, revision.round, work, verdict, tx.project.settings
             ),
+        )
+
+    async def retest(
+        self, brief: Brief, onto: Sha, commit: Sha, journal: Journal | None = None
+    ) -> GateResult:
+        return await on_bench(
+            self.worker,
+            self.lease,
+            self.project,
+            lambda bench: checks.retest(bench, brief, onto, commit),
+            journal=journal,
         )
 
     async def keep(self, work: Work, under: Sha | None = None) -> None:

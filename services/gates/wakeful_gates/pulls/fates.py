@@ -1,28 +1,31 @@
-"""What people have done with a pull request: merged it, closed it, or pushed to its branch."""
+"""What people have done with a pull request: merged it, closed it, or opened it again."""
 
 from uuid import uuid4
 
 from msgspec.structs import replace
 
 from wakeful.machine import forge as machine
-from wakeful.model import Sha, Work
-from wakeful.store.pulls import Pull, Revision
+from wakeful.model import Sha
+from wakeful.store import pulls
+from wakeful.store.pulls import Inside, Pull
 from wakeful_gates.forges import PullRequest
 from wakeful_gates.landing import history
-from wakeful_gates.pulls import branches
-from wakeful_gates.pulls.desk import Desk
+from wakeful_gates.pulls import branches, by_hand
+from wakeful_gates.pulls.desk import Desk, awaits_person
 
 
 async def observe(desk: Desk, pull: Pull) -> Pull:
     """Bring the task in line with its pull request, or close that of a task which has ended."""
-    found = await _locate(desk, pull)
+    # One that is inside another's branch has been merged, and the forge has no more news of it.
+    found = None if pull.inside else await _locate(desk, pull)
     if pull.pushing or (found and found.state != "open"):
         await desk.fetch()
     if pull.pushing:
         pull = await branches.settle(desk, pull)
     if found and found.state != "open":
         return await _end(desk, pull, found)
-    pull = replace(pull, number=found and found.number, url=found and found.url)
+    if not pull.inside:
+        pull = replace(pull, number=found and found.number, url=found and found.url)
     task = await desk.task(pull.task)
     if task.status not in ("done", "cancelled", "reverted"):
         return await desk.save(pull)
@@ -35,32 +38,51 @@ async def observe(desk: Desk, pull: Pull) -> Pull:
 
 def anew(pull: Pull) -> Pull:
     """The same branch, for another pull request."""
-    return replace(
-        pull, state="open", marker=uuid4(), number=None, url=None, shown=None, unsettled=True
-    )
+    blank = replace(pull, number=None, url=None, shown=None, inside=None, merged_head=None)
+    return replace(blank, state="open", marker=uuid4(), unsettled=True)
 
 
-async def as_pushed(desk: Desk, pull: Pull, tip: Sha) -> Revision:
-    """The branch as a person has left it. They may have merged or rebased onto a newer footing."""
-    before, mirror = pull.revision, desk.mirror
-    assert before
-    under = before.footing.commit
-    await desk.stacker.restore(under)
-    parents = desk.stack.heads(desk.stack.parents(pull.task)).values()
-    for candidate in (desk.base, *parents):
-        await desk.stacker.restore(candidate)
-        fork = await history.merge_base(mirror, tip, candidate)
-        if fork and await mirror.contains(tip, under) and not await mirror.contains(fork, under):
-            continue
-        under = fork or under
-    await desk.keep(Work(under, tip))
-    return replace(
-        before,
-        head=tip,
-        footing=replace(before.footing, commit=under),
-        empty=await mirror.tree(tip) == await mirror.tree(under),
-        by_hand=True,
-    )
+async def reconsider(desk: Desk, pull: Pull) -> Pull:
+    """A closed one may have been opened again, and merged."""
+    assert pull.number
+    found = await desk.forge.pull(pull.number)
+    if found is None or found.state == "closed" or pull.revision is None:
+        return pull
+    round, said = pull.revision.round, f"Pull request {pull.number} was opened again."
+    again = replace(pull, state="open")
+    await desk.save(again, lambda task, _: machine.reopened(task, round, said))
+    return await observe(desk, again)
+
+
+async def follow_host(desk: Desk, pull: Pull) -> Pull:
+    """One that was merged into another task's branch is done with that, if it is still there."""
+    inside = pull.inside
+    assert inside
+    host = await desk.read(lambda tx: pulls.load(tx.db, inside.task))
+    assert host
+    if host.state == "open" and not host.merged_head:
+        return pull
+    if host.merged_head and await _carries(desk, host.merged_head, pull):
+        if landed := (hosting := await desk.task(host.task)).landed:
+            said = f"It was merged with {hosting.key}."
+            ended = replace(pull, state="merged")
+            return await desk.save(ended, lambda task, _: machine.merged(task, landed, said))
+        if host.state == "open":
+            return pull
+    said = f"It was merged into {host.branch}, which does not bring it to {desk.base_name}."
+    return await desk.announce(anew(pull), "pr.replaced", said)
+
+
+async def _carries(desk: Desk, head: Sha, pull: Pull) -> bool:
+    """Whether the branch had the pull request at this commit, and had not undone it."""
+    assert pull.inside
+    mirror, change = desk.mirror, (await desk.stacker.obtain(pull.task)).change
+    await desk.stacker.restore(head)
+    if not await mirror.has(pull.inside.commit) or not await mirror.contains(
+        head, pull.inside.commit
+    ):
+        return False
+    return not await history.holds(mirror, head, since=change.commit, change=change.base)
 
 
 async def _locate(desk: Desk, pull: Pull) -> PullRequest | None:
@@ -73,17 +95,30 @@ async def _locate(desk: Desk, pull: Pull) -> PullRequest | None:
 
 
 async def _end(desk: Desk, pull: Pull, found: PullRequest) -> Pull:
-    pull = replace(pull, number=found.number, url=found.url)
-    ended = replace(pull, state=found.state, unsettled=False, problem=None)
+    pull = replace(pull, number=found.number, url=found.url, unsettled=False, problem=None)
     name = f"Pull request {found.number}"
-    if found.state == "merged" and found.base == desk.base_name:
-        commit = found.merged_as or desk.base
-        said = f"{name} is merged into {found.base}."
-        return await desk.save(ended, lambda task, _: machine.merged(task, commit, said))
-    if found.state == "merged":
-        said = f"{name} was merged into {found.base}, so {desk.base_name} does not have it yet."
-    elif found.base not in desk.heads:
-        said = f"The forge closed {name.lower()}, because {found.base} was deleted."
-    else:
+    if found.state == "closed" and found.base in desk.heads:
+        ended = replace(pull, state="closed")
         return await desk.save(ended, lambda task, _: machine.closed(task, f"{name} was closed."))
-    return await desk.announce(anew(pull), "pr.replaced", said)
+    if found.state == "closed":
+        said = f"The forge closed {name.lower()}, because {found.base} was deleted."
+        return await desk.announce(anew(pull), "pr.replaced", said)
+    pull = replace(pull, merged_head=found.head)
+    said = f"{name} is merged into {found.base}."
+    if found.base == desk.base_name:
+        ended, commit = replace(pull, state="merged"), found.merged_as or desk.base
+        return await desk.save(ended, lambda task, _: machine.merged(task, commit, said))
+    if (
+        pull.revision
+        and found.head != pull.revision.head
+        and awaits_person(await desk.task(pull.task), pull)
+    ):
+        # Its branch may be gone, and with it what others merged into that.
+        await desk.stacker.restore(found.head)
+        pull = replace(pull, revision=await by_hand.as_pushed(desk, pull, found.head))
+    said += f" {desk.base_name} does not have it yet."
+    host = await desk.read(lambda tx: pulls.of_branch(tx.db, tx.project.id, found.base))
+    if host is None:
+        return await desk.announce(anew(pull), "pr.replaced", said)
+    inside = Inside(host.task, found.merged_as or found.head)
+    return await desk.announce(replace(pull, inside=inside), "pr.folded", said)

@@ -1,7 +1,7 @@
 """Sends a task back for a collaborator's review, or for red CI."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from msgspec.structs import replace
 
@@ -24,13 +24,13 @@ _REVIEW_LENGTH = 20_000
 _TRIGGER = re.compile(r" \((push|pull_request)\)$")
 
 
-async def hear(desk: Desk, pull: Pull, now: datetime) -> Pull:
+async def hear(desk: Desk, pull: Pull) -> Pull:
     revision = pull.revision
     assert revision and pull.pushed_at
     if pull.number is None:
         return await desk.save(replace(pull, unsettled=False))
     objections = [o for o in await desk.forge.objections(pull.number) if o.id not in pull.heard]
-    checks, age = await _checks(desk, revision.head), now - pull.pushed_at
+    checks, age = await _checks(desk, revision.head), await desk.now() - pull.pushed_at
     red = [] if revision.head in pull.heard else [c for c in checks if c.state == "failure"]
     waits = age < CI_PATIENCE and any(check.state == "pending" for check in checks)
     under = revision.footing.holds.get(revision.footing.parent or 0, revision.footing.commit)

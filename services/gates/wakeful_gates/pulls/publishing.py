@@ -17,11 +17,10 @@ from wakeful.store import pulls, tasks
 from wakeful.store.funnel import Transaction
 from wakeful.store.journal import Journal
 from wakeful.store.pulls import Pull
-from wakeful_gates import cases, checks
-from wakeful_gates.benches import on_bench
+from wakeful_gates import cases
 from wakeful_gates.cases import Case
 from wakeful_gates.forges import ForgeError
-from wakeful_gates.pulls import branches, collisions, fates, tending
+from wakeful_gates.pulls import branches, by_hand, collisions, fates, tending
 from wakeful_gates.pulls.desk import Desk, store
 
 _TOGETHER = "It passed alone, and fails on what its pull request now builds on."
@@ -39,6 +38,12 @@ async def publish(desk: Desk, case: Case) -> None:
     for each in [*desk.stack.ancestors(task), task]:
         if pull := desk.stack.pulls.get(each):
             await tending.guarded(desk, pull, fates.observe)
+    if (
+        (own := await desk.read(lambda tx: pulls.load(tx.db, task)))
+        and own.state == "closed"
+        and own.number
+    ):
+        await tending.guarded(desk, own, fates.reconsider)
     await desk.read_stack(task)
     if Submission.of(await desk.task(task)) != case.submission:
         return
@@ -55,7 +60,7 @@ async def publish(desk: Desk, case: Case) -> None:
 async def _pull_of(desk: Desk, case: Case) -> Pull:
     async def read(tx: Transaction) -> Pull:
         if found := await pulls.load(tx.db, case.task.id):
-            return found if found.state == "open" else fates.anew(found)
+            return found if found.state == "open" and not found.inside else fates.anew(found)
         rows = await tx.db.fetch("SELECT branch FROM pulls WHERE project = $1", tx.project.id)
         # A branch of that name which we did not push is somebody else's.
         taken = {*desk.heads, *(row["branch"] for row in rows)}
@@ -149,28 +154,16 @@ class _Publication:
 
     async def _take_in_commits_by_hand(self) -> list[str]:
         """Merge into the work what a person pushed while the coder had it. Returns conflicts."""
-        desk, before, work = self._desk, self._pull.revision, self._work
+        desk, before = self._desk, self._pull.revision
         tip = desk.heads.get(self._pull.branch)
         if before is None or tip is None or tip == before.head:
             return []
-        await desk.stacker.restore(before.head)
-        merge = await desk.mirror.merge(since=before.head, change=tip, onto=work.commit)
-        self._work = Work(
-            work.base, await desk.mirror.commit(merge.tree, work.base, "Work so far\n")
-        )
-        await desk.keep(self._work)
-        self._pull = replace(self._pull, revision=await fates.as_pushed(desk, self._pull, tip))
-        return cases.paths(merge.conflicts)
+        self._work, conflicts = await by_hand.absorb(desk, self._pull, self._work, tip)
+        self._pull = replace(self._pull, revision=await by_hand.as_pushed(desk, self._pull, tip))
+        return conflicts
 
     async def _retest(self, onto: Sha, commit: Sha) -> GateResult:
-        desk, brief = self._desk, self._case.brief
-        return await on_bench(
-            desk.worker,
-            desk.lease,
-            desk.project,
-            lambda bench: checks.retest(bench, brief, onto, commit),
-            journal=self._journal,
-        )
+        return await self._desk.retest(self._case.brief, onto, commit, self._journal)
 
 
 async def _evidence(tx: Transaction, case: Case) -> list[GateResult]:

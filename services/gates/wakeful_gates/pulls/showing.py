@@ -12,7 +12,7 @@ from wakeful.forge import issue_number
 from wakeful.machine.change import Event
 from wakeful.model import Sha
 from wakeful.store.funnel import Transaction
-from wakeful.store.pulls import Pull
+from wakeful.store.pulls import Pull, Revision
 from wakeful.text import one_line
 from wakeful_gates.forges import ForgeAwayError, ForgeError, TokenError
 from wakeful_gates.pulls import prose
@@ -28,16 +28,23 @@ async def show(desk: Desk, pull: Pull) -> Pull:
     if revision.empty or pull.branch not in desk.heads:
         return pull
     parents = [stack.pulls[parent] for parent in stack.ancestors(pull.task)]
-    under = stack.pulls.get(revision.footing.parent or 0)
-    base = under.branch if under and under.branch in desk.heads else desk.base_name
+    base, results = _base(desk, revision), revision.results
+    stale = stack.has_moved_beneath(pull.task) and all(result.passed for result in results)
     brief = await desk.brief(pull.task)
     issue = await desk.read(lambda tx: _issue_of(tx, pull.task))
     title = prose.title(brief.title)
-    body = prose.task_body(brief, pull, issue, [p.url for p in parents if p.url], desk.base_name)
-    shown = hashlib.sha256(msgspec.json.encode([revision.head, base, title, body])).hexdigest()
+    body = prose.task_body(
+        brief, pull, issue, [p.url for p in parents if p.url and not p.inside], desk.base_name
+    )
+    shown = hashlib.sha256(
+        msgspec.json.encode([revision.head, base, title, body, stale])
+    ).hexdigest()
     if pull.number and shown == pull.shown:
         return pull
-    await set_statuses(desk, revision.head, revision.results)
+    await set_statuses(desk, revision.head, [r for r in results if not stale or r.gate != "qa"])
+    if stale:
+        waiting = "What it stands on has changed, and it has yet to be tested there."
+        await desk.forge.set_status(revision.head, f"{STATUS_PREFIX}qa", "pending", waiting)
     if pull.number:
         await desk.forge.edit_pull(pull.number, base=base, title=title, body=body)
         return await desk.save(replace(pull, shown=shown))
@@ -45,6 +52,15 @@ async def show(desk: Desk, pull: Pull) -> Pull:
         opened = await desk.forge.open_pull(branch=pull.branch, base=base, title=title, body=body)
     pull = replace(pull, number=opened.number, url=opened.url, shown=shown)
     return await desk.announce(pull, "pr.published", opened.url)
+
+
+def _base(desk: Desk, revision: Revision) -> str:
+    """The nearest branch beneath it that is still on its way to base."""
+    for task in reversed(desk.stack.in_order(filter(None, [revision.footing.parent]))):
+        under = desk.stack.pulls.get(task)
+        if under and not under.inside and under.branch in desk.heads:
+            return under.branch
+    return desk.base_name
 
 
 async def set_statuses(desk: Desk, commit: Sha, results: Sequence[GateResult]) -> None:

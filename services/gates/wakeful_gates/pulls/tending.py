@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from wakeful.environment import forge_poll_seconds
 from wakeful.errors import NotFoundError, WakefulError
 from wakeful.git.command import RemoteError
+from wakeful.store import pulls
 from wakeful.store.pulls import Pull
 from wakeful_gates.forges import ForgeAwayError, TokenError
-from wakeful_gates.pulls import contact, fates, hearing, restacking, showing
+from wakeful_gates.pulls import by_hand, contact, fates, hearing, restacking, showing
 from wakeful_gates.pulls.desk import Desk, awaits_person
 
 
@@ -20,6 +21,8 @@ async def tend(desk: Desk) -> None:
     await desk.read_stack()
     for pull in list(desk.stack.pulls.values()):
         await guarded(desk, pull, fates.observe)
+    for pull in await desk.read(lambda tx: pulls.lately_closed(tx.db, tx.project.id)):
+        await guarded(desk, pull, fates.reconsider)
     asking = time.monotonic() - began
     await desk.read_stack()
     if desk.stack.pulls:
@@ -36,27 +39,27 @@ async def tend(desk: Desk) -> None:
 
 async def tend_one(desk: Desk, pull: Pull) -> Pull:
     async def waits() -> bool:
-        return pull.state == "open" and awaits_person(await desk.task(pull.task), pull)
+        return awaits_person(await desk.task(pull.task), pull)
 
-    if pull.revision is None:
-        return await desk.save(replace(pull, unsettled=False))
-    if missing := desk.stack.missing(pull.task):
-        raise WakefulError(f"It comes after {missing[0].key}, which is {missing[0].status}.")
-    if pull.number:
-        # Before any tests: merged while it names a dead parent's branch, it would miss base.
-        pull = await showing.show(desk, pull)
-    for step in (restacking.adopt, restacking.restack):
+    if pull.inside:
+        pull = await fates.follow_host(desk, pull)
+    if pull.revision and not pull.inside:
+        if missing := desk.stack.missing(pull.task):
+            raise WakefulError(f"It comes after {missing[0].key}, which is {missing[0].status}.")
+        if pull.number:
+            # Before any tests: merged while it names a dead parent's branch, it would miss base.
+            pull = await showing.show(desk, pull)
+        pull = await by_hand.adopt(desk, pull)
         if await waits():
-            pull = await step(desk, pull)
+            pull = await restacking.restack(desk, pull)
     if pull.state != "open":
         await desk.read_stack()
         return pull
-    pull = await showing.show(desk, pull)
-    if await waits():
-        pull = await hearing.hear(desk, pull, await desk.now())
-    else:
-        pull = replace(pull, unsettled=False)
-    return await desk.save(replace(pull, problem=None))
+    if pull.revision and not pull.inside:
+        pull = await showing.show(desk, pull)
+        if await waits():
+            return await desk.save(replace(await hearing.hear(desk, pull), problem=None))
+    return await desk.save(replace(pull, unsettled=False, problem=None))
 
 
 async def guarded(desk: Desk, pull: Pull, step: Callable[[Desk, Pull], Awaitable[Pull]]) -> None:
@@ -66,3 +69,18 @@ async def guarded(desk: Desk, pull: Pull, step: Callable[[Desk, Pull], Awaitable
         raise
     except WakefulError as error:
         await desk.note_problem(desk.stack.pulls.get(pull.task, pull), str(error))
+
+
+async def account(desk: Desk) -> str:
+    """What a look has left, for a person."""
+    live = [pull for pull in desk.stack.pulls.values() if pull.number and not pull.inside]
+    lines = [f"Up to date with the forge. Open pull requests: {len(live):,}."]
+    for pull in desk.stack.pulls.values():
+        task = await desk.task(pull.task)
+        if pull.problem:
+            lines.append(f"{task.key}: {pull.problem}")
+        elif pull.number and task.status == "todo":
+            lines.append(f"{task.key} was sent back: do not merge it. `wakeful run` corrects it.")
+        elif pull.number and task.status == "blocked":
+            lines.append(f"{task.key} is blocked: see `wakeful report`.")
+    return "\n".join(lines)

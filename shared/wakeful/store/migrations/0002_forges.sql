@@ -27,6 +27,8 @@ CREATE TABLE pulls (
     also_after bigint[] NOT NULL,
     revision jsonb,
     pushing jsonb,
+    inside jsonb,
+    merged_head text,
     pushed_at timestamptz,
     fits_base text,
     shown text,

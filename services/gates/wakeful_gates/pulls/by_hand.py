@@ -1,0 +1,98 @@
+"""What people push to a task's branch. It becomes part of the task's work, and is never undone."""
+
+from msgspec.structs import replace
+
+from wakeful.machine.change import Change, about
+from wakeful.model import Project, Sha, Work
+from wakeful.store import tasks
+from wakeful.store.funnel import Transaction
+from wakeful.store.pulls import Pull, Revision
+from wakeful_gates import cases, checks
+from wakeful_gates.benches import on_bench
+from wakeful_gates.landing import history
+from wakeful_gates.pulls.desk import Desk, awaits_person, store
+
+
+async def adopt(desk: Desk, pull: Pull) -> Pull:
+    """Take a person's commit as the branch's head, unless a coder has the task, and judge it."""
+    tip, before = desk.heads.get(pull.branch), pull.revision
+    if before is None or tip is None or tip == before.head:
+        return pull
+    task = await desk.task(pull.task)
+    if not task.work or not (awaits_person(task, pull) or task.status in ("todo", "blocked")):
+        return pull
+    work = task.work if task.status == "approved" else (await absorb(desk, pull, task.work, tip))[0]
+    revision, brief = await as_pushed(desk, pull, tip), await desk.brief(pull.task)
+    if not revision.empty and await desk.mirror.tree(tip) != await desk.mirror.tree(before.head):
+        results = await on_bench(
+            desk.worker,
+            desk.lease,
+            _without_reviewer(desk.project),
+            lambda bench: checks.judge(bench, brief, revision.footing.commit, tip),
+        )
+        revision = replace(revision, results=cases.storable_results(results))
+
+    async def write(tx: Transaction) -> Pull:
+        if await tasks.load(tx.db, tx.project.id, pull.task) != task:
+            return pull
+        adopted = replace(pull, revision=revision, pushed_at=tx.now, fits_base=None, unsettled=True)
+        told = about(task, "pr.adopted", f"A person pushed {tip[:10]} to its branch.", commit=tip)
+        await tx.apply(Change(task=replace(task, work=work), events=(told,)))
+        await store(tx, adopted)
+        return adopted
+
+    return desk.remember(await desk.write(write))
+
+
+async def absorb(desk: Desk, pull: Pull, work: Work, tip: Sha) -> tuple[Work, list[str]]:
+    """A coder's work with what a person has pushed meanwhile, and the files that conflict."""
+    assert pull.revision
+    for commit in (pull.revision.head, work.commit):
+        await desk.stacker.restore(commit)
+    merge = await desk.mirror.merge(since=pull.revision.head, change=tip, onto=work.commit)
+    # What they merged in from base is base's, and must not count as the task's own.
+    under = await _under(desk, work.base, [await history.merge_base(desk.mirror, tip, desk.base)])
+    both = Work(under, await desk.mirror.commit(merge.tree, under, "Work so far\n"))
+    await desk.keep(both, work.base)
+    return both, cases.paths(merge.conflicts)
+
+
+async def as_pushed(desk: Desk, pull: Pull, tip: Sha) -> Revision:
+    """The branch as a person has left it. They may have merged or rebased onto a newer footing."""
+    before, mirror = pull.revision, desk.mirror
+    assert before
+    await desk.stacker.restore(before.head)
+    forks = []
+    for candidate in (desk.base, *desk.stack.heads(desk.stack.parents(pull.task)).values()):
+        await desk.stacker.restore(candidate)
+        forks.append(await history.merge_base(mirror, tip, candidate))
+    start = before.footing.commit
+    await desk.stacker.restore(start)
+    if not await mirror.contains(tip, before.head) and not await mirror.contains(tip, start):
+        start = forks[0] or start
+    under = await _under(desk, start, forks)
+    await desk.keep(Work(under, tip), start)
+    empty = await mirror.tree(tip) == await mirror.tree(under)
+    footing = replace(before.footing, commit=under)
+    return replace(before, head=tip, footing=footing, empty=empty, by_hand=True).emptied_from(
+        before
+    )
+
+
+async def _under(desk: Desk, start: Sha, forks: list[Sha | None]) -> Sha:
+    """One commit with all of these that a branch holds."""
+    mirror, under = desk.mirror, start
+    for fork in filter(None, forks):
+        common = await history.merge_base(mirror, under, fork)
+        if common in (None, under):
+            under = fork
+        elif common and common != fork:
+            merge = await mirror.merge(since=common, change=under, onto=fork)
+            tree = await mirror.tree(fork) if merge.conflicts else merge.tree
+            under = await mirror.commit(tree, under, "Together\n", merging=fork)
+    return under
+
+
+def _without_reviewer(project: Project) -> Project:
+    """No attempt holds money for one."""
+    return replace(project, layers=project.layers.patch({"review": "off"}))
