@@ -59,23 +59,13 @@ def read_item(
     if body and not plan.counting:
         omitted.update(_read_fields(entry, body, lines, plan))
         kept = [lines[n].rstrip() for n in range(body[0].start, block.end) if n not in omitted]
-        entry.description = _unindented(kept).strip("\n")
+        entry.description = dedent("\n".join(kept)).strip("\n")
     if box and box.state == "done" and "open" in map(_step_state, body):
         plan.warn("steps", line, "this item is ticked, so its unticked steps are left out too.")
     elif entry.state == "open" and _says_done(body, boxed=box is not None):
         entry.state = "done"
         plan.warn("said done", line, _SAID_DONE)
     return entry
-
-
-def _unindented(lines: Sequence[str]) -> str:
-    """What `dedent` makes of lines that have no trailing space, in a fraction of its time."""
-    filled = [line for line in lines if line] or [""]
-    first, last = min(filled), max(filled)
-    margin = len(first) - len(first.lstrip(" \t"))
-    if not last.startswith(first[:margin]):
-        margin = next(n for n in range(margin) if first[n] != last[n])
-    return "\n".join([line[margin:] for line in lines])
 
 
 def _read_title(entry: Entry, plan: Plan, *, boxed: bool) -> None:
