@@ -1,4 +1,5 @@
 import functools
+import json
 import re
 
 import pytest
@@ -102,6 +103,13 @@ def test_events_name_the_token_that_acted(project, stranger, add_token):
     stranger.post(tasks, json={"title": "Third"}, headers=sign_in(stranger, token=token))
     acted = [(event["actor"], event["data"]["by"]) for event in project.events()]
     assert acted == [("user", "owner"), ("user", "ci"), ("user", "ci")]
+
+
+def test_the_log_says_who_added_and_revoked_a_token(stack, stranger, add_token):
+    stranger.delete("/v1/tokens/passing", headers=bearer(add_token("passing")))
+    lines = map(json.loads, stack.api.log.read_text().splitlines())
+    said = [(line["event"], line["by"]) for line in lines if line.get("name") == "passing"]
+    assert said == [("token.added", "owner"), ("token.revoked", "passing")]
 
 
 def test_no_secret_is_stored_as_it_is(stack, stranger, add_token):

@@ -87,7 +87,7 @@ def person(browser, project):
 
 
 def test_a_tripped_agent_is_rearmed_a_question_answered_and_the_task_lands(project, person):
-    project.add("bad", "echo no luck; exit 1")
+    project.add("bad", "seq 1000; echo no luck; exit 1")
     project.add("paint", ASKS, title="Paint the shed")
     project.set(max_consecutive_blocked=1)
     page = person.arrives()
@@ -97,6 +97,9 @@ def test_a_tripped_agent_is_rearmed_a_question_answered_and_the_task_lands(proje
     expect(page.locator("#agent-dev-main")).to_contain_text("1 of 1")
     expect(page).to_have_title(re.compile(r"^\(2\) "))
     assert page.evaluate("window.sameLoad")
+    for part in ("#blocked-bad .said", "#latest .is-blocked"):
+        shown = page.locator(part).last.inner_text()
+        assert shown.endswith("no luck") and shown.count("\n") < 5
 
     person.follows("Settings")
     page.get_by_label("max_consecutive_blocked").fill("5")
@@ -110,7 +113,11 @@ def test_a_tripped_agent_is_rearmed_a_question_answered_and_the_task_lands(proje
     person.presses("Rearm dev-main")
     expect(page.locator("#blocked-paint")).to_contain_text("Which colour?")
     expect(page.locator("#tripped-dev-main")).to_have_count(0)
-    page.get_by_label("Answer for paint").fill("Green")
+    expect(page.locator("#tiles")).to_contain_text("1 to answer, 1 blocked")
+    page.get_by_label("Answer for paint").fill("  ")
+    person.presses("Answer")
+    expect(page.get_by_label("Answer for paint")).to_be_focused()
+    page.keyboard.type("Green")
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(page.locator("#latest")).to_contain_text(re.compile(r"paint\s+Landed as"))
@@ -119,6 +126,16 @@ def test_a_tripped_agent_is_rearmed_a_question_answered_and_the_task_lands(proje
     assert "The answer: Green" in project.scripts.prompt("paint", 2)
     assert project.repository.landed() == ["paint"]
     assert [event["data"]["by"] for event in project.events("dev.rearmed")] == ["owner"]
+
+    # The coder reported no cost, which says nothing of the days after.
+    assert re.search(r"24 hours\s+unknown", page.locator("#tiles").inner_text())
+    project.stack.sql(
+        """UPDATE rounds SET ended_at = ended_at - interval '25 hours'
+           WHERE task IN (SELECT id FROM tasks WHERE project = $1)""",
+        project.id,
+    )
+    person.presses("Pause")
+    expect(page.locator("#tiles")).to_contain_text(re.compile(r"24 hours\s*\$0.00"))
 
 
 def test_markup_shows_as_text_and_no_page_is_wider_than_a_phone(project, person):
@@ -135,6 +152,7 @@ def test_markup_shows_as_text_and_no_page_is_wider_than_a_phone(project, person)
     def is_harmless():
         assert page.locator("main img, main script").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert page.evaluate("document.querySelector('.tabs').scrollWidth") == 360
 
     for path in PAGES:
         person.visits(path)
@@ -185,9 +203,12 @@ def test_settings_send_only_what_was_edited_and_show_a_refusal(project, person):
     page = person.arrives()
     person.visits("settings")
     person.excused = "400"
+    person.presses("Save changes")
+    person.is_told("Saved.")
     page.get_by_label("daily_budget").fill("plenty")
     person.presses("Save changes")
     expect(page.locator("#settings .refusal")).to_contain_text("must be an amount in dollars")
+    assert page.locator("#told").inner_text() == ""
 
     page.get_by_label("daily_budget").fill("12.50")
     page.get_by_label("agents", exact=True).fill("")
@@ -209,7 +230,8 @@ def test_settings_send_only_what_was_edited_and_show_a_refusal(project, person):
 
 def test_a_person_adds_promotes_staffs_watches_cancels_and_approves(project, person):
     project.post("stories", key="later", title="Later")
-    project.add("slow", "echo first; pass one; echo second; pass two", story="later")
+    script = r"echo first; pass one; printf '10%%\rsecond\r\n'; pass two"
+    project.add("slow", script, story="later")
     project.scripts.write("quick", "pass quick; work")
     for name in ("one", "two", "quick"):
         project.scripts.hold(name)
@@ -227,7 +249,7 @@ def test_a_person_adds_promotes_staffs_watches_cancels_and_approves(project, per
     person.follows("Do slow")
     expect(page.locator("#log")).to_contain_text("first")
     project.scripts.release("one")
-    expect(page.locator("#log")).to_contain_text("first\nsecond")
+    expect(page.locator("#log")).to_contain_text(re.compile(r"first\nsecond\n"))
     page.get_by_text("Cancel this task").click()
     person.presses("Cancel it")
     expect(page.locator("#title")).to_contain_text("Cancelled")

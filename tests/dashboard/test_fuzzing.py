@@ -54,3 +54,10 @@ def test_schemathesis_finds_no_server_error(stack, tmp_path):
     )
     assert done.returncode == 0, done.stdout + done.stderr + stack.logs()
     assert len(project.get("tasks")) > 1
+
+    described = stack.http.get(f"{stack.api.url}/openapi.json").json()
+    refusal = project.request("GET", "tasks/none")
+    assert described["components"]["schemas"]["Problem"]["properties"].keys() == {*refusal.json()}
+    for operation in (one for path in described["paths"].values() for one in path.values()):
+        assert [code for code in operation["responses"] if code >= "400"] == ["default"]
+        assert refusal.headers["Content-Type"] in operation["responses"]["default"]["content"]

@@ -125,6 +125,12 @@ def test_odd_addresses_get_a_page_and_never_a_server_error(stack, project):
                 assert answer.status_code < 500 and "<main" in answer.text, answer.url
 
 
+def test_an_address_that_leads_nowhere_is_a_page_for_a_browser(stranger):
+    for accept, kind in (("text/html,*/*", "text/html"), ("*/*", "application/problem+json")):
+        answer = stranger.get("/nowhere", headers={"Accept": accept})
+        assert (answer.status_code, answer.headers["Content-Type"].split(";")[0]) == (404, kind)
+
+
 def test_a_patch_is_numbered_and_hides_nothing():
     first, second = read_patch(
         "diff --git a/x b/y.sql b/x b/y.sql\nindex 1..2\n--- a/x b/y.sql\n+++ b/x b/y.sql\n"

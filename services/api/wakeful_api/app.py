@@ -8,7 +8,7 @@ from typing import Any
 import structlog
 from litestar import Litestar, Request, Response, Router
 from litestar.di import Provide
-from litestar.exceptions import HTTPException
+from litestar.exceptions import HTTPException, NotFoundException
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
@@ -81,7 +81,7 @@ def create_app(backend: Backend, token: str) -> Litestar:
         },
         middleware=[Door(keyring, os.environ.get("WAKEFUL_PUBLIC_HOSTS", "").split(","))],
         before_send=[add_security_headers],
-        exception_handlers={Exception: _problem},
+        exception_handlers={Exception: _problem, NotFoundException: _no_route},
         request_max_body_size=2**20,
         logging_config=None,
         openapi_config=OpenAPIConfig(
@@ -97,6 +97,12 @@ def create_app(backend: Backend, token: str) -> Litestar:
             ),
         ),
     )
+
+
+def _no_route(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
+    in_browser = "text/html" in request.headers.get("Accept", "")
+    nowhere = NotFoundError("There is nothing at this address.")
+    return (_problem_page if in_browser else _problem)(request, nowhere)
 
 
 def _problem_page(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:

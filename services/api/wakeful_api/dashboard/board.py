@@ -66,9 +66,11 @@ def _cards(column: str) -> str:
     """Waiting tasks are in the order of their claims, and finished ones are the latest first."""
     over = column in ("done", "dropped")
     order = "changed_at DESC, id" if over else "ready DESC, priority, position, id"
+    if column == "blocked":
+        order = f"question DESC, {order}"
     return f"""
         SELECT key, left(title, 300) AS title, module, status, agent, question, priority,
-               left(block_reason, 300) AS reason,
+               block_reason AS reason,
                NOT coalesce((SELECT ready FROM stories WHERE id = t.story), true) AS draft,
                (SELECT sum(micros)::bigint FROM costs WHERE task = t.id) AS cost_micros,
                ARRAY(SELECT key FROM dependencies d JOIN tasks p ON p.id = d.after

@@ -1,5 +1,8 @@
 """What needs a person, what is running, and what it has cost."""
 
+from itertools import groupby
+from operator import itemgetter
+
 from asyncpg import Record
 
 from wakeful.model import Project
@@ -32,6 +35,14 @@ async def overview(db: Connection, project: Project) -> dict[str, object]:
         *(project.id, MOST),
     )
     approved = await task_views(db, project, status="approved", limit=MOST)
+    questions = await db.fetchval(
+        "SELECT count(*) FROM tasks WHERE project = $1 AND status = 'blocked' AND question",
+        project.id,
+    )
+    # A gate's last rejection and the block that follows it have the same words.
+    latest = groupby(
+        await events(db, project, limit=16, brief=True), itemgetter("task", "agent", "message")
+    )
     return {
         "agents": agents[:MOST_AGENTS],
         "agent_count": len(agents),
@@ -40,12 +51,13 @@ async def overview(db: Connection, project: Project) -> dict[str, object]:
         "held": {row["agent"]: row for row in await _held(db, project)},
         "spend": {row["agent"]: row for row in await _spend(db, project)},
         "blocked": blocked,
+        "questions": questions,
         "approved": approved,
         "approvals": await waiting_approvals(db, project, [task.key for task in approved]),
         "suggestions": suggestions(coming, agents)[:5],
         "drafts": await stories(db, project, limit=3, only_drafts=True),
         "warnings": await warnings_of(db, project),
-        "events": await events(db, project, limit=8, brief=True),
+        "events": [next(alike) for _, alike in latest][:8],
         "daily_budget": project.settings.daily_budget_micros,
     }
 
@@ -87,7 +99,7 @@ async def events(
     echoes = ["task.claimed", "task.question", "dev.awaiting_gate", "dev.blocked", "dev.idle"]
     return await db.fetch(
         """SELECT id, at, type, agent, task, data->>'by' AS by,
-                  left(data->>'message', 1000) AS message
+                  coalesce(data->>'message', '') AS message
            FROM events WHERE project = $1 AND id < $2 AND ($3 = '' OR task = $3)
            AND type <> ALL($4) ORDER BY id DESC LIMIT $5""",
         *(project.id, before or 2**63 - 1, storable(task), echoes if brief else [], limit),
@@ -106,9 +118,10 @@ async def _held(db: Connection, project: Project) -> list[Record]:
 async def _spend(db: Connection, project: Project) -> list[Record]:
     """A row for each agent that has run a round. `unreported` ones are not in `micros`."""
     return await db.fetch(
-        """SELECT agent, micros, unreported FROM (
-               SELECT a.agent, count(*) FILTER (
-                          WHERE c.id IS NULL AND r.ended_at IS NOT NULL) AS unreported
+        """SELECT agent, micros, unreported, unreported_today FROM (
+               SELECT a.agent, count(r.ended_at) FILTER (WHERE c.id IS NULL) AS unreported,
+                      count(*) FILTER (WHERE c.id IS NULL
+                          AND r.ended_at > now() - interval '24 hours') AS unreported_today
                FROM rounds r JOIN attempts a ON a.id = r.attempt JOIN tasks t ON t.id = r.task
                LEFT JOIN costs c ON c.id = r.id WHERE t.project = $1 GROUP BY 1) ran
            LEFT JOIN (

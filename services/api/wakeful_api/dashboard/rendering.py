@@ -44,6 +44,8 @@ def _templates() -> "Environment":
         "number": "{:,}".format,
         "counted": lambda number, noun: f"{number:,} {noun}{'' if number == 1 else 's'}",
         "elapsed": _elapsed,
+        "gist": _gist,
+        "overprinted": _overprinted,
         "instant": lambda moment: datetime.isoformat(moment, timespec="seconds"),
         "segment": lambda name: quote(str(name), safe=""),
     }
@@ -61,6 +63,23 @@ def _elapsed(time: timedelta) -> str:
         return f"{minutes // 60} h {minutes % 60} min"
     return (
         f"{minutes} min" if minutes >= 10 else f"{minutes} min {seconds} s".removeprefix("0 min ")
+    )
+
+
+def _gist(text: str, characters: int, lines: int = 3) -> str:
+    """A reason begins with what happened, and the output that it quotes ends with why."""
+    first, *rest = text.strip().split("\n")
+    if len(text) <= characters and len(rest) <= lines:
+        return text
+    start = first[: characters // 3]
+    end = "\n".join([first[len(start) :], *rest][-lines:])[len(start) - characters :]
+    return f"{start} …\n{end}" if rest else f"{start} … {end}"
+
+
+def _overprinted(output: str) -> str:
+    """A progress bar redraws its line after each carriage return, and the last state counts."""
+    return "\n".join(
+        next(filter(plain, reversed(line.split("\r"))), "") for line in output.split("\n")
     )
 
 

@@ -1,3 +1,4 @@
+import structlog
 from litestar import Response, delete, get, post
 
 from wakeful.store import tokens
@@ -7,12 +8,17 @@ from wakeful_api.access.keyring import Keyring
 from wakeful_api.backend import Backend
 from wakeful_api.paging import Page
 
+# The event log is a project's, and a token is good for all of them.
+log = structlog.get_logger()
+
 
 @post("/tokens")
 async def add_token(backend: Backend, data: NewToken) -> IssuedToken:
     """Make a token. Only its hash is stored, so this answer is the one sight of it."""
     async with backend.database.connection() as db:
-        return await tokens.issue(db, data)
+        issued = await tokens.issue(db, data)
+    log.info("token.added", name=data.name, read_only=data.read_only, by=caller.get().name)
+    return issued
 
 
 @get("/tokens", needs="full")
@@ -26,6 +32,7 @@ async def revoke_token(backend: Backend, name: str) -> None:
     """End a token, with its browsers' sessions and its open feeds."""
     async with backend.database.connection() as db:
         await tokens.revoke(db, name)
+    log.info("token.revoked", name=name, by=caller.get().name)
 
 
 @post("/sign-in-codes", needs="any")

@@ -44,6 +44,7 @@ async function send(form, body) {
   const refusal = form.querySelector(".refusal") ?? document.getElementById("told");
   const typed = JSON.stringify(bodyOf(form));
   refusal.textContent = "";
+  tell("");
   try {
     const response = await fetch(form.getAttribute("action"), {
       method,
@@ -92,7 +93,11 @@ function acceptInvitation() {
 document.addEventListener("submit", (event) => {
   if (event.target.method !== "post") return;
   event.preventDefault();
-  send(event.target, bodyOf(event.target));
+  // `required` is content with spaces, which are not sent.
+  for (const control of event.target.querySelectorAll("[required]")) {
+    if (!control.value.trim()) control.value = "";
+  }
+  if (event.target.reportValidity()) send(event.target, bodyOf(event.target));
 });
 document.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form?.requestSubmit();
