@@ -5,11 +5,13 @@ from typing import Annotated, Any, TypeVar
 from urllib.parse import quote, urlencode
 
 from litestar import Request, Response
-from litestar.params import Parameter
+from litestar.params import (
+    QueryParameter,
+)
 
 T = TypeVar("T")
 
-Id = Annotated[int, Parameter(ge=0, le=2**63 - 1)]
+Id = Annotated[int, QueryParameter(ge=0, le=2**63 - 1)]
 
 
 class Page:
@@ -31,6 +33,6 @@ class Page:
 async def provide_page(
     request: Request[Any, Any, Any],
     after: Id = 0,
-    limit: Annotated[int, Parameter(ge=1, le=5000)] = 1000,
+    limit: Annotated[int, QueryParameter(ge=1, le=5000)] = 1000,
 ) -> Page:
     return Page(request, after, limit)

@@ -4,7 +4,12 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from typing import Annotated, Literal
 
 from litestar import Response, get
-from litestar.params import Parameter
+from litestar.di import NamedDependency
+from litestar.params import (
+    FromPath,
+    FromQuery,
+    QueryParameter,
+)
 from litestar.response import Stream
 
 from wakeful.model import Project
@@ -28,14 +33,14 @@ _PROJECT = "/projects/{project:str}"
 _TASK = f"{_PROJECT}/tasks/{{key:str}}"
 _ROWS = 50
 
-Number = Annotated[int, Parameter(query="page", ge=0, le=10**6)]
+Number = Annotated[int, QueryParameter(name="page", ge=0, le=10**6)]
 """Of a page, from 1. Zero is the usual one: the first, or the end of a log."""
 Column = Literal["todo", "in_progress", "in_review", "blocked", "done", "dropped"]
 Values = Mapping[str, object]
 
 
 @get("/")
-async def projects_page(backend: Backend, number: Number = 0) -> Response[str]:
+async def projects_page(backend: NamedDependency[Backend], number: Number = 0) -> Response[str]:
     number = number or 1
     async with backend.database.connection() as db, db.transaction(isolation="repeatable_read"):
         query = "SELECT * FROM projects ORDER BY name OFFSET $1 LIMIT $2"
@@ -46,18 +51,18 @@ async def projects_page(backend: Backend, number: Number = 0) -> Response[str]:
 
 
 @get(_PROJECT)
-async def overview_page(backend: Backend, project: str) -> Response[str]:
+async def overview_page(backend: NamedDependency[Backend], project: FromPath[str]) -> Response[str]:
     return await _page(backend, project, "overview", overview.overview)
 
 
 @get(f"{_PROJECT}/board")
 async def board_page(
-    backend: Backend,
-    project: str,
-    search: str = "",
-    module: str = "",
-    story: str = "",
-    column: Column | None = None,
+    backend: NamedDependency[Backend],
+    project: FromPath[str],
+    search: FromQuery[str] = "",
+    module: FromQuery[str] = "",
+    story: FromQuery[str] = "",
+    column: FromQuery[Column | None] = None,
     number: Number = 0,
 ) -> Response[str]:
     async def read(db: Connection, found: Project) -> Values:
@@ -69,7 +74,9 @@ async def board_page(
 
 
 @get(f"{_PROJECT}/stories")
-async def stories_page(backend: Backend, project: str, number: Number = 0) -> Response[str]:
+async def stories_page(
+    backend: NamedDependency[Backend], project: FromPath[str], number: Number = 0
+) -> Response[str]:
     number = number or 1
 
     async def read(db: Connection, found: Project) -> Values:
@@ -81,7 +88,10 @@ async def stories_page(backend: Backend, project: str, number: Number = 0) -> Re
 
 @get(f"{_PROJECT}/graph")
 async def graph_page(
-    backend: Backend, project: str, task: str = "", number: Number = 0
+    backend: NamedDependency[Backend],
+    project: FromPath[str],
+    task: FromQuery[str] = "",
+    number: Number = 0,
 ) -> Response[str]:
     async def read(db: Connection, found: Project) -> Values:
         key = task.strip()
@@ -92,10 +102,10 @@ async def graph_page(
 
 @get(f"{_PROJECT}/timeline")
 async def timeline_page(
-    backend: Backend,
-    project: str,
-    hours: Annotated[int, Parameter(ge=0, le=168)] = 0,
-    before: Annotated[int, Parameter(ge=0, le=10**10)] = 0,
+    backend: NamedDependency[Backend],
+    project: FromPath[str],
+    hours: Annotated[int, QueryParameter(ge=0, le=168)] = 0,
+    before: Annotated[int, QueryParameter(ge=0, le=10**10)] = 0,
 ) -> Response[str]:
     async def read(db: Connection, found: Project) -> Values:
         return {"hours": hours, "before": before, **await timeline(db, found, hours, before)}
@@ -105,7 +115,10 @@ async def timeline_page(
 
 @get(f"{_PROJECT}/events")
 async def events_page(
-    backend: Backend, project: str, task: str = "", before: Id = 0
+    backend: NamedDependency[Backend],
+    project: FromPath[str],
+    task: FromQuery[str] = "",
+    before: Id = 0,
 ) -> Response[str]:
     async def read(db: Connection, found: Project) -> Values:
         rows = await overview.events(db, found, limit=_ROWS + 1, before=before, task=task)
@@ -115,7 +128,7 @@ async def events_page(
 
 
 @get(f"{_PROJECT}/settings")
-async def settings_page(backend: Backend, project: str) -> Response[str]:
+async def settings_page(backend: NamedDependency[Backend], project: FromPath[str]) -> Response[str]:
     async def read(_: Connection, found: Project) -> Values:
         return {"groups": settings_form(found)}
 
@@ -123,7 +136,7 @@ async def settings_page(backend: Backend, project: str) -> Response[str]:
 
 
 @get(f"{_PROJECT}/add-task")
-async def add_task_page(backend: Backend, project: str) -> Response[str]:
+async def add_task_page(backend: NamedDependency[Backend], project: FromPath[str]) -> Response[str]:
     async def read(db: Connection, found: Project) -> Values:
         return {"modules": await modules(db, found)}
 
@@ -132,11 +145,11 @@ async def add_task_page(backend: Backend, project: str) -> Response[str]:
 
 @get(_TASK)
 async def task_page(
-    backend: Backend,
-    project: str,
-    key: str,
-    log_number: Annotated[int, Parameter(query="log", ge=0)] = 0,
-    diff_number: Annotated[int, Parameter(query="diff", ge=0)] = 0,
+    backend: NamedDependency[Backend],
+    project: FromPath[str],
+    key: FromPath[str],
+    log_number: Annotated[int, QueryParameter(name="log", ge=0)] = 0,
+    diff_number: Annotated[int, QueryParameter(name="diff", ge=0)] = 0,
 ) -> Response[str]:
     async def read(db: Connection, found: Project) -> Values:
         task = await tasks.load(db, found.id, key, lock=False)
@@ -164,7 +177,9 @@ async def task_page(
 
 
 @get(f"{_TASK}/log.txt")
-async def whole_log(backend: Backend, project: str, key: str) -> Stream:
+async def whole_log(
+    backend: NamedDependency[Backend], project: FromPath[str], key: FromPath[str]
+) -> Stream:
     async with backend.read(project) as (db, found):
         task = await tasks.load(db, found.id, key, lock=False)
 

@@ -4,7 +4,12 @@ from typing import Annotated
 
 from litestar import Response, get, post
 from litestar.datastructures import Cookie
+from litestar.di import NamedDependency
 from litestar.exceptions import NotFoundException
+from litestar.params import (
+    FromPath,
+    JSONBody,
+)
 from msgspec import Meta
 
 from wakeful.wire import Body
@@ -30,7 +35,7 @@ async def sign_in_page() -> Response[str]:
 
 @post("/sign-in", public=True, status_code=200, request_max_body_size=4096)
 async def sign_in(
-    request: AnyRequest, keyring: Keyring, data: SignIn | None = None
+    request: AnyRequest, keyring: NamedDependency[Keyring], data: JSONBody[SignIn | None] = None
 ) -> Response[dict[str, str]]:
     data = data or SignIn()
     if data.code:
@@ -47,13 +52,15 @@ async def sign_in(
 
 
 @post("/sign-out", needs="any", status_code=200)
-async def sign_out(request: AnyRequest, keyring: Keyring) -> Response[dict[str, str]]:
+async def sign_out(
+    request: AnyRequest, keyring: NamedDependency[Keyring]
+) -> Response[dict[str, str]]:
     await keyring.end_session(caller.get())
     return Response({}, cookies=[_cookie(request, "", 0)])
 
 
 @get("/static/{name:str}", public=True)
-async def static(name: str) -> Response[bytes]:
+async def static(name: FromPath[str]) -> Response[bytes]:
     if name not in static_files():
         raise NotFoundException
     return Response(

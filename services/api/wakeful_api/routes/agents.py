@@ -1,4 +1,8 @@
 from litestar import Response, get, post
+from litestar.di import NamedDependency
+from litestar.params import (
+    FromPath,
+)
 
 from wakeful.backlog import quote
 from wakeful.errors import NotFoundError
@@ -12,13 +16,17 @@ from wakeful_api.views.projects import agent_views
 
 
 @get("/{project:str}/agents")
-async def list_agents(backend: Backend, project: str, page: Page) -> Response[list[AgentView]]:
+async def list_agents(
+    backend: NamedDependency[Backend], project: FromPath[str], page: NamedDependency[Page]
+) -> Response[list[AgentView]]:
     async with backend.read(project) as (db, found):
         return page.of((await agent_views(db, found))[page.after :][: page.limit])
 
 
 @post("/{project:str}/agents/{agent:str}/rearm", status_code=200)
-async def rearm_agent(backend: Backend, project: str, agent: str) -> AgentView:
+async def rearm_agent(
+    backend: NamedDependency[Backend], project: FromPath[str], agent: FromPath[str]
+) -> AgentView:
     """Let a tripped agent claim again."""
     async with backend.change(project) as tx:
         found = await agents.lock(tx.db, tx.project.id, agent)
@@ -29,7 +37,9 @@ async def rearm_agent(backend: Backend, project: str, agent: str) -> AgentView:
 
 
 @post("/{project:str}/modules/{module:str}/parallelize")
-async def parallelize_module(backend: Backend, project: str, module: str) -> AgentView:
+async def parallelize_module(
+    backend: NamedDependency[Backend], project: FromPath[str], module: FromPath[str]
+) -> AgentView:
     """Add an agent to a module, with the limits of its first."""
     async with backend.change(project) as tx:
         name = await staffing.parallelize(tx, module)

@@ -1,7 +1,14 @@
 from collections.abc import Callable
-from typing import Literal
+from typing import Annotated, Literal
 
 from litestar import Response, get, post
+from litestar.di import NamedDependency
+from litestar.params import (
+    FromPath,
+    FromQuery,
+    JSONBody,
+    PathParameter,
+)
 from msgspec.structs import replace
 
 from wakeful.errors import ConflictError, NotFoundError
@@ -11,16 +18,18 @@ from wakeful.model import Task
 from wakeful.store import tasks
 from wakeful.wire import ApprovalView, Deny
 from wakeful_api.backend import Backend
-from wakeful_api.paging import Id, Page
+from wakeful_api.paging import Page
 from wakeful_api.views.projects import approval_views
+
+Id = Annotated[int, PathParameter(ge=0, le=2**63 - 1)]
 
 
 @get("/{project:str}/approvals")
 async def list_approvals(
-    backend: Backend,
-    project: str,
-    page: Page,
-    status: Literal["waiting", "approved", "denied", "withdrawn"] | None = None,
+    backend: NamedDependency[Backend],
+    project: FromPath[str],
+    page: NamedDependency[Page],
+    status: FromQuery[Literal["waiting", "approved", "denied", "withdrawn"] | None] = None,
 ) -> Response[list[ApprovalView]]:
     async with backend.read(project) as (db, found):
         approvals = await approval_views(db, found, status=status)
@@ -29,13 +38,20 @@ async def list_approvals(
 
 
 @post("/{project:str}/approvals/{id:int}/approve", status_code=200)
-async def approve(backend: Backend, project: str, id: Id) -> ApprovalView:
+async def approve(
+    backend: NamedDependency[Backend], project: FromPath[str], id: Id
+) -> ApprovalView:
     """Let the commit land."""
     return await _decide(backend, project, id, "approved", people.approve)
 
 
 @post("/{project:str}/approvals/{id:int}/deny", status_code=200)
-async def deny(backend: Backend, project: str, id: Id, data: Deny | None = None) -> ApprovalView:
+async def deny(
+    backend: NamedDependency[Backend],
+    project: FromPath[str],
+    id: Id,
+    data: JSONBody[Deny | None] = None,
+) -> ApprovalView:
     """Block the task, with origin `policy`."""
     note = data.note if data else None
     return await _decide(backend, project, id, "denied", lambda task: people.deny(task, note))

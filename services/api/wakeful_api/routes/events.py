@@ -4,7 +4,11 @@ from typing import Annotated
 
 import msgspec
 from litestar import Response, get
-from litestar.params import Parameter
+from litestar.di import NamedDependency
+from litestar.params import (
+    FromPath,
+    HeaderParameter,
+)
 from litestar.response import ServerSentEvent, ServerSentEventMessage
 
 from wakeful.model import Project
@@ -23,11 +27,11 @@ POLL_SECONDS = 5
 
 @get("/{project:str}/events")
 async def list_events(
-    backend: Backend,
-    project: str,
-    page: Page,
-    accept: Annotated[str, Parameter(header="Accept")] = "",
-    resume: Annotated[int | None, Parameter(header="Last-Event-ID", ge=0, le=2**63 - 1)] = None,
+    backend: NamedDependency[Backend],
+    project: FromPath[str],
+    page: NamedDependency[Page],
+    accept: Annotated[str, HeaderParameter(name="Accept")] = "",
+    resume: Annotated[int | None, HeaderParameter(name="Last-Event-ID", ge=0, le=2**63 - 1)] = None,
 ) -> Response[list[EventView]]:
     """The event log, oldest first. With `Accept: text/event-stream` it stays open for new ones."""
     async with backend.read(project) as (db, found):

@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 from litestar import Request, get
+from litestar.di import NamedDependency
 
 from wakeful.store.connection import DatabaseAwayError
 from wakeful.telemetry.metrics import CONTENT_TYPE
@@ -21,7 +22,7 @@ async def health() -> dict[str, str]:
 
 
 @get("/readyz")
-async def readiness(backend: Backend) -> dict[str, str]:
+async def readiness(backend: NamedDependency[Backend]) -> dict[str, str]:
     """Postgres answers. The api needs nothing else."""
     if not await backend.database.answers():
         raise DatabaseAwayError("it does not answer")
@@ -29,7 +30,7 @@ async def readiness(backend: Backend) -> dict[str, str]:
 
 
 @get("/metrics", media_type=CONTENT_TYPE)
-async def metrics(backend: Backend) -> str:
+async def metrics(backend: NamedDependency[Backend]) -> str:
     """The deployment's metrics and this process's, for Prometheus."""
     return (await scrape(backend.database, backend.nats_url)).decode()
 
@@ -52,7 +53,7 @@ async def describe(request: Request[Any, Any, Any]) -> dict[str, Any]:
 
 
 @get("/bus")
-async def show_bus(backend: Backend) -> BusView:
+async def show_bus(backend: NamedDependency[Backend]) -> BusView:
     """The streams, each consumer's lag, the outbox's depth, and what was set aside."""
     # Only this route needs NATS, and the api starts sooner without its import.
     from wakeful.bus.connection import Bus, BusAwayError

@@ -1,4 +1,9 @@
 from litestar import Response, get, post
+from litestar.di import NamedDependency
+from litestar.params import (
+    FromPath,
+    JSONBody,
+)
 
 from wakeful.backlog import KEY_RULE, is_key, make_key, quote
 from wakeful.errors import ConflictError, InvalidError, NotFoundError
@@ -14,7 +19,9 @@ _VIEW = """key, title, description, CASE WHEN ready THEN 'ready' ELSE 'draft' EN
 
 
 @post("/{project:str}/stories")
-async def add_story(backend: Backend, project: str, data: NewStory) -> StoryView:
+async def add_story(
+    backend: NamedDependency[Backend], project: FromPath[str], data: JSONBody[NewStory]
+) -> StoryView:
     key = make_key(data.title) if data.key is None else data.key
     if not is_key(key):
         raise InvalidError(f"{quote(key)} cannot be a key. {KEY_RULE}")
@@ -30,7 +37,9 @@ async def add_story(backend: Backend, project: str, data: NewStory) -> StoryView
 
 
 @get("/{project:str}/stories")
-async def list_stories(backend: Backend, project: str, page: Page) -> Response[list[StoryView]]:
+async def list_stories(
+    backend: NamedDependency[Backend], project: FromPath[str], page: NamedDependency[Page]
+) -> Response[list[StoryView]]:
     async with backend.read(project) as (db, found):
         query = f"SELECT {_VIEW} FROM stories WHERE project = $1 ORDER BY id OFFSET $2 LIMIT $3"
         rows = await db.fetch(query, found.id, page.after, page.limit)
@@ -38,7 +47,9 @@ async def list_stories(backend: Backend, project: str, page: Page) -> Response[l
 
 
 @post("/{project:str}/stories/{story:str}/promote", status_code=200)
-async def promote_story(backend: Backend, project: str, story: str) -> StoryView:
+async def promote_story(
+    backend: NamedDependency[Backend], project: FromPath[str], story: FromPath[str]
+) -> StoryView:
     """Make a draft ready, so that its tasks can be claimed. The story is named by key or title."""
     async with backend.change(project) as tx:
         id = await find_story(tx, story)

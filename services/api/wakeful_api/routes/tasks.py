@@ -1,4 +1,10 @@
 from litestar import Response, get, post
+from litestar.di import NamedDependency
+from litestar.params import (
+    FromPath,
+    FromQuery,
+    JSONBody,
+)
 from msgspec.structs import asdict, replace
 
 from wakeful.backlog import BacklogTask, make_key, quote, validate_task
@@ -20,7 +26,9 @@ _TASK = "/{project:str}/tasks/{key:str}"
 
 
 @post("/{project:str}/tasks")
-async def add_task(backend: Backend, project: str, data: NewTask) -> TaskDetail:
+async def add_task(
+    backend: NamedDependency[Backend], project: FromPath[str], data: JSONBody[NewTask]
+) -> TaskDetail:
     key = make_key(data.title) if data.key is None else data.key
     task = BacklogTask(**asdict(replace(data, key=key)))
     validate_task(task)
@@ -45,7 +53,10 @@ async def add_task(backend: Backend, project: str, data: NewTask) -> TaskDetail:
 
 @get("/{project:str}/tasks")
 async def list_tasks(
-    backend: Backend, project: str, page: Page, status: Status | None = None
+    backend: NamedDependency[Backend],
+    project: FromPath[str],
+    page: NamedDependency[Page],
+    status: FromQuery[Status | None] = None,
 ) -> Response[list[TaskView]]:
     async with backend.read(project) as (db, found):
         return page.of(
@@ -54,7 +65,9 @@ async def list_tasks(
 
 
 @get(_TASK)
-async def show_task(backend: Backend, project: str, key: str) -> TaskDetail:
+async def show_task(
+    backend: NamedDependency[Backend], project: FromPath[str], key: FromPath[str]
+) -> TaskDetail:
     async with backend.read(project) as (db, found):
         return await task_detail(db, found, key)
 
@@ -62,7 +75,9 @@ async def show_task(backend: Backend, project: str, key: str) -> TaskDetail:
 @get(
     f"{_TASK}/diff", media_type="text/plain", response_headers={"X-Content-Type-Options": "nosniff"}
 )
-async def show_diff(backend: Backend, project: str, key: str) -> bytes:
+async def show_diff(
+    backend: NamedDependency[Backend], project: FromPath[str], key: FromPath[str]
+) -> bytes:
     """The task's latest saved work, as a patch. It is empty if there is none."""
     async with backend.read(project) as (db, found):
         task = await tasks.load(db, found.id, key, lock=False)
@@ -72,7 +87,10 @@ async def show_diff(backend: Backend, project: str, key: str) -> bytes:
 
 @get(f"{_TASK}/logs")
 async def show_logs(
-    backend: Backend, project: str, key: str, page: Page
+    backend: NamedDependency[Backend],
+    project: FromPath[str],
+    key: FromPath[str],
+    page: NamedDependency[Page],
 ) -> Response[list[LogChunk]]:
     """What the coder and the gates printed."""
     async with backend.read(project) as (db, found):
@@ -84,7 +102,10 @@ async def show_logs(
 
 @post(f"{_TASK}/unblock", status_code=200)
 async def unblock_task(
-    backend: Backend, project: str, key: str, data: Unblock | None = None
+    backend: NamedDependency[Backend],
+    project: FromPath[str],
+    key: FromPath[str],
+    data: JSONBody[Unblock | None] = None,
 ) -> TaskDetail:
     """Return a blocked task to `todo`. It goes on from its saved work, unless `fresh`."""
     async with backend.change(project) as tx:
@@ -94,7 +115,9 @@ async def unblock_task(
 
 
 @post(f"{_TASK}/reopen", status_code=200)
-async def reopen_task(backend: Backend, project: str, key: str) -> TaskDetail:
+async def reopen_task(
+    backend: NamedDependency[Backend], project: FromPath[str], key: FromPath[str]
+) -> TaskDetail:
     """Return a cancelled or reverted task to `todo`."""
     async with backend.change(project) as tx:
         task = await tasks.load(tx.db, tx.project.id, key)
@@ -104,7 +127,9 @@ async def reopen_task(backend: Backend, project: str, key: str) -> TaskDetail:
 
 
 @post(f"{_TASK}/cancel", status_code=200)
-async def cancel_task(backend: Backend, project: str, key: str) -> TaskDetail:
+async def cancel_task(
+    backend: NamedDependency[Backend], project: FromPath[str], key: FromPath[str]
+) -> TaskDetail:
     """Give a task up. Its coder is killed, and its work is saved."""
     async with backend.change(project) as tx:
         task = await tasks.load(tx.db, tx.project.id, key)

@@ -1,5 +1,10 @@
 import structlog
 from litestar import Response, delete, get, post
+from litestar.di import NamedDependency
+from litestar.params import (
+    FromPath,
+    JSONBody,
+)
 
 from wakeful.store import tokens
 from wakeful.tokens import IssuedToken, NewToken, SignInCode, TokenView
@@ -13,7 +18,7 @@ log = structlog.get_logger()
 
 
 @post("/tokens")
-async def add_token(backend: Backend, data: NewToken) -> IssuedToken:
+async def add_token(backend: NamedDependency[Backend], data: JSONBody[NewToken]) -> IssuedToken:
     """Make a token. Only its hash is stored, so this answer is the one sight of it."""
     async with backend.database.connection() as db:
         issued = await tokens.issue(db, data)
@@ -22,13 +27,15 @@ async def add_token(backend: Backend, data: NewToken) -> IssuedToken:
 
 
 @get("/tokens", needs="full")
-async def list_tokens(backend: Backend, page: Page) -> Response[list[TokenView]]:
+async def list_tokens(
+    backend: NamedDependency[Backend], page: NamedDependency[Page]
+) -> Response[list[TokenView]]:
     async with backend.database.connection() as db:
         return page.of((await tokens.views(db))[page.after :][: page.limit])
 
 
 @delete("/tokens/{name:str}")
-async def revoke_token(backend: Backend, name: str) -> None:
+async def revoke_token(backend: NamedDependency[Backend], name: FromPath[str]) -> None:
     """End a token, with its browsers' sessions and its open feeds."""
     async with backend.database.connection() as db:
         await tokens.revoke(db, name)
@@ -36,7 +43,7 @@ async def revoke_token(backend: Backend, name: str) -> None:
 
 
 @post("/sign-in-codes", needs="any")
-async def add_sign_in_code(keyring: Keyring) -> SignInCode:
+async def add_sign_in_code(keyring: NamedDependency[Keyring]) -> SignInCode:
     """A code with which one browser can sign in, at /sign-in#code=CODE."""
     code, expires_at = await keyring.issue("code", caller.get())
     return SignInCode(code=code, expires_at=expires_at)
