@@ -9,9 +9,10 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.rig.stack import TOKEN
 
-pytestmark = pytest.mark.skipif(
-    not shutil.which("chromium"), reason="No chromium: run scripts/install-test-browser"
-)
+# The shell is Chromium without its windows, and takes a third of the processor time.
+CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Run scripts/install-test-browser")
 expect.set_options(timeout=60_000)
 
 MARKUP = '<img src=x onerror="document.title=1"></pre></textarea><script>alert(1)</script>'
@@ -34,7 +35,7 @@ def browser(stack):
         # Playwright keeps an event loop running in this thread, so the stack's needs another.
         patch.setattr(stack, "wait_on", lambda work: thread.submit(wait_on, work).result())
         with sync_playwright() as playwright:
-            yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 class Person:

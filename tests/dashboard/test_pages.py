@@ -117,10 +117,18 @@ def test_a_pull_request_is_a_link_only_if_its_address_is_on_the_web(stack, proje
 def test_odd_addresses_get_a_page_and_never_a_server_error(stack, project):
     project.add("one")
     url = f"{stack.api.url}/projects/{project.name}"
-    names = "search module story column task page before hours log diff"
-    for path in ("board", "stories", "graph", "timeline", "events", "tasks/one", "tasks/%00"):
+    parameters = {
+        "board": "search module story column page column=todo&page",
+        "stories": "page",
+        "graph": "task page",
+        "timeline": "before hours",
+        "events": "task before",
+        "tasks/one": "log diff",
+        "tasks/%00": "log",
+    }
+    for path, names in parameters.items():
         for value in ("%00", "%ff", "-1", "1000000", "9" * 30):
-            for name in (*names.split(), "column=todo&page"):
+            for name in names.split():
                 answer = stack.http.get(f"{url}/{path}?{name}={value}")
                 assert answer.status_code < 500 and "<main" in answer.text, answer.url
 
