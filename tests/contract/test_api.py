@@ -40,7 +40,7 @@ def test_the_description_has_every_fixed_route(stack):
     [
         ("GET", "tasks/missing", None, 404, "missing"),
         ("GET", "tasks/a%00b", None, 404, "no task"),
-        ("GET", "nowhere", None, 404, "Not Found"),
+        ("GET", "nowhere", None, 404, "nothing at this address"),
         ("GET", "tasks?limit=0", None, 400, "limit"),
         ("GET", "tasks?status=lost", None, 400, "status"),
         ("GET", f"events?after={2**70}", None, 400, "after"),

@@ -7,9 +7,6 @@ from litestar.routes import HTTPRoute
 
 from tests.rig.stack import TOKEN
 
-# Litestar 2 warns of each parameter that its version 3 spells otherwise.
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
-
 OPEN = {"/healthz", "/readyz", "/sign-in", "/static/{name:str}"}
 SECRETS = {
     "notify": ["nowhere://hush1"],

@@ -133,6 +133,28 @@ def test_odd_addresses_get_a_page_and_never_a_server_error(stack, project):
                 assert answer.status_code < 500 and "<main" in answer.text, answer.url
 
 
+def test_questions_come_first_and_a_long_reason_keeps_its_start_and_its_end(stack, project):
+    project.add_many(2)
+    reason = "It failed: " + "some noise\n" * 200 + "the cause"
+    stack.sql(
+        """UPDATE tasks SET status = 'blocked', block_origin = 'code', question = key = 't1',
+                  block_reason = CASE key WHEN 't0' THEN $2 ELSE 'Why?' END WHERE project = $1""",
+        *(project.id, reason),
+    )
+    stack.sql(
+        """INSERT INTO events (project, type, actor, task, data)
+           SELECT $1, type, 'gates', 't0', jsonb_build_object('message', $2::text)
+           FROM unnest(ARRAY['pr.gate_changed', 'task.blocked']) type""",
+        *(project.id, reason),
+    )
+    assert re.findall(r'id="card-(\w+)"', page(project, "board")) == ["t1", "t0"]
+    # The overview has it under "Needs you" and, once, under "Latest".
+    for path, times in (("", 2), ("board", 1), ("events", 2), ("tasks/t0", 1)):
+        gists = re.findall(r"It failed: some noise …\n([\w\s]*)the cause", page(project, path))
+        assert len(gists) == times and all(gist.count("noise") < 10 for gist in gists), path
+    assert reason in page(project, "tasks/t0")
+
+
 def test_an_address_that_leads_nowhere_is_a_page_for_a_browser(stranger):
     for accept, kind in (("text/html,*/*", "text/html"), ("*/*", "application/problem+json")):
         answer = stranger.get("/nowhere", headers={"Accept": accept})

@@ -9,7 +9,6 @@ import structlog
 from litestar import Litestar, Request, Response, Router
 from litestar.di import Provide
 from litestar.exceptions import HTTPException, NotFoundException
-from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
 
@@ -23,6 +22,7 @@ from wakeful_api.access.keyring import Keyring
 from wakeful_api.backend import Backend
 from wakeful_api.dashboard import pages, sign_in
 from wakeful_api.dashboard.rendering import render
+from wakeful_api.description import DescriptionConfig
 from wakeful_api.paging import provide_page
 from wakeful_api.routes import (
     agents,
@@ -84,7 +84,7 @@ def create_app(backend: Backend, token: str) -> Litestar:
         exception_handlers={Exception: _problem, NotFoundException: _no_route},
         request_max_body_size=2**20,
         logging_config=None,
-        openapi_config=OpenAPIConfig(
+        openapi_config=DescriptionConfig(
             title="Wakeful",
             version=version("wakeful"),
             path="/openapi",

@@ -1,7 +1,6 @@
 """What needs a person, what is running, and what it has cost."""
 
 from itertools import groupby
-from operator import itemgetter
 
 from asyncpg import Record
 
@@ -41,7 +40,8 @@ async def overview(db: Connection, project: Project) -> dict[str, object]:
     )
     # A gate's last rejection and the block that follows it have the same words.
     latest = groupby(
-        await events(db, project, limit=16, brief=True), itemgetter("task", "agent", "message")
+        await events(db, project, limit=16, brief=True),
+        lambda event: (event["task"] or event["id"], event["message"]),
     )
     return {
         "agents": agents[:MOST_AGENTS],

@@ -72,7 +72,11 @@ def _gist(text: str, characters: int, lines: int = 3) -> str:
     if len(text) <= characters and len(rest) <= lines:
         return text
     start = first[: characters // 3]
-    end = "\n".join([first[len(start) :], *rest][-lines:])[len(start) - characters :]
+    if start != first:
+        start = start.rsplit(" ", 1)[0]
+    end = "\n".join([first[len(start) :], *rest][-lines:])
+    if len(start + end) > characters:
+        end = end[len(start) - characters :].split(" ", 1)[-1]
     return f"{start} …\n{end}" if rest else f"{start} … {end}"
 
 

@@ -2,17 +2,14 @@
 
 from typing import Any
 
-import msgspec
 from litestar import Request, get
 from litestar.di import NamedDependency
 
 from wakeful.store.connection import DatabaseAwayError
 from wakeful.telemetry.metrics import CONTENT_TYPE
-from wakeful.wire import BusView, ConsumerView, Problem, SetAsideView, StreamView
+from wakeful.wire import BusView, ConsumerView, SetAsideView, StreamView
 from wakeful_api.backend import Backend
 from wakeful_api.readings import scrape
-
-_SCHEMA = "#/components/schemas/{name}"
 
 
 @get("/healthz")
@@ -37,19 +34,7 @@ async def metrics(backend: NamedDependency[Backend]) -> str:
 
 @get("/openapi.json", include_in_schema=False)
 async def describe(request: Request[Any, Any, Any]) -> dict[str, Any]:
-    described = request.app.openapi_schema.to_schema()
-    # Litestar describes errors of its own making, and the api answers with others.
-    (schema,), schemas = msgspec.json.schema_components([Problem], ref_template=_SCHEMA)
-    described["components"]["schemas"] |= schemas
-    problem = {
-        "description": "A refusal or a failure",
-        "content": {"application/problem+json": {"schema": schema}},
-    }
-    for path in described["paths"].values():
-        for operation in path.values():
-            operation["responses"].pop("400", None)
-            operation["responses"]["default"] = problem
-    return described
+    return request.app.openapi_schema.to_schema()
 
 
 @get("/bus")
