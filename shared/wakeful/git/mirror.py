@@ -204,7 +204,8 @@ class Mirror:
         if since == onto:
             return Merge(await self.tree(change), [])
         # merge-tree takes no --merge-base before git 2.40, so both sides are given that parent.
-        sides = [await self.commit(f"{side}^{{tree}}", since, side) for side in (onto, change)]
+        making = (self.commit(f"{side}^{{tree}}", since, side) for side in (onto, change))
+        sides = await asyncio.gather(*making)
         options = ("--write-tree", "-z", "--name-only", "--no-messages")
         tree, *conflicts = fields(await self.git("merge-tree", *options, *sides, accept=(0, 1)))
         return Merge(tree, conflicts)

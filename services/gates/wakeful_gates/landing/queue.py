@@ -8,6 +8,7 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from functools import partial
+from itertools import pairwise
 from uuid import uuid4
 
 from msgspec import Struct
@@ -167,8 +168,8 @@ class _Queue:
             beneath=[(member.case.task.id, member.commit) for member in batch[:-1]],
         )
         # Each has a bundle of its own, since later work may build on any of them.
-        parents = [now.tip, *(member.commit for member in batch)]
-        made = [await self._mirror.bundle(m.commit, parents[n]) for n, m in enumerate(batch)]
+        steps = pairwise([now.tip, *(member.commit for member in batch)])
+        made = await asyncio.gather(*(self._mirror.bundle(new, old) for old, new in steps))
         members = [member.case for member in batch]
 
         async def store() -> bool:
