@@ -14,7 +14,7 @@ from wakeful.store import events
 
 WARM_UP, SAMPLES = 20, 500
 WAITING, FEW = 100_000, 1000
-CLAIMS = 5000
+TURNS = 3
 
 
 def wake(folder: Path) -> Iterator[Line]:
@@ -72,24 +72,28 @@ async def _delays(project: Project, count: int) -> list[float]:
 
 def rate(folder: Path) -> Iterator[Line]:
     settings = NO_GIT | {"agents": queues.AT_ONCE}
-    with running(folder / "few") as stack:
-        project = Project(stack, repository(folder / "small", 50), settings)
-        seconds = []
-        for _ in range(1 + CLAIMS // FEW):
-            project.add(FEW)
-            seconds.append(project.time("task.blocked", FEW))
-        few = CLAIMS / sum(seconds[1:])
-    with running(folder / "many") as stack:
-        project = Project(stack, repository(folder / "large", 50), settings)
-        project.add(WAITING)
+    with running(folder / "few") as one, running(folder / "many") as other:
+        small, large = (
+            Project(stack, repository(stack.folder / "repository", 50), settings)
+            for stack in (one, other)
+        )
+        large.add(WAITING)
         settle_disk()
-        project.time("task.blocked", FEW)
-        many = CLAIMS / project.time("task.blocked", CLAIMS)
-        stack.run_only([])
-        peers = {
-            kind.name: asyncio.run(queues.jobs_a_second(kind, stack.postgres.url, WAITING, CLAIMS))
-            for kind in queues.QUEUES
-        }
+        turns = []
+        # The two take turns, and the first turn of each only warms it up.
+        for _ in range(1 + TURNS):
+            small.add(FEW)
+            turns.append([FEW / project.time("task.blocked", FEW) for project in (small, large)])
+        few, many = (statistics.median(rates) for rates in zip(*turns[1:], strict=True))
+        for stack in (one, other):
+            stack.run_only([])
+
+        def peer(kind: queues.Queue, waiting: int) -> float:
+            count = min(waiting, TURNS * FEW)
+            return asyncio.run(queues.jobs_a_second(kind, one.postgres.url, waiting, count))
+
+        peers = {kind.name: peer(kind, WAITING) for kind in queues.QUEUES}
+        unburdened = peer(queues.Procrastinate, FEW)
     measure = f"claim and finish, {WAITING:,} waiting"
     ratio = many / peers["Procrastinate"]
     yield Line(
@@ -102,7 +106,7 @@ def rate(folder: Path) -> Iterator[Line]:
     yield Line(
         measure,
         f"{many:,.0f} a second, {many / few:.0%}",
-        f"{few:,.0f} with {FEW:,} waiting",
+        f"with {FEW:,} waiting: {few:,.0f}, Procrastinate {unburdened:,.0f}",
         "within 20%",
         many >= 0.8 * few,
     )

@@ -14,8 +14,8 @@ from benchmarks.speed.stage import (
     settle_disk,
 )
 
-TURNS, TASKS = 3, 12
-WAITING, AGENTS, HISTORY = 1000, 20, 50
+TURNS, TASKS = 3, 8
+WAITING, AGENTS, HISTORY = 1000, 20, 30
 FLAT = 1.2
 
 # Tasks rewrite a few files, so that the checkout stays the same size, and each reports a cost.

@@ -69,8 +69,9 @@ class Project:
         """Have the gates do something, and wait until they have. A failure is an error."""
         self.workers.start_worker("gates", self.name, "requests")
         request = self.api.post(self.path(*names), RequestView, body)
+        pause = POLL_SECONDS / 5
         while request.status == "pending":
-            time.sleep(POLL_SECONDS)
+            time.sleep(pause := min(pause * 1.1, POLL_SECONDS))
             request = self.api.get(self.path("requests", request.id), RequestView)
         if request.status == "failed":
             terminal.warn(*request.warnings)

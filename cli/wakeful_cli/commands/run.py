@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -169,8 +170,11 @@ def _check(
         terminal.warn(*preflight.unseen_work(repository, base, backlog))
         # The coder is looked at first, because that takes a moment and the tests may take minutes.
         if project.api.is_local and settings.coder != "noop":
-            preflight.check_sandbox(settings)
-            terminal.say(f"Coder: {preflight.check_coder(repository, base, settings)}")
+            with ThreadPoolExecutor() as meanwhile:
+                # If they cannot start, `ask_gates` finds that out again.
+                meanwhile.submit(project.workers.start_worker, "gates", project.name, "requests")
+                preflight.check_sandbox(settings)
+                terminal.say(f"Coder: {preflight.check_coder(repository, base, settings)}")
     if settings.coder != "noop" and settings.test != "none":
         terminal.say("Checking that the tests pass before any change…")
     checked = project.ask_gates("check", body=flags)
