@@ -89,9 +89,12 @@ class Round:
             if spent is not None and allowed is not None and spent > allowed:
                 return budget.ran_out(self._task.key, self._allowance, spent)
             with suppress(DatabaseAwayError):
-                fenced = self._worker.transaction(self._project.id, lease=self.lease.token)
-                async with self._journal.stored_with(fenced) as tx:
-                    outcome = await attempts.outcome(tx.db, self._record.attempt)
+                if self._journal.has_news:
+                    fenced = self._worker.transaction(self._project.id, lease=self.lease.token)
+                    async with self._journal.stored_with(fenced):
+                        pass
+                async with self._worker.database.connection() as db:
+                    outcome = await attempts.outcome(db, self._record.attempt)
                 if outcome:
                     return endings.Stopped(outcome.reason)
 
