@@ -1,11 +1,11 @@
 """A flag for each setting."""
 
 from collections.abc import Mapping
-from typing import Any, get_args
+from typing import Any
 
 import click
 
-from wakeful.settings import CATALOGUE, CODERS, Setting, Settings, values
+from wakeful.settings import CATALOGUE, Setting, values
 from wakeful_cli.options import ProjectCommand
 
 Written = dict[str, object]
@@ -16,23 +16,12 @@ def flag(name: str) -> str:
     return f"--{name.removesuffix('_micros').replace('_', '-')}"
 
 
-def choices(setting: Setting) -> tuple[str, ...]:
-    """All its values, if they are a few words."""
-    if setting.name == "coder":
-        return CODERS
-    if setting.read is values.boolean:
-        return ("true", "false")
-    hint = Settings.__annotations__[setting.stored_as]
-    literals = (hint, *get_args(hint))
-    return tuple(word for each in literals for word in get_args(each) if isinstance(word, str))
-
-
 def complete_setting(ctx: click.Context, parameter: click.Parameter, begun: str) -> list[str]:
     """A setting's name, or after a name in `project set`, one of its values."""
     by_name = {setting.name: setting for setting in CATALOGUE}
     before = ctx.params.get("words") if isinstance(parameter, click.Argument) else None
     named = by_name.get(before[-1]) if before else None
-    return [word for word in (choices(named) if named else by_name) if word.startswith(begun)]
+    return [word for word in (named.choices if named else by_name) if word.startswith(begun)]
 
 
 _SWITCHES = {flag(setting.name) for setting in CATALOGUE if setting.read is values.boolean}
@@ -90,7 +79,7 @@ def _option(setting: Setting) -> click.Option:
     if setting.read is values.texts:
         return click.Option([name], multiple=True, help=f"{setting.meaning} Repeatable.")
     # Not a `click.Choice`: a flag is read, and refused, in the same way as wakeful.toml.
-    words = click.Choice(choices(setting))
+    words = click.Choice(setting.choices)
     return click.Option(
         [name], metavar="VALUE", help=setting.meaning, shell_complete=words.shell_complete
     )

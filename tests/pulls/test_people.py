@@ -68,6 +68,7 @@ def test_a_push_to_a_blocked_tasks_branch_is_judged_and_kept(team):
     mended = team.hosted.commit(BRANCH, {"mended.txt": "mended\n"})
     team.look()
     assert team.hosted.statuses(mended)["wakeful/qa"][0] == "success"
+    assert "would undo that" in team.refuses("tasks/child/unblock", fresh=True)
     team.post("tasks/child/unblock")
     assert team.settle() == {"child": "approved"}
     assert team.hosted.files(BRANCH) == {"child.txt", "mended.txt"}

@@ -16,7 +16,7 @@ from wakeful.machine.change import WakeKind
 from wakeful.settings import CATALOGUE, Settings
 from wakeful_api.app import create_app
 from wakeful_api.backend import Backend
-from wakeful_cli.flags import SettingsCommand, choices, flag
+from wakeful_cli.flags import SettingsCommand, flag
 from wakeful_cli.main import wakeful
 
 VARIABLE = re.compile(r"\bWAKEFUL_[A-Z_]*[A-Z]")
@@ -122,7 +122,7 @@ def settings():
             "over_http": setting.stored_as,
             "flags": flags[setting.name].opts + flags[setting.name].secondary_opts,
             "default": getattr(Settings(), setting.stored_as),
-            "takes": [word for word in (*choices(setting), *_SPELLINGS) if takes(setting, word)],
+            "takes": [word for word in (*setting.choices, *_SPELLINGS) if takes(setting, word)],
         }
         for setting in CATALOGUE
     }

@@ -15,7 +15,6 @@ from wakeful import environment, wire
 from wakeful.bus.messages import STREAMS, Message
 from wakeful.machine.change import WakeKind
 from wakeful.settings import CATALOGUE, Settings, parse, read_file
-from wakeful_cli.flags import choices
 
 SHARED_FLAGS = {"--repo", "--project", "--json"}
 
@@ -77,7 +76,7 @@ def test_the_page_of_settings_has_the_default_and_the_choices(setting):
     else:
         assert default in (None, ())
     if not isinstance(default, bool):
-        assert set(choices(setting)) <= set(quoted(said + meaning))
+        assert set(setting.choices) <= set(quoted(said + meaning))
 
 
 def test_every_settings_file_in_the_manual_can_be_read():

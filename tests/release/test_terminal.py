@@ -14,7 +14,6 @@ from click.shell_completion import ShellComplete
 
 from tests.release import ROOT, interface
 from wakeful.settings import CATALOGUE
-from wakeful_cli.flags import choices
 from wakeful_cli.main import COMMANDS, wakeful
 
 PROGRAM = Path(sys.executable).with_name("wakeful")
@@ -63,9 +62,9 @@ def test_commands_flags_and_choices_are_completed(line, words):
 
 def test_a_setting_with_choices_takes_those_that_are_offered_and_no_other():
     for setting in CATALOGUE:
-        assert all(interface.takes(setting, word) for word in choices(setting))
+        assert all(interface.takes(setting, word) for word in setting.choices)
         if setting.read.__qualname__.startswith("choice."):
-            with pytest.raises(ValueError, match=f"^one of {', '.join(choices(setting))}$"):
+            with pytest.raises(ValueError, match=f"^one of {', '.join(setting.choices)}$"):
                 setting.read("another")
 
 

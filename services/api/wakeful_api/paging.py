@@ -5,13 +5,12 @@ from typing import Annotated, Any, TypeVar
 from urllib.parse import quote, urlencode
 
 from litestar import Request, Response
-from litestar.params import (
-    QueryParameter,
-)
+from litestar.params import PathParameter, QueryParameter
 
 T = TypeVar("T")
 
 Id = Annotated[int, QueryParameter(ge=0, le=2**63 - 1)]
+PathId = Annotated[int, PathParameter(ge=0, le=2**63 - 1)]
 
 
 class Page:

@@ -71,6 +71,17 @@ class Setting(Struct, frozen=True):
     def stored_as(self) -> str:
         return f"{self.name}_micros" if self.name.endswith("_budget") else self.name
 
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """All its values, if they are a few words."""
+        if self.name == "coder":
+            return CODERS
+        if self.read is boolean:
+            return ("true", "false")
+        hint = Settings.__annotations__[self.stored_as]
+        literals = (hint, *get_args(hint))
+        return tuple(word for each in literals for word in get_args(each) if isinstance(word, str))
+
 
 _budget = limit(values.micros_of_dollars)
 _timeout = limit(values.seconds)

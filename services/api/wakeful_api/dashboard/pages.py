@@ -5,11 +5,7 @@ from typing import Annotated, Literal
 
 from litestar import Response, get
 from litestar.di import NamedDependency
-from litestar.params import (
-    FromPath,
-    FromQuery,
-    QueryParameter,
-)
+from litestar.params import FromPath, FromQuery, QueryParameter
 from litestar.response import Stream
 
 from wakeful.model import Project

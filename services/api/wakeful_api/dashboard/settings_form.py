@@ -1,12 +1,12 @@
 """The catalogue of settings, as the fields of a form."""
 
 from decimal import Decimal
-from typing import Literal, get_args, get_origin, get_type_hints
+from typing import get_origin, get_type_hints
 
 from msgspec import Struct
 
 from wakeful.model import Project
-from wakeful.settings import CATALOGUE, CODERS, Layers, Setting, Settings
+from wakeful.settings import CATALOGUE, Layers, Settings
 from wakeful.settings.values import UNLIMITED
 from wakeful.text import duration
 from wakeful_api.access.concealing import concealed
@@ -48,22 +48,13 @@ def settings_form(project: Project) -> dict[str, list[Field]]:
             meaning=setting.meaning,
             value=_spelled(stored, shown),
             default=_spelled(stored, defaults[stored]),
-            choices=_choices(setting, kinds[stored]),
+            choices=setting.choices,
             is_list=get_origin(kinds[stored]) is tuple,
             is_secret=shown != value,
             from_file=stored in project.layers.file,
         )
         form.setdefault(group_of.get(setting.name, "Other"), []).append(field)
     return form
-
-
-def _choices(setting: Setting, kind: object) -> tuple[str, ...]:
-    if setting.name == "coder":
-        return CODERS
-    if kind is bool:
-        return ("true", "false")
-    literals = [part for part in (kind, *get_args(kind)) if get_origin(part) is Literal]
-    return get_args(literals[0]) if literals else ()
 
 
 def _spelled(name: str, value: object) -> str:

@@ -6,10 +6,7 @@ from litestar import Response, get, post
 from litestar.datastructures import Cookie
 from litestar.di import NamedDependency
 from litestar.exceptions import NotFoundException
-from litestar.params import (
-    FromPath,
-    JSONBody,
-)
+from litestar.params import FromPath, JSONBody
 from msgspec import Meta
 
 from wakeful.wire import Body

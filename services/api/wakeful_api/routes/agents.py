@@ -1,8 +1,6 @@
 from litestar import Response, get, post
 from litestar.di import NamedDependency
-from litestar.params import (
-    FromPath,
-)
+from litestar.params import FromPath
 
 from wakeful.backlog import quote
 from wakeful.errors import NotFoundError

@@ -1,14 +1,9 @@
 from collections.abc import Callable
-from typing import Annotated, Literal
+from typing import Literal
 
 from litestar import Response, get, post
 from litestar.di import NamedDependency
-from litestar.params import (
-    FromPath,
-    FromQuery,
-    JSONBody,
-    PathParameter,
-)
+from litestar.params import FromPath, FromQuery, JSONBody
 from msgspec.structs import replace
 
 from wakeful.errors import ConflictError, NotFoundError
@@ -18,10 +13,8 @@ from wakeful.model import Task
 from wakeful.store import tasks
 from wakeful.wire import ApprovalView, Deny
 from wakeful_api.backend import Backend
-from wakeful_api.paging import Page
+from wakeful_api.paging import Page, PathId
 from wakeful_api.views.projects import approval_views
-
-Id = Annotated[int, PathParameter(ge=0, le=2**63 - 1)]
 
 
 @get("/{project:str}/approvals")
@@ -39,7 +32,7 @@ async def list_approvals(
 
 @post("/{project:str}/approvals/{id:int}/approve", status_code=200)
 async def approve(
-    backend: NamedDependency[Backend], project: FromPath[str], id: Id
+    backend: NamedDependency[Backend], project: FromPath[str], id: PathId
 ) -> ApprovalView:
     """Let the commit land."""
     return await _decide(backend, project, id, "approved", people.approve)
@@ -49,7 +42,7 @@ async def approve(
 async def deny(
     backend: NamedDependency[Backend],
     project: FromPath[str],
-    id: Id,
+    id: PathId,
     data: JSONBody[Deny | None] = None,
 ) -> ApprovalView:
     """Block the task, with origin `policy`."""

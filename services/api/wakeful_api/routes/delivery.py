@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from litestar import get, post
+from litestar.di import NamedDependency
+from litestar.params import FromPath, JSONBody
 
 from wakeful.errors import ConflictError, NotFoundError
 from wakeful.machine.change import WAKE_GATES
@@ -13,13 +15,17 @@ from wakeful.store.funnel import Transaction
 from wakeful.wire import RequestView, Revert, Sync
 from wakeful_api import staffing
 from wakeful_api.backend import Backend
-from wakeful_api.paging import Id
+from wakeful_api.paging import PathId
 
 _VIEW = "id, kind, status, message, warnings, commit, url"
 
 
 @post("/{project:str}/check", status_code=202)
-async def check(backend: Backend, project: str, data: dict[str, Any] | None = None) -> RequestView:
+async def check(
+    backend: NamedDependency[Backend],
+    project: FromPath[str],
+    data: JSONBody[dict[str, Any] | None] = None,
+) -> RequestView:
     """Bring the target up to date and run its tests, as an activation with these settings would."""
     flags = parse(data or {})
     async with backend.change(project) as tx:
@@ -29,7 +35,9 @@ async def check(backend: Backend, project: str, data: dict[str, Any] | None = No
 
 
 @post("/{project:str}/sync", status_code=202)
-async def sync(backend: Backend, project: str, data: Sync | None = None) -> RequestView:
+async def sync(
+    backend: NamedDependency[Backend], project: FromPath[str], data: JSONBody[Sync | None] = None
+) -> RequestView:
     """Rebuild the target on today's base. `reset` gives up what base has not received.
 
     On a forge, it first looks at the open pull requests, and restacks them.
@@ -39,7 +47,7 @@ async def sync(backend: Backend, project: str, data: Sync | None = None) -> Requ
 
 
 @post("/{project:str}/merge", status_code=202)
-async def merge(backend: Backend, project: str) -> RequestView:
+async def merge(backend: NamedDependency[Backend], project: FromPath[str]) -> RequestView:
     """Make the target a tested fast-forward of base, and name its commit. Base is not moved.
 
     On a forge, it also opens or updates the pull request from the target to base.
@@ -55,7 +63,10 @@ async def merge(backend: Backend, project: str) -> RequestView:
 
 @post("/{project:str}/tasks/{key:str}/revert", status_code=202)
 async def revert(
-    backend: Backend, project: str, key: str, data: Revert | None = None
+    backend: NamedDependency[Backend],
+    project: FromPath[str],
+    key: FromPath[str],
+    data: JSONBody[Revert | None] = None,
 ) -> RequestView:
     """Take a done task off the target, if the tests pass without it."""
     cascade = (data or Revert()).cascade
@@ -71,7 +82,9 @@ async def revert(
 
 
 @get("/{project:str}/requests/{id:int}")
-async def show_request(backend: Backend, project: str, id: Id) -> RequestView:
+async def show_request(
+    backend: NamedDependency[Backend], project: FromPath[str], id: PathId
+) -> RequestView:
     async with backend.read(project) as (db, found):
         query = f"SELECT {_VIEW} FROM requests WHERE project = $1 AND id = $2"
         if row := await db.fetchrow(query, found.id, id):

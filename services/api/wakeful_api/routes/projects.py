@@ -1,6 +1,8 @@
 from typing import Any
 
 from litestar import Response, delete, get, patch, post
+from litestar.di import NamedDependency
+from litestar.params import FromPath, FromQuery, JSONBody
 from msgspec.structs import replace
 
 from wakeful import backlog
@@ -26,7 +28,7 @@ _IMPORT_BYTES = 3 * backlog.MAX_BYTES
 
 
 @post("/")
-async def add_project(backend: Backend, data: NewProject) -> ProjectView:
+async def add_project(backend: NamedDependency[Backend], data: JSONBody[NewProject]) -> ProjectView:
     """Register a repository, or update the project that it already has."""
     remote = check_address(data.repo)
     file = None if data.file_settings is None else parse(data.file_settings)
@@ -47,7 +49,9 @@ async def add_project(backend: Backend, data: NewProject) -> ProjectView:
 
 @get("/")
 async def list_projects(
-    backend: Backend, page: Page, repo: str | None = None
+    backend: NamedDependency[Backend],
+    page: NamedDependency[Page],
+    repo: FromQuery[str | None] = None,
 ) -> Response[list[ProjectView]]:
     async with backend.database.connection() as db, db.transaction(isolation="repeatable_read"):
         rows = await db.fetch(
@@ -61,12 +65,14 @@ async def list_projects(
 
 
 @get("/{project:str}")
-async def show_project(backend: Backend, project: str) -> ProjectView:
+async def show_project(backend: NamedDependency[Backend], project: FromPath[str]) -> ProjectView:
     return await _view(backend, project)
 
 
 @patch("/{project:str}")
-async def set_settings(backend: Backend, project: str, data: dict[str, Any]) -> ProjectView:
+async def set_settings(
+    backend: NamedDependency[Backend], project: FromPath[str], data: JSONBody[dict[str, Any]]
+) -> ProjectView:
     """Overwrite settings, the last activation's too. A null puts one back to its default."""
     async with backend.change(project) as tx:
         before = tx.project.layers
@@ -80,7 +86,7 @@ async def set_settings(backend: Backend, project: str, data: dict[str, Any]) -> 
 
 
 @delete("/{project:str}")
-async def remove_project(backend: Backend, project: str) -> None:
+async def remove_project(backend: NamedDependency[Backend], project: FromPath[str]) -> None:
     """Forget a project, with its tasks and saved work. Its repository is not touched."""
     async with backend.change(project) as tx:
         id = tx.project.id
@@ -98,7 +104,10 @@ async def remove_project(backend: Backend, project: str) -> None:
 
 @post("/{project:str}/activate", status_code=200)
 async def activate(
-    backend: Backend, project: str, data: dict[str, Any] | None = None, afresh: bool = False
+    backend: NamedDependency[Backend],
+    project: FromPath[str],
+    data: JSONBody[dict[str, Any] | None] = None,
+    afresh: FromQuery[bool] = False,
 ) -> ProjectView:
     """Let agents claim. The body holds settings, which win over the project's.
 
@@ -112,7 +121,9 @@ async def activate(
 
 
 @post("/{project:str}/pause", status_code=200)
-async def pause(backend: Backend, project: str, data: Pause | None = None) -> ProjectView:
+async def pause(
+    backend: NamedDependency[Backend], project: FromPath[str], data: JSONBody[Pause | None] = None
+) -> ProjectView:
     """Stop claims. Tasks under way go on."""
     async with backend.change(project) as tx:
         await tx.pause((data or Pause()).reason)
@@ -120,7 +131,9 @@ async def pause(backend: Backend, project: str, data: Pause | None = None) -> Pr
 
 
 @post("/{project:str}/import", status_code=200, request_max_body_size=_IMPORT_BYTES)
-async def import_tasks(backend: Backend, project: str, data: Import) -> Imported:
+async def import_tasks(
+    backend: NamedDependency[Backend], project: FromPath[str], data: JSONBody[Import]
+) -> Imported:
     """Add a file's new tasks, update its waiting ones, and cancel those that have left it."""
     backlog.validate(data.backlog)
     async with backend.change(project, "import") as tx:
@@ -133,7 +146,9 @@ async def import_tasks(backend: Backend, project: str, data: Import) -> Imported
 
 
 @get("/{project:str}/backlogs")
-async def list_backlogs(backend: Backend, page: Page, project: str) -> Response[list[str]]:
+async def list_backlogs(
+    backend: NamedDependency[Backend], page: NamedDependency[Page], project: FromPath[str]
+) -> Response[list[str]]:
     """The files from which the project's tasks came."""
     async with backend.read(project) as (db, found):
         rows = await db.fetch(
@@ -145,13 +160,13 @@ async def list_backlogs(backend: Backend, page: Page, project: str) -> Response[
 
 
 @get("/{project:str}/report")
-async def show_report(backend: Backend, project: str) -> Report:
+async def show_report(backend: NamedDependency[Backend], project: FromPath[str]) -> Report:
     async with backend.read(project) as (db, found):
         return await report(db, found)
 
 
 @post("/{project:str}/finish", status_code=200)
-async def finish_run(backend: Backend, project: str) -> ProjectView:
+async def finish_run(backend: NamedDependency[Backend], project: FromPath[str]) -> ProjectView:
     """Record that a run has ended, and so notify whoever asked to be told."""
     async with backend.change(project) as tx:
         view = await project_view(tx.db, tx.project)

@@ -1,9 +1,6 @@
 from litestar import Response, get, post
 from litestar.di import NamedDependency
-from litestar.params import (
-    FromPath,
-    JSONBody,
-)
+from litestar.params import FromPath, JSONBody
 
 from wakeful.backlog import KEY_RULE, is_key, make_key, quote
 from wakeful.errors import ConflictError, InvalidError, NotFoundError

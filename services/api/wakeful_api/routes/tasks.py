@@ -1,17 +1,13 @@
 from litestar import Response, get, post
 from litestar.di import NamedDependency
-from litestar.params import (
-    FromPath,
-    FromQuery,
-    JSONBody,
-)
+from litestar.params import FromPath, FromQuery, JSONBody
 from msgspec.structs import asdict, replace
 
 from wakeful.backlog import BacklogTask, make_key, quote, validate_task
 from wakeful.errors import ConflictError, InvalidError
 from wakeful.machine import people
 from wakeful.model import Status
-from wakeful.store import tasks
+from wakeful.store import pulls, tasks
 from wakeful.store.funnel import Transaction
 from wakeful.wire import LogChunk, NewTask, TaskDetail, TaskView, Unblock
 from wakeful_api import new_tasks, staffing
@@ -110,6 +106,12 @@ async def unblock_task(
     """Return a blocked task to `todo`. It goes on from its saved work, unless `fresh`."""
     async with backend.change(project) as tx:
         task = await tasks.load(tx.db, tx.project.id, key)
+        pull = await pulls.load(tx.db, task.id) if data and data.fresh else None
+        if pull and pull.state == "open" and pull.revision and pull.revision.by_hand:
+            raise ConflictError(
+                f"A person has pushed to {pull.branch}, and starting anew would undo that. "
+                "Unblock it with a note instead."
+            )
         await tx.apply(people.unblock(task, **asdict(data or Unblock())))
         return await _answer(tx, key)
 
@@ -134,10 +136,7 @@ async def cancel_task(
     async with backend.change(project) as tx:
         task = await tasks.load(tx.db, tx.project.id, key)
         await tx.apply(people.cancel(task))
-        withdraw = (
-            "UPDATE approvals SET status = 'withdrawn' WHERE task = $1 AND status = 'waiting'"
-        )
-        await tx.db.execute(withdraw, task.id)
+        await tasks.withdraw_approval(tx.db, task.id)
         return await _answer(tx, key)
 
 

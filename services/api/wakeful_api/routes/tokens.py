@@ -1,10 +1,7 @@
 import structlog
 from litestar import Response, delete, get, post
 from litestar.di import NamedDependency
-from litestar.params import (
-    FromPath,
-    JSONBody,
-)
+from litestar.params import FromPath, JSONBody
 
 from wakeful.store import tokens
 from wakeful.tokens import IssuedToken, NewToken, SignInCode, TokenView
