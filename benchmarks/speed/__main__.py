@@ -34,9 +34,13 @@ def hardware() -> str:
 
     cpuinfo = Path("/proc/cpuinfo")
     named = re.findall(r"model name\s*: (.+)", cpuinfo.read_text()) if cpuinfo.exists() else []
+    scratch = Path(tempfile.gettempdir()).resolve()
+    above = [p for p in psutil.disk_partitions(all=True) if scratch.is_relative_to(p.mountpoint)]
+    disk = max(above, key=lambda partition: len(partition.mountpoint)).fstype
     return (
         f"{platform.system()}, {os.cpu_count()} cores ({(named or [platform.machine()])[0]}), "
-        f"{psutil.virtual_memory().total / 2**30:.0f} GB; Python {platform.python_version()}, "
+        f"{psutil.virtual_memory().total / 2**30:.0f} GB, {disk}; "
+        f"Python {platform.python_version()}, "
         f"Postgres {number(programs.POSTGRES.require(), '--version')}, "
         f"nats-server {number(programs.NATS.require(), '--version')}, "
         f"git {number('git', '--version')}, Procrastinate {version('procrastinate')}, "

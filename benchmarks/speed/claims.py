@@ -82,7 +82,8 @@ def rate(folder: Path) -> Iterator[Line]:
         turns = []
         # The two take turns, and the first turn of each only warms it up.
         for _ in range(1 + TURNS):
-            small.add(FEW)
+            # So that FEW are waiting on average, and no turn runs dry.
+            small.add(FEW * 3 // 2 - len(one.sql("SELECT FROM tasks WHERE status = 'todo'")))
             turns.append([FEW / project.time("task.blocked", FEW) for project in (small, large)])
         few, many = (statistics.median(rates) for rates in zip(*turns[1:], strict=True))
         for stack in (one, other):

@@ -102,10 +102,16 @@ class Project:
             times += found or []
             read, heard = latest or read, time.monotonic() if found else heard
             assert time.monotonic() - heard < 60, f"No {event} came.\n{self.stack.logs()}"
+        end = times[count - 1]
+        # The drain's share counts too, if it has fallen behind.
+        behind = "SELECT now() FROM outbox WHERE at <= $1 LIMIT 1"
+        while unpublished := self.stack.sql(behind, times[count - 1]):
+            end = unpublished[0][0]
+            time.sleep(0.01)
         self.post("pause")
         query = """SELECT at FROM events WHERE project = $1 AND id > $2 AND type = 'task.claimed'
                    ORDER BY id LIMIT 1"""
-        seconds = (times[count - 1] - self.stack.sql(query, self.id, last)[0][0]).total_seconds()
+        seconds = (end - self.stack.sql(query, self.id, last)[0][0]).total_seconds()
         self.until_at_rest()
         return seconds
 

@@ -12,6 +12,8 @@ class Finished(Struct, frozen=True):
 class GaveUp(Struct, frozen=True):
     origin: Origin
     reason: str
+    counts: bool = True
+    """Whether it counts toward the breaker."""
 
 
 class Asked(Struct, frozen=True):

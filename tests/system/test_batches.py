@@ -12,7 +12,7 @@ _NOTE_TREE = 'git rev-parse HEAD^{tree} >> "$C/passed"'
 _NOTE_PUSH = '#!/bin/sh\nread old new ref; echo "$new" >> pushes\n'
 
 
-def line_up(project, scripts, *, tests="", fields=None):
+def line_up(project, scripts, *, tests="", fields=None, **settings):
     """Tasks that have each passed alone, on a target that has moved since, and wait for gates."""
     hook = project.repository.path / ".git/hooks/post-receive"
     hook.write_text(_NOTE_PUSH)
@@ -20,7 +20,8 @@ def line_up(project, scripts, *, tests="", fields=None):
     project.scripts.write("tests", f"{tests}\n{_NOTE_TREE}")
     for key, script in {"moved": "work", **scripts}.items():
         project.add(key, script, **(fields or {}).get(key, {}))
-    assert set(project.run(autonomy="manual", max_gate_corrections=0).values()) == {"approved"}
+    statuses = project.run(autonomy="manual", max_gate_corrections=0, **settings)
+    assert set(statuses.values()) == {"approved"}
     first, *others = project.get("approvals")
     project.post(f"approvals/{first['id']}/approve")
     project.settle()
@@ -70,6 +71,13 @@ def test_a_batch_that_fails_is_split_and_only_the_task_to_blame_is_rejected(proj
     assert "fails together" in project.task("d")["blocked"]["reason"]
     assert pushes(project) == [["a", "b"], ["c"], ["e"]]
     audit(project)
+
+
+def test_a_test_that_one_task_adds_cannot_be_silenced_by_another_of_its_batch(project):
+    report = """new=; [ -e a.txt -a ! -e b.txt ] && new='<testcase name="test_new"/>'
+        echo "<testsuite><testcase name='test_old'/>$new</testsuite>" > report.xml"""
+    line_up(project, working("ab"), tests=report, junit="report.xml")
+    assert land(project) == {"moved": "done", "a": "done", "b": "blocked"}
 
 
 def test_each_tasks_check_must_pass_in_a_batch_and_cannot_lean_on_anothers(project):

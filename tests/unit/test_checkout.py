@@ -139,6 +139,36 @@ async def test_a_spare_of_any_commit_serves_any_other(yard, later, backwards):
     assert contents(await yard.check_out(second)) == contents(fresh)
 
 
+async def test_no_empty_folder_outlives_its_files(yard):
+    first = await yard.commit(FILES | {"old/sub/a.txt": "x\n"})
+    second = await yard.commit({"old/sub/a.txt": None})
+    fresh, used = await yard.check_out(second), await yard.proven(first)
+    shell("rm -r old/sub", used)
+    retire(yard.mirror, used)
+    assert contents(await yard.check_out(second)) == contents(fresh)
+
+
+async def test_a_process_that_stands_in_a_spare_does_not_follow_it_to_the_next_user(yard):
+    commit = await yard.commit(FILES)
+    used = await yard.proven(commit)
+    with subprocess.Popen(["sh"], cwd=used / "src", stdin=subprocess.PIPE) as person:
+        retire(yard.mirror, used)
+        again = await yard.check_out(commit)
+        person.communicate(b"touch stray")
+    assert shell("git status --porcelain", again) == b""
+
+
+async def test_what_is_swept_out_of_a_spare_is_deleted_later(yard):
+    commit = await yard.commit(FILES)
+    used = await yard.proven(commit)
+    shell("mkdir -p node_modules/a", used)
+    retire(yard.mirror, used)
+    await yard.check_out(commit)
+    assert list(yard.folder.glob("project/trash/*/a"))
+    await remove_old_spares(yard.mirror.path.parent)
+    assert not list(yard.folder.glob("project/trash/*"))
+
+
 @pytest.mark.parametrize("edit", [SAME_SIZE_AND_TIME, MAPPED, "chmod +x a.txt"])
 async def test_a_snapshot_takes_an_edit_however_quiet(yard, edit):
     commit = await yard.commit(FILES)

@@ -55,15 +55,15 @@ class Look:
         """The agents, once they have heard from the gates and the clock."""
         held = [a.state.attempt for a in tx.agents if isinstance(a.state, AwaitingGate)]
         news = await attempts.with_tasks(tx.db, held) if held else {}
+        # Only a task that is written is locked: the gates lock several at a time.
+        if back := [id for id, (t, outcome) in news.items() if not outcome and t.stage is None]:
+            await tasks.lock_all(tx.db, [news[attempt][0].id for attempt in back])
+            news |= await attempts.with_tasks(tx.db, back)
         agents = []
         for agent in tx.agents:
             if isinstance(agent.state, AwaitingGate):
                 attempt = agent.state.attempt
                 task, outcome = news[attempt]
-                if not outcome and task.status == "in_progress":
-                    # Only a task that is written is locked: the gates lock several at a time.
-                    task = await tasks.load(tx.db, tx.project.id, task.id)
-                    outcome = await attempts.outcome(tx.db, attempt)
                 change = machine.hear_gates(agent, task, outcome)
                 if change.task:
                     self._begin(tx, change, "next_round")

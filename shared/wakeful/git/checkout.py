@@ -51,7 +51,7 @@ async def check_out(
     def begin(reuse: bool) -> Stamps | None:
         folder.parent.mkdir(parents=True, exist_ok=True)
         stamps.file_of(folder).unlink(missing_ok=True)
-        earlier = _take_spare(_spares(mirror.path.parent), folder) if reuse else None
+        earlier = _take_spare(mirror.path.parent, folder) if reuse else None
         _make_git_directory(mirror, commit, folder / ".git", branch)
         if earlier:
             (folder / ".git/index").write_bytes(earlier.index)
@@ -85,10 +85,13 @@ def retire(mirror: Mirror, folder: Path) -> None:
 
 
 async def remove_old_spares(project_folder: Path) -> None:
+    """Also all that was swept out of spares."""
     for spare in _spares(project_folder).glob("*"):
         with suppress(OSError):
             if time.time() - spare.stat().st_mtime > SPARE_SECONDS:
-                await remove(spare.rename(spare.with_name(f"old-{uuid4().hex}")))
+                _throw_away(spare, project_folder)
+    for thrown in project_folder.glob("trash/*"):
+        await remove(thrown)
 
 
 async def remove(folder: Path) -> None:
@@ -110,29 +113,46 @@ def _spares(project_folder: Path) -> Path:
     return project_folder / "spares"
 
 
-def _take_spare(spares: Path, folder: Path) -> Stamps | None:
+def _throw_away(folder: Path, project_folder: Path) -> None:
+    """Deleting what setup installed can take seconds, which no checkout should wait for."""
+    (project_folder / "trash").mkdir(exist_ok=True)
+    folder.chmod(stat.S_IRWXU)
+    folder.rename(project_folder / "trash" / uuid4().hex)
+
+
+def _take_spare(project_folder: Path, folder: Path) -> Stamps | None:
     """Move the latest spare to `folder`, less all that is not as its stamps have it."""
     parcel = folder.with_name(f"{folder.name}.arriving")
+    tree = parcel / "tree"
     _remove(parcel)
-    for spare in sorted(spares.glob("[0-9]*"), reverse=True):
+    for spare in sorted(_spares(project_folder).glob("[0-9]*"), reverse=True):
         try:
             # Of all who try this at once, one succeeds.
             spare.rename(parcel)
         except OSError:
             continue
-        try:
-            if (earlier := stamps.read(parcel / "tree")) and _sweep(parcel / "tree", earlier):
-                (parcel / "tree").rename(folder)
+        with suppress(OSError):
+            earlier = stamps.read(tree)
+            if earlier and not _is_inhabited(tree) and _sweep(tree, earlier, project_folder):
+                tree.rename(folder)
+                _remove(parcel)
                 return earlier
-        except OSError:
-            pass
-        finally:
-            _remove(parcel)
+        _throw_away(parcel, project_folder)
         break
     return None
 
 
-def _sweep(tree: Path, earlier: Stamps) -> bool:
+def _is_inhabited(tree: Path) -> bool:
+    """A shell or a daemon that stands in a folder follows it wherever it is moved."""
+    inside = f"{tree.resolve()}/"
+    for process in filter(str.isdecimal, os.listdir("/proc")):  # noqa: PTH208
+        with suppress(OSError):
+            if f"{os.readlink(f'/proc/{process}/cwd')}/".startswith(inside):  # noqa: PTH115
+                return True
+    return False
+
+
+def _sweep(tree: Path, earlier: Stamps, project_folder: Path) -> bool:
     """False if something cannot be removed."""
     found = earlier.look(tree)
     foreign = [path for path, stamp in found.items() if earlier.entries.get(path) != stamp]
@@ -141,10 +161,17 @@ def _sweep(tree: Path, earlier: Stamps) -> bool:
     for path in (tree / os.fsdecode(path) for path in [*foreign, b".git"]):
         if path.is_symlink() or not path.is_dir():
             path.unlink(missing_ok=True)
-        else:
+        elif path == tree / ".git":
             _remove(path)
+        else:
+            _throw_away(path, project_folder)
         if os.path.lexists(path):
             return False
+    # Git makes again the folders that it needs, and would not remove one that is empty already.
+    folders = found.keys() - {b"", *foreign}
+    for name in sorted((name for name in folders if stat.S_ISDIR(found[name][0])), reverse=True):
+        with suppress(OSError):
+            (tree / os.fsdecode(name)).rmdir()
     return True
 
 
@@ -172,10 +199,11 @@ def _make_git_directory(mirror: Mirror, commit: Sha, place: Path, branch: str) -
 
 
 def _remove(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    if folder.exists():
-        _make_writable(folder)
+    with suppress(RecursionError):
         shutil.rmtree(folder, ignore_errors=True)
+        if folder.exists():
+            _make_writable(folder)
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _make_writable(folder: Path) -> None:

@@ -129,10 +129,12 @@ class Mirror:
         with suppress(GitError, OSError):
             async with self._moving_refs() as held:
                 if heads := self._noted_heads():
+                    asked = self._heads_file.stat().st_mtime
                     self._heads_file.unlink()
                     moving = ("--git-dir=.", "update-ref", ref, commit)
                     await git(*moving, cwd=self.path, inherit=[held])
                     self._note_heads(heads | {branch: commit})
+                    os.utime(self._heads_file, (asked, asked))
 
     async def has(self, commit: Sha) -> bool:
         """Whether the commit is here with all that it needs, not just begun by a killed fetch."""

@@ -144,8 +144,8 @@ def end_round(
     match ending:
         case endings.Finished():
             return _submit(agent, task, attempt)
-        case endings.GaveUp(origin, reason):
-            return _finish(agent, block(task, Block(origin, reason), counts=True))
+        case endings.GaveUp(origin, reason, counts):
+            return _finish(agent, block(task, Block(origin, reason), counts=counts))
         case endings.Asked(question):
             asked = block(task, Block("model", question), counts=False)
             assert asked.task

@@ -1,7 +1,14 @@
 """The checks that a commit must pass: QA, SecOps and the reviewer. They touch no database."""
 
 from wakeful_gates.checks.bench import Baselines, Bench, GateFault, ReviewBudgetError
-from wakeful_gates.checks.verdict import BaseReport, check_base, judge, retest, retest_together
+from wakeful_gates.checks.verdict import (
+    BaseReport,
+    check_base,
+    judge,
+    keeps_gains,
+    retest,
+    retest_together,
+)
 
 __all__ = [
     "BaseReport",
@@ -11,6 +18,7 @@ __all__ = [
     "ReviewBudgetError",
     "check_base",
     "judge",
+    "keeps_gains",
     "retest",
     "retest_together",
 ]

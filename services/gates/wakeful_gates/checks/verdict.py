@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wakeful.evidence import Finding, GateResult
-from wakeful.model import Brief, Sha
+from wakeful.model import Brief, Sha, Work
 from wakeful_gates.checks import roles, runs, scanners, secops
 from wakeful_gates.checks.bench import Bench, GateFault
 from wakeful_gates.checks.change import read_change
@@ -63,6 +63,28 @@ async def retest_together(
         if result.passed:
             result = await retest(without_tests, brief, base, commit)
     return result
+
+
+async def keeps_gains(bench: Bench, works: Sequence[Work], base: Sha, commit: Sha) -> bool:
+    """Whether each test that one of these changes added or mended passes with them all.
+
+    Against `base` alone, such a test would count as an old failure, or as new and skipped.
+    """
+    if not (test := bench.toolchain.test):
+        return True
+
+    async def passing(since: Sha, *commits: Sha) -> list[set[str]]:
+        scripts = await roles.scripts_of(bench.mirror, since, test)
+        plan = plan_for(test, scripts, bench.settings.junit)
+        found = [await runs.baseline(bench, plan, each) for each in commits]
+        return [{case.id for case in having("passed", run.tests)} for run in found]
+
+    (together,) = await passing(base, commit)
+    for work in works:
+        before, after = await passing(work.base, work.base, work.commit)
+        if after - before - together:
+            return False
+    return True
 
 
 async def check_base(bench: Bench, commit: Sha) -> BaseReport:

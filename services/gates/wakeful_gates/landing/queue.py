@@ -28,7 +28,7 @@ from wakeful.store.leases import Lease
 from wakeful_gates import cases
 from wakeful_gates.benches import on_bench
 from wakeful_gates.cases import Case
-from wakeful_gates.checks import Bench, GateFault, retest_together
+from wakeful_gates.checks import Bench, GateFault, keeps_gains, retest_together
 from wakeful_gates.landing import pushing
 from wakeful_gates.landing.pushing import Landing
 from wakeful_gates.landing.target import Standing
@@ -146,7 +146,12 @@ class _Queue:
             briefs = [member.case.brief for member in batch]
             if len(batch) > 1:
                 log(f"Testing together, to land: {', '.join(brief.key for brief in briefs)}.\n")
-            return await retest_together(replace(bench, log=log), briefs, tip, commit)
+            bench = replace(bench, log=log)
+            result = await retest_together(bench, briefs, tip, commit)
+            works = [member.case.work for member in batch]
+            if result.passed and len(batch) > 1:
+                return replace(result, passed=await keeps_gains(bench, works, tip, commit))
+            return result
 
         try:
             result = await on_bench(
