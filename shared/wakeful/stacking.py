@@ -18,6 +18,10 @@ from wakeful.store.pulls import Footing, Pull, Revision
 _ALWAYS = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2000-01-01T00:00:00Z")
 
 
+class ParentsConflictError(WakefulError):
+    pass
+
+
 class Parent(Struct, frozen=True):
     id: int
     key: str
@@ -133,7 +137,7 @@ class Stacker:
         for ancestor in ancestors:
             tip, conflicts = await self.add(ancestor, tip)
             if conflicts:
-                raise WakefulError(
+                raise ParentsConflictError(
                     "The pull requests that it comes after conflict with each other or with base, "
                     f"in {', '.join(conflicts)}. Try again once they are merged."
                 )

@@ -97,3 +97,16 @@ def test_an_issue_that_closed_before_its_work_reached_base_keeps_its_task(team):
     send({"key": "issue-2", "title": "Two"}, ticked=["issue-1", "issue-9"], outside=outside)
     assert team.settle() == {"issue-1": "blocked", "issue-2": "todo"}
     assert team.task("issue-2")["waiting_on"] == ["issue-1"]
+
+
+def test_parents_that_people_have_set_against_each_other_trip_no_breaker(team):
+    team.add("left")
+    team.add("right")
+    team.run(max_consecutive_blocked=1)
+    for key in ("left", "right"):
+        team.hosted.commit(f"wakeful/task/{key}", {"both.txt": key})
+    team.look()
+    team.add("child", after=["left", "right"])
+    assert team.settle()["child"] == "blocked"
+    assert "in both.txt" in team.task("child")["blocked"]["reason"]
+    assert team.agent()["state"] == "idle"

@@ -140,6 +140,7 @@ def test_a_conflict_with_base_pauses_the_project_and_names_the_files(project):
     assert project.ask_gates("sync", reset=True)["status"] == "done"
     assert project.repository.tip() == project.repository.tip("main")
     assert project.statuses() == {"t0": "reverted", "t1": "reverted"}
+    assert project.get()["reason"] == "The target could not follow base, and now does."
 
 
 def test_a_conflict_that_a_person_settles_by_merging_stays_settled(project):

@@ -18,6 +18,7 @@ from wakeful.model import Project
 from wakeful.sandbox import Box
 from wakeful.service.jobs import persist
 from wakeful.service.worker import Worker
+from wakeful.stacking import ParentsConflictError
 from wakeful.store import attempts
 from wakeful.store.attempts import Allowance
 from wakeful.store.connection import DatabaseAwayError
@@ -114,6 +115,8 @@ class Round:
                     self._worker, self._project, self._task, self._record, self._journal.write
                 )
             except (WakefulError, OSError) as error:
+                if coder and isinstance(error, ParentsConflictError):
+                    return endings.GaveUp("code", str(error), counts=False)
                 if coder and isinstance(error, RemoteError) and self._project.forge:
                     return endings.Outage(f"The forge cannot be reached. {error}")
                 reason = f"The worktree could not be made. {error}"

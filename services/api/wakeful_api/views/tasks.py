@@ -19,7 +19,8 @@ _COLUMNS = f"""
     coalesce((SELECT ready FROM stories WHERE id = t.story), true) AS ready,
     ARRAY(SELECT (SELECT ARRAY[key, {tasks.SATISFIES}::text] FROM tasks WHERE id = d.after)
           FROM dependencies d WHERE d.task = t.id ORDER BY d.after) AS after,
-    (SELECT jsonb_build_object('branch', branch, 'number', number, 'url', url, 'state', state,
+    (SELECT jsonb_build_object('branch', branch, 'number', number, 'url', url,
+        'state', CASE WHEN inside IS NULL THEN state ELSE 'merged' END,
         'stacked_on', ARRAY(
             SELECT key FROM jsonb_object_keys(revision -> 'footing' -> 'holds') AS held
             JOIN tasks ON id = held::bigint WHERE status <> 'done' ORDER BY id))

@@ -273,7 +273,7 @@ class _Trial:
     def _prove_with(self, failing: list[Case], count: int) -> None:
         names = f": {some([case.id for case in failing], 5)}" if failing else "."
         self.notes.append(
-            f"{len(failing)} of {count} new or edited tests fail without the change{names}"
+            f"{len(failing)} of {count} new or edited tests need the change to pass{names}"
         )
         self._prove(bool(failing), None)
 

@@ -23,7 +23,7 @@ from wakeful_gates.cases import Case
 from wakeful_gates.landing import pushing, queue
 from wakeful_gates.landing.pushing import Landing
 from wakeful_gates.landing.requests import Answer, Request, carry_out
-from wakeful_gates.landing.target import CannotFollowError, Failures, Target
+from wakeful_gates.landing.target import CannotFollowError, Failures, Target, cannot_follow
 from wakeful_gates.pulls import contact, publishing, tending
 from wakeful_gates.pulls.contact import Contacts
 from wakeful_gates.pulls.desk import Desk
@@ -133,6 +133,9 @@ class Lander:
             tx.step = "answer"
             await _close(tx, request, "done", answer)
             await _stop_waiting(tx)
+            if (tx.project.paused or "").startswith(cannot_follow(project.settings.target)):
+                # Claims stay stopped, since no command but `run` may start a coder.
+                await tx.pause("The target could not follow base, and now does.")
             if request.kind == "check":
                 query = "UPDATE projects SET warnings = $2 WHERE id = $1"
                 await tx.db.execute(query, project.id, [storable(w) for w in answer.warnings])

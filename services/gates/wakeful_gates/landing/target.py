@@ -34,6 +34,11 @@ class CannotFollowError(WakefulError):
     """The target conflicts with base, or fails its tests there. Only a person can settle it."""
 
 
+def cannot_follow(target: str) -> str:
+    """How the reason for such a pause begins."""
+    return f"{target} cannot follow"
+
+
 class Standing(Struct, frozen=True):
     base_name: str
     base: Sha
@@ -140,14 +145,14 @@ class Target:
         except ReplayConflictError as conflict:
             rebase = f"git rebase --onto {now.base_name} {own[0].parents[0][:10]} {self.name}"
             raise CannotFollowError(
-                f'{self.name} cannot follow {now.base_name}: "{conflict.commit.subject}" '
+                f'{cannot_follow(self.name)} {now.base_name}: "{conflict.commit.subject}" '
                 f"conflicts with it in {', '.join(conflict.files)}. Settle that with `{rebase}` "
                 "and switch back to your branch, or give up the undelivered work with "
                 "`wakeful sync --reset`."
             ) from None
         if findings := await self._test(now, tip):
             raise CannotFollowError(
-                f"{self.name} cannot follow {now.base_name}: the tests fail on the two together. "
+                f"{cannot_follow(self.name)} {now.base_name}: the tests fail on the two together. "
                 "Mend that on either branch, or give up the undelivered work with "
                 f"`wakeful sync --reset`.\n{findings}"
             )
