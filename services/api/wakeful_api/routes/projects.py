@@ -90,7 +90,8 @@ async def remove_project(backend: NamedDependency[Backend], project: FromPath[st
     """Forget a project, with its tasks and saved work. Its repository is not touched."""
     async with backend.change(project) as tx:
         id = tx.project.id
-        agents = await tx.db.fetch("SELECT state FROM agents WHERE project = $1 FOR UPDATE", id)
+        locking = "SELECT state FROM agents WHERE project = $1 ORDER BY id FOR UPDATE"
+        agents = await tx.db.fetch(locking, id)
         query = (
             "SELECT true FROM tasks WHERE project = $1 AND status IN ('in_progress', 'in_review')"
         )
