@@ -13,8 +13,8 @@ _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _LITERAL = re.compile(r"[\w./@+:, -]+")
 _RUNNABLE = 'case $1 in */*) test -f "$1" -a -x "$1" ;; *) command -v -- "$1" ;; esac'
 _WHERE = (
-    "A relative path must be committed to the repository, and the sandbox shows a program "
-    "elsewhere only with --mount FOLDER."
+    "A relative path must be committed to the repository. The sandbox shows a script that the "
+    "command names by its absolute path; other files that it needs take --mount FOLDER."
 )
 
 
