@@ -12,6 +12,7 @@ EXAMPLES: dict[str, dict[str, str]] = {
     "doctor": {
         "doctor": "",
         "doctor --coder codex": "try a setting before a run",
+        "doctor --issues wakeful": "also the forge, its token and the issues",
         "doctor --install": "",
     },
     "run": {
@@ -21,6 +22,7 @@ EXAMPLES: dict[str, dict[str, str]] = {
         "run --issues wakeful --deliver pr": "issues in, pull requests out",
         "run --retry-blocked": "give what is blocked another go",
     },
+    "help": {"help run": "", "help task unblock": ""},
     "open": {"open": "", "open --no-browser": "for a browser elsewhere"},
     "status": {"status": "", "status --project shop --json": ""},
     "report": {"report": "", "report --markdown --all > report.md": ""},

@@ -5,15 +5,33 @@ from typing import Any
 
 import click
 
-from wakeful.settings import CATALOGUE, Setting, values
+from wakeful.settings import CATALOGUE, Setting, Settings, values
 from wakeful_cli.options import ProjectCommand
+from wakeful_cli.views.settings import flag, spelled
 
 Written = dict[str, object]
 """Settings by name, as a person typed them."""
 
-
-def flag(name: str) -> str:
-    return f"--{name.removesuffix('_micros').replace('_', '-')}"
+_TAKES = {
+    "COMMAND": ("coder_command", "acp_command", "setup", "test", "scanner"),
+    "NAME": ("coder", "model", "review"),
+    "URL": ("model_url", "notify", "forge_url"),
+    "PATH": ("junit",),
+    "N": ("agents", "max_consecutive_blocked", "max_gate_corrections"),
+    "BRANCH": ("base", "target"),
+    "DOLLARS": ("task_budget", "daily_budget"),
+    "DURATION": ("round_timeout", "test_timeout"),
+    "TIME": ("until",),
+    "PATH[:ro]": ("mount",),
+    "NAME[=VALUE]": ("env",),
+    "PATTERN": ("protect",),
+    "RULES": ("semgrep",),
+}
+_METAVARS = {name: metavar for metavar, names in _TAKES.items() for name in names}
+_FORMS = (
+    "DOLLARS is like 2.50, DURATION like 90s or 1h30m, and TIME like 07:00, 7am or 8h from now. "
+    'A budget, a timeout or a maximum may be "unlimited".'
+)
 
 
 def complete_setting(ctx: click.Context, parameter: click.Parameter, begun: str) -> list[str]:
@@ -46,15 +64,19 @@ class SettingsCommand(ProjectCommand):
         return rest
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        own = [option for option in self.get_params(ctx) if option not in self._flags]
+        every = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
+        own = [option for option in every if option not in self._flags]
         sections: Mapping[str, list[Any]] = {"Options": own, "Settings": self._flags}
         for title, options in sections.items():
             with formatter.section(title):
                 formatter.write_dl([row for o in options if (row := o.get_help_record(ctx))])
+        formatter.write_paragraph()
+        with formatter.indentation():
+            formatter.write_text(_FORMS)
 
     def _with_bare_switches(self, arguments: list[str]) -> list[str]:
         """Spell `--x false` and `--x=false` as `--no-x`. Any other word after `--x` is not its."""
-        words, spelled = list(arguments), []
+        words, bare = list(arguments), []
         while words and words[0] != "--":
             word = words.pop(0)
             name, equals, value = word.partition("=")
@@ -68,18 +90,21 @@ class SettingsCommand(ProjectCommand):
                 else:
                     word = name if on else f"--no-{name[2:]}"
                     words = words if equals else words[1:]
-            spelled.append(word)
-        return spelled + words
+            bare.append(word)
+        return bare + words
 
 
 def _option(setting: Setting) -> click.Option:
-    name = flag(setting.name)
+    name, meaning = flag(setting.name), setting.meaning
+    if setting.name == "coder":
+        meaning += f" One of {', '.join(setting.choices)}."
+    if default := spelled(setting.stored_as, getattr(Settings(), setting.stored_as)):
+        meaning += f" Default: {default}."
     if name in _SWITCHES:
-        return click.Option([f"{name}/--no-{name[2:]}"], default=None, help=setting.meaning)
+        return click.Option([f"{name}/--no-{name[2:]}"], default=None, help=meaning)
+    metavar = _METAVARS.get(setting.name) or f"[{'|'.join(setting.choices)}]"
     if setting.read is values.texts:
-        return click.Option([name], multiple=True, help=f"{setting.meaning} Repeatable.")
+        return click.Option([name], metavar=metavar, multiple=True, help=f"{meaning} Repeatable.")
     # Not a `click.Choice`: a flag is read, and refused, in the same way as wakeful.toml.
     words = click.Choice(setting.choices)
-    return click.Option(
-        [name], metavar="VALUE", help=setting.meaning, shell_complete=words.shell_complete
-    )
+    return click.Option([name], metavar=metavar, help=meaning, shell_complete=words.shell_complete)

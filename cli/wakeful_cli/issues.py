@@ -30,13 +30,17 @@ class Issues:
         self._due = time.monotonic() + forge_poll_seconds()
         terminal.warn(*self._reading.warnings)
 
+    @property
+    def size(self) -> int:
+        return len(self._reading.backlog.tasks)
+
     def send(self, project: Project, activate: Stored | None = None) -> Imported:
         imported = self._import(project, self._reading, activate)
         terminal.warn(*imported.warnings)
         return imported
 
     def summary(self, imported: Imported) -> list[Line]:
-        size = terminal.counted(len(self._reading.backlog.tasks), "open issue")
+        size = terminal.counted(self.size, "open issue")
         lines: list[Line] = [f"Labelled {quote(self._label)}: {size}, {len(imported.added):,} new."]
         if imported.updated:
             lines.append(f"Updated: {terminal.listed(imported.updated)}")

@@ -20,6 +20,7 @@ SECTIONS = {
         "init": ("init", "Write a first wakeful.toml and TODO.md."),
         "doctor": ("doctor", "Check that a run would work."),
         "run": ("run", "Work through a backlog."),
+        "help": ("help", "Show a command's options and examples."),
     },
     "See what happened": {
         "open": ("dashboard", "Open the dashboard in a browser."),

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from wakeful.errors import did_you_mean
-from wakeful_cli.examples import examples
+from wakeful_cli.examples import EXAMPLES, examples
 
 
 @dataclass
@@ -92,8 +92,15 @@ class Group(Command, click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         known = self.list_commands(ctx)
         if args[0] not in known and not args[0].startswith("-") and not ctx.resilient_parsing:
-            ctx.fail(f"No such command {args[0]!r}.{did_you_mean(args[0], known)}")
+            advice = "" if ctx.parent else _within_groups(args[0])
+            ctx.fail(f"No such command {args[0]!r}.{advice or did_you_mean(args[0], known)}")
         return super().resolve_command(ctx, args)
+
+
+def _within_groups(word: str) -> str:
+    """Suggests the subcommands of this name. The examples name them all, and import none."""
+    found = [f'"{name}"' for name in EXAMPLES if name.endswith(f" {word}")]
+    return f" Did you mean {' or '.join(found)}?" if found else ""
 
 
 def project_command(function: Callable[..., None]) -> click.Command:

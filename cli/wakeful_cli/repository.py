@@ -21,6 +21,7 @@ from wakeful.settings import Layers, Stored, read_file
 from wakeful.text import storable
 from wakeful.wire import ProjectView
 from wakeful_cli.launcher import programs
+from wakeful_cli.terminal import bare_command
 
 SETTINGS_FILE = "wakeful.toml"
 
@@ -113,8 +114,11 @@ class Repository:
         return storable(str(whole.relative_to(str(self.checkout)) if inside else whole))
 
 
-def locate(place: str | None) -> Repository:
-    """The repository at a path or URL, or the one around the current folder."""
+def locate(place: str | None, *, beginning: bool = False) -> Repository:
+    """The repository at a path or URL, or the one around the current folder.
+
+    Only somebody who is `beginning` a project there is advised to make one.
+    """
     if shutil.which("git") is None:
         programs.ensure_installed([programs.GIT])
     if place and remotes.URL.match(place) and not Path(place).exists():
@@ -132,9 +136,12 @@ def locate(place: str | None) -> Repository:
     except GitError as error:
         if "not a git repository" not in str(error):
             raise InvalidError(str(error)) from None
-        start = shlex.join(["git", "init", str(folder)])
+        listing = bare_command("project", "list")
+        other = f"name a project with --project. For their names, run: {listing}"
+        if beginning:
+            other = f"run: {shlex.join(['git', 'init', str(folder)])}"
         raise InvalidError(
-            f"{folder} is not a git repository. Go to one, name one with --repo, or run: {start}"
+            f"{folder} is not a git repository. Go to one, name one with --repo, or {other}"
         ) from None
 
 

@@ -110,6 +110,8 @@ class ProjectView(Struct, kw_only=True):
     """The settings that somebody set. The others hold their defaults."""
     remembered: list[str]
     """The settings whose values come from the flags of an earlier activation."""
+    origins: dict[str, Literal["activation", "file", "patch", "remembered"]]
+    """Where each of the given settings has its value from."""
     lasting: dict[str, Any]
     """The settings that a new activation would find set, beneath its own."""
     cost_micros: int | None

@@ -39,6 +39,9 @@ def test_five_issues_become_five_pull_requests_that_merge_in_order(user, hosted)
     user.scripts.write("issue-3", "work")
     main = user.repository.tip("main")
 
+    assert "5 open issues" in user.types("doctor", "--issues", LABEL)
+    untouched = user.asks("project", "show")
+    assert (untouched["counts"], untouched["settings"]["forge"]) == ({}, None)
     report = user.asks("run", "--issues", LABEL, "--deliver", "pr")
     assert statuses(report) == {f"issue-{n}": "approved" for n in issues}
     numbers = {task["key"]: task["pull_request"]["number"] for task in report["tasks"]}

@@ -16,8 +16,9 @@ from wakeful.machine.change import WakeKind
 from wakeful.settings import CATALOGUE, Settings
 from wakeful_api.app import create_app
 from wakeful_api.backend import Backend
-from wakeful_cli.flags import SettingsCommand, flag
+from wakeful_cli.flags import SettingsCommand
 from wakeful_cli.main import wakeful
+from wakeful_cli.views.settings import flag
 
 VARIABLE = re.compile(r"\bWAKEFUL_[A-Z_]*[A-Z]")
 # The launcher sets these for its services, and the crash tests the last.

@@ -96,6 +96,7 @@ def test_a_question_is_answered_with_the_reports_command_and_the_saved_work_goes
     assert "Which colour?" in said
     (advice,) = re.findall(r"(task unblock paint .*)", said)
 
+    assert advice in user.types("task", "unblock", "paint", status=2)
     user.types(*shlex.split(advice)[:-1], "Teal")
 
     assert coded(user) == ["paint"]
@@ -108,6 +109,8 @@ def test_retry_blocked_unblocks_and_rearms_and_a_plain_run_does_neither(user):
     user.write("TODO.md", "- [ ] One\n- [ ] Two\n")
     report = user.asks("run", "TODO.md", "--max-consecutive-blocked", "1", status=1)
     assert [agent["state"] for agent in report["agents"]] == ["idle_tripped"]
+    (step,) = user.types("report").partition("\nNext\n")[2].splitlines()
+    assert step.endswith("run --retry-blocked")
     user.scripts.write("default", "work")
 
     assert user.runs("TODO.md", status=1) == {"one": "blocked", "two": "todo"}

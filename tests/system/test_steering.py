@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 from types import SimpleNamespace
 
@@ -38,11 +39,20 @@ def test_a_project_is_added_set_activated_paused_and_removed_from_anywhere(
     user.configure(agents=2, task_budget=1)
     repo = shlex.quote(str(user.repository.path))
     monkeypatch.chdir(tmp_path)
+    assert "git init" not in types("report", status=2)
+    assert "git init" in types("init", status=2)
 
     added = types(f"project add {repo} --name steered --task-budget 2.50 --json")["settings"]
     assert (added["agents"], added["task_budget_micros"]) == (2, 2_500_000)
     types(f"--repo {repo} project set max_consecutive_blocked=7")
     assert types("project activate steered --daily-budget 0 --json")["status"] == "active"
+    shown = types("project show steered")
+    origins = dict(re.findall(r"^(\w+)  +(.*?)  ", shown, re.MULTILINE))
+    names = ("agents", "max_consecutive_blocked", "daily_budget", "target")
+    assert [origins[name] for name in names] == ["wakeful.toml", "project set", "a flag", "default"]
+    assert "agents" not in shown.partition("Warning: ")[2]
+    user.configure(agents=3)
+    assert "agents" in types("project show steered").partition("Warning: ")[2]
     types("task add One --project steered")
     agents = types(f"agent list --repo {repo} --json")
     assert [agent["max_consecutive_blocked"] for agent in agents] == [7, 7]
@@ -96,8 +106,28 @@ def test_revert_cascades_and_sync_resets_only_when_told_to(types, project):
     types("task revert first --cascade")
     types("sync")
     assert project.repository.landed() == ["apart"]
-    types("sync --reset")
+    assert re.findall("task reopen (.*)", types("sync --reset")) == ["apart"]
     assert project.repository.landed() == []
+
+
+def test_the_report_offers_merge_only_once_a_conflict_is_settled_and_folds_what_is_merged(
+    types, project
+):
+    project.add("first")
+    project.run(base="main")
+    project.repository.commit({"first.txt": "mine"})
+
+    types("sync", status=1)
+    steps = types("report").partition("\nNext\n")[2]
+    assert re.findall("wakeful (.*)", steps) == ["sync", "sync --reset"]
+    project.repository.git("reset", "--hard", "HEAD~")
+    types("sync")
+    said = types("report")
+    assert ("wakeful merge" in said, "cannot follow" in said, "qa:" in said) == (True, False, True)
+
+    types("merge")
+    assert "Merged into main (1)\n  first. In full: wakeful report --all" in types("report")
+    assert ("qa:" in types("report"), "qa:" in types("report --all")) == (False, True)
 
 
 def test_run_waits_through_a_pause_with_the_machine_awake(types, project, tmp_path, monkeypatch):
@@ -126,13 +156,14 @@ def test_run_takes_a_red_base_another_target_and_an_order_when_told_to(types, pr
     assert report["tasks"][1]["after"] == ["mend"]
     assert project.repository.files("wakeful/night") == {"TODO.md", "next.txt"}
     assert project.repository.tip() is None
+    assert "To take in edits: wakeful run TODO.md\n" in types("run")
 
 
 def test_doctor_installs_what_is_missing_only_when_told_to(types, monkeypatch):
     installed = []
     monkeypatch.setattr(programs, "missing", lambda: [programs.NATS])
     monkeypatch.setattr(programs, "install", installed.extend)
-    types("doctor")
+    assert "running the tests" in types("doctor")
     assert installed == []
     types("doctor --install")
     assert installed == [programs.NATS]

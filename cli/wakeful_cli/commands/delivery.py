@@ -15,6 +15,9 @@ from wakeful_cli import terminal
 from wakeful_cli.options import ProjectCommand, project_command
 from wakeful_cli.project import open_project
 from wakeful_cli.repository import run_git, uncommitted
+from wakeful_cli.terminal import command
+
+_MOST_HINTS = 10
 
 
 @click.command(cls=ProjectCommand)
@@ -25,10 +28,18 @@ def sync(reset: bool) -> None:
     On a forge, also hear of merged, closed and reviewed pull requests, and restack the others.
     """
     with open_project("bus") as project:
+        before = {task.key for task in project.tasks("reverted")}
         request = project.ask_gates("sync", body=Sync(reset=reset))
         terminal.warn(*request.warnings)
-        paused = project.idle_hint() if project.look().status == "paused" else []
-    terminal.answer(request, request.message or "", *paused)
+        hints = [
+            terminal.hint(f"To have {task.key} done again", command("task", "reopen", task.key))
+            for task in project.tasks("reverted")
+            if task.key not in before
+        ]
+        if len(hints) > _MOST_HINTS:
+            hints[_MOST_HINTS:] = [terminal.hint("For the others", command("report", "--all"))]
+        hints += project.idle_hint() if project.look().status == "paused" else []
+    terminal.answer(request, request.message or "", *hints)
 
 
 @project_command
@@ -42,7 +53,7 @@ def merge() -> None:
         view = project.view
         if not (base := view.base):
             raise ConflictError(
-                f"Base is not known. Set it: {terminal.command('project', 'set', 'base=BRANCH')}"
+                f"Base is not known. Set it: {command('project', 'set', 'base=BRANCH')}"
             )
         here = is_local(view.repo) and Path(view.repo).is_dir()
         if here:

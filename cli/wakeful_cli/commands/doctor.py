@@ -10,13 +10,15 @@ import click
 from msgspec import Struct
 
 from wakeful import environment
-from wakeful.errors import WakefulError
+from wakeful.backlog import quote
+from wakeful.errors import InvalidError, WakefulError
 from wakeful.settings import Layers, Settings, Stored, parse
 from wakeful.text import plain
 from wakeful.wire import BusView
 from wakeful_cli import preflight, terminal
 from wakeful_cli.api import Api, connect, path
 from wakeful_cli.flags import SettingsCommand, Written
+from wakeful_cli.forge import on_forge, refuse_to_strand_work
 from wakeful_cli.launcher import programs
 from wakeful_cli.options import shared
 from wakeful_cli.project import Project, chosen_repository, enter
@@ -69,12 +71,15 @@ class Examination:
 
 @click.command(cls=SettingsCommand)
 @click.option("--install", is_flag=True, help="Install missing programs; check only the machine.")
-def doctor(install: bool, written: Written) -> None:
+@click.option("--issues", metavar="LABEL", help="Also read the forge's issues. None is imported.")
+def doctor(install: bool, issues: str | None, written: Written) -> None:
     """Check that a run with these settings would work. No coder is given a task.
 
     It checks the programs, disk space, the stack, the sandbox, the coder and its login, and that
     setup and the tests pass. The exit status is 1 if a check fails.
     """
+    if issues is not None and (install or not issues.strip()):
+        raise InvalidError("Give --issues a label, and no --install with it.")
     flags, exam = parse(written), Examination()
     if install:
         exam.attempt("install", lambda: programs.install(programs.missing()))
@@ -87,7 +92,7 @@ def doctor(install: bool, written: Written) -> None:
         if not complete:
             exam.note("stack", "skipped", "It needs the programs above.")
         if api and not install:
-            _check_project(exam, api, flags)
+            _check_project(exam, api, flags, issues and issues.strip())
         elif is_local:
             _check_sandbox(exam, Layers(activation=flags).resolve())
     failed = terminal.counted(exam.failures, "check")
@@ -142,20 +147,24 @@ def _check_sandbox(exam: Examination, settings: Settings) -> None:
     exam.attempt("sandbox", check)
 
 
-def _check_project(exam: Examination, api: Api, flags: Stored) -> None:
+def _check_project(exam: Examination, api: Api, flags: Stored, label: str | None) -> None:
     try:
         repository = chosen_repository()
     except WakefulError as error:
-        exam.note("repository", "failed" if shared().repo else "skipped", str(error))
+        exam.note("repository", "failed" if shared().repo or label else "skipped", str(error))
         if api.is_local:
             _check_sandbox(exam, Layers(activation=flags).resolve())
         return
     if entered := exam.attempt("repository", lambda: enter(api, repository, flags)):
-        exam.attempt("repository", lambda: _check_entered(exam, *entered, flags))
+        exam.attempt("repository", lambda: _check_entered(exam, *entered, flags, label))
 
 
 def _check_entered(
-    exam: Examination, project: Project, repository: Repository | None, flags: Stored
+    exam: Examination,
+    project: Project,
+    repository: Repository | None,
+    flags: Stored,
+    label: str | None,
 ) -> None:
     settings = project.settings_with(flags)
     base = repository.check_base(settings.base) if repository else project.view.base or "base"
@@ -170,8 +179,36 @@ def _check_entered(
             exam.note("coder", "ok", coder)
     else:
         exam.note("coder", "skipped", "It runs on the engine's machine, as the sandbox does.")
+    if label:
+        exam.attempt("issues", lambda: _check_issues(exam, project, repository, settings, label))
+    if settings.coder != "noop" and settings.test != "none":
+        terminal.say(
+            ("Installing the dependencies and running the tests. It may take minutes…", "faint")
+        )
     if checked := exam.attempt("tests", lambda: project.ask_gates("check", body=flags)):
         exam.note("tests", "ok", checked.message or "")
         for warning in checked.warnings:
             if not (project.api.is_local and warning.startswith("There is no sandbox")):
                 exam.note("tests", "warning", warning)
+
+
+def _check_issues(
+    exam: Examination,
+    project: Project,
+    repository: Repository | None,
+    settings: Settings,
+    label: str,
+) -> None:
+    """Unlike a run, this leaves the project of a folder where it is."""
+    # The forges' clients take a moment to import.
+    from wakeful_cli.issues import labelled
+
+    if repository is None:
+        raise InvalidError(f"{project.view.repo} is a folder, and has no issues.")
+    hosted = repository if repository.forge else on_forge(repository, settings, needed=True)
+    exam.note("forge", "ok", f"{hosted.kind} accepts the token for {hosted.remote}")
+    if hosted.remote != project.view.repo:
+        refuse_to_strand_work(project.view)
+    with labelled(project, hosted, label, in_order=settings.in_order) as issues:
+        found = f"Labelled {quote(label)}: {terminal.counted(issues.size, 'open issue')}."
+        exam.note("issues", "ok" if issues.size else "warning", found)

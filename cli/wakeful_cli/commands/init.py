@@ -48,7 +48,7 @@ _COMMON = {
 @click.command(cls=SettingsCommand)
 def init(written: Written) -> None:
     """Write a first wakeful.toml, with any settings given, and TODO.md. Nothing is overwritten."""
-    flags, repository = parse(written), locate(shared().repo)
+    flags, repository = parse(written), locate(shared().repo, beginning=True)
     if (checkout := repository.checkout) is None:
         raise InvalidError(f"{repository.remote} has no checkout to write files in.")
     if written and (checkout / SETTINGS_FILE).exists():

@@ -5,18 +5,25 @@ import os
 import click
 
 from wakeful.errors import InvalidError
-from wakeful.settings import CATALOGUE, parse
+from wakeful.settings import CATALOGUE, Stored, parse
 from wakeful.settings.reading import find
 from wakeful.wire import Pause, ProjectView
 from wakeful_cli import terminal
 from wakeful_cli.api import connect, path
 from wakeful_cli.flags import SettingsCommand, Written, complete_setting
 from wakeful_cli.options import Group, MachineCommand, complete_folder, shared
-from wakeful_cli.project import Project, enter, open_project
+from wakeful_cli.project import Project, chosen_repository, enter, open_project
 from wakeful_cli.repository import SETTINGS_FILE, locate
 from wakeful_cli.terminal import Line, Span
 from wakeful_cli.views import tables
 from wakeful_cli.views.settings import spelled
+
+_ORIGINS = {
+    "activation": "a flag",
+    "file": SETTINGS_FILE,
+    "patch": "project set",
+    "remembered": "an earlier run",
+}
 
 
 def _name_project(_: click.Context, __: click.Parameter, name: str | None) -> None:
@@ -64,19 +71,23 @@ def list_projects() -> None:
 @project.command()
 @_named
 def show() -> None:
-    """Show the settings in force."""
+    """Show the settings in force, and where each comes from."""
     with open_project() as found:
-        view = found.view
+        view, file = found.view, _in_file(found)
 
     def row(name: str, stored_as: str) -> list[Span]:
-        origin = "set" if stored_as in view.given else "default"
-        origin = "an earlier run" if stored_as in view.remembered else origin
+        origin = _ORIGINS.get(view.origins.get(stored_as, ""), "default")
         return [name, (origin, "faint"), spelled(stored_as, view.settings[stored_as]) or "-"]
 
     table = terminal.table(
         ["setting", "from", "value"], [row(s.name, s.stored_as) for s in CATALOGUE]
     )
     terminal.answer(view, [(view.name, "strong"), f": {view.status}, {view.repo}"], "", *table)
+    if file is not None and (names := _not_in_force(file, view)):
+        terminal.warn(
+            f"{SETTINGS_FILE} differs from what is in force in: {terminal.listed(names)}. "
+            "The next run reads it again."
+        )
 
 
 @project.command("set", cls=SettingsCommand)
@@ -99,7 +110,7 @@ def set_settings(words: tuple[str, ...], unset: tuple[str, ...], written: Writte
         raise InvalidError("Name a setting and its value, such as: max_gate_corrections=1")
     with open_project(register_new=True) as found:
         view = found.api.patch(found.path(), ProjectView, body)
-        if overruled := [name for name in _in_file(found) if name in body]:
+        if overruled := [name for name in _in_file(found) or {} if name in body]:
             names = terminal.listed([name.removesuffix("_micros") for name in overruled])
             terminal.warn(f"{SETTINGS_FILE} sets {names} too, and the next run reads it again.")
     lines: list[Line] = [
@@ -159,10 +170,22 @@ def _paired(words: tuple[str, ...]) -> Written:
     return written
 
 
-def _in_file(found: Project) -> list[str]:
+def _in_file(found: Project) -> Stored | None:
     """The settings in the checkout's file, if there is one here that can be read."""
     try:
-        repository = found.repository()
-        return list(repository.file_settings()) if repository and repository.checkout else []
+        repository = chosen_repository() or found.repository()
     except InvalidError:
-        return []
+        return None
+    try:
+        return repository.file_settings() if repository and repository.checkout else None
+    except InvalidError as error:
+        terminal.warn(str(error))
+        return None
+
+
+def _not_in_force(file: Stored, view: ProjectView) -> list[str]:
+    was_read = {name for name, origin in view.origins.items() if origin == "file"}
+    changed = {name for name, value in file.items() if view.settings[name] != value}
+    # A time of day means another moment at each reading.
+    changed -= was_read & {"until"}
+    return sorted(name.removesuffix("_micros") for name in changed | (was_read - file.keys()))

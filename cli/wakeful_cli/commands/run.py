@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import click
 
 from wakeful.errors import ConflictError, InvalidError, WakefulError
+from wakeful.forge import ISSUES
 from wakeful.settings import Layers, Settings, Stored, parse
 from wakeful.text import one_line
 from wakeful.wire import Pause, Report
@@ -118,7 +119,7 @@ def work_through(
         stop = None
         try:
             with _before_anything_is_spent():
-                _activate(project, issues or tasks, flags)
+                _activate(project, repository, issues or tasks, flags)
                 progress.pass_over_import()
                 if retry_blocked:
                     _retry_blocked(project)
@@ -185,19 +186,32 @@ def _check(
         terminal.warn(preflight.SANDBOX_OFF)
 
 
-def _activate(project: Project, tasks: "BacklogFile | Issues | None", flags: Stored) -> None:
+def _activate(
+    project: Project,
+    repository: Repository | None,
+    tasks: "BacklogFile | Issues | None",
+    flags: Stored,
+) -> None:
     if tasks:
         terminal.say(*tasks.summary(tasks.send(project, activate=flags)))
     else:
         project.api.request("POST", f"{project.path('activate')}?afresh=true", body=flags)
-        again = terminal.command("run", "FILE")
-        if project.view.settings["forge"]:
-            again += ", or --issues LABEL"
+        sources = project.api.each(project.path("backlogs"), str)
+        ways = [terminal.command("run", *_naming(source, repository)) for source in sources]
+        again = terminal.listed(ways, 3) or terminal.command("run", "FILE")
         terminal.say(f"Going on with the tasks as last imported. To take in edits: {again}")
     view = project.look()
     if remembered := as_flags({name: view.settings[name] for name in view.remembered}):
         said = " ".join(terminal.shortened(one_line(flag), 120) for flag in remembered)
         terminal.say(f"Remembered from an earlier run: {said}")
+
+
+def _naming(source: str, repository: Repository | None) -> list[str]:
+    """The arguments that name a backlog, from the current folder."""
+    if source.startswith(ISSUES):
+        return ["--issues", source.removeprefix(ISSUES)]
+    checkout = repository.checkout if repository else None
+    return [source if checkout is None or checkout == Path.cwd() else str(checkout / source)]
 
 
 def _retry_blocked(project: Project) -> None:

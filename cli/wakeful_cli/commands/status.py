@@ -48,7 +48,7 @@ def status() -> None:
 
 @click.command(cls=ProjectCommand)
 @click.option("--markdown", is_flag=True, help="Print Markdown.")
-@click.option("--all", "whole", is_flag=True, help="List every task, however many there are.")
+@click.option("--all", "whole", is_flag=True, help="List every task in full, merged ones too.")
 def report(markdown: bool, whole: bool) -> None:
     """Show what landed, what is blocked and why, and the command for each next step."""
     if markdown and shared().json:

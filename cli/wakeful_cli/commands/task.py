@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 from wakeful.backlog import Allowance, Backlog, BacklogTask, Priority, make_key, validate_task
 from wakeful.errors import InvalidError
 from wakeful.settings import values
-from wakeful.text import plain
+from wakeful.text import one_line, plain
 from wakeful.wire import LogChunk, NewTask, Revert, TaskDetail, Unblock
 from wakeful_cli import terminal
 from wakeful_cli.importing import BacklogFile
@@ -179,12 +179,17 @@ def logs(key: str, follow: bool) -> None:
 @click.option("--fresh", is_flag=True, help="Start again without the saved work.")
 @click.option("--budget", metavar="DOLLARS", help="A new budget for this task, all rounds counted.")
 def unblock(key: str, note: str | None, fresh: bool, budget: str | None) -> None:
-    """Return a blocked task to todo. It goes on from its saved work."""
+    """Return a blocked task to todo. It goes on from its saved work. A question needs --note."""
     try:
         micros = None if budget is None else values.micros_of_dollars(budget)
     except ValueError as expected:
         raise InvalidError(f"--budget must be {expected}, not {budget!r}.") from None
     with open_project() as project:
+        # Once it is back in the queue it takes no answer, and a round is spent on asking again.
+        if not (note or "").strip() and (question := project.task(key).question):
+            answer = command("task", "unblock", key, "--note", "YOUR ANSWER")
+            asked = terminal.shortened(one_line(question), 400)
+            raise InvalidError(f"{key} asks: {asked}\nIt stays blocked until you answer: {answer}")
         body = Unblock(note=note, fresh=fresh, budget_micros=micros)
         _put_back(project, key, "unblock", body)
 

@@ -9,6 +9,8 @@ from wakeful_cli import terminal
 from wakeful_cli.terminal import Line, Tone
 
 _MARKUP = re.compile(r"[\\`*\[\]<>&|~#$!]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= )")
+# Only after a space: a bare URL would swallow the opening backtick, and let the contents loose.
+_CODE_SPAN = re.compile(r"(?<!\S)(`[^`]+`)(?!`)")
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,10 @@ def _item(entry: Entry) -> Iterator[str]:
 
 
 def _escaped(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", one_line(text))
+    """Commands in backticks stay code, within which nothing is markup."""
+    parts = _CODE_SPAN.split(one_line(text))
+    parts[::2] = [_MARKUP.sub(r"\\\g<0>", prose) for prose in parts[::2]]
+    return "".join(parts)
 
 
 def _code(text: str) -> str:

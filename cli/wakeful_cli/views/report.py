@@ -26,7 +26,11 @@ _MOVING = ("todo", "in_progress", "in_review")
 
 def unfinished(report: Report) -> bool:
     """Whether a ready task is left to do or blocked."""
-    return any(t.status == "blocked" or (t.ready and t.status in _MOVING) for t in report.tasks)
+    return bool(_left(report))
+
+
+def _left(report: Report) -> list[TaskView]:
+    return [t for t in report.tasks if t.status == "blocked" or (t.ready and t.status in _MOVING)]
 
 
 def compose(report: Report, unmerged: Set[Sha] | None, *, whole: bool = False) -> Document:
@@ -36,6 +40,7 @@ def compose(report: Report, unmerged: Set[Sha] | None, *, whole: bool = False) -
     """
     project, sections = report.overview, []
     tasks = {task.key: task for task in report.tasks}
+    pulls = tables.delivers_pulls(project)
 
     def add(title: str, items: Sequence[T], entry: Callable[[T], Entry], tone: Tone) -> None:
         shown = items if whole else items[:MOST_ENTRIES]
@@ -55,14 +60,10 @@ def compose(report: Report, unmerged: Set[Sha] | None, *, whole: bool = False) -
         return Entry(task.key, f"waits on {names}", steps=[s for t in ended for s in steps_for(t)])
 
     def is_merged(task: TaskView) -> bool:
-        return unmerged is not None and task.commit not in unmerged
+        return pulls or (unmerged is not None and task.commit not in unmerged)
 
-    def landed(task: TaskView) -> Entry:
-        merged = f", merged into {project.base}" if is_merged(task) else ""
-        facts = f"{(task.commit or '')[:10]}, {_effort(task)}{merged}"
-        return Entry(task.key, _title(task), [facts, *_evidence(task)])
-
-    done = sorted(having("done"), key=is_merged)
+    done = [task for task in having("done") if not is_merged(task)]
+    merged = [task for task in having("done") if is_merged(task)]
     blocked, todo = having("blocked"), [task for task in having("todo") if task.ready]
     # Those that wait directly on a person's decision come first: they explain the others.
     behind = sorted(
@@ -71,13 +72,17 @@ def compose(report: Report, unmerged: Set[Sha] | None, *, whole: bool = False) -
     )
     drafts = Counter(task.story or "" for task in having("todo") if not task.ready)
     resting = [agent for agent in report.agents if tables.why_resting(agent)]
-    if tables.delivers_pulls(project):
+    if pulls:
         unapproved = {approval.task for approval in report.approvals}
         published = [task for task in having("approved") if task.key not in unapproved]
         add("Pull requests, in the order to merge them", _in_order(published), _published, "good")
-        add(f"Merged into {project.base}", done, landed, "good")
-    else:
-        add(f"Landed on {report.target}", done, landed, "good")
+    add(f"Landed on {report.target}", done, _landed, "good")
+    if whole:
+        add(f"Merged into {project.base}", merged, _landed, "good")
+    elif merged:
+        keys = terminal.listed([task.key for task in merged], 5)
+        folded = Entry(steps=[Step(f"{keys}. In full", command("report", "--all"))])
+        sections.append(Section(f"Merged into {project.base} ({len(merged):,})", [folded], "good"))
     add("Under way", having("in_progress", "in_review"), _under_way, "strong")
     add("Questions", [task for task in blocked if task.question], _blocked, "warning")
     add("Waiting for approval", report.approvals, lambda a: _approval(a, tasks[a.task]), "warning")
@@ -87,11 +92,14 @@ def compose(report: Report, unmerged: Set[Sha] | None, *, whole: bool = False) -
     add("Ready to start", [task for task in todo if not task.waiting_on], _named, "strong")
     add("Draft stories", list(drafts.items()), _draft, "strong")
     add("Reverted", having("reverted"), _reverted, "warning")
-    add("More agents would help", report.suggestions, _suggestion, "strong")
+    if not tables.cannot_follow(project):
+        tripped = _tripped_modules(report)
+        helpful = [each for each in report.suggestions if each.module not in tripped]
+        add("More agents would help", helpful, _suggestion, "strong")
     add("Warnings", report.warnings, lambda warning: Entry(text=warning), "warning")
     if halt := _halt(report):
         sections.append(halt)
-    to_merge = bool(done if unmerged is None else unmerged) and not tables.delivers_pulls(project)
+    to_merge = bool(done if unmerged is None else unmerged) and not pulls
     if steps := _next_steps(report, to_merge=to_merge):
         sections.append(Section("Next", [Entry(steps=steps)]))
     return Document(f"{project.name}: {tables.tally(project)}", _spending(report), sections)
@@ -132,6 +140,11 @@ def _evidence(task: TaskView) -> list[str]:
     if len(notes) > _MOST_NOTES:
         notes[_MOST_NOTES:] = [f"and {len(notes) - _MOST_NOTES:,} more, in `task show`"]
     return [*(f"{result.gate}: {result.summary}" for result in task.evidence), *notes]
+
+
+def _landed(task: TaskView) -> Entry:
+    facts = f"{(task.commit or '')[:10]}, {_effort(task)}"
+    return Entry(task.key, _title(task), [facts, *_evidence(task)])
 
 
 def _under_way(task: TaskView) -> Entry:
@@ -211,8 +224,29 @@ def _halt(report: Report) -> Section | None:
     return None
 
 
+def _tripped_modules(report: Report) -> set[str]:
+    """Those in which no agent is left to claim."""
+    able = {agent.module for agent in report.agents if agent.state != "idle_tripped"}
+    return {agent.module for agent in report.agents} - able
+
+
 def _next_steps(report: Report, *, to_merge: bool) -> list[Step]:
+    """What stands in the way comes first, and no step is offered that it would defeat."""
     project, steps = report.overview, []
+    if tables.cannot_follow(project):
+        return [
+            Step("Settle it as it says above, and then", command("sync")),
+            Step("Or give up the unmerged work", command("sync", "--reset")),
+        ]
+    tripped, left = _tripped_modules(report), _left(report)
+    free = [task for task in left if task.status in _MOVING and not task.waiting_on]
+    # The gates need no agent for what is in review.
+    stalled = bool(left) and all(
+        task.module in tripped and task.status != "in_review" for task in free or left
+    )
+    retry = command("run", "--retry-blocked")
+    if stalled:
+        steps.append(Step("Mend what tripped the breaker, then rearm and retry", retry))
     if to_merge and project.base:
         elsewhere = ["-C", project.repo] if terminal.is_elsewhere() else []
         log = shlex.join(["git", *elsewhere, "log", "--stat", f"{project.base}..{report.target}"])
@@ -222,12 +256,14 @@ def _next_steps(report: Report, *, to_merge: bool) -> list[Step]:
         steps.append(Step(f"{how} {project.base}", command("merge")))
     if tables.delivers_pulls(project) and project.counts.get("approved"):
         steps.append(Step("Restack and correct while you merge", command("run", "--watch")))
-    if project.counts.get("blocked") or any(a.state == "idle_tripped" for a in report.agents):
-        steps.append(Step("Retry all that is blocked", command("run", "--retry-blocked")))
+    if stalled:
+        return steps
+    failed = any(task.blocked and not task.question for task in report.tasks)
+    if failed or any(agent.state == "idle_tripped" for agent in report.agents):
+        steps.append(Step("Retry all that is blocked", retry))
     if not report.tasks:
         steps.append(Step("Give it a backlog", command("run", "TODO.md")))
-    elif unfinished(report) or project.landing_waits:
-        free = any(t.ready and t.status in _MOVING and not t.waiting_on for t in report.tasks)
+    elif left or project.landing_waits:
         steps.append(Step("Go on" if free else "Go on, once a task is free", command("run")))
     return steps
 

@@ -6,11 +6,14 @@ from decimal import Decimal
 
 from wakeful.settings.values import UNLIMITED
 from wakeful.text import duration
-from wakeful_cli.flags import flag
+
+
+def flag(name: str) -> str:
+    return f"--{name.removesuffix('_micros').replace('_', '-')}"
 
 
 def spelled(name: str, value: object) -> str:
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return ", ".join(spelled(name, item) for item in value)
     if isinstance(value, bool):
         return str(value).lower()

@@ -46,6 +46,12 @@ def delivers_pulls(project: ProjectView) -> bool:
     return bool(project.settings["deliver"] == "pr")
 
 
+def cannot_follow(project: ProjectView) -> bool:
+    """Whether the gates stopped it because the target cannot be rebuilt on base."""
+    reasons = (project.reason or "", project.landing_waits or "")
+    return any(reason.startswith(f"{project.target} cannot follow ") for reason in reasons)
+
+
 def tally(project: ProjectView) -> str:
     words = dict(_COUNTED)
     if delivers_pulls(project) and project.settings["autonomy"] == "auto":

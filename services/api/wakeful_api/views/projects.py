@@ -59,6 +59,16 @@ async def project_view(db: Connection, project: Project) -> ProjectView:
         settings=layers.in_force(),
         given=sorted(settings.given),
         remembered=sorted(settings.given - stronger),
+        origins={
+            name: "activation"
+            if name in layers.activation
+            else "file"
+            if name in layers.file
+            else "patch"
+            if name in layers.patched
+            else "remembered"
+            for name in sorted(settings.given)
+        },
         lasting=layers.activate({}).merged(),
         cost_micros=row["cost"],
         day_cost_micros=row["day_cost"],

@@ -1,0 +1,13 @@
+"""`wakeful help`: what `--help` prints."""
+
+import click
+
+from wakeful_cli.options import Command
+
+
+@click.command(cls=Command)
+@click.argument("names", metavar="[COMMAND]...", nargs=-1)
+def help(names: tuple[str, ...]) -> None:
+    """Show a command's options and examples, or without one, all the commands."""
+    root = click.get_current_context().find_root()
+    root.command.main([*names, "--help"], root.info_name)

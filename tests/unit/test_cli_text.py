@@ -1,0 +1,61 @@
+"""What the command line prints without a stack: help, suggestions and Markdown."""
+
+import pytest
+from click.testing import CliRunner
+from markdown_it import MarkdownIt
+
+from wakeful_cli.main import wakeful
+from wakeful_cli.views.document import Document, as_markdown
+
+
+def printed(line):
+    return CliRunner().invoke(wakeful, line.split()).output
+
+
+@pytest.mark.parametrize("command", ["", "run", "task unblock"])
+def test_help_prints_what_the_flag_does(command):
+    assert "Examples:" in printed(f"help {command}")
+    assert printed(f"help {command}") == printed(f"{command} --help")
+
+
+def test_the_help_says_what_each_setting_takes_and_its_default():
+    options = " ".join(printed("run --help").partition("Options:")[2].split())
+    for said in (
+        "--task-budget DOLLARS",
+        "Default: 30m.",
+        "--deliver [branch|pr]",
+        "claude, codex",
+    ):
+        assert said in options
+    assert "[BACKLOG]" not in options
+    assert "[]" not in options
+
+
+@pytest.mark.parametrize(
+    ("line", "meant"),
+    [
+        ("unblock cache", '"task unblock"?'),
+        ("show", '"task show" or "project show"?'),
+        ("help reprot", '"report"?'),
+        ("task unblok", '"unblock"?'),
+    ],
+)
+def test_a_command_in_the_wrong_place_or_misspelt_gets_a_suggestion(line, meant):
+    assert f"Did you mean {meant}" in printed(line)
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("qa: `npm test > *.log` passed, as `<b>` did", ["npm test > *.log", "<b>"]),
+        ("`<b> and no end", []),
+        ("`a``<b>` ``<b>``", []),
+        ("\\ `a\\` <b> `", ["a\\"]),
+        ("https://example.com/`<b>`", []),
+    ],
+)
+def test_markdown_keeps_commands_as_code_and_all_else_as_text(text, code):
+    *_, line = as_markdown(Document("Title", [text], []))
+    tokens = MarkdownIt().parseInline(line)[0].children
+    assert [token.content for token in tokens if token.type != "text"] == code
+    assert "".join(t.content if t.type == "text" else f"`{t.content}`" for t in tokens) == text
