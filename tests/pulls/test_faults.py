@@ -7,12 +7,16 @@ import pytest
 
 from wakeful.faults import ForgeStep
 
-FORGE = "gitea"
+FORGE = "github"
 imitated = pytest.mark.parametrize("server", ["github", "gitlab"], indirect=True)
 
 
 @pytest.mark.parametrize("side", ["before", "after"])
-@pytest.mark.parametrize("step", get_args(ForgeStep))
+@pytest.mark.parametrize(
+    ("step", "server"),
+    [(step, "gitea" if step == "open_pull" else "github") for step in get_args(ForgeStep)],
+    indirect=["server"],
+)
 def test_a_crash_around_a_write_to_the_forge_leaves_exactly_one(stack, team, step, side):
     team.add("one")
     stack.gates.restart(WAKEFUL_CRASH_AT=f"{step}.{side}", **team.variables)
@@ -57,6 +61,7 @@ def test_an_expired_token_pauses_the_project_and_a_new_one_goes_on(team):
     assert not team.events("task.blocked")
 
 
+@pytest.mark.parametrize("server", ["gitea"], indirect=True)
 def test_a_branch_that_the_forge_refuses_blocks_its_task_alone(team):
     team.hosted.protect("wakeful/task/one")
     team.add("one")
@@ -66,7 +71,6 @@ def test_a_branch_that_the_forge_refuses_blocks_its_task_alone(team):
     assert "refused the branch wakeful/task/one" in team.task("one")["blocked"]["reason"]
 
 
-@pytest.mark.parametrize("server", ["github"], indirect=True)
 def test_an_outage_holds_work_where_it_is_and_pauses_the_agent_that_meets_it(stack, team):
     team.hand_over(team.hosted.token, poll="0.5")
     team.scripts.hold("one")
@@ -103,7 +107,6 @@ def test_a_rate_limit_is_left_alone_until_its_reset(stack, team):
     assert len(team.events("forge.back")) == 1
 
 
-@pytest.mark.parametrize("server", ["github"], indirect=True)
 def test_a_forge_that_stays_away_for_six_hours_ends_the_run(stack, team):
     team.hosted.go_down(503)
     team.activate()

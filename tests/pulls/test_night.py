@@ -1,6 +1,7 @@
 """The real command, from a clone: issues in, pull requests out."""
 
 import subprocess
+import time
 
 import pytest
 
@@ -21,7 +22,7 @@ def hosted(server, tmp_path):
 def user(hosted, tmp_path):
     user = User(tmp_path, tmp_path / "home")
     hosted.adopt(user.repository)
-    user.variables |= {"WAKEFUL_FORGE_TOKEN": hosted.token, "WAKEFUL_FORGE_POLL_SECONDS": "1"}
+    user.variables |= {"WAKEFUL_FORGE_TOKEN": hosted.token, "WAKEFUL_FORGE_POLL_SECONDS": "2"}
     yield user
     user.leave()
     user.types("down")
@@ -49,6 +50,7 @@ def test_five_issues_become_five_pull_requests_that_merge_in_order(user, hosted)
     assert all(f"Closes #{n}\n" in hosted.pull(numbers[f"issue-{n}"]).body for n in issues)
     assert user.repository.git("for-each-ref", "--format=%(objectname)") == main
 
+    reviewed = hosted.tip("wakeful/task/issue-3")
     hosted.request_changes(numbers["issue-3"], "Say it louder.")
     user.scripts.write("issue-3", "echo LOUDER > issue-3.txt")
     watching = user.start("run", "--issues", LABEL, "--watch")
@@ -56,19 +58,14 @@ def test_five_issues_become_five_pull_requests_that_merge_in_order(user, hosted)
     assert "Say it louder." in user.scripts.prompt("issue-3", 2)
 
     def is_ready(key):
-        pull = hosted.pull(numbers[key])
+        """As a person sees it: into main, green, with one commit, and corrected if they asked."""
+        pull = hosted.call("GET", f"/pulls/{numbers[key]}")
+        head = pull["head"]["sha"]
+        states = [state for state, _ in hosted.statuses(head).values()]
+        if pull["base"]["ref"] != "main" or states != ["success"] * 2 or head == reviewed:
+            return time.sleep(0.5)
         hosted.fetch()
-        span = f"origin/main..origin/{pull.branch}"
-        corrected = (
-            key != "issue-3" or hosted.git("show", f"origin/{pull.branch}:{key}.txt") == "LOUDER"
-        )
-        checked = len(hosted.statuses(hosted.tip(pull.branch))) == 2
-        return (
-            pull.base == "main"
-            and hosted.git("rev-list", "--count", span) == "1"
-            and corrected
-            and checked
-        )
+        return hosted.git("rev-list", f"origin/main..origin/{pull['head']['ref']}") == head
 
     for key in sorted(numbers):
         until(lambda: is_ready(key))  # noqa: B023
@@ -80,6 +77,7 @@ def test_five_issues_become_five_pull_requests_that_merge_in_order(user, hosted)
     assert set(user.runs("--issues", LABEL).values()) == {"done"}
     assert [pull.state for pull in hosted.pulls()] == ["merged"] * 5
     assert hosted.files() == {"log.txt", *(f"issue-{n}.txt" for n in issues)}
+    assert hosted.git("show", "origin/main:issue-3.txt") == "LOUDER"
     hosted.git("checkout", "--quiet", "--detach", "origin/main")
     subprocess.run(["sh", user.scripts.folder / "check"], cwd=user.folder / "owner", check=True)
 
@@ -106,6 +104,7 @@ def test_a_watching_run_takes_new_issues_and_says_where_one_is_stuck(user, hoste
     assert len(hosted.comments("issue", stuck)) == 1
 
 
+@pytest.mark.parametrize("server", ["gitlab"], indirect=True)
 def test_a_project_moves_from_its_folder_to_the_forge_with_its_history(user, hosted):
     user.write("TODO.md", "- [ ] one\n")
     assert user.runs("TODO.md") == {"one": "done"}
