@@ -1,7 +1,6 @@
 """A service's process: start-up, repetition, back-off and shutdown."""
 
 import asyncio
-import gc
 import json
 import os
 import signal
@@ -29,8 +28,6 @@ log = structlog.get_logger()
 def run(name: str, serve: Callable[[Environment], Coroutine[Any, Any, None]]) -> None:
     """Run `serve` until a signal cancels it. It then has its `finally` blocks to tidy up in."""
     logs.configure(name, on_error=metrics.ERRORS.inc)
-    # What the imports made lives for ever, and each full collection would pause to walk it.
-    gc.freeze()
     try:
         asyncio.run(_until_stopped(name, read_environment(), serve))
     except (WakefulError, OSError) as error:
