@@ -28,6 +28,8 @@ def user(hosted, tmp_path):
     user.types("down")
 
 
+# A slow forge is looked at less often, and this waits for many looks.
+@pytest.mark.timeout(480)
 def test_five_issues_become_five_pull_requests_that_merge_in_order(user, hosted):
     hosted.protect(statuses=["wakeful/qa", "wakeful/secops"])
     bodies = ["", "Depends on #1.", "after: #1\npriority: high", "This depends on #2 and #3", ""]
