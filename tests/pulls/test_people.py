@@ -46,7 +46,8 @@ def test_work_that_was_undone_on_its_parents_branch_is_not_done(team):
 def test_a_branch_that_a_person_emptied_is_not_done(team):
     team.add("child")
     team.run()
-    team.hosted.git("push", "--quiet", "--force", team.hosted.url, f"{team.hosted.tip()}:{BRANCH}")
+    team.hosted.fetch()
+    team.hosted.git("push", "--quiet", "--force", team.hosted.url, f"origin/main:{BRANCH}")
     assert "took its work off the branch" in team.ask_gates("sync")["message"]
     assert team.settle() == {"child": "approved"}
 
