@@ -36,6 +36,11 @@ def token(name: str) -> str:
     return f"{readable}-{hashlib.sha256(name.encode()).hexdigest()[:8]}".lstrip("-")
 
 
+def cannot_follow(target: str) -> str:
+    """How the reason for such a pause begins. The gates and the report know it by that."""
+    return f"{target} cannot follow"
+
+
 def dollars(micros: int) -> str:
     whole_cents = micros % 10_000 == 0 or micros >= 100_000
     return f"${micros / 1_000_000:,.{2 if whole_cents else 4}f}"

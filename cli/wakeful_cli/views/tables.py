@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import get_args
 
+from wakeful import text
 from wakeful.model import Status
 from wakeful.text import one_line
 from wakeful.wire import AgentView, ProjectView, TaskView
@@ -49,7 +50,7 @@ def delivers_pulls(project: ProjectView) -> bool:
 def cannot_follow(project: ProjectView) -> bool:
     """Whether the gates stopped it because the target cannot be rebuilt on base."""
     reasons = (project.reason or "", project.landing_waits or "")
-    return any(reason.startswith(f"{project.target} cannot follow ") for reason in reasons)
+    return any(reason.startswith(f"{text.cannot_follow(project.target)} ") for reason in reasons)
 
 
 def tally(project: ProjectView) -> str:

@@ -6,7 +6,7 @@ from uuid import UUID
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wakeful.model import Agent, Block, Outcome, Status, Task
+from wakeful.model import Agent, Block, Outcome, Sha, Status, Task
 
 WakeKind = Literal[
     "task.became_claimable",
@@ -82,6 +82,20 @@ def block(task: Task, why: Block, *, counts: bool) -> Change:
     event = about(task, "task.blocked", why.reason, origin=why.origin, reason=why.reason)
     blocked = let_go(task, "blocked", Outcome("blocked", why.reason, counts), why)
     return blocked.then(Change(events=(event,)))
+
+
+def complete(task: Task, commit: Sha, message: str) -> Change:
+    done = let_go(replace(task, landed=commit, note=None), "done", Outcome("done"))
+    event = about(task, "task.done", message, commit=commit)
+    return done.then(tell_holder(task)).then(Change(events=(event,)))
+
+
+def give_up(task: Task, reason: str) -> Change:
+    """Cancel it. The files of a round under way become its work when they are saved."""
+    unsaved = task.rounds if task.status == "in_progress" else task.unsaved_round
+    ended = let_go(replace(task, unsaved_round=unsaved), "cancelled", Outcome("cancelled", reason))
+    event = about(task, "task.cancelled", reason)
+    return ended.then(tell_holder(task)).then(Change(events=(event,)))
 
 
 def requeue(task: Task, reason: str) -> Change:

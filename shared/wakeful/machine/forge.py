@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from wakeful.machine import people, verdicts
-from wakeful.machine.change import NOTHING, Change, about, let_go, tell_holder
-from wakeful.model import Outcome, Sha, Task, Work
+from wakeful.machine.change import NOTHING, Change, about, complete, give_up
+from wakeful.model import Sha, Task, Work
 from wakeful.settings import Settings
 
 
@@ -12,18 +12,13 @@ def merged(task: Task, commit: Sha, message: str) -> Change:
     """Merged means done, whatever the task was doing meanwhile."""
     if task.status == "done":
         return NOTHING
-    landed = replace(task, landed=commit, note=None, feedback=None, left_file=False)
-    done = let_go(landed, "done", Outcome("done")).then(tell_holder(task))
-    return done.then(Change(events=(about(task, "task.done", message, commit=commit),)))
+    return complete(replace(task, feedback=None, left_file=False), commit, message)
 
 
 def closed(task: Task, message: str) -> Change:
     if task.status in ("done", "cancelled", "reverted"):
         return NOTHING
-    unsaved = task.rounds if task.status == "in_progress" else task.unsaved_round
-    marked = replace(task, unsaved_round=unsaved)
-    ended = let_go(marked, "cancelled", Outcome("cancelled", message)).then(tell_holder(task))
-    return ended.then(Change(events=(about(task, "task.cancelled", message),)))
+    return give_up(task, message)
 
 
 def reopened(task: Task, round: int, message: str) -> Change:

@@ -11,10 +11,9 @@ from wakeful.machine.change import (
     about,
     block,
     claimable,
-    let_go,
-    tell_holder,
+    give_up,
 )
-from wakeful.model import Agent, Block, Idle, IdleTripped, Limits, Outcome, Paused, Task
+from wakeful.model import Agent, Block, Idle, IdleTripped, Limits, Paused, Task
 
 
 def activate(agent: Agent, limits: Limits, *, surplus: bool, new_provider: bool = False) -> Change:
@@ -74,10 +73,7 @@ def cancel(task: Task, *, left_file: bool = False) -> Change:
     if task.stage == "landing":
         raise ConflictError(f"{task.key} is landing, and can no longer be cancelled.")
     reason = "It has left the backlog file." if left_file else "Cancelled."
-    unsaved = task.rounds if task.status == "in_progress" else task.unsaved_round
-    marked = replace(task, unsaved_round=unsaved, left_file=left_file)
-    ended = let_go(marked, "cancelled", Outcome("cancelled", reason)).then(tell_holder(task))
-    return ended.then(Change(events=(about(task, "task.cancelled", reason),)))
+    return give_up(replace(task, left_file=left_file), reason)
 
 
 def approve(task: Task) -> Change:

@@ -13,6 +13,7 @@ from wakeful.machine.change import (
     Wake,
     about,
     block,
+    complete,
     let_go,
     requeue,
     tell_holder,
@@ -111,9 +112,7 @@ def judge(task: Task, submission: Submission, verdict: Verdict, settings: Settin
         case LandingVoid():
             return Change(task=replace(task, stage="queued"), wakes=(WAKE_GATES,))
         case Landed(commit):
-            done = let_go(replace(task, landed=commit, note=None), "done", Outcome("done"))
-            event = about(task, "task.done", f"Landed as {commit[:10]}.", commit=commit)
-            return done.then(tell_holder(task)).then(Change(events=(event,)))
+            return complete(task, commit, f"Landed as {commit[:10]}.")
         case Published():
             return let_go(task, "approved", Outcome("approved")).then(tell_holder(task))
         case _:

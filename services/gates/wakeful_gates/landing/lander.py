@@ -17,13 +17,13 @@ from wakeful.service.jobs import persist
 from wakeful.service.worker import Worker
 from wakeful.store.funnel import Transaction
 from wakeful.store.leases import Lease, LeaseLostError
-from wakeful.text import storable
+from wakeful.text import cannot_follow, storable
 from wakeful_gates import cases
 from wakeful_gates.cases import Case
 from wakeful_gates.landing import pushing, queue
 from wakeful_gates.landing.pushing import Landing
 from wakeful_gates.landing.requests import Answer, Request, carry_out
-from wakeful_gates.landing.target import CannotFollowError, Failures, Target, cannot_follow
+from wakeful_gates.landing.target import CannotFollowError, Failures, Target
 from wakeful_gates.pulls import contact, publishing, tending
 from wakeful_gates.pulls.contact import Contacts
 from wakeful_gates.pulls.desk import Desk

@@ -14,6 +14,7 @@ from wakeful.service.jobs import persist
 from wakeful.service.worker import Worker
 from wakeful.store import bundles
 from wakeful.store.leases import Lease
+from wakeful.text import cannot_follow
 from wakeful.workspace import base_of
 from wakeful_gates import cases
 from wakeful_gates.benches import on_bench
@@ -32,11 +33,6 @@ _MOST_EARLIER_TIPS = 20
 
 class CannotFollowError(WakefulError):
     """The target conflicts with base, or fails its tests there. Only a person can settle it."""
-
-
-def cannot_follow(target: str) -> str:
-    """How the reason for such a pause begins."""
-    return f"{target} cannot follow"
 
 
 class Standing(Struct, frozen=True):
