@@ -29,6 +29,8 @@ class Project(Struct, frozen=True, kw_only=True):
     default_branch: str | None = None
     paused: str | None = None
     """The reason, or None while the project is active."""
+    cannot_follow: str | None = None
+    """Why the target cannot be rebuilt on base, until it next is."""
     gate_faults: int = 0
     """Tasks in a row that were blocked by a fault in a gate itself."""
 

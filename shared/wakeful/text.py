@@ -36,9 +36,8 @@ def token(name: str) -> str:
     return f"{readable}-{hashlib.sha256(name.encode()).hexdigest()[:8]}".lstrip("-")
 
 
-def cannot_follow(target: str) -> str:
-    """How the reason for such a pause begins. The gates and the report know it by that."""
-    return f"{target} cannot follow"
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def dollars(micros: int) -> str:

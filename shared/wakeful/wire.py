@@ -6,8 +6,10 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from wakeful.backlog import Allowance, Backlog, Priority
+from wakeful.endings import EndingName
 from wakeful.evidence import GateResult
-from wakeful.model import Block, HeldBack, Sha, Status
+from wakeful.model import Block, HeldBack, Sha, Stage, Status
+from wakeful.settings.layers import Layer
 
 Note = Annotated[str, Meta(max_length=65_536)]
 
@@ -102,16 +104,14 @@ class ProjectView(Struct, kw_only=True):
     """Why it is paused."""
     landing_waits: str | None
     """Why work that passed the gates cannot land just now."""
+    cannot_follow: str | None
+    """Why the target cannot be rebuilt on base. A person settles that, and then syncs."""
     busy: bool
     """Whether anything more can happen without a person, given running services."""
     counts: dict[Status, int]
     settings: dict[str, Any]
-    given: list[str]
-    """The settings that somebody set. The others hold their defaults."""
-    remembered: list[str]
-    """The settings whose values come from the flags of an earlier activation."""
-    origins: dict[str, Literal["activation", "file", "patch", "remembered"]]
-    """Where each of the given settings has its value from."""
+    origins: dict[str, Layer]
+    """Where each setting that somebody set has its value from. The others hold their defaults."""
     lasting: dict[str, Any]
     """The settings that a new activation would find set, beneath its own."""
     cost_micros: int | None
@@ -145,6 +145,8 @@ class TaskView(Struct, kw_only=True):
     priority: Priority
     after: list[str]
     status: Status
+    stage: Stage | None
+    """While it is `in_review`: being judged, waiting for its turn to land, or landing."""
     agent: str | None
     blocked: Block | None
     question: str | None
@@ -171,7 +173,7 @@ class RoundView(Struct, kw_only=True):
     agent: str
     started_at: datetime
     ended_at: datetime | None
-    ending: str | None
+    ending: EndingName | None
     commit: Sha | None
     cost_micros: int | None
     worktree: str

@@ -20,7 +20,7 @@ from msgspec.structs import replace
 from tests.release import ROOT, manual
 from wakeful import endings, machine
 from wakeful.errors import ConflictError
-from wakeful.machine import agents, verdicts
+from wakeful.machine import verdicts
 from wakeful.model import Agent, AgentState, Limits, Status, Submission, Task, Work
 from wakeful.settings import Settings
 
@@ -146,7 +146,9 @@ def test_the_diagrams_are_the_machines_transitions(made):
 def test_every_state_is_reached_and_every_ending_and_verdict_is_tried(made):
     tags = {state.__struct_config__.tag for state in get_args(AgentState)}
     assert [{end for _, end in edges} for edges in made] == [tags, set(get_args(Status))]
-    assert set(map(type, ENDINGS)) == set(get_args(agents.RoundEnding))
+    assert set(map(type, ENDINGS)) == set(get_args(endings.RoundEnding))
+    stored = {ending.__struct_config__.tag for ending in ENDINGS if ending != endings.SmokeTested()}
+    assert stored == set(get_args(endings.EndingName))
     assert set(map(type, VERDICTS)) == set(get_args(verdicts.Verdict))
 
 

@@ -49,7 +49,7 @@ class Workload:
                 self.rearmed += project.request("POST", f"agents/{agent['name']}/rearm").is_success
         view = project.get()
         if view["status"] == "paused":
-            project.post("activate", **{name: view["settings"][name] for name in view["given"]})
+            project.post("activate", **{name: view["settings"][name] for name in view["origins"]})
         waits = view["status"] == "paused" or view["landing_waits"]
         return bool(waits) or self.unblocked + self.rearmed > before
 

@@ -1,5 +1,7 @@
 """The breaker, and the provider's pauses."""
 
+import re
+
 from tests.rig.audit import audit
 
 GIVES_UP = "echo I cannot; exit 1"
@@ -57,6 +59,8 @@ def test_a_question_blocks_without_counting_and_its_answer_reaches_the_coder(pro
     project.add("ask", """[ "$R" = 2 ] || { work; result '{"question": "Which port?"}'; }""")
     project.run(max_consecutive_blocked=1)
     assert project.task("ask")["question"] == "Which port?"
+    timeline = project.stack.http.get(f"{project.stack.api.url}/projects/{project.name}/timeline")
+    assert re.findall(r'id="attempt-.*?" class="is-(\w+)"', timeline.text) == ["question"]
     assert (project.agent()["state"], project.agent()["consecutive_blocked"]) == ("idle", 0)
     project.post("tasks/ask/unblock", note="8080")
     assert project.settle() == {"ask": "done"}

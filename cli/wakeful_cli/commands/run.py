@@ -201,7 +201,8 @@ def _activate(
         again = terminal.listed(ways, 3) or terminal.command("run", "FILE")
         terminal.say(f"Going on with the tasks as last imported. To take in edits: {again}")
     view = project.look()
-    if remembered := as_flags({name: view.settings[name] for name in view.remembered}):
+    earlier = [name for name, origin in view.origins.items() if origin == "remembered"]
+    if remembered := as_flags({name: view.settings[name] for name in earlier}):
         said = " ".join(terminal.shortened(one_line(flag), 120) for flag in remembered)
         terminal.say(f"Remembered from an earlier run: {said}")
 

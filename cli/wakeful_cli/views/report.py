@@ -92,7 +92,7 @@ def compose(report: Report, unmerged: Set[Sha] | None, *, whole: bool = False) -
     add("Ready to start", [task for task in todo if not task.waiting_on], _named, "strong")
     add("Draft stories", list(drafts.items()), _draft, "strong")
     add("Reverted", having("reverted"), _reverted, "warning")
-    if not tables.cannot_follow(project):
+    if not project.cannot_follow:
         tripped = _tripped_modules(report)
         helpful = [each for each in report.suggestions if each.module not in tripped]
         add("More agents would help", helpful, _suggestion, "strong")
@@ -217,8 +217,8 @@ def _suggestion(suggestion: Suggestion) -> Entry:
 
 def _halt(report: Report) -> Section | None:
     project = report.overview
-    if project.landing_waits:
-        return Section("Landing waits", [Entry(quoted=project.landing_waits)], "bad")
+    if waits := project.cannot_follow or project.landing_waits:
+        return Section("Landing waits", [Entry(quoted=waits)], "bad")
     if project.status == "paused" and project.reason:
         return Section("The project is paused", [Entry(quoted=project.reason)], "warning")
     return None
@@ -233,7 +233,7 @@ def _tripped_modules(report: Report) -> set[str]:
 def _next_steps(report: Report, *, to_merge: bool) -> list[Step]:
     """What stands in the way comes first, and no step is offered that it would defeat."""
     project, steps = report.overview, []
-    if tables.cannot_follow(project):
+    if project.cannot_follow:
         return [
             Step("Settle it as it says above, and then", command("sync")),
             Step("Or give up the unmerged work", command("sync", "--reset")),

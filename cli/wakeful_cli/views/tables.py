@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import get_args
 
-from wakeful import text
 from wakeful.model import Status
 from wakeful.text import one_line
 from wakeful.wire import AgentView, ProjectView, TaskView
@@ -45,12 +44,6 @@ def toned(state: str) -> Span:
 
 def delivers_pulls(project: ProjectView) -> bool:
     return bool(project.settings["deliver"] == "pr")
-
-
-def cannot_follow(project: ProjectView) -> bool:
-    """Whether the gates stopped it because the target cannot be rebuilt on base."""
-    reasons = (project.reason or "", project.landing_waits or "")
-    return any(reason.startswith(f"{text.cannot_follow(project.target)} ") for reason in reasons)
 
 
 def tally(project: ProjectView) -> str:

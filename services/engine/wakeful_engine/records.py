@@ -1,6 +1,5 @@
 """The `rounds` table, and the transaction that ends a round."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from uuid import UUID
@@ -9,7 +8,7 @@ from asyncpg import Record
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from wakeful.endings import SmokeTested
+from wakeful.endings import RoundEnding, SmokeTested
 from wakeful.git.mirror import Bundle
 from wakeful.machine import agents as machine
 from wakeful.model import Task, Work
@@ -66,7 +65,7 @@ class Begun(Struct, frozen=True):
 class Ended(Struct, frozen=True):
     lease: Lease
     record: RoundRecord
-    ending: machine.RoundEnding
+    ending: RoundEnding
     saved: Saved | None
 
 
@@ -130,8 +129,7 @@ async def end(tx: Transaction, rounds: Sequence[Ended]) -> None:
             continue
         if saved:
             await bundles.save(tx.db, tx.project.id, saved.bundle, saved.patch)
-        name = re.sub(r"(?<=.)(?=[A-Z])", "_", type(ending).__name__).lower()
-        rows.append((record.id, name, saved and saved.bundle.commit))
+        rows.append((record.id, ending.__struct_config__.tag, saved and saved.bundle.commit))
     tx.write_last(leases.give_up(tokens), writes.of_rows(_END, rows))
 
 

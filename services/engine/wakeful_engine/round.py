@@ -9,11 +9,11 @@ import structlog
 
 from wakeful import endings
 from wakeful.coders import Coder, Job, choose
+from wakeful.endings import RoundEnding
 from wakeful.errors import WakefulError
 from wakeful.git.checkout import remove
 from wakeful.git.command import RemoteError
 from wakeful.git.snapshot import ChangeTooLargeError
-from wakeful.machine.agents import RoundEnding
 from wakeful.model import Project
 from wakeful.sandbox import Box
 from wakeful.service.jobs import persist

@@ -38,18 +38,6 @@ LONGEST_OUTAGE = timedelta(hours=6)
 FIRST_PAUSE = timedelta(seconds=30)
 LONGEST_PAUSE = timedelta(minutes=30)
 
-RoundEnding = (
-    endings.Finished
-    | endings.GaveUp
-    | endings.Asked
-    | endings.Outage
-    | endings.Unavailable
-    | endings.Crashed
-    | endings.Stopped
-    | endings.Interrupted
-    | endings.SmokeTested
-)
-
 _HELD_BACK = {
     None: "Nothing to claim.",
     "until": "The time given as `until` has passed.",
@@ -117,7 +105,7 @@ def finish_task(agent: Agent, key: str, outcome: Outcome) -> Change:
 def end_round(
     agent: Agent,
     task: Task,
-    ending: RoundEnding,
+    ending: endings.RoundEnding,
     *,
     round: int,
     work: Work | None,

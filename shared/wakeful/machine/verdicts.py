@@ -20,6 +20,7 @@ from wakeful.machine.change import (
 )
 from wakeful.model import Block, Outcome, Sha, Submission, Task
 from wakeful.settings import Settings
+from wakeful.text import counted
 
 MAX_CONFLICTS = 5
 
@@ -131,7 +132,7 @@ def object_to(task: Task, verdict: Objection, settings: Settings) -> Change:
     limit = settings.max_gate_corrections
     told = replace(task, feedback=verdict.findings)
     if limit is not None and task.corrections >= limit:
-        after = f" after {limit} correction{'' if limit == 1 else 's'}" if limit else ""
+        after = f" after {counted(limit, 'correction')}" if limit else ""
         why = Block("code", f"{verdict.by} rejected it{after}. {verdict.findings}")
         return _blocks(told, why, counts=True)
     corrected = replace(told, corrections=task.corrections + 1)

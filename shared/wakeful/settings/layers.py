@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from datetime import datetime
-from typing import Self
+from typing import Literal, Self
 
 import msgspec
 from msgspec import Struct
@@ -11,6 +11,8 @@ from msgspec.structs import replace
 from wakeful.settings.catalogue import CATALOGUE, Settings, Stored
 from wakeful.settings.reading import CHOICES_OF_CODER, find, parse
 from wakeful.settings.values import UNLIMITED
+
+Layer = Literal["remembered", "patch", "file", "activation"]
 
 _LIMITS = ("max_", "task_budget", "daily_budget", "round_timeout", "test_timeout")
 
@@ -34,6 +36,17 @@ class Layers(Struct, frozen=True, kw_only=True):
             for name, value in merged.items()
         }
         return msgspec.convert({**typed, "given": list(merged)}, Settings)
+
+    def origins(self) -> dict[str, Layer]:
+        """The strongest layer that holds each setting in `merged`."""
+        layers: dict[Layer, Stored] = {
+            "remembered": self.remembered,
+            "patch": self.patched,
+            "file": self.file,
+            "activation": self.activation,
+        }
+        found = {name: layer for layer, held in layers.items() for name in held}
+        return {name: found[name] for name in sorted(self.merged())}
 
     def in_force(self) -> dict[str, object]:
         """Every setting in its stored form, defaults included."""

@@ -49,6 +49,7 @@ def of_row(row: Record) -> Project:
         layers=msgspec.convert(row["layers"], Layers),
         default_branch=row["default_branch"],
         paused=row["paused"],
+        cannot_follow=row["cannot_follow"],
         gate_faults=row["gate_faults"],
     )
 
@@ -56,7 +57,7 @@ def of_row(row: Record) -> Project:
 async def save(db: Connection, project: Project) -> None:
     await db.execute(
         """UPDATE projects SET layers = $2, default_branch = $3, paused = $4, gate_faults = $5,
-               forge_due = CASE WHEN $6 THEN coalesce(forge_due, now()) END
+               cannot_follow = $7, forge_due = CASE WHEN $6 THEN coalesce(forge_due, now()) END
            WHERE id = $1""",
         project.id,
         project.layers,
@@ -64,4 +65,5 @@ async def save(db: Connection, project: Project) -> None:
         project.paused and storable(project.paused),
         project.gate_faults,
         project.forge is not None,
+        project.cannot_follow,
     )

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 
 from litestar import Response
 
-from wakeful.text import dollars, plain
+from wakeful.text import counted, dollars, plain
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -42,7 +42,7 @@ def _templates() -> "Environment":
     environment.filters |= {
         "money": _money,
         "number": "{:,}".format,
-        "counted": lambda number, noun: f"{number:,} {noun}{'' if number == 1 else 's'}",
+        "counted": counted,
         "elapsed": _elapsed,
         "gist": _gist,
         "overprinted": _overprinted,

@@ -58,7 +58,10 @@ async def timeline(db: Connection, project: Project, hours: int, before: int) ->
                         WHERE task = a.task AND attempt = a.id) AS cost_micros,
                   ARRAY(SELECT ARRAY[started_at, ended_at] FROM rounds WHERE attempt = a.id
                         ORDER BY started_at LIMIT 20) AS rounds
-           FROM (SELECT a.id, a.task, a.agent, started_at, ended_at, outcome, key,
+           FROM (SELECT a.id, a.task, a.agent, started_at, ended_at, key,
+                        CASE WHEN outcome = 'blocked' AND EXISTS (
+                            SELECT FROM rounds WHERE attempt = a.id AND ending = 'asked'
+                        ) THEN 'question' ELSE outcome END AS outcome,
                         left(title, 200) AS title, count(*) OVER () AS total
                  FROM attempts a JOIN tasks t ON t.id = a.task
                  WHERE t.project = $1 AND coalesce(ended_at, now()) > $2 AND started_at <= $3

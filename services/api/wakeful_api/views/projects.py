@@ -45,7 +45,6 @@ async def project_view(db: Connection, project: Project) -> ProjectView:
         settings.coder == "noop",
         settings.until,
     )
-    stronger = {*layers.patched, *layers.file, *layers.activation}
     return ProjectView(
         name=project.name,
         repo=project.remote,
@@ -54,21 +53,11 @@ async def project_view(db: Connection, project: Project) -> ProjectView:
         status="active" if project.paused is None else "paused",
         reason=project.paused,
         landing_waits=row["landing_waits"],
+        cannot_follow=project.cannot_follow,
         busy=row["busy"],
         counts=row["counts"] or {},
         settings=layers.in_force(),
-        given=sorted(settings.given),
-        remembered=sorted(settings.given - stronger),
-        origins={
-            name: "activation"
-            if name in layers.activation
-            else "file"
-            if name in layers.file
-            else "patch"
-            if name in layers.patched
-            else "remembered"
-            for name in sorted(settings.given)
-        },
+        origins=layers.origins(),
         lasting=layers.activate({}).merged(),
         cost_micros=row["cost"],
         day_cost_micros=row["day_cost"],

@@ -13,8 +13,9 @@ from wakeful.wire import TaskDetail, TaskView
 from wakeful_api.new_tasks import PRIORITIES
 
 _COLUMNS = f"""
-    t.key, t.title, t.module, t.priority, t.status, t.agent, t.block_origin, t.block_reason,
-    t.question, t.rounds, t.corrections, t.landed AS commit, t.work_commit AS saved_commit,
+    t.key, t.title, t.module, t.priority, t.status, t.stage, t.agent, t.block_origin,
+    t.block_reason, t.question, t.rounds, t.corrections, t.landed AS commit,
+    t.work_commit AS saved_commit,
     (SELECT key FROM stories WHERE id = t.story) AS story,
     coalesce((SELECT ready FROM stories WHERE id = t.story), true) AS ready,
     ARRAY(SELECT (SELECT ARRAY[key, {tasks.SATISFIES}::text] FROM tasks WHERE id = d.after)

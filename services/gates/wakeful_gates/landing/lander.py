@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import Literal, TypeVar
 
 import structlog
+from msgspec.structs import replace
 
 from wakeful.environment import forge_poll_seconds
 from wakeful.errors import NotFoundError, WakefulError
@@ -17,7 +18,7 @@ from wakeful.service.jobs import persist
 from wakeful.service.worker import Worker
 from wakeful.store.funnel import Transaction
 from wakeful.store.leases import Lease, LeaseLostError
-from wakeful.text import cannot_follow, storable
+from wakeful.text import storable
 from wakeful_gates import cases
 from wakeful_gates.cases import Case
 from wakeful_gates.landing import pushing, queue
@@ -114,7 +115,7 @@ class Lander:
         await pushing.refuse_if_checked_out(project, target.name)
 
         async def may_land(tx: Transaction) -> bool:
-            await _stop_waiting(tx)
+            await _note_followed(tx)
             # Following base, or a revert, may have taken away what the task comes after.
             if await tx.db.fetchval("SELECT ready FROM tasks WHERE id = $1", case.task.id):
                 return True
@@ -132,10 +133,7 @@ class Lander:
         async def write(tx: Transaction) -> None:
             tx.step = "answer"
             await _close(tx, request, "done", answer)
-            await _stop_waiting(tx)
-            if (tx.project.paused or "").startswith(cannot_follow(project.settings.target)):
-                # Claims stay stopped, since no command but `run` may start a coder.
-                await tx.pause("The target could not follow base, and now does.")
+            await _note_followed(tx)
             if request.kind == "check":
                 query = "UPDATE projects SET warnings = $2 WHERE id = $1"
                 await tx.db.execute(query, project.id, [storable(w) for w in answer.warnings])
@@ -166,6 +164,7 @@ class Lander:
                 # Whatever went wrong at the forge is not tried again before the next look.
                 await contact.note_look(tx, forge_poll_seconds())
             if isinstance(error, CannotFollowError):
+                await tx.update_project(replace(tx.project, cannot_follow=reason))
                 await tx.pause(reason)
             if landing_waits and await tx.db.fetchval(
                 """UPDATE projects SET landing_waits = $2
@@ -184,6 +183,15 @@ class Lander:
                 return await action(tx)
 
         return await persist(fenced)
+
+
+async def _note_followed(tx: Transaction) -> None:
+    await _stop_waiting(tx)
+    if reason := tx.project.cannot_follow:
+        await tx.update_project(replace(tx.project, cannot_follow=None))
+        if tx.project.paused == reason:
+            # Claims stay stopped, since no command but `run` may start a coder.
+            await tx.pause("The target could not follow base, and now does.")
 
 
 async def _stop_waiting(tx: Transaction) -> None:

@@ -13,6 +13,7 @@ from wakeful.service.jobs import persist
 from wakeful.service.worker import Worker
 from wakeful.store import tasks
 from wakeful.store.leases import Lease
+from wakeful.text import counted
 from wakeful_gates.benches import on_bench
 from wakeful_gates.checks import check_base
 from wakeful_gates.landing.target import Target
@@ -60,7 +61,7 @@ async def carry_out(
         message, url = await proposing.propose(desk, now)
         return Answer(message, now.tip, target.warnings, url)
     ahead = int(await target.mirror.git("rev-list", "--count", now.tip, f"^{now.base}"))
-    commits = f"{ahead} commit{'' if ahead == 1 else 's'}"
+    commits = counted(ahead, "commit")
     return Answer(f"{target.name} is {now.base_name} plus {commits}.", now.tip, target.warnings)
 
 

@@ -14,7 +14,6 @@ from wakeful.service.jobs import persist
 from wakeful.service.worker import Worker
 from wakeful.store import bundles
 from wakeful.store.leases import Lease
-from wakeful.text import cannot_follow
 from wakeful.workspace import base_of
 from wakeful_gates import cases
 from wakeful_gates.benches import on_bench
@@ -141,14 +140,14 @@ class Target:
         except ReplayConflictError as conflict:
             rebase = f"git rebase --onto {now.base_name} {own[0].parents[0][:10]} {self.name}"
             raise CannotFollowError(
-                f'{cannot_follow(self.name)} {now.base_name}: "{conflict.commit.subject}" '
+                f'{self.name} cannot follow {now.base_name}: "{conflict.commit.subject}" '
                 f"conflicts with it in {', '.join(conflict.files)}. Settle that with `{rebase}` "
                 "and switch back to your branch, or give up the undelivered work with "
                 "`wakeful sync --reset`."
             ) from None
         if findings := await self._test(now, tip):
             raise CannotFollowError(
-                f"{cannot_follow(self.name)} {now.base_name}: the tests fail on the two together. "
+                f"{self.name} cannot follow {now.base_name}: the tests fail on the two together. "
                 "Mend that on either branch, or give up the undelivered work with "
                 f"`wakeful sync --reset`.\n{findings}"
             )

@@ -2,6 +2,7 @@
 
 from wakeful.evidence import GateResult
 from wakeful.forge import issue_number
+from wakeful.text import counted
 from wakeful_gates.landing import history
 from wakeful_gates.landing.target import Standing
 from wakeful_gates.pulls import prose, showing
@@ -25,7 +26,7 @@ async def propose(desk: Desk, now: Standing) -> tuple[str, str | None]:
     delivered = [prose.Delivered(c.subject, issues.get(c.task)) for c in commits]
     tasks, by_hand = len(issues), sum(not commit.trailers for commit in commits)
     tested = "with the tests turned off" if settings.test == "none" else "with the tests"
-    summary = f"{tasks:,} task{'' if tasks == 1 else 's'} passed Wakeful's gates, {tested}."
+    summary = f"{counted(tasks, 'task')} passed Wakeful's gates, {tested}."
     if by_hand:
         summary += f" Commits by people, which the gates have not judged: {by_hand:,}."
     else:
