@@ -11,12 +11,14 @@ from pathlib import Path
 import pytest
 
 from tests.rig.repository import Repository
-from wakeful.git import checkout, stamps
+from wakeful.git import checkout, packing, stamps
 from wakeful.git.checkout import check_out, remove_old_spares, retire
 from wakeful.git.mirror import Mirror
 from wakeful.git.snapshot import snapshot
 
 FILES = {"a.txt": "one\n", "kept.txt": "kept\n", "src/b.txt": "two\n", "lib/c.txt": "six\n"}
+SAMPLED = 3
+"""As a line of text, its object's name begins with 00, where loose objects are counted."""
 PYTHON = f"{sys.executable} -c"
 SAME_SIZE_AND_TIME = "cp -p a.txt ../was; echo ONE > a.txt; touch -r ../was a.txt"
 MAPPED = (
@@ -243,3 +245,32 @@ async def test_a_repository_with_sha256_names_is_checked_out(tmp_path):
     await check_out(mirror, commit, tmp_path / "place/tree", "wakeful/task/a")
     listed = shell("git fsck && git status --porcelain --branch", tmp_path / "place/tree")
     assert listed == b"## wakeful/task/a\n"
+
+
+@pytest.mark.parametrize("limit", ["MOST_LOOSE", "MOST_PACKS"])
+async def test_a_crowded_mirror_is_repacked_and_keeps_what_no_ref_leads_to(
+    yard, monkeypatch, limit
+):
+    mirror, base = yard.mirror, await yard.commit(FILES)
+    tree = await yard.check_out(base)
+    commits = []
+    for number in range(3):
+        (tree / f"new{number}").write_text(f"{SAMPLED + number}\n")
+        commits.append(await mirror.commit(await snapshot(mirror, base, tree, {}), base, "Work"))
+    large = set(mirror.path.glob("objects/pack/*.pack"))
+    for commit in commits[1:]:
+        await mirror.git("pack-objects", "-q", "objects/pack/pack", stdin=f"{commit}\n".encode())
+    await mirror.git("prune-packed")
+    borrower = await yard.check_out(commits[0])
+    everything = ("cat-file", "--batch-all-objects", "--batch-check")
+    before = await mirror.git(*everything)
+
+    await mirror.fetch()
+    assert list(mirror.path.glob("objects/00/*"))
+
+    monkeypatch.setattr(packing, limit, 1)
+    await mirror.fetch()
+    assert list(mirror.path.glob("objects/??/*")) == []
+    assert len(set(mirror.path.glob("objects/pack/*.pack")) - large) == 1
+    assert await mirror.git(*everything) == before
+    assert shell("git show HEAD:new0", borrower) == f"{SAMPLED}\n".encode()

@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from wakeful.forge import Address
 from wakeful.git.command import GitError, PushRefusedError, RemoteError, fields, git, line
+from wakeful.git.packing import repack_if_crowded
 from wakeful.git.remote import is_local
 from wakeful.locks import lock
 from wakeful.model import Sha
@@ -47,6 +48,7 @@ class Mirror:
         self.path = path
         self.forge = forge
         self.remote = remote
+        self._lock_file = path.with_suffix(".lock")
         self._heads_file = path / "heads.json"
         """What the branches are, if that is known, as of when the remote was last asked."""
 
@@ -67,7 +69,7 @@ class Mirror:
         if self.path.exists():
             return
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        async with lock(self.path.with_suffix(".lock")) as held:
+        async with lock(self._lock_file) as held:
             if self.path.exists():
                 return
             partial = self.path.with_suffix(".partial")
@@ -84,6 +86,7 @@ class Mirror:
     async def fetch(self) -> dict[str, Sha]:
         """Catch up with the remote, and return the tip of each of its branches."""
         await self.ensure()
+        await repack_if_crowded(self.path, self._lock_file)
         if is_local(self.remote):
             # A folder can be asked with one process, where a fetch that finds nothing takes four.
             with suppress(GitError, OSError):
@@ -223,14 +226,9 @@ class Mirror:
         self._heads_file.write_text(json.dumps(heads))
 
     async def _fetch(self, held: int, *arguments: str) -> None:
-        options: tuple[str, ...] = (
-            "--quiet",
-            "--no-tags",
-            "--update-shallow",
-            "--no-recurse-submodules",
-        )
-        options += ("--no-auto-gc", "--no-write-fetch-head")
-        await self._reach_remote("fetch", *options, *arguments, cwd=self.path, inherit=[held])
+        only = ("--no-tags", "--no-recurse-submodules", "--no-auto-gc", "--no-write-fetch-head")
+        fetch = ("fetch", "--quiet", "--update-shallow", *only)
+        await self._reach_remote(*fetch, *arguments, cwd=self.path, inherit=[held])
 
     async def _reach_remote(self, *arguments: str, cwd: Path, inherit: Sequence[int] = ()) -> None:
         located = {"GIT_DIR": "."} if cwd == self.path else {}
@@ -250,7 +248,7 @@ class Mirror:
     @asynccontextmanager
     async def _moving_refs(self) -> AsyncIterator[int]:
         """Git inherits the lock, so any lock file of git's own that we find is a dead one's."""
-        async with lock(self.path.with_suffix(".lock")) as held:
+        async with lock(self._lock_file) as held:
             for stale in [*self.path.glob("*.lock"), *self.path.glob("refs/**/*.lock")]:
                 stale.unlink(missing_ok=True)
             yield held

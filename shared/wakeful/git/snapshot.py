@@ -25,14 +25,8 @@ MAX_CHANGE_BYTES = 50 * 1024 * 1024
 LEFTOVERS = (
     *("__pycache__/", "*.py[co]", "*.egg-info/", ".venv/", ".tox/", ".nox/", ".hypothesis/"),
     *(".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".coverage", ".coverage.*", "htmlcov/"),
-    *(
-        "node_modules/",
-        ".nyc_output/",
-        ".DS_Store",
-        ".aider.chat.*",
-        ".aider.input.*",
-        ".aider.tags.*",
-    ),
+    *("node_modules/", ".nyc_output/", ".DS_Store"),
+    *(".aider.chat.*", ".aider.input.*", ".aider.tags.*"),
 )
 """What tools leave behind in a repository that has no .gitignore for them."""
 

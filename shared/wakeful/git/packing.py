@@ -1,0 +1,38 @@
+"""Keeps a mirror's objects in few files, and drops none of them."""
+
+from pathlib import Path
+
+import structlog
+
+from wakeful.git.command import GitError, git
+from wakeful.locks import try_lock
+
+# The numbers at which git itself would tidy up.
+MOST_LOOSE = 6700
+MOST_PACKS = 50
+
+log = structlog.get_logger()
+
+
+async def repack_if_crowded(mirror: Path, lock_file: Path) -> None:
+    """Roll the loose objects and the small packs into one, unless the mirror is busy.
+
+    Checkouts borrow these objects, and a task's commits have no ref. A geometric repack asks
+    nothing of refs, and leaves the large pack of the first clone alone.
+    """
+    if not _is_crowded(mirror / "objects"):
+        return
+    with try_lock(lock_file) as held:
+        if held is None:
+            return
+        options = ("--geometric=2", "-d", "-n", "--quiet", "--no-write-bitmap-index")
+        try:
+            await git("repack", *options, cwd=mirror, variables={"GIT_DIR": "."}, inherit=[held])
+        except GitError as error:
+            log.warning("mirror not repacked", mirror=str(mirror), error=str(error))
+
+
+def _is_crowded(objects: Path) -> bool:
+    # Names are spread evenly over 256 folders, so one of them stands for all.
+    loose = 256 * len(list(objects.glob("00/[0-9a-f]*")))
+    return loose > MOST_LOOSE or len(list(objects.glob("pack/pack-*.idx"))) > MOST_PACKS
