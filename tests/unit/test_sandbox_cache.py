@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.unit.sandbox_rig import Site, output
+from tests.unit.sandbox_rig import Site, output, write
 from wakeful.sandbox import bubblewrap
 from wakeful.toolchain import Toolchain
 
@@ -57,3 +57,13 @@ async def test_a_setup_that_fails_on_base_still_runs_on_the_commit_that_mends_it
     site.base = await site.commit({"install.sh": "exit 1"})
     _, said = await set_up(site, "gate", await site.commit({"install.sh": INSTALL}))
     assert said == "downloading\n"
+
+
+async def test_pnpm_is_sent_to_the_cache_by_nothing_that_npm_warns_of(site):
+    store = site.home / ".cache/pnpm-store"
+    asked = "cat ~/.config/pnpm/rc; echo $pnpm_config_store_dir $npm_config_store_dir"
+    assert await output(await site.box(), asked) == f"store-dir={store}\n{store}"
+
+    theirs = write(site.home / ".config/tool")
+    box = await site.box(mount=(str(theirs.parent),))
+    assert await output(box, "ls ~/.config") == "tool"

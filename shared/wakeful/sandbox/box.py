@@ -19,12 +19,14 @@ from wakeful.git.mirror import Mirror
 from wakeful.model import Sha
 from wakeful.process import Exit, Launch, Peer, Sink
 from wakeful.sandbox import bubblewrap, policy
-from wakeful.sandbox.cache import Cache, cache_variables
+from wakeful.sandbox.cache import Cache, cache_variables, show_pnpm_store
 from wakeful.sandbox.host import Host, survey
 from wakeful.sandbox.variables import FIXED, inherited
 from wakeful.sandbox.view import Mount, View
 from wakeful.settings import Settings
 from wakeful.toolchain import Toolchain
+
+Role = Literal["coder", "gate"]
 
 
 class Grant(Struct, frozen=True):
@@ -56,7 +58,7 @@ class Box:
         self,
         *,
         settings: Settings,
-        role: Literal["coder", "gate"],
+        role: Role,
         mirror: Mirror,
         tree: Path,
         scratch: Path,
@@ -155,6 +157,7 @@ class Box:
         home = Path.home()
         downloads = self._downloads or await self._cache.borrow(self._private)
         view.put(home.resolve() / ".cache", downloads)
+        show_pnpm_store(view, home, self._private)
         view.show([self._private / "bin", self._private / "bin/uv"])
         view.show([self.tree, self.scratch], "write")
         return _Surroundings({"HOME": str(home)} | cache_variables(home) | variables, view)

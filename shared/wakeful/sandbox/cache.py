@@ -17,14 +17,17 @@ from wakeful.locks import lock
 from wakeful.model import Sha
 from wakeful.process import Launch
 from wakeful.sandbox import bubblewrap
-from wakeful.sandbox.view import Mount
+from wakeful.sandbox.indexes import config_folder
+from wakeful.sandbox.view import Mount, View
+
+_PNPM_STORE = "pnpm-store"
 
 
 def cache_variables(home: Path) -> dict[str, str]:
     """Sends to ~/.cache the tools that keep their downloads elsewhere."""
     folders = {
         "npm_config_cache": "npm",
-        "npm_config_store_dir": "pnpm-store",
+        "pnpm_config_store_dir": _PNPM_STORE,
         "YARN_GLOBAL_FOLDER": "yarn-berry",
         "GOMODCACHE": "go-modules",
         "CARGO_HOME": "cargo",
@@ -33,6 +36,15 @@ def cache_variables(home: Path) -> dict[str, str]:
     if not (home / ".local/share/uv/python").exists():
         folders["UV_PYTHON_INSTALL_DIR"] = "pythons"
     return {name: str(home / ".cache" / folder) for name, folder in folders.items()}
+
+
+def show_pnpm_store(view: View, home: Path, private: Path) -> None:
+    """pnpm before 11 reads only npm's variables, and npm warns of one that it does not know."""
+    (private / "pnpmrc").write_text(f"store-dir={home / '.cache' / _PNPM_STORE}\n")
+    # XDG_CONFIG_HOME reaches only some commands.
+    for folder in (home.resolve() / ".config", config_folder()):
+        if view.is_private(folder / "pnpm/rc"):
+            view.put(folder / "pnpm/rc", Mount("read", private / "pnpmrc"))
 
 
 class Cache:

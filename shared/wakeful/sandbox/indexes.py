@@ -18,7 +18,7 @@ _NAMED_FILE = re.compile(
 def show_indexes(view: View, home: Path, private: Path) -> None:
     """`home` is the home folder as the sandbox has it. Edited copies are kept in `private`."""
     cargo = Path(os.environ.get("CARGO_HOME") or home / ".cargo")
-    files = {home / ".config" / name: _config_folder() / name for name in _IN_CONFIG}
+    files = {home / ".config" / name: config_folder() / name for name in _IN_CONFIG}
     files |= {home / name: home / name for name in _IN_HOME}
     files |= {home / ".cache/cargo" / name: cargo / name for name in ("config", "config.toml")}
     for place, file in files.items():
@@ -33,14 +33,14 @@ def show_indexes(view: View, home: Path, private: Path) -> None:
 
 def pip_index_for_uv() -> dict[str, str]:
     """Detected setup runs uv, which reads none of pip's configuration."""
-    configured = (Path("/etc/uv/uv.toml"), _config_folder() / "uv/uv.toml")
+    configured = (Path("/etc/uv/uv.toml"), config_folder() / "uv/uv.toml")
     named = ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_CONFIG_FILE")
     if any(map(_read, configured)) or any(name in os.environ for name in named):
         return {}
     pip = configparser.RawConfigParser(strict=False)
     files: list[str | Path] = ["/etc/xdg/pip/pip.conf", "/etc/pip.conf"]
     files += [Path.home() / ".pip/pip.conf"]
-    files += [_config_folder() / "pip/pip.conf", os.environ.get("PIP_CONFIG_FILE", os.devnull)]
+    files += [config_folder() / "pip/pip.conf", os.environ.get("PIP_CONFIG_FILE", os.devnull)]
     with suppress(configparser.Error, UnicodeError):
         pip.read(files)
     index = os.environ.get("PIP_INDEX_URL")
@@ -65,7 +65,7 @@ def _files_named_in(text: str) -> list[Path]:
     return [Path(name.strip()) for name in _NAMED_FILE.findall(text)]
 
 
-def _config_folder() -> Path:
+def config_folder() -> Path:
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
 
 

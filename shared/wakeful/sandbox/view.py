@@ -70,6 +70,11 @@ class View:
                 reached = step
         return reached
 
+    def is_private(self, place: Path) -> bool:
+        """Whether a file can be put there without making one among the user's own."""
+        holder = self._holder(place)
+        return holder is not None and self._mounts[holder].kind == "private"
+
     def arguments(self) -> list[str]:
         """The view as options of bubblewrap. Readies the places in private folders for it."""
         options: list[str | Path] = []

@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -13,11 +13,9 @@ from wakeful.git.checkout import check_out
 from wakeful.git.command import git
 from wakeful.git.mirror import Mirror
 from wakeful.model import Sha
-from wakeful.sandbox import Box
+from wakeful.sandbox import Box, Role
 from wakeful.settings import Settings
 from wakeful.toolchain import Toolchain
-
-Role = Literal["coder", "gate"]
 
 
 class GateFault(WakefulError):
