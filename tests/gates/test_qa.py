@@ -246,13 +246,17 @@ async def test_setup_that_fails_on_the_target_too_is_the_gates_fault(court):
 
 
 async def test_finding_holds_a_failure_that_was_printed_long_before_the_end(court):
-    talk = "echo 'not ok 1 sums'; echo '  expected: 3'; seq -f 'ok %g' 2 999; exit 1"
+    talk = (
+        "seq -f 'Error: logged %g' 9; seq -f 'not ok %g later # TODO' 9; "
+        "echo 'not ok 1 sums'; echo '  expected: 3'; seq -f 'ok %g' 2 99999; exit 1"
+    )
     court.begin(SHOP, test=f"if [ -e broken ]; then {talk}; fi")
 
     verdict = await court.judge({"broken": "yes"})
 
     assert "not ok 1 sums\n  expected: 3\n" in verdict.findings
-    assert "ok 999" in verdict.findings
+    assert "TODO\n" not in verdict.findings
+    assert "ok 99999" in verdict.findings
 
 
 async def test_red_base_without_per_test_results_is_refused(court):

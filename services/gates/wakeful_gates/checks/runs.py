@@ -1,7 +1,7 @@
 """One run of setup and the tests in a checkout, and the stored run of a tree."""
 
+import asyncio
 import hashlib
-import re
 
 import msgspec
 from msgspec import Struct
@@ -9,17 +9,13 @@ from msgspec.structs import replace
 
 from wakeful.model import Sha
 from wakeful.sandbox import Box
-from wakeful.text import duration, plain, tail
+from wakeful.text import duration, tail
 from wakeful_gates.checks.bench import Bench, GateFault
+from wakeful_gates.checks.excerpts import Excerpt
 from wakeful_gates.checks.reporting import Plan, run_reported
 from wakeful_gates.checks.reports import Tests, having
 
 _FORMAT = 1
-_KEPT = 2000
-# The line that marks a failure, and the indented lines beneath it.
-_FAILURE = re.compile(
-    r"^[ \t]{0,16}(?:not ok\b|FAIL|[✗✖✕●] |\w{0,30}Error:).*\n(?:[ \t].*\n){0,8}", re.MULTILINE
-)
 
 
 class Run(Struct, frozen=True, kw_only=True):
@@ -59,17 +55,16 @@ async def set_up(bench: Bench, box: Box, *, quiet: bool = False) -> Run | None:
 async def run_command(bench: Bench, box: Box, plan: Plan, *, quiet: bool = False) -> Run:
     log = (lambda _: None) if quiet else bench.log
     log(f"$ {plan.command}\n")
-    reported = await run_reported(box, plan, bench.settings, log)
-    status, printed = reported.ended.status, reported.ended.output
-    output = tail(printed) if status == 0 else _failures_and_end(printed)
+    excerpt = Excerpt()
+
+    def keep(text: str) -> None:
+        excerpt.feed(text)
+        log(text)
+
+    reported = await run_reported(box, plan, bench.settings, keep)
+    status, end = reported.ended.status, reported.ended.output
+    output = tail(end) if status == 0 else await asyncio.to_thread(excerpt.with_end, end)
     return Run(command=plan.command, status=status, output=output, tests=reported.tests)
-
-
-def _failures_and_end(printed: str) -> str:
-    """Many runners print a failure where it happens, and go on for pages."""
-    failures = _FAILURE.findall(plain(printed[:-_KEPT]))
-    early = "".join(failure[:400].rstrip() + "\n" for failure in failures[:5])
-    return early + tail(printed, _KEPT)
 
 
 async def run_tests(bench: Bench, box: Box, plan: Plan, *, quiet: bool = False) -> Run:
