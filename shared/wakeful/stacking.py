@@ -7,11 +7,10 @@ from uuid import UUID
 from msgspec import Struct
 
 from wakeful.errors import WakefulError
-from wakeful.git.mirror import Mirror
-from wakeful.model import Sha, Status
-from wakeful.service.jobs import persist
-from wakeful.store import bundles, pulls
-from wakeful.store.connection import Connection, Database
+from wakeful.model import Project, Sha, Status
+from wakeful.service.worker import Worker
+from wakeful.store import pulls
+from wakeful.store.connection import Connection
 from wakeful.store.pulls import Footing, Pull, Revision
 
 # A fixed date gives the same commit to the engine and to the gates.
@@ -116,11 +115,11 @@ class Stack:
 class Stacker:
     """Puts the work of open pull requests together, in a mirror."""
 
-    def __init__(self, database: Database, project: UUID, mirror: Mirror, stack: Stack) -> None:
+    def __init__(self, worker: Worker, project: Project, stack: Stack) -> None:
         self.stack = stack
-        self._database = database
+        self._worker = worker
         self._project = project
-        self._mirror = mirror
+        self._mirror = worker.workspace.mirror(project)
 
     async def footing(self, task: int, base: Sha) -> Footing:
         """Base, a parent's head, or that head and one commit with all else that the task needs."""
@@ -165,11 +164,8 @@ class Stacker:
         revision = self.stack.revision(task)
         assert revision
         for commit in (revision.footing.commit, revision.head):
-            await self.restore(commit)
+            await self._worker.restore(self._project, commit)
         return revision
-
-    async def restore(self, commit: Sha) -> None:
-        await persist(lambda: bundles.restore(self._database, self._project, self._mirror, commit))
 
     async def _is_enough(self, task: int, top: Revision, others: set[int]) -> bool:
         if not others <= top.footing.holds.keys():

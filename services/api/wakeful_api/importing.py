@@ -11,8 +11,6 @@ from msgspec.structs import replace
 from wakeful.backlog import Backlog, BacklogTask, make_key, unknown_after
 from wakeful.forge import ISSUES
 from wakeful.machine import people
-from wakeful.machine.change import Change
-from wakeful.model import Task
 from wakeful.store import tasks
 from wakeful.store.funnel import Transaction
 from wakeful.wire import Imported
@@ -57,18 +55,19 @@ async def import_backlog(tx: Transaction, backlog: Backlog) -> Imported:
     ]
 
     repurposed = [now[d.key] for d in changed if now[d.key].id in matching.repurposed]
-    emptied = [bare for task in repurposed if (bare := _without_its_past(task)) != task]
-    now |= {task.key: task for task in emptied}
+    emptied = [people.repurpose(task) for task in repurposed]
+    bare = {change.task.key: change.task for change in emptied if change.task}
+    now |= bare
     warnings += [
-        f"{task.key} asks for other work than it did, so its saved work and notes are dropped."
-        for task in emptied
+        f"{key} asks for other work than it did, so its saved work and notes are dropped."
+        for key in bare
     ]
 
     rewritten = {draft.key for draft in changed}
     await _note_places(tx, [(draft, known) for draft, known in old if draft.key not in rewritten])
     await new_tasks.write(tx, new, changed)
     await tx.apply(
-        *(Change(task=task) for task in emptied),
+        *emptied,
         *(people.cancel(now[key], left_file=True) for key in cancelled),
         *(people.reopen(now[key]) for key in back),
     )
@@ -87,10 +86,6 @@ async def import_backlog(tx: Transaction, backlog: Backlog) -> Imported:
         cancelled=cancelled,
         warnings=warnings,
     )
-
-
-def _without_its_past(task: Task) -> Task:
-    return replace(task, work=None, unsaved_round=None, feedback=None, note=None, question=False)
 
 
 def _outside_after(backlog: Backlog, stored: Sequence[Known]) -> dict[str, set[str]]:

@@ -7,10 +7,10 @@ from prometheus_client import Counter
 
 from wakeful.bus.connection import Bus
 from wakeful.environment import Environment
+from wakeful.service.probes import Probes
 from wakeful.service.runner import repeating
 from wakeful.store import events
 from wakeful.store.connection import Database
-from wakeful.telemetry.probes import Probes
 from wakeful_drain import notifications, retention
 from wakeful_drain.publishing import BATCH, publish_batch
 

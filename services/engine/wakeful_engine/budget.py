@@ -5,14 +5,12 @@ from contextlib import suppress
 
 from asyncpg import Record
 
+from wakeful.allowance import Allowance
 from wakeful.coders import choose
-from wakeful.endings import GaveUp, Stopped
 from wakeful.errors import WakefulError
 from wakeful.model import Agent, HeldBack, Task
 from wakeful.settings import Settings
-from wakeful.store.attempts import Allowance
 from wakeful.store.funnel import Transaction
-from wakeful.text import dollars
 
 # The day is its whole hours, and the costs of what is left of the hour in which it began.
 _DAY = """
@@ -98,18 +96,6 @@ class Purse:
         if self._costliest is None:
             self._costliest = int(await self._tx.db.fetchval(_COSTLIEST, self._tx.project.id))
         return self._costliest
-
-
-def ran_out(key: str, allowance: Allowance, spent_micros: int | None) -> GaveUp | Stopped:
-    """How a round ends when its money does. `allowance` is what it began with."""
-    if not allowance.partial:
-        more = f"`wakeful task unblock {key} --budget DOLLARS` gives it a new total."
-        return GaveUp("policy", f"The task's budget is used up. {more}")
-    if spent_micros or not allowance.micros:
-        return Stopped("Its share of the daily budget is used up.")
-    # Sent back to `todo`, it would be claimed again with the same amount, for ever.
-    left = dollars(allowance.micros)
-    return GaveUp("policy", f"The {left} left of the daily budget is too little for the coder.")
 
 
 def _limit(settings: Settings, name: str, micros: int | None) -> int | None:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 from uuid import UUID, uuid4
 
+from wakeful.allowance import Allowance
 from wakeful.faults import Step
 from wakeful.machine import agents as machine
 from wakeful.machine.change import Change, Event
@@ -11,7 +12,6 @@ from wakeful.model import Agent, AwaitingGate, Idle, Task
 from wakeful.service.worker import Worker
 from wakeful.settings import Settings
 from wakeful.store import attempts, tasks
-from wakeful.store.attempts import Allowance
 from wakeful.store.funnel import Transaction
 from wakeful.store.leases import Lease
 from wakeful_engine import records

@@ -13,7 +13,7 @@ from wakeful.git.remote import retry_delays
 from wakeful.git.snapshot import undo_edits, untracked
 from wakeful.model import Project, Sha, Task
 from wakeful.sandbox import Box
-from wakeful.service.jobs import persist
+from wakeful.service.tenure import Tenure
 from wakeful.service.worker import Worker
 from wakeful.stacking import Stack, Stacker
 from wakeful.store import bundles
@@ -34,15 +34,15 @@ class Prepared(Struct, frozen=True):
 
 
 async def prepare(
-    worker: Worker, project: Project, task: Task, record: RoundRecord, log: Callable[[str], None]
+    tenure: Tenure, project: Project, task: Task, record: RoundRecord, log: Callable[[str], None]
 ) -> Prepared:
-    settings, work = project.settings, task.work
+    worker, settings, work = tenure.worker, project.settings, task.work
     mirror = worker.workspace.mirror(project)
     worktree = Worktree(mirror, record.worktree)
     heads = await _fetch(mirror, log)
     _, base = base_of(project, settings, heads)
     if settings.deliver == "pr":
-        tip = await _footing(worker, project, task, record, base)
+        tip = await _footing(tenure, project, task, base)
     else:
         tip = heads.get(settings.target, base)
     noop = settings.coder == "noop"
@@ -58,7 +58,7 @@ async def prepare(
         note, conflicts = Note(record.id, tip, work.commit, earlier.leave_out), list[str]()
     else:
         if work:
-            await persist(lambda: bundles.restore(worker.database, project.id, mirror, work.commit))
+            await worker.restore(project, work.commit)
         start, conflicts = await worktree.make(task.key, tip, work)
         note, earlier = Note(record.id, tip, start, {}), None
 
@@ -92,35 +92,21 @@ async def _fetch(mirror: Mirror, log: Callable[[str], None]) -> dict[str, Sha]:
     return await mirror.fetch()
 
 
-async def _footing(
-    worker: Worker, project: Project, task: Task, record: RoundRecord, base: Sha
-) -> Sha:
+async def _footing(tenure: Tenure, project: Project, task: Task, base: Sha) -> Sha:
     """A commit with the work of all that the task comes after, merged or not."""
-
-    async def read() -> Stack:
-        async with worker.transaction(project.id) as tx:
-            return await Stack.read(tx.db, project.id, task.id)
-
-    stack, mirror = await persist(read), worker.workspace.mirror(project)
+    mirror = tenure.worker.workspace.mirror(project)
+    stack = await tenure.read(lambda tx: Stack.read(tx.db, project.id, task.id))
     if stack.landed_parents(task.id):
         # One of them may have been merged since the fetch.
         _, base = base_of(project, project.settings, await mirror.fetch())
-    footing = await Stacker(worker.database, project.id, mirror, stack).footing(task.id, base)
+    footing = await Stacker(tenure.worker, project, stack).footing(task.id, base)
     if footing.parent and footing.commit != (head := footing.holds[footing.parent]):
         bundle = await mirror.bundle(footing.commit, head)
-
-        async def write() -> None:
-            async with worker.transaction(project.id, lease=record.id) as tx:
-                await bundles.save(tx.db, project.id, bundle)
-
-        await persist(write)
+        await tenure.write(lambda tx: bundles.save(tx.db, project.id, bundle), lock=False)
     return footing.commit
 
 
 async def _saved_as(worker: Worker, round: UUID) -> Sha | None:
-    async def read() -> Sha | None:
-        async with worker.database.connection() as db:
-            commit: Sha | None = await db.fetchval("SELECT commit FROM rounds WHERE id = $1", round)
-            return commit
-
-    return await persist(read)
+    query = "SELECT commit FROM rounds WHERE id = $1"
+    row = await worker.database.read(lambda db: db.fetchrow(query, round))
+    return row["commit"] if row else None

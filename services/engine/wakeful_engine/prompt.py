@@ -11,7 +11,6 @@ from wakeful.git.command import GitError, fields
 from wakeful.git.mirror import Mirror
 from wakeful.model import Brief, Project, Sha, Task
 from wakeful.recent import Recent
-from wakeful.service.jobs import persist
 from wakeful.service.worker import Worker
 from wakeful.store import tasks
 from wakeful.text import one_line
@@ -20,6 +19,15 @@ from wakeful_engine.preparation import Prepared
 _GUIDE_BYTES = 32 * 1024
 _EARLIER_TASKS = 10
 _FILES_EACH = 12
+_EARLIER = f"""
+    SELECT title, coalesce(landed, work_commit) FROM (
+        SELECT after AS id, true AS needed FROM dependencies WHERE task = $1
+        UNION ALL (
+            SELECT id, false FROM tasks
+            WHERE status = 'done' AND story = (SELECT story FROM tasks WHERE id = $1)
+            ORDER BY changed_at DESC LIMIT $2)
+    ) near JOIN tasks USING (id) WHERE {tasks.SATISFIES}
+    GROUP BY 1, 2 ORDER BY bool_or(needed) DESC, max(changed_at) DESC LIMIT $2"""
 
 _files_of: Recent[Sha, str] = Recent()
 
@@ -34,24 +42,8 @@ class Earlier(Struct, frozen=True):
 async def write(
     worker: Worker, project: Project, task: Task, prepared: Prepared, coder: Coder
 ) -> tuple[Brief, str]:
-    async def read() -> tuple[Brief, list[tuple[str, Sha]]]:
-        async with worker.database.connection() as db:
-            rows = await db.fetch(
-                f"""SELECT title, coalesce(landed, work_commit) AS landed FROM (
-                       SELECT after AS id, true AS needed FROM dependencies WHERE task = $1
-                       UNION ALL (
-                           SELECT id, false FROM tasks WHERE status = 'done'
-                           AND story = (SELECT story FROM tasks WHERE id = $1)
-                           ORDER BY changed_at DESC LIMIT $2)
-                   ) near JOIN tasks USING (id) WHERE {tasks.SATISFIES}
-                   GROUP BY 1, 2 ORDER BY bool_or(needed) DESC, max(changed_at) DESC
-                   LIMIT $2""",
-                task.id,
-                _EARLIER_TASKS,
-            )
-            return await tasks.brief(db, task.id), [(row["title"], row["landed"]) for row in rows]
-
-    brief, landed = await persist(read)
+    brief = await worker.database.read(lambda db: tasks.brief(db, task.id))
+    landed = await worker.database.read(lambda db: db.fetch(_EARLIER, task.id, _EARLIER_TASKS))
     mirror = worker.workspace.mirror(project)
     earlier = [Earlier(title, await _files(mirror, commit)) for title, commit in landed]
     guide = ""

@@ -8,6 +8,7 @@ from asyncpg import Record
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from wakeful.allowance import Allowance
 from wakeful.endings import RoundEnding, SmokeTested
 from wakeful.git.mirror import Bundle
 from wakeful.machine import agents as machine
@@ -15,7 +16,6 @@ from wakeful.model import Task, Work
 from wakeful.service.batches import Batches
 from wakeful.service.worker import Worker
 from wakeful.store import agents, attempts, bundles, leases, tasks, writes
-from wakeful.store.attempts import Allowance
 from wakeful.store.funnel import Transaction
 from wakeful.store.journal import Journal, stored_together
 from wakeful.store.leases import Lease

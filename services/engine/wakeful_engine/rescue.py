@@ -4,10 +4,10 @@ import structlog
 
 from wakeful.endings import Interrupted
 from wakeful.model import Project, Task
-from wakeful.service.jobs import persist
+from wakeful.service.tenure import Tenure
 from wakeful.service.worker import Worker
 from wakeful.store import tasks
-from wakeful.store.leases import Lease
+from wakeful.store.funnel import Transaction
 from wakeful_engine import records
 from wakeful_engine.records import Ended, RoundRecord, Saved
 from wakeful_engine.worktree import Worktree
@@ -17,29 +17,26 @@ log = structlog.get_logger()
 
 async def rescue_expired(worker: Worker) -> None:
     for lease in await worker.leases.take_over_expired(["round"], worker.environment.only_project):
-        worker.leases.start(lease, _rescue(worker, lease))
+        worker.leases.start(lease, _rescue(Tenure(worker, lease)))
 
 
-async def _rescue(worker: Worker, lease: Lease) -> None:
-    async def read() -> tuple[Project, Task, RoundRecord]:
-        async with worker.transaction(lease.project, lease=lease.token) as tx:
-            (row,) = await tx.db.fetch(
-                """SELECT r.* FROM agents a JOIN rounds r USING (attempt)
-                   WHERE a.id = $1 AND r.ended_at IS NULL""",
-                lease.subject,
-            )
-            task = await tasks.load(tx.db, lease.project, row["task"], lock=False)
-            return tx.project, task, RoundRecord.of(row)
+async def _rescue(tenure: Tenure) -> None:
+    lease = tenure.lease
 
-    project, task, record = await persist(read)
-    saved, whereabouts = await _salvage(worker, project, task, record)
+    async def read(tx: Transaction) -> tuple[Project, Task, RoundRecord]:
+        (row,) = await tx.db.fetch(
+            """SELECT r.* FROM agents a JOIN rounds r USING (attempt)
+               WHERE a.id = $1 AND r.ended_at IS NULL""",
+            lease.subject,
+        )
+        task = await tasks.load(tx.db, lease.project, row["task"], lock=False)
+        return tx.project, task, RoundRecord.of(row)
+
+    project, task, record = await tenure.read(read)
+    saved, whereabouts = await _salvage(tenure.worker, project, task, record)
     ending = Interrupted(whereabouts, retry=project.settings.on_interrupt == "retry")
-
-    async def end() -> None:
-        async with worker.transaction(lease.project, lease=lease.token, step="rescue") as tx:
-            await records.end(tx, [Ended(lease, record, ending, saved)])
-
-    await persist(end)
+    ended = Ended(lease, record, ending, saved)
+    await tenure.write(lambda tx: records.end(tx, [ended]), lock=False, step="rescue")
 
 
 async def _salvage(

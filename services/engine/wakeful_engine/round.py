@@ -8,23 +8,23 @@ from pathlib import Path
 import structlog
 
 from wakeful import endings
+from wakeful.allowance import Allowance
 from wakeful.coders import Coder, Job, choose
 from wakeful.endings import RoundEnding
 from wakeful.errors import WakefulError
 from wakeful.git.checkout import remove
 from wakeful.git.command import RemoteError
 from wakeful.git.snapshot import ChangeTooLargeError
-from wakeful.model import Project
+from wakeful.model import Outcome, Project
 from wakeful.sandbox import Box
-from wakeful.service.jobs import persist
+from wakeful.service.tenure import Tenure
 from wakeful.service.worker import Worker
 from wakeful.stacking import ParentsConflictError
 from wakeful.store import attempts
-from wakeful.store.attempts import Allowance
-from wakeful.store.connection import DatabaseAwayError
+from wakeful.store.connection import DatabaseAwayError, persist
 from wakeful.store.journal import Journal
 from wakeful.text import duration, one_line
-from wakeful_engine import budget, prompt
+from wakeful_engine import prompt
 from wakeful_engine.preparation import Prepared, prepare
 from wakeful_engine.records import Begun, Ended, Ends, Saved
 from wakeful_engine.worktree import Worktree
@@ -37,7 +37,7 @@ log = structlog.get_logger()
 class Round:
     def __init__(self, worker: Worker, project: Project, begun: Begun, ends: Ends) -> None:
         task, record = begun.task, begun.record
-        self.lease = begun.lease
+        self._tenure = Tenure(worker, begun.lease)
         self._begun = begun
         self._ends = ends
         self._worker = worker
@@ -61,7 +61,7 @@ class Round:
             ending = await self._supervise(held)
             ending, saved = await self._save(ending)
             self._journal.close()
-            ended = Ended(self.lease, self._record, ending, saved)
+            ended = Ended(self._begun.lease, self._record, ending, saved)
             await persist(lambda: self._ends.commit(ended, self._journal))
 
     async def _supervise(self, held: AsyncExitStack) -> RoundEnding:
@@ -88,16 +88,20 @@ class Round:
             await asyncio.sleep(WATCH_SECONDS)
             spent, allowed = self._journal.cost_micros, self._allowance.micros
             if spent is not None and allowed is not None and spent > allowed:
-                return budget.ran_out(self._task.key, self._allowance, spent)
-            with suppress(DatabaseAwayError):
-                if self._journal.has_news:
-                    fenced = self._worker.transaction(self._project.id, lease=self.lease.token)
-                    async with self._journal.stored_with(fenced):
-                        pass
-                async with self._worker.database.connection() as db:
-                    outcome = await attempts.outcome(db, self._record.attempt)
-                if outcome:
-                    return endings.Stopped(outcome.reason)
+                return self._ran_out()
+            if outcome := await self._outcome():
+                return endings.Stopped(outcome.reason)
+
+    async def _outcome(self) -> Outcome | None:
+        attempt = self._record.attempt
+        if self._journal.has_news:
+            return await self._tenure.glance(
+                lambda tx: attempts.outcome(tx.db, attempt), self._journal
+            )
+        with suppress(DatabaseAwayError):
+            async with self._worker.database.connection() as db:
+                return await attempts.outcome(db, attempt)
+        return None
 
     async def _work(self, held: AsyncExitStack) -> RoundEnding:
         try:
@@ -105,14 +109,16 @@ class Round:
                 coder = None if self._settings.coder == "noop" else choose(self._settings)
             except WakefulError as error:
                 return endings.Unavailable(str(error))
-            self._allowance = self._begun.allowance or await persist(self._read_allowance)
+            self._allowance = self._begun.allowance or await self._worker.database.read(
+                lambda db: attempts.left(db, self._record.attempt)
+            )
             if coder and self._allowance.micros == 0:
                 self._journal.spent(0)
-                return budget.ran_out(self._task.key, self._allowance, None)
+                return self._ran_out()
             try:
                 await held.enter_async_context(self._worktree.in_use())
                 prepared = await prepare(
-                    self._worker, self._project, self._task, self._record, self._journal.write
+                    self._tenure, self._project, self._task, self._record, self._journal.write
                 )
             except (WakefulError, OSError) as error:
                 if coder and isinstance(error, ParentsConflictError):
@@ -161,7 +167,7 @@ class Round:
                 "or split the task.",
             )
         if isinstance(ending, endings.OutOfBudget):
-            return budget.ran_out(self._task.key, self._allowance, self._journal.cost_micros)
+            return self._ran_out()
         return ending
 
     async def _smoke_test(self, prepared: Prepared) -> RoundEnding:
@@ -184,9 +190,11 @@ class Round:
             where = f"The files in {self._worktree.tree} could not be saved"
             return endings.Crashed(f"{where}: {error}"), None
 
-    async def _read_allowance(self) -> Allowance:
-        async with self._worker.database.connection() as db:
-            return await attempts.left(db, self._record.attempt)
+    def _ran_out(self) -> RoundEnding:
+        short = self._allowance.ran_out(self._task.key, "the coder", self._journal.cost_micros)
+        if short.requeues:
+            return endings.Stopped(short.reason)
+        return endings.GaveUp("policy", short.reason)
 
 
 def _fresh_files(box: Box, text: str) -> tuple[Path, Path]:

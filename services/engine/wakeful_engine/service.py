@@ -2,13 +2,13 @@
 
 from wakeful.bus import messages
 from wakeful.bus.connection import Bus
-from wakeful.bus.consumer import Consumer
 from wakeful.environment import Environment
+from wakeful.service.consumer import Consumer
 from wakeful.service.jobs import wait
+from wakeful.service.probes import Probes
 from wakeful.service.runner import repeating
 from wakeful.service.worker import Worker
 from wakeful.telemetry.metrics import workload
-from wakeful.telemetry.probes import Probes
 from wakeful_engine import janitor, rescue
 from wakeful_engine.wakes import Wakes
 

@@ -7,11 +7,10 @@ from uuid import UUID
 
 import structlog
 
-from wakeful.bus.consumer import NotNowError
 from wakeful.bus.messages import Message
 from wakeful.errors import NotFoundError
 from wakeful.service.batches import Batches
-from wakeful.service.jobs import persist
+from wakeful.service.consumer import NotNowError
 from wakeful.service.worker import Worker
 from wakeful.store import leases, tasks
 from wakeful.store.connection import DatabaseAwayError
@@ -89,7 +88,8 @@ class Wakes:
                     await look.advance(tx)
             except DatabaseAwayError:
                 # The commit may have gone through unheard, and then the rounds are ours to run.
-                if not look.begun or not await persist(lambda: self._holds(look)):
+                tokens = [begun.lease.token for begun in look.begun]
+                if not tokens or not await worker.database.read(lambda db: leases.held(db, tokens)):
                     raise
         except NotFoundError:
             pass
@@ -102,10 +102,6 @@ class Wakes:
         finally:
             self._starting -= look.places
         return [name not in look.unsettled for name in names]
-
-    async def _holds(self, look: Look) -> bool:
-        async with self._worker.database.connection() as db:
-            return bool(await leases.held(db, [begun.lease.token for begun in look.begun]))
 
     async def _look_at_all(self, condition: str) -> None:
         async with self._worker.database.connection() as db:

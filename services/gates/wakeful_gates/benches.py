@@ -13,10 +13,9 @@ from wakeful.errors import WakefulError
 from wakeful.git.checkout import remove, remove_old_spares, retire
 from wakeful.locks import lock, try_lock
 from wakeful.model import Project
-from wakeful.service.jobs import persist
-from wakeful.service.worker import Worker
+from wakeful.service.tenure import Tenure
 from wakeful.store.journal import Journal
-from wakeful.store.leases import Lease, LeaseLostError
+from wakeful.store.leases import LeaseLostError
 from wakeful.toolchain import find_toolchain
 from wakeful.workspace import Workspace, base_of
 from wakeful_gates.checks import Bench, GateFault, ReviewBudgetError
@@ -30,8 +29,7 @@ log = structlog.get_logger()
 
 
 async def on_bench(
-    worker: Worker,
-    lease: Lease,
+    tenure: Tenure,
     project: Project,
     check: Callable[[Bench], Awaitable[T]],
     *,
@@ -42,7 +40,7 @@ async def on_bench(
     delays = list(RETRY_DELAYS)
     while True:
         try:
-            return await _try(worker, lease, project, check, journal, budget_micros)
+            return await _try(tenure, project, check, journal, budget_micros)
         except (ReviewBudgetError, LeaseLostError):
             raise
         except Exception as error:
@@ -72,13 +70,13 @@ async def remove_abandoned(workspace: Workspace) -> None:
 
 
 async def _try(
-    worker: Worker,
-    lease: Lease,
+    tenure: Tenure,
     project: Project,
     check: Callable[[Bench], Awaitable[T]],
     journal: Journal | None,
     budget_micros: int | None,
 ) -> T:
+    worker = tenure.worker
     settings, mirror = project.settings, worker.workspace.mirror(project)
     # How to test is read from base, where no task can have changed it.
     _, base = base_of(project, settings, await mirror.latest_heads())
@@ -89,7 +87,7 @@ async def _try(
         settings=settings,
         toolchain=await find_toolchain(mirror, base, settings),
         folder=folder,
-        baselines=_Baselines(worker, lease),
+        baselines=_Baselines(tenure),
         log=journal.write if journal else lambda _: None,
         budget_micros=None if budget_micros is None else max(budget_micros - earlier, 0),
         spent=lambda micros: journal.spent(earlier + micros) if journal else None,
@@ -107,28 +105,20 @@ async def _try(
 
 
 class _Baselines:
-    def __init__(self, worker: Worker, lease: Lease) -> None:
-        self._worker = worker
-        self._lease = lease
+    _GET = "SELECT value FROM baselines WHERE project = $1 AND key = $2"
+    _PUT = """INSERT INTO baselines VALUES ($1, $2, $3)
+              ON CONFLICT (project, key) DO UPDATE SET value = $3, at = now()"""
+
+    def __init__(self, tenure: Tenure) -> None:
+        self._tenure = tenure
+        self._project = tenure.lease.project
 
     async def get(self, key: str) -> bytes | None:
-        async def read() -> bytes | None:
-            async with self._worker.database.connection() as db:
-                query = "SELECT value FROM baselines WHERE project = $1 AND key = $2"
-                value: bytes | None = await db.fetchval(query, self._lease.project, key)
-                return value
-
-        return await persist(read)
+        database = self._tenure.worker.database
+        row = await database.read(lambda db: db.fetchrow(self._GET, self._project, key))
+        return row["value"] if row else None
 
     async def put(self, key: str, value: bytes) -> None:
-        async def write() -> None:
-            async with self._worker.transaction(self._lease.project, lease=self._lease.token) as tx:
-                await tx.db.execute(
-                    """INSERT INTO baselines VALUES ($1, $2, $3)
-                       ON CONFLICT (project, key) DO UPDATE SET value = $3, at = now()""",
-                    self._lease.project,
-                    key,
-                    value,
-                )
-
-        await persist(write)
+        await self._tenure.write(
+            lambda tx: tx.db.execute(self._PUT, self._project, key, value), lock=False
+        )

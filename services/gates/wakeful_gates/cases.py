@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Any
+from uuid import uuid4
 
 import msgspec
 from msgspec import Struct
@@ -13,6 +14,7 @@ from wakeful.machine.change import NOTHING
 from wakeful.model import Brief, Project, Submission, Task, Work
 from wakeful.store import tasks
 from wakeful.store.funnel import Transaction
+from wakeful.store.journal import Journal
 from wakeful.text import one_line, storable
 
 FAULTS_THAT_PAUSE = 3
@@ -26,6 +28,9 @@ class Case(Struct, frozen=True):
     work: Work
     submission: Submission
     brief: Brief
+
+    def new_journal(self) -> Journal:
+        return Journal(uuid4(), self.task.id, self.task.rounds, self.submission.attempt)
 
 
 async def read_case(tx: Transaction, task_id: int) -> Case | None:

@@ -4,16 +4,16 @@ import asyncio
 from contextlib import suppress
 from uuid import UUID, uuid4
 
-from wakeful.bus.consumer import NotNowError
 from wakeful.errors import NotFoundError
 from wakeful.machine.change import WAKE_GATES
-from wakeful.service.jobs import persist
+from wakeful.service.consumer import NotNowError
+from wakeful.service.tenure import Tenure
 from wakeful.service.worker import Worker
 from wakeful.store import leases
-from wakeful.store.connection import DatabaseAwayError
+from wakeful.store.connection import DatabaseAwayError, persist
 from wakeful.store.funnel import Transaction
 from wakeful.store.leases import Lease
-from wakeful_gates.landing.lander import Lander
+from wakeful_gates.lander import Lander
 from wakeful_gates.landing.target import Failures
 from wakeful_gates.pulls import contact
 from wakeful_gates.review import review
@@ -98,11 +98,12 @@ class Dispatch:
         return True
 
     async def _work(self, lease: Lease) -> None:
+        tenure = Tenure(self._worker, lease)
         try:
             if lease.kind == "review":
-                await review(self._worker, lease)
+                await review(tenure)
             else:
-                await Lander(self._worker, lease, self._failures, self._contacts).run()
+                await Lander(tenure, self._failures, self._contacts).run()
             await persist(lambda: self._release(lease))
         except asyncio.CancelledError:
             # After a requested stop, the next replica need not wait for the lease to run out.

@@ -31,6 +31,11 @@ def reopened(task: Task, round: int, message: str) -> Change:
     return Change(task=waiting, events=(about(task, "pr.reopened", message),))
 
 
+def take_in(task: Task, work: Work) -> Change:
+    """Its work, with what a person has pushed to its branch."""
+    return Change(task=replace(task, work=work))
+
+
 def send_back(
     task: Task, round: int, work: Work, verdict: verdicts.Objection, settings: Settings
 ) -> Change:

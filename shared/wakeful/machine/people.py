@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from wakeful.errors import ConflictError
 from wakeful.machine.change import (
+    NOTHING,
     WAKE_GATES,
     Change,
     Event,
@@ -74,6 +75,12 @@ def cancel(task: Task, *, left_file: bool = False) -> Change:
         raise ConflictError(f"{task.key} is landing, and can no longer be cancelled.")
     reason = "It has left the backlog file." if left_file else "Cancelled."
     return give_up(replace(task, left_file=left_file), reason)
+
+
+def repurpose(task: Task) -> Change:
+    """Its backlog file asks for other work under its key, which its past would only mislead."""
+    bare = replace(task, work=None, unsaved_round=None, feedback=None, note=None, question=False)
+    return NOTHING if bare == task else Change(task=bare)
 
 
 def approve(task: Task) -> Change:

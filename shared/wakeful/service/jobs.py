@@ -1,16 +1,12 @@
-"""Work in the background, and work that is tried until Postgres is back."""
+"""Work in the background."""
 
 import asyncio
 import contextvars
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Coroutine
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import structlog
-
-from wakeful.store.connection import DatabaseAwayError
-
-T = TypeVar("T")
 
 log = structlog.get_logger()
 
@@ -47,15 +43,6 @@ class Jobs:
         self._running.discard(job)
         if not job.cancelled() and (error := job.exception()):
             log.error("job failed", exc_info=error)
-
-
-async def persist(action: Callable[[], Awaitable[T]]) -> T:
-    """Repeat an action for as long as Postgres is away. It must be safe to repeat."""
-    while True:
-        try:
-            return await action()
-        except DatabaseAwayError:
-            await asyncio.sleep(0.25)
 
 
 async def wait(event: asyncio.Event, seconds: float | None) -> None:

@@ -15,10 +15,10 @@ import structlog
 from wakeful.bus.connection import BusAwayError
 from wakeful.environment import Environment, read_environment
 from wakeful.errors import WakefulError
+from wakeful.service.probes import Probes
 from wakeful.store.connection import DatabaseAwayError
 from wakeful.store.migrate import migrate
 from wakeful.telemetry import logs, metrics
-from wakeful.telemetry.probes import Probes
 
 Step = Callable[[], Awaitable[object]]
 

@@ -7,8 +7,10 @@ from uuid import UUID
 
 from wakeful import faults
 from wakeful.environment import Environment
+from wakeful.model import Project, Sha
 from wakeful.service.jobs import Jobs
 from wakeful.service.leaseholder import Leaseholder
+from wakeful.store import bundles
 from wakeful.store.connection import Database
 from wakeful.store.funnel import Transaction, transaction
 from wakeful.workspace import Workspace
@@ -46,6 +48,10 @@ class Worker:
         return transaction(
             self.database, project, self.name, lock=lock, lease=lease, step=step, woken=woken
         )
+
+    async def restore(self, project: Project, commit: Sha) -> None:
+        """Make sure that this host's mirror has the commit."""
+        await bundles.restore(self.database, project.id, self.workspace.mirror(project), commit)
 
     async def close(self) -> None:
         await self.chores.finish(1)

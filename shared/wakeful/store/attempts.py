@@ -3,8 +3,7 @@
 from collections.abc import Collection, Iterable
 from uuid import UUID
 
-from msgspec import Struct
-
+from wakeful.allowance import Allowance
 from wakeful.model import Outcome, Task
 from wakeful.store import tasks, writes
 from wakeful.store.connection import Connection
@@ -17,13 +16,6 @@ _BEGIN = writes.insert(
 _END = writes.update(
     "attempts", "outcome text, reason text, counts boolean", "ended_at = now()", id="uuid"
 )
-
-
-class Allowance(Struct, frozen=True):
-    micros: int | None
-    """None is unlimited."""
-    partial: bool = False
-    """The daily budget, not the task's, is what bounds it."""
 
 
 def begin(claims: Iterable[tuple[UUID, int, str, Allowance]]) -> Write | None:
@@ -71,10 +63,12 @@ async def outcome(db: Connection, attempt: UUID) -> Outcome | None:
 
 async def left(db: Connection, attempt: UUID) -> Allowance:
     """What the attempt may still spend."""
-    (row,) = await db.fetch(
-        """SELECT partial, reserved_micros - (
+    ((reserved, partial, spent),) = await db.fetch(
+        """SELECT reserved_micros, partial, (
                SELECT coalesce(sum(micros), 0) FROM costs WHERE task = a.task AND attempt = a.id
-           ) AS micros FROM attempts a WHERE id = $1""",
+           ) FROM attempts a WHERE id = $1""",
         attempt,
     )
-    return Allowance(None if row["micros"] is None else max(int(row["micros"]), 0), row["partial"])
+    return Allowance(
+        None if reserved is None else max(reserved - int(spent), 0), partial, spent > 0
+    )

@@ -1,6 +1,7 @@
 """The `bundles` table: commits in Postgres, from which any host can have them back."""
 
 from contextlib import suppress
+from functools import partial
 from uuid import UUID
 
 from wakeful.git.command import GitError
@@ -26,15 +27,9 @@ async def restore(database: Database, project: UUID, mirror: Mirror, commit: Sha
     chain: list[Bundle] = []
     fetched = False
     while not await mirror.has(commit):
-        async with database.connection() as db:
-            row = await db.fetchrow(
-                "SELECT commit, prerequisite, data FROM bundles WHERE project = $1 AND commit = $2",
-                project,
-                commit,
-            )
-        if row:
-            chain.append(Bundle(*row.values()))
-            commit = row["prerequisite"]
+        if bundle := await database.read(partial(_load, project=project, commit=commit)):
+            chain.append(bundle)
+            commit = bundle.prerequisite
         elif not fetched:
             await mirror.fetch()
             fetched = True
@@ -48,3 +43,9 @@ async def restore(database: Database, project: UUID, mirror: Mirror, commit: Sha
             )
     for bundle in reversed(chain):
         await mirror.unbundle(bundle)
+
+
+async def _load(db: Connection, project: UUID, commit: Sha) -> Bundle | None:
+    query = "SELECT commit, prerequisite, data FROM bundles WHERE project = $1 AND commit = $2"
+    row = await db.fetchrow(query, project, commit)
+    return Bundle(*row.values()) if row else None

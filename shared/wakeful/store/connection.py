@@ -1,9 +1,9 @@
 """Connections to Postgres, and which of their errors pass."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import asyncpg
 import msgspec
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     Connection = asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
 else:
     Connection = asyncpg.pool.PoolConnectionProxy
+
+T = TypeVar("T")
 
 _AWAY = (
     OSError,
@@ -32,6 +34,15 @@ _PLAN_ONCE = {"plan_cache_mode": "force_generic_plan", "enable_seqscan": "off", 
 
 class DatabaseAwayError(Exception):
     """Postgres is down, full or busy. Trying again later may work."""
+
+
+async def persist(action: Callable[[], Awaitable[T]]) -> T:
+    """Repeat an action for as long as Postgres is away. It must be safe to repeat."""
+    while True:
+        try:
+            return await action()
+        except DatabaseAwayError:
+            await asyncio.sleep(0.25)
 
 
 class Database:
@@ -71,6 +82,15 @@ class Database:
                 # It is the rollback that failed, and a caller would try again after an outage.
                 raise asyncio.CancelledError from error
             raise DatabaseAwayError(str(error) or type(error).__name__) from error
+
+    async def read(self, query: Callable[[Connection], Awaitable[T]]) -> T:
+        """With no transaction, and as soon as Postgres is there."""
+
+        async def once() -> T:
+            async with self.connection() as db:
+                return await query(db)
+
+        return await persist(once)
 
     async def answers(self) -> bool:
         with suppress(DatabaseAwayError, TimeoutError):

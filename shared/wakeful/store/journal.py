@@ -72,11 +72,6 @@ class Journal:
     def has_news(self) -> bool:
         return bool(self._fresh or self._parts) or self.cost_micros != self._stored_cost
 
-    def stored_with(
-        self, transaction: AbstractAsyncContextManager[Transaction]
-    ) -> AbstractAsyncContextManager[Transaction]:
-        return stored_together([self], transaction)
-
 
 @asynccontextmanager
 async def stored_together(

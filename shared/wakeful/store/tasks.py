@@ -112,7 +112,7 @@ async def dependents(db: Connection, tasks: Sequence[int]) -> list[int]:
     return [row["task"] for row in rows]
 
 
-async def landed_dependents(db: Connection, task: int) -> list[str]:
+async def to_revert_with(db: Connection, task: Task, *, cascade: bool) -> list[str]:
     """The keys of the done tasks that come after this one, however indirectly."""
     rows = await db.fetch(
         """WITH RECURSIVE later AS (
@@ -120,15 +120,15 @@ async def landed_dependents(db: Connection, task: int) -> list[str]:
                UNION SELECT d.task FROM dependencies d JOIN later ON d.after = later.task)
            SELECT key FROM tasks JOIN later ON id = later.task
            WHERE status = 'done' ORDER BY position""",
-        task,
+        task.id,
     )
-    return [row["key"] for row in rows]
-
-
-def dependents_have_landed(key: str, later: Sequence[str]) -> ConflictError:
-    return ConflictError(
-        f"Tasks that come after {key} have landed: {', '.join(later)}. --cascade reverts them too."
-    )
+    later = [row["key"] for row in rows]
+    if later and not cascade:
+        raise ConflictError(
+            f"Tasks that come after {task.key} have landed: {', '.join(later)}. "
+            "--cascade reverts them too."
+        )
+    return later
 
 
 async def refresh_readiness(db: Connection, tasks: Sequence[int]) -> set[str]:

@@ -76,8 +76,7 @@ async def revert(
             raise ConflictError(f"{key} is {task.status}. Only a done task can be reverted.")
         if tx.project.settings.deliver == "pr":
             raise ConflictError(f"{key} is merged into base. Revert its pull request on the forge.")
-        if not cascade and (later := await tasks.landed_dependents(tx.db, task.id)):
-            raise tasks.dependents_have_landed(key, later)
+        await tasks.to_revert_with(tx.db, task, cascade=cascade)
         return await _ask(tx, "revert", {"key": key, "cascade": cascade})
 
 

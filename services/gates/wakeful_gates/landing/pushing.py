@@ -11,11 +11,9 @@ from wakeful.git.remote import checked_out_at
 from wakeful.machine import verdicts
 from wakeful.machine.change import Event
 from wakeful.model import Project, Sha
-from wakeful.service.jobs import persist
-from wakeful.service.worker import Worker
-from wakeful.store import bundles, tasks
+from wakeful.service.tenure import Tenure
+from wakeful.store import tasks
 from wakeful.store.funnel import Transaction
-from wakeful.store.leases import Lease
 from wakeful_gates import cases
 
 
@@ -59,13 +57,11 @@ async def stored(tx: Transaction) -> Landing | None:
     return msgspec.convert(found, Landing) if found else None
 
 
-async def settle(
-    worker: Worker, lease: Lease, project: Project, landing: Landing, *, inherited: bool
-) -> bool:
+async def settle(tenure: Tenure, project: Project, landing: Landing, *, inherited: bool) -> bool:
     """Carry out a stored landing, or find that it has been, or never can be: then it is False."""
-    mirror = worker.workspace.mirror(project)
+    mirror = tenure.worker.workspace.mirror(project)
     if inherited:
-        await persist(lambda: bundles.restore(worker.database, project.id, mirror, landing.commit))
+        await tenure.worker.restore(project, landing.commit)
     pushed = await _outcome(mirror, landing) if inherited else None
     if pushed is None:
         await refuse_if_checked_out(project, landing.target)
@@ -82,20 +78,17 @@ async def settle(
         task for task, commit in landing.tasks if pushed or await _is_on_a_branch(mirror, commit)
     ]
 
-    async def conclude() -> None:
-        async with worker.transaction(
-            project.id, lock=True, lease=lease.token, step="settle_landing"
-        ) as tx:
-            await tx.db.execute("DELETE FROM landings WHERE project = $1", project.id)
-            for task, commit in landing.tasks:
-                case = await cases.read_case(tx, task)
-                if case and case.submission.stage == "landing":
-                    verdict = verdicts.Landed(commit) if task in arrived else verdicts.LandingVoid()
-                    await cases.give(tx, case, verdict)
-            if pushed:
-                await note_down(tx, landing)
+    async def conclude(tx: Transaction) -> None:
+        await tx.db.execute("DELETE FROM landings WHERE project = $1", project.id)
+        for task, commit in landing.tasks:
+            case = await cases.read_case(tx, task)
+            if case and case.submission.stage == "landing":
+                verdict = verdicts.Landed(commit) if task in arrived else verdicts.LandingVoid()
+                await cases.give(tx, case, verdict)
+        if pushed:
+            await note_down(tx, landing)
 
-    await persist(conclude)
+    await tenure.write(conclude, step="settle_landing")
     return pushed
 
 

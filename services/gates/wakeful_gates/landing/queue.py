@@ -6,10 +6,7 @@ task that is to blame has failed alone.
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager
-from functools import partial
 from itertools import pairwise
-from uuid import uuid4
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -19,12 +16,10 @@ from wakeful.faults import Step
 from wakeful.git.command import GitError
 from wakeful.machine import verdicts
 from wakeful.model import Sha, Submission
-from wakeful.service.jobs import persist
-from wakeful.service.worker import Worker
+from wakeful.service.tenure import Action, Tenure
 from wakeful.store import bundles, tasks
 from wakeful.store.funnel import Transaction
-from wakeful.store.journal import Journal, stored_together
-from wakeful.store.leases import Lease
+from wakeful.store.journal import Journal
 from wakeful_gates import cases
 from wakeful_gates.benches import on_bench
 from wakeful_gates.cases import Case
@@ -51,9 +46,9 @@ class _Member(Struct, frozen=True):
     commit: Sha
 
 
-async def land(worker: Worker, lease: Lease, first: Case, now: Standing) -> None:
+async def land(tenure: Tenure, first: Case, now: Standing) -> None:
     """Land the task at the head of the queue, and with it those that may go along."""
-    queue = _Queue(worker, lease, first)
+    queue = _Queue(tenure, first)
     # On the tip that it was judged on, it needs no test, and so has nothing to share. Leave to
     # remove tests is one task's own, and must not cover the others.
     alone = first.work.base == now.tip or "test-removal" in first.brief.allow
@@ -61,29 +56,27 @@ async def land(worker: Worker, lease: Lease, first: Case, now: Standing) -> None
 
 
 class _Queue:
-    def __init__(self, worker: Worker, lease: Lease, first: Case) -> None:
-        self._worker = worker
-        self._lease = lease
+    def __init__(self, tenure: Tenure, first: Case) -> None:
+        self._tenure = tenure
         self._project = first.project
-        self._mirror = worker.workspace.mirror(first.project)
+        self._mirror = tenure.worker.workspace.mirror(first.project)
         self._journals: dict[int, Journal] = {}
 
     async def behind(self, first: Case) -> list[Case]:
-        async def read() -> list[Case] | None:
-            async with self._worker.transaction(self._project.id) as tx:
-                # A task that just misses a batch waits for the whole of its test.
-                if await tx.db.fetchval(_WORTH_WAITING, first.task.id):
-                    return None
-                rows = await tx.db.fetch(
-                    """SELECT id FROM tasks WHERE project = $1 AND stage = 'queued' AND id <> $2
-                         AND ready AND NOT 'test-removal' = ANY(allow)
-                       ORDER BY changed_at, id LIMIT $3""",
-                    *(self._project.id, first.task.id, MOST_AT_ONCE - 1),
-                )
-                found = [await cases.read_case(tx, id) for (id,) in rows]
-                return [case for case in found if case and case.submission.stage == "queued"]
+        async def read(tx: Transaction) -> list[Case] | None:
+            # A task that just misses a batch waits for the whole of its test.
+            if await tx.db.fetchval(_WORTH_WAITING, first.task.id):
+                return None
+            rows = await tx.db.fetch(
+                """SELECT id FROM tasks WHERE project = $1 AND stage = 'queued' AND id <> $2
+                     AND ready AND NOT 'test-removal' = ANY(allow)
+                   ORDER BY changed_at, id LIMIT $3""",
+                *(self._project.id, first.task.id, MOST_AT_ONCE - 1),
+            )
+            found = [await cases.read_case(tx, id) for (id,) in rows]
+            return [case for case in found if case and case.submission.stage == "queued"]
 
-        while (found := await persist(read)) is None:
+        while (found := await self._tenure.read(read)) is None:
             await asyncio.sleep(0.025)
         return found
 
@@ -111,11 +104,10 @@ class _Queue:
     async def _merge(self, waiting: Sequence[Case], tip: Sha) -> list[_Member]:
         """Only the first can be blamed for a conflict: the others' may be with what never lands."""
         batch: list[_Member] = []
-        restore = partial(bundles.restore, self._worker.database, self._project.id, self._mirror)
         for case in waiting:
             work = case.work
             try:
-                await persist(partial(restore, work.commit))
+                await self._tenure.worker.restore(self._project, work.commit)
                 merge = await self._mirror.merge(since=work.base, change=work.commit, onto=tip)
             except GitError as error:
                 if not batch:
@@ -154,9 +146,7 @@ class _Queue:
             return result
 
         try:
-            result = await on_bench(
-                self._worker, self._lease, self._project, check, journal=journals[0]
-            )
+            result = await on_bench(self._tenure, self._project, check, journal=journals[0])
         except GateFault as error:
             return cases.fault(error), []
         if result.passed:
@@ -177,22 +167,21 @@ class _Queue:
         made = await asyncio.gather(*(self._mirror.bundle(new, old) for old, new in steps))
         members = [member.case for member in batch]
 
-        async def store() -> bool:
-            async with self._transaction(members, "store_landing") as tx:
-                if await pushing.stored(tx):
-                    return True
-                # A task that was cancelled during the test is in the tree, so none of it lands.
-                held = await tasks.lock_keys(tx.db, tx.project.id, [c.task.key for c in members])
-                if set(map(Submission.of, held)) != {case.submission for case in members}:
-                    return False
-                for case, bundle in zip(members, made, strict=True):
-                    await cases.give(tx, case, verdicts.LandingStored())
-                    await bundles.save(tx.db, tx.project.id, bundle)
-                await pushing.store(tx, landing)
+        async def store(tx: Transaction) -> bool:
+            if await pushing.stored(tx):
                 return True
+            # A task that was cancelled during the test is in the tree, so none of it lands.
+            held = await tasks.lock_keys(tx.db, tx.project.id, [c.task.key for c in members])
+            if set(map(Submission.of, held)) != {case.submission for case in members}:
+                return False
+            for case, bundle in zip(members, made, strict=True):
+                await cases.give(tx, case, verdicts.LandingStored())
+                await bundles.save(tx.db, tx.project.id, bundle)
+            await pushing.store(tx, landing)
+            return True
 
-        if await persist(store) and await pushing.settle(
-            self._worker, self._lease, self._project, landing, inherited=False
+        if await self._write(store, members, "store_landing") and await pushing.settle(
+            self._tenure, self._project, landing, inherited=False
         ):
             return replace(now, pushed=landing.commit, built_on=now.base, last_tip=landing.commit)
         return None
@@ -200,26 +189,16 @@ class _Queue:
     async def _give(
         self, case: Case, verdict: verdicts.Verdict, results: Sequence[GateResult] = ()
     ) -> None:
-        async def write() -> None:
-            async with self._transaction([case]) as tx:
-                await cases.give(tx, case, verdict, results)
-
-        await persist(write)
+        await self._write(lambda tx: cases.give(tx, case, verdict, results), [case])
 
     def _journal(self, case: Case) -> Journal:
-        if case.task.id not in self._journals:
-            about = (case.task.id, case.task.rounds, case.submission.attempt)
-            self._journals[case.task.id] = Journal(uuid4(), *about)
-        return self._journals[case.task.id]
+        return self._journals.setdefault(case.task.id, case.new_journal())
 
-    def _transaction(
-        self, about: Sequence[Case], step: Step | None = None
-    ) -> AbstractAsyncContextManager[Transaction]:
+    async def _write(
+        self, action: Action[bool], about: Sequence[Case], step: Step | None = None
+    ) -> bool:
         """With what the tests printed for these tasks."""
-        fenced = self._worker.transaction(
-            self._project.id, lock=True, lease=self._lease.token, step=step
-        )
         journals = list(map(self._journal, about))
         for journal in journals:
             journal.close()
-        return stored_together(journals, fenced)
+        return await self._tenure.write(action, step=step, journals=journals)

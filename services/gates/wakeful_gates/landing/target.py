@@ -10,10 +10,9 @@ from wakeful.errors import WakefulError
 from wakeful.git.command import GitError
 from wakeful.git.remote import earlier_tips
 from wakeful.model import Brief, Project, Sha, Work
-from wakeful.service.jobs import persist
-from wakeful.service.worker import Worker
+from wakeful.service.tenure import Tenure
 from wakeful.store import bundles
-from wakeful.store.leases import Lease
+from wakeful.store.funnel import Transaction
 from wakeful.workspace import base_of
 from wakeful_gates import cases
 from wakeful_gates.benches import on_bench
@@ -49,12 +48,11 @@ class Standing(Struct, frozen=True):
 
 
 class Target:
-    def __init__(self, worker: Worker, lease: Lease, project: Project, failures: Failures) -> None:
+    def __init__(self, tenure: Tenure, project: Project, failures: Failures) -> None:
         self.name = project.settings.target
-        self.mirror = worker.workspace.mirror(project)
+        self.mirror = tenure.worker.workspace.mirror(project)
         self.warnings: list[str] = []
-        self._worker = worker
-        self._lease = lease
+        self._tenure = tenure
         self._project = project
         self._failures = failures
 
@@ -104,14 +102,10 @@ class Target:
     async def _survey(self) -> Standing:
         heads = await self.mirror.fetch()
         name, base = base_of(self._project, self._project.settings, heads)
-
-        async def read() -> tuple[Sha | None, Sha | None]:
-            async with self._worker.database.connection() as db:
-                query = "SELECT built_on, tip FROM targets WHERE project = $1 AND name = $2"
-                row = await db.fetchrow(query, self._project.id, self.name)
-            return (row["built_on"], row["tip"]) if row else (None, None)
-
-        built_on, last_tip = await persist(read)
+        query = "SELECT built_on, tip FROM targets WHERE project = $1 AND name = $2"
+        database = self._tenure.worker.database
+        row = await database.read(lambda db: db.fetchrow(query, self._project.id, self.name))
+        built_on, last_tip = (row["built_on"], row["tip"]) if row else (None, None)
         if self.name not in heads and last_tip == built_on:
             return Standing(name, base, None, None, None)
         return Standing(name, base, heads.get(self.name), built_on, last_tip)
@@ -197,8 +191,7 @@ class Target:
         """The commit, if it is still to be had."""
         if commit:
             with suppress(GitError):
-                database, id = self._worker.database, self._project.id
-                await persist(lambda: bundles.restore(database, id, self.mirror, commit))
+                await self._tenure.worker.restore(self._project, commit)
                 return commit
         return None
 
@@ -216,10 +209,7 @@ class Target:
         if await self.mirror.tree(tip) in [await self.mirror.tree(c) for c in (now.base, now.tip)]:
             return None
         result = await on_bench(
-            self._worker,
-            self._lease,
-            self._project,
-            lambda bench: retest(bench, _REBUILD, now.base, tip),
+            self._tenure, self._project, lambda bench: retest(bench, _REBUILD, now.base, tip)
         )
         return None if result.passed else cases.findings([result])
 
@@ -250,19 +240,16 @@ class Target:
         if landing.commit != now.base:
             bundle = await self.mirror.bundle(landing.commit, now.base)
 
-        async def write() -> None:
-            async with self._worker.transaction(
-                self._project.id, lock=True, lease=self._lease.token
-            ) as tx:
-                if bundle:
-                    await bundles.save(tx.db, tx.project.id, bundle)
-                if not needs_push:
-                    await pushing.note_down(tx, landing)
-                elif not await pushing.stored(tx):
-                    tx.step = "store_landing"
-                    await pushing.store(tx, landing)
+        async def write(tx: Transaction) -> None:
+            if bundle:
+                await bundles.save(tx.db, tx.project.id, bundle)
+            if not needs_push:
+                await pushing.note_down(tx, landing)
+            elif not await pushing.stored(tx):
+                tx.step = "store_landing"
+                await pushing.store(tx, landing)
 
-        await persist(write)
+        await self._tenure.write(write)
         return not needs_push or await pushing.settle(
-            self._worker, self._lease, self._project, landing, inherited=False
+            self._tenure, self._project, landing, inherited=False
         )

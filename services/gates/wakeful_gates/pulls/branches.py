@@ -52,7 +52,7 @@ async def settle(desk: Desk, pull: Pull) -> Pull:
     push, refusal = pull.pushing, None
     assert push
     head = push.revision.head
-    await desk.stacker.restore(head)
+    await desk.restore(head)
     pushed = await _outcome(desk, pull.branch, push)
     if pushed is None:
         try:

@@ -2,7 +2,8 @@
 
 from msgspec.structs import replace
 
-from wakeful.machine.change import Change, about
+from wakeful.machine import forge as machine
+from wakeful.machine.change import about
 from wakeful.model import Project, Sha, Work
 from wakeful.store import tasks
 from wakeful.store.funnel import Transaction
@@ -25,8 +26,7 @@ async def adopt(desk: Desk, pull: Pull) -> Pull:
     revision, brief = await as_pushed(desk, pull, tip), await desk.brief(pull.task)
     if not revision.empty and await desk.mirror.tree(tip) != await desk.mirror.tree(before.head):
         results = await on_bench(
-            desk.worker,
-            desk.lease,
+            desk.tenure,
             _without_reviewer(desk.project),
             lambda bench: checks.judge(bench, brief, revision.footing.commit, tip),
         )
@@ -36,8 +36,9 @@ async def adopt(desk: Desk, pull: Pull) -> Pull:
         if await tasks.load(tx.db, tx.project.id, pull.task) != task:
             return pull
         adopted = replace(pull, revision=revision, pushed_at=tx.now, fits_base=None, unsettled=True)
-        told = about(task, "pr.adopted", f"A person pushed {tip[:10]} to its branch.", commit=tip)
-        await tx.apply(Change(task=replace(task, work=work), events=(told,)))
+        await tx.apply(machine.take_in(task, work))
+        said = f"A person pushed {tip[:10]} to its branch."
+        tx.record(about(task, "pr.adopted", said, commit=tip))
         await store(tx, adopted)
         return adopted
 
@@ -47,8 +48,7 @@ async def adopt(desk: Desk, pull: Pull) -> Pull:
 async def absorb(desk: Desk, pull: Pull, work: Work, tip: Sha) -> tuple[Work, list[str]]:
     """A coder's work with what a person has pushed meanwhile, and the files that conflict."""
     assert pull.revision
-    for commit in (pull.revision.head, work.commit):
-        await desk.stacker.restore(commit)
+    await desk.restore(pull.revision.head, work.commit)
     merge = await desk.mirror.merge(since=pull.revision.head, change=tip, onto=work.commit)
     # What they merged in from base is base's, and must not count as the task's own.
     under = await _under(desk, work.base, [await history.merge_base(desk.mirror, tip, desk.base)])
@@ -61,13 +61,13 @@ async def as_pushed(desk: Desk, pull: Pull, tip: Sha) -> Revision:
     """The branch as a person has left it. They may have merged or rebased onto a newer footing."""
     before, mirror = pull.revision, desk.mirror
     assert before
-    await desk.stacker.restore(before.head)
+    await desk.restore(before.head)
     forks = []
     for candidate in (desk.base, *desk.stack.heads(desk.stack.parents(pull.task)).values()):
-        await desk.stacker.restore(candidate)
+        await desk.restore(candidate)
         forks.append(await history.merge_base(mirror, tip, candidate))
     start = before.footing.commit
-    await desk.stacker.restore(start)
+    await desk.restore(start)
     if not await mirror.contains(tip, before.head) and not await mirror.contains(tip, start):
         start = forks[0] or start
     under = await _under(desk, start, forks)

@@ -1,8 +1,7 @@
 """What every step of a pull request works with."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from datetime import datetime
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -12,13 +11,11 @@ from wakeful.machine import forge as machine
 from wakeful.machine import verdicts
 from wakeful.machine.change import Change, Event
 from wakeful.model import Brief, Project, Sha, Task, Work
-from wakeful.service.jobs import persist
-from wakeful.service.worker import Worker
+from wakeful.service.tenure import Tenure
 from wakeful.stacking import Stack, Stacker
 from wakeful.store import bundles, pulls, tasks
 from wakeful.store.funnel import Transaction
 from wakeful.store.journal import Journal
-from wakeful.store.leases import Lease
 from wakeful.store.pulls import Pull
 from wakeful.text import storable
 from wakeful.workspace import base_of
@@ -26,23 +23,25 @@ from wakeful_gates import checks
 from wakeful_gates.benches import on_bench
 from wakeful_gates.forges import Forge
 
-T = TypeVar("T")
-
 
 class Desk:
-    def __init__(self, worker: Worker, lease: Lease, project: Project, forge: Forge) -> None:
-        self.worker = worker
-        self.lease = lease
+    def __init__(self, tenure: Tenure, project: Project, forge: Forge) -> None:
+        self.tenure = tenure
+        self.read, self.write = tenure.read, tenure.write
         self.project = project
         self.forge = forge
-        self.mirror: Mirror = worker.workspace.mirror(project)
+        self.mirror: Mirror = tenure.worker.workspace.mirror(project)
         self.stack = Stack([], {})
         self.heads: dict[str, Sha] = {}
         self.base_name = self.base = ""
 
     @property
     def stacker(self) -> Stacker:
-        return Stacker(self.worker.database, self.project.id, self.mirror, self.stack)
+        return Stacker(self.tenure.worker, self.project, self.stack)
+
+    async def restore(self, *commits: Sha) -> None:
+        for commit in commits:
+            await self.tenure.worker.restore(self.project, commit)
 
     async def fetch(self) -> None:
         self.heads = await self.mirror.fetch()
@@ -57,28 +56,11 @@ class Desk:
     async def brief(self, id: int) -> Brief:
         return await self.read(lambda tx: tasks.brief(tx.db, id))
 
-    async def read(self, action: Callable[[Transaction], Awaitable[T]]) -> T:
-        return await self.write(action, lock=False)
-
     async def now(self) -> datetime:
         async def read(tx: Transaction) -> datetime:
             return tx.now
 
         return await self.read(read)
-
-    async def write(
-        self,
-        action: Callable[[Transaction], Awaitable[T]],
-        *,
-        lock: bool = True,
-        journal: Journal | None = None,
-    ) -> T:
-        async def fenced() -> T:
-            whole = self.worker.transaction(self.project.id, lock=lock, lease=self.lease.token)
-            async with journal.stored_with(whole) if journal else whole as tx:
-                return await action(tx)
-
-        return await persist(fenced)
 
     async def save(
         self, pull: Pull, transition: Callable[[Task, Transaction], Change] | None = None
@@ -139,8 +121,7 @@ class Desk:
         self, brief: Brief, onto: Sha, commit: Sha, journal: Journal | None = None
     ) -> GateResult:
         return await on_bench(
-            self.worker,
-            self.lease,
+            self.tenure,
             self.project,
             lambda bench: checks.retest(bench, brief, onto, commit),
             journal=journal,

@@ -77,7 +77,7 @@ async def _carries(desk: Desk, head: Sha, pull: Pull) -> bool:
     """Whether the branch had the pull request at this commit, and had not undone it."""
     assert pull.inside
     mirror, change = desk.mirror, (await desk.stacker.obtain(pull.task)).change
-    await desk.stacker.restore(head)
+    await desk.restore(head)
     if not await mirror.has(pull.inside.commit) or not await mirror.contains(
         head, pull.inside.commit
     ):
@@ -114,7 +114,7 @@ async def _end(desk: Desk, pull: Pull, found: PullRequest) -> Pull:
         and awaits_person(await desk.task(pull.task), pull)
     ):
         # Its branch may be gone, and with it what others merged into that.
-        await desk.stacker.restore(found.head)
+        await desk.restore(found.head)
         pull = replace(pull, revision=await by_hand.as_pushed(desk, pull, found.head))
     said += f" {desk.base_name} does not have it yet."
     host = await desk.read(lambda tx: pulls.of_branch(tx.db, tx.project.id, found.base))

@@ -1,7 +1,6 @@
 """Puts a task that has passed the gates on its branch, and frees its agent."""
 
 from collections.abc import Sequence
-from uuid import uuid4
 
 import msgspec
 from msgspec.structs import replace
@@ -10,12 +9,11 @@ from wakeful.errors import WakefulError
 from wakeful.evidence import GateResult
 from wakeful.git.checkout import branch_of
 from wakeful.git.command import RemoteError
+from wakeful.machine import forge as machine
 from wakeful.machine import verdicts
-from wakeful.machine.change import Change
 from wakeful.model import Sha, Submission, Work
 from wakeful.store import pulls, tasks
 from wakeful.store.funnel import Transaction
-from wakeful.store.journal import Journal
 from wakeful.store.pulls import Pull
 from wakeful_gates import cases
 from wakeful_gates.cases import Case
@@ -77,7 +75,7 @@ class _Publication:
         self._case = case
         self._pull = pull
         self._work = case.work
-        self._journal = Journal(uuid4(), case.task.id, case.task.rounds, case.submission.attempt)
+        self._journal = case.new_journal()
 
     async def store_push(self) -> Pull | None:
         """None if the task has got another verdict instead."""
@@ -95,13 +93,13 @@ class _Publication:
                 return await pulls.load(tx.db, self._pull.task) == self._pull
             task = await tasks.load(tx.db, tx.project.id, self._pull.task)
             if self._work != self._case.work and not self._pull.pushing:
-                await tx.apply(Change(task=replace(task, work=self._work)))
+                await tx.apply(machine.take_in(task, self._work))
             if task.status == "blocked":
                 self._pull = replace(self._pull, must_change=False)
             await store(tx, self._pull)
             return True
 
-        stored = await self._desk.write(write, journal=self._journal)
+        stored = await self._desk.write(write, journals=[self._journal])
         return self._pull if stored and self._pull.pushing else None
 
     async def _decide(self) -> tuple[verdicts.Verdict, Sequence[GateResult]]:
@@ -109,7 +107,7 @@ class _Publication:
         if missing := desk.stack.missing(case.task.id):
             gone = f"It comes after {missing[0].key}, which is {missing[0].status}."
             return verdicts.Requeued(gone), []
-        await desk.stacker.restore(case.work.commit)
+        await desk.restore(case.work.commit)
         if await self._ignores_its_review():
             return verdicts.Rejected(_UNCHANGED), []
         if conflicts := await self._take_in_commits_by_hand():
@@ -146,7 +144,7 @@ class _Publication:
         before, work, mirror = self._pull.revision, self._work, self._desk.mirror
         if not (before and self._pull.must_change):
             return False
-        await self._desk.stacker.restore(before.head)
+        await self._desk.restore(before.head)
         as_it_was = await mirror.merge(
             since=before.footing.commit, change=before.head, onto=work.base
         )

@@ -20,8 +20,7 @@ async def restack(desk: Desk, pull: Pull) -> Pull:
     if stands and (before.footing.parent or pull.fits_base == desk.base):
         return pull
     footing, change = await desk.stacker.footing(pull.task, desk.base), before.change
-    for commit in (change.base, change.commit):
-        await desk.stacker.restore(commit)
+    await desk.restore(change.base, change.commit)
     merge = await mirror.merge(since=change.base, change=change.commit, onto=footing.commit)
     if not footing.parent and not merge.conflicts and merge.tree == await mirror.tree(desk.base):
         said = f"{desk.base_name} has this work."

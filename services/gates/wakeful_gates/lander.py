@@ -1,8 +1,7 @@
-"""Works through all that waits to move one project's target, one thing at a time."""
+"""Works through all that waits to move one project's target or pull requests, one at a time."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from typing import Literal, TypeVar
+from typing import Literal
 
 import structlog
 from msgspec.structs import replace
@@ -14,22 +13,20 @@ from wakeful.git.remote import retry_delays
 from wakeful.machine import verdicts
 from wakeful.machine.change import Event
 from wakeful.model import Project
-from wakeful.service.jobs import persist
-from wakeful.service.worker import Worker
+from wakeful.service.tenure import Tenure
 from wakeful.store.funnel import Transaction
-from wakeful.store.leases import Lease, LeaseLostError
+from wakeful.store.leases import LeaseLostError
 from wakeful.text import storable
 from wakeful_gates import cases
 from wakeful_gates.cases import Case
 from wakeful_gates.landing import pushing, queue
 from wakeful_gates.landing.pushing import Landing
-from wakeful_gates.landing.requests import Answer, Request, carry_out
 from wakeful_gates.landing.target import CannotFollowError, Failures, Target
 from wakeful_gates.pulls import contact, publishing, tending
 from wakeful_gates.pulls.contact import Contacts
 from wakeful_gates.pulls.desk import Desk
+from wakeful_gates.requests import Answer, Request, carry_out
 
-T = TypeVar("T")
 Job = Landing | Case | Literal["tend"]
 
 _FORGE = f"SELECT {contact.WAITS} AS waits, {contact.DUE} AS due FROM projects p WHERE id = $1"
@@ -38,25 +35,22 @@ log = structlog.get_logger()
 
 
 class Lander:
-    def __init__(
-        self, worker: Worker, lease: Lease, failures: Failures, contacts: Contacts
-    ) -> None:
-        self._worker = worker
-        self._lease = lease
+    def __init__(self, tenure: Tenure, failures: Failures, contacts: Contacts) -> None:
+        self._tenure = tenure
         self._failures = failures
         self._contacts = contacts
 
     async def run(self) -> None:
         failed = 0
         while True:
-            project, job, request = await self._write(self._next)
+            project, job, request = await self._tenure.write(self._next)
             structlog.contextvars.bind_contextvars(
                 project=project.name, task=job.task.key if isinstance(job, Case) else None
             )
             try:
                 if isinstance(job, Landing):
-                    await pushing.settle(self._worker, self._lease, project, job, inherited=True)
-                    await self._write(_stop_waiting)
+                    await pushing.settle(self._tenure, project, job, inherited=True)
+                    await self._tenure.write(_stop_waiting)
                 elif request:
                     await self._answer(project, request)
                 elif job == "tend":
@@ -96,7 +90,7 @@ class Lander:
             return tx.project, None, None
         if (landing := await pushing.stored(tx)) or request:
             return tx.project, landing, request
-        if self._worker.environment.duties == "requests":
+        if self._tenure.worker.environment.duties == "requests":
             return tx.project, None, None
         if forge and forge["due"]:
             return tx.project, "tend", None
@@ -110,7 +104,7 @@ class Lander:
         return tx.project, task and await cases.read_case(tx, task), None
 
     async def _land(self, project: Project, case: Case) -> None:
-        target = Target(self._worker, self._lease, project, self._failures)
+        target = Target(self._tenure, project, self._failures)
         now = await target.follow()
         await pushing.refuse_if_checked_out(project, target.name)
 
@@ -124,24 +118,23 @@ class Lander:
             )
             return False
 
-        if await self._write(may_land):
-            await queue.land(self._worker, self._lease, case, now)
+        if await self._tenure.write(may_land):
+            await queue.land(self._tenure, case, now)
 
     async def _answer(self, project: Project, request: Request) -> None:
-        answer = await carry_out(self._worker, self._lease, project, request, self._contacts)
+        answer = await carry_out(self._tenure, project, request, self._contacts)
 
         async def write(tx: Transaction) -> None:
-            tx.step = "answer"
             await _close(tx, request, "done", answer)
             await _note_followed(tx)
             if request.kind == "check":
                 query = "UPDATE projects SET warnings = $2 WHERE id = $1"
                 await tx.db.execute(query, project.id, [storable(w) for w in answer.warnings])
 
-        await self._write(write)
+        await self._tenure.write(write, step="answer")
 
     async def _desk(self, project: Project) -> Desk:
-        return Desk(self._worker, self._lease, project, await self._contacts.of(project))
+        return Desk(self._tenure, project, await self._contacts.of(project))
 
     async def _wait_for_forge(self, trouble: contact.Trouble, request: Request | None) -> None:
         async def write(tx: Transaction) -> None:
@@ -150,7 +143,7 @@ class Lander:
             else:
                 await contact.note_trouble(tx, trouble, forge_poll_seconds())
 
-        await self._write(write)
+        await self._tenure.write(write)
 
     async def _report(self, error: Exception, request: Request | None, landing_waits: bool) -> None:
         if not isinstance(error, WakefulError):
@@ -174,15 +167,7 @@ class Lander:
             ):
                 tx.record(Event("landing.waiting", reason))
 
-        await self._write(write)
-
-    async def _write(self, action: Callable[[Transaction], Awaitable[T]]) -> T:
-        async def fenced() -> T:
-            lease = self._lease
-            async with self._worker.transaction(lease.project, lock=True, lease=lease.token) as tx:
-                return await action(tx)
-
-        return await persist(fenced)
+        await self._tenure.write(write)
 
 
 async def _note_followed(tx: Transaction) -> None:

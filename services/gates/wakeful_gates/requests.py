@@ -9,10 +9,9 @@ from wakeful.errors import WakefulError
 from wakeful.git.remote import checked_out_at
 from wakeful.model import Project, Sha, Work
 from wakeful.sandbox import sandbox_problem
-from wakeful.service.jobs import persist
-from wakeful.service.worker import Worker
+from wakeful.service.tenure import Tenure
 from wakeful.store import tasks
-from wakeful.store.leases import Lease
+from wakeful.store.funnel import Transaction
 from wakeful.text import counted
 from wakeful_gates.benches import on_bench
 from wakeful_gates.checks import check_base
@@ -36,28 +35,28 @@ class Answer(Struct, frozen=True):
 
 
 async def carry_out(
-    worker: Worker, lease: Lease, project: Project, request: Request, contacts: Contacts
+    tenure: Tenure, project: Project, request: Request, contacts: Contacts
 ) -> Answer:
     """Raises WakefulError with the reason if it cannot be done."""
     if request.kind == "check":
         activated = replace(project, layers=project.layers.activate(request.arguments))
         if activated.settings.needs_forge:
             await (await contacts.of(activated)).verify()
-        return await _check(worker, lease, activated)
+        return await _check(tenure, activated)
     if request.kind == "sync" and project.forge:
-        desk = Desk(worker, lease, project, await contacts.of(project))
+        desk = Desk(tenure, project, await contacts.of(project))
         await tending.tend(desk)
         if project.settings.deliver == "pr":
             return Answer(await tending.account(desk))
-    target = Target(worker, lease, project, {})
+    target = Target(tenure, project, {})
     if request.kind == "revert":
-        works = await persist(lambda: _to_revert(worker, lease, **request.arguments))
+        works = await tenure.read(lambda tx: _to_revert(tx, **request.arguments))
         now = await (target.revert(works) if works else target.follow())
         reverted = ", ".join(works) or request.arguments["key"]
         return Answer(f"Reverted {reverted}.", now.tip, target.warnings)
     now = await target.follow(reset=request.arguments.get("reset", False))
     if request.kind == "merge" and project.forge:
-        desk = Desk(worker, lease, project, await contacts.of(project))
+        desk = Desk(tenure, project, await contacts.of(project))
         message, url = await proposing.propose(desk, now)
         return Answer(message, now.tip, target.warnings, url)
     ahead = int(await target.mirror.git("rev-list", "--count", now.tip, f"^{now.base}"))
@@ -65,10 +64,10 @@ async def carry_out(
     return Answer(f"{target.name} is {now.base_name} plus {commits}.", now.tip, target.warnings)
 
 
-async def _check(worker: Worker, lease: Lease, project: Project) -> Answer:
+async def _check(tenure: Tenure, project: Project) -> Answer:
     """Whether a run with these settings could work: the target follows base, and its tests pass."""
     settings = project.settings
-    target = Target(worker, lease, project, {})
+    target = Target(tenure, project, {})
     now = await target.follow()
     if settings.deliver == "pr" and now.tip != now.base:
         raise WakefulError(
@@ -77,7 +76,7 @@ async def _check(worker: Worker, lease: Lease, project: Project) -> Answer:
         )
     if settings.coder == "noop":
         return Answer("The noop coder needs no tests.", now.tip, target.warnings)
-    report = await on_bench(worker, lease, project, lambda bench: check_base(bench, now.tip))
+    report = await on_bench(tenure, project, lambda bench: check_base(bench, now.tip))
     warnings = [*target.warnings, *report.warnings]
     if report.refusal and not (report.red and settings.allow_red_base):
         anyway = "\nTo start all the same, give --allow-red-base." if report.red else ""
@@ -91,19 +90,16 @@ async def _check(worker: Worker, lease: Lease, project: Project) -> Answer:
     return Answer(report.summary, now.tip, warnings)
 
 
-async def _to_revert(worker: Worker, lease: Lease, key: str, cascade: bool) -> dict[str, Work]:
+async def _to_revert(tx: Transaction, key: str, cascade: bool) -> dict[str, Work]:
     """The task and its landed dependents, latest first. None, if a repeat finds it reverted."""
-    async with worker.transaction(lease.project, lease=lease.token) as tx:
-        task = await tasks.load(tx.db, lease.project, key, lock=False)
-        if task.status != "done":
-            return {}
-        later = await tasks.landed_dependents(tx.db, task.id)
-        if later and not cascade:
-            raise tasks.dependents_have_landed(key, later)
-        rows = await tx.db.fetch(
-            """SELECT key, work_base, work_commit FROM tasks WHERE project = $1 AND key = ANY($2)
-               ORDER BY changed_at DESC""",
-            lease.project,
-            [key, *later],
-        )
+    task = await tasks.load(tx.db, tx.project.id, key, lock=False)
+    if task.status != "done":
+        return {}
+    later = await tasks.to_revert_with(tx.db, task, cascade=cascade)
+    rows = await tx.db.fetch(
+        """SELECT key, work_base, work_commit FROM tasks WHERE project = $1 AND key = ANY($2)
+           ORDER BY changed_at DESC""",
+        tx.project.id,
+        [key, *later],
+    )
     return {row["key"]: Work(row["work_base"], row["work_commit"]) for row in rows}
