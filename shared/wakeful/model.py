@@ -14,6 +14,8 @@ Origin = Literal["code", "model", "policy", "infra"]
 Status = Literal[
     "todo", "in_progress", "in_review", "approved", "done", "blocked", "cancelled", "reverted"
 ]
+OVER: tuple[Status, ...] = ("done", "cancelled", "reverted")
+"""Nothing more happens to such a task by itself."""
 Stage = Literal["review", "queued", "landing"]
 """Where a pull request stands: to be judged, waiting its turn to land, or stored as a landing."""
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from wakeful.backlog import Backlog, BacklogTask, make_key, unknown_after
 from wakeful.forge import ISSUES
 from wakeful.machine import people
-from wakeful.store import tasks
+from wakeful.store import tasks, writes
 from wakeful.store.funnel import Transaction
 from wakeful.wire import Imported
 from wakeful_api import new_tasks, staffing
@@ -21,6 +21,9 @@ from wakeful_api.new_tasks import BLOCK, Draft
 _WAITING = ("todo", "blocked")
 _UNDER_WAY = ("in_progress", "in_review", "approved")
 _SEPARATORS = (r"\s*,\s*", r"\s(?:and|&|\+)\s", r"\s+")
+_MOVE = writes.update(
+    "tasks", "position bigint, source text, file_key text, place text, file_description text"
+)
 _STORED = """SELECT id, key, source, file_key, title, status, left_file, digest, position, place,
                     coalesce(file_description, description), published
              FROM tasks WHERE project = $1"""
@@ -191,16 +194,7 @@ async def _note_places(tx: Transaction, old: Sequence[tuple[Draft, Known]]) -> N
         if (seen := (d.position, d.source, d.task.key, d.task.place, d.task.description))
         != (known.position, known.source, known.file_key, known.place, known.description)
     ]
-    if moved:
-        await tx.db.execute(
-            """UPDATE tasks t SET position = m.position, source = m.source, file_key = m.file_key,
-                   place = m.place, file_description = m.description
-               FROM unnest(
-                   $1::bigint[], $2::bigint[], $3::text[], $4::text[], $5::text[], $6::text[]
-               ) AS m (id, position, source, file_key, place, description)
-               WHERE t.id = m.id""",
-            *zip(*moved, strict=True),
-        )
+    await writes.run(tx.db, [writes.of_rows(_MOVE, moved)])
 
 
 async def _satisfy(tx: Transaction, ticked: Sequence[int]) -> None:

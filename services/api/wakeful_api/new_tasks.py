@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from wakeful.backlog import BacklogTask, Priority
 from wakeful.machine.change import Event, Wake
+from wakeful.store import writes
 from wakeful.store.funnel import Transaction
 from wakeful_api import staffing
 
@@ -14,24 +15,12 @@ PRIORITIES: tuple[Priority, ...] = get_args(Priority)
 BLOCK = 2**20
 """Each file, and each task added by itself, has this many positions."""
 
-_COLUMNS = {
-    "position": "bigint",
-    "source": "text",
-    "file_key": "text",
-    "place": "text",
-    "title": "text",
-    "description": "text",
-    "module": "text",
-    "story": "bigint",
-    "priority": "smallint",
-    "check_command": "text",
-    "digest": "text",
-}
-_ARRAYS = (f"${n}::{kind}[]" for n, kind in enumerate(["bigint", *_COLUMNS.values(), "text"], 1))
-_REWRITE = f"""UPDATE tasks t SET {", ".join(f"{name} = m.{name}" for name in _COLUMNS)},
-                   allow = string_to_array(m.allow, ','), file_description = NULL
-               FROM unnest({", ".join(_ARRAYS)}) AS m (id, {", ".join(_COLUMNS)}, allow)
-               WHERE t.id = m.id"""
+_TYPED = """position bigint, source text, file_key text, place text, title text, description text,
+    module text, story bigint, priority smallint, check_command text, digest text"""
+_COLUMNS = writes.names(_TYPED)
+_REWRITE = f"""UPDATE tasks t SET {", ".join(f"{name} = new.{name}" for name in _COLUMNS)},
+                   allow = string_to_array(new.allow, ','), file_description = NULL
+               FROM {writes.unnest(f"id bigint, {_TYPED}, allow text")} WHERE t.id = new.id"""
 _MANY = 1000
 _BATCH = 10_000
 

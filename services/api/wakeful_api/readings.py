@@ -8,14 +8,15 @@ from typing import get_args
 from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily
 
-from wakeful.model import Status
+from wakeful.model import AgentState, Status
 from wakeful.store.connection import Connection, Database, DatabaseAwayError
 from wakeful.telemetry.metrics import exposition, gauge, gauges
+from wakeful_api.views.bus import ask_jetstream
 
 PATIENCE_SECONDS = 4
 """Well within the 10 s that Prometheus waits by default."""
 
-_AGENT_STATES = ("idle", "working", "awaiting_gate", "idle_tripped", "paused")
+_AGENT_STATES = [state.__struct_config__.tag for state in get_args(AgentState)]
 _TOTALS = {
     "outbox_depth": ("Rows that wait for the drain.", "SELECT count(*) FROM outbox"),
     "outbox_age_seconds": (
@@ -102,31 +103,26 @@ async def _read_state(db: Connection) -> list[Metric]:
 
 
 async def _from_jetstream(url: str) -> list[Metric]:
-    # The api starts sooner without the import of NATS.
-    from wakeful.bus.connection import Bus, BusAwayError
-    from wakeful.bus.messages import AGENTS, GATES
-
-    bus = Bus(url, "api")
     try:
-        async with asyncio.timeout(PATIENCE_SECONDS), bus.use() as jetstream:
-            found = [
-                c for s in (AGENTS, GATES) for c in await jetstream.consumers_info(str(s.name))
-            ]
-    except (BusAwayError, TimeoutError):
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            error, _, consumers = await ask_jetstream(url, subjects=False)
+    except TimeoutError:
         return []
-    finally:
-        await bus.close()
+    if error is not None:
+        return []
+    # The consumers of the events are other programs'.
+    found = [consumer for consumer in consumers if consumer.stream != "wakeful-events"]
     return [
         gauges(
             "consumer_lag",
             "Messages that no replica has been given yet.",
             ["consumer"],
-            {(c.name,): c.num_pending or 0 for c in found},
+            {(c.name,): c.lag for c in found},
         ),
         gauges(
             "consumer_unacknowledged",
             "Messages that are being handled, or that wait for a replica with room.",
             ["consumer"],
-            {(c.name,): c.num_ack_pending or 0 for c in found},
+            {(c.name,): c.unacknowledged for c in found},
         ),
     ]

@@ -5,6 +5,7 @@ import re
 from wakeful.errors import ConflictError
 from wakeful.settings import Layers
 from wakeful.store.connection import Connection
+from wakeful.store.tasks import IS_UNDER_WAY
 from wakeful_api.matching import free_key
 
 
@@ -44,8 +45,8 @@ async def register(db: Connection, remote: str, wanted: str | None, alias: str |
 
 async def _move(db: Connection, name: str, remote: str, alias: str) -> None:
     (moving,) = await db.fetch(
-        """SELECT remote <> $2 AND EXISTS (
-               SELECT FROM tasks WHERE project = p.id AND status IN ('in_progress', 'in_review'))
+        f"""SELECT remote <> $2 AND EXISTS (
+               SELECT FROM tasks WHERE project = p.id AND {IS_UNDER_WAY})
            FROM projects p WHERE name = $1 FOR NO KEY UPDATE""",
         *(name, remote),
     )

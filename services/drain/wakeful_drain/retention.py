@@ -1,11 +1,12 @@
 """Deletes from Postgres what nothing will need again. Events and landings' bundles stay."""
 
 from wakeful.store.connection import Database
+from wakeful.store.tasks import IS_OVER
 
 KEPT_DAYS = 30
 
 _OLD = f"< now() - interval '{KEPT_DAYS} days'"
-_FINISHED = f"t.status IN ('done', 'cancelled', 'reverted') AND t.changed_at {_OLD}"
+_FINISHED = f"t.{IS_OVER} AND t.changed_at {_OLD}"
 _PRUNING = (
     f"DELETE FROM logs USING tasks t WHERE t.id = logs.task AND {_FINISHED}",
     # A task's latest work stays for good: `task diff`, revert and reopen all read it.

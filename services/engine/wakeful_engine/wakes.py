@@ -55,7 +55,6 @@ class Wakes:
             raise NotNowError
 
     async def sweep(self) -> None:
-        """The net under a lost stream."""
         await self._look_at_all(_RUNNABLE)
 
     async def wake_those_due(self) -> None:

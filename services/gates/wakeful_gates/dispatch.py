@@ -54,7 +54,6 @@ class Dispatch:
             raise NotNowError
 
     async def sweep(self) -> None:
-        """The net under a lost stream."""
         in_review = "EXISTS (SELECT FROM tasks WHERE project = p.id AND stage = 'review')"
         await self._look_at_all(f"{_LANDER_DUE} OR {in_review}", retry=False)
 

@@ -1,10 +1,11 @@
 """The gates' loops."""
 
+from functools import partial
+
 from wakeful.bus import messages
 from wakeful.bus.connection import Bus
 from wakeful.environment import Environment
 from wakeful.service.consumer import Consumer
-from wakeful.service.jobs import wait
 from wakeful.service.probes import Probes
 from wakeful.service.runner import repeating
 from wakeful.service.worker import Worker
@@ -32,11 +33,7 @@ async def serve(environment: Environment) -> None:
         redeliver_seconds=lease,
     )
 
-    async def sweep() -> None:
-        await wait(consumer.subscribed, environment.sweep_seconds)
-        if environment.sweep_seconds:
-            await dispatch.sweep()
-
+    sweep = partial(consumer.sweep, dispatch.sweep, environment.sweep_seconds)
     listens = environment.duties == "all"
     listening = ((consumer.step, 0), (sweep, 0), (dispatch.retry_waiting, RETRY_SECONDS))
 

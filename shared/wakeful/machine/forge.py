@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from wakeful.machine import people, verdicts
 from wakeful.machine.change import NOTHING, Change, about, complete, give_up
-from wakeful.model import Sha, Task, Work
+from wakeful.model import OVER, Sha, Task, Work
 from wakeful.settings import Settings
 
 
@@ -16,7 +16,7 @@ def merged(task: Task, commit: Sha, message: str) -> Change:
 
 
 def closed(task: Task, message: str) -> Change:
-    if task.status in ("done", "cancelled", "reverted"):
+    if task.status in OVER:
         return NOTHING
     return give_up(task, message)
 

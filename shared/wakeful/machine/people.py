@@ -14,7 +14,7 @@ from wakeful.machine.change import (
     claimable,
     give_up,
 )
-from wakeful.model import Agent, Block, Idle, IdleTripped, Limits, Paused, Task
+from wakeful.model import OVER, Agent, Block, Idle, IdleTripped, Limits, Paused, Task
 
 
 def activate(agent: Agent, limits: Limits, *, surplus: bool, new_provider: bool = False) -> Change:
@@ -68,7 +68,7 @@ def reopen(task: Task) -> Change:
 
 
 def cancel(task: Task, *, left_file: bool = False) -> Change:
-    if task.status in ("done", "cancelled", "reverted"):
+    if task.status in OVER:
         advice = " `wakeful task revert` takes it off the target." if task.status == "done" else ""
         raise ConflictError(f"{task.key} is already {task.status}.{advice}")
     if task.stage == "landing":

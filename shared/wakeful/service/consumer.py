@@ -17,7 +17,7 @@ from prometheus_client import Histogram
 from wakeful import faults
 from wakeful.bus.connection import Bus, BusAwayError
 from wakeful.bus.messages import COMMITTED, Message
-from wakeful.service.jobs import Jobs
+from wakeful.service.jobs import Jobs, wait
 from wakeful.store.connection import Database, DatabaseAwayError
 from wakeful.text import storable
 
@@ -51,8 +51,7 @@ class Consumer:
         at_once: int = 16,
     ) -> None:
         self.handling = Jobs()
-        self.subscribed = asyncio.Event()
-        """Set on every subscription, since messages may have been lost before it."""
+        self._subscribed = asyncio.Event()
         self._bus = bus
         self._database = database
         self._stream = str(stream.name)
@@ -88,7 +87,7 @@ class Consumer:
                     pull = self._pull = await jetstream.pull_subscribe_bind(
                         self._name, self._stream
                     )
-                    self.subscribed.set()
+                    self._subscribed.set()
                 try:
                     # A pull for several waits until it is full, and a replica may have taken them.
                     seconds = _BATCH_SECONDS if count > 1 else _PULL_SECONDS
@@ -103,6 +102,12 @@ class Consumer:
         for delivered in batch:
             self.handling.start(self._deliver(delivered))
         self._behind = batch[-1].metadata.num_pending if batch else 0
+
+    async def sweep(self, look: Callable[[], Awaitable[None]], seconds: float | None) -> None:
+        """The net under lost messages: `look` at Postgres on subscribing, and every so often."""
+        await wait(self._subscribed, seconds)
+        if seconds:
+            await look()
 
     async def _deliver(self, delivered: Msg) -> None:
         # A reply that is lost only makes the message come again.

@@ -1,14 +1,16 @@
-"""/healthz, /readyz and /metrics, for the services that have no HTTP server of their own."""
+"""/healthz, /readyz and /metrics, for the services that have no HTTP server of their own.
+
+A web framework would add to the start and the memory of each.
+"""
 
 import asyncio
 import hmac
-import http.client
-import io
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from http import HTTPStatus
 
+import h11
 from prometheus_client import Metric
 
 from wakeful.environment import Environment
@@ -17,6 +19,7 @@ from wakeful.store.connection import Database, DatabaseAwayError
 from wakeful.telemetry import metrics
 
 REQUEST_SECONDS = 5
+_HEADERS = [("Content-Type", f"{metrics.CONTENT_TYPE}; charset=utf-8"), ("Connection", "close")]
 
 Answer = tuple[HTTPStatus, bytes]
 
@@ -47,32 +50,30 @@ class Probes:
 
     async def _converse(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
-            with suppress(OSError, EOFError, asyncio.LimitOverrunError, http.client.HTTPException):
+            with suppress(OSError, EOFError, asyncio.LimitOverrunError, h11.ProtocolError):
+                http = h11.Connection(h11.SERVER)
                 head = await asyncio.wait_for(reader.readuntil(b"\r\n\r\n"), REQUEST_SECONDS)
-                request, _, headers = head.partition(b"\r\n")
-                login = http.client.parse_headers(io.BytesIO(headers)).get("Authorization", "")
-                method, _, target = request.decode("latin-1").partition(" ")
-                path = target.partition(" ")[0].partition("?")[0]
-                status, body = await self._answer(method, path, login)
-                challenge = "WWW-Authenticate: Bearer\r\n" if status == 401 else ""
-                writer.write(
-                    f"HTTP/1.1 {status.value} {status.phrase}\r\n{challenge}"
-                    f"Content-Type: {metrics.CONTENT_TYPE}; charset=utf-8\r\n"
-                    f"Content-Length: {len(body)}\r\nConnection: close\r\n\r\n".encode()
-                    + (b"" if method == "HEAD" else body)
-                )
+                http.receive_data(head)
+                if not isinstance(request := http.next_event(), h11.Request):
+                    return
+                status, body = await self._answer(request)
+                headers = [*_HEADERS, ("Content-Length", str(len(body)))]
+                headers += [("WWW-Authenticate", "Bearer")] if status == 401 else []
+                answer = h11.Response(status_code=status, reason=status.phrase, headers=headers)
+                writer.write(http.send(answer) + (b"" if request.method == b"HEAD" else body))
         finally:
             writer.close()
 
-    async def _answer(self, method: str, path: str, login: str) -> Answer:
-        if method in ("GET", "HEAD"):
-            match path:
-                case "/healthz":
+    async def _answer(self, request: h11.Request) -> Answer:
+        if request.method in (b"GET", b"HEAD"):
+            match request.target.partition(b"?")[0]:
+                case b"/healthz":
                     return HTTPStatus.OK, b"ok\n"
-                case "/readyz":
+                case b"/readyz":
                     return await self._readiness()
-                case "/metrics":
-                    return await self._metrics(login)
+                case b"/metrics":
+                    login = dict(request.headers).get(b"authorization", b"")
+                    return await self._metrics(login.decode("latin-1"))
         # Until then this also stands in for the api, whose clients wait through a 503.
         if self.database is None:
             return await self._readiness()

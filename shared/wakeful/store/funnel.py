@@ -13,13 +13,11 @@ from msgspec.structs import replace
 
 from wakeful import faults
 from wakeful.machine.change import Change, Event, Wake
-from wakeful.model import Agent, Project
+from wakeful.model import OVER, Agent, Project
 from wakeful.store import agents, attempts, events, projects, tasks, writes
 from wakeful.store.connection import Connection, Database
 from wakeful.store.writes import Write
 from wakeful.telemetry import logs
-
-_SETTLED = ("done", "cancelled", "reverted")
 
 
 class Transaction:
@@ -42,7 +40,7 @@ class Transaction:
     async def apply(self, *changes: Change) -> None:
         await writes.run(self.db, _writes(changes))
         self._note(changes)
-        if settled := [c.task.id for c in changes if c.task and c.task.status in _SETTLED]:
+        if settled := [c.task.id for c in changes if c.task and c.task.status in OVER]:
             await self.reconsider(await tasks.dependents(self.db, settled))
 
     def apply_last(self, *changes: Change) -> None:

@@ -20,6 +20,8 @@ STATE = """id, key, module, status, agent, attempt, stage, block_origin, block_r
 """The columns of a `Task`."""
 
 CLAIMABLE = "status = 'todo' AND ready"
+IS_OVER = "status IN ('done', 'cancelled', 'reverted')"
+IS_UNDER_WAY = "status IN ('in_progress', 'in_review')"
 SATISFIES = "(status = 'done' OR status = 'approved' AND published)"
 """Tasks that come after this one may start."""
 

@@ -23,6 +23,10 @@ def of_rows(queries: str, rows: Iterable[Sequence[object]]) -> Write | None:
     return Write(queries, columns) if columns else None
 
 
+def names(columns: str) -> list[str]:
+    return [column.split()[0] for column in columns.split(",")]
+
+
 def unnest(columns: str) -> str:
     """Rows named `new`, from one array for each of these columns: "id bigint, name text"."""
     pairs = [column.split() for column in columns.split(",")]
@@ -31,15 +35,14 @@ def unnest(columns: str) -> str:
 
 
 def insert(table: str, columns: str, otherwise: str = "") -> str:
-    names = ", ".join(column.split()[0] for column in columns.split(","))
-    query = f"INSERT INTO {table} ({names}) SELECT * FROM {unnest(columns)} {otherwise}"
+    listed = ", ".join(names(columns))
+    query = f"INSERT INTO {table} ({listed}) SELECT * FROM {unnest(columns)} {otherwise}"
     return f"{table}_added AS ({query})"
 
 
 def update(table: str, columns: str, *derived: str, id: str = "bigint") -> str:
     """Each row begins with its id. `derived` are further assignments, from `old` and `new`."""
-    names = [column.split()[0] for column in columns.split(",")]
-    assignments = ", ".join([*(f"{name} = new.{name}" for name in names), *derived])
+    assignments = ", ".join([*(f"{name} = new.{name}" for name in names(columns)), *derived])
     return f"""{table}_saved AS (
         UPDATE {table} old SET {assignments} FROM {unnest(f"id {id}, {columns}")}
         WHERE old.id = new.id)"""

@@ -1,1 +1,1 @@
-"""What a service tells an operator: logs, health and metrics."""
+"""What a service tells an operator: logs and metrics."""

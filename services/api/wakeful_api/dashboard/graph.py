@@ -4,6 +4,7 @@ from asyncpg import Record
 
 from wakeful.model import Project
 from wakeful.store.connection import Connection
+from wakeful.store.tasks import IS_OVER
 from wakeful.text import storable
 from wakeful_api.dashboard.layout import lay_out
 
@@ -14,7 +15,6 @@ _DEPTH = 4
 _LINKED = """project = $1 AND (
     EXISTS (SELECT FROM dependencies WHERE task = t.id)
     OR EXISTS (SELECT FROM dependencies WHERE after = t.id))"""
-_SETTLED = "('done', 'cancelled', 'reverted')"
 
 
 async def graph(db: Connection, project: Project, key: str, number: int) -> dict[str, object]:
@@ -41,8 +41,8 @@ async def _frontier(db: Connection, project: Project, skip: int) -> list[int]:
     rows = await db.fetch(
         f"""SELECT id FROM tasks t WHERE {_LINKED} AND NOT EXISTS (
                 SELECT FROM dependencies d JOIN tasks p ON p.id = d.after
-                WHERE d.task = t.id AND p.status NOT IN {_SETTLED})
-            ORDER BY status IN {_SETTLED}, status = 'todo', priority, position
+                WHERE d.task = t.id AND NOT p.{IS_OVER})
+            ORDER BY {IS_OVER}, status = 'todo', priority, position
             OFFSET $2 LIMIT $3""",
         *(project.id, skip, _STARTS + 1),
     )

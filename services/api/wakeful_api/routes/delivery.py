@@ -13,7 +13,7 @@ from wakeful.settings import parse
 from wakeful.store import tasks
 from wakeful.store.funnel import Transaction
 from wakeful.wire import RequestView, Revert, Sync
-from wakeful_api import staffing
+from wakeful_api import activation
 from wakeful_api.backend import Backend
 from wakeful_api.paging import PathId
 
@@ -29,8 +29,7 @@ async def check(
     """Bring the target up to date and run its tests, as an activation with these settings would."""
     flags = parse(data or {})
     async with backend.change(project) as tx:
-        staffing.checked(tx.project.layers.activate(flags), tx.project.default_branch)
-        await staffing.check_delivery(tx, tx.project.layers.activate(flags))
+        await activation.check(tx, tx.project.layers.activate(flags))
         return await _ask(tx, "check", flags)
 
 

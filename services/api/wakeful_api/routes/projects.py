@@ -13,9 +13,10 @@ from wakeful.machine.change import Event
 from wakeful.settings import Layers, parse
 from wakeful.settings.reading import find
 from wakeful.store import projects
+from wakeful.store.tasks import IS_UNDER_WAY
 from wakeful.text import dollars, storable
 from wakeful.wire import Import, Imported, NewProject, Pause, ProjectView, Report
-from wakeful_api import staffing
+from wakeful_api import activation
 from wakeful_api.backend import Backend
 from wakeful_api.importing import import_backlog
 from wakeful_api.paging import Page
@@ -37,13 +38,13 @@ async def add_project(backend: NamedDependency[Backend], data: JSONBody[NewProje
     def layered(layers: Layers) -> Layers:
         return (layers if file is None else layers.with_file(file)).patch(data.settings)
 
-    staffing.checked(layered(Layers()), data.default_branch)
+    activation.check_branches(layered(Layers()), data.default_branch)
     async with backend.database.connection() as db, db.transaction():
         name = await register(db, remote, data.name, data.alias and check_address(data.alias))
     async with backend.change(name) as tx:
         if default_branch:
             await tx.update_project(replace(tx.project, default_branch=str(default_branch)))
-        await staffing.configure(tx, layered(tx.project.layers))
+        await activation.configure(tx, layered(tx.project.layers))
     return await _view(backend, name)
 
 
@@ -76,7 +77,7 @@ async def set_settings(
     """Overwrite settings, the last activation's too. A null puts one back to its default."""
     async with backend.change(project) as tx:
         before = tx.project.layers
-        await staffing.configure(tx, before.patch(data))
+        await activation.configure(tx, before.patch(data))
         if tx.project.layers != before:
             # Names alone, since values may be secret.
             names = sorted({find(name).name for name in data})
@@ -92,9 +93,7 @@ async def remove_project(backend: NamedDependency[Backend], project: FromPath[st
         id = tx.project.id
         locking = "SELECT state FROM agents WHERE project = $1 ORDER BY id FOR UPDATE"
         agents = await tx.db.fetch(locking, id)
-        query = (
-            "SELECT true FROM tasks WHERE project = $1 AND status IN ('in_progress', 'in_review')"
-        )
+        query = f"SELECT true FROM tasks WHERE project = $1 AND {IS_UNDER_WAY}"
         if any(agent["state"] == "working" for agent in agents) or await tx.db.fetchval(query, id):
             raise ConflictError(
                 f"{project} has tasks under way. Pause it and let them end, or cancel them."
@@ -117,7 +116,9 @@ async def activate(
     flags = parse(data or {})
     async with backend.change(project) as tx:
         last = tx.project.layers
-        await staffing.activate(tx, last.activate(flags) if afresh else last.resume(flags, tx.now))
+        await activation.activate(
+            tx, last.activate(flags) if afresh else last.resume(flags, tx.now)
+        )
     return await _view(backend, project)
 
 
@@ -141,7 +142,7 @@ async def import_tasks(
         # Agents are locked before tasks, so activation comes first.
         if data.activate is not None:
             layers = tx.project.layers.activate(parse(data.activate))
-            await staffing.activate(tx, layers, expecting=bool(data.backlog.tasks))
+            await activation.activate(tx, layers, expecting=bool(data.backlog.tasks))
         with collector_paused():
             return await import_backlog(tx, data.backlog)
 

@@ -8,7 +8,6 @@ from wakeful.errors import ConflictError, InvalidError
 from wakeful.machine import people
 from wakeful.model import Status
 from wakeful.store import pulls, tasks
-from wakeful.store.funnel import Transaction
 from wakeful.wire import LogChunk, NewTask, TaskDetail, TaskView, Unblock
 from wakeful_api import new_tasks, staffing
 from wakeful_api.backend import Backend
@@ -113,7 +112,7 @@ async def unblock_task(
                 "Unblock it with a note instead."
             )
         await tx.apply(people.unblock(task, **asdict(data or Unblock())))
-        return await _answer(tx, key)
+        return await task_detail(tx.db, tx.project, key)
 
 
 @post(f"{_TASK}/reopen", status_code=200)
@@ -125,7 +124,7 @@ async def reopen_task(
         task = await tasks.load(tx.db, tx.project.id, key)
         await tx.apply(people.reopen(task))
         await staffing.staff(tx, [task.module])
-        return await _answer(tx, key)
+        return await task_detail(tx.db, tx.project, key)
 
 
 @post(f"{_TASK}/cancel", status_code=200)
@@ -137,11 +136,7 @@ async def cancel_task(
         task = await tasks.load(tx.db, tx.project.id, key)
         await tx.apply(people.cancel(task))
         await tasks.withdraw_approval(tx.db, task.id)
-        return await _answer(tx, key)
-
-
-async def _answer(tx: Transaction, key: str) -> TaskDetail:
-    return await task_detail(tx.db, tx.project, key)
+        return await task_detail(tx.db, tx.project, key)
 
 
 ROUTES = (

@@ -5,7 +5,7 @@ from uuid import uuid4
 from msgspec.structs import replace
 
 from wakeful.machine import forge as machine
-from wakeful.model import Sha
+from wakeful.model import OVER, Sha
 from wakeful.store import pulls
 from wakeful.store.pulls import Inside, Pull
 from wakeful_gates.forges import PullRequest
@@ -27,7 +27,7 @@ async def observe(desk: Desk, pull: Pull) -> Pull:
     if not pull.inside:
         pull = replace(pull, number=found and found.number, url=found and found.url)
     task = await desk.task(pull.task)
-    if task.status not in ("done", "cancelled", "reverted"):
+    if task.status not in OVER:
         return await desk.save(pull)
     if found:
         why = "This work is merged already." if task.status == "done" else "Its task is cancelled."
