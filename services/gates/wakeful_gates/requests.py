@@ -20,6 +20,12 @@ from wakeful_gates.pulls import proposing, tending
 from wakeful_gates.pulls.contact import Contacts
 from wakeful_gates.pulls.desk import Desk
 
+_RED_BASE = (
+    "Mend them, or give another command with --test. If they pass in your shell, pass what they "
+    "need with --env and --mount. With per-test results (--junit), old failures are excused. "
+    "To start all the same, give --allow-red-base."
+)
+
 
 class Request(Struct, frozen=True):
     id: int
@@ -79,8 +85,7 @@ async def _check(tenure: Tenure, project: Project) -> Answer:
     report = await on_bench(tenure, project, lambda bench: check_base(bench, now.tip))
     warnings = [*target.warnings, *report.warnings]
     if report.refusal and not (report.red and settings.allow_red_base):
-        anyway = "\nTo start all the same, give --allow-red-base." if report.red else ""
-        raise WakefulError(f"{report.refusal}{anyway}")
+        raise WakefulError(f"{report.refusal}\n{_RED_BASE}" if report.red else report.refusal)
     if report.refusal:
         warnings.append("The tests failed before the run began, and allow_red_base is set.")
     if settings.sandbox != "off" and (problem := await sandbox_problem()):
