@@ -1,17 +1,33 @@
-"""Takes a backlog file to the api, and says what that changed."""
+"""Takes a backlog to the api, and says what that changed."""
 
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from wakeful.backlog import make_key, unknown_after
+from wakeful.backlog import Backlog, make_key, unknown_after
 from wakeful.settings import Stored
+from wakeful.text import counted
 from wakeful.wire import Import, Imported
 from wakeful_cli import terminal
 from wakeful_cli.backlog import Reading, read_backlog, titles_in
 from wakeful_cli.project import Project
 from wakeful_cli.repository import Repository
 from wakeful_cli.terminal import Line
+
+
+def send(project: Project, backlog: Backlog, activate: Stored | None = None) -> Imported:
+    body = Import(backlog=backlog, activate=activate)
+    return project.api.post(project.path("import"), Imported, body)
+
+
+def summary(imported: Imported, found: str, *, why_cancelled: str) -> list[Line]:
+    lines: list[Line] = [f"{found}, {len(imported.added):,} new."]
+    if imported.updated:
+        lines.append(f"Updated: {terminal.listed(imported.updated)}")
+    if imported.cancelled:
+        keys = terminal.listed(imported.cancelled, 50)
+        lines.append(f"Cancelled, because they {why_cancelled}: {keys}")
+    return lines
 
 
 class BacklogFile:
@@ -42,20 +58,11 @@ class BacklogFile:
 
     def send(self, project: Project, activate: Stored | None = None) -> Imported:
         backlog = replace(self._reading.backlog, elsewhere=self._elsewhere(project))
-        body = Import(backlog=backlog, activate=activate)
-        imported = project.api.post(project.path("import"), Imported, body)
-        terminal.warn(*imported.warnings)
-        return imported
+        return send(project, backlog, activate)
 
     def summary(self, imported: Imported) -> list[Line]:
-        size = terminal.counted(len(self._reading.backlog.tasks), "open task")
-        lines: list[Line] = [f"{self.path}: {size}, {len(imported.added):,} new."]
-        if imported.updated:
-            lines.append(f"Updated: {terminal.listed(imported.updated)}")
-        if imported.cancelled:
-            keys = terminal.listed(imported.cancelled, 50)
-            lines.append(f"Cancelled, because they are ticked or have left the file: {keys}")
-        return lines
+        found = f"{self.path}: {counted(len(self._reading.backlog.tasks), 'open task')}"
+        return summary(imported, found, why_cancelled="are ticked or have left the file")
 
     def _stand_alone(self, hint: str) -> None:
         backlog = self._reading.backlog

@@ -11,8 +11,9 @@ from wakeful.errors import WakefulError
 from wakeful.forge import ISSUES, forge_token, issue_number
 from wakeful.git.checkout import branch_of
 from wakeful.settings import Stored
-from wakeful.wire import Import, Imported
-from wakeful_cli import terminal
+from wakeful.text import counted
+from wakeful.wire import Imported
+from wakeful_cli import importing, terminal
 from wakeful_cli.backlog import Reading
 from wakeful_cli.backlog.issues import read_issues
 from wakeful_cli.project import Project
@@ -34,20 +35,16 @@ class Issues:
     def size(self) -> int:
         return len(self._reading.backlog.tasks)
 
+    @property
+    def found(self) -> str:
+        return f"Labelled {quote(self._label)}: {counted(self.size, 'open issue')}"
+
     def send(self, project: Project, activate: Stored | None = None) -> Imported:
-        imported = self._import(project, self._reading, activate)
-        terminal.warn(*imported.warnings)
-        return imported
+        return importing.send(project, self._reading.backlog, activate)
 
     def summary(self, imported: Imported) -> list[Line]:
-        size = terminal.counted(self.size, "open issue")
-        lines: list[Line] = [f"Labelled {quote(self._label)}: {size}, {len(imported.added):,} new."]
-        if imported.updated:
-            lines.append(f"Updated: {terminal.listed(imported.updated)}")
-        if imported.cancelled:
-            keys = terminal.listed(imported.cancelled, 50)
-            lines.append(f"Cancelled, because they are closed, unlabelled or left out: {keys}")
-        return lines
+        why = "are closed, unlabelled or left out"
+        return importing.summary(imported, self.found, why_cancelled=why)
 
     def look_again(self, project: Project) -> list[str]:
         """Import what has changed, if it is time to look. Returns warnings that are news."""
@@ -61,7 +58,7 @@ class Issues:
                 reading = self._read()
             warnings = list(reading.warnings)
             if reading.backlog != self._reading.backlog:
-                warnings += self._import(project, reading, None).warnings
+                warnings += importing.send(project, reading.backlog).warnings
             self._reading = reading
         except WakefulError as error:
             warnings = [*self._reading.warnings, f"The issues cannot be read just now. {error}"]
@@ -70,10 +67,6 @@ class Issues:
         self._due = time.monotonic() + pause
         news, self._said = [w for w in warnings if w not in self._said], set(warnings)
         return news
-
-    def _import(self, project: Project, reading: Reading, activate: Stored | None) -> Imported:
-        body = Import(backlog=reading.backlog, activate=activate)
-        return project.api.post(project.path("import"), Imported, body)
 
 
 def _keys(reading: Reading) -> set[str]:

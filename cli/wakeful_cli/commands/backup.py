@@ -15,8 +15,10 @@ import click
 
 from wakeful.errors import ConflictError, InvalidError, WakefulError
 from wakeful.store.migrate import migrate
+from wakeful.text import counted
 from wakeful_cli import dumps, terminal
-from wakeful_cli.launcher import database
+from wakeful_cli.launcher import database, remote_url
+from wakeful_cli.launcher.schema import database_errors
 from wakeful_cli.options import MachineCommand, shared
 
 STANDARD = Path("-")
@@ -67,16 +69,12 @@ def restore(file: Path, replace: bool) -> None:
         known = {script.name for script in files("wakeful.store").joinpath("migrations").iterdir()}
         if dumps.migrations_in(source) - known:
             raise InvalidError("A newer Wakeful made this backup. Upgrade Wakeful.")
-        with _database(database.to_replace) as url:
-            try:
-                asyncio.run(_check_target(url, replace))
-                dumps.load(url, source)
-                projects = asyncio.run(_bring_up_to_date(url))
-            except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-                cause = str(error) or "no answer"
-                raise WakefulError(f"Cannot use the database: {cause}") from None
+        with _database(database.to_replace) as url, database_errors("the database"):
+            asyncio.run(_check_target(url, replace))
+            dumps.load(url, source)
+            projects = asyncio.run(_bring_up_to_date(url))
     named = f": {terminal.listed(projects)}" if projects else ""
-    said = f"Restored {terminal.counted(len(projects), 'project')}{named}."
+    said = f"Restored {counted(len(projects), 'project')}{named}."
     terminal.answer({"projects": projects}, said)
 
 
@@ -84,7 +82,7 @@ def restore(file: Path, replace: bool) -> None:
 def _database(local: Callable[[], AbstractContextManager[str]]) -> Iterator[str]:
     if url := os.environ.get("WAKEFUL_DATABASE_URL"):
         yield url
-    elif os.environ.get("WAKEFUL_API_URL", "").strip():
+    elif remote_url():
         raise InvalidError(
             "WAKEFUL_API_URL names another stack, whose database the api does not hand out. Set "
             "WAKEFUL_DATABASE_URL to that database, or unset WAKEFUL_API_URL for the local one."
@@ -131,7 +129,7 @@ async def _check_target(url: str, replace: bool) -> None:
             if await db.fetchval(f"SELECT EXISTS (SELECT FROM {table})"):
                 projects = await db.fetchval("SELECT count(*) FROM projects")
                 raise ConflictError(
-                    f"The database is not empty: it has {terminal.counted(projects, 'project')}. "
+                    f"The database is not empty: it has {counted(projects, 'project')}. "
                     "Keep a copy with `wakeful backup FILE`, then restore with --replace."
                 )
     finally:

@@ -10,6 +10,7 @@ from wakeful.errors import ConflictError, WakefulError
 from wakeful.git.command import GitError
 from wakeful.git.remote import checked_out_at, is_local
 from wakeful.model import Sha
+from wakeful.text import counted
 from wakeful.wire import ProjectView, Sync
 from wakeful_cli import terminal
 from wakeful_cli.options import ProjectCommand, project_command
@@ -75,7 +76,7 @@ def merge() -> None:
                 terminal.warn(f"The work is merged, but the sync after it failed. {error}")
     said = f"Nothing to merge: {base} has all that is on {view.target}."
     if subjects:
-        said = f"Merged {terminal.counted(len(subjects), 'commit')} into {base}:"
+        said = f"Merged {counted(len(subjects), 'commit')} into {base}:"
     rest = [f"  and {len(subjects) - 20:,} more"] if len(subjects) > 20 else []
     terminal.answer(
         {"base": base, "target": view.target, "commit": request.commit, "merged": len(subjects)},

@@ -10,16 +10,15 @@ import click
 from msgspec import Struct
 
 from wakeful import environment
-from wakeful.backlog import quote
 from wakeful.errors import InvalidError, WakefulError
 from wakeful.settings import Layers, Settings, Stored, parse
-from wakeful.text import plain
+from wakeful.text import counted, plain
 from wakeful.wire import BusView
 from wakeful_cli import preflight, terminal
 from wakeful_cli.api import Api, connect, path
 from wakeful_cli.flags import SettingsCommand, Written
 from wakeful_cli.forge import on_forge, refuse_to_strand_work
-from wakeful_cli.launcher import programs
+from wakeful_cli.launcher import programs, remote_url
 from wakeful_cli.options import shared
 from wakeful_cli.project import Project, chosen_repository, enter
 from wakeful_cli.repository import Repository
@@ -83,7 +82,7 @@ def doctor(install: bool, issues: str | None, written: Written) -> None:
     flags, exam = parse(written), Examination()
     if install:
         exam.attempt("install", lambda: programs.install(programs.missing()))
-    is_local = not os.environ.get("WAKEFUL_API_URL", "").strip()
+    is_local = not remote_url()
     complete = _check_programs(exam, is_local)
     if is_local:
         _check_disk(exam)
@@ -95,7 +94,7 @@ def doctor(install: bool, issues: str | None, written: Written) -> None:
             _check_project(exam, api, flags, issues and issues.strip())
         elif is_local:
             _check_sandbox(exam, Layers(activation=flags).resolve())
-    failed = terminal.counted(exam.failures, "check")
+    failed = counted(exam.failures, "check")
     verdict: terminal.Line = (
         (f"{failed} failed.", "bad") if exam.failures else ("No check failed.", "good")
     )
@@ -210,5 +209,4 @@ def _check_issues(
     if hosted.remote != project.view.repo:
         refuse_to_strand_work(project.view)
     with labelled(project, hosted, label, in_order=settings.in_order) as issues:
-        found = f"Labelled {quote(label)}: {terminal.counted(issues.size, 'open issue')}."
-        exam.note("issues", "ok" if issues.size else "warning", found)
+        exam.note("issues", "ok" if issues.size else "warning", f"{issues.found}.")

@@ -193,9 +193,11 @@ def _activate(
     flags: Stored,
 ) -> None:
     if tasks:
-        terminal.say(*tasks.summary(tasks.send(project, activate=flags)))
+        imported = tasks.send(project, activate=flags)
+        terminal.warn(*imported.warnings)
+        terminal.say(*tasks.summary(imported))
     else:
-        project.api.request("POST", f"{project.path('activate')}?afresh=true", body=flags)
+        project.api.request("POST", project.path("activate"), body=flags, query={"afresh": "true"})
         sources = project.api.each(project.path("backlogs"), str)
         ways = [terminal.command("run", *_naming(source, repository)) for source in sources]
         again = terminal.listed(ways, 3) or terminal.command("run", "FILE")

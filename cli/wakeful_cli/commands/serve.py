@@ -1,12 +1,12 @@
 """`wakeful serve` and `migrate`: for a stack that something else supervises."""
 
-import asyncio
 import importlib
 import os
 
 import click
 
-from wakeful.errors import InvalidError, WakefulError
+from wakeful.errors import InvalidError
+from wakeful.text import counted
 from wakeful_cli import terminal
 from wakeful_cli.options import Command, MachineCommand
 
@@ -21,16 +21,10 @@ def serve(service: str) -> None:
 @click.command(cls=MachineCommand)
 def migrate() -> None:
     """Create or update the schema of the database in WAKEFUL_DATABASE_URL."""
-    import asyncpg
-
-    from wakeful.store.migrate import migrate as apply_missing
+    from wakeful_cli.launcher import schema
 
     if not (url := os.environ.get("WAKEFUL_DATABASE_URL")):
         raise InvalidError("WAKEFUL_DATABASE_URL is not set. The local stack migrates by itself.")
-    try:
-        applied = asyncio.run(apply_missing(url))
-    except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-        cause = str(error) or "no answer"
-        raise WakefulError(f"Cannot use the database in WAKEFUL_DATABASE_URL: {cause}") from None
-    said = f"Applied {terminal.counted(applied, 'migration')}. " if applied else ""
+    applied = schema.update(url, "the database in WAKEFUL_DATABASE_URL")
+    said = f"Applied {counted(applied, 'migration')}. " if applied else ""
     terminal.answer({"applied": applied}, f"{said}The schema is up to date.")

@@ -1,6 +1,5 @@
 """`wakeful up`, `down` and `bus`: the local stack."""
 
-import os
 import time
 
 import click
@@ -23,7 +22,7 @@ def up(detach: bool) -> None:
 
     With --json, print its addresses with their credentials.
     """
-    if os.environ.get("WAKEFUL_API_URL", "").strip():
+    if launcher.remote_url():
         raise InvalidError("WAKEFUL_API_URL names another stack. Unset it to start a local one.")
     if detach:
         _describe(launcher.pin(), terminal.hint("To stop it", bare_command("down")))
@@ -52,19 +51,19 @@ def bus() -> None:
         lines += [[("NATS does not answer: ", "bad"), view.error], ""]
     streams = [[s.name, f"{s.messages:,}", f"{s.bytes:,}"] for s in view.streams]
     subjects = sorted(item for stream in view.streams for item in stream.subjects.items())
-    counted = [[subject, f"{count:,}"] for subject, count in subjects[:_MOST_SUBJECTS]]
+    by_subject = [[subject, f"{count:,}"] for subject, count in subjects[:_MOST_SUBJECTS]]
     if len(subjects) > _MOST_SUBJECTS:
-        counted.append([f"and {len(subjects) - _MOST_SUBJECTS:,} more, with --json", ""])
+        by_subject.append([f"and {len(subjects) - _MOST_SUBJECTS:,} more, with --json", ""])
     consumers = [[c.stream, c.name, f"{c.lag:,}", f"{c.unacknowledged:,}"] for c in view.consumers]
     for header, rows in (
         (["stream", "messages", "bytes"], streams),
-        (["subject", "messages"], counted),
+        (["subject", "messages"], by_subject),
         (["stream", "consumer", "lag", "unacknowledged"], consumers),
     ):
         if rows:
             lines += [*table(header, rows), ""]
-    lines.append(f"Outbox: {terminal.counted(view.outbox, 'row')} to publish")
-    lines.append(f"Set aside: {terminal.counted(len(view.set_aside), 'message')}")
+    lines.append(f"Outbox: {counted(view.outbox, 'row')} to publish")
+    lines.append(f"Set aside: {counted(len(view.set_aside), 'message')}")
     if view.set_aside:
         aside: list[list[Span]] = [
             [terminal.local_time(m.at), m.subject, m.reason, terminal.shortened(m.body, 200)]

@@ -2,6 +2,7 @@
 
 import click
 
+from wakeful.text import counted
 from wakeful.wire import StoryView
 from wakeful_cli import terminal
 from wakeful_cli.options import Group
@@ -33,7 +34,7 @@ def promote(name: str) -> None:
             titled = (s.key for s in _stories(project) if s.title.lower() == name.lower())
             name = next(titled, name)
         ready = project.api.post(project.path("stories", name, "promote"), StoryView)
-        said = f"{ready.key} is ready, with {terminal.counted(ready.tasks, 'task')}."
+        said = f"{ready.key} is ready, with {counted(ready.tasks, 'task')}."
         terminal.answer(ready, said, *project.idle_hint())
 
 

@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 from wakeful.backlog import Allowance, Backlog, BacklogTask, Priority, make_key, validate_task
 from wakeful.errors import InvalidError
 from wakeful.settings import values
-from wakeful.text import one_line, plain
+from wakeful.text import counted, one_line, plain
 from wakeful.wire import LogChunk, NewTask, Revert, TaskDetail, Unblock
 from wakeful_cli import terminal
 from wakeful_cli.importing import BacklogFile
@@ -101,6 +101,7 @@ def import_file(file: Path, dry_run: bool, in_order: bool | None) -> None:
             ordered = project.view.settings["in_order"]
         tasks.settle(project, repository or project.repository(), in_order=ordered)
         imported = tasks.send(project)
+        terminal.warn(*imported.warnings)
         terminal.answer(imported, *tasks.summary(imported), *project.idle_hint())
 
 
@@ -260,7 +261,7 @@ def _preview(backlog: Backlog) -> None:
         return [str(task.line or "-"), task.key, task.module, story, after, task.title]
 
     header = ["line", "task", "module", "story", "after", "title"]
-    total = f"{terminal.counted(len(backlog.tasks), 'open task')}. Nothing was imported."
+    total = f"{counted(len(backlog.tasks), 'open task')}. Nothing was imported."
     terminal.say(*terminal.table(header, map(row, backlog.tasks)), total)
 
 

@@ -73,14 +73,14 @@ class Stack:
 
 
 @contextmanager
-def attach(*needs: Need) -> Iterator[Stack]:
+def attach(need: Need) -> Iterator[Stack]:
     """Hold the parts that are needed. On leaving, whatever ran for this client alone is stopped."""
     if remote := _remote():
         yield remote
         return
     home = Home(environment.home())
     with explained(home):
-        description, connection = _join(home, Attach(list(needs), _variables()))
+        description, connection = _join(home, Attach(need, _variables()))
     try:
         yield Stack(description, connection)
     finally:
@@ -93,7 +93,7 @@ def pin() -> Stack:
         return remote
     home = Home(environment.home())
     with explained(home):
-        description, connection = _join(home, Attach(["workers"], _variables(), pin=True))
+        description, connection = _join(home, Attach("workers", _variables(), pin=True))
     stack = Stack(description, connection)
     weakref.finalize(stack, connection.close)
     return stack
@@ -117,8 +117,13 @@ def down() -> bool:
         return running
 
 
+def remote_url() -> str:
+    """The api that commands use in place of the local stack's; empty if there is none."""
+    return os.environ.get("WAKEFUL_API_URL", "").strip()
+
+
 def _remote() -> Stack | None:
-    url, token = (os.environ.get(f"WAKEFUL_{name}", "").strip() for name in ("API_URL", "TOKEN"))
+    url, token = remote_url(), os.environ.get("WAKEFUL_TOKEN", "").strip()
     if not url:
         return None
     if not url.lower().startswith(("http://", "https://")):
@@ -155,7 +160,7 @@ def _join(home: Home, request: Attach) -> tuple[Description, Connection]:
         supervisor = home.child("supervisor")
         pid = supervisor.last_pid
         channel = home.connect()
-        if not channel and (channel := _start(supervisor, home, request.needs)):
+        if not channel and (channel := _start(supervisor, home, request.need)):
             pid = supervisor.pid or pid
         if channel:
             connection = Connection(channel)
@@ -173,9 +178,9 @@ def _join(home: Home, request: Attach) -> tuple[Description, Connection]:
     raise WakefulError(f"The stack in {home.path} does not answer. Run `wakeful down`, then retry.")
 
 
-def _start(supervisor: Child, home: Home, needs: list[Need]) -> socket.socket | None:
+def _start(supervisor: Child, home: Home, need: Need) -> socket.socket | None:
     """Start a supervisor and connect to it, unless another process holds the home's lock."""
-    programs.ensure_installed([programs.POSTGRES] if needs == ["api"] else programs.REQUIRED)
+    programs.ensure_installed([programs.POSTGRES] if need == "api" else programs.REQUIRED)
     with try_lock(home.lock) as lock:
         if lock is None:
             return None

@@ -116,19 +116,9 @@ class Parts:
 
     def _migrate(self, which: str) -> None:
         # Imported late, so that the other parts start meanwhile.
-        import asyncpg
+        from wakeful_cli.launcher import schema
 
-        from wakeful.store.migrate import migrate
-
-        async def connect_and_migrate() -> None:
-            url = self._services_database_url
-            await (await asyncpg.connect(url, timeout=CONNECT_SECONDS)).close()
-            await migrate(url)
-
-        try:
-            asyncio.run(connect_and_migrate())
-        except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-            raise WakefulError(f"Cannot use {which}: {str(error) or 'no answer'}") from error
+        schema.update(self._services_database_url, which)
 
 
 async def _check_jetstream(url: str) -> None:

@@ -3,17 +3,16 @@
 import os
 import pwd
 import shutil
-import signal
 import sys
 import time
 from pathlib import Path
 
 from wakeful.errors import WakefulError
 from wakeful_cli.launcher import private, programs
-from wakeful_cli.launcher.child import STOP_SECONDS, Child, ExitedError
-from wakeful_cli.launcher.port import HOST, Port
+from wakeful_cli.launcher.child import STOP_SECONDS, ExitedError
+from wakeful_cli.launcher.port import HOST
+from wakeful_cli.launcher.server import USER, Server
 
-ROLE = "wakeful"
 SETTINGS = {
     "listen_addresses": HOST,
     # A socket's path ends at about 100 bytes, and a home's path may be longer.
@@ -26,21 +25,14 @@ SETTINGS = {
 }
 
 
-class Postgres:
+class Postgres(Server):
     def __init__(self, folder: Path, log: Path | None = None) -> None:
-        self.folder = folder.absolute()
+        super().__init__("Postgres", folder, log)
         self.data = self.folder / "data"
-        self.child = Child("Postgres", self.folder / "pid", log or self.folder / "postgres.log")
-        self._port: Port | None = None
 
     @property
     def url(self) -> str:
-        """Known before the first start, so that services can start while the server does."""
-        return f"postgresql://{ROLE}:{self._password()}@{self._reserved().address}/postgres"
-
-    @property
-    def pid(self) -> int | None:
-        return self.child.pid
+        return f"postgresql://{self._authority}/postgres"
 
     def start(self) -> None:
         """Make what is missing, and return once the server accepts connections."""
@@ -58,20 +50,6 @@ class Postgres:
                     raise
                 time.sleep(0.1)
 
-    def stop(self) -> None:
-        # SIGINT is Postgres's fast shutdown; SIGTERM would wait for every client to leave.
-        self.child.stop(signal.SIGINT)
-
-    def kill(self) -> None:
-        self.child.kill()
-
-    def _password(self) -> str:
-        return private.secret(private.make_folder(self.folder) / "password")
-
-    def _reserved(self) -> Port:
-        self._port = self._port or Port(private.make_folder(self.folder) / "port")
-        return self._port
-
     def _major_version(self) -> str:
         if version := private.read(self.data / "PG_VERSION"):
             return version
@@ -83,11 +61,10 @@ class Postgres:
     def _create(self) -> None:
         """Run initdb beside the data folder, so that a half-made one is never taken for whole."""
         initdb = programs.postgres_folder() / "initdb"
-        password = self._password()
-        draft = self.folder / "draft"
+        draft = private.make_folder(self.folder) / "draft"
         shutil.rmtree(draft, ignore_errors=True)
-        private.write(private.make_folder(draft) / "password", password, durable=False)
-        options = ["--pgdata={}/data", "--pwfile={}/password", f"--username={ROLE}"]
+        private.write(private.make_folder(draft) / "password", self._password, durable=False)
+        options = ["--pgdata={}/data", "--pwfile={}/password", f"--username={USER}"]
         options += ["--auth=scram-sha-256", "--encoding=UTF8", "--locale=C"]
         self._run(initdb, options, draft)
         self.child.until(lambda: self.child.status == 0)
@@ -98,7 +75,7 @@ class Postgres:
         # Postgres trusts any live process with the pid in its lock file, also after a reboot.
         if self._lock_file()[:1] in ([str(self.child.last_pid)], []):
             (self.data / "postmaster.pid").unlink(missing_ok=True)
-        settings = SETTINGS | {"port": str(self._reserved().number)}
+        settings = SETTINGS | {"port": str(self._port.number)}
         options = [f"--{name}={value}" for name, value in settings.items()]
         self._run(server, ["-D", "{}", *options], self.data)
         self.child.until(self._ready)

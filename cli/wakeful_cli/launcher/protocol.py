@@ -15,6 +15,7 @@ from msgspec import Struct
 from wakeful.environment import Duties
 
 Need = Literal["api", "bus", "workers"]
+"""Each includes those before it."""
 Worker = Literal["engine", "gates"]
 
 FORGE_VARIABLES = ("WAKEFUL_FORGE_TOKEN", "WAKEFUL_FORGE_POLL_SECONDS")
@@ -26,7 +27,7 @@ def without_forge(variables: Mapping[str, str]) -> dict[str, str]:
 
 
 class Attach(Struct, frozen=True, tag=True):
-    needs: list[Need]
+    need: Need
     variables: dict[str, str]
     pin: bool = False
 

@@ -55,7 +55,7 @@ class Key(NamedTuple):
 @dataclass(eq=False)
 class Client:
     connection: Connection
-    needs: list[Need] = field(default_factory=list)
+    needs: set[Need] = field(default_factory=set)
     variables: dict[str, str] = field(default_factory=dict)
     workers: dict[Key, StartWorker] = field(default_factory=dict)
 
@@ -139,9 +139,9 @@ class Supervisor:
     def _attach(self, client: Client, request: Attach) -> None:
         self._parts.check_same_servers(request.variables)
         with self._changing:
-            client.needs, client.variables = request.needs, request.variables
+            client.needs, client.variables = {request.need}, request.variables
             self._reconcile()
-            if "workers" in request.needs:
+            if request.need == "workers":
                 self._hand_over(request.variables)
         self._until_ready(client)
         if request.pin:
@@ -156,7 +156,7 @@ class Supervisor:
                 del client.workers[key]
                 key = None
             key = key or Key(request.service, next(self._replicas))
-            client.needs = [*client.needs, "bus"]
+            client.needs = client.needs | {"bus"}
             client.workers.setdefault(key, request)
             self._reconcile()
             self._hand_over(request.variables, request.project)

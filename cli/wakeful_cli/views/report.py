@@ -7,10 +7,10 @@ from graphlib import TopologicalSorter
 from typing import TypeVar
 
 from wakeful.model import Sha
-from wakeful.text import dollars, one_line, plain
+from wakeful.text import counted, dollars, one_line, plain
 from wakeful.wire import AgentView, ApprovalView, Report, Suggestion, TaskView
 from wakeful_cli import terminal
-from wakeful_cli.terminal import Tone, command, counted
+from wakeful_cli.terminal import Tone, command
 from wakeful_cli.views import tables
 from wakeful_cli.views.document import Document, Entry, Section, Step
 from wakeful_cli.views.steps import steps_for

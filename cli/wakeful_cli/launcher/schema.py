@@ -1,0 +1,24 @@
+"""Brings a database's schema up to date, and says why when the database cannot be used."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import asyncpg
+
+from wakeful.errors import WakefulError
+from wakeful.store.migrate import migrate
+
+
+def update(url: str, which: str) -> int:
+    """Returns how many migrations were missing. `which` names the database in an error."""
+    with database_errors(which):
+        return asyncio.run(migrate(url))
+
+
+@contextmanager
+def database_errors(which: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+        raise WakefulError(f"Cannot use {which}: {str(error) or 'no answer'}") from error
