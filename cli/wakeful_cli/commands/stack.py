@@ -6,6 +6,7 @@ import click
 
 from wakeful import environment
 from wakeful.errors import InvalidError
+from wakeful.text import counted
 from wakeful.wire import BusView
 from wakeful_cli import launcher, terminal
 from wakeful_cli.api import connect, path
