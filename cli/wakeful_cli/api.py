@@ -1,6 +1,7 @@
 """The HTTP client through which every command reads and changes state."""
 
 import io
+import ssl
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -52,6 +53,8 @@ class Api:
             base_url=url,
             headers={"Authorization": f"Bearer {stack.token}", "Accept": "application/json"},
             timeout=httpx.Timeout(300, connect=10),
+            # Loading the authorities' certificates is slow, and plain HTTP needs to trust none.
+            verify=url.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             # A proxy named in the environment must not be handed the token of a loopback api.
             trust_env=url.host not in ("127.0.0.1", "localhost", "::1"),
         )

@@ -102,5 +102,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+    # httpx imports its own command line, with much of rich and pygments, if it can.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     stop_on_signals()
     wakeful(prog_name="wakeful")

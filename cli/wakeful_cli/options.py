@@ -81,11 +81,11 @@ class ProjectCommand(Command):
 
 
 class Group(Command, click.Group):
-    command_class = ProjectCommand
+    command_class: type[Command] = ProjectCommand
 
     def __init__(self, *arguments: Any, **attributes: Any) -> None:
         super().__init__(*arguments, **attributes)
-        self.params += _all()
+        self.params += _all() if self.command_class is ProjectCommand else [_json()]
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -95,6 +95,10 @@ class Group(Command, click.Group):
             advice = "" if ctx.parent else _within_groups(args[0])
             ctx.fail(f"No such command {args[0]!r}.{advice or did_you_mean(args[0], known)}")
         return super().resolve_command(ctx, args)
+
+
+class MachineGroup(Group):
+    command_class = MachineCommand
 
 
 def _within_groups(word: str) -> str:

@@ -26,6 +26,7 @@ class Progress:
         self._began = datetime.now(UTC)
         self._working_since: dict[str | None, datetime] = {}
         self._agents: list[AgentView] = []
+        self._stages: dict[str | None, str] = {}
         self._footer = Footer()
 
     def pass_over_import(self) -> None:
@@ -40,8 +41,8 @@ class Progress:
                 for warning in meanwhile():
                     self._footer.say([("warning: ", "warning"), one_line(warning)])
                 news = self.catch_up()
-                if live and (news or not self._agents):
-                    self._agents = self._project.agents()
+                if live:
+                    self._look_at_agents(news)
                 if not self._project.view.busy and not for_ever:
                     return
                 if not self._project.view.busy and not announced:
@@ -65,12 +66,22 @@ class Progress:
                 self._footer.say(line)
         return True
 
+    def _look_at_agents(self, news: bool) -> None:
+        if news or not self._agents:
+            self._agents = self._project.agents()
+        # A task passes from one stage to the next without an event.
+        judged = self._project.view.counts.get("in_review")
+        tasks = self._project.tasks("in_review") if judged else []
+        self._stages = {task.key: tables.STAGES[task.stage] for task in tasks if task.stage}
+
     def _summary(self) -> list[Line]:
         view, now = self._project.view, datetime.now(UTC)
         lines: list[Line] = [""]
         active = [agent for agent in self._agents if agent.task or tables.why_resting(agent)]
         for agent in active[:_MOST_AGENTS]:
             doing = agent.task or one_line(tables.why_resting(agent))
+            if stage := self._stages.get(agent.task):
+                doing += f", {stage}"
             since = self._working_since.get(agent.name) if agent.task else None
             took = f"  {terminal.elapsed(now - since)}" if since else ""
             state = tables.toned(agent.state)

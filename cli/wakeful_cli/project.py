@@ -1,11 +1,11 @@
 """The project that a command is about, as the api serves it."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from wakeful.errors import InvalidError, NotFoundError, WakefulError
+from wakeful.errors import InvalidError, NotFoundError, WakefulError, did_you_mean
 from wakeful.git.remote import is_local
 from wakeful.settings import Layers, Settings, Stored
 from wakeful.wire import (
@@ -54,6 +54,9 @@ class Project:
         query: Query = {"limit": 5000, **({"status": status} if status else {})}
         return list(self.api.each(self.path("tasks"), TaskView, query))
 
+    def about_task(self, key: str) -> AbstractContextManager[None]:
+        return suggesting(key, lambda: (task.key for task in self.tasks()))
+
     def agents(self) -> list[AgentView]:
         return list(self.api.each(self.path("agents"), AgentView))
 
@@ -95,6 +98,18 @@ class Project:
         return [terminal.hint("To go on", terminal.command("run"))]
 
 
+@contextmanager
+def suggesting(name: str, known: Callable[[], Iterable[str]]) -> Iterator[None]:
+    """Add the nearest known name to the api's answer that there is none like this."""
+    try:
+        yield
+    except NotFoundError as error:
+        names = list(known())
+        if name in names:
+            raise
+        raise NotFoundError(f"{error}{did_you_mean(name, names)}") from None
+
+
 def chosen_repository() -> Repository | None:
     """The repository that the options mean, or None where they name the project instead."""
     options = shared()
@@ -118,11 +133,20 @@ def open_project(need: Need = "api", *, register_new: bool = False) -> Iterator[
         yield project
 
 
+@contextmanager
+def open_task(key: str, need: Need = "api") -> Iterator[Project]:
+    """The project, for a command about one of its tasks."""
+    with open_project(need) as project, project.about_task(key):
+        yield project
+
+
 def find(api: Api, repository: Repository | None) -> Project | None:
     """The project of a repository, or without one, the project that --project names."""
     name = shared().project
     if repository is None:
-        return Project(api, api.get(path("projects", name or ""), ProjectView))
+        assert name
+        with suggesting(name, lambda: (p.name for p in api.each(path("projects"), ProjectView))):
+            return Project(api, api.get(path("projects", name), ProjectView))
     view = next(api.each(path("projects"), ProjectView, {"repo": repository.remote}), None)
     if view and name and view.name != name:
         raise InvalidError(f'{view.repo} is the project "{view.name}", not "{name}".')

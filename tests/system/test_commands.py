@@ -100,7 +100,8 @@ def test_a_person_inspects_reverts_reopens_and_cancels(user):
     assert "+parse" in user.types("task", "diff", "parse")
     assert "qa" in user.types("task", "show", "parse")
     assert "done" in user.types("task", "cancel", "parse", status=1)
-    assert 'no task "prase"' in user.types("task", "show", "prase", status=1)
+    assert 'no task "prase". Did you mean "parse"?' in user.types("task", "show", "prase", status=1)
+    assert 'Did you mean "dev-main"?' in user.types("agent", "rearm", "dev-mian", status=1)
     user.types("project", "pause")
     user.types("task", "revert", "parse")
     assert user.repository.landed() == []
@@ -139,6 +140,16 @@ def test_init_writes_files_that_read_back_and_never_overwrites(user):
     assert [task["key"] for task in user.asks("task", "import", "TODO.md", "--dry-run")] == [
         "parse"
     ]
+
+
+def test_project_show_says_what_is_detected(user):
+    user.repository.commit({"Makefile": "test:\n\ttrue\n"})
+    no_test_command(user)
+    user.types("project", "add")
+
+    rows = [" ".join(line.split()) for line in user.types("project", "show").splitlines()]
+
+    assert {"test detected make test", "base detected main", "agents default 1"} <= set(rows)
 
 
 def test_doctor_passes_a_sound_project_and_says_what_to_do_about_failing_tests(user):

@@ -1,11 +1,16 @@
 """What the command line prints without a stack: help, suggestions and Markdown."""
 
+from types import SimpleNamespace
+
+import click
 import pytest
 from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
+from wakeful.model import Block
 from wakeful_cli.main import wakeful
 from wakeful_cli.views.document import Document, as_markdown
+from wakeful_cli.views.steps import steps_for
 
 
 def printed(line):
@@ -59,3 +64,23 @@ def test_markdown_keeps_commands_as_code_and_all_else_as_text(text, code):
     tokens = MarkdownIt().parseInline(line)[0].children
     assert [token.content for token in tokens if token.type != "text"] == code
     assert "".join(t.content if t.type == "text" else f"`{t.content}`" for t in tokens) == text
+
+
+@pytest.mark.parametrize(
+    ("reason", "offered"),
+    [
+        ("The task's budget is used up. `wakeful task unblock a --budget DOLLARS` helps.", True),
+        ("The $0.02 left of the daily budget is too little for the coder.", False),
+        ("Denied: keep the budget page as it is.", False),
+    ],
+)
+def test_more_money_is_offered_only_where_the_tasks_own_budget_ran_out(reason, offered):
+    task = SimpleNamespace(key="a", question=None, blocked=Block("policy", reason), cost_micros=0)
+    with click.Context(wakeful):
+        again, _ = steps_for(task)
+    assert ("--budget" in again.command) == offered
+
+
+def test_a_command_that_concerns_no_project_offers_no_way_to_name_one():
+    assert "--project" in printed("task --help")
+    assert "--project" not in printed("token --help")

@@ -5,7 +5,7 @@ import click
 from wakeful.wire import AgentView
 from wakeful_cli import terminal
 from wakeful_cli.options import Group
-from wakeful_cli.project import open_project
+from wakeful_cli.project import open_project, suggesting
 from wakeful_cli.views import tables
 
 
@@ -27,7 +27,7 @@ def list_agents() -> None:
 @click.argument("name")
 def rearm(name: str) -> None:
     """Let a tripped agent claim again."""
-    with open_project() as project:
+    with open_project() as project, suggesting(name, lambda: (a.name for a in project.agents())):
         rearmed = project.api.post(project.path("agents", name, "rearm"), AgentView)
         terminal.answer(rearmed, f"Rearmed {rearmed.name}.", *project.idle_hint())
 

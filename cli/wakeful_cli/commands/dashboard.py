@@ -34,15 +34,14 @@ def open(no_browser: bool) -> None:
         issued = api.post(path("sign-in-codes"), SignInCode)
         fragment = urlencode({"code": issued.code} | ({"project": project} if project else {}))
         url = f"{api.stack.api_url}/sign-in#{fragment}"
-        stays = not api.stack.shared
         if shared().json:
-            terminal.print_json({"url": url, "expires_at": issued.expires_at, "stays": stays})
+            terminal.print_json({"url": url, "expires_at": issued.expires_at})
         elif no_browser or not _browse(url):
             until = f"{issued.expires_at.astimezone():%H:%M}"
             terminal.say(f"This address signs one browser in, until {until}:", (url, "command"))
         else:
             terminal.say(terminal.hint("The dashboard is open in your browser", api.stack.api_url))
-        if stays:
+        if not api.stack.shared:
             terminal.say("It is served until you press Ctrl-C here. This starts no coder.")
             while api.stack.alive():
                 time.sleep(0.25)

@@ -19,6 +19,7 @@ from wakeful_cli.repository import run_git, uncommitted
 from wakeful_cli.terminal import command
 
 _MOST_HINTS = 10
+_MOST_SUBJECTS = 20
 
 
 @click.command(cls=ProjectCommand)
@@ -61,9 +62,9 @@ def merge() -> None:
             _clean_checkout(view.repo, base)
         request = project.ask_gates("merge")
         terminal.warn(*request.warnings)
+        facts = {"base": base, "target": view.target, "commit": request.commit, "url": request.url}
         if view.settings["forge"] or request.url:
-            facts = {"base": base, "target": view.target, "commit": request.commit, "merged": 0}
-            terminal.answer({**facts, "url": request.url}, request.message or "")
+            terminal.answer({**facts, "merged": 0}, request.message or "")
             return
         if not here:
             raise ConflictError(_by_hand(view, base))
@@ -77,13 +78,10 @@ def merge() -> None:
     said = f"Nothing to merge: {base} has all that is on {view.target}."
     if subjects:
         said = f"Merged {counted(len(subjects), 'commit')} into {base}:"
-    rest = [f"  and {len(subjects) - 20:,} more"] if len(subjects) > 20 else []
-    terminal.answer(
-        {"base": base, "target": view.target, "commit": request.commit, "merged": len(subjects)},
-        said,
-        *(f"  {subject}" for subject in subjects[:20]),
-        *rest,
-    )
+    lines = [f"  {subject}" for subject in subjects[:_MOST_SUBJECTS]]
+    if rest := len(subjects) - len(lines):
+        lines.append(f"  and {rest:,} more")
+    terminal.answer({**facts, "merged": len(subjects)}, said, *lines)
 
 
 def _clean_checkout(remote: str, base: str) -> Path | None:

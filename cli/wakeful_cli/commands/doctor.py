@@ -106,14 +106,15 @@ def _check_programs(exam: Examination, is_local: bool) -> bool:
     """Whether all that the stack cannot do without are there."""
     earlier = exam.failures
     for program in programs.needed() if is_local else [programs.GIT]:
+        name = program.name.lower()
         if (found := program.find()) is None:
             how = f"Run `{terminal.bare_command('doctor', '--install')}`."
             if not programs.install_steps([program]):
                 how = "Install it with your package manager."
             result: Result = "warning" if program.optional else "failed"
-            exam.note(program.name, result, f"It {program.purpose}, and is missing. {how}")
+            exam.note(name, result, f"It {program.purpose}, and is missing. {how}")
         elif program is not programs.GIT:
-            exam.note(program.name, "ok", str(found))
+            exam.note(name, "ok", str(found))
         elif version := exam.attempt("git", preflight.check_git):
             exam.note("git", "ok", version)
     return exam.failures == earlier
@@ -185,7 +186,8 @@ def _check_entered(
             ("Installing the dependencies and running the tests. It may take minutes…", "faint")
         )
     if checked := exam.attempt("tests", lambda: project.ask_gates("check", body=flags)):
-        exam.note("tests", "ok", checked.message or "")
+        is_off = settings.test == "none" and settings.coder != "noop"
+        exam.note("tests", "warning" if is_off else "ok", checked.message or "")
         for warning in checked.warnings:
             if not (project.api.is_local and warning.startswith("There is no sandbox")):
                 exam.note("tests", "warning", warning)

@@ -1,22 +1,19 @@
 """`wakeful init`: a first wakeful.toml and TODO.md."""
 
-import asyncio
 import json
 import re
-from contextlib import suppress
 from pathlib import Path
 
 import click
 
-from wakeful.coders import choose
 from wakeful.errors import InvalidError
-from wakeful.settings import Layers, Settings, parse
+from wakeful.settings import Layers, parse
 from wakeful.text import one_line
-from wakeful.toolchain import Toolchain, find_toolchain
-from wakeful_cli import terminal
+from wakeful.toolchain import Toolchain
+from wakeful_cli import detection, terminal
 from wakeful_cli.flags import SettingsCommand, Written
 from wakeful_cli.options import shared
-from wakeful_cli.repository import SETTINGS_FILE, Repository, locate
+from wakeful_cli.repository import SETTINGS_FILE, locate
 from wakeful_cli.terminal import Line, command
 
 BACKLOG_FILE = "TODO.md"
@@ -54,9 +51,7 @@ def init(written: Written) -> None:
     if written and (checkout / SETTINGS_FILE).exists():
         raise InvalidError(f"{SETTINGS_FILE} exists, so these settings are not written. Edit it.")
     settings = Layers(file=repository.file_settings(), activation=flags).resolve()
-    toolchain, coder = _toolchain(repository, settings), None
-    with suppress(InvalidError):
-        coder = choose(settings).name
+    toolchain, coder = detection.toolchain(repository, settings), detection.coder(settings)
     files = {SETTINGS_FILE: _settings_text(written, toolchain, coder), BACKLOG_FILE: _BACKLOG}
     created = [name for name, text in files.items() if _create(checkout / name, text)]
 
@@ -79,14 +74,6 @@ def init(written: Written) -> None:
         terminal.hint("To check that a run would work", command("doctor")),
         terminal.hint(f"Write your tasks in {BACKLOG_FILE}, then", command("run", backlog)),
     )
-
-
-def _toolchain(repository: Repository, settings: Settings) -> Toolchain | None:
-    try:
-        with repository.snapshot(repository.check_base(settings.base)) as (mirror, commit):
-            return asyncio.run(find_toolchain(mirror, commit, settings))
-    except InvalidError:
-        return None
 
 
 def _settings_text(written: Written, toolchain: Toolchain | None, coder: str | None) -> str:

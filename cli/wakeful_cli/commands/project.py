@@ -5,7 +5,8 @@ import os
 import click
 
 from wakeful.errors import InvalidError
-from wakeful.settings import CATALOGUE, Stored, parse
+from wakeful.git.remote import is_local
+from wakeful.settings import CATALOGUE, Layers, Stored, parse
 from wakeful.settings.reading import find
 from wakeful.wire import Pause, ProjectView
 from wakeful_cli import terminal
@@ -13,7 +14,7 @@ from wakeful_cli.api import connect, path
 from wakeful_cli.flags import SettingsCommand, Written, complete_setting
 from wakeful_cli.options import Group, MachineCommand, complete_folder, shared
 from wakeful_cli.project import Project, chosen_repository, enter, open_project
-from wakeful_cli.repository import SETTINGS_FILE, locate
+from wakeful_cli.repository import SETTINGS_FILE, Repository, locate
 from wakeful_cli.terminal import Line, Span
 from wakeful_cli.views import tables
 from wakeful_cli.views.settings import spelled
@@ -74,8 +75,11 @@ def show() -> None:
     """Show the settings in force, and where each comes from."""
     with open_project() as found:
         view, file = found.view, _in_file(found)
+        detected = {} if shared().json else _detected(found)
 
     def row(name: str, stored_as: str) -> list[Span]:
+        if name in detected and view.settings[stored_as] is None:
+            return [name, ("detected", "faint"), detected[name] or "nothing found"]
         origin = _ORIGINS.get(view.origins.get(stored_as, ""), "default")
         return [name, (origin, "faint"), spelled(stored_as, view.settings[stored_as]) or "-"]
 
@@ -170,17 +174,39 @@ def _paired(words: tuple[str, ...]) -> Written:
     return written
 
 
-def _in_file(found: Project) -> Stored | None:
-    """The settings in the checkout's file, if there is one here that can be read."""
+def _repository_here(found: Project) -> Repository | None:
     try:
-        repository = chosen_repository() or found.repository()
+        return chosen_repository() or found.repository()
     except InvalidError:
         return None
+
+
+def _in_file(found: Project) -> Stored | None:
+    """The settings in the checkout's file, if there is one here that can be read."""
+    repository = _repository_here(found)
     try:
         return repository.file_settings() if repository and repository.checkout else None
     except InvalidError as error:
         terminal.warn(str(error))
         return None
+
+
+def _detected(found: Project) -> dict[str, str | None]:
+    """What a run would find today, as far as this machine can tell without the network."""
+    # The other project commands need neither the coders nor the toolchains.
+    from wakeful_cli import detection
+
+    settings = Layers(patched=found.view.settings).resolve()
+    detected = {"base": found.view.base}
+    if found.api.is_local and not (settings.coder_command or settings.acp_command):
+        detected["coder"] = detection.coder(settings)
+    repository = _repository_here(found)
+    if repository and is_local(repository.remote) and None in (settings.setup, settings.test):
+        toolchain = detection.toolchain(repository, settings)
+        detected["test"] = toolchain.test if toolchain else None
+        if toolchain:
+            detected["setup"] = toolchain.setup
+    return detected
 
 
 def _not_in_force(file: Stored, view: ProjectView) -> list[str]:

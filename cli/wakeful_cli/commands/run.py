@@ -179,7 +179,9 @@ def _check(
     if settings.coder != "noop" and settings.test != "none":
         terminal.say("Checking that the tests pass before any change…")
     checked = project.ask_gates("check", body=flags)
-    if checked.message:
+    if checked.message and settings.test == "none" and settings.coder != "noop":
+        terminal.warn(checked.message)
+    elif checked.message:
         terminal.say(f"  {one_line(checked.message)}")
     terminal.warn(*checked.warnings)
     if settings.sandbox == "off":

@@ -73,7 +73,8 @@ def events(follow: bool, task: str | None, after: int) -> None:
 
     with open_project() as project:
         if task:
-            project.task(task)
+            with project.about_task(task):
+                project.task(task)
         if not follow:
             found = wanted(list(project.events(after)))
             terminal.answer(found, *([] if shared().json else map(log_line, found)))

@@ -6,7 +6,7 @@ from wakeful.text import counted
 from wakeful.wire import StoryView
 from wakeful_cli import terminal
 from wakeful_cli.options import Group
-from wakeful_cli.project import Project, open_project
+from wakeful_cli.project import Project, open_project, suggesting
 
 
 @click.group(cls=Group)
@@ -33,7 +33,8 @@ def promote(name: str) -> None:
             # A title with a slash in it cannot stand in a URL's path, and a key can.
             titled = (s.key for s in _stories(project) if s.title.lower() == name.lower())
             name = next(titled, name)
-        ready = project.api.post(project.path("stories", name, "promote"), StoryView)
+        with suggesting(name, lambda: (each.key for each in _stories(project))):
+            ready = project.api.post(project.path("stories", name, "promote"), StoryView)
         said = f"{ready.key} is ready, with {counted(ready.tasks, 'task')}."
         terminal.answer(ready, said, *project.idle_hint())
 

@@ -14,9 +14,8 @@ from wakeful.settings import values
 from wakeful.text import counted, one_line, plain
 from wakeful.wire import LogChunk, NewTask, Revert, TaskDetail, Unblock
 from wakeful_cli import terminal
-from wakeful_cli.importing import BacklogFile
 from wakeful_cli.options import Group, shared
-from wakeful_cli.project import Project, chosen_repository, open_project
+from wakeful_cli.project import Project, chosen_repository, open_project, open_task
 from wakeful_cli.repository import Repository
 from wakeful_cli.terminal import Line, Span, Tone, command
 from wakeful_cli.views import tables
@@ -33,7 +32,7 @@ def task() -> None:
 
 @task.command()
 @click.argument("title")
-@click.option("--key", "--id", metavar="KEY", help="Default: made from the title.")
+@click.option("--key", metavar="KEY", help="A backlog's `id`. Default: made from the title.")
 @click.option("--description", default="", help="What the coder should know.")
 @click.option("--module", default="main", metavar="NAME", help="Whose agents take it.")
 @click.option("--after", multiple=True, metavar="KEY", help="A task to finish first. Repeatable.")
@@ -88,6 +87,9 @@ def add(
 )
 def import_file(file: Path, dry_run: bool, in_order: bool | None) -> None:
     """Add FILE's new tasks, update its waiting ones, and cancel those that have left it."""
+    # The other task commands need none of the readers.
+    from wakeful_cli.importing import BacklogFile
+
     repository = _repository_if_any() if dry_run else chosen_repository()
     from_file = repository.file_settings() if repository else {}
     ordered = bool(from_file.get("in_order")) if in_order is None else in_order
@@ -122,7 +124,7 @@ def list_tasks(status: str | None, module: str | None) -> None:
 @click.argument("key")
 def show(key: str) -> None:
     """Show a task with its rounds, and the evidence for each verdict."""
-    with open_project() as project:
+    with open_task(key) as project:
         found = project.task(key)
     terminal.answer(found, *describe(found))
 
@@ -131,7 +133,7 @@ def show(key: str) -> None:
 @click.argument("key")
 def diff(key: str) -> None:
     """Show a task's latest saved work. In a pipe it is a patch that `git apply` takes."""
-    with open_project() as project:
+    with open_task(key) as project:
         patch = project.api.request("GET", project.path("tasks", key, "diff")).content
     text = patch.decode(errors="replace")
     if shared().json:
@@ -152,7 +154,7 @@ def logs(key: str, follow: bool) -> None:
     """Show what the coder and the gates printed."""
     kept: list[LogChunk] = []
     last = None
-    with open_project() as project:
+    with open_task(key) as project:
         while True:
             # Asked first, so that the lines written with the task's ending are not missed.
             more = follow and project.task(key).status in ("todo", "in_progress", "in_review")
@@ -185,7 +187,7 @@ def unblock(key: str, note: str | None, fresh: bool, budget: str | None) -> None
         micros = None if budget is None else values.micros_of_dollars(budget)
     except ValueError as expected:
         raise InvalidError(f"--budget must be {expected}, not {budget!r}.") from None
-    with open_project() as project:
+    with open_task(key) as project:
         # Once it is back in the queue it takes no answer, and a round is spent on asking again.
         if not (note or "").strip() and (question := project.task(key).question):
             answer = command("task", "unblock", key, "--note", "YOUR ANSWER")
@@ -199,7 +201,7 @@ def unblock(key: str, note: str | None, fresh: bool, budget: str | None) -> None
 @click.argument("key")
 def reopen(key: str) -> None:
     """Return a cancelled or reverted task to todo."""
-    with open_project() as project:
+    with open_task(key) as project:
         _put_back(project, key, "reopen")
 
 
@@ -207,7 +209,7 @@ def reopen(key: str) -> None:
 @click.argument("key")
 def cancel(key: str) -> None:
     """Give a task up. Its coder is killed, and its work is saved."""
-    with open_project() as project:
+    with open_task(key) as project:
         cancelled = project.act("tasks", key, "cancel")
     undo = terminal.hint("To bring it back", command("task", "reopen", key))
     terminal.answer(cancelled, f"Cancelled {key}.", undo)
@@ -218,7 +220,7 @@ def cancel(key: str) -> None:
 @click.option("--cascade", is_flag=True, help="Also revert the landed tasks that come after it.")
 def revert(key: str, cascade: bool) -> None:
     """Take a done task off the target, if the tests pass without it."""
-    with open_project("bus") as project:
+    with open_task(key, "bus") as project:
         project.task(key)
         request = project.ask_gates("tasks", key, "revert", body=Revert(cascade=cascade))
     terminal.warn(*request.warnings)

@@ -5,15 +5,15 @@ import click
 from wakeful.tokens import IssuedToken, NewToken, TokenView
 from wakeful_cli import terminal
 from wakeful_cli.api import connect, path
-from wakeful_cli.options import Group, MachineCommand
+from wakeful_cli.options import MachineGroup
 
 
-@click.group(cls=Group)
+@click.group(cls=MachineGroup)
 def token() -> None:
     """Add, list and revoke the api's tokens. Each is good for every project."""
 
 
-@token.command(cls=MachineCommand)
+@token.command()
 @click.argument("name")
 @click.option("--read-only", is_flag=True, help="It changes nothing, and sees no secret setting.")
 def add(name: str, read_only: bool) -> None:
@@ -24,7 +24,7 @@ def add(name: str, read_only: bool) -> None:
     click.echo(f"Added the {_rights(issued)} token {issued.name}. It is not shown again.", err=True)
 
 
-@token.command("list", cls=MachineCommand)
+@token.command("list")
 def list_tokens() -> None:
     """List the tokens' names."""
     with connect() as api:
@@ -36,7 +36,7 @@ def list_tokens() -> None:
     terminal.answer(tokens, *terminal.table(["token", "rights", "added"], rows))
 
 
-@token.command(cls=MachineCommand)
+@token.command()
 @click.argument("name")
 def revoke(name: str) -> None:
     """End a token, with its browsers' sessions and its open feeds."""

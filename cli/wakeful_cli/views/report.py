@@ -148,7 +148,7 @@ def _landed(task: TaskView) -> Entry:
 
 
 def _under_way(task: TaskView) -> Entry:
-    where = "in review" if task.status == "in_review" else f"with {task.agent}"
+    where = tables.STAGES[task.stage] if task.stage else f"with {task.agent}"
     return Entry(task.key, _title(task), [f"round {task.rounds}, {where}"])
 
 

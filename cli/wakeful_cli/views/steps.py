@@ -15,7 +15,7 @@ def steps_for(task: TaskView) -> list[Step]:
         again = Step("Try again", command("task", "unblock", key, "--note", "WHAT TO DO"))
         if task.blocked.origin == "infra":
             again = Step("Try again", command("task", "unblock", key))
-        elif task.blocked.origin == "policy" and "budget" in task.blocked.reason.lower():
+        elif task.blocked.origin == "policy" and "--budget" in task.blocked.reason:
             dollars = max(2 * math.ceil((task.cost_micros or 0) / 1_000_000), 5)
             raised = command("task", "unblock", key, "--budget", str(dollars))
             again = Step("Go on with more money", raised)

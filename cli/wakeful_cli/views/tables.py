@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import get_args
 
-from wakeful.model import Status
+from wakeful.model import Stage, Status
 from wakeful.text import one_line
 from wakeful.wire import AgentView, ProjectView, TaskView
 from wakeful_cli import terminal
@@ -29,6 +29,11 @@ _COUNTED: dict[Status, str] = {
     "todo": "to do",
     "cancelled": "cancelled",
     "reverted": "reverted",
+}
+STAGES: dict[Stage, str] = {
+    "review": "being judged",
+    "queued": "waiting to land",
+    "landing": "landing",
 }
 _HELD_BACK = {
     "until": "the time given as `until` has passed",
@@ -96,6 +101,8 @@ def _note(task: TaskView) -> str:
         return f"{'question' if task.question else task.blocked.origin}: {task.blocked.reason}"
     if task.status == "todo" and not task.ready:
         return "draft"
+    if task.stage:
+        return STAGES[task.stage]
     if task.waiting_on:
         return f"waits on {terminal.listed(task.waiting_on, 3)}"
     return (

@@ -45,6 +45,7 @@ def describe(task: TaskDetail) -> Iterator[Line]:
 def _facts(task: TaskDetail) -> dict[str, Span | None]:
     return {
         "status": tables.toned(task.status),
+        "stage": task.stage and tables.STAGES[task.stage],
         "origin": task.blocked.origin if task.blocked else None,
         "agent": task.agent,
         "module": task.module,
