@@ -1,5 +1,7 @@
 """The `wakeful` command. Each subcommand is imported when it is called, so `--help` is quick."""
 
+import atexit
+import gc
 import importlib
 import io
 import sys
@@ -104,5 +106,7 @@ def main() -> None:
             stream.reconfigure(errors="replace")
     # httpx imports its own command line, with much of rich and pygments, if it can.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    # At exit, the collector would walk every object of every module, only to free them.
+    atexit.register(gc.freeze)
     stop_on_signals()
     wakeful(prog_name="wakeful")

@@ -23,9 +23,16 @@ def shared() -> Shared:
     return click.get_current_context().find_root().ensure_object(Shared)
 
 
+def filled(name: str) -> str:
+    """A script's unset variable must not come to mean the project around the current folder."""
+    if not name.strip():
+        raise click.UsageError("The name of the project or its repository is empty.")
+    return name
+
+
 def _keep(_: click.Context, option: click.Parameter, value: object) -> None:
     if value not in (None, False):
-        setattr(shared(), str(option.name), value)
+        setattr(shared(), str(option.name), filled(value) if isinstance(value, str) else value)
 
 
 def _option(name: str, **attributes: Any) -> click.Option:

@@ -99,15 +99,17 @@ class Project:
 
 
 @contextmanager
-def suggesting(name: str, known: Callable[[], Iterable[str]]) -> Iterator[None]:
+def suggesting(
+    name: str, known: Callable[[], Iterable[str]], refusal: type[WakefulError] = NotFoundError
+) -> Iterator[None]:
     """Add the nearest known name to the api's answer that there is none like this."""
     try:
         yield
-    except NotFoundError as error:
+    except refusal as error:
         names = list(known())
         if name in names:
             raise
-        raise NotFoundError(f"{error}{did_you_mean(name, names)}") from None
+        raise refusal(f"{error}{did_you_mean(name, names)}") from None
 
 
 def chosen_repository() -> Repository | None:

@@ -10,18 +10,21 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wakeful.errors import InvalidError, did_you_mean
 from wakeful.forge import Address, Kind
 from wakeful.git import remote as remotes
 from wakeful.git.command import GitError, git, line
-from wakeful.git.mirror import Mirror
 from wakeful.model import Sha
 from wakeful.settings import Layers, Stored, read_file
 from wakeful.text import storable
 from wakeful.wire import ProjectView
 from wakeful_cli.launcher import programs
 from wakeful_cli.terminal import bare_command
+
+if TYPE_CHECKING:
+    from wakeful.git.mirror import Mirror
 
 SETTINGS_FILE = "wakeful.toml"
 
@@ -98,8 +101,11 @@ class Repository:
             raise InvalidError(f"Cannot read {error.filename}: {error.strerror}.") from None
 
     @contextmanager
-    def snapshot(self, branch: str) -> Iterator[tuple[Mirror, Sha]]:
+    def snapshot(self, branch: str) -> Iterator[tuple["Mirror", Sha]]:
         """A passing mirror that holds just the branch's tip, alone in a folder of its own."""
+        # It brings the services' logging with it, which most commands can do without.
+        from wakeful.git.mirror import Mirror
+
         with tempfile.TemporaryDirectory(prefix="wakeful-", ignore_cleanup_errors=True) as folder:
             mirror = Mirror(Path(folder).resolve() / "mirror.git", self.remote)
             clone = ("clone", "--quiet", "--bare", "--no-local", "--depth=1", "--template=")

@@ -1,5 +1,7 @@
 """What the command line prints without a stack: help, suggestions and Markdown."""
 
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import click
@@ -84,3 +86,20 @@ def test_more_money_is_offered_only_where_the_tasks_own_budget_ran_out(reason, o
 def test_a_command_that_concerns_no_project_offers_no_way_to_name_one():
     assert "--project" in printed("task --help")
     assert "--project" not in printed("token --help")
+
+
+@pytest.mark.parametrize(
+    "line", ["--project", "status --repo", "project remove --yes", "project add --name"]
+)
+def test_an_empty_name_is_refused_and_never_means_the_current_project(line, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = CliRunner().invoke(wakeful, [*line.split(), ""])
+    assert (result.exit_code, "is empty" in result.output) == (2, True)
+
+
+def test_commands_that_only_ask_the_api_import_nothing_of_the_services():
+    program = "import sys, wakeful_cli.commands.task, wakeful_cli.commands.project; "
+    program += "print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "wakeful_cli.api" in imported
+    assert not {"structlog", "asyncpg", "wakeful.coders", "wakeful_cli.backlog"} & set(imported)

@@ -9,7 +9,7 @@ from wakeful_cli.backlog.references import Names
 Waits = dict[Entry, list[Entry]]
 
 # Every task of a stage waits for every task of the stage before, so this bounds the links.
-_WIDEST_STAGE = 20
+WIDEST_STAGE = 20
 
 
 def dependencies(plan: Plan, *, in_order: bool) -> Waits:
@@ -65,7 +65,7 @@ def _chain(waits: Waits, *, allow_parallel: bool) -> None:
             waits[entry] += [*stage, previous] if previous else stage
             last_draft[entry.section] = entry
             continue
-        joins = allow_parallel and 0 < len(stage) < _WIDEST_STAGE and _side_by_side(stage[0], entry)
+        joins = allow_parallel and 0 < len(stage) < WIDEST_STAGE and _side_by_side(stage[0], entry)
         if not joins:
             before, stage = stage, []
         waits[entry] += before

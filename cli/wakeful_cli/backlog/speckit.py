@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 from pathlib import Path
 
+from wakeful_cli.backlog.order import WIDEST_STAGE
 from wakeful_cli.backlog.plan import Entry, Plan, Reference
 
 _LABELLED = r"[*\[]*T-?\d{3}"
@@ -85,7 +86,7 @@ def _read_dependency_notes(plan: Plan, notes: list[tuple[int, str]]) -> None:
         for first, then in pairwise(map(named, steps)):
             for later in then:
                 # The file's order already separates distant tasks, and outranks loose prose.
-                for earlier in set(range(later - 20, later)).intersection(first):
+                for earlier in set(range(later - WIDEST_STAGE, later)).intersection(first):
                     a, b = plan.entries[earlier], plan.entries[later]
                     if a.label and a.state == "open" and a.parallel and a.section is b.section:
                         b.after.append(Reference(a.id or a.label, line, firm=False))

@@ -2,6 +2,7 @@
 
 import click
 
+from wakeful.errors import ConflictError
 from wakeful.wire import AgentView
 from wakeful_cli import terminal
 from wakeful_cli.options import Group
@@ -37,5 +38,6 @@ def rearm(name: str) -> None:
 def parallelize(module: str) -> None:
     """Give a module one more agent, with the limits of its first."""
     with open_project() as project:
-        added = project.api.post(project.path("modules", module, "parallelize"), AgentView)
+        with suggesting(module, lambda: {a.module for a in project.agents()}, ConflictError):
+            added = project.api.post(project.path("modules", module, "parallelize"), AgentView)
         terminal.answer(added, f"Added {added.name}.", *project.idle_hint())

@@ -12,7 +12,7 @@ from wakeful.wire import Pause, ProjectView
 from wakeful_cli import terminal
 from wakeful_cli.api import connect, path
 from wakeful_cli.flags import SettingsCommand, Written, complete_setting
-from wakeful_cli.options import Group, MachineCommand, complete_folder, shared
+from wakeful_cli.options import Group, MachineCommand, complete_folder, filled, shared
 from wakeful_cli.project import Project, chosen_repository, enter, open_project
 from wakeful_cli.repository import SETTINGS_FILE, Repository, locate
 from wakeful_cli.terminal import Line, Span
@@ -28,8 +28,8 @@ _ORIGINS = {
 
 
 def _name_project(_: click.Context, __: click.Parameter, name: str | None) -> None:
-    if name:
-        shared().project = name
+    if name is not None:
+        shared().project = filled(name)
 
 
 _named = click.argument("name", required=False, expose_value=False, callback=_name_project)
@@ -46,7 +46,10 @@ def project() -> None:
 def add(place: str | None, name: str | None, written: Written) -> None:
     """Register a repository. Nothing is claimed until it is activated."""
     options, settings = shared(), parse(written)
-    options.repo, options.project = place or options.repo, name or options.project
+    if place is not None:
+        options.repo = filled(place)
+    if name is not None:
+        options.project = filled(name)
     repository = locate(options.repo)
     with connect() as api:
         project, entered = enter(api, repository, settings)
@@ -205,7 +208,7 @@ def _detected(found: Project) -> dict[str, str | None]:
         toolchain = detection.toolchain(repository, settings)
         detected["test"] = toolchain.test if toolchain else None
         if toolchain:
-            detected["setup"] = toolchain.setup
+            detected["setup"] = toolchain.setup or "none"
     return detected
 
 
