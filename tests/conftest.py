@@ -1,17 +1,17 @@
+import gc
+
 import pytest
 
 pytest.register_assert_rewrite("tests.rig")
 
 
 def _stack(tmp_path_factory, **options):
+    from tests.rig.forking import Fork
     from tests.rig.stack import Stack
 
-    stack = Stack(tmp_path_factory.mktemp("stack"), **options)
-    try:
+    with Stack(tmp_path_factory.mktemp("stack"), spawn=Fork, **options) as stack:
         stack.start([])
         yield stack
-    finally:
-        stack.close()
 
 
 @pytest.fixture(scope="session")
@@ -22,6 +22,27 @@ def system_stack(tmp_path_factory):
 @pytest.fixture(scope="session")
 def contract_stack(tmp_path_factory):
     yield from _stack(tmp_path_factory, killable=False)
+
+
+@pytest.fixture
+def stack(system_stack):
+    """All four services, shared by the tests of one process and mended before each."""
+    system_stack.start()
+    return system_stack
+
+
+@pytest.fixture
+def project(stack, tmp_path):
+    from tests.rig.project import Project
+
+    project = Project(stack, tmp_path)
+    yield project
+    project.wind_up()
+
+
+def pytest_collection_finish():
+    # What has been imported stays, and each full collection would walk it in vain.
+    gc.freeze()
 
 
 @pytest.hookimpl(tryfirst=True)

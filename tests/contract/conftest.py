@@ -5,21 +5,11 @@ import json
 import nats
 import pytest
 
-from tests.rig.project import Project
-
 
 @pytest.fixture
 def stack(contract_stack):
     contract_stack.run_only(["api"])
     return contract_stack
-
-
-@pytest.fixture
-def project(stack, tmp_path):
-    project = Project(stack, tmp_path)
-    yield project
-    if project.request("GET").is_success:
-        project.wind_up()
 
 
 class Wire:

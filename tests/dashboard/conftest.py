@@ -3,20 +3,11 @@
 import httpx
 import pytest
 
-from tests.rig.project import Project
-
 
 @pytest.fixture
 def stack(contract_stack):
     contract_stack.run_only(["api"])
     return contract_stack
-
-
-@pytest.fixture
-def project(stack, tmp_path):
-    project = Project(stack, tmp_path)
-    yield project
-    project.wind_up()
 
 
 @pytest.fixture

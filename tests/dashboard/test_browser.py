@@ -24,7 +24,7 @@ ASKS = (
 
 @pytest.fixture(scope="module")
 def stack(system_stack):
-    system_stack.run_only()
+    system_stack.start()
     return system_stack
 
 

@@ -12,14 +12,9 @@ from tests.rig.stack import TOKEN, Stack
 def stack(tmp_path):
     """Only an api, on a database that nothing else ever reads: no worker may act on these
     made-up commands and addresses."""
-    stack = Stack(tmp_path, killable=False)
-    try:
-        stack.postgres.start()
-        stack.nats.start()
-        stack.api.start()
+    with Stack(tmp_path, killable=False) as stack:
+        stack.start(["api"])
         yield stack
-    finally:
-        stack.close()
 
 
 def test_schemathesis_finds_no_server_error(stack, tmp_path):

@@ -6,7 +6,6 @@ from tests.forges.gitea_server import gitea  # noqa: F401
 from tests.forges.github_server import github  # noqa: F401
 from tests.forges.gitlab_server import gitlab  # noqa: F401
 from tests.pulls.team import Team
-from tests.system.conftest import stack  # noqa: F401
 
 
 @pytest.fixture
@@ -17,7 +16,7 @@ def server(request):
 
 
 @pytest.fixture
-def team(stack, server, tmp_path):  # noqa: F811
+def team(stack, server, tmp_path):
     team = Team(stack, server.host(tmp_path / "owner"), tmp_path)
     yield team
     team.leave()

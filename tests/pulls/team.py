@@ -54,7 +54,5 @@ class Team(Project):
 
     def leave(self):
         """Its forge may be gone, or have another token, in the stack's next test."""
-        self.scripts.release()
-        if self.stack.api.running:
-            self.wind_up()
-            self.stack.sql("UPDATE projects SET forge_due = NULL WHERE id = $1", self.id)
+        self.wind_up()
+        self.stack.sql("UPDATE projects SET forge_due = NULL WHERE id = $1", self.id)

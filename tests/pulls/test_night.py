@@ -28,6 +28,12 @@ def user(hosted, tmp_path):
     user.types("down")
 
 
+@pytest.fixture
+def bus(user):
+    with user.keeping_the_bus():
+        yield
+
+
 # A slow forge is looked at less often, and this waits for many looks.
 @pytest.mark.timeout(480)
 def test_five_issues_become_five_pull_requests_that_merge_in_order(user, hosted):
@@ -107,7 +113,7 @@ def test_a_watching_run_takes_new_issues_and_says_where_one_is_stuck(user, hoste
 
 
 @pytest.mark.parametrize("server", ["gitlab"], indirect=True)
-def test_a_project_moves_from_its_folder_to_the_forge_with_its_history(user, hosted):
+def test_a_project_moves_from_its_folder_to_the_forge_with_its_history(user, hosted, bus):
     user.write("TODO.md", "- [ ] one\n")
     assert user.runs("TODO.md") == {"one": "done"}
     user.write("TODO.md", "- [ ] one\n- [ ] two\n")

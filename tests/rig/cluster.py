@@ -47,6 +47,10 @@ class Cluster:
         self.nodes = [Node(folder, name) for name in ("one", "two", "three")]
         self.url = ",".join(node.url for node in self.nodes)
 
+    @property
+    def pid(self):
+        return self.nodes[0].child.pid
+
     def start(self):
         for node in self.nodes:
             node.start(self.nodes)

@@ -109,9 +109,11 @@ class Project:
 
     def wind_up(self):
         """Leave nothing under way, for the sake of the stack's next test."""
-        self.post("pause")
+        answers = self.stack.api.running and self.stack.postgres.pid
+        # A test may have removed the project.
+        paused = answers and self.request("POST", "pause", json={}).is_success
         self.scripts.release()
-        for key, status in self.statuses().items():
+        for key, status in self.statuses().items() if paused else ():
             if status in ("in_progress", "in_review"):
                 self.request("POST", f"tasks/{key}/cancel")
 

@@ -12,10 +12,13 @@ class Container:
 
     def __init__(self, container, url):
         self._container, self._url = container, url
+        self.pid = None
+        """The container's id stands for it."""
 
     def start(self):
         self._container.start()
         self.url = self._url(self._container)
+        self.pid = self._container.get_wrapped_container().id
 
     def stop(self):
         self._container.stop()

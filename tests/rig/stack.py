@@ -19,6 +19,14 @@ SERVICES = ("api", "drain", "engine", "gates")
 TOKEN = "a-token-for-tests"
 
 
+def afresh(module, variables, log):
+    with log.open("ab") as output:
+        command = [sys.executable, "-m", module]
+        return subprocess.Popen(
+            command, env=variables, stdin=subprocess.PIPE, stdout=output, stderr=output
+        )
+
+
 class Service:
     def __init__(self, stack, name, host="one"):
         self.name = name
@@ -39,14 +47,8 @@ class Service:
         self.kill()
         self.extra = extra
         own = {"WAKEFUL_LISTEN": self._port.address, "WAKEFUL_WORKSPACE": str(self.workspace)}
-        with self.log.open("ab") as log:
-            self.process = subprocess.Popen(
-                [sys.executable, "-m", f"wakeful_{self.name}"],
-                env=self._stack.variables() | own | extra,
-                stdin=subprocess.PIPE,
-                stdout=log,
-                stderr=log,
-            )
+        variables = self._stack.variables() | own | extra
+        self.process = self._stack.spawn(f"wakeful_{self.name}", variables, self.log)
 
     def start(self, **extra):
         self.launch(**extra)
@@ -85,9 +87,9 @@ class Service:
 class Stack:
     """The sweep is off unless asked for, so that whatever happens has come through JetStream."""
 
-    def __init__(self, folder, *, lease=3, sweep="off", killable=True, logs=None):
+    def __init__(self, folder, *, lease=3, sweep="off", killable=True, logs=None, spawn=afresh):
         self.log_folder = logs or folder
-        self.folder, self.lease, self.sweep = folder, lease, sweep
+        self.folder, self.lease, self.sweep, self.spawn = folder, lease, sweep, spawn
         self.postgres, self.nats = make_servers(folder, killable=killable)
         self.http = httpx.Client(
             headers={"Authorization": f"Bearer {TOKEN}"}, timeout=60, trust_env=False
@@ -111,9 +113,17 @@ class Stack:
             "WAKEFUL_SUPERVISED": "1",
         }
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
     def start(self, names=SERVICES):
-        self.postgres.start()
-        self.nats.start()
+        """Start the servers, unless they run, and have just these services running."""
+        for server in (self.postgres, self.nats):
+            if not server.pid:
+                server.start()
         self.run_only(names)
 
     def run_only(self, names=SERVICES):

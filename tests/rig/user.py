@@ -4,12 +4,14 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
+from unittest import mock
 
 import psutil
 
 from tests.rig.repository import Repository, Scripts
 from tests.rig.waiting import until
+from wakeful_cli.launcher import attach
 
 
 class User:
@@ -59,6 +61,14 @@ class User:
     def runs(self, *arguments, status=0):
         """Each task's status after `wakeful run`."""
         return statuses(self.asks("run", *arguments, status=status))
+
+    @contextmanager
+    def keeping_the_bus(self):
+        """As another terminal would. Commands then start only their workers, in half the time."""
+        with ExitStack() as held:
+            with mock.patch.dict(os.environ, self.variables, clear=True):
+                held.enter_context(attach("bus"))
+            yield
 
     def until_reached(self, name):
         until(lambda: self.scripts.reached(name))

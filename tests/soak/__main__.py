@@ -96,8 +96,7 @@ def main():
 
     began, control = time.monotonic(), Path(tempfile.mkdtemp(prefix="wakeful-soak-"))
     print(f"The logs are in {control}.")
-    stack = Stack(Path(tempfile.mkdtemp(dir=options.disk)), sweep=5, logs=control)
-    try:
+    with Stack(Path(tempfile.mkdtemp(dir=options.disk)), sweep=5, logs=control) as stack:
         stack.start()
         for name in SERVICES:
             stack.replica(name).start()
@@ -105,8 +104,6 @@ def main():
         kinds = soak.run()
         done, blocked = (soak.count(f"status = '{status}'") for status in ("done", "blocked"))
         endings = stack.sql("SELECT ending, count(*) FROM rounds GROUP BY 1 ORDER BY 2 DESC")
-    finally:
-        stack.close()
     shutil.rmtree(stack.folder)
     print(f"Passed with seed {options.seed} in {(time.monotonic() - began) / 60:.0f} minutes.")
     print(f"Tasks: {done} done, {blocked} blocked as scripted. Rounds: {dict(endings)}")

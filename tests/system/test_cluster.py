@@ -3,6 +3,7 @@
 import pytest
 
 from tests.rig.cluster import Cluster
+from tests.rig.forking import Fork
 from tests.rig.stack import Stack
 from tests.rig.waiting import until
 
@@ -11,13 +12,10 @@ GROUPS = {"wakeful-agents", "wakeful-gates", "wakeful-events", "engine", "gates"
 
 @pytest.fixture
 def stack(tmp_path):
-    stack = Stack(tmp_path)
-    stack.nats = Cluster(tmp_path / "cluster")
-    try:
+    with Stack(tmp_path, spawn=Fork) as stack:
+        stack.nats = Cluster(tmp_path / "cluster")
         stack.start()
         yield stack
-    finally:
-        stack.close()
 
 
 def test_work_goes_on_when_the_leader_of_the_wakes_is_lost(stack, project):

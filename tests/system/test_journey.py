@@ -1,4 +1,7 @@
-"""Evenings and mornings, through the `wakeful` command alone. Nothing runs between two commands."""
+"""Evenings and mornings, through the `wakeful` command alone.
+
+Nothing runs between two commands, unless a test asks for `bus`.
+"""
 
 import json
 import os
@@ -25,6 +28,12 @@ def user(tmp_path, home):
     yield user
     user.leave()
     until(lambda: not user.processes(), explain=lambda: str(user.processes()))
+
+
+@pytest.fixture
+def bus(user):
+    with user.keeping_the_bus():
+        yield
 
 
 def coded(user):
@@ -62,7 +71,7 @@ def test_a_night_leaves_the_checkout_alone_and_the_morning_merges_it(user):
     assert coded(user) == ["parse", "cache"]
 
 
-def test_ticking_rewording_reordering_and_deleting_give_what_was_meant(user):
+def test_ticking_rewording_reordering_and_deleting_give_what_was_meant(user, bus):
     user.scripts.write("add-the-tax", "echo No idea; exit 1")
     waiting = "".join(
         f"- [ ] {title}\n  after: Add the tax\n"
@@ -85,7 +94,7 @@ def test_ticking_rewording_reordering_and_deleting_give_what_was_meant(user):
     assert sorted(cancelled.split(", ")) == ["add-the-tax", "fax-it", "mail-it", "print-a-recipt"]
 
 
-def test_a_question_is_answered_with_the_reports_command_and_the_saved_work_goes_on(user):
+def test_a_question_is_answered_with_the_reports_command_and_the_saved_work_goes_on(user, bus):
     user.scripts.write(
         "paint",
         """if [ "$R" = 1 ]; then echo primed > wall; result '{"question": "Which colour?"}'
@@ -104,7 +113,7 @@ def test_a_question_is_answered_with_the_reports_command_and_the_saved_work_goes
     assert user.repository.git("show", f"{TARGET}:wall") == "primed\nTeal"
 
 
-def test_retry_blocked_unblocks_and_rearms_and_a_plain_run_does_neither(user):
+def test_retry_blocked_unblocks_and_rearms_and_a_plain_run_does_neither(user, bus):
     user.scripts.write("default", "exit 1")
     user.write("TODO.md", "- [ ] One\n- [ ] Two\n")
     report = user.asks("run", "TODO.md", "--max-consecutive-blocked", "1", status=1)
@@ -181,7 +190,7 @@ def test_an_approval_given_while_the_stack_is_down_lands(user):
     assert user.runs() == {"one": "done", "two": "approved"}
 
 
-def test_a_review_left_over_waits_for_the_next_run_and_its_settings(user):
+def test_a_review_left_over_waits_for_the_next_run_and_its_settings(user, bus):
     user.scripts.write("one", "work; touch $C/held/review")
     user.scripts.write("tests", "[ -e one.txt ] && pass review")
     user.write("TODO.md", "- [ ] One\n")

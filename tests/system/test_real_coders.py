@@ -49,10 +49,7 @@ def project(system_stack, surroundings, tmp_path):
     """Its engine is kept from one test to the next, and knows none of this machine's keys."""
     stack = system_stack
     if stack.engine.extra != surroundings or not stack.engine.running:
-        for server in (stack.postgres, stack.nats):
-            if not server.pid:
-                server.start()
-        stack.run_only(["api", "drain", "gates"])
+        stack.start(["api", "drain", "gates"])
         with pytest.MonkeyPatch.context() as patch:
             real_programs.use_only(patch, {})
             stack.engine.start(**surroundings)

@@ -106,7 +106,6 @@ def test_cleanup_leaves_what_this_database_does_not_know(stack, project):
     project.add("one")
     project.run()
     assert project.request("DELETE").status_code == 204
-    project.wind_up = lambda: None
     project.wait(lambda: not (stack.engine.workspace / str(project.id)).exists())
     assert strange.exists()
     assert project.repository.landed() == ["one"]

@@ -1,0 +1,61 @@
+"""Starts a service as a fork of a process that has imported its libraries already.
+
+Importing them is most of what a start costs, and the crash tests start hundreds. Wakeful's own
+modules are imported after the fork, so each service reads its own variables and has its own state.
+"""
+
+import gc
+import multiprocessing
+import os
+import runpy
+import subprocess
+from contextlib import suppress
+
+_LIBRARIES = [
+    *("asyncpg", "nats", "msgspec.toml", "structlog", "prometheus_client", "platformdirs"),
+    *("httpx", "litestar", "uvicorn", "jinja2", "detect_secrets.core.plugins.util"),
+]
+
+_context = multiprocessing.get_context("forkserver")
+_context.set_forkserver_preload([__name__, *_LIBRARIES])
+
+
+class Fork:
+    """As much of `subprocess.Popen` as a service needs, for `python -m MODULE >> LOG 2>&1`."""
+
+    def __init__(self, module, variables, log):
+        theirs, ours = _context.Pipe(duplex=False)
+        with theirs, ours:
+            self._process = _context.Process(target=_run, args=(module, variables, theirs, log))
+            # Unless it is a daemon, Python would wait for it on the way out.
+            self._process.daemon = True
+            self._process.start()
+            self.stdin = os.fdopen(os.dup(ours.fileno()), "wb")
+        self.pid = self._process.pid
+
+    @property
+    def returncode(self):
+        return self._process.exitcode
+
+    def poll(self):
+        return self.returncode
+
+    def send_signal(self, number):
+        with suppress(ProcessLookupError):
+            os.kill(self.pid, number)
+
+    def wait(self, timeout):
+        self._process.join(timeout)
+        if self.returncode is None:
+            raise subprocess.TimeoutExpired(str(self.pid), timeout)
+
+
+def _run(module, variables, stdin, log):
+    # A collection would touch, and so copy, every page that the libraries fill.
+    gc.freeze()
+    with stdin, log.open("ab") as output:
+        for source, number in ((stdin, 0), (output, 1), (output, 2)):
+            os.dup2(source.fileno(), number)
+    os.environ.clear()
+    os.environ.update(variables)
+    runpy.run_module(module, run_name="__main__")
