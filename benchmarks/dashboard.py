@@ -6,20 +6,17 @@ Times are medians. Server CPU, of the api and Postgres, is a mean, and depends l
 """
 
 import asyncio
-import os
 import shutil
 import statistics
 import sys
-import tempfile
 import time
-from pathlib import Path
 
 import asyncpg
 import httpx
-from import_backlog import server_cpu
+from lone_api import lone_api, server_cpu
 from playwright.sync_api import sync_playwright
 
-from wakeful_cli.launcher import Stack, attach
+from wakeful_cli.launcher import Stack
 
 REQUESTS = 15
 PAGES = (
@@ -110,21 +107,14 @@ def measure(stack: Stack, api: httpx.Client) -> None:
                 f"{cpu:>15.0f}{statistics.median(loaded):>13.0f}",
                 flush=True,
             )
-    print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}")
 
 
 def main(count: int = 10_000) -> None:
-    for name in [name for name in os.environ if name.startswith("WAKEFUL_")]:
-        del os.environ[name]
-    with tempfile.TemporaryDirectory(prefix="wakeful-") as folder:
-        # Started by root, Postgres runs as another user, who must be able to reach its data.
-        Path(folder).chmod(0o755)
-        os.environ["WAKEFUL_HOME"] = str(Path(folder, "home"))
-        with attach("api") as stack, httpx.Client(timeout=300, trust_env=False) as api:
-            api.base_url = httpx.URL(stack.api_url)
-            api.headers["Authorization"] = f"Bearer {stack.token}"
-            fill(stack, api, count)
-            measure(stack, api)
+    with lone_api() as (stack, _), httpx.Client(timeout=300, trust_env=False) as api:
+        api.base_url = httpx.URL(stack.api_url)
+        api.headers["Authorization"] = f"Bearer {stack.token}"
+        fill(stack, api, count)
+        measure(stack, api)
 
 
 if __name__ == "__main__":

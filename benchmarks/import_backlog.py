@@ -13,10 +13,10 @@ import tempfile
 import time
 from pathlib import Path
 
-import psutil
+from lone_api import lone_api, server_cpu
 
 from wakeful.backlog import MAX_BYTES, MAX_TASKS
-from wakeful_cli.launcher import Stack, attach
+from wakeful_cli.launcher import Stack
 
 MOST_SECONDS = 30
 MOST_MEGABYTES = 1000
@@ -35,12 +35,6 @@ def write_backlog(path: Path, tasks: int, *, edition: int = 1, lines: int = 5) -
             if place:
                 file.write(f"  after: p{n - 1}" + (f", p{n - 10}\n" if place >= 10 else "\n"))
             file.write(f"  Edition {edition}.\n{LINE * lines}")
-
-
-def server_cpu(stack: Stack) -> float:
-    roots = [psutil.Process(stack.pids[name]) for name in ("api", "postgres")]
-    processes = [*roots, *(child for root in roots for child in root.children())]
-    return sum(sum(process.cpu_times()[:4]) for process in processes)
 
 
 def measure(name: str, stack: Stack, backlog: Path, expected: dict[str, int] | None) -> bool:
@@ -78,36 +72,29 @@ def measure(name: str, stack: Stack, backlog: Path, expected: dict[str, int] | N
     return seconds < MOST_SECONDS and cli_peak + api_peak < MOST_MEGABYTES
 
 
-def run(repository: Path) -> bool:
+def run(stack: Stack, repository: Path) -> bool:
     backlog = repository / "backlog.md"
     git = ["git", "-C", repository, "-c", "user.name=Benchmark", "-c", "user.email=b@example.com"]
     repository.mkdir()
     subprocess.run([*git, "init", "-q", "-b", "main"], check=True)
     subprocess.run([*git, "commit", "-qm", "Start", "--allow-empty", "--no-gpg-sign"], check=True)
     print(f"{'':<24} file MiB   wall s  CLI CPU s  server CPU s  CLI MB  api MB")
-    with attach("api") as stack:
-        write_backlog(backlog, MAX_TASKS)
-        assert 0.95 * MAX_BYTES < backlog.stat().st_size <= MAX_BYTES
-        within = [measure("first import", stack, backlog, {"added": MAX_TASKS})]
-        within.append(measure("again, unchanged", stack, backlog, {}))
-        write_backlog(backlog, MAX_TASKS, edition=2)
-        within.append(measure("again, every task edited", stack, backlog, {"updated": MAX_TASKS}))
-        write_backlog(backlog, MAX_TASKS + 1)
-        within.append(measure("refused: one task more", stack, backlog, None))
-        write_backlog(backlog, MAX_TASKS, lines=6)
-        within.append(measure("refused: too large", stack, backlog, None))
-    print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}")
+    write_backlog(backlog, MAX_TASKS)
+    assert 0.95 * MAX_BYTES < backlog.stat().st_size <= MAX_BYTES
+    within = [measure("first import", stack, backlog, {"added": MAX_TASKS})]
+    within.append(measure("again, unchanged", stack, backlog, {}))
+    write_backlog(backlog, MAX_TASKS, edition=2)
+    within.append(measure("again, every task edited", stack, backlog, {"updated": MAX_TASKS}))
+    write_backlog(backlog, MAX_TASKS + 1)
+    within.append(measure("refused: one task more", stack, backlog, None))
+    write_backlog(backlog, MAX_TASKS, lines=6)
+    within.append(measure("refused: too large", stack, backlog, None))
     return all(within)
 
 
 def main() -> int:
-    for name in [name for name in os.environ if name.startswith("WAKEFUL_")]:
-        del os.environ[name]
-    with tempfile.TemporaryDirectory(prefix="wakeful-") as folder:
-        # Started by root, Postgres runs as another user, who must be able to reach its data.
-        Path(folder).chmod(0o755)
-        os.environ["WAKEFUL_HOME"] = str(Path(folder, "home"))
-        return 0 if run(Path(folder, "shop")) else 1
+    with lone_api() as (stack, folder):
+        return 0 if run(stack, folder / "shop") else 1
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from tests.rig.stack import Stack
 
 def seconds_to_resume(stack: Stack, folder: Path, *, other_host: bool) -> float:
     """By the database's clock, from just before the kill to the next task's first round."""
-    stack.run_only()
+    stack.start()
     project = Project(stack, folder)
     project.scripts.hold("coder")
     project.add("interrupted", "work; pass coder")
@@ -33,20 +33,13 @@ def main() -> None:
     parser.add_argument("--lease", type=float, default=15)
     parser.add_argument("--times", type=int, default=3)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        stack = Stack(Path(folder), lease=options.lease)
-        try:
-            stack.start()
-            for name, other_host in (("restarted", False), ("another host", True)):
-                times = [
-                    seconds_to_resume(stack, Path(folder, f"{name} {n}"), other_host=other_host)
-                    for n in range(options.times)
-                ]
-                print(
-                    f"{name}: at worst {max(times):.1f} s, {max(times) / options.lease:.2f} leases"
-                )
-        finally:
-            stack.close()
+    with tempfile.TemporaryDirectory() as folder, Stack(Path(folder), lease=options.lease) as stack:
+        for name, other_host in (("restarted", False), ("another host", True)):
+            worst = max(
+                seconds_to_resume(stack, Path(folder, f"{name} {n}"), other_host=other_host)
+                for n in range(options.times)
+            )
+            print(f"{name}: at worst {worst:.1f} s, {worst / options.lease:.2f} leases")
 
 
 if __name__ == "__main__":

@@ -37,13 +37,10 @@ class Line:
 @contextmanager
 def running(folder: Path) -> Iterator[Stack]:
     folder.mkdir(exist_ok=True)
-    stack = Stack(folder, lease=_DEFAULTS.lease_seconds, sweep=_DEFAULTS.sweep_seconds)
-    try:
+    with Stack(folder, lease=_DEFAULTS.lease_seconds, sweep=_DEFAULTS.sweep_seconds) as stack:
         stack.start()
         assert tuple(stack.sql("SELECT current_setting('fsync')")[0]) == ("on",)
         yield stack
-    finally:
-        stack.close()
 
 
 def repository(path: Path, files: int) -> Repository:
