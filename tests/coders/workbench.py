@@ -3,7 +3,8 @@
 import json
 import shlex
 
-from wakeful.coders import Job, choose
+from wakeful.coders import choose, new_job
+from wakeful.model import Brief
 from wakeful.sandbox import Box
 from wakeful.settings import Settings
 
@@ -26,15 +27,11 @@ class Workbench:
 
     async def run(self, prompt="# Do the task", budget=None, **given):
         settings = Settings(**given)
-        box = self.box(settings)
-        prompt_file, result_file = box.scratch / "prompt.md", box.scratch / "result.json"
-        prompt_file.write_text(prompt)
-        job = Job(
-            prompt=prompt,
-            box=box,
-            prompt_file=prompt_file,
-            result_file=result_file,
-            variables={"WAKEFUL_RESULT_FILE": str(result_file), "WAKEFUL_TASK_KEY": "t1"},
+        job = new_job(
+            Brief(key="t1", title="Do the task"),
+            prompt,
+            self.box(settings),
+            variables={},
             settings=settings,
             budget_micros=budget,
             log=self._write,

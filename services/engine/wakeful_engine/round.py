@@ -1,29 +1,26 @@
 """One run of the coder, from an empty folder to the transaction that saves what it did."""
 
 import asyncio
-import tempfile
 from contextlib import AsyncExitStack, suppress
-from pathlib import Path
 
 import structlog
 
 from wakeful import endings
 from wakeful.allowance import Allowance
-from wakeful.coders import Coder, Job, choose
+from wakeful.coders import Coder, choose, new_job
 from wakeful.endings import RoundEnding
 from wakeful.errors import WakefulError
 from wakeful.git.checkout import remove
 from wakeful.git.command import RemoteError
 from wakeful.git.snapshot import ChangeTooLargeError
 from wakeful.model import Outcome, Project
-from wakeful.sandbox import Box
 from wakeful.service.tenure import Tenure
 from wakeful.service.worker import Worker
 from wakeful.stacking import ParentsConflictError
 from wakeful.store import attempts
 from wakeful.store.connection import DatabaseAwayError, persist
 from wakeful.store.journal import Journal
-from wakeful.text import duration, one_line
+from wakeful.text import duration
 from wakeful_engine import prompt
 from wakeful_engine.preparation import Prepared, prepare
 from wakeful_engine.records import Begun, Ended, Ends, Saved
@@ -135,19 +132,13 @@ class Round:
     async def _code(self, coder: Coder, prepared: Prepared) -> RoundEnding:
         assert self._task.hold
         brief, text = await prompt.write(self._worker, self._project, self._task, prepared, coder)
-        prompt_file, result_file = _fresh_files(prepared.box, text)
-        job = Job(
-            prompt=text,
-            box=prepared.box,
-            prompt_file=prompt_file,
-            result_file=result_file,
+        job = new_job(
+            brief,
+            text,
+            prepared.box,
             variables={
-                "WAKEFUL_TASK_KEY": brief.key,
-                "WAKEFUL_TASK_TITLE": one_line(brief.title),
                 "WAKEFUL_AGENT": self._task.hold.agent,
                 "WAKEFUL_ROUND": str(self._record.number),
-                "WAKEFUL_PROMPT_FILE": str(prompt_file),
-                "WAKEFUL_RESULT_FILE": str(result_file),
             },
             settings=self._settings,
             budget_micros=self._allowance.micros,
@@ -195,10 +186,3 @@ class Round:
         if short.requeues:
             return endings.Stopped(short.reason)
         return endings.GaveUp("policy", short.reason)
-
-
-def _fresh_files(box: Box, text: str) -> tuple[Path, Path]:
-    """The prompt's file and the result's, in a new folder: an old name could be a coder's link."""
-    folder = Path(tempfile.mkdtemp(prefix="round-", dir=box.scratch))
-    (folder / "prompt.md").write_text(text, encoding="utf-8", errors="replace")
-    return folder / "prompt.md", folder / "result.json"

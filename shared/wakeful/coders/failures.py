@@ -63,15 +63,16 @@ def classify(
         status = int(found[1])
     if status == 402 or _NO_CREDIT.search(said):
         return Unavailable(f"The provider's account is out of credit: {said}")
+    refused = Unavailable(f"The provider refused the login. {log_in} It said: {said}")
     if status == 401 or _LOGGED_OUT.search(said):
-        return Unavailable(f"The provider refused the login. {log_in} It said: {said}")
+        return refused
     if status == 404 or _NO_MODEL.search(said):
         return Unavailable(f"The model was not found. Check model and model_url. It said: {said}")
     if status in (408, 429) or (status or 0) >= 500 or (status != 400 and _PASSING.search(said)):
         wait = seconds_until_reset(said) if retry_after is None else retry_after
         return Outage(f"The provider is out of quota or down: {said}", wait)
     if status == 403:
-        return Unavailable(f"The provider refused the login. {log_in} It said: {said}")
+        return refused
     if from_provider and status is None and not _REJECTED.search(said):
         return Outage(f"The provider failed: {said}")
     return GaveUp("model", said)

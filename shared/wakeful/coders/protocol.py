@@ -1,14 +1,17 @@
 """What the engine and the reviewer ask of a coder."""
 
-from collections.abc import Callable
+import tempfile
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Protocol
 
 from msgspec import Struct
 
 from wakeful.endings import CoderEnding
+from wakeful.model import Brief
 from wakeful.sandbox import Box
 from wakeful.settings import Settings
+from wakeful.text import one_line
 
 
 class Job(Struct, frozen=True, kw_only=True):
@@ -27,6 +30,45 @@ class Job(Struct, frozen=True, kw_only=True):
     """Takes readable output as it comes."""
     spent: Callable[[int], None]
     """Takes the job's whole cost so far, whenever it is known. Never called: unknown."""
+
+
+def new_job(
+    brief: Brief,
+    prompt: str,
+    box: Box,
+    *,
+    variables: Mapping[str, str],
+    settings: Settings,
+    budget_micros: int | None,
+    log: Callable[[str], None],
+    spent: Callable[[int], None],
+) -> Job:
+    """Writes the prompt's file, and adds to `variables` those that every coder gets."""
+    folder = new_folder(box)
+    prompt_file, result_file = folder / "prompt.md", folder / "result.json"
+    prompt_file.write_bytes(prompt.encode(errors="replace"))
+    return Job(
+        prompt=prompt,
+        box=box,
+        prompt_file=prompt_file,
+        result_file=result_file,
+        variables={
+            "WAKEFUL_TASK_KEY": brief.key,
+            "WAKEFUL_TASK_TITLE": one_line(brief.title),
+            "WAKEFUL_PROMPT_FILE": str(prompt_file),
+            "WAKEFUL_RESULT_FILE": str(result_file),
+            **variables,
+        },
+        settings=settings,
+        budget_micros=budget_micros,
+        log=log,
+        spent=spent,
+    )
+
+
+def new_folder(box: Box) -> Path:
+    """A new name each time, since an old one could by now be a coder's link."""
+    return Path(tempfile.mkdtemp(prefix="coder-", dir=box.scratch))
 
 
 class Coder(Protocol):

@@ -65,6 +65,11 @@ class Tokens(Struct, frozen=True, kw_only=True):
     output: int = 0
 
 
+def in_micros(dollars: float) -> int:
+    """A cost that a coder reports, rounded up. A float's own error does not count."""
+    return math.ceil(round(dollars * 1_000_000, 3))
+
+
 def load_prices() -> None:
     """The first price takes long enough to stall a service, which so calls this in a thread."""
     price_tokens(ModelName(None, ""), Tokens())

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from wakeful.forge import forge_token
+
 _NAME_PATHS = re.compile(
     r"""SSL_CERT_(FILE|DIR) | \w+_CA_BUNDLE | NODE_EXTRA_CA_CERTS | NIX_SSL_CERT_FILE
     | GIT_SSL_CA(INFO|PATH) | CARGO_HTTP_CAINFO | (?i:npm_config_cafile)
@@ -49,10 +51,10 @@ def inherited(asked: Iterable[str], *, confined: bool) -> dict[str, str]:
     """`asked` holds names, patterns such as AWS_*, and NAME=value."""
     entries = [entry.partition("=") for entry in asked]
     patterns = [name.strip() for name, equals, _ in entries if not equals]
-    forge_token = os.environ.get("WAKEFUL_FORGE_TOKEN") or None
+    token = forge_token() or None
 
     def passes(name: str) -> bool:
-        if name.startswith("WAKEFUL_") or os.environ[name] == forge_token:
+        if name.startswith("WAKEFUL_") or os.environ[name].strip() == token:
             return False
         if any(fnmatchcase(name, pattern) for pattern in patterns):
             return True

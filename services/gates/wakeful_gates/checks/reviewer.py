@@ -2,15 +2,14 @@
 
 import asyncio
 import importlib
-import os
 import re
-import stat
 import uuid
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from wakeful.coders import Job, choose
+from wakeful.coders import choose, new_job
+from wakeful.coders.untrusted import open_regular
 from wakeful.endings import Asked, CoderEnding, Finished, Outage, OutOfBudget
 from wakeful.errors import InvalidError
 from wakeful.evidence import GateResult
@@ -126,20 +125,11 @@ async def _ask_coder(
         "\n\nThe current folder holds the changed repository, for you to read. Write the JSON "
         f"object to the file {answer.name} in it, and change nothing else.\n"
     )
-    prompt_file, result_file = box.scratch / "prompt.md", box.scratch / "result.json"
-    prompt_file.write_bytes(prompt.encode(errors="replace"))
-    job = Job(
-        prompt=prompt,
-        box=box,
-        prompt_file=prompt_file,
-        result_file=result_file,
-        variables={
-            "WAKEFUL_TASK_KEY": brief.key,
-            "WAKEFUL_TASK_TITLE": brief.title,
-            "WAKEFUL_PROMPT_FILE": str(prompt_file),
-            "WAKEFUL_RESULT_FILE": str(result_file),
-            "WAKEFUL_REVIEW_FILE": str(answer),
-        },
+    job = new_job(
+        brief,
+        prompt,
+        box,
+        variables={"WAKEFUL_REVIEW_FILE": str(answer)},
         settings=settings,
         budget_micros=budget,
         log=bench.log,
@@ -152,15 +142,10 @@ async def _ask_coder(
 
 def _written(path: Path) -> str:
     try:
-        # Read outside the sandbox, so a link or a pipe in its place must not be opened.
-        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        with open_regular(path) as file:
+            return file.read(_ANSWER_BYTES).decode(errors="replace")
     except OSError as error:
-        raise GateFault(f"The reviewer wrote no verdict: {error.strerror}.") from error
-    try:
-        regular = stat.S_ISREG(os.fstat(descriptor).st_mode)
-        return os.read(descriptor, _ANSWER_BYTES).decode(errors="replace") if regular else ""
-    finally:
-        os.close(descriptor)
+        raise GateFault(f"The reviewer wrote no verdict: {error.strerror or error}.") from error
 
 
 def _fault(ending: CoderEnding, budget: int | None) -> GateFault:

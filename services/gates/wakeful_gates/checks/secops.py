@@ -9,6 +9,7 @@ from difflib import SequenceMatcher
 from msgspec.structs import replace
 
 from wakeful.evidence import Finding, GateResult
+from wakeful.text import counted
 from wakeful_gates.checks import roles, scanners
 from wakeful_gates.checks.bench import Bench
 from wakeful_gates.checks.change import Change, File
@@ -42,7 +43,7 @@ async def secops(bench: Bench, change: Change, secrets: Sequence[Secret]) -> Gat
         for (path, line), kind in sorted(places.items())
     ]
     findings += [_finding(alert) for alert in alerts if not alert.advisory]
-    count = f"{len(findings)} finding{'s' * (len(findings) > 1)}" if findings else "nothing found"
+    count = counted(len(findings), "finding") if findings else "nothing found"
     return GateResult(
         gate="secops",
         passed=not findings,

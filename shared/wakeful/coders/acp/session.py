@@ -1,7 +1,6 @@
 """One session with an agent, in version 1 of the protocol. Importing this takes a second."""
 
 import asyncio
-import math
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import Any, cast
@@ -13,6 +12,7 @@ from pydantic import ValidationError
 from wakeful.coders.failures import classify
 from wakeful.coders.narration import Narration, subject_of
 from wakeful.coders.protocol import Job
+from wakeful.coders.providers import in_micros
 from wakeful.coders.shell import NOT_RUNNABLE, not_runnable
 from wakeful.endings import CoderEnding, Finished, GaveUp, Unavailable
 from wakeful.sandbox import Box, Exit, Grant
@@ -62,7 +62,7 @@ class _Client:
             case schema.UsageUpdate(cost=schema.Cost(currency="USD", amount=dollars)):
                 # Agents report zero for a model whose price they do not know.
                 if 0 < dollars < 1e9:
-                    self._spent(math.ceil(round(dollars * 1_000_000, 3)))
+                    self._spent(in_micros(dollars))
 
     def _tool(self, call: schema.ToolCallStart | schema.ToolCallProgress) -> None:
         """A call is announced before its arguments are known, so it is told once they are."""

@@ -7,6 +7,7 @@ import os
 from pathlib import Path
 
 from wakeful.coders.untrusted import open_regular
+from wakeful.text import counted
 
 MAX_BYTES = 8 * 1024 * 1024
 
@@ -68,7 +69,7 @@ def edit(tree: Path, name: str, old: str, new: str, everywhere: bool) -> str:
     if found > 1 and not everywhere:
         raise ToolError(f"`old` is in {name} {found} times. Add lines around it, or set `all`.")
     write(tree, name, text.replace(old, new))
-    return f"Changed {found} place{'s' * (found > 1)} in {name}."
+    return f"Changed {counted(found, 'place')} in {name}."
 
 
 def _text(path: Path) -> str:

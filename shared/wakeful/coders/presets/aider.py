@@ -9,7 +9,7 @@ from wakeful.coders.failures import Failure
 from wakeful.coders.presets.preset import Call, Preset
 from wakeful.coders.presets.transcript import CutShortError, Transcript
 from wakeful.coders.protocol import Job
-from wakeful.coders.providers import name_model, provider_variables
+from wakeful.coders.providers import in_micros, name_model, provider_variables
 from wakeful.endings import Asked, GaveUp, Unavailable
 from wakeful.sandbox import Box, Grant
 
@@ -44,7 +44,7 @@ class AiderTranscript(Transcript):
                 self.ending, self._question = Asked(self._question), None
             self.progressed()
         if cost := _COST.fullmatch(line):
-            self.charge("session", round(float(cost[1]) * 1_000_000))
+            self.charge("session", in_micros(float(cost[1])))
         elif error := _ERROR.match(line):
             self.ending = self._error = self.failure(line, _STATUSES.get(error[1]))
         elif line.startswith("Retrying in ") and self._error:

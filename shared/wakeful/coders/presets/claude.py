@@ -8,7 +8,14 @@ from pathlib import Path
 from wakeful.coders.presets.preset import Call, Preset, read_object
 from wakeful.coders.presets.transcript import Event, Transcript, count
 from wakeful.coders.protocol import Job
-from wakeful.coders.providers import ModelName, Tokens, name_model, price_tokens, versioned
+from wakeful.coders.providers import (
+    ModelName,
+    Tokens,
+    in_micros,
+    name_model,
+    price_tokens,
+    versioned,
+)
 from wakeful.endings import Finished, GaveUp, OutOfBudget
 from wakeful.sandbox import Box, Grant
 
@@ -86,7 +93,7 @@ class ClaudeTranscript(Transcript):
     def _result(self, event: Event) -> None:
         dollars = event.get("total_cost_usd")
         if isinstance(dollars, int | float) and not _priced_by_guess(self.job):
-            self.job.spent(round(dollars * 1_000_000))
+            self.job.spent(in_micros(dollars))
         said = str(event.get("result") or " ".join(map(str, event.get("errors") or [])))
         if event.get("subtype") == "error_max_budget_usd":
             self.ending = OutOfBudget()

@@ -6,9 +6,9 @@ import re
 import tomllib
 from pathlib import Path
 
-from wakeful.coders.presets.preset import Call, Preset, link_into, new_folder, read_object
+from wakeful.coders.presets.preset import Call, Preset, link_into, read_object
 from wakeful.coders.presets.transcript import PATIENCE_SECONDS, Event, Transcript, count
-from wakeful.coders.protocol import Job
+from wakeful.coders.protocol import Job, new_folder
 from wakeful.coders.providers import ModelName, Tokens, name_model, versioned
 from wakeful.endings import Finished
 from wakeful.sandbox import Box, Grant

@@ -1,7 +1,6 @@
 """opencode, through `opencode run --format json`."""
 
 import json
-import math
 import os
 import re
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 from wakeful.coders.presets.preset import Call, Preset, read_object
 from wakeful.coders.presets.transcript import Event, Transcript, count
 from wakeful.coders.protocol import Job
-from wakeful.coders.providers import Tokens, name_model, provider_variables
+from wakeful.coders.providers import Tokens, in_micros, name_model, provider_variables
 from wakeful.endings import CoderEnding, GaveUp, Unavailable
 from wakeful.sandbox import Box, Exit, Grant
 
@@ -61,7 +60,7 @@ class OpencodeTranscript(Transcript):
 
     def _cost(self, dollars: object, used: Event) -> int | None:
         if isinstance(dollars, int | float) and dollars > 0:
-            return math.ceil(round(dollars * 1_000_000, 3))
+            return in_micros(dollars)
         # It reports zero for any model whose price it does not know.
         settings = self.job.settings
         if not settings.model:

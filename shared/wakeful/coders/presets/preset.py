@@ -1,7 +1,6 @@
 """Runs a known program for one job, and follows what it reports."""
 
 import asyncio
-import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,9 +12,10 @@ from msgspec import Struct
 
 from wakeful.coders.installation import find_program
 from wakeful.coders.presets.transcript import CutShortError, Transcript
-from wakeful.coders.protocol import Job
+from wakeful.coders.protocol import Job, new_folder
 from wakeful.coders.providers import ModelName, load_prices
 from wakeful.coders.result import HOW_TO_ASK, read_result
+from wakeful.coders.shell import NOT_RUNNABLE
 from wakeful.endings import Asked, CoderEnding, Outage, Unavailable
 from wakeful.sandbox import Box, Exit, Grant
 from wakeful.sandbox.programs import installation
@@ -130,7 +130,7 @@ class Preset(ABC):
                     raise
             finally:
                 transcript.close()
-        if ended.status in (126, 127):
+        if ended.status in NOT_RUNNABLE:
             return Unavailable(self._broken(ended))
         return transcript.conclude(ended)
 
@@ -150,11 +150,6 @@ class Preset(ABC):
             f"{self.name} does not start: {tail(ended.output, 500) or 'it printed nothing'}. If it "
             "needs a folder that the sandbox hides, show that with --mount FOLDER."
         )
-
-
-def new_folder(box: Box) -> Path:
-    """A new name each time, since an old one could by now be a coder's link."""
-    return Path(tempfile.mkdtemp(prefix="coder-", dir=box.scratch))
 
 
 def link_into(folder: Path, paths: Sequence[Path]) -> None:
