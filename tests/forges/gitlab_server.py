@@ -35,6 +35,8 @@ class GitLabHosted(Imitation):
         self.pull_numbers = itertools.count(1)
         self.obeyed = []
         """The quick actions that were found in what the API was sent."""
+        self.awaiting = set()
+        """The members who wait for an approval."""
 
     @staticmethod
     def anonymous(request):
@@ -128,7 +130,9 @@ class GitLabHosted(Imitation):
     def get_member(self, request, id):
         for login, right in self.rights.items():
             if right and self.users[login] == int(id):
-                return Reply(200, {"access_level": _LEVELS[right], "state": "active"})
+                member = {"access_level": _LEVELS[right], "state": "active"}
+                waits = login in self.awaiting
+                return Reply(200, member | {"membership_state": "awaiting" if waits else "active"})
         raise self.missing()
 
     @route("GET", "/issues")
@@ -270,8 +274,13 @@ class GitLabHosted(Imitation):
 
     @route("GET", "/pipelines")
     def list_pipelines(self, request):
-        runs = [run for run in reversed(self.runs) if run.commit == request.query["sha"]]
-        return self._page(request, [self._pipeline(run) for run in runs])
+        commit = request.query["sha"]
+        shown = [self._pipeline(run) for run in reversed(self.runs) if run.commit == commit]
+        # A status joins the commit's pipeline, or else makes one that has no jobs.
+        if not shown and (posted := self.latest_statuses(commit)):
+            status = "failed" if any(it.state == "failure" for it in posted) else "success"
+            shown = [{"id": posted[0].id, "sha": commit, "source": "external", "status": status}]
+        return self._page(request, shown)
 
     @route("GET", r"/merge_requests/(\d+)/pipelines")
     def list_pipelines_of_merge_request(self, request, number):
@@ -281,7 +290,7 @@ class GitLabHosted(Imitation):
     @route("GET", r"/pipelines/(\d+)/(jobs|bridges)")
     def list_jobs(self, request, id, kind):
         """A job whose name begins with "trigger" is a bridge."""
-        jobs = next(run.jobs for run in self.runs if run.id == int(id))
+        jobs = next((run.jobs for run in self.runs if run.id == int(id)), [])
         shown = [
             self._job(job) | {"web_url": f"{self.server.root}/{self.name}/-/jobs/{job.id}"}
             for job in jobs
@@ -294,4 +303,7 @@ class GitLabHosted(Imitation):
         log = next(job.log for run in self.runs for job in run.jobs if job.id == int(id))
         if log is None:
             raise self.missing()
-        return Reply(200, f"{log}\nsection_end:1735689600:step_script\r\x1b[0K".encode())
+        lines = [f"01O {line}" for line in log.split("\n")]
+        lines.append("00O section_end:1735689600:step_script\r\x1b[0K")
+        lines.append("00O+section_start:1735689600:cleanup[collapsed=true]\r\x1b[0K")
+        return Reply(200, "".join(f"2025-01-01T00:00:00.000000Z {it}\n" for it in lines).encode())

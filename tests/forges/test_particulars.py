@@ -4,6 +4,9 @@ import pytest
 
 from tests.forges.hosted import BOT, COLLABORATOR, OUTSIDER, OWNER
 from tests.forges.loopback import Reply
+from wakeful.git.mirror import Mirror
+from wakeful.settings import Settings
+from wakeful.toolchain import find_toolchain
 from wakeful_gates.forges import ForgeAwayError, TokenError
 from wakeful_gates.forges.github import api_root
 
@@ -96,6 +99,23 @@ async def test_gitlab_status_that_meets_another_is_worth_another_try(hosted, for
 async def test_gitlab_token_that_may_push_needs_the_api_too(hosted, client):
     with pytest.raises(TokenError, match="scope api"):
         await client(hosted, hosted.new_token(lacks=["api"])).verify()
+
+
+@only("gitlab")
+async def test_gitlab_member_who_awaits_approval_may_not_write(hosted, forge):
+    hosted.awaiting.add(COLLABORATOR)
+    assert not await forge.may_write(COLLABORATOR)
+
+
+@only("gitlab")
+async def test_tags_of_a_private_repository_are_read_with_the_token(hosted, tmp_path, monkeypatch):
+    monkeypatch.setenv("WAKEFUL_FORGE_TOKEN", hosted.token)
+    commit = hosted.commit("one", {"setup.py": "setup(use_scm_version=True)"})
+    hosted.git("push", "--quiet", hosted.url, f"{commit}:refs/tags/v2.1")
+    mirror = Mirror(tmp_path / "project/mirror.git", hosted.address.remote, hosted.address)
+    await mirror.fetch()
+    toolchain = await find_toolchain(mirror, commit, Settings(test="pytest"))
+    assert "PRETEND_VERSION=2.1 " in toolchain.setup
 
 
 @only("gitlab")

@@ -141,7 +141,9 @@ async def _pretended_version(source: Source) -> str:
         with suppress(GitError):
             mirror = source.mirror
             listing = ("ls-remote", "--tags", "--refs", "--", mirror.remote)
-            tags = os.fsdecode(await git(*listing, cwd=mirror.path, as_user=True))
+            tags = os.fsdecode(
+                await git(*listing, cwd=mirror.path, as_user=True, forge=mirror.forge)
+            )
             if versions := re.findall(r"refs/tags/v?(\d+(?:\.\d+)+)$", tags, re.MULTILINE):
                 latest = max(versions, key=lambda text: list(map(int, text.split("."))))
                 return f"SETUPTOOLS_SCM_PRETEND_VERSION={latest} "

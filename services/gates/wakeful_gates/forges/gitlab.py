@@ -33,6 +33,8 @@ RIGHTS = "the scope api and at least the role Developer"
 _DEVELOPER = 30
 # Words in a filter of labels that do not name a label.
 _FILTER_WORDS = re.compile(r"none|any|no label|.*[,*].*", re.IGNORECASE)
+# After its time, a line names its stream, and has a + if it goes on from the one before.
+_STAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z [\da-f]{2}[OE][ +]", re.MULTILINE)
 _SECTION = re.compile(r"section_(?:start|end):\d+:\S+\n")
 
 
@@ -48,6 +50,14 @@ class _Token(Struct):
 class _Member(Struct):
     access_level: int
     state: str = "active"
+    """The account's."""
+    membership_state: str | None = None
+
+    @property
+    def writes(self) -> bool:
+        # A member who waits for a seat or an approval has a role, and none of its rights.
+        active = self.state == "active" and self.membership_state != "awaiting"
+        return active and self.access_level >= _DEVELOPER
 
 
 class _Item(Struct, kw_only=True):
@@ -120,9 +130,7 @@ class GitLab:
         for user in await api.get(list[User], "~/users", username=login):
             if user.username.lower() == login.lower():
                 member = await api.find(_Member, f"/members/all/{user.id}")
-                return bool(
-                    member and member.state == "active" and member.access_level >= _DEVELOPER
-                )
+                return member is not None and member.writes
         return False
 
     async def issues(self, label: str) -> list[Issue]:
@@ -214,7 +222,8 @@ class GitLab:
         if not check.job:
             return ""
         api = await self._api()
-        return log_end(_SECTION.sub("", await api.log(f"/jobs/{check.job}/trace")))
+        trace = await api.log(f"/jobs/{check.job}/trace")
+        return log_end(_SECTION.sub("", _STAMP.sub("", trace)))
 
     async def set_status(self, commit: Sha, name: str, state: State, summary: str) -> None:
         api = await self._api()

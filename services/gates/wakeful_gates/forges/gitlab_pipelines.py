@@ -78,6 +78,7 @@ async def checks(api: Api, commit: Sha) -> list[Check]:
 async def _jobs(api: Api, pipeline: _Pipeline) -> list[Check]:
     path, held = f"/pipelines/{pipeline.id}", pipeline.status == "manual"
     found = [job.read(has_log=True, held=held) for job in await api.all(_Job, f"{path}/jobs")]
+    # GitLab 19.2 calls these trigger_jobs, and still answers to the name that all versions know.
     found += [job.read(held=held) for job in await api.all(_Job, f"{path}/bridges")]
     if found or pipeline.status != "failed":
         return found
