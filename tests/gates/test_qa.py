@@ -6,7 +6,8 @@ import shutil
 import pytest
 
 from tests.gates.court import BROKEN, CODE, COUNT, GROWN, LABEL, PYTEST, SHOP, TOTAL, module
-from wakeful_gates.checks import GateFault
+from wakeful.model import Brief
+from wakeful_gates.checks import GateFault, retest_together
 
 OLD_FAILURE = {"test_old.py": "def test_old():\n    assert 1 == 2\n"}
 
@@ -257,6 +258,42 @@ async def test_finding_holds_a_failure_that_was_printed_long_before_the_end(cour
     assert "not ok 1 sums\n  expected: 3\n" in verdict.findings
     assert "TODO\n" not in verdict.findings
     assert "ok 99999" in verdict.findings
+
+
+@pytest.mark.parametrize("name", [".env", "./data/prices.csv"])
+async def test_finding_names_an_ignored_file_that_the_tests_need(court, name):
+    court.begin({".gitignore": ".env\ndata/\n"}, test=f"test ! -e broken || cat {name}")
+
+    verdict = await court.judge({"broken": "yes"})
+
+    assert f"{name.removeprefix('./')}: The tests need this file" in verdict.findings
+
+
+async def test_options_of_the_users_own_stay_beside_those_that_get_results(court, monkeypatch):
+    monkeypatch.setenv("GOFLAGS", "-tags=slow")
+    court.begin(test=": go test; echo $GOFLAGS")
+
+    await court.check_base()
+
+    assert "-tags=slow -v" in court.log
+
+
+async def test_report_that_a_pattern_finds_twice_is_read_once(court):
+    report = """echo '<testcase classname="a" name="b"/>' > out/unit/report.xml"""
+    court.begin(test=f"mkdir -p out/unit; {report}", junit="out/**")
+
+    assert (await court.check_base()).summary.endswith(": 1 passed")
+
+
+@pytest.mark.parametrize(("check", "passes"), [("test -e built", True), ("test -e left", False)])
+async def test_check_in_a_batch_has_what_the_tests_build_and_nothing_of_another_check(
+    court, check, passes
+):
+    court.begin(test="touch built")
+    commit = court.repository.commit({"shop.py": GROWN})
+    briefs = [Brief(key=text, title=text, check=text) for text in ("touch left", check)]
+
+    assert (await retest_together(await court.bench(), briefs, court.base, commit)).passed == passes
 
 
 async def test_red_base_without_per_test_results_is_refused(court):

@@ -321,7 +321,7 @@ async def _ignored(box: Box, failure: str) -> list[Finding]:
     """Name the missing files that git ignores: the coder's own checkout had them."""
     names = set()
     for match in _MISSING.finditer(failure):
-        name = (match[1] or match[2]).removeprefix(f"{box.tree}/").lstrip("./")
+        name = re.sub(r"^(\.{0,2}/)+", "", (match[1] or match[2]).removeprefix(f"{box.tree}/"))
         module = name.replace(".", "/")
         names |= {name, f"{name}.js", f"{module}.py", f"src/{module}.py", f"{module}/__init__.py"}
     if not names:

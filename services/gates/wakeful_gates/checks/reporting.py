@@ -14,6 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from wakeful.sandbox import Box, Exit
+from wakeful.sandbox.variables import inherited
 from wakeful.settings import Settings
 from wakeful_gates.checks.reports import Case, Tests, UnreadableReportError, by_id, read_report
 from wakeful_gates.checks.transcripts import read_go, read_rust
@@ -132,8 +133,7 @@ def _variables(plan: Plan, settings: Settings, pipe: Path, written: Path) -> dic
         )
     if plan.go:
         added["GOFLAGS"] = "-v -count=1"
-    theirs = {name: os.environ.get(name, "") for name in settings.env}
-    theirs |= dict(entry.split("=", 1) for entry in settings.env if "=" in entry)
+    theirs = inherited(settings.env, confined=True)
     return {name: f"{theirs.get(name, '')} {value}".strip() for name, value in added.items()}
 
 
@@ -157,7 +157,7 @@ def _reports(root: Path, pattern: str | None) -> list[Path]:
     ]
     return [
         file
-        for file in files
+        for file in dict.fromkeys(files)
         if stat.S_ISREG(file.lstat().st_mode)
         and file.resolve().is_relative_to(root.resolve())
         and file.stat().st_size <= _MOST_BYTES

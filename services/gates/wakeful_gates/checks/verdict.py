@@ -62,6 +62,9 @@ async def retest_together(
     for brief in others:
         if result.passed:
             result = await retest(without_tests, brief, base, commit)
+            if not result.passed and bench.toolchain.test:
+                # In its review it ran after the tests, and it may need what they build.
+                result = await retest(bench, brief, base, commit)
     return result
 
 
