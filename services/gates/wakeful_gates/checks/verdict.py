@@ -108,7 +108,7 @@ async def check_base(bench: Bench, commit: Sha) -> BaseReport:
             refusal=f"Setup fails on base. {advice} {failed.ending(settings.test_timeout)}"
         )
     if not test:
-        return BaseReport(summary="No tests ran", warnings=["No tests will run: `test` is none."])
+        return BaseReport(summary="Tests are turned off (test = none), so no work will be tested.")
     plan = plan_for(test, await roles.scripts_of(bench.mirror, commit, test), settings.junit)
     run = await runs.run_command(bench, box, plan)
     await runs.remember(bench, plan, commit, run)
