@@ -154,6 +154,8 @@ def test_project_show_says_what_is_detected(user):
 
 def test_doctor_passes_a_sound_project_and_says_what_to_do_about_failing_tests(user):
     assert user.asks("doctor")["ok"]
+    checks = user.asks("doctor", "--test", "none")["checks"]
+    assert [check["result"] for check in checks if check["name"] == "tests"] == ["warning"]
     user.repository.commit({"old.bad": ""})
 
     (failed,) = [c for c in user.asks("doctor", status=1)["checks"] if c["result"] == "failed"]
