@@ -12,7 +12,7 @@ import httpx
 import msgspec
 
 from wakeful.errors import ConflictError, InvalidError, NotFoundError, WakefulError
-from wakeful.text import storable, tail
+from wakeful.text import is_storable, storable, tail
 from wakeful.wire import Problem
 from wakeful_cli.launcher import Need, Stack, attach
 
@@ -31,7 +31,7 @@ class UnreachableError(WakefulError):
 def path(*names: str | int) -> str:
     """A path under /v1, in which each name stays one segment whatever it holds."""
     for name in map(str, names):
-        if not name.strip(".") or "/" in name or storable(name) != name:
+        if not name.strip(".") or "/" in name or not is_storable(name):
             raise NotFoundError(f'Nothing is called "{storable(name)}".')
     return "/".join(["/v1", *(quote(str(name), safe="") for name in names)])
 

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from wakeful.backlog import Backlog, make_key, unknown_after
+from wakeful.backlog import Backlog, unknown_after
+from wakeful.keys import make_key
 from wakeful.settings import Stored
 from wakeful.text import counted
 from wakeful.wire import Import, Imported

@@ -5,13 +5,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from wakeful.backlog import quote
 from wakeful.environment import forge_poll_seconds
 from wakeful.errors import WakefulError
 from wakeful.forge import ISSUES, forge_token, issue_number
 from wakeful.git.checkout import branch_of
 from wakeful.settings import Stored
-from wakeful.text import counted
+from wakeful.text import counted, quote
 from wakeful.wire import Imported
 from wakeful_cli import importing, terminal
 from wakeful_cli.backlog import Reading

@@ -18,7 +18,7 @@ from wakeful.git import remote as remotes
 from wakeful.git.command import GitError, git, line
 from wakeful.model import Sha
 from wakeful.settings import Layers, Stored, read_file
-from wakeful.text import storable
+from wakeful.text import is_storable, storable
 from wakeful.wire import ProjectView
 from wakeful_cli.launcher import programs
 from wakeful_cli.terminal import bare_command
@@ -135,7 +135,7 @@ def locate(place: str | None, *, beginning: bool = False) -> Repository:
         raise InvalidError(f"{place or 'The current folder'} does not exist.") from None
     if not folder.is_dir():
         raise InvalidError(f"{folder} is a file. --repo takes a git repository's folder or URL.")
-    if storable(str(folder)) != str(folder):
+    if not is_storable(str(folder)):
         raise InvalidError(f"The path {folder} is not UTF-8. Rename the folder.")
     try:
         return _around(folder)

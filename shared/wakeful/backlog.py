@@ -1,8 +1,5 @@
 """A backlog, as a reader makes it and as the api takes it, and the rules that every one obeys."""
 
-import hashlib
-import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Literal
@@ -10,14 +7,15 @@ from typing import Literal
 from msgspec import Struct
 
 from wakeful.errors import InvalidError, did_you_mean
+from wakeful.keys import KEY_RULE, is_key
+from wakeful.text import is_storable, quote
 
 MAX_TASKS = 100_000
 MAX_BYTES = 50 * 1024 * 1024
 MAX_TASK_BYTES = 64 * 1024
-MAX_KEY_LENGTH = 100
 
 Priority = Literal["critical", "high", "normal", "low"]
-Allowance = Literal["test-removal"]
+Permission = Literal["test-removal"]
 
 
 class BacklogStory(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -39,7 +37,7 @@ class BacklogTask(Struct, kw_only=True, forbid_unknown_fields=True):
     """The key of one of `Backlog.stories`."""
     priority: Priority = "normal"
     check: str | None = None
-    allow: list[Allowance] = []
+    allow: list[Permission] = []
     place: str = ""
     """Tells apart tasks with one title: marks of its outer headings, "/", and of its nearest."""
 
@@ -76,46 +74,6 @@ class Backlog(Struct, kw_only=True, forbid_unknown_fields=True):
     shares with this one. A file that is not listed is taken as renamed or deleted."""
 
 
-KEY_RULE = (
-    f"Use 1 to {MAX_KEY_LENGTH} characters with no spaces, slashes or commas, "
-    'and do not start with "-" or ".".'
-)
-_KEY = re.compile(rf"(?![-.])[^\s/\\,]{{1,{MAX_KEY_LENGTH}}}")
-_SLUG_LENGTH = 60
-_NOT_ASCII_WORD = re.compile(r"[^a-z0-9\x80-\U0010ffff]+")
-# Without these, "Support C++" and "Support C#" would share a key.
-_SPELLED = {"++": "pp", "#": "sharp"}
-_NAME_SYMBOL = re.compile(r"(?<=[a-z])(\+\+|#)(?!\w)")
-
-
-def make_key(title: str) -> str:
-    """The title's words, in its own script, joined by hyphens. It depends on nothing else."""
-    slug = text = unicodedata.normalize("NFKC", title).lower()
-    if "#" in text or "++" in text:
-        slug = _NAME_SYMBOL.sub(lambda symbol: _SPELLED[symbol[0]], text)
-    slug = slug.replace("'", "").replace("’", "")
-    if not slug.isascii():
-        # Marks belong to words: they are the vowels of Indic scripts and Thai.
-        slug = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in slug)
-        slug = slug.replace("\N{VARIATION SELECTOR-16}", "")
-    slug = _NOT_ASCII_WORD.sub("-", slug).strip("-")
-    if not slug:
-        return f"task-{fingerprint(text.strip())}"
-    if len(slug) > _SLUG_LENGTH:
-        return f"{slug[: _SLUG_LENGTH - 10].rsplit('-', 1)[0]}-{fingerprint(slug)}"
-    return slug
-
-
-def fingerprint(text: str) -> str:
-    """Eight characters that tell apart two texts whose keys would be the same."""
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:8]
-
-
-def is_key(text: str) -> bool:
-    """Whether the text is safe in a URL's path, a commit trailer and a command line."""
-    return bool(_KEY.fullmatch(text)) and text.isprintable()
-
-
 def validate_task(task: BacklogTask) -> None:
     """Refuse a task that is wrong whatever stands beside it."""
     if fault := _fault(task):
@@ -125,7 +83,7 @@ def validate_task(task: BacklogTask) -> None:
 def validate(backlog: Backlog, *, name: str | None = None) -> None:
     """Refuse a backlog that breaks a rule. Messages call it `name`, or else by its source."""
     name = name or backlog.source
-    if not backlog.source or not _is_text(backlog.source):
+    if not backlog.source or not is_storable(backlog.source):
         raise InvalidError("The backlog's source must be a file name.")
     if len(backlog.tasks) > MAX_TASKS:
         raise too_many_tasks(name)
@@ -179,7 +137,7 @@ def _fault(task: BacklogTask) -> str | None:
         return f"{quote(task.key)} cannot be a key. {KEY_RULE}"
     if not is_key(task.module):
         return f"{quote(task.module)} cannot be the name of a module. {KEY_RULE}"
-    if not _is_text(f"{task.title}{task.description}{task.check}{task.place}"):
+    if not is_storable(f"{task.title}{task.description}{task.check}{task.place}"):
         return f'the task "{task.key}" holds a NUL character or broken Unicode. Remove it.'
     if (size := _size(task)) > MAX_TASK_BYTES:
         return (
@@ -206,7 +164,7 @@ def _story_keys(backlog: Backlog, name: str) -> set[str]:
             fault = "is listed twice."
         elif not story.title.strip():
             fault = "has no title."
-        elif not _is_text(text):
+        elif not is_storable(text):
             fault = "holds a NUL character or broken Unicode. Remove it."
         elif len(text.encode()) > MAX_TASK_BYTES:
             fault = (
@@ -242,22 +200,8 @@ def _validate_order(tasks: Mapping[str, BacklogTask], name: str) -> None:
         raise _at(name, tasks[error.args[1][0]], fault) from None
 
 
-_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
-
-
-def _is_text(text: str) -> bool:
-    """Postgres stores neither NUL nor half of a surrogate pair."""
-    return "\0" not in text if text.isascii() else not _UNSTORABLE.search(text)
-
-
 def _size(task: BacklogTask) -> int:
     return len(f"{task.title}{task.description}{task.check or ''}".encode())
-
-
-def quote(text: str) -> str:
-    """Text that failed a rule, made short and harmless for a terminal."""
-    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:MAX_KEY_LENGTH])
-    return f'"{shown}…"' if len(text) > MAX_KEY_LENGTH else f'"{shown}"'
 
 
 def _at(name: str, task: BacklogTask, fault: str) -> InvalidError:

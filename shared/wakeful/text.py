@@ -6,11 +6,16 @@ import re
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_QUOTED_LENGTH = 100
 
 
 def storable(text: str) -> str:
     """Replace what Postgres refuses in `text` and `jsonb`: NUL and lone surrogates."""
     return _UNSTORABLE.sub("\ufffd", text)
+
+
+def is_storable(text: str) -> bool:
+    return "\0" not in text if text.isascii() else not _UNSTORABLE.search(text)
 
 
 def plain(text: str) -> str:
@@ -20,6 +25,12 @@ def plain(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(plain(text).split())
+
+
+def quote(text: str) -> str:
+    """Text that failed a rule, made short and harmless for a terminal."""
+    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:_QUOTED_LENGTH])
+    return f'"{shown}…"' if len(text) > _QUOTED_LENGTH else f'"{shown}"'
 
 
 def tail(text: str, characters: int = 2000) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from wakeful.backlog import Allowance, Backlog, Priority
+from wakeful.backlog import Backlog, Permission, Priority
 from wakeful.endings import EndingName
 from wakeful.evidence import GateResult
 from wakeful.model import Block, HeldBack, Sha, Stage, Status
@@ -58,7 +58,7 @@ class NewTask(Body, kw_only=True):
     story: str | None = None
     priority: Priority = "normal"
     check: str | None = None
-    allow: list[Allowance] = []
+    allow: list[Permission] = []
 
 
 class Unblock(Body, kw_only=True):

@@ -7,8 +7,8 @@ import msgspec
 import pytest
 
 from tests.unit.test_backlog import refused
-from wakeful.backlog import make_key
 from wakeful.errors import InvalidError
+from wakeful.keys import make_key
 from wakeful_cli.importing import BacklogFile
 from wakeful_cli.repository import Repository
 

@@ -14,11 +14,10 @@ from wakeful.backlog import (
     Backlog,
     BacklogStory,
     BacklogTask,
-    is_key,
-    make_key,
     validate,
 )
 from wakeful.errors import InvalidError
+from wakeful.keys import is_key, make_key
 from wakeful_cli.backlog import read_backlog
 
 seeded = settings(

@@ -7,9 +7,10 @@ A reader (`markdown`, `taskmaster`, `spreadsheet`) notes what the file says in a
 from dataclasses import dataclass
 from pathlib import Path
 
-from wakeful.backlog import MAX_BYTES, Backlog, make_key, too_large, validate
+from wakeful.backlog import MAX_BYTES, Backlog, too_large, validate
 from wakeful.collector import collector_paused
 from wakeful.errors import InvalidError
+from wakeful.keys import make_key
 from wakeful.text import plain
 from wakeful_cli.backlog.assemble import assemble
 from wakeful_cli.backlog.markdown import read_markdown

@@ -4,16 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 
-from wakeful.backlog import (
-    MAX_BYTES,
-    Backlog,
-    BacklogStory,
-    BacklogTask,
-    Namesake,
-    fingerprint,
-    make_key,
-    too_large,
-)
+from wakeful.backlog import MAX_BYTES, Backlog, BacklogStory, BacklogTask, Namesake, too_large
+from wakeful.keys import fingerprint, make_key
 from wakeful_cli.backlog.keys import give_keys
 from wakeful_cli.backlog.order import dependencies
 from wakeful_cli.backlog.plan import Entry, Plan, Section

@@ -6,8 +6,10 @@ import shutil
 import unicodedata
 from functools import lru_cache
 
-from wakeful.backlog import KEY_RULE, Priority, is_key, make_key, quote
+from wakeful.backlog import Priority
 from wakeful.errors import did_you_mean
+from wakeful.keys import KEY_RULE, is_key, make_key
+from wakeful.text import quote
 from wakeful_cli.backlog.plan import Entry, Plan, Reference
 
 _NAMES = {

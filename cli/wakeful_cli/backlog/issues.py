@@ -8,10 +8,11 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from wakeful.backlog import BacklogTask, OutsideAfter, make_key, quote, validate, validate_task
+from wakeful.backlog import BacklogTask, OutsideAfter, validate, validate_task
 from wakeful.errors import InvalidError
 from wakeful.forge import ISSUES, Address, issue_key
-from wakeful.text import one_line, plain
+from wakeful.keys import make_key
+from wakeful.text import one_line, plain, quote
 from wakeful_cli.backlog import Reading
 from wakeful_cli.backlog.assemble import assemble
 from wakeful_cli.backlog.fields import set_fields, split_field

@@ -1,18 +1,12 @@
-"""Give each entry a key that does not depend on its position or on what is ticked."""
+"""Choose each entry's key, so that it depends neither on its position nor on what is ticked."""
 
 import re
 from collections import Counter, defaultdict
 
-from wakeful.backlog import fingerprint, make_key
+from wakeful.keys import fingerprint, make_key, title_key
 from wakeful_cli.backlog.plan import Entry, Plan
 
-# A link's address and a note on dependencies change while the task stays the same.
-_INCIDENTAL = re.compile(r"(?<=\])\([^()\s]*\)|\((?:depends on|blocked by)[^()]*\)", re.IGNORECASE)
 _SERIAL = re.compile(r"(([A-Z]{1,4})\d{3})[.:]? (?=\S)")
-
-
-def title_key(title: str) -> str:
-    return make_key(_INCIDENTAL.sub("", title) if "(" in title else title)
 
 
 def give_keys(plan: Plan) -> None:

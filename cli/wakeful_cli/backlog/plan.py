@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from wakeful.backlog import MAX_TASKS, Allowance, OutsideAfter, Priority, too_many_tasks
+from wakeful.backlog import MAX_TASKS, OutsideAfter, Permission, Priority, too_many_tasks
 from wakeful.errors import InvalidError
 
 State = Literal["open", "done", "skipped", "alias"]
@@ -67,7 +67,7 @@ class Entry:
     module: str = "main"
     priority: Priority = "normal"
     check: str | None = None
-    allow: Sequence[Allowance] = ()
+    allow: Sequence[Permission] = ()
 
     @property
     def draft(self) -> bool:

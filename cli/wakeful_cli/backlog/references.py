@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
-from wakeful.backlog import OutsideAfter, make_key, quote
+from wakeful.backlog import OutsideAfter
 from wakeful.errors import did_you_mean
-from wakeful_cli.backlog.keys import title_key
+from wakeful.keys import make_key, title_key
+from wakeful.text import quote
 from wakeful_cli.backlog.plan import Entry, Plan, Reference
 
 NOTHING = re.compile(r"\W*(?:(?:none|nothing|n/?a|no dependencies)\b\W*(?:[-–—(].*)?)?", re.I)

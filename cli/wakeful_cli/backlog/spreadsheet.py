@@ -2,7 +2,8 @@
 
 import re
 
-from wakeful.backlog import is_key, make_key, quote
+from wakeful.keys import is_key, make_key
+from wakeful.text import quote
 from wakeful_cli.backlog.fields import read_priority, set_field
 from wakeful_cli.backlog.plan import Entry, Plan, Reference, Section
 from wakeful_cli.backlog.statuses import apply_status, meaning

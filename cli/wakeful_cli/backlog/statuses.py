@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import Literal
 
-from wakeful.backlog import quote
+from wakeful.text import quote
 from wakeful_cli.backlog.plan import Entry, Plan
 
 Meaning = Literal["open", "started", "done", "dropped"]

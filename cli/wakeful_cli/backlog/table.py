@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from wakeful.backlog import quote
 from wakeful.errors import InvalidError
+from wakeful.text import quote
 from wakeful_cli.backlog.plan import Plan
 
 # Where a file has several columns for one meaning, the first named here is read.

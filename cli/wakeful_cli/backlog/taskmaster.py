@@ -5,7 +5,7 @@ import re
 import msgspec
 from msgspec import Struct
 
-from wakeful.backlog import make_key
+from wakeful.keys import make_key
 from wakeful_cli.backlog.fields import set_field
 from wakeful_cli.backlog.plan import Entry, Plan, Reference
 from wakeful_cli.backlog.statuses import apply_status, meaning

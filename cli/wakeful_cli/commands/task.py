@@ -8,8 +8,9 @@ from typing import get_args
 import click
 from msgspec.structs import asdict, replace
 
-from wakeful.backlog import Allowance, Backlog, BacklogTask, Priority, make_key, validate_task
+from wakeful.backlog import Backlog, BacklogTask, Permission, Priority, validate_task
 from wakeful.errors import InvalidError
+from wakeful.keys import make_key
 from wakeful.settings import values
 from wakeful.text import counted, one_line, plain
 from wakeful.wire import LogChunk, NewTask, Revert, TaskDetail, Unblock
@@ -47,7 +48,7 @@ def task() -> None:
 @click.option(
     "--allow",
     multiple=True,
-    type=click.Choice(get_args(Allowance)),
+    type=click.Choice(get_args(Permission)),
     help="Lets the task drop tests.",
 )
 def add(
@@ -59,7 +60,7 @@ def add(
     story: str | None,
     priority: Priority,
     check: str | None,
-    allow: tuple[Allowance, ...],
+    allow: tuple[Permission, ...],
 ) -> None:
     """Add one task."""
     new = NewTask(

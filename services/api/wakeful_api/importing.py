@@ -8,14 +8,15 @@ from collections.abc import Sequence
 import msgspec
 from msgspec.structs import replace
 
-from wakeful.backlog import Backlog, BacklogTask, make_key, unknown_after
+from wakeful.backlog import Backlog, BacklogTask, unknown_after
 from wakeful.forge import ISSUES
+from wakeful.keys import free_key, make_key
 from wakeful.machine import people
 from wakeful.store import tasks, writes
 from wakeful.store.funnel import Transaction
 from wakeful.wire import Imported
 from wakeful_api import new_tasks, staffing
-from wakeful_api.matching import Known, Matching, free_key, match
+from wakeful_api.matching import Known, Matching, match
 from wakeful_api.new_tasks import BLOCK, Draft
 
 _WAITING = ("todo", "blocked")

@@ -15,8 +15,9 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
-from wakeful.backlog import MAX_KEY_LENGTH, Backlog, BacklogTask, Namesake, make_key
+from wakeful.backlog import Backlog, BacklogTask, Namesake
 from wakeful.forge import ISSUES
+from wakeful.keys import make_key
 from wakeful.model import Status
 
 _MOST_COMPARISONS = 20_000
@@ -306,16 +307,6 @@ class _Matcher:
         if (new.key, new.place, new.of.description) == (old.key, old.place, old.of.description):
             return False
         return new.id != old.id or new.text != old.text or (new.place != old.place and not new.text)
-
-
-def free_key(wanted: str, taken: set[str]) -> str:
-    """The key, or that key with a number after it. It is added to `taken`."""
-    key, number = wanted, 1
-    while key in taken:
-        number += 1
-        key = f"{wanted[: MAX_KEY_LENGTH - 8]}-{number}"
-    taken.add(key)
-    return key
 
 
 def _is_repurposed(new: _New, old: _Old) -> bool:

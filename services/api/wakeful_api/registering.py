@@ -3,10 +3,10 @@
 import re
 
 from wakeful.errors import ConflictError
+from wakeful.keys import free_key
 from wakeful.settings import Layers
 from wakeful.store.connection import Connection
 from wakeful.store.tasks import IS_UNDER_WAY
-from wakeful_api.matching import free_key
 
 
 async def register(db: Connection, remote: str, wanted: str | None, alias: str | None) -> str:

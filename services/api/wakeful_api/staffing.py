@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from msgspec.structs import astuple
 
-from wakeful.backlog import quote
 from wakeful.errors import ConflictError
 from wakeful.machine import people
 from wakeful.machine.change import Event, Wake
@@ -14,7 +13,7 @@ from wakeful.settings.reading import CHOICES_OF_CODER
 from wakeful.store import agents
 from wakeful.store.funnel import Transaction
 from wakeful.store.tasks import IS_OVER
-from wakeful.text import storable
+from wakeful.text import quote, storable
 
 _PROVIDER = (*CHOICES_OF_CODER, "model", "model_url")
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from wakeful.text import storable
+from wakeful.text import is_storable
 
 UNLIMITED = "unlimited"
 Value = str | int | float | bool | list[str]
@@ -19,7 +19,7 @@ _PART = r"(\d+(?:\.\d+)?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?
 
 
 def text(value: object) -> str:
-    if not isinstance(value, str) or not value.strip() or storable(value) != value:
+    if not isinstance(value, str) or not value.strip() or not is_storable(value):
         raise ValueError("some text")
     return value.strip()
 

@@ -7,13 +7,12 @@ from uuid import UUID
 import msgspec
 from asyncpg import Record
 
-from wakeful.backlog import quote
 from wakeful.errors import NotFoundError
 from wakeful.model import Project
 from wakeful.settings import Layers
 from wakeful.store.connection import Connection
 from wakeful.store.leases import HELD, LeaseLostError
-from wakeful.text import storable
+from wakeful.text import quote, storable
 
 FORGE_UNTOLD = """(p.forge_due IS NOT NULL
     AND EXISTS (SELECT FROM tasks WHERE project = p.id AND untold))"""

@@ -5,14 +5,13 @@ from uuid import UUID
 
 from asyncpg import Record
 
-from wakeful.backlog import quote
 from wakeful.errors import ConflictError, NotFoundError
 from wakeful.forge import ISSUES
 from wakeful.model import Block, Brief, Hold, Task, Work
 from wakeful.store import writes
 from wakeful.store.connection import Connection
 from wakeful.store.writes import Write
-from wakeful.text import storable
+from wakeful.text import quote, storable
 
 STATE = """id, key, module, status, agent, attempt, stage, block_origin, block_reason, question,
     rounds, corrections, conflicts, interruptions, work_base, work_commit, unsaved_round, feedback,

@@ -4,11 +4,10 @@ import hashlib
 import re
 import secrets
 
-from wakeful.backlog import quote
 from wakeful.errors import ConflictError, InvalidError, NotFoundError
 from wakeful.store import events
 from wakeful.store.connection import Connection
-from wakeful.text import storable
+from wakeful.text import quote, storable
 from wakeful.tokens import OWNER, Caller, IssuedToken, NewToken, TokenView
 
 PREFIX = "wakeful_"

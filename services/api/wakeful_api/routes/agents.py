@@ -2,10 +2,10 @@ from litestar import Response, get, post
 from litestar.di import NamedDependency
 from litestar.params import FromPath
 
-from wakeful.backlog import quote
 from wakeful.errors import NotFoundError
 from wakeful.machine import people
 from wakeful.store import agents
+from wakeful.text import quote
 from wakeful.wire import AgentView
 from wakeful_api import staffing
 from wakeful_api.backend import Backend

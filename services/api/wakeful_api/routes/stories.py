@@ -2,11 +2,11 @@ from litestar import Response, get, post
 from litestar.di import NamedDependency
 from litestar.params import FromPath, JSONBody
 
-from wakeful.backlog import KEY_RULE, is_key, make_key, quote
 from wakeful.errors import ConflictError, InvalidError, NotFoundError
+from wakeful.keys import KEY_RULE, is_key, make_key
 from wakeful.machine.change import Event
 from wakeful.store.funnel import Transaction
-from wakeful.text import storable
+from wakeful.text import quote, storable
 from wakeful.wire import NewStory, StoryView
 from wakeful_api.backend import Backend
 from wakeful_api.paging import Page

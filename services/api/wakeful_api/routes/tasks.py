@@ -3,15 +3,16 @@ from litestar.di import NamedDependency
 from litestar.params import FromPath, FromQuery, JSONBody
 from msgspec.structs import asdict, replace
 
-from wakeful.backlog import BacklogTask, make_key, quote, validate_task
+from wakeful.backlog import BacklogTask, validate_task
 from wakeful.errors import ConflictError, InvalidError
+from wakeful.keys import free_key, make_key
 from wakeful.machine import people
 from wakeful.model import Status
 from wakeful.store import pulls, tasks
+from wakeful.text import quote
 from wakeful.wire import LogChunk, NewTask, TaskDetail, TaskView, Unblock
 from wakeful_api import new_tasks, staffing
 from wakeful_api.backend import Backend
-from wakeful_api.matching import free_key
 from wakeful_api.new_tasks import Draft
 from wakeful_api.paging import Page
 from wakeful_api.routes.stories import find_story
