@@ -17,8 +17,8 @@ from wakeful.store.pulls import Footing, Pull, Revision
 _ALWAYS = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2000-01-01T00:00:00Z")
 
 
-class ParentsConflictError(WakefulError):
-    pass
+class NoFootingError(WakefulError):
+    """No commit can be had that holds all that a task comes after."""
 
 
 class Parent(Struct, frozen=True):
@@ -136,7 +136,7 @@ class Stacker:
         for ancestor in ancestors:
             tip, conflicts = await self.add(ancestor, tip)
             if conflicts:
-                raise ParentsConflictError(
+                raise NoFootingError(
                     "The pull requests that it comes after conflict with each other or with base, "
                     f"in {', '.join(conflicts)}. Try again once they are merged."
                 )

@@ -314,3 +314,48 @@ def test_choosing_another_base_leaves_merged_tasks_done(project):
     project.set(base="release")
     assert project.ask_gates("sync")["status"] == "done"
     assert project.statuses() == {"one": "done"}
+
+
+def test_another_backlogs_task_with_the_same_key_delivers_nothing(project):
+    project.add("T001")
+    project.run()
+    project.repository.commit({"theirs": "x\n"}, "Another job\n\nWakeful-Task: T001")
+    project.ask_gates("sync")
+    assert project.repository.git("diff", "--name-only", "main", TARGET) == "T001.txt"
+
+
+def test_a_reworded_task_is_recognised_by_its_content(project):
+    project.add("one")
+    project.run()
+    project.repository.git("merge", "--squash", TARGET)
+    project.repository.commit({}, "In my words\n\nWakeful-Task: one")
+    project.repository.commit({"one.txt": None})
+    project.ask_gates("sync")
+    assert project.repository.tip() == project.repository.tip("main")
+
+
+def test_no_task_starts_without_work_that_stayed_on_an_earlier_target(project):
+    project.add("one")
+    project.run()
+    project.set(target="wakeful/other")
+    project.add("dependent", "[ -e one.txt ] && work", after=["one"])
+    project.add("apart")
+    assert project.settle() == {"one": "done", "dependent": "blocked", "apart": "done"}
+    assert f"is on {TARGET}" in project.task("dependent")["blocked"]["reason"]
+    assert len(project.scripts.rounds()) == 2
+
+    squash_in_own_words(project.repository)
+    project.ask_gates("sync")
+    project.post("tasks/dependent/unblock")
+    assert project.settle()["dependent"] == "done"
+
+
+def test_activating_forgets_that_the_target_could_not_follow(project):
+    project.add("one")
+    project.run()
+    project.repository.commit({"one.txt": "mine\n"})
+    project.ask_gates("sync")
+    assert project.get()["cannot_follow"]
+    project.repository.git("reset", "--hard", "HEAD^")
+    project.run()
+    assert project.get()["cannot_follow"] is None

@@ -81,6 +81,50 @@ def test_a_stored_landing_cannot_be_cancelled_and_survives_a_failing_push(projec
     audit(project)
 
 
+def test_sync_takes_back_a_landing_that_the_remote_will_never_take(project):
+    hook = project.repository.path / ".git/hooks/pre-receive"
+    hook.write_text(
+        "#!/bin/sh\nread old new ref\n"
+        "git ls-tree --name-only $new | grep -qx big || exit 0\necho Too big >&2; exit 1\n"
+    )
+    hook.chmod(0o755)
+    project.add("one", 'work; [ "$R" = 1 ] && echo > big || rm big')
+    project.add("two")
+    assert project.run() == {"one": "in_review", "two": "todo"}
+    assert "wakeful sync" in project.get()["landing_waits"]
+    assert "Too big" in project.ask_gates("check")["message"]
+    assert project.task("one")["status"] == "in_review"
+
+    assert project.ask_gates("sync")["status"] == "done"
+    assert project.settle() == {"one": "blocked", "two": "done"}
+    assert "Too big" in project.task("one")["blocked"]["reason"]
+    project.post("tasks/one/unblock")
+    assert project.settle() == {"one": "done", "two": "done"}
+    audit(project)
+
+
+def test_a_revert_that_the_remote_refuses_does_not_happen_later(project):
+    project.add_many(2)
+    project.run()
+    project.repository.git("config", "receive.denyNonFastForwards", "true")
+    assert "non-fast-forward" in project.ask_gates("tasks/t0/revert")["message"]
+    project.repository.git("config", "receive.denyNonFastForwards", "false")
+    project.add("later")
+    assert set(project.settle().values()) == {"done"}
+
+
+def test_a_checked_out_target_is_not_rebuilt_and_tested_while_landing_waits(project):
+    project.add("one")
+    project.run()
+    project.repository.commit({"news": "mine\n"})
+    project.repository.git("switch", "--quiet", "wakeful/integration")
+    project.scripts.write("tests", '[ ! -e news ] || touch "$C/tested-on-new-base"')
+    project.add("two")
+    project.settle()
+    assert "checked out" in project.get()["landing_waits"]
+    assert not (project.scripts.folder / "tested-on-new-base").exists()
+
+
 def test_no_setting_makes_base_the_target(project):
     for settings in ({"target": "main"}, {"base": "wakeful/integration"}):
         assert project.request("PATCH", json=settings).status_code == 400

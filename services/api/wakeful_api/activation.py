@@ -16,7 +16,9 @@ async def activate(tx: Transaction, layers: Layers, *, expecting: bool = False) 
     """
     was_paused, before = tx.project.paused is not None, tx.project.settings
     await check(tx, layers)
-    await tx.update_project(replace(tx.project, layers=layers, paused=None, gate_faults=0))
+    await tx.update_project(
+        replace(tx.project, layers=layers, paused=None, cannot_follow=None, gate_faults=0)
+    )
     if tx.project.settings.deliver == "pr" and tx.project.forge is None:
         raise InvalidError(
             f"{tx.project.remote} is a folder, and pull requests need a forge. Register the "

@@ -15,11 +15,10 @@ from wakeful.model import Project, Sha, Task
 from wakeful.sandbox import Box
 from wakeful.service.tenure import Tenure
 from wakeful.service.worker import Worker
-from wakeful.stacking import Stack, Stacker
-from wakeful.store import bundles
 from wakeful.text import tail
 from wakeful.toolchain import Toolchain, find_toolchain
 from wakeful.workspace import base_of
+from wakeful_engine import footing
 from wakeful_engine.records import RoundRecord
 from wakeful_engine.worktree import Note, Worktree
 
@@ -41,10 +40,7 @@ async def prepare(
     worktree = Worktree(mirror, record.worktree)
     heads = await _fetch(mirror, log)
     _, base = base_of(project, settings, heads)
-    if settings.deliver == "pr":
-        tip = await _footing(tenure, project, task, base)
-    else:
-        tip = heads.get(settings.target, base)
+    tip = await footing.find(tenure, project, task, heads)
     noop = settings.coder == "noop"
     toolchain = Toolchain(None, None) if noop else await find_toolchain(mirror, base, settings)
 
@@ -90,20 +86,6 @@ async def _fetch(mirror: Mirror, log: Callable[[str], None]) -> dict[str, Sha]:
             log(f"{error}\nTrying again in {delay:g} s.\n")
             await asyncio.sleep(delay)
     return await mirror.fetch()
-
-
-async def _footing(tenure: Tenure, project: Project, task: Task, base: Sha) -> Sha:
-    """A commit with the work of all that the task comes after, merged or not."""
-    mirror = tenure.worker.workspace.mirror(project)
-    stack = await tenure.read(lambda tx: Stack.read(tx.db, project.id, task.id))
-    if stack.landed_parents(task.id):
-        # One of them may have been merged since the fetch.
-        _, base = base_of(project, project.settings, await mirror.fetch())
-    footing = await Stacker(tenure.worker, project, stack).footing(task.id, base)
-    if footing.parent and footing.commit != (head := footing.holds[footing.parent]):
-        bundle = await mirror.bundle(footing.commit, head)
-        await tenure.write(lambda tx: bundles.save(tx.db, project.id, bundle), lock=False)
-    return footing.commit
 
 
 async def _saved_as(worker: Worker, round: UUID) -> Sha | None:

@@ -16,7 +16,7 @@ from wakeful.git.snapshot import ChangeTooLargeError
 from wakeful.model import Outcome, Project
 from wakeful.service.tenure import Tenure
 from wakeful.service.worker import Worker
-from wakeful.stacking import ParentsConflictError
+from wakeful.stacking import NoFootingError
 from wakeful.store import attempts
 from wakeful.store.connection import DatabaseAwayError, persist
 from wakeful.store.journal import Journal
@@ -118,7 +118,7 @@ class Round:
                     self._tenure, self._project, self._task, self._record, self._journal.write
                 )
             except (WakefulError, OSError) as error:
-                if coder and isinstance(error, ParentsConflictError):
+                if coder and isinstance(error, NoFootingError):
                     return endings.GaveUp("code", str(error), counts=False)
                 if coder and isinstance(error, RemoteError) and self._project.forge:
                     return endings.Outage(f"The forge cannot be reached. {error}")

@@ -1,6 +1,7 @@
 """Works through all that waits to move one project's target or pull requests, one at a time."""
 
 import asyncio
+from functools import partial
 from typing import Literal
 
 import structlog
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 
 from wakeful.environment import forge_poll_seconds
 from wakeful.errors import NotFoundError, WakefulError
-from wakeful.git.command import GitError
+from wakeful.git.command import GitError, PushRefusedError
 from wakeful.git.remote import retry_delays
 from wakeful.machine import verdicts
 from wakeful.machine.change import Event
@@ -31,6 +32,10 @@ Job = Landing | Case | Literal["tend"]
 
 _FORGE = f"SELECT {contact.WAITS} AS waits, {contact.DUE} AS due FROM projects p WHERE id = $1"
 
+_REFUSED = (
+    "If the remote will never take this, `wakeful sync` takes it back, and blocks any tasks in it."
+)
+
 log = structlog.get_logger()
 
 
@@ -49,8 +54,7 @@ class Lander:
             )
             try:
                 if isinstance(job, Landing):
-                    await pushing.settle(self._tenure, project, job, inherited=True)
-                    await self._tenure.write(_stop_waiting)
+                    await self._settle(project, job, request)
                 elif request:
                     await self._answer(project, request)
                 elif job == "tend":
@@ -103,10 +107,21 @@ class Lander:
             await _stop_waiting(tx)
         return tx.project, task and await cases.read_case(tx, task), None
 
+    async def _settle(self, project: Project, landing: Landing, request: Request | None) -> None:
+        try:
+            await pushing.settle(self._tenure, project, landing, inherited=True)
+        except PushRefusedError as refusal:
+            # The remote may yet relent, so only a person gives up tasks. A rebuild can be redone.
+            if not request or (landing.tasks and request.kind != "sync"):
+                raise
+            await self._tenure.write(partial(pushing.take_back, refusal=refusal))
+        await self._tenure.write(_stop_waiting)
+
     async def _land(self, project: Project, case: Case) -> None:
         target = Target(self._tenure, project, self._failures)
-        now = await target.follow()
+        # First, or each look would rebuild and test a target that cannot be moved.
         await pushing.refuse_if_checked_out(project, target.name)
+        now = await target.follow()
 
         async def may_land(tx: Transaction) -> bool:
             await _note_followed(tx)
@@ -122,7 +137,12 @@ class Lander:
             await queue.land(self._tenure, case, now)
 
     async def _answer(self, project: Project, request: Request) -> None:
-        answer = await carry_out(self._tenure, project, request, self._contacts)
+        try:
+            answer = await carry_out(self._tenure, project, request, self._contacts)
+        except PushRefusedError as refusal:
+            # What is answered as failed must not happen later.
+            await self._tenure.write(partial(pushing.take_back, refusal=refusal))
+            raise WakefulError(f"The remote refused the push. {refusal}") from None
 
         async def write(tx: Transaction) -> None:
             await _close(tx, request, "done", answer)
@@ -149,6 +169,9 @@ class Lander:
         if not isinstance(error, WakefulError):
             log.error("landing failed", exc_info=error)
         reason = storable(str(error) if isinstance(error, WakefulError) else repr(error))
+        stored = await self._tenure.read(pushing.stored)
+        if stored and isinstance(error, PushRefusedError):
+            reason += f"\n{_REFUSED}"
 
         async def write(tx: Transaction) -> None:
             if request:

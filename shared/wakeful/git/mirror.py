@@ -215,6 +215,11 @@ class Mirror:
         tree, *conflicts = fields(await self.git("merge-tree", *options, *sides, accept=(0, 1)))
         return Merge(tree, conflicts)
 
+    async def holds(self, tip: Sha, *, since: Sha, change: Sha) -> bool:
+        """Whether applying the change would alter nothing."""
+        merge = await self.merge(since=since, change=change, onto=tip)
+        return not merge.conflicts and merge.tree == await self.tree(tip)
+
     def _noted_heads(self) -> dict[str, Sha] | None:
         try:
             return dict(json.loads(self._heads_file.read_bytes()))

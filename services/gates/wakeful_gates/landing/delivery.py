@@ -4,12 +4,13 @@ import os
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wakeful.git.command import fields, line
 from wakeful.git.mirror import Mirror
 from wakeful.model import Sha
 from wakeful_gates.landing import history
-from wakeful_gates.landing.history import Commit, holds
+from wakeful_gates.landing.history import Commit
 
 _MOST_BASE_COMMITS = 5000
 _MOST_CANDIDATES = 300
@@ -30,6 +31,7 @@ async def account(
 ) -> Account:
     """Each commit of base is asked, not just its tip: a person may have removed the work again."""
     news = await history.log(mirror, f"-n{_MOST_BASE_COMMITS}", *bases, f"^{since}")
+    news = _without_namesakes(news, own)
     named = {trailer for commit in news for trailer in commit.trailers}
     result = Account([c for c in own if not (c.trailers and named.issuperset(c.trailers))])
     # A commit that names its tasks can hold no others, but it can hold a person's work.
@@ -68,6 +70,20 @@ async def rewritten_away(mirror: Mirror, base: Sha, earlier: Sequence[Sha]) -> s
     return keys
 
 
+def _without_namesakes(news: Sequence[Commit], own: Sequence[Commit]) -> list[Commit]:
+    """Keys such as T001 recur in other backlogs, so a trailer counts only beside its title.
+
+    A commit that lacks one loses its trailers, and is judged by its content.
+    """
+    titles = {commit.task: commit.subject for commit in own if commit.task}
+    return [
+        commit
+        if all(titles.get(key, "") in commit.message for key in commit.keys)
+        else replace(commit, message=commit.subject)
+        for commit in news
+    ]
+
+
 async def _take_off(
     mirror: Mirror, result: Account, candidate: Commit, edits: dict[Sha, Edits], empty: Sha
 ) -> None:
@@ -79,10 +95,10 @@ async def _take_off(
         ours = edits[commit.sha]
         if not ours.keys() & theirs.keys():
             continue
-        if await holds(mirror, candidate.sha, since=own[0].parents[0], change=commit.sha):
+        if await mirror.holds(candidate.sha, since=own[0].parents[0], change=commit.sha):
             whole += own[: index + 1]
             break
-        if await holds(mirror, candidate.sha, since=commit.parents[0], change=commit.sha):
+        if await mirror.holds(candidate.sha, since=commit.parents[0], change=commit.sha):
             whole.append(commit)
         elif commit.task and not candidate.trailers:
             partly[commit.sha] = sum(theirs.get(p) == blob != empty for p, blob in ours.items())

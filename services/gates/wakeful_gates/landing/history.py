@@ -63,12 +63,6 @@ async def own_commits(mirror: Mirror, tip: Sha, bases: Sequence[Sha]) -> list[Co
     return own
 
 
-async def holds(mirror: Mirror, tip: Sha, *, since: Sha, change: Sha) -> bool:
-    """Whether applying the change would alter nothing."""
-    merge = await mirror.merge(since=since, change=change, onto=tip)
-    return not merge.conflicts and merge.tree == await mirror.tree(tip)
-
-
 async def replay(
     mirror: Mirror, commits: Sequence[Commit], onto: Sha
 ) -> tuple[Sha, dict[str, Sha]]:

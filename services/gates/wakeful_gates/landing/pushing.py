@@ -1,11 +1,13 @@
 """Moves the target. A lease cannot fence a push, so each is stored first and settled after."""
 
+from collections.abc import Mapping
+
 import msgspec
 from msgspec import Struct
 
 from wakeful import faults
 from wakeful.errors import WakefulError
-from wakeful.git.command import GitError
+from wakeful.git.command import GitError, PushRefusedError
 from wakeful.git.mirror import Mirror
 from wakeful.git.remote import checked_out_at
 from wakeful.machine import verdicts
@@ -79,17 +81,28 @@ async def settle(tenure: Tenure, project: Project, landing: Landing, *, inherite
     ]
 
     async def conclude(tx: Transaction) -> None:
-        await tx.db.execute("DELETE FROM landings WHERE project = $1", project.id)
-        for task, commit in landing.tasks:
-            case = await cases.read_case(tx, task)
-            if case and case.submission.stage == "landing":
-                verdict = verdicts.Landed(commit) if task in arrived else verdicts.LandingVoid()
-                await cases.give(tx, case, verdict)
+        void = verdicts.LandingVoid()
+        await _end(tx, {t: verdicts.Landed(c) if t in arrived else void for t, c in landing.tasks})
         if pushed:
             await note_down(tx, landing)
 
     await tenure.write(conclude, step="settle_landing")
     return pushed
+
+
+async def take_back(tx: Transaction, refusal: PushRefusedError) -> None:
+    """Give up the stored landing, which the remote has just refused, and block its tasks."""
+    if landing := await stored(tx):
+        verdict = verdicts.Faulted(f"The remote refused to take it. {refusal}")
+        await _end(tx, {task: verdict for task, _ in landing.tasks})
+
+
+async def _end(tx: Transaction, ends: Mapping[int, verdicts.Verdict]) -> None:
+    await tx.db.execute("DELETE FROM landings WHERE project = $1", tx.project.id)
+    for task, verdict in ends.items():
+        case = await cases.read_case(tx, task)
+        if case and case.submission.stage == "landing":
+            await cases.give(tx, case, verdict)
 
 
 async def note_down(tx: Transaction, landing: Landing) -> None:

@@ -172,9 +172,7 @@ class Target:
             key: why
             for commit in (await self._account(last, bases, built_on)).undelivered
             for key in set(commit.keys) - present
-            if not await history.holds(
-                self.mirror, now.tip, since=commit.parents[0], change=commit.sha
-            )
+            if not await self.mirror.holds(now.tip, since=commit.parents[0], change=commit.sha)
         }
 
     async def _earlier_bases(self, now: Standing, built_on: Sha | None) -> list[Sha]:

@@ -9,7 +9,6 @@ from wakeful.model import OVER, Sha
 from wakeful.store import pulls
 from wakeful.store.pulls import Inside, Pull
 from wakeful_gates.forges import PullRequest
-from wakeful_gates.landing import history
 from wakeful_gates.pulls import branches, by_hand
 from wakeful_gates.pulls.desk import Desk, awaits_person
 
@@ -82,7 +81,7 @@ async def _carries(desk: Desk, head: Sha, pull: Pull) -> bool:
         head, pull.inside.commit
     ):
         return False
-    return not await history.holds(mirror, head, since=change.commit, change=change.base)
+    return not await mirror.holds(head, since=change.commit, change=change.base)
 
 
 async def _locate(desk: Desk, pull: Pull) -> PullRequest | None:
