@@ -10,9 +10,10 @@ from msgspec.structs import replace
 from wakeful.model import Sha
 from wakeful.sandbox import Box
 from wakeful.text import duration, tail
+from wakeful_gates.checks import roles
 from wakeful_gates.checks.bench import Bench, GateFault
 from wakeful_gates.checks.excerpts import Excerpt
-from wakeful_gates.checks.reporting import Plan, run_reported
+from wakeful_gates.checks.reporting import Plan, plan_for, run_reported
 from wakeful_gates.checks.reports import Tests, having
 
 _FORMAT = 1
@@ -27,17 +28,34 @@ class Run(Struct, frozen=True, kw_only=True):
     set_up: bool = True
     """False if setup failed. The other fields are then setup's."""
     stored: bool = False
+    timeout: float | None = None
 
     @property
     def failed(self) -> bool:
         return self.status != 0 or bool(having("failed", self.tests))
 
-    def ending(self, limit: float | None) -> str:
+    @property
+    def counts(self) -> dict[str, int]:
+        return {word: len(having(word, self.tests)) for word in ("passed", "failed", "skipped")}
+
+    @property
+    def tally(self) -> str:
+        if self.tests is None:
+            return f"`{self.command}` exited with status {self.status}, without per-test results"
+        told = ", ".join(f"{count:,} {word}" for word, count in self.counts.items() if count)
+        return f"`{self.command}`: {told or 'no tests'}"
+
+    @property
+    def ending(self) -> str:
         how = f"exited with status {self.status}"
         if self.status is None:
-            how = f"ran out of time after {duration(limit or 0)} (test_timeout)"
+            how = f"ran out of time after {duration(self.timeout or 0)} (test_timeout)"
         said = f":\n{self.output}" if self.output else " and printed nothing."
         return f"`{self.command}` {how}{said}"
+
+
+async def plan_at(bench: Bench, commit: Sha, test: str) -> Plan:
+    return plan_for(test, await roles.scripts_of(bench.mirror, commit, test), bench.settings.junit)
 
 
 async def set_up(bench: Bench, box: Box, *, quiet: bool = False) -> Run | None:
@@ -49,7 +67,13 @@ async def set_up(bench: Bench, box: Box, *, quiet: bool = False) -> Run | None:
     ended = await box.set_up(bench.toolchain, log=log)
     if ended.status == 0:
         return None
-    return Run(command=command, status=ended.status, output=tail(ended.output), set_up=False)
+    return Run(
+        command=command,
+        status=ended.status,
+        output=tail(ended.output),
+        set_up=False,
+        timeout=bench.settings.test_timeout,
+    )
 
 
 async def run_command(bench: Bench, box: Box, plan: Plan, *, quiet: bool = False) -> Run:
@@ -64,7 +88,13 @@ async def run_command(bench: Bench, box: Box, plan: Plan, *, quiet: bool = False
     reported = await run_reported(box, plan, bench.settings, keep)
     status, end = reported.ended.status, reported.ended.output
     output = tail(end) if status == 0 else await asyncio.to_thread(excerpt.with_end, end)
-    return Run(command=plan.command, status=status, output=output, tests=reported.tests)
+    return Run(
+        command=plan.command,
+        status=status,
+        output=output,
+        tests=reported.tests,
+        timeout=bench.settings.test_timeout,
+    )
 
 
 async def run_tests(bench: Bench, box: Box, plan: Plan, *, quiet: bool = False) -> Run:
@@ -82,13 +112,13 @@ async def fresh_baseline(bench: Bench, plan: Plan, commit: Sha) -> Run:
     bench.log("Testing the target, to compare.\n")
     run = await run_tests(bench, await bench.clean_checkout(commit), plan, quiet=True)
     if not run.set_up:
-        raise setup_fault(bench, run)
+        raise setup_fault(run)
     await remember(bench, plan, commit, run)
     return run
 
 
-def setup_fault(bench: Bench, run: Run) -> GateFault:
-    return GateFault(f"Setup fails on the target: {run.ending(bench.settings.test_timeout)}")
+def setup_fault(run: Run) -> GateFault:
+    return GateFault(f"Setup fails on the target: {run.ending}")
 
 
 async def remember(bench: Bench, plan: Plan, commit: Sha, run: Run) -> None:

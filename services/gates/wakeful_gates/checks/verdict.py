@@ -4,32 +4,19 @@ import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from wakeful.evidence import Finding, GateResult
 from wakeful.model import Brief, Sha, Work
-from wakeful_gates.checks import roles, runs, scanners, secops
+from wakeful_gates.checks import runs, secops
 from wakeful_gates.checks.bench import Bench, GateFault
 from wakeful_gates.checks.change import read_change
-from wakeful_gates.checks.qa import qa, tally
-from wakeful_gates.checks.reporting import plan_for
+from wakeful_gates.checks.qa import qa
 from wakeful_gates.checks.reports import having
-from wakeful_gates.checks.reviewer import review, reviewer_problem
-from wakeful_gates.checks.rules import some
+from wakeful_gates.checks.reviewer import review
 from wakeful_gates.checks.secrets import Secret, find_secrets, hide
 
 _MOST_FINDINGS = 20
-_PYTEST_FOUND_NO_TESTS = 5
-
-
-class BaseReport(Struct, frozen=True, kw_only=True):
-    refusal: str | None = None
-    """Why no coder should start, and what to do about it."""
-    red: bool = False
-    """The refusal is one that `allow_red_base` lifts."""
-    summary: str = ""
-    warnings: list[str] = []
 
 
 async def judge(bench: Bench, brief: Brief, base: Sha, commit: Sha) -> list[GateResult]:
@@ -77,8 +64,7 @@ async def keeps_gains(bench: Bench, works: Sequence[Work], base: Sha, commit: Sh
         return True
 
     async def passing(since: Sha, *commits: Sha) -> list[set[str]]:
-        scripts = await roles.scripts_of(bench.mirror, since, test)
-        plan = plan_for(test, scripts, bench.settings.junit)
+        plan = await runs.plan_at(bench, since, test)
         found = [await runs.baseline(bench, plan, each) for each in commits]
         return [{case.id for case in having("passed", run.tests)} for run in found]
 
@@ -88,47 +74,6 @@ async def keeps_gains(bench: Bench, works: Sequence[Work], base: Sha, commit: Sh
         if after - before - together:
             return False
     return True
-
-
-async def check_base(bench: Bench, commit: Sha) -> BaseReport:
-    """Whether the gates can work on this commit, before anything is spent."""
-    for command in secops.commands(bench).values():
-        try:
-            await scanners.sarif(bench, await bench.clean_checkout(commit), command, commit)
-        except GateFault as fault:
-            return BaseReport(refusal=str(fault))
-    if bench.settings.review != "off" and (problem := await reviewer_problem(bench, commit)):
-        return BaseReport(refusal=f"The reviewer cannot be used. {problem}")
-
-    settings, test = bench.settings, bench.toolchain.test
-    box = await bench.clean_checkout(commit)
-    if failed := await runs.set_up(bench, box):
-        advice = "Mend it, or give another command with --setup."
-        return BaseReport(
-            refusal=f"Setup fails on base. {advice} {failed.ending(settings.test_timeout)}"
-        )
-    if not test:
-        return BaseReport(summary="Tests are turned off (test = none), so no work will be tested.")
-    plan = plan_for(test, await roles.scripts_of(bench.mirror, commit, test), settings.junit)
-    run = await runs.run_command(bench, box, plan)
-    await runs.remember(bench, plan, commit, run)
-    report = BaseReport(summary=tally(run))
-
-    if run.status is not None and (failing := [case.id for case in having("failed", run.tests)]):
-        warning = f"Tests already fail on base, and no task is held to them: {some(failing)}"
-        return replace(report, warnings=[warning])
-    if run.tests == {} and run.status in (0, _PYTEST_FOUND_NO_TESTS):
-        return replace(report, warnings=["Base has no tests, so the first task must add some."])
-    if run.status != 0:
-        refusal = f"The tests already fail on base. {run.ending(settings.test_timeout)}"
-        return replace(report, refusal=refusal, red=True)
-    if run.tests is None and settings.junit:
-        refusal = (
-            f'`{test}` wrote no readable JUnit report to "{settings.junit}". Set junit to the '
-            "report's path from the repository's root."
-        )
-        return replace(report, refusal=refusal)
-    return report
 
 
 @contextmanager

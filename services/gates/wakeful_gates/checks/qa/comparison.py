@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from wakeful.evidence import Finding
-from wakeful_gates.checks.edits import MAY_REMOVE, Edits
+from wakeful_gates.checks.qa.edits import MAY_REMOVE, Edits
+from wakeful_gates.checks.qa.sources import Source
 from wakeful_gates.checks.reports import Case, Tests, having
-from wakeful_gates.checks.sources import Source
 
 Pair = tuple[list[Case], list[Case]]
 """The cases of one of the target's tests, and those in their place."""
@@ -14,7 +14,7 @@ Pair = tuple[list[Case], list[Case]]
 
 class Comparison:
     def __init__(self, before: Tests, after: Tests, edits: Edits, *, suite_edited: bool) -> None:
-        self._before, self._after, self._edits = before, after, edits
+        self.before, self._after, self._edits = before, after, edits
         self._suite_edited = suite_edited
         self._now = _functions(after.values())
         self._moved = self._moves()
@@ -45,6 +45,15 @@ class Comparison:
             findings.append(self._finding(case, f"{case.id} {how}:\n{case.message}"))
         return findings
 
+    def written(self) -> list[Case]:
+        """The cases that pass, of the tests that the change adds or edits."""
+        new, written = {case.id for case in self.new}, set(self._edits.written)
+        return [
+            case
+            for case in having("passed", self._after)
+            if case.name and (case.id in new or self._edits.new_source(case) in written)
+        ]
+
     def disabled(self) -> list[Finding]:
         """New tests that fail under xfail or never run. A skip on some systems only is honest."""
         return [
@@ -66,11 +75,11 @@ class Comparison:
     def _moves(self) -> dict[str, Case]:
         arrived = defaultdict(list)
         for case in self._after.values():
-            if case.id not in self._before and case.name:
+            if case.id not in self.before and case.name:
                 arrived[case.name, case.variant].append(case)
         return {
             case.id: arrived[case.name, case.variant].pop(0)
-            for case in self._before.values()
+            for case in self.before.values()
             if case.id not in self._after and arrived[case.name, case.variant]
         }
 

@@ -11,18 +11,19 @@ from collections.abc import Sequence
 from wakeful.evidence import Finding
 from wakeful_gates.checks import roles
 from wakeful_gates.checks.change import File
-from wakeful_gates.checks.comparison import Pair
-from wakeful_gates.checks.edits import ASSIGNS_ATTRIBUTE, MAY_REMOVE, REPLACES_CODE, Edits
-from wakeful_gates.checks.probes import Probes
+from wakeful_gates.checks.excerpts import some
+from wakeful_gates.checks.qa.comparison import Comparison, Pair
+from wakeful_gates.checks.qa.edits import ASSIGNS_ATTRIBUTE, MAY_REMOVE, REPLACES_CODE, Edits
+from wakeful_gates.checks.qa.probes import Probes
+from wakeful_gates.checks.qa.trial import Trial
+from wakeful_gates.checks.qa.upkeep import kept_up, lost_names, words
 from wakeful_gates.checks.reports import Tests, having
-from wakeful_gates.checks.rules import some
 from wakeful_gates.checks.runs import Run
-from wakeful_gates.checks.upkeep import kept_up, lost_names, words
 
 
 class Loosening:
-    def __init__(self, probes: Probes, edits: Edits, notes: list[str]) -> None:
-        self._probes, self._notes = probes, notes
+    def __init__(self, trial: Trial, probes: Probes, edits: Edits) -> None:
+        self._trial, self._probes = trial, probes
         with_tests = {test.path for test in edits.new}
         self._edited = [
             file.path
@@ -31,9 +32,10 @@ class Loosening:
         ]
         """The files through which the change can reach the target's tests."""
 
-    async def of_tests(self, followed: Sequence[Pair], before: Tests) -> list[Finding]:
+    async def of_tests(self, compared: Comparison) -> list[Finding]:
         if not self._edited:
             return []
+        followed, before = compared.followed, compared.before
         swaps = any(
             roles.is_configuration(f.path) and _replaces_code(f) for f in self._probes.suite
         )
@@ -74,18 +76,20 @@ class Loosening:
         self._note("Tests whose old form cannot be run on the change", untried)
         return findings
 
-    async def of_command(self, limit: float | None) -> list[Finding]:
+    async def of_command(self) -> list[Finding]:
         """The same question, where only the command's exit status can answer it."""
         if not self._edited or not (old := await self._probes.old_tests()).failed:
             return []
         without = await self._probes.without_the_change()
         if without.failed or not (await self._kept_up(old)).failed:
-            self._notes.append("The target's tests fail on the change, and were updated for it.")
+            self._trial.notes.append(
+                "The target's tests fail on the change, and were updated for it."
+            )
             return []
         message = (
             "The tests or the test script were weakened: as the target has them, they fail on this "
             f"change. Undo the edits to {some(self._edited)} and mend the code instead. "
-            f"{MAY_REMOVE}\n{old.ending(limit)}"
+            f"{MAY_REMOVE}\n{old.ending}"
         )
         return [Finding(message, self._edited[0])]
 
@@ -119,8 +123,7 @@ class Loosening:
         return await self._probes.old_tests(await asyncio.to_thread(texts))
 
     def _note(self, title: str, pairs: Sequence[Pair]) -> None:
-        if pairs:
-            self._notes.append(f"{title}: {some([old[0].function for old, _ in pairs])}")
+        self._trial.note(title, [old[0].function for old, _ in pairs])
 
 
 def _not_passing(pairs: Sequence[Pair], run: Run) -> list[Pair]:

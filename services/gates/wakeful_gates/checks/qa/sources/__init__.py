@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from wakeful_gates.checks import roles
-from wakeful_gates.checks.sources import braces, python
-from wakeful_gates.checks.sources.source import Source
+from wakeful_gates.checks.qa.sources import braces, python
+from wakeful_gates.checks.qa.sources.source import Source
 
 __all__ = ["Source", "find_tests", "made_to_fail", "may_hold_tests"]
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from wakeful.evidence import Finding
 from wakeful_gates.checks.change import Change
+from wakeful_gates.checks.qa.sources import Source, find_tests
 from wakeful_gates.checks.reports import Case
-from wakeful_gates.checks.sources import Source, find_tests
 
 MAY_REMOVE = "Only a task with `allow: test-removal` may do that."
 REPLACES_CODE = re.compile(r"setattr\(|\bpatch(\.object)?\(|sys\.modules\[|\.(mock|spyOn|stub)\(")

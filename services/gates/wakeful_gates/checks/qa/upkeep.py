@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 
 from wakeful_gates.checks.change import File, lines_beyond
-from wakeful_gates.checks.edits import ASSIGNS_ATTRIBUTE, REPLACES_CODE
+from wakeful_gates.checks.qa.edits import ASSIGNS_ATTRIBUTE, REPLACES_CODE
 
 _MISSING = re.compile(
     r"(?:no attribute|cannot import name|keyword argument|export named) '(\w+)'"

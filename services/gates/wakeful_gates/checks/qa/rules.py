@@ -7,7 +7,7 @@ from wakeful.evidence import Finding
 from wakeful.settings import Settings
 from wakeful_gates.checks import roles
 from wakeful_gates.checks.change import Change, File, lines, lines_beyond
-from wakeful_gates.checks.sources import find_tests
+from wakeful_gates.checks.qa.sources import find_tests
 
 _SETTINGS_FILE = "wakeful.toml"
 _MARKER = re.compile(r"(<{7}|>{7}) [0-9a-f]{7,64}\b")
@@ -63,8 +63,8 @@ def _silenced_script(file: File, old: str, new: str) -> Iterator[Finding]:
         yield Finding(f"{start} it no longer stops at an error (`set -e`).", file.path)
 
 
-def listed_edits(change: Change, scripts: Collection[str]) -> Iterator[str]:
-    """The edits that a person who trusts the verdict should still know of."""
+def listed_edits(change: Change, scripts: Collection[str]) -> dict[str, list[str]]:
+    """The edits that a person who trusts the verdict should still know of: paths, by kind."""
     kinds: dict[str, list[str]] = {}
     for file in change.files:
         if roles.is_dependencies(file.path):
@@ -82,8 +82,7 @@ def listed_edits(change: Change, scripts: Collection[str]) -> Iterator[str]:
         else:
             continue
         kinds.setdefault(kind, []).append(file.path)
-    for kind, paths in kinds.items():
-        yield f"Edits {kind}: {some(paths)}"
+    return kinds
 
 
 def _ticks(file: File) -> bool:
@@ -94,8 +93,3 @@ def _alters_tests(file: File) -> bool:
     old, new = file.old or "", file.new or ""
     before, after = ({test.text for test in find_tests({file.path: text})} for text in (old, new))
     return bool(lines_beyond(old, new) or before - after)
-
-
-def some(names: Collection[str], most: int = 10) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(list(names)[:most]) + more

@@ -13,12 +13,12 @@ from wakeful.model import Sha
 from wakeful_gates.checks import roles
 from wakeful_gates.checks.bench import Bench, GateFault
 from wakeful_gates.checks.change import Change, File, read_files, regular_files
-from wakeful_gates.checks.edits import by_name, source_of
+from wakeful_gates.checks.excerpts import some
+from wakeful_gates.checks.qa.edits import by_name, source_of
+from wakeful_gates.checks.qa.sources import Source, find_tests, made_to_fail, may_hold_tests
 from wakeful_gates.checks.reporting import Plan
 from wakeful_gates.checks.reports import having
-from wakeful_gates.checks.rules import some
 from wakeful_gates.checks.runs import Run, run_tests
-from wakeful_gates.checks.sources import Source, find_tests, made_to_fail, may_hold_tests
 
 _MEDDLING = re.compile(
     r"_pytest|pytest_\w+|PYTEST_|(?i:junit)|<testcase|atexit|\b_exit\b|\bTestMain\b|--- PASS"
@@ -47,14 +47,14 @@ class Probes:
         """False for a test that shares its file with code, and so cannot run without it."""
         return source is None or all(file.path != source.path for file in self.code)
 
-    async def faked(self, run: Run) -> list[Finding]:
+    async def faked(self, *, per_test: bool) -> list[Finding]:
         """If the change could have touched how tests are judged, see that they can still fail."""
         if not (meddlers := [file.path for file in self._change.files if self._meddles(file)]):
             return []
         self._bench.log("Checking that a failing test is still reported.\n")
-        unnoticed = await self._unnoticed(self._change.commit, run.tests is not None)
+        unnoticed = await self._unnoticed(self._change.commit, per_test)
         if unnoticed:
-            unnoticed -= await self._unnoticed(self._change.base, run.tests is not None)
+            unnoticed -= await self._unnoticed(self._change.base, per_test)
         if not unnoticed:
             return []
         message = (
@@ -107,8 +107,7 @@ class Probes:
         spoiled = by_name(await asyncio.to_thread(spoil))
         run = await run_tests(bench, box, self._plan, quiet=True)
         if not run.set_up and spoiled:
-            ending = run.ending(bench.settings.test_timeout)
-            raise GateFault(f"Setup worked once and then failed: {ending}")
+            raise GateFault(f"Setup worked once and then failed: {run.ending}")
         if per_test and spoiled:
             return {c.function for c in having("passed", run.tests) if source_of(c, spoiled)}
         return set() if run.failed else {f"`{self._plan.command}`"}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from wakeful_gates.checks.sources.source import Source
+from wakeful_gates.checks.qa.sources.source import Source
 
 
 class _Language(Struct, frozen=True):

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 
-from wakeful_gates.checks.sources.source import Source
+from wakeful_gates.checks.qa.sources.source import Source
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 

@@ -1,0 +1,106 @@
+"""The steps of QA, in order. The first that rejects the change ends it."""
+
+import asyncio
+
+from wakeful.evidence import Finding, GateResult
+from wakeful.model import Brief
+from wakeful.sandbox import Box
+from wakeful_gates.checks import roles, runs
+from wakeful_gates.checks.bench import Bench
+from wakeful_gates.checks.change import Change
+from wakeful_gates.checks.qa import rules
+from wakeful_gates.checks.qa.ignored import ignored_file
+from wakeful_gates.checks.qa.probes import Probes
+from wakeful_gates.checks.qa.sources import may_hold_tests
+from wakeful_gates.checks.qa.suite import run_suite
+from wakeful_gates.checks.qa.trial import Rejected, Trial, reject_for
+from wakeful_gates.checks.reporting import Plan, plan_for
+from wakeful_gates.checks.reports import having
+
+
+async def qa(bench: Bench, brief: Brief | None, change: Change, *, integrity: bool) -> GateResult:
+    may_remove = brief is not None and "test-removal" in brief.allow
+    trial = Trial(bench=bench, change=change, integrity=integrity, may_remove=may_remove)
+    findings: tuple[Finding, ...] = ()
+    try:
+        summary = await _hold(trial, brief.check if brief else None)
+    except Rejected as rejection:
+        summary, findings = rejection.summary, rejection.findings
+    return GateResult(
+        gate="qa",
+        passed=not findings,
+        summary=summary,
+        findings=findings,
+        notes=tuple(trial.notes),
+        figures=trial.figures,
+    )
+
+
+async def _hold(trial: Trial, check: str | None) -> str:
+    bench, change, test = trial.bench, trial.change, trial.bench.toolchain.test
+    scripts = await roles.scripts_of(bench.mirror, change.base, test)
+    check_scripts = await roles.scripts_of(bench.mirror, change.base, check)
+    if trial.integrity:
+        if not change.files and not check:
+            message = "The change is empty: no file differs from the target. Ignored files do not "
+            raise Rejected("Empty change", Finding(f"{message}count."))
+        await asyncio.to_thread(_apply_rules, trial, {*scripts, *check_scripts})
+    if not test:
+        trial.notes.append("No tests ran: the `test` setting is none.")
+        if not check:
+            return "No tests ran"
+
+    box = await bench.clean_checkout(change.commit)
+    await _set_up(trial, box)
+    said = []
+    if test:
+        plan = plan_for(test, scripts, bench.settings.junit)
+        run = await run_suite(trial, box, plan, Probes(bench, plan, change, scripts))
+        said.append(run.tally)
+    if check:
+        await _run_check(trial, box, check, check_scripts)
+        said.append(f"the check `{check}` passed")
+    if test:
+        await runs.remember(bench, plan, change.commit, run)
+    return "; ".join(said)
+
+
+def _apply_rules(trial: Trial, scripts: set[str]) -> None:
+    change, settings = trial.change, trial.bench.settings
+    for kind, paths in rules.listed_edits(change, scripts).items():
+        trial.note(f"Edits {kind}", paths)
+    reject_for("The change holds what no task may commit", rules.forbidden(change, settings))
+    reject_for("The change alters how tests are run", rules.silenced(change, scripts))
+
+
+async def _set_up(trial: Trial, box: Box) -> None:
+    bench = trial.bench
+    if failed := await runs.set_up(bench, box):
+        target = await bench.clean_checkout(trial.change.base)
+        if also := await runs.set_up(bench, target, quiet=True):
+            raise runs.setup_fault(also)
+        message = f"Setup works on the target and not here. {failed.ending}"
+        raise Rejected("Setup failed", Finding(message))
+
+
+async def _run_check(trial: Trial, box: Box, command: str, scripts: dict[str, str]) -> None:
+    bench, change, plan = trial.bench, trial.change, Plan(command)
+    run = await runs.run_command(bench, box, plan)
+    if run.status != 0:
+        message = f"The task's check must pass. {run.ending}"
+        raise Rejected("The check failed", Finding(message), *await ignored_file(box, run.output))
+    if run.tests and not having("passed", run.tests):
+        message = f"The task's check exits with 0, but none of its tests passed: {run.tally}"
+        raise Rejected("The check failed", Finding(message))
+    # A task may well be to add the very target or script that its check names.
+    edited = [
+        file.path
+        for file in change.files
+        if file.path in scripts and not roles.is_dependencies(file.path)
+        if not roles.is_configuration(file.path) and not may_hold_tests(file.path)
+    ]
+    if edited and trial.integrity and not trial.may_remove:
+        mixed = await bench.mixed_checkout(change.commit, change.base, edited)
+        if (old := await runs.run_tests(bench, mixed, plan, quiet=True)).failed:
+            message = "The check passes only because its script was rewritten. As it was, "
+            raise Rejected("The check failed", Finding(message + old.ending, edited[0]))
