@@ -10,17 +10,14 @@ from wakeful_cli.launcher.server import USER, Server
 
 
 class Nats(Server):
-    def __init__(self, folder: Path, log: Path | None = None) -> None:
-        super().__init__("NATS", folder, log)
-        self.store = self.folder / "store"
+    NAME = "NATS"
+    URL = "nats://{}"
 
     @property
-    def url(self) -> str:
-        return f"nats://{self._authority}"
+    def store(self) -> Path:
+        return self.folder / "store"
 
-    def start(self) -> None:
-        """Make what is missing, and return once the server accepts connections."""
-        self.stop()
+    def _start(self) -> None:
         server = programs.NATS.require()
         # The password goes in a file, since anyone can read a command line.
         configuration = private.make_folder(self.folder) / "nats.conf"

@@ -26,17 +26,14 @@ SETTINGS = {
 
 
 class Postgres(Server):
-    def __init__(self, folder: Path, log: Path | None = None) -> None:
-        super().__init__("Postgres", folder, log)
-        self.data = self.folder / "data"
+    NAME = "Postgres"
+    URL = "postgresql://{}/postgres"
 
     @property
-    def url(self) -> str:
-        return f"postgresql://{self._authority}/postgres"
+    def data(self) -> Path:
+        return self.folder / "data"
 
-    def start(self) -> None:
-        """Make what is missing, and return once the server accepts connections."""
-        self.stop()
+    def _start(self) -> None:
         if not self.data.exists():
             self._create()
         server = programs.postgres_folder(self._major_version(), self.data) / "postgres"

@@ -1,8 +1,10 @@
 """What the private Postgres and NATS have in common."""
 
 import signal
+from abc import ABC, abstractmethod
 from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 
 from wakeful_cli.launcher import private
 from wakeful_cli.launcher.child import Child
@@ -11,16 +13,31 @@ from wakeful_cli.launcher.port import Port
 USER = "wakeful"
 
 
-class Server:
+class Server(ABC):
     """It keeps its port and its password in its folder, so its URL outlasts a restart."""
 
-    def __init__(self, name: str, folder: Path, log: Path | None) -> None:
+    NAME: ClassVar[str]
+    URL: ClassVar[str]
+    """With {} for the login and the address."""
+
+    def __init__(self, folder: Path, log: Path | None = None) -> None:
         self.folder = folder.absolute()
-        self.child = Child(name, self.folder / "pid", log or self.folder / f"{name.lower()}.log")
+        log = log or self.folder / f"{self.NAME.lower()}.log"
+        self.child = Child(self.NAME, self.folder / "pid", log)
+
+    @property
+    def url(self) -> str:
+        """Known before the first start, so that services can start while the server does."""
+        return self.URL.format(f"{USER}:{self._password}@{self._port.address}")
 
     @property
     def pid(self) -> int | None:
         return self.child.pid
+
+    def start(self) -> None:
+        """Make what is missing, and return once the server accepts connections."""
+        self.stop()
+        self._start()
 
     def stop(self) -> None:
         # SIGINT is the fast shutdown. After SIGTERM, Postgres waits for every client to leave.
@@ -29,10 +46,8 @@ class Server:
     def kill(self) -> None:
         self.child.kill()
 
-    @property
-    def _authority(self) -> str:
-        """Known before the first start, so that services can start while the server does."""
-        return f"{USER}:{self._password}@{self._port.address}"
+    @abstractmethod
+    def _start(self) -> None: ...
 
     @property
     def _password(self) -> str:
