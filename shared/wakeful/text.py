@@ -23,6 +23,11 @@ def plain(text: str) -> str:
     return _CONTROLS.sub("", _ESCAPES.sub("", text))
 
 
+def as_seen(text: str) -> str:
+    """Text as its writer saw it, whichever editor saved it or web page it was pasted from."""
+    return plain(text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " "))
+
+
 def one_line(text: str) -> str:
     return " ".join(plain(text).split())
 
@@ -31,6 +36,10 @@ def quote(text: str) -> str:
     """Text that failed a rule, made short and harmless for a terminal."""
     shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:_QUOTED_LENGTH])
     return f'"{shown}…"' if len(text) > _QUOTED_LENGTH else f'"{shown}"'
+
+
+def without_login(text: str) -> str:
+    return re.sub(r"(?<=://)[^/]*@", "…@", text)
 
 
 def tail(text: str, characters: int = 2000) -> str:

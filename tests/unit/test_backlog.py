@@ -88,13 +88,14 @@ def task(key: str, **fields) -> BacklogTask:
         SAMPLE.replace("\n", "  \n"),
         SAMPLE.replace("\n  ", "\n\t"),
         SAMPLE.replace("\n  ", "\n\u00a0\u00a0"),
+        SAMPLE.replace(" ", "\u00a0"),
         SAMPLE.replace("- [", "* ["),
         SAMPLE.replace("- [ ]", "-[]"),
         SAMPLE.replace("- [", "- \\["),
         SAMPLE.replace("## Export", "\x1b[1m## Export\x1b[0m"),
         SAMPLE.rstrip(),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_file_reads_the_same_however_it_was_saved(tmp_path, saved):
     assert File(tmp_path / "b.md", saved).backlog == File(tmp_path / "b.md", SAMPLE).backlog

@@ -75,8 +75,9 @@ def test_linear_export_leaves_out_completed_cancelled_and_archived_issues(read):
         SHEET.replace("no", "FALSE").replace("yes", "TRUE"),
         SHEET.replace("Cache,1", "Cache,1.0"),
         SHEET.replace("Cache,1,", "Cache,Parse"),
+        f"```csv\n{SHEET}```\n",
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_sheet_reads_the_same_however_it_was_saved(read, saved):
     file = read(saved)
@@ -136,3 +137,14 @@ def test_unreadable_priority_and_untitled_row_get_warnings(read):
 def test_sheet_that_could_be_misread_is_refused_with_the_cause(read, text, message):
     with refused(message):
         read(text)
+
+
+def test_row_of_totals_is_no_task(read):
+    file = read("Title,Points\nTotal,3\nLend,5\nGrand total:,8\n")
+    assert (file.keys, file.warned_lines) == (["total", "lend"], [4])
+    assert read("ID,Title\n1,Lend\n2,Total\n").keys == ["1", "2"]
+
+
+def test_module_in_another_letter_case_is_the_same_module(read):
+    file = read("Title,Module\nA,search\nB,Search\nC,MAIN\nD,Web\n")
+    assert [task.module for task in file.backlog.tasks] == ["search", "search", "main", "Web"]

@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from wakeful.errors import InvalidError
@@ -86,6 +88,20 @@ async def test_fields_are_read_from_lines_and_from_issue_forms(body):
     (task,) = (await read(body))[0].values()
     assert (task.key, task.module, task.priority) == ("issue-1", "search", "high")
     assert (task.check, task.allow) == ("make lint", ["test-removal"])
+
+
+@pytest.mark.parametrize(
+    ("script", "passes"),
+    [
+        ("# The linter\nfalse", False),
+        ("true  # quick\nfalse\ntrue", False),
+        ("test 1 \\\n  = 1", True),
+        ("for each in a b; do\n  true\ndone", True),
+    ],
+)
+async def test_a_check_in_a_code_block_runs_as_a_script(script, passes):
+    (task,) = (await read(f"### Check\n\n```sh\n{script}\n```"))[0].values()
+    assert (subprocess.call(["sh", "-c", task.check]) == 0) == passes
 
 
 async def test_an_outsiders_issue_runs_no_command_and_hides_no_text():

@@ -182,6 +182,7 @@ def test_check_that_names_no_program_is_kept_with_a_warning(read):
         ("check: true # fine\n  check: false", 1),
         ("check:\n  - `false`\n  - `true`", 1),
         ("check:\n  ```sh\n  false\n  true\n  ```", 1),
+        ("check:\n  ```sh\n  false\n  true\n  ```\n  check: true", 1),
     ],
 )
 def test_every_check_of_a_task_must_pass(read, text, status):
@@ -290,3 +291,9 @@ def test_in_order_puts_each_task_after_the_open_one_before_it(read):
 def test_in_order_yields_to_after_and_waits_for_no_draft(read):
     file = read("- [ ] A\n  after: B\n- [ ] B\n# X (draft)\n- [ ] C\n# Y\n- [ ] D", in_order=True)
     assert file.after == {"a": ["b"], "b": [], "c": ["a"], "d": ["a"]}
+
+
+@pytest.mark.parametrize("nothing", ["none", "N/A", "-", "—", "`None`"])
+def test_field_that_says_there_is_none_sets_nothing(read, nothing):
+    file = read(f"- [ ] A\n  check: {nothing}\n  module: {nothing}\n  allow: {nothing}")
+    assert (file.backlog, file.warnings) == (read("- [ ] A").backlog, [])

@@ -201,3 +201,9 @@ def test_taskmaster_reads_only_the_current_tag(taskmaster, tmp_path):
 def test_broken_taskmaster_file_is_refused_with_the_cause(tmp_path, text, message):
     with refused(message):
         File(tmp_path / "tasks.json", text)
+
+
+def test_taskmaster_text_loses_the_control_characters_that_json_escapes(tmp_path):
+    task = {"id": 1, "title": "\x1b[32mLend\x1b[0m", "details": "One\r\nTwo\x00"}
+    (read,) = File(tmp_path / "tasks.json", json.dumps({"tasks": [task]})).backlog.tasks
+    assert (read.title, read.description) == ("Lend", "One\nTwo")

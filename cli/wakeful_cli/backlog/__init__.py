@@ -11,7 +11,7 @@ from wakeful.backlog import MAX_BYTES, Backlog, too_large, validate
 from wakeful.collector import collector_paused
 from wakeful.errors import InvalidError
 from wakeful.keys import make_key
-from wakeful.text import plain
+from wakeful.text import as_seen
 from wakeful_cli.backlog.assemble import assemble
 from wakeful_cli.backlog.markdown import read_markdown
 from wakeful_cli.backlog.plan import Plan
@@ -76,4 +76,4 @@ def _read_text(plan: Plan) -> str:
     if (nul := text.find("\0")) >= 0:
         line = text.count("\n", 0, nul) + 1
         raise plan.error(line, "there is a NUL character here. Save the file as UTF-8 text.")
-    return plain(text.replace("\r\n", "\n").replace("\r", "\n"))
+    return as_seen(text)

@@ -18,13 +18,15 @@ def assemble(plan: Plan, *, source: str, in_order: bool) -> Backlog:
     give_keys(plan)
     waits = dependencies(plan, in_order=in_order)
     story_keys = _story_keys(entry.section for entry in plan.entries if entry.section)
+    # "Search" beside "search" would be a second module, with agents of its own.
+    modules = {"main": "main"}
     tasks = [
         BacklogTask(
             key=entry.key,
             title=entry.title,
             description=entry.description,
             line=entry.line,
-            module=entry.module,
+            module=modules.setdefault(entry.module.lower(), entry.module),
             after=list(dict.fromkeys(other.key for other in earlier)),
             story=story_keys[entry.section] if entry.section else None,
             priority=entry.priority,

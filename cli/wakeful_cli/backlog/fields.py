@@ -33,11 +33,12 @@ _NAMES = {
 _FIELD = re.compile(r"([*_`]{0,2})([A-Za-z][A-Za-z _-]{0,14}?)(\1)?\s*[:：](\1)?\s*")
 _DEPENDS = re.compile(r"[*_]*(?:depends on|blocked by)[*_]*\s+", re.IGNORECASE)
 _QUOTED_OR_NAME = re.compile(
-    r"""`[^`]*`|"[^"]*"|(?<!\w)'[^']*'"""
+    r"""``(?s:.*?)``|`[^`]*`|"[^"]*"|(?<!\w)'[^']*'"""
     rf"|(?P<gap>[,;|·] ?| )(?=[*_]{{0,2}}(?:{'|'.join(_NAMES)})[*_]{{0,2}}[:：])",
     re.IGNORECASE,
 )
 _ONE_WORD = ("id", "module", "priority", "allow")
+_NOT_SET = ("none", "n/a", "-", "–", "—")
 _PROSE = re.compile(r"(that|the|whether|make sure|ensure|verify|confirm|all|it|no)\s", re.I)
 _ONLY_WORDS = re.compile(r"([^\W\d_]+)(?:,? \w+){2,}\.?")
 _is_program = lru_cache(maxsize=1024)(shutil.which)
@@ -122,6 +123,8 @@ def set_field(entry: Entry, name: str, value: str, line: int | None, plan: Plan)
     elif name in ("after", "maybe after"):
         entry.after.append(Reference(value, line, firm=name == "after"))
         return name == "after"
+    elif value.strip("`*_").lower() in _NOT_SET:
+        return True
     elif name == "module":
         module = value.strip("`*\"' ")
         entry.module = module if is_key(module) else make_key(module)
@@ -137,6 +140,12 @@ def set_field(entry: Entry, name: str, value: str, line: int | None, plan: Plan)
     else:
         raise plan.error(line, f'{quote(value)} cannot be allowed. Only "test-removal" can.')
     return True
+
+
+def as_check(code: str) -> str:
+    """The value of a `check` that is written as a code block. Each of its lines must pass."""
+    script = code.strip()
+    return f"`` set -e\n{script} ``" if "\n" in script else script and f"`` {script} ``"
 
 
 def read_priority(value: str) -> Priority | None:
@@ -159,7 +168,7 @@ def _set_id(entry: Entry, value: str, line: int | None, plan: Plan) -> None:
 
 def _set_check(entry: Entry, value: str, line: int | None, plan: Plan) -> bool:
     # Backticks are Markdown here. Left in, a shell would run the command's output.
-    if quoted := re.fullmatch(r"`` ?(.+?) ?``|`([^`]+)`[^`]*", value):
+    if quoted := re.fullmatch(r"`` ?(.+?) ?``|`([^`]+)`[^`]*", value, re.DOTALL):
         value = quoted[1] or quoted[2]
     elif _PROSE.match(value) or value.startswith("`"):
         fault = '"check" takes one command, and this reads as a sentence, so it is not run.'
@@ -169,5 +178,6 @@ def _set_check(entry: Entry, value: str, line: int | None, plan: Plan) -> bool:
         fault = f'this "check" is run as a command, and "{words[1]}" is not a program here.'
         plan.warn("check", line, f'{fault} If it is a sentence, remove "check:".')
     # A line ends each command, so that a comment in it cannot swallow the next.
-    entry.check = f"({entry.check}\n) && ({value}\n)" if entry.check else value
+    # It stands apart from the `&&`, to the left of which a script's `set -e` has no effect.
+    entry.check = f"( {entry.check}\n); [ $? = 0 ] && ( {value}\n)" if entry.check else value
     return True

@@ -12,10 +12,10 @@ from wakeful.backlog import BacklogTask, OutsideAfter, validate, validate_task
 from wakeful.errors import InvalidError
 from wakeful.forge import ISSUES, Address, issue_key
 from wakeful.keys import make_key
-from wakeful.text import one_line, plain, quote
+from wakeful.text import as_seen, one_line, quote
 from wakeful_cli.backlog import Reading
 from wakeful_cli.backlog.assemble import assemble
-from wakeful_cli.backlog.fields import set_fields, split_field
+from wakeful_cli.backlog.fields import as_check, set_fields, split_field
 from wakeful_cli.backlog.plan import Entry, Plan, Reference
 from wakeful_cli.backlog.references import NOTHING
 from wakeful_gates.forges import Forge, Issue
@@ -44,9 +44,8 @@ class _Draft:
         self.titles: list[str] = []
         """What it comes after, where that is not named by number."""
         self.warnings: list[str] = []
-        body = plain(issue.body.replace("\r\n", "\n").replace("\r", "\n"))
         self.entry = Entry(one_line(issue.title), None, id=issue_key(issue.number))
-        self.entry.description = _without_comments(body).strip()
+        self.entry.description = _without_comments(as_seen(issue.body)).strip()
         self._address = address
         self._trusted = trusted
         for name, value in _fields(self.entry.description):
@@ -155,7 +154,7 @@ def _fields(body: str) -> Iterator[tuple[str, str]]:
     for before, token in pairwise(tokens):
         quoted += {"blockquote_open": 1, "blockquote_close": -1}.get(before.type, 0)
         if token.type == "fence" and heading == "check" and not quoted:
-            yield "check", f"`` {' && '.join(filter(None, token.content.splitlines()))} ``"
+            yield "check", as_check(token.content)
         if token.type != "inline" or quoted:
             continue
         if before.type == "heading_open":

@@ -6,6 +6,7 @@ from textwrap import dedent
 
 from wakeful_cli.backlog import titles
 from wakeful_cli.backlog.fields import (
+    as_check,
     buried_field,
     is_prose,
     misspelled_field,
@@ -154,8 +155,8 @@ def _run_after(blocks: Sequence[Block], position: int) -> Iterable[Block]:
 def _value(name: str, block: Block, lines: Sequence[str]) -> str:
     if block.kind != "code":
         return block.text
-    script = dedent("\n".join(lines[block.start + 1 : block.end - 1])).strip()
-    return f"set -e\n{script}" if name == "check" and "\n" in script else script
+    code = dedent("\n".join(lines[block.start + 1 : block.end - 1])).strip()
+    return as_check(code) if name == "check" else code
 
 
 def _says_done(body: Sequence[Block], *, boxed: bool) -> bool:

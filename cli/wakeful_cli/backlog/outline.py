@@ -14,7 +14,7 @@ from msgspec import Struct
 from wakeful_cli.backlog.plan import Plan
 from wakeful_cli.backlog.titles import has_checkbox
 
-_SPACE = " \t\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}\N{ZERO WIDTH SPACE}\N{BYTE ORDER MARK}"
+_SPACE = " \t\N{IDEOGRAPHIC SPACE}\N{ZERO WIDTH SPACE}\N{BYTE ORDER MARK}"
 _MARKUP = frozenset("-*+•◦▪–—0123456789[☐☑☒#`~_=<")
 _ITEM = re.compile(
     r"(?:[-*+•◦▪–—]|\d{1,9}[.)])(?:\s+|$|(?=\[.?\]))|•|(?=\[[ xX]?\](?![(\[:])|[☐☑☒])"

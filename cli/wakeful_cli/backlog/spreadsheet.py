@@ -11,6 +11,7 @@ from wakeful_cli.backlog.table import Row, read_rows
 from wakeful_cli.backlog.titles import read_heading, split_label
 
 _EPIC = re.compile(r"epic(?: \w+)?:", re.IGNORECASE)
+_TOTAL = re.compile(r"(?:(?:grand )?totals?|sum):?", re.IGNORECASE)
 
 
 def read_spreadsheet(text: str, plan: Plan) -> None:
@@ -22,6 +23,9 @@ def read_spreadsheet(text: str, plan: Plan) -> None:
         entry = _entry(line, row, plan)
         plan.add(entry)
         rows[entry] = row
+    if rows and _TOTAL.fullmatch((last := plan.entries[-1]).title) and not last.id:
+        plan.warn("total", last.line, "this reads as a row of totals, so it is left out.")
+        del rows[plan.entries.pop()]
     if not rows:
         raise plan.error(None, "there are no tasks under this file's header.")
 
@@ -53,7 +57,7 @@ def _entry(line: int, row: Row, plan: Plan) -> Entry:
     elif _is_epic(row):
         entry.state = "alias"
     for name in ("after", "module", "check", "allow"):
-        if row.get(name, "-") != "-":
+        if name in row:
             set_field(entry, name, row[name], line, plan)
     if priority := read_priority(row.get("priority", "normal")):
         entry.priority = priority

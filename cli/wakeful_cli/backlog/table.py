@@ -55,6 +55,8 @@ def read_rows(text: str, plan: Plan) -> Iterator[tuple[int, Row]]:
     for line, cells in _records(text, delimiter, plan):
         if line <= header_line or cells == header or not any(cell.strip() for cell in cells):
             continue
+        if cells == ["```"]:  # The end of the code block in which a chat gave the table.
+            continue
         if any(cell.strip() for cell in cells[len(header) :]):
             fault = f"this row has {len(cells)} cells, and the header has {len(header)}."
             raise plan.error(line, f'{fault} Put quotes around text that holds "{delimiter}".')

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from wakeful.keys import make_key
+from wakeful.text import as_seen, one_line
 from wakeful_cli.backlog.fields import set_field
 from wakeful_cli.backlog.plan import Entry, Plan, Reference
 from wakeful_cli.backlog.statuses import apply_status, meaning
@@ -45,7 +46,7 @@ def read_taskmaster(text: str, plan: Plan) -> None:
     }
     ids = {str(task.id) for task in tasks}
     for task in tasks:
-        entry = Entry(" ".join(task.title.split()), None, description=_description(task))
+        entry = Entry(one_line(task.title), None, description=_description(task))
         set_field(entry, "id", f"{prefix}{task.id}", None, plan)
         steps = {meaning(step.status or "") for step in task.subtasks or ()}
         if steps - {"dropped"} == {"done"} and meaning(task.status or "") in ("open", "started"):
@@ -65,7 +66,7 @@ def read_taskmaster(text: str, plan: Plan) -> None:
     copied = {(entry.title, entry.description) for entry in plan.entries if entry.description}
     for other, its_tasks in tags.items():
         for task in its_tasks:
-            title, description = " ".join(task.title.split()), _description(task)
+            title, description = one_line(task.title), _description(task)
             if (title, description) not in copied:
                 key = f"{_prefix(other)}{task.id}"
                 plan.unread.append(
@@ -131,16 +132,16 @@ def _current_tag(plan: Plan) -> str:
 def _description(task: _Task) -> str:
     parts = _texts(task)
     for step in task.subtasks or ():
-        state = meaning(step.status or "")
+        state, title = meaning(step.status or ""), one_line(step.title)
         if state == "done":
-            parts.append(f"- [x] {step.title}")
+            parts.append(f"- [x] {title}")
         elif state in ("open", "started"):
-            parts.append("\n".join([f"- [ ] {step.title}", *_texts(step)]).replace("\n", "\n  "))
+            parts.append("\n".join([f"- [ ] {title}", *_texts(step)]).replace("\n", "\n  "))
         else:
-            parts.append(f"- Not part of this task ({step.status}): {step.title}")
+            parts.append(f"- Not part of this task ({step.status}): {title}")
     return "\n\n".join(parts)
 
 
 def _texts(task: _Subtask) -> list[str]:
     strategy = task.test_strategy and f"Test strategy: {task.test_strategy}"
-    return [text.strip() for text in (task.description, task.details, strategy) if text]
+    return [as_seen(text).strip() for text in (task.description, task.details, strategy) if text]
