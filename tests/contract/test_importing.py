@@ -8,7 +8,7 @@ import pytest
 
 from tests.unit.test_backlog import refused
 from wakeful.errors import InvalidError
-from wakeful.keys import make_key
+from wakeful.keys import make_key, title_key
 from wakeful_cli.importing import BacklogFile
 from wakeful_cli.repository import Repository
 
@@ -64,6 +64,16 @@ def test_a_ticked_task_satisfies_whatever_comes_after_it(project):
     project.add("by-hand", after=["one"])
     assert load(project, "Two", ticked=["one"])["cancelled"] == ["one"]
     assert claimable(project) == ["two", "by-hand"]
+
+
+def test_a_finished_task_with_a_link_in_its_title_is_not_repeated_when_spelt_better(project):
+    def linked(verb):
+        title = f"{verb} [the mail](https://example.com/mail)"
+        return {"key": title_key(title), "title": title}
+
+    load(project, linked("Recieve"))
+    finish(project, "recieve-the-mail")
+    assert load(project, linked("Receive"))["added"] == []
 
 
 def test_a_finished_task_is_not_repeated_when_renumbered_given_an_id_or_spelt_better(project):

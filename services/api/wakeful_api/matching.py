@@ -17,7 +17,7 @@ from msgspec import Struct
 
 from wakeful.backlog import Backlog, BacklogTask, Namesake
 from wakeful.forge import ISSUES
-from wakeful.keys import make_key
+from wakeful.keys import make_key, title_key
 from wakeful.model import Status
 
 _MOST_COMPARISONS = 20_000
@@ -80,10 +80,11 @@ class _Item(Generic[_T]):
     def heading(self) -> str:
         return self.of.place.rpartition("/")[2]
 
-    @property
+    @cached_property
     def id(self) -> str:
         """Its key, unless that comes from its title."""
-        return "" if self.key.startswith(self.name) else self.key
+        from_title = self.key.startswith(self.name) or self.key.startswith(title_key(self.of.title))
+        return "" if from_title else self.key
 
 
 _New = _Item[BacklogTask | Namesake]
