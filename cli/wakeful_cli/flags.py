@@ -103,7 +103,7 @@ def _option(setting: Setting) -> click.Option:
     if name in _SWITCHES:
         return click.Option([f"{name}/--no-{name[2:]}"], default=None, help=meaning)
     metavar = _METAVARS.get(setting.name) or f"[{'|'.join(setting.choices)}]"
-    if setting.read is values.texts:
+    if setting.is_list:
         return click.Option([name], metavar=metavar, multiple=True, help=f"{meaning} Repeatable.")
     # Not a `click.Choice`: a flag is read, and refused, in the same way as wakeful.toml.
     words = click.Choice(setting.choices)

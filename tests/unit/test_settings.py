@@ -40,6 +40,11 @@ def test_every_setting_in_the_catalogue_is_a_field():
         ({"in_order": "Yes", "test_network": False}, {"in_order": True, "test_network": False}),
         ({"coder": "Claude", "test": "None"}, {"coder": "claude", "test": "none"}),
         ({"mount": "/opt/my tools"}, {"mount": ["/opt/my tools"]}),
+        ({"review": "None"}, {"review": "off"}),
+        ({"review": False}, {"review": "off"}),
+        ({"review": "Codex"}, {"review": "codex"}),
+        ({"review": "Qwen3"}, {"review": "Qwen3"}),
+        ({"env": ["NPM_*", "LIST=a, b"]}, {"env": ["NPM_*", "LIST=a, b"]}),
         ({"base": "refs/heads/trunk"}, {"base": "trunk"}),
     ],
 )
@@ -79,6 +84,12 @@ def test_zero_means_zero_and_no_limit_is_spelled_unlimited():
         ("test", False, 'a command, or "none"'),
         ("model", "a\0b", "some text"),
         ("mount", ["/opt", 1], "a list of texts"),
+        ("protect", "migrations/, *.lock", "a list of paths or patterns, with no comma"),
+        ("protect", ["*.{js,ts}"], "a list of paths or patterns, with no comma"),
+        ("env", "CI,NPM_TOKEN", "a list in which each item is one NAME"),
+        ("env", "$NPM_TOKEN", "a list in which each item is one NAME"),
+        ("review", True, "off, coder, model, or the name"),
+        ("model_url", "localhost:11434", "an address that starts with http"),
         ("base", "--force", "a branch name"),
         ("base", "a..b", "a branch name"),
         ("target", "main", "a branch under wakeful/"),
@@ -124,6 +135,10 @@ def test_until_a_length_of_time_is_fixed_when_it_is_read():
 def test_file_is_read_as_windows_saves_it():
     content = '\ufeff# Ours\r\ntest = "make test"\r\ntask-budget = 2\r\n'.encode()
     assert read_file(content) == {"test": "make test", "task_budget_micros": 2_000_000}
+
+
+def test_file_is_read_as_it_is_pasted_from_a_web_page():
+    assert read_file('test =\xa0"make\xa0test"'.encode()) == {"test": "make test"}
 
 
 @pytest.mark.parametrize(

@@ -72,6 +72,10 @@ class Setting(Struct, frozen=True):
         return f"{self.name}_micros" if self.name.endswith("_budget") else self.name
 
     @property
+    def is_list(self) -> bool:
+        return isinstance(getattr(Settings(), self.stored_as), tuple)
+
+    @property
     def choices(self) -> tuple[str, ...]:
         """All its values, if they are a few words."""
         if self.name == "coder":
@@ -85,13 +89,14 @@ class Setting(Struct, frozen=True):
 
 _budget = limit(values.micros_of_dollars)
 _timeout = limit(values.seconds)
+_reviewer = values.reviewer("coder", "model", *CODERS)
 
 CATALOGUE = (
     Setting("coder", choice(*CODERS), "The coding agent. Default: the first one found installed."),
     Setting("coder_command", text, "A shell command to use as the coder."),
     Setting("acp_command", text, "An Agent Client Protocol agent to use as the coder."),
     Setting("model", text, "The model, for builtin and for coders that take one."),
-    Setting("model_url", text, "The address of the model's server."),
+    Setting("model_url", values.server_address, "The address of the model's server."),
     Setting("setup", command, "Installs dependencies in a checkout, or none. Default: detected."),
     Setting("test", command, "The command that runs the tests, or none. Default: detected."),
     Setting("junit", text, "Where the test command writes per-test results."),
@@ -111,7 +116,7 @@ CATALOGUE = (
     Setting("task_budget", _budget, "Dollars for one task, over all its rounds and reviews."),
     Setting("daily_budget", _budget, "Dollars for the project in any 24 hours."),
     Setting("in_order", boolean, "Each task comes after the one before it."),
-    Setting("review", text, "A model or a coder that reviews each change, or off."),
+    Setting("review", _reviewer, "A model or a coder that reviews each change, or off."),
     Setting("notify", values.texts, "Apprise URLs to tell when a person is needed."),
     Setting("round_timeout", _timeout, "How long one run of the coder may take."),
     Setting("test_timeout", _timeout, "How long setup, and then the tests, may take."),
@@ -120,12 +125,12 @@ CATALOGUE = (
     Setting("sandbox", choice("auto", "required", "off"), "auto, required or off."),
     Setting("test_network", boolean, "Whether sandboxed tests can reach the network."),
     Setting("mount", values.texts, "Extra paths that the coder and the tests may see."),
-    Setting("env", values.texts, "Extra variables that the coder and the tests may see."),
+    Setting("env", values.variables, "Extra variables that the coder and the tests may see."),
     Setting("autonomy", choice("auto", "manual"), "manual: a person approves each commit."),
     Setting("deliver", choice("branch", "pr"), "pr: a pull request on the forge for each task."),
     Setting("forge", choice(*get_args(Kind)), "github, gitlab or gitea. Default: detected."),
     Setting("forge_url", values.web_address, "The forge's front page. Default: from the remote."),
-    Setting("protect", values.texts, "Paths or patterns that no task may change."),
+    Setting("protect", values.patterns, "Paths or patterns that no task may change."),
     Setting("require_new_tests", boolean, "A change must add a test that fails without it."),
     Setting("semgrep", text, "Rules for semgrep to scan each change with."),
     Setting("scanner", text, "A command that scans a checkout and prints SARIF."),

@@ -1,12 +1,12 @@
 """Reads settings from flags, request bodies and wakeful.toml."""
 
-import re
 import tomllib
 from collections.abc import Mapping
 
 from wakeful.errors import InvalidError, did_you_mean
 from wakeful.settings import values
 from wakeful.settings.catalogue import CATALOGUE, Setting, Stored
+from wakeful.text import as_seen, without_login
 
 CHOICES_OF_CODER = ("coder", "coder_command", "acp_command")
 
@@ -33,7 +33,7 @@ def parse(written: Mapping[str, object]) -> Stored:
         try:
             stored[setting.stored_as] = setting.read(value)
         except ValueError as expected:
-            shown = re.sub(r"(?<=://)[^/]*@", "…@", repr(value))
+            shown = without_login(repr(value))
             raise InvalidError(f"{setting.name} must be {expected}, not {shown:.80}.") from None
     if len(coders := [name for name in CHOICES_OF_CODER if name in stored]) > 1:
         raise InvalidError(f"{' and '.join(coders)} each choose the coder. Keep one.")
@@ -42,7 +42,7 @@ def parse(written: Mapping[str, object]) -> Stored:
 
 def read_file(content: bytes, name: str = "wakeful.toml") -> Stored:
     try:
-        written = tomllib.loads(content.decode("utf-8-sig"))
+        written = tomllib.loads(as_seen(content.decode("utf-8-sig")))
         for table, value in written.items():
             if isinstance(value, dict):
                 raise InvalidError(f"settings go at the top of the file, not under [{table}].")

@@ -14,6 +14,7 @@ UNLIMITED = "unlimited"
 Value = str | int | float | bool | list[str]
 Reader = Callable[[object], Value]
 
+_YES, _NO = ("true", "yes", "on"), ("false", "no", "off")
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _PART = r"(\d+(?:\.\d+)?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?) ?"
 
@@ -39,6 +40,32 @@ def texts(value: object) -> list[str]:
         raise ValueError("a list of texts") from None
 
 
+def patterns(value: object) -> list[str]:
+    """Two patterns in one item would match nothing, and so protect nothing."""
+    if any("," in pattern for pattern in texts(value)):
+        raise ValueError("a list of paths or patterns, with no comma inside any of them")
+    return texts(value)
+
+
+def variables(value: object) -> list[str]:
+    if not all(re.match(r"[^\s,$=]+\s*(=|$)", item) for item in texts(value)):
+        raise ValueError("a list in which each item is one NAME, PREFIX_* or NAME=value")
+    return texts(value)
+
+
+def reviewer(*words: str) -> Reader:
+    """One of the words, in any letter case, or else the name of a model."""
+
+    def read(value: object) -> str:
+        if _word(value) in (*_NO, "none"):
+            return "off"
+        if _word(value) in _YES:
+            raise ValueError("off, coder, model, or the name of a coder or a model")
+        return _word(value) if _word(value) in words else text(value)
+
+    return read
+
+
 def choice(*options: str) -> Reader:
     def read(value: object) -> str:
         if _word(value) not in options:
@@ -49,9 +76,9 @@ def choice(*options: str) -> Reader:
 
 
 def boolean(value: object) -> bool:
-    if _word(value) not in ("true", "yes", "on", "false", "no", "off"):
+    if _word(value) not in (*_YES, *_NO):
         raise ValueError("true or false")
-    return _word(value) in ("true", "yes", "on")
+    return _word(value) in _YES
 
 
 def count(least: int, most: int) -> Reader:
@@ -107,6 +134,12 @@ def moment(value: object) -> str:
         return found.astimezone().isoformat()
     except (ValueError, OverflowError):
         raise ValueError("a time, such as 07:00, 7am, 8h or 2030-01-31T07:00") from None
+
+
+def server_address(value: object) -> str:
+    if not re.match(r"https?://\S", _word(value)):
+        raise ValueError("an address that starts with http:// or https://")
+    return text(value)
 
 
 def web_address(value: object) -> str:
