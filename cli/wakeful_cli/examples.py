@@ -58,7 +58,7 @@ EXAMPLES: dict[str, dict[str, str]] = {
     "agent parallelize": {"agent parallelize main": "adds dev-main-2"},
     "project add": {
         "project add": "the repository that you are in",
-        "project add https://git.example.com/shop.git --name shop --deliver pr": "",
+        "project add https://git.example.com/shop.git --project shop --deliver pr": "",
     },
     "project list": {"project list": ""},
     "project show": {"project show": "", "project show shop --json": ""},

@@ -1,6 +1,5 @@
 """The options that commands share. They may stand before a command's name or after it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -82,9 +81,11 @@ class MachineCommand(Command):
 
 
 class ProjectCommand(Command):
-    def __init__(self, *arguments: Any, **attributes: Any) -> None:
+    """One that asks no api cannot find a project `by_name`."""
+
+    def __init__(self, *arguments: Any, by_name: bool = True, **attributes: Any) -> None:
         super().__init__(*arguments, **attributes)
-        self.params[:0] = _all()
+        self.params[:0] = [option for option in _all() if by_name or option.name != "project"]
 
 
 class Group(Command, click.Group):
@@ -112,7 +113,3 @@ def _within_groups(word: str) -> str:
     """Suggests the subcommands of this name. The examples name them all, and import none."""
     found = [f'"{name}"' for name in EXAMPLES if name.endswith(f" {word}")]
     return f" Did you mean {' or '.join(found)}?" if found else ""
-
-
-def project_command(function: Callable[..., None]) -> click.Command:
-    return click.command(cls=ProjectCommand)(function)

@@ -39,7 +39,7 @@ class Progress:
         with self._footer.shown(self._summary) as live:
             while True:
                 for warning in meanwhile():
-                    self._footer.say([("warning: ", "warning"), one_line(warning)])
+                    self._footer.say([("Warning: ", "warning"), one_line(warning)])
                 news = self.catch_up()
                 if live:
                     self._look_at_agents(news)

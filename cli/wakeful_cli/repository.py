@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from wakeful.errors import InvalidError, did_you_mean
 from wakeful.forge import Address, Kind
 from wakeful.git import remote as remotes
-from wakeful.git.command import GitError, git, line
+from wakeful.git.command import GitError, fields, git, line
 from wakeful.model import Sha
 from wakeful.settings import Layers, Stored, read_file
 from wakeful.text import is_storable, storable
@@ -153,9 +153,9 @@ def locate(place: str | None, *, beginning: bool = False) -> Repository:
 
 def uncommitted(checkout: Path) -> list[str]:
     """The tracked files that differ from HEAD. Looking writes nothing, not even the index."""
-    status = ("status", "--porcelain", "--untracked-files=no", "--no-renames")
-    listing = run_git(checkout, "--no-optional-locks", *status)
-    return [entry.split(maxsplit=1)[1] for entry in listing.splitlines()]
+    status = ("status", "--porcelain", "--untracked-files=no", "--no-renames", "-z")
+    listing = asyncio.run(git("--no-optional-locks", *status, cwd=checkout, as_user=True))
+    return [entry[len("XY ") :] for entry in fields(listing)]
 
 
 def unmerged(project: ProjectView) -> set[Sha] | None:

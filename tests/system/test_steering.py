@@ -42,7 +42,7 @@ def test_a_project_is_added_set_activated_paused_and_removed_from_anywhere(
     assert "git init" not in types("report", status=2)
     assert "git init" in types("init", status=2)
 
-    added = types(f"project add {repo} --name steered --task-budget 2.50 --json")["settings"]
+    added = types(f"project add {repo} --project steered --task-budget 2.50 --json")["settings"]
     assert (added["agents"], added["task_budget_micros"]) == (2, 2_500_000)
     types(f"--repo {repo} project set max_consecutive_blocked=7")
     assert types("project activate steered --daily-budget 0 --json")["status"] == "active"

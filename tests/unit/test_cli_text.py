@@ -9,9 +9,13 @@ import pytest
 from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
+from tests.rig.repository import Repository
 from wakeful.model import Block
+from wakeful_cli import preflight
 from wakeful_cli.main import wakeful
+from wakeful_cli.repository import locate
 from wakeful_cli.views.document import Document, as_markdown
+from wakeful_cli.views.settings import as_flags
 from wakeful_cli.views.steps import steps_for
 
 
@@ -83,13 +87,44 @@ def test_more_money_is_offered_only_where_the_tasks_own_budget_ran_out(reason, o
     assert ("--budget" in again.command) == offered
 
 
+@pytest.mark.parametrize(("key", "offered"), [("cache", "approve cache"), ("3", "approval list")])
+def test_a_key_that_would_be_taken_for_an_approvals_id_is_not_offered_as_one(key, offered):
+    task = SimpleNamespace(
+        key=key, status="approved", question=None, blocked=None, pull_request=None
+    )
+    with click.Context(wakeful):
+        assert steps_for(task)[-1].command.endswith(offered)
+
+
+def test_the_login_of_a_model_server_is_not_printed():
+    flags = as_flags({"model_url": "https://me:hush@models.example.com/v1"})
+    assert flags == ["--model-url 'https://…@models.example.com/v1'"]
+
+
+def test_uncommitted_files_are_known_by_their_names_whatever_those_hold(tmp_path):
+    repository, names = Repository(tmp_path / "shop"), ("my tasks.md", "café.py")
+    repository.commit(dict.fromkeys(names, "Before"), "Add two files")
+    for name in names:
+        (repository.path / name).write_text("After")
+    backlog = repository.path / names[0]
+    (warning,) = preflight.unseen_work(locate(str(repository.path)), "main", backlog)
+    assert warning.endswith("uncommitted changes: café.py")
+
+
+@pytest.mark.parametrize("line", ["init --project other", "--project other init"])
+def test_init_for_a_named_project_writes_nothing_in_the_current_one(line, tmp_path, monkeypatch):
+    monkeypatch.chdir(Repository(tmp_path / "shop").path)
+    assert CliRunner().invoke(wakeful, line.split()).exit_code == 2
+    assert not (tmp_path / "shop/wakeful.toml").exists()
+
+
 def test_a_command_that_concerns_no_project_offers_no_way_to_name_one():
     assert "--project" in printed("task --help")
     assert "--project" not in printed("token --help")
 
 
 @pytest.mark.parametrize(
-    "line", ["--project", "status --repo", "project remove --yes", "project add --name"]
+    "line", ["--project", "status --repo", "project remove --yes", "project add"]
 )
 def test_an_empty_name_is_refused_and_never_means_the_current_project(line, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

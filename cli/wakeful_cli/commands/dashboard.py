@@ -12,7 +12,7 @@ from wakeful.errors import InvalidError
 from wakeful.tokens import SignInCode
 from wakeful_cli import terminal
 from wakeful_cli.api import Api, connect, path
-from wakeful_cli.options import project_command, shared
+from wakeful_cli.options import ProjectCommand, shared
 from wakeful_cli.project import chosen_repository, find
 
 # In a process of its own, the browser outlives Ctrl-C and prints nothing here. Without TERM,
@@ -22,7 +22,7 @@ os.environ.pop("TERM", None)
 sys.exit(not webbrowser.open(sys.stdin.read()))"""
 
 
-@project_command
+@click.command(cls=ProjectCommand)
 @click.option("--no-browser", is_flag=True, help="Only print the address, as --json does.")
 def open(no_browser: bool) -> None:
     """Open the dashboard in a browser, signed in.

@@ -13,7 +13,7 @@ from wakeful.model import Sha
 from wakeful.text import counted
 from wakeful.wire import ProjectView, Sync
 from wakeful_cli import terminal
-from wakeful_cli.options import ProjectCommand, project_command
+from wakeful_cli.options import ProjectCommand
 from wakeful_cli.project import open_project
 from wakeful_cli.repository import run_git, uncommitted
 from wakeful_cli.terminal import command
@@ -44,7 +44,7 @@ def sync(reset: bool) -> None:
     terminal.answer(request, request.message or "", *hints)
 
 
-@project_command
+@click.command(cls=ProjectCommand)
 def merge() -> None:
     """Bring the finished work into base.
 

@@ -42,9 +42,11 @@ _COMMON = {
 }
 
 
-@click.command(cls=SettingsCommand)
+@click.command(cls=SettingsCommand, by_name=False)
 def init(written: Written) -> None:
     """Write a first wakeful.toml, with any settings given, and TODO.md. Nothing is overwritten."""
+    if shared().project:
+        raise InvalidError("init writes in a folder. Name it with --repo, and not --project.")
     flags, repository = parse(written), locate(shared().repo, beginning=True)
     if (checkout := repository.checkout) is None:
         raise InvalidError(f"{repository.remote} has no checkout to write files in.")

@@ -42,14 +42,14 @@ def project() -> None:
 
 @project.command(cls=SettingsCommand)
 @click.argument("place", metavar="[PATH|URL]", required=False, shell_complete=complete_folder)
-@click.option("--name", metavar="NAME", help="Default: made from the repository's folder.")
-def add(place: str | None, name: str | None, written: Written) -> None:
-    """Register a repository. Nothing is claimed until it is activated."""
+def add(place: str | None, written: Written) -> None:
+    """Register a repository. Nothing is claimed until it is activated.
+
+    It is named by --project, or else after its folder.
+    """
     options, settings = shared(), parse(written)
     if place is not None:
         options.repo = filled(place)
-    if name is not None:
-        options.project = filled(name)
     repository = locate(options.repo)
     with connect() as api:
         project, entered = enter(api, repository, settings)

@@ -6,7 +6,7 @@ import click
 
 from wakeful.wire import EventView
 from wakeful_cli import terminal
-from wakeful_cli.options import ProjectCommand, project_command, shared
+from wakeful_cli.options import ProjectCommand, shared
 from wakeful_cli.project import open_project
 from wakeful_cli.repository import unmerged
 from wakeful_cli.terminal import Line, command
@@ -20,7 +20,7 @@ _MOST_TASKS = 40
 _BY_URGENCY = ("in_progress", "in_review", "blocked", "approved", "todo", "done")
 
 
-@project_command
+@click.command(cls=ProjectCommand)
 def status() -> None:
     """Show the agents and the tasks."""
     with open_project() as project:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 
 from wakeful.settings.values import UNLIMITED
-from wakeful.text import duration
+from wakeful.text import duration, without_login
 
 
 def flag(name: str) -> str:
@@ -19,7 +19,9 @@ def spelled(name: str, value: object) -> str:
         return str(value).lower()
     if value is None or value == UNLIMITED:
         return value or ""
-    # These two carry tokens.
+    # These three carry tokens.
+    if name == "model_url":
+        return without_login(str(value))
     if name == "notify":
         return f"{str(value).partition('://')[0]}://…"
     if name == "env" and "=" in str(value):

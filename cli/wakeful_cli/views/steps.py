@@ -25,10 +25,11 @@ def steps_for(task: TaskView) -> list[Step]:
     if task.status == "approved" and task.pull_request:
         return [Step("Review and merge it", task.pull_request.url)]
     if task.status == "approved":
-        return [
-            Step("Read it", command("task", "diff", key)),
-            Step("Land it", command("approval", "approve", key)),
-        ]
+        land = Step("Land it", command("approval", "approve", key))
+        if key.isdecimal():
+            # `approve` takes a number as an approval's id, which may be another task's.
+            land = Step("Find the id to approve", command("approval", "list"))
+        return [Step("Read it", command("task", "diff", key)), land]
     if task.status == "todo" and not task.ready and task.story:
         return [Step("Make it ready", command("story", "promote", task.story))]
     return []
