@@ -1,7 +1,6 @@
 """What differs between two commits, read from the mirror, where no attribute can hide a line."""
 
 import asyncio
-import codecs
 import io
 from collections import Counter
 from collections.abc import Iterable
@@ -86,7 +85,5 @@ async def _texts(mirror: Mirror, blobs: Iterable[Sha]) -> dict[Sha, str]:
     texts = {}
     while header := stream.readline().split():
         data = stream.read(int(header[2]) + 1)[:-1]
-        # Windows tools save UTF-16, in which a secret would match no pattern.
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        texts[header[0].decode()] = data.decode("utf-16" if wide else "utf-8-sig", "replace")
+        texts[header[0].decode()] = data.decode("utf-8-sig", "replace")
     return texts
