@@ -17,7 +17,7 @@ from wakeful.sandbox import Box, Exit
 from wakeful.sandbox.variables import inherited
 from wakeful.settings import Settings
 from wakeful_gates.checks.reports import Case, Tests, UnreadableReportError, by_id, read_report
-from wakeful_gates.checks.transcripts import read_go, read_rust
+from wakeful_gates.checks.transcripts import ran_no_test, read_go, read_rust
 
 _MOST_BYTES = 200 * 1024 * 1024
 
@@ -26,7 +26,11 @@ _MOST_BYTES = 200 * 1024 * 1024
 _PIPE = "${PYTEST_CURRENT_TEST}.xml"
 
 _OWN_REPORT = re.compile(r"--junit-?xml[= ]([\w./-]+)")
-_PACKAGE_TEST = re.compile(r"(npm|pnpm|yarn) (?:run )?test(?: --silent| -s)?")
+# Only the last step can be given arguments, and only the root's package.json is known.
+_PACKAGE_TEST = re.compile(
+    r"(?!.*\b(?:cd|pushd) )(?:.*&& *)?(?:\w+=\S* )*(?:corepack |npx (?:--\S+ )*)?"
+    r"(npm|pnpm|yarn)(?:@\S+)? (?:run )?test(?: --silent| -s)?"
+)
 _LAST_RUNNER = re.compile(r"(?:^|[\s/])(jest|vitest|mocha)(?:\.js)?(?: [^;&|<>]*)?$")
 _ARGUMENTS = {
     "jest": "--json --outputFile={}",
@@ -115,8 +119,7 @@ async def run_reported(
             return None
         output = printed.decode()
         cases += [*(read_go(output) if plan.go else ()), *(read_rust(output) if plan.rust else ())]
-        ran_none = re.search(r"\[no test files\]|no tests to run|^running 0 tests", output, re.M)
-        return by_id(cases) if cases or any(documents) or ran_none else None
+        return by_id(cases) if cases or any(documents) or ran_no_test(output) else None
 
     return Reported(ended, await asyncio.to_thread(read))
 

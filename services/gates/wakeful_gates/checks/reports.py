@@ -115,7 +115,8 @@ def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> Case:
     elif suite in ("", "test"):
         # Node gives every test the class "test", and nests its suites instead.
         suite = "::".join(suites)
-    *groups, name = name.split(" > ")
+    # Vitest puts this between a test's suites. In pytest's brackets, it is part of a parameter.
+    *groups, name = [name] if re.fullmatch(r"\w+\[.*\]", name, re.S) else name.split(" > ")
     if parts := re.fullmatch(r"(\w+)(\[.*\]|/.*)", name, re.S):
         name, variant = parts.groups()
     return Case("::".join([suite, *groups]), name, outcome, variant, shortened(message), path, line)

@@ -44,7 +44,8 @@ _RUNNERS = {
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), ("package.json",)),
 }
 _EXECUTED = re.compile(
-    r"""(?:^|[;&|(]|": ")\s*[@-]*(?:\w+=\S*\s+)*(?:exec\s+|(?:uv|poetry) run\s+)?"""
+    r"""(?:^|[;&|(]|": ")\s*[@-]*(?:\w+=\S*\s+)*"""
+    r"""(?:(?:exec|corepack|(?:uv|poetry) run|npx(?:\s+--\S+)*)\s+)?"""
     r"""(?:(?:(?:ba|da|z)?sh|python[\d.]*|node|ruby|perl|source|\.)\s+(?:-\w+\s+)*)?"""
     r"""(?:"([^"\n]+)"|'([^'\n]+)'|([\w./-]+))""",
     re.M,

@@ -16,7 +16,7 @@ from wakeful_gates.checks.excerpts import Excerpt
 from wakeful_gates.checks.reporting import Plan, plan_for, run_reported
 from wakeful_gates.checks.reports import Tests, having
 
-_FORMAT = 1
+_FORMAT = 2
 
 
 class Run(Struct, frozen=True, kw_only=True):

@@ -25,6 +25,14 @@ _RUST_BINARY = re.compile(r" +(?:Running (?:unittests )?(\S+) \(.*?([\w-]+)-\w+\
 _RUST_RESULT = re.compile(r"test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b,? ?(.*)")
 _RUST_OUTPUT = re.compile(r"^---- (.+?) stdout ----\n(.*?)(?=^---- |^failures:$)", re.M | re.S)
 
+_NO_TEST = re.compile(r"\[no test files\]|no tests to run|^running 0 tests", re.M)
+_SOME_TEST = re.compile(r"^running [1-9]|--- (PASS|FAIL|SKIP): |^ok  \t(?!.*no tests to run)", re.M)
+
+
+def ran_no_test(output: str) -> bool:
+    """With `-q` or `-json`, tests run although no result can be read."""
+    return bool(_NO_TEST.search(output)) and not _SOME_TEST.search(output)
+
 
 def read_go(output: str) -> Iterator[Case]:
     """What `go test -v` prints. A package's name comes after its tests."""
