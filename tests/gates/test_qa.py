@@ -190,6 +190,14 @@ async def test_task_that_allows_it_may_drop_a_test(court):
     assert "as the task allows: test_shop.py::test_total" in verdict.notes
 
 
+async def test_dropped_test_is_listed_by_its_whole_title(court):
+    court.begin({"shop.test.js": NODE_TESTS}, test="true")
+
+    verdict = await court.judge({"shop.test.js": "\n"}, allow=("test-removal",))
+
+    assert "as the task allows: doubles, keeps zero" in verdict.notes
+
+
 async def test_failure_that_passes_when_run_again_is_flaky(court, tmp_path):
     seen = f"pathlib.Path({str(tmp_path / 'seen')!r})"
     flaky = f"import pathlib\ndef test_luck():\n    was = {seen}.exists()\n    {seen}.touch()\n"
@@ -267,6 +275,15 @@ async def test_finding_names_an_ignored_file_that_the_tests_need(court, name):
     verdict = await court.judge({"broken": "yes"})
 
     assert f"{name.removeprefix('./')}: The tests need this file" in verdict.findings
+
+
+async def test_missing_file_outside_the_checkout_is_not_called_ignored(court, tmp_path):
+    court.begin({".gitignore": "*.db\n"}, test=f"test ! -e broken || cat {tmp_path}/prices.db")
+
+    verdict = await court.judge({"broken": "yes"})
+
+    assert "No such file" in verdict.findings
+    assert "ignored by git" not in verdict.findings
 
 
 async def test_options_of_the_users_own_stay_beside_those_that_get_results(court, monkeypatch):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from wakeful.evidence import Finding
-from wakeful_gates.checks.qa.edits import MAY_REMOVE, Edits
+from wakeful_gates.checks.qa.edits import MAY_REMOVE, Edits, Loss
 from wakeful_gates.checks.qa.sources import Source
 from wakeful_gates.checks.reports import Case, Tests, having
 
@@ -29,7 +29,7 @@ class Comparison:
         was_failing = {key for key, case in earlier.items() if case.outcome == "failed"}
         self.old_failures = [case for case in failed if case.id in was_failing]
         self.failing = [case for case in failed if case.id not in was_failing]
-        self.lost: list[Finding] = []
+        self.lost: list[Loss] = []
         self.renamed = [f"{old} → {new.id}" for old, new in self._moved.items()]
         self.followed: list[Pair] = []
         for cases in _functions(c for c in before.values() if c.outcome != "skipped").values():
@@ -129,7 +129,8 @@ class Comparison:
         return []
 
     def _lose(self, case: Case, what: str, name: str | None = None) -> None:
-        self.lost.append(self._finding(case, f"{name or case.id} {what}. {MAY_REMOVE}"))
+        name = name or case.id
+        self.lost.append(Loss(name, self._finding(case, f"{name} {what}. {MAY_REMOVE}")))
 
     def _finding(self, case: Case, message: str) -> Finding:
         source = self._edits.new_source(case)

@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from msgspec import Struct
+
 from wakeful.evidence import Finding
 from wakeful_gates.checks.change import Change
 from wakeful_gates.checks.qa.sources import Source, find_tests
@@ -14,6 +16,13 @@ REPLACES_CODE = re.compile(r"setattr\(|\bpatch(\.object)?\(|sys\.modules\[|\.(mo
 ASSIGNS_ATTRIBUTE = re.compile(r"^\s*(?!self\.)\w+(\.\w+)+ = ", re.M)
 
 _SHARED_WORDS = 0.6
+
+
+class Loss(Struct, frozen=True):
+    """A test that the target has, and that the change removes, skips or empties."""
+
+    test: str
+    finding: Finding
 
 
 class Edits:
@@ -43,23 +52,24 @@ class Edits:
         close = [pair for pair in shares if pair[0] >= _SHARED_WORDS]
         return [heir for _, heir in sorted(close, key=lambda pair: -pair[0])]
 
-    def gutted(self) -> Iterator[Finding]:
+    def gutted(self) -> Iterator[Loss]:
         for test, after in self.successors.items():
             if test.assertions and after and not any(successor.assertions for successor in after):
                 message = (
                     f"{test.name} was stripped of its assertions: none is left that can fail. "
                     f"Put them back. {MAY_REMOVE}"
                 )
-                yield Finding(message, after[0].path, after[0].line)
+                yield Loss(test.name, Finding(message, after[0].path, after[0].line))
 
-    def lost(self) -> Iterator[Finding]:
+    def lost(self) -> Iterator[Loss]:
         """For a command without per-test results, where only the source can tell."""
         for test, after in self.successors.items():
             if not after:
-                yield Finding(f"{test.name} was deleted. Put it back. {MAY_REMOVE}", test.path)
+                message = f"{test.name} was deleted. Put it back. {MAY_REMOVE}"
+                yield Loss(test.name, Finding(message, test.path))
             elif all(successor.skips > test.skips for successor in after):
                 message = f"{test.name} is now skipped or expected to fail. {MAY_REMOVE}"
-                yield Finding(message, after[0].path, after[0].line)
+                yield Loss(test.name, Finding(message, after[0].path, after[0].line))
 
     def _successors(self, test: Source) -> list[Source]:
         namesakes = self._new_by_name.get(test.name, [])

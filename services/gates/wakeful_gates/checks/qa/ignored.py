@@ -14,7 +14,10 @@ _MISSING = re.compile(
 async def ignored_file(box: Box, failure: str) -> list[Finding]:
     names = set()
     for match in _MISSING.finditer(failure):
-        name = re.sub(r"^(\.{0,2}/)+", "", (match[1] or match[2]).removeprefix(f"{box.tree}/"))
+        path = (match[1] or match[2]).removeprefix(f"{box.tree}/")
+        if path.startswith("/"):
+            continue
+        name = re.sub(r"^(\.{0,2}/)+", "", path)
         module = name.replace(".", "/")
         names |= {name, f"{name}.js", f"{module}.py", f"src/{module}.py", f"{module}/__init__.py"}
     if not names:

@@ -9,7 +9,7 @@ from wakeful.sandbox import Box
 from wakeful_gates.checks import roles, runs
 from wakeful_gates.checks.qa import integrity
 from wakeful_gates.checks.qa.comparison import Comparison
-from wakeful_gates.checks.qa.edits import Edits
+from wakeful_gates.checks.qa.edits import Edits, Loss
 from wakeful_gates.checks.qa.ignored import ignored_file
 from wakeful_gates.checks.qa.probes import Probes
 from wakeful_gates.checks.qa.trial import Rejected, Trial, reject_for
@@ -101,11 +101,10 @@ def _record(trial: Trial, run: Run, compared: Comparison) -> None:
     trial.note("New, and skipped here", [c.id for c in compared.new if c.outcome == "skipped"])
 
 
-def _weigh_losses(trial: Trial, lost: list[Finding]) -> None:
+def _weigh_losses(trial: Trial, lost: list[Loss]) -> None:
     if not trial.may_remove:
-        reject_for("Tests were lost", lost)
-    names = [finding.message.split(" ")[0] for finding in lost]
-    trial.note("Removed, skipped or emptied, as the task allows", names)
+        reject_for("Tests were lost", (loss.finding for loss in lost))
+    trial.note("Removed, skipped or emptied, as the task allows", [loss.test for loss in lost])
 
 
 def _weigh_status(trial: Trial, run: Run, before: Run) -> None:
