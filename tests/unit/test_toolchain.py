@@ -169,6 +169,19 @@ async def test_finding_no_test_command_is_an_error_that_names_the_cause(site, fi
         await site.toolchain(files)
 
 
+async def test_a_test_command_may_name_a_submodule(site):
+    site.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},engine")
+    toolchain = await site.toolchain(TESTS, test="pytest --ignore engine")
+    assert toolchain.setup.endswith("install -q pytest")
+
+
+async def test_a_link_is_read_as_the_file_that_it_names_in_the_commit(site):
+    (site.repository / "package.json").symlink_to("web/package.json")
+    (site.repository / "pyproject.toml").symlink_to(write(site.folder / "outside.toml", "["))
+    site.git("add", ".")
+    assert (await site.toolchain({"web/package.json": NODE["package.json"]})).test == "npm test"
+
+
 async def test_with_both_given_no_manifest_is_read(site):
     toolchain = await site.toolchain({"pyproject.toml": "["}, setup="a", test="b")
     assert (toolchain.setup, toolchain.test) == ("a", "b")

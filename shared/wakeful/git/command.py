@@ -48,6 +48,10 @@ class GitError(WakefulError):
     """Git failed. The message is in git's own words."""
 
 
+class NoFileError(GitError):
+    """A commit has no file at this path."""
+
+
 class RemoteError(GitError):
     """The remote could not be reached, or would not let us in."""
 

@@ -13,7 +13,15 @@ from pathlib import Path
 from msgspec import Struct
 
 from wakeful.forge import Address
-from wakeful.git.command import GitError, PushRefusedError, RemoteError, fields, git, line
+from wakeful.git.command import (
+    GitError,
+    NoFileError,
+    PushRefusedError,
+    RemoteError,
+    fields,
+    git,
+    line,
+)
 from wakeful.git.packing import repack_if_crowded
 from wakeful.git.remote import is_local
 from wakeful.locks import lock
@@ -180,7 +188,12 @@ class Mirror:
         return fields(await self.git("ls-tree", "-r", "-z", "--name-only", commit))
 
     async def read(self, commit: Sha, path: str) -> bytes:
-        return await self.git("cat-file", "blob", f"{commit}:{path}")
+        """A link is followed, as far as it stays within the commit."""
+        asked = os.fsencode(f"{commit}:{path}\n")
+        answer = await self.git("cat-file", "--batch", "--follow-symlinks", stdin=asked)
+        if not (header := re.match(rb"[0-9a-f]+ blob (\d+)\n", answer)):
+            raise NoFileError(f"{path} is no file in {commit}.")
+        return answer[header.end() :][: int(header[1])]
 
     async def patch(self, old: Sha, new: Sha) -> bytes:
         return await self.git("diff-tree", "-r", "--patch", "--binary", "--find-renames", old, new)

@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from wakeful.errors import InvalidError
+from wakeful.git.command import NoFileError
 from wakeful.git.mirror import Mirror
 from wakeful.model import Sha
 
@@ -40,10 +41,13 @@ class Source:
         return sorted(name for name in found if not _OTHER_PEOPLES.search(name))
 
     async def text(self, name: str) -> str:
-        """A file that is not there is empty."""
+        """A file that is not there is empty, as is a submodule or a link that leads out."""
         if name not in self:
             return ""
-        data = await self.mirror.read(self.commit, name)
+        try:
+            data = await self.mirror.read(self.commit, name)
+        except NoFileError:
+            return ""
         return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
     async def toml(self, name: str) -> "Table":
