@@ -116,6 +116,13 @@ async def test_the_default_coder_is_the_first_installed_that_can_run_the_model(b
     assert choose(Settings(model_url="http://127.0.0.1:11434")).name == "builtin"
 
 
+@pytest.mark.parametrize("coder", ["opencode", "aider"])
+def test_a_program_that_would_pass_over_the_given_server_is_refused(coder):
+    with pytest.raises(InvalidError, match="--model"):
+        choose(Settings(coder=coder, model_url="http://127.0.0.1:11434"))
+    assert choose(Settings(coder=coder, model_url="http://127.0.0.1:11434", model="qwen3"))
+
+
 @pytest.mark.parametrize(
     ("message", "seconds"),
     [

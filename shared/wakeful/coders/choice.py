@@ -18,7 +18,13 @@ def choose(settings: Settings) -> Coder:
     if settings.acp_command:
         return AcpCoder(settings.acp_command, settings)
     if settings.coder in PRESETS:
-        return PRESETS[settings.coder](settings)
+        preset = PRESETS[settings.coder]
+        if preset.url_needs_model and settings.model_url and not settings.model:
+            # It would send the code to a provider of its own choosing instead.
+            raise InvalidError(
+                f"{preset.name} uses model_url only with a model. Name one with --model."
+            )
+        return preset(settings)
     if settings.coder == "builtin":
         return BuiltinCoder(settings)
     if settings.coder:

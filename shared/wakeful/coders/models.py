@@ -13,7 +13,7 @@ from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters, infer_model
 from pydantic_ai.settings import ModelSettings
-from pydantic_ai.usage import RequestUsage, RunUsage
+from pydantic_ai.usage import RequestUsage
 
 from wakeful.coders.failures import Failure, classify
 from wakeful.coders.providers import Tokens, name_model, price_tokens
@@ -100,7 +100,7 @@ async def ask(
     return await once()
 
 
-def price(name: str, url: str | None, usage: RequestUsage | RunUsage) -> int | None:
+def price(name: str, url: str | None, usage: RequestUsage) -> int | None:
     """What this usage costs in micro-dollars. None if the price or the usage is not known."""
     tokens = Tokens(
         input=usage.input_tokens,
@@ -111,10 +111,8 @@ def price(name: str, url: str | None, usage: RequestUsage | RunUsage) -> int | N
     return price_tokens(name_model(name, url), tokens) if tokens != Tokens() else None
 
 
-def ending_for(error: exceptions.AgentRunError | InvalidError) -> Failure:
-    """What it means that a model could not be made, or that a call to it failed."""
-    if isinstance(error, InvalidError):
-        return Unavailable(str(error))
+def ending_for(error: exceptions.AgentRunError) -> Failure:
+    """What it means that a call to a model failed."""
     if not isinstance(error, exceptions.ModelAPIError):
         return GaveUp("model", one_line(error.message))
     said = f"{error.model_name}: {_message(error.body) or error.message}"

@@ -22,8 +22,7 @@ class ModelName(Struct, frozen=True):
 
     @property
     def root_url(self) -> str | None:
-        """The address as Anthropic's and Google's clients want it: they add the version."""
-        return self.url and self.url.removesuffix("/v1")
+        return self.url and unversioned(self.url)
 
 
 def name_model(model: str, url: str | None) -> ModelName:
@@ -42,6 +41,11 @@ def versioned(url: str) -> str:
     """A server's address with the `/v1` that people leave out."""
     url = url.rstrip("/")
     return url if urlsplit(url).path else f"{url}/v1"
+
+
+def unversioned(url: str) -> str:
+    """A server's address as Anthropic's and Google's clients want it: they add the version."""
+    return versioned(url).removesuffix("/v1")
 
 
 def provider_variables(model: str | None) -> tuple[str, ...]:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from pathlib import Path
 
 from wakeful.coders.failures import Failure
@@ -59,17 +58,13 @@ class AiderTranscript(Transcript):
         elif line.startswith("QUESTION:"):
             self._question = line.removeprefix("QUESTION:").strip()
 
-    def close(self) -> None:
-        # Its map of the repository can be cached nowhere else.
-        for cache in self.job.box.tree.glob(".aider.tags.cache.v*"):
-            shutil.rmtree(cache, ignore_errors=True)
-
 
 class Aider(Preset):
     name = "aider"
     install = "uv tool install --python 3.12 aider-chat"
     log_in = "Set the provider's API key, or put it in ~/.aider.conf.yml."
     transcript = AiderTranscript
+    url_needs_model = True
     how_to_ask = (
         "If you cannot go on without an answer from a person, change nothing and reply with one "
         'line that starts with "QUESTION:". Nobody reads a question that is put in any other way.'

@@ -14,7 +14,7 @@ from wakeful.coders.providers import (
     in_micros,
     name_model,
     price_tokens,
-    versioned,
+    unversioned,
 )
 from wakeful.endings import Finished, GaveUp, OutOfBudget
 from wakeful.sandbox import Box, Grant
@@ -166,7 +166,7 @@ class Claude(Preset):
         variables = {"DISABLE_AUTOUPDATER": "1"}
         keyed = any(map(os.environ.get, _KEYS))
         if self.url:
-            variables["ANTHROPIC_BASE_URL"] = versioned(self.url).removesuffix("/v1")
+            variables["ANTHROPIC_BASE_URL"] = unversioned(self.url)
             if not keyed:
                 # Without any key, it would send the subscription's token to that server.
                 variables["ANTHROPIC_AUTH_TOKEN"] = "none"

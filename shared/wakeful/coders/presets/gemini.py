@@ -8,7 +8,7 @@ from pathlib import Path
 from wakeful.coders.presets.preset import Call, Preset, link_into, read_object
 from wakeful.coders.presets.transcript import Event, Transcript, count
 from wakeful.coders.protocol import Job
-from wakeful.coders.providers import ModelName, Tokens, versioned
+from wakeful.coders.providers import ModelName, Tokens, unversioned
 from wakeful.endings import CoderEnding, Finished, GaveUp, Unavailable
 from wakeful.sandbox import Box, Exit, Grant
 from wakeful.text import tail
@@ -123,7 +123,7 @@ class Gemini(Preset):
         link_into(home, [*login.read, *login.write])
         variables = {"GEMINI_CLI_HOME": str(folder), "GEMINI_SANDBOX": "false", "NO_BROWSER": "1"}
         if self.url:
-            variables["GOOGLE_GEMINI_BASE_URL"] = versioned(self.url).removesuffix("/v1")
+            variables["GOOGLE_GEMINI_BASE_URL"] = unversioned(self.url)
             variables["GEMINI_API_KEY"] = os.environ.get("GEMINI_API_KEY") or "none"
             # Only a key goes to that address. A Google login would ignore it.
             settings = read_object(home / "settings.json")

@@ -80,6 +80,7 @@ class Opencode(Preset):
     install = "npm install -g opencode-ai"
     log_in = "Run `opencode auth login`, or set the provider's API key."
     transcript = OpencodeTranscript
+    url_needs_model = True
 
     @property
     def prepaid(self) -> bool:

@@ -40,6 +40,8 @@ class Preset(ABC):
     """The sentence that mends a missing login."""
     transcript: type[Transcript]
     how_to_ask = HOW_TO_ASK
+    url_needs_model = False
+    """It takes a server's address only along with a model's name."""
 
     def __init__(self, settings: Settings) -> None:
         self.model = settings.model
