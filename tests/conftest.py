@@ -4,6 +4,8 @@ import pytest
 
 pytest.register_assert_rewrite("tests.rig")
 
+_SLOW_TO_SET_UP = ("gitea", "browser", "contract_stack", "surroundings", "used_home")
+
 
 def _stack(tmp_path_factory, **options):
     from tests.rig.forking import Fork
@@ -47,10 +49,9 @@ def pytest_collection_finish():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Gitea and Chromium are slow to start, so the tests of each run in one process."""
+    """The tests that share a fixture which is slow to set up run in one process."""
     for item in items:
         named = item.callspec.params.get("server") if hasattr(item, "callspec") else None
-        if "gitea" in (named or getattr(item.module, "FORGE", None), *item.fixturenames):
-            item.add_marker(pytest.mark.xdist_group("gitea"))
-        elif item.path.name == "test_browser.py":
-            item.add_marker(pytest.mark.xdist_group("chromium"))
+        used = (named or getattr(item.module, "FORGE", None), *item.fixturenames)
+        if slow := next((name for name in _SLOW_TO_SET_UP if name in used), None):
+            item.add_marker(pytest.mark.xdist_group(slow))

@@ -18,13 +18,13 @@ TARGET = "wakeful/integration"
 
 
 @pytest.fixture(scope="module")
-def home(tmp_path_factory):
+def used_home(tmp_path_factory):
     return tmp_path_factory.mktemp("journey") / "home"
 
 
 @pytest.fixture
-def user(tmp_path, home):
-    user = User(tmp_path, home)
+def user(tmp_path, used_home):
+    user = User(tmp_path, used_home)
     yield user
     user.leave()
     until(lambda: not user.processes(), explain=lambda: str(user.processes()))
