@@ -86,6 +86,20 @@ def test_a_pull_request_that_fails_by_itself_is_blamed_on_no_other_task(team):
     assert team.hosted.statuses(team.head("old"))["wakeful/qa"][0] == "failure"
 
 
+def test_work_whose_base_moved_during_its_round_is_tested_again_before_its_push(team):
+    team.scripts.write("tests", "[ -e one.txt ] && [ -e new.txt ] && echo clash && exit 1")
+    team.scripts.hold("one")
+    team.add("one", "work; pass one")
+    team.activate(max_gate_corrections=0)
+    team.until_reached("one")
+    team.hosted.commit("main", {"new.txt": "new\n"})
+    team.scripts.release()
+    assert team.settle() == {"one": "blocked"}
+    reason = team.task("one")["blocked"]["reason"]
+    assert "passed alone" in reason and "clash" in reason
+    assert not team.hosted.pulls()
+
+
 def test_an_issue_that_closed_before_its_work_reached_base_keeps_its_task(team):
     def send(*tasks, **more):
         team.post("import", backlog={"source": "issues:night", "tasks": tasks, **more})

@@ -41,6 +41,20 @@ def test_two_tasks_that_pass_alone_and_fail_together_never_both_land(project):
     audit(project)
 
 
+def test_a_gates_own_fault_at_landing_never_approves(project):
+    project.add_many(2)
+    project.run(autonomy="manual")
+    first, second = project.get("approvals")
+    project.post(f"approvals/{first['id']}/approve")
+    project.until("t0", "done")
+    project.set(setup="false")
+    project.post(f"approvals/{second['id']}/approve")
+    assert project.settle() == {"t0": "done", "t1": "blocked"}
+    task = project.task("t1")
+    assert (task["blocked"]["origin"], task["corrections"]) == ("infra", 0)
+    assert project.repository.landed() == ["t0"]
+
+
 def test_a_secret_of_an_earlier_round_never_reaches_the_remote(project):
     secret = "AKIA" + "QW3RT7YU2IOP5LKJ"
     project.add("leak", f'work; [ "$R" = 1 ] && echo "key = \'{secret}\'" > keys.py || rm keys.py')

@@ -1,0 +1,179 @@
+"""The transactions of the engine and the gates, one at a time, with only Postgres behind them."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+import pytest
+
+from wakeful.endings import Finished
+from wakeful.environment import Environment
+from wakeful.git.mirror import Bundle
+from wakeful.machine import people, verdicts
+from wakeful.service.tenure import Tenure
+from wakeful.service.worker import Worker
+from wakeful.store import tasks
+from wakeful.store.journal import Journal
+from wakeful.store.leases import LeaseLostError
+from wakeful_engine.look import Look
+from wakeful_engine.records import Ended, Ends, Saved
+from wakeful_gates import cases
+
+
+class Replica:
+    """Takes the steps that a test names, and renews no lease."""
+
+    def __init__(self, project, worker):
+        self.project, self.worker = project, worker
+
+    @asynccontextmanager
+    async def claiming(self, *agents):
+        """The rounds that these agents begin, which are committed when the block ends."""
+        look = Look(self.worker, set())
+        async with self.worker.transaction(self.project.name, woken=agents) as tx:
+            await look.advance(tx)
+            yield look.begun
+
+    async def claim(self, *agents):
+        async with self.claiming(*agents) as begun:
+            return begun
+
+    async def submit(self, rounds):
+        """End the rounds together. For each, None or what it raised."""
+        ends = Ends(self.worker)
+
+        def commit(begun):
+            saved = Saved(Bundle(f"{begun.task.id:040x}", "0" * 40, b""), b"")
+            return ends.commit(Ended(begun.lease, begun.record, Finished(), saved), printed(begun))
+
+        return await asyncio.gather(*map(commit, rounds), return_exceptions=True)
+
+    async def give(self, task, verdict):
+        async with self.worker.transaction(self.project.id, lock=True) as tx:
+            assert await cases.give(tx, await cases.read_case(tx, task.id), verdict)
+
+
+@pytest.fixture
+def replica(stack, project, tmp_path):
+    async def open():
+        urls = {"database_url": stack.postgres.url, "nats_url": stack.nats.url}
+        return Worker("test", Environment(**urls, workspace=tmp_path / "host", lease_seconds=600))
+
+    worker = stack.wait_on(open())
+    yield Replica(project, worker)
+    stack.wait_on(worker.close())
+    # The services of a later test would take up what is left half done.
+    stack.sql("DELETE FROM projects WHERE id = $1", project.id)
+
+
+def staff(project, count, **settings):
+    """Add that many tasks, and as many agents, whose names are returned."""
+    project.add_many(count)
+    project.activate(agents=count, **settings)
+    return [agent["name"] for agent in project.get("agents")]
+
+
+def printed(begun):
+    journal = Journal(begun.record.id, begun.task.id, begun.record.number, begun.record.attempt)
+    journal.write("Said.\n")
+    journal.spent(1000)
+    return journal
+
+
+def take_over(stack, lease):
+    stack.sql("UPDATE leases SET token = gen_random_uuid() WHERE token = $1", lease.token)
+
+
+def written(project, key):
+    events = [event for event in project.events() if event["task"] == key]
+    return project.task(key), project.get(f"tasks/{key}/logs"), events
+
+
+async def cancel(tx):
+    await tx.apply(people.cancel(await tasks.load(tx.db, tx.project.id, "t0")))
+
+
+class Outage:
+    """Postgres drops the first connections that it is shown."""
+
+    def __init__(self, connections):
+        self.left = connections
+
+    async def meet(self, db):
+        if self.left:
+            self.left -= 1
+            await db.execute("SELECT pg_terminate_backend(pg_backend_pid()), pg_sleep(60)")
+
+
+def test_a_job_that_lost_its_lease_writes_nothing_not_even_its_output(stack, project, replica):
+    (begun,) = stack.wait_on(replica.claim(*staff(project, 1)))
+    tenure, journal = Tenure(replica.worker, begun.lease), printed(begun)
+    take_over(stack, begun.lease)
+    before = written(project, "t0")
+    with pytest.raises(LeaseLostError):
+        stack.wait_on(tenure.write(cancel, journals=[journal]))
+    with pytest.raises(LeaseLostError):
+        stack.wait_on(tenure.glance(lambda tx: tx.db.execute("SELECT"), journal))
+    assert written(project, "t0") == before
+
+
+def test_a_round_that_lost_its_lease_submits_nothing_and_one_that_ends_with_it_does(
+    stack, project, replica
+):
+    lost, held = stack.wait_on(replica.claim(*staff(project, 2)))
+    take_over(stack, lost.lease)
+    before = written(project, lost.task.key)
+    refusal, answer = stack.wait_on(replica.submit([lost, held]))
+    assert written(project, lost.task.key) == before
+    assert isinstance(refusal, LeaseLostError)
+    assert (answer, project.task(held.task.key)["status"]) == (None, "in_review")
+
+
+def test_a_jobs_read_outlasts_an_outage_of_postgres(stack, replica):
+    outage = Outage(2)
+
+    async def query(db):
+        await outage.meet(db)
+        return await db.fetchval("SELECT 'answered'")
+
+    assert stack.wait_on(replica.worker.database.read(query)) == "answered"
+
+
+def test_a_jobs_write_outlasts_an_outage_of_postgres_and_is_stored_once(stack, project, replica):
+    (begun,) = stack.wait_on(replica.claim(*staff(project, 1)))
+    outage = Outage(2)
+
+    async def action(tx):
+        await cancel(tx)
+        await outage.meet(tx.db)
+
+    stack.wait_on(Tenure(replica.worker, begun.lease).write(action, journals=[printed(begun)]))
+    task, logs, _ = written(project, "t0")
+    assert (task["status"], task["cost_micros"]) == ("cancelled", 1000)
+    assert str(logs).count("Said.") == len(project.events("task.cancelled")) == 1
+
+
+def test_claims_in_two_transactions_at_once_do_not_pass_the_daily_budget(stack, project, replica):
+    one, other = staff(project, 2, task_budget=1, daily_budget=1)
+
+    async def race():
+        async with replica.claiming(one) as first, replica.worker.database.connection() as db:
+            second = asyncio.create_task(replica.claim(other))
+            while not (second.done() or await db.fetch("SELECT FROM pg_locks WHERE NOT granted")):
+                await asyncio.sleep(0.01)
+        return first + await second
+
+    assert [begun.allowance.micros for begun in stack.wait_on(race())] == [1_000_000]
+    assert project.statuses() == {"t0": "in_progress", "t1": "todo"}
+
+
+@pytest.mark.parametrize(
+    "judged", [verdicts.Passed(), verdicts.Rejected("No.")], ids=["passed", "rejected"]
+)
+def test_only_three_gate_faults_in_a_row_pause_the_project(stack, project, replica, judged):
+    rounds = stack.wait_on(replica.claim(*staff(project, 6)))
+    assert not any(stack.wait_on(replica.submit(rounds)))
+    fault, paused = verdicts.Faulted("The scanner crashed."), []
+    for begun, verdict in zip(rounds, [fault, fault, judged, fault, fault, fault], strict=True):
+        stack.wait_on(replica.give(begun.task, verdict))
+        paused.append(bool(project.events("project.paused")))
+    assert paused == [False] * 5 + [True]

@@ -1,0 +1,31 @@
+"""A push is a compare-and-swap."""
+
+import pytest
+
+from tests.rig.repository import Repository
+from wakeful.git.command import GitError
+from wakeful.git.mirror import Mirror
+
+TARGET = "wakeful/integration"
+
+
+@pytest.mark.parametrize(
+    ("expected", "found"),
+    [("old", "new"), ("new", "old"), (None, "old"), ("old", None)],
+    ids=["moved on", "moved back", "made", "deleted"],
+)
+async def test_a_push_moves_a_branch_only_from_where_it_was_expected(tmp_path, expected, found):
+    remote = Repository(tmp_path / "repository")
+    old, new = remote.tip("main"), remote.commit({"new.txt": "new\n"})
+    commits = {None: None, "old": old, "new": new}
+    if found:
+        remote.git("branch", TARGET, commits[found])
+    mirror = Mirror(tmp_path / "mirror.git", str(remote.path))
+    await mirror.fetch()
+    ours = await mirror.commit(await mirror.tree(new), new, "Ours\n")
+
+    with pytest.raises(GitError):
+        await mirror.push(TARGET, ours, commits[expected])
+    assert remote.tip() == commits[found]
+    await mirror.push(TARGET, ours, commits[found])
+    assert remote.tip() == ours
