@@ -271,6 +271,8 @@ async def test_a_crowded_mirror_is_repacked_and_keeps_what_no_ref_leads_to(
     monkeypatch.setattr(packing, limit, 1)
     await mirror.fetch()
     assert list(mirror.path.glob("objects/??/*")) == []
+    # A round may be writing to any of them.
+    assert len(list(mirror.path.glob("objects/??"))) == 256
     assert len(set(mirror.path.glob("objects/pack/*.pack")) - large) == 1
     assert await mirror.git(*everything) == before
     assert shell("git show HEAD:new0", borrower) == f"{SAMPLED}\n".encode()

@@ -1,5 +1,7 @@
 """Keeps a mirror's objects in few files, and drops none of them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import structlog
@@ -27,9 +29,26 @@ async def repack_if_crowded(mirror: Path, lock_file: Path) -> None:
             return
         options = ("--geometric=2", "-d", "-n", "--quiet", "--no-write-bitmap-index")
         try:
-            await git("repack", *options, cwd=mirror, variables={"GIT_DIR": "."}, inherit=[held])
-        except GitError as error:
+            with _folders_kept(mirror / "objects"):
+                await git(
+                    "repack", *options, cwd=mirror, variables={"GIT_DIR": "."}, inherit=[held]
+                )
+        except (GitError, OSError) as error:
             log.warning("mirror not repacked", mirror=str(mirror), error=str(error))
+
+
+@contextmanager
+def _folders_kept(objects: Path) -> Iterator[None]:
+    """Git removes each folder that it empties, even as a round is about to write there."""
+    stops = [objects / f"{number:02x}" / "tmp_obj_keep" for number in range(256)]
+    try:
+        for stop in stops:
+            stop.parent.mkdir(exist_ok=True)
+            stop.touch()
+        yield
+    finally:
+        for stop in stops:
+            stop.unlink(missing_ok=True)
 
 
 def _is_crowded(objects: Path) -> bool:
