@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from wakeful.machine import forge as machine
 from wakeful.machine.change import about
-from wakeful.model import Project, Sha, Work
+from wakeful.model import Brief, Sha, Work
 from wakeful.store import tasks
 from wakeful.store.funnel import Transaction
 from wakeful.store.pulls import Pull, Revision
@@ -25,12 +25,7 @@ async def adopt(desk: Desk, pull: Pull) -> Pull:
     work = task.work if task.status == "approved" else (await absorb(desk, pull, task.work, tip))[0]
     revision, brief = await as_pushed(desk, pull, tip), await desk.brief(pull.task)
     if not revision.empty and await desk.mirror.tree(tip) != await desk.mirror.tree(before.head):
-        results = await on_bench(
-            desk.tenure,
-            _without_reviewer(desk.project),
-            lambda bench: checks.judge(bench, brief, revision.footing.commit, tip),
-        )
-        revision = replace(revision, results=cases.storable_results(results))
+        revision = await judged(desk, brief, revision)
 
     async def write(tx: Transaction) -> Pull:
         if await tasks.load(tx.db, tx.project.id, pull.task) != task:
@@ -43,6 +38,17 @@ async def adopt(desk: Desk, pull: Pull) -> Pull:
         return adopted
 
     return desk.remember(await desk.write(write))
+
+
+async def judged(desk: Desk, brief: Brief, revision: Revision) -> Revision:
+    """With what the gates say of its head. No attempt holds money for a reviewer."""
+    project = replace(desk.project, layers=desk.project.layers.patch({"review": "off"}))
+    results = await on_bench(
+        desk.tenure,
+        project,
+        lambda bench: checks.judge(bench, brief, revision.footing.commit, revision.head),
+    )
+    return replace(revision, results=cases.storable_results(results))
 
 
 async def absorb(desk: Desk, pull: Pull, work: Work, tip: Sha) -> tuple[Work, list[str]]:
@@ -91,8 +97,3 @@ async def _under(desk: Desk, start: Sha, forks: list[Sha | None]) -> Sha:
             tree = await mirror.tree(fork) if merge.conflicts else merge.tree
             under = await mirror.commit(tree, under, "Together\n", merging=fork)
     return under
-
-
-def _without_reviewer(project: Project) -> Project:
-    """No attempt holds money for one."""
-    return replace(project, layers=project.layers.patch({"review": "off"}))

@@ -137,6 +137,9 @@ class _Publication:
         if found := await collisions.find(desk, case.task.id, own, self._retest):
             self._pull = replace(self._pull, also_after=[*self._pull.also_after, *found.tasks])
             return found.verdict, found.results
+        if work != case.work and not push.revision.empty:
+            # The review never saw what the person pushed, so its results must not stand for it.
+            push = replace(push, revision=await by_hand.judged(desk, case.brief, push.revision))
         self._pull = replace(self._pull, pushing=push)
         return verdicts.LandingStored(), []
 
