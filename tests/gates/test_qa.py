@@ -302,7 +302,15 @@ async def test_report_that_a_pattern_finds_twice_is_read_once(court):
     assert (await court.check_base()).summary.endswith(": 1 passed")
 
 
-@pytest.mark.parametrize(("check", "passes"), [("test -e built", True), ("test -e left", False)])
+@pytest.mark.parametrize(
+    ("check", "passes"),
+    [
+        ("test -e built", True),
+        ("test -e left", False),
+        ("test ! -e built", False),
+        ("test ! -e left", True),
+    ],
+)
 async def test_check_in_a_batch_has_what_the_tests_build_and_nothing_of_another_check(
     court, check, passes
 ):

@@ -115,6 +115,12 @@ async def test_weak_hash_is_only_a_note_in_a_file_that_used_it_already(court):
     assert "S324" in other.findings
 
 
+async def test_token_is_found_in_a_file_that_powershell_wrote(court):
+    wide = f"$token = '{made_up_key()}'\r\n".encode("utf-16-le").decode()
+
+    assert "adds a secret" in (await court.judge({"deploy.ps1": wide})).findings
+
+
 async def test_secret_that_a_failing_test_prints_is_hidden(court):
     court.begin(test="cat .env 2>/dev/null && exit 1 || true")
 

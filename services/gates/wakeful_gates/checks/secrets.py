@@ -61,11 +61,13 @@ def find_secrets(change: Change) -> list[Secret]:
     """Slow enough to belong in a thread."""
     found: dict[tuple[str, int], Secret] = {}
     for file in change.files:
-        for number, line in file.added:
+        for number, added in file.added:
+            # Windows tools and compiled programs put a NUL beside each letter of a token.
+            line = added.replace("\0", "")
             for start in range(0, max(len(line) - _OVERLAP, 1), _PIECE - _OVERLAP):
                 if not _WORTH_A_LOOK.search(piece := line[start : start + _PIECE]):
                     continue
-                for kind, value in _scan(file, number, piece):
+                for kind, value in _scan(file, number, piece, binary=line != added):
                     # One that only moved is on the target already.
                     if not any(value in (other.old or "") for other in change.files):
                         found.setdefault(
@@ -114,7 +116,7 @@ def _detectors() -> _Detectors:
     return _Detectors(patterns, KeywordDetector(), entropy, is_sequential_string)
 
 
-def _scan(file: File, number: int, line: str) -> Iterator[tuple[str, str]]:
+def _scan(file: File, number: int, line: str, *, binary: bool) -> Iterator[tuple[str, str]]:
     detectors = _detectors()
     illustrative = roles.is_test(file.path) or roles.is_prose(file.path)
     for kind, pattern in detectors.patterns:
@@ -134,7 +136,7 @@ def _scan(file: File, number: int, line: str) -> Iterator[tuple[str, str]]:
     settings = bool(_UNQUOTED.search(file.path))
     if roles.is_test(file.path) or (illustrative and not settings):
         return
-    if roles.is_lock(file.path) or "\0" in line:
+    if roles.is_lock(file.path) or binary:
         return
     if settings:
         line = re.sub(r"""([=:] *)([^\s'"#]+)\s*(#.*)?$""", r'\1"\2"', line, count=1)

@@ -8,10 +8,12 @@ from msgspec.structs import replace
 
 from wakeful.evidence import Finding, GateResult
 from wakeful.model import Brief, Sha, Work
+from wakeful.sandbox import Box
 from wakeful_gates.checks import runs, secops
 from wakeful_gates.checks.bench import Bench, GateFault
 from wakeful_gates.checks.change import read_change
 from wakeful_gates.checks.qa import qa
+from wakeful_gates.checks.reporting import Plan
 from wakeful_gates.checks.reports import having
 from wakeful_gates.checks.reviewer import review
 from wakeful_gates.checks.secrets import Secret, find_secrets, hide
@@ -42,17 +44,29 @@ async def retest(bench: Bench, brief: Brief | None, base: Sha, commit: Sha) -> G
 async def retest_together(
     bench: Bench, briefs: Sequence[Brief], base: Sha, commit: Sha
 ) -> GateResult:
-    """The tests once, and every task's check. No check sees what another has left behind."""
+    """The tests once, and every task's check.
+
+    In its review a check ran after the tests, and after no other check. So each later one runs both
+    in the tested checkout and in a fresh one, and unless both pass, after tests of its own.
+    """
     first, *others = {brief.check: brief for brief in briefs if brief.check}.values() or briefs[:1]
-    result = await retest(bench, first, base, commit)
+    doubtful: list[Brief] = []
+
+    async def try_others(box: Box) -> None:
+        for brief in others:
+            if (await runs.run_command(bench, box, Plan(brief.check or ""))).status != 0:
+                doubtful.append(brief)
+
+    change = await read_change(bench.mirror, base, commit)
+    result = await qa(bench, first, change, integrity=False, afterwards=try_others)
     without_tests = replace(bench, toolchain=replace(bench.toolchain, test=None))
     for brief in others:
-        if result.passed:
-            result = await retest(without_tests, brief, base, commit)
-            if not result.passed and bench.toolchain.test:
-                # In its review it ran after the tests, and it may need what they build.
-                result = await retest(bench, brief, base, commit)
-    return result
+        if result.passed and (
+            brief in doubtful
+            or not (await qa(without_tests, brief, change, integrity=False)).passed
+        ):
+            result = await qa(bench, brief, change, integrity=False)
+    return _presentable(result, [])
 
 
 async def keeps_gains(bench: Bench, works: Sequence[Work], base: Sha, commit: Sha) -> bool:

@@ -1,6 +1,7 @@
 """The steps of QA, in order. The first that rejects the change ends it."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 
 from wakeful.evidence import Finding, GateResult
 from wakeful.model import Brief
@@ -17,13 +18,23 @@ from wakeful_gates.checks.qa.trial import Rejected, Trial, reject_for
 from wakeful_gates.checks.reporting import Plan, plan_for
 from wakeful_gates.checks.reports import having
 
+Visit = Callable[[Box], Awaitable[None]]
 
-async def qa(bench: Bench, brief: Brief | None, change: Change, *, integrity: bool) -> GateResult:
+
+async def qa(
+    bench: Bench,
+    brief: Brief | None,
+    change: Change,
+    *,
+    integrity: bool,
+    afterwards: Visit | None = None,
+) -> GateResult:
+    """`afterwards` gets the checkout in which the tests and the check have passed."""
     may_remove = brief is not None and "test-removal" in brief.allow
     trial = Trial(bench=bench, change=change, integrity=integrity, may_remove=may_remove)
     findings: tuple[Finding, ...] = ()
     try:
-        summary = await _hold(trial, brief.check if brief else None)
+        summary = await _hold(trial, brief.check if brief else None, afterwards)
     except Rejected as rejection:
         summary, findings = rejection.summary, rejection.findings
     return GateResult(
@@ -36,7 +47,7 @@ async def qa(bench: Bench, brief: Brief | None, change: Change, *, integrity: bo
     )
 
 
-async def _hold(trial: Trial, check: str | None) -> str:
+async def _hold(trial: Trial, check: str | None, afterwards: Visit | None) -> str:
     bench, change, test = trial.bench, trial.change, trial.bench.toolchain.test
     scripts = await roles.scripts_of(bench.mirror, change.base, test)
     check_scripts = await roles.scripts_of(bench.mirror, change.base, check)
@@ -62,6 +73,8 @@ async def _hold(trial: Trial, check: str | None) -> str:
         said.append(f"the check `{check}` passed")
     if test:
         await runs.remember(bench, plan, change.commit, run)
+    if afterwards:
+        await afterwards(box)
     return "; ".join(said)
 
 
