@@ -19,6 +19,9 @@ class Allowance(Struct, frozen=True):
     has_spent: bool = False
     """The attempt has cost something already."""
 
+    def is_passed(self, spent_micros: int | None) -> bool:
+        return self.micros is not None and (spent_micros or 0) > self.micros
+
     def ran_out(self, key: str, spender: str, spent_micros: int | None) -> Shortfall:
         """`spender`, the coder or the reviewer, has spent that much of it and cannot go on."""
         if not self.partial:

@@ -1,13 +1,11 @@
 """Reserves an attempt's money at its claim, so that parallel agents cannot pass the day's."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from asyncpg import Record
 
 from wakeful.allowance import Allowance
-from wakeful.coders import choose
-from wakeful.errors import WakefulError
+from wakeful.coders.subscriptions import all_prepaid
 from wakeful.model import Agent, HeldBack, Task
 from wakeful.settings import Settings
 from wakeful.store.funnel import Transaction
@@ -99,8 +97,4 @@ class Purse:
 
 
 def _limit(settings: Settings, name: str, micros: int | None) -> int | None:
-    """The default budgets leave a prepaid subscription alone."""
-    with suppress(WakefulError):
-        if name not in settings.given and choose(settings).prepaid:
-            return None
-    return micros
+    return None if name not in settings.given and all_prepaid(settings) else micros

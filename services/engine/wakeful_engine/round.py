@@ -7,7 +7,7 @@ import structlog
 
 from wakeful import endings
 from wakeful.allowance import Allowance
-from wakeful.coders import Coder, choose, new_job
+from wakeful.coders import Coder, choose, new_job, subscriptions
 from wakeful.endings import RoundEnding
 from wakeful.errors import WakefulError
 from wakeful.git.checkout import remove
@@ -83,8 +83,7 @@ class Round:
         """Store output and cost as they come, until the task is cancelled or the money is gone."""
         while True:
             await asyncio.sleep(WATCH_SECONDS)
-            spent, allowed = self._journal.cost_micros, self._allowance.micros
-            if spent is not None and allowed is not None and spent > allowed:
+            if self._allowance.is_passed(self._journal.cost_micros):
                 return self._ran_out()
             if outcome := await self._outcome():
                 return endings.Stopped(outcome.reason)
@@ -145,6 +144,8 @@ class Round:
             log=self._journal.write,
             spent=self._journal.spent,
         )
+        if self._task.budget_micros is None:
+            job = subscriptions.spare(coder, job)
         seconds = self._settings.round_timeout
         try:
             async with asyncio.timeout(seconds) as limit:

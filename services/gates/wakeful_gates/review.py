@@ -1,6 +1,7 @@
 """Puts one submitted commit through the checks, under its lease."""
 
 import asyncio
+from contextlib import suppress
 
 import structlog
 
@@ -12,6 +13,7 @@ from wakeful.service.tenure import Tenure
 from wakeful.store import attempts, leases, tasks
 from wakeful.store.funnel import Transaction
 from wakeful.store.journal import Journal
+from wakeful.store.leases import LeaseLostError
 from wakeful_gates import cases
 from wakeful_gates.benches import on_bench
 from wakeful_gates.cases import Case
@@ -41,21 +43,38 @@ async def review(tenure: Tenure) -> None:
         attempt=case.submission.attempt,
     )
     journal = case.new_journal()
-    judging = asyncio.create_task(_judge(tenure, case, journal, allowance))
     try:
-        while not (await asyncio.wait([judging], timeout=WATCH_SECONDS))[0]:
-            if not await _still_wanted(tenure, case, journal):
-                break
-    finally:
-        judging.cancel()
-        await asyncio.wait([judging])
+        judgement = await _supervise(tenure, case, journal, allowance)
+    except asyncio.CancelledError:
+        # The review will run again, and must find what this one has spent.
+        journal.close()
+        with suppress(TimeoutError, LeaseLostError):
+            await asyncio.wait_for(_still_wanted(tenure, case, journal), 1)
+        raise
     journal.close()
 
     async def conclude(tx: Transaction) -> None:
-        if not judging.cancelled() and await cases.give(tx, case, *judging.result()):
+        if judgement and await cases.give(tx, case, *judgement):
             await leases.release(tx.db, lease.token)
 
     await tenure.write(conclude, step="verdict", journals=[journal])
+
+
+async def _supervise(
+    tenure: Tenure, case: Case, journal: Journal, allowance: Allowance
+) -> Judgement | None:
+    """The checks' judgement, unless the money runs out first. None if the task is cancelled."""
+    judging = asyncio.create_task(_judge(tenure, case, journal, allowance))
+    try:
+        while not (await asyncio.wait([judging], timeout=WATCH_SECONDS))[0]:
+            if allowance.is_passed(journal.cost_micros):
+                return _ran_out(case, journal, allowance)
+            if not await _still_wanted(tenure, case, journal):
+                return None
+        return judging.result()
+    finally:
+        judging.cancel()
+        await asyncio.wait([judging])
 
 
 async def _judge(tenure: Tenure, case: Case, journal: Journal, allowance: Allowance) -> Judgement:
@@ -70,14 +89,18 @@ async def _judge(tenure: Tenure, case: Case, journal: Journal, allowance: Allowa
             tenure, project, check, journal=journal, budget_micros=allowance.micros
         )
     except ReviewBudgetError:
-        short = allowance.ran_out(case.task.key, "the reviewer", journal.cost_micros)
-        verdict = verdicts.Requeued if short.requeues else verdicts.Unaffordable
-        return verdict(short.reason), []
+        return _ran_out(case, journal, allowance)
     except GateFault as error:
         return cases.fault(error), []
     if results and all(result.passed for result in results):
         return verdicts.Passed(), results
     return verdicts.Rejected(cases.findings(results)), results
+
+
+def _ran_out(case: Case, journal: Journal, allowance: Allowance) -> Judgement:
+    short = allowance.ran_out(case.task.key, "the reviewer", journal.cost_micros)
+    verdict = verdicts.Requeued if short.requeues else verdicts.Unaffordable
+    return verdict(short.reason), []
 
 
 async def _still_wanted(tenure: Tenure, case: Case, journal: Journal) -> bool:

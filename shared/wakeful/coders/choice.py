@@ -1,5 +1,7 @@
 """Which coder a project's settings mean."""
 
+from msgspec.structs import replace
+
 from wakeful.coders.acp import AcpCoder
 from wakeful.coders.builtin import BuiltinCoder
 from wakeful.coders.command import CommandCoder
@@ -9,6 +11,7 @@ from wakeful.coders.protocol import Coder
 from wakeful.coders.providers import name_model
 from wakeful.errors import InvalidError
 from wakeful.settings import Settings
+from wakeful.settings.catalogue import CODERS
 
 
 def choose(settings: Settings) -> Coder:
@@ -43,3 +46,14 @@ def choose(settings: Settings) -> Coder:
         "--coder builtin, a local model with --model-url URL, or any program with "
         "--coder-command 'COMMAND'."
     )
+
+
+def as_reviewer(settings: Settings) -> Settings | None:
+    """The settings that choose the reviewer, if it is a coder."""
+    if settings.review == "coder" or settings.review == settings.coder != "builtin":
+        return settings
+    if settings.review in CODERS and settings.review != "builtin":
+        # The project's model is one that its own coder takes, and may mean nothing to another.
+        others = dict.fromkeys(("coder_command", "acp_command", "model", "model_url"))
+        return replace(settings, coder=settings.review, **others)
+    return None

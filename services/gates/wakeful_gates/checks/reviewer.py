@@ -6,16 +6,13 @@ import re
 import uuid
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from wakeful.coders import choose, new_job
+from wakeful.coders import as_reviewer, choose, new_job, subscriptions
 from wakeful.coders.untrusted import open_regular
 from wakeful.endings import Asked, CoderEnding, Finished, Outage, OutOfBudget
 from wakeful.errors import InvalidError
 from wakeful.evidence import GateResult
 from wakeful.model import Brief
 from wakeful.settings import Settings
-from wakeful.settings.catalogue import CODERS
 from wakeful.text import dollars, duration
 from wakeful_gates.checks.bench import Bench, GateFault, ReviewBudgetError
 from wakeful_gates.checks.change import Change
@@ -38,7 +35,7 @@ async def review(
     bench.log(f"Asking the reviewer, {settings.review}.\n")
     try:
         async with asyncio.timeout(settings.round_timeout):
-            if as_coder := _as_coder(settings):
+            if as_coder := as_reviewer(settings):
                 answer = await _ask_coder(bench, as_coder, brief, change, prompt)
             else:
                 answer = await _ask_model(bench, prompt)
@@ -53,23 +50,13 @@ async def review(
 async def reviewer_problem(bench: Bench, commit: str) -> str | None:
     """Why the reviewer could not work, as far as can be told without spending."""
     try:
-        if as_coder := _as_coder(bench.settings):
+        if as_coder := as_reviewer(bench.settings):
             coder = await asyncio.to_thread(choose, as_coder)
             return await coder.problem(await bench.clean_checkout(commit, role="coder"))
         models = await asyncio.to_thread(importlib.import_module, "wakeful.coders.models")
         await asyncio.to_thread(models.make_model, _model(bench.settings), bench.settings.model_url)
     except InvalidError as error:
         return str(error)
-    return None
-
-
-def _as_coder(settings: Settings) -> Settings | None:
-    if settings.review == "coder" or settings.review == settings.coder != "builtin":
-        return settings
-    if settings.review in CODERS and settings.review != "builtin":
-        # The project's model is one that its own coder takes, and may mean nothing to another.
-        others = dict.fromkeys(("coder_command", "acp_command", "model", "model_url"))
-        return replace(settings, coder=settings.review, **others)
     return None
 
 
@@ -112,10 +99,6 @@ async def _ask_coder(
     bench: Bench, settings: Settings, brief: Brief, change: Change, prompt: str
 ) -> str:
     coder = await asyncio.to_thread(choose, settings)
-    left_alone = coder.prepaid and not settings.given & {"task_budget", "task_budget_micros"}
-    budget = None if left_alone else bench.budget_micros
-    if budget == 0:
-        raise _unaffordable(budget)
     # A coder obeys such files, so the change's own versions would be orders to its reviewer.
     steering = [file.path for file in change.files if _STEERS_CODERS.search(file.path)]
     box = await bench.mixed_checkout(change.commit, change.base, steering, role="coder")
@@ -131,12 +114,15 @@ async def _ask_coder(
         box,
         variables={"WAKEFUL_REVIEW_FILE": str(answer)},
         settings=settings,
-        budget_micros=budget,
+        budget_micros=bench.budget_micros,
         log=bench.log,
         spent=bench.spent,
     )
+    job = subscriptions.spare(coder, job)
+    if job.budget_micros == 0:
+        raise _unaffordable(0)
     if not isinstance(ending := await coder.run(job), Finished):
-        raise _fault(ending, budget)
+        raise _fault(ending, job.budget_micros)
     return _written(answer)
 
 
