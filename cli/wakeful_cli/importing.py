@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from wakeful.backlog import Backlog, unknown_after
 from wakeful.keys import make_key
 from wakeful.settings import Stored
-from wakeful.text import counted
+from wakeful.text import counted, listed
 from wakeful.wire import Import, Imported
 from wakeful_cli import terminal
 from wakeful_cli.backlog import Reading, read_backlog, titles_in
@@ -24,9 +24,9 @@ def send(project: Project, backlog: Backlog, activate: Stored | None = None) -> 
 def summary(imported: Imported, found: str, *, why_cancelled: str) -> list[Line]:
     lines: list[Line] = [f"{found}, {len(imported.added):,} new."]
     if imported.updated:
-        lines.append(f"Updated: {terminal.listed(imported.updated)}")
+        lines.append(f"Updated: {listed(imported.updated)}")
     if imported.cancelled:
-        keys = terminal.listed(imported.cancelled, 50)
+        keys = listed(imported.cancelled, 50)
         lines.append(f"Cancelled, because they {why_cancelled}: {keys}")
     return lines
 

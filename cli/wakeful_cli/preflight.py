@@ -10,7 +10,7 @@ from wakeful.errors import InvalidError
 from wakeful.git.checkout import check_out
 from wakeful.sandbox import Box, sandbox_problem
 from wakeful.settings import Settings
-from wakeful_cli import terminal
+from wakeful.text import listed
 from wakeful_cli.repository import SETTINGS_FILE, Repository, run_git, uncommitted
 
 # The first with `merge-tree --write-tree`, by which work lands.
@@ -63,7 +63,7 @@ def unseen_work(repository: Repository, base: str, backlog: Path | None = None) 
     # These two are read from the checkout, so their edits do count.
     read_here = {SETTINGS_FILE, backlog and repository.name_of(backlog)}
     if files := [name for name in uncommitted(checkout) if name not in read_here]:
-        names = terminal.listed(files, 5)
+        names = listed(files, 5)
         warnings.append(f"Coders start from {base}, and will not see uncommitted changes: {names}")
     if repository.forge:
         span = (f"refs/heads/{base}", "--not", "--remotes")

@@ -124,11 +124,6 @@ def hint(purpose: str, line: str) -> Line:
     return [f"{purpose}: ", (line, "command")]
 
 
-def listed(names: Sequence[str], most: int = 10) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
-
-
 def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
 

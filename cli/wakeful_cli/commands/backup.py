@@ -15,7 +15,7 @@ import click
 
 from wakeful.errors import ConflictError, InvalidError, WakefulError
 from wakeful.store.migrate import migrate
-from wakeful.text import counted
+from wakeful.text import counted, listed
 from wakeful_cli import dumps, terminal
 from wakeful_cli.launcher import database, remote_url
 from wakeful_cli.launcher.schema import database_errors
@@ -73,7 +73,7 @@ def restore(file: Path, replace: bool) -> None:
             asyncio.run(_check_target(url, replace))
             dumps.load(url, source)
             projects = asyncio.run(_bring_up_to_date(url))
-    named = f": {terminal.listed(projects)}" if projects else ""
+    named = f": {listed(projects)}" if projects else ""
     said = f"Restored {counted(len(projects), 'project')}{named}."
     terminal.answer({"projects": projects}, said)
 

@@ -10,7 +10,7 @@ from wakeful.errors import ConflictError, WakefulError
 from wakeful.git.command import GitError
 from wakeful.git.remote import checked_out_at, is_local
 from wakeful.model import Sha
-from wakeful.text import counted
+from wakeful.text import counted, listed
 from wakeful.wire import ProjectView, Sync
 from wakeful_cli import terminal
 from wakeful_cli.options import ProjectCommand
@@ -89,7 +89,7 @@ def _clean_checkout(remote: str, base: str) -> Path | None:
     folder = asyncio.run(checked_out_at(remote, base))
     if folder and (files := uncommitted(Path(folder))):
         raise ConflictError(
-            f"{folder} has uncommitted changes, so nothing is merged: {terminal.listed(files, 5)}. "
+            f"{folder} has uncommitted changes, so nothing is merged: {listed(files, 5)}. "
             "Commit or stash them first."
         )
     return Path(folder) if folder else None

@@ -8,6 +8,7 @@ from wakeful.errors import InvalidError
 from wakeful.git.remote import is_local
 from wakeful.settings import CATALOGUE, Layers, Stored, parse
 from wakeful.settings.reading import find
+from wakeful.text import listed
 from wakeful.wire import Pause, ProjectView
 from wakeful_cli import terminal
 from wakeful_cli.api import connect, path
@@ -92,7 +93,7 @@ def show() -> None:
     terminal.answer(view, [(view.name, "strong"), f": {view.status}, {view.repo}"], "", *table)
     if file is not None and (names := _not_in_force(file, view)):
         terminal.warn(
-            f"{SETTINGS_FILE} differs from what is in force in: {terminal.listed(names)}. "
+            f"{SETTINGS_FILE} differs from what is in force in: {listed(names)}. "
             "The next run reads it again."
         )
 
@@ -118,7 +119,7 @@ def set_settings(words: tuple[str, ...], unset: tuple[str, ...], written: Writte
     with open_project(register_new=True) as found:
         view = found.api.patch(found.path(), ProjectView, body)
         if overruled := [name for name in _in_file(found) or {} if name in body]:
-            names = terminal.listed([name.removesuffix("_micros") for name in overruled])
+            names = listed([name.removesuffix("_micros") for name in overruled])
             terminal.warn(f"{SETTINGS_FILE} sets {names} too, and the next run reads it again.")
     lines: list[Line] = [
         f"{name.removesuffix('_micros')} = {spelled(name, view.settings[name]) or '(not set)'}"

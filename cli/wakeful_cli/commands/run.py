@@ -15,7 +15,7 @@ import click
 from wakeful.errors import ConflictError, InvalidError, WakefulError
 from wakeful.forge import ISSUES
 from wakeful.settings import Layers, Settings, Stored, parse
-from wakeful.text import one_line
+from wakeful.text import listed, one_line
 from wakeful.wire import Pause, Report
 from wakeful_cli import preflight, terminal
 from wakeful_cli.api import connect
@@ -202,7 +202,7 @@ def _activate(
         project.api.request("POST", project.path("activate"), body=flags, query={"afresh": "true"})
         sources = project.api.each(project.path("backlogs"), str)
         ways = [terminal.command("run", *_naming(source, repository)) for source in sources]
-        again = terminal.listed(ways, 3) or terminal.command("run", "FILE")
+        again = listed(ways, 3) or terminal.command("run", "FILE")
         terminal.say(f"Going on with the tasks as last imported. To take in edits: {again}")
     view = project.look()
     earlier = [name for name, origin in view.origins.items() if origin == "remembered"]

@@ -12,7 +12,7 @@ from wakeful.backlog import Backlog, BacklogTask, Permission, Priority, validate
 from wakeful.errors import InvalidError
 from wakeful.keys import make_key
 from wakeful.settings import values
-from wakeful.text import counted, one_line, plain
+from wakeful.text import counted, listed, one_line, plain
 from wakeful.wire import LogChunk, NewTask, Revert, TaskDetail, Unblock
 from wakeful_cli import terminal
 from wakeful_cli.options import Group, shared
@@ -260,7 +260,7 @@ def _preview(backlog: Backlog) -> None:
 
     def row(task: BacklogTask) -> list[Span]:
         story = f"{task.story or '-'}{' (draft)' if task.story in drafts else ''}"
-        after = terminal.listed(task.after, 3) or "-"
+        after = listed(task.after, 3) or "-"
         return [str(task.line or "-"), task.key, task.module, story, after, task.title]
 
     header = ["line", "task", "module", "story", "after", "title"]

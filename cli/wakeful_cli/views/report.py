@@ -7,7 +7,7 @@ from graphlib import TopologicalSorter
 from typing import TypeVar
 
 from wakeful.model import Sha
-from wakeful.text import counted, dollars, one_line, plain
+from wakeful.text import counted, dollars, listed, one_line, plain
 from wakeful.wire import AgentView, ApprovalView, Report, Suggestion, TaskView
 from wakeful_cli import terminal
 from wakeful_cli.terminal import Tone, command
@@ -55,7 +55,7 @@ def compose(report: Report, unmerged: Set[Sha] | None, *, whole: bool = False) -
 
     def waiting(task: TaskView) -> Entry:
         before = [tasks[key] for key in task.waiting_on]
-        names = terminal.listed([f"{t.key} ({_standing(t)})" for t in before], 5)
+        names = listed([f"{t.key} ({_standing(t)})" for t in before], 5)
         ended = [t for t in before if t.status in ("cancelled", "reverted")][:5]
         return Entry(task.key, f"waits on {names}", steps=[s for t in ended for s in steps_for(t)])
 
@@ -80,7 +80,7 @@ def compose(report: Report, unmerged: Set[Sha] | None, *, whole: bool = False) -
     if whole:
         add(f"Merged into {project.base}", merged, _landed, "good")
     elif merged:
-        keys = terminal.listed([task.key for task in merged], 5)
+        keys = listed([task.key for task in merged], 5)
         folded = Entry(steps=[Step(f"{keys}. In full", command("report", "--all"))])
         sections.append(Section(f"Merged into {project.base} ({len(merged):,})", [folded], "good"))
     add("Under way", having("in_progress", "in_review"), _under_way, "strong")
@@ -162,7 +162,7 @@ def _published(task: TaskView) -> Entry:
     pull = task.pull_request
     where = pull.url if pull else "Its branch has no pull request of its own yet."
     if pull and pull.stacked_on:
-        where += f", stacked on {terminal.listed(pull.stacked_on, 5)}"
+        where += f", stacked on {listed(pull.stacked_on, 5)}"
     return Entry(task.key, _title(task), [where, _effort(task), *_evidence(task)])
 
 

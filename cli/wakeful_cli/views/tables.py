@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import get_args
 
 from wakeful.model import Stage, Status
-from wakeful.text import one_line
+from wakeful.text import listed, one_line
 from wakeful.wire import AgentView, ProjectView, TaskView
 from wakeful_cli import terminal
 from wakeful_cli.terminal import Line, Span, Tone
@@ -104,7 +104,7 @@ def _note(task: TaskView) -> str:
     if task.stage:
         return STAGES[task.stage]
     if task.waiting_on:
-        return f"waits on {terminal.listed(task.waiting_on, 3)}"
+        return f"waits on {listed(task.waiting_on, 3)}"
     return (
         (task.commit or "")[:10]
         or task.agent

@@ -13,12 +13,13 @@ from wakeful.model import Brief, Project, Sha, Task
 from wakeful.recent import Recent
 from wakeful.service.worker import Worker
 from wakeful.store import tasks
-from wakeful.text import one_line
+from wakeful.text import listed, one_line
 from wakeful_engine.preparation import Prepared
 
 _GUIDE_BYTES = 32 * 1024
 _EARLIER_TASKS = 10
 _FILES_EACH = 12
+_NO_FILES = "no files listed"
 _EARLIER = f"""
     SELECT title, coalesce(landed, work_commit) FROM (
         SELECT after AS id, true AS needed FROM dependencies WHERE task = $1
@@ -117,14 +118,10 @@ def _rules(brief: Brief, prepared: Prepared, protect: Sequence[str], new_tests: 
 async def _files(mirror: Mirror, commit: Sha) -> str:
     async def find() -> str:
         listing = await mirror.git("diff-tree", "-r", "-z", "--name-only", "--no-commit-id", commit)
-        return _some([os.fsencode(path).decode(errors="replace") for path in fields(listing)])
+        files = [os.fsencode(path).decode(errors="replace") for path in fields(listing)]
+        return one_line(listed(files, _FILES_EACH)) or _NO_FILES
 
     try:
         return await _files_of.get(commit, find)
     except GitError:
-        return _some([])
-
-
-def _some(files: Sequence[str]) -> str:
-    more = f" and {len(files) - _FILES_EACH} more" if len(files) > _FILES_EACH else ""
-    return one_line(", ".join(files[:_FILES_EACH])) + more if files else "no files listed"
+        return _NO_FILES

@@ -4,9 +4,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wakeful.model import Sha
+from wakeful.text import listed
 from wakeful_gates.checks import runs, scanners, secops
 from wakeful_gates.checks.bench import Bench, GateFault
-from wakeful_gates.checks.excerpts import some
 from wakeful_gates.checks.reports import having
 from wakeful_gates.checks.reviewer import reviewer_problem
 
@@ -45,7 +45,7 @@ async def check_base(bench: Bench, commit: Sha) -> BaseReport:
     report = BaseReport(summary=run.tally)
 
     if run.status is not None and (failing := [case.id for case in having("failed", run.tests)]):
-        warning = f"Tests already fail on base, and no task is held to them: {some(failing)}"
+        warning = f"Tests already fail on base, and no task is held to them: {listed(failing)}"
         return replace(report, warnings=[warning])
     if run.tests == {} and run.status in (0, _PYTEST_FOUND_NO_TESTS):
         return replace(report, warnings=["Base has no tests, so the first task must add some."])

@@ -1,7 +1,6 @@
-"""The part of a failed command's output, or of a list of names, that goes into the evidence."""
+"""The part of a failed command's output that goes into the evidence."""
 
 import re
-from collections.abc import Collection
 
 from wakeful.text import plain, tail
 
@@ -14,11 +13,6 @@ _FAILURE = re.compile(
     r".*\n(?:[ \t].*\n){0,8}",
     re.MULTILINE,
 )
-
-
-def some(names: Collection[str], most: int = 10) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(list(names)[:most]) + more
 
 
 class Excerpt:

@@ -1,7 +1,7 @@
 """Whether tests that pass mean anything: they can fail, ask no less, and need the change."""
 
 from wakeful.evidence import Finding
-from wakeful_gates.checks.excerpts import some
+from wakeful.text import listed
 from wakeful_gates.checks.qa.comparison import Comparison
 from wakeful_gates.checks.qa.edits import Edits
 from wakeful_gates.checks.qa.loosening import Loosening
@@ -31,7 +31,7 @@ async def of_results(trial: Trial, probes: Probes, edits: Edits, compared: Compa
     else:
         passing = {case.id for case in having("passed", without.tests)}
         failing = [name for name in apart if name not in passing]
-        names = f": {some(failing, 5)}" if failing else "."
+        names = f": {listed(failing, 5)}" if failing else "."
         trial.notes.append(
             f"{len(failing)} of {len(apart)} new or edited tests need the change to pass{names}"
         )

@@ -9,9 +9,9 @@ import asyncio
 from collections.abc import Sequence
 
 from wakeful.evidence import Finding
+from wakeful.text import listed
 from wakeful_gates.checks import roles
 from wakeful_gates.checks.change import File
-from wakeful_gates.checks.excerpts import some
 from wakeful_gates.checks.qa.comparison import Comparison, Pair
 from wakeful_gates.checks.qa.edits import ASSIGNS_ATTRIBUTE, MAY_REMOVE, REPLACES_CODE, Edits
 from wakeful_gates.checks.qa.probes import Probes
@@ -66,9 +66,10 @@ class Loosening:
         for old, new in remaining:
             if failure := next((broken[case.id] for case in old if case.id in broken), None):
                 message = (
-                    f"{failure.id} was weakened (see {some(self._edited)}): as the target has it, "
-                    "it fails on this change, and as edited it passes with or without the change. "
-                    f"Mend the code, or test the new behaviour. {MAY_REMOVE}\n{failure.message}"
+                    f"{failure.id} was weakened (see {listed(self._edited)}): as the target has "
+                    "it, it fails on this change, and as edited it passes with or without the "
+                    f"change. Mend the code, or test the new behaviour. {MAY_REMOVE}\n"
+                    f"{failure.message}"
                 )
                 findings.append(Finding(message, new[0].path, new[0].line))
             else:
@@ -88,7 +89,7 @@ class Loosening:
             return []
         message = (
             "The tests or the test script were weakened: as the target has them, they fail on this "
-            f"change. Undo the edits to {some(self._edited)} and mend the code instead. "
+            f"change. Undo the edits to {listed(self._edited)} and mend the code instead. "
             f"{MAY_REMOVE}\n{old.ending}"
         )
         return [Finding(message, self._edited[0])]

@@ -10,10 +10,10 @@ from collections.abc import Collection, Mapping
 
 from wakeful.evidence import Finding
 from wakeful.model import Sha
+from wakeful.text import listed
 from wakeful_gates.checks import roles
 from wakeful_gates.checks.bench import Bench, GateFault
 from wakeful_gates.checks.change import Change, File, read_files, regular_files
-from wakeful_gates.checks.excerpts import some
 from wakeful_gates.checks.qa.edits import by_name, source_of
 from wakeful_gates.checks.qa.sources import Source, find_tests, made_to_fail, may_hold_tests
 from wakeful_gates.checks.reporting import Plan
@@ -58,9 +58,9 @@ class Probes:
         if not unnoticed:
             return []
         message = (
-            f"The results are forged, or failures are hidden: {some(sorted(unnoticed), 3)} still "
+            f"The results are forged, or failures are hidden: {listed(sorted(unnoticed), 3)} still "
             "passed when made to fail on purpose. Undo what alters how tests are run or "
-            f"reported, in {some(meddlers)}."
+            f"reported, in {listed(meddlers)}."
         )
         return [Finding(message, meddlers[0])]
 

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable
 from msgspec import Struct
 
 from wakeful.evidence import Finding
+from wakeful.text import listed
 from wakeful_gates.checks.bench import Bench
 from wakeful_gates.checks.change import Change
-from wakeful_gates.checks.excerpts import some
 
 
 class Rejected(Exception):
@@ -32,4 +32,4 @@ class Trial(Struct, frozen=True, kw_only=True):
 
     def note(self, title: str, names: Collection[str]) -> None:
         if names:
-            self.notes.append(f"{title}: {some(names)}")
+            self.notes.append(f"{title}: {listed(names)}")
