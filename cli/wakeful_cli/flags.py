@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from wakeful.settings import CATALOGUE, Setting, Settings, values
+from wakeful.settings import CATALOGUE, Setting, Settings, spelled, values
 from wakeful_cli.options import ProjectCommand
-from wakeful_cli.views.settings import flag, spelled
+from wakeful_cli.views.settings import flag
 
 Written = dict[str, object]
 """Settings by name, as a person typed them."""

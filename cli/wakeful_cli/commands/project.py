@@ -18,7 +18,7 @@ from wakeful_cli.project import Project, chosen_repository, enter, open_project
 from wakeful_cli.repository import SETTINGS_FILE, Repository, locate
 from wakeful_cli.terminal import Line, Span
 from wakeful_cli.views import tables
-from wakeful_cli.views.settings import spelled
+from wakeful_cli.views.settings import shown
 
 _ORIGINS = {
     "activation": "a flag",
@@ -85,7 +85,7 @@ def show() -> None:
         if name in detected and view.settings[stored_as] is None:
             return [name, ("detected", "faint"), detected[name] or "nothing found"]
         origin = _ORIGINS.get(view.origins.get(stored_as, ""), "default")
-        return [name, (origin, "faint"), spelled(stored_as, view.settings[stored_as]) or "-"]
+        return [name, (origin, "faint"), shown(stored_as, view.settings[stored_as]) or "-"]
 
     table = terminal.table(
         ["setting", "from", "value"], [row(s.name, s.stored_as) for s in CATALOGUE]
@@ -122,7 +122,7 @@ def set_settings(words: tuple[str, ...], unset: tuple[str, ...], written: Writte
             names = listed([name.removesuffix("_micros") for name in overruled])
             terminal.warn(f"{SETTINGS_FILE} sets {names} too, and the next run reads it again.")
     lines: list[Line] = [
-        f"{name.removesuffix('_micros')} = {spelled(name, view.settings[name]) or '(not set)'}"
+        f"{name.removesuffix('_micros')} = {shown(name, view.settings[name]) or '(not set)'}"
         for name in body
     ]
     terminal.answer(view, *lines)

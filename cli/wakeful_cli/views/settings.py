@@ -2,33 +2,27 @@
 
 import shlex
 from collections.abc import Mapping
-from decimal import Decimal
 
-from wakeful.settings.values import UNLIMITED
-from wakeful.text import duration, without_login
+from wakeful.settings import spelled
+from wakeful.text import without_login
 
 
 def flag(name: str) -> str:
     return f"--{name.removesuffix('_micros').replace('_', '-')}"
 
 
-def spelled(name: str, value: object) -> str:
+def shown(name: str, value: object) -> str:
+    """With no tokens, which three settings can carry."""
     if isinstance(value, list | tuple):
-        return ", ".join(spelled(name, item) for item in value)
-    if isinstance(value, bool):
-        return str(value).lower()
-    if value is None or value == UNLIMITED:
-        return value or ""
-    # These three carry tokens.
+        return ", ".join(shown(name, item) for item in value)
+    text = spelled(name, value)
     if name == "model_url":
-        return without_login(str(value))
-    if name == "notify":
-        return f"{str(value).partition('://')[0]}://…"
-    if name == "env" and "=" in str(value):
-        return f"{str(value).partition('=')[0]}=…"
-    if name.endswith("_micros"):
-        return f"{Decimal(str(value)).scaleb(-6).normalize():f}"
-    return duration(float(str(value))) if name.endswith("_timeout") else str(value)
+        return without_login(text)
+    if name == "notify" and text:
+        return f"{text.partition('://')[0]}://…"
+    if name == "env" and "=" in text:
+        return f"{text.partition('=')[0]}=…"
+    return text
 
 
 def as_flags(settings: Mapping[str, object]) -> list[str]:
@@ -38,5 +32,5 @@ def as_flags(settings: Mapping[str, object]) -> list[str]:
             words.append(flag(name if value else f"no_{name}"))
         else:
             items = value if isinstance(value, list) else [value]
-            words += [f"{flag(name)} {shlex.quote(spelled(name, item))}" for item in items]
+            words += [f"{flag(name)} {shlex.quote(shown(name, item))}" for item in items]
     return words

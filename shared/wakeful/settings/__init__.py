@@ -3,5 +3,16 @@
 from wakeful.settings.catalogue import CATALOGUE, CODERS, Setting, Settings, Stored
 from wakeful.settings.layers import Layers
 from wakeful.settings.reading import parse, read_file
+from wakeful.settings.spelling import spelled
 
-__all__ = ["CATALOGUE", "CODERS", "Layers", "Setting", "Settings", "Stored", "parse", "read_file"]
+__all__ = [
+    "CATALOGUE",
+    "CODERS",
+    "Layers",
+    "Setting",
+    "Settings",
+    "Stored",
+    "parse",
+    "read_file",
+    "spelled",
+]

@@ -1,14 +1,9 @@
 """The catalogue of settings, as the fields of a form."""
 
-from decimal import Decimal
-from typing import get_origin, get_type_hints
-
 from msgspec import Struct
 
 from wakeful.model import Project
-from wakeful.settings import CATALOGUE, Layers, Settings
-from wakeful.settings.values import UNLIMITED
-from wakeful.text import duration
+from wakeful.settings import CATALOGUE, Layers, spelled
 from wakeful_api.access.concealing import concealed
 
 _GROUPS = {
@@ -37,7 +32,7 @@ class Field(Struct, frozen=True, kw_only=True):
 def settings_form(project: Project) -> dict[str, list[Field]]:
     group_of = {name: group for group, names in _GROUPS.items() for name in names.split()}
     order = {name: place for place, name in enumerate(group_of)}
-    kinds, defaults = get_type_hints(Settings), Layers().in_force()
+    defaults = Layers().in_force()
     form: dict[str, list[Field]] = {}
     for setting in sorted(CATALOGUE, key=lambda s: order.get(s.name, len(order))):
         stored = setting.stored_as
@@ -46,24 +41,12 @@ def settings_form(project: Project) -> dict[str, list[Field]]:
         field = Field(
             name=setting.name,
             meaning=setting.meaning,
-            value=_spelled(stored, shown),
-            default=_spelled(stored, defaults[stored]),
+            value=spelled(stored, shown, "\n"),
+            default=spelled(stored, defaults[stored], "\n"),
             choices=setting.choices,
-            is_list=get_origin(kinds[stored]) is tuple,
+            is_list=setting.is_list,
             is_secret=shown != value,
             from_file=stored in project.layers.file,
         )
         form.setdefault(group_of.get(setting.name, "Other"), []).append(field)
     return form
-
-
-def _spelled(name: str, value: object) -> str:
-    if isinstance(value, list | tuple):
-        return "\n".join(value)
-    if value is None or value == UNLIMITED:
-        return value or ""
-    if name.endswith("_micros"):
-        return f"{Decimal(str(value)).scaleb(-6).normalize():f}"
-    if name.endswith("_timeout"):
-        return duration(float(str(value)))
-    return str(value).lower() if isinstance(value, bool) else str(value)
