@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from wakeful_cli import terminal
-from wakeful_cli.options import shared
+from wakeful_cli.invocation import shared
 from wakeful_cli.terminal import Line
 
 if TYPE_CHECKING:

@@ -1,25 +1,13 @@
 """The options that commands share. They may stand before a command's name or after it."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import click
 
 from wakeful.errors import did_you_mean
+from wakeful_cli import terminal
 from wakeful_cli.examples import EXAMPLES, examples
-
-
-@dataclass
-class Shared:
-    repo: str | None = None
-    project: str | None = None
-    json: bool = False
-    variables: str = ""
-    """Assignments that a suggested command needs before it, each with its trailing space."""
-
-
-def shared() -> Shared:
-    return click.get_current_context().find_root().ensure_object(Shared)
+from wakeful_cli.invocation import shared
 
 
 def filled(name: str) -> str:
@@ -78,6 +66,12 @@ class MachineCommand(Command):
     def __init__(self, *arguments: Any, **attributes: Any) -> None:
         super().__init__(*arguments, **attributes)
         self.params.append(_json())
+
+    def invoke(self, ctx: click.Context) -> Any:
+        # A script may put them before every command, so they are not refused.
+        if shared().project or shared().repo:
+            terminal.warn(f"`{ctx.command_path}` is not limited to the project that you named.")
+        return super().invoke(ctx)
 
 
 class ProjectCommand(Command):

@@ -21,8 +21,8 @@ from wakeful.wire import (
 from wakeful_cli import terminal
 from wakeful_cli.api import Api, Query, connect, path
 from wakeful_cli.forge import on_forge, refuse_to_strand_work
+from wakeful_cli.invocation import shared
 from wakeful_cli.launcher import Need
-from wakeful_cli.options import shared
 from wakeful_cli.repository import Repository, locate
 
 POLL_SECONDS = 0.1

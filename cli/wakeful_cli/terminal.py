@@ -14,7 +14,7 @@ from typing import Literal
 import click
 
 from wakeful.text import dollars, one_line, plain
-from wakeful_cli.options import shared
+from wakeful_cli.invocation import shared
 
 Tone = Literal["plain", "strong", "faint", "good", "bad", "warning", "command"]
 Span = str | tuple[str, Tone]

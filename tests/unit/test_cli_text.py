@@ -132,6 +132,12 @@ def test_an_empty_name_is_refused_and_never_means_the_current_project(line, tmp_
     assert (result.exit_code, "is empty" in result.output) == (2, True)
 
 
+def test_a_command_for_the_whole_home_says_that_it_ignores_a_project(tmp_path, monkeypatch):
+    monkeypatch.setenv("WAKEFUL_HOME", str(tmp_path))
+    result = CliRunner().invoke(wakeful, ["--project", "shop", "down"])
+    assert (result.exit_code, "not limited to the project" in result.stderr) == (0, True)
+
+
 def test_commands_that_only_ask_the_api_import_nothing_of_the_services():
     program = "import sys, wakeful_cli.commands.task, wakeful_cli.commands.project; "
     program += "print(*sys.modules)"

@@ -8,7 +8,8 @@ import click
 from wakeful.errors import ConflictError, NotFoundError, WakefulError
 from wakeful.wire import ApprovalView, Deny, TaskDetail
 from wakeful_cli import terminal
-from wakeful_cli.options import Group, shared
+from wakeful_cli.invocation import shared
+from wakeful_cli.options import Group
 from wakeful_cli.project import POLL_SECONDS, Project, open_project
 from wakeful_cli.terminal import command
 

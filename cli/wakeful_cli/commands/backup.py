@@ -17,9 +17,10 @@ from wakeful.errors import ConflictError, InvalidError, WakefulError
 from wakeful.store.migrate import migrate
 from wakeful.text import counted, listed
 from wakeful_cli import dumps, terminal
+from wakeful_cli.invocation import shared
 from wakeful_cli.launcher import database, remote_url
 from wakeful_cli.launcher.schema import database_errors
-from wakeful_cli.options import MachineCommand, shared
+from wakeful_cli.options import MachineCommand
 
 STANDARD = Path("-")
 

@@ -12,7 +12,8 @@ from wakeful.errors import InvalidError
 from wakeful.tokens import SignInCode
 from wakeful_cli import terminal
 from wakeful_cli.api import Api, connect, path
-from wakeful_cli.options import ProjectCommand, shared
+from wakeful_cli.invocation import shared
+from wakeful_cli.options import ProjectCommand
 from wakeful_cli.project import chosen_repository, find
 
 # In a process of its own, the browser outlives Ctrl-C and prints nothing here. Without TERM,

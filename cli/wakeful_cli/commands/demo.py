@@ -16,7 +16,8 @@ from wakeful.wire import ProjectView, Report
 from wakeful_cli import terminal
 from wakeful_cli.api import Api, connect, path
 from wakeful_cli.commands.run import work_through
-from wakeful_cli.options import MachineCommand, shared
+from wakeful_cli.invocation import shared
+from wakeful_cli.options import MachineCommand
 from wakeful_cli.sample import make_sample
 from wakeful_cli.terminal import Line, bare_command, command, hint
 

@@ -18,8 +18,8 @@ from wakeful_cli import preflight, terminal
 from wakeful_cli.api import Api, connect, path
 from wakeful_cli.flags import SettingsCommand, Written
 from wakeful_cli.forge import on_forge, refuse_to_strand_work
+from wakeful_cli.invocation import shared
 from wakeful_cli.launcher import programs, remote_url
-from wakeful_cli.options import shared
 from wakeful_cli.project import Project, chosen_repository, enter
 from wakeful_cli.repository import Repository
 from wakeful_cli.terminal import Tone

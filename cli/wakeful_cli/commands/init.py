@@ -12,7 +12,7 @@ from wakeful.text import one_line
 from wakeful.toolchain import Toolchain
 from wakeful_cli import detection, terminal
 from wakeful_cli.flags import SettingsCommand, Written
-from wakeful_cli.options import shared
+from wakeful_cli.invocation import shared
 from wakeful_cli.repository import SETTINGS_FILE, locate
 from wakeful_cli.terminal import Line, command
 

@@ -13,7 +13,8 @@ from wakeful.wire import Pause, ProjectView
 from wakeful_cli import terminal
 from wakeful_cli.api import connect, path
 from wakeful_cli.flags import SettingsCommand, Written, complete_setting
-from wakeful_cli.options import Group, MachineCommand, complete_folder, filled, shared
+from wakeful_cli.invocation import shared
+from wakeful_cli.options import Group, MachineCommand, complete_folder, filled
 from wakeful_cli.project import Project, chosen_repository, enter, open_project
 from wakeful_cli.repository import SETTINGS_FILE, Repository, locate
 from wakeful_cli.terminal import Line, Span

@@ -6,7 +6,8 @@ import click
 
 from wakeful.wire import EventView
 from wakeful_cli import terminal
-from wakeful_cli.options import ProjectCommand, shared
+from wakeful_cli.invocation import shared
+from wakeful_cli.options import ProjectCommand
 from wakeful_cli.project import open_project
 from wakeful_cli.repository import unmerged
 from wakeful_cli.terminal import Line, command

@@ -15,7 +15,8 @@ from wakeful.settings import values
 from wakeful.text import counted, listed, one_line, plain
 from wakeful.wire import LogChunk, NewTask, Revert, TaskDetail, Unblock
 from wakeful_cli import terminal
-from wakeful_cli.options import Group, shared
+from wakeful_cli.invocation import shared
+from wakeful_cli.options import Group
 from wakeful_cli.project import Project, chosen_repository, open_project, open_task
 from wakeful_cli.repository import Repository
 from wakeful_cli.terminal import Line, Span, Tone, command
