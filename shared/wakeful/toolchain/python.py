@@ -73,6 +73,7 @@ async def _declared(source: Source, manifests: Manifests, runner: list[str]) -> 
     needs = requirements.for_tests(source, manifests)
     version = await _pretended_version(source)
     then = [_install(runner)] if runner else []
+    runner = [package for package in runner if package not in needs.packages]
     if "uv.lock" in source and pyproject:
         options = ["--all-packages"] if pyproject["tool"]["uv"]["workspace"] else []
         options += _each("--extra", needs.extras) + _each("--group", needs.groups)
