@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from wakeful.git.command import fields, line
 from wakeful.git.mirror import Mirror
@@ -31,12 +30,14 @@ async def account(
 ) -> Account:
     """Each commit of base is asked, not just its tip: a person may have removed the work again."""
     news = await history.log(mirror, f"-n{_MOST_BASE_COMMITS}", *bases, f"^{since}")
-    news = _without_namesakes(news, own)
-    named = {trailer for commit in news for trailer in commit.trailers}
+    doubtful = await _namesakes(mirror, news, own)
+    named = {trailer for c in news if c.sha not in doubtful for trailer in c.trailers}
     result = Account([c for c in own if not (c.trailers and named.issuperset(c.trailers))])
     # A commit that names its tasks can hold no others, but it can hold a person's work.
     by_hand = any(commit.task is None for commit in result.undelivered)
-    candidates = [c for c in reversed(news) if c.parents and (by_hand or not c.trailers)]
+    candidates = [
+        c for c in reversed(news) if c.parents and (by_hand or not c.trailers or c.sha in doubtful)
+    ]
     if not result.undelivered or not candidates:
         return result
     edits = await _edits(mirror, [*result.undelivered, *candidates])
@@ -70,18 +71,22 @@ async def rewritten_away(mirror: Mirror, base: Sha, earlier: Sequence[Sha]) -> s
     return keys
 
 
-def _without_namesakes(news: Sequence[Commit], own: Sequence[Commit]) -> list[Commit]:
-    """Keys such as T001 recur in other backlogs, so a trailer counts only beside its title.
+async def _namesakes(mirror: Mirror, news: Sequence[Commit], own: Sequence[Commit]) -> set[Sha]:
+    """The commits that name our tasks and may mean others: keys such as T001 recur in backlogs.
 
-    A commit that lacks one loses its trailers, and is judged by its content.
+    They lack a title of those tasks, or touch none of their files, and only their content counts.
     """
-    titles = {commit.task: commit.subject for commit in own if commit.task}
-    return [
-        commit
-        if all(titles.get(key, "") in commit.message for key in commit.keys)
-        else replace(commit, message=commit.subject)
-        for commit in news
-    ]
+    ours = {key: commit for commit in own for key in commit.keys}
+    naming = [commit for commit in news if commit.parents and ours.keys() & commit.keys]
+    edits = await _edits(mirror, [*own, *naming]) if naming else {}
+    doubtful = set()
+    for commit in naming:
+        named = [ours[key] for key in commit.keys if key in ours]
+        paths = {path for c in named for path in edits[c.sha]}
+        titled = all(c.subject in commit.message for c in named if c.task)
+        if not titled or (paths and paths.isdisjoint(edits[commit.sha])):
+            doubtful.add(commit.sha)
+    return doubtful
 
 
 async def _take_off(
@@ -100,7 +105,7 @@ async def _take_off(
             break
         if await mirror.holds(candidate.sha, since=commit.parents[0], change=commit.sha):
             whole.append(commit)
-        elif commit.task and not candidate.trailers:
+        elif commit.task and (commit.task in candidate.keys or not candidate.trailers):
             partly[commit.sha] = sum(theirs.get(p) == blob != empty for p, blob in ours.items())
 
     found = [c for c in own if c in whole or partly.get(c.sha)]
