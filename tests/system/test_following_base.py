@@ -317,21 +317,24 @@ def test_choosing_another_base_leaves_merged_tasks_done(project):
 
 
 def test_another_backlogs_task_with_the_same_key_delivers_nothing(project):
-    project.add("T001")
+    project.add("T001", "work; echo > more; echo Ours > README.md")
     project.run()
-    project.repository.commit({"theirs": "x\n"}, "Another job\n\nWakeful-Task: T001")
+    same_file = {"README.md": project.repository.git("show", f"{TARGET}:README.md") + "\n"}
+    project.repository.commit(same_file, "Another job\n\nWakeful-Task: T001")
+    project.repository.commit({"theirs": "x\n"}, "Do T001\n\nWakeful-Task: T001")
     project.ask_gates("sync")
-    assert project.repository.git("diff", "--name-only", "main", TARGET) == "T001.txt"
+    assert project.repository.git("diff", "--name-only", "main", TARGET) == "T001.txt\nmore"
 
 
-def test_a_reworded_task_is_recognised_by_its_content(project):
-    project.add("one")
+def test_reworded_tasks_are_recognised_by_their_content_and_take_no_others_along(project):
+    project.add_many(3)
     project.run()
-    project.repository.git("merge", "--squash", TARGET)
-    project.repository.commit({}, "In my words\n\nWakeful-Task: one")
-    project.repository.commit({"one.txt": None})
+    project.repository.git("checkout", TARGET, "--", "t0.txt", "t2.txt")
+    project.repository.commit({}, "In my words\n\nWakeful-Task: t0\nWakeful-Task: t2")
+    project.repository.commit({"t0.txt": None})
     project.ask_gates("sync")
-    assert project.repository.tip() == project.repository.tip("main")
+    assert project.repository.git("diff", "--name-only", "main", TARGET) == "t1.txt"
+    assert set(project.statuses().values()) == {"done"}
 
 
 def test_no_task_starts_without_work_that_stayed_on_an_earlier_target(project):
@@ -342,12 +345,33 @@ def test_no_task_starts_without_work_that_stayed_on_an_earlier_target(project):
     project.add("apart")
     assert project.settle() == {"one": "done", "dependent": "blocked", "apart": "done"}
     assert f"is on {TARGET}" in project.task("dependent")["blocked"]["reason"]
-    assert len(project.scripts.rounds()) == 2
 
     squash_in_own_words(project.repository)
+    project.repository.commit({"one.txt": "Edited since.\n"})
+    project.repository.git("branch", "-D", TARGET)
+    project.post("tasks/dependent/unblock")
+    assert project.settle()["dependent"] == "blocked"
+    assert len(project.scripts.rounds()) == 2
+
     project.ask_gates("sync")
     project.post("tasks/dependent/unblock")
-    assert project.settle()["dependent"] == "done"
+    assert set(project.settle().values()) == {"done"}
+
+
+def test_no_task_lands_without_an_earlier_targets_work_which_is_undone_once_deleted(project):
+    project.add("one")
+    project.run()
+    project.set(autonomy="manual")
+    project.add("dependent", after=["one"])
+    assert project.settle()["dependent"] == "approved"
+    project.set(target="wakeful/other")
+    project.post(f"approvals/{project.get('approvals')[0]['id']}/approve")
+    assert project.settle()["dependent"] == "blocked"
+
+    project.repository.git("branch", "-D", TARGET)
+    (warning,) = project.ask_gates("sync")["warnings"]
+    assert f"{TARGET} was deleted" in warning
+    assert project.statuses()["one"] == "reverted"
 
 
 def test_activating_forgets_that_the_target_could_not_follow(project):

@@ -109,7 +109,9 @@ def test_sync_takes_back_a_landing_that_the_remote_will_never_take(project):
     assert "Too big" in project.ask_gates("check")["message"]
     assert project.task("one")["status"] == "in_review"
 
-    assert project.ask_gates("sync")["status"] == "done"
+    answer = project.ask_gates("sync")
+    assert answer["status"] == "done"
+    assert answer["warnings"] == ["Blocked, because the remote refused the push: one."]
     assert project.settle() == {"one": "blocked", "two": "done"}
     assert "Too big" in project.task("one")["blocked"]["reason"]
     project.post("tasks/one/unblock")
@@ -125,6 +127,32 @@ def test_a_revert_that_the_remote_refuses_does_not_happen_later(project):
     project.repository.git("config", "receive.denyNonFastForwards", "false")
     project.add("later")
     assert set(project.settle().values()) == {"done"}
+
+
+def test_a_rebuild_that_the_remote_refuses_has_the_way_out_that_it_names(project):
+    project.add("one")
+    project.run()
+    project.repository.git("config", "receive.denyNonFastForwards", "true")
+    project.repository.commit({"news": "mine\n"})
+    project.add("two")
+    project.settle()
+    assert "with git and delete it" in project.get()["landing_waits"]
+    assert "with git and delete it" in project.ask_gates("sync")["message"]
+
+    project.repository.git("merge", "--no-edit", "wakeful/integration")
+    project.repository.git("branch", "-D", "wakeful/integration")
+    project.ask_gates("sync")
+    assert project.settle() == {"one": "done", "two": "done"}
+
+
+def test_a_request_whose_push_may_have_got_through_says_that_it_still_happens(project):
+    project.add("one")
+    project.run()
+    project.repository.git("config", "receive.unpackLimit", "nonsense")
+    assert "goes on trying" in project.ask_gates("sync", reset=True)["message"]
+    project.repository.git("config", "--unset", "receive.unpackLimit")
+    project.ask_gates("sync")
+    assert project.statuses() == {"one": "reverted"}
 
 
 def test_a_checked_out_target_is_not_rebuilt_and_tested_while_landing_waits(project):

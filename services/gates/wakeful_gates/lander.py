@@ -17,7 +17,7 @@ from wakeful.model import Project
 from wakeful.service.tenure import Tenure
 from wakeful.store.funnel import Transaction
 from wakeful.store.leases import LeaseLostError
-from wakeful.text import storable
+from wakeful.text import listed, storable
 from wakeful_gates import cases
 from wakeful_gates.cases import Case
 from wakeful_gates.landing import pushing, queue
@@ -32,9 +32,14 @@ Job = Landing | Case | Literal["tend"]
 
 _FORGE = f"SELECT {contact.WAITS} AS waits, {contact.DUE} AS due FROM projects p WHERE id = $1"
 
-_REFUSED = (
-    "If the remote will never take this, `wakeful sync` takes it back, and blocks any tasks in it."
+_TASKS_REFUSED = (
+    "If the remote will never take this, `wakeful sync` takes it back, and blocks its tasks."
 )
+_REBUILD_REFUSED = (
+    "Rebuilding the target takes a forced push. Allow that for branches under wakeful/, or merge "
+    "the target with git and delete it."
+)
+_STORED = "The target's move is stored, and Wakeful goes on trying it."
 
 log = structlog.get_logger()
 
@@ -114,7 +119,7 @@ class Lander:
             # The remote may yet relent, so only a person gives up tasks. A rebuild can be redone.
             if not request or (landing.tasks and request.kind != "sync"):
                 raise
-            await self._tenure.write(partial(pushing.take_back, refusal=refusal))
+            await self._tenure.write(partial(_take_back_for, request=request, refusal=refusal))
         await self._tenure.write(_stop_waiting)
 
     async def _land(self, project: Project, case: Case) -> None:
@@ -142,7 +147,9 @@ class Lander:
         except PushRefusedError as refusal:
             # What is answered as failed must not happen later.
             await self._tenure.write(partial(pushing.take_back, refusal=refusal))
-            raise WakefulError(f"The remote refused the push. {refusal}") from None
+            raise WakefulError(
+                f"The remote refused the push. {refusal}\n{_REBUILD_REFUSED}"
+            ) from None
 
         async def write(tx: Transaction) -> None:
             await _close(tx, request, "done", answer)
@@ -171,7 +178,9 @@ class Lander:
         reason = storable(str(error) if isinstance(error, WakefulError) else repr(error))
         stored = await self._tenure.read(pushing.stored)
         if stored and isinstance(error, PushRefusedError):
-            reason += f"\n{_REFUSED}"
+            reason += f"\n{_TASKS_REFUSED if stored.tasks else _REBUILD_REFUSED}"
+        elif stored and request and not landing_waits:
+            reason += f"\n{_STORED}"
 
         async def write(tx: Transaction) -> None:
             if request:
@@ -193,6 +202,14 @@ class Lander:
         await self._tenure.write(write)
 
 
+async def _take_back_for(tx: Transaction, request: Request, refusal: PushRefusedError) -> None:
+    if keys := await pushing.take_back(tx, refusal):
+        warning = f"Blocked, because the remote refused the push: {listed(keys)}."
+        await tx.db.execute(
+            "UPDATE requests SET warnings = $2 WHERE id = $1", request.id, [warning]
+        )
+
+
 async def _note_followed(tx: Transaction) -> None:
     await _stop_waiting(tx)
     if reason := tx.project.cannot_follow:
@@ -211,8 +228,8 @@ async def _stop_waiting(tx: Transaction) -> None:
 
 async def _close(tx: Transaction, request: Request, status: str, answer: Answer) -> None:
     await tx.db.execute(
-        "UPDATE requests SET status = $2, message = $3, warnings = $4, commit = $5, "
-        "url = $6 WHERE id = $1",
+        "UPDATE requests SET status = $2, message = $3, warnings = warnings || $4, "
+        "commit = $5, url = $6 WHERE id = $1",
         request.id,
         status,
         storable(answer.message),

@@ -34,6 +34,8 @@ class Landing(Struct, frozen=True, kw_only=True):
     """By key, the done tasks' commits afterwards."""
     reverted: dict[str, str] = {}
     """By key, why a done task is no longer on the target."""
+    forgotten: list[str] = []
+    """Earlier targets that are deleted, and whose work is now accounted for."""
     message: str | None = None
     """For the event of a rebuild."""
 
@@ -90,19 +92,22 @@ async def settle(tenure: Tenure, project: Project, landing: Landing, *, inherite
     return pushed
 
 
-async def take_back(tx: Transaction, refusal: PushRefusedError) -> None:
-    """Give up the stored landing, which the remote has just refused, and block its tasks."""
-    if landing := await stored(tx):
-        verdict = verdicts.Faulted(f"The remote refused to take it. {refusal}")
-        await _end(tx, {task: verdict for task, _ in landing.tasks})
+async def take_back(tx: Transaction, refusal: PushRefusedError) -> list[str]:
+    """Give up the stored landing, which the remote has just refused. Gives the keys it blocks."""
+    landing = await stored(tx)
+    verdict = verdicts.Faulted(f"The remote refused to take it. {refusal}")
+    return await _end(tx, {task: verdict for task, _ in landing.tasks}) if landing else []
 
 
-async def _end(tx: Transaction, ends: Mapping[int, verdicts.Verdict]) -> None:
+async def _end(tx: Transaction, ends: Mapping[int, verdicts.Verdict]) -> list[str]:
     await tx.db.execute("DELETE FROM landings WHERE project = $1", tx.project.id)
+    keys = []
     for task, verdict in ends.items():
         case = await cases.read_case(tx, task)
         if case and case.submission.stage == "landing":
             await cases.give(tx, case, verdict)
+            keys.append(case.task.key)
+    return keys
 
 
 async def note_down(tx: Transaction, landing: Landing) -> None:
@@ -113,6 +118,9 @@ async def note_down(tx: Transaction, landing: Landing) -> None:
            WHERE (targets.built_on, targets.tip) <> ($3, $4) RETURNING true""",
         *(tx.project.id, landing.target, landing.built_on, landing.commit),
     )
+    if landing.forgotten:
+        query = "DELETE FROM targets WHERE project = $1 AND name = ANY($2)"
+        await tx.db.execute(query, tx.project.id, landing.forgotten)
     if landing.moved or landing.reverted:
         found = await tasks.lock_keys(tx.db, tx.project.id, [*landing.moved, *landing.reverted])
         changes = [

@@ -11,6 +11,7 @@ from itertools import pairwise
 from msgspec import Struct
 from msgspec.structs import replace
 
+from wakeful.earlier_targets import left_behind
 from wakeful.evidence import GateResult
 from wakeful.faults import Step
 from wakeful.git.command import GitError
@@ -106,6 +107,10 @@ class _Queue:
         batch: list[_Member] = []
         for case in waiting:
             work = case.work
+            if why := await left_behind(self._tenure.worker, self._project, case.task, tip):
+                if not batch:
+                    await self._give(case, verdicts.Requeued(why))
+                continue
             try:
                 await self._tenure.worker.restore(self._project, work.commit)
                 merge = await self._mirror.merge(since=work.base, change=work.commit, onto=tip)

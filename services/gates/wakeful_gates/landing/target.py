@@ -5,6 +5,7 @@ from contextlib import suppress
 from uuid import UUID
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wakeful.errors import WakefulError
 from wakeful.git.command import GitError
@@ -33,6 +34,14 @@ class CannotFollowError(WakefulError):
     """The target conflicts with base, or fails its tests there. Only a person can settle it."""
 
 
+class Left(Struct, frozen=True):
+    """A target as the gates last left it."""
+
+    name: str
+    built_on: Sha | None
+    tip: Sha | None
+
+
 class Standing(Struct, frozen=True):
     base_name: str
     base: Sha
@@ -41,6 +50,8 @@ class Standing(Struct, frozen=True):
     built_on: Sha | None
     last_tip: Sha | None
     """Where the gates last left it."""
+    deleted: tuple[Left, ...] = ()
+    """Earlier targets, which a person has deleted since they last held work."""
 
     @property
     def tip(self) -> Sha:
@@ -60,7 +71,8 @@ class Target:
         """Rebuild the target if base has moved. `reset` gives up all that is undelivered."""
         while True:
             now = await self._survey()
-            if not reset and (now.built_on or now.base, now.last_tip) == (now.base, now.pushed):
+            unmoved = (now.built_on or now.base, now.last_tip) == (now.base, now.pushed)
+            if unmoved and not reset and not now.deleted:
                 return now
             attempt = (now, self._project.layers, reset)
             failed, why = self._failures.get(self._project.id, (None, ""))
@@ -102,13 +114,14 @@ class Target:
     async def _survey(self) -> Standing:
         heads = await self.mirror.fetch()
         name, base = base_of(self._project, self._project.settings, heads)
-        query = "SELECT built_on, tip FROM targets WHERE project = $1 AND name = $2"
-        database = self._tenure.worker.database
-        row = await database.read(lambda db: db.fetchrow(query, self._project.id, self.name))
-        built_on, last_tip = (row["built_on"], row["tip"]) if row else (None, None)
-        if self.name not in heads and last_tip == built_on:
-            return Standing(name, base, None, None, None)
-        return Standing(name, base, heads.get(self.name), built_on, last_tip)
+        query = "SELECT name, built_on, tip FROM targets WHERE project = $1 ORDER BY name"
+        rows = await self._tenure.worker.database.read(lambda db: db.fetch(query, self._project.id))
+        known = {row["name"]: Left(*row) for row in rows}
+        own = known.pop(self.name, Left(self.name, None, None))
+        deleted = tuple(t for t in known.values() if t.name not in heads and t.tip != t.built_on)
+        if self.name not in heads and own.tip == own.built_on:
+            return Standing(name, base, None, None, None, deleted)
+        return Standing(name, base, heads.get(self.name), own.built_on, own.tip, deleted)
 
     async def _rebuild(self, now: Standing, reset: bool) -> Landing:
         built_on = await self._obtain(now.built_on)
@@ -118,7 +131,11 @@ class Target:
         account = await self._account(now.pushed, bases, built_on)
         own = account.undelivered
         self.warnings += account.warnings
-        reverted = await self._lost(now, own, bases, built_on)
+        reverted = await self._lost(now, own, bases, Left(self.name, built_on, now.last_tip))
+        for left in now.deleted:
+            left = replace(left, built_on=await self._obtain(left.built_on))
+            since = [now.base, *await self._earlier_bases(now, left.built_on)]
+            reverted |= await self._lost(now, own, since, left)
         why = f"{now.base_name} took the work around it, and left this out."
         reverted |= dict.fromkeys(account.left_out, why)
         earlier = [*bases[1:], *filter(None, [built_on])]
@@ -159,18 +176,18 @@ class Target:
         )
 
     async def _lost(
-        self, now: Standing, own: Sequence[Commit], bases: Sequence[Sha], built_on: Sha | None
+        self, now: Standing, own: Sequence[Commit], bases: Sequence[Sha], left: Left
     ) -> dict[str, str]:
-        """The tasks that a person took off the target, or deleted with it, and never merged."""
-        last = await self._obtain(now.last_tip)
+        """The tasks that a person took off a target, or deleted with it, and never merged."""
+        last = await self._obtain(left.tip)
         if last is None or await self.mirror.contains(now.tip, last):
             return {}
         present = {key for commit in own for key in commit.keys}
-        how = "moved" if now.pushed else "deleted"
-        why = f"{self.name} was {how} by hand, and {now.base_name} does not hold this work."
+        how = "moved" if now.pushed and left.name == self.name else "deleted"
+        why = f"{left.name} was {how} by hand, and {now.base_name} does not hold this work."
         return {
             key: why
-            for commit in (await self._account(last, bases, built_on)).undelivered
+            for commit in (await self._account(last, bases, left.built_on)).undelivered
             for key in set(commit.keys) - present
             if not await self.mirror.holds(now.tip, since=commit.parents[0], change=commit.sha)
         }
@@ -226,6 +243,7 @@ class Target:
             built_on=now.base,
             moved=moved,
             reverted=reverted,
+            forgotten=[left.name for left in now.deleted],
             message=message,
         )
 
