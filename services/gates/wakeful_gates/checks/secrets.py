@@ -38,6 +38,10 @@ _NAME_OR_CODE = re.compile(
 )
 _NOWHERE = re.compile(r"(localhost|127\.|0\.0\.0\.0|\[::1|[\w-]+(?![\w.-])|([\w.-]+\.)?example\.)")
 _KEY_BODY = re.compile(r"[A-Za-z0-9+/]{40,}={0,2}")
+# Windows tools and compiled programs put NULs beside each letter of a text. A letter that ends a
+# word of ordinary text is not its first.
+_WIDE = re.compile(r"(?<![A-Za-z\d]{2})[^\0](?:(?:\0[^\0]){7,}|(?:\0\0\0[^\0]){7,})")
+_PRINTED_NUL = re.compile(r"[\0\ufffd]|\\x00|\\u0000")
 _UNQUOTED = re.compile(
     r"(^|/)\.env[^/]*$|\.(env|ini|cfg|conf|properties|ya?ml|sh|npmrc)$|Dockerfile"
 )
@@ -60,16 +64,16 @@ class _Detectors(Struct, frozen=True):
 def find_secrets(change: Change) -> list[Secret]:
     """Slow enough to belong in a thread."""
     found: dict[tuple[str, int], Secret] = {}
+    before = [_readable(file.old or "") for file in change.files]
     for file in change.files:
         for number, added in file.added:
-            # Windows tools and compiled programs put a NUL beside each letter of a token.
-            line = added.replace("\0", "")
+            line = _readable(added)
             for start in range(0, max(len(line) - _OVERLAP, 1), _PIECE - _OVERLAP):
                 if not _WORTH_A_LOOK.search(piece := line[start : start + _PIECE]):
                     continue
                 for kind, value in _scan(file, number, piece, binary=line != added):
                     # One that only moved is on the target already.
-                    if not any(value in (other.old or "") for other in change.files):
+                    if not any(value in old for old in before):
                         found.setdefault(
                             (file.path + value, number), Secret(kind, value, file.path, number)
                         )
@@ -79,6 +83,20 @@ def find_secrets(change: Change) -> list[Secret]:
 def hide(text: str, secrets: Sequence[Secret]) -> str:
     """Blank each secret, and any sizeable part of one: test runners shorten what they quote."""
     values = {secret.value for secret in secrets}
+    text = _blank(text, values)
+    narrow = _PRINTED_NUL.sub("", text)
+    hidden = _blank(narrow, values)
+    return text if hidden == narrow else hidden
+
+
+def _readable(text: str) -> str:
+    """Wide text is made narrow. Any other NUL parts two words."""
+    if "\0" not in text:
+        return text
+    return _WIDE.sub(lambda wide: " " + wide[0].replace("\0", ""), text).replace("\0", " ")
+
+
+def _blank(text: str, values: set[str]) -> str:
     for value in sorted(values, key=len, reverse=True):
         text = text.replace(value, "[secret]")
 
@@ -123,7 +141,8 @@ def _scan(file: File, number: int, line: str, *, binary: bool) -> Iterator[tuple
         for match in pattern.finditer(line):
             if kind == "Private Key":
                 near = "\n".join(lines(file.new or "")[number - 1 : number + 30])
-                yield from ((kind, body) for body in _KEY_BODY.findall(near.split("-END ")[0]))
+                key = _readable(near).split("-END ")[0]
+                yield from ((kind, body) for body in _KEY_BODY.findall(key))
             elif kind == "Basic Auth Credentials":
                 if (
                     not illustrative

@@ -1,0 +1,50 @@
+"""Tokens among NULs: in compiled files, and in wide text."""
+
+import pytest
+
+from tests.gates.court import made_up_key
+from wakeful.text import storable
+from wakeful_gates.checks.change import Change, File, lines_beyond
+from wakeful_gates.checks.secrets import find_secrets, hide
+
+KEY = made_up_key()
+
+
+def wide(text, encoding="utf-16-le"):
+    return text.encode(encoding).decode(errors="replace")
+
+
+def found(new, removed=""):
+    files = [File("a.bin", removed, None, []), File("b.bin", None, new, lines_beyond(new, ""))]
+    return find_secrets(Change("", "", files))
+
+
+FORMS = {
+    "between NULs": f"name\0{KEY}\0next\0",
+    "UTF-16": wide(f"# Deploys.\r\n$token = '{KEY}'\r\n", "utf-16"),
+    "big-endian, to the last byte": wide(KEY, "utf-16-be"),
+    "UTF-32": wide(f"token {KEY}\n", "utf-32"),
+    "between wide NULs": wide(f"name\0{KEY}\0next\0"),
+    "wide after narrow": "name\0" + wide(f"{KEY}\0"),
+    "wide after its length": "\0Q" + wide(f"{KEY}\0"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_token_is_found_unless_it_only_moved(form):
+    text = FORMS[form]
+
+    assert [secret.value for secret in found(text)] == [KEY]
+    assert not found(text, removed=text)
+    assert not found(text, removed=KEY)
+    assert not found(KEY, removed=text)
+
+
+@pytest.mark.parametrize("printed", [str, storable, repr])
+@pytest.mark.parametrize("part", [KEY, KEY[:20]], ids=["whole", "shortened"])
+def test_a_wide_token_is_hidden(printed, part):
+    assert "token = [secret];" in hide(printed(wide(f"token = {part};")), found(KEY))
+
+
+def test_text_without_a_secret_is_left_as_it_is():
+    assert hide(r"'\x00' != 'a'", found(KEY)) == r"'\x00' != 'a'"
