@@ -32,3 +32,21 @@ class Allowance(Struct, frozen=True):
         # With nothing spent, it would be claimed again with the same amount, for ever.
         left = f"The {dollars(self.micros or 0)} left of the daily budget"
         return Shortfall(f"{left} is too little for {spender}.", requeues=False)
+
+
+class Reservation(Struct, frozen=True):
+    """What an attempt holds. The default budgets bound money, and leave a subscription alone."""
+
+    whole: Allowance = Allowance(None)
+    """Of the budgets that a person gave: every cost counts."""
+    paid: Allowance = Allowance(None)
+    """Of the default budgets: only what is not prepaid counts."""
+
+    def allowance(self, *, prepaid: bool) -> Allowance:
+        return self.whole if prepaid else tightest(self.whole, self.paid)
+
+
+def tightest(*allowances: Allowance) -> Allowance:
+    """Of two equal ones it is the task's own, since a new day would not help."""
+    limited = (each for each in allowances if each.micros is not None)
+    return min(limited, key=lambda each: (each.micros, each.partial), default=Allowance(None))

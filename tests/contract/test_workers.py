@@ -162,7 +162,7 @@ def test_claims_in_two_transactions_at_once_do_not_pass_the_daily_budget(stack, 
                 await asyncio.sleep(0.01)
         return first + await second
 
-    assert [begun.allowance.micros for begun in stack.wait_on(race())] == [1_000_000]
+    assert [begun.reservation.whole.micros for begun in stack.wait_on(race())] == [1_000_000]
     assert project.statuses() == {"t0": "in_progress", "t1": "todo"}
 
 

@@ -24,6 +24,19 @@ def test_it_says_when_nothing_runs_to_act_on_a_change(stack, project):
     project.wait(lambda: "Not running: drain, engine." in page(project))
 
 
+def test_the_overview_shows_what_the_daily_budget_counts(stack, project):
+    project.add("one")
+    stack.sql(
+        """INSERT INTO costs (id, project, task, micros, prepaid)
+           SELECT gen_random_uuid(), project, id, micros, micros > 1e6
+           FROM tasks, unnest(ARRAY[1e6, 60e6]) micros WHERE project = $1""",
+        project.id,
+    )
+    assert re.search(r"\$1.00 <i>of \$50.*\$60.00 more was prepaid", page(project), re.DOTALL)
+    project.set(daily_budget=70)
+    assert "$61.00 <i>of $70" in page(project)
+
+
 def test_pages_stay_small_with_many_tasks_and_every_task_can_be_reached(project):
     tasks = [
         {"key": f"t{n}", "title": f"Part {n}%", "after": [f"t{n // 3}"] if n else []}

@@ -61,8 +61,26 @@ def test_the_default_budgets_hold_a_paid_reviewer_beside_a_prepaid_coder(stack, 
     project.add("one")
 
     assert project.run(coder="claude", review="opencode") == {"one": "blocked"}
-    assert project.task("one")["cost_micros"] == 6_000_000
+    assert project.task("one")["cost_micros"] == 26_000_000
     assert "--max-budget-usd" not in calls.read_text()
+
+
+def test_prepaid_costs_count_only_towards_a_given_daily_budget(stack, project, tmp_path):
+    result = printing({"type": "result", "subtype": "success", "total_cost_usd": 60})
+    calls = subscribe(stack, tmp_path, f'touch "$WAKEFUL_TASK_KEY"\n{result}')
+    step = printing({"type": "step_finish", "part": {"id": "1", "tokens": {}, "cost": 1}})
+    install(tmp_path, "opencode", f"cat > /dev/null\n{APPROVES}{step}")
+    project.add("one")
+    project.run(coder="claude")
+
+    project.set(review="opencode", task_budget="unlimited")
+    project.add("two")
+    assert project.settle()["two"] == "done"
+    assert "--max-budget-usd" not in calls.read_text()
+
+    project.set(daily_budget=121)
+    project.add("three")
+    assert (project.settle()["three"], project.agent()["held_back"]) == ("todo", "budget")
 
 
 def test_a_given_daily_budget_holds_a_prepaid_reviewer(stack, project, tmp_path):

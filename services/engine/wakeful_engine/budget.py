@@ -4,35 +4,43 @@ from collections.abc import Sequence
 
 from asyncpg import Record
 
-from wakeful.allowance import Allowance
-from wakeful.coders.subscriptions import all_prepaid
+from wakeful.allowance import Allowance, Reservation, tightest
+from wakeful.coders.subscriptions import are_prepaid
 from wakeful.model import Agent, HeldBack, Task
 from wakeful.settings import Settings
+from wakeful.store.attempts import SPENT
 from wakeful.store.funnel import Transaction
 
 # The day is its whole hours, and the costs of what is left of the hour in which it began.
-_DAY = """
-    SELECT (SELECT coalesce(sum(micros), 0) FROM spending WHERE project = $1 AND hour >= whole)
+# The last parameter, here and in _COSTLIEST, is whether prepaid costs count.
+_DAY = f"""
+    SELECT (SELECT coalesce(sum(CASE WHEN $3 THEN micros ELSE paid END), 0) FROM spending
+            WHERE project = $1 AND hour >= whole)
            + (SELECT coalesce(sum(micros), 0) FROM costs
-              WHERE project = $1 AND at > began AND at < whole) AS spent,
+              WHERE project = $1 AND at > began AND at < whole AND ($3 OR NOT prepaid)) AS spent,
            staff.*
     FROM (SELECT now() - interval '24 hours' AS began,
                  date_trunc('hour', now() - interval '23 hours', 'UTC') AS whole) day,
          (SELECT count(*) AS agents, coalesce(sum((
-              SELECT greatest(reserved_micros - (
-                  SELECT coalesce(sum(micros), 0) FROM costs
-                  WHERE task = t.task AND attempt = t.id), 0)
-              FROM attempts t WHERE id = a.attempt
+              SELECT greatest(0, CASE
+                  WHEN $3 THEN coalesce(reserved_micros - spent, paid_micros - paid)
+                  ELSE least(reserved_micros - spent, paid_micros - paid) END)
+              FROM attempts t, {SPENT} WHERE id = a.attempt
           )) FILTER (WHERE attempt IS NOT NULL AND id <> ALL($2)), 0) AS held
           FROM agents a WHERE project = $1) staff"""
 _COSTLIEST = """
     SELECT coalesce(max(micros), 0) FROM (
         SELECT sum(micros) AS micros FROM costs
-        WHERE project = $1 AND at > now() - interval '24 hours' GROUP BY task) tasks"""
+        WHERE project = $1 AND at > now() - interval '24 hours' AND ($2 OR NOT prepaid)
+        GROUP BY task) tasks"""
+_TASKS = "SELECT task, prepaid, sum(micros) FROM costs WHERE task = ANY($1) GROUP BY 1, 2"
 
 
 class Purse:
-    """The money that the claims of one transaction draw on."""
+    """The money that the claims of one transaction draw on.
+
+    A budget that a person gave counts every cost. A default one counts only what is paid.
+    """
 
     def __init__(
         self, tx: Transaction, settings: Settings, free: Sequence[Agent], tasks: Sequence[Task]
@@ -42,59 +50,73 @@ class Purse:
         self._settings = settings
         self._free = [agent.id for agent in free]
         self._tried = [task.id for task in tasks if task.rounds]
-        self._spent: dict[int, int] | None = None
+        self._daily_given = "daily_budget_micros" in settings.given
+        self._spent: dict[tuple[int, bool], int] | None = None
         self._day: Record | None = None
         self._costliest: int | None = None
         self._reserved = 0
 
-    async def offer(self, agent: Agent, task: Task) -> Allowance | HeldBack:
+    async def offer(self, agent: Agent, task: Task) -> Reservation | HeldBack:
         settings = self._settings
         if settings.coder == "noop":
-            return Allowance(None)
-        budget = _limit(settings, "task_budget_micros", agent.limits.task_budget_micros)
-        budget = budget if task.budget_micros is None else task.budget_micros
-        wanted = None if budget is None else max(budget - await self._spent_on(task), 0)
-        daily = _limit(settings, "daily_budget_micros", settings.daily_budget_micros)
+            return Reservation()
+        budget, given = task.budget_micros, True
+        if budget is None:
+            budget, given = agent.limits.task_budget_micros, "task_budget_micros" in settings.given
+        wanted = None if budget is None else max(budget - await self._spent_on(task, given), 0)
+        of_task, of_day = Allowance(wanted), await self._of_day(wanted, given)
+        if not isinstance(of_day, Allowance):
+            return of_day
+        if given != self._daily_given:
+            return Reservation(of_task, of_day) if given else Reservation(of_day, of_task)
+        both = tightest(of_task, of_day)
+        return Reservation(whole=both) if given else Reservation(paid=both)
+
+    def reserve(self, reservation: Reservation) -> None:
+        """The reservation stands for as long as the agent holds the attempt."""
+        self._reserved += reservation.allowance(prepaid=self._daily_given).micros or 0
+
+    async def _of_day(self, wanted: int | None, task_given: bool) -> Allowance | HeldBack:
+        daily = self._settings.daily_budget_micros
         if daily is None:
-            return Allowance(wanted)
+            return Allowance(None)
+        prepaid = are_prepaid(self._settings)
+        if all(prepaid) and not self._daily_given:
+            # It waits for no money, yet bounds a paid coder or reviewer that is set meanwhile.
+            return Allowance(daily, partial=True)
 
         day = self._day = self._day or await self._lock_day()
         left, held = daily - int(day["spent"]), int(day["held"]) + self._reserved
         if left <= 0:
             return "budget"
-        share = wanted
-        if share is None:
-            # A task with no budget of its own takes one agent's share of the day at a time.
-            share = max(daily // day["agents"], await self._costliest_task(), 1)
+        share = wanted or 0
+        unbounded = wanted is None or (any(prepaid) and self._daily_given and not task_given)
+        if unbounded:
+            # What no task budget bounds takes one agent's share of the day at a time.
+            for_paid = 0 if all(prepaid) else share
+            share = max(daily // day["agents"], await self._costliest_task(), for_paid, 1)
         if share <= left - held:
-            return Allowance(share, partial=wanted is None)
+            return Allowance(share, partial=unbounded)
         if held:
             return "reserved"
         # Not every coder can be stopped at an amount, so none starts on less than a task has cost.
         return Allowance(left, partial=True) if left >= await self._costliest_task() else "budget"
 
-    def reserve(self, allowance: Allowance) -> None:
-        """The reservation stands for as long as the agent holds the attempt."""
-        self._reserved += allowance.micros or 0
-
-    async def _spent_on(self, task: Task) -> int:
+    async def _spent_on(self, task: Task, with_prepaid: bool) -> int:
         if self._spent is None:
-            query = "SELECT task, sum(micros) FROM costs WHERE task = ANY($1) GROUP BY task"
-            rows = await self._tx.db.fetch(query, self._tried) if self._tried else []
-            self._spent = {id: int(micros) for id, micros in rows}
-        return self._spent.get(task.id, 0)
+            rows = await self._tx.db.fetch(_TASKS, self._tried) if self._tried else []
+            self._spent = {(id, prepaid): int(micros) for id, prepaid, micros in rows}
+        paid, prepaid = self._spent.get((task.id, False), 0), self._spent.get((task.id, True), 0)
+        return paid + prepaid if with_prepaid else paid
 
     async def _lock_day(self) -> Record:
         db, project = self._tx.db, self._tx.project.id
         await db.execute("SELECT pg_advisory_xact_lock(hashtextextended($1, 1))", str(project))
-        (day,) = await db.fetch(_DAY, project, self._free)
+        (day,) = await db.fetch(_DAY, project, self._free, self._daily_given)
         return day
 
     async def _costliest_task(self) -> int:
         if self._costliest is None:
-            self._costliest = int(await self._tx.db.fetchval(_COSTLIEST, self._tx.project.id))
+            db, project = self._tx.db, self._tx.project.id
+            self._costliest = int(await db.fetchval(_COSTLIEST, project, self._daily_given))
         return self._costliest
-
-
-def _limit(settings: Settings, name: str, micros: int | None) -> int | None:
-    return None if name not in settings.given and all_prepaid(settings) else micros

@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 from uuid import UUID, uuid4
 
-from wakeful.allowance import Allowance
+from wakeful.allowance import Reservation
 from wakeful.faults import Step
 from wakeful.machine import agents as machine
 from wakeful.machine.change import Change, Event
@@ -30,7 +30,7 @@ class Look:
         """What this has added to `starting`."""
         self._worker = worker
         self._starting = starting
-        self._claims: list[tuple[UUID, int, str, Allowance]] = []
+        self._claims: list[tuple[UUID, int, str, Reservation]] = []
 
     async def advance(self, tx: Transaction) -> None:
         """For `tx.agents`. Nothing is written before the commit, so no read here sees a change."""
@@ -97,11 +97,11 @@ class Look:
                     left_over.append(agent)
                 else:
                     task = offered[module][taken]
-                    allowance = "until" if late else await purse.offer(agent, task)
-                    if not isinstance(allowance, Allowance):
-                        tx.apply_last(machine.find_nothing(agent, allowance))
-                    elif self._take(tx, agent, task, allowance):
-                        purse.reserve(allowance)
+                    reservation = "until" if late else await purse.offer(agent, task)
+                    if not isinstance(reservation, Reservation):
+                        tx.apply_last(machine.find_nothing(agent, reservation))
+                    elif self._take(tx, agent, task, reservation):
+                        purse.reserve(reservation)
                         taken += 1
             mine = [task.id for task in offered[module]]
             if left_over and await tasks.any_claimable(tx.db, project, module, besides=mine):
@@ -109,14 +109,14 @@ class Look:
             else:
                 tx.apply_last(*map(machine.find_nothing, left_over))
 
-    def _take(self, tx: Transaction, agent: Agent, task: Task, allowance: Allowance) -> bool:
+    def _take(self, tx: Transaction, agent: Agent, task: Task, reservation: Reservation) -> bool:
         attempt = uuid4()
-        if taken := self._begin(tx, machine.claim(agent, task, attempt), "claim", allowance):
-            self._claims.append((attempt, task.id, agent.name, allowance))
+        if taken := self._begin(tx, machine.claim(agent, task, attempt), "claim", reservation):
+            self._claims.append((attempt, task.id, agent.name, reservation))
         return taken
 
     def _begin(
-        self, tx: Transaction, change: Change, step: Step, allowance: Allowance | None = None
+        self, tx: Transaction, change: Change, step: Step, reservation: Reservation | None = None
     ) -> bool:
         """False if this replica has no room for another round."""
         assert change.agent and change.task
@@ -129,7 +129,7 @@ class Look:
         tx.step = tx.step or step
         tx.apply_last(change)
         record = records.of_new_round(self._worker.workspace, tx, change.task, lease.token)
-        self.begun.append(Begun(lease, change.task, record, allowance))
+        self.begun.append(Begun(lease, change.task, record, reservation))
         return True
 
     def _room(self) -> int:

@@ -8,7 +8,7 @@ from asyncpg import Record
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from wakeful.allowance import Allowance
+from wakeful.allowance import Reservation
 from wakeful.endings import RoundEnding, SmokeTested
 from wakeful.git.mirror import Bundle
 from wakeful.machine import agents as machine
@@ -58,7 +58,7 @@ class Begun(Struct, frozen=True):
     lease: Lease
     task: Task
     record: RoundRecord
-    allowance: Allowance | None
+    reservation: Reservation | None
     """Known for an attempt's first round, which has spent nothing."""
 
 

@@ -7,7 +7,7 @@ import structlog
 
 from wakeful import endings
 from wakeful.allowance import Allowance
-from wakeful.coders import Coder, choose, new_job, subscriptions
+from wakeful.coders import Coder, choose, new_job
 from wakeful.endings import RoundEnding
 from wakeful.errors import WakefulError
 from wakeful.git.checkout import remove
@@ -105,9 +105,11 @@ class Round:
                 coder = None if self._settings.coder == "noop" else choose(self._settings)
             except WakefulError as error:
                 return endings.Unavailable(str(error))
-            self._allowance = self._begun.allowance or await self._worker.database.read(
+            reservation = self._begun.reservation or await self._worker.database.read(
                 lambda db: attempts.left(db, self._record.attempt)
             )
+            self._journal.prepaid = coder is not None and coder.prepaid
+            self._allowance = reservation.allowance(prepaid=self._journal.prepaid)
             if coder and self._allowance.micros == 0:
                 self._journal.spent(0)
                 return self._ran_out()
@@ -144,8 +146,6 @@ class Round:
             log=self._journal.write,
             spent=self._journal.spent,
         )
-        if self._task.budget_micros is None:
-            job = subscriptions.spare(coder, job)
         seconds = self._settings.round_timeout
         try:
             async with asyncio.timeout(seconds) as limit:

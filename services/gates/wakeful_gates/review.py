@@ -5,7 +5,8 @@ from contextlib import suppress
 
 import structlog
 
-from wakeful.allowance import Allowance
+from wakeful.allowance import Allowance, Reservation
+from wakeful.coders.subscriptions import reviewer_is_prepaid
 from wakeful.evidence import GateResult
 from wakeful.machine import verdicts
 from wakeful.model import Submission
@@ -27,7 +28,7 @@ Judgement = tuple[verdicts.Verdict, list[GateResult]]
 async def review(tenure: Tenure) -> None:
     lease = tenure.lease
 
-    async def read(tx: Transaction) -> tuple[Case, Allowance] | None:
+    async def read(tx: Transaction) -> tuple[Case, Reservation] | None:
         case = await cases.read_case(tx, lease.subject)
         if case is None or case.submission.stage != "review" or not case.submission.attempt:
             return None
@@ -35,7 +36,7 @@ async def review(tenure: Tenure) -> None:
 
     if (found := await tenure.read(read)) is None:
         return
-    case, allowance = found
+    case, reservation = found
     structlog.contextvars.bind_contextvars(
         project=case.project.name,
         agent=case.task.hold and case.task.hold.agent,
@@ -43,6 +44,8 @@ async def review(tenure: Tenure) -> None:
         attempt=case.submission.attempt,
     )
     journal = case.new_journal()
+    journal.prepaid = reviewer_is_prepaid(case.project.settings)
+    allowance = reservation.allowance(prepaid=journal.prepaid)
     try:
         judgement = await _supervise(tenure, case, journal, allowance)
     except asyncio.CancelledError:

@@ -1,26 +1,23 @@
-"""The default budgets bound money, and so leave a prepaid subscription alone."""
-
-from msgspec.structs import replace
+"""Who runs on a prepaid subscription. One who cannot be chosen counts as paid."""
 
 from wakeful.coders.choice import as_reviewer, choose
-from wakeful.coders.protocol import Coder, Job
 from wakeful.errors import WakefulError
 from wakeful.settings import Settings
 
-_BUDGETS = {"task_budget_micros", "daily_budget_micros"}
+
+def are_prepaid(settings: Settings) -> list[bool]:
+    """For the coder, and for the reviewer if there is one."""
+    coder = _is_prepaid(settings)
+    return [coder] if settings.review == "off" else [coder, reviewer_is_prepaid(settings)]
 
 
-def all_prepaid(settings: Settings) -> bool:
-    """Whether neither the coder nor a reviewer costs money."""
-    spenders = [settings, *([] if settings.review == "off" else [as_reviewer(settings)])]
+def reviewer_is_prepaid(settings: Settings) -> bool:
+    reviewer = as_reviewer(settings)
+    return reviewer is not None and _is_prepaid(reviewer)
+
+
+def _is_prepaid(settings: Settings) -> bool:
     try:
-        return all(spender and choose(spender).prepaid for spender in spenders)
+        return choose(settings).prepaid
     except WakefulError:
         return False
-
-
-def spare(coder: Coder, job: Job) -> Job:
-    """Beside one who is paid, a prepaid coder or reviewer draws nothing on the default budgets."""
-    if job.budget_micros is None or job.settings.given & _BUDGETS or not coder.prepaid:
-        return job
-    return replace(job, budget_micros=None, spent=lambda _: None)

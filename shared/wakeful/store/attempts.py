@@ -3,24 +3,35 @@
 from collections.abc import Collection, Iterable
 from uuid import UUID
 
-from wakeful.allowance import Allowance
+from wakeful.allowance import Allowance, Reservation
 from wakeful.model import Outcome, Task
 from wakeful.store import tasks, writes
 from wakeful.store.connection import Connection
 from wakeful.store.writes import Write
 from wakeful.text import storable
 
+SPENT = """LATERAL (
+    SELECT coalesce(sum(micros), 0)::bigint AS spent,
+           coalesce(sum(micros) FILTER (WHERE NOT prepaid), 0)::bigint AS paid
+    FROM costs WHERE task = t.task AND attempt = t.id) so_far"""
+"""What the attempt `t` has cost, and how much of that was paid."""
 _BEGIN = writes.insert(
-    "attempts", "id uuid, task bigint, agent text, reserved_micros bigint, partial boolean"
+    "attempts",
+    """id uuid, task bigint, agent text, reserved_micros bigint, partial boolean,
+       paid_micros bigint, paid_partial boolean""",
 )
 _END = writes.update(
     "attempts", "outcome text, reason text, counts boolean", "ended_at = now()", id="uuid"
 )
 
 
-def begin(claims: Iterable[tuple[UUID, int, str, Allowance]]) -> Write | None:
+def begin(claims: Iterable[tuple[UUID, int, str, Reservation]]) -> Write | None:
     """Each is the attempt, its task, its agent, and what is reserved for it."""
-    return writes.of_rows(_BEGIN, ((*who, money.micros, money.partial) for *who, money in claims))
+    rows = (
+        (*who, held.whole.micros, held.whole.partial, held.paid.micros, held.paid.partial)
+        for *who, held in claims
+    )
+    return writes.of_rows(_BEGIN, rows)
 
 
 def end(ended: Iterable[tuple[UUID, Outcome]]) -> Write | None:
@@ -61,14 +72,15 @@ async def outcome(db: Connection, attempt: UUID) -> Outcome | None:
     return (await outcomes(db, [attempt])).get(attempt)
 
 
-async def left(db: Connection, attempt: UUID) -> Allowance:
+async def left(db: Connection, attempt: UUID) -> Reservation:
     """What the attempt may still spend."""
-    ((reserved, partial, spent),) = await db.fetch(
-        """SELECT reserved_micros, partial, (
-               SELECT coalesce(sum(micros), 0) FROM costs WHERE task = a.task AND attempt = a.id
-           ) FROM attempts a WHERE id = $1""",
+    (row,) = await db.fetch(
+        f"""SELECT reserved_micros, partial, spent, paid_micros, paid_partial, paid
+            FROM attempts t, {SPENT} WHERE id = $1""",
         attempt,
     )
-    return Allowance(
-        None if reserved is None else max(reserved - int(spent), 0), partial, spent > 0
-    )
+    return Reservation(_rest(*row[:3]), _rest(*row[3:]))
+
+
+def _rest(reserved: int | None, partial: bool, spent: int) -> Allowance:
+    return Allowance(None if reserved is None else max(reserved - spent, 0), partial, spent > 0)

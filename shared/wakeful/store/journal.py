@@ -18,7 +18,7 @@ _LOGS = writes.insert(
 )
 _COSTS = writes.insert(
     "costs",
-    "id uuid, project uuid, task bigint, attempt uuid, micros bigint",
+    "id uuid, project uuid, task bigint, attempt uuid, micros bigint, prepaid boolean",
     "ON CONFLICT (id) DO UPDATE SET micros = excluded.micros, at = now()",
 )
 
@@ -28,6 +28,8 @@ class Journal:
 
     def __init__(self, writer: UUID, task: int, round: int, attempt: UUID | None) -> None:
         self.cost_micros: int | None = None
+        self.prepaid = False
+        """The cost is what a subscription's use would have cost."""
         self._about = (writer, task, round, attempt)
         self._stored_cost: int | None = None
         self._head_room = _HALF
@@ -92,7 +94,7 @@ async def stored_together(
             writer, task, round, attempt = journal._about
             logs += [(task, round, writer, part, text) for part, text in parts]
             if cost != journal._stored_cost:
-                costs.append((writer, tx.project.id, task, attempt, cost))
+                costs.append((writer, tx.project.id, task, attempt, cost, journal.prepaid))
         # A cost locks its hour's sum, which must come before the event log's lock.
         await writes.run(tx.db, [writes.of_rows(_COSTS, costs)])
         tx.write_last(writes.of_rows(_LOGS, logs))

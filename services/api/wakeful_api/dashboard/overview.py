@@ -59,6 +59,7 @@ async def overview(db: Connection, project: Project) -> dict[str, object]:
         "warnings": await warnings_of(db, project),
         "events": [next(alike) for _, alike in latest][:8],
         "daily_budget": project.settings.daily_budget_micros,
+        "uncounted": await _uncounted(db, project),
     }
 
 
@@ -113,6 +114,15 @@ async def _held(db: Connection, project: Project) -> list[Record]:
            WHERE a.project = $1""",
         project.id,
     )
+
+
+async def _uncounted(db: Connection, project: Project) -> int:
+    """The day's prepaid costs, unless the daily budget counts them."""
+    if "daily_budget_micros" in project.settings.given:
+        return 0
+    query = """SELECT coalesce(sum(micros), 0) FROM costs
+               WHERE project = $1 AND at > now() - interval '24 hours' AND prepaid"""
+    return int(await db.fetchval(query, project.id))
 
 
 async def _spend(db: Connection, project: Project) -> list[Record]:

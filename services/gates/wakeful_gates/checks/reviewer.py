@@ -6,7 +6,7 @@ import re
 import uuid
 from pathlib import Path
 
-from wakeful.coders import as_reviewer, choose, new_job, subscriptions
+from wakeful.coders import as_reviewer, choose, new_job
 from wakeful.coders.untrusted import open_regular
 from wakeful.endings import Asked, CoderEnding, Finished, Outage, OutOfBudget
 from wakeful.errors import InvalidError
@@ -118,7 +118,6 @@ async def _ask_coder(
         log=bench.log,
         spent=bench.spent,
     )
-    job = subscriptions.spare(coder, job)
     if job.budget_micros == 0:
         raise _unaffordable(0)
     if not isinstance(ending := await coder.run(job), Finished):

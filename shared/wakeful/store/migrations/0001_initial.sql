@@ -99,9 +99,13 @@ CREATE TABLE attempts (
     id uuid PRIMARY KEY,
     task bigint NOT NULL REFERENCES tasks ON DELETE CASCADE,
     agent text NOT NULL,
-    -- What it may spend; NULL is unlimited. `partial`: the day could not cover the task's budget.
+    -- What it may spend of the budgets that a person gave; NULL is unlimited.
+    -- `partial`: the day could not cover the task's budget.
     reserved_micros bigint,
     partial boolean NOT NULL,
+    -- The same of the default budgets, which count no prepaid cost.
+    paid_micros bigint,
+    paid_partial boolean NOT NULL DEFAULT false,
     started_at timestamptz NOT NULL DEFAULT now(),
     ended_at timestamptz,
     outcome text CHECK (outcome IN ('done', 'approved', 'blocked', 'cancelled', 'released')),
@@ -172,7 +176,9 @@ CREATE TABLE costs (
     task bigint NOT NULL REFERENCES tasks ON DELETE CASCADE,
     attempt uuid,
     micros bigint NOT NULL CHECK (micros >= 0),
-    at timestamptz NOT NULL DEFAULT now()
+    at timestamptz NOT NULL DEFAULT now(),
+    -- A subscription covered it.
+    prepaid boolean NOT NULL DEFAULT false
 );
 CREATE INDEX costs_of_day ON costs (project, at);
 CREATE INDEX costs_of_task ON costs (task);

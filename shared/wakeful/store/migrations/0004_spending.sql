@@ -3,18 +3,23 @@ CREATE TABLE spending (
     project uuid NOT NULL REFERENCES projects ON DELETE CASCADE,
     hour timestamptz NOT NULL,
     micros numeric NOT NULL,
+    -- The part of it that was not prepaid.
+    paid numeric NOT NULL,
     PRIMARY KEY (project, hour)
 );
 
 CREATE FUNCTION add_up_spending() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     IF OLD.micros > 0 THEN
-        UPDATE spending SET micros = micros - OLD.micros
+        UPDATE spending
+        SET micros = micros - OLD.micros, paid = paid - OLD.micros * (NOT OLD.prepaid)::int
         WHERE project = OLD.project AND hour = date_trunc('hour', OLD.at, 'UTC');
     END IF;
     IF NEW.micros > 0 THEN
-        INSERT INTO spending VALUES (NEW.project, date_trunc('hour', NEW.at, 'UTC'), NEW.micros)
-        ON CONFLICT (project, hour) DO UPDATE SET micros = spending.micros + NEW.micros;
+        INSERT INTO spending VALUES (NEW.project, date_trunc('hour', NEW.at, 'UTC'),
+                                     NEW.micros, NEW.micros * (NOT NEW.prepaid)::int)
+        ON CONFLICT (project, hour) DO UPDATE
+        SET micros = spending.micros + excluded.micros, paid = spending.paid + excluded.paid;
     END IF;
     RETURN NULL;
 END
@@ -23,7 +28,8 @@ CREATE TRIGGER add_up AFTER INSERT OR UPDATE OR DELETE ON costs
     FOR EACH ROW EXECUTE FUNCTION add_up_spending();
 
 INSERT INTO spending
-SELECT project, date_trunc('hour', at, 'UTC'), sum(micros) FROM costs GROUP BY 1, 2;
+SELECT project, date_trunc('hour', at, 'UTC'), sum(micros), sum(micros * (NOT prepaid)::int)
+FROM costs GROUP BY 1, 2;
 
 -- Engines ask for these twice a second.
 CREATE INDEX agents_due ON agents (paused_until)
