@@ -44,7 +44,7 @@ _BY_PROJECT = {
         "SELECT count(*) FROM notifications WHERE project = p.id AND failed",
     ),
     "daily_spend_dollars": (
-        "What was spent in the last 24 hours, which the daily budget limits.",
+        "What was spent in the last 24 hours, prepaid costs included.",
         """SELECT sum(micros) / 1e6 FROM costs
            WHERE project = p.id AND at > now() - interval '24 hours'""",
     ),
