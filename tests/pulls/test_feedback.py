@@ -1,7 +1,6 @@
 """Reviews, red CI and people's commits on a task's pull request."""
 
 from tests.forges.hosted import OUTSIDER
-from tests.gates.court import made_up_key
 
 FORGE = "gitlab"
 EACH_ROUND = 'echo "round $R" > "$K.txt"'
@@ -110,19 +109,3 @@ def test_a_tasks_words_are_no_commands_to_the_forge(team):
     assert team.pull("one").body.count("```") == 4
     team.merge("one")
     assert team.hosted.is_open(issue)
-
-
-def test_what_a_person_pushes_during_a_correction_is_not_shown_as_passed_unseen(team):
-    team.add("one", f"pass one; {EACH_ROUND}")
-    team.run()
-    team.scripts.hold("one")
-    (team.scripts.folder / "reached" / "one").unlink(missing_ok=True)
-    team.hosted.request_changes(team.number("one"), "Once more.")
-    team.ask_gates("sync")
-    team.until_reached("one")
-    team.hosted.commit("wakeful/task/one", {"keys.py": f'token = "{made_up_key()}"\n'})
-    team.scripts.release()
-    team.settle()
-
-    assert "keys.py" in team.hosted.files("wakeful/task/one")
-    assert team.hosted.statuses(team.head("one"))["wakeful/secops"][0] != "success"

@@ -49,6 +49,7 @@ VERDICTS = [
     verdicts.Faulted("A crash."),
     verdicts.Unaffordable("No money."),
     verdicts.Requeued("Outdated."),
+    verdicts.Amended(),
     verdicts.LandingStored(),
     verdicts.LandingVoid(),
     verdicts.Landed(WORK.commit),

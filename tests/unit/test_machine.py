@@ -49,6 +49,7 @@ VERDICTS = {
         verdicts.LandingStored(),
         verdicts.Conflicted(["f"]),
         verdicts.Requeued("Outdated."),
+        verdicts.Amended(),
     ],
     "landing": [verdicts.Landed("f" * 40), verdicts.LandingVoid()],
 }

@@ -54,6 +54,10 @@ class Requeued(Struct, frozen=True):
     reason: str
 
 
+class Amended(Struct, frozen=True):
+    """A person has added to the commit that passed, so the gates have yet to see its work."""
+
+
 class LandingStored(Struct, frozen=True): ...
 
 
@@ -77,6 +81,7 @@ Verdict = (
     | Faulted
     | Unaffordable
     | Requeued
+    | Amended
     | LandingStored
     | LandingVoid
     | Landed
@@ -108,6 +113,13 @@ def judge(task: Task, submission: Submission, verdict: Verdict, settings: Settin
             return _blocks(task, Block("policy", reason), counts=True)
         case Requeued(reason):
             return requeue(task, reason).then(tell_holder(task))
+        case Amended():
+            said = "A person pushed to its branch, so it goes through the gates again."
+            if task.hold is None:
+                # A review spends an attempt's money, and only a claim begins an attempt.
+                return requeue(task, said)
+            again = Change(task=replace(task, stage="review"), wakes=(WAKE_GATES,))
+            return again.then(Change(events=(about(task, "pr.adopted", said),)))
         case LandingStored():
             return Change(task=replace(task, stage="landing"))
         case LandingVoid():

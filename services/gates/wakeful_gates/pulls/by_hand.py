@@ -1,4 +1,7 @@
-"""What people push to a task's branch. It becomes part of the task's work, and is never undone."""
+"""What people push to a task's branch. It becomes part of the task's work, and is never undone.
+
+A stored revision says that the task's work has all that is in it, so the two are stored together.
+"""
 
 from msgspec.structs import replace
 
@@ -16,16 +19,24 @@ from wakeful_gates.pulls.desk import Desk, awaits_person, store
 
 async def adopt(desk: Desk, pull: Pull) -> Pull:
     """Take a person's commit as the branch's head, unless a coder has the task, and judge it."""
-    tip, before = desk.heads.get(pull.branch), pull.revision
-    if before is None or tip is None or tip == before.head:
+    before = pull.revision
+    assert before
+    tip = desk.heads.get(pull.branch, before.head)
+    if tip == before.head and not _unjudged(before):
         return pull
     task = await desk.task(pull.task)
     if not task.work or not (awaits_person(task, pull) or task.status in ("todo", "blocked")):
         return pull
-    work = task.work if task.status == "approved" else (await absorb(desk, pull, task.work, tip))[0]
-    revision, brief = await as_pushed(desk, pull, tip), await desk.brief(pull.task)
-    if not revision.empty and await desk.mirror.tree(tip) != await desk.mirror.tree(before.head):
-        revision = await judged(desk, brief, revision)
+    if task.unsaved_round:
+        # That round's files may yet replace the work, and would lack the person's commit.
+        return pull
+    revision = await as_pushed(desk, pull, tip)
+    if task.status == "approved":
+        work = Work(revision.footing.commit, tip)
+    else:
+        work, _ = await absorb(desk, pull, task.work, tip)
+    if _unjudged(revision):
+        revision = await _judged(desk, await desk.brief(pull.task), revision)
 
     async def write(tx: Transaction) -> Pull:
         if await tasks.load(tx.db, tx.project.id, pull.task) != task:
@@ -40,7 +51,11 @@ async def adopt(desk: Desk, pull: Pull) -> Pull:
     return desk.remember(await desk.write(write))
 
 
-async def judged(desk: Desk, brief: Brief, revision: Revision) -> Revision:
+def _unjudged(revision: Revision) -> bool:
+    return revision.by_hand and not revision.results and not revision.empty
+
+
+async def _judged(desk: Desk, brief: Brief, revision: Revision) -> Revision:
     """With what the gates say of its head. No attempt holds money for a reviewer."""
     project = replace(desk.project, layers=desk.project.layers.patch({"review": "off"}))
     results = await on_bench(
@@ -80,9 +95,10 @@ async def as_pushed(desk: Desk, pull: Pull, tip: Sha) -> Revision:
     await desk.keep(Work(under, tip), start)
     empty = await mirror.tree(tip) == await mirror.tree(under)
     footing = replace(before.footing, commit=under)
-    return replace(before, head=tip, footing=footing, empty=empty, by_hand=True).emptied_from(
-        before
-    )
+    # What the gates said of one tree says nothing of another.
+    results = before.results if await mirror.tree(tip) == await mirror.tree(before.head) else []
+    pushed = replace(before, head=tip, footing=footing, results=results, empty=empty, by_hand=True)
+    return pushed.emptied_from(before)
 
 
 async def _under(desk: Desk, start: Sha, forks: list[Sha | None]) -> Sha:

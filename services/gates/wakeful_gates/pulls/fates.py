@@ -5,7 +5,7 @@ from uuid import uuid4
 from msgspec.structs import replace
 
 from wakeful.machine import forge as machine
-from wakeful.model import OVER, Sha
+from wakeful.model import OVER, Sha, Work
 from wakeful.store import pulls
 from wakeful.store.pulls import Inside, Pull
 from wakeful_gates.forges import PullRequest
@@ -114,7 +114,9 @@ async def _end(desk: Desk, pull: Pull, found: PullRequest) -> Pull:
     ):
         # Its branch may be gone, and with it what others merged into that.
         await desk.restore(found.head)
-        pull = replace(pull, revision=await by_hand.as_pushed(desk, pull, found.head))
+        revision = await by_hand.as_pushed(desk, pull, found.head)
+        pull, work = replace(pull, revision=revision), Work(revision.footing.commit, revision.head)
+        await desk.save(pull, lambda task, _: machine.take_in(task, work))
     said += f" {desk.base_name} does not have it yet."
     host = await desk.read(lambda tx: pulls.of_branch(tx.db, tx.project.id, found.base))
     if host is None:

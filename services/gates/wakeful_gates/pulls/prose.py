@@ -47,7 +47,7 @@ def task_body(
     lines = [line for result in pull.revision.results for line in _evidence(result)]
     parts += [
         f"Wakeful's gates, on round {pull.revision.round} of the task {_code(brief.key)}:",
-        fenced("\n".join(lines)),
+        fenced("\n".join(lines) or "They have yet to judge what a person pushed."),
         "A review that requests changes sends the task back to its coder. Commits that you push "
         "to this branch are kept.",
         f"<!-- wakeful {pull.marker} -->",

@@ -92,7 +92,7 @@ class _Publication:
                 # A commit whose answer was lost is tried again, and finds its own work.
                 return await pulls.load(tx.db, self._pull.task) == self._pull
             task = await tasks.load(tx.db, tx.project.id, self._pull.task)
-            if self._work != self._case.work and not self._pull.pushing:
+            if self._work != self._case.work:
                 await tx.apply(machine.take_in(task, self._work))
             if task.status == "blocked":
                 self._pull = replace(self._pull, must_change=False)
@@ -110,11 +110,11 @@ class _Publication:
         await desk.restore(case.work.commit)
         if await self._ignores_its_review():
             return verdicts.Rejected(_UNCHANGED), []
-        if conflicts := await self._take_in_commits_by_hand():
-            return verdicts.Conflicted(conflicts, "what a person pushed to its branch"), []
+        if verdict := await self._take_in_commits_by_hand():
+            return verdict, []
 
         footing = await desk.stacker.footing(case.task.id, desk.base)
-        work = self._work
+        work = case.work
         merge = await mirror.merge(since=work.base, change=work.commit, onto=footing.commit)
         if merge.conflicts:
             return verdicts.Conflicted(cases.paths(merge.conflicts), "what it builds on"), []
@@ -129,7 +129,7 @@ class _Publication:
             results=results,
         )
         head = push.revision.head
-        if merge.tree != await mirror.tree(case.work.commit):
+        if merge.tree != await mirror.tree(work.commit):
             result = await self._retest(footing.commit, head)
             if not result.passed:
                 return verdicts.Rejected(cases.findings([result], _TOGETHER)), [result]
@@ -137,9 +137,6 @@ class _Publication:
         if found := await collisions.find(desk, case.task.id, own, self._retest):
             self._pull = replace(self._pull, also_after=[*self._pull.also_after, *found.tasks])
             return found.verdict, found.results
-        if work != case.work and not push.revision.empty:
-            # The review never saw what the person pushed, so its results must not stand for it.
-            push = replace(push, revision=await by_hand.judged(desk, case.brief, push.revision))
         self._pull = replace(self._pull, pushing=push)
         return verdicts.LandingStored(), []
 
@@ -153,15 +150,19 @@ class _Publication:
         )
         return as_it_was.tree == await mirror.tree(work.commit)
 
-    async def _take_in_commits_by_hand(self) -> list[str]:
-        """Merge into the work what a person pushed while the coder had it. Returns conflicts."""
+    async def _take_in_commits_by_hand(self) -> verdicts.Verdict | None:
+        """Merge into the work what a person pushed meanwhile. The gates have not seen that."""
         desk, before = self._desk, self._pull.revision
         tip = desk.heads.get(self._pull.branch)
         if before is None or tip is None or tip == before.head:
-            return []
+            return None
+        revision = await by_hand.as_pushed(desk, self._pull, tip)
         self._work, conflicts = await by_hand.absorb(desk, self._pull, self._work, tip)
-        self._pull = replace(self._pull, revision=await by_hand.as_pushed(desk, self._pull, tip))
-        return conflicts
+        # The round has made its change, though the person may have made the same one.
+        self._pull = replace(self._pull, revision=revision, must_change=False)
+        if conflicts:
+            return verdicts.Conflicted(conflicts, "what a person pushed to its branch")
+        return verdicts.Amended()
 
     async def _retest(self, onto: Sha, commit: Sha) -> GateResult:
         return await self._desk.retest(self._case.brief, onto, commit, self._journal)

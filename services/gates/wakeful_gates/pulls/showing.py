@@ -19,6 +19,7 @@ from wakeful_gates.pulls import prose
 from wakeful_gates.pulls.desk import Desk
 
 STATUS_PREFIX = "wakeful/"
+_UNREVIEWED = "Not reviewed: the reviewer sees a person's commits only in the task's next round."
 
 
 async def show(desk: Desk, pull: Pull) -> Pull:
@@ -45,6 +46,9 @@ async def show(desk: Desk, pull: Pull) -> Pull:
     if stale:
         waiting = "What it stands on has changed, and it has yet to be tested there."
         await desk.forge.set_status(revision.head, f"{STATUS_PREFIX}qa", "pending", waiting)
+    reviewed = any(result.gate == "review" for result in results)
+    if revision.by_hand and not reviewed and desk.project.settings.review != "off":
+        await desk.forge.set_status(revision.head, f"{STATUS_PREFIX}review", "pending", _UNREVIEWED)
     if pull.number:
         await desk.forge.edit_pull(pull.number, base=base, title=title, body=body)
         return await desk.save(replace(pull, shown=shown))
