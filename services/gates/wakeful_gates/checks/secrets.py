@@ -40,7 +40,7 @@ _NOWHERE = re.compile(r"(localhost|127\.|0\.0\.0\.0|\[::1|[\w-]+(?![\w.-])|([\w.
 _KEY_BODY = re.compile(r"[A-Za-z0-9+/]{40,}={0,2}")
 # Windows tools and compiled programs put NULs beside each letter of a text. A letter that ends a
 # word of ordinary text is not its first.
-_WIDE = re.compile(r"(?<![A-Za-z\d]{2})[^\0](?:(?:\0[^\0]){7,}|(?:\0\0\0[^\0]){7,})")
+_WIDE = re.compile(r"(?<![A-Za-z\d]{2})[^\0](?:(?:\0[^\0]){7,}+|(?:\0\0\0[^\0]){7,}+)")
 _PRINTED_NUL = re.compile(r"[\0\ufffd]|\\x00|\\u0000")
 _UNQUOTED = re.compile(
     r"(^|/)\.env[^/]*$|\.(env|ini|cfg|conf|properties|ya?ml|sh|npmrc)$|Dockerfile"
@@ -64,7 +64,6 @@ class _Detectors(Struct, frozen=True):
 def find_secrets(change: Change) -> list[Secret]:
     """Slow enough to belong in a thread."""
     found: dict[tuple[str, int], Secret] = {}
-    before = [_readable(file.old or "") for file in change.files]
     for file in change.files:
         for number, added in file.added:
             line = _readable(added)
@@ -73,7 +72,7 @@ def find_secrets(change: Change) -> list[Secret]:
                     continue
                 for kind, value in _scan(file, number, piece, binary=line != added):
                     # One that only moved is on the target already.
-                    if not any(value in old for old in before):
+                    if not any(_holds(other.old or "", value) for other in change.files):
                         found.setdefault(
                             (file.path + value, number), Secret(kind, value, file.path, number)
                         )
@@ -87,6 +86,11 @@ def hide(text: str, secrets: Sequence[Secret]) -> str:
     narrow = _PRINTED_NUL.sub("", text)
     hidden = _blank(narrow, values)
     return text if hidden == narrow else hidden
+
+
+def _holds(text: str, value: str) -> bool:
+    """As it is, or as wide text."""
+    return any(gap.join(value) in text for gap in ("", "\0", "\0\0\0"))
 
 
 def _readable(text: str) -> str:
