@@ -9,7 +9,7 @@ from wakeful.keys import free_key, make_key
 from wakeful.machine import people
 from wakeful.model import Status
 from wakeful.store import pulls, tasks
-from wakeful.text import quote
+from wakeful.text import dollars, quote
 from wakeful.wire import LogChunk, NewTask, TaskDetail, TaskView, Unblock
 from wakeful_api import new_tasks, staffing
 from wakeful_api.backend import Backend
@@ -113,7 +113,14 @@ async def unblock_task(
                 "Unblock it with a note instead."
             )
         await tx.apply(people.unblock(task, **asdict(data or Unblock())))
-        return await task_detail(tx.db, tx.project, key)
+        detail = await task_detail(tx.db, tx.project, key)
+        budget, cost = data and data.budget_micros, detail.cost_micros
+        if budget and cost and budget <= cost:
+            raise ConflictError(
+                f"{key} has cost {dollars(cost)}, prepaid costs included. A budget is the task's "
+                "total, so give more than that."
+            )
+        return detail
 
 
 @post(f"{_TASK}/reopen", status_code=200)
