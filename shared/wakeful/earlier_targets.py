@@ -30,6 +30,6 @@ async def left_behind(worker: Worker, project: Project, task: Task, tip: Sha) ->
         ):
             return (
                 f"It comes after {key}, whose work is on {name} and not on {target}. Merge "
-                f"{name}, delete it and run `wakeful sync`, or make it the target again."
+                f"{name} into base, delete it and run `wakeful sync`, or make it the target again."
             )
     return None

@@ -305,7 +305,7 @@ def test_a_merge_that_is_taken_back_at_once_leaves_the_target_whole(project):
     assert project.statuses() == {"one": "done"}
 
 
-def test_choosing_another_base_leaves_merged_tasks_done(project):
+def test_choosing_another_base_and_target_leaves_merged_tasks_done(project):
     project.repository.git("branch", "release")
     project.add("one")
     project.run()
@@ -314,6 +314,30 @@ def test_choosing_another_base_leaves_merged_tasks_done(project):
     project.set(base="release")
     assert project.ask_gates("sync")["status"] == "done"
     assert project.statuses() == {"one": "done"}
+
+    project.add("two")
+    project.settle()
+    project.repository.git("branch", "--force", "release", TARGET)
+    project.repository.git("branch", "-D", TARGET)
+    project.set(base="main", target="wakeful/other")
+    assert project.ask_gates("sync")["status"] == "done"
+    assert project.statuses() == {"one": "done", "two": "done"}
+
+
+def test_an_earlier_target_may_be_merged_into_the_new_one_and_deleted_later(project):
+    project.add("one", "echo 1 > shared")
+    project.add("two", "echo 2 > shared")
+    project.run()
+    project.set(target="wakeful/other")
+    git = project.repository.git
+    git("switch", "--quiet", "--create", "wakeful/other")
+    git("merge", "--no-ff", "--no-edit", TARGET)
+    git("switch", "--quiet", "main")
+    project.repository.commit({"news": "mine\n"})
+    project.ask_gates("sync")
+    git("branch", "-D", TARGET)
+    project.ask_gates("sync")
+    assert project.statuses() == {"one": "done", "two": "done"}
 
 
 def test_another_backlogs_task_with_the_same_key_delivers_nothing(project):
@@ -327,10 +351,11 @@ def test_another_backlogs_task_with_the_same_key_delivers_nothing(project):
 
 
 def test_reworded_tasks_are_recognised_by_their_content_and_take_no_others_along(project):
-    project.add_many(3)
+    project.add_many(4)
     project.run()
-    project.repository.git("checkout", TARGET, "--", "t0.txt", "t2.txt")
-    project.repository.commit({}, "In my words\n\nWakeful-Task: t0\nWakeful-Task: t2")
+    project.repository.git("checkout", TARGET, "--", "t0.txt", "t3.txt")
+    trailers = "".join(f"\nWakeful-Task: {key}" for key in ("t0", "t2", "t3"))
+    project.repository.commit({"t2.txt": "Touched up.\n"}, f"In my words\n{trailers}")
     project.repository.commit({"t0.txt": None})
     project.ask_gates("sync")
     assert project.repository.git("diff", "--name-only", "main", TARGET) == "t1.txt"

@@ -36,8 +36,8 @@ _TASKS_REFUSED = (
     "If the remote will never take this, `wakeful sync` takes it back, and blocks its tasks."
 )
 _REBUILD_REFUSED = (
-    "Rebuilding the target takes a forced push. Allow that for branches under wakeful/, or merge "
-    "the target with git and delete it."
+    "If that is because the push is forced, as it is after base moves, allow that for branches "
+    "under wakeful/, or merge the target with git and delete it."
 )
 _STORED = "The target's move is stored, and Wakeful goes on trying it."
 

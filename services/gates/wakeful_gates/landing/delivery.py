@@ -53,8 +53,7 @@ async def rewritten_away(mirror: Mirror, base: Sha, earlier: Sequence[Sha]) -> s
     keys = set()
     for tip in earlier:
         # Base may be another branch than it was, and then nothing is rewritten.
-        homes = ("for-each-ref", "--format=%(refname:strip=2)", f"--contains={tip}", "refs/heads")
-        if any(not name.startswith("wakeful/") for name in line(await mirror.git(*homes)).split()):
+        if await history.is_on_a_persons_branch(mirror, tip):
             continue
         dropped = await history.log(mirror, f"-n{_MOST_BASE_COMMITS}", tip, f"^{base}")
         dropped = [commit for commit in dropped if commit.keys and commit.parents]
@@ -105,14 +104,16 @@ async def _take_off(
             break
         if await mirror.holds(candidate.sha, since=commit.parents[0], change=commit.sha):
             whole.append(commit)
-        elif commit.task and (commit.task in candidate.keys or not candidate.trailers):
+        elif _may_hold(candidate, commit):
             partly[commit.sha] = sum(theirs.get(p) == blob != empty for p, blob in ours.items())
 
     found = [c for c in own if c in whole or partly.get(c.sha)]
     taken = [c for c in found if c in whole or 2 * partly[c.sha] > len(edits[c.sha])]
-    if len(found) > 1 and not candidate.trailers:
+    if len(found) > 1:
         # A squash takes the target as far as some commit, less whatever the person left out of it.
-        reach = [c for c in own[: own.index(found[-1]) + 1] if c.task or c in whole]
+        reach = [
+            c for c in own[: own.index(found[-1]) + 1] if _may_hold(candidate, c) or c in whole
+        ]
         paths = {path for commit in reach for path in edits[commit.sha]}
         if 2 * len(paths & theirs.keys()) > len(paths):
             taken = reach
@@ -128,6 +129,11 @@ async def _take_off(
             result.warnings.append(f"{took}. The rest is left out: {missing}.")
         elif commit in found:
             result.warnings.append(f"{took}. The rest stays on the target: {missing}.")
+
+
+def _may_hold(candidate: Commit, commit: Commit) -> bool:
+    """A commit that names its tasks holds no others."""
+    return commit.task is not None and (commit.task in candidate.keys or not candidate.trailers)
 
 
 async def _edits(mirror: Mirror, commits: Sequence[Commit]) -> dict[Sha, Edits]:

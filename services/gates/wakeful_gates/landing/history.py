@@ -94,5 +94,10 @@ async def log(mirror: Mirror, *arguments: str) -> list[Commit]:
     return commits
 
 
+async def is_on_a_persons_branch(mirror: Mirror, commit: Sha) -> bool:
+    homes = ("for-each-ref", "--format=%(refname:strip=2)", f"--contains={commit}", "refs/heads")
+    return any(not name.startswith("wakeful/") for name in line(await mirror.git(*homes)).split())
+
+
 async def merge_base(mirror: Mirror, one: Sha, other: Sha) -> Sha | None:
     return line(await mirror.git("merge-base", one, other, accept=(0, 1))) or None

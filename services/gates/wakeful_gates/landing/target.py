@@ -5,7 +5,6 @@ from contextlib import suppress
 from uuid import UUID
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from wakeful.errors import WakefulError
 from wakeful.git.command import GitError
@@ -133,9 +132,7 @@ class Target:
         self.warnings += account.warnings
         reverted = await self._lost(now, own, bases, Left(self.name, built_on, now.last_tip))
         for left in now.deleted:
-            left = replace(left, built_on=await self._obtain(left.built_on))
-            since = [now.base, *await self._earlier_bases(now, left.built_on)]
-            reverted |= await self._lost(now, own, since, left)
+            reverted |= await self._lost_with(now, own, left)
         why = f"{now.base_name} took the work around it, and left this out."
         reverted |= dict.fromkeys(account.left_out, why)
         earlier = [*bases[1:], *filter(None, [built_on])]
@@ -191,6 +188,16 @@ class Target:
             for key in set(commit.keys) - present
             if not await self.mirror.holds(now.tip, since=commit.parents[0], change=commit.sha)
         }
+
+    async def _lost_with(self, now: Standing, own: Sequence[Commit], left: Left) -> dict[str, str]:
+        """The same for an earlier target. It may have gone into an earlier base, or this target."""
+        built_on, tip = await self._obtain(left.built_on), await self._obtain(left.tip)
+        if tip is None or await history.is_on_a_persons_branch(self.mirror, tip):
+            return {}
+        if built_on and await self.mirror.holds(now.tip, since=built_on, change=tip):
+            return {}
+        bases = [now.base, *await self._earlier_bases(now, built_on)]
+        return await self._lost(now, own, bases, Left(left.name, built_on, tip))
 
     async def _earlier_bases(self, now: Standing, built_on: Sha | None) -> list[Sha]:
         """Where base has been since the last build. It may have taken work and been rewritten."""
