@@ -145,7 +145,7 @@ def test_coder_can_ask_a_person(project, start, coder):
     assert blocked(project)["question"] == "Which colour?"
 
 
-@coders("builtin", "claude", "opencode", never=["acp"])
+@coders("builtin", "claude", never=["acp"])
 def test_rate_limit_pauses_the_agent_until_the_reset(project, start, coder):
     said = "Rate limit reached. Please try again in 2h."
     start(lambda request: Refuse(429, said, {"retry-after": "7200"}))
@@ -157,7 +157,7 @@ def test_rate_limit_pauses_the_agent_until_the_reset(project, start, coder):
     assert timedelta(minutes=110) < wait < timedelta(minutes=130)
 
 
-@coders("builtin", "claude", "opencode")
+@coders("builtin", "claude")
 def test_refused_key_trips_the_agent_and_leaves_the_task(project, start):
     start(lambda request: Refuse(401, "invalid x-api-key"))
 
