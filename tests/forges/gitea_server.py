@@ -45,6 +45,9 @@ MAX_RESPONSE_ITEMS = {page}
 DEFAULT_BRANCH = main
 [queue]
 TYPE = channel
+; A channel can take an item to be queued for ever, and its pull request never becomes mergeable.
+[queue.pr_patch_checker]
+TYPE = level
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [oauth2]
@@ -276,17 +279,17 @@ class GiteaHosted(Hosted):
 
     def merge(self, number, method="squash", delete_branch=False):
         """By "merge", "squash" or "rebase", once Gitea finds it mergeable. Returns base's tip."""
-        path, answers = f"{self._path}/pulls/{number}", []
+        path = f"{self._path}/pulls/{number}"
 
         def merged():
             if not self.call("GET", f"/pulls/{number}")["mergeable"]:
                 return False
             choice = {"Do": method, "delete_branch_after_merge": delete_branch}
-            answers.append(self.server.request(OWNER, "POST", f"{path}/merge", **choice))
-            assert answers[-1].is_success or "try again later" in answers[-1].text, answers[-1].text
-            return answers[-1].is_success
+            answer = self.server.request(OWNER, "POST", f"{path}/merge", **choice)
+            assert answer.is_success or "try again later" in answer.text, answer.text
+            return answer.is_success
 
-        until(merged, explain=lambda: f"Pull request {number} is not mergeable.")
+        until(merged, explain=(self.server.folder / "output").read_text)
         return self.call("GET", f"/pulls/{number}")["merge_commit_sha"]
 
     def _review(self, number, event, text, lines, by):
