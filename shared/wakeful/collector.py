@@ -1,4 +1,4 @@
-"""Rests Python's cycle collector while a backlog's objects are made."""
+"""Rests Python's cycle collector while a service is imported, or a backlog's objects are made."""
 
 import gc
 from collections.abc import Iterator
@@ -15,3 +15,11 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+@contextmanager
+def quick_imports() -> Iterator[None]:
+    """What a process first imports lives as long as it does, so no collection need look at it."""
+    with collector_paused():
+        yield
+        gc.freeze()

@@ -1,8 +1,11 @@
-from wakeful.service.runner import run
-from wakeful_api.service import serve
+from wakeful.collector import quick_imports
 
 
 def main() -> None:
+    with quick_imports():
+        from wakeful.service.runner import run
+        from wakeful_api.service import serve
+
     run("api", serve)
 
 
