@@ -3,6 +3,8 @@ import gc
 import pytest
 
 pytest.register_assert_rewrite("tests.rig")
+# By default, an eighth of a worker's time goes on looking for cycles.
+gc.set_threshold(50_000)
 
 _SLOW_TO_SET_UP = ("gitea", "browser", "contract_stack", "surroundings", "used_home")
 
