@@ -7,6 +7,7 @@ pytest.register_assert_rewrite("tests.rig")
 gc.set_threshold(50_000)
 
 _SLOW_TO_SET_UP = ("gitea", "browser", "contract_stack", "surroundings", "used_home")
+_STACK_FOLDERS = ("contract", "dashboard", "pulls", "system")
 
 
 def _stack(tmp_path_factory, **options):
@@ -51,8 +52,10 @@ def pytest_collection_finish():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The tests that share a fixture which is slow to set up run in one process."""
+    """Mark the tests that need a stack, and group those that share a slow fixture."""
     for item in items:
+        if item.path.parent.name in _STACK_FOLDERS or item.path.stem == "test_stored_database":
+            item.add_marker(pytest.mark.stack)
         named = item.callspec.params.get("server") if hasattr(item, "callspec") else None
         used = (named or getattr(item.module, "FORGE", None), *item.fixturenames)
         if slow := next((name for name in _SLOW_TO_SET_UP if name in used), None):
