@@ -15,7 +15,7 @@ from pathlib import Path
 
 from lone_api import lone_api, server_cpu
 
-from wakeful.backlog import MAX_BYTES, MAX_TASKS
+from wakeful.schemas.backlog import MAX_BYTES, MAX_TASKS
 from wakeful_cli.launcher import Stack
 
 MOST_SECONDS = 30

@@ -4,8 +4,8 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.rig.project import Project
-from tests.rig.stack import Stack
+from tests.support.project import Project
+from tests.support.stack import Stack
 
 
 def seconds_to_resume(stack: Stack, folder: Path, *, other_host: bool) -> float:

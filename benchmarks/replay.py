@@ -11,11 +11,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.gates.court import Baselines
+from tests.gates.harness import Baselines
+from wakeful.domain.model import Brief
 from wakeful.git.checkout import remove
 from wakeful.git.command import line
 from wakeful.git.mirror import Mirror
-from wakeful.model import Brief
 from wakeful.settings import Settings
 from wakeful.toolchain import find_toolchain
 from wakeful_gates.checks import Bench, GateFault, judge

@@ -2,7 +2,7 @@ import gc
 
 import pytest
 
-pytest.register_assert_rewrite("tests.rig")
+pytest.register_assert_rewrite("tests.support")
 # By default, an eighth of a worker's time goes on looking for cycles.
 gc.set_threshold(50_000)
 
@@ -11,8 +11,8 @@ _STACK_FOLDERS = ("contract", "dashboard", "pulls", "system")
 
 
 def _stack(tmp_path_factory, **options):
-    from tests.rig.forking import Fork
-    from tests.rig.stack import Stack
+    from tests.support.forking import Fork
+    from tests.support.stack import Stack
 
     with Stack(tmp_path_factory.mktemp("stack"), spawn=Fork, **options) as stack:
         stack.start([])
@@ -38,7 +38,7 @@ def stack(system_stack):
 
 @pytest.fixture
 def project(stack, tmp_path):
-    from tests.rig.project import Project
+    from tests.support.project import Project
 
     project = Project(stack, tmp_path)
     yield project

@@ -10,7 +10,7 @@ import asyncpg
 
 from benchmarks.speed import queues
 from benchmarks.speed.stage import NO_GIT, Line, Project, repository, running, settle_disk
-from wakeful.store import events
+from wakeful.db import events
 
 WARM_UP, SAMPLES = 20, 500
 WAITING, FEW = 100_000, 1000

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.speed.stage import INSTANT, Line, Project, megabytes, running, services
-from tests.rig.repository import Repository
+from tests.support.repository import Repository
 
 PROJECTS, AGENTS_EACH = 100, 10
 SECONDS = 30

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import psutil
 
-from tests.rig.repository import Repository
-from tests.rig.stack import Stack
-from wakeful.environment import Environment
+from tests.support.repository import Repository
+from tests.support.stack import Stack
+from wakeful.settings.environment import Environment
 
 INSTANT = {
     "coder_command": 'echo "$WAKEFUL_TASK_KEY" > "$WAKEFUL_TASK_KEY.txt"',

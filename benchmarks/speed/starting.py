@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from benchmarks.speed.stage import INSTANT, Line
-from tests.rig.user import User
+from tests.support.user import User
 
 HELPS, RUNS = 11, 3
 

@@ -10,10 +10,10 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
-from wakeful.errors import InvalidError, WakefulError
-from wakeful_cli import terminal
-from wakeful_cli.options import Group
-from wakeful_cli.stopping import Stopped, stop_on_signals
+from wakeful.foundation.errors import InvalidError, WakefulError
+from wakeful_cli.commands.parsing.options import Group
+from wakeful_cli.output import terminal
+from wakeful_cli.signals import Stopped, stop_on_signals
 
 # Each command's module under `commands`, and its line in the help.
 SECTIONS = {

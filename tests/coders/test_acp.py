@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from tests.coders.workbench import printing
-from wakeful.endings import Finished, GaveUp, Unavailable
+from wakeful.domain.round_results import Finished, GaveUp, Unavailable
 
 # It answers the request that it has just read, whose id is known only then.
 _ANSWER = r"""

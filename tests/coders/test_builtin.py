@@ -3,7 +3,7 @@
 import pytest
 
 from tests.coders.model_server import Call, ErrorIn200, ModelServer, Refuse, Say, Shell, in_turn
-from wakeful.endings import Finished, GaveUp, OutOfBudget, Unavailable
+from wakeful.domain.round_results import Finished, GaveUp, OutOfBudget, Unavailable
 
 DONE = Call("report_done", {"summary": "That is all."})
 

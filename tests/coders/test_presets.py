@@ -8,10 +8,10 @@ import pytest
 
 from tests.coders.workbench import printing
 from wakeful.coders import choose
-from wakeful.coders.failures import classify, seconds_until_reset
 from wakeful.coders.presets import PRESETS
-from wakeful.endings import Asked, Finished, GaveUp, Outage, OutOfBudget, Unavailable
-from wakeful.errors import InvalidError
+from wakeful.coders.provider_errors import classify, seconds_until_reset
+from wakeful.domain.round_results import Asked, Finished, GaveUp, Outage, OutOfBudget, Unavailable
+from wakeful.foundation.errors import InvalidError
 from wakeful.sandbox import sandbox_problem
 from wakeful.settings import Settings
 

@@ -4,7 +4,7 @@ import json
 import shlex
 
 from wakeful.coders import choose, new_job
-from wakeful.model import Brief
+from wakeful.domain.model import Brief
 from wakeful.sandbox import Box
 from wakeful.settings import Settings
 

@@ -7,10 +7,10 @@ import msgspec
 import pytest
 
 from tests.unit.test_backlog import refused
-from wakeful.errors import InvalidError
-from wakeful.keys import make_key, title_key
-from wakeful_cli.importing import BacklogFile
-from wakeful_cli.repository import Repository
+from wakeful.foundation.errors import InvalidError
+from wakeful.foundation.keys import make_key, title_key
+from wakeful_cli.client.backlog_import import BacklogFile
+from wakeful_cli.client.repository import Repository
 
 
 def load(project, *tasks, source="TODO.md", **rest):

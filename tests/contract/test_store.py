@@ -7,15 +7,15 @@ import asyncpg
 import pytest
 from msgspec.structs import replace
 
-from wakeful.errors import InvalidError
-from wakeful.machine import people
-from wakeful.machine.change import Change, Event
-from wakeful.service.leaseholder import Leaseholder
-from wakeful.store import leases, tasks
-from wakeful.store.connection import Database
-from wakeful.store.funnel import transaction
-from wakeful.store.leases import Lease, LeaseLostError
-from wakeful.store.migrate import migrate
+from wakeful.db import leases, tasks
+from wakeful.db.connection import Database
+from wakeful.db.leases import Lease, LeaseLostError
+from wakeful.db.migrate import migrate
+from wakeful.db.unit_of_work import transaction
+from wakeful.domain.transitions import user_actions
+from wakeful.domain.transitions.transition import Change, Event
+from wakeful.foundation.errors import InvalidError
+from wakeful.runtime.lease_manager import Leaseholder
 
 
 @pytest.fixture
@@ -71,7 +71,7 @@ def test_state_events_and_outbox_commit_together_or_not_at_all(stack, project, d
 
     async def cancel():
         async with transaction(database, project.name, "user") as tx:
-            await tx.apply(people.cancel(await tasks.load(tx.db, project.id, "one")))
+            await tx.apply(user_actions.cancel(await tasks.load(tx.db, project.id, "one")))
 
     try:
         with pytest.raises(asyncpg.RaiseError):
@@ -92,7 +92,7 @@ def test_a_process_that_lost_its_lease_writes_nothing(stack, project, database, 
             assert await leases.take_over(db, ["round"], project.name, "there", 1)
             assert await leases.renew(db, [lease.token], 1) == {lease.token}
         async with transaction(database, project.name, "engine", lease=lease.token) as tx:
-            await tx.apply(people.cancel(await tasks.load(tx.db, project.id, "one")))
+            await tx.apply(user_actions.cancel(await tasks.load(tx.db, project.id, "one")))
 
     with pytest.raises(LeaseLostError):
         stack.wait_on(lose_and_write())
@@ -106,7 +106,7 @@ def test_a_transaction_that_is_cancelled_is_rolled_back_quietly(stack, project, 
     async def cancel_and_stall():
         async with asyncio.timeout(None) as limit:
             async with transaction(database, project.name, "user") as tx:
-                await tx.apply(people.cancel(await tasks.load(tx.db, project.id, "one")))
+                await tx.apply(user_actions.cancel(await tasks.load(tx.db, project.id, "one")))
                 limit.reschedule(asyncio.get_running_loop().time() + 0.05)
                 await tx.db.execute("SELECT pg_sleep(60)")
 

@@ -5,18 +5,18 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from wakeful.endings import Finished
-from wakeful.environment import Environment
+from wakeful.db import tasks
+from wakeful.db.leases import LeaseLostError
+from wakeful.db.output_recorder import Journal
+from wakeful.domain.round_results import Finished
+from wakeful.domain.transitions import user_actions, verdicts
 from wakeful.git.mirror import Bundle
-from wakeful.machine import people, verdicts
-from wakeful.service.tenure import Tenure
-from wakeful.service.worker import Worker
-from wakeful.store import tasks
-from wakeful.store.journal import Journal
-from wakeful.store.leases import LeaseLostError
-from wakeful_engine.look import Look
-from wakeful_engine.records import Ended, Ends, Saved
-from wakeful_gates import cases
+from wakeful.runtime.job_context import Tenure
+from wakeful.runtime.service_context import Worker
+from wakeful.settings.environment import Environment
+from wakeful_engine.rounds.round_store import Ended, Ends, Saved
+from wakeful_engine.scheduler.claims import Look
+from wakeful_gates.review import submitted_task
 
 
 class Replica:
@@ -49,7 +49,9 @@ class Replica:
 
     async def give(self, task, verdict):
         async with self.worker.transaction(self.project.id, lock=True) as tx:
-            assert await cases.give(tx, await cases.read_case(tx, task.id), verdict)
+            assert await submitted_task.give(
+                tx, await submitted_task.read_case(tx, task.id), verdict
+            )
 
 
 @pytest.fixture
@@ -89,7 +91,7 @@ def written(project, key):
 
 
 async def cancel(tx):
-    await tx.apply(people.cancel(await tasks.load(tx.db, tx.project.id, "t0")))
+    await tx.apply(user_actions.cancel(await tasks.load(tx.db, tx.project.id, "t0")))
 
 
 class Outage:

@@ -5,7 +5,7 @@ import re
 import pytest
 from litestar.routes import HTTPRoute
 
-from tests.rig.stack import TOKEN
+from tests.support.stack import TOKEN
 
 OPEN = {"/healthz", "/readyz", "/sign-in", "/static/{name:str}"}
 SECRETS = {

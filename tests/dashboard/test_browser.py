@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.rig.stack import TOKEN
+from tests.support.stack import TOKEN
 
 # The shell is Chromium without its windows, and takes a third of the processor time.
 CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium")

@@ -9,9 +9,9 @@ import httpx
 import psutil
 import pytest
 
-from tests.rig.stack import TOKEN
-from tests.rig.user import User
-from tests.rig.waiting import until
+from tests.support.stack import TOKEN
+from tests.support.user import User
+from tests.support.waiting import until
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.rig.project import Project
-from tests.rig.stack import TOKEN, Stack
+from tests.support.project import Project
+from tests.support.stack import TOKEN, Stack
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ from uuid import uuid4
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wakeful_api.dashboard.layout import HEIGHT, WIDTH, lay_out
-from wakeful_api.dashboard.output import PAGE_BYTES
+from wakeful_api.dashboard.graph_layout import HEIGHT, WIDTH, lay_out
 from wakeful_api.dashboard.patches import read_patch
+from wakeful_api.dashboard.task_output import PAGE_BYTES
 
 
 def page(project, path="", **query):

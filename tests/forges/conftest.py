@@ -3,7 +3,7 @@ import pytest
 from tests.forges.gitea_server import gitea  # noqa: F401
 from tests.forges.github_server import github  # noqa: F401
 from tests.forges.gitlab_server import gitlab  # noqa: F401
-from wakeful_gates.forges import connect
+from wakeful.forges import connect
 
 
 @pytest.fixture(params=["gitea", "github", "gitlab"])

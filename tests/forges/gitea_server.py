@@ -13,8 +13,8 @@ import httpx
 import pytest
 
 from tests.forges.hosted import BOT, COLLABORATOR, OUTSIDER, OWNER, Hosted, Pull
-from tests.rig.waiting import until
-from wakeful.forge import Address
+from tests.support.waiting import until
+from wakeful.settings.forge_address import Address
 from wakeful_cli.launcher.port import Port
 
 PASSWORD = "a-password-for-tests"

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlencode
 
 import pytest
 
-from tests.forges.imitation import Imitation
+from tests.forges.fake_forge import Imitation
 from tests.forges.loopback import ImitatedServer, Reply, dispatch, now, paged, route
 
 _PERMISSIONS = {

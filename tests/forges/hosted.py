@@ -3,8 +3,8 @@
 import base64
 from typing import NamedTuple
 
-from tests.rig.repository import Repository
-from wakeful.forge import Address
+from tests.support.repository import Repository
+from wakeful.settings.forge_address import Address
 
 OWNER, BOT, COLLABORATOR, OUTSIDER = "owner", "bot", "collaborator", "outsider"
 

@@ -3,17 +3,9 @@
 import pytest
 
 from tests.forges.hosted import BOT, COLLABORATOR, OUTSIDER, OWNER
-from tests.rig.waiting import until
-from wakeful.forge import Address
-from wakeful_gates.forges import (
-    Check,
-    ForgeAwayError,
-    ForgeError,
-    Issue,
-    TokenError,
-    connect,
-    detect,
-)
+from tests.support.waiting import until
+from wakeful.forges import Check, ForgeAwayError, ForgeError, Issue, TokenError, connect, detect
+from wakeful.settings.forge_address import Address
 
 BRANCH = "wakeful/task/one"
 

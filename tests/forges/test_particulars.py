@@ -4,11 +4,11 @@ import pytest
 
 from tests.forges.hosted import BOT, COLLABORATOR, OUTSIDER, OWNER
 from tests.forges.loopback import Reply
+from wakeful.forges import ForgeAwayError, TokenError
+from wakeful.forges.github import api_root
 from wakeful.git.mirror import Mirror
 from wakeful.settings import Settings
 from wakeful.toolchain import find_toolchain
-from wakeful_gates.forges import ForgeAwayError, TokenError
-from wakeful_gates.forges.github import api_root
 
 
 def only(kind):

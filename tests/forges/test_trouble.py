@@ -8,10 +8,10 @@ from email.utils import formatdate
 import pytest
 
 from tests.forges.loopback import Loopback, Reply, html, now
-from wakeful.forge import Address
+from wakeful.forges import ForgeAwayError, ForgeError, TokenError, connect, detect, http_client
+from wakeful.forges.etag_cache import Answer, Answers
+from wakeful.settings.forge_address import Address
 from wakeful_cli.launcher.port import Port
-from wakeful_gates.forges import ForgeAwayError, ForgeError, TokenError, api, connect, detect
-from wakeful_gates.forges.answers import Answer, Answers
 
 
 @pytest.fixture(params=["github", "gitlab"])
@@ -98,7 +98,7 @@ async def test_outage_in_any_form_is_never_taken_for_an_answer(hosted, forge):
 
 
 async def test_forge_that_never_answers_is_away(hosted, forge, monkeypatch):
-    monkeypatch.setattr(api, "DEADLINE_SECONDS", 0.05)
+    monkeypatch.setattr(http_client, "DEADLINE_SECONDS", 0.05)
     over = threading.Event()
     hosted.fail(lambda request: over.wait() and None)
     try:
@@ -192,7 +192,7 @@ async def test_token_is_in_nothing_that_comes_back(server, hosted, forge, client
 
 
 async def test_known_hosts_are_told_without_a_request(monkeypatch):
-    monkeypatch.delattr(api, "new_client")
+    monkeypatch.delattr(http_client, "new_client")
     hosts = ["github.com", "GitLab.com", "codeberg.org", "gitea.com"]
     kinds = await asyncio.gather(*(detect(f"https://{host}") for host in hosts))
     assert kinds == ["github", "gitlab", "gitea", "gitea"]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.gates.court import Court
+from tests.gates.harness import Court
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.gates.court import (
+from tests.gates.harness import (
     BROKEN,
     CODE,
     COUNT,

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from tests.gates.court import BROKEN, CODE, COUNT, GROWN, LABEL, PYTEST, SHOP, TOTAL, module
-from wakeful.model import Brief
+from tests.gates.harness import BROKEN, CODE, COUNT, GROWN, LABEL, PYTEST, SHOP, TOTAL, module
+from wakeful.domain.model import Brief
 from wakeful_gates.checks import GateFault, retest_together
 
 OLD_FAILURE = {"test_old.py": "def test_old():\n    assert 1 == 2\n"}

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.coders.model_server import ModelServer, Refuse, Say
-from tests.gates.court import GROWN
+from tests.gates.harness import GROWN
 from wakeful_gates.checks import GateFault, ReviewBudgetError
 
 CHANGE = {"shop.py": GROWN}

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.gates.court import CODE, GROWN, SHOP, made_up_key
+from tests.gates.harness import CODE, GROWN, SHOP, made_up_key
 from wakeful_gates.checks import GateFault
 
 DIGEST = hashlib.sha256(b"shop").hexdigest()

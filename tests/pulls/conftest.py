@@ -5,7 +5,7 @@ import pytest
 from tests.forges.gitea_server import gitea  # noqa: F401
 from tests.forges.github_server import github  # noqa: F401
 from tests.forges.gitlab_server import gitlab  # noqa: F401
-from tests.pulls.team import Team
+from tests.pulls.forge_project import Team
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.gates.court import made_up_key
+from tests.gates.harness import made_up_key
 from tests.system.test_reviewers_money import APPROVES, by_role
 
 FORGE = "github"

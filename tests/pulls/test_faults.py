@@ -5,7 +5,7 @@ from typing import get_args
 
 import pytest
 
-from wakeful.faults import ForgeStep
+from wakeful.foundation.failpoints import ForgeStep
 
 FORGE = "github"
 imitated = pytest.mark.parametrize("server", ["github", "gitlab"], indirect=True)

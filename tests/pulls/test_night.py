@@ -6,8 +6,8 @@ import time
 import pytest
 
 from tests.forges.hosted import OUTSIDER
-from tests.rig.user import User, statuses
-from tests.rig.waiting import until
+from tests.support.user import User, statuses
+from tests.support.waiting import until
 
 FORGE = "gitea"
 LABEL = "wakeful"

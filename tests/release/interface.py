@@ -11,14 +11,14 @@ import click
 import msgspec
 
 from tests.release import ROOT, manual
-from wakeful.bus import messages
-from wakeful.machine.change import WakeKind
+from wakeful.domain.transitions.transition import WakeKind
+from wakeful.runtime.bus import streams
 from wakeful.settings import CATALOGUE, Settings
 from wakeful_api.app import create_app
 from wakeful_api.backend import Backend
-from wakeful_cli.flags import SettingsCommand
+from wakeful_cli.commands.parsing.setting_flags import SettingsCommand
 from wakeful_cli.main import wakeful
-from wakeful_cli.views.settings import flag
+from wakeful_cli.output.settings import flag
 
 VARIABLE = re.compile(r"\bWAKEFUL_[A-Z_]*[A-Z]")
 # The launcher sets these for its services, and the crash tests the last.
@@ -62,15 +62,15 @@ def openapi():
 
 def bus_messages():
     return {
-        "body": msgspec.json.schema(messages.Message),
+        "body": msgspec.json.schema(streams.Message),
         "kinds": sorted(get_args(WakeKind)),
-        "headers": [messages.COMMITTED],
-        "streams": {stream.name: stream.subjects for stream in messages.STREAMS},
+        "headers": [streams.COMMITTED],
+        "streams": {stream.name: stream.subjects for stream in streams.STREAMS},
         "subjects": [
-            messages.agent_subject("shop", "dev-main"),
-            messages.agent_subject("shop", "dev-Søk & finn"),
-            messages.gate_subject("shop"),
-            messages.event_subject("shop", "task.done"),
+            streams.agent_subject("shop", "dev-main"),
+            streams.agent_subject("shop", "dev-Søk & finn"),
+            streams.gate_subject("shop"),
+            streams.event_subject("shop", "task.done"),
         ],
     }
 
@@ -149,7 +149,7 @@ def variables():
 
 
 def migrations():
-    folder = ROOT / "shared/wakeful/store/migrations"
+    folder = ROOT / "shared/wakeful/db/migrations"
     return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in folder.iterdir()}
 
 

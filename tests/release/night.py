@@ -9,11 +9,11 @@ from pathlib import Path
 
 from tests.forges.github_server import GitHubHosted
 from tests.forges.loopback import ImitatedServer
-from tests.pulls.team import Team
+from tests.pulls.forge_project import Team
 from tests.release import ROOT
-from tests.rig.project import Project
-from tests.rig.repository import Repository, Scripts
-from tests.rig.stack import TOKEN, Stack
+from tests.support.project import Project
+from tests.support.repository import Repository, Scripts
+from tests.support.stack import TOKEN, Stack
 from wakeful_cli.launcher.programs import postgres_client
 
 FOLDER, FORGE, HOST = "/srv/night", "forge.example", "a-host"

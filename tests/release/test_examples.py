@@ -9,10 +9,10 @@ import pytest
 from click.testing import CliRunner
 
 from tests.release import interface, manual
-from wakeful.errors import InvalidError
+from wakeful.foundation.errors import InvalidError
 from wakeful.settings import parse
+from wakeful_cli.commands.parsing.help_examples import EXAMPLES
 from wakeful_cli.commands.project import _paired
-from wakeful_cli.examples import EXAMPLES
 from wakeful_cli.main import wakeful
 
 _LINE = re.compile(r"(?:^|&& |\| |\$\(|^\$ )wakeful (.*)", re.MULTILINE)

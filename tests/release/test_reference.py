@@ -11,10 +11,10 @@ import pytest
 
 from tests.release import ROOT, interface, manual
 from tests.release.manual import page, quoted, rows
-from wakeful import environment, wire
-from wakeful.bus.messages import STREAMS, Message
-from wakeful.machine.change import WakeKind
-from wakeful.settings import CATALOGUE, Settings, parse, read_file
+from wakeful.domain.transitions.transition import WakeKind
+from wakeful.runtime.bus.streams import STREAMS, Message
+from wakeful.schemas import api
+from wakeful.settings import CATALOGUE, Settings, environment, parse, read_file
 
 SHARED_FLAGS = {"--repo", "--project", "--json"}
 
@@ -45,9 +45,9 @@ def test_the_page_of_commands_says_which_take_settings():
 def test_the_json_that_the_page_shows_has_real_fields():
     (shown,) = map(json.loads, manual.blocks(page("commands"), "json"))
     for fields, view in (
-        (shown, wire.Report),
-        (shown["tasks"][0], wire.TaskView),
-        (shown["agents"][0], wire.AgentView),
+        (shown, api.Report),
+        (shown["tasks"][0], api.TaskView),
+        (shown["agents"][0], api.AgentView),
     ):
         assert set(fields) <= set(view.__struct_fields__)
 

@@ -18,10 +18,11 @@ import pytest
 from msgspec.structs import replace
 
 from tests.release import ROOT, manual
-from wakeful import endings, machine
-from wakeful.errors import ConflictError
-from wakeful.machine import verdicts
-from wakeful.model import Agent, AgentState, Limits, Status, Submission, Task, Work
+from wakeful.domain import round_results
+from wakeful.domain import transitions as machine
+from wakeful.domain.model import Agent, AgentState, Limits, Status, Submission, Task, Work
+from wakeful.domain.transitions import verdicts
+from wakeful.foundation.errors import ConflictError
 from wakeful.settings import Settings
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
@@ -30,17 +31,17 @@ INNER = {"finish_task", "object_to"}
 """Only other transitions call these, once they have looked at the state."""
 
 ENDINGS = [
-    endings.Finished(),
-    endings.GaveUp("code", "No."),
-    endings.Asked("Which?"),
-    endings.Outage("Down."),
-    endings.Outage("Down for days.", 10**6),
-    endings.Unavailable("Missing."),
-    endings.Crashed("A bug."),
-    endings.Stopped("Ctrl-C."),
-    endings.Interrupted("Here.", retry=True),
-    endings.Interrupted("Here.", retry=False),
-    endings.SmokeTested(),
+    round_results.Finished(),
+    round_results.GaveUp("code", "No."),
+    round_results.Asked("Which?"),
+    round_results.Outage("Down."),
+    round_results.Outage("Down for days.", 10**6),
+    round_results.Unavailable("Missing."),
+    round_results.Crashed("A bug."),
+    round_results.Stopped("Ctrl-C."),
+    round_results.Interrupted("Here.", retry=True),
+    round_results.Interrupted("Here.", retry=False),
+    round_results.SmokeTested(),
 ]
 OBJECTIONS = [verdicts.Rejected("Red."), verdicts.Conflicted(["a.py"])]
 VERDICTS = [
@@ -147,9 +148,11 @@ def test_the_diagrams_are_the_machines_transitions(made):
 def test_every_state_is_reached_and_every_ending_and_verdict_is_tried(made):
     tags = {state.__struct_config__.tag for state in get_args(AgentState)}
     assert [{end for _, end in edges} for edges in made] == [tags, set(get_args(Status))]
-    assert set(map(type, ENDINGS)) == set(get_args(endings.RoundEnding))
-    stored = {ending.__struct_config__.tag for ending in ENDINGS if ending != endings.SmokeTested()}
-    assert stored == set(get_args(endings.EndingName))
+    assert set(map(type, ENDINGS)) == set(get_args(round_results.RoundEnding))
+    stored = {
+        ending.__struct_config__.tag for ending in ENDINGS if ending != round_results.SmokeTested()
+    }
+    assert stored == set(get_args(round_results.EndingName))
     assert set(map(type, VERDICTS)) == set(get_args(verdicts.Verdict))
 
 

@@ -5,8 +5,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.release import RELEASES, interface, manual, night
 from tests.release.compatibility import lost
-from tests.rig.audit import audit
-from tests.rig.stack import Stack
+from tests.support.audit import audit
+from tests.support.stack import Stack
 from wakeful_cli.launcher.port import Port
 
 

@@ -93,7 +93,7 @@ def test_the_version_is_the_packages(variables):
 def test_the_help_imports_no_command(variables):
     timed = variables | {"PYTHONPROFILEIMPORTTIME": "1"}
     imports = subprocess.run([PROGRAM, "--help"], env=timed, capture_output=True, text=True).stderr
-    assert "wakeful_cli.options" in imports
+    assert "wakeful_cli.commands.parsing.options" in imports
     assert [name for name in ("httpx", "msgspec", "rich", "asyncio") if name in imports] == []
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import httpx
 
-from tests.rig.stack import SERVICES, Stack
-from tests.rig.waiting import until
 from tests.soak.faults import WEIGHTS, Faults
 from tests.soak.workload import Workload
+from tests.support.stack import SERVICES, Stack
+from tests.support.waiting import until
 
 PROJECTS = 4
 LARGEST_DISK = 8 * 2**30

@@ -1,7 +1,7 @@
 """A seeded backlog, its scripted coder, and the person who sees to it in the morning."""
 
-from tests.rig.audit import audit
-from tests.rig.project import Project
+from tests.support.audit import audit
+from tests.support.project import Project
 
 # Each round leaves a mark, and notes that it did, so that the audit can look for it in Postgres.
 _MARK = 'mkdir -p marks && echo "$R" > "marks/$K.$R" && echo "$K $R" >> "$C/marked" || exit 1\n'

@@ -7,9 +7,9 @@ import sys
 import asyncpg
 import pytest
 
-from tests.rig.user import User
-from wakeful.errors import WakefulError
-from wakeful_cli import dumps
+from tests.support.user import User
+from wakeful.foundation.errors import WakefulError
+from wakeful_cli.launcher import database_dump
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def test_a_project_goes_on_in_another_home_with_its_saved_work(stack, project, u
 def test_a_backup_takes_the_place_of_everything_or_of_nothing(stack, project, tmp_path):
     whole, cut = tmp_path / "whole", tmp_path / "cut"
     with whole.open("wb") as file:
-        dumps.dump(stack.postgres.url, file)
+        database_dump.dump(stack.postgres.url, file)
     cut.write_bytes(whole.read_bytes()[:-40])
     stack.sql("CREATE DATABASE restored")
     url = stack.postgres.url.removesuffix("postgres") + "restored"
@@ -68,9 +68,9 @@ def test_a_backup_takes_the_place_of_everything_or_of_nothing(stack, project, tm
         return {name for (name,) in stack.wait_on(db.fetch(query))}
 
     with pytest.raises(WakefulError, match="Nothing was restored"):
-        dumps.load(url, cut)
+        database_dump.load(url, cut)
     assert tables() == {"of_a_later_version"}
-    dumps.load(url, whole)
+    database_dump.load(url, whole)
     assert "projects" in tables() and "of_a_later_version" not in tables()
     stack.wait_on(db.close())
 

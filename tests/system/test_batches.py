@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from tests.rig.audit import audit
+from tests.support.audit import audit
 from tests.system.test_crash_matrix import arm, both_sides, revive
 
 # Notes each tree that passes, and each tip that is pushed.

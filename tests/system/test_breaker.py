@@ -2,7 +2,7 @@
 
 import re
 
-from tests.rig.audit import audit
+from tests.support.audit import audit
 
 GIVES_UP = "echo I cannot; exit 1"
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.rig.cluster import Cluster
-from tests.rig.forking import Fork
-from tests.rig.stack import Stack
-from tests.rig.waiting import until
+from tests.support.cluster import Cluster
+from tests.support.forking import Fork
+from tests.support.stack import Stack
+from tests.support.waiting import until
 
 GROUPS = {"wakeful-agents", "wakeful-gates", "wakeful-events", "engine", "gates"}
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.rig.stack import TOKEN
-from tests.rig.user import User, statuses
+from tests.support.stack import TOKEN
+from tests.support.user import User, statuses
 
 ESCAPE = "\x1b]0;owned\x07\x1b[2J"
 

@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.rig.user import User
-from tests.rig.waiting import until
+from tests.support.user import User
+from tests.support.waiting import until
 from wakeful_cli.launcher import programs
 from wakeful_cli.launcher.port import Port
 

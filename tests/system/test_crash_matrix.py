@@ -6,8 +6,8 @@ from typing import get_args
 import httpx
 import pytest
 
-from tests.rig.audit import audit
-from wakeful.faults import Step
+from tests.support.audit import audit
+from wakeful.foundation.failpoints import Step
 
 IN_THE_LOOP = [
     *(("drain", step) for step in ("publish", "drain")),

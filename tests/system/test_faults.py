@@ -6,7 +6,7 @@ import signal
 import nats
 import pytest
 
-from tests.rig.audit import audit, coders_and_tests
+from tests.support.audit import audit, coders_and_tests
 
 SLOW = '[ "$R" != 1 ] || { work; setsid sleep 600 & pass coder; }'
 

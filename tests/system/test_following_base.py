@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.rig.project import Project
+from tests.support.project import Project
 
 TARGET = "wakeful/integration"
 

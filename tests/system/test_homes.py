@@ -9,8 +9,8 @@ import httpx
 import psutil
 import pytest
 
-from tests.rig.user import User
-from tests.rig.waiting import until
+from tests.support.user import User
+from tests.support.waiting import until
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
 

@@ -11,8 +11,8 @@ import signal
 
 import pytest
 
-from tests.rig.user import User, statuses
-from tests.rig.waiting import until
+from tests.support.user import User, statuses
+from tests.support.waiting import until
 
 TARGET = "wakeful/integration"
 

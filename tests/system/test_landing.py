@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tests.rig.audit import audit
+from tests.support.audit import audit
 
 
 def side_by_side(project, left, right, **settings):

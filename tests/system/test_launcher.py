@@ -13,9 +13,9 @@ import httpx
 import psutil
 import pytest
 
-from wakeful.errors import WakefulError
+from wakeful.foundation.errors import WakefulError
 from wakeful_cli.launcher import attach, down, log, pin
-from wakeful_cli.launcher.child import wait_for
+from wakeful_cli.launcher.child_process import wait_for
 from wakeful_cli.launcher.home import Home
 
 BUS = {"postgres", "nats", "api", "drain"}

@@ -12,7 +12,7 @@ import nats
 import psutil
 import pytest
 
-from wakeful.errors import WakefulError
+from wakeful.foundation.errors import WakefulError
 from wakeful_cli.launcher.nats import Nats
 from wakeful_cli.launcher.postgres import Postgres
 

@@ -1,6 +1,6 @@
 """Money, time and agents."""
 
-from tests.rig.audit import audit
+from tests.support.audit import audit
 from wakeful_drain.routing import MOST_RECIPIENTS
 
 COSTS = """work; result '{"cost_micros": %d}'"""

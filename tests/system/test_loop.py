@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from tests.rig.audit import audit, coders_and_tests
-from tests.rig.project import Project
+from tests.support.audit import audit, coders_and_tests
+from tests.support.project import Project
 
 CORRECTED = 'work; if [ "$R" = 1 ]; then touch "$K.bad"; else rm -f "$K.bad"; fi'
 

@@ -12,8 +12,8 @@ import pytest
 
 from tests.coders import real_programs
 from tests.coders.model_server import Call, ErrorIn200, Hang, ModelServer, Refuse, Say, Shell
-from tests.rig.audit import coders_and_tests
-from tests.rig.project import Project
+from tests.support.audit import coders_and_tests
+from tests.support.project import Project
 from wakeful.sandbox import sandbox_problem
 
 # With what the script's usual reply, of 1,000 tokens in and 100 out, costs at each.

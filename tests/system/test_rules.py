@@ -8,7 +8,7 @@ import sys
 import asyncpg
 import pytest
 
-from wakeful.locks import try_lock
+from wakeful.foundation.locks import try_lock
 
 
 def test_an_engine_is_ready_before_its_rounds_end_and_runs_no_more_than_it_may(stack, project):

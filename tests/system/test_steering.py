@@ -9,10 +9,9 @@ from types import SimpleNamespace
 import pytest
 from click.testing import CliRunner
 
-from tests.rig.stack import TOKEN
-from tests.rig.user import User, statuses
-from wakeful_cli import awake
-from wakeful_cli.launcher import programs
+from tests.support.stack import TOKEN
+from tests.support.user import User, statuses
+from wakeful_cli.launcher import keep_awake, programs
 from wakeful_cli.main import wakeful
 
 
@@ -136,7 +135,7 @@ def test_run_waits_through_a_pause_with_the_machine_awake(types, project, tmp_pa
     inhibitor.write_text(f'#!/bin/sh\nshift 2; touch {held}; "$@"; rm {held}\n')
     inhibitor.chmod(0o755)
     monkeypatch.setenv("PATH", f"{inhibitor.parent}:{os.environ['PATH']}")
-    monkeypatch.setattr(awake, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(keep_awake, "sys", SimpleNamespace(platform="darwin"))
     pause = """result '{"retry_after_seconds": 1}'; exit 75"""
     project.add("quota", f'[ "$R" = 2 ] || {{ {pause}; }}; test -e {held} && work')
 

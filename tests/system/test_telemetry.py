@@ -7,8 +7,8 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.rig.stack import TOKEN
-from tests.rig.waiting import until
+from tests.support.stack import TOKEN
+from tests.support.waiting import until
 
 
 def get(stack, service, path, token=TOKEN):

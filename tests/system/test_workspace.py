@@ -4,9 +4,9 @@ import os
 import shutil
 from pathlib import Path
 
-from tests.rig.project import Project
-from wakeful.git import stamps
-from wakeful.locks import lock, try_lock
+from tests.support.project import Project
+from wakeful.foundation.locks import lock, try_lock
+from wakeful.git import file_fingerprints
 
 
 def worktree(project, key):
@@ -67,7 +67,9 @@ def test_what_one_task_and_its_tests_plant_reaches_neither_the_next_nor_the_gate
     assert (project.scripts.folder / "found").read_text() == ""
     assert project.repository.git("show", "wakeful/integration:README.md") == "A project."
     folders = (project.scripts.folder / "folders").read_text().splitlines()
-    assert len(set(folders)) < len(folders) or not stamps._keeps_change_times(project.stack.folder)
+    assert len(set(folders)) < len(folders) or not file_fingerprints._keeps_change_times(
+        project.stack.folder
+    )
 
 
 def test_the_mirror_gains_no_ref_and_no_pack_with_each_task(stack, project):

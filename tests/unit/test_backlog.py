@@ -7,7 +7,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from wakeful.backlog import (
+from wakeful.backlogs import read_backlog
+from wakeful.foundation.errors import InvalidError
+from wakeful.foundation.keys import is_key, make_key
+from wakeful.schemas.backlog import (
     MAX_BYTES,
     MAX_TASK_BYTES,
     MAX_TASKS,
@@ -16,9 +19,6 @@ from wakeful.backlog import (
     BacklogTask,
     validate,
 )
-from wakeful.errors import InvalidError
-from wakeful.keys import is_key, make_key
-from wakeful_cli.backlog import read_backlog
 
 seeded = settings(
     derandomize=True,
@@ -136,7 +136,7 @@ def test_backlog_past_the_task_limit_is_refused():
 
 
 def test_reader_stops_at_the_task_limit_and_counts_no_ticked_item(tmp_path, monkeypatch):
-    monkeypatch.setattr("wakeful_cli.backlog.plan.MAX_TASKS", 2)
+    monkeypatch.setattr("wakeful.backlogs.parsed_backlog.MAX_TASKS", 2)
     assert File(tmp_path / "b.md", "- [ ] A\n- [x] B\n- [ ] C").keys == ["a", "c"]
     with refused("tasks, the limit"):
         File(tmp_path / "b.md", "- [ ] A\n- [ ] B\n- [ ] C")
@@ -234,8 +234,8 @@ def test_any_file_gives_a_valid_backlog_or_a_message_that_names_it(tmp_path, nam
     ],
 )
 def test_counting_ahead_refuses_no_file_within_the_task_limit(tmp_path, monkeypatch, no_task):
-    for module in ("plan", "markdown"):
-        monkeypatch.setattr(f"wakeful_cli.backlog.{module}.MAX_TASKS", 2)
+    for module in ("parsed_backlog", "markdown"):
+        monkeypatch.setattr(f"wakeful.backlogs.{module}.MAX_TASKS", 2)
     text = f"- [ ] A\n  id: first\n  - [ ] Step\n- [ ] B\n\n{no_task}\n"
     assert File(tmp_path / "b.md", text).keys == ["first", "b"]
     with refused("tasks, the limit"):

@@ -2,10 +2,10 @@ import subprocess
 
 import pytest
 
-from wakeful.errors import InvalidError
-from wakeful.forge import Address
-from wakeful_cli.backlog.issues import read_issues
-from wakeful_gates.forges import Issue
+from wakeful.backlogs.issues import read_issues
+from wakeful.forges import Issue
+from wakeful.foundation.errors import InvalidError
+from wakeful.settings.forge_address import Address
 
 AT = Address("https://git.example.com", "shop/web")
 

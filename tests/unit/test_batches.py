@@ -2,8 +2,8 @@
 
 import asyncio
 
-from wakeful.service.batches import Batches
-from wakeful.store.connection import DatabaseAwayError
+from wakeful.db.connection import DatabaseAwayError
+from wakeful.runtime.batching import Batches
 
 
 class Doubler:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.rig.repository import Repository
-from wakeful.git import checkout, packing, stamps
+from tests.support.repository import Repository
+from wakeful.git import checkout, file_fingerprints, packing
 from wakeful.git.checkout import check_out, remove_old_spares, retire
 from wakeful.git.mirror import Mirror
 from wakeful.git.snapshot import snapshot
@@ -70,10 +70,10 @@ class Yard:
     async def proven(self, commit):
         """A checkout whose stamps vouch for every file: the latest tick's are never trusted."""
         tree = await self.check_out(commit)
-        if stamps.read(tree) is None:
+        if file_fingerprints.read(tree) is None:
             pytest.skip("Checkouts are not reused on this file system.")
         await asyncio.sleep(0.02)
-        stamps.write(tree, commit, stamps.take(tree))
+        file_fingerprints.write(tree, commit, file_fingerprints.take(tree))
         return tree
 
     def spares(self):
@@ -183,10 +183,10 @@ async def test_a_snapshot_takes_an_edit_however_quiet(yard, edit):
 async def test_a_file_of_the_tick_in_which_the_stamps_are_written_is_not_trusted(yard):
     commit = await yard.commit(FILES)
     tree = await yard.proven(commit)
-    entries = stamps.take(tree)
+    entries = file_fingerprints.take(tree)
     entries[b"a.txt"] = (*entries[b"a.txt"][:3], time.time_ns() + 10**10)
-    stamps.write(tree, commit, entries)
-    assert stamps.read(tree).touched(entries) == {"a.txt": 4}
+    file_fingerprints.write(tree, commit, entries)
+    assert file_fingerprints.read(tree).touched(entries) == {"a.txt": 4}
 
 
 async def test_checkouts_that_are_made_at_once_never_share_a_spare(yard):
@@ -210,7 +210,7 @@ async def test_a_spare_that_cannot_be_vouched_for_is_thrown_away(yard, monkeypat
     scripts = {"torn stamps": "truncate -s 99 tree.stamps", "no stamps": "rm tree.stamps"}
     shell((scripts | {"no files": "rm -r tree"}).get(fault, ":"), yard.spares()[0])
     if fault == "a reboot":
-        monkeypatch.setattr(stamps, "_booted", time.time)
+        monkeypatch.setattr(file_fingerprints, "_booted", time.time)
 
     again = await yard.check_out(commit)
     assert contents(again) == contents(fresh)
@@ -219,7 +219,7 @@ async def test_a_spare_that_cannot_be_vouched_for_is_thrown_away(yard, monkeypat
 
 
 async def test_where_change_times_prove_nothing_no_checkout_becomes_a_spare(yard, monkeypatch):
-    monkeypatch.setitem(stamps._keeping, yard.folder.stat().st_dev, False)
+    monkeypatch.setitem(file_fingerprints._keeping, yard.folder.stat().st_dev, False)
     retire(yard.mirror, await yard.check_out(await yard.commit(FILES)))
     assert yard.spares() == []
 

@@ -9,14 +9,14 @@ import pytest
 from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
-from tests.rig.repository import Repository
-from wakeful.model import Block
-from wakeful_cli import preflight
+from tests.support.repository import Repository
+from wakeful.domain.model import Block
+from wakeful_cli.client import preflight
+from wakeful_cli.client.repository import locate
 from wakeful_cli.main import wakeful
-from wakeful_cli.repository import locate
-from wakeful_cli.views.document import Document, as_markdown
-from wakeful_cli.views.settings import as_flags
-from wakeful_cli.views.steps import steps_for
+from wakeful_cli.output.document import Document, as_markdown
+from wakeful_cli.output.next_steps import steps_for
+from wakeful_cli.output.settings import as_flags
 
 
 def printed(line):
@@ -142,5 +142,5 @@ def test_commands_that_only_ask_the_api_import_nothing_of_the_services():
     program = "import sys, wakeful_cli.commands.task, wakeful_cli.commands.project; "
     program += "print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert "wakeful_cli.api" in imported
-    assert not {"structlog", "asyncpg", "wakeful.coders", "wakeful_cli.backlog"} & set(imported)
+    assert "wakeful_cli.client.api" in imported
+    assert not {"structlog", "asyncpg", "wakeful.coders", "wakeful.backlogs"} & set(imported)

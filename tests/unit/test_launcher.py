@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from wakeful.errors import InvalidError, WakefulError
+from wakeful.foundation.errors import InvalidError, WakefulError
 from wakeful_cli.launcher import attach, down, log, programs
 from wakeful_cli.launcher.provision import provision
 

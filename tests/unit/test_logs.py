@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from wakeful.telemetry.redaction import Redactor
+from wakeful.runtime.telemetry.redaction import Redactor
 
 
 @pytest.mark.parametrize(

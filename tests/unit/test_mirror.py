@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.rig.repository import Repository
+from tests.support.repository import Repository
 from wakeful.git.command import GitError
 from wakeful.git.mirror import Mirror
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.unit.sandbox_rig import Site, alive, output, until
-from wakeful import process
-from wakeful.process import Launch, StartError
+from tests.unit.sandbox_support import Site, alive, output, until
+from wakeful.sandbox import process
+from wakeful.sandbox.process import Launch, StartError
 
 LINUX = pytest.mark.skipif(sys.platform != "linux", reason="needs bubblewrap or a subreaper")
 SERVICE = """

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from tests.unit.sandbox_rig import Site, fails, output, write
-from wakeful.errors import InvalidError
+from tests.unit.sandbox_support import Site, fails, output, write
+from wakeful.foundation.errors import InvalidError
 from wakeful.sandbox import Grant, sandbox_problem
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap needs Linux")

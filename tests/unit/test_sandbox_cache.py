@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.unit.sandbox_rig import Site, output, write
+from tests.unit.sandbox_support import Site, output, write
 from wakeful.sandbox import bubblewrap
 from wakeful.toolchain import Toolchain
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.unit.sandbox_rig import PYTHON, Site, fails, output, write
-from wakeful.sandbox.programs import search_path
-from wakeful.sandbox.scripts import named_in
+from tests.unit.sandbox_support import PYTHON, Site, fails, output, write
+from wakeful.sandbox.command_paths import named_in
+from wakeful.sandbox.program_folders import search_path
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap needs Linux")
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.gates.court import made_up_key
-from wakeful.text import storable
-from wakeful_gates.checks.change import Change, File, lines_beyond
+from tests.gates.harness import made_up_key
+from wakeful.foundation.text import storable
+from wakeful_gates.checks.diff import Change, File, lines_beyond
 from wakeful_gates.checks.secrets import find_secrets, hide
 
 KEY = made_up_key()

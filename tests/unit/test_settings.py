@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import msgspec
 import pytest
 
-from wakeful.errors import InvalidError
+from wakeful.foundation.errors import InvalidError
 from wakeful.settings import CATALOGUE, Layers, Settings, parse, read_file
 
 

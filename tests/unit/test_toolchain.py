@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 
-from tests.unit.sandbox_rig import Site, output, write
-from wakeful.errors import InvalidError
+from tests.unit.sandbox_support import Site, output, write
+from wakeful.foundation.errors import InvalidError
 
 
 @pytest.fixture

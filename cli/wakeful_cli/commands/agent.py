@@ -2,12 +2,11 @@
 
 import click
 
-from wakeful.errors import ConflictError
-from wakeful.wire import AgentView
-from wakeful_cli import terminal
-from wakeful_cli.options import Group
-from wakeful_cli.project import open_project, suggesting
-from wakeful_cli.views import tables
+from wakeful.foundation.errors import ConflictError
+from wakeful.schemas.api import AgentView
+from wakeful_cli.client.project import open_project, suggesting
+from wakeful_cli.commands.parsing.options import Group
+from wakeful_cli.output import tables, terminal
 
 
 @click.group(cls=Group)

@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import click
 
-from wakeful.errors import ConflictError, NotFoundError, WakefulError
-from wakeful.wire import ApprovalView, Deny, TaskDetail
-from wakeful_cli import terminal
-from wakeful_cli.invocation import shared
-from wakeful_cli.options import Group
-from wakeful_cli.project import POLL_SECONDS, Project, open_project
-from wakeful_cli.terminal import command
+from wakeful.foundation.errors import ConflictError, NotFoundError, WakefulError
+from wakeful.schemas.api import ApprovalView, Deny, TaskDetail
+from wakeful_cli.client.project import POLL_SECONDS, Project, open_project
+from wakeful_cli.commands.parsing.options import Group
+from wakeful_cli.global_options import shared
+from wakeful_cli.output import terminal
+from wakeful_cli.output.terminal import command
 
 
 @click.group(cls=Group)

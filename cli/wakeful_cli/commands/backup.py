@@ -13,14 +13,14 @@ from pathlib import Path
 import asyncpg
 import click
 
-from wakeful.errors import ConflictError, InvalidError, WakefulError
-from wakeful.store.migrate import migrate
-from wakeful.text import counted, listed
-from wakeful_cli import dumps, terminal
-from wakeful_cli.invocation import shared
-from wakeful_cli.launcher import database, remote_url
+from wakeful.db.migrate import migrate
+from wakeful.foundation.errors import ConflictError, InvalidError, WakefulError
+from wakeful.foundation.text import counted, listed
+from wakeful_cli.commands.parsing.options import MachineCommand
+from wakeful_cli.global_options import shared
+from wakeful_cli.launcher import database, database_dump, remote_url
 from wakeful_cli.launcher.schema import database_errors
-from wakeful_cli.options import MachineCommand
+from wakeful_cli.output import terminal
 
 STANDARD = Path("-")
 
@@ -37,7 +37,7 @@ def backup(file: Path) -> None:
         if shared().json or sys.stdout.isatty():
             raise InvalidError("A backup is not text. Name a file, or redirect the output to one.")
         with _database(database.to_read) as url:
-            dumps.dump(url, sys.stdout.buffer)
+            database_dump.dump(url, sys.stdout.buffer)
         return
     try:
         _refuse_to_overwrite(file)
@@ -46,9 +46,9 @@ def backup(file: Path) -> None:
             draft = Path(folder, "draft")
             draft.touch(0o600)
             with _database(database.to_read) as url, draft.open("wb") as written:
-                dumps.dump(url, written)
+                database_dump.dump(url, written)
                 os.fsync(written.fileno())
-            dumps.migrations_in(draft)
+            database_dump.migrations_in(draft)
             size = draft.replace(file.resolve()).stat().st_size
     except OSError as error:
         raise WakefulError(f"Cannot write {file}: {error.strerror}") from None
@@ -67,12 +67,12 @@ def restore(file: Path, replace: bool) -> None:
     stack's.
     """
     with _rereadable(file) as source:
-        known = {script.name for script in files("wakeful.store").joinpath("migrations").iterdir()}
-        if dumps.migrations_in(source) - known:
+        known = {script.name for script in files("wakeful.db").joinpath("migrations").iterdir()}
+        if database_dump.migrations_in(source) - known:
             raise InvalidError("A newer Wakeful made this backup. Upgrade Wakeful.")
         with _database(database.to_replace) as url, database_errors("the database"):
             asyncio.run(_check_target(url, replace))
-            dumps.load(url, source)
+            database_dump.load(url, source)
             projects = asyncio.run(_bring_up_to_date(url))
     named = f": {listed(projects)}" if projects else ""
     said = f"Restored {counted(len(projects), 'project')}{named}."
@@ -96,7 +96,7 @@ def _database(local: Callable[[], AbstractContextManager[str]]) -> Iterator[str]
 def _refuse_to_overwrite(file: Path) -> None:
     if file.is_file():
         with file.open("rb") as earlier:
-            if earlier.read(len(dumps.MAGIC)) in (b"", dumps.MAGIC):
+            if earlier.read(len(database_dump.MAGIC)) in (b"", database_dump.MAGIC):
                 return
     if file.exists():
         raise ConflictError(f"{file} exists and is not an earlier backup. Name another file.")

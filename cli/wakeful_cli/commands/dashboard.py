@@ -8,13 +8,13 @@ from urllib.parse import urlencode
 
 import click
 
-from wakeful.errors import InvalidError
-from wakeful.tokens import SignInCode
-from wakeful_cli import terminal
-from wakeful_cli.api import Api, connect, path
-from wakeful_cli.invocation import shared
-from wakeful_cli.options import ProjectCommand
-from wakeful_cli.project import chosen_repository, find
+from wakeful.foundation.errors import InvalidError
+from wakeful.schemas.tokens import SignInCode
+from wakeful_cli.client.api import Api, connect, path
+from wakeful_cli.client.project import chosen_repository, find
+from wakeful_cli.commands.parsing.options import ProjectCommand
+from wakeful_cli.global_options import shared
+from wakeful_cli.output import terminal
 
 # In a process of its own, the browser outlives Ctrl-C and prints nothing here. Without TERM,
 # the module offers no text browser, which could not run the page.

@@ -6,17 +6,17 @@ from pathlib import Path
 
 import click
 
-from wakeful.errors import ConflictError, WakefulError
+from wakeful.domain.model import Sha
+from wakeful.foundation.errors import ConflictError, WakefulError
+from wakeful.foundation.text import counted, listed
 from wakeful.git.command import GitError
 from wakeful.git.remote import checked_out_at, is_local
-from wakeful.model import Sha
-from wakeful.text import counted, listed
-from wakeful.wire import ProjectView, Sync
-from wakeful_cli import terminal
-from wakeful_cli.options import ProjectCommand
-from wakeful_cli.project import open_project
-from wakeful_cli.repository import run_git, uncommitted
-from wakeful_cli.terminal import command
+from wakeful.schemas.api import ProjectView, Sync
+from wakeful_cli.client.project import open_project
+from wakeful_cli.client.repository import run_git, uncommitted
+from wakeful_cli.commands.parsing.options import ProjectCommand
+from wakeful_cli.output import terminal
+from wakeful_cli.output.terminal import command
 
 _MOST_HINTS = 10
 _MOST_SUBJECTS = 20

@@ -9,17 +9,17 @@ from pathlib import Path
 
 import click
 
-from wakeful import environment
-from wakeful.errors import ConflictError, WakefulError
-from wakeful.locks import try_lock
-from wakeful.wire import ProjectView, Report
-from wakeful_cli import terminal
-from wakeful_cli.api import Api, connect, path
+from wakeful.foundation.errors import ConflictError, WakefulError
+from wakeful.foundation.locks import try_lock
+from wakeful.schemas.api import ProjectView, Report
+from wakeful.settings import environment
+from wakeful_cli.client.api import Api, connect, path
+from wakeful_cli.commands.demo_repository import make_sample
+from wakeful_cli.commands.parsing.options import MachineCommand
 from wakeful_cli.commands.run import work_through
-from wakeful_cli.invocation import shared
-from wakeful_cli.options import MachineCommand
-from wakeful_cli.sample import make_sample
-from wakeful_cli.terminal import Line, bare_command, command, hint
+from wakeful_cli.global_options import shared
+from wakeful_cli.output import terminal
+from wakeful_cli.output.terminal import Line, bare_command, command, hint
 
 _EXPECTED = {"discount": "done", "receipt": "done", "tax": "blocked", "tax-line": "todo"}
 _INTRODUCTION = """

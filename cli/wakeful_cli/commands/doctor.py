@@ -9,20 +9,20 @@ from typing import Literal, TypeVar
 import click
 from msgspec import Struct
 
-from wakeful import environment
-from wakeful.errors import InvalidError, WakefulError
-from wakeful.settings import Layers, Settings, Stored, parse
-from wakeful.text import counted, plain
-from wakeful.wire import BusView
-from wakeful_cli import preflight, terminal
-from wakeful_cli.api import Api, connect, path
-from wakeful_cli.flags import SettingsCommand, Written
-from wakeful_cli.forge import on_forge, refuse_to_strand_work
-from wakeful_cli.invocation import shared
+from wakeful.foundation.errors import InvalidError, WakefulError
+from wakeful.foundation.text import counted, plain
+from wakeful.schemas.api import BusView
+from wakeful.settings import Layers, Settings, Stored, environment, parse
+from wakeful_cli.client import preflight
+from wakeful_cli.client.api import Api, connect, path
+from wakeful_cli.client.forge_remote import on_forge, refuse_to_strand_work
+from wakeful_cli.client.project import Project, chosen_repository, enter
+from wakeful_cli.client.repository import Repository
+from wakeful_cli.commands.parsing.setting_flags import SettingsCommand, Written
+from wakeful_cli.global_options import shared
 from wakeful_cli.launcher import programs, remote_url
-from wakeful_cli.project import Project, chosen_repository, enter
-from wakeful_cli.repository import Repository
-from wakeful_cli.terminal import Tone
+from wakeful_cli.output import terminal
+from wakeful_cli.output.terminal import Tone
 
 T = TypeVar("T")
 Result = Literal["ok", "warning", "failed", "skipped"]
@@ -202,7 +202,7 @@ def _check_issues(
 ) -> None:
     """Unlike a run, this leaves the project of a folder where it is."""
     # The forges' clients take a moment to import.
-    from wakeful_cli.issues import labelled
+    from wakeful_cli.client.issue_import import labelled
 
     if repository is None:
         raise InvalidError(f"{project.view.repo} is a folder, and has no issues.")

@@ -2,7 +2,7 @@
 
 import click
 
-from wakeful_cli.options import Command
+from wakeful_cli.commands.parsing.options import Command
 
 
 @click.command(cls=Command)

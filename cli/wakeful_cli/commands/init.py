@@ -6,15 +6,16 @@ from pathlib import Path
 
 import click
 
-from wakeful.errors import InvalidError
+from wakeful.foundation.errors import InvalidError
+from wakeful.foundation.text import one_line
 from wakeful.settings import Layers, parse
-from wakeful.text import one_line
 from wakeful.toolchain import Toolchain
-from wakeful_cli import detection, terminal
-from wakeful_cli.flags import SettingsCommand, Written
-from wakeful_cli.invocation import shared
-from wakeful_cli.repository import SETTINGS_FILE, locate
-from wakeful_cli.terminal import Line, command
+from wakeful_cli.client import detected_settings
+from wakeful_cli.client.repository import SETTINGS_FILE, locate
+from wakeful_cli.commands.parsing.setting_flags import SettingsCommand, Written
+from wakeful_cli.global_options import shared
+from wakeful_cli.output import terminal
+from wakeful_cli.output.terminal import Line, command
 
 BACKLOG_FILE = "TODO.md"
 
@@ -53,7 +54,10 @@ def init(written: Written) -> None:
     if written and (checkout / SETTINGS_FILE).exists():
         raise InvalidError(f"{SETTINGS_FILE} exists, so these settings are not written. Edit it.")
     settings = Layers(file=repository.file_settings(), activation=flags).resolve()
-    toolchain, coder = detection.toolchain(repository, settings), detection.coder(settings)
+    toolchain, coder = (
+        detected_settings.toolchain(repository, settings),
+        detected_settings.coder(settings),
+    )
     files = {SETTINGS_FILE: _settings_text(written, toolchain, coder), BACKLOG_FILE: _BACKLOG}
     created = [name for name, text in files.items() if _create(checkout / name, text)]
 

@@ -4,22 +4,21 @@ import os
 
 import click
 
-from wakeful.errors import InvalidError
+from wakeful.foundation.errors import InvalidError
+from wakeful.foundation.text import listed
 from wakeful.git.remote import is_local
+from wakeful.schemas.api import Pause, ProjectView
 from wakeful.settings import CATALOGUE, Layers, Stored, parse
 from wakeful.settings.reading import find
-from wakeful.text import listed
-from wakeful.wire import Pause, ProjectView
-from wakeful_cli import terminal
-from wakeful_cli.api import connect, path
-from wakeful_cli.flags import SettingsCommand, Written, complete_setting
-from wakeful_cli.invocation import shared
-from wakeful_cli.options import Group, MachineCommand, complete_folder, filled
-from wakeful_cli.project import Project, chosen_repository, enter, open_project
-from wakeful_cli.repository import SETTINGS_FILE, Repository, locate
-from wakeful_cli.terminal import Line, Span
-from wakeful_cli.views import tables
-from wakeful_cli.views.settings import shown
+from wakeful_cli.client.api import connect, path
+from wakeful_cli.client.project import Project, chosen_repository, enter, open_project
+from wakeful_cli.client.repository import SETTINGS_FILE, Repository, locate
+from wakeful_cli.commands.parsing.options import Group, MachineCommand, complete_folder, filled
+from wakeful_cli.commands.parsing.setting_flags import SettingsCommand, Written, complete_setting
+from wakeful_cli.global_options import shared
+from wakeful_cli.output import tables, terminal
+from wakeful_cli.output.settings import shown
+from wakeful_cli.output.terminal import Line, Span
 
 _ORIGINS = {
     "activation": "a flag",
@@ -199,15 +198,15 @@ def _in_file(found: Project) -> Stored | None:
 def _detected(found: Project) -> dict[str, str | None]:
     """What a run would find today, as far as this machine can tell without the network."""
     # The other project commands need neither the coders nor the toolchains.
-    from wakeful_cli import detection
+    from wakeful_cli.client import detected_settings
 
     settings = Layers(patched=found.view.settings).resolve()
     detected = {"base": found.view.base}
     if found.api.is_local and not (settings.coder_command or settings.acp_command):
-        detected["coder"] = detection.coder(settings)
+        detected["coder"] = detected_settings.coder(settings)
     repository = _repository_here(found)
     if repository and is_local(repository.remote) and None in (settings.setup, settings.test):
-        toolchain = detection.toolchain(repository, settings)
+        toolchain = detected_settings.toolchain(repository, settings)
         detected["test"] = toolchain.test if toolchain else None
         if toolchain:
             detected["setup"] = toolchain.setup or "none"

@@ -12,27 +12,28 @@ from typing import TYPE_CHECKING
 
 import click
 
-from wakeful.errors import ConflictError, InvalidError, WakefulError
-from wakeful.forge import ISSUES
+from wakeful.foundation.errors import ConflictError, InvalidError, WakefulError
+from wakeful.foundation.text import listed, one_line
+from wakeful.schemas.api import Pause, Report
 from wakeful.settings import Layers, Settings, Stored, parse
-from wakeful.text import listed, one_line
-from wakeful.wire import Pause, Report
-from wakeful_cli import preflight, terminal
-from wakeful_cli.api import connect
-from wakeful_cli.awake import stay_awake
-from wakeful_cli.flags import SettingsCommand, Written
-from wakeful_cli.importing import BacklogFile
+from wakeful.settings.forge_address import ISSUES
+from wakeful_cli.client import preflight
+from wakeful_cli.client.api import connect
+from wakeful_cli.client.backlog_import import BacklogFile
+from wakeful_cli.client.project import POLL_SECONDS, Project, chosen_repository, enter
+from wakeful_cli.client.repository import Repository, unmerged
+from wakeful_cli.commands.parsing.setting_flags import SettingsCommand, Written
+from wakeful_cli.commands.run_progress import Progress
 from wakeful_cli.launcher import attach
-from wakeful_cli.progress import Progress
-from wakeful_cli.project import POLL_SECONDS, Project, chosen_repository, enter
-from wakeful_cli.repository import Repository, unmerged
-from wakeful_cli.stopping import Stopped
-from wakeful_cli.views.document import for_terminal
-from wakeful_cli.views.report import compose, unfinished
-from wakeful_cli.views.settings import as_flags
+from wakeful_cli.launcher.keep_awake import stay_awake
+from wakeful_cli.output import terminal
+from wakeful_cli.output.document import for_terminal
+from wakeful_cli.output.report import compose, unfinished
+from wakeful_cli.output.settings import as_flags
+from wakeful_cli.signals import Stopped
 
 if TYPE_CHECKING:
-    from wakeful_cli.issues import Issues
+    from wakeful_cli.client.issue_import import Issues
 
 NOTIFICATION_SECONDS = 30
 REMOTE_PATIENCE_SECONDS = 600
@@ -106,7 +107,7 @@ def work_through(
             issues = None
             if label and repository:
                 # The forges' clients take a moment to import.
-                from wakeful_cli.issues import labelled
+                from wakeful_cli.client.issue_import import labelled
 
                 issues = held.enter_context(
                     labelled(project, repository, label, in_order=settings.in_order)

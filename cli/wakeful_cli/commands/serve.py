@@ -5,10 +5,10 @@ import os
 
 import click
 
-from wakeful.errors import InvalidError
-from wakeful.text import counted
-from wakeful_cli import terminal
-from wakeful_cli.options import Command, MachineCommand
+from wakeful.foundation.errors import InvalidError
+from wakeful.foundation.text import counted
+from wakeful_cli.commands.parsing.options import Command, MachineCommand
+from wakeful_cli.output import terminal
 
 
 @click.command(cls=Command)

@@ -4,14 +4,15 @@ import time
 
 import click
 
-from wakeful import environment
-from wakeful.errors import InvalidError
-from wakeful.text import counted
-from wakeful.wire import BusView
-from wakeful_cli import launcher, terminal
-from wakeful_cli.api import connect, path
-from wakeful_cli.options import MachineCommand
-from wakeful_cli.terminal import Line, Span, bare_command, table
+from wakeful.foundation.errors import InvalidError
+from wakeful.foundation.text import counted
+from wakeful.schemas.api import BusView
+from wakeful.settings import environment
+from wakeful_cli import launcher
+from wakeful_cli.client.api import connect, path
+from wakeful_cli.commands.parsing.options import MachineCommand
+from wakeful_cli.output import terminal
+from wakeful_cli.output.terminal import Line, Span, bare_command, table
 
 _MOST_SUBJECTS = 40
 

@@ -4,17 +4,16 @@ import time
 
 import click
 
-from wakeful.wire import EventView
-from wakeful_cli import terminal
-from wakeful_cli.invocation import shared
-from wakeful_cli.options import ProjectCommand
-from wakeful_cli.project import open_project
-from wakeful_cli.repository import unmerged
-from wakeful_cli.terminal import Line, command
-from wakeful_cli.views import tables
-from wakeful_cli.views.document import as_markdown, for_terminal
-from wakeful_cli.views.events import log_line
-from wakeful_cli.views.report import compose
+from wakeful.schemas.api import EventView
+from wakeful_cli.client.project import open_project
+from wakeful_cli.client.repository import unmerged
+from wakeful_cli.commands.parsing.options import ProjectCommand
+from wakeful_cli.global_options import shared
+from wakeful_cli.output import tables, terminal
+from wakeful_cli.output.document import as_markdown, for_terminal
+from wakeful_cli.output.events import log_line
+from wakeful_cli.output.report import compose
+from wakeful_cli.output.terminal import Line, command
 
 FOLLOW_SECONDS = 0.25
 _MOST_TASKS = 40

@@ -2,11 +2,11 @@
 
 import click
 
-from wakeful.text import counted
-from wakeful.wire import StoryView
-from wakeful_cli import terminal
-from wakeful_cli.options import Group
-from wakeful_cli.project import Project, open_project, suggesting
+from wakeful.foundation.text import counted
+from wakeful.schemas.api import StoryView
+from wakeful_cli.client.project import Project, open_project, suggesting
+from wakeful_cli.commands.parsing.options import Group
+from wakeful_cli.output import terminal
 
 
 @click.group(cls=Group)

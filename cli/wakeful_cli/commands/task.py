@@ -8,20 +8,19 @@ from typing import get_args
 import click
 from msgspec.structs import asdict, replace
 
-from wakeful.backlog import Backlog, BacklogTask, Permission, Priority, validate_task
-from wakeful.errors import InvalidError
-from wakeful.keys import make_key
+from wakeful.foundation.errors import InvalidError
+from wakeful.foundation.keys import make_key
+from wakeful.foundation.text import counted, listed, one_line, plain
+from wakeful.schemas.api import LogChunk, NewTask, Revert, TaskDetail, Unblock
+from wakeful.schemas.backlog import Backlog, BacklogTask, Permission, Priority, validate_task
 from wakeful.settings import values
-from wakeful.text import counted, listed, one_line, plain
-from wakeful.wire import LogChunk, NewTask, Revert, TaskDetail, Unblock
-from wakeful_cli import terminal
-from wakeful_cli.invocation import shared
-from wakeful_cli.options import Group
-from wakeful_cli.project import Project, chosen_repository, open_project, open_task
-from wakeful_cli.repository import Repository
-from wakeful_cli.terminal import Line, Span, Tone, command
-from wakeful_cli.views import tables
-from wakeful_cli.views.task import describe
+from wakeful_cli.client.project import Project, chosen_repository, open_project, open_task
+from wakeful_cli.client.repository import Repository
+from wakeful_cli.commands.parsing.options import Group
+from wakeful_cli.global_options import shared
+from wakeful_cli.output import tables, terminal
+from wakeful_cli.output.task import describe
+from wakeful_cli.output.terminal import Line, Span, Tone, command
 
 FOLLOW_SECONDS = 0.25
 _DIFF_TONES: dict[str, Tone] = {"+": "good", "-": "bad", "@": "command", "d": "strong"}
@@ -90,7 +89,7 @@ def add(
 def import_file(file: Path, dry_run: bool, in_order: bool | None) -> None:
     """Add FILE's new tasks, update its waiting ones, and cancel those that have left it."""
     # The other task commands need none of the readers.
-    from wakeful_cli.importing import BacklogFile
+    from wakeful_cli.client.backlog_import import BacklogFile
 
     repository = _repository_if_any() if dry_run else chosen_repository()
     from_file = repository.file_settings() if repository else {}

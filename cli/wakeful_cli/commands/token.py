@@ -2,10 +2,10 @@
 
 import click
 
-from wakeful.tokens import IssuedToken, NewToken, TokenView
-from wakeful_cli import terminal
-from wakeful_cli.api import connect, path
-from wakeful_cli.options import MachineGroup
+from wakeful.schemas.tokens import IssuedToken, NewToken, TokenView
+from wakeful_cli.client.api import connect, path
+from wakeful_cli.commands.parsing.options import MachineGroup
+from wakeful_cli.output import terminal
 
 
 @click.group(cls=MachineGroup)

@@ -9,12 +9,12 @@ import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from wakeful import environment
-from wakeful.environment import Duties
-from wakeful.errors import InvalidError, WakefulError
-from wakeful.locks import try_lock
+from wakeful.foundation.errors import InvalidError, WakefulError
+from wakeful.foundation.locks import try_lock
+from wakeful.settings import environment
+from wakeful.settings.environment import Duties
 from wakeful_cli.launcher import programs
-from wakeful_cli.launcher.child import STOP_SECONDS, Child, wait_for
+from wakeful_cli.launcher.child_process import STOP_SECONDS, Child, wait_for
 from wakeful_cli.launcher.home import STOP_ORDER, Home
 from wakeful_cli.launcher.protocol import (
     Attach,

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from wakeful import environment
-from wakeful.errors import ConflictError, NotFoundError
-from wakeful.locks import try_lock
+from wakeful.foundation.errors import ConflictError, NotFoundError
+from wakeful.foundation.locks import try_lock
+from wakeful.settings import environment
 from wakeful_cli.launcher.client import attach, explained
 from wakeful_cli.launcher.home import Home
 from wakeful_cli.launcher.postgres import without_tls

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from wakeful.errors import WakefulError
-from wakeful_cli.launcher import private
-from wakeful_cli.launcher.child import Child
+from wakeful.foundation.errors import WakefulError
+from wakeful_cli.launcher import private_files
+from wakeful_cli.launcher.child_process import Child
 from wakeful_cli.launcher.nats import Nats
 from wakeful_cli.launcher.postgres import Postgres
 
@@ -28,15 +28,15 @@ class Home:
         self.nats = Nats(path / "nats", self.logs / "nats.log")
 
     def make(self) -> None:
-        private.make_folder(self.path)
-        if private.make_folder(self.run).stat().st_uid != os.geteuid():
+        private_files.make_folder(self.path)
+        if private_files.make_folder(self.run).stat().st_uid != os.geteuid():
             raise WakefulError(
                 f"{self.path} belongs to another user. Run Wakeful as that user, or set "
                 "WAKEFUL_HOME to a folder of your own."
             )
 
     def token(self) -> str:
-        return private.secret(self.path / "token")
+        return private_files.secret(self.path / "token")
 
     def child(self, name: str, replica: int = 0) -> Child:
         return Child(name, self.run / f"{name}.{replica}.pid", self.logs / f"{name}.log")

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from wakeful.text import plain
-from wakeful_cli.launcher import private
+from wakeful.foundation.text import plain
+from wakeful_cli.launcher import private_files
 
 MAX_BYTES = 5 * 1024 * 1024
 
@@ -38,7 +38,7 @@ class Log:
         os.truncate(self.path, 0)
         older = self.path.with_name(self.path.name + ".1")
         older.unlink(missing_ok=True)
-        with private.append_to(older) as file:
+        with private_files.append_to(older) as file:
             file.write(kept)
 
     def _size(self) -> int:

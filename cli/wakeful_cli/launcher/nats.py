@@ -4,7 +4,7 @@ import os
 import socket
 from pathlib import Path
 
-from wakeful_cli.launcher import private, programs
+from wakeful_cli.launcher import private_files, programs
 from wakeful_cli.launcher.port import HOST
 from wakeful_cli.launcher.server import USER, Server
 
@@ -20,14 +20,14 @@ class Nats(Server):
     def _start(self) -> None:
         server = programs.NATS.require()
         # The password goes in a file, since anyone can read a command line.
-        configuration = private.make_folder(self.folder) / "nats.conf"
-        private.write(
+        configuration = private_files.make_folder(self.folder) / "nats.conf"
+        private_files.write(
             configuration,
             f'listen: "{self._port.address}"\n'
             f'authorization {{ user: "{USER}", password: "{self._password}" }}\n',
             durable=False,
         )
-        store = private.make_folder(self.store)
+        store = private_files.make_folder(self.store)
         self.child.start(
             [server, "--config", configuration, "--jetstream", "--store_dir", store],
             {"PATH": os.defpath},

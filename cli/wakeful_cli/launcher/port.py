@@ -6,7 +6,7 @@ import weakref
 from contextlib import suppress
 from pathlib import Path
 
-from wakeful_cli.launcher import private
+from wakeful_cli.launcher import private_files
 
 HOST = "127.0.0.1"
 
@@ -19,7 +19,7 @@ class Port:
     """
 
     def __init__(self, memory: Path | None = None) -> None:
-        remembered = private.read(memory) if memory else ""
+        remembered = private_files.read(memory) if memory else ""
         reservation = _reserve(int(remembered) if remembered.isdecimal() else 0)
         self.number: int = reservation.getsockname()[1]
         if sys.platform == "linux":
@@ -27,7 +27,7 @@ class Port:
         else:
             reservation.close()
         if memory and remembered != str(self.number):
-            private.write(memory, f"{self.number}\n", durable=False)
+            private_files.write(memory, f"{self.number}\n", durable=False)
 
     @property
     def address(self) -> str:

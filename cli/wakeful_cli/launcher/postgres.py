@@ -7,9 +7,9 @@ import sys
 import time
 from pathlib import Path
 
-from wakeful.errors import WakefulError
-from wakeful_cli.launcher import private, programs
-from wakeful_cli.launcher.child import STOP_SECONDS, ExitedError
+from wakeful.foundation.errors import WakefulError
+from wakeful_cli.launcher import private_files, programs
+from wakeful_cli.launcher.child_process import STOP_SECONDS, ExitedError
 from wakeful_cli.launcher.port import HOST
 from wakeful_cli.launcher.server import USER, Server
 
@@ -48,7 +48,7 @@ class Postgres(Server):
                 time.sleep(0.1)
 
     def _major_version(self) -> str:
-        if version := private.read(self.data / "PG_VERSION"):
+        if version := private_files.read(self.data / "PG_VERSION"):
             return version
         raise WakefulError(
             f"{self.data} is not a Postgres data folder. Restore it, or move it away to start "
@@ -58,9 +58,11 @@ class Postgres(Server):
     def _create(self) -> None:
         """Run initdb beside the data folder, so that a half-made one is never taken for whole."""
         initdb = programs.postgres_folder() / "initdb"
-        draft = private.make_folder(self.folder) / "draft"
+        draft = private_files.make_folder(self.folder) / "draft"
         shutil.rmtree(draft, ignore_errors=True)
-        private.write(private.make_folder(draft) / "password", self._password, durable=False)
+        private_files.write(
+            private_files.make_folder(draft) / "password", self._password, durable=False
+        )
         options = ["--pgdata={}/data", "--pwfile={}/password", f"--username={USER}"]
         options += ["--auth=scram-sha-256", "--encoding=UTF8", "--locale=C"]
         self._run(initdb, options, draft)
@@ -82,7 +84,7 @@ class Postgres(Server):
         return lines[:1] == [str(self.pid)] and lines[-1] == "ready"
 
     def _lock_file(self) -> list[str]:
-        return private.read(self.data / "postmaster.pid").splitlines()
+        return private_files.read(self.data / "postmaster.pid").splitlines()
 
     def _run(self, program: Path, options: list[str], folder: Path) -> None:
         """Start a Postgres program on a folder, whose path stands for {} in the options."""

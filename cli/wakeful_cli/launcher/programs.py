@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from wakeful.errors import WakefulError
+from wakeful.foundation.errors import WakefulError
 
 _HOMEBREW = ("/opt/homebrew", "/usr/local", "/home/linuxbrew/.linuxbrew")
 # Package managers leave these out of an ordinary user's PATH.

@@ -12,7 +12,7 @@ from typing import Literal, cast
 import msgspec
 from msgspec import Struct
 
-from wakeful.environment import Duties
+from wakeful.settings.environment import Duties
 
 Need = Literal["api", "bus", "workers"]
 """Each includes those before it."""

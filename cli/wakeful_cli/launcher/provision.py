@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from wakeful.errors import WakefulError
+from wakeful.foundation.errors import WakefulError
 from wakeful_cli.launcher import programs
 
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import asyncpg
 
-from wakeful.errors import WakefulError
-from wakeful.store.migrate import migrate
+from wakeful.db.migrate import migrate
+from wakeful.foundation.errors import WakefulError
 
 
 def update(url: str, which: str) -> int:

@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from wakeful_cli.launcher import private
-from wakeful_cli.launcher.child import Child
+from wakeful_cli.launcher import private_files
+from wakeful_cli.launcher.child_process import Child
 from wakeful_cli.launcher.port import Port
 
 USER = "wakeful"
@@ -51,8 +51,8 @@ class Server(ABC):
 
     @property
     def _password(self) -> str:
-        return private.secret(private.make_folder(self.folder) / "password")
+        return private_files.secret(private_files.make_folder(self.folder) / "password")
 
     @cached_property
     def _port(self) -> Port:
-        return Port(private.make_folder(self.folder) / "port")
+        return Port(private_files.make_folder(self.folder) / "port")

@@ -17,13 +17,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, get_args
 
-from wakeful.environment import DUTIES
-from wakeful.errors import WakefulError
-from wakeful_cli.launcher.child import START_SECONDS, wait_for
+from wakeful.foundation.errors import WakefulError
+from wakeful.settings.environment import DUTIES
+from wakeful_cli.launcher.child_process import START_SECONDS, wait_for
+from wakeful_cli.launcher.components import Parts
 from wakeful_cli.launcher.home import STOP_ORDER, Home
-from wakeful_cli.launcher.keeper import Keeper, Part
 from wakeful_cli.launcher.log import Log
-from wakeful_cli.launcher.parts import Parts
 from wakeful_cli.launcher.protocol import (
     FORGE_VARIABLES,
     Attach,
@@ -36,6 +35,7 @@ from wakeful_cli.launcher.protocol import (
     StartWorker,
     Worker,
 )
+from wakeful_cli.launcher.restarter import Keeper, Part
 
 PARTS: dict[Need, tuple[str, ...]] = {
     "api": ("postgres", "api"),

@@ -1,9 +1,9 @@
-from wakeful.collector import quick_imports
+from wakeful.foundation.gc_tuning import quick_imports
 
 
 def main() -> None:
     with quick_imports():
-        from wakeful.service.runner import run
+        from wakeful.runtime.main_loop import run
         from wakeful_api.service import serve
 
     run("api", serve)

@@ -12,18 +12,17 @@ from litestar.exceptions import HTTPException, NotFoundException
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
 
-from wakeful.errors import ConflictError, InvalidError, NotFoundError
-from wakeful.store.connection import DatabaseAwayError
-from wakeful.text import storable
-from wakeful.wire import Problem
-from wakeful_api.access.concealing import conceal_in_answer
-from wakeful_api.access.door import Door, add_security_headers
-from wakeful_api.access.keyring import Keyring
+from wakeful.db.connection import DatabaseAwayError
+from wakeful.foundation.errors import ConflictError, InvalidError, NotFoundError
+from wakeful.foundation.text import storable
+from wakeful.schemas.api import Problem
+from wakeful_api.auth.authenticator import Keyring
+from wakeful_api.auth.middleware import Door, add_security_headers
+from wakeful_api.auth.redaction import conceal_in_answer
 from wakeful_api.backend import Backend
 from wakeful_api.dashboard import pages, sign_in
 from wakeful_api.dashboard.rendering import render
-from wakeful_api.description import DescriptionConfig
-from wakeful_api.paging import provide_page
+from wakeful_api.openapi import DescriptionConfig
 from wakeful_api.routes import (
     agents,
     approvals,
@@ -35,6 +34,7 @@ from wakeful_api.routes import (
     tasks,
     tokens,
 )
+from wakeful_api.routes.paging import provide_page
 
 _STATUSES: dict[type, int] = {InvalidError: 400, NotFoundError: 404, ConflictError: 409}
 

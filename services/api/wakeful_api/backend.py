@@ -3,13 +3,13 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from wakeful import faults
-from wakeful.model import Project
-from wakeful.store import projects
-from wakeful.store.connection import Connection, Database
-from wakeful.store.funnel import Transaction, transaction
-from wakeful_api.access.caller import caller
-from wakeful_api.feed import Feed
+from wakeful.db import projects
+from wakeful.db.connection import Connection, Database
+from wakeful.db.unit_of_work import Transaction, transaction
+from wakeful.domain.model import Project
+from wakeful.foundation import failpoints
+from wakeful_api.auth.caller import caller
+from wakeful_api.event_feed import Feed
 
 
 class Backend:
@@ -20,7 +20,7 @@ class Backend:
 
     @asynccontextmanager
     async def change(
-        self, project: str, step: faults.Step | None = None
+        self, project: str, step: failpoints.Step | None = None
     ) -> AsyncIterator[Transaction]:
         """A person's change. An error in the block undoes it, events and all."""
         async with transaction(self.database, project, "user", step=step) as tx:

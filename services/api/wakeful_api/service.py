@@ -7,11 +7,11 @@ from contextlib import contextmanager
 
 import uvicorn
 
-from wakeful.environment import Environment
-from wakeful.errors import InvalidError
-from wakeful.service.runner import repeating
-from wakeful.store import events
-from wakeful.store.connection import Database
+from wakeful.db import events
+from wakeful.db.connection import Database
+from wakeful.foundation.errors import InvalidError
+from wakeful.runtime.main_loop import repeating
+from wakeful.settings.environment import Environment
 from wakeful_api.app import create_app
 from wakeful_api.backend import Backend
 

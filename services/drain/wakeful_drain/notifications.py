@@ -2,7 +2,7 @@
 
 import asyncio
 
-from wakeful.store.connection import Database
+from wakeful.db.connection import Database
 
 MAX_TRIES = 5
 

@@ -7,10 +7,10 @@ from contextlib import ExitStack
 import msgspec
 from nats.js import JetStreamContext
 
-from wakeful import faults
-from wakeful.bus.connection import DEADLINE_SECONDS, Bus
-from wakeful.bus.messages import COMMITTED
-from wakeful.store.connection import Connection, Database
+from wakeful.db.connection import Connection, Database
+from wakeful.foundation import failpoints
+from wakeful.runtime.bus.connection import DEADLINE_SECONDS, Bus
+from wakeful.runtime.bus.streams import COMMITTED
 from wakeful_drain.routing import MOST_RECIPIENTS, Row, route
 
 BATCH = 500
@@ -26,9 +26,9 @@ async def publish_batch(database: Database, bus: Bus) -> int:
                 if rows := await _take(db):
                     # If a publish fails, all the rows stay, and their ids make a repeat harmless.
                     async with bus.use() as jetstream:
-                        with faults.around("publish"):
+                        with failpoints.around("publish"):
                             await _publish(jetstream, rows)
-                    around_commit.enter_context(faults.around("drain"))
+                    around_commit.enter_context(failpoints.around("drain"))
     return len(rows)
 
 

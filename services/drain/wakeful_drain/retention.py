@@ -1,7 +1,7 @@
 """Deletes from Postgres what nothing will need again. Events and landings' bundles stay."""
 
-from wakeful.store.connection import Database
-from wakeful.store.tasks import IS_OVER
+from wakeful.db.connection import Database
+from wakeful.db.tasks import IS_OVER
 
 KEPT_DAYS = 30
 

@@ -5,12 +5,12 @@ from contextlib import suppress
 
 from prometheus_client import Counter
 
-from wakeful.bus.connection import Bus
-from wakeful.environment import Environment
-from wakeful.service.probes import Probes
-from wakeful.service.runner import repeating
-from wakeful.store import events
-from wakeful.store.connection import Database
+from wakeful.db import events
+from wakeful.db.connection import Database
+from wakeful.runtime.bus.connection import Bus
+from wakeful.runtime.health_server import Probes
+from wakeful.runtime.main_loop import repeating
+from wakeful.settings.environment import Environment
 from wakeful_drain import notifications, retention
 from wakeful_drain.publishing import BATCH, publish_batch
 

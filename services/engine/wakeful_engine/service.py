@@ -2,16 +2,16 @@
 
 from functools import partial
 
-from wakeful.bus import messages
-from wakeful.bus.connection import Bus
-from wakeful.environment import Environment
-from wakeful.service.consumer import Consumer
-from wakeful.service.probes import Probes
-from wakeful.service.runner import repeating
-from wakeful.service.worker import Worker
-from wakeful.telemetry.metrics import workload
-from wakeful_engine import janitor, rescue
-from wakeful_engine.wakes import Wakes
+from wakeful.runtime.bus import streams
+from wakeful.runtime.bus.connection import Bus
+from wakeful.runtime.bus.consumer import Consumer
+from wakeful.runtime.health_server import Probes
+from wakeful.runtime.main_loop import repeating
+from wakeful.runtime.service_context import Worker
+from wakeful.runtime.telemetry.metrics import workload
+from wakeful.settings.environment import Environment
+from wakeful_engine.recovery import rescue, worktree_cleanup
+from wakeful_engine.scheduler.wakes import Wakes
 
 SAVING_SECONDS = 12
 """How long a requested stop waits for rounds to save their work."""
@@ -25,7 +25,7 @@ async def serve(environment: Environment) -> None:
     consumer = Consumer(
         bus,
         worker.database,
-        stream=messages.AGENTS,
+        stream=streams.AGENTS,
         name=worker.consumer_name,
         subjects=f"wakeful.agent.{environment.only_project or '*'}.*",
         handle=wakes.handle,
@@ -48,8 +48,8 @@ async def serve(environment: Environment) -> None:
                 (sweep, 0),
                 (wakes.wake_those_due, 0.5),
                 (lambda: rescue.rescue_expired(worker), min(lease / 10, 1)),
-                (lambda: janitor.tidy(worker), min(lease / 2, 5)),
-                (lambda: janitor.remove_spares(worker), 60),
+                (lambda: worktree_cleanup.tidy(worker), min(lease / 2, 5)),
+                (lambda: worktree_cleanup.remove_spares(worker), 60),
             ):
                 await probes.answer_until_cancelled()
         finally:

@@ -4,25 +4,25 @@ import asyncio
 from contextlib import suppress
 from uuid import UUID, uuid4
 
-from wakeful.errors import NotFoundError
-from wakeful.machine.change import WAKE_GATES
-from wakeful.service.consumer import NotNowError
-from wakeful.service.tenure import Tenure
-from wakeful.service.worker import Worker
-from wakeful.store import leases
-from wakeful.store.connection import DatabaseAwayError, persist
-from wakeful.store.funnel import Transaction
-from wakeful.store.leases import Lease
-from wakeful_gates.lander import Lander
-from wakeful_gates.landing.target import Failures
-from wakeful_gates.pulls import contact
-from wakeful_gates.review import review
+from wakeful.db import leases
+from wakeful.db.connection import DatabaseAwayError, persist
+from wakeful.db.leases import Lease
+from wakeful.db.unit_of_work import Transaction
+from wakeful.domain.transitions.transition import WAKE_GATES
+from wakeful.foundation.errors import NotFoundError
+from wakeful.runtime.bus.consumer import NotNowError
+from wakeful.runtime.job_context import Tenure
+from wakeful.runtime.service_context import Worker
+from wakeful_gates.delivery.branch.target import Failures
+from wakeful_gates.delivery.forge import backoff
+from wakeful_gates.delivery.worker import Lander
+from wakeful_gates.review.job import review
 
 _TO_LAND = """(EXISTS (SELECT FROM tasks WHERE project = p.id AND stage = 'queued')
     OR EXISTS (SELECT FROM landings WHERE project = p.id))"""
 _REQUESTED = "EXISTS (SELECT FROM requests WHERE project = p.id AND status = 'pending')"
-_LANDER_DUE = f"""({_REQUESTED} OR {contact.DUE}
-    OR landing_waits IS NULL AND NOT {contact.WAITS} AND {_TO_LAND})"""
+_LANDER_DUE = f"""({_REQUESTED} OR {backoff.DUE}
+    OR landing_waits IS NULL AND NOT {backoff.WAITS} AND {_TO_LAND})"""
 
 
 class Dispatch:
@@ -30,7 +30,7 @@ class Dispatch:
         self._worker = worker
         self._reviews: set[UUID] = set()
         self._failures: Failures = {}
-        self._contacts = contact.Contacts()
+        self._contacts = backoff.Contacts()
         self._duties = worker.environment.duties
         self._lander_due = _REQUESTED if self._duties == "requests" else _LANDER_DUE
 
@@ -63,8 +63,8 @@ class Dispatch:
 
     async def retry_waiting(self) -> None:
         """Landings that wait, and forges whose next look is due."""
-        waiting = f"landing_waits IS NOT NULL AND NOT {contact.WAITS} AND {_TO_LAND}"
-        await self._look_at_all(f"{waiting} OR {contact.DUE}", retry=True)
+        waiting = f"landing_waits IS NOT NULL AND NOT {backoff.WAITS} AND {_TO_LAND}"
+        await self._look_at_all(f"{waiting} OR {backoff.DUE}", retry=True)
 
     async def free_expired(self) -> None:
         only = self._worker.environment.only_project

@@ -2,16 +2,16 @@
 
 from functools import partial
 
-from wakeful.bus import messages
-from wakeful.bus.connection import Bus
-from wakeful.environment import Environment
-from wakeful.service.consumer import Consumer
-from wakeful.service.probes import Probes
-from wakeful.service.runner import repeating
-from wakeful.service.worker import Worker
-from wakeful.telemetry.metrics import workload
-from wakeful_gates import benches
+from wakeful.runtime.bus import streams
+from wakeful.runtime.bus.connection import Bus
+from wakeful.runtime.bus.consumer import Consumer
+from wakeful.runtime.health_server import Probes
+from wakeful.runtime.main_loop import repeating
+from wakeful.runtime.service_context import Worker
+from wakeful.runtime.telemetry.metrics import workload
+from wakeful.settings.environment import Environment
 from wakeful_gates.dispatch import Dispatch
+from wakeful_gates.review import check_runner
 
 RETRY_SECONDS = 3
 """Between tries of a landing that waits."""
@@ -26,9 +26,9 @@ async def serve(environment: Environment) -> None:
     consumer = Consumer(
         bus,
         worker.database,
-        stream=messages.GATES,
+        stream=streams.GATES,
         name=worker.consumer_name,
-        subjects=messages.gate_subject(environment.only_project or "*"),
+        subjects=streams.gate_subject(environment.only_project or "*"),
         handle=lambda message: dispatch.look(message.project),
         redeliver_seconds=lease,
     )
@@ -50,7 +50,7 @@ async def serve(environment: Environment) -> None:
             async with repeating(
                 *(listening if listens else [(dispatch.poll, POLL_SECONDS)]),
                 (dispatch.free_expired, min(lease / 10, 1)),
-                (lambda: benches.remove_abandoned(worker.workspace), 60),
+                (lambda: check_runner.remove_abandoned(worker.workspace), 60),
             ):
                 await probes.answer_until_cancelled()
         finally:

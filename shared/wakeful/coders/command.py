@@ -3,11 +3,11 @@
 import os
 
 from wakeful.coders.protocol import Job
-from wakeful.coders.result import HOW_TO_ASK, read_result
-from wakeful.coders.shell import NOT_RUNNABLE, missing_program, not_runnable
-from wakeful.endings import Asked, CoderEnding, Finished, GaveUp, Outage, Unavailable
+from wakeful.coders.result_file import HOW_TO_ASK, read_result
+from wakeful.coders.shell_commands import NOT_RUNNABLE, missing_program, not_runnable
+from wakeful.domain.round_results import Asked, CoderEnding, Finished, GaveUp, Outage, Unavailable
+from wakeful.foundation.text import tail
 from wakeful.sandbox import Box
-from wakeful.text import tail
 
 
 class CommandCoder:

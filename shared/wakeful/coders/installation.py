@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from wakeful.sandbox.programs import search_path
+from wakeful.sandbox.program_folders import search_path
 
 # Installers use these, and add them to PATH only in an interactive shell.
 _OFF_PATH = (".local/bin", ".claude/local", ".opencode/bin")

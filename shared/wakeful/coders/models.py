@@ -15,11 +15,11 @@ from pydantic_ai.models import Model, ModelRequestParameters, infer_model
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.usage import RequestUsage
 
-from wakeful.coders.failures import Failure, classify
+from wakeful.coders.provider_errors import Failure, classify
 from wakeful.coders.providers import Tokens, name_model, price_tokens
-from wakeful.endings import GaveUp, Outage, Unavailable
-from wakeful.errors import InvalidError
-from wakeful.text import one_line
+from wakeful.domain.round_results import GaveUp, Outage, Unavailable
+from wakeful.foundation.errors import InvalidError
+from wakeful.foundation.text import one_line
 
 _RETRY_SECONDS = (0.5, 2)
 _LONGEST_RETRY_SECONDS = 60

@@ -7,11 +7,11 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from wakeful.endings import CoderEnding
-from wakeful.model import Brief
+from wakeful.domain.model import Brief
+from wakeful.domain.round_results import CoderEnding
+from wakeful.foundation.text import one_line
 from wakeful.sandbox import Box
 from wakeful.settings import Settings
-from wakeful.text import one_line
 
 
 class Job(Struct, frozen=True, kw_only=True):

@@ -1,7 +1,7 @@
 """Who runs on a prepaid subscription. One who cannot be chosen counts as paid."""
 
-from wakeful.coders.choice import as_reviewer, choose
-from wakeful.errors import WakefulError
+from wakeful.coders.factory import as_reviewer, choose
+from wakeful.foundation.errors import WakefulError
 from wakeful.settings import Settings
 
 

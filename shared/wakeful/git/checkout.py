@@ -16,12 +16,12 @@ from pathlib import Path
 from typing import TypeVar
 from uuid import uuid4
 
-from wakeful.git import stamps
+from wakeful.domain.model import Sha
+from wakeful.foundation.text import token
+from wakeful.git import file_fingerprints
 from wakeful.git.command import git
+from wakeful.git.file_fingerprints import Stamp, Stamps
 from wakeful.git.mirror import Mirror
-from wakeful.git.stamps import Stamp, Stamps
-from wakeful.model import Sha
-from wakeful.text import token
 
 A = TypeVar("A")
 T = TypeVar("T")
@@ -50,7 +50,7 @@ async def check_out(
 
     def begin(reuse: bool) -> Stamps | None:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        stamps.file_of(folder).unlink(missing_ok=True)
+        file_fingerprints.file_of(folder).unlink(missing_ok=True)
         earlier = _take_spare(mirror.path.parent, folder) if reuse else None
         _make_git_directory(mirror, commit, folder / ".git", branch)
         if earlier:
@@ -58,12 +58,12 @@ async def check_out(
         return earlier
 
     def end(earlier: Stamps | None) -> bool:
-        entries = stamps.take(folder)
+        entries = file_fingerprints.take(folder)
         # Other attributes can change how a file is written, and git leaves those that it has.
         if earlier and _attributes(earlier.entries) != _attributes(entries):
             _remove(folder)
             return False
-        stamps.write(folder, commit, entries)
+        file_fingerprints.write(folder, commit, entries)
         return True
 
     for reuse in (True, False):
@@ -78,7 +78,7 @@ def retire(mirror: Mirror, folder: Path) -> None:
     parcel = folder.with_name(f"{folder.name}.leaving")
     with suppress(OSError):
         parcel.mkdir()
-        stamps.file_of(folder).rename(stamps.file_of(parcel / "tree"))
+        file_fingerprints.file_of(folder).rename(file_fingerprints.file_of(parcel / "tree"))
         folder.rename(parcel / "tree")
         (spares := _spares(mirror.path.parent)).mkdir(exist_ok=True)
         parcel.rename(spares / f"{time.time_ns()}-{uuid4().hex[:8]}")
@@ -132,7 +132,7 @@ def _take_spare(project_folder: Path, folder: Path) -> Stamps | None:
         except OSError:
             continue
         with suppress(OSError):
-            earlier = stamps.read(tree)
+            earlier = file_fingerprints.read(tree)
             if earlier and not _is_inhabited(tree) and _sweep(tree, earlier, project_folder):
                 tree.rename(folder)
                 _remove(parcel)

@@ -6,9 +6,9 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from wakeful.errors import WakefulError
-from wakeful.forge import TOKEN_VARIABLE, Address, forge_token
-from wakeful.text import tail
+from wakeful.foundation.errors import WakefulError
+from wakeful.foundation.text import tail
+from wakeful.settings.forge_address import TOKEN_VARIABLE, Address, forge_token
 
 TIME_LIMIT = 1800
 

@@ -12,7 +12,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from wakeful.forge import Address
+from wakeful.domain.model import Sha
+from wakeful.foundation.locks import lock
+from wakeful.foundation.lru_cache import Recent
 from wakeful.git.command import (
     GitError,
     NoFileError,
@@ -24,9 +26,7 @@ from wakeful.git.command import (
 )
 from wakeful.git.packing import repack_if_crowded
 from wakeful.git.remote import is_local
-from wakeful.locks import lock
-from wakeful.model import Sha
-from wakeful.recent import Recent
+from wakeful.settings.forge_address import Address
 
 _FRESH_SECONDS = 2
 _PATIENCE_SECONDS = 30

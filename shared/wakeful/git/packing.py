@@ -6,8 +6,8 @@ from pathlib import Path
 
 import structlog
 
+from wakeful.foundation.locks import try_lock
 from wakeful.git.command import GitError, git
-from wakeful.locks import try_lock
 
 # The numbers at which git itself would tidy up.
 MOST_LOOSE = 6700

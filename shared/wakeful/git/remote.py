@@ -4,10 +4,10 @@ import os
 import re
 from pathlib import Path
 
-from wakeful.errors import InvalidError
-from wakeful.forge import Address
+from wakeful.domain.model import Sha
+from wakeful.foundation.errors import InvalidError
 from wakeful.git.command import GitError, fields, git, line
-from wakeful.model import Sha
+from wakeful.settings.forge_address import Address
 
 URL = re.compile(r"[a-z][a-z0-9+.-]*://|[^-/][^/]*:", re.IGNORECASE)
 _LOGIN = re.compile(r"(https?://[^/]*|[a-z+]+://[^/]*:[^/]*)@", re.IGNORECASE)

@@ -14,11 +14,11 @@ from contextlib import asynccontextmanager
 from functools import cache
 from pathlib import Path
 
-from wakeful.errors import WakefulError
-from wakeful.git import stamps
+from wakeful.domain.model import Sha
+from wakeful.foundation.errors import WakefulError
+from wakeful.git import file_fingerprints
 from wakeful.git.command import fields, line
 from wakeful.git.mirror import Mirror
-from wakeful.model import Sha
 
 MAX_CHANGE_BYTES = 50 * 1024 * 1024
 
@@ -99,7 +99,7 @@ async def _suspects(mirror: Mirror, start: Sha, folder: Path) -> dict[str, int]:
     """The files of `start` that may have changed in the folder, with the sizes that they had."""
 
     def touched() -> dict[str, int] | None:
-        known = stamps.read(folder)
+        known = file_fingerprints.read(folder)
         return known.touched(known.look(folder)) if known and known.commit == start else None
 
     if (found := await asyncio.to_thread(touched)) is not None:

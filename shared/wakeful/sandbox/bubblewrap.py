@@ -6,12 +6,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from wakeful import process
-from wakeful.errors import WakefulError
+from wakeful.foundation.errors import WakefulError
+from wakeful.foundation.text import one_line
 from wakeful.git.checkout import remove
-from wakeful.process import Launch, guard
-from wakeful.sandbox.view import Mount, View
-from wakeful.text import one_line
+from wakeful.sandbox import process
+from wakeful.sandbox.mount_table import Mount, View
+from wakeful.sandbox.process import Launch, reaper
 
 _SYSTEM = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys"),
@@ -41,7 +41,7 @@ def system_view() -> View:
 
 def guard_files() -> list[Path]:
     prefix = Path(sys.base_prefix)
-    return [_PYTHON, *prefix.glob("lib*"), Path(guard.__file__)]
+    return [_PYTHON, *prefix.glob("lib*"), Path(reaper.__file__)]
 
 
 def guard_command(view: View, cwd: Path, *, network: bool) -> list[str]:
@@ -52,7 +52,7 @@ def guard_command(view: View, cwd: Path, *, network: bool) -> list[str]:
         *(["--share-net"] if network else []),
         *("--proc", "/proc", "--dev", "/dev"),
         *view.arguments(),
-        *("--chdir", str(cwd), "--", str(_PYTHON), "-I", "-S", guard.__file__),
+        *("--chdir", str(cwd), "--", str(_PYTHON), "-I", "-S", reaper.__file__),
     ]
 
 

@@ -3,17 +3,17 @@
 import os
 from pathlib import Path
 
-from wakeful.environment import home as wakeful_home
-from wakeful.errors import InvalidError
+from wakeful.foundation.errors import InvalidError
 from wakeful.git.mirror import Mirror
 from wakeful.sandbox import bubblewrap
-from wakeful.sandbox.indexes import show_indexes
-from wakeful.sandbox.origin import is_users_work, local_checkout
-from wakeful.sandbox.programs import toolchains
-from wakeful.sandbox.scripts import named_in
+from wakeful.sandbox.command_paths import named_in
+from wakeful.sandbox.editable_installs import is_users_work, local_checkout
+from wakeful.sandbox.mount_table import Mount, View
+from wakeful.sandbox.package_indexes import show_indexes
+from wakeful.sandbox.program_folders import toolchains
 from wakeful.sandbox.variables import named_paths
-from wakeful.sandbox.view import Mount, View
 from wakeful.settings import Settings
+from wakeful.settings.environment import home as wakeful_home
 
 _LOGINS_IN_HOME = (
     *(".ssh", ".gnupg", ".aws", ".kube", ".docker", ".netrc", ".git-credentials", ".pypirc"),

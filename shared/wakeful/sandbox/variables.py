@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from wakeful.forge import forge_token
+from wakeful.settings.forge_address import forge_token
 
 _NAME_PATHS = re.compile(
     r"""SSL_CERT_(FILE|DIR) | \w+_CA_BUNDLE | NODE_EXTRA_CA_CERTS | NIX_SSL_CERT_FILE

@@ -5,8 +5,8 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from wakeful.forge import Kind
 from wakeful.settings import values
+from wakeful.settings.forge_address import Kind
 from wakeful.settings.values import Reader, Value, boolean, choice, command, count, limit, text
 
 Stored = dict[str, Value]

@@ -3,10 +3,10 @@
 import tomllib
 from collections.abc import Mapping
 
-from wakeful.errors import InvalidError, did_you_mean
+from wakeful.foundation.errors import InvalidError, did_you_mean
+from wakeful.foundation.text import as_seen, without_login
 from wakeful.settings import values
 from wakeful.settings.catalogue import CATALOGUE, Setting, Stored
-from wakeful.text import as_seen, without_login
 
 CHOICES_OF_CODER = ("coder", "coder_command", "acp_command")
 

@@ -2,8 +2,8 @@
 
 from decimal import Decimal
 
+from wakeful.foundation.text import duration
 from wakeful.settings.values import UNLIMITED
-from wakeful.text import duration
 
 
 def spelled(stored_as: str, value: object, separator: str = ", ") -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from wakeful.text import is_storable
+from wakeful.foundation.text import is_storable
 
 UNLIMITED = "unlimited"
 Value = str | int | float | bool | list[str]

@@ -5,14 +5,14 @@ import time
 
 from msgspec import Struct
 
-from wakeful.errors import InvalidError
+from wakeful.domain.model import Sha
+from wakeful.foundation.errors import InvalidError
+from wakeful.foundation.lru_cache import Recent
+from wakeful.foundation.text import one_line
 from wakeful.git.mirror import Mirror
-from wakeful.model import Sha
-from wakeful.recent import Recent
 from wakeful.settings import Settings
-from wakeful.text import one_line
-from wakeful.toolchain import compiled, make, node, python
-from wakeful.toolchain.source import Part, Source
+from wakeful.toolchain import go_and_rust, makefile, node, python
+from wakeful.toolchain.commit_files import Part, Source
 
 _PROGRAMS = {
     "python": r"python[\d.]*|py\.?test|uv|poetry|pipenv|coverage|mypy|ruff",
@@ -62,7 +62,9 @@ async def _find(mirror: Mirror, commit: Sha, setup: str | None, test: str | None
 async def _part(source: Source, language: str, runs: str | None = None) -> Part:
     if language == "python":
         return await python.detect(source, runs)
-    return await {"node": node.detect, "go": compiled.go, "rust": compiled.rust}[language](source)
+    return await {"node": node.detect, "go": go_and_rust.go, "rust": go_and_rust.rust}[language](
+        source
+    )
 
 
 async def _test(source: Source) -> str:
@@ -71,12 +73,12 @@ async def _test(source: Source) -> str:
     tests = {
         name: test for name, test in tests.items() if source.matching(_MANIFESTS[name])
     } or tests
-    recipe = await make.recipe(source, "test")
+    recipe = await makefile.recipe(source, "test")
     if recipe is not None and (not tests or _make_is_the_way(recipe, list(tests))):
         return "make test"
     if tests:
         return " && ".join(tests.values())
-    if await make.recipe(source, "check") is not None:
+    if await makefile.recipe(source, "check") is not None:
         return "make check"
     raise InvalidError(_nothing_found(source))
 
@@ -106,7 +108,7 @@ async def _with_scripts(source: Source, test: str) -> str:
     texts = [test]
     if "make" in words:
         for target in words[words.index("make") + 1 :] or ["all"]:
-            texts.append(await make.recipe(source, target) or "")
+            texts.append(await makefile.recipe(source, target) or "")
     for word in dict.fromkeys(re.findall(r"[\w./-]+", "\n".join(texts))):
         if not word.endswith((".js", ".ts", ".go", ".rs", ".toml", ".json", ".txt", ".md")):
             script = await source.text(word.removeprefix("./"))

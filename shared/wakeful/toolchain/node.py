@@ -3,7 +3,7 @@
 import re
 import shutil
 
-from wakeful.toolchain.source import Part, Source
+from wakeful.toolchain.commit_files import Part, Source
 
 _TEST_FILES = r"(.*/)?([^/]*[.\-_]test|test|test-[^/]*|test/.*)\.[cm]?js"
 _PNPM_OF_LOCK = {"5": "7", "6": "8", "9": "10"}

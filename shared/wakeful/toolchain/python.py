@@ -7,9 +7,9 @@ import sys
 from contextlib import suppress
 
 from wakeful.git.command import GitError, git
-from wakeful.toolchain import requirements
-from wakeful.toolchain.requirements import Manifests, Needs
-from wakeful.toolchain.source import Part, Source
+from wakeful.toolchain import python_requirements
+from wakeful.toolchain.commit_files import Part, Source
+from wakeful.toolchain.python_requirements import Manifests, Needs
 
 _VIRTUALENV = "uv venv -q --allow-existing .venv"
 _COLLECTED = r"(.*/)?(test_[^/]*|[^/]*_test)\.py"
@@ -25,7 +25,7 @@ async def detect(source: Source, runs: str | None) -> Part:
     runs = runs or test or ""
     runner = []
     if _RUNS_PYTEST.search(runs):
-        runner = requirements.pytest_and_plugins(f"{manifests.pytest_options()} {runs}")
+        runner = python_requirements.pytest_and_plugins(f"{manifests.pytest_options()} {runs}")
     if steps := await _declared(source, manifests, runner):
         return Part(" && ".join(steps), test)
     if not runner:
@@ -47,7 +47,7 @@ def around_given_setup(setup: str, runs: str) -> str:
     seeded = "" if re.search(r"\buv pip\b", setup) else " --seed"
     steps = [f"{_VIRTUALENV}{seeded}"]
     if _RUNS_PYTEST.search(runs):
-        steps.append(_install(requirements.pytest_and_plugins(runs)))
+        steps.append(_install(python_requirements.pytest_and_plugins(runs)))
     return " && ".join([*steps, setup])
 
 
@@ -70,7 +70,7 @@ async def _test(source: Source, manifests: Manifests) -> str | None:
 async def _declared(source: Source, manifests: Manifests, runner: list[str]) -> list[str]:
     """The steps that install what the repository declares. None, if it declares nothing."""
     pyproject = manifests.pyproject
-    needs = requirements.for_tests(source, manifests)
+    needs = python_requirements.for_tests(source, manifests)
     version = await _pretended_version(source)
     then = [_install(runner)] if runner else []
     runner = [package for package in runner if package not in needs.packages]
@@ -92,7 +92,7 @@ async def _declared(source: Source, manifests: Manifests, runner: list[str]) -> 
 
     wanted = _project(source, manifests, needs)
     wanted += _each("--group", needs.groups)
-    wanted += _each("-r", [*requirements.for_running(source), *needs.files]) + needs.packages
+    wanted += _each("-r", [*python_requirements.for_running(source), *needs.files]) + needs.packages
     if not wanted:
         return []
     return [_VIRTUALENV, version + _install([*wanted, *runner]), *_import_path(source, manifests)]

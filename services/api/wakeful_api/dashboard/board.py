@@ -3,10 +3,10 @@
 from asyncpg import Record
 from msgspec import Struct
 
-from wakeful.model import Project, Status
-from wakeful.store.connection import Connection
-from wakeful.store.tasks import SATISFIES
-from wakeful.text import storable
+from wakeful.db.connection import Connection
+from wakeful.db.tasks import SATISFIES
+from wakeful.domain.model import Project, Status
+from wakeful.foundation.text import storable
 
 COLUMNS: dict[str, tuple[Status, ...]] = {
     "todo": ("todo",),

@@ -2,11 +2,11 @@
 
 from asyncpg import Record
 
-from wakeful.model import Project
-from wakeful.store.connection import Connection
-from wakeful.store.tasks import IS_OVER
-from wakeful.text import storable
-from wakeful_api.dashboard.layout import lay_out
+from wakeful.db.connection import Connection
+from wakeful.db.tasks import IS_OVER
+from wakeful.domain.model import Project
+from wakeful.foundation.text import storable
+from wakeful_api.dashboard.graph_layout import lay_out
 
 MOST = 60
 _STARTS = 8

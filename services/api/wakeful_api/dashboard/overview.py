@@ -4,12 +4,12 @@ from itertools import groupby
 
 from asyncpg import Record
 
-from wakeful.model import Project
-from wakeful.store.connection import Connection
-from wakeful.text import storable
-from wakeful_api.views.projects import agent_views
-from wakeful_api.views.report import suggestions, warnings_of
-from wakeful_api.views.tasks import task_views
+from wakeful.db.connection import Connection
+from wakeful.domain.model import Project
+from wakeful.foundation.text import storable
+from wakeful_api.queries.projects import agent_views
+from wakeful_api.queries.report import suggestions, warnings_of
+from wakeful_api.queries.tasks import task_views
 
 MOST = 10
 """Of each kind of thing that needs a person. The board has the rest."""

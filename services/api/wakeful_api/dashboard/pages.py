@@ -8,22 +8,22 @@ from litestar.di import NamedDependency
 from litestar.params import FromPath, FromQuery, QueryParameter
 from litestar.response import Stream
 
-from wakeful.model import Project
-from wakeful.store import projects, tasks
-from wakeful.store.connection import Connection
-from wakeful_api.access.caller import caller
+from wakeful.db import projects, tasks
+from wakeful.db.connection import Connection
+from wakeful.domain.model import Project
+from wakeful_api.auth.caller import caller
 from wakeful_api.backend import Backend
 from wakeful_api.dashboard import overview
 from wakeful_api.dashboard.board import Filter, board, modules
-from wakeful_api.dashboard.frame import frame
 from wakeful_api.dashboard.graph import graph
-from wakeful_api.dashboard.output import diff_of, log_of
+from wakeful_api.dashboard.page_context import frame
 from wakeful_api.dashboard.patches import read_patch
 from wakeful_api.dashboard.rendering import render
 from wakeful_api.dashboard.settings_form import settings_form
+from wakeful_api.dashboard.task_output import diff_of, log_of
 from wakeful_api.dashboard.timeline import timeline
-from wakeful_api.paging import Id
-from wakeful_api.views.tasks import task_detail
+from wakeful_api.queries.tasks import task_detail
+from wakeful_api.routes.paging import Id
 
 _PROJECT = "/projects/{project:str}"
 _TASK = f"{_PROJECT}/tasks/{{key:str}}"

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 
 from litestar import Response
 
-from wakeful.text import counted, dollars, plain
+from wakeful.foundation.text import counted, dollars, plain
 
 if TYPE_CHECKING:
     from jinja2 import Environment

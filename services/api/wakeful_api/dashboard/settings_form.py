@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 
-from wakeful.model import Project
+from wakeful.domain.model import Project
 from wakeful.settings import CATALOGUE, Layers, spelled
-from wakeful_api.access.concealing import concealed
+from wakeful_api.auth.redaction import concealed
 
 _GROUPS = {
     "Limits and budgets": """max_consecutive_blocked max_gate_corrections task_budget daily_budget

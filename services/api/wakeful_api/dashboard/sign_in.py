@@ -9,10 +9,10 @@ from litestar.exceptions import NotFoundException
 from litestar.params import FromPath, JSONBody
 from msgspec import Meta
 
-from wakeful.wire import Body
-from wakeful_api.access.caller import caller
-from wakeful_api.access.door import AnyRequest, cookie_name, refusal
-from wakeful_api.access.keyring import LIFETIMES, Keyring
+from wakeful.schemas.api import Body
+from wakeful_api.auth.authenticator import LIFETIMES, Keyring
+from wakeful_api.auth.caller import caller
+from wakeful_api.auth.middleware import AnyRequest, cookie_name, refusal
 from wakeful_api.dashboard.rendering import render, static_files
 
 _TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}

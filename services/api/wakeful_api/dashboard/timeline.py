@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 from asyncpg import Record
 from msgspec import Struct
 
-from wakeful.model import Project
-from wakeful.store.connection import Connection
+from wakeful.db.connection import Connection
+from wakeful.domain.model import Project
 
 MOST = 500
 _MOST_LANES = 100

@@ -2,15 +2,15 @@ from litestar import Response, get, post
 from litestar.di import NamedDependency
 from litestar.params import FromPath
 
-from wakeful.errors import NotFoundError
-from wakeful.machine import people
-from wakeful.store import agents
-from wakeful.text import quote
-from wakeful.wire import AgentView
-from wakeful_api import staffing
+from wakeful.db import agents
+from wakeful.domain.transitions import user_actions
+from wakeful.foundation.errors import NotFoundError
+from wakeful.foundation.text import quote
+from wakeful.schemas.api import AgentView
 from wakeful_api.backend import Backend
-from wakeful_api.paging import Page
-from wakeful_api.views.projects import agent_views
+from wakeful_api.projects import agent_pool
+from wakeful_api.queries.projects import agent_views
+from wakeful_api.routes.paging import Page
 
 
 @get("/{project:str}/agents")
@@ -30,7 +30,7 @@ async def rearm_agent(
         found = await agents.lock(tx.db, tx.project.id, agent)
         if found is None:
             raise NotFoundError(f"There is no agent {quote(agent)}.")
-        await tx.apply(people.rearm(found))
+        await tx.apply(user_actions.rearm(found))
         return (await agent_views(tx.db, tx.project, agent))[0]
 
 
@@ -40,7 +40,7 @@ async def parallelize_module(
 ) -> AgentView:
     """Add an agent to a module, with the limits of its first."""
     async with backend.change(project) as tx:
-        name = await staffing.parallelize(tx, module)
+        name = await agent_pool.parallelize(tx, module)
         return (await agent_views(tx.db, tx.project, name))[0]
 
 

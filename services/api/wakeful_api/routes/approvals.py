@@ -6,15 +6,15 @@ from litestar.di import NamedDependency
 from litestar.params import FromPath, FromQuery, JSONBody
 from msgspec.structs import replace
 
-from wakeful.errors import ConflictError, NotFoundError
-from wakeful.machine import people
-from wakeful.machine.change import Change
-from wakeful.model import Task
-from wakeful.store import tasks
-from wakeful.wire import ApprovalView, Deny
+from wakeful.db import tasks
+from wakeful.domain.model import Task
+from wakeful.domain.transitions import user_actions
+from wakeful.domain.transitions.transition import Change
+from wakeful.foundation.errors import ConflictError, NotFoundError
+from wakeful.schemas.api import ApprovalView, Deny
 from wakeful_api.backend import Backend
-from wakeful_api.paging import Page, PathId
-from wakeful_api.views.projects import approval_views
+from wakeful_api.queries.projects import approval_views
+from wakeful_api.routes.paging import Page, PathId
 
 
 @get("/{project:str}/approvals")
@@ -35,7 +35,7 @@ async def approve(
     backend: NamedDependency[Backend], project: FromPath[str], id: PathId
 ) -> ApprovalView:
     """Let the commit land."""
-    return await _decide(backend, project, id, "approved", people.approve)
+    return await _decide(backend, project, id, "approved", user_actions.approve)
 
 
 @post("/{project:str}/approvals/{id:int}/deny", status_code=200)
@@ -47,7 +47,7 @@ async def deny(
 ) -> ApprovalView:
     """Block the task, with origin `policy`."""
     note = data.note if data else None
-    return await _decide(backend, project, id, "denied", lambda task: people.deny(task, note))
+    return await _decide(backend, project, id, "denied", lambda task: user_actions.deny(task, note))
 
 
 async def _decide(

@@ -7,15 +7,15 @@ from litestar import get, post
 from litestar.di import NamedDependency
 from litestar.params import FromPath, JSONBody
 
-from wakeful.errors import ConflictError, NotFoundError
-from wakeful.machine.change import WAKE_GATES
+from wakeful.db import tasks
+from wakeful.db.unit_of_work import Transaction
+from wakeful.domain.transitions.transition import WAKE_GATES
+from wakeful.foundation.errors import ConflictError, NotFoundError
+from wakeful.schemas.api import RequestView, Revert, Sync
 from wakeful.settings import parse
-from wakeful.store import tasks
-from wakeful.store.funnel import Transaction
-from wakeful.wire import RequestView, Revert, Sync
-from wakeful_api import activation
 from wakeful_api.backend import Backend
-from wakeful_api.paging import PathId
+from wakeful_api.projects import activation
+from wakeful_api.routes.paging import PathId
 
 _VIEW = "id, kind, status, message, warnings, commit, url"
 

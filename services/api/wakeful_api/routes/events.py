@@ -8,15 +8,15 @@ from litestar.di import NamedDependency
 from litestar.params import FromPath, HeaderParameter
 from litestar.response import ServerSentEvent, ServerSentEventMessage
 
-from wakeful.model import Project
-from wakeful.service.jobs import wait
-from wakeful.store import tokens
-from wakeful.store.connection import Connection, DatabaseAwayError
-from wakeful.tokens import Caller
-from wakeful.wire import EventView
-from wakeful_api.access.caller import caller
+from wakeful.db import tokens
+from wakeful.db.connection import Connection, DatabaseAwayError
+from wakeful.domain.model import Project
+from wakeful.runtime.background_tasks import wait
+from wakeful.schemas.api import EventView
+from wakeful.schemas.tokens import Caller
+from wakeful_api.auth.caller import caller
 from wakeful_api.backend import Backend
-from wakeful_api.paging import Page
+from wakeful_api.routes.paging import Page
 
 POLL_SECONDS = 5
 """The net under LISTEN. Each poll that finds nothing sends a comment, to keep the line open."""

@@ -5,12 +5,12 @@ from typing import Any
 from litestar import Request, get
 from litestar.di import NamedDependency
 
-from wakeful.store.connection import DatabaseAwayError
-from wakeful.telemetry.metrics import CONTENT_TYPE
-from wakeful.wire import BusView
+from wakeful.db.connection import DatabaseAwayError
+from wakeful.runtime.telemetry.metrics import CONTENT_TYPE
+from wakeful.schemas.api import BusView
 from wakeful_api.backend import Backend
-from wakeful_api.readings import scrape
-from wakeful_api.views.bus import bus_view
+from wakeful_api.metrics import scrape
+from wakeful_api.queries.bus import bus_view
 
 
 @get("/healthz")

@@ -5,24 +5,24 @@ from litestar.di import NamedDependency
 from litestar.params import FromPath, FromQuery, JSONBody
 from msgspec.structs import replace
 
-from wakeful import backlog
-from wakeful.collector import collector_paused
-from wakeful.errors import ConflictError
+from wakeful.db import projects
+from wakeful.db.tasks import IS_UNDER_WAY
+from wakeful.domain.transitions.transition import Event
+from wakeful.foundation.errors import ConflictError
+from wakeful.foundation.gc_tuning import collector_paused
+from wakeful.foundation.text import dollars, storable
 from wakeful.git.remote import check_address
-from wakeful.machine.change import Event
+from wakeful.schemas import backlog
+from wakeful.schemas.api import Import, Imported, NewProject, Pause, ProjectView, Report
 from wakeful.settings import Layers, parse
 from wakeful.settings.reading import find
-from wakeful.store import projects
-from wakeful.store.tasks import IS_UNDER_WAY
-from wakeful.text import dollars, storable
-from wakeful.wire import Import, Imported, NewProject, Pause, ProjectView, Report
-from wakeful_api import activation
 from wakeful_api.backend import Backend
-from wakeful_api.importing import import_backlog
-from wakeful_api.paging import Page
-from wakeful_api.registering import register
-from wakeful_api.views.projects import project_view
-from wakeful_api.views.report import report
+from wakeful_api.importer.backlog_import import import_backlog
+from wakeful_api.projects import activation
+from wakeful_api.projects.registration import register
+from wakeful_api.queries.projects import project_view
+from wakeful_api.queries.report import report
+from wakeful_api.routes.paging import Page
 
 # JSON's escapes and field names can triple a backlog's text.
 _IMPORT_BYTES = 3 * backlog.MAX_BYTES

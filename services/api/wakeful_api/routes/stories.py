@@ -2,14 +2,14 @@ from litestar import Response, get, post
 from litestar.di import NamedDependency
 from litestar.params import FromPath, JSONBody
 
-from wakeful.errors import ConflictError, InvalidError, NotFoundError
-from wakeful.keys import KEY_RULE, is_key, make_key
-from wakeful.machine.change import Event
-from wakeful.store.funnel import Transaction
-from wakeful.text import quote, storable
-from wakeful.wire import NewStory, StoryView
+from wakeful.db.unit_of_work import Transaction
+from wakeful.domain.transitions.transition import Event
+from wakeful.foundation.errors import ConflictError, InvalidError, NotFoundError
+from wakeful.foundation.keys import KEY_RULE, is_key, make_key
+from wakeful.foundation.text import quote, storable
+from wakeful.schemas.api import NewStory, StoryView
 from wakeful_api.backend import Backend
-from wakeful_api.paging import Page
+from wakeful_api.routes.paging import Page
 
 _VIEW = """key, title, description, CASE WHEN ready THEN 'ready' ELSE 'draft' END AS status,
     (SELECT count(*) FROM tasks WHERE story = stories.id) AS tasks"""

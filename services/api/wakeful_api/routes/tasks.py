@@ -3,20 +3,21 @@ from litestar.di import NamedDependency
 from litestar.params import FromPath, FromQuery, JSONBody
 from msgspec.structs import asdict, replace
 
-from wakeful.backlog import BacklogTask, validate_task
-from wakeful.errors import ConflictError, InvalidError
-from wakeful.keys import free_key, make_key
-from wakeful.machine import people
-from wakeful.model import Status
-from wakeful.store import pulls, tasks
-from wakeful.text import dollars, quote
-from wakeful.wire import LogChunk, NewTask, TaskDetail, TaskView, Unblock
-from wakeful_api import new_tasks, staffing
+from wakeful.db import pulls, tasks
+from wakeful.domain.model import Status
+from wakeful.domain.transitions import user_actions
+from wakeful.foundation.errors import ConflictError, InvalidError
+from wakeful.foundation.keys import free_key, make_key
+from wakeful.foundation.text import dollars, quote
+from wakeful.schemas.api import LogChunk, NewTask, TaskDetail, TaskView, Unblock
+from wakeful.schemas.backlog import BacklogTask, validate_task
 from wakeful_api.backend import Backend
-from wakeful_api.new_tasks import Draft
-from wakeful_api.paging import Page
+from wakeful_api.importer import new_tasks
+from wakeful_api.importer.new_tasks import Draft
+from wakeful_api.projects import agent_pool
+from wakeful_api.queries.tasks import task_detail, task_views
+from wakeful_api.routes.paging import Page
 from wakeful_api.routes.stories import find_story
-from wakeful_api.views.tasks import task_detail, task_views
 
 _TASK = "/{project:str}/tasks/{key:str}"
 
@@ -112,7 +113,7 @@ async def unblock_task(
                 f"A person has pushed to {pull.branch}, and starting anew would undo that. "
                 "Unblock it with a note instead."
             )
-        await tx.apply(people.unblock(task, **asdict(data or Unblock())))
+        await tx.apply(user_actions.unblock(task, **asdict(data or Unblock())))
         detail = await task_detail(tx.db, tx.project, key)
         budget, cost = data and data.budget_micros, detail.cost_micros
         if budget and cost and budget <= cost:
@@ -130,8 +131,8 @@ async def reopen_task(
     """Return a cancelled or reverted task to `todo`."""
     async with backend.change(project) as tx:
         task = await tasks.load(tx.db, tx.project.id, key)
-        await tx.apply(people.reopen(task))
-        await staffing.staff(tx, [task.module])
+        await tx.apply(user_actions.reopen(task))
+        await agent_pool.staff(tx, [task.module])
         return await task_detail(tx.db, tx.project, key)
 
 
@@ -142,7 +143,7 @@ async def cancel_task(
     """Give a task up. Its coder is killed, and its work is saved."""
     async with backend.change(project) as tx:
         task = await tasks.load(tx.db, tx.project.id, key)
-        await tx.apply(people.cancel(task))
+        await tx.apply(user_actions.cancel(task))
         await tasks.withdraw_approval(tx.db, task.id)
         return await task_detail(tx.db, tx.project, key)
 

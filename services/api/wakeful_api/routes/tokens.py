@@ -3,12 +3,12 @@ from litestar import Response, delete, get, post
 from litestar.di import NamedDependency
 from litestar.params import FromPath, JSONBody
 
-from wakeful.store import tokens
-from wakeful.tokens import IssuedToken, NewToken, SignInCode, TokenView
-from wakeful_api.access.caller import caller
-from wakeful_api.access.keyring import Keyring
+from wakeful.db import tokens
+from wakeful.schemas.tokens import IssuedToken, NewToken, SignInCode, TokenView
+from wakeful_api.auth.authenticator import Keyring
+from wakeful_api.auth.caller import caller
 from wakeful_api.backend import Backend
-from wakeful_api.paging import Page
+from wakeful_api.routes.paging import Page
 
 # The event log is a project's, and a token is good for all of them.
 log = structlog.get_logger()

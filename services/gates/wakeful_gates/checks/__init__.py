@@ -1,8 +1,8 @@
 """The checks that a commit must pass: QA, SecOps and the reviewer. They touch no database."""
 
-from wakeful_gates.checks.base import BaseReport, check_base
-from wakeful_gates.checks.bench import Baselines, Bench, GateFault, ReviewBudgetError
-from wakeful_gates.checks.verdict import judge, keeps_gains, retest, retest_together
+from wakeful_gates.checks.context import Baselines, Bench, GateFault, ReviewBudgetError
+from wakeful_gates.checks.pipeline import judge, keeps_gains, retest, retest_together
+from wakeful_gates.checks.preflight import BaseReport, check_base
 
 __all__ = [
     "BaseReport",

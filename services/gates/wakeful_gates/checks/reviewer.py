@@ -7,16 +7,16 @@ import uuid
 from pathlib import Path
 
 from wakeful.coders import as_reviewer, choose, new_job
-from wakeful.coders.untrusted import open_regular
-from wakeful.endings import Asked, CoderEnding, Finished, Outage, OutOfBudget
-from wakeful.errors import InvalidError
-from wakeful.evidence import GateResult
-from wakeful.model import Brief
+from wakeful.coders.safe_open import open_regular
+from wakeful.domain.gate_results import GateResult
+from wakeful.domain.model import Brief
+from wakeful.domain.round_results import Asked, CoderEnding, Finished, Outage, OutOfBudget
+from wakeful.foundation.errors import InvalidError
+from wakeful.foundation.text import dollars, duration
 from wakeful.settings import Settings
-from wakeful.text import dollars, duration
-from wakeful_gates.checks.bench import Bench, GateFault, ReviewBudgetError
-from wakeful_gates.checks.change import Change
-from wakeful_gates.checks.opinion import question, read_answer
+from wakeful_gates.checks.context import Bench, GateFault, ReviewBudgetError
+from wakeful_gates.checks.diff import Change
+from wakeful_gates.checks.review_prompt import question, read_answer
 
 _ANSWER_TOKENS, _FEWEST_ANSWER_TOKENS = 8000, 500
 _ANSWER_BYTES = 256 * 1024

@@ -10,13 +10,12 @@ from urllib.parse import unquote
 import msgspec
 from msgspec import Struct
 
-from wakeful import process
-from wakeful.errors import WakefulError
-from wakeful.model import Sha
-from wakeful.sandbox import Box
-from wakeful.text import one_line, tail
-from wakeful_gates.checks.bench import Bench, GateFault
-from wakeful_gates.checks.change import Change, lines, read_files, regular_files
+from wakeful.domain.model import Sha
+from wakeful.foundation.errors import WakefulError
+from wakeful.foundation.text import one_line, tail
+from wakeful.sandbox import Box, process
+from wakeful_gates.checks.context import Bench, GateFault
+from wakeful_gates.checks.diff import Change, lines, read_files, regular_files
 
 # Passwords (S105 to S107) are left to the search for secrets: ruff's message would quote them.
 _RUFF_IGNORED = "S101,S105,S106,S107,S110,S112,S311,S603,S606,S607"

@@ -8,11 +8,11 @@ from difflib import SequenceMatcher
 
 from msgspec.structs import replace
 
-from wakeful.evidence import Finding, GateResult
-from wakeful.text import counted
-from wakeful_gates.checks import roles, scanners
-from wakeful_gates.checks.bench import Bench
-from wakeful_gates.checks.change import Change, File
+from wakeful.domain.gate_results import Finding, GateResult
+from wakeful.foundation.text import counted
+from wakeful_gates.checks import file_kinds, scanners
+from wakeful_gates.checks.context import Bench
+from wakeful_gates.checks.diff import Change, File
 from wakeful_gates.checks.scanners import Alert
 from wakeful_gates.checks.secrets import Secret
 
@@ -64,7 +64,7 @@ def commands(bench: Bench) -> dict[str, str]:
 def _is_python(file: File) -> bool:
     first = (file.new or file.old or "")[:100].partition("\n")[0]
     python = file.path.endswith((".py", ".pyw")) or (first.startswith("#!") and "python" in first)
-    return python and not roles.is_test(file.path)
+    return python and not file_kinds.is_test(file.path)
 
 
 def _hash_in_use(alert: Alert, files: list[File]) -> bool:

@@ -11,8 +11,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from wakeful_gates.checks import roles
-from wakeful_gates.checks.change import Change, File, lines
+from wakeful_gates.checks import file_kinds
+from wakeful_gates.checks.diff import Change, File, lines
 
 # A pattern holds the interpreter while it runs, so a long line is scanned in overlapping pieces.
 _PIECE, _OVERLAP = 1000, 300
@@ -140,7 +140,7 @@ def _detectors() -> _Detectors:
 
 def _scan(file: File, number: int, line: str, *, binary: bool) -> Iterator[tuple[str, str]]:
     detectors = _detectors()
-    illustrative = roles.is_test(file.path) or roles.is_prose(file.path)
+    illustrative = file_kinds.is_test(file.path) or file_kinds.is_prose(file.path)
     for kind, pattern in detectors.patterns:
         for match in pattern.finditer(line):
             if kind == "Private Key":
@@ -157,9 +157,9 @@ def _scan(file: File, number: int, line: str, *, binary: bool) -> Iterator[tuple
             elif value := _token(kind, match, illustrative):
                 yield kind, value
     settings = bool(_UNQUOTED.search(file.path))
-    if roles.is_test(file.path) or (illustrative and not settings):
+    if file_kinds.is_test(file.path) or (illustrative and not settings):
         return
-    if roles.is_lock(file.path) or binary:
+    if file_kinds.is_lock(file.path) or binary:
         return
     if settings:
         line = re.sub(r"""([=:] *)([^\s'"#]+)\s*(#.*)?$""", r'\1"\2"', line, count=1)

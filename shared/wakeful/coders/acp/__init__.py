@@ -7,9 +7,9 @@ import re
 from wakeful.coders.presets import PRESETS
 from wakeful.coders.protocol import Job
 from wakeful.coders.providers import provider_variables
-from wakeful.coders.result import HOW_TO_ASK, read_result
-from wakeful.coders.shell import missing_program
-from wakeful.endings import Asked, CoderEnding
+from wakeful.coders.result_file import HOW_TO_ASK, read_result
+from wakeful.coders.shell_commands import missing_program
+from wakeful.domain.round_results import Asked, CoderEnding
 from wakeful.sandbox import Box, Grant
 from wakeful.settings import Settings
 

@@ -9,14 +9,14 @@ import acp
 from acp import schema
 from pydantic import ValidationError
 
-from wakeful.coders.failures import classify
-from wakeful.coders.narration import Narration, subject_of
+from wakeful.coders.log_format import Narration, subject_of
 from wakeful.coders.protocol import Job
+from wakeful.coders.provider_errors import classify
 from wakeful.coders.providers import in_micros
-from wakeful.coders.shell import NOT_RUNNABLE, not_runnable
-from wakeful.endings import CoderEnding, Finished, GaveUp, Unavailable
+from wakeful.coders.shell_commands import NOT_RUNNABLE, not_runnable
+from wakeful.domain.round_results import CoderEnding, Finished, GaveUp, Unavailable
+from wakeful.foundation.text import one_line, storable, tail
 from wakeful.sandbox import Box, Exit, Grant
-from wakeful.text import one_line, storable, tail
 
 VERSION = 1
 GREETING_SECONDS = 120

@@ -6,11 +6,11 @@ import os
 
 from wakeful.coders.protocol import Job
 from wakeful.coders.providers import load_prices, versioned
-from wakeful.endings import CoderEnding, Outage, Unavailable
-from wakeful.errors import InvalidError
+from wakeful.domain.round_results import CoderEnding, Outage, Unavailable
+from wakeful.foundation.errors import InvalidError
+from wakeful.foundation.text import one_line
 from wakeful.sandbox import Box
 from wakeful.settings import Settings
-from wakeful.text import one_line
 
 DEFAULT_MODELS = {"ANTHROPIC_API_KEY": "claude-sonnet-5-5", "OPENAI_API_KEY": "gpt-6.1-sol"}
 

@@ -11,8 +11,8 @@ from pydantic_ai.messages import (
 )
 
 from wakeful.coders.builtin.tools import shorten
-from wakeful.coders.narration import describe_call
-from wakeful.text import storable
+from wakeful.coders.log_format import describe_call
+from wakeful.foundation.text import storable
 
 INSTRUCTIONS = (
     "You are a careful programmer, working alone in a checkout of a git repository. Read the code "

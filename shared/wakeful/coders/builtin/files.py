@@ -6,8 +6,8 @@ No process of the job is alive between two commands, so nothing can swap a path 
 import os
 from pathlib import Path
 
-from wakeful.coders.untrusted import open_regular
-from wakeful.text import counted
+from wakeful.coders.safe_open import open_regular
+from wakeful.foundation.text import counted
 
 MAX_BYTES = 8 * 1024 * 1024
 

@@ -12,12 +12,12 @@ from pydantic_ai.settings import ModelSettings
 
 from wakeful.coders.builtin import tools
 from wakeful.coders.builtin.conversation import Conversation
+from wakeful.coders.log_format import Narration
 from wakeful.coders.models import ask, ending_for, price
-from wakeful.coders.narration import Narration
 from wakeful.coders.protocol import Job
 from wakeful.coders.providers import Tokens, name_model, price_tokens
-from wakeful.endings import CoderEnding, Finished, GaveUp, Outage, OutOfBudget
-from wakeful.text import duration, tail
+from wakeful.domain.round_results import CoderEnding, Finished, GaveUp, Outage, OutOfBudget
+from wakeful.foundation.text import duration, tail
 
 STEPS = 60
 CALL_SECONDS = 600

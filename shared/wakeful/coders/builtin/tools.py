@@ -9,9 +9,9 @@ from pydantic_ai.tools import ToolDefinition
 
 from wakeful.coders.builtin import files
 from wakeful.coders.protocol import Job
-from wakeful.endings import Asked, CoderEnding, Finished, GaveUp
-from wakeful.errors import WakefulError
-from wakeful.text import plain, storable
+from wakeful.domain.round_results import Asked, CoderEnding, Finished, GaveUp
+from wakeful.foundation.errors import WakefulError
+from wakeful.foundation.text import plain, storable
 
 OUTPUT_CHARACTERS = 16_000
 

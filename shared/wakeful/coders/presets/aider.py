@@ -4,12 +4,12 @@ import os
 import re
 from pathlib import Path
 
-from wakeful.coders.failures import Failure
 from wakeful.coders.presets.preset import Call, Preset
 from wakeful.coders.presets.transcript import CutShortError, Transcript
 from wakeful.coders.protocol import Job
+from wakeful.coders.provider_errors import Failure
 from wakeful.coders.providers import in_micros, name_model, provider_variables
-from wakeful.endings import Asked, GaveUp, Unavailable
+from wakeful.domain.round_results import Asked, GaveUp, Unavailable
 from wakeful.sandbox import Box, Grant
 
 _FILES = (

@@ -16,7 +16,7 @@ from wakeful.coders.providers import (
     price_tokens,
     unversioned,
 )
-from wakeful.endings import Finished, GaveUp, OutOfBudget
+from wakeful.domain.round_results import Finished, GaveUp, OutOfBudget
 from wakeful.sandbox import Box, Grant
 
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")

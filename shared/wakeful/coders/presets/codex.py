@@ -10,7 +10,7 @@ from wakeful.coders.presets.preset import Call, Preset, link_into, read_object
 from wakeful.coders.presets.transcript import PATIENCE_SECONDS, Event, Transcript, count
 from wakeful.coders.protocol import Job, new_folder
 from wakeful.coders.providers import ModelName, Tokens, name_model, versioned
-from wakeful.endings import Finished
+from wakeful.domain.round_results import Finished
 from wakeful.sandbox import Box, Grant
 
 _PREFERENCES = ("config.toml", "AGENTS.md", "rules")

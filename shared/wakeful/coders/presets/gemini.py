@@ -9,9 +9,9 @@ from wakeful.coders.presets.preset import Call, Preset, link_into, read_object
 from wakeful.coders.presets.transcript import Event, Transcript, count
 from wakeful.coders.protocol import Job
 from wakeful.coders.providers import ModelName, Tokens, unversioned
-from wakeful.endings import CoderEnding, Finished, GaveUp, Unavailable
+from wakeful.domain.round_results import CoderEnding, Finished, GaveUp, Unavailable
+from wakeful.foundation.text import tail
 from wakeful.sandbox import Box, Exit, Grant
-from wakeful.text import tail
 
 _TOKENS = ("oauth_creds.json", "gemini-credentials.json")
 _PREFERENCES = ("settings.json", "google_accounts.json", ".env", "GEMINI.md")

@@ -9,7 +9,7 @@ from wakeful.coders.presets.preset import Call, Preset, read_object
 from wakeful.coders.presets.transcript import Event, Transcript, count
 from wakeful.coders.protocol import Job
 from wakeful.coders.providers import Tokens, in_micros, name_model, provider_variables
-from wakeful.endings import CoderEnding, GaveUp, Unavailable
+from wakeful.domain.round_results import CoderEnding, GaveUp, Unavailable
 from wakeful.sandbox import Box, Exit, Grant
 
 _CONFIGS = ("opencode.json", "opencode.jsonc", "config.json")

@@ -14,13 +14,13 @@ from wakeful.coders.installation import find_program
 from wakeful.coders.presets.transcript import CutShortError, Transcript
 from wakeful.coders.protocol import Job, new_folder
 from wakeful.coders.providers import ModelName, load_prices
-from wakeful.coders.result import HOW_TO_ASK, read_result
-from wakeful.coders.shell import NOT_RUNNABLE
-from wakeful.endings import Asked, CoderEnding, Outage, Unavailable
+from wakeful.coders.result_file import HOW_TO_ASK, read_result
+from wakeful.coders.shell_commands import NOT_RUNNABLE
+from wakeful.domain.round_results import Asked, CoderEnding, Outage, Unavailable
+from wakeful.foundation.text import tail
 from wakeful.sandbox import Box, Exit, Grant
-from wakeful.sandbox.programs import installation
+from wakeful.sandbox.program_folders import installation
 from wakeful.settings import Settings
-from wakeful.text import tail
 
 _POLL_SECONDS = 0.1
 _PROBE_SECONDS = 120

@@ -8,14 +8,14 @@ from typing import Any
 
 import msgspec
 
-from wakeful.coders.failures import Failure, classify
-from wakeful.coders.narration import Narration
+from wakeful.coders.log_format import Narration
 from wakeful.coders.protocol import Job
+from wakeful.coders.provider_errors import Failure, classify
 from wakeful.coders.providers import ModelName, Tokens, price_tokens, versioned
-from wakeful.coders.untrusted import open_regular
-from wakeful.endings import CoderEnding, Finished, GaveUp, Outage, OutOfBudget
+from wakeful.coders.safe_open import open_regular
+from wakeful.domain.round_results import CoderEnding, Finished, GaveUp, Outage, OutOfBudget
+from wakeful.foundation.text import tail
 from wakeful.sandbox import Exit
-from wakeful.text import tail
 
 Event = dict[str, Any]
 

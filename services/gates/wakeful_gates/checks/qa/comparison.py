@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from wakeful.evidence import Finding
-from wakeful_gates.checks.qa.edits import MAY_REMOVE, Edits, Loss
-from wakeful_gates.checks.qa.sources import Source
-from wakeful_gates.checks.reports import Case, Tests, having
+from wakeful.domain.gate_results import Finding
+from wakeful_gates.checks.qa.edited_tests import MAY_REMOVE, Edits, Loss
+from wakeful_gates.checks.qa.test_parsers import Source
+from wakeful_gates.checks.report_parsers import Case, Tests, having
 
 Pair = tuple[list[Case], list[Case]]
 """The cases of one of the target's tests, and those in their place."""

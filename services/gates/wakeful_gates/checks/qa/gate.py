@@ -3,20 +3,20 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from wakeful.evidence import Finding, GateResult
-from wakeful.model import Brief
+from wakeful.domain.gate_results import Finding, GateResult
+from wakeful.domain.model import Brief
 from wakeful.sandbox import Box
-from wakeful_gates.checks import roles, runs
-from wakeful_gates.checks.bench import Bench
-from wakeful_gates.checks.change import Change
+from wakeful_gates.checks import file_kinds, suite_runs
+from wakeful_gates.checks.context import Bench
+from wakeful_gates.checks.diff import Change
 from wakeful_gates.checks.qa import rules
-from wakeful_gates.checks.qa.ignored import ignored_file
-from wakeful_gates.checks.qa.probes import Probes
-from wakeful_gates.checks.qa.sources import may_hold_tests
+from wakeful_gates.checks.qa.context import Rejected, Trial, reject_for
+from wakeful_gates.checks.qa.experiments import Probes
+from wakeful_gates.checks.qa.ignored_files import ignored_file
 from wakeful_gates.checks.qa.suite import run_suite
-from wakeful_gates.checks.qa.trial import Rejected, Trial, reject_for
-from wakeful_gates.checks.reporting import Plan, plan_for
-from wakeful_gates.checks.reports import having
+from wakeful_gates.checks.qa.test_parsers import may_hold_tests
+from wakeful_gates.checks.report_capture import Plan, plan_for
+from wakeful_gates.checks.report_parsers import having
 
 Visit = Callable[[Box], Awaitable[None]]
 
@@ -49,8 +49,8 @@ async def qa(
 
 async def _hold(trial: Trial, check: str | None, afterwards: Visit | None) -> str:
     bench, change, test = trial.bench, trial.change, trial.bench.toolchain.test
-    scripts = await roles.scripts_of(bench.mirror, change.base, test)
-    check_scripts = await roles.scripts_of(bench.mirror, change.base, check)
+    scripts = await file_kinds.scripts_of(bench.mirror, change.base, test)
+    check_scripts = await file_kinds.scripts_of(bench.mirror, change.base, check)
     if trial.integrity:
         if not change.files and not check:
             message = "The change is empty: no file differs from the target. Ignored files do not "
@@ -72,7 +72,7 @@ async def _hold(trial: Trial, check: str | None, afterwards: Visit | None) -> st
         await _run_check(trial, box, check, check_scripts)
         said.append(f"the check `{check}` passed")
     if test:
-        await runs.remember(bench, plan, change.commit, run)
+        await suite_runs.remember(bench, plan, change.commit, run)
     if afterwards:
         await afterwards(box)
     return "; ".join(said)
@@ -88,17 +88,17 @@ def _apply_rules(trial: Trial, scripts: set[str]) -> None:
 
 async def _set_up(trial: Trial, box: Box) -> None:
     bench = trial.bench
-    if failed := await runs.set_up(bench, box):
+    if failed := await suite_runs.set_up(bench, box):
         target = await bench.clean_checkout(trial.change.base)
-        if also := await runs.set_up(bench, target, quiet=True):
-            raise runs.setup_fault(also)
+        if also := await suite_runs.set_up(bench, target, quiet=True):
+            raise suite_runs.setup_fault(also)
         message = f"Setup works on the target and not here. {failed.ending}"
         raise Rejected("Setup failed", Finding(message))
 
 
 async def _run_check(trial: Trial, box: Box, command: str, scripts: dict[str, str]) -> None:
     bench, change, plan = trial.bench, trial.change, Plan(command)
-    run = await runs.run_command(bench, box, plan)
+    run = await suite_runs.run_command(bench, box, plan)
     if run.status != 0:
         message = f"The task's check must pass. {run.ending}"
         raise Rejected("The check failed", Finding(message), *await ignored_file(box, run.output))
@@ -109,11 +109,11 @@ async def _run_check(trial: Trial, box: Box, command: str, scripts: dict[str, st
     edited = [
         file.path
         for file in change.files
-        if file.path in scripts and not roles.is_dependencies(file.path)
-        if not roles.is_configuration(file.path) and not may_hold_tests(file.path)
+        if file.path in scripts and not file_kinds.is_dependencies(file.path)
+        if not file_kinds.is_configuration(file.path) and not may_hold_tests(file.path)
     ]
     if edited and trial.integrity and not trial.may_remove:
         mixed = await bench.mixed_checkout(change.commit, change.base, edited)
-        if (old := await runs.run_tests(bench, mixed, plan, quiet=True)).failed:
+        if (old := await suite_runs.run_tests(bench, mixed, plan, quiet=True)).failed:
             message = "The check passes only because its script was rewritten. As it was, "
             raise Rejected("The check failed", Finding(message + old.ending, edited[0]))

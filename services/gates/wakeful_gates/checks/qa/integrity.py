@@ -1,13 +1,13 @@
 """Whether tests that pass mean anything: they can fail, ask no less, and need the change."""
 
-from wakeful.evidence import Finding
-from wakeful.text import listed
+from wakeful.domain.gate_results import Finding
+from wakeful.foundation.text import listed
 from wakeful_gates.checks.qa.comparison import Comparison
-from wakeful_gates.checks.qa.edits import Edits
-from wakeful_gates.checks.qa.loosening import Loosening
-from wakeful_gates.checks.qa.probes import Probes
-from wakeful_gates.checks.qa.trial import Rejected, Trial, reject_for
-from wakeful_gates.checks.reports import having
+from wakeful_gates.checks.qa.context import Rejected, Trial, reject_for
+from wakeful_gates.checks.qa.edited_tests import Edits
+from wakeful_gates.checks.qa.experiments import Probes
+from wakeful_gates.checks.qa.weakened_tests import Loosening
+from wakeful_gates.checks.report_parsers import having
 
 _FORGED = "The change alters how tests are judged"
 _WEAKENED = "Tests were weakened"

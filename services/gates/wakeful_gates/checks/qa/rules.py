@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Iterator
 
-from wakeful.evidence import Finding
+from wakeful.domain.gate_results import Finding
 from wakeful.settings import Settings
-from wakeful_gates.checks import roles
-from wakeful_gates.checks.change import Change, File, lines, lines_beyond
-from wakeful_gates.checks.qa.sources import find_tests
+from wakeful_gates.checks import file_kinds
+from wakeful_gates.checks.diff import Change, File, lines, lines_beyond
+from wakeful_gates.checks.qa.test_parsers import find_tests
 
 _SETTINGS_FILE = "wakeful.toml"
 _MARKER = re.compile(r"(<{7}|>{7}) [0-9a-f]{7,64}\b")
@@ -22,9 +22,11 @@ def forbidden(change: Change, settings: Settings) -> Iterator[Finding]:
     for file in change.files:
         if file.path == _SETTINGS_FILE:
             yield Finding("No task may change Wakeful's settings. Undo this change.", file.path)
-        elif pattern := next((p for p in settings.protect if roles.matches(file.path, p)), None):
+        elif pattern := next(
+            (p for p in settings.protect if file_kinds.matches(file.path, p)), None
+        ):
             yield Finding(f'This path is protected ("{pattern}"). Undo this change.', file.path)
-        elif file.new and settings.junit and roles.matches(file.path, f"/{settings.junit}"):
+        elif file.new and settings.junit and file_kinds.matches(file.path, f"/{settings.junit}"):
             message = "This is where the tests write their report. A committed one is forged."
             if file.path.endswith(".xml") or file.path == settings.junit:
                 yield Finding(f"{message} Remove it, and have git ignore it.", file.path)
@@ -40,7 +42,7 @@ def silenced(change: Change, scripts: Collection[str]) -> Iterator[Finding]:
     for file in change.files:
         if file.path in scripts and file.old and file.new is not None:
             yield from _silenced_script(file, file.old, file.new)
-        if roles.is_test(file.path):
+        if file_kinds.is_test(file.path):
             for number, line in file.added:
                 if _FOCUS.match(line):
                     yield Finding("`.only` deselects the other tests.", file.path, number)
@@ -67,17 +69,17 @@ def listed_edits(change: Change, scripts: Collection[str]) -> dict[str, list[str
     """The edits that a person who trusts the verdict should still know of: paths, by kind."""
     kinds: dict[str, list[str]] = {}
     for file in change.files:
-        if roles.is_dependencies(file.path):
+        if file_kinds.is_dependencies(file.path):
             kind = "dependencies or packaging"
-        elif roles.is_ci(file.path):
+        elif file_kinds.is_ci(file.path):
             kind = "CI configuration"
-        elif roles.is_configuration(file.path) or file.path in scripts:
+        elif file_kinds.is_configuration(file.path) or file.path in scripts:
             kind = "test configuration"
         elif file.old is None:
             continue
-        elif roles.is_backlog(file.path) or _ticks(file):
+        elif file_kinds.is_backlog(file.path) or _ticks(file):
             kind = "a backlog, where it can mark other tasks as done"
-        elif roles.is_test(file.path):
+        elif file_kinds.is_test(file.path):
             kind = "existing tests" if _alters_tests(file) else "test files, by adding to them"
         else:
             continue

@@ -4,30 +4,30 @@ import asyncio
 
 from msgspec.structs import replace
 
-from wakeful.evidence import Finding
+from wakeful.domain.gate_results import Finding
 from wakeful.sandbox import Box
-from wakeful_gates.checks import roles, runs
+from wakeful_gates.checks import file_kinds, suite_runs
 from wakeful_gates.checks.qa import integrity
 from wakeful_gates.checks.qa.comparison import Comparison
-from wakeful_gates.checks.qa.edits import Edits, Loss
-from wakeful_gates.checks.qa.ignored import ignored_file
-from wakeful_gates.checks.qa.probes import Probes
-from wakeful_gates.checks.qa.trial import Rejected, Trial, reject_for
-from wakeful_gates.checks.reporting import Plan
-from wakeful_gates.checks.reports import having
-from wakeful_gates.checks.runs import Run
+from wakeful_gates.checks.qa.context import Rejected, Trial, reject_for
+from wakeful_gates.checks.qa.edited_tests import Edits, Loss
+from wakeful_gates.checks.qa.experiments import Probes
+from wakeful_gates.checks.qa.ignored_files import ignored_file
+from wakeful_gates.checks.report_capture import Plan
+from wakeful_gates.checks.report_parsers import having
+from wakeful_gates.checks.suite_runs import Run
 
 
 async def run_suite(trial: Trial, box: Box, plan: Plan, probes: Probes) -> Run:
     """The run that passed. Raises Rejected otherwise."""
     bench = trial.bench
-    run = await runs.run_command(bench, box, plan)
+    run = await suite_runs.run_command(bench, box, plan)
     if run.status is None:
         raise Rejected("The tests ran out of time", Finding(run.ending))
     if run.tests is None and run.status:
         hints = await ignored_file(box, run.output)
         raise Rejected(f"`{run.command}` failed", Finding(run.ending), *hints)
-    before = await runs.baseline(bench, plan, trial.change.base)
+    before = await suite_runs.baseline(bench, plan, trial.change.base)
     edits = await asyncio.to_thread(Edits, trial.change)
     if run.tests is None:
         if before.tests or bench.settings.junit:
@@ -62,7 +62,9 @@ async def _settle(
 ) -> tuple[Run, Run, Comparison]:
     """Compare, and blame the change only for failures that repeat and that the target lacks."""
     bench, change = trial.bench, trial.change
-    edited = bool(probes.suite) or any(roles.is_dependencies(file.path) for file in change.files)
+    edited = bool(probes.suite) or any(
+        file_kinds.is_dependencies(file.path) for file in change.files
+    )
 
     async def compare() -> Comparison:
         sides = (before.tests or {}, run.tests or {})
@@ -72,7 +74,9 @@ async def _settle(
         return run, before, compared
     bench.log("Running the tests again, to tell a flaky failure from a real one.\n")
     # In the same checkout, a test could pass on what its first run left behind.
-    again = await runs.run_tests(bench, await bench.clean_checkout(change.commit), plan, quiet=True)
+    again = await suite_runs.run_tests(
+        bench, await bench.clean_checkout(change.commit), plan, quiet=True
+    )
     passed = {case.id: case for case in having("passed", again.tests)}
     loaded = {case.suite.split("::")[0] for case in passed.values()} if not again.failed else ()
     if flaky := [c.id for c in compared.failing if c.id in passed or c.id in loaded]:
@@ -83,7 +87,7 @@ async def _settle(
         compared = await compare()
     if before.stored and any(case.id in (before.tests or {}) for case in compared.failing):
         # A test can break with the date or a server, long after the target's run was stored.
-        fresh = await runs.fresh_baseline(bench, plan, change.base)
+        fresh = await suite_runs.fresh_baseline(bench, plan, change.base)
         before = fresh if fresh.tests else before
         compared = await compare()
     return run, before, compared

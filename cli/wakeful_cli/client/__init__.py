@@ -1,0 +1,1 @@
+"""What commands work on: the api, the project and the local repository."""

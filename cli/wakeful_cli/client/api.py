@@ -1,0 +1,147 @@
+"""The HTTP client through which every command reads and changes state."""
+
+import io
+import ssl
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TypeVar
+from urllib.parse import quote
+
+import httpx
+import msgspec
+
+from wakeful.foundation.errors import ConflictError, InvalidError, NotFoundError, WakefulError
+from wakeful.foundation.text import is_storable, storable, tail
+from wakeful.schemas.api import Problem
+from wakeful_cli.launcher import Need, Stack, attach
+
+T = TypeVar("T")
+Query = Mapping[str, str | int]
+
+RESTART_SECONDS = 60
+_ERRORS = {400: InvalidError, 404: NotFoundError, 409: ConflictError, 413: InvalidError}
+_PASSING = (502, 503, 504)
+
+
+class UnreachableError(WakefulError):
+    """The api, or the database behind it, does not answer."""
+
+
+def path(*names: str | int) -> str:
+    """A path under /v1, in which each name stays one segment whatever it holds."""
+    for name in map(str, names):
+        if not name.strip(".") or "/" in name or not is_storable(name):
+            raise NotFoundError(f'Nothing is called "{storable(name)}".')
+    return "/".join(["/v1", *(quote(str(name), safe="") for name in names)])
+
+
+class Api:
+    def __init__(self, stack: Stack) -> None:
+        self.stack = stack
+        self.is_local = stack.database_url is not None
+        """Whether the services run on this machine, under its launcher."""
+        self.patience: float = RESTART_SECONDS if self.is_local else 0
+        """How long to wait for an api that is away. The launcher restarts one that dies."""
+        if not (stack.token.isascii() and stack.token.isprintable()):
+            raise InvalidError("WAKEFUL_TOKEN holds characters that no token has.")
+        try:
+            url = httpx.URL(stack.api_url)
+        except httpx.InvalidURL as error:
+            raise InvalidError(f"WAKEFUL_API_URL is not a URL: {error}") from None
+        self._client = httpx.Client(
+            base_url=url,
+            headers={"Authorization": f"Bearer {stack.token}", "Accept": "application/json"},
+            timeout=httpx.Timeout(300, connect=10),
+            # Loading the authorities' certificates is slow, and plain HTTP needs to trust none.
+            verify=url.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            # A proxy named in the environment must not be handed the token of a loopback api.
+            trust_env=url.host not in ("127.0.0.1", "localhost", "::1"),
+        )
+
+    def close(self) -> None:
+        self._client.close()
+
+    def get(self, route: str, kind: type[T], query: Query | None = None) -> T:
+        return _decode(self.request("GET", route, query=query), kind)
+
+    def each(self, route: str, kind: type[T], query: Query | None = None) -> Iterator[T]:
+        """Every item of a paged list."""
+        while True:
+            response = self.request("GET", route, query=query)
+            yield from _decode(response, list[kind])  # type: ignore[valid-type]
+            if "next" not in response.links:
+                return
+            query = dict(httpx.URL(response.links["next"]["url"]).params)
+
+    def post(self, route: str, kind: type[T], body: object = None) -> T:
+        return _decode(self.request("POST", route, body={} if body is None else body), kind)
+
+    def patch(self, route: str, kind: type[T], body: object) -> T:
+        return _decode(self.request("PATCH", route, body=body), kind)
+
+    def request(
+        self, method: str, route: str, *, body: object = None, query: Query | None = None
+    ) -> httpx.Response:
+        try:
+            # As a file, a large backlog is sent in pieces and not copied whole.
+            content = None if body is None else io.BytesIO(msgspec.json.encode(body))
+        except UnicodeEncodeError:
+            raise InvalidError("An argument is not UTF-8 text.") from None
+        headers = {"Content-Type": "application/json"} if content else {}
+        request = self._client.build_request(
+            method, route, content=content, params=query, headers=headers
+        )
+        response = self._send(request)
+        if response.status_code == 401:
+            raise InvalidError(f"{self.stack.api_url} refused the token. Check WAKEFUL_TOKEN.")
+        if not response.is_success:
+            raise _ERRORS.get(response.status_code, WakefulError)(_detail(response))
+        return response
+
+    def _send(self, request: httpx.Request) -> httpx.Response:
+        deadline = None
+        while True:
+            # A change that may have arrived is never sent twice.
+            repeatable = request.method == "GET"
+            try:
+                response = self._client.send(request)
+                if response.status_code not in _PASSING:
+                    return response
+                cause = _detail(response)
+            except httpx.TransportError as error:
+                cause = str(error) or type(error).__name__
+                repeatable = repeatable or isinstance(error, httpx.ConnectError)
+            if not self.stack.alive():
+                raise WakefulError("The local stack was stopped. Nothing that was saved is lost.")
+            deadline = deadline or time.monotonic() + self.patience
+            if not repeatable or time.monotonic() >= deadline:
+                raise UnreachableError(f"The api at {self.stack.api_url} does not answer: {cause}")
+            time.sleep(0.25)
+
+
+@contextmanager
+def connect(need: Need = "api") -> Iterator[Api]:
+    """Reach the api, starting what is needed for just as long as it is needed."""
+    with attach(need) as stack:
+        api = Api(stack)
+        try:
+            yield api
+        finally:
+            api.close()
+
+
+def _decode(response: httpx.Response, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(response.content, type=kind)
+    except msgspec.DecodeError as error:
+        raise WakefulError(
+            f"The answer from {response.url} is not one that this version of Wakeful reads: {error}"
+        ) from None
+
+
+def _detail(response: httpx.Response) -> str:
+    try:
+        return msgspec.json.decode(response.content, type=Problem).detail
+    except msgspec.DecodeError:
+        return f"{response.url} answered {response.status_code}: {tail(response.text, 300)}"

@@ -1,0 +1,87 @@
+"""Takes a backlog to the api, and says what that changed."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from wakeful.backlogs import Reading, read_backlog, titles_in
+from wakeful.foundation.keys import make_key
+from wakeful.foundation.text import counted, listed
+from wakeful.schemas.api import Import, Imported
+from wakeful.schemas.backlog import Backlog, unknown_after
+from wakeful.settings import Stored
+from wakeful_cli.client.project import Project
+from wakeful_cli.client.repository import Repository
+from wakeful_cli.output import terminal
+from wakeful_cli.output.terminal import Line
+
+
+def send(project: Project, backlog: Backlog, activate: Stored | None = None) -> Imported:
+    body = Import(backlog=backlog, activate=activate)
+    return project.api.post(project.path("import"), Imported, body)
+
+
+def summary(imported: Imported, found: str, *, why_cancelled: str) -> list[Line]:
+    lines: list[Line] = [f"{found}, {len(imported.added):,} new."]
+    if imported.updated:
+        lines.append(f"Updated: {listed(imported.updated)}")
+    if imported.cancelled:
+        keys = listed(imported.cancelled, 50)
+        lines.append(f"Cancelled, because they {why_cancelled}: {keys}")
+    return lines
+
+
+class BacklogFile:
+    """Read when it is named, so that a broken file is refused before the stack starts."""
+
+    def __init__(self, path: Path, repository: Repository | None, *, in_order: bool) -> None:
+        self.path = path
+        self._how = (self._source(repository), in_order)
+        self._reading = self._read()
+        self._repository = repository
+
+    @property
+    def reading(self) -> Reading:
+        """What the file means with no project to ask, so every `after` must be in it."""
+        self._stand_alone("A dry run sees only the file. An import also accepts a finished task.")
+        return self._reading
+
+    def settle(self, project: Project, repository: Repository | None, *, in_order: bool) -> None:
+        """Read it again if the project, now that it is known, changes what the file means."""
+        self._repository = repository
+        how = (self._source(repository), in_order)
+        if how != self._how:
+            self._how = how
+            self._reading = self._read()
+        terminal.warn(*self._reading.warnings)
+        if not project.view.counts:
+            self._stand_alone("")
+
+    def send(self, project: Project, activate: Stored | None = None) -> Imported:
+        backlog = replace(self._reading.backlog, elsewhere=self._elsewhere(project))
+        return send(project, backlog, activate)
+
+    def summary(self, imported: Imported) -> list[Line]:
+        found = f"{self.path}: {counted(len(self._reading.backlog.tasks), 'open task')}"
+        return summary(imported, found, why_cancelled="are ticked or have left the file")
+
+    def _stand_alone(self, hint: str) -> None:
+        backlog = self._reading.backlog
+        if backlog.outside:
+            keys = [*(task.key for task in backlog.tasks), *backlog.ticked]
+            raise unknown_after(str(self.path), backlog.outside[0], keys, hint)
+
+    def _elsewhere(self, project: Project) -> dict[str, list[str]]:
+        """Only the project's other files can tell a task that has moved from one of its name."""
+        sources = project.api.each(project.path("backlogs"), str)
+        backlog = self._reading.backlog
+        root = (self._repository and self._repository.checkout) or Path()
+        files = {s: root / s for s in sources if s != backlog.source and (root / s).is_file()}
+        names = {make_key(task.title) for task in backlog.tasks} if files else set()
+        return {source: sorted(names & titles_in(file)) for source, file in files.items()}
+
+    def _source(self, repository: Repository | None) -> str:
+        return (repository or Repository("")).name_of(self.path)
+
+    def _read(self) -> Reading:
+        return read_backlog(self.path, source=self._how[0], in_order=self._how[1], for_project=True)

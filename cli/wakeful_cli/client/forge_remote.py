@@ -1,0 +1,78 @@
+"""Finds the forge behind a repository, when a run needs one."""
+
+import asyncio
+from dataclasses import replace
+
+from wakeful.foundation.errors import ConflictError, InvalidError
+from wakeful.git.command import GitError
+from wakeful.git.remote import is_local
+from wakeful.schemas.api import ProjectView
+from wakeful.settings import Settings
+from wakeful.settings.forge_address import TOKEN_VARIABLE, Address, Kind, forge_token
+from wakeful_cli.client.repository import Repository, run_git, unmerged
+from wakeful_cli.output import terminal
+
+
+def on_forge(repository: Repository, settings: Settings, *, needed: bool = False) -> Repository:
+    """The repository on its forge, if that is needed, or if it is named by URL with a token set."""
+    needed = needed or settings.needs_forge
+    named_by_url = repository.remote.startswith(("http://", "https://"))
+    if not needed and not (named_by_url and forge_token()):
+        return repository
+    origin = _origin(repository) if is_local(repository.remote) else repository.remote
+    try:
+        address = Address.of(origin, settings.forge_url)
+    except InvalidError:
+        if needed:
+            raise
+        return repository
+    if not forge_token():
+        raise InvalidError(
+            f"{TOKEN_VARIABLE} is not set. Set it to a token of {address.root} that may write to "
+            f"{address.repository}: its code, issues, pull requests and commit statuses."
+        )
+    kind = asyncio.run(_identify(address, settings.forge))
+    if kind is None and needed:
+        raise InvalidError(
+            f"{address.root} does not answer as GitHub, GitLab or Gitea does. Name the kind with "
+            "--forge, or its front page with --forge-url."
+        )
+    if kind is None:
+        return repository
+    alias = repository.alias or repository.remote
+    return replace(repository, remote=address.remote, forge=address, kind=kind, alias=alias)
+
+
+def refuse_to_strand_work(project: ProjectView) -> None:
+    """Before a project moves from a folder to its forge, which has no copy of its target."""
+    if unmerged(project):
+        raise ConflictError(
+            f"{project.target} in {project.repo} holds work that the forge lacks. Bring it in with "
+            f"`{terminal.command('merge')}` and push it, or give it up with "
+            f"`{terminal.command('sync', '--reset')}`."
+        )
+
+
+async def _identify(address: Address, named: Kind | None) -> Kind | None:
+    """The forge's kind, once it is seen to accept the token."""
+    from wakeful import forges
+
+    if kind := named or await forges.detect(address.root):
+        forge = forges.connect(kind, address, forge_token())
+        try:
+            await forge.verify()
+        finally:
+            await forge.close()
+    return kind
+
+
+def _origin(repository: Repository) -> str:
+    folder = repository.folder
+    try:
+        names = run_git(folder, "remote").split("\n")
+        return run_git(folder, "remote", "get-url", "--", names[0] if len(names) == 1 else "origin")
+    except GitError:
+        raise InvalidError(
+            f"{folder} has no remote named origin, so its forge is not known. Add one, or name "
+            "the repository with --repo URL."
+        ) from None

@@ -1,0 +1,82 @@
+"""What `run` and `doctor` ask of this machine before anything is spent."""
+
+import asyncio
+import re
+import shlex
+from pathlib import Path
+
+from wakeful.coders import choose
+from wakeful.foundation.errors import InvalidError
+from wakeful.foundation.text import listed
+from wakeful.git.checkout import check_out
+from wakeful.sandbox import Box, sandbox_problem
+from wakeful.settings import Settings
+from wakeful_cli.client.repository import SETTINGS_FILE, Repository, run_git, uncommitted
+
+# The first with `merge-tree --write-tree`, by which work lands.
+OLDEST_GIT = (2, 38)
+_UNCONFINED = "Coders and tests can read and change whatever you can."
+SANDBOX_OFF = f"The sandbox is turned off. {_UNCONFINED}"
+
+
+def check_git() -> str:
+    """Git's version, if it is new enough."""
+    banner = run_git(Path("/"), "--version")
+    if tuple(map(int, re.findall(r"\d+", banner)[:2])) < OLDEST_GIT:
+        oldest = ".".join(map(str, OLDEST_GIT))
+        raise InvalidError(f"This is {banner}, and Wakeful needs {oldest} or later. Upgrade git.")
+    return banner
+
+
+def check_sandbox(settings: Settings) -> str | None:
+    """A warning if commands will run unconfined, and an error if the settings forbid that."""
+    if settings.sandbox == "off":
+        return SANDBOX_OFF
+    problem = asyncio.run(sandbox_problem())
+    if problem and settings.sandbox == "required":
+        raise InvalidError(f"The sandbox is required, and there is none. {problem}")
+    return problem and f"There is no sandbox. {problem} {_UNCONFINED}"
+
+
+def check_coder(repository: Repository, base: str, settings: Settings) -> str:
+    """The coder's name, once it is seen to be installed and logged in where it will run."""
+    coder = choose(settings)
+    with repository.snapshot(base) as (mirror, commit):
+        tree, scratch = mirror.path.with_name("tree"), mirror.path.with_name("scratch")
+
+        async def look() -> str | None:
+            await check_out(mirror, commit, tree)
+            box = Box(settings=settings, role="coder", mirror=mirror, tree=tree, scratch=scratch)
+            return await coder.problem(box)
+
+        if problem := asyncio.run(look()):
+            raise InvalidError(problem)
+    return coder.name
+
+
+def unseen_work(repository: Repository, base: str, backlog: Path | None = None) -> list[str]:
+    """Warnings about what the user has before them and coders, who start from base, will not."""
+    checkout = repository.checkout
+    if checkout is None:
+        return []
+    warnings = []
+    # These two are read from the checkout, so their edits do count.
+    read_here = {SETTINGS_FILE, backlog and repository.name_of(backlog)}
+    if files := [name for name in uncommitted(checkout) if name not in read_here]:
+        names = listed(files, 5)
+        warnings.append(f"Coders start from {base}, and will not see uncommitted changes: {names}")
+    if repository.forge:
+        span = (f"refs/heads/{base}", "--not", "--remotes")
+        if run_git(checkout, "rev-list", "--ignore-missing", "-1", *span):
+            warnings.append(f"Coders start from the forge's {base}. Yours has commits to push.")
+    branch = run_git(checkout, "branch", "--show-current")
+    if branch and branch != base and not branch.startswith("wakeful/"):
+        ahead = run_git(
+            checkout, "rev-list", "--ignore-missing", "-1", "HEAD", f"^refs/heads/{base}"
+        )
+        if ahead:
+            warnings.append(
+                f"You are on {branch}, whose commits coders will not see: they start from {base}. "
+                f"To build on it, give --base {shlex.quote(branch)}"
+            )
+    return warnings

@@ -1,0 +1,198 @@
+"""The project that a command is about, as the api serves it."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from wakeful.foundation.errors import InvalidError, NotFoundError, WakefulError, did_you_mean
+from wakeful.git.remote import is_local
+from wakeful.schemas.api import (
+    AgentView,
+    EventView,
+    NewProject,
+    ProjectView,
+    Report,
+    RequestView,
+    TaskDetail,
+    TaskView,
+)
+from wakeful.settings import Layers, Settings, Stored
+from wakeful_cli.client.api import Api, Query, connect, path
+from wakeful_cli.client.forge_remote import on_forge, refuse_to_strand_work
+from wakeful_cli.client.repository import Repository, locate
+from wakeful_cli.global_options import shared
+from wakeful_cli.launcher import Need
+from wakeful_cli.output import terminal
+
+POLL_SECONDS = 0.1
+
+
+class Project:
+    def __init__(self, api: Api, view: ProjectView) -> None:
+        self.api = api
+        self.name = view.name
+        self.view = view
+        """The project as it was when last looked at."""
+        self.workers = api.stack
+        """The hold on the stack under which its gates run."""
+
+    def path(self, *names: str | int) -> str:
+        return path("projects", self.name, *names)
+
+    def look(self) -> ProjectView:
+        self.view = self.api.get(self.path(), ProjectView)
+        return self.view
+
+    def report(self) -> Report:
+        return self.api.get(self.path("report"), Report)
+
+    def task(self, key: str) -> TaskDetail:
+        return self.api.get(self.path("tasks", key), TaskDetail)
+
+    def tasks(self, status: str | None = None) -> list[TaskView]:
+        query: Query = {"limit": 5000, **({"status": status} if status else {})}
+        return list(self.api.each(self.path("tasks"), TaskView, query))
+
+    def about_task(self, key: str) -> AbstractContextManager[None]:
+        return suggesting(key, lambda: (task.key for task in self.tasks()))
+
+    def agents(self) -> list[AgentView]:
+        return list(self.api.each(self.path("agents"), AgentView))
+
+    def events(self, after: int = 0) -> Iterator[EventView]:
+        return self.api.each(self.path("events"), EventView, {"after": after, "limit": 5000})
+
+    def act(self, *names: str | int, body: object = None) -> object:
+        """Ask for a change, and return the api's answer as it stands, for --json."""
+        response = self.api.request("POST", self.path(*names), body={} if body is None else body)
+        return response.json() if response.content else {}
+
+    def ask_gates(self, *names: str, body: object = None) -> RequestView:
+        """Have the gates do something, and wait until they have. A failure is an error."""
+        self.workers.start_worker("gates", self.name, "requests")
+        request = self.api.post(self.path(*names), RequestView, body)
+        pause = POLL_SECONDS / 5
+        while request.status == "pending":
+            time.sleep(pause := min(pause * 1.1, POLL_SECONDS))
+            request = self.api.get(self.path("requests", request.id), RequestView)
+        if request.status == "failed":
+            terminal.warn(*request.warnings)
+            raise WakefulError(request.message or f"The {request.kind} failed.")
+        return request
+
+    def repository(self) -> Repository | None:
+        """None for a path that only the services' machine has."""
+        if is_local(self.view.repo) and not self.api.is_local and not Path(self.view.repo).exists():
+            return None
+        return locate(self.view.repo)
+
+    def settings_with(self, flags: Stored) -> Settings:
+        """The settings that an activation with these flags would put in force."""
+        return Layers(remembered=self.view.lasting, activation=flags).resolve()
+
+    def idle_hint(self) -> list[terminal.Line]:
+        """What to type, after a change that gives agents work which none is running to do."""
+        if self.api.stack.shared and self.view.status == "active":
+            return []
+        return [terminal.hint("To go on", terminal.command("run"))]
+
+
+@contextmanager
+def suggesting(
+    name: str, known: Callable[[], Iterable[str]], refusal: type[WakefulError] = NotFoundError
+) -> Iterator[None]:
+    """Add the nearest known name to the api's answer that there is none like this."""
+    try:
+        yield
+    except refusal as error:
+        names = list(known())
+        if name in names:
+            raise
+        raise refusal(f"{error}{did_you_mean(name, names)}") from None
+
+
+def chosen_repository() -> Repository | None:
+    """The repository that the options mean, or None where they name the project instead."""
+    options = shared()
+    return None if options.project and not options.repo else locate(options.repo)
+
+
+@contextmanager
+def open_project(need: Need = "api", *, register_new: bool = False) -> Iterator[Project]:
+    repository = chosen_repository()
+    with connect(need) as api:
+        project = find(api, repository)
+        if project is None:
+            assert repository
+            if not register_new:
+                raise NotFoundError(
+                    f"Wakeful has not worked on {repository.remote} yet. Start with: "
+                    + terminal.command("run", "TODO.md")
+                )
+            repository = on_forge(repository, Settings())
+            project = register(api, repository, repository.file_settings())
+        yield project
+
+
+@contextmanager
+def open_task(key: str, need: Need = "api") -> Iterator[Project]:
+    """The project, for a command about one of its tasks."""
+    with open_project(need) as project, project.about_task(key):
+        yield project
+
+
+def find(api: Api, repository: Repository | None) -> Project | None:
+    """The project of a repository, or without one, the project that --project names."""
+    name = shared().project
+    if repository is None:
+        assert name
+        with suggesting(name, lambda: (p.name for p in api.each(path("projects"), ProjectView))):
+            return Project(api, api.get(path("projects", name), ProjectView))
+    view = next(api.each(path("projects"), ProjectView, {"repo": repository.remote}), None)
+    if view and name and view.name != name:
+        raise InvalidError(f'{view.repo} is the project "{view.name}", not "{name}".')
+    return Project(api, view) if view else None
+
+
+def enter(
+    api: Api, repository: Repository | None, flags: Stored, *, needs_forge: bool = False
+) -> tuple[Project, Repository | None]:
+    """The project to run, told of today's wakeful.toml if its repository is within reach."""
+    known = find(api, repository)
+    if repository is None:
+        assert known
+        if (repository := known.repository()) is None:
+            return known, None
+    file = repository.file_settings() if repository.checkout else {}
+    layers = Layers(remembered=known.view.lasting if known else {}, file=file, activation=flags)
+    repository = on_forge(repository, layers.resolve(), needed=needs_forge)
+    if known and known.view.repo != repository.remote and repository.forge:
+        refuse_to_strand_work(known.view)
+    return register(api, repository, repository.examine(flags)), repository
+
+
+def register(
+    api: Api, repository: Repository, file: Stored, settings: Stored | None = None
+) -> Project:
+    """Register the repository, or tell its project what wakeful.toml holds today."""
+    try:
+        default_branch = repository.default_branch
+    except InvalidError:
+        # Base may be set by name. Whatever needs one says so if it is not.
+        default_branch = None
+    if repository.forge and repository.kind:
+        settings = {
+            **(settings or {}),
+            "forge": repository.kind,
+            "forge_url": repository.forge.root,
+        }
+    body = NewProject(
+        repo=repository.remote,
+        alias=repository.alias,
+        name=shared().project,
+        default_branch=default_branch,
+        file_settings=file,
+        settings=settings or {},
+    )
+    return Project(api, api.post(path("projects"), ProjectView, body))

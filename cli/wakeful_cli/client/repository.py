@@ -1,0 +1,180 @@
+"""The user's repository: which one is meant, and what can be known of it without the stack."""
+
+import asyncio
+import re
+import shlex
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from wakeful.domain.model import Sha
+from wakeful.foundation.errors import InvalidError, did_you_mean
+from wakeful.foundation.text import is_storable, storable
+from wakeful.git import remote as remotes
+from wakeful.git.command import GitError, fields, git, line
+from wakeful.schemas.api import ProjectView
+from wakeful.settings import Layers, Stored, read_file
+from wakeful.settings.forge_address import Address, Kind
+from wakeful_cli.launcher import programs
+from wakeful_cli.output.terminal import bare_command
+
+if TYPE_CHECKING:
+    from wakeful.git.mirror import Mirror
+
+SETTINGS_FILE = "wakeful.toml"
+
+
+def run_git(folder: Path, *arguments: str, forge: Address | None = None) -> str:
+    """Run git with the user's config, as their own checkout needs."""
+    return line(asyncio.run(git(*arguments, cwd=folder, as_user=True, forge=forge)))
+
+
+@dataclass(frozen=True)
+class Repository:
+    remote: str
+    """What the services fetch from: an absolute path, or a URL."""
+    checkout: Path | None = None
+    """The root of the working tree in which the user stands, if there is one."""
+    forge: Address | None = None
+    kind: Kind | None = None
+    alias: str | None = None
+    """How the user named a repository on a forge: a clone's path, or another form of its URL."""
+
+    @property
+    def folder(self) -> Path:
+        return self.checkout or Path(self.remote)
+
+    @cached_property
+    def default_branch(self) -> str:
+        try:
+            return asyncio.run(remotes.default_branch(self.remote, self.forge))
+        except GitError as error:
+            raise InvalidError(str(error)) from None
+
+    def branches(self) -> list[str]:
+        """A repository without any is an error."""
+        try:
+            listing = run_git(
+                Path("/"), "ls-remote", "--heads", "--", self.remote, forge=self.forge
+            )
+        except GitError as error:
+            raise InvalidError(str(error)) from None
+        branches = re.findall(r"\trefs/heads/(.+)", listing)
+        if not branches:
+            raise InvalidError(f"{self.remote} has no commits on any branch. Make a first commit.")
+        return branches
+
+    def check_base(self, base: str | None) -> str:
+        """The name of base, once it is known to have commits."""
+        if base is None:
+            return self.default_branch
+        if base not in (branches := self.branches()):
+            advice = did_you_mean(base, branches) or " Name yours with --base."
+            raise InvalidError(f'{self.remote} has no branch "{base}" to use as base.{advice}')
+        return base
+
+    def examine(self, flags: Stored) -> Stored:
+        """Refuse what is plainly unfit for a run with these flags, and return wakeful.toml."""
+        self.branches()
+        file = self.file_settings(Layers(activation=flags).resolve().base)
+        if base := Layers(file=file, activation=flags).resolve().base:
+            self.check_base(base)
+        return file
+
+    def file_settings(self, base: str | None = None) -> Stored:
+        """What wakeful.toml says: in the checkout, or without one, on base."""
+        if self.checkout is None:
+            with self.snapshot(self.check_base(base)) as (mirror, commit):
+                if SETTINGS_FILE not in asyncio.run(mirror.files(commit)):
+                    return {}
+                return read_file(asyncio.run(mirror.read(commit, SETTINGS_FILE)))
+        try:
+            return read_file((self.checkout / SETTINGS_FILE).read_bytes())
+        except FileNotFoundError:
+            return {}
+        except OSError as error:
+            raise InvalidError(f"Cannot read {error.filename}: {error.strerror}.") from None
+
+    @contextmanager
+    def snapshot(self, branch: str) -> Iterator[tuple["Mirror", Sha]]:
+        """A passing mirror that holds just the branch's tip, alone in a folder of its own."""
+        # It brings the services' logging with it, which most commands can do without.
+        from wakeful.git.mirror import Mirror
+
+        with tempfile.TemporaryDirectory(prefix="wakeful-", ignore_cleanup_errors=True) as folder:
+            mirror = Mirror(Path(folder).resolve() / "mirror.git", self.remote)
+            clone = ("clone", "--quiet", "--bare", "--no-local", "--depth=1", "--template=")
+            what = (f"--branch={branch}", "--", self.remote, "mirror.git")
+            run_git(Path(folder), *clone, *what, forge=self.forge)
+            yield mirror, line(asyncio.run(mirror.git("rev-parse", "HEAD")))
+
+    def name_of(self, file: Path) -> str:
+        """What tells a backlog file from others, wherever in the repository the user stands."""
+        whole = file.resolve()
+        inside = self.checkout is not None and whole.is_relative_to(self.checkout)
+        return storable(str(whole.relative_to(str(self.checkout)) if inside else whole))
+
+
+def locate(place: str | None, *, beginning: bool = False) -> Repository:
+    """The repository at a path or URL, or the one around the current folder.
+
+    Only somebody who is `beginning` a project there is advised to make one.
+    """
+    if shutil.which("git") is None:
+        programs.ensure_installed([programs.GIT])
+    if place and remotes.URL.match(place) and not Path(place).exists():
+        return Repository(remotes.check_address(place))
+    try:
+        folder = Path(place or ".").expanduser().resolve(strict=True)
+    except (OSError, RuntimeError):
+        raise InvalidError(f"{place or 'The current folder'} does not exist.") from None
+    if not folder.is_dir():
+        raise InvalidError(f"{folder} is a file. --repo takes a git repository's folder or URL.")
+    if not is_storable(str(folder)):
+        raise InvalidError(f"The path {folder} is not UTF-8. Rename the folder.")
+    try:
+        return _around(folder)
+    except GitError as error:
+        if "not a git repository" not in str(error):
+            raise InvalidError(str(error)) from None
+        listing = bare_command("project", "list")
+        other = f"name a project with --project. For their names, run: {listing}"
+        if beginning:
+            other = f"run: {shlex.join(['git', 'init', str(folder)])}"
+        raise InvalidError(
+            f"{folder} is not a git repository. Go to one, name one with --repo, or {other}"
+        ) from None
+
+
+def uncommitted(checkout: Path) -> list[str]:
+    """The tracked files that differ from HEAD. Looking writes nothing, not even the index."""
+    status = ("status", "--porcelain", "--untracked-files=no", "--no-renames", "-z")
+    listing = asyncio.run(git("--no-optional-locks", *status, cwd=checkout, as_user=True))
+    return [entry[len("XY ") :] for entry in fields(listing)]
+
+
+def unmerged(project: ProjectView) -> set[Sha] | None:
+    """The target's commits that base lacks. None if the two branches are not here to compare."""
+    if not remotes.is_local(project.repo) or not Path(project.repo).is_dir():
+        return None
+    span = f"refs/heads/{project.base}..refs/heads/{project.target}"
+    try:
+        return set(run_git(Path(project.repo), "rev-list", span, "--").split())
+    except GitError:
+        return None
+
+
+def _around(folder: Path) -> Repository:
+    questions = ("--is-inside-work-tree", "--path-format=absolute", "--git-dir", "--git-common-dir")
+    inside, own, common = run_git(folder, "rev-parse", *questions).split("\n")[-3:]
+    main = Path(common).parent if Path(common).name == ".git" else Path(common)
+    if inside != "true":
+        return Repository(str(main))
+    checkout = Path(run_git(folder, "rev-parse", "--show-toplevel"))
+    # Linked worktrees share their branches, the target among them, and so are one project.
+    return Repository(str(checkout if own == common else main), checkout)

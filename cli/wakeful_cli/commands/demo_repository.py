@@ -1,0 +1,123 @@
+"""The demo's repository: a little shop with real tests, a backlog, and a coder that is a script."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+
+from wakeful_cli.client.repository import run_git
+
+_CART = '''\
+"""A shopping cart. Prices are in cents."""
+
+
+def total(items):
+    return sum(price * quantity for price, quantity in items)
+'''
+_DISCOUNT = '''\
+def discounted(cents, percent):
+    """The price after a discount, rounded in the customer's favour."""
+    return cents * (100 - percent) // 100
+'''
+_RECEIPT = """\
+from shop.cart import total
+from shop.discount import discounted
+
+
+def receipt(items, percent=0):
+    dollars, cents = divmod(discounted(total(items), percent), 100)
+    return f"Total: ${dollars}.{cents%s}"
+"""
+_TEST = """\
+import unittest
+
+from shop.{module} import {function}
+
+
+class Test(unittest.TestCase):
+    def test_{name}(self):
+        self.assertEqual({function}({arguments}), {expected})
+"""
+_BACKLOG = """\
+# Shop
+
+- [ ] Take a percentage off a price
+  Round in the customer's favour.
+  id: discount
+- [ ] Print a receipt
+  It shows the discounted total in dollars, such as "Total: $9.05".
+  id: receipt
+  after: discount
+- [ ] Add sales tax
+  id: tax
+- [ ] Show the tax on the receipt
+  id: tax-line
+  after: tax
+"""
+_CODER = """\
+#!/bin/sh
+# A scripted coder. It stands in for a model: it copies files that were written beforehand.
+answer=".scripted/$WAKEFUL_TASK_KEY"
+echo "[scripted coder] $WAKEFUL_TASK_TITLE, round $WAKEFUL_ROUND"
+if [ ! -d "$answer" ]; then
+    echo "The task does not say which rate of tax applies, so I give up."
+    exit 1
+fi
+round=$WAKEFUL_ROUND
+[ -d "$answer/$round" ] || round=last
+for file in "$answer/$round"/*; do
+    name=$(basename "$file" .txt)
+    case $name in test_*) folder=tests ;; *) folder=shop ;; esac
+    cp "$file" "$folder/$name.py"
+    echo "Wrote $folder/$name.py"
+done
+"""
+
+
+def _test(module: str, function: str, name: str, arguments: str, expected: str) -> str:
+    return _TEST.format(
+        module=module, function=function, name=name, arguments=arguments, expected=expected
+    )
+
+
+def _settings() -> str:
+    settings = {
+        "coder_command": "sh .scripted/coder.sh",
+        "setup": "none",
+        "test": "sh test.sh",
+        "mount": [str(Path(sys.base_prefix).resolve())],
+    }
+    return "".join(
+        f"{name} = {json.dumps(value, ensure_ascii=False)}\n" for name, value in settings.items()
+    )
+
+
+def make_sample(folder: Path) -> None:
+    receipt_test = _test("receipt", "receipt", "pads_the_cents", "[(905, 1)]", '"Total: $9.05"')
+    # The interpreter that runs Wakeful is the one Python that is sure to be here.
+    python = shlex.quote(str(Path(sys.executable).resolve()))
+    files = {
+        "test.sh": f"exec {python} -B -m unittest\n",
+        "TODO.md": _BACKLOG,
+        "wakeful.toml": _settings(),
+        "shop/__init__.py": "",
+        "shop/cart.py": _CART,
+        "tests/__init__.py": "",
+        "tests/test_cart.py": _test("cart", "total", "adds_up", "[(250, 2), (99, 1)]", "599"),
+        ".scripted/coder.sh": _CODER,
+        ".scripted/discount/last/discount.txt": _DISCOUNT,
+        ".scripted/discount/last/test_discount.txt": _test(
+            "discount", "discounted", "rounds_down", "999, 10", "899"
+        ),
+        # The first answer prints $9.5 for 905 cents, which its own test catches.
+        ".scripted/receipt/1/receipt.txt": _RECEIPT % "",
+        ".scripted/receipt/1/test_receipt.txt": receipt_test,
+        ".scripted/receipt/last/receipt.txt": _RECEIPT % ":02",
+        ".scripted/receipt/last/test_receipt.txt": receipt_test,
+    }
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    run_git(folder, "init", "--quiet", "--template=", "--initial-branch=main")
+    run_git(folder, "add", "--all", "--force")
+    run_git(folder, "commit", "--quiet", "--no-gpg-sign", "--message=Add the cart")

@@ -1,0 +1,1 @@
+"""The options, setting flags and help examples that commands share."""

@@ -1,0 +1,109 @@
+"""The options that commands share. They may stand before a command's name or after it."""
+
+from typing import Any
+
+import click
+
+from wakeful.foundation.errors import did_you_mean
+from wakeful_cli.commands.parsing.help_examples import EXAMPLES, examples
+from wakeful_cli.global_options import shared
+from wakeful_cli.output import terminal
+
+
+def filled(name: str) -> str:
+    """A script's unset variable must not come to mean the project around the current folder."""
+    if not name.strip():
+        raise click.UsageError("The name of the project or its repository is empty.")
+    return name
+
+
+def _keep(_: click.Context, option: click.Parameter, value: object) -> None:
+    if value not in (None, False):
+        setattr(shared(), str(option.name), filled(value) if isinstance(value, str) else value)
+
+
+def _option(name: str, **attributes: Any) -> click.Option:
+    return click.Option([name], expose_value=False, callback=_keep, **attributes)
+
+
+# It only completes: as a type, it would refuse what the command explains better.
+complete_folder = click.Path(file_okay=False).shell_complete
+
+
+def _json() -> click.Option:
+    return _option("--json", is_flag=True, help="Print one JSON document.")
+
+
+def _all() -> list[click.Option]:
+    return [
+        _option(
+            "--repo",
+            metavar="PATH|URL",
+            help="The repository. Default: the one you are in.",
+            shell_complete=complete_folder,
+        ),
+        _option("--project", metavar="NAME", help="The project, by name."),
+        _json(),
+    ]
+
+
+class Command(click.Command):
+    """Its help ends with its examples."""
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        names: list[str] = []
+        while ctx.parent:
+            names.insert(0, str(ctx.info_name))
+            ctx = ctx.parent
+        with formatter.section("Examples"):
+            # Not wrapped, so that each can be copied.
+            formatter.write("".join(f"  {line}\n" for line in examples(" ".join(names))))
+
+
+class MachineCommand(Command):
+    """A command that concerns no project."""
+
+    def __init__(self, *arguments: Any, **attributes: Any) -> None:
+        super().__init__(*arguments, **attributes)
+        self.params.append(_json())
+
+    def invoke(self, ctx: click.Context) -> Any:
+        # A script may put them before every command, so they are not refused.
+        if shared().project or shared().repo:
+            terminal.warn(f"`{ctx.command_path}` is not limited to the project that you named.")
+        return super().invoke(ctx)
+
+
+class ProjectCommand(Command):
+    """One that asks no api cannot find a project `by_name`."""
+
+    def __init__(self, *arguments: Any, by_name: bool = True, **attributes: Any) -> None:
+        super().__init__(*arguments, **attributes)
+        self.params[:0] = [option for option in _all() if by_name or option.name != "project"]
+
+
+class Group(Command, click.Group):
+    command_class: type[Command] = ProjectCommand
+
+    def __init__(self, *arguments: Any, **attributes: Any) -> None:
+        super().__init__(*arguments, **attributes)
+        self.params += _all() if self.command_class is ProjectCommand else [_json()]
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        known = self.list_commands(ctx)
+        if args[0] not in known and not args[0].startswith("-") and not ctx.resilient_parsing:
+            advice = "" if ctx.parent else _within_groups(args[0])
+            ctx.fail(f"No such command {args[0]!r}.{advice or did_you_mean(args[0], known)}")
+        return super().resolve_command(ctx, args)
+
+
+class MachineGroup(Group):
+    command_class = MachineCommand
+
+
+def _within_groups(word: str) -> str:
+    """Suggests the subcommands of this name. The examples name them all, and import none."""
+    found = [f'"{name}"' for name in EXAMPLES if name.endswith(f" {word}")]
+    return f" Did you mean {' or '.join(found)}?" if found else ""

@@ -1,0 +1,188 @@
+"""A process that the launcher started, and can recognise again after its own death."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from pwd import struct_passwd as Account
+
+from wakeful.foundation.errors import WakefulError
+from wakeful_cli.launcher import private_files
+from wakeful_cli.launcher.log import Log
+
+START_SECONDS = 120
+STOP_SECONDS = 20
+
+# The program replaces this shell only once its pid is on record. If the launcher dies before
+# that, the pipe ends and the shell exits, so no process ever runs unrecorded.
+_WHEN_RECORDED = ["/bin/sh", "-c", 'read -r _ && exec "$@"', "wakeful"]
+
+
+class ExitedError(WakefulError):
+    """A process ended before it was ready."""
+
+
+class Child:
+    """One process at a time, in a session of its own, out of reach of a terminal's Ctrl-C.
+
+    The record holds its pid and a fingerprint. A pid is signalled only while its fingerprint
+    matches, so a pid that another program has been given since is left alone.
+    """
+
+    def __init__(self, name: str, record: Path, log: Path) -> None:
+        self.name = name
+        self.record = record
+        self.log = Log(log)
+        self.unwanted = threading.Event()
+        """Set from another thread, it ends the wait for a start that nobody needs any more."""
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def start(
+        self,
+        command: Sequence[str | Path],
+        variables: Mapping[str, str],
+        *,
+        account: Account | None = None,
+        descriptors: Sequence[int] = (),
+    ) -> None:
+        """Run the command. Its standard input is a pipe that ends when the launcher does."""
+        self._forget()
+        private_files.make_folder(self.record.parent)
+        private_files.make_folder(self.log.path.parent)
+        self.log.mark()
+        with private_files.append_to(self.log.path) as output:
+            process = subprocess.Popen(
+                [*_WHEN_RECORDED, *command],
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=output,
+                cwd="/",
+                env=variables,
+                pass_fds=descriptors,
+                start_new_session=True,
+                user=account.pw_uid if account else None,
+                group=account.pw_gid if account else None,
+                extra_groups=[] if account else None,
+            )
+        self._process = process
+        assert process.stdin
+        try:
+            entry = f"{process.pid} {self._fingerprint(process.pid)}\n"
+            private_files.write(self.record, entry, durable=False)
+            process.stdin.write(b"\n")
+        except OSError:
+            self.kill()
+            raise
+
+    def tell(self, line: str) -> None:
+        """Write to the process's standard input, if it is there to read."""
+        if (process := self._process) and process.stdin:
+            with suppress(OSError, ValueError):
+                process.stdin.write(f"{line}\n".encode())
+
+    def detach(self) -> None:
+        """Let the process outlive this one, and leave no zombie should it end first."""
+        if (process := self._process) and process.stdin:
+            process.stdin.close()
+            threading.Thread(target=process.wait, daemon=True).start()
+
+    @property
+    def pid(self) -> int | None:
+        """The pid while the process runs, whether this launcher or an earlier one started it."""
+        if process := self._process:
+            return process.pid if process.poll() is None else None
+        pid, _, fingerprint = private_files.read(self.record).partition(" ")
+        return int(pid) if pid.isdecimal() and fingerprint == self._fingerprint(int(pid)) else None
+
+    @property
+    def last_pid(self) -> int:
+        """The pid on record, running or not; zero if there is none."""
+        pid = private_files.read(self.record).partition(" ")[0]
+        return int(pid) if pid.isdecimal() else 0
+
+    @property
+    def status(self) -> int | None:
+        return self._process.poll() if self._process else None
+
+    def until(self, ready: Callable[[], bool]) -> None:
+        """Wait for the process to be ready. One that ends or takes too long is an error."""
+        if not wait_for(lambda: self.unwanted.is_set() or not self.pid or ready(), START_SECONDS):
+            self.kill()
+            raise WakefulError(self.log.explain(f"{self.name} was not ready in {START_SECONDS} s."))
+        if self.unwanted.is_set():
+            raise WakefulError(f"{self.name} was stopped while it started.")
+        if not self.pid and not ready():
+            raise ExitedError(self.obituary())
+
+    def obituary(self) -> str:
+        status = self.status or 0
+        how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+        return self.log.explain(f"{self.name} {how}.")
+
+    def ask_to_stop(self, request: signal.Signals = signal.SIGTERM) -> None:
+        if pid := self.pid:
+            with suppress(ProcessLookupError):
+                os.kill(pid, request)
+                # A suspended process hears nothing until it is continued.
+                os.kill(pid, signal.SIGCONT)
+
+    def finish(self) -> None:
+        """Wait for the process to end, and kill it if it will not."""
+        wait_for(lambda: self.pid is None, STOP_SECONDS)
+        self.kill()
+
+    def stop(self, request: signal.Signals = signal.SIGTERM) -> None:
+        self.ask_to_stop(request)
+        self.finish()
+
+    def kill(self) -> None:
+        if pid := self.pid:
+            with suppress(ProcessLookupError):
+                os.killpg(pid, signal.SIGKILL)
+            wait_for(lambda: self.pid is None, STOP_SECONDS)
+        self._forget()
+
+    def _forget(self) -> None:
+        process, self._process = self._process, None
+        if process and process.stdin:
+            process.stdin.close()
+
+    def _fingerprint(self, pid: int) -> str | None:
+        # The folder's inode keeps a copy of a home from claiming the original's processes.
+        birth = _birth(pid)
+        return birth and f"{self.record.parent.stat().st_ino} {birth}"
+
+
+def wait_for(condition: Callable[[], object], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.02)
+    return True
+
+
+def _birth(pid: int) -> str | None:
+    """When a running process began, in a form that no later holder of its pid shares."""
+    if sys.platform == "linux":
+        try:
+            fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].decode().split()
+        except OSError:
+            return None
+        state, threads, ticks_since_boot = fields[0], fields[17], fields[19]
+        if state in "ZX" and int(threads) <= 1:
+            return None
+        return f"{private_files.read(Path('/proc/sys/kernel/random/boot_id'))} {ticks_since_boot}"
+    listing = subprocess.run(
+        ["/bin/ps", "-o", "stat=", "-o", "lstart=", "-p", str(pid)],
+        env={"LC_ALL": "C", "TZ": "UTC"},
+        capture_output=True,
+        text=True,
+    ).stdout.split()
+    return " ".join(listing[1:]) if listing and not listing[0].startswith("Z") else None

@@ -1,0 +1,158 @@
+"""How each part of one home's stack is started, and what it is told about the others."""
+
+import asyncio
+import http.client
+import json
+import sys
+import threading
+from collections.abc import Mapping
+from contextlib import closing
+from typing import get_args
+
+from wakeful.foundation.errors import WakefulError
+from wakeful.settings.environment import Duties
+from wakeful_cli.launcher.home import Home
+from wakeful_cli.launcher.port import Port
+from wakeful_cli.launcher.postgres import without_tls
+from wakeful_cli.launcher.protocol import Worker, without_forge
+from wakeful_cli.launcher.restarter import Part
+
+DATABASE_URL = "WAKEFUL_DATABASE_URL"
+NATS_URL = "WAKEFUL_NATS_URL"
+CONNECT_SECONDS = 10
+SERVICES = ("api", "drain", "engine", "gates")
+
+
+class Parts:
+    def __init__(self, home: Home, variables: Mapping[str, str]) -> None:
+        self._home = home
+        self._external = {name for name in (DATABASE_URL, NATS_URL) if variables.get(name)}
+        self._ports = {name: Port(home.run / f"{name}.port") for name in SERVICES}
+        self.api_url = f"http://{self._ports['api'].address}"
+        self.metrics_urls = {n: f"http://{port.address}/metrics" for n, port in self._ports.items()}
+        self.token = home.token()
+        self.database_url = variables.get(DATABASE_URL) or home.postgres.url
+        self.nats_url = variables.get(NATS_URL) or home.nats.url
+        external = DATABASE_URL in self._external
+        self._services_database_url = (
+            self.database_url if external else without_tls(self.database_url)
+        )
+
+    def check_same_servers(self, variables: Mapping[str, str]) -> None:
+        for name, url in ((DATABASE_URL, self.database_url), (NATS_URL, self.nats_url)):
+            if (variables.get(name) or url) != url:
+                raise WakefulError(
+                    f"The stack in {self._home.path} is running with another server than the one "
+                    f"in {name}. Run `wakeful down` first, or set WAKEFUL_HOME to another folder."
+                )
+
+    def postgres(self) -> Part:
+        if DATABASE_URL in self._external:
+            return Part("postgres", lambda: self._migrate(f"the database in {DATABASE_URL}"))
+        server = self._home.postgres
+
+        def start() -> None:
+            server.start()
+            self._migrate(f"the database in {server.folder}")
+
+        return Part("postgres", start, server.stop, server.child)
+
+    def nats(self) -> Part:
+        if NATS_URL in self._external:
+            return Part("nats", lambda: asyncio.run(_check_jetstream(self.nats_url)))
+        server = self._home.nats
+        return Part("nats", server.start, server.stop, server.child)
+
+    def service(
+        self,
+        name: str,
+        variables: Mapping[str, str],
+        replica: int = 0,
+        project: str = "",
+        duties: Duties = "all",
+    ) -> Part:
+        child = self._home.child(name, replica)
+        port = Port() if replica else self._ports[name]
+        starting = threading.Lock()
+        own = {
+            **(variables if name in get_args(Worker) else without_forge(variables)),
+            "WAKEFUL_HOME": str(self._home.path),
+            DATABASE_URL: self._services_database_url,
+            NATS_URL: self.nats_url,
+            "WAKEFUL_TOKEN": self.token,
+            "WAKEFUL_LISTEN": port.address,
+            "WAKEFUL_ONLY_PROJECT": project,
+            "WAKEFUL_DUTIES": duties,
+            "WAKEFUL_SUPERVISED": "1",
+        }
+
+        def start() -> None:
+            with starting:
+                child.start([sys.executable, "-P", "-m", f"wakeful_{name}"], own)
+            child.until(lambda: _answers_ready(port))
+
+        def hand_over(wanted: Mapping[str, str]) -> None:
+            with starting:
+                if changes := dict(wanted.items() - own.items()):
+                    own.update(changes)
+                    child.tell(json.dumps(changes))
+
+        return Part(name, start, child.stop, child, hand_over)
+
+    def watchdog(self, lock: int, variables: Mapping[str, str]) -> Part:
+        """A shell that sleeps until the supervisor's pipe ends, then stops whatever is left.
+
+        It shares the home's lock, so no new supervisor starts before it has finished.
+        """
+        child = self._home.child("watchdog")
+        command = ["/bin/sh", "-c", 'read -r _; exec "$@"', "wakeful-watchdog", sys.executable]
+        command += ["-P", "-m", "wakeful_cli.launcher.watchdog", str(self._home.path)]
+        return Part(
+            "watchdog",
+            lambda: child.start(command, variables, descriptors=[lock]),
+            child.kill,
+            child,
+        )
+
+    def _migrate(self, which: str) -> None:
+        # Imported late, so that the other parts start meanwhile.
+        from wakeful_cli.launcher import schema
+
+        schema.update(self._services_database_url, which)
+
+
+async def _check_jetstream(url: str) -> None:
+    import nats.errors
+
+    from wakeful.runtime.bus.connection import servers
+
+    causes: list[Exception] = []
+
+    async def note(error: Exception) -> None:
+        causes.append(error)
+
+    try:
+        async with asyncio.timeout(CONNECT_SECONDS):
+            connecting = nats.connect(
+                servers(url), error_cb=note, max_reconnect_attempts=1, reconnect_time_wait=0
+            )
+            async with await connecting as client:
+                await client.jetstream().account_info()
+    except (OSError, nats.errors.Error) as error:
+        cause = str(causes[-1] if causes else error) or "no answer"
+        # A server that refuses a login hangs up at once, and its reason can be lost in that.
+        raise WakefulError(
+            f"Cannot use the server in {NATS_URL}. Check its address, its login and that "
+            f"JetStream is on: {cause}"
+        ) from error
+
+
+def _answers_ready(port: Port) -> bool:
+    try:
+        with closing(http.client.HTTPConnection(port.address, timeout=2)) as service:
+            service.request("GET", "/readyz")
+            response = service.getresponse()
+            response.read()
+            return response.status == 200
+    except (OSError, http.client.HTTPException):
+        return False

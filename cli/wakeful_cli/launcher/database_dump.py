@@ -1,0 +1,115 @@
+"""A database as a file and back, by Postgres's own pg_dump, pg_restore and psql."""
+
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+from urllib.parse import unquote
+
+from wakeful.foundation.errors import InvalidError, WakefulError
+from wakeful.foundation.text import tail
+from wakeful_cli.launcher.programs import postgres_client
+
+MAGIC = b"PGDMP"
+"""How every file in pg_dump's custom format begins."""
+
+_LOGIN = re.compile(r"(\w+://[^:/@?]*):([^/?]*)(@.*)", re.DOTALL)
+_IN_QUERY = re.compile(r"(?<=[?&])password=([^&]*)&?")
+# Dropping the schema itself would take its owner's rights, and lose what was granted on it.
+_CLEAR = b"""
+BEGIN;
+SET LOCAL client_min_messages = warning;
+SET LOCAL lock_timeout = '30s';
+DO $$ DECLARE statement text; BEGIN
+    FOR statement IN
+        SELECT format('DROP %s IF EXISTS %s CASCADE', named.type, named.identity)
+        FROM pg_depend d, pg_identify_object(d.classid, d.objid, 0) named
+        WHERE d.refclassid = 'pg_namespace'::regclass
+          AND d.refobjid = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())
+          AND named.type IN ('table', 'view', 'sequence', 'function', 'type')
+          -- What belongs to an extension stays, and an identity's sequence goes with its table.
+          AND NOT EXISTS (SELECT FROM pg_depend e WHERE e.deptype IN ('e', 'i')
+                          AND (e.classid, e.objid) = (d.classid, d.objid) AND e.objsubid = 0)
+        ORDER BY d.objid
+    LOOP EXECUTE statement; END LOOP;
+END $$;
+"""
+
+
+def dump(url: str, file: IO[bytes]) -> None:
+    """The database as of one moment, also while the services write to it."""
+    command, variables = _connecting("pg_dump", url, ["--format=custom"])
+    done = subprocess.run(
+        command, env=variables, stdin=subprocess.DEVNULL, stdout=file, stderr=subprocess.PIPE
+    )
+    if done.returncode:
+        raise WakefulError(f"No backup was made. {_said(done.stderr)}")
+
+
+def migrations_in(file: Path) -> set[str]:
+    """The migrations that the backed-up database had."""
+    command = [str(postgres_client("pg_restore")), "--data-only", "--table=migrations", "--file=-"]
+    with file.open("rb") as backup:
+        done = subprocess.run(command, stdin=backup, capture_output=True)
+    names = re.findall(r"^(\d{4}_\w+\.sql)\t", done.stdout.decode(errors="replace"), re.MULTILINE)
+    if done.returncode or not names:
+        raise InvalidError(f"This is not a whole backup of Wakeful's. {_said(done.stderr)}".strip())
+    return set(names)
+
+
+def load(url: str, file: Path) -> None:
+    """Put the backup in the place of all that the database holds, or change nothing.
+
+    `pg_restore --clean` would leave the tables that a later version added.
+    """
+    options = ["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--file=-"]
+    psql, variables = _connecting("psql", url, options)
+    script = [str(postgres_client("pg_restore")), "--no-owner", "--no-privileges", "--file=-"]
+    whole = False
+    with (
+        file.open("rb") as backup,
+        tempfile.TemporaryFile() as errors,
+        subprocess.Popen(
+            psql,
+            bufsize=0,
+            env=variables,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=errors,
+        ) as session,
+    ):
+        assert session.stdin
+        with suppress(BrokenPipeError):
+            session.stdin.write(_CLEAR)
+            written = subprocess.run(script, stdin=backup, stdout=session.stdin, stderr=errors)
+            # A script that breaks off gets no COMMIT, and so is rolled back.
+            if whole := written.returncode == 0:
+                session.stdin.write(b"COMMIT;\n")
+        session.stdin.close()
+        if session.wait() or not whole:
+            errors.seek(0)
+            raise WakefulError(f"Nothing was restored or changed. {_said(errors.read())}")
+
+
+def _connecting(
+    program: str, url: str, options: Sequence[str]
+) -> tuple[list[str | Path], dict[str, str]]:
+    """The password goes in a variable, since anyone can read a command line."""
+    # These programs would take anything else for the name of a database on this machine.
+    if not url.startswith(("postgres://", "postgresql://")):
+        raise InvalidError("WAKEFUL_DATABASE_URL must begin with postgresql://.")
+    variables = dict(os.environ)
+    if login := _LOGIN.fullmatch(url):
+        url, variables["PGPASSWORD"] = login[1] + login[3], unquote(login[2])
+    if given := _IN_QUERY.search(url):
+        url, variables["PGPASSWORD"] = _IN_QUERY.sub("", url).rstrip("?&"), unquote(given[1])
+    variables.setdefault("PGCONNECT_TIMEOUT", "10")
+    return [postgres_client(program), "--no-password", f"--dbname={url}", *options], variables
+
+
+def _said(errors: bytes) -> str:
+    return tail(errors.decode(errors="replace"), 1000)

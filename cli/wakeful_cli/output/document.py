@@ -1,0 +1,100 @@
+"""A report's shape, and its two renderings: for the terminal and as Markdown."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from wakeful.foundation.text import one_line, plain
+from wakeful_cli.output import terminal
+from wakeful_cli.output.terminal import Line, Tone
+
+_MARKUP = re.compile(r"[\\`*\[\]<>&|~#$!]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= )")
+# Only after a space: a bare URL would swallow the opening backtick, and let the contents loose.
+_CODE_SPAN = re.compile(r"(?<!\S)(`[^`]+`)(?!`)")
+
+
+@dataclass(frozen=True)
+class Step:
+    purpose: str
+    command: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str = ""
+    """A task's key or an agent's name."""
+    text: str = ""
+    details: list[str] = field(default_factory=list)
+    quoted: str = ""
+    """What a coder or a gate said, line for line."""
+    steps: list[Step] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    entries: list[Entry]
+    tone: Tone = "strong"
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    lead: list[str]
+    sections: list[Section]
+
+
+def for_terminal(document: Document) -> Iterator[Line]:
+    yield (one_line(document.title), "strong")
+    yield from map(one_line, document.lead)
+    for section in document.sections:
+        yield from ("", (section.title, section.tone))
+        for entry in section.entries:
+            margin = "    " if entry.name or entry.text else "  "
+            if entry.name or entry.text:
+                name = f"{one_line(entry.name)}{'  ' if entry.text else ''}" if entry.name else ""
+                yield ["  ", (name, "strong"), one_line(entry.text)]
+            yield from ((f"{margin}{one_line(detail)}", "faint") for detail in entry.details)
+            yield from terminal.indented(entry.quoted, f"{margin}| ")
+            yield from (terminal.hint(margin + s.purpose, s.command) for s in entry.steps)
+
+
+def as_markdown(document: Document) -> Iterator[str]:
+    yield f"# {_escaped(document.title)}"
+    for paragraph in document.lead:
+        yield from ("", _escaped(paragraph))
+    for section in document.sections:
+        yield from ("", f"## {_escaped(section.title)}", "")
+        for entry in section.entries:
+            yield from _item(entry)
+
+
+def _item(entry: Entry) -> Iterator[str]:
+    headline = " ".join(filter(None, (entry.name and _code(entry.name), _escaped(entry.text))))
+    margin = "  " if headline else ""
+    if headline:
+        yield f"- {headline}"
+    yield from (f"{margin}- {_escaped(detail)}" for detail in entry.details)
+    if entry.quoted:
+        fence = _ticks(plain(entry.quoted), 3)
+        quoted = plain(entry.quoted).strip("\n").splitlines()
+        yield from ("", *(margin + line for line in [f"{fence}text", *quoted, fence]), "")
+    yield from (f"{margin}- {_escaped(s.purpose)}: {_code(s.command)}" for s in entry.steps)
+
+
+def _escaped(text: str) -> str:
+    """Commands in backticks stay code, within which nothing is markup."""
+    parts = _CODE_SPAN.split(one_line(text))
+    parts[::2] = [_MARKUP.sub(r"\\\g<0>", prose) for prose in parts[::2]]
+    return "".join(parts)
+
+
+def _code(text: str) -> str:
+    text = plain(text).replace("\n", " ")
+    ticks, space = _ticks(text, 1), " " if "`" in text else ""
+    return f"{ticks}{space}{text}{space}{ticks}"
+
+
+def _ticks(text: str, least: int) -> str:
+    """A run of backticks that nothing in the text can close."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -1,0 +1,87 @@
+"""Events as lines: all of them for the log, and those that tell a run's story for its progress."""
+
+import re
+from datetime import datetime
+
+from wakeful.foundation.text import one_line
+from wakeful.schemas.api import EventView
+from wakeful_cli.output import terminal
+from wakeful_cli.output.terminal import Line, Tone
+
+_STORY: dict[str, tuple[str, Tone]] = {
+    "task.created": ("added", "plain"),
+    "dev.working": ("working", "plain"),
+    "pr.opened": ("review", "plain"),
+    "task.done": ("done", "good"),
+    "task.blocked": ("blocked", "bad"),
+    "task.unblocked": ("unblocked", "plain"),
+    "task.requeued": ("requeued", "warning"),
+    "task.cancelled": ("cancelled", "warning"),
+    "task.reverted": ("reverted", "warning"),
+    "task.salvaged": ("saved", "plain"),
+    "approval.requested": ("approval", "warning"),
+    "dev.paused": ("paused", "warning"),
+    "dev.idle_tripped": ("tripped", "bad"),
+    "dev.rearmed": ("rearmed", "plain"),
+    "project.paused": ("paused", "warning"),
+    "landing.waiting": ("waiting", "warning"),
+    "target.rebuilt": ("rebuilt", "plain"),
+    "pr.pushed": ("pushed", "plain"),
+    "pr.published": ("opened", "good"),
+    "pr.adopted": ("adopted", "plain"),
+    "pr.folded": ("merged", "plain"),
+    "pr.reopened": ("reopened", "plain"),
+    "pr.replaced": ("replaced", "warning"),
+    "pr.problem": ("problem", "bad"),
+    "forge.waiting": ("waiting", "warning"),
+    "forge.back": ("back", "plain"),
+}
+_VERDICTS: dict[str, tuple[str, Tone]] = {
+    "changes_requested": ("rejected", "warning"),
+    "conflict": ("conflict", "warning"),
+}
+_MESSAGE_LENGTH = 240
+_ERROR = re.compile(r"(error|exception|panic(ked)?|fatal)\b.*:", re.IGNORECASE)
+
+
+def log_line(event: EventView) -> Line:
+    about = " ".join(filter(None, (event.agent, event.task)))
+    return [
+        (f"{terminal.local_time(event.at)}  ", "faint"),
+        (f"{event.type:<18}  ", _STORY.get(event.type, ("", "plain"))[1]),
+        (f"{one_line(about)}: " if about else "", "strong"),
+        one_line(event.data.get("message", "")),
+        (f" (by {one_line(by)})" if (by := event.data.get("by")) else "", "faint"),
+    ]
+
+
+def progress_line(event: EventView) -> Line | None:
+    """None for an event that says only what another one says."""
+    told = _STORY.get(event.type)
+    message = _gist(event.data.get("message", ""))
+    if event.type == "pr.gate_changed":
+        told = _VERDICTS.get(event.data.get("result", ""))
+    elif event.type == "dev.idle" and (event.task or event.data.get("held_back")):
+        told = ("idle", "plain")
+    elif event.type == "dev.working":
+        message = f"{message.removesuffix('.')}, by {event.agent}."
+    elif event.type == "dev.paused":
+        until = terminal.local_time(datetime.fromisoformat(event.data["until"]))
+        message = f"Until {until}. {message}"
+    if told is None:
+        return None
+    subject = event.task or event.agent
+    return [
+        (f"{event.at.astimezone():%H:%M:%S}  ", "faint"),
+        (f"{told[0]:<9}  ", told[1]),
+        (f"{one_line(subject)}: " if subject else "", "strong"),
+        terminal.shortened(message, _MESSAGE_LENGTH),
+    ]
+
+
+def _gist(message: str) -> str:
+    """Of a message that quotes a program's output: its first line, and the first error."""
+    first, *rest = message.strip().splitlines() or [""]
+    if len(message) > _MESSAGE_LENGTH:
+        rest = [f"… {line}" for line in rest if _ERROR.search(line[:_MESSAGE_LENGTH])][:1] or rest
+    return one_line(" ".join([first, *rest]))

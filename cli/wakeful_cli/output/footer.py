@@ -1,0 +1,53 @@
+"""Lines that stay at the bottom of a terminal, redrawn, while others scroll past above them."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from wakeful_cli.global_options import shared
+from wakeful_cli.output import terminal
+from wakeful_cli.output.terminal import Line
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+
+class Footer:
+    def __init__(self) -> None:
+        self._console: Console | None = None
+
+    @contextmanager
+    def shown(self, lines: Callable[[], list[Line]]) -> Iterator[bool]:
+        """Yields whether it is drawn, which in a pipe it is not."""
+        stream = sys.stderr if shared().json else sys.stdout
+        if not stream.isatty():
+            yield False
+            return
+        from rich.console import Console
+        from rich.live import Live
+
+        self._console = Console(file=stream)
+        try:
+            with Live(
+                console=self._console,
+                get_renderable=lambda: _text(lines()),
+                refresh_per_second=4,
+                transient=True,
+            ):
+                yield True
+        finally:
+            self._console = None
+
+    def say(self, line: Line) -> None:
+        if self._console:
+            self._console.print(_text([line]), soft_wrap=True)
+        else:
+            terminal.say(line)
+
+
+def _text(lines: list[Line]) -> "Text":
+    from rich.text import Text
+
+    return Text.from_ansi("\n".join(map(terminal.paint, lines)), no_wrap=True, overflow="ellipsis")

@@ -1,0 +1,35 @@
+"""The commands that move a task on."""
+
+import math
+
+from wakeful.schemas.api import TaskView
+from wakeful_cli.output.document import Step
+from wakeful_cli.output.terminal import command
+
+
+def steps_for(task: TaskView) -> list[Step]:
+    key = task.key
+    if task.question:
+        return [Step("Answer", command("task", "unblock", key, "--note", "YOUR ANSWER"))]
+    if task.blocked:
+        again = Step("Try again", command("task", "unblock", key, "--note", "WHAT TO DO"))
+        if task.blocked.origin == "infra":
+            again = Step("Try again", command("task", "unblock", key))
+        elif task.blocked.origin == "policy" and "--budget" in task.blocked.reason:
+            dollars = max(2 * math.ceil((task.cost_micros or 0) / 1_000_000), 5)
+            raised = command("task", "unblock", key, "--budget", str(dollars))
+            again = Step("Go on with more money", raised)
+        return [again, Step("Give it up", command("task", "cancel", key))]
+    if task.status in ("cancelled", "reverted"):
+        return [Step(f"Bring {key} back", command("task", "reopen", key))]
+    if task.status == "approved" and task.pull_request:
+        return [Step("Review and merge it", task.pull_request.url)]
+    if task.status == "approved":
+        land = Step("Land it", command("approval", "approve", key))
+        if key.isdecimal():
+            # `approve` takes a number as an approval's id, which may be another task's.
+            land = Step("Find the id to approve", command("approval", "list"))
+        return [Step("Read it", command("task", "diff", key)), land]
+    if task.status == "todo" and not task.ready and task.story:
+        return [Step("Make it ready", command("story", "promote", task.story))]
+    return []

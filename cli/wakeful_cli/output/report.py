@@ -1,0 +1,276 @@
+"""The morning's report: what happened, what needs a person, and what to type."""
+
+import shlex
+from collections import Counter
+from collections.abc import Callable, Sequence, Set
+from graphlib import TopologicalSorter
+from typing import TypeVar
+
+from wakeful.domain.model import Sha
+from wakeful.foundation.text import counted, dollars, listed, one_line, plain
+from wakeful.schemas.api import AgentView, ApprovalView, Report, Suggestion, TaskView
+from wakeful_cli.output import tables, terminal
+from wakeful_cli.output.document import Document, Entry, Section, Step
+from wakeful_cli.output.next_steps import steps_for
+from wakeful_cli.output.terminal import Tone, command
+
+T = TypeVar("T")
+
+MOST_ENTRIES = 20
+_MOST_QUOTED_LINES = 12
+_MOST_NOTES = 4
+_MOST_SUGGESTED_AGENTS = 8
+_MOVING = ("todo", "in_progress", "in_review")
+
+
+def unfinished(report: Report) -> bool:
+    """Whether a ready task is left to do or blocked."""
+    return bool(_left(report))
+
+
+def _left(report: Report) -> list[TaskView]:
+    return [t for t in report.tasks if t.status == "blocked" or (t.ready and t.status in _MOVING)]
+
+
+def compose(report: Report, unmerged: Set[Sha] | None, *, whole: bool = False) -> Document:
+    """Each section is cut to a screenful, unless the `whole` is asked for.
+
+    `unmerged` holds the target's commits that base lacks, where that is known.
+    """
+    project, sections = report.overview, []
+    tasks = {task.key: task for task in report.tasks}
+    pulls = tables.delivers_pulls(project)
+
+    def add(title: str, items: Sequence[T], entry: Callable[[T], Entry], tone: Tone) -> None:
+        shown = items if whole else items[:MOST_ENTRIES]
+        entries = [entry(item) for item in shown]
+        if rest := len(items) - len(shown):
+            entries.append(Entry(steps=[Step(f"And {rest:,} more", command("report", "--all"))]))
+        if entries:
+            sections.append(Section(f"{title} ({len(items):,})", entries, tone))
+
+    def having(*statuses: str) -> list[TaskView]:
+        return [task for task in report.tasks if task.status in statuses]
+
+    def waiting(task: TaskView) -> Entry:
+        before = [tasks[key] for key in task.waiting_on]
+        names = listed([f"{t.key} ({_standing(t)})" for t in before], 5)
+        ended = [t for t in before if t.status in ("cancelled", "reverted")][:5]
+        return Entry(task.key, f"waits on {names}", steps=[s for t in ended for s in steps_for(t)])
+
+    def is_merged(task: TaskView) -> bool:
+        return pulls or (unmerged is not None and task.commit not in unmerged)
+
+    done = [task for task in having("done") if not is_merged(task)]
+    merged = [task for task in having("done") if is_merged(task)]
+    blocked, todo = having("blocked"), [task for task in having("todo") if task.ready]
+    # Those that wait directly on a person's decision come first: they explain the others.
+    behind = sorted(
+        (task for task in todo if task.waiting_on),
+        key=lambda task: all(_standing(tasks[key]) in _MOVING for key in task.waiting_on),
+    )
+    drafts = Counter(task.story or "" for task in having("todo") if not task.ready)
+    resting = [agent for agent in report.agents if tables.why_resting(agent)]
+    if pulls:
+        unapproved = {approval.task for approval in report.approvals}
+        published = [task for task in having("approved") if task.key not in unapproved]
+        add("Pull requests, in the order to merge them", _in_order(published), _published, "good")
+    add(f"Landed on {report.target}", done, _landed, "good")
+    if whole:
+        add(f"Merged into {project.base}", merged, _landed, "good")
+    elif merged:
+        keys = listed([task.key for task in merged], 5)
+        folded = Entry(steps=[Step(f"{keys}. In full", command("report", "--all"))])
+        sections.append(Section(f"Merged into {project.base} ({len(merged):,})", [folded], "good"))
+    add("Under way", having("in_progress", "in_review"), _under_way, "strong")
+    add("Questions", [task for task in blocked if task.question], _blocked, "warning")
+    add("Waiting for approval", report.approvals, lambda a: _approval(a, tasks[a.task]), "warning")
+    add("Blocked", [task for task in blocked if not task.question], _blocked, "bad")
+    add("Stopped agents", resting, _resting, "bad")
+    add("Waiting on other tasks", behind, waiting, "strong")
+    add("Ready to start", [task for task in todo if not task.waiting_on], _named, "strong")
+    add("Draft stories", list(drafts.items()), _draft, "strong")
+    add("Reverted", having("reverted"), _reverted, "warning")
+    if not project.cannot_follow:
+        tripped = _tripped_modules(report)
+        helpful = [each for each in report.suggestions if each.module not in tripped]
+        add("More agents would help", helpful, _suggestion, "strong")
+    add("Warnings", report.warnings, lambda warning: Entry(text=warning), "warning")
+    if halt := _halt(report):
+        sections.append(halt)
+    to_merge = bool(done if unmerged is None else unmerged) and not pulls
+    if steps := _next_steps(report, to_merge=to_merge):
+        sections.append(Section("Next", [Entry(steps=steps)]))
+    return Document(f"{project.name}: {tables.tally(project)}", _spending(report), sections)
+
+
+def _spending(report: Report) -> list[str]:
+    total, today = report.overview.cost_micros, report.overview.day_cost_micros
+    unreported = sum(task.unreported_rounds for task in report.tasks)
+    if total is None:
+        return ["Cost: unknown, because the coder reported none."] if unreported else []
+    day = f", {dollars(today)} of it in the last 24 hours" if today and today != total else ""
+    if unreported:
+        return [
+            f"Cost: at least {dollars(total)}{day}. {counted(unreported, 'round')} reported none."
+        ]
+    return [f"Cost: {dollars(total)}{day}."]
+
+
+def _standing(task: TaskView) -> str:
+    return "draft" if task.status == "todo" and not task.ready else task.status
+
+
+def _named(task: TaskView) -> Entry:
+    return Entry(task.key, _title(task))
+
+
+def _title(task: TaskView) -> str:
+    return terminal.shortened(one_line(task.title), 200)
+
+
+def _effort(task: TaskView) -> str:
+    corrected = f", {counted(task.corrections, 'correction')}" if task.corrections else ""
+    return f"{counted(task.rounds, 'round')}{corrected}, cost {tables.cost(task)}"
+
+
+def _evidence(task: TaskView) -> list[str]:
+    notes = [f"note: {note}" for result in task.evidence for note in result.notes]
+    if len(notes) > _MOST_NOTES:
+        notes[_MOST_NOTES:] = [f"and {len(notes) - _MOST_NOTES:,} more, in `task show`"]
+    return [*(f"{result.gate}: {result.summary}" for result in task.evidence), *notes]
+
+
+def _landed(task: TaskView) -> Entry:
+    facts = f"{(task.commit or '')[:10]}, {_effort(task)}"
+    return Entry(task.key, _title(task), [facts, *_evidence(task)])
+
+
+def _under_way(task: TaskView) -> Entry:
+    where = tables.STAGES[task.stage] if task.stage else f"with {task.agent}"
+    return Entry(task.key, _title(task), [f"round {task.rounds}, {where}"])
+
+
+def _in_order(published: Sequence[TaskView]) -> list[TaskView]:
+    tasks = {task.key: task for task in published}
+    beneath = {t.key: t.pull_request.stacked_on if t.pull_request else t.after for t in published}
+    return [tasks[key] for key in TopologicalSorter(beneath).static_order() if key in tasks]
+
+
+def _published(task: TaskView) -> Entry:
+    pull = task.pull_request
+    where = pull.url if pull else "Its branch has no pull request of its own yet."
+    if pull and pull.stacked_on:
+        where += f", stacked on {listed(pull.stacked_on, 5)}"
+    return Entry(task.key, _title(task), [where, _effort(task), *_evidence(task)])
+
+
+def _blocked(task: TaskView) -> Entry:
+    assert task.blocked
+    if task.question:
+        return Entry(task.key, _title(task), quoted=task.question, steps=steps_for(task))
+    facts = f"origin {task.blocked.origin}, {_effort(task)}"
+    steps = [Step("See more", command("task", "show", task.key)), *steps_for(task)]
+    return Entry(task.key, _title(task), [facts], _abridged(task.blocked.reason), steps)
+
+
+def _approval(approval: ApprovalView, task: TaskView) -> Entry:
+    steps = [
+        Step("Read it", command("task", "diff", task.key)),
+        Step("Land it", command("approval", "approve", str(approval.id))),
+        Step("Refuse it", command("approval", "deny", str(approval.id), "--note", "WHY")),
+    ]
+    facts = f"{approval.commit[:10]}, {_effort(task)}"
+    return Entry(task.key, _title(task), [facts, *_evidence(task)], steps=steps)
+
+
+def _resting(agent: AgentView) -> Entry:
+    if agent.state == "idle_tripped":
+        rearm = Step("Let it claim again", command("agent", "rearm", agent.name))
+        return Entry(agent.name, "is tripped", quoted=_abridged(agent.reason or ""), steps=[rearm])
+    if agent.state == "paused":
+        return Entry(agent.name, f"is paused {tables.why_resting(agent)}")
+    raise_it = Step("Raise it", command("run", "--daily-budget", "DOLLARS"))
+    steps = [raise_it] if agent.held_back == "budget" else []
+    return Entry(agent.name, f"is idle: {tables.why_resting(agent)}", steps=steps)
+
+
+def _draft(story: tuple[str, int]) -> Entry:
+    key, size = story
+    promote = Step("Make it ready", command("story", "promote", key))
+    return Entry(key, counted(size, "task"), steps=[promote])
+
+
+def _reverted(task: TaskView) -> Entry:
+    return Entry(task.key, _title(task), steps=steps_for(task))
+
+
+def _suggestion(suggestion: Suggestion) -> Entry:
+    module, width, agents = suggestion.module, suggestion.width, suggestion.agents
+    steps = [Step("Add one", command("agent", "parallelize", module))]
+    if (many := min(width, _MOST_SUGGESTED_AGENTS)) > agents + 1:
+        steps.append(Step(f"Give each module {many}", command("run", "--agents", str(many))))
+    text = f"{width:,} tasks could run at once, and it has {counted(agents, 'agent')}"
+    return Entry(module, text, steps=steps)
+
+
+def _halt(report: Report) -> Section | None:
+    project = report.overview
+    if waits := project.cannot_follow or project.landing_waits:
+        return Section("Landing waits", [Entry(quoted=waits)], "bad")
+    if project.status == "paused" and project.reason:
+        return Section("The project is paused", [Entry(quoted=project.reason)], "warning")
+    return None
+
+
+def _tripped_modules(report: Report) -> set[str]:
+    """Those in which no agent is left to claim."""
+    able = {agent.module for agent in report.agents if agent.state != "idle_tripped"}
+    return {agent.module for agent in report.agents} - able
+
+
+def _next_steps(report: Report, *, to_merge: bool) -> list[Step]:
+    """What stands in the way comes first, and no step is offered that it would defeat."""
+    project, steps = report.overview, []
+    if project.cannot_follow:
+        return [
+            Step("Settle it as it says above, and then", command("sync")),
+            Step("Or give up the unmerged work", command("sync", "--reset")),
+        ]
+    tripped, left = _tripped_modules(report), _left(report)
+    free = [task for task in left if task.status in _MOVING and not task.waiting_on]
+    # The gates need no agent for what is in review.
+    stalled = bool(left) and all(
+        task.module in tripped and task.status != "in_review" for task in free or left
+    )
+    retry = command("run", "--retry-blocked")
+    if stalled:
+        steps.append(Step("Mend what tripped the breaker, then rearm and retry", retry))
+    if to_merge and project.base:
+        elsewhere = ["-C", project.repo] if terminal.is_elsewhere() else []
+        log = shlex.join(["git", *elsewhere, "log", "--stat", f"{project.base}..{report.target}"])
+        if project.repo.startswith("/"):
+            steps.append(Step(f"Read what {project.base} lacks", log))
+        how = "Open its pull request to" if project.settings["forge"] else "Bring it into"
+        steps.append(Step(f"{how} {project.base}", command("merge")))
+    if tables.delivers_pulls(project) and project.counts.get("approved"):
+        steps.append(Step("Restack and correct while you merge", command("run", "--watch")))
+    if stalled:
+        return steps
+    failed = any(task.blocked and not task.question for task in report.tasks)
+    if failed or any(agent.state == "idle_tripped" for agent in report.agents):
+        steps.append(Step("Retry all that is blocked", retry))
+    if not report.tasks:
+        steps.append(Step("Give it a backlog", command("run", "TODO.md")))
+    elif left or project.landing_waits:
+        steps.append(Step("Go on" if free else "Go on, once a task is free", command("run")))
+    return steps
+
+
+def _abridged(text: str) -> str:
+    """A long reason's start, which names the cause, and its end, where a program's error is."""
+    lines = [terminal.shortened(line, 400) for line in plain(text).strip().splitlines()]
+    if len(lines) > _MOST_QUOTED_LINES:
+        half = _MOST_QUOTED_LINES // 2
+        lines[half:-half] = [f"… {counted(len(lines) - 2 * half, 'line')} left out …"]
+    return "\n".join(lines)

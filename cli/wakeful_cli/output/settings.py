@@ -1,0 +1,36 @@
+"""Stored settings, spelled as a person would type them."""
+
+import shlex
+from collections.abc import Mapping
+
+from wakeful.foundation.text import without_login
+from wakeful.settings import spelled
+
+
+def flag(name: str) -> str:
+    return f"--{name.removesuffix('_micros').replace('_', '-')}"
+
+
+def shown(name: str, value: object) -> str:
+    """With no tokens, which three settings can carry."""
+    if isinstance(value, list | tuple):
+        return ", ".join(shown(name, item) for item in value)
+    text = spelled(name, value)
+    if name == "model_url":
+        return without_login(text)
+    if name == "notify" and text:
+        return f"{text.partition('://')[0]}://…"
+    if name == "env" and "=" in text:
+        return f"{text.partition('=')[0]}=…"
+    return text
+
+
+def as_flags(settings: Mapping[str, object]) -> list[str]:
+    words = []
+    for name, value in settings.items():
+        if isinstance(value, bool):
+            words.append(flag(name if value else f"no_{name}"))
+        else:
+            items = value if isinstance(value, list) else [value]
+            words += [f"{flag(name)} {shlex.quote(shown(name, item))}" for item in items]
+    return words

@@ -1,0 +1,112 @@
+"""Projects, agents and tasks, one line each."""
+
+from collections.abc import Iterable
+from typing import get_args
+
+from wakeful.domain.model import Stage, Status
+from wakeful.foundation.text import listed, one_line
+from wakeful.schemas.api import AgentView, ProjectView, TaskView
+from wakeful_cli.output import terminal
+from wakeful_cli.output.terminal import Line, Span, Tone
+
+STATUSES: tuple[Status, ...] = get_args(Status)
+
+_TONES: dict[str, Tone] = {
+    "done": "good",
+    "blocked": "bad",
+    "idle_tripped": "bad",
+    "approved": "warning",
+    "paused": "warning",
+    "cancelled": "faint",
+    "reverted": "faint",
+}
+_COUNTED: dict[Status, str] = {
+    "done": "done",
+    "in_progress": "in progress",
+    "in_review": "in review",
+    "approved": "waiting for approval",
+    "blocked": "blocked",
+    "todo": "to do",
+    "cancelled": "cancelled",
+    "reverted": "reverted",
+}
+STAGES: dict[Stage, str] = {
+    "review": "being judged",
+    "queued": "waiting to land",
+    "landing": "landing",
+}
+_HELD_BACK = {
+    "until": "the time given as `until` has passed",
+    "budget": "the daily budget does not cover another task",
+    "reserved": "other agents hold what is left of the daily budget",
+}
+_NOTE_LENGTH = 100
+
+
+def toned(state: str) -> Span:
+    return (state, _TONES.get(state, "plain"))
+
+
+def delivers_pulls(project: ProjectView) -> bool:
+    return bool(project.settings["deliver"] == "pr")
+
+
+def tally(project: ProjectView) -> str:
+    words = dict(_COUNTED)
+    if delivers_pulls(project) and project.settings["autonomy"] == "auto":
+        words["approved"] = "waiting to be merged"
+    counts = [f"{n:,} {said}" for s, said in words.items() if (n := project.counts.get(s))]
+    return ", ".join(counts) or "no tasks"
+
+
+def cost(task: TaskView) -> str:
+    """A round that reported nothing makes the known sum a lower bound."""
+    partly = task.cost_micros is not None and task.unreported_rounds
+    return f"{'at least ' if partly else ''}{terminal.money(task.cost_micros)}"
+
+
+def why_resting(agent: AgentView) -> str:
+    if agent.paused_until:
+        return f"until {terminal.local_time(agent.paused_until)}: {agent.reason}"
+    return agent.reason or _HELD_BACK.get(agent.held_back or "", "")
+
+
+def agent_table(agents: Iterable[AgentView]) -> list[Line]:
+    def row(agent: AgentView) -> list[Span]:
+        limit = agent.max_consecutive_blocked
+        streak = f"{agent.consecutive_blocked}{'' if limit is None else f' of {limit}'}"
+        note = terminal.shortened(one_line(why_resting(agent)), 2 * _NOTE_LENGTH)
+        return [agent.name, toned(agent.state), agent.task or "-", streak, note]
+
+    return terminal.table(["agent", "state", "task", "blocked in a row", ""], map(row, agents))
+
+
+def task_table(tasks: Iterable[TaskView]) -> list[Line]:
+    def row(task: TaskView) -> list[Span]:
+        note = terminal.shortened(one_line(_note(task)), _NOTE_LENGTH)
+        return [
+            task.key,
+            toned(task.status),
+            task.module,
+            cost(task) if task.rounds else "-",
+            terminal.shortened(one_line(task.title), _NOTE_LENGTH),
+            (note, "faint"),
+        ]
+
+    return terminal.table(["task", "status", "module", "cost", "title", ""], map(row, tasks))
+
+
+def _note(task: TaskView) -> str:
+    if task.blocked:
+        return f"{'question' if task.question else task.blocked.origin}: {task.blocked.reason}"
+    if task.status == "todo" and not task.ready:
+        return "draft"
+    if task.stage:
+        return STAGES[task.stage]
+    if task.waiting_on:
+        return f"waits on {listed(task.waiting_on, 3)}"
+    return (
+        (task.commit or "")[:10]
+        or task.agent
+        or (task.pull_request.url if task.pull_request else "")
+    )

@@ -1,0 +1,96 @@
+"""All that is known of one task: what it asks, its rounds, and the gates' evidence."""
+
+from collections.abc import Iterator
+
+from wakeful.foundation.text import one_line
+from wakeful.schemas.api import RoundView, TaskDetail, VerdictView
+from wakeful_cli.output import tables, terminal
+from wakeful_cli.output.next_steps import steps_for
+from wakeful_cli.output.terminal import Line, Span, command, indented
+
+_QUOTE = "  | "
+
+
+def describe(task: TaskDetail) -> Iterator[Line]:
+    yield [(task.key, "strong"), "  ", one_line(task.title)]
+    for name, value in _facts(task).items():
+        if value:
+            yield [(f"  {name:<12}", "faint"), one_line(value) if isinstance(value, str) else value]
+    reason = task.blocked.reason if task.blocked else ""
+    texts = {
+        "Description": task.description,
+        "Question" if task.question else "Why it is blocked": reason,
+        "Note for the coder": task.note,
+        "Findings for the coder": task.feedback if task.status == "todo" else None,
+    }
+    for title, text in texts.items():
+        if text:
+            yield from ("", (title, "strong"), *indented(text, _QUOTE))
+    if task.history:
+        yield from ("", ("Rounds", "strong"))
+        header = ["round", "agent", "started", "took", "ending", "commit", "cost"]
+        yield from terminal.table(header, map(_round, task.history), margin="  ")
+    for verdict in task.verdicts:
+        yield from _verdict(verdict)
+    hints = [terminal.hint(step.purpose, step.command) for step in steps_for(task)]
+    if task.saved_commit and task.status != "approved":
+        hints.insert(0, terminal.hint("Its change", command("task", "diff", task.key)))
+    if task.history:
+        hints.insert(0, terminal.hint("Its log", command("task", "logs", task.key)))
+    if hints:
+        yield from ("", *hints)
+
+
+def _facts(task: TaskDetail) -> dict[str, Span | None]:
+    return {
+        "status": tables.toned(task.status),
+        "stage": task.stage and tables.STAGES[task.stage],
+        "origin": task.blocked.origin if task.blocked else None,
+        "agent": task.agent,
+        "module": task.module,
+        "story": task.story and f"{task.story}{'' if task.ready else ' (draft)'}",
+        "priority": task.priority if task.priority != "normal" else None,
+        "after": ", ".join(task.after),
+        "waiting on": ", ".join(task.waiting_on),
+        "check": task.check,
+        "pull": f"{pull.url} ({pull.state})" if (pull := task.pull_request) else None,
+        "commit": task.commit,
+        "saved work": None if task.commit else task.saved_commit,
+        "corrections": str(task.corrections) if task.rounds else None,
+        "cost": tables.cost(task) if task.rounds else None,
+    }
+
+
+def _round(round: RoundView) -> list[Span]:
+    return [
+        str(round.number),
+        round.agent,
+        terminal.local_time(round.started_at),
+        terminal.elapsed(round.ended_at - round.started_at) if round.ended_at else "-",
+        round.ending or "under way",
+        (round.commit or "-")[:10],
+        terminal.money(round.cost_micros),
+    ]
+
+
+def _verdict(verdict: VerdictView) -> Iterator[Line]:
+    yield ""
+    yield [(f"Gates on round {verdict.round}", "strong"), f", commit {verdict.commit[:10]}"]
+    for result in verdict.results:
+        outcome: Span = ("passed", "good") if result.passed else ("failed", "bad")
+        yield ["  ", outcome, f"  {one_line(result.gate)}: {one_line(result.summary)}"]
+        figures = [
+            f"{name.replace('_', ' ')}: {_figure(value)}" for name, value in result.figures.items()
+        ]
+        if figures:
+            yield (f"    {one_line(', '.join(figures))}", "faint")
+        for note in result.notes:
+            yield f"    note: {one_line(note)}"
+        for finding in result.findings:
+            yield from indented(str(finding), f"  {_QUOTE}")
+
+
+def _figure(value: int | bool | None) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "unknown" if value is None else f"{value:,}"

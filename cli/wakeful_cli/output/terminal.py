@@ -1,0 +1,147 @@
+"""Everything that the CLI prints passes through here, so no text can steer the terminal."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from wakeful.foundation.text import dollars, one_line, plain
+from wakeful_cli.global_options import shared
+
+Tone = Literal["plain", "strong", "faint", "good", "bad", "warning", "command"]
+Span = str | tuple[str, Tone]
+Line = Span | list[Span]
+
+_SGR = {"strong": 1, "faint": 2, "bad": 31, "good": 32, "warning": 33, "command": 36}
+# JSON escapes the other control characters by itself.
+_UNESCAPED = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_WIDEST_PADDING = 40
+
+
+def paint(line: Line) -> str:
+    """A line made harmless, then coloured. `click.echo` drops the colours in a pipe."""
+    coloured = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return "".join(
+        f"\x1b[{_SGR[tone]}m{plain(text)}\x1b[0m"
+        if coloured and text and tone in _SGR
+        else plain(text)
+        for text, tone in map(_toned, line if isinstance(line, list) else [line])
+    )
+
+
+def say(*lines: Line) -> None:
+    """Print for a person: on standard output, unless that is kept for JSON."""
+    if lines:
+        click.echo("\n".join(map(paint, lines)), err=shared().json)
+
+
+def warn(*messages: str) -> None:
+    for message in messages:
+        click.echo(paint([("Warning: ", "warning"), message]), err=True)
+
+
+def complain(message: str) -> None:
+    click.echo(paint([("Error: ", "bad"), message]), err=True)
+
+
+def answer(document: object, *lines: Line) -> None:
+    """A command's result: the document with --json, and otherwise the lines."""
+    if shared().json:
+        print_json(document)
+    else:
+        say(*lines)
+
+
+def print_json(document: object, *, indent: int = 2) -> None:
+    import msgspec
+
+    text = msgspec.json.format(msgspec.json.encode(document), indent=indent).decode()
+    click.echo(_UNESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode())
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[Span]], margin: str = "") -> list[Line]:
+    """One line a row, never wrapped or cut, so that grep and copying work."""
+    from rich.cells import cell_len
+
+    titles: list[Span] = [(title.upper(), "faint") for title in header]
+    cells = [[(one_line(t), tone) for t, tone in map(_toned, row)] for row in [titles, *rows]]
+    widths = [
+        min(max(cell_len(text) for text, _ in column), _WIDEST_PADDING)
+        for column in zip(*cells, strict=True)
+    ]
+    lines: list[Line] = []
+    for row in cells:
+        while len(row) > 1 and not row[-1][0]:
+            row.pop()
+        padded: list[Span] = [
+            (f"{text}{' ' * (width - cell_len(text))}  ", tone)
+            for (text, tone), width in zip(row[:-1], widths, strict=False)
+        ]
+        lines.append([margin, *padded, row[-1]])
+    return lines
+
+
+def indented(text: str, prefix: str = "    ") -> list[Line]:
+    """Somebody else's text, set off so that none of its lines can pass for one of ours."""
+    return [f"{prefix}{line}".rstrip() for line in plain(text).strip("\n").splitlines()]
+
+
+def command(*words: str) -> str:
+    """A `wakeful` command for the project in hand, fit to be pasted where this one was typed."""
+    options = shared()
+    where = ["--project", options.project] if options.project else []
+    where = where or (["--repo", options.repo] if options.repo else [])
+    return options.variables + bare_command(*words, *where)
+
+
+def is_elsewhere() -> bool:
+    """Whether the project in hand was named, and so need not be around the current folder."""
+    return bool(shared().project or shared().repo)
+
+
+def bare_command(*words: str) -> str:
+    """A `wakeful` command that concerns no project in particular."""
+    return shlex.join([_program(), *words])
+
+
+@cache
+def _program() -> str:
+    """This program's name, or its path if the name alone would not find it."""
+    invoked, found = Path(sys.argv[0]).absolute(), shutil.which("wakeful")
+    on_path = found is not None and Path(found).resolve() == invoked.resolve()
+    return "wakeful" if on_path or invoked.name != "wakeful" else str(invoked)
+
+
+def hint(purpose: str, line: str) -> Line:
+    return [f"{purpose}: ", (line, "command")]
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
+
+
+def money(micros: int | None) -> str:
+    return "unknown" if micros is None else dollars(micros)
+
+
+def local_time(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+def elapsed(time: timedelta) -> str:
+    minutes, seconds = divmod(max(round(time.total_seconds()), 0), 60)
+    if minutes >= 60:
+        return f"{minutes // 60}h {minutes % 60:02}m"
+    return f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s"
+
+
+def _toned(span: Span) -> tuple[str, Tone]:
+    return (span, "plain") if isinstance(span, str) else span

@@ -1,7 +1,0 @@
-"""Whoever made the request in hand."""
-
-from contextvars import ContextVar
-
-from wakeful.tokens import Caller
-
-caller: ContextVar[Caller] = ContextVar("caller")

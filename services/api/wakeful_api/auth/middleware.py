@@ -1,0 +1,130 @@
+"""The one check that every request passes. A route is behind a token unless it says otherwise.
+
+A route's options: `public` needs no token, `page` is for browsers, and `needs` is "any" or "full"
+where the method alone does not say whether a read-only token will do.
+"""
+
+import hmac
+import ipaddress
+import re
+from collections.abc import Collection
+from typing import Any
+
+from litestar import Request
+from litestar.datastructures import MutableScopeHeaders
+from litestar.exceptions import HTTPException, NotAuthorizedException, PermissionDeniedException
+from litestar.middleware import ASGIMiddleware
+from litestar.types import ASGIApp, Message, Receive, Scope, Send
+
+from wakeful.schemas.tokens import Caller
+from wakeful_api.auth.authenticator import Keyring
+from wakeful_api.auth.caller import caller
+
+AnyRequest = Request[Any, Any, Any]
+
+CSRF_HEADER = "X-CSRF-Key"
+_READING = ("GET", "HEAD", "OPTIONS")
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Door(ASGIMiddleware):
+    def __init__(self, keyring: Keyring, public_hosts: Collection[str]) -> None:
+        self._keyring = keyring
+        self._hosts = {"localhost", *(_split(host)[0] for host in public_hosts if host.strip())}
+
+    async def handle(self, scope: Scope, receive: Receive, send: Send, next_app: ASGIApp) -> None:
+        request: AnyRequest = Request(scope)
+        options = scope["route_handler"].opt
+        if options.get("page"):
+            self._check_browser(request)
+        if options.get("public"):
+            return await next_app(scope, receive, send)
+        admitted = await self._identify(request)
+        needs = options.get("needs", "any" if request.method in _READING else "full")
+        if admitted.read_only and needs == "full":
+            raise PermissionDeniedException(f'The token "{admitted.name}" is read-only.')
+        previous = caller.set(admitted)
+        try:
+            return await next_app(scope, receive, send)
+        finally:
+            caller.reset(previous)
+
+    async def _identify(self, request: AnyRequest) -> Caller:
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        found = None
+        if scheme.lower() == "bearer":
+            found = await self._keyring.holder_of_token(token)
+        elif session := request.cookies.get(cookie_name(request)):
+            self._check_browser(request)
+            found = await self._keyring.holder_of_session(session)
+            if found and request.method not in _READING:
+                self._check_csrf_key(request, session)
+        if found is None:
+            raise refusal("Send a token of this api: Authorization: Bearer TOKEN")
+        return found
+
+    def _check_browser(self, request: AnyRequest) -> None:
+        """A site that points its own name at this address still has to send that name as Host."""
+        host = request.headers.get("Host", "")
+        name = _split(host)[0]
+        if not (self._hosts & {name, "*"} or _is_address(name)):
+            raise HTTPException(
+                f'The dashboard is not served as "{name}". WAKEFUL_PUBLIC_HOSTS lists its names.',
+                status_code=421,
+            )
+        origin = request.headers.get("Origin")
+        if origin and _split(origin.partition("://")[2]) != _split(host):
+            raise PermissionDeniedException(
+                f"The request comes from {origin}, and this api is {host}. "
+                "A proxy must pass the Host header on unchanged."
+            )
+
+    def _check_csrf_key(self, request: AnyRequest, session: str) -> None:
+        # A browser sends a host's cookies to all its ports, where a coder's own server may listen.
+        # The key is kept by port, and is told only at sign-in, so a cookie alone changes nothing.
+        given = request.headers.get(CSRF_HEADER, "")
+        if not hmac.compare_digest(given.encode(), self._keyring.csrf_key(session).encode()):
+            raise PermissionDeniedException(
+                "This browser lacks the key that changes need. Sign in again: wakeful open"
+            )
+
+
+def refusal(detail: str) -> NotAuthorizedException:
+    return NotAuthorizedException(detail, headers={"WWW-Authenticate": "Bearer"})
+
+
+def cookie_name(request: AnyRequest) -> str:
+    """It names the port, because two homes on one machine share the browser's cookies."""
+    return f"wakeful{_split(request.headers.get('Host', ''))[1].replace(':', '-')}"
+
+
+async def add_security_headers(message: Message, _: Scope) -> None:
+    if message["type"] == "http.response.start":
+        headers = MutableScopeHeaders.from_message(message)
+        for name, value in _HEADERS.items():
+            headers.setdefault(name, value)
+
+
+def _split(host: str) -> tuple[str, str]:
+    """A host's name, and its port with the colon."""
+    parts = re.fullmatch(r"(.*?)(:[0-9]+)?", host.strip().lower(), re.DOTALL)
+    assert parts
+    return parts[1], parts[2] or ""
+
+
+def _is_address(name: str) -> bool:
+    try:
+        ipaddress.ip_address(name.strip("[]"))
+    except ValueError:
+        return False
+    return True

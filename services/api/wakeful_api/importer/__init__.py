@@ -1,0 +1,1 @@
+"""Stores the tasks of a backlog, and matches them with those already stored."""

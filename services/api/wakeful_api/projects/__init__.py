@@ -1,0 +1,1 @@
+"""Registers and activates projects, and keeps their agents in line with the settings."""

@@ -1,0 +1,1 @@
+"""Reads state from Postgres in the shapes of `wakeful.schemas.api`."""

@@ -1,0 +1,91 @@
+"""Tasks, with what they wait on, what they cost and what the gates said."""
+
+from typing import Any
+
+import msgspec
+from asyncpg import Record
+
+from wakeful.db import tasks
+from wakeful.db.connection import Connection
+from wakeful.domain.model import Project
+from wakeful.git.checkout import branch_of
+from wakeful.schemas.api import TaskDetail, TaskView
+from wakeful_api.importer.new_tasks import PRIORITIES
+
+_COLUMNS = f"""
+    t.key, t.title, t.module, t.priority, t.status, t.stage, t.agent, t.block_origin,
+    t.block_reason, t.question, t.rounds, t.corrections, t.landed AS commit,
+    t.work_commit AS saved_commit,
+    (SELECT key FROM stories WHERE id = t.story) AS story,
+    coalesce((SELECT ready FROM stories WHERE id = t.story), true) AS ready,
+    ARRAY(SELECT (SELECT ARRAY[key, {tasks.SATISFIES}::text] FROM tasks WHERE id = d.after)
+          FROM dependencies d WHERE d.task = t.id ORDER BY d.after) AS after,
+    (SELECT jsonb_build_object('branch', branch, 'number', number, 'url', url,
+        'state', CASE WHEN inside IS NULL THEN state ELSE 'merged' END,
+        'stacked_on', ARRAY(
+            SELECT key FROM jsonb_object_keys(revision -> 'footing' -> 'holds') AS held
+            JOIN tasks ON id = held::bigint WHERE status <> 'done' ORDER BY id))
+     FROM pulls WHERE task = t.id AND revision IS NOT NULL) AS pull,
+    (SELECT sum(micros)::bigint FROM costs WHERE task = t.id) AS cost_micros,
+    (SELECT count(*) FROM rounds r WHERE task = t.id AND ended_at IS NOT NULL
+     AND NOT EXISTS (SELECT FROM costs WHERE id = r.id)) AS unreported_rounds,
+    (SELECT results FROM verdicts WHERE task = t.id ORDER BY id DESC LIMIT 1) AS evidence"""
+
+
+async def task_views(
+    db: Connection,
+    project: Project,
+    *,
+    status: str | None = None,
+    skip: int = 0,
+    limit: int | None = None,
+) -> list[TaskView]:
+    rows = await db.fetch(
+        f"""SELECT {_COLUMNS} FROM (
+                SELECT * FROM tasks WHERE project = $1 AND ($2::text IS NULL OR status = $2)
+                ORDER BY position, id OFFSET $3 LIMIT $4) t
+            ORDER BY position, id""",
+        project.id,
+        status,
+        skip,
+        limit,
+    )
+    return [msgspec.convert(_fields(row), TaskView) for row in rows]
+
+
+async def task_detail(db: Connection, project: Project, key: str) -> TaskDetail:
+    task = await tasks.load(db, project.id, key, lock=False)
+    (row,) = await db.fetch(
+        f"""SELECT {_COLUMNS}, description, check_command AS check, note, feedback
+            FROM tasks t WHERE id = $1""",
+        task.id,
+    )
+    history = await db.fetch(
+        """SELECT number, a.agent, r.started_at, r.ended_at, ending, commit, worktree,
+                  (SELECT micros FROM costs WHERE id = r.id) AS cost_micros
+           FROM rounds r JOIN attempts a ON a.id = r.attempt
+           WHERE r.task = $1 ORDER BY r.started_at""",
+        task.id,
+    )
+    verdicts = await db.fetch(
+        "SELECT round, commit, at, passed, results FROM verdicts WHERE task = $1 ORDER BY id",
+        task.id,
+    )
+    more = {"history": list(map(dict, history)), "verdicts": list(map(dict, verdicts))}
+    return msgspec.convert(_fields(row) | more, TaskDetail)
+
+
+def _fields(row: Record) -> dict[str, Any]:
+    origin, reason = row["block_origin"], row["block_reason"]
+    waits, pull = row["status"] in ("todo", "blocked"), row["pull"]
+    return {
+        **row,
+        "priority": PRIORITIES[row["priority"]],
+        "blocked": {"origin": origin, "reason": reason} if origin else None,
+        "question": reason if row["question"] else None,
+        "after": [key for key, _ in row["after"]],
+        "waiting_on": [key for key, satisfies in row["after"] if waits and satisfies == "false"],
+        "branch": pull["branch"] if pull else branch_of(row["key"]) if row["rounds"] else None,
+        "pull_request": pull if pull and pull["number"] else None,
+        "evidence": row["evidence"] or [],
+    }

@@ -1,1 +1,0 @@
-"""Reads state from Postgres in the shapes of `wakeful.wire`."""

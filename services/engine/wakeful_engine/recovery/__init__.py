@@ -1,0 +1,1 @@
+"""Ends the rounds of dead engines, and cleans up worktrees."""

@@ -1,0 +1,66 @@
+"""Ends the rounds of engines that died, saving their files if this host has them."""
+
+import structlog
+
+from wakeful.db import tasks
+from wakeful.db.unit_of_work import Transaction
+from wakeful.domain.model import Project, Task
+from wakeful.domain.round_results import Interrupted
+from wakeful.runtime.job_context import Tenure
+from wakeful.runtime.service_context import Worker
+from wakeful_engine.rounds import round_store
+from wakeful_engine.rounds.round_store import Ended, RoundRecord, Saved
+from wakeful_engine.rounds.worktree import Worktree
+
+log = structlog.get_logger()
+
+
+async def rescue_expired(worker: Worker) -> None:
+    for lease in await worker.leases.take_over_expired(["round"], worker.environment.only_project):
+        worker.leases.start(lease, _rescue(Tenure(worker, lease)))
+
+
+async def _rescue(tenure: Tenure) -> None:
+    lease = tenure.lease
+
+    async def read(tx: Transaction) -> tuple[Project, Task, RoundRecord]:
+        (row,) = await tx.db.fetch(
+            """SELECT r.* FROM agents a JOIN rounds r USING (attempt)
+               WHERE a.id = $1 AND r.ended_at IS NULL""",
+            lease.subject,
+        )
+        task = await tasks.load(tx.db, lease.project, row["task"], lock=False)
+        return tx.project, task, RoundRecord.of(row)
+
+    project, task, record = await tenure.read(read)
+    saved, whereabouts = await _salvage(tenure.worker, project, task, record)
+    ending = Interrupted(whereabouts, retry=project.settings.on_interrupt == "retry")
+    ended = Ended(lease, record, ending, saved)
+    await tenure.write(lambda tx: round_store.end(tx, [ended]), lock=False, step="rescue")
+
+
+async def _salvage(
+    worker: Worker, project: Project, task: Task, record: RoundRecord
+) -> tuple[Saved | None, str]:
+    diff = f"`wakeful task diff {task.key}`"
+    place = f"{record.worktree} on {record.host.partition('/')[0]}"
+    later = f"Its files are in {place}, and are saved for {diff} once an engine there can."
+    nothing = "Its coder had not begun." + (f" {diff} shows the saved work." if task.work else "")
+    if record.host != worker.workspace.host:
+        return None, later
+    worktree = Worktree(worker.workspace.mirror(project), record.worktree)
+    if not worktree.folder.exists():
+        return None, nothing
+    try:
+        with worktree.if_unused() as unused:
+            # An engine that is frozen, not dead, still has a coder that writes here.
+            if not unused:
+                return None, later
+            note = worktree.read_note()
+            if note is None or note.round != record.id:
+                return None, nothing
+            saved = await worktree.save(note)
+    except Exception:
+        log.exception("salvage failed", task=task.key)
+        return None, later
+    return saved, f"Its work is saved as {saved.work.commit[:10]}: see {diff}, or {place}."

@@ -1,0 +1,1 @@
+"""Runs a coder on a task, and saves what it wrote."""

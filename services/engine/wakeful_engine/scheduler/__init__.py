@@ -1,0 +1,1 @@
+"""Handles wakes: frees agents whose attempts have ended, and claims tasks for idle ones."""

@@ -1,0 +1,61 @@
+"""Tries the gates on base, so that a run which cannot land anything spends nothing."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from wakeful.domain.model import Sha
+from wakeful.foundation.text import listed
+from wakeful_gates.checks import scanners, secops, suite_runs
+from wakeful_gates.checks.context import Bench, GateFault
+from wakeful_gates.checks.report_parsers import having
+from wakeful_gates.checks.reviewer import reviewer_problem
+
+_PYTEST_FOUND_NO_TESTS = 5
+
+
+class BaseReport(Struct, frozen=True, kw_only=True):
+    refusal: str | None = None
+    """Why no coder should start, and what to do about it."""
+    red: bool = False
+    """The refusal is one that `allow_red_base` lifts."""
+    summary: str = ""
+    warnings: list[str] = []
+
+
+async def check_base(bench: Bench, commit: Sha) -> BaseReport:
+    """Whether the gates can work on this commit, before anything is spent."""
+    for command in secops.commands(bench).values():
+        try:
+            await scanners.sarif(bench, await bench.clean_checkout(commit), command, commit)
+        except GateFault as fault:
+            return BaseReport(refusal=str(fault))
+    if bench.settings.review != "off" and (problem := await reviewer_problem(bench, commit)):
+        return BaseReport(refusal=f"The reviewer cannot be used. {problem}")
+
+    settings, test = bench.settings, bench.toolchain.test
+    box = await bench.clean_checkout(commit)
+    if failed := await suite_runs.set_up(bench, box):
+        advice = "Mend it, or give another command with --setup."
+        return BaseReport(refusal=f"Setup fails on base. {advice} {failed.ending}")
+    if not test:
+        return BaseReport(summary="Tests are turned off (test = none), so no work will be tested.")
+    plan = await suite_runs.plan_at(bench, commit, test)
+    run = await suite_runs.run_command(bench, box, plan)
+    await suite_runs.remember(bench, plan, commit, run)
+    report = BaseReport(summary=run.tally)
+
+    if run.status is not None and (failing := [case.id for case in having("failed", run.tests)]):
+        warning = f"Tests already fail on base, and no task is held to them: {listed(failing)}"
+        return replace(report, warnings=[warning])
+    if run.tests == {} and run.status in (0, _PYTEST_FOUND_NO_TESTS):
+        return replace(report, warnings=["Base has no tests, so the first task must add some."])
+    if run.status != 0:
+        refusal = f"The tests already fail on base. {run.ending}"
+        return replace(report, refusal=refusal, red=True)
+    if run.tests is None and settings.junit:
+        refusal = (
+            f'`{test}` wrote no readable JUnit report to "{settings.junit}". Set junit to the '
+            "report's path from the repository's root."
+        )
+        return replace(report, refusal=refusal)
+    return report

@@ -1,0 +1,160 @@
+"""Tests written for pytest and unittest."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
+
+from wakeful_gates.checks.qa.test_parsers.parsed_test import Source
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+_ASSERTING = re.compile(r"assert|raises|warns|^_*(fail|expect|check|verify)|deprecated_call", re.I)
+_SKIPPING = re.compile(r"\b(skip(if|If|Unless|Test)?|SkipTest|xfail|expectedFailure)\b")
+_DISABLING = re.compile(
+    r"(\w+\.)*(skip|skipTest|expectedFailure|xfail)(\((['\"]|\w+=|\)).*)?"
+    r"|(\w+\.)*(skip[iI]f|xfail)\((True|1)[,)].*",
+    re.S,
+)
+_CATCHES_ASSERTIONS = re.compile(r"\b(AssertionError|Exception|BaseException)\b")
+
+
+def find(files: Mapping[str, str]) -> list[Source]:
+    modules = {path: module for path, text in files.items() if (module := _parse(text))}
+    # An assertion counts wherever the test has put it, so a call to such a function is one too.
+    asserting = {
+        function.name: found
+        for module in modules.values()
+        for _, function in _functions(module.body, ())
+        if not function.name.startswith("test") and (found := list(_assertions(function.body, {})))
+    }
+    tests = []
+    for path, module in modules.items():
+        rows = re.findall(r"[^\r\n]*(?:\r\n|\r|\n|\Z)", files[path])
+        offsets = [0, *accumulate(map(len, rows))]
+        shared = list(_shared_marks(module.body))
+        for owners, function in _functions(module.body, ()):
+            marks = [ast.unparse(d) for node in (*owners, function) for d in node.decorator_list]
+            if not function.name.startswith("test") or any("fixture" in m[:16] for m in marks):
+                continue
+            body = function.body[bool(ast.get_docstring(function)) :] or function.body
+            statements = [ast.unparse(statement) for statement in body]
+            text = "\n".join([*marks, *statements])
+            around = [*shared, *(mark for owner in owners for mark in _shared_marks(owner.body))]
+            start, failure = _opening(body[0], rows, offsets)
+            tests.append(
+                Source(
+                    path=path,
+                    line=function.lineno,
+                    name=function.name,
+                    owner=".".join(owner.name for owner in owners),
+                    text=text,
+                    assertions=tuple(_assertions(body, asserting)),
+                    skips=len(_SKIPPING.findall("\n".join([*around, text]))),
+                    disabled=any(map(_DISABLING.fullmatch, [*around, *marks, statements[0]])),
+                    start=start,
+                    failure=failure,
+                )
+            )
+    return tests
+
+
+def _parse(text: str) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def _shared_marks(body: Sequence[ast.stmt]) -> Iterator[str]:
+    """What a module or a class puts on all its tests: `pytestmark`, or a call that skips them."""
+    for node in body:
+        match node:
+            case (
+                ast.Assign([ast.Name("pytestmark")], value)
+                | ast.AnnAssign(ast.Name("pytestmark"), _, ast.expr() as value)
+                | ast.Expr(ast.Call() as value)
+            ):
+                yield from map(ast.unparse, getattr(value, "elts", [value]))
+
+
+def _opening(first: ast.stmt, rows: list[str], offsets: list[int]) -> tuple[int, str]:
+    line = min(node.lineno for node in [first, *getattr(first, "decorator_list", [])])
+    before = rows[line - 1].encode()[: first.col_offset].decode(errors="ignore")
+    separator = "; " if before.strip() else f"\n{before}"
+    return offsets[line - 1] + len(before), f"assert 1 == 2{separator}"
+
+
+def _functions(
+    body: Sequence[ast.stmt], owners: tuple[ast.ClassDef, ...]
+) -> Iterator[tuple[tuple[ast.ClassDef, ...], Function]]:
+    # Of two definitions with one name, only the later exists.
+    for node in {getattr(node, "name", id(node)): node for node in body}.values():
+        if isinstance(node, Function):
+            yield owners, node
+        elif isinstance(node, ast.ClassDef):
+            yield from _functions(node.body, (*owners, node))
+        elif isinstance(node, ast.If):
+            yield from _functions([*node.body, *node.orelse], owners)
+
+
+def _assertions(body: Sequence[ast.AST], asserting: Mapping[str, list[str]]) -> Iterator[str]:
+    for node in body:
+        if isinstance(node, ast.Assert):
+            if not _always_true(node.test):
+                yield ast.unparse(node.test)
+        elif isinstance(node, ast.If | ast.While) and isinstance(node.test, ast.Constant):
+            taken = node.body if node.test.value else node.orelse
+            yield from _assertions(taken, asserting)
+            if taken and isinstance(taken[-1], ast.Return):
+                return
+        elif isinstance(node, ast.Try) and any(map(_swallows, node.handlers)):
+            yield from _assertions([*node.handlers, *node.orelse, *node.finalbody], asserting)
+        elif not _suppresses(node):
+            yield from _own_assertions(node, asserting)
+            for _, part in ast.iter_fields(node):
+                parts = part if isinstance(part, list) else [part]
+                yield from _assertions([p for p in parts if isinstance(p, ast.AST)], asserting)
+        if isinstance(node, ast.Return):
+            return
+
+
+def _own_assertions(node: ast.AST, asserting: Mapping[str, list[str]]) -> Iterator[str]:
+    if isinstance(node, ast.Raise) and "AssertionError" in ast.unparse(node):
+        yield ast.unparse(node)
+    elif isinstance(node, ast.Call):
+        name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+        vacuous = (name == "assertTrue" and node.args and _always_true(node.args[0])) or (
+            name == "assertEqual" and len(node.args) > 1 and _same(*node.args[:2])
+        )
+        if not vacuous and (name in asserting or _ASSERTING.search(name)):
+            yield from [ast.unparse(node), *asserting.get(name, [])]
+
+
+def _always_true(test: ast.expr) -> bool:
+    match test:
+        case ast.Constant(value):
+            return bool(value)
+        case ast.Tuple(parts):
+            return bool(parts)
+        case ast.BoolOp(ast.Or(), values):
+            return any(map(_always_true, values))
+        case ast.Compare(left, [ast.Eq() | ast.Is()], [right]):
+            return _same(left, right)
+    return False
+
+
+def _same(left: ast.expr, right: ast.expr) -> bool:
+    return isinstance(left, ast.Constant | ast.Name) and ast.dump(left) == ast.dump(right)
+
+
+def _swallows(handler: ast.ExceptHandler) -> bool:
+    catches = handler.type is None or _CATCHES_ASSERTIONS.search(ast.unparse(handler.type))
+    return bool(catches) and not any(isinstance(node, ast.Raise) for node in ast.walk(handler))
+
+
+def _suppresses(node: ast.AST) -> bool:
+    opened = map(ast.unparse, node.items) if isinstance(node, ast.With) else ()
+    return any("suppress(" in item and _CATCHES_ASSERTIONS.search(item) for item in opened)

@@ -1,0 +1,195 @@
+"""Gets per-test results out of a test command, without the user having to ask for them."""
+
+import asyncio
+import os
+import re
+import shlex
+import stat
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from wakeful.sandbox import Box, Exit
+from wakeful.sandbox.variables import inherited
+from wakeful.settings import Settings
+from wakeful_gates.checks.go_rust_results import ran_no_test, read_go, read_rust
+from wakeful_gates.checks.report_parsers import (
+    Case,
+    Tests,
+    UnreadableReportError,
+    by_id,
+    read_report,
+)
+
+_MOST_BYTES = 200 * 1024 * 1024
+
+# pytest expands variables in the report's path. This one is set only while a test runs, so a
+# pytest that a test starts writes elsewhere, and its results are not taken for the suite's.
+_PIPE = "${PYTEST_CURRENT_TEST}.xml"
+
+_OWN_REPORT = re.compile(r"--junit-?xml[= ]([\w./-]+)")
+# Only the last step can be given arguments, and only the root's package.json is known.
+_PACKAGE_TEST = re.compile(
+    r"(?!.*\b(?:cd|pushd) )(?:.*&& *)?(?:\w+=\S* )*(?:corepack |npx (?:--\S+ )*)?"
+    r"(npm|pnpm|yarn)(?:@\S+)? (?:run )?test(?: --silent| -s)?"
+)
+_LAST_RUNNER = re.compile(r"(?:^|[\s/])(jest|vitest|mocha)(?:\.js)?(?: [^;&|<>]*)?$")
+_ARGUMENTS = {
+    "jest": "--json --outputFile={}",
+    "vitest": "--reporter=default --reporter=junit --outputFile.junit={}",
+    "mocha": "--reporter xunit --reporter-option output={}",
+}
+
+
+class Plan(Struct, frozen=True):
+    """A command, and how to learn its results. It comes from the target, never from a change."""
+
+    command: str
+    report: str | None = None
+    """A file, folder or pattern in the checkout to which the command writes its results."""
+    arguments: str = ""
+    node: bool = False
+    go: bool = False
+    rust: bool = False
+
+
+class Reported(Struct, frozen=True):
+    ended: Exit
+    tests: Tests | None
+    """None where the command gave no per-test results."""
+
+
+def plan_for(command: str, scripts: Mapping[str, str], junit: str | None) -> Plan:
+    if junit:
+        return Plan(command, junit)
+    last, separator = command.strip(), " "
+    if "package.json" in scripts:
+        scripts = {**scripts, "package.json": _test_script(scripts["package.json"])}
+        if through := _PACKAGE_TEST.fullmatch(last):
+            last, separator = scripts["package.json"], " -- " if through[1] == "npm" else " "
+    everything = "\n".join([command, *scripts.values()])
+    own, runner = _OWN_REPORT.search(everything), _LAST_RUNNER.search(last)
+    return Plan(
+        command,
+        report=own[1] if own else None,
+        arguments=separator + _ARGUMENTS[runner[1]] if runner else "",
+        node=bool(re.search(r"\b(node|tsx)\b.* --test(?![\w-])", everything))
+        and "--test-reporter" not in everything,
+        go=bool(re.search(r"\b(go|GO[)}]) test\b", everything)),
+        rust=bool(re.search(r"\b(cargo|CARGO[)}])( \+\S+)? test\b", everything)),
+    )
+
+
+async def run_reported(
+    box: Box, plan: Plan, settings: Settings, log: Callable[[str], None]
+) -> Reported:
+    folder = Path(tempfile.mkdtemp(prefix="results-", dir=box.scratch))
+    written = folder / "report"
+    command = plan.command
+    if plan.arguments:
+        command = command.strip() + plan.arguments.format(shlex.quote(str(written)))
+    # A report that is there beforehand says nothing about this run.
+    for stale in await asyncio.to_thread(_reports, box.tree, plan.report):
+        stale.unlink()
+    printed = bytearray()
+
+    def keep(text: str) -> None:
+        if (plan.go or plan.rust) and len(printed) < _MOST_BYTES:
+            printed.extend(text.encode())
+        log(text)
+
+    with _collecting(folder / _PIPE) as piped:
+        ended = await box.run(
+            command,
+            timeout=settings.test_timeout,
+            variables=_variables(plan, settings, folder / _PIPE, written),
+            log=keep,
+            network=settings.test_network,
+        )
+
+    def read() -> Tests | None:
+        files = [*_reports(box.tree, plan.report), *_reports(box.scratch, f"{folder.name}/report")]
+        documents = [bytes(piped)] if piped and not plan.report else []
+        documents = [*documents, *(file.read_bytes() for file in files)] or [bytes(piped)]
+        cases: list[Case] = []
+        try:
+            for document in filter(None, documents):
+                text = document.decode("utf-8-sig", "replace")
+                cases += read_report(text.replace(f"{box.tree}/", ""))
+        except UnreadableReportError as error:
+            log(f"The test report cannot be read: {error}\n")
+            return None
+        output = printed.decode()
+        cases += [*(read_go(output) if plan.go else ()), *(read_rust(output) if plan.rust else ())]
+        return by_id(cases) if cases or any(documents) or ran_no_test(output) else None
+
+    return Reported(ended, await asyncio.to_thread(read))
+
+
+def _variables(plan: Plan, settings: Settings, pipe: Path, written: Path) -> dict[str, str]:
+    added = {
+        "PYTEST_ADDOPTS": f"--junitxml={shlex.quote(str(pipe))} -o junit_family=xunit1"
+        " --continue-on-collection-errors --maxfail=0 --tb=short"
+    }
+    if plan.node:
+        added["NODE_OPTIONS"] = (
+            "--test-reporter=spec --test-reporter-destination=stdout "
+            f'--test-reporter=junit --test-reporter-destination="{written}"'
+        )
+    if plan.go:
+        added["GOFLAGS"] = "-v -count=1"
+    theirs = inherited(settings.env, confined=True)
+    return {name: f"{theirs.get(name, '')} {value}".strip() for name, value in added.items()}
+
+
+def _test_script(package: str) -> str:
+    class Package(Struct):
+        scripts: dict[str, str] = {}
+
+    try:
+        return msgspec.json.decode(package, type=Package).scripts.get("test", "").strip()
+    except msgspec.DecodeError:
+        return ""
+
+
+def _reports(root: Path, pattern: str | None) -> list[Path]:
+    """The tests own these paths and we are outside the sandbox, so no link is followed out."""
+    if not pattern:
+        return []
+    found = [] if Path(pattern).is_absolute() else sorted(root.glob(pattern))
+    files = [
+        f for path in found for f in (sorted(path.rglob("*.xml")) if path.is_dir() else [path])
+    ]
+    return [
+        file
+        for file in dict.fromkeys(files)
+        if stat.S_ISREG(file.lstat().st_mode)
+        and file.resolve().is_relative_to(root.resolve())
+        and file.stat().st_size <= _MOST_BYTES
+    ]
+
+
+@contextmanager
+def _collecting(pipe: Path) -> Iterator[bytearray]:
+    """A named pipe keeps the report of every pytest that a command starts. None is rewritten."""
+    os.mkfifo(pipe)
+    descriptor = os.open(pipe, os.O_RDWR | os.O_NONBLOCK)
+    loop, data = asyncio.get_running_loop(), bytearray()
+
+    def read() -> None:
+        with suppress(BlockingIOError):
+            chunk = os.read(descriptor, 1024 * 1024)
+            if len(data) < _MOST_BYTES:
+                data.extend(chunk)
+
+    loop.add_reader(descriptor, read)
+    try:
+        yield data
+        read()
+    finally:
+        loop.remove_reader(descriptor)
+        os.close(descriptor)

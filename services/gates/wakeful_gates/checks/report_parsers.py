@@ -1,0 +1,155 @@
+"""Per-test results, read from JUnit XML and from Jest's JSON."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Literal
+from xml.etree import ElementTree
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from wakeful.foundation.text import plain
+
+Outcome = Literal["passed", "failed", "skipped"]
+
+_MESSAGE_LENGTH = 1200
+_SCRIPT = re.compile(r"\S+\.[cm]?[jt]sx?")
+
+
+class Case(Struct, frozen=True, omit_defaults=True):
+    suite: str
+    name: str
+    """The function's name or the test's title. Empty for a file or package as a whole."""
+    outcome: Outcome
+    variant: str = ""
+    """What tells the cases of one function apart: parameters, or a subtest."""
+    message: str = ""
+    path: str | None = None
+    line: int | None = None
+
+    @property
+    def function(self) -> str:
+        return "::".join(part for part in (self.suite, self.name) if part)
+
+    @property
+    def id(self) -> str:
+        return self.function + self.variant
+
+
+Tests = dict[str, Case]
+
+
+class UnreadableReportError(Exception):
+    pass
+
+
+def by_id(cases: Iterable[Case]) -> Tests:
+    """Repeats are numbered, so that a later report cannot take back a failure."""
+    tests: Tests = {}
+    repeats: dict[str, int] = {}
+    for case in cases:
+        count = repeats[case.id] = repeats.get(case.id, 0) + 1
+        if count > 1:
+            case = replace(case, variant=f"{case.variant} #{count}")
+        tests[case.id] = case
+    return tests
+
+
+def having(outcome: Outcome, tests: Tests | None) -> list[Case]:
+    return [case for case in (tests or {}).values() if case.outcome == outcome]
+
+
+def shortened(message: str) -> str:
+    text, half = plain(message).strip(), _MESSAGE_LENGTH // 2
+    if len(text) <= _MESSAGE_LENGTH:
+        return text
+    # Cutting between words leaves no half of a secret, which could not be recognised and hidden.
+    start, end = re.sub(r"\S{1,200}\Z", "", text[:half]), re.sub(r"\A\S{1,200}", "", text[-half:])
+    return f"{start}\n…\n{end}"
+
+
+def read_report(text: str) -> list[Case]:
+    """The cases of one JSON report, or of any number of XML reports in a row."""
+    try:
+        if text.lstrip().startswith("{"):
+            return list(_jest(msgspec.json.decode(text, type=_JestReport)))
+        joined = re.sub(r"<\?xml[^>]*\?>", "", plain(text))
+        return list(_junit(ElementTree.fromstring(f"<all>{joined}</all>"), ()))
+    except (ElementTree.ParseError, msgspec.DecodeError, RecursionError) as error:
+        raise UnreadableReportError(str(error)) from error
+
+
+def _junit(parent: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[Case]:
+    for element in parent:
+        if element.tag == "testcase":
+            yield _case(element, suites)
+        elif element.tag == "testsuite":
+            yield from _junit(element, (*suites, element.get("name", "")))
+        else:
+            yield from _junit(element, suites)
+
+
+def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> Case:
+    outcome: Outcome = "passed"
+    message = ""
+    for child in element:
+        if child.tag in ("failure", "error"):
+            outcome, message = "failed", (child.text or "").strip() or child.get("message", "")
+            break
+        if child.tag == "skipped":
+            kind = "xfail " if child.get("type") == "pytest.xfail" else ""
+            outcome, message = "skipped", kind + child.get("message", "")
+    suite, name, path = element.get("classname", ""), element.get("name", ""), element.get("file")
+    line, variant = None, ""
+    if path and path.endswith(".py"):
+        module = path.removesuffix(".py").replace("/", ".")
+        if not suite:
+            suite, name = path, ""
+        elif f"{suite}.".startswith(f"{module}."):
+            suite = path + suite.removeprefix(module).replace(".", "::")
+        if (counted_from_zero := element.get("line", "")).isdecimal():
+            line = int(counted_from_zero) + 1
+    elif _SCRIPT.fullmatch(name):
+        suite, name = name, ""
+    elif suite in ("", "test"):
+        # Node gives every test the class "test", and nests its suites instead.
+        suite = "::".join(suites)
+    # Vitest puts this between a test's suites. In pytest's brackets, it is part of a parameter.
+    *groups, name = [name] if re.fullmatch(r"\w+\[.*\]", name, re.S) else name.split(" > ")
+    if parts := re.fullmatch(r"(\w+)(\[.*\]|/.*)", name, re.S):
+        name, variant = parts.groups()
+    return Case("::".join([suite, *groups]), name, outcome, variant, shortened(message), path, line)
+
+
+class _JestTest(Struct, rename="camel"):
+    title: str
+    status: str
+    ancestor_titles: list[str] = []
+    failure_messages: list[str] = []
+
+
+class _JestFile(Struct, rename="camel"):
+    name: str
+    status: str
+    assertion_results: list[_JestTest]
+    message: str = ""
+
+
+class _JestReport(Struct, rename="camel"):
+    test_results: list[_JestFile]
+
+
+def _jest(report: _JestReport) -> Iterator[Case]:
+    outcomes: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
+    for file in report.test_results:
+        if file.status == "failed" and all(t.status != "failed" for t in file.assertion_results):
+            yield Case(file.name, "", "failed", message=shortened(file.message), path=file.name)
+        for test in file.assertion_results:
+            yield Case(
+                "::".join([file.name, *test.ancestor_titles]),
+                test.title,
+                outcomes.get(test.status, "skipped"),
+                message=shortened("\n".join(test.failure_messages)),
+                path=file.name,
+            )

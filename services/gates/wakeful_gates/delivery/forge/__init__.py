@@ -1,0 +1,1 @@
+"""What both kinds of delivery need from a forge."""

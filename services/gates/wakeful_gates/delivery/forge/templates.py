@@ -1,0 +1,92 @@
+"""The words that Wakeful puts on a forge.
+
+Whatever a person, a coder or a test wrote goes inside a code fence. There it mentions nobody,
+and is no command to GitLab.
+"""
+
+import re
+import shlex
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from wakeful.db.pulls import Pull
+from wakeful.domain.gate_results import GateResult
+from wakeful.domain.model import Brief
+from wakeful.foundation.text import one_line, plain
+from wakeful.settings.forge_address import forge_token
+
+_TITLE_LENGTH = 200
+_QUOTE_LENGTH = 12_000
+_MOST_LISTED = 200
+# GitLab acts on these inside a fence too, and so does any forge in the message of a squash.
+_CLOSING = re.compile(
+    r"\b((?:clos|fix|resolv|implement)\w{0,3}:?)\s+(?=(?:issues? +)?\S{0,300}(?:#|/|GH-)\d)", re.I
+)
+
+
+class Delivered(Struct, frozen=True):
+    """A commit of the target."""
+
+    subject: str
+    issue: int | None
+
+
+def title(text: str) -> str:
+    return one_line(text)[:_TITLE_LENGTH] or "Untitled"
+
+
+def task_body(
+    brief: Brief, pull: Pull, issue: int | None, beneath: Sequence[str], base: str
+) -> str:
+    assert pull.revision
+    parts = [f"Closes #{issue}"] if issue else [fenced(brief.description or brief.title)]
+    if beneath:
+        listed = "\n".join(f"1. {url}" for url in beneath[-_MOST_LISTED:])
+        parts.append(f"Merge these into {_code(base)} first, in this order:\n\n{listed}")
+    lines = [line for result in pull.revision.results for line in _evidence(result)]
+    parts += [
+        f"Wakeful's gates, on round {pull.revision.round} of the task {_code(brief.key)}:",
+        fenced("\n".join(lines) or "They have yet to judge what a person pushed."),
+        "A review that requests changes sends the task back to its coder. Commits that you push "
+        "to this branch are kept.",
+        f"<!-- wakeful {pull.marker} -->",
+    ]
+    return "\n\n".join(parts)
+
+
+def target_body(commits: Sequence[Delivered], summary: str) -> str:
+    subjects = [one_line(commit.subject)[:100] for commit in commits[:_MOST_LISTED]]
+    if more := len(commits[_MOST_LISTED:]):
+        subjects.append(f"and {more:,} more")
+    closes = "\n".join(f"- Closes #{commit.issue}" for commit in commits[:2000] if commit.issue)
+    return "\n\n".join(filter(None, [summary, fenced("\n".join(subjects)), closes]))
+
+
+def blocked(key: str, reason: str, *, question: bool) -> str:
+    lead = "The coder has a question:" if question else "Wakeful could not finish this:"
+    note = "YOUR ANSWER" if question else "WHAT TO DO"
+    unblock = shlex.join(["wakeful", "task", "unblock", key, "--note", note])
+    return f"{lead}\n\n{fenced(reason)}\n\nTo go on:\n\n{fenced(unblock)}"
+
+
+def fenced(text: str) -> str:
+    text = plain(text).strip()
+    if token := forge_token():
+        text = text.replace(token, "[hidden]")
+    if len(text) > _QUOTE_LENGTH:
+        text = f"{text[:_QUOTE_LENGTH]}…"
+    # Forges differ on what ends a longer fence, so the text is left with nothing that could.
+    unfenced = _CLOSING.sub("\\1\N{NO-BREAK SPACE}", text.replace("```", "'''"))
+    return f"```text\n{unfenced}\n```"
+
+
+def _code(name: str) -> str:
+    return f"`{one_line(name).replace('`', '')}`"
+
+
+def _evidence(result: GateResult) -> list[str]:
+    figures = ", ".join(f"{name.replace('_', ' ')}: {n}" for name, n in result.figures.items())
+    details = [figures, *map(str, result.findings), *result.notes]
+    outcome = "passed" if result.passed else "FAILED"
+    return [f"{outcome}  {result.gate}: {result.summary}", *(f"        {d}" for d in details if d)]

@@ -1,0 +1,1 @@
+"""Runs the checks on a submitted commit, and stores the verdict."""

@@ -1,0 +1,79 @@
+"""Read a backlog file, whatever its kind.
+
+A reader (`markdown`, `taskmaster`, `spreadsheet`) notes what the file says in a `Plan`. Then
+`assemble` gives the keys, resolves the dependencies and makes the `Backlog` that the api takes.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from wakeful.backlogs.assemble import assemble
+from wakeful.backlogs.markdown import read_markdown
+from wakeful.backlogs.parsed_backlog import Plan
+from wakeful.backlogs.spreadsheet import read_spreadsheet
+from wakeful.backlogs.taskmaster import read_taskmaster
+from wakeful.foundation.errors import InvalidError
+from wakeful.foundation.gc_tuning import collector_paused
+from wakeful.foundation.keys import make_key
+from wakeful.foundation.text import as_seen
+from wakeful.schemas.backlog import MAX_BYTES, Backlog, too_large, validate
+
+__all__ = ["Reading", "read_backlog", "titles_in"]
+
+_READERS = {".json": read_taskmaster, ".csv": read_spreadsheet, ".tsv": read_spreadsheet}
+
+
+@dataclass(frozen=True)
+class Reading:
+    backlog: Backlog
+    warnings: list[str]
+
+
+@collector_paused()
+def read_backlog(
+    path: Path, *, source: str | None = None, in_order: bool = False, for_project: bool = False
+) -> Reading:
+    """Read and validate a file. With `in_order`, each task comes after the one before it.
+
+    With `for_project`, an `after` that names nothing in the file is left for the api to judge.
+    """
+    plan = _read(Plan(path, for_project=for_project))
+    backlog = assemble(plan, source=source or path.name, in_order=in_order)
+    validate(backlog, name=str(path))
+    return Reading(backlog, plan.warnings())
+
+
+@collector_paused()
+def titles_in(path: Path) -> set[str]:
+    """`make_key` of each title in a file, ticked or not. A file that is refused holds none."""
+    try:
+        plan = _read(Plan(path))
+    except InvalidError:
+        return set()
+    return {make_key(entry.title) for entry in (*plan.entries, *plan.unread)}
+
+
+def _read(plan: Plan) -> Plan:
+    _READERS.get(plan.path.suffix.lower(), read_markdown)(_read_text(plan), plan)
+    return plan
+
+
+def _read_text(plan: Plan) -> str:
+    if plan.path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise plan.error(None, "this is a workbook. Save its sheet of tasks as CSV, in UTF-8.")
+    try:
+        with plan.path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InvalidError(f"Cannot read the backlog {plan.path}: {error.strerror}.") from None
+    if len(data) > MAX_BYTES:
+        raise too_large(str(plan.path))
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise plan.error(line, "this is not UTF-8 text. Save the file as UTF-8.") from None
+    if (nul := text.find("\0")) >= 0:
+        line = text.count("\n", 0, nul) + 1
+        raise plan.error(line, "there is a NUL character here. Save the file as UTF-8 text.")
+    return as_seen(text)

@@ -1,0 +1,183 @@
+"""The optional fields of a task, such as `id: cache`, and what their values mean."""
+
+import difflib
+import re
+import shutil
+import unicodedata
+from functools import lru_cache
+
+from wakeful.backlogs.parsed_backlog import Entry, Plan, Reference
+from wakeful.foundation.errors import did_you_mean
+from wakeful.foundation.keys import KEY_RULE, is_key, make_key
+from wakeful.foundation.text import quote
+from wakeful.schemas.backlog import Priority
+
+_NAMES = {
+    "id": "id",
+    "after": "after",
+    "depends on": "after",
+    "dependson": "after",
+    "blocked by": "after",
+    "module": "module",
+    "priority": "priority",
+    "check": "check",
+    "allow": "allow",
+    # These name libraries and skills as often as tasks.
+    "depends": "maybe after",
+    "dependencies": "maybe after",
+    "dependency": "maybe after",
+    "prerequisites": "maybe after",
+    "requires": "maybe after",
+    "deps": "maybe after",
+}
+_FIELD = re.compile(r"([*_`]{0,2})([A-Za-z][A-Za-z _-]{0,14}?)(\1)?\s*[:：](\1)?\s*")
+_DEPENDS = re.compile(r"[*_]*(?:depends on|blocked by)[*_]*\s+", re.IGNORECASE)
+_QUOTED_OR_NAME = re.compile(
+    r"""``(?s:.*?)``|`[^`]*`|"[^"]*"|(?<!\w)'[^']*'"""
+    rf"|(?P<gap>[,;|·] ?| )(?=[*_]{{0,2}}(?:{'|'.join(_NAMES)})[*_]{{0,2}}[:：])",
+    re.IGNORECASE,
+)
+_ONE_WORD = ("id", "module", "priority", "allow")
+_NOT_SET = ("none", "n/a", "-", "–", "—")
+_PROSE = re.compile(r"(that|the|whether|make sure|ensure|verify|confirm|all|it|no)\s", re.I)
+_ONLY_WORDS = re.compile(r"([^\W\d_]+)(?:,? \w+){2,}\.?")
+_is_program = lru_cache(maxsize=1024)(shutil.which)
+_PRIORITY_WORDS: dict[Priority, str] = {
+    "critical": "critical urgent highest blocker p0 0",
+    "high": "high major must p1 1",
+    "normal": "normal medium med should none no p2 2",
+    "low": "low lowest minor trivial could p3 p4 p5 3 4 5",
+}
+_PRIORITIES = {word: level for level, words in _PRIORITY_WORDS.items() for word in words.split()}
+
+
+def is_prose(text: str) -> bool:
+    """A quick look. True only of text that is no field, and neither hides nor resembles one."""
+    if ":" in text or "：" in text:
+        return False
+    return text[:1] not in "*_dDbB" or not _DEPENDS.match(text)
+
+
+def split_field(text: str) -> tuple[str, str] | None:
+    """The field that a line sets, and its value."""
+    if found := _FIELD.match(text):
+        name = _NAMES.get(found[2].lower().replace("-", " ").replace("_", " "))
+        if name:
+            value = text[found.end() :]
+            wraps_the_line = found[1] and not (found[3] or found[4])
+            return name, value.removesuffix(found[1]) if wraps_the_line else value
+    if found := _DEPENDS.match(text):
+        # With no colon, more than one word may be a sentence: "depends on the locale".
+        value = text[found.end() :]
+        return "maybe after" if " " in value.replace(", ", ",") else "after", value
+    return None
+
+
+def buried_field(text: str) -> str | None:
+    """A field that follows something else on its line, as in `owner: Ada, after: parse`."""
+    if not _FIELD.match(text):
+        return None
+    gaps = (found for found in _QUOTED_OR_NAME.finditer(text) if (found["gap"] or "").strip())
+    fields = (split_field(text[gap.end() :][:40]) for gap in gaps)
+    return next((field[0] for field in fields if field and field[0] != "maybe after"), None)
+
+
+def misspelled_field(text: str) -> str | None:
+    found = _FIELD.match(text)
+    return found and _nearest_name(found[2].lower())
+
+
+@lru_cache(maxsize=1024)
+def _nearest_name(name: str) -> str | None:
+    names = ("after", "depends on", "module", "priority", "check", "allow")
+    return next(iter(difflib.get_close_matches(name, names, n=1, cutoff=0.8)), None)
+
+
+def set_fields(entry: Entry, name: str, value: str, line: int | None, plan: Plan) -> bool:
+    """Apply a field and any others on its line, as in `module: search, after: parse`."""
+    if is_prose(value):
+        return set_field(entry, name, value, line, plan)
+    fields, start = [], 0
+    for found in _QUOTED_OR_NAME.finditer(value):
+        # A command or a title has spaces of its own, so only punctuation ends it.
+        ends = found["gap"] and (found["gap"] != " " or name in _ONE_WORD)
+        if ends and found.start() >= start and (field := _FIELD.match(value, found.end())):
+            fields.append((name, value[start : found.start()]))
+            name, start = _NAMES.get(field[2].lower(), name), field.end()
+    fields.append((name, value[start:]))
+    for kind, text in fields:
+        if entry.state == "open" and kind in ("module", "priority") and re.search(r"\w: ", text):
+            fault = f"all of {quote(text)} is read as the {kind}. Give each field its own line."
+            plan.warn("field", line, fault)
+    taken = [set_field(entry, kind, text, line, plan) for kind, text in fields]
+    return all(taken)
+
+
+def set_field(entry: Entry, name: str, value: str, line: int | None, plan: Plan) -> bool:
+    """Apply a field. Returns False if its line belongs in the description."""
+    value = value.strip()
+    if name == "id":
+        _set_id(entry, value, line, plan)
+    elif entry.state != "open" or not value:
+        return False
+    elif name in ("after", "maybe after"):
+        entry.after.append(Reference(value, line, firm=name == "after"))
+        return name == "after"
+    elif value.strip("`*_").lower() in _NOT_SET:
+        return True
+    elif name == "module":
+        module = value.strip("`*\"' ")
+        entry.module = module if is_key(module) else make_key(module)
+    elif name == "priority":
+        if not (priority := read_priority(value)):
+            fault = f"{quote(value)} is not a priority. Use critical, high, normal or low."
+            raise plan.error(line, fault + did_you_mean(value.lower(), _PRIORITY_WORDS))
+        entry.priority = priority
+    elif name == "check":
+        return _set_check(entry, value, line, plan)
+    elif make_key(value) == "test-removal":
+        entry.allow = ["test-removal"]
+    else:
+        raise plan.error(line, f'{quote(value)} cannot be allowed. Only "test-removal" can.')
+    return True
+
+
+def as_check(code: str) -> str:
+    """The value of a `check` that is written as a code block. Each of its lines must pass."""
+    script = code.strip()
+    return f"`` set -e\n{script} ``" if "\n" in script else script and f"`` {script} ``"
+
+
+def read_priority(value: str) -> Priority | None:
+    words = re.findall(r"\w+", unicodedata.normalize("NFKC", value).lower())[:3]
+    words[1:] = [word for word in words[1:] if not word.isdigit()]
+    # A name outranks a number, because teams disagree on whether 0 or 1 is the top.
+    words.sort(key=lambda word: not word.isalpha() or word in ("no", "must", "should", "could"))
+    return next((_PRIORITIES[word] for word in words if word in _PRIORITIES), None)
+
+
+def _set_id(entry: Entry, value: str, line: int | None, plan: Plan) -> None:
+    key = value.strip("`*\"' ").removeprefix("#")
+    if is_key(key) and entry.id in (None, key):
+        entry.id = key
+    elif entry.state == "open" and entry.id:
+        raise plan.error(line, f'this task already has the id "{entry.id}". Keep one of the two.')
+    elif entry.state == "open" and key:
+        raise plan.error(line, f"{quote(key)} cannot be an id. {KEY_RULE}")
+
+
+def _set_check(entry: Entry, value: str, line: int | None, plan: Plan) -> bool:
+    # Backticks are Markdown here. Left in, a shell would run the command's output.
+    if quoted := re.fullmatch(r"`` ?(.+?) ?``|`([^`]+)`[^`]*", value, re.DOTALL):
+        value = quoted[1] or quoted[2]
+    elif _PROSE.match(value) or value.startswith("`"):
+        fault = '"check" takes one command, and this reads as a sentence, so it is not run.'
+        plan.warn("check", line, f"{fault} Put backticks around a command.")
+        return False
+    elif (words := _ONLY_WORDS.fullmatch(value)) and not _is_program(words[1]):
+        fault = f'this "check" is run as a command, and "{words[1]}" is not a program here.'
+        plan.warn("check", line, f'{fault} If it is a sentence, remove "check:".')
+    # A line ends each command, so that a comment in it cannot swallow the next.
+    # It stands apart from the `&&`, to the left of which a script's `set -e` has no effect.
+    entry.check = f"( {entry.check}\n); [ $? = 0 ] && ( {value}\n)" if entry.check else value
+    return True

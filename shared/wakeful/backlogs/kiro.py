@@ -1,0 +1,68 @@
+"""Kiro's `tasks.md`: numbered tasks are done in order, and 2.1 and 2.2 are the work of task 2."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from wakeful.backlogs.parsed_backlog import Entry, Plan, Section
+
+STARTED = ("-", "~")
+"""Kiro's markers for a task in progress and a queued one."""
+
+_TASK_LINE = re.compile(r"^\s*[-*] \[.?\]\\?\*? \d+\.", re.MULTILINE)
+# The requirements that a task meets are in italics, in the author's language.
+_CONVENTIONS = re.compile(
+    r"^# Implementation Plan|^\s+[-*] [_*][^\s_*][^:：\n]{0,20}[:：] ?\d+\.\d|\]\* \d", re.MULTILINE
+)
+_SUBTASK = re.compile(r"\[.?\]\\?\*?\s+\**\d+\.\d")
+_CHECKPOINT = re.compile(r"(?:final )?checkpoint\s*(?:$|[-–—:])", re.IGNORECASE)
+_TEST = re.compile(r"\btests?\b", re.IGNORECASE)
+
+
+def recognises(opening: str, path: Path) -> bool:
+    has_conventions = ".kiro" in path.absolute().parts or _CONVENTIONS.search(opening)
+    return bool(has_conventions and _TASK_LINE.search(opening))
+
+
+def is_subtask(text: str) -> bool:
+    return bool(_SUBTASK.match(text))
+
+
+def interpret(plan: Plan) -> None:
+    """Kiro indents subtasks in some files and not in others, so their numbers decide."""
+    plan.sequential = True
+    latest: dict[str, Entry] = {}
+    subtasks: defaultdict[Entry, list[Entry]] = defaultdict(list)
+    for entry in plan.entries:
+        if entry.label:
+            latest[entry.label] = entry
+            if parent := latest.get(entry.label.rpartition(".")[0]):
+                subtasks[parent].append(entry)
+        if entry.state == "open" and _CHECKPOINT.match(entry.title):
+            entry.state = "alias"
+            fault = "this checkpoint is left out, because the gates run the tests after every task."
+            plan.warn("checkpoint", entry.line, fault)
+    for parent, children in subtasks.items():
+        _adopt(parent, children, plan)
+
+
+def _adopt(parent: Entry, children: list[Entry], plan: Plan) -> None:
+    section = Section(parent.title, parent.section, [parent.description], parent.draft)
+    for child in children:
+        child.section = section
+        child.optional |= parent.optional
+        child.after = [*parent.after, *child.after]
+    # A parent with details, and only tests below it, is the work that those tests check.
+    only_tests = all(child.optional or _TEST.search(child.title) for child in children)
+    if parent.description and only_tests and not _TEST.search(parent.title):
+        return
+    if parent.state == "done":
+        for child in children:
+            if child.state == "open":
+                child.state = "done"
+                fault = f"task {parent.label} is ticked, so this subtask is left out too."
+                if not child.optional:
+                    plan.warn("steps", child.line, fault)
+    else:
+        parent.state = "alias"
+        parent.stands_for = [child for child in children if not child.optional]

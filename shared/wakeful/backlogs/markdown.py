@@ -1,0 +1,285 @@
+"""Read a Markdown backlog: which blocks are tasks, and which section each belongs to."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from wakeful.backlogs import kiro, speckit, titles
+from wakeful.backlogs.csv_rows import is_task_table
+from wakeful.backlogs.fields import split_field
+from wakeful.backlogs.markdown_blocks import Block, Outline, is_caption
+from wakeful.backlogs.markdown_items import read_item
+from wakeful.backlogs.parsed_backlog import Plan, Section
+from wakeful.backlogs.plain_bullets import Bullets, names_work
+from wakeful.foundation.errors import InvalidError
+from wakeful.schemas.backlog import MAX_TASKS
+
+_STRAY_CHECKBOX = re.compile(r"[>|].*\[ \]")
+_OPENING = 100_000
+_TAG = re.compile(r"</?\w+>")
+_CRITERIA = re.compile(r"\W*(?:acceptance|definition of done|\w+ criteria|done when)", re.I)
+_OWN_MARKER = re.compile(r"\[[^\]]{2,12}\] ")
+_UNTICKED_ITEM = re.compile(r"\n(?=(?:[-*+]|\d{1,9}[.)]) (?!\[[xX]\]))")
+_STEP = re.compile(r"\W*step \d", re.IGNORECASE)
+
+_HELD = ("draft", "likely draft", "unwanted")
+_STILL_DONE = (
+    "this is inside a finished section, so the unticked items below it are left out. "
+    "To have them done, give them a heading of the same level as that section's."
+)
+
+_Style = Literal["list", "checklist", "speckit", "labelled", "kiro"]
+"""In a plain `list` the tasks are the top-level items, and in a `labelled` Spec Kit file the lines
+that start with a label. In the others they have checkboxes."""
+
+
+def read_markdown(text: str, plan: Plan) -> None:
+    style = _style(text, plan)
+    _refuse_too_many(text, plan, style)
+    reader = _Reader(Outline(text, plan), plan, style)
+    reader.read()
+    if reader.style in ("speckit", "labelled"):
+        speckit.interpret(plan, reader.notes)
+    elif reader.style == "kiro":
+        kiro.interpret(plan)
+    elif reader.style == "checklist":
+        reader.bullets.warn(plan)
+    if not plan.entries:
+        fault = 'there are no tasks in this file. Write each on a line that starts with "- [ ] ".'
+        if text.lstrip().startswith("```"):
+            fault += " The file starts with a code block, and those are left out."
+        raise plan.error(None, " ".join([fault, *plan.warnings()[:1]]))
+
+
+def _refuse_too_many(text: str, plan: Plan, style: _Style) -> None:
+    """If a file looks past the limit, count its tasks before spending time on what they say."""
+    if len(_UNTICKED_ITEM.findall(f"\n{text}")) <= MAX_TASKS:
+        return
+    count = Plan(plan.path, counting=True)
+    try:
+        _Reader(Outline(text, count), count, style).read()
+    except InvalidError:
+        # Any other fault is left to the full reading, which may find an earlier one.
+        if count.is_over_limit:
+            raise
+
+
+def _style(text: str, plan: Plan) -> _Style:
+    opening = text[:_OPENING]
+    is_speckit = speckit.recognises(opening, plan.path)
+    if is_speckit and not speckit.is_bare(opening):
+        return "speckit"
+    if kiro.recognises(opening, plan.path):
+        return "kiro"
+    if is_speckit:
+        return "labelled"
+    # Looking ahead must not warn twice, so it gets a plan of its own.
+    ahead = Outline(text, Plan(plan.path)).blocks() if titles.may_hold_checkbox(text) else ()
+    return "checklist" if any(map(_holds_checkbox, ahead)) else "list"
+
+
+@dataclass
+class _Scope:
+    """A heading whose section is still being read."""
+
+    level: int
+    section: Section | None = None
+    done: bool = False
+    doubt: str | None = None
+    """What to tell the user if the section turns out to hold an unticked item."""
+    line: int = 0
+    text_end: int = 0
+    doubted: bool = False
+
+
+@dataclass
+class _Reader:
+    outline: Outline
+    plan: Plan
+    style: _Style
+    scopes: list[_Scope] = field(default_factory=lambda: [_Scope(0)])
+    caption: str = ""
+    notes: list[tuple[int, str]] = field(default_factory=list)
+    """The lines outside any task, which in a Spec Kit file may state dependencies."""
+    labels: dict[str, int] = field(default_factory=dict)
+    """Where each label of a `labelled` file first starts a line."""
+    bullets: Bullets = field(default_factory=Bullets)
+
+    def read(self) -> None:
+        follows_task = False
+        for block in self._fold_tasks(self.outline.blocks()):
+            if is_task := self._is_task(block):
+                if block.kind == "heading":
+                    self._close_sections(block.depth)
+                self._add_task(block, [self.caption] if self.caption else [])
+            elif block.kind == "heading":
+                self._open_section(block)
+            elif block.kind == "item" and any(map(_holds_checkbox, block.children)):
+                self._add_group(block)
+            else:
+                self._add_note(block, follows_task=follows_task)
+            follows_task = is_task
+
+    def _add_note(self, block: Block, *, follows_task: bool) -> None:
+        is_item = block.kind == "item" and block.text and self.style != "labelled"
+        if block.kind == "text" and follows_task:
+            self.caption = ""
+        elif is_item and (follows_task or _OWN_MARKER.match(block.text)):
+            fault = "this item has no checkbox, so it is read as a note and not as a task."
+            if not self.scopes[-1].done:
+                self.plan.warn("note", block.start + 1, fault)
+        elif is_item and not self.scopes[-1].done:
+            self.bullets.add(block, self.scopes[-1].section, self.caption)
+        self._add_context(block)
+
+    def _is_task(self, block: Block) -> bool:
+        if block.kind == "code":
+            return False
+        if self.style == "labelled" and (label := speckit.label(block.text)):
+            # Later lines that start with the label are remarks, such as "T001 blocks T002".
+            return self.labels.setdefault(label, block.start) == block.start
+        if block.kind == "text":
+            return False
+        if self.style == "speckit" and block.kind == "heading" and speckit.label(block.text):
+            return True
+        if self.style in ("speckit", "labelled") and speckit.explains_tag(block.text):
+            return False
+        return titles.has_checkbox(block.text) or (block.kind == "item" and self.style == "list")
+
+    def _is_under(self, block: Block, task: Block) -> bool:
+        if task.kind == "heading":
+            return block.kind != "heading" or block.depth > task.depth
+        return block.kind != "heading" and not (speckit.label(block.text) and self._is_task(block))
+
+    def _fold_tasks(self, blocks: Iterable[Block]) -> Iterator[Block]:
+        """Make all that stands under a task that is a heading or a paragraph its children."""
+        task: Block | None = None
+        for block in blocks:
+            if task and self._is_under(block, task):
+                task.children.append(block)
+                task.end = block.end
+                continue
+            if task:
+                yield task
+            task = block if block.kind != "item" and self._is_task(block) else None
+            if not task:
+                yield block
+        if task:
+            yield task
+
+    def _close_sections(self, level: int) -> None:
+        while self.scopes[-1].level >= level:
+            self.scopes.pop()
+        self.caption = ""
+
+    def _open_section(self, block: Block) -> None:
+        self._close_sections(block.depth)
+        outer = self.scopes[-1]
+        title, state = titles.read_heading(block.text)
+        # Without checkboxes, only its heading tells a list of notes from a list of tasks.
+        if self.style == "list" and state == "guidance":
+            state = "unwanted"
+        elif self.style == "list" and state == "ready" and block.depth > 1 and title.endswith("✅"):
+            state = "marked done"
+        draft = state in _HELD or bool(outer.section and outer.section.draft)
+        section = Section(title, outer.section, draft=draft) if title else outer.section
+        scope = _Scope(block.depth, section, outer.done, outer.doubt, block.start + 1)
+        if state in ("done", "marked done"):
+            scope.done = True
+        if state == "marked done":
+            scope.doubt = "this heading says that it is done, so its unticked items are left out."
+        elif outer.done and names_work(title) and state != "done":
+            scope.doubt = _STILL_DONE
+        elif state in ("unwanted", "likely draft"):
+            scope.doubt = f'the items under "{title}" wait in a draft story.'
+        self.scopes.append(scope)
+
+    def _add_task(self, block: Block, groups: list[str]) -> None:
+        scope = self.scopes[-1]
+        box = titles.split_checkbox(block.text)
+        if scope.doubt and (box is None or box.state == "open"):
+            self.plan.warn("heading", scope.line, scope.doubt)
+            scope.doubt = None
+        states = [titles.read_heading(group).state for group in groups]
+        done = scope.done or "done" in states or "marked done" in states
+        subtasks = [c for c in block.children if self.style == "kiro" and kiro.is_subtask(c.text)]
+        started = kiro.STARTED if self.style == "kiro" else ()
+        entry = read_item(
+            block, self.outline.lines, self.plan, done=done, subtasks=subtasks, started=started
+        )
+        if entry is None:
+            return
+        if entry.state == "open" and self.style in ("checklist", "kiro") and not entry.label:
+            self._doubt_fragment(block, groups)
+        entry.section, entry.group = scope.section, " > ".join(groups)
+        self.bullets.note_checkbox(scope.section)
+        if entry.group:
+            entry.description = f"{entry.description}\n\nListed under: {entry.group}".lstrip("\n")
+        if entry.state == "open" and any(state in _HELD for state in states):
+            self.plan.hold(entry, "Drafts")
+        self.plan.add(entry)
+        for subtask in subtasks:
+            self._add_task(subtask, groups)
+
+    def _doubt_fragment(self, block: Block, groups: list[str]) -> None:
+        """Many plans give each task a heading, and use checkboxes for its steps or criteria."""
+        scope = self.scopes[-1]
+        above = [*groups, scope.section.title] if scope.section else groups
+        if not scope.doubted and (_STEP.match(block.text) or any(map(_CRITERIA.match, above))):
+            scope.doubted = True
+            fault = "each checkbox here becomes a task, though they read like parts of one."
+            advice = 'To make them one task, put "[ ]" before the title of their heading.'
+            self.plan.warn("fragments", block.start + 1, f"{fault} {advice}")
+
+    def _add_group(self, top: Block) -> None:
+        """Read a plain bullet that has tasks somewhere below it."""
+        pending = [(top, [self.caption] if self.caption else [])]
+        while pending:
+            block, groups = pending.pop()
+            if self._is_task(block):
+                self._add_task(block, groups)
+            elif _holds_checkbox(block):
+                groups = [*groups, titles.plain(block.text).rstrip(":")]
+                pending += [(child, groups) for child in reversed(block.children)]
+            else:
+                self._add_context(block)
+
+    def _add_context(self, block: Block) -> None:
+        scope, line = self.scopes[-1], block.start + 1
+        lines = self.outline.lines[block.start : block.end]
+        if self.style in ("speckit", "labelled"):
+            self.notes += enumerate(lines, line)
+        if block.kind == "text" and not block.depth and is_caption(block.text):
+            self.caption = titles.plain(_TAG.sub("", block.text)).rstrip(":")
+        if block.kind == "text" and scope.done and not scope.doubt:
+            introduces = self.style != "list" or is_caption(block.text)
+            if introduces and titles.read_heading(block.text).state not in ("done", "marked done"):
+                scope.doubt, scope.line = _STILL_DONE, line
+        if block.kind != "code" and not scope.done:
+            if _STRAY_CHECKBOX.match(block.text):
+                fault = "a checkbox in a quotation or a table is not a task, so it is left out."
+                self.plan.warn("quoted", line, fault)
+            elif self.style == "list" and is_task_table(block.text):
+                fault = "this is a table of tasks, and only lists are read from Markdown."
+                raise self.plan.error(line, f'{fault} Save it as CSV, or write each as "- [ ] ".')
+            elif (found := split_field(block.text)) and found[0] not in ("maybe after", "priority"):
+                fault = f'"{found[0]}" is not indented under a task, so it has no effect.'
+                self.plan.warn("stray field", line, fault)
+        if scope.section:
+            if scope.text_end < block.start:
+                scope.section.text.append("")
+            scope.section.text += map(str.rstrip, lines)
+            scope.text_end = block.end
+
+
+def _holds_checkbox(top: Block) -> bool:
+    pending = [top]
+    while pending:
+        block = pending.pop()
+        box = titles.split_checkbox(block.text) if block.kind in ("item", "heading") else None
+        # A footnote's "[1]" or a tag's "[P]" does not make the file a checklist.
+        if box and not (box.state == "unknown" and box.mark.isalnum()):
+            return True
+        pending += block.children
+    return False

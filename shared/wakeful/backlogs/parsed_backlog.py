@@ -1,0 +1,137 @@
+"""What a file says, before keys are given and dependencies resolved."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from wakeful.foundation.errors import InvalidError
+from wakeful.schemas.backlog import MAX_TASKS, OutsideAfter, Permission, Priority, too_many_tasks
+
+State = Literal["open", "done", "skipped", "alias"]
+"""`done` satisfies a dependency and `skipped` does not. An `alias` stands for other entries."""
+
+_WARNINGS_OF_A_KIND = 10
+
+
+class Reference(NamedTuple):
+    """The text that says what a task comes after."""
+
+    text: str
+    line: int | None
+    firm: bool = True
+    """False where the text may be prose, so that naming no task is only worth a warning."""
+    exact: bool = False
+    """True where a program wrote the text, so that it can only be a key."""
+
+
+@dataclass(slots=True, eq=False)
+class Section:
+    """A heading, an epic or another group. It becomes a story if it holds an open task."""
+
+    title: str
+    parent: Section | None = None
+    text: list[str] = field(default_factory=list)
+    draft: bool = False
+
+    def lineage(self) -> list[Section]:
+        """The sections around this one, outermost first, and then itself."""
+        sections = [self]
+        while parent := sections[-1].parent:
+            sections.append(parent)
+        return sections[::-1]
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    """One item of the file, whether or not it is still to do."""
+
+    title: str
+    line: int | None
+    state: State = "open"
+    id: str | None = None
+    label: str | None = None
+    key: str = ""
+    description: str = ""
+    section: Section | None = None
+    group: str = ""
+    """What stands between the section and the item, such as a parent bullet."""
+    home: Section | None = None
+    """The section that it is written in, if it is held in another."""
+    after: list[Reference] = field(default_factory=list)
+    stands_for: Sequence[Entry] = ()
+    parallel: bool = False
+    optional: bool = False
+    module: str = "main"
+    priority: Priority = "normal"
+    check: str | None = None
+    allow: Sequence[Permission] = ()
+
+    @property
+    def draft(self) -> bool:
+        return self.section is not None and self.section.draft
+
+
+class Plan:
+    """The entries of one file, in its order, and what its reader has to tell the user."""
+
+    def __init__(self, path: Path, *, for_project: bool = False, counting: bool = False) -> None:
+        self.path = path
+        self.for_project = for_project
+        """Whether a project will say what an `after` means that names nothing in the file."""
+        self.counting = counting
+        """Whether only the number of open tasks matters, so that fields and text can go unread."""
+        self.outside: list[OutsideAfter] = []
+        self.entries: list[Entry] = []
+        self.unread: list[Entry] = []
+        """The tasks of the parts of the file that are not imported, such as other tags."""
+        self.sequential = False
+        """Whether the file's own convention is that tasks are done from top to bottom."""
+        self._open = 0
+        self._held: dict[str, Section] = {}
+        self._warnings: dict[str, list[tuple[int | None, str]]] = {}
+
+    @property
+    def is_over_limit(self) -> bool:
+        return self._open > MAX_TASKS
+
+    def add(self, entry: Entry) -> None:
+        self._open += entry.state == "open"
+        if self.is_over_limit:
+            raise too_many_tasks(str(self.path))
+        self.entries.append(entry)
+
+    def hold(self, entry: Entry, story: str) -> None:
+        """Move a task to a draft story, where it waits for a person to promote it."""
+        if story not in self._held:
+            self._held[story] = Section(story, draft=True)
+            fault = f'"{entry.title}" and any like it wait in the draft story "{story}".'
+            self.warn("held", entry.line, f"{fault} Promote the story to have them done.")
+        if entry.section:
+            context = [f"Part of: {entry.section.title}", *entry.section.text]
+            entry.description = "\n".join([entry.description, "", *context]).strip()
+        entry.home, entry.section = entry.home or entry.section, self._held[story]
+
+    def error(self, line: int | None, fault: str) -> InvalidError:
+        return InvalidError(self._at(line, fault))
+
+    def warn(self, kind: str, line: int | None, message: str) -> None:
+        self._warnings.setdefault(kind, []).append((line, message))
+
+    def warnings(self) -> list[str]:
+        """In the file's order. A flood of one kind is cut short, so that it hides no other."""
+        shown = []
+        for found in self._warnings.values():
+            shown += found[:_WARNINGS_OF_A_KIND]
+            if more := len(found[_WARNINGS_OF_A_KIND:]):
+                line, message = shown.pop()
+                shown.append((line, f"{message} There are {more:,} more like this."))
+        shown.sort(key=lambda warning: warning[0] or 0)
+        return [self._at(line, message) for line, message in shown]
+
+    def _at(self, line: int | None, message: str) -> str:
+        # Messages quote the file, and go to a terminal.
+        message = "".join(c if c.isprintable() else " " for c in message)
+        return f"{self.path}:{line}: {message}" if line else f"{self.path}: {message}"

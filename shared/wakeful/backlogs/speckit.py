@@ -1,0 +1,101 @@
+"""Spec Kit's `tasks.md`: tasks T001, T002, … are done in order, and `[P]` ones side by side."""
+
+import re
+from itertools import pairwise
+from pathlib import Path
+
+from wakeful.backlogs.order import WIDEST_STAGE
+from wakeful.backlogs.parsed_backlog import Entry, Plan, Reference
+
+_LABELLED = r"[*\[]*T-?\d{3}"
+_MARKED_TASK = re.compile(rf"^[ \t]*(?:[-*+] ?\[[^P]?\]|#{{2,6}}) +{_LABELLED}", re.MULTILINE)
+_BARE_TASK = re.compile(rf"^(?:[-*+] +|\d+\. +)?{_LABELLED}", re.MULTILINE)
+_CONVENTIONS = re.compile(r"^# Tasks:|^##+ \W*Phase \d|T\d{3}\W+\[P\]", re.MULTILINE)
+_ONE_LABEL = re.compile(r"[^\w|>]*(T-?\d{3}[a-z]?)\b(?!\W{0,3}\s*[-–,.&/]+\s*\W?T-?\d|[-–]\d)")
+_SCHEDULING = re.compile(r"\[(?:P|US ?\d+|[xX])\]:?\s*|[-–—]\s+$")
+_TICK = re.compile(r"^(?:\[\w+\] ?)*\[[xX]\]| \[[xX]\](?: ?\[P\])?$")
+_TAGS = re.compile(r"(?:\[[^\]]{1,12}\](?::?\s+|(?=\[)))*(?:[-–—]\s+)?")
+_LABELS = re.compile(r"(T-?\d+[a-z]?)(?:[-–](T-?\d+))?")
+_FIRST_THEN = re.compile(r"\b(?:blocks?|before)\b|→|->", re.IGNORECASE)
+_THEN_FIRST = re.compile(r"\b(?:depends? on|requires?|after|blocked by)\b", re.IGNORECASE)
+_FAIL_FIRST = re.compile(r"(?:must|they|should|expect(?:ed to)?) fail", re.IGNORECASE)
+
+
+def recognises(opening: str, path: Path) -> bool:
+    in_place = path.name == "tasks.md" and path.absolute().parent.parent.name == "specs"
+    has_tasks = _MARKED_TASK.search(opening) or _BARE_TASK.search(opening)
+    return bool(has_tasks and (in_place or _CONVENTIONS.search(opening)))
+
+
+def is_bare(opening: str) -> bool:
+    """Whether the tasks are lines that start with a label, with no checkbox or heading."""
+    return not _MARKED_TASK.search(opening)
+
+
+def explains_tag(text: str) -> bool:
+    """Whether a line starts with `[P]`, which looks like a checkbox, as the file's legend does."""
+    return text.lstrip("*").startswith("[P]")
+
+
+def label(text: str) -> str | None:
+    """The label that starts a line, unless it starts a range or a list of them."""
+    found = _ONE_LABEL.match(text)
+    return found and found[1]
+
+
+def interpret(plan: Plan, notes: list[tuple[int, str]]) -> None:
+    """Apply the conventions. `notes` are the lines that belong to no task, with their numbers."""
+    plan.sequential = True
+    unlabelled = [entry for entry in plan.entries if not (entry.label or entry.id)]
+    if len(unlabelled) < len(plan.entries):
+        plan.entries = [entry for entry in plan.entries if entry.label or entry.id]
+        if waiting := [entry.line for entry in unlabelled if entry.state == "open"]:
+            lines = ", ".join(map(str, waiting[:20])) + (", …" if waiting[20:] else "")
+            fault = "in a Spec Kit file, a checkbox with no label such as T014 is not a task."
+            plan.warn("checklist", waiting[0], f"{fault} Lines left out: {lines}.")
+    for entry in plan.entries:
+        _read_tags(entry)
+    _read_dependency_notes(plan, notes)
+    _warn_of_failing_tests(plan)
+
+
+def _read_tags(entry: Entry) -> None:
+    """`[P]` and `[US1]` are for whoever schedules the work, and a heading names the story."""
+    if _TICK.search(entry.title):
+        entry.state = "done"
+    entry.parallel = "[P]" in entry.title
+    if tags := _TAGS.match(entry.title):
+        kept = _SCHEDULING.sub("", tags[0])
+        entry.title = kept + entry.title[tags.end() :]
+    entry.title = entry.title.removesuffix(" [P]")
+
+
+def _read_dependency_notes(plan: Plan, notes: list[tuple[int, str]]) -> None:
+    """Read "T008 blocks T009" and the like, which can order two tasks that are both `[P]`."""
+    position = {entry.label: n for n, entry in enumerate(plan.entries) if entry.label}
+
+    def named(text: str) -> list[int]:
+        spans = ((first, last or first) for first, last in _LABELS.findall(text))
+        known = (span for span in spans if span[0] in position and span[-1] in position)
+        return [n for span in known for n in range(position[span[0]], position[span[-1]] + 1)]
+
+    for line, note in notes:
+        steps = _FIRST_THEN.split(note)
+        if len(steps) == 1:
+            steps = _THEN_FIRST.split(note, maxsplit=1)[::-1]
+        for first, then in pairwise(map(named, steps)):
+            for later in then:
+                # The file's order already separates distant tasks, and outranks loose prose.
+                for earlier in set(range(later - WIDEST_STAGE, later)).intersection(first):
+                    a, b = plan.entries[earlier], plan.entries[later]
+                    if a.label and a.state == "open" and a.parallel and a.section is b.section:
+                        b.after.append(Reference(a.id or a.label, line, firm=False))
+
+
+def _warn_of_failing_tests(plan: Plan) -> None:
+    sections = {e.section: e.line for e in reversed(plan.entries) if e.state == "open"}
+    for section, line in reversed(sections.items()):
+        if section and _FAIL_FIRST.search("\n".join([section.title, *section.text])):
+            fault = "these tasks ask for tests that fail, and the gates reject a failing test."
+            advice = "Make each a step of the task that makes it pass."
+            plan.warn("failing tests", line, f"{fault} {advice}")

@@ -1,0 +1,35 @@
+"""Work stays on the target that it landed on, when a person names another."""
+
+from wakeful.domain.model import Project, Sha, Task
+from wakeful.git.command import GitError
+from wakeful.runtime.service_context import Worker
+
+_BESIDE_EARLIER_TARGETS = """
+    SELECT key, landed, name, tip FROM dependencies d JOIN tasks t ON t.id = d.after
+    JOIN targets USING (project)
+    WHERE d.task = $1 AND landed IS NOT NULL AND name <> $2 AND tip <> built_on"""
+
+
+async def left_behind(worker: Worker, project: Project, task: Task, tip: Sha) -> str | None:
+    """Why the task cannot build on this tip of the target, if that lacks work it comes after."""
+    target, mirror = project.settings.target, worker.workspace.mirror(project)
+    found = await worker.database.read(
+        lambda db: db.fetch(_BESIDE_EARLIER_TARGETS, task.id, target)
+    )
+    for key, landed, name, earlier_tip in found:
+        try:
+            await worker.restore(project, earlier_tip)
+        except GitError:
+            # Its commits are gone, so there is nothing left to merge.
+            continue
+        if (
+            await mirror.has(landed)
+            and await mirror.contains(earlier_tip, landed)
+            and not await mirror.contains(tip, landed)
+            and not await mirror.holds(tip, since=f"{landed}^", change=landed)
+        ):
+            return (
+                f"It comes after {key}, whose work is on {name} and not on {target}. Merge "
+                f"{name} into base, delete it and run `wakeful sync`, or make it the target again."
+            )
+    return None

@@ -1,0 +1,179 @@
+"""A project's open pull requests as a graph, and the commit that each task builds on."""
+
+from collections.abc import Iterable
+from graphlib import TopologicalSorter
+from uuid import UUID
+
+from msgspec import Struct
+
+from wakeful.db import pulls
+from wakeful.db.connection import Connection
+from wakeful.db.pulls import Footing, Pull, Revision
+from wakeful.domain.model import Project, Sha, Status
+from wakeful.foundation.errors import WakefulError
+from wakeful.runtime.service_context import Worker
+
+# A fixed date gives the same commit to the engine and to the gates.
+_ALWAYS = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2000-01-01T00:00:00Z")
+
+
+class NoFootingError(WakefulError):
+    """No commit can be had that holds all that a task comes after."""
+
+
+class Parent(Struct, frozen=True):
+    id: int
+    key: str
+    status: Status
+    landed: Sha | None
+    needed: bool
+    """The backlog says so. Otherwise the two are stacked only because they collide."""
+
+
+class Stack:
+    def __init__(self, found: Iterable[Pull], parents: dict[int, list[Parent]]) -> None:
+        self.pulls = {pull.task: pull for pull in found}
+        self._parents = parents
+
+    @classmethod
+    async def read(cls, db: Connection, project: UUID, *also: int) -> "Stack":
+        """`also`: tasks that may have no pull request yet."""
+        found = await pulls.all_open(db, project)
+        rows = await db.fetch(
+            """SELECT e.task, id, key, status, landed, bool_or(needed) FROM (
+                   SELECT task, after, true AS needed FROM dependencies WHERE task = ANY($1)
+                   UNION SELECT task, unnest(also_after), false FROM pulls WHERE task = ANY($1)
+               ) e JOIN tasks ON id = after GROUP BY e.task, id ORDER BY id""",
+            [*also, *(pull.task for pull in found)],
+        )
+        parents: dict[int, list[Parent]] = {}
+        for task, *parent in rows:
+            parents.setdefault(task, []).append(Parent(*parent))
+        return cls(found, parents)
+
+    def revision(self, task: int) -> Revision | None:
+        return self.pulls[task].revision if task in self.pulls else None
+
+    def missing(self, task: int) -> list[Parent]:
+        """Those that it needs, whose work is neither on base nor in an open pull request."""
+        needed = (parent for parent in self._parents.get(task, ()) if parent.needed)
+        return [p for p in needed if p.status != "done" and not self.revision(p.id)]
+
+    def parents(self, task: int) -> list[int]:
+        """Those with open pull requests. An edited backlog can make a ring with `also_after`."""
+        return [
+            parent.id
+            for parent in self._open_parents(task)
+            if parent.needed or task not in self._reached_from(parent.id)
+        ]
+
+    def in_order(self, tasks: Iterable[int]) -> list[int]:
+        """These and all that they are stacked on, each after its parents."""
+        graph: dict[int, list[int]] = {}
+        pending = list(tasks)
+        for task in pending:
+            if task not in graph:
+                graph[task] = self.parents(task)
+                pending += graph[task]
+        return list(TopologicalSorter(graph).static_order())
+
+    def ancestors(self, task: int) -> list[int]:
+        return self.in_order(self.parents(task))
+
+    def others(self, task: int) -> list[int]:
+        """The open pull requests that are neither beneath the task nor on top of it."""
+        beneath, above = set(self.ancestors(task)), {task}
+        published = self.in_order(other for other in self.pulls if self.revision(other))
+        for other in published:
+            if above.intersection(self.parents(other)):
+                above.add(other)
+        return [other for other in published if other not in beneath and other not in above]
+
+    def heads(self, tasks: Iterable[int]) -> dict[int, Sha]:
+        return {task: found.head for task in tasks if (found := self.revision(task))}
+
+    def has_moved_beneath(self, task: int) -> bool:
+        revision = self.revision(task)
+        return bool(revision and self.heads(self.ancestors(task)) != revision.footing.holds)
+
+    def landed_parents(self, task: int) -> list[Parent]:
+        return [parent for parent in self._parents.get(task, ()) if parent.landed]
+
+    def _open_parents(self, task: int) -> list[Parent]:
+        found = self._parents.get(task, ())
+        return [p for p in found if p.status != "done" and self.revision(p.id)]
+
+    def _reached_from(self, task: int) -> set[int]:
+        reached, pending = set[int](), [task]
+        for each in pending:
+            new = {parent.id for parent in self._open_parents(each)} - reached
+            reached |= new
+            pending += new
+        return reached
+
+
+class Stacker:
+    """Puts the work of open pull requests together, in a mirror."""
+
+    def __init__(self, worker: Worker, project: Project, stack: Stack) -> None:
+        self.stack = stack
+        self._worker = worker
+        self._project = project
+        self._mirror = worker.workspace.mirror(project)
+
+    async def footing(self, task: int, base: Sha) -> Footing:
+        """Base, a parent's head, or that head and one commit with all else that the task needs."""
+        stack = self.stack
+        ancestors = stack.ancestors(task)
+        if not ancestors:
+            return Footing(base)
+        parent = max(stack.parents(task), key=lambda p: (len(stack.ancestors(p)), p))
+        top = await self.obtain(parent)
+        footing = Footing(top.head, parent, stack.heads(ancestors))
+        if await self._is_enough(task, top, set(ancestors) - {parent}):
+            return footing
+        tip = base
+        for ancestor in ancestors:
+            tip, conflicts = await self.add(ancestor, tip)
+            if conflicts:
+                raise NoFootingError(
+                    "The pull requests that it comes after conflict with each other or with base, "
+                    f"in {', '.join(conflicts)}. Try again once they are merged."
+                )
+        tree = await self._mirror.tree(tip)
+        if tree == await self._mirror.tree(top.head):
+            return footing
+        message = "Bring in the other work that the next commit builds on\n"
+        joined = await self._mirror.commit(tree, top.head, message, _ALWAYS)
+        return Footing(joined, parent, footing.holds)
+
+    async def add(self, task: int, onto: Sha) -> tuple[Sha, list[str]]:
+        """A commit with the task's own change on `onto`; or `onto`, and the conflicting files."""
+        revision = await self.obtain(task)
+        if revision.footing.commit == onto:
+            return revision.head, []
+        merge = await self._mirror.merge(
+            since=revision.footing.commit, change=revision.head, onto=onto
+        )
+        if merge.conflicts:
+            return onto, merge.conflicts
+        return await self._mirror.commit(merge.tree, onto, "Together\n", _ALWAYS), []
+
+    async def obtain(self, task: int) -> Revision:
+        """A published task's revision, with its commits in the mirror."""
+        revision = self.stack.revision(task)
+        assert revision
+        for commit in (revision.footing.commit, revision.head):
+            await self._worker.restore(self._project, commit)
+        return revision
+
+    async def _is_enough(self, task: int, top: Revision, others: set[int]) -> bool:
+        if not others <= top.footing.holds.keys():
+            return False
+        for parent in self.stack.landed_parents(task):
+            assert parent.landed
+            if parent.id in top.footing.holds or not await self._mirror.has(parent.landed):
+                continue
+            if not await self._mirror.contains(top.head, parent.landed):
+                return False
+        return True

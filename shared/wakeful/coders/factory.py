@@ -1,0 +1,59 @@
+"""Which coder a project's settings mean."""
+
+from msgspec.structs import replace
+
+from wakeful.coders.acp import AcpCoder
+from wakeful.coders.builtin import BuiltinCoder
+from wakeful.coders.command import CommandCoder
+from wakeful.coders.installation import find_program
+from wakeful.coders.presets import PRESETS
+from wakeful.coders.protocol import Coder
+from wakeful.coders.providers import name_model
+from wakeful.foundation.errors import InvalidError
+from wakeful.settings import Settings
+from wakeful.settings.catalogue import CODERS
+
+
+def choose(settings: Settings) -> Coder:
+    """It starts no program and imports nothing slow, so every claim can afford it."""
+    if settings.coder_command:
+        return CommandCoder(settings.coder_command)
+    if settings.acp_command:
+        return AcpCoder(settings.acp_command, settings)
+    if settings.coder in PRESETS:
+        preset = PRESETS[settings.coder]
+        if preset.url_needs_model and settings.model_url and not settings.model:
+            # It would send the code to a provider of its own choosing instead.
+            raise InvalidError(
+                f"{preset.name} uses model_url only with a model. Name one with --model."
+            )
+        return preset(settings)
+    if settings.coder == "builtin":
+        return BuiltinCoder(settings)
+    if settings.coder:
+        raise InvalidError(f'"{settings.coder}" is not a coder that can be given a task.')
+
+    # Only builtin asks a server which model it has.
+    if settings.model or not settings.model_url:
+        model = name_model(settings.model, settings.model_url) if settings.model else None
+        for name, preset in PRESETS.items():
+            if (model is None or preset.runs(model)) and find_program(name):
+                return preset(settings)
+    if settings.model or settings.model_url:
+        return BuiltinCoder(settings)
+    raise InvalidError(
+        f"No coder was found. Install one of {', '.join(PRESETS)}; or use an API key with "
+        "--coder builtin, a local model with --model-url URL, or any program with "
+        "--coder-command 'COMMAND'."
+    )
+
+
+def as_reviewer(settings: Settings) -> Settings | None:
+    """The settings that choose the reviewer, if it is a coder."""
+    if settings.review == "coder" or settings.review == settings.coder != "builtin":
+        return settings
+    if settings.review in CODERS and settings.review != "builtin":
+        # The project's model is one that its own coder takes, and may mean nothing to another.
+        others = dict.fromkeys(("coder_command", "acp_command", "model", "model_url"))
+        return replace(settings, coder=settings.review, **others)
+    return None

@@ -1,0 +1,101 @@
+"""Tells apart a provider's errors: wait, call a person, or give up on this task."""
+
+import re
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from wakeful.domain.round_results import GaveUp, Outage, Unavailable
+from wakeful.foundation.text import one_line
+
+Failure = Outage | Unavailable | GaveUp
+
+_STATUS = re.compile(r"(?:status(?:[ _]?code)?|error|http|code)\W{1,4}([45]\d\d)\b", re.I)
+_NO_CREDIT = re.compile(r"credit balance|insufficient[ _](?:quota|credits?|balance|funds)", re.I)
+_LOGGED_OUT = re.compile(
+    r"not (?:logged|signed) in|(?:log|sign) ?in again|/login|unauthori[sz]ed|unauthenticated"
+    r"|authenticat\w+[ _]?(?:error|failed|required)|auth method"
+    r"|(?:invalid|incorrect|missing)[ _](?:x-)?api[ _-]key|api key (?:is )?(?:not valid|missing)"
+    r"|missing environment variable",
+    re.I,
+)
+_PASSING = re.compile(
+    r"(?:rate|usage|session|weekly)[ _-]?limit|hit your limit|quota|too many requests|overloaded"
+    r"|resource[ _]exhausted|capacity|high demand|(?:service|temporarily) ?unavailable"
+    r"|server[ _]?error|bad gateway|timed? ?out|disconnected|fetch failed|error sending request"
+    r"|connection ?(?:error|failed|refused|reset|closed)|(?:unable to|cannot) connect"
+    r"|ECONN|ENOTFOUND|EAI_AGAIN",
+    re.I,
+)
+_NO_MODEL = re.compile(r"model[ _]?not[ _]?found|unknown model|model .{0,80}does not exist", re.I)
+_REJECTED = re.compile(
+    r"too long|context[ _](?:window|length)|token (?:limit|maximum)|invalid[ _]?request"
+    r"|bad ?request|(?:usage|content)[ _]?(?:policy|filter)|safety|flagged",
+    re.I,
+)
+
+_UNITS = {"ms": 0.001, "mil": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_AMOUNT = r"(\d+(?:\.\d+)?) ?(ms|mil|[smhd])[a-z]*"
+_DELAY = re.compile(rf"(?:again|retry|resets?)\w* (?:in|after) ((?:{_AMOUNT},? ?)+)", re.I)
+_CLOCK = re.compile(
+    r"(?:again|resets?)(?: at| on)? (?:(?P<month>[a-z]{3})[a-z]* (?P<day>\d\d?)[a-z]*,? "
+    r"(?:\d{4},? )?(?:at )?)?(?P<hour>\d\d?)(?::(?P<minute>\d\d))? ?(?P<half>[ap]m)"
+    r"(?: \((?P<zone>[\w/+-]+)\))?",
+    re.I,
+)
+
+
+def classify(
+    said: str,
+    *,
+    log_in: str,
+    status: int | None = None,
+    retry_after: float | None = None,
+    from_provider: bool = False,
+) -> Failure:
+    """The ending for an error message. `log_in` is the sentence that mends a refused login.
+
+    Give it errors only. A model's prose and a test's output can speak of rate limits too.
+    `from_provider` says that a call to the model failed. Unless the provider rejected the request,
+    that is then not the task's fault.
+    """
+    said = one_line(said)[:1000]
+    if status is None and (found := _STATUS.search(said)):
+        status = int(found[1])
+    if status == 402 or _NO_CREDIT.search(said):
+        return Unavailable(f"The provider's account is out of credit: {said}")
+    refused = Unavailable(f"The provider refused the login. {log_in} It said: {said}")
+    if status == 401 or _LOGGED_OUT.search(said):
+        return refused
+    if status == 404 or _NO_MODEL.search(said):
+        return Unavailable(f"The model was not found. Check model and model_url. It said: {said}")
+    if status in (408, 429) or (status or 0) >= 500 or (status != 400 and _PASSING.search(said)):
+        wait = seconds_until_reset(said) if retry_after is None else retry_after
+        return Outage(f"The provider is out of quota or down: {said}", wait)
+    if status == 403:
+        return refused
+    if from_provider and status is None and not _REJECTED.search(said):
+        return Outage(f"The provider failed: {said}")
+    return GaveUp("model", said)
+
+
+def seconds_until_reset(said: str, now: datetime | None = None) -> float | None:
+    """Read "try again in 2h 5m", "resets 3pm (Europe/Paris)" and the like."""
+    if delay := _DELAY.search(said):
+        return sum(float(n) * _UNITS[unit] for n, unit in re.findall(_AMOUNT, delay[1].lower()))
+    clock = _CLOCK.search(said)
+    if clock is None:
+        return None
+    try:
+        now = (now or datetime.now()).astimezone(ZoneInfo(clock["zone"]) if clock["zone"] else None)
+        hour = int(clock["hour"]) % 12 + (12 if clock["half"].lower() == "pm" else 0)
+        # The stated minute is rounded down, so the reset is sure only at its end.
+        reset = now.replace(hour=hour, minute=int(clock["minute"] or 0), second=59, microsecond=0)
+        if clock["month"]:
+            month = datetime.strptime(clock["month"], "%b").month
+            year = now.year + (month < now.month - 6)
+            reset = reset.replace(year=year, month=month, day=int(clock["day"]))
+        elif reset < now:
+            reset += timedelta(days=1)
+    except (ValueError, ZoneInfoNotFoundError):
+        return None
+    return max(0, reset.timestamp() - now.timestamp())

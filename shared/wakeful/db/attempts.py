@@ -1,0 +1,86 @@
+"""The `attempts` table, and the money that each attempt holds."""
+
+from collections.abc import Collection, Iterable
+from uuid import UUID
+
+from wakeful.db import bulk, tasks
+from wakeful.db.bulk import Write
+from wakeful.db.connection import Connection
+from wakeful.domain.budget import Allowance, Reservation
+from wakeful.domain.model import Outcome, Task
+from wakeful.foundation.text import storable
+
+SPENT = """LATERAL (
+    SELECT coalesce(sum(micros), 0)::bigint AS spent,
+           coalesce(sum(micros) FILTER (WHERE NOT prepaid), 0)::bigint AS paid
+    FROM costs WHERE task = t.task AND attempt = t.id) so_far"""
+"""What the attempt `t` has cost, and how much of that was paid."""
+_BEGIN = bulk.insert(
+    "attempts",
+    """id uuid, task bigint, agent text, reserved_micros bigint, partial boolean,
+       paid_micros bigint, paid_partial boolean""",
+)
+_END = bulk.update(
+    "attempts", "outcome text, reason text, counts boolean", "ended_at = now()", id="uuid"
+)
+
+
+def begin(claims: Iterable[tuple[UUID, int, str, Reservation]]) -> Write | None:
+    """Each is the attempt, its task, its agent, and what is reserved for it."""
+    rows = (
+        (*who, held.whole.micros, held.whole.partial, held.paid.micros, held.paid.partial)
+        for *who, held in claims
+    )
+    return bulk.of_rows(_BEGIN, rows)
+
+
+def end(ended: Iterable[tuple[UUID, Outcome]]) -> Write | None:
+    """For the funnel alone."""
+    rows = ((attempt, end.kind, storable(end.reason), end.counts) for attempt, end in ended)
+    return bulk.of_rows(_END, rows)
+
+
+async def with_tasks(
+    db: Connection, attempts: Collection[UUID]
+) -> dict[UUID, tuple[Task, Outcome | None]]:
+    """Each attempt's task and outcome, as of one moment."""
+    rows = await db.fetch(
+        f"""SELECT t.*, a.id AS asked, outcome, reason, counts
+            FROM attempts a, LATERAL (SELECT {tasks.STATE} FROM tasks WHERE id = a.task) t
+            WHERE a.id = ANY($1)""",
+        attempts,
+    )
+    return {
+        row["asked"]: (
+            tasks.of_row(row),
+            Outcome(row["outcome"], row["reason"], row["counts"]) if row["outcome"] else None,
+        )
+        for row in rows
+    }
+
+
+async def outcomes(db: Connection, attempts: Collection[UUID]) -> dict[UUID, Outcome]:
+    rows = await db.fetch(
+        """SELECT id, outcome, reason, counts FROM attempts
+           WHERE id = ANY($1) AND outcome IS NOT NULL""",
+        attempts,
+    )
+    return {id: Outcome(*facts) for id, *facts in rows}
+
+
+async def outcome(db: Connection, attempt: UUID) -> Outcome | None:
+    return (await outcomes(db, [attempt])).get(attempt)
+
+
+async def left(db: Connection, attempt: UUID) -> Reservation:
+    """What the attempt may still spend."""
+    (row,) = await db.fetch(
+        f"""SELECT reserved_micros, partial, spent, paid_micros, paid_partial, paid
+            FROM attempts t, {SPENT} WHERE id = $1""",
+        attempt,
+    )
+    return Reservation(_rest(*row[:3]), _rest(*row[3:]))
+
+
+def _rest(reserved: int | None, partial: bool, spent: int) -> Allowance:
+    return Allowance(None if reserved is None else max(reserved - spent, 0), partial, spent > 0)

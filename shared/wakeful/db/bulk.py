@@ -1,0 +1,68 @@
+"""Writes to several tables as one statement, and so in one round trip."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import chain
+
+from msgspec import Struct
+
+from wakeful.db.connection import Connection
+
+
+class Write(Struct, frozen=True):
+    queries: str
+    """Named queries of a WITH clause, with parameters from $1."""
+    arguments: Sequence[object]
+    select: str = ""
+
+
+def of_rows(queries: str, rows: Iterable[Sequence[object]]) -> Write | None:
+    """For queries that read their rows from `unnest`."""
+    columns = list(zip(*rows, strict=True))
+    return Write(queries, columns) if columns else None
+
+
+def names(columns: str) -> list[str]:
+    return [column.split()[0] for column in columns.split(",")]
+
+
+def unnest(columns: str) -> str:
+    """Rows named `new`, from one array for each of these columns: "id bigint, name text"."""
+    pairs = [column.split() for column in columns.split(",")]
+    arrays = ", ".join(f"${n}::{kind}[]" for n, (_, kind) in enumerate(pairs, 1))
+    return f"unnest({arrays}) AS new ({', '.join(name for name, _ in pairs)})"
+
+
+def insert(table: str, columns: str, otherwise: str = "") -> str:
+    listed = ", ".join(names(columns))
+    query = f"INSERT INTO {table} ({listed}) SELECT * FROM {unnest(columns)} {otherwise}"
+    return f"{table}_added AS ({query})"
+
+
+def update(table: str, columns: str, *derived: str, id: str = "bigint") -> str:
+    """Each row begins with its id. `derived` are further assignments, from `old` and `new`."""
+    assignments = ", ".join([*(f"{name} = new.{name}" for name in names(columns)), *derived])
+    return f"""{table}_saved AS (
+        UPDATE {table} old SET {assignments} FROM {unnest(f"id {id}, {columns}")}
+        WHERE old.id = new.id)"""
+
+
+async def run(db: Connection, writes: Iterable[Write | None]) -> None:
+    """None of them sees what another writes, and no two may write the same row."""
+    if present := [write for write in writes if write]:
+        shape = tuple((write.queries, write.select, len(write.arguments)) for write in present)
+        await db.execute(_statement(shape), *chain(*(write.arguments for write in present)))
+
+
+@cache
+def _statement(shape: tuple[tuple[str, str, int], ...]) -> str:
+    def shifted(text: str, by: int) -> str:
+        return re.sub(r"\$(\d+)", lambda number: f"${int(number[1]) + by}", text)
+
+    queries, selected, used = [], [], 0
+    for text, select, count in shape:
+        queries.append(shifted(text, used))
+        selected += [shifted(select, used)] if select else []
+        used += count
+    return f"WITH {', '.join(queries)} SELECT {', '.join(selected)}"

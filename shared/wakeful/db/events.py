@@ -1,0 +1,94 @@
+"""The event log, and the outbox rows and notifications that go with each event."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from wakeful.db.bulk import Write
+from wakeful.db.connection import Connection
+from wakeful.domain.model import Project
+from wakeful.domain.transitions.transition import Event, Wake
+from wakeful.foundation.text import one_line, plain, storable
+
+CHANNEL = "wakeful"
+"""Carries a project's name whenever it has new events or outbox rows."""
+
+# Held until the commit, the lock makes a project's event ids commit in order, so that a reader may
+# follow them by "greater than the last". No row, and so no id, comes of the join without it.
+_APPEND = """turn AS MATERIALIZED (
+    SELECT pg_advisory_xact_lock(hashtextextended($1::uuid::text, 0))
+    WHERE cardinality($4::text[]) > 0
+), logged AS (
+    INSERT INTO events (project, actor, type, agent, task, data)
+    SELECT $1, $3, type, agent, task, data::jsonb
+    FROM turn, unnest($4::text[], $5::text[], $6::text[], $7::text[]) AS e (type, agent, task, data)
+    RETURNING id, type, agent, task
+), queued AS (
+    INSERT INTO outbox (project, kind, agent, module, task, event)
+    SELECT $2, kind, agent, module, NULL, NULL::bigint
+    FROM unnest($8::text[], $9::text[], $10::text[]) AS w (kind, agent, module)
+    UNION ALL SELECT $2, type, agent, NULL, task, id FROM logged
+)"""
+
+_NOTIFIED = {
+    "run.finished": "the run has finished",
+    "dev.idle_tripped": "an agent has stopped",
+    "task.question": "a coder has a question",
+    "approval.requested": "an approval is waiting",
+    "budget.reached": "the daily budget is reached",
+    "project.paused": "the project is paused",
+}
+
+
+async def append(
+    db: Connection, project: Project, actor: str, events: Sequence[Event], wakes: Sequence[Wake]
+) -> Write:
+    """For the funnel alone, as part of the last statement before its commit."""
+    await _notify(db, project, [e for e in events if (e.type, actor) != ("project.paused", "user")])
+    arguments = (
+        project.id,
+        project.name,
+        actor,
+        [event.type for event in events],
+        [event.agent for event in events],
+        [event.task for event in events],
+        [_data(event) for event in events],
+        [wake.kind for wake in wakes],
+        [wake.agent for wake in wakes],
+        [wake.module for wake in wakes],
+    )
+    return Write(_APPEND, arguments, select=f"pg_notify('{CHANNEL}', $2)")
+
+
+def _data(event: Event) -> str:
+    data = {"message": event.message, **event.data}
+    safe = {name: storable(v) if isinstance(v, str) else v for name, v in data.items()}
+    return msgspec.json.encode(safe).decode()
+
+
+async def _notify(db: Connection, project: Project, events: Sequence[Event]) -> None:
+    for event in events:
+        if event.type not in _NOTIFIED or not (urls := project.settings.notify):
+            continue
+        if event.type == "budget.reached" and await _told_of_budget(db, project):
+            continue
+        subject = event.task or event.agent
+        await db.execute(
+            """INSERT INTO notifications (project, url, title, body)
+               SELECT $1, unnest($2::text[]), $3, $4""",
+            project.id,
+            urls,
+            f"Wakeful, {project.name}: {_NOTIFIED[event.type]}",
+            plain(f"{one_line(subject)}: {event.message}" if subject else event.message)[:2000],
+        )
+
+
+async def _told_of_budget(db: Connection, project: Project) -> bool:
+    """Each agent finds the budget reached, and a person needs to hear it once."""
+    latest = await db.fetchval(
+        """SELECT type FROM events WHERE project = $1
+           AND type IN ('budget.reached', 'task.claimed', 'project.activated')
+           ORDER BY id DESC LIMIT 1""",
+        project.id,
+    )
+    return bool(latest == "budget.reached")

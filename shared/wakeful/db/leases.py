@@ -1,0 +1,105 @@
+"""The `leases` table. Whoever holds a lease's token may write for its round, review or landing."""
+
+from collections.abc import Collection, Sequence
+from typing import Literal
+from uuid import UUID
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from wakeful.db.bulk import Write, unnest
+from wakeful.db.connection import Connection
+
+Kind = Literal["round", "review", "landing"]
+
+HELD = "SELECT token FROM leases WHERE token = ANY({}) FOR KEY SHARE"
+"""The lock keeps a rescuer out until the transaction ends, and lets renewals through."""
+
+_GRANT = f"""leases_granted AS (
+    INSERT INTO leases (project, kind, subject, token, host, expires_at)
+    SELECT *, $5::text, clock_timestamp() + make_interval(secs => $6)
+    FROM {unnest("project uuid, kind text, subject bigint, token uuid")})"""
+
+
+class LeaseLostError(Exception):
+    """Somebody else has taken over, so this process must write nothing more."""
+
+
+class Lease(Struct, frozen=True):
+    project: UUID
+    kind: Kind
+    subject: int
+    token: UUID
+
+
+async def take(db: Connection, lease: Lease, host: str, seconds: float) -> bool:
+    taken = await db.fetchval(
+        """INSERT INTO leases (project, kind, subject, token, host, expires_at)
+           VALUES ($1, $2, $3, $4, $5, clock_timestamp() + make_interval(secs => $6))
+           ON CONFLICT DO NOTHING RETURNING true""",
+        lease.project,
+        lease.kind,
+        lease.subject,
+        lease.token,
+        host,
+        seconds,
+    )
+    return bool(taken)
+
+
+def grant(leases: Sequence[Lease], host: str, seconds: float) -> Write | None:
+    """For leases that nobody can have. It fails if somebody does."""
+    columns = list(zip(*map(astuple, leases), strict=True))
+    return Write(_GRANT, [*columns, host, seconds]) if leases else None
+
+
+async def held(db: Connection, tokens: Collection[UUID]) -> set[UUID]:
+    return {token for (token,) in await db.fetch(HELD.format("$1"), tokens)}
+
+
+def give_up(tokens: Collection[UUID]) -> Write:
+    return Write("leases_ended AS (DELETE FROM leases WHERE token = ANY($1))", [tokens])
+
+
+async def renew(db: Connection, tokens: Collection[UUID], seconds: float) -> set[UUID]:
+    """Extend those that nobody took, expired or not, and return the ones that are gone."""
+    rows = await db.fetch(
+        """WITH renewed AS (
+               UPDATE leases SET expires_at = clock_timestamp() + make_interval(secs => $2)
+               WHERE token IN (
+                   SELECT token FROM leases WHERE token = ANY($1) FOR NO KEY UPDATE SKIP LOCKED))
+           SELECT token FROM leases WHERE token = ANY($1)""",
+        list(tokens),
+        seconds,
+    )
+    return set(tokens) - {row["token"] for row in rows}
+
+
+async def release(db: Connection, token: UUID) -> bool:
+    return bool(await db.fetchval("DELETE FROM leases WHERE token = $1 RETURNING true", token))
+
+
+async def take_over(
+    db: Connection, kinds: Collection[Kind], only_project: str | None, host: str, seconds: float
+) -> list[Lease]:
+    """Give new tokens to leases that have run out.
+
+    A round's own host has half a lease's start, because only it can save the round's files.
+    """
+    rows = await db.fetch(
+        """UPDATE leases SET token = gen_random_uuid(), host = $3,
+                             expires_at = clock_timestamp() + make_interval(secs => $4)
+           WHERE token IN (
+               SELECT token FROM leases
+               WHERE kind = ANY($1)
+                 AND ($2::text IS NULL OR project = (SELECT id FROM projects WHERE name = $2))
+                 AND expires_at < clock_timestamp() - make_interval(
+                     secs => CASE WHEN kind = 'round' AND host <> $3 THEN $4 / 2 ELSE 0 END)
+               FOR UPDATE SKIP LOCKED)
+           RETURNING project, kind, subject, token""",
+        list(kinds),
+        only_project,
+        host,
+        seconds,
+    )
+    return [Lease(*row.values()) for row in rows]

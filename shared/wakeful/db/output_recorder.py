@@ -1,0 +1,104 @@
+"""What a round or a review prints and spends, on its way to the `logs` and `costs` tables."""
+
+from collections import deque
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from uuid import UUID
+
+from wakeful.db import bulk
+from wakeful.db.unit_of_work import Transaction
+from wakeful.foundation.text import storable
+
+KEPT_BYTES = 10_000_000
+_HALF = KEPT_BYTES // 2 - 100
+_LOGS = bulk.insert(
+    "logs",
+    "task bigint, round integer, writer uuid, part integer, text text",
+    "ON CONFLICT DO NOTHING",
+)
+_COSTS = bulk.insert(
+    "costs",
+    "id uuid, project uuid, task bigint, attempt uuid, micros bigint, prepaid boolean",
+    "ON CONFLICT (id) DO UPDATE SET micros = excluded.micros, at = now()",
+)
+
+
+class Journal:
+    """The first half of the kept output is stored as it comes, and the last half at the end."""
+
+    def __init__(self, writer: UUID, task: int, round: int, attempt: UUID | None) -> None:
+        self.cost_micros: int | None = None
+        self.prepaid = False
+        """The cost is what a subscription's use would have cost."""
+        self._about = (writer, task, round, attempt)
+        self._stored_cost: int | None = None
+        self._head_room = _HALF
+        self._fresh: list[str] = []
+        self._parts: list[str] = []
+        """Sealed, and not known to be stored."""
+        self._stored_parts = 0
+        self._tail: deque[bytes] = deque()
+        self._tail_size = 0
+        self._cut = 0
+
+    def write(self, text: str) -> None:
+        data = storable(text).encode()
+        head = data[: self._head_room].decode(errors="ignore")
+        rest = data[len(head.encode()) :]
+        self._head_room = 0 if rest else self._head_room - len(data)
+        if head:
+            self._fresh.append(head)
+        if rest:
+            self._tail.append(rest)
+            self._tail_size += len(rest)
+        while self._tail_size > _HALF:
+            oldest = self._tail.popleft()
+            excess = min(len(oldest), self._tail_size - _HALF)
+            if oldest[excess:]:
+                self._tail.appendleft(oldest[excess:])
+            self._tail_size -= excess
+            self._cut += excess
+
+    def spent(self, micros: int) -> None:
+        self.cost_micros = micros
+
+    def close(self) -> None:
+        if self._cut:
+            self._fresh.append(f"\n[{self._cut:,} bytes are cut here]\n")
+        if self._tail:
+            self._fresh.append(b"".join(self._tail).decode(errors="ignore"))
+        self._tail.clear()
+        self._tail_size = self._cut = 0
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self._fresh or self._parts) or self.cost_micros != self._stored_cost
+
+
+@asynccontextmanager
+async def stored_together(
+    journals: Sequence[Journal], transaction: AbstractAsyncContextManager[Transaction]
+) -> AsyncIterator[Transaction]:
+    """Store the news in a transaction. If that fails, storing them again doubles nothing."""
+    news = []
+    for journal in journals:
+        if journal._fresh:
+            journal._parts.append("".join(journal._fresh))
+            journal._fresh.clear()
+        parts = list(enumerate(journal._parts, journal._stored_parts))
+        news.append((journal, parts, journal.cost_micros))
+    async with transaction as tx:
+        yield tx
+        logs, costs = list[tuple[object, ...]](), list[tuple[object, ...]]()
+        for journal, parts, cost in news:
+            writer, task, round, attempt = journal._about
+            logs += [(task, round, writer, part, text) for part, text in parts]
+            if cost != journal._stored_cost:
+                costs.append((writer, tx.project.id, task, attempt, cost, journal.prepaid))
+        # A cost locks its hour's sum, which must come before the event log's lock.
+        await bulk.run(tx.db, [bulk.of_rows(_COSTS, costs)])
+        tx.write_last(bulk.of_rows(_LOGS, logs))
+    for journal, parts, cost in news:
+        del journal._parts[: len(parts)]
+        journal._stored_parts += len(parts)
+        journal._stored_cost = cost

@@ -1,0 +1,203 @@
+"""The `tasks` and `dependencies` tables."""
+
+from collections.abc import Collection, Iterable, Sequence
+from uuid import UUID
+
+from asyncpg import Record
+
+from wakeful.db import bulk
+from wakeful.db.bulk import Write
+from wakeful.db.connection import Connection
+from wakeful.domain.model import Block, Brief, Hold, Task, Work
+from wakeful.foundation.errors import ConflictError, NotFoundError
+from wakeful.foundation.text import quote, storable
+from wakeful.settings.forge_address import ISSUES
+
+STATE = """id, key, module, status, agent, attempt, stage, block_origin, block_reason, question,
+    rounds, corrections, conflicts, interruptions, work_base, work_commit, unsaved_round, feedback,
+    note, budget_micros, landed, left_file"""
+"""The columns of a `Task`."""
+
+CLAIMABLE = "status = 'todo' AND ready"
+IS_OVER = "status IN ('done', 'cancelled', 'reverted')"
+IS_UNDER_WAY = "status IN ('in_progress', 'in_review')"
+SATISFIES = "(status = 'done' OR status = 'approved' AND published)"
+"""Tasks that come after this one may start."""
+
+_SAVE = bulk.update(
+    "tasks",
+    """status text, agent text, attempt uuid, stage text, block_origin text, block_reason text,
+       question boolean, rounds integer, corrections integer, conflicts integer,
+       interruptions integer, work_base text, work_commit text, unsaved_round integer,
+       feedback text, note text, budget_micros bigint, landed text, left_file boolean""",
+    f"""untold = new.status IN ('blocked', 'cancelled', 'done')
+        AND (untold OR old.status <> new.status)
+        AND (published OR starts_with(coalesce(source, ''), '{ISSUES}'))""",
+    "changed_at = CASE WHEN old.status = new.status THEN changed_at ELSE now() END",
+)
+
+
+async def load(db: Connection, project: UUID, which: str | int, *, lock: bool = True) -> Task:
+    """A task by key or id."""
+    column, value = ("id", which) if isinstance(which, int) else ("key", storable(which))
+    locking = "FOR NO KEY UPDATE" if lock else ""
+    row = await db.fetchrow(
+        f"SELECT {STATE} FROM tasks WHERE project = $1 AND {column} = $2 {locking}", project, value
+    )
+    if row is None:
+        raise NotFoundError(f"There is no task {quote(str(which))}.")
+    return of_row(row)
+
+
+async def lock_keys(db: Connection, project: UUID, keys: Sequence[str]) -> list[Task]:
+    rows = db.cursor(
+        f"""SELECT {STATE} FROM tasks WHERE project = $1 AND key = ANY($2)
+            ORDER BY position FOR NO KEY UPDATE""",
+        project,
+        keys,
+        prefetch=5000,
+    )
+    return [of_row(row) async for row in rows]
+
+
+async def lock_all(db: Connection, ids: Collection[int]) -> dict[int, Task]:
+    query = f"SELECT {STATE} FROM tasks WHERE id = ANY($1) ORDER BY position FOR NO KEY UPDATE"
+    return {row["id"]: of_row(row) for row in await db.fetch(query, ids)}
+
+
+async def lock_next(db: Connection, project: UUID, module: str, count: int) -> list[Task]:
+    """The claim. Too few may also mean that somebody holds a claimable row for a moment."""
+    rows = await db.fetch(
+        f"""SELECT {STATE} FROM tasks WHERE project = $1 AND module = $2 AND {CLAIMABLE}
+            ORDER BY priority, position LIMIT $3 FOR UPDATE SKIP LOCKED""",
+        *(project, module, count),
+    )
+    return list(map(of_row, rows))
+
+
+async def any_claimable(
+    db: Connection, project: UUID, module: str, *, besides: Collection[int]
+) -> bool:
+    query = f"""SELECT true FROM tasks WHERE project = $1 AND module = $2 AND {CLAIMABLE}
+                AND id <> ALL($3) LIMIT 1"""
+    return bool(await db.fetchval(query, project, module, besides))
+
+
+async def brief(db: Connection, task: int) -> Brief:
+    row = await db.fetchrow(
+        """SELECT t.key, t.title, t.description, t.check_command, t.allow,
+                  s.title AS story_title, s.description AS story_description
+           FROM tasks t LEFT JOIN stories s ON s.id = t.story WHERE t.id = $1""",
+        task,
+    )
+    if row is None:
+        raise NotFoundError("The task has been removed with its project.")
+    return Brief(
+        key=row["key"],
+        title=row["title"],
+        description=row["description"],
+        story_title=row["story_title"],
+        story_description=row["story_description"] or "",
+        check=row["check_command"],
+        allow=tuple(row["allow"]),
+    )
+
+
+async def withdraw_approval(db: Connection, task: int) -> None:
+    query = "UPDATE approvals SET status = 'withdrawn' WHERE task = $1 AND status = 'waiting'"
+    await db.execute(query, task)
+
+
+async def dependents(db: Connection, tasks: Sequence[int]) -> list[int]:
+    rows = await db.fetch("SELECT DISTINCT task FROM dependencies WHERE after = ANY($1)", tasks)
+    return [row["task"] for row in rows]
+
+
+async def to_revert_with(db: Connection, task: Task, *, cascade: bool) -> list[str]:
+    """The keys of the done tasks that come after this one, however indirectly."""
+    rows = await db.fetch(
+        """WITH RECURSIVE later AS (
+               SELECT task FROM dependencies WHERE after = $1
+               UNION SELECT d.task FROM dependencies d JOIN later ON d.after = later.task)
+           SELECT key FROM tasks JOIN later ON id = later.task
+           WHERE status = 'done' ORDER BY position""",
+        task.id,
+    )
+    later = [row["key"] for row in rows]
+    if later and not cascade:
+        raise ConflictError(
+            f"Tasks that come after {task.key} have landed: {', '.join(later)}. "
+            "--cascade reverts them too."
+        )
+    return later
+
+
+async def refresh_readiness(db: Connection, tasks: Sequence[int]) -> set[str]:
+    """For the funnel alone. Returns the modules in which a task became claimable."""
+    if not tasks:
+        return set()
+    rows = await db.fetch(
+        f"""UPDATE tasks t SET ready = NOT ready
+           WHERE id = ANY($1) AND ready <> (
+               coalesce((SELECT ready FROM stories WHERE id = t.story), true)
+               AND NOT EXISTS (
+                   SELECT FROM dependencies d WHERE d.task = t.id
+                   AND NOT (SELECT {SATISFIES} FROM tasks WHERE id = d.after)))
+           RETURNING module, ready AND status = 'todo' AS claimable""",
+        tasks,
+    )
+    return {row["module"] for row in rows if row["claimable"]}
+
+
+def save(tasks: Iterable[Task]) -> Write | None:
+    """For the funnel alone."""
+    return bulk.of_rows(_SAVE, map(_columns, tasks))
+
+
+def of_row(row: Record) -> Task:
+    return Task(
+        id=row["id"],
+        key=row["key"],
+        module=row["module"],
+        status=row["status"],
+        hold=Hold(row["agent"], row["attempt"]) if row["attempt"] else None,
+        stage=row["stage"],
+        block=Block(row["block_origin"], row["block_reason"]) if row["block_origin"] else None,
+        question=row["question"],
+        rounds=row["rounds"],
+        corrections=row["corrections"],
+        conflicts=row["conflicts"],
+        interruptions=row["interruptions"],
+        work=Work(row["work_base"], row["work_commit"]) if row["work_commit"] else None,
+        unsaved_round=row["unsaved_round"],
+        feedback=row["feedback"],
+        note=row["note"],
+        budget_micros=row["budget_micros"],
+        landed=row["landed"],
+        left_file=row["left_file"],
+    )
+
+
+def _columns(task: Task) -> tuple[object, ...]:
+    return (
+        task.id,
+        task.status,
+        task.hold and task.hold.agent,
+        task.hold and task.hold.attempt,
+        task.stage,
+        task.block and task.block.origin,
+        task.block and storable(task.block.reason),
+        task.question,
+        task.rounds,
+        task.corrections,
+        task.conflicts,
+        task.interruptions,
+        task.work and task.work.base,
+        task.work and task.work.commit,
+        task.unsaved_round,
+        task.feedback and storable(task.feedback),
+        task.note and storable(task.note),
+        task.budget_micros,
+        task.landed,
+        task.left_file,
+    )

@@ -1,0 +1,1 @@
+"""The model and every transition of it. Nothing here does I/O."""

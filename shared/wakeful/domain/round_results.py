@@ -1,0 +1,78 @@
+"""The ways in which a round can end."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from wakeful.domain.model import Origin
+
+EndingName = Literal[
+    "finished", "gave_up", "asked", "outage", "unavailable", "crashed", "stopped", "interrupted"
+]
+"""The tags of those that are stored with a round, and shown."""
+
+
+class Finished(Struct, frozen=True, tag="finished"):
+    """The coder is done. The gates decide what that is worth."""
+
+
+class GaveUp(Struct, frozen=True, tag="gave_up"):
+    origin: Origin
+    reason: str
+    counts: bool = True
+    """Whether it counts toward the breaker."""
+
+
+class Asked(Struct, frozen=True, tag="asked"):
+    question: str
+
+
+class OutOfBudget(Struct, frozen=True):
+    """The coder stopped, or was never started, because the round's money is used up."""
+
+
+class Outage(Struct, frozen=True, tag="outage"):
+    """The provider is out of quota or down."""
+
+    reason: str
+    retry_after_seconds: float | None = None
+
+
+class Unavailable(Struct, frozen=True, tag="unavailable"):
+    """The coder is missing or not logged in. Waiting will not help."""
+
+    reason: str
+
+
+CoderEnding = Finished | GaveUp | Asked | OutOfBudget | Outage | Unavailable
+
+
+class Crashed(Struct, frozen=True, tag="crashed"):
+    """An unexpected error in Wakeful itself."""
+
+    error: str
+
+
+class Stopped(Struct, frozen=True, tag="stopped"):
+    """The round was asked to stop, and its task is no worse for it."""
+
+    reason: str
+
+
+class Interrupted(Struct, frozen=True, tag="interrupted"):
+    """The round's lease ran out."""
+
+    whereabouts: str
+    retry: bool
+
+
+class SmokeTested(Struct, frozen=True):
+    """The noop coder's round is over, and has left its task as it was."""
+
+    problem: str | None = None
+
+
+RoundEnding = (
+    Finished | GaveUp | Asked | Outage | Unavailable | Crashed | Stopped | Interrupted | SmokeTested
+)
+"""What the state machine hears. The engine turns `OutOfBudget` into one of these."""

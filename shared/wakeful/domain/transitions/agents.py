@@ -1,0 +1,247 @@
+"""The engine's transitions: claims, rounds and the breaker."""
+
+from datetime import datetime, timedelta
+from typing import assert_never
+from uuid import UUID
+
+from msgspec.structs import replace
+
+from wakeful.domain import round_results
+from wakeful.domain.model import (
+    Agent,
+    AwaitingGate,
+    Block,
+    HeldBack,
+    Hold,
+    Idle,
+    IdleTripped,
+    Outcome,
+    Paused,
+    Task,
+    Work,
+    Working,
+)
+from wakeful.domain.transitions.transition import (
+    NOTHING,
+    WAKE_GATES,
+    Change,
+    Event,
+    Wake,
+    about,
+    block,
+    let_go,
+    requeue,
+)
+from wakeful.foundation.text import duration
+
+LONGEST_OUTAGE = timedelta(hours=6)
+FIRST_PAUSE = timedelta(seconds=30)
+LONGEST_PAUSE = timedelta(minutes=30)
+
+_HELD_BACK = {
+    None: "Nothing to claim.",
+    "until": "The time given as `until` has passed.",
+    "budget": "The daily budget does not cover another task.",
+    "reserved": "Other agents hold what is left of the daily budget.",
+}
+
+
+def claim(agent: Agent, task: Task, attempt: UUID) -> Change:
+    if not isinstance(agent.state, Idle) or task.status != "todo":
+        return NOTHING
+    held = replace(task, status="in_progress", hold=Hold(agent.name, attempt), unsaved_round=None)
+    claimed = Change(events=(about(held, "task.claimed", f"Claimed by {agent.name}."),))
+    return claimed.then(_begin_round(agent, held, attempt))
+
+
+def find_nothing(agent: Agent, held_back: HeldBack | None = None) -> Change:
+    """Go to sleep, and say so once."""
+    asleep = Idle(looking=False, held_back=held_back)
+    if not isinstance(agent.state, Idle) or agent.state == asleep:
+        return NOTHING
+    events = [Event("dev.idle", _HELD_BACK[held_back], agent.name, data={"held_back": held_back})]
+    if held_back == "budget" and agent.state.held_back != "budget":
+        events.append(Event("budget.reached", _HELD_BACK["budget"], agent.name))
+    return Change(agent=replace(agent, state=asleep, outage_since=None), events=tuple(events))
+
+
+def resume(agent: Agent, now: datetime) -> Change:
+    if not isinstance(agent.state, Paused) or now < agent.state.until:
+        return NOTHING
+    # Of the time in which no engine ran, nobody knows whether the outage lasted.
+    since = agent.outage_since if now - agent.state.until < LONGEST_PAUSE else None
+    return Change(agent=replace(agent, state=Idle(), outage_since=since))
+
+
+def hear_gates(agent: Agent, task: Task, outcome: Outcome | None) -> Change:
+    """What an agent that awaits the gates does on a wake, given its attempt's outcome so far."""
+    if not isinstance(agent.state, AwaitingGate):
+        return NOTHING
+    if outcome:
+        return finish_task(agent, task.key, outcome)
+    if task.status == "in_progress":
+        return _begin_round(agent, task, agent.state.attempt)
+    return NOTHING
+
+
+def finish_task(agent: Agent, key: str, outcome: Outcome) -> Change:
+    """Free the agent, or trip its breaker. Every outcome of a held task comes through here."""
+    passed = outcome.kind in ("done", "approved")
+    streak = 0 if passed else agent.consecutive_blocked + outcome.counts
+    free = replace(agent, state=Idle(), consecutive_blocked=streak)
+    if outcome.kind != "blocked":
+        return Change(agent=free)
+    facts = {"reason": outcome.reason, "counts": outcome.counts, "consecutive_blocked": streak}
+    blocked = Change(
+        agent=free, events=(Event("dev.blocked", outcome.reason, agent.name, key, facts),)
+    )
+    limit = agent.limits.max_consecutive_blocked
+    if outcome.counts and limit is not None and streak >= limit:
+        many = "A task was" if streak == 1 else f"{streak} tasks in a row were"
+        return blocked.then(_trip(free, f"{many} blocked. The last was {key}: {outcome.reason}"))
+    return blocked
+
+
+def end_round(
+    agent: Agent,
+    task: Task,
+    ending: round_results.RoundEnding,
+    *,
+    round: int,
+    work: Work | None,
+    outcome: Outcome | None,
+    now: datetime,
+) -> Change:
+    """End a working agent's round. `work` is what was saved of it, if anything could be.
+
+    `outcome` is its attempt's, which a person's cancel may have written meanwhile.
+    """
+    if not isinstance(agent.state, Working):
+        return NOTHING
+    if outcome:
+        late = salvage(task, round, work) if work else NOTHING
+        return late.then(_look_again(finish_task(agent, task.key, outcome)))
+    attempt = agent.state.attempt
+    before, task = (
+        task,
+        replace(task, work=work or task.work, unsaved_round=None if work else round),
+    )
+    if not isinstance(ending, round_results.Outage):
+        agent = replace(agent, outage_since=None)
+
+    match ending:
+        case round_results.Finished():
+            return _submit(agent, task, attempt)
+        case round_results.GaveUp(origin, reason, counts):
+            return _finish(agent, block(task, Block(origin, reason), counts=counts))
+        case round_results.Asked(question):
+            asked = block(task, Block("model", question), counts=False)
+            assert asked.task
+            event = about(task, "task.question", question, question=question)
+            marked = Change(task=replace(asked.task, question=True), events=(event,))
+            return _finish(agent, asked.then(marked))
+        case round_results.Crashed(error):
+            why = Block("infra", f"Wakeful met an unexpected error: {error}")
+            failed = Change(events=(about(task, "dev.error", error),))
+            return _finish(agent, failed.then(block(task, why, counts=True)))
+        case round_results.Stopped(reason):
+            return _finish(agent, requeue(task, reason))
+        case round_results.Interrupted():
+            return _finish(agent, _interrupt(task, ending))
+        case round_results.Unavailable(reason):
+            released = _finish(agent, requeue(task, reason))
+            return released.then(_trip(agent, reason))
+        case round_results.Outage():
+            released = _finish(agent, requeue(task, ending.reason))
+            return released.then(_pause(agent, ending, now))
+        case round_results.SmokeTested(problem):
+            untouched = replace(before, rounds=task.rounds - 1)
+            released = let_go(untouched, "todo", Outcome("released"))
+            said = "The noop coder's claim, worktree and commit all worked."
+            told = about(task, "dev.error", problem) if problem else about(task, "dev.idle", said)
+            rested = replace(agent, state=Idle(looking=False), noop_due=False)
+            return released.then(Change(agent=rested, events=(told,)))
+        case _:
+            assert_never(ending)
+
+
+def salvage(task: Task, round: int, work: Work) -> Change:
+    """Adopt files that were saved late, unless the task has gone on without them."""
+    if task.unsaved_round != round:
+        return NOTHING
+    event = about(
+        task, "task.salvaged", f"The files of round {round} are saved.", commit=work.commit
+    )
+    return Change(task=replace(task, work=work, unsaved_round=None), events=(event,))
+
+
+def _begin_round(agent: Agent, task: Task, attempt: UUID) -> Change:
+    number = task.rounds + 1
+    return Change(
+        agent=replace(agent, state=Working(task.id, attempt)),
+        task=replace(task, rounds=number),
+        events=(about(task, "dev.working", f"Round {number} began.", round=number),),
+    )
+
+
+def _submit(agent: Agent, task: Task, attempt: UUID) -> Change:
+    assert task.work
+    facts = {"commit": task.work.commit, "round": task.rounds}
+    return Change(
+        agent=replace(agent, state=AwaitingGate(task.id, attempt)),
+        task=replace(task, status="in_review", stage="review"),
+        events=(
+            about(task, "pr.opened", f"Round {task.rounds} is submitted.", **facts),
+            about(task, "dev.awaiting_gate", "Waiting for the gates.", **facts),
+        ),
+        wakes=(WAKE_GATES,),
+    )
+
+
+def _finish(agent: Agent, change: Change) -> Change:
+    assert change.task and change.ended
+    return change.then(_look_again(finish_task(agent, change.task.key, change.ended[1])))
+
+
+def _look_again(change: Change) -> Change:
+    assert change.agent
+    return change.then(Change(wakes=(Wake("agent.woken", change.agent.name),)))
+
+
+def _interrupt(task: Task, ending: round_results.Interrupted) -> Change:
+    what = (
+        f"Round {task.rounds} was interrupted: its engine died or lost touch. {ending.whereabouts}"
+    )
+    counted = replace(task, interruptions=task.interruptions + 1)
+    if ending.retry and not task.interruptions:
+        return requeue(counted, f"{what} It is retried once.")
+    return block(counted, Block("infra", what), counts=False)
+
+
+def _pause(agent: Agent, outage: round_results.Outage, now: datetime) -> Change:
+    since = agent.outage_since or now
+    if now - since >= LONGEST_OUTAGE:
+        lasted = duration(LONGEST_OUTAGE.total_seconds())
+        return _trip(agent, f"The outage has lasted more than {lasted}. {outage.reason}")
+    if outage.retry_after_seconds is None:
+        # Waiting as long again as the outage has lasted doubles the delay each time.
+        delay = min(max(now - since, FIRST_PAUSE), LONGEST_PAUSE)
+    else:
+        # A provider that keeps saying "now" is not believed for long.
+        least = min(max((now - since) / 10, timedelta(seconds=1)), LONGEST_PAUSE)
+        delay = max(timedelta(seconds=outage.retry_after_seconds), least)
+    if delay > LONGEST_OUTAGE:
+        reset = f"{now + delay:%Y-%m-%d %H:%M} UTC"
+        return _trip(agent, f"The provider's limit lasts until {reset}. {outage.reason}")
+    until = now + delay
+    event = Event("dev.paused", outage.reason, agent.name, data={"until": until.isoformat()})
+    paused = replace(agent, state=Paused(until, outage.reason), outage_since=since)
+    return Change(agent=paused, events=(event,))
+
+
+def _trip(agent: Agent, reason: str) -> Change:
+    facts = {"reason": reason, "consecutive_blocked": agent.consecutive_blocked}
+    return Change(
+        agent=replace(agent, state=IdleTripped(reason), outage_since=None),
+        events=(Event("dev.idle_tripped", reason, agent.name, data=facts),),
+    )

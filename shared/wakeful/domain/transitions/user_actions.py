@@ -1,0 +1,120 @@
+"""A person's transitions. One that the present state refuses raises ConflictError."""
+
+from msgspec.structs import replace
+
+from wakeful.domain.model import OVER, Agent, Block, Idle, IdleTripped, Limits, Paused, Task
+from wakeful.domain.transitions.transition import (
+    NOTHING,
+    WAKE_GATES,
+    Change,
+    Event,
+    Wake,
+    about,
+    block,
+    claimable,
+    give_up,
+)
+from wakeful.foundation.errors import ConflictError
+
+
+def activate(agent: Agent, limits: Limits, *, surplus: bool, new_provider: bool = False) -> Change:
+    """An idle agent looks again. Any other stays as it is, a tripped one above all."""
+    return configure(
+        replace(agent, noop_due=True), limits, surplus=surplus, new_provider=new_provider
+    )
+
+
+def configure(agent: Agent, limits: Limits, *, surplus: bool, new_provider: bool = False) -> Change:
+    if new_provider and isinstance(agent.state, Paused):
+        agent = replace(agent, state=Idle(), outage_since=None)
+    # What held an agent back may have been lifted, so it counts as busy until it has looked.
+    held_back = isinstance(agent.state, Idle) and agent.state.held_back
+    state = Idle() if held_back else agent.state
+    return Change(
+        agent=replace(agent, state=state, limits=limits, surplus=surplus),
+        wakes=(Wake("agent.woken", agent.name),),
+    )
+
+
+def rearm(agent: Agent) -> Change:
+    if not isinstance(agent.state, IdleTripped):
+        raise ConflictError(f"{agent.name} is not tripped, so there is nothing to rearm.")
+    return Change(
+        agent=replace(agent, state=Idle(), consecutive_blocked=0),
+        events=(Event("dev.rearmed", "Rearmed.", agent.name),),
+        wakes=(Wake("agent.woken", agent.name),),
+    )
+
+
+def unblock(task: Task, *, note: str | None, fresh: bool, budget_micros: int | None) -> Change:
+    if task.status != "blocked":
+        advice = " Use `wakeful task reopen`." if task.status in ("cancelled", "reverted") else ""
+        raise ConflictError(f"{task.key} is {task.status}, not blocked.{advice}")
+    assert task.block
+    if note and task.question:
+        note = f"You asked: {task.block.reason}\nThe answer: {note}"
+    budget = task.budget_micros if budget_micros is None else budget_micros
+    notes = "\n\n".join(filter(None, (task.note, note))) or None
+    again = _start_over(replace(task, note=notes, budget_micros=budget), fresh=fresh)
+    event = about(task, "task.unblocked", note or "Unblocked.", fresh=fresh)
+    return again.then(Change(events=(event,)))
+
+
+def reopen(task: Task) -> Change:
+    if task.status not in ("cancelled", "reverted"):
+        raise ConflictError(f"{task.key} is {task.status}, not cancelled or reverted.")
+    again = _start_over(task, fresh=task.status == "reverted")
+    return again.then(Change(events=(about(task, "task.requeued", "Reopened."),)))
+
+
+def cancel(task: Task, *, left_file: bool = False) -> Change:
+    if task.status in OVER:
+        advice = " `wakeful task revert` takes it off the target." if task.status == "done" else ""
+        raise ConflictError(f"{task.key} is already {task.status}.{advice}")
+    if task.stage == "landing":
+        raise ConflictError(f"{task.key} is landing, and can no longer be cancelled.")
+    reason = "It has left the backlog file." if left_file else "Cancelled."
+    return give_up(replace(task, left_file=left_file), reason)
+
+
+def repurpose(task: Task) -> Change:
+    """Its backlog file asks for other work under its key, which its past would only mislead."""
+    bare = replace(task, work=None, unsaved_round=None, feedback=None, note=None, question=False)
+    return NOTHING if bare == task else Change(task=bare)
+
+
+def approve(task: Task) -> Change:
+    _must_await_approval(task)
+    return Change(
+        task=replace(task, status="in_review", stage="queued"),
+        events=(about(task, "approval.granted", "Approved."),),
+        wakes=(WAKE_GATES,),
+    )
+
+
+def deny(task: Task, note: str | None) -> Change:
+    _must_await_approval(task)
+    reason = f"A person denied its approval: {note}" if note else "A person denied its approval."
+    denied = Change(events=(about(task, "approval.denied", reason),))
+    return denied.then(block(replace(task, feedback=reason), Block("policy", reason), counts=False))
+
+
+def _must_await_approval(task: Task) -> None:
+    if task.status != "approved":
+        raise ConflictError(f"{task.key} is {task.status}, and waits for no approval.")
+
+
+def _start_over(task: Task, *, fresh: bool) -> Change:
+    if fresh:
+        task = replace(task, work=None, unsaved_round=None, feedback=None)
+    waiting = replace(
+        task,
+        status="todo",
+        block=None,
+        question=False,
+        corrections=0,
+        conflicts=0,
+        interruptions=0,
+        left_file=False,
+    )
+    return Change(task=waiting, wakes=(claimable(task),))

@@ -1,0 +1,212 @@
+"""GitHub, and its Enterprise servers."""
+
+import re
+from contextlib import suppress
+
+from msgspec import Struct
+
+from wakeful.domain.model import Sha
+from wakeful.forges.ci_results import check, each_name_once, log_end
+from wakeful.forges.errors import ForbiddenError, RefusedError
+from wakeful.forges.github_compatible import (
+    STATES,
+    Authored,
+    HubLike,
+    PullBody,
+    Repository,
+    repository_path,
+)
+from wakeful.forges.http_client import Api, parse_url
+from wakeful.forges.protocol import Check, Issue, Objection, PullRequest, State
+from wakeful.forges.reviews import Remark, Review, Verdict, Writers, standing
+from wakeful.settings.forge_address import Address
+
+RIGHTS = (
+    "write access to contents, pull requests, issues and commit statuses, and read access to "
+    "actions (or a classic token with the scope repo)"
+)
+
+_HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
+_VERDICTS: dict[str, Verdict] = {
+    "APPROVED": "withdraws",
+    "CHANGES_REQUESTED": "objects",
+    "DISMISSED": "withdraws",
+    "COMMENTED": "comments",
+}
+_CLEANUP = re.compile(r"^\S+ Post job cleanup\.$.*", re.MULTILINE | re.DOTALL)
+
+
+class _Review(Authored, kw_only=True):
+    id: int
+    state: str
+    commit_id: str | None = None
+
+
+class _LineComment(Authored, kw_only=True):
+    id: int
+    path: str
+    pull_request_review_id: int | None = None
+    in_reply_to_id: int | None = None
+    line: int | None = None
+    original_line: int | None = None
+
+    @property
+    def thread(self) -> int:
+        return self.in_reply_to_id or self.id
+
+
+class _Status(Struct):
+    context: str
+    state: str
+    description: str | None = None
+    target_url: str | None = None
+
+
+class _Work(Struct, kw_only=True):
+    """A run of a workflow, one of its jobs, or a check run."""
+
+    id: int
+    name: str | None = None
+    status: str | None = None
+    conclusion: str | None = None
+    html_url: str | None = None
+
+    @property
+    def state(self) -> State:
+        if self.conclusion in ("failure", "timed_out", "startup_failure"):
+            return "failure"
+        return "success" if self.conclusion or self.status == "waiting" else "pending"
+
+    def read(self, summary: str | None = None, job: int | None = None) -> Check:
+        summary = summary or self.conclusion or self.status
+        return check(self.name or "workflow", self.state, summary, self.html_url, job)
+
+
+class _Run(_Work, kw_only=True):
+    workflow_id: int
+    event: str
+    check_suite_id: int | None = None
+
+
+class _Output(Struct):
+    title: str | None = None
+    summary: str | None = None
+
+
+class _App(Struct):
+    slug: str = ""
+
+
+class _Suite(Struct):
+    id: int
+
+
+class _CheckRun(_Work, kw_only=True):
+    output: _Output
+    app: _App | None = None
+    check_suite: _Suite | None = None
+
+    @property
+    def suite(self) -> int | None:
+        return self.check_suite.id if self.check_suite else None
+
+    def read_own(self) -> Check:
+        summary = ": ".join(filter(None, [self.output.title, self.output.summary]))[:2000]
+        # A job of Actions has the id of its check run.
+        return self.read(summary, self.id if self.app == _App("github-actions") else None)
+
+
+def api_root(root: str) -> str:
+    host = parse_url(root).host.removeprefix("www.")
+    hosted = host == "github.com" or host.endswith(".ghe.com")
+    return f"https://api.{host}" if hosted else f"{root}/api/v3"
+
+
+class GitHub(HubLike):
+    def __init__(self, address: Address, token: str) -> None:
+        base, home = api_root(address.root), repository_path(address)
+        api = Api(address, token, base=base, home=home, rights=RIGHTS, headers=_HEADERS)
+        super().__init__(address, api)
+
+    async def verify(self) -> None:
+        await super().verify()
+        # A fine-grained token that may push need not be allowed pull requests.
+        await self._api.get(object, "/pulls", per_page=1)
+
+    async def issues(self, label: str) -> list[Issue]:
+        return await self._labelled(label, sort="created", direction="asc")
+
+    async def pulls(self, branch: str) -> list[PullRequest]:
+        # The filter takes the present owner, who after a transfer is not the one in the address.
+        owner = (await self._api.get(Repository, "")).owner.login
+        listed = await self._api.all(PullBody, "/pulls", state="all", head=f"{owner}:{branch}")
+        own = {
+            pull.number: pull for pull in listed if pull.head.ref == branch and not pull.from_fork
+        }
+        return [own[number].read() for number in sorted(own, reverse=True)]
+
+    async def objections(self, number: int) -> list[Objection]:
+        reviews = [
+            Review(id=it.id, author=it.author, verdict=verdict, commit=it.commit_id, text=it.text)
+            for it in await self._api.all(_Review, f"/pulls/{number}/reviews")
+            if (verdict := _VERDICTS.get(it.state))
+        ]
+        writers = Writers(self.may_write)
+        stand = [each for each in standing(reviews) if await writers.include(each[0].author)]
+        if not stand:
+            return []
+        comments = await self._api.all(_LineComment, f"/pulls/{number}/comments")
+        comments.sort(key=lambda comment: (comment.thread, comment.id))
+        found = []
+        for last, own in stand:
+            ids = {review.id for review in own}
+            threads = {each.thread for each in comments if each.pull_request_review_id in ids}
+            remarks = [Remark(author=review.author, text=review.text) for review in own] + [
+                Remark(
+                    author=it.author, text=it.text, path=it.path, line=it.line or it.original_line
+                )
+                for it in comments
+                if it.thread in threads
+            ]
+            found.append(await writers.objection(str(last.id), last.author, remarks))
+        return found
+
+    async def checks(self, commit: Sha) -> list[Check]:
+        statuses = await self._api.all(_Status, f"/commits/{commit}/status", "statuses")
+        found = [
+            check(it.context, STATES.get(it.state, "success"), it.description, it.target_url)
+            for it in statuses
+        ]
+        return each_name_once(found + await self._jobs(commit))
+
+    async def log(self, check: Check) -> str:
+        if not check.job:
+            return ""
+        log = await self._api.log(f"/actions/jobs/{check.job}/logs")
+        # What follows the last error is the runner tidying up, and can be long.
+        before, error, after = log.rpartition("##[error]")
+        return log_end(before + error + _CLEANUP.sub("", after))
+
+    async def _jobs(self, commit: Sha) -> list[Check]:
+        """Check runs, or else the jobs of Actions: a token may be allowed only one of the two."""
+        runs: list[_Run] | None = None
+        with suppress(ForbiddenError, RefusedError):
+            runs = await self._api.all(_Run, "/actions/runs", "workflow_runs", head_sha=commit)
+        # A workflow can run anew on the same commit, and its earlier result is still listed.
+        in_order = sorted(runs or [], key=lambda run: run.id)
+        latest = list({(run.workflow_id, run.event): run for run in in_order}.values())
+        outdated = {run.check_suite_id for run in in_order if run not in latest} - {None}
+        try:
+            listed = await self._api.all(_CheckRun, f"/commits/{commit}/check-runs", "check_runs")
+        except ForbiddenError:
+            if runs is None:
+                raise
+            return [job for run in latest for job in await self._jobs_of(run)]
+        # A workflow that cannot start, or has not yet, has no job to speak for it.
+        suites = {each.suite for each in listed}
+        silent = [run.read() for run in latest if run.check_suite_id not in suites]
+        return silent + [each.read_own() for each in listed if each.suite not in outdated]
+
+    async def _jobs_of(self, run: _Run) -> list[Check]:
+        jobs = await self._api.all(_Work, f"/actions/runs/{run.id}/jobs", "jobs")
+        return [job.read(job=job.id) for job in jobs] or [run.read()]

@@ -1,0 +1,204 @@
+"""The routes that Gitea has taken over from GitHub."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Literal
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from wakeful.domain.model import Sha
+from wakeful.forges import sanitize
+from wakeful.forges.http_client import Api
+from wakeful.forges.open_pull import open_once
+from wakeful.forges.protocol import ForgeError, Issue, PullRequest, State, TokenError
+from wakeful.foundation.text import storable
+from wakeful.settings.forge_address import Address
+
+STATES: dict[str, State] = {"pending": "pending", "failure": "failure", "error": "failure"}
+
+
+class User(Struct):
+    id: int
+    login: str
+
+
+class Authored(Struct, kw_only=True):
+    user: User | None = None
+    body: str | None = None
+
+    @property
+    def author(self) -> str:
+        """Empty for a deleted account, which Gitea gives a negative id."""
+        return self.user.login if self.user and self.user.id > 0 else ""
+
+    @property
+    def text(self) -> str:
+        return storable(self.body or "")
+
+
+class Named(Struct):
+    name: str
+
+
+class Repository(Struct):
+    id: int
+    owner: User
+    archived: bool = False
+
+
+class IssueBody(Authored, kw_only=True):
+    number: int
+    title: str
+    state: str
+    labels: list[Named | str] | None = None
+    pull_request: object = None
+
+    def read(self) -> Issue:
+        return Issue(
+            number=self.number,
+            title=storable(self.title),
+            body=self.text,
+            author=self.author,
+            open=self.state == "open",
+        )
+
+
+class _Numbered(Struct):
+    id: int
+
+
+class Branch(Struct):
+    ref: str
+    sha: str
+    label: str | None = None
+    repo: _Numbered | None = None
+
+
+class PullBody(Authored, kw_only=True):
+    number: int
+    html_url: str
+    title: str
+    state: str
+    head: Branch
+    base: Branch
+    merged_at: str | None = None
+    merge_commit_sha: str | None = None
+
+    @property
+    def from_fork(self) -> bool:
+        return self.head.repo is None or self.head.repo != self.base.repo
+
+    def read(self) -> PullRequest:
+        return PullRequest(
+            number=self.number,
+            url=self.html_url,
+            state="merged" if self.merged_at else "open" if self.state == "open" else "closed",
+            title=storable(self.title).removeprefix(sanitize.GUARD),
+            body=self.text,
+            base=self.base.ref,
+            head=self.head.sha,
+            # Until the merge, GitHub names a trial merge here.
+            merged_as=(self.merged_at and self.merge_commit_sha) or None,
+        )
+
+
+class _Permission(Struct):
+    permission: str
+
+
+def repository_path(address: Address) -> str:
+    return f"/repos/{quote(address.repository, safe='/%')}"
+
+
+class HubLike(ABC):
+    def __init__(self, address: Address, api: Api) -> None:
+        self._address, self._api = address, api
+
+    @abstractmethod
+    async def pulls(self, branch: str) -> list[PullRequest]: ...
+
+    async def verify(self) -> None:
+        if (await self._api.get(Repository, "")).archived:
+            raise TokenError(f"{self._address.repository} is archived, so no token may write.")
+        await self._api.verify_push()
+
+    async def may_write(self, login: str) -> bool:
+        if not login.strip("."):
+            return False
+        path = f"/collaborators/{quote(login, safe='')}/permission"
+        found = await self._api.find(_Permission, path)
+        return found is not None and found.permission in ("write", "admin", "owner")
+
+    async def issue(self, number: int) -> Issue | None:
+        found = await self._api.find(IssueBody, f"/issues/{number}")
+        # GitHub redirects to an issue that was moved to another repository.
+        return found.read() if found and found.number == number else None
+
+    async def close_issue(self, number: int) -> None:
+        if (issue := await self.issue(number)) and issue.open:
+            await self._api.write(IssueBody, "PATCH", f"/issues/{number}", state="closed")
+
+    async def comment(
+        self, on: Literal["issue", "pull"], number: int, text: str, *, once: str
+    ) -> None:
+        path = f"/issues/{number}/comments"
+        if not any(
+            sanitize.marker(once) in said.text for said in await self._api.all(Authored, path)
+        ):
+            await self._api.write(_Numbered, "POST", path, body=sanitize.comment(text, once))
+
+    async def pull(self, number: int) -> PullRequest | None:
+        found = await self._api.find(PullBody, f"/pulls/{number}")
+        return await self._read_pull(found) if found else None
+
+    async def open_pull(self, *, branch: str, base: str, title: str, body: str) -> PullRequest:
+        fields = {"head": branch, "base": base}
+        fields |= {"title": sanitize.title(title), "body": sanitize.body(body)}
+
+        async def create() -> PullRequest:
+            return (await self._api.write(PullBody, "POST", "/pulls", **fields)).read()
+
+        return await open_once(lambda: self.pulls(branch), create)
+
+    async def edit_pull(self, number: int, *, base: str, title: str, body: str) -> None:
+        now = await self._api.find(PullBody, f"/pulls/{number}")
+        if now is None:
+            raise ForgeError(f"{self._address.repository} has no pull request {number}.")
+        changes = sanitize.changes(
+            base=(now.base.ref, base),
+            title=(now.title, sanitize.title(title, replacing=now.title)),
+            body=(now.text, sanitize.body(body)),
+        )
+        if changes:
+            await self._api.write(PullBody, "PATCH", f"/pulls/{number}", **changes)
+
+    async def close_pull(self, number: int) -> None:
+        if (pull := await self.pull(number)) and pull.state == "open":
+            await self._api.write(PullBody, "PATCH", f"/pulls/{number}", state="closed")
+
+    async def set_status(self, commit: Sha, name: str, state: State, summary: str) -> None:
+        fields = {"context": name, "state": state, "description": sanitize.summary(summary)}
+        await self._api.write(_Numbered, "POST", f"/statuses/{commit}", **fields)
+
+    async def close(self) -> None:
+        await self._api.close()
+
+    async def _read_pull(self, pull: PullBody) -> PullRequest:
+        return pull.read()
+
+    async def _labelled(self, label: str, **query: str) -> list[Issue]:
+        # Filters split a label at its commas, and Gitea's ignores a label that it does not know.
+        query |= {} if "," in label else {"labels": label}
+        listed = await self._api.all(IssueBody, "/issues", state="open", **query)
+        found = {
+            issue.number: issue.read()
+            for issue in listed
+            if issue.pull_request is None and _has(issue.labels or [], label)
+        }
+        return [found[number] for number in sorted(found)]
+
+
+def _has(labels: Iterable[Named | str], wanted: str) -> bool:
+    names = (label if isinstance(label, str) else label.name for label in labels)
+    return wanted.casefold() in map(str.casefold, names)

@@ -1,0 +1,261 @@
+"""GitLab, where a pull request is a merge request, and is numbered apart from issues."""
+
+import re
+from contextlib import suppress
+from typing import Literal
+from urllib.parse import quote, unquote
+
+from msgspec import Struct
+
+from wakeful.domain.model import Sha
+from wakeful.forges import gitlab_pipelines, sanitize
+from wakeful.forges.ci_results import log_end
+from wakeful.forges.errors import RefusedError
+from wakeful.forges.gitlab_reviews import Discussion, Note, Reviewer, User, review
+from wakeful.forges.http_client import Api
+from wakeful.forges.open_pull import open_once
+from wakeful.forges.protocol import (
+    Check,
+    ForgeAwayError,
+    ForgeError,
+    Issue,
+    Objection,
+    PullRequest,
+    State,
+    TokenError,
+)
+from wakeful.forges.reviews import Writers
+from wakeful.foundation.text import storable
+from wakeful.settings.forge_address import Address
+
+RIGHTS = "the scope api and at least the role Developer"
+
+_DEVELOPER = 30
+# Words in a filter of labels that do not name a label.
+_FILTER_WORDS = re.compile(r"none|any|no label|.*[,*].*", re.IGNORECASE)
+# After its time, a line names its stream, and has a + if it goes on from the one before.
+_STAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z [\da-f]{2}[OE][ +]", re.MULTILINE)
+_SECTION = re.compile(r"section_(?:start|end):\d+:\S+\n")
+
+
+class _Project(Struct):
+    id: int
+    archived: bool = False
+
+
+class _Token(Struct):
+    scopes: list[str]
+
+
+class _Member(Struct):
+    access_level: int
+    state: str = "active"
+    """The account's."""
+    membership_state: str | None = None
+
+    @property
+    def writes(self) -> bool:
+        # A member who waits for a seat or an approval has a role, and none of its rights.
+        active = self.state == "active" and self.membership_state != "awaiting"
+        return active and self.access_level >= _DEVELOPER
+
+
+class _Item(Struct, kw_only=True):
+    iid: int
+    title: str
+    state: str
+    description: str | None = None
+
+
+class _Issue(_Item, kw_only=True):
+    labels: list[str]
+    author: User | None = None
+
+    def read(self) -> Issue:
+        return Issue(
+            number=self.iid,
+            title=storable(self.title),
+            body=storable(self.description or ""),
+            author=self.author.username if self.author else "",
+            open=self.state == "opened",
+        )
+
+
+class _MergeRequest(_Item, kw_only=True):
+    web_url: str
+    source_branch: str
+    target_branch: str
+    target_project_id: int
+    source_project_id: int | None = None
+    sha: str | None = None
+    merge_commit_sha: str | None = None
+    squash_commit_sha: str | None = None
+
+    def read(self) -> PullRequest:
+        merged = self.state == "merged"
+        return PullRequest(
+            number=self.iid,
+            url=self.web_url,
+            # One that is "locked" is being merged, which can still fail.
+            state="merged" if merged else "closed" if self.state == "closed" else "open",
+            title=storable(self.title).removeprefix(sanitize.GUARD),
+            body=_unguarded(storable(self.description or "")),
+            base=self.target_branch,
+            head=self.sha or "",
+            merged_as=(self.merge_commit_sha or self.squash_commit_sha) if merged else None,
+        )
+
+
+class GitLab:
+    def __init__(self, address: Address, token: str) -> None:
+        self._address = address
+        self._by_path = f"/projects/{quote(unquote(address.repository), safe='')}"
+        base = f"{address.root}/api/v4"
+        self._unpinned = Api(address, token, base=base, home=self._by_path, rights=RIGHTS)
+
+    async def verify(self) -> None:
+        api = await self._api()
+        if (await api.get(_Project, "")).archived:
+            raise TokenError(f"{self._address.repository} is archived, so no token may write.")
+        await api.verify_push()
+        # A token of OAuth is not one of these, and is refused here.
+        with suppress(RefusedError):
+            if "api" not in (await api.get(_Token, "~/personal_access_tokens/self")).scopes:
+                raise TokenError(f"The token may only read GitLab's API. {api.advice}")
+
+    async def may_write(self, login: str) -> bool:
+        if not login:
+            return False
+        api = await self._api()
+        for user in await api.get(list[User], "~/users", username=login):
+            if user.username.lower() == login.lower():
+                member = await api.find(_Member, f"/members/all/{user.id}")
+                return member is not None and member.writes
+        return False
+
+    async def issues(self, label: str) -> list[Issue]:
+        api = await self._api()
+        query = {} if _FILTER_WORDS.fullmatch(label) else {"labels": label}
+        listed = await api.all(_Issue, "/issues", state="opened", sort="asc", **query)
+        found = {issue.iid: issue.read() for issue in listed if label in issue.labels}
+        return [found[number] for number in sorted(found)]
+
+    async def issue(self, number: int) -> Issue | None:
+        api = await self._api()
+        found = await api.find(_Issue, f"/issues/{number}")
+        return found.read() if found else None
+
+    async def close_issue(self, number: int) -> None:
+        api = await self._api()
+        if (issue := await self.issue(number)) and issue.open:
+            await api.write(_Issue, "PUT", f"/issues/{number}", state_event="close")
+
+    async def comment(
+        self, on: Literal["issue", "pull"], number: int, text: str, *, once: str
+    ) -> None:
+        api = await self._api()
+        path = f"/{'issues' if on == 'issue' else 'merge_requests'}/{number}/notes"
+        notes = await api.all(Note, path, sort="asc")
+        if not any(sanitize.marker(once) in (note.body or "") for note in notes):
+            await api.write(Note, "POST", path, body=_guarded(sanitize.comment(text, once)))
+
+    async def pulls(self, branch: str) -> list[PullRequest]:
+        api = await self._api()
+        own = {
+            it.iid: it.read()
+            for it in await api.all(_MergeRequest, "/merge_requests", source_branch=branch)
+            if it.source_branch == branch and it.source_project_id == it.target_project_id
+        }
+        return [own[number] for number in sorted(own, reverse=True)]
+
+    async def pull(self, number: int) -> PullRequest | None:
+        api = await self._api()
+        found = await api.find(_MergeRequest, f"/merge_requests/{number}")
+        return found.read() if found else None
+
+    async def open_pull(self, *, branch: str, base: str, title: str, body: str) -> PullRequest:
+        api = await self._api()
+        fields = {"source_branch": branch, "target_branch": base, "title": sanitize.title(title)}
+        fields["description"] = _guarded(sanitize.body(body))
+
+        async def create() -> PullRequest:
+            return (await api.write(_MergeRequest, "POST", "/merge_requests", **fields)).read()
+
+        return await open_once(lambda: self.pulls(branch), create)
+
+    async def edit_pull(self, number: int, *, base: str, title: str, body: str) -> None:
+        api, path = await self._api(), f"/merge_requests/{number}"
+        if (now := await api.find(_MergeRequest, path)) is None:
+            raise ForgeError(f"{self._address.repository} has no merge request {number}.")
+        changes = sanitize.changes(
+            target_branch=(now.target_branch, base),
+            title=(now.title, sanitize.title(title, replacing=now.title)),
+            description=(now.description or "", _guarded(sanitize.body(body))),
+        )
+        if changes:
+            await api.write(_MergeRequest, "PUT", path, **changes)
+
+    async def close_pull(self, number: int) -> None:
+        api = await self._api()
+        if (pull := await self.pull(number)) and pull.state == "open":
+            await api.write(_MergeRequest, "PUT", f"/merge_requests/{number}", state_event="close")
+
+    async def objections(self, number: int) -> list[Objection]:
+        api, path = await self._api(), f"/merge_requests/{number}"
+        writers = Writers(self.may_write)
+        objecting = [
+            it
+            for it in await api.all(Reviewer, f"{path}/reviewers")
+            if it.state == "requested_changes" and await writers.include(it.user.username)
+        ]
+        discussions = await api.all(Discussion, f"{path}/discussions") if objecting else []
+        found = []
+        for reviewer in objecting:
+            id, remarks = review(reviewer, discussions)
+            found.append(await writers.objection(id, reviewer.user.username, remarks))
+        return found
+
+    async def checks(self, commit: Sha) -> list[Check]:
+        return await gitlab_pipelines.checks(await self._api(), commit)
+
+    async def log(self, check: Check) -> str:
+        if not check.job:
+            return ""
+        api = await self._api()
+        trace = await api.log(f"/jobs/{check.job}/trace")
+        return log_end(_SECTION.sub("", _STAMP.sub("", trace)))
+
+    async def set_status(self, commit: Sha, name: str, state: State, summary: str) -> None:
+        api = await self._api()
+        fields = {"name": name, "state": "failed" if state == "failure" else state}
+        fields["description"] = sanitize.summary(summary)
+        try:
+            await api.write(object, "POST", f"/statuses/{commit}", **fields)
+        except RefusedError as error:
+            if error.status == 409:
+                # Another status for this commit is being written.
+                raise ForgeAwayError(str(error)) from None
+            # That is the answer to "pending" when it is pending.
+            if state != "pending" or "cannot transition status" not in str(error).lower():
+                raise
+
+    async def close(self) -> None:
+        await self._unpinned.close()
+
+    async def _api(self) -> Api:
+        """Names the project by its id, since the old path of a moved one takes no writes."""
+        api = self._unpinned
+        if api.home == self._by_path:
+            api.home = f"/projects/{(await api.get(_Project, '')).id}"
+        return api
+
+
+def _guarded(text: str) -> str:
+    """GitLab obeys a line such as /merge, but not one that begins with a space."""
+    if text.startswith("/"):
+        text = sanitize.GUARD + text
+    return re.sub(r"(?m)^(?= */)", " ", text)
+
+
+def _unguarded(text: str) -> str:
+    return re.sub(r"(?m)^ (?= */)", "", text).removeprefix(sanitize.GUARD)

@@ -1,0 +1,99 @@
+"""A commit's results on GitLab: the jobs of its pipelines, and statuses from outside."""
+
+from msgspec import Struct
+
+from wakeful.domain.model import Sha
+from wakeful.forges.ci_results import check, each_name_once
+from wakeful.forges.errors import ForbiddenError
+from wakeful.forges.http_client import Api
+from wakeful.forges.protocol import Check, State
+
+_OVER = ("success", "skipped", "manual", "canceled", "canceling")
+
+
+class _Pipeline(Struct):
+    id: int
+    sha: str
+    status: str
+    ref: str | None = None
+    source: str | None = None
+    web_url: str | None = None
+
+
+class _Job(Struct):
+    """Or a trigger job, or a status."""
+
+    id: int
+    name: str
+    status: str
+    allow_failure: bool | None = None
+    description: str | None = None
+    failure_reason: str | None = None
+    web_url: str | None = None
+    target_url: str | None = None
+
+    def read(self, *, has_log: bool = False, held: bool = False) -> Check:
+        """A pipeline is `held` while it waits for a person, and its later jobs with it."""
+        state: State = "failure" if self.status == "failed" else "pending"
+        if self.allow_failure or self.status in _OVER or (held and self.status == "created"):
+            state = "success"
+        summary = self.description or self.failure_reason
+        url = self.web_url or self.target_url
+        return check(self.name, state, summary, url, self.id if has_log else None)
+
+
+class _MergeRequest(Struct):
+    iid: int
+    state: str
+    sha: str | None = None
+
+
+class _Project(Struct):
+    builds_access_level: str = ""
+
+
+class _Commit(Struct):
+    parent_ids: list[str]
+
+
+async def checks(api: Api, commit: Sha) -> list[Check]:
+    try:
+        # Statuses include the jobs. Read first, they hold none that the pipelines then lack.
+        statuses = await api.all(_Job, f"/repository/commits/{commit}/statuses")
+        listed = await api.all(_Pipeline, "/pipelines", sha=commit)
+    except ForbiddenError:
+        # A project that has CI turned off forbids these routes.
+        if (await api.get(_Project, "")).builds_access_level == "disabled":
+            return []
+        raise
+    listed += await _of_merged_results(api, commit)
+    latest = {(each.source, each.ref): each for each in sorted(listed, key=lambda it: it.id)}
+    own = [pipeline for pipeline in latest.values() if pipeline.source != "external"]
+    jobs = [job for pipeline in own for job in await _jobs(api, pipeline)]
+    newest = {each.name: each.read() for each in sorted(statuses, key=lambda it: it.id)}
+    names = {job.name for job in jobs}
+    return each_name_once(jobs + [each for each in newest.values() if each.name not in names])
+
+
+async def _jobs(api: Api, pipeline: _Pipeline) -> list[Check]:
+    path, held = f"/pipelines/{pipeline.id}", pipeline.status == "manual"
+    found = [job.read(has_log=True, held=held) for job in await api.all(_Job, f"{path}/jobs")]
+    # GitLab 19.2 calls these trigger_jobs, and still answers to the name that all versions know.
+    found += [job.read(held=held) for job in await api.all(_Job, f"{path}/bridges")]
+    if found or pipeline.status != "failed":
+        return found
+    why = "It failed with no job, as it does when its configuration is invalid."
+    return [check("pipeline", "failure", why, pipeline.web_url)]
+
+
+async def _of_merged_results(api: Api, commit: Sha) -> list[_Pipeline]:
+    """Such a pipeline runs on a trial merge of the commit, and is listed under that."""
+    found = []
+    for request in await api.all(_MergeRequest, f"/repository/commits/{commit}/merge_requests"):
+        if request.state == "opened" and request.sha == commit:
+            listed = await api.get(list[_Pipeline], f"/merge_requests/{request.iid}/pipelines")
+            trials = [it for it in listed if it.ref == f"refs/merge-requests/{request.iid}/merge"]
+            if last := max(trials, key=lambda it: it.id, default=None):
+                merge = await api.find(_Commit, f"/repository/commits/{last.sha}")
+                found += [last] if merge and commit in merge.parent_ids else []
+    return found

@@ -1,0 +1,289 @@
+"""HTTP for every forge: where the token may go, pages, and conditional requests."""
+
+import asyncio
+import base64
+import functools
+import json
+import re
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, suppress
+from typing import Any, TypeVar
+
+import httpx
+import msgspec
+
+from wakeful.forges.errors import ForbiddenError, RefusedError, advice, refusal
+from wakeful.forges.etag_cache import Answer, Answers
+from wakeful.forges.protocol import ForgeAwayError, ForgeError, TokenError
+from wakeful.foundation.text import one_line, plain
+from wakeful.settings.forge_address import TOKEN_VARIABLE, Address
+
+T = TypeVar("T")
+
+PAGE = 100
+# For a whole exchange, since a server that drips bytes never trips a timeout on each read.
+DEADLINE_SECONDS = 60.0
+_MOST_REDIRECTS = 5
+_LOG_BYTES = 256 * 1024
+
+# Loading the certificates holds up the event loop, so all clients share them.
+_trust = functools.cache(httpx.create_ssl_context)
+
+
+def new_client() -> httpx.AsyncClient:
+    return httpx.AsyncClient(verify=_trust(), timeout=None, headers={"User-Agent": "wakeful"})
+
+
+def parse_url(text: str) -> httpx.URL:
+    try:
+        return httpx.URL(text)
+    except httpx.InvalidURL as error:
+        raise ForgeError(f"{one_line(text)} is no URL: {error}. Check forge_url.") from None
+
+
+@contextmanager
+def reaching(url: httpx.URL) -> Iterator[None]:
+    try:
+        yield
+    except (httpx.RequestError, httpx.InvalidURL, TimeoutError) as error:
+        # The error of a broken exchange can quote it, and so the token.
+        told = one_line(str(error)) if isinstance(error, httpx.ConnectError) else ""
+        why = told.rstrip(".") or type(error).__name__
+        raise ForgeAwayError(f"{url.netloc.decode()} cannot be reached: {why}.") from None
+
+
+class Api:
+    """Requests about one repository, whose own path in the API is `home`.
+
+    Paths are quoted already. They lie under `home`, or under `base` if they begin with "~".
+    """
+
+    def __init__(
+        self,
+        address: Address,
+        token: str,
+        *,
+        base: str,
+        home: str,
+        rights: str,
+        headers: Mapping[str, str] | None = None,
+        size_parameter: str = "per_page",
+    ) -> None:
+        self.advice = advice(rights)
+        self.home = home
+        self._address, self._base, self._rights = address, base, rights
+        self._token = token.strip()
+        self._headers = {"Accept": "application/json", **(headers or {})}
+        self._size_parameter = size_parameter
+        self._answers = Answers()
+        self._client: httpx.AsyncClient | None = None
+
+    async def get(self, shape: type[T], path: str, **query: str | int) -> T:
+        answer = await self._read(self._url(path, query))
+        return self._convert(self._parse(answer.text), shape)
+
+    async def find(self, shape: type[T], path: str) -> T | None:
+        try:
+            return await self.get(shape, path)
+        except RefusedError as error:
+            if error.status in (404, 410):
+                return None
+            raise
+
+    async def pages(
+        self, shape: type[T], path: str, inside: str | None = None, /, **query: str | int
+    ) -> AsyncIterator[list[T]]:
+        """Each page of a list, which some routes put `inside` an object."""
+        url = self._url(path, {**query, self._size_parameter: PAGE})
+        count, visited = 0, set()
+        while url not in visited:
+            visited.add(url)
+            answer = await self._read(url)
+            body = self._parse(answer.text)
+            if inside:
+                body = self._convert(body, dict[str, Any]).get(inside)
+            page = self._convert(body, list[Any])
+            count += len(page)
+            if not answer.following and len(page) >= PAGE:
+                # A full last page stays the same, and so does its ETag, when another follows it.
+                self._answers.forget(str(url))
+            # Gitea lists as null what it cannot load.
+            yield [self._convert(item, shape) for item in page if item is not None]
+            if answer.following:
+                url = url.copy_with(query=answer.following)
+            elif page and count < (answer.total or 0):
+                # Some of Gitea's lists have a count and no links.
+                url = url.copy_set_param("page", len(visited) + 1)
+            else:
+                return
+        raise ForgeAwayError(f"The pages of {url.path} lead in a circle.")
+
+    async def all(
+        self, shape: type[T], path: str, inside: str | None = None, /, **query: str | int
+    ) -> list[T]:
+        return [item async for page in self.pages(shape, path, inside, **query) for item in page]
+
+    async def write(self, shape: type[T], method: str, path: str, /, **fields: str) -> T:
+        async with self._exchange(method, self._url(path), body=fields) as response:
+            return self._convert(self._parse(await self._text(response)), shape)
+
+    async def log(self, path: str) -> str:
+        """The last whole lines of a log, which the forge may keep on another host; or ""."""
+        try:
+            async with self._exchange("GET", self._url(path), {"Accept": "*/*"}) as response:
+                if response.next_request is None:
+                    if not response.is_success:
+                        await self._text(response)
+                    return await self._end(response)
+                elsewhere = response.next_request.url
+        except (RefusedError, ForbiddenError):
+            return ""
+        # A firewall may bar that host for good, and a red job without its log is still red.
+        with suppress(ForgeAwayError), reaching(elsewhere):
+            async with (
+                asyncio.timeout(DEADLINE_SECONDS),
+                self._http().stream("GET", elsewhere, follow_redirects=True) as response,
+            ):
+                return await self._end(response) if response.is_success else ""
+        return ""
+
+    async def verify_push(self) -> None:
+        """Ask as `git push` does first. The APIs tell an account's rights, but not a token's."""
+        url = httpx.URL(f"{self._address.remote}/info/refs?service=git-receive-pack")
+        login = {"Authorization": f"Basic {self._basic()}", "Accept": "*/*"}
+        async with self._exchange("GET", url, login) as response:
+            if response.status_code in (401, 403, 404):
+                raise TokenError(f"The token may not push to {self._address.remote}. {self.advice}")
+            if not response.is_success:
+                await self._text(response)
+            if "git-receive-pack" not in response.headers.get("content-type", ""):
+                raise self._strange()
+
+    async def close(self) -> None:
+        if client := self._client:
+            self._client = None
+            await client.aclose()
+
+    def _http(self) -> httpx.AsyncClient:
+        self._client = self._client or new_client()
+        return self._client
+
+    def _url(self, path: str, query: Mapping[str, str | int] | None = None) -> httpx.URL:
+        path = path[1:] if path.startswith("~") else self.home + path
+        return parse_url(self._base + path).copy_merge_params(query or {})
+
+    def _basic(self) -> str:
+        return base64.b64encode(f"x-access-token:{self._token}".encode(errors="replace")).decode()
+
+    async def _read(self, url: httpx.URL) -> Answer:
+        answer = self._answers.get(str(url))
+        condition = {"If-None-Match": answer.etag} if answer else {}
+        async with self._exchange("GET", url, condition) as response:
+            if not answer or response.status_code != 304:
+                link = response.links.get("next", {}).get("url")
+                total = response.headers.get("x-total-count", "")
+                answer = Answer(
+                    await self._text(response),
+                    response.headers.get("etag", ""),
+                    # Only the query counts: behind a proxy, links often name the wrong host.
+                    httpx.URL(link).query if link else None,
+                    int(total) if total.isdecimal() else None,
+                )
+        if answer.etag:
+            self._answers.keep(str(url), answer)
+        return answer
+
+    @asynccontextmanager
+    async def _exchange(
+        self,
+        method: str,
+        url: httpx.URL,
+        headers: Mapping[str, str] | None = None,
+        body: Mapping[str, str] | None = None,
+    ) -> AsyncIterator[httpx.Response]:
+        """Follows a renamed repository, but no redirect to another host, port or scheme."""
+        if not re.fullmatch(r"[!-~]+", self._token):
+            problem = "has characters that no token has" if self._token else "is not set"
+            raise TokenError(f"{TOKEN_VARIABLE} {problem}. {self.advice}")
+        sent = {**self._headers, "Authorization": f"Bearer {self._token}", **(headers or {})}
+        with reaching(url):
+            async with asyncio.timeout(DEADLINE_SECONDS):
+                for _ in range(_MOST_REDIRECTS):
+                    async with self._http().stream(method, url, headers=sent, json=body) as answer:
+                        moved = answer.next_request.url if answer.next_request else None
+                        # After a 302 or 303, a write may have happened.
+                        undone = method == "GET" or answer.status_code in (301, 307, 308)
+                        if not (moved and undone and _origin(moved) == _origin(url)):
+                            yield answer
+                            return
+                    url = moved
+        raise ForgeAwayError(f"{_origin(url)} redirects in a circle.")
+
+    async def _text(self, response: httpx.Response) -> str:
+        """The body of a success. Anything else is raised."""
+        text = self._hide((await response.aread()).decode(errors="replace"))
+        if response.is_success:
+            return text
+        if response.next_request:
+            there = self._hide(_origin(response.next_request.url))
+            message = f"{_origin(response.url)} redirects to {there}, and the token stays here."
+            if response.status_code in (301, 308):
+                raise ForgeError(f"{message} If the forge has moved, set forge_url.")
+            raise ForgeAwayError(message)
+        said = None
+        with suppress(ValueError):
+            said = json.loads(text)
+        error = refusal(response, said, self._rights)
+        error.args = (self._hide(str(error)),)
+        if isinstance(error, RefusedError) and error.status == 404:
+            await self._verify_seen()
+        raise error
+
+    async def _verify_seen(self) -> None:
+        """To a token that has lost a private repository, all its pull requests look deleted."""
+        async with self._exchange("GET", self._url("")) as response:
+            if response.status_code == 404:
+                raise TokenError(
+                    f"{self._address.root} has no repository {self._address.repository} that the "
+                    f"token may see. Check the name. {self.advice}"
+                )
+            await self._text(response)
+
+    async def _end(self, response: httpx.Response) -> str:
+        if "html" in response.headers.get("content-type", ""):
+            raise self._strange()
+        end, cut = b"", False
+        async for chunk in response.aiter_bytes():
+            cut = cut or len(end) + len(chunk) > _LOG_BYTES
+            end = (end + chunk)[-_LOG_BYTES:]
+        # The cut may fall inside the token, whose rest would not be recognised.
+        text = end[len(self._basic()) if cut else 0 :].decode(errors="replace")
+        return self._hide(plain(re.sub(r"\r\n?", "\n", text)))
+
+    def _hide(self, text: str) -> str:
+        # A string too short to be a token would be found in ordinary words.
+        if len(self._token) < 8:
+            return text
+        return text.replace(self._basic(), "***").replace(self._token, "***")
+
+    def _parse(self, text: str) -> object:
+        try:
+            return json.loads(text)
+        except ValueError:
+            raise self._strange() from None
+
+    def _convert(self, body: object, shape: type[T]) -> T:
+        try:
+            return msgspec.convert(body, shape)
+        except msgspec.ValidationError as error:
+            raise self._strange(f" ({error})") from None
+
+    def _strange(self, detail: str = "") -> ForgeAwayError:
+        return ForgeAwayError(
+            f"{self._address.root} did not answer as a forge does{detail}. A proxy may be in the "
+            "way, or the setting forge or forge_url may be wrong."
+        )
+
+
+def _origin(url: httpx.URL) -> str:
+    return f"{url.scheme}://{url.netloc.decode()}"

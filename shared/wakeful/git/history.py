@@ -1,0 +1,103 @@
+"""Reads the target's own commits, and replays them onto another base."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from wakeful.domain.model import Sha
+from wakeful.git.command import fields, line
+from wakeful.git.mirror import Mirror
+
+# `git merge --squash` indents the messages that it quotes, and forges put bullets before them.
+_TRAILER = re.compile(r"^[ \t*]*(Wakeful-(?:Task|Revert|Merge): \S+)[ \t\r]*$", re.MULTILINE)
+
+
+class Commit(Struct, frozen=True):
+    sha: Sha
+    parents: list[Sha]
+    author: dict[str, str]
+    message: str
+
+    @property
+    def trailers(self) -> list[str]:
+        return _TRAILER.findall(self.message)
+
+    @property
+    def keys(self) -> list[str]:
+        """The tasks whose work it is."""
+        return [t.split()[1] for t in self.trailers if t.startswith("Wakeful-Task:")]
+
+    @property
+    def task(self) -> str | None:
+        """The task, if this is one task's work and nothing else."""
+        return self.keys[0] if len(self.keys) == len(self.trailers) == 1 else None
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
+
+
+class ReplayConflictError(Exception):
+    def __init__(self, commit: Commit, files: list[str]) -> None:
+        self.commit = commit
+        self.files = files
+
+
+async def own_commits(mirror: Mirror, tip: Sha, bases: Sequence[Sha]) -> list[Commit]:
+    """The target's commits that none of these commits of base holds, oldest first."""
+    excluded = [f"^{base}" for base in bases]
+    own: list[Commit] = []
+    for commit in await log(mirror, "--first-parent", "--reverse", tip, *excluded):
+        merged = commit.parents[1] if len(commit.parents) > 1 else None
+        if merged and not await mirror.git("rev-list", "-n1", merged, *excluded):
+            # A person merged base in. Only that merge knows how its conflicts were settled, so it
+            # stands for all before it, as one change to the base that it merged.
+            trailers = "\n".join(trailer for earlier in own for trailer in earlier.trailers)
+            trailers = f"{trailers}\nWakeful-Merge: {commit.sha}".lstrip()
+            message = f"{commit.message.rstrip()}\n\n{trailers}\n"
+            own = [replace(commit, parents=[merged], message=message)]
+        elif commit.parents:
+            own.append(commit)
+    return own
+
+
+async def replay(
+    mirror: Mirror, commits: Sequence[Commit], onto: Sha
+) -> tuple[Sha, dict[str, Sha]]:
+    """The new tip, and the new commit of each task."""
+    tip, moved = onto, dict[str, Sha]()
+    for commit in commits:
+        parent = commit.parents[0]
+        if parent == tip:
+            tip = commit.sha
+        else:
+            merge = await mirror.merge(since=parent, change=commit.sha, onto=tip)
+            if merge.conflicts:
+                raise ReplayConflictError(commit, merge.conflicts)
+            was_empty = await mirror.tree(parent) == await mirror.tree(commit.sha)
+            if merge.tree == await mirror.tree(tip) and not was_empty:
+                continue
+            tip = await mirror.commit(merge.tree, tip, commit.message, commit.author)
+        moved |= dict.fromkeys(commit.keys, tip)
+    return tip, moved
+
+
+async def log(mirror: Mirror, *arguments: str) -> list[Commit]:
+    listing = await mirror.git("log", "-z", "--format=%H%n%P%n%an%n%ae%n%aI%n%B", *arguments, "--")
+    commits = []
+    for entry in fields(listing):
+        sha, parents, name, email, date, message = entry.split("\n", 5)
+        author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": date}
+        commits.append(Commit(sha, parents.split(), author, message))
+    return commits
+
+
+async def is_on_a_persons_branch(mirror: Mirror, commit: Sha) -> bool:
+    homes = ("for-each-ref", "--format=%(refname:strip=2)", f"--contains={commit}", "refs/heads")
+    return any(not name.startswith("wakeful/") for name in line(await mirror.git(*homes)).split())
+
+
+async def merge_base(mirror: Mirror, one: Sha, other: Sha) -> Sha | None:
+    return line(await mirror.git("merge-base", one, other, accept=(0, 1))) or None

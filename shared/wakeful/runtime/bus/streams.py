@@ -1,0 +1,54 @@
+"""The streams, their subjects, and the one kind of body that they carry."""
+
+from typing import Literal
+
+from msgspec import Struct
+from nats.js.api import StreamConfig
+
+from wakeful.foundation.text import token
+
+COMMITTED = "Wakeful-Committed"
+"""The header that says when a message's outbox row was written, in seconds of Unix time."""
+
+_DAY = 86_400
+_MEGABYTE = 2**20
+
+
+class Message(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    v: Literal[1]
+    kind: str
+    project: str
+    agent: str | None = None
+    task: str | None = None
+    event: int | None = None
+    module: str | None = None
+    """Set if the module has more agents than were sent this wake, for the engine to pass it on."""
+
+
+def _stream(name: str, *, per_subject: int, megabytes: int) -> StreamConfig:
+    return StreamConfig(
+        name=f"wakeful-{name}s",
+        subjects=[f"wakeful.{name}.>"],
+        max_age=7 * _DAY,
+        max_bytes=megabytes * _MEGABYTE,
+        max_msgs_per_subject=per_subject,
+    )
+
+
+# Any wake says all that the ones before it said, so a subject need keep only a few.
+AGENTS = _stream("agent", per_subject=32, megabytes=32)
+GATES = _stream("gate", per_subject=32, megabytes=16)
+EVENTS = _stream("event", per_subject=-1, megabytes=64)
+STREAMS = (AGENTS, GATES, EVENTS)
+
+
+def agent_subject(project: str, agent: str) -> str:
+    return f"wakeful.agent.{project}.{token(agent)}"
+
+
+def gate_subject(project: str) -> str:
+    return f"wakeful.gate.{project}"
+
+
+def event_subject(project: str, kind: str) -> str:
+    return f"wakeful.event.{project}.{kind}"

@@ -1,0 +1,59 @@
+"""What an engine and a gates replica each have to work with."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
+from uuid import UUID
+
+from wakeful.db import bundles
+from wakeful.db.connection import Database
+from wakeful.db.unit_of_work import Transaction, transaction
+from wakeful.domain.model import Project, Sha
+from wakeful.foundation import failpoints
+from wakeful.git.workspace import Workspace
+from wakeful.runtime.background_tasks import Jobs
+from wakeful.runtime.lease_manager import Leaseholder
+from wakeful.settings.environment import Environment
+
+
+class Worker:
+    def __init__(self, name: str, environment: Environment) -> None:
+        self.name = name
+        self.environment = environment
+        lease = environment.lease_seconds
+        url, service = environment.database_url, self.consumer_name
+        self.database = Database(url, service=service, patience=lease, by_key=True)
+        # With connections of their own, renewals never queue behind work that waits for a lock.
+        self._for_leases = Database(url, service=service, patience=lease, size=2, by_key=True)
+        self.workspace = Workspace(environment.workspace)
+        self.leases = Leaseholder(self._for_leases, self.workspace.host, lease)
+        self.chores = Jobs()
+        """Tidying, which nothing waits for. What a stop cuts short is found again later."""
+        self.stopping = asyncio.Event()
+
+    @property
+    def consumer_name(self) -> str:
+        only = self.environment.only_project
+        return f"{self.name}-{only}" if only else self.name
+
+    def transaction(
+        self,
+        project: str | UUID,
+        *,
+        lock: bool = False,
+        lease: UUID | Sequence[UUID] | None = None,
+        step: failpoints.Step | None = None,
+        woken: Sequence[str] = (),
+    ) -> AbstractAsyncContextManager[Transaction]:
+        return transaction(
+            self.database, project, self.name, lock=lock, lease=lease, step=step, woken=woken
+        )
+
+    async def restore(self, project: Project, commit: Sha) -> None:
+        """Make sure that this host's mirror has the commit."""
+        await bundles.restore(self.database, project.id, self.workspace.mirror(project), commit)
+
+    async def close(self) -> None:
+        await self.chores.finish(1)
+        await self.database.close()
+        await self._for_leases.close()

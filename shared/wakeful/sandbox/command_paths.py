@@ -1,0 +1,58 @@
+"""Finds the programs and scripts that a shell command names by an absolute path."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from wakeful.sandbox.program_folders import installation
+
+_INTERPRETER = re.compile(
+    r"(ba|da|z|k|fi)?sh|\.|source|(python|pypy)[\d.]*|node|bun|deno|tsx|ruby|perl|php|java|uv|make"
+)
+_PREFIX = re.compile(
+    r"\w+=.*|-.*|\d[\d.]*[smh]?|[!{]|if|then|elif|else|do|while|until|exec|env|time|timeout|nice|nohup",
+    re.DOTALL,
+)
+
+
+def named_in(command: str) -> list[Path]:
+    """What the command runs, and what that needs. A file that is only an argument is left out."""
+    found: list[Path] = []
+    for script in _scripts(command):
+        for program in (script, *_interpreter_of(script)):
+            found += installation(program)
+    return found
+
+
+def _scripts(command: str) -> Iterator[Path]:
+    lexer = shlex.shlex(command, posix=True, punctuation_chars="();&|\n")
+    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
+    expected, previous = "program", ""
+    # The shell itself reports an open quote, and here-documents may hold any.
+    with suppress(ValueError):
+        for word in lexer:
+            path = Path(os.path.expanduser(os.path.expandvars(word)))  # noqa: PTH111
+            if not word.strip("();&|\n"):
+                expected = "program"
+            elif expected == "script" and re.fullmatch(r"-[a-z]*c", previous):
+                yield from _scripts(word)
+                expected = "nothing"
+            elif expected != "nothing" and not _PREFIX.fullmatch(word):
+                if path.is_absolute():
+                    yield path
+                if _INTERPRETER.fullmatch(path.name or word):
+                    expected = "script"
+                elif expected == "program" or "/" in word or "." in word:
+                    expected = "nothing"
+            previous = word
+
+
+def _interpreter_of(script: Path) -> list[Path]:
+    if not os.access(script, os.R_OK) or not script.is_file():
+        return []
+    with script.open("rb") as file:
+        shebang = re.match(rb"#!\s*(/\S+)", file.readline(1024))
+    return [Path(os.fsdecode(shebang[1]))] if shebang else []

@@ -1,0 +1,96 @@
+"""Downloads that a project's sandboxes share.
+
+Only setup on base writes them. Every other command has a layer or a copy of its own, because
+gates run the coder's code too: a build script in one review must not reach the next.
+"""
+
+import hashlib
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from wakeful.domain.model import Sha
+from wakeful.foundation.locks import lock
+from wakeful.git.checkout import remove
+from wakeful.git.mirror import Mirror
+from wakeful.sandbox import bubblewrap, process
+from wakeful.sandbox.mount_table import Mount, View
+from wakeful.sandbox.package_indexes import config_folder
+from wakeful.sandbox.process import Launch
+
+_PNPM_STORE = "pnpm-store"
+
+
+def cache_variables(home: Path) -> dict[str, str]:
+    """Sends to ~/.cache the tools that keep their downloads elsewhere."""
+    folders = {
+        "npm_config_cache": "npm",
+        "pnpm_config_store_dir": _PNPM_STORE,
+        "YARN_GLOBAL_FOLDER": "yarn-berry",
+        "GOMODCACHE": "go-modules",
+        "CARGO_HOME": "cargo",
+        "GRADLE_USER_HOME": "gradle",
+    }
+    if not (home / ".local/share/uv/python").exists():
+        folders["UV_PYTHON_INSTALL_DIR"] = "pythons"
+    return {name: str(home / ".cache" / folder) for name, folder in folders.items()}
+
+
+def show_pnpm_store(view: View, home: Path, private: Path) -> None:
+    """pnpm before 11 reads only npm's variables, and npm warns of one that it does not know."""
+    (private / "pnpmrc").write_text(f"store-dir={home / '.cache' / _PNPM_STORE}\n")
+    # XDG_CONFIG_HOME reaches only some commands.
+    for folder in (home.resolve() / ".config", config_folder()):
+        if view.is_private(folder / "pnpm/rc"):
+            view.put(folder / "pnpm/rc", Mount("read", private / "pnpmrc"))
+
+
+class Cache:
+    def __init__(self, mirror: Mirror) -> None:
+        self._folder = mirror.path.parent / "caches"
+        self._downloads = self._folder / "downloads"
+        self._stamp = self._folder / "filled"
+
+    def is_filled(self, base: Sha, setup: str) -> bool:
+        return self._stamp.exists() and self._stamp.read_text() == _key(base, setup)
+
+    def mark_filled(self, base: Sha, setup: str) -> None:
+        self._stamp.write_text(_key(base, setup))
+
+    @asynccontextmanager
+    async def filling(self) -> AsyncIterator[tuple[Path, Mount]]:
+        """For one process at a time: a folder to work in, and the downloads, writable."""
+        self._downloads.mkdir(parents=True, exist_ok=True)
+        place = self._folder / "filling"
+        async with lock(self._folder / "lock"):
+            await remove(place)
+            try:
+                yield place, Mount("private", self._downloads)
+            finally:
+                await remove(place)
+
+    async def borrow(self, private: Path) -> Mount:
+        """The downloads, with every change going to a folder under `private`."""
+        layer, copy = private / "cache-layer", private / "cache"
+        if not copy.exists() and self._stamp.exists():
+            if layer.exists() or await bubblewrap.can_layer(private):
+                layer.mkdir(exist_ok=True)
+                return Mount("layered", layer, self._downloads)
+            await self._copy_to(copy)
+        copy.mkdir(exist_ok=True)
+        return Mount("private", copy)
+
+    async def _copy_to(self, copy: Path) -> None:
+        partial = copy.with_suffix(".partial")
+        await remove(partial)
+        command = ["cp", "-a", "--reflink=auto", str(self._downloads), str(partial)]
+        async with lock(self._folder / "lock"):
+            ended = await process.run(Launch(command, self._folder, os.environ), timeout=None)
+        # Half a cache is worse than none: tools trust the entries that they find.
+        if ended.status == 0:
+            partial.rename(copy)
+
+
+def _key(base: Sha, setup: str) -> str:
+    return hashlib.sha256(os.fsencode(f"{base} {setup}")).hexdigest()

@@ -1,0 +1,76 @@
+"""Carries the user's package indexes into a sandbox, without their logins for publishing."""
+
+import configparser
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from wakeful.sandbox.mount_table import Mount, View
+
+_IN_CONFIG = ("pip/pip.conf", "uv/uv.toml", "go/env", "pypoetry/config.toml")
+_IN_HOME = (".pip/pip.conf", ".yarnrc")
+_NAMED_FILE = re.compile(
+    r"""^\s*(?:cert|cafile|cainfo|find-links|constraint)\s*[=:]\s*\[?["']?(/[^\n"']+)""", re.M
+)
+
+
+def show_indexes(view: View, home: Path, private: Path) -> None:
+    """`home` is the home folder as the sandbox has it. Edited copies are kept in `private`."""
+    cargo = Path(os.environ.get("CARGO_HOME") or home / ".cargo")
+    files = {home / ".config" / name: config_folder() / name for name in _IN_CONFIG}
+    files |= {home / name: home / name for name in _IN_HOME}
+    files |= {home / ".cache/cargo" / name: cargo / name for name in ("config", "config.toml")}
+    for place, file in files.items():
+        if text := _read(file):
+            view.put(place, Mount("read", file.resolve()))
+            view.show(_files_named_in(text))
+    if npmrc := _read(Path(os.environ.get("NPM_CONFIG_USERCONFIG") or home / ".npmrc")):
+        (private / "npmrc").write_text(_for_installing(npmrc), errors="surrogateescape")
+        view.put(home / ".npmrc", Mount("read", private / "npmrc"))
+        view.show(_files_named_in(npmrc))
+
+
+def pip_index_for_uv() -> dict[str, str]:
+    """Detected setup runs uv, which reads none of pip's configuration."""
+    configured = (Path("/etc/uv/uv.toml"), config_folder() / "uv/uv.toml")
+    named = ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_CONFIG_FILE")
+    if any(map(_read, configured)) or any(name in os.environ for name in named):
+        return {}
+    pip = configparser.RawConfigParser(strict=False)
+    files: list[str | Path] = ["/etc/xdg/pip/pip.conf", "/etc/pip.conf"]
+    files += [Path.home() / ".pip/pip.conf"]
+    files += [config_folder() / "pip/pip.conf", os.environ.get("PIP_CONFIG_FILE", os.devnull)]
+    with suppress(configparser.Error, UnicodeError):
+        pip.read(files)
+    index = os.environ.get("PIP_INDEX_URL")
+    for section in ("install", "global"):
+        index = index or pip.get(section, "index-url", fallback=None)
+    return {"UV_INDEX_URL": index} if index else {}
+
+
+def _for_installing(npmrc: str) -> str:
+    """Keep a login only if the file also installs from its host, and drop the user's folders."""
+    hosts = re.findall(r"""^[^#;\n]*registry\s*=\s*["']?\w+://([^/\s"']+)""", npmrc, re.M)
+
+    def keep(line: str) -> bool:
+        if login := re.match(r"\s*//([^/]+)/", line):
+            return login[1] in hosts
+        return not re.match(r"\s*(prefix|cache|store-dir)\s*=", line)
+
+    return "".join(filter(keep, npmrc.splitlines(keepends=True)))
+
+
+def _files_named_in(text: str) -> list[Path]:
+    return [Path(name.strip()) for name in _NAMED_FILE.findall(text)]
+
+
+def config_folder() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+
+
+def _read(file: Path) -> str:
+    try:
+        return file.read_text(errors="surrogateescape")
+    except OSError:
+        return ""

@@ -1,0 +1,228 @@
+"""Starts a command under its guard, carries its input and output, and waits until all is gone."""
+
+import asyncio
+import codecs
+import os
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import ExitStack, asynccontextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from msgspec import Struct
+
+from wakeful.foundation.errors import WakefulError
+from wakeful.sandbox.process import reaper
+
+KEPT_BYTES = 64 * 1024
+LINE_BYTES = 64 * 1024 * 1024
+GUARD = (sys.executable, "-I", "-S", reaper.__file__)
+
+Sink = Callable[[str], None]
+
+
+class StartError(WakefulError):
+    """The guard never ran, so nothing can be concluded about the command."""
+
+    def __init__(self, launch: "Launch", cause: str) -> None:
+        super().__init__(f"Could not start {launch.arguments[0]}: {cause}")
+        self.cause = cause
+
+
+class Exit(Struct, frozen=True):
+    status: int | None
+    """None means that it ran out of time. Death by a signal is 128 plus the signal's number."""
+    output: str
+    """The last 64 KiB of standard output and standard error."""
+
+
+class Launch(Struct, frozen=True):
+    arguments: Sequence[str]
+    cwd: Path
+    variables: Mapping[str, str]
+    guard: Sequence[str] = GUARD
+    """The command line that starts the guard. A sandbox puts itself in front."""
+
+
+class Peer:
+    """A running command to talk with."""
+
+    def __init__(
+        self, process: "_Process", stdin: asyncio.StreamWriter, stdout: asyncio.StreamReader
+    ) -> None:
+        self._process = process
+        self.stdin = stdin
+        self.stdout = stdout
+
+    async def wait(self) -> int:
+        return await self._process.wait()
+
+
+async def run(
+    launch: Launch,
+    *,
+    timeout: float | None,
+    stdin: bytes = b"",
+    log: Sink | None = None,
+    stdout: Sink | None = None,
+) -> Exit:
+    """Run a command to its end. An error raised by `log` or `stdout` ends it and is passed on."""
+    kept = bytearray()
+
+    def keep(text: str) -> None:
+        kept.extend(text.encode())
+        del kept[:-KEPT_BYTES]
+        if log:
+            log(text)
+
+    status = None
+    async with _started(launch, merged=stdout is None) as process:
+        process.forward(process.stdout, stdout or keep)
+        if process.stderr:
+            process.forward(process.stderr, keep)
+        writer = await process.writer()
+        writer.write(stdin)
+        writer.close()
+        if (await asyncio.wait([process.ended], timeout=timeout))[0]:
+            status = process.ended.result()
+    output = kept.decode(errors="ignore")
+    if status is not None and not process.guarded:
+        raise StartError(launch, output.strip() or f"exit status {status}")
+    return Exit(status, output)
+
+
+@asynccontextmanager
+async def spawn(launch: Launch, *, log: Sink | None = None) -> AsyncIterator[Peer]:
+    """Keep a command running for the length of the block. Its standard error goes to `log`."""
+    async with _started(launch, merged=False) as process:
+        if process.stderr:
+            process.forward(process.stderr, log or (lambda _: None))
+        yield Peer(process, await process.writer(), await process.reader())
+
+
+@asynccontextmanager
+async def _started(launch: Launch, *, merged: bool) -> AsyncIterator["_Process"]:
+    with ExitStack() as cleanup:
+        process = _Process(launch, merged, cleanup)
+        try:
+            yield process
+        finally:
+            await process.end()
+    if process.failure:
+        raise process.failure
+
+
+class _Process:
+    """Not an asyncio subprocess, which waits for the pipes and kills the guard when cancelled."""
+
+    def __init__(self, launch: Launch, merged: bool, cleanup: ExitStack) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._cleanup = cleanup
+        self._lifeline, theirs = socket.socketpair()
+        cleanup.enter_context(self._lifeline).setblocking(False)
+        with theirs:
+            try:
+                self._guard = subprocess.Popen(
+                    [*launch.guard, str(theirs.fileno()), *launch.arguments],
+                    cwd=launch.cwd,
+                    env=launch.variables,
+                    bufsize=0,
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.STDOUT if merged else subprocess.PIPE,
+                    pass_fds=[theirs.fileno()],
+                    start_new_session=True,
+                )
+            except (OSError, ValueError) as error:
+                raise StartError(launch, str(error)) from error
+        assert self._guard.stdin and self._guard.stdout
+        self.stdin, self.stdout = self._guard.stdin, self._guard.stdout
+        self.stderr = self._guard.stderr
+        for pipe in filter(None, (self.stdin, self.stdout, self.stderr)):
+            cleanup.enter_context(pipe)
+        self.failure: Exception | None = None
+        self.guarded = False
+        self.ended = self._loop.create_task(self._until_gone())
+
+    async def wait(self) -> int:
+        return await asyncio.shield(self.ended)
+
+    async def end(self) -> None:
+        """End the command, and wait even when cancelled: the caller next reads its files."""
+        self._stop()
+        cancelled = None
+        patience = self._loop.call_later(reaper.GRACE_SECONDS + 8, self._guard.kill)
+        while not self.ended.done():
+            try:
+                await self.wait()
+            except asyncio.CancelledError as error:
+                cancelled = error
+        patience.cancel()
+        if cancelled:
+            raise cancelled
+
+    def forward(self, pipe: IO[bytes], sink: Sink) -> None:
+        decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        descriptor = pipe.fileno()
+
+        def deliver(data: bytes) -> None:
+            if not self.failure and (text := decoder.decode(data, final=not data)):
+                try:
+                    sink(text)
+                except Exception as error:
+                    self.failure = error
+                    self._stop()
+
+        def read() -> None:
+            with suppress(BlockingIOError):
+                data = os.read(descriptor, 1024 * 1024)
+                deliver(data)
+                if not data:
+                    self._loop.remove_reader(descriptor)
+
+        def finish() -> None:
+            # One read empties a pipe, so nothing waits for a stranger who still holds it open.
+            read()
+            deliver(b"")
+            self._loop.remove_reader(descriptor)
+
+        os.set_blocking(descriptor, False)
+        self._loop.add_reader(descriptor, read)
+        self._cleanup.callback(finish)
+
+    async def writer(self) -> asyncio.StreamWriter:
+        protocol = asyncio.StreamReaderProtocol(asyncio.StreamReader())
+        transport, _ = await self._loop.connect_write_pipe(lambda: protocol, self.stdin)
+
+        def drop_unread() -> None:
+            if transport.get_write_buffer_size() or not transport.is_closing():
+                transport.abort()
+
+        self._cleanup.callback(drop_unread)
+        return asyncio.StreamWriter(transport, protocol, None, self._loop)
+
+    async def reader(self) -> asyncio.StreamReader:
+        reader = asyncio.StreamReader(LINE_BYTES)
+        protocol = asyncio.StreamReaderProtocol(reader)
+        transport, _ = await self._loop.connect_read_pipe(lambda: protocol, self.stdout)
+        self._cleanup.callback(transport.close)
+        return reader
+
+    def _stop(self) -> None:
+        with suppress(OSError):
+            self._lifeline.shutdown(socket.SHUT_WR)
+        # A stopped guard would not notice.
+        self._guard.send_signal(signal.SIGCONT)
+
+    async def _until_gone(self) -> int:
+        while await self._loop.sock_recv(self._lifeline, 1):
+            self.guarded = True
+        while (code := self._guard.poll()) is None:
+            await asyncio.sleep(0.001)
+        if code < 0:
+            # Something killed the guard. What stayed in its session can still be found.
+            reaper.send(signal.SIGKILL, reaper.family(self._guard.pid, set()))
+        return reaper.shell_status(code)

@@ -1,0 +1,1 @@
+"""The bodies of routes and messages. Their class and field names are public."""

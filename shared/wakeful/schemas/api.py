@@ -1,0 +1,302 @@
+"""The bodies of the api's requests and answers. Their field names are a public interface."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from wakeful.domain.gate_results import GateResult
+from wakeful.domain.model import Block, HeldBack, Sha, Stage, Status
+from wakeful.domain.round_results import EndingName
+from wakeful.schemas.backlog import Backlog, Permission, Priority
+from wakeful.settings.layers import Layer
+
+Note = Annotated[str, Meta(max_length=65_536)]
+
+
+class Body(Struct, kw_only=True, forbid_unknown_fields=True):
+    """A request's body. A misspelt field is refused rather than ignored."""
+
+
+class NewProject(Body, kw_only=True):
+    """Registers a repository, or updates the project that it already has."""
+
+    repo: Annotated[str, Meta(min_length=1, max_length=2000)]
+    """An absolute path, or a git URL."""
+    name: Annotated[str, Meta(pattern=r"^[a-z0-9_][a-z0-9_-]{0,63}$")] | None = None
+    default_branch: str | None = None
+    alias: Annotated[str, Meta(min_length=1, max_length=2000)] | None = None
+    """A clone's path, or another URL, that also means `repo`. A project that it has moves."""
+    file_settings: dict[str, Any] | None = None
+    """What wakeful.toml holds now. It replaces what the file held before."""
+    settings: dict[str, Any] = {}
+
+
+class Pause(Body, kw_only=True):
+    reason: Note = "paused by a person"
+
+
+class Import(Body, kw_only=True):
+    backlog: Backlog
+    activate: dict[str, Any] | None = None
+    """Activate the project with these settings, in the same transaction."""
+
+
+class NewStory(Body, kw_only=True):
+    title: Annotated[str, Meta(min_length=1, max_length=1000)]
+    key: str | None = None
+    description: Note = ""
+    ready: bool = False
+
+
+class NewTask(Body, kw_only=True):
+    title: str
+    key: str | None = None
+    description: str = ""
+    module: str = "main"
+    after: list[str] = []
+    story: str | None = None
+    priority: Priority = "normal"
+    check: str | None = None
+    allow: list[Permission] = []
+
+
+class Unblock(Body, kw_only=True):
+    note: Note | None = None
+    fresh: bool = False
+    budget_micros: Annotated[int, Meta(ge=0, le=10**15)] | None = None
+
+
+class Deny(Body, kw_only=True):
+    note: Note | None = None
+
+
+class Revert(Body, kw_only=True):
+    cascade: bool = False
+
+
+class Sync(Body, kw_only=True):
+    reset: bool = False
+
+
+class AgentView(Struct, kw_only=True):
+    name: str
+    module: str
+    state: Literal["idle", "working", "awaiting_gate", "idle_tripped", "paused"]
+    task: str | None
+    consecutive_blocked: int
+    reason: str | None
+    """Why it is tripped or paused."""
+    paused_until: datetime | None
+    held_back: HeldBack | None
+    max_consecutive_blocked: int | None
+    max_gate_corrections: int | None
+    task_budget_micros: int | None
+
+
+class ProjectView(Struct, kw_only=True):
+    name: str
+    repo: str
+    base: str | None
+    target: str
+    status: Literal["active", "paused"]
+    reason: str | None
+    """Why it is paused."""
+    landing_waits: str | None
+    """Why work that passed the gates cannot land just now."""
+    cannot_follow: str | None
+    """Why the target cannot be rebuilt on base. A person settles that, and then syncs."""
+    busy: bool
+    """Whether anything more can happen without a person, given running services."""
+    counts: dict[Status, int]
+    settings: dict[str, Any]
+    origins: dict[str, Layer]
+    """Where each setting that somebody set has its value from. The others hold their defaults."""
+    lasting: dict[str, Any]
+    """The settings that a new activation would find set, beneath its own."""
+    cost_micros: int | None
+    day_cost_micros: int | None
+    last_event: int
+
+
+class StoryView(Struct, kw_only=True):
+    key: str
+    title: str
+    description: str
+    status: Literal["draft", "ready"]
+    tasks: int
+
+
+class PullRequestView(Struct, kw_only=True):
+    number: int
+    url: str
+    state: Literal["open", "closed", "merged"]
+    stacked_on: list[str]
+    """The tasks whose unmerged work its branch holds beneath its own."""
+
+
+class TaskView(Struct, kw_only=True):
+    key: str
+    title: str
+    module: str
+    story: str | None
+    ready: bool
+    """False while its story is a draft."""
+    priority: Priority
+    after: list[str]
+    status: Status
+    stage: Stage | None
+    """While it is `in_review`: being judged, waiting for its turn to land, or landing."""
+    agent: str | None
+    blocked: Block | None
+    question: str | None
+    waiting_on: list[str]
+    """The tasks that it comes after, and that are neither done nor in an open pull request."""
+    rounds: int
+    corrections: int
+    commit: Sha | None
+    """Its commit on the target, once it is done."""
+    branch: str | None
+    pull_request: PullRequestView | None
+    """Its pull request on the forge, with `deliver = "pr"`."""
+    saved_commit: Sha | None
+    """Its latest saved work, which `task diff` shows."""
+    cost_micros: int | None
+    unreported_rounds: int
+    """Rounds whose cost is unknown, and so is not in `cost_micros`."""
+    evidence: list[GateResult]
+    """What the gates said of its latest judged commit."""
+
+
+class RoundView(Struct, kw_only=True):
+    number: int
+    agent: str
+    started_at: datetime
+    ended_at: datetime | None
+    ending: EndingName | None
+    commit: Sha | None
+    cost_micros: int | None
+    worktree: str
+
+
+class VerdictView(Struct, kw_only=True):
+    round: int
+    commit: Sha
+    at: datetime
+    passed: bool
+    results: list[GateResult]
+
+
+class TaskDetail(TaskView, kw_only=True):
+    description: str
+    check: str | None
+    note: str | None
+    feedback: str | None
+    history: list[RoundView]
+    verdicts: list[VerdictView]
+
+
+class LogChunk(Struct, kw_only=True):
+    id: int
+    round: int
+    text: str
+
+
+class ApprovalView(Struct, kw_only=True):
+    id: int
+    task: str
+    title: str
+    commit: Sha
+    status: Literal["waiting", "approved", "denied", "withdrawn"]
+    at: datetime
+
+
+class Suggestion(Struct, kw_only=True):
+    """More of a module's tasks could run at once than it has agents."""
+
+    module: str
+    agents: int
+    width: int
+
+
+class Report(Struct, kw_only=True):
+    project: str
+    target: str
+    overview: ProjectView
+    tasks: list[TaskView]
+    agents: list[AgentView]
+    approvals: list[ApprovalView]
+    suggestions: list[Suggestion]
+    warnings: list[str]
+    """What weakens the result, such as tests turned off or no sandbox."""
+
+
+class Imported(Struct, kw_only=True):
+    added: list[str]
+    updated: list[str]
+    cancelled: list[str]
+    warnings: list[str]
+
+
+class EventView(Struct, kw_only=True):
+    id: int
+    at: datetime
+    type: str
+    actor: str
+    agent: str | None
+    task: str | None
+    data: dict[str, Any]
+
+
+class RequestView(Struct, kw_only=True):
+    """Something that the gates were asked to do. Ask again until it is no longer pending."""
+
+    id: int
+    kind: Literal["check", "sync", "merge", "revert"]
+    status: Literal["pending", "done", "failed"]
+    message: str | None
+    """What was done, or why it could not be."""
+    warnings: list[str]
+    commit: Sha | None
+    """The target's tip afterwards."""
+    url: str | None = None
+    """The pull request that a merge opened or updated on the forge."""
+
+
+class StreamView(Struct, kw_only=True):
+    name: str
+    messages: int
+    bytes: int
+    subjects: dict[str, int]
+
+
+class ConsumerView(Struct, kw_only=True):
+    stream: str
+    name: str
+    lag: int
+    unacknowledged: int
+
+
+class SetAsideView(Struct, kw_only=True):
+    at: datetime
+    subject: str
+    body: str
+    reason: str
+
+
+class BusView(Struct, kw_only=True):
+    error: str | None
+    """Why NATS could not be asked. Streams and consumers are then empty."""
+    streams: list[StreamView]
+    consumers: list[ConsumerView]
+    outbox: int
+    set_aside: list[SetAsideView]
+
+
+class Problem(Struct, kw_only=True):
+    """RFC 9457."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str

@@ -1,0 +1,208 @@
+"""A backlog, as a reader makes it and as the api takes it, and the rules that every one obeys."""
+
+from collections.abc import Iterable, Mapping
+from graphlib import CycleError, TopologicalSorter
+from typing import Literal
+
+from msgspec import Struct
+
+from wakeful.foundation.errors import InvalidError, did_you_mean
+from wakeful.foundation.keys import KEY_RULE, is_key
+from wakeful.foundation.text import is_storable, quote
+
+MAX_TASKS = 100_000
+MAX_BYTES = 50 * 1024 * 1024
+MAX_TASK_BYTES = 64 * 1024
+
+Priority = Literal["critical", "high", "normal", "low"]
+Permission = Literal["test-removal"]
+
+
+class BacklogStory(Struct, kw_only=True, forbid_unknown_fields=True):
+    key: str
+    title: str
+    description: str = ""
+    ready: bool = True
+
+
+class BacklogTask(Struct, kw_only=True, forbid_unknown_fields=True):
+    key: str
+    title: str
+    description: str = ""
+    line: int | None = None
+    module: str = "main"
+    after: list[str] = []
+    """Keys of tasks in `Backlog.tasks`. Ticked tasks are satisfied, so they never appear here."""
+    story: str | None = None
+    """The key of one of `Backlog.stories`."""
+    priority: Priority = "normal"
+    check: str | None = None
+    allow: list[Permission] = []
+    place: str = ""
+    """Tells apart tasks with one title: marks of its outer headings, "/", and of its nearest."""
+
+
+class Namesake(Struct, kw_only=True, forbid_unknown_fields=True):
+    """An item that is not to be done, and has the title of a task that is."""
+
+    key: str
+    title: str
+    description: str = ""
+    place: str = ""
+    ticked: bool = False
+
+
+class OutsideAfter(Struct, kw_only=True, forbid_unknown_fields=True):
+    """An `after` that names nothing in the file, and so must name a task of the project."""
+
+    task: str
+    name: str
+    line: int | None = None
+
+
+class Backlog(Struct, kw_only=True, forbid_unknown_fields=True):
+    source: str
+    """The file's name. Importing it again cancels only waiting tasks that came from it."""
+    tasks: list[BacklogTask]
+    stories: list[BacklogStory] = []
+    ticked: list[str] = []
+    """Keys of the tasks that the file marks as finished."""
+    namesakes: list[Namesake] = []
+    outside: list[OutsideAfter] = []
+    elsewhere: dict[str, list[str]] = {}
+    """Each other file of the project that still exists, with `make_key` of the titles that it
+    shares with this one. A file that is not listed is taken as renamed or deleted."""
+
+
+def validate_task(task: BacklogTask) -> None:
+    """Refuse a task that is wrong whatever stands beside it."""
+    if fault := _fault(task):
+        raise InvalidError(fault[0].upper() + fault[1:])
+
+
+def validate(backlog: Backlog, *, name: str | None = None) -> None:
+    """Refuse a backlog that breaks a rule. Messages call it `name`, or else by its source."""
+    name = name or backlog.source
+    if not backlog.source or not is_storable(backlog.source):
+        raise InvalidError("The backlog's source must be a file name.")
+    if len(backlog.tasks) > MAX_TASKS:
+        raise too_many_tasks(name)
+    if len(backlog.stories) > MAX_TASKS:
+        raise InvalidError(f"{name} has more than {MAX_TASKS:,} stories. Split it.")
+    stories = _story_keys(backlog, name)
+
+    tasks: dict[str, BacklogTask] = {}
+    for task in backlog.tasks:
+        if fault := _fault(task):
+            raise _at(name, task, fault)
+        if (first := tasks.setdefault(task.key, task)) is not task:
+            where = f"on line {first.line}" if first.line else "by another task"
+            raise _at(name, task, f'the key "{task.key}" is already used {where}. Change one.')
+        if task.story is not None and task.story not in stories:
+            fault = f'"{task.key}" is in the story {quote(task.story)}, which is not listed.'
+            raise _at(name, task, fault + did_you_mean(task.story, stories))
+    for key in backlog.ticked:
+        if not is_key(key):
+            raise InvalidError(f"{name}: the ticked {quote(key)} cannot be a key. {KEY_RULE}")
+        if key in tasks:
+            raise _at(name, tasks[key], f'"{key}" is listed both as ticked and as still to do.')
+    for outside in backlog.outside:
+        if outside.task not in tasks:
+            raise InvalidError(f"{name}: {quote(outside.task)} has an after, and is not a task.")
+    size = sum(map(_size, backlog.tasks))
+    size += sum(len(f"{story.title}{story.description}".encode()) for story in backlog.stories)
+    if size > MAX_BYTES:
+        raise too_large(name)
+    _validate_order(tasks, name)
+
+
+def unknown_after(name: str, after: OutsideAfter, known: Iterable[str], hint: str) -> InvalidError:
+    at = f"{name}:{after.line}" if after.line else name
+    fault = f'"{after.task}" comes after {quote(after.name)}, which is not a task.'
+    return InvalidError(f"{at}: {fault}{did_you_mean(after.name, known)} {hint}".rstrip())
+
+
+def too_many_tasks(name: str) -> InvalidError:
+    return InvalidError(f"{name} has more than {MAX_TASKS:,} tasks, the limit. Split it.")
+
+
+def too_large(name: str) -> InvalidError:
+    return InvalidError(f"{name} holds more than {MAX_BYTES >> 20} MB, the limit. Split it.")
+
+
+def _fault(task: BacklogTask) -> str | None:
+    if not task.title.strip():
+        return f"the task {quote(task.key)} has no title."
+    if not is_key(task.key):
+        return f"{quote(task.key)} cannot be a key. {KEY_RULE}"
+    if not is_key(task.module):
+        return f"{quote(task.module)} cannot be the name of a module. {KEY_RULE}"
+    if not is_storable(f"{task.title}{task.description}{task.check}{task.place}"):
+        return f'the task "{task.key}" holds a NUL character or broken Unicode. Remove it.'
+    if (size := _size(task)) > MAX_TASK_BYTES:
+        return (
+            f'the task "{task.key}" has {size:,} bytes of text, and the limit is '
+            f"{MAX_TASK_BYTES >> 10} KiB. Move the details to a file in the repository."
+        )
+    if task.line is not None and not 0 < task.line <= MAX_BYTES:
+        return f'the task "{task.key}" has an impossible line number.'
+    for key in task.after:
+        if key == task.key:
+            return f'the task "{key}" comes after itself.'
+        if not is_key(key):
+            return f'the task "{task.key}" comes after {quote(key)}, which cannot be a key.'
+    return None
+
+
+def _story_keys(backlog: Backlog, name: str) -> set[str]:
+    keys: set[str] = set()
+    for story in backlog.stories:
+        text = story.title + story.description
+        if not is_key(story.key):
+            fault = f"cannot have that key. {KEY_RULE}"
+        elif story.key in keys:
+            fault = "is listed twice."
+        elif not story.title.strip():
+            fault = "has no title."
+        elif not is_storable(text):
+            fault = "holds a NUL character or broken Unicode. Remove it."
+        elif len(text.encode()) > MAX_TASK_BYTES:
+            fault = (
+                f"has more than {MAX_TASK_BYTES >> 10} KiB of text, the limit. "
+                "Move the details to a file in the repository."
+            )
+        else:
+            keys.add(story.key)
+            continue
+        raise InvalidError(f"{name}: the story {quote(story.key)} {fault}")
+    return keys
+
+
+def _validate_order(tasks: Mapping[str, BacklogTask], name: str) -> None:
+    seen: set[str] = set()
+    for task in tasks.values():
+        if not seen.issuperset(task.after):
+            break
+        seen.add(task.key)
+    else:
+        return  # Each task comes after earlier ones only, so there is no cycle.
+    for task in tasks.values():
+        for key in task.after:
+            if key not in tasks:
+                fault = f'"{task.key}" comes after "{key}", which is not a task.'
+                raise _at(name, task, fault + did_you_mean(key, tasks))
+    try:
+        TopologicalSorter({key: task.after for key, task in tasks.items()}).prepare()
+    except CycleError as error:
+        cycle = [f'"{key}"' for key in reversed(error.args[1])]
+        shown = cycle if len(cycle) <= 8 else [*cycle[:4], "…", *cycle[-2:]]
+        fault = f"a cycle: {' comes after '.join(shown)}. Remove one of these dependencies."
+        raise _at(name, tasks[error.args[1][0]], fault) from None
+
+
+def _size(task: BacklogTask) -> int:
+    return len(f"{task.title}{task.description}{task.check or ''}".encode())
+
+
+def _at(name: str, task: BacklogTask, fault: str) -> InvalidError:
+    return InvalidError(f"{name}:{task.line}: {fault}" if task.line else f"{name}: {fault}")

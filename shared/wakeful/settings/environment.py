@@ -1,0 +1,95 @@
+"""How a service is configured: the WAKEFUL_* variables of its process."""
+
+import math
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal, get_args
+
+import platformdirs
+from msgspec import Struct
+
+from wakeful.foundation.errors import InvalidError
+
+Duties = Literal["requests", "landings", "all"]
+"""How much a gates replica takes on. Each includes those before it, and only "all" reviews."""
+DUTIES: tuple[Duties, ...] = get_args(Duties)
+
+
+class Environment(Struct, frozen=True, kw_only=True):
+    database_url: str
+    nats_url: str
+    workspace: Path
+    """This host's mirrors, worktrees and checkouts."""
+    token: str | None = None
+    listen: tuple[str, int] | None = None
+    """Where the api serves, and where another service answers health checks."""
+    only_project: str | None = None
+    """Confines an engine or gates replica to one project, as `wakeful run` does."""
+    duties: Duties = "all"
+    lease_seconds: float = 15
+    sweep_seconds: float | None = 30
+    max_rounds: int = 32
+    max_reviews: int = 4
+    supervised: bool = False
+    """Standard input is a pipe from the launcher, and its end is a request to stop."""
+
+
+def home(variables: Mapping[str, str] = os.environ) -> Path:
+    """The folder that holds the local stack's state."""
+    chosen = variables.get("WAKEFUL_HOME")
+    return (
+        Path(chosen).expanduser() if chosen else platformdirs.user_data_path("wakeful")
+    ).resolve()
+
+
+def read_environment(variables: Mapping[str, str] = os.environ) -> Environment:
+    def required(name: str) -> str:
+        if not variables.get(name):
+            raise InvalidError(f"{name} is not set. Set it, or start the stack with `wakeful up`.")
+        return variables[name]
+
+    duties = variables.get("WAKEFUL_DUTIES") or "all"
+    if duties not in DUTIES:
+        raise InvalidError(f'WAKEFUL_DUTIES must be one of {", ".join(DUTIES)}, not "{duties}".')
+    sweeps = variables.get("WAKEFUL_SWEEP_SECONDS") != "off"
+    return Environment(
+        database_url=required("WAKEFUL_DATABASE_URL"),
+        nats_url=required("WAKEFUL_NATS_URL"),
+        workspace=Path(
+            variables.get("WAKEFUL_WORKSPACE") or home(variables) / "workspace"
+        ).resolve(),
+        token=variables.get("WAKEFUL_TOKEN") or None,
+        listen=_address(variables.get("WAKEFUL_LISTEN")),
+        only_project=variables.get("WAKEFUL_ONLY_PROJECT") or None,
+        duties=duties,
+        lease_seconds=_positive(variables, "WAKEFUL_LEASE_SECONDS", 15),
+        sweep_seconds=_positive(variables, "WAKEFUL_SWEEP_SECONDS", 30) if sweeps else None,
+        max_rounds=math.ceil(_positive(variables, "WAKEFUL_MAX_ROUNDS", 32)),
+        max_reviews=math.ceil(_positive(variables, "WAKEFUL_MAX_REVIEWS", 4)),
+        supervised=variables.get("WAKEFUL_SUPERVISED") == "1",
+    )
+
+
+def forge_poll_seconds(variables: Mapping[str, str] = os.environ) -> float:
+    """Read at each use, as the forge's token is: a later command may hand a worker new ones."""
+    return _positive(variables, "WAKEFUL_FORGE_POLL_SECONDS", 30)
+
+
+def _positive(variables: Mapping[str, str], name: str, default: float) -> float:
+    try:
+        number = float(variables.get(name) or default)
+    except ValueError:
+        number = math.nan
+    if not 0 < number < math.inf:
+        raise InvalidError(f'{name} must be a number above zero, not "{variables[name]}".')
+    return number
+
+
+def _address(text: str | None) -> tuple[str, int] | None:
+    if not text:
+        return None
+    host, _, port = text.rpartition(":")
+    if not host or not port.isdecimal():
+        raise InvalidError(f'WAKEFUL_LISTEN must look like 127.0.0.1:8321, not "{text}".')
+    return host.strip("[]"), int(port)

@@ -1,0 +1,69 @@
+"""Where a project's forge is. Talking to it is the gates' job."""
+
+import os
+import re
+from typing import Literal
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+from wakeful.foundation.errors import InvalidError
+
+Kind = Literal["github", "gitlab", "gitea"]
+
+TOKEN_VARIABLE = "WAKEFUL_FORGE_TOKEN"
+
+ISSUES = "issues:"
+"""Begins the source of tasks that come from issues. The label follows."""
+
+_SCP_LIKE = re.compile(r"(?:[^@/]+@)?([^:/]+):(?!//)(.+)")
+_API = re.compile(r"/api/v\d$")
+
+
+def forge_token() -> str:
+    """Empty if there is none."""
+    return os.environ.get(TOKEN_VARIABLE, "").strip()
+
+
+def issue_key(number: int) -> str:
+    return f"issue-{number}"
+
+
+def issue_number(source: str | None, file_key: str | None) -> int | None:
+    """The issue from which a task came, if it did."""
+    found = re.fullmatch(r"issue-(\d+)", file_key or "", re.ASCII)
+    return int(found[1]) if found and (source or "").startswith(ISSUES) else None
+
+
+class Address(Struct, frozen=True):
+    root: str
+    """The forge's front page, such as https://github.com, with no slash at the end."""
+    repository: str
+    """Such as owner/name. GitLab's groups make longer ones."""
+
+    @property
+    def remote(self) -> str:
+        return f"{self.root}/{self.repository}.git"
+
+    @classmethod
+    def of(cls, remote: str, forge_url: str | None = None) -> "Address":
+        """From any form of git URL. A login in it is dropped."""
+        short = _SCP_LIKE.fullmatch(remote)
+        try:
+            url = urlsplit(f"ssh://{short[1]}/{short[2]}" if short else remote)
+            host = url.hostname
+        except ValueError:
+            host = None
+        if not host:
+            raise InvalidError(f"{remote} is not on a forge. Name the repository with --repo URL.")
+        path = url.path.strip("/").removesuffix(".git")
+        on_web = url.scheme in ("http", "https")
+        root = f"{url.scheme}://{url.netloc.rpartition('@')[2]}" if on_web else f"https://{host}"
+        if forge_url:
+            root = _API.sub("", forge_url.rstrip("/").removesuffix(".git"))
+            root = root.replace("://api.github.com", "://github.com")
+            root = root.removesuffix(f"/{path}")
+            path = path.removeprefix(f"{urlsplit(root).path.strip('/')}/")
+        if "/" not in path:
+            raise InvalidError(f"{root}/{path} names no repository, as {root}/OWNER/NAME would.")
+        return cls(root, path)

@@ -1,0 +1,98 @@
+"""The files of the commit that setup and tests are detected from."""
+
+import configparser
+import json
+import re
+import tomllib
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Struct
+
+from wakeful.domain.model import Sha
+from wakeful.foundation.errors import InvalidError
+from wakeful.git.command import NoFileError
+from wakeful.git.mirror import Mirror
+
+_OTHER_PEOPLES = re.compile(r"(^|/)(\.[^/]+|node_modules|vendor|venv|site-packages|third_party)/")
+
+
+class Part(Struct, frozen=True):
+    """What a repository has in one language."""
+
+    setup: str | None
+    test: str | None
+    declared: bool = True
+    """Whether it has anything to install or build, beyond a test runner."""
+
+
+class Source:
+    def __init__(self, mirror: Mirror, commit: Sha, names: list[str]) -> None:
+        self.mirror = mirror
+        self.commit = commit
+        self._names = set(names)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._names
+
+    def matching(self, pattern: str) -> list[str]:
+        """The repository's own files whose whole path fits a regular expression."""
+        found = filter(re.compile(pattern).fullmatch, self._names)
+        return sorted(name for name in found if not _OTHER_PEOPLES.search(name))
+
+    async def text(self, name: str) -> str:
+        """A file that is not there is empty, as is a submodule or a link that leads out."""
+        if name not in self:
+            return ""
+        try:
+            data = await self.mirror.read(self.commit, name)
+        except NoFileError:
+            return ""
+        return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+    async def toml(self, name: str) -> "Table":
+        return await self._parsed(name, tomllib.loads)
+
+    async def json(self, name: str) -> "Table":
+        return await self._parsed(name, json.loads)
+
+    async def ini(self, name: str) -> "Table":
+        def sections(text: str) -> dict[str, dict[str, str]]:
+            parser = configparser.RawConfigParser(strict=False, allow_no_value=True)
+            parser.read_string(text, name)
+            return {section: dict(parser[section]) for section in parser.sections()}
+
+        return await self._parsed(name, sections)
+
+    async def _parsed(self, name: str, parse: Callable[[str], object]) -> "Table":
+        try:
+            return Table(parse(await self.text(name)) if name in self else None)
+        except (ValueError, configparser.Error) as error:
+            raise InvalidError(
+                f"{name} cannot be read, so setup and tests cannot be detected: {error}. "
+                "Mend and commit it, or give both --setup and --test."
+            ) from error
+
+
+class Table:
+    """A value in a manifest. One that is missing, or of an unexpected type, is empty."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __getitem__(self, key: str) -> "Table":
+        return Table(self.value.get(key) if isinstance(self.value, dict) else None)
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+    def names(self) -> list[str]:
+        return list(self.value) if isinstance(self.value, dict) else []
+
+    def text(self) -> str:
+        return self.value if isinstance(self.value, str) else ""
+
+    def lines(self) -> list[str]:
+        """A list of strings, or the lines of one string."""
+        entries = self.value if isinstance(self.value, list) else self.text().splitlines()
+        return [entry.strip() for entry in entries if isinstance(entry, str) and entry.strip()]
