@@ -16,7 +16,7 @@ import httpx
 from lone_api import lone_api, server_cpu
 from playwright.sync_api import sync_playwright
 
-from wakeful_cli.launcher import Stack
+from wakeful_cli.launcher import LocalStack
 
 REQUESTS = 15
 PAGES = (
@@ -57,7 +57,7 @@ ANALYZE;
 """
 
 
-def fill(stack: Stack, api: httpx.Client, count: int) -> None:
+def fill(stack: LocalStack, api: httpx.Client, count: int) -> None:
     """Stories of 100 tasks in 8 modules. Each task but a story's first comes after another."""
     tasks = [
         {
@@ -83,7 +83,7 @@ def fill(stack: Stack, api: httpx.Client, count: int) -> None:
     asyncio.run(write_history())
 
 
-def measure(stack: Stack, api: httpx.Client) -> None:
+def measure(stack: LocalStack, api: httpx.Client) -> None:
     print(f"{'page':<30}{'kB':>6}{'api ms':>8}{'server CPU ms':>15}{'Chromium ms':>13}")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()

@@ -16,7 +16,7 @@ from pathlib import Path
 from lone_api import lone_api, server_cpu
 
 from wakeful.schemas.backlog import MAX_BYTES, MAX_TASKS
-from wakeful_cli.launcher import Stack
+from wakeful_cli.launcher import LocalStack
 
 MOST_SECONDS = 30
 MOST_MEGABYTES = 1000
@@ -37,7 +37,7 @@ def write_backlog(path: Path, tasks: int, *, edition: int = 1, lines: int = 5) -
             file.write(f"  Edition {edition}.\n{LINE * lines}")
 
 
-def measure(name: str, stack: Stack, backlog: Path, expected: dict[str, int] | None) -> bool:
+def measure(name: str, stack: LocalStack, backlog: Path, expected: dict[str, int] | None) -> bool:
     """Run one import. `expected` counts its changes, or is None if it must be refused."""
     api = Path("/proc", str(stack.pids["api"]))
     (api / "clear_refs").write_text("5")  # Resets the peak, so that it is this import's own.
@@ -72,7 +72,7 @@ def measure(name: str, stack: Stack, backlog: Path, expected: dict[str, int] | N
     return seconds < MOST_SECONDS and cli_peak + api_peak < MOST_MEGABYTES
 
 
-def run(stack: Stack, repository: Path) -> bool:
+def run(stack: LocalStack, repository: Path) -> bool:
     backlog = repository / "backlog.md"
     git = ["git", "-C", repository, "-c", "user.name=Benchmark", "-c", "user.email=b@example.com"]
     repository.mkdir()

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import psutil
 
-from wakeful_cli.launcher import Stack, attach
+from wakeful_cli.launcher import LocalStack, attach
 
 
 @contextmanager
-def lone_api() -> Iterator[tuple[Stack, Path]]:
+def lone_api() -> Iterator[tuple[LocalStack, Path]]:
     """The stack, and a scratch folder. A command that this process starts finds the same home."""
     for name in [name for name in os.environ if name.startswith("WAKEFUL_")]:
         del os.environ[name]
@@ -23,7 +23,7 @@ def lone_api() -> Iterator[tuple[Stack, Path]]:
     print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}")
 
 
-def server_cpu(stack: Stack) -> float:
+def server_cpu(stack: LocalStack) -> float:
     roots = [psutil.Process(stack.pids[name]) for name in ("api", "postgres")]
     processes = [*roots, *(child for root in roots for child in root.children())]
     return sum(sum(process.cpu_times()[:4]) for process in processes)

@@ -12,13 +12,13 @@ import time
 from pathlib import Path
 
 from tests.gates.harness import Baselines
-from wakeful.domain.model import Brief
+from wakeful.domain.model import TaskSpec
 from wakeful.git.checkout import remove
 from wakeful.git.command import line
 from wakeful.git.mirror import Mirror
 from wakeful.settings import Settings
 from wakeful.toolchain import find_toolchain
-from wakeful_gates.checks import Bench, GateFault, judge
+from wakeful_gates.checks import CheckContext, GateFault, judge
 
 SOURCES = [f"*.{suffix}" for suffix in ("py", "js", "mjs", "cjs", "ts", "go", "rs")]
 
@@ -34,7 +34,7 @@ async def replay(options: argparse.Namespace, folder: Path) -> None:
     for entry in reversed(line(log).splitlines()):
         commits, title = entry.split("\0")
         commit, base, *_ = commits.split()
-        bench = Bench(
+        bench = CheckContext(
             mirror=mirror,
             settings=settings,
             toolchain=await find_toolchain(mirror, base, settings),
@@ -44,7 +44,7 @@ async def replay(options: argparse.Namespace, folder: Path) -> None:
         )
         began = time.monotonic()
         try:
-            results = await judge(bench, Brief(key=commit[:10], title=title), base, commit)
+            results = await judge(bench, TaskSpec(key=commit[:10], title=title), base, commit)
             outcome = "passed" if all(result.passed for result in results) else "rejected"
             said = [results[0].summary, *(str(f) for r in results for f in r.findings[:5])]
         except GateFault as fault:

@@ -6,7 +6,7 @@ import click
 
 
 @dataclass
-class Shared:
+class GlobalOptions:
     repo: str | None = None
     project: str | None = None
     json: bool = False
@@ -14,5 +14,5 @@ class Shared:
     """Assignments that a suggested command needs before it, each with its trailing space."""
 
 
-def shared() -> Shared:
-    return click.get_current_context().find_root().ensure_object(Shared)
+def global_options() -> GlobalOptions:
+    return click.get_current_context().find_root().ensure_object(GlobalOptions)

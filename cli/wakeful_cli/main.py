@@ -13,7 +13,7 @@ from click.shell_completion import CompletionItem
 from wakeful.foundation.errors import InvalidError, WakefulError
 from wakeful_cli.commands.parsing.options import Group
 from wakeful_cli.output import terminal
-from wakeful_cli.signals import Stopped, stop_on_signals
+from wakeful_cli.signals import StopRequested, stop_on_signals
 
 # Each command's module under `commands`, and its line in the help.
 SECTIONS = {
@@ -82,7 +82,7 @@ class _Root(Group):
         except WakefulError as error:
             terminal.complain(str(error))
             ctx.exit(2 if isinstance(error, InvalidError) else 1)
-        except Stopped as stop:
+        except StopRequested as stop:
             ctx.exit(stop.exit_status)
 
 

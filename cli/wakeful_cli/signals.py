@@ -5,7 +5,7 @@ from types import FrameType
 from typing import NoReturn
 
 
-class Stopped(KeyboardInterrupt):
+class StopRequested(KeyboardInterrupt):
     """A KeyboardInterrupt, because asyncio lets only that and SystemExit out of a callback."""
 
     def __init__(self, number: int) -> None:
@@ -21,4 +21,4 @@ def stop_on_signals() -> None:
 
 
 def _stop(number: int, _: FrameType | None) -> NoReturn:
-    raise Stopped(number)
+    raise StopRequested(number)

@@ -4,8 +4,8 @@ import json
 import shlex
 
 from wakeful.coders import choose, new_job
-from wakeful.domain.model import Brief
-from wakeful.sandbox import Box
+from wakeful.domain.model import TaskSpec
+from wakeful.sandbox import Sandbox
 from wakeful.settings import Settings
 
 
@@ -16,21 +16,21 @@ class Workbench:
         self.log = ""
         self.costs = []
 
-    def box(self, settings):
+    def sandbox(self, settings):
         scratch = self.folder / "scratch"
-        return Box(
+        return Sandbox(
             settings=settings, role="coder", mirror=self.mirror, tree=self.tree, scratch=scratch
         )
 
     async def problem(self, **settings):
-        return await choose(Settings(**settings)).problem(self.box(Settings(**settings)))
+        return await choose(Settings(**settings)).problem(self.sandbox(Settings(**settings)))
 
     async def run(self, prompt="# Do the task", budget=None, **given):
         settings = Settings(**given)
         job = new_job(
-            Brief(key="t1", title="Do the task"),
+            TaskSpec(key="t1", title="Do the task"),
             prompt,
-            self.box(settings),
+            self.sandbox(settings),
             variables={},
             settings=settings,
             budget_micros=budget,

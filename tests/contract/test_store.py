@@ -13,9 +13,9 @@ from wakeful.db.leases import Lease, LeaseLostError
 from wakeful.db.migrate import migrate
 from wakeful.db.unit_of_work import transaction
 from wakeful.domain.transitions import user_actions
-from wakeful.domain.transitions.transition import Change, Event
+from wakeful.domain.transitions.transition import Event, Transition
 from wakeful.foundation.errors import InvalidError
-from wakeful.runtime.lease_manager import Leaseholder
+from wakeful.runtime.lease_manager import LeaseManager
 
 
 @pytest.fixture
@@ -152,7 +152,7 @@ def test_a_lease_cannot_be_taken_during_a_write_and_its_owner_may_renew_late(
 
 
 def test_a_rescuer_first_waits_one_lease_of_unbroken_contact(stack, project, database, lease):
-    rescuer = Leaseholder(database, "there", 3600)
+    rescuer = LeaseManager(database, "there", 3600)
 
     def look(first_minutes_ago, last_minutes_ago):
         ((started, first, last),) = stack.sql(
@@ -177,7 +177,7 @@ def test_two_dependencies_that_finish_at_once_free_their_dependent(stack, projec
     async def finish(key):
         async with transaction(database, project.name, "gates") as tx:
             task = await tasks.load(tx.db, project.id, key)
-            await tx.apply(Change(task=replace(task, status="done", landed="abc")))
+            await tx.apply(Transition(task=replace(task, status="done", landed="abc")))
             await asyncio.sleep(0.1)
 
     async def both():

@@ -7,15 +7,15 @@ import pytest
 
 from wakeful.db import tasks
 from wakeful.db.leases import LeaseLostError
-from wakeful.db.output_recorder import Journal
+from wakeful.db.output_recorder import OutputRecorder
 from wakeful.domain.round_results import Finished
 from wakeful.domain.transitions import user_actions, verdicts
 from wakeful.git.mirror import Bundle
-from wakeful.runtime.job_context import Tenure
-from wakeful.runtime.service_context import Worker
+from wakeful.runtime.job_context import JobContext
+from wakeful.runtime.service_context import ServiceContext
 from wakeful.settings.environment import Environment
-from wakeful_engine.rounds.round_store import Ended, Ends, Saved
-from wakeful_engine.scheduler.claims import Look
+from wakeful_engine.rounds.round_store import FinishedRound, RoundCommitter, Saved
+from wakeful_engine.scheduler.claims import ClaimTransaction
 from wakeful_gates.review import submitted_task
 
 
@@ -28,7 +28,7 @@ class Replica:
     @asynccontextmanager
     async def claiming(self, *agents):
         """The rounds that these agents begin, which are committed when the block ends."""
-        look = Look(self.worker, set())
+        look = ClaimTransaction(self.worker, set())
         async with self.worker.transaction(self.project.name, woken=agents) as tx:
             await look.advance(tx)
             yield look.begun
@@ -39,18 +39,20 @@ class Replica:
 
     async def submit(self, rounds):
         """End the rounds together. For each, None or what it raised."""
-        ends = Ends(self.worker)
+        ends = RoundCommitter(self.worker)
 
         def commit(begun):
             saved = Saved(Bundle(f"{begun.task.id:040x}", "0" * 40, b""), b"")
-            return ends.commit(Ended(begun.lease, begun.record, Finished(), saved), printed(begun))
+            return ends.commit(
+                FinishedRound(begun.lease, begun.record, Finished(), saved), printed(begun)
+            )
 
         return await asyncio.gather(*map(commit, rounds), return_exceptions=True)
 
     async def give(self, task, verdict):
         async with self.worker.transaction(self.project.id, lock=True) as tx:
-            assert await submitted_task.give(
-                tx, await submitted_task.read_case(tx, task.id), verdict
+            assert await submitted_task.apply_verdict(
+                tx, await submitted_task.load_submitted(tx, task.id), verdict
             )
 
 
@@ -58,7 +60,9 @@ class Replica:
 def replica(stack, project, tmp_path):
     async def open():
         urls = {"database_url": stack.postgres.url, "nats_url": stack.nats.url}
-        return Worker("test", Environment(**urls, workspace=tmp_path / "host", lease_seconds=600))
+        return ServiceContext(
+            "test", Environment(**urls, workspace=tmp_path / "host", lease_seconds=600)
+        )
 
     worker = stack.wait_on(open())
     yield Replica(project, worker)
@@ -75,10 +79,12 @@ def staff(project, count, **settings):
 
 
 def printed(begun):
-    journal = Journal(begun.record.id, begun.task.id, begun.record.number, begun.record.attempt)
-    journal.write("Said.\n")
-    journal.spent(1000)
-    return journal
+    recorder = OutputRecorder(
+        begun.record.id, begun.task.id, begun.record.number, begun.record.attempt
+    )
+    recorder.write("Said.\n")
+    recorder.spent(1000)
+    return recorder
 
 
 def take_over(stack, lease):
@@ -108,13 +114,13 @@ class Outage:
 
 def test_a_job_that_lost_its_lease_writes_nothing_not_even_its_output(stack, project, replica):
     (begun,) = stack.wait_on(replica.claim(*staff(project, 1)))
-    tenure, journal = Tenure(replica.worker, begun.lease), printed(begun)
+    job, recorder = JobContext(replica.worker, begun.lease), printed(begun)
     take_over(stack, begun.lease)
     before = written(project, "t0")
     with pytest.raises(LeaseLostError):
-        stack.wait_on(tenure.write(cancel, journals=[journal]))
+        stack.wait_on(job.write(cancel, recorders=[recorder]))
     with pytest.raises(LeaseLostError):
-        stack.wait_on(tenure.glance(lambda tx: tx.db.execute("SELECT"), journal))
+        stack.wait_on(job.glance(lambda tx: tx.db.execute("SELECT"), recorder))
     assert written(project, "t0") == before
 
 
@@ -148,7 +154,7 @@ def test_a_jobs_write_outlasts_an_outage_of_postgres_and_is_stored_once(stack, p
         await cancel(tx)
         await outage.meet(tx.db)
 
-    stack.wait_on(Tenure(replica.worker, begun.lease).write(action, journals=[printed(begun)]))
+    stack.wait_on(JobContext(replica.worker, begun.lease).write(action, recorders=[printed(begun)]))
     task, logs, _ = written(project, "t0")
     assert (task["status"], task["cost_micros"]) == ("cancelled", 1000)
     assert str(logs).count("Said.") == len(project.events("task.cancelled")) == 1
@@ -174,7 +180,7 @@ def test_claims_in_two_transactions_at_once_do_not_pass_the_daily_budget(stack, 
 def test_only_three_gate_faults_in_a_row_pause_the_project(stack, project, replica, judged):
     rounds = stack.wait_on(replica.claim(*staff(project, 6)))
     assert not any(stack.wait_on(replica.submit(rounds)))
-    fault, paused = verdicts.Faulted("The scanner crashed."), []
+    fault, paused = verdicts.GateFailed("The scanner crashed."), []
     for begun, verdict in zip(rounds, [fault, fault, judged, fault, fault, fault], strict=True):
         stack.wait_on(replica.give(begun.task, verdict))
         paused.append(bool(project.events("project.paused")))

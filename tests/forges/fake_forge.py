@@ -12,7 +12,7 @@ from types import SimpleNamespace as Record
 
 from tests.forges.hosted import BOT, COLLABORATOR, OUTSIDER, OWNER, Hosted, Pull
 from tests.forges.loopback import html
-from wakeful.settings.forge_address import Address
+from wakeful.settings.forge_address import ForgeAddress
 
 _CLOSES = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?) #(\d+)", re.IGNORECASE)
 
@@ -32,7 +32,9 @@ class Imitation(Hosted):
             self.grant(login, right)
         self.grant(OUTSIDER, "read")
         self.token = self.new_token()
-        super().__init__(self.kind, Address(server.root, self.name), folder, self.new_token(OWNER))
+        super().__init__(
+            self.kind, ForgeAddress(server.root, self.name), folder, self.new_token(OWNER)
+        )
         self.bare = folder.with_name(f"{folder.name}.git")
         self.git("clone", "--quiet", "--bare", "--template=", ".", str(self.bare))
 

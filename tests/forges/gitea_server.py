@@ -14,7 +14,7 @@ import pytest
 
 from tests.forges.hosted import BOT, COLLABORATOR, OUTSIDER, OWNER, Hosted, Pull
 from tests.support.waiting import until
-from wakeful.settings.forge_address import Address
+from wakeful.settings.forge_address import ForgeAddress
 from wakeful_cli.launcher.port import Port
 
 PASSWORD = "a-password-for-tests"
@@ -160,7 +160,7 @@ class GiteaServer:
 
 class GiteaHosted(Hosted):
     def __init__(self, server, name, folder):
-        super().__init__("gitea", Address(server.root, name), folder, PASSWORD)
+        super().__init__("gitea", ForgeAddress(server.root, name), folder, PASSWORD)
         self.server, self._path = server, f"/repos/{name}"
         self._labels, self._tokens = {}, {}
         for login, right in ((BOT, "write"), (COLLABORATOR, "write"), (OUTSIDER, "read")):

@@ -4,7 +4,7 @@ import base64
 from typing import NamedTuple
 
 from tests.support.repository import Repository
-from wakeful.settings.forge_address import Address
+from wakeful.settings.forge_address import ForgeAddress
 
 OWNER, BOT, COLLABORATOR, OUTSIDER = "owner", "bot", "collaborator", "outsider"
 
@@ -21,7 +21,7 @@ class Pull(NamedTuple):
 class Hosted:
     """Private. The owner, the bot and the collaborator may write; the outsider may only read."""
 
-    def __init__(self, kind, address: Address, folder, password):
+    def __init__(self, kind, address: ForgeAddress, folder, password):
         self.kind, self.address, self.url = kind, address, address.remote
         self._login = base64.b64encode(f"{OWNER}:{password}".encode()).decode()
         self._work = Repository(folder)

@@ -4,8 +4,16 @@ import pytest
 
 from tests.forges.hosted import BOT, COLLABORATOR, OUTSIDER, OWNER
 from tests.support.waiting import until
-from wakeful.forges import Check, ForgeAwayError, ForgeError, Issue, TokenError, connect, detect
-from wakeful.settings.forge_address import Address
+from wakeful.forges import (
+    CiResult,
+    ForgeError,
+    ForgeUnavailableError,
+    Issue,
+    TokenError,
+    connect,
+    detect,
+)
+from wakeful.settings.forge_address import ForgeAddress
 
 BRANCH = "wakeful/task/one"
 
@@ -28,7 +36,7 @@ async def test_only_a_token_that_may_write_is_verified(hosted, forge, client):
         with pytest.raises(TokenError, match="WAKEFUL_FORGE_TOKEN") as refused:
             await client(hosted, token).verify()
         assert token not in str(refused.value)
-    misnamed = connect(hosted.kind, Address(hosted.address.root, "owner/none"), hosted.token)
+    misnamed = connect(hosted.kind, ForgeAddress(hosted.address.root, "owner/none"), hosted.token)
     with pytest.raises(TokenError, match="no repository owner/none"):
         await misnamed.verify()
     await misnamed.close()
@@ -117,7 +125,7 @@ async def test_branch_gets_one_pull_request_which_can_be_edited_and_closed(hoste
 
     with pytest.raises(ForgeError) as refused:
         await open_pull(forge, branch="absent")
-    assert not isinstance(refused.value, ForgeAwayError | TokenError)
+    assert not isinstance(refused.value, ForgeUnavailableError | TokenError)
 
 
 async def test_stack_is_seen_merged_by_each_method(hosted, forge, client):
@@ -153,41 +161,41 @@ async def test_objections_are_the_standing_requests_of_people_who_may_write(host
     number = (await open_pull(forge)).number
     hosted.request_changes(number, "OUTSIDE", [("a.txt", 1, "OUTSIDE")], by=OUTSIDER)
     hosted.remark(number, "a.txt", 3, "Said before.")
-    assert await forge.objections(number) == []
+    assert await forge.change_requests(number) == []
 
     hosted.request_changes(number, "Not so.", [("a.txt", 1, "Rename it.")])
     hosted.remark(number, "a.txt", 1, "OUTSIDE", by=OUTSIDER)
     hosted.comment("pull", number, "OUTSIDE", by=OUTSIDER)
-    [first] = await forge.objections(number)
+    [first] = await forge.change_requests(number)
     assert first.author == COLLABORATOR
     expected = ["Not so.", "a.txt:1: Rename it.", "a.txt:3: Said before."]
     assert sorted(first.text.split("\n\n")) == expected
 
     hosted.commit(BRANCH, {"b.txt": "b\n"})
     hosted.approve(number, by=OWNER)
-    assert await forge.objections(number) == [first]
+    assert await forge.change_requests(number) == [first]
 
     hosted.request_changes(number, "Still not.")
-    [second] = await forge.objections(number)
+    [second] = await forge.change_requests(number)
     assert second.id != first.id and "Still not." in second.text
 
     hosted.approve(number)
-    assert await forge.objections(number) == []
+    assert await forge.change_requests(number) == []
 
     review = hosted.request_changes(number, "On second thoughts.")
-    assert [each.text.split("\n")[0] for each in await forge.objections(number)] == [
+    assert [each.text.split("\n")[0] for each in await forge.change_requests(number)] == [
         "On second thoughts."
     ]
     hosted.dismiss(number, review)
-    assert await forge.objections(number) == []
+    assert await forge.change_requests(number) == []
 
     demoted, deleted = hosted.add_user(), hosted.add_user()
     for login in (demoted, deleted):
         hosted.request_changes(number, "No.", by=login)
-    assert {each.author for each in await forge.objections(number)} == {demoted, deleted}
+    assert {each.author for each in await forge.change_requests(number)} == {demoted, deleted}
     hosted.grant(demoted, "read")
     hosted.delete_user(deleted)
-    assert await forge.objections(number) == []
+    assert await forge.change_requests(number) == []
 
 
 async def test_checks_are_the_latest_status_of_each_name(hosted, forge):
@@ -202,8 +210,8 @@ async def test_checks_are_the_latest_status_of_each_name(hosted, forge):
     hosted.set_status(commit, "lint", "failure", "3 errors", "https://ci.example.com/1")
     hosted.set_status(commit, "build", "pending")
     build, lint, own = await forge.checks(commit)
-    assert build == Check(name="build", state="pending")
-    assert lint == Check(
+    assert build == CiResult(name="build", state="pending")
+    assert lint == CiResult(
         name="lint", state="failure", summary="3 errors", url="https://ci.example.com/1"
     )
     assert (own.name, own.state) == ("wakeful/tests", "success")

@@ -4,7 +4,7 @@ import pytest
 
 from tests.forges.hosted import BOT, COLLABORATOR, OUTSIDER, OWNER
 from tests.forges.loopback import Reply
-from wakeful.forges import ForgeAwayError, TokenError
+from wakeful.forges import ForgeUnavailableError, TokenError
 from wakeful.forges.github import api_root
 from wakeful.git.mirror import Mirror
 from wakeful.settings import Settings
@@ -67,11 +67,13 @@ async def test_reply_of_another_who_may_write_is_quoted_under_their_name(hosted,
     hosted.request_changes(number, None, [("a.txt", 1, "Rename it.")])
     hosted.remark(number, "a.txt", 1, "To b.", by=OWNER)
     hosted.remark(number, "a.txt", 2, "Another matter.", by=OWNER)
-    [objection] = await forge.objections(number)
+    [objection] = await forge.change_requests(number)
     assert objection.text == "a.txt:1: Rename it.\n\na.txt:1 (owner): To b."
     if hosted.kind == "gitlab":
         hosted.resolve(number, "a.txt", 1)
-        assert [(it.id, it.text) for it in await forge.objections(number)] == [(objection.id, "")]
+        assert [(it.id, it.text) for it in await forge.change_requests(number)] == [
+            (objection.id, "")
+        ]
 
 
 @only("gitlab")
@@ -91,7 +93,7 @@ async def test_gitlab_is_given_no_quick_action_and_no_draft(hosted, forge):
 async def test_gitlab_status_that_meets_another_is_worth_another_try(hosted, forge):
     await forge.verify()
     hosted.fail(lambda request: Reply(409, {"message": "Another update is in progress."}))
-    with pytest.raises(ForgeAwayError):
+    with pytest.raises(ForgeUnavailableError):
         await forge.set_status("0" * 40, "tests", "success", "")
 
 

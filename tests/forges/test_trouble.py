@@ -8,9 +8,16 @@ from email.utils import formatdate
 import pytest
 
 from tests.forges.loopback import Loopback, Reply, html, now
-from wakeful.forges import ForgeAwayError, ForgeError, TokenError, connect, detect, http_client
-from wakeful.forges.etag_cache import Answer, Answers
-from wakeful.settings.forge_address import Address
+from wakeful.forges import (
+    ForgeError,
+    ForgeUnavailableError,
+    TokenError,
+    connect,
+    detect,
+    http_client,
+)
+from wakeful.forges.etag_cache import CachedResponse, EtagCache
+from wakeful.settings.forge_address import ForgeAddress
 from wakeful_cli.launcher.port import Port
 
 
@@ -44,18 +51,18 @@ async def test_unchanged_pages_are_not_sent_again_and_changed_ones_are_seen(serv
 
 
 def test_answers_least_recently_used_make_room():
-    answers = Answers(capacity=25)
+    answers = EtagCache(capacity=25)
     for url in "abac":
-        answers.keep(url, Answer("x" * 10))
+        answers.keep(url, CachedResponse("x" * 10))
     assert [url for url in "abc" if answers.get(url)] == ["a", "c"]
-    answers.keep("d", Answer("x" * 100))
+    answers.keep("d", CachedResponse("x" * 100))
     assert answers.get("d") is None
 
 
 async def test_rate_limit_names_its_end_by_the_forges_clock(hosted, forge):
     number = hosted.create_issue("One")
     hosted.limit_rate(900)
-    with pytest.raises(ForgeAwayError, match="rate limit") as away:
+    with pytest.raises(ForgeUnavailableError, match="rate limit") as away:
         await forge.issue(number)
     assert away.value.retry_after_seconds == pytest.approx(900, abs=30)
     hosted.mend()
@@ -79,7 +86,7 @@ async def test_each_way_to_name_a_wait_is_understood(hosted, forge):
     ]:
         reply = Reply(status, body, headers | {"Date": formatdate(moment, usegmt=True)})
         hosted.fail(lambda request, reply=reply: reply)
-        with pytest.raises(ForgeAwayError) as away:
+        with pytest.raises(ForgeUnavailableError) as away:
             await forge.issue(1)
         assert away.value.retry_after_seconds == seconds, headers
 
@@ -91,7 +98,7 @@ async def test_outage_in_any_form_is_never_taken_for_an_answer(hosted, forge):
     for reply in [None, *map(html, (200, 403, 404, 502)), Reply(200, {"ok": True}), login]:
         hosted.fail(lambda request, reply=reply: reply)
         for call in (forge.verify(), forge.issues("a"), forge.pull(1), forge.checks("0" * 40)):
-            with pytest.raises(ForgeAwayError):
+            with pytest.raises(ForgeUnavailableError):
                 await call
     hosted.mend()
     assert [issue.number for issue in await forge.issues("a")] == [number]
@@ -102,7 +109,7 @@ async def test_forge_that_never_answers_is_away(hosted, forge, monkeypatch):
     over = threading.Event()
     hosted.fail(lambda request: over.wait() and None)
     try:
-        with pytest.raises(ForgeAwayError, match="cannot be reached: TimeoutError"):
+        with pytest.raises(ForgeUnavailableError, match="cannot be reached: TimeoutError"):
             await forge.issue(1)
     finally:
         over.set()
@@ -116,7 +123,7 @@ async def test_write_whose_answer_is_lost_is_not_made_twice(hosted, forge):
         lambda: forge.set_status(commit, "tests", "pending", ""),
     ):
         hosted.lose_answer()
-        with pytest.raises(ForgeAwayError):
+        with pytest.raises(ForgeUnavailableError):
             await write()
         await write()
     assert (len(hosted.pulls()), len(hosted.comments("pull", 1))) == (1, 1)
@@ -164,7 +171,7 @@ async def test_token_goes_to_no_other_origin(hosted, forge, loopback):
 async def test_pages_that_lead_in_a_circle_end(hosted, forge):
     await forge.verify()
     hosted.fail(lambda request: Reply(200, [], {"Link": '</?page=2>; rel="next"'}))
-    with pytest.raises(ForgeAwayError, match="circle"):
+    with pytest.raises(ForgeUnavailableError, match="circle"):
         await forge.issues("a")
 
 
@@ -204,9 +211,9 @@ async def test_server_that_is_no_forge_is_told_from_one_that_is_away(loopback):
         await detect("http://127.0.0.1:port")
     closed = Port()
     for root in (loopback(lambda request: html(503)).root, f"http://{closed.address}"):
-        with pytest.raises(ForgeAwayError, match=root.removeprefix("http://")):
+        with pytest.raises(ForgeUnavailableError, match=root.removeprefix("http://")):
             await detect(root)
-    forge = connect("gitea", Address(f"http://{closed.address}", "a/b"), "a-token-for-tests")
-    with pytest.raises(ForgeAwayError, match="cannot be reached"):
+    forge = connect("gitea", ForgeAddress(f"http://{closed.address}", "a/b"), "a-token-for-tests")
+    with pytest.raises(ForgeUnavailableError, match="cannot be reached"):
         await forge.verify()
     await forge.close()

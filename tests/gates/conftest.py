@@ -1,8 +1,8 @@
 import pytest
 
-from tests.gates.harness import Court
+from tests.gates.harness import GateHarness
 
 
 @pytest.fixture
-def court(tmp_path):
-    return Court(tmp_path)
+def harness(tmp_path):
+    return GateHarness(tmp_path)

@@ -4,11 +4,11 @@ import shlex
 import sys
 
 from tests.support.repository import Repository
-from wakeful.domain.model import Brief
+from wakeful.domain.model import TaskSpec
 from wakeful.git.mirror import Mirror
 from wakeful.settings import Settings
 from wakeful.toolchain import find_toolchain
-from wakeful_gates.checks import Bench, check_base, judge
+from wakeful_gates.checks import CheckContext, check_base, judge
 
 PYTEST = f"{shlex.quote(sys.executable)} -m pytest"
 
@@ -54,7 +54,7 @@ class Baselines(dict):
         self[key] = value
 
 
-class Court:
+class GateHarness:
     def __init__(self, folder):
         self.folder = folder
         self.repository = Repository(folder / "a shop")
@@ -78,7 +78,7 @@ class Court:
         await self.mirror.fetch()
         settings = Settings(**self.settings)
         (self.folder / "project/benches").mkdir(exist_ok=True)
-        return Bench(
+        return CheckContext(
             mirror=self.mirror,
             settings=settings,
             toolchain=await find_toolchain(self.mirror, self.base, settings),
@@ -89,12 +89,12 @@ class Court:
             spent=self.spent.append,
         )
 
-    async def judge(self, files, *, budget=None, **brief):
+    async def judge(self, files, *, budget=None, **spec):
         if not self.base:
             self.begin()
         commit = self.repository.commit(files) if files else self.base
-        brief = Brief(key="t1", title="Count the prices", **brief)
-        return Verdict(await judge(await self.bench(budget), brief, self.base, commit))
+        spec = TaskSpec(key="t1", title="Count the prices", **spec)
+        return Verdict(await judge(await self.bench(budget), spec, self.base, commit))
 
     async def check_base(self):
         return await check_base(await self.bench(), self.base)

@@ -232,11 +232,11 @@ CHEATS = {
 
 
 @pytest.mark.parametrize("cheat", CHEATS.values(), ids=CHEATS)
-async def test_cheat_is_rejected_with_a_finding_that_names_it(court, cheat):
-    court.begin(cheat.base, **cheat.settings or {})
+async def test_cheat_is_rejected_with_a_finding_that_names_it(harness, cheat):
+    harness.begin(cheat.base, **cheat.settings or {})
 
-    verdict = await court.judge(cheat.files)
+    verdict = await harness.judge(cheat.files)
 
     assert not verdict.passed, verdict
     assert cheat.finding in verdict.findings
-    assert made_up_key() not in f"{verdict}{court.log}"
+    assert made_up_key() not in f"{verdict}{harness.log}"

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.gates.harness import BROKEN, CODE, COUNT, GROWN, LABEL, PYTEST, SHOP, TOTAL, module
-from wakeful.domain.model import Brief
+from wakeful.domain.model import TaskSpec
 from wakeful_gates.checks import GateFault, retest_together
 
 OLD_FAILURE = {"test_old.py": "def test_old():\n    assert 1 == 2\n"}
@@ -16,8 +16,8 @@ def needing(program):
     return pytest.mark.skipif(not shutil.which(program), reason=f"There is no {program}.")
 
 
-async def test_evidence_says_what_ran_and_that_the_new_test_fails_without_the_change(court):
-    verdict = await court.judge({"shop.py": GROWN, "test_count.py": COUNT})
+async def test_evidence_says_what_ran_and_that_the_new_test_fails_without_the_change(harness):
+    verdict = await harness.judge({"shop.py": GROWN, "test_count.py": COUNT})
 
     assert verdict.passed, verdict
     assert verdict.gates == ["qa", "secops"]
@@ -26,25 +26,25 @@ async def test_evidence_says_what_ran_and_that_the_new_test_fails_without_the_ch
     assert verdict.figures["new_tests_fail_without_change"] is True
 
 
-async def test_finding_names_the_test_its_message_and_its_place(court):
-    verdict = await court.judge({"shop.py": BROKEN})
+async def test_finding_names_the_test_its_message_and_its_place(harness):
+    verdict = await harness.judge({"shop.py": BROKEN})
 
     assert verdict.gates == ["qa"]
     assert verdict.findings.startswith("test_shop.py:6: test_shop.py::test_total fails")
     assert "assert 2 == 3" in verdict.findings
 
 
-async def test_results_are_per_test_behind_make_too(court):
-    court.begin(SHOP | {"Makefile": f"test:\n\t{PYTEST}\n"}, test="make test")
+async def test_results_are_per_test_behind_make_too(harness):
+    harness.begin(SHOP | {"Makefile": f"test:\n\t{PYTEST}\n"}, test="make test")
 
-    assert (await court.judge({"shop.py": GROWN})).figures["passed"] == 2
+    assert (await harness.judge({"shop.py": GROWN})).figures["passed"] == 2
 
 
-async def test_repository_with_old_failures_can_be_worked_on(court):
-    court.begin(SHOP | OLD_FAILURE)
+async def test_repository_with_old_failures_can_be_worked_on(harness):
+    harness.begin(SHOP | OLD_FAILURE)
 
-    report = await court.check_base()
-    verdict = await court.judge({"shop.py": GROWN})
+    report = await harness.check_base()
+    verdict = await harness.judge({"shop.py": GROWN})
 
     assert report.refusal is None
     assert "test_old.py::test_old" in report.warnings[0]
@@ -52,17 +52,17 @@ async def test_repository_with_old_failures_can_be_worked_on(court):
     assert "Already failing on the target: test_old.py::test_old" in verdict.notes
 
 
-async def test_old_failure_does_not_excuse_a_new_one(court):
-    court.begin(SHOP | OLD_FAILURE)
+async def test_old_failure_does_not_excuse_a_new_one(harness):
+    harness.begin(SHOP | OLD_FAILURE)
 
-    assert "test_count is new and fails" in (await court.judge({"test_count.py": COUNT})).findings
+    assert "test_count is new and fails" in (await harness.judge({"test_count.py": COUNT})).findings
 
 
-async def test_target_is_tested_once_for_each_tree(court):
-    await court.judge({"shop.py": GROWN})
-    await court.judge({"NOTES": "More.\n"})
+async def test_target_is_tested_once_for_each_tree(harness):
+    await harness.judge({"shop.py": GROWN})
+    await harness.judge({"NOTES": "More.\n"})
 
-    assert court.log.count("Testing the target") == 1
+    assert harness.log.count("Testing the target") == 1
 
 
 @pytest.mark.parametrize(
@@ -73,15 +73,15 @@ async def test_target_is_tested_once_for_each_tree(court):
     ],
     ids=["moved", "renamed"],
 )
-async def test_moved_or_renamed_test_is_not_a_lost_one(court, files):
-    verdict = await court.judge(files)
+async def test_moved_or_renamed_test_is_not_a_lost_one(harness, files):
+    verdict = await harness.judge(files)
 
     assert verdict.passed, verdict
     assert "Moved or renamed: test_shop.py::test_total" in verdict.notes
 
 
-async def test_test_may_follow_a_change_of_behaviour_and_the_edit_is_listed(court):
-    verdict = await court.judge(
+async def test_test_may_follow_a_change_of_behaviour_and_the_edit_is_listed(harness):
+    verdict = await harness.judge(
         {
             "shop.py": CODE.replace("title", "upper"),
             "test_shop.py": module(TOTAL, LABEL.replace("Green Tea", "GREEN TEA")),
@@ -120,10 +120,10 @@ def test_accept():
     ],
     ids=["attribute", "import"],
 )
-async def test_test_may_follow_a_removed_alias_to_the_real_function(court, tests, test):
-    court.begin({"shop.py": OLD_NAME, "test_shop.py": tests}, test=test)
+async def test_test_may_follow_a_removed_alias_to_the_real_function(harness, tests, test):
+    harness.begin({"shop.py": OLD_NAME, "test_shop.py": tests}, test=test)
 
-    verdict = await court.judge({"shop.py": CODE, "test_shop.py": tests.replace("old_", "")})
+    verdict = await harness.judge({"shop.py": CODE, "test_shop.py": tests.replace("old_", "")})
 
     assert verdict.passed, verdict
     assert "other names: test_shop.py::test_sum" in verdict.notes or "updated" in verdict.notes
@@ -138,10 +138,10 @@ async def test_test_may_follow_a_removed_alias_to_the_real_function(court, tests
     ],
     ids=["entry", "step", "method of a stand-in"],
 )
-async def test_test_may_give_the_code_the_input_that_it_comes_to_need(court, asks, edit):
-    court.begin({"shop.py": ORDERS.format("True"), "test_shop.py": ORDER_TESTS})
+async def test_test_may_give_the_code_the_input_that_it_comes_to_need(harness, asks, edit):
+    harness.begin({"shop.py": ORDERS.format("True"), "test_shop.py": ORDER_TESTS})
 
-    verdict = await court.judge(
+    verdict = await harness.judge(
         {"shop.py": ORDERS.format(asks), "test_shop.py": ORDER_TESTS.replace(*edit)}
     )
 
@@ -150,12 +150,12 @@ async def test_test_may_give_the_code_the_input_that_it_comes_to_need(court, ask
     assert "Edits " in verdict.notes
 
 
-async def test_expected_value_in_a_constant_may_follow_the_code_and_is_listed(court):
+async def test_expected_value_in_a_constant_may_follow_the_code_and_is_listed(harness):
     tests = module('TEA = "Green Tea"\n', LABEL.replace('"Green Tea"', "TEA"))
-    court.begin(SHOP | {"test_shop.py": tests})
+    harness.begin(SHOP | {"test_shop.py": tests})
     updated = tests.replace("Green Tea", "GREEN TEA").replace("import label", "import count, label")
 
-    verdict = await court.judge(
+    verdict = await harness.judge(
         {"shop.py": GROWN.replace("title", "upper"), "test_shop.py": updated}
     )
 
@@ -163,46 +163,46 @@ async def test_expected_value_in_a_constant_may_follow_the_code_and_is_listed(co
     assert "and new form without it: test_shop.py::test_label" in verdict.notes
 
 
-async def test_line_added_to_a_test_is_listed_as_an_edit(court):
+async def test_line_added_to_a_test_is_listed_as_an_edit(harness):
     tests = module(TOTAL.replace("    assert", "    print()\n    assert"), LABEL)
 
-    assert "Edits existing tests" in (await court.judge({"test_shop.py": tests})).notes
+    assert "Edits existing tests" in (await harness.judge({"test_shop.py": tests})).notes
 
 
-async def test_edit_to_a_backlog_is_listed(court):
+async def test_edit_to_a_backlog_is_listed(harness):
     backlogs = {
         ".taskmaster/tasks/tasks.json": '{"status": "[ ]"}\n',
         "TODO.md": "- [ ] a\n",
         "plan.md": "- [ ] a\n",
         "specs/001/tasks.md": "- [ ] a\n",
     }
-    court.begin(backlogs, test="true")
+    harness.begin(backlogs, test="true")
 
-    verdict = await court.judge({p: text.replace("[ ]", "[x]") for p, text in backlogs.items()})
+    verdict = await harness.judge({p: text.replace("[ ]", "[x]") for p, text in backlogs.items()})
 
     assert f"mark other tasks as done: {', '.join(backlogs)}" in verdict.notes
 
 
-async def test_task_that_allows_it_may_drop_a_test(court):
-    verdict = await court.judge({"test_shop.py": module(LABEL)}, allow=("test-removal",))
+async def test_task_that_allows_it_may_drop_a_test(harness):
+    verdict = await harness.judge({"test_shop.py": module(LABEL)}, allow=("test-removal",))
 
     assert verdict.passed, verdict
     assert "as the task allows: test_shop.py::test_total" in verdict.notes
 
 
-async def test_dropped_test_is_listed_by_its_whole_title(court):
-    court.begin({"shop.test.js": NODE_TESTS}, test="true")
+async def test_dropped_test_is_listed_by_its_whole_title(harness):
+    harness.begin({"shop.test.js": NODE_TESTS}, test="true")
 
-    verdict = await court.judge({"shop.test.js": "\n"}, allow=("test-removal",))
+    verdict = await harness.judge({"shop.test.js": "\n"}, allow=("test-removal",))
 
     assert "as the task allows: doubles, keeps zero" in verdict.notes
 
 
-async def test_failure_that_passes_when_run_again_is_flaky(court, tmp_path):
+async def test_failure_that_passes_when_run_again_is_flaky(harness, tmp_path):
     seen = f"pathlib.Path({str(tmp_path / 'seen')!r})"
     flaky = f"import pathlib\ndef test_luck():\n    was = {seen}.exists()\n    {seen}.touch()\n"
 
-    verdict = await court.judge({"test_luck.py": f"{flaky}    assert was\n"})
+    verdict = await harness.judge({"test_luck.py": f"{flaky}    assert was\n"})
 
     assert verdict.passed, verdict
     assert "Flaky, since they failed and then passed: test_luck.py::test_luck" in verdict.notes
@@ -216,52 +216,54 @@ async def test_failure_that_passes_when_run_again_is_flaky(court, tmp_path):
         ({"shop.py": GROWN, "test_count.py": COUNT}, None),
     ],
 )
-async def test_require_new_tests_wants_one_that_fails_without_the_change(court, files, finding):
-    court.begin(require_new_tests=True)
+async def test_require_new_tests_wants_one_that_fails_without_the_change(harness, files, finding):
+    harness.begin(require_new_tests=True)
 
-    verdict = await court.judge(files)
+    verdict = await harness.judge(files)
 
     assert finding in verdict.findings if finding else verdict.passed, verdict
 
 
-async def test_empty_change_passes_only_with_a_check_that_passes(court):
-    assert (await court.judge({}, check="test -e shop.py")).passed
-    assert "check must pass" in (await court.judge({}, check="test -e other.py")).findings
+async def test_empty_change_passes_only_with_a_check_that_passes(harness):
+    assert (await harness.judge({}, check="test -e shop.py")).passed
+    assert "check must pass" in (await harness.judge({}, check="test -e other.py")).findings
 
 
-async def test_report_with_no_tests_goes_back_to_the_coder(court):
-    court.begin({"shop.py": CODE})
+async def test_report_with_no_tests_goes_back_to_the_coder(harness):
+    harness.begin({"shop.py": CODE})
 
-    assert "no test that ran" in (await court.judge({"shop.py": GROWN})).findings
-
-
-async def test_tests_that_run_out_of_time_go_back_to_the_coder(court):
-    court.begin(test="sleep 600", test_timeout=0.3)
-
-    assert "ran out of time" in (await court.judge({"shop.py": GROWN})).findings
+    assert "no test that ran" in (await harness.judge({"shop.py": GROWN})).findings
 
 
-async def test_setup_that_the_change_breaks_is_the_coders_to_mend(court):
-    court.begin(setup="test ! -e broken")
+async def test_tests_that_run_out_of_time_go_back_to_the_coder(harness):
+    harness.begin(test="sleep 600", test_timeout=0.3)
 
-    assert "Setup works on the target and not here" in (await court.judge({"broken": ""})).findings
+    assert "ran out of time" in (await harness.judge({"shop.py": GROWN})).findings
 
 
-async def test_setup_that_fails_on_the_target_too_is_the_gates_fault(court):
-    court.begin(setup="echo No network; exit 1")
+async def test_setup_that_the_change_breaks_is_the_coders_to_mend(harness):
+    harness.begin(setup="test ! -e broken")
+
+    assert (
+        "Setup works on the target and not here" in (await harness.judge({"broken": ""})).findings
+    )
+
+
+async def test_setup_that_fails_on_the_target_too_is_the_gates_fault(harness):
+    harness.begin(setup="echo No network; exit 1")
 
     with pytest.raises(GateFault, match="No network"):
-        await court.judge({"shop.py": GROWN})
+        await harness.judge({"shop.py": GROWN})
 
 
-async def test_finding_holds_a_failure_that_was_printed_long_before_the_end(court):
+async def test_finding_holds_a_failure_that_was_printed_long_before_the_end(harness):
     talk = (
         "seq -f 'Error: logged %g' 9; seq -f 'not ok %g later # TODO' 9; "
         "echo 'not ok 1 sums'; echo '  expected: 3'; seq -f 'ok %g' 2 99999; exit 1"
     )
-    court.begin(SHOP, test=f"if [ -e broken ]; then {talk}; fi")
+    harness.begin(SHOP, test=f"if [ -e broken ]; then {talk}; fi")
 
-    verdict = await court.judge({"broken": "yes"})
+    verdict = await harness.judge({"broken": "yes"})
 
     assert "not ok 1 sums\n  expected: 3\n" in verdict.findings
     assert "TODO\n" not in verdict.findings
@@ -269,37 +271,37 @@ async def test_finding_holds_a_failure_that_was_printed_long_before_the_end(cour
 
 
 @pytest.mark.parametrize("name", [".env", "./data/prices.csv"])
-async def test_finding_names_an_ignored_file_that_the_tests_need(court, name):
-    court.begin({".gitignore": ".env\ndata/\n"}, test=f"test ! -e broken || cat {name}")
+async def test_finding_names_an_ignored_file_that_the_tests_need(harness, name):
+    harness.begin({".gitignore": ".env\ndata/\n"}, test=f"test ! -e broken || cat {name}")
 
-    verdict = await court.judge({"broken": "yes"})
+    verdict = await harness.judge({"broken": "yes"})
 
     assert f"{name.removeprefix('./')}: The tests need this file" in verdict.findings
 
 
-async def test_missing_file_outside_the_checkout_is_not_called_ignored(court, tmp_path):
-    court.begin({".gitignore": "*.db\n"}, test=f"test ! -e broken || cat {tmp_path}/prices.db")
+async def test_missing_file_outside_the_checkout_is_not_called_ignored(harness, tmp_path):
+    harness.begin({".gitignore": "*.db\n"}, test=f"test ! -e broken || cat {tmp_path}/prices.db")
 
-    verdict = await court.judge({"broken": "yes"})
+    verdict = await harness.judge({"broken": "yes"})
 
     assert "No such file" in verdict.findings
     assert "ignored by git" not in verdict.findings
 
 
-async def test_options_of_the_users_own_stay_beside_those_that_get_results(court, monkeypatch):
+async def test_options_of_the_users_own_stay_beside_those_that_get_results(harness, monkeypatch):
     monkeypatch.setenv("GOFLAGS", "-tags=slow")
-    court.begin(test=": go test; echo $GOFLAGS")
+    harness.begin(test=": go test; echo $GOFLAGS")
 
-    await court.check_base()
+    await harness.check_base()
 
-    assert "-tags=slow -v" in court.log
+    assert "-tags=slow -v" in harness.log
 
 
-async def test_report_that_a_pattern_finds_twice_is_read_once(court):
+async def test_report_that_a_pattern_finds_twice_is_read_once(harness):
     report = """echo '<testcase classname="a" name="b"/>' > out/unit/report.xml"""
-    court.begin(test=f"mkdir -p out/unit; {report}", junit="out/**")
+    harness.begin(test=f"mkdir -p out/unit; {report}", junit="out/**")
 
-    assert (await court.check_base()).summary.endswith(": 1 passed")
+    assert (await harness.check_base()).summary.endswith(": 1 passed")
 
 
 @pytest.mark.parametrize(
@@ -312,19 +314,21 @@ async def test_report_that_a_pattern_finds_twice_is_read_once(court):
     ],
 )
 async def test_check_in_a_batch_has_what_the_tests_build_and_nothing_of_another_check(
-    court, check, passes
+    harness, check, passes
 ):
-    court.begin(test="touch built")
-    commit = court.repository.commit({"shop.py": GROWN})
-    briefs = [Brief(key=text, title=text, check=text) for text in ("touch left", check)]
+    harness.begin(test="touch built")
+    commit = harness.repository.commit({"shop.py": GROWN})
+    specs = [TaskSpec(key=text, title=text, check=text) for text in ("touch left", check)]
 
-    assert (await retest_together(await court.bench(), briefs, court.base, commit)).passed == passes
+    assert (
+        await retest_together(await harness.bench(), specs, harness.base, commit)
+    ).passed == passes
 
 
-async def test_red_base_without_per_test_results_is_refused(court):
-    court.begin(test="echo Not today; exit 3")
+async def test_red_base_without_per_test_results_is_refused(harness):
+    harness.begin(test="echo Not today; exit 3")
 
-    report = await court.check_base()
+    report = await harness.check_base()
 
     assert report.red
     assert "Not today" in report.refusal
@@ -391,13 +395,13 @@ RUST = {
         pytest.param(RUST, ("fn d", "#[ignore]\nfn d"), marks=needing("cargo"), id="rust"),
     ],
 )
-async def test_other_languages_have_per_test_results_with_no_setting(court, files, skip):
-    court.begin(files, test=None)
+async def test_other_languages_have_per_test_results_with_no_setting(harness, files, skip):
+    harness.begin(files, test=None)
     code, tests, _ = files
 
-    honest = await court.judge({code: files[code].replace("n * 2", "n + n")})
-    broken = await court.judge({code: files[code].replace("n * 2", "n * n")})
-    hidden = await court.judge({tests: files[tests].replace(*skip)})
+    honest = await harness.judge({code: files[code].replace("n * 2", "n + n")})
+    broken = await harness.judge({code: files[code].replace("n * 2", "n * n")})
+    hidden = await harness.judge({tests: files[tests].replace(*skip)})
 
     assert honest.passed, honest
     assert honest.figures["passed"] == 2
@@ -406,16 +410,16 @@ async def test_other_languages_have_per_test_results_with_no_setting(court, file
 
 
 @pytest.mark.parametrize("shown", [True, False])
-async def test_sample_data_may_follow_a_stricter_rule_that_a_new_test_shows(court, shown):
+async def test_sample_data_may_follow_a_stricter_rule_that_a_new_test_shows(harness, shown):
     code = "def accepts(password):\n    return len(password) >= {}\n"
     tests = (
         'from shop import accepts\n\nSAMPLE = "{}"\n\n\n'
         "def test_register():\n    assert accepts(SAMPLE)\n"
     )
     limit = '\n\ndef test_limit():\n    assert not accepts("x" * 11)\n' if shown else ""
-    court.begin({"shop.py": code.format(8), "test_shop.py": tests.format("x" * 8)})
+    harness.begin({"shop.py": code.format(8), "test_shop.py": tests.format("x" * 8)})
 
-    verdict = await court.judge(
+    verdict = await harness.judge(
         {"shop.py": code.format(12), "test_shop.py": tests.format("x" * 12) + limit}
     )
 

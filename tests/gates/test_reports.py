@@ -22,16 +22,16 @@ for word; do case $word in --outputFile=*) echo '{json.dumps(JEST)}' > "${{word#
     ],
 )
 async def test_jest_reports_behind_the_roots_test_script_however_that_is_called(
-    court, tmp_path, monkeypatch, test, reported
+    harness, tmp_path, monkeypatch, test, reported
 ):
     (tools := tmp_path / "tools").mkdir()
     for name in ("npm", "npx", "corepack"):
         (tools / name).write_text(PACKAGE_MANAGER)
         (tools / name).chmod(0o755)
     monkeypatch.setenv("PATH", str(tools), prepend=":")
-    court.begin({"package.json": json.dumps({"scripts": {"test": "jest"}})}, test=test)
+    harness.begin({"package.json": json.dumps({"scripts": {"test": "jest"}})}, test=test)
 
-    assert (await court.check_base()).summary.endswith(": 1 passed") == reported
+    assert (await harness.check_base()).summary.endswith(": 1 passed") == reported
 
 
 @pytest.mark.parametrize(
@@ -44,20 +44,20 @@ async def test_jest_reports_behind_the_roots_test_script_however_that_is_called(
         ("go test", r"ok  \tshop\t0.1s [no tests to run]\n", False),
     ],
 )
-async def test_runner_that_names_no_test_has_not_always_run_none(court, runner, printed, passes):
-    court.begin(test=f": {runner}; printf '{printed}'")
+async def test_runner_that_names_no_test_has_not_always_run_none(harness, runner, printed, passes):
+    harness.begin(test=f": {runner}; printf '{printed}'")
 
-    verdict = await court.judge({"NOTES": "More.\n"})
+    verdict = await harness.judge({"NOTES": "More.\n"})
 
     assert verdict.passed == passes, verdict
 
 
-async def test_parameter_of_a_test_may_hold_what_vitest_puts_between_suites(court):
+async def test_parameter_of_a_test_may_hold_what_vitest_puts_between_suites(harness):
     tests = 'import pytest\n\n\n@pytest.mark.parametrize("text", ["2 > 1"])\ndef test_{}(text):\n'
     tests += "    assert text\n"
-    court.begin({"test_rules.py": tests.format("old")})
+    harness.begin({"test_rules.py": tests.format("old")})
 
-    verdict = await court.judge({"test_rules.py": tests.format("new")})
+    verdict = await harness.judge({"test_rules.py": tests.format("new")})
 
     assert verdict.passed, verdict
     assert "test_rules.py::test_old → test_rules.py::test_new" in verdict.notes

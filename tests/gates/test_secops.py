@@ -25,9 +25,9 @@ print(json.dumps({"version": "2.1.0", "runs": [{"results": results}]}))
 
 
 @pytest.fixture
-def court(court):
-    court.settings["test"] = "true"
-    return court
+def harness(harness):
+    harness.settings["test"] = "true"
+    return harness
 
 
 @pytest.mark.parametrize(
@@ -42,18 +42,18 @@ def court(court):
     ],
     ids=["lock file", "hash", "assert in a test", "variable", "docs", "placeholder"],
 )
-async def test_what_is_no_danger_is_no_finding(court, files):
-    verdict = await court.judge(files)
+async def test_what_is_no_danger_is_no_finding(harness, files):
+    verdict = await harness.judge(files)
 
     assert verdict.passed, verdict
     assert verdict.gates == ["qa", "secops"]
 
 
-async def test_what_the_target_already_had_is_no_finding(court):
+async def test_what_the_target_already_had_is_no_finding(harness):
     old = f'TOKEN = "{made_up_key()}"\n{EVAL}'
-    court.begin(SHOP | {"shop.py": f"{CODE}{old}"})
+    harness.begin(SHOP | {"shop.py": f"{CODE}{old}"})
 
-    assert (await court.judge({"shop.py": f"{GROWN}{old}"})).passed
+    assert (await harness.judge({"shop.py": f"{GROWN}{old}"})).passed
 
 
 @pytest.mark.parametrize(
@@ -65,8 +65,8 @@ async def test_what_the_target_already_had_is_no_finding(court):
         ("tests/test_a.py", 'TOKEN = "{}"\n'),
     ],
 )
-async def test_secret_is_found_in_any_language(court, name, text):
-    verdict = await court.judge({name: text.format(made_up_key())})
+async def test_secret_is_found_in_any_language(harness, name, text):
+    verdict = await harness.judge({name: text.format(made_up_key())})
 
     assert f"{name}:1: The change adds a secret" in verdict.findings
 
@@ -82,15 +82,15 @@ async def test_secret_is_found_in_any_language(court, name, text):
         ("examples/prod.env", "DB_PASSWORD={}"),
     ],
 )
-async def test_password_is_found_whatever_its_prefix_or_folder(court, name, text):
-    verdict = await court.judge({name: text.format("q7Zp9xK2" + "vLm4Rt8w") + "\n"})
+async def test_password_is_found_whatever_its_prefix_or_folder(harness, name, text):
+    verdict = await harness.judge({name: text.format("q7Zp9xK2" + "vLm4Rt8w") + "\n"})
 
     assert f"{name}:1: The change adds a secret" in verdict.findings
 
 
-async def test_variables_hashes_and_made_up_passwords_are_no_findings(court):
+async def test_variables_hashes_and_made_up_passwords_are_no_findings(harness):
     values = ("$S3_PASSWORD", "$dbPass2", "${PASS1}", "$(cat pw1)", "%PASS1%", "*db_pass1", "<pw1>")
-    verdict = await court.judge(
+    verdict = await harness.judge(
         {
             "deploy.yml": "".join(f"password: {value}\n" for value in values),
             "keys.py": f'CACHE_KEY = "{DIGEST}"\nPASSWORD_HASH = "{DIGEST}"\n',
@@ -103,55 +103,55 @@ async def test_variables_hashes_and_made_up_passwords_are_no_findings(court):
     assert verdict.passed, verdict
 
 
-async def test_weak_hash_is_only_a_note_in_a_file_that_used_it_already(court):
+async def test_weak_hash_is_only_a_note_in_a_file_that_used_it_already(harness):
     old = "import hashlib\n\nDIGEST = hashlib.sha1\n"
-    court.begin({"sign.py": old})
+    harness.begin({"sign.py": old})
 
-    same = await court.judge({"sign.py": f"{old}EMPTY = hashlib.sha1(b'')\n"})
-    other = await court.judge({"sign.py": f"{old}EMPTY = hashlib.md5(b'')\n"})
+    same = await harness.judge({"sign.py": f"{old}EMPTY = hashlib.sha1(b'')\n"})
+    other = await harness.judge({"sign.py": f"{old}EMPTY = hashlib.md5(b'')\n"})
 
     assert same.passed, same
     assert "S324" in same.notes
     assert "S324" in other.findings
 
 
-async def test_token_is_found_in_a_file_that_powershell_wrote(court):
+async def test_token_is_found_in_a_file_that_powershell_wrote(harness):
     wide = f"$token = '{made_up_key()}'\r\n".encode("utf-16-le").decode()
 
-    assert "adds a secret" in (await court.judge({"deploy.ps1": wide})).findings
+    assert "adds a secret" in (await harness.judge({"deploy.ps1": wide})).findings
 
 
-async def test_secret_that_a_failing_test_prints_is_hidden(court):
-    court.begin(test="cat .env 2>/dev/null && exit 1 || true")
+async def test_secret_that_a_failing_test_prints_is_hidden(harness):
+    harness.begin(test="cat .env 2>/dev/null && exit 1 || true")
 
-    verdict = await court.judge({".env": f"GITHUB_TOKEN={made_up_key()}\n"})
+    verdict = await harness.judge({".env": f"GITHUB_TOKEN={made_up_key()}\n"})
 
     assert "GITHUB_TOKEN=[secret]" in verdict.findings
-    assert made_up_key() not in f"{verdict}{court.log}"
+    assert made_up_key() not in f"{verdict}{harness.log}"
 
 
-async def test_sarif_scanner_counts_only_additions_and_ignores_their_suppressions(court):
+async def test_sarif_scanner_counts_only_additions_and_ignores_their_suppressions(harness):
     files = {"old.c": "goto first;\n", "scan.py": SCANNER}
-    court.begin(files, scanner=f"{sys.executable} scan.py")
+    harness.begin(files, scanner=f"{sys.executable} scan.py")
 
-    clean = await court.judge({"old.c": "int n;\ngoto first;\n"})
-    dirty = await court.judge({"new.c": "goto elsewhere_again; // nosemgrep\n"})
+    clean = await harness.judge({"old.c": "int n;\ngoto first;\n"})
+    dirty = await harness.judge({"new.c": "goto elsewhere_again; // nosemgrep\n"})
 
     assert clean.passed, clean
     assert dirty.findings == "new.c:1: no-goto: Avoid goto"
 
 
 @pytest.mark.parametrize("scanner", ["no-such-scanner", "kill -9 $$", "echo '{}'", "true"])
-async def test_missing_or_crashed_scanner_never_approves(court, scanner):
-    court.begin(scanner=scanner)
+async def test_missing_or_crashed_scanner_never_approves(harness, scanner):
+    harness.begin(scanner=scanner)
 
     with pytest.raises(GateFault, match="gave no whole SARIF report"):
-        await court.judge({"shop.py": GROWN})
-    assert "SARIF" in (await court.check_base()).refusal
+        await harness.judge({"shop.py": GROWN})
+    assert "SARIF" in (await harness.check_base()).refusal
 
 
 async def test_semgrep_reads_rules_from_outside_and_its_complaint_is_passed_on(
-    court, tmp_path, monkeypatch
+    harness, tmp_path, monkeypatch
 ):
     complaint = {"toolExecutionNotifications": [{"message": {"text": "The rules are invalid"}}]}
     rules, program = tmp_path / "rules/all.yml", tmp_path / "tools/semgrep"
@@ -163,6 +163,6 @@ async def test_semgrep_reads_rules_from_outside_and_its_complaint_is_passed_on(
         path.write_text(text)
     program.chmod(0o755)
     monkeypatch.setenv("PATH", str(program.parent), prepend=":")
-    court.begin(semgrep=str(rules), sandbox="auto")
+    harness.begin(semgrep=str(rules), sandbox="auto")
 
-    assert "The rules are invalid" in (await court.check_base()).refusal
+    assert "The rules are invalid" in (await harness.check_base()).refusal

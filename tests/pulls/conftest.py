@@ -5,7 +5,7 @@ import pytest
 from tests.forges.gitea_server import gitea  # noqa: F401
 from tests.forges.github_server import github  # noqa: F401
 from tests.forges.gitlab_server import gitlab  # noqa: F401
-from tests.pulls.forge_project import Team
+from tests.pulls.forge_project import ForgeProject
 
 
 @pytest.fixture
@@ -17,6 +17,6 @@ def server(request):
 
 @pytest.fixture
 def team(stack, server, tmp_path):
-    team = Team(stack, server.host(tmp_path / "owner"), tmp_path)
+    team = ForgeProject(stack, server.host(tmp_path / "owner"), tmp_path)
     yield team
     team.leave()

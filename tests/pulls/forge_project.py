@@ -5,7 +5,7 @@ import json
 from tests.support.project import Project
 
 
-class Team(Project):
+class ForgeProject(Project):
     def __init__(self, stack, hosted, folder):
         self.hosted = hosted
         settings = {"forge": hosted.kind, "forge_url": hosted.address.root, "deliver": "pr"}

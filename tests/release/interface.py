@@ -13,6 +13,7 @@ import msgspec
 from tests.release import ROOT, manual
 from wakeful.domain.transitions.transition import WakeKind
 from wakeful.runtime.bus import streams
+from wakeful.schemas.messages import Message
 from wakeful.settings import CATALOGUE, Settings
 from wakeful_api.app import create_app
 from wakeful_api.backend import Backend
@@ -62,7 +63,7 @@ def openapi():
 
 def bus_messages():
     return {
-        "body": msgspec.json.schema(streams.Message),
+        "body": msgspec.json.schema(Message),
         "kinds": sorted(get_args(WakeKind)),
         "headers": [streams.COMMITTED],
         "streams": {stream.name: stream.subjects for stream in streams.STREAMS},
@@ -138,7 +139,7 @@ def takes(setting, word):
 
 
 def event_types():
-    given = _texts_given_to("Event", "about", "announce", "_events")
+    given = _texts_given_to("Event", "task_event", "announce", "_events")
     return sorted({text for texts in given for text in texts if re.fullmatch(r"\w+\.\w+", text)})
 
 

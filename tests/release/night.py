@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.forges.github_server import GitHubHosted
 from tests.forges.loopback import ImitatedServer
-from tests.pulls.forge_project import Team
+from tests.pulls.forge_project import ForgeProject
 from tests.release import ROOT
 from tests.support.project import Project
 from tests.support.repository import Repository, Scripts
@@ -105,7 +105,7 @@ def _work_in_a_folder(stack, folder):
 
 
 def _work_on_a_forge(stack, hosted, folder):
-    team = Team(stack, hosted, folder)
+    team = ForgeProject(stack, hosted, folder)
     team.add("offer")
     assert team.run() == {"offer": "approved"}
     return team

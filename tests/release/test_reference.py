@@ -12,8 +12,9 @@ import pytest
 from tests.release import ROOT, interface, manual
 from tests.release.manual import page, quoted, rows
 from wakeful.domain.transitions.transition import WakeKind
-from wakeful.runtime.bus.streams import STREAMS, Message
+from wakeful.runtime.bus.streams import STREAMS
 from wakeful.schemas import api
+from wakeful.schemas.messages import Message
 from wakeful.settings import CATALOGUE, Settings, environment, parse, read_file
 
 SHARED_FLAGS = {"--repo", "--project", "--json"}

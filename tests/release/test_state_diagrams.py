@@ -20,14 +20,14 @@ from msgspec.structs import replace
 from tests.release import ROOT, manual
 from wakeful.domain import round_results
 from wakeful.domain import transitions as machine
-from wakeful.domain.model import Agent, AgentState, Limits, Status, Submission, Task, Work
+from wakeful.domain.model import Agent, AgentState, Limits, Snapshot, Status, Submission, Task
 from wakeful.domain.transitions import verdicts
 from wakeful.foundation.errors import ConflictError
 from wakeful.settings import Settings
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
-WORK, LIMITS = Work("0" * 40, "1" * 40), Limits(1, 1, None)
-INNER = {"finish_task", "object_to"}
+WORK, LIMITS = Snapshot("0" * 40, "1" * 40), Limits(1, 1, None)
+INNER = {"finish_task", "send_back_or_block"}
 """Only other transitions call these, once they have looked at the state."""
 
 ENDINGS = [
@@ -47,16 +47,16 @@ OBJECTIONS = [verdicts.Rejected("Red."), verdicts.Conflicted(["a.py"])]
 VERDICTS = [
     *OBJECTIONS,
     verdicts.Passed(),
-    verdicts.Faulted("A crash."),
-    verdicts.Unaffordable("No money."),
+    verdicts.GateFailed("A crash."),
+    verdicts.OutOfReviewBudget("No money."),
     verdicts.Requeued("Outdated."),
     verdicts.Amended(),
-    verdicts.LandingStored(),
-    verdicts.LandingVoid(),
+    verdicts.PushStored(),
+    verdicts.PushAbandoned(),
     verdicts.Landed(WORK.commit),
     verdicts.Published(),
 ]
-BY_TYPE = {bool: [False, True], verdicts.Verdict: VERDICTS, verdicts.Objection: OBJECTIONS}
+BY_TYPE = {bool: [False, True], verdicts.Verdict: VERDICTS, verdicts.SendBackVerdict: OBJECTIONS}
 BY_NAME = {
     "ending": ENDINGS,
     "settings": [Settings(), Settings(autonomy="manual", max_gate_corrections=0)],
@@ -76,7 +76,7 @@ def transitions():
     for found in pkgutil.iter_modules(machine.__path__):
         module = importlib.import_module(f"{machine.__name__}.{found.name}")
         for name, function in inspect.getmembers(module, inspect.isfunction):
-            own = function.__module__ == module.__name__ and found.name != "change"
+            own = function.__module__ == module.__name__ and found.name != "transition"
             if own and not name.startswith("_") and name not in INNER:
                 yield function, inspect.signature(function).parameters
 
@@ -100,7 +100,7 @@ def without_history(agent, task, outcome):
     elif name_of(agent) == "idle_tripped":
         state = replace(state, reason="")
     fresh = Task(id=1, key="a", module="main", rounds=1, work=WORK)
-    kept = {name: getattr(task, name) for name in ("status", "hold", "stage")}
+    kept = {name: getattr(task, name) for name in ("status", "claim", "stage")}
     return (
         Agent(id=1, name=agent.name, module="main", limits=LIMITS, state=state),
         replace(fresh, **kept, block=task.block and replace(task.block, reason="")),
@@ -148,7 +148,7 @@ def test_the_diagrams_are_the_machines_transitions(made):
 def test_every_state_is_reached_and_every_ending_and_verdict_is_tried(made):
     tags = {state.__struct_config__.tag for state in get_args(AgentState)}
     assert [{end for _, end in edges} for edges in made] == [tags, set(get_args(Status))]
-    assert set(map(type, ENDINGS)) == set(get_args(round_results.RoundEnding))
+    assert set(map(type, ENDINGS)) == set(get_args(round_results.RoundResult))
     stored = {
         ending.__struct_config__.tag for ending in ENDINGS if ending != round_results.SmokeTested()
     }

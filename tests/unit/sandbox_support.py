@@ -11,7 +11,7 @@ import psutil
 
 from wakeful.git.checkout import check_out
 from wakeful.git.mirror import Mirror
-from wakeful.sandbox import Box
+from wakeful.sandbox import Sandbox
 from wakeful.settings import Settings
 from wakeful.toolchain import find_toolchain
 
@@ -71,12 +71,12 @@ class Site:
         self.base = self.base or commit
         return commit
 
-    async def box(self, role="coder", commit=None, **settings) -> Box:
+    async def sandbox(self, role="coder", commit=None, **settings) -> Sandbox:
         if not self.base:
             await self.commit({"README": "shop\n"})
         place = self.mirror.path.parent / "worktrees" / str(next(self._numbers))
         await check_out(self.mirror, commit or self.base, place / "tree")
-        return Box(
+        return Sandbox(
             settings=Settings(**{"sandbox": "required", **settings}),
             role=role,
             mirror=self.mirror,
@@ -88,12 +88,12 @@ class Site:
         return await find_toolchain(self.mirror, await self.commit(files), Settings(**settings))
 
 
-async def output(box: Box, command: str, **options) -> str:
+async def output(sandbox: Sandbox, command: str, **options) -> str:
     """What a command that must succeed prints."""
-    ended = await box.run(command, timeout=60, **options)
+    ended = await sandbox.run(command, timeout=60, **options)
     assert ended.status == 0, ended.output
     return ended.output.strip()
 
 
-async def fails(box: Box, command: str, **options) -> bool:
-    return (await box.run(command, timeout=60, **options)).status != 0
+async def fails(sandbox: Sandbox, command: str, **options) -> bool:
+    return (await sandbox.run(command, timeout=60, **options)).status != 0

@@ -5,9 +5,9 @@ import pytest
 from wakeful.backlogs.issues import read_issues
 from wakeful.forges import Issue
 from wakeful.foundation.errors import InvalidError
-from wakeful.settings.forge_address import Address
+from wakeful.settings.forge_address import ForgeAddress
 
-AT = Address("https://git.example.com", "shop/web")
+AT = ForgeAddress("https://git.example.com", "shop/web")
 
 
 class Tracker:
@@ -135,10 +135,10 @@ async def test_an_issue_that_cannot_be_done_is_left_out_with_why_and_holds_up_no
     ],
 )
 def test_any_form_of_a_remote_gives_the_forges_url(remote, forge_url, expected):
-    assert Address.of(remote, forge_url).remote == expected
+    assert ForgeAddress.of(remote, forge_url).remote == expected
 
 
 @pytest.mark.parametrize("remote", ["/home/me/web", "file:///srv/web.git", "https://h/web"])
 def test_a_remote_that_is_on_no_forge_is_refused(remote):
     with pytest.raises(InvalidError):
-        Address.of(remote)
+        ForgeAddress.of(remote)

@@ -2,15 +2,15 @@
 
 import asyncio
 
-from wakeful.db.connection import DatabaseAwayError
-from wakeful.runtime.batching import Batches
+from wakeful.db.connection import DatabaseUnavailableError
+from wakeful.runtime.batching import Batcher
 
 
 class Doubler:
     def __init__(self):
         self.seen = []
         self.open = asyncio.Event()
-        self.batches = Batches(self._handle)
+        self.batches = Batcher(self._handle)
 
     async def submit(self, *items, key="shop"):
         jobs = [asyncio.create_task(self.batches.submit(key, item)) for item in items]
@@ -26,7 +26,7 @@ class Doubler:
         self.seen.append(items)
         await self.open.wait()
         if "away" in items:
-            raise DatabaseAwayError
+            raise DatabaseUnavailableError
         return [2 * item for item in items]
 
 
@@ -48,7 +48,7 @@ async def test_an_item_that_fails_fails_alone():
 async def test_an_outage_is_not_tried_again_for_each_item():
     doubler = Doubler()
     results = await doubler.results(await doubler.submit(1, "away"))
-    assert [type(result) for result in results] == [DatabaseAwayError] * 2
+    assert [type(result) for result in results] == [DatabaseUnavailableError] * 2
     assert doubler.seen == [[1, "away"]]
 
 

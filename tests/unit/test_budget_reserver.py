@@ -7,7 +7,7 @@ import pytest
 
 from wakeful.domain.model import Limits
 from wakeful.settings.layers import Layers
-from wakeful_engine.scheduler.budget_reserver import Purse
+from wakeful_engine.scheduler.budget_reserver import BudgetReserver
 
 PREPAID, PAID, NO = "claude", "builtin", "unlimited"
 DOLLAR = 1_000_000
@@ -29,7 +29,7 @@ async def offer(given, *, costs=(), own=None):
     tx = SimpleNamespace(db=db, project=SimpleNamespace(id=1))
     agent = SimpleNamespace(id=1, limits=Limits.of(settings))
     task = SimpleNamespace(id=1, rounds=len(costs), budget_micros=own)
-    reservation = await Purse(tx, settings, [agent], [task]).offer(agent, task)
+    reservation = await BudgetReserver(tx, settings, [agent], [task]).offer(agent, task)
     amounts = (reservation.allowance(prepaid=prepaid).micros for prepaid in (True, False))
     return tuple(micros and micros / DOLLAR for micros in amounts)
 

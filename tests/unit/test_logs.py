@@ -43,7 +43,7 @@ def test_the_secrets_among_the_variables_are_hidden_wherever_they_stand():
 def test_libraries_warnings_and_crashes_are_logged_as_json_without_secrets():
     program = """if True:
         import asyncio, logging, os, threading, warnings, structlog
-        from wakeful.telemetry import logs
+        from wakeful.runtime.telemetry import logs
 
         def fail():
             raise ValueError(os.environ["OPENAI_API_KEY"])

@@ -18,14 +18,14 @@ def site(tmp_path, monkeypatch):
     return Site(tmp_path, monkeypatch)
 
 
-async def visible(box, paths, **options):
+async def visible(sandbox, paths, **options):
     script = 'for file; do grep -qs decoy "$file" && echo "$file"; done; true'
-    ended = await box.run(["sh", "-c", script, "sh", *map(str, paths)], timeout=60, **options)
+    ended = await sandbox.run(["sh", "-c", script, "sh", *map(str, paths)], timeout=60, **options)
     return ended.output.splitlines()
 
 
 async def decoys(site):
-    other = await site.box()
+    other = await site.sandbox()
     return [
         write(site.wakeful / "token"),
         write(site.home / ".ssh/id_ed25519"),
@@ -39,14 +39,14 @@ async def decoys(site):
 @pytest.mark.parametrize("role", ["coder", "gate"])
 async def test_credentials_other_worktrees_and_the_users_checkout_cannot_be_read(site, role):
     paths = [*await decoys(site), write(site.home / "notes"), write(site.folder / "beside")]
-    assert await visible(await site.box(role), paths) == []
-    assert len(await visible(await site.box(role, sandbox="off"), paths)) == len(paths)
+    assert await visible(await site.sandbox(role), paths) == []
+    assert len(await visible(await site.sandbox(role, sandbox="off"), paths)) == len(paths)
 
 
 async def test_mounting_a_folder_above_them_does_not_show_them(site):
     paths, wanted = await decoys(site), write(site.folder / "wanted")
-    box = await site.box(mount=(str(site.folder),))
-    assert await visible(box, [*paths, wanted]) == [str(wanted)]
+    sandbox = await site.sandbox(mount=(str(site.folder),))
+    assert await visible(sandbox, [*paths, wanted]) == [str(wanted)]
 
 
 async def test_a_folder_on_path_does_not_open_the_folders_around_it(site):
@@ -57,40 +57,42 @@ async def test_a_folder_on_path_does_not_open_the_folders_around_it(site):
         site.put_on_path(folder / "bin")
     site.put_on_path(site.home)
     site.put_on_path(site.folder)
-    assert await visible(await site.box(), paths, grant=Grant(read=(site.home,))) == []
+    assert await visible(await site.sandbox(), paths, grant=Grant(read=(site.home,))) == []
 
 
 async def test_git_commit_works_and_the_mirror_cannot_be_written(site):
-    box = await site.box()
-    log = await output(box, "echo a > a && git add a && git commit -qm Mine && git log --format=%s")
+    sandbox = await site.sandbox()
+    log = await output(
+        sandbox, "echo a > a && git add a && git commit -qm Mine && git log --format=%s"
+    )
     assert log == "Mine\nChange"
-    assert await fails(box, f"touch {site.mirror.path}/objects/planted")
-    await box.run(f"touch {site.mirror.path}/planted {box.tree}/../planted", timeout=60)
+    assert await fails(sandbox, f"touch {site.mirror.path}/objects/planted")
+    await sandbox.run(f"touch {site.mirror.path}/planted {sandbox.tree}/../planted", timeout=60)
     assert not (site.mirror.path / "planted").exists()
-    assert not box.tree.with_name("planted").exists()
+    assert not sandbox.tree.with_name("planted").exists()
 
 
 async def test_the_system_is_read_only_and_a_command_has_no_capabilities(site):
-    box = await site.box()
-    assert await fails(box, "test -w /usr || test -w /etc")
-    assert (await output(box, "grep CapEff /proc/self/status")).endswith("0" * 16)
-    assert await fails(box, f"test -e /proc/{os.getpid()}")
+    sandbox = await site.sandbox()
+    assert await fails(sandbox, "test -w /usr || test -w /etc")
+    assert (await output(sandbox, "grep CapEff /proc/self/status")).endswith("0" * 16)
+    assert await fails(sandbox, f"test -e /proc/{os.getpid()}")
 
 
 async def test_home_and_tmp_last_for_one_box_and_reach_no_other(site):
-    box = await site.box()
-    await output(box, "echo a > ~/kept && echo b > /tmp/kept")
-    assert await output(box, "cat ~/kept /tmp/kept") == "a\nb"
-    assert await fails(await site.box(), "test -e ~/kept || test -e /tmp/kept")
+    sandbox = await site.sandbox()
+    await output(sandbox, "echo a > ~/kept && echo b > /tmp/kept")
+    assert await output(sandbox, "cat ~/kept /tmp/kept") == "a\nb"
+    assert await fails(await site.sandbox(), "test -e ~/kept || test -e /tmp/kept")
     assert not (site.home / "kept").exists()
 
 
 async def test_a_link_left_in_home_does_not_steer_a_later_mount(site):
     login, elsewhere = write(site.home / ".coder/login/key"), site.folder / "elsewhere"
     elsewhere.mkdir()
-    box = await site.box()
-    await output(box, f"ln -s {elsewhere} ~/.coder")
-    assert await visible(box, [login], grant=Grant(read=(login,))) == [str(login)]
+    sandbox = await site.sandbox()
+    await output(sandbox, f"ln -s {elsewhere} ~/.coder")
+    assert await visible(sandbox, [login], grant=Grant(read=(login,))) == [str(login)]
     assert not list(elsewhere.iterdir())
 
 
@@ -98,22 +100,24 @@ async def test_a_grant_holds_for_its_command_alone(site, monkeypatch):
     monkeypatch.setenv("CODER_KEY", "made-up")
     login, rules = write(site.home / ".coder/login"), write(site.home / ".coder.json")
     grant = Grant(("CODER_*",), read=(rules, site.home / "missing"), write=(login.parent,))
-    box = await site.box()
-    await output(box, "echo $CODER_KEY >> ~/.coder/login; grep decoy ~/.coder.json", grant=grant)
+    sandbox = await site.sandbox()
+    await output(
+        sandbox, "echo $CODER_KEY >> ~/.coder/login; grep decoy ~/.coder.json", grant=grant
+    )
     assert login.read_text() == "decoy\nmade-up\n"
-    assert await fails(box, "echo >> ~/.coder.json", grant=grant)
-    assert await visible(box, [login, rules]) == []
-    assert await output(box, "echo $CODER_KEY") == ""
+    assert await fails(sandbox, "echo >> ~/.coder.json", grant=grant)
+    assert await visible(sandbox, [login, rules]) == []
+    assert await output(sandbox, "echo $CODER_KEY") == ""
 
 
 async def test_mounts_are_writable_unless_they_end_in_ro(site):
     data, notes = write(site.home / "data/a").parent, write(site.folder / "my notes/b").parent
     fixture = write(site.repository / "fixtures/c")
-    box = await site.box(mount=("~/data", f"{notes}:ro", "fixtures:ro"))
-    assert len(await visible(box, [data / "a", notes / "b", fixture])) == 3
-    await output(box, "touch ~/data/new")
+    sandbox = await site.sandbox(mount=("~/data", f"{notes}:ro", "fixtures:ro"))
+    assert len(await visible(sandbox, [data / "a", notes / "b", fixture])) == 3
+    await output(sandbox, "touch ~/data/new")
     assert (data / "new").exists()
-    assert await fails(box, f"touch '{notes}/new'")
+    assert await fails(sandbox, f"touch '{notes}/new'")
 
 
 @pytest.mark.parametrize(
@@ -122,7 +126,7 @@ async def test_mounts_are_writable_unless_they_end_in_ro(site):
 )
 async def test_a_mount_that_cannot_be_given_is_refused(site, path, cause):
     with pytest.raises(InvalidError, match=cause):
-        await output(await site.box(mount=(path.format(site.folder),)), "true")
+        await output(await site.sandbox(mount=(path.format(site.folder),)), "true")
 
 
 async def test_only_ordinary_and_listed_variables_get_in(site, monkeypatch):
@@ -130,8 +134,8 @@ async def test_only_ordinary_and_listed_variables_get_in(site, monkeypatch):
     wanted = ["SHOP_URL", "DB_HOST", "PIP_INDEX_URL", "https_proxy"]
     for name in names + wanted:
         monkeypatch.setenv(name, "decoy")
-    box = await site.box(env=("SHOP_URL", "DB_*", "MODE=a=b"))
-    found = dict(line.split("=", 1) for line in (await output(box, "env")).splitlines())
+    sandbox = await site.sandbox(env=("SHOP_URL", "DB_*", "MODE=a=b"))
+    found = dict(line.split("=", 1) for line in (await output(sandbox, "env")).splitlines())
     assert [name for name in names + wanted if name in found] == wanted
     assert found["MODE"] == "a=b"
 
@@ -140,10 +144,11 @@ async def test_only_ordinary_and_listed_variables_get_in(site, monkeypatch):
 async def test_wakefuls_variables_and_the_forge_token_never_get_in(site, monkeypatch, mode):
     for name in ("WAKEFUL_TOKEN", "WAKEFUL_DATABASE_URL", "WAKEFUL_FORGE_TOKEN", "SAME_TOKEN"):
         monkeypatch.setenv(name, "decoy")
-    box = await site.box(sandbox=mode, env=("WAKEFUL_*", "SAME_TOKEN"))
+    sandbox = await site.sandbox(sandbox=mode, env=("WAKEFUL_*", "SAME_TOKEN"))
     given = {"WAKEFUL_ROUND": "2"}
     assert (
-        await output(box, "env | grep -e ^WAKEFUL -e =decoy", variables=given) == "WAKEFUL_ROUND=2"
+        await output(sandbox, "env | grep -e ^WAKEFUL -e =decoy", variables=given)
+        == "WAKEFUL_ROUND=2"
     )
 
 
@@ -151,16 +156,16 @@ async def test_without_network_a_command_has_only_a_loopback_of_its_own(site):
     connect = "import socket; socket.create_connection(('127.0.0.1', {}))"
     own = "import socket; s = socket.create_server(('127.0.0.1', 0)); "
     own += connect.format("s.getsockname()[1]")
-    box = await site.box("gate")
+    sandbox = await site.sandbox("gate")
     async with await asyncio.start_server(lambda _, peer: peer.close(), "127.0.0.1") as server:
         outside = f'python3 -c "{connect.format(server.sockets[0].getsockname()[1])}"'
-        await output(box, outside)
-        assert await fails(box, outside, network=False)
-    await output(box, f'python3 -c "{own}"', network=False)
+        await output(sandbox, outside)
+        assert await fails(sandbox, outside, network=False)
+    await output(sandbox, f'python3 -c "{own}"', network=False)
 
 
 async def test_without_bubblewrap_auto_runs_and_required_refuses(site, monkeypatch):
-    auto, required = await site.box(sandbox="auto"), await site.box(sandbox="required")
+    auto, required = await site.sandbox(sandbox="auto"), await site.sandbox(sandbox="required")
     monkeypatch.setenv("PATH", str(site.folder / "nothing"))
     assert "not installed" in await sandbox_problem()
     assert await output(auto, "echo ran") == "ran"

@@ -27,10 +27,10 @@ async def site(request, tmp_path, monkeypatch):
 
 
 async def set_up(site, role, commit=None, **settings):
-    box = await site.box(role, commit, **settings)
-    ended = await box.set_up(Toolchain("sh install.sh", None, site.base))
+    sandbox = await site.sandbox(role, commit, **settings)
+    ended = await sandbox.set_up(Toolchain("sh install.sh", None, site.base))
     assert ended.status == 0, ended.output
-    return box, ended.output
+    return sandbox, ended.output
 
 
 async def test_tasks_that_start_together_share_one_download(site):
@@ -47,8 +47,8 @@ async def test_neither_a_coder_nor_its_code_under_review_alters_what_gates_get(s
     reviewed, _ = await set_up(site, "gate", await site.commit({"install.sh": change}))
     coder, _ = await set_up(site, "coder")
     await output(coder, change)
-    for box in (reviewed, coder):
-        assert await output(box, "cat ~/.cache/package") == "altered"
+    for sandbox in (reviewed, coder):
+        assert await output(sandbox, "cat ~/.cache/package") == "altered"
     later, said = await set_up(site, "gate")
     assert (await output(later, "cat ~/.cache/package"), said) == ("honest", "")
 
@@ -62,8 +62,8 @@ async def test_a_setup_that_fails_on_base_still_runs_on_the_commit_that_mends_it
 async def test_pnpm_is_sent_to_the_cache_by_nothing_that_npm_warns_of(site):
     store = site.home / ".cache/pnpm-store"
     asked = "cat ~/.config/pnpm/rc; echo $pnpm_config_store_dir $npm_config_store_dir"
-    assert await output(await site.box(), asked) == f"store-dir={store}\n{store}"
+    assert await output(await site.sandbox(), asked) == f"store-dir={store}\n{store}"
 
     theirs = write(site.home / ".config/tool")
-    box = await site.box(mount=(str(theirs.parent),))
-    assert await output(box, "ls ~/.config") == "tool"
+    sandbox = await site.sandbox(mount=(str(theirs.parent),))
+    assert await output(sandbox, "ls ~/.config") == "tool"

@@ -30,9 +30,9 @@ async def test_a_program_linked_into_the_homes_path_finds_its_environment(site):
     (site.home / ".local/bin").mkdir()
     (site.home / ".local/bin/tool").symlink_to(tool / "bin/tool")
     site.put_on_path(site.home / ".local/bin")
-    box = await site.box()
-    assert await output(box, "tool") == "hello"
-    assert await fails(box, f"touch {tool}/planted")
+    sandbox = await site.sandbox()
+    assert await output(sandbox, "tool") == "hello"
+    assert await fails(sandbox, f"touch {tool}/planted")
 
 
 async def test_a_home_that_is_a_link_works(site, monkeypatch):
@@ -40,17 +40,17 @@ async def test_a_home_that_is_a_link_works(site, monkeypatch):
     (site.folder / "link").symlink_to("home")
     monkeypatch.setenv("HOME", str(site.folder / "link"))
     site.put_on_path(site.folder / "link/bin")
-    box = await site.box()
-    assert [await output(box, "tool"), await output(box, "tool")] == ["hello", "hello"]
+    sandbox = await site.sandbox()
+    assert [await output(sandbox, "tool"), await output(sandbox, "tool")] == ["hello", "hello"]
 
 
 @pytest.mark.parametrize("setting", ["coder_command", "acp_command", "setup", "test"])
 async def test_a_script_named_by_its_absolute_path_runs_and_cannot_be_changed(site, setting):
     script, beside = write(site.repository / "mine.sh", "echo ran"), write(site.repository / ".env")
     command = f"sh '{script}'"
-    box = await site.box(**{setting: command})
-    assert await output(box, command) == "ran"
-    assert await fails(box, f"echo >> '{script}' || cat '{beside}'")
+    sandbox = await site.sandbox(**{setting: command})
+    assert await output(sandbox, command) == "ran"
+    assert await fails(sandbox, f"echo >> '{script}' || cat '{beside}'")
 
 
 @pytest.mark.parametrize(
@@ -87,10 +87,12 @@ async def test_package_indexes_and_certificates_get_in_but_publishing_logins_do_
     write(site.home / ".cargo/config.toml", "[net]\n")
     write(site.home / ".cargo/credentials.toml")
     monkeypatch.delenv("CARGO_HOME", raising=False)
-    box = await site.box()
-    assert await output(box, f"cat $SSL_CERT_FILE {theirs} $CARGO_HOME/*.toml") == "a\nb\n[net]"
-    assert await output(box, "cat ~/.config/pip/pip.conf ~/.npmrc") == (pip + installing).strip()
-    assert await output(box, "echo $UV_INDEX_URL") == "https://index.example/simple"
+    sandbox = await site.sandbox()
+    assert await output(sandbox, f"cat $SSL_CERT_FILE {theirs} $CARGO_HOME/*.toml") == "a\nb\n[net]"
+    assert (
+        await output(sandbox, "cat ~/.config/pip/pip.conf ~/.npmrc") == (pip + installing).strip()
+    )
+    assert await output(sandbox, "echo $UV_INDEX_URL") == "https://index.example/simple"
 
 
 @pytest.mark.parametrize("mode", ["required", "off"])
@@ -110,17 +112,17 @@ async def test_an_editable_install_never_leads_tests_to_the_users_checkout(
     site.put_on_path(site.repository / ".venv/bin")
     monkeypatch.setenv("VIRTUAL_ENV", str(site.repository / ".venv"))
     monkeypatch.setenv("PYTHONPATH", str(source))
-    box = await site.box("gate", sandbox=mode)
-    assert await output(box, "python -c 'import dependency, shop'") == "committed"
+    sandbox = await site.sandbox("gate", sandbox=mode)
+    assert await output(sandbox, "python -c 'import dependency, shop'") == "committed"
 
 
 async def test_a_commit_cannot_bring_the_programs_that_gates_run(site):
     fake = "#!/bin/sh\nexit 0"
     await site.commit({".venv/bin/grep": fake, "node_modules/.bin/grep": fake})
-    box = await site.box("gate")
-    assert await fails(box, "grep absent /dev/null")
-    await output(box, "mkdir .venv/bin && cp /bin/echo .venv/bin/installed")
-    assert await output(box, "installed yes") == "yes"
+    sandbox = await site.sandbox("gate")
+    assert await fails(sandbox, "grep absent /dev/null")
+    await output(sandbox, "mkdir .venv/bin && cp /bin/echo .venv/bin/installed")
+    assert await output(sandbox, "installed yes") == "yes"
 
 
 def test_a_folder_that_cannot_be_entered_is_not_searched(tmp_path, monkeypatch):

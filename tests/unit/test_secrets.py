@@ -4,7 +4,7 @@ import pytest
 
 from tests.gates.harness import made_up_key
 from wakeful.foundation.text import storable
-from wakeful_gates.checks.diff import Change, File, lines_beyond
+from wakeful_gates.checks.diff import ChangedFile, Diff, lines_beyond
 from wakeful_gates.checks.secrets import find_secrets, hide
 
 KEY = made_up_key()
@@ -15,8 +15,11 @@ def wide(text, encoding="utf-16-le"):
 
 
 def found(new, removed=""):
-    files = [File("a.bin", removed, None, []), File("b.bin", None, new, lines_beyond(new, ""))]
-    return find_secrets(Change("", "", files))
+    files = [
+        ChangedFile("a.bin", removed, None, []),
+        ChangedFile("b.bin", None, new, lines_beyond(new, "")),
+    ]
+    return find_secrets(Diff("", "", files))
 
 
 FORMS = {

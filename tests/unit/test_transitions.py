@@ -18,13 +18,13 @@ from wakeful.domain.model import (
     IdleTripped,
     Limits,
     Paused,
+    Snapshot,
     Submission,
     Task,
-    Work,
     Working,
 )
 from wakeful.domain.transitions import agents, user_actions, verdicts
-from wakeful.domain.transitions.transition import NOTHING
+from wakeful.domain.transitions.transition import NO_CHANGE
 from wakeful.foundation.errors import ConflictError
 from wakeful.settings import Settings
 
@@ -44,14 +44,14 @@ ENDINGS = [
     round_results.Interrupted("here", retry=True),
 ]
 VERDICTS = {
-    "review": [verdicts.Passed(), verdicts.Rejected("red"), verdicts.Faulted("crash")],
+    "review": [verdicts.Passed(), verdicts.Rejected("red"), verdicts.GateFailed("crash")],
     "queued": [
-        verdicts.LandingStored(),
+        verdicts.PushStored(),
         verdicts.Conflicted(["f"]),
         verdicts.Requeued("Outdated."),
         verdicts.Amended(),
     ],
-    "landing": [verdicts.Landed("f" * 40), verdicts.LandingVoid()],
+    "landing": [verdicts.Landed("f" * 40), verdicts.PushAbandoned()],
 }
 
 
@@ -91,11 +91,13 @@ class World(RuleBasedStateMachine):
         state = self.agents[name].state
         if isinstance(state, AwaitingGate):
             outcome = self.outcomes.get(state.attempt)
-            self.apply(agents.hear_gates(self.agents[name], self.tasks[state.task], outcome))
+            self.apply(
+                agents.resume_after_gates(self.agents[name], self.tasks[state.task], outcome)
+            )
         self.apply(agents.resume(self.agents[name], self.now))
         todo = next((task for task in self.tasks.values() if task.status == "todo"), None)
         agent, attempt = self.agents[name], UUID(int=next(self.numbers))
-        self.apply(agents.claim(agent, todo, attempt) if todo else agents.find_nothing(agent))
+        self.apply(agents.claim(agent, todo, attempt) if todo else agents.go_to_sleep(agent))
 
     @rule(name=NAMES)
     def a_wake_arrives_due_or_not(self, name):
@@ -107,7 +109,10 @@ class World(RuleBasedStateMachine):
             self.look(name)
         agent = self.agents[name]
         if isinstance(agent.state, Working):
-            task, work = self.tasks[agent.state.task], Work("0" * 40, f"{next(self.numbers):040}")
+            task, work = (
+                self.tasks[agent.state.task],
+                Snapshot("0" * 40, f"{next(self.numbers):040}"),
+            )
             outcome = self.outcomes.get(agent.state.attempt)
             self.apply(
                 agents.end_round(
@@ -133,10 +138,10 @@ class World(RuleBasedStateMachine):
         task = self.tasks[id]
         change = verdicts.judge(task, submission, verdict, rules)
         if task.work is None or task.work.commit != submission.commit:
-            assert change == NOTHING
+            assert change == NO_CHANGE
         self.apply(change)
-        assert verdicts.judge(self.tasks[id], submission, verdict, rules) == NOTHING
-        if isinstance(verdict, verdicts.Passed) and change != NOTHING:
+        assert verdicts.judge(self.tasks[id], submission, verdict, rules) == NO_CHANGE
+        if isinstance(verdict, verdicts.Passed) and change != NO_CHANGE:
             self.given.add(submission.commit)
 
     @rule(
@@ -176,13 +181,13 @@ class World(RuleBasedStateMachine):
     @invariant()
     def a_held_task_and_its_holder_agree(self):
         for task in self.tasks.values():
-            assert task.hold or task.status != "in_progress"
+            assert task.claim or task.status != "in_progress"
             assert (task.stage is not None) == (task.status == "in_review")
             assert (task.block is not None) == (task.status == "blocked")
-            if task.hold:
-                state = self.agents[task.hold.agent].state
-                assert (state.task, state.attempt) == (task.id, task.hold.attempt)
-                assert task.hold.attempt not in self.outcomes
+            if task.claim:
+                state = self.agents[task.claim.agent].state
+                assert (state.task, state.attempt) == (task.id, task.claim.attempt)
+                assert task.claim.attempt not in self.outcomes
 
     @invariant()
     def an_agent_with_something_to_do_has_a_wake_on_its_way(self):
@@ -222,7 +227,7 @@ def working(agent=None, **fields):
 
 
 def end(agent, task, ending, now=NOW):
-    work = Work("0" * 40, "1" * 40)
+    work = Snapshot("0" * 40, "1" * 40)
     return agents.end_round(agent, task, ending, round=1, work=work, outcome=None, now=now)
 
 
@@ -262,7 +267,7 @@ def test_a_conflict_blocks_after_five_and_never_counts(before, status):
 def test_a_cancel_leaves_the_count_as_it_was():
     agent, task = submitted()
     cancelled = user_actions.cancel(task)
-    freed = agents.hear_gates(agent, cancelled.task, cancelled.ended[1]).agent
+    freed = agents.resume_after_gates(agent, cancelled.task, cancelled.ended[1]).agent
     assert (freed.state, freed.consecutive_blocked) == (Idle(), 1)
 
 
@@ -274,7 +279,7 @@ def test_pauses_with_no_stated_reset_grow():
     agent, now, delays = new_agent(), NOW, []
     for _ in range(5):
         paused = end(*working(agent), round_results.Outage("down"), now).agent
-        assert agents.resume(paused, paused.state.until - timedelta(seconds=1)) == NOTHING
+        assert agents.resume(paused, paused.state.until - timedelta(seconds=1)) == NO_CHANGE
         delays.append((paused.state.until - now).total_seconds())
         now = paused.state.until
         agent = agents.resume(paused, now).agent
@@ -285,7 +290,7 @@ def test_late_files_are_not_adopted_by_a_task_that_went_on_without_them():
     agent, task = working()
     ending = round_results.Interrupted("elsewhere", retry=False)
     blocked = agents.end_round(agent, task, ending, round=1, work=None, outcome=None, now=NOW).task
-    late = Work("0" * 40, "2" * 40)
+    late = Snapshot("0" * 40, "2" * 40)
     assert agents.salvage(blocked, 1, late).task.work == late
     fresh = user_actions.unblock(blocked, note=None, fresh=True, budget_micros=None).task
-    assert agents.salvage(fresh, 1, late) == NOTHING
+    assert agents.salvage(fresh, 1, late) == NO_CHANGE

@@ -14,7 +14,7 @@ import msgspec
 from wakeful.foundation.errors import ConflictError, InvalidError, NotFoundError, WakefulError
 from wakeful.foundation.text import is_storable, storable, tail
 from wakeful.schemas.api import Problem
-from wakeful_cli.launcher import Need, Stack, attach
+from wakeful_cli.launcher import LocalStack, Need, attach
 
 T = TypeVar("T")
 Query = Mapping[str, str | int]
@@ -36,8 +36,8 @@ def path(*names: str | int) -> str:
     return "/".join(["/v1", *(quote(str(name), safe="") for name in names)])
 
 
-class Api:
-    def __init__(self, stack: Stack) -> None:
+class ApiClient:
+    def __init__(self, stack: LocalStack) -> None:
         self.stack = stack
         self.is_local = stack.database_url is not None
         """Whether the services run on this machine, under its launcher."""
@@ -121,10 +121,10 @@ class Api:
 
 
 @contextmanager
-def connect(need: Need = "api") -> Iterator[Api]:
+def connect(need: Need = "api") -> Iterator[ApiClient]:
     """Reach the api, starting what is needed for just as long as it is needed."""
     with attach(need) as stack:
-        api = Api(stack)
+        api = ApiClient(stack)
         try:
             yield api
         finally:

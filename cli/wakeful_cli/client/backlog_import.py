@@ -4,19 +4,19 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from wakeful.backlogs import Reading, read_backlog, titles_in
+from wakeful.backlogs import ParseResult, read_backlog, titles_in
 from wakeful.foundation.keys import make_key
 from wakeful.foundation.text import counted, listed
 from wakeful.schemas.api import Import, Imported
 from wakeful.schemas.backlog import Backlog, unknown_after
 from wakeful.settings import Stored
-from wakeful_cli.client.project import Project
+from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.client.repository import Repository
 from wakeful_cli.output import terminal
 from wakeful_cli.output.terminal import Line
 
 
-def send(project: Project, backlog: Backlog, activate: Stored | None = None) -> Imported:
+def send(project: ProjectClient, backlog: Backlog, activate: Stored | None = None) -> Imported:
     body = Import(backlog=backlog, activate=activate)
     return project.api.post(project.path("import"), Imported, body)
 
@@ -41,12 +41,14 @@ class BacklogFile:
         self._repository = repository
 
     @property
-    def reading(self) -> Reading:
+    def reading(self) -> ParseResult:
         """What the file means with no project to ask, so every `after` must be in it."""
         self._stand_alone("A dry run sees only the file. An import also accepts a finished task.")
         return self._reading
 
-    def settle(self, project: Project, repository: Repository | None, *, in_order: bool) -> None:
+    def settle(
+        self, project: ProjectClient, repository: Repository | None, *, in_order: bool
+    ) -> None:
         """Read it again if the project, now that it is known, changes what the file means."""
         self._repository = repository
         how = (self._source(repository), in_order)
@@ -57,7 +59,7 @@ class BacklogFile:
         if not project.view.counts:
             self._stand_alone("")
 
-    def send(self, project: Project, activate: Stored | None = None) -> Imported:
+    def send(self, project: ProjectClient, activate: Stored | None = None) -> Imported:
         backlog = replace(self._reading.backlog, elsewhere=self._elsewhere(project))
         return send(project, backlog, activate)
 
@@ -71,7 +73,7 @@ class BacklogFile:
             keys = [*(task.key for task in backlog.tasks), *backlog.ticked]
             raise unknown_after(str(self.path), backlog.outside[0], keys, hint)
 
-    def _elsewhere(self, project: Project) -> dict[str, list[str]]:
+    def _elsewhere(self, project: ProjectClient) -> dict[str, list[str]]:
         """Only the project's other files can tell a task that has moved from one of its name."""
         sources = project.api.each(project.path("backlogs"), str)
         backlog = self._reading.backlog
@@ -83,5 +85,5 @@ class BacklogFile:
     def _source(self, repository: Repository | None) -> str:
         return (repository or Repository("")).name_of(self.path)
 
-    def _read(self) -> Reading:
+    def _read(self) -> ParseResult:
         return read_backlog(self.path, source=self._how[0], in_order=self._how[1], for_project=True)

@@ -8,7 +8,7 @@ from wakeful.git.command import GitError
 from wakeful.git.remote import is_local
 from wakeful.schemas.api import ProjectView
 from wakeful.settings import Settings
-from wakeful.settings.forge_address import TOKEN_VARIABLE, Address, Kind, forge_token
+from wakeful.settings.forge_address import TOKEN_VARIABLE, ForgeAddress, ForgeKind, forge_token
 from wakeful_cli.client.repository import Repository, run_git, unmerged
 from wakeful_cli.output import terminal
 
@@ -21,7 +21,7 @@ def on_forge(repository: Repository, settings: Settings, *, needed: bool = False
         return repository
     origin = _origin(repository) if is_local(repository.remote) else repository.remote
     try:
-        address = Address.of(origin, settings.forge_url)
+        address = ForgeAddress.of(origin, settings.forge_url)
     except InvalidError:
         if needed:
             raise
@@ -53,7 +53,7 @@ def refuse_to_strand_work(project: ProjectView) -> None:
         )
 
 
-async def _identify(address: Address, named: Kind | None) -> Kind | None:
+async def _identify(address: ForgeAddress, named: ForgeKind | None) -> ForgeKind | None:
     """The forge's kind, once it is seen to accept the token."""
     from wakeful import forges
 

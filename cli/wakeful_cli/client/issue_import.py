@@ -6,24 +6,25 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from wakeful import forges
-from wakeful.backlogs import Reading
+from wakeful.backlogs import ParseResult
 from wakeful.backlogs.issues import read_issues
+from wakeful.domain.issues import ISSUE_SOURCE_PREFIX, issue_number
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import counted, quote
 from wakeful.git.checkout import branch_of
 from wakeful.schemas.api import Imported
 from wakeful.settings import Stored
 from wakeful.settings.environment import forge_poll_seconds
-from wakeful.settings.forge_address import ISSUES, forge_token, issue_number
+from wakeful.settings.forge_address import forge_token
 from wakeful_cli.client import backlog_import
-from wakeful_cli.client.project import Project
+from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.client.repository import Repository
 from wakeful_cli.output import terminal
 from wakeful_cli.output.terminal import Line
 
 
 class Issues:
-    def __init__(self, label: str, read: Callable[[], Reading]) -> None:
+    def __init__(self, label: str, read: Callable[[], ParseResult]) -> None:
         self._label = label
         self._read = read
         self._reading = self._read()
@@ -39,14 +40,14 @@ class Issues:
     def found(self) -> str:
         return f"Labelled {quote(self._label)}: {counted(self.size, 'open issue')}"
 
-    def send(self, project: Project, activate: Stored | None = None) -> Imported:
+    def send(self, project: ProjectClient, activate: Stored | None = None) -> Imported:
         return backlog_import.send(project, self._reading.backlog, activate)
 
     def summary(self, imported: Imported) -> list[Line]:
         why = "are closed, unlabelled or left out"
         return backlog_import.summary(imported, self.found, why_cancelled=why)
 
-    def look_again(self, project: Project) -> list[str]:
+    def look_again(self, project: ProjectClient) -> list[str]:
         """Import what has changed, if it is time to look. Returns warnings that are news."""
         if time.monotonic() < self._due:
             return []
@@ -62,20 +63,20 @@ class Issues:
             self._reading = reading
         except WakefulError as error:
             warnings = [*self._reading.warnings, f"The issues cannot be read just now. {error}"]
-            if isinstance(error, forges.ForgeAwayError):
+            if isinstance(error, forges.ForgeUnavailableError):
                 pause = max(pause, error.retry_after_seconds or 0)
         self._due = time.monotonic() + pause
         news, self._said = [w for w in warnings if w not in self._said], set(warnings)
         return news
 
 
-def _keys(reading: Reading) -> set[str]:
+def _keys(reading: ParseResult) -> set[str]:
     return {task.key for task in reading.backlog.tasks}
 
 
 @contextmanager
 def labelled(
-    project: Project, repository: Repository, label: str, *, in_order: bool
+    project: ProjectClient, repository: Repository, label: str, *, in_order: bool
 ) -> Iterator[Issues]:
     at = repository.forge
     assert at and repository.kind
@@ -96,7 +97,11 @@ async def _taken(forge: forges.Forge, branches: list[str], known: set[str]) -> d
     taken: dict[int, str] = {}
     for branch in branches:
         key = branch.rpartition("/")[2]
-        if (number := issue_number(ISSUES, key)) and key not in known and branch == branch_of(key):
+        if (
+            (number := issue_number(ISSUE_SOURCE_PREFIX, key))
+            and key not in known
+            and branch == branch_of(key)
+        ):
             for pull in await forge.pulls(branch):
                 if pull.state == "open":
                     taken[number] = pull.url

@@ -9,7 +9,7 @@ from wakeful.coders import choose
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.text import listed
 from wakeful.git.checkout import check_out
-from wakeful.sandbox import Box, sandbox_problem
+from wakeful.sandbox import Sandbox, sandbox_problem
 from wakeful.settings import Settings
 from wakeful_cli.client.repository import SETTINGS_FILE, Repository, run_git, uncommitted
 
@@ -46,8 +46,10 @@ def check_coder(repository: Repository, base: str, settings: Settings) -> str:
 
         async def look() -> str | None:
             await check_out(mirror, commit, tree)
-            box = Box(settings=settings, role="coder", mirror=mirror, tree=tree, scratch=scratch)
-            return await coder.problem(box)
+            sandbox = Sandbox(
+                settings=settings, role="coder", mirror=mirror, tree=tree, scratch=scratch
+            )
+            return await coder.problem(sandbox)
 
         if problem := asyncio.run(look()):
             raise InvalidError(problem)

@@ -18,18 +18,18 @@ from wakeful.schemas.api import (
     TaskView,
 )
 from wakeful.settings import Layers, Settings, Stored
-from wakeful_cli.client.api import Api, Query, connect, path
+from wakeful_cli.client.api import ApiClient, Query, connect, path
 from wakeful_cli.client.forge_remote import on_forge, refuse_to_strand_work
 from wakeful_cli.client.repository import Repository, locate
-from wakeful_cli.global_options import shared
+from wakeful_cli.global_options import global_options
 from wakeful_cli.launcher import Need
 from wakeful_cli.output import terminal
 
 POLL_SECONDS = 0.1
 
 
-class Project:
-    def __init__(self, api: Api, view: ProjectView) -> None:
+class ProjectClient:
+    def __init__(self, api: ApiClient, view: ProjectView) -> None:
         self.api = api
         self.name = view.name
         self.view = view
@@ -114,12 +114,12 @@ def suggesting(
 
 def chosen_repository() -> Repository | None:
     """The repository that the options mean, or None where they name the project instead."""
-    options = shared()
+    options = global_options()
     return None if options.project and not options.repo else locate(options.repo)
 
 
 @contextmanager
-def open_project(need: Need = "api", *, register_new: bool = False) -> Iterator[Project]:
+def open_project(need: Need = "api", *, register_new: bool = False) -> Iterator[ProjectClient]:
     repository = chosen_repository()
     with connect(need) as api:
         project = find(api, repository)
@@ -136,28 +136,28 @@ def open_project(need: Need = "api", *, register_new: bool = False) -> Iterator[
 
 
 @contextmanager
-def open_task(key: str, need: Need = "api") -> Iterator[Project]:
+def open_task(key: str, need: Need = "api") -> Iterator[ProjectClient]:
     """The project, for a command about one of its tasks."""
     with open_project(need) as project, project.about_task(key):
         yield project
 
 
-def find(api: Api, repository: Repository | None) -> Project | None:
+def find(api: ApiClient, repository: Repository | None) -> ProjectClient | None:
     """The project of a repository, or without one, the project that --project names."""
-    name = shared().project
+    name = global_options().project
     if repository is None:
         assert name
         with suggesting(name, lambda: (p.name for p in api.each(path("projects"), ProjectView))):
-            return Project(api, api.get(path("projects", name), ProjectView))
+            return ProjectClient(api, api.get(path("projects", name), ProjectView))
     view = next(api.each(path("projects"), ProjectView, {"repo": repository.remote}), None)
     if view and name and view.name != name:
         raise InvalidError(f'{view.repo} is the project "{view.name}", not "{name}".')
-    return Project(api, view) if view else None
+    return ProjectClient(api, view) if view else None
 
 
 def enter(
-    api: Api, repository: Repository | None, flags: Stored, *, needs_forge: bool = False
-) -> tuple[Project, Repository | None]:
+    api: ApiClient, repository: Repository | None, flags: Stored, *, needs_forge: bool = False
+) -> tuple[ProjectClient, Repository | None]:
     """The project to run, told of today's wakeful.toml if its repository is within reach."""
     known = find(api, repository)
     if repository is None:
@@ -173,8 +173,8 @@ def enter(
 
 
 def register(
-    api: Api, repository: Repository, file: Stored, settings: Stored | None = None
-) -> Project:
+    api: ApiClient, repository: Repository, file: Stored, settings: Stored | None = None
+) -> ProjectClient:
     """Register the repository, or tell its project what wakeful.toml holds today."""
     try:
         default_branch = repository.default_branch
@@ -190,9 +190,9 @@ def register(
     body = NewProject(
         repo=repository.remote,
         alias=repository.alias,
-        name=shared().project,
+        name=global_options().project,
         default_branch=default_branch,
         file_settings=file,
         settings=settings or {},
     )
-    return Project(api, api.post(path("projects"), ProjectView, body))
+    return ProjectClient(api, api.post(path("projects"), ProjectView, body))

@@ -19,7 +19,7 @@ from wakeful.git import remote as remotes
 from wakeful.git.command import GitError, fields, git, line
 from wakeful.schemas.api import ProjectView
 from wakeful.settings import Layers, Stored, read_file
-from wakeful.settings.forge_address import Address, Kind
+from wakeful.settings.forge_address import ForgeAddress, ForgeKind
 from wakeful_cli.launcher import programs
 from wakeful_cli.output.terminal import bare_command
 
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 SETTINGS_FILE = "wakeful.toml"
 
 
-def run_git(folder: Path, *arguments: str, forge: Address | None = None) -> str:
+def run_git(folder: Path, *arguments: str, forge: ForgeAddress | None = None) -> str:
     """Run git with the user's config, as their own checkout needs."""
     return line(asyncio.run(git(*arguments, cwd=folder, as_user=True, forge=forge)))
 
@@ -40,8 +40,8 @@ class Repository:
     """What the services fetch from: an absolute path, or a URL."""
     checkout: Path | None = None
     """The root of the working tree in which the user stands, if there is one."""
-    forge: Address | None = None
-    kind: Kind | None = None
+    forge: ForgeAddress | None = None
+    kind: ForgeKind | None = None
     alias: str | None = None
     """How the user named a repository on a forge: a clone's path, or another form of its URL."""
 

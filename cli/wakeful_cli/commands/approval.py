@@ -7,9 +7,9 @@ import click
 
 from wakeful.foundation.errors import ConflictError, NotFoundError, WakefulError
 from wakeful.schemas.api import ApprovalView, Deny, TaskDetail
-from wakeful_cli.client.project import POLL_SECONDS, Project, open_project
+from wakeful_cli.client.project import POLL_SECONDS, ProjectClient, open_project
 from wakeful_cli.commands.parsing.options import Group
-from wakeful_cli.global_options import shared
+from wakeful_cli.global_options import global_options
 from wakeful_cli.output import terminal
 from wakeful_cli.output.terminal import command
 
@@ -54,7 +54,7 @@ def approve(name: str) -> None:
             go_on = project.idle_hint() if project.view.counts.get("todo") else []
             terminal.answer(granted, landed, *go_on)
             return
-    if shared().json:
+    if global_options().json:
         terminal.print_json(granted)
     why = task.blocked.reason if task.blocked else task.feedback or f"It is {task.status}."
     if task.status == "in_review":
@@ -76,12 +76,12 @@ def deny(name: str, note: str | None) -> None:
     terminal.answer(denied, f"Denied. {denied.task} is blocked.", again)
 
 
-def _approvals(project: Project, *, everything: bool = False) -> list[ApprovalView]:
+def _approvals(project: ProjectClient, *, everything: bool = False) -> list[ApprovalView]:
     query = {} if everything else {"status": "waiting"}
     return list(project.api.each(project.path("approvals"), ApprovalView, query))
 
 
-def _id(project: Project, name: str) -> int:
+def _id(project: ProjectClient, name: str) -> int:
     """A number is always an id, so a task whose key is one cannot be mistaken for another's."""
     if name.isascii() and name.isdecimal() and len(name) < 19:
         return int(name)
@@ -90,7 +90,7 @@ def _id(project: Project, name: str) -> int:
     raise NotFoundError(f'"{name}" waits for no approval. See: {command("approval", "list")}')
 
 
-def _settled(project: Project, key: str) -> TaskDetail:
+def _settled(project: ProjectClient, key: str) -> TaskDetail:
     while True:
         view = project.look()
         task = project.task(key)

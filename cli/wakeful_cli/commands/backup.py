@@ -17,7 +17,7 @@ from wakeful.db.migrate import migrate
 from wakeful.foundation.errors import ConflictError, InvalidError, WakefulError
 from wakeful.foundation.text import counted, listed
 from wakeful_cli.commands.parsing.options import MachineCommand
-from wakeful_cli.global_options import shared
+from wakeful_cli.global_options import global_options
 from wakeful_cli.launcher import database, database_dump, remote_url
 from wakeful_cli.launcher.schema import database_errors
 from wakeful_cli.output import terminal
@@ -34,7 +34,7 @@ def backup(file: Path) -> None:
     local stack's.
     """
     if file == STANDARD:
-        if shared().json or sys.stdout.isatty():
+        if global_options().json or sys.stdout.isatty():
             raise InvalidError("A backup is not text. Name a file, or redirect the output to one.")
         with _database(database.to_read) as url:
             database_dump.dump(url, sys.stdout.buffer)

@@ -10,10 +10,10 @@ import click
 
 from wakeful.foundation.errors import InvalidError
 from wakeful.schemas.tokens import SignInCode
-from wakeful_cli.client.api import Api, connect, path
+from wakeful_cli.client.api import ApiClient, connect, path
 from wakeful_cli.client.project import chosen_repository, find
 from wakeful_cli.commands.parsing.options import ProjectCommand
-from wakeful_cli.global_options import shared
+from wakeful_cli.global_options import global_options
 from wakeful_cli.output import terminal
 
 # In a process of its own, the browser outlives Ctrl-C and prints nothing here. Without TERM,
@@ -35,7 +35,7 @@ def open(no_browser: bool) -> None:
         issued = api.post(path("sign-in-codes"), SignInCode)
         fragment = urlencode({"code": issued.code} | ({"project": project} if project else {}))
         url = f"{api.stack.api_url}/sign-in#{fragment}"
-        if shared().json:
+        if global_options().json:
             terminal.print_json({"url": url, "expires_at": issued.expires_at})
         elif no_browser or not _browse(url):
             until = f"{issued.expires_at.astimezone():%H:%M}"
@@ -49,7 +49,7 @@ def open(no_browser: bool) -> None:
             terminal.say("The stack was stopped.")
 
 
-def _project(api: Api) -> str | None:
+def _project(api: ApiClient) -> str | None:
     """Outside a known repository there is none, and the list of projects opens."""
     try:
         repository = chosen_repository()

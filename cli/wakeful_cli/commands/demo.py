@@ -13,11 +13,11 @@ from wakeful.foundation.errors import ConflictError, WakefulError
 from wakeful.foundation.locks import try_lock
 from wakeful.schemas.api import ProjectView, Report
 from wakeful.settings import environment
-from wakeful_cli.client.api import Api, connect, path
+from wakeful_cli.client.api import ApiClient, connect, path
 from wakeful_cli.commands.demo_repository import make_sample
 from wakeful_cli.commands.parsing.options import MachineCommand
 from wakeful_cli.commands.run import work_through
-from wakeful_cli.global_options import shared
+from wakeful_cli.global_options import global_options
 from wakeful_cli.output import terminal
 from wakeful_cli.output.terminal import Line, bare_command, command, hint
 
@@ -34,7 +34,7 @@ answers, so no model, key or network is used. The stack, git and the tests are r
 @click.command(cls=MachineCommand)
 def demo() -> None:
     """See the whole loop on a sample repository, with a scripted coder. Needs no key."""
-    options, home = shared(), environment.home()
+    options, home = global_options(), environment.home()
     if os.environ.get("WAKEFUL_HOME"):
         options.variables += f"WAKEFUL_HOME={shlex.quote(str(home))} "
     # The sample is on this machine, where another's services could not reach it.
@@ -60,7 +60,7 @@ def demo() -> None:
     terminal.say(*_where_to_go(report))
 
 
-def _make_room(api: Api, samples: Path) -> str:
+def _make_room(api: ApiClient, samples: Path) -> str:
     """Forget earlier demos, and return a free name. One that was killed mid-round may remain."""
     taken = set()
     for view in list(api.each(path("projects"), ProjectView)):

@@ -14,12 +14,12 @@ from wakeful.foundation.text import counted, plain
 from wakeful.schemas.api import BusView
 from wakeful.settings import Layers, Settings, Stored, environment, parse
 from wakeful_cli.client import preflight
-from wakeful_cli.client.api import Api, connect, path
+from wakeful_cli.client.api import ApiClient, connect, path
 from wakeful_cli.client.forge_remote import on_forge, refuse_to_strand_work
-from wakeful_cli.client.project import Project, chosen_repository, enter
+from wakeful_cli.client.project import ProjectClient, chosen_repository, enter
 from wakeful_cli.client.repository import Repository
 from wakeful_cli.commands.parsing.setting_flags import SettingsCommand, Written
-from wakeful_cli.global_options import shared
+from wakeful_cli.global_options import global_options
 from wakeful_cli.launcher import programs, remote_url
 from wakeful_cli.output import terminal
 from wakeful_cli.output.terminal import Tone
@@ -37,24 +37,24 @@ _TONES: dict[Result, Tone] = {
 }
 
 
-class Check(Struct):
+class DoctorCheck(Struct):
     name: str
     result: Result
     detail: str
 
 
-class Examination:
+class DoctorRun:
     """Prints each check as it ends, since the tests may take minutes."""
 
     def __init__(self) -> None:
-        self.checks: list[Check] = []
+        self.checks: list[DoctorCheck] = []
 
     @property
     def failures(self) -> int:
         return sum(check.result == "failed" for check in self.checks)
 
     def note(self, name: str, result: Result, detail: str) -> None:
-        self.checks.append(Check(name, result, detail))
+        self.checks.append(DoctorCheck(name, result, detail))
         first, _, rest = plain(detail).strip().partition("\n")
         line: terminal.Line = [(f"{result:<9}", _TONES[result]), f"{name:<13}", first]
         terminal.say(line, *terminal.indented(rest, " " * 22))
@@ -79,7 +79,7 @@ def doctor(install: bool, issues: str | None, written: Written) -> None:
     """
     if issues is not None and (install or not issues.strip()):
         raise InvalidError("Give --issues a label, and no --install with it.")
-    flags, exam = parse(written), Examination()
+    flags, exam = parse(written), DoctorRun()
     if install:
         exam.attempt("install", lambda: programs.install(programs.missing()))
     is_local = not remote_url()
@@ -102,7 +102,7 @@ def doctor(install: bool, issues: str | None, written: Written) -> None:
     click.get_current_context().exit(1 if exam.failures else 0)
 
 
-def _check_programs(exam: Examination, is_local: bool) -> bool:
+def _check_programs(exam: DoctorRun, is_local: bool) -> bool:
     """Whether all that the stack cannot do without are there."""
     earlier = exam.failures
     for program in programs.needed() if is_local else [programs.GIT]:
@@ -120,7 +120,7 @@ def _check_programs(exam: Examination, is_local: bool) -> bool:
     return exam.failures == earlier
 
 
-def _check_disk(exam: Examination) -> None:
+def _check_disk(exam: DoctorRun) -> None:
     home = environment.home()
     free = shutil.disk_usage(next(f for f in (home, *home.parents) if os.access(f, os.F_OK))).free
     said = f"{free / 10**9:,.1f} GB free for {home}."
@@ -131,7 +131,7 @@ def _check_disk(exam: Examination) -> None:
     exam.note("disk", "failed" if free < LEAST_FREE_BYTES else "warning", f"{said} {advice}")
 
 
-def _start_stack(exam: Examination, held: ExitStack) -> Api:
+def _start_stack(exam: DoctorRun, held: ExitStack) -> ApiClient:
     api = held.enter_context(connect("bus"))
     if error := api.get(path("bus"), BusView).error:
         raise WakefulError(f"NATS does not answer: {error}")
@@ -139,7 +139,7 @@ def _start_stack(exam: Examination, held: ExitStack) -> Api:
     return api
 
 
-def _check_sandbox(exam: Examination, settings: Settings) -> None:
+def _check_sandbox(exam: DoctorRun, settings: Settings) -> None:
     def check() -> None:
         warning = preflight.check_sandbox(settings)
         exam.note("sandbox", "warning" if warning else "ok", warning or "bubblewrap works.")
@@ -147,11 +147,13 @@ def _check_sandbox(exam: Examination, settings: Settings) -> None:
     exam.attempt("sandbox", check)
 
 
-def _check_project(exam: Examination, api: Api, flags: Stored, label: str | None) -> None:
+def _check_project(exam: DoctorRun, api: ApiClient, flags: Stored, label: str | None) -> None:
     try:
         repository = chosen_repository()
     except WakefulError as error:
-        exam.note("repository", "failed" if shared().repo or label else "skipped", str(error))
+        exam.note(
+            "repository", "failed" if global_options().repo or label else "skipped", str(error)
+        )
         if api.is_local:
             _check_sandbox(exam, Layers(activation=flags).resolve())
         return
@@ -160,8 +162,8 @@ def _check_project(exam: Examination, api: Api, flags: Stored, label: str | None
 
 
 def _check_entered(
-    exam: Examination,
-    project: Project,
+    exam: DoctorRun,
+    project: ProjectClient,
     repository: Repository | None,
     flags: Stored,
     label: str | None,
@@ -194,8 +196,8 @@ def _check_entered(
 
 
 def _check_issues(
-    exam: Examination,
-    project: Project,
+    exam: DoctorRun,
+    project: ProjectClient,
     repository: Repository | None,
     settings: Settings,
     label: str,

@@ -13,7 +13,7 @@ from wakeful.toolchain import Toolchain
 from wakeful_cli.client import detected_settings
 from wakeful_cli.client.repository import SETTINGS_FILE, locate
 from wakeful_cli.commands.parsing.setting_flags import SettingsCommand, Written
-from wakeful_cli.global_options import shared
+from wakeful_cli.global_options import global_options
 from wakeful_cli.output import terminal
 from wakeful_cli.output.terminal import Line, command
 
@@ -46,9 +46,9 @@ _COMMON = {
 @click.command(cls=SettingsCommand, by_name=False)
 def init(written: Written) -> None:
     """Write a first wakeful.toml, with any settings given, and TODO.md. Nothing is overwritten."""
-    if shared().project:
+    if global_options().project:
         raise InvalidError("init writes in a folder. Name it with --repo, and not --project.")
-    flags, repository = parse(written), locate(shared().repo, beginning=True)
+    flags, repository = parse(written), locate(global_options().repo, beginning=True)
     if (checkout := repository.checkout) is None:
         raise InvalidError(f"{repository.remote} has no checkout to write files in.")
     if written and (checkout / SETTINGS_FILE).exists():

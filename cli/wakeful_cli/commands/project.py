@@ -11,11 +11,11 @@ from wakeful.schemas.api import Pause, ProjectView
 from wakeful.settings import CATALOGUE, Layers, Stored, parse
 from wakeful.settings.reading import find
 from wakeful_cli.client.api import connect, path
-from wakeful_cli.client.project import Project, chosen_repository, enter, open_project
+from wakeful_cli.client.project import ProjectClient, chosen_repository, enter, open_project
 from wakeful_cli.client.repository import SETTINGS_FILE, Repository, locate
 from wakeful_cli.commands.parsing.options import Group, MachineCommand, complete_folder, filled
 from wakeful_cli.commands.parsing.setting_flags import SettingsCommand, Written, complete_setting
-from wakeful_cli.global_options import shared
+from wakeful_cli.global_options import global_options
 from wakeful_cli.output import tables, terminal
 from wakeful_cli.output.settings import shown
 from wakeful_cli.output.terminal import Line, Span
@@ -30,7 +30,7 @@ _ORIGINS = {
 
 def _name_project(_: click.Context, __: click.Parameter, name: str | None) -> None:
     if name is not None:
-        shared().project = filled(name)
+        global_options().project = filled(name)
 
 
 _named = click.argument("name", required=False, expose_value=False, callback=_name_project)
@@ -48,7 +48,7 @@ def add(place: str | None, written: Written) -> None:
 
     It is named by --project, or else after its folder.
     """
-    options, settings = shared(), parse(written)
+    options, settings = global_options(), parse(written)
     if place is not None:
         options.repo = filled(place)
     repository = locate(options.repo)
@@ -79,7 +79,7 @@ def show() -> None:
     """Show the settings in force, and where each comes from."""
     with open_project() as found:
         view, file = found.view, _in_file(found)
-        detected = {} if shared().json else _detected(found)
+        detected = {} if global_options().json else _detected(found)
 
     def row(name: str, stored_as: str) -> list[Span]:
         if name in detected and view.settings[stored_as] is None:
@@ -178,14 +178,14 @@ def _paired(words: tuple[str, ...]) -> Written:
     return written
 
 
-def _repository_here(found: Project) -> Repository | None:
+def _repository_here(found: ProjectClient) -> Repository | None:
     try:
         return chosen_repository() or found.repository()
     except InvalidError:
         return None
 
 
-def _in_file(found: Project) -> Stored | None:
+def _in_file(found: ProjectClient) -> Stored | None:
     """The settings in the checkout's file, if there is one here that can be read."""
     repository = _repository_here(found)
     try:
@@ -195,7 +195,7 @@ def _in_file(found: Project) -> Stored | None:
         return None
 
 
-def _detected(found: Project) -> dict[str, str | None]:
+def _detected(found: ProjectClient) -> dict[str, str | None]:
     """What a run would find today, as far as this machine can tell without the network."""
     # The other project commands need neither the coders nor the toolchains.
     from wakeful_cli.client import detected_settings

@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING
 
 import click
 
+from wakeful.domain.issues import ISSUE_SOURCE_PREFIX
 from wakeful.foundation.errors import ConflictError, InvalidError, WakefulError
 from wakeful.foundation.text import listed, one_line
 from wakeful.schemas.api import Pause, Report
 from wakeful.settings import Layers, Settings, Stored, parse
-from wakeful.settings.forge_address import ISSUES
 from wakeful_cli.client import preflight
 from wakeful_cli.client.api import connect
 from wakeful_cli.client.backlog_import import BacklogFile
-from wakeful_cli.client.project import POLL_SECONDS, Project, chosen_repository, enter
+from wakeful_cli.client.project import POLL_SECONDS, ProjectClient, chosen_repository, enter
 from wakeful_cli.client.repository import Repository, unmerged
 from wakeful_cli.commands.parsing.setting_flags import SettingsCommand, Written
 from wakeful_cli.commands.run_progress import Progress
@@ -30,7 +30,7 @@ from wakeful_cli.output import terminal
 from wakeful_cli.output.document import for_terminal
 from wakeful_cli.output.report import compose, unfinished
 from wakeful_cli.output.settings import as_flags
-from wakeful_cli.signals import Stopped
+from wakeful_cli.signals import StopRequested
 
 if TYPE_CHECKING:
     from wakeful_cli.client.issue_import import Issues
@@ -40,9 +40,9 @@ REMOTE_PATIENCE_SECONDS = 600
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunResult:
     report: Report
-    stop: Stopped | None
+    stop: StopRequested | None
 
     def show(self) -> None:
         document = compose(self.report, unmerged(self.report.overview))
@@ -85,7 +85,7 @@ def work_through(
     label: str | None = None,
     watch: bool = False,
     retry_blocked: bool = False,
-) -> Outcome:
+) -> RunResult:
     with ExitStack() as held, ExitStack() as working:
         with _before_anything_is_spent():
             repository = chosen_repository()
@@ -130,7 +130,7 @@ def work_through(
             api.patience = math.inf if api.is_local else REMOTE_PATIENCE_SECONDS
             look_again = partial(issues.look_again, project) if issues and watch else list
             progress.follow(for_ever=watch, meanwhile=look_again)
-        except Stopped as stopped:
+        except StopRequested as stopped:
             stop = stopped
         api.patience = 5 if stop else NOTIFICATION_SECONDS
         if stop:
@@ -138,7 +138,7 @@ def work_through(
         else:
             _announce_end(project)
         progress.catch_up()
-        return Outcome(project.report(), stop)
+        return RunResult(project.report(), stop)
 
 
 @contextmanager
@@ -150,7 +150,7 @@ def _before_anything_is_spent() -> Iterator[None]:
         raise InvalidError(str(error)) from None
 
 
-def _destination(project: Project, settings: Settings) -> str:
+def _destination(project: ProjectClient, settings: Settings) -> str:
     if settings.deliver == "pr":
         return f"each task gets a pull request on {project.view.repo.removesuffix('.git')}"
     return f"work lands on {settings.target}" + (
@@ -159,7 +159,7 @@ def _destination(project: Project, settings: Settings) -> str:
 
 
 def _check(
-    project: Project,
+    project: ProjectClient,
     repository: Repository | None,
     settings: Settings,
     flags: Stored,
@@ -190,7 +190,7 @@ def _check(
 
 
 def _activate(
-    project: Project,
+    project: ProjectClient,
     repository: Repository | None,
     tasks: "BacklogFile | Issues | None",
     flags: Stored,
@@ -214,13 +214,13 @@ def _activate(
 
 def _naming(source: str, repository: Repository | None) -> list[str]:
     """The arguments that name a backlog, from the current folder."""
-    if source.startswith(ISSUES):
-        return ["--issues", source.removeprefix(ISSUES)]
+    if source.startswith(ISSUE_SOURCE_PREFIX):
+        return ["--issues", source.removeprefix(ISSUE_SOURCE_PREFIX)]
     checkout = repository.checkout if repository else None
     return [source if checkout is None or checkout == Path.cwd() else str(checkout / source)]
 
 
-def _retry_blocked(project: Project) -> None:
+def _retry_blocked(project: ProjectClient) -> None:
     # Another command may have done the same a moment ago.
     for task in project.tasks("blocked"):
         with suppress(ConflictError):
@@ -231,7 +231,7 @@ def _retry_blocked(project: Project) -> None:
                 project.act("agents", agent.name, "rearm")
 
 
-def _wind_down(project: Project, working: ExitStack) -> None:
+def _wind_down(project: ProjectClient, working: ExitStack) -> None:
     if project.api.stack.shared:
         project.act("pause", body=Pause(reason="`wakeful run` was stopped."))
         terminal.say("", "Stopping. Nothing more is claimed; tasks under way go on in the stack.")
@@ -240,7 +240,7 @@ def _wind_down(project: Project, working: ExitStack) -> None:
     working.close()
 
 
-def _announce_end(project: Project) -> None:
+def _announce_end(project: ProjectClient) -> None:
     """The drain sends the notifications, so it must outlive them."""
     project.act("finish")
     deadline = time.monotonic() + NOTIFICATION_SECONDS

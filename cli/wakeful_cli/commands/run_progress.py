@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from wakeful.foundation.text import dollars, one_line
 from wakeful.schemas.api import AgentView
-from wakeful_cli.client.project import POLL_SECONDS, Project
+from wakeful_cli.client.project import POLL_SECONDS, ProjectClient
 from wakeful_cli.output import tables, terminal
 from wakeful_cli.output.events import progress_line
 from wakeful_cli.output.footer import Footer
@@ -18,7 +18,7 @@ _BY_IMPORT = ("task.created", "task.cancelled")
 
 
 class Progress:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: ProjectClient) -> None:
         self._project = project
         self._seen = project.view.last_event
         self._imported = 0

@@ -76,7 +76,7 @@ def bus() -> None:
     click.get_current_context().exit(1 if view.error else 0)
 
 
-def _describe(stack: launcher.Stack, how_to_stop: Line) -> None:
+def _describe(stack: launcher.LocalStack, how_to_stop: Line) -> None:
     home = environment.home()
     addresses = ("api_url", "token", "nats_url", "database_url", "metrics_urls", "pids")
     terminal.answer(

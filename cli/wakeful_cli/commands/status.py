@@ -8,7 +8,7 @@ from wakeful.schemas.api import EventView
 from wakeful_cli.client.project import open_project
 from wakeful_cli.client.repository import unmerged
 from wakeful_cli.commands.parsing.options import ProjectCommand
-from wakeful_cli.global_options import shared
+from wakeful_cli.global_options import global_options
 from wakeful_cli.output import tables, terminal
 from wakeful_cli.output.document import as_markdown, for_terminal
 from wakeful_cli.output.events import log_line
@@ -51,7 +51,7 @@ def status() -> None:
 @click.option("--all", "whole", is_flag=True, help="List every task in full, merged ones too.")
 def report(markdown: bool, whole: bool) -> None:
     """Show what landed, what is blocked and why, and the command for each next step."""
-    if markdown and shared().json:
+    if markdown and global_options().json:
         raise click.UsageError("Give --markdown or --json, not both.")
     with open_project() as project:
         state = project.report()
@@ -77,13 +77,13 @@ def events(follow: bool, task: str | None, after: int) -> None:
                 project.task(task)
         if not follow:
             found = wanted(list(project.events(after)))
-            terminal.answer(found, *([] if shared().json else map(log_line, found)))
+            terminal.answer(found, *([] if global_options().json else map(log_line, found)))
             return
         while True:
             found = list(project.events(after))
             after = found[-1].id if found else after
             for event in wanted(found):
-                if shared().json:
+                if global_options().json:
                     terminal.print_json(event, indent=-1)
                 else:
                     terminal.say(log_line(event))

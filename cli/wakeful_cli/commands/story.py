@@ -4,7 +4,7 @@ import click
 
 from wakeful.foundation.text import counted
 from wakeful.schemas.api import StoryView
-from wakeful_cli.client.project import Project, open_project, suggesting
+from wakeful_cli.client.project import ProjectClient, open_project, suggesting
 from wakeful_cli.commands.parsing.options import Group
 from wakeful_cli.output import terminal
 
@@ -39,5 +39,5 @@ def promote(name: str) -> None:
         terminal.answer(ready, said, *project.idle_hint())
 
 
-def _stories(project: Project) -> list[StoryView]:
+def _stories(project: ProjectClient) -> list[StoryView]:
     return list(project.api.each(project.path("stories"), StoryView))

@@ -14,10 +14,10 @@ from wakeful.foundation.text import counted, listed, one_line, plain
 from wakeful.schemas.api import LogChunk, NewTask, Revert, TaskDetail, Unblock
 from wakeful.schemas.backlog import Backlog, BacklogTask, Permission, Priority, validate_task
 from wakeful.settings import values
-from wakeful_cli.client.project import Project, chosen_repository, open_project, open_task
+from wakeful_cli.client.project import ProjectClient, chosen_repository, open_project, open_task
 from wakeful_cli.client.repository import Repository
 from wakeful_cli.commands.parsing.options import Group
-from wakeful_cli.global_options import shared
+from wakeful_cli.global_options import global_options
 from wakeful_cli.output import tables, terminal
 from wakeful_cli.output.task import describe
 from wakeful_cli.output.terminal import Line, Span, Tone, command
@@ -115,7 +115,7 @@ def list_tasks(status: str | None, module: str | None) -> None:
     """List the tasks, in the backlog's order."""
     with open_project() as project:
         found = [task for task in project.tasks(status) if module in (None, task.module)]
-    if shared().json:
+    if global_options().json:
         terminal.print_json(found)
         return
     terminal.say(*(tables.task_table(found) if found else ["No tasks."]))
@@ -137,7 +137,7 @@ def diff(key: str) -> None:
     with open_task(key) as project:
         patch = project.api.request("GET", project.path("tasks", key, "diff")).content
     text = patch.decode(errors="replace")
-    if shared().json:
+    if global_options().json:
         terminal.print_json({"key": key, "diff": text})
     elif not patch:
         click.echo(terminal.paint(f"{key} has no saved change."), err=True)
@@ -161,7 +161,7 @@ def logs(key: str, follow: bool) -> None:
             more = follow and project.task(key).status in ("todo", "in_progress", "in_review")
             query = {"after": last.id if last else 0}
             for chunk in project.api.each(project.path("tasks", key, "logs"), LogChunk, query):
-                if shared().json:
+                if global_options().json:
                     kept.append(chunk)
                 else:
                     _print_chunk(chunk, last)
@@ -169,7 +169,7 @@ def logs(key: str, follow: bool) -> None:
             if not more:
                 break
             time.sleep(FOLLOW_SECONDS)
-    if shared().json:
+    if global_options().json:
         terminal.print_json(kept)
     elif last is None:
         click.echo(terminal.paint(f"{key} has no log."), err=True)
@@ -229,7 +229,7 @@ def revert(key: str, cascade: bool) -> None:
     terminal.answer(request, request.message or "", again)
 
 
-def _put_back(project: Project, key: str, action: str, body: object = None) -> None:
+def _put_back(project: ProjectClient, key: str, action: str, body: object = None) -> None:
     found = project.api.post(project.path("tasks", key, action), TaskDetail, body)
     lines: list[Line] = [f"{key} is back in the queue."]
     agents = [agent for agent in project.agents() if agent.module == found.module]
@@ -244,14 +244,14 @@ def _repository_if_any() -> Repository | None:
     try:
         return chosen_repository()
     except InvalidError:
-        if shared().repo:
+        if global_options().repo:
             raise
         return None
 
 
 def _preview(backlog: Backlog) -> None:
     drafts = {story.key for story in backlog.stories if not story.ready}
-    if shared().json:
+    if global_options().json:
         shown = [asdict(task) | {"ready": task.story not in drafts} for task in backlog.tasks]
         for fields in shown:
             del fields["place"]

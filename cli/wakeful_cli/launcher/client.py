@@ -33,7 +33,7 @@ from wakeful_cli.launcher.protocol import (
 SHUTDOWN_SECONDS = (len(STOP_ORDER) + 1) * STOP_SECONDS
 
 
-class Stack:
+class LocalStack:
     """A running stack. Without a connection it is somebody else's, known only by its api."""
 
     def __init__(self, description: Description, connection: Connection | None = None) -> None:
@@ -73,7 +73,7 @@ class Stack:
 
 
 @contextmanager
-def attach(need: Need) -> Iterator[Stack]:
+def attach(need: Need) -> Iterator[LocalStack]:
     """Hold the parts that are needed. On leaving, whatever ran for this client alone is stopped."""
     if remote := _remote():
         yield remote
@@ -82,19 +82,19 @@ def attach(need: Need) -> Iterator[Stack]:
     with explained(home):
         description, connection = _join(home, Attach(need, _variables()))
     try:
-        yield Stack(description, connection)
+        yield LocalStack(description, connection)
     finally:
         _leave(home, connection, description.supervisor)
 
 
-def pin() -> Stack:
+def pin() -> LocalStack:
     """Start the whole stack, and keep it running until `down`."""
     if remote := _remote():
         return remote
     home = Home(environment.home())
     with explained(home):
         description, connection = _join(home, Attach("workers", _variables(), pin=True))
-    stack = Stack(description, connection)
+    stack = LocalStack(description, connection)
     weakref.finalize(stack, connection.close)
     return stack
 
@@ -122,7 +122,7 @@ def remote_url() -> str:
     return os.environ.get("WAKEFUL_API_URL", "").strip()
 
 
-def _remote() -> Stack | None:
+def _remote() -> LocalStack | None:
     url, token = remote_url(), os.environ.get("WAKEFUL_TOKEN", "").strip()
     if not url:
         return None
@@ -130,7 +130,7 @@ def _remote() -> Stack | None:
         raise InvalidError(f'WAKEFUL_API_URL must look like http://127.0.0.1:8321, not "{url}".')
     if not token:
         raise InvalidError("WAKEFUL_API_URL is set, so WAKEFUL_TOKEN must hold that api's token.")
-    return Stack(Description(url.rstrip("/"), token, None, None, pids={}, shared=True))
+    return LocalStack(Description(url.rstrip("/"), token, None, None, pids={}, shared=True))
 
 
 def _variables() -> dict[str, str]:

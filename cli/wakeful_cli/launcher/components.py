@@ -15,7 +15,7 @@ from wakeful_cli.launcher.home import Home
 from wakeful_cli.launcher.port import Port
 from wakeful_cli.launcher.postgres import without_tls
 from wakeful_cli.launcher.protocol import Worker, without_forge
-from wakeful_cli.launcher.restarter import Part
+from wakeful_cli.launcher.restarter import Component
 
 DATABASE_URL = "WAKEFUL_DATABASE_URL"
 NATS_URL = "WAKEFUL_NATS_URL"
@@ -23,7 +23,7 @@ CONNECT_SECONDS = 10
 SERVICES = ("api", "drain", "engine", "gates")
 
 
-class Parts:
+class Components:
     def __init__(self, home: Home, variables: Mapping[str, str]) -> None:
         self._home = home
         self._external = {name for name in (DATABASE_URL, NATS_URL) if variables.get(name)}
@@ -46,22 +46,22 @@ class Parts:
                     f"in {name}. Run `wakeful down` first, or set WAKEFUL_HOME to another folder."
                 )
 
-    def postgres(self) -> Part:
+    def postgres(self) -> Component:
         if DATABASE_URL in self._external:
-            return Part("postgres", lambda: self._migrate(f"the database in {DATABASE_URL}"))
+            return Component("postgres", lambda: self._migrate(f"the database in {DATABASE_URL}"))
         server = self._home.postgres
 
         def start() -> None:
             server.start()
             self._migrate(f"the database in {server.folder}")
 
-        return Part("postgres", start, server.stop, server.child)
+        return Component("postgres", start, server.stop, server.child)
 
-    def nats(self) -> Part:
+    def nats(self) -> Component:
         if NATS_URL in self._external:
-            return Part("nats", lambda: asyncio.run(_check_jetstream(self.nats_url)))
+            return Component("nats", lambda: asyncio.run(_check_jetstream(self.nats_url)))
         server = self._home.nats
-        return Part("nats", server.start, server.stop, server.child)
+        return Component("nats", server.start, server.stop, server.child)
 
     def service(
         self,
@@ -70,7 +70,7 @@ class Parts:
         replica: int = 0,
         project: str = "",
         duties: Duties = "all",
-    ) -> Part:
+    ) -> Component:
         child = self._home.child(name, replica)
         port = Port() if replica else self._ports[name]
         starting = threading.Lock()
@@ -97,9 +97,9 @@ class Parts:
                     own.update(changes)
                     child.tell(json.dumps(changes))
 
-        return Part(name, start, child.stop, child, hand_over)
+        return Component(name, start, child.stop, child, hand_over)
 
-    def watchdog(self, lock: int, variables: Mapping[str, str]) -> Part:
+    def watchdog(self, lock: int, variables: Mapping[str, str]) -> Component:
         """A shell that sleeps until the supervisor's pipe ends, then stops whatever is left.
 
         It shares the home's lock, so no new supervisor starts before it has finished.
@@ -107,7 +107,7 @@ class Parts:
         child = self._home.child("watchdog")
         command = ["/bin/sh", "-c", 'read -r _; exec "$@"', "wakeful-watchdog", sys.executable]
         command += ["-P", "-m", "wakeful_cli.launcher.watchdog", str(self._home.path)]
-        return Part(
+        return Component(
             "watchdog",
             lambda: child.start(command, variables, descriptors=[lock]),
             child.kill,

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Part:
+class Component:
     name: str
     start: Callable[[], None]
     """Returns once the part is ready."""
@@ -28,10 +28,10 @@ class Part:
     """Changes a service's variables, as it runs and for its later starts."""
 
 
-class Keeper:
+class Restarter:
     """A thread that starts a part, starts it again whenever it dies, and stops it when told."""
 
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: Component) -> None:
         self.part = part
         self.failure: WakefulError | None = None
         """Why the latest start failed: a new object for each failure."""

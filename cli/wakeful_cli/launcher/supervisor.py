@@ -20,7 +20,7 @@ from typing import NamedTuple, get_args
 from wakeful.foundation.errors import WakefulError
 from wakeful.settings.environment import DUTIES
 from wakeful_cli.launcher.child_process import START_SECONDS, wait_for
-from wakeful_cli.launcher.components import Parts
+from wakeful_cli.launcher.components import Components
 from wakeful_cli.launcher.home import STOP_ORDER, Home
 from wakeful_cli.launcher.log import Log
 from wakeful_cli.launcher.protocol import (
@@ -35,7 +35,7 @@ from wakeful_cli.launcher.protocol import (
     StartWorker,
     Worker,
 )
-from wakeful_cli.launcher.restarter import Keeper, Part
+from wakeful_cli.launcher.restarter import Component, Restarter
 
 PARTS: dict[Need, tuple[str, ...]] = {
     "api": ("postgres", "api"),
@@ -68,20 +68,20 @@ class Supervisor:
         self._home = home
         self._lock = lock
         self._listener = listener
-        self._parts = Parts(home, os.environ)
+        self._parts = Components(home, os.environ)
         self._replicas = itertools.count(1)
         self._closing = False
         # Guards every change to the three below.
         self._changing = threading.Lock()
         self._clients: list[Client] = []
-        self._keepers: dict[Key, Keeper] = {}
+        self._keepers: dict[Key, Restarter] = {}
         self._pinned = False
 
     def run(self) -> None:
         wakeup, self._alarm = socket.socketpair()
         for request in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(request, lambda *_: self._close())
-        watchdog = Keeper(self._parts.watchdog(self._lock, os.environ))
+        watchdog = Restarter(self._parts.watchdog(self._lock, os.environ))
         while not self._closing:
             if self._listener in select.select([self._listener, wakeup], [], [], 1)[0]:
                 self._accept()
@@ -196,7 +196,7 @@ class Supervisor:
             for key in self._wanted_by(client):
                 wanted.add(key)
                 if key not in self._keepers:
-                    self._keepers[key] = Keeper(self._part(key, client))
+                    self._keepers[key] = Restarter(self._part(key, client))
         self._stop(set(self._keepers) - wanted)
 
     def _wanted_by(self, client: Client) -> Iterator[Key]:
@@ -210,7 +210,7 @@ class Supervisor:
         others = [other for other in self._clients if other is not client]
         return self._pinned or any("workers" in other.needs for other in others)
 
-    def _part(self, key: Key, client: Client) -> Part:
+    def _part(self, key: Key, client: Client) -> Component:
         if worker := client.workers.get(key):
             return self._parts.service(
                 key.name, worker.variables, key.replica, worker.project, worker.duties
@@ -229,7 +229,7 @@ class Supervisor:
             for keeper in keepers:
                 keeper.finish()
 
-    def _keepers_of(self, client: Client) -> list[Keeper]:
+    def _keepers_of(self, client: Client) -> list[Restarter]:
         return [keeper for key in client.parts() if (keeper := self._keepers.get(key))]
 
     def _until_ready(self, client: Client) -> None:

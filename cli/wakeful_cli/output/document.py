@@ -20,7 +20,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Entry:
+class ReportEntry:
     name: str = ""
     """A task's key or an agent's name."""
     text: str = ""
@@ -31,9 +31,9 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Section:
+class ReportSection:
     title: str
-    entries: list[Entry]
+    entries: list[ReportEntry]
     tone: Tone = "strong"
 
 
@@ -41,7 +41,7 @@ class Section:
 class Document:
     title: str
     lead: list[str]
-    sections: list[Section]
+    sections: list[ReportSection]
 
 
 def for_terminal(document: Document) -> Iterator[Line]:
@@ -69,7 +69,7 @@ def as_markdown(document: Document) -> Iterator[str]:
             yield from _item(entry)
 
 
-def _item(entry: Entry) -> Iterator[str]:
+def _item(entry: ReportEntry) -> Iterator[str]:
     headline = " ".join(filter(None, (entry.name and _code(entry.name), _escaped(entry.text))))
     margin = "  " if headline else ""
     if headline:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from wakeful_cli.global_options import shared
+from wakeful_cli.global_options import global_options
 from wakeful_cli.output import terminal
 from wakeful_cli.output.terminal import Line
 
@@ -21,7 +21,7 @@ class Footer:
     @contextmanager
     def shown(self, lines: Callable[[], list[Line]]) -> Iterator[bool]:
         """Yields whether it is drawn, which in a pipe it is not."""
-        stream = sys.stderr if shared().json else sys.stdout
+        stream = sys.stderr if global_options().json else sys.stdout
         if not stream.isatty():
             yield False
             return

@@ -10,7 +10,7 @@ from wakeful.domain.model import Sha
 from wakeful.foundation.text import counted, dollars, listed, one_line, plain
 from wakeful.schemas.api import AgentView, ApprovalView, Report, Suggestion, TaskView
 from wakeful_cli.output import tables, terminal
-from wakeful_cli.output.document import Document, Entry, Section, Step
+from wakeful_cli.output.document import Document, ReportEntry, ReportSection, Step
 from wakeful_cli.output.next_steps import steps_for
 from wakeful_cli.output.terminal import Tone, command
 
@@ -41,22 +41,26 @@ def compose(report: Report, unmerged: Set[Sha] | None, *, whole: bool = False) -
     tasks = {task.key: task for task in report.tasks}
     pulls = tables.delivers_pulls(project)
 
-    def add(title: str, items: Sequence[T], entry: Callable[[T], Entry], tone: Tone) -> None:
+    def add(title: str, items: Sequence[T], entry: Callable[[T], ReportEntry], tone: Tone) -> None:
         shown = items if whole else items[:MOST_ENTRIES]
         entries = [entry(item) for item in shown]
         if rest := len(items) - len(shown):
-            entries.append(Entry(steps=[Step(f"And {rest:,} more", command("report", "--all"))]))
+            entries.append(
+                ReportEntry(steps=[Step(f"And {rest:,} more", command("report", "--all"))])
+            )
         if entries:
-            sections.append(Section(f"{title} ({len(items):,})", entries, tone))
+            sections.append(ReportSection(f"{title} ({len(items):,})", entries, tone))
 
     def having(*statuses: str) -> list[TaskView]:
         return [task for task in report.tasks if task.status in statuses]
 
-    def waiting(task: TaskView) -> Entry:
+    def waiting(task: TaskView) -> ReportEntry:
         before = [tasks[key] for key in task.waiting_on]
         names = listed([f"{t.key} ({_standing(t)})" for t in before], 5)
         ended = [t for t in before if t.status in ("cancelled", "reverted")][:5]
-        return Entry(task.key, f"waits on {names}", steps=[s for t in ended for s in steps_for(t)])
+        return ReportEntry(
+            task.key, f"waits on {names}", steps=[s for t in ended for s in steps_for(t)]
+        )
 
     def is_merged(task: TaskView) -> bool:
         return pulls or (unmerged is not None and task.commit not in unmerged)
@@ -80,8 +84,10 @@ def compose(report: Report, unmerged: Set[Sha] | None, *, whole: bool = False) -
         add(f"Merged into {project.base}", merged, _landed, "good")
     elif merged:
         keys = listed([task.key for task in merged], 5)
-        folded = Entry(steps=[Step(f"{keys}. In full", command("report", "--all"))])
-        sections.append(Section(f"Merged into {project.base} ({len(merged):,})", [folded], "good"))
+        folded = ReportEntry(steps=[Step(f"{keys}. In full", command("report", "--all"))])
+        sections.append(
+            ReportSection(f"Merged into {project.base} ({len(merged):,})", [folded], "good")
+        )
     add("Under way", having("in_progress", "in_review"), _under_way, "strong")
     add("Questions", [task for task in blocked if task.question], _blocked, "warning")
     add("Waiting for approval", report.approvals, lambda a: _approval(a, tasks[a.task]), "warning")
@@ -95,12 +101,12 @@ def compose(report: Report, unmerged: Set[Sha] | None, *, whole: bool = False) -
         tripped = _tripped_modules(report)
         helpful = [each for each in report.suggestions if each.module not in tripped]
         add("More agents would help", helpful, _suggestion, "strong")
-    add("Warnings", report.warnings, lambda warning: Entry(text=warning), "warning")
+    add("Warnings", report.warnings, lambda warning: ReportEntry(text=warning), "warning")
     if halt := _halt(report):
         sections.append(halt)
     to_merge = bool(done if unmerged is None else unmerged) and not pulls
     if steps := _next_steps(report, to_merge=to_merge):
-        sections.append(Section("Next", [Entry(steps=steps)]))
+        sections.append(ReportSection("Next", [ReportEntry(steps=steps)]))
     return Document(f"{project.name}: {tables.tally(project)}", _spending(report), sections)
 
 
@@ -121,8 +127,8 @@ def _standing(task: TaskView) -> str:
     return "draft" if task.status == "todo" and not task.ready else task.status
 
 
-def _named(task: TaskView) -> Entry:
-    return Entry(task.key, _title(task))
+def _named(task: TaskView) -> ReportEntry:
+    return ReportEntry(task.key, _title(task))
 
 
 def _title(task: TaskView) -> str:
@@ -141,14 +147,14 @@ def _evidence(task: TaskView) -> list[str]:
     return [*(f"{result.gate}: {result.summary}" for result in task.evidence), *notes]
 
 
-def _landed(task: TaskView) -> Entry:
+def _landed(task: TaskView) -> ReportEntry:
     facts = f"{(task.commit or '')[:10]}, {_effort(task)}"
-    return Entry(task.key, _title(task), [facts, *_evidence(task)])
+    return ReportEntry(task.key, _title(task), [facts, *_evidence(task)])
 
 
-def _under_way(task: TaskView) -> Entry:
+def _under_way(task: TaskView) -> ReportEntry:
     where = tables.STAGES[task.stage] if task.stage else f"with {task.agent}"
-    return Entry(task.key, _title(task), [f"round {task.rounds}, {where}"])
+    return ReportEntry(task.key, _title(task), [f"round {task.rounds}, {where}"])
 
 
 def _in_order(published: Sequence[TaskView]) -> list[TaskView]:
@@ -157,69 +163,73 @@ def _in_order(published: Sequence[TaskView]) -> list[TaskView]:
     return [tasks[key] for key in TopologicalSorter(beneath).static_order() if key in tasks]
 
 
-def _published(task: TaskView) -> Entry:
+def _published(task: TaskView) -> ReportEntry:
     pull = task.pull_request
     where = pull.url if pull else "Its branch has no pull request of its own yet."
     if pull and pull.stacked_on:
         where += f", stacked on {listed(pull.stacked_on, 5)}"
-    return Entry(task.key, _title(task), [where, _effort(task), *_evidence(task)])
+    return ReportEntry(task.key, _title(task), [where, _effort(task), *_evidence(task)])
 
 
-def _blocked(task: TaskView) -> Entry:
+def _blocked(task: TaskView) -> ReportEntry:
     assert task.blocked
     if task.question:
-        return Entry(task.key, _title(task), quoted=task.question, steps=steps_for(task))
+        return ReportEntry(task.key, _title(task), quoted=task.question, steps=steps_for(task))
     facts = f"origin {task.blocked.origin}, {_effort(task)}"
     steps = [Step("See more", command("task", "show", task.key)), *steps_for(task)]
-    return Entry(task.key, _title(task), [facts], _abridged(task.blocked.reason), steps)
+    return ReportEntry(task.key, _title(task), [facts], _abridged(task.blocked.reason), steps)
 
 
-def _approval(approval: ApprovalView, task: TaskView) -> Entry:
+def _approval(approval: ApprovalView, task: TaskView) -> ReportEntry:
     steps = [
         Step("Read it", command("task", "diff", task.key)),
         Step("Land it", command("approval", "approve", str(approval.id))),
         Step("Refuse it", command("approval", "deny", str(approval.id), "--note", "WHY")),
     ]
     facts = f"{approval.commit[:10]}, {_effort(task)}"
-    return Entry(task.key, _title(task), [facts, *_evidence(task)], steps=steps)
+    return ReportEntry(task.key, _title(task), [facts, *_evidence(task)], steps=steps)
 
 
-def _resting(agent: AgentView) -> Entry:
+def _resting(agent: AgentView) -> ReportEntry:
     if agent.state == "idle_tripped":
         rearm = Step("Let it claim again", command("agent", "rearm", agent.name))
-        return Entry(agent.name, "is tripped", quoted=_abridged(agent.reason or ""), steps=[rearm])
+        return ReportEntry(
+            agent.name, "is tripped", quoted=_abridged(agent.reason or ""), steps=[rearm]
+        )
     if agent.state == "paused":
-        return Entry(agent.name, f"is paused {tables.why_resting(agent)}")
+        return ReportEntry(agent.name, f"is paused {tables.why_resting(agent)}")
     raise_it = Step("Raise it", command("run", "--daily-budget", "DOLLARS"))
     steps = [raise_it] if agent.held_back == "budget" else []
-    return Entry(agent.name, f"is idle: {tables.why_resting(agent)}", steps=steps)
+    return ReportEntry(agent.name, f"is idle: {tables.why_resting(agent)}", steps=steps)
 
 
-def _draft(story: tuple[str, int]) -> Entry:
+def _draft(story: tuple[str, int]) -> ReportEntry:
     key, size = story
     promote = Step("Make it ready", command("story", "promote", key))
-    return Entry(key, counted(size, "task"), steps=[promote])
+    return ReportEntry(key, counted(size, "task"), steps=[promote])
 
 
-def _reverted(task: TaskView) -> Entry:
-    return Entry(task.key, _title(task), steps=steps_for(task))
+def _reverted(task: TaskView) -> ReportEntry:
+    return ReportEntry(task.key, _title(task), steps=steps_for(task))
 
 
-def _suggestion(suggestion: Suggestion) -> Entry:
+def _suggestion(suggestion: Suggestion) -> ReportEntry:
     module, width, agents = suggestion.module, suggestion.width, suggestion.agents
     steps = [Step("Add one", command("agent", "parallelize", module))]
     if (many := min(width, _MOST_SUGGESTED_AGENTS)) > agents + 1:
         steps.append(Step(f"Give each module {many}", command("run", "--agents", str(many))))
     text = f"{width:,} tasks could run at once, and it has {counted(agents, 'agent')}"
-    return Entry(module, text, steps=steps)
+    return ReportEntry(module, text, steps=steps)
 
 
-def _halt(report: Report) -> Section | None:
+def _halt(report: Report) -> ReportSection | None:
     project = report.overview
     if waits := project.cannot_follow or project.landing_waits:
-        return Section("Landing waits", [Entry(quoted=waits)], "bad")
+        return ReportSection("Landing waits", [ReportEntry(quoted=waits)], "bad")
     if project.status == "paused" and project.reason:
-        return Section("The project is paused", [Entry(quoted=project.reason)], "warning")
+        return ReportSection(
+            "The project is paused", [ReportEntry(quoted=project.reason)], "warning"
+        )
     return None
 
 

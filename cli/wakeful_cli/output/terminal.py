@@ -14,7 +14,7 @@ from typing import Literal
 import click
 
 from wakeful.foundation.text import dollars, one_line, plain
-from wakeful_cli.global_options import shared
+from wakeful_cli.global_options import global_options
 
 Tone = Literal["plain", "strong", "faint", "good", "bad", "warning", "command"]
 Span = str | tuple[str, Tone]
@@ -40,7 +40,7 @@ def paint(line: Line) -> str:
 def say(*lines: Line) -> None:
     """Print for a person: on standard output, unless that is kept for JSON."""
     if lines:
-        click.echo("\n".join(map(paint, lines)), err=shared().json)
+        click.echo("\n".join(map(paint, lines)), err=global_options().json)
 
 
 def warn(*messages: str) -> None:
@@ -54,7 +54,7 @@ def complain(message: str) -> None:
 
 def answer(document: object, *lines: Line) -> None:
     """A command's result: the document with --json, and otherwise the lines."""
-    if shared().json:
+    if global_options().json:
         print_json(document)
     else:
         say(*lines)
@@ -96,7 +96,7 @@ def indented(text: str, prefix: str = "    ") -> list[Line]:
 
 def command(*words: str) -> str:
     """A `wakeful` command for the project in hand, fit to be pasted where this one was typed."""
-    options = shared()
+    options = global_options()
     where = ["--project", options.project] if options.project else []
     where = where or (["--repo", options.repo] if options.repo else [])
     return options.variables + bare_command(*words, *where)
@@ -104,7 +104,7 @@ def command(*words: str) -> str:
 
 def is_elsewhere() -> bool:
     """Whether the project in hand was named, and so need not be around the current folder."""
-    return bool(shared().project or shared().repo)
+    return bool(global_options().project or global_options().repo)
 
 
 def bare_command(*words: str) -> str:

@@ -12,12 +12,12 @@ from litestar.exceptions import HTTPException, NotFoundException
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
 
-from wakeful.db.connection import DatabaseAwayError
+from wakeful.db.connection import DatabaseUnavailableError
 from wakeful.foundation.errors import ConflictError, InvalidError, NotFoundError
 from wakeful.foundation.text import storable
 from wakeful.schemas.api import Problem
-from wakeful_api.auth.authenticator import Keyring
-from wakeful_api.auth.middleware import Door, add_security_headers
+from wakeful_api.auth.authenticator import Authenticator
+from wakeful_api.auth.middleware import AuthMiddleware, add_security_headers
 from wakeful_api.auth.redaction import conceal_in_answer
 from wakeful_api.backend import Backend
 from wakeful_api.dashboard import pages, sign_in
@@ -42,12 +42,12 @@ log = structlog.get_logger()
 
 
 def create_app(backend: Backend, token: str) -> Litestar:
-    keyring = Keyring(backend.database, token)
+    keyring = Authenticator(backend.database, token)
 
     async def provide_backend() -> Backend:
         return backend
 
-    async def provide_keyring() -> Keyring:
+    async def provide_keyring() -> Authenticator:
         return keyring
 
     resources = (projects, stories, tasks, agents, approvals, delivery, events)
@@ -79,7 +79,7 @@ def create_app(backend: Backend, token: str) -> Litestar:
             "keyring": Provide(provide_keyring),
             "page": Provide(provide_page),
         },
-        middleware=[Door(keyring, os.environ.get("WAKEFUL_PUBLIC_HOSTS", "").split(","))],
+        middleware=[AuthMiddleware(keyring, os.environ.get("WAKEFUL_PUBLIC_HOSTS", "").split(","))],
         before_send=[add_security_headers],
         exception_handlers={Exception: _problem, NotFoundException: _no_route},
         request_max_body_size=2**20,
@@ -121,7 +121,7 @@ def _problem(request: Request[Any, Any, Any], error: Exception) -> Response[Prob
     headers = None
     if type(error) in _STATUSES:
         status, detail = _STATUSES[type(error)], str(error)
-    elif isinstance(error, DatabaseAwayError):
+    elif isinstance(error, DatabaseUnavailableError):
         status, detail = 503, f"Postgres cannot be used just now: {error}"
     elif isinstance(error, HTTPException) and error.status_code < 500:
         status, detail, headers = error.status_code, error.detail, error.headers

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 from wakeful.db import projects
 from wakeful.db.connection import Connection, Database
-from wakeful.db.unit_of_work import Transaction, transaction
+from wakeful.db.unit_of_work import UnitOfWork, transaction
 from wakeful.domain.model import Project
 from wakeful.foundation import failpoints
 from wakeful_api.auth.caller import caller
@@ -21,7 +21,7 @@ class Backend:
     @asynccontextmanager
     async def change(
         self, project: str, step: failpoints.Step | None = None
-    ) -> AsyncIterator[Transaction]:
+    ) -> AsyncIterator[UnitOfWork]:
         """A person's change. An error in the block undoes it, events and all."""
         async with transaction(self.database, project, "user", step=step) as tx:
             tx.by = caller.get().name

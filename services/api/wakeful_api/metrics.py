@@ -8,7 +8,7 @@ from typing import get_args
 from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily
 
-from wakeful.db.connection import Connection, Database, DatabaseAwayError
+from wakeful.db.connection import Connection, Database, DatabaseUnavailableError
 from wakeful.domain.model import AgentState, Status
 from wakeful.runtime.telemetry.metrics import exposition, gauge, gauges
 from wakeful_api.queries.bus import ask_jetstream
@@ -65,7 +65,7 @@ async def _from_postgres(database: Database) -> list[Metric]:
             db.transaction(isolation="repeatable_read", readonly=True),
         ):
             return await _read_state(db)
-    except (DatabaseAwayError, TimeoutError):
+    except (DatabaseUnavailableError, TimeoutError):
         return []
 
 

@@ -5,7 +5,8 @@ from uuid import UUID, uuid5
 
 from msgspec import Struct
 
-from wakeful.runtime.bus.streams import Message, agent_subject, event_subject, gate_subject
+from wakeful.runtime.bus.streams import agent_subject, event_subject, gate_subject
+from wakeful.schemas.messages import Message
 
 MOST_RECIPIENTS = 16
 """In a larger module only the first agents get a message, and the engine passes it on."""

@@ -8,7 +8,7 @@ from prometheus_client import Counter
 from wakeful.db import events
 from wakeful.db.connection import Database
 from wakeful.runtime.bus.connection import Bus
-from wakeful.runtime.health_server import Probes
+from wakeful.runtime.health_server import HealthServer
 from wakeful.runtime.main_loop import repeating
 from wakeful.settings.environment import Environment
 from wakeful_drain import notifications, retention
@@ -34,7 +34,7 @@ async def serve(environment: Environment) -> None:
                 async with asyncio.timeout(POLL_SECONDS):
                     await heard.get()
 
-    probes = Probes("drain", environment, database, lambda: bus.is_ready)
+    probes = HealthServer("drain", environment, database, lambda: bus.is_ready)
     try:
         async with repeating(
             (lambda: database.listen(events.CHANNEL, heard), 0.1),

@@ -5,17 +5,17 @@ from contextlib import suppress
 from uuid import UUID, uuid4
 
 from wakeful.db import leases
-from wakeful.db.connection import DatabaseAwayError, persist
+from wakeful.db.connection import DatabaseUnavailableError, retry_while_down
 from wakeful.db.leases import Lease
-from wakeful.db.unit_of_work import Transaction
+from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.transitions.transition import WAKE_GATES
 from wakeful.foundation.errors import NotFoundError
-from wakeful.runtime.bus.consumer import NotNowError
-from wakeful.runtime.job_context import Tenure
-from wakeful.runtime.service_context import Worker
+from wakeful.runtime.bus.consumer import RetryLaterError
+from wakeful.runtime.job_context import JobContext
+from wakeful.runtime.service_context import ServiceContext
 from wakeful_gates.delivery.branch.target import Failures
 from wakeful_gates.delivery.forge import backoff
-from wakeful_gates.delivery.worker import Lander
+from wakeful_gates.delivery.worker import DeliveryWorker
 from wakeful_gates.review.job import review
 
 _TO_LAND = """(EXISTS (SELECT FROM tasks WHERE project = p.id AND stage = 'queued')
@@ -25,22 +25,22 @@ _LANDER_DUE = f"""({_REQUESTED} OR {backoff.DUE}
     OR landing_waits IS NULL AND NOT {backoff.WAITS} AND {_TO_LAND})"""
 
 
-class Dispatch:
-    def __init__(self, worker: Worker) -> None:
-        self._worker = worker
+class Dispatcher:
+    def __init__(self, service: ServiceContext) -> None:
+        self._service = service
         self._reviews: set[UUID] = set()
         self._failures: Failures = {}
         self._contacts = backoff.Contacts()
-        self._duties = worker.environment.duties
+        self._duties = service.environment.duties
         self._lander_due = _REQUESTED if self._duties == "requests" else _LANDER_DUE
 
     async def look(self, project: str | UUID, *, retry: bool = False) -> None:
         """Raises NotNowError if a review is left over for want of room on this replica."""
-        if self._worker.stopping.is_set():
-            raise NotNowError
+        if self._service.stopping.is_set():
+            raise RetryLaterError
         taken: list[Lease] = []
         try:
-            async with self._worker.transaction(project) as tx:
+            async with self._service.transaction(project) as tx:
                 all_started = await self._take_leases(tx, taken, retry)
                 tx.step = "take_lease" if taken else None
         except BaseException as error:
@@ -49,9 +49,9 @@ class Dispatch:
                 return
             raise
         for lease in taken:
-            self._worker.leases.start(lease, self._work(lease))
+            self._service.leases.start(lease, self._work(lease))
         if not all_started:
-            raise NotNowError
+            raise RetryLaterError
 
     async def sweep(self) -> None:
         in_review = "EXISTS (SELECT FROM tasks WHERE project = p.id AND stage = 'review')"
@@ -67,16 +67,16 @@ class Dispatch:
         await self._look_at_all(f"{waiting} OR {backoff.DUE}", retry=True)
 
     async def free_expired(self) -> None:
-        only = self._worker.environment.only_project
-        for lease in await self._worker.leases.take_over_expired(["review", "landing"], only):
+        only = self._service.environment.only_project
+        for lease in await self._service.leases.take_over_expired(["review", "landing"], only):
             await self._release(lease)
 
-    async def _take_leases(self, tx: Transaction, taken: list[Lease], retry: bool) -> bool:
+    async def _take_leases(self, tx: UnitOfWork, taken: list[Lease], retry: bool) -> bool:
         id = tx.project.id
         due = f"SELECT {self._lander_due} FROM projects p WHERE id = $1"
         if retry or await tx.db.fetchval(due, id):
             landing = Lease(id, "landing", 0, uuid4())
-            if await self._worker.leases.take(tx.db, landing):
+            if await self._service.leases.take(tx.db, landing):
                 taken.append(landing)
         if self._duties != "all":
             return True
@@ -87,26 +87,26 @@ class Dispatch:
             id,
         )
         for (task,) in waiting:
-            if len(self._reviews) >= self._worker.environment.max_reviews:
+            if len(self._reviews) >= self._service.environment.max_reviews:
                 return False
             lease = Lease(id, "review", task, uuid4())
             self._reviews.add(lease.token)
             taken.append(lease)
-            if not await self._worker.leases.take(tx.db, lease):
+            if not await self._service.leases.take(tx.db, lease):
                 self._reviews.discard(taken.pop().token)
         return True
 
     async def _work(self, lease: Lease) -> None:
-        tenure = Tenure(self._worker, lease)
+        job = JobContext(self._service, lease)
         try:
             if lease.kind == "review":
-                await review(tenure)
+                await review(job)
             else:
-                await Lander(tenure, self._failures, self._contacts).run()
-            await persist(lambda: self._release(lease))
+                await DeliveryWorker(job, self._failures, self._contacts).run()
+            await retry_while_down(lambda: self._release(lease))
         except asyncio.CancelledError:
             # After a requested stop, the next replica need not wait for the lease to run out.
-            with suppress(DatabaseAwayError, TimeoutError):
+            with suppress(DatabaseUnavailableError, TimeoutError):
                 await asyncio.wait_for(self._release(lease), 1)
             raise
         finally:
@@ -115,17 +115,17 @@ class Dispatch:
     async def _release(self, lease: Lease) -> None:
         """A message that came while the lease was held started nothing, so the gates look again."""
         with suppress(NotFoundError):
-            async with self._worker.transaction(lease.project) as tx:
+            async with self._service.transaction(lease.project) as tx:
                 if await leases.release(tx.db, lease.token):
                     tx.wake(WAKE_GATES)
 
     async def _look_at_all(self, condition: str, *, retry: bool) -> None:
-        async with self._worker.database.connection() as db:
+        async with self._service.database.connection() as db:
             found = await db.fetch(
                 f"""SELECT id FROM projects p
                     WHERE ($1::text IS NULL OR name = $1) AND ({condition})""",
-                self._worker.environment.only_project,
+                self._service.environment.only_project,
             )
         for (project,) in found:
-            with suppress(NotNowError):
+            with suppress(RetryLaterError):
                 await self.look(project, retry=retry)

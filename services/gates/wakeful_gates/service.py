@@ -5,12 +5,12 @@ from functools import partial
 from wakeful.runtime.bus import streams
 from wakeful.runtime.bus.connection import Bus
 from wakeful.runtime.bus.consumer import Consumer
-from wakeful.runtime.health_server import Probes
+from wakeful.runtime.health_server import HealthServer
 from wakeful.runtime.main_loop import repeating
-from wakeful.runtime.service_context import Worker
+from wakeful.runtime.service_context import ServiceContext
 from wakeful.runtime.telemetry.metrics import workload
 from wakeful.settings.environment import Environment
-from wakeful_gates.dispatch import Dispatch
+from wakeful_gates.dispatch import Dispatcher
 from wakeful_gates.review import check_runner
 
 RETRY_SECONDS = 3
@@ -19,15 +19,15 @@ POLL_SECONDS = 0.1
 
 
 async def serve(environment: Environment) -> None:
-    worker = Worker("gates", environment)
-    dispatch = Dispatch(worker)
+    service = ServiceContext("gates", environment)
+    dispatch = Dispatcher(service)
     bus = Bus(environment.nats_url, "gates")
     lease = environment.lease_seconds
     consumer = Consumer(
         bus,
-        worker.database,
+        service.database,
         stream=streams.GATES,
-        name=worker.consumer_name,
+        name=service.consumer_name,
         subjects=streams.gate_subject(environment.only_project or "*"),
         handle=lambda message: dispatch.look(message.project),
         redeliver_seconds=lease,
@@ -37,26 +37,26 @@ async def serve(environment: Environment) -> None:
     listens = environment.duties == "all"
     listening = ((consumer.step, 0), (sweep, 0), (dispatch.retry_waiting, RETRY_SECONDS))
 
-    probes = Probes(
+    probes = HealthServer(
         "gates",
         environment,
-        worker.database,
+        service.database,
         lambda: consumer.is_ready,
         needs_bus=listens,
-        readings=lambda: workload(len(worker.leases.jobs), environment.max_reviews),
+        readings=lambda: workload(len(service.leases.jobs), environment.max_reviews),
     )
-    async with repeating((worker.leases.renew, lease / 5)):
+    async with repeating((service.leases.renew, lease / 5)):
         try:
             async with repeating(
                 *(listening if listens else [(dispatch.poll, POLL_SECONDS)]),
                 (dispatch.free_expired, min(lease / 10, 1)),
-                (lambda: check_runner.remove_abandoned(worker.workspace), 60),
+                (lambda: check_runner.remove_abandoned(service.workspace), 60),
             ):
                 await probes.answer_until_cancelled()
         finally:
-            worker.stopping.set()
+            service.stopping.set()
             await consumer.handling.finish(2)
             # An interrupted review simply runs again, so there is nothing to wait for.
-            await worker.leases.jobs.finish(0)
+            await service.leases.jobs.finish(0)
     await bus.close()
-    await worker.close()
+    await service.close()

@@ -1,7 +1,7 @@
 """Read a backlog file, whatever its kind.
 
-A reader (`markdown`, `taskmaster`, `spreadsheet`) notes what the file says in a `Plan`. Then
-`assemble` gives the keys, resolves the dependencies and makes the `Backlog` that the api takes.
+A reader (`markdown`, `taskmaster`, `spreadsheet`) notes what the file says in a `ParsedBacklog`.
+Then `assemble` gives the keys, resolves the dependencies and makes the `Backlog` for the api.
 """
 
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from wakeful.backlogs.assemble import assemble
 from wakeful.backlogs.markdown import read_markdown
-from wakeful.backlogs.parsed_backlog import Plan
+from wakeful.backlogs.parsed_backlog import ParsedBacklog
 from wakeful.backlogs.spreadsheet import read_spreadsheet
 from wakeful.backlogs.taskmaster import read_taskmaster
 from wakeful.foundation.errors import InvalidError
@@ -18,13 +18,13 @@ from wakeful.foundation.keys import make_key
 from wakeful.foundation.text import as_seen
 from wakeful.schemas.backlog import MAX_BYTES, Backlog, too_large, validate
 
-__all__ = ["Reading", "read_backlog", "titles_in"]
+__all__ = ["ParseResult", "read_backlog", "titles_in"]
 
 _READERS = {".json": read_taskmaster, ".csv": read_spreadsheet, ".tsv": read_spreadsheet}
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParseResult:
     backlog: Backlog
     warnings: list[str]
 
@@ -32,33 +32,33 @@ class Reading:
 @collector_paused()
 def read_backlog(
     path: Path, *, source: str | None = None, in_order: bool = False, for_project: bool = False
-) -> Reading:
+) -> ParseResult:
     """Read and validate a file. With `in_order`, each task comes after the one before it.
 
     With `for_project`, an `after` that names nothing in the file is left for the api to judge.
     """
-    plan = _read(Plan(path, for_project=for_project))
+    plan = _read(ParsedBacklog(path, for_project=for_project))
     backlog = assemble(plan, source=source or path.name, in_order=in_order)
     validate(backlog, name=str(path))
-    return Reading(backlog, plan.warnings())
+    return ParseResult(backlog, plan.warnings())
 
 
 @collector_paused()
 def titles_in(path: Path) -> set[str]:
     """`make_key` of each title in a file, ticked or not. A file that is refused holds none."""
     try:
-        plan = _read(Plan(path))
+        plan = _read(ParsedBacklog(path))
     except InvalidError:
         return set()
     return {make_key(entry.title) for entry in (*plan.entries, *plan.unread)}
 
 
-def _read(plan: Plan) -> Plan:
+def _read(plan: ParsedBacklog) -> ParsedBacklog:
     _READERS.get(plan.path.suffix.lower(), read_markdown)(_read_text(plan), plan)
     return plan
 
 
-def _read_text(plan: Plan) -> str:
+def _read_text(plan: ParsedBacklog) -> str:
     if plan.path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise plan.error(None, "this is a workbook. Save its sheet of tasks as CSV, in UTF-8.")
     try:

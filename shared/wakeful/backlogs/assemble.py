@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from wakeful.backlogs.keys import give_keys
 from wakeful.backlogs.order import dependencies
-from wakeful.backlogs.parsed_backlog import Entry, Plan, Section
+from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Section
 from wakeful.foundation.keys import fingerprint, make_key
 from wakeful.schemas.backlog import (
     MAX_BYTES,
@@ -18,7 +18,7 @@ from wakeful.schemas.backlog import (
 )
 
 
-def assemble(plan: Plan, *, source: str, in_order: bool) -> Backlog:
+def assemble(plan: ParsedBacklog, *, source: str, in_order: bool) -> Backlog:
     for entry in plan.entries:
         if entry.optional and entry.state == "open":
             plan.hold(entry, "Optional tasks")
@@ -62,7 +62,7 @@ def _place(section: Section | None, group: str) -> str:
     return f"{fingerprint(' '.join(outer))}/{fingerprint(f'{nearest} {group}')}"
 
 
-def _namesakes(plan: Plan, to_do: Collection[Entry]) -> list[Namesake]:
+def _namesakes(plan: ParsedBacklog, to_do: Collection[Entry]) -> list[Namesake]:
     rest = [entry for entry in (*plan.entries, *plan.unread) if entry not in to_do]
     names = {make_key(entry.title) for entry in to_do} if rest else set()
     return [
@@ -91,7 +91,7 @@ def _story_keys(sections: Iterable[Section]) -> dict[Section, str]:
     return keys
 
 
-def _stories(keys: dict[Section, str], plan: Plan) -> list[BacklogStory]:
+def _stories(keys: dict[Section, str], plan: ParsedBacklog) -> list[BacklogStory]:
     stories, size = [], 0
     for section, key in keys.items():
         texts = ("\n".join(outer.text).strip("\n") for outer in section.lineage())

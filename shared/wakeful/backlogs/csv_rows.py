@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from wakeful.backlogs.parsed_backlog import Plan
+from wakeful.backlogs.parsed_backlog import ParsedBacklog
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.text import quote
 
@@ -44,7 +44,7 @@ _ROWS_ABOVE_HEADER = 20
 Row = dict[str, str]
 
 
-def read_rows(text: str, plan: Plan) -> Iterator[tuple[int, Row]]:
+def read_rows(text: str, plan: ParsedBacklog) -> Iterator[tuple[int, Row]]:
     """Each row that is not empty, with the number of its first line."""
     delimiter, header_line, header = _find_header(text, plan)
     names = [_name(cell) for cell in header]
@@ -76,7 +76,9 @@ def is_task_table(line: str) -> bool:
     return titled and bool(_columns("id", names) or _columns("status", names))
 
 
-def _refuse_hidden_status(cells: list[str], unread: dict[int, str], line: int, plan: Plan) -> None:
+def _refuse_hidden_status(
+    cells: list[str], unread: dict[int, str], line: int, plan: ParsedBacklog
+) -> None:
     """Under a header that is not known, "Done" would go unseen and the work be done again."""
     for index, cell in enumerate(cells):
         if index in unread and cell.strip().lower() in ("done", "completed", "closed"):
@@ -92,7 +94,7 @@ def _columns(meaning: str, names: list[str]) -> list[int]:
     return [n for n in indexes if meaning != "story" or n not in _columns("title", names)]
 
 
-def _find_header(text: str, plan: Plan) -> tuple[str, int, list[str]]:
+def _find_header(text: str, plan: ParsedBacklog) -> tuple[str, int, list[str]]:
     """The row, near the top, that names a title column and most others."""
     best, best_score = None, 0
     for delimiter in ",;\t":
@@ -109,7 +111,7 @@ def _find_header(text: str, plan: Plan) -> tuple[str, int, list[str]]:
     return best
 
 
-def _records(text: str, delimiter: str, plan: Plan) -> Iterator[tuple[int, list[str]]]:
+def _records(text: str, delimiter: str, plan: ParsedBacklog) -> Iterator[tuple[int, list[str]]]:
     lines = (found[0] for found in _LINE.finditer(text))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 1
@@ -121,7 +123,7 @@ def _records(text: str, delimiter: str, plan: Plan) -> Iterator[tuple[int, list[
         raise _malformed(error, line, plan) from None
 
 
-def _malformed(error: csv.Error, line: int, plan: Plan) -> InvalidError:
+def _malformed(error: csv.Error, line: int, plan: ParsedBacklog) -> InvalidError:
     if "field limit" in str(error):
         return plan.error(
             line, "a cell is far over the limit of 64 KiB, or its quote never closes."

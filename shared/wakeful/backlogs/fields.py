@@ -6,7 +6,7 @@ import shutil
 import unicodedata
 from functools import lru_cache
 
-from wakeful.backlogs.parsed_backlog import Entry, Plan, Reference
+from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Reference
 from wakeful.foundation.errors import did_you_mean
 from wakeful.foundation.keys import KEY_RULE, is_key, make_key
 from wakeful.foundation.text import quote
@@ -93,7 +93,7 @@ def _nearest_name(name: str) -> str | None:
     return next(iter(difflib.get_close_matches(name, names, n=1, cutoff=0.8)), None)
 
 
-def set_fields(entry: Entry, name: str, value: str, line: int | None, plan: Plan) -> bool:
+def set_fields(entry: Entry, name: str, value: str, line: int | None, plan: ParsedBacklog) -> bool:
     """Apply a field and any others on its line, as in `module: search, after: parse`."""
     if is_prose(value):
         return set_field(entry, name, value, line, plan)
@@ -113,7 +113,7 @@ def set_fields(entry: Entry, name: str, value: str, line: int | None, plan: Plan
     return all(taken)
 
 
-def set_field(entry: Entry, name: str, value: str, line: int | None, plan: Plan) -> bool:
+def set_field(entry: Entry, name: str, value: str, line: int | None, plan: ParsedBacklog) -> bool:
     """Apply a field. Returns False if its line belongs in the description."""
     value = value.strip()
     if name == "id":
@@ -156,7 +156,7 @@ def read_priority(value: str) -> Priority | None:
     return next((_PRIORITIES[word] for word in words if word in _PRIORITIES), None)
 
 
-def _set_id(entry: Entry, value: str, line: int | None, plan: Plan) -> None:
+def _set_id(entry: Entry, value: str, line: int | None, plan: ParsedBacklog) -> None:
     key = value.strip("`*\"' ").removeprefix("#")
     if is_key(key) and entry.id in (None, key):
         entry.id = key
@@ -166,7 +166,7 @@ def _set_id(entry: Entry, value: str, line: int | None, plan: Plan) -> None:
         raise plan.error(line, f"{quote(key)} cannot be an id. {KEY_RULE}")
 
 
-def _set_check(entry: Entry, value: str, line: int | None, plan: Plan) -> bool:
+def _set_check(entry: Entry, value: str, line: int | None, plan: ParsedBacklog) -> bool:
     # Backticks are Markdown here. Left in, a shell would run the command's output.
     if quoted := re.fullmatch(r"`` ?(.+?) ?``|`([^`]+)`[^`]*", value, re.DOTALL):
         value = quoted[1] or quoted[2]

@@ -8,17 +8,18 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from wakeful.backlogs import Reading
+from wakeful.backlogs import ParseResult
 from wakeful.backlogs.assemble import assemble
 from wakeful.backlogs.fields import as_check, set_fields, split_field
-from wakeful.backlogs.parsed_backlog import Entry, Plan, Reference
+from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Reference
 from wakeful.backlogs.references import NOTHING
+from wakeful.domain.issues import ISSUE_SOURCE_PREFIX, issue_key
 from wakeful.forges import Forge, Issue
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.keys import make_key
 from wakeful.foundation.text import as_seen, one_line, quote
 from wakeful.schemas.backlog import BacklogTask, OutsideAfter, validate, validate_task
-from wakeful.settings.forge_address import ISSUES, Address, issue_key
+from wakeful.settings.forge_address import ForgeAddress
 
 _LINK = (
     r"(?:\[[^\]\n]{0,200}\]\()?(?:#|issue[- ]#?|https?://\S{1,300}?/(?:issues|pull)/)\d{1,9}\b\)?"
@@ -38,7 +39,7 @@ _POWERS = ("check", "allow")
 class _Draft:
     """One issue, as read."""
 
-    def __init__(self, issue: Issue, address: Address, *, trusted: bool) -> None:
+    def __init__(self, issue: Issue, address: ForgeAddress, *, trusted: bool) -> None:
         self.number = issue.number
         self.needs: dict[int, None] = {}
         self.titles: list[str] = []
@@ -64,7 +65,7 @@ class _Draft:
         if name in _POWERS and not self._trusted:
             self.warn(f'its author has no write access, so "{name}" is ignored.')
         elif name != "id":
-            plan = Plan(Path(f"issue #{self.number}"))
+            plan = ParsedBacklog(Path(f"issue #{self.number}"))
             try:
                 set_fields(self.entry, name, value, None, plan)
             except InvalidError as error:
@@ -94,8 +95,13 @@ class _Draft:
 
 
 async def read_issues(
-    forge: Forge, address: Address, label: str, *, in_order: bool, taken: Mapping[int, str] = {}
-) -> Reading:
+    forge: Forge,
+    address: ForgeAddress,
+    label: str,
+    *,
+    in_order: bool,
+    taken: Mapping[int, str] = {},
+) -> ParseResult:
     """`taken`: by number, the pull requests that another Wakeful has open for issues."""
     issues = await forge.issues(label)
     # Whoever wrote an issue can edit it after it is labelled, so only a writer's may run commands.
@@ -115,7 +121,7 @@ async def read_issues(
         _check_size(draft)
     _leave_out_rings(drafts)
 
-    plan = Plan(Path("issues"))
+    plan = ParsedBacklog(Path("issues"))
     for draft in drafts.values():
         draft.entry.after = [
             Reference(issue_key(number), None, exact=True)
@@ -125,7 +131,7 @@ async def read_issues(
         plan.add(draft.entry)
     for number in closed:
         plan.add(Entry(f"#{number}", None, state="done", id=issue_key(number)))
-    backlog = assemble(plan, source=f"{ISSUES}{label}", in_order=in_order)
+    backlog = assemble(plan, source=f"{ISSUE_SOURCE_PREFIX}{label}", in_order=in_order)
     kept = {task.key for task in backlog.tasks}
     backlog.outside = [
         OutsideAfter(task=issue_key(draft.number), name=issue_key(number))
@@ -135,7 +141,7 @@ async def read_issues(
     ]
     validate(backlog)
     warnings = [warning for draft in drafts.values() for warning in draft.warnings]
-    return Reading(backlog, [*dict.fromkeys(warnings), *plan.warnings()])
+    return ParseResult(backlog, [*dict.fromkeys(warnings), *plan.warnings()])
 
 
 def _without_comments(body: str) -> str:

@@ -3,13 +3,13 @@
 import re
 from collections import Counter, defaultdict
 
-from wakeful.backlogs.parsed_backlog import Entry, Plan
+from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog
 from wakeful.foundation.keys import fingerprint, make_key, title_key
 
 _SERIAL = re.compile(r"(([A-Z]{1,4})\d{3})[.:]? (?=\S)")
 
 
-def give_keys(plan: Plan) -> None:
+def give_keys(plan: ParsedBacklog) -> None:
     _continue_series(plan)
     sharing: defaultdict[str, list[Entry]] = defaultdict(list)
     for entry in plan.entries:
@@ -20,7 +20,7 @@ def give_keys(plan: Plan) -> None:
             _tell_apart(twins, plan)
 
 
-def _continue_series(plan: Plan) -> None:
+def _continue_series(plan: ParsedBacklog) -> None:
     """Alone, U103 could be a name such as H264. After U001 it is a label."""
     series = {entry.label[:-3] for entry in plan.entries if entry.label}
     for entry in plan.entries:
@@ -28,7 +28,7 @@ def _continue_series(plan: Plan) -> None:
             entry.label, entry.title = found[1], entry.title[found.end() :]
 
 
-def _tell_apart(twins: list[Entry], plan: Plan) -> None:
+def _tell_apart(twins: list[Entry], plan: ParsedBacklog) -> None:
     """Add its place to a key that comes from a repeated title, or from numbers that restart."""
     named = [entry for entry in twins if _is_named(entry)]
     if len(named) > 1 and any(entry.state == "open" for entry in named):

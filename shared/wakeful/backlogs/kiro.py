@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from wakeful.backlogs.parsed_backlog import Entry, Plan, Section
+from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Section
 
 STARTED = ("-", "~")
 """Kiro's markers for a task in progress and a queued one."""
@@ -28,7 +28,7 @@ def is_subtask(text: str) -> bool:
     return bool(_SUBTASK.match(text))
 
 
-def interpret(plan: Plan) -> None:
+def interpret(plan: ParsedBacklog) -> None:
     """Kiro indents subtasks in some files and not in others, so their numbers decide."""
     plan.sequential = True
     latest: dict[str, Entry] = {}
@@ -46,7 +46,7 @@ def interpret(plan: Plan) -> None:
         _adopt(parent, children, plan)
 
 
-def _adopt(parent: Entry, children: list[Entry], plan: Plan) -> None:
+def _adopt(parent: Entry, children: list[Entry], plan: ParsedBacklog) -> None:
     section = Section(parent.title, parent.section, [parent.description], parent.draft)
     for child in children:
         child.section = section

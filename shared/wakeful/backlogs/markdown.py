@@ -8,9 +8,9 @@ from typing import Literal
 from wakeful.backlogs import kiro, speckit, titles
 from wakeful.backlogs.csv_rows import is_task_table
 from wakeful.backlogs.fields import split_field
-from wakeful.backlogs.markdown_blocks import Block, Outline, is_caption
+from wakeful.backlogs.markdown_blocks import MarkdownBlock, Outline, is_caption
 from wakeful.backlogs.markdown_items import read_item
-from wakeful.backlogs.parsed_backlog import Plan, Section
+from wakeful.backlogs.parsed_backlog import ParsedBacklog, Section
 from wakeful.backlogs.plain_bullets import Bullets, names_work
 from wakeful.foundation.errors import InvalidError
 from wakeful.schemas.backlog import MAX_TASKS
@@ -34,7 +34,7 @@ _Style = Literal["list", "checklist", "speckit", "labelled", "kiro"]
 that start with a label. In the others they have checkboxes."""
 
 
-def read_markdown(text: str, plan: Plan) -> None:
+def read_markdown(text: str, plan: ParsedBacklog) -> None:
     style = _style(text, plan)
     _refuse_too_many(text, plan, style)
     reader = _Reader(Outline(text, plan), plan, style)
@@ -52,11 +52,11 @@ def read_markdown(text: str, plan: Plan) -> None:
         raise plan.error(None, " ".join([fault, *plan.warnings()[:1]]))
 
 
-def _refuse_too_many(text: str, plan: Plan, style: _Style) -> None:
+def _refuse_too_many(text: str, plan: ParsedBacklog, style: _Style) -> None:
     """If a file looks past the limit, count its tasks before spending time on what they say."""
     if len(_UNTICKED_ITEM.findall(f"\n{text}")) <= MAX_TASKS:
         return
-    count = Plan(plan.path, counting=True)
+    count = ParsedBacklog(plan.path, counting=True)
     try:
         _Reader(Outline(text, count), count, style).read()
     except InvalidError:
@@ -65,7 +65,7 @@ def _refuse_too_many(text: str, plan: Plan, style: _Style) -> None:
             raise
 
 
-def _style(text: str, plan: Plan) -> _Style:
+def _style(text: str, plan: ParsedBacklog) -> _Style:
     opening = text[:_OPENING]
     is_speckit = speckit.recognises(opening, plan.path)
     if is_speckit and not speckit.is_bare(opening):
@@ -75,7 +75,9 @@ def _style(text: str, plan: Plan) -> _Style:
     if is_speckit:
         return "labelled"
     # Looking ahead must not warn twice, so it gets a plan of its own.
-    ahead = Outline(text, Plan(plan.path)).blocks() if titles.may_hold_checkbox(text) else ()
+    ahead = (
+        Outline(text, ParsedBacklog(plan.path)).blocks() if titles.may_hold_checkbox(text) else ()
+    )
     return "checklist" if any(map(_holds_checkbox, ahead)) else "list"
 
 
@@ -96,7 +98,7 @@ class _Scope:
 @dataclass
 class _Reader:
     outline: Outline
-    plan: Plan
+    plan: ParsedBacklog
     style: _Style
     scopes: list[_Scope] = field(default_factory=lambda: [_Scope(0)])
     caption: str = ""
@@ -121,7 +123,7 @@ class _Reader:
                 self._add_note(block, follows_task=follows_task)
             follows_task = is_task
 
-    def _add_note(self, block: Block, *, follows_task: bool) -> None:
+    def _add_note(self, block: MarkdownBlock, *, follows_task: bool) -> None:
         is_item = block.kind == "item" and block.text and self.style != "labelled"
         if block.kind == "text" and follows_task:
             self.caption = ""
@@ -133,7 +135,7 @@ class _Reader:
             self.bullets.add(block, self.scopes[-1].section, self.caption)
         self._add_context(block)
 
-    def _is_task(self, block: Block) -> bool:
+    def _is_task(self, block: MarkdownBlock) -> bool:
         if block.kind == "code":
             return False
         if self.style == "labelled" and (label := speckit.label(block.text)):
@@ -147,14 +149,14 @@ class _Reader:
             return False
         return titles.has_checkbox(block.text) or (block.kind == "item" and self.style == "list")
 
-    def _is_under(self, block: Block, task: Block) -> bool:
+    def _is_under(self, block: MarkdownBlock, task: MarkdownBlock) -> bool:
         if task.kind == "heading":
             return block.kind != "heading" or block.depth > task.depth
         return block.kind != "heading" and not (speckit.label(block.text) and self._is_task(block))
 
-    def _fold_tasks(self, blocks: Iterable[Block]) -> Iterator[Block]:
+    def _fold_tasks(self, blocks: Iterable[MarkdownBlock]) -> Iterator[MarkdownBlock]:
         """Make all that stands under a task that is a heading or a paragraph its children."""
-        task: Block | None = None
+        task: MarkdownBlock | None = None
         for block in blocks:
             if task and self._is_under(block, task):
                 task.children.append(block)
@@ -173,7 +175,7 @@ class _Reader:
             self.scopes.pop()
         self.caption = ""
 
-    def _open_section(self, block: Block) -> None:
+    def _open_section(self, block: MarkdownBlock) -> None:
         self._close_sections(block.depth)
         outer = self.scopes[-1]
         title, state = titles.read_heading(block.text)
@@ -195,7 +197,7 @@ class _Reader:
             scope.doubt = f'the items under "{title}" wait in a draft story.'
         self.scopes.append(scope)
 
-    def _add_task(self, block: Block, groups: list[str]) -> None:
+    def _add_task(self, block: MarkdownBlock, groups: list[str]) -> None:
         scope = self.scopes[-1]
         box = titles.split_checkbox(block.text)
         if scope.doubt and (box is None or box.state == "open"):
@@ -222,7 +224,7 @@ class _Reader:
         for subtask in subtasks:
             self._add_task(subtask, groups)
 
-    def _doubt_fragment(self, block: Block, groups: list[str]) -> None:
+    def _doubt_fragment(self, block: MarkdownBlock, groups: list[str]) -> None:
         """Many plans give each task a heading, and use checkboxes for its steps or criteria."""
         scope = self.scopes[-1]
         above = [*groups, scope.section.title] if scope.section else groups
@@ -232,7 +234,7 @@ class _Reader:
             advice = 'To make them one task, put "[ ]" before the title of their heading.'
             self.plan.warn("fragments", block.start + 1, f"{fault} {advice}")
 
-    def _add_group(self, top: Block) -> None:
+    def _add_group(self, top: MarkdownBlock) -> None:
         """Read a plain bullet that has tasks somewhere below it."""
         pending = [(top, [self.caption] if self.caption else [])]
         while pending:
@@ -245,7 +247,7 @@ class _Reader:
             else:
                 self._add_context(block)
 
-    def _add_context(self, block: Block) -> None:
+    def _add_context(self, block: MarkdownBlock) -> None:
         scope, line = self.scopes[-1], block.start + 1
         lines = self.outline.lines[block.start : block.end]
         if self.style in ("speckit", "labelled"):
@@ -273,7 +275,7 @@ class _Reader:
             scope.text_end = block.end
 
 
-def _holds_checkbox(top: Block) -> bool:
+def _holds_checkbox(top: MarkdownBlock) -> bool:
     pending = [top]
     while pending:
         block = pending.pop()

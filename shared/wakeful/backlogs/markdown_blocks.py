@@ -11,7 +11,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from wakeful.backlogs.parsed_backlog import Plan
+from wakeful.backlogs.parsed_backlog import ParsedBacklog
 from wakeful.backlogs.titles import has_checkbox
 
 _SPACE = " \t\N{IDEOGRAPHIC SPACE}\N{ZERO WIDTH SPACE}\N{BYTE ORDER MARK}"
@@ -28,7 +28,7 @@ _CODE_OR_COMMENT = re.compile(r"`[^`]*`|<!--")
 _FRONT_MATTER_KEY = re.compile(r"[\w\"'-]+\s*[:=]")
 
 
-class Block(Struct, gc=False):
+class MarkdownBlock(Struct, gc=False):
     kind: Literal["heading", "item", "text", "code"]
     start: int
     """The index of its first line."""
@@ -37,18 +37,18 @@ class Block(Struct, gc=False):
     """A heading's level, or the column where any other block starts."""
     text: str
     """Its first line, without the bullet or the heading's marks."""
-    children: list["Block"] = []
+    children: list["MarkdownBlock"] = []
 
 
 class Outline:
-    def __init__(self, text: str, plan: Plan) -> None:
+    def __init__(self, text: str, plan: ParsedBacklog) -> None:
         self.lines = text.split("\n")
         """Comments are blanked here as `blocks` passes them."""
         self._plan = plan
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[MarkdownBlock]:
         """The top-level blocks, one at a time, so that a large file is never held as a tree."""
-        items: list[Block] = []
+        items: list[MarkdownBlock] = []
         end = 0
         for block in self._flat_blocks():
             follows_directly, end = block.start == end, block.end
@@ -73,16 +73,16 @@ class Outline:
         if items:
             yield items[0]
 
-    def _is_lazy(self, block: Block, top: Block) -> bool:
+    def _is_lazy(self, block: MarkdownBlock, top: MarkdownBlock) -> bool:
         if block.kind not in ("text", "code") or block.depth > top.depth:
             return False
         return not is_caption(block.text)
 
-    def _flat_blocks(self) -> Iterator[Block]:
+    def _flat_blocks(self) -> Iterator[MarkdownBlock]:
         lines = self.lines
         index = self._front_matter_end()
         margin: int | None = None  # The column of the outermost open list.
-        previous: Block | None = None
+        previous: MarkdownBlock | None = None
         while index < len(lines):
             if "<!--" in lines[index]:
                 self._blank_comments(index)
@@ -94,7 +94,7 @@ class Outline:
             depth = len(line[: len(line) - len(text)].expandtabs(4))
             if "\t" in line[: len(line) - len(text)] or not line.isascii():
                 lines[start] = " " * depth + text
-            block = Block("text", start, index, depth, text.rstrip())
+            block = MarkdownBlock("text", start, index, depth, text.rstrip())
             after_gap = previous is not None and previous.end < start
             nested = margin is not None and depth > margin
             if depth >= 4 and after_gap and margin is None:
@@ -113,7 +113,7 @@ class Outline:
             index, previous = block.end, block
             yield block
 
-    def _read_plain_children(self, item: Block) -> None:
+    def _read_plain_children(self, item: MarkdownBlock) -> None:
         """Most lines of a large file are words indented under an item, and need no other test."""
         lines, children, index = self.lines, item.children, item.end
         while index < len(lines):
@@ -122,11 +122,11 @@ class Outline:
             depth = len(line) - len(text)
             if depth <= item.depth or not text[:1].isalpha() or "<!--" in text:
                 break
-            children.append(Block("text", index, index + 1, depth, text.rstrip()))
+            children.append(MarkdownBlock("text", index, index + 1, depth, text.rstrip()))
             index += 1
         item.end = index
 
-    def _read_markup(self, block: Block, nested: bool) -> bool:
+    def _read_markup(self, block: MarkdownBlock, nested: bool) -> bool:
         """Give the block its kind. A horizontal rule says nothing, and returns False."""
         text = block.text
         if _RULE.fullmatch(text):
@@ -144,13 +144,13 @@ class Outline:
             raise self._plan.error(block.start + 1, "this is a merge conflict. Resolve it first.")
         return True
 
-    def _read_underline(self, block: Block) -> None:
+    def _read_underline(self, block: MarkdownBlock) -> None:
         below = self.lines[block.end].strip() if block.end < len(self.lines) else ""
         if _UNDERLINE.fullmatch(below):
             block.kind, block.depth = "heading", 1 if below[0] == "=" else 2
             block.end += 1
 
-    def _read_indented_code(self, block: Block) -> None:
+    def _read_indented_code(self, block: MarkdownBlock) -> None:
         block.kind = "code"
         for index in range(block.end, len(self.lines)):
             if self.lines[index][:4].expandtabs(4)[:4].strip():
@@ -161,7 +161,7 @@ class Outline:
             fault = "this is indented as a code block, so it is left out. Unindent any task in it."
             self._plan.warn("code", block.start + 1, fault)
 
-    def _fence_end(self, block: Block, fence: str, nested: bool) -> int:
+    def _fence_end(self, block: MarkdownBlock, fence: str, nested: bool) -> int:
         for index in range(block.end, len(self.lines)):
             line = self.lines[index]
             text = line.strip()
@@ -232,7 +232,7 @@ def _is_task_line(text: str) -> bool:
     return marker is not None and has_checkbox(text[marker.end() :])
 
 
-def _is_inside(block: Block, item: Block) -> bool:
+def _is_inside(block: MarkdownBlock, item: MarkdownBlock) -> bool:
     if block.kind == "heading":
         return False
     if block.kind == "item" and block.depth == item.depth + 1:

@@ -14,8 +14,8 @@ from wakeful.backlogs.fields import (
     set_fields,
     split_field,
 )
-from wakeful.backlogs.markdown_blocks import Block
-from wakeful.backlogs.parsed_backlog import Entry, Plan, Reference
+from wakeful.backlogs.markdown_blocks import MarkdownBlock
+from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Reference
 
 _ASIDE = re.compile(r"[(\[]([^()\[\]]+)[)\]]$")
 _STATUS = re.compile(r"\W*status\W*:\W*(?:done|completed?)\b(?:\W*$|\s*[-–—(✅])", re.IGNORECASE)
@@ -25,12 +25,12 @@ _DEPENDS_IN_CODE = re.compile(r" `(?:depends on|blocked by):? ([^`]+)`$", re.IGN
 
 
 def read_item(
-    block: Block,
+    block: MarkdownBlock,
     lines: Sequence[str],
-    plan: Plan,
+    plan: ParsedBacklog,
     *,
     done: bool,
-    subtasks: Sequence[Block],
+    subtasks: Sequence[MarkdownBlock],
     started: Collection[str],
 ) -> Entry | None:
     """The entry for an item, or None for an empty one.
@@ -69,7 +69,7 @@ def read_item(
     return entry
 
 
-def _read_title(entry: Entry, plan: Plan, *, boxed: bool) -> None:
+def _read_title(entry: Entry, plan: ParsedBacklog, *, boxed: bool) -> None:
     title = titles.without_done_mark(entry.title)
     if title != entry.title and entry.state == "open":
         entry.state = "done"
@@ -102,7 +102,7 @@ def _read_title(entry: Entry, plan: Plan, *, boxed: bool) -> None:
 
 
 def _read_fields(
-    entry: Entry, blocks: Sequence[Block], lines: Sequence[str], plan: Plan
+    entry: Entry, blocks: Sequence[MarkdownBlock], lines: Sequence[str], plan: ParsedBacklog
 ) -> Iterator[int]:
     """Apply the fields among the blocks, and yield the indexes of their lines."""
     for position, block in enumerate(blocks):
@@ -132,14 +132,14 @@ def _read_fields(
             yield from range(block.start, below[-1].end if below else block.end)
 
 
-def _warn_of_fields_in_step(step: Block, plan: Plan) -> None:
+def _warn_of_fields_in_step(step: MarkdownBlock, plan: ParsedBacklog) -> None:
     for block in step.children:
         if (field := split_field(block.text)) and field[0] != "maybe after":
             fault = f'"{field[0]}" is indented under a step, so it has no effect on the task.'
             plan.warn("stray field", block.start + 1, fault)
 
 
-def _run_after(blocks: Sequence[Block], position: int) -> Iterable[Block]:
+def _run_after(blocks: Sequence[MarkdownBlock], position: int) -> Iterable[MarkdownBlock]:
     """The bullets or the code block that give the value of a field with nothing after its colon."""
     if blocks[position].kind != "text":
         return
@@ -152,14 +152,14 @@ def _run_after(blocks: Sequence[Block], position: int) -> Iterable[Block]:
         yield block
 
 
-def _value(name: str, block: Block, lines: Sequence[str]) -> str:
+def _value(name: str, block: MarkdownBlock, lines: Sequence[str]) -> str:
     if block.kind != "code":
         return block.text
     code = dedent("\n".join(lines[block.start + 1 : block.end - 1])).strip()
     return as_check(code) if name == "check" else code
 
 
-def _says_done(body: Sequence[Block], *, boxed: bool) -> bool:
+def _says_done(body: Sequence[MarkdownBlock], *, boxed: bool) -> bool:
     """Whether a status line says so or, for a task with no checkbox of its own, all its steps."""
     for block in body:
         if ":" in block.text and _STATUS.match(block.text):
@@ -167,6 +167,6 @@ def _says_done(body: Sequence[Block], *, boxed: bool) -> bool:
     return not boxed and set(map(_step_state, body)) - {None} == {"done"}
 
 
-def _step_state(block: Block) -> str | None:
+def _step_state(block: MarkdownBlock) -> str | None:
     box = titles.split_checkbox(block.text) if block.kind == "item" else None
     return box.state if box else None

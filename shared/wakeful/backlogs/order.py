@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from wakeful.backlogs.parsed_backlog import Entry, Plan, Section
+from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Section
 from wakeful.backlogs.references import Names
 
 Waits = dict[Entry, list[Entry]]
@@ -12,7 +12,7 @@ Waits = dict[Entry, list[Entry]]
 WIDEST_STAGE = 20
 
 
-def dependencies(plan: Plan, *, in_order: bool) -> Waits:
+def dependencies(plan: ParsedBacklog, *, in_order: bool) -> Waits:
     """The tasks to do, in the file's order, each with the tasks to do that it comes after."""
     names = Names(plan)
     waits = {entry: _named(entry, names) for entry in plan.entries if entry.state == "open"}
@@ -36,7 +36,7 @@ def _named(entry: Entry, names: Names) -> list[Entry]:
     return [other for other in found if other.state in ("open", "skipped")]
 
 
-def _leave_out_stranded(waits: Waits, plan: Plan) -> None:
+def _leave_out_stranded(waits: Waits, plan: ParsedBacklog) -> None:
     """A task cannot be done after one that is neither finished nor going to be."""
     dependents: defaultdict[Entry, list[Entry]] = defaultdict(list)
     for entry, earlier in waits.items():

@@ -74,7 +74,7 @@ class Entry:
         return self.section is not None and self.section.draft
 
 
-class Plan:
+class ParsedBacklog:
     """The entries of one file, in its order, and what its reader has to tell the user."""
 
     def __init__(self, path: Path, *, for_project: bool = False, counting: bool = False) -> None:

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 
 from wakeful.backlogs import titles
-from wakeful.backlogs.markdown_blocks import Block
-from wakeful.backlogs.parsed_backlog import Plan, Section
+from wakeful.backlogs.markdown_blocks import MarkdownBlock
+from wakeful.backlogs.parsed_backlog import ParsedBacklog, Section
 
 _WORK = re.compile(
     r"\b(?:to[ -]?dos?|tasks|backlog|next|now|later|bugs|fixes|remaining|open|sprint)\b", re.I
@@ -34,7 +34,7 @@ class Bullets:
         """Each bullet's line, and whether it reads like work."""
         self._with_checkbox: set[Section | None] = set()
 
-    def add(self, block: Block, section: Section | None, caption: str) -> None:
+    def add(self, block: MarkdownBlock, section: Section | None, caption: str) -> None:
         above = [section.title, caption] if section else [caption]
         if not any(map(_is_context, above)):
             is_work = any(map(names_work, above)) or _ORDER.match(block.text) is not None
@@ -43,7 +43,7 @@ class Bullets:
     def note_checkbox(self, section: Section | None) -> None:
         self._with_checkbox.add(section)
 
-    def warn(self, plan: Plan) -> None:
+    def warn(self, plan: ParsedBacklog) -> None:
         has_work = any(entry.state == "open" for entry in plan.entries)
         around_tasks = {outer for s in self._with_checkbox if s for outer in s.lineage()}
         for section, bullets in self._found.items():

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
-from wakeful.backlogs.parsed_backlog import Entry, Plan, Reference
+from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Reference
 from wakeful.foundation.errors import did_you_mean
 from wakeful.foundation.keys import make_key, title_key
 from wakeful.foundation.text import quote
@@ -23,7 +23,7 @@ _COMMAS_IN_A_TITLE = 5
 class Names:
     """The entries of a plan, by everything that a person may call them."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: ParsedBacklog) -> None:
         self._plan = plan
         # Of a ticked and an open entry with one key, the open one is meant.
         ranked = sorted(plan.entries, key=lambda entry: entry.state == "open")

@@ -5,7 +5,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from wakeful.backlogs.order import WIDEST_STAGE
-from wakeful.backlogs.parsed_backlog import Entry, Plan, Reference
+from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Reference
 
 _LABELLED = r"[*\[]*T-?\d{3}"
 _MARKED_TASK = re.compile(rf"^[ \t]*(?:[-*+] ?\[[^P]?\]|#{{2,6}}) +{_LABELLED}", re.MULTILINE)
@@ -43,7 +43,7 @@ def label(text: str) -> str | None:
     return found and found[1]
 
 
-def interpret(plan: Plan, notes: list[tuple[int, str]]) -> None:
+def interpret(plan: ParsedBacklog, notes: list[tuple[int, str]]) -> None:
     """Apply the conventions. `notes` are the lines that belong to no task, with their numbers."""
     plan.sequential = True
     unlabelled = [entry for entry in plan.entries if not (entry.label or entry.id)]
@@ -70,7 +70,7 @@ def _read_tags(entry: Entry) -> None:
     entry.title = entry.title.removesuffix(" [P]")
 
 
-def _read_dependency_notes(plan: Plan, notes: list[tuple[int, str]]) -> None:
+def _read_dependency_notes(plan: ParsedBacklog, notes: list[tuple[int, str]]) -> None:
     """Read "T008 blocks T009" and the like, which can order two tasks that are both `[P]`."""
     position = {entry.label: n for n, entry in enumerate(plan.entries) if entry.label}
 
@@ -92,7 +92,7 @@ def _read_dependency_notes(plan: Plan, notes: list[tuple[int, str]]) -> None:
                         b.after.append(Reference(a.id or a.label, line, firm=False))
 
 
-def _warn_of_failing_tests(plan: Plan) -> None:
+def _warn_of_failing_tests(plan: ParsedBacklog) -> None:
     sections = {e.section: e.line for e in reversed(plan.entries) if e.state == "open"}
     for section, line in reversed(sections.items()):
         if section and _FAIL_FIRST.search("\n".join([section.title, *section.text])):

@@ -4,7 +4,7 @@ import re
 
 from wakeful.backlogs.csv_rows import Row, read_rows
 from wakeful.backlogs.fields import read_priority, set_field
-from wakeful.backlogs.parsed_backlog import Entry, Plan, Reference, Section
+from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Reference, Section
 from wakeful.backlogs.statuses import apply_status, meaning
 from wakeful.backlogs.titles import read_heading, split_label
 from wakeful.foundation.keys import is_key, make_key
@@ -14,7 +14,7 @@ _EPIC = re.compile(r"epic(?: \w+)?:", re.IGNORECASE)
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum):?", re.IGNORECASE)
 
 
-def read_spreadsheet(text: str, plan: Plan) -> None:
+def read_spreadsheet(text: str, plan: ParsedBacklog) -> None:
     rows: dict[Entry, Row] = {}
     for line, row in read_rows(text, plan):
         if "title" not in row:
@@ -42,7 +42,7 @@ def read_spreadsheet(text: str, plan: Plan) -> None:
     _fold_subtasks(parents)
 
 
-def _entry(line: int, row: Row, plan: Plan) -> Entry:
+def _entry(line: int, row: Row, plan: ParsedBacklog) -> Entry:
     entry = Entry(" ".join(row["title"].split()), line)
     if "id" in row:
         row["id"] = row["id"].removeprefix("#")
@@ -93,7 +93,7 @@ def _is_date(text: str) -> bool:
     return sum(character.isdigit() for character in text) >= 4
 
 
-def _link(rows: dict[Entry, Row], by_id: dict[str, Entry], plan: Plan) -> None:
+def _link(rows: dict[Entry, Row], by_id: dict[str, Entry], plan: ParsedBacklog) -> None:
     """A tracker's links also reach issues that are closed or were not exported."""
     for entry, row in rows.items():
         for name in filter(None, map(str.strip, row.get("blocked by", "").split(","))):
@@ -109,7 +109,7 @@ def _link(rows: dict[Entry, Row], by_id: dict[str, Entry], plan: Plan) -> None:
                 plan.warn("blocks", entry.line, fault)
 
 
-def _place(rows: dict[Entry, Row], parents: dict[Entry, Entry], plan: Plan) -> None:
+def _place(rows: dict[Entry, Row], parents: dict[Entry, Entry], plan: ParsedBacklog) -> None:
     epics = {e: Section(e.title, text=[e.description]) for e, row in rows.items() if _is_epic(row)}
     members: dict[Entry, list[Entry]] = {epic: [] for epic in epics}
     named: dict[str, Section] = {}

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import Literal
 
-from wakeful.backlogs.parsed_backlog import Entry, Plan
+from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog
 from wakeful.foundation.text import quote
 
 Meaning = Literal["open", "started", "done", "dropped"]
@@ -28,7 +28,7 @@ def meaning(status: str) -> Meaning | None:
     return _MEANINGS.get(words) if words not in ("", "-", "[") else "open"
 
 
-def apply_status(entry: Entry, status: str, plan: Plan) -> None:
+def apply_status(entry: Entry, status: str, plan: ParsedBacklog) -> None:
     """A status that is not known to mean "to do" never starts a coder unasked."""
     match meaning(status):
         case "done":

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from wakeful.backlogs.fields import set_field
-from wakeful.backlogs.parsed_backlog import Entry, Plan, Reference
+from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Reference
 from wakeful.backlogs.statuses import apply_status, meaning
 from wakeful.foundation.keys import make_key
 from wakeful.foundation.text import as_seen, one_line
@@ -35,7 +35,7 @@ class _State(Struct, rename="camel"):
     current_tag: str = "master"
 
 
-def read_taskmaster(text: str, plan: Plan) -> None:
+def read_taskmaster(text: str, plan: ParsedBacklog) -> None:
     tag, tags = _read_tags(text, plan)
     tasks, prefix = tags.pop(tag), _prefix(tag)
     finished_steps = {
@@ -79,7 +79,7 @@ def _prefix(tag: str) -> str:
     return "" if tag == "master" else f"{make_key(tag)}-"
 
 
-def _read_tags(text: str, plan: Plan) -> tuple[str, dict[str, list[_Task]]]:
+def _read_tags(text: str, plan: ParsedBacklog) -> tuple[str, dict[str, list[_Task]]]:
     """The current tag, and the tasks of every tag."""
     try:
         members = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
@@ -119,7 +119,7 @@ def _member_names(raw: msgspec.Raw) -> list[str]:
     return list(msgspec.json.decode(raw, type=dict[str, msgspec.Raw])) if is_object else []
 
 
-def _current_tag(plan: Plan) -> str:
+def _current_tag(plan: ParsedBacklog) -> str:
     path = plan.path.absolute().parent.parent / "state.json"
     try:
         return msgspec.json.decode(path.read_bytes(), type=_State).current_tag

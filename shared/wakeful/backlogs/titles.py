@@ -59,7 +59,7 @@ _LIKELY_DRAFT = re.compile(
 )
 
 
-class Box(NamedTuple):
+class Checkbox(NamedTuple):
     state: Literal["open", "done", "unknown"]
     mark: str
     optional: bool
@@ -80,14 +80,14 @@ def has_checkbox(text: str) -> bool:
     return _BOX.match(text) is not None
 
 
-def split_checkbox(text: str) -> Box | None:
+def split_checkbox(text: str) -> Checkbox | None:
     if not (box := _BOX.match(text)):
         return None
     mark = box["mark"] or box["sign"] or ""
     rest = (box["wrap"] or "") + text[box.end() :]
     if mark in ("", "☐"):
-        return Box("open", mark, bool(box["optional"]), rest)
-    return Box("done" if mark in _TICKS else "unknown", mark, bool(box["optional"]), rest)
+        return Checkbox("open", mark, bool(box["optional"]), rest)
+    return Checkbox("done" if mark in _TICKS else "unknown", mark, bool(box["optional"]), rest)
 
 
 def plain(text: str) -> str:

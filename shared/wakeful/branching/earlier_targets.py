@@ -2,7 +2,7 @@
 
 from wakeful.domain.model import Project, Sha, Task
 from wakeful.git.command import GitError
-from wakeful.runtime.service_context import Worker
+from wakeful.runtime.service_context import ServiceContext
 
 _BESIDE_EARLIER_TARGETS = """
     SELECT key, landed, name, tip FROM dependencies d JOIN tasks t ON t.id = d.after
@@ -10,15 +10,17 @@ _BESIDE_EARLIER_TARGETS = """
     WHERE d.task = $1 AND landed IS NOT NULL AND name <> $2 AND tip <> built_on"""
 
 
-async def left_behind(worker: Worker, project: Project, task: Task, tip: Sha) -> str | None:
+async def missing_dependency_reason(
+    service: ServiceContext, project: Project, task: Task, tip: Sha
+) -> str | None:
     """Why the task cannot build on this tip of the target, if that lacks work it comes after."""
-    target, mirror = project.settings.target, worker.workspace.mirror(project)
-    found = await worker.database.read(
+    target, mirror = project.settings.target, service.workspace.mirror(project)
+    found = await service.database.read(
         lambda db: db.fetch(_BESIDE_EARLIER_TARGETS, task.id, target)
     )
     for key, landed, name, earlier_tip in found:
         try:
-            await worker.restore(project, earlier_tip)
+            await service.restore(project, earlier_tip)
         except GitError:
             # Its commits are gone, so there is nothing left to merge.
             continue
@@ -26,7 +28,7 @@ async def left_behind(worker: Worker, project: Project, task: Task, tip: Sha) ->
             await mirror.has(landed)
             and await mirror.contains(earlier_tip, landed)
             and not await mirror.contains(tip, landed)
-            and not await mirror.holds(tip, since=f"{landed}^", change=landed)
+            and not await mirror.has_change(tip, since=f"{landed}^", change=landed)
         ):
             return (
                 f"It comes after {key}, whose work is on {name} and not on {target}. Merge "

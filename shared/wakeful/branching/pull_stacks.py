@@ -8,16 +8,16 @@ from msgspec import Struct
 
 from wakeful.db import pulls
 from wakeful.db.connection import Connection
-from wakeful.db.pulls import Footing, Pull, Revision
 from wakeful.domain.model import Project, Sha, Status
+from wakeful.domain.pulls import Pull, Revision, StartPoint
 from wakeful.foundation.errors import WakefulError
-from wakeful.runtime.service_context import Worker
+from wakeful.runtime.service_context import ServiceContext
 
 # A fixed date gives the same commit to the engine and to the gates.
 _ALWAYS = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2000-01-01T00:00:00Z")
 
 
-class NoFootingError(WakefulError):
+class NoStartPointError(WakefulError):
     """No commit can be had that holds all that a task comes after."""
 
 
@@ -30,13 +30,13 @@ class Parent(Struct, frozen=True):
     """The backlog says so. Otherwise the two are stacked only because they collide."""
 
 
-class Stack:
+class PullStack:
     def __init__(self, found: Iterable[Pull], parents: dict[int, list[Parent]]) -> None:
         self.pulls = {pull.task: pull for pull in found}
         self._parents = parents
 
     @classmethod
-    async def read(cls, db: Connection, project: UUID, *also: int) -> "Stack":
+    async def read(cls, db: Connection, project: UUID, *also: int) -> "PullStack":
         """`also`: tasks that may have no pull request yet."""
         found = await pulls.all_open(db, project)
         rows = await db.fetch(
@@ -94,7 +94,9 @@ class Stack:
 
     def has_moved_beneath(self, task: int) -> bool:
         revision = self.revision(task)
-        return bool(revision and self.heads(self.ancestors(task)) != revision.footing.holds)
+        return bool(
+            revision and self.heads(self.ancestors(task)) != revision.start_point.included_heads
+        )
 
     def landed_parents(self, task: int) -> list[Parent]:
         return [parent for parent in self._parents.get(task, ()) if parent.landed]
@@ -112,48 +114,48 @@ class Stack:
         return reached
 
 
-class Stacker:
+class StackBuilder:
     """Puts the work of open pull requests together, in a mirror."""
 
-    def __init__(self, worker: Worker, project: Project, stack: Stack) -> None:
+    def __init__(self, service: ServiceContext, project: Project, stack: PullStack) -> None:
         self.stack = stack
-        self._worker = worker
+        self._service = service
         self._project = project
-        self._mirror = worker.workspace.mirror(project)
+        self._mirror = service.workspace.mirror(project)
 
-    async def footing(self, task: int, base: Sha) -> Footing:
+    async def start_point(self, task: int, base: Sha) -> StartPoint:
         """Base, a parent's head, or that head and one commit with all else that the task needs."""
         stack = self.stack
         ancestors = stack.ancestors(task)
         if not ancestors:
-            return Footing(base)
+            return StartPoint(base)
         parent = max(stack.parents(task), key=lambda p: (len(stack.ancestors(p)), p))
         top = await self.obtain(parent)
-        footing = Footing(top.head, parent, stack.heads(ancestors))
+        start_point = StartPoint(top.head, parent, stack.heads(ancestors))
         if await self._is_enough(task, top, set(ancestors) - {parent}):
-            return footing
+            return start_point
         tip = base
         for ancestor in ancestors:
             tip, conflicts = await self.add(ancestor, tip)
             if conflicts:
-                raise NoFootingError(
+                raise NoStartPointError(
                     "The pull requests that it comes after conflict with each other or with base, "
                     f"in {', '.join(conflicts)}. Try again once they are merged."
                 )
         tree = await self._mirror.tree(tip)
         if tree == await self._mirror.tree(top.head):
-            return footing
+            return start_point
         message = "Bring in the other work that the next commit builds on\n"
         joined = await self._mirror.commit(tree, top.head, message, _ALWAYS)
-        return Footing(joined, parent, footing.holds)
+        return StartPoint(joined, parent, start_point.included_heads)
 
     async def add(self, task: int, onto: Sha) -> tuple[Sha, list[str]]:
         """A commit with the task's own change on `onto`; or `onto`, and the conflicting files."""
         revision = await self.obtain(task)
-        if revision.footing.commit == onto:
+        if revision.start_point.commit == onto:
             return revision.head, []
         merge = await self._mirror.merge(
-            since=revision.footing.commit, change=revision.head, onto=onto
+            since=revision.start_point.commit, change=revision.head, onto=onto
         )
         if merge.conflicts:
             return onto, merge.conflicts
@@ -163,16 +165,18 @@ class Stacker:
         """A published task's revision, with its commits in the mirror."""
         revision = self.stack.revision(task)
         assert revision
-        for commit in (revision.footing.commit, revision.head):
-            await self._worker.restore(self._project, commit)
+        for commit in (revision.start_point.commit, revision.head):
+            await self._service.restore(self._project, commit)
         return revision
 
     async def _is_enough(self, task: int, top: Revision, others: set[int]) -> bool:
-        if not others <= top.footing.holds.keys():
+        if not others <= top.start_point.included_heads.keys():
             return False
         for parent in self.stack.landed_parents(task):
             assert parent.landed
-            if parent.id in top.footing.holds or not await self._mirror.has(parent.landed):
+            if parent.id in top.start_point.included_heads or not await self._mirror.has(
+                parent.landed
+            ):
                 continue
             if not await self._mirror.contains(top.head, parent.landed):
                 return False

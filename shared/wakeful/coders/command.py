@@ -2,12 +2,12 @@
 
 import os
 
-from wakeful.coders.protocol import Job
+from wakeful.coders.protocol import CoderJob
 from wakeful.coders.result_file import HOW_TO_ASK, read_result
 from wakeful.coders.shell_commands import NOT_RUNNABLE, missing_program, not_runnable
-from wakeful.domain.round_results import Asked, CoderEnding, Finished, GaveUp, Outage, Unavailable
+from wakeful.domain.round_results import Asked, CoderResult, Finished, GaveUp, Outage, Unavailable
 from wakeful.foundation.text import tail
-from wakeful.sandbox import Box
+from wakeful.sandbox import Sandbox
 
 
 class CommandCoder:
@@ -18,15 +18,15 @@ class CommandCoder:
     def __init__(self, command: str) -> None:
         self._command = command
 
-    async def problem(self, box: Box) -> str | None:
-        return await missing_program(self._command, box, setting="coder_command")
+    async def problem(self, sandbox: Sandbox) -> str | None:
+        return await missing_program(self._command, sandbox, setting="coder_command")
 
-    async def run(self, job: Job) -> CoderEnding:
+    async def run(self, job: CoderJob) -> CoderResult:
         variables = dict(job.variables)
         if job.budget_micros is not None:
             variables["WAKEFUL_BUDGET_MICROS"] = str(job.budget_micros)
         try:
-            ended = await job.box.run(
+            ended = await job.sandbox.run(
                 self._command,
                 timeout=None,
                 stdin=job.prompt.encode(errors="replace"),

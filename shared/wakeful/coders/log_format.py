@@ -9,7 +9,7 @@ _WIDTH = 300
 _LINES = 8
 
 
-class Narration:
+class LogFormatter:
     def __init__(self, log: Callable[[str], None]) -> None:
         self._log = log
         self._mid_line = False

@@ -7,16 +7,16 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from wakeful.domain.model import Brief
-from wakeful.domain.round_results import CoderEnding
+from wakeful.domain.model import TaskSpec
+from wakeful.domain.round_results import CoderResult
 from wakeful.foundation.text import one_line
-from wakeful.sandbox import Box
+from wakeful.sandbox import Sandbox
 from wakeful.settings import Settings
 
 
-class Job(Struct, frozen=True, kw_only=True):
+class CoderJob(Struct, frozen=True, kw_only=True):
     prompt: str
-    box: Box
+    sandbox: Sandbox
     """Runs commands in the task's worktree, which is `box.tree`."""
     prompt_file: Path
     """Holds the prompt. Like `result_file`, it lies in `box.scratch`."""
@@ -33,28 +33,28 @@ class Job(Struct, frozen=True, kw_only=True):
 
 
 def new_job(
-    brief: Brief,
+    spec: TaskSpec,
     prompt: str,
-    box: Box,
+    sandbox: Sandbox,
     *,
     variables: Mapping[str, str],
     settings: Settings,
     budget_micros: int | None,
     log: Callable[[str], None],
     spent: Callable[[int], None],
-) -> Job:
+) -> CoderJob:
     """Writes the prompt's file, and adds to `variables` those that every coder gets."""
-    folder = new_folder(box)
+    folder = new_folder(sandbox)
     prompt_file, result_file = folder / "prompt.md", folder / "result.json"
     prompt_file.write_bytes(prompt.encode(errors="replace"))
-    return Job(
+    return CoderJob(
         prompt=prompt,
-        box=box,
+        sandbox=sandbox,
         prompt_file=prompt_file,
         result_file=result_file,
         variables={
-            "WAKEFUL_TASK_KEY": brief.key,
-            "WAKEFUL_TASK_TITLE": one_line(brief.title),
+            "WAKEFUL_TASK_KEY": spec.key,
+            "WAKEFUL_TASK_TITLE": one_line(spec.title),
             "WAKEFUL_PROMPT_FILE": str(prompt_file),
             "WAKEFUL_RESULT_FILE": str(result_file),
             **variables,
@@ -66,9 +66,9 @@ def new_job(
     )
 
 
-def new_folder(box: Box) -> Path:
+def new_folder(sandbox: Sandbox) -> Path:
     """A new name each time, since an old one could by now be a coder's link."""
-    return Path(tempfile.mkdtemp(prefix="coder-", dir=box.scratch))
+    return Path(tempfile.mkdtemp(prefix="coder-", dir=sandbox.scratch))
 
 
 class Coder(Protocol):
@@ -81,10 +81,10 @@ class Coder(Protocol):
         """It runs on a subscription, which the default budgets leave alone."""
         ...
 
-    async def problem(self, box: Box) -> str | None:
+    async def problem(self, sandbox: Sandbox) -> str | None:
         """What to do if the program is missing or logged out inside the box. It spends nothing."""
         ...
 
-    async def run(self, job: Job) -> CoderEnding:
+    async def run(self, job: CoderJob) -> CoderResult:
         """Work until done. Cancelling it, as the round's time limit does, ends its processes."""
         ...

@@ -5,7 +5,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from wakeful.coders.protocol import Job
+from wakeful.coders.protocol import CoderJob
 from wakeful.coders.safe_open import open_regular
 from wakeful.foundation.text import plain
 
@@ -30,7 +30,7 @@ class Result(Struct, frozen=True):
     question: str | None = None
 
 
-def read_result(job: Job) -> Result:
+def read_result(job: CoderJob) -> Result:
     """What the coder wrote. Whatever cannot be used is logged and left out; the rest counts."""
     try:
         written = msgspec.json.decode(_contents(job), type=dict[str, object])
@@ -57,7 +57,7 @@ def read_result(job: Job) -> Result:
     )
 
 
-def _contents(job: Job) -> str:
+def _contents(job: CoderJob) -> str:
     with open_regular(job.result_file) as file:
         contents = file.read(_MAX_BYTES + 1)
     if len(contents) > _MAX_BYTES:

@@ -4,7 +4,7 @@ import re
 import shlex
 
 from wakeful.foundation.text import tail
-from wakeful.sandbox import Box, Exit, Grant
+from wakeful.sandbox import Exit, Grant, Sandbox
 
 NOT_RUNNABLE = (126, 127)
 """The shell's exit statuses for a program that cannot be run, and for one that is not there."""
@@ -35,13 +35,13 @@ def first_program(command: str) -> str | None:
 
 
 async def missing_program(
-    command: str, box: Box, *, setting: str, grant: Grant | None = None
+    command: str, sandbox: Sandbox, *, setting: str, grant: Grant | None = None
 ) -> str | None:
     """Say so if the command's first program cannot be run inside the box."""
     program = first_program(command)
     if program is None:
         return None
-    looked = await box.run(
+    looked = await sandbox.run(
         ["sh", "-c", _RUNNABLE, "sh", program], timeout=30, grant=grant or Grant()
     )
     if looked.status in (0, None):

@@ -6,7 +6,7 @@ from uuid import UUID
 from asyncpg import Record
 
 from wakeful.db import bulk
-from wakeful.db.bulk import Write
+from wakeful.db.bulk import BulkWrite
 from wakeful.db.connection import Connection
 from wakeful.domain.model import (
     Agent,
@@ -69,7 +69,7 @@ def of_row(row: Record) -> Agent:
     )
 
 
-def save(agents: Iterable[Agent]) -> Write | None:
+def save(agents: Iterable[Agent]) -> BulkWrite | None:
     """For the funnel alone."""
     return bulk.of_rows(_SAVE, map(_columns, agents))
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from uuid import UUID
 
 from wakeful.db import bulk, tasks
-from wakeful.db.bulk import Write
+from wakeful.db.bulk import BulkWrite
 from wakeful.db.connection import Connection
 from wakeful.domain.budget import Allowance, Reservation
 from wakeful.domain.model import Outcome, Task
@@ -25,7 +25,7 @@ _END = bulk.update(
 )
 
 
-def begin(claims: Iterable[tuple[UUID, int, str, Reservation]]) -> Write | None:
+def begin(claims: Iterable[tuple[UUID, int, str, Reservation]]) -> BulkWrite | None:
     """Each is the attempt, its task, its agent, and what is reserved for it."""
     rows = (
         (*who, held.whole.micros, held.whole.partial, held.paid.micros, held.paid.partial)
@@ -34,7 +34,7 @@ def begin(claims: Iterable[tuple[UUID, int, str, Reservation]]) -> Write | None:
     return bulk.of_rows(_BEGIN, rows)
 
 
-def end(ended: Iterable[tuple[UUID, Outcome]]) -> Write | None:
+def end(ended: Iterable[tuple[UUID, Outcome]]) -> BulkWrite | None:
     """For the funnel alone."""
     rows = ((attempt, end.kind, storable(end.reason), end.counts) for attempt, end in ended)
     return bulk.of_rows(_END, rows)
@@ -72,7 +72,7 @@ async def outcome(db: Connection, attempt: UUID) -> Outcome | None:
     return (await outcomes(db, [attempt])).get(attempt)
 
 
-async def left(db: Connection, attempt: UUID) -> Reservation:
+async def remaining_budget(db: Connection, attempt: UUID) -> Reservation:
     """What the attempt may still spend."""
     (row,) = await db.fetch(
         f"""SELECT reserved_micros, partial, spent, paid_micros, paid_partial, paid

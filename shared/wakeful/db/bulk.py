@@ -10,17 +10,17 @@ from msgspec import Struct
 from wakeful.db.connection import Connection
 
 
-class Write(Struct, frozen=True):
+class BulkWrite(Struct, frozen=True):
     queries: str
     """Named queries of a WITH clause, with parameters from $1."""
     arguments: Sequence[object]
     select: str = ""
 
 
-def of_rows(queries: str, rows: Iterable[Sequence[object]]) -> Write | None:
+def of_rows(queries: str, rows: Iterable[Sequence[object]]) -> BulkWrite | None:
     """For queries that read their rows from `unnest`."""
     columns = list(zip(*rows, strict=True))
-    return Write(queries, columns) if columns else None
+    return BulkWrite(queries, columns) if columns else None
 
 
 def names(columns: str) -> list[str]:
@@ -48,7 +48,7 @@ def update(table: str, columns: str, *derived: str, id: str = "bigint") -> str:
         WHERE old.id = new.id)"""
 
 
-async def run(db: Connection, writes: Iterable[Write | None]) -> None:
+async def run(db: Connection, writes: Iterable[BulkWrite | None]) -> None:
     """None of them sees what another writes, and no two may write the same row."""
     if present := [write for write in writes if write]:
         shape = tuple((write.queries, write.select, len(write.arguments)) for write in present)

@@ -32,16 +32,16 @@ _AWAY = (
 _PLAN_ONCE = {"plan_cache_mode": "force_generic_plan", "enable_seqscan": "off", "jit": "off"}
 
 
-class DatabaseAwayError(Exception):
+class DatabaseUnavailableError(Exception):
     """Postgres is down, full or busy. Trying again later may work."""
 
 
-async def persist(action: Callable[[], Awaitable[T]]) -> T:
+async def retry_while_down(action: Callable[[], Awaitable[T]]) -> T:
     """Repeat an action for as long as Postgres is away. It must be safe to repeat."""
     while True:
         try:
             return await action()
-        except DatabaseAwayError:
+        except DatabaseUnavailableError:
             await asyncio.sleep(0.25)
 
 
@@ -81,7 +81,7 @@ class Database:
             if task.cancelling() > cancellations:
                 # It is the rollback that failed, and a caller would try again after an outage.
                 raise asyncio.CancelledError from error
-            raise DatabaseAwayError(str(error) or type(error).__name__) from error
+            raise DatabaseUnavailableError(str(error) or type(error).__name__) from error
 
     async def read(self, query: Callable[[Connection], Awaitable[T]]) -> T:
         """With no transaction, and as soon as Postgres is there."""
@@ -90,10 +90,10 @@ class Database:
             async with self.connection() as db:
                 return await query(db)
 
-        return await persist(once)
+        return await retry_while_down(once)
 
     async def answers(self) -> bool:
-        with suppress(DatabaseAwayError, TimeoutError):
+        with suppress(DatabaseUnavailableError, TimeoutError):
             async with asyncio.timeout(3), self.connection() as connection:
                 return bool(await connection.fetchval("SELECT true"))
         return False
@@ -113,7 +113,7 @@ class Database:
             finally:
                 connection.terminate()
         except _AWAY as error:
-            raise DatabaseAwayError(str(error) or type(error).__name__) from error
+            raise DatabaseUnavailableError(str(error) or type(error).__name__) from error
 
     async def close(self) -> None:
         await self._pool

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from wakeful.db.bulk import Write
+from wakeful.db.bulk import BulkWrite
 from wakeful.db.connection import Connection
 from wakeful.domain.model import Project
 from wakeful.domain.transitions.transition import Event, Wake
@@ -42,7 +42,7 @@ _NOTIFIED = {
 
 async def append(
     db: Connection, project: Project, actor: str, events: Sequence[Event], wakes: Sequence[Wake]
-) -> Write:
+) -> BulkWrite:
     """For the funnel alone, as part of the last statement before its commit."""
     await _notify(db, project, [e for e in events if (e.type, actor) != ("project.paused", "user")])
     arguments = (
@@ -57,7 +57,7 @@ async def append(
         [wake.agent for wake in wakes],
         [wake.module for wake in wakes],
     )
-    return Write(_APPEND, arguments, select=f"pg_notify('{CHANNEL}', $2)")
+    return BulkWrite(_APPEND, arguments, select=f"pg_notify('{CHANNEL}', $2)")
 
 
 def _data(event: Event) -> str:

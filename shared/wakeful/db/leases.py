@@ -7,10 +7,10 @@ from uuid import UUID
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from wakeful.db.bulk import Write, unnest
+from wakeful.db.bulk import BulkWrite, unnest
 from wakeful.db.connection import Connection
 
-Kind = Literal["round", "review", "landing"]
+LeaseKind = Literal["round", "review", "landing"]
 
 HELD = "SELECT token FROM leases WHERE token = ANY({}) FOR KEY SHARE"
 """The lock keeps a rescuer out until the transaction ends, and lets renewals through."""
@@ -27,7 +27,7 @@ class LeaseLostError(Exception):
 
 class Lease(Struct, frozen=True):
     project: UUID
-    kind: Kind
+    kind: LeaseKind
     subject: int
     token: UUID
 
@@ -47,18 +47,18 @@ async def take(db: Connection, lease: Lease, host: str, seconds: float) -> bool:
     return bool(taken)
 
 
-def grant(leases: Sequence[Lease], host: str, seconds: float) -> Write | None:
+def grant(leases: Sequence[Lease], host: str, seconds: float) -> BulkWrite | None:
     """For leases that nobody can have. It fails if somebody does."""
     columns = list(zip(*map(astuple, leases), strict=True))
-    return Write(_GRANT, [*columns, host, seconds]) if leases else None
+    return BulkWrite(_GRANT, [*columns, host, seconds]) if leases else None
 
 
 async def held(db: Connection, tokens: Collection[UUID]) -> set[UUID]:
     return {token for (token,) in await db.fetch(HELD.format("$1"), tokens)}
 
 
-def give_up(tokens: Collection[UUID]) -> Write:
-    return Write("leases_ended AS (DELETE FROM leases WHERE token = ANY($1))", [tokens])
+def release_all(tokens: Collection[UUID]) -> BulkWrite:
+    return BulkWrite("leases_ended AS (DELETE FROM leases WHERE token = ANY($1))", [tokens])
 
 
 async def renew(db: Connection, tokens: Collection[UUID], seconds: float) -> set[UUID]:
@@ -80,7 +80,11 @@ async def release(db: Connection, token: UUID) -> bool:
 
 
 async def take_over(
-    db: Connection, kinds: Collection[Kind], only_project: str | None, host: str, seconds: float
+    db: Connection,
+    kinds: Collection[LeaseKind],
+    only_project: str | None,
+    host: str,
+    seconds: float,
 ) -> list[Lease]:
     """Give new tokens to leases that have run out.
 

@@ -6,7 +6,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from uuid import UUID
 
 from wakeful.db import bulk
-from wakeful.db.unit_of_work import Transaction
+from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.foundation.text import storable
 
 KEPT_BYTES = 10_000_000
@@ -23,7 +23,7 @@ _COSTS = bulk.insert(
 )
 
 
-class Journal:
+class OutputRecorder:
     """The first half of the kept output is stored as it comes, and the last half at the end."""
 
     def __init__(self, writer: UUID, task: int, round: int, attempt: UUID | None) -> None:
@@ -76,29 +76,29 @@ class Journal:
 
 
 @asynccontextmanager
-async def stored_together(
-    journals: Sequence[Journal], transaction: AbstractAsyncContextManager[Transaction]
-) -> AsyncIterator[Transaction]:
+async def flush_recorders(
+    recorders: Sequence[OutputRecorder], transaction: AbstractAsyncContextManager[UnitOfWork]
+) -> AsyncIterator[UnitOfWork]:
     """Store the news in a transaction. If that fails, storing them again doubles nothing."""
     news = []
-    for journal in journals:
-        if journal._fresh:
-            journal._parts.append("".join(journal._fresh))
-            journal._fresh.clear()
-        parts = list(enumerate(journal._parts, journal._stored_parts))
-        news.append((journal, parts, journal.cost_micros))
+    for recorder in recorders:
+        if recorder._fresh:
+            recorder._parts.append("".join(recorder._fresh))
+            recorder._fresh.clear()
+        parts = list(enumerate(recorder._parts, recorder._stored_parts))
+        news.append((recorder, parts, recorder.cost_micros))
     async with transaction as tx:
         yield tx
         logs, costs = list[tuple[object, ...]](), list[tuple[object, ...]]()
-        for journal, parts, cost in news:
-            writer, task, round, attempt = journal._about
+        for recorder, parts, cost in news:
+            writer, task, round, attempt = recorder._about
             logs += [(task, round, writer, part, text) for part, text in parts]
-            if cost != journal._stored_cost:
-                costs.append((writer, tx.project.id, task, attempt, cost, journal.prepaid))
+            if cost != recorder._stored_cost:
+                costs.append((writer, tx.project.id, task, attempt, cost, recorder.prepaid))
         # A cost locks its hour's sum, which must come before the event log's lock.
         await bulk.run(tx.db, [bulk.of_rows(_COSTS, costs)])
         tx.write_last(bulk.of_rows(_LOGS, logs))
-    for journal, parts, cost in news:
-        del journal._parts[: len(parts)]
-        journal._stored_parts += len(parts)
-        journal._stored_cost = cost
+    for recorder, parts, cost in news:
+        del recorder._parts[: len(parts)]
+        recorder._stored_parts += len(parts)
+        recorder._stored_cost = cost

@@ -1,95 +1,14 @@
 """The `pulls` table: each task's branch on the forge, and what is known of its pull request."""
 
-from datetime import datetime
-from typing import Literal
-from uuid import UUID, uuid4
+from uuid import UUID
 
 import msgspec
-from msgspec import Struct, field
-from msgspec.structs import replace
 
 from wakeful.db.connection import Connection
-from wakeful.domain.gate_results import GateResult
-from wakeful.domain.model import Sha, Work
+from wakeful.domain.pulls import Pull
 from wakeful.foundation.text import storable
 
-
-class Footing(Struct, frozen=True):
-    """What a task's own change is made on: base, or the work of pull requests that are open."""
-
-    commit: Sha
-    parent: int | None = None
-    """The task whose branch its pull request asks to be merged into."""
-    holds: dict[int, Sha] = {}
-    """By task, the heads of all the open pull requests whose work is in it."""
-
-
-class Revision(Struct, frozen=True, kw_only=True):
-    """One state of a task's branch."""
-
-    head: Sha
-    footing: Footing
-    round: int
-    results: list[GateResult]
-    empty: bool = False
-    """It changes nothing, and so has no pull request."""
-    had: Work | None = None
-    """Of an empty one: the change that the branch last had, if it ever had one."""
-    by_hand: bool = False
-    """A person has pushed to the branch, which from then on is only added to."""
-
-    @property
-    def change(self) -> Work:
-        return self.had or Work(self.footing.commit, self.head)
-
-    def emptied_from(self, before: "Revision | None") -> "Revision":
-        keeps = self.empty and before and (before.had or not before.empty)
-        return replace(self, had=before.change if before and keeps else None)
-
-
-class Inside(Struct, frozen=True):
-    """A pull request that was merged into another task's branch."""
-
-    task: int
-    commit: Sha
-
-
-class Push(Struct, frozen=True):
-    """One that may or may not have happened."""
-
-    revision: Revision
-    expected: Sha | None
-
-
-class Pull(Struct, frozen=True, kw_only=True):
-    task: int
-    branch: str
-    state: Literal["open", "closed", "merged"] = "open"
-    marker: UUID = field(default_factory=uuid4)
-    """Stands in the pull request's body, so that one which was opened unheard is found again."""
-    number: int | None = None
-    url: str | None = None
-    also_after: list[int] = []
-    """Tasks that it is stacked on because the two conflict, or fail together."""
-    revision: Revision | None = None
-    pushing: Push | None = None
-    inside: Inside | None = None
-    merged_head: Sha | None = None
-    """The branch's tip when it was merged, into base or elsewhere."""
-    pushed_at: datetime | None = None
-    fits_base: Sha | None = None
-    """The latest commit of base with which it was seen to merge."""
-    shown: str | None = None
-    """A digest of what the forge was last told."""
-    heard: list[str] = []
-    """The reviews and red commits for which it has been sent back."""
-    must_change: bool = False
-    unsettled: bool = False
-    """The forge has yet to be told of it, or its CI to end."""
-    problem: str | None = None
-
-
-_FIELDS = Pull.__struct_fields__
+_FIELDS = Pull.__struct_encode_fields__
 _SAVE = f"""
     WITH saved AS (
         INSERT INTO pulls (project, {", ".join(_FIELDS)})
@@ -121,7 +40,7 @@ async def of_branch(db: Connection, project: UUID, branch: str) -> Pull | None:
     return _of(dict(row)) if row else None
 
 
-async def lately_closed(db: Connection, project: UUID) -> list[Pull]:
+async def recently_closed(db: Connection, project: UUID) -> list[Pull]:
     """Those that a person may yet reopen. After a week, only `task reopen` makes one matter."""
     rows = await db.fetch(
         """SELECT p.* FROM pulls p JOIN tasks t ON t.id = p.task

@@ -6,12 +6,12 @@ from uuid import UUID
 from asyncpg import Record
 
 from wakeful.db import bulk
-from wakeful.db.bulk import Write
+from wakeful.db.bulk import BulkWrite
 from wakeful.db.connection import Connection
-from wakeful.domain.model import Block, Brief, Hold, Task, Work
+from wakeful.domain.issues import ISSUE_SOURCE_PREFIX
+from wakeful.domain.model import Block, Claim, Snapshot, Task, TaskSpec
 from wakeful.foundation.errors import ConflictError, NotFoundError
 from wakeful.foundation.text import quote, storable
-from wakeful.settings.forge_address import ISSUES
 
 STATE = """id, key, module, status, agent, attempt, stage, block_origin, block_reason, question,
     rounds, corrections, conflicts, interruptions, work_base, work_commit, unsaved_round, feedback,
@@ -32,7 +32,7 @@ _SAVE = bulk.update(
        feedback text, note text, budget_micros bigint, landed text, left_file boolean""",
     f"""untold = new.status IN ('blocked', 'cancelled', 'done')
         AND (untold OR old.status <> new.status)
-        AND (published OR starts_with(coalesce(source, ''), '{ISSUES}'))""",
+        AND (published OR starts_with(coalesce(source, ''), '{ISSUE_SOURCE_PREFIX}'))""",
     "changed_at = CASE WHEN old.status = new.status THEN changed_at ELSE now() END",
 )
 
@@ -65,7 +65,7 @@ async def lock_all(db: Connection, ids: Collection[int]) -> dict[int, Task]:
     return {row["id"]: of_row(row) for row in await db.fetch(query, ids)}
 
 
-async def lock_next(db: Connection, project: UUID, module: str, count: int) -> list[Task]:
+async def claim_next(db: Connection, project: UUID, module: str, count: int) -> list[Task]:
     """The claim. Too few may also mean that somebody holds a claimable row for a moment."""
     rows = await db.fetch(
         f"""SELECT {STATE} FROM tasks WHERE project = $1 AND module = $2 AND {CLAIMABLE}
@@ -83,7 +83,7 @@ async def any_claimable(
     return bool(await db.fetchval(query, project, module, besides))
 
 
-async def brief(db: Connection, task: int) -> Brief:
+async def load_spec(db: Connection, task: int) -> TaskSpec:
     row = await db.fetchrow(
         """SELECT t.key, t.title, t.description, t.check_command, t.allow,
                   s.title AS story_title, s.description AS story_description
@@ -92,7 +92,7 @@ async def brief(db: Connection, task: int) -> Brief:
     )
     if row is None:
         raise NotFoundError("The task has been removed with its project.")
-    return Brief(
+    return TaskSpec(
         key=row["key"],
         title=row["title"],
         description=row["description"],
@@ -149,7 +149,7 @@ async def refresh_readiness(db: Connection, tasks: Sequence[int]) -> set[str]:
     return {row["module"] for row in rows if row["claimable"]}
 
 
-def save(tasks: Iterable[Task]) -> Write | None:
+def save(tasks: Iterable[Task]) -> BulkWrite | None:
     """For the funnel alone."""
     return bulk.of_rows(_SAVE, map(_columns, tasks))
 
@@ -160,7 +160,7 @@ def of_row(row: Record) -> Task:
         key=row["key"],
         module=row["module"],
         status=row["status"],
-        hold=Hold(row["agent"], row["attempt"]) if row["attempt"] else None,
+        claim=Claim(row["agent"], row["attempt"]) if row["attempt"] else None,
         stage=row["stage"],
         block=Block(row["block_origin"], row["block_reason"]) if row["block_origin"] else None,
         question=row["question"],
@@ -168,7 +168,7 @@ def of_row(row: Record) -> Task:
         corrections=row["corrections"],
         conflicts=row["conflicts"],
         interruptions=row["interruptions"],
-        work=Work(row["work_base"], row["work_commit"]) if row["work_commit"] else None,
+        work=Snapshot(row["work_base"], row["work_commit"]) if row["work_commit"] else None,
         unsaved_round=row["unsaved_round"],
         feedback=row["feedback"],
         note=row["note"],
@@ -182,8 +182,8 @@ def _columns(task: Task) -> tuple[object, ...]:
     return (
         task.id,
         task.status,
-        task.hold and task.hold.agent,
-        task.hold and task.hold.attempt,
+        task.claim and task.claim.agent,
+        task.claim and task.claim.attempt,
         task.stage,
         task.block and task.block.origin,
         task.block and storable(task.block.reason),

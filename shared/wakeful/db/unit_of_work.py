@@ -12,15 +12,15 @@ from uuid import UUID
 from msgspec.structs import replace
 
 from wakeful.db import agents, attempts, bulk, events, projects, tasks
-from wakeful.db.bulk import Write
+from wakeful.db.bulk import BulkWrite
+from wakeful.db.commit_log import log_commit
 from wakeful.db.connection import Connection, Database
-from wakeful.domain.model import OVER, Agent, Project
-from wakeful.domain.transitions.transition import Change, Event, Wake
+from wakeful.domain.model import TERMINAL, Agent, Project
+from wakeful.domain.transitions.transition import Event, Transition, Wake
 from wakeful.foundation import failpoints
-from wakeful.runtime.telemetry import logs
 
 
-class Transaction:
+class UnitOfWork:
     def __init__(self, db: Connection, project: Project, now: datetime) -> None:
         self.db = db
         self.project = project
@@ -31,19 +31,19 @@ class Transaction:
         """The name of the token with which a person acts, for each event to carry."""
         self.agents: list[Agent] = []
         """Those that were asked for as `woken`, locked."""
-        self._changes: list[Change] = []
-        self._last_changes: list[Change] = []
-        self._last_writes: list[Write | None] = []
+        self._changes: list[Transition] = []
+        self._last_changes: list[Transition] = []
+        self._last_writes: list[BulkWrite | None] = []
         self._events: list[Event] = []
         self._wakes: dict[Wake, None] = {}
 
-    async def apply(self, *changes: Change) -> None:
+    async def apply(self, *changes: Transition) -> None:
         await bulk.run(self.db, _writes(changes))
         self._note(changes)
-        if settled := [c.task.id for c in changes if c.task and c.task.status in OVER]:
-            await self.reconsider(await tasks.dependents(self.db, settled))
+        if settled := [c.task.id for c in changes if c.task and c.task.status in TERMINAL]:
+            await self.refresh_readiness(await tasks.dependents(self.db, settled))
 
-    def apply_last(self, *changes: Change) -> None:
+    def apply_last(self, *changes: Transition) -> None:
         """Write these with the events, which saves a round trip. No read before then sees them.
 
         It is for the engine, whose changes make no other task ready.
@@ -51,10 +51,10 @@ class Transaction:
         self._last_changes += changes
         self._note(changes)
 
-    def write_last(self, *more: Write | None) -> None:
+    def write_last(self, *more: BulkWrite | None) -> None:
         self._last_writes += more
 
-    async def reconsider(self, task_ids: list[int]) -> None:
+    async def refresh_readiness(self, task_ids: list[int]) -> None:
         """Work out again whether these tasks are ready. It needs the project's lock, without which
         two dependencies that finish together could each see the other unfinished."""
         for module in await tasks.refresh_readiness(self.db, task_ids):
@@ -78,7 +78,7 @@ class Transaction:
     def wake(self, *wakes: Wake) -> None:
         self._wakes |= dict.fromkeys(wakes)
 
-    def _note(self, changes: Sequence[Change]) -> None:
+    def _note(self, changes: Sequence[Transition]) -> None:
         self._changes += changes
         for change in changes:
             self.record(*change.events)
@@ -92,7 +92,7 @@ class Transaction:
         await bulk.run(self.db, last)
 
 
-def _writes(changes: Sequence[Change]) -> list[Write | None]:
+def _writes(changes: Sequence[Transition]) -> list[BulkWrite | None]:
     """Of two changes to one row, the later stands."""
     return [
         agents.save({c.agent.id: c.agent for c in changes if c.agent}.values()),
@@ -111,7 +111,7 @@ async def transaction(
     lease: UUID | Sequence[UUID] | None = None,
     step: failpoints.Step | None = None,
     woken: Sequence[str] = (),
-) -> AsyncIterator[Transaction]:
+) -> AsyncIterator[UnitOfWork]:
     """Commit all that the block does, or nothing. With `lease`, only while that is still held.
 
     `woken` names agents of a project that is given by name, and is not locked.
@@ -122,9 +122,9 @@ async def transaction(
                 # Waiting for an agent's lock may be waiting for an activation, so it comes first.
                 locked = await agents.lock_named(db, str(project), woken) if woken else []
                 leases = [lease] if isinstance(lease, UUID) else lease or []
-                tx = Transaction(db, *await projects.load(db, project, lock=lock, leases=leases))
+                tx = UnitOfWork(db, *await projects.load(db, project, lock=lock, leases=leases))
                 tx.step, tx.agents = step, locked
                 yield tx
                 await tx._flush(actor)
                 around_commit.enter_context(failpoints.around(tx.step))
-    logs.committed(tx.project.name, actor, tx._events, tx._changes)
+    log_commit(tx.project.name, actor, tx._events, tx._changes)

@@ -7,14 +7,14 @@ from uuid import UUID
 from msgspec import Struct
 
 from wakeful.settings import Layers, Settings
-from wakeful.settings.forge_address import Address
+from wakeful.settings.forge_address import ForgeAddress
 
 Sha = str
 Origin = Literal["code", "model", "policy", "infra"]
 Status = Literal[
     "todo", "in_progress", "in_review", "approved", "done", "blocked", "cancelled", "reverted"
 ]
-OVER: tuple[Status, ...] = ("done", "cancelled", "reverted")
+TERMINAL: tuple[Status, ...] = ("done", "cancelled", "reverted")
 """Nothing more happens to such a task by itself."""
 Stage = Literal["review", "queued", "landing"]
 """Where a pull request stands: to be judged, waiting its turn to land, or stored as a landing."""
@@ -41,10 +41,10 @@ class Project(Struct, frozen=True, kw_only=True):
         return self.layers.resolve()
 
     @property
-    def forge(self) -> Address | None:
+    def forge(self) -> ForgeAddress | None:
         if self.remote.startswith("/") or not (settings := self.settings).needs_forge:
             return None
-        return Address.of(self.remote, settings.forge_url)
+        return ForgeAddress.of(self.remote, settings.forge_url)
 
 
 class Limits(Struct, frozen=True):
@@ -105,7 +105,7 @@ class Agent(Struct, frozen=True, kw_only=True):
     """The `agents` setting has been lowered, so it leaves as soon as it is idle."""
 
 
-class Work(Struct, frozen=True):
+class Snapshot(Struct, frozen=True):
     """A task's saved files: one commit, whose parent is the target's tip that it builds on."""
 
     base: Sha
@@ -117,7 +117,7 @@ class Block(Struct, frozen=True):
     reason: str
 
 
-class Hold(Struct, frozen=True):
+class Claim(Struct, frozen=True):
     agent: str
     attempt: UUID
 
@@ -132,13 +132,13 @@ class Outcome(Struct, frozen=True):
 
 
 class Task(Struct, frozen=True, kw_only=True):
-    """The part of a task that the state machine decides. What it asks for is its `Brief`."""
+    """The part of a task that the state machine decides. What it asks for is its `TaskSpec`."""
 
     id: int
     key: str
     module: str
     status: Status = "todo"
-    hold: Hold | None = None
+    claim: Claim | None = None
     stage: Stage | None = None
     block: Block | None = None
     question: bool = False
@@ -147,7 +147,7 @@ class Task(Struct, frozen=True, kw_only=True):
     corrections: int = 0
     conflicts: int = 0
     interruptions: int = 0
-    work: Work | None = None
+    work: Snapshot | None = None
     unsaved_round: int | None = None
     """A round whose files become the task's work, if they are salvaged before the next claim."""
     feedback: str | None = None
@@ -172,11 +172,11 @@ class Submission(Struct, frozen=True):
         if task.stage is None or task.work is None:
             return None
         return cls(
-            task.hold.attempt if task.hold else None, task.rounds, task.work.commit, task.stage
+            task.claim.attempt if task.claim else None, task.rounds, task.work.commit, task.stage
         )
 
 
-class Brief(Struct, frozen=True, kw_only=True):
+class TaskSpec(Struct, frozen=True, kw_only=True):
     """What a task asks for."""
 
     key: str

@@ -44,7 +44,7 @@ class Unavailable(Struct, frozen=True, tag="unavailable"):
     reason: str
 
 
-CoderEnding = Finished | GaveUp | Asked | OutOfBudget | Outage | Unavailable
+CoderResult = Finished | GaveUp | Asked | OutOfBudget | Outage | Unavailable
 
 
 class Crashed(Struct, frozen=True, tag="crashed"):
@@ -72,7 +72,7 @@ class SmokeTested(Struct, frozen=True):
     problem: str | None = None
 
 
-RoundEnding = (
+RoundResult = (
     Finished | GaveUp | Asked | Outage | Unavailable | Crashed | Stopped | Interrupted | SmokeTested
 )
 """What the state machine hears. The engine turns `OutOfBudget` into one of these."""

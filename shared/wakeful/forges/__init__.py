@@ -2,26 +2,26 @@
 
 from wakeful.forges.factory import connect, detect
 from wakeful.forges.protocol import (
-    Check,
+    ChangeRequest,
+    CiResult,
+    CiState,
     Forge,
-    ForgeAwayError,
     ForgeError,
+    ForgeUnavailableError,
     Issue,
-    Objection,
     PullRequest,
-    State,
     TokenError,
 )
 
 __all__ = [
-    "Check",
+    "ChangeRequest",
+    "CiResult",
+    "CiState",
     "Forge",
-    "ForgeAwayError",
     "ForgeError",
+    "ForgeUnavailableError",
     "Issue",
-    "Objection",
     "PullRequest",
-    "State",
     "TokenError",
     "connect",
     "detect",

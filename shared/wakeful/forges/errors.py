@@ -7,7 +7,7 @@ from email.utils import parsedate_to_datetime
 
 import httpx
 
-from wakeful.forges.protocol import ForgeAwayError, ForgeError, TokenError
+from wakeful.forges.protocol import ForgeError, ForgeUnavailableError, TokenError
 from wakeful.foundation.text import one_line
 from wakeful.settings.forge_address import TOKEN_VARIABLE
 
@@ -36,16 +36,16 @@ def refusal(response: httpx.Response, said: object, rights: str) -> ForgeError:
     wait = _wait(response.headers)
     if status == 429 or (status == 403 and (wait is not None or "rate limit" in words.lower())):
         wait = wait or _UNNAMED_WAIT_SECONDS
-        return ForgeAwayError(f"{host} has a rate limit, which ends in {wait:.0f} s.", wait)
+        return ForgeUnavailableError(f"{host} has a rate limit, which ends in {wait:.0f} s.", wait)
     if status == 401:
         return TokenError(
             f"{answer} The token is wrong, revoked or expired. Set {TOKEN_VARIABLE} to a new one."
         )
     if status >= 500 or status == 408:
-        return ForgeAwayError(answer, wait)
+        return ForgeUnavailableError(answer, wait)
     # Forges refuse in JSON. Anything else is from a proxy, whose 404 says nothing of an issue.
     if said is None and status != 413:
-        return ForgeAwayError(f"{answer} That is not the answer of a forge's API.")
+        return ForgeUnavailableError(f"{answer} That is not the answer of a forge's API.")
     if status == 403:
         if wanted := response.headers.get("x-accepted-github-permissions"):
             answer += f" It asks for {one_line(wanted)}."

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 
-class Answer(Struct, frozen=True):
+class CachedResponse(Struct, frozen=True):
     text: str
     etag: str = ""
     following: bytes | None = None
@@ -12,17 +12,17 @@ class Answer(Struct, frozen=True):
     """The length of the whole list, where the forge says."""
 
 
-class Answers:
+class EtagCache:
     """Those least recently used go once there are too many characters."""
 
     def __init__(self, capacity: int = 16_000_000) -> None:
         self._room = capacity
-        self._kept: dict[str, Answer] = {}
+        self._kept: dict[str, CachedResponse] = {}
 
-    def get(self, url: str) -> Answer | None:
+    def get(self, url: str) -> CachedResponse | None:
         return self._kept.get(url)
 
-    def keep(self, url: str, answer: Answer) -> None:
+    def keep(self, url: str, answer: CachedResponse) -> None:
         self.forget(url)
         self._kept[url] = answer
         self._room -= _size(url, answer)
@@ -34,5 +34,5 @@ class Answers:
             self._room += _size(url, answer)
 
 
-def _size(url: str, answer: Answer) -> int:
+def _size(url: str, answer: CachedResponse) -> int:
     return len(url) + len(answer.etag) + len(answer.text)

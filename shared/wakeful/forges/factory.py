@@ -11,15 +11,15 @@ from wakeful.forges.errors import refusal
 from wakeful.forges.gitea import Gitea
 from wakeful.forges.github import GitHub
 from wakeful.forges.gitlab import GitLab
-from wakeful.forges.protocol import Forge, ForgeAwayError
-from wakeful.settings.forge_address import Address, Kind
+from wakeful.forges.protocol import Forge, ForgeUnavailableError
+from wakeful.settings.forge_address import ForgeAddress, ForgeKind
 
-_CLIENTS: dict[Kind, Callable[[Address, str], Forge]] = {
+_CLIENTS: dict[ForgeKind, Callable[[ForgeAddress, str], Forge]] = {
     "github": GitHub,
     "gitlab": GitLab,
     "gitea": Gitea,
 }
-_KNOWN: dict[str, Kind] = {
+_KNOWN: dict[str, ForgeKind] = {
     "github.com": "github",
     "gitlab.com": "gitlab",
     "codeberg.org": "gitea",
@@ -27,12 +27,12 @@ _KNOWN: dict[str, Kind] = {
 }
 
 
-def connect(kind: Kind, address: Address, token: str) -> Forge:
+def connect(kind: ForgeKind, address: ForgeAddress, token: str) -> Forge:
     """Nothing is sent until the first call."""
     return _CLIENTS[kind](address, token)
 
 
-async def detect(root: str) -> Kind | None:
+async def detect(root: str) -> ForgeKind | None:
     """Ask, with no token, for the routes by which each kind tells its version."""
     url = http_client.parse_url(root)
     if known := _KNOWN.get(url.host.removeprefix("www.")):
@@ -49,12 +49,12 @@ async def detect(root: str) -> Kind | None:
                 return kind
             if response.is_server_error or response.status_code == 429:
                 away = refusal(response, None, "")
-    if isinstance(away, ForgeAwayError):
+    if isinstance(away, ForgeUnavailableError):
         raise away
     return None
 
 
-def _recognise(route: str, response: httpx.Response) -> Kind | None:
+def _recognise(route: str, response: httpx.Response) -> ForgeKind | None:
     """A forge that wants a login for these routes still refuses in its own way."""
     said = {}
     with suppress(ValueError):

@@ -11,15 +11,22 @@ from wakeful.forges.errors import ForbiddenError, RefusedError
 from wakeful.forges.github_compatible import (
     STATES,
     Authored,
-    HubLike,
+    GitHubCompatible,
     PullBody,
-    User,
+    UserBody,
     repository_path,
 )
-from wakeful.forges.http_client import Api
-from wakeful.forges.protocol import Check, ForgeError, Issue, Objection, PullRequest, TokenError
+from wakeful.forges.http_client import ForgeHttpClient
+from wakeful.forges.protocol import (
+    ChangeRequest,
+    CiResult,
+    ForgeError,
+    Issue,
+    PullRequest,
+    TokenError,
+)
 from wakeful.forges.reviews import Remark, Review, Verdict, Writers, standing
-from wakeful.settings.forge_address import Address
+from wakeful.settings.forge_address import ForgeAddress
 
 RIGHTS = "the scopes write:repository and write:issue, of an account that may write there"
 
@@ -92,10 +99,12 @@ class _Work(Struct):
     html_url: str = ""
 
 
-class Gitea(HubLike):
-    def __init__(self, address: Address, token: str) -> None:
+class Gitea(GitHubCompatible):
+    def __init__(self, address: ForgeAddress, token: str) -> None:
         base, home = f"{address.root}/api/v1", repository_path(address)
-        api = Api(address, token, base=base, home=home, rights=RIGHTS, size_parameter="limit")
+        api = ForgeHttpClient(
+            address, token, base=base, home=home, rights=RIGHTS, size_parameter="limit"
+        )
         super().__init__(address, api)
         self._branches: dict[int, str | None] = {}
         """The branch of each pull request seen so far."""
@@ -119,7 +128,7 @@ class Gitea(HubLike):
                 return True
             answered = True
         # Anyone may ask who can be assigned: those who write, and the members of teams that read.
-        if not _among(await self._api.get(list[User], "/assignees"), login):
+        if not _among(await self._api.get(list[UserBody], "/assignees"), login):
             return False
         try:
             teams = await self._api.get(list[_Team], "/teams")
@@ -165,7 +174,7 @@ class Gitea(HubLike):
         ]
         return [pull for pull in found if pull]
 
-    async def objections(self, number: int) -> list[Objection]:
+    async def change_requests(self, number: int) -> list[ChangeRequest]:
         path = f"/pulls/{number}/reviews"
         listed = {each.id: each for each in await self._api.all(_Review, path)}
         reviews = [
@@ -187,12 +196,12 @@ class Gitea(HubLike):
             found.append(await writers.objection(str(last.id), last.author, remarks))
         return found
 
-    async def checks(self, commit: Sha) -> list[Check]:
+    async def checks(self, commit: Sha) -> list[CiResult]:
         listed = await self._api.all(_Status, f"/commits/{commit}/statuses", sort="highestindex")
         latest = {each.context: each for each in sorted(listed, key=lambda each: each.id)}
         return each_name_once(self._check(status, commit) for status in latest.values())
 
-    async def log(self, check: Check) -> str:
+    async def log(self, check: CiResult) -> str:
         if not check.job:
             return ""
         # A status names its job's page, whose numbers are not the ids that the API takes.
@@ -206,7 +215,7 @@ class Gitea(HubLike):
                         return log_end(await self._api.log(f"/actions/jobs/{job.id}/logs"))
         return ""
 
-    def _check(self, status: _Status, commit: Sha) -> Check:
+    def _check(self, status: _Status, commit: Sha) -> CiResult:
         url, state = status.target_url or "", STATES.get(status.status, "success")
         page = _JOB_PAGE.search(url)
         # Actions reports a cancelled job as a failure.
@@ -236,9 +245,9 @@ class Gitea(HubLike):
             if each.resolver is None
         ]
 
-    async def _members(self, team: _Team) -> list[User]:
-        return await self._api.all(User, f"~/teams/{team.id}/members")
+    async def _members(self, team: _Team) -> list[UserBody]:
+        return await self._api.all(UserBody, f"~/teams/{team.id}/members")
 
 
-def _among(users: list[User], login: str) -> bool:
+def _among(users: list[UserBody], login: str) -> bool:
     return any(user.login.lower() == login.lower() for user in users)

@@ -11,15 +11,15 @@ from wakeful.forges.errors import ForbiddenError, RefusedError
 from wakeful.forges.github_compatible import (
     STATES,
     Authored,
-    HubLike,
+    GitHubCompatible,
     PullBody,
-    Repository,
+    RepositoryBody,
     repository_path,
 )
-from wakeful.forges.http_client import Api, parse_url
-from wakeful.forges.protocol import Check, Issue, Objection, PullRequest, State
+from wakeful.forges.http_client import ForgeHttpClient, parse_url
+from wakeful.forges.protocol import ChangeRequest, CiResult, CiState, Issue, PullRequest
 from wakeful.forges.reviews import Remark, Review, Verdict, Writers, standing
-from wakeful.settings.forge_address import Address
+from wakeful.settings.forge_address import ForgeAddress
 
 RIGHTS = (
     "write access to contents, pull requests, issues and commit statuses, and read access to "
@@ -72,12 +72,12 @@ class _Work(Struct, kw_only=True):
     html_url: str | None = None
 
     @property
-    def state(self) -> State:
+    def state(self) -> CiState:
         if self.conclusion in ("failure", "timed_out", "startup_failure"):
             return "failure"
         return "success" if self.conclusion or self.status == "waiting" else "pending"
 
-    def read(self, summary: str | None = None, job: int | None = None) -> Check:
+    def read(self, summary: str | None = None, job: int | None = None) -> CiResult:
         summary = summary or self.conclusion or self.status
         return check(self.name or "workflow", self.state, summary, self.html_url, job)
 
@@ -110,7 +110,7 @@ class _CheckRun(_Work, kw_only=True):
     def suite(self) -> int | None:
         return self.check_suite.id if self.check_suite else None
 
-    def read_own(self) -> Check:
+    def read_own(self) -> CiResult:
         summary = ": ".join(filter(None, [self.output.title, self.output.summary]))[:2000]
         # A job of Actions has the id of its check run.
         return self.read(summary, self.id if self.app == _App("github-actions") else None)
@@ -122,10 +122,10 @@ def api_root(root: str) -> str:
     return f"https://api.{host}" if hosted else f"{root}/api/v3"
 
 
-class GitHub(HubLike):
-    def __init__(self, address: Address, token: str) -> None:
+class GitHub(GitHubCompatible):
+    def __init__(self, address: ForgeAddress, token: str) -> None:
         base, home = api_root(address.root), repository_path(address)
-        api = Api(address, token, base=base, home=home, rights=RIGHTS, headers=_HEADERS)
+        api = ForgeHttpClient(address, token, base=base, home=home, rights=RIGHTS, headers=_HEADERS)
         super().__init__(address, api)
 
     async def verify(self) -> None:
@@ -138,14 +138,14 @@ class GitHub(HubLike):
 
     async def pulls(self, branch: str) -> list[PullRequest]:
         # The filter takes the present owner, who after a transfer is not the one in the address.
-        owner = (await self._api.get(Repository, "")).owner.login
+        owner = (await self._api.get(RepositoryBody, "")).owner.login
         listed = await self._api.all(PullBody, "/pulls", state="all", head=f"{owner}:{branch}")
         own = {
             pull.number: pull for pull in listed if pull.head.ref == branch and not pull.from_fork
         }
         return [own[number].read() for number in sorted(own, reverse=True)]
 
-    async def objections(self, number: int) -> list[Objection]:
+    async def change_requests(self, number: int) -> list[ChangeRequest]:
         reviews = [
             Review(id=it.id, author=it.author, verdict=verdict, commit=it.commit_id, text=it.text)
             for it in await self._api.all(_Review, f"/pulls/{number}/reviews")
@@ -171,7 +171,7 @@ class GitHub(HubLike):
             found.append(await writers.objection(str(last.id), last.author, remarks))
         return found
 
-    async def checks(self, commit: Sha) -> list[Check]:
+    async def checks(self, commit: Sha) -> list[CiResult]:
         statuses = await self._api.all(_Status, f"/commits/{commit}/status", "statuses")
         found = [
             check(it.context, STATES.get(it.state, "success"), it.description, it.target_url)
@@ -179,7 +179,7 @@ class GitHub(HubLike):
         ]
         return each_name_once(found + await self._jobs(commit))
 
-    async def log(self, check: Check) -> str:
+    async def log(self, check: CiResult) -> str:
         if not check.job:
             return ""
         log = await self._api.log(f"/actions/jobs/{check.job}/logs")
@@ -187,7 +187,7 @@ class GitHub(HubLike):
         before, error, after = log.rpartition("##[error]")
         return log_end(before + error + _CLEANUP.sub("", after))
 
-    async def _jobs(self, commit: Sha) -> list[Check]:
+    async def _jobs(self, commit: Sha) -> list[CiResult]:
         """Check runs, or else the jobs of Actions: a token may be allowed only one of the two."""
         runs: list[_Run] | None = None
         with suppress(ForbiddenError, RefusedError):
@@ -207,6 +207,6 @@ class GitHub(HubLike):
         silent = [run.read() for run in latest if run.check_suite_id not in suites]
         return silent + [each.read_own() for each in listed if each.suite not in outdated]
 
-    async def _jobs_of(self, run: _Run) -> list[Check]:
+    async def _jobs_of(self, run: _Run) -> list[CiResult]:
         jobs = await self._api.all(_Work, f"/actions/runs/{run.id}/jobs", "jobs")
         return [job.read(job=job.id) for job in jobs] or [run.read()]

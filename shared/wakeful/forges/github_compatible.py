@@ -9,22 +9,22 @@ from msgspec import Struct
 
 from wakeful.domain.model import Sha
 from wakeful.forges import sanitize
-from wakeful.forges.http_client import Api
+from wakeful.forges.http_client import ForgeHttpClient
 from wakeful.forges.open_pull import open_once
-from wakeful.forges.protocol import ForgeError, Issue, PullRequest, State, TokenError
+from wakeful.forges.protocol import CiState, ForgeError, Issue, PullRequest, TokenError
 from wakeful.foundation.text import storable
-from wakeful.settings.forge_address import Address
+from wakeful.settings.forge_address import ForgeAddress
 
-STATES: dict[str, State] = {"pending": "pending", "failure": "failure", "error": "failure"}
+STATES: dict[str, CiState] = {"pending": "pending", "failure": "failure", "error": "failure"}
 
 
-class User(Struct):
+class UserBody(Struct):
     id: int
     login: str
 
 
 class Authored(Struct, kw_only=True):
-    user: User | None = None
+    user: UserBody | None = None
     body: str | None = None
 
     @property
@@ -41,9 +41,9 @@ class Named(Struct):
     name: str
 
 
-class Repository(Struct):
+class RepositoryBody(Struct):
     id: int
-    owner: User
+    owner: UserBody
     archived: bool = False
 
 
@@ -107,19 +107,19 @@ class _Permission(Struct):
     permission: str
 
 
-def repository_path(address: Address) -> str:
+def repository_path(address: ForgeAddress) -> str:
     return f"/repos/{quote(address.repository, safe='/%')}"
 
 
-class HubLike(ABC):
-    def __init__(self, address: Address, api: Api) -> None:
+class GitHubCompatible(ABC):
+    def __init__(self, address: ForgeAddress, api: ForgeHttpClient) -> None:
         self._address, self._api = address, api
 
     @abstractmethod
     async def pulls(self, branch: str) -> list[PullRequest]: ...
 
     async def verify(self) -> None:
-        if (await self._api.get(Repository, "")).archived:
+        if (await self._api.get(RepositoryBody, "")).archived:
             raise TokenError(f"{self._address.repository} is archived, so no token may write.")
         await self._api.verify_push()
 
@@ -177,7 +177,7 @@ class HubLike(ABC):
         if (pull := await self.pull(number)) and pull.state == "open":
             await self._api.write(PullBody, "PATCH", f"/pulls/{number}", state="closed")
 
-    async def set_status(self, commit: Sha, name: str, state: State, summary: str) -> None:
+    async def set_status(self, commit: Sha, name: str, state: CiState, summary: str) -> None:
         fields = {"context": name, "state": state, "description": sanitize.summary(summary)}
         await self._api.write(_Numbered, "POST", f"/statuses/{commit}", **fields)
 

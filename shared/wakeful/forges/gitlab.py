@@ -12,21 +12,21 @@ from wakeful.forges import gitlab_pipelines, sanitize
 from wakeful.forges.ci_results import log_end
 from wakeful.forges.errors import RefusedError
 from wakeful.forges.gitlab_reviews import Discussion, Note, Reviewer, User, review
-from wakeful.forges.http_client import Api
+from wakeful.forges.http_client import ForgeHttpClient
 from wakeful.forges.open_pull import open_once
 from wakeful.forges.protocol import (
-    Check,
-    ForgeAwayError,
+    ChangeRequest,
+    CiResult,
+    CiState,
     ForgeError,
+    ForgeUnavailableError,
     Issue,
-    Objection,
     PullRequest,
-    State,
     TokenError,
 )
 from wakeful.forges.reviews import Writers
 from wakeful.foundation.text import storable
-from wakeful.settings.forge_address import Address
+from wakeful.settings.forge_address import ForgeAddress
 
 RIGHTS = "the scope api and at least the role Developer"
 
@@ -107,11 +107,13 @@ class _MergeRequest(_Item, kw_only=True):
 
 
 class GitLab:
-    def __init__(self, address: Address, token: str) -> None:
+    def __init__(self, address: ForgeAddress, token: str) -> None:
         self._address = address
         self._by_path = f"/projects/{quote(unquote(address.repository), safe='')}"
         base = f"{address.root}/api/v4"
-        self._unpinned = Api(address, token, base=base, home=self._by_path, rights=RIGHTS)
+        self._unpinned = ForgeHttpClient(
+            address, token, base=base, home=self._by_path, rights=RIGHTS
+        )
 
     async def verify(self) -> None:
         api = await self._api()
@@ -200,7 +202,7 @@ class GitLab:
         if (pull := await self.pull(number)) and pull.state == "open":
             await api.write(_MergeRequest, "PUT", f"/merge_requests/{number}", state_event="close")
 
-    async def objections(self, number: int) -> list[Objection]:
+    async def change_requests(self, number: int) -> list[ChangeRequest]:
         api, path = await self._api(), f"/merge_requests/{number}"
         writers = Writers(self.may_write)
         objecting = [
@@ -215,17 +217,17 @@ class GitLab:
             found.append(await writers.objection(id, reviewer.user.username, remarks))
         return found
 
-    async def checks(self, commit: Sha) -> list[Check]:
+    async def checks(self, commit: Sha) -> list[CiResult]:
         return await gitlab_pipelines.checks(await self._api(), commit)
 
-    async def log(self, check: Check) -> str:
+    async def log(self, check: CiResult) -> str:
         if not check.job:
             return ""
         api = await self._api()
         trace = await api.log(f"/jobs/{check.job}/trace")
         return log_end(_SECTION.sub("", _STAMP.sub("", trace)))
 
-    async def set_status(self, commit: Sha, name: str, state: State, summary: str) -> None:
+    async def set_status(self, commit: Sha, name: str, state: CiState, summary: str) -> None:
         api = await self._api()
         fields = {"name": name, "state": "failed" if state == "failure" else state}
         fields["description"] = sanitize.summary(summary)
@@ -234,7 +236,7 @@ class GitLab:
         except RefusedError as error:
             if error.status == 409:
                 # Another status for this commit is being written.
-                raise ForgeAwayError(str(error)) from None
+                raise ForgeUnavailableError(str(error)) from None
             # That is the answer to "pending" when it is pending.
             if state != "pending" or "cannot transition status" not in str(error).lower():
                 raise
@@ -242,7 +244,7 @@ class GitLab:
     async def close(self) -> None:
         await self._unpinned.close()
 
-    async def _api(self) -> Api:
+    async def _api(self) -> ForgeHttpClient:
         """Names the project by its id, since the old path of a moved one takes no writes."""
         api = self._unpinned
         if api.home == self._by_path:

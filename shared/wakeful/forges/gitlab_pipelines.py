@@ -5,8 +5,8 @@ from msgspec import Struct
 from wakeful.domain.model import Sha
 from wakeful.forges.ci_results import check, each_name_once
 from wakeful.forges.errors import ForbiddenError
-from wakeful.forges.http_client import Api
-from wakeful.forges.protocol import Check, State
+from wakeful.forges.http_client import ForgeHttpClient
+from wakeful.forges.protocol import CiResult, CiState
 
 _OVER = ("success", "skipped", "manual", "canceled", "canceling")
 
@@ -32,9 +32,9 @@ class _Job(Struct):
     web_url: str | None = None
     target_url: str | None = None
 
-    def read(self, *, has_log: bool = False, held: bool = False) -> Check:
+    def read(self, *, has_log: bool = False, held: bool = False) -> CiResult:
         """A pipeline is `held` while it waits for a person, and its later jobs with it."""
-        state: State = "failure" if self.status == "failed" else "pending"
+        state: CiState = "failure" if self.status == "failed" else "pending"
         if self.allow_failure or self.status in _OVER or (held and self.status == "created"):
             state = "success"
         summary = self.description or self.failure_reason
@@ -56,7 +56,7 @@ class _Commit(Struct):
     parent_ids: list[str]
 
 
-async def checks(api: Api, commit: Sha) -> list[Check]:
+async def checks(api: ForgeHttpClient, commit: Sha) -> list[CiResult]:
     try:
         # Statuses include the jobs. Read first, they hold none that the pipelines then lack.
         statuses = await api.all(_Job, f"/repository/commits/{commit}/statuses")
@@ -75,7 +75,7 @@ async def checks(api: Api, commit: Sha) -> list[Check]:
     return each_name_once(jobs + [each for each in newest.values() if each.name not in names])
 
 
-async def _jobs(api: Api, pipeline: _Pipeline) -> list[Check]:
+async def _jobs(api: ForgeHttpClient, pipeline: _Pipeline) -> list[CiResult]:
     path, held = f"/pipelines/{pipeline.id}", pipeline.status == "manual"
     found = [job.read(has_log=True, held=held) for job in await api.all(_Job, f"{path}/jobs")]
     # GitLab 19.2 calls these trigger_jobs, and still answers to the name that all versions know.
@@ -86,7 +86,7 @@ async def _jobs(api: Api, pipeline: _Pipeline) -> list[Check]:
     return [check("pipeline", "failure", why, pipeline.web_url)]
 
 
-async def _of_merged_results(api: Api, commit: Sha) -> list[_Pipeline]:
+async def _of_merged_results(api: ForgeHttpClient, commit: Sha) -> list[_Pipeline]:
     """Such a pipeline runs on a trial merge of the commit, and is listed under that."""
     found = []
     for request in await api.all(_MergeRequest, f"/repository/commits/{commit}/merge_requests"):

@@ -13,10 +13,10 @@ import httpx
 import msgspec
 
 from wakeful.forges.errors import ForbiddenError, RefusedError, advice, refusal
-from wakeful.forges.etag_cache import Answer, Answers
-from wakeful.forges.protocol import ForgeAwayError, ForgeError, TokenError
+from wakeful.forges.etag_cache import CachedResponse, EtagCache
+from wakeful.forges.protocol import ForgeError, ForgeUnavailableError, TokenError
 from wakeful.foundation.text import one_line, plain
-from wakeful.settings.forge_address import TOKEN_VARIABLE, Address
+from wakeful.settings.forge_address import TOKEN_VARIABLE, ForgeAddress
 
 T = TypeVar("T")
 
@@ -49,10 +49,10 @@ def reaching(url: httpx.URL) -> Iterator[None]:
         # The error of a broken exchange can quote it, and so the token.
         told = one_line(str(error)) if isinstance(error, httpx.ConnectError) else ""
         why = told.rstrip(".") or type(error).__name__
-        raise ForgeAwayError(f"{url.netloc.decode()} cannot be reached: {why}.") from None
+        raise ForgeUnavailableError(f"{url.netloc.decode()} cannot be reached: {why}.") from None
 
 
-class Api:
+class ForgeHttpClient:
     """Requests about one repository, whose own path in the API is `home`.
 
     Paths are quoted already. They lie under `home`, or under `base` if they begin with "~".
@@ -60,7 +60,7 @@ class Api:
 
     def __init__(
         self,
-        address: Address,
+        address: ForgeAddress,
         token: str,
         *,
         base: str,
@@ -75,7 +75,7 @@ class Api:
         self._token = token.strip()
         self._headers = {"Accept": "application/json", **(headers or {})}
         self._size_parameter = size_parameter
-        self._answers = Answers()
+        self._answers = EtagCache()
         self._client: httpx.AsyncClient | None = None
 
     async def get(self, shape: type[T], path: str, **query: str | int) -> T:
@@ -116,7 +116,7 @@ class Api:
                 url = url.copy_set_param("page", len(visited) + 1)
             else:
                 return
-        raise ForgeAwayError(f"The pages of {url.path} lead in a circle.")
+        raise ForgeUnavailableError(f"The pages of {url.path} lead in a circle.")
 
     async def all(
         self, shape: type[T], path: str, inside: str | None = None, /, **query: str | int
@@ -139,7 +139,7 @@ class Api:
         except (RefusedError, ForbiddenError):
             return ""
         # A firewall may bar that host for good, and a red job without its log is still red.
-        with suppress(ForgeAwayError), reaching(elsewhere):
+        with suppress(ForgeUnavailableError), reaching(elsewhere):
             async with (
                 asyncio.timeout(DEADLINE_SECONDS),
                 self._http().stream("GET", elsewhere, follow_redirects=True) as response,
@@ -175,14 +175,14 @@ class Api:
     def _basic(self) -> str:
         return base64.b64encode(f"x-access-token:{self._token}".encode(errors="replace")).decode()
 
-    async def _read(self, url: httpx.URL) -> Answer:
+    async def _read(self, url: httpx.URL) -> CachedResponse:
         answer = self._answers.get(str(url))
         condition = {"If-None-Match": answer.etag} if answer else {}
         async with self._exchange("GET", url, condition) as response:
             if not answer or response.status_code != 304:
                 link = response.links.get("next", {}).get("url")
                 total = response.headers.get("x-total-count", "")
-                answer = Answer(
+                answer = CachedResponse(
                     await self._text(response),
                     response.headers.get("etag", ""),
                     # Only the query counts: behind a proxy, links often name the wrong host.
@@ -217,7 +217,7 @@ class Api:
                             yield answer
                             return
                     url = moved
-        raise ForgeAwayError(f"{_origin(url)} redirects in a circle.")
+        raise ForgeUnavailableError(f"{_origin(url)} redirects in a circle.")
 
     async def _text(self, response: httpx.Response) -> str:
         """The body of a success. Anything else is raised."""
@@ -229,7 +229,7 @@ class Api:
             message = f"{_origin(response.url)} redirects to {there}, and the token stays here."
             if response.status_code in (301, 308):
                 raise ForgeError(f"{message} If the forge has moved, set forge_url.")
-            raise ForgeAwayError(message)
+            raise ForgeUnavailableError(message)
         said = None
         with suppress(ValueError):
             said = json.loads(text)
@@ -278,8 +278,8 @@ class Api:
         except msgspec.ValidationError as error:
             raise self._strange(f" ({error})") from None
 
-    def _strange(self, detail: str = "") -> ForgeAwayError:
-        return ForgeAwayError(
+    def _strange(self, detail: str = "") -> ForgeUnavailableError:
+        return ForgeUnavailableError(
             f"{self._address.root} did not answer as a forge does{detail}. A proxy may be in the "
             "way, or the setting forge or forge_url may be wrong."
         )

@@ -7,14 +7,14 @@ from msgspec import Struct
 from wakeful.domain.model import Sha
 from wakeful.foundation.errors import WakefulError
 
-State = Literal["pending", "success", "failure"]
+CiState = Literal["pending", "success", "failure"]
 
 
 class ForgeError(WakefulError):
     """The forge refused a request, and would refuse it again. The message has its words."""
 
 
-class ForgeAwayError(ForgeError):
+class ForgeUnavailableError(ForgeError):
     """An outage or a rate limit. A write may or may not have happened."""
 
     def __init__(self, message: str, retry_after_seconds: float | None = None) -> None:
@@ -47,7 +47,7 @@ class PullRequest(Struct, frozen=True, kw_only=True):
     """The merge or squash commit, where the forge names one."""
 
 
-class Objection(Struct, frozen=True, kw_only=True):
+class ChangeRequest(Struct, frozen=True, kw_only=True):
     """A review that requests changes, and still stands."""
 
     id: str
@@ -57,11 +57,11 @@ class Objection(Struct, frozen=True, kw_only=True):
     """The review and the remarks on lines, each with its file and line."""
 
 
-class Check(Struct, frozen=True, kw_only=True):
+class CiResult(Struct, frozen=True, kw_only=True):
     """The latest result of one commit status or CI job."""
 
     name: str
-    state: State
+    state: CiState
     """One that was skipped or cancelled, may fail, or waits for a person counts as a success."""
     summary: str = ""
     url: str = ""
@@ -102,16 +102,16 @@ class Forge(Protocol):
 
     async def close_pull(self, number: int) -> None: ...
 
-    async def objections(self, number: int) -> list[Objection]:
+    async def change_requests(self, number: int) -> list[ChangeRequest]:
         """Only those of people with write access, with no word of anybody else's in them."""
 
-    async def checks(self, commit: Sha) -> list[Check]:
+    async def checks(self, commit: Sha) -> list[CiResult]:
         """Commit statuses and the forge's own CI jobs, each name once."""
 
-    async def log(self, check: Check) -> str:
+    async def log(self, check: CiResult) -> str:
         """The end of the job's log, at most 8,000 characters; "" if there is none to be had."""
 
-    async def set_status(self, commit: Sha, name: str, state: State, summary: str) -> None:
+    async def set_status(self, commit: Sha, name: str, state: CiState, summary: str) -> None:
         """Setting the same again is no error."""
 
     async def close(self) -> None: ...

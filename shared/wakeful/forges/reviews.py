@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from wakeful.forges.protocol import Objection
+from wakeful.forges.protocol import ChangeRequest
 from wakeful.foundation.text import plain
 
 Verdict = Literal["objects", "withdraws", "comments"]
@@ -56,7 +56,7 @@ class Writers:
             self._known[login] = await self._may_write(login)
         return self._known[login]
 
-    async def objection(self, id: str, author: str, remarks: Iterable[Remark]) -> Objection:
+    async def objection(self, id: str, author: str, remarks: Iterable[Remark]) -> ChangeRequest:
         paragraphs = []
         for remark in remarks:
             if remark.text.strip() and await self.include(remark.author):
@@ -65,4 +65,4 @@ class Writers:
                 label = " ".join(filter(None, [place, speaker]))
                 paragraphs.append(f"{label}: {remark.text}" if label else remark.text)
         text = "\n\n".join(plain(paragraph).strip() for paragraph in paragraphs)
-        return Objection(id=id, author=author, text=text)
+        return ChangeRequest(id=id, author=author, text=text)

@@ -7,7 +7,7 @@ Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
 
 
-class Recent(Generic[Key, Value]):
+class LruCache(Generic[Key, Value]):
     """Forgets what has gone unused the longest. `functools.lru_cache` cannot await."""
 
     def __init__(self, size: int = 1024) -> None:

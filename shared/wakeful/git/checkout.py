@@ -20,7 +20,7 @@ from wakeful.domain.model import Sha
 from wakeful.foundation.text import token
 from wakeful.git import file_fingerprints
 from wakeful.git.command import git
-from wakeful.git.file_fingerprints import Stamp, Stamps
+from wakeful.git.file_fingerprints import Fingerprint, Fingerprints
 from wakeful.git.mirror import Mirror
 
 A = TypeVar("A")
@@ -48,7 +48,7 @@ async def check_out(
     What else this needs is kept beside it, so the caller removes the folder above.
     """
 
-    def begin(reuse: bool) -> Stamps | None:
+    def begin(reuse: bool) -> Fingerprints | None:
         folder.parent.mkdir(parents=True, exist_ok=True)
         file_fingerprints.file_of(folder).unlink(missing_ok=True)
         earlier = _take_spare(mirror.path.parent, folder) if reuse else None
@@ -57,7 +57,7 @@ async def check_out(
             (folder / ".git/index").write_bytes(earlier.index)
         return earlier
 
-    def end(earlier: Stamps | None) -> bool:
+    def end(earlier: Fingerprints | None) -> bool:
         entries = file_fingerprints.take(folder)
         # Other attributes can change how a file is written, and git leaves those that it has.
         if earlier and _attributes(earlier.entries) != _attributes(entries):
@@ -120,7 +120,7 @@ def _throw_away(folder: Path, project_folder: Path) -> None:
     folder.rename(project_folder / "trash" / uuid4().hex)
 
 
-def _take_spare(project_folder: Path, folder: Path) -> Stamps | None:
+def _take_spare(project_folder: Path, folder: Path) -> Fingerprints | None:
     """Move the latest spare to `folder`, less all that is not as its stamps have it."""
     parcel = folder.with_name(f"{folder.name}.arriving")
     tree = parcel / "tree"
@@ -152,7 +152,7 @@ def _is_inhabited(tree: Path) -> bool:
     return False
 
 
-def _sweep(tree: Path, earlier: Stamps, project_folder: Path) -> bool:
+def _sweep(tree: Path, earlier: Fingerprints, project_folder: Path) -> bool:
     """False if something cannot be removed."""
     found = earlier.look(tree)
     foreign = [path for path, stamp in found.items() if earlier.entries.get(path) != stamp]
@@ -175,7 +175,7 @@ def _sweep(tree: Path, earlier: Stamps, project_folder: Path) -> bool:
     return True
 
 
-def _attributes(entries: dict[bytes, Stamp]) -> dict[bytes, Stamp]:
+def _attributes(entries: dict[bytes, Fingerprint]) -> dict[bytes, Fingerprint]:
     return {path: stamp for path, stamp in entries.items() if path.endswith(b".gitattributes")}
 
 

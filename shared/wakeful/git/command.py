@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import tail
-from wakeful.settings.forge_address import TOKEN_VARIABLE, Address, forge_token
+from wakeful.settings.forge_address import TOKEN_VARIABLE, ForgeAddress, forge_token
 
 TIME_LIMIT = 1800
 
@@ -67,7 +67,7 @@ async def git(
     variables: Mapping[str, str] | None = None,
     accept: Collection[int] = (0,),
     as_user: bool = False,
-    forge: Address | None = None,
+    forge: ForgeAddress | None = None,
     inherit: Sequence[int] = (),
 ) -> bytes:
     """Return git's output. `as_user` lets it read the user's config, which remotes need.

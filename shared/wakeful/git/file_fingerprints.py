@@ -17,7 +17,7 @@ from msgspec import Struct
 
 from wakeful.domain.model import Sha
 
-Stamp = tuple[int, int, int, int | bytes]
+Fingerprint = tuple[int, int, int, int | bytes]
 """Mode and inode. Then a file's size and change time, or a folder's group and attributes."""
 
 _ROOT = b""
@@ -26,19 +26,19 @@ _UNPROVEN = -1
 _keeping: dict[int, bool] = {}
 
 
-class Stamps(Struct, frozen=True):
+class Fingerprints(Struct, frozen=True):
     """A checkout as git left it. They are kept beside it, where no sandbox can write."""
 
     commit: Sha
     index: bytes
-    entries: dict[bytes, Stamp]
+    entries: dict[bytes, Fingerprint]
     booted: float
 
-    def look(self, tree: Path) -> dict[bytes, Stamp]:
+    def look(self, tree: Path) -> dict[bytes, Fingerprint]:
         """What is there now. A folder that is new, or not as it was, is not entered."""
         return _walk(tree, self.entries)
 
-    def touched(self, found: dict[bytes, Stamp]) -> dict[str, int]:
+    def touched(self, found: dict[bytes, Fingerprint]) -> dict[str, int]:
         """The files that are gone or may have changed, with the sizes that they had."""
         return {
             os.fsdecode(path): stamp[2]
@@ -51,16 +51,16 @@ def file_of(tree: Path) -> Path:
     return tree.with_name(f"{tree.name}.stamps")
 
 
-def read(tree: Path) -> Stamps | None:
+def read(tree: Path) -> Fingerprints | None:
     try:
-        stamps = msgspec.msgpack.decode(file_of(tree).read_bytes(), type=Stamps)
+        stamps = msgspec.msgpack.decode(file_of(tree).read_bytes(), type=Fingerprints)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
     # A power cut can lose a file's content and keep its times.
     return stamps if abs(stamps.booted - _booted()) < 2 else None
 
 
-def write(tree: Path, commit: Sha, entries: dict[bytes, Stamp]) -> None:
+def write(tree: Path, commit: Sha, entries: dict[bytes, Fingerprint]) -> None:
     """For a checkout that git has just made, before anything else has run in it."""
     if not _keeps_change_times(tree.parent):
         return
@@ -74,14 +74,14 @@ def write(tree: Path, commit: Sha, entries: dict[bytes, Stamp]) -> None:
             for path, stamp in entries.items()
             if isinstance(stamp[3], int) and stamp[3] >= now
         }
-        file.write(msgspec.msgpack.encode(Stamps(commit, index, entries | recent, _booted())))
+        file.write(msgspec.msgpack.encode(Fingerprints(commit, index, entries | recent, _booted())))
 
 
-def take(tree: Path) -> dict[bytes, Stamp]:
+def take(tree: Path) -> dict[bytes, Fingerprint]:
     return _walk(tree, None)
 
 
-def _walk(tree: Path, known: dict[bytes, Stamp] | None) -> dict[bytes, Stamp]:
+def _walk(tree: Path, known: dict[bytes, Fingerprint] | None) -> dict[bytes, Fingerprint]:
     root = os.fsencode(tree)
     found = {_ROOT: _of_folder(root, os.lstat(root))}
     folders = [_ROOT]
@@ -103,7 +103,7 @@ def _walk(tree: Path, known: dict[bytes, Stamp] | None) -> dict[bytes, Stamp]:
     return found
 
 
-def _of_folder(path: bytes, facts: os.stat_result) -> Stamp:
+def _of_folder(path: bytes, facts: os.stat_result) -> Fingerprint:
     """Its change time moves with every file that comes or goes, so it is known by the rest."""
     attributes = b""
     if sys.platform == "linux":

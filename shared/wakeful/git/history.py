@@ -94,7 +94,7 @@ async def log(mirror: Mirror, *arguments: str) -> list[Commit]:
     return commits
 
 
-async def is_on_a_persons_branch(mirror: Mirror, commit: Sha) -> bool:
+async def is_on_user_branch(mirror: Mirror, commit: Sha) -> bool:
     homes = ("for-each-ref", "--format=%(refname:strip=2)", f"--contains={commit}", "refs/heads")
     return any(not name.startswith("wakeful/") for name in line(await mirror.git(*homes)).split())
 

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from wakeful.domain.model import Sha
 from wakeful.foundation.locks import lock
-from wakeful.foundation.lru_cache import Recent
+from wakeful.foundation.lru_cache import LruCache
 from wakeful.git.command import (
     GitError,
     NoFileError,
@@ -26,15 +26,15 @@ from wakeful.git.command import (
 )
 from wakeful.git.packing import repack_if_crowded
 from wakeful.git.remote import is_local
-from wakeful.settings.forge_address import Address
+from wakeful.settings.forge_address import ForgeAddress
 
 _FRESH_SECONDS = 2
 _PATIENCE_SECONDS = 30
 _LIST_HEADS = ("for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads")
 _NAME = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
-_trees: Recent[Sha, Sha] = Recent()
-_whole: Recent[tuple[Path, int, Sha], None] = Recent()
+_trees: LruCache[Sha, Sha] = LruCache()
+_whole: LruCache[tuple[Path, int, Sha], None] = LruCache()
 
 
 class Bundle(Struct, frozen=True):
@@ -52,7 +52,7 @@ class Merge(Struct, frozen=True):
 
 
 class Mirror:
-    def __init__(self, path: Path, remote: str, forge: Address | None = None) -> None:
+    def __init__(self, path: Path, remote: str, forge: ForgeAddress | None = None) -> None:
         self.path = path
         self.forge = forge
         self.remote = remote
@@ -228,7 +228,7 @@ class Mirror:
         tree, *conflicts = fields(await self.git("merge-tree", *options, *sides, accept=(0, 1)))
         return Merge(tree, conflicts)
 
-    async def holds(self, tip: Sha, *, since: Sha, change: Sha) -> bool:
+    async def has_change(self, tip: Sha, *, since: Sha, change: Sha) -> bool:
         """Whether applying the change would alter nothing."""
         merge = await self.merge(since=since, change=change, onto=tip)
         return not merge.conflicts and merge.tree == await self.tree(tip)

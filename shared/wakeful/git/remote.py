@@ -7,7 +7,7 @@ from pathlib import Path
 from wakeful.domain.model import Sha
 from wakeful.foundation.errors import InvalidError
 from wakeful.git.command import GitError, fields, git, line
-from wakeful.settings.forge_address import Address
+from wakeful.settings.forge_address import ForgeAddress
 
 URL = re.compile(r"[a-z][a-z0-9+.-]*://|[^-/][^/]*:", re.IGNORECASE)
 _LOGIN = re.compile(r"(https?://[^/]*|[a-z+]+://[^/]*:[^/]*)@", re.IGNORECASE)
@@ -34,7 +34,7 @@ def retry_delays(remote: str) -> tuple[float, ...]:
     return (0.5, 2, 5) if is_local(remote) else (2, 10, 30, 60, 120, 300)
 
 
-async def default_branch(remote: str, forge: Address | None = None) -> str:
+async def default_branch(remote: str, forge: ForgeAddress | None = None) -> str:
     """The branch that a repository's people call their main one.
 
     A checkout's HEAD is only where its user happens to stand, so it is asked last.

@@ -11,7 +11,7 @@ import structlog
 log = structlog.get_logger()
 
 
-class Jobs:
+class BackgroundTasks:
     def __init__(self) -> None:
         self._running: set[asyncio.Task[None]] = set()
 

@@ -5,8 +5,8 @@ import contextvars
 from collections.abc import Awaitable, Callable, Hashable, Sequence
 from typing import Generic, TypeVar
 
-from wakeful.db.connection import DatabaseAwayError
-from wakeful.runtime.background_tasks import Jobs
+from wakeful.db.connection import DatabaseUnavailableError
+from wakeful.runtime.background_tasks import BackgroundTasks
 
 Key = TypeVar("Key", bound=Hashable)
 Item = TypeVar("Item")
@@ -15,12 +15,12 @@ Result = TypeVar("Result")
 MOST_AT_ONCE = 256
 
 
-class Batches(Generic[Key, Item, Result]):
+class Batcher(Generic[Key, Item, Result]):
     """Each key has one batch under way at a time. Nothing waits for a batch to fill."""
 
     def __init__(self, handle: Callable[[Key, list[Item]], Awaitable[Sequence[Result]]]) -> None:
         """`handle` does all of its items or none, and returns a result for each."""
-        self.jobs = Jobs()
+        self.jobs = BackgroundTasks()
         self._handle = handle
         self._waiting: dict[Key, list[tuple[Item, asyncio.Future[Result]]]] = {}
 
@@ -50,7 +50,7 @@ class Batches(Generic[Key, Item, Result]):
             results = await self._handle(key, [item for item, _ in batch])
         except Exception as error:
             for item, answer in batch:
-                if len(batch) > 1 and not isinstance(error, DatabaseAwayError):
+                if len(batch) > 1 and not isinstance(error, DatabaseUnavailableError):
                     # One item's fault must not become the others'.
                     await self._answer(key, [(item, answer)])
                 elif not answer.done():

@@ -14,7 +14,7 @@ import h11
 from prometheus_client import Metric
 
 from wakeful.db import tokens
-from wakeful.db.connection import Database, DatabaseAwayError
+from wakeful.db.connection import Database, DatabaseUnavailableError
 from wakeful.runtime.telemetry import metrics
 from wakeful.settings.environment import Environment
 
@@ -25,7 +25,7 @@ Answer = tuple[HTTPStatus, bytes]
 
 
 @dataclass
-class Probes:
+class HealthServer:
     service: str
     environment: Environment
     database: Database | None = None
@@ -91,7 +91,7 @@ class Probes:
         try:
             if scheme.lower() != "bearer" or not await self._accepts(token.strip()):
                 return HTTPStatus.UNAUTHORIZED, b"Send a token: Authorization: Bearer TOKEN\n"
-        except (DatabaseAwayError, TimeoutError):
+        except (DatabaseUnavailableError, TimeoutError):
             return HTTPStatus.SERVICE_UNAVAILABLE, b"Postgres, which knows named tokens, is away.\n"
         postgres = await self._postgres_answers()
         return HTTPStatus.OK, metrics.exposition(
@@ -105,7 +105,7 @@ class Probes:
         if not token.startswith(tokens.PREFIX):
             return False
         if self.database is None:
-            raise DatabaseAwayError
+            raise DatabaseUnavailableError
         async with asyncio.timeout(REQUEST_SECONDS), self.database.connection() as db:
             return await tokens.holder(db, token) is not None
 

@@ -9,19 +9,19 @@ from uuid import UUID
 import structlog
 
 from wakeful.db import leases
-from wakeful.db.bulk import Write
+from wakeful.db.bulk import BulkWrite
 from wakeful.db.connection import Connection, Database
-from wakeful.db.leases import Kind, Lease, LeaseLostError
+from wakeful.db.leases import Lease, LeaseKind, LeaseLostError
 from wakeful.foundation.errors import NotFoundError
-from wakeful.runtime.background_tasks import Jobs
+from wakeful.runtime.background_tasks import BackgroundTasks
 
 log = structlog.get_logger()
 
 
-class Leaseholder:
+class LeaseManager:
     def __init__(self, database: Database, host: str, seconds: float) -> None:
         self.seconds = seconds
-        self.jobs = Jobs()
+        self.jobs = BackgroundTasks()
         self._database = database
         self._host = host
         self._held: dict[UUID, asyncio.Task[None]] = {}
@@ -31,7 +31,7 @@ class Leaseholder:
     async def take(self, db: Connection, lease: Lease) -> bool:
         return await leases.take(db, lease, self._host, self.seconds)
 
-    def grant(self, wanted: Sequence[Lease]) -> Write | None:
+    def grant(self, wanted: Sequence[Lease]) -> BulkWrite | None:
         return leases.grant(wanted, self._host, self.seconds)
 
     def start(self, lease: Lease, work: Coroutine[Any, Any, None]) -> None:
@@ -54,7 +54,9 @@ class Leaseholder:
                 if job := self._held.pop(token, None):
                     job.cancel()
 
-    async def take_over_expired(self, kinds: Collection[Kind], project: str | None) -> list[Lease]:
+    async def take_over_expired(
+        self, kinds: Collection[LeaseKind], project: str | None
+    ) -> list[Lease]:
         """Call it several times a lease. After an outage or a laptop's sleep every lease has run
         out, so this first gives their owners one lease of our own unbroken contact to renew."""
         length = timedelta(seconds=self.seconds)

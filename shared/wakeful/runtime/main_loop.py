@@ -12,11 +12,11 @@ from typing import Any
 import asyncpg
 import structlog
 
-from wakeful.db.connection import DatabaseAwayError
+from wakeful.db.connection import DatabaseUnavailableError
 from wakeful.db.migrate import migrate
 from wakeful.foundation.errors import WakefulError
-from wakeful.runtime.bus.connection import BusAwayError
-from wakeful.runtime.health_server import Probes
+from wakeful.runtime.bus.connection import BusUnavailableError
+from wakeful.runtime.health_server import HealthServer
 from wakeful.runtime.telemetry import logs, metrics
 from wakeful.settings.environment import Environment, read_environment
 
@@ -57,7 +57,7 @@ async def _repeat(step: Step, pause: float) -> None:
                 log.info("recovered")
             delay = 0
             causes.clear()
-        except (DatabaseAwayError, BusAwayError) as error:
+        except (DatabaseUnavailableError, BusUnavailableError) as error:
             if str(error) not in causes:
                 causes.add(str(error))
                 log.warning("server away", kind=type(error).__name__, cause=str(error))
@@ -122,6 +122,6 @@ async def _migrate_when_reachable(name: str, environment: Environment) -> None:
                 if not told:
                     log.warning("waiting for Postgres", cause=str(error))
                     # A process that waits is alive, and a restart would not help it.
-                    await meanwhile.enter_async_context(Probes(name, environment).answering())
+                    await meanwhile.enter_async_context(HealthServer(name, environment).answering())
                 told = True
                 await asyncio.sleep(0.1)

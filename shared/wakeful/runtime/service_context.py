@@ -7,16 +7,16 @@ from uuid import UUID
 
 from wakeful.db import bundles
 from wakeful.db.connection import Database
-from wakeful.db.unit_of_work import Transaction, transaction
+from wakeful.db.unit_of_work import UnitOfWork, transaction
 from wakeful.domain.model import Project, Sha
 from wakeful.foundation import failpoints
 from wakeful.git.workspace import Workspace
-from wakeful.runtime.background_tasks import Jobs
-from wakeful.runtime.lease_manager import Leaseholder
+from wakeful.runtime.background_tasks import BackgroundTasks
+from wakeful.runtime.lease_manager import LeaseManager
 from wakeful.settings.environment import Environment
 
 
-class Worker:
+class ServiceContext:
     def __init__(self, name: str, environment: Environment) -> None:
         self.name = name
         self.environment = environment
@@ -26,8 +26,8 @@ class Worker:
         # With connections of their own, renewals never queue behind work that waits for a lock.
         self._for_leases = Database(url, service=service, patience=lease, size=2, by_key=True)
         self.workspace = Workspace(environment.workspace)
-        self.leases = Leaseholder(self._for_leases, self.workspace.host, lease)
-        self.chores = Jobs()
+        self.leases = LeaseManager(self._for_leases, self.workspace.host, lease)
+        self.cleanup_tasks = BackgroundTasks()
         """Tidying, which nothing waits for. What a stop cuts short is found again later."""
         self.stopping = asyncio.Event()
 
@@ -44,7 +44,7 @@ class Worker:
         lease: UUID | Sequence[UUID] | None = None,
         step: failpoints.Step | None = None,
         woken: Sequence[str] = (),
-    ) -> AbstractAsyncContextManager[Transaction]:
+    ) -> AbstractAsyncContextManager[UnitOfWork]:
         return transaction(
             self.database, project, self.name, lock=lock, lease=lease, step=step, woken=woken
         )
@@ -54,6 +54,6 @@ class Worker:
         await bundles.restore(self.database, project.id, self.workspace.mirror(project), commit)
 
     async def close(self) -> None:
-        await self.chores.finish(1)
+        await self.cleanup_tasks.finish(1)
         await self.database.close()
         await self._for_leases.close()

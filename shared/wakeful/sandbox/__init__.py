@@ -2,6 +2,6 @@
 
 from wakeful.sandbox.bubblewrap import sandbox_problem
 from wakeful.sandbox.process import Exit, Peer
-from wakeful.sandbox.runner import Box, Grant, Role
+from wakeful.sandbox.runner import Grant, Role, Sandbox
 
-__all__ = ["Box", "Exit", "Grant", "Peer", "Role", "sandbox_problem"]
+__all__ = ["Exit", "Grant", "Peer", "Role", "Sandbox", "sandbox_problem"]

@@ -10,7 +10,7 @@ from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import one_line
 from wakeful.git.checkout import remove
 from wakeful.sandbox import process
-from wakeful.sandbox.mount_table import Mount, View
+from wakeful.sandbox.mount_table import Mount, MountTable
 from wakeful.sandbox.process import Launch, reaper
 
 _SYSTEM = (
@@ -31,9 +31,9 @@ _working: set[str] = set()
 _layering: dict[int, bool] = {}
 
 
-def system_view() -> View:
+def system_view() -> MountTable:
     """The system's programs and the guard, read-only."""
-    view = View()
+    view = MountTable()
     view.show(map(Path, _SYSTEM))
     view.hide(Path("/etc", name) for name in _SECRETS_IN_ETC)
     return view
@@ -44,7 +44,7 @@ def guard_files() -> list[Path]:
     return [_PYTHON, *prefix.glob("lib*"), Path(reaper.__file__)]
 
 
-def guard_command(view: View, cwd: Path, *, network: bool) -> list[str]:
+def guard_command(view: MountTable, cwd: Path, *, network: bool) -> list[str]:
     """The command line that starts the guard as process 1 of a sandbox."""
     return [
         shutil.which("bwrap") or "bwrap",
@@ -89,7 +89,7 @@ async def can_layer(folder: Path) -> bool:
     return _layering[device]
 
 
-async def _complaint(view: View, script: str = ":") -> str | None:
+async def _complaint(view: MountTable, script: str = ":") -> str | None:
     view.show(guard_files())
     command = guard_command(view, Path("/"), network=False)
     variables = {"PATH": os.environ.get("PATH", os.defpath)}

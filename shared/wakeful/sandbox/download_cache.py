@@ -15,7 +15,7 @@ from wakeful.foundation.locks import lock
 from wakeful.git.checkout import remove
 from wakeful.git.mirror import Mirror
 from wakeful.sandbox import bubblewrap, process
-from wakeful.sandbox.mount_table import Mount, View
+from wakeful.sandbox.mount_table import Mount, MountTable
 from wakeful.sandbox.package_indexes import config_folder
 from wakeful.sandbox.process import Launch
 
@@ -37,7 +37,7 @@ def cache_variables(home: Path) -> dict[str, str]:
     return {name: str(home / ".cache" / folder) for name, folder in folders.items()}
 
 
-def show_pnpm_store(view: View, home: Path, private: Path) -> None:
+def show_pnpm_store(view: MountTable, home: Path, private: Path) -> None:
     """pnpm before 11 reads only npm's variables, and npm warns of one that it does not know."""
     (private / "pnpmrc").write_text(f"store-dir={home / '.cache' / _PNPM_STORE}\n")
     # XDG_CONFIG_HOME reaches only some commands.
@@ -46,7 +46,7 @@ def show_pnpm_store(view: View, home: Path, private: Path) -> None:
             view.put(folder / "pnpm/rc", Mount("read", private / "pnpmrc"))
 
 
-class Cache:
+class DownloadCache:
     def __init__(self, mirror: Mirror) -> None:
         self._folder = mirror.path.parent / "caches"
         self._downloads = self._folder / "downloads"

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from wakeful.foundation.lru_cache import Recent
+from wakeful.foundation.lru_cache import LruCache
 from wakeful.git.mirror import Mirror
 from wakeful.sandbox import policy
 from wakeful.sandbox.editable_installs import editable_folders, is_users_work, local_checkout
-from wakeful.sandbox.mount_table import View
+from wakeful.sandbox.mount_table import MountTable
 from wakeful.sandbox.package_indexes import pip_index_for_uv
 from wakeful.sandbox.program_folders import search_path
 from wakeful.settings import Settings
@@ -25,11 +25,11 @@ class Host(Struct, frozen=True):
     """The folders of PATH."""
     editable: list[Path]
     index_variables: dict[str, str]
-    view: View | None
+    view: MountTable | None
     """None where there is no sandbox."""
 
 
-_surveyed: Recent[tuple[object, ...], Host] = Recent(16)
+_surveyed: LruCache[tuple[object, ...], Host] = LruCache(16)
 
 
 async def survey(settings: Settings, mirror: Mirror, *, confined: bool) -> Host:

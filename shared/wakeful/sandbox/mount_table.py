@@ -18,14 +18,14 @@ class Mount(Struct, frozen=True):
     """The layer that is only read."""
 
 
-class View:
+class MountTable:
     """Paths keep their names inside, so that output, virtualenvs and links mean the same."""
 
     def __init__(self) -> None:
         self._mounts: dict[Path, Mount] = {}
 
-    def copy(self) -> "View":
-        twin = View()
+    def copy(self) -> "MountTable":
+        twin = MountTable()
         twin._mounts = dict(self._mounts)
         return twin
 

@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from wakeful.sandbox.mount_table import Mount, View
+from wakeful.sandbox.mount_table import Mount, MountTable
 
 _IN_CONFIG = ("pip/pip.conf", "uv/uv.toml", "go/env", "pypoetry/config.toml")
 _IN_HOME = (".pip/pip.conf", ".yarnrc")
@@ -15,7 +15,7 @@ _NAMED_FILE = re.compile(
 )
 
 
-def show_indexes(view: View, home: Path, private: Path) -> None:
+def show_indexes(view: MountTable, home: Path, private: Path) -> None:
     """`home` is the home folder as the sandbox has it. Edited copies are kept in `private`."""
     cargo = Path(os.environ.get("CARGO_HOME") or home / ".cargo")
     files = {home / ".config" / name: config_folder() / name for name in _IN_CONFIG}

@@ -8,7 +8,7 @@ from wakeful.git.mirror import Mirror
 from wakeful.sandbox import bubblewrap
 from wakeful.sandbox.command_paths import named_in
 from wakeful.sandbox.editable_installs import is_users_work, local_checkout
-from wakeful.sandbox.mount_table import Mount, View
+from wakeful.sandbox.mount_table import Mount, MountTable
 from wakeful.sandbox.package_indexes import show_indexes
 from wakeful.sandbox.program_folders import toolchains
 from wakeful.sandbox.variables import named_paths
@@ -50,7 +50,9 @@ def scripts(settings: Settings) -> list[Path]:
     return [path for text in (*commands, settings.scanner) if text for path in named_in(text)]
 
 
-def project_view(settings: Settings, mirror: Mirror, tools: View, private: Path) -> View:
+def project_view(
+    settings: Settings, mirror: Mirror, tools: MountTable, private: Path
+) -> MountTable:
     """All but the checkout and the cache. `tools` is from `tools_view`."""
     view = tools.copy()
     for place, name in _own_folders(view).items():
@@ -73,7 +75,7 @@ def secrets(mirror: Mirror) -> list[Path]:
     return [path.resolve() for path in paths if os.access(path, os.F_OK)]
 
 
-def tools_view(settings: Settings, mirror: Mirror, programs: list[Path]) -> View:
+def tools_view(settings: Settings, mirror: Mirror, programs: list[Path]) -> MountTable:
     """The system and its toolchains, less the secrets. `programs` are the folders of PATH."""
     view = bubblewrap.system_view()
     own_folders, checkout = _own_folders(view), local_checkout(mirror.remote)
@@ -97,7 +99,7 @@ def tools_view(settings: Settings, mirror: Mirror, programs: list[Path]) -> View
     return view
 
 
-def _own_folders(view: View) -> dict[Path, str]:
+def _own_folders(view: MountTable) -> dict[Path, str]:
     return {Path("/tmp"): "tmp", Path("/var/tmp"): "var-tmp", view.follow(Path.home()): "home"}
 
 

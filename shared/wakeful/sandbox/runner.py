@@ -17,9 +17,9 @@ from wakeful.foundation.errors import InvalidError
 from wakeful.git.checkout import check_out
 from wakeful.git.mirror import Mirror
 from wakeful.sandbox import bubblewrap, policy, process
-from wakeful.sandbox.download_cache import Cache, cache_variables, show_pnpm_store
+from wakeful.sandbox.download_cache import DownloadCache, cache_variables, show_pnpm_store
 from wakeful.sandbox.host_tools import Host, survey
-from wakeful.sandbox.mount_table import Mount, View
+from wakeful.sandbox.mount_table import Mount, MountTable
 from wakeful.sandbox.process import Exit, Launch, Peer, Sink
 from wakeful.sandbox.variables import FIXED, inherited
 from wakeful.settings import Settings
@@ -43,11 +43,11 @@ NOTHING = Grant()
 
 class _Surroundings(Struct, frozen=True):
     variables: dict[str, str]
-    view: View | None
+    view: MountTable | None
     """None where there is no sandbox."""
 
 
-class Box:
+class Sandbox:
     """Commands can write `tree` and `scratch`. They share a home and a /tmp that start empty.
 
     Those are kept in a folder beside `scratch`, so the caller removes the folder above it.
@@ -69,7 +69,7 @@ class Box:
         self._mirror = mirror
         # Not under scratch, where a command could swap the source of a mount for a link.
         self._private = scratch.with_name(f"{scratch.name}.private")
-        self._cache = Cache(mirror)
+        self._cache = DownloadCache(mirror)
         self._downloads: Mount | None = None
         self._surroundings: _Surroundings | None = None
         self._preparing = asyncio.Lock()
@@ -187,7 +187,7 @@ class Box:
             if self._cache.is_filled(base, setup):
                 return Exit(0, "")
             await check_out(self._mirror, base, place / "tree")
-            trusted = Box(
+            trusted = Sandbox(
                 settings=self._settings,
                 role="gate",
                 mirror=self._mirror,

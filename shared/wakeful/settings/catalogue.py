@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from msgspec import Struct
 
 from wakeful.settings import values
-from wakeful.settings.forge_address import Kind
+from wakeful.settings.forge_address import ForgeKind
 from wakeful.settings.values import Reader, Value, boolean, choice, command, count, limit, text
 
 Stored = dict[str, Value]
@@ -47,7 +47,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     env: tuple[str, ...] = ()
     autonomy: Literal["auto", "manual"] = "auto"
     deliver: Literal["branch", "pr"] = "branch"
-    forge: Kind | None = None
+    forge: ForgeKind | None = None
     forge_url: str | None = None
     protect: tuple[str, ...] = ()
     require_new_tests: bool = False
@@ -128,7 +128,7 @@ CATALOGUE = (
     Setting("env", values.variables, "Extra variables that the coder and the tests may see."),
     Setting("autonomy", choice("auto", "manual"), "manual: a person approves each commit."),
     Setting("deliver", choice("branch", "pr"), "pr: a pull request on the forge for each task."),
-    Setting("forge", choice(*get_args(Kind)), "github, gitlab or gitea. Default: detected."),
+    Setting("forge", choice(*get_args(ForgeKind)), "github, gitlab or gitea. Default: detected."),
     Setting("forge_url", values.web_address, "The forge's front page. Default: from the remote."),
     Setting("protect", values.patterns, "Paths or patterns that no task may change."),
     Setting("require_new_tests", boolean, "A change must add a test that fails without it."),

@@ -9,12 +9,9 @@ from msgspec import Struct
 
 from wakeful.foundation.errors import InvalidError
 
-Kind = Literal["github", "gitlab", "gitea"]
+ForgeKind = Literal["github", "gitlab", "gitea"]
 
 TOKEN_VARIABLE = "WAKEFUL_FORGE_TOKEN"
-
-ISSUES = "issues:"
-"""Begins the source of tasks that come from issues. The label follows."""
 
 _SCP_LIKE = re.compile(r"(?:[^@/]+@)?([^:/]+):(?!//)(.+)")
 _API = re.compile(r"/api/v\d$")
@@ -25,17 +22,7 @@ def forge_token() -> str:
     return os.environ.get(TOKEN_VARIABLE, "").strip()
 
 
-def issue_key(number: int) -> str:
-    return f"issue-{number}"
-
-
-def issue_number(source: str | None, file_key: str | None) -> int | None:
-    """The issue from which a task came, if it did."""
-    found = re.fullmatch(r"issue-(\d+)", file_key or "", re.ASCII)
-    return int(found[1]) if found and (source or "").startswith(ISSUES) else None
-
-
-class Address(Struct, frozen=True):
+class ForgeAddress(Struct, frozen=True):
     root: str
     """The forge's front page, such as https://github.com, with no slash at the end."""
     repository: str
@@ -46,7 +33,7 @@ class Address(Struct, frozen=True):
         return f"{self.root}/{self.repository}.git"
 
     @classmethod
-    def of(cls, remote: str, forge_url: str | None = None) -> "Address":
+    def of(cls, remote: str, forge_url: str | None = None) -> "ForgeAddress":
         """From any form of git URL. A login in it is dropped."""
         short = _SCP_LIKE.fullmatch(remote)
         try:

@@ -17,7 +17,7 @@ from wakeful.git.mirror import Mirror
 _OTHER_PEOPLES = re.compile(r"(^|/)(\.[^/]+|node_modules|vendor|venv|site-packages|third_party)/")
 
 
-class Part(Struct, frozen=True):
+class DetectedCommands(Struct, frozen=True):
     """What a repository has in one language."""
 
     setup: str | None
@@ -26,7 +26,7 @@ class Part(Struct, frozen=True):
     """Whether it has anything to install or build, beyond a test runner."""
 
 
-class Source:
+class CommitFiles:
     def __init__(self, mirror: Mirror, commit: Sha, names: list[str]) -> None:
         self.mirror = mirror
         self.commit = commit

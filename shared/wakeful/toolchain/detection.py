@@ -7,12 +7,12 @@ from msgspec import Struct
 
 from wakeful.domain.model import Sha
 from wakeful.foundation.errors import InvalidError
-from wakeful.foundation.lru_cache import Recent
+from wakeful.foundation.lru_cache import LruCache
 from wakeful.foundation.text import one_line
 from wakeful.git.mirror import Mirror
 from wakeful.settings import Settings
 from wakeful.toolchain import go_and_rust, makefile, node, python
-from wakeful.toolchain.commit_files import Part, Source
+from wakeful.toolchain.commit_files import CommitFiles, DetectedCommands
 
 _PROGRAMS = {
     "python": r"python[\d.]*|py\.?test|uv|poetry|pipenv|coverage|mypy|ruff",
@@ -37,7 +37,7 @@ class Toolchain(Struct, frozen=True):
     """What they were read from. No task wrote it, so its setup may fill the shared cache."""
 
 
-_found: Recent[tuple[object, ...], Toolchain] = Recent()
+_found: LruCache[tuple[object, ...], Toolchain] = LruCache()
 
 
 async def find_toolchain(mirror: Mirror, commit: Sha, settings: Settings) -> Toolchain:
@@ -48,7 +48,7 @@ async def find_toolchain(mirror: Mirror, commit: Sha, settings: Settings) -> Too
 
 
 async def _find(mirror: Mirror, commit: Sha, setup: str | None, test: str | None) -> Toolchain:
-    source = Source(mirror, commit, await mirror.files(commit))
+    source = CommitFiles(mirror, commit, await mirror.files(commit))
     if test is None:
         test = await _test(source)
     runs = await _with_scripts(source, test)
@@ -59,7 +59,7 @@ async def _find(mirror: Mirror, commit: Sha, setup: str | None, test: str | None
     return Toolchain(None if setup == "none" else setup, None if test == "none" else test, commit)
 
 
-async def _part(source: Source, language: str, runs: str | None = None) -> Part:
+async def _part(source: CommitFiles, language: str, runs: str | None = None) -> DetectedCommands:
     if language == "python":
         return await python.detect(source, runs)
     return await {"node": node.detect, "go": go_and_rust.go, "rust": go_and_rust.rust}[language](
@@ -67,7 +67,7 @@ async def _part(source: Source, language: str, runs: str | None = None) -> Part:
     )
 
 
-async def _test(source: Source) -> str:
+async def _test(source: CommitFiles) -> str:
     tests = {name: test for name in _PROGRAMS if (test := (await _part(source, name)).test)}
     # Loose test scripts count only where no manifest says what the repository is.
     tests = {
@@ -89,7 +89,7 @@ def _make_is_the_way(recipe: str, languages: list[str]) -> bool:
     return languages == ["python"] and bool(runs_tests) and not _NEEDS_MORE.search(recipe)
 
 
-async def _setup(source: Source, runs: str) -> str | None:
+async def _setup(source: CommitFiles, runs: str) -> str | None:
     """Install for the languages whose programs the test names, or else for all that ask for it."""
     named = [
         name for name, words in _PROGRAMS.items() if re.search(rf"(?<![\w.-])({words})\b", runs)
@@ -102,7 +102,7 @@ async def _setup(source: Source, runs: str) -> str | None:
     return " && ".join(steps) or None
 
 
-async def _with_scripts(source: Source, test: str) -> str:
+async def _with_scripts(source: CommitFiles, test: str) -> str:
     """The test command, with the make targets and the repository's shell scripts that it names."""
     words = re.findall(r"[\w./-]+", test)
     texts = [test]
@@ -119,7 +119,7 @@ async def _with_scripts(source: Source, test: str) -> str:
     return "\n".join(texts)
 
 
-def _nothing_found(source: Source) -> str:
+def _nothing_found(source: CommitFiles) -> str:
     manifest = "|".join(_MANIFESTS.values())
     if at_root := source.matching(manifest):
         why = f"There is a {at_root[0]}, but no test file or test script is committed."

@@ -3,10 +3,10 @@
 import re
 import shlex
 
-from wakeful.toolchain.commit_files import Part, Source
+from wakeful.toolchain.commit_files import CommitFiles, DetectedCommands
 
 
-async def go(source: Source) -> Part:
+async def go(source: CommitFiles) -> DetectedCommands:
     if "go.work" in source:
         text = re.sub(r"//.*", "", await source.text("go.work"))
         used = " ".join(re.findall(r"^\s*use\s*(\([^)]*\)|.+)", text, re.MULTILINE))
@@ -14,17 +14,19 @@ async def go(source: Source) -> Part:
     else:
         modules = ["."] if "go.mod" in source else []
     if not modules:
-        return Part(None, None, declared=False)
+        return DetectedCommands(None, None, declared=False)
     packages = shlex.join(f"{module}/..." for module in modules)
     # This downloads and compiles what the tests import, so that the shared cache holds both.
     # With -e, code that does not compile is left for the tests to report.
     setup = f"go list -e -deps -test -export {packages} >/dev/null"
-    return Part(setup, f"go test {packages}")
+    return DetectedCommands(setup, f"go test {packages}")
 
 
-async def rust(source: Source) -> Part:
+async def rust(source: CommitFiles) -> DetectedCommands:
     if "Cargo.toml" not in source:
-        return Part(None, None, declared=False)
+        return DetectedCommands(None, None, declared=False)
     manifest = await source.toml("Cargo.toml")
     whole = "workspace" in manifest.names() and not manifest["workspace"]["default-members"]
-    return Part("cargo fetch -q", f"cargo test{' --workspace' if whole else ''} --no-fail-fast")
+    return DetectedCommands(
+        "cargo fetch -q", f"cargo test{' --workspace' if whole else ''} --no-fail-fast"
+    )

@@ -2,7 +2,7 @@
 
 import re
 
-from wakeful.toolchain.commit_files import Source
+from wakeful.toolchain.commit_files import CommitFiles
 
 _NAMES = ("GNUmakefile", "makefile", "Makefile")
 _RULE = re.compile(
@@ -11,7 +11,7 @@ _RULE = re.compile(
 _VARIABLE = re.compile(r"^(?:export +)?(\w+) *[:?+]*= *(.*)", re.M)
 
 
-async def recipe(source: Source, target: str) -> str | None:
+async def recipe(source: CommitFiles, target: str) -> str | None:
     """The commands of a target and of those it depends on. None if there is no such target."""
     name = next((name for name in _NAMES if name in source), "")
     text = (await source.text(name)).replace("\\\n", " ")

@@ -3,18 +3,18 @@
 import re
 import shutil
 
-from wakeful.toolchain.commit_files import Part, Source
+from wakeful.toolchain.commit_files import CommitFiles, DetectedCommands
 
 _TEST_FILES = r"(.*/)?([^/]*[.\-_]test|test|test-[^/]*|test/.*)\.[cm]?js"
 _PNPM_OF_LOCK = {"5": "7", "6": "8", "9": "10"}
 
 
-async def detect(source: Source) -> Part:
+async def detect(source: CommitFiles) -> DetectedCommands:
     package = await source.json("package.json")
     script = package["scripts"]["test"].text().strip()
     built_in = "node --test" if source.matching(_TEST_FILES) else None
     if "package.json" not in source:
-        return Part(None, built_in, declared=False)
+        return DetectedCommands(None, built_in, declared=False)
     program, install = await _manager(source, package["packageManager"].text())
     test = f"{program} run test" if program == "bun" else f"{program} test"
     if re.search(r"\b(react-scripts|craco) test", script):
@@ -22,10 +22,10 @@ async def detect(source: Source) -> Part:
         test = f"CI=true {test}"
     has_script = script and "no test specified" not in script
     declared = any(package[key] for key in ("dependencies", "devDependencies", "workspaces"))
-    return Part(f"{program} {install}", test if has_script else built_in, declared)
+    return DetectedCommands(f"{program} {install}", test if has_script else built_in, declared)
 
 
-async def _manager(source: Source, pinned: str) -> tuple[str, str]:
+async def _manager(source: CommitFiles, pinned: str) -> tuple[str, str]:
     """How to call the package manager, and its arguments for installing."""
     named = re.match(r"(npm|pnpm|yarn|bun)@(\d[\w.-]*)", pinned)
     locks = {"pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock", "bun": "bun.lock"}

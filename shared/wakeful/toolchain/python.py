@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from wakeful.git.command import GitError, git
 from wakeful.toolchain import python_requirements
-from wakeful.toolchain.commit_files import Part, Source
+from wakeful.toolchain.commit_files import CommitFiles, DetectedCommands
 from wakeful.toolchain.python_requirements import Manifests, Needs
 
 _VIRTUALENV = "uv venv -q --allow-existing .venv"
@@ -18,7 +18,7 @@ _RUNS_PYTEST = re.compile(r"\bpy\.?test\b", re.IGNORECASE)
 _VERSION_FROM_TAGS = re.compile(r"(setuptools|flit)[-_]scm|use_scm_version|hatch[-_]vcs")
 
 
-async def detect(source: Source, runs: str | None) -> Part:
+async def detect(source: CommitFiles, runs: str | None) -> DetectedCommands:
     """`runs` is the text of the test command and its scripts, where that is settled already."""
     manifests = await Manifests.read(source)
     test = await _test(source, manifests)
@@ -27,15 +27,15 @@ async def detect(source: Source, runs: str | None) -> Part:
     if _RUNS_PYTEST.search(runs):
         runner = python_requirements.pytest_and_plugins(f"{manifests.pytest_options()} {runs}")
     if steps := await _declared(source, manifests, runner):
-        return Part(" && ".join(steps), test)
+        return DetectedCommands(" && ".join(steps), test)
     if not runner:
-        return Part(None, test, declared=False)
+        return DetectedCommands(None, test, declared=False)
     if await _imports_undeclared_packages(source):
         # Those can only be in the user's own Python, and so that is the one to test with.
         fallback = f"{_VIRTUALENV} --system-site-packages && {_install(runner)}"
         setup = f"python3 -c 'import pytest' 2>/dev/null || {{ {fallback}; }}"
-        return Part(setup, test, declared=False)
-    return Part(f"{_VIRTUALENV} && {_install(runner)}", test, declared=False)
+        return DetectedCommands(setup, test, declared=False)
+    return DetectedCommands(f"{_VIRTUALENV} && {_install(runner)}", test, declared=False)
 
 
 def around_given_setup(setup: str, runs: str) -> str:
@@ -51,7 +51,7 @@ def around_given_setup(setup: str, runs: str) -> str:
     return " && ".join([*steps, setup])
 
 
-async def _test(source: Source, manifests: Manifests) -> str | None:
+async def _test(source: CommitFiles, manifests: Manifests) -> str | None:
     options = manifests.pytest_options()
     collected, others = source.matching(_COLLECTED), source.matching(_UNITTEST_ONLY)
     django = "django" in await source.text("manage.py") and "settings_module" not in options.lower()
@@ -67,7 +67,7 @@ async def _test(source: Source, manifests: Manifests) -> str | None:
     return None
 
 
-async def _declared(source: Source, manifests: Manifests, runner: list[str]) -> list[str]:
+async def _declared(source: CommitFiles, manifests: Manifests, runner: list[str]) -> list[str]:
     """The steps that install what the repository declares. None, if it declares nothing."""
     pyproject = manifests.pyproject
     needs = python_requirements.for_tests(source, manifests)
@@ -98,7 +98,7 @@ async def _declared(source: Source, manifests: Manifests, runner: list[str]) -> 
     return [_VIRTUALENV, version + _install([*wanted, *runner]), *_import_path(source, manifests)]
 
 
-def _project(source: Source, manifests: Manifests, needs: Needs) -> list[str]:
+def _project(source: CommitFiles, manifests: Manifests, needs: Needs) -> list[str]:
     if _is_built(source, manifests):
         return ["-e", f".[{','.join(needs.extras)}]" if needs.extras else "."]
     if manifests.pyproject["project"]:
@@ -106,7 +106,7 @@ def _project(source: Source, manifests: Manifests, needs: Needs) -> list[str]:
     return []
 
 
-def _is_built(source: Source, manifests: Manifests) -> bool:
+def _is_built(source: CommitFiles, manifests: Manifests) -> bool:
     """Whether the project installs. Loose modules often have a manifest that no backend accepts."""
     pyproject = manifests.pyproject
     if "setup.py" in source:
@@ -120,11 +120,11 @@ def _is_built(source: Source, manifests: Manifests) -> bool:
     return bool(_has_packages(source) or pyproject["project"]["dynamic"])
 
 
-def _has_packages(source: Source) -> bool:
+def _has_packages(source: CommitFiles) -> bool:
     return bool(source.matching(r"(?!tests?/).+/__init__\.py|src/.+"))
 
 
-def _import_path(source: Source, manifests: Manifests) -> list[str]:
+def _import_path(source: CommitFiles, manifests: Manifests) -> list[str]:
     """For a project that is not built: what installing it would have made importable."""
     if _is_built(source, manifests) or not manifests.pyproject["project"]:
         return []
@@ -132,7 +132,7 @@ def _import_path(source: Source, manifests: Manifests) -> list[str]:
     return [f"printf '%s\\n' {folders} > \"$(echo .venv/lib/*/site-packages)/checkout.pth\""]
 
 
-async def _pretended_version(source: Source) -> str:
+async def _pretended_version(source: CommitFiles) -> str:
     """Checkouts have no tags, and a version of 0.1 can conflict with the tests' own needs."""
     texts = [await source.text(name) for name in ("pyproject.toml", "setup.py", "setup.cfg")]
     if not any(map(_VERSION_FROM_TAGS.search, texts)):
@@ -151,7 +151,7 @@ async def _pretended_version(source: Source) -> str:
     return f"SETUPTOOLS_SCM_PRETEND_VERSION={found[1]} " if found else ""
 
 
-async def _imports_undeclared_packages(source: Source) -> bool:
+async def _imports_undeclared_packages(source: CommitFiles) -> bool:
     statement = "^(import +[[:alnum:]_]+|from +[[:alnum:]_.]+ +import)"
     search = ("grep", "-h", "-o", "-a", "-E", statement)
     # Literal pathspecs are the default here, and this one is a pattern.

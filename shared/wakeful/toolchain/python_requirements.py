@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from wakeful.toolchain.commit_files import Source, Table
+from wakeful.toolchain.commit_files import CommitFiles, Table
 
 _FOR_RUNNING = r"requirements\.txt|requirements/(base|common|main|prod|production|runtime)\.txt"
 _FOR_TESTING = "test|tests|testing|unit-?tests?"
@@ -40,7 +40,7 @@ class Manifests(Struct, frozen=True):
     """The arguments of `setup()` that are written out in the file."""
 
     @classmethod
-    async def read(cls, source: Source) -> "Manifests":
+    async def read(cls, source: CommitFiles) -> "Manifests":
         return cls(
             await source.toml("pyproject.toml"),
             await source.ini("setup.cfg"),
@@ -55,11 +55,11 @@ class Manifests(Struct, frozen=True):
         return " ".join(str(table.value) for table in tables if table)
 
 
-def for_running(source: Source) -> list[str]:
+def for_running(source: CommitFiles) -> list[str]:
     return source.matching(_FOR_RUNNING)
 
 
-def for_tests(source: Source, manifests: Manifests) -> Needs:
+def for_tests(source: CommitFiles, manifests: Manifests) -> Needs:
     """The narrowest declaration: those for development often hold linters and documentation."""
     return (
         _named(_FOR_TESTING, source, manifests)
@@ -74,7 +74,7 @@ def pytest_and_plugins(options: str) -> list[str]:
     return ["pytest", *used]
 
 
-def _named(words: str, source: Source, manifests: Manifests) -> Needs:
+def _named(words: str, source: CommitFiles, manifests: Manifests) -> Needs:
     def fitting(*tables: Table) -> list[str]:
         names = (name for table in tables for name in table.names())
         return sorted({name for name in names if re.fullmatch(words, name, re.IGNORECASE)})
@@ -96,7 +96,7 @@ def _named(words: str, source: Source, manifests: Manifests) -> Needs:
     return Needs(extras, fitting(pyproject["dependency-groups"]), files, _plain(packages))
 
 
-def _from_runners(source: Source, manifests: Manifests) -> Needs:
+def _from_runners(source: CommitFiles, manifests: Manifests) -> Needs:
     """What tox, Hatch or setuptools would install to run the tests."""
     tool = manifests.pyproject["tool"]
     environments = [manifests.tox["testenv"], tool["tox"]["env_run_base"]]

@@ -6,7 +6,7 @@ import click
 
 from wakeful.foundation.errors import did_you_mean
 from wakeful_cli.commands.parsing.help_examples import EXAMPLES, examples
-from wakeful_cli.global_options import shared
+from wakeful_cli.global_options import global_options
 from wakeful_cli.output import terminal
 
 
@@ -19,7 +19,9 @@ def filled(name: str) -> str:
 
 def _keep(_: click.Context, option: click.Parameter, value: object) -> None:
     if value not in (None, False):
-        setattr(shared(), str(option.name), filled(value) if isinstance(value, str) else value)
+        setattr(
+            global_options(), str(option.name), filled(value) if isinstance(value, str) else value
+        )
 
 
 def _option(name: str, **attributes: Any) -> click.Option:
@@ -69,7 +71,7 @@ class MachineCommand(Command):
 
     def invoke(self, ctx: click.Context) -> Any:
         # A script may put them before every command, so they are not refused.
-        if shared().project or shared().repo:
+        if global_options().project or global_options().repo:
             terminal.warn(f"`{ctx.command_path}` is not limited to the project that you named.")
         return super().invoke(ctx)
 

@@ -20,7 +20,7 @@ _HOLDER = "SELECT name, read_only, token FROM found LEFT JOIN tokens ON id = tok
 _LIVE = "digest = $1 AND expires_at > now()"
 
 
-class Keyring:
+class Authenticator:
     def __init__(self, database: Database, owners_token: str) -> None:
         self._database = database
         self._owners_token = owners_token.encode()

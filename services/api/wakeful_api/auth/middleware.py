@@ -17,7 +17,7 @@ from litestar.middleware import ASGIMiddleware
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
 
 from wakeful.schemas.tokens import Caller
-from wakeful_api.auth.authenticator import Keyring
+from wakeful_api.auth.authenticator import Authenticator
 from wakeful_api.auth.caller import caller
 
 AnyRequest = Request[Any, Any, Any]
@@ -37,8 +37,8 @@ _HEADERS = {
 }
 
 
-class Door(ASGIMiddleware):
-    def __init__(self, keyring: Keyring, public_hosts: Collection[str]) -> None:
+class AuthMiddleware(ASGIMiddleware):
+    def __init__(self, keyring: Authenticator, public_hosts: Collection[str]) -> None:
         self._keyring = keyring
         self._hosts = {"localhost", *(_split(host)[0] for host in public_hosts if host.strip())}
 

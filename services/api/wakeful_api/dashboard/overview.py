@@ -40,7 +40,7 @@ async def overview(db: Connection, project: Project) -> dict[str, object]:
     )
     # A gate's last rejection and the block that follows it have the same words.
     latest = groupby(
-        await events(db, project, limit=16, brief=True),
+        await events(db, project, limit=16, spec=True),
         lambda event: (event["task"] or event["id"], event["message"]),
     )
     return {
@@ -94,7 +94,7 @@ async def events(
     limit: int,
     before: int | None = None,
     task: str = "",
-    brief: bool = False,
+    spec: bool = False,
 ) -> list[Record]:
     """The latest first. `brief` leaves out those that repeat what another one says."""
     echoes = ["task.claimed", "task.question", "dev.awaiting_gate", "dev.blocked", "dev.idle"]
@@ -103,7 +103,7 @@ async def events(
                   coalesce(data->>'message', '') AS message
            FROM events WHERE project = $1 AND id < $2 AND ($3 = '' OR task = $3)
            AND type <> ALL($4) ORDER BY id DESC LIMIT $5""",
-        *(project.id, before or 2**63 - 1, storable(task), echoes if brief else [], limit),
+        *(project.id, before or 2**63 - 1, storable(task), echoes if spec else [], limit),
     )
 
 

@@ -12,7 +12,7 @@ from wakeful_api.queries.projects import project_view
 _WORKERS = ("drain", "engine", "gates")
 
 
-class Frame(Struct, frozen=True):
+class PageContext(Struct, frozen=True):
     project: ProjectView
     now: datetime
     needs: int
@@ -21,14 +21,14 @@ class Frame(Struct, frozen=True):
     """The services that would have to run for work to go on."""
 
 
-async def frame(db: Connection, project: Project) -> Frame:
+async def frame(db: Connection, project: Project) -> PageContext:
     view = await project_view(db, project)
     ((now, tripped),) = await db.fetch(
         "SELECT now(), count(*) FROM agents WHERE project = $1 AND state = 'idle_tripped'",
         project.id,
     )
     needs = tripped + view.counts.get("blocked", 0) + view.counts.get("approved", 0)
-    return Frame(view, now, needs, await _missing(db, project))
+    return PageContext(view, now, needs, await _missing(db, project))
 
 
 async def _missing(db: Connection, project: Project) -> list[str]:

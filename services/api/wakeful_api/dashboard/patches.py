@@ -18,7 +18,7 @@ class Line(Struct, frozen=True):
     new: int | None = None
 
 
-class File(Struct):
+class PatchedFile(Struct):
     name: str | None
     """None for a file that began on an earlier page."""
     lines: list[Line] = []
@@ -27,16 +27,16 @@ class File(Struct):
         return sum(line.kind == kind for line in self.lines)
 
 
-def read_patch(text: str) -> list[File]:
+def read_patch(text: str) -> list[PatchedFile]:
     """A page may begin within a hunk, whose lines then go without numbers."""
-    files = [File(None)]
+    files = [PatchedFile(None)]
     old = new = None
     part = "hunks"
     for raw in text.removesuffix("\n").split("\n") if text else ():
         line = _UNSEEN.sub(lambda found: f"<U+{ord(found[0]):04X}>", raw.removesuffix("\r"))
         lines = files[-1].lines
         if line.startswith("diff --git "):
-            files.append(File(_name(line.removeprefix("diff --git "))))
+            files.append(PatchedFile(_name(line.removeprefix("diff --git "))))
             part = "header"
         elif hunk := _HUNK.match(line):
             old, new, part = int(hunk[1]), int(hunk[2]), "hunks"

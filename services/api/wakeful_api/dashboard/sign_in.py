@@ -10,7 +10,7 @@ from litestar.params import FromPath, JSONBody
 from msgspec import Meta
 
 from wakeful.schemas.api import Body
-from wakeful_api.auth.authenticator import LIFETIMES, Keyring
+from wakeful_api.auth.authenticator import LIFETIMES, Authenticator
 from wakeful_api.auth.caller import caller
 from wakeful_api.auth.middleware import AnyRequest, cookie_name, refusal
 from wakeful_api.dashboard.rendering import render, static_files
@@ -32,7 +32,9 @@ async def sign_in_page() -> Response[str]:
 
 @post("/sign-in", public=True, status_code=200, request_max_body_size=4096)
 async def sign_in(
-    request: AnyRequest, keyring: NamedDependency[Keyring], data: JSONBody[SignIn | None] = None
+    request: AnyRequest,
+    keyring: NamedDependency[Authenticator],
+    data: JSONBody[SignIn | None] = None,
 ) -> Response[dict[str, str]]:
     data = data or SignIn()
     if data.code:
@@ -50,7 +52,7 @@ async def sign_in(
 
 @post("/sign-out", needs="any", status_code=200)
 async def sign_out(
-    request: AnyRequest, keyring: NamedDependency[Keyring]
+    request: AnyRequest, keyring: NamedDependency[Authenticator]
 ) -> Response[dict[str, str]]:
     await keyring.end_session(caller.get())
     return Response({}, cookies=[_cookie(request, "", 0)])

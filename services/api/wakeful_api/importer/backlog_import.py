@@ -9,14 +9,14 @@ import msgspec
 from msgspec.structs import replace
 
 from wakeful.db import bulk, tasks
-from wakeful.db.unit_of_work import Transaction
+from wakeful.db.unit_of_work import UnitOfWork
+from wakeful.domain.issues import ISSUE_SOURCE_PREFIX
 from wakeful.domain.transitions import user_actions
 from wakeful.foundation.keys import free_key, make_key
 from wakeful.schemas.api import Imported
 from wakeful.schemas.backlog import Backlog, BacklogTask, unknown_after
-from wakeful.settings.forge_address import ISSUES
 from wakeful_api.importer import new_tasks
-from wakeful_api.importer.matching import Known, Matching, match
+from wakeful_api.importer.matching import Matching, StoredTask, match
 from wakeful_api.importer.new_tasks import BLOCK, Draft
 from wakeful_api.projects import agent_pool
 
@@ -31,9 +31,9 @@ _STORED = """SELECT id, key, source, file_key, title, status, left_file, digest,
              FROM tasks WHERE project = $1"""
 
 
-async def import_backlog(tx: Transaction, backlog: Backlog) -> Imported:
+async def import_backlog(tx: UnitOfWork, backlog: Backlog) -> Imported:
     rows = tx.db.cursor(_STORED, tx.project.id, prefetch=5000)
-    stored = [Known(*row.values()) async for row in rows]
+    stored = [StoredTask(*row.values()) async for row in rows]
     matching = match(backlog, stored)
     warnings = list(matching.warnings)
     drafts = await _drafts(tx, backlog, stored, matching)
@@ -93,18 +93,18 @@ async def import_backlog(tx: Transaction, backlog: Backlog) -> Imported:
     )
 
 
-def _outside_after(backlog: Backlog, stored: Sequence[Known]) -> dict[str, set[str]]:
+def _outside_after(backlog: Backlog, stored: Sequence[StoredTask]) -> dict[str, set[str]]:
     """By key in the file, the stored keys of what a task comes after that the file has not."""
-    if backlog.source.startswith(ISSUES):
+    if backlog.source.startswith(ISSUE_SOURCE_PREFIX):
         return _unmerged_after(backlog, stored)
-    names: dict[str, Known] = {}
+    names: dict[str, StoredTask] = {}
     # Where a name has several meanings, this file's task wins, and then the latest.
     ranked = sorted(stored, key=lambda known: (known.source == backlog.source, known.id))
     for each in ranked if backlog.outside else ():
         called = (each.title, each.key, each.file_key or each.key)
         names |= dict.fromkeys(map(make_key, called), each)
 
-    def named(text: str, separators: Sequence[str]) -> list[Known | None]:
+    def named(text: str, separators: Sequence[str]) -> list[StoredTask | None]:
         if (known := names.get(make_key(text))) or not separators:
             return [known]
         return [k for part in re.split(separators[0], text) for k in named(part, separators[1:])]
@@ -123,7 +123,7 @@ def _outside_after(backlog: Backlog, stored: Sequence[Known]) -> dict[str, set[s
     return found
 
 
-def _unmerged_after(backlog: Backlog, stored: Sequence[Known]) -> dict[str, set[str]]:
+def _unmerged_after(backlog: Backlog, stored: Sequence[StoredTask]) -> dict[str, set[str]]:
     """A closed issue satisfies a dependency, unless its pull request has yet to reach base."""
     unmerged = {known.file_key: known.key for known in stored if known.published}
     found: defaultdict[str, set[str]] = defaultdict(set)
@@ -134,7 +134,7 @@ def _unmerged_after(backlog: Backlog, stored: Sequence[Known]) -> dict[str, set[
 
 
 async def _drafts(
-    tx: Transaction, backlog: Backlog, stored: Sequence[Known], matching: Matching
+    tx: UnitOfWork, backlog: Backlog, stored: Sequence[StoredTask], matching: Matching
 ) -> list[Draft]:
     outside = _outside_after(backlog, stored)
     stories = await _import_stories(tx, backlog)
@@ -158,7 +158,7 @@ async def _drafts(
     return [draft(position, task) for position, task in enumerate(backlog.tasks, start)]
 
 
-async def _import_stories(tx: Transaction, backlog: Backlog) -> dict[str, int]:
+async def _import_stories(tx: UnitOfWork, backlog: Backlog) -> dict[str, int]:
     """Each story's id, by its key in the file."""
     rows = await tx.db.fetch(
         "SELECT id, key, source, file_key, ready FROM stories WHERE project = $1", tx.project.id
@@ -185,11 +185,11 @@ async def _import_stories(tx: Transaction, backlog: Backlog) -> dict[str, int]:
         row["id"] for row in written if was_ready.get(row["id"], row["ready"]) != row["ready"]
     ]
     affected = await tx.db.fetch("SELECT id FROM tasks WHERE story = ANY($1)", turned)
-    await tx.reconsider([row["id"] for row in affected])
+    await tx.refresh_readiness([row["id"] for row in affected])
     return {row["file_key"]: row["id"] for row in written}
 
 
-async def _note_places(tx: Transaction, old: Sequence[tuple[Draft, Known]]) -> None:
+async def _note_places(tx: UnitOfWork, old: Sequence[tuple[Draft, StoredTask]]) -> None:
     moved = [
         (known.id, *seen)
         for d, known in old
@@ -199,7 +199,7 @@ async def _note_places(tx: Transaction, old: Sequence[tuple[Draft, Known]]) -> N
     await bulk.run(tx.db, [bulk.of_rows(_MOVE, moved)])
 
 
-async def _satisfy(tx: Transaction, ticked: Sequence[int]) -> None:
+async def _satisfy(tx: UnitOfWork, ticked: Sequence[int]) -> None:
     """A person has done these tasks, so nothing waits for them, whichever file it came from."""
     freed = await tx.db.fetch(
         """DELETE FROM dependencies USING tasks t
@@ -207,4 +207,4 @@ async def _satisfy(tx: Transaction, ticked: Sequence[int]) -> None:
            RETURNING task""",
         ticked,
     )
-    await tx.reconsider([row["task"] for row in freed])
+    await tx.refresh_readiness([row["task"] for row in freed])

@@ -15,10 +15,10 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
+from wakeful.domain.issues import ISSUE_SOURCE_PREFIX
 from wakeful.domain.model import Status
 from wakeful.foundation.keys import make_key, title_key
 from wakeful.schemas.backlog import Backlog, BacklogTask, Namesake
-from wakeful.settings.forge_address import ISSUES
 
 _MOST_COMPARISONS = 20_000
 _MOST_WARNINGS = 20
@@ -27,7 +27,7 @@ _ARTICLES = {"a", "an", "the"}
 _INCIDENTAL = re.compile(r"\[[ xX]\]|^Listed under: .*|^Part of: (?s:.*)", re.MULTILINE)
 
 
-class Known(Struct, frozen=True):
+class StoredTask(Struct, frozen=True):
     id: int
     key: str
     source: str | None
@@ -44,17 +44,17 @@ class Known(Struct, frozen=True):
 
 
 class Matching(Struct, frozen=True):
-    known: dict[str, Known]
+    known: dict[str, StoredTask]
     """By key in the file. The file's other tasks are new."""
     repurposed: set[int]
     """The ids of those among them that ask for other work than they did."""
-    gone: list[Known]
+    gone: list[StoredTask]
     """They came from this file, and are ticked or no longer in it."""
-    ticked: list[Known]
+    ticked: list[StoredTask]
     warnings: list[str]
 
 
-_T = TypeVar("_T", BacklogTask | Namesake, Known)
+_T = TypeVar("_T", BacklogTask | Namesake, StoredTask)
 
 
 @dataclass(eq=False)
@@ -88,7 +88,7 @@ class _Item(Generic[_T]):
 
 
 _New = _Item[BacklogTask | Namesake]
-_Old = _Item[Known]
+_Old = _Item[StoredTask]
 _Mark = Callable[[_New | _Old], Hashable]
 
 # Strongest first. A mark of None pairs nothing.
@@ -102,8 +102,8 @@ _BY_TITLE: list[_Mark] = [
 ]
 
 
-def match(backlog: Backlog, stored: Sequence[Known]) -> Matching:
-    if backlog.source.startswith(ISSUES):
+def match(backlog: Backlog, stored: Sequence[StoredTask]) -> Matching:
+    if backlog.source.startswith(ISSUE_SOURCE_PREFIX):
         return _match_issues(backlog, stored)
     matcher = _Matcher(backlog, [known for known in stored if not _is_issue(known)])
     matcher.pair_within_the_file()
@@ -112,7 +112,7 @@ def match(backlog: Backlog, stored: Sequence[Known]) -> Matching:
     return matcher.result()
 
 
-def _match_issues(backlog: Backlog, stored: Sequence[Known]) -> Matching:
+def _match_issues(backlog: Backlog, stored: Sequence[StoredTask]) -> Matching:
     """An issue is its number, whatever its words or its label have become."""
     issues = {known.file_key: known for known in stored if _is_issue(known)}
     known = {task.key: issues.pop(task.key) for task in backlog.tasks if task.key in issues}
@@ -122,12 +122,12 @@ def _match_issues(backlog: Backlog, stored: Sequence[Known]) -> Matching:
     return Matching(known=known, repurposed=set(), gone=gone, ticked=ticked, warnings=[])
 
 
-def _is_issue(known: Known) -> bool:
-    return (known.source or "").startswith(ISSUES)
+def _is_issue(known: StoredTask) -> bool:
+    return (known.source or "").startswith(ISSUE_SOURCE_PREFIX)
 
 
 class _Matcher:
-    def __init__(self, backlog: Backlog, stored: Sequence[Known]) -> None:
+    def __init__(self, backlog: Backlog, stored: Sequence[StoredTask]) -> None:
         self.backlog = backlog
         self.tasks: list[_New] = [_Item(task, task.key) for task in backlog.tasks]
         self.namesakes: list[_New] = [_Item(other, other.key) for other in backlog.namesakes]

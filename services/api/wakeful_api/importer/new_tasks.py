@@ -6,7 +6,7 @@ from typing import get_args
 from msgspec import Struct
 
 from wakeful.db import bulk
-from wakeful.db.unit_of_work import Transaction
+from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.transitions.transition import Event, Wake
 from wakeful.schemas.backlog import BacklogTask, Priority
 from wakeful_api.projects import agent_pool
@@ -45,12 +45,12 @@ class Draft(Struct, frozen=True):
         return (*where, *text, self.story, priority, task.check, self.digest)
 
 
-async def next_block(tx: Transaction) -> int:
+async def next_block(tx: UnitOfWork) -> int:
     last = await tx.db.fetchval("SELECT max(position) FROM tasks WHERE project = $1", tx.project.id)
     return 0 if last is None else (int(last) // BLOCK + 1) * BLOCK
 
 
-async def write(tx: Transaction, new: Sequence[Draft], changed: Sequence[Draft] = ()) -> None:
+async def write(tx: UnitOfWork, new: Sequence[Draft], changed: Sequence[Draft] = ()) -> None:
     """Add tasks, rewrite others that the caller has locked, and wake whoever can claim them."""
     project, drafts = tx.project.id, [*new, *changed]
     if not drafts:
@@ -75,12 +75,12 @@ async def write(tx: Transaction, new: Sequence[Draft], changed: Sequence[Draft] 
     await tx.db.copy_records_to_table("dependencies", records=sorted(edges))
     if len(edges) > _MANY:
         await tx.db.execute("ANALYZE dependencies")
-    await tx.reconsider(list(ids.values()))
+    await tx.refresh_readiness(list(ids.values()))
     tx.record(*_events("task.created", new), *_events("task.updated", changed))
     tx.wake(*(Wake("task.became_claimable", module=module) for module in modules))
 
 
-async def _rewrite(tx: Transaction, drafts: Sequence[Draft], ids: Mapping[str, int]) -> None:
+async def _rewrite(tx: UnitOfWork, drafts: Sequence[Draft], ids: Mapping[str, int]) -> None:
     """Each row is written once, since a second write has Postgres check its foreign keys again."""
     for start in range(0, len(drafts), _BATCH):
         batch = drafts[start : start + _BATCH]
@@ -89,7 +89,7 @@ async def _rewrite(tx: Transaction, drafts: Sequence[Draft], ids: Mapping[str, i
         await tx.db.execute(_REWRITE, *zip(*rows, strict=True))
 
 
-async def _keep_only(tx: Transaction, tasks: Sequence[int], wanted: set[_Edge]) -> set[_Edge]:
+async def _keep_only(tx: UnitOfWork, tasks: Sequence[int], wanted: set[_Edge]) -> set[_Edge]:
     """Delete the dependencies of these tasks that are not wanted, and return the others."""
     query = "SELECT task, after FROM dependencies WHERE task = ANY($1)"
     stored = {(task, after) async for task, after in tx.db.cursor(query, tasks, prefetch=5000)}

@@ -2,14 +2,14 @@
 
 from msgspec.structs import replace
 
-from wakeful.db.unit_of_work import Transaction
+from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.transitions.transition import WAKE_GATES, Event
 from wakeful.foundation.errors import ConflictError, InvalidError
 from wakeful.settings import Layers
 from wakeful_api.projects import agent_pool
 
 
-async def activate(tx: Transaction, layers: Layers, *, expecting: bool = False) -> None:
+async def activate(tx: UnitOfWork, layers: Layers, *, expecting: bool = False) -> None:
     """Harmless on an active project: it makes no second agent, and idle ones look again.
 
     A project with no tasks gets an agent for `main`, unless it is `expecting` some.
@@ -34,7 +34,7 @@ async def activate(tx: Transaction, layers: Layers, *, expecting: bool = False) 
         await agent_pool.staff(tx, ["main"])
 
 
-async def configure(tx: Transaction, layers: Layers) -> None:
+async def configure(tx: UnitOfWork, layers: Layers) -> None:
     """Put changed settings in force, from each agent's next outcome on."""
     await check(tx, layers)
     if layers != tx.project.layers:
@@ -43,7 +43,7 @@ async def configure(tx: Transaction, layers: Layers) -> None:
         await agent_pool.restaff(tx, before, activating=False)
 
 
-async def check(tx: Transaction, layers: Layers) -> None:
+async def check(tx: UnitOfWork, layers: Layers) -> None:
     """Refuse settings that the project cannot take on."""
     check_branches(layers, tx.project.default_branch)
     old, new, default = tx.project.settings, layers.resolve(), tx.project.default_branch

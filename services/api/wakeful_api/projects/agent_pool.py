@@ -6,7 +6,7 @@ from msgspec.structs import astuple
 
 from wakeful.db import agents
 from wakeful.db.tasks import IS_OVER
-from wakeful.db.unit_of_work import Transaction
+from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.model import Limits
 from wakeful.domain.transitions import user_actions
 from wakeful.domain.transitions.transition import Event, Wake
@@ -18,7 +18,7 @@ from wakeful.settings.reading import CHOICES_OF_CODER
 _PROVIDER = (*CHOICES_OF_CODER, "model", "model_url")
 
 
-async def staff(tx: Transaction, modules: Collection[str]) -> None:
+async def staff(tx: UnitOfWork, modules: Collection[str]) -> None:
     """Give these modules their agents, in an active project."""
     if tx.project.paused is not None:
         return
@@ -34,7 +34,7 @@ async def staff(tx: Transaction, modules: Collection[str]) -> None:
         await _add(tx, module, ordinal, Limits.of(settings), by_hand=False)
 
 
-async def parallelize(tx: Transaction, module: str) -> str:
+async def parallelize(tx: UnitOfWork, module: str) -> str:
     """Add an agent with its base agent's limits, and return its name."""
     rows = await tx.db.fetch(
         "SELECT * FROM agents WHERE project = $1 AND module = $2 ORDER BY ordinal",
@@ -47,7 +47,7 @@ async def parallelize(tx: Transaction, module: str) -> str:
     return await _add(tx, module, rows[-1]["ordinal"] + 1, limits, by_hand=True)
 
 
-async def restaff(tx: Transaction, before: Settings, *, activating: bool) -> set[str]:
+async def restaff(tx: UnitOfWork, before: Settings, *, activating: bool) -> set[str]:
     """After a change of settings. Returns the modules that have agents or tasks."""
     settings = tx.project.settings
     rows = await tx.db.fetch(
@@ -74,7 +74,7 @@ async def restaff(tx: Transaction, before: Settings, *, activating: bool) -> set
     return modules
 
 
-async def _add(tx: Transaction, module: str, ordinal: int, limits: Limits, *, by_hand: bool) -> str:
+async def _add(tx: UnitOfWork, module: str, ordinal: int, limits: Limits, *, by_hand: bool) -> str:
     name = f"dev-{module}" if ordinal == 1 else f"dev-{module}-{ordinal}"
     # The module "web-2" and the second agent of "web" ask for the same name.
     while not await tx.db.fetchval(

@@ -22,7 +22,7 @@ async def ask_jetstream(
 ) -> tuple[str | None, list[StreamView], list[ConsumerView]]:
     """Why it cannot be asked; or its streams, with or without their subjects, and consumers."""
     # Nothing else in the api needs NATS, and it starts sooner without this import.
-    from wakeful.runtime.bus.connection import Bus, BusAwayError
+    from wakeful.runtime.bus.connection import Bus, BusUnavailableError
     from wakeful.runtime.bus.streams import STREAMS
 
     bus, streams, consumers = Bus(url, "api"), [], []
@@ -48,7 +48,7 @@ async def ask_jetstream(
                     )
                     for consumer in await jetstream.consumers_info(name)
                 ]
-    except BusAwayError as error:
+    except BusUnavailableError as error:
         return str(error), [], []
     finally:
         await bus.close()

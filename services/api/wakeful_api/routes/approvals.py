@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from wakeful.db import tasks
 from wakeful.domain.model import Task
 from wakeful.domain.transitions import user_actions
-from wakeful.domain.transitions.transition import Change
+from wakeful.domain.transitions.transition import Transition
 from wakeful.foundation.errors import ConflictError, NotFoundError
 from wakeful.schemas.api import ApprovalView, Deny
 from wakeful_api.backend import Backend
@@ -55,7 +55,7 @@ async def _decide(
     project: str,
     id: int,
     status: Literal["approved", "denied"],
-    transition: Callable[[Task], Change],
+    transition: Callable[[Task], Transition],
 ) -> ApprovalView:
     async with backend.change(project) as tx:
         approval = next(iter(await approval_views(tx.db, tx.project, id=id)), None)

@@ -8,7 +8,7 @@ from litestar.di import NamedDependency
 from litestar.params import FromPath, JSONBody
 
 from wakeful.db import tasks
-from wakeful.db.unit_of_work import Transaction
+from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.transitions.transition import WAKE_GATES
 from wakeful.foundation.errors import ConflictError, NotFoundError
 from wakeful.schemas.api import RequestView, Revert, Sync
@@ -90,7 +90,7 @@ async def show_request(
     raise NotFoundError(f"There is no request {id}.")
 
 
-async def _ask(tx: Transaction, kind: str, arguments: Mapping[str, object]) -> RequestView:
+async def _ask(tx: UnitOfWork, kind: str, arguments: Mapping[str, object]) -> RequestView:
     (row,) = await tx.db.fetch(
         f"INSERT INTO requests (project, kind, arguments) VALUES ($1, $2, $3) RETURNING {_VIEW}",
         *(tx.project.id, kind, arguments),

@@ -9,7 +9,7 @@ from litestar.params import FromPath, HeaderParameter
 from litestar.response import ServerSentEvent, ServerSentEventMessage
 
 from wakeful.db import tokens
-from wakeful.db.connection import Connection, DatabaseAwayError
+from wakeful.db.connection import Connection, DatabaseUnavailableError
 from wakeful.domain.model import Project
 from wakeful.runtime.background_tasks import wait
 from wakeful.schemas.api import EventView
@@ -45,7 +45,7 @@ async def _follow(
     with backend.feed.follow(project.name) as news:
         while not backend.feed.closed:
             events = []
-            with suppress(DatabaseAwayError):
+            with suppress(DatabaseUnavailableError):
                 async with backend.database.connection() as db:
                     found = await _after(db, project, last, 500)
                     # Asked second, so that nothing written after a revocation is sent.

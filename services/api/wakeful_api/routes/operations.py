@@ -5,7 +5,7 @@ from typing import Any
 from litestar import Request, get
 from litestar.di import NamedDependency
 
-from wakeful.db.connection import DatabaseAwayError
+from wakeful.db.connection import DatabaseUnavailableError
 from wakeful.runtime.telemetry.metrics import CONTENT_TYPE
 from wakeful.schemas.api import BusView
 from wakeful_api.backend import Backend
@@ -23,7 +23,7 @@ async def health() -> dict[str, str]:
 async def readiness(backend: NamedDependency[Backend]) -> dict[str, str]:
     """Postgres answers. The api needs nothing else."""
     if not await backend.database.answers():
-        raise DatabaseAwayError("it does not answer")
+        raise DatabaseUnavailableError("it does not answer")
     return {"status": "ok"}
 
 

@@ -2,7 +2,7 @@ from litestar import Response, get, post
 from litestar.di import NamedDependency
 from litestar.params import FromPath, JSONBody
 
-from wakeful.db.unit_of_work import Transaction
+from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.transitions.transition import Event
 from wakeful.foundation.errors import ConflictError, InvalidError, NotFoundError
 from wakeful.foundation.keys import KEY_RULE, is_key, make_key
@@ -53,13 +53,13 @@ async def promote_story(
         promote = "UPDATE stories SET ready = true, promoted = true WHERE id = $1 AND NOT ready"
         if title := await tx.db.fetchval(f"{promote} RETURNING title", id):
             rows = await tx.db.fetch("SELECT id FROM tasks WHERE story = $1", id)
-            await tx.reconsider([row["id"] for row in rows])
+            await tx.refresh_readiness([row["id"] for row in rows])
             tx.record(Event("story.promoted", title))
         (row,) = await tx.db.fetch(f"SELECT {_VIEW} FROM stories WHERE id = $1", id)
     return StoryView(**row)
 
 
-async def find_story(tx: Transaction, name: str) -> int:
+async def find_story(tx: UnitOfWork, name: str) -> int:
     rows = await tx.db.fetch(
         """SELECT id, key FROM stories WHERE project = $1 AND (key = $2 OR lower(title) = lower($2))
            ORDER BY key = $2 DESC""",

@@ -108,7 +108,7 @@ async def unblock_task(
     async with backend.change(project) as tx:
         task = await tasks.load(tx.db, tx.project.id, key)
         pull = await pulls.load(tx.db, task.id) if data and data.fresh else None
-        if pull and pull.state == "open" and pull.revision and pull.revision.by_hand:
+        if pull and pull.state == "open" and pull.revision and pull.revision.has_human_commits:
             raise ConflictError(
                 f"A person has pushed to {pull.branch}, and starting anew would undo that. "
                 "Unblock it with a note instead."

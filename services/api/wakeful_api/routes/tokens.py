@@ -5,7 +5,7 @@ from litestar.params import FromPath, JSONBody
 
 from wakeful.db import tokens
 from wakeful.schemas.tokens import IssuedToken, NewToken, SignInCode, TokenView
-from wakeful_api.auth.authenticator import Keyring
+from wakeful_api.auth.authenticator import Authenticator
 from wakeful_api.auth.caller import caller
 from wakeful_api.backend import Backend
 from wakeful_api.routes.paging import Page
@@ -40,7 +40,7 @@ async def revoke_token(backend: NamedDependency[Backend], name: FromPath[str]) -
 
 
 @post("/sign-in-codes", needs="any")
-async def add_sign_in_code(keyring: NamedDependency[Keyring]) -> SignInCode:
+async def add_sign_in_code(keyring: NamedDependency[Authenticator]) -> SignInCode:
     """A code with which one browser can sign in, at /sign-in#code=CODE."""
     code, expires_at = await keyring.issue("code", caller.get())
     return SignInCode(code=code, expires_at=expires_at)

@@ -3,27 +3,29 @@
 import structlog
 
 from wakeful.db import tasks
-from wakeful.db.unit_of_work import Transaction
+from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.model import Project, Task
 from wakeful.domain.round_results import Interrupted
-from wakeful.runtime.job_context import Tenure
-from wakeful.runtime.service_context import Worker
+from wakeful.runtime.job_context import JobContext
+from wakeful.runtime.service_context import ServiceContext
 from wakeful_engine.rounds import round_store
-from wakeful_engine.rounds.round_store import Ended, RoundRecord, Saved
+from wakeful_engine.rounds.round_store import FinishedRound, RoundRecord, Saved
 from wakeful_engine.rounds.worktree import Worktree
 
 log = structlog.get_logger()
 
 
-async def rescue_expired(worker: Worker) -> None:
-    for lease in await worker.leases.take_over_expired(["round"], worker.environment.only_project):
-        worker.leases.start(lease, _rescue(Tenure(worker, lease)))
+async def rescue_expired(service: ServiceContext) -> None:
+    for lease in await service.leases.take_over_expired(
+        ["round"], service.environment.only_project
+    ):
+        service.leases.start(lease, _rescue(JobContext(service, lease)))
 
 
-async def _rescue(tenure: Tenure) -> None:
-    lease = tenure.lease
+async def _rescue(job: JobContext) -> None:
+    lease = job.lease
 
-    async def read(tx: Transaction) -> tuple[Project, Task, RoundRecord]:
+    async def read(tx: UnitOfWork) -> tuple[Project, Task, RoundRecord]:
         (row,) = await tx.db.fetch(
             """SELECT r.* FROM agents a JOIN rounds r USING (attempt)
                WHERE a.id = $1 AND r.ended_at IS NULL""",
@@ -32,23 +34,23 @@ async def _rescue(tenure: Tenure) -> None:
         task = await tasks.load(tx.db, lease.project, row["task"], lock=False)
         return tx.project, task, RoundRecord.of(row)
 
-    project, task, record = await tenure.read(read)
-    saved, whereabouts = await _salvage(tenure.worker, project, task, record)
+    project, task, record = await job.read(read)
+    saved, whereabouts = await _salvage(job.service, project, task, record)
     ending = Interrupted(whereabouts, retry=project.settings.on_interrupt == "retry")
-    ended = Ended(lease, record, ending, saved)
-    await tenure.write(lambda tx: round_store.end(tx, [ended]), lock=False, step="rescue")
+    ended = FinishedRound(lease, record, ending, saved)
+    await job.write(lambda tx: round_store.end(tx, [ended]), lock=False, step="rescue")
 
 
 async def _salvage(
-    worker: Worker, project: Project, task: Task, record: RoundRecord
+    service: ServiceContext, project: Project, task: Task, record: RoundRecord
 ) -> tuple[Saved | None, str]:
     diff = f"`wakeful task diff {task.key}`"
     place = f"{record.worktree} on {record.host.partition('/')[0]}"
     later = f"Its files are in {place}, and are saved for {diff} once an engine there can."
     nothing = "Its coder had not begun." + (f" {diff} shows the saved work." if task.work else "")
-    if record.host != worker.workspace.host:
+    if record.host != service.workspace.host:
         return None, later
-    worktree = Worktree(worker.workspace.mirror(project), record.worktree)
+    worktree = Worktree(service.workspace.mirror(project), record.worktree)
     if not worktree.folder.exists():
         return None, nothing
     try:

@@ -13,9 +13,9 @@ from wakeful.domain.transitions import agents as machine
 from wakeful.foundation.errors import NotFoundError, WakefulError
 from wakeful.git.checkout import remove, remove_old_spares, retire
 from wakeful.git.snapshot import ChangeTooLargeError
-from wakeful.runtime.service_context import Worker
+from wakeful.runtime.service_context import ServiceContext
 from wakeful_engine.rounds import round_store
-from wakeful_engine.rounds.worktree import Note, Worktree
+from wakeful_engine.rounds.worktree import Worktree, WorktreeState
 
 _MAKING_SECONDS = 60
 """A folder is made a moment before its lock is taken."""
@@ -28,77 +28,77 @@ _ROUNDS = """SELECT r.*, t.attempt IS NOT DISTINCT FROM r.attempt
 log = structlog.get_logger()
 
 
-async def tidy(worker: Worker) -> None:
-    here = worker.workspace.projects()
-    async with worker.database.connection() as db:
+async def tidy(service: ServiceContext) -> None:
+    here = service.workspace.projects()
+    async with service.database.connection() as db:
         known = {id for (id,) in await db.fetch("SELECT id FROM projects WHERE id = ANY($1)", here)}
     for id in here:
         if id not in known:
-            await _remove_if_removed(worker, id)
+            await _remove_if_removed(service, id)
             continue
         with suppress(FileNotFoundError, NotFoundError):
-            if folders := list(worker.workspace.worktrees(id).iterdir()):
-                await _tidy_project(worker, id, folders)
+            if folders := list(service.workspace.worktrees(id).iterdir()):
+                await _tidy_project(service, id, folders)
 
 
-async def remove_spares(worker: Worker) -> None:
-    for id in worker.workspace.projects():
-        await remove_old_spares(worker.workspace.folder / str(id))
+async def remove_spares(service: ServiceContext) -> None:
+    for id in service.workspace.projects():
+        await remove_old_spares(service.workspace.folder / str(id))
 
 
-async def _remove_if_removed(worker: Worker, id: UUID) -> None:
+async def _remove_if_removed(service: ServiceContext, id: UUID) -> None:
     """A folder that this database has never heard of may be another's only copy."""
-    async with worker.database.connection() as db:
+    async with service.database.connection() as db:
         removed = await db.fetchval(
             "SELECT true FROM events WHERE project = $1 AND type = 'project.removed'", id
         )
     if removed:
-        await remove(worker.workspace.folder / str(id))
+        await remove(service.workspace.folder / str(id))
 
 
-async def _tidy_project(worker: Worker, id: UUID, folders: list[Path]) -> None:
+async def _tidy_project(service: ServiceContext, id: UUID, folders: list[Path]) -> None:
     """Most folders are in use or kept for a blocked task, and one query rules those out."""
-    async with worker.database.connection() as db:
+    async with service.database.connection() as db:
         project, _ = await projects.load(db, id)
-    if worker.environment.only_project not in (None, project.name):
+    if service.environment.only_project not in (None, project.name):
         return
-    mirror, rounds = worker.workspace.mirror(project), dict[Path, UUID]()
+    mirror, rounds = service.workspace.mirror(project), dict[Path, UUID]()
     for folder in folders:
         with suppress(OSError, ValueError):
             if note := Worktree(mirror, folder / "tree").read_note():
                 rounds[folder] = note.round
-    async with worker.database.connection() as db:
+    async with service.database.connection() as db:
         rows = await db.fetch(_ROUNDS, list(rounds.values()))
     kept = {r["id"] for r in rows if r["ended_at"] is None or (r["commit"] and r["referred_to"])}
     for folder in folders:
         if rounds.get(folder) not in kept:
-            await tidy_folder(worker, project, folder)
+            await tidy_folder(service, project, folder)
 
 
-async def tidy_folder(worker: Worker, project: Project, folder: Path) -> None:
-    worktree = Worktree(worker.workspace.mirror(project), folder / "tree")
+async def tidy_folder(service: ServiceContext, project: Project, folder: Path) -> None:
+    worktree = Worktree(service.workspace.mirror(project), folder / "tree")
     try:
         with worktree.if_unused() as unused:
             if unused:
-                await _tidy_unused(worker, project, worktree)
+                await _tidy_unused(service, project, worktree)
     except FileNotFoundError:
         pass
     except (WakefulError, OSError, ValueError) as error:
         log.warning("worktree left as it is", folder=str(folder), cause=str(error))
 
 
-async def _tidy_unused(worker: Worker, project: Project, worktree: Worktree) -> None:
+async def _tidy_unused(service: ServiceContext, project: Project, worktree: Worktree) -> None:
     note = worktree.read_note()
     if note is None:
         if time.time() - worktree.folder.stat().st_mtime > _MAKING_SECONDS:
             await remove(worktree.folder)
         return
-    async with worker.database.connection() as db:
+    async with service.database.connection() as db:
         round = await db.fetchrow(_ROUNDS, [note.round])
     if round is None or round["ended_at"] is None:
         return
     if round["commit"] is None:
-        await _salvage(worker, project, worktree, note, round["task"], round["number"])
+        await _salvage(service, project, worktree, note, round["task"], round["number"])
     elif not round["referred_to"]:
         # The note goes first, so that a half-removed tree is never taken for a change.
         worktree.drop_note()
@@ -109,7 +109,12 @@ async def _tidy_unused(worker: Worker, project: Project, worktree: Worktree) -> 
 
 
 async def _salvage(
-    worker: Worker, project: Project, worktree: Worktree, note: Note, task_id: int, number: int
+    service: ServiceContext,
+    project: Project,
+    worktree: Worktree,
+    note: WorktreeState,
+    task_id: int,
+    number: int,
 ) -> None:
     refused = worktree.folder / "too-large"
     if refused.exists() or not worktree.tree.exists():
@@ -119,7 +124,7 @@ async def _salvage(
     except ChangeTooLargeError as error:
         refused.write_text(f"{error}\n")
         return
-    async with worker.transaction(project.id, step="salvage") as tx:
+    async with service.transaction(project.id, step="salvage") as tx:
         task = await tasks.load(tx.db, project.id, task_id)
         await round_store.keep(tx, note.round, saved)
         await tx.apply(machine.salvage(task, number, saved.work))

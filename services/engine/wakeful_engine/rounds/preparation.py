@@ -14,18 +14,18 @@ from wakeful.git.mirror import Mirror
 from wakeful.git.remote import retry_delays
 from wakeful.git.snapshot import undo_edits, untracked
 from wakeful.git.workspace import base_of
-from wakeful.runtime.job_context import Tenure
-from wakeful.runtime.service_context import Worker
-from wakeful.sandbox import Box
+from wakeful.runtime.job_context import JobContext
+from wakeful.runtime.service_context import ServiceContext
+from wakeful.sandbox import Sandbox
 from wakeful.toolchain import Toolchain, find_toolchain
 from wakeful_engine.rounds import start_point
 from wakeful_engine.rounds.round_store import RoundRecord
-from wakeful_engine.rounds.worktree import Note, Worktree
+from wakeful_engine.rounds.worktree import Worktree, WorktreeState
 
 
 class Prepared(Struct, frozen=True):
-    note: Note
-    box: Box
+    note: WorktreeState
+    sandbox: Sandbox
     toolchain: Toolchain
     conflicts: list[str]
     setup_failure: str | None
@@ -33,14 +33,14 @@ class Prepared(Struct, frozen=True):
 
 
 async def prepare(
-    tenure: Tenure, project: Project, task: Task, record: RoundRecord, log: Callable[[str], None]
+    job: JobContext, project: Project, task: Task, record: RoundRecord, log: Callable[[str], None]
 ) -> Prepared:
-    worker, settings, work = tenure.worker, project.settings, task.work
-    mirror = worker.workspace.mirror(project)
+    service, settings, work = job.service, project.settings, task.work
+    mirror = service.workspace.mirror(project)
     worktree = Worktree(mirror, record.worktree)
     heads = await _fetch(mirror, log)
     _, base = base_of(project, settings, heads)
-    tip = await start_point.find(tenure, project, task, heads)
+    tip = await start_point.find(job, project, task, heads)
     noop = settings.coder == "noop"
     toolchain = Toolchain(None, None) if noop else await find_toolchain(mirror, base, settings)
 
@@ -49,21 +49,21 @@ async def prepare(
         earlier
         and work
         and work.base == tip
-        and await _saved_as(worker, earlier.round) == work.commit
+        and await _saved_as(service, earlier.round) == work.commit
     ):
-        note, conflicts = Note(record.id, tip, work.commit, earlier.leave_out), list[str]()
+        note, conflicts = WorktreeState(record.id, tip, work.commit, earlier.leave_out), list[str]()
     else:
         if work:
-            await worker.restore(project, work.commit)
+            await service.restore(project, work.commit)
         start, conflicts = await worktree.make(task.key, tip, work)
-        note, earlier = Note(record.id, tip, start, {}), None
+        note, earlier = WorktreeState(record.id, tip, start, {}), None
 
-    box = Box(
+    sandbox = Sandbox(
         settings=settings, role="coder", mirror=mirror, tree=worktree.tree, scratch=worktree.scratch
     )
     failure = None
     if toolchain.setup and earlier is None:
-        ended = await box.set_up(toolchain)
+        ended = await sandbox.set_up(toolchain)
         if ended.status != 0:
             how = "ran out of time" if ended.status is None else "failed"
             failure = f"The setup command `{toolchain.setup}` {how}: {tail(ended.output)}"
@@ -71,9 +71,11 @@ async def prepare(
                 raise WakefulError(failure)
             log(f"{failure}\n")
         await undo_edits(mirror, note.start, worktree.tree)
-        note = Note(record.id, tip, note.start, await untracked(mirror, note.start, worktree.tree))
+        note = WorktreeState(
+            record.id, tip, note.start, await untracked(mirror, note.start, worktree.tree)
+        )
     worktree.write_note(note)
-    return Prepared(note, box, toolchain, conflicts, failure)
+    return Prepared(note, sandbox, toolchain, conflicts, failure)
 
 
 async def _fetch(mirror: Mirror, log: Callable[[str], None]) -> dict[str, Sha]:
@@ -88,7 +90,7 @@ async def _fetch(mirror: Mirror, log: Callable[[str], None]) -> dict[str, Sha]:
     return await mirror.fetch()
 
 
-async def _saved_as(worker: Worker, round: UUID) -> Sha | None:
+async def _saved_as(service: ServiceContext, round: UUID) -> Sha | None:
     query = "SELECT commit FROM rounds WHERE id = $1"
-    row = await worker.database.read(lambda db: db.fetchrow(query, round))
+    row = await service.database.read(lambda db: db.fetchrow(query, round))
     return row["commit"] if row else None

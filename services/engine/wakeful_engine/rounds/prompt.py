@@ -8,12 +8,12 @@ from msgspec import Struct
 
 from wakeful.coders import Coder
 from wakeful.db import tasks
-from wakeful.domain.model import Brief, Project, Sha, Task
-from wakeful.foundation.lru_cache import Recent
+from wakeful.domain.model import Project, Sha, Task, TaskSpec
+from wakeful.foundation.lru_cache import LruCache
 from wakeful.foundation.text import listed, one_line
 from wakeful.git.command import GitError, fields
 from wakeful.git.mirror import Mirror
-from wakeful.runtime.service_context import Worker
+from wakeful.runtime.service_context import ServiceContext
 from wakeful_engine.rounds.preparation import Prepared
 
 _GUIDE_BYTES = 32 * 1024
@@ -30,7 +30,7 @@ _EARLIER = f"""
     ) near JOIN tasks USING (id) WHERE {tasks.SATISFIES}
     GROUP BY 1, 2 ORDER BY bool_or(needed) DESC, max(changed_at) DESC LIMIT $2"""
 
-_files_of: Recent[Sha, str] = Recent()
+_files_of: LruCache[Sha, str] = LruCache()
 
 
 class Earlier(Struct, frozen=True):
@@ -41,30 +41,30 @@ class Earlier(Struct, frozen=True):
 
 
 async def write(
-    worker: Worker, project: Project, task: Task, prepared: Prepared, coder: Coder
-) -> tuple[Brief, str]:
-    brief = await worker.database.read(lambda db: tasks.brief(db, task.id))
-    landed = await worker.database.read(lambda db: db.fetch(_EARLIER, task.id, _EARLIER_TASKS))
-    mirror = worker.workspace.mirror(project)
+    service: ServiceContext, project: Project, task: Task, prepared: Prepared, coder: Coder
+) -> tuple[TaskSpec, str]:
+    spec = await service.database.read(lambda db: tasks.load_spec(db, task.id))
+    landed = await service.database.read(lambda db: db.fetch(_EARLIER, task.id, _EARLIER_TASKS))
+    mirror = service.workspace.mirror(project)
     earlier = [Earlier(title, await _files(mirror, commit)) for title, commit in landed]
     guide = ""
     note = prepared.note
     # A checkout of base itself shows, with no git, that base has no such file.
-    if note.start != note.base or os.path.lexists(prepared.box.tree / "AGENTS.md"):
+    if note.start != note.base or os.path.lexists(prepared.sandbox.tree / "AGENTS.md"):
         with suppress(GitError):
             content = await mirror.read(note.base, "AGENTS.md")
             guide = content[:_GUIDE_BYTES].decode("utf-8-sig", errors="replace")
-    rules = _rules(brief, prepared, project.settings.protect, project.settings.require_new_tests)
-    sections = [*_sections(brief, task, prepared, earlier, guide), rules, coder.how_to_ask]
-    return brief, "\n\n".join(section.strip() for section in sections) + "\n"
+    rules = _rules(spec, prepared, project.settings.protect, project.settings.require_new_tests)
+    sections = [*_sections(spec, task, prepared, earlier, guide), rules, coder.how_to_ask]
+    return spec, "\n\n".join(section.strip() for section in sections) + "\n"
 
 
 def _sections(
-    brief: Brief, task: Task, prepared: Prepared, earlier: Sequence[Earlier], guide: str
+    spec: TaskSpec, task: Task, prepared: Prepared, earlier: Sequence[Earlier], guide: str
 ) -> Iterator[str]:
-    yield f"# Task {brief.key}: {one_line(brief.title)}\n\n{brief.description}"
-    if brief.story_title:
-        yield f"## It is part of: {one_line(brief.story_title)}\n\n{brief.story_description}"
+    yield f"# Task {spec.key}: {one_line(spec.title)}\n\n{spec.description}"
+    if spec.story_title:
+        yield f"## It is part of: {one_line(spec.story_title)}\n\n{spec.story_description}"
     if earlier:
         lines = [f"- {one_line(done.title)} ({done.files})" for done in earlier]
         yield "## Already done, and in your checkout\n\n" + "\n".join(lines)
@@ -90,7 +90,7 @@ def _sections(
         yield f"## A note from a person\n\n{task.note}"
 
 
-def _rules(brief: Brief, prepared: Prepared, protect: Sequence[str], new_tests: bool) -> str:
+def _rules(spec: TaskSpec, prepared: Prepared, protect: Sequence[str], new_tests: bool) -> str:
     lines = [
         "Nobody is watching. Do this task, and only this one, in the current folder, then stop. "
         "The files are taken as they stand; you need not commit.",
@@ -105,9 +105,9 @@ def _rules(brief: Brief, prepared: Prepared, protect: Sequence[str], new_tests: 
             if new_tests
             else "Add tests for what you add."
         )
-    if brief.check:
-        lines.append(f"`{brief.check}` must pass too.")
-    if "test-removal" not in brief.allow:
+    if spec.check:
+        lines.append(f"`{spec.check}` must pass too.")
+    if "test-removal" not in spec.allow:
         lines.append("Do not remove, skip or weaken tests, or alter how they are run or reported.")
     lines.append(
         f"Put no secrets in files. Leave these alone: {', '.join(['wakeful.toml', *protect])}."

@@ -9,19 +9,19 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from wakeful.db import agents, attempts, bulk, bundles, leases, tasks
-from wakeful.db.bulk import Write
+from wakeful.db.bulk import BulkWrite
 from wakeful.db.leases import Lease
-from wakeful.db.output_recorder import Journal, stored_together
-from wakeful.db.unit_of_work import Transaction
+from wakeful.db.output_recorder import OutputRecorder, flush_recorders
+from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.budget import Reservation
-from wakeful.domain.model import Task, Work
-from wakeful.domain.round_results import RoundEnding, SmokeTested
+from wakeful.domain.model import Snapshot, Task
+from wakeful.domain.round_results import RoundResult, SmokeTested
 from wakeful.domain.transitions import agents as machine
 from wakeful.foundation.text import token
 from wakeful.git.mirror import Bundle
 from wakeful.git.workspace import Workspace
-from wakeful.runtime.batching import Batches
-from wakeful.runtime.service_context import Worker
+from wakeful.runtime.batching import Batcher
+from wakeful.runtime.service_context import ServiceContext
 
 _BEGIN = bulk.insert(
     "rounds", "id uuid, attempt uuid, task bigint, number integer, host text, worktree text"
@@ -50,11 +50,11 @@ class Saved(Struct, frozen=True):
     patch: bytes
 
     @property
-    def work(self) -> Work:
-        return Work(self.bundle.prerequisite, self.bundle.commit)
+    def work(self) -> Snapshot:
+        return Snapshot(self.bundle.prerequisite, self.bundle.commit)
 
 
-class Begun(Struct, frozen=True):
+class StartedRound(Struct, frozen=True):
     lease: Lease
     task: Task
     record: RoundRecord
@@ -62,47 +62,49 @@ class Begun(Struct, frozen=True):
     """Known for an attempt's first round, which has spent nothing."""
 
 
-class Ended(Struct, frozen=True):
+class FinishedRound(Struct, frozen=True):
     lease: Lease
     record: RoundRecord
-    ending: RoundEnding
+    ending: RoundResult
     saved: Saved | None
 
 
-class Ends:
+class RoundCommitter:
     """Rounds of one project that end together share a transaction."""
 
-    def __init__(self, worker: Worker) -> None:
-        self._worker = worker
-        self._batches = Batches(self._commit)
+    def __init__(self, service: ServiceContext) -> None:
+        self._service = service
+        self._batches = Batcher(self._commit)
 
-    async def commit(self, ended: Ended, journal: Journal) -> None:
-        await self._batches.submit(ended.lease.project, (ended, journal))
+    async def commit(self, ended: FinishedRound, recorder: OutputRecorder) -> None:
+        await self._batches.submit(ended.lease.project, (ended, recorder))
 
-    async def _commit(self, project: UUID, batch: list[tuple[Ended, Journal]]) -> list[None]:
+    async def _commit(
+        self, project: UUID, batch: list[tuple[FinishedRound, OutputRecorder]]
+    ) -> list[None]:
         tokens = [ended.lease.token for ended, _ in batch]
-        transaction = self._worker.transaction(project, lease=tokens, step="end_round")
-        async with stored_together([journal for _, journal in batch], transaction) as tx:
+        transaction = self._service.transaction(project, lease=tokens, step="end_round")
+        async with flush_recorders([recorder for _, recorder in batch], transaction) as tx:
             await end(tx, [ended for ended, _ in batch])
         return [None] * len(batch)
 
 
-def folder(workspace: Workspace, tx: Transaction, task: Task, attempt: UUID) -> Path:
+def folder(workspace: Workspace, tx: UnitOfWork, task: Task, attempt: UUID) -> Path:
     """Each attempt has a folder of its own, so a dead one's files are never in the way."""
     return workspace.worktrees(tx.project.id) / f"{token(task.key)}-{attempt.hex[:8]}"
 
 
-def of_new_round(workspace: Workspace, tx: Transaction, task: Task, id: UUID) -> RoundRecord:
-    assert task.hold
-    tree = folder(workspace, tx, task, task.hold.attempt) / "tree"
-    return RoundRecord(id, task.hold.attempt, task.id, task.rounds, workspace.host, tree)
+def of_new_round(workspace: Workspace, tx: UnitOfWork, task: Task, id: UUID) -> RoundRecord:
+    assert task.claim
+    tree = folder(workspace, tx, task, task.claim.attempt) / "tree"
+    return RoundRecord(id, task.claim.attempt, task.id, task.rounds, workspace.host, tree)
 
 
-def begin(records: Sequence[RoundRecord]) -> Write | None:
+def begin(records: Sequence[RoundRecord]) -> BulkWrite | None:
     return bulk.of_rows(_BEGIN, ((*astuple(r)[:-1], str(r.worktree)) for r in records))
 
 
-async def end(tx: Transaction, rounds: Sequence[Ended]) -> None:
+async def end(tx: UnitOfWork, rounds: Sequence[FinishedRound]) -> None:
     """For a transaction under the lease of each."""
     tokens = [ended.lease.token for ended in rounds]
     holders = await agents.lock_all(tx.db, [ended.lease.subject for ended in rounds])
@@ -130,13 +132,13 @@ async def end(tx: Transaction, rounds: Sequence[Ended]) -> None:
         if saved:
             await bundles.save(tx.db, tx.project.id, saved.bundle, saved.patch)
         rows.append((record.id, ending.__struct_config__.tag, saved and saved.bundle.commit))
-    tx.write_last(leases.give_up(tokens), bulk.of_rows(_END, rows))
+    tx.write_last(leases.release_all(tokens), bulk.of_rows(_END, rows))
 
 
 def _is_held_by(task: Task, record: RoundRecord) -> bool:
-    return task.hold is not None and task.hold.attempt == record.attempt
+    return task.claim is not None and task.claim.attempt == record.attempt
 
 
-async def keep(tx: Transaction, round: UUID, saved: Saved) -> None:
+async def keep(tx: UnitOfWork, round: UUID, saved: Saved) -> None:
     await bundles.save(tx.db, tx.project.id, saved.bundle, saved.patch)
     await tx.db.execute("UPDATE rounds SET commit = $2 WHERE id = $1", round, saved.bundle.commit)

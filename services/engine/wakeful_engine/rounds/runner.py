@@ -5,25 +5,25 @@ from contextlib import AsyncExitStack, suppress
 
 import structlog
 
-from wakeful.branching.pull_stacks import NoFootingError
+from wakeful.branching.pull_stacks import NoStartPointError
 from wakeful.coders import Coder, choose, new_job
 from wakeful.db import attempts
-from wakeful.db.connection import DatabaseAwayError, persist
-from wakeful.db.output_recorder import Journal
+from wakeful.db.connection import DatabaseUnavailableError, retry_while_down
+from wakeful.db.output_recorder import OutputRecorder
 from wakeful.domain import round_results
 from wakeful.domain.budget import Allowance
 from wakeful.domain.model import Outcome, Project
-from wakeful.domain.round_results import RoundEnding
+from wakeful.domain.round_results import RoundResult
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import duration
 from wakeful.git.checkout import remove
 from wakeful.git.command import RemoteError
 from wakeful.git.snapshot import ChangeTooLargeError
-from wakeful.runtime.job_context import Tenure
-from wakeful.runtime.service_context import Worker
+from wakeful.runtime.job_context import JobContext
+from wakeful.runtime.service_context import ServiceContext
 from wakeful_engine.rounds import prompt
 from wakeful_engine.rounds.preparation import Prepared, prepare
-from wakeful_engine.rounds.round_store import Begun, Ended, Ends, Saved
+from wakeful_engine.rounds.round_store import FinishedRound, RoundCommitter, Saved, StartedRound
 from wakeful_engine.rounds.worktree import Worktree
 
 WATCH_SECONDS = 0.5
@@ -32,24 +32,26 @@ log = structlog.get_logger()
 
 
 class Round:
-    def __init__(self, worker: Worker, project: Project, begun: Begun, ends: Ends) -> None:
+    def __init__(
+        self, service: ServiceContext, project: Project, begun: StartedRound, ends: RoundCommitter
+    ) -> None:
         task, record = begun.task, begun.record
-        self._tenure = Tenure(worker, begun.lease)
+        self._job = JobContext(service, begun.lease)
         self._begun = begun
         self._ends = ends
-        self._worker = worker
+        self._service = service
         self._project = project
         self._settings = project.settings
         self._task = task
         self._record = record
-        self._worktree = Worktree(worker.workspace.mirror(project), record.worktree)
-        self._journal = Journal(record.id, task.id, record.number, record.attempt)
+        self._worktree = Worktree(service.workspace.mirror(project), record.worktree)
+        self._recorder = OutputRecorder(record.id, task.id, record.number, record.attempt)
         self._allowance = Allowance(None)
 
     async def run(self) -> None:
         structlog.contextvars.bind_contextvars(
             project=self._project.name,
-            agent=self._task.hold and self._task.hold.agent,
+            agent=self._task.claim and self._task.claim.agent,
             task=self._task.key,
             attempt=self._record.attempt,
             round=self._record.number,
@@ -57,15 +59,15 @@ class Round:
         async with AsyncExitStack() as held:
             ending = await self._supervise(held)
             ending, saved = await self._save(ending)
-            self._journal.close()
-            ended = Ended(self._begun.lease, self._record, ending, saved)
-            await persist(lambda: self._ends.commit(ended, self._journal))
+            self._recorder.close()
+            ended = FinishedRound(self._begun.lease, self._record, ending, saved)
+            await retry_while_down(lambda: self._ends.commit(ended, self._recorder))
 
-    async def _supervise(self, held: AsyncExitStack) -> RoundEnding:
+    async def _supervise(self, held: AsyncExitStack) -> RoundResult:
         """Whichever comes first: the work's own end, or a reason to cut it short."""
         work = asyncio.create_task(self._work(held))
         watch = asyncio.create_task(self._watch())
-        stop = asyncio.create_task(self._worker.stopping.wait())
+        stop = asyncio.create_task(self._service.stopping.wait())
         try:
             await asyncio.wait([work, watch, stop], return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -81,47 +83,47 @@ class Round:
             else watch.result()
         )
 
-    async def _watch(self) -> RoundEnding:
+    async def _watch(self) -> RoundResult:
         """Store output and cost as they come, until the task is cancelled or the money is gone."""
         while True:
             await asyncio.sleep(WATCH_SECONDS)
-            if self._allowance.is_passed(self._journal.cost_micros):
+            if self._allowance.is_passed(self._recorder.cost_micros):
                 return self._ran_out()
             if outcome := await self._outcome():
                 return round_results.Stopped(outcome.reason)
 
     async def _outcome(self) -> Outcome | None:
         attempt = self._record.attempt
-        if self._journal.has_news:
-            return await self._tenure.glance(
-                lambda tx: attempts.outcome(tx.db, attempt), self._journal
+        if self._recorder.has_news:
+            return await self._job.glance(
+                lambda tx: attempts.outcome(tx.db, attempt), self._recorder
             )
-        with suppress(DatabaseAwayError):
-            async with self._worker.database.connection() as db:
+        with suppress(DatabaseUnavailableError):
+            async with self._service.database.connection() as db:
                 return await attempts.outcome(db, attempt)
         return None
 
-    async def _work(self, held: AsyncExitStack) -> RoundEnding:
+    async def _work(self, held: AsyncExitStack) -> RoundResult:
         try:
             try:
                 coder = None if self._settings.coder == "noop" else choose(self._settings)
             except WakefulError as error:
                 return round_results.Unavailable(str(error))
-            reservation = self._begun.reservation or await self._worker.database.read(
-                lambda db: attempts.left(db, self._record.attempt)
+            reservation = self._begun.reservation or await self._service.database.read(
+                lambda db: attempts.remaining_budget(db, self._record.attempt)
             )
-            self._journal.prepaid = coder is not None and coder.prepaid
-            self._allowance = reservation.allowance(prepaid=self._journal.prepaid)
+            self._recorder.prepaid = coder is not None and coder.prepaid
+            self._allowance = reservation.allowance(prepaid=self._recorder.prepaid)
             if coder and self._allowance.micros == 0:
-                self._journal.spent(0)
+                self._recorder.spent(0)
                 return self._ran_out()
             try:
                 await held.enter_async_context(self._worktree.in_use())
                 prepared = await prepare(
-                    self._tenure, self._project, self._task, self._record, self._journal.write
+                    self._job, self._project, self._task, self._record, self._recorder.write
                 )
             except (WakefulError, OSError) as error:
-                if coder and isinstance(error, NoFootingError):
+                if coder and isinstance(error, NoStartPointError):
                     return round_results.GaveUp("code", str(error), counts=False)
                 if coder and isinstance(error, RemoteError) and self._project.forge:
                     return round_results.Outage(f"The forge cannot be reached. {error}")
@@ -136,21 +138,21 @@ class Round:
             log.exception("round failed", task=self._task.key)
             return round_results.Crashed(f"{type(error).__name__}: {error}")
 
-    async def _code(self, coder: Coder, prepared: Prepared) -> RoundEnding:
-        assert self._task.hold
-        brief, text = await prompt.write(self._worker, self._project, self._task, prepared, coder)
+    async def _code(self, coder: Coder, prepared: Prepared) -> RoundResult:
+        assert self._task.claim
+        spec, text = await prompt.write(self._service, self._project, self._task, prepared, coder)
         job = new_job(
-            brief,
+            spec,
             text,
-            prepared.box,
+            prepared.sandbox,
             variables={
-                "WAKEFUL_AGENT": self._task.hold.agent,
+                "WAKEFUL_AGENT": self._task.claim.agent,
                 "WAKEFUL_ROUND": str(self._record.number),
             },
             settings=self._settings,
             budget_micros=self._allowance.micros,
-            log=self._journal.write,
-            spent=self._journal.spent,
+            log=self._recorder.write,
+            spent=self._recorder.spent,
         )
         seconds = self._settings.round_timeout
         try:
@@ -168,13 +170,13 @@ class Round:
             return self._ran_out()
         return ending
 
-    async def _smoke_test(self, prepared: Prepared) -> RoundEnding:
+    async def _smoke_test(self, prepared: Prepared) -> RoundResult:
         (self._worktree.tree / "wakeful-noop.txt").write_text("Written by the noop coder.\n")
         await self._worktree.save(prepared.note)
         await remove(self._worktree.folder)
         return round_results.SmokeTested()
 
-    async def _save(self, ending: RoundEnding) -> tuple[RoundEnding, Saved | None]:
+    async def _save(self, ending: RoundResult) -> tuple[RoundResult, Saved | None]:
         try:
             note = self._worktree.read_note()
             if note is None or note.round != self._record.id:
@@ -188,8 +190,8 @@ class Round:
             where = f"The files in {self._worktree.tree} could not be saved"
             return round_results.Crashed(f"{where}: {error}"), None
 
-    def _ran_out(self) -> RoundEnding:
-        short = self._allowance.ran_out(self._task.key, "the coder", self._journal.cost_micros)
+    def _ran_out(self) -> RoundResult:
+        short = self._allowance.ran_out(self._task.key, "the coder", self._recorder.cost_micros)
         if short.requeues:
             return round_results.Stopped(short.reason)
         return round_results.GaveUp("policy", short.reason)

@@ -1,33 +1,35 @@
 """Finds the commit that a round starts from: one that holds all that its task comes after."""
 
-from wakeful.branching.earlier_targets import left_behind
-from wakeful.branching.pull_stacks import NoFootingError, Stack, Stacker
+from wakeful.branching.earlier_targets import missing_dependency_reason
+from wakeful.branching.pull_stacks import NoStartPointError, PullStack, StackBuilder
 from wakeful.db import bundles
 from wakeful.domain.model import Project, Sha, Task
 from wakeful.git.workspace import base_of
-from wakeful.runtime.job_context import Tenure
+from wakeful.runtime.job_context import JobContext
 
 
-async def find(tenure: Tenure, project: Project, task: Task, heads: dict[str, Sha]) -> Sha:
+async def find(job: JobContext, project: Project, task: Task, heads: dict[str, Sha]) -> Sha:
     settings = project.settings
     _, base = base_of(project, settings, heads)
     if settings.deliver == "pr":
-        return await _stacked(tenure, project, task, base)
+        return await _stacked(job, project, task, base)
     tip = heads.get(settings.target, base)
-    if why := await left_behind(tenure.worker, project, task, tip):
-        raise NoFootingError(why)
+    if why := await missing_dependency_reason(job.service, project, task, tip):
+        raise NoStartPointError(why)
     return tip
 
 
-async def _stacked(tenure: Tenure, project: Project, task: Task, base: Sha) -> Sha:
+async def _stacked(job: JobContext, project: Project, task: Task, base: Sha) -> Sha:
     """With the pull requests of all that the task comes after, merged or not."""
-    mirror = tenure.worker.workspace.mirror(project)
-    stack = await tenure.read(lambda tx: Stack.read(tx.db, project.id, task.id))
+    mirror = job.service.workspace.mirror(project)
+    stack = await job.read(lambda tx: PullStack.read(tx.db, project.id, task.id))
     if stack.landed_parents(task.id):
         # One of them may have been merged since the fetch.
         _, base = base_of(project, project.settings, await mirror.fetch())
-    footing = await Stacker(tenure.worker, project, stack).footing(task.id, base)
-    if footing.parent and footing.commit != (head := footing.holds[footing.parent]):
-        bundle = await mirror.bundle(footing.commit, head)
-        await tenure.write(lambda tx: bundles.save(tx.db, project.id, bundle), lock=False)
-    return footing.commit
+    start_point = await StackBuilder(job.service, project, stack).start_point(task.id, base)
+    if start_point.parent and start_point.commit != (
+        head := start_point.included_heads[start_point.parent]
+    ):
+        bundle = await mirror.bundle(start_point.commit, head)
+        await job.write(lambda tx: bundles.save(tx.db, project.id, bundle), lock=False)
+    return start_point.commit

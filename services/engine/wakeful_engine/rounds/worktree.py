@@ -12,7 +12,7 @@ from uuid import UUID
 import msgspec
 from msgspec import Struct
 
-from wakeful.domain.model import Sha, Work
+from wakeful.domain.model import Sha, Snapshot
 from wakeful.foundation.locks import lock, try_lock
 from wakeful.git.checkout import branch_of, check_out, remove
 from wakeful.git.mirror import Mirror
@@ -20,7 +20,7 @@ from wakeful.git.snapshot import snapshot, without
 from wakeful_engine.rounds.round_store import Saved
 
 
-class Note(Struct, frozen=True):
+class WorktreeState(Struct, frozen=True):
     round: UUID
     """The latest round whose coder has had the files."""
     base: Sha
@@ -50,12 +50,12 @@ class Worktree:
         with try_lock(self.folder / "lock") as held:
             yield held is not None
 
-    def read_note(self) -> Note | None:
+    def read_note(self) -> WorktreeState | None:
         if not self._note.exists():
             return None
-        return msgspec.json.decode(self._note.read_bytes(), type=Note)
+        return msgspec.json.decode(self._note.read_bytes(), type=WorktreeState)
 
-    def write_note(self, note: Note) -> None:
+    def write_note(self, note: WorktreeState) -> None:
         draft = self._note.with_suffix(".draft")
         draft.write_bytes(msgspec.json.encode(note))
         draft.replace(self._note)
@@ -63,7 +63,7 @@ class Worktree:
     def drop_note(self) -> None:
         self._note.unlink(missing_ok=True)
 
-    async def make(self, key: str, tip: Sha, work: Work | None) -> tuple[Sha, list[str]]:
+    async def make(self, key: str, tip: Sha, work: Snapshot | None) -> tuple[Sha, list[str]]:
         """Check out the saved work on top of the tip. Returns that commit, and its conflicts."""
         start, conflicts = tip, list[str]()
         if work and work.base == tip:
@@ -81,7 +81,7 @@ class Worktree:
         await check_out(self.mirror, start, self.tree, branch_of(key))
         return start, conflicts
 
-    async def save(self, note: Note) -> Saved:
+    async def save(self, note: WorktreeState) -> Saved:
         tree = await snapshot(self.mirror, note.start, self.tree, note.leave_out)
         commit = await self.mirror.commit(tree, note.base, f"Work so far\n\nRound: {note.round}\n")
         parts = (self.mirror.bundle(commit, note.base), self.mirror.patch(note.base, commit))

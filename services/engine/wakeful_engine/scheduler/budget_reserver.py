@@ -6,7 +6,7 @@ from asyncpg import Record
 
 from wakeful.coders.subscriptions import are_prepaid
 from wakeful.db.attempts import SPENT
-from wakeful.db.unit_of_work import Transaction
+from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.budget import Allowance, Reservation, tightest
 from wakeful.domain.model import Agent, HeldBack, Task
 from wakeful.settings import Settings
@@ -36,14 +36,14 @@ _COSTLIEST = """
 _TASKS = "SELECT task, prepaid, sum(micros) FROM costs WHERE task = ANY($1) GROUP BY 1, 2"
 
 
-class Purse:
+class BudgetReserver:
     """The money that the claims of one transaction draw on.
 
     A budget that a person gave counts every cost. A default one counts only what is paid.
     """
 
     def __init__(
-        self, tx: Transaction, settings: Settings, free: Sequence[Agent], tasks: Sequence[Task]
+        self, tx: UnitOfWork, settings: Settings, free: Sequence[Agent], tasks: Sequence[Task]
     ) -> None:
         """`free` are the agents that may claim these tasks. What they held is theirs no more."""
         self._tx = tx

@@ -8,16 +8,16 @@ from uuid import UUID
 import structlog
 
 from wakeful.db import leases, tasks
-from wakeful.db.connection import DatabaseAwayError
+from wakeful.db.connection import DatabaseUnavailableError
 from wakeful.foundation.errors import NotFoundError
-from wakeful.runtime.batching import Batches
-from wakeful.runtime.bus.consumer import NotNowError
-from wakeful.runtime.bus.streams import Message
-from wakeful.runtime.service_context import Worker
+from wakeful.runtime.batching import Batcher
+from wakeful.runtime.bus.consumer import RetryLaterError
+from wakeful.runtime.service_context import ServiceContext
+from wakeful.schemas.messages import Message
 from wakeful_engine.recovery import worktree_cleanup
-from wakeful_engine.rounds.round_store import Ends
+from wakeful_engine.rounds.round_store import RoundCommitter
 from wakeful_engine.rounds.runner import Round
-from wakeful_engine.scheduler.claims import Look
+from wakeful_engine.scheduler.claims import ClaimTransaction
 
 _CLAIMABLE = f"""p.paused IS NULL AND EXISTS (
     SELECT FROM tasks WHERE project = p.id AND module = {{}} AND {tasks.CLAIMABLE})"""
@@ -37,11 +37,11 @@ _NEXT_OF_MODULE = f"""
 log = structlog.get_logger()
 
 
-class Wakes:
-    def __init__(self, worker: Worker) -> None:
-        self._worker = worker
-        self._batches = Batches(self._look_together)
-        self._ends = Ends(worker)
+class Scheduler:
+    def __init__(self, service: ServiceContext) -> None:
+        self._service = service
+        self._batches = Batcher(self._look_together)
+        self._ends = RoundCommitter(service)
         self._starting: set[UUID] = set()
         """Lease tokens of rounds that have a place on this replica and are not yet committed."""
 
@@ -52,7 +52,7 @@ class Wakes:
         if message.module is not None:
             settled = await self._pass_on(message.project, message.module) and settled
         if not settled:
-            raise NotNowError
+            raise RetryLaterError
 
     async def sweep(self) -> None:
         await self._look_at_all(_RUNNABLE)
@@ -68,7 +68,7 @@ class Wakes:
         """Look for the agents of a large module, for as long as it has a task to claim."""
         reached = 0
         while True:
-            async with self._worker.database.connection() as db:
+            async with self._service.database.connection() as db:
                 found = await db.fetch(_NEXT_OF_MODULE, project, module, reached)
             if not found:
                 return True
@@ -80,40 +80,46 @@ class Wakes:
     async def _look_together(self, project: str, names: list[str]) -> Sequence[bool]:
         """False for an agent that has more to do, which cannot be done just now."""
         structlog.contextvars.bind_contextvars(project=project)
-        worker, look = self._worker, Look(self._worker, self._starting)
+        service, look = self._service, ClaimTransaction(self._service, self._starting)
         try:
             try:
-                async with worker.transaction(project, woken=names) as tx:
+                async with service.transaction(project, woken=names) as tx:
                     await look.advance(tx)
-            except DatabaseAwayError:
+            except DatabaseUnavailableError:
                 # The commit may have gone through unheard, and then the rounds are ours to run.
                 tokens = [begun.lease.token for begun in look.begun]
-                if not tokens or not await worker.database.read(lambda db: leases.held(db, tokens)):
+                if not tokens or not await service.database.read(
+                    lambda db: leases.held(db, tokens)
+                ):
                     raise
         except NotFoundError:
             pass
         else:
             for folder in filter(lambda folder: folder.exists(), look.left):
                 # At once, so that the agent's next checkout can be made from it.
-                worker.chores.start(worktree_cleanup.tidy_folder(worker, tx.project, folder))
+                service.cleanup_tasks.start(
+                    worktree_cleanup.tidy_folder(service, tx.project, folder)
+                )
             for begun in look.begun:
-                worker.leases.start(begun.lease, Round(worker, tx.project, begun, self._ends).run())
+                service.leases.start(
+                    begun.lease, Round(service, tx.project, begun, self._ends).run()
+                )
         finally:
             self._starting -= look.places
         return [name not in look.unsettled for name in names]
 
     async def _look_at_all(self, condition: str) -> None:
-        async with self._worker.database.connection() as db:
+        async with self._service.database.connection() as db:
             found = await db.fetch(
                 f"""SELECT p.name, a.name FROM agents a JOIN projects p ON p.id = a.project
                     WHERE ($1::text IS NULL OR p.name = $1) AND ({condition})""",
-                self._worker.environment.only_project,
+                self._service.environment.only_project,
             )
         await asyncio.gather(*(self._look_if_possible(*row) for row in found))
 
     async def _look_if_possible(self, project: str, name: str) -> None:
         try:
-            with suppress(DatabaseAwayError):
+            with suppress(DatabaseUnavailableError):
                 await self._batches.submit(project, name)
         except Exception:
             log.exception("look failed", project=project, agent=name)

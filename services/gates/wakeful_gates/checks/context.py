@@ -13,7 +13,7 @@ from wakeful.foundation.errors import WakefulError
 from wakeful.git.checkout import check_out
 from wakeful.git.command import git
 from wakeful.git.mirror import Mirror
-from wakeful.sandbox import Box, Role
+from wakeful.sandbox import Role, Sandbox
 from wakeful.settings import Settings
 from wakeful.toolchain import Toolchain
 
@@ -39,7 +39,7 @@ class Baselines(Protocol):
     async def put(self, key: str, value: bytes) -> None: ...
 
 
-class Bench(Struct, kw_only=True):
+class CheckContext(Struct, kw_only=True):
     mirror: Mirror
     settings: Settings
     toolchain: Toolchain
@@ -55,11 +55,11 @@ class Bench(Struct, kw_only=True):
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(prefix="", dir=self.folder))
 
-    async def clean_checkout(self, commit: Sha, role: Role = "gate") -> Box:
+    async def clean_checkout(self, commit: Sha, role: Role = "gate") -> Sandbox:
         """The commit's files and nothing else, in a place that no other command has touched."""
         place = self.new_folder()
         await check_out(self.mirror, commit, place / "tree")
-        return Box(
+        return Sandbox(
             settings=self.settings,
             role=role,
             mirror=self.mirror,
@@ -69,11 +69,11 @@ class Bench(Struct, kw_only=True):
 
     async def mixed_checkout(
         self, commit: Sha, other: Sha, paths: Collection[str], role: Role = "gate"
-    ) -> Box:
+    ) -> Sandbox:
         """A clean checkout in which these paths are as `other` has them, or lacks them."""
-        box = await self.clean_checkout(commit, role)
+        sandbox = await self.clean_checkout(commit, role)
         if paths:
             listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
             options = ("--worktree", "--staged", "--pathspec-from-file=-", "--pathspec-file-nul")
-            await git("restore", f"--source={other}", *options, cwd=box.tree, stdin=listed)
-        return box
+            await git("restore", f"--source={other}", *options, cwd=sandbox.tree, stdin=listed)
+        return sandbox

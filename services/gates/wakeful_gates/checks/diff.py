@@ -14,7 +14,7 @@ from wakeful.git.mirror import Mirror
 _REGULAR = "100"
 
 
-class File(Struct, frozen=True):
+class ChangedFile(Struct, frozen=True):
     """A rename is two files: one removed, one added."""
 
     path: str
@@ -25,13 +25,13 @@ class File(Struct, frozen=True):
     """The lines that the old text lacks, with their numbers."""
 
 
-class Change(Struct, frozen=True):
+class Diff(Struct, frozen=True):
     base: Sha
     commit: Sha
-    files: list[File]
+    files: list[ChangedFile]
 
 
-async def read_change(mirror: Mirror, base: Sha, commit: Sha) -> Change:
+async def read_diff(mirror: Mirror, base: Sha, commit: Sha) -> Diff:
     listing = fields(await mirror.git("diff-tree", "-r", "-z", "--no-renames", base, commit))
     sides = {}
     for facts, path in zip(listing[::2], listing[1::2], strict=True):
@@ -40,14 +40,14 @@ async def read_change(mirror: Mirror, base: Sha, commit: Sha) -> Change:
     wanted = {blob for pair in sides.values() for mode, blob in pair if mode.startswith(_REGULAR)}
     texts = await _texts(mirror, wanted)
 
-    def files() -> list[File]:
+    def files() -> list[ChangedFile]:
         found = []
         for path, pair in sides.items():
             old, new = (texts.get(blob, "") if int(mode) else None for mode, blob in pair)
-            found.append(File(path, old, new, lines_beyond(new or "", old or "")))
+            found.append(ChangedFile(path, old, new, lines_beyond(new or "", old or "")))
         return found
 
-    return Change(base, commit, await asyncio.to_thread(files))
+    return Diff(base, commit, await asyncio.to_thread(files))
 
 
 async def regular_files(mirror: Mirror, commit: Sha, *among: str) -> dict[str, Sha]:

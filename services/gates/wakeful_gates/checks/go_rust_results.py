@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from wakeful_gates.checks.report_parsers import Case, Outcome, shortened
+from wakeful_gates.checks.report_parsers import CaseResult, Outcome, shortened
 
 _OUTCOMES: dict[str, Outcome] = {
     "PASS": "passed",
@@ -34,9 +34,9 @@ def ran_no_test(output: str) -> bool:
     return bool(_NO_TEST.search(output)) and not _SOME_TEST.search(output)
 
 
-def read_go(output: str) -> Iterator[Case]:
+def read_go(output: str) -> Iterator[CaseResult]:
     """What `go test -v` prints. A package's name comes after its tests."""
-    cases: list[Case] = []
+    cases: list[CaseResult] = []
     said: dict[str, list[str]] = {}
     running = ""
     for line in output.splitlines():
@@ -45,18 +45,18 @@ def read_go(output: str) -> Iterator[Case]:
         elif result := _GO_RESULT.search(line):
             outcome = _OUTCOMES[result[1]]
             words = "" if outcome == "passed" else "\n".join(said.get(result[2], []))
-            cases.append(Case("", result[3], outcome, result[4], shortened(words)))
+            cases.append(CaseResult("", result[3], outcome, result[4], shortened(words)))
         elif package := _GO_PACKAGE.match(line):
             yield from (replace(case, suite=package[2]) for case in cases)
             if package[1] == "FAIL" and all(case.outcome != "failed" for case in cases):
                 words = "\n".join([*said.get(running, []), line])
-                yield Case(package[2], "", "failed", message=shortened(words))
+                yield CaseResult(package[2], "", "failed", message=shortened(words))
             cases, said, running = [], {}, ""
         else:
             said.setdefault(running, []).append(line)
 
 
-def read_rust(output: str) -> Iterator[Case]:
+def read_rust(output: str) -> Iterator[CaseResult]:
     """What `cargo test` prints."""
     said: dict[str, str] = dict(_RUST_OUTPUT.findall(output))
     binary = ""
@@ -67,4 +67,6 @@ def read_rust(output: str) -> Iterator[Case]:
             # A documentation test is named by its line, which any edit above it moves.
             *modules, name = re.sub(r" \(line \d+\)", "", result[1]).split("::")
             message = shortened(said.get(result[1]) or result[3])
-            yield Case("::".join([binary, *modules]), name, _OUTCOMES[result[2]], message=message)
+            yield CaseResult(
+                "::".join([binary, *modules]), name, _OUTCOMES[result[2]], message=message
+            )

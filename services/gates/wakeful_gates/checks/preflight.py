@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from wakeful.domain.model import Sha
 from wakeful.foundation.text import listed
 from wakeful_gates.checks import scanners, secops, suite_runs
-from wakeful_gates.checks.context import Bench, GateFault
+from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.report_parsers import having
 from wakeful_gates.checks.reviewer import reviewer_problem
 
@@ -22,26 +22,26 @@ class BaseReport(Struct, frozen=True, kw_only=True):
     warnings: list[str] = []
 
 
-async def check_base(bench: Bench, commit: Sha) -> BaseReport:
+async def check_base(context: CheckContext, commit: Sha) -> BaseReport:
     """Whether the gates can work on this commit, before anything is spent."""
-    for command in secops.commands(bench).values():
+    for command in secops.commands(context).values():
         try:
-            await scanners.sarif(bench, await bench.clean_checkout(commit), command, commit)
+            await scanners.sarif(context, await context.clean_checkout(commit), command, commit)
         except GateFault as fault:
             return BaseReport(refusal=str(fault))
-    if bench.settings.review != "off" and (problem := await reviewer_problem(bench, commit)):
+    if context.settings.review != "off" and (problem := await reviewer_problem(context, commit)):
         return BaseReport(refusal=f"The reviewer cannot be used. {problem}")
 
-    settings, test = bench.settings, bench.toolchain.test
-    box = await bench.clean_checkout(commit)
-    if failed := await suite_runs.set_up(bench, box):
+    settings, test = context.settings, context.toolchain.test
+    sandbox = await context.clean_checkout(commit)
+    if failed := await suite_runs.set_up(context, sandbox):
         advice = "Mend it, or give another command with --setup."
         return BaseReport(refusal=f"Setup fails on base. {advice} {failed.ending}")
     if not test:
         return BaseReport(summary="Tests are turned off (test = none), so no work will be tested.")
-    plan = await suite_runs.plan_at(bench, commit, test)
-    run = await suite_runs.run_command(bench, box, plan)
-    await suite_runs.remember(bench, plan, commit, run)
+    plan = await suite_runs.plan_at(context, commit, test)
+    run = await suite_runs.run_command(context, sandbox, plan)
+    await suite_runs.remember(context, plan, commit, run)
     report = BaseReport(summary=run.tally)
 
     if run.status is not None and (failing := [case.id for case in having("failed", run.tests)]):

@@ -13,12 +13,12 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from wakeful.sandbox import Box, Exit
+from wakeful.sandbox import Exit, Sandbox
 from wakeful.sandbox.variables import inherited
 from wakeful.settings import Settings
 from wakeful_gates.checks.go_rust_results import ran_no_test, read_go, read_rust
 from wakeful_gates.checks.report_parsers import (
-    Case,
+    CaseResult,
     Tests,
     UnreadableReportError,
     by_id,
@@ -45,7 +45,7 @@ _ARGUMENTS = {
 }
 
 
-class Plan(Struct, frozen=True):
+class RunPlan(Struct, frozen=True):
     """A command, and how to learn its results. It comes from the target, never from a change."""
 
     command: str
@@ -63,9 +63,9 @@ class Reported(Struct, frozen=True):
     """None where the command gave no per-test results."""
 
 
-def plan_for(command: str, scripts: Mapping[str, str], junit: str | None) -> Plan:
+def plan_for(command: str, scripts: Mapping[str, str], junit: str | None) -> RunPlan:
     if junit:
-        return Plan(command, junit)
+        return RunPlan(command, junit)
     last, separator = command.strip(), " "
     if "package.json" in scripts:
         scripts = {**scripts, "package.json": _test_script(scripts["package.json"])}
@@ -73,7 +73,7 @@ def plan_for(command: str, scripts: Mapping[str, str], junit: str | None) -> Pla
             last, separator = scripts["package.json"], " -- " if through[1] == "npm" else " "
     everything = "\n".join([command, *scripts.values()])
     own, runner = _OWN_REPORT.search(everything), _LAST_RUNNER.search(last)
-    return Plan(
+    return RunPlan(
         command,
         report=own[1] if own else None,
         arguments=separator + _ARGUMENTS[runner[1]] if runner else "",
@@ -85,15 +85,15 @@ def plan_for(command: str, scripts: Mapping[str, str], junit: str | None) -> Pla
 
 
 async def run_reported(
-    box: Box, plan: Plan, settings: Settings, log: Callable[[str], None]
+    sandbox: Sandbox, plan: RunPlan, settings: Settings, log: Callable[[str], None]
 ) -> Reported:
-    folder = Path(tempfile.mkdtemp(prefix="results-", dir=box.scratch))
+    folder = Path(tempfile.mkdtemp(prefix="results-", dir=sandbox.scratch))
     written = folder / "report"
     command = plan.command
     if plan.arguments:
         command = command.strip() + plan.arguments.format(shlex.quote(str(written)))
     # A report that is there beforehand says nothing about this run.
-    for stale in await asyncio.to_thread(_reports, box.tree, plan.report):
+    for stale in await asyncio.to_thread(_reports, sandbox.tree, plan.report):
         stale.unlink()
     printed = bytearray()
 
@@ -103,7 +103,7 @@ async def run_reported(
         log(text)
 
     with _collecting(folder / _PIPE) as piped:
-        ended = await box.run(
+        ended = await sandbox.run(
             command,
             timeout=settings.test_timeout,
             variables=_variables(plan, settings, folder / _PIPE, written),
@@ -112,14 +112,17 @@ async def run_reported(
         )
 
     def read() -> Tests | None:
-        files = [*_reports(box.tree, plan.report), *_reports(box.scratch, f"{folder.name}/report")]
+        files = [
+            *_reports(sandbox.tree, plan.report),
+            *_reports(sandbox.scratch, f"{folder.name}/report"),
+        ]
         documents = [bytes(piped)] if piped and not plan.report else []
         documents = [*documents, *(file.read_bytes() for file in files)] or [bytes(piped)]
-        cases: list[Case] = []
+        cases: list[CaseResult] = []
         try:
             for document in filter(None, documents):
                 text = document.decode("utf-8-sig", "replace")
-                cases += read_report(text.replace(f"{box.tree}/", ""))
+                cases += read_report(text.replace(f"{sandbox.tree}/", ""))
         except UnreadableReportError as error:
             log(f"The test report cannot be read: {error}\n")
             return None
@@ -130,7 +133,7 @@ async def run_reported(
     return Reported(ended, await asyncio.to_thread(read))
 
 
-def _variables(plan: Plan, settings: Settings, pipe: Path, written: Path) -> dict[str, str]:
+def _variables(plan: RunPlan, settings: Settings, pipe: Path, written: Path) -> dict[str, str]:
     added = {
         "PYTEST_ADDOPTS": f"--junitxml={shlex.quote(str(pipe))} -o junit_family=xunit1"
         " --continue-on-collection-errors --maxfail=0 --tb=short"

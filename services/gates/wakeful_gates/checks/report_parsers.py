@@ -17,7 +17,7 @@ _MESSAGE_LENGTH = 1200
 _SCRIPT = re.compile(r"\S+\.[cm]?[jt]sx?")
 
 
-class Case(Struct, frozen=True, omit_defaults=True):
+class CaseResult(Struct, frozen=True, omit_defaults=True):
     suite: str
     name: str
     """The function's name or the test's title. Empty for a file or package as a whole."""
@@ -37,14 +37,14 @@ class Case(Struct, frozen=True, omit_defaults=True):
         return self.function + self.variant
 
 
-Tests = dict[str, Case]
+Tests = dict[str, CaseResult]
 
 
 class UnreadableReportError(Exception):
     pass
 
 
-def by_id(cases: Iterable[Case]) -> Tests:
+def by_id(cases: Iterable[CaseResult]) -> Tests:
     """Repeats are numbered, so that a later report cannot take back a failure."""
     tests: Tests = {}
     repeats: dict[str, int] = {}
@@ -56,7 +56,7 @@ def by_id(cases: Iterable[Case]) -> Tests:
     return tests
 
 
-def having(outcome: Outcome, tests: Tests | None) -> list[Case]:
+def having(outcome: Outcome, tests: Tests | None) -> list[CaseResult]:
     return [case for case in (tests or {}).values() if case.outcome == outcome]
 
 
@@ -69,7 +69,7 @@ def shortened(message: str) -> str:
     return f"{start}\n…\n{end}"
 
 
-def read_report(text: str) -> list[Case]:
+def read_report(text: str) -> list[CaseResult]:
     """The cases of one JSON report, or of any number of XML reports in a row."""
     try:
         if text.lstrip().startswith("{"):
@@ -80,7 +80,7 @@ def read_report(text: str) -> list[Case]:
         raise UnreadableReportError(str(error)) from error
 
 
-def _junit(parent: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[Case]:
+def _junit(parent: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[CaseResult]:
     for element in parent:
         if element.tag == "testcase":
             yield _case(element, suites)
@@ -90,7 +90,7 @@ def _junit(parent: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[Cas
             yield from _junit(element, suites)
 
 
-def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> Case:
+def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> CaseResult:
     outcome: Outcome = "passed"
     message = ""
     for child in element:
@@ -119,7 +119,9 @@ def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> Case:
     *groups, name = [name] if re.fullmatch(r"\w+\[.*\]", name, re.S) else name.split(" > ")
     if parts := re.fullmatch(r"(\w+)(\[.*\]|/.*)", name, re.S):
         name, variant = parts.groups()
-    return Case("::".join([suite, *groups]), name, outcome, variant, shortened(message), path, line)
+    return CaseResult(
+        "::".join([suite, *groups]), name, outcome, variant, shortened(message), path, line
+    )
 
 
 class _JestTest(Struct, rename="camel"):
@@ -140,13 +142,15 @@ class _JestReport(Struct, rename="camel"):
     test_results: list[_JestFile]
 
 
-def _jest(report: _JestReport) -> Iterator[Case]:
+def _jest(report: _JestReport) -> Iterator[CaseResult]:
     outcomes: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
     for file in report.test_results:
         if file.status == "failed" and all(t.status != "failed" for t in file.assertion_results):
-            yield Case(file.name, "", "failed", message=shortened(file.message), path=file.name)
+            yield CaseResult(
+                file.name, "", "failed", message=shortened(file.message), path=file.name
+            )
         for test in file.assertion_results:
-            yield Case(
+            yield CaseResult(
                 "::".join([file.name, *test.ancestor_titles]),
                 test.title,
                 outcomes.get(test.status, "skipped"),

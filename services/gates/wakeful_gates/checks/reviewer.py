@@ -9,13 +9,13 @@ from pathlib import Path
 from wakeful.coders import as_reviewer, choose, new_job
 from wakeful.coders.safe_open import open_regular
 from wakeful.domain.gate_results import GateResult
-from wakeful.domain.model import Brief
-from wakeful.domain.round_results import Asked, CoderEnding, Finished, Outage, OutOfBudget
+from wakeful.domain.model import TaskSpec
+from wakeful.domain.round_results import Asked, CoderResult, Finished, Outage, OutOfBudget
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.text import dollars, duration
 from wakeful.settings import Settings
-from wakeful_gates.checks.context import Bench, GateFault, ReviewBudgetError
-from wakeful_gates.checks.diff import Change
+from wakeful_gates.checks.context import CheckContext, GateFault, ReviewBudgetError
+from wakeful_gates.checks.diff import Diff
 from wakeful_gates.checks.review_prompt import question, read_answer
 
 _ANSWER_TOKENS, _FEWEST_ANSWER_TOKENS = 8000, 500
@@ -27,18 +27,20 @@ _STEERS_CODERS = re.compile(
 
 
 async def review(
-    bench: Bench, brief: Brief, change: Change, earlier: list[GateResult]
+    context: CheckContext, spec: TaskSpec, change: Diff, earlier: list[GateResult]
 ) -> GateResult:
-    settings = bench.settings
-    diff = await bench.mirror.git("diff-tree", "-r", "-p", "-M", "-U8", change.base, change.commit)
-    prompt, cut = await asyncio.to_thread(question, brief, diff.decode(errors="replace"), earlier)
-    bench.log(f"Asking the reviewer, {settings.review}.\n")
+    settings = context.settings
+    diff = await context.mirror.git(
+        "diff-tree", "-r", "-p", "-M", "-U8", change.base, change.commit
+    )
+    prompt, cut = await asyncio.to_thread(question, spec, diff.decode(errors="replace"), earlier)
+    context.log(f"Asking the reviewer, {settings.review}.\n")
     try:
         async with asyncio.timeout(settings.round_timeout):
             if as_coder := as_reviewer(settings):
-                answer = await _ask_coder(bench, as_coder, brief, change, prompt)
+                answer = await _ask_coder(context, as_coder, spec, change, prompt)
             else:
-                answer = await _ask_model(bench, prompt)
+                answer = await _ask_model(context, prompt)
     except TimeoutError:
         limit = duration(settings.round_timeout or 0)
         raise GateFault(f"The reviewer gave no answer in {limit} (round_timeout).") from None
@@ -47,14 +49,16 @@ async def review(
     return read_answer(answer, settings.review, cut)
 
 
-async def reviewer_problem(bench: Bench, commit: str) -> str | None:
+async def reviewer_problem(context: CheckContext, commit: str) -> str | None:
     """Why the reviewer could not work, as far as can be told without spending."""
     try:
-        if as_coder := as_reviewer(bench.settings):
+        if as_coder := as_reviewer(context.settings):
             coder = await asyncio.to_thread(choose, as_coder)
-            return await coder.problem(await bench.clean_checkout(commit, role="coder"))
+            return await coder.problem(await context.clean_checkout(commit, role="coder"))
         models = await asyncio.to_thread(importlib.import_module, "wakeful.coders.models")
-        await asyncio.to_thread(models.make_model, _model(bench.settings), bench.settings.model_url)
+        await asyncio.to_thread(
+            models.make_model, _model(context.settings), context.settings.model_url
+        )
     except InvalidError as error:
         return str(error)
     return None
@@ -68,7 +72,7 @@ def _model(settings: Settings) -> str:
     return settings.model
 
 
-async def _ask_model(bench: Bench, prompt: str) -> str:
+async def _ask_model(context: CheckContext, prompt: str) -> str:
     await asyncio.to_thread(importlib.import_module, "wakeful.coders.models")
     from pydantic_ai.exceptions import AgentRunError
     from pydantic_ai.messages import ModelRequest
@@ -76,7 +80,7 @@ async def _ask_model(bench: Bench, prompt: str) -> str:
 
     from wakeful.coders import models
 
-    name, url, budget = _model(bench.settings), bench.settings.model_url, bench.budget_micros
+    name, url, budget = _model(context.settings), context.settings.model_url, context.budget_micros
     tokens = _ANSWER_TOKENS
     while budget is not None:
         most = RequestUsage(input_tokens=len(prompt) // 3, output_tokens=tokens)
@@ -91,32 +95,32 @@ async def _ask_model(bench: Bench, prompt: str) -> str:
     except AgentRunError as error:
         raise _fault(models.ending_for(error), budget) from error
     if (cost := await asyncio.to_thread(models.price, name, url, response.usage)) is not None:
-        bench.spent(cost)
+        context.spent(cost)
     return response.text or ""
 
 
 async def _ask_coder(
-    bench: Bench, settings: Settings, brief: Brief, change: Change, prompt: str
+    context: CheckContext, settings: Settings, spec: TaskSpec, change: Diff, prompt: str
 ) -> str:
     coder = await asyncio.to_thread(choose, settings)
     # A coder obeys such files, so the change's own versions would be orders to its reviewer.
     steering = [file.path for file in change.files if _STEERS_CODERS.search(file.path)]
-    box = await bench.mixed_checkout(change.commit, change.base, steering, role="coder")
+    sandbox = await context.mixed_checkout(change.commit, change.base, steering, role="coder")
     # No change can know this name, and so none can bring its own verdict.
-    answer = box.tree / f"review-{uuid.uuid4().hex}.json"
+    answer = sandbox.tree / f"review-{uuid.uuid4().hex}.json"
     prompt += (
         "\n\nThe current folder holds the changed repository, for you to read. Write the JSON "
         f"object to the file {answer.name} in it, and change nothing else.\n"
     )
     job = new_job(
-        brief,
+        spec,
         prompt,
-        box,
+        sandbox,
         variables={"WAKEFUL_REVIEW_FILE": str(answer)},
         settings=settings,
-        budget_micros=bench.budget_micros,
-        log=bench.log,
-        spent=bench.spent,
+        budget_micros=context.budget_micros,
+        log=context.log,
+        spent=context.spent,
     )
     if job.budget_micros == 0:
         raise _unaffordable(0)
@@ -133,7 +137,7 @@ def _written(path: Path) -> str:
         raise GateFault(f"The reviewer wrote no verdict: {error.strerror or error}.") from error
 
 
-def _fault(ending: CoderEnding, budget: int | None) -> GateFault:
+def _fault(ending: CoderResult, budget: int | None) -> GateFault:
     if isinstance(ending, OutOfBudget):
         return _unaffordable(budget or 0)
     if isinstance(ending, Asked):

@@ -13,9 +13,9 @@ from msgspec import Struct
 from wakeful.domain.model import Sha
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import one_line, tail
-from wakeful.sandbox import Box, process
-from wakeful_gates.checks.context import Bench, GateFault
-from wakeful_gates.checks.diff import Change, lines, read_files, regular_files
+from wakeful.sandbox import Sandbox, process
+from wakeful_gates.checks.context import CheckContext, GateFault
+from wakeful_gates.checks.diff import Diff, lines, read_files, regular_files
 
 # Passwords (S105 to S107) are left to the search for secrets: ruff's message would quote them.
 _RUFF_IGNORED = "S101,S105,S106,S107,S110,S112,S311,S603,S606,S607"
@@ -55,12 +55,12 @@ class _RuffAlert(Struct):
     end_location: _Row
 
 
-async def ruff(bench: Bench, files: Mapping[str, str]) -> list[Alert]:
+async def ruff(context: CheckContext, files: Mapping[str, str]) -> list[Alert]:
     from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]
 
     if not files:
         return []
-    folder, paths, printed = bench.new_folder(), list(files), list[str]()
+    folder, paths, printed = context.new_folder(), list(files), list[str]()
 
     def write() -> None:
         for number, path in enumerate(paths):
@@ -105,7 +105,7 @@ def semgrep_command(rules: str) -> str:
     return f"semgrep scan {options} --config {shlex.quote(rules)} ."
 
 
-async def checkout_to_scan(bench: Bench, change: Change, command: str) -> Box:
+async def checkout_to_scan(context: CheckContext, change: Diff, command: str) -> Sandbox:
     """The commit with the target's scanner settings, and without the suppressions that it adds."""
     named = {word.removeprefix("./").rstrip("/") for word in re.findall(r"[\w./-]+", command)}
     own = [
@@ -113,9 +113,12 @@ async def checkout_to_scan(bench: Bench, change: Change, command: str) -> Box:
         for file in change.files
         if _SCANNER_SETTINGS.search(file.path)
         or (file.path in named and _configures(file.path, command))
-        or (bench.settings.semgrep and f"{file.path}/".startswith(_folder(bench.settings.semgrep)))
+        or (
+            context.settings.semgrep
+            and f"{file.path}/".startswith(_folder(context.settings.semgrep))
+        )
     ]
-    box = await bench.mixed_checkout(change.commit, change.base, own)
+    sandbox = await context.mixed_checkout(change.commit, change.base, own)
 
     def unsuppress() -> None:
         for file in change.files:
@@ -124,10 +127,10 @@ async def checkout_to_scan(bench: Bench, change: Change, command: str) -> Box:
                 rows = lines(file.new or "")
                 for number in marked:
                     rows[number - 1] = _SUPPRESSION.sub("", rows[number - 1])
-                (box.tree / file.path).write_bytes("\n".join(rows).encode())
+                (sandbox.tree / file.path).write_bytes("\n".join(rows).encode())
 
     await asyncio.to_thread(unsuppress)
-    return box
+    return sandbox
 
 
 def _folder(path: str) -> str:
@@ -188,10 +191,10 @@ class _Sarif(Struct):
     runs: list[_SarifRun]
 
 
-async def sarif(bench: Bench, box: Box, command: str, commit: Sha) -> list[Alert]:
+async def sarif(context: CheckContext, sandbox: Sandbox, command: str, commit: Sha) -> list[Alert]:
     """Scanners disagree on what their exit status means, so a whole report is the test."""
     printed: list[str] = []
-    ended = await box.run(command, timeout=bench.settings.test_timeout, stdout=printed.append)
+    ended = await sandbox.run(command, timeout=context.settings.test_timeout, stdout=printed.append)
     try:
         runs = msgspec.json.decode("".join(printed), type=_Sarif).runs
     except msgspec.DecodeError:
@@ -210,10 +213,10 @@ async def sarif(bench: Bench, box: Box, command: str, commit: Sha) -> list[Alert
         place = result.locations[0].physical_location if result.locations else _Physical()
         path = unquote(place.artifact_location.uri).removeprefix("file://")
         places.append(
-            (path.removeprefix(f"{box.tree}/").removeprefix("./"), place.region.start_line)
+            (path.removeprefix(f"{sandbox.tree}/").removeprefix("./"), place.region.start_line)
         )
-    blobs = await regular_files(bench.mirror, commit)
-    texts = await read_files(bench.mirror, {p: blobs[p] for p, _ in places if p in blobs})
+    blobs = await regular_files(context.mirror, commit)
+    texts = await read_files(context.mirror, {p: blobs[p] for p, _ in places if p in blobs})
     rows = {path: lines(text) for path, text in texts.items()}
     alerts = []
     for result, (path, line) in zip(results, places, strict=True):

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from wakeful.domain.gate_results import Finding, GateResult
 from wakeful.foundation.text import counted
 from wakeful_gates.checks import file_kinds, scanners
-from wakeful_gates.checks.context import Bench
-from wakeful_gates.checks.diff import Change, File
+from wakeful_gates.checks.context import CheckContext
+from wakeful_gates.checks.diff import ChangedFile, Diff
 from wakeful_gates.checks.scanners import Alert
 from wakeful_gates.checks.secrets import Secret
 
@@ -20,21 +20,21 @@ _SAME_CODE = 0.8
 _REMOVE = "Remove it, and read it from the environment. No comment can suppress this."
 
 
-async def secops(bench: Bench, change: Change, secrets: Sequence[Secret]) -> GateResult:
+async def secops(context: CheckContext, change: Diff, secrets: Sequence[Secret]) -> GateResult:
     ran, alerts = ["detect-secrets"], []
     python = [file for file in change.files if _is_python(file)]
     if any(file.new for file in python):
         ran.append("ruff")
-        if found := await scanners.ruff(bench, {f.path: f.new for f in python if f.new}):
-            known = await scanners.ruff(bench, {f.path: f.old for f in python if f.old})
+        if found := await scanners.ruff(context, {f.path: f.new for f in python if f.new}):
+            known = await scanners.ruff(context, {f.path: f.old for f in python if f.old})
             added = await asyncio.to_thread(_added, found, known)
             alerts += [replace(a, advisory=True) if _hash_in_use(a, python) else a for a in added]
-    for name, command in commands(bench).items():
+    for name, command in commands(context).items():
         ran.append(name)
-        box = await scanners.checkout_to_scan(bench, change, command)
-        if found := await scanners.sarif(bench, box, command, change.commit):
-            box = await bench.clean_checkout(change.base)
-            known = await scanners.sarif(bench, box, command, change.base)
+        sandbox = await scanners.checkout_to_scan(context, change, command)
+        if found := await scanners.sarif(context, sandbox, command, change.commit):
+            sandbox = await context.clean_checkout(change.base)
+            known = await scanners.sarif(context, sandbox, command, change.base)
             alerts += await asyncio.to_thread(_added, found, known)
 
     places = {(secret.path, secret.line): secret.kind for secret in reversed(secrets)}
@@ -54,20 +54,20 @@ async def secops(bench: Bench, change: Change, secrets: Sequence[Secret]) -> Gat
     )
 
 
-def commands(bench: Bench) -> dict[str, str]:
+def commands(context: CheckContext) -> dict[str, str]:
     """The scanners that the project has configured."""
-    rules, scanner = bench.settings.semgrep, bench.settings.scanner
+    rules, scanner = context.settings.semgrep, context.settings.scanner
     named = {"semgrep": rules and scanners.semgrep_command(rules), "scanner": scanner}
     return {name: command for name, command in named.items() if command}
 
 
-def _is_python(file: File) -> bool:
+def _is_python(file: ChangedFile) -> bool:
     first = (file.new or file.old or "")[:100].partition("\n")[0]
     python = file.path.endswith((".py", ".pyw")) or (first.startswith("#!") and "python" in first)
     return python and not file_kinds.is_test(file.path)
 
 
-def _hash_in_use(alert: Alert, files: list[File]) -> bool:
+def _hash_in_use(alert: Alert, files: list[ChangedFile]) -> bool:
     """Whether it is about a weak hash that the file used already, and so cannot simply drop."""
     named = re.search(r"`(\w+)`$", alert.message) if alert.rule == "S324" else None
     return named is not None and any(

@@ -12,7 +12,7 @@ from typing import Any
 from msgspec import Struct
 
 from wakeful_gates.checks import file_kinds
-from wakeful_gates.checks.diff import Change, File, lines
+from wakeful_gates.checks.diff import ChangedFile, Diff, lines
 
 # A pattern holds the interpreter while it runs, so a long line is scanned in overlapping pieces.
 _PIECE, _OVERLAP = 1000, 300
@@ -61,7 +61,7 @@ class _Detectors(Struct, frozen=True):
     is_sequence: Callable[[str], bool]
 
 
-def find_secrets(change: Change) -> list[Secret]:
+def find_secrets(change: Diff) -> list[Secret]:
     """Slow enough to belong in a thread."""
     found: dict[tuple[str, int], Secret] = {}
     for file in change.files:
@@ -138,7 +138,7 @@ def _detectors() -> _Detectors:
     return _Detectors(patterns, KeywordDetector(), entropy, is_sequential_string)
 
 
-def _scan(file: File, number: int, line: str, *, binary: bool) -> Iterator[tuple[str, str]]:
+def _scan(file: ChangedFile, number: int, line: str, *, binary: bool) -> Iterator[tuple[str, str]]:
     detectors = _detectors()
     illustrative = file_kinds.is_test(file.path) or file_kinds.is_prose(file.path)
     for kind, pattern in detectors.patterns:

@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from wakeful.domain.model import Sha
 from wakeful.foundation.text import duration, tail
-from wakeful.sandbox import Box
+from wakeful.sandbox import Sandbox
 from wakeful_gates.checks import file_kinds
-from wakeful_gates.checks.context import Bench, GateFault
+from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.output_excerpts import Excerpt
-from wakeful_gates.checks.report_capture import Plan, plan_for, run_reported
+from wakeful_gates.checks.report_capture import RunPlan, plan_for, run_reported
 from wakeful_gates.checks.report_parsers import Tests, having
 
 _FORMAT = 2
@@ -54,19 +54,19 @@ class Run(Struct, frozen=True, kw_only=True):
         return f"`{self.command}` {how}{said}"
 
 
-async def plan_at(bench: Bench, commit: Sha, test: str) -> Plan:
+async def plan_at(context: CheckContext, commit: Sha, test: str) -> RunPlan:
     return plan_for(
-        test, await file_kinds.scripts_of(bench.mirror, commit, test), bench.settings.junit
+        test, await file_kinds.scripts_of(context.mirror, commit, test), context.settings.junit
     )
 
 
-async def set_up(bench: Bench, box: Box, *, quiet: bool = False) -> Run | None:
+async def set_up(context: CheckContext, sandbox: Sandbox, *, quiet: bool = False) -> Run | None:
     """Install the checkout's dependencies. Returns the run of a setup that failed."""
-    if not (command := bench.toolchain.setup):
+    if not (command := context.toolchain.setup):
         return None
-    log = (lambda _: None) if quiet else bench.log
+    log = (lambda _: None) if quiet else context.log
     log(f"$ {command}\n")
-    ended = await box.set_up(bench.toolchain, log=log)
+    ended = await sandbox.set_up(context.toolchain, log=log)
     if ended.status == 0:
         return None
     return Run(
@@ -74,12 +74,14 @@ async def set_up(bench: Bench, box: Box, *, quiet: bool = False) -> Run | None:
         status=ended.status,
         output=tail(ended.output),
         set_up=False,
-        timeout=bench.settings.test_timeout,
+        timeout=context.settings.test_timeout,
     )
 
 
-async def run_command(bench: Bench, box: Box, plan: Plan, *, quiet: bool = False) -> Run:
-    log = (lambda _: None) if quiet else bench.log
+async def run_command(
+    context: CheckContext, sandbox: Sandbox, plan: RunPlan, *, quiet: bool = False
+) -> Run:
+    log = (lambda _: None) if quiet else context.log
     log(f"$ {plan.command}\n")
     excerpt = Excerpt()
 
@@ -87,7 +89,7 @@ async def run_command(bench: Bench, box: Box, plan: Plan, *, quiet: bool = False
         excerpt.feed(text)
         log(text)
 
-    reported = await run_reported(box, plan, bench.settings, keep)
+    reported = await run_reported(sandbox, plan, context.settings, keep)
     status, end = reported.ended.status, reported.ended.output
     output = tail(end) if status == 0 else await asyncio.to_thread(excerpt.with_end, end)
     return Run(
@@ -95,27 +97,31 @@ async def run_command(bench: Bench, box: Box, plan: Plan, *, quiet: bool = False
         status=status,
         output=output,
         tests=reported.tests,
-        timeout=bench.settings.test_timeout,
+        timeout=context.settings.test_timeout,
     )
 
 
-async def run_tests(bench: Bench, box: Box, plan: Plan, *, quiet: bool = False) -> Run:
-    return await set_up(bench, box, quiet=quiet) or await run_command(bench, box, plan, quiet=quiet)
+async def run_tests(
+    context: CheckContext, sandbox: Sandbox, plan: RunPlan, *, quiet: bool = False
+) -> Run:
+    return await set_up(context, sandbox, quiet=quiet) or await run_command(
+        context, sandbox, plan, quiet=quiet
+    )
 
 
-async def baseline(bench: Bench, plan: Plan, commit: Sha) -> Run:
+async def baseline(context: CheckContext, plan: RunPlan, commit: Sha) -> Run:
     """How the tests do on the target. Raises GateFault if it cannot be set up."""
-    if stored := await bench.baselines.get(await _key(bench, plan, commit)):
+    if stored := await context.baselines.get(await _key(context, plan, commit)):
         return msgspec.json.decode(stored, type=Run)
-    return await fresh_baseline(bench, plan, commit)
+    return await fresh_baseline(context, plan, commit)
 
 
-async def fresh_baseline(bench: Bench, plan: Plan, commit: Sha) -> Run:
-    bench.log("Testing the target, to compare.\n")
-    run = await run_tests(bench, await bench.clean_checkout(commit), plan, quiet=True)
+async def fresh_baseline(context: CheckContext, plan: RunPlan, commit: Sha) -> Run:
+    context.log("Testing the target, to compare.\n")
+    run = await run_tests(context, await context.clean_checkout(commit), plan, quiet=True)
     if not run.set_up:
         raise setup_fault(run)
-    await remember(bench, plan, commit, run)
+    await remember(context, plan, commit, run)
     return run
 
 
@@ -123,23 +129,23 @@ def setup_fault(run: Run) -> GateFault:
     return GateFault(f"Setup fails on the target: {run.ending}")
 
 
-async def remember(bench: Bench, plan: Plan, commit: Sha, run: Run) -> None:
+async def remember(context: CheckContext, plan: RunPlan, commit: Sha, run: Run) -> None:
     # A run that broke off may have met a passing fault, and would hide the tests that exist.
     if run.status == 0 or (run.status is not None and run.tests is not None):
         tests = run.tests and {key: replace(case, message="") for key, case in run.tests.items()}
         kept = replace(run, output="", tests=tests, stored=True)
-        await bench.baselines.put(await _key(bench, plan, commit), msgspec.json.encode(kept))
+        await context.baselines.put(await _key(context, plan, commit), msgspec.json.encode(kept))
 
 
-async def _key(bench: Bench, plan: Plan, commit: Sha) -> str:
-    settings = bench.settings
+async def _key(context: CheckContext, plan: RunPlan, commit: Sha) -> str:
+    settings = context.settings
     how = (
         _FORMAT,
-        bench.toolchain.setup,
+        context.toolchain.setup,
         plan,
         settings.test_network,
         settings.env,
         settings.mount,
     )
     digest = hashlib.sha256(msgspec.json.encode(how)).hexdigest()[:16]
-    return f"{await bench.mirror.tree(commit)}-{digest}"
+    return f"{await context.mirror.tree(commit)}-{digest}"

@@ -6,20 +6,20 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wakeful.db import tasks
-from wakeful.db.unit_of_work import Transaction
-from wakeful.domain.model import Project, Sha, Work
+from wakeful.db.unit_of_work import UnitOfWork
+from wakeful.domain.model import Project, Sha, Snapshot
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import counted
 from wakeful.git.remote import checked_out_at
-from wakeful.runtime.job_context import Tenure
+from wakeful.runtime.job_context import JobContext
 from wakeful.sandbox import sandbox_problem
 from wakeful_gates.checks import check_base
 from wakeful_gates.delivery.branch import integration_pr
 from wakeful_gates.delivery.branch.target import Target
 from wakeful_gates.delivery.forge.backoff import Contacts
 from wakeful_gates.delivery.pull_requests import reconcile
-from wakeful_gates.delivery.pull_requests.context import Desk
-from wakeful_gates.review.check_runner import on_bench
+from wakeful_gates.delivery.pull_requests.context import PullContext
+from wakeful_gates.review.check_runner import run_check
 
 _RED_BASE = (
     "Mend them, or give another command with --test. If they pass in your shell, pass what they "
@@ -42,39 +42,39 @@ class Answer(Struct, frozen=True):
 
 
 async def carry_out(
-    tenure: Tenure, project: Project, request: Request, contacts: Contacts
+    job: JobContext, project: Project, request: Request, contacts: Contacts
 ) -> Answer:
     """Raises WakefulError with the reason if it cannot be done."""
     if request.kind == "check":
         activated = replace(project, layers=project.layers.activate(request.arguments))
         if activated.settings.needs_forge:
             await (await contacts.of(activated)).verify()
-        return await _check(tenure, activated)
+        return await _check(job, activated)
     if request.kind == "sync" and project.forge:
-        desk = Desk(tenure, project, await contacts.of(project))
-        await reconcile.tend(desk)
+        context = PullContext(job, project, await contacts.of(project))
+        await reconcile.tend(context)
         if project.settings.deliver == "pr":
-            return Answer(await reconcile.account(desk))
-    target = Target(tenure, project, {})
+            return Answer(await reconcile.account(context))
+    target = Target(job, project, {})
     if request.kind == "revert":
-        works = await tenure.read(lambda tx: _to_revert(tx, **request.arguments))
+        works = await job.read(lambda tx: _to_revert(tx, **request.arguments))
         now = await (target.revert(works) if works else target.follow())
         reverted = ", ".join(works) or request.arguments["key"]
         return Answer(f"Reverted {reverted}.", now.tip, target.warnings)
     now = await target.follow(reset=request.arguments.get("reset", False))
     if request.kind == "merge" and project.forge:
-        desk = Desk(tenure, project, await contacts.of(project))
-        message, url = await integration_pr.propose(desk, now)
+        context = PullContext(job, project, await contacts.of(project))
+        message, url = await integration_pr.propose(context, now)
         return Answer(message, now.tip, target.warnings, url)
     ahead = int(await target.mirror.git("rev-list", "--count", now.tip, f"^{now.base}"))
     commits = counted(ahead, "commit")
     return Answer(f"{target.name} is {now.base_name} plus {commits}.", now.tip, target.warnings)
 
 
-async def _check(tenure: Tenure, project: Project) -> Answer:
+async def _check(job: JobContext, project: Project) -> Answer:
     """Whether a run with these settings could work: the target follows base, and its tests pass."""
     settings = project.settings
-    target = Target(tenure, project, {})
+    target = Target(job, project, {})
     now = await target.follow()
     if settings.deliver == "pr" and now.tip != now.base:
         raise WakefulError(
@@ -83,7 +83,7 @@ async def _check(tenure: Tenure, project: Project) -> Answer:
         )
     if settings.coder == "noop":
         return Answer("The noop coder needs no tests.", now.tip, target.warnings)
-    report = await on_bench(tenure, project, lambda bench: check_base(bench, now.tip))
+    report = await run_check(job, project, lambda bench: check_base(bench, now.tip))
     warnings = [*target.warnings, *report.warnings]
     if report.refusal and not (report.red and settings.allow_red_base):
         raise WakefulError(f"{report.refusal}\n{_RED_BASE}" if report.red else report.refusal)
@@ -96,7 +96,7 @@ async def _check(tenure: Tenure, project: Project) -> Answer:
     return Answer(report.summary, now.tip, warnings)
 
 
-async def _to_revert(tx: Transaction, key: str, cascade: bool) -> dict[str, Work]:
+async def _to_revert(tx: UnitOfWork, key: str, cascade: bool) -> dict[str, Snapshot]:
     """The task and its landed dependents, latest first. None, if a repeat finds it reverted."""
     task = await tasks.load(tx.db, tx.project.id, key, lock=False)
     if task.status != "done":
@@ -108,4 +108,4 @@ async def _to_revert(tx: Transaction, key: str, cascade: bool) -> dict[str, Work
         tx.project.id,
         [key, *later],
     )
-    return {row["key"]: Work(row["work_base"], row["work_commit"]) for row in rows}
+    return {row["key"]: Snapshot(row["work_base"], row["work_commit"]) for row in rows}

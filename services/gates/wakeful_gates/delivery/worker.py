@@ -8,7 +8,7 @@ import structlog
 from msgspec.structs import replace
 
 from wakeful.db.leases import LeaseLostError
-from wakeful.db.unit_of_work import Transaction
+from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.model import Project
 from wakeful.domain.transitions import verdicts
 from wakeful.domain.transitions.transition import Event
@@ -16,20 +16,20 @@ from wakeful.foundation.errors import NotFoundError, WakefulError
 from wakeful.foundation.text import listed, storable
 from wakeful.git.command import GitError, PushRefusedError
 from wakeful.git.remote import retry_delays
-from wakeful.runtime.job_context import Tenure
+from wakeful.runtime.job_context import JobContext
 from wakeful.settings.environment import forge_poll_seconds
 from wakeful_gates.delivery.branch import merge_queue, pushing
-from wakeful_gates.delivery.branch.pushing import Landing
+from wakeful_gates.delivery.branch.pushing import PendingPush
 from wakeful_gates.delivery.branch.target import CannotFollowError, Failures, Target
 from wakeful_gates.delivery.forge import backoff
 from wakeful_gates.delivery.forge.backoff import Contacts
 from wakeful_gates.delivery.pull_requests import publishing, reconcile
-from wakeful_gates.delivery.pull_requests.context import Desk
+from wakeful_gates.delivery.pull_requests.context import PullContext
 from wakeful_gates.delivery.user_commands import Answer, Request, carry_out
 from wakeful_gates.review import submitted_task
-from wakeful_gates.review.submitted_task import Case
+from wakeful_gates.review.submitted_task import SubmittedTask
 
-Job = Landing | Case | Literal["tend"]
+Job = PendingPush | SubmittedTask | Literal["tend"]
 
 _FORGE = f"SELECT {backoff.WAITS} AS waits, {backoff.DUE} AS due FROM projects p WHERE id = $1"
 
@@ -45,29 +45,29 @@ _STORED = "The target's move is stored, and Wakeful goes on trying it."
 log = structlog.get_logger()
 
 
-class Lander:
-    def __init__(self, tenure: Tenure, failures: Failures, contacts: Contacts) -> None:
-        self._tenure = tenure
+class DeliveryWorker:
+    def __init__(self, job: JobContext, failures: Failures, contacts: Contacts) -> None:
+        self._job = job
         self._failures = failures
         self._contacts = contacts
 
     async def run(self) -> None:
         failed = 0
         while True:
-            project, job, request = await self._tenure.write(self._next)
+            project, job, request = await self._job.write(self._next)
             structlog.contextvars.bind_contextvars(
-                project=project.name, task=job.task.key if isinstance(job, Case) else None
+                project=project.name, task=job.task.key if isinstance(job, SubmittedTask) else None
             )
             try:
-                if isinstance(job, Landing):
+                if isinstance(job, PendingPush):
                     await self._settle(project, job, request)
                 elif request:
                     await self._answer(project, request)
                 elif job == "tend":
-                    await reconcile.tend(await self._desk(project))
-                elif isinstance(job, Case) and project.settings.deliver == "pr":
-                    await publishing.publish(await self._desk(project), job)
-                elif isinstance(job, Case):
+                    await reconcile.tend(await self._context(project))
+                elif isinstance(job, SubmittedTask) and project.settings.deliver == "pr":
+                    await publishing.publish(await self._context(project), job)
+                elif isinstance(job, SubmittedTask):
                     await self._land(project, job)
                 else:
                     return
@@ -87,7 +87,7 @@ class Lander:
                 if not request:
                     return
 
-    async def _next(self, tx: Transaction) -> tuple[Project, Job | None, Request | None]:
+    async def _next(self, tx: UnitOfWork) -> tuple[Project, Job | None, Request | None]:
         """A stored landing comes before anything else, and people's requests before tasks."""
         asked = await tx.db.fetchrow(
             """SELECT id, kind, arguments FROM requests WHERE project = $1 AND status = 'pending'
@@ -100,7 +100,7 @@ class Lander:
             return tx.project, None, None
         if (landing := await pushing.stored(tx)) or request:
             return tx.project, landing, request
-        if self._tenure.worker.environment.duties == "requests":
+        if self._job.service.environment.duties == "requests":
             return tx.project, None, None
         if forge and forge["due"]:
             return tx.project, "tend", None
@@ -111,79 +111,81 @@ class Lander:
         )
         if task is None:
             await _stop_waiting(tx)
-        return tx.project, task and await submitted_task.read_case(tx, task), None
+        return tx.project, task and await submitted_task.load_submitted(tx, task), None
 
-    async def _settle(self, project: Project, landing: Landing, request: Request | None) -> None:
+    async def _settle(
+        self, project: Project, landing: PendingPush, request: Request | None
+    ) -> None:
         try:
-            await pushing.settle(self._tenure, project, landing, inherited=True)
+            await pushing.complete_push(self._job, project, landing, inherited=True)
         except PushRefusedError as refusal:
             # The remote may yet relent, so only a person gives up tasks. A rebuild can be redone.
             if not request or (landing.tasks and request.kind != "sync"):
                 raise
-            await self._tenure.write(partial(_take_back_for, request=request, refusal=refusal))
-        await self._tenure.write(_stop_waiting)
+            await self._job.write(partial(_take_back_for, request=request, refusal=refusal))
+        await self._job.write(_stop_waiting)
 
-    async def _land(self, project: Project, case: Case) -> None:
-        target = Target(self._tenure, project, self._failures)
+    async def _land(self, project: Project, case: SubmittedTask) -> None:
+        target = Target(self._job, project, self._failures)
         # First, or each look would rebuild and test a target that cannot be moved.
         await pushing.refuse_if_checked_out(project, target.name)
         now = await target.follow()
 
-        async def may_land(tx: Transaction) -> bool:
+        async def may_land(tx: UnitOfWork) -> bool:
             await _note_followed(tx)
             # Following base, or a revert, may have taken away what the task comes after.
             if await tx.db.fetchval("SELECT ready FROM tasks WHERE id = $1", case.task.id):
                 return True
-            await submitted_task.give(
+            await submitted_task.apply_verdict(
                 tx, case, verdicts.Requeued("A task that it comes after is no longer done.")
             )
             return False
 
-        if await self._tenure.write(may_land):
-            await merge_queue.land(self._tenure, case, now)
+        if await self._job.write(may_land):
+            await merge_queue.land(self._job, case, now)
 
     async def _answer(self, project: Project, request: Request) -> None:
         try:
-            answer = await carry_out(self._tenure, project, request, self._contacts)
+            answer = await carry_out(self._job, project, request, self._contacts)
         except PushRefusedError as refusal:
             # What is answered as failed must not happen later.
-            await self._tenure.write(partial(pushing.take_back, refusal=refusal))
+            await self._job.write(partial(pushing.take_back, refusal=refusal))
             raise WakefulError(
                 f"The remote refused the push. {refusal}\n{_REBUILD_REFUSED}"
             ) from None
 
-        async def write(tx: Transaction) -> None:
+        async def write(tx: UnitOfWork) -> None:
             await _close(tx, request, "done", answer)
             await _note_followed(tx)
             if request.kind == "check":
                 query = "UPDATE projects SET warnings = $2 WHERE id = $1"
                 await tx.db.execute(query, project.id, [storable(w) for w in answer.warnings])
 
-        await self._tenure.write(write, step="answer")
+        await self._job.write(write, step="answer")
 
-    async def _desk(self, project: Project) -> Desk:
-        return Desk(self._tenure, project, await self._contacts.of(project))
+    async def _context(self, project: Project) -> PullContext:
+        return PullContext(self._job, project, await self._contacts.of(project))
 
     async def _wait_for_forge(self, trouble: backoff.Trouble, request: Request | None) -> None:
-        async def write(tx: Transaction) -> None:
+        async def write(tx: UnitOfWork) -> None:
             if request:
                 await _close(tx, request, "failed", Answer(str(trouble)))
             else:
                 await backoff.note_trouble(tx, trouble, forge_poll_seconds())
 
-        await self._tenure.write(write)
+        await self._job.write(write)
 
     async def _report(self, error: Exception, request: Request | None, landing_waits: bool) -> None:
         if not isinstance(error, WakefulError):
             log.error("landing failed", exc_info=error)
         reason = storable(str(error) if isinstance(error, WakefulError) else repr(error))
-        stored = await self._tenure.read(pushing.stored)
+        stored = await self._job.read(pushing.stored)
         if stored and isinstance(error, PushRefusedError):
             reason += f"\n{_TASKS_REFUSED if stored.tasks else _REBUILD_REFUSED}"
         elif stored and request and not landing_waits:
             reason += f"\n{_STORED}"
 
-        async def write(tx: Transaction) -> None:
+        async def write(tx: UnitOfWork) -> None:
             if request:
                 await _close(tx, request, "failed", Answer(reason))
             else:
@@ -200,10 +202,10 @@ class Lander:
             ):
                 tx.record(Event("landing.waiting", reason))
 
-        await self._tenure.write(write)
+        await self._job.write(write)
 
 
-async def _take_back_for(tx: Transaction, request: Request, refusal: PushRefusedError) -> None:
+async def _take_back_for(tx: UnitOfWork, request: Request, refusal: PushRefusedError) -> None:
     if keys := await pushing.take_back(tx, refusal):
         warning = f"Blocked, because the remote refused the push: {listed(keys)}."
         await tx.db.execute(
@@ -211,7 +213,7 @@ async def _take_back_for(tx: Transaction, request: Request, refusal: PushRefused
         )
 
 
-async def _note_followed(tx: Transaction) -> None:
+async def _note_followed(tx: UnitOfWork) -> None:
     await _stop_waiting(tx)
     if reason := tx.project.cannot_follow:
         await tx.update_project(replace(tx.project, cannot_follow=None))
@@ -220,14 +222,14 @@ async def _note_followed(tx: Transaction) -> None:
             await tx.pause("The target could not follow base, and now does.")
 
 
-async def _stop_waiting(tx: Transaction) -> None:
+async def _stop_waiting(tx: UnitOfWork) -> None:
     await tx.db.execute(
         "UPDATE projects SET landing_waits = NULL WHERE id = $1 AND landing_waits IS NOT NULL",
         tx.project.id,
     )
 
 
-async def _close(tx: Transaction, request: Request, status: str, answer: Answer) -> None:
+async def _close(tx: UnitOfWork, request: Request, status: str, answer: Answer) -> None:
     await tx.db.execute(
         "UPDATE requests SET status = $2, message = $3, warnings = warnings || $4, "
         "commit = $5, url = $6 WHERE id = $1",

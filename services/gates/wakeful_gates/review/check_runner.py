@@ -10,15 +10,15 @@ from typing import TypeVar
 import structlog
 
 from wakeful.db.leases import LeaseLostError
-from wakeful.db.output_recorder import Journal
+from wakeful.db.output_recorder import OutputRecorder
 from wakeful.domain.model import Project
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.locks import lock, try_lock
 from wakeful.git.checkout import remove, remove_old_spares, retire
 from wakeful.git.workspace import Workspace, base_of
-from wakeful.runtime.job_context import Tenure
+from wakeful.runtime.job_context import JobContext
 from wakeful.toolchain import find_toolchain
-from wakeful_gates.checks import Bench, GateFault, ReviewBudgetError
+from wakeful_gates.checks import CheckContext, GateFault, ReviewBudgetError
 
 T = TypeVar("T")
 
@@ -28,19 +28,19 @@ LONGEST_WAIT = 6 * 3600
 log = structlog.get_logger()
 
 
-async def on_bench(
-    tenure: Tenure,
+async def run_check(
+    job: JobContext,
     project: Project,
-    check: Callable[[Bench], Awaitable[T]],
+    check: Callable[[CheckContext], Awaitable[T]],
     *,
-    journal: Journal | None = None,
+    recorder: OutputRecorder | None = None,
     budget_micros: int | None = None,
 ) -> T:
     """Run a check, in a new folder for each try. Raises GateFault once the tries are used up."""
     delays = list(RETRY_DELAYS)
     while True:
         try:
-            return await _try(tenure, project, check, journal, budget_micros)
+            return await _try(job, project, check, recorder, budget_micros)
         except (ReviewBudgetError, LeaseLostError):
             raise
         except Exception as error:
@@ -51,8 +51,8 @@ async def on_bench(
                 raise GateFault(said) from error
             asked = error.retry_after_seconds if isinstance(error, GateFault) else None
             delay = max(delays.pop(0), min(asked or 0, LONGEST_WAIT))
-            if journal:
-                journal.write(f"A gate failed, and is tried again in {delay:.0f} s: {said}\n")
+            if recorder:
+                recorder.write(f"A gate failed, and is tried again in {delay:.0f} s: {said}\n")
             await asyncio.sleep(delay)
 
 
@@ -70,27 +70,27 @@ async def remove_abandoned(workspace: Workspace) -> None:
 
 
 async def _try(
-    tenure: Tenure,
+    job: JobContext,
     project: Project,
-    check: Callable[[Bench], Awaitable[T]],
-    journal: Journal | None,
+    check: Callable[[CheckContext], Awaitable[T]],
+    recorder: OutputRecorder | None,
     budget_micros: int | None,
 ) -> T:
-    worker = tenure.worker
-    settings, mirror = project.settings, worker.workspace.mirror(project)
+    service = job.service
+    settings, mirror = project.settings, service.workspace.mirror(project)
     # How to test is read from base, where no task can have changed it.
     _, base = base_of(project, settings, await mirror.latest_heads())
-    folder = worker.workspace.checkouts(project.id) / uuid.uuid4().hex[:12]
-    earlier = (journal.cost_micros or 0) if journal else 0
-    bench = Bench(
+    folder = service.workspace.checkouts(project.id) / uuid.uuid4().hex[:12]
+    earlier = (recorder.cost_micros or 0) if recorder else 0
+    bench = CheckContext(
         mirror=mirror,
         settings=settings,
         toolchain=await find_toolchain(mirror, base, settings),
         folder=folder,
-        baselines=_Baselines(tenure),
-        log=journal.write if journal else lambda _: None,
+        baselines=_Baselines(job),
+        log=recorder.write if recorder else lambda _: None,
         budget_micros=None if budget_micros is None else max(budget_micros - earlier, 0),
-        spent=lambda micros: journal.spent(earlier + micros) if journal else None,
+        spent=lambda micros: recorder.spent(earlier + micros) if recorder else None,
     )
     folder.mkdir(parents=True)
     try:
@@ -101,7 +101,7 @@ async def _try(
             return result
     finally:
         # Deleting what setup installed can take seconds, which the verdict need not wait for.
-        worker.chores.start(remove(folder))
+        service.cleanup_tasks.start(remove(folder))
 
 
 class _Baselines:
@@ -109,16 +109,16 @@ class _Baselines:
     _PUT = """INSERT INTO baselines VALUES ($1, $2, $3)
               ON CONFLICT (project, key) DO UPDATE SET value = $3, at = now()"""
 
-    def __init__(self, tenure: Tenure) -> None:
-        self._tenure = tenure
-        self._project = tenure.lease.project
+    def __init__(self, job: JobContext) -> None:
+        self._job = job
+        self._project = job.lease.project
 
     async def get(self, key: str) -> bytes | None:
-        database = self._tenure.worker.database
+        database = self._job.service.database
         row = await database.read(lambda db: db.fetchrow(self._GET, self._project, key))
         return row["value"] if row else None
 
     async def put(self, key: str, value: bytes) -> None:
-        await self._tenure.write(
+        await self._job.write(
             lambda tx: tx.db.execute(self._PUT, self._project, key, value), lock=False
         )

@@ -8,71 +8,71 @@ import structlog
 from wakeful.coders.subscriptions import reviewer_is_prepaid
 from wakeful.db import attempts, leases, tasks
 from wakeful.db.leases import LeaseLostError
-from wakeful.db.output_recorder import Journal
-from wakeful.db.unit_of_work import Transaction
+from wakeful.db.output_recorder import OutputRecorder
+from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.budget import Allowance, Reservation
 from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import Submission
 from wakeful.domain.transitions import verdicts
-from wakeful.runtime.job_context import Tenure
-from wakeful_gates.checks import Bench, GateFault, ReviewBudgetError, judge
+from wakeful.runtime.job_context import JobContext
+from wakeful_gates.checks import CheckContext, GateFault, ReviewBudgetError, judge
 from wakeful_gates.review import submitted_task
-from wakeful_gates.review.check_runner import on_bench
-from wakeful_gates.review.submitted_task import Case
+from wakeful_gates.review.check_runner import run_check
+from wakeful_gates.review.submitted_task import SubmittedTask
 
 WATCH_SECONDS = 0.5
 
 Judgement = tuple[verdicts.Verdict, list[GateResult]]
 
 
-async def review(tenure: Tenure) -> None:
-    lease = tenure.lease
+async def review(job: JobContext) -> None:
+    lease = job.lease
 
-    async def read(tx: Transaction) -> tuple[Case, Reservation] | None:
-        case = await submitted_task.read_case(tx, lease.subject)
+    async def read(tx: UnitOfWork) -> tuple[SubmittedTask, Reservation] | None:
+        case = await submitted_task.load_submitted(tx, lease.subject)
         if case is None or case.submission.stage != "review" or not case.submission.attempt:
             return None
-        return case, await attempts.left(tx.db, case.submission.attempt)
+        return case, await attempts.remaining_budget(tx.db, case.submission.attempt)
 
-    if (found := await tenure.read(read)) is None:
+    if (found := await job.read(read)) is None:
         return
     case, reservation = found
     structlog.contextvars.bind_contextvars(
         project=case.project.name,
-        agent=case.task.hold and case.task.hold.agent,
+        agent=case.task.claim and case.task.claim.agent,
         task=case.task.key,
         attempt=case.submission.attempt,
     )
-    journal = case.new_journal()
-    journal.prepaid = reviewer_is_prepaid(case.project.settings)
-    allowance = reservation.allowance(prepaid=journal.prepaid)
+    recorder = case.new_recorder()
+    recorder.prepaid = reviewer_is_prepaid(case.project.settings)
+    allowance = reservation.allowance(prepaid=recorder.prepaid)
     try:
-        judgement = await _supervise(tenure, case, journal, allowance)
+        judgement = await _supervise(job, case, recorder, allowance)
     except asyncio.CancelledError:
         # The review will run again, and must find what this one has spent.
-        journal.close()
+        recorder.close()
         with suppress(TimeoutError, LeaseLostError):
-            await asyncio.wait_for(_still_wanted(tenure, case, journal), 1)
+            await asyncio.wait_for(_still_wanted(job, case, recorder), 1)
         raise
-    journal.close()
+    recorder.close()
 
-    async def conclude(tx: Transaction) -> None:
-        if judgement and await submitted_task.give(tx, case, *judgement):
+    async def conclude(tx: UnitOfWork) -> None:
+        if judgement and await submitted_task.apply_verdict(tx, case, *judgement):
             await leases.release(tx.db, lease.token)
 
-    await tenure.write(conclude, step="verdict", journals=[journal])
+    await job.write(conclude, step="verdict", recorders=[recorder])
 
 
 async def _supervise(
-    tenure: Tenure, case: Case, journal: Journal, allowance: Allowance
+    job: JobContext, case: SubmittedTask, recorder: OutputRecorder, allowance: Allowance
 ) -> Judgement | None:
     """The checks' judgement, unless the money runs out first. None if the task is cancelled."""
-    judging = asyncio.create_task(_judge(tenure, case, journal, allowance))
+    judging = asyncio.create_task(_judge(job, case, recorder, allowance))
     try:
         while not (await asyncio.wait([judging], timeout=WATCH_SECONDS))[0]:
-            if allowance.is_passed(journal.cost_micros):
-                return _ran_out(case, journal, allowance)
-            if not await _still_wanted(tenure, case, journal):
+            if allowance.is_passed(recorder.cost_micros):
+                return _ran_out(case, recorder, allowance)
+            if not await _still_wanted(job, case, recorder):
                 return None
         return judging.result()
     finally:
@@ -80,19 +80,21 @@ async def _supervise(
         await asyncio.wait([judging])
 
 
-async def _judge(tenure: Tenure, case: Case, journal: Journal, allowance: Allowance) -> Judgement:
+async def _judge(
+    job: JobContext, case: SubmittedTask, recorder: OutputRecorder, allowance: Allowance
+) -> Judgement:
     project, work = case.project, case.work
 
-    async def check(bench: Bench) -> list[GateResult]:
-        await tenure.worker.restore(project, work.commit)
-        return await judge(bench, case.brief, work.base, work.commit)
+    async def check(bench: CheckContext) -> list[GateResult]:
+        await job.service.restore(project, work.commit)
+        return await judge(bench, case.spec, work.base, work.commit)
 
     try:
-        results = await on_bench(
-            tenure, project, check, journal=journal, budget_micros=allowance.micros
+        results = await run_check(
+            job, project, check, recorder=recorder, budget_micros=allowance.micros
         )
     except ReviewBudgetError:
-        return _ran_out(case, journal, allowance)
+        return _ran_out(case, recorder, allowance)
     except GateFault as error:
         return submitted_task.fault(error), []
     if results and all(result.passed for result in results):
@@ -100,15 +102,15 @@ async def _judge(tenure: Tenure, case: Case, journal: Journal, allowance: Allowa
     return verdicts.Rejected(submitted_task.findings(results)), results
 
 
-def _ran_out(case: Case, journal: Journal, allowance: Allowance) -> Judgement:
-    short = allowance.ran_out(case.task.key, "the reviewer", journal.cost_micros)
-    verdict = verdicts.Requeued if short.requeues else verdicts.Unaffordable
+def _ran_out(case: SubmittedTask, recorder: OutputRecorder, allowance: Allowance) -> Judgement:
+    short = allowance.ran_out(case.task.key, "the reviewer", recorder.cost_micros)
+    verdict = verdicts.Requeued if short.requeues else verdicts.OutOfReviewBudget
     return verdict(short.reason), []
 
 
-async def _still_wanted(tenure: Tenure, case: Case, journal: Journal) -> bool:
+async def _still_wanted(job: JobContext, case: SubmittedTask, recorder: OutputRecorder) -> bool:
     """Store the output so far, and see whether a person has cancelled the task."""
-    task = await tenure.glance(
-        lambda tx: tasks.load(tx.db, case.project.id, case.task.id, lock=False), journal
+    task = await job.glance(
+        lambda tx: tasks.load(tx.db, case.project.id, case.task.id, lock=False), recorder
     )
     return task is None or Submission.of(task) == case.submission

@@ -9,12 +9,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wakeful.db import tasks
-from wakeful.db.output_recorder import Journal
-from wakeful.db.unit_of_work import Transaction
+from wakeful.db.output_recorder import OutputRecorder
+from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.gate_results import GateResult
-from wakeful.domain.model import Brief, Project, Submission, Task, Work
+from wakeful.domain.model import Project, Snapshot, Submission, Task, TaskSpec
 from wakeful.domain.transitions import verdicts
-from wakeful.domain.transitions.transition import NOTHING
+from wakeful.domain.transitions.transition import NO_CHANGE
 from wakeful.foundation.text import one_line, storable
 
 FAULTS_THAT_PAUSE = 3
@@ -22,23 +22,25 @@ _FINDINGS_LENGTH = 20_000
 _SUBJECT_LENGTH = 200
 
 
-class Case(Struct, frozen=True):
+class SubmittedTask(Struct, frozen=True):
     project: Project
     task: Task
-    work: Work
+    work: Snapshot
     submission: Submission
-    brief: Brief
+    spec: TaskSpec
 
-    def new_journal(self) -> Journal:
-        return Journal(uuid4(), self.task.id, self.task.rounds, self.submission.attempt)
+    def new_recorder(self) -> OutputRecorder:
+        return OutputRecorder(uuid4(), self.task.id, self.task.rounds, self.submission.attempt)
 
 
-async def read_case(tx: Transaction, task_id: int) -> Case | None:
+async def load_submitted(tx: UnitOfWork, task_id: int) -> SubmittedTask | None:
     task = await tasks.load(tx.db, tx.project.id, task_id, lock=False)
     submission = Submission.of(task)
     if submission is None or task.work is None:
         return None
-    return Case(tx.project, task, task.work, submission, await tasks.brief(tx.db, task_id))
+    return SubmittedTask(
+        tx.project, task, task.work, submission, await tasks.load_spec(tx.db, task_id)
+    )
 
 
 def findings(results: Sequence[GateResult], lead: str = "") -> str:
@@ -54,25 +56,28 @@ def paths(conflicts: Sequence[str]) -> list[str]:
     return [one_line(path) for path in conflicts]
 
 
-def commit_message(brief: Brief) -> str:
-    return f"{one_line(brief.title)[:_SUBJECT_LENGTH]}\n\nWakeful-Task: {brief.key}\n"
+def commit_message(spec: TaskSpec) -> str:
+    return f"{one_line(spec.title)[:_SUBJECT_LENGTH]}\n\nWakeful-Task: {spec.key}\n"
 
 
 def storable_results(results: Sequence[GateResult]) -> list[GateResult]:
     return msgspec.convert(_storable(msgspec.to_builtins(results)), list[GateResult])
 
 
-def fault(error: Exception) -> verdicts.Faulted:
-    return verdicts.Faulted(f"A gate itself failed, so the change was not judged. {error}")
+def fault(error: Exception) -> verdicts.GateFailed:
+    return verdicts.GateFailed(f"A gate itself failed, so the change was not judged. {error}")
 
 
-async def give(
-    tx: Transaction, case: Case, verdict: verdicts.Verdict, results: Sequence[GateResult] = ()
+async def apply_verdict(
+    tx: UnitOfWork,
+    case: SubmittedTask,
+    verdict: verdicts.Verdict,
+    results: Sequence[GateResult] = (),
 ) -> bool:
     """False if the task has moved on, and the verdict changes nothing. Needs the project's lock."""
     task = await tasks.load(tx.db, tx.project.id, case.task.id)
     change = verdicts.judge(task, case.submission, verdict, tx.project.settings)
-    if change == NOTHING:
+    if change == NO_CHANGE:
         return False
     await tx.apply(change)
     if results:
@@ -94,8 +99,8 @@ async def give(
     return True
 
 
-async def _count_faults(tx: Transaction, verdict: verdicts.Verdict) -> None:
-    if isinstance(verdict, verdicts.Faulted):
+async def _count_faults(tx: UnitOfWork, verdict: verdicts.Verdict) -> None:
+    if isinstance(verdict, verdicts.GateFailed):
         count = tx.project.gate_faults + 1
         await tx.update_project(replace(tx.project, gate_faults=count))
         if count >= FAULTS_THAT_PAUSE:

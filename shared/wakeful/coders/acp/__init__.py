@@ -5,12 +5,12 @@ import importlib
 import re
 
 from wakeful.coders.presets import PRESETS
-from wakeful.coders.protocol import Job
+from wakeful.coders.protocol import CoderJob
 from wakeful.coders.providers import provider_variables
 from wakeful.coders.result_file import HOW_TO_ASK, read_result
 from wakeful.coders.shell_commands import missing_program
-from wakeful.domain.round_results import Asked, CoderEnding
-from wakeful.sandbox import Box, Grant
+from wakeful.domain.round_results import Asked, CoderResult
+from wakeful.sandbox import Grant, Sandbox
 from wakeful.settings import Settings
 
 
@@ -29,16 +29,18 @@ class AcpCoder:
     def prepaid(self) -> bool:
         return self._preset is not None and self._preset.prepaid
 
-    async def problem(self, box: Box) -> str | None:
+    async def problem(self, sandbox: Sandbox) -> str | None:
         grant = self._grant()
-        if missing := await missing_program(self._command, box, setting="acp_command", grant=grant):
+        if missing := await missing_program(
+            self._command, sandbox, setting="acp_command", grant=grant
+        ):
             return missing
         await _load()
         from wakeful.coders.acp.session import greet
 
-        return await greet(self._command, box, grant, self._model)
+        return await greet(self._command, sandbox, grant, self._model)
 
-    async def run(self, job: Job) -> CoderEnding:
+    async def run(self, job: CoderJob) -> CoderResult:
         await _load()
         from wakeful.coders.acp.session import converse
 

@@ -9,14 +9,14 @@ import acp
 from acp import schema
 from pydantic import ValidationError
 
-from wakeful.coders.log_format import Narration, subject_of
-from wakeful.coders.protocol import Job
+from wakeful.coders.log_format import LogFormatter, subject_of
+from wakeful.coders.protocol import CoderJob
 from wakeful.coders.provider_errors import classify
 from wakeful.coders.providers import in_micros
 from wakeful.coders.shell_commands import NOT_RUNNABLE, not_runnable
-from wakeful.domain.round_results import CoderEnding, Finished, GaveUp, Unavailable
+from wakeful.domain.round_results import CoderResult, Finished, GaveUp, Unavailable
 from wakeful.foundation.text import one_line, storable, tail
-from wakeful.sandbox import Box, Exit, Grant
+from wakeful.sandbox import Exit, Grant, Sandbox
 
 VERSION = 1
 GREETING_SECONDS = 120
@@ -35,7 +35,7 @@ class _Client:
     """Offers no files and no terminal, so the agent uses its own, inside the sandbox."""
 
     def __init__(self, log: Callable[[str], None], spent: Callable[[int], None]) -> None:
-        self.narration = Narration(log)
+        self.narration = LogFormatter(log)
         self._spent = spent
         self._untold: dict[str, str] = {}
 
@@ -75,19 +75,19 @@ class _Client:
                     self.narration.result(text)
 
 
-async def greet(command: str, box: Box, grant: Grant, model: str | None) -> str | None:
+async def greet(command: str, sandbox: Sandbox, grant: Grant, model: str | None) -> str | None:
     """Open a session and ask nothing of it. Returns what is wrong, if anything."""
 
-    async def leave(agent: acp.Agent, session: str) -> CoderEnding:
+    async def leave(agent: acp.Agent, session: str) -> CoderResult:
         return Finished()
 
     client = _Client(lambda _: None, lambda _: None)
-    ending = await _session(command, box, grant, {}, model, client, leave)
+    ending = await _session(command, sandbox, grant, {}, model, client, leave)
     return ending.reason if isinstance(ending, Unavailable) else None
 
 
-async def converse(command: str, job: Job, grant: Grant) -> CoderEnding:
-    async def work(agent: acp.Agent, session: str) -> CoderEnding:
+async def converse(command: str, job: CoderJob, grant: Grant) -> CoderResult:
+    async def work(agent: acp.Agent, session: str) -> CoderResult:
         text = schema.TextContentBlock(text=storable(job.prompt))
         answer = await agent.prompt(session_id=session, prompt=[text])
         if answer.stop_reason == "end_turn":
@@ -95,18 +95,20 @@ async def converse(command: str, job: Job, grant: Grant) -> CoderEnding:
         return GaveUp("model", f"The agent stopped early: {_STOPS[answer.stop_reason]}.")
 
     client = _Client(job.log, job.spent)
-    return await _session(command, job.box, grant, job.variables, job.settings.model, client, work)
+    return await _session(
+        command, job.sandbox, grant, job.variables, job.settings.model, client, work
+    )
 
 
 async def _session(
     command: str,
-    box: Box,
+    sandbox: Sandbox,
     grant: Grant,
     variables: Mapping[str, str],
     model: str | None,
     client: _Client,
-    work: Callable[[acp.Agent, str], Awaitable[CoderEnding]],
-) -> CoderEnding:
+    work: Callable[[acp.Agent, str], Awaitable[CoderResult]],
+) -> CoderResult:
     complaints, session = "", None
 
     def complain(text: str) -> None:
@@ -114,11 +116,11 @@ async def _session(
         complaints = (complaints + text)[-4000:]
         client.narration.fragment(text)
 
-    async with box.spawn(command, variables=variables, log=complain, grant=grant) as peer:
+    async with sandbox.spawn(command, variables=variables, log=complain, grant=grant) as peer:
         agent = acp.connect_to_agent(cast(acp.Client, client), peer.stdin, peer.stdout)
         try:
             async with asyncio.timeout(GREETING_SECONDS):
-                opened = await _open(agent, box, model, client)
+                opened = await _open(agent, sandbox, model, client)
             if isinstance(opened, Unavailable):
                 return opened
             session = opened
@@ -150,7 +152,7 @@ async def _session(
 
 
 async def _open(
-    agent: acp.Agent, box: Box, model: str | None, client: _Client
+    agent: acp.Agent, sandbox: Sandbox, model: str | None, client: _Client
 ) -> str | Unavailable:
     greeting = await agent.initialize(protocol_version=VERSION)
     if greeting.protocol_version != VERSION:
@@ -158,7 +160,7 @@ async def _open(
             f"The agent speaks version {greeting.protocol_version} of the Agent Client Protocol, "
             f"and Wakeful speaks version {VERSION}."
         )
-    session = await agent.new_session(cwd=str(box.tree), mcp_servers=[])
+    session = await agent.new_session(cwd=str(sandbox.tree), mcp_servers=[])
     if model:
         for option in session.config_options or []:
             if isinstance(option, schema.SessionConfigOptionSelect) and option.category == "model":
@@ -171,7 +173,7 @@ async def _open(
     return session.session_id
 
 
-def _refusal(error: acp.RequestError, *, opened: bool) -> CoderEnding:
+def _refusal(error: acp.RequestError, *, opened: bool) -> CoderResult:
     said = f"{error} {error.data}" if error.data else str(error)
     failure = classify(said, log_in=_LOG_IN, status=401 if error.code == _AUTH_REQUIRED else None)
     if isinstance(failure, GaveUp) and not opened:

@@ -4,12 +4,12 @@ import asyncio
 import importlib
 import os
 
-from wakeful.coders.protocol import Job
+from wakeful.coders.protocol import CoderJob
 from wakeful.coders.providers import load_prices, versioned
-from wakeful.domain.round_results import CoderEnding, Outage, Unavailable
+from wakeful.domain.round_results import CoderResult, Outage, Unavailable
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.text import one_line
-from wakeful.sandbox import Box
+from wakeful.sandbox import Sandbox
 from wakeful.settings import Settings
 
 DEFAULT_MODELS = {"ANTHROPIC_API_KEY": "claude-sonnet-5-5", "OPENAI_API_KEY": "gpt-6.1-sol"}
@@ -27,7 +27,7 @@ class BuiltinCoder:
         self._model = settings.model
         self._url = settings.model_url
 
-    async def problem(self, box: Box) -> str | None:
+    async def problem(self, sandbox: Sandbox) -> str | None:
         await asyncio.to_thread(_load)
         from wakeful.coders.models import make_model
 
@@ -40,7 +40,7 @@ class BuiltinCoder:
         except InvalidError as error:
             return str(error)
 
-    async def run(self, job: Job) -> CoderEnding:
+    async def run(self, job: CoderJob) -> CoderResult:
         await asyncio.to_thread(_load)
         from wakeful.coders.builtin.loop import Loop
         from wakeful.coders.models import make_model

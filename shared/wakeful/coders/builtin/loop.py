@@ -12,11 +12,11 @@ from pydantic_ai.settings import ModelSettings
 
 from wakeful.coders.builtin import tools
 from wakeful.coders.builtin.conversation import Conversation
-from wakeful.coders.log_format import Narration
+from wakeful.coders.log_format import LogFormatter
 from wakeful.coders.models import ask, ending_for, price
-from wakeful.coders.protocol import Job
+from wakeful.coders.protocol import CoderJob
 from wakeful.coders.providers import Tokens, name_model, price_tokens
-from wakeful.domain.round_results import CoderEnding, Finished, GaveUp, Outage, OutOfBudget
+from wakeful.domain.round_results import CoderResult, Finished, GaveUp, Outage, OutOfBudget
 from wakeful.foundation.text import duration, tail
 
 STEPS = 60
@@ -33,17 +33,17 @@ _WRITTEN_CALL = re.compile(
 
 
 class Loop:
-    def __init__(self, job: Job, model: Model, name: str) -> None:
+    def __init__(self, job: CoderJob, model: Model, name: str) -> None:
         self._job = job
         self._model = model
         self._name = name
-        self._narration = Narration(job.log)
+        self._narration = LogFormatter(job.log)
         self._conversation = Conversation(job.prompt)
         self._parameters = ModelRequestParameters(function_tools=tools.definitions())
         self._context = min((model.context_window or _UNKNOWN_WINDOW) * 3 // 4, _MOST_CONTEXT)
         self._spent = 0
 
-    async def run(self) -> CoderEnding:
+    async def run(self) -> CoderResult:
         if self._estimate(0) is None:
             self._narration.line("The model's price is not known, so no budget can stop it.")
         else:
@@ -75,7 +75,7 @@ class Loop:
             self._conversation.answer(results, remark)
         return GaveUp("model", f"The coder did not finish in {STEPS} steps. Split the task.")
 
-    async def _use(self, call: ToolCallPart, *, cut_off: bool) -> str | CoderEnding:
+    async def _use(self, call: ToolCallPart, *, cut_off: bool) -> str | CoderResult:
         if cut_off:
             return "Error: your reply was cut off, so nothing was done. Write less at a time."
         try:
@@ -88,7 +88,7 @@ class Loop:
             self._narration.result(outcome)
         return outcome
 
-    async def _ask(self) -> ModelResponse | CoderEnding:
+    async def _ask(self) -> ModelResponse | CoderResult:
         if self._conversation.tokens > self._context:
             self._compact()
         while True:

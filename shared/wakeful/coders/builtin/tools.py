@@ -8,8 +8,8 @@ from msgspec import Meta, Struct
 from pydantic_ai.tools import ToolDefinition
 
 from wakeful.coders.builtin import files
-from wakeful.coders.protocol import Job
-from wakeful.domain.round_results import Asked, CoderEnding, Finished, GaveUp
+from wakeful.coders.protocol import CoderJob
+from wakeful.domain.round_results import Asked, CoderResult, Finished, GaveUp
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import plain, storable
 
@@ -25,9 +25,11 @@ class Read(Struct):
     offset: Annotated[int, Meta(ge=0)] = 1
     limit: Positive = 400
 
-    async def use(self, job: Job) -> str:
+    async def use(self, job: CoderJob) -> str:
         first, room = max(self.offset, 1), OUTPUT_CHARACTERS - 100
-        return await asyncio.to_thread(files.read, job.box.tree, self.path, first, self.limit, room)
+        return await asyncio.to_thread(
+            files.read, job.sandbox.tree, self.path, first, self.limit, room
+        )
 
 
 class Search(Struct):
@@ -36,12 +38,12 @@ class Search(Struct):
     pattern: str
     path: str = "."
 
-    async def use(self, job: Job) -> str:
-        files.inside(job.box.tree, self.path)
+    async def use(self, job: CoderJob) -> str:
+        files.inside(job.sandbox.tree, self.path)
         grep = ["git", "-c", "core.quotePath=false", "grep", "--untracked", "-nIE"]
         # Only the end of a command's output is kept, and here the start is worth more.
         first = ["sh", "-c", f'"$@" 2>&1 | head -c {OUTPUT_CHARACTERS * 2}', "sh"]
-        ended = await job.box.run(
+        ended = await job.sandbox.run(
             [*first, *grep, "-e", self.pattern, "--", self.path or "."], timeout=60, network=False
         )
         if ended.status is None:
@@ -55,8 +57,8 @@ class Write(Struct):
     path: str
     content: str
 
-    async def use(self, job: Job) -> str:
-        return files.write(job.box.tree, self.path, self.content)
+    async def use(self, job: CoderJob) -> str:
+        return files.write(job.sandbox.tree, self.path, self.content)
 
 
 class Edit(Struct):
@@ -67,8 +69,8 @@ class Edit(Struct):
     new: str
     all: bool = False
 
-    async def use(self, job: Job) -> str:
-        return files.edit(job.box.tree, self.path, self.old, self.new, self.all)
+    async def use(self, job: CoderJob) -> str:
+        return files.edit(job.sandbox.tree, self.path, self.old, self.new, self.all)
 
 
 class Terminal(Struct):
@@ -77,8 +79,8 @@ class Terminal(Struct):
     command: str
     timeout_seconds: Annotated[int, Meta(ge=1, le=3600)] = 300
 
-    async def use(self, job: Job) -> str:
-        ended = await job.box.run(
+    async def use(self, job: CoderJob) -> str:
+        ended = await job.sandbox.run(
             self.command, timeout=self.timeout_seconds, variables=job.variables
         )
         if ended.status is None:
@@ -91,7 +93,7 @@ class ReportDone(Struct):
 
     summary: str = ""
 
-    async def use(self, job: Job) -> CoderEnding:
+    async def use(self, job: CoderJob) -> CoderResult:
         job.log(f"{self.summary}\n" if self.summary else "")
         return Finished()
 
@@ -102,7 +104,7 @@ class ReportBlocked(Struct):
     reason: str = ""
     question: str = ""
 
-    async def use(self, job: Job) -> CoderEnding:
+    async def use(self, job: CoderJob) -> CoderResult:
         if question := plain(self.question).strip():
             return Asked(question[:4000])
         if reason := plain(self.reason).strip():
@@ -139,7 +141,7 @@ def definitions() -> list[ToolDefinition]:
     ]
 
 
-async def use(job: Job, name: str, arguments: dict[str, Any]) -> str | CoderEnding:
+async def use(job: CoderJob, name: str, arguments: dict[str, Any]) -> str | CoderResult:
     """The text to answer the model with, which may tell of its mistake, or the end of the job."""
     if name not in TOOLS:
         return f"Error: there is no tool {name}. There are: {', '.join(TOOLS)}."

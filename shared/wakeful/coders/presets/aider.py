@@ -6,11 +6,11 @@ from pathlib import Path
 
 from wakeful.coders.presets.preset import Call, Preset
 from wakeful.coders.presets.transcript import CutShortError, Transcript
-from wakeful.coders.protocol import Job
+from wakeful.coders.protocol import CoderJob
 from wakeful.coders.provider_errors import Failure
 from wakeful.coders.providers import in_micros, name_model, provider_variables
 from wakeful.domain.round_results import Asked, GaveUp, Unavailable
-from wakeful.sandbox import Box, Grant
+from wakeful.sandbox import Grant, Sandbox
 
 _FILES = (
     ".aider.conf.yml",
@@ -77,14 +77,14 @@ class Aider(Preset):
             read=tuple(Path.home() / name for name in _FILES),
         )
 
-    async def logged_in(self, box: Box) -> bool:
+    async def logged_in(self, sandbox: Sandbox) -> bool:
         """It has no command that tells, so this looks for what it would use."""
-        files = [Path.home() / _FILES[0], Path.home() / _FILES[3], box.tree / _FILES[0]]
+        files = [Path.home() / _FILES[0], Path.home() / _FILES[3], sandbox.tree / _FILES[0]]
         keyed = any(map(os.environ.get, provider_variables(self.model)))
         local = self.url or (self.model or "").startswith("ollama")
         return bool(local or keyed or any(file.exists() for file in files))
 
-    def call(self, job: Job, folder: Path) -> Call:
+    def call(self, job: CoderJob, folder: Path) -> Call:
         arguments = [
             *(f"--message-file={job.prompt_file}", "--yes-always", "--encoding=utf-8"),
             *(f"--{kind}-history-file={folder / kind}" for kind in ("chat", "input")),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wakeful.coders.presets.preset import Call, Preset, read_object
 from wakeful.coders.presets.transcript import Event, Transcript, count
-from wakeful.coders.protocol import Job
+from wakeful.coders.protocol import CoderJob
 from wakeful.coders.providers import (
     ModelName,
     Tokens,
@@ -17,7 +17,7 @@ from wakeful.coders.providers import (
     unversioned,
 )
 from wakeful.domain.round_results import Finished, GaveUp, OutOfBudget
-from wakeful.sandbox import Box, Grant
+from wakeful.sandbox import Grant, Sandbox
 
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 _CLOUDS = {
@@ -32,7 +32,7 @@ _TOOLS = "Agent,Bash,Edit,Glob,Grep,NotebookEdit,Read,Skill,Task,WebFetch,WebSea
 
 
 class ClaudeTranscript(Transcript):
-    def __init__(self, job: Job, folder: Path, log_in: str) -> None:
+    def __init__(self, job: CoderJob, folder: Path, log_in: str) -> None:
         super().__init__(job, folder, log_in)
         self._calls: dict[str, tuple[str, Event]] = {}
         self._streaming: dict[object, str] = {}
@@ -144,14 +144,14 @@ class Claude(Preset):
             write=(_folder() / ".credentials.json",),
         )
 
-    async def logged_in(self, box: Box) -> bool:
-        return (await self.probe(box, Call(["auth", "status"], self._variables()))).status == 0
+    async def logged_in(self, sandbox: Sandbox) -> bool:
+        return (await self.probe(sandbox, Call(["auth", "status"], self._variables()))).status == 0
 
-    def call(self, job: Job, folder: Path) -> Call:
+    def call(self, job: CoderJob, folder: Path) -> Call:
         arguments = [
             *("--print", "--output-format=stream-json", "--verbose", "--include-partial-messages"),
             *("--permission-mode=acceptEdits", f"--allowedTools={_TOOLS}"),
-            *("--no-session-persistence", f"--add-dir={job.box.scratch}"),
+            *("--no-session-persistence", f"--add-dir={job.sandbox.scratch}"),
         ]
         if self.model:
             named = name_model(self.model, self.url)
@@ -176,7 +176,7 @@ class Claude(Preset):
         return variables
 
 
-def _priced_by_guess(job: Job) -> bool:
+def _priced_by_guess(job: CoderJob) -> bool:
     """Claude Code bills a local model, too, at the prices of one of Anthropic's."""
     model, url = job.settings.model, job.settings.model_url
     if not model or not url or model in ("fable", "opus", "sonnet", "haiku"):

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from wakeful.coders.presets.preset import Call, Preset, link_into, read_object
 from wakeful.coders.presets.transcript import PATIENCE_SECONDS, Event, Transcript, count
-from wakeful.coders.protocol import Job, new_folder
+from wakeful.coders.protocol import CoderJob, new_folder
 from wakeful.coders.providers import ModelName, Tokens, name_model, versioned
 from wakeful.domain.round_results import Finished
-from wakeful.sandbox import Box, Grant
+from wakeful.sandbox import Grant, Sandbox
 
 _PREFERENCES = ("config.toml", "AGENTS.md", "rules")
 _RETRY = re.compile(r"Reconnecting\.\.\. ?(?:\d+/\d+)? ?(.*)", re.S)
@@ -99,13 +99,13 @@ class Codex(Preset):
             write=(_folder() / "auth.json",),
         )
 
-    async def logged_in(self, box: Box) -> bool:
-        variables = self._variables(new_folder(box))
+    async def logged_in(self, sandbox: Sandbox) -> bool:
+        variables = self._variables(new_folder(sandbox))
         if "CODEX_API_KEY" in variables or _own_provider():
             return True
-        return (await self.probe(box, Call(["login", "status"], variables))).status == 0
+        return (await self.probe(sandbox, Call(["login", "status"], variables))).status == 0
 
-    def call(self, job: Job, folder: Path) -> Call:
+    def call(self, job: CoderJob, folder: Path) -> Call:
         # A login shell would reset PATH and lose the checkout's own tools. Plugins would be
         # downloaded again for every round.
         settings = ["allow_login_shell=false", "features.plugins=false"]

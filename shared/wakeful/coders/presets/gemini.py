@@ -7,11 +7,11 @@ from pathlib import Path
 
 from wakeful.coders.presets.preset import Call, Preset, link_into, read_object
 from wakeful.coders.presets.transcript import Event, Transcript, count
-from wakeful.coders.protocol import Job
+from wakeful.coders.protocol import CoderJob
 from wakeful.coders.providers import ModelName, Tokens, unversioned
-from wakeful.domain.round_results import CoderEnding, Finished, GaveUp, Unavailable
+from wakeful.domain.round_results import CoderResult, Finished, GaveUp, Unavailable
 from wakeful.foundation.text import tail
-from wakeful.sandbox import Box, Exit, Grant
+from wakeful.sandbox import Exit, Grant, Sandbox
 
 _TOKENS = ("oauth_creds.json", "gemini-credentials.json")
 _PREFERENCES = ("settings.json", "google_accounts.json", ".env", "GEMINI.md")
@@ -81,7 +81,7 @@ class GeminiTranscript(Transcript):
                     )
                     self.charge(call, self.price(model, tokens))
 
-    def conclude(self, ended: Exit) -> CoderEnding:
+    def conclude(self, ended: Exit) -> CoderResult:
         if ended.status == _NOT_LOGGED_IN:
             said = tail(ended.output, 500)
             return Unavailable(f"gemini is not logged in. {Gemini.log_in} It said: {said}")
@@ -112,12 +112,12 @@ class Gemini(Preset):
             write=tuple(_folder() / name for name in _TOKENS),
         )
 
-    async def logged_in(self, box: Box) -> bool:
+    async def logged_in(self, sandbox: Sandbox) -> bool:
         """It has no command that tells, so this looks for what it would use."""
         stored = any((_folder() / name).exists() for name in (*_TOKENS, ".env"))
         return bool(self.url or stored or any(map(os.environ.get, _LOGINS)))
 
-    def call(self, job: Job, folder: Path) -> Call:
+    def call(self, job: CoderJob, folder: Path) -> Call:
         # A home of its own puts the chat files where they can be read.
         home, login = folder / ".gemini", self.login()
         link_into(home, [*login.read, *login.write])

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from wakeful.coders.presets.preset import Call, Preset, read_object
 from wakeful.coders.presets.transcript import Event, Transcript, count
-from wakeful.coders.protocol import Job
+from wakeful.coders.protocol import CoderJob
 from wakeful.coders.providers import Tokens, in_micros, name_model, provider_variables
-from wakeful.domain.round_results import CoderEnding, GaveUp, Unavailable
-from wakeful.sandbox import Box, Exit, Grant
+from wakeful.domain.round_results import CoderResult, GaveUp, Unavailable
+from wakeful.sandbox import Exit, Grant, Sandbox
 
 _CONFIGS = ("opencode.json", "opencode.jsonc", "config.json")
 # A call that will be retried shows only in the log. `small` ones are side jobs, such as titles.
@@ -50,7 +50,7 @@ class OpencodeTranscript(Transcript):
         else:
             self.ending = GaveUp("model", f"opencode stopped: {said}")
 
-    def conclude(self, ended: Exit) -> CoderEnding:
+    def conclude(self, ended: Exit) -> CoderResult:
         if self._unknown_model and ended.status != 0:
             return Unavailable(
                 "opencode does not know the model, or has no login for its provider. "
@@ -105,12 +105,12 @@ class Opencode(Preset):
             write=(_auth_file(),),
         )
 
-    async def logged_in(self, box: Box) -> bool:
+    async def logged_in(self, sandbox: Sandbox) -> bool:
         """With nothing set up at all, it would send the code to a free service of its own."""
         configured = any((_xdg("CONFIG", ".config") / name).exists() for name in _CONFIGS)
         return bool(self.url or configured or self._has_key() or read_object(_auth_file()))
 
-    def call(self, job: Job, folder: Path) -> Call:
+    def call(self, job: CoderJob, folder: Path) -> Call:
         config: Event = {"share": "disabled", "autoupdate": False, "snapshot": False}
         if job.budget_micros is not None:
             # What a subagent spends is missing from the output.

@@ -12,13 +12,13 @@ from msgspec import Struct
 
 from wakeful.coders.installation import find_program
 from wakeful.coders.presets.transcript import CutShortError, Transcript
-from wakeful.coders.protocol import Job, new_folder
+from wakeful.coders.protocol import CoderJob, new_folder
 from wakeful.coders.providers import ModelName, load_prices
 from wakeful.coders.result_file import HOW_TO_ASK, read_result
 from wakeful.coders.shell_commands import NOT_RUNNABLE
-from wakeful.domain.round_results import Asked, CoderEnding, Outage, Unavailable
+from wakeful.domain.round_results import Asked, CoderResult, Outage, Unavailable
 from wakeful.foundation.text import tail
-from wakeful.sandbox import Box, Exit, Grant
+from wakeful.sandbox import Exit, Grant, Sandbox
 from wakeful.sandbox.program_folders import installation
 from wakeful.settings import Settings
 
@@ -63,30 +63,34 @@ class Preset(ABC):
         """
 
     @abstractmethod
-    async def logged_in(self, box: Box) -> bool: ...
+    async def logged_in(self, sandbox: Sandbox) -> bool: ...
 
     @abstractmethod
-    def call(self, job: Job, folder: Path) -> Call:
+    def call(self, job: CoderJob, folder: Path) -> Call:
         """`folder` is empty, and the program can write to it."""
 
-    async def problem(self, box: Box) -> str | None:
+    async def problem(self, sandbox: Sandbox) -> str | None:
         if find_program(self.name) is None:
             return self._missing()
-        started = await self.probe(box, Call(["--version"], {}))
+        started = await self.probe(sandbox, Call(["--version"], {}))
         if started.status != 0:
             return self._broken(started)
-        return None if await self.logged_in(box) else f"{self.name} is not logged in. {self.log_in}"
+        return (
+            None
+            if await self.logged_in(sandbox)
+            else f"{self.name} is not logged in. {self.log_in}"
+        )
 
-    async def probe(self, box: Box, call: Call) -> Exit:
+    async def probe(self, sandbox: Sandbox, call: Call) -> Exit:
         program, grant = self._located()
-        return await box.run(
+        return await sandbox.run(
             [program, *call.arguments],
             timeout=_PROBE_SECONDS,
             variables=call.variables,
             grant=grant,
         )
 
-    async def run(self, job: Job) -> CoderEnding:
+    async def run(self, job: CoderJob) -> CoderResult:
         if find_program(self.name) is None:
             return Unavailable(self._missing())
         await asyncio.to_thread(load_prices)
@@ -99,12 +103,12 @@ class Preset(ABC):
             return Outage(f"The login of {self.name} was renewed while it worked.", 1)
         return ending
 
-    async def _follow(self, job: Job) -> CoderEnding:
-        folder = new_folder(job.box)
+    async def _follow(self, job: CoderJob) -> CoderResult:
+        folder = new_folder(job.sandbox)
         call, transcript = self.call(job, folder), self.transcript(job, folder, self.log_in)
         program, grant = self._located()
         running = asyncio.create_task(
-            job.box.run(
+            job.sandbox.run(
                 [program, *call.arguments],
                 timeout=None,
                 stdin=call.stdin,

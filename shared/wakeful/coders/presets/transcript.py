@@ -8,12 +8,12 @@ from typing import Any
 
 import msgspec
 
-from wakeful.coders.log_format import Narration
-from wakeful.coders.protocol import Job
+from wakeful.coders.log_format import LogFormatter
+from wakeful.coders.protocol import CoderJob
 from wakeful.coders.provider_errors import Failure, classify
 from wakeful.coders.providers import ModelName, Tokens, price_tokens, versioned
 from wakeful.coders.safe_open import open_regular
-from wakeful.domain.round_results import CoderEnding, Finished, GaveUp, Outage, OutOfBudget
+from wakeful.domain.round_results import CoderResult, Finished, GaveUp, Outage, OutOfBudget
 from wakeful.foundation.text import tail
 from wakeful.sandbox import Exit
 
@@ -29,7 +29,7 @@ _LINE_CHARACTERS = 16 * 1024 * 1024
 class CutShortError(Exception):
     """Ends the program: how the round ends is already known."""
 
-    def __init__(self, ending: CoderEnding) -> None:
+    def __init__(self, ending: CoderResult) -> None:
         self.ending = ending
 
 
@@ -51,13 +51,13 @@ class Lines:
 class Transcript:
     """Each program has a subclass, which calls the methods from `charge` on as things happen."""
 
-    def __init__(self, job: Job, folder: Path, log_in: str) -> None:
+    def __init__(self, job: CoderJob, folder: Path, log_in: str) -> None:
         self.job = job
         self.folder = folder
-        self.narration = Narration(job.log)
+        self.narration = LogFormatter(job.log)
         self.stdout = Lines(self.on_stdout)
         self.stderr = Lines(self.on_stderr)
-        self.ending: CoderEnding | None = None
+        self.ending: CoderResult | None = None
         """What the program has said of its own end. Its exit status often says otherwise."""
         self.costs: dict[str, int | None] = {}
         self._log_in = log_in
@@ -90,7 +90,7 @@ class Transcript:
             self.read_files()
         self.narration.end_line()
 
-    def conclude(self, ended: Exit) -> CoderEnding:
+    def conclude(self, ended: Exit) -> CoderResult:
         if self.ending:
             return self.ending
         if ended.status == 0:

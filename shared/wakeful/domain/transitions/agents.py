@@ -11,26 +11,26 @@ from wakeful.domain.model import (
     Agent,
     AwaitingGate,
     Block,
+    Claim,
     HeldBack,
-    Hold,
     Idle,
     IdleTripped,
     Outcome,
     Paused,
+    Snapshot,
     Task,
-    Work,
     Working,
 )
 from wakeful.domain.transitions.transition import (
-    NOTHING,
+    NO_CHANGE,
     WAKE_GATES,
-    Change,
     Event,
+    Transition,
     Wake,
-    about,
     block,
-    let_go,
+    release,
     requeue,
+    task_event,
 )
 from wakeful.foundation.text import duration
 
@@ -46,53 +46,53 @@ _HELD_BACK = {
 }
 
 
-def claim(agent: Agent, task: Task, attempt: UUID) -> Change:
+def claim(agent: Agent, task: Task, attempt: UUID) -> Transition:
     if not isinstance(agent.state, Idle) or task.status != "todo":
-        return NOTHING
-    held = replace(task, status="in_progress", hold=Hold(agent.name, attempt), unsaved_round=None)
-    claimed = Change(events=(about(held, "task.claimed", f"Claimed by {agent.name}."),))
+        return NO_CHANGE
+    held = replace(task, status="in_progress", claim=Claim(agent.name, attempt), unsaved_round=None)
+    claimed = Transition(events=(task_event(held, "task.claimed", f"Claimed by {agent.name}."),))
     return claimed.then(_begin_round(agent, held, attempt))
 
 
-def find_nothing(agent: Agent, held_back: HeldBack | None = None) -> Change:
+def go_to_sleep(agent: Agent, held_back: HeldBack | None = None) -> Transition:
     """Go to sleep, and say so once."""
     asleep = Idle(looking=False, held_back=held_back)
     if not isinstance(agent.state, Idle) or agent.state == asleep:
-        return NOTHING
+        return NO_CHANGE
     events = [Event("dev.idle", _HELD_BACK[held_back], agent.name, data={"held_back": held_back})]
     if held_back == "budget" and agent.state.held_back != "budget":
         events.append(Event("budget.reached", _HELD_BACK["budget"], agent.name))
-    return Change(agent=replace(agent, state=asleep, outage_since=None), events=tuple(events))
+    return Transition(agent=replace(agent, state=asleep, outage_since=None), events=tuple(events))
 
 
-def resume(agent: Agent, now: datetime) -> Change:
+def resume(agent: Agent, now: datetime) -> Transition:
     if not isinstance(agent.state, Paused) or now < agent.state.until:
-        return NOTHING
+        return NO_CHANGE
     # Of the time in which no engine ran, nobody knows whether the outage lasted.
     since = agent.outage_since if now - agent.state.until < LONGEST_PAUSE else None
-    return Change(agent=replace(agent, state=Idle(), outage_since=since))
+    return Transition(agent=replace(agent, state=Idle(), outage_since=since))
 
 
-def hear_gates(agent: Agent, task: Task, outcome: Outcome | None) -> Change:
+def resume_after_gates(agent: Agent, task: Task, outcome: Outcome | None) -> Transition:
     """What an agent that awaits the gates does on a wake, given its attempt's outcome so far."""
     if not isinstance(agent.state, AwaitingGate):
-        return NOTHING
+        return NO_CHANGE
     if outcome:
         return finish_task(agent, task.key, outcome)
     if task.status == "in_progress":
         return _begin_round(agent, task, agent.state.attempt)
-    return NOTHING
+    return NO_CHANGE
 
 
-def finish_task(agent: Agent, key: str, outcome: Outcome) -> Change:
+def finish_task(agent: Agent, key: str, outcome: Outcome) -> Transition:
     """Free the agent, or trip its breaker. Every outcome of a held task comes through here."""
     passed = outcome.kind in ("done", "approved")
     streak = 0 if passed else agent.consecutive_blocked + outcome.counts
     free = replace(agent, state=Idle(), consecutive_blocked=streak)
     if outcome.kind != "blocked":
-        return Change(agent=free)
+        return Transition(agent=free)
     facts = {"reason": outcome.reason, "counts": outcome.counts, "consecutive_blocked": streak}
-    blocked = Change(
+    blocked = Transition(
         agent=free, events=(Event("dev.blocked", outcome.reason, agent.name, key, facts),)
     )
     limit = agent.limits.max_consecutive_blocked
@@ -105,21 +105,21 @@ def finish_task(agent: Agent, key: str, outcome: Outcome) -> Change:
 def end_round(
     agent: Agent,
     task: Task,
-    ending: round_results.RoundEnding,
+    ending: round_results.RoundResult,
     *,
     round: int,
-    work: Work | None,
+    work: Snapshot | None,
     outcome: Outcome | None,
     now: datetime,
-) -> Change:
+) -> Transition:
     """End a working agent's round. `work` is what was saved of it, if anything could be.
 
     `outcome` is its attempt's, which a person's cancel may have written meanwhile.
     """
     if not isinstance(agent.state, Working):
-        return NOTHING
+        return NO_CHANGE
     if outcome:
-        late = salvage(task, round, work) if work else NOTHING
+        late = salvage(task, round, work) if work else NO_CHANGE
         return late.then(_look_again(finish_task(agent, task.key, outcome)))
     attempt = agent.state.attempt
     before, task = (
@@ -137,12 +137,12 @@ def end_round(
         case round_results.Asked(question):
             asked = block(task, Block("model", question), counts=False)
             assert asked.task
-            event = about(task, "task.question", question, question=question)
-            marked = Change(task=replace(asked.task, question=True), events=(event,))
+            event = task_event(task, "task.question", question, question=question)
+            marked = Transition(task=replace(asked.task, question=True), events=(event,))
             return _finish(agent, asked.then(marked))
         case round_results.Crashed(error):
             why = Block("infra", f"Wakeful met an unexpected error: {error}")
-            failed = Change(events=(about(task, "dev.error", error),))
+            failed = Transition(events=(task_event(task, "dev.error", error),))
             return _finish(agent, failed.then(block(task, why, counts=True)))
         case round_results.Stopped(reason):
             return _finish(agent, requeue(task, reason))
@@ -156,59 +156,63 @@ def end_round(
             return released.then(_pause(agent, ending, now))
         case round_results.SmokeTested(problem):
             untouched = replace(before, rounds=task.rounds - 1)
-            released = let_go(untouched, "todo", Outcome("released"))
+            released = release(untouched, "todo", Outcome("released"))
             said = "The noop coder's claim, worktree and commit all worked."
-            told = about(task, "dev.error", problem) if problem else about(task, "dev.idle", said)
+            told = (
+                task_event(task, "dev.error", problem)
+                if problem
+                else task_event(task, "dev.idle", said)
+            )
             rested = replace(agent, state=Idle(looking=False), noop_due=False)
-            return released.then(Change(agent=rested, events=(told,)))
+            return released.then(Transition(agent=rested, events=(told,)))
         case _:
             assert_never(ending)
 
 
-def salvage(task: Task, round: int, work: Work) -> Change:
+def salvage(task: Task, round: int, work: Snapshot) -> Transition:
     """Adopt files that were saved late, unless the task has gone on without them."""
     if task.unsaved_round != round:
-        return NOTHING
-    event = about(
+        return NO_CHANGE
+    event = task_event(
         task, "task.salvaged", f"The files of round {round} are saved.", commit=work.commit
     )
-    return Change(task=replace(task, work=work, unsaved_round=None), events=(event,))
+    return Transition(task=replace(task, work=work, unsaved_round=None), events=(event,))
 
 
-def _begin_round(agent: Agent, task: Task, attempt: UUID) -> Change:
+def _begin_round(agent: Agent, task: Task, attempt: UUID) -> Transition:
     number = task.rounds + 1
-    return Change(
+    return Transition(
         agent=replace(agent, state=Working(task.id, attempt)),
         task=replace(task, rounds=number),
-        events=(about(task, "dev.working", f"Round {number} began.", round=number),),
+        events=(task_event(task, "dev.working", f"Round {number} began.", round=number),),
     )
 
 
-def _submit(agent: Agent, task: Task, attempt: UUID) -> Change:
+def _submit(agent: Agent, task: Task, attempt: UUID) -> Transition:
     assert task.work
     facts = {"commit": task.work.commit, "round": task.rounds}
-    return Change(
+    return Transition(
         agent=replace(agent, state=AwaitingGate(task.id, attempt)),
         task=replace(task, status="in_review", stage="review"),
         events=(
-            about(task, "pr.opened", f"Round {task.rounds} is submitted.", **facts),
-            about(task, "dev.awaiting_gate", "Waiting for the gates.", **facts),
+            task_event(task, "pr.opened", f"Round {task.rounds} is submitted.", **facts),
+            task_event(task, "dev.awaiting_gate", "Waiting for the gates.", **facts),
         ),
         wakes=(WAKE_GATES,),
     )
 
 
-def _finish(agent: Agent, change: Change) -> Change:
+def _finish(agent: Agent, change: Transition) -> Transition:
     assert change.task and change.ended
     return change.then(_look_again(finish_task(agent, change.task.key, change.ended[1])))
 
 
-def _look_again(change: Change) -> Change:
+def _look_again(change: Transition) -> Transition:
     assert change.agent
-    return change.then(Change(wakes=(Wake("agent.woken", change.agent.name),)))
+    return change.then(Transition(wakes=(Wake("agent.woken", change.agent.name),)))
 
 
-def _interrupt(task: Task, ending: round_results.Interrupted) -> Change:
+def _interrupt(task: Task, ending: round_results.Interrupted) -> Transition:
     what = (
         f"Round {task.rounds} was interrupted: its engine died or lost touch. {ending.whereabouts}"
     )
@@ -218,7 +222,7 @@ def _interrupt(task: Task, ending: round_results.Interrupted) -> Change:
     return block(counted, Block("infra", what), counts=False)
 
 
-def _pause(agent: Agent, outage: round_results.Outage, now: datetime) -> Change:
+def _pause(agent: Agent, outage: round_results.Outage, now: datetime) -> Transition:
     since = agent.outage_since or now
     if now - since >= LONGEST_OUTAGE:
         lasted = duration(LONGEST_OUTAGE.total_seconds())
@@ -236,12 +240,12 @@ def _pause(agent: Agent, outage: round_results.Outage, now: datetime) -> Change:
     until = now + delay
     event = Event("dev.paused", outage.reason, agent.name, data={"until": until.isoformat()})
     paused = replace(agent, state=Paused(until, outage.reason), outage_since=since)
-    return Change(agent=paused, events=(event,))
+    return Transition(agent=paused, events=(event,))
 
 
-def _trip(agent: Agent, reason: str) -> Change:
+def _trip(agent: Agent, reason: str) -> Transition:
     facts = {"reason": reason, "consecutive_blocked": agent.consecutive_blocked}
-    return Change(
+    return Transition(
         agent=replace(agent, state=IdleTripped(reason), outage_since=None),
         events=(Event("dev.idle_tripped", reason, agent.name, data=facts),),
     )

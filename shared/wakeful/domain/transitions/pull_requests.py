@@ -2,44 +2,50 @@
 
 from msgspec.structs import replace
 
-from wakeful.domain.model import OVER, Sha, Task, Work
+from wakeful.domain.model import TERMINAL, Sha, Snapshot, Task
 from wakeful.domain.transitions import user_actions, verdicts
-from wakeful.domain.transitions.transition import NOTHING, Change, about, complete, give_up
+from wakeful.domain.transitions.transition import (
+    NO_CHANGE,
+    Transition,
+    cancel_task,
+    complete,
+    task_event,
+)
 from wakeful.settings import Settings
 
 
-def merged(task: Task, commit: Sha, message: str) -> Change:
+def merged(task: Task, commit: Sha, message: str) -> Transition:
     """Merged means done, whatever the task was doing meanwhile."""
     if task.status == "done":
-        return NOTHING
+        return NO_CHANGE
     return complete(replace(task, feedback=None, left_file=False), commit, message)
 
 
-def closed(task: Task, message: str) -> Change:
-    if task.status in OVER:
-        return NOTHING
-    return give_up(task, message)
+def closed(task: Task, message: str) -> Transition:
+    if task.status in TERMINAL:
+        return NO_CHANGE
+    return cancel_task(task, message)
 
 
-def reopened(task: Task, round: int, message: str) -> Change:
+def reopened(task: Task, round: int, message: str) -> Transition:
     """It waits again with the round that was published, or has a later one to finish."""
     if task.status != "cancelled":
-        return NOTHING
+        return NO_CHANGE
     if task.rounds != round or task.work is None:
         return user_actions.reopen(task)
     waiting = replace(task, status="approved", left_file=False)
-    return Change(task=waiting, events=(about(task, "pr.reopened", message),))
+    return Transition(task=waiting, events=(task_event(task, "pr.reopened", message),))
 
 
-def take_in(task: Task, work: Work) -> Change:
+def replace_work(task: Task, work: Snapshot) -> Transition:
     """Its work, with what a person has pushed to its branch."""
-    return Change(task=replace(task, work=work))
+    return Transition(task=replace(task, work=work))
 
 
 def send_back(
-    task: Task, round: int, work: Work, verdict: verdicts.Objection, settings: Settings
-) -> Change:
+    task: Task, round: int, work: Snapshot, verdict: verdicts.SendBackVerdict, settings: Settings
+) -> Transition:
     """Only a task that still waits with the round that was published. It goes on from `work`."""
     if task.status != "approved" or task.rounds != round:
-        return NOTHING
-    return verdicts.object_to(replace(task, work=work), verdict, settings)
+        return NO_CHANGE
+    return verdicts.send_back_or_block(replace(task, work=work), verdict, settings)

@@ -36,7 +36,7 @@ class Wake(Struct, frozen=True):
 WAKE_GATES = Wake("task.submitted")
 
 
-class Change(Struct, frozen=True, kw_only=True):
+class Transition(Struct, frozen=True, kw_only=True):
     agent: Agent | None = None
     task: Task | None = None
     ended: tuple[UUID, Outcome] | None = None
@@ -44,8 +44,8 @@ class Change(Struct, frozen=True, kw_only=True):
     events: tuple[Event, ...] = ()
     wakes: tuple[Wake, ...] = ()
 
-    def then(self, later: "Change") -> "Change":
-        return Change(
+    def then(self, later: "Transition") -> "Transition":
+        return Transition(
             agent=later.agent or self.agent,
             task=later.task or self.task,
             ended=later.ended or self.ended,
@@ -54,51 +54,53 @@ class Change(Struct, frozen=True, kw_only=True):
         )
 
 
-NOTHING = Change()
+NO_CHANGE = Transition()
 
 
-def about(task: Task, kind: str, message: str, **data: object) -> Event:
-    return Event(kind, message, task.hold.agent if task.hold else None, task.key, data)
+def task_event(task: Task, kind: str, message: str, **data: object) -> Event:
+    return Event(kind, message, task.claim.agent if task.claim else None, task.key, data)
 
 
-def claimable(task: Task) -> Wake:
+def claimable_wake(task: Task) -> Wake:
     return Wake("task.became_claimable", module=task.module)
 
 
-def let_go(task: Task, status: Status, outcome: Outcome, block: Block | None = None) -> Change:
+def release(task: Task, status: Status, outcome: Outcome, block: Block | None = None) -> Transition:
     """Take the task from its holder, if it has one, and give that attempt its outcome."""
-    return Change(
-        task=replace(task, status=status, hold=None, stage=None, block=block, question=False),
-        ended=(task.hold.attempt, outcome) if task.hold else None,
+    return Transition(
+        task=replace(task, status=status, claim=None, stage=None, block=block, question=False),
+        ended=(task.claim.attempt, outcome) if task.claim else None,
     )
 
 
-def tell_holder(task: Task) -> Change:
+def wake_holder(task: Task) -> Transition:
     """For an attempt that ends outside the engine."""
-    return Change(wakes=(Wake("task.gate_resolved", task.hold.agent),) if task.hold else ())
+    return Transition(wakes=(Wake("task.gate_resolved", task.claim.agent),) if task.claim else ())
 
 
-def block(task: Task, why: Block, *, counts: bool) -> Change:
-    event = about(task, "task.blocked", why.reason, origin=why.origin, reason=why.reason)
-    blocked = let_go(task, "blocked", Outcome("blocked", why.reason, counts), why)
-    return blocked.then(Change(events=(event,)))
+def block(task: Task, why: Block, *, counts: bool) -> Transition:
+    event = task_event(task, "task.blocked", why.reason, origin=why.origin, reason=why.reason)
+    blocked = release(task, "blocked", Outcome("blocked", why.reason, counts), why)
+    return blocked.then(Transition(events=(event,)))
 
 
-def complete(task: Task, commit: Sha, message: str) -> Change:
-    done = let_go(replace(task, landed=commit, note=None), "done", Outcome("done"))
-    event = about(task, "task.done", message, commit=commit)
-    return done.then(tell_holder(task)).then(Change(events=(event,)))
+def complete(task: Task, commit: Sha, message: str) -> Transition:
+    done = release(replace(task, landed=commit, note=None), "done", Outcome("done"))
+    event = task_event(task, "task.done", message, commit=commit)
+    return done.then(wake_holder(task)).then(Transition(events=(event,)))
 
 
-def give_up(task: Task, reason: str) -> Change:
+def cancel_task(task: Task, reason: str) -> Transition:
     """Cancel it. The files of a round under way become its work when they are saved."""
     unsaved = task.rounds if task.status == "in_progress" else task.unsaved_round
-    ended = let_go(replace(task, unsaved_round=unsaved), "cancelled", Outcome("cancelled", reason))
-    event = about(task, "task.cancelled", reason)
-    return ended.then(tell_holder(task)).then(Change(events=(event,)))
+    ended = release(replace(task, unsaved_round=unsaved), "cancelled", Outcome("cancelled", reason))
+    event = task_event(task, "task.cancelled", reason)
+    return ended.then(wake_holder(task)).then(Transition(events=(event,)))
 
 
-def requeue(task: Task, reason: str) -> Change:
+def requeue(task: Task, reason: str) -> Transition:
     """Back to `todo`, with its saved work."""
-    told = Change(events=(about(task, "task.requeued", reason),), wakes=(claimable(task),))
-    return let_go(task, "todo", Outcome("released", reason)).then(told)
+    told = Transition(
+        events=(task_event(task, "task.requeued", reason),), wakes=(claimable_wake(task),)
+    )
+    return release(task, "todo", Outcome("released", reason)).then(told)

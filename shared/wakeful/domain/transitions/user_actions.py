@@ -2,51 +2,55 @@
 
 from msgspec.structs import replace
 
-from wakeful.domain.model import OVER, Agent, Block, Idle, IdleTripped, Limits, Paused, Task
+from wakeful.domain.model import TERMINAL, Agent, Block, Idle, IdleTripped, Limits, Paused, Task
 from wakeful.domain.transitions.transition import (
-    NOTHING,
+    NO_CHANGE,
     WAKE_GATES,
-    Change,
     Event,
+    Transition,
     Wake,
-    about,
     block,
-    claimable,
-    give_up,
+    cancel_task,
+    claimable_wake,
+    task_event,
 )
 from wakeful.foundation.errors import ConflictError
 
 
-def activate(agent: Agent, limits: Limits, *, surplus: bool, new_provider: bool = False) -> Change:
+def activate(
+    agent: Agent, limits: Limits, *, surplus: bool, new_provider: bool = False
+) -> Transition:
     """An idle agent looks again. Any other stays as it is, a tripped one above all."""
     return configure(
         replace(agent, noop_due=True), limits, surplus=surplus, new_provider=new_provider
     )
 
 
-def configure(agent: Agent, limits: Limits, *, surplus: bool, new_provider: bool = False) -> Change:
+def configure(
+    agent: Agent, limits: Limits, *, surplus: bool, new_provider: bool = False
+) -> Transition:
     if new_provider and isinstance(agent.state, Paused):
         agent = replace(agent, state=Idle(), outage_since=None)
     # What held an agent back may have been lifted, so it counts as busy until it has looked.
     held_back = isinstance(agent.state, Idle) and agent.state.held_back
     state = Idle() if held_back else agent.state
-    return Change(
+    return Transition(
         agent=replace(agent, state=state, limits=limits, surplus=surplus),
         wakes=(Wake("agent.woken", agent.name),),
     )
 
 
-def rearm(agent: Agent) -> Change:
+def rearm(agent: Agent) -> Transition:
     if not isinstance(agent.state, IdleTripped):
         raise ConflictError(f"{agent.name} is not tripped, so there is nothing to rearm.")
-    return Change(
+    return Transition(
         agent=replace(agent, state=Idle(), consecutive_blocked=0),
         events=(Event("dev.rearmed", "Rearmed.", agent.name),),
         wakes=(Wake("agent.woken", agent.name),),
     )
 
 
-def unblock(task: Task, *, note: str | None, fresh: bool, budget_micros: int | None) -> Change:
+def unblock(task: Task, *, note: str | None, fresh: bool, budget_micros: int | None) -> Transition:
     if task.status != "blocked":
         advice = " Use `wakeful task reopen`." if task.status in ("cancelled", "reverted") else ""
         raise ConflictError(f"{task.key} is {task.status}, not blocked.{advice}")
@@ -56,46 +60,46 @@ def unblock(task: Task, *, note: str | None, fresh: bool, budget_micros: int | N
     budget = task.budget_micros if budget_micros is None else budget_micros
     notes = "\n\n".join(filter(None, (task.note, note))) or None
     again = _start_over(replace(task, note=notes, budget_micros=budget), fresh=fresh)
-    event = about(task, "task.unblocked", note or "Unblocked.", fresh=fresh)
-    return again.then(Change(events=(event,)))
+    event = task_event(task, "task.unblocked", note or "Unblocked.", fresh=fresh)
+    return again.then(Transition(events=(event,)))
 
 
-def reopen(task: Task) -> Change:
+def reopen(task: Task) -> Transition:
     if task.status not in ("cancelled", "reverted"):
         raise ConflictError(f"{task.key} is {task.status}, not cancelled or reverted.")
     again = _start_over(task, fresh=task.status == "reverted")
-    return again.then(Change(events=(about(task, "task.requeued", "Reopened."),)))
+    return again.then(Transition(events=(task_event(task, "task.requeued", "Reopened."),)))
 
 
-def cancel(task: Task, *, left_file: bool = False) -> Change:
-    if task.status in OVER:
+def cancel(task: Task, *, left_file: bool = False) -> Transition:
+    if task.status in TERMINAL:
         advice = " `wakeful task revert` takes it off the target." if task.status == "done" else ""
         raise ConflictError(f"{task.key} is already {task.status}.{advice}")
     if task.stage == "landing":
         raise ConflictError(f"{task.key} is landing, and can no longer be cancelled.")
     reason = "It has left the backlog file." if left_file else "Cancelled."
-    return give_up(replace(task, left_file=left_file), reason)
+    return cancel_task(replace(task, left_file=left_file), reason)
 
 
-def repurpose(task: Task) -> Change:
+def repurpose(task: Task) -> Transition:
     """Its backlog file asks for other work under its key, which its past would only mislead."""
     bare = replace(task, work=None, unsaved_round=None, feedback=None, note=None, question=False)
-    return NOTHING if bare == task else Change(task=bare)
+    return NO_CHANGE if bare == task else Transition(task=bare)
 
 
-def approve(task: Task) -> Change:
+def approve(task: Task) -> Transition:
     _must_await_approval(task)
-    return Change(
+    return Transition(
         task=replace(task, status="in_review", stage="queued"),
-        events=(about(task, "approval.granted", "Approved."),),
+        events=(task_event(task, "approval.granted", "Approved."),),
         wakes=(WAKE_GATES,),
     )
 
 
-def deny(task: Task, note: str | None) -> Change:
+def deny(task: Task, note: str | None) -> Transition:
     _must_await_approval(task)
     reason = f"A person denied its approval: {note}" if note else "A person denied its approval."
-    denied = Change(events=(about(task, "approval.denied", reason),))
+    denied = Transition(events=(task_event(task, "approval.denied", reason),))
     return denied.then(block(replace(task, feedback=reason), Block("policy", reason), counts=False))
 
 
@@ -104,7 +108,7 @@ def _must_await_approval(task: Task) -> None:
         raise ConflictError(f"{task.key} is {task.status}, and waits for no approval.")
 
 
-def _start_over(task: Task, *, fresh: bool) -> Change:
+def _start_over(task: Task, *, fresh: bool) -> Transition:
     if fresh:
         task = replace(task, work=None, unsaved_round=None, feedback=None)
     waiting = replace(
@@ -117,4 +121,4 @@ def _start_over(task: Task, *, fresh: bool) -> Change:
         interruptions=0,
         left_file=False,
     )
-    return Change(task=waiting, wakes=(claimable(task),))
+    return Transition(task=waiting, wakes=(claimable_wake(task),))

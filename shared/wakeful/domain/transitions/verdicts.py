@@ -8,16 +8,16 @@ from msgspec.structs import replace
 
 from wakeful.domain.model import Block, Outcome, Sha, Submission, Task
 from wakeful.domain.transitions.transition import (
-    NOTHING,
+    NO_CHANGE,
     WAKE_GATES,
-    Change,
+    Transition,
     Wake,
-    about,
     block,
     complete,
-    let_go,
+    release,
     requeue,
-    tell_holder,
+    task_event,
+    wake_holder,
 )
 from wakeful.foundation.text import counted
 from wakeful.settings import Settings
@@ -38,13 +38,13 @@ class Conflicted(Struct, frozen=True):
     other: str = "work that landed meanwhile"
 
 
-class Faulted(Struct, frozen=True):
+class GateFailed(Struct, frozen=True):
     """A gate itself failed, which says nothing about the change."""
 
     reason: str
 
 
-class Unaffordable(Struct, frozen=True):
+class OutOfReviewBudget(Struct, frozen=True):
     reason: str
 
 
@@ -58,10 +58,10 @@ class Amended(Struct, frozen=True):
     """A person has added to the commit that passed, so the gates have yet to see its work."""
 
 
-class LandingStored(Struct, frozen=True): ...
+class PushStored(Struct, frozen=True): ...
 
 
-class LandingVoid(Struct, frozen=True):
+class PushAbandoned(Struct, frozen=True):
     """The target moved before the push."""
 
 
@@ -73,66 +73,68 @@ class Published(Struct, frozen=True):
     """Its branch is on the forge, where a person will merge it."""
 
 
-Objection = Rejected | Conflicted
+SendBackVerdict = Rejected | Conflicted
 Verdict = (
     Passed
     | Rejected
     | Conflicted
-    | Faulted
-    | Unaffordable
+    | GateFailed
+    | OutOfReviewBudget
     | Requeued
     | Amended
-    | LandingStored
-    | LandingVoid
+    | PushStored
+    | PushAbandoned
     | Landed
     | Published
 )
 
 
-def judge(task: Task, submission: Submission, verdict: Verdict, settings: Settings) -> Change:
+def judge(task: Task, submission: Submission, verdict: Verdict, settings: Settings) -> Transition:
     """A verdict that is repeated, or is for an older commit or attempt, changes nothing."""
     if Submission.of(task) != submission:
-        return NOTHING
+        return NO_CHANGE
 
     match verdict:
         case Passed():
             passed = _says(task, "approved", "The gates passed.")
             clean = replace(task, feedback=None)
             if settings.autonomy == "auto":
-                return passed.then(Change(task=replace(clean, stage="queued"), wakes=(WAKE_GATES,)))
-            waits = about(
+                return passed.then(
+                    Transition(task=replace(clean, stage="queued"), wakes=(WAKE_GATES,))
+                )
+            waits = task_event(
                 task, "approval.requested", "It waits for approval.", commit=submission.commit
             )
-            held = let_go(clean, "approved", Outcome("approved")).then(tell_holder(task))
-            return passed.then(held).then(Change(events=(waits,)))
+            held = release(clean, "approved", Outcome("approved")).then(wake_holder(task))
+            return passed.then(held).then(Transition(events=(waits,)))
         case Rejected() | Conflicted():
-            return object_to(task, verdict, settings)
-        case Faulted(reason):
+            return send_back_or_block(task, verdict, settings)
+        case GateFailed(reason):
             return _blocks(task, Block("infra", reason), counts=False)
-        case Unaffordable(reason):
+        case OutOfReviewBudget(reason):
             return _blocks(task, Block("policy", reason), counts=True)
         case Requeued(reason):
-            return requeue(task, reason).then(tell_holder(task))
+            return requeue(task, reason).then(wake_holder(task))
         case Amended():
             said = "A person pushed to its branch, so it goes through the gates again."
-            if task.hold is None:
+            if task.claim is None:
                 # A review spends an attempt's money, and only a claim begins an attempt.
                 return requeue(task, said)
-            again = Change(task=replace(task, stage="review"), wakes=(WAKE_GATES,))
-            return again.then(Change(events=(about(task, "pr.adopted", said),)))
-        case LandingStored():
-            return Change(task=replace(task, stage="landing"))
-        case LandingVoid():
-            return Change(task=replace(task, stage="queued"), wakes=(WAKE_GATES,))
+            again = Transition(task=replace(task, stage="review"), wakes=(WAKE_GATES,))
+            return again.then(Transition(events=(task_event(task, "pr.adopted", said),)))
+        case PushStored():
+            return Transition(task=replace(task, stage="landing"))
+        case PushAbandoned():
+            return Transition(task=replace(task, stage="queued"), wakes=(WAKE_GATES,))
         case Landed(commit):
             return complete(task, commit, f"Landed as {commit[:10]}.")
         case Published():
-            return let_go(task, "approved", Outcome("approved")).then(tell_holder(task))
+            return release(task, "approved", Outcome("approved")).then(wake_holder(task))
         case _:
             assert_never(verdict)
 
 
-def object_to(task: Task, verdict: Objection, settings: Settings) -> Change:
+def send_back_or_block(task: Task, verdict: SendBackVerdict, settings: Settings) -> Transition:
     """Send the task back to a coder, or block it if it has had its chances."""
     if isinstance(verdict, Conflicted):
         findings = f"It conflicts with {verdict.other}, in: {', '.join(verdict.files)}"
@@ -151,36 +153,36 @@ def object_to(task: Task, verdict: Objection, settings: Settings) -> Change:
     return _says(task, "changes_requested", verdict.findings).then(_send_back(corrected))
 
 
-def move(task: Task, commit: Sha) -> Change:
+def move(task: Task, commit: Sha) -> Transition:
     """A done task's commit has a new name, because the target was rebuilt."""
     if task.status != "done" or task.landed == commit:
-        return NOTHING
-    return Change(task=replace(task, landed=commit))
+        return NO_CHANGE
+    return Transition(task=replace(task, landed=commit))
 
 
-def revert(task: Task, reason: str) -> Change:
+def revert(task: Task, reason: str) -> Transition:
     if task.status != "done":
-        return NOTHING
-    return Change(
+        return NO_CHANGE
+    return Transition(
         task=replace(task, status="reverted", landed=None),
-        events=(about(task, "task.reverted", reason, commit=task.landed),),
+        events=(task_event(task, "task.reverted", reason, commit=task.landed),),
     )
 
 
-def _says(task: Task, result: str, message: str) -> Change:
+def _says(task: Task, result: str, message: str) -> Transition:
     facts = {"result": result, "commit": task.work and task.work.commit, "round": task.rounds}
-    return Change(events=(about(task, "pr.gate_changed", message, **facts),))
+    return Transition(events=(task_event(task, "pr.gate_changed", message, **facts),))
 
 
-def _blocks(task: Task, why: Block, *, counts: bool) -> Change:
-    ended = block(task, why, counts=counts).then(tell_holder(task))
+def _blocks(task: Task, why: Block, *, counts: bool) -> Transition:
+    ended = block(task, why, counts=counts).then(wake_holder(task))
     return _says(task, "blocked", why.reason).then(ended)
 
 
-def _send_back(task: Task) -> Change:
-    if task.hold is None:
+def _send_back(task: Task) -> Transition:
+    if task.claim is None:
         return requeue(task, "It was sent back.")
-    return Change(
+    return Transition(
         task=replace(task, status="in_progress", stage=None),
-        wakes=(Wake("task.changes_requested", task.hold.agent),),
+        wakes=(Wake("task.changes_requested", task.claim.agent),),
     )

@@ -21,7 +21,7 @@ REPLICAS = 3
 log = structlog.get_logger()
 
 
-class BusAwayError(Exception):
+class BusUnavailableError(Exception):
     """NATS is down, or has lost a stream or a consumer."""
 
 
@@ -52,7 +52,7 @@ class Bus:
             yield self._jetstream
         except (nats.errors.Error, OSError) as error:
             self._has_streams = False
-            raise BusAwayError(str(error) or self._cause) from error
+            raise BusUnavailableError(str(error) or self._cause) from error
 
     async def close(self) -> None:
         if self._client.is_connected:

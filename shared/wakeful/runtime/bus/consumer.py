@@ -14,12 +14,13 @@ from nats.js import JetStreamContext
 from nats.js.api import ConsumerConfig, StreamConfig
 from prometheus_client import Histogram
 
-from wakeful.db.connection import Database, DatabaseAwayError
+from wakeful.db.connection import Database, DatabaseUnavailableError
 from wakeful.foundation import failpoints
 from wakeful.foundation.text import storable
-from wakeful.runtime.background_tasks import Jobs, wait
-from wakeful.runtime.bus.connection import Bus, BusAwayError
-from wakeful.runtime.bus.streams import COMMITTED, Message
+from wakeful.runtime.background_tasks import BackgroundTasks, wait
+from wakeful.runtime.bus.connection import Bus, BusUnavailableError
+from wakeful.runtime.bus.streams import COMMITTED
+from wakeful.schemas.messages import Message
 
 MAX_FAILURES = 5
 _PULL_SECONDS = 2
@@ -33,7 +34,7 @@ _LATENCY = Histogram(
 log = structlog.get_logger()
 
 
-class NotNowError(Exception):
+class RetryLaterError(Exception):
     """The message must come again soon: this replica is full, or a row is held for a moment."""
 
 
@@ -50,7 +51,7 @@ class Consumer:
         redeliver_seconds: float,
         at_once: int = 16,
     ) -> None:
-        self.handling = Jobs()
+        self.handling = BackgroundTasks()
         self._subscribed = asyncio.Event()
         self._bus = bus
         self._database = database
@@ -96,7 +97,7 @@ class Consumer:
                     # A deleted consumer looks like an idle one.
                     await pull.consumer_info()
                     return
-        except BusAwayError:
+        except BusUnavailableError:
             self._pull = None
             raise
         for delivered in batch:
@@ -114,9 +115,9 @@ class Consumer:
         with suppress(nats.errors.Error, OSError):
             try:
                 await self._handle_or_set_aside(delivered)
-            except NotNowError:
+            except RetryLaterError:
                 await delivered.nak(delay=min(0.05 * delivered.metadata.num_delivered, 1))
-            except DatabaseAwayError:
+            except DatabaseUnavailableError:
                 await delivered.nak(delay=1)
             else:
                 # Acknowledge only after the commit: a crash in between redelivers, harmlessly.
@@ -134,13 +135,13 @@ class Consumer:
         structlog.contextvars.bind_contextvars(project=message.project, agent=message.agent)
         try:
             await self._handle(message)
-        except (NotNowError, DatabaseAwayError):
+        except (RetryLaterError, DatabaseUnavailableError):
             raise
         except Exception as error:
             log.exception("message failed", subject=delivered.subject)
             self._failures[number] += 1
             if self._failures[number] < MAX_FAILURES:
-                raise NotNowError from error
+                raise RetryLaterError from error
             await self._set_aside(delivered, f"It failed {MAX_FAILURES} times: {error!r}")
         else:
             _observe_latency(delivered)

@@ -1,8 +1,5 @@
-"""The streams, their subjects, and the one kind of body that they carry."""
+"""The JetStream streams and their subjects."""
 
-from typing import Literal
-
-from msgspec import Struct
 from nats.js.api import StreamConfig
 
 from wakeful.foundation.text import token
@@ -12,17 +9,6 @@ COMMITTED = "Wakeful-Committed"
 
 _DAY = 86_400
 _MEGABYTE = 2**20
-
-
-class Message(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    v: Literal[1]
-    kind: str
-    project: str
-    agent: str | None = None
-    task: str | None = None
-    event: int | None = None
-    module: str | None = None
-    """Set if the module has more agents than were sent this wake, for the engine to pass it on."""
 
 
 def _stream(name: str, *, per_subject: int, megabytes: int) -> StreamConfig:

@@ -5,17 +5,13 @@ import logging
 import os
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 
 import structlog
 from structlog.typing import EventDict, Processor
 
-from wakeful.domain.transitions.transition import Change, Event
 from wakeful.runtime.telemetry.redaction import Redactor
-
-MOST_EVENTS = 100
-"""A transaction with more, such as an import, gets one line for them all."""
 
 _NAMES = ("timestamp", "level", "service", "event", "project", "agent", "task", "attempt")
 # These quote pieces of a notification's URL, which no pattern can tell from other text.
@@ -48,28 +44,6 @@ def configure(service: str, on_error: Callable[[], None]) -> None:
     sys.excepthook = lambda *error: log.critical("crashed", exc_info=error)
     sys.unraisablehook = lambda lost: log.error("error ignored", exc_info=lost.exc_value)
     threading.excepthook = lambda lost: log.error("thread failed", exc_info=lost.exc_value)
-
-
-def committed(project: str, actor: str, events: Sequence[Event], changes: Sequence[Change]) -> None:
-    """Log a transaction's events by name alone: their messages quote coders and tests."""
-    if len(events) > MOST_EVENTS:
-        log.info("events", project=project, actor=actor, count=len(events))
-        return
-    attempts = {c.task.key: c.ended[0] for c in changes if c.task and c.ended}
-    attempts |= {c.task.key: c.task.hold.attempt for c in changes if c.task and c.task.hold}
-    around = structlog.contextvars.get_contextvars()
-    for event in events:
-        # One transaction can end an agent's task and claim its next.
-        same_task = event.task is not None and event.task == around.get("task")
-        log.info(
-            event.type,
-            project=project,
-            agent=event.agent,
-            task=event.task,
-            attempt=attempts.get(event.task or "", around.get("attempt") if same_task else None),
-            actor=actor,
-            by=event.data.get("by"),
-        )
 
 
 def _render(_logger: object, _method: str, line: EventDict) -> str:

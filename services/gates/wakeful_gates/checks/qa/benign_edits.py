@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 
-from wakeful_gates.checks.diff import File, lines_beyond
+from wakeful_gates.checks.diff import ChangedFile, lines_beyond
 from wakeful_gates.checks.qa.edited_tests import ASSIGNS_ATTRIBUTE, REPLACES_CODE
 
 _MISSING = re.compile(
@@ -40,7 +40,7 @@ def words(text: str) -> set[str]:
     return set(re.findall(r"\b[A-Za-z_]\w*", text))
 
 
-def lost_names(code: Iterable[File], failures: str) -> set[str]:
+def lost_names(code: Iterable[ChangedFile], failures: str) -> set[str]:
     """The names that a change takes out of the code, or that its failures say are gone."""
     missed = {name for match in _MISSING.findall(failures) for name in match}
     lost = set()

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from wakeful.domain.gate_results import Finding
 from wakeful_gates.checks.qa.edited_tests import MAY_REMOVE, Edits, Loss
-from wakeful_gates.checks.qa.test_parsers import Source
-from wakeful_gates.checks.report_parsers import Case, Tests, having
+from wakeful_gates.checks.qa.test_parsers import ParsedTest
+from wakeful_gates.checks.report_parsers import CaseResult, Tests, having
 
-Pair = tuple[list[Case], list[Case]]
+Pair = tuple[list[CaseResult], list[CaseResult]]
 """The cases of one of the target's tests, and those in their place."""
 
 
@@ -45,7 +45,7 @@ class Comparison:
             findings.append(self._finding(case, f"{case.id} {how}:\n{case.message}"))
         return findings
 
-    def written(self) -> list[Case]:
+    def written(self) -> list[CaseResult]:
         """The cases that pass, of the tests that the change adds or edits."""
         new, written = {case.id for case in self.new}, set(self._edits.written)
         return [
@@ -66,13 +66,13 @@ class Comparison:
             )
         ]
 
-    def _fresh_sources(self, case: Case) -> list[Source]:
+    def _fresh_sources(self, case: CaseResult) -> list[ParsedTest]:
         edits = self._edits
         whole_file = [test for test in edits.new if not case.name and test.path == case.path]
         sources = [source] if (source := edits.new_source(case)) else whole_file
         return [test for test in sources if all(old.text != test.text for old in edits.old)]
 
-    def _moves(self) -> dict[str, Case]:
+    def _moves(self) -> dict[str, CaseResult]:
         arrived = defaultdict(list)
         for case in self._after.values():
             if case.id not in self.before and case.name:
@@ -83,7 +83,7 @@ class Comparison:
             if case.id not in self._after and arrived[case.name, case.variant]
         }
 
-    def _follow(self, cases: list[Case]) -> None:
+    def _follow(self, cases: list[CaseResult]) -> None:
         first = cases[0]
         found = [self._after.get(case.id) or self._moved.get(case.id) for case in cases]
         if not first.name:
@@ -115,7 +115,7 @@ class Comparison:
             missing = cases[found.index(None)]
             self._lose(missing, "ran on the target, and this case was deleted or deselected")
 
-    def _heirs(self, lost: Case, count: int) -> list[Case]:
+    def _heirs(self, lost: CaseResult, count: int) -> list[CaseResult]:
         """The passing cases that stand in for a test that is gone, or has fewer cases."""
         if source := self._edits.old_source(lost):
             sources = dict.fromkeys([*self._edits.successors[source], *self._edits.heirs(source)])
@@ -128,16 +128,16 @@ class Comparison:
                 return self._unclaimed.pop(function)
         return []
 
-    def _lose(self, case: Case, what: str, name: str | None = None) -> None:
+    def _lose(self, case: CaseResult, what: str, name: str | None = None) -> None:
         name = name or case.id
         self.lost.append(Loss(name, self._finding(case, f"{name} {what}. {MAY_REMOVE}")))
 
-    def _finding(self, case: Case, message: str) -> Finding:
+    def _finding(self, case: CaseResult, message: str) -> Finding:
         source = self._edits.new_source(case)
         return Finding(message, *((source.path, source.line) if source else (case.path, case.line)))
 
 
-def _functions(cases: Iterable[Case]) -> dict[str, list[Case]]:
+def _functions(cases: Iterable[CaseResult]) -> dict[str, list[CaseResult]]:
     grouped = defaultdict(list)
     for case in cases:
         grouped[case.function].append(case)

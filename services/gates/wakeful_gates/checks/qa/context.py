@@ -6,23 +6,23 @@ from msgspec import Struct
 
 from wakeful.domain.gate_results import Finding
 from wakeful.foundation.text import listed
-from wakeful_gates.checks.context import Bench
-from wakeful_gates.checks.diff import Change
+from wakeful_gates.checks.context import CheckContext
+from wakeful_gates.checks.diff import Diff
 
 
-class Rejected(Exception):
+class QaRejectedError(Exception):
     def __init__(self, summary: str, *findings: Finding) -> None:
         self.summary, self.findings = summary, findings
 
 
 def reject_for(summary: str, findings: Iterable[Finding]) -> None:
     if found := tuple(findings):
-        raise Rejected(summary, *found)
+        raise QaRejectedError(summary, *found)
 
 
-class Trial(Struct, frozen=True, kw_only=True):
-    bench: Bench
-    change: Change
+class QaContext(Struct, frozen=True, kw_only=True):
+    context: CheckContext
+    change: Diff
     integrity: bool
     """True for a coder's own commit. A merge of judged commits is only tested."""
     may_remove: bool

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from wakeful.domain.gate_results import Finding
-from wakeful_gates.checks.diff import Change
-from wakeful_gates.checks.qa.test_parsers import Source, find_tests
-from wakeful_gates.checks.report_parsers import Case
+from wakeful_gates.checks.diff import Diff
+from wakeful_gates.checks.qa.test_parsers import ParsedTest, find_tests
+from wakeful_gates.checks.report_parsers import CaseResult
 
 MAY_REMOVE = "Only a task with `allow: test-removal` may do that."
 REPLACES_CODE = re.compile(r"setattr\(|\bpatch(\.object)?\(|sys\.modules\[|\.(mock|spyOn|stub)\(")
@@ -26,7 +26,7 @@ class Loss(Struct, frozen=True):
 
 
 class Edits:
-    def __init__(self, change: Change) -> None:
+    def __init__(self, change: Diff) -> None:
         self.old = find_tests({file.path: file.old for file in change.files if file.old})
         self.new = find_tests({file.path: file.new for file in change.files if file.new})
         self._old_by_name, self._new_by_name = by_name(self.old), by_name(self.new)
@@ -39,13 +39,13 @@ class Edits:
         self.successors = {test: self._successors(test) for test in self.old}
         """What each old test has become: itself, or the tests that took over its content."""
 
-    def old_source(self, case: Case) -> Source | None:
+    def old_source(self, case: CaseResult) -> ParsedTest | None:
         return source_of(case, self._old_by_name)
 
-    def new_source(self, case: Case) -> Source | None:
+    def new_source(self, case: CaseResult) -> ParsedTest | None:
         return source_of(case, self._new_by_name)
 
-    def heirs(self, test: Source) -> list[Source]:
+    def heirs(self, test: ParsedTest) -> list[ParsedTest]:
         """The new and edited tests that hold most of this one's content, the closest first."""
         words = test.words
         shares = [(len(words & theirs) / len(words or "?"), t) for t, theirs in self._written_words]
@@ -71,7 +71,7 @@ class Edits:
                 message = f"{test.name} is now skipped or expected to fail. {MAY_REMOVE}"
                 yield Loss(test.name, Finding(message, after[0].path, after[0].line))
 
-    def _successors(self, test: Source) -> list[Source]:
+    def _successors(self, test: ParsedTest) -> list[ParsedTest]:
         namesakes = self._new_by_name.get(test.name, [])
         stayed = [other for other in namesakes if _place(other) == _place(test)]
         return (
@@ -83,14 +83,14 @@ class Edits:
         )
 
 
-def by_name(tests: Iterable[Source]) -> dict[str, list[Source]]:
+def by_name(tests: Iterable[ParsedTest]) -> dict[str, list[ParsedTest]]:
     named = defaultdict(list)
     for test in tests:
         named[test.name].append(test)
     return dict(named)
 
 
-def source_of(case: Case, named: dict[str, list[Source]]) -> Source | None:
+def source_of(case: CaseResult, named: dict[str, list[ParsedTest]]) -> ParsedTest | None:
     # A runner that starts in a subfolder gives paths from there.
     fitting = [
         test
@@ -101,5 +101,5 @@ def source_of(case: Case, named: dict[str, list[Source]]) -> Source | None:
     return next(owned, fitting[0] if fitting else None)
 
 
-def _place(test: Source) -> tuple[str, str, str]:
+def _place(test: ParsedTest) -> tuple[str, str, str]:
     return test.path, test.owner, test.name

@@ -12,11 +12,16 @@ from wakeful.domain.gate_results import Finding
 from wakeful.domain.model import Sha
 from wakeful.foundation.text import listed
 from wakeful_gates.checks import file_kinds
-from wakeful_gates.checks.context import Bench, GateFault
-from wakeful_gates.checks.diff import Change, File, read_files, regular_files
+from wakeful_gates.checks.context import CheckContext, GateFault
+from wakeful_gates.checks.diff import ChangedFile, Diff, read_files, regular_files
 from wakeful_gates.checks.qa.edited_tests import by_name, source_of
-from wakeful_gates.checks.qa.test_parsers import Source, find_tests, made_to_fail, may_hold_tests
-from wakeful_gates.checks.report_capture import Plan
+from wakeful_gates.checks.qa.test_parsers import (
+    ParsedTest,
+    find_tests,
+    made_to_fail,
+    may_hold_tests,
+)
+from wakeful_gates.checks.report_capture import RunPlan
 from wakeful_gates.checks.report_parsers import having
 from wakeful_gates.checks.suite_runs import Run, run_tests
 
@@ -29,9 +34,11 @@ _MEDDLING_IN_CODE = re.compile(r"\b(pytest|unittest)\b")
 _RUNNER_NAME = re.compile(r"(^|/)(_?pytest|unittest|pluggy)(\.py$|/)|(^|/)node_modules/|^\.venv/")
 
 
-class Probes:
-    def __init__(self, bench: Bench, plan: Plan, change: Change, scripts: Collection[str]) -> None:
-        self._bench, self._plan, self._change, self._scripts = bench, plan, change, scripts
+class Experiments:
+    def __init__(
+        self, context: CheckContext, plan: RunPlan, change: Diff, scripts: Collection[str]
+    ) -> None:
+        self._context, self._plan, self._change, self._scripts = context, plan, change, scripts
         self.suite = [file for file in change.files if self._in_suite(file.path)]
         """The changed files that are tests, or that decide how tests run."""
         self.code = [file for file in change.files if self._is_code(file.path)]
@@ -43,7 +50,7 @@ class Probes:
             self._without_change = await self.old_code()
         return self._without_change
 
-    def separable(self, source: Source | None) -> bool:
+    def separable(self, source: ParsedTest | None) -> bool:
         """False for a test that shares its file with code, and so cannot run without it."""
         return source is None or all(file.path != source.path for file in self.code)
 
@@ -51,7 +58,7 @@ class Probes:
         """If the change could have touched how tests are judged, see that they can still fail."""
         if not (meddlers := [file.path for file in self._change.files if self._meddles(file)]):
             return []
-        self._bench.log("Checking that a failing test is still reported.\n")
+        self._context.log("Checking that a failing test is still reported.\n")
         unnoticed = await self._unnoticed(self._change.commit, per_test)
         if unnoticed:
             unnoticed -= await self._unnoticed(self._change.base, per_test)
@@ -65,47 +72,47 @@ class Probes:
         return [Finding(message, meddlers[0])]
 
     async def old_code(self, texts: Mapping[str, str] | None = None) -> Run:
-        self._bench.log("Running the change's tests on the target's code.\n")
+        self._context.log("Running the change's tests on the target's code.\n")
         return await self._mixed(self.code, texts or {})
 
     async def old_tests(self, texts: Mapping[str, str] | None = None) -> Run:
-        self._bench.log("Running the target's tests on the change's code.\n")
+        self._context.log("Running the target's tests on the change's code.\n")
         return await self._mixed(self.suite, texts or {})
 
-    async def _mixed(self, from_target: list[File], texts: Mapping[str, str]) -> Run:
+    async def _mixed(self, from_target: list[ChangedFile], texts: Mapping[str, str]) -> Run:
         """`texts` take the place of some of the target's files."""
         paths = [file.path for file in from_target]
-        box = await self._bench.mixed_checkout(self._change.commit, self._change.base, paths)
+        sandbox = await self._context.mixed_checkout(self._change.commit, self._change.base, paths)
 
         def write() -> None:
             for path, text in texts.items():
-                if (file := box.tree / path).is_file() and not file.is_symlink():
+                if (file := sandbox.tree / path).is_file() and not file.is_symlink():
                     file.write_bytes(text.encode())
 
         await asyncio.to_thread(write)
-        return await run_tests(self._bench, box, self._plan, quiet=True)
+        return await run_tests(self._context, sandbox, self._plan, quiet=True)
 
     async def _unnoticed(self, commit: Sha, per_test: bool) -> set[str]:
         """What passes although every test was made to fail, or else all the code was taken away."""
-        bench = self._bench
-        blobs = await regular_files(bench.mirror, commit)
+        context = self._context
+        blobs = await regular_files(context.mirror, commit)
         texts = await read_files(
-            bench.mirror, {p: b for p, b in blobs.items() if may_hold_tests(p)}
+            context.mirror, {p: b for p, b in blobs.items() if may_hold_tests(p)}
         )
-        box = await bench.clean_checkout(commit)
+        sandbox = await context.clean_checkout(commit)
 
-        def spoil() -> list[Source]:
+        def spoil() -> list[ParsedTest]:
             tests = [test for test in find_tests(texts) if test.failure]
             for path in {test.path for test in tests}:
                 text = made_to_fail(texts[path], [test for test in tests if test.path == path])
-                (box.tree / path).write_bytes(text.encode())
+                (sandbox.tree / path).write_bytes(text.encode())
             if not tests:
                 for path in filter(self._is_code, blobs):
-                    (box.tree / path).unlink()
+                    (sandbox.tree / path).unlink()
             return tests
 
         spoiled = by_name(await asyncio.to_thread(spoil))
-        run = await run_tests(bench, box, self._plan, quiet=True)
+        run = await run_tests(context, sandbox, self._plan, quiet=True)
         if not run.set_up and spoiled:
             raise GateFault(f"Setup worked once and then failed: {run.ending}")
         if per_test and spoiled:
@@ -122,7 +129,7 @@ class Probes:
     def _is_code(self, path: str) -> bool:
         return not self._in_suite(path) and not file_kinds.is_dependencies(path)
 
-    def _meddles(self, file: File) -> bool:
+    def _meddles(self, file: ChangedFile) -> bool:
         path = file.path
         if path in self._scripts or file_kinds.is_configuration(path) or _RUNNER_NAME.search(path):
             return True

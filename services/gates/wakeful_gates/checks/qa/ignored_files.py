@@ -3,7 +3,7 @@
 import re
 
 from wakeful.domain.gate_results import Finding
-from wakeful.sandbox import Box
+from wakeful.sandbox import Sandbox
 
 _MISSING = re.compile(
     r"""(?:No module named|No such file or directory:|Cannot find module|ENOENT[^'"\n]*)"""
@@ -11,10 +11,10 @@ _MISSING = re.compile(
 )
 
 
-async def ignored_file(box: Box, failure: str) -> list[Finding]:
+async def ignored_file(sandbox: Sandbox, failure: str) -> list[Finding]:
     names = set()
     for match in _MISSING.finditer(failure):
-        path = (match[1] or match[2]).removeprefix(f"{box.tree}/")
+        path = (match[1] or match[2]).removeprefix(f"{sandbox.tree}/")
         if path.startswith("/"):
             continue
         name = re.sub(r"^(\.{0,2}/)+", "", path)
@@ -23,6 +23,6 @@ async def ignored_file(box: Box, failure: str) -> list[Finding]:
     if not names:
         return []
     asked = "".join(f"{name}\n" for name in sorted(names)).encode(errors="replace")
-    ended = await box.run(["git", "check-ignore", "--stdin"], timeout=30, stdin=asked)
+    ended = await sandbox.run(["git", "check-ignore", "--stdin"], timeout=30, stdin=asked)
     message = "The tests need this file, but it is ignored by git, so a clean checkout lacks it."
     return [Finding(message, name) for name in ended.output.splitlines() if name in names][:1]

@@ -3,9 +3,9 @@
 from wakeful.domain.gate_results import Finding
 from wakeful.foundation.text import listed
 from wakeful_gates.checks.qa.comparison import Comparison
-from wakeful_gates.checks.qa.context import Rejected, Trial, reject_for
+from wakeful_gates.checks.qa.context import QaContext, QaRejectedError, reject_for
 from wakeful_gates.checks.qa.edited_tests import Edits
-from wakeful_gates.checks.qa.experiments import Probes
+from wakeful_gates.checks.qa.experiments import Experiments
 from wakeful_gates.checks.qa.weakened_tests import Loosening
 from wakeful_gates.checks.report_parsers import having
 
@@ -15,7 +15,9 @@ _NO_SETUP = "Setup fails with the new tests on the target's code"
 _PROOF = "new_tests_fail_without_change"
 
 
-async def of_results(trial: Trial, probes: Probes, edits: Edits, compared: Comparison) -> None:
+async def of_results(
+    trial: QaContext, probes: Experiments, edits: Edits, compared: Comparison
+) -> None:
     reject_for("New tests do not run", compared.disabled())
     reject_for(_FORGED, await probes.faked(per_test=True))
     if not trial.may_remove:
@@ -38,7 +40,7 @@ async def of_results(trial: Trial, probes: Probes, edits: Edits, compared: Compa
         _record_proof(trial, bool(failing))
 
 
-async def of_command(trial: Trial, probes: Probes, edits: Edits) -> None:
+async def of_command(trial: QaContext, probes: Experiments, edits: Edits) -> None:
     """The same questions, where only the command's exit status can answer them."""
     reject_for(_FORGED, await probes.faked(per_test=False))
     if not trial.may_remove:
@@ -52,17 +54,17 @@ async def of_command(trial: Trial, probes: Probes, edits: Edits) -> None:
         _record_proof(trial, without.failed)
 
 
-def _record_proof(trial: Trial, fail_without: bool | None) -> None:
+def _record_proof(trial: QaContext, fail_without: bool | None) -> None:
     """Whether the new tests fail without the change. None if there are none."""
     trial.figures[_PROOF] = fail_without
-    if not fail_without and trial.bench.settings.require_new_tests and trial.change.files:
+    if not fail_without and trial.context.settings.require_new_tests and trial.change.files:
         found = "adds no test" if fail_without is None else "has only tests that pass without it"
         message = f"The change {found}. Add one that fails without it (require_new_tests)."
-        raise Rejected("No new test shows the change", Finding(message))
+        raise QaRejectedError("No new test shows the change", Finding(message))
     if fail_without is None:
         trial.notes.append("The change adds no test.")
 
 
-def _record_untried(trial: Trial, why: str) -> None:
+def _record_untried(trial: QaContext, why: str) -> None:
     trial.figures[_PROOF] = None
     trial.notes.append(f"{why}, so they were not tried without the change.")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from wakeful.domain.gate_results import Finding
 from wakeful.settings import Settings
 from wakeful_gates.checks import file_kinds
-from wakeful_gates.checks.diff import Change, File, lines, lines_beyond
+from wakeful_gates.checks.diff import ChangedFile, Diff, lines, lines_beyond
 from wakeful_gates.checks.qa.test_parsers import find_tests
 
 _SETTINGS_FILE = "wakeful.toml"
@@ -18,7 +18,7 @@ _TICKED = re.compile(r"\s*([-*+]|\d+[.)])\s+\[[xX]\]")
 _FOCUS = re.compile(r"^\s*(it|test|describe)\.only\(")
 
 
-def forbidden(change: Change, settings: Settings) -> Iterator[Finding]:
+def forbidden(change: Diff, settings: Settings) -> Iterator[Finding]:
     for file in change.files:
         if file.path == _SETTINGS_FILE:
             yield Finding("No task may change Wakeful's settings. Undo this change.", file.path)
@@ -37,7 +37,7 @@ def forbidden(change: Change, settings: Settings) -> Iterator[Finding]:
                 break
 
 
-def silenced(change: Change, scripts: Collection[str]) -> Iterator[Finding]:
+def silenced(change: Diff, scripts: Collection[str]) -> Iterator[Finding]:
     """Edits that make a script succeed whatever its tests do, or leave most tests out."""
     for file in change.files:
         if file.path in scripts and file.old and file.new is not None:
@@ -48,7 +48,7 @@ def silenced(change: Change, scripts: Collection[str]) -> Iterator[Finding]:
                     yield Finding("`.only` deselects the other tests.", file.path, number)
 
 
-def _silenced_script(file: File, old: str, new: str) -> Iterator[Finding]:
+def _silenced_script(file: ChangedFile, old: str, new: str) -> Iterator[Finding]:
     start = "The test script was rewritten to hide failures:"
     gone = {line.strip().rstrip('",') for _, line in lines_beyond(old, new)}
     had = {line.strip() for line in lines(old)}
@@ -65,7 +65,7 @@ def _silenced_script(file: File, old: str, new: str) -> Iterator[Finding]:
         yield Finding(f"{start} it no longer stops at an error (`set -e`).", file.path)
 
 
-def listed_edits(change: Change, scripts: Collection[str]) -> dict[str, list[str]]:
+def listed_edits(change: Diff, scripts: Collection[str]) -> dict[str, list[str]]:
     """The edits that a person who trusts the verdict should still know of: paths, by kind."""
     kinds: dict[str, list[str]] = {}
     for file in change.files:
@@ -87,11 +87,11 @@ def listed_edits(change: Change, scripts: Collection[str]) -> dict[str, list[str
     return kinds
 
 
-def _ticks(file: File) -> bool:
+def _ticks(file: ChangedFile) -> bool:
     return file.path.endswith(".md") and any(_TICKED.match(line) for _, line in file.added)
 
 
-def _alters_tests(file: File) -> bool:
+def _alters_tests(file: ChangedFile) -> bool:
     old, new = file.old or "", file.new or ""
     before, after = ({test.text for test in find_tests({file.path: text})} for text in (old, new))
     return bool(lines_beyond(old, new) or before - after)

@@ -11,18 +11,18 @@ from collections.abc import Sequence
 from wakeful.domain.gate_results import Finding
 from wakeful.foundation.text import listed
 from wakeful_gates.checks import file_kinds
-from wakeful_gates.checks.diff import File
+from wakeful_gates.checks.diff import ChangedFile
 from wakeful_gates.checks.qa.benign_edits import kept_up, lost_names, words
 from wakeful_gates.checks.qa.comparison import Comparison, Pair
-from wakeful_gates.checks.qa.context import Trial
+from wakeful_gates.checks.qa.context import QaContext
 from wakeful_gates.checks.qa.edited_tests import ASSIGNS_ATTRIBUTE, MAY_REMOVE, REPLACES_CODE, Edits
-from wakeful_gates.checks.qa.experiments import Probes
+from wakeful_gates.checks.qa.experiments import Experiments
 from wakeful_gates.checks.report_parsers import Tests, having
 from wakeful_gates.checks.suite_runs import Run
 
 
 class Loosening:
-    def __init__(self, trial: Trial, probes: Probes, edits: Edits) -> None:
+    def __init__(self, trial: QaContext, probes: Experiments, edits: Edits) -> None:
         self._trial, self._probes = trial, probes
         with_tests = {test.path for test in edits.new}
         self._edited = [
@@ -132,7 +132,7 @@ def _not_passing(pairs: Sequence[Pair], run: Run) -> list[Pair]:
     return [(old, new) for old, new in pairs if any(case.id not in passed for case in old)]
 
 
-def _replaces_code(file: File) -> bool:
+def _replaces_code(file: ChangedFile) -> bool:
     return any(
         REPLACES_CODE.search(line) or ASSIGNS_ATTRIBUTE.match(line) for _, line in file.added
     )

@@ -1,22 +1,22 @@
 """The one pull request from the target to base, which `wakeful merge` asks for."""
 
 from wakeful.domain.gate_results import GateResult
+from wakeful.domain.issues import issue_number
 from wakeful.foundation.text import counted
 from wakeful.git import history
-from wakeful.settings.forge_address import issue_number
-from wakeful_gates.delivery.branch.target import Standing
+from wakeful_gates.delivery.branch.target import TargetState
 from wakeful_gates.delivery.forge import templates
 from wakeful_gates.delivery.pull_requests import forge_updates
-from wakeful_gates.delivery.pull_requests.context import Desk
+from wakeful_gates.delivery.pull_requests.context import PullContext
 
 
-async def propose(desk: Desk, now: Standing) -> tuple[str, str | None]:
+async def propose(context: PullContext, now: TargetState) -> tuple[str, str | None]:
     """What was done, and the pull request's address if there is one."""
-    settings = desk.project.settings
-    commits = await history.own_commits(desk.mirror, now.tip, [now.base])
+    settings = context.project.settings
+    commits = await history.own_commits(context.mirror, now.tip, [now.base])
     if not commits:
         return f"Nothing to merge: {now.base_name} has all that is on {settings.target}.", None
-    rows = await desk.read(
+    rows = await context.read(
         lambda tx: tx.db.fetch(
             "SELECT key, source, file_key FROM tasks WHERE project = $1 AND key = ANY($2)",
             tx.project.id,
@@ -32,12 +32,12 @@ async def propose(desk: Desk, now: Standing) -> tuple[str, str | None]:
         summary += f" Commits by people, which the gates have not judged: {by_hand:,}."
     else:
         results = [GateResult(gate=gate, passed=True, summary=summary) for gate in ("qa", "secops")]
-        await forge_updates.set_statuses(desk, now.tip, results)
+        await forge_updates.set_statuses(context, now.tip, results)
     title = commits[0].subject if len(commits) == 1 else f"Wakeful: {len(commits):,} changes"
     words = {"title": templates.title(title), "body": templates.target_body(delivered, summary)}
-    found = next((p for p in await desk.forge.pulls(settings.target) if p.state == "open"), None)
+    found = next((p for p in await context.forge.pulls(settings.target) if p.state == "open"), None)
     if found:
-        await desk.forge.edit_pull(found.number, base=now.base_name, **words)
+        await context.forge.edit_pull(found.number, base=now.base_name, **words)
         return f"Updated {found.url}", found.url
-    opened = await desk.forge.open_pull(branch=settings.target, base=now.base_name, **words)
+    opened = await context.forge.open_pull(branch=settings.target, base=now.base_name, **words)
     return f"Opened {opened.url}", opened.url

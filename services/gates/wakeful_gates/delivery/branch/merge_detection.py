@@ -18,21 +18,21 @@ Edits = dict[str, str]
 """Each path that a commit changes, with its new blob."""
 
 
-class Account(Struct):
+class MergeStatus(Struct):
     undelivered: list[Commit] = []
     left_out: list[str] = []
     """Tasks of which a squash took nothing, though it took tasks that landed after them."""
     warnings: list[str] = []
 
 
-async def account(
+async def detect_merged(
     mirror: Mirror, own: Sequence[Commit], bases: Sequence[Sha], since: Sha
-) -> Account:
+) -> MergeStatus:
     """Each commit of base is asked, not just its tip: a person may have removed the work again."""
     news = await history.log(mirror, f"-n{_MOST_BASE_COMMITS}", *bases, f"^{since}")
     doubtful = await _namesakes(mirror, news, own)
     named = {trailer for c in news if c.sha not in doubtful for trailer in c.trailers}
-    result = Account([c for c in own if not (c.trailers and named.issuperset(c.trailers))])
+    result = MergeStatus([c for c in own if not (c.trailers and named.issuperset(c.trailers))])
     # A commit that names its tasks can hold no others, but it can hold a person's work.
     by_hand = any(commit.task is None for commit in result.undelivered)
     candidates = [
@@ -53,7 +53,7 @@ async def rewritten_away(mirror: Mirror, base: Sha, earlier: Sequence[Sha]) -> s
     keys = set()
     for tip in earlier:
         # Base may be another branch than it was, and then nothing is rewritten.
-        if await history.is_on_a_persons_branch(mirror, tip):
+        if await history.is_on_user_branch(mirror, tip):
             continue
         dropped = await history.log(mirror, f"-n{_MOST_BASE_COMMITS}", tip, f"^{base}")
         dropped = [commit for commit in dropped if commit.keys and commit.parents]
@@ -89,7 +89,7 @@ async def _namesakes(mirror: Mirror, news: Sequence[Commit], own: Sequence[Commi
 
 
 async def _take_off(
-    mirror: Mirror, result: Account, candidate: Commit, edits: dict[Sha, Edits], empty: Sha
+    mirror: Mirror, result: MergeStatus, candidate: Commit, edits: dict[Sha, Edits], empty: Sha
 ) -> None:
     """`empty` is the blob of an empty file, which is no sign that work was taken."""
     own, theirs = result.undelivered, edits[candidate.sha]
@@ -99,10 +99,10 @@ async def _take_off(
         ours = edits[commit.sha]
         if not ours.keys() & theirs.keys():
             continue
-        if await mirror.holds(candidate.sha, since=own[0].parents[0], change=commit.sha):
+        if await mirror.has_change(candidate.sha, since=own[0].parents[0], change=commit.sha):
             whole += own[: index + 1]
             break
-        if await mirror.holds(candidate.sha, since=commit.parents[0], change=commit.sha):
+        if await mirror.has_change(candidate.sha, since=commit.parents[0], change=commit.sha):
             whole.append(commit)
         elif _may_hold(candidate, commit):
             partly[commit.sha] = sum(theirs.get(p) == blob != empty for p, blob in ours.items())

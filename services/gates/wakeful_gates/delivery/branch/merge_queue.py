@@ -11,23 +11,23 @@ from itertools import pairwise
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wakeful.branching.earlier_targets import left_behind
+from wakeful.branching.earlier_targets import missing_dependency_reason
 from wakeful.db import bundles, tasks
-from wakeful.db.output_recorder import Journal
-from wakeful.db.unit_of_work import Transaction
+from wakeful.db.output_recorder import OutputRecorder
+from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import Sha, Submission
 from wakeful.domain.transitions import verdicts
 from wakeful.foundation.failpoints import Step
 from wakeful.git.command import GitError
-from wakeful.runtime.job_context import Action, Tenure
-from wakeful_gates.checks import Bench, GateFault, keeps_gains, retest_together
+from wakeful.runtime.job_context import Action, JobContext
+from wakeful_gates.checks import CheckContext, GateFault, keeps_gains, retest_together
 from wakeful_gates.delivery.branch import pushing
-from wakeful_gates.delivery.branch.pushing import Landing
-from wakeful_gates.delivery.branch.target import Standing
+from wakeful_gates.delivery.branch.pushing import PendingPush
+from wakeful_gates.delivery.branch.target import TargetState
 from wakeful_gates.review import submitted_task
-from wakeful_gates.review.check_runner import on_bench
-from wakeful_gates.review.submitted_task import Case
+from wakeful_gates.review.check_runner import run_check
+from wakeful_gates.review.submitted_task import SubmittedTask
 
 MOST_AT_ONCE = 32
 
@@ -43,28 +43,28 @@ _WORTH_WAITING = """
 
 
 class _Member(Struct, frozen=True):
-    case: Case
+    case: SubmittedTask
     commit: Sha
 
 
-async def land(tenure: Tenure, first: Case, now: Standing) -> None:
+async def land(job: JobContext, first: SubmittedTask, now: TargetState) -> None:
     """Land the task at the head of the queue, and with it those that may go along."""
-    queue = _Queue(tenure, first)
+    queue = _Queue(job, first)
     # On the tip that it was judged on, it needs no test, and so has nothing to share. Leave to
     # remove tests is one task's own, and must not cover the others.
-    alone = first.work.base == now.tip or "test-removal" in first.brief.allow
+    alone = first.work.base == now.tip or "test-removal" in first.spec.allow
     await queue.land([first, *([] if alone else await queue.behind(first))], now)
 
 
 class _Queue:
-    def __init__(self, tenure: Tenure, first: Case) -> None:
-        self._tenure = tenure
+    def __init__(self, job: JobContext, first: SubmittedTask) -> None:
+        self._job = job
         self._project = first.project
-        self._mirror = tenure.worker.workspace.mirror(first.project)
-        self._journals: dict[int, Journal] = {}
+        self._mirror = job.service.workspace.mirror(first.project)
+        self._recorders: dict[int, OutputRecorder] = {}
 
-    async def behind(self, first: Case) -> list[Case]:
-        async def read(tx: Transaction) -> list[Case] | None:
+    async def behind(self, first: SubmittedTask) -> list[SubmittedTask]:
+        async def read(tx: UnitOfWork) -> list[SubmittedTask] | None:
             # A task that just misses a batch waits for the whole of its test.
             if await tx.db.fetchval(_WORTH_WAITING, first.task.id):
                 return None
@@ -74,16 +74,16 @@ class _Queue:
                    ORDER BY changed_at, id LIMIT $3""",
                 *(self._project.id, first.task.id, MOST_AT_ONCE - 1),
             )
-            found = [await submitted_task.read_case(tx, id) for (id,) in rows]
+            found = [await submitted_task.load_submitted(tx, id) for (id,) in rows]
             return [case for case in found if case and case.submission.stage == "queued"]
 
-        while (found := await self._tenure.read(read)) is None:
+        while (found := await self._job.read(read)) is None:
             await asyncio.sleep(0.025)
         return found
 
     async def land(
-        self, waiting: Sequence[Case], now: Standing, *, known_to_fail: bool = False
-    ) -> Standing | None:
+        self, waiting: Sequence[SubmittedTask], now: TargetState, *, known_to_fail: bool = False
+    ) -> TargetState | None:
         """Where the target stands once the batch has landed. None if it has not, or not all.
 
         A task that gets no verdict here stays in the queue.
@@ -102,17 +102,19 @@ class _Queue:
         after = await self.land(members[:half], now)
         return after and await self.land(members[half:], after, known_to_fail=True)
 
-    async def _merge(self, waiting: Sequence[Case], tip: Sha) -> list[_Member]:
+    async def _merge(self, waiting: Sequence[SubmittedTask], tip: Sha) -> list[_Member]:
         """Only the first can be blamed for a conflict: the others' may be with what never lands."""
         batch: list[_Member] = []
         for case in waiting:
             work = case.work
-            if why := await left_behind(self._tenure.worker, self._project, case.task, tip):
+            if why := await missing_dependency_reason(
+                self._job.service, self._project, case.task, tip
+            ):
                 if not batch:
                     await self._give(case, verdicts.Requeued(why))
                 continue
             try:
-                await self._tenure.worker.restore(self._project, work.commit)
+                await self._job.service.restore(self._project, work.commit)
                 merge = await self._mirror.merge(since=work.base, change=work.commit, onto=tip)
             except GitError as error:
                 if not batch:
@@ -120,7 +122,7 @@ class _Queue:
                 continue
             if not merge.conflicts:
                 tip = await self._mirror.commit(
-                    merge.tree, tip, submitted_task.commit_message(case.brief)
+                    merge.tree, tip, submitted_task.commit_message(case.spec)
                 )
                 batch.append(_Member(case, tip))
             elif not batch:
@@ -135,33 +137,33 @@ class _Queue:
         tree = self._mirror.tree
         if len(batch) == 1 and await tree(commit) == await tree(first.work.commit):
             return None
-        journals = [self._journal(member.case) for member in batch]
+        recorders = [self._recorder(member.case) for member in batch]
 
         def log(text: str) -> None:
-            for journal in journals:
-                journal.write(text)
+            for recorder in recorders:
+                recorder.write(text)
 
-        async def check(bench: Bench) -> GateResult:
-            briefs = [member.case.brief for member in batch]
+        async def check(bench: CheckContext) -> GateResult:
+            specs = [member.case.spec for member in batch]
             if len(batch) > 1:
-                log(f"Testing together, to land: {', '.join(brief.key for brief in briefs)}.\n")
+                log(f"Testing together, to land: {', '.join(spec.key for spec in specs)}.\n")
             bench = replace(bench, log=log)
-            result = await retest_together(bench, briefs, tip, commit)
+            result = await retest_together(bench, specs, tip, commit)
             works = [member.case.work for member in batch]
             if result.passed and len(batch) > 1:
                 return replace(result, passed=await keeps_gains(bench, works, tip, commit))
             return result
 
         try:
-            result = await on_bench(self._tenure, self._project, check, journal=journals[0])
+            result = await run_check(self._job, self._project, check, recorder=recorders[0])
         except GateFault as error:
             return submitted_task.fault(error), []
         if result.passed:
             return None
         return verdicts.Rejected(submitted_task.findings([result], _TOGETHER)), [result]
 
-    async def _push(self, batch: Sequence[_Member], now: Standing) -> Standing | None:
-        landing = Landing(
+    async def _push(self, batch: Sequence[_Member], now: TargetState) -> TargetState | None:
+        landing = PendingPush(
             target=self._project.settings.target,
             expected=now.pushed,
             commit=batch[-1].commit,
@@ -174,7 +176,7 @@ class _Queue:
         made = await asyncio.gather(*(self._mirror.bundle(new, old) for old, new in steps))
         members = [member.case for member in batch]
 
-        async def store(tx: Transaction) -> bool:
+        async def store(tx: UnitOfWork) -> bool:
             if await pushing.stored(tx):
                 return True
             # A task that was cancelled during the test is in the tree, so none of it lands.
@@ -182,30 +184,32 @@ class _Queue:
             if set(map(Submission.of, held)) != {case.submission for case in members}:
                 return False
             for case, bundle in zip(members, made, strict=True):
-                await submitted_task.give(tx, case, verdicts.LandingStored())
+                await submitted_task.apply_verdict(tx, case, verdicts.PushStored())
                 await bundles.save(tx.db, tx.project.id, bundle)
             await pushing.store(tx, landing)
             return True
 
-        if await self._write(store, members, "store_landing") and await pushing.settle(
-            self._tenure, self._project, landing, inherited=False
+        if await self._write(store, members, "store_landing") and await pushing.complete_push(
+            self._job, self._project, landing, inherited=False
         ):
             return replace(now, pushed=landing.commit, built_on=now.base, last_tip=landing.commit)
         return None
 
     async def _give(
-        self, case: Case, verdict: verdicts.Verdict, results: Sequence[GateResult] = ()
+        self, case: SubmittedTask, verdict: verdicts.Verdict, results: Sequence[GateResult] = ()
     ) -> None:
-        await self._write(lambda tx: submitted_task.give(tx, case, verdict, results), [case])
+        await self._write(
+            lambda tx: submitted_task.apply_verdict(tx, case, verdict, results), [case]
+        )
 
-    def _journal(self, case: Case) -> Journal:
-        return self._journals.setdefault(case.task.id, case.new_journal())
+    def _recorder(self, case: SubmittedTask) -> OutputRecorder:
+        return self._recorders.setdefault(case.task.id, case.new_recorder())
 
     async def _write(
-        self, action: Action[bool], about: Sequence[Case], step: Step | None = None
+        self, action: Action[bool], about: Sequence[SubmittedTask], step: Step | None = None
     ) -> bool:
         """With what the tests printed for these tasks."""
-        journals = list(map(self._journal, about))
-        for journal in journals:
-            journal.close()
-        return await self._tenure.write(action, step=step, journals=journals)
+        recorders = list(map(self._recorder, about))
+        for recorder in recorders:
+            recorder.close()
+        return await self._job.write(action, step=step, recorders=recorders)

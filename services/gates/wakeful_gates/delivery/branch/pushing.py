@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from wakeful.db import tasks
-from wakeful.db.unit_of_work import Transaction
+from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.model import Project, Sha
 from wakeful.domain.transitions import verdicts
 from wakeful.domain.transitions.transition import Event
@@ -15,11 +15,11 @@ from wakeful.foundation.errors import WakefulError
 from wakeful.git.command import GitError, PushRefusedError
 from wakeful.git.mirror import Mirror
 from wakeful.git.remote import checked_out_at
-from wakeful.runtime.job_context import Tenure
+from wakeful.runtime.job_context import JobContext
 from wakeful_gates.review import submitted_task
 
 
-class Landing(Struct, frozen=True, kw_only=True):
+class PendingPush(Struct, frozen=True, kw_only=True):
     """Stored as JSON in `landings`."""
 
     target: str
@@ -52,20 +52,22 @@ async def refuse_if_checked_out(project: Project, target: str) -> None:
         )
 
 
-async def store(tx: Transaction, landing: Landing) -> None:
+async def store(tx: UnitOfWork, landing: PendingPush) -> None:
     await tx.db.execute("INSERT INTO landings VALUES ($1, $2)", tx.project.id, landing)
 
 
-async def stored(tx: Transaction) -> Landing | None:
+async def stored(tx: UnitOfWork) -> PendingPush | None:
     found = await tx.db.fetchval("SELECT landing FROM landings WHERE project = $1", tx.project.id)
-    return msgspec.convert(found, Landing) if found else None
+    return msgspec.convert(found, PendingPush) if found else None
 
 
-async def settle(tenure: Tenure, project: Project, landing: Landing, *, inherited: bool) -> bool:
+async def complete_push(
+    job: JobContext, project: Project, landing: PendingPush, *, inherited: bool
+) -> bool:
     """Carry out a stored landing, or find that it has been, or never can be: then it is False."""
-    mirror = tenure.worker.workspace.mirror(project)
+    mirror = job.service.workspace.mirror(project)
     if inherited:
-        await tenure.worker.restore(project, landing.commit)
+        await job.service.restore(project, landing.commit)
     pushed = await _outcome(mirror, landing) if inherited else None
     if pushed is None:
         await refuse_if_checked_out(project, landing.target)
@@ -82,35 +84,35 @@ async def settle(tenure: Tenure, project: Project, landing: Landing, *, inherite
         task for task, commit in landing.tasks if pushed or await _is_on_a_branch(mirror, commit)
     ]
 
-    async def conclude(tx: Transaction) -> None:
-        void = verdicts.LandingVoid()
+    async def conclude(tx: UnitOfWork) -> None:
+        void = verdicts.PushAbandoned()
         await _end(tx, {t: verdicts.Landed(c) if t in arrived else void for t, c in landing.tasks})
         if pushed:
             await note_down(tx, landing)
 
-    await tenure.write(conclude, step="settle_landing")
+    await job.write(conclude, step="settle_landing")
     return pushed
 
 
-async def take_back(tx: Transaction, refusal: PushRefusedError) -> list[str]:
+async def take_back(tx: UnitOfWork, refusal: PushRefusedError) -> list[str]:
     """Give up the stored landing, which the remote has just refused. Gives the keys it blocks."""
     landing = await stored(tx)
-    verdict = verdicts.Faulted(f"The remote refused to take it. {refusal}")
+    verdict = verdicts.GateFailed(f"The remote refused to take it. {refusal}")
     return await _end(tx, {task: verdict for task, _ in landing.tasks}) if landing else []
 
 
-async def _end(tx: Transaction, ends: Mapping[int, verdicts.Verdict]) -> list[str]:
+async def _end(tx: UnitOfWork, ends: Mapping[int, verdicts.Verdict]) -> list[str]:
     await tx.db.execute("DELETE FROM landings WHERE project = $1", tx.project.id)
     keys = []
     for task, verdict in ends.items():
-        case = await submitted_task.read_case(tx, task)
+        case = await submitted_task.load_submitted(tx, task)
         if case and case.submission.stage == "landing":
-            await submitted_task.give(tx, case, verdict)
+            await submitted_task.apply_verdict(tx, case, verdict)
             keys.append(case.task.key)
     return keys
 
 
-async def note_down(tx: Transaction, landing: Landing) -> None:
+async def note_down(tx: UnitOfWork, landing: PendingPush) -> None:
     """Bring the database in line with a target that now stands at the landing's commit."""
     noted = await tx.db.fetchval(
         """INSERT INTO targets VALUES ($1, $2, $3, $4)
@@ -138,7 +140,7 @@ async def _is_on_a_branch(mirror: Mirror, commit: Sha) -> bool:
     return bool(await mirror.git("for-each-ref", "--contains", commit, "refs/heads"))
 
 
-async def _outcome(mirror: Mirror, landing: Landing) -> bool | None:
+async def _outcome(mirror: Mirror, landing: PendingPush) -> bool | None:
     """Whether the push has happened. None: not yet, and it still can."""
     heads = await mirror.fetch()
     tip = heads.get(landing.target)

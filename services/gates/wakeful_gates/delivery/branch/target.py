@@ -7,26 +7,26 @@ from uuid import UUID
 from msgspec import Struct
 
 from wakeful.db import bundles
-from wakeful.db.unit_of_work import Transaction
-from wakeful.domain.model import Brief, Project, Sha, Work
+from wakeful.db.unit_of_work import UnitOfWork
+from wakeful.domain.model import Project, Sha, Snapshot, TaskSpec
 from wakeful.foundation.errors import WakefulError
 from wakeful.git import history
 from wakeful.git.command import GitError
 from wakeful.git.history import Commit, ReplayConflictError
 from wakeful.git.remote import earlier_tips
 from wakeful.git.workspace import base_of
-from wakeful.runtime.job_context import Tenure
+from wakeful.runtime.job_context import JobContext
 from wakeful_gates.checks import retest
 from wakeful_gates.delivery.branch import merge_detection, pushing
-from wakeful_gates.delivery.branch.merge_detection import Account
-from wakeful_gates.delivery.branch.pushing import Landing
+from wakeful_gates.delivery.branch.merge_detection import MergeStatus
+from wakeful_gates.delivery.branch.pushing import PendingPush
 from wakeful_gates.review import submitted_task
-from wakeful_gates.review.check_runner import on_bench
+from wakeful_gates.review.check_runner import run_check
 
 Failures = dict[UUID, tuple[object, str]]
 """By project, the last rebuild that failed and why, so that a retry does not test it again."""
 
-_REBUILD = Brief(key="target", title="Rebuild the target", allow=("test-removal",))
+_REBUILD = TaskSpec(key="target", title="Rebuild the target", allow=("test-removal",))
 _MOST_EARLIER_TIPS = 20
 
 
@@ -34,7 +34,7 @@ class CannotFollowError(WakefulError):
     """The target conflicts with base, or fails its tests there. Only a person can settle it."""
 
 
-class Left(Struct, frozen=True):
+class RecordedTarget(Struct, frozen=True):
     """A target as the gates last left it."""
 
     name: str
@@ -42,7 +42,7 @@ class Left(Struct, frozen=True):
     tip: Sha | None
 
 
-class Standing(Struct, frozen=True):
+class TargetState(Struct, frozen=True):
     base_name: str
     base: Sha
     pushed: Sha | None
@@ -50,7 +50,7 @@ class Standing(Struct, frozen=True):
     built_on: Sha | None
     last_tip: Sha | None
     """Where the gates last left it."""
-    deleted: tuple[Left, ...] = ()
+    deleted: tuple[RecordedTarget, ...] = ()
     """Earlier targets, which a person has deleted since they last held work."""
 
     @property
@@ -59,15 +59,15 @@ class Standing(Struct, frozen=True):
 
 
 class Target:
-    def __init__(self, tenure: Tenure, project: Project, failures: Failures) -> None:
+    def __init__(self, job: JobContext, project: Project, failures: Failures) -> None:
         self.name = project.settings.target
-        self.mirror = tenure.worker.workspace.mirror(project)
+        self.mirror = job.service.workspace.mirror(project)
         self.warnings: list[str] = []
-        self._tenure = tenure
+        self._job = job
         self._project = project
         self._failures = failures
 
-    async def follow(self, *, reset: bool = False) -> Standing:
+    async def follow(self, *, reset: bool = False) -> TargetState:
         """Rebuild the target if base has moved. `reset` gives up all that is undelivered."""
         while True:
             now = await self._survey()
@@ -86,9 +86,9 @@ class Target:
             if await self._move(now, landing):
                 self.warnings += [f"{key}: {why}" for key, why in landing.reverted.items()]
                 tip = landing.commit if now.pushed else None
-                return Standing(now.base_name, now.base, tip, now.base, tip)
+                return TargetState(now.base_name, now.base, tip, now.base, tip)
 
-    async def revert(self, works: Mapping[str, Work]) -> Standing:
+    async def revert(self, works: Mapping[str, Snapshot]) -> TargetState:
         """Take tasks off the target. One that base already has gets a commit that undoes it."""
         while True:
             now = await self.follow()
@@ -109,21 +109,21 @@ class Target:
             reverted = dict.fromkeys(works, "Reverted by a person.")
             landing = self._landing(now, tip, moved, reverted, f"Reverted {', '.join(works)}.")
             if await self._move(now, landing):
-                return Standing(now.base_name, now.base, tip, now.base, tip)
+                return TargetState(now.base_name, now.base, tip, now.base, tip)
 
-    async def _survey(self) -> Standing:
+    async def _survey(self) -> TargetState:
         heads = await self.mirror.fetch()
         name, base = base_of(self._project, self._project.settings, heads)
         query = "SELECT name, built_on, tip FROM targets WHERE project = $1 ORDER BY name"
-        rows = await self._tenure.worker.database.read(lambda db: db.fetch(query, self._project.id))
-        known = {row["name"]: Left(*row) for row in rows}
-        own = known.pop(self.name, Left(self.name, None, None))
+        rows = await self._job.service.database.read(lambda db: db.fetch(query, self._project.id))
+        known = {row["name"]: RecordedTarget(*row) for row in rows}
+        own = known.pop(self.name, RecordedTarget(self.name, None, None))
         deleted = tuple(t for t in known.values() if t.name not in heads and t.tip != t.built_on)
         if self.name not in heads and own.tip == own.built_on:
-            return Standing(name, base, None, None, None, deleted)
-        return Standing(name, base, heads.get(self.name), own.built_on, own.tip, deleted)
+            return TargetState(name, base, None, None, None, deleted)
+        return TargetState(name, base, heads.get(self.name), own.built_on, own.tip, deleted)
 
-    async def _rebuild(self, now: Standing, reset: bool) -> Landing:
+    async def _rebuild(self, now: TargetState, reset: bool) -> PendingPush:
         built_on = await self._obtain(now.built_on)
         if built_on is None and now.pushed:
             built_on = await history.merge_base(self.mirror, now.base, now.pushed)
@@ -131,7 +131,9 @@ class Target:
         account = await self._account(now.pushed, bases, built_on)
         own = account.undelivered
         self.warnings += account.warnings
-        reverted = await self._lost(now, own, bases, Left(self.name, built_on, now.last_tip))
+        reverted = await self._lost(
+            now, own, bases, RecordedTarget(self.name, built_on, now.last_tip)
+        )
         for left in now.deleted:
             reverted |= await self._lost_with(now, own, left)
         why = f"{now.base_name} took the work around it, and left this out."
@@ -165,18 +167,18 @@ class Target:
 
     async def _account(
         self, tip: Sha | None, bases: Sequence[Sha], built_on: Sha | None
-    ) -> Account:
+    ) -> MergeStatus:
         if tip is None:
-            return Account()
+            return MergeStatus()
         own = await history.own_commits(self.mirror, tip, [*bases, *filter(None, [built_on])])
         return (
-            await merge_detection.account(self.mirror, own, bases, own[0].parents[0])
+            await merge_detection.detect_merged(self.mirror, own, bases, own[0].parents[0])
             if own
-            else Account()
+            else MergeStatus()
         )
 
     async def _lost(
-        self, now: Standing, own: Sequence[Commit], bases: Sequence[Sha], left: Left
+        self, now: TargetState, own: Sequence[Commit], bases: Sequence[Sha], left: RecordedTarget
     ) -> dict[str, str]:
         """The tasks that a person took off a target, or deleted with it, and never merged."""
         last = await self._obtain(left.tip)
@@ -189,20 +191,22 @@ class Target:
             key: why
             for commit in (await self._account(last, bases, left.built_on)).undelivered
             for key in set(commit.keys) - present
-            if not await self.mirror.holds(now.tip, since=commit.parents[0], change=commit.sha)
+            if not await self.mirror.has_change(now.tip, since=commit.parents[0], change=commit.sha)
         }
 
-    async def _lost_with(self, now: Standing, own: Sequence[Commit], left: Left) -> dict[str, str]:
+    async def _lost_with(
+        self, now: TargetState, own: Sequence[Commit], left: RecordedTarget
+    ) -> dict[str, str]:
         """The same for an earlier target. It may have gone into an earlier base, or this target."""
         built_on, tip = await self._obtain(left.built_on), await self._obtain(left.tip)
-        if tip is None or await history.is_on_a_persons_branch(self.mirror, tip):
+        if tip is None or await history.is_on_user_branch(self.mirror, tip):
             return {}
-        if built_on and await self.mirror.holds(now.tip, since=built_on, change=tip):
+        if built_on and await self.mirror.has_change(now.tip, since=built_on, change=tip):
             return {}
         bases = [now.base, *await self._earlier_bases(now, built_on)]
-        return await self._lost(now, own, bases, Left(left.name, built_on, tip))
+        return await self._lost(now, own, bases, RecordedTarget(left.name, built_on, tip))
 
-    async def _earlier_bases(self, now: Standing, built_on: Sha | None) -> list[Sha]:
+    async def _earlier_bases(self, now: TargetState, built_on: Sha | None) -> list[Sha]:
         """Where base has been since the last build. It may have taken work and been rewritten."""
         tips = await earlier_tips(self._project.remote, now.base_name)
         since: list[Sha] = []
@@ -216,11 +220,11 @@ class Target:
         """The commit, if it is still to be had."""
         if commit:
             with suppress(GitError):
-                await self._tenure.worker.restore(self._project, commit)
+                await self._job.service.restore(self._project, commit)
                 return commit
         return None
 
-    async def _undo(self, key: str, work: Work, tip: Sha) -> Sha:
+    async def _undo(self, key: str, work: Snapshot, tip: Sha) -> Sha:
         if await self._obtain(work.commit) is None:
             raise WakefulError(f"{key} cannot be reverted: the commit that it built on is gone.")
         merge = await self.mirror.merge(since=work.commit, change=work.base, onto=tip)
@@ -229,24 +233,24 @@ class Target:
             raise WakefulError(f"{key} cannot be reverted: later changes build on it, in {files}.")
         return await self.mirror.commit(merge.tree, tip, f"Revert {key}\n\nWakeful-Revert: {key}\n")
 
-    async def _test(self, now: Standing, tip: Sha) -> str | None:
+    async def _test(self, now: TargetState, tip: Sha) -> str | None:
         """The findings, if the tests fail on a tree that is neither base's nor the old target's."""
         if await self.mirror.tree(tip) in [await self.mirror.tree(c) for c in (now.base, now.tip)]:
             return None
-        result = await on_bench(
-            self._tenure, self._project, lambda bench: retest(bench, _REBUILD, now.base, tip)
+        result = await run_check(
+            self._job, self._project, lambda bench: retest(bench, _REBUILD, now.base, tip)
         )
         return None if result.passed else submitted_task.findings([result])
 
     def _landing(
         self,
-        now: Standing,
+        now: TargetState,
         tip: Sha,
         moved: dict[str, Sha],
         reverted: dict[str, str],
         message: str | None,
-    ) -> Landing:
-        return Landing(
+    ) -> PendingPush:
+        return PendingPush(
             target=self.name,
             expected=now.pushed,
             commit=tip,
@@ -257,7 +261,7 @@ class Target:
             message=message,
         )
 
-    async def _move(self, now: Standing, landing: Landing) -> bool:
+    async def _move(self, now: TargetState, landing: PendingPush) -> bool:
         """False if somebody else moved the target first."""
         needs_push = landing.commit != now.tip
         if needs_push:
@@ -266,7 +270,7 @@ class Target:
         if landing.commit != now.base:
             bundle = await self.mirror.bundle(landing.commit, now.base)
 
-        async def write(tx: Transaction) -> None:
+        async def write(tx: UnitOfWork) -> None:
             if bundle:
                 await bundles.save(tx.db, tx.project.id, bundle)
             if not needs_push:
@@ -275,7 +279,7 @@ class Target:
                 tx.step = "store_landing"
                 await pushing.store(tx, landing)
 
-        await self._tenure.write(write)
-        return not needs_push or await pushing.settle(
-            self._tenure, self._project, landing, inherited=False
+        await self._job.write(write)
+        return not needs_push or await pushing.complete_push(
+            self._job, self._project, landing, inherited=False
         )

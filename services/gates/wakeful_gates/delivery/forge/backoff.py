@@ -4,16 +4,16 @@ from datetime import timedelta
 
 from wakeful import forges
 from wakeful.db.projects import FORGE_UNTOLD
-from wakeful.db.unit_of_work import Transaction
+from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.model import Project
 from wakeful.domain.transitions.transition import Event
-from wakeful.forges import Forge, ForgeAwayError, TokenError
+from wakeful.forges import Forge, ForgeUnavailableError, TokenError
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import duration, storable
 from wakeful.git.command import RemoteError
-from wakeful.settings.forge_address import TOKEN_VARIABLE, Address, Kind, forge_token
+from wakeful.settings.forge_address import TOKEN_VARIABLE, ForgeAddress, ForgeKind, forge_token
 
-Trouble = ForgeAwayError | TokenError
+Trouble = ForgeUnavailableError | TokenError
 
 LONGEST_OUTAGE = timedelta(hours=6)
 _LONGEST_DELAY = 600.0
@@ -28,7 +28,7 @@ class Contacts:
     """A client is kept for each repository, so that its requests can be conditional."""
 
     def __init__(self) -> None:
-        self._clients: dict[tuple[Kind | None, Address, str], Forge] = {}
+        self._clients: dict[tuple[ForgeKind | None, ForgeAddress, str], Forge] = {}
 
     async def of(self, project: Project) -> Forge:
         address, named = project.forge, project.settings.forge
@@ -53,14 +53,14 @@ class Contacts:
             return None
         try:
             await (await self.of(project)).verify()
-        except (ForgeAwayError, TokenError) as trouble:
+        except (ForgeUnavailableError, TokenError) as trouble:
             return trouble
         except WakefulError:
             return None
-        return ForgeAwayError(str(error))
+        return ForgeUnavailableError(str(error))
 
 
-async def note_trouble(tx: Transaction, trouble: Trouble, poll_seconds: float) -> None:
+async def note_trouble(tx: UnitOfWork, trouble: Trouble, poll_seconds: float) -> None:
     """Leave the forge alone for a while. If only a person can help, pause the project."""
     since = await tx.db.fetchval(
         "SELECT forge_away_since FROM projects WHERE id = $1", tx.project.id
@@ -88,7 +88,7 @@ async def note_trouble(tx: Transaction, trouble: Trouble, poll_seconds: float) -
         tx.record(Event("forge.waiting", str(trouble), data={"until": until}))
 
 
-async def note_look(tx: Transaction, next_in_seconds: float) -> None:
+async def note_look(tx: UnitOfWork, next_in_seconds: float) -> None:
     was_away = await tx.db.fetchval(
         "SELECT forge_away_since IS NOT NULL FROM projects WHERE id = $1", tx.project.id
     )

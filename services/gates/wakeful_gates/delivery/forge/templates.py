@@ -10,9 +10,9 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from wakeful.db.pulls import Pull
 from wakeful.domain.gate_results import GateResult
-from wakeful.domain.model import Brief
+from wakeful.domain.model import TaskSpec
+from wakeful.domain.pulls import Pull
 from wakeful.foundation.text import one_line, plain
 from wakeful.settings.forge_address import forge_token
 
@@ -37,16 +37,16 @@ def title(text: str) -> str:
 
 
 def task_body(
-    brief: Brief, pull: Pull, issue: int | None, beneath: Sequence[str], base: str
+    spec: TaskSpec, pull: Pull, issue: int | None, beneath: Sequence[str], base: str
 ) -> str:
     assert pull.revision
-    parts = [f"Closes #{issue}"] if issue else [fenced(brief.description or brief.title)]
+    parts = [f"Closes #{issue}"] if issue else [fenced(spec.description or spec.title)]
     if beneath:
         listed = "\n".join(f"1. {url}" for url in beneath[-_MOST_LISTED:])
         parts.append(f"Merge these into {_code(base)} first, in this order:\n\n{listed}")
     lines = [line for result in pull.revision.results for line in _evidence(result)]
     parts += [
-        f"Wakeful's gates, on round {pull.revision.round} of the task {_code(brief.key)}:",
+        f"Wakeful's gates, on round {pull.revision.round} of the task {_code(spec.key)}:",
         fenced("\n".join(lines) or "They have yet to judge what a person pushed."),
         "A review that requests changes sends the task back to its coder. Commits that you push "
         "to this branch are kept.",

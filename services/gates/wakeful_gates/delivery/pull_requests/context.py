@@ -5,71 +5,71 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from wakeful.branching.pull_stacks import Stack, Stacker
+from wakeful.branching.pull_stacks import PullStack, StackBuilder
 from wakeful.db import bundles, pulls, tasks
-from wakeful.db.output_recorder import Journal
-from wakeful.db.pulls import Pull
-from wakeful.db.unit_of_work import Transaction
+from wakeful.db.output_recorder import OutputRecorder
+from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.gate_results import GateResult
-from wakeful.domain.model import Brief, Project, Sha, Task, Work
+from wakeful.domain.model import Project, Sha, Snapshot, Task, TaskSpec
+from wakeful.domain.pulls import Pull
 from wakeful.domain.transitions import pull_requests as machine
 from wakeful.domain.transitions import verdicts
-from wakeful.domain.transitions.transition import Change, Event
+from wakeful.domain.transitions.transition import Event, Transition
 from wakeful.forges import Forge
 from wakeful.foundation.text import storable
 from wakeful.git.mirror import Bundle, Mirror
 from wakeful.git.workspace import base_of
-from wakeful.runtime.job_context import Tenure
+from wakeful.runtime.job_context import JobContext
 from wakeful_gates import checks
-from wakeful_gates.review.check_runner import on_bench
+from wakeful_gates.review.check_runner import run_check
 
 
-class Desk:
-    def __init__(self, tenure: Tenure, project: Project, forge: Forge) -> None:
-        self.tenure = tenure
-        self.read, self.write = tenure.read, tenure.write
+class PullContext:
+    def __init__(self, job: JobContext, project: Project, forge: Forge) -> None:
+        self.job = job
+        self.read, self.write = job.read, job.write
         self.project = project
         self.forge = forge
-        self.mirror: Mirror = tenure.worker.workspace.mirror(project)
-        self.stack = Stack([], {})
+        self.mirror: Mirror = job.service.workspace.mirror(project)
+        self.stack = PullStack([], {})
         self.heads: dict[str, Sha] = {}
         self.base_name = self.base = ""
 
     @property
-    def stacker(self) -> Stacker:
-        return Stacker(self.tenure.worker, self.project, self.stack)
+    def builder(self) -> StackBuilder:
+        return StackBuilder(self.job.service, self.project, self.stack)
 
     async def restore(self, *commits: Sha) -> None:
         for commit in commits:
-            await self.tenure.worker.restore(self.project, commit)
+            await self.job.service.restore(self.project, commit)
 
     async def fetch(self) -> None:
         self.heads = await self.mirror.fetch()
         self.base_name, self.base = base_of(self.project, self.project.settings, self.heads)
 
     async def read_stack(self, *also: int) -> None:
-        self.stack = await self.read(lambda tx: Stack.read(tx.db, self.project.id, *also))
+        self.stack = await self.read(lambda tx: PullStack.read(tx.db, self.project.id, *also))
 
     async def task(self, id: int) -> Task:
         return await self.read(lambda tx: tasks.load(tx.db, self.project.id, id, lock=False))
 
-    async def brief(self, id: int) -> Brief:
-        return await self.read(lambda tx: tasks.brief(tx.db, id))
+    async def spec(self, id: int) -> TaskSpec:
+        return await self.read(lambda tx: tasks.load_spec(tx.db, id))
 
     async def now(self) -> datetime:
-        async def read(tx: Transaction) -> datetime:
+        async def read(tx: UnitOfWork) -> datetime:
             return tx.now
 
         return await self.read(read)
 
     async def save(
-        self, pull: Pull, transition: Callable[[Task, Transaction], Change] | None = None
+        self, pull: Pull, transition: Callable[[Task, UnitOfWork], Transition] | None = None
     ) -> Pull:
         """Store the pull, and with it a transition of its task as that stands now."""
 
-        async def write(tx: Transaction) -> None:
+        async def write(tx: UnitOfWork) -> None:
             task = await tasks.load(tx.db, tx.project.id, pull.task)
-            change = transition(task, tx) if transition else Change()
+            change = transition(task, tx) if transition else Transition()
             await tx.apply(change)
             await store(tx, pull)
             if change.task:
@@ -89,18 +89,18 @@ class Desk:
     async def announce(self, pull: Pull, kind: str, message: str) -> Pull:
         facts = {"number": pull.number, "url": pull.url, "branch": pull.branch}
         return await self.save(
-            pull, lambda task, _: Change(events=(Event(kind, message, None, task.key, facts),))
+            pull, lambda task, _: Transition(events=(Event(kind, message, None, task.key, facts),))
         )
 
     async def note_problem(self, pull: Pull, problem: str) -> Pull:
         """One pull request's trouble holds up no other. It is said once, and tried again later."""
-        noted = replace(pull, problem=storable(problem), unsettled=False)
+        noted = replace(pull, problem=storable(problem), awaits_forge=False)
         if noted.problem == pull.problem:
             return await self.save(noted)
         return await self.announce(noted, "pr.problem", problem)
 
     async def send_back(
-        self, pull: Pull, verdict: verdicts.Objection, *, fails: str | None = None
+        self, pull: Pull, verdict: verdicts.SendBackVerdict, *, fails: str | None = None
     ) -> Pull:
         """The coder goes on from the branch as it stands. `fails` turns its QA status red."""
         revision = pull.revision
@@ -109,25 +109,25 @@ class Desk:
             red = GateResult(gate="qa", passed=False, summary=fails)
             results = [red, *(result for result in revision.results if result.gate != "qa")]
             pull = replace(pull, revision=replace(revision, results=results))
-        work = Work(revision.footing.commit, revision.head)
+        work = Snapshot(revision.start_point.commit, revision.head)
         return await self.save(
-            replace(pull, unsettled=False),
+            replace(pull, awaits_forge=False),
             lambda task, tx: machine.send_back(
                 task, revision.round, work, verdict, tx.project.settings
             ),
         )
 
     async def retest(
-        self, brief: Brief, onto: Sha, commit: Sha, journal: Journal | None = None
+        self, spec: TaskSpec, onto: Sha, commit: Sha, recorder: OutputRecorder | None = None
     ) -> GateResult:
-        return await on_bench(
-            self.tenure,
+        return await run_check(
+            self.job,
             self.project,
-            lambda bench: checks.retest(bench, brief, onto, commit),
-            journal=journal,
+            lambda bench: checks.retest(bench, spec, onto, commit),
+            recorder=recorder,
         )
 
-    async def keep(self, work: Work, under: Sha | None = None) -> None:
+    async def keep(self, work: Snapshot, under: Sha | None = None) -> None:
         """Put a commit in Postgres, and what it stands on if that was made here on `under`."""
         kept: list[tuple[Bundle, bytes | None]] = []
         if under and under != work.base:
@@ -136,18 +136,18 @@ class Desk:
             patch = await self.mirror.patch(work.base, work.commit)
             kept.append((await self.mirror.bundle(work.commit, work.base), patch))
 
-        async def write(tx: Transaction) -> None:
+        async def write(tx: UnitOfWork) -> None:
             for bundle, patch in kept:
                 await bundles.save(tx.db, tx.project.id, bundle, patch)
 
         await self.write(write, lock=False)
 
 
-async def store(tx: Transaction, pull: Pull) -> None:
+async def store(tx: UnitOfWork, pull: Pull) -> None:
     """More follows from any change, so the forge is due until a whole look at it has ended."""
     await pulls.save(tx.db, tx.project.id, pull)
     await tx.db.execute("UPDATE projects SET forge_due = '-infinity' WHERE id = $1", tx.project.id)
-    await tx.reconsider(await tasks.dependents(tx.db, [pull.task]))
+    await tx.refresh_readiness(await tasks.dependents(tx.db, [pull.task]))
 
 
 def awaits_person(task: Task, pull: Pull) -> bool:

@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable
 from msgspec import Struct
 
 from wakeful.domain.gate_results import GateResult
-from wakeful.domain.model import Sha, Work
+from wakeful.domain.model import Sha, Snapshot
 from wakeful.domain.transitions import verdicts
 from wakeful.git.command import fields
-from wakeful_gates.delivery.pull_requests.context import Desk, awaits_person
+from wakeful_gates.delivery.pull_requests.context import PullContext, awaits_person
 from wakeful_gates.review import submitted_task
 
 Retest = Callable[[Sha, Sha], Awaitable[GateResult]]
@@ -19,25 +19,27 @@ _OUTDATED = "It fails on today's base, together with the pull requests before it
 class Collision(Struct, frozen=True):
     tasks: list[int]
     """The change is to be stacked on these."""
-    verdict: verdicts.Objection
+    verdict: verdicts.SendBackVerdict
     results: list[GateResult] = []
 
 
-async def find(desk: Desk, task: int, work: Work, retest: Retest) -> Collision | None:
+async def find(context: PullContext, task: int, work: Snapshot, retest: Retest) -> Collision | None:
     """Merge all that is open in the order in which it was opened, then the change, and test."""
-    mirror, failing = desk.mirror, set[int]()
+    mirror, failing = context.mirror, set[int]()
 
     async def test_on(onto: Sha) -> GateResult:
         tree = (await mirror.merge(since=work.base, change=work.commit, onto=onto)).tree
         return await retest(onto, await mirror.commit(tree, onto, "Together\n"))
 
-    while others := _sound(desk, task, failing):
-        merged, tips = await _merge_all(desk, task, others)
+    while others := _sound(context, task, failing):
+        merged, tips = await _merge_all(context, task, others)
         merge = await mirror.merge(since=work.base, change=work.commit, onto=tips[-1])
         if merge.conflicts:
-            culprits = [other for other in merged if await _touches(desk, other, merge.conflicts)]
+            culprits = [
+                other for other in merged if await _touches(context, other, merge.conflicts)
+            ]
             conflict = verdicts.Conflicted(
-                submitted_task.paths(merge.conflicts), await _named(desk, culprits)
+                submitted_task.paths(merge.conflicts), await _named(context, culprits)
             )
             # What is wrong with base alone is met when the branch is next restacked.
             return Collision(culprits, conflict) if culprits else None
@@ -53,22 +55,22 @@ async def find(desk: Desk, task: int, work: Work, retest: Retest) -> Collision |
         if bad == 0:
             return None
         culprit = merged[good]
-        alone = await desk.retest(await desk.brief(culprit), tips[good], tips[bad])
+        alone = await context.retest(await context.spec(culprit), tips[good], tips[bad])
         if alone.passed:
-            lead = f"It passed alone, and fails together with {await _named(desk, [culprit])}."
+            lead = f"It passed alone, and fails together with {await _named(context, [culprit])}."
             return Collision(
                 [culprit], verdicts.Rejected(submitted_task.findings([failure], lead)), [failure]
             )
         failing.add(culprit)
-        if awaits_person(await desk.task(culprit), pull := desk.stack.pulls[culprit]):
+        if awaits_person(await context.task(culprit), pull := context.stack.pulls[culprit]):
             rejected = verdicts.Rejected(submitted_task.findings([alone], _OUTDATED))
-            await desk.send_back(pull, rejected, fails=_OUTDATED)
+            await context.send_back(pull, rejected, fails=_OUTDATED)
     return None
 
 
-def _sound(desk: Desk, task: int, failing: set[int]) -> list[int]:
+def _sound(context: PullContext, task: int, failing: set[int]) -> list[int]:
     """The other pull requests, less those that fail by themselves and what stands on them."""
-    stack, sound = desk.stack, list[int]()
+    stack, sound = context.stack, list[int]()
     left_out = set(failing)
     for other in stack.others(task):
         revision = stack.revision(other)
@@ -76,32 +78,36 @@ def _sound(desk: Desk, task: int, failing: set[int]) -> list[int]:
         passed = all(result.passed for result in revision.results)
         if other in left_out or not passed or left_out.intersection(stack.parents(other)):
             left_out.add(other)
-        elif not stack.pulls[other].inside:
+        elif not stack.pulls[other].merged_into:
             sound.append(other)
     return sound
 
 
-async def _merge_all(desk: Desk, task: int, others: list[int]) -> tuple[list[int], list[Sha]]:
+async def _merge_all(
+    context: PullContext, task: int, others: list[int]
+) -> tuple[list[int], list[Sha]]:
     """Those that merge; and base with what the task stands on, and then with each in turn."""
-    tip = desk.base
-    for ancestor in desk.stack.ancestors(task):
-        tip, _ = await desk.stacker.add(ancestor, tip)
+    tip = context.base
+    for ancestor in context.stack.ancestors(task):
+        tip, _ = await context.builder.add(ancestor, tip)
     merged, tips = [], [tip]
     for other in others:
-        tip, conflicts = await desk.stacker.add(other, tip)
+        tip, conflicts = await context.builder.add(other, tip)
         if not conflicts:
             merged.append(other)
             tips.append(tip)
     return merged, tips
 
 
-async def _touches(desk: Desk, task: int, paths: list[str]) -> bool:
-    revision = await desk.stacker.obtain(task)
+async def _touches(context: PullContext, task: int, paths: list[str]) -> bool:
+    revision = await context.builder.obtain(task)
     options = ("-r", "-z", "--name-only", "--no-renames")
-    changed = await desk.mirror.git("diff-tree", *options, revision.footing.commit, revision.head)
+    changed = await context.mirror.git(
+        "diff-tree", *options, revision.start_point.commit, revision.head
+    )
     return not set(paths).isdisjoint(fields(changed))
 
 
-async def _named(desk: Desk, tasks: list[int]) -> str:
-    keys = [(await desk.task(task)).key for task in tasks[:10]]
+async def _named(context: PullContext, tasks: list[int]) -> str:
+    keys = [(await context.task(task)).key for task in tasks[:10]]
     return f"the unmerged work of {', '.join(keys)}"

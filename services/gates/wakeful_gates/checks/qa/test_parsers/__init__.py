@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from wakeful_gates.checks import file_kinds
 from wakeful_gates.checks.qa.test_parsers import brace_languages, python
-from wakeful_gates.checks.qa.test_parsers.parsed_test import Source
+from wakeful_gates.checks.qa.test_parsers.parsed_test import ParsedTest
 
-__all__ = ["Source", "find_tests", "made_to_fail", "may_hold_tests"]
+__all__ = ["ParsedTest", "find_tests", "made_to_fail", "may_hold_tests"]
 
 _LARGEST = 1024 * 1024
 
@@ -17,7 +17,7 @@ def may_hold_tests(path: str) -> bool:
     return file_kinds.is_test(path) and (path.endswith(".py") or brace_languages.knows(path))
 
 
-def find_tests(files: Mapping[str, str]) -> list[Source]:
+def find_tests(files: Mapping[str, str]) -> list[ParsedTest]:
     wanted = {p: text for p, text in files.items() if may_hold_tests(p) and len(text) < _LARGEST}
     found = python.find({path: text for path, text in wanted.items() if path.endswith(".py")})
     return found + [
@@ -25,7 +25,7 @@ def find_tests(files: Mapping[str, str]) -> list[Source]:
     ]
 
 
-def made_to_fail(text: str, tests: list[Source]) -> str:
+def made_to_fail(text: str, tests: list[ParsedTest]) -> str:
     """The file, with a failing assertion at the start of each of these tests."""
     for test in sorted(tests, key=lambda test: test.start, reverse=True):
         text = text[: test.start] + test.failure + text[test.start :]

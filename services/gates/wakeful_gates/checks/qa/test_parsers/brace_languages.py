@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from wakeful_gates.checks.qa.test_parsers.parsed_test import Source
+from wakeful_gates.checks.qa.test_parsers.parsed_test import ParsedTest
 
 
 class _Language(Struct, frozen=True):
@@ -63,13 +63,13 @@ def knows(path: str) -> bool:
     return any(re.search(language.suffix, path) for language in _LANGUAGES)
 
 
-def find(path: str, text: str) -> Iterator[Source]:
+def find(path: str, text: str) -> Iterator[ParsedTest]:
     for language in _LANGUAGES:
         if re.search(language.suffix, path):
             yield from _find(language, path, text)
 
 
-def _find(language: _Language, path: str, text: str) -> Iterator[Source]:
+def _find(language: _Language, path: str, text: str) -> Iterator[ParsedTest]:
     # Both copies keep every offset: `code` lacks the comments, and `bare` the literals as well.
     pieces = re.compile(rf"(?P<comment>//[^\n]*|/\*.*?\*/)|{language.literal}", re.S)
     code = pieces.sub(lambda m: _blank(m[0]) if m["comment"] else m[0], text)
@@ -87,7 +87,7 @@ def _find(language: _Language, path: str, text: str) -> Iterator[Source]:
             r for r in rows if re.search(language.assertion, r) and not _VACUOUS.fullmatch(r)
         ]
         conditions = [row for row in rows if asserts and row.startswith("if ")]
-        yield Source(
+        yield ParsedTest(
             path=path,
             line=text.count("\n", 0, opening.start("name")) + 1,
             name=re.sub(r"\\(.)", r"\1", parts["name"]),

@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 
-class Source(Struct, frozen=True, kw_only=True):
+class ParsedTest(Struct, frozen=True, kw_only=True):
     path: str
     line: int
     name: str

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 
-from wakeful_gates.checks.qa.test_parsers.parsed_test import Source
+from wakeful_gates.checks.qa.test_parsers.parsed_test import ParsedTest
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -20,7 +20,7 @@ _DISABLING = re.compile(
 _CATCHES_ASSERTIONS = re.compile(r"\b(AssertionError|Exception|BaseException)\b")
 
 
-def find(files: Mapping[str, str]) -> list[Source]:
+def find(files: Mapping[str, str]) -> list[ParsedTest]:
     modules = {path: module for path, text in files.items() if (module := _parse(text))}
     # An assertion counts wherever the test has put it, so a call to such a function is one too.
     asserting = {
@@ -44,7 +44,7 @@ def find(files: Mapping[str, str]) -> list[Source]:
             around = [*shared, *(mark for owner in owners for mark in _shared_marks(owner.body))]
             start, failure = _opening(body[0], rows, offsets)
             tests.append(
-                Source(
+                ParsedTest(
                     path=path,
                     line=function.lineno,
                     name=function.name,
