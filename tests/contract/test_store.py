@@ -70,8 +70,8 @@ def test_state_events_and_outbox_commit_together_or_not_at_all(stack, project, d
     )
 
     async def cancel():
-        async with transaction(database, project.name, "user") as tx:
-            await tx.apply(user_actions.cancel(await tasks.load(tx.db, project.id, "one")))
+        async with transaction(database, project.name, "user", lock_project=True) as tx:
+            await tx.apply(user_actions.cancel(await tasks.lock(tx.db, project.id, "one")))
 
     try:
         with pytest.raises(asyncpg.RaiseError):
@@ -91,8 +91,10 @@ def test_a_process_that_lost_its_lease_writes_nothing(stack, project, database, 
         async with database.connection() as db:
             assert await leases.take_over(db, ["round"], project.name, "there", 1)
             assert await leases.renew(db, [lease.token], 1) == {lease.token}
-        async with transaction(database, project.name, "engine", lease=lease.token) as tx:
-            await tx.apply(user_actions.cancel(await tasks.load(tx.db, project.id, "one")))
+        async with transaction(
+            database, project.name, "engine", lease=lease.token, lock_project=True
+        ) as tx:
+            await tx.apply(user_actions.cancel(await tasks.lock(tx.db, project.id, "one")))
 
     with pytest.raises(LeaseLostError):
         stack.wait_on(lose_and_write())
@@ -105,8 +107,8 @@ def test_a_transaction_that_is_cancelled_is_rolled_back_quietly(stack, project, 
 
     async def cancel_and_stall():
         async with asyncio.timeout(None) as limit:
-            async with transaction(database, project.name, "user") as tx:
-                await tx.apply(user_actions.cancel(await tasks.load(tx.db, project.id, "one")))
+            async with transaction(database, project.name, "user", lock_project=True) as tx:
+                await tx.apply(user_actions.cancel(await tasks.lock(tx.db, project.id, "one")))
                 limit.reschedule(asyncio.get_running_loop().time() + 0.05)
                 await tx.db.execute("SELECT pg_sleep(60)")
 
@@ -121,7 +123,7 @@ def test_an_event_gets_its_id_only_once_the_projects_earlier_ones_are_committed(
 ):
     async def story():
         async def record():
-            async with transaction(database, project.name, "engine", lock=False) as tx:
+            async with transaction(database, project.name, "engine", lock_project=False) as tx:
                 tx.record(Event("dev.idle", "Later."))
 
         last_id = "SELECT last_value FROM events_id_seq"
@@ -143,7 +145,9 @@ def test_a_lease_cannot_be_taken_during_a_write_and_its_owner_may_renew_late(
 ):
     async def rescue_attempts():
         async with database.connection() as db:
-            async with transaction(database, project.name, "engine", lease=lease.token):
+            async with transaction(
+                database, project.name, "engine", lease=lease.token, lock_project=True
+            ):
                 during = await leases.take_over(db, ["round"], project.name, "there", 1)
             gone = await leases.renew(db, [lease.token], 3600)
             return during, gone, await leases.take_over(db, ["round"], project.name, "there", 1)
@@ -175,8 +179,8 @@ def test_two_dependencies_that_finish_at_once_free_their_dependent(stack, projec
     stack.sql("DELETE FROM outbox")
 
     async def finish(key):
-        async with transaction(database, project.name, "gates") as tx:
-            task = await tasks.load(tx.db, project.id, key)
+        async with transaction(database, project.name, "gates", lock_project=True) as tx:
+            task = await tasks.lock(tx.db, project.id, key)
             await tx.apply(Transition(task=replace(task, status="done", landed="abc")))
             await asyncio.sleep(0.1)
 

@@ -29,7 +29,9 @@ class Replica:
     async def claiming(self, *agents):
         """The rounds that these agents begin, which are committed when the block ends."""
         look = ClaimTransaction(self.worker, set())
-        async with self.worker.transaction(self.project.name, woken=agents) as tx:
+        async with self.worker.transaction(
+            self.project.name, woken=agents, lock_project=False
+        ) as tx:
             await look.advance(tx)
             yield look.begun
 
@@ -50,7 +52,7 @@ class Replica:
         return await asyncio.gather(*map(commit, rounds), return_exceptions=True)
 
     async def give(self, task, verdict):
-        async with self.worker.transaction(self.project.id, lock=True) as tx:
+        async with self.worker.transaction(self.project.id, lock_project=True) as tx:
             assert await submitted_task.apply_verdict(
                 tx, await submitted_task.load_submitted(tx, task.id), verdict
             )
@@ -97,7 +99,7 @@ def written(project, key):
 
 
 async def cancel(tx):
-    await tx.apply(user_actions.cancel(await tasks.load(tx.db, tx.project.id, "t0")))
+    await tx.apply(user_actions.cancel(await tasks.lock(tx.db, tx.project.id, "t0")))
 
 
 class Outage:

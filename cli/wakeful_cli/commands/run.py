@@ -151,7 +151,7 @@ def _before_anything_is_spent() -> Iterator[None]:
 
 
 def _destination(project: ProjectClient, settings: Settings) -> str:
-    if settings.deliver == "pr":
+    if settings.opens_pull_requests:
         return f"each task gets a pull request on {project.view.repo.removesuffix('.git')}"
     return f"work lands on {settings.target}" + (
         f" at {project.view.repo}" if settings.forge else ""

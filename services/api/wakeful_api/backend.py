@@ -23,7 +23,7 @@ class Backend:
         self, project: str, step: failpoints.Step | None = None
     ) -> AsyncIterator[UnitOfWork]:
         """A person's change. An error in the block undoes it, events and all."""
-        async with transaction(self.database, project, "user", step=step) as tx:
+        async with transaction(self.database, project, "user", step=step, lock_project=True) as tx:
             tx.by = caller.get().name
             yield tx
 
@@ -34,4 +34,4 @@ class Backend:
             self.database.connection() as db,
             db.transaction(isolation="repeatable_read", readonly=True),
         ):
-            yield db, (await projects.load(db, project))[0]
+            yield db, (await projects.load(db, project, lock=False))[0]

@@ -11,7 +11,6 @@ from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.transitions.transition import WAKE_GATES
 from wakeful.foundation.errors import NotFoundError
 from wakeful.runtime.bus.consumer import RetryLaterError
-from wakeful.runtime.job_context import JobContext
 from wakeful.runtime.service_context import ServiceContext
 from wakeful_gates.delivery.branch.target import Failures
 from wakeful_gates.delivery.forge import backoff
@@ -40,7 +39,7 @@ class Dispatcher:
             raise RetryLaterError
         taken: list[Lease] = []
         try:
-            async with self._service.transaction(project) as tx:
+            async with self._service.transaction(project, lock_project=False) as tx:
                 all_started = await self._take_leases(tx, taken, retry)
                 tx.step = "take_lease" if taken else None
         except BaseException as error:
@@ -97,12 +96,12 @@ class Dispatcher:
         return True
 
     async def _work(self, lease: Lease) -> None:
-        job = JobContext(self._service, lease)
+        database = self._service.under_lease(lease)
         try:
             if lease.kind == "review":
-                await review(job)
+                await review(self._service, database)
             else:
-                await DeliveryWorker(job, self._failures, self._contacts).run()
+                await DeliveryWorker(self._service, database, self._failures, self._contacts).run()
             await retry_while_down(lambda: self._release(lease))
         except asyncio.CancelledError:
             # After a requested stop, the next replica need not wait for the lease to run out.
@@ -115,7 +114,7 @@ class Dispatcher:
     async def _release(self, lease: Lease) -> None:
         """A message that came while the lease was held started nothing, so the gates look again."""
         with suppress(NotFoundError):
-            async with self._service.transaction(lease.project) as tx:
+            async with self._service.transaction(lease.project, lock_project=False) as tx:
                 if await leases.release(tx.db, lease.token):
                     tx.wake(WAKE_GATES)
 

@@ -1,8 +1,8 @@
 """Work stays on the target that it landed on, when a person names another."""
 
-from wakeful.domain.model import Project, Sha, Task
+from wakeful.domain.model import Sha, Task
 from wakeful.git.command import GitError
-from wakeful.runtime.service_context import ServiceContext
+from wakeful.runtime.job_context import JobContext
 
 _BESIDE_EARLIER_TARGETS = """
     SELECT key, landed, name, tip FROM dependencies d JOIN tasks t ON t.id = d.after
@@ -10,17 +10,15 @@ _BESIDE_EARLIER_TARGETS = """
     WHERE d.task = $1 AND landed IS NOT NULL AND name <> $2 AND tip <> built_on"""
 
 
-async def missing_dependency_reason(
-    service: ServiceContext, project: Project, task: Task, tip: Sha
-) -> str | None:
+async def missing_dependency_reason(job: JobContext, task: Task, tip: Sha) -> str | None:
     """Why the task cannot build on this tip of the target, if that lacks work it comes after."""
-    target, mirror = project.settings.target, service.workspace.mirror(project)
-    found = await service.database.read(
+    target, mirror = job.project.settings.target, job.mirror
+    found = await job.database.unfenced.read(
         lambda db: db.fetch(_BESIDE_EARLIER_TARGETS, task.id, target)
     )
     for key, landed, name, earlier_tip in found:
         try:
-            await service.restore(project, earlier_tip)
+            await job.restore(earlier_tip)
         except GitError:
             # Its commits are gone, so there is nothing left to merge.
             continue

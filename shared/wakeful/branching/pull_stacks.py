@@ -8,10 +8,10 @@ from msgspec import Struct
 
 from wakeful.db import pulls
 from wakeful.db.connection import Connection
-from wakeful.domain.model import Project, Sha, Status
+from wakeful.domain.model import Sha, Status
 from wakeful.domain.pulls import Pull, Revision, StartPoint
 from wakeful.foundation.errors import WakefulError
-from wakeful.runtime.service_context import ServiceContext
+from wakeful.runtime.job_context import JobContext
 
 # A fixed date gives the same commit to the engine and to the gates.
 _ALWAYS = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2000-01-01T00:00:00Z")
@@ -117,11 +117,10 @@ class PullStack:
 class StackBuilder:
     """Puts the work of open pull requests together, in a mirror."""
 
-    def __init__(self, service: ServiceContext, project: Project, stack: PullStack) -> None:
+    def __init__(self, job: JobContext, stack: PullStack) -> None:
         self.stack = stack
-        self._service = service
-        self._project = project
-        self._mirror = service.workspace.mirror(project)
+        self._job = job
+        self._mirror = job.mirror
 
     async def start_point(self, task: int, base: Sha) -> StartPoint:
         """Base, a parent's head, or that head and one commit with all else that the task needs."""
@@ -165,8 +164,7 @@ class StackBuilder:
         """A published task's revision, with its commits in the mirror."""
         revision = self.stack.revision(task)
         assert revision
-        for commit in (revision.start_point.commit, revision.head):
-            await self._service.restore(self._project, commit)
+        await self._job.restore(revision.start_point.commit, revision.head)
         return revision
 
     async def _is_enough(self, task: int, top: Revision, others: set[int]) -> bool:

@@ -20,7 +20,7 @@ FORGE_UNTOLD = """(p.forge_due IS NOT NULL
 
 
 async def load(
-    db: Connection, which: str | UUID, *, lock: bool = False, leases: Collection[UUID] = ()
+    db: Connection, which: str | UUID, *, lock: bool, leases: Collection[UUID] = ()
 ) -> tuple[Project, datetime]:
     """A project by name or id, and the database's time.
 

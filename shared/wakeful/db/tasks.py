@@ -37,10 +37,18 @@ _SAVE = bulk.update(
 )
 
 
-async def load(db: Connection, project: UUID, which: str | int, *, lock: bool = True) -> Task:
-    """A task by key or id."""
+async def load(db: Connection, project: UUID, which: str | int) -> Task:
+    """Read a task by key or id, without locking it."""
+    return await _one(db, project, which, "")
+
+
+async def lock(db: Connection, project: UUID, which: str | int) -> Task:
+    """Read a task by key or id, and lock it. A task must be locked before it is changed."""
+    return await _one(db, project, which, "FOR NO KEY UPDATE")
+
+
+async def _one(db: Connection, project: UUID, which: str | int, locking: str) -> Task:
     column, value = ("id", which) if isinstance(which, int) else ("key", storable(which))
-    locking = "FOR NO KEY UPDATE" if lock else ""
     row = await db.fetchrow(
         f"SELECT {STATE} FROM tasks WHERE project = $1 AND {column} = $2 {locking}", project, value
     )

@@ -107,7 +107,7 @@ async def transaction(
     project: str | UUID,
     actor: str,
     *,
-    lock: bool = True,
+    lock_project: bool,
     lease: UUID | Sequence[UUID] | None = None,
     step: failpoints.Step | None = None,
     woken: Sequence[str] = (),
@@ -122,7 +122,9 @@ async def transaction(
                 # Waiting for an agent's lock may be waiting for an activation, so it comes first.
                 locked = await agents.lock_named(db, str(project), woken) if woken else []
                 leases = [lease] if isinstance(lease, UUID) else lease or []
-                tx = UnitOfWork(db, *await projects.load(db, project, lock=lock, leases=leases))
+                tx = UnitOfWork(
+                    db, *await projects.load(db, project, lock=lock_project, leases=leases)
+                )
                 tx.step, tx.agents = step, locked
                 yield tx
                 await tx._flush(actor)

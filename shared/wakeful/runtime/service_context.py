@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from uuid import UUID
 
-from wakeful.db import bundles
 from wakeful.db.connection import Database
+from wakeful.db.leased import LeasedDatabase
+from wakeful.db.leases import Lease
 from wakeful.db.unit_of_work import UnitOfWork, transaction
-from wakeful.domain.model import Project, Sha
+from wakeful.domain.model import Project
 from wakeful.foundation import failpoints
 from wakeful.git.workspace import Workspace
 from wakeful.runtime.background_tasks import BackgroundTasks
+from wakeful.runtime.job_context import JobContext
 from wakeful.runtime.lease_manager import LeaseManager
 from wakeful.settings.environment import Environment
 
@@ -40,18 +42,26 @@ class ServiceContext:
         self,
         project: str | UUID,
         *,
-        lock: bool = False,
+        lock_project: bool,
         lease: UUID | Sequence[UUID] | None = None,
         step: failpoints.Step | None = None,
         woken: Sequence[str] = (),
     ) -> AbstractAsyncContextManager[UnitOfWork]:
         return transaction(
-            self.database, project, self.name, lock=lock, lease=lease, step=step, woken=woken
+            self.database,
+            project,
+            self.name,
+            lock_project=lock_project,
+            lease=lease,
+            step=step,
+            woken=woken,
         )
 
-    async def restore(self, project: Project, commit: Sha) -> None:
-        """Make sure that this host's mirror has the commit."""
-        await bundles.restore(self.database, project.id, self.workspace.mirror(project), commit)
+    def under_lease(self, lease: Lease) -> LeasedDatabase:
+        return LeasedDatabase(self.database, lease, self.name)
+
+    def job_context(self, project: Project, database: LeasedDatabase) -> JobContext:
+        return JobContext(project, database, self.workspace, self.cleanup_tasks)
 
     async def close(self) -> None:
         await self.cleanup_tasks.finish(1)

@@ -59,7 +59,12 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     @property
     def needs_forge(self) -> bool:
-        return bool(self.forge or self.forge_url or self.deliver == "pr")
+        return bool(self.forge or self.forge_url or self.opens_pull_requests)
+
+    @property
+    def opens_pull_requests(self) -> bool:
+        """Whether each task gets a pull request of its own, in place of a commit on the target."""
+        return self.deliver == "pr"
 
 
 class Setting(Struct, frozen=True):

@@ -148,7 +148,7 @@ async def task_page(
     diff_number: Annotated[int, QueryParameter(name="diff", ge=0)] = 0,
 ) -> Response[str]:
     async def read(db: Connection, found: Project) -> Values:
-        task = await tasks.load(db, found.id, key, lock=False)
+        task = await tasks.load(db, found.id, key)
         log, diff = await log_of(db, task), await diff_of(db, found, task)
         of_log, of_diff = min(log_number or log.last, log.last), min(diff_number or 1, diff.last)
         revert = await db.fetchrow(
@@ -177,7 +177,7 @@ async def whole_log(
     backend: NamedDependency[Backend], project: FromPath[str], key: FromPath[str]
 ) -> Stream:
     async with backend.read(project) as (db, found):
-        task = await tasks.load(db, found.id, key, lock=False)
+        task = await tasks.load(db, found.id, key)
 
     async def pieces(size: int = 2**20) -> AsyncIterator[bytes]:
         start = 0

@@ -19,7 +19,7 @@ async def activate(tx: UnitOfWork, layers: Layers, *, expecting: bool = False) -
     await tx.update_project(
         replace(tx.project, layers=layers, paused=None, cannot_follow=None, gate_faults=0)
     )
-    if tx.project.settings.deliver == "pr" and tx.project.forge is None:
+    if tx.project.settings.opens_pull_requests and tx.project.forge is None:
         raise InvalidError(
             f"{tx.project.remote} is a folder, and pull requests need a forge. Register the "
             "forge's URL, as `wakeful run --deliver pr` does in a clone."
@@ -48,7 +48,7 @@ async def check(tx: UnitOfWork, layers: Layers) -> None:
     check_branches(layers, tx.project.default_branch)
     old, new, default = tx.project.settings, layers.resolve(), tx.project.default_branch
     same_base = (old.base or default) == (new.base or default)
-    if old.deliver != "pr" or (new.deliver == "pr" and same_base):
+    if not old.opens_pull_requests or (new.opens_pull_requests and same_base):
         return
     # Open pull requests hold base's commits, and work that the target would lack.
     query = """SELECT count(*) FROM pulls WHERE project = $1 AND state = 'open'

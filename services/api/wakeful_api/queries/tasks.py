@@ -54,7 +54,7 @@ async def task_views(
 
 
 async def task_detail(db: Connection, project: Project, key: str) -> TaskDetail:
-    task = await tasks.load(db, project.id, key, lock=False)
+    task = await tasks.load(db, project.id, key)
     (row,) = await db.fetch(
         f"""SELECT {_COLUMNS}, description, check_command AS check, note, feedback
             FROM tasks t WHERE id = $1""",

@@ -63,7 +63,7 @@ async def _decide(
             raise NotFoundError(f"There is no approval {id}.")
         if approval.status != "waiting":
             raise ConflictError(f"Approval {id} is already {approval.status}.")
-        await tx.apply(transition(await tasks.load(tx.db, tx.project.id, approval.task)))
+        await tx.apply(transition(await tasks.lock(tx.db, tx.project.id, approval.task)))
         await tx.db.execute("UPDATE approvals SET status = $2 WHERE id = $1", id, status)
     return replace(approval, status=status)
 

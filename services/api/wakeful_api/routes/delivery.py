@@ -52,7 +52,7 @@ async def merge(backend: NamedDependency[Backend], project: FromPath[str]) -> Re
     On a forge, it also opens or updates the pull request from the target to base.
     """
     async with backend.change(project) as tx:
-        if tx.project.settings.deliver == "pr":
+        if tx.project.settings.opens_pull_requests:
             raise ConflictError(
                 "Each task has a pull request of its own, to be merged on the forge. "
                 "`wakeful report` lists them in order."
@@ -70,10 +70,10 @@ async def revert(
     """Take a done task off the target, if the tests pass without it."""
     cascade = (data or Revert()).cascade
     async with backend.change(project) as tx:
-        task = await tasks.load(tx.db, tx.project.id, key)
+        task = await tasks.lock(tx.db, tx.project.id, key)
         if task.status != "done":
             raise ConflictError(f"{key} is {task.status}. Only a done task can be reverted.")
-        if tx.project.settings.deliver == "pr":
+        if tx.project.settings.opens_pull_requests:
             raise ConflictError(f"{key} is merged into base. Revert its pull request on the forge.")
         await tasks.to_revert_with(tx.db, task, cascade=cascade)
         return await _ask(tx, "revert", {"key": key, "cascade": cascade})

@@ -77,7 +77,7 @@ async def show_diff(
 ) -> bytes:
     """The task's latest saved work, as a patch. It is empty if there is none."""
     async with backend.read(project) as (db, found):
-        task = await tasks.load(db, found.id, key, lock=False)
+        task = await tasks.load(db, found.id, key)
         query = "SELECT patch FROM bundles WHERE project = $1 AND commit = $2"
         return await db.fetchval(query, found.id, task.work and task.work.commit) or b""
 
@@ -91,7 +91,7 @@ async def show_logs(
 ) -> Response[list[LogChunk]]:
     """What the coder and the gates printed."""
     async with backend.read(project) as (db, found):
-        task = await tasks.load(db, found.id, key, lock=False)
+        task = await tasks.load(db, found.id, key)
         query = "SELECT id, round, text FROM logs WHERE task = $1 AND id > $2 ORDER BY id LIMIT $3"
         chunks = [LogChunk(**row) for row in await db.fetch(query, task.id, page.after, page.limit)]
     return page.of(chunks, chunks[-1].id if chunks else None)
@@ -106,7 +106,7 @@ async def unblock_task(
 ) -> TaskDetail:
     """Return a blocked task to `todo`. It goes on from its saved work, unless `fresh`."""
     async with backend.change(project) as tx:
-        task = await tasks.load(tx.db, tx.project.id, key)
+        task = await tasks.lock(tx.db, tx.project.id, key)
         pull = await pulls.load(tx.db, task.id) if data and data.fresh else None
         if pull and pull.state == "open" and pull.revision and pull.revision.has_human_commits:
             raise ConflictError(
@@ -130,7 +130,7 @@ async def reopen_task(
 ) -> TaskDetail:
     """Return a cancelled or reverted task to `todo`."""
     async with backend.change(project) as tx:
-        task = await tasks.load(tx.db, tx.project.id, key)
+        task = await tasks.lock(tx.db, tx.project.id, key)
         await tx.apply(user_actions.reopen(task))
         await agent_pool.staff(tx, [task.module])
         return await task_detail(tx.db, tx.project, key)
@@ -142,7 +142,7 @@ async def cancel_task(
 ) -> TaskDetail:
     """Give a task up. Its coder is killed, and its work is saved."""
     async with backend.change(project) as tx:
-        task = await tasks.load(tx.db, tx.project.id, key)
+        task = await tasks.lock(tx.db, tx.project.id, key)
         await tx.apply(user_actions.cancel(task))
         await tasks.withdraw_approval(tx.db, task.id)
         return await task_detail(tx.db, tx.project, key)

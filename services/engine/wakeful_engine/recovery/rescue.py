@@ -3,10 +3,10 @@
 import structlog
 
 from wakeful.db import tasks
+from wakeful.db.leased import LeasedDatabase
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.model import Project, Task
 from wakeful.domain.round_results import Interrupted
-from wakeful.runtime.job_context import JobContext
 from wakeful.runtime.service_context import ServiceContext
 from wakeful_engine.rounds import round_store
 from wakeful_engine.rounds.round_store import FinishedRound, RoundRecord, Saved
@@ -19,11 +19,11 @@ async def rescue_expired(service: ServiceContext) -> None:
     for lease in await service.leases.take_over_expired(
         ["round"], service.environment.only_project
     ):
-        service.leases.start(lease, _rescue(JobContext(service, lease)))
+        service.leases.start(lease, _rescue(service, service.under_lease(lease)))
 
 
-async def _rescue(job: JobContext) -> None:
-    lease = job.lease
+async def _rescue(service: ServiceContext, database: LeasedDatabase) -> None:
+    lease = database.lease
 
     async def read(tx: UnitOfWork) -> tuple[Project, Task, RoundRecord]:
         (row,) = await tx.db.fetch(
@@ -31,14 +31,14 @@ async def _rescue(job: JobContext) -> None:
                WHERE a.id = $1 AND r.ended_at IS NULL""",
             lease.subject,
         )
-        task = await tasks.load(tx.db, lease.project, row["task"], lock=False)
+        task = await tasks.load(tx.db, lease.project, row["task"])
         return tx.project, task, RoundRecord.of(row)
 
-    project, task, record = await job.read(read)
-    saved, whereabouts = await _salvage(job.service, project, task, record)
+    project, task, record = await database.read(read)
+    saved, whereabouts = await _salvage(service, project, task, record)
     ending = Interrupted(whereabouts, retry=project.settings.on_interrupt == "retry")
     ended = FinishedRound(lease, record, ending, saved)
-    await job.write(lambda tx: round_store.end(tx, [ended]), lock=False, step="rescue")
+    await database.write(lambda tx: round_store.end(tx, [ended]), lock_project=False, step="rescue")
 
 
 async def _salvage(

@@ -59,7 +59,7 @@ async def _remove_if_removed(service: ServiceContext, id: UUID) -> None:
 async def _tidy_project(service: ServiceContext, id: UUID, folders: list[Path]) -> None:
     """Most folders are in use or kept for a blocked task, and one query rules those out."""
     async with service.database.connection() as db:
-        project, _ = await projects.load(db, id)
+        project, _ = await projects.load(db, id, lock=False)
     if service.environment.only_project not in (None, project.name):
         return
     mirror, rounds = service.workspace.mirror(project), dict[Path, UUID]()
@@ -124,7 +124,7 @@ async def _salvage(
     except ChangeTooLargeError as error:
         refused.write_text(f"{error}\n")
         return
-    async with service.transaction(project.id, step="salvage") as tx:
-        task = await tasks.load(tx.db, project.id, task_id)
+    async with service.transaction(project.id, step="salvage", lock_project=False) as tx:
+        task = await tasks.lock(tx.db, project.id, task_id)
         await round_store.keep(tx, note.round, saved)
         await tx.apply(machine.salvage(task, number, saved.work))

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from msgspec import Struct
 
-from wakeful.domain.model import Project, Sha, Task
+from wakeful.domain.model import Sha, Task
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import tail
 from wakeful.git.command import GitError
@@ -15,7 +15,6 @@ from wakeful.git.remote import retry_delays
 from wakeful.git.snapshot import undo_edits, untracked
 from wakeful.git.workspace import base_of
 from wakeful.runtime.job_context import JobContext
-from wakeful.runtime.service_context import ServiceContext
 from wakeful.sandbox import Sandbox
 from wakeful.toolchain import Toolchain, find_toolchain
 from wakeful_engine.rounds import start_point
@@ -33,28 +32,22 @@ class Prepared(Struct, frozen=True):
 
 
 async def prepare(
-    job: JobContext, project: Project, task: Task, record: RoundRecord, log: Callable[[str], None]
+    job: JobContext, task: Task, record: RoundRecord, log: Callable[[str], None]
 ) -> Prepared:
-    service, settings, work = job.service, project.settings, task.work
-    mirror = service.workspace.mirror(project)
+    project, mirror, settings, work = job.project, job.mirror, job.project.settings, task.work
     worktree = Worktree(mirror, record.worktree)
     heads = await _fetch(mirror, log)
     _, base = base_of(project, settings, heads)
-    tip = await start_point.find(job, project, task, heads)
+    tip = await start_point.find(job, task, heads)
     noop = settings.coder == "noop"
     toolchain = Toolchain(None, None) if noop else await find_toolchain(mirror, base, settings)
 
     earlier = worktree.read_note()
-    if (
-        earlier
-        and work
-        and work.base == tip
-        and await _saved_as(service, earlier.round) == work.commit
-    ):
+    if earlier and work and work.base == tip and await _saved_as(job, earlier.round) == work.commit:
         note, conflicts = WorktreeState(record.id, tip, work.commit, earlier.leave_out), list[str]()
     else:
         if work:
-            await service.restore(project, work.commit)
+            await job.restore(work.commit)
         start, conflicts = await worktree.make(task.key, tip, work)
         note, earlier = WorktreeState(record.id, tip, start, {}), None
 
@@ -90,7 +83,7 @@ async def _fetch(mirror: Mirror, log: Callable[[str], None]) -> dict[str, Sha]:
     return await mirror.fetch()
 
 
-async def _saved_as(service: ServiceContext, round: UUID) -> Sha | None:
+async def _saved_as(job: JobContext, round: UUID) -> Sha | None:
     query = "SELECT commit FROM rounds WHERE id = $1"
-    row = await service.database.read(lambda db: db.fetchrow(query, round))
+    row = await job.database.unfenced.read(lambda db: db.fetchrow(query, round))
     return row["commit"] if row else None

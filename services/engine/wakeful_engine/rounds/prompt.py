@@ -8,12 +8,12 @@ from msgspec import Struct
 
 from wakeful.coders import Coder
 from wakeful.db import tasks
-from wakeful.domain.model import Project, Sha, Task, TaskSpec
+from wakeful.domain.model import Sha, Task, TaskSpec
 from wakeful.foundation.lru_cache import LruCache
 from wakeful.foundation.text import listed, one_line
 from wakeful.git.command import GitError, fields
 from wakeful.git.mirror import Mirror
-from wakeful.runtime.service_context import ServiceContext
+from wakeful.runtime.job_context import JobContext
 from wakeful_engine.rounds.preparation import Prepared
 
 _GUIDE_BYTES = 32 * 1024
@@ -41,11 +41,13 @@ class Earlier(Struct, frozen=True):
 
 
 async def write(
-    service: ServiceContext, project: Project, task: Task, prepared: Prepared, coder: Coder
+    job: JobContext, task: Task, prepared: Prepared, coder: Coder
 ) -> tuple[TaskSpec, str]:
-    spec = await service.database.read(lambda db: tasks.load_spec(db, task.id))
-    landed = await service.database.read(lambda db: db.fetch(_EARLIER, task.id, _EARLIER_TASKS))
-    mirror = service.workspace.mirror(project)
+    spec = await job.database.unfenced.read(lambda db: tasks.load_spec(db, task.id))
+    landed = await job.database.unfenced.read(
+        lambda db: db.fetch(_EARLIER, task.id, _EARLIER_TASKS)
+    )
+    project, mirror = job.project, job.mirror
     earlier = [Earlier(title, await _files(mirror, commit)) for title, commit in landed]
     guide = ""
     note = prepared.note

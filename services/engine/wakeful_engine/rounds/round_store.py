@@ -83,7 +83,9 @@ class RoundCommitter:
         self, project: UUID, batch: list[tuple[FinishedRound, OutputRecorder]]
     ) -> list[None]:
         tokens = [ended.lease.token for ended, _ in batch]
-        transaction = self._service.transaction(project, lease=tokens, step="end_round")
+        transaction = self._service.transaction(
+            project, lease=tokens, step="end_round", lock_project=False
+        )
         async with flush_recorders([recorder for _, recorder in batch], transaction) as tx:
             await end(tx, [ended for ended, _ in batch])
         return [None] * len(batch)

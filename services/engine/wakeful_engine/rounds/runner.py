@@ -19,7 +19,6 @@ from wakeful.foundation.text import duration
 from wakeful.git.checkout import remove
 from wakeful.git.command import RemoteError
 from wakeful.git.snapshot import ChangeTooLargeError
-from wakeful.runtime.job_context import JobContext
 from wakeful.runtime.service_context import ServiceContext
 from wakeful_engine.rounds import prompt
 from wakeful_engine.rounds.preparation import Prepared, prepare
@@ -36,7 +35,7 @@ class Round:
         self, service: ServiceContext, project: Project, begun: StartedRound, ends: RoundCommitter
     ) -> None:
         task, record = begun.task, begun.record
-        self._job = JobContext(service, begun.lease)
+        self._job = service.job_context(project, service.under_lease(begun.lease))
         self._begun = begun
         self._ends = ends
         self._service = service
@@ -44,7 +43,7 @@ class Round:
         self._settings = project.settings
         self._task = task
         self._record = record
-        self._worktree = Worktree(service.workspace.mirror(project), record.worktree)
+        self._worktree = Worktree(self._job.mirror, record.worktree)
         self._recorder = OutputRecorder(record.id, task.id, record.number, record.attempt)
         self._allowance = Allowance(None)
 
@@ -95,8 +94,8 @@ class Round:
     async def _outcome(self) -> Outcome | None:
         attempt = self._record.attempt
         if self._recorder.has_news:
-            return await self._job.glance(
-                lambda tx: attempts.outcome(tx.db, attempt), self._recorder
+            return await self._job.database.flush_and_read(
+                self._recorder, lambda tx: attempts.outcome(tx.db, attempt)
             )
         with suppress(DatabaseUnavailableError):
             async with self._service.database.connection() as db:
@@ -119,9 +118,7 @@ class Round:
                 return self._ran_out()
             try:
                 await held.enter_async_context(self._worktree.in_use())
-                prepared = await prepare(
-                    self._job, self._project, self._task, self._record, self._recorder.write
-                )
+                prepared = await prepare(self._job, self._task, self._record, self._recorder.write)
             except (WakefulError, OSError) as error:
                 if coder and isinstance(error, NoStartPointError):
                     return round_results.GaveUp("code", str(error), counts=False)
@@ -140,7 +137,7 @@ class Round:
 
     async def _code(self, coder: Coder, prepared: Prepared) -> RoundResult:
         assert self._task.claim
-        spec, text = await prompt.write(self._service, self._project, self._task, prepared, coder)
+        spec, text = await prompt.write(self._job, self._task, prepared, coder)
         job = new_job(
             spec,
             text,

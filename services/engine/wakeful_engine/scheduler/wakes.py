@@ -83,7 +83,7 @@ class Scheduler:
         service, look = self._service, ClaimTransaction(self._service, self._starting)
         try:
             try:
-                async with service.transaction(project, woken=names) as tx:
+                async with service.transaction(project, woken=names, lock_project=False) as tx:
                     await look.advance(tx)
             except DatabaseUnavailableError:
                 # The commit may have gone through unheard, and then the rounds are ours to run.

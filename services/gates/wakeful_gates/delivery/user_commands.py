@@ -1,5 +1,6 @@
 """Carries out what people ask of the gates: check, sync, merge and revert."""
 
+import dataclasses
 from typing import Any
 
 from msgspec import Struct
@@ -49,7 +50,7 @@ async def carry_out(
         activated = replace(project, layers=project.layers.activate(request.arguments))
         if activated.settings.needs_forge:
             await (await contacts.of(activated)).verify()
-        return await _check(job, activated)
+        return await _check(dataclasses.replace(job, project=activated), activated)
     if request.kind == "sync" and project.forge:
         context = PullContext(job, project, await contacts.of(project))
         await reconcile.tend(context)
@@ -57,7 +58,7 @@ async def carry_out(
             return Answer(await reconcile.account(context))
     target = Target(job, project, {})
     if request.kind == "revert":
-        works = await job.read(lambda tx: _to_revert(tx, **request.arguments))
+        works = await job.database.read(lambda tx: _to_revert(tx, **request.arguments))
         now = await (target.revert(works) if works else target.follow())
         reverted = ", ".join(works) or request.arguments["key"]
         return Answer(f"Reverted {reverted}.", now.tip, target.warnings)
@@ -83,7 +84,7 @@ async def _check(job: JobContext, project: Project) -> Answer:
         )
     if settings.coder == "noop":
         return Answer("The noop coder needs no tests.", now.tip, target.warnings)
-    report = await run_check(job, project, lambda bench: check_base(bench, now.tip))
+    report = await run_check(job, lambda bench: check_base(bench, now.tip))
     warnings = [*target.warnings, *report.warnings]
     if report.refusal and not (report.red and settings.allow_red_base):
         raise WakefulError(f"{report.refusal}\n{_RED_BASE}" if report.red else report.refusal)
@@ -98,7 +99,7 @@ async def _check(job: JobContext, project: Project) -> Answer:
 
 async def _to_revert(tx: UnitOfWork, key: str, cascade: bool) -> dict[str, Snapshot]:
     """The task and its landed dependents, latest first. None, if a repeat finds it reverted."""
-    task = await tasks.load(tx.db, tx.project.id, key, lock=False)
+    task = await tasks.load(tx.db, tx.project.id, key)
     if task.status != "done":
         return {}
     later = await tasks.to_revert_with(tx.db, task, cascade=cascade)

@@ -7,6 +7,7 @@ from typing import Literal
 import structlog
 from msgspec.structs import replace
 
+from wakeful.db.leased import LeasedDatabase
 from wakeful.db.leases import LeaseLostError
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.model import Project
@@ -16,7 +17,7 @@ from wakeful.foundation.errors import NotFoundError, WakefulError
 from wakeful.foundation.text import listed, storable
 from wakeful.git.command import GitError, PushRefusedError
 from wakeful.git.remote import retry_delays
-from wakeful.runtime.job_context import JobContext
+from wakeful.runtime.service_context import ServiceContext
 from wakeful.settings.environment import forge_poll_seconds
 from wakeful_gates.delivery.branch import merge_queue, pushing
 from wakeful_gates.delivery.branch.pushing import PendingPush
@@ -46,15 +47,22 @@ log = structlog.get_logger()
 
 
 class DeliveryWorker:
-    def __init__(self, job: JobContext, failures: Failures, contacts: Contacts) -> None:
-        self._job = job
+    def __init__(
+        self,
+        service: ServiceContext,
+        database: LeasedDatabase,
+        failures: Failures,
+        contacts: Contacts,
+    ) -> None:
+        self._service = service
+        self._database = database
         self._failures = failures
         self._contacts = contacts
 
     async def run(self) -> None:
         failed = 0
         while True:
-            project, job, request = await self._job.write(self._next)
+            project, job, request = await self._database.write(self._next, lock_project=True)
             structlog.contextvars.bind_contextvars(
                 project=project.name, task=job.task.key if isinstance(job, SubmittedTask) else None
             )
@@ -100,7 +108,7 @@ class DeliveryWorker:
             return tx.project, None, None
         if (landing := await pushing.stored(tx)) or request:
             return tx.project, landing, request
-        if self._job.service.environment.duties == "requests":
+        if self._service.environment.duties == "requests":
             return tx.project, None, None
         if forge and forge["due"]:
             return tx.project, "tend", None
@@ -117,16 +125,20 @@ class DeliveryWorker:
         self, project: Project, landing: PendingPush, request: Request | None
     ) -> None:
         try:
-            await pushing.complete_push(self._job, project, landing, inherited=True)
+            await pushing.complete_push(
+                self._service.job_context(project, self._database), project, landing, inherited=True
+            )
         except PushRefusedError as refusal:
             # The remote may yet relent, so only a person gives up tasks. A rebuild can be redone.
             if not request or (landing.tasks and request.kind != "sync"):
                 raise
-            await self._job.write(partial(_take_back_for, request=request, refusal=refusal))
-        await self._job.write(_stop_waiting)
+            await self._database.write(
+                partial(_take_back_for, request=request, refusal=refusal), lock_project=True
+            )
+        await self._database.write(_stop_waiting, lock_project=True)
 
     async def _land(self, project: Project, case: SubmittedTask) -> None:
-        target = Target(self._job, project, self._failures)
+        target = Target(self._service.job_context(project, self._database), project, self._failures)
         # First, or each look would rebuild and test a target that cannot be moved.
         await pushing.refuse_if_checked_out(project, target.name)
         now = await target.follow()
@@ -141,15 +153,19 @@ class DeliveryWorker:
             )
             return False
 
-        if await self._job.write(may_land):
-            await merge_queue.land(self._job, case, now)
+        if await self._database.write(may_land, lock_project=True):
+            await merge_queue.land(self._service.job_context(project, self._database), case, now)
 
     async def _answer(self, project: Project, request: Request) -> None:
         try:
-            answer = await carry_out(self._job, project, request, self._contacts)
+            answer = await carry_out(
+                self._service.job_context(project, self._database), project, request, self._contacts
+            )
         except PushRefusedError as refusal:
             # What is answered as failed must not happen later.
-            await self._job.write(partial(pushing.take_back, refusal=refusal))
+            await self._database.write(
+                partial(pushing.take_back, refusal=refusal), lock_project=True
+            )
             raise WakefulError(
                 f"The remote refused the push. {refusal}\n{_REBUILD_REFUSED}"
             ) from None
@@ -161,10 +177,14 @@ class DeliveryWorker:
                 query = "UPDATE projects SET warnings = $2 WHERE id = $1"
                 await tx.db.execute(query, project.id, [storable(w) for w in answer.warnings])
 
-        await self._job.write(write, step="answer")
+        await self._database.write(write, step="answer", lock_project=True)
 
     async def _context(self, project: Project) -> PullContext:
-        return PullContext(self._job, project, await self._contacts.of(project))
+        return PullContext(
+            self._service.job_context(project, self._database),
+            project,
+            await self._contacts.of(project),
+        )
 
     async def _wait_for_forge(self, trouble: backoff.Trouble, request: Request | None) -> None:
         async def write(tx: UnitOfWork) -> None:
@@ -173,13 +193,13 @@ class DeliveryWorker:
             else:
                 await backoff.note_trouble(tx, trouble, forge_poll_seconds())
 
-        await self._job.write(write)
+        await self._database.write(write, lock_project=True)
 
     async def _report(self, error: Exception, request: Request | None, landing_waits: bool) -> None:
         if not isinstance(error, WakefulError):
             log.error("landing failed", exc_info=error)
         reason = storable(str(error) if isinstance(error, WakefulError) else repr(error))
-        stored = await self._job.read(pushing.stored)
+        stored = await self._database.read(pushing.stored)
         if stored and isinstance(error, PushRefusedError):
             reason += f"\n{_TASKS_REFUSED if stored.tasks else _REBUILD_REFUSED}"
         elif stored and request and not landing_waits:
@@ -202,7 +222,7 @@ class DeliveryWorker:
             ):
                 tx.record(Event("landing.waiting", reason))
 
-        await self._job.write(write)
+        await self._database.write(write, lock_project=True)
 
 
 async def _take_back_for(tx: UnitOfWork, request: Request, refusal: PushRefusedError) -> None:

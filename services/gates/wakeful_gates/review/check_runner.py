@@ -11,7 +11,6 @@ import structlog
 
 from wakeful.db.leases import LeaseLostError
 from wakeful.db.output_recorder import OutputRecorder
-from wakeful.domain.model import Project
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.locks import lock, try_lock
 from wakeful.git.checkout import remove, remove_old_spares, retire
@@ -30,7 +29,6 @@ log = structlog.get_logger()
 
 async def run_check(
     job: JobContext,
-    project: Project,
     check: Callable[[CheckContext], Awaitable[T]],
     *,
     recorder: OutputRecorder | None = None,
@@ -40,7 +38,7 @@ async def run_check(
     delays = list(RETRY_DELAYS)
     while True:
         try:
-            return await _try(job, project, check, recorder, budget_micros)
+            return await _try(job, check, recorder, budget_micros)
         except (ReviewBudgetError, LeaseLostError):
             raise
         except Exception as error:
@@ -71,16 +69,14 @@ async def remove_abandoned(workspace: Workspace) -> None:
 
 async def _try(
     job: JobContext,
-    project: Project,
     check: Callable[[CheckContext], Awaitable[T]],
     recorder: OutputRecorder | None,
     budget_micros: int | None,
 ) -> T:
-    service = job.service
-    settings, mirror = project.settings, service.workspace.mirror(project)
+    project, settings, mirror = job.project, job.project.settings, job.mirror
     # How to test is read from base, where no task can have changed it.
     _, base = base_of(project, settings, await mirror.latest_heads())
-    folder = service.workspace.checkouts(project.id) / uuid.uuid4().hex[:12]
+    folder = job.workspace.checkouts(project.id) / uuid.uuid4().hex[:12]
     earlier = (recorder.cost_micros or 0) if recorder else 0
     bench = CheckContext(
         mirror=mirror,
@@ -101,7 +97,7 @@ async def _try(
             return result
     finally:
         # Deleting what setup installed can take seconds, which the verdict need not wait for.
-        service.cleanup_tasks.start(remove(folder))
+        job.cleanup_tasks.start(remove(folder))
 
 
 class _Baselines:
@@ -111,14 +107,14 @@ class _Baselines:
 
     def __init__(self, job: JobContext) -> None:
         self._job = job
-        self._project = job.lease.project
+        self._project = job.database.lease.project
 
     async def get(self, key: str) -> bytes | None:
-        database = self._job.service.database
+        database = self._job.database.unfenced
         row = await database.read(lambda db: db.fetchrow(self._GET, self._project, key))
         return row["value"] if row else None
 
     async def put(self, key: str, value: bytes) -> None:
-        await self._job.write(
-            lambda tx: tx.db.execute(self._PUT, self._project, key, value), lock=False
+        await self._job.database.write(
+            lambda tx: tx.db.execute(self._PUT, self._project, key, value), lock_project=False
         )

@@ -7,6 +7,7 @@ import structlog
 
 from wakeful.coders.subscriptions import reviewer_is_prepaid
 from wakeful.db import attempts, leases, tasks
+from wakeful.db.leased import LeasedDatabase
 from wakeful.db.leases import LeaseLostError
 from wakeful.db.output_recorder import OutputRecorder
 from wakeful.db.unit_of_work import UnitOfWork
@@ -15,6 +16,7 @@ from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import Submission
 from wakeful.domain.transitions import verdicts
 from wakeful.runtime.job_context import JobContext
+from wakeful.runtime.service_context import ServiceContext
 from wakeful_gates.checks import CheckContext, GateFault, ReviewBudgetError, judge
 from wakeful_gates.review import submitted_task
 from wakeful_gates.review.check_runner import run_check
@@ -25,8 +27,8 @@ WATCH_SECONDS = 0.5
 Judgement = tuple[verdicts.Verdict, list[GateResult]]
 
 
-async def review(job: JobContext) -> None:
-    lease = job.lease
+async def review(service: ServiceContext, database: LeasedDatabase) -> None:
+    lease = database.lease
 
     async def read(tx: UnitOfWork) -> tuple[SubmittedTask, Reservation] | None:
         case = await submitted_task.load_submitted(tx, lease.subject)
@@ -34,9 +36,10 @@ async def review(job: JobContext) -> None:
             return None
         return case, await attempts.remaining_budget(tx.db, case.submission.attempt)
 
-    if (found := await job.read(read)) is None:
+    if (found := await database.read(read)) is None:
         return
     case, reservation = found
+    job = service.job_context(case.project, database)
     structlog.contextvars.bind_contextvars(
         project=case.project.name,
         agent=case.task.claim and case.task.claim.agent,
@@ -60,7 +63,7 @@ async def review(job: JobContext) -> None:
         if judgement and await submitted_task.apply_verdict(tx, case, *judgement):
             await leases.release(tx.db, lease.token)
 
-    await job.write(conclude, step="verdict", recorders=[recorder])
+    await job.database.write(conclude, step="verdict", recorders=[recorder], lock_project=True)
 
 
 async def _supervise(
@@ -83,16 +86,14 @@ async def _supervise(
 async def _judge(
     job: JobContext, case: SubmittedTask, recorder: OutputRecorder, allowance: Allowance
 ) -> Judgement:
-    project, work = case.project, case.work
+    work = case.work
 
     async def check(bench: CheckContext) -> list[GateResult]:
-        await job.service.restore(project, work.commit)
+        await job.restore(work.commit)
         return await judge(bench, case.spec, work.base, work.commit)
 
     try:
-        results = await run_check(
-            job, project, check, recorder=recorder, budget_micros=allowance.micros
-        )
+        results = await run_check(job, check, recorder=recorder, budget_micros=allowance.micros)
     except ReviewBudgetError:
         return _ran_out(case, recorder, allowance)
     except GateFault as error:
@@ -110,7 +111,7 @@ def _ran_out(case: SubmittedTask, recorder: OutputRecorder, allowance: Allowance
 
 async def _still_wanted(job: JobContext, case: SubmittedTask, recorder: OutputRecorder) -> bool:
     """Store the output so far, and see whether a person has cancelled the task."""
-    task = await job.glance(
-        lambda tx: tasks.load(tx.db, case.project.id, case.task.id, lock=False), recorder
+    task = await job.database.flush_and_read(
+        recorder, lambda tx: tasks.load(tx.db, case.project.id, case.task.id)
     )
     return task is None or Submission.of(task) == case.submission

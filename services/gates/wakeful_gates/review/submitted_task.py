@@ -34,7 +34,7 @@ class SubmittedTask(Struct, frozen=True):
 
 
 async def load_submitted(tx: UnitOfWork, task_id: int) -> SubmittedTask | None:
-    task = await tasks.load(tx.db, tx.project.id, task_id, lock=False)
+    task = await tasks.load(tx.db, tx.project.id, task_id)
     submission = Submission.of(task)
     if submission is None or task.work is None:
         return None
@@ -75,7 +75,7 @@ async def apply_verdict(
     results: Sequence[GateResult] = (),
 ) -> bool:
     """False if the task has moved on, and the verdict changes nothing. Needs the project's lock."""
-    task = await tasks.load(tx.db, tx.project.id, case.task.id)
+    task = await tasks.lock(tx.db, tx.project.id, case.task.id)
     change = verdicts.judge(task, case.submission, verdict, tx.project.settings)
     if change == NO_CHANGE:
         return False

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from wakeful.branching.earlier_targets import missing_dependency_reason
 from wakeful.db import bundles, tasks
+from wakeful.db.leased import Action
 from wakeful.db.output_recorder import OutputRecorder
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.gate_results import GateResult
@@ -20,7 +21,7 @@ from wakeful.domain.model import Sha, Submission
 from wakeful.domain.transitions import verdicts
 from wakeful.foundation.failpoints import Step
 from wakeful.git.command import GitError
-from wakeful.runtime.job_context import Action, JobContext
+from wakeful.runtime.job_context import JobContext
 from wakeful_gates.checks import CheckContext, GateFault, keeps_gains, retest_together
 from wakeful_gates.delivery.branch import pushing
 from wakeful_gates.delivery.branch.pushing import PendingPush
@@ -60,7 +61,7 @@ class _Queue:
     def __init__(self, job: JobContext, first: SubmittedTask) -> None:
         self._job = job
         self._project = first.project
-        self._mirror = job.service.workspace.mirror(first.project)
+        self._mirror = job.mirror
         self._recorders: dict[int, OutputRecorder] = {}
 
     async def behind(self, first: SubmittedTask) -> list[SubmittedTask]:
@@ -77,7 +78,7 @@ class _Queue:
             found = [await submitted_task.load_submitted(tx, id) for (id,) in rows]
             return [case for case in found if case and case.submission.stage == "queued"]
 
-        while (found := await self._job.read(read)) is None:
+        while (found := await self._job.database.read(read)) is None:
             await asyncio.sleep(0.025)
         return found
 
@@ -107,14 +108,12 @@ class _Queue:
         batch: list[_Member] = []
         for case in waiting:
             work = case.work
-            if why := await missing_dependency_reason(
-                self._job.service, self._project, case.task, tip
-            ):
+            if why := await missing_dependency_reason(self._job, case.task, tip):
                 if not batch:
                     await self._give(case, verdicts.Requeued(why))
                 continue
             try:
-                await self._job.service.restore(self._project, work.commit)
+                await self._job.restore(work.commit)
                 merge = await self._mirror.merge(since=work.base, change=work.commit, onto=tip)
             except GitError as error:
                 if not batch:
@@ -155,7 +154,7 @@ class _Queue:
             return result
 
         try:
-            result = await run_check(self._job, self._project, check, recorder=recorders[0])
+            result = await run_check(self._job, check, recorder=recorders[0])
         except GateFault as error:
             return submitted_task.fault(error), []
         if result.passed:
@@ -212,4 +211,6 @@ class _Queue:
         recorders = list(map(self._recorder, about))
         for recorder in recorders:
             recorder.close()
-        return await self._job.write(action, step=step, recorders=recorders)
+        return await self._job.database.write(
+            action, step=step, recorders=recorders, lock_project=True
+        )

@@ -65,9 +65,9 @@ async def complete_push(
     job: JobContext, project: Project, landing: PendingPush, *, inherited: bool
 ) -> bool:
     """Carry out a stored landing, or find that it has been, or never can be: then it is False."""
-    mirror = job.service.workspace.mirror(project)
+    mirror = job.mirror
     if inherited:
-        await job.service.restore(project, landing.commit)
+        await job.restore(landing.commit)
     pushed = await _outcome(mirror, landing) if inherited else None
     if pushed is None:
         await refuse_if_checked_out(project, landing.target)
@@ -90,7 +90,7 @@ async def complete_push(
         if pushed:
             await note_down(tx, landing)
 
-    await job.write(conclude, step="settle_landing")
+    await job.database.write(conclude, step="settle_landing", lock_project=True)
     return pushed
 
 

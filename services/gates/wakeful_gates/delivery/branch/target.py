@@ -61,7 +61,7 @@ class TargetState(Struct, frozen=True):
 class Target:
     def __init__(self, job: JobContext, project: Project, failures: Failures) -> None:
         self.name = project.settings.target
-        self.mirror = job.service.workspace.mirror(project)
+        self.mirror = job.mirror
         self.warnings: list[str] = []
         self._job = job
         self._project = project
@@ -115,7 +115,7 @@ class Target:
         heads = await self.mirror.fetch()
         name, base = base_of(self._project, self._project.settings, heads)
         query = "SELECT name, built_on, tip FROM targets WHERE project = $1 ORDER BY name"
-        rows = await self._job.service.database.read(lambda db: db.fetch(query, self._project.id))
+        rows = await self._job.database.unfenced.read(lambda db: db.fetch(query, self._project.id))
         known = {row["name"]: RecordedTarget(*row) for row in rows}
         own = known.pop(self.name, RecordedTarget(self.name, None, None))
         deleted = tuple(t for t in known.values() if t.name not in heads and t.tip != t.built_on)
@@ -220,7 +220,7 @@ class Target:
         """The commit, if it is still to be had."""
         if commit:
             with suppress(GitError):
-                await self._job.service.restore(self._project, commit)
+                await self._job.restore(commit)
                 return commit
         return None
 
@@ -237,9 +237,7 @@ class Target:
         """The findings, if the tests fail on a tree that is neither base's nor the old target's."""
         if await self.mirror.tree(tip) in [await self.mirror.tree(c) for c in (now.base, now.tip)]:
             return None
-        result = await run_check(
-            self._job, self._project, lambda bench: retest(bench, _REBUILD, now.base, tip)
-        )
+        result = await run_check(self._job, lambda bench: retest(bench, _REBUILD, now.base, tip))
         return None if result.passed else submitted_task.findings([result])
 
     def _landing(
@@ -279,7 +277,7 @@ class Target:
                 tx.step = "store_landing"
                 await pushing.store(tx, landing)
 
-        await self._job.write(write)
+        await self._job.database.write(write, lock_project=True)
         return not needs_push or await pushing.complete_push(
             self._job, self._project, landing, inherited=False
         )

@@ -27,21 +27,21 @@ from wakeful_gates.review.check_runner import run_check
 class PullContext:
     def __init__(self, job: JobContext, project: Project, forge: Forge) -> None:
         self.job = job
-        self.read, self.write = job.read, job.write
+        self.read, self.write = job.database.read, job.database.write
         self.project = project
         self.forge = forge
-        self.mirror: Mirror = job.service.workspace.mirror(project)
+        self.mirror: Mirror = job.mirror
         self.stack = PullStack([], {})
         self.heads: dict[str, Sha] = {}
         self.base_name = self.base = ""
 
     @property
     def builder(self) -> StackBuilder:
-        return StackBuilder(self.job.service, self.project, self.stack)
+        return StackBuilder(self.job, self.stack)
 
     async def restore(self, *commits: Sha) -> None:
         for commit in commits:
-            await self.job.service.restore(self.project, commit)
+            await self.job.restore(commit)
 
     async def fetch(self) -> None:
         self.heads = await self.mirror.fetch()
@@ -51,7 +51,7 @@ class PullContext:
         self.stack = await self.read(lambda tx: PullStack.read(tx.db, self.project.id, *also))
 
     async def task(self, id: int) -> Task:
-        return await self.read(lambda tx: tasks.load(tx.db, self.project.id, id, lock=False))
+        return await self.read(lambda tx: tasks.load(tx.db, self.project.id, id))
 
     async def spec(self, id: int) -> TaskSpec:
         return await self.read(lambda tx: tasks.load_spec(tx.db, id))
@@ -68,7 +68,7 @@ class PullContext:
         """Store the pull, and with it a transition of its task as that stands now."""
 
         async def write(tx: UnitOfWork) -> None:
-            task = await tasks.load(tx.db, tx.project.id, pull.task)
+            task = await tasks.lock(tx.db, tx.project.id, pull.task)
             change = transition(task, tx) if transition else Transition()
             await tx.apply(change)
             await store(tx, pull)
@@ -76,7 +76,7 @@ class PullContext:
                 await tasks.withdraw_approval(tx.db, task.id)
 
         if transition or pull != self.stack.pulls.get(pull.task):
-            await self.write(write)
+            await self.write(write, lock_project=True)
         return self.remember(pull)
 
     def remember(self, pull: Pull) -> Pull:
@@ -122,7 +122,6 @@ class PullContext:
     ) -> GateResult:
         return await run_check(
             self.job,
-            self.project,
             lambda bench: checks.retest(bench, spec, onto, commit),
             recorder=recorder,
         )
@@ -140,7 +139,7 @@ class PullContext:
             for bundle, patch in kept:
                 await bundles.save(tx.db, tx.project.id, bundle, patch)
 
-        await self.write(write, lock=False)
+        await self.write(write, lock_project=False)
 
 
 async def store(tx: UnitOfWork, pull: Pull) -> None:

@@ -126,7 +126,7 @@ async def _mark_told(
         if problem:
             tx.record(Event("pr.problem", problem, task=key))
 
-    await context.write(write)
+    await context.write(write, lock_project=True)
 
 
 async def _issue_of(tx: UnitOfWork, task: int) -> int | None:

@@ -3,6 +3,8 @@
 A stored revision says that the task's work has all that is in it, so the two are stored together.
 """
 
+import dataclasses
+
 from msgspec.structs import replace
 
 from wakeful.db import tasks
@@ -40,7 +42,7 @@ async def adopt(context: PullContext, pull: Pull) -> Pull:
         revision = await _judged(context, await context.spec(pull.task), revision)
 
     async def write(tx: UnitOfWork) -> Pull:
-        if await tasks.load(tx.db, tx.project.id, pull.task) != task:
+        if await tasks.lock(tx.db, tx.project.id, pull.task) != task:
             return pull
         adopted = replace(
             pull, revision=revision, pushed_at=tx.now, merges_with_base=None, awaits_forge=True
@@ -51,7 +53,7 @@ async def adopt(context: PullContext, pull: Pull) -> Pull:
         await store(tx, adopted)
         return adopted
 
-    return context.remember(await context.write(write))
+    return context.remember(await context.write(write, lock_project=True))
 
 
 def _unjudged(revision: Revision) -> bool:
@@ -62,8 +64,7 @@ async def _judged(context: PullContext, spec: TaskSpec, revision: Revision) -> R
     """With what the gates say of its head. No attempt holds money for a reviewer."""
     project = replace(context.project, layers=context.project.layers.patch({"review": "off"}))
     results = await run_check(
-        context.job,
-        project,
+        dataclasses.replace(context.job, project=project),
         lambda bench: checks.judge(bench, spec, revision.start_point.commit, revision.head),
     )
     return replace(revision, results=submitted_task.storable_results(results))

@@ -58,7 +58,9 @@ async def publish(context: PullContext, case: SubmittedTask) -> None:
     stack = context.stack
     if before <= stack.pulls.keys() and not any(task in stack.parents(t) for t in stack.pulls):
         # No other pull request is affected, so the next look at them all can wait.
-        await context.write(lambda tx: tx.db.execute(_PUT_OFF, tx.project.id, due))
+        await context.write(
+            lambda tx: tx.db.execute(_PUT_OFF, tx.project.id, due), lock_project=True
+        )
 
 
 async def _pull_of(context: PullContext, case: SubmittedTask) -> Pull:
@@ -99,7 +101,7 @@ class _Publication:
             if not await submitted_task.apply_verdict(tx, self._case, verdict, results):
                 # A commit whose answer was lost is tried again, and finds its own work.
                 return await pulls.load(tx.db, self._pull.task) == self._pull
-            task = await tasks.load(tx.db, tx.project.id, self._pull.task)
+            task = await tasks.lock(tx.db, tx.project.id, self._pull.task)
             if self._work != self._case.work:
                 await tx.apply(machine.replace_work(task, self._work))
             if task.status == "blocked":
@@ -107,7 +109,7 @@ class _Publication:
             await store(tx, self._pull)
             return True
 
-        stored = await self._context.write(write, recorders=[self._recorder])
+        stored = await self._context.write(write, recorders=[self._recorder], lock_project=True)
         return self._pull if stored and self._pull.pending_push else None
 
     async def _decide(self) -> tuple[verdicts.Verdict, Sequence[GateResult]]:

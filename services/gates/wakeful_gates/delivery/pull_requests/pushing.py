@@ -88,14 +88,14 @@ async def complete_push(context: PullContext, pull: Pull) -> Pull:
                 tx, case, verdicts.GateFailed(refusal) if refusal else verdict
             )
         if pushed:
-            task = await tasks.load(tx.db, tx.project.id, pull.task)
+            task = await tasks.lock(tx.db, tx.project.id, pull.task)
             again = pull.revision and pull.revision.round == push.revision.round
             said = f"Restacked as {head[:10]}." if again else f"Pushed to {pull.branch}."
             tx.record(task_event(task, "pr.pushed", said, commit=head, branch=pull.branch))
         await store(tx, settled)
         return settled
 
-    settled = await context.write(conclude)
+    settled = await context.write(conclude, lock_project=True)
     context.remember(settled)
     if refusal and settled.revision and settled.revision.round == push.revision.round:
         raise PushRefusedError(refusal)

@@ -41,7 +41,7 @@ async def tend(context: PullContext) -> None:
     await forge_updates.tell_outcomes(context)
     # However many are open, most of the lander's time is left for new work.
     pause = max(forge_poll_seconds(), 10 * asking)
-    await context.write(lambda tx: backoff.note_look(tx, pause))
+    await context.write(lambda tx: backoff.note_look(tx, pause), lock_project=True)
 
 
 async def tend_one(context: PullContext, pull: Pull) -> Pull:
