@@ -11,7 +11,6 @@ from wakeful.db.output_recorder import OutputRecorder
 from wakeful.domain.round_results import Finished
 from wakeful.domain.transitions import user_actions, verdicts
 from wakeful.git.mirror import Bundle
-from wakeful.runtime.job_context import JobContext
 from wakeful.runtime.service_context import ServiceContext
 from wakeful.settings.environment import Environment
 from wakeful_engine.rounds.round_store import FinishedRound, RoundCommitter, Saved
@@ -116,13 +115,13 @@ class Outage:
 
 def test_a_job_that_lost_its_lease_writes_nothing_not_even_its_output(stack, project, replica):
     (begun,) = stack.wait_on(replica.claim(*staff(project, 1)))
-    job, recorder = JobContext(replica.worker, begun.lease), printed(begun)
+    database, recorder = replica.worker.under_lease(begun.lease), printed(begun)
     take_over(stack, begun.lease)
     before = written(project, "t0")
     with pytest.raises(LeaseLostError):
-        stack.wait_on(job.write(cancel, recorders=[recorder]))
+        stack.wait_on(database.write(cancel, lock_project=True, recorders=[recorder]))
     with pytest.raises(LeaseLostError):
-        stack.wait_on(job.glance(lambda tx: tx.db.execute("SELECT"), recorder))
+        stack.wait_on(database.flush_and_read(recorder, lambda tx: tx.db.execute("SELECT")))
     assert written(project, "t0") == before
 
 
@@ -156,7 +155,11 @@ def test_a_jobs_write_outlasts_an_outage_of_postgres_and_is_stored_once(stack, p
         await cancel(tx)
         await outage.meet(tx.db)
 
-    stack.wait_on(JobContext(replica.worker, begun.lease).write(action, recorders=[printed(begun)]))
+    stack.wait_on(
+        replica.worker.under_lease(begun.lease).write(
+            action, lock_project=True, recorders=[printed(begun)]
+        )
+    )
     task, logs, _ = written(project, "t0")
     assert (task["status"], task["cost_micros"]) == ("cancelled", 1000)
     assert str(logs).count("Said.") == len(project.events("task.cancelled")) == 1
