@@ -13,7 +13,7 @@ from wakeful.domain.transitions import user_actions, verdicts
 from wakeful.git.mirror import Bundle
 from wakeful.runtime.service_context import ServiceContext
 from wakeful.settings.environment import Environment
-from wakeful_engine.rounds.round_store import FinishedRound, RoundCommitter, Saved
+from wakeful_engine.rounds.round_store import FinishedRound, RoundCommitter, SavedWork
 from wakeful_engine.scheduler.claims import ClaimTransaction
 from wakeful_gates.review import submitted_task
 
@@ -43,7 +43,7 @@ class Replica:
         ends = RoundCommitter(self.worker)
 
         def commit(begun):
-            saved = Saved(Bundle(f"{begun.task.id:040x}", "0" * 40, b""), b"")
+            saved = SavedWork(Bundle(f"{begun.task.id:040x}", "0" * 40, b""), b"")
             return ends.commit(
                 FinishedRound(begun.lease, begun.record, Finished(), saved), printed(begun)
             )

@@ -7,7 +7,7 @@ from wakeful.db.connection import Database
 MAX_TRIES = 5
 
 
-async def send_due(database: Database) -> None:
+async def send_due_notifications(database: Database) -> None:
     """At least once: a row is deleted only after it is sent, and is due again if we die first."""
     async with database.connection() as db:
         due = await db.fetch(

@@ -11,9 +11,9 @@ from wakeful.db.connection import Connection, Database
 from wakeful.foundation import failpoints
 from wakeful.runtime.bus.connection import DEADLINE_SECONDS, Bus
 from wakeful.runtime.bus.streams import COMMITTED
-from wakeful_drain.routing import MOST_RECIPIENTS, Row, route
+from wakeful_drain.routing import MOST_RECIPIENTS, OutboxRow, route_row
 
-BATCH = 500
+BATCH_SIZE = 500
 
 
 async def publish_batch(database: Database, bus: Bus) -> int:
@@ -32,12 +32,12 @@ async def publish_batch(database: Database, bus: Bus) -> int:
     return len(rows)
 
 
-async def _take(db: Connection) -> list[Row]:
+async def _take(db: Connection) -> list[OutboxRow]:
     # Wakes go first, so that the events of a large import do not keep agents waiting.
     found = await db.fetch(
         f"""DELETE FROM outbox o WHERE id = ANY(ARRAY(
                 SELECT id FROM outbox ORDER BY event IS NOT NULL, id
-                LIMIT {BATCH} FOR UPDATE SKIP LOCKED))
+                LIMIT {BATCH_SIZE} FOR UPDATE SKIP LOCKED))
             RETURNING id, uid, project, kind, agent, module, task, event, at,
                 CASE WHEN module IS NOT NULL THEN ARRAY(
                     SELECT name FROM agents
@@ -45,15 +45,15 @@ async def _take(db: Connection) -> list[Row]:
                       AND module = o.module
                     ORDER BY ordinal LIMIT {MOST_RECIPIENTS + 1}) END"""
     )
-    return sorted((Row(*row.values()) for row in found), key=lambda row: row.id)
+    return sorted((OutboxRow(*row.values()) for row in found), key=lambda row: row.id)
 
 
-async def _publish(jetstream: JetStreamContext, rows: Sequence[Row]) -> None:
+async def _publish(jetstream: JetStreamContext, rows: Sequence[OutboxRow]) -> None:
     acknowledgements = []
     try:
         async with asyncio.timeout(DEADLINE_SECONDS):
             for row in rows:
-                for delivery in route(row):
+                for delivery in route_row(row):
                     body = msgspec.json.encode(delivery.message)
                     headers = {"Nats-Msg-Id": delivery.id, COMMITTED: str(row.at.timestamp())}
                     sent = await jetstream.publish_async(delivery.subject, body, headers=headers)

@@ -12,7 +12,7 @@ MOST_RECIPIENTS = 16
 """In a larger module only the first agents get a message, and the engine passes it on."""
 
 
-class Row(Struct, frozen=True):
+class OutboxRow(Struct, frozen=True):
     id: int
     uid: UUID
     project: str
@@ -26,17 +26,17 @@ class Row(Struct, frozen=True):
     """The module's first agents: one more than get a message, if it has more."""
 
 
-class Delivery(Struct, frozen=True):
+class OutgoingMessage(Struct, frozen=True):
     subject: str
     message: Message
     id: str
     """JetStream drops a repeat of it across the whole stream, so each recipient has its own."""
 
 
-def route(row: Row) -> list[Delivery]:
+def route_row(row: OutboxRow) -> list[OutgoingMessage]:
     """A module's wake goes to its agents whatever their states: each looks for itself."""
 
-    def to(subject: str, agent: str | None, module: str | None = None) -> Delivery:
+    def to(subject: str, agent: str | None, module: str | None = None) -> OutgoingMessage:
         message = Message(
             v=1,
             kind=row.kind,
@@ -47,7 +47,9 @@ def route(row: Row) -> list[Delivery]:
             module=module,
         )
         shared = row.agents is not None
-        return Delivery(subject, message, str(uuid5(row.uid, subject) if shared else row.uid))
+        return OutgoingMessage(
+            subject, message, str(uuid5(row.uid, subject) if shared else row.uid)
+        )
 
     if row.event is not None:
         return [to(event_subject(row.project, row.kind), row.agent)]

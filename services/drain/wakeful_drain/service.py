@@ -12,7 +12,7 @@ from wakeful.runtime.health_server import HealthServer
 from wakeful.runtime.main_loop import repeating
 from wakeful.settings.environment import Environment
 from wakeful_drain import notifications, retention
-from wakeful_drain.publishing import BATCH, publish_batch
+from wakeful_drain.publishing import BATCH_SIZE, publish_batch
 
 POLL_SECONDS = 1
 """The net under LISTEN."""
@@ -29,7 +29,7 @@ async def serve(environment: Environment) -> None:
         while not heard.empty():
             heard.get_nowait()
         _PUBLISHED.inc(published := await publish_batch(database, bus))
-        if published < BATCH:
+        if published < BATCH_SIZE:
             with suppress(TimeoutError):
                 async with asyncio.timeout(POLL_SECONDS):
                     await heard.get()
@@ -39,7 +39,7 @@ async def serve(environment: Environment) -> None:
         async with repeating(
             (lambda: database.listen(events.CHANNEL, heard), 0.1),
             (drain, 0),
-            (lambda: notifications.send_due(database), 0.5),
+            (lambda: notifications.send_due_notifications(database), 0.5),
             (lambda: retention.prune(database), 3600),
         ):
             await probes.answer_until_cancelled()

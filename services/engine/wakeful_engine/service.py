@@ -28,7 +28,7 @@ async def serve(environment: Environment) -> None:
         stream=streams.AGENTS,
         name=service.consumer_name,
         subjects=f"wakeful.agent.{environment.only_project or '*'}.*",
-        handle=wakes.handle,
+        handle=wakes.handle_wake,
         redeliver_seconds=lease,
         at_once=256,
     )
@@ -46,9 +46,9 @@ async def serve(environment: Environment) -> None:
             async with repeating(
                 (consumer.step, 0),
                 (sweep, 0),
-                (wakes.wake_those_due, 0.5),
-                (lambda: rescue.rescue_expired(service), min(lease / 10, 1)),
-                (lambda: worktree_cleanup.tidy(service), min(lease / 2, 5)),
+                (wakes.wake_due_agents, 0.5),
+                (lambda: rescue.rescue_expired_rounds(service), min(lease / 10, 1)),
+                (lambda: worktree_cleanup.clean_up_worktrees(service), min(lease / 2, 5)),
                 (lambda: worktree_cleanup.remove_spares(service), 60),
             ):
                 await probes.answer_until_cancelled()

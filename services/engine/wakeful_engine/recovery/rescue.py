@@ -9,13 +9,13 @@ from wakeful.domain.model import Project, Task
 from wakeful.domain.round_results import Interrupted
 from wakeful.runtime.service_context import ServiceContext
 from wakeful_engine.rounds import round_store
-from wakeful_engine.rounds.round_store import FinishedRound, RoundRecord, Saved
+from wakeful_engine.rounds.round_store import FinishedRound, RoundRecord, SavedWork
 from wakeful_engine.rounds.worktree import Worktree
 
 log = structlog.get_logger()
 
 
-async def rescue_expired(service: ServiceContext) -> None:
+async def rescue_expired_rounds(service: ServiceContext) -> None:
     for lease in await service.leases.take_over_expired(
         ["round"], service.environment.only_project
     ):
@@ -43,7 +43,7 @@ async def _rescue(service: ServiceContext, database: LeasedDatabase) -> None:
 
 async def _salvage(
     service: ServiceContext, project: Project, task: Task, record: RoundRecord
-) -> tuple[Saved | None, str]:
+) -> tuple[SavedWork | None, str]:
     diff = f"`wakeful task diff {task.key}`"
     place = f"{record.worktree} on {record.host.partition('/')[0]}"
     later = f"Its files are in {place}, and are saved for {diff} once an engine there can."
@@ -54,11 +54,11 @@ async def _salvage(
     if not worktree.folder.exists():
         return None, nothing
     try:
-        with worktree.if_unused() as unused:
+        with worktree.try_lock() as unused:
             # An engine that is frozen, not dead, still has a coder that writes here.
             if not unused:
                 return None, later
-            note = worktree.read_note()
+            note = worktree.read_state()
             if note is None or note.round != record.id:
                 return None, nothing
             saved = await worktree.save(note)

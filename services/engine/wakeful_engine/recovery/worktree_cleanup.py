@@ -28,7 +28,7 @@ _ROUNDS = """SELECT r.*, t.attempt IS NOT DISTINCT FROM r.attempt
 log = structlog.get_logger()
 
 
-async def tidy(service: ServiceContext) -> None:
+async def clean_up_worktrees(service: ServiceContext) -> None:
     here = service.workspace.projects()
     async with service.database.connection() as db:
         known = {id for (id,) in await db.fetch("SELECT id FROM projects WHERE id = ANY($1)", here)}
@@ -65,20 +65,20 @@ async def _tidy_project(service: ServiceContext, id: UUID, folders: list[Path]) 
     mirror, rounds = service.workspace.mirror(project), dict[Path, UUID]()
     for folder in folders:
         with suppress(OSError, ValueError):
-            if note := Worktree(mirror, folder / "tree").read_note():
+            if note := Worktree(mirror, folder / "tree").read_state():
                 rounds[folder] = note.round
     async with service.database.connection() as db:
         rows = await db.fetch(_ROUNDS, list(rounds.values()))
     kept = {r["id"] for r in rows if r["ended_at"] is None or (r["commit"] and r["referred_to"])}
     for folder in folders:
         if rounds.get(folder) not in kept:
-            await tidy_folder(service, project, folder)
+            await clean_up_folder(service, project, folder)
 
 
-async def tidy_folder(service: ServiceContext, project: Project, folder: Path) -> None:
+async def clean_up_folder(service: ServiceContext, project: Project, folder: Path) -> None:
     worktree = Worktree(service.workspace.mirror(project), folder / "tree")
     try:
-        with worktree.if_unused() as unused:
+        with worktree.try_lock() as unused:
             if unused:
                 await _tidy_unused(service, project, worktree)
     except FileNotFoundError:
@@ -88,7 +88,7 @@ async def tidy_folder(service: ServiceContext, project: Project, folder: Path) -
 
 
 async def _tidy_unused(service: ServiceContext, project: Project, worktree: Worktree) -> None:
-    note = worktree.read_note()
+    note = worktree.read_state()
     if note is None:
         if time.time() - worktree.folder.stat().st_mtime > _MAKING_SECONDS:
             await remove(worktree.folder)
@@ -101,7 +101,7 @@ async def _tidy_unused(service: ServiceContext, project: Project, worktree: Work
         await _salvage(service, project, worktree, note, round["task"], round["number"])
     elif not round["referred_to"]:
         # The note goes first, so that a half-removed tree is never taken for a change.
-        worktree.drop_note()
+        worktree.delete_state()
         # A person may still have a shell in the worktree of an attempt that went wrong.
         if round["passed"]:
             retire(worktree.mirror, worktree.tree)

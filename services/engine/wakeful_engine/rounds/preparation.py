@@ -22,7 +22,7 @@ from wakeful_engine.rounds.round_store import RoundRecord
 from wakeful_engine.rounds.worktree import Worktree, WorktreeState
 
 
-class Prepared(Struct, frozen=True):
+class PreparedWorktree(Struct, frozen=True):
     note: WorktreeState
     sandbox: Sandbox
     toolchain: Toolchain
@@ -31,24 +31,24 @@ class Prepared(Struct, frozen=True):
     """Setup fails with the task's own saved work in place, which the coder may be able to mend."""
 
 
-async def prepare(
+async def prepare_worktree(
     job: JobContext, task: Task, record: RoundRecord, log: Callable[[str], None]
-) -> Prepared:
+) -> PreparedWorktree:
     project, mirror, settings, work = job.project, job.mirror, job.project.settings, task.work
     worktree = Worktree(mirror, record.worktree)
     heads = await _fetch(mirror, log)
     _, base = base_of(project, settings, heads)
-    tip = await start_point.find(job, task, heads)
+    tip = await start_point.find_start_point(job, task, heads)
     noop = settings.coder == "noop"
     toolchain = Toolchain(None, None) if noop else await find_toolchain(mirror, base, settings)
 
-    earlier = worktree.read_note()
+    earlier = worktree.read_state()
     if earlier and work and work.base == tip and await _saved_as(job, earlier.round) == work.commit:
         note, conflicts = WorktreeState(record.id, tip, work.commit, earlier.leave_out), list[str]()
     else:
         if work:
             await job.restore(work.commit)
-        start, conflicts = await worktree.make(task.key, tip, work)
+        start, conflicts = await worktree.check_out(task.key, tip, work)
         note, earlier = WorktreeState(record.id, tip, start, {}), None
 
     sandbox = Sandbox(
@@ -67,8 +67,8 @@ async def prepare(
         note = WorktreeState(
             record.id, tip, note.start, await untracked(mirror, note.start, worktree.tree)
         )
-    worktree.write_note(note)
-    return Prepared(note, sandbox, toolchain, conflicts, failure)
+    worktree.write_state(note)
+    return PreparedWorktree(note, sandbox, toolchain, conflicts, failure)
 
 
 async def _fetch(mirror: Mirror, log: Callable[[str], None]) -> dict[str, Sha]:

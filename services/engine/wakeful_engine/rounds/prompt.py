@@ -14,7 +14,7 @@ from wakeful.foundation.text import listed, one_line
 from wakeful.git.command import GitError, fields
 from wakeful.git.mirror import Mirror
 from wakeful.runtime.job_context import JobContext
-from wakeful_engine.rounds.preparation import Prepared
+from wakeful_engine.rounds.preparation import PreparedWorktree
 
 _GUIDE_BYTES = 32 * 1024
 _EARLIER_TASKS = 10
@@ -33,22 +33,22 @@ _EARLIER = f"""
 _files_of: LruCache[Sha, str] = LruCache()
 
 
-class Earlier(Struct, frozen=True):
+class EarlierTask(Struct, frozen=True):
     """A done task that this one comes after, or that landed lately in the same story."""
 
     title: str
     files: str
 
 
-async def write(
-    job: JobContext, task: Task, prepared: Prepared, coder: Coder
+async def build_prompt(
+    job: JobContext, task: Task, prepared: PreparedWorktree, coder: Coder
 ) -> tuple[TaskSpec, str]:
     spec = await job.database.unfenced.read(lambda db: tasks.load_spec(db, task.id))
     landed = await job.database.unfenced.read(
         lambda db: db.fetch(_EARLIER, task.id, _EARLIER_TASKS)
     )
     project, mirror = job.project, job.mirror
-    earlier = [Earlier(title, await _files(mirror, commit)) for title, commit in landed]
+    earlier = [EarlierTask(title, await _files(mirror, commit)) for title, commit in landed]
     guide = ""
     note = prepared.note
     # A checkout of base itself shows, with no git, that base has no such file.
@@ -62,7 +62,11 @@ async def write(
 
 
 def _sections(
-    spec: TaskSpec, task: Task, prepared: Prepared, earlier: Sequence[Earlier], guide: str
+    spec: TaskSpec,
+    task: Task,
+    prepared: PreparedWorktree,
+    earlier: Sequence[EarlierTask],
+    guide: str,
 ) -> Iterator[str]:
     yield f"# Task {spec.key}: {one_line(spec.title)}\n\n{spec.description}"
     if spec.story_title:
@@ -92,7 +96,9 @@ def _sections(
         yield f"## A note from a person\n\n{task.note}"
 
 
-def _rules(spec: TaskSpec, prepared: Prepared, protect: Sequence[str], new_tests: bool) -> str:
+def _rules(
+    spec: TaskSpec, prepared: PreparedWorktree, protect: Sequence[str], new_tests: bool
+) -> str:
     lines = [
         "Nobody is watching. Do this task, and only this one, in the current folder, then stop. "
         "The files are taken as they stand; you need not commit.",

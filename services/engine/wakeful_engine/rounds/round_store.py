@@ -43,7 +43,7 @@ class RoundRecord(Struct, frozen=True):
         return cls(row["id"], row["attempt"], row["task"], row["number"], *place)
 
 
-class Saved(Struct, frozen=True):
+class SavedWork(Struct, frozen=True):
     """A worktree's files, as they go into Postgres."""
 
     bundle: Bundle
@@ -66,7 +66,7 @@ class FinishedRound(Struct, frozen=True):
     lease: Lease
     record: RoundRecord
     ending: RoundResult
-    saved: Saved | None
+    saved: SavedWork | None
 
 
 class RoundCommitter:
@@ -141,6 +141,6 @@ def _is_held_by(task: Task, record: RoundRecord) -> bool:
     return task.claim is not None and task.claim.attempt == record.attempt
 
 
-async def keep(tx: UnitOfWork, round: UUID, saved: Saved) -> None:
+async def keep(tx: UnitOfWork, round: UUID, saved: SavedWork) -> None:
     await bundles.save(tx.db, tx.project.id, saved.bundle, saved.patch)
     await tx.db.execute("UPDATE rounds SET commit = $2 WHERE id = $1", round, saved.bundle.commit)

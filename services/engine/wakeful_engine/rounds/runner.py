@@ -21,8 +21,8 @@ from wakeful.git.command import RemoteError
 from wakeful.git.snapshot import ChangeTooLargeError
 from wakeful.runtime.service_context import ServiceContext
 from wakeful_engine.rounds import prompt
-from wakeful_engine.rounds.preparation import Prepared, prepare
-from wakeful_engine.rounds.round_store import FinishedRound, RoundCommitter, Saved, StartedRound
+from wakeful_engine.rounds.preparation import PreparedWorktree, prepare_worktree
+from wakeful_engine.rounds.round_store import FinishedRound, RoundCommitter, SavedWork, StartedRound
 from wakeful_engine.rounds.worktree import Worktree
 
 WATCH_SECONDS = 0.5
@@ -117,8 +117,10 @@ class Round:
                 self._recorder.spent(0)
                 return self._ran_out()
             try:
-                await held.enter_async_context(self._worktree.in_use())
-                prepared = await prepare(self._job, self._task, self._record, self._recorder.write)
+                await held.enter_async_context(self._worktree.lock())
+                prepared = await prepare_worktree(
+                    self._job, self._task, self._record, self._recorder.write
+                )
             except (WakefulError, OSError) as error:
                 if coder and isinstance(error, NoStartPointError):
                     return round_results.GaveUp("code", str(error), counts=False)
@@ -135,9 +137,9 @@ class Round:
             log.exception("round failed", task=self._task.key)
             return round_results.Crashed(f"{type(error).__name__}: {error}")
 
-    async def _code(self, coder: Coder, prepared: Prepared) -> RoundResult:
+    async def _code(self, coder: Coder, prepared: PreparedWorktree) -> RoundResult:
         assert self._task.claim
-        spec, text = await prompt.write(self._job, self._task, prepared, coder)
+        spec, text = await prompt.build_prompt(self._job, self._task, prepared, coder)
         job = new_job(
             spec,
             text,
@@ -167,15 +169,15 @@ class Round:
             return self._ran_out()
         return ending
 
-    async def _smoke_test(self, prepared: Prepared) -> RoundResult:
+    async def _smoke_test(self, prepared: PreparedWorktree) -> RoundResult:
         (self._worktree.tree / "wakeful-noop.txt").write_text("Written by the noop coder.\n")
         await self._worktree.save(prepared.note)
         await remove(self._worktree.folder)
         return round_results.SmokeTested()
 
-    async def _save(self, ending: RoundResult) -> tuple[RoundResult, Saved | None]:
+    async def _save(self, ending: RoundResult) -> tuple[RoundResult, SavedWork | None]:
         try:
-            note = self._worktree.read_note()
+            note = self._worktree.read_state()
             if note is None or note.round != self._record.id:
                 return ending, None
             return ending, await self._worktree.save(note)

@@ -8,7 +8,7 @@ from wakeful.git.workspace import base_of
 from wakeful.runtime.job_context import JobContext
 
 
-async def find(job: JobContext, task: Task, heads: dict[str, Sha]) -> Sha:
+async def find_start_point(job: JobContext, task: Task, heads: dict[str, Sha]) -> Sha:
     project, settings = job.project, job.project.settings
     _, base = base_of(project, settings, heads)
     if settings.opens_pull_requests:

@@ -17,7 +17,7 @@ from wakeful.foundation.locks import lock, try_lock
 from wakeful.git.checkout import branch_of, check_out, remove
 from wakeful.git.mirror import Mirror
 from wakeful.git.snapshot import snapshot, without
-from wakeful_engine.rounds.round_store import Saved
+from wakeful_engine.rounds.round_store import SavedWork
 
 
 class WorktreeState(Struct, frozen=True):
@@ -39,31 +39,31 @@ class Worktree:
         self._note = self.folder / "note.json"
 
     @asynccontextmanager
-    async def in_use(self) -> AsyncIterator[None]:
+    async def lock(self) -> AsyncIterator[None]:
         self.folder.mkdir(parents=True, exist_ok=True)
         async with lock(self.folder / "lock"):
             yield
 
     @contextmanager
-    def if_unused(self) -> Iterator[bool]:
+    def try_lock(self) -> Iterator[bool]:
         """True, and kept so for the block, if no live process works here."""
         with try_lock(self.folder / "lock") as held:
             yield held is not None
 
-    def read_note(self) -> WorktreeState | None:
+    def read_state(self) -> WorktreeState | None:
         if not self._note.exists():
             return None
         return msgspec.json.decode(self._note.read_bytes(), type=WorktreeState)
 
-    def write_note(self, note: WorktreeState) -> None:
+    def write_state(self, note: WorktreeState) -> None:
         draft = self._note.with_suffix(".draft")
         draft.write_bytes(msgspec.json.encode(note))
         draft.replace(self._note)
 
-    def drop_note(self) -> None:
+    def delete_state(self) -> None:
         self._note.unlink(missing_ok=True)
 
-    async def make(self, key: str, tip: Sha, work: Snapshot | None) -> tuple[Sha, list[str]]:
+    async def check_out(self, key: str, tip: Sha, work: Snapshot | None) -> tuple[Sha, list[str]]:
         """Check out the saved work on top of the tip. Returns that commit, and its conflicts."""
         start, conflicts = tip, list[str]()
         if work and work.base == tip:
@@ -76,13 +76,13 @@ class Worktree:
                 had, has = [set(await self.mirror.files(side)) for side in (work.base, tip)]
                 tree = await without(self.mirror, tree, (had - has) & set(conflicts))
             start = await self.mirror.commit(tree, tip, f"Work so far on {key}\n")
-        self.drop_note()
+        self.delete_state()
         await remove(self.tree)
         await check_out(self.mirror, start, self.tree, branch_of(key))
         return start, conflicts
 
-    async def save(self, note: WorktreeState) -> Saved:
+    async def save(self, note: WorktreeState) -> SavedWork:
         tree = await snapshot(self.mirror, note.start, self.tree, note.leave_out)
         commit = await self.mirror.commit(tree, note.base, f"Work so far\n\nRound: {note.round}\n")
         parts = (self.mirror.bundle(commit, note.base), self.mirror.patch(note.base, commit))
-        return Saved(*await asyncio.gather(*parts))
+        return SavedWork(*await asyncio.gather(*parts))

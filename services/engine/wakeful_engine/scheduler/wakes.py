@@ -45,7 +45,7 @@ class Scheduler:
         self._starting: set[UUID] = set()
         """Lease tokens of rounds that have a place on this replica and are not yet committed."""
 
-    async def handle(self, message: Message) -> None:
+    async def handle_wake(self, message: Message) -> None:
         if message.agent is None:
             raise ValueError("a wake must name its agent")
         settled = await self._batches.submit(message.project, message.agent)
@@ -57,7 +57,7 @@ class Scheduler:
     async def sweep(self) -> None:
         await self._look_at_all(_RUNNABLE)
 
-    async def wake_those_due(self) -> None:
+    async def wake_due_agents(self) -> None:
         await self._look_at_all(_DUE)
 
     async def finish(self) -> None:
@@ -98,7 +98,7 @@ class Scheduler:
             for folder in filter(lambda folder: folder.exists(), look.left):
                 # At once, so that the agent's next checkout can be made from it.
                 service.cleanup_tasks.start(
-                    worktree_cleanup.tidy_folder(service, tx.project, folder)
+                    worktree_cleanup.clean_up_folder(service, tx.project, folder)
                 )
             for begun in look.begun:
                 service.leases.start(
