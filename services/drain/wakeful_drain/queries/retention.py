@@ -1,4 +1,4 @@
-"""Deletes from Postgres what nothing will need again. Events and landings' bundles stay."""
+"""Deletes old rows that nothing will need again. Events and the bundles of landings are kept."""
 
 from wakeful.db.connection import Database
 from wakeful.db.tasks import IS_OVER
@@ -7,9 +7,9 @@ KEPT_DAYS = 30
 
 _OLD = f"< now() - interval '{KEPT_DAYS} days'"
 _FINISHED = f"t.{IS_OVER} AND t.changed_at {_OLD}"
-_PRUNING = (
+_DELETIONS = (
     f"DELETE FROM logs USING tasks t WHERE t.id = logs.task AND {_FINISHED}",
-    # A task's latest work stays for good: `task diff`, revert and reopen all read it.
+    # A task's latest work is never deleted, because `task diff`, revert and reopen read it.
     f"""DELETE FROM bundles b USING rounds r, tasks t
         WHERE b.commit = r.commit AND r.task = t.id AND b.project = t.project AND {_FINISHED}
           AND b.commit IS DISTINCT FROM t.work_commit""",
@@ -20,7 +20,7 @@ _PRUNING = (
 )
 
 
-async def prune(database: Database) -> None:
+async def delete_old_rows(database: Database) -> None:
     async with database.connection() as db:
-        for statement in _PRUNING:
+        for statement in _DELETIONS:
             await db.execute(statement)
