@@ -1,4 +1,4 @@
-"""The transactions of the engine and the gates, one at a time, with only Postgres behind them."""
+"""The engine's and the gates' transactions, run one at a time in process against Postgres."""
 
 import asyncio
 from contextlib import asynccontextmanager
@@ -13,45 +13,47 @@ from wakeful.domain.transitions import user_actions, verdicts
 from wakeful.git.mirror import Bundle
 from wakeful.runtime.service_context import ServiceContext
 from wakeful.settings.environment import Environment
-from wakeful_engine.rounds.round_store import FinishedRound, RoundCommitter, SavedWork
+from wakeful_engine.rounds.committer import FinishedRound, RoundCommitter
+from wakeful_engine.rounds.worktree import SavedWork
 from wakeful_engine.scheduler.claims import ClaimTransaction
 from wakeful_gates.review import submitted_task
 
 
 class Replica:
-    """Takes the steps that a test names, and renews no lease."""
+    """Runs only the transactions that a test asks for, and never renews a lease."""
 
-    def __init__(self, project, worker):
-        self.project, self.worker = project, worker
+    def __init__(self, project, service):
+        self.project, self.service = project, service
 
     @asynccontextmanager
     async def claiming(self, *agents):
-        """The rounds that these agents begin, which are committed when the block ends."""
-        look = ClaimTransaction(self.worker, set())
-        async with self.worker.transaction(
+        """Yield the rounds that these agents start. They are committed when the block ends."""
+        claims = ClaimTransaction(self.service, set())
+        async with self.service.transaction(
             self.project.name, woken=agents, lock_project=False
         ) as tx:
-            await look.advance(tx)
-            yield look.begun
+            await claims.advance_agents(tx)
+            yield claims.started_rounds
 
     async def claim(self, *agents):
-        async with self.claiming(*agents) as begun:
-            return begun
+        async with self.claiming(*agents) as started:
+            return started
 
     async def submit(self, rounds):
-        """End the rounds together. For each, None or what it raised."""
-        ends = RoundCommitter(self.worker)
+        """End the rounds together. Return None for each, or the error that it raised."""
+        committer = RoundCommitter(self.service)
 
-        def commit(begun):
-            saved = SavedWork(Bundle(f"{begun.task.id:040x}", "0" * 40, b""), b"")
-            return ends.commit(
-                FinishedRound(begun.lease, begun.record, Finished(), saved), printed(begun)
+        def commit(started):
+            saved = SavedWork(Bundle(f"{started.task.id:040x}", "0" * 40, b""), b"")
+            return committer.commit(
+                FinishedRound(started.lease, started.record, Finished(), saved),
+                recorder_with_output(started),
             )
 
         return await asyncio.gather(*map(commit, rounds), return_exceptions=True)
 
-    async def give(self, task, verdict):
-        async with self.worker.transaction(self.project.id, lock_project=True) as tx:
+    async def apply_verdict(self, task, verdict):
+        async with self.service.transaction(self.project.id, lock_project=True) as tx:
             assert await submitted_task.apply_verdict(
                 tx, await submitted_task.load_submitted(tx, task.id), verdict
             )
@@ -65,34 +67,34 @@ def replica(stack, project, tmp_path):
             "test", Environment(**urls, workspace=tmp_path / "host", lease_seconds=600)
         )
 
-    worker = stack.wait_on(open())
-    yield Replica(project, worker)
-    stack.wait_on(worker.close())
-    # The services of a later test would take up what is left half done.
+    service = stack.wait_on(open())
+    yield Replica(project, service)
+    stack.wait_on(service.close())
+    # Otherwise the services of a later test would pick up this test's unfinished work.
     stack.sql("DELETE FROM projects WHERE id = $1", project.id)
 
 
-def staff(project, count, **settings):
-    """Add that many tasks, and as many agents, whose names are returned."""
+def add_tasks_and_agents(project, count, **settings):
+    """Add that many tasks and as many agents, and return the agents' names."""
     project.add_many(count)
     project.activate(agents=count, **settings)
     return [agent["name"] for agent in project.get("agents")]
 
 
-def printed(begun):
+def recorder_with_output(started):
     recorder = OutputRecorder(
-        begun.record.id, begun.task.id, begun.record.number, begun.record.attempt
+        started.record.id, started.task.id, started.record.number, started.record.attempt
     )
     recorder.write("Said.\n")
     recorder.spent(1000)
     return recorder
 
 
-def take_over(stack, lease):
+def steal_lease(stack, lease):
     stack.sql("UPDATE leases SET token = gen_random_uuid() WHERE token = $1", lease.token)
 
 
-def written(project, key):
+def stored_state(project, key):
     events = [event for event in project.events() if event["task"] == key]
     return project.task(key), project.get(f"tasks/{key}/logs"), events
 
@@ -102,91 +104,93 @@ async def cancel(tx):
 
 
 class Outage:
-    """Postgres drops the first connections that it is shown."""
+    """Makes Postgres drop the first few connections that are passed to `disrupt`."""
 
     def __init__(self, connections):
-        self.left = connections
+        self.remaining = connections
 
-    async def meet(self, db):
-        if self.left:
-            self.left -= 1
+    async def disrupt(self, db):
+        if self.remaining:
+            self.remaining -= 1
             await db.execute("SELECT pg_terminate_backend(pg_backend_pid()), pg_sleep(60)")
 
 
 def test_a_job_that_lost_its_lease_writes_nothing_not_even_its_output(stack, project, replica):
-    (begun,) = stack.wait_on(replica.claim(*staff(project, 1)))
-    database, recorder = replica.worker.under_lease(begun.lease), printed(begun)
-    take_over(stack, begun.lease)
-    before = written(project, "t0")
+    (started,) = stack.wait_on(replica.claim(*add_tasks_and_agents(project, 1)))
+    database, recorder = replica.service.under_lease(started.lease), recorder_with_output(started)
+    steal_lease(stack, started.lease)
+    before = stored_state(project, "t0")
     with pytest.raises(LeaseLostError):
         stack.wait_on(database.write(cancel, lock_project=True, recorders=[recorder]))
     with pytest.raises(LeaseLostError):
         stack.wait_on(database.flush_and_read(recorder, lambda tx: tx.db.execute("SELECT")))
-    assert written(project, "t0") == before
+    assert stored_state(project, "t0") == before
 
 
 def test_a_round_that_lost_its_lease_submits_nothing_and_one_that_ends_with_it_does(
     stack, project, replica
 ):
-    lost, held = stack.wait_on(replica.claim(*staff(project, 2)))
-    take_over(stack, lost.lease)
-    before = written(project, lost.task.key)
-    refusal, answer = stack.wait_on(replica.submit([lost, held]))
-    assert written(project, lost.task.key) == before
-    assert isinstance(refusal, LeaseLostError)
-    assert (answer, project.task(held.task.key)["status"]) == (None, "in_review")
+    lost, held = stack.wait_on(replica.claim(*add_tasks_and_agents(project, 2)))
+    steal_lease(stack, lost.lease)
+    before = stored_state(project, lost.task.key)
+    error, result = stack.wait_on(replica.submit([lost, held]))
+    assert stored_state(project, lost.task.key) == before
+    assert isinstance(error, LeaseLostError)
+    assert (result, project.task(held.task.key)["status"]) == (None, "in_review")
 
 
 def test_a_jobs_read_outlasts_an_outage_of_postgres(stack, replica):
     outage = Outage(2)
 
     async def query(db):
-        await outage.meet(db)
+        await outage.disrupt(db)
         return await db.fetchval("SELECT 'answered'")
 
-    assert stack.wait_on(replica.worker.database.read(query)) == "answered"
+    assert stack.wait_on(replica.service.database.read(query)) == "answered"
 
 
 def test_a_jobs_write_outlasts_an_outage_of_postgres_and_is_stored_once(stack, project, replica):
-    (begun,) = stack.wait_on(replica.claim(*staff(project, 1)))
+    (started,) = stack.wait_on(replica.claim(*add_tasks_and_agents(project, 1)))
     outage = Outage(2)
 
     async def action(tx):
         await cancel(tx)
-        await outage.meet(tx.db)
+        await outage.disrupt(tx.db)
 
     stack.wait_on(
-        replica.worker.under_lease(begun.lease).write(
-            action, lock_project=True, recorders=[printed(begun)]
+        replica.service.under_lease(started.lease).write(
+            action, lock_project=True, recorders=[recorder_with_output(started)]
         )
     )
-    task, logs, _ = written(project, "t0")
+    task, logs, _ = stored_state(project, "t0")
     assert (task["status"], task["cost_micros"]) == ("cancelled", 1000)
     assert str(logs).count("Said.") == len(project.events("task.cancelled")) == 1
 
 
 def test_claims_in_two_transactions_at_once_do_not_pass_the_daily_budget(stack, project, replica):
-    one, other = staff(project, 2, task_budget=1, daily_budget=1)
+    one, other = add_tasks_and_agents(project, 2, task_budget=1, daily_budget=1)
 
     async def race():
-        async with replica.claiming(one) as first, replica.worker.database.connection() as db:
+        async with replica.claiming(one) as first, replica.service.database.connection() as db:
             second = asyncio.create_task(replica.claim(other))
             while not (second.done() or await db.fetch("SELECT FROM pg_locks WHERE NOT granted")):
                 await asyncio.sleep(0.01)
         return first + await second
 
-    assert [begun.reservation.whole.micros for begun in stack.wait_on(race())] == [1_000_000]
+    assert [started.reservation.whole.micros for started in stack.wait_on(race())] == [1_000_000]
     assert project.statuses() == {"t0": "in_progress", "t1": "todo"}
 
 
 @pytest.mark.parametrize(
-    "judged", [verdicts.Passed(), verdicts.Rejected("No.")], ids=["passed", "rejected"]
+    "real_verdict", [verdicts.Passed(), verdicts.Rejected("No.")], ids=["passed", "rejected"]
 )
-def test_only_three_gate_faults_in_a_row_pause_the_project(stack, project, replica, judged):
-    rounds = stack.wait_on(replica.claim(*staff(project, 6)))
+def test_only_three_gate_faults_in_a_row_pause_the_project(stack, project, replica, real_verdict):
+    rounds = stack.wait_on(replica.claim(*add_tasks_and_agents(project, 6)))
     assert not any(stack.wait_on(replica.submit(rounds)))
     fault, paused = verdicts.GateFailed("The scanner crashed."), []
-    for begun, verdict in zip(rounds, [fault, fault, judged, fault, fault, fault], strict=True):
-        stack.wait_on(replica.give(begun.task, verdict))
+    for started, verdict in zip(
+        rounds, [fault, fault, real_verdict, fault, fault, fault], strict=True
+    ):
+        stack.wait_on(replica.apply_verdict(started.task, verdict))
         paused.append(bool(project.events("project.paused")))
     assert paused == [False] * 5 + [True]

@@ -1,3 +1,5 @@
+"""The entry point of the engine process."""
+
 from wakeful.foundation.gc_tuning import quick_imports
 
 

@@ -1,4 +1,4 @@
-"""The engine's loops."""
+"""Starts the engine's loops, and shuts them down in order."""
 
 from functools import partial
 
@@ -14,48 +14,49 @@ from wakeful_engine.recovery import rescue, worktree_cleanup
 from wakeful_engine.scheduler.wakes import Scheduler
 
 SAVING_SECONDS = 12
-"""How long a requested stop waits for rounds to save their work."""
+"""How long a shutdown waits for running rounds to save their work."""
 
 
 async def serve(environment: Environment) -> None:
+    """Run the engine until it is cancelled."""
     service = ServiceContext("engine", environment)
-    wakes = Scheduler(service)
+    scheduler = Scheduler(service)
     bus = Bus(environment.nats_url, "engine")
-    lease = environment.lease_seconds
+    lease_seconds = environment.lease_seconds
     consumer = Consumer(
         bus,
         service.database,
         stream=streams.AGENTS,
         name=service.consumer_name,
         subjects=f"wakeful.agent.{environment.only_project or '*'}.*",
-        handle=wakes.handle_wake,
-        redeliver_seconds=lease,
+        handle=scheduler.handle_wake,
+        redeliver_seconds=lease_seconds,
         at_once=256,
     )
-
-    sweep = partial(consumer.sweep, wakes.sweep, environment.sweep_seconds)
-    probes = HealthServer(
+    sweep = partial(consumer.sweep, scheduler.wake_runnable_agents, environment.sweep_seconds)
+    health_server = HealthServer(
         "engine",
         environment,
         service.database,
         lambda: consumer.is_ready,
         readings=lambda: workload(len(service.leases.jobs), environment.max_rounds),
     )
-    async with repeating((service.leases.renew, lease / 5)):
+    # Renewal is the outer loop, so that rounds keep their leases while they save their work.
+    async with repeating((service.leases.renew, lease_seconds / 5)):
         try:
             async with repeating(
                 (consumer.step, 0),
                 (sweep, 0),
-                (wakes.wake_due_agents, 0.5),
-                (lambda: rescue.rescue_expired_rounds(service), min(lease / 10, 1)),
-                (lambda: worktree_cleanup.clean_up_worktrees(service), min(lease / 2, 5)),
+                (scheduler.wake_due_agents, 0.5),
+                (lambda: rescue.rescue_expired_rounds(service), min(lease_seconds / 10, 1)),
+                (lambda: worktree_cleanup.clean_up_worktrees(service), min(lease_seconds / 2, 5)),
                 (lambda: worktree_cleanup.remove_spares(service), 60),
             ):
-                await probes.answer_until_cancelled()
+                await health_server.answer_until_cancelled()
         finally:
             service.stopping.set()
             await consumer.handling.finish(2)
-            await wakes.finish()
+            await scheduler.finish_claims()
             await service.leases.jobs.finish(SAVING_SECONDS)
     await bus.close()
     await service.close()

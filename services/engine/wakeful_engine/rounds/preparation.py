@@ -1,8 +1,7 @@
-"""Gets a worktree ready for a round: the target's tip, the saved work, and the dependencies."""
+"""Prepares a worktree for a round: fetches, checks out the task's saved work, and runs setup."""
 
 import asyncio
 from collections.abc import Callable
-from uuid import UUID
 
 from msgspec import Struct
 
@@ -17,63 +16,69 @@ from wakeful.git.workspace import base_of
 from wakeful.runtime.job_context import JobContext
 from wakeful.sandbox import Sandbox
 from wakeful.toolchain import Toolchain, find_toolchain
-from wakeful_engine.rounds import start_point
-from wakeful_engine.rounds.round_store import RoundRecord
+from wakeful_engine.queries.rounds import RoundRecord, load_round_commit
+from wakeful_engine.rounds.start_point import find_start_point
 from wakeful_engine.rounds.worktree import Worktree, WorktreeState
 
 
 class PreparedWorktree(Struct, frozen=True):
-    note: WorktreeState
+    """A worktree that is ready for the coder, and what the coder must be told about it."""
+
+    state: WorktreeState
     sandbox: Sandbox
     toolchain: Toolchain
     conflicts: list[str]
     setup_failure: str | None
-    """Setup fails with the task's own saved work in place, which the coder may be able to mend."""
+    """Why setup failed with the task's saved work in place. The coder may be able to fix it."""
 
 
 async def prepare_worktree(
     job: JobContext, task: Task, record: RoundRecord, log: Callable[[str], None]
 ) -> PreparedWorktree:
+    """Make the round's worktree ready, reusing the previous round's files if they are up to date.
+
+    Raise WakefulError if setup fails on a checkout that has none of the task's work in it.
+    """
     project, mirror, settings, work = job.project, job.mirror, job.project.settings, task.work
     worktree = Worktree(mirror, record.worktree)
-    heads = await _fetch(mirror, log)
+    heads = await _fetch_with_retries(mirror, log)
     _, base = base_of(project, settings, heads)
-    tip = await start_point.find_start_point(job, task, heads)
+    tip = await find_start_point(job, task, heads)
     noop = settings.coder == "noop"
     toolchain = Toolchain(None, None) if noop else await find_toolchain(mirror, base, settings)
 
-    earlier = worktree.read_state()
-    if earlier and work and work.base == tip and await _saved_as(job, earlier.round) == work.commit:
-        note, conflicts = WorktreeState(record.id, tip, work.commit, earlier.leave_out), list[str]()
+    previous = worktree.read_state()
+    if previous and work and work.base == tip and await _was_saved_as(job, previous, work.commit):
+        start, conflicts, leave_out, is_fresh = work.commit, list[str](), previous.leave_out, False
     else:
         if work:
             await job.restore(work.commit)
         start, conflicts = await worktree.check_out(task.key, tip, work)
-        note, earlier = WorktreeState(record.id, tip, start, {}), None
+        leave_out, is_fresh = {}, True
 
     sandbox = Sandbox(
         settings=settings, role="coder", mirror=mirror, tree=worktree.tree, scratch=worktree.scratch
     )
     failure = None
-    if toolchain.setup and earlier is None:
-        ended = await sandbox.set_up(toolchain)
-        if ended.status != 0:
-            how = "ran out of time" if ended.status is None else "failed"
-            failure = f"The setup command `{toolchain.setup}` {how}: {tail(ended.output)}"
-            if note.start == tip:
+    if toolchain.setup and is_fresh:
+        setup = await sandbox.set_up(toolchain)
+        if setup.status != 0:
+            how = "ran out of time" if setup.status is None else "failed"
+            failure = f"The setup command `{toolchain.setup}` {how}: {tail(setup.output)}"
+            if start == tip:
                 raise WakefulError(failure)
             log(f"{failure}\n")
-        await undo_edits(mirror, note.start, worktree.tree)
-        note = WorktreeState(
-            record.id, tip, note.start, await untracked(mirror, note.start, worktree.tree)
-        )
-    worktree.write_state(note)
-    return PreparedWorktree(note, sandbox, toolchain, conflicts, failure)
+        # Nothing that setup edited or created belongs in the coder's change.
+        await undo_edits(mirror, start, worktree.tree)
+        leave_out = await untracked(mirror, start, worktree.tree)
+    state = WorktreeState(record.id, tip, start, leave_out)
+    worktree.write_state(state)
+    return PreparedWorktree(state, sandbox, toolchain, conflicts, failure)
 
 
-async def _fetch(mirror: Mirror, log: Callable[[str], None]) -> dict[str, Sha]:
-    """Patiently, or a short outage of the remote would block one task after another."""
-    # When a forge stays away, the agent pauses instead.
+async def _fetch_with_retries(mirror: Mirror, log: Callable[[str], None]) -> dict[str, Sha]:
+    """Fetch the remote's branches. Without retries, a short outage would block task after task."""
+    # A forge gets only one retry, because the agent pauses while a forge is unavailable.
     for delay in retry_delays(mirror.remote)[: 1 if mirror.forge else None]:
         try:
             return await mirror.fetch()
@@ -83,7 +88,5 @@ async def _fetch(mirror: Mirror, log: Callable[[str], None]) -> dict[str, Sha]:
     return await mirror.fetch()
 
 
-async def _saved_as(job: JobContext, round: UUID) -> Sha | None:
-    query = "SELECT commit FROM rounds WHERE id = $1"
-    row = await job.database.unfenced.read(lambda db: db.fetchrow(query, round))
-    return row["commit"] if row else None
+async def _was_saved_as(job: JobContext, state: WorktreeState, commit: Sha) -> bool:
+    return await job.database.unfenced.read(lambda db: load_round_commit(db, state.round)) == commit

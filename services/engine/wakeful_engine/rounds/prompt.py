@@ -1,10 +1,8 @@
-"""What the coder is told."""
+"""Builds the prompt that tells the coder its task, the state of its checkout and the rules."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-
-from msgspec import Struct
 
 from wakeful.coders import Coder
 from wakeful.db import tasks
@@ -14,72 +12,60 @@ from wakeful.foundation.text import listed, one_line
 from wakeful.git.command import GitError, fields
 from wakeful.git.mirror import Mirror
 from wakeful.runtime.job_context import JobContext
+from wakeful.settings import Settings
+from wakeful_engine.queries.tasks import list_earlier_tasks
 from wakeful_engine.rounds.preparation import PreparedWorktree
 
-_GUIDE_BYTES = 32 * 1024
-_EARLIER_TASKS = 10
-_FILES_EACH = 12
+_MAX_GUIDE_BYTES = 32 * 1024
+_MAX_EARLIER_TASKS = 10
+_MAX_FILES_PER_TASK = 12
 _NO_FILES = "no files listed"
-_EARLIER = f"""
-    SELECT title, coalesce(landed, work_commit) FROM (
-        SELECT after AS id, true AS needed FROM dependencies WHERE task = $1
-        UNION ALL (
-            SELECT id, false FROM tasks
-            WHERE status = 'done' AND story = (SELECT story FROM tasks WHERE id = $1)
-            ORDER BY changed_at DESC LIMIT $2)
-    ) near JOIN tasks USING (id) WHERE {tasks.SATISFIES}
-    GROUP BY 1, 2 ORDER BY bool_or(needed) DESC, max(changed_at) DESC LIMIT $2"""
 
-_files_of: LruCache[Sha, str] = LruCache()
-
-
-class EarlierTask(Struct, frozen=True):
-    """A done task that this one comes after, or that landed lately in the same story."""
-
-    title: str
-    files: str
+_changed_files: LruCache[Sha, str] = LruCache()
 
 
 async def build_prompt(
     job: JobContext, task: Task, prepared: PreparedWorktree, coder: Coder
 ) -> tuple[TaskSpec, str]:
-    spec = await job.database.unfenced.read(lambda db: tasks.load_spec(db, task.id))
-    landed = await job.database.unfenced.read(
-        lambda db: db.fetch(_EARLIER, task.id, _EARLIER_TASKS)
-    )
-    project, mirror = job.project, job.mirror
-    earlier = [EarlierTask(title, await _files(mirror, commit)) for title, commit in landed]
-    guide = ""
-    note = prepared.note
-    # A checkout of base itself shows, with no git, that base has no such file.
-    if note.start != note.base or os.path.lexists(prepared.sandbox.tree / "AGENTS.md"):
-        with suppress(GitError):
-            content = await mirror.read(note.base, "AGENTS.md")
-            guide = content[:_GUIDE_BYTES].decode("utf-8-sig", errors="replace")
-    rules = _rules(spec, prepared, project.settings.protect, project.settings.require_new_tests)
-    sections = [*_sections(spec, task, prepared, earlier, guide), rules, coder.how_to_ask]
+    """Return what the task asks for, and the coder's whole prompt as Markdown."""
+    database = job.database.unfenced
+    spec = await database.read(lambda db: tasks.load_spec(db, task.id))
+    earlier = await database.read(lambda db: list_earlier_tasks(db, task.id, _MAX_EARLIER_TASKS))
+    done_lines = [
+        f"- {one_line(title)} ({await _describe_changed_files(job.mirror, commit)})"
+        for title, commit in earlier
+    ]
+    guide = await _read_guide(job.mirror, prepared)
+    rules = _format_rules(spec, prepared, job.project.settings)
+    sections = [*_format_sections(spec, task, prepared, done_lines, guide), rules, coder.how_to_ask]
     return spec, "\n\n".join(section.strip() for section in sections) + "\n"
 
 
-def _sections(
-    spec: TaskSpec,
-    task: Task,
-    prepared: PreparedWorktree,
-    earlier: Sequence[EarlierTask],
-    guide: str,
+async def _read_guide(mirror: Mirror, prepared: PreparedWorktree) -> str:
+    """Return AGENTS.md as it is without the task's own work, or "" if there is no such file."""
+    state = prepared.state
+    # If the checkout has no saved work in it, it shows that the file is missing without a git call.
+    if state.start != state.base or os.path.lexists(prepared.sandbox.tree / "AGENTS.md"):
+        with suppress(GitError):
+            content = await mirror.read(state.base, "AGENTS.md")
+            return content[:_MAX_GUIDE_BYTES].decode("utf-8-sig", errors="replace")
+    return ""
+
+
+def _format_sections(
+    spec: TaskSpec, task: Task, prepared: PreparedWorktree, done_lines: list[str], guide: str
 ) -> Iterator[str]:
     yield f"# Task {spec.key}: {one_line(spec.title)}\n\n{spec.description}"
     if spec.story_title:
         yield f"## It is part of: {one_line(spec.story_title)}\n\n{spec.story_description}"
-    if earlier:
-        lines = [f"- {one_line(done.title)} ({done.files})" for done in earlier]
-        yield "## Already done, and in your checkout\n\n" + "\n".join(lines)
+    if done_lines:
+        yield "## Already done, and in your checkout\n\n" + "\n".join(done_lines)
     if guide.strip():
         yield f"## AGENTS.md\n\n{guide}"
-    if prepared.note.start != prepared.note.base:
+    if prepared.state.start != prepared.state.base:
         yield (
             "## Work so far\n\nThe checkout holds the earlier work on this task. Go on from it. "
-            f"`git diff {prepared.note.base[:12]}` shows it."
+            f"`git diff {prepared.state.base[:12]}` shows it."
         )
     if prepared.conflicts:
         yield (
@@ -96,9 +82,7 @@ def _sections(
         yield f"## A note from a person\n\n{task.note}"
 
 
-def _rules(
-    spec: TaskSpec, prepared: PreparedWorktree, protect: Sequence[str], new_tests: bool
-) -> str:
+def _format_rules(spec: TaskSpec, prepared: PreparedWorktree, settings: Settings) -> str:
     lines = [
         "Nobody is watching. Do this task, and only this one, in the current folder, then stop. "
         "The files are taken as they stand; you need not commit.",
@@ -110,26 +94,25 @@ def _rules(
         )
         lines.append(
             "The change must add a test that fails without it."
-            if new_tests
+            if settings.require_new_tests
             else "Add tests for what you add."
         )
     if spec.check:
         lines.append(f"`{spec.check}` must pass too.")
     if "test-removal" not in spec.allow:
         lines.append("Do not remove, skip or weaken tests, or alter how they are run or reported.")
-    lines.append(
-        f"Put no secrets in files. Leave these alone: {', '.join(['wakeful.toml', *protect])}."
-    )
+    protected = ", ".join(["wakeful.toml", *settings.protect])
+    lines.append(f"Put no secrets in files. Leave these alone: {protected}.")
     return "## How to work\n\n" + "\n".join(f"- {line}" for line in lines)
 
 
-async def _files(mirror: Mirror, commit: Sha) -> str:
-    async def find() -> str:
+async def _describe_changed_files(mirror: Mirror, commit: Sha) -> str:
+    async def ask_git() -> str:
         listing = await mirror.git("diff-tree", "-r", "-z", "--name-only", "--no-commit-id", commit)
         files = [os.fsencode(path).decode(errors="replace") for path in fields(listing)]
-        return one_line(listed(files, _FILES_EACH)) or _NO_FILES
+        return one_line(listed(files, _MAX_FILES_PER_TASK)) or _NO_FILES
 
     try:
-        return await _files_of.get(commit, find)
+        return await _changed_files.get(commit, ask_git)
     except GitError:
         return _NO_FILES

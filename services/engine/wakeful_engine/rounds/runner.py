@@ -1,148 +1,156 @@
-"""One run of the coder, from an empty folder to the transaction that saves what it did."""
+"""Runs one round: prepares a worktree, runs the coder in it, and saves and commits its work."""
 
 import asyncio
 from contextlib import AsyncExitStack, suppress
 
 import structlog
+from msgspec import Struct
 
 from wakeful.branching.pull_stacks import NoStartPointError
 from wakeful.coders import Coder, choose, new_job
 from wakeful.db import attempts
 from wakeful.db.connection import DatabaseUnavailableError, retry_while_down
+from wakeful.db.leases import Lease
 from wakeful.db.output_recorder import OutputRecorder
 from wakeful.domain import round_results
-from wakeful.domain.budget import Allowance
-from wakeful.domain.model import Outcome, Project
+from wakeful.domain.budget import Allowance, Reservation
+from wakeful.domain.model import Outcome, Task
 from wakeful.domain.round_results import RoundResult
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import duration
 from wakeful.git.checkout import remove
 from wakeful.git.command import RemoteError
 from wakeful.git.snapshot import ChangeTooLargeError
-from wakeful.runtime.service_context import ServiceContext
-from wakeful_engine.rounds import prompt
+from wakeful.runtime.job_context import JobContext
+from wakeful_engine.queries.rounds import RoundRecord
+from wakeful_engine.rounds.committer import FinishedRound, RoundCommitter
 from wakeful_engine.rounds.preparation import PreparedWorktree, prepare_worktree
-from wakeful_engine.rounds.round_store import FinishedRound, RoundCommitter, SavedWork, StartedRound
-from wakeful_engine.rounds.worktree import Worktree
+from wakeful_engine.rounds.prompt import build_prompt
+from wakeful_engine.rounds.worktree import SavedWork, Worktree
 
-WATCH_SECONDS = 0.5
+MONITOR_SECONDS = 0.5
+"""How often a round stores its output, and checks its budget and whether it was cancelled."""
 
 log = structlog.get_logger()
 
 
+class StartedRound(Struct, frozen=True):
+    """A round that a claim transaction has started, and that this engine must now run."""
+
+    lease: Lease
+    task: Task
+    record: RoundRecord
+    reservation: Reservation | None
+    """Set for an attempt's first round. A later round loads what is left of it."""
+
+
 class Round:
+    """One run of the coder on a task, under the round's lease."""
+
     def __init__(
-        self, service: ServiceContext, project: Project, begun: StartedRound, ends: RoundCommitter
+        self, job: JobContext, started: StartedRound, committer: RoundCommitter, stop: asyncio.Event
     ) -> None:
-        task, record = begun.task, begun.record
-        self._job = service.job_context(project, service.under_lease(begun.lease))
-        self._begun = begun
-        self._ends = ends
-        self._service = service
-        self._project = project
-        self._settings = project.settings
+        """`stop` is set when the engine shuts down. The round then saves its work and ends."""
+        task, record = started.task, started.record
+        self._job = job
+        self._committer = committer
+        self._stop = stop
+        self._settings = job.project.settings
         self._task = task
         self._record = record
-        self._worktree = Worktree(self._job.mirror, record.worktree)
+        self._reservation = started.reservation
+        self._worktree = Worktree(job.mirror, record.worktree)
         self._recorder = OutputRecorder(record.id, task.id, record.number, record.attempt)
         self._allowance = Allowance(None)
 
     async def run(self) -> None:
+        """Run the coder, save its files however it ended, and commit the result."""
         structlog.contextvars.bind_contextvars(
-            project=self._project.name,
+            project=self._job.project.name,
             agent=self._task.claim and self._task.claim.agent,
             task=self._task.key,
             attempt=self._record.attempt,
             round=self._record.number,
         )
-        async with AsyncExitStack() as held:
-            ending = await self._supervise(held)
-            ending, saved = await self._save(ending)
+        # The worktree's lock goes on this stack, so that it is held until the result is committed.
+        async with AsyncExitStack() as locks:
+            result = await self._run_until_interrupted(locks)
+            result, saved = await self._save_work(result)
             self._recorder.close()
-            ended = FinishedRound(self._begun.lease, self._record, ending, saved)
-            await retry_while_down(lambda: self._ends.commit(ended, self._recorder))
+            finished = FinishedRound(self._job.database.lease, self._record, result, saved)
+            await retry_while_down(lambda: self._committer.commit(finished, self._recorder))
 
-    async def _supervise(self, held: AsyncExitStack) -> RoundResult:
-        """Whichever comes first: the work's own end, or a reason to cut it short."""
-        work = asyncio.create_task(self._work(held))
-        watch = asyncio.create_task(self._watch())
-        stop = asyncio.create_task(self._service.stopping.wait())
+    async def _run_until_interrupted(self, locks: AsyncExitStack) -> RoundResult:
+        """Return the coder's result, unless the monitor or a shutdown ends the round first."""
+        work = asyncio.create_task(self._prepare_and_run(locks))
+        monitor = asyncio.create_task(self._monitor())
+        shutdown = asyncio.create_task(self._stop.wait())
         try:
-            await asyncio.wait([work, watch, stop], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([work, monitor, shutdown], return_when=asyncio.FIRST_COMPLETED)
         finally:
-            for job in (work, watch, stop):
-                job.cancel()
+            for running in (work, monitor, shutdown):
+                running.cancel()
             # The coder's processes must be gone before its files are read.
-            await asyncio.wait([work, watch, stop])
+            await asyncio.wait([work, monitor, shutdown])
         if not work.cancelled():
             return work.result()
-        return (
-            round_results.Stopped("Wakeful was asked to stop.")
-            if watch.cancelled()
-            else watch.result()
-        )
+        if not monitor.cancelled():
+            return monitor.result()
+        return round_results.Stopped("Wakeful was asked to stop.")
 
-    async def _watch(self) -> RoundResult:
-        """Store output and cost as they come, until the task is cancelled or the money is gone."""
+    async def _monitor(self) -> RoundResult:
+        """Store output and costs as they come. Return once the task is cancelled or over budget."""
         while True:
-            await asyncio.sleep(WATCH_SECONDS)
+            await asyncio.sleep(MONITOR_SECONDS)
             if self._allowance.is_passed(self._recorder.cost_micros):
-                return self._ran_out()
-            if outcome := await self._outcome():
+                return self._out_of_budget_result()
+            if outcome := await self._flush_and_read_outcome():
                 return round_results.Stopped(outcome.reason)
 
-    async def _outcome(self) -> Outcome | None:
-        attempt = self._record.attempt
+    async def _flush_and_read_outcome(self) -> Outcome | None:
+        """Store new output, and return the attempt's outcome. Return None if Postgres is down."""
+        database, attempt = self._job.database, self._record.attempt
         if self._recorder.has_news:
-            return await self._job.database.flush_and_read(
+            return await database.flush_and_read(
                 self._recorder, lambda tx: attempts.outcome(tx.db, attempt)
             )
         with suppress(DatabaseUnavailableError):
-            async with self._service.database.connection() as db:
+            async with database.unfenced.connection() as db:
                 return await attempts.outcome(db, attempt)
         return None
 
-    async def _work(self, held: AsyncExitStack) -> RoundResult:
+    async def _prepare_and_run(self, locks: AsyncExitStack) -> RoundResult:
+        """Choose the coder, prepare the worktree and run. Every error becomes a result."""
         try:
             try:
                 coder = None if self._settings.coder == "noop" else choose(self._settings)
             except WakefulError as error:
                 return round_results.Unavailable(str(error))
-            reservation = self._begun.reservation or await self._service.database.read(
+            reservation = self._reservation or await self._job.database.unfenced.read(
                 lambda db: attempts.remaining_budget(db, self._record.attempt)
             )
             self._recorder.prepaid = coder is not None and coder.prepaid
             self._allowance = reservation.allowance(prepaid=self._recorder.prepaid)
             if coder and self._allowance.micros == 0:
                 self._recorder.spent(0)
-                return self._ran_out()
+                return self._out_of_budget_result()
             try:
-                await held.enter_async_context(self._worktree.lock())
-                prepared = await prepare_worktree(
-                    self._job, self._task, self._record, self._recorder.write
-                )
+                await locks.enter_async_context(self._worktree.lock())
+                write_log = self._recorder.write
+                prepared = await prepare_worktree(self._job, self._task, self._record, write_log)
             except (WakefulError, OSError) as error:
-                if coder and isinstance(error, NoStartPointError):
-                    return round_results.GaveUp("code", str(error), counts=False)
-                if coder and isinstance(error, RemoteError) and self._project.forge:
-                    return round_results.Outage(f"The forge cannot be reached. {error}")
-                reason = f"The worktree could not be made. {error}"
-                return (
-                    round_results.GaveUp("infra", reason)
-                    if coder
-                    else round_results.SmokeTested(reason)
-                )
-            return await (self._code(coder, prepared) if coder else self._smoke_test(prepared))
+                return self._failed_preparation_result(error)
+            return await (self._run_coder(coder, prepared) if coder else self._run_noop(prepared))
         except Exception as error:
             log.exception("round failed", task=self._task.key)
             return round_results.Crashed(f"{type(error).__name__}: {error}")
 
-    async def _code(self, coder: Coder, prepared: PreparedWorktree) -> RoundResult:
+    async def _run_coder(self, coder: Coder, prepared: PreparedWorktree) -> RoundResult:
         assert self._task.claim
-        spec, text = await prompt.build_prompt(self._job, self._task, prepared, coder)
-        job = new_job(
+        spec, prompt = await build_prompt(self._job, self._task, prepared, coder)
+        coder_job = new_job(
             spec,
-            text,
+            prompt,
             prepared.sandbox,
             variables={
                 "WAKEFUL_AGENT": self._task.claim.agent,
@@ -156,7 +164,7 @@ class Round:
         seconds = self._settings.round_timeout
         try:
             async with asyncio.timeout(seconds) as limit:
-                ending = await coder.run(job)
+                result = await coder.run(coder_job)
         except TimeoutError:
             if seconds is None or not limit.expired():
                 raise
@@ -165,32 +173,43 @@ class Round:
                 f"The coder ran out of time: round_timeout is {duration(seconds)}. Raise that, "
                 "or split the task.",
             )
-        if isinstance(ending, round_results.OutOfBudget):
-            return self._ran_out()
-        return ending
+        if isinstance(result, round_results.OutOfBudget):
+            return self._out_of_budget_result()
+        return result
 
-    async def _smoke_test(self, prepared: PreparedWorktree) -> RoundResult:
+    async def _run_noop(self, prepared: PreparedWorktree) -> RoundResult:
+        """Check that a file can be written and committed, then discard the worktree."""
         (self._worktree.tree / "wakeful-noop.txt").write_text("Written by the noop coder.\n")
-        await self._worktree.save(prepared.note)
+        await self._worktree.save(prepared.state)
         await remove(self._worktree.folder)
         return round_results.SmokeTested()
 
-    async def _save(self, ending: RoundResult) -> tuple[RoundResult, SavedWork | None]:
+    async def _save_work(self, result: RoundResult) -> tuple[RoundResult, SavedWork | None]:
+        """Turn the files into a commit. If that fails, the failure replaces the round's result."""
+        tree = self._worktree.tree
         try:
-            note = self._worktree.read_state()
-            if note is None or note.round != self._record.id:
-                return ending, None
-            return ending, await self._worktree.save(note)
+            state = self._worktree.read_state()
+            if state is None or state.round != self._record.id:
+                return result, None  # The coder never started, so there is nothing new to save.
+            return result, await self._worktree.save(state)
         except ChangeTooLargeError as error:
-            where = f"The files are in {self._worktree.tree}."
-            return round_results.GaveUp("policy", f"{error} {where}"), None
+            return round_results.GaveUp("policy", f"{error} The files are in {tree}."), None
         except Exception as error:
             log.exception("saving failed", task=self._task.key)
-            where = f"The files in {self._worktree.tree} could not be saved"
-            return round_results.Crashed(f"{where}: {error}"), None
+            return round_results.Crashed(f"The files in {tree} could not be saved: {error}"), None
 
-    def _ran_out(self) -> RoundResult:
-        short = self._allowance.ran_out(self._task.key, "the coder", self._recorder.cost_micros)
-        if short.requeues:
-            return round_results.Stopped(short.reason)
-        return round_results.GaveUp("policy", short.reason)
+    def _failed_preparation_result(self, error: Exception) -> RoundResult:
+        reason = f"The worktree could not be made. {error}"
+        if self._settings.coder == "noop":
+            return round_results.SmokeTested(reason)
+        if isinstance(error, NoStartPointError):
+            return round_results.GaveUp("code", str(error), counts=False)
+        if isinstance(error, RemoteError) and self._job.project.forge:
+            return round_results.Outage(f"The forge cannot be reached. {error}")
+        return round_results.GaveUp("infra", reason)
+
+    def _out_of_budget_result(self) -> RoundResult:
+        shortfall = self._allowance.ran_out(self._task.key, "the coder", self._recorder.cost_micros)
+        if shortfall.requeues:
+            return round_results.Stopped(shortfall.reason)
+        return round_results.GaveUp("policy", shortfall.reason)

@@ -1,4 +1,4 @@
-"""Finds the commit that a round starts from: one that holds all that its task comes after."""
+"""Finds the commit that a round builds on, which must contain all of its task's dependencies."""
 
 from wakeful.branching.earlier_targets import missing_dependency_reason
 from wakeful.branching.pull_stacks import NoStartPointError, PullStack, StackBuilder
@@ -9,29 +9,32 @@ from wakeful.runtime.job_context import JobContext
 
 
 async def find_start_point(job: JobContext, task: Task, heads: dict[str, Sha]) -> Sha:
+    """Return the commit to build on, given the remote's branches, or raise NoStartPointError.
+
+    Without pull requests it is the target's tip, or base's tip while there is no target yet.
+    """
     project, settings = job.project, job.project.settings
     _, base = base_of(project, settings, heads)
     if settings.opens_pull_requests:
-        return await _stacked(job, task, base)
+        return await _find_stacked_start_point(job, task, base)
     tip = heads.get(settings.target, base)
-    if why := await missing_dependency_reason(job, task, tip):
-        raise NoStartPointError(why)
+    if reason := await missing_dependency_reason(job, task, tip):
+        raise NoStartPointError(reason)
     return tip
 
 
-async def _stacked(job: JobContext, task: Task, base: Sha) -> Sha:
-    """With the pull requests of all that the task comes after, merged or not."""
+async def _find_stacked_start_point(job: JobContext, task: Task, base: Sha) -> Sha:
+    """Return a commit with the pull requests of all the task's dependencies, merged or not."""
     project, mirror = job.project, job.mirror
     stack = await job.database.read(lambda tx: PullStack.read(tx.db, project.id, task.id))
     if stack.landed_parents(task.id):
-        # One of them may have been merged since the fetch.
+        # A dependency may have been merged since the caller fetched.
         _, base = base_of(project, project.settings, await mirror.fetch())
-    start_point = await StackBuilder(job, stack).start_point(task.id, base)
-    if start_point.parent and start_point.commit != (
-        head := start_point.included_heads[start_point.parent]
-    ):
-        bundle = await mirror.bundle(start_point.commit, head)
+    start = await StackBuilder(job, stack).start_point(task.id, base)
+    if start.parent and start.commit != (parent_head := start.included_heads[start.parent]):
+        # The commit was made here and is on no branch, so other hosts need it from Postgres.
+        bundle = await mirror.bundle(start.commit, parent_head)
         await job.database.write(
             lambda tx: bundles.save(tx.db, project.id, bundle), lock_project=False
         )
-    return start_point.commit
+    return start.commit

@@ -1,88 +1,119 @@
-"""An attempt's folder on this host: its files, and a note of where they came from.
+"""An attempt's folder on this host, and how its files are checked out and saved as a commit.
 
-The coder can write `tree` and `scratch`, and not the note or the lock beside them.
+The folder holds the checkout in `tree`, the coder's temporary files in `scratch`, a `lock` file,
+and the `WorktreeState` in `note.json`. The coder can write only to `tree` and `scratch`.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager
 from pathlib import Path
 from uuid import UUID
 
 import msgspec
 from msgspec import Struct
 
-from wakeful.domain.model import Sha, Snapshot
-from wakeful.foundation.locks import lock, try_lock
+from wakeful.domain.model import Project, Sha, Snapshot, Task
+from wakeful.foundation import locks
+from wakeful.foundation.text import token
 from wakeful.git.checkout import branch_of, check_out, remove
-from wakeful.git.mirror import Mirror
+from wakeful.git.mirror import Bundle, Mirror
 from wakeful.git.snapshot import snapshot, without
-from wakeful_engine.rounds.round_store import SavedWork
+from wakeful.git.workspace import Workspace
 
 
 class WorktreeState(Struct, frozen=True):
+    """Where a worktree's files came from, which is all that is needed to save them.
+
+    The field names are the keys of `note.json`, which may have been written by an earlier release.
+    """
+
     round: UUID
-    """The latest round whose coder has had the files."""
+    """The latest round for which the files were prepared."""
     base: Sha
+    """The commit that the task builds on, and so the parent of the saved commit."""
     start: Sha
-    """What the files were when that round began."""
+    """The commit that the files matched when that round began."""
     leave_out: dict[str, str]
-    """What setup made, which is no part of the coder's change while it stays as it is."""
+    """A digest of each file that setup created. It is left out of the commit if unchanged."""
+
+
+class SavedWork(Struct, frozen=True):
+    """A worktree's files as a commit, in the two forms that Postgres stores."""
+
+    bundle: Bundle
+    patch: bytes
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.bundle.prerequisite, self.bundle.commit)
+
+
+def attempt_folder(workspace: Workspace, project: Project, task: Task, attempt: UUID) -> Path:
+    """Return the attempt's own folder, so that a dead attempt's files are never in its way."""
+    return workspace.worktrees(project.id) / f"{token(task.key)}-{attempt.hex[:8]}"
 
 
 class Worktree:
+    """The checkout at `tree`, together with the other files in its attempt's folder."""
+
     def __init__(self, mirror: Mirror, tree: Path) -> None:
         self.mirror = mirror
         self.tree = tree
         self.folder = tree.parent
         self.scratch = self.folder / "scratch"
-        self._note = self.folder / "note.json"
+        self._state_file = self.folder / "note.json"
 
-    @asynccontextmanager
-    async def lock(self) -> AsyncIterator[None]:
+    def lock(self) -> AbstractAsyncContextManager[int]:
+        """Create the folder if it is missing, and return its lock, to be entered at once."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        async with lock(self.folder / "lock"):
-            yield
+        return locks.lock(self.folder / "lock")
 
     @contextmanager
     def try_lock(self) -> Iterator[bool]:
-        """True, and kept so for the block, if no live process works here."""
-        with try_lock(self.folder / "lock") as held:
-            yield held is not None
+        """Yield True and hold the folder's lock, or yield False if a live process holds it."""
+        with locks.try_lock(self.folder / "lock") as descriptor:
+            yield descriptor is not None
 
     def read_state(self) -> WorktreeState | None:
-        if not self._note.exists():
+        if not self._state_file.exists():
             return None
-        return msgspec.json.decode(self._note.read_bytes(), type=WorktreeState)
+        return msgspec.json.decode(self._state_file.read_bytes(), type=WorktreeState)
 
-    def write_state(self, note: WorktreeState) -> None:
-        draft = self._note.with_suffix(".draft")
-        draft.write_bytes(msgspec.json.encode(note))
-        draft.replace(self._note)
+    def write_state(self, state: WorktreeState) -> None:
+        draft = self._state_file.with_suffix(".draft")
+        draft.write_bytes(msgspec.json.encode(state))
+        draft.replace(self._state_file)
 
     def delete_state(self) -> None:
-        self._note.unlink(missing_ok=True)
+        self._state_file.unlink(missing_ok=True)
 
-    async def check_out(self, key: str, tip: Sha, work: Snapshot | None) -> tuple[Sha, list[str]]:
-        """Check out the saved work on top of the tip. Returns that commit, and its conflicts."""
-        start, conflicts = tip, list[str]()
-        if work and work.base == tip:
+    async def check_out(self, key: str, base: Sha, work: Snapshot | None) -> tuple[Sha, list[str]]:
+        """Replace the tree with `base` plus the task's saved work, if it has any.
+
+        Return the commit that was checked out, and the paths at which the work conflicts with base.
+        """
+        start, conflicts = base, list[str]()
+        if work and work.base == base:
             start = work.commit
         elif work:
-            merge = await self.mirror.merge(since=work.base, change=work.commit, onto=tip)
+            merge = await self.mirror.merge(since=work.base, change=work.commit, onto=base)
             tree, conflicts = merge.tree, merge.conflicts
             if conflicts:
-                # Git keeps a file that one side edited and the other deleted, with no markers.
-                had, has = [set(await self.mirror.files(side)) for side in (work.base, tip)]
-                tree = await without(self.mirror, tree, (had - has) & set(conflicts))
-            start = await self.mirror.commit(tree, tip, f"Work so far on {key}\n")
+                # Git keeps a file that the task edited and base deleted, and adds no conflict
+                # markers to it. Remove it, so that the deletion is not silently undone.
+                before, after = [set(await self.mirror.files(side)) for side in (work.base, base)]
+                tree = await without(self.mirror, tree, (before - after) & set(conflicts))
+            start = await self.mirror.commit(tree, base, f"Work so far on {key}\n")
         self.delete_state()
         await remove(self.tree)
         await check_out(self.mirror, start, self.tree, branch_of(key))
         return start, conflicts
 
-    async def save(self, note: WorktreeState) -> SavedWork:
-        tree = await snapshot(self.mirror, note.start, self.tree, note.leave_out)
-        commit = await self.mirror.commit(tree, note.base, f"Work so far\n\nRound: {note.round}\n")
-        parts = (self.mirror.bundle(commit, note.base), self.mirror.patch(note.base, commit))
-        return SavedWork(*await asyncio.gather(*parts))
+    async def save(self, state: WorktreeState) -> SavedWork:
+        """Turn the files into one commit on `state.base`. The caller stores it in Postgres."""
+        mirror, base = self.mirror, state.base
+        tree = await snapshot(mirror, state.start, self.tree, state.leave_out)
+        commit = await mirror.commit(tree, base, f"Work so far\n\nRound: {state.round}\n")
+        parts = await asyncio.gather(mirror.bundle(commit, base), mirror.patch(base, commit))
+        return SavedWork(*parts)

@@ -1,1 +1,1 @@
-"""Handles wakes: frees agents whose attempts have ended, and claims tasks for idle ones."""
+"""Handles wakes: frees agents whose attempts have ended, and claims tasks for idle agents."""

@@ -1,6 +1,7 @@
-"""One transaction for the agents of a project that were woken together: outcomes, then claims."""
+"""The transaction that applies the gates' outcomes to woken agents, and claims their next tasks."""
 
 from collections import defaultdict
+from itertools import chain
 from pathlib import Path
 from uuid import UUID, uuid4
 
@@ -9,137 +10,162 @@ from wakeful.db.leases import Lease
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.budget import Reservation
 from wakeful.domain.model import Agent, AwaitingGate, Idle, Task
-from wakeful.domain.transitions import agents as machine
+from wakeful.domain.transitions import agents as transitions
 from wakeful.domain.transitions.transition import Event, Transition
 from wakeful.foundation.failpoints import Step
 from wakeful.runtime.service_context import ServiceContext
 from wakeful.settings import Settings
-from wakeful_engine.rounds import round_store
-from wakeful_engine.rounds.round_store import StartedRound
+from wakeful_engine.queries.agents import delete_agent
+from wakeful_engine.queries.rounds import RoundRecord, insert_rounds
+from wakeful_engine.rounds.runner import StartedRound
+from wakeful_engine.rounds.worktree import attempt_folder
 from wakeful_engine.scheduler.budget_reserver import BudgetReserver
 
 
 class ClaimTransaction:
+    """Advances agents of one project that were woken together.
+
+    The public attributes tell the caller what to do once the transaction has committed.
+    """
+
     def __init__(self, service: ServiceContext, starting: set[UUID]) -> None:
-        self.begun: list[StartedRound] = []
-        self.unsettled: set[str] = set()
-        """Agents with more to do, which cannot be done just now."""
-        self.left: list[Path] = []
-        """The folders of attempts that have passed."""
-        self.places: set[UUID] = set()
-        """What this has added to `starting`."""
+        """Each new round's lease token is added to `starting`. The caller removes it again."""
+        self.started_rounds: list[StartedRound] = []
+        self.agents_to_retry: set[str] = set()
+        """Agents that must be woken again, because this engine is full or a task is locked."""
+        self.folders_to_clean: list[Path] = []
+        """The folders of attempts that passed the gates."""
         self._service = service
         self._starting = starting
-        self._claims: list[tuple[UUID, int, str, Reservation]] = []
+        self._new_attempts: list[tuple[UUID, int, str, Reservation]] = []
 
-    async def advance(self, tx: UnitOfWork) -> None:
-        """For `tx.agents`. Nothing is written before the commit, so no read here sees a change."""
-        idle = defaultdict(list)
-        for agent in await self._hear(tx):
+    @property
+    def lease_tokens(self) -> list[UUID]:
+        return [started.lease.token for started in self.started_rounds]
+
+    async def advance_agents(self, tx: UnitOfWork) -> None:
+        """Resume each of `tx.agents`, then claim tasks for those that are idle.
+
+        Transitions are written just before the commit, so no query here sees their effects.
+        """
+        idle_by_module = defaultdict(list)
+        for agent in await self._resume_agents(tx):
             if not isinstance(agent.state, Idle):
                 continue
             if agent.surplus:
-                await tx.db.execute("DELETE FROM agents WHERE id = $1", agent.id)
+                await delete_agent(tx.db, agent.id)
                 tx.record(Event("dev.removed", "The agents setting was lowered.", agent.name))
             else:
-                idle[agent.module].append(agent)
-        if idle:
-            await self._claim(tx, idle)
+                idle_by_module[agent.module].append(agent)
+        if idle_by_module:
+            await self._claim_tasks(tx, idle_by_module)
         tx.write_last(
-            attempts.begin(self._claims),
-            self._service.leases.grant([begun.lease for begun in self.begun]),
-            round_store.begin([begun.record for begun in self.begun]),
+            attempts.begin(self._new_attempts),
+            self._service.leases.grant([started.lease for started in self.started_rounds]),
+            insert_rounds(started.record for started in self.started_rounds),
         )
 
-    async def _hear(self, tx: UnitOfWork) -> list[Agent]:
-        """The agents, once they have heard from the gates and the clock."""
-        held = [a.state.attempt for a in tx.agents if isinstance(a.state, AwaitingGate)]
-        news = await attempts.with_tasks(tx.db, held) if held else {}
-        # Only a task that is written is locked: the gates lock several at a time.
-        if back := [id for id, (t, outcome) in news.items() if not outcome and t.stage is None]:
-            await tasks.lock_all(tx.db, [news[attempt][0].id for attempt in back])
-            news |= await attempts.with_tasks(tx.db, back)
+    async def _resume_agents(self, tx: UnitOfWork) -> list[Agent]:
+        """Apply the gates' outcomes, end pauses that are over, and return the updated agents.
+
+        An agent whose task was sent back starts its next round, and is not returned.
+        """
+        submitted = [a.state.attempt for a in tx.agents if isinstance(a.state, AwaitingGate)]
+        progress = await attempts.with_tasks(tx.db, submitted) if submitted else {}
+        # Lock only the tasks that will be written, because the gates lock several tasks at a time.
+        sent_back = [id for id, (task, outcome) in progress.items() if not (outcome or task.stage)]
+        if sent_back:
+            await tasks.lock_all(tx.db, [progress[attempt][0].id for attempt in sent_back])
+            progress |= await attempts.with_tasks(tx.db, sent_back)
         agents = []
         for agent in tx.agents:
             if isinstance(agent.state, AwaitingGate):
                 attempt = agent.state.attempt
-                task, outcome = news[attempt]
-                change = machine.resume_after_gates(agent, task, outcome)
+                task, outcome = progress[attempt]
+                change = transitions.resume_after_gates(agent, task, outcome)
                 if change.task:
-                    self._begin(tx, change, "next_round")
+                    self._start_round(tx, change, "next_round")
                     continue
                 if outcome:
                     tx.step = "finish_task"
                 if outcome and outcome.kind in ("done", "approved"):
-                    self.left.append(round_store.folder(self._service.workspace, tx, task, attempt))
+                    folder = attempt_folder(self._service.workspace, tx.project, task, attempt)
+                    self.folders_to_clean.append(folder)
             else:
-                change = machine.resume(agent, tx.now)
+                change = transitions.resume(agent, tx.now)
             tx.apply_last(change)
             agents.append(change.agent or agent)
         return agents
 
-    async def _claim(self, tx: UnitOfWork, idle: dict[str, list[Agent]]) -> None:
-        settings, project = tx.project.settings, tx.project.id
-        offered: dict[str, list[Task]] = {}
-        for module, agents in idle.items():
-            wanted = sum(not _rests(tx, settings, agent) for agent in agents)
-            count = min(wanted, max(self._room(), 1))
-            offered[module] = await tasks.claim_next(tx.db, project, module, count) if count else []
-        late = settings.until is not None and tx.now >= settings.until
-        free = [agent for agents in idle.values() for agent in agents]
-        reserver = BudgetReserver(
-            tx, settings, free, [task for found in offered.values() for task in found]
-        )
-        for module, agents in idle.items():
-            taken, left_over = 0, list[Agent]()
-            for agent in agents:
-                if _rests(tx, settings, agent):
-                    tx.apply_last(machine.go_to_sleep(agent))
-                elif taken == len(offered[module]):
-                    left_over.append(agent)
-                else:
-                    task = offered[module][taken]
-                    reservation = "until" if late else await reserver.offer(agent, task)
-                    if not isinstance(reservation, Reservation):
-                        tx.apply_last(machine.go_to_sleep(agent, reservation))
-                    elif self._take(tx, agent, task, reservation):
-                        reserver.reserve(reservation)
-                        taken += 1
-            mine = [task.id for task in offered[module]]
-            if left_over and await tasks.any_claimable(tx.db, project, module, besides=mine):
-                self.unsettled |= {agent.name for agent in left_over}
+    async def _claim_tasks(self, tx: UnitOfWork, idle_by_module: dict[str, list[Agent]]) -> None:
+        """Lock the next tasks of every module, then assign them. Tasks are locked before money."""
+        project, settings = tx.project.id, tx.project.settings
+        locked: dict[str, list[Task]] = {}
+        for module, agents in idle_by_module.items():
+            wanted = sum(_may_claim(tx, settings, agent) for agent in agents)
+            # A full engine still locks one task, to learn whether its agents can go to sleep.
+            count = min(wanted, max(self._free_slots(), 1))
+            locked[module] = await tasks.claim_next(tx.db, project, module, count) if count else []
+        free_agents = [agent for agents in idle_by_module.values() for agent in agents]
+        reserver = BudgetReserver(tx, settings, free_agents, chain(*locked.values()))
+        for module, agents in idle_by_module.items():
+            unassigned = await self._assign_tasks(tx, agents, locked[module], reserver)
+            ours = [task.id for task in locked[module]]
+            if unassigned and await tasks.any_claimable(tx.db, project, module, besides=ours):
+                self.agents_to_retry |= {agent.name for agent in unassigned}
             else:
-                tx.apply_last(*map(machine.go_to_sleep, left_over))
+                tx.apply_last(*map(transitions.go_to_sleep, unassigned))
 
-    def _take(self, tx: UnitOfWork, agent: Agent, task: Task, reservation: Reservation) -> bool:
-        attempt = uuid4()
-        if taken := self._begin(tx, machine.claim(agent, task, attempt), "claim", reservation):
-            self._claims.append((attempt, task.id, agent.name, reservation))
-        return taken
+    async def _assign_tasks(
+        self, tx: UnitOfWork, agents: list[Agent], locked: list[Task], reserver: BudgetReserver
+    ) -> list[Agent]:
+        """Offer the locked tasks to the agents in order, and return the agents left over."""
+        settings = reserver.settings
+        too_late = settings.until is not None and tx.now >= settings.until
+        queue, unassigned = list(locked), []
+        for agent in agents:
+            if not _may_claim(tx, settings, agent):
+                tx.apply_last(transitions.go_to_sleep(agent))
+            elif not queue:
+                unassigned.append(agent)
+            else:
+                offer = "until" if too_late else await reserver.offer(agent, queue[0])
+                if not isinstance(offer, Reservation):
+                    tx.apply_last(transitions.go_to_sleep(agent, offer))
+                    continue
+                task, attempt = queue[0], uuid4()
+                if self._start_round(tx, transitions.claim(agent, task, attempt), "claim", offer):
+                    self._new_attempts.append((attempt, task.id, agent.name, offer))
+                    reserver.reserve(offer)
+                    queue.pop(0)
+        return unassigned
 
-    def _begin(
+    def _start_round(
         self, tx: UnitOfWork, change: Transition, step: Step, reservation: Reservation | None = None
     ) -> bool:
-        """False if this replica has no room for another round."""
-        assert change.agent and change.task
-        if self._room() <= 0:
-            self.unsettled.add(change.agent.name)
+        """Apply a transition that starts a round. Return False if this engine is full."""
+        agent, task, workspace = change.agent, change.task, self._service.workspace
+        assert agent and task and task.claim
+        if self._free_slots() <= 0:
+            self.agents_to_retry.add(agent.name)
             return False
-        lease = Lease(tx.project.id, "round", change.agent.id, uuid4())
-        self._starting.add(lease.token)
-        self.places.add(lease.token)
         tx.step = tx.step or step
         tx.apply_last(change)
-        record = round_store.of_new_round(self._service.workspace, tx, change.task, lease.token)
-        self.begun.append(StartedRound(lease, change.task, record, reservation))
+        lease, attempt = Lease(tx.project.id, "round", agent.id, uuid4()), task.claim.attempt
+        tree = attempt_folder(workspace, tx.project, task, attempt) / "tree"
+        record = RoundRecord(lease.token, attempt, task.id, task.rounds, workspace.host, tree)
+        self.started_rounds.append(StartedRound(lease, task, record, reservation))
+        self._starting.add(lease.token)
         return True
 
-    def _room(self) -> int:
+    def _free_slots(self) -> int:
+        """Return how many more rounds this engine may start."""
         if self._service.stopping.is_set():
             return 0
         running = len(self._service.leases.jobs) + len(self._starting)
         return self._service.environment.max_rounds - running
 
 
-def _rests(tx: UnitOfWork, settings: Settings, agent: Agent) -> bool:
-    return tx.project.paused is not None or (settings.coder == "noop" and not agent.noop_due)
+def _may_claim(tx: UnitOfWork, settings: Settings, agent: Agent) -> bool:
+    """Return False if the project is paused, or the noop coder has had its one round."""
+    return tx.project.paused is None and (agent.noop_due or settings.coder != "noop")

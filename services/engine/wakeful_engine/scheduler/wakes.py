@@ -1,4 +1,8 @@
-"""What a wake does: lock the agent's row, read what is true now, and go on from there."""
+"""Receives wakes, runs a claim transaction for them, and starts the rounds that it claimed.
+
+A wake only names an agent. The transaction locks that agent's row and reads what is true now, so a
+wake that is late or repeated does no harm.
+"""
 
 import asyncio
 from collections.abc import Sequence
@@ -7,119 +11,112 @@ from uuid import UUID
 
 import structlog
 
-from wakeful.db import leases, tasks
+from wakeful.db import leases
 from wakeful.db.connection import DatabaseUnavailableError
+from wakeful.domain.model import Project
 from wakeful.foundation.errors import NotFoundError
 from wakeful.runtime.batching import Batcher
 from wakeful.runtime.bus.consumer import RetryLaterError
 from wakeful.runtime.service_context import ServiceContext
 from wakeful.schemas.messages import Message
-from wakeful_engine.recovery import worktree_cleanup
-from wakeful_engine.rounds.round_store import RoundCommitter
+from wakeful_engine.queries.agents import list_due_agents, list_free_agents, list_runnable_agents
+from wakeful_engine.recovery.worktree_cleanup import clean_up_folder
+from wakeful_engine.rounds.committer import RoundCommitter
 from wakeful_engine.rounds.runner import Round
 from wakeful_engine.scheduler.claims import ClaimTransaction
-
-_CLAIMABLE = f"""p.paused IS NULL AND EXISTS (
-    SELECT FROM tasks WHERE project = p.id AND module = {{}} AND {tasks.CLAIMABLE})"""
-_HAS_NEWS = """a.state = 'awaiting_gate' AND NOT EXISTS (
-    SELECT FROM tasks WHERE id = a.task AND attempt = a.attempt AND status = 'in_review')"""
-_RUNNABLE = f"""{_HAS_NEWS}
-    OR a.state = 'idle' AND (a.looking OR a.surplus OR {_CLAIMABLE.format("a.module")})"""
-_DUE = "a.paused_until <= now() OR a.held_back = 'reserved'"
-# An agent that has news, or whose pause is over, may be on its way to sleep.
-_NEXT_OF_MODULE = f"""
-    SELECT ordinal, name FROM agents a
-    WHERE project = (SELECT id FROM projects p WHERE name = $1 AND {_CLAIMABLE.format("$2")})
-      AND module = $2 AND ordinal > $3
-      AND (state = 'idle' OR paused_until <= now() OR {_HAS_NEWS})
-    ORDER BY ordinal LIMIT 32"""
 
 log = structlog.get_logger()
 
 
 class Scheduler:
+    """Wakes agents. Wakes of one project that arrive together share a transaction."""
+
     def __init__(self, service: ServiceContext) -> None:
         self._service = service
-        self._batches = Batcher(self._look_together)
-        self._ends = RoundCommitter(service)
+        self._wakes = Batcher(self._wake_batch)
+        self._committer = RoundCommitter(service)
         self._starting: set[UUID] = set()
-        """Lease tokens of rounds that have a place on this replica and are not yet committed."""
+        """The lease tokens of rounds that hold a slot on this engine but are not running yet."""
 
     async def handle_wake(self, message: Message) -> None:
+        """Wake the message's agent. Raise RetryLaterError if the message must come again."""
         if message.agent is None:
             raise ValueError("a wake must name its agent")
-        settled = await self._batches.submit(message.project, message.agent)
+        handled = await self._wakes.submit(message.project, message.agent)
         if message.module is not None:
-            settled = await self._pass_on(message.project, message.module) and settled
-        if not settled:
+            handled = await self._wake_module(message.project, message.module) and handled
+        if not handled:
             raise RetryLaterError
 
-    async def sweep(self) -> None:
-        await self._look_at_all(_RUNNABLE)
+    async def wake_runnable_agents(self) -> None:
+        """Wake every agent that has something to do, in case its message was lost."""
+        async with self._service.database.connection() as db:
+            agents = await list_runnable_agents(db, self._service.environment.only_project)
+        await asyncio.gather(*(self._try_to_wake(*agent) for agent in agents))
 
     async def wake_due_agents(self) -> None:
-        await self._look_at_all(_DUE)
-
-    async def finish(self) -> None:
-        """A stop lets the looks that have begun end, since each may have claimed."""
-        await self._batches.jobs.finish(1)
-
-    async def _pass_on(self, project: str, module: str) -> bool:
-        """Look for the agents of a large module, for as long as it has a task to claim."""
-        reached = 0
-        while True:
-            async with self._service.database.connection() as db:
-                found = await db.fetch(_NEXT_OF_MODULE, project, module, reached)
-            if not found:
-                return True
-            looks = (self._batches.submit(project, name) for _, name in found)
-            if not all(await asyncio.gather(*looks)):
-                return False
-            reached = found[-1]["ordinal"]
-
-    async def _look_together(self, project: str, names: list[str]) -> Sequence[bool]:
-        """False for an agent that has more to do, which cannot be done just now."""
-        structlog.contextvars.bind_contextvars(project=project)
-        service, look = self._service, ClaimTransaction(self._service, self._starting)
-        try:
-            try:
-                async with service.transaction(project, woken=names, lock_project=False) as tx:
-                    await look.advance(tx)
-            except DatabaseUnavailableError:
-                # The commit may have gone through unheard, and then the rounds are ours to run.
-                tokens = [begun.lease.token for begun in look.begun]
-                if not tokens or not await service.database.read(
-                    lambda db: leases.held(db, tokens)
-                ):
-                    raise
-        except NotFoundError:
-            pass
-        else:
-            for folder in filter(lambda folder: folder.exists(), look.left):
-                # At once, so that the agent's next checkout can be made from it.
-                service.cleanup_tasks.start(
-                    worktree_cleanup.clean_up_folder(service, tx.project, folder)
-                )
-            for begun in look.begun:
-                service.leases.start(
-                    begun.lease, Round(service, tx.project, begun, self._ends).run()
-                )
-        finally:
-            self._starting -= look.places
-        return [name not in look.unsettled for name in names]
-
-    async def _look_at_all(self, condition: str) -> None:
+        """Wake agents whose pause has ended, and those that wait for reserved money."""
         async with self._service.database.connection() as db:
-            found = await db.fetch(
-                f"""SELECT p.name, a.name FROM agents a JOIN projects p ON p.id = a.project
-                    WHERE ($1::text IS NULL OR p.name = $1) AND ({condition})""",
-                self._service.environment.only_project,
-            )
-        await asyncio.gather(*(self._look_if_possible(*row) for row in found))
+            agents = await list_due_agents(db, self._service.environment.only_project)
+        await asyncio.gather(*(self._try_to_wake(*agent) for agent in agents))
 
-    async def _look_if_possible(self, project: str, name: str) -> None:
+    async def finish_claims(self) -> None:
+        """Wait briefly for transactions under way, since each may have claimed a task."""
+        await self._wakes.jobs.finish(1)
+
+    async def _try_to_wake(self, project: str, name: str) -> None:
         try:
             with suppress(DatabaseUnavailableError):
-                await self._batches.submit(project, name)
+                await self._wakes.submit(project, name)
         except Exception:
-            log.exception("look failed", project=project, agent=name)
+            log.exception("wake failed", project=project, agent=name)
+
+    async def _wake_module(self, project: str, module: str) -> bool:
+        """Wake a large module's agents, a page at a time, for as long as it has a task to claim.
+
+        The drain sends a message only to the first few. Return False if any must be woken again.
+        """
+        last_ordinal = 0
+        while True:
+            async with self._service.database.connection() as db:
+                agents = await list_free_agents(db, project, module, last_ordinal)
+            if not agents:
+                return True
+            wakes = (self._wakes.submit(project, name) for name in agents.values())
+            if not all(await asyncio.gather(*wakes)):
+                return False
+            last_ordinal = max(agents)
+
+    async def _wake_batch(self, project_name: str, names: list[str]) -> Sequence[bool]:
+        """Advance the agents and start their rounds. Return False for each that needs a retry."""
+        structlog.contextvars.bind_contextvars(project=project_name)
+        service, claims = self._service, ClaimTransaction(self._service, self._starting)
+        try:
+            project = await self._commit_claims(claims, project_name, names)
+        except NotFoundError:
+            pass  # The project has been removed.
+        else:
+            for folder in filter(lambda folder: folder.exists(), claims.folders_to_clean):
+                # Clean up at once, so that the agent's next checkout can reuse these files.
+                service.cleanup_tasks.start(clean_up_folder(service, project, folder))
+            for started in claims.started_rounds:
+                job = service.job_context(project, service.under_lease(started.lease))
+                round = Round(job, started, self._committer, service.stopping)
+                service.leases.start(started.lease, round.run())
+        finally:
+            self._starting.difference_update(claims.lease_tokens)
+        return [name not in claims.agents_to_retry for name in names]
+
+    async def _commit_claims(
+        self, claims: ClaimTransaction, project: str, names: list[str]
+    ) -> Project:
+        try:
+            async with self._service.transaction(project, woken=names, lock_project=False) as tx:
+                await claims.advance_agents(tx)
+        except DatabaseUnavailableError:
+            # The commit may have succeeded although its reply was lost. If the leases exist, it
+            # did, and this engine must run the rounds.
+            tokens, database = claims.lease_tokens, self._service.database
+            if not tokens or not await database.read(lambda db: leases.held(db, tokens)):
+                raise
+        return tx.project

@@ -1,0 +1,20 @@
+"""The query for the finished tasks that a coder's prompt lists."""
+
+from wakeful.db.connection import Connection
+from wakeful.db.tasks import SATISFIES
+from wakeful.domain.model import Sha
+
+_EARLIER_TASKS = f"""
+    SELECT title, coalesce(landed, work_commit) FROM (
+        SELECT after AS id, true AS needed FROM dependencies WHERE task = $1
+        UNION ALL (
+            SELECT id, false FROM tasks
+            WHERE status = 'done' AND story = (SELECT story FROM tasks WHERE id = $1)
+            ORDER BY changed_at DESC LIMIT $2)
+    ) near JOIN tasks USING (id) WHERE {SATISFIES}
+    GROUP BY 1, 2 ORDER BY bool_or(needed) DESC, max(changed_at) DESC LIMIT $2"""
+
+
+async def list_earlier_tasks(db: Connection, task: int, limit: int) -> list[tuple[str, Sha]]:
+    """Return the title and commit of the task's dependencies, then of its story's latest tasks."""
+    return [(title, commit) for title, commit in await db.fetch(_EARLIER_TASKS, task, limit)]
