@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import asyncpg
 
 
-def wake(project, wire, agent="dev-main"):
+def wake_agent(project, wire, agent="dev-main"):
     body = {"v": 1, "kind": "agent.woken", "project": project.name, "agent": agent}
     wire.publish(f"wakeful.agent.{project.name}.{agent}", body)
 
@@ -17,34 +17,34 @@ def wake_gates(project, wire):
     wire.publish(f"wakeful.gate.{project.name}", body)
 
 
-def drained(project):
+def wait_until_drained(project):
     project.wait(lambda: not project.stack.sql("SELECT FROM outbox"))
 
 
-def until_acknowledged(project, name):
-    def behind():
+def wait_until_acknowledged(project, name):
+    def backlog():
         consumers = project.stack.http.get(f"{project.stack.api.url}/v1/bus").json()["consumers"]
         return [c["lag"] + c["unacknowledged"] for c in consumers if c["name"] == name]
 
-    project.wait(lambda: behind() == [0])
+    project.wait(lambda: backlog() == [0])
 
 
 def test_the_drain_wakes_every_agent_of_the_module_whatever_its_state(stack, project, wire):
     project.add("other", module="other")
     project.activate(agents=2)
     stack.sql("DELETE FROM outbox")
-    trip = (
+    trip_breakers = (
         "UPDATE agents SET state = 'idle_tripped', looking = NULL, reason = 'x' WHERE project = $1"
     )
-    stack.sql(trip, project.id)
+    stack.sql(trip_breakers, project.id)
     project.add("one")
     stack.sql("DELETE FROM outbox WHERE kind = 'agent.woken'")
     stack.drain.start()
-    drained(project)
+    wait_until_drained(project)
 
-    about = {"v": 1, "kind": "task.became_claimable", "project": project.name}
+    common = {"v": 1, "kind": "task.became_claimable", "project": project.name}
     assert wire.stored("wakeful-agents", f"wakeful.agent.{project.name}.>") == [
-        (f"wakeful.agent.{project.name}.{agent}", about | {"agent": agent})
+        (f"wakeful.agent.{project.name}.{agent}", common | {"agent": agent})
         for agent in ("dev-main", "dev-main-2")
     ]
     ((_, body),) = wire.stored("wakeful-events", f"wakeful.event.{project.name}.task.created")
@@ -58,10 +58,10 @@ def test_the_drain_misses_no_row_whose_id_commits_late(stack, project, wire):
     stack.wait_on(slow.execute("BEGIN"))
     stack.wait_on(slow.execute(insert, project.name, "early"))
     stack.sql(insert, project.name, "late")
-    drained(project)
+    wait_until_drained(project)
     stack.wait_on(slow.execute("COMMIT"))
     stack.wait_on(slow.close())
-    drained(project)
+    wait_until_drained(project)
     stored = wire.stored("wakeful-agents", f"wakeful.agent.{project.name}.>")
     assert [body["agent"] for _, body in stored] == ["late", "early"]
 
@@ -111,10 +111,10 @@ def test_the_engine_runs_one_round_however_often_it_is_woken(stack, project, wir
     project.activate()
     stack.engine.start()
     for agent in ("dev-main", "ghost", "dev-main", "dev-main"):
-        wake(project, wire, agent)
+        wake_agent(project, wire, agent)
     project.until("t0", "in_review")
-    wake(project, wire)
-    until_acknowledged(project, "engine")
+    wake_agent(project, wire)
+    wait_until_acknowledged(project, "engine")
     assert len(project.scripts.rounds()) == 1
     query = "SELECT FROM outbox WHERE project = $1 AND kind = 'task.submitted'"
     assert len(stack.sql(query, project.name)) == 1
@@ -128,10 +128,10 @@ def test_a_claim_that_skips_a_locked_row_is_tried_again(stack, project, wire):
     editor = stack.wait_on(asyncpg.connect(stack.postgres.url))
     stack.wait_on(editor.execute("BEGIN"))
     stack.wait_on(editor.execute("SELECT FROM tasks WHERE project = $1 FOR KEY SHARE", project.id))
-    wake(project, wire)
-    looked = """SELECT FROM pg_stat_activity
-                WHERE application_name = 'wakeful-engine' AND query LIKE 'COMMIT%'"""
-    project.wait(lambda: stack.sql(looked))
+    wake_agent(project, wire)
+    committed = """SELECT FROM pg_stat_activity
+                   WHERE application_name = 'wakeful-engine' AND query LIKE 'COMMIT%'"""
+    project.wait(lambda: stack.sql(committed))
     assert project.task("held")["status"] == "todo"
     stack.wait_on(editor.close())
     project.until("held", "in_review")
@@ -150,9 +150,7 @@ def test_a_failed_claim_leaves_the_agent_idle_and_is_retried(stack, project, wir
     project.until("one", "in_review")
 
 
-def test_a_message_that_can_never_be_handled_is_set_aside_and_holds_up_nothing(
-    stack, project, wire
-):
+def test_a_message_that_can_never_be_handled_is_set_aside_and_blocks_no_other(stack, project, wire):
     project.add("one")
     project.activate()
     stack.engine.start()
@@ -160,9 +158,9 @@ def test_a_message_that_can_never_be_handled_is_set_aside_and_holds_up_nothing(
     nameless = {"v": 1, "kind": "agent.woken", "project": project.name}
     for body in (b"\xff\x00 not json", nameless | {"v": 2}, nameless):
         wire.publish(subject, body)
-    wake(project, wire)
+    wake_agent(project, wire)
     project.until("one", "in_review")
-    until_acknowledged(project, "engine")
+    wait_until_acknowledged(project, "engine")
     bus = stack.http.get(f"{stack.api.url}/v1/bus").json()
     assert [aside["subject"] for aside in bus["set_aside"]].count(subject) == 3
 
@@ -171,7 +169,7 @@ def test_the_gates_land_a_submitted_commit_and_free_no_agent_themselves(stack, p
     project.add("one")
     project.activate()
     stack.engine.start()
-    wake(project, wire)
+    wake_agent(project, wire)
     project.until("one", "in_review")
     stack.engine.stop()
     stack.gates.start()
@@ -182,7 +180,7 @@ def test_the_gates_land_a_submitted_commit_and_free_no_agent_themselves(stack, p
 
     project.wait(done_after_a_wake)
     wake_gates(project, wire)
-    until_acknowledged(project, "gates")
+    wait_until_acknowledged(project, "gates")
     assert project.repository.landed() == ["one"]
     assert project.agent()["state"] == "awaiting_gate"
     query = "SELECT agent FROM outbox WHERE project = $1 AND kind = 'task.gate_resolved'"

@@ -1,4 +1,4 @@
-"""Work that shares a transaction."""
+"""How a Batcher groups items, and what becomes of them after a failure or a cancellation."""
 
 import asyncio
 
@@ -7,36 +7,38 @@ from wakeful.runtime.batching import Batcher
 
 
 class Doubler:
+    """A batcher that doubles numbers. Its batches wait until the test asks for the results."""
+
     def __init__(self):
-        self.seen = []
-        self.open = asyncio.Event()
-        self.batches = Batcher(self._handle)
+        self.handled = []
+        self.released = asyncio.Event()
+        self.batcher = Batcher(self._handle)
 
     async def submit(self, *items, key="shop"):
-        jobs = [asyncio.create_task(self.batches.submit(key, item)) for item in items]
+        jobs = [asyncio.create_task(self.batcher.submit(key, item)) for item in items]
         for _ in range(3):
             await asyncio.sleep(0)
         return jobs
 
     async def results(self, jobs):
-        self.open.set()
+        self.released.set()
         return await asyncio.gather(*jobs, return_exceptions=True)
 
     async def _handle(self, key, items):
-        self.seen.append(items)
-        await self.open.wait()
-        if "away" in items:
+        self.handled.append(items)
+        await self.released.wait()
+        if "outage" in items:
             raise DatabaseUnavailableError
         return [2 * item for item in items]
 
 
-async def test_what_arrives_during_a_batch_shares_the_next_and_holds_up_no_other_key():
+async def test_items_that_arrive_during_a_batch_share_the_next_and_other_keys_do_not_wait():
     doubler = Doubler()
     jobs = [*await doubler.submit(1), *await doubler.submit(2), *await doubler.submit(3)]
     jobs += await doubler.submit(4, key="other")
-    assert doubler.seen == [[1], [4]]
+    assert doubler.handled == [[1], [4]]
     assert await doubler.results(jobs) == [2, 4, 6, 8]
-    assert doubler.seen == [[1], [4], [2, 3]]
+    assert doubler.handled == [[1], [4], [2, 3]]
 
 
 async def test_an_item_that_fails_fails_alone():
@@ -47,9 +49,9 @@ async def test_an_item_that_fails_fails_alone():
 
 async def test_an_outage_is_not_tried_again_for_each_item():
     doubler = Doubler()
-    results = await doubler.results(await doubler.submit(1, "away"))
+    results = await doubler.results(await doubler.submit(1, "outage"))
     assert [type(result) for result in results] == [DatabaseUnavailableError] * 2
-    assert doubler.seen == [[1, "away"]]
+    assert doubler.handled == [[1, "outage"]]
 
 
 async def test_an_item_that_is_cancelled_while_it_waits_is_left_out():
@@ -57,11 +59,11 @@ async def test_an_item_that_is_cancelled_while_it_waits_is_left_out():
     jobs = [*await doubler.submit(1), *await doubler.submit(2, 3)]
     jobs.pop(1).cancel()
     assert await doubler.results(jobs) == [2, 6]
-    assert doubler.seen == [[1], [3]]
+    assert doubler.handled == [[1], [3]]
 
 
-async def test_a_stop_leaves_nobody_waiting():
+async def test_a_shutdown_cancels_every_waiting_item():
     doubler = Doubler()
     jobs = [*await doubler.submit(1), *await doubler.submit(2)]
-    await doubler.batches.jobs.finish(0)
+    await doubler.batcher.jobs.finish(0)
     assert [type(r) for r in await doubler.results(jobs)] == [asyncio.CancelledError] * 2

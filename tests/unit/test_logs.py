@@ -1,4 +1,4 @@
-"""Every line of a service's log is JSON, and none holds a secret."""
+"""Every line of a service's log is JSON, and no line contains a secret."""
 
 import json
 import subprocess
@@ -29,14 +29,18 @@ from wakeful.runtime.telemetry.redaction import Redactor
         ("http://127.0.0.1:8321 refused the token", "http://127.0.0.1:8321 refused the token"),
     ],
 )
-def test_what_has_the_shape_of_a_secret_is_hidden(text, logged):
+def test_text_that_looks_like_a_secret_is_hidden(text, logged):
     assert Redactor()(text) == logged
 
 
-def test_the_secrets_among_the_variables_are_hidden_wherever_they_stand():
+def test_secret_variables_are_hidden_wherever_their_values_appear():
     redact = Redactor()
-    redact.learn({"WAKEFUL_FORGE_TOKEN": "first-one\n", "HOME": "/home/me", "MAX_TOKENS": "4"})
-    redact.learn({"WAKEFUL_FORGE_TOKEN": "second-one", "URL": "postgres://me:pass%20word@db/x"})
+    redact.add_secrets(
+        {"WAKEFUL_FORGE_TOKEN": "first-one\n", "HOME": "/home/me", "MAX_TOKENS": "4"}
+    )
+    redact.add_secrets(
+        {"WAKEFUL_FORGE_TOKEN": "second-one", "URL": "postgres://me:pass%20word@db/x"}
+    )
     assert redact("first-one second-one pass word /home/me 4") == "*** *** *** /home/me 4"
 
 
@@ -64,8 +68,8 @@ def test_libraries_warnings_and_crashes_are_logged_as_json_without_secrets():
         fail()
     """
     variables = {"OPENAI_API_KEY": "hunter2"}
-    done = subprocess.run([sys.executable, "-c", program], env=variables, capture_output=True)
-    lines = [json.loads(line) for line in done.stderr.splitlines()]
+    process = subprocess.run([sys.executable, "-c", program], env=variables, capture_output=True)
+    lines = [json.loads(line) for line in process.stderr.splitlines()]
     assert [(line.get("logger"), line["level"]) for line in lines] == [
         ("asyncio", "error"),
         ("nats.aio.client", "error"),
@@ -76,5 +80,5 @@ def test_libraries_warnings_and_crashes_are_logged_as_json_without_secrets():
     ]
     assert {line["service"] for line in lines} == {"engine"}
     assert lines[-1]["exception"].endswith("ValueError: ***")
-    assert b"hunter2" not in done.stderr
-    assert done.stdout.count(b"counted") == 4
+    assert b"hunter2" not in process.stderr
+    assert process.stdout.count(b"counted") == 4

@@ -31,7 +31,7 @@ async def serve(environment: Environment) -> None:
         subjects=f"wakeful.agent.{environment.only_project or '*'}.*",
         handle=scheduler.handle_wake,
         redeliver_seconds=lease_seconds,
-        at_once=256,
+        concurrency=256,
     )
     sweep = partial(consumer.sweep, scheduler.wake_runnable_agents, environment.sweep_seconds)
     health_server = HealthServer(

@@ -1,1 +1,1 @@
-"""What the four services have in common: a process's life, its loops and its leases."""
+"""What the four services share: start-up and shutdown, loops, leases, the bus and telemetry."""

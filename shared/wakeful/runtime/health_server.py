@@ -1,6 +1,6 @@
-"""/healthz, /readyz and /metrics, for the services that have no HTTP server of their own.
+"""Serves /healthz, /readyz and /metrics for the services that have no HTTP server of their own.
 
-A web framework would add to the start and the memory of each.
+It uses h11 directly, because a web framework would add to each service's start-up time and memory.
 """
 
 import asyncio
@@ -21,23 +21,28 @@ from wakeful.settings.environment import Environment
 REQUEST_SECONDS = 5
 _HEADERS = [("Content-Type", f"{metrics.CONTENT_TYPE}; charset=utf-8"), ("Connection", "close")]
 
-Answer = tuple[HTTPStatus, bytes]
+_Response = tuple[HTTPStatus, bytes]
 
 
 @dataclass
 class HealthServer:
+    """Listens on the address in `environment.listen`, and does nothing if there is none."""
+
     service: str
     environment: Environment
     database: Database | None = None
-    """None until the schema is known to be up to date."""
-    on_bus: Callable[[], bool] = lambda: False
+    """None while the service waits for Postgres to run the migrations."""
+    is_bus_ready: Callable[[], bool] = lambda: False
     needs_bus: bool = True
+    """Whether the service counts as not ready while NATS is unavailable."""
     readings: Callable[[], Iterable[Metric]] = tuple
+    """Returns the service's own gauges, at each scrape."""
 
     @asynccontextmanager
-    async def answering(self) -> AsyncIterator[None]:
+    async def serving(self) -> AsyncIterator[None]:
+        """Serve requests for the length of the block."""
         listen = self.environment.listen
-        server = await asyncio.start_server(self._converse, *listen) if listen else None
+        server = await asyncio.start_server(self._serve_one, *listen) if listen else None
         try:
             yield
         finally:
@@ -45,10 +50,10 @@ class HealthServer:
                 server.close()
 
     async def answer_until_cancelled(self) -> None:
-        async with self.answering():
+        async with self.serving():
             await asyncio.Future()
 
-    async def _converse(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def _serve_one(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
             with suppress(OSError, EOFError, asyncio.LimitOverrunError, h11.ProtocolError):
                 http = h11.Connection(h11.SERVER)
@@ -56,51 +61,51 @@ class HealthServer:
                 http.receive_data(head)
                 if not isinstance(request := http.next_event(), h11.Request):
                     return
-                status, body = await self._answer(request)
+                status, body = await self._route(request)
                 headers = [*_HEADERS, ("Content-Length", str(len(body)))]
                 headers += [("WWW-Authenticate", "Bearer")] if status == 401 else []
-                answer = h11.Response(status_code=status, reason=status.phrase, headers=headers)
-                writer.write(http.send(answer) + (b"" if request.method == b"HEAD" else body))
+                response = h11.Response(status_code=status, reason=status.phrase, headers=headers)
+                writer.write(http.send(response) + (b"" if request.method == b"HEAD" else body))
         finally:
             writer.close()
 
-    async def _answer(self, request: h11.Request) -> Answer:
+    async def _route(self, request: h11.Request) -> _Response:
         if request.method in (b"GET", b"HEAD"):
             match request.target.partition(b"?")[0]:
                 case b"/healthz":
                     return HTTPStatus.OK, b"ok\n"
                 case b"/readyz":
-                    return await self._readiness()
+                    return await self._check_readiness()
                 case b"/metrics":
-                    login = dict(request.headers).get(b"authorization", b"")
-                    return await self._metrics(login.decode("latin-1"))
-        # Until then this also stands in for the api, whose clients wait through a 503.
+                    authorization = dict(request.headers).get(b"authorization", b"")
+                    return await self._serve_metrics(authorization.decode("latin-1"))
+        # Before the migrations have run, this also stands in for the api. Its clients retry a 503.
         if self.database is None:
-            return await self._readiness()
-        return HTTPStatus.NOT_FOUND, b"Here are only GET /healthz, /readyz and /metrics.\n"
+            return await self._check_readiness()
+        return HTTPStatus.NOT_FOUND, b"This port serves only /healthz, /readyz and /metrics.\n"
 
-    async def _readiness(self) -> Answer:
-        if not await self._postgres_answers():
+    async def _check_readiness(self) -> _Response:
+        if not await self._is_postgres_up():
             return HTTPStatus.SERVICE_UNAVAILABLE, b"Postgres does not answer.\n"
-        if self.needs_bus and not self.on_bus():
+        if self.needs_bus and not self.is_bus_ready():
             return HTTPStatus.SERVICE_UNAVAILABLE, b"NATS does not answer.\n"
         return HTTPStatus.OK, b"ok\n"
 
-    async def _metrics(self, login: str) -> Answer:
-        scheme, _, token = login.partition(" ")
+    async def _serve_metrics(self, authorization: str) -> _Response:
+        scheme, _, token = authorization.partition(" ")
         try:
-            if scheme.lower() != "bearer" or not await self._accepts(token.strip()):
+            if scheme.lower() != "bearer" or not await self._is_valid_token(token.strip()):
                 return HTTPStatus.UNAUTHORIZED, b"Send a token: Authorization: Bearer TOKEN\n"
         except (DatabaseUnavailableError, TimeoutError):
-            return HTTPStatus.SERVICE_UNAVAILABLE, b"Postgres, which knows named tokens, is away.\n"
-        postgres = await self._postgres_answers()
+            return HTTPStatus.SERVICE_UNAVAILABLE, b"Cannot check the token: Postgres is down.\n"
+        postgres = await self._is_postgres_up()
         return HTTPStatus.OK, metrics.exposition(
-            self.service, self.readings(), postgres=postgres, nats=self.on_bus()
+            self.service, self.readings(), postgres=postgres, nats=self.is_bus_ready()
         )
 
-    async def _accepts(self, token: str) -> bool:
-        own = self.environment.token
-        if own and hmac.compare_digest(token.encode(), own.encode()):
+    async def _is_valid_token(self, token: str) -> bool:
+        configured = self.environment.token
+        if configured and hmac.compare_digest(token.encode(), configured.encode()):
             return True
         if not token.startswith(tokens.PREFIX):
             return False
@@ -109,5 +114,5 @@ class HealthServer:
         async with asyncio.timeout(REQUEST_SECONDS), self.database.connection() as db:
             return await tokens.holder(db, token) is not None
 
-    async def _postgres_answers(self) -> bool:
+    async def _is_postgres_up(self) -> bool:
         return self.database is not None and await self.database.answers()

@@ -1,4 +1,4 @@
-"""What one job works with. A job is a round, a review or a step of delivery."""
+"""The context of a job, which is a round, a review or a step of delivery."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +13,8 @@ from wakeful.runtime.background_tasks import BackgroundTasks
 
 @dataclass(frozen=True)
 class JobContext:
+    """What one job works with: its project, its git mirror, and the database under its lease."""
+
     project: Project
     """The project as it was when the job began."""
     database: LeasedDatabase
@@ -25,6 +27,6 @@ class JobContext:
         return self.workspace.mirror(self.project)
 
     async def restore(self, *commits: Sha) -> None:
-        """Make sure that the mirror has these commits, from Postgres or from the remote."""
+        """Make sure that the mirror has these commits, loading them from Postgres or the remote."""
         for commit in commits:
             await bundles.restore(self.database.unfenced, self.project.id, self.mirror, commit)

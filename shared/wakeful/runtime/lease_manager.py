@@ -1,4 +1,4 @@
-"""Runs work under leases: renews them, ends work whose lease is gone, and finds dead holders."""
+"""Runs jobs under leases, renews those leases, and takes over the leases of dead processes."""
 
 import asyncio
 from collections.abc import Collection, Coroutine, Sequence
@@ -10,6 +10,7 @@ import structlog
 
 from wakeful.db import leases
 from wakeful.db.bulk import BulkWrite
+from wakeful.db.clock import read_server_times
 from wakeful.db.connection import Connection, Database
 from wakeful.db.leases import Lease, LeaseKind, LeaseLostError
 from wakeful.foundation.errors import NotFoundError
@@ -19,53 +20,63 @@ log = structlog.get_logger()
 
 
 class LeaseManager:
+    """The leases that this process holds, each with the job that runs under it."""
+
     def __init__(self, database: Database, host: str, seconds: float) -> None:
         self.seconds = seconds
         self.jobs = BackgroundTasks()
         self._database = database
         self._host = host
-        self._held: dict[UUID, asyncio.Task[None]] = {}
+        self._job_by_token: dict[UUID, asyncio.Task[None]] = {}
         self._contact: tuple[datetime, datetime, datetime] | None = None
-        """When the server started, and the first and last times of our unbroken contact with it."""
+        """When Postgres started, and when we first and last reached it since the latest outage."""
 
     async def take(self, db: Connection, lease: Lease) -> bool:
+        """Take the lease, or return False if another process holds it."""
         return await leases.take(db, lease, self._host, self.seconds)
 
     def grant(self, wanted: Sequence[Lease]) -> BulkWrite | None:
+        """Return the write that takes these leases. It fails if any of them is held."""
         return leases.grant(wanted, self._host, self.seconds)
 
     def start(self, lease: Lease, work: Coroutine[Any, Any, None]) -> None:
-        """Run work under a lease that is committed. Work that fails leaves it to run out."""
+        """Run a job under a lease that is committed. If the job fails, the lease expires."""
 
-        async def held() -> None:
+        async def run_job() -> None:
             try:
                 await work
             except (LeaseLostError, NotFoundError):
                 log.warning("lease lost", kind=lease.kind, subject=lease.subject)
 
-        job = self._held[lease.token] = self.jobs.start(held())
-        job.add_done_callback(lambda _: self._held.pop(lease.token, None))
+        job = self._job_by_token[lease.token] = self.jobs.start(run_job())
+        job.add_done_callback(lambda _: self._job_by_token.pop(lease.token, None))
 
     async def renew(self) -> None:
-        if tokens := list(self._held):
+        """Extend the leases of running jobs, and cancel each job whose lease is gone."""
+        if tokens := list(self._job_by_token):
             async with self._database.connection() as db:
-                gone = await leases.renew(db, tokens, self.seconds)
-            for token in gone:
-                if job := self._held.pop(token, None):
+                lost = await leases.renew(db, tokens, self.seconds)
+            for token in lost:
+                if job := self._job_by_token.pop(token, None):
                     job.cancel()
 
     async def take_over_expired(
         self, kinds: Collection[LeaseKind], project: str | None
     ) -> list[Lease]:
-        """Call it several times a lease. After an outage or a laptop's sleep every lease has run
-        out, so this first gives their owners one lease of our own unbroken contact to renew."""
-        length = timedelta(seconds=self.seconds)
+        """Take over expired leases of these kinds, and return them with their new tokens.
+
+        After an outage or a laptop's sleep every lease has expired, although its holder may be
+        alive. So nothing is taken over until Postgres has been reachable for a whole lease period,
+        in which the holders can renew. Call this several times in each lease period, because a gap
+        of more than half a period counts as an outage.
+        """
+        period = timedelta(seconds=self.seconds)
         async with self._database.connection() as db:
-            ((started, now),) = await db.fetch("SELECT pg_postmaster_start_time(), now()")
-            known, since, last = self._contact or (started, now, now)
-            if known != started or now - last > length / 2:
-                since = now
-            self._contact = (started, since, now)
-            if now - since < length:
+            server_start, now = await read_server_times(db)
+            previous_start, reachable_since, last_seen = self._contact or (server_start, now, now)
+            if previous_start != server_start or now - last_seen > period / 2:
+                reachable_since = now
+            self._contact = (server_start, reachable_since, now)
+            if now - reachable_since < period:
                 return []
             return await leases.take_over(db, kinds, project, self._host, self.seconds)

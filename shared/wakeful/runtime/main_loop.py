@@ -1,4 +1,4 @@
-"""A service's process: start-up, repetition, back-off and shutdown."""
+"""Runs a service's process: its start-up, its repeating loops and its shutdown."""
 
 import asyncio
 import json
@@ -20,65 +20,71 @@ from wakeful.runtime.health_server import HealthServer
 from wakeful.runtime.telemetry import logs, metrics
 from wakeful.settings.environment import Environment, read_environment
 
-Step = Callable[[], Awaitable[object]]
+LoopStep = Callable[[], Awaitable[object]]
+Serve = Callable[[Environment], Coroutine[Any, Any, None]]
 
 log = structlog.get_logger()
 
 
-def run(name: str, serve: Callable[[Environment], Coroutine[Any, Any, None]]) -> None:
-    """Run `serve` until a signal cancels it. It then has its `finally` blocks to tidy up in."""
+def run(name: str, serve: Serve) -> None:
+    """Migrate the database, then run `serve` until a signal cancels it. It may then clean up."""
     logs.configure(name, on_error=metrics.ERRORS.inc)
     try:
-        asyncio.run(_until_stopped(name, read_environment(), serve))
+        asyncio.run(_run_until_stopped(name, read_environment(), serve))
     except (WakefulError, OSError) as error:
         log.critical("cannot start", cause=str(error))
         sys.exit(2)
 
 
 @asynccontextmanager
-async def repeating(*loops: tuple[Step, float]) -> AsyncIterator[None]:
-    """Repeat each step, with its pause in between, for the length of the block."""
+async def repeating(*loops: tuple[LoopStep, float]) -> AsyncIterator[None]:
+    """Run loops for the length of the block. Each is a step and the seconds between its runs."""
     running = [asyncio.create_task(_repeat(step, pause)) for step, pause in loops]
     try:
         yield
     finally:
-        # A library can swallow a cancellation that meets the end of one of its own waits.
+        # Cancel repeatedly: a library can swallow a cancellation that arrives just as a wait ends.
         while running := [loop for loop in running if loop.cancel()]:
             await asyncio.wait(running, timeout=0.5)
 
 
-async def _repeat(step: Step, pause: float) -> None:
-    delay = 0.0
-    causes: set[str] = set()
+async def _repeat(step: LoopStep, pause: float) -> None:
+    """Run the step for ever, backing off after errors. Each cause of an outage is logged once."""
+    backoff = 0.0
+    logged_causes: set[str] = set()
     while True:
         try:
             await step()
-            if delay:
+            if backoff:
                 log.info("recovered")
-            delay = 0
-            causes.clear()
+            backoff = 0
+            logged_causes.clear()
         except (DatabaseUnavailableError, BusUnavailableError) as error:
-            if str(error) not in causes:
-                causes.add(str(error))
-                log.warning("server away", kind=type(error).__name__, cause=str(error))
-            delay = min(2 * delay or 0.05, 1)
+            if str(error) not in logged_causes:
+                logged_causes.add(str(error))
+                log.warning("server unavailable", kind=type(error).__name__, cause=str(error))
+            backoff = min(2 * backoff or 0.05, 1)
         except Exception:
             log.exception("step failed")
-            delay = min(2 * delay or 0.5, 30)
-        await asyncio.sleep(delay or pause)
+            backoff = min(2 * backoff or 0.5, 30)
+        await asyncio.sleep(backoff or pause)
 
 
-async def _until_stopped(
-    name: str, environment: Environment, serve: Callable[[Environment], Coroutine[Any, Any, None]]
-) -> None:
-    async def live() -> None:
+async def _run_until_stopped(name: str, environment: Environment, serve: Serve) -> None:
+    """Run the service until SIGTERM or SIGINT.
+
+    Under the launcher, it also stops when standard input closes. Until then, each line of that
+    input is a JSON object with new values for environment variables.
+    """
+
+    async def migrate_and_serve() -> None:
         await _migrate_when_reachable(name, environment)
         log.info("started", pid=os.getpid())
         await serve(environment)
 
-    service = asyncio.create_task(live())
+    service = asyncio.create_task(migrate_and_serve())
     loop = asyncio.get_running_loop()
-    unfinished = bytearray()
+    partial_line = bytearray()
 
     def stop() -> None:
         if environment.supervised:
@@ -89,9 +95,9 @@ async def _until_stopped(
     def read_stdin() -> None:
         if not (received := os.read(0, 65_536)):
             stop()
-        *lines, unfinished[:] = (unfinished + received).split(b"\n")
+        *lines, partial_line[:] = (partial_line + received).split(b"\n")
         for line in lines:
-            _take_variables(json.loads(line))
+            _update_variables(json.loads(line))
 
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, stop)
@@ -102,16 +108,16 @@ async def _until_stopped(
     log.info("stopped")
 
 
-def _take_variables(changes: dict[str, str]) -> None:
-    """The launcher passes on a later command's variables, so that no round need be stopped."""
-    logs.redact.learn(changes)
+def _update_variables(changes: dict[str, str]) -> None:
+    """Apply the variables of a later command, so that no round has to stop for a restart."""
+    logs.redact.add_secrets(changes)
     os.environ.update(changes)
     log.info("variables changed", names=" ".join(changes))
 
 
 async def _migrate_when_reachable(name: str, environment: Environment) -> None:
-    told = False
-    async with AsyncExitStack() as meanwhile:
+    is_waiting = False
+    async with AsyncExitStack() as stack:
         while True:
             try:
                 await migrate(environment.database_url)
@@ -119,9 +125,9 @@ async def _migrate_when_reachable(name: str, environment: Environment) -> None:
             except ValueError as error:
                 raise WakefulError(f"WAKEFUL_DATABASE_URL cannot be used: {error}") from error
             except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-                if not told:
+                if not is_waiting:
                     log.warning("waiting for Postgres", cause=str(error))
-                    # A process that waits is alive, and a restart would not help it.
-                    await meanwhile.enter_async_context(HealthServer(name, environment).answering())
-                told = True
+                    # Answer health checks while waiting, because a restart would not help.
+                    await stack.enter_async_context(HealthServer(name, environment).serving())
+                is_waiting = True
                 await asyncio.sleep(0.1)

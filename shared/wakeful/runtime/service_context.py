@@ -1,4 +1,4 @@
-"""What an engine and a gates replica each have to work with."""
+"""The context that all jobs of one engine or gates process share."""
 
 import asyncio
 from collections.abc import Sequence
@@ -19,22 +19,26 @@ from wakeful.settings.environment import Environment
 
 
 class ServiceContext:
+    """One process's database connections, workspace and leases."""
+
     def __init__(self, name: str, environment: Environment) -> None:
         self.name = name
         self.environment = environment
         lease = environment.lease_seconds
         url, service = environment.database_url, self.consumer_name
         self.database = Database(url, service=service, patience=lease, by_key=True)
-        # With connections of their own, renewals never queue behind work that waits for a lock.
-        self._for_leases = Database(url, service=service, patience=lease, size=2, by_key=True)
+        # Renewals have their own connections, so they never queue behind work that awaits a lock.
+        self._lease_pool = Database(url, service=service, patience=lease, size=2, by_key=True)
         self.workspace = Workspace(environment.workspace)
-        self.leases = LeaseManager(self._for_leases, self.workspace.host, lease)
+        self.leases = LeaseManager(self._lease_pool, self.workspace.host, lease)
         self.cleanup_tasks = BackgroundTasks()
-        """Tidying, which nothing waits for. What a stop cuts short is found again later."""
+        """Clean-up that nothing waits for. If a shutdown interrupts it, it is done again later."""
         self.stopping = asyncio.Event()
+        """Set when the process begins to shut down."""
 
     @property
     def consumer_name(self) -> str:
+        """The name that replicas share. A process that serves only one project has its own."""
         only = self.environment.only_project
         return f"{self.name}-{only}" if only else self.name
 
@@ -47,6 +51,7 @@ class ServiceContext:
         step: failpoints.Step | None = None,
         woken: Sequence[str] = (),
     ) -> AbstractAsyncContextManager[UnitOfWork]:
+        """Open a `unit_of_work.transaction` whose events name this service as their actor."""
         return transaction(
             self.database,
             project,
@@ -58,6 +63,7 @@ class ServiceContext:
         )
 
     def under_lease(self, lease: Lease) -> LeasedDatabase:
+        """Return a database handle whose transactions commit only while the lease is held."""
         return LeasedDatabase(self.database, lease, self.name)
 
     def job_context(self, project: Project, database: LeasedDatabase) -> JobContext:
@@ -66,4 +72,4 @@ class ServiceContext:
     async def close(self) -> None:
         await self.cleanup_tasks.finish(1)
         await self.database.close()
-        await self._for_leases.close()
+        await self._lease_pool.close()

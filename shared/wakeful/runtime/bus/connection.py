@@ -1,4 +1,4 @@
-"""A connection to NATS that comes back by itself, and makes the streams when they are missing."""
+"""A connection to NATS that reconnects when it is next used, and creates missing streams."""
 
 import asyncio
 import re
@@ -16,7 +16,7 @@ from wakeful.runtime.bus.streams import STREAMS
 
 DEADLINE_SECONDS = 3
 REPLICAS = 3
-"""The copies of each stream in a cluster: the fewest of which a majority outlives one."""
+"""The copies of each stream in a cluster. With three, a majority survives the loss of a node."""
 
 log = structlog.get_logger()
 
@@ -26,18 +26,20 @@ class BusUnavailableError(Exception):
 
 
 def servers(urls: str) -> list[str]:
-    """One URL, or those of a cluster's nodes with commas between them."""
+    """Split a comma-separated list of NATS URLs. A comma within a password is not a separator."""
     return [url for url in re.split(r"\s*,\s*(?=\w+://|$)", urls.strip()) if url]
 
 
 class Bus:
+    """One process's connection to JetStream."""
+
     def __init__(self, url: str, service: str) -> None:
         self._servers = servers(url)
         self._service = service
         self._client = Client()
         self._jetstream = self._client.jetstream()
         self._has_streams = False
-        self._cause = "no answer"
+        self._last_error = "no answer"
 
     @property
     def is_ready(self) -> bool:
@@ -45,14 +47,17 @@ class Bus:
 
     @asynccontextmanager
     async def use(self) -> AsyncIterator[JetStreamContext]:
-        """After any error, the next use starts from a new connection and checks the streams."""
+        """Yield JetStream, connecting first if needed. Raise BusUnavailableError on any NATS error.
+
+        After an error, the next use opens a new connection and checks the streams again.
+        """
         try:
             if not self.is_ready:
                 await self._connect()
             yield self._jetstream
         except (nats.errors.Error, OSError) as error:
             self._has_streams = False
-            raise BusUnavailableError(str(error) or self._cause) from error
+            raise BusUnavailableError(str(error) or self._last_error) from error
 
     async def close(self) -> None:
         if self._client.is_connected:
@@ -67,26 +72,26 @@ class Bus:
                 self._servers,
                 name=f"wakeful-{self._service}",
                 allow_reconnect=False,
-                error_cb=self._note,
+                error_cb=self._remember_error,
                 ping_interval=10,
             )
         jetstream = self._jetstream = self._client.jetstream(timeout=DEADLINE_SECONDS)
         replicas = REPLICAS if len(self._servers) >= REPLICAS else 1
         for stream in STREAMS:
             try:
-                found = (await jetstream.stream_info(str(stream.name))).config
+                existing = (await jetstream.stream_info(str(stream.name))).config
             except NotFoundError:
                 await jetstream.add_stream(replace(stream, num_replicas=replicas))
                 continue
-            # Raising the number in place can leave a consumer that never delivers again once its
-            # first node is lost. Those of a stream made with its copies have as many.
-            if (found.num_replicas or 1) < replicas:
+            # Only warn. Adding replicas to an existing stream can leave a consumer that stops for
+            # good when its first node is lost. A new stream's consumers are replicated with it.
+            if (existing.num_replicas or 1) < replicas:
                 log.warning(
                     "stream is not replicated",
                     stream=stream.name,
-                    advice="Remove it with `nats stream rm`. It is made again; no work is lost.",
+                    advice="Remove it with `nats stream rm`. It is recreated; no work is lost.",
                 )
         self._has_streams = True
 
-    async def _note(self, error: Exception) -> None:
-        self._cause = str(error) or self._cause
+    async def _remember_error(self, error: Exception) -> None:
+        self._last_error = str(error) or self._last_error

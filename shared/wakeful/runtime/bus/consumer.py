@@ -1,4 +1,4 @@
-"""A durable pull consumer that replicas share."""
+"""Pulls messages from JetStream and handles them, with retries for those that fail."""
 
 import asyncio
 import time
@@ -15,8 +15,8 @@ from nats.js.api import ConsumerConfig, StreamConfig
 from prometheus_client import Histogram
 
 from wakeful.db.connection import Database, DatabaseUnavailableError
+from wakeful.db.set_aside import set_message_aside
 from wakeful.foundation import failpoints
-from wakeful.foundation.text import storable
 from wakeful.runtime.background_tasks import BackgroundTasks, wait
 from wakeful.runtime.bus.connection import Bus, BusUnavailableError
 from wakeful.runtime.bus.streams import COMMITTED
@@ -35,10 +35,16 @@ log = structlog.get_logger()
 
 
 class RetryLaterError(Exception):
-    """The message must come again soon: this replica is full, or a row is held for a moment."""
+    """Asks for the message to be redelivered soon, because the replica is full or a row locked."""
 
 
 class Consumer:
+    """A durable pull consumer, which all replicas of a service share.
+
+    A message that cannot be decoded, or whose handler fails `MAX_FAILURES` times, is set aside in
+    Postgres so that it is not redelivered for ever.
+    """
+
     def __init__(
         self,
         bus: Bus,
@@ -49,7 +55,7 @@ class Consumer:
         subjects: str,
         handle: Callable[[Message], Awaitable[None]],
         redeliver_seconds: float,
-        at_once: int = 16,
+        concurrency: int = 16,
     ) -> None:
         self.handling = BackgroundTasks()
         self._subscribed = asyncio.Event()
@@ -65,22 +71,23 @@ class Consumer:
             inactive_threshold=stream.max_age,
         )
         self._handle = handle
-        self._at_once = at_once
-        self._behind = 0
-        """How many messages were waiting behind the last."""
+        self._concurrency = concurrency
+        self._backlog = 0
+        """How many messages were still waiting after the last pull."""
         self._pull: JetStreamContext.PullSubscription | None = None
         self._failures: Counter[int] = Counter()
+        """How often each message has failed here, by its sequence number in the stream."""
 
     @property
     def is_ready(self) -> bool:
         return self._pull is not None and self._bus.is_ready
 
     async def step(self) -> None:
-        """Wait a while for a message, or take those that are waiting, and start handling each."""
-        await self.handling.until_fewer_than(self._at_once)
-        count, self._behind = min(self._behind, self._at_once - len(self.handling)), 0
-        pull = self._pull if self.is_ready else None
-        self._pull = pull
+        """Pull the waiting messages, or wait a while for one, and start handling each of them."""
+        await self.handling.until_fewer_than(self._concurrency)
+        count = min(self._backlog, self._concurrency - len(self.handling))
+        self._backlog = 0
+        pull = self._pull = self._pull if self.is_ready else None
         try:
             async with self._bus.use() as jetstream:
                 if pull is None:
@@ -90,28 +97,32 @@ class Consumer:
                     )
                     self._subscribed.set()
                 try:
-                    # A pull for several waits until it is full, and a replica may have taken them.
+                    # A pull for several messages waits until it has them all. Keep that wait short,
+                    # because another replica may have taken them.
                     seconds = _BATCH_SECONDS if count > 1 else _PULL_SECONDS
                     batch = await pull.fetch(count or 1, timeout=seconds)
                 except TimeoutError:
-                    # A deleted consumer looks like an idle one.
+                    # A deleted consumer times out like an idle one. This raises if it was deleted.
                     await pull.consumer_info()
                     return
         except BusUnavailableError:
             self._pull = None
             raise
         for delivered in batch:
-            self.handling.start(self._deliver(delivered))
-        self._behind = batch[-1].metadata.num_pending if batch else 0
+            self.handling.start(self._handle_and_reply(delivered))
+        self._backlog = batch[-1].metadata.num_pending if batch else 0
 
-    async def sweep(self, look: Callable[[], Awaitable[None]], seconds: float | None) -> None:
-        """The net under lost messages: `look` at Postgres on subscribing, and every so often."""
+    async def sweep(self, poll: Callable[[], Awaitable[None]], seconds: float | None) -> None:
+        """Wait for a new subscription or for `seconds`, then poll Postgres for lost messages.
+
+        If `seconds` is None, Postgres is never polled.
+        """
         await wait(self._subscribed, seconds)
         if seconds:
-            await look()
+            await poll()
 
-    async def _deliver(self, delivered: Msg) -> None:
-        # A reply that is lost only makes the message come again.
+    async def _handle_and_reply(self, delivered: Msg) -> None:
+        # If the reply is lost, the message is only delivered again.
         with suppress(nats.errors.Error, OSError):
             try:
                 await self._handle_or_set_aside(delivered)
@@ -120,7 +131,7 @@ class Consumer:
             except DatabaseUnavailableError:
                 await delivered.nak(delay=1)
             else:
-                # Acknowledge only after the commit: a crash in between redelivers, harmlessly.
+                # Acknowledge only after the commit: a crash in between causes a harmless repeat.
                 with failpoints.around("acknowledge"):
                     await delivered.ack()
 
@@ -130,8 +141,8 @@ class Consumer:
         except (ValueError, RecursionError) as error:
             await self._set_aside(delivered, f"It cannot be read: {error}")
             return
-        number = delivered.metadata.sequence.stream
-        # Each message has a context of its own, which the work that it starts inherits.
+        sequence = delivered.metadata.sequence.stream
+        # Each message has its own log context, which any job that it starts inherits.
         structlog.contextvars.bind_contextvars(project=message.project, agent=message.agent)
         try:
             await self._handle(message)
@@ -139,23 +150,18 @@ class Consumer:
             raise
         except Exception as error:
             log.exception("message failed", subject=delivered.subject)
-            self._failures[number] += 1
-            if self._failures[number] < MAX_FAILURES:
+            self._failures[sequence] += 1
+            if self._failures[sequence] < MAX_FAILURES:
                 raise RetryLaterError from error
             await self._set_aside(delivered, f"It failed {MAX_FAILURES} times: {error!r}")
         else:
             _observe_latency(delivered)
-        self._failures.pop(number, None)
+        self._failures.pop(sequence, None)
 
     async def _set_aside(self, delivered: Msg, reason: str) -> None:
         log.warning("message set aside", subject=delivered.subject, cause=reason[:2000])
         async with self._database.connection() as db:
-            await db.execute(
-                "INSERT INTO set_aside (subject, body, reason) VALUES ($1, $2, $3)",
-                storable(delivered.subject),
-                storable(delivered.data[:2000].decode(errors="replace")),
-                storable(reason[:2000]),
-            )
+            await set_message_aside(db, delivered.subject, delivered.data, reason)
 
 
 def _observe_latency(delivered: Msg) -> None:

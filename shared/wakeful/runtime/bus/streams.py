@@ -11,7 +11,7 @@ _DAY = 86_400
 _MEGABYTE = 2**20
 
 
-def _stream(name: str, *, per_subject: int, megabytes: int) -> StreamConfig:
+def _define_stream(name: str, *, per_subject: int, megabytes: int) -> StreamConfig:
     return StreamConfig(
         name=f"wakeful-{name}s",
         subjects=[f"wakeful.{name}.>"],
@@ -21,10 +21,10 @@ def _stream(name: str, *, per_subject: int, megabytes: int) -> StreamConfig:
     )
 
 
-# Any wake says all that the ones before it said, so a subject need keep only a few.
-AGENTS = _stream("agent", per_subject=32, megabytes=32)
-GATES = _stream("gate", per_subject=32, megabytes=16)
-EVENTS = _stream("event", per_subject=-1, megabytes=64)
+# A wake makes all earlier wakes on its subject redundant, so a subject keeps only the last few.
+AGENTS = _define_stream("agent", per_subject=32, megabytes=32)
+GATES = _define_stream("gate", per_subject=32, megabytes=16)
+EVENTS = _define_stream("event", per_subject=-1, megabytes=64)
 STREAMS = (AGENTS, GATES, EVENTS)
 
 

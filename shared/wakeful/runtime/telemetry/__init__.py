@@ -1,1 +1,1 @@
-"""What a service tells an operator: logs and metrics."""
+"""The logs and metrics by which an operator monitors a service."""

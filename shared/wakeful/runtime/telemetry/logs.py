@@ -1,4 +1,4 @@
-"""A service's log: one JSON object a line on standard error, whichever library writes it."""
+"""Writes a service's log to standard error as JSON lines, including what libraries log."""
 
 import json
 import logging
@@ -13,52 +13,56 @@ from structlog.typing import EventDict, Processor
 
 from wakeful.runtime.telemetry.redaction import Redactor
 
-_NAMES = ("timestamp", "level", "service", "event", "project", "agent", "task", "attempt")
-# These quote pieces of a notification's URL, which no pattern can tell from other text.
-_SILENCED = ("apprise", "urllib3")
+_LEADING_FIELDS = ("timestamp", "level", "service", "event", "project", "agent", "task", "attempt")
+# These libraries log pieces of a notification's secret URL, which no pattern could recognise.
+_SILENCED_LOGGERS = ("apprise", "urllib3")
 
 redact = Redactor()
 log = structlog.get_logger()
 
 
 def configure(service: str, on_error: Callable[[], None]) -> None:
-    def stamp(_logger: object, _method: str, line: EventDict) -> EventDict:
+    """Send all logs, warnings and uncaught errors to the JSON log. `on_error` counts errors."""
+
+    def add_service(_logger: object, _method: str, line: EventDict) -> EventDict:
         if line["level"] in ("error", "critical"):
             on_error()
         return {**line, "service": service}
 
-    redact.learn(os.environ)
+    redact.add_secrets(os.environ)
     processors: list[Processor] = [
         structlog.contextvars.merge_contextvars,
         structlog.processors.add_log_level,
         structlog.processors.TimeStamper(fmt="iso"),
         structlog.processors.format_exc_info,
-        stamp,
+        add_service,
         _render,
     ]
-    structlog.configure(processors, logger_factory=_Stderr, cache_logger_on_first_use=True)
-    logging.basicConfig(handlers=[_Libraries()], level=logging.WARNING, force=True)
+    structlog.configure(processors, logger_factory=_StderrLogger, cache_logger_on_first_use=True)
+    logging.basicConfig(handlers=[_LibraryHandler()], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
-    for name in _SILENCED:
+    for name in _SILENCED_LOGGERS:
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     sys.excepthook = lambda *error: log.critical("crashed", exc_info=error)
-    sys.unraisablehook = lambda lost: log.error("error ignored", exc_info=lost.exc_value)
-    threading.excepthook = lambda lost: log.error("thread failed", exc_info=lost.exc_value)
+    sys.unraisablehook = lambda hook: log.error("error ignored", exc_info=hook.exc_value)
+    threading.excepthook = lambda hook: log.error("thread failed", exc_info=hook.exc_value)
 
 
 def _render(_logger: object, _method: str, line: EventDict) -> str:
-    fields = dict.fromkeys(_NAMES) | dict(line)
-    return json.dumps({name: _safe(name, v) for name, v in fields.items() if v is not None})
+    fields = dict.fromkeys(_LEADING_FIELDS) | dict(line)
+    return json.dumps({key: _redact_field(key, v) for key, v in fields.items() if v is not None})
 
 
-def _safe(name: str, value: object) -> object:
+def _redact_field(name: str, value: object) -> object:
     if isinstance(value, int | float):
         return value
-    # A name must stay whole to be searched for, also one that a password happens to match.
-    return str(value) if name in _NAMES and name != "event" else redact(str(value))
+    # Names such as the project's stay searchable, even if a password happens to match one.
+    return str(value) if name in _LEADING_FIELDS and name != "event" else redact(str(value))
 
 
-class _Libraries(logging.Handler):
+class _LibraryHandler(logging.Handler):
+    """Passes the records of the standard `logging` module on to structlog."""
+
     def emit(self, record: logging.LogRecord) -> None:
         write = log.error if record.levelno >= logging.ERROR else log.warning
         try:
@@ -67,8 +71,8 @@ class _Libraries(logging.Handler):
             write(str(record.msg), logger=record.name)
 
 
-class _Stderr:
-    """A log that cannot be written, as on a full disk, must not stop the work."""
+class _StderrLogger:
+    """Writes to standard error and ignores failures, so that a full disk does not stop the work."""
 
     def __getattr__(self, _level: str) -> Callable[[str], None]:
         return self._write

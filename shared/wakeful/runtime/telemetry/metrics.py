@@ -1,4 +1,4 @@
-"""Prometheus metrics. Counters move with the work; all else is read when somebody scrapes."""
+"""Prometheus metrics. Counters are updated as work happens, and gauges are read at each scrape."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
@@ -14,20 +14,22 @@ disable_created_metrics()  # type: ignore[no-untyped-call]
 ERRORS = Counter("wakeful_errors", "Unexpected errors. The service's log has each.")
 
 
-def gauge(name: str, meaning: str, value: float) -> Metric:
-    return GaugeMetricFamily(f"wakeful_{name}", meaning, value)
+def gauge(name: str, help_text: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"wakeful_{name}", help_text, value)
 
 
 def gauges(
-    name: str, meaning: str, labels: Sequence[str], values: Mapping[tuple[str, ...], float]
+    name: str, help_text: str, labels: Sequence[str], values: Mapping[tuple[str, ...], float]
 ) -> Metric:
-    family = GaugeMetricFamily(f"wakeful_{name}", meaning, labels=labels)
-    for names, value in values.items():
-        family.add_metric(names, value)
+    """Return a gauge with one sample for each tuple of label values."""
+    family = GaugeMetricFamily(f"wakeful_{name}", help_text, labels=labels)
+    for label_values, value in values.items():
+        family.add_metric(label_values, value)
     return family
 
 
 def workload(running: int, limit: int) -> list[Metric]:
+    """Return the gauges that show how busy an engine or gates process is."""
     return [
         gauge("jobs", "Rounds, reviews and landings under way in this process.", running),
         gauge("jobs_limit", "The rounds, or the reviews, that it runs at once.", limit),
@@ -35,18 +37,18 @@ def workload(running: int, limit: int) -> list[Metric]:
 
 
 def exposition(service: str, readings: Iterable[Metric], *, postgres: bool, nats: bool) -> bytes:
-    """This process's own metrics, then the readings of this scrape."""
-    running: dict[tuple[str, ...], float] = {(service, version("wakeful")): 1.0}
-    now = _Readings(
-        gauges("info", "The service and its version.", ["service", "version"], running),
+    """Return the body of /metrics: this process's counters, then the gauges of this scrape."""
+    info: dict[tuple[str, ...], float] = {(service, version("wakeful")): 1.0}
+    scraped = _FixedCollector(
+        gauges("info", "The service and its version.", ["service", "version"], info),
         gauge("postgres_up", "Whether Postgres answers this process.", postgres),
         gauge("nats_up", "Whether JetStream answers this process.", nats),
         *readings,
     )
-    return generate_latest(REGISTRY) + generate_latest(now)
+    return generate_latest(REGISTRY) + generate_latest(scraped)
 
 
-class _Readings(Collector):
+class _FixedCollector(Collector):
     def __init__(self, *families: Metric) -> None:
         self._families = families
 
