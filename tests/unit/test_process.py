@@ -17,10 +17,10 @@ SERVICE = """
 import asyncio, sys
 from pathlib import Path
 from wakeful.git.mirror import Mirror
-from wakeful.sandbox import Box
+from wakeful.sandbox import Sandbox
 from wakeful.settings import Settings
 mode, mirror, tree, command = sys.argv[1:]
-box = Box(settings=Settings(sandbox=mode), role="coder", mirror=Mirror(Path(mirror), "remote"),
+box = Sandbox(settings=Settings(sandbox=mode), role="coder", mirror=Mirror(Path(mirror), "remote"),
           tree=Path(tree), scratch=Path(tree).with_name("scratch"))
 asyncio.run(box.run(command, timeout=None))
 """
@@ -33,7 +33,7 @@ def mode(request):
 
 @pytest.fixture
 async def box(mode, tmp_path, monkeypatch):
-    return await Site(tmp_path, monkeypatch).box(sandbox=mode)
+    return await Site(tmp_path, monkeypatch).sandbox(sandbox=mode)
 
 
 @pytest.fixture

@@ -200,7 +200,7 @@ async def test_detected_setup_installs_dependencies_and_the_checkouts_own_code(s
     files = {"pyproject.toml": f'{PROJECT}dependencies = ["tax"]', "src/shop.py": "import tax"}
     files["test_shop.py"] = f"import shop\nassert shop.tax.RATE == 20\n{UNITTEST}"
     toolchain = await site.toolchain(files, test="python3 -m unittest")
-    box = await site.box("gate", sandbox="auto")
+    box = await site.sandbox("gate", sandbox="auto")
     ended = await box.set_up(toolchain)
     assert ended.status == 0, ended.output
     assert "Ran 1 test" in await output(box, toolchain.test)
