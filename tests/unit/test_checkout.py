@@ -186,7 +186,7 @@ async def test_a_file_of_the_tick_in_which_the_stamps_are_written_is_not_trusted
     entries = file_fingerprints.take(tree)
     entries[b"a.txt"] = (*entries[b"a.txt"][:3], time.time_ns() + 10**10)
     file_fingerprints.write(tree, commit, entries)
-    assert file_fingerprints.read(tree).touched(entries) == {"a.txt": 4}
+    assert file_fingerprints.read(tree).changed_files(entries) == {"a.txt": 4}
 
 
 async def test_checkouts_that_are_made_at_once_never_share_a_spare(yard):
@@ -210,7 +210,7 @@ async def test_a_spare_that_cannot_be_vouched_for_is_thrown_away(yard, monkeypat
     scripts = {"torn stamps": "truncate -s 99 tree.stamps", "no stamps": "rm tree.stamps"}
     shell((scripts | {"no files": "rm -r tree"}).get(fault, ":"), yard.spares()[0])
     if fault == "a reboot":
-        monkeypatch.setattr(file_fingerprints, "_booted", time.time)
+        monkeypatch.setattr(file_fingerprints, "_boot_time", time.time)
 
     again = await yard.check_out(commit)
     assert contents(again) == contents(fresh)
@@ -219,7 +219,7 @@ async def test_a_spare_that_cannot_be_vouched_for_is_thrown_away(yard, monkeypat
 
 
 async def test_where_change_times_prove_nothing_no_checkout_becomes_a_spare(yard, monkeypatch):
-    monkeypatch.setitem(file_fingerprints._keeping, yard.folder.stat().st_dev, False)
+    monkeypatch.setitem(file_fingerprints._reliable_devices, yard.folder.stat().st_dev, False)
     retire(yard.mirror, await yard.check_out(await yard.commit(FILES)))
     assert yard.spares() == []
 
@@ -247,7 +247,7 @@ async def test_a_repository_with_sha256_names_is_checked_out(tmp_path):
     assert listed == b"## wakeful/task/a\n"
 
 
-@pytest.mark.parametrize("limit", ["MOST_LOOSE", "MOST_PACKS"])
+@pytest.mark.parametrize("limit", ["MAX_LOOSE_OBJECTS", "MAX_PACKS"])
 async def test_a_crowded_mirror_is_repacked_and_keeps_what_no_ref_leads_to(
     yard, monkeypatch, limit
 ):

@@ -20,7 +20,7 @@ async def site(request, tmp_path, monkeypatch):
         return False
 
     if request.param == "copied":
-        monkeypatch.setattr(bubblewrap, "can_layer", cannot)
+        monkeypatch.setattr(bubblewrap, "supports_overlay", cannot)
     site = Site(tmp_path, monkeypatch)
     await site.commit({"install.sh": INSTALL})
     return site

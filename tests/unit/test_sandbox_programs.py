@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.unit.sandbox_support import PYTHON, Site, fails, output, write
-from wakeful.sandbox.command_paths import named_in
+from wakeful.sandbox.command_paths import find_command_paths
 from wakeful.sandbox.program_folders import search_path
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap needs Linux")
@@ -72,7 +72,7 @@ async def test_a_script_named_by_its_absolute_path_runs_and_cannot_be_changed(si
 def test_only_what_a_command_runs_counts_as_its_script(tmp_path, monkeypatch, command, named):
     monkeypatch.setenv("HOME", str(tmp_path))
     script = write(tmp_path / "script")
-    assert named_in(command.format(script)) == ([script] if named else [])
+    assert find_command_paths(command.format(script)) == ([script] if named else [])
 
 
 async def test_package_indexes_and_certificates_get_in_but_publishing_logins_do_not(

@@ -30,7 +30,7 @@ SPARE_SECONDS = 3600
 """How long a spare is kept for a project that makes no checkout."""
 
 _IDENTITY = "[user]\n\tname = Wakeful\n\temail = wakeful@localhost\n[commit]\n\tgpgSign = false\n"
-_OF_THE_DISK = re.compile(
+_FILE_SYSTEM_SETTINGS = re.compile(
     r"^\t(?:repositoryformatversion|filemode|symlinks|ignorecase|precomposeunicode) = \w+\n", re.M
 )
 
@@ -48,40 +48,40 @@ async def check_out(
     What else this needs is kept beside it, so the caller removes the folder above.
     """
 
-    def begin(reuse: bool) -> Fingerprints | None:
+    def prepare(reuse: bool) -> Fingerprints | None:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        file_fingerprints.file_of(folder).unlink(missing_ok=True)
-        earlier = _take_spare(mirror.path.parent, folder) if reuse else None
+        file_fingerprints.path_for(folder).unlink(missing_ok=True)
+        reused = _take_spare(mirror.path.parent, folder) if reuse else None
         _make_git_directory(mirror, commit, folder / ".git", branch)
-        if earlier:
-            (folder / ".git/index").write_bytes(earlier.index)
-        return earlier
+        if reused:
+            (folder / ".git/index").write_bytes(reused.index)
+        return reused
 
-    def end(earlier: Fingerprints | None) -> bool:
+    def record_fingerprints(reused: Fingerprints | None) -> bool:
         entries = file_fingerprints.take(folder)
         # Other attributes can change how a file is written, and git leaves those that it has.
-        if earlier and _attributes(earlier.entries) != _attributes(entries):
-            _remove(folder)
+        if reused and _gitattributes(reused.entries) != _gitattributes(entries):
+            remove_blocking(folder)
             return False
         file_fingerprints.write(folder, commit, entries)
         return True
 
     for reuse in (True, False):
-        earlier = await _in_thread(begin, reuse)
+        reused = await _finish_in_thread(prepare, reuse)
         await git("read-tree", "--reset", "-u", commit, cwd=folder)
-        if await _in_thread(end, earlier):
+        if await _finish_in_thread(record_fingerprints, reused):
             return
 
 
 def retire(mirror: Mirror, folder: Path) -> None:
     """Offer a checkout in which nothing runs any more as a spare. The caller removes the rest."""
-    parcel = folder.with_name(f"{folder.name}.leaving")
+    staging = folder.with_name(f"{folder.name}.leaving")
     with suppress(OSError):
-        parcel.mkdir()
-        file_fingerprints.file_of(folder).rename(file_fingerprints.file_of(parcel / "tree"))
-        folder.rename(parcel / "tree")
+        staging.mkdir()
+        file_fingerprints.path_for(folder).rename(file_fingerprints.path_for(staging / "tree"))
+        folder.rename(staging / "tree")
         (spares := _spares(mirror.path.parent)).mkdir(exist_ok=True)
-        parcel.rename(spares / f"{time.time_ns()}-{uuid4().hex[:8]}")
+        staging.rename(spares / f"{time.time_ns()}-{uuid4().hex[:8]}")
 
 
 async def remove_old_spares(project_folder: Path) -> None:
@@ -89,17 +89,17 @@ async def remove_old_spares(project_folder: Path) -> None:
     for spare in _spares(project_folder).glob("*"):
         with suppress(OSError):
             if time.time() - spare.stat().st_mtime > SPARE_SECONDS:
-                _throw_away(spare, project_folder)
-    for thrown in project_folder.glob("trash/*"):
-        await remove(thrown)
+                _move_to_trash(spare, project_folder)
+    for folder in project_folder.glob("trash/*"):
+        await remove(folder)
 
 
 async def remove(folder: Path) -> None:
     """Delete a folder and all in it, read-only parts too. One that is not there is no error."""
-    await asyncio.to_thread(_remove, folder)
+    await asyncio.to_thread(remove_blocking, folder)
 
 
-async def _in_thread(work: Callable[[A], T], argument: A) -> T:
+async def _finish_in_thread(work: Callable[[A], T], argument: A) -> T:
     """Waits for it even when cancelled, because the caller next removes the folder."""
     running = asyncio.get_running_loop().run_in_executor(None, work, argument)
     try:
@@ -113,7 +113,7 @@ def _spares(project_folder: Path) -> Path:
     return project_folder / "spares"
 
 
-def _throw_away(folder: Path, project_folder: Path) -> None:
+def _move_to_trash(folder: Path, project_folder: Path) -> None:
     """Deleting what setup installed can take seconds, which no checkout should wait for."""
     (project_folder / "trash").mkdir(exist_ok=True)
     folder.chmod(stat.S_IRWXU)
@@ -122,27 +122,31 @@ def _throw_away(folder: Path, project_folder: Path) -> None:
 
 def _take_spare(project_folder: Path, folder: Path) -> Fingerprints | None:
     """Move the latest spare to `folder`, less all that is not as its stamps have it."""
-    parcel = folder.with_name(f"{folder.name}.arriving")
-    tree = parcel / "tree"
-    _remove(parcel)
+    staging = folder.with_name(f"{folder.name}.arriving")
+    tree = staging / "tree"
+    remove_blocking(staging)
     for spare in sorted(_spares(project_folder).glob("[0-9]*"), reverse=True):
         try:
             # Of all who try this at once, one succeeds.
-            spare.rename(parcel)
+            spare.rename(staging)
         except OSError:
             continue
         with suppress(OSError):
-            earlier = file_fingerprints.read(tree)
-            if earlier and not _is_inhabited(tree) and _sweep(tree, earlier, project_folder):
+            recorded = file_fingerprints.read(tree)
+            if (
+                recorded
+                and not _is_working_directory(tree)
+                and _remove_changed(tree, recorded, project_folder)
+            ):
                 tree.rename(folder)
-                _remove(parcel)
-                return earlier
-        _throw_away(parcel, project_folder)
+                remove_blocking(staging)
+                return recorded
+        _move_to_trash(staging, project_folder)
         break
     return None
 
 
-def _is_inhabited(tree: Path) -> bool:
+def _is_working_directory(tree: Path) -> bool:
     """A shell or a daemon that stands in a folder follows it wherever it is moved."""
     inside = f"{tree.resolve()}/"
     for process in filter(str.isdecimal, os.listdir("/proc")):  # noqa: PTH208
@@ -152,36 +156,44 @@ def _is_inhabited(tree: Path) -> bool:
     return False
 
 
-def _sweep(tree: Path, earlier: Fingerprints, project_folder: Path) -> bool:
+def _remove_changed(tree: Path, recorded: Fingerprints, project_folder: Path) -> bool:
     """False if something cannot be removed."""
-    found = earlier.look(tree)
-    foreign = [path for path, stamp in found.items() if earlier.entries.get(path) != stamp]
-    if b"" in foreign:
+    current = recorded.look(tree)
+    changed = [
+        path for path, fingerprint in current.items() if recorded.entries.get(path) != fingerprint
+    ]
+    if b"" in changed:
         return False
-    for path in (tree / os.fsdecode(path) for path in [*foreign, b".git"]):
+    for path in (tree / os.fsdecode(path) for path in [*changed, b".git"]):
         if path.is_symlink() or not path.is_dir():
             path.unlink(missing_ok=True)
         elif path == tree / ".git":
-            _remove(path)
+            remove_blocking(path)
         else:
-            _throw_away(path, project_folder)
+            _move_to_trash(path, project_folder)
         if os.path.lexists(path):
             return False
     # Git makes again the folders that it needs, and would not remove one that is empty already.
-    folders = found.keys() - {b"", *foreign}
-    for name in sorted((name for name in folders if stat.S_ISDIR(found[name][0])), reverse=True):
+    folders = current.keys() - {b"", *changed}
+    for name in sorted((name for name in folders if stat.S_ISDIR(current[name][0])), reverse=True):
         with suppress(OSError):
             (tree / os.fsdecode(name)).rmdir()
     return True
 
 
-def _attributes(entries: dict[bytes, Fingerprint]) -> dict[bytes, Fingerprint]:
-    return {path: stamp for path, stamp in entries.items() if path.endswith(b".gitattributes")}
+def _gitattributes(entries: dict[bytes, Fingerprint]) -> dict[bytes, Fingerprint]:
+    return {
+        path: fingerprint
+        for path, fingerprint in entries.items()
+        if path.endswith(b".gitattributes")
+    }
 
 
-def _make_git_directory(mirror: Mirror, commit: Sha, place: Path, branch: str) -> None:
+def _make_git_directory(mirror: Mirror, commit: Sha, git_directory: Path, branch: str) -> None:
     """As gitrepository-layout describes it, with what the mirror's clone found out of the disk."""
-    config = "[core]\n" + "".join(_OF_THE_DISK.findall((mirror.path / "config").read_text()))
+    config = "[core]\n" + "".join(
+        _FILE_SYSTEM_SETTINGS.findall((mirror.path / "config").read_text())
+    )
     config = re.sub(r"(?<=formatversion = )\d", "1" if len(commit) == 64 else "0", config)
     if len(commit) == 64:
         config += "[extensions]\n\tobjectformat = sha256\n"
@@ -194,11 +206,11 @@ def _make_git_directory(mirror: Mirror, commit: Sha, place: Path, branch: str) -
     if (mirror.path / "shallow").exists():
         files["shallow"] = (mirror.path / "shallow").read_text()
     for name, text in files.items():
-        (place / name).parent.mkdir(parents=True, exist_ok=True)
-        (place / name).write_bytes(os.fsencode(text))
+        (git_directory / name).parent.mkdir(parents=True, exist_ok=True)
+        (git_directory / name).write_bytes(os.fsencode(text))
 
 
-def _remove(folder: Path) -> None:
+def remove_blocking(folder: Path) -> None:
     with suppress(RecursionError):
         shutil.rmtree(folder, ignore_errors=True)
         if folder.exists():

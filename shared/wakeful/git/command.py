@@ -10,7 +10,7 @@ from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import tail
 from wakeful.settings.forge_address import TOKEN_VARIABLE, ForgeAddress, forge_token
 
-TIME_LIMIT = 1800
+TIMEOUT_SECONDS = 1800
 
 _CONFIG: tuple[str, ...] = (
     "core.hooksPath=/dev/null",
@@ -24,7 +24,7 @@ _CONFIG: tuple[str, ...] = (
     "http.lowSpeedLimit=1",
     "http.lowSpeedTime=60",
 )
-_GIVE_TOKEN = f"""!printf 'username=x-access-token\\npassword=%s\\n' "${TOKEN_VARIABLE}"; :"""
+_TOKEN_HELPER = f"""!printf 'username=x-access-token\\npassword=%s\\n' "${TOKEN_VARIABLE}"; :"""
 _FOR_REMOTES = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG_", "GIT_PROXY", "GIT_EXEC_PATH")
 _ISOLATED = {
     "GIT_CONFIG_GLOBAL": os.devnull,
@@ -77,7 +77,7 @@ async def git(
     config = _CONFIG
     if forge and (token := forge_token()):
         # The user's own helpers are cleared, because git would have them store the token.
-        config += ("credential.helper=", f"credential.{forge.root}.helper={_GIVE_TOKEN}")
+        config += ("credential.helper=", f"credential.{forge.root}.helper={_TOKEN_HELPER}")
         variables = {**(variables or {}), TOKEN_VARIABLE: token}
     inherited = {
         name: value
@@ -98,10 +98,10 @@ async def git(
         pass_fds=inherit,
     )
     try:
-        async with asyncio.timeout(TIME_LIMIT):
-            output, complaint = await process.communicate(stdin or None)
+        async with asyncio.timeout(TIMEOUT_SECONDS):
+            output, stderr = await process.communicate(stdin or None)
     except TimeoutError:
-        raise GitError(f"git {arguments[0]} did not finish in {TIME_LIMIT} seconds") from None
+        raise GitError(f"git {arguments[0]} did not finish in {TIMEOUT_SECONDS} seconds") from None
     finally:
         if process.returncode is None:
             with suppress(ProcessLookupError):
@@ -109,8 +109,8 @@ async def git(
             with suppress(TimeoutError):
                 await asyncio.wait_for(process.wait(), 2)
     if process.returncode not in accept:
-        words = tail((complaint or output).decode(errors="replace"))
-        raise GitError(f"git {arguments[0]}: {words or f'exit status {process.returncode}'}")
+        message = tail((stderr or output).decode(errors="replace"))
+        raise GitError(f"git {arguments[0]}: {message or f'exit status {process.returncode}'}")
     return output
 
 

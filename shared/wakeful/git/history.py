@@ -95,8 +95,8 @@ async def log(mirror: Mirror, *arguments: str) -> list[Commit]:
 
 
 async def is_on_user_branch(mirror: Mirror, commit: Sha) -> bool:
-    homes = ("for-each-ref", "--format=%(refname:strip=2)", f"--contains={commit}", "refs/heads")
-    return any(not name.startswith("wakeful/") for name in line(await mirror.git(*homes)).split())
+    query = ("for-each-ref", "--format=%(refname:strip=2)", f"--contains={commit}", "refs/heads")
+    return any(not name.startswith("wakeful/") for name in line(await mirror.git(*query)).split())
 
 
 async def merge_base(mirror: Mirror, one: Sha, other: Sha) -> Sha | None:

@@ -24,17 +24,17 @@ from wakeful.git.command import (
     git,
     line,
 )
-from wakeful.git.packing import repack_if_crowded
+from wakeful.git.packing import repack_if_needed
 from wakeful.git.remote import is_local
 from wakeful.settings.forge_address import ForgeAddress
 
 _FRESH_SECONDS = 2
-_PATIENCE_SECONDS = 30
+_FETCH_TIMEOUT_SECONDS = 30
 _LIST_HEADS = ("for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads")
-_NAME = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
+_FULL_SHA = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
 _trees: LruCache[Sha, Sha] = LruCache()
-_whole: LruCache[tuple[Path, int, Sha], None] = LruCache()
+_complete_commits: LruCache[tuple[Path, int, Sha], None] = LruCache()
 
 
 class Bundle(Struct, frozen=True):
@@ -68,16 +68,16 @@ class Mirror:
         accept: Collection[int] = (0,),
     ) -> bytes:
         """Run a command that moves no ref."""
-        located = {"GIT_DIR": str(self.path), **(variables or {})}
-        cwd = Path(located.get("GIT_WORK_TREE", self.path))
-        return await git(*arguments, cwd=cwd, stdin=stdin, variables=located, accept=accept)
+        environment = {"GIT_DIR": str(self.path), **(variables or {})}
+        cwd = Path(environment.get("GIT_WORK_TREE", self.path))
+        return await git(*arguments, cwd=cwd, stdin=stdin, variables=environment, accept=accept)
 
     async def ensure(self) -> None:
         """Make the mirror, once. It takes its name only when it is whole."""
         if self.path.exists():
             return
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        async with lock(self._lock_file) as held:
+        async with lock(self._lock_file) as lock_fd:
             if self.path.exists():
                 return
             partial = self.path.with_suffix(".partial")
@@ -85,7 +85,7 @@ class Mirror:
             # Without --no-local, the mirror would share files with the user's repository.
             clone = ("clone", "--quiet", "--bare", "--no-local", "--no-tags", "--template=")
             arguments = (*clone, "--", self.remote, str(partial))
-            await self._reach_remote(*arguments, cwd=partial.parent, inherit=[held])
+            await self._run_remote(*arguments, cwd=partial.parent, inherit=[lock_fd])
             (partial / "info").mkdir(exist_ok=True)
             # A commit's own attributes could hide its lines from a diff, or a conflict from us.
             (partial / "info/attributes").write_text("* !diff !merge !conflict-marker-size\n")
@@ -94,19 +94,19 @@ class Mirror:
     async def fetch(self) -> dict[str, Sha]:
         """Catch up with the remote, and return the tip of each of its branches."""
         await self.ensure()
-        await repack_if_crowded(self.path, self._lock_file)
+        await repack_if_needed(self.path, self._lock_file)
         if is_local(self.remote):
             # A folder can be asked with one process, where a fetch that finds nothing takes four.
             with suppress(GitError, OSError):
-                theirs = await git(*_LIST_HEADS, cwd=Path(self.remote), as_user=True)
-                if (heads := _heads(theirs)) == self._noted_heads():
+                listing = await git(*_LIST_HEADS, cwd=Path(self.remote), as_user=True)
+                if (heads := _parse_heads(listing)) == self._read_cached_heads():
                     os.utime(self._heads_file)
                     return heads
-        async with self._moving_refs() as held:
+        async with self._lock_refs() as lock_fd:
             self._heads_file.unlink(missing_ok=True)
-            await self._fetch(held, "--prune", "--", self.remote, "+refs/heads/*:refs/heads/*")
-            heads = _heads(await self.git(*_LIST_HEADS))
-            self._note_heads(heads)
+            await self._fetch(lock_fd, "--prune", "--", self.remote, "+refs/heads/*:refs/heads/*")
+            heads = _parse_heads(await self.git(*_LIST_HEADS))
+            self._cache_heads(heads)
         return heads
 
     async def latest_heads(self) -> dict[str, Sha]:
@@ -114,17 +114,17 @@ class Mirror:
         await self.ensure()
         with suppress(OSError):
             age = time.time() - self._heads_file.stat().st_mtime
-            if 0 <= age < _FRESH_SECONDS and (heads := self._noted_heads()):
+            if 0 <= age < _FRESH_SECONDS and (heads := self._read_cached_heads()):
                 return heads
         try:
-            return await asyncio.wait_for(self.fetch(), _PATIENCE_SECONDS)
+            return await asyncio.wait_for(self.fetch(), _FETCH_TIMEOUT_SECONDS)
         except (RemoteError, TimeoutError):
-            return _heads(await self.git(*_LIST_HEADS))
+            return _parse_heads(await self.git(*_LIST_HEADS))
 
     async def fetch_commit(self, commit: Sha) -> None:
         """Fetch a commit that no branch of the remote may lead to any more."""
-        async with self._moving_refs() as held:
-            await self._fetch(held, "--", self.remote, f"{commit}:refs/pins/{commit}")
+        async with self._lock_refs() as lock_fd:
+            await self._fetch(lock_fd, "--", self.remote, f"{commit}:refs/pins/{commit}")
 
     async def push(self, branch: str, commit: Sha, expected: Sha | None) -> None:
         """Move one of Wakeful's branches on the remote, if it is still where we expect it."""
@@ -135,24 +135,24 @@ class Mirror:
         swap = f"--force-with-lease={ref}:{expected or ''}"
         # Pushing to the address rather than to a named remote moves no ref of the mirror.
         arguments = ("push", *options, swap, "--", self.remote, f"{commit}:{ref}")
-        await self._reach_remote(*arguments, cwd=self.path)
+        await self._run_remote(*arguments, cwd=self.path)
         # This only spares the next fetch its work, so the push stands whatever becomes of it.
         with suppress(GitError, OSError):
-            async with self._moving_refs() as held:
-                if heads := self._noted_heads():
-                    asked = self._heads_file.stat().st_mtime
+            async with self._lock_refs() as lock_fd:
+                if heads := self._read_cached_heads():
+                    fetched_at = self._heads_file.stat().st_mtime
                     self._heads_file.unlink()
-                    moving = ("--git-dir=.", "update-ref", ref, commit)
-                    await git(*moving, cwd=self.path, inherit=[held])
-                    self._note_heads(heads | {branch: commit})
-                    os.utime(self._heads_file, (asked, asked))
+                    update = ("--git-dir=.", "update-ref", ref, commit)
+                    await git(*update, cwd=self.path, inherit=[lock_fd])
+                    self._cache_heads(heads | {branch: commit})
+                    os.utime(self._heads_file, (fetched_at, fetched_at))
 
     async def has(self, commit: Sha) -> bool:
         """Whether the commit is here with all that it needs, not just begun by a killed fetch."""
         try:
             # A mirror that was deleted and made again is another.
             key = (self.path, (self.path / "info/attributes").stat().st_ctime_ns, commit)
-            if key in _whole:
+            if key in _complete_commits:
                 return True
             walk = ("rev-list", "--objects", "--no-object-names", "--format=%T", commit)
             listed = (await self.git(*walk, "--not", "--all")).split(b"\n", 2)
@@ -160,8 +160,8 @@ class Mirror:
             return False
         if line(listed[0]) == f"commit {commit}":
             _trees.put(commit, line(listed[1]))
-        if _NAME.fullmatch(commit):
-            _whole.put(key, None)
+        if _FULL_SHA.fullmatch(commit):
+            _complete_commits.put(key, None)
         return True
 
     async def bundle(self, commit: Sha, prerequisite: Sha) -> Bundle:
@@ -179,21 +179,21 @@ class Mirror:
         await self.git("unpack-objects", "-q", stdin=bundle.data.partition(b"\n\n")[2])
 
     async def tree(self, commit: Sha) -> Sha:
-        async def find() -> Sha:
+        async def resolve() -> Sha:
             return line(await self.git("rev-parse", "--verify", f"{commit}^{{tree}}"))
 
-        return await (_trees.get(commit, find) if _NAME.fullmatch(commit) else find())
+        return await (_trees.get(commit, resolve) if _FULL_SHA.fullmatch(commit) else resolve())
 
     async def files(self, commit: Sha) -> list[str]:
         return fields(await self.git("ls-tree", "-r", "-z", "--name-only", commit))
 
     async def read(self, commit: Sha, path: str) -> bytes:
         """A link is followed, as far as it stays within the commit."""
-        asked = os.fsencode(f"{commit}:{path}\n")
-        answer = await self.git("cat-file", "--batch", "--follow-symlinks", stdin=asked)
-        if not (header := re.match(rb"[0-9a-f]+ blob (\d+)\n", answer)):
+        request = os.fsencode(f"{commit}:{path}\n")
+        reply = await self.git("cat-file", "--batch", "--follow-symlinks", stdin=request)
+        if not (header := re.match(rb"[0-9a-f]+ blob (\d+)\n", reply)):
             raise NoFileError(f"{path} is no file in {commit}.")
-        return answer[header.end() :][: int(header[1])]
+        return reply[header.end() :][: int(header[1])]
 
     async def patch(self, old: Sha, new: Sha) -> bytes:
         return await self.git("diff-tree", "-r", "--patch", "--binary", "--find-renames", old, new)
@@ -212,18 +212,18 @@ class Mirror:
     ) -> Sha:
         parents = ("-p", parent, *(("-p", merging) if merging else ()))
         text = os.fsencode(message)
-        made = line(await self.git("commit-tree", tree, *parents, stdin=text, variables=author))
-        if _NAME.fullmatch(tree):
-            _trees.put(made, tree)
-        return made
+        commit = line(await self.git("commit-tree", tree, *parents, stdin=text, variables=author))
+        if _FULL_SHA.fullmatch(tree):
+            _trees.put(commit, tree)
+        return commit
 
     async def merge(self, *, since: Sha, change: Sha, onto: Sha) -> Merge:
         """Apply to `onto` what `change` alters since `since`, without a checkout."""
         if since == onto:
             return Merge(await self.tree(change), [])
         # merge-tree takes no --merge-base before git 2.40, so both sides are given that parent.
-        making = (self.commit(f"{side}^{{tree}}", since, side) for side in (onto, change))
-        sides = await asyncio.gather(*making)
+        commits = (self.commit(f"{side}^{{tree}}", since, side) for side in (onto, change))
+        sides = await asyncio.gather(*commits)
         options = ("--write-tree", "-z", "--name-only", "--no-messages")
         tree, *conflicts = fields(await self.git("merge-tree", *options, *sides, accept=(0, 1)))
         return Merge(tree, conflicts)
@@ -233,28 +233,28 @@ class Mirror:
         merge = await self.merge(since=since, change=change, onto=tip)
         return not merge.conflicts and merge.tree == await self.tree(tip)
 
-    def _noted_heads(self) -> dict[str, Sha] | None:
+    def _read_cached_heads(self) -> dict[str, Sha] | None:
         try:
             return dict(json.loads(self._heads_file.read_bytes()))
         except (FileNotFoundError, ValueError):
             return None
 
-    def _note_heads(self, heads: dict[str, Sha]) -> None:
+    def _cache_heads(self, heads: dict[str, Sha]) -> None:
         """One that is read half written is no JSON, and counts as missing."""
         self._heads_file.write_text(json.dumps(heads))
 
-    async def _fetch(self, held: int, *arguments: str) -> None:
+    async def _fetch(self, lock_fd: int, *arguments: str) -> None:
         only = ("--no-tags", "--no-recurse-submodules", "--no-auto-gc", "--no-write-fetch-head")
         fetch = ("fetch", "--quiet", "--update-shallow", *only)
-        await self._reach_remote(*fetch, *arguments, cwd=self.path, inherit=[held])
+        await self._run_remote(*fetch, *arguments, cwd=self.path, inherit=[lock_fd])
 
-    async def _reach_remote(self, *arguments: str, cwd: Path, inherit: Sequence[int] = ()) -> None:
-        located = {"GIT_DIR": "."} if cwd == self.path else {}
+    async def _run_remote(self, *arguments: str, cwd: Path, inherit: Sequence[int] = ()) -> None:
+        environment = {"GIT_DIR": "."} if cwd == self.path else {}
         try:
             await git(
                 *arguments,
                 cwd=cwd,
-                variables=located,
+                variables=environment,
                 as_user=True,
                 forge=self.forge,
                 inherit=inherit,
@@ -264,13 +264,13 @@ class Mirror:
             raise kind(str(error)) from None
 
     @asynccontextmanager
-    async def _moving_refs(self) -> AsyncIterator[int]:
+    async def _lock_refs(self) -> AsyncIterator[int]:
         """Git inherits the lock, so any lock file of git's own that we find is a dead one's."""
-        async with lock(self._lock_file) as held:
+        async with lock(self._lock_file) as lock_fd:
             for stale in [*self.path.glob("*.lock"), *self.path.glob("refs/**/*.lock")]:
                 stale.unlink(missing_ok=True)
-            yield held
+            yield lock_fd
 
 
-def _heads(listing: bytes) -> dict[str, Sha]:
+def _parse_heads(listing: bytes) -> dict[str, Sha]:
     return dict(entry.split(" ") for entry in line(listing).split("\n") if entry)

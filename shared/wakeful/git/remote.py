@@ -39,8 +39,8 @@ async def default_branch(remote: str, forge: ForgeAddress | None = None) -> str:
 
     A checkout's HEAD is only where its user happens to stand, so it is asked last.
     """
-    asking = ("ls-remote", "--symref", "--", remote)
-    listing = line(await git(*asking, cwd=Path("/"), as_user=True, forge=forge))
+    arguments = ("ls-remote", "--symref", "--", remote)
+    listing = line(await git(*arguments, cwd=Path("/"), as_user=True, forge=forge))
     branches = re.findall(r"^\w+\trefs/heads/(?!wakeful/)(.+)$", listing, re.MULTILINE)
     head = re.findall(r"^ref: refs/heads/(.+)\tHEAD$", listing, re.MULTILINE)
     origin = re.findall(r"^ref: refs/remotes/origin/(.+)\t.*/HEAD$", listing, re.MULTILINE)

@@ -22,7 +22,7 @@ from wakeful.git.mirror import Mirror
 
 MAX_CHANGE_BYTES = 50 * 1024 * 1024
 
-LEFTOVERS = (
+_ALWAYS_IGNORED = (
     *("__pycache__/", "*.py[co]", "*.egg-info/", ".venv/", ".tox/", ".nox/", ".hypothesis/"),
     *(".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".coverage", ".coverage.*", "htmlcov/"),
     *("node_modules/", ".nyc_output/", ".DS_Store"),
@@ -31,7 +31,7 @@ LEFTOVERS = (
 """What tools leave behind in a repository that has no .gitignore for them."""
 
 _BUILD_FOLDERS = ("build", "dist", "out", "target", "vendor", "deps", "_build")
-_TOOLS_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", ".git")
+_GENERATED_FOLDER_MARKERS = ("CACHEDIR.TAG", "pyvenv.cfg", ".git")
 
 
 class ChangeTooLargeError(WakefulError):
@@ -44,17 +44,17 @@ async def untracked(mirror: Mirror, commit: Sha, folder: Path) -> dict[str, str]
     A new folder that a tool builds in is one entry, ending in /. Binary files all have one digest,
     since it is tools that change those, as a test run does a database.
     """
-    async with _index(mirror, commit, folder) as index:
-        whole = [
+    async with _open_index(mirror, commit, folder) as index:
+        generated = [
             path
-            for path in await index.others("--directory", "--no-empty-directory")
+            for path in await index.list_untracked("--directory", "--no-empty-directory")
             if path.endswith("/")
             if Path(path).name in _BUILD_FOLDERS
             or Path(path).name.startswith(".")
-            or any(os.path.lexists(folder / path / mark) for mark in _TOOLS_MARKS)
+            or any(os.path.lexists(folder / path / marker) for marker in _GENERATED_FOLDER_MARKERS)
         ]
-        files = await asyncio.to_thread(_sizes, folder, await index.new_files(whole))
-    return dict.fromkeys(whole, "") | await asyncio.to_thread(_digests, folder, files)
+        files = await asyncio.to_thread(_sizes, folder, await index.list_new_files(generated))
+    return dict.fromkeys(generated, "") | await asyncio.to_thread(_digests, folder, files)
 
 
 async def without(mirror: Mirror, tree: Sha, paths: Iterable[str]) -> Sha:
@@ -67,7 +67,7 @@ async def without(mirror: Mirror, tree: Sha, paths: Iterable[str]) -> Sha:
 
 async def undo_edits(mirror: Mirror, commit: Sha, folder: Path) -> None:
     """Put the commit's files back as it has them, and leave all others."""
-    async with _index(mirror, commit, folder) as index:
+    async with _open_index(mirror, commit, folder) as index:
         await index.git("update-index", "-q", "--ignore-submodules", "--refresh")
         edited = await index.git("diff-files", "-z", "--name-only", "--ignore-submodules")
         if edited:
@@ -79,34 +79,38 @@ async def snapshot(mirror: Mirror, start: Sha, folder: Path, leave_out: Mapping[
 
     `leave_out` is from `untracked`. A file of it that has changed since is taken.
     """
-    before = await _suspects(mirror, start, folder)
-    async with _index(mirror, start, folder) as index:
+    before = await _possibly_changed(mirror, start, folder)
+    async with _open_index(mirror, start, folder) as index:
         kept = await asyncio.to_thread(_sizes, folder, before)
         await index.update("--force-remove", paths=before.keys() - kept.keys())
-        found = await index.new_files([path for path in leave_out if path.endswith("/")])
-        added = await asyncio.to_thread(_sizes, folder, found)
+        new_files = await index.list_new_files([path for path in leave_out if path.endswith("/")])
+        added = await asyncio.to_thread(_sizes, folder, new_files)
         digests = await asyncio.to_thread(_digests, folder, added.keys() & leave_out.keys())
-        as_made = {path for path, digest in digests.items() if leave_out[path] == digest}
-        present = kept | {path: n for path, n in added.items() if path not in as_made}
-        _refuse_if_too_large({path: n for path, n in present.items() if before.get(path) != n})
+        unchanged = {path for path, digest in digests.items() if leave_out[path] == digest}
+        present = kept | {path: size for path, size in added.items() if path not in unchanged}
+        _check_size({path: size for path, size in present.items() if before.get(path) != size})
         await index.update("--add", "--replace", paths=present)
         if same_size := {path for path in kept if kept[path] == before[path]}:
-            await index.keep_untouched(start, same_size)
+            await index.restore_unedited(start, same_size)
         return line(await index.git("write-tree"))
 
 
-async def _suspects(mirror: Mirror, start: Sha, folder: Path) -> dict[str, int]:
+async def _possibly_changed(mirror: Mirror, start: Sha, folder: Path) -> dict[str, int]:
     """The files of `start` that may have changed in the folder, with the sizes that they had."""
 
-    def touched() -> dict[str, int] | None:
-        known = file_fingerprints.read(folder)
-        return known.touched(known.look(folder)) if known and known.commit == start else None
+    def compare_fingerprints() -> dict[str, int] | None:
+        recorded = file_fingerprints.read(folder)
+        return (
+            recorded.changed_files(recorded.look(folder))
+            if recorded and recorded.commit == start
+            else None
+        )
 
-    if (found := await asyncio.to_thread(touched)) is not None:
-        return found
+    if (changed := await asyncio.to_thread(compare_fingerprints)) is not None:
+        return changed
     listing = [entry.split("\t", 1) for entry in fields(await mirror.git("ls-tree", "-rlz", start))]
     # A submodule is no blob, and stays as it is.
-    return {path: int(facts.split()[3]) for facts, path in listing if " blob " in facts}
+    return {path: int(header.split()[3]) for header, path in listing if " blob " in header}
 
 
 class _Index:
@@ -122,16 +126,16 @@ class _Index:
         if listed := b"".join(os.fsencode(path) + b"\0" for path in paths):
             await self.git("update-index", "-z", *options, "--stdin", stdin=listed)
 
-    async def others(self, *options: str) -> list[str]:
-        ignored = ["--exclude-standard", *(f"--exclude={pattern}" for pattern in LEFTOVERS)]
+    async def list_untracked(self, *options: str) -> list[str]:
+        ignored = ["--exclude-standard", *(f"--exclude={pattern}" for pattern in _ALWAYS_IGNORED)]
         return fields(await self.git("ls-files", "-z", "--others", *ignored, *options))
 
-    async def keep_untouched(self, start: Sha, same_size: Collection[str]) -> None:
+    async def restore_unedited(self, start: Sha, same_size: Collection[str]) -> None:
         """Staging applies .gitattributes, which alters a file that was committed before them."""
         listing = fields(await self.git("diff-index", "--cached", "-z", "--diff-filter=M", start))
         entries = b""
-        for facts, path in zip(listing[::2], listing[1::2], strict=True):
-            _, mode, blob, *_ = facts.split()
+        for header, path in zip(listing[::2], listing[1::2], strict=True):
+            _, mode, blob, *_ = header.split()
             if path in same_size and mode.startswith("100"):
                 content = await asyncio.to_thread((self._folder / path).read_bytes)
                 if content == await self.git("cat-file", "blob", blob):
@@ -139,16 +143,16 @@ class _Index:
         if entries:
             await self.git("update-index", "-z", "--index-info", stdin=entries)
 
-    async def new_files(self, left_out_folders: Sequence[str]) -> list[str]:
+    async def list_new_files(self, left_out_folders: Sequence[str]) -> list[str]:
         """Git lists a nested repository as one folder, until the index names something in it."""
         folders = tuple(left_out_folders)
         placeholders: list[str] = []
         while True:
-            found = [path for path in await self.others() if not path.startswith(folders)]
-            nested = [f"{path}.wakeful-placeholder" for path in found if path.endswith("/")]
+            paths = [path for path in await self.list_untracked() if not path.startswith(folders)]
+            nested = [f"{path}.wakeful-placeholder" for path in paths if path.endswith("/")]
             if set(nested) <= set(placeholders):
                 await self.update("--force-remove", paths=placeholders)
-                return found
+                return paths
             empty = line(await self.git("hash-object", "--stdin"))
             entries = b"".join(os.fsencode(f"100644 {empty}\t{path}\0") for path in nested)
             await self.git("update-index", "-z", "--index-info", stdin=entries)
@@ -156,7 +160,7 @@ class _Index:
 
 
 @asynccontextmanager
-async def _index(mirror: Mirror, commit: Sha, folder: Path) -> AsyncIterator[_Index]:
+async def _open_index(mirror: Mirror, commit: Sha, folder: Path) -> AsyncIterator[_Index]:
     with tempfile.TemporaryDirectory(prefix="index-", dir=folder.parent) as scratch:
         index = _Index(mirror, folder, Path(scratch, "index"))
         await index.git("read-tree", commit)
@@ -168,17 +172,25 @@ def _sizes(folder: Path, paths: Iterable[str]) -> dict[str, int]:
 
     @cache
     def is_folder(parent: Path) -> bool:
-        return parent == folder or (is_folder(parent.parent) and stat.S_ISDIR(look(parent)[0]))
+        return parent == folder or (
+            is_folder(parent.parent) and stat.S_ISDIR(mode_and_size(parent)[0])
+        )
 
-    def look(path: Path) -> tuple[int, int]:
+    def mode_and_size(path: Path) -> tuple[int, int]:
         try:
-            facts = path.lstat()
+            info = path.lstat()
         except FileNotFoundError:
             return 0, 0
-        return facts.st_mode, facts.st_size
+        return info.st_mode, info.st_size
 
-    seen = {path: look(folder / path) for path in paths if is_folder((folder / path).parent)}
-    return {path: n for path, (mode, n) in seen.items() if stat.S_ISREG(mode) or stat.S_ISLNK(mode)}
+    statuses = {
+        path: mode_and_size(folder / path) for path in paths if is_folder((folder / path).parent)
+    }
+    return {
+        path: size
+        for path, (mode, size) in statuses.items()
+        if stat.S_ISREG(mode) or stat.S_ISLNK(mode)
+    }
 
 
 def _digests(folder: Path, paths: Iterable[str]) -> dict[str, str]:
@@ -194,7 +206,7 @@ def _digests(folder: Path, paths: Iterable[str]) -> dict[str, str]:
     return {path: digest(folder / path) for path in paths}
 
 
-def _refuse_if_too_large(changed: dict[str, int]) -> None:
+def _check_size(changed: dict[str, int]) -> None:
     if (total := sum(changed.values())) > MAX_CHANGE_BYTES:
         largest = sorted(changed, key=changed.__getitem__, reverse=True)[:3]
         raise ChangeTooLargeError(

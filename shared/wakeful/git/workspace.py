@@ -31,7 +31,7 @@ class Workspace:
         return self.folder / str(project) / "checkouts"
 
     def projects(self) -> list[uuid.UUID]:
-        return [uuid.UUID(found.name) for found in self.folder.glob("????????-*-*-*-????????????")]
+        return [uuid.UUID(path.name) for path in self.folder.glob("????????-*-*-*-????????????")]
 
 
 def base_of(project: Project, settings: Settings, heads: dict[str, Sha]) -> tuple[str, Sha]:

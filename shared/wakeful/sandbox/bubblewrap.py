@@ -13,7 +13,7 @@ from wakeful.sandbox import process
 from wakeful.sandbox.mount_table import Mount, MountTable
 from wakeful.sandbox.process import Launch, reaper
 
-_SYSTEM = (
+_SYSTEM_PATHS = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys"),
     *("/nix/store", "/gnu/store", "/run/current-system", "/snap", "/home/linuxbrew"),
     # Often a link into /run.
@@ -27,31 +27,31 @@ _SECRETS_IN_ETC = (
 _PYTHON = Path(sys.executable).resolve()
 _PROBE_SECONDS = 30
 
-_working: set[str] = set()
-_layering: dict[int, bool] = {}
+_working_programs: set[str] = set()
+_overlay_support: dict[int, bool] = {}
 
 
-def system_view() -> MountTable:
+def system_mounts() -> MountTable:
     """The system's programs and the guard, read-only."""
-    view = MountTable()
-    view.show(map(Path, _SYSTEM))
-    view.hide(Path("/etc", name) for name in _SECRETS_IN_ETC)
-    return view
+    table = MountTable()
+    table.show(map(Path, _SYSTEM_PATHS))
+    table.hide(Path("/etc", name) for name in _SECRETS_IN_ETC)
+    return table
 
 
-def guard_files() -> list[Path]:
+def reaper_files() -> list[Path]:
     prefix = Path(sys.base_prefix)
     return [_PYTHON, *prefix.glob("lib*"), Path(reaper.__file__)]
 
 
-def guard_command(view: MountTable, cwd: Path, *, network: bool) -> list[str]:
+def reaper_command(table: MountTable, cwd: Path, *, network: bool) -> list[str]:
     """The command line that starts the guard as process 1 of a sandbox."""
     return [
         shutil.which("bwrap") or "bwrap",
         *("--unshare-all", "--die-with-parent", "--as-pid-1", "--cap-drop", "ALL"),
         *(["--share-net"] if network else []),
         *("--proc", "/proc", "--dev", "/dev"),
-        *view.arguments(),
+        *table.arguments(),
         *("--chdir", str(cwd), "--", str(_PYTHON), "-I", "-S", reaper.__file__),
     ]
 
@@ -63,42 +63,42 @@ async def sandbox_problem() -> str | None:
     program = shutil.which("bwrap")
     if program is None:
         return "bubblewrap is not installed. Run `wakeful doctor --install`."
-    if program not in _working:
-        if complaint := await _complaint(system_view()):
+    if program not in _working_programs:
+        if error := await _probe(system_mounts()):
             return (
-                f"bubblewrap cannot start here ({complaint}). It needs user namespaces, which a "
+                f"bubblewrap cannot start here ({error}). It needs user namespaces, which a "
                 "container's profile or AppArmor may forbid."
             )
-        _working.add(program)
+        _working_programs.add(program)
     return None
 
 
-async def can_layer(folder: Path) -> bool:
+async def supports_overlay(folder: Path) -> bool:
     """Whether an overlay can write in this folder. That takes bubblewrap 0.11 and Linux 5.11."""
     device = folder.stat().st_dev
-    if device not in _layering:
-        trial = Path(tempfile.mkdtemp(dir=folder))
+    if device not in _overlay_support:
+        probe = Path(tempfile.mkdtemp(dir=folder))
         try:
             for layer in ("upper", "lower"):
-                (trial / layer).mkdir()
-            view = system_view()
-            view.put(Path("/trial"), Mount("layered", trial / "upper", trial / "lower"))
-            _layering[device] = await _complaint(view, "mkdir /trial/written") is None
+                (probe / layer).mkdir()
+            table = system_mounts()
+            table.put(Path("/trial"), Mount("overlay", probe / "upper", probe / "lower"))
+            _overlay_support[device] = await _probe(table, "mkdir /trial/written") is None
         finally:
-            await remove(trial)
-    return _layering[device]
+            await remove(probe)
+    return _overlay_support[device]
 
 
-async def _complaint(view: MountTable, script: str = ":") -> str | None:
-    view.show(guard_files())
-    command = guard_command(view, Path("/"), network=False)
+async def _probe(table: MountTable, script: str = ":") -> str | None:
+    table.show(reaper_files())
+    command = reaper_command(table, Path("/"), network=False)
     variables = {"PATH": os.environ.get("PATH", os.defpath)}
     launch = Launch(["/bin/sh", "-c", script], Path("/"), variables, command)
     try:
-        ended = await process.run(launch, timeout=_PROBE_SECONDS)
+        result = await process.run(launch, timeout=_PROBE_SECONDS)
     except process.StartError as error:
         return one_line(error.cause)
-    if ended.status is None:
+    if result.status is None:
         # Taking a busy machine for one without a sandbox would run the command unconfined.
         raise WakefulError(f"bubblewrap did not start within {_PROBE_SECONDS} seconds.")
-    return one_line(ended.output) or f"exit status {ended.status}" if ended.status else None
+    return one_line(result.output) or f"exit status {result.status}" if result.status else None

@@ -12,22 +12,22 @@ from wakeful.sandbox.program_folders import installation
 _INTERPRETER = re.compile(
     r"(ba|da|z|k|fi)?sh|\.|source|(python|pypy)[\d.]*|node|bun|deno|tsx|ruby|perl|php|java|uv|make"
 )
-_PREFIX = re.compile(
+_COMMAND_PREFIX = re.compile(
     r"\w+=.*|-.*|\d[\d.]*[smh]?|[!{]|if|then|elif|else|do|while|until|exec|env|time|timeout|nice|nohup",
     re.DOTALL,
 )
 
 
-def named_in(command: str) -> list[Path]:
+def find_command_paths(command: str) -> list[Path]:
     """What the command runs, and what that needs. A file that is only an argument is left out."""
-    found: list[Path] = []
-    for script in _scripts(command):
+    paths: list[Path] = []
+    for script in _executed_paths(command):
         for program in (script, *_interpreter_of(script)):
-            found += installation(program)
-    return found
+            paths += installation(program)
+    return paths
 
 
-def _scripts(command: str) -> Iterator[Path]:
+def _executed_paths(command: str) -> Iterator[Path]:
     lexer = shlex.shlex(command, posix=True, punctuation_chars="();&|\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     expected, previous = "program", ""
@@ -38,9 +38,9 @@ def _scripts(command: str) -> Iterator[Path]:
             if not word.strip("();&|\n"):
                 expected = "program"
             elif expected == "script" and re.fullmatch(r"-[a-z]*c", previous):
-                yield from _scripts(word)
+                yield from _executed_paths(word)
                 expected = "nothing"
-            elif expected != "nothing" and not _PREFIX.fullmatch(word):
+            elif expected != "nothing" and not _COMMAND_PREFIX.fullmatch(word):
                 if path.is_absolute():
                     yield path
                 if _INTERPRETER.fullmatch(path.name or word):

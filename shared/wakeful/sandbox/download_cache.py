@@ -37,46 +37,46 @@ def cache_variables(home: Path) -> dict[str, str]:
     return {name: str(home / ".cache" / folder) for name, folder in folders.items()}
 
 
-def show_pnpm_store(view: MountTable, home: Path, private: Path) -> None:
+def mount_pnpm_config(table: MountTable, home: Path, private: Path) -> None:
     """pnpm before 11 reads only npm's variables, and npm warns of one that it does not know."""
     (private / "pnpmrc").write_text(f"store-dir={home / '.cache' / _PNPM_STORE}\n")
     # XDG_CONFIG_HOME reaches only some commands.
     for folder in (home.resolve() / ".config", config_folder()):
-        if view.is_private(folder / "pnpm/rc"):
-            view.put(folder / "pnpm/rc", Mount("read", private / "pnpmrc"))
+        if table.is_private(folder / "pnpm/rc"):
+            table.put(folder / "pnpm/rc", Mount("read", private / "pnpmrc"))
 
 
 class DownloadCache:
     def __init__(self, mirror: Mirror) -> None:
         self._folder = mirror.path.parent / "caches"
         self._downloads = self._folder / "downloads"
-        self._stamp = self._folder / "filled"
+        self._marker = self._folder / "filled"
 
     def is_filled(self, base: Sha, setup: str) -> bool:
-        return self._stamp.exists() and self._stamp.read_text() == _key(base, setup)
+        return self._marker.exists() and self._marker.read_text() == _key(base, setup)
 
     def mark_filled(self, base: Sha, setup: str) -> None:
-        self._stamp.write_text(_key(base, setup))
+        self._marker.write_text(_key(base, setup))
 
     @asynccontextmanager
-    async def filling(self) -> AsyncIterator[tuple[Path, Mount]]:
+    async def lock_for_filling(self) -> AsyncIterator[tuple[Path, Mount]]:
         """For one process at a time: a folder to work in, and the downloads, writable."""
         self._downloads.mkdir(parents=True, exist_ok=True)
-        place = self._folder / "filling"
+        folder = self._folder / "filling"
         async with lock(self._folder / "lock"):
-            await remove(place)
+            await remove(folder)
             try:
-                yield place, Mount("private", self._downloads)
+                yield folder, Mount("private", self._downloads)
             finally:
-                await remove(place)
+                await remove(folder)
 
-    async def borrow(self, private: Path) -> Mount:
+    async def private_mount(self, private: Path) -> Mount:
         """The downloads, with every change going to a folder under `private`."""
         layer, copy = private / "cache-layer", private / "cache"
-        if not copy.exists() and self._stamp.exists():
-            if layer.exists() or await bubblewrap.can_layer(private):
+        if not copy.exists() and self._marker.exists():
+            if layer.exists() or await bubblewrap.supports_overlay(private):
                 layer.mkdir(exist_ok=True)
-                return Mount("layered", layer, self._downloads)
+                return Mount("overlay", layer, self._downloads)
             await self._copy_to(copy)
         copy.mkdir(exist_ok=True)
         return Mount("private", copy)
@@ -86,9 +86,9 @@ class DownloadCache:
         await remove(partial)
         command = ["cp", "-a", "--reflink=auto", str(self._downloads), str(partial)]
         async with lock(self._folder / "lock"):
-            ended = await process.run(Launch(command, self._folder, os.environ), timeout=None)
+            result = await process.run(Launch(command, self._folder, os.environ), timeout=None)
         # Half a cache is worse than none: tools trust the entries that they find.
-        if ended.status == 0:
+        if result.status == 0:
             partial.rename(copy)
 
 

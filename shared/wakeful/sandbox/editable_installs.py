@@ -20,7 +20,7 @@ def local_checkout(remote: str) -> Path | None:
     return folder.parent if folder.name == ".git" else folder
 
 
-def is_users_work(path: Path, checkout: Path | None) -> bool:
+def is_user_source(path: Path, checkout: Path | None) -> bool:
     """Whether a path is in the checkout, and no part of an environment installed there."""
     if checkout is None or Path.home().resolve().is_relative_to(checkout):
         return False
@@ -29,40 +29,42 @@ def is_users_work(path: Path, checkout: Path | None) -> bool:
     return bool(inside) and not any(map(is_environment, inside[:-1]))
 
 
-def editable_folders(remote: str, programs: list[Path]) -> list[Path]:
+def editable_folders(remote: str, path_folders: list[Path]) -> list[Path]:
     """The folders of the repository that the user's Pythons import, relative to its root.
 
     `programs` are folders such as those of PATH. Putting the same folders of another checkout on
     PYTHONPATH makes that one win over the editable install.
     """
-    prefixes = [folder.parent for folder in programs if folder.name == "bin"]
-    for shims in (folder for folder in programs if folder.name == "shims"):
+    prefixes = [folder.parent for folder in path_folders if folder.name == "bin"]
+    for shims in (folder for folder in path_folders if folder.name == "shims"):
         for versions in ("versions/*", "installs/python/*"):
             prefixes += shims.parent.glob(versions)
-    found = []
+    folders = []
     for prefix in dict.fromkeys([*prefixes, Path.home() / ".local"]):
         with suppress(OSError):
             for packages in prefix.glob("lib/python3*/*-packages"):
-                for imported in _imported_from_elsewhere(packages):
-                    if not imported.is_relative_to(prefix) and (root := _root(imported, remote)):
-                        found.append(imported.relative_to(root))
-    return list(dict.fromkeys(found))
+                for imported in _editable_paths(packages):
+                    if not imported.is_relative_to(prefix) and (
+                        root := _find_checkout(imported, remote)
+                    ):
+                        folders.append(imported.relative_to(root))
+    return list(dict.fromkeys(folders))
 
 
-def _imported_from_elsewhere(packages: Path) -> list[Path]:
-    found: list[Path] = []
+def _editable_paths(packages: Path) -> list[Path]:
+    folders: list[Path] = []
     for name in os.listdir(packages):  # noqa: PTH208
         if name.endswith(".pth"):
             lines = (packages / name).read_text(errors="replace").splitlines()
-            found += [Path(line.strip()) for line in lines if line.startswith("/")]
+            folders += [Path(line.strip()) for line in lines if line.startswith("/")]
         elif name.startswith(("__editable__", "_editable_impl_")) and name.endswith(".py"):
             # An import hook names each package, or its __init__.py, rather than the folder above.
             mapped = _QUOTED_PATH.findall((packages / name).read_text(errors="replace"))
-            found += [Path(path.removesuffix("/__init__.py")).parent for path in mapped]
-    return [path.resolve() for path in found]
+            folders += [Path(path.removesuffix("/__init__.py")).parent for path in mapped]
+    return [path.resolve() for path in folders]
 
 
-def _root(path: Path, remote: str) -> Path | None:
+def _find_checkout(path: Path, remote: str) -> Path | None:
     """The checkout of this remote that holds the path."""
     checkout = local_checkout(remote)
     if checkout and path.is_relative_to(checkout):
@@ -71,10 +73,10 @@ def _root(path: Path, remote: str) -> Path | None:
         with suppress(OSError):
             config = (folder / ".git/config").read_text(errors="replace")
             origins = re.findall(r"^\s*url\s*=\s*(.+)", config, re.MULTILINE)
-            return folder if _name(remote) in map(_name, origins) else None
+            return folder if _short_name(remote) in map(_short_name, origins) else None
     return None
 
 
-def _name(remote: str) -> list[str]:
+def _short_name(remote: str) -> list[str]:
     """Owner and repository, which are the same over SSH and HTTPS."""
     return re.split("[/:]", remote.strip().rstrip("/").removesuffix(".git"))[-2:]

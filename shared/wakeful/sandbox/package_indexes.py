@@ -8,27 +8,27 @@ from pathlib import Path
 
 from wakeful.sandbox.mount_table import Mount, MountTable
 
-_IN_CONFIG = ("pip/pip.conf", "uv/uv.toml", "go/env", "pypoetry/config.toml")
-_IN_HOME = (".pip/pip.conf", ".yarnrc")
+_FILES_IN_CONFIG = ("pip/pip.conf", "uv/uv.toml", "go/env", "pypoetry/config.toml")
+_FILES_IN_HOME = (".pip/pip.conf", ".yarnrc")
 _NAMED_FILE = re.compile(
     r"""^\s*(?:cert|cafile|cainfo|find-links|constraint)\s*[=:]\s*\[?["']?(/[^\n"']+)""", re.M
 )
 
 
-def show_indexes(view: MountTable, home: Path, private: Path) -> None:
+def mount_index_config(table: MountTable, home: Path, private: Path) -> None:
     """`home` is the home folder as the sandbox has it. Edited copies are kept in `private`."""
     cargo = Path(os.environ.get("CARGO_HOME") or home / ".cargo")
-    files = {home / ".config" / name: config_folder() / name for name in _IN_CONFIG}
-    files |= {home / name: home / name for name in _IN_HOME}
+    files = {home / ".config" / name: config_folder() / name for name in _FILES_IN_CONFIG}
+    files |= {home / name: home / name for name in _FILES_IN_HOME}
     files |= {home / ".cache/cargo" / name: cargo / name for name in ("config", "config.toml")}
-    for place, file in files.items():
+    for point, file in files.items():
         if text := _read(file):
-            view.put(place, Mount("read", file.resolve()))
-            view.show(_files_named_in(text))
+            table.put(point, Mount("read", file.resolve()))
+            table.show(_files_named_in(text))
     if npmrc := _read(Path(os.environ.get("NPM_CONFIG_USERCONFIG") or home / ".npmrc")):
-        (private / "npmrc").write_text(_for_installing(npmrc), errors="surrogateescape")
-        view.put(home / ".npmrc", Mount("read", private / "npmrc"))
-        view.show(_files_named_in(npmrc))
+        (private / "npmrc").write_text(_filter_npmrc(npmrc), errors="surrogateescape")
+        table.put(home / ".npmrc", Mount("read", private / "npmrc"))
+        table.show(_files_named_in(npmrc))
 
 
 def pip_index_for_uv() -> dict[str, str]:
@@ -49,7 +49,7 @@ def pip_index_for_uv() -> dict[str, str]:
     return {"UV_INDEX_URL": index} if index else {}
 
 
-def _for_installing(npmrc: str) -> str:
+def _filter_npmrc(npmrc: str) -> str:
     """Keep a login only if the file also installs from its host, and drop the user's folders."""
     hosts = re.findall(r"""^[^#;\n]*registry\s*=\s*["']?\w+://([^/\s"']+)""", npmrc, re.M)
 

@@ -6,14 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 
 # Version managers keep their programs apart from the shims that are on PATH.
-_IN_HOME = (
+_VERSION_MANAGERS = (
     *(".pyenv", ".rustup", ".nvm", ".volta", ".asdf", ".rbenv", ".sdkman", ".tool-versions"),
     *(".bun/install/global", ".config/mise", ".local/share/mise", ".local/share/fnm"),
     *(".local/share/uv/python", ".local/share/pnpm", ".python-version"),
 )
-_WHOLE_IF = ("pyvenv.cfg", "conda-meta", "pkg/tool", "jmods")
+_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta", "pkg/tool", "jmods")
 _BESIDE_BIN = ("lib", "lib64", "libexec", "include")
-_OF_THE_SYSTEM = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
+_SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
 
 
 def search_path() -> list[Path]:
@@ -22,16 +22,16 @@ def search_path() -> list[Path]:
     return [Path(entry) for entry in entries if entry.startswith("/") and os.access(entry, os.X_OK)]
 
 
-def toolchains(folders: list[Path]) -> list[Path]:
+def toolchain_paths(folders: list[Path]) -> list[Path]:
     """All that the programs in these folders of PATH need."""
-    found = [Path.home() / name for name in _IN_HOME]
+    paths = [Path.home() / name for name in _VERSION_MANAGERS]
     for folder in folders:
-        if str(folder) not in _OF_THE_SYSTEM:
-            found += [folder, *_around(folder)]
+        if str(folder) not in _SYSTEM_FOLDERS:
+            paths += [folder, *_support_paths(folder)]
             with suppress(OSError), os.scandir(folder) as entries:
                 links = [Path(entry) for entry in entries if entry.is_symlink()]
-                found += [path for link in links for path in installation(link)]
-    return list(dict.fromkeys(found))
+                paths += [path for link in links for path in installation(link)]
+    return list(dict.fromkeys(paths))
 
 
 def installation(program: Path) -> list[Path]:
@@ -40,15 +40,15 @@ def installation(program: Path) -> list[Path]:
         return []
     real = program.resolve()
     packages = [folder for folder in real.parents if folder.name == "node_modules"]
-    return [program, *packages[-1:], *_around(program.parent), *_around(real.parent)]
+    return [program, *packages[-1:], *_support_paths(program.parent), *_support_paths(real.parent)]
 
 
 def is_environment(folder: Path) -> bool:
     """Whether all in the folder was installed there, as in a virtualenv."""
-    return any(os.access(folder / marker, os.F_OK) for marker in _WHOLE_IF)
+    return any(os.access(folder / marker, os.F_OK) for marker in _ENVIRONMENT_MARKERS)
 
 
-def _around(folder: Path) -> Iterator[Path]:
+def _support_paths(folder: Path) -> Iterator[Path]:
     prefix = folder.parent
     if folder.name not in ("bin", "condabin") or prefix == Path.home():
         return
@@ -58,4 +58,4 @@ def _around(folder: Path) -> Iterator[Path]:
     yield prefix
     python = folder / "python"
     if os.access(python, os.F_OK) and (base := python.resolve().parent) != folder.resolve():
-        yield from (python, base, *_around(base))
+        yield from (python, base, *_support_paths(base))

@@ -17,11 +17,11 @@ from wakeful.foundation.errors import InvalidError
 from wakeful.git.checkout import check_out
 from wakeful.git.mirror import Mirror
 from wakeful.sandbox import bubblewrap, policy, process
-from wakeful.sandbox.download_cache import DownloadCache, cache_variables, show_pnpm_store
-from wakeful.sandbox.host_tools import Host, survey
+from wakeful.sandbox.download_cache import DownloadCache, cache_variables, mount_pnpm_config
+from wakeful.sandbox.host_tools import HostTools, inspect_host
 from wakeful.sandbox.mount_table import Mount, MountTable
 from wakeful.sandbox.process import Exit, Launch, Peer, Sink
-from wakeful.sandbox.variables import FIXED, inherited
+from wakeful.sandbox.variables import FIXED_VARIABLES, inherited
 from wakeful.settings import Settings
 from wakeful.toolchain import Toolchain
 
@@ -38,12 +38,12 @@ class Grant(Struct, frozen=True):
     """Files or folders, seen under their own names. Those that do not exist are skipped."""
 
 
-NOTHING = Grant()
+_NO_GRANT = Grant()
 
 
-class _Surroundings(Struct, frozen=True):
+class _Environment(Struct, frozen=True):
     variables: dict[str, str]
-    view: MountTable | None
+    table: MountTable | None
     """None where there is no sandbox."""
 
 
@@ -71,7 +71,7 @@ class Sandbox:
         self._private = scratch.with_name(f"{scratch.name}.private")
         self._cache = DownloadCache(mirror)
         self._downloads: Mount | None = None
-        self._surroundings: _Surroundings | None = None
+        self._environment: _Environment | None = None
         self._preparing = asyncio.Lock()
         scratch.mkdir(parents=True, exist_ok=True)
 
@@ -96,10 +96,10 @@ class Sandbox:
         log: Sink | None = None,
         stdout: Sink | None = None,
         network: bool = True,
-        grant: Grant = NOTHING,
+        grant: Grant = _NO_GRANT,
     ) -> Exit:
         """Run a shell command or a list of arguments. `stdout` takes that stream apart."""
-        launch = await self._launch(command, variables or {}, network, grant)
+        launch = await self._build_launch(command, variables or {}, network, grant)
         return await process.run(launch, timeout=timeout, stdin=stdin, log=log, stdout=stdout)
 
     @asynccontextmanager
@@ -109,14 +109,14 @@ class Sandbox:
         *,
         variables: Mapping[str, str] | None = None,
         log: Sink | None = None,
-        grant: Grant = NOTHING,
+        grant: Grant = _NO_GRANT,
     ) -> AsyncIterator[Peer]:
         """Keep a command running for the length of the block."""
-        launch = await self._launch(command, variables or {}, True, grant)
+        launch = await self._build_launch(command, variables or {}, True, grant)
         async with process.spawn(launch, log=log) as peer:
             yield peer
 
-    async def _launch(
+    async def _build_launch(
         self,
         command: str | Sequence[str],
         variables: Mapping[str, str],
@@ -124,20 +124,22 @@ class Sandbox:
         grant: Grant,
     ) -> Launch:
         async with self._preparing:
-            around = self._surroundings = self._surroundings or await self._prepare()
+            environment = self._environment = self._environment or await self._prepare()
         arguments = ["/bin/sh", "-c", command] if isinstance(command, str) else command
-        asked = [*grant.variables, *self._settings.env]
-        found = inherited(asked, confined=around.view is not None)
-        assigned = {entry.partition("=")[0].strip() for entry in asked if "=" in entry}
-        found |= {name: text for name, text in around.variables.items() if name not in assigned}
-        found |= variables
-        if around.view is None:
-            return Launch(arguments, self.tree, found)
-        view = around.view.copy()
-        view.show(grant.read)
-        view.show(grant.write, "write")
-        guard = bubblewrap.guard_command(view, self.tree, network=network)
-        return Launch(arguments, self.tree, found, guard)
+        requested = [*grant.variables, *self._settings.env]
+        merged = inherited(requested, confined=environment.table is not None)
+        assigned = {entry.partition("=")[0].strip() for entry in requested if "=" in entry}
+        merged |= {
+            name: text for name, text in environment.variables.items() if name not in assigned
+        }
+        merged |= variables
+        if environment.table is None:
+            return Launch(arguments, self.tree, merged)
+        table = environment.table.copy()
+        table.show(grant.read)
+        table.show(grant.write, "write")
+        reaper = bubblewrap.reaper_command(table, self.tree, network=network)
+        return Launch(arguments, self.tree, merged, reaper)
 
     async def _is_confined(self) -> bool:
         if self._settings.sandbox == "off":
@@ -147,61 +149,63 @@ class Sandbox:
             raise InvalidError(f"The sandbox is required, and there is none. {problem}")
         return problem is None
 
-    async def _prepare(self) -> _Surroundings:
-        host = await survey(self._settings, self._mirror, confined=await self._is_confined())
-        variables = self._variables(host)
-        if host.view is None:
-            return _Surroundings(variables, None)
-        view = policy.project_view(self._settings, self._mirror, host.view, self._private)
+    async def _prepare(self) -> _Environment:
+        host = await inspect_host(self._settings, self._mirror, confined=await self._is_confined())
+        variables = self._base_variables(host)
+        if host.table is None:
+            return _Environment(variables, None)
+        table = policy.project_mounts(self._settings, self._mirror, host.table, self._private)
         home = Path.home()
-        downloads = self._downloads or await self._cache.borrow(self._private)
-        view.put(home.resolve() / ".cache", downloads)
-        show_pnpm_store(view, home, self._private)
-        view.show([self._private / "bin", self._private / "bin/uv"])
-        view.show([self.tree, self.scratch], "write")
-        return _Surroundings({"HOME": str(home)} | cache_variables(home) | variables, view)
+        downloads = self._downloads or await self._cache.private_mount(self._private)
+        table.put(home.resolve() / ".cache", downloads)
+        mount_pnpm_config(table, home, self._private)
+        table.show([self._private / "bin", self._private / "bin/uv"])
+        table.show([self.tree, self.scratch], "write")
+        return _Environment({"HOME": str(home)} | cache_variables(home) | variables, table)
 
-    def _variables(self, host: Host) -> dict[str, str]:
-        first = [self.tree / ".venv/bin", self.tree / "node_modules/.bin"]
+    def _base_variables(self, host: HostTools) -> dict[str, str]:
+        checkout_bins = [self.tree / ".venv/bin", self.tree / "node_modules/.bin"]
         tools = self._private / "bin"
         if not tools.exists():
             if self._role == "gate":
                 # These come first on PATH, so a commit that brought them could stand in for any
                 # program. Setup makes them anew.
-                for folder in first:
-                    _discard(folder)
+                for folder in checkout_bins:
+                    _remove_program_folder(folder)
             tools.mkdir(parents=True)
             # Wakeful's own folder of programs stays off PATH: it has a python too.
             (tools / "uv").symlink_to(find_uv_bin())
-        found = FIXED | host.index_variables
-        found["PATH"] = os.pathsep.join(map(str, [*first, *host.programs, tools]))
+        merged = FIXED_VARIABLES | host.index_variables
+        merged["PATH"] = os.pathsep.join(map(str, [*checkout_bins, *host.path_folders, tools]))
         if sys.platform == "linux":
             # Through a hard link, an edit in one virtualenv would reach the cache and the others.
-            found["UV_LINK_MODE"] = "copy"
-        if editable := host.editable:
-            found["PYTHONPATH"] = os.pathsep.join(str(self.tree / folder) for folder in editable)
-        return found
+            merged["UV_LINK_MODE"] = "copy"
+        if editable_paths := host.editable_paths:
+            merged["PYTHONPATH"] = os.pathsep.join(
+                str(self.tree / folder) for folder in editable_paths
+            )
+        return merged
 
     async def _fill_cache(self, base: Sha, setup: str) -> Exit:
-        async with self._cache.filling() as (place, downloads):
+        async with self._cache.lock_for_filling() as (folder, downloads):
             if self._cache.is_filled(base, setup):
                 return Exit(0, "")
-            await check_out(self._mirror, base, place / "tree")
+            await check_out(self._mirror, base, folder / "tree")
             trusted = Sandbox(
                 settings=self._settings,
                 role="gate",
                 mirror=self._mirror,
-                tree=place / "tree",
-                scratch=place / "scratch",
+                tree=folder / "tree",
+                scratch=folder / "scratch",
             )
             trusted._downloads = downloads
-            ended = await trusted.run(setup, timeout=self._settings.test_timeout)
-            if ended.status == 0:
+            result = await trusted.run(setup, timeout=self._settings.test_timeout)
+            if result.status == 0:
                 self._cache.mark_filled(base, setup)
-            return ended
+            return result
 
 
-def _discard(folder: Path) -> None:
+def _remove_program_folder(folder: Path) -> None:
     for link in (folder.parent, folder):
         if link.is_symlink():
             link.unlink()

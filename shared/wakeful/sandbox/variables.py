@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wakeful.settings.forge_address import forge_token
 
-_NAME_PATHS = re.compile(
+_PATH_VARIABLES = re.compile(
     r"""SSL_CERT_(FILE|DIR) | \w+_CA_BUNDLE | NODE_EXTRA_CA_CERTS | NIX_SSL_CERT_FILE
     | GIT_SSL_CA(INFO|PATH) | CARGO_HTTP_CAINFO | (?i:npm_config_cafile)
     | PIP_(CERT|CONFIG_FILE|CONSTRAINT|FIND_LINKS) | UV_(CONFIG_FILE|CONSTRAINT|FIND_LINKS)
@@ -16,7 +16,7 @@ _NAME_PATHS = re.compile(
     | (ASDF|MISE)_DATA_DIR | ASDF_DIR | LOCALE_ARCHIVE | LD_LIBRARY_PATH""",
     re.VERBOSE,
 )
-_ORDINARY = re.compile(
+_ALLOWED = re.compile(
     r"""USER | LOGNAME | SHELL | TERM | TZ | LANG | LANGUAGE | LC_\w+ | NO_COLOR | CI
     | (?i:(https?|all|no)_proxy | npm_config_\w+)
     | (PIP|UV|POETRY|PYENV|YARN|COREPACK|CARGO|RUSTUP|RUST|CGO|ASDF|MISE)_\w+
@@ -26,12 +26,12 @@ _ORDINARY = re.compile(
     re.VERBOSE,
 )
 # Logins for publishing, and folders that a sandbox has its own of.
-_NOT_ORDINARY = re.compile(
+_NOT_ALLOWED = re.compile(
     r"(?!UV_INDEX_).*(TOKEN|PASSWORD|SECRET|AUTH|CACHE|_DIR$|_FOLDER$|_PREFIX$|CONFIG$)",
     re.IGNORECASE,
 )
 # These would point a command at the user's own checkout, or let checkouts share what they build.
-_MISLEADING = re.compile(
+_CHECKOUT_SPECIFIC = re.compile(
     r"""GIT_(?!SSL_|SSH|EXEC_PATH)\w+ | VIRTUAL_ENV | PYTHON(PATH|HOME) | NODE_PATH | (OLD)?PWD
     | UV_(PROJECT|PROJECT_ENVIRONMENT|WORKING_DIR\w*|SYSTEM_PYTHON|PYTHON|NO_SYNC)
     | (POETRY|PIPENV)_ACTIVE | PIPENV_PIPFILE | CARGO_(BUILD_)?TARGET_DIR | GOWORK
@@ -40,35 +40,35 @@ _MISLEADING = re.compile(
 )
 _FORGE_TOKEN = re.compile(r"(GH|GITHUB|GITLAB|GITEA)(_ENTERPRISE)?_TOKEN")
 
-FIXED = {
+FIXED_VARIABLES = {
     "POETRY_VIRTUALENVS_IN_PROJECT": "true",
     "PIPENV_VENV_IN_PROJECT": "1",
     "GIT_TERMINAL_PROMPT": "0",
 }
 
 
-def inherited(asked: Iterable[str], *, confined: bool) -> dict[str, str]:
+def inherited(requested: Iterable[str], *, confined: bool) -> dict[str, str]:
     """`asked` holds names, patterns such as AWS_*, and NAME=value."""
-    entries = [entry.partition("=") for entry in asked]
+    entries = [entry.partition("=") for entry in requested]
     patterns = [name.strip() for name, equals, _ in entries if not equals]
     token = forge_token() or None
 
-    def passes(name: str) -> bool:
+    def is_inherited(name: str) -> bool:
         if name.startswith("WAKEFUL_") or os.environ[name].strip() == token:
             return False
         if any(fnmatchcase(name, pattern) for pattern in patterns):
             return True
-        if _MISLEADING.fullmatch(name) or _FORGE_TOKEN.fullmatch(name):
+        if _CHECKOUT_SPECIFIC.fullmatch(name) or _FORGE_TOKEN.fullmatch(name):
             return False
-        ordinary = _ORDINARY.fullmatch(name) and not _NOT_ORDINARY.match(name)
-        return bool(not confined or ordinary or _NAME_PATHS.fullmatch(name))
+        allowed = _ALLOWED.fullmatch(name) and not _NOT_ALLOWED.match(name)
+        return bool(not confined or allowed or _PATH_VARIABLES.fullmatch(name))
 
-    found = {name: os.environ[name] for name in filter(passes, os.environ)}
-    return found | {name.strip(): value for name, equals, value in entries if equals}
+    variables = {name: os.environ[name] for name in filter(is_inherited, os.environ)}
+    return variables | {name.strip(): value for name, equals, value in entries if equals}
 
 
-def named_paths() -> list[Path]:
+def paths_from_variables() -> list[Path]:
     """The certificates, configuration and toolchains that variables point to."""
-    values = [value for name, value in os.environ.items() if _NAME_PATHS.fullmatch(name)]
+    values = [value for name, value in os.environ.items() if _PATH_VARIABLES.fullmatch(name)]
     words = [word for value in values for word in (value, *re.split(r"[\s:,]+", value))]
     return [Path(word) for word in words if word.startswith("/") and not word.startswith("//")]

@@ -14,7 +14,7 @@ from wakeful.foundation.errors import InvalidError
 from wakeful.git.command import NoFileError
 from wakeful.git.mirror import Mirror
 
-_OTHER_PEOPLES = re.compile(r"(^|/)(\.[^/]+|node_modules|vendor|venv|site-packages|third_party)/")
+_THIRD_PARTY = re.compile(r"(^|/)(\.[^/]+|node_modules|vendor|venv|site-packages|third_party)/")
 
 
 class DetectedCommands(Struct, frozen=True):
@@ -37,8 +37,8 @@ class CommitFiles:
 
     def matching(self, pattern: str) -> list[str]:
         """The repository's own files whose whole path fits a regular expression."""
-        found = filter(re.compile(pattern).fullmatch, self._names)
-        return sorted(name for name in found if not _OTHER_PEOPLES.search(name))
+        matches = filter(re.compile(pattern).fullmatch, self._names)
+        return sorted(name for name in matches if not _THIRD_PARTY.search(name))
 
     async def text(self, name: str) -> str:
         """A file that is not there is empty, as is a submodule or a link that leads out."""
@@ -50,23 +50,23 @@ class CommitFiles:
             return ""
         return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
-    async def toml(self, name: str) -> "Table":
-        return await self._parsed(name, tomllib.loads)
+    async def toml(self, name: str) -> "ManifestValue":
+        return await self._parse(name, tomllib.loads)
 
-    async def json(self, name: str) -> "Table":
-        return await self._parsed(name, json.loads)
+    async def json(self, name: str) -> "ManifestValue":
+        return await self._parse(name, json.loads)
 
-    async def ini(self, name: str) -> "Table":
+    async def ini(self, name: str) -> "ManifestValue":
         def sections(text: str) -> dict[str, dict[str, str]]:
             parser = configparser.RawConfigParser(strict=False, allow_no_value=True)
             parser.read_string(text, name)
             return {section: dict(parser[section]) for section in parser.sections()}
 
-        return await self._parsed(name, sections)
+        return await self._parse(name, sections)
 
-    async def _parsed(self, name: str, parse: Callable[[str], object]) -> "Table":
+    async def _parse(self, name: str, parse: Callable[[str], object]) -> "ManifestValue":
         try:
-            return Table(parse(await self.text(name)) if name in self else None)
+            return ManifestValue(parse(await self.text(name)) if name in self else None)
         except (ValueError, configparser.Error) as error:
             raise InvalidError(
                 f"{name} cannot be read, so setup and tests cannot be detected: {error}. "
@@ -74,14 +74,14 @@ class CommitFiles:
             ) from error
 
 
-class Table:
+class ManifestValue:
     """A value in a manifest. One that is missing, or of an unexpected type, is empty."""
 
     def __init__(self, value: Any) -> None:
         self.value = value
 
-    def __getitem__(self, key: str) -> "Table":
-        return Table(self.value.get(key) if isinstance(self.value, dict) else None)
+    def __getitem__(self, key: str) -> "ManifestValue":
+        return ManifestValue(self.value.get(key) if isinstance(self.value, dict) else None)
 
     def __bool__(self) -> bool:
         return bool(self.value)

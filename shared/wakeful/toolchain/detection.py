@@ -27,7 +27,7 @@ _MANIFESTS = {
     "rust": r"Cargo\.toml",
 }
 # These want daemons, other interpreters or environments that a fresh checkout does not have.
-_NEEDS_MORE = re.compile(r"\b(docker|podman|tox|nox|hatch|pdm|conda|poetry|pipenv|sudo)\b")
+_NEEDS_OTHER_TOOLS = re.compile(r"\b(docker|podman|tox|nox|hatch|pdm|conda|poetry|pipenv|sudo)\b")
 
 
 class Toolchain(Struct, frozen=True):
@@ -37,72 +37,80 @@ class Toolchain(Struct, frozen=True):
     """What they were read from. No task wrote it, so its setup may fill the shared cache."""
 
 
-_found: LruCache[tuple[object, ...], Toolchain] = LruCache()
+_cache: LruCache[tuple[object, ...], Toolchain] = LruCache()
 
 
 async def find_toolchain(mirror: Mirror, commit: Sha, settings: Settings) -> Toolchain:
     """Take what the settings give, and detect the rest. Having no test command is an error."""
-    given = (commit, settings.setup, settings.test)
+    inputs = (commit, settings.setup, settings.test)
     # Only for a minute, since it also depends on which programs are installed.
-    return await _found.get((*given, time.monotonic() // 60), lambda: _find(mirror, *given))
+    return await _cache.get((*inputs, time.monotonic() // 60), lambda: _detect(mirror, *inputs))
 
 
-async def _find(mirror: Mirror, commit: Sha, setup: str | None, test: str | None) -> Toolchain:
+async def _detect(mirror: Mirror, commit: Sha, setup: str | None, test: str | None) -> Toolchain:
     source = CommitFiles(mirror, commit, await mirror.files(commit))
     if test is None:
-        test = await _test(source)
-    runs = await _with_scripts(source, test)
+        test = await _detect_test(source)
+    test_text = await _expand_scripts(source, test)
     if setup is None:
-        setup = await _setup(source, runs)
+        setup = await _detect_setup(source, test_text)
     elif setup != "none":
-        setup = python.around_given_setup(setup, runs)
+        setup = python.with_virtualenv(setup, test_text)
     return Toolchain(None if setup == "none" else setup, None if test == "none" else test, commit)
 
 
-async def _part(source: CommitFiles, language: str, runs: str | None = None) -> DetectedCommands:
+async def _detect_language(
+    source: CommitFiles, language: str, test_text: str | None = None
+) -> DetectedCommands:
     if language == "python":
-        return await python.detect(source, runs)
-    return await {"node": node.detect, "go": go_and_rust.go, "rust": go_and_rust.rust}[language](
-        source
-    )
+        return await python.detect(source, test_text)
+    return await {
+        "node": node.detect,
+        "go": go_and_rust.detect_go,
+        "rust": go_and_rust.detect_rust,
+    }[language](source)
 
 
-async def _test(source: CommitFiles) -> str:
-    tests = {name: test for name in _PROGRAMS if (test := (await _part(source, name)).test)}
+async def _detect_test(source: CommitFiles) -> str:
+    tests = {
+        name: test for name in _PROGRAMS if (test := (await _detect_language(source, name)).test)
+    }
     # Loose test scripts count only where no manifest says what the repository is.
     tests = {
         name: test for name, test in tests.items() if source.matching(_MANIFESTS[name])
     } or tests
     recipe = await makefile.recipe(source, "test")
-    if recipe is not None and (not tests or _make_is_the_way(recipe, list(tests))):
+    if recipe is not None and (not tests or _prefers_make(recipe, list(tests))):
         return "make test"
     if tests:
         return " && ".join(tests.values())
     if await makefile.recipe(source, "check") is not None:
         return "make check"
-    raise InvalidError(_nothing_found(source))
+    raise InvalidError(_explain_no_tests(source))
 
 
-def _make_is_the_way(recipe: str, languages: list[str]) -> bool:
+def _prefers_make(recipe: str, languages: list[str]) -> bool:
     """Python has no command of its own that a project's options would be kept in."""
     runs_tests = re.search(r"py\.?test|unittest|manage\.py", recipe)
-    return languages == ["python"] and bool(runs_tests) and not _NEEDS_MORE.search(recipe)
+    return languages == ["python"] and bool(runs_tests) and not _NEEDS_OTHER_TOOLS.search(recipe)
 
 
-async def _setup(source: CommitFiles, runs: str) -> str | None:
+async def _detect_setup(source: CommitFiles, test_text: str) -> str | None:
     """Install for the languages whose programs the test names, or else for all that ask for it."""
     named = [
-        name for name, words in _PROGRAMS.items() if re.search(rf"(?<![\w.-])({words})\b", runs)
+        name
+        for name, words in _PROGRAMS.items()
+        if re.search(rf"(?<![\w.-])({words})\b", test_text)
     ]
     steps = []
     for language in named or _PROGRAMS:
-        part = await _part(source, language, runs)
-        if part.setup and (named or part.declared):
-            steps.append(part.setup)
+        commands = await _detect_language(source, language, test_text)
+        if commands.setup and (named or commands.declared):
+            steps.append(commands.setup)
     return " && ".join(steps) or None
 
 
-async def _with_scripts(source: CommitFiles, test: str) -> str:
+async def _expand_scripts(source: CommitFiles, test: str) -> str:
     """The test command, with the make targets and the repository's shell scripts that it names."""
     words = re.findall(r"[\w./-]+", test)
     texts = [test]
@@ -119,7 +127,7 @@ async def _with_scripts(source: CommitFiles, test: str) -> str:
     return "\n".join(texts)
 
 
-def _nothing_found(source: CommitFiles) -> str:
+def _explain_no_tests(source: CommitFiles) -> str:
     manifest = "|".join(_MANIFESTS.values())
     if at_root := source.matching(manifest):
         why = f"There is a {at_root[0]}, but no test file or test script is committed."

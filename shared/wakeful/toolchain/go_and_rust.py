@@ -6,7 +6,7 @@ import shlex
 from wakeful.toolchain.commit_files import CommitFiles, DetectedCommands
 
 
-async def go(source: CommitFiles) -> DetectedCommands:
+async def detect_go(source: CommitFiles) -> DetectedCommands:
     if "go.work" in source:
         text = re.sub(r"//.*", "", await source.text("go.work"))
         used = " ".join(re.findall(r"^\s*use\s*(\([^)]*\)|.+)", text, re.MULTILINE))
@@ -22,11 +22,11 @@ async def go(source: CommitFiles) -> DetectedCommands:
     return DetectedCommands(setup, f"go test {packages}")
 
 
-async def rust(source: CommitFiles) -> DetectedCommands:
+async def detect_rust(source: CommitFiles) -> DetectedCommands:
     if "Cargo.toml" not in source:
         return DetectedCommands(None, None, declared=False)
     manifest = await source.toml("Cargo.toml")
-    whole = "workspace" in manifest.names() and not manifest["workspace"]["default-members"]
+    is_workspace = "workspace" in manifest.names() and not manifest["workspace"]["default-members"]
     return DetectedCommands(
-        "cargo fetch -q", f"cargo test{' --workspace' if whole else ''} --no-fail-fast"
+        "cargo fetch -q", f"cargo test{' --workspace' if is_workspace else ''} --no-fail-fast"
     )

@@ -18,16 +18,16 @@ async def recipe(source: CommitFiles, target: str) -> str | None:
     rules: dict[str, tuple[list[str], str]] = {}
     for names, rest, commands in _RULE.findall(text):
         before, _, inline = rest.partition("#")[0].partition(";")
-        for each in names.split():
-            earlier, written = rules.get(each, ([], ""))
-            rules[each] = ([*earlier, *before.split()], f"{written}\n{inline}{commands}")
+        for rule in names.split():
+            earlier, written = rules.get(rule, ([], ""))
+            rules[rule] = ([*earlier, *before.split()], f"{written}\n{inline}{commands}")
     if target not in rules:
         return None
     reached = [target]
-    for each in reached:
+    for rule in reached:
         reached += [
-            needed for needed in rules[each][0] if needed in rules and needed not in reached
+            needed for needed in rules[rule][0] if needed in rules and needed not in reached
         ]
     variables = dict(_VARIABLE.findall(text))
-    commands = "".join(rules[each][1] for each in reached)
+    commands = "".join(rules[rule][1] for rule in reached)
     return re.sub(r"\$[({](\w+)[)}]", lambda use: variables.get(use[1], use[0]), commands)

@@ -6,7 +6,7 @@ import shutil
 from wakeful.toolchain.commit_files import CommitFiles, DetectedCommands
 
 _TEST_FILES = r"(.*/)?([^/]*[.\-_]test|test|test-[^/]*|test/.*)\.[cm]?js"
-_PNPM_OF_LOCK = {"5": "7", "6": "8", "9": "10"}
+_PNPM_FOR_LOCKFILE = {"5": "7", "6": "8", "9": "10"}
 
 
 async def detect(source: CommitFiles) -> DetectedCommands:
@@ -15,7 +15,7 @@ async def detect(source: CommitFiles) -> DetectedCommands:
     built_in = "node --test" if source.matching(_TEST_FILES) else None
     if "package.json" not in source:
         return DetectedCommands(None, built_in, declared=False)
-    program, install = await _manager(source, package["packageManager"].text())
+    program, install = await _detect_package_manager(source, package["packageManager"].text())
     test = f"{program} run test" if program == "bun" else f"{program} test"
     if re.search(r"\b(react-scripts|craco) test", script):
         # Anywhere else, these wait for files to change.
@@ -25,30 +25,30 @@ async def detect(source: CommitFiles) -> DetectedCommands:
     return DetectedCommands(f"{program} {install}", test if has_script else built_in, declared)
 
 
-async def _manager(source: CommitFiles, pinned: str) -> tuple[str, str]:
+async def _detect_package_manager(source: CommitFiles, pinned: str) -> tuple[str, str]:
     """How to call the package manager, and its arguments for installing."""
-    named = re.match(r"(npm|pnpm|yarn|bun)@(\d[\w.-]*)", pinned)
+    pin = re.match(r"(npm|pnpm|yarn|bun)@(\d[\w.-]*)", pinned)
     locks = {"pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock", "bun": "bun.lock"}
     npm_locked = "package-lock.json" in source or "npm-shrinkwrap.json" in source
     by_lock = next((name for name, lock in locks.items() if lock in source), "npm")
-    name, version = (named[1], named[2]) if named else (by_lock, "")
-    if not named and npm_locked and not shutil.which(name):
+    name, version = (pin[1], pin[2]) if pin else (by_lock, "")
+    if not pin and npm_locked and not shutil.which(name):
         name = "npm"
     frozen = " --frozen-lockfile" if locks.get(name, "") in source else ""
     if name == "pnpm":
         lock = re.search(r"lockfileVersion: '?(\d+)", await source.text("pnpm-lock.yaml"))
-        version = version or _PNPM_OF_LOCK.get(lock[1] if lock else "", "latest")
-        return _program(name, version), f"install --prefer-offline{frozen}"
+        version = version or _PNPM_FOR_LOCKFILE.get(lock[1] if lock else "", "latest")
+        return _installed_or_npx(name, version), f"install --prefer-offline{frozen}"
     if name == "yarn":
         if not (version or "1").startswith("1") or ".yarnrc.yml" in source:
             program = "corepack yarn" if version and shutil.which("corepack") else "yarn"
             return program, "install --immutable" if frozen else "install"
-        return _program(name, version or "1"), f"install --prefer-offline{frozen}"
+        return _installed_or_npx(name, version or "1"), f"install --prefer-offline{frozen}"
     if name == "bun":
         return name, f"install{frozen}"
     verb = "ci" if npm_locked else "install --no-package-lock"
     return "npm", f"{verb} --prefer-offline --no-audit --no-fund"
 
 
-def _program(name: str, version: str) -> str:
+def _installed_or_npx(name: str, version: str) -> str:
     return name if shutil.which(name) else f"npx --yes --prefer-offline {name}@{version}"

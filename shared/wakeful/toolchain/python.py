@@ -9,24 +9,24 @@ from contextlib import suppress
 from wakeful.git.command import GitError, git
 from wakeful.toolchain import python_requirements
 from wakeful.toolchain.commit_files import CommitFiles, DetectedCommands
-from wakeful.toolchain.python_requirements import Manifests, Needs
+from wakeful.toolchain.python_requirements import Manifests, Requirements
 
 _VIRTUALENV = "uv venv -q --allow-existing .venv"
-_COLLECTED = r"(.*/)?(test_[^/]*|[^/]*_test)\.py"
-_UNITTEST_ONLY = r"(.*/)?test[^/]*\.py|tests?/(?!conftest|_)[^/]*\.py"
+_PYTEST_FILES = r"(.*/)?(test_[^/]*|[^/]*_test)\.py"
+_UNITTEST_FILES = r"(.*/)?test[^/]*\.py|tests?/(?!conftest|_)[^/]*\.py"
 _RUNS_PYTEST = re.compile(r"\bpy\.?test\b", re.IGNORECASE)
 _VERSION_FROM_TAGS = re.compile(r"(setuptools|flit)[-_]scm|use_scm_version|hatch[-_]vcs")
 
 
-async def detect(source: CommitFiles, runs: str | None) -> DetectedCommands:
+async def detect(source: CommitFiles, test_text: str | None) -> DetectedCommands:
     """`runs` is the text of the test command and its scripts, where that is settled already."""
     manifests = await Manifests.read(source)
-    test = await _test(source, manifests)
-    runs = runs or test or ""
+    test = await _detect_test(source, manifests)
+    test_text = test_text or test or ""
     runner = []
-    if _RUNS_PYTEST.search(runs):
-        runner = python_requirements.pytest_and_plugins(f"{manifests.pytest_options()} {runs}")
-    if steps := await _declared(source, manifests, runner):
+    if _RUNS_PYTEST.search(test_text):
+        runner = python_requirements.pytest_and_plugins(f"{manifests.pytest_options()} {test_text}")
+    if steps := await _install_steps(source, manifests, runner):
         return DetectedCommands(" && ".join(steps), test)
     if not runner:
         return DetectedCommands(None, test, declared=False)
@@ -38,7 +38,7 @@ async def detect(source: CommitFiles, runs: str | None) -> DetectedCommands:
     return DetectedCommands(f"{_VIRTUALENV} && {_install(runner)}", test, declared=False)
 
 
-def around_given_setup(setup: str, runs: str) -> str:
+def with_virtualenv(setup: str, test_text: str) -> str:
     """Give a setup that installs with pip, and makes no environment itself, one to install in."""
     if not re.search(r"\bpip3? +(-\S+ +)*(install|sync)\b", setup):
         return setup
@@ -46,14 +46,14 @@ def around_given_setup(setup: str, runs: str) -> str:
         return setup
     seeded = "" if re.search(r"\buv pip\b", setup) else " --seed"
     steps = [f"{_VIRTUALENV}{seeded}"]
-    if _RUNS_PYTEST.search(runs):
-        steps.append(_install(python_requirements.pytest_and_plugins(runs)))
+    if _RUNS_PYTEST.search(test_text):
+        steps.append(_install(python_requirements.pytest_and_plugins(test_text)))
     return " && ".join([*steps, setup])
 
 
-async def _test(source: CommitFiles, manifests: Manifests) -> str | None:
+async def _detect_test(source: CommitFiles, manifests: Manifests) -> str | None:
     options = manifests.pytest_options()
-    collected, others = source.matching(_COLLECTED), source.matching(_UNITTEST_ONLY)
+    collected, others = source.matching(_PYTEST_FILES), source.matching(_UNITTEST_FILES)
     django = "django" in await source.text("manage.py") and "settings_module" not in options.lower()
     if django and (collected or others) and not source.matching(r"(.*/)?conftest\.py"):
         return "python3 manage.py test"
@@ -67,55 +67,65 @@ async def _test(source: CommitFiles, manifests: Manifests) -> str | None:
     return None
 
 
-async def _declared(source: CommitFiles, manifests: Manifests, runner: list[str]) -> list[str]:
+async def _install_steps(source: CommitFiles, manifests: Manifests, runner: list[str]) -> list[str]:
     """The steps that install what the repository declares. None, if it declares nothing."""
     pyproject = manifests.pyproject
-    needs = python_requirements.for_tests(source, manifests)
-    version = await _pretended_version(source)
-    then = [_install(runner)] if runner else []
+    needs = python_requirements.find_test_requirements(source, manifests)
+    version = await _scm_version_prefix(source)
+    add_runner = [_install(runner)] if runner else []
     runner = [package for package in runner if package not in needs.packages]
     if "uv.lock" in source and pyproject:
         options = ["--all-packages"] if pyproject["tool"]["uv"]["workspace"] else []
-        options += _each("--extra", needs.extras) + _each("--group", needs.groups)
-        more = [*_each("-r", needs.files), *needs.packages, *runner]
+        options += _repeat("--extra", needs.extras) + _repeat("--group", needs.groups)
+        more = [*_repeat("-r", needs.files), *needs.packages, *runner]
         sync = f"{version}{shlex.join(['uv', 'sync', '-q', *options])}"
-        return [sync, *_import_path(source, manifests), *([_install(more)] if more else [])]
+        return [sync, *_import_path_steps(source, manifests), *([_install(more)] if more else [])]
     if "poetry.lock" in source or pyproject["tool"]["poetry"]["dependencies"]:
         poetry = pyproject["tool"]["poetry"]
-        options = _each("--extras", needs.extras)
-        options += _each("--with", [name for name in poetry["group"].names() if "test" in name])
+        options = _repeat("--extras", needs.extras)
+        options += _repeat("--with", [name for name in poetry["group"].names() if "test" in name])
         options += [] if _has_packages(source) else ["--no-root"]
-        return [_VIRTUALENV, shlex.join([*_tool("poetry"), "install", "-n", *options]), *then]
+        return [
+            _VIRTUALENV,
+            shlex.join([*_uv_tool("poetry"), "install", "-n", *options]),
+            *add_runner,
+        ]
     if "Pipfile" in source and not pyproject["project"]:
         verb = "sync" if "Pipfile.lock" in source else "install"
-        return [_VIRTUALENV, shlex.join([*_tool("pipenv"), verb, "--dev"]), *then]
+        return [_VIRTUALENV, shlex.join([*_uv_tool("pipenv"), verb, "--dev"]), *add_runner]
 
-    wanted = _project(source, manifests, needs)
-    wanted += _each("--group", needs.groups)
-    wanted += _each("-r", [*python_requirements.for_running(source), *needs.files]) + needs.packages
-    if not wanted:
+    arguments = _project_args(source, manifests, needs)
+    arguments += _repeat("--group", needs.groups)
+    arguments += (
+        _repeat("-r", [*python_requirements.runtime_files(source), *needs.files]) + needs.packages
+    )
+    if not arguments:
         return []
-    return [_VIRTUALENV, version + _install([*wanted, *runner]), *_import_path(source, manifests)]
+    return [
+        _VIRTUALENV,
+        version + _install([*arguments, *runner]),
+        *_import_path_steps(source, manifests),
+    ]
 
 
-def _project(source: CommitFiles, manifests: Manifests, needs: Needs) -> list[str]:
-    if _is_built(source, manifests):
+def _project_args(source: CommitFiles, manifests: Manifests, needs: Requirements) -> list[str]:
+    if _is_installable(source, manifests):
         return ["-e", f".[{','.join(needs.extras)}]" if needs.extras else "."]
     if manifests.pyproject["project"]:
-        return ["-r", "pyproject.toml", *_each("--extra", needs.extras)]
+        return ["-r", "pyproject.toml", *_repeat("--extra", needs.extras)]
     return []
 
 
-def _is_built(source: CommitFiles, manifests: Manifests) -> bool:
+def _is_installable(source: CommitFiles, manifests: Manifests) -> bool:
     """Whether the project installs. Loose modules often have a manifest that no backend accepts."""
     pyproject = manifests.pyproject
     if "setup.py" in source:
         return True
     if manifests.setup_cfg["metadata"]["name"] and not pyproject["project"]:
         return bool(pyproject)
-    says_how = pyproject["build-system"] or pyproject["tool"]["setuptools"]
+    has_backend = pyproject["build-system"] or pyproject["tool"]["setuptools"]
     described = pyproject["project"] or pyproject["tool"]["flit"] or pyproject["tool"]["poetry"]
-    if not (says_how and described) or pyproject["tool"]["uv"]["package"].value is False:
+    if not (has_backend and described) or pyproject["tool"]["uv"]["package"].value is False:
         return False
     return bool(_has_packages(source) or pyproject["project"]["dynamic"])
 
@@ -124,21 +134,21 @@ def _has_packages(source: CommitFiles) -> bool:
     return bool(source.matching(r"(?!tests?/).+/__init__\.py|src/.+"))
 
 
-def _import_path(source: CommitFiles, manifests: Manifests) -> list[str]:
+def _import_path_steps(source: CommitFiles, manifests: Manifests) -> list[str]:
     """For a project that is not built: what installing it would have made importable."""
-    if _is_built(source, manifests) or not manifests.pyproject["project"]:
+    if _is_installable(source, manifests) or not manifests.pyproject["project"]:
         return []
     folders = '"$PWD/src" "$PWD"' if source.matching(r"src/.+\.py") else '"$PWD"'
     return [f"printf '%s\\n' {folders} > \"$(echo .venv/lib/*/site-packages)/checkout.pth\""]
 
 
-async def _pretended_version(source: CommitFiles) -> str:
+async def _scm_version_prefix(source: CommitFiles) -> str:
     """Checkouts have no tags, and a version of 0.1 can conflict with the tests' own needs."""
     texts = [await source.text(name) for name in ("pyproject.toml", "setup.py", "setup.cfg")]
     if not any(map(_VERSION_FROM_TAGS.search, texts)):
         return ""
-    found = re.search(r"^Version: ([\w.+!]+)$", await source.text("PKG-INFO"), re.MULTILINE)
-    if not found:
+    match = re.search(r"^Version: ([\w.+!]+)$", await source.text("PKG-INFO"), re.MULTILINE)
+    if not match:
         with suppress(GitError):
             mirror = source.mirror
             listing = ("ls-remote", "--tags", "--refs", "--", mirror.remote)
@@ -148,7 +158,7 @@ async def _pretended_version(source: CommitFiles) -> str:
             if versions := re.findall(r"refs/tags/v?(\d+(?:\.\d+)+)$", tags, re.MULTILINE):
                 latest = max(versions, key=lambda text: list(map(int, text.split("."))))
                 return f"SETUPTOOLS_SCM_PRETEND_VERSION={latest} "
-    return f"SETUPTOOLS_SCM_PRETEND_VERSION={found[1]} " if found else ""
+    return f"SETUPTOOLS_SCM_PRETEND_VERSION={match[1]} " if match else ""
 
 
 async def _imports_undeclared_packages(source: CommitFiles) -> bool:
@@ -164,17 +174,17 @@ async def _imports_undeclared_packages(source: CommitFiles) -> bool:
         accept=(0, 1),
     )
     imported = set(re.findall(r"^(?:import|from) +(\w+)", os.fsdecode(lines), re.MULTILINE))
-    own = {part for name in source.matching(r".*\.py") for part in name[:-3].split("/")}
-    return bool(imported - own - sys.stdlib_module_names - {"pytest", "_pytest"})
+    own_modules = {part for name in source.matching(r".*\.py") for part in name[:-3].split("/")}
+    return bool(imported - own_modules - sys.stdlib_module_names - {"pytest", "_pytest"})
 
 
 def _install(arguments: list[str]) -> str:
     return shlex.join(["uv", "pip", "install", "-q", *arguments])
 
 
-def _tool(name: str) -> list[str]:
+def _uv_tool(name: str) -> list[str]:
     return ["uv", "tool", "run", "-q", "--isolated", name]
 
 
-def _each(option: str, values: list[str]) -> list[str]:
+def _repeat(option: str, values: list[str]) -> list[str]:
     return [word for value in dict.fromkeys(values) for word in (option, value)]

@@ -6,11 +6,11 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from wakeful.toolchain.commit_files import CommitFiles, Table
+from wakeful.toolchain.commit_files import CommitFiles, ManifestValue
 
-_FOR_RUNNING = r"requirements\.txt|requirements/(base|common|main|prod|production|runtime)\.txt"
-_FOR_TESTING = "test|tests|testing|unit-?tests?"
-_FOR_DEVELOPING = "dev|devel|develop|development|local"
+_RUNTIME_FILES = r"requirements\.txt|requirements/(base|common|main|prod|production|runtime)\.txt"
+_TEST_NAMES = "test|tests|testing|unit-?tests?"
+_DEV_NAMES = "dev|devel|develop|development|local"
 _PLUGINS = {
     r"--cov\b": "pytest-cov",
     r"--numprocesses|[ \"']-n[ =]?(auto|\d)": "pytest-xdist",
@@ -21,7 +21,7 @@ _PLUGINS = {
 }
 
 
-class Needs(Struct, frozen=True):
+class Requirements(Struct, frozen=True):
     extras: list[str] = []
     groups: list[str] = []
     files: list[str] = []
@@ -32,11 +32,11 @@ class Needs(Struct, frozen=True):
 
 
 class Manifests(Struct, frozen=True):
-    pyproject: Table
-    setup_cfg: Table
-    tox: Table
-    pytest_ini: Table
-    setup_py: Table
+    pyproject: ManifestValue
+    setup_cfg: ManifestValue
+    tox: ManifestValue
+    pytest_ini: ManifestValue
+    setup_py: ManifestValue
     """The arguments of `setup()` that are written out in the file."""
 
     @classmethod
@@ -55,48 +55,52 @@ class Manifests(Struct, frozen=True):
         return " ".join(str(table.value) for table in tables if table)
 
 
-def for_running(source: CommitFiles) -> list[str]:
-    return source.matching(_FOR_RUNNING)
+def runtime_files(source: CommitFiles) -> list[str]:
+    return source.matching(_RUNTIME_FILES)
 
 
-def for_tests(source: CommitFiles, manifests: Manifests) -> Needs:
+def find_test_requirements(source: CommitFiles, manifests: Manifests) -> Requirements:
     """The narrowest declaration: those for development often hold linters and documentation."""
     return (
-        _named(_FOR_TESTING, source, manifests)
+        _from_named_groups(_TEST_NAMES, source, manifests)
         or _from_runners(source, manifests)
-        or _named(_FOR_DEVELOPING, source, manifests)
+        or _from_named_groups(_DEV_NAMES, source, manifests)
     )
 
 
 def pytest_and_plugins(options: str) -> list[str]:
     """pytest stops at an option that no plugin knows, and projects forget to declare those."""
-    used = [name for sign, name in _PLUGINS.items() if re.search(sign, options, re.IGNORECASE)]
+    used = [name for regex, name in _PLUGINS.items() if re.search(regex, options, re.IGNORECASE)]
     return ["pytest", *used]
 
 
-def _named(words: str, source: CommitFiles, manifests: Manifests) -> Needs:
-    def fitting(*tables: Table) -> list[str]:
+def _from_named_groups(pattern: str, source: CommitFiles, manifests: Manifests) -> Requirements:
+    def matching_names(*tables: ManifestValue) -> list[str]:
         names = (name for table in tables for name in table.names())
-        return sorted({name for name in names if re.fullmatch(words, name, re.IGNORECASE)})
+        return sorted({name for name in names if re.fullmatch(pattern, name, re.IGNORECASE)})
 
     pyproject, tool = manifests.pyproject, manifests.pyproject["tool"]
-    extras = fitting(
+    extras = matching_names(
         pyproject["project"]["optional-dependencies"],
         tool["setuptools"]["dynamic"]["optional-dependencies"],
         manifests.setup_cfg["options.extras_require"],
         manifests.setup_py["extras_require"],
     )
-    word = f"({words})"
+    word = f"({pattern})"
     files = source.matching(
         rf"(requirements[-_./]{word}|{word}[-_./]requirements|requirements/{word}[-_]\w+)\.txt"
     )
-    lists = Table({"dev": tool["uv"]["dev-dependencies"].value})
+    uv = ManifestValue({"dev": tool["uv"]["dev-dependencies"].value})
     pdm = tool["pdm"]["dev-dependencies"]
-    packages = [line for table in (lists, pdm) for n in fitting(table) for line in table[n].lines()]
-    return Needs(extras, fitting(pyproject["dependency-groups"]), files, _plain(packages))
+    packages = [
+        line for table in (uv, pdm) for n in matching_names(table) for line in table[n].lines()
+    ]
+    return Requirements(
+        extras, matching_names(pyproject["dependency-groups"]), files, _plain_requirements(packages)
+    )
 
 
-def _from_runners(source: CommitFiles, manifests: Manifests) -> Needs:
+def _from_runners(source: CommitFiles, manifests: Manifests) -> Requirements:
     """What tox, Hatch or setuptools would install to run the tests."""
     tool = manifests.pyproject["tool"]
     environments = [manifests.tox["testenv"], tool["tox"]["env_run_base"]]
@@ -110,22 +114,22 @@ def _from_runners(source: CommitFiles, manifests: Manifests) -> Needs:
     lines += manifests.setup_py["tests_require"].lines()
     lines += manifests.setup_cfg["options"]["tests_require"].lines()
     files = [re.sub(r"^-r\s*(\{\w+\}/)?", "", line) for line in lines if line.startswith("-r")]
-    return Needs(
-        _plain(listed("extras", "features")),
-        _plain(listed("dependency_groups")),
+    return Requirements(
+        _plain_requirements(listed("extras", "features")),
+        _plain_requirements(listed("dependency_groups")),
         [name for name in files if name in source],
-        _plain(lines),
+        _plain_requirements(lines),
     )
 
 
-def _plain(lines: list[str]) -> list[str]:
+def _plain_requirements(lines: list[str]) -> list[str]:
     """Leave out options, substitutions and lines that hold only under a condition."""
     bare = (line.partition(" #")[0].strip() for line in lines)
     return [line for line in bare if re.fullmatch(r"[A-Za-z0-9][^:{}]*", line)]
 
 
-def _setup_arguments(text: str) -> Table:
-    found: dict[str, object] = {}
+def _setup_arguments(text: str) -> ManifestValue:
+    arguments: dict[str, object] = {}
     with suppress(SyntaxError, ValueError):
         nodes = list(ast.walk(ast.parse(text)))
         assigned = {
@@ -149,5 +153,5 @@ def _setup_arguments(text: str) -> Table:
 
         for node in nodes:
             if isinstance(node, ast.keyword) and node.arg in ("extras_require", "tests_require"):
-                found[node.arg] = value(node.value)
-    return Table(found)
+                arguments[node.arg] = value(node.value)
+    return ManifestValue(arguments)

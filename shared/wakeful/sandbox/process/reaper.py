@@ -22,41 +22,41 @@ _PR_SET_CHILD_SUBREAPER = 36
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
-def parents() -> dict[int, int]:
+def _read_parents() -> dict[int, int]:
     """The parent of every process."""
     if sys.platform != "linux":
         with os.popen("exec /bin/ps -A -o pid= -o ppid=") as listing:
             return {int(pid): int(parent) for pid, parent in map(str.split, listing)}
-    found = {}
+    parents = {}
     for name in filter(str.isdecimal, os.listdir("/proc")):
         try:
             with open(f"/proc/{name}/stat", "rb") as stat:
-                found[int(name)] = int(stat.read().rpartition(b")")[2].split()[1])
+                parents[int(name)] = int(stat.read().rpartition(b")")[2].split()[1])
         except (OSError, IndexError):
             continue
-    return found
+    return parents
 
 
-def family(leader: int, known: set[int]) -> set[int]:
+def find_descendants(leader: int, tracked: set[int]) -> set[int]:
     """The processes in the leader's session or known already, and all their descendants."""
-    everyone = parents()
-    found = {pid for pid in everyone if pid in known or _session(pid) == leader} | {leader}
-    while more := {pid for pid, parent in everyone.items() if parent in found} - found:
-        found |= more
-    return found - {leader}
+    parents = _read_parents()
+    family = {pid for pid in parents if pid in tracked or _session(pid) == leader} | {leader}
+    while more := {pid for pid, parent in parents.items() if parent in family} - family:
+        family |= more
+    return family - {leader}
 
 
-def send(number: int, pids: set[int]) -> set[int]:
+def send_signal(number: int, pids: set[int]) -> set[int]:
     """Signal the processes, and return those that were there to be signalled."""
-    reached = set()
+    signalled = set()
     # Older first, so that a script hears of the stop before it sees its children die of it.
     for pid in sorted(pids):
         try:
             os.kill(pid, number)
         except OSError:
             continue
-        reached.add(pid)
-    return reached
+        signalled.add(pid)
+    return signalled
 
 
 def _session(pid: int) -> int | None:
@@ -81,14 +81,14 @@ def _adopt_orphans() -> bool:
     return bool(prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0)
 
 
-class Guard:
+class Reaper:
     def __init__(self, command: list[str]) -> None:
-        self.adopts = _adopt_orphans()
+        self.is_subreaper = _adopt_orphans()
         self.descendants: set[int] = set()
         self.status: int | None = None
-        self.signals, written = os.pipe()
-        os.set_blocking(written, False)
-        signal.set_wakeup_fd(written, warn_on_full_buffer=False)
+        self.signals, wakeup_fd = os.pipe()
+        os.set_blocking(wakeup_fd, False)
+        signal.set_wakeup_fd(wakeup_fd, warn_on_full_buffer=False)
         for number in (signal.SIGCHLD, *_STOP_SIGNALS):
             signal.signal(number, lambda *_: None)
         # In a group of its own, a script's `kill 0` does not reach the guard.
@@ -104,28 +104,30 @@ class Guard:
     def watch(self, lifeline: int) -> None:
         """Return when the command exits, the lifeline closes or a signal says to stop."""
         while self.status is None:
-            ready = select.select([lifeline, self.signals], [], [], None if self.adopts else 1)[0]
+            ready = select.select(
+                [lifeline, self.signals], [], [], None if self.is_subreaper else 1
+            )[0]
             if lifeline in ready:
                 return
             if not ready:
                 # An orphan that left the session can be known only from before it was one.
-                self._look()
+                self._rescan()
             elif any(number in _STOP_SIGNALS for number in os.read(self.signals, 4096)):
                 return
             self._reap()
 
     def end_descendants(self) -> None:
-        if not self._reap() and self.adopts:
+        if not self._reap() and self.is_subreaper:
             return
         deadline = time.monotonic() + GRACE_SECONDS
-        send(signal.SIGCONT, send(signal.SIGTERM, self._look()))
-        while send(0 if time.monotonic() < deadline else signal.SIGKILL, self._look()):
+        send_signal(signal.SIGCONT, send_signal(signal.SIGTERM, self._rescan()))
+        while send_signal(0 if time.monotonic() < deadline else signal.SIGKILL, self._rescan()):
             if select.select([self.signals], [], [], 0.05)[0]:
                 os.read(self.signals, 4096)
             self._reap()
 
-    def _look(self) -> set[int]:
-        self.descendants = family(os.getpid(), self.descendants)
+    def _rescan(self) -> set[int]:
+        self.descendants = find_descendants(os.getpid(), self.descendants)
         return self.descendants
 
     def _reap(self) -> bool:
@@ -145,23 +147,23 @@ def shell_status(code: int) -> int:
 
 
 def main() -> int:
-    passed, command = int(sys.argv[1]), sys.argv[2:]
+    inherited_fd, command = int(sys.argv[1]), sys.argv[2:]
     # The copy is not inherited, and has a number low enough for select.
-    lifeline = os.dup(passed)
-    os.close(passed)
+    lifeline = os.dup(inherited_fd)
+    os.close(inherited_fd)
     # Tells the service that the exit status is the command's, and not a failed sandbox's.
     os.write(lifeline, b"+")
     try:
-        guard = Guard(command)
+        reaper = Reaper(command)
     except OSError as error:
         print(f"{command[0]}: {error.strerror}", file=sys.stderr)
         return 127 if isinstance(error, FileNotFoundError) else 126
     # The command alone holds its input and output, so that closing them has its usual effect.
     os.close(0)
     os.close(1)
-    guard.watch(lifeline)
-    guard.end_descendants()
-    return shell_status(-signal.SIGKILL) if guard.status is None else guard.status
+    reaper.watch(lifeline)
+    reaper.end_descendants()
+    return shell_status(-signal.SIGKILL) if reaper.status is None else reaper.status
 
 
 if __name__ == "__main__":

@@ -17,9 +17,9 @@ from msgspec import Struct
 from wakeful.foundation.errors import WakefulError
 from wakeful.sandbox.process import reaper
 
-KEPT_BYTES = 64 * 1024
-LINE_BYTES = 64 * 1024 * 1024
-GUARD = (sys.executable, "-I", "-S", reaper.__file__)
+MAX_OUTPUT_BYTES = 64 * 1024
+MAX_LINE_BYTES = 64 * 1024 * 1024
+REAPER_COMMAND = (sys.executable, "-I", "-S", reaper.__file__)
 
 Sink = Callable[[str], None]
 
@@ -43,7 +43,7 @@ class Launch(Struct, frozen=True):
     arguments: Sequence[str]
     cwd: Path
     variables: Mapping[str, str]
-    guard: Sequence[str] = GUARD
+    reaper_command: Sequence[str] = REAPER_COMMAND
     """The command line that starts the guard. A sandbox puts itself in front."""
 
 
@@ -74,12 +74,12 @@ async def run(
 
     def keep(text: str) -> None:
         kept.extend(text.encode())
-        del kept[:-KEPT_BYTES]
+        del kept[:-MAX_OUTPUT_BYTES]
         if log:
             log(text)
 
     status = None
-    async with _started(launch, merged=stdout is None) as process:
+    async with _start_process(launch, merged=stdout is None) as process:
         process.forward(process.stdout, stdout or keep)
         if process.stderr:
             process.forward(process.stderr, keep)
@@ -89,7 +89,7 @@ async def run(
         if (await asyncio.wait([process.ended], timeout=timeout))[0]:
             status = process.ended.result()
     output = kept.decode(errors="ignore")
-    if status is not None and not process.guarded:
+    if status is not None and not process.reaper_started:
         raise StartError(launch, output.strip() or f"exit status {status}")
     return Exit(status, output)
 
@@ -97,14 +97,14 @@ async def run(
 @asynccontextmanager
 async def spawn(launch: Launch, *, log: Sink | None = None) -> AsyncIterator[Peer]:
     """Keep a command running for the length of the block. Its standard error goes to `log`."""
-    async with _started(launch, merged=False) as process:
+    async with _start_process(launch, merged=False) as process:
         if process.stderr:
             process.forward(process.stderr, log or (lambda _: None))
         yield Peer(process, await process.writer(), await process.reader())
 
 
 @asynccontextmanager
-async def _started(launch: Launch, *, merged: bool) -> AsyncIterator["_Process"]:
+async def _start_process(launch: Launch, *, merged: bool) -> AsyncIterator["_Process"]:
     with ExitStack() as cleanup:
         process = _Process(launch, merged, cleanup)
         try:
@@ -121,31 +121,31 @@ class _Process:
     def __init__(self, launch: Launch, merged: bool, cleanup: ExitStack) -> None:
         self._loop = asyncio.get_running_loop()
         self._cleanup = cleanup
-        self._lifeline, theirs = socket.socketpair()
+        self._lifeline, reaper_end = socket.socketpair()
         cleanup.enter_context(self._lifeline).setblocking(False)
-        with theirs:
+        with reaper_end:
             try:
-                self._guard = subprocess.Popen(
-                    [*launch.guard, str(theirs.fileno()), *launch.arguments],
+                self._reaper = subprocess.Popen(
+                    [*launch.reaper_command, str(reaper_end.fileno()), *launch.arguments],
                     cwd=launch.cwd,
                     env=launch.variables,
                     bufsize=0,
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.STDOUT if merged else subprocess.PIPE,
-                    pass_fds=[theirs.fileno()],
+                    pass_fds=[reaper_end.fileno()],
                     start_new_session=True,
                 )
             except (OSError, ValueError) as error:
                 raise StartError(launch, str(error)) from error
-        assert self._guard.stdin and self._guard.stdout
-        self.stdin, self.stdout = self._guard.stdin, self._guard.stdout
-        self.stderr = self._guard.stderr
+        assert self._reaper.stdin and self._reaper.stdout
+        self.stdin, self.stdout = self._reaper.stdin, self._reaper.stdout
+        self.stderr = self._reaper.stderr
         for pipe in filter(None, (self.stdin, self.stdout, self.stderr)):
             cleanup.enter_context(pipe)
         self.failure: Exception | None = None
-        self.guarded = False
-        self.ended = self._loop.create_task(self._until_gone())
+        self.reaper_started = False
+        self.ended = self._loop.create_task(self._wait_for_exit())
 
     async def wait(self) -> int:
         return await asyncio.shield(self.ended)
@@ -154,13 +154,13 @@ class _Process:
         """End the command, and wait even when cancelled: the caller next reads its files."""
         self._stop()
         cancelled = None
-        patience = self._loop.call_later(reaper.GRACE_SECONDS + 8, self._guard.kill)
+        kill_timer = self._loop.call_later(reaper.GRACE_SECONDS + 8, self._reaper.kill)
         while not self.ended.done():
             try:
                 await self.wait()
             except asyncio.CancelledError as error:
                 cancelled = error
-        patience.cancel()
+        kill_timer.cancel()
         if cancelled:
             raise cancelled
 
@@ -205,7 +205,7 @@ class _Process:
         return asyncio.StreamWriter(transport, protocol, None, self._loop)
 
     async def reader(self) -> asyncio.StreamReader:
-        reader = asyncio.StreamReader(LINE_BYTES)
+        reader = asyncio.StreamReader(MAX_LINE_BYTES)
         protocol = asyncio.StreamReaderProtocol(reader)
         transport, _ = await self._loop.connect_read_pipe(lambda: protocol, self.stdout)
         self._cleanup.callback(transport.close)
@@ -215,14 +215,14 @@ class _Process:
         with suppress(OSError):
             self._lifeline.shutdown(socket.SHUT_WR)
         # A stopped guard would not notice.
-        self._guard.send_signal(signal.SIGCONT)
+        self._reaper.send_signal(signal.SIGCONT)
 
-    async def _until_gone(self) -> int:
+    async def _wait_for_exit(self) -> int:
         while await self._loop.sock_recv(self._lifeline, 1):
-            self.guarded = True
-        while (code := self._guard.poll()) is None:
+            self.reaper_started = True
+        while (code := self._reaper.poll()) is None:
             await asyncio.sleep(0.001)
         if code < 0:
             # Something killed the guard. What stayed in its session can still be found.
-            reaper.send(signal.SIGKILL, reaper.family(self._guard.pid, set()))
+            reaper.send_signal(signal.SIGKILL, reaper.find_descendants(self._reaper.pid, set()))
         return reaper.shell_status(code)
