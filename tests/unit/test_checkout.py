@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 
 from tests.support.repository import Repository
-from wakeful.git import checkout, file_fingerprints, packing
-from wakeful.git.checkout import check_out, remove_old_spares, retire
+from wakeful.git import checkout_pool, file_fingerprints, packing
+from wakeful.git.checkout import check_out
+from wakeful.git.checkout_pool import remove_old_spares, retire
 from wakeful.git.mirror import Mirror
 from wakeful.git.snapshot import snapshot
 
@@ -73,7 +74,7 @@ class Yard:
         if file_fingerprints.read(tree) is None:
             pytest.skip("Checkouts are not reused on this file system.")
         await asyncio.sleep(0.02)
-        file_fingerprints.write(tree, commit, file_fingerprints.take(tree))
+        file_fingerprints.write(tree, commit, file_fingerprints.scan(tree))
         return tree
 
     def spares(self):
@@ -183,7 +184,7 @@ async def test_a_snapshot_takes_an_edit_however_quiet(yard, edit):
 async def test_a_file_of_the_tick_in_which_the_stamps_are_written_is_not_trusted(yard):
     commit = await yard.commit(FILES)
     tree = await yard.proven(commit)
-    entries = file_fingerprints.take(tree)
+    entries = file_fingerprints.scan(tree)
     entries[b"a.txt"] = (*entries[b"a.txt"][:3], time.time_ns() + 10**10)
     file_fingerprints.write(tree, commit, entries)
     assert file_fingerprints.read(tree).changed_files(entries) == {"a.txt": 4}
@@ -229,7 +230,7 @@ async def test_a_spare_that_nobody_has_needed_is_removed(yard):
     for tree in [await yard.proven(commit) for _ in range(2)]:
         retire(yard.mirror, tree)
     old, recent = yard.spares()
-    os.utime(old, (0, time.time() - checkout.SPARE_SECONDS - 1))
+    os.utime(old, (0, time.time() - checkout_pool.SPARE_SECONDS - 1))
     await remove_old_spares(yard.mirror.path.parent)
     assert yard.spares() == [recent]
 

@@ -20,7 +20,7 @@ from wakeful.domain.model import Sha
 Fingerprint = tuple[int, int, int, int | bytes]
 """Mode and inode. Then a file's size and change time, or a folder's group and attributes."""
 
-_ROOT = b""
+ROOT = b""
 _UNTRUSTED = -1
 
 _reliable_devices: dict[int, bool] = {}
@@ -33,10 +33,6 @@ class Fingerprints(Struct, frozen=True):
     index: bytes
     entries: dict[bytes, Fingerprint]
     booted: float
-
-    def look(self, tree: Path) -> dict[bytes, Fingerprint]:
-        """What is there now. A folder that is new, or not as it was, is not entered."""
-        return _walk(tree, self.entries)
 
     def changed_files(self, current: dict[bytes, Fingerprint]) -> dict[str, int]:
         """The files that are gone or may have changed, with the sizes that they had."""
@@ -79,14 +75,10 @@ def write(tree: Path, commit: Sha, entries: dict[bytes, Fingerprint]) -> None:
         )
 
 
-def take(tree: Path) -> dict[bytes, Fingerprint]:
-    return _walk(tree, None)
-
-
-def _walk(tree: Path, recorded: dict[bytes, Fingerprint] | None) -> dict[bytes, Fingerprint]:
+def scan(tree: Path, recorded: dict[bytes, Fingerprint] | None = None) -> dict[bytes, Fingerprint]:
     root = os.fsencode(tree)
-    current = {_ROOT: _fingerprint_folder(root, os.lstat(root))}
-    folders = [_ROOT]
+    current = {ROOT: _fingerprint_folder(root, os.lstat(root))}
+    folders = [ROOT]
     while folders:
         folder = folders.pop()
         if recorded is not None and recorded.get(folder) != current[folder]:

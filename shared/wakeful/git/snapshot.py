@@ -100,11 +100,9 @@ async def _possibly_changed(mirror: Mirror, start: Sha, folder: Path) -> dict[st
 
     def compare_fingerprints() -> dict[str, int] | None:
         recorded = file_fingerprints.read(folder)
-        return (
-            recorded.changed_files(recorded.look(folder))
-            if recorded and recorded.commit == start
-            else None
-        )
+        if not recorded or recorded.commit != start:
+            return None
+        return recorded.changed_files(file_fingerprints.scan(folder, recorded.entries))
 
     if (changed := await asyncio.to_thread(compare_fingerprints)) is not None:
         return changed

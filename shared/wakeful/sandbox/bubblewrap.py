@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import one_line
-from wakeful.git.checkout import remove
+from wakeful.git.removal import remove
 from wakeful.sandbox import process
 from wakeful.sandbox.mount_table import Mount, MountTable
 from wakeful.sandbox.process import Launch, reaper

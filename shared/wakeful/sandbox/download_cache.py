@@ -12,8 +12,8 @@ from pathlib import Path
 
 from wakeful.domain.model import Sha
 from wakeful.foundation.locks import lock
-from wakeful.git.checkout import remove
 from wakeful.git.mirror import Mirror
+from wakeful.git.removal import remove
 from wakeful.sandbox import bubblewrap, process
 from wakeful.sandbox.mount_table import Mount, MountTable
 from wakeful.sandbox.package_indexes import config_folder

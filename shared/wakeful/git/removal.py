@@ -1,0 +1,29 @@
+"""Deletes folders that a coder or a test has worked in, whatever permissions it left there."""
+
+import asyncio
+import shutil
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+
+async def remove(folder: Path) -> None:
+    """Delete a folder and everything in it, including read-only parts, if it exists."""
+    await asyncio.to_thread(remove_blocking, folder)
+
+
+def remove_blocking(folder: Path) -> None:
+    """Do what `remove` does, in the calling thread. What cannot be deleted is left in place."""
+    with suppress(RecursionError):
+        shutil.rmtree(folder, ignore_errors=True)
+        if folder.exists():
+            _make_writable(folder)
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _make_writable(folder: Path) -> None:
+    with suppress(OSError):
+        folder.chmod(stat.S_IRWXU)
+        for entry in folder.iterdir():
+            if entry.is_dir() and not entry.is_symlink():
+                _make_writable(entry)
