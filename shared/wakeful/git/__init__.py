@@ -1,1 +1,6 @@
-"""Git, as Wakeful uses it: a mirror per project, checkouts that borrow from it, and snapshots."""
+"""Wakeful's use of git.
+
+Each host keeps a bare `mirror` of each project in its `workspace`. Coders and gates work in a
+`checkout` that borrows the mirror's objects, and a `snapshot` reads a checkout's files back into
+the mirror. Every git process is started by `command`.
+"""

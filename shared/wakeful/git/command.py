@@ -1,4 +1,4 @@
-"""Runs git, out of reach of the user's hooks, signing and prompts."""
+"""Runs git so that the user's hooks, commit signing and password prompts cannot interfere."""
 
 import asyncio
 import os
@@ -25,7 +25,9 @@ _CONFIG: tuple[str, ...] = (
     "http.lowSpeedTime=60",
 )
 _TOKEN_HELPER = f"""!printf 'username=x-access-token\\npassword=%s\\n' "${TOKEN_VARIABLE}"; :"""
+"""A credential helper that reads the token from a variable, to keep it off the command line."""
 _FOR_REMOTES = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG_", "GIT_PROXY", "GIT_EXEC_PATH")
+"""The prefixes of the user's GIT_ variables that reaching a remote may need."""
 _ISOLATED = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -33,6 +35,7 @@ _ISOLATED = {
     "GIT_CONFIG_KEY_0": "core.excludesFile",
     "GIT_CONFIG_VALUE_0": os.devnull,
 }
+"""The variables that make git ignore the user's and the system's configuration."""
 _ALWAYS = {
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_LITERAL_PATHSPECS": "1",
@@ -45,19 +48,19 @@ _ALWAYS = {
 
 
 class GitError(WakefulError):
-    """Git failed. The message is in git's own words."""
+    """A git command failed. The message usually quotes what git printed."""
 
 
 class NoFileError(GitError):
-    """A commit has no file at this path."""
+    """A commit has no file at the requested path."""
 
 
 class RemoteError(GitError):
-    """The remote could not be reached, or would not let us in."""
+    """The remote could not be reached, or it denied access."""
 
 
 class PushRefusedError(GitError):
-    """The remote was reached, and a rule or a hook of its own refused the push."""
+    """The remote was reached, but one of its rules or hooks refused the push."""
 
 
 async def git(
@@ -70,13 +73,15 @@ async def git(
     forge: ForgeAddress | None = None,
     inherit: Sequence[int] = (),
 ) -> bytes:
-    """Return git's output. `as_user` lets it read the user's config, which remotes need.
+    """Run git and return its output. Raise GitError if its exit status is not in `accept`.
 
-    The `forge`, and no other host, is given the forge's token when it asks for a password.
+    `as_user` lets git read the user's configuration, which remotes need. With `forge`, git sends
+    the forge's token when that host, and no other, asks for a password. `inherit` lists file
+    descriptors that git keeps open, such as that of a lock.
     """
     config = _CONFIG
     if forge and (token := forge_token()):
-        # The user's own helpers are cleared, because git would have them store the token.
+        # Clear the user's credential helpers, or git would ask them to store the token.
         config += ("credential.helper=", f"credential.{forge.root}.helper={_TOKEN_HELPER}")
         variables = {**(variables or {}), TOKEN_VARIABLE: token}
     inherited = {
@@ -84,7 +89,7 @@ async def git(
         for name, value in os.environ.items()
         if not name.startswith(("GIT_", "WAKEFUL_")) or (as_user and name.startswith(_FOR_REMOTES))
     }
-    # In a session of its own, git outlives a killed service and so leaves no lock file behind.
+    # In its own session git survives a killed service, so it can finish and remove its lock files.
     process = await asyncio.create_subprocess_exec(
         "git",
         *(part for setting in config for part in ("-c", setting)),
@@ -115,6 +120,7 @@ async def git(
 
 
 def line(output: bytes) -> str:
+    """Decode git's output, and strip the whitespace around it."""
     return os.fsdecode(output).strip()
 
 

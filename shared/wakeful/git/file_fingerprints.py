@@ -1,7 +1,7 @@
-"""Tells which files of a checkout anybody has touched, without reading them or asking its git.
+"""Finds which files of a checkout have been touched, without reading them or trusting its git.
 
-The proof is each file's change time, which the kernel moves on any write, chmod, link or rename,
-and which no program can set back.
+The proof is each file's change time (ctime). The kernel updates it on any write, chmod, link or
+rename, and no program can set it back.
 """
 
 import mmap
@@ -18,24 +18,30 @@ from msgspec import Struct
 from wakeful.domain.model import Sha
 
 Fingerprint = tuple[int, int, int, int | bytes]
-"""Mode and inode. Then a file's size and change time, or a folder's group and attributes."""
+"""The mode and inode, then a file's size and change time or a folder's group and xattrs."""
 
 ROOT = b""
 _UNTRUSTED = -1
+"""A change time that matches no file, so the file counts as changed."""
 
 _reliable_devices: dict[int, bool] = {}
 
 
 class Fingerprints(Struct, frozen=True):
-    """A checkout as git left it. They are kept beside it, where no sandbox can write."""
+    """The state of a checkout just after git made it.
+
+    This is stored beside the checkout, where no sandbox can write. The field names are stored too.
+    """
 
     commit: Sha
     index: bytes
+    """The content of the checkout's git index."""
     entries: dict[bytes, Fingerprint]
     booted: float
+    """When the machine had last booted."""
 
     def changed_files(self, current: dict[bytes, Fingerprint]) -> dict[str, int]:
-        """The files that are gone or may have changed, with the sizes that they had."""
+        """Return the files that are gone or may have changed, with their recorded sizes."""
         return {
             os.fsdecode(path): fingerprint[2]
             for path, fingerprint in self.entries.items()
@@ -44,38 +50,46 @@ class Fingerprints(Struct, frozen=True):
 
 
 def path_for(tree: Path) -> Path:
+    """Return the path of the file that holds a checkout's fingerprints."""
     return tree.with_name(f"{tree.name}.stamps")
 
 
 def read(tree: Path) -> Fingerprints | None:
+    """Return a checkout's recorded fingerprints, or None if it has none that can be trusted."""
     try:
         recorded = msgspec.msgpack.decode(path_for(tree).read_bytes(), type=Fingerprints)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
-    # A power cut can lose a file's content and keep its times.
+    # Trust nothing from before a reboot: a power cut can lose a file's content but keep its times.
     return recorded if abs(recorded.booted - _boot_time()) < 2 else None
 
 
 def write(tree: Path, commit: Sha, entries: dict[bytes, Fingerprint]) -> None:
-    """For a checkout that git has just made, before anything else has run in it."""
+    """Record the fingerprints of a checkout that git has just made, before anything runs in it.
+
+    Nothing is recorded where change times are not reliable.
+    """
     if not _keeps_change_times(tree.parent):
         return
     index = (tree / ".git/index").read_bytes()
     path_for(tree).unlink(missing_ok=True)
     with path_for(tree).open("xb") as file:
-        # A file of the clock's present tick could be written again with no change of its time.
+        # A file written in the current clock tick could be written again and keep its change time.
         now = os.fstat(file.fileno()).st_ctime_ns
         recent = {
             path: (*fingerprint[:3], _UNTRUSTED)
             for path, fingerprint in entries.items()
             if isinstance(fingerprint[3], int) and fingerprint[3] >= now
         }
-        file.write(
-            msgspec.msgpack.encode(Fingerprints(commit, index, entries | recent, _boot_time()))
-        )
+        recorded = Fingerprints(commit, index, entries | recent, _boot_time())
+        file.write(msgspec.msgpack.encode(recorded))
 
 
 def scan(tree: Path, recorded: dict[bytes, Fingerprint] | None = None) -> dict[bytes, Fingerprint]:
+    """Return the current fingerprint of every path in the checkout, except `.git`.
+
+    If `recorded` is given, a folder that is new or differs from its record is not entered.
+    """
     root = os.fsencode(tree)
     current = {ROOT: _fingerprint_folder(root, os.lstat(root))}
     folders = [ROOT]
@@ -98,7 +112,7 @@ def scan(tree: Path, recorded: dict[bytes, Fingerprint] | None = None) -> dict[b
 
 
 def _fingerprint_folder(path: bytes, info: os.stat_result) -> Fingerprint:
-    """Its change time moves with every file that comes or goes, so it is known by the rest."""
+    """Return a folder's fingerprint, which omits the change time: every new file updates that."""
     attributes = b""
     if sys.platform == "linux":
         try:
@@ -114,7 +128,11 @@ def _boot_time() -> float:
 
 
 def _keeps_change_times(folder: Path) -> bool:
-    # Only on Linux is every process that a command started sure to be gone when it ends.
+    """Return whether change times in this folder can prove that a file is untouched.
+
+    They can only on Linux. Elsewhere, a process that a command started may outlive it and write
+    later.
+    """
     if sys.platform != "linux":
         return False
     if (device := folder.stat().st_dev) not in _reliable_devices:
@@ -123,7 +141,10 @@ def _keeps_change_times(folder: Path) -> bool:
 
 
 def _detects_mapped_write(folder: Path) -> bool:
-    """The hardest write to notice. tmpfs does not, nor does a file system with coarse times."""
+    """Return whether a write through mmap, the hardest kind to detect, updates the change time.
+
+    It does not on tmpfs, or on a file system with coarse timestamps.
+    """
     try:
         with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
             file.write(b"a")

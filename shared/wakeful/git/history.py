@@ -1,4 +1,4 @@
-"""Reads the target's own commits, and replays them onto another base."""
+"""Lists the commits that the target has and base lacks, and replays them onto another base."""
 
 import re
 from collections.abc import Sequence
@@ -15,23 +15,27 @@ _TRAILER = re.compile(r"^[ \t*]*(Wakeful-(?:Task|Revert|Merge): \S+)[ \t\r]*$", 
 
 
 class Commit(Struct, frozen=True):
+    """A commit as `git log` reports it."""
+
     sha: Sha
     parents: list[Sha]
     author: dict[str, str]
+    """The GIT_AUTHOR_ variables that give another commit the same author and date."""
     message: str
 
     @property
     def trailers(self) -> list[str]:
+        """The Wakeful-Task, Wakeful-Revert and Wakeful-Merge lines of the message."""
         return _TRAILER.findall(self.message)
 
     @property
     def keys(self) -> list[str]:
-        """The tasks whose work it is."""
+        """The keys of the tasks whose work this commit holds."""
         return [t.split()[1] for t in self.trailers if t.startswith("Wakeful-Task:")]
 
     @property
     def task(self) -> str | None:
-        """The task, if this is one task's work and nothing else."""
+        """The task's key, if the commit holds the work of one task and nothing else."""
         return self.keys[0] if len(self.keys) == len(self.trailers) == 1 else None
 
     @property
@@ -40,20 +44,25 @@ class Commit(Struct, frozen=True):
 
 
 class ReplayConflictError(Exception):
+    """A commit could not be replayed, because these files conflict."""
+
     def __init__(self, commit: Commit, files: list[str]) -> None:
         self.commit = commit
         self.files = files
 
 
 async def own_commits(mirror: Mirror, tip: Sha, bases: Sequence[Sha]) -> list[Commit]:
-    """The target's commits that none of these commits of base holds, oldest first."""
+    """Return the commits that `tip` has and none of `bases` has, oldest first.
+
+    If a person has merged base into the target, only that merge records how its conflicts were
+    resolved. So it replaces all the commits before it: it is returned as one change on top of the
+    base that it merged, and it carries their trailers.
+    """
     excluded = [f"^{base}" for base in bases]
     own: list[Commit] = []
     for commit in await log(mirror, "--first-parent", "--reverse", tip, *excluded):
         merged = commit.parents[1] if len(commit.parents) > 1 else None
         if merged and not await mirror.git("rev-list", "-n1", merged, *excluded):
-            # A person merged base in. Only that merge knows how its conflicts were settled, so it
-            # stands for all before it, as one change to the base that it merged.
             trailers = "\n".join(trailer for earlier in own for trailer in earlier.trailers)
             trailers = f"{trailers}\nWakeful-Merge: {commit.sha}".lstrip()
             message = f"{commit.message.rstrip()}\n\n{trailers}\n"
@@ -66,7 +75,10 @@ async def own_commits(mirror: Mirror, tip: Sha, bases: Sequence[Sha]) -> list[Co
 async def replay(
     mirror: Mirror, commits: Sequence[Commit], onto: Sha
 ) -> tuple[Sha, dict[str, Sha]]:
-    """The new tip, and the new commit of each task."""
+    """Apply the commits to `onto`. Return the new tip, and the new commit for each task's key.
+
+    A commit whose change is already there is dropped, unless it was empty from the start.
+    """
     tip, moved = onto, dict[str, Sha]()
     for commit in commits:
         parent = commit.parents[0]
@@ -85,6 +97,7 @@ async def replay(
 
 
 async def log(mirror: Mirror, *arguments: str) -> list[Commit]:
+    """Return the commits that `git log` lists for these arguments."""
     listing = await mirror.git("log", "-z", "--format=%H%n%P%n%an%n%ae%n%aI%n%B", *arguments, "--")
     commits = []
     for entry in fields(listing):
@@ -95,9 +108,11 @@ async def log(mirror: Mirror, *arguments: str) -> list[Commit]:
 
 
 async def is_on_user_branch(mirror: Mirror, commit: Sha) -> bool:
+    """Return whether any branch outside wakeful/ contains the commit."""
     query = ("for-each-ref", "--format=%(refname:strip=2)", f"--contains={commit}", "refs/heads")
     return any(not name.startswith("wakeful/") for name in line(await mirror.git(*query)).split())
 
 
 async def merge_base(mirror: Mirror, one: Sha, other: Sha) -> Sha | None:
+    """Return the best common ancestor of two commits, or None if they have none."""
     return line(await mirror.git("merge-base", one, other, accept=(0, 1))) or None

@@ -1,4 +1,7 @@
-"""One host's bare copy of a project's repository: a cache that can be made again at any time."""
+"""The mirror: one host's bare clone of a project's repository.
+
+It is only a cache, so it can be deleted and cloned again at any time.
+"""
 
 import asyncio
 import json
@@ -35,10 +38,11 @@ _FULL_SHA = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
 _trees: LruCache[Sha, Sha] = LruCache()
 _complete_commits: LruCache[tuple[Path, int, Sha], None] = LruCache()
+"""The commits that `Mirror.has` has already found complete."""
 
 
 class Bundle(Struct, frozen=True):
-    """The commits from `prerequisite` up to `commit`, fit to be stored in Postgres."""
+    """The commits after `prerequisite` up to `commit`, as bytes that can be stored in Postgres."""
 
     commit: Sha
     prerequisite: Sha
@@ -46,19 +50,23 @@ class Bundle(Struct, frozen=True):
 
 
 class Merge(Struct, frozen=True):
+    """The result of merging without a checkout."""
+
     tree: Sha
     conflicts: list[str]
     """The files that hold conflict markers, or that could not be merged at all."""
 
 
 class Mirror:
+    """Fetches from and pushes to the remote, and reads and makes commits without a checkout."""
+
     def __init__(self, path: Path, remote: str, forge: ForgeAddress | None = None) -> None:
         self.path = path
         self.forge = forge
         self.remote = remote
         self._lock_file = path.with_suffix(".lock")
         self._heads_file = path / "heads.json"
-        """What the branches are, if that is known, as of when the remote was last asked."""
+        """Caches the branch tips. Its modification time is when the remote was last asked."""
 
     async def git(
         self,
@@ -67,13 +75,13 @@ class Mirror:
         variables: Mapping[str, str] | None = None,
         accept: Collection[int] = (0,),
     ) -> bytes:
-        """Run a command that moves no ref."""
+        """Run a git command in the mirror. It must not move a ref, since no lock is held."""
         environment = {"GIT_DIR": str(self.path), **(variables or {})}
         cwd = Path(environment.get("GIT_WORK_TREE", self.path))
         return await git(*arguments, cwd=cwd, stdin=stdin, variables=environment, accept=accept)
 
     async def ensure(self) -> None:
-        """Make the mirror, once. It takes its name only when it is whole."""
+        """Clone the mirror unless it exists. It gets its final name only once it is complete."""
         if self.path.exists():
             return
         self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -87,16 +95,16 @@ class Mirror:
             arguments = (*clone, "--", self.remote, str(partial))
             await self._run_remote(*arguments, cwd=partial.parent, inherit=[lock_fd])
             (partial / "info").mkdir(exist_ok=True)
-            # A commit's own attributes could hide its lines from a diff, or a conflict from us.
+            # Override any .gitattributes that could hide lines from a diff, or hide a conflict.
             (partial / "info/attributes").write_text("* !diff !merge !conflict-marker-size\n")
             partial.rename(self.path)
 
     async def fetch(self) -> dict[str, Sha]:
-        """Catch up with the remote, and return the tip of each of its branches."""
+        """Fetch from the remote, and return the tip of each of its branches."""
         await self.ensure()
         await repack_if_needed(self.path, self._lock_file)
         if is_local(self.remote):
-            # A folder can be asked with one process, where a fetch that finds nothing takes four.
+            # Listing a local remote's branches takes one process, and an empty fetch takes four.
             with suppress(GitError, OSError):
                 listing = await git(*_LIST_HEADS, cwd=Path(self.remote), as_user=True)
                 if (heads := _parse_heads(listing)) == self._read_cached_heads():
@@ -110,7 +118,11 @@ class Mirror:
         return heads
 
     async def latest_heads(self) -> dict[str, Sha]:
-        """As `fetch`, for work that can go on with the last that this host heard of the remote."""
+        """Return the remote's branch tips, for work that can tolerate slightly old ones.
+
+        A very recent fetch is reused. If the remote is slow or cannot be reached, the tips from the
+        last fetch are returned.
+        """
         await self.ensure()
         with suppress(OSError):
             age = time.time() - self._heads_file.stat().st_mtime
@@ -122,12 +134,15 @@ class Mirror:
             return _parse_heads(await self.git(*_LIST_HEADS))
 
     async def fetch_commit(self, commit: Sha) -> None:
-        """Fetch a commit that no branch of the remote may lead to any more."""
+        """Fetch a commit by its hash, since it may no longer be on any branch of the remote."""
         async with self._lock_refs() as lock_fd:
             await self._fetch(lock_fd, "--", self.remote, f"{commit}:refs/pins/{commit}")
 
     async def push(self, branch: str, commit: Sha, expected: Sha | None) -> None:
-        """Move one of Wakeful's branches on the remote, if it is still where we expect it."""
+        """Move one of Wakeful's branches on the remote to `commit`, if it is still at `expected`.
+
+        An `expected` of None means that the branch must not exist yet.
+        """
         if not branch.startswith("wakeful/"):
             raise GitError(f"Wakeful moves only branches under wakeful/, and {branch} is not one.")
         ref = f"refs/heads/{branch}"
@@ -136,7 +151,7 @@ class Mirror:
         # Pushing to the address rather than to a named remote moves no ref of the mirror.
         arguments = ("push", *options, swap, "--", self.remote, f"{commit}:{ref}")
         await self._run_remote(*arguments, cwd=self.path)
-        # This only spares the next fetch its work, so the push stands whatever becomes of it.
+        # Updating the mirror only saves the next fetch some work, so a failure here is ignored.
         with suppress(GitError, OSError):
             async with self._lock_refs() as lock_fd:
                 if heads := self._read_cached_heads():
@@ -148,9 +163,12 @@ class Mirror:
                     os.utime(self._heads_file, (fetched_at, fetched_at))
 
     async def has(self, commit: Sha) -> bool:
-        """Whether the commit is here with all that it needs, not just begun by a killed fetch."""
+        """Return whether the mirror has the commit and every object that it needs.
+
+        A fetch that was killed can leave a commit without its files or ancestors.
+        """
         try:
-            # A mirror that was deleted and made again is another.
+            # The change time tells this mirror from an earlier one at the same path.
             key = (self.path, (self.path / "info/attributes").stat().st_ctime_ns, commit)
             if key in _complete_commits:
                 return True
@@ -165,8 +183,11 @@ class Mirror:
         return True
 
     async def bundle(self, commit: Sha, prerequisite: Sha) -> Bundle:
-        """As gitformat-bundle describes it. `git bundle create` would need a ref for each commit,
-        and every ref slows each fetch. Nothing prunes the mirror, so a commit needs none."""
+        """Pack the commits after `prerequisite` up to `commit`, as `man gitformat-bundle` says.
+
+        `git bundle create` would need a ref for each commit, and every ref slows each fetch. The
+        mirror is never pruned, so a commit is safe without one.
+        """
         version = "v3 git bundle\n@object-format=sha256" if len(commit) == 64 else "v2 git bundle"
         header = f"# {version}\n-{prerequisite}\n{commit} HEAD\n\n"
         options = ("--quiet", "--stdout", "--revs", "--thin", "--delta-base-offset")
@@ -175,30 +196,36 @@ class Mirror:
         return Bundle(commit, prerequisite, header.encode() + pack)
 
     async def unbundle(self, bundle: Bundle) -> None:
-        # As a pack of its own, each bundle would slow every later look-up.
+        """Add a bundle's objects to the mirror."""
+        # Store loose objects, since a pack for each bundle would slow every later lookup.
         await self.git("unpack-objects", "-q", stdin=bundle.data.partition(b"\n\n")[2])
 
     async def tree(self, commit: Sha) -> Sha:
+        """Return the hash of the commit's tree."""
+
         async def resolve() -> Sha:
             return line(await self.git("rev-parse", "--verify", f"{commit}^{{tree}}"))
 
         return await (_trees.get(commit, resolve) if _FULL_SHA.fullmatch(commit) else resolve())
 
     async def files(self, commit: Sha) -> list[str]:
+        """Return the path of every file in the commit."""
         return fields(await self.git("ls-tree", "-r", "-z", "--name-only", commit))
 
     async def read(self, commit: Sha, path: str) -> bytes:
-        """A link is followed, as far as it stays within the commit."""
+        """Return a file's content at a commit. A link is followed if it stays within the commit."""
         request = os.fsencode(f"{commit}:{path}\n")
         reply = await self.git("cat-file", "--batch", "--follow-symlinks", stdin=request)
         if not (header := re.match(rb"[0-9a-f]+ blob (\d+)\n", reply)):
-            raise NoFileError(f"{path} is no file in {commit}.")
+            raise NoFileError(f"{path} is not a file in {commit}.")
         return reply[header.end() :][: int(header[1])]
 
     async def patch(self, old: Sha, new: Sha) -> bytes:
+        """Return the diff between two commits or trees, including binary files."""
         return await self.git("diff-tree", "-r", "--patch", "--binary", "--find-renames", old, new)
 
     async def contains(self, tip: Sha, commit: Sha) -> bool:
+        """Return whether `commit` is `tip` or one of its ancestors."""
         return not await self.git("rev-list", "-n1", commit, f"^{tip}")
 
     async def commit(
@@ -210,6 +237,7 @@ class Mirror:
         *,
         merging: Sha | None = None,
     ) -> Sha:
+        """Make a commit without moving any ref. `merging` becomes its second parent."""
         parents = ("-p", parent, *(("-p", merging) if merging else ()))
         text = os.fsencode(message)
         commit = line(await self.git("commit-tree", tree, *parents, stdin=text, variables=author))
@@ -218,10 +246,10 @@ class Mirror:
         return commit
 
     async def merge(self, *, since: Sha, change: Sha, onto: Sha) -> Merge:
-        """Apply to `onto` what `change` alters since `since`, without a checkout."""
+        """Apply the difference between `since` and `change` to `onto`, without a checkout."""
         if since == onto:
             return Merge(await self.tree(change), [])
-        # merge-tree takes no --merge-base before git 2.40, so both sides are given that parent.
+        # merge-tree has no --merge-base before git 2.40, so give both sides `since` as parent.
         commits = (self.commit(f"{side}^{{tree}}", since, side) for side in (onto, change))
         sides = await asyncio.gather(*commits)
         options = ("--write-tree", "-z", "--name-only", "--no-messages")
@@ -229,7 +257,7 @@ class Mirror:
         return Merge(tree, conflicts)
 
     async def has_change(self, tip: Sha, *, since: Sha, change: Sha) -> bool:
-        """Whether applying the change would alter nothing."""
+        """Return whether `tip` already includes the difference between `since` and `change`."""
         merge = await self.merge(since=since, change=change, onto=tip)
         return not merge.conflicts and merge.tree == await self.tree(tip)
 
@@ -240,7 +268,7 @@ class Mirror:
             return None
 
     def _cache_heads(self, heads: dict[str, Sha]) -> None:
-        """One that is read half written is no JSON, and counts as missing."""
+        """Store the branch tips. A half-written file is invalid JSON, so it reads as missing."""
         self._heads_file.write_text(json.dumps(heads))
 
     async def _fetch(self, lock_fd: int, *arguments: str) -> None:
@@ -249,15 +277,11 @@ class Mirror:
         await self._run_remote(*fetch, *arguments, cwd=self.path, inherit=[lock_fd])
 
     async def _run_remote(self, *arguments: str, cwd: Path, inherit: Sequence[int] = ()) -> None:
-        environment = {"GIT_DIR": "."} if cwd == self.path else {}
+        """Run a git command that talks to the remote, with the user's configuration."""
+        env = {"GIT_DIR": "."} if cwd == self.path else {}
         try:
             await git(
-                *arguments,
-                cwd=cwd,
-                variables=environment,
-                as_user=True,
-                forge=self.forge,
-                inherit=inherit,
+                *arguments, cwd=cwd, variables=env, as_user=True, forge=self.forge, inherit=inherit
             )
         except GitError as error:
             kind = PushRefusedError if "[remote rejected]" in str(error) else RemoteError
@@ -265,7 +289,11 @@ class Mirror:
 
     @asynccontextmanager
     async def _lock_refs(self) -> AsyncIterator[int]:
-        """Git inherits the lock, so any lock file of git's own that we find is a dead one's."""
+        """Hold the mirror's lock, and yield its file descriptor for git to inherit.
+
+        A running git keeps that lock held. So any of git's own lock files that is found here was
+        left by a dead process, and is removed.
+        """
         async with lock(self._lock_file) as lock_fd:
             for stale in [*self.path.glob("*.lock"), *self.path.glob("refs/**/*.lock")]:
                 stale.unlink(missing_ok=True)

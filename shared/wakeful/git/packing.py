@@ -1,4 +1,4 @@
-"""Keeps a mirror's objects in few files, and drops none of them."""
+"""Repacks a mirror so that its objects stay in few files. No object is ever dropped."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ import structlog
 from wakeful.foundation.locks import try_lock
 from wakeful.git.command import GitError, git
 
-# The numbers at which git itself would tidy up.
+# These are the thresholds of `git gc --auto`.
 MAX_LOOSE_OBJECTS = 6700
 MAX_PACKS = 50
 
@@ -17,29 +17,30 @@ log = structlog.get_logger()
 
 
 async def repack_if_needed(mirror: Path, lock_file: Path) -> None:
-    """Roll the loose objects and the small packs into one, unless the mirror is busy.
+    """Combine the loose objects and small packs, if there are many and the mirror is not locked.
 
-    Checkouts borrow these objects, and a task's commits have no ref. A geometric repack asks
-    nothing of refs, and leaves the large pack of the first clone alone.
+    Nothing may be pruned: checkouts borrow these objects, and a task's commits have no ref. A
+    geometric repack ignores refs, and leaves the large pack of the first clone alone.
     """
     if not _needs_repack(mirror / "objects"):
         return
     with try_lock(lock_file) as lock_fd:
         if lock_fd is None:
             return
-        options = ("--geometric=2", "-d", "-n", "--quiet", "--no-write-bitmap-index")
+        repack = ("repack", "--geometric=2", "-d", "-n", "--quiet", "--no-write-bitmap-index")
         try:
             with _keep_object_folders(mirror / "objects"):
-                await git(
-                    "repack", *options, cwd=mirror, variables={"GIT_DIR": "."}, inherit=[lock_fd]
-                )
+                await git(*repack, cwd=mirror, variables={"GIT_DIR": "."}, inherit=[lock_fd])
         except (GitError, OSError) as error:
             log.warning("mirror not repacked", mirror=str(mirror), error=str(error))
 
 
 @contextmanager
 def _keep_object_folders(objects: Path) -> Iterator[None]:
-    """Git removes each folder that it empties, even as a round is about to write there."""
+    """Put a file in each object folder for the length of the block.
+
+    A repack removes each folder that it empties, even if a round is about to write there.
+    """
     markers = [objects / f"{number:02x}" / "tmp_obj_keep" for number in range(256)]
     try:
         for marker in markers:
@@ -52,6 +53,6 @@ def _keep_object_folders(objects: Path) -> Iterator[None]:
 
 
 def _needs_repack(objects: Path) -> bool:
-    # Names are spread evenly over 256 folders, so one of them stands for all.
+    # Objects are spread evenly over 256 folders, so counting one gives an estimate for all.
     loose = 256 * len(list(objects.glob("00/[0-9a-f]*")))
     return loose > MAX_LOOSE_OBJECTS or len(list(objects.glob("pack/pack-*.idx"))) > MAX_PACKS

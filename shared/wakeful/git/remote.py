@@ -1,4 +1,4 @@
-"""Questions put to the project's remote, which is often the user's own checkout."""
+"""Validates and queries a project's remote, which is often the user's own checkout."""
 
 import os
 import re
@@ -14,30 +14,31 @@ _LOGIN = re.compile(r"(https?://[^/]*|[a-z+]+://[^/]*:[^/]*)@", re.IGNORECASE)
 
 
 def check_address(remote: str) -> str:
-    """The address, if it is fit to be stored and given to git."""
+    """Return the address without trailing slashes. Raise if it is unsafe to store or use."""
     if _LOGIN.match(remote):
         raise InvalidError(
-            "The repository's URL holds a login, which would be stored and shown. Leave it out, "
+            "The repository's URL contains a login, which would be stored and shown. Remove it, "
             "and use git's credential helper or an SSH key."
         )
     if not remote.isprintable() or not (is_local(remote) or URL.match(remote)):
-        raise InvalidError("A repository is named by an absolute path or a git URL.")
+        raise InvalidError("The repository must be an absolute path or a git URL.")
     return remote.rstrip("/") or remote
 
 
 def is_local(remote: str) -> bool:
+    """Return whether the remote is a path on this machine rather than a URL."""
     return remote.startswith("/")
 
 
 def retry_delays(remote: str) -> tuple[float, ...]:
-    """The seconds to wait before each further try of a fetch or push that fails."""
+    """Return the seconds to wait before each retry of a failed fetch or push."""
     return (0.5, 2, 5) if is_local(remote) else (2, 10, 30, 60, 120, 300)
 
 
 async def default_branch(remote: str, forge: ForgeAddress | None = None) -> str:
-    """The branch that a repository's people call their main one.
+    """Return the name of the repository's main branch.
 
-    A checkout's HEAD is only where its user happens to stand, so it is asked last.
+    In a checkout, HEAD is only the branch that the user happens to be on, so it is the last choice.
     """
     arguments = ("ls-remote", "--symref", "--", remote)
     listing = line(await git(*arguments, cwd=Path("/"), as_user=True, forge=forge))
@@ -57,7 +58,7 @@ async def default_branch(remote: str, forge: ForgeAddress | None = None) -> str:
 
 
 async def checked_out_at(remote: str, branch: str) -> str | None:
-    """The folder in which a local remote has this branch checked out, if there is one."""
+    """Return the folder in which a local remote has this branch checked out, if there is one."""
     if not is_local(remote) or not Path(remote).is_dir():
         return None
     if not _may_be_checked_out(Path(remote, ".git"), branch):
@@ -73,7 +74,7 @@ async def checked_out_at(remote: str, branch: str) -> str | None:
 
 
 def _may_be_checked_out(git_directory: Path, branch: str) -> bool:
-    """False for the usual checkout, with no other worktree and its HEAD on another branch."""
+    """Rule out the usual case without running git: one worktree, which is on another branch."""
     try:
         head = (git_directory / "HEAD").read_bytes()
     except OSError:
@@ -84,7 +85,7 @@ def _may_be_checked_out(git_directory: Path, branch: str) -> bool:
 
 
 async def earlier_tips(remote: str, branch: str) -> list[Sha]:
-    """Where a local remote's branch has been, newest first, as far as its reflog knows."""
+    """Return the commits in the reflog of a local remote's branch, newest first."""
     if not is_local(remote):
         return []
     reflog = ("log", "--walk-reflogs", "-n200", "-z", "--format=%H", "--no-show-signature")

@@ -1,7 +1,7 @@
 """Reads a worktree's files into the mirror, trusting nothing in the worktree's own git directory.
 
-`git add` and `git status` would enter nested repositories, run their config and drop their files,
-so the index is seeded from a commit and staged with `update-index`.
+`git add` and `git status` would enter nested repositories, obey their config and omit their files.
+So a temporary index is filled from a commit, and files are staged in it with `update-index`.
 """
 
 import asyncio
@@ -10,7 +10,7 @@ import os
 import stat
 import tempfile
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -28,21 +28,21 @@ _ALWAYS_IGNORED = (
     *("node_modules/", ".nyc_output/", ".DS_Store"),
     *(".aider.chat.*", ".aider.input.*", ".aider.tags.*"),
 )
-"""What tools leave behind in a repository that has no .gitignore for them."""
+"""Files that tools generate. They are ignored even if no .gitignore lists them."""
 
 _BUILD_FOLDERS = ("build", "dist", "out", "target", "vendor", "deps", "_build")
 _GENERATED_FOLDER_MARKERS = ("CACHEDIR.TAG", "pyvenv.cfg", ".git")
 
 
 class ChangeTooLargeError(WakefulError):
-    pass
+    """The new and changed files together exceed MAX_CHANGE_BYTES."""
 
 
 async def untracked(mirror: Mirror, commit: Sha, folder: Path) -> dict[str, str]:
-    """What the folder holds beyond the commit, each file with a digest of its content.
+    """Return the files that the folder has and the commit lacks, each with a digest.
 
-    A new folder that a tool builds in is one entry, ending in /. Binary files all have one digest,
-    since it is tools that change those, as a test run does a database.
+    A new folder that a tool generated is a single entry, which ends in a slash. All binary files
+    get the same digest, because it is tools that change them, as when a test run writes a database.
     """
     async with _open_index(mirror, commit, folder) as index:
         generated = [
@@ -58,6 +58,7 @@ async def untracked(mirror: Mirror, commit: Sha, folder: Path) -> dict[str, str]
 
 
 async def without(mirror: Mirror, tree: Sha, paths: Iterable[str]) -> Sha:
+    """Return a tree that is `tree` without the given paths."""
     with tempfile.TemporaryDirectory() as empty:
         index = _Index(mirror, Path(empty), Path(empty, "index"))
         await index.git("read-tree", tree)
@@ -66,7 +67,7 @@ async def without(mirror: Mirror, tree: Sha, paths: Iterable[str]) -> Sha:
 
 
 async def undo_edits(mirror: Mirror, commit: Sha, folder: Path) -> None:
-    """Put the commit's files back as it has them, and leave all others."""
+    """Restore the commit's files in the folder, and leave all other files alone."""
     async with _open_index(mirror, commit, folder) as index:
         await index.git("update-index", "-q", "--ignore-submodules", "--refresh")
         edited = await index.git("diff-files", "-z", "--name-only", "--ignore-submodules")
@@ -75,9 +76,10 @@ async def undo_edits(mirror: Mirror, commit: Sha, folder: Path) -> None:
 
 
 async def snapshot(mirror: Mirror, start: Sha, folder: Path, leave_out: Mapping[str, str]) -> Sha:
-    """The tree of the folder's files as they stand, for a folder that began at `start`.
+    """Store the folder's current files in the mirror, and return their tree.
 
-    `leave_out` is from `untracked`. A file of it that has changed since is taken.
+    The folder began as a checkout of `start`. `leave_out` is an earlier result of `untracked`. Its
+    folders are left out, and so are its files unless they have changed since.
     """
     before = await _possibly_changed(mirror, start, folder)
     async with _open_index(mirror, start, folder) as index:
@@ -96,7 +98,10 @@ async def snapshot(mirror: Mirror, start: Sha, folder: Path, leave_out: Mapping[
 
 
 async def _possibly_changed(mirror: Mirror, start: Sha, folder: Path) -> dict[str, int]:
-    """The files of `start` that may have changed in the folder, with the sizes that they had."""
+    """Return the files of `start` that may have changed in the folder, with their old sizes.
+
+    Without fingerprints to go by, that is all of them.
+    """
 
     def compare_fingerprints() -> dict[str, int] | None:
         recorded = file_fingerprints.read(folder)
@@ -107,11 +112,13 @@ async def _possibly_changed(mirror: Mirror, start: Sha, folder: Path) -> dict[st
     if (changed := await asyncio.to_thread(compare_fingerprints)) is not None:
         return changed
     listing = [entry.split("\t", 1) for entry in fields(await mirror.git("ls-tree", "-rlz", start))]
-    # A submodule is no blob, and stays as it is.
+    # Only blobs are listed, so a submodule stays as it is.
     return {path: int(header.split()[3]) for header, path in listing if " blob " in header}
 
 
 class _Index:
+    """A temporary git index over a folder, which stores its objects in the mirror."""
+
     def __init__(self, mirror: Mirror, folder: Path, file: Path) -> None:
         self._mirror = mirror
         self._folder = folder
@@ -129,7 +136,11 @@ class _Index:
         return fields(await self.git("ls-files", "-z", "--others", *ignored, *options))
 
     async def restore_unedited(self, start: Sha, same_size: Collection[str]) -> None:
-        """Staging applies .gitattributes, which alters a file that was committed before them."""
+        """Unstage the files that staging changed although nobody edited them.
+
+        Staging applies .gitattributes, which can alter a file that was committed before those
+        rules.
+        """
         listing = fields(await self.git("diff-index", "--cached", "-z", "--diff-filter=M", start))
         entries = b""
         for header, path in zip(listing[::2], listing[1::2], strict=True):
@@ -142,7 +153,11 @@ class _Index:
             await self.git("update-index", "-z", "--index-info", stdin=entries)
 
     async def list_new_files(self, left_out_folders: Sequence[str]) -> list[str]:
-        """Git lists a nested repository as one folder, until the index names something in it."""
+        """Return the untracked files, including those in nested repositories.
+
+        Git lists a nested repository as one folder until the index has an entry inside it. So each
+        gets a placeholder entry, which is removed at the end.
+        """
         folders = tuple(left_out_folders)
         placeholders: list[str] = []
         while True:
@@ -166,29 +181,20 @@ async def _open_index(mirror: Mirror, commit: Sha, folder: Path) -> AsyncIterato
 
 
 def _sizes(folder: Path, paths: Iterable[str]) -> dict[str, int]:
-    """The size of each path that is still a file or a link, and is not behind a link."""
+    """Return the size of each path that is still a file or a link, and is not under a link."""
 
     @cache
-    def is_folder(parent: Path) -> bool:
-        return parent == folder or (
-            is_folder(parent.parent) and stat.S_ISDIR(mode_and_size(parent)[0])
-        )
+    def is_folder(path: Path) -> bool:
+        return path == folder or (is_folder(path.parent) and stat.S_ISDIR(path.lstat().st_mode))
 
-    def mode_and_size(path: Path) -> tuple[int, int]:
-        try:
-            info = path.lstat()
-        except FileNotFoundError:
-            return 0, 0
-        return info.st_mode, info.st_size
-
-    statuses = {
-        path: mode_and_size(folder / path) for path in paths if is_folder((folder / path).parent)
-    }
-    return {
-        path: size
-        for path, (mode, size) in statuses.items()
-        if stat.S_ISREG(mode) or stat.S_ISLNK(mode)
-    }
+    sizes = {}
+    for path in paths:
+        with suppress(FileNotFoundError):
+            if is_folder((folder / path).parent):
+                info = (folder / path).lstat()
+                if stat.S_ISREG(info.st_mode) or stat.S_ISLNK(info.st_mode):
+                    sizes[path] = info.st_size
+    return sizes
 
 
 def _digests(folder: Path, paths: Iterable[str]) -> dict[str, str]:

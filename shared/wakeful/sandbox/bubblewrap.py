@@ -1,4 +1,4 @@
-"""Starts bubblewrap, and finds out what it can do on this machine."""
+"""Builds bubblewrap's command line, and tests what bubblewrap can do on this machine."""
 
 import os
 import shutil
@@ -16,14 +16,14 @@ from wakeful.sandbox.process import Launch, reaper
 _SYSTEM_PATHS = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys"),
     *("/nix/store", "/gnu/store", "/run/current-system", "/snap", "/home/linuxbrew"),
-    # Often a link into /run.
+    # This is often a link into /run, which is not shown.
     "/etc/resolv.conf",
 )
-# Root keeps its files inside, though it has no capabilities there.
 _SECRETS_IN_ETC = (
     *("shadow", "shadow-", "gshadow", "gshadow-", "ssh", "ssl/private", "pki/tls/private"),
     *("letsencrypt", "wireguard", "krb5.keytab", "NetworkManager", "environment", "wakeful"),
 )
+"""These are hidden because root can still read its own files in a sandbox, without capabilities."""
 _PYTHON = Path(sys.executable).resolve()
 _PROBE_SECONDS = 30
 
@@ -32,7 +32,7 @@ _overlay_support: dict[int, bool] = {}
 
 
 def system_mounts() -> MountTable:
-    """The system's programs and the guard, read-only."""
+    """Return a table that shows the system's programs and configuration, read-only."""
     table = MountTable()
     table.show(map(Path, _SYSTEM_PATHS))
     table.hide(Path("/etc", name) for name in _SECRETS_IN_ETC)
@@ -40,12 +40,12 @@ def system_mounts() -> MountTable:
 
 
 def reaper_files() -> list[Path]:
-    prefix = Path(sys.base_prefix)
-    return [_PYTHON, *prefix.glob("lib*"), Path(reaper.__file__)]
+    """Return the files that the reaper needs in order to run in a sandbox."""
+    return [_PYTHON, *Path(sys.base_prefix).glob("lib*"), Path(reaper.__file__)]
 
 
 def reaper_command(table: MountTable, cwd: Path, *, network: bool) -> list[str]:
-    """The command line that starts the guard as process 1 of a sandbox."""
+    """Return the command line that starts the reaper as process 1 of a new sandbox."""
     return [
         shutil.which("bwrap") or "bwrap",
         *("--unshare-all", "--die-with-parent", "--as-pid-1", "--cap-drop", "ALL"),
@@ -57,7 +57,7 @@ def reaper_command(table: MountTable, cwd: Path, *, network: bool) -> list[str]:
 
 
 async def sandbox_problem() -> str | None:
-    """Why this machine has no sandbox, and what to do about it. None if it has one."""
+    """Return why this machine cannot run a sandbox and what to do about it, or None if it can."""
     if sys.platform != "linux":
         return "bubblewrap runs only on Linux."
     program = shutil.which("bwrap")
@@ -74,7 +74,7 @@ async def sandbox_problem() -> str | None:
 
 
 async def supports_overlay(folder: Path) -> bool:
-    """Whether an overlay can write in this folder. That takes bubblewrap 0.11 and Linux 5.11."""
+    """Return whether an overlay can write in this folder: it needs bubblewrap 0.11, Linux 5.11."""
     device = folder.stat().st_dev
     if device not in _overlay_support:
         probe = Path(tempfile.mkdtemp(dir=folder))
@@ -90,6 +90,7 @@ async def supports_overlay(folder: Path) -> bool:
 
 
 async def _probe(table: MountTable, script: str = ":") -> str | None:
+    """Run a script in a sandbox. Return the error if it fails, or None if it succeeds."""
     table.show(reaper_files())
     command = reaper_command(table, Path("/"), network=False)
     variables = {"PATH": os.environ.get("PATH", os.defpath)}
@@ -99,6 +100,6 @@ async def _probe(table: MountTable, script: str = ":") -> str | None:
     except process.StartError as error:
         return one_line(error.cause)
     if result.status is None:
-        # Taking a busy machine for one without a sandbox would run the command unconfined.
+        # Raise, since mistaking a busy machine for one with no sandbox would confine nothing.
         raise WakefulError(f"bubblewrap did not start within {_PROBE_SECONDS} seconds.")
     return one_line(result.output) or f"exit status {result.status}" if result.status else None

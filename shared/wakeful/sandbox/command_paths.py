@@ -16,10 +16,14 @@ _COMMAND_PREFIX = re.compile(
     r"\w+=.*|-.*|\d[\d.]*[smh]?|[!{]|if|then|elif|else|do|while|until|exec|env|time|timeout|nice|nohup",
     re.DOTALL,
 )
+"""Words that can come before a program or a script: assignments, options, keywords and wrappers."""
 
 
 def find_command_paths(command: str) -> list[Path]:
-    """What the command runs, and what that needs. A file that is only an argument is left out."""
+    """Return the programs and scripts that the command runs, and the paths that they need.
+
+    A file that is only an argument, as in `cat /some/file`, is left out.
+    """
     paths: list[Path] = []
     for script in _executed_paths(command):
         for program in (script, *_interpreter_of(script)):
@@ -28,10 +32,15 @@ def find_command_paths(command: str) -> list[Path]:
 
 
 def _executed_paths(command: str) -> Iterator[Path]:
+    """Yield each absolute path that stands where the shell expects a program or a script.
+
+    Each simple command starts with a program. If that is an interpreter, a script is expected next.
+    After that nothing is, until the next command begins.
+    """
     lexer = shlex.shlex(command, posix=True, punctuation_chars="();&|\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     expected, previous = "program", ""
-    # The shell itself reports an open quote, and here-documents may hold any.
+    # Stop at an unclosed quote. It is valid in a here-document, and elsewhere the shell reports it.
     with suppress(ValueError):
         for word in lexer:
             path = Path(os.path.expanduser(os.path.expandvars(word)))  # noqa: PTH111
@@ -51,6 +60,7 @@ def _executed_paths(command: str) -> Iterator[Path]:
 
 
 def _interpreter_of(script: Path) -> list[Path]:
+    """Return the interpreter that the script's #! line names, as a list of at most one."""
     if not os.access(script, os.R_OK) or not script.is_file():
         return []
     with script.open("rb") as file:

@@ -1,7 +1,8 @@
-"""Downloads that a project's sandboxes share.
+"""The cache of downloaded packages that a project's sandboxes share.
 
-Only setup on base writes them. Every other command has a layer or a copy of its own, because
-gates run the coder's code too: a build script in one review must not reach the next.
+Only the setup command, run on base, writes to it. Every other command gets its own overlay or copy.
+That includes gates, since they run the coder's code too: a build script in one review must not
+affect the next.
 """
 
 import hashlib
@@ -23,7 +24,7 @@ _PNPM_STORE = "pnpm-store"
 
 
 def cache_variables(home: Path) -> dict[str, str]:
-    """Sends to ~/.cache the tools that keep their downloads elsewhere."""
+    """Return variables that point at ~/.cache for the tools that keep their downloads elsewhere."""
     folders = {
         "npm_config_cache": "npm",
         "pnpm_config_store_dir": _PNPM_STORE,
@@ -38,21 +39,28 @@ def cache_variables(home: Path) -> dict[str, str]:
 
 
 def mount_pnpm_config(table: MountTable, home: Path, private: Path) -> None:
-    """pnpm before 11 reads only npm's variables, and npm warns of one that it does not know."""
+    """Add a config file that points pnpm's store at the cache.
+
+    A variable will not do: pnpm before 11 reads only npm's, and npm warns of those it does not
+    know.
+    """
     (private / "pnpmrc").write_text(f"store-dir={home / '.cache' / _PNPM_STORE}\n")
-    # XDG_CONFIG_HOME reaches only some commands.
+    # Only some commands inherit XDG_CONFIG_HOME, so the file goes in both places.
     for folder in (home.resolve() / ".config", config_folder()):
         if table.is_private(folder / "pnpm/rc"):
             table.put(folder / "pnpm/rc", Mount("read", private / "pnpmrc"))
 
 
 class DownloadCache:
+    """One project's shared downloads, which a sandbox sees as ~/.cache."""
+
     def __init__(self, mirror: Mirror) -> None:
         self._folder = mirror.path.parent / "caches"
         self._downloads = self._folder / "downloads"
         self._marker = self._folder / "filled"
 
     def is_filled(self, base: Sha, setup: str) -> bool:
+        """Return whether the cache was last filled by this setup command on this commit."""
         return self._marker.exists() and self._marker.read_text() == _key(base, setup)
 
     def mark_filled(self, base: Sha, setup: str) -> None:
@@ -60,7 +68,7 @@ class DownloadCache:
 
     @asynccontextmanager
     async def lock_for_filling(self) -> AsyncIterator[tuple[Path, Mount]]:
-        """For one process at a time: a folder to work in, and the downloads, writable."""
+        """Lock the cache, and yield a temporary folder and a writable mount of the downloads."""
         self._downloads.mkdir(parents=True, exist_ok=True)
         folder = self._folder / "filling"
         async with lock(self._folder / "lock"):
@@ -71,7 +79,11 @@ class DownloadCache:
                 await remove(folder)
 
     async def private_mount(self, private: Path) -> Mount:
-        """The downloads, with every change going to a folder under `private`."""
+        """Return a mount of the downloads whose changes all go to a folder under `private`.
+
+        It is an overlay where the machine supports that, and otherwise a copy. It is an empty
+        folder if the cache has never been filled.
+        """
         layer, copy = private / "cache-layer", private / "cache"
         if not copy.exists() and self._marker.exists():
             if layer.exists() or await bubblewrap.supports_overlay(private):
@@ -87,7 +99,7 @@ class DownloadCache:
         command = ["cp", "-a", "--reflink=auto", str(self._downloads), str(partial)]
         async with lock(self._folder / "lock"):
             result = await process.run(Launch(command, self._folder, os.environ), timeout=None)
-        # Half a cache is worse than none: tools trust the entries that they find.
+        # Use only a complete copy, since package managers trust whatever entries they find.
         if result.status == 0:
             partial.rename(copy)
 

@@ -1,4 +1,8 @@
-"""Keeps the user's own checkout out of what a command runs."""
+"""Keeps commands from running the code in the user's own checkout.
+
+If the user has installed their project with `pip install -e`, their Python imports it from their
+checkout. Tests would then run against that code, and not against the task's.
+"""
 
 import os
 import re
@@ -12,7 +16,7 @@ _QUOTED_PATH = re.compile(r"""["'](/[^"'\n]+)["']""")
 
 
 def local_checkout(remote: str) -> Path | None:
-    """The repository's folder, if the remote is on this machine."""
+    """Return the repository's folder, if the remote is on this machine."""
     path = unquote(urlsplit(remote).path) if remote.startswith("file://") else remote
     if not path.startswith("/"):
         return None
@@ -21,7 +25,10 @@ def local_checkout(remote: str) -> Path | None:
 
 
 def is_user_source(path: Path, checkout: Path | None) -> bool:
-    """Whether a path is in the checkout, and no part of an environment installed there."""
+    """Return whether a path is in the user's checkout, and not in a virtualenv or the like there.
+
+    A checkout that contains the home folder is ignored, since it contains the user's tools too.
+    """
     if checkout is None or Path.home().resolve().is_relative_to(checkout):
         return False
     real = path.resolve()
@@ -30,10 +37,10 @@ def is_user_source(path: Path, checkout: Path | None) -> bool:
 
 
 def editable_folders(remote: str, path_folders: list[Path]) -> list[Path]:
-    """The folders of the repository that the user's Pythons import, relative to its root.
+    """Return the repository's folders that the user's Pythons import, relative to its root.
 
-    `programs` are folders such as those of PATH. Putting the same folders of another checkout on
-    PYTHONPATH makes that one win over the editable install.
+    The Pythons are found from `path_folders`, which are folders of programs such as those on PATH.
+    Putting the same folders of another checkout on PYTHONPATH overrides the editable install.
     """
     prefixes = [folder.parent for folder in path_folders if folder.name == "bin"]
     for shims in (folder for folder in path_folders if folder.name == "shims"):
@@ -44,14 +51,15 @@ def editable_folders(remote: str, path_folders: list[Path]) -> list[Path]:
         with suppress(OSError):
             for packages in prefix.glob("lib/python3*/*-packages"):
                 for imported in _editable_paths(packages):
-                    if not imported.is_relative_to(prefix) and (
-                        root := _find_checkout(imported, remote)
-                    ):
+                    if imported.is_relative_to(prefix):
+                        continue
+                    if root := _find_checkout(imported, remote):
                         folders.append(imported.relative_to(root))
     return list(dict.fromkeys(folders))
 
 
 def _editable_paths(packages: Path) -> list[Path]:
+    """Return the folders that the .pth files and import hooks in a site-packages folder name."""
     folders: list[Path] = []
     for name in os.listdir(packages):  # noqa: PTH208
         if name.endswith(".pth"):
@@ -65,7 +73,7 @@ def _editable_paths(packages: Path) -> list[Path]:
 
 
 def _find_checkout(path: Path, remote: str) -> Path | None:
-    """The checkout of this remote that holds the path."""
+    """Return the root of the checkout that contains the path, if it belongs to this remote."""
     checkout = local_checkout(remote)
     if checkout and path.is_relative_to(checkout):
         return checkout
@@ -78,5 +86,5 @@ def _find_checkout(path: Path, remote: str) -> Path | None:
 
 
 def _short_name(remote: str) -> list[str]:
-    """Owner and repository, which are the same over SSH and HTTPS."""
+    """Return a remote's owner and repository, which are the same over SSH and HTTPS."""
     return re.split("[/:]", remote.strip().rstrip("/").removesuffix(".git"))[-2:]

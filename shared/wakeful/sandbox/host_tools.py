@@ -1,4 +1,4 @@
-"""What this machine has installed, as a project's commands may use it."""
+"""Finds the tools on this machine that a project's commands may use."""
 
 import asyncio
 import os
@@ -17,23 +17,26 @@ from wakeful.sandbox.program_folders import search_path
 from wakeful.settings import Settings
 
 _CACHE_SECONDS = 10
-"""How long a program that is installed meanwhile may go unseen."""
+"""How long a result is reused, and so how long a newly installed program may go unnoticed."""
 
 
 class HostTools(Struct, frozen=True):
+    """What all of a project's sandboxes take from this machine."""
+
     path_folders: list[Path]
-    """The folders of PATH."""
+    """The folders of PATH, without those that hold the user's own source."""
     editable_paths: list[Path]
+    """The repository's folders that are installed as editable, relative to its root."""
     index_variables: dict[str, str]
     table: MountTable | None
-    """None where there is no sandbox."""
+    """The mounts for the system and its tools, or None if commands run unconfined."""
 
 
 _cache: LruCache[tuple[object, ...], HostTools] = LruCache(16)
 
 
 async def inspect_host(settings: Settings, mirror: Mirror, *, confined: bool) -> HostTools:
-    """It reads hundreds of folders, so checkouts that follow each other closely share one."""
+    """Return this machine's tools. Finding them reads hundreds of folders, so it is cached."""
 
     def inspect() -> HostTools:
         checkout = local_checkout(mirror.remote)
@@ -46,7 +49,7 @@ async def inspect_host(settings: Settings, mirror: Mirror, *, confined: bool) ->
     key = (
         *(mirror.path, mirror.remote, settings, confined, time.monotonic() // _CACHE_SECONDS),
         tuple(os.environb.items()),
-        # A login that has just been made is hidden at once.
+        # With these in the key, a credentials file that has just appeared is hidden at once.
         tuple(policy.secret_paths(mirror)) if confined else (),
     )
     return await _cache.get(key, lambda: asyncio.to_thread(inspect))

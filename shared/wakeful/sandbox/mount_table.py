@@ -1,4 +1,4 @@
-"""What a sandbox shows of the file system: listed paths, and nothing else."""
+"""Describes the file system that a sandbox sees: the listed paths, and nothing else."""
 
 import os
 from collections.abc import Iterable
@@ -11,15 +11,27 @@ _MAX_LINKS = 40
 
 
 class Mount(Struct, frozen=True):
+    """What a sandbox sees at one path."""
+
     kind: Literal["read", "write", "private", "overlay", "link", "hidden"]
+    """How the path is mounted.
+
+    "read" and "write" show a path of the host. "private" is a writable folder that stands in for
+    the real one, and "overlay" is the same on top of a read-only layer. "link" is a symbolic link.
+    "hidden" covers a path with an empty folder or file.
+    """
     source: Path
-    """The path on the host. For a link, where it points. For layers, the one that takes writes."""
+    """The path on the host. For a link it is the target, and for an overlay the writable layer."""
     lower: Path | None = None
-    """The layer that is only read."""
+    """The read-only layer of an overlay."""
 
 
 class MountTable:
-    """Paths keep their names inside, so that output, virtualenvs and links mean the same."""
+    """The mounts of one sandbox, by mount point.
+
+    A path has the same name inside as on the host, so that paths in output, virtualenvs and links
+    stay valid.
+    """
 
     def __init__(self) -> None:
         self._entries: dict[Path, Mount] = {}
@@ -30,13 +42,13 @@ class MountTable:
         return table
 
     def put(self, point: Path, mount: Mount) -> None:
-        """Show `mount` at `place`, which is free of links."""
+        """Set the mount at `point`, which must have no symbolic link in it."""
         self._entries[point] = mount
 
     def show(self, paths: Iterable[Path], kind: Literal["read", "write"] = "read") -> None:
-        """Show those of the paths that exist, and the links on the way to them.
+        """Show those of the paths that exist, along with the links that lead to them.
 
-        A folder that is hidden or private stays so.
+        A path that is already hidden or private stays so.
         """
         for path in paths:
             if os.access(path, os.F_OK):
@@ -44,11 +56,11 @@ class MountTable:
                 existing = self._entries.get(real)
                 if real == Path("/") or (existing and existing.kind != "read"):
                     continue
-                if kind == "write" or not self._is_visible(real):
+                if kind == "write" or self._kind_at(real) not in ("read", "write"):
                     self._entries[real] = Mount(kind, real)
 
     def hide(self, paths: Iterable[Path]) -> None:
-        """Cover the paths, even if a folder above them is shown. What is shown below them stays."""
+        """Hide the paths, even if a folder above them is shown. Mounts below them stay visible."""
         for path in paths:
             if os.access(path, os.F_OK):
                 real = path.resolve()
@@ -56,7 +68,7 @@ class MountTable:
                     self._entries[real] = Mount("hidden", real)
 
     def resolve_links(self, path: Path) -> Path:
-        """Where a path really is. Each link on the way is kept."""
+        """Return the real path, and add each link on the way to the table."""
         resolved, rest, links = Path("/"), list(path.parts[1:]), 0
         while rest:
             part = rest.pop(0)
@@ -71,22 +83,22 @@ class MountTable:
         return resolved
 
     def is_private(self, point: Path) -> bool:
-        """Whether a file can be put there without making one among the user's own."""
-        enclosing = self._enclosing_mount(point)
-        return enclosing is not None and self._entries[enclosing].kind == "private"
+        """Return whether a file can be mounted there without creating one among the user's files."""
+        return self._kind_at(point) == "private"
 
     def arguments(self) -> list[str]:
-        """The view as options of bubblewrap. Readies the places in private folders for it."""
+        """Return the table as bubblewrap options, and prepare its mount points on the host."""
         options: list[str | Path] = []
         ancestors: list[Path] = []
-        """The places that lie above the present one, outermost first."""
+        """The mount points above the current one, outermost first."""
         for point, mount in sorted(self._entries.items(), key=lambda item: item[0].parts):
             while ancestors and point.parts[: len(ancestors[-1].parts)] != ancestors[-1].parts:
                 ancestors.pop()
             parent = ancestors[-1] if ancestors else None
             enclosing = self._entries[parent] if parent else None
-            inherited = enclosing is not None and enclosing.kind in ("read", "write")
-            if mount.kind == ("link" if inherited else "hidden"):
+            visible = enclosing is not None and enclosing.kind in ("read", "write")
+            # A visible folder already has its links, and elsewhere there is nothing to hide.
+            if mount.kind == ("link" if visible else "hidden"):
                 continue
             ancestors.append(point)
             if parent and enclosing and enclosing.kind in ("private", "overlay"):
@@ -96,12 +108,10 @@ class MountTable:
             options += _bubblewrap_options(mount, point)
         return list(map(str, options))
 
-    def _enclosing_mount(self, path: Path) -> Path | None:
-        return next((point for point in (path, *path.parents) if point in self._entries), None)
-
-    def _is_visible(self, path: Path) -> bool:
-        enclosing = self._enclosing_mount(path)
-        return enclosing is not None and self._entries[enclosing].kind in ("read", "write")
+    def _kind_at(self, path: Path) -> str | None:
+        """Return the kind of the nearest mount at or above the path."""
+        points = (point for point in (path, *path.parents) if point in self._entries)
+        return next((self._entries[point].kind for point in points), None)
 
 
 def _bubblewrap_options(mount: Mount, point: Path) -> list[str | Path]:
@@ -122,7 +132,11 @@ def _bubblewrap_options(mount: Mount, point: Path) -> list[str | Path]:
 
 
 def _prepare_mount_point(folder: Path, inside: Path, mount: Mount) -> None:
-    """Clear the way to a mount point. A link left by an earlier command could lead to the host."""
+    """Create the folders that lead to a mount point in a private folder.
+
+    Links on the way are removed, since one left by an earlier command could lead to the host's
+    files.
+    """
     for part in inside.parent.parts:
         folder /= part
         if folder.is_symlink() or folder.is_file():

@@ -1,4 +1,4 @@
-"""Carries the user's package indexes into a sandbox, without their logins for publishing."""
+"""Gives a sandbox the user's package index settings, without their credentials for publishing."""
 
 import configparser
 import os
@@ -16,7 +16,10 @@ _NAMED_FILE = re.compile(
 
 
 def mount_index_config(table: MountTable, home: Path, private: Path) -> None:
-    """`home` is the home folder as the sandbox has it. Edited copies are kept in `private`."""
+    """Mount the package managers' config files, and the files that they name, read-only.
+
+    `home` is the home folder as the sandbox sees it. Filtered copies are stored in `private`.
+    """
     cargo = Path(os.environ.get("CARGO_HOME") or home / ".cargo")
     files = {home / ".config" / name: config_folder() / name for name in _FILES_IN_CONFIG}
     files |= {home / name: home / name for name in _FILES_IN_HOME}
@@ -32,7 +35,10 @@ def mount_index_config(table: MountTable, home: Path, private: Path) -> None:
 
 
 def pip_index_for_uv() -> dict[str, str]:
-    """Detected setup runs uv, which reads none of pip's configuration."""
+    """Return a variable that gives pip's index to uv, unless uv has its own configuration.
+
+    A detected setup command runs uv, which reads none of pip's configuration.
+    """
     configured = (Path("/etc/uv/uv.toml"), config_folder() / "uv/uv.toml")
     named = ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_CONFIG_FILE")
     if any(map(_read, configured)) or any(name in os.environ for name in named):
@@ -50,7 +56,7 @@ def pip_index_for_uv() -> dict[str, str]:
 
 
 def _filter_npmrc(npmrc: str) -> str:
-    """Keep a login only if the file also installs from its host, and drop the user's folders."""
+    """Remove the user's folders, and the logins for hosts that the file does not install from."""
     hosts = re.findall(r"""^[^#;\n]*registry\s*=\s*["']?\w+://([^/\s"']+)""", npmrc, re.M)
 
     def keep(line: str) -> bool:

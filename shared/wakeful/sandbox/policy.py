@@ -1,4 +1,4 @@
-"""Decides what every sandbox of a project may see."""
+"""Decides which files the sandboxes of a project may see."""
 
 import os
 from pathlib import Path
@@ -23,7 +23,7 @@ _CREDENTIALS_IN_HOME = (
 
 
 def _configured_mounts(settings: Settings, mirror: Mirror) -> dict[Path, bool]:
-    """The paths of the `mount` setting, and whether each may be written."""
+    """Validate the `mount` setting, and return its paths with whether each is writable."""
     writable = {}
     for entry in settings.mount:
         name = entry[:-3] if entry.endswith((":ro", ":rw")) else entry
@@ -36,26 +36,30 @@ def _configured_mounts(settings: Settings, mirror: Mirror) -> dict[Path, bool]:
         if not os.access(path, os.F_OK):
             raise InvalidError(f"mount: {path} does not exist. Create it, or take it out of mount.")
         if path.resolve() == Path("/"):
-            raise InvalidError("mount: / is the whole machine. For that, set sandbox to off.")
+            raise InvalidError("mount: / is the whole machine. Set sandbox to off instead.")
         if any(path.resolve().is_relative_to(folder) for folder in _wakeful_folders(mirror)):
             raise InvalidError(
-                f"mount: {path} is Wakeful's own, which coders and tests may not see."
+                f"mount: {path} is among Wakeful's own files, which coders and tests may not see. "
+                "Take it out of mount."
             )
         writable[path] = not entry.endswith(":ro")
     return writable
 
 
 def script_paths(settings: Settings) -> list[Path]:
+    """Return the programs and scripts that the configured commands name, and what those need."""
     commands = (settings.coder_command, settings.acp_command, settings.setup, settings.test)
-    return [
-        path for text in (*commands, settings.scanner) if text for path in find_command_paths(text)
-    ]
+    commands_given = filter(None, (*commands, settings.scanner))
+    return [path for command in commands_given for path in find_command_paths(command)]
 
 
 def project_mounts(
     settings: Settings, mirror: Mirror, tools: MountTable, private: Path
 ) -> MountTable:
-    """All but the checkout and the cache. `tools` is from `tools_view`."""
+    """Return one sandbox's mounts, except for its checkout and the download cache.
+
+    `tools` is the result of `tool_mounts`. The sandbox's home and /tmp are created under `private`.
+    """
     table = tools.copy()
     for point, name in _private_folders(table).items():
         (private / name).mkdir(exist_ok=True)
@@ -70,7 +74,7 @@ def project_mounts(
 
 
 def secret_paths(mirror: Mirror) -> list[Path]:
-    """What there is to hide just now."""
+    """Return the existing paths to hide: Wakeful's folders, credentials and the user's checkout."""
     home = Path.home().resolve()
     paths = [*_wakeful_folders(mirror), *(home / name for name in _CREDENTIALS_IN_HOME)]
     paths += filter(None, [local_checkout(mirror.remote)])
@@ -78,39 +82,32 @@ def secret_paths(mirror: Mirror) -> list[Path]:
 
 
 def tool_mounts(settings: Settings, mirror: Mirror, path_folders: list[Path]) -> MountTable:
-    """The system and its toolchains, less the secrets. `programs` are the folders of PATH."""
+    """Return the mounts that show the system and the user's tools, with the secrets hidden."""
     table = bubblewrap.system_mounts()
     private_folders, checkout = _private_folders(table), local_checkout(mirror.remote)
     for point in private_folders.keys() - {Path("/")}:
-        # Each sandbox puts a folder of its own here.
+        # This is a placeholder, which `project_mounts` replaces with the sandbox's own folder.
         table.put(point, Mount("private", Path(os.devnull)))
     table.hide(secret_paths(mirror))
 
     def is_safe_to_show(path: Path) -> bool:
-        # Nobody asked for these, so none may open a folder that holds the user's files.
+        """Nobody asked for these paths, so none may expose a folder with the user's files."""
         real = path.resolve()
         too_broad = any(point.is_relative_to(real) for point in private_folders)
         return not (too_broad or is_user_source(real, checkout))
 
-    tools = [
-        path
-        for path in [*toolchain_paths(path_folders), *paths_from_variables()]
-        if os.access(path, os.F_OK)
-    ]
-    table.show(filter(is_safe_to_show, tools))
-    table.show(bubblewrap.reaper_files())
-    table.show(path for path in script_paths(settings) if os.access(path, os.F_OK))
+    tools = [*toolchain_paths(path_folders), *paths_from_variables()]
+    table.show(path for path in tools if os.access(path, os.F_OK) and is_safe_to_show(path))
+    table.show([*bubblewrap.reaper_files(), *script_paths(settings)])
     if settings.semgrep and settings.semgrep.startswith("/"):
         table.show(filter(is_safe_to_show, [Path(settings.semgrep)]))
     return table
 
 
 def _private_folders(table: MountTable) -> dict[Path, str]:
-    return {
-        Path("/tmp"): "tmp",
-        Path("/var/tmp"): "var-tmp",
-        table.resolve_links(Path.home()): "home",
-    }
+    """Return the folders of which each sandbox has its own, with the name each is stored under."""
+    home = table.resolve_links(Path.home())
+    return {Path("/tmp"): "tmp", Path("/var/tmp"): "var-tmp", home: "home"}
 
 
 def _wakeful_folders(mirror: Mirror) -> list[Path]:

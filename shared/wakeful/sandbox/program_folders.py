@@ -1,29 +1,32 @@
-"""Finds what a program needs around it in order to run: the folder that it was installed in."""
+"""Finds the folders that an installed program needs in order to run."""
 
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-# Version managers keep their programs apart from the shims that are on PATH.
 _VERSION_MANAGERS = (
     *(".pyenv", ".rustup", ".nvm", ".volta", ".asdf", ".rbenv", ".sdkman", ".tool-versions"),
     *(".bun/install/global", ".config/mise", ".local/share/mise", ".local/share/fnm"),
     *(".local/share/uv/python", ".local/share/pnpm", ".python-version"),
 )
+"""Where, in the home folder, version managers keep the programs behind their shims on PATH."""
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta", "pkg/tool", "jmods")
 _BESIDE_BIN = ("lib", "lib64", "libexec", "include")
 _SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
 
 
 def search_path() -> list[Path]:
-    """After `su`, PATH can name folders of another user's, which cannot even be looked at."""
+    """Return the absolute folders of PATH that can be entered.
+
+    After `su`, PATH can name another user's folders, and even inspecting those raises an error.
+    """
     entries = dict.fromkeys(os.environ.get("PATH", os.defpath).split(os.pathsep))
     return [Path(entry) for entry in entries if entry.startswith("/") and os.access(entry, os.X_OK)]
 
 
 def toolchain_paths(folders: list[Path]) -> list[Path]:
-    """All that the programs in these folders of PATH need."""
+    """Return every path that the programs in these folders of PATH need."""
     paths = [Path.home() / name for name in _VERSION_MANAGERS]
     for folder in folders:
         if str(folder) not in _SYSTEM_FOLDERS:
@@ -35,7 +38,7 @@ def toolchain_paths(folders: list[Path]) -> list[Path]:
 
 
 def installation(program: Path) -> list[Path]:
-    """A program, with the package or the environment that it belongs to."""
+    """Return a program along with the package or environment that it belongs to."""
     if not os.access(program, os.R_OK) or not program.is_file():
         return []
     real = program.resolve()
@@ -44,11 +47,15 @@ def installation(program: Path) -> list[Path]:
 
 
 def is_environment(folder: Path) -> bool:
-    """Whether all in the folder was installed there, as in a virtualenv."""
+    """Return whether the folder holds only installed files, as a virtualenv does."""
     return any(os.access(folder / marker, os.F_OK) for marker in _ENVIRONMENT_MARKERS)
 
 
 def _support_paths(folder: Path) -> Iterator[Path]:
+    """Yield what the programs in a `bin` folder need from around it.
+
+    That is the whole environment and its base Python, or else only the library folders beside it.
+    """
     prefix = folder.parent
     if folder.name not in ("bin", "condabin") or prefix == Path.home():
         return

@@ -1,4 +1,4 @@
-"""Runs commands in one checkout."""
+"""The Sandbox class, which runs commands in one checkout."""
 
 import asyncio
 import os
@@ -32,42 +32,40 @@ class Grant(Struct, frozen=True):
     """What one command may see beyond the project's settings, such as a coder's login."""
 
     variables: tuple[str, ...] = ()
-    """Names, or patterns such as ANTHROPIC_*."""
+    """The variables to pass on, as names or as patterns such as ANTHROPIC_*."""
     read: tuple[Path, ...] = ()
     write: tuple[Path, ...] = ()
-    """Files or folders, seen under their own names. Those that do not exist are skipped."""
+    """`read` and `write` list files or folders. Those that do not exist are skipped."""
 
 
 _NO_GRANT = Grant()
 
 
 class _Environment(Struct, frozen=True):
+    """What all the commands of one sandbox share."""
+
     variables: dict[str, str]
     table: MountTable | None
-    """None where there is no sandbox."""
+    """The mounts, or None if commands run unconfined."""
 
 
 class Sandbox:
-    """Commands can write `tree` and `scratch`. They share a home and a /tmp that start empty.
+    """Runs commands that can write to `tree`, which is the checkout, and to `scratch`.
 
-    Those are kept in a folder beside `scratch`, so the caller removes the folder above it.
+    The commands share a home folder and a /tmp that start empty. Those are stored beside `scratch`,
+    so the caller cleans up by removing its parent folder. If the `sandbox` setting is "off", or is
+    "auto" on a machine where bubblewrap does not work, commands run unconfined.
     """
 
     def __init__(
-        self,
-        *,
-        settings: Settings,
-        role: Role,
-        mirror: Mirror,
-        tree: Path,
-        scratch: Path,
+        self, *, settings: Settings, role: Role, mirror: Mirror, tree: Path, scratch: Path
     ) -> None:
         self.tree = tree
         self.scratch = scratch
         self._settings = settings
         self._role = role
         self._mirror = mirror
-        # Not under scratch, where a command could swap the source of a mount for a link.
+        # This is outside scratch, where a command could replace a mount's source with a link.
         self._private = scratch.with_name(f"{scratch.name}.private")
         self._cache = DownloadCache(mirror)
         self._downloads: Mount | None = None
@@ -76,7 +74,7 @@ class Sandbox:
         scratch.mkdir(parents=True, exist_ok=True)
 
     async def set_up(self, toolchain: Toolchain, *, log: Sink | None = None) -> Exit:
-        """Run the setup command, if there is one, with the downloads that it needed on base."""
+        """Run the setup command, if there is one, after filling the download cache from base."""
         setup, base = toolchain.setup, toolchain.commit
         if setup is None:
             return Exit(0, "")
@@ -98,7 +96,11 @@ class Sandbox:
         network: bool = True,
         grant: Grant = _NO_GRANT,
     ) -> Exit:
-        """Run a shell command or a list of arguments. `stdout` takes that stream apart."""
+        """Run a shell command or a list of arguments until it exits or times out.
+
+        `log` receives all output as it arrives. If `stdout` is given, standard output goes only
+        there.
+        """
         launch = await self._build_launch(command, variables or {}, network, grant)
         return await process.run(launch, timeout=timeout, stdin=stdin, log=log, stdout=stdout)
 
@@ -117,25 +119,24 @@ class Sandbox:
             yield peer
 
     async def _build_launch(
-        self,
-        command: str | Sequence[str],
-        variables: Mapping[str, str],
-        network: bool,
-        grant: Grant,
+        self, command: str | Sequence[str], extra: Mapping[str, str], network: bool, grant: Grant
     ) -> Launch:
+        """Combine the command with its variables and, if it is confined, with bubblewrap.
+
+        From lowest priority to highest, the variables are the inherited ones, the sandbox's own,
+        those that the grant or the `env` setting assigns, and `extra`.
+        """
         async with self._preparing:
-            environment = self._environment = self._environment or await self._prepare()
+            base = self._environment = self._environment or await self._prepare()
         arguments = ["/bin/sh", "-c", command] if isinstance(command, str) else command
         requested = [*grant.variables, *self._settings.env]
-        merged = inherited(requested, confined=environment.table is not None)
+        merged = inherited(requested, confined=base.table is not None)
         assigned = {entry.partition("=")[0].strip() for entry in requested if "=" in entry}
-        merged |= {
-            name: text for name, text in environment.variables.items() if name not in assigned
-        }
-        merged |= variables
-        if environment.table is None:
+        merged |= {name: value for name, value in base.variables.items() if name not in assigned}
+        merged |= extra
+        if base.table is None:
             return Launch(arguments, self.tree, merged)
-        table = environment.table.copy()
+        table = base.table.copy()
         table.show(grant.read)
         table.show(grant.write, "write")
         reaper = bubblewrap.reaper_command(table, self.tree, network=network)
@@ -150,6 +151,7 @@ class Sandbox:
         return problem is None
 
     async def _prepare(self) -> _Environment:
+        """Work out the variables and mounts that all commands share. This runs once."""
         host = await inspect_host(self._settings, self._mirror, confined=await self._is_confined())
         variables = self._base_variables(host)
         if host.table is None:
@@ -164,29 +166,29 @@ class Sandbox:
         return _Environment({"HOME": str(home)} | cache_variables(home) | variables, table)
 
     def _base_variables(self, host: HostTools) -> dict[str, str]:
+        """Return the variables that Wakeful sets, and prepare the folders that it puts on PATH."""
         checkout_bins = [self.tree / ".venv/bin", self.tree / "node_modules/.bin"]
         tools = self._private / "bin"
         if not tools.exists():
             if self._role == "gate":
-                # These come first on PATH, so a commit that brought them could stand in for any
-                # program. Setup makes them anew.
+                # These come first on PATH, so a commit that includes them could replace any
+                # program. Setup recreates them.
                 for folder in checkout_bins:
                     _remove_program_folder(folder)
             tools.mkdir(parents=True)
-            # Wakeful's own folder of programs stays off PATH: it has a python too.
+            # Link to uv alone, since its folder also holds Wakeful's own Python.
             (tools / "uv").symlink_to(find_uv_bin())
-        merged = FIXED_VARIABLES | host.index_variables
-        merged["PATH"] = os.pathsep.join(map(str, [*checkout_bins, *host.path_folders, tools]))
+        variables = FIXED_VARIABLES | host.index_variables
+        variables["PATH"] = os.pathsep.join(map(str, [*checkout_bins, *host.path_folders, tools]))
         if sys.platform == "linux":
             # Through a hard link, an edit in one virtualenv would reach the cache and the others.
-            merged["UV_LINK_MODE"] = "copy"
-        if editable_paths := host.editable_paths:
-            merged["PYTHONPATH"] = os.pathsep.join(
-                str(self.tree / folder) for folder in editable_paths
-            )
-        return merged
+            variables["UV_LINK_MODE"] = "copy"
+        if editable := host.editable_paths:
+            variables["PYTHONPATH"] = os.pathsep.join(str(self.tree / path) for path in editable)
+        return variables
 
     async def _fill_cache(self, base: Sha, setup: str) -> Exit:
+        """Run setup in a fresh checkout of base, with write access to the shared downloads."""
         async with self._cache.lock_for_filling() as (folder, downloads):
             if self._cache.is_filled(base, setup):
                 return Exit(0, "")
@@ -206,6 +208,7 @@ class Sandbox:
 
 
 def _remove_program_folder(folder: Path) -> None:
+    """Delete a folder without following a link that stands in for it or for its parent."""
     for link in (folder.parent, folder):
         if link.is_symlink():
             link.unlink()

@@ -1,4 +1,4 @@
-"""Which of the service's variables a command gets."""
+"""Decides which of the service's environment variables a command inherits."""
 
 import os
 import re
@@ -16,6 +16,7 @@ _PATH_VARIABLES = re.compile(
     | (ASDF|MISE)_DATA_DIR | ASDF_DIR | LOCALE_ARCHIVE | LD_LIBRARY_PATH""",
     re.VERBOSE,
 )
+"""Variables that name certificates, configuration or toolchains. A sandbox shows those paths."""
 _ALLOWED = re.compile(
     r"""USER | LOGNAME | SHELL | TERM | TZ | LANG | LANGUAGE | LC_\w+ | NO_COLOR | CI
     | (?i:(https?|all|no)_proxy | npm_config_\w+)
@@ -25,12 +26,12 @@ _ALLOWED = re.compile(
     | RUSTFLAGS | CC | CXX | (C|CXX|CPP|LD)FLAGS | PKG_CONFIG_PATH""",
     re.VERBOSE,
 )
-# Logins for publishing, and folders that a sandbox has its own of.
+"""The other variables that a confined command inherits, unless `_NOT_ALLOWED` matches."""
 _NOT_ALLOWED = re.compile(
     r"(?!UV_INDEX_).*(TOKEN|PASSWORD|SECRET|AUTH|CACHE|_DIR$|_FOLDER$|_PREFIX$|CONFIG$)",
     re.IGNORECASE,
 )
-# These would point a command at the user's own checkout, or let checkouts share what they build.
+"""Credentials for publishing, and folders of which a sandbox has its own."""
 _CHECKOUT_SPECIFIC = re.compile(
     r"""GIT_(?!SSL_|SSH|EXEC_PATH)\w+ | VIRTUAL_ENV | PYTHON(PATH|HOME) | NODE_PATH | (OLD)?PWD
     | UV_(PROJECT|PROJECT_ENVIRONMENT|WORKING_DIR\w*|SYSTEM_PYTHON|PYTHON|NO_SYNC)
@@ -38,6 +39,7 @@ _CHECKOUT_SPECIFIC = re.compile(
     | CONDA_PREFIX | PYTEST_(CURRENT_TEST|XDIST_\w+)""",
     re.VERBOSE,
 )
+"""Variables that would point a command at the user's checkout, or make checkouts share builds."""
 _FORGE_TOKEN = re.compile(r"(GH|GITHUB|GITLAB|GITEA)(_ENTERPRISE)?_TOKEN")
 
 FIXED_VARIABLES = {
@@ -48,7 +50,12 @@ FIXED_VARIABLES = {
 
 
 def inherited(requested: Iterable[str], *, confined: bool) -> dict[str, str]:
-    """`asked` holds names, patterns such as AWS_*, and NAME=value."""
+    """Return the variables that a command inherits from the service.
+
+    A confined command gets only those known to be harmless, and an unconfined one gets most.
+    `requested` adds more, as names, patterns such as AWS_*, or NAME=value. Wakeful's own variables
+    and its forge token are never inherited.
+    """
     entries = [entry.partition("=") for entry in requested]
     patterns = [name.strip() for name, equals, _ in entries if not equals]
     token = forge_token() or None
@@ -68,7 +75,7 @@ def inherited(requested: Iterable[str], *, confined: bool) -> dict[str, str]:
 
 
 def paths_from_variables() -> list[Path]:
-    """The certificates, configuration and toolchains that variables point to."""
+    """Return the certificates, configuration and toolchains that variables point to."""
     values = [value for name, value in os.environ.items() if _PATH_VARIABLES.fullmatch(name)]
     words = [word for value in values for word in (value, *re.split(r"[\s:,]+", value))]
     return [Path(word) for word in words if word.startswith("/") and not word.startswith("//")]

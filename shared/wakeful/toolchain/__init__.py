@@ -1,4 +1,4 @@
-"""How a repository's dependencies are installed and its tests are run."""
+"""Works out the commands that install a repository's dependencies and run its tests."""
 
 from wakeful.toolchain.detection import Toolchain, find_toolchain
 

@@ -1,4 +1,4 @@
-"""The files of the commit that setup and tests are detected from."""
+"""Reads and parses the files of the commit from which setup and test commands are detected."""
 
 import configparser
 import json
@@ -18,15 +18,17 @@ _THIRD_PARTY = re.compile(r"(^|/)(\.[^/]+|node_modules|vendor|venv|site-packages
 
 
 class DetectedCommands(Struct, frozen=True):
-    """What a repository has in one language."""
+    """The setup and test commands that were detected for one language."""
 
     setup: str | None
     test: str | None
     declared: bool = True
-    """Whether it has anything to install or build, beyond a test runner."""
+    """Whether the repository declares anything to install or build, beyond a test runner."""
 
 
 class CommitFiles:
+    """The files of one commit, which are read from the mirror without a checkout."""
+
     def __init__(self, mirror: Mirror, commit: Sha, names: list[str]) -> None:
         self.mirror = mirror
         self.commit = commit
@@ -36,12 +38,12 @@ class CommitFiles:
         return name in self._names
 
     def matching(self, pattern: str) -> list[str]:
-        """The repository's own files whose whole path fits a regular expression."""
+        """Return the paths that fully match a regex, except in hidden and vendored folders."""
         matches = filter(re.compile(pattern).fullmatch, self._names)
         return sorted(name for name in matches if not _THIRD_PARTY.search(name))
 
     async def text(self, name: str) -> str:
-        """A file that is not there is empty, as is a submodule or a link that leads out."""
+        """Return a file's text, or "" for a missing file, a submodule or a link out of the commit."""
         if name not in self:
             return ""
         try:
@@ -70,12 +72,12 @@ class CommitFiles:
         except (ValueError, configparser.Error) as error:
             raise InvalidError(
                 f"{name} cannot be read, so setup and tests cannot be detected: {error}. "
-                "Mend and commit it, or give both --setup and --test."
+                "Fix it and commit the fix, or give both --setup and --test."
             ) from error
 
 
 class ManifestValue:
-    """A value in a manifest. One that is missing, or of an unexpected type, is empty."""
+    """A value in a parsed manifest. One that is missing or of the wrong type reads as empty."""
 
     def __init__(self, value: Any) -> None:
         self.value = value
@@ -87,12 +89,13 @@ class ManifestValue:
         return bool(self.value)
 
     def names(self) -> list[str]:
+        """Return the keys, if the value is a table."""
         return list(self.value) if isinstance(self.value, dict) else []
 
     def text(self) -> str:
         return self.value if isinstance(self.value, str) else ""
 
     def lines(self) -> list[str]:
-        """A list of strings, or the lines of one string."""
+        """Return the strings of a list, or the lines of a string, without blank ones."""
         entries = self.value if isinstance(self.value, list) else self.text().splitlines()
         return [entry.strip() for entry in entries if isinstance(entry, str) and entry.strip()]

@@ -1,4 +1,4 @@
-"""Settles setup and test from the settings and from a commit's files."""
+"""Chooses the setup and test commands, from the settings or else from a commit's files."""
 
 import re
 import time
@@ -26,24 +26,30 @@ _MANIFESTS = {
     "go": r"go\.(mod|work)",
     "rust": r"Cargo\.toml",
 }
-# These want daemons, other interpreters or environments that a fresh checkout does not have.
 _NEEDS_OTHER_TOOLS = re.compile(r"\b(docker|podman|tox|nox|hatch|pdm|conda|poetry|pipenv|sudo)\b")
+"""Programs that need a daemon, another interpreter or an environment that a fresh checkout lacks.
+"""
 
 
 class Toolchain(Struct, frozen=True):
+    """A project's setup and test commands. None means that there is nothing to run."""
+
     setup: str | None
     test: str | None
     commit: Sha | None = None
-    """What they were read from. No task wrote it, so its setup may fill the shared cache."""
+    """The commit they were detected from. No task wrote it, so its setup may fill the cache."""
 
 
 _cache: LruCache[tuple[object, ...], Toolchain] = LruCache()
 
 
 async def find_toolchain(mirror: Mirror, commit: Sha, settings: Settings) -> Toolchain:
-    """Take what the settings give, and detect the rest. Having no test command is an error."""
+    """Return the commands that the settings give, and detect those that they leave out.
+
+    Raise InvalidError if no test command is given or found.
+    """
     inputs = (commit, settings.setup, settings.test)
-    # Only for a minute, since it also depends on which programs are installed.
+    # Cache the result for only a minute, since it also depends on which programs are installed.
     return await _cache.get((*inputs, time.monotonic() // 60), lambda: _detect(mirror, *inputs))
 
 
@@ -59,26 +65,20 @@ async def _detect(mirror: Mirror, commit: Sha, setup: str | None, test: str | No
     return Toolchain(None if setup == "none" else setup, None if test == "none" else test, commit)
 
 
-async def _detect_language(
-    source: CommitFiles, language: str, test_text: str | None = None
-) -> DetectedCommands:
+async def _detect_language(source: CommitFiles, language: str, test_text: str) -> DetectedCommands:
     if language == "python":
         return await python.detect(source, test_text)
-    return await {
-        "node": node.detect,
-        "go": go_and_rust.detect_go,
-        "rust": go_and_rust.detect_rust,
-    }[language](source)
+    detectors = {"node": node.detect, "go": go_and_rust.detect_go, "rust": go_and_rust.detect_rust}
+    return await detectors[language](source)
 
 
 async def _detect_test(source: CommitFiles) -> str:
-    tests = {
-        name: test for name in _PROGRAMS if (test := (await _detect_language(source, name)).test)
-    }
-    # Loose test scripts count only where no manifest says what the repository is.
-    tests = {
-        name: test for name, test in tests.items() if source.matching(_MANIFESTS[name])
-    } or tests
+    """Return a command that runs the tests of every language found, or else a make target."""
+    detected = {name: await _detect_language(source, name, "") for name in _PROGRAMS}
+    tests = {name: commands.test for name, commands in detected.items() if commands.test}
+    # Test files without a manifest count only if no language has both.
+    with_manifest = {name: tests[name] for name in tests if source.matching(_MANIFESTS[name])}
+    tests = with_manifest or tests
     recipe = await makefile.recipe(source, "test")
     if recipe is not None and (not tests or _prefers_make(recipe, list(tests))):
         return "make test"
@@ -90,18 +90,22 @@ async def _detect_test(source: CommitFiles) -> str:
 
 
 def _prefers_make(recipe: str, languages: list[str]) -> bool:
-    """Python has no command of its own that a project's options would be kept in."""
+    """Return whether `make test` is better than the detected command.
+
+    It is only for Python, which has no standard test command, so projects keep their options in
+    make.
+    """
     runs_tests = re.search(r"py\.?test|unittest|manage\.py", recipe)
     return languages == ["python"] and bool(runs_tests) and not _NEEDS_OTHER_TOOLS.search(recipe)
 
 
 async def _detect_setup(source: CommitFiles, test_text: str) -> str | None:
-    """Install for the languages whose programs the test names, or else for all that ask for it."""
-    named = [
-        name
-        for name, words in _PROGRAMS.items()
-        if re.search(rf"(?<![\w.-])({words})\b", test_text)
-    ]
+    """Return the setup for each language whose programs the test command uses.
+
+    If it uses none, return the setup for each language that declares something to install.
+    """
+    patterns = {name: rf"(?<![\w.-])({programs})\b" for name, programs in _PROGRAMS.items()}
+    named = [name for name, pattern in patterns.items() if re.search(pattern, test_text)]
     steps = []
     for language in named or _PROGRAMS:
         commands = await _detect_language(source, language, test_text)
@@ -111,7 +115,10 @@ async def _detect_setup(source: CommitFiles, test_text: str) -> str | None:
 
 
 async def _expand_scripts(source: CommitFiles, test: str) -> str:
-    """The test command, with the make targets and the repository's shell scripts that it names."""
+    """Return the test command's text, followed by that of the make targets and scripts it names.
+
+    This "test text" is never run. It is searched to find which programs the tests use.
+    """
     words = re.findall(r"[\w./-]+", test)
     texts = [test]
     if "make" in words:
@@ -132,7 +139,7 @@ def _explain_no_tests(source: CommitFiles) -> str:
     if at_root := source.matching(manifest):
         why = f"There is a {at_root[0]}, but no test file or test script is committed."
     elif below := source.matching(rf"[^/]+/({manifest})"):
-        why = f"Wakeful looks at the repository's root, and not at {one_line(below[0])}."
+        why = f"Wakeful looks only at the repository's root, not at {one_line(below[0])}."
     else:
         why = "No Python, Node, Go or Rust tests and no `make test` are committed."
     return (

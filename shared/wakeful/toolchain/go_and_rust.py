@@ -1,4 +1,4 @@
-"""Go and Rust, whose own tools fetch, build and test."""
+"""Detects setup and test commands for Go and Rust, whose own tools fetch, build and test."""
 
 import re
 import shlex
@@ -27,6 +27,5 @@ async def detect_rust(source: CommitFiles) -> DetectedCommands:
         return DetectedCommands(None, None, declared=False)
     manifest = await source.toml("Cargo.toml")
     is_workspace = "workspace" in manifest.names() and not manifest["workspace"]["default-members"]
-    return DetectedCommands(
-        "cargo fetch -q", f"cargo test{' --workspace' if is_workspace else ''} --no-fail-fast"
-    )
+    scope = " --workspace" if is_workspace else ""
+    return DetectedCommands("cargo fetch -q", f"cargo test{scope} --no-fail-fast")

@@ -1,4 +1,4 @@
-"""Node: the package manager that the repository uses, and its test script."""
+"""Detects a Node project's package manager and test command."""
 
 import re
 import shutil
@@ -10,6 +10,7 @@ _PNPM_FOR_LOCKFILE = {"5": "7", "6": "8", "9": "10"}
 
 
 async def detect(source: CommitFiles) -> DetectedCommands:
+    """Return the commands for Node. Without a test script, test files run with `node --test`."""
     package = await source.json("package.json")
     script = package["scripts"]["test"].text().strip()
     built_in = "node --test" if source.matching(_TEST_FILES) else None
@@ -18,7 +19,7 @@ async def detect(source: CommitFiles) -> DetectedCommands:
     program, install = await _detect_package_manager(source, package["packageManager"].text())
     test = f"{program} run test" if program == "bun" else f"{program} test"
     if re.search(r"\b(react-scripts|craco) test", script):
-        # Anywhere else, these wait for files to change.
+        # Unless CI is set, these runners keep running and watch for changes.
         test = f"CI=true {test}"
     has_script = script and "no test specified" not in script
     declared = any(package[key] for key in ("dependencies", "devDependencies", "workspaces"))
@@ -26,7 +27,10 @@ async def detect(source: CommitFiles) -> DetectedCommands:
 
 
 async def _detect_package_manager(source: CommitFiles, pinned: str) -> tuple[str, str]:
-    """How to call the package manager, and its arguments for installing."""
+    """Return the command that starts the package manager, and its arguments for installing.
+
+    `pinned` is the packageManager field of package.json, which takes priority over lock files.
+    """
     pin = re.match(r"(npm|pnpm|yarn|bun)@(\d[\w.-]*)", pinned)
     locks = {"pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock", "bun": "bun.lock"}
     npm_locked = "package-lock.json" in source or "npm-shrinkwrap.json" in source

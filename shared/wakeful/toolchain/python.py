@@ -1,4 +1,4 @@
-"""Python: a virtualenv in the checkout, made by uv, and pytest."""
+"""Detects setup and test commands for Python: usually uv makes a virtualenv, and pytest runs."""
 
 import os
 import re
@@ -18,8 +18,11 @@ _RUNS_PYTEST = re.compile(r"\bpy\.?test\b", re.IGNORECASE)
 _VERSION_FROM_TAGS = re.compile(r"(setuptools|flit)[-_]scm|use_scm_version|hatch[-_]vcs")
 
 
-async def detect(source: CommitFiles, test_text: str | None) -> DetectedCommands:
-    """`runs` is the text of the test command and its scripts, where that is settled already."""
+async def detect(source: CommitFiles, test_text: str) -> DetectedCommands:
+    """Return the commands for Python.
+
+    `test_text` is the text of the test command and its scripts, or "" if that is not yet chosen.
+    """
     manifests = await Manifests.read(source)
     test = await _detect_test(source, manifests)
     test_text = test_text or test or ""
@@ -31,7 +34,7 @@ async def detect(source: CommitFiles, test_text: str | None) -> DetectedCommands
     if not runner:
         return DetectedCommands(None, test, declared=False)
     if await _imports_undeclared_packages(source):
-        # Those can only be in the user's own Python, and so that is the one to test with.
+        # Those packages can only be in the user's own Python, so test with that one.
         fallback = f"{_VIRTUALENV} --system-site-packages && {_install(runner)}"
         setup = f"python3 -c 'import pytest' 2>/dev/null || {{ {fallback}; }}"
         return DetectedCommands(setup, test, declared=False)
@@ -39,7 +42,7 @@ async def detect(source: CommitFiles, test_text: str | None) -> DetectedCommands
 
 
 def with_virtualenv(setup: str, test_text: str) -> str:
-    """Give a setup that installs with pip, and makes no environment itself, one to install in."""
+    """Make a virtualenv before a user's setup command that runs pip without making one itself."""
     if not re.search(r"\bpip3? +(-\S+ +)*(install|sync)\b", setup):
         return setup
     if re.search(r"venv|virtualenv|conda|mamba|poetry|pipenv|--(user|system|target)\b|/pip", setup):
@@ -61,14 +64,17 @@ async def _detect_test(source: CommitFiles, manifests: Manifests) -> str | None:
         return "python3 -m pytest"
     for name in others[:20]:
         if re.search(r"TestCase|^\s*(async )?def test", await source.text(name), re.MULTILINE):
-            # An option rather than a list of files, so that tests added later are found too.
+            # Pass patterns rather than a list of files, so that tests added later are found too.
             within = " tests/*.py test/*.py" if not name.split("/")[-1].startswith("test") else ""
             return f"python3 -m pytest -o 'python_files=test*.py *_test.py{within}'"
     return None
 
 
 async def _install_steps(source: CommitFiles, manifests: Manifests, runner: list[str]) -> list[str]:
-    """The steps that install what the repository declares. None, if it declares nothing."""
+    """Return the commands that install what the repository declares, if it declares anything.
+
+    `runner` lists the packages of the test runner, which are installed too.
+    """
     pyproject = manifests.pyproject
     needs = python_requirements.find_test_requirements(source, manifests)
     version = await _scm_version_prefix(source)
@@ -85,30 +91,22 @@ async def _install_steps(source: CommitFiles, manifests: Manifests, runner: list
         options = _repeat("--extras", needs.extras)
         options += _repeat("--with", [name for name in poetry["group"].names() if "test" in name])
         options += [] if _has_packages(source) else ["--no-root"]
-        return [
-            _VIRTUALENV,
-            shlex.join([*_uv_tool("poetry"), "install", "-n", *options]),
-            *add_runner,
-        ]
+        return [_VIRTUALENV, _uv_tool("poetry", "install", "-n", *options), *add_runner]
     if "Pipfile" in source and not pyproject["project"]:
         verb = "sync" if "Pipfile.lock" in source else "install"
-        return [_VIRTUALENV, shlex.join([*_uv_tool("pipenv"), verb, "--dev"]), *add_runner]
+        return [_VIRTUALENV, _uv_tool("pipenv", verb, "--dev"), *add_runner]
 
-    arguments = _project_args(source, manifests, needs)
-    arguments += _repeat("--group", needs.groups)
-    arguments += (
-        _repeat("-r", [*python_requirements.runtime_files(source), *needs.files]) + needs.packages
-    )
+    files = [*source.matching(python_requirements.RUNTIME_FILES), *needs.files]
+    arguments = _project_args(source, manifests, needs) + _repeat("--group", needs.groups)
+    arguments += _repeat("-r", files) + needs.packages
     if not arguments:
         return []
-    return [
-        _VIRTUALENV,
-        version + _install([*arguments, *runner]),
-        *_import_path_steps(source, manifests),
-    ]
+    install = version + _install([*arguments, *runner])
+    return [_VIRTUALENV, install, *_import_path_steps(source, manifests)]
 
 
 def _project_args(source: CommitFiles, manifests: Manifests, needs: Requirements) -> list[str]:
+    """Return the arguments of `uv pip install` for the project, or for only its dependencies."""
     if _is_installable(source, manifests):
         return ["-e", f".[{','.join(needs.extras)}]" if needs.extras else "."]
     if manifests.pyproject["project"]:
@@ -117,7 +115,10 @@ def _project_args(source: CommitFiles, manifests: Manifests, needs: Requirements
 
 
 def _is_installable(source: CommitFiles, manifests: Manifests) -> bool:
-    """Whether the project installs. Loose modules often have a manifest that no backend accepts."""
+    """Return whether the project itself can be built and installed.
+
+    A repository of loose modules often has a manifest that no build backend accepts.
+    """
     pyproject = manifests.pyproject
     if "setup.py" in source:
         return True
@@ -135,7 +136,7 @@ def _has_packages(source: CommitFiles) -> bool:
 
 
 def _import_path_steps(source: CommitFiles, manifests: Manifests) -> list[str]:
-    """For a project that is not built: what installing it would have made importable."""
+    """Return a command that makes the project's code importable, if it cannot be installed."""
     if _is_installable(source, manifests) or not manifests.pyproject["project"]:
         return []
     folders = '"$PWD/src" "$PWD"' if source.matching(r"src/.+\.py") else '"$PWD"'
@@ -143,36 +144,32 @@ def _import_path_steps(source: CommitFiles, manifests: Manifests) -> list[str]:
 
 
 async def _scm_version_prefix(source: CommitFiles) -> str:
-    """Checkouts have no tags, and a version of 0.1 can conflict with the tests' own needs."""
+    """Return a variable assignment that sets the version, if the project takes it from git tags.
+
+    Checkouts have no tags, and the fallback version of 0.1 can conflict with the tests'
+    requirements.
+    """
     texts = [await source.text(name) for name in ("pyproject.toml", "setup.py", "setup.cfg")]
     if not any(map(_VERSION_FROM_TAGS.search, texts)):
         return ""
-    match = re.search(r"^Version: ([\w.+!]+)$", await source.text("PKG-INFO"), re.MULTILINE)
-    if not match:
-        with suppress(GitError):
-            mirror = source.mirror
-            listing = ("ls-remote", "--tags", "--refs", "--", mirror.remote)
-            tags = os.fsdecode(
-                await git(*listing, cwd=mirror.path, as_user=True, forge=mirror.forge)
-            )
-            if versions := re.findall(r"refs/tags/v?(\d+(?:\.\d+)+)$", tags, re.MULTILINE):
-                latest = max(versions, key=lambda text: list(map(int, text.split("."))))
-                return f"SETUPTOOLS_SCM_PRETEND_VERSION={latest} "
-    return f"SETUPTOOLS_SCM_PRETEND_VERSION={match[1]} " if match else ""
+    if match := re.search(r"^Version: ([\w.+!]+)$", await source.text("PKG-INFO"), re.MULTILINE):
+        return f"SETUPTOOLS_SCM_PRETEND_VERSION={match[1]} "
+    with suppress(GitError):
+        mirror = source.mirror
+        listing = ("ls-remote", "--tags", "--refs", "--", mirror.remote)
+        tags = os.fsdecode(await git(*listing, cwd=mirror.path, as_user=True, forge=mirror.forge))
+        if versions := re.findall(r"refs/tags/v?(\d+(?:\.\d+)+)$", tags, re.MULTILINE):
+            latest = max(versions, key=lambda text: list(map(int, text.split("."))))
+            return f"SETUPTOOLS_SCM_PRETEND_VERSION={latest} "
+    return ""
 
 
 async def _imports_undeclared_packages(source: CommitFiles) -> bool:
+    """Return whether the code imports anything but itself, the standard library and pytest."""
     statement = "^(import +[[:alnum:]_]+|from +[[:alnum:]_.]+ +import)"
-    search = ("grep", "-h", "-o", "-a", "-E", statement)
-    # Literal pathspecs are the default here, and this one is a pattern.
-    lines = await source.mirror.git(
-        *search,
-        source.commit,
-        "--",
-        "*.py",
-        variables={"GIT_LITERAL_PATHSPECS": "0"},
-        accept=(0, 1),
-    )
+    grep = ("grep", "-h", "-o", "-a", "-E", statement, source.commit, "--", "*.py")
+    # Wakeful runs git with literal pathspecs, but *.py is a pattern.
+    lines = await source.mirror.git(*grep, variables={"GIT_LITERAL_PATHSPECS": "0"}, accept=(0, 1))
     imported = set(re.findall(r"^(?:import|from) +(\w+)", os.fsdecode(lines), re.MULTILINE))
     own_modules = {part for name in source.matching(r".*\.py") for part in name[:-3].split("/")}
     return bool(imported - own_modules - sys.stdlib_module_names - {"pytest", "_pytest"})
@@ -182,9 +179,10 @@ def _install(arguments: list[str]) -> str:
     return shlex.join(["uv", "pip", "install", "-q", *arguments])
 
 
-def _uv_tool(name: str) -> list[str]:
-    return ["uv", "tool", "run", "-q", "--isolated", name]
+def _uv_tool(*command: str) -> str:
+    return shlex.join(["uv", "tool", "run", "-q", "--isolated", *command])
 
 
 def _repeat(option: str, values: list[str]) -> list[str]:
+    """Return the option before each distinct value, as in `-r a -r b`."""
     return [word for value in dict.fromkeys(values) for word in (option, value)]

@@ -1,4 +1,4 @@
-"""What a Python project declares that it, and its tests, need installed."""
+"""Reads which packages a Python project declares for itself and for its tests."""
 
 import ast
 import re
@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from wakeful.toolchain.commit_files import CommitFiles, ManifestValue
 
-_RUNTIME_FILES = r"requirements\.txt|requirements/(base|common|main|prod|production|runtime)\.txt"
+RUNTIME_FILES = r"requirements\.txt|requirements/(base|common|main|prod|production|runtime)\.txt"
 _TEST_NAMES = "test|tests|testing|unit-?tests?"
 _DEV_NAMES = "dev|devel|develop|development|local"
 _PLUGINS = {
@@ -22,6 +22,8 @@ _PLUGINS = {
 
 
 class Requirements(Struct, frozen=True):
+    """The extras, dependency groups, requirements files and packages to install."""
+
     extras: list[str] = []
     groups: list[str] = []
     files: list[str] = []
@@ -32,12 +34,14 @@ class Requirements(Struct, frozen=True):
 
 
 class Manifests(Struct, frozen=True):
+    """The parsed files in which a Python project can declare what it needs."""
+
     pyproject: ManifestValue
     setup_cfg: ManifestValue
     tox: ManifestValue
     pytest_ini: ManifestValue
     setup_py: ManifestValue
-    """The arguments of `setup()` that are written out in the file."""
+    """The `extras_require` and `tests_require` arguments, as far as setup.py spells them out."""
 
     @classmethod
     async def read(cls, source: CommitFiles) -> "Manifests":
@@ -50,17 +54,18 @@ class Manifests(Struct, frozen=True):
         )
 
     def pytest_options(self) -> str:
+        """Return pytest's configuration from all the manifests, as text to search."""
         tables = [self.pyproject["tool"]["pytest"], self.setup_cfg["tool:pytest"]]
         tables += [self.tox["pytest"], self.pytest_ini["pytest"]]
         return " ".join(str(table.value) for table in tables if table)
 
 
-def runtime_files(source: CommitFiles) -> list[str]:
-    return source.matching(_RUNTIME_FILES)
-
-
 def find_test_requirements(source: CommitFiles, manifests: Manifests) -> Requirements:
-    """The narrowest declaration: those for development often hold linters and documentation."""
+    """Return what the tests need, from the narrowest declaration that the project has.
+
+    Development requirements are the last choice, since they often add linters and documentation
+    tools.
+    """
     return (
         _from_named_groups(_TEST_NAMES, source, manifests)
         or _from_runners(source, manifests)
@@ -69,12 +74,17 @@ def find_test_requirements(source: CommitFiles, manifests: Manifests) -> Require
 
 
 def pytest_and_plugins(options: str) -> list[str]:
-    """pytest stops at an option that no plugin knows, and projects forget to declare those."""
+    """Return pytest and the plugins that these options use.
+
+    pytest stops at an option that no plugin knows, and projects often forget to declare the plugin.
+    """
     used = [name for regex, name in _PLUGINS.items() if re.search(regex, options, re.IGNORECASE)]
     return ["pytest", *used]
 
 
 def _from_named_groups(pattern: str, source: CommitFiles, manifests: Manifests) -> Requirements:
+    """Return the extras, groups, requirements files and packages whose names match the pattern."""
+
     def matching_names(*tables: ManifestValue) -> list[str]:
         names = (name for table in tables for name in table.names())
         return sorted({name for name in names if re.fullmatch(pattern, name, re.IGNORECASE)})
@@ -91,17 +101,15 @@ def _from_named_groups(pattern: str, source: CommitFiles, manifests: Manifests) 
         rf"(requirements[-_./]{word}|{word}[-_./]requirements|requirements/{word}[-_]\w+)\.txt"
     )
     uv = ManifestValue({"dev": tool["uv"]["dev-dependencies"].value})
-    pdm = tool["pdm"]["dev-dependencies"]
-    packages = [
-        line for table in (uv, pdm) for n in matching_names(table) for line in table[n].lines()
-    ]
-    return Requirements(
-        extras, matching_names(pyproject["dependency-groups"]), files, _plain_requirements(packages)
-    )
+    packages: list[str] = []
+    for table in (uv, tool["pdm"]["dev-dependencies"]):
+        packages += [line for name in matching_names(table) for line in table[name].lines()]
+    groups = matching_names(pyproject["dependency-groups"])
+    return Requirements(extras, groups, files, _plain_requirements(packages))
 
 
 def _from_runners(source: CommitFiles, manifests: Manifests) -> Requirements:
-    """What tox, Hatch or setuptools would install to run the tests."""
+    """Return what tox, Hatch or setuptools would install to run the tests."""
     tool = manifests.pyproject["tool"]
     environments = [manifests.tox["testenv"], tool["tox"]["env_run_base"]]
     hatch = tool["hatch"]["envs"]
@@ -123,12 +131,13 @@ def _from_runners(source: CommitFiles, manifests: Manifests) -> Requirements:
 
 
 def _plain_requirements(lines: list[str]) -> list[str]:
-    """Leave out options, substitutions and lines that hold only under a condition."""
+    """Leave out options, substitutions and lines that apply only to some tox environments."""
     bare = (line.partition(" #")[0].strip() for line in lines)
     return [line for line in bare if re.fullmatch(r"[A-Za-z0-9][^:{}]*", line)]
 
 
 def _setup_arguments(text: str) -> ManifestValue:
+    """Read `extras_require` and `tests_require` from the text of setup.py, without running it."""
     arguments: dict[str, object] = {}
     with suppress(SyntaxError, ValueError):
         nodes = list(ast.walk(ast.parse(text)))

@@ -1,4 +1,4 @@
-"""Runs other people's programs so that none of their processes outlives its run."""
+"""Runs other people's programs so that no process that they start outlives the run."""
 
 from wakeful.sandbox.process.running import Exit, Launch, Peer, Sink, StartError, run, spawn
 

@@ -1,9 +1,11 @@
-"""The parent of a command, which ends every process that the command leaves behind.
+"""The reaper: a command's parent process, which kills every process that the command leaves.
 
-Started as `python -I -S guard.py LIFELINE COMMAND...`. The lifeline is a socket whose other end
-only the service holds, so it closes however the service dies. In a sandbox the guard is process 1.
-It starts once per command, and so imports little and nothing of Wakeful: `signal` and `ctypes`
-would add half to its time, so it takes the modules beneath them.
+It is started as `python -I -S reaper.py LIFELINE COMMAND...`. LIFELINE is the file descriptor of a
+socket whose other end only the service holds, so it closes however the service dies. In a sandbox,
+the reaper is process 1.
+
+It starts once for every command, so it imports little, and nothing from Wakeful. `signal` and
+`ctypes` would add half to its startup time, so it uses the C modules beneath them.
 """
 
 # ruff: noqa: PTH123, PTH208
@@ -15,7 +17,7 @@ import sys
 import time
 
 GRACE_SECONDS = 2.0
-"""Between SIGTERM and SIGKILL."""
+"""How long processes have between SIGTERM and SIGKILL."""
 
 _PR_SET_DUMPABLE = 4
 _PR_SET_CHILD_SUBREAPER = 36
@@ -23,7 +25,7 @@ _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
 def _read_parents() -> dict[int, int]:
-    """The parent of every process."""
+    """Return the parent's id for every process on the machine."""
     if sys.platform != "linux":
         with os.popen("exec /bin/ps -A -o pid= -o ppid=") as listing:
             return {int(pid): int(parent) for pid, parent in map(str.split, listing)}
@@ -38,7 +40,7 @@ def _read_parents() -> dict[int, int]:
 
 
 def find_descendants(leader: int, tracked: set[int]) -> set[int]:
-    """The processes in the leader's session or known already, and all their descendants."""
+    """Return the processes in the leader's session or in `tracked`, and all their descendants."""
     parents = _read_parents()
     family = {pid for pid in parents if pid in tracked or _session(pid) == leader} | {leader}
     while more := {pid for pid, parent in parents.items() if parent in family} - family:
@@ -47,9 +49,9 @@ def find_descendants(leader: int, tracked: set[int]) -> set[int]:
 
 
 def send_signal(number: int, pids: set[int]) -> set[int]:
-    """Signal the processes, and return those that were there to be signalled."""
+    """Send a signal to the processes, and return those that received it."""
     signalled = set()
-    # Older first, so that a script hears of the stop before it sees its children die of it.
+    # Go from older to newer, so that a script gets the signal before it sees its children die.
     for pid in sorted(pids):
         try:
             os.kill(pid, number)
@@ -67,7 +69,10 @@ def _session(pid: int) -> int | None:
 
 
 def _adopt_orphans() -> bool:
-    """Become the parent of any descendant whose own parent dies. Only Linux offers that."""
+    """Become the parent of any descendant whose own parent dies. Return whether that worked.
+
+    Only Linux offers this.
+    """
     if sys.platform != "linux":
         return False
     import _ctypes
@@ -76,12 +81,14 @@ def _adopt_orphans() -> bool:
         _flags_ = _ctypes.FUNCFLAG_CDECL
 
     prctl = Function(_ctypes.dlsym(_ctypes.dlopen(None), "prctl"))  # type: ignore[arg-type]
-    # The command runs as the same user, and must not reach the guard's memory or its lifeline.
+    # The command runs as the same user, and must not reach the reaper's memory or its lifeline.
     prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)
     return bool(prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0)
 
 
 class Reaper:
+    """Starts a command, waits for it, and ends its descendants."""
+
     def __init__(self, command: list[str]) -> None:
         self.is_subreaper = _adopt_orphans()
         self.descendants: set[int] = set()
@@ -91,7 +98,7 @@ class Reaper:
         signal.set_wakeup_fd(wakeup_fd, warn_on_full_buffer=False)
         for number in (signal.SIGCHLD, *_STOP_SIGNALS):
             signal.signal(number, lambda *_: None)
-        # In a group of its own, a script's `kill 0` does not reach the guard.
+        # The command gets its own process group, so its `kill 0` does not reach the reaper.
         self.command = os.posix_spawnp(
             command[0],
             command,
@@ -103,20 +110,20 @@ class Reaper:
 
     def watch(self, lifeline: int) -> None:
         """Return when the command exits, the lifeline closes or a signal says to stop."""
+        poll_seconds = None if self.is_subreaper else 1
         while self.status is None:
-            ready = select.select(
-                [lifeline, self.signals], [], [], None if self.is_subreaper else 1
-            )[0]
+            ready = select.select([lifeline, self.signals], [], [], poll_seconds)[0]
             if lifeline in ready:
                 return
             if not ready:
-                # An orphan that left the session can be known only from before it was one.
+                # An orphan that left the session can be found only if it was seen earlier.
                 self._rescan()
             elif any(number in _STOP_SIGNALS for number in os.read(self.signals, 4096)):
                 return
             self._reap()
 
     def end_descendants(self) -> None:
+        """Send SIGTERM to every descendant, and SIGKILL to those that outlast the grace period."""
         if not self._reap() and self.is_subreaper:
             return
         deadline = time.monotonic() + GRACE_SECONDS
@@ -131,7 +138,7 @@ class Reaper:
         return self.descendants
 
     def _reap(self) -> bool:
-        """Collect the children that have exited, and say whether any is left."""
+        """Collect the children that have exited, and return whether any is left."""
         try:
             while (exited := os.waitpid(-1, os.WNOHANG))[0]:
                 if exited[0] == self.command:
@@ -142,23 +149,23 @@ class Reaper:
 
 
 def shell_status(code: int) -> int:
-    """An exit code as a shell reports it: a signal's number is added to 128."""
+    """Return an exit code as a shell reports it: death by a signal is 128 plus its number."""
     return code if code >= 0 else 128 - code
 
 
 def main() -> int:
     inherited_fd, command = int(sys.argv[1]), sys.argv[2:]
-    # The copy is not inherited, and has a number low enough for select.
+    # The duplicate is not inherited by the command, and its number is low enough for select.
     lifeline = os.dup(inherited_fd)
     os.close(inherited_fd)
-    # Tells the service that the exit status is the command's, and not a failed sandbox's.
+    # Tell the service that the reaper started, so the exit status is not a failed sandbox's.
     os.write(lifeline, b"+")
     try:
         reaper = Reaper(command)
     except OSError as error:
         print(f"{command[0]}: {error.strerror}", file=sys.stderr)
         return 127 if isinstance(error, FileNotFoundError) else 126
-    # The command alone holds its input and output, so that closing them has its usual effect.
+    # Leave stdin and stdout to the command, so that the other end notices when it closes them.
     os.close(0)
     os.close(1)
     reaper.watch(lifeline)

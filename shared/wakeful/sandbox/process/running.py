@@ -1,4 +1,4 @@
-"""Starts a command under its guard, carries its input and output, and waits until all is gone."""
+"""Starts a command under the reaper, carries its input and output, and waits for it to end."""
 
 import asyncio
 import codecs
@@ -7,7 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -22,10 +22,11 @@ MAX_LINE_BYTES = 64 * 1024 * 1024
 REAPER_COMMAND = (sys.executable, "-I", "-S", reaper.__file__)
 
 Sink = Callable[[str], None]
+"""A function that receives a command's output, piece by piece."""
 
 
 class StartError(WakefulError):
-    """The guard never ran, so nothing can be concluded about the command."""
+    """The reaper never started, so nothing can be concluded about the command."""
 
     def __init__(self, launch: "Launch", cause: str) -> None:
         super().__init__(f"Could not start {launch.arguments[0]}: {cause}")
@@ -33,32 +34,31 @@ class StartError(WakefulError):
 
 
 class Exit(Struct, frozen=True):
+    """How a command ended."""
+
     status: int | None
-    """None means that it ran out of time. Death by a signal is 128 plus the signal's number."""
+    """The exit status, or None if it timed out. Death by a signal is 128 plus its number."""
     output: str
     """The last 64 KiB of standard output and standard error."""
 
 
 class Launch(Struct, frozen=True):
+    """A command, and everything that is needed to start it."""
+
     arguments: Sequence[str]
     cwd: Path
     variables: Mapping[str, str]
     reaper_command: Sequence[str] = REAPER_COMMAND
-    """The command line that starts the guard. A sandbox puts itself in front."""
+    """The command line that starts the reaper. In a sandbox, it begins with bubblewrap."""
 
 
-class Peer:
-    """A running command to talk with."""
+class Peer(Struct, frozen=True):
+    """A running command that the caller talks to over its standard input and output."""
 
-    def __init__(
-        self, process: "_Process", stdin: asyncio.StreamWriter, stdout: asyncio.StreamReader
-    ) -> None:
-        self._process = process
-        self.stdin = stdin
-        self.stdout = stdout
-
-    async def wait(self) -> int:
-        return await self._process.wait()
+    stdin: asyncio.StreamWriter
+    stdout: asyncio.StreamReader
+    wait: Callable[[], Awaitable[int]]
+    """Wait until the command and all its descendants have ended, and return its exit status."""
 
 
 async def run(
@@ -69,7 +69,11 @@ async def run(
     log: Sink | None = None,
     stdout: Sink | None = None,
 ) -> Exit:
-    """Run a command to its end. An error raised by `log` or `stdout` ends it and is passed on."""
+    """Run a command until it exits or times out.
+
+    `log` receives all output as it arrives. If `stdout` is given, standard output goes only there.
+    An exception from either function ends the command and is raised here.
+    """
     kept = bytearray()
 
     def keep(text: str) -> None:
@@ -100,7 +104,7 @@ async def spawn(launch: Launch, *, log: Sink | None = None) -> AsyncIterator[Pee
     async with _start_process(launch, merged=False) as process:
         if process.stderr:
             process.forward(process.stderr, log or (lambda _: None))
-        yield Peer(process, await process.writer(), await process.reader())
+        yield Peer(await process.writer(), await process.reader(), process.wait)
 
 
 @asynccontextmanager
@@ -116,7 +120,11 @@ async def _start_process(launch: Launch, *, merged: bool) -> AsyncIterator["_Pro
 
 
 class _Process:
-    """Not an asyncio subprocess, which waits for the pipes and kills the guard when cancelled."""
+    """A running reaper and its pipes.
+
+    An asyncio subprocess will not do: it waits for the pipes to close, and it kills the reaper when
+    it is cancelled.
+    """
 
     def __init__(self, launch: Launch, merged: bool, cleanup: ExitStack) -> None:
         self._loop = asyncio.get_running_loop()
@@ -151,7 +159,7 @@ class _Process:
         return await asyncio.shield(self.ended)
 
     async def end(self) -> None:
-        """End the command, and wait even when cancelled: the caller next reads its files."""
+        """End the command, and wait even if cancelled, because the caller next reads its files."""
         self._stop()
         cancelled = None
         kill_timer = self._loop.call_later(reaper.GRACE_SECONDS + 8, self._reaper.kill)
@@ -165,6 +173,7 @@ class _Process:
             raise cancelled
 
     def forward(self, pipe: IO[bytes], sink: Sink) -> None:
+        """Pass the pipe's text to `sink` as it arrives. If `sink` raises, stop the command."""
         decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         descriptor = pipe.fileno()
 
@@ -184,7 +193,7 @@ class _Process:
                     self._loop.remove_reader(descriptor)
 
         def finish() -> None:
-            # One read empties a pipe, so nothing waits for a stranger who still holds it open.
+            # One read empties a pipe. Do not wait for its end: another process may hold it open.
             read()
             deliver(b"")
             self._loop.remove_reader(descriptor)
@@ -212,17 +221,19 @@ class _Process:
         return reader
 
     def _stop(self) -> None:
+        """Close the lifeline, which tells the reaper to end the command."""
         with suppress(OSError):
             self._lifeline.shutdown(socket.SHUT_WR)
-        # A stopped guard would not notice.
+        # A suspended reaper would not notice that the lifeline has closed.
         self._reaper.send_signal(signal.SIGCONT)
 
     async def _wait_for_exit(self) -> int:
+        """Wait for the reaper to exit, and return the status. It sends one byte when it starts."""
         while await self._loop.sock_recv(self._lifeline, 1):
             self.reaper_started = True
         while (code := self._reaper.poll()) is None:
             await asyncio.sleep(0.001)
         if code < 0:
-            # Something killed the guard. What stayed in its session can still be found.
+            # Something killed the reaper. The processes still in its session can be found.
             reaper.send_signal(signal.SIGKILL, reaper.find_descendants(self._reaper.pid, set()))
         return reaper.shell_status(code)
