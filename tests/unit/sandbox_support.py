@@ -25,18 +25,18 @@ def write(path: Path, text: str | bytes = "decoy\n", *, executable: bool = False
     return path
 
 
-def alive(marker: str) -> list[psutil.Process]:
+def find_processes(marker: str) -> list[psutil.Process]:
     """The processes that have the marker as a word of their command line."""
     return [p for p in psutil.process_iter(["cmdline"]) if marker in (p.info["cmdline"] or [])]
 
 
-async def until(condition) -> None:
+async def wait_until(condition) -> None:
     async with asyncio.timeout(30):
         while not condition():
             await asyncio.sleep(0.02)
 
 
-class Site:
+class FakeHost:
     def __init__(self, folder: Path, monkeypatch) -> None:
         self.folder = folder
         self.home = folder / "home"
@@ -74,14 +74,14 @@ class Site:
     async def sandbox(self, role="coder", commit=None, **settings) -> Sandbox:
         if not self.base:
             await self.commit({"README": "shop\n"})
-        place = self.mirror.path.parent / "worktrees" / str(next(self._numbers))
-        await check_out(self.mirror, commit or self.base, place / "tree")
+        folder = self.mirror.path.parent / "worktrees" / str(next(self._numbers))
+        await check_out(self.mirror, commit or self.base, folder / "tree")
         return Sandbox(
             settings=Settings(**{"sandbox": "required", **settings}),
             role=role,
             mirror=self.mirror,
-            tree=place / "tree",
-            scratch=place / "scratch",
+            tree=folder / "tree",
+            scratch=folder / "scratch",
         )
 
     async def toolchain(self, files: dict[str, str | bytes], **settings):
@@ -90,9 +90,9 @@ class Site:
 
 async def output(sandbox: Sandbox, command: str, **options) -> str:
     """What a command that must succeed prints."""
-    ended = await sandbox.run(command, timeout=60, **options)
-    assert ended.status == 0, ended.output
-    return ended.output.strip()
+    result = await sandbox.run(command, timeout=60, **options)
+    assert result.status == 0, result.output
+    return result.output.strip()
 
 
 async def fails(sandbox: Sandbox, command: str, **options) -> bool:

@@ -18,7 +18,7 @@ from wakeful.git.mirror import Mirror
 from wakeful.git.snapshot import snapshot
 
 FILES = {"a.txt": "one\n", "kept.txt": "kept\n", "src/b.txt": "two\n", "lib/c.txt": "six\n"}
-SAMPLED = 3
+SAMPLED_NUMBER = 3
 """As a line of text, its object's name begins with 00, where loose objects are counted."""
 PYTHON = f"{sys.executable} -c"
 SAME_SIZE_AND_TIME = "cp -p a.txt ../was; echo ONE > a.txt; touch -r ../was a.txt"
@@ -26,7 +26,7 @@ MAPPED = (
     f"""{PYTHON} 'import mmap; f = open("a.txt", "r+b"); m = mmap.mmap(f.fileno(), 0)"""
     "; m[0] = m[1]'"
 )
-MISCHIEF = {
+TAMPERING = {
     "new files": "echo x > new; mkdir -p deep/er empty; echo x > deep/er/new; echo x > src/new",
     "ignored files": "echo '*' > .gitignore; echo x > src/conftest.py",
     "an edit that keeps size and time": SAME_SIZE_AND_TIME,
@@ -50,7 +50,7 @@ MISCHIEF = {
 }
 
 
-class Yard:
+class CheckoutHarness:
     def __init__(self, folder):
         self.folder = folder
         self.repository = Repository(folder / "repository")
@@ -68,7 +68,7 @@ class Yard:
         await check_out(self.mirror, commit, tree)
         return tree
 
-    async def proven(self, commit):
+    async def check_out_reusable(self, commit):
         """A checkout whose stamps vouch for every file: the latest tick's are never trusted."""
         tree = await self.check_out(commit)
         if file_fingerprints.read(tree) is None:
@@ -82,8 +82,8 @@ class Yard:
 
 
 @pytest.fixture
-def yard(tmp_path):
-    return Yard(tmp_path)
+def harness(tmp_path):
+    return CheckoutHarness(tmp_path)
 
 
 def shell(script, tree):
@@ -107,22 +107,22 @@ def identity(path):
     return path.stat().st_ino, path.stat().st_ctime_ns
 
 
-@pytest.mark.parametrize("name", MISCHIEF)
-async def test_nothing_that_was_left_or_planted_reaches_the_next_checkout(yard, name):
-    first = await yard.commit(FILES)
-    second = await yard.commit({"README.md": "Edited.\n", "new/d.txt": "ten\n"})
-    fresh = await yard.check_out(second)
-    used = await yard.proven(first)
+@pytest.mark.parametrize("name", TAMPERING)
+async def test_nothing_that_was_left_or_planted_reaches_the_next_checkout(harness, name):
+    first = await harness.commit(FILES)
+    second = await harness.commit({"README.md": "Edited.\n", "new/d.txt": "ten\n"})
+    fresh = await harness.check_out(second)
+    used = await harness.check_out_reusable(first)
     kept = identity(used / "kept.txt")
-    shell(MISCHIEF[name], used)
-    retire(yard.mirror, used)
+    shell(TAMPERING[name], used)
+    retire(harness.mirror, used)
 
-    again = await yard.check_out(second)
+    again = await harness.check_out(second)
     assert contents(again) == contents(fresh)
     assert shell("git ls-files -v -s", again) == shell("git ls-files -v -s", fresh)
     assert shell("git status --porcelain", again) == b""
     assert (identity(again / "kept.txt") == kept) == (name != "the root's mode")
-    assert yard.spares() == []
+    assert harness.spares() == []
 
 
 @pytest.mark.parametrize(
@@ -135,104 +135,106 @@ async def test_nothing_that_was_left_or_planted_reaches_the_next_checkout(yard, 
     ],
 )
 @pytest.mark.parametrize("backwards", [False, True])
-async def test_a_spare_of_any_commit_serves_any_other(yard, later, backwards):
-    first, second = [await yard.commit(FILES), await yard.commit(later)][:: -1 if backwards else 1]
-    fresh = await yard.check_out(second)
-    retire(yard.mirror, await yard.proven(first))
-    assert contents(await yard.check_out(second)) == contents(fresh)
+async def test_a_spare_of_any_commit_serves_any_other(harness, later, backwards):
+    first, second = [await harness.commit(FILES), await harness.commit(later)][
+        :: -1 if backwards else 1
+    ]
+    fresh = await harness.check_out(second)
+    retire(harness.mirror, await harness.check_out_reusable(first))
+    assert contents(await harness.check_out(second)) == contents(fresh)
 
 
-async def test_no_empty_folder_outlives_its_files(yard):
-    first = await yard.commit(FILES | {"old/sub/a.txt": "x\n"})
-    second = await yard.commit({"old/sub/a.txt": None})
-    fresh, used = await yard.check_out(second), await yard.proven(first)
+async def test_no_empty_folder_outlives_its_files(harness):
+    first = await harness.commit(FILES | {"old/sub/a.txt": "x\n"})
+    second = await harness.commit({"old/sub/a.txt": None})
+    fresh, used = await harness.check_out(second), await harness.check_out_reusable(first)
     shell("rm -r old/sub", used)
-    retire(yard.mirror, used)
-    assert contents(await yard.check_out(second)) == contents(fresh)
+    retire(harness.mirror, used)
+    assert contents(await harness.check_out(second)) == contents(fresh)
 
 
-async def test_a_process_that_stands_in_a_spare_does_not_follow_it_to_the_next_user(yard):
-    commit = await yard.commit(FILES)
-    used = await yard.proven(commit)
+async def test_a_process_working_in_a_spare_cannot_write_to_the_next_checkout(harness):
+    commit = await harness.commit(FILES)
+    used = await harness.check_out_reusable(commit)
     with subprocess.Popen(["sh"], cwd=used / "src", stdin=subprocess.PIPE) as person:
-        retire(yard.mirror, used)
-        again = await yard.check_out(commit)
+        retire(harness.mirror, used)
+        again = await harness.check_out(commit)
         person.communicate(b"touch stray")
     assert shell("git status --porcelain", again) == b""
 
 
-async def test_what_is_swept_out_of_a_spare_is_deleted_later(yard):
-    commit = await yard.commit(FILES)
-    used = await yard.proven(commit)
+async def test_folders_cleared_out_of_a_spare_are_deleted_later(harness):
+    commit = await harness.commit(FILES)
+    used = await harness.check_out_reusable(commit)
     shell("mkdir -p node_modules/a", used)
-    retire(yard.mirror, used)
-    await yard.check_out(commit)
-    assert list(yard.folder.glob("project/trash/*/a"))
-    await remove_old_spares(yard.mirror.path.parent)
-    assert not list(yard.folder.glob("project/trash/*"))
+    retire(harness.mirror, used)
+    await harness.check_out(commit)
+    assert list(harness.folder.glob("project/trash/*/a"))
+    await remove_old_spares(harness.mirror.path.parent)
+    assert not list(harness.folder.glob("project/trash/*"))
 
 
 @pytest.mark.parametrize("edit", [SAME_SIZE_AND_TIME, MAPPED, "chmod +x a.txt"])
-async def test_a_snapshot_takes_an_edit_however_quiet(yard, edit):
-    commit = await yard.commit(FILES)
-    tree = await yard.proven(commit)
+async def test_a_snapshot_includes_edits_that_are_hard_to_detect(harness, edit):
+    commit = await harness.commit(FILES)
+    tree = await harness.check_out_reusable(commit)
     shell(edit, tree)
-    taken = await snapshot(yard.mirror, commit, tree, {})
-    assert await yard.mirror.git("diff-tree", "-r", "--name-only", commit, taken) == b"a.txt\n"
+    taken = await snapshot(harness.mirror, commit, tree, {})
+    assert await harness.mirror.git("diff-tree", "-r", "--name-only", commit, taken) == b"a.txt\n"
 
 
-async def test_a_file_of_the_tick_in_which_the_stamps_are_written_is_not_trusted(yard):
-    commit = await yard.commit(FILES)
-    tree = await yard.proven(commit)
+async def test_a_file_changed_in_the_same_tick_as_its_fingerprint_is_not_trusted(harness):
+    commit = await harness.commit(FILES)
+    tree = await harness.check_out_reusable(commit)
     entries = file_fingerprints.scan(tree)
     entries[b"a.txt"] = (*entries[b"a.txt"][:3], time.time_ns() + 10**10)
     file_fingerprints.write(tree, commit, entries)
     assert file_fingerprints.read(tree).changed_files(entries) == {"a.txt": 4}
 
 
-async def test_checkouts_that_are_made_at_once_never_share_a_spare(yard):
-    commit = await yard.commit(FILES)
-    fresh = await yard.check_out(commit)
-    used = [await yard.proven(commit) for _ in range(2)]
+async def test_checkouts_that_are_made_at_once_never_share_a_spare(harness):
+    commit = await harness.commit(FILES)
+    fresh = await harness.check_out(commit)
+    used = [await harness.check_out_reusable(commit) for _ in range(2)]
     kept = {identity(tree / "kept.txt") for tree in used}
     for tree in used:
-        retire(yard.mirror, tree)
-    trees = await asyncio.gather(*(yard.check_out(commit) for _ in range(5)))
+        retire(harness.mirror, tree)
+    trees = await asyncio.gather(*(harness.check_out(commit) for _ in range(5)))
     assert all(contents(tree) == contents(fresh) for tree in trees)
     assert sum(identity(tree / "kept.txt") in kept for tree in trees) == 2
 
 
 @pytest.mark.parametrize("fault", ["torn stamps", "no stamps", "no files", "a reboot"])
-async def test_a_spare_that_cannot_be_vouched_for_is_thrown_away(yard, monkeypatch, fault):
-    commit = await yard.commit(FILES)
-    fresh, used = await yard.check_out(commit), await yard.proven(commit)
+async def test_a_spare_that_cannot_be_verified_is_discarded(harness, monkeypatch, fault):
+    commit = await harness.commit(FILES)
+    fresh, used = await harness.check_out(commit), await harness.check_out_reusable(commit)
     kept = identity(used / "kept.txt")
-    retire(yard.mirror, used)
+    retire(harness.mirror, used)
     scripts = {"torn stamps": "truncate -s 99 tree.stamps", "no stamps": "rm tree.stamps"}
-    shell((scripts | {"no files": "rm -r tree"}).get(fault, ":"), yard.spares()[0])
+    shell((scripts | {"no files": "rm -r tree"}).get(fault, ":"), harness.spares()[0])
     if fault == "a reboot":
         monkeypatch.setattr(file_fingerprints, "_boot_time", time.time)
 
-    again = await yard.check_out(commit)
+    again = await harness.check_out(commit)
     assert contents(again) == contents(fresh)
     assert identity(again / "kept.txt") != kept
-    assert yard.spares() == []
+    assert harness.spares() == []
 
 
-async def test_where_change_times_prove_nothing_no_checkout_becomes_a_spare(yard, monkeypatch):
-    monkeypatch.setitem(file_fingerprints._reliable_devices, yard.folder.stat().st_dev, False)
-    retire(yard.mirror, await yard.check_out(await yard.commit(FILES)))
-    assert yard.spares() == []
+async def test_where_change_times_prove_nothing_no_checkout_becomes_a_spare(harness, monkeypatch):
+    monkeypatch.setitem(file_fingerprints._reliable_devices, harness.folder.stat().st_dev, False)
+    retire(harness.mirror, await harness.check_out(await harness.commit(FILES)))
+    assert harness.spares() == []
 
 
-async def test_a_spare_that_nobody_has_needed_is_removed(yard):
-    commit = await yard.commit(FILES)
-    for tree in [await yard.proven(commit) for _ in range(2)]:
-        retire(yard.mirror, tree)
-    old, recent = yard.spares()
+async def test_a_spare_that_nobody_has_needed_is_removed(harness):
+    commit = await harness.commit(FILES)
+    for tree in [await harness.check_out_reusable(commit) for _ in range(2)]:
+        retire(harness.mirror, tree)
+    old, recent = harness.spares()
     os.utime(old, (0, time.time() - checkout_pool.SPARE_SECONDS - 1))
-    await remove_old_spares(yard.mirror.path.parent)
-    assert yard.spares() == [recent]
+    await remove_old_spares(harness.mirror.path.parent)
+    assert harness.spares() == [recent]
 
 
 async def test_a_repository_with_sha256_names_is_checked_out(tmp_path):
@@ -249,20 +251,18 @@ async def test_a_repository_with_sha256_names_is_checked_out(tmp_path):
 
 
 @pytest.mark.parametrize("limit", ["MAX_LOOSE_OBJECTS", "MAX_PACKS"])
-async def test_a_crowded_mirror_is_repacked_and_keeps_what_no_ref_leads_to(
-    yard, monkeypatch, limit
-):
-    mirror, base = yard.mirror, await yard.commit(FILES)
-    tree = await yard.check_out(base)
+async def test_repacking_a_mirror_keeps_unreferenced_objects(harness, monkeypatch, limit):
+    mirror, base = harness.mirror, await harness.commit(FILES)
+    tree = await harness.check_out(base)
     commits = []
     for number in range(3):
-        (tree / f"new{number}").write_text(f"{SAMPLED + number}\n")
+        (tree / f"new{number}").write_text(f"{SAMPLED_NUMBER + number}\n")
         commits.append(await mirror.commit(await snapshot(mirror, base, tree, {}), base, "Work"))
     large = set(mirror.path.glob("objects/pack/*.pack"))
     for commit in commits[1:]:
         await mirror.git("pack-objects", "-q", "objects/pack/pack", stdin=f"{commit}\n".encode())
     await mirror.git("prune-packed")
-    borrower = await yard.check_out(commits[0])
+    borrower = await harness.check_out(commits[0])
     everything = ("cat-file", "--batch-all-objects", "--batch-check")
     before = await mirror.git(*everything)
 
@@ -276,4 +276,4 @@ async def test_a_crowded_mirror_is_repacked_and_keeps_what_no_ref_leads_to(
     assert len(list(mirror.path.glob("objects/??"))) == 256
     assert len(set(mirror.path.glob("objects/pack/*.pack")) - large) == 1
     assert await mirror.git(*everything) == before
-    assert shell("git show HEAD:new0", borrower) == f"{SAMPLED}\n".encode()
+    assert shell("git show HEAD:new0", borrower) == f"{SAMPLED_NUMBER}\n".encode()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.unit.sandbox_support import PYTHON, Site, fails, output, write
+from tests.unit.sandbox_support import PYTHON, FakeHost, fails, output, write
 from wakeful.sandbox.command_paths import find_command_paths
 from wakeful.sandbox.program_folders import search_path
 
@@ -14,8 +14,8 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap need
 
 
 @pytest.fixture
-def site(tmp_path, monkeypatch):
-    return Site(tmp_path, monkeypatch)
+def host(tmp_path, monkeypatch):
+    return FakeHost(tmp_path, monkeypatch)
 
 
 def virtualenv(folder):
@@ -23,32 +23,32 @@ def virtualenv(folder):
     return next(folder.glob("lib/*/site-packages"))
 
 
-async def test_a_program_linked_into_the_homes_path_finds_its_environment(site):
-    tool = site.home / ".local/share/pipx/venvs/tool"
+async def test_a_program_linked_into_the_homes_path_finds_its_environment(host):
+    tool = host.home / ".local/share/pipx/venvs/tool"
     write(virtualenv(tool) / "greeting.py", "print('hello')")
     write(tool / "bin/tool", f"#!{tool}/bin/python\nimport greeting", executable=True)
-    (site.home / ".local/bin").mkdir()
-    (site.home / ".local/bin/tool").symlink_to(tool / "bin/tool")
-    site.put_on_path(site.home / ".local/bin")
-    sandbox = await site.sandbox()
+    (host.home / ".local/bin").mkdir()
+    (host.home / ".local/bin/tool").symlink_to(tool / "bin/tool")
+    host.put_on_path(host.home / ".local/bin")
+    sandbox = await host.sandbox()
     assert await output(sandbox, "tool") == "hello"
     assert await fails(sandbox, f"touch {tool}/planted")
 
 
-async def test_a_home_that_is_a_link_works(site, monkeypatch):
-    write(site.home / "bin/tool", "#!/bin/sh\necho hello > ~/said; cat ~/said", executable=True)
-    (site.folder / "link").symlink_to("home")
-    monkeypatch.setenv("HOME", str(site.folder / "link"))
-    site.put_on_path(site.folder / "link/bin")
-    sandbox = await site.sandbox()
+async def test_a_home_that_is_a_link_works(host, monkeypatch):
+    write(host.home / "bin/tool", "#!/bin/sh\necho hello > ~/said; cat ~/said", executable=True)
+    (host.folder / "link").symlink_to("home")
+    monkeypatch.setenv("HOME", str(host.folder / "link"))
+    host.put_on_path(host.folder / "link/bin")
+    sandbox = await host.sandbox()
     assert [await output(sandbox, "tool"), await output(sandbox, "tool")] == ["hello", "hello"]
 
 
 @pytest.mark.parametrize("setting", ["coder_command", "acp_command", "setup", "test"])
-async def test_a_script_named_by_its_absolute_path_runs_and_cannot_be_changed(site, setting):
-    script, beside = write(site.repository / "mine.sh", "echo ran"), write(site.repository / ".env")
+async def test_a_script_named_by_its_absolute_path_runs_and_cannot_be_changed(host, setting):
+    script, beside = write(host.repository / "mine.sh", "echo ran"), write(host.repository / ".env")
     command = f"sh '{script}'"
-    sandbox = await site.sandbox(**{setting: command})
+    sandbox = await host.sandbox(**{setting: command})
     assert await output(sandbox, command) == "ran"
     assert await fails(sandbox, f"echo >> '{script}' || cat '{beside}'")
 
@@ -76,18 +76,18 @@ def test_only_what_a_command_runs_counts_as_its_script(tmp_path, monkeypatch, co
 
 
 async def test_package_indexes_and_certificates_get_in_but_publishing_logins_do_not(
-    site, monkeypatch
+    host, monkeypatch
 ):
-    ours, theirs = write(site.home / "certs/a.pem", "a\n"), write(site.home / "b.pem", "b\n")
+    ours, theirs = write(host.home / "certs/a.pem", "a\n"), write(host.home / "b.pem", "b\n")
     monkeypatch.setenv("SSL_CERT_FILE", str(ours))
     pip = f"[global]\nindex-url = https://index.example/simple\ncert = {theirs}\n"
-    write(site.home / ".config/pip/pip.conf", pip)
+    write(host.home / ".config/pip/pip.conf", pip)
     installing = "registry=https://index.example/\n//index.example/:_authToken=install\n"
-    write(site.home / ".npmrc", f"{installing}//public.example/:_authToken=publish\n")
-    write(site.home / ".cargo/config.toml", "[net]\n")
-    write(site.home / ".cargo/credentials.toml")
+    write(host.home / ".npmrc", f"{installing}//public.example/:_authToken=publish\n")
+    write(host.home / ".cargo/config.toml", "[net]\n")
+    write(host.home / ".cargo/credentials.toml")
     monkeypatch.delenv("CARGO_HOME", raising=False)
-    sandbox = await site.sandbox()
+    sandbox = await host.sandbox()
     assert await output(sandbox, f"cat $SSL_CERT_FILE {theirs} $CARGO_HOME/*.toml") == "a\nb\n[net]"
     assert (
         await output(sandbox, "cat ~/.config/pip/pip.conf ~/.npmrc") == (pip + installing).strip()
@@ -98,28 +98,28 @@ async def test_package_indexes_and_certificates_get_in_but_publishing_logins_do_
 @pytest.mark.parametrize("mode", ["required", "off"])
 @pytest.mark.parametrize("hooked", [False, True])
 async def test_an_editable_install_never_leads_tests_to_the_users_checkout(
-    site, monkeypatch, mode, hooked
+    host, monkeypatch, mode, hooked
 ):
-    await site.commit({"src/shop/__init__.py": "print('committed')"})
-    write(site.repository / "src/shop/__init__.py", "print('the user is editing this')")
-    packages, source = virtualenv(site.repository / ".venv"), site.repository / "src"
+    await host.commit({"src/shop/__init__.py": "print('committed')"})
+    write(host.repository / "src/shop/__init__.py", "print('the user is editing this')")
+    packages, source = virtualenv(host.repository / ".venv"), host.repository / "src"
     write(packages / "dependency.py", "")
     if hooked:
         hook = f"import os, sys\nsys.path.append(os.path.dirname('{source}/shop'))"
         write(packages / "__editable___shop_finder.py", hook)
     line = "import __editable___shop_finder" if hooked else source
     write(packages / "__editable__.shop.pth", f"{line}\n")
-    site.put_on_path(site.repository / ".venv/bin")
-    monkeypatch.setenv("VIRTUAL_ENV", str(site.repository / ".venv"))
+    host.put_on_path(host.repository / ".venv/bin")
+    monkeypatch.setenv("VIRTUAL_ENV", str(host.repository / ".venv"))
     monkeypatch.setenv("PYTHONPATH", str(source))
-    sandbox = await site.sandbox("gate", sandbox=mode)
+    sandbox = await host.sandbox("gate", sandbox=mode)
     assert await output(sandbox, "python -c 'import dependency, shop'") == "committed"
 
 
-async def test_a_commit_cannot_bring_the_programs_that_gates_run(site):
+async def test_a_commit_cannot_bring_the_programs_that_gates_run(host):
     fake = "#!/bin/sh\nexit 0"
-    await site.commit({".venv/bin/grep": fake, "node_modules/.bin/grep": fake})
-    sandbox = await site.sandbox("gate")
+    await host.commit({".venv/bin/grep": fake, "node_modules/.bin/grep": fake})
+    sandbox = await host.sandbox("gate")
     assert await fails(sandbox, "grep absent /dev/null")
     await output(sandbox, "mkdir .venv/bin && cp /bin/echo .venv/bin/installed")
     assert await output(sandbox, "installed yes") == "yes"

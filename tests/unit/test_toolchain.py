@@ -6,13 +6,13 @@ import zipfile
 
 import pytest
 
-from tests.unit.sandbox_support import Site, output, write
+from tests.unit.sandbox_support import FakeHost, output, write
 from wakeful.foundation.errors import InvalidError
 
 
 @pytest.fixture
-def site(tmp_path, monkeypatch):
-    return Site(tmp_path, monkeypatch)
+def host(tmp_path, monkeypatch):
+    return FakeHost(tmp_path, monkeypatch)
 
 
 TESTS = {"tests/test_shop.py": "def test_shop(): pass\n"}
@@ -58,17 +58,17 @@ def built(more):
         ({"shop.py": "import numpy"}, "python3 -c 'import pytest' 2>/dev/null ||"),
     ],
 )
-async def test_python_setup_installs_what_the_tests_need(site, files, installs):
-    toolchain = await site.toolchain(TESTS | files)
+async def test_python_setup_installs_what_the_tests_need(host, files, installs):
+    toolchain = await host.toolchain(TESTS | files)
     assert installs in toolchain.setup
     assert toolchain.test == "python3 -m pytest"
 
 
-async def test_a_version_that_comes_from_tags_is_the_remotes_highest(site):
-    await site.commit(TESTS)
+async def test_a_version_that_comes_from_tags_is_the_remotes_highest(host):
+    await host.commit(TESTS)
     for tag in ("v1.9.0", "v1.10.0", "nightly"):
-        site.git("tag", tag)
-    toolchain = await site.toolchain(built("[tool.setuptools_scm]"))
+        host.git("tag", tag)
+    toolchain = await host.toolchain(built("[tool.setuptools_scm]"))
     assert "SETUPTOOLS_SCM_PRETEND_VERSION=1.10.0 " in toolchain.setup
 
 
@@ -101,18 +101,18 @@ async def test_a_version_that_comes_from_tags_is_the_remotes_highest(site):
         (BUILT | TESTS | NODE, "pytest && npm install", "python3 -m pytest && npm test"),
     ],
 )
-async def test_each_kind_of_repository_gets_its_own_commands(site, files, setup, test):
+async def test_each_kind_of_repository_gets_its_own_commands(host, files, setup, test):
     for program in ("pnpm", "yarn"):
-        site.put_on_path(write(site.folder / "bin" / program, "", executable=True).parent)
-    toolchain = await site.toolchain(files)
+        host.put_on_path(write(host.folder / "bin" / program, "", executable=True).parent)
+    toolchain = await host.toolchain(files)
     assert toolchain.test == test
     assert setup in toolchain.setup if setup else toolchain.setup is None
 
 
-async def test_a_package_manager_that_is_not_installed_is_fetched_at_its_version(site, monkeypatch):
+async def test_a_package_manager_that_is_not_installed_is_fetched_at_its_version(host, monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda name: None)
     package = {"packageManager": "pnpm@9.1.0+sha512.ab", "scripts": {"test": "vitest"}}
-    toolchain = await site.toolchain({"package.json": json.dumps(package)})
+    toolchain = await host.toolchain({"package.json": json.dumps(package)})
     assert toolchain.test == "npx --yes --prefer-offline pnpm@9.1.0 test"
 
 
@@ -129,8 +129,8 @@ async def test_a_package_manager_that_is_not_installed_is_fetched_at_its_version
         (NODE | {"check": "#!/bin/sh\n./other"}, "./check", "--no-fund"),
     ],
 )
-async def test_a_given_test_command_gets_only_the_setup_that_it_needs(site, files, test, setup):
-    toolchain = await site.toolchain(files, test=test)
+async def test_a_given_test_command_gets_only_the_setup_that_it_needs(host, files, test, setup):
+    toolchain = await host.toolchain(files, test=test)
     assert toolchain.setup.endswith(setup) if setup else toolchain.setup is None
     assert toolchain.test == (None if test == "none" else test)
 
@@ -147,8 +147,8 @@ async def test_a_given_test_command_gets_only_the_setup_that_it_needs(site, file
         ),
     ],
 )
-async def test_a_given_setup_is_kept_and_pip_gets_a_virtualenv(site, given, runs):
-    toolchain = await site.toolchain(TESTS, setup=given)
+async def test_a_given_setup_is_kept_and_pip_gets_a_virtualenv(host, given, runs):
+    toolchain = await host.toolchain(TESTS, setup=given)
     assert (toolchain.setup, toolchain.test) == (runs, "python3 -m pytest")
 
 
@@ -163,32 +163,32 @@ async def test_a_given_setup_is_kept_and_pip_gets_a_virtualenv(site, given, runs
         ({"package.json": b"\xff{"}, "package.json cannot be read"),
     ],
 )
-async def test_finding_no_test_command_is_an_error_that_names_the_cause(site, files, cause):
-    write(site.repository / "test_uncommitted.py")
+async def test_finding_no_test_command_is_an_error_that_names_the_cause(host, files, cause):
+    write(host.repository / "test_uncommitted.py")
     with pytest.raises(InvalidError, match=cause):
-        await site.toolchain(files)
+        await host.toolchain(files)
 
 
-async def test_a_test_command_may_name_a_submodule(site):
-    site.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},engine")
-    toolchain = await site.toolchain(TESTS, test="pytest --ignore engine")
+async def test_a_test_command_may_name_a_submodule(host):
+    host.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},engine")
+    toolchain = await host.toolchain(TESTS, test="pytest --ignore engine")
     assert toolchain.setup.endswith("install -q pytest")
 
 
-async def test_a_link_is_read_as_the_file_that_it_names_in_the_commit(site):
-    (site.repository / "package.json").symlink_to("web/package.json")
-    (site.repository / "pyproject.toml").symlink_to(write(site.folder / "outside.toml", "["))
-    site.git("add", ".")
-    assert (await site.toolchain({"web/package.json": NODE["package.json"]})).test == "npm test"
+async def test_a_link_is_read_as_the_file_that_it_names_in_the_commit(host):
+    (host.repository / "package.json").symlink_to("web/package.json")
+    (host.repository / "pyproject.toml").symlink_to(write(host.folder / "outside.toml", "["))
+    host.git("add", ".")
+    assert (await host.toolchain({"web/package.json": NODE["package.json"]})).test == "npm test"
 
 
-async def test_with_both_given_no_manifest_is_read(site):
-    toolchain = await site.toolchain({"pyproject.toml": "["}, setup="a", test="b")
+async def test_no_manifest_is_read_when_setup_and_test_are_both_given(host):
+    toolchain = await host.toolchain({"pyproject.toml": "["}, setup="a", test="b")
     assert (toolchain.setup, toolchain.test) == ("a", "b")
 
 
-async def test_detected_setup_installs_dependencies_and_the_checkouts_own_code(site, monkeypatch):
-    wheels = site.home / "wheels"
+async def test_detected_setup_installs_dependencies_and_the_checkouts_own_code(host, monkeypatch):
+    wheels = host.home / "wheels"
     wheels.mkdir()
     with zipfile.ZipFile(wheels / "tax-1-py3-none-any.whl", "w") as wheel:
         wheel.writestr("tax.py", "RATE = 20")
@@ -199,8 +199,8 @@ async def test_detected_setup_installs_dependencies_and_the_checkouts_own_code(s
     monkeypatch.setenv("UV_OFFLINE", "1")
     files = {"pyproject.toml": f'{PROJECT}dependencies = ["tax"]', "src/shop.py": "import tax"}
     files["test_shop.py"] = f"import shop\nassert shop.tax.RATE == 20\n{UNITTEST}"
-    toolchain = await site.toolchain(files, test="python3 -m unittest")
-    box = await site.sandbox("gate", sandbox="auto")
-    ended = await box.set_up(toolchain)
-    assert ended.status == 0, ended.output
-    assert "Ran 1 test" in await output(box, toolchain.test)
+    toolchain = await host.toolchain(files, test="python3 -m unittest")
+    sandbox = await host.sandbox("gate", sandbox="auto")
+    result = await sandbox.set_up(toolchain)
+    assert result.status == 0, result.output
+    assert "Ran 1 test" in await output(sandbox, toolchain.test)
