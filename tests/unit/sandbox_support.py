@@ -1,4 +1,4 @@
-"""A repository, its mirror and a made-up home, for the tests of sandboxes and toolchains."""
+"""Support for the tests of sandboxes and toolchains."""
 
 import asyncio
 import itertools
@@ -16,6 +16,10 @@ from wakeful.settings import Settings
 from wakeful.toolchain import find_toolchain
 
 PYTHON = Path(sys.executable).resolve()
+_GIT_OPTIONS = (
+    *("-c", "user.name=A", "-c", "user.email=a@example.com"),
+    *("-c", "maintenance.auto=false", "-c", "core.fsync=none"),
+)
 
 
 def write(path: Path, text: str | bytes = "decoy\n", *, executable: bool = False) -> Path:
@@ -26,17 +30,19 @@ def write(path: Path, text: str | bytes = "decoy\n", *, executable: bool = False
 
 
 def find_processes(marker: str) -> list[psutil.Process]:
-    """The processes that have the marker as a word of their command line."""
+    """Return the processes that have the marker as a word of their command line."""
     return [p for p in psutil.process_iter(["cmdline"]) if marker in (p.info["cmdline"] or [])]
 
 
 async def wait_until(condition) -> None:
     async with asyncio.timeout(30):
         while not condition():
-            await asyncio.sleep(0.02)
+            await asyncio.sleep(0.05)
 
 
 class FakeHost:
+    """A made-up home folder, a user's repository and its mirror, all in a temporary folder."""
+
     def __init__(self, folder: Path, monkeypatch) -> None:
         self.folder = folder
         self.home = folder / "home"
@@ -53,27 +59,34 @@ class FakeHost:
         monkeypatch.setenv("HOME", str(self.home))
         monkeypatch.setenv("WAKEFUL_HOME", str(self.wakeful))
         self.put_on_path(PYTHON.parent)
-        self.git("init", "-q", "-b", "main")
+        self.git("init", "-q", "--template=", "-b", "main")
+        self.git("init", "-q", "--template=", "--bare", str(self.mirror.path))
 
     def put_on_path(self, folder: Path) -> None:
         self._monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
 
-    def git(self, *arguments: str) -> None:
-        identity = ("-c", "user.name=A", "-c", "user.email=a@example.com")
-        subprocess.run(["git", *identity, *arguments], cwd=self.repository, check=True)
+    def git(self, *arguments: str) -> str:
+        command = ["git", *_GIT_OPTIONS, *arguments]
+        return subprocess.check_output(command, cwd=self.repository, text=True).strip()
 
-    async def commit(self, files: dict[str, str | bytes]) -> str:
+    def commit(self, files: dict[str, str | bytes]) -> str:
+        """Commit the files, and return the commit. The first one becomes `base`."""
         for name, text in files.items():
             write(self.repository / name, text, executable="bin/" in name)
         self.git("add", "--force", "--", *files)
         self.git("commit", "-q", "--allow-empty", "-m", "Change")
-        commit = (await self.mirror.fetch())["main"]
+        # Copy the objects, since a fetch would cost more than most of these tests do.
+        for file in self.repository.glob(".git/objects/??/*"):
+            copy = self.mirror.path / "objects" / file.parent.name / file.name
+            write(copy, file.read_bytes())
+        commit = self.git("rev-parse", "HEAD")
         self.base = self.base or commit
         return commit
 
     async def sandbox(self, role="coder", commit=None, **settings) -> Sandbox:
+        """Return a sandbox on a new checkout of the commit, or of `base`."""
         if not self.base:
-            await self.commit({"README": "shop\n"})
+            self.commit({"README": "shop\n"})
         folder = self.mirror.path.parent / "worktrees" / str(next(self._numbers))
         await check_out(self.mirror, commit or self.base, folder / "tree")
         return Sandbox(
@@ -85,11 +98,12 @@ class FakeHost:
         )
 
     async def toolchain(self, files: dict[str, str | bytes], **settings):
-        return await find_toolchain(self.mirror, await self.commit(files), Settings(**settings))
+        """Commit the files, and return the toolchain that is detected from them."""
+        return await find_toolchain(self.mirror, self.commit(files), Settings(**settings))
 
 
 async def output(sandbox: Sandbox, command: str, **options) -> str:
-    """What a command that must succeed prints."""
+    """Run a command that must succeed, and return what it printed."""
     result = await sandbox.run(command, timeout=60, **options)
     assert result.status == 0, result.output
     return result.output.strip()

@@ -1,4 +1,4 @@
-"""A checkout that is made from a spare is the checkout that git would make afresh."""
+"""A checkout that is made from a spare is identical to one that git makes from scratch."""
 
 import asyncio
 import os
@@ -19,7 +19,7 @@ from wakeful.git.snapshot import snapshot
 
 FILES = {"a.txt": "one\n", "kept.txt": "kept\n", "src/b.txt": "two\n", "lib/c.txt": "six\n"}
 SAMPLED_NUMBER = 3
-"""As a line of text, its object's name begins with 00, where loose objects are counted."""
+"""A file of this one line has a hash that starts with 00, the folder that packing samples."""
 PYTHON = f"{sys.executable} -c"
 SAME_SIZE_AND_TIME = "cp -p a.txt ../was; echo ONE > a.txt; touch -r ../was a.txt"
 MAPPED = (
@@ -50,17 +50,38 @@ TAMPERING = {
 }
 
 
-class CheckoutHarness:
-    def __init__(self, folder):
-        self.folder = folder
-        self.repository = Repository(folder / "repository")
-        self.mirror = Mirror(folder / "project/mirror.git", str(self.repository.path))
-        self._count = 0
+LATER = {
+    "edited": {"README.md": "Edited.\n", "new/d.txt": "ten\n"},
+    "file removed": {"src/b.txt": None},
+    "folder for a file": {"a.txt": None, "a.txt/inside": "x\n"},
+    "attributes": {".gitattributes": "*.txt eol=crlf\n"},
+    "attributes in a folder": {"src/.gitattributes": "* ident eol=crlf\n"},
+    "nested folder": {"old/sub/a.txt": "x\n"},
+}
+"""Changes to FILES. Each is committed on top of FILES."""
 
-    async def commit(self, files):
-        commit = self.repository.commit(files)
-        await self.mirror.fetch()
-        return commit
+
+class Origin:
+    """A repository and its mirror. Most tests only read them, so they share one."""
+
+    def __init__(self, folder, changes):
+        repository = Repository(folder / "repository")
+        self.mirror = Mirror(folder / "project/mirror.git", str(repository.path))
+        self.first = repository.commit(FILES)
+        self.later = {}
+        for number, (name, files) in enumerate(changes.items()):
+            repository.git("switch", "--quiet", "--create", f"change{number}", self.first)
+            self.later[name] = repository.commit(files)
+
+
+class CheckoutHarness:
+    """Makes checkouts in a project folder that has its own pool of spares."""
+
+    def __init__(self, folder, origin):
+        self.folder = folder
+        self.first, self.later = origin.first, origin.later
+        self.mirror = Mirror(folder / "project/mirror.git", origin.mirror.remote)
+        self._count = 0
 
     async def check_out(self, commit):
         self._count += 1
@@ -69,7 +90,11 @@ class CheckoutHarness:
         return tree
 
     async def check_out_reusable(self, commit):
-        """A checkout whose stamps vouch for every file: the latest tick's are never trusted."""
+        """Return a checkout in which every file has a trusted fingerprint.
+
+        A file from the same clock tick as its fingerprint is never trusted, so this records them
+        again.
+        """
         tree = await self.check_out(commit)
         if file_fingerprints.read(tree) is None:
             pytest.skip("Checkouts are not reused on this file system.")
@@ -81,9 +106,18 @@ class CheckoutHarness:
         return list(self.folder.glob("project/spares/*"))
 
 
+@pytest.fixture(scope="module")
+def origin(tmp_path_factory):
+    return Origin(tmp_path_factory.mktemp("origin"), LATER)
+
+
 @pytest.fixture
-def harness(tmp_path):
-    return CheckoutHarness(tmp_path)
+async def harness(tmp_path, origin):
+    await origin.mirror.ensure()
+    harness = CheckoutHarness(tmp_path, origin)
+    harness.mirror.path.parent.mkdir()
+    harness.mirror.path.symlink_to(origin.mirror.path)
+    return harness
 
 
 def shell(script, tree):
@@ -109,8 +143,7 @@ def identity(path):
 
 @pytest.mark.parametrize("name", TAMPERING)
 async def test_nothing_that_was_left_or_planted_reaches_the_next_checkout(harness, name):
-    first = await harness.commit(FILES)
-    second = await harness.commit({"README.md": "Edited.\n", "new/d.txt": "ten\n"})
+    first, second = harness.first, harness.later["edited"]
     fresh = await harness.check_out(second)
     used = await harness.check_out_reusable(first)
     kept = identity(used / "kept.txt")
@@ -126,27 +159,18 @@ async def test_nothing_that_was_left_or_planted_reaches_the_next_checkout(harnes
 
 
 @pytest.mark.parametrize(
-    "later",
-    [
-        {"src/b.txt": None},
-        {"a.txt": None, "a.txt/inside": "x\n"},
-        {".gitattributes": "*.txt eol=crlf\n"},
-        {"src/.gitattributes": "* ident eol=crlf\n"},
-    ],
+    "later", ["file removed", "folder for a file", "attributes", "attributes in a folder"]
 )
 @pytest.mark.parametrize("backwards", [False, True])
 async def test_a_spare_of_any_commit_serves_any_other(harness, later, backwards):
-    first, second = [await harness.commit(FILES), await harness.commit(later)][
-        :: -1 if backwards else 1
-    ]
+    first, second = [harness.first, harness.later[later]][:: -1 if backwards else 1]
     fresh = await harness.check_out(second)
     retire(harness.mirror, await harness.check_out_reusable(first))
     assert contents(await harness.check_out(second)) == contents(fresh)
 
 
 async def test_no_empty_folder_outlives_its_files(harness):
-    first = await harness.commit(FILES | {"old/sub/a.txt": "x\n"})
-    second = await harness.commit({"old/sub/a.txt": None})
+    first, second = harness.later["nested folder"], harness.first
     fresh, used = await harness.check_out(second), await harness.check_out_reusable(first)
     shell("rm -r old/sub", used)
     retire(harness.mirror, used)
@@ -154,7 +178,7 @@ async def test_no_empty_folder_outlives_its_files(harness):
 
 
 async def test_a_process_working_in_a_spare_cannot_write_to_the_next_checkout(harness):
-    commit = await harness.commit(FILES)
+    commit = harness.first
     used = await harness.check_out_reusable(commit)
     with subprocess.Popen(["sh"], cwd=used / "src", stdin=subprocess.PIPE) as person:
         retire(harness.mirror, used)
@@ -164,7 +188,7 @@ async def test_a_process_working_in_a_spare_cannot_write_to_the_next_checkout(ha
 
 
 async def test_folders_cleared_out_of_a_spare_are_deleted_later(harness):
-    commit = await harness.commit(FILES)
+    commit = harness.first
     used = await harness.check_out_reusable(commit)
     shell("mkdir -p node_modules/a", used)
     retire(harness.mirror, used)
@@ -176,7 +200,7 @@ async def test_folders_cleared_out_of_a_spare_are_deleted_later(harness):
 
 @pytest.mark.parametrize("edit", [SAME_SIZE_AND_TIME, MAPPED, "chmod +x a.txt"])
 async def test_a_snapshot_includes_edits_that_are_hard_to_detect(harness, edit):
-    commit = await harness.commit(FILES)
+    commit = harness.first
     tree = await harness.check_out_reusable(commit)
     shell(edit, tree)
     taken = await snapshot(harness.mirror, commit, tree, {})
@@ -184,7 +208,7 @@ async def test_a_snapshot_includes_edits_that_are_hard_to_detect(harness, edit):
 
 
 async def test_a_file_changed_in_the_same_tick_as_its_fingerprint_is_not_trusted(harness):
-    commit = await harness.commit(FILES)
+    commit = harness.first
     tree = await harness.check_out_reusable(commit)
     entries = file_fingerprints.scan(tree)
     entries[b"a.txt"] = (*entries[b"a.txt"][:3], time.time_ns() + 10**10)
@@ -193,7 +217,7 @@ async def test_a_file_changed_in_the_same_tick_as_its_fingerprint_is_not_trusted
 
 
 async def test_checkouts_that_are_made_at_once_never_share_a_spare(harness):
-    commit = await harness.commit(FILES)
+    commit = harness.first
     fresh = await harness.check_out(commit)
     used = [await harness.check_out_reusable(commit) for _ in range(2)]
     kept = {identity(tree / "kept.txt") for tree in used}
@@ -204,13 +228,16 @@ async def test_checkouts_that_are_made_at_once_never_share_a_spare(harness):
     assert sum(identity(tree / "kept.txt") in kept for tree in trees) == 2
 
 
-@pytest.mark.parametrize("fault", ["torn stamps", "no stamps", "no files", "a reboot"])
+@pytest.mark.parametrize("fault", ["torn fingerprints", "no fingerprints", "no files", "a reboot"])
 async def test_a_spare_that_cannot_be_verified_is_discarded(harness, monkeypatch, fault):
-    commit = await harness.commit(FILES)
+    commit = harness.first
     fresh, used = await harness.check_out(commit), await harness.check_out_reusable(commit)
     kept = identity(used / "kept.txt")
     retire(harness.mirror, used)
-    scripts = {"torn stamps": "truncate -s 99 tree.stamps", "no stamps": "rm tree.stamps"}
+    scripts = {
+        "torn fingerprints": "truncate -s 99 tree.stamps",
+        "no fingerprints": "rm tree.stamps",
+    }
     shell((scripts | {"no files": "rm -r tree"}).get(fault, ":"), harness.spares()[0])
     if fault == "a reboot":
         monkeypatch.setattr(file_fingerprints, "_boot_time", time.time)
@@ -223,12 +250,12 @@ async def test_a_spare_that_cannot_be_verified_is_discarded(harness, monkeypatch
 
 async def test_where_change_times_prove_nothing_no_checkout_becomes_a_spare(harness, monkeypatch):
     monkeypatch.setitem(file_fingerprints._reliable_devices, harness.folder.stat().st_dev, False)
-    retire(harness.mirror, await harness.check_out(await harness.commit(FILES)))
+    retire(harness.mirror, await harness.check_out(harness.first))
     assert harness.spares() == []
 
 
 async def test_a_spare_that_nobody_has_needed_is_removed(harness):
-    commit = await harness.commit(FILES)
+    commit = harness.first
     for tree in [await harness.check_out_reusable(commit) for _ in range(2)]:
         retire(harness.mirror, tree)
     old, recent = harness.spares()
@@ -251,8 +278,11 @@ async def test_a_repository_with_sha256_names_is_checked_out(tmp_path):
 
 
 @pytest.mark.parametrize("limit", ["MAX_LOOSE_OBJECTS", "MAX_PACKS"])
-async def test_repacking_a_mirror_keeps_unreferenced_objects(harness, monkeypatch, limit):
-    mirror, base = harness.mirror, await harness.commit(FILES)
+async def test_repacking_a_mirror_keeps_unreferenced_objects(tmp_path, monkeypatch, limit):
+    # This test changes the mirror, so it needs its own.
+    harness = CheckoutHarness(tmp_path, Origin(tmp_path, {}))
+    mirror, base = harness.mirror, harness.first
+    await mirror.fetch()
     tree = await harness.check_out(base)
     commits = []
     for number in range(3):

@@ -10,22 +10,22 @@ TARGET = "wakeful/integration"
 
 
 @pytest.mark.parametrize(
-    ("expected", "found"),
+    ("expected", "actual"),
     [("old", "new"), ("new", "old"), (None, "old"), ("old", None)],
     ids=["moved on", "moved back", "made", "deleted"],
 )
-async def test_a_push_moves_a_branch_only_from_where_it_was_expected(tmp_path, expected, found):
+async def test_a_push_moves_a_branch_only_from_where_it_was_expected(tmp_path, expected, actual):
     remote = Repository(tmp_path / "repository")
     old, new = remote.tip("main"), remote.commit({"new.txt": "new\n"})
     commits = {None: None, "old": old, "new": new}
-    if found:
-        remote.git("branch", TARGET, commits[found])
+    if actual:
+        remote.git("branch", TARGET, commits[actual])
     mirror = Mirror(tmp_path / "mirror.git", str(remote.path))
     await mirror.fetch()
     ours = await mirror.commit(await mirror.tree(new), new, "Ours\n")
 
     with pytest.raises(GitError):
         await mirror.push(TARGET, ours, commits[expected])
-    assert remote.tip() == commits[found]
-    await mirror.push(TARGET, ours, commits[found])
+    assert remote.tip() == commits[actual]
+    await mirror.push(TARGET, ours, commits[actual])
     assert remote.tip() == ours

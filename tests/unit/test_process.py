@@ -1,4 +1,4 @@
-"""Commands' input and output, and the end of every process they start, sandboxed or not."""
+"""A command's input and output are carried, and its processes all end, in a sandbox or not."""
 
 import asyncio
 import os
@@ -39,12 +39,12 @@ async def sandbox(mode, tmp_path, monkeypatch):
 
 @pytest.fixture
 def marker():
-    """A length of sleep that no other process has."""
+    """Return a number of seconds to sleep that is unique, so it identifies a test's processes."""
     return f"200.{random.SystemRandom().randrange(10**12)}"
 
 
 def start_sleepers(marker: str) -> str:
-    """Starts three sleepers: a child, an orphan, and an orphan in a session of its own."""
+    """Return a script that starts a child, an orphan, and an orphan in a session of its own."""
     detach = f"import os; os.setsid(); os.execvp('sleep', ['sleep', '{marker}'])"
     return f'sleep {marker} & (sleep {marker} &); (python3 -c "{detach}" &);'
 

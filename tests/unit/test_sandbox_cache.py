@@ -15,14 +15,14 @@ INSTALL = "test -e ~/.cache/package || { echo downloading; echo honest > ~/.cach
 
 
 @pytest.fixture(params=["layered where possible", "copied"])
-async def host(request, tmp_path, monkeypatch):
+def host(request, tmp_path, monkeypatch):
     async def cannot(folder):
         return False
 
     if request.param == "copied":
         monkeypatch.setattr(bubblewrap, "supports_overlay", cannot)
     host = FakeHost(tmp_path, monkeypatch)
-    await host.commit({"install.sh": INSTALL})
+    host.commit({"install.sh": INSTALL})
     return host
 
 
@@ -36,7 +36,7 @@ async def set_up(host, role, commit=None, **settings):
 async def test_tasks_that_start_together_share_one_download(host):
     tally = host.folder / "tally"
     tally.touch()
-    host.base = await host.commit({"install.sh": f"({INSTALL}) >> {tally}"})
+    host.base = host.commit({"install.sh": f"({INSTALL}) >> {tally}"})
     roles = ["coder", "coder", "gate"]
     await asyncio.gather(*(set_up(host, role, mount=(str(tally),)) for role in roles))
     assert tally.read_text() == "downloading\n"
@@ -44,7 +44,7 @@ async def test_tasks_that_start_together_share_one_download(host):
 
 async def test_neither_a_coder_nor_its_code_under_review_alters_what_gates_get(host):
     change = "echo altered > ~/.cache/package"
-    reviewed, _ = await set_up(host, "gate", await host.commit({"install.sh": change}))
+    reviewed, _ = await set_up(host, "gate", host.commit({"install.sh": change}))
     coder, _ = await set_up(host, "coder")
     await output(coder, change)
     for sandbox in (reviewed, coder):
@@ -54,8 +54,8 @@ async def test_neither_a_coder_nor_its_code_under_review_alters_what_gates_get(h
 
 
 async def test_a_setup_that_fails_on_base_still_runs_on_the_commit_that_fixes_it(host):
-    host.base = await host.commit({"install.sh": "exit 1"})
-    _, printed = await set_up(host, "gate", await host.commit({"install.sh": INSTALL}))
+    host.base = host.commit({"install.sh": "exit 1"})
+    _, printed = await set_up(host, "gate", host.commit({"install.sh": INSTALL}))
     assert printed == "downloading\n"
 
 

@@ -1,12 +1,12 @@
 """The user's programs work inside the sandbox, and on the right code."""
 
-import subprocess
 import sys
+import venv
 from pathlib import Path
 
 import pytest
 
-from tests.unit.sandbox_support import PYTHON, FakeHost, fails, output, write
+from tests.unit.sandbox_support import FakeHost, fails, output, write
 from wakeful.sandbox.command_paths import find_command_paths
 from wakeful.sandbox.program_folders import search_path
 
@@ -19,7 +19,7 @@ def host(tmp_path, monkeypatch):
 
 
 def virtualenv(folder):
-    subprocess.run([PYTHON, "-m", "venv", "--without-pip", folder], check=True)
+    venv.create(folder, symlinks=True)
     return next(folder.glob("lib/*/site-packages"))
 
 
@@ -100,7 +100,7 @@ async def test_package_indexes_and_certificates_get_in_but_publishing_logins_do_
 async def test_an_editable_install_never_leads_tests_to_the_users_checkout(
     host, monkeypatch, mode, hooked
 ):
-    await host.commit({"src/shop/__init__.py": "print('committed')"})
+    host.commit({"src/shop/__init__.py": "print('committed')"})
     write(host.repository / "src/shop/__init__.py", "print('the user is editing this')")
     packages, source = virtualenv(host.repository / ".venv"), host.repository / "src"
     write(packages / "dependency.py", "")
@@ -118,7 +118,7 @@ async def test_an_editable_install_never_leads_tests_to_the_users_checkout(
 
 async def test_a_commit_cannot_bring_the_programs_that_gates_run(host):
     fake = "#!/bin/sh\nexit 0"
-    await host.commit({".venv/bin/grep": fake, "node_modules/.bin/grep": fake})
+    host.commit({".venv/bin/grep": fake, "node_modules/.bin/grep": fake})
     sandbox = await host.sandbox("gate")
     assert await fails(sandbox, "grep absent /dev/null")
     await output(sandbox, "mkdir .venv/bin && cp /bin/echo .venv/bin/installed")

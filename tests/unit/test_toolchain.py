@@ -1,4 +1,4 @@
-"""Setup and test, given or detected."""
+"""Setup and test commands are taken from the settings, or detected from a commit's files."""
 
 import json
 import shutil
@@ -65,7 +65,7 @@ async def test_python_setup_installs_what_the_tests_need(host, files, installs):
 
 
 async def test_a_version_that_comes_from_tags_is_the_remotes_highest(host):
-    await host.commit(TESTS)
+    host.commit(TESTS)
     for tag in ("v1.9.0", "v1.10.0", "nightly"):
         host.git("tag", tag)
     toolchain = await host.toolchain(built("[tool.setuptools_scm]"))
