@@ -83,7 +83,7 @@ class MountTable:
         return resolved
 
     def is_private(self, point: Path) -> bool:
-        """Return whether a file can be mounted there without creating one among the user's files."""
+        """Return whether a file can be mounted there without creating one in a user's folder."""
         return self._kind_at(point) == "private"
 
     def arguments(self) -> list[str]:

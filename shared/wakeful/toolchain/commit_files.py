@@ -43,7 +43,7 @@ class CommitFiles:
         return sorted(name for name in matches if not _THIRD_PARTY.search(name))
 
     async def text(self, name: str) -> str:
-        """Return a file's text, or "" for a missing file, a submodule or a link out of the commit."""
+        """Return a file's text. A missing file, a submodule or a link that leads out is empty."""
         if name not in self:
             return ""
         try:
