@@ -46,15 +46,15 @@ The café's menu is the slow case.
 """
 
 
-class File:
+class BacklogFile:
     """A backlog file, written and then read."""
 
     def __init__(self, path: Path, content: str | bytes, *, in_order: bool = False) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        reading = read_backlog(path, in_order=in_order)
-        self.backlog = reading.backlog
-        self.warnings = [warning.removeprefix(f"{path}:").strip() for warning in reading.warnings]
+        result = read_backlog(path, in_order=in_order)
+        self.backlog = result.backlog
+        self.warnings = [warning.removeprefix(f"{path}:").strip() for warning in result.warnings]
         self.tasks = {task.key: task for task in self.backlog.tasks}
         self.stories = {story.key: story for story in self.backlog.stories}
         self.keys = list(self.tasks)
@@ -98,7 +98,10 @@ def task(key: str, **fields) -> BacklogTask:
     ids=range(12),
 )
 def test_file_reads_the_same_however_it_was_saved(tmp_path, saved):
-    assert File(tmp_path / "b.md", saved).backlog == File(tmp_path / "b.md", SAMPLE).backlog
+    assert (
+        BacklogFile(tmp_path / "b.md", saved).backlog
+        == BacklogFile(tmp_path / "b.md", SAMPLE).backlog
+    )
 
 
 @pytest.mark.parametrize(
@@ -113,7 +116,7 @@ def test_file_reads_the_same_however_it_was_saved(tmp_path, saved):
 )
 def test_file_that_is_not_utf8_text_is_refused_with_the_cause(tmp_path, name, content, message):
     with refused(message):
-        File(tmp_path / name, content)
+        BacklogFile(tmp_path / name, content)
 
 
 def test_missing_file_and_folder_are_refused_by_name(tmp_path):
@@ -137,16 +140,16 @@ def test_backlog_past_the_task_limit_is_refused():
 
 def test_reader_stops_at_the_task_limit_and_counts_no_ticked_item(tmp_path, monkeypatch):
     monkeypatch.setattr("wakeful.backlogs.parsed_backlog.MAX_TASKS", 2)
-    assert File(tmp_path / "b.md", "- [ ] A\n- [x] B\n- [ ] C").keys == ["a", "c"]
+    assert BacklogFile(tmp_path / "b.md", "- [ ] A\n- [x] B\n- [ ] C").keys == ["a", "c"]
     with refused("tasks, the limit"):
-        File(tmp_path / "b.md", "- [ ] A\n- [ ] B\n- [ ] C")
+        BacklogFile(tmp_path / "b.md", "- [ ] A\n- [ ] B\n- [ ] C")
 
 
 def test_task_past_its_text_limit_is_refused_by_line(tmp_path):
     at_the_limit = "- [ ] A\n- [ ] B\n  " + "x" * (MAX_TASK_BYTES - 1)
-    assert File(tmp_path / "b.md", at_the_limit).keys == ["a", "b"]
+    assert BacklogFile(tmp_path / "b.md", at_the_limit).keys == ["a", "b"]
     with refused('b.md:2: the task "b" has 65,537 bytes'):
-        File(tmp_path / "b.md", at_the_limit + "x")
+        BacklogFile(tmp_path / "b.md", at_the_limit + "x")
 
 
 @pytest.mark.parametrize(
@@ -200,7 +203,7 @@ def test_any_title_gives_a_valid_key(title):
     assert is_key(make_key(title))
 
 
-PIECES = {
+FRAGMENTS = {
     "b.md": "\n|\n|\n  |\n\t|- |- [ ] |- [x] |- [~] |1. |## |# Tasks:|A|B|T001 |T002 |2.1 |2. |[P] "
     "|id: |after: |check:|```|<!--|-->|~~|**|(draft)|Done|---|(|)|# Implementation Plan",
     "b.csv": '\n|\n|,|,|,|;|"|A|B|1|2|Done|Epic|Duplicate|Later',
@@ -208,13 +211,15 @@ PIECES = {
 HEADER = {"b.md": "", "b.csv": "Title,ID,Parent,Status,Type,Blocked by\n"}
 
 
-@pytest.mark.parametrize("name", PIECES)
+@pytest.mark.parametrize("name", FRAGMENTS)
 @seeded
 @given(data=st.data())
 def test_any_file_gives_a_valid_backlog_or_a_message_that_names_it(tmp_path, name, data):
-    pieces = data.draw(st.lists(st.sampled_from(PIECES[name].split("|")), min_size=8, max_size=40))
+    fragments = data.draw(
+        st.lists(st.sampled_from(FRAGMENTS[name].split("|")), min_size=8, max_size=40)
+    )
     try:
-        backlog = File(tmp_path / name, HEADER[name] + "".join(pieces)).backlog
+        backlog = BacklogFile(tmp_path / name, HEADER[name] + "".join(fragments)).backlog
     except InvalidError as error:
         assert str(error).startswith(str(tmp_path / name))
     else:
@@ -233,10 +238,10 @@ def test_any_file_gives_a_valid_backlog_or_a_message_that_names_it(tmp_path, nam
         "## Done\n- [ ] C",
     ],
 )
-def test_counting_ahead_refuses_no_file_within_the_task_limit(tmp_path, monkeypatch, no_task):
+def test_early_count_accepts_every_file_within_the_task_limit(tmp_path, monkeypatch, no_task):
     for module in ("parsed_backlog", "markdown"):
         monkeypatch.setattr(f"wakeful.backlogs.{module}.MAX_TASKS", 2)
     text = f"- [ ] A\n  id: first\n  - [ ] Step\n- [ ] B\n\n{no_task}\n"
-    assert File(tmp_path / "b.md", text).keys == ["first", "b"]
+    assert BacklogFile(tmp_path / "b.md", text).keys == ["first", "b"]
     with refused("tasks, the limit"):
-        File(tmp_path / "b.md", f"- [ ] Z\n  priority: never read\n{text}")
+        BacklogFile(tmp_path / "b.md", f"- [ ] Z\n  priority: never read\n{text}")

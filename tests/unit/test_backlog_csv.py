@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.unit.test_backlog import File, refused
+from tests.unit.test_backlog import BacklogFile, refused
 
 JIRA = """\
 Summary,Issue key,Issue id,Issue Type,Status,Priority,Resolution,Description,\
@@ -35,7 +35,7 @@ SHEET = "ID,Title,After,Done\n1,Parse,,no\n2,Cache,1,\n3,Measure,,yes\n"
 
 @pytest.fixture
 def read(tmp_path):
-    return lambda text: File(tmp_path / "b.csv", text)
+    return lambda text: BacklogFile(tmp_path / "b.csv", text)
 
 
 def test_jira_epic_is_a_story_and_a_sub_task_is_a_step(read):
@@ -95,7 +95,7 @@ def test_story_column_is_the_title_when_there_is_no_other(read):
         assert read(text).tasks["lend"].story == "lending"
 
 
-def test_status_that_is_not_known_never_starts_a_coder(read):
+def test_unknown_status_makes_the_task_a_draft(read):
     file = read("Title,Status\nA,Erledigt\nB,On hold\nC,on  HOLD\nD,\n")
     assert (file.drafts, list(file.stories)) == (
         ["a", "b", "c"],
@@ -139,7 +139,7 @@ def test_sheet_that_could_be_misread_is_refused_with_the_cause(read, text, messa
         read(text)
 
 
-def test_row_of_totals_is_no_task(read):
+def test_row_of_totals_is_not_a_task(read):
     file = read("Title,Points\nTotal,3\nLend,5\nGrand total:,8\n")
     assert (file.keys, file.warned_lines) == (["total", "lend"], [4])
     assert read("ID,Title\n1,Lend\n2,Total\n").keys == ["1", "2"]

@@ -7,10 +7,10 @@ from wakeful.forges import Issue
 from wakeful.foundation.errors import InvalidError
 from wakeful.settings.forge_address import ForgeAddress
 
-AT = ForgeAddress("https://git.example.com", "shop/web")
+ADDRESS = ForgeAddress("https://git.example.com", "shop/web")
 
 
-class Tracker:
+class FakeTracker:
     """Issues 1 and up are labelled. 90 is closed, and 91 is open with no label."""
 
     def __init__(self, bodies, author):
@@ -23,16 +23,16 @@ class Tracker:
         return self.labelled
 
     async def issue(self, number):
-        found = Issue(number=number, title="Other", body="", author="writer", open=number == 91)
-        return found if number in (90, 91) else None
+        issue = Issue(number=number, title="Other", body="", author="writer", open=number == 91)
+        return issue if number in (90, 91) else None
 
     async def may_write(self, login):
         return login == "writer"
 
 
 async def read(*bodies, author="writer"):
-    reading = await read_issues(Tracker(bodies, author), AT, "night", in_order=False)
-    return {task.key: task for task in reading.backlog.tasks}, "\n".join(reading.warnings)
+    result = await read_issues(FakeTracker(bodies, author), ADDRESS, "night", in_order=False)
+    return {task.key: task for task in result.backlog.tasks}, "\n".join(result.warnings)
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ async def test_dependencies_are_read_as_people_write_them(body):
         "Before: slow\nAfter: fast, as in #1",
     ],
 )
-async def test_a_mention_is_no_dependency(body):
+async def test_a_mention_is_not_a_dependency(body):
     tasks, _ = await read("", body)
     assert tasks["issue-2"].after == []
 
@@ -113,7 +113,7 @@ async def test_an_outsiders_issue_runs_no_command_and_hides_no_text():
     assert "`<!-- x -->`" in tasks["issue-1"].description
 
 
-async def test_an_issue_that_cannot_be_done_is_left_out_with_why_and_holds_up_no_other():
+async def test_an_unusable_issue_is_left_out_with_a_reason_and_the_rest_are_read():
     bodies = ["Depends on #91", "Depends on #1", "Depends on #4", "Depends on #3", "Depends on #99"]
     tasks, warnings = await read(*bodies, "x" * 70_000, "priority: soonish\0")
     assert list(tasks) == ["issue-7"]

@@ -4,12 +4,12 @@ import subprocess
 
 import pytest
 
-from tests.unit.test_backlog import SAMPLE, File, refused
+from tests.unit.test_backlog import SAMPLE, BacklogFile, refused
 
 
 @pytest.fixture
 def read(tmp_path):
-    return lambda text, **options: File(tmp_path / "b.md", text, **options)
+    return lambda text, **options: BacklogFile(tmp_path / "b.md", text, **options)
 
 
 def test_heading_is_a_story_whose_text_is_context(read):
@@ -26,7 +26,7 @@ def test_heading_is_a_story_whose_text_is_context(read):
     assert file.warnings == []
 
 
-def test_draft_heading_holds_its_subsections_too(read):
+def test_draft_heading_makes_its_subsections_drafts_too(read):
     assert read("# Plan [Draft]\n## One\n- [ ] A\n# Drafting tools\n- [ ] B").drafts == ["a"]
 
 
@@ -103,7 +103,7 @@ def test_done_caption_ends_at_the_next_paragraph(read):
         ("## Later\n```\n- [ ] Never closed", 3),
     ],
 )
-def test_doubtful_item_is_left_out_with_a_warning_that_names_the_line(read, text, line):
+def test_ambiguous_item_is_left_out_with_a_warning_that_names_the_line(read, text, line):
     file = read(f"- [ ] New\n{text}")
     assert (file.keys, file.warned_lines) == (["new"], [line])
 
@@ -126,7 +126,7 @@ def test_table_of_tasks_is_refused_rather_than_the_notes_beside_it_being_done(re
     assert read("- A\n\n| Name | Status |\n|-|-|\n| /login | 200 |").keys == ["a"]
 
 
-def test_flood_of_warnings_is_cut_short(read):
+def test_warnings_of_one_kind_are_limited_to_ten(read):
     file = read("".join(f"- [~] Item {n}\n" for n in range(30)))
     assert len(file.warnings) == 10
     assert file.warnings[-1].endswith("There are 20 more like this.")
@@ -278,7 +278,7 @@ def test_dependencies_that_name_no_task_stay_in_the_description(read):
         ("- [ ] A\n<<<<<<< HEAD\n- [ ] B", "b.md:2: this is a merge conflict"),
     ],
 )
-def test_fault_refuses_the_whole_file_and_names_the_line(read, text, message):
+def test_mistake_refuses_the_whole_file_and_names_the_line(read, text, message):
     with refused(message):
         read(text)
 
@@ -288,7 +288,7 @@ def test_in_order_puts_each_task_after_the_open_one_before_it(read):
     assert file.after == {"a": [], "c": ["a"], "d": ["c"]}
 
 
-def test_in_order_yields_to_after_and_waits_for_no_draft(read):
+def test_after_overrides_in_order_and_drafts_block_no_other_story(read):
     file = read("- [ ] A\n  after: B\n- [ ] B\n# X (draft)\n- [ ] C\n# Y\n- [ ] D", in_order=True)
     assert file.after == {"a": ["b"], "b": [], "c": ["a"], "d": ["a"]}
 

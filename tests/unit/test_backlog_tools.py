@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.unit.test_backlog import File, refused
+from tests.unit.test_backlog import BacklogFile, refused
 
 SPEC_KIT = """\
 # Tasks: Lending library
@@ -56,7 +56,7 @@ KIRO = """\
 
 
 def test_spec_kit_tasks_run_in_order_and_parallel_ones_side_by_side(tmp_path):
-    file = File(tmp_path / "tasks.md", SPEC_KIT)
+    file = BacklogFile(tmp_path / "tasks.md", SPEC_KIT)
     assert file.after == {
         "T002": [],
         "T003": ["T002"],
@@ -71,11 +71,11 @@ def test_spec_kit_tasks_run_in_order_and_parallel_ones_side_by_side(tmp_path):
 
 
 def test_spec_kit_review_checklist_is_left_out_with_the_only_warning(tmp_path):
-    assert File(tmp_path / "tasks.md", SPEC_KIT).warned_lines == [24]
+    assert BacklogFile(tmp_path / "tasks.md", SPEC_KIT).warned_lines == [24]
 
 
 def test_in_order_overrules_parallel_marks(tmp_path):
-    assert File(tmp_path / "tasks.md", SPEC_KIT, in_order=True).after["T004"] == ["T003"]
+    assert BacklogFile(tmp_path / "tasks.md", SPEC_KIT, in_order=True).after["T004"] == ["T003"]
 
 
 @pytest.mark.parametrize(
@@ -91,25 +91,29 @@ def test_spec_kit_tasks_with_no_checkbox_are_found_by_their_labels(tmp_path, for
     tasks = [("T001", "Start", " [X]"), ("T002", "Go on", ""), ("T003", "Finish", "")]
     lines = [form.format(label=label, title=title, tick=tick) for label, title, tick in tasks]
     notes = ["## Notes", "- Commit often", "- T002 is the hard one", "- [P] T003 can wait"]
-    file = File(tmp_path / "specs/001-library/tasks.md", "\n".join(["# Plan", *lines, *notes]))
+    file = BacklogFile(
+        tmp_path / "specs/001-library/tasks.md", "\n".join(["# Plan", *lines, *notes])
+    )
     assert (file.after, file.titles) == ({"T002": [], "T003": ["T002"]}, ["Go on", "Finish"])
     assert file.tasks["T003"].description == "- Touch one file"
     assert (file.backlog.ticked, file.warnings) == (["T001"], [])
 
 
 def test_spec_kit_tasks_that_ask_for_failing_tests_get_a_warning(tmp_path):
-    file = File(tmp_path / "tasks.md", "## Phase 1: Tests, which must fail\n- [ ] T001 Test loans")
+    file = BacklogFile(
+        tmp_path / "tasks.md", "## Phase 1: Tests, which must fail\n- [ ] T001 Test loans"
+    )
     assert "the gates reject a failing test" in file.warnings[0]
 
 
 def test_labels_alone_put_tasks_in_no_order(tmp_path):
-    file = File(tmp_path / "tasks.md", "- [ ] T001 A\n- [ ] T002 B")
+    file = BacklogFile(tmp_path / "tasks.md", "- [ ] T001 A\n- [ ] T002 B")
     assert file.after == {"T001": [], "T002": []}
 
 
 @pytest.mark.parametrize("indent", ["", "  "])
 def test_kiro_subtasks_are_the_work_and_run_in_order(tmp_path, indent):
-    file = File(tmp_path / "tasks.md", KIRO.format(indent=indent))
+    file = BacklogFile(tmp_path / "tasks.md", KIRO.format(indent=indent))
     assert file.after == {"2.1": [], "2.2": ["2.1"], "2.3": ["2.1"], "4": ["2.3"]}
     assert file.drafts == ["2.2"]
     story = file.stories[file.tasks["2.1"].story]
@@ -120,12 +124,15 @@ def test_kiro_subtasks_are_the_work_and_run_in_order(tmp_path, indent):
 
 def test_kiro_parent_with_only_tests_below_it_is_work_itself(tmp_path):
     text = "- [ ] 1. Model a book\n  - Title and author\n  - [ ] 1.1 Write tests for it"
-    assert File(tmp_path / ".kiro/specs/books/tasks.md", text).after == {"1": [], "1.1": ["1"]}
+    assert BacklogFile(tmp_path / ".kiro/specs/books/tasks.md", text).after == {
+        "1": [],
+        "1.1": ["1"],
+    }
 
 
 def test_kiro_ticked_parent_leaves_its_subtasks_out(tmp_path):
     text = "# Implementation Plan\n- [x] 1. A\n- [ ] 1.1 B\n- [ ]* 1.2 C\n- [ ] 2. D"
-    file = File(tmp_path / "tasks.md", text)
+    file = BacklogFile(tmp_path / "tasks.md", text)
     assert (file.keys, file.warned_lines) == (["2"], [3])
 
 
@@ -136,7 +143,7 @@ def item(number, status="pending", **fields):
 @pytest.fixture
 def taskmaster(tmp_path):
     path = tmp_path / ".taskmaster/tasks/tasks.json"
-    return lambda content: File(path, json.dumps(content, indent=2))
+    return lambda content: BacklogFile(path, json.dumps(content, indent=2))
 
 
 @pytest.mark.parametrize("tagged", [False, True])
@@ -200,10 +207,10 @@ def test_taskmaster_reads_only_the_current_tag(taskmaster, tmp_path):
 )
 def test_broken_taskmaster_file_is_refused_with_the_cause(tmp_path, text, message):
     with refused(message):
-        File(tmp_path / "tasks.json", text)
+        BacklogFile(tmp_path / "tasks.json", text)
 
 
 def test_taskmaster_text_loses_the_control_characters_that_json_escapes(tmp_path):
     task = {"id": 1, "title": "\x1b[32mLend\x1b[0m", "details": "One\r\nTwo\x00"}
-    (read,) = File(tmp_path / "tasks.json", json.dumps({"tasks": [task]})).backlog.tasks
+    (read,) = BacklogFile(tmp_path / "tasks.json", json.dumps({"tasks": [task]})).backlog.tasks
     assert (read.title, read.description) == ("Lend", "One\nTwo")

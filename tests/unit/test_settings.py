@@ -48,7 +48,7 @@ def test_every_setting_in_the_catalogue_is_a_field():
         ({"base": "refs/heads/trunk"}, {"base": "trunk"}),
     ],
 )
-def test_value_is_stored_in_one_form_that_reads_as_itself(written, stored):
+def test_value_has_one_stored_form_that_parses_unchanged(written, stored):
     assert parse(written) == stored
     assert parse(msgspec.json.decode(msgspec.json.encode(stored))) == stored
 
@@ -181,7 +181,7 @@ def test_limits_survive_later_writes_and_activations():
     assert msgspec.json.decode(stored, type=Layers).resolve().max_consecutive_blocked == 1
 
 
-def test_flag_of_an_earlier_run_yields_to_the_project():
+def test_file_wins_over_a_flag_of_an_earlier_run():
     layers = Layers().with_file({"agents": 2}).activate({"agents": 4})
     assert layers.activate({}).resolve().agents == 2
 
@@ -194,7 +194,7 @@ def test_deadline_noop_and_red_base_last_for_one_activation():
     assert (settings.until, settings.coder, settings.allow_red_base) == (None, "codex", False)
 
 
-def test_stronger_choice_of_coder_displaces_a_weaker_one_of_another_kind():
+def test_choosing_a_coder_overrides_every_kind_of_coder_in_weaker_layers():
     layers = Layers().with_file({"coder_command": "./code"})
     for chosen in (layers.activate({"coder": "aider"}), layers.patch({"coder": "aider"})):
         assert (chosen.resolve().coder, chosen.resolve().coder_command) == ("aider", None)

@@ -37,43 +37,43 @@ def read_backlog(
 
     With `for_project`, an `after` that names nothing in the file is left for the api to judge.
     """
-    plan = _read(ParsedBacklog(path, for_project=for_project))
-    backlog = assemble(plan, source=source or path.name, in_order=in_order)
+    parsed = _parse_file(ParsedBacklog(path, for_project=for_project))
+    backlog = assemble(parsed, source=source or path.name, in_order=in_order)
     validate(backlog, name=str(path))
-    return ParseResult(backlog, plan.warnings())
+    return ParseResult(backlog, parsed.warnings())
 
 
 @collector_paused()
 def titles_in(path: Path) -> set[str]:
     """`make_key` of each title in a file, ticked or not. A file that is refused holds none."""
     try:
-        plan = _read(ParsedBacklog(path))
+        parsed = _parse_file(ParsedBacklog(path))
     except InvalidError:
         return set()
-    return {make_key(entry.title) for entry in (*plan.entries, *plan.unread)}
+    return {make_key(entry.title) for entry in (*parsed.entries, *parsed.not_imported)}
 
 
-def _read(plan: ParsedBacklog) -> ParsedBacklog:
-    _READERS.get(plan.path.suffix.lower(), read_markdown)(_read_text(plan), plan)
-    return plan
+def _parse_file(parsed: ParsedBacklog) -> ParsedBacklog:
+    _READERS.get(parsed.path.suffix.lower(), read_markdown)(_read_text(parsed), parsed)
+    return parsed
 
 
-def _read_text(plan: ParsedBacklog) -> str:
-    if plan.path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
-        raise plan.error(None, "this is a workbook. Save its sheet of tasks as CSV, in UTF-8.")
+def _read_text(parsed: ParsedBacklog) -> str:
+    if parsed.path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise parsed.error(None, "this is a workbook. Save its sheet of tasks as CSV, in UTF-8.")
     try:
-        with plan.path.open("rb") as file:
+        with parsed.path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise InvalidError(f"Cannot read the backlog {plan.path}: {error.strerror}.") from None
+        raise InvalidError(f"Cannot read the backlog {parsed.path}: {error.strerror}.") from None
     if len(data) > MAX_BYTES:
-        raise too_large(str(plan.path))
+        raise too_large(str(parsed.path))
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise plan.error(line, "this is not UTF-8 text. Save the file as UTF-8.") from None
+        raise parsed.error(line, "this is not UTF-8 text. Save the file as UTF-8.") from None
     if (nul := text.find("\0")) >= 0:
         line = text.count("\n", 0, nul) + 1
-        raise plan.error(line, "there is a NUL character here. Save the file as UTF-8 text.")
+        raise parsed.error(line, "there is a NUL character here. Save the file as UTF-8 text.")
     return as_seen(text)

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 
-from wakeful.backlogs.keys import give_keys
-from wakeful.backlogs.order import dependencies
+from wakeful.backlogs.dependencies import build_graph
 from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Section
+from wakeful.backlogs.task_keys import assign_keys
 from wakeful.foundation.keys import fingerprint, make_key
 from wakeful.schemas.backlog import (
     MAX_BYTES,
@@ -18,13 +18,13 @@ from wakeful.schemas.backlog import (
 )
 
 
-def assemble(plan: ParsedBacklog, *, source: str, in_order: bool) -> Backlog:
-    for entry in plan.entries:
+def assemble(parsed: ParsedBacklog, *, source: str, in_order: bool) -> Backlog:
+    for entry in parsed.entries:
         if entry.optional and entry.state == "open":
-            plan.hold(entry, "Optional tasks")
-    give_keys(plan)
-    waits = dependencies(plan, in_order=in_order)
-    story_keys = _story_keys(entry.section for entry in plan.entries if entry.section)
+            parsed.move_to_draft(entry, "Optional tasks")
+    assign_keys(parsed)
+    graph = build_graph(parsed, in_order=in_order)
+    story_keys = _make_story_keys(entry.section for entry in parsed.entries if entry.section)
     # "Search" beside "search" would be a second module, with agents of its own.
     modules = {"main": "main"}
     tasks = [
@@ -39,46 +39,46 @@ def assemble(plan: ParsedBacklog, *, source: str, in_order: bool) -> Backlog:
             priority=entry.priority,
             check=entry.check,
             allow=list(entry.allow),
-            place=_place(entry.home or entry.section, entry.group),
+            place=_place_digest(entry.original_section or entry.section, entry.group),
         )
-        for entry, earlier in waits.items()
+        for entry, earlier in graph.items()
     ]
-    in_use = {entry.section: story_keys[entry.section] for entry in waits if entry.section}
+    in_use = {entry.section: story_keys[entry.section] for entry in graph if entry.section}
     open_keys = {task.key for task in tasks}
-    ticked = (e.key for e in plan.entries if e.state == "done" and e.key not in open_keys)
+    ticked = (e.key for e in parsed.entries if e.state == "done" and e.key not in open_keys)
     return Backlog(
         source=source,
         tasks=tasks,
-        stories=_stories(in_use, plan),
+        stories=_make_stories(in_use, parsed),
         ticked=list(dict.fromkeys(ticked)),
-        namesakes=_namesakes(plan, waits),
-        outside=[after for after in plan.outside if after.task in open_keys],
+        namesakes=_find_namesakes(parsed, graph),
+        outside=[after for after in parsed.outside if after.task in open_keys],
     )
 
 
 @lru_cache(maxsize=1)
-def _place(section: Section | None, group: str) -> str:
-    *outer, nearest = [make_key(s.title) for s in section.lineage()] if section else [""]
+def _place_digest(section: Section | None, group: str) -> str:
+    *outer, nearest = [make_key(s.title) for s in section.ancestry()] if section else [""]
     return f"{fingerprint(' '.join(outer))}/{fingerprint(f'{nearest} {group}')}"
 
 
-def _namesakes(plan: ParsedBacklog, to_do: Collection[Entry]) -> list[Namesake]:
-    rest = [entry for entry in (*plan.entries, *plan.unread) if entry not in to_do]
-    names = {make_key(entry.title) for entry in to_do} if rest else set()
+def _find_namesakes(parsed: ParsedBacklog, to_do: Collection[Entry]) -> list[Namesake]:
+    others = [entry for entry in (*parsed.entries, *parsed.not_imported) if entry not in to_do]
+    names = {make_key(entry.title) for entry in to_do} if others else set()
     return [
         Namesake(
             key=entry.key,
             title=entry.title,
             description=entry.description,
-            place=_place(entry.home or entry.section, entry.group),
+            place=_place_digest(entry.original_section or entry.section, entry.group),
             ticked=entry.state == "done",
         )
-        for entry in rest
+        for entry in others
         if entry.state != "alias" and make_key(entry.title) in names
     ]
 
 
-def _story_keys(sections: Iterable[Section]) -> dict[Section, str]:
+def _make_story_keys(sections: Iterable[Section]) -> dict[Section, str]:
     """Keys from titles. A repeated title gains its parent's, and then a number."""
     keys = {section: make_key(section.title) for section in dict.fromkeys(sections)}
     uses = Counter(keys.values())
@@ -91,15 +91,15 @@ def _story_keys(sections: Iterable[Section]) -> dict[Section, str]:
     return keys
 
 
-def _stories(keys: dict[Section, str], plan: ParsedBacklog) -> list[BacklogStory]:
+def _make_stories(keys: dict[Section, str], parsed: ParsedBacklog) -> list[BacklogStory]:
     stories, size = [], 0
     for section, key in keys.items():
-        texts = ("\n".join(outer.text).strip("\n") for outer in section.lineage())
+        texts = ("\n".join(outer.text).strip("\n") for outer in section.ancestry())
         description = "\n\n".join(filter(None, texts))
         # Each story repeats its parents' text, so a small file can grow past the limit here.
         size += len(description)
         if size > MAX_BYTES:
-            raise too_large(str(plan.path))
+            raise too_large(str(parsed.path))
         stories.append(
             BacklogStory(
                 key=key, title=section.title, description=description, ready=not section.draft

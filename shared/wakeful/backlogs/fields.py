@@ -12,7 +12,7 @@ from wakeful.foundation.keys import KEY_RULE, is_key, make_key
 from wakeful.foundation.text import quote
 from wakeful.schemas.backlog import Priority
 
-_NAMES = {
+_FIELD_NAMES = {
     "id": "id",
     "after": "after",
     "depends on": "after",
@@ -34,7 +34,7 @@ _FIELD = re.compile(r"([*_`]{0,2})([A-Za-z][A-Za-z _-]{0,14}?)(\1)?\s*[:：](\1)
 _DEPENDS = re.compile(r"[*_]*(?:depends on|blocked by)[*_]*\s+", re.IGNORECASE)
 _QUOTED_OR_NAME = re.compile(
     r"""``(?s:.*?)``|`[^`]*`|"[^"]*"|(?<!\w)'[^']*'"""
-    rf"|(?P<gap>[,;|·] ?| )(?=[*_]{{0,2}}(?:{'|'.join(_NAMES)})[*_]{{0,2}}[:：])",
+    rf"|(?P<gap>[,;|·] ?| )(?=[*_]{{0,2}}(?:{'|'.join(_FIELD_NAMES)})[*_]{{0,2}}[:：])",
     re.IGNORECASE,
 )
 _ONE_WORD = ("id", "module", "priority", "allow")
@@ -60,68 +60,76 @@ def is_prose(text: str) -> bool:
 
 def split_field(text: str) -> tuple[str, str] | None:
     """The field that a line sets, and its value."""
-    if found := _FIELD.match(text):
-        name = _NAMES.get(found[2].lower().replace("-", " ").replace("_", " "))
+    if match := _FIELD.match(text):
+        name = _FIELD_NAMES.get(match[2].lower().replace("-", " ").replace("_", " "))
         if name:
-            value = text[found.end() :]
-            wraps_the_line = found[1] and not (found[3] or found[4])
-            return name, value.removesuffix(found[1]) if wraps_the_line else value
-    if found := _DEPENDS.match(text):
+            value = text[match.end() :]
+            wraps_the_line = match[1] and not (match[3] or match[4])
+            return name, value.removesuffix(match[1]) if wraps_the_line else value
+    if match := _DEPENDS.match(text):
         # With no colon, more than one word may be a sentence: "depends on the locale".
-        value = text[found.end() :]
+        value = text[match.end() :]
         return "maybe after" if " " in value.replace(", ", ",") else "after", value
     return None
 
 
-def buried_field(text: str) -> str | None:
+def find_buried_field(text: str) -> str | None:
     """A field that follows something else on its line, as in `owner: Ada, after: parse`."""
     if not _FIELD.match(text):
         return None
-    gaps = (found for found in _QUOTED_OR_NAME.finditer(text) if (found["gap"] or "").strip())
+    gaps = (match for match in _QUOTED_OR_NAME.finditer(text) if (match["gap"] or "").strip())
     fields = (split_field(text[gap.end() :][:40]) for gap in gaps)
     return next((field[0] for field in fields if field and field[0] != "maybe after"), None)
 
 
-def misspelled_field(text: str) -> str | None:
-    found = _FIELD.match(text)
-    return found and _nearest_name(found[2].lower())
+def find_misspelled_field(text: str) -> str | None:
+    match = _FIELD.match(text)
+    return match and _closest_field_name(match[2].lower())
 
 
 @lru_cache(maxsize=1024)
-def _nearest_name(name: str) -> str | None:
+def _closest_field_name(name: str) -> str | None:
     names = ("after", "depends on", "module", "priority", "check", "allow")
     return next(iter(difflib.get_close_matches(name, names, n=1, cutoff=0.8)), None)
 
 
-def set_fields(entry: Entry, name: str, value: str, line: int | None, plan: ParsedBacklog) -> bool:
+def set_fields(
+    entry: Entry, name: str, value: str, line: int | None, parsed: ParsedBacklog
+) -> bool:
     """Apply a field and any others on its line, as in `module: search, after: parse`."""
     if is_prose(value):
-        return set_field(entry, name, value, line, plan)
+        return set_field(entry, name, value, line, parsed)
     fields, start = [], 0
-    for found in _QUOTED_OR_NAME.finditer(value):
+    for match in _QUOTED_OR_NAME.finditer(value):
         # A command or a title has spaces of its own, so only punctuation ends it.
-        ends = found["gap"] and (found["gap"] != " " or name in _ONE_WORD)
-        if ends and found.start() >= start and (field := _FIELD.match(value, found.end())):
-            fields.append((name, value[start : found.start()]))
-            name, start = _NAMES.get(field[2].lower(), name), field.end()
+        ends = match["gap"] and (match["gap"] != " " or name in _ONE_WORD)
+        if ends and match.start() >= start and (field := _FIELD.match(value, match.end())):
+            fields.append((name, value[start : match.start()]))
+            name, start = _FIELD_NAMES.get(field[2].lower(), name), field.end()
     fields.append((name, value[start:]))
-    for kind, text in fields:
-        if entry.state == "open" and kind in ("module", "priority") and re.search(r"\w: ", text):
-            fault = f"all of {quote(text)} is read as the {kind}. Give each field its own line."
-            plan.warn("field", line, fault)
-    taken = [set_field(entry, kind, text, line, plan) for kind, text in fields]
-    return all(taken)
+    for field_name, text in fields:
+        if (
+            entry.state == "open"
+            and field_name in ("module", "priority")
+            and re.search(r"\w: ", text)
+        ):
+            message = (
+                f"all of {quote(text)} is read as the {field_name}. Give each field its own line."
+            )
+            parsed.warn("field", line, message)
+    applied = [set_field(entry, field_name, text, line, parsed) for field_name, text in fields]
+    return all(applied)
 
 
-def set_field(entry: Entry, name: str, value: str, line: int | None, plan: ParsedBacklog) -> bool:
+def set_field(entry: Entry, name: str, value: str, line: int | None, parsed: ParsedBacklog) -> bool:
     """Apply a field. Returns False if its line belongs in the description."""
     value = value.strip()
     if name == "id":
-        _set_id(entry, value, line, plan)
+        _set_id(entry, value, line, parsed)
     elif entry.state != "open" or not value:
         return False
     elif name in ("after", "maybe after"):
-        entry.after.append(Reference(value, line, firm=name == "after"))
+        entry.after.append(Reference(value, line, required=name == "after"))
         return name == "after"
     elif value.strip("`*_").lower() in _NOT_SET:
         return True
@@ -130,19 +138,19 @@ def set_field(entry: Entry, name: str, value: str, line: int | None, plan: Parse
         entry.module = module if is_key(module) else make_key(module)
     elif name == "priority":
         if not (priority := read_priority(value)):
-            fault = f"{quote(value)} is not a priority. Use critical, high, normal or low."
-            raise plan.error(line, fault + did_you_mean(value.lower(), _PRIORITY_WORDS))
+            message = f"{quote(value)} is not a priority. Use critical, high, normal or low."
+            raise parsed.error(line, message + did_you_mean(value.lower(), _PRIORITY_WORDS))
         entry.priority = priority
     elif name == "check":
-        return _set_check(entry, value, line, plan)
+        return _set_check(entry, value, line, parsed)
     elif make_key(value) == "test-removal":
         entry.allow = ["test-removal"]
     else:
-        raise plan.error(line, f'{quote(value)} cannot be allowed. Only "test-removal" can.')
+        raise parsed.error(line, f'{quote(value)} cannot be allowed. Only "test-removal" can.')
     return True
 
 
-def as_check(code: str) -> str:
+def script_to_check(code: str) -> str:
     """The value of a `check` that is written as a code block. Each of its lines must pass."""
     script = code.strip()
     return f"`` set -e\n{script} ``" if "\n" in script else script and f"`` {script} ``"
@@ -156,27 +164,27 @@ def read_priority(value: str) -> Priority | None:
     return next((_PRIORITIES[word] for word in words if word in _PRIORITIES), None)
 
 
-def _set_id(entry: Entry, value: str, line: int | None, plan: ParsedBacklog) -> None:
+def _set_id(entry: Entry, value: str, line: int | None, parsed: ParsedBacklog) -> None:
     key = value.strip("`*\"' ").removeprefix("#")
     if is_key(key) and entry.id in (None, key):
         entry.id = key
     elif entry.state == "open" and entry.id:
-        raise plan.error(line, f'this task already has the id "{entry.id}". Keep one of the two.')
+        raise parsed.error(line, f'this task already has the id "{entry.id}". Keep one of the two.')
     elif entry.state == "open" and key:
-        raise plan.error(line, f"{quote(key)} cannot be an id. {KEY_RULE}")
+        raise parsed.error(line, f"{quote(key)} cannot be an id. {KEY_RULE}")
 
 
-def _set_check(entry: Entry, value: str, line: int | None, plan: ParsedBacklog) -> bool:
+def _set_check(entry: Entry, value: str, line: int | None, parsed: ParsedBacklog) -> bool:
     # Backticks are Markdown here. Left in, a shell would run the command's output.
     if quoted := re.fullmatch(r"`` ?(.+?) ?``|`([^`]+)`[^`]*", value, re.DOTALL):
         value = quoted[1] or quoted[2]
     elif _PROSE.match(value) or value.startswith("`"):
-        fault = '"check" takes one command, and this reads as a sentence, so it is not run.'
-        plan.warn("check", line, f"{fault} Put backticks around a command.")
+        message = '"check" takes one command, and this reads as a sentence, so it is not run.'
+        parsed.warn("check", line, f"{message} Put backticks around a command.")
         return False
     elif (words := _ONLY_WORDS.fullmatch(value)) and not _is_program(words[1]):
-        fault = f'this "check" is run as a command, and "{words[1]}" is not a program here.'
-        plan.warn("check", line, f'{fault} If it is a sentence, remove "check:".')
+        message = f'this "check" is run as a command, and "{words[1]}" is not a program here.'
+        parsed.warn("check", line, f'{message} If it is a sentence, remove "check:".')
     # A line ends each command, so that a comment in it cannot swallow the next.
     # It stands apart from the `&&`, to the left of which a script's `set -e` has no effect.
     entry.check = f"( {entry.check}\n); [ $? = 0 ] && ( {value}\n)" if entry.check else value

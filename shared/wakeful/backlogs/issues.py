@@ -10,9 +10,9 @@ from markdown_it import MarkdownIt
 
 from wakeful.backlogs import ParseResult
 from wakeful.backlogs.assemble import assemble
-from wakeful.backlogs.fields import as_check, set_fields, split_field
+from wakeful.backlogs.fields import script_to_check, set_fields, split_field
 from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Reference
-from wakeful.backlogs.references import NOTHING
+from wakeful.backlogs.references import NO_DEPENDENCY
 from wakeful.domain.issues import ISSUE_SOURCE_PREFIX, issue_key
 from wakeful.forges import Forge, Issue
 from wakeful.foundation.errors import InvalidError
@@ -33,65 +33,65 @@ _IN_A_SENTENCE = re.compile(
     re.IGNORECASE,
 )
 _BULLET = re.compile(r"^\[[ xX]\] +")
-_POWERS = ("check", "allow")
+_PRIVILEGED_FIELDS = ("check", "allow")
 
 
-class _Draft:
+class _ParsedIssue:
     """One issue, as read."""
 
     def __init__(self, issue: Issue, address: ForgeAddress, *, trusted: bool) -> None:
         self.number = issue.number
-        self.needs: dict[int, None] = {}
-        self.titles: list[str] = []
+        self.after_numbers: dict[int, None] = {}
+        self.after_titles: list[str] = []
         """What it comes after, where that is not named by number."""
         self.warnings: list[str] = []
         self.entry = Entry(one_line(issue.title), None, id=issue_key(issue.number))
         self.entry.description = _without_comments(as_seen(issue.body)).strip()
         self._address = address
         self._trusted = trusted
-        for name, value in _fields(self.entry.description):
-            self._apply(name, value)
-        self.needs.pop(self.number, None)
+        for name, value in _find_fields(self.entry.description):
+            self._apply_field(name, value)
+        self.after_numbers.pop(self.number, None)
 
     def warn(self, message: str) -> None:
         self.warnings.append(f"issue #{self.number}: {message}")
 
-    def leave_out(self, why: str) -> None:
+    def leave_out(self, reason: str) -> None:
         if self.entry.state == "open":
             self.entry.state = "skipped"
-            self.warn(f"left out, because {why}")
+            self.warn(f"left out, because {reason}")
 
-    def _apply(self, name: str, value: str) -> None:
-        if name in _POWERS and not self._trusted:
+    def _apply_field(self, name: str, value: str) -> None:
+        if name in _PRIVILEGED_FIELDS and not self._trusted:
             self.warn(f'its author has no write access, so "{name}" is ignored.')
         elif name != "id":
-            plan = ParsedBacklog(Path(f"issue #{self.number}"))
+            parsed = ParsedBacklog(Path(f"issue #{self.number}"))
             try:
-                set_fields(self.entry, name, value, None, plan)
+                set_fields(self.entry, name, value, None, parsed)
             except InvalidError as error:
                 self.warnings.append(f"{error} The field is ignored.")
-            self.warnings += plan.warnings()
+            self.warnings += parsed.warnings()
         if not self._trusted:
             self.entry.check, self.entry.allow = None, ()
         for reference in self.entry.after:
-            self._resolve(reference)
+            self._add_dependency(reference)
         self.entry.after = []
 
-    def _resolve(self, reference: Reference) -> None:
+    def _add_dependency(self, reference: Reference) -> None:
         here = self._address.repository.lower()
         sentence = re.split(r"[.!?]\s", reference.text)[0]
-        found = _NUMBER.findall(sentence)
-        for url, repository, number in found:
+        links = _NUMBER.findall(sentence)
+        for url, repository, number in links:
             if (url or repository or here).lower().removesuffix("/-").endswith(here):
-                self.needs[int(number)] = None
+                self.after_numbers[int(number)] = None
             else:
                 self.warn("it depends on an issue of another repository, and does not wait for it.")
-        if not found and re.fullmatch(r"\d{1,9}([ ,]+(and )?\d{1,9})*", reference.text):
-            self.needs |= dict.fromkeys(map(int, re.findall(r"\d+", reference.text)))
-        elif not found and reference.firm and not NOTHING.fullmatch(reference.text):
-            self.titles.append(reference.text)
-        elif reference.firm and found:
-            self.titles += [part for part in sentence.split(", ") if not _NUMBER.search(part)]
+        if not links and re.fullmatch(r"\d{1,9}([ ,]+(and )?\d{1,9})*", reference.text):
+            self.after_numbers |= dict.fromkeys(map(int, re.findall(r"\d+", reference.text)))
+        elif not links and reference.required and not NO_DEPENDENCY.fullmatch(reference.text):
+            self.after_titles.append(reference.text)
+        elif reference.required and links:
+            self.after_titles += [part for part in sentence.split(", ") if not _NUMBER.search(part)]
 
 
 async def read_issues(
@@ -103,45 +103,49 @@ async def read_issues(
     taken: Mapping[int, str] = {},
 ) -> ParseResult:
     """`taken`: by number, the pull requests that another Wakeful has open for issues."""
-    issues = await forge.issues(label)
+    labelled = await forge.issues(label)
     # Whoever wrote an issue can edit it after it is labelled, so only a writer's may run commands.
-    asking = {i.author for i in issues if any(name in i.body.lower() for name in _POWERS)}
-    writers = {author for author in asking if await forge.may_write(author)}
-    drafts = {i.number: _Draft(i, address, trusted=i.author in writers) for i in issues}
-    _resolve_titles(drafts)
-    outside = sorted({n for draft in drafts.values() for n in draft.needs} - drafts.keys())
-    found = {number: await forge.issue(number) for number in outside}
-    closed = [number for number, issue in found.items() if issue and not issue.open]
-    for draft in drafts.values():
-        for number in draft.needs.keys() & found.keys() - set(closed):
-            how = f"is open and lacks the label {quote(label)}" if found[number] else "is no issue"
-            draft.leave_out(f"it depends on #{number}, which {how}.")
-        if draft.number in taken:
-            draft.leave_out(f"Wakeful has opened {taken[draft.number]} for it, from another home.")
-        _check_size(draft)
-    _leave_out_rings(drafts)
+    authors = {
+        i.author for i in labelled if any(name in i.body.lower() for name in _PRIVILEGED_FIELDS)
+    }
+    writers = {author for author in authors if await forge.may_write(author)}
+    issues = {i.number: _ParsedIssue(i, address, trusted=i.author in writers) for i in labelled}
+    _resolve_titles(issues)
+    outside = sorted({n for issue in issues.values() for n in issue.after_numbers} - issues.keys())
+    fetched = {number: await forge.issue(number) for number in outside}
+    closed = [number for number, issue in fetched.items() if issue and not issue.open]
+    for issue in issues.values():
+        for number in issue.after_numbers.keys() & fetched.keys() - set(closed):
+            state = (
+                f"is open and lacks the label {quote(label)}" if fetched[number] else "is no issue"
+            )
+            issue.leave_out(f"it depends on #{number}, which {state}.")
+        if issue.number in taken:
+            issue.leave_out(f"Wakeful has opened {taken[issue.number]} for it, from another home.")
+        _leave_out_if_invalid(issue)
+    _leave_out_cycles(issues)
 
-    plan = ParsedBacklog(Path("issues"))
-    for draft in drafts.values():
-        draft.entry.after = [
+    parsed = ParsedBacklog(Path("issues"))
+    for issue in issues.values():
+        issue.entry.after = [
             Reference(issue_key(number), None, exact=True)
-            for number in draft.needs
-            if number in drafts
+            for number in issue.after_numbers
+            if number in issues
         ]
-        plan.add(draft.entry)
+        parsed.add(issue.entry)
     for number in closed:
-        plan.add(Entry(f"#{number}", None, state="done", id=issue_key(number)))
-    backlog = assemble(plan, source=f"{ISSUE_SOURCE_PREFIX}{label}", in_order=in_order)
+        parsed.add(Entry(f"#{number}", None, state="done", id=issue_key(number)))
+    backlog = assemble(parsed, source=f"{ISSUE_SOURCE_PREFIX}{label}", in_order=in_order)
     kept = {task.key for task in backlog.tasks}
     backlog.outside = [
-        OutsideAfter(task=issue_key(draft.number), name=issue_key(number))
-        for draft in drafts.values()
-        for number in draft.needs
-        if number in closed and issue_key(draft.number) in kept
+        OutsideAfter(task=issue_key(issue.number), name=issue_key(number))
+        for issue in issues.values()
+        for number in issue.after_numbers
+        if number in closed and issue_key(issue.number) in kept
     ]
     validate(backlog)
-    warnings = [warning for draft in drafts.values() for warning in draft.warnings]
-    return ParseResult(backlog, [*dict.fromkeys(warnings), *plan.warnings()])
+    warnings = [warning for issue in issues.values() for warning in issue.warnings]
+    return ParseResult(backlog, [*dict.fromkeys(warnings), *parsed.warnings()])
 
 
 def _without_comments(body: str) -> str:
@@ -152,24 +156,24 @@ def _without_comments(body: str) -> str:
     return "".join(part for part in parts if not part.startswith("<!--"))
 
 
-def _fields(body: str) -> Iterator[tuple[str, str]]:
+def _find_fields(body: str) -> Iterator[tuple[str, str]]:
     """A field is a line, or as an issue form writes it, a heading with its value beneath."""
     tokens, heading = MarkdownIt().parse(body), None
     # Beside a "Before:", an "After:" describes the result.
-    quoted, compares = 0, re.search(r"(?im)^[ *_-]*before[*_]*:", body)
-    for before, token in pairwise(tokens):
-        quoted += {"blockquote_open": 1, "blockquote_close": -1}.get(before.type, 0)
-        if token.type == "fence" and heading == "check" and not quoted:
-            yield "check", as_check(token.content)
-        if token.type != "inline" or quoted:
+    quote_depth, has_before = 0, re.search(r"(?im)^[ *_-]*before[*_]*:", body)
+    for previous, token in pairwise(tokens):
+        quote_depth += {"blockquote_open": 1, "blockquote_close": -1}.get(previous.type, 0)
+        if token.type == "fence" and heading == "check" and not quote_depth:
+            yield "check", script_to_check(token.content)
+        if token.type != "inline" or quote_depth:
             continue
-        if before.type == "heading_open":
+        if previous.type == "heading_open":
             named = split_field(f"{token.content.rstrip(':')}:")
             heading = named[0] if named and not named[1] else None
             if heading:
                 continue
         for line in (_BULLET.sub("", text.strip()) for text in token.content.splitlines()):
-            if compares and re.match(r"\W*after\W*:[\s*_]*[^\s*_#]", line, re.IGNORECASE):
+            if has_before and re.match(r"\W*after\W*:[\s*_]*[^\s*_#]", line, re.IGNORECASE):
                 continue
             if field := split_field(line):
                 yield field
@@ -180,20 +184,20 @@ def _fields(body: str) -> Iterator[tuple[str, str]]:
                 yield from (("after", m[1]) for m in _IN_A_SENTENCE.finditer(line))
 
 
-def _resolve_titles(drafts: Mapping[int, _Draft]) -> None:
-    numbers = {make_key(draft.entry.title): number for number, draft in drafts.items()}
-    for draft in drafts.values():
-        for title in draft.titles:
+def _resolve_titles(issues: Mapping[int, _ParsedIssue]) -> None:
+    numbers = {make_key(issue.entry.title): number for number, issue in issues.items()}
+    for issue in issues.values():
+        for title in issue.after_titles:
             if number := numbers.get(make_key(title)):
-                draft.needs[number] = None
+                issue.after_numbers[number] = None
             else:
-                draft.warn(f"{quote(title)} is no open issue's title, so it is not waited for.")
+                issue.warn(f"{quote(title)} is no open issue's title, so it is not waited for.")
 
 
-def _check_size(draft: _Draft) -> None:
-    entry = draft.entry
+def _leave_out_if_invalid(issue: _ParsedIssue) -> None:
+    entry = issue.entry
     task = BacklogTask(
-        key=issue_key(draft.number),
+        key=issue_key(issue.number),
         title=entry.title,
         description=entry.description,
         module=entry.module,
@@ -202,20 +206,20 @@ def _check_size(draft: _Draft) -> None:
     try:
         validate_task(task)
     except InvalidError as error:
-        draft.leave_out(str(error)[0].lower() + str(error)[1:])
+        issue.leave_out(str(error)[0].lower() + str(error)[1:])
 
 
-def _leave_out_rings(drafts: Mapping[int, _Draft]) -> None:
-    while ring := _ring(drafts):
-        said = " depends on ".join(f"#{number}" for number in reversed(ring))
-        for number in ring:
-            drafts[number].leave_out(f"{said}. Remove one of these dependencies.")
+def _leave_out_cycles(issues: Mapping[int, _ParsedIssue]) -> None:
+    while cycle := _find_cycle(issues):
+        chain = " depends on ".join(f"#{number}" for number in reversed(cycle))
+        for number in cycle:
+            issues[number].leave_out(f"{chain}. Remove one of these dependencies.")
 
 
-def _ring(drafts: Mapping[int, _Draft]) -> Sequence[int]:
+def _find_cycle(issues: Mapping[int, _ParsedIssue]) -> Sequence[int]:
     try:
         TopologicalSorter(
-            {n: d.needs for n, d in drafts.items() if d.entry.state == "open"}
+            {n: d.after_numbers for n, d in issues.items() if d.entry.state == "open"}
         ).prepare()
     except CycleError as error:
         return list(error.args[1])

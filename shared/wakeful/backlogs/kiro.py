@@ -28,25 +28,27 @@ def is_subtask(text: str) -> bool:
     return bool(_SUBTASK.match(text))
 
 
-def interpret(plan: ParsedBacklog) -> None:
+def apply_conventions(parsed: ParsedBacklog) -> None:
     """Kiro indents subtasks in some files and not in others, so their numbers decide."""
-    plan.sequential = True
+    parsed.sequential = True
     latest: dict[str, Entry] = {}
     subtasks: defaultdict[Entry, list[Entry]] = defaultdict(list)
-    for entry in plan.entries:
+    for entry in parsed.entries:
         if entry.label:
             latest[entry.label] = entry
             if parent := latest.get(entry.label.rpartition(".")[0]):
                 subtasks[parent].append(entry)
         if entry.state == "open" and _CHECKPOINT.match(entry.title):
             entry.state = "alias"
-            fault = "this checkpoint is left out, because the gates run the tests after every task."
-            plan.warn("checkpoint", entry.line, fault)
+            message = (
+                "this checkpoint is left out, because the gates run the tests after every task."
+            )
+            parsed.warn("checkpoint", entry.line, message)
     for parent, children in subtasks.items():
-        _adopt(parent, children, plan)
+        _attach_subtasks(parent, children, parsed)
 
 
-def _adopt(parent: Entry, children: list[Entry], plan: ParsedBacklog) -> None:
+def _attach_subtasks(parent: Entry, children: list[Entry], parsed: ParsedBacklog) -> None:
     section = Section(parent.title, parent.section, [parent.description], parent.draft)
     for child in children:
         child.section = section
@@ -60,9 +62,9 @@ def _adopt(parent: Entry, children: list[Entry], plan: ParsedBacklog) -> None:
         for child in children:
             if child.state == "open":
                 child.state = "done"
-                fault = f"task {parent.label} is ticked, so this subtask is left out too."
+                message = f"task {parent.label} is ticked, so this subtask is left out too."
                 if not child.optional:
-                    plan.warn("steps", child.line, fault)
+                    parsed.warn("steps", child.line, message)
     else:
         parent.state = "alias"
-        parent.stands_for = [child for child in children if not child.optional]
+        parent.alias_for = [child for child in children if not child.optional]

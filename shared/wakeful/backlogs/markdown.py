@@ -8,23 +8,23 @@ from typing import Literal
 from wakeful.backlogs import kiro, speckit, titles
 from wakeful.backlogs.csv_rows import is_task_table
 from wakeful.backlogs.fields import split_field
-from wakeful.backlogs.markdown_blocks import MarkdownBlock, Outline, is_caption
+from wakeful.backlogs.markdown_blocks import BlockParser, MarkdownBlock, is_caption
 from wakeful.backlogs.markdown_items import read_item
 from wakeful.backlogs.parsed_backlog import ParsedBacklog, Section
-from wakeful.backlogs.plain_bullets import Bullets, names_work
+from wakeful.backlogs.plain_bullets import PlainBullets, suggests_work
 from wakeful.foundation.errors import InvalidError
 from wakeful.schemas.backlog import MAX_TASKS
 
 _STRAY_CHECKBOX = re.compile(r"[>|].*\[ \]")
-_OPENING = 100_000
+_DETECTION_LENGTH = 100_000
 _TAG = re.compile(r"</?\w+>")
 _CRITERIA = re.compile(r"\W*(?:acceptance|definition of done|\w+ criteria|done when)", re.I)
-_OWN_MARKER = re.compile(r"\[[^\]]{2,12}\] ")
+_CUSTOM_MARKER = re.compile(r"\[[^\]]{2,12}\] ")
 _UNTICKED_ITEM = re.compile(r"\n(?=(?:[-*+]|\d{1,9}[.)]) (?!\[[xX]\]))")
 _STEP = re.compile(r"\W*step \d", re.IGNORECASE)
 
-_HELD = ("draft", "likely draft", "unwanted")
-_STILL_DONE = (
+_DRAFT_STATES = ("draft", "likely draft", "unwanted")
+_INSIDE_DONE_SECTION = (
     "this is inside a finished section, so the unticked items below it are left out. "
     "To have them done, give them a heading of the same level as that section's."
 )
@@ -34,90 +34,92 @@ _Style = Literal["list", "checklist", "speckit", "labelled", "kiro"]
 that start with a label. In the others they have checkboxes."""
 
 
-def read_markdown(text: str, plan: ParsedBacklog) -> None:
-    style = _style(text, plan)
-    _refuse_too_many(text, plan, style)
-    reader = _Reader(Outline(text, plan), plan, style)
+def read_markdown(text: str, parsed: ParsedBacklog) -> None:
+    style = _detect_style(text, parsed)
+    _refuse_too_many(text, parsed, style)
+    reader = _MarkdownReader(BlockParser(text, parsed), parsed, style)
     reader.read()
     if reader.style in ("speckit", "labelled"):
-        speckit.interpret(plan, reader.notes)
+        speckit.apply_conventions(parsed, reader.notes)
     elif reader.style == "kiro":
-        kiro.interpret(plan)
+        kiro.apply_conventions(parsed)
     elif reader.style == "checklist":
-        reader.bullets.warn(plan)
-    if not plan.entries:
-        fault = 'there are no tasks in this file. Write each on a line that starts with "- [ ] ".'
+        reader.bullets.warn(parsed)
+    if not parsed.entries:
+        message = 'there are no tasks in this file. Write each on a line that starts with "- [ ] ".'
         if text.lstrip().startswith("```"):
-            fault += " The file starts with a code block, and those are left out."
-        raise plan.error(None, " ".join([fault, *plan.warnings()[:1]]))
+            message += " The file starts with a code block, and those are left out."
+        raise parsed.error(None, " ".join([message, *parsed.warnings()[:1]]))
 
 
-def _refuse_too_many(text: str, plan: ParsedBacklog, style: _Style) -> None:
+def _refuse_too_many(text: str, parsed: ParsedBacklog, style: _Style) -> None:
     """If a file looks past the limit, count its tasks before spending time on what they say."""
     if len(_UNTICKED_ITEM.findall(f"\n{text}")) <= MAX_TASKS:
         return
-    count = ParsedBacklog(plan.path, counting=True)
+    counter = ParsedBacklog(parsed.path, counting=True)
     try:
-        _Reader(Outline(text, count), count, style).read()
+        _MarkdownReader(BlockParser(text, counter), counter, style).read()
     except InvalidError:
         # Any other fault is left to the full reading, which may find an earlier one.
-        if count.is_over_limit:
+        if counter.is_over_limit:
             raise
 
 
-def _style(text: str, plan: ParsedBacklog) -> _Style:
-    opening = text[:_OPENING]
-    is_speckit = speckit.recognises(opening, plan.path)
+def _detect_style(text: str, parsed: ParsedBacklog) -> _Style:
+    opening = text[:_DETECTION_LENGTH]
+    is_speckit = speckit.recognises(opening, parsed.path)
     if is_speckit and not speckit.is_bare(opening):
         return "speckit"
-    if kiro.recognises(opening, plan.path):
+    if kiro.recognises(opening, parsed.path):
         return "kiro"
     if is_speckit:
         return "labelled"
     # Looking ahead must not warn twice, so it gets a plan of its own.
     ahead = (
-        Outline(text, ParsedBacklog(plan.path)).blocks() if titles.may_hold_checkbox(text) else ()
+        BlockParser(text, ParsedBacklog(parsed.path)).blocks()
+        if titles.may_hold_checkbox(text)
+        else ()
     )
-    return "checklist" if any(map(_holds_checkbox, ahead)) else "list"
+    return "checklist" if any(map(_contains_checkbox, ahead)) else "list"
 
 
 @dataclass
-class _Scope:
+class _HeadingScope:
     """A heading whose section is still being read."""
 
     level: int
     section: Section | None = None
     done: bool = False
-    doubt: str | None = None
+    warning: str | None = None
     """What to tell the user if the section turns out to hold an unticked item."""
     line: int = 0
     text_end: int = 0
-    doubted: bool = False
+    warned_of_steps: bool = False
 
 
 @dataclass
-class _Reader:
-    outline: Outline
-    plan: ParsedBacklog
+class _MarkdownReader:
+    parser: BlockParser
+    parsed: ParsedBacklog
     style: _Style
-    scopes: list[_Scope] = field(default_factory=lambda: [_Scope(0)])
+    scopes: list[_HeadingScope] = field(default_factory=lambda: [_HeadingScope(0)])
     caption: str = ""
     notes: list[tuple[int, str]] = field(default_factory=list)
     """The lines outside any task, which in a Spec Kit file may state dependencies."""
     labels: dict[str, int] = field(default_factory=dict)
     """Where each label of a `labelled` file first starts a line."""
-    bullets: Bullets = field(default_factory=Bullets)
+    bullets: PlainBullets = field(default_factory=PlainBullets)
 
     def read(self) -> None:
         follows_task = False
-        for block in self._fold_tasks(self.outline.blocks()):
+        for block in self._fold_tasks(self.parser.blocks()):
             if is_task := self._is_task(block):
                 if block.kind == "heading":
                     self._close_sections(block.depth)
                 self._add_task(block, [self.caption] if self.caption else [])
             elif block.kind == "heading":
                 self._open_section(block)
-            elif block.kind == "item" and any(map(_holds_checkbox, block.children)):
+            elif block.kind == "item" and any(map(_contains_checkbox, block.children)):
                 self._add_group(block)
             else:
                 self._add_note(block, follows_task=follows_task)
@@ -127,10 +129,10 @@ class _Reader:
         is_item = block.kind == "item" and block.text and self.style != "labelled"
         if block.kind == "text" and follows_task:
             self.caption = ""
-        elif is_item and (follows_task or _OWN_MARKER.match(block.text)):
-            fault = "this item has no checkbox, so it is read as a note and not as a task."
+        elif is_item and (follows_task or _CUSTOM_MARKER.match(block.text)):
+            message = "this item has no checkbox, so it is read as a note and not as a task."
             if not self.scopes[-1].done:
-                self.plan.warn("note", block.start + 1, fault)
+                self.parsed.warn("note", block.start + 1, message)
         elif is_item and not self.scopes[-1].done:
             self.bullets.add(block, self.scopes[-1].section, self.caption)
         self._add_context(block)
@@ -138,21 +140,23 @@ class _Reader:
     def _is_task(self, block: MarkdownBlock) -> bool:
         if block.kind == "code":
             return False
-        if self.style == "labelled" and (label := speckit.label(block.text)):
+        if self.style == "labelled" and (label := speckit.find_label(block.text)):
             # Later lines that start with the label are remarks, such as "T001 blocks T002".
             return self.labels.setdefault(label, block.start) == block.start
         if block.kind == "text":
             return False
-        if self.style == "speckit" and block.kind == "heading" and speckit.label(block.text):
+        if self.style == "speckit" and block.kind == "heading" and speckit.find_label(block.text):
             return True
-        if self.style in ("speckit", "labelled") and speckit.explains_tag(block.text):
+        if self.style in ("speckit", "labelled") and speckit.is_tag_legend(block.text):
             return False
         return titles.has_checkbox(block.text) or (block.kind == "item" and self.style == "list")
 
     def _is_under(self, block: MarkdownBlock, task: MarkdownBlock) -> bool:
         if task.kind == "heading":
             return block.kind != "heading" or block.depth > task.depth
-        return block.kind != "heading" and not (speckit.label(block.text) and self._is_task(block))
+        return block.kind != "heading" and not (
+            speckit.find_label(block.text) and self._is_task(block)
+        )
 
     def _fold_tasks(self, blocks: Iterable[MarkdownBlock]) -> Iterator[MarkdownBlock]:
         """Make all that stands under a task that is a heading or a paragraph its children."""
@@ -184,55 +188,57 @@ class _Reader:
             state = "unwanted"
         elif self.style == "list" and state == "ready" and block.depth > 1 and title.endswith("✅"):
             state = "marked done"
-        draft = state in _HELD or bool(outer.section and outer.section.draft)
+        draft = state in _DRAFT_STATES or bool(outer.section and outer.section.draft)
         section = Section(title, outer.section, draft=draft) if title else outer.section
-        scope = _Scope(block.depth, section, outer.done, outer.doubt, block.start + 1)
+        scope = _HeadingScope(block.depth, section, outer.done, outer.warning, block.start + 1)
         if state in ("done", "marked done"):
             scope.done = True
         if state == "marked done":
-            scope.doubt = "this heading says that it is done, so its unticked items are left out."
-        elif outer.done and names_work(title) and state != "done":
-            scope.doubt = _STILL_DONE
+            scope.warning = "this heading says that it is done, so its unticked items are left out."
+        elif outer.done and suggests_work(title) and state != "done":
+            scope.warning = _INSIDE_DONE_SECTION
         elif state in ("unwanted", "likely draft"):
-            scope.doubt = f'the items under "{title}" wait in a draft story.'
+            scope.warning = f'the items under "{title}" wait in a draft story.'
         self.scopes.append(scope)
 
     def _add_task(self, block: MarkdownBlock, groups: list[str]) -> None:
         scope = self.scopes[-1]
         box = titles.split_checkbox(block.text)
-        if scope.doubt and (box is None or box.state == "open"):
-            self.plan.warn("heading", scope.line, scope.doubt)
-            scope.doubt = None
+        if scope.warning and (box is None or box.state == "open"):
+            self.parsed.warn("heading", scope.line, scope.warning)
+            scope.warning = None
         states = [titles.read_heading(group).state for group in groups]
         done = scope.done or "done" in states or "marked done" in states
         subtasks = [c for c in block.children if self.style == "kiro" and kiro.is_subtask(c.text)]
         started = kiro.STARTED if self.style == "kiro" else ()
         entry = read_item(
-            block, self.outline.lines, self.plan, done=done, subtasks=subtasks, started=started
+            block, self.parser.lines, self.parsed, done=done, subtasks=subtasks, started=started
         )
         if entry is None:
             return
         if entry.state == "open" and self.style in ("checklist", "kiro") and not entry.label:
-            self._doubt_fragment(block, groups)
+            self._warn_if_step(block, groups)
         entry.section, entry.group = scope.section, " > ".join(groups)
         self.bullets.note_checkbox(scope.section)
         if entry.group:
             entry.description = f"{entry.description}\n\nListed under: {entry.group}".lstrip("\n")
-        if entry.state == "open" and any(state in _HELD for state in states):
-            self.plan.hold(entry, "Drafts")
-        self.plan.add(entry)
+        if entry.state == "open" and any(state in _DRAFT_STATES for state in states):
+            self.parsed.move_to_draft(entry, "Drafts")
+        self.parsed.add(entry)
         for subtask in subtasks:
             self._add_task(subtask, groups)
 
-    def _doubt_fragment(self, block: MarkdownBlock, groups: list[str]) -> None:
+    def _warn_if_step(self, block: MarkdownBlock, groups: list[str]) -> None:
         """Many plans give each task a heading, and use checkboxes for its steps or criteria."""
         scope = self.scopes[-1]
         above = [*groups, scope.section.title] if scope.section else groups
-        if not scope.doubted and (_STEP.match(block.text) or any(map(_CRITERIA.match, above))):
-            scope.doubted = True
-            fault = "each checkbox here becomes a task, though they read like parts of one."
+        if not scope.warned_of_steps and (
+            _STEP.match(block.text) or any(map(_CRITERIA.match, above))
+        ):
+            scope.warned_of_steps = True
+            message = "each checkbox here becomes a task, though they read like parts of one."
             advice = 'To make them one task, put "[ ]" before the title of their heading.'
-            self.plan.warn("fragments", block.start + 1, f"{fault} {advice}")
+            self.parsed.warn("fragments", block.start + 1, f"{message} {advice}")
 
     def _add_group(self, top: MarkdownBlock) -> None:
         """Read a plain bullet that has tasks somewhere below it."""
@@ -241,33 +247,38 @@ class _Reader:
             block, groups = pending.pop()
             if self._is_task(block):
                 self._add_task(block, groups)
-            elif _holds_checkbox(block):
-                groups = [*groups, titles.plain(block.text).rstrip(":")]
+            elif _contains_checkbox(block):
+                groups = [*groups, titles.strip_bold(block.text).rstrip(":")]
                 pending += [(child, groups) for child in reversed(block.children)]
             else:
                 self._add_context(block)
 
     def _add_context(self, block: MarkdownBlock) -> None:
         scope, line = self.scopes[-1], block.start + 1
-        lines = self.outline.lines[block.start : block.end]
+        lines = self.parser.lines[block.start : block.end]
         if self.style in ("speckit", "labelled"):
             self.notes += enumerate(lines, line)
         if block.kind == "text" and not block.depth and is_caption(block.text):
-            self.caption = titles.plain(_TAG.sub("", block.text)).rstrip(":")
-        if block.kind == "text" and scope.done and not scope.doubt:
+            self.caption = titles.strip_bold(_TAG.sub("", block.text)).rstrip(":")
+        if block.kind == "text" and scope.done and not scope.warning:
             introduces = self.style != "list" or is_caption(block.text)
             if introduces and titles.read_heading(block.text).state not in ("done", "marked done"):
-                scope.doubt, scope.line = _STILL_DONE, line
+                scope.warning, scope.line = _INSIDE_DONE_SECTION, line
         if block.kind != "code" and not scope.done:
             if _STRAY_CHECKBOX.match(block.text):
-                fault = "a checkbox in a quotation or a table is not a task, so it is left out."
-                self.plan.warn("quoted", line, fault)
+                message = "a checkbox in a quotation or a table is not a task, so it is left out."
+                self.parsed.warn("quoted", line, message)
             elif self.style == "list" and is_task_table(block.text):
-                fault = "this is a table of tasks, and only lists are read from Markdown."
-                raise self.plan.error(line, f'{fault} Save it as CSV, or write each as "- [ ] ".')
-            elif (found := split_field(block.text)) and found[0] not in ("maybe after", "priority"):
-                fault = f'"{found[0]}" is not indented under a task, so it has no effect.'
-                self.plan.warn("stray field", line, fault)
+                message = "this is a table of tasks, and only lists are read from Markdown."
+                raise self.parsed.error(
+                    line, f'{message} Save it as CSV, or write each as "- [ ] ".'
+                )
+            elif (assignment := split_field(block.text)) and assignment[0] not in (
+                "maybe after",
+                "priority",
+            ):
+                message = f'"{assignment[0]}" is not indented under a task, so it has no effect.'
+                self.parsed.warn("stray field", line, message)
         if scope.section:
             if scope.text_end < block.start:
                 scope.section.text.append("")
@@ -275,7 +286,7 @@ class _Reader:
             scope.text_end = block.end
 
 
-def _holds_checkbox(top: MarkdownBlock) -> bool:
+def _contains_checkbox(top: MarkdownBlock) -> bool:
     pending = [top]
     while pending:
         block = pending.pop()

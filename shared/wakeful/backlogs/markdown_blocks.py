@@ -40,11 +40,11 @@ class MarkdownBlock(Struct, gc=False):
     children: list["MarkdownBlock"] = []
 
 
-class Outline:
-    def __init__(self, text: str, plan: ParsedBacklog) -> None:
+class BlockParser:
+    def __init__(self, text: str, parsed: ParsedBacklog) -> None:
         self.lines = text.split("\n")
         """Comments are blanked here as `blocks` passes them."""
-        self._plan = plan
+        self._parsed = parsed
 
     def blocks(self) -> Iterator[MarkdownBlock]:
         """The top-level blocks, one at a time, so that a large file is never held as a tree."""
@@ -53,7 +53,7 @@ class Outline:
         for block in self._flat_blocks():
             follows_directly, end = block.start == end, block.end
             top = items[0] if items else None
-            if not (items and follows_directly and self._is_lazy(block, items[0])):
+            if not (items and follows_directly and self._is_lazy_continuation(block, items[0])):
                 while items and not _is_inside(block, items[-1]):
                     items.pop()
             else:
@@ -73,7 +73,7 @@ class Outline:
         if items:
             yield items[0]
 
-    def _is_lazy(self, block: MarkdownBlock, top: MarkdownBlock) -> bool:
+    def _is_lazy_continuation(self, block: MarkdownBlock, top: MarkdownBlock) -> bool:
         if block.kind not in ("text", "code") or block.depth > top.depth:
             return False
         return not is_caption(block.text)
@@ -141,7 +141,7 @@ class Outline:
                 title = bare.rstrip()
             block.kind, block.depth, block.text = "heading", len(marks[1]), title
         elif text.startswith("<<<<<<< "):
-            raise self._plan.error(block.start + 1, "this is a merge conflict. Resolve it first.")
+            raise self._parsed.error(block.start + 1, "this is a merge conflict. Resolve it first.")
         return True
 
     def _read_underline(self, block: MarkdownBlock) -> None:
@@ -158,8 +158,10 @@ class Outline:
             if self.lines[index].strip():
                 block.end = index + 1
         if _is_task_line(block.text):
-            fault = "this is indented as a code block, so it is left out. Unindent any task in it."
-            self._plan.warn("code", block.start + 1, fault)
+            message = (
+                "this is indented as a code block, so it is left out. Unindent any task in it."
+            )
+            self._parsed.warn("code", block.start + 1, message)
 
     def _fence_end(self, block: MarkdownBlock, fence: str, nested: bool) -> int:
         for index in range(block.end, len(self.lines)):
@@ -169,8 +171,8 @@ class Outline:
                 return index + 1
             if nested and _is_task_line(line):
                 return index
-        fault = "this code block is never closed, so the rest of the file is left out."
-        self._plan.warn("unclosed", block.start + 1, fault)
+        message = "this code block is never closed, so the rest of the file is left out."
+        self._parsed.warn("unclosed", block.start + 1, message)
         return len(self.lines)
 
     def _blank_comments(self, index: int) -> None:
@@ -204,7 +206,7 @@ class Outline:
             if "-->" in text:
                 return last
         if own_line:
-            raise self._plan.error(index + 1, 'this comment is never closed. End it with "-->".')
+            raise self._parsed.error(index + 1, 'this comment is never closed. End it with "-->".')
         return None
 
     def _front_matter_end(self) -> int:

@@ -6,10 +6,10 @@ from textwrap import dedent
 
 from wakeful.backlogs import titles
 from wakeful.backlogs.fields import (
-    as_check,
-    buried_field,
+    find_buried_field,
+    find_misspelled_field,
     is_prose,
-    misspelled_field,
+    script_to_check,
     set_field,
     set_fields,
     split_field,
@@ -17,9 +17,9 @@ from wakeful.backlogs.fields import (
 from wakeful.backlogs.markdown_blocks import MarkdownBlock
 from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Reference
 
-_ASIDE = re.compile(r"[(\[]([^()\[\]]+)[)\]]$")
+_TRAILING_BRACKETS = re.compile(r"[(\[]([^()\[\]]+)[)\]]$")
 _STATUS = re.compile(r"\W*status\W*:\W*(?:done|completed?)\b(?:\W*$|\s*[-–—(✅])", re.IGNORECASE)
-_SAID_DONE = "this item is not ticked but says that it is done, so it is left out."
+_MARKED_DONE_WARNING = "this item is not ticked but says that it is done, so it is left out."
 _DEPENDS = re.compile(r"\b(?:depends on|blocked by):? ([^()\[\];]+)", re.IGNORECASE)
 _DEPENDS_IN_CODE = re.compile(r" `(?:depends on|blocked by):? ([^`]+)`$", re.IGNORECASE)
 
@@ -27,7 +27,7 @@ _DEPENDS_IN_CODE = re.compile(r" `(?:depends on|blocked by):? ([^`]+)`$", re.IGN
 def read_item(
     block: MarkdownBlock,
     lines: Sequence[str],
-    plan: ParsedBacklog,
+    parsed: ParsedBacklog,
     *,
     done: bool,
     subtasks: Sequence[MarkdownBlock],
@@ -40,106 +40,106 @@ def read_item(
     """
     line = block.start + 1
     box = titles.split_checkbox(block.text)
-    entry = Entry(titles.plain(box.rest if box else block.text), line)
+    entry = Entry(titles.strip_bold(box.rest if box else block.text), line)
     if done or (box and box.state == "done"):
         entry.state = "done"
     elif box and box.mark in started:
-        fault = f'"[{box.mark}]" marks work that is not finished, and is read as still to do.'
-        plan.warn("started", line, fault)
+        message = f'"[{box.mark}]" marks work that is not finished, and is read as still to do.'
+        parsed.warn("started", line, message)
     elif box and box.state == "unknown":
         entry.state = "skipped"
-        fault = f'"[{box.mark}]" is not a marker that Wakeful knows, so this item is left out.'
-        plan.warn("marker", line, f'{fault} Use "[ ]" or "[x]".')
+        message = f'"[{box.mark}]" is not a marker that Wakeful knows, so this item is left out.'
+        parsed.warn("marker", line, f'{message} Use "[ ]" or "[x]".')
     entry.optional = bool(box and box.optional)
-    _read_title(entry, plan, boxed=box is not None)
+    _read_title(entry, parsed, has_box=box is not None)
     if not entry.title and not block.children:
         return None
 
     omitted = {index for subtask in subtasks for index in range(subtask.start, subtask.end)}
     body = [child for child in block.children if child.start not in omitted]
-    if body and not plan.counting:
-        omitted.update(_read_fields(entry, body, lines, plan))
+    if body and not parsed.counting:
+        omitted.update(_read_fields(entry, body, lines, parsed))
         kept = [lines[n].rstrip() for n in range(body[0].start, block.end) if n not in omitted]
         entry.description = dedent("\n".join(kept)).strip("\n")
     if box and box.state == "done" and "open" in map(_step_state, body):
-        plan.warn("steps", line, "this item is ticked, so its unticked steps are left out too.")
-    elif entry.state == "open" and _says_done(body, boxed=box is not None):
+        parsed.warn("steps", line, "this item is ticked, so its unticked steps are left out too.")
+    elif entry.state == "open" and _body_says_done(body, has_box=box is not None):
         entry.state = "done"
-        plan.warn("said done", line, _SAID_DONE)
+        parsed.warn("said done", line, _MARKED_DONE_WARNING)
     return entry
 
 
-def _read_title(entry: Entry, plan: ParsedBacklog, *, boxed: bool) -> None:
+def _read_title(entry: Entry, parsed: ParsedBacklog, *, has_box: bool) -> None:
     title = titles.without_done_mark(entry.title)
     if title != entry.title and entry.state == "open":
         entry.state = "done"
-        if boxed or not titles.is_plainly_done(entry.title):
+        if has_box or not titles.has_clear_done_mark(entry.title):
             advice = "If the mark is part of its title, put the mark in backticks."
-            plan.warn("said done", entry.line, f"{_SAID_DONE} {advice}")
+            parsed.warn("said done", entry.line, f"{_MARKED_DONE_WARNING} {advice}")
     entry.label, title = titles.split_label(title)
     if struck := titles.struck_text(title):
         if entry.state == "open" and titles.may_replace_struck_text(title):
-            fault = "this item starts with struck-through text, so all of it is left out."
-            plan.warn("struck", entry.line, f"{fault} To have the rest done, delete that text.")
+            message = "this item starts with struck-through text, so all of it is left out."
+            parsed.warn("struck", entry.line, f"{message} To have the rest done, delete that text.")
         entry.state = "done"
-        title = titles.plain(struck)
+        title = titles.strip_bold(struck)
         if not entry.label:
             entry.label, title = titles.split_label(title)
 
     if note := _DEPENDS_IN_CODE.search(title):
-        entry.after.append(Reference(note[1].replace("depends on", ""), entry.line, firm=False))
+        entry.after.append(Reference(note[1].replace("depends on", ""), entry.line, required=False))
         title = title[: note.start()]
-    while (aside := _ASIDE.search(title)) and (field := split_field(aside[1])):
-        if field[0] == "maybe after" or ":" not in aside[1] or not aside.start():
+    while (brackets := _TRAILING_BRACKETS.search(title)) and (field := split_field(brackets[1])):
+        if field[0] == "maybe after" or ":" not in brackets[1] or not brackets.start():
             break
-        set_fields(entry, *field, entry.line, plan)
-        title = title[: aside.start()].rstrip()
+        set_fields(entry, *field, entry.line, parsed)
+        title = title[: brackets.start()].rstrip()
     for depends in _DEPENDS.finditer(title):
         # In running text, as in "the layout depends on the locale", only a label counts.
         if title[: depends.start()].endswith(("(", "[")) or re.match(r"T?\d", depends[1]):
-            entry.after.append(Reference(depends[1], entry.line, firm=False))
+            entry.after.append(Reference(depends[1], entry.line, required=False))
     entry.title = title
 
 
 def _read_fields(
-    entry: Entry, blocks: Sequence[MarkdownBlock], lines: Sequence[str], plan: ParsedBacklog
+    entry: Entry, blocks: Sequence[MarkdownBlock], lines: Sequence[str], parsed: ParsedBacklog
 ) -> Iterator[int]:
     """Apply the fields among the blocks, and yield the indexes of their lines."""
     for position, block in enumerate(blocks):
         if block.kind == "code" or (not block.children and is_prose(block.text)):
             continue
         if not (field := split_field(block.text)):
-            if entry.state == "open" and (meant := misspelled_field(block.text)):
-                fault = f'this line is read as description. Did you mean the field "{meant}"?'
-                plan.warn("field", block.start + 1, fault)
-            elif entry.state == "open" and (buried := buried_field(block.text)):
-                fault = f'this line is read as description. Give "{buried}" a line of its own.'
-                plan.warn("field", block.start + 1, fault)
+            if entry.state == "open" and (meant := find_misspelled_field(block.text)):
+                message = f'this line is read as description. Did you mean the field "{meant}"?'
+                parsed.warn("field", block.start + 1, message)
+            elif entry.state == "open" and (buried := find_buried_field(block.text)):
+                message = f'this line is read as description. Give "{buried}" a line of its own.'
+                parsed.warn("field", block.start + 1, message)
             if entry.state == "open" and block.children and _step_state(block):
-                _warn_of_fields_in_step(block, plan)
+                _warn_of_fields_in_step(block, parsed)
             continue
         name, value = field
         if value:
-            if set_fields(entry, name, value, block.start + 1, plan):
+            if set_fields(entry, name, value, block.start + 1, parsed):
                 yield block.start
             if block.children:
-                yield from _read_fields(entry, block.children, lines, plan)
+                yield from _read_fields(entry, block.children, lines, parsed)
             continue
-        below = block.children or list(_run_after(blocks, position))
-        values = [(part, _value(name, part, lines)) for part in below]
-        taken = [set_field(entry, name, text, part.start + 1, plan) for part, text in values]
-        if all(taken):
+        below = block.children or list(_value_blocks_after(blocks, position))
+        values = [(part, _block_value(name, part, lines)) for part in below]
+        applied = [set_field(entry, name, text, part.start + 1, parsed) for part, text in values]
+        if all(applied):
             yield from range(block.start, below[-1].end if below else block.end)
 
 
-def _warn_of_fields_in_step(step: MarkdownBlock, plan: ParsedBacklog) -> None:
+def _warn_of_fields_in_step(step: MarkdownBlock, parsed: ParsedBacklog) -> None:
     for block in step.children:
         if (field := split_field(block.text)) and field[0] != "maybe after":
-            fault = f'"{field[0]}" is indented under a step, so it has no effect on the task.'
-            plan.warn("stray field", block.start + 1, fault)
+            message = f'"{field[0]}" is indented under a step, so it has no effect on the task.'
+            parsed.warn("stray field", block.start + 1, message)
 
 
-def _run_after(blocks: Sequence[MarkdownBlock], position: int) -> Iterable[MarkdownBlock]:
+def _value_blocks_after(blocks: Sequence[MarkdownBlock], position: int) -> Iterable[MarkdownBlock]:
     """The bullets or the code block that give the value of a field with nothing after its colon."""
     if blocks[position].kind != "text":
         return
@@ -152,19 +152,19 @@ def _run_after(blocks: Sequence[MarkdownBlock], position: int) -> Iterable[Markd
         yield block
 
 
-def _value(name: str, block: MarkdownBlock, lines: Sequence[str]) -> str:
+def _block_value(name: str, block: MarkdownBlock, lines: Sequence[str]) -> str:
     if block.kind != "code":
         return block.text
     code = dedent("\n".join(lines[block.start + 1 : block.end - 1])).strip()
-    return as_check(code) if name == "check" else code
+    return script_to_check(code) if name == "check" else code
 
 
-def _says_done(body: Sequence[MarkdownBlock], *, boxed: bool) -> bool:
+def _body_says_done(body: Sequence[MarkdownBlock], *, has_box: bool) -> bool:
     """Whether a status line says so or, for a task with no checkbox of its own, all its steps."""
     for block in body:
         if ":" in block.text and _STATUS.match(block.text):
             return True
-    return not boxed and set(map(_step_state, body)) - {None} == {"done"}
+    return not has_box and set(map(_step_state, body)) - {None} == {"done"}
 
 
 def _step_state(block: MarkdownBlock) -> str | None:

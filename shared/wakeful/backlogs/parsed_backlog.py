@@ -13,7 +13,7 @@ from wakeful.schemas.backlog import MAX_TASKS, OutsideAfter, Permission, Priorit
 State = Literal["open", "done", "skipped", "alias"]
 """`done` satisfies a dependency and `skipped` does not. An `alias` stands for other entries."""
 
-_WARNINGS_OF_A_KIND = 10
+_MAX_WARNINGS_PER_KIND = 10
 
 
 class Reference(NamedTuple):
@@ -21,7 +21,7 @@ class Reference(NamedTuple):
 
     text: str
     line: int | None
-    firm: bool = True
+    required: bool = True
     """False where the text may be prose, so that naming no task is only worth a warning."""
     exact: bool = False
     """True where a program wrote the text, so that it can only be a key."""
@@ -36,7 +36,7 @@ class Section:
     text: list[str] = field(default_factory=list)
     draft: bool = False
 
-    def lineage(self) -> list[Section]:
+    def ancestry(self) -> list[Section]:
         """The sections around this one, outermost first, and then itself."""
         sections = [self]
         while parent := sections[-1].parent:
@@ -58,10 +58,10 @@ class Entry:
     section: Section | None = None
     group: str = ""
     """What stands between the section and the item, such as a parent bullet."""
-    home: Section | None = None
+    original_section: Section | None = None
     """The section that it is written in, if it is held in another."""
     after: list[Reference] = field(default_factory=list)
-    stands_for: Sequence[Entry] = ()
+    alias_for: Sequence[Entry] = ()
     parallel: bool = False
     optional: bool = False
     module: str = "main"
@@ -85,37 +85,40 @@ class ParsedBacklog:
         """Whether only the number of open tasks matters, so that fields and text can go unread."""
         self.outside: list[OutsideAfter] = []
         self.entries: list[Entry] = []
-        self.unread: list[Entry] = []
+        self.not_imported: list[Entry] = []
         """The tasks of the parts of the file that are not imported, such as other tags."""
         self.sequential = False
         """Whether the file's own convention is that tasks are done from top to bottom."""
-        self._open = 0
-        self._held: dict[str, Section] = {}
+        self._open_count = 0
+        self._draft_stories: dict[str, Section] = {}
         self._warnings: dict[str, list[tuple[int | None, str]]] = {}
 
     @property
     def is_over_limit(self) -> bool:
-        return self._open > MAX_TASKS
+        return self._open_count > MAX_TASKS
 
     def add(self, entry: Entry) -> None:
-        self._open += entry.state == "open"
+        self._open_count += entry.state == "open"
         if self.is_over_limit:
             raise too_many_tasks(str(self.path))
         self.entries.append(entry)
 
-    def hold(self, entry: Entry, story: str) -> None:
+    def move_to_draft(self, entry: Entry, story: str) -> None:
         """Move a task to a draft story, where it waits for a person to promote it."""
-        if story not in self._held:
-            self._held[story] = Section(story, draft=True)
-            fault = f'"{entry.title}" and any like it wait in the draft story "{story}".'
-            self.warn("held", entry.line, f"{fault} Promote the story to have them done.")
+        if story not in self._draft_stories:
+            self._draft_stories[story] = Section(story, draft=True)
+            message = f'"{entry.title}" and any like it wait in the draft story "{story}".'
+            self.warn("held", entry.line, f"{message} Promote the story to have them done.")
         if entry.section:
             context = [f"Part of: {entry.section.title}", *entry.section.text]
             entry.description = "\n".join([entry.description, "", *context]).strip()
-        entry.home, entry.section = entry.home or entry.section, self._held[story]
+        entry.original_section, entry.section = (
+            entry.original_section or entry.section,
+            self._draft_stories[story],
+        )
 
-    def error(self, line: int | None, fault: str) -> InvalidError:
-        return InvalidError(self._at(line, fault))
+    def error(self, line: int | None, message: str) -> InvalidError:
+        return InvalidError(self._with_location(line, message))
 
     def warn(self, kind: str, line: int | None, message: str) -> None:
         self._warnings.setdefault(kind, []).append((line, message))
@@ -123,15 +126,15 @@ class ParsedBacklog:
     def warnings(self) -> list[str]:
         """In the file's order. A flood of one kind is cut short, so that it hides no other."""
         shown = []
-        for found in self._warnings.values():
-            shown += found[:_WARNINGS_OF_A_KIND]
-            if more := len(found[_WARNINGS_OF_A_KIND:]):
+        for of_kind in self._warnings.values():
+            shown += of_kind[:_MAX_WARNINGS_PER_KIND]
+            if more := len(of_kind[_MAX_WARNINGS_PER_KIND:]):
                 line, message = shown.pop()
                 shown.append((line, f"{message} There are {more:,} more like this."))
         shown.sort(key=lambda warning: warning[0] or 0)
-        return [self._at(line, message) for line, message in shown]
+        return [self._with_location(line, message) for line, message in shown]
 
-    def _at(self, line: int | None, message: str) -> str:
+    def _with_location(self, line: int | None, message: str) -> str:
         # Messages quote the file, and go to a terminal.
         message = "".join(c if c.isprintable() else " " for c in message)
         return f"{self.path}:{line}: {message}" if line else f"{self.path}: {message}"

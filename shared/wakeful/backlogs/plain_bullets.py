@@ -15,7 +15,7 @@ _CONTEXT = re.compile(
     r"|assumptions|risks|questions|criteria|acceptance|definition of done)\b",
     re.IGNORECASE,
 )
-_ORDER = re.compile(
+_IMPERATIVE = re.compile(
     r"\W*(?:add|allow|build|bump|cache|change|clean|convert|create|delete|document|drop|fix|handle"
     r"|implement|improve|make|migrate|move|parse|refactor|remove|rename|replace|rewrite|show|split"
     r"|support|test|update|upgrade|write)\s",
@@ -24,41 +24,41 @@ _ORDER = re.compile(
 _LINES_SHOWN = 10
 
 
-def names_work(heading: str) -> bool:
+def suggests_work(heading: str) -> bool:
     return _WORK.search(heading) is not None
 
 
-class Bullets:
+class PlainBullets:
     def __init__(self) -> None:
-        self._found: defaultdict[Section | None, list[tuple[int, bool]]] = defaultdict(list)
+        self._by_section: defaultdict[Section | None, list[tuple[int, bool]]] = defaultdict(list)
         """Each bullet's line, and whether it reads like work."""
         self._with_checkbox: set[Section | None] = set()
 
     def add(self, block: MarkdownBlock, section: Section | None, caption: str) -> None:
         above = [section.title, caption] if section else [caption]
         if not any(map(_is_context, above)):
-            is_work = any(map(names_work, above)) or _ORDER.match(block.text) is not None
-            self._found[section].append((block.start + 1, is_work))
+            is_work = any(map(suggests_work, above)) or _IMPERATIVE.match(block.text) is not None
+            self._by_section[section].append((block.start + 1, is_work))
 
     def note_checkbox(self, section: Section | None) -> None:
         self._with_checkbox.add(section)
 
-    def warn(self, plan: ParsedBacklog) -> None:
-        has_work = any(entry.state == "open" for entry in plan.entries)
-        around_tasks = {outer for s in self._with_checkbox if s for outer in s.lineage()}
-        for section, bullets in self._found.items():
-            like_work = 2 * sum(is_work for _, is_work in bullets) >= len(bullets)
-            alone = section not in self._with_checkbox
+    def warn(self, parsed: ParsedBacklog) -> None:
+        has_work = any(entry.state == "open" for entry in parsed.entries)
+        around_tasks = {outer for s in self._with_checkbox if s for outer in s.ancestry()}
+        for section, bullets in self._by_section.items():
+            looks_like_work = 2 * sum(is_work for _, is_work in bullets) >= len(bullets)
+            no_checkbox = section not in self._with_checkbox
             if has_work:
-                surprising = like_work and alone and section not in around_tasks
+                should_warn = looks_like_work and no_checkbox and section not in around_tasks
             else:
-                surprising = like_work or alone
-            if surprising:
+                should_warn = looks_like_work or no_checkbox
+            if should_warn:
                 lines = ", ".join(str(line) for line, _ in bullets[:_LINES_SHOWN])
                 more = ", …" if bullets[_LINES_SHOWN:] else ""
-                fault = "this file has checkboxes, so bullets without one are notes, not tasks."
+                message = "this file has checkboxes, so bullets without one are notes, not tasks."
                 advice = f'To have them done, start each with "- [ ] ". Lines: {lines}{more}.'
-                plan.warn("bullets", bullets[0][0], f"{fault} {advice}")
+                parsed.warn("bullets", bullets[0][0], f"{message} {advice}")
 
 
 def _is_context(heading: str) -> bool:

@@ -10,23 +10,23 @@ from wakeful.foundation.keys import make_key, title_key
 from wakeful.foundation.text import quote
 from wakeful.schemas.backlog import OutsideAfter
 
-NOTHING = re.compile(r"\W*(?:(?:none|nothing|n/?a|no dependencies)\b\W*(?:[-–—(].*)?)?", re.I)
+NO_DEPENDENCY = re.compile(r"\W*(?:(?:none|nothing|n/?a|no dependencies)\b\W*(?:[-–—(].*)?)?", re.I)
 _COMMA = re.compile(r"[,;，、\n]")
 _AND = re.compile(r"(?:^|\s)(?:and|&|\+)\s")
 _RANGE = re.compile(r"(\S+?) ?(?:[-–]|\.\.|\bthrough\b|\bto\b) ?(\S+)")
 # A spreadsheet program may write the id 12 as 12.0.
 _DECORATION = re.compile(r"^tasks? |\([^()]*\)\W*$|(?<=\d)\.0$", re.IGNORECASE)
 _LABEL = re.compile(r"\bT\d+[a-z]?(?:[-–]T\d+)?\b")
-_COMMAS_IN_A_TITLE = 5
+_MAX_TITLE_COMMAS = 5
 
 
-class Names:
+class ReferenceResolver:
     """The entries of a plan, by everything that a person may call them."""
 
-    def __init__(self, plan: ParsedBacklog) -> None:
-        self._plan = plan
+    def __init__(self, parsed: ParsedBacklog) -> None:
+        self._parsed = parsed
         # Of a ticked and an open entry with one key, the open one is meant.
-        ranked = sorted(plan.entries, key=lambda entry: entry.state == "open")
+        ranked = sorted(parsed.entries, key=lambda entry: entry.state == "open")
         self._by_key = {entry.key: entry for entry in ranked}
 
     def resolve(self, entry: Entry, reference: Reference) -> list[Entry]:
@@ -35,53 +35,61 @@ class Names:
         if reference.exact:
             self._report_unknown(entry, reference, reference.text)
             return []
-        if NOTHING.fullmatch(reference.text):
+        if NO_DEPENDENCY.fullmatch(reference.text):
             return []
-        found: list[Entry] = []
+        resolved: list[Entry] = []
         parts = [part.strip() for part in _COMMA.split(reference.text) if part.strip()]
-        start, first_outside = 0, len(self._plan.outside)
+        start, first_outside = 0, len(self._parsed.outside)
         while start < len(parts):
-            named, start = self._longest(entry, reference, parts, start)
-            found += named
+            named, start = self._resolve_longest(entry, reference, parts, start)
+            resolved += named
         # What the file does not know may be one title with commas in it.
-        if outside := self._plan.outside[first_outside:]:
+        if outside := self._parsed.outside[first_outside:]:
             outside[0].name = ", ".join(after.name for after in outside)
-            del self._plan.outside[first_outside + 1 :]
-        return found
+            del self._parsed.outside[first_outside + 1 :]
+        return resolved
 
-    def _longest(
+    def _resolve_longest(
         self, entry: Entry, reference: Reference, parts: list[str], start: int
     ) -> tuple[list[Entry], int]:
         """What the parts from `start` name, and where to go on. A title may hold commas."""
         part = parts[start]
         if part in self._by_key:
             return [self._by_key[part]], start + 1
-        for end in range(min(len(parts), start + 1 + _COMMAS_IN_A_TITLE), start, -1):
-            if named := self._one(", ".join(parts[start:end]), entry, reference):
+        for end in range(min(len(parts), start + 1 + _MAX_TITLE_COMMAS), start, -1):
+            if named := self._resolve_name(", ".join(parts[start:end]), entry, reference):
                 return named, end
         for words in (_AND.split(part), part.split(), [*_LABEL.findall(part)]):
-            each = [self._one(word.strip(), entry, reference) for word in words if word.strip()]
+            each = [
+                self._resolve_name(word.strip(), entry, reference) for word in words if word.strip()
+            ]
             if each and all(each):
                 return [other for named in each for other in named], start + 1
-        found: list[Entry] = []
-        if reference.firm and self._plan.for_project:
-            looked_up = [(w, self._one(w.strip(), entry, reference)) for w in _AND.split(part) if w]
-            found = [other for _, named in looked_up for other in named]
+        resolved: list[Entry] = []
+        if reference.required and self._parsed.for_project:
+            looked_up = [
+                (w, self._resolve_name(w.strip(), entry, reference)) for w in _AND.split(part) if w
+            ]
+            resolved = [other for _, named in looked_up for other in named]
             part = " and ".join(word for word, named in looked_up if not named)
         self._report_unknown(entry, reference, part)
-        return found, start + 1
+        return resolved, start + 1
 
     def _report_unknown(self, entry: Entry, reference: Reference, part: str) -> None:
-        if reference.firm and self._plan.for_project:
-            self._plan.outside.append(OutsideAfter(task=entry.key, name=part, line=reference.line))
+        if reference.required and self._parsed.for_project:
+            self._parsed.outside.append(
+                OutsideAfter(task=entry.key, name=part, line=reference.line)
+            )
             return
-        if reference.firm:
-            fault = f'"{entry.key}" comes after {quote(part)}, which is not a task.'
-            raise self._plan.error(reference.line, fault + did_you_mean(part, self._by_key))
-        fault = f'{quote(part)} is not a task in this file, so "{entry.key}" does not wait for it.'
-        self._plan.warn("reference", reference.line, fault)
+        if reference.required:
+            message = f'"{entry.key}" comes after {quote(part)}, which is not a task.'
+            raise self._parsed.error(reference.line, message + did_you_mean(part, self._by_key))
+        message = (
+            f'{quote(part)} is not a task in this file, so "{entry.key}" does not wait for it.'
+        )
+        self._parsed.warn("reference", reference.line, message)
 
-    def _one(self, text: str, entry: Entry, reference: Reference) -> list[Entry]:
+    def _resolve_name(self, text: str, entry: Entry, reference: Reference) -> list[Entry]:
         for name in (text, _DECORATION.sub("", text).strip()):
             if name in self._by_key:
                 return [self._by_key[name]]
@@ -91,22 +99,22 @@ class Names:
                 matches = [other for other in others if other.section is entry.section] or others
             if len(matches) > 1 and any(other.state != "done" for other in matches):
                 keys = " or ".join(f'"{other.key}"' for other in matches[:3])
-                fault = f"{quote(name)} names more than one task. Use a key: {keys}."
-                raise self._plan.error(reference.line, fault)
-            if matches := matches or self._range(name):
+                message = f"{quote(name)} names more than one task. Use a key: {keys}."
+                raise self._parsed.error(reference.line, message)
+            if matches := matches or self._resolve_range(name):
                 return list(matches)
         return []
 
-    def _range(self, text: str) -> list[Entry]:
+    def _resolve_range(self, text: str) -> list[Entry]:
         ends = _RANGE.fullmatch(text) if len(text) < 40 else None
         if not ends or not all(end[-1].isdigit() and end in self._by_key for end in ends.groups()):
             return []
         first, last = (self._positions[self._by_key[end]] for end in ends.groups())
-        return self._plan.entries[first : last + 1]
+        return self._parsed.entries[first : last + 1]
 
     @cached_property
     def _positions(self) -> dict[Entry, int]:
-        return {entry: position for position, entry in enumerate(self._plan.entries)}
+        return {entry: position for position, entry in enumerate(self._parsed.entries)}
 
     @cached_property
     def _by_slug(self) -> dict[str, list[Entry]]:

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from pathlib import Path
 
-from wakeful.backlogs.order import WIDEST_STAGE
+from wakeful.backlogs.dependencies import MAX_STAGE_WIDTH
 from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Reference
 
 _LABELLED = r"[*\[]*T-?\d{3}"
@@ -32,31 +32,31 @@ def is_bare(opening: str) -> bool:
     return not _MARKED_TASK.search(opening)
 
 
-def explains_tag(text: str) -> bool:
+def is_tag_legend(text: str) -> bool:
     """Whether a line starts with `[P]`, which looks like a checkbox, as the file's legend does."""
     return text.lstrip("*").startswith("[P]")
 
 
-def label(text: str) -> str | None:
+def find_label(text: str) -> str | None:
     """The label that starts a line, unless it starts a range or a list of them."""
-    found = _ONE_LABEL.match(text)
-    return found and found[1]
+    match = _ONE_LABEL.match(text)
+    return match and match[1]
 
 
-def interpret(plan: ParsedBacklog, notes: list[tuple[int, str]]) -> None:
+def apply_conventions(parsed: ParsedBacklog, notes: list[tuple[int, str]]) -> None:
     """Apply the conventions. `notes` are the lines that belong to no task, with their numbers."""
-    plan.sequential = True
-    unlabelled = [entry for entry in plan.entries if not (entry.label or entry.id)]
-    if len(unlabelled) < len(plan.entries):
-        plan.entries = [entry for entry in plan.entries if entry.label or entry.id]
-        if waiting := [entry.line for entry in unlabelled if entry.state == "open"]:
-            lines = ", ".join(map(str, waiting[:20])) + (", …" if waiting[20:] else "")
-            fault = "in a Spec Kit file, a checkbox with no label such as T014 is not a task."
-            plan.warn("checklist", waiting[0], f"{fault} Lines left out: {lines}.")
-    for entry in plan.entries:
+    parsed.sequential = True
+    unlabelled = [entry for entry in parsed.entries if not (entry.label or entry.id)]
+    if len(unlabelled) < len(parsed.entries):
+        parsed.entries = [entry for entry in parsed.entries if entry.label or entry.id]
+        if open_lines := [entry.line for entry in unlabelled if entry.state == "open"]:
+            lines = ", ".join(map(str, open_lines[:20])) + (", …" if open_lines[20:] else "")
+            message = "in a Spec Kit file, a checkbox with no label such as T014 is not a task."
+            parsed.warn("checklist", open_lines[0], f"{message} Lines left out: {lines}.")
+    for entry in parsed.entries:
         _read_tags(entry)
-    _read_dependency_notes(plan, notes)
-    _warn_of_failing_tests(plan)
+    _read_dependency_notes(parsed, notes)
+    _warn_of_failing_tests(parsed)
 
 
 def _read_tags(entry: Entry) -> None:
@@ -70,32 +70,39 @@ def _read_tags(entry: Entry) -> None:
     entry.title = entry.title.removesuffix(" [P]")
 
 
-def _read_dependency_notes(plan: ParsedBacklog, notes: list[tuple[int, str]]) -> None:
+def _read_dependency_notes(parsed: ParsedBacklog, notes: list[tuple[int, str]]) -> None:
     """Read "T008 blocks T009" and the like, which can order two tasks that are both `[P]`."""
-    position = {entry.label: n for n, entry in enumerate(plan.entries) if entry.label}
+    position = {entry.label: n for n, entry in enumerate(parsed.entries) if entry.label}
 
-    def named(text: str) -> list[int]:
+    def find_positions(text: str) -> list[int]:
         spans = ((first, last or first) for first, last in _LABELS.findall(text))
-        known = (span for span in spans if span[0] in position and span[-1] in position)
-        return [n for span in known for n in range(position[span[0]], position[span[-1]] + 1)]
+        valid = (span for span in spans if span[0] in position and span[-1] in position)
+        return [n for span in valid for n in range(position[span[0]], position[span[-1]] + 1)]
 
     for line, note in notes:
         steps = _FIRST_THEN.split(note)
         if len(steps) == 1:
             steps = _THEN_FIRST.split(note, maxsplit=1)[::-1]
-        for first, then in pairwise(map(named, steps)):
+        for first, then in pairwise(map(find_positions, steps)):
             for later in then:
                 # The file's order already separates distant tasks, and outranks loose prose.
-                for earlier in set(range(later - WIDEST_STAGE, later)).intersection(first):
-                    a, b = plan.entries[earlier], plan.entries[later]
-                    if a.label and a.state == "open" and a.parallel and a.section is b.section:
-                        b.after.append(Reference(a.id or a.label, line, firm=False))
+                for earlier in set(range(later - MAX_STAGE_WIDTH, later)).intersection(first):
+                    blocker, blocked = parsed.entries[earlier], parsed.entries[later]
+                    if (
+                        blocker.label
+                        and blocker.state == "open"
+                        and blocker.parallel
+                        and blocker.section is blocked.section
+                    ):
+                        blocked.after.append(
+                            Reference(blocker.id or blocker.label, line, required=False)
+                        )
 
 
-def _warn_of_failing_tests(plan: ParsedBacklog) -> None:
-    sections = {e.section: e.line for e in reversed(plan.entries) if e.state == "open"}
+def _warn_of_failing_tests(parsed: ParsedBacklog) -> None:
+    sections = {e.section: e.line for e in reversed(parsed.entries) if e.state == "open"}
     for section, line in reversed(sections.items()):
         if section and _FAIL_FIRST.search("\n".join([section.title, *section.text])):
-            fault = "these tasks ask for tests that fail, and the gates reject a failing test."
+            message = "these tasks ask for tests that fail, and the gates reject a failing test."
             advice = "Make each a step of the task that makes it pass."
-            plan.warn("failing tests", line, f"{fault} {advice}")
+            parsed.warn("failing tests", line, f"{message} {advice}")

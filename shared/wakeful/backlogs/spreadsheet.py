@@ -5,7 +5,7 @@ import re
 from wakeful.backlogs.csv_rows import Row, read_rows
 from wakeful.backlogs.fields import read_priority, set_field
 from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Reference, Section
-from wakeful.backlogs.statuses import apply_status, meaning
+from wakeful.backlogs.statuses import apply_status, classify
 from wakeful.backlogs.titles import read_heading, split_label
 from wakeful.foundation.keys import is_key, make_key
 from wakeful.foundation.text import quote
@@ -14,35 +14,35 @@ _EPIC = re.compile(r"epic(?: \w+)?:", re.IGNORECASE)
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum):?", re.IGNORECASE)
 
 
-def read_spreadsheet(text: str, plan: ParsedBacklog) -> None:
+def read_spreadsheet(text: str, parsed: ParsedBacklog) -> None:
     rows: dict[Entry, Row] = {}
-    for line, row in read_rows(text, plan):
+    for line, row in read_rows(text, parsed):
         if "title" not in row:
-            plan.warn("untitled", line, "this row has no title, so it is left out.")
+            parsed.warn("untitled", line, "this row has no title, so it is left out.")
             continue
-        entry = _entry(line, row, plan)
-        plan.add(entry)
+        entry = _make_entry(line, row, parsed)
+        parsed.add(entry)
         rows[entry] = row
-    if rows and _TOTAL.fullmatch((last := plan.entries[-1]).title) and not last.id:
-        plan.warn("total", last.line, "this reads as a row of totals, so it is left out.")
-        del rows[plan.entries.pop()]
+    if rows and _TOTAL.fullmatch((last := parsed.entries[-1]).title) and not last.id:
+        parsed.warn("total", last.line, "this reads as a row of totals, so it is left out.")
+        del rows[parsed.entries.pop()]
     if not rows:
-        raise plan.error(None, "there are no tasks under this file's header.")
+        raise parsed.error(None, "there are no tasks under this file's header.")
 
     by_id = {row["title"]: entry for entry, row in rows.items()}
     by_id |= {row["number"]: entry for entry, row in rows.items() if "number" in row}
     by_id |= {entry.id: entry for entry in rows if entry.id}
     by_id = {f"{name}.0": entry for name, entry in by_id.items() if name.isdigit()} | by_id
     parents = {e: by_id[row["parent"]] for e, row in rows.items() if row.get("parent") in by_id}
-    _link(rows, by_id, plan)
-    _place(rows, parents, plan)
+    _add_links(rows, by_id, parsed)
+    _assign_sections(rows, parents, parsed)
     for entry, row in rows.items():
         if entry.state == "open":
-            apply_status(entry, _status(row), plan)
+            apply_status(entry, _combine_status(row), parsed)
     _fold_subtasks(parents)
 
 
-def _entry(line: int, row: Row, plan: ParsedBacklog) -> Entry:
+def _make_entry(line: int, row: Row, parsed: ParsedBacklog) -> Entry:
     entry = Entry(" ".join(row["title"].split()), line)
     if "id" in row:
         row["id"] = row["id"].removeprefix("#")
@@ -52,17 +52,17 @@ def _entry(line: int, row: Row, plan: ParsedBacklog) -> Entry:
     criteria = "criteria" in row and f"Acceptance criteria: {row.pop('criteria')}"
     parts = (row.pop("description", None), criteria, row.pop("notes", None))
     entry.description = "\n\n".join(part for part in parts if part)
-    if (state := meaning(_status(row))) in ("done", "dropped"):
+    if (state := classify(_combine_status(row))) in ("done", "dropped"):
         entry.state = "done" if state == "done" else "skipped"
     elif _is_epic(row):
         entry.state = "alias"
     for name in ("after", "module", "check", "allow"):
         if name in row:
-            set_field(entry, name, row[name], line, plan)
+            set_field(entry, name, row[name], line, parsed)
     if priority := read_priority(row.get("priority", "normal")):
         entry.priority = priority
     elif entry.state == "open":
-        plan.warn("priority", line, f"the priority {quote(row['priority'])} is read as normal.")
+        parsed.warn("priority", line, f"the priority {quote(row['priority'])} is read as normal.")
     return entry
 
 
@@ -72,44 +72,46 @@ def _is_epic(row: Row) -> bool:
     return bool(_EPIC.match(row["title"]))
 
 
-def _status(row: Row) -> str:
+def _combine_status(row: Row) -> str:
     """The one word for a row's state, which trackers spread over several columns."""
     status = row.get("status", "")
-    if meaning(row.get("resolution", "")) == "dropped" or meaning(status) == "dropped":
+    if classify(row.get("resolution", "")) == "dropped" or classify(status) == "dropped":
         return "cancelled"
     # These columns hold a date, a tick or a word.
     done = row.get("done", "")
-    if meaning(done) == "done" or (meaning(done) is None and _is_date(done)):
+    if classify(done) == "done" or (classify(done) is None and _is_date(done)):
         return "done"
-    if meaning(status) != "done" and meaning(row.get("dropped", "")) != "open":
+    if classify(status) != "done" and classify(row.get("dropped", "")) != "open":
         return "cancelled"
     # Jira files each of a team's own statuses under "To Do", "In Progress" or "Done".
-    if meaning(row.get("category", "")) == "done" or meaning(row.get("resolution", "")) == "done":
+    if classify(row.get("category", "")) == "done" or classify(row.get("resolution", "")) == "done":
         return "done"
-    return status or (f"done = {done}" if meaning(done) is None else done)
+    return status or (f"done = {done}" if classify(done) is None else done)
 
 
 def _is_date(text: str) -> bool:
     return sum(character.isdigit() for character in text) >= 4
 
 
-def _link(rows: dict[Entry, Row], by_id: dict[str, Entry], plan: ParsedBacklog) -> None:
+def _add_links(rows: dict[Entry, Row], by_id: dict[str, Entry], parsed: ParsedBacklog) -> None:
     """A tracker's links also reach issues that are closed or were not exported."""
     for entry, row in rows.items():
         for name in filter(None, map(str.strip, row.get("blocked by", "").split(","))):
             blocker = by_id.get(name)
             if not blocker or blocker.state != "skipped":
                 text = (blocker and blocker.id) or name
-                entry.after.append(Reference(text, entry.line, firm=False))
+                entry.after.append(Reference(text, entry.line, required=False))
         for name in filter(None, map(str.strip, row.get("blocks", "").split(","))):
             if name in by_id and entry.id and entry.state != "skipped":
-                by_id[name].after.append(Reference(entry.id, entry.line, firm=False))
-            elif entry.state == "open" and meaning(name) != "open":
-                fault = f'"{entry.title}" blocks {quote(name)}, which is not an id in this file.'
-                plan.warn("blocks", entry.line, fault)
+                by_id[name].after.append(Reference(entry.id, entry.line, required=False))
+            elif entry.state == "open" and classify(name) != "open":
+                message = f'"{entry.title}" blocks {quote(name)}, which is not an id in this file.'
+                parsed.warn("blocks", entry.line, message)
 
 
-def _place(rows: dict[Entry, Row], parents: dict[Entry, Entry], plan: ParsedBacklog) -> None:
+def _assign_sections(
+    rows: dict[Entry, Row], parents: dict[Entry, Entry], parsed: ParsedBacklog
+) -> None:
     epics = {e: Section(e.title, text=[e.description]) for e, row in rows.items() if _is_epic(row)}
     members: dict[Entry, list[Entry]] = {epic: [] for epic in epics}
     named: dict[str, Section] = {}
@@ -125,9 +127,11 @@ def _place(rows: dict[Entry, Row], parents: dict[Entry, Entry], plan: ParsedBack
                 named[story] = Section(heading.title, draft=heading.state.endswith("draft"))
             entry.section = named[story]
     for epic, entries in members.items():
-        epic.stands_for = entries
+        epic.alias_for = entries
         if not entries and epic.state == "alias":
-            plan.warn("epic", epic.line, "this epic has no issues in the file, so it is left out.")
+            parsed.warn(
+                "epic", epic.line, "this epic has no issues in the file, so it is left out."
+            )
 
 
 def _fold_subtasks(parents: dict[Entry, Entry]) -> None:
@@ -151,8 +155,8 @@ def _fold_subtasks(parents: dict[Entry, Entry]) -> None:
             step = f"- Not part of this task: {name}"
         else:
             step = f"- [ ] {name}\n{entry.description}".strip().replace("\n", "\n  ")
-            owner.after += [reference._replace(firm=False) for reference in entry.after]
-            entry.state, entry.stands_for = "alias", [owner]
+            owner.after += [reference._replace(required=False) for reference in entry.after]
+            entry.state, entry.alias_for = "alias", [owner]
         steps.setdefault(owner, []).append(step)
     for owner, lines in steps.items():
         owner.description = "\n".join([owner.description, "", *lines]).strip()

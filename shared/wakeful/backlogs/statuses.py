@@ -7,9 +7,9 @@ from typing import Literal
 from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog
 from wakeful.foundation.text import quote
 
-Meaning = Literal["open", "started", "done", "dropped"]
+StatusKind = Literal["open", "started", "done", "dropped"]
 
-_WORDS: dict[Meaning, str] = {
+_WORDS: dict[StatusKind, str] = {
     "open": "to do, todo, open, new, pending, backlog, ready, not started, unstarted, planned, "
     "reopened, selected for development, ready for dev, ready for development, next, up next, "
     "unresolved, not done, incomplete, no, n, false, 0, ☐",
@@ -19,28 +19,28 @@ _WORDS: dict[Meaning, str] = {
     "dropped": "cancelled, canceled, won t do, wont do, won t fix, wontfix, duplicate, rejected, "
     "declined, obsolete, invalid, abandoned, archived",
 }
-_MEANINGS = {word: meaning for meaning, words in _WORDS.items() for word in words.split(", ")}
+_KINDS = {word: kind for kind, words in _WORDS.items() for word in words.split(", ")}
 
 
-def meaning(status: str) -> Meaning | None:
+def classify(status: str) -> StatusKind | None:
     """None for any other status, such as "deferred", "in review" or a team's own."""
-    words = " ".join(re.findall(r"[^\W_]+", _normal(status))) or status.strip()[:1]
-    return _MEANINGS.get(words) if words not in ("", "-", "[") else "open"
+    words = " ".join(re.findall(r"[^\W_]+", _normalize(status))) or status.strip()[:1]
+    return _KINDS.get(words) if words not in ("", "-", "[") else "open"
 
 
-def apply_status(entry: Entry, status: str, plan: ParsedBacklog) -> None:
+def apply_status(entry: Entry, status: str, parsed: ParsedBacklog) -> None:
     """A status that is not known to mean "to do" never starts a coder unasked."""
-    match meaning(status):
+    match classify(status):
         case "done":
             entry.state = "done"
         case "dropped":
             entry.state = "skipped"
         case "started":
-            fault = f'"{entry.title}" is {quote(status)}, and is read as still to do.'
-            plan.warn("started", entry.line, fault)
+            message = f'"{entry.title}" is {quote(status)}, and is read as still to do.'
+            parsed.warn("started", entry.line, message)
         case None:
-            plan.hold(entry, f"Status: {_normal(status)}")
+            parsed.move_to_draft(entry, f"Status: {_normalize(status)}")
 
 
-def _normal(status: str) -> str:
+def _normalize(status: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", status).lower().split())

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from wakeful.backlogs.fields import set_field
 from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Reference
-from wakeful.backlogs.statuses import apply_status, meaning
+from wakeful.backlogs.statuses import apply_status, classify
 from wakeful.foundation.keys import make_key
 from wakeful.foundation.text import as_seen, one_line
 
@@ -35,55 +35,55 @@ class _State(Struct, rename="camel"):
     current_tag: str = "master"
 
 
-def read_taskmaster(text: str, plan: ParsedBacklog) -> None:
-    tag, tags = _read_tags(text, plan)
-    tasks, prefix = tags.pop(tag), _prefix(tag)
+def read_taskmaster(text: str, parsed: ParsedBacklog) -> None:
+    tag, tags = _read_tags(text, parsed)
+    tasks, prefix = tags.pop(tag), _key_prefix(tag)
     finished_steps = {
         f"{task.id}.{step.id}"
         for task in tasks
         for step in task.subtasks or ()
-        if meaning(step.status or "") == "done"
+        if classify(step.status or "") == "done"
     }
     ids = {str(task.id) for task in tasks}
     for task in tasks:
-        entry = Entry(one_line(task.title), None, description=_description(task))
-        set_field(entry, "id", f"{prefix}{task.id}", None, plan)
-        steps = {meaning(step.status or "") for step in task.subtasks or ()}
-        if steps - {"dropped"} == {"done"} and meaning(task.status or "") in ("open", "started"):
+        entry = Entry(one_line(task.title), None, description=_describe(task))
+        set_field(entry, "id", f"{prefix}{task.id}", None, parsed)
+        steps = {classify(step.status or "") for step in task.subtasks or ()}
+        if steps - {"dropped"} == {"done"} and classify(task.status or "") in ("open", "started"):
             entry.state = "done"
-            plan.warn("steps", None, f'"{entry.id}" is left out, because its subtasks are done.')
+            parsed.warn("steps", None, f'"{entry.id}" is left out, because its subtasks are done.')
         else:
-            apply_status(entry, task.status or "", plan)
-        set_field(entry, "priority", task.priority or "", None, plan)
+            apply_status(entry, task.status or "", parsed)
+        set_field(entry, "priority", task.priority or "", None, parsed)
         for dependency in map(str, task.dependencies or ()):
             owner = dependency if dependency in ids else dependency.partition(".")[0]
             is_own_step = owner != dependency and owner == str(task.id)
             if dependency not in finished_steps and not is_own_step:
                 entry.after.append(Reference(prefix + owner, None, exact=True))
         entry.group = tag
-        plan.add(entry)
+        parsed.add(entry)
     # A task that was copied to this tag with its description is still one task.
-    copied = {(entry.title, entry.description) for entry in plan.entries if entry.description}
+    copied = {(entry.title, entry.description) for entry in parsed.entries if entry.description}
     for other, its_tasks in tags.items():
         for task in its_tasks:
-            title, description = one_line(task.title), _description(task)
+            title, description = one_line(task.title), _describe(task)
             if (title, description) not in copied:
-                key = f"{_prefix(other)}{task.id}"
-                plan.unread.append(
+                key = f"{_key_prefix(other)}{task.id}"
+                parsed.not_imported.append(
                     Entry(title, None, key=key, description=description, group=other)
                 )
 
 
-def _prefix(tag: str) -> str:
+def _key_prefix(tag: str) -> str:
     """Every tag numbers its tasks from 1."""
     return "" if tag == "master" else f"{make_key(tag)}-"
 
 
-def _read_tags(text: str, plan: ParsedBacklog) -> tuple[str, dict[str, list[_Task]]]:
+def _read_tags(text: str, parsed: ParsedBacklog) -> tuple[str, dict[str, list[_Task]]]:
     """The current tag, and the tasks of every tag."""
     try:
         members = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
-        if "tasks" in members and _opening(members["tasks"]) == b"[":
+        if "tasks" in members and _first_byte(members["tasks"]) == b"[":
             tags = {"master": msgspec.json.decode(text, type=_Tag).tasks}
         else:
             tags = {
@@ -92,56 +92,58 @@ def _read_tags(text: str, plan: ParsedBacklog) -> tuple[str, dict[str, list[_Tas
                 if "tasks" in _member_names(raw)
             }
     except msgspec.ValidationError as error:
-        raise plan.error(None, f"this is not a Taskmaster tasks.json: {error}.") from None
+        raise parsed.error(None, f"this is not a Taskmaster tasks.json: {error}.") from None
     except (msgspec.DecodeError, RecursionError) as error:
         offset = re.search(r"byte (\d+)", str(error))
         line = offset and text.encode().count(b"\n", 0, int(offset[1])) + 1
-        raise plan.error(line, f"this is not valid JSON: {error}.") from None
+        raise parsed.error(line, f"this is not valid JSON: {error}.") from None
 
     filled = [name for name, tasks in tags.items() if tasks]
     if not filled:
-        raise plan.error(None, 'there are no tasks in this file. Taskmaster lists them in "tasks".')
-    tag = filled[0] if len(filled) == 1 else _current_tag(plan)
+        raise parsed.error(
+            None, 'there are no tasks in this file. Taskmaster lists them in "tasks".'
+        )
+    tag = filled[0] if len(filled) == 1 else _read_current_tag(parsed)
     if tag not in filled:
-        fault = f'the current tag, "{tag}", has no tasks. Choose one of {", ".join(filled)}'
-        raise plan.error(None, f'{fault} with "task-master use-tag".')
+        message = f'the current tag, "{tag}", has no tasks. Choose one of {", ".join(filled)}'
+        raise parsed.error(None, f'{message} with "task-master use-tag".')
     if others := ", ".join(name for name in filled if name != tag):
-        plan.warn("tags", None, f'only the current tag, "{tag}", is read, and not {others}.')
+        parsed.warn("tags", None, f'only the current tag, "{tag}", is read, and not {others}.')
     return tag, tags
 
 
-def _opening(raw: msgspec.Raw) -> bytes:
+def _first_byte(raw: msgspec.Raw) -> bytes:
     return bytes(memoryview(raw)[:1])
 
 
 def _member_names(raw: msgspec.Raw) -> list[str]:
-    is_object = _opening(raw) == b"{"
+    is_object = _first_byte(raw) == b"{"
     return list(msgspec.json.decode(raw, type=dict[str, msgspec.Raw])) if is_object else []
 
 
-def _current_tag(plan: ParsedBacklog) -> str:
-    path = plan.path.absolute().parent.parent / "state.json"
+def _read_current_tag(parsed: ParsedBacklog) -> str:
+    path = parsed.path.absolute().parent.parent / "state.json"
     try:
         return msgspec.json.decode(path.read_bytes(), type=_State).current_tag
     except FileNotFoundError:
         return "master"
     except (OSError, msgspec.DecodeError) as error:
-        raise plan.error(None, f"cannot read the current tag from {path}: {error}.") from None
+        raise parsed.error(None, f"cannot read the current tag from {path}: {error}.") from None
 
 
-def _description(task: _Task) -> str:
-    parts = _texts(task)
+def _describe(task: _Task) -> str:
+    parts = _text_parts(task)
     for step in task.subtasks or ():
-        state, title = meaning(step.status or ""), one_line(step.title)
+        state, title = classify(step.status or ""), one_line(step.title)
         if state == "done":
             parts.append(f"- [x] {title}")
         elif state in ("open", "started"):
-            parts.append("\n".join([f"- [ ] {title}", *_texts(step)]).replace("\n", "\n  "))
+            parts.append("\n".join([f"- [ ] {title}", *_text_parts(step)]).replace("\n", "\n  "))
         else:
             parts.append(f"- Not part of this task ({step.status}): {title}")
     return "\n\n".join(parts)
 
 
-def _texts(task: _Subtask) -> list[str]:
+def _text_parts(task: _Subtask) -> list[str]:
     strategy = task.test_strategy and f"Test strategy: {task.test_strategy}"
     return [as_seen(text).strip() for text in (task.description, task.details, strategy) if text]

@@ -13,8 +13,8 @@ _BOX = re.compile(
 _TICKS = frozenset("xXхХ×✓✔✅√☑☒")
 _BOLD = re.compile(r"(`[^`]*`)|(?<![\w/*])\*\*(?=[^\s*/])((?:`[^`]*`|[^*`])+)(?<![\s/])\*\*")
 _STRUCK = re.compile(r"(?:~~(.+?)~~|<(?:s|del|strike)>(.+?)</\w+>)(\s*(?:$|[-–—:(.,✅](?!>)))?")
-_PLAINLY_DONE = re.compile(r"^[✅✔✓]\W*[^\Wa-z]|(?i:^done:|[\[(](?:done|completed)[\])]|@done$)")
-_SAID_DONE = re.compile(
+_CLEAR_DONE_MARK = re.compile(r"^[✅✔✓]\W*[^\Wa-z]|(?i:^done:|[\[(](?:done|completed)[\])]|@done$)")
+_DONE_MARK = re.compile(
     r"^(?:[✅✔✓]\N{VARIATION SELECTOR-16}?|DONE\b:?|(?i:[\[(]done[\])]|done:))\s*"
     r"|(?:[✅✔✓]\N{VARIATION SELECTOR-16}?|@done"
     r"|(?i:[\[(](?:done|completed)[\])]|[-–—✅] done|✅ completed?))$"
@@ -90,52 +90,52 @@ def split_checkbox(text: str) -> Checkbox | None:
     return Checkbox("done" if mark in _TICKS else "unknown", mark, bool(box["optional"]), rest)
 
 
-def plain(text: str) -> str:
+def strip_bold(text: str) -> str:
     """Without bold marks. Other markup stays, since `__init__` and `*args` look like markup."""
     if "**" in text:
-        text = _BOLD.sub(lambda found: found[1] or found[2], text)
+        text = _BOLD.sub(lambda match: match[1] or match[2], text)
     return " ".join(text.split())
 
 
 def struck_text(title: str) -> str | None:
     """The text of a title that is struck through, though a remark may follow it."""
-    found = _STRUCK.match(title)
-    return found and (found[1] or found[2])
+    match = _STRUCK.match(title)
+    return match and (match[1] or match[2])
 
 
 def may_replace_struck_text(title: str) -> bool:
     """Whether what follows the struck text could be a new title rather than a remark."""
-    found = _STRUCK.match(title)
-    return found is not None and found[3] is None
+    match = _STRUCK.match(title)
+    return match is not None and match[3] is None
 
 
-def is_plainly_done(title: str) -> bool:
+def has_clear_done_mark(title: str) -> bool:
     """False where the mark could be part of the title, as in "DONE button is grey"."""
-    return _PLAINLY_DONE.search(title) is not None
+    return _CLEAR_DONE_MARK.search(title) is not None
 
 
 def without_done_mark(title: str) -> str:
-    return _SAID_DONE.sub("", title).strip() or title
+    return _DONE_MARK.sub("", title).strip() or title
 
 
 def split_label(title: str) -> tuple[str | None, str]:
-    if found := _LABEL.match(title):
-        label, rest = found["label"], title[found.end() :]
+    if match := _LABEL.match(title):
+        label, rest = match["label"], title[match.end() :]
         return label, title if _LABEL_AS_WORD.match(title) else rest
     return None, title
 
 
 def read_heading(text: str) -> Heading:
-    title = plain(text)[:500]
+    title = strip_bold(text)[:500]
     words = " ".join(re.findall(r"[^\W_]+", re.sub(r"\(.*?\)|^\d+\.", "", title.lower())))
     if done := _DONE_HEADING.fullmatch(words):
         return Heading(title, "marked done" if done["when"] else "done")
     if _DONE_SUFFIX.search(title):
         return Heading(title, "marked done")
     if _DRAFT.search(title) or words in ("draft", "drafts"):
-        return Heading(plain(_DRAFT.sub(" ", title)) or title, "draft")
+        return Heading(strip_bold(_DRAFT.sub(" ", title)) or title, "draft")
     if _LIKELY_DRAFT.search(title):
-        return Heading(plain(_LIKELY_DRAFT.sub(" ", title)) or title, "likely draft")
+        return Heading(strip_bold(_LIKELY_DRAFT.sub(" ", title)) or title, "likely draft")
     if _GUIDANCE.fullmatch(words):
         return Heading(title, "guidance")
     return Heading(title, "unwanted" if _UNWANTED.fullmatch(words) else "ready")

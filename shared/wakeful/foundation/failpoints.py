@@ -27,16 +27,16 @@ Step = Literal[
 """A commit, a publish, an acknowledgement or a push. Each has a point `before` and `after` it."""
 ForgeStep = Literal["push_branch", "open_pull", "comment"]
 
-_CHOSEN = os.environ.get("WAKEFUL_CRASH_AT")
+_CRASH_AT = os.environ.get("WAKEFUL_CRASH_AT")
 
 
 @contextmanager
 def around(step: Step | ForgeStep | None) -> Iterator[None]:
-    _reach(f"{step}.before")
+    _crash_if_chosen(f"{step}.before")
     yield
-    _reach(f"{step}.after")
+    _crash_if_chosen(f"{step}.after")
 
 
-def _reach(point: str) -> None:
-    if point == _CHOSEN:
+def _crash_if_chosen(point: str) -> None:
+    if point == _CRASH_AT:
         os.kill(os.getpid(), signal.SIGKILL)

@@ -13,17 +13,19 @@ _KEY = re.compile(rf"(?![-.])[^\s/\\,]{{1,{MAX_KEY_LENGTH}}}")
 _SLUG_LENGTH = 60
 _NOT_ASCII_WORD = re.compile(r"[^a-z0-9\x80-\U0010ffff]+")
 # Without these, "Support C++" and "Support C#" would share a key.
-_SPELLED = {"++": "pp", "#": "sharp"}
+_SYMBOL_WORDS = {"++": "pp", "#": "sharp"}
 _NAME_SYMBOL = re.compile(r"(?<=[a-z])(\+\+|#)(?!\w)")
 # A link's address and a note on dependencies change while the task stays the same.
-_INCIDENTAL = re.compile(r"(?<=\])\([^()\s]*\)|\((?:depends on|blocked by)[^()]*\)", re.IGNORECASE)
+_IGNORED_IN_KEY = re.compile(
+    r"(?<=\])\([^()\s]*\)|\((?:depends on|blocked by)[^()]*\)", re.IGNORECASE
+)
 
 
 def make_key(title: str) -> str:
     """The title's words, in its own script, joined by hyphens. It depends on nothing else."""
     slug = text = unicodedata.normalize("NFKC", title).lower()
     if "#" in text or "++" in text:
-        slug = _NAME_SYMBOL.sub(lambda symbol: _SPELLED[symbol[0]], text)
+        slug = _NAME_SYMBOL.sub(lambda symbol: _SYMBOL_WORDS[symbol[0]], text)
     slug = slug.replace("'", "").replace("’", "")
     if not slug.isascii():
         # Marks belong to words: they are the vowels of Indic scripts and Thai.
@@ -39,7 +41,7 @@ def make_key(title: str) -> str:
 
 def title_key(title: str) -> str:
     """The key of a backlog's task that has no id and no label."""
-    return make_key(_INCIDENTAL.sub("", title) if "(" in title else title)
+    return make_key(_IGNORED_IN_KEY.sub("", title) if "(" in title else title)
 
 
 def fingerprint(text: str) -> str:

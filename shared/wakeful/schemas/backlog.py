@@ -76,8 +76,8 @@ class Backlog(Struct, kw_only=True, forbid_unknown_fields=True):
 
 def validate_task(task: BacklogTask) -> None:
     """Refuse a task that is wrong whatever stands beside it."""
-    if fault := _fault(task):
-        raise InvalidError(fault[0].upper() + fault[1:])
+    if problem := _find_problem(task):
+        raise InvalidError(problem[0].upper() + problem[1:])
 
 
 def validate(backlog: Backlog, *, name: str | None = None) -> None:
@@ -89,37 +89,41 @@ def validate(backlog: Backlog, *, name: str | None = None) -> None:
         raise too_many_tasks(name)
     if len(backlog.stories) > MAX_TASKS:
         raise InvalidError(f"{name} has more than {MAX_TASKS:,} stories. Split it.")
-    stories = _story_keys(backlog, name)
+    stories = _validate_stories(backlog, name)
 
     tasks: dict[str, BacklogTask] = {}
     for task in backlog.tasks:
-        if fault := _fault(task):
-            raise _at(name, task, fault)
+        if problem := _find_problem(task):
+            raise _task_error(name, task, problem)
         if (first := tasks.setdefault(task.key, task)) is not task:
             where = f"on line {first.line}" if first.line else "by another task"
-            raise _at(name, task, f'the key "{task.key}" is already used {where}. Change one.')
+            raise _task_error(
+                name, task, f'the key "{task.key}" is already used {where}. Change one.'
+            )
         if task.story is not None and task.story not in stories:
-            fault = f'"{task.key}" is in the story {quote(task.story)}, which is not listed.'
-            raise _at(name, task, fault + did_you_mean(task.story, stories))
+            problem = f'"{task.key}" is in the story {quote(task.story)}, which is not listed.'
+            raise _task_error(name, task, problem + did_you_mean(task.story, stories))
     for key in backlog.ticked:
         if not is_key(key):
             raise InvalidError(f"{name}: the ticked {quote(key)} cannot be a key. {KEY_RULE}")
         if key in tasks:
-            raise _at(name, tasks[key], f'"{key}" is listed both as ticked and as still to do.')
+            raise _task_error(
+                name, tasks[key], f'"{key}" is listed both as ticked and as still to do.'
+            )
     for outside in backlog.outside:
         if outside.task not in tasks:
             raise InvalidError(f"{name}: {quote(outside.task)} has an after, and is not a task.")
-    size = sum(map(_size, backlog.tasks))
+    size = sum(map(_text_bytes, backlog.tasks))
     size += sum(len(f"{story.title}{story.description}".encode()) for story in backlog.stories)
     if size > MAX_BYTES:
         raise too_large(name)
-    _validate_order(tasks, name)
+    _validate_dependencies(tasks, name)
 
 
 def unknown_after(name: str, after: OutsideAfter, known: Iterable[str], hint: str) -> InvalidError:
     at = f"{name}:{after.line}" if after.line else name
-    fault = f'"{after.task}" comes after {quote(after.name)}, which is not a task.'
-    return InvalidError(f"{at}: {fault}{did_you_mean(after.name, known)} {hint}".rstrip())
+    problem = f'"{after.task}" comes after {quote(after.name)}, which is not a task.'
+    return InvalidError(f"{at}: {problem}{did_you_mean(after.name, known)} {hint}".rstrip())
 
 
 def too_many_tasks(name: str) -> InvalidError:
@@ -130,7 +134,7 @@ def too_large(name: str) -> InvalidError:
     return InvalidError(f"{name} holds more than {MAX_BYTES >> 20} MB, the limit. Split it.")
 
 
-def _fault(task: BacklogTask) -> str | None:
+def _find_problem(task: BacklogTask) -> str | None:
     if not task.title.strip():
         return f"the task {quote(task.key)} has no title."
     if not is_key(task.key):
@@ -139,7 +143,7 @@ def _fault(task: BacklogTask) -> str | None:
         return f"{quote(task.module)} cannot be the name of a module. {KEY_RULE}"
     if not is_storable(f"{task.title}{task.description}{task.check}{task.place}"):
         return f'the task "{task.key}" holds a NUL character or broken Unicode. Remove it.'
-    if (size := _size(task)) > MAX_TASK_BYTES:
+    if (size := _text_bytes(task)) > MAX_TASK_BYTES:
         return (
             f'the task "{task.key}" has {size:,} bytes of text, and the limit is '
             f"{MAX_TASK_BYTES >> 10} KiB. Move the details to a file in the repository."
@@ -154,31 +158,31 @@ def _fault(task: BacklogTask) -> str | None:
     return None
 
 
-def _story_keys(backlog: Backlog, name: str) -> set[str]:
+def _validate_stories(backlog: Backlog, name: str) -> set[str]:
     keys: set[str] = set()
     for story in backlog.stories:
         text = story.title + story.description
         if not is_key(story.key):
-            fault = f"cannot have that key. {KEY_RULE}"
+            problem = f"cannot have that key. {KEY_RULE}"
         elif story.key in keys:
-            fault = "is listed twice."
+            problem = "is listed twice."
         elif not story.title.strip():
-            fault = "has no title."
+            problem = "has no title."
         elif not is_storable(text):
-            fault = "holds a NUL character or broken Unicode. Remove it."
+            problem = "holds a NUL character or broken Unicode. Remove it."
         elif len(text.encode()) > MAX_TASK_BYTES:
-            fault = (
+            problem = (
                 f"has more than {MAX_TASK_BYTES >> 10} KiB of text, the limit. "
                 "Move the details to a file in the repository."
             )
         else:
             keys.add(story.key)
             continue
-        raise InvalidError(f"{name}: the story {quote(story.key)} {fault}")
+        raise InvalidError(f"{name}: the story {quote(story.key)} {problem}")
     return keys
 
 
-def _validate_order(tasks: Mapping[str, BacklogTask], name: str) -> None:
+def _validate_dependencies(tasks: Mapping[str, BacklogTask], name: str) -> None:
     seen: set[str] = set()
     for task in tasks.values():
         if not seen.issuperset(task.after):
@@ -189,20 +193,20 @@ def _validate_order(tasks: Mapping[str, BacklogTask], name: str) -> None:
     for task in tasks.values():
         for key in task.after:
             if key not in tasks:
-                fault = f'"{task.key}" comes after "{key}", which is not a task.'
-                raise _at(name, task, fault + did_you_mean(key, tasks))
+                problem = f'"{task.key}" comes after "{key}", which is not a task.'
+                raise _task_error(name, task, problem + did_you_mean(key, tasks))
     try:
         TopologicalSorter({key: task.after for key, task in tasks.items()}).prepare()
     except CycleError as error:
         cycle = [f'"{key}"' for key in reversed(error.args[1])]
         shown = cycle if len(cycle) <= 8 else [*cycle[:4], "…", *cycle[-2:]]
-        fault = f"a cycle: {' comes after '.join(shown)}. Remove one of these dependencies."
-        raise _at(name, tasks[error.args[1][0]], fault) from None
+        problem = f"a cycle: {' comes after '.join(shown)}. Remove one of these dependencies."
+        raise _task_error(name, tasks[error.args[1][0]], problem) from None
 
 
-def _size(task: BacklogTask) -> int:
+def _text_bytes(task: BacklogTask) -> int:
     return len(f"{task.title}{task.description}{task.check or ''}".encode())
 
 
-def _at(name: str, task: BacklogTask, fault: str) -> InvalidError:
-    return InvalidError(f"{name}:{task.line}: {fault}" if task.line else f"{name}: {fault}")
+def _task_error(name: str, task: BacklogTask, problem: str) -> InvalidError:
+    return InvalidError(f"{name}:{task.line}: {problem}" if task.line else f"{name}: {problem}")

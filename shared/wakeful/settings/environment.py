@@ -60,23 +60,23 @@ def read_environment(variables: Mapping[str, str] = os.environ) -> Environment:
             variables.get("WAKEFUL_WORKSPACE") or home(variables) / "workspace"
         ).resolve(),
         token=variables.get("WAKEFUL_TOKEN") or None,
-        listen=_address(variables.get("WAKEFUL_LISTEN")),
+        listen=_parse_address(variables.get("WAKEFUL_LISTEN")),
         only_project=variables.get("WAKEFUL_ONLY_PROJECT") or None,
         duties=duties,
-        lease_seconds=_positive(variables, "WAKEFUL_LEASE_SECONDS", 15),
-        sweep_seconds=_positive(variables, "WAKEFUL_SWEEP_SECONDS", 30) if sweeps else None,
-        max_rounds=math.ceil(_positive(variables, "WAKEFUL_MAX_ROUNDS", 32)),
-        max_reviews=math.ceil(_positive(variables, "WAKEFUL_MAX_REVIEWS", 4)),
+        lease_seconds=_read_positive(variables, "WAKEFUL_LEASE_SECONDS", 15),
+        sweep_seconds=_read_positive(variables, "WAKEFUL_SWEEP_SECONDS", 30) if sweeps else None,
+        max_rounds=math.ceil(_read_positive(variables, "WAKEFUL_MAX_ROUNDS", 32)),
+        max_reviews=math.ceil(_read_positive(variables, "WAKEFUL_MAX_REVIEWS", 4)),
         supervised=variables.get("WAKEFUL_SUPERVISED") == "1",
     )
 
 
 def forge_poll_seconds(variables: Mapping[str, str] = os.environ) -> float:
     """Read at each use, as the forge's token is: a later command may hand a worker new ones."""
-    return _positive(variables, "WAKEFUL_FORGE_POLL_SECONDS", 30)
+    return _read_positive(variables, "WAKEFUL_FORGE_POLL_SECONDS", 30)
 
 
-def _positive(variables: Mapping[str, str], name: str, default: float) -> float:
+def _read_positive(variables: Mapping[str, str], name: str, default: float) -> float:
     try:
         number = float(variables.get(name) or default)
     except ValueError:
@@ -86,7 +86,7 @@ def _positive(variables: Mapping[str, str], name: str, default: float) -> float:
     return number
 
 
-def _address(text: str | None) -> tuple[str, int] | None:
+def _parse_address(text: str | None) -> tuple[str, int] | None:
     if not text:
         return None
     host, _, port = text.rpartition(":")

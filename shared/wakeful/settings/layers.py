@@ -27,7 +27,9 @@ class Layers(Struct, frozen=True, kw_only=True):
     activation: Stored = {}
 
     def merged(self) -> Stored:
-        return _over(_over(_over(self.remembered, self.patched), self.file), self.activation)
+        return _overlay(
+            _overlay(_overlay(self.remembered, self.patched), self.file), self.activation
+        )
 
     def resolve(self) -> Settings:
         merged = self.merged()
@@ -45,8 +47,8 @@ class Layers(Struct, frozen=True, kw_only=True):
             "file": self.file,
             "activation": self.activation,
         }
-        found = {name: layer for layer, held in layers.items() for name in held}
-        return {name: found[name] for name in sorted(self.merged())}
+        strongest = {name: layer for layer, stored in layers.items() for name in stored}
+        return {name: strongest[name] for name in sorted(self.merged())}
 
     def in_force(self) -> dict[str, object]:
         """Every setting in its stored form, defaults included."""
@@ -60,32 +62,32 @@ class Layers(Struct, frozen=True, kw_only=True):
         """The last activation goes on, with these flags over it, and without a past `until`."""
         until = self.resolve().until
         kept = _without(self.activation, ["until"] if until and until <= now else [])
-        return replace(self, activation=_over(kept, flags))
+        return replace(self, activation=_overlay(kept, flags))
 
     def activate(self, flags: Stored) -> Self:
         """A new run, in which the last one's flags are the weakest layer."""
-        lasting = {
+        carried_over = {
             name: value
             for name, value in self.activation.items()
             if name not in ("until", "allow_red_base") and (name, value) != ("coder", "noop")
         }
-        return replace(self, remembered=_over(self.remembered, lasting), activation=flags)
+        return replace(self, remembered=_overlay(self.remembered, carried_over), activation=flags)
 
     def patch(self, written: Mapping[str, object]) -> Self:
         """Overwrite settings in every layer. A null puts one back to its default."""
         changes = parse({name: value for name, value in written.items() if value is not None})
         unset = [find(name).stored_as for name, value in written.items() if value is None]
-        gone = [*unset, *_displaced_by(changes)]
+        removed = [*unset, *_overridden_by(changes)]
         return replace(
             self,
-            remembered=_without(self.remembered, gone),
-            patched=_without(self.patched, gone) | changes,
-            file=_without(self.file, gone),
-            activation=_without(self.activation, gone),
+            remembered=_without(self.remembered, removed),
+            patched=_without(self.patched, removed) | changes,
+            file=_without(self.file, removed),
+            activation=_without(self.activation, removed),
         )
 
 
-def _displaced_by(settings: Stored) -> list[str]:
+def _overridden_by(settings: Stored) -> list[str]:
     chooses_coder = any(name in settings for name in CHOICES_OF_CODER)
     return [*settings, *(CHOICES_OF_CODER if chooses_coder else ())]
 
@@ -94,5 +96,5 @@ def _without(settings: Stored, names: Collection[str]) -> Stored:
     return {name: value for name, value in settings.items() if name not in names}
 
 
-def _over(weaker: Stored, stronger: Stored) -> Stored:
-    return _without(weaker, _displaced_by(stronger)) | stronger
+def _overlay(weaker: Stored, stronger: Stored) -> Stored:
+    return _without(weaker, _overridden_by(stronger)) | stronger

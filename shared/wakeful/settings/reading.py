@@ -17,10 +17,10 @@ _BY_NAME = {s.stored_as: Setting(s.stored_as, _micros, s.meaning) for s in CATAL
 
 
 def find(name: str) -> Setting:
-    spelled = name.strip().lower().replace("-", "_")
-    if spelled not in _BY_NAME:
-        raise InvalidError(f'"{name}" is not a setting.{did_you_mean(spelled, _BY_NAME)}')
-    return _BY_NAME[spelled]
+    normalized = name.strip().lower().replace("-", "_")
+    if normalized not in _BY_NAME:
+        raise InvalidError(f'"{name}" is not a setting.{did_you_mean(normalized, _BY_NAME)}')
+    return _BY_NAME[normalized]
 
 
 def parse(written: Mapping[str, object]) -> Stored:

@@ -57,35 +57,38 @@ def reviewer(*words: str) -> Reader:
     """One of the words, in any letter case, or else the name of a model."""
 
     def read(value: object) -> str:
-        if _word(value) in (*_NO, "none"):
+        if _normalize(value) in (*_NO, "none"):
             return "off"
-        if _word(value) in _YES:
+        if _normalize(value) in _YES:
             raise ValueError("off, coder, model, or the name of a coder or a model")
-        return _word(value) if _word(value) in words else text(value)
+        return _normalize(value) if _normalize(value) in words else text(value)
 
     return read
 
 
 def choice(*options: str) -> Reader:
     def read(value: object) -> str:
-        if _word(value) not in options:
+        if _normalize(value) not in options:
             raise ValueError(f"one of {', '.join(options)}")
-        return _word(value)
+        return _normalize(value)
 
     return read
 
 
 def boolean(value: object) -> bool:
-    if _word(value) not in (*_YES, *_NO):
+    if _normalize(value) not in (*_YES, *_NO):
         raise ValueError("true or false")
-    return _word(value) in _YES
+    return _normalize(value) in _YES
 
 
 def count(least: int, most: int) -> Reader:
     def read(value: object) -> int:
-        if not re.fullmatch(r"\d{1,18}", _word(value)) or not least <= int(_word(value)) <= most:
+        if (
+            not re.fullmatch(r"\d{1,18}", _normalize(value))
+            or not least <= int(_normalize(value)) <= most
+        ):
             raise ValueError(f"a whole number from {least} to {most:,}")
-        return int(_word(value))
+        return int(_normalize(value))
 
     return read
 
@@ -93,7 +96,7 @@ def count(least: int, most: int) -> Reader:
 def limit(bounded: Reader) -> Reader:
     def read(value: object) -> Value:
         try:
-            return UNLIMITED if _word(value) == UNLIMITED else bounded(value)
+            return UNLIMITED if _normalize(value) == UNLIMITED else bounded(value)
         except ValueError as expected:
             raise ValueError(f'{expected}, or "{UNLIMITED}"') from None
 
@@ -101,14 +104,14 @@ def limit(bounded: Reader) -> Reader:
 
 
 def micros_of_dollars(value: object) -> int:
-    amount = re.fullmatch(r"\$? ?(\d{1,9}(?:\.\d*)?|\.\d+)", _word(value))
+    amount = re.fullmatch(r"\$? ?(\d{1,9}(?:\.\d*)?|\.\d+)", _normalize(value))
     if not amount:
         raise ValueError("an amount in dollars, such as 2.50")
     return int(Decimal(amount[1]) * 1_000_000)
 
 
 def seconds(value: object) -> float:
-    word = _word(value)
+    word = _normalize(value)
     if re.fullmatch(r"\d+(\.\d+)?", word):
         word += "s"
     parts = re.findall(_PART, word) if re.fullmatch(f"(?:{_PART})+", word) else []
@@ -122,22 +125,24 @@ def moment(value: object) -> str:
     """A time of day means its next occurrence, and a length of time counts from now."""
     now = datetime.now()
     try:
-        if clock := re.fullmatch(r"(\d\d?)(?=\D)(?::(\d\d))?(?::\d\d)? ?(am|pm)?", _word(value)):
+        if clock := re.fullmatch(
+            r"(\d\d?)(?=\D)(?::(\d\d))?(?::\d\d)? ?(am|pm)?", _normalize(value)
+        ):
             written = f"{clock[1]}:{clock[2] or 0}{clock[3] or ''}"
             at = datetime.strptime(written, "%I:%M%p" if clock[3] else "%H:%M")
-            found = datetime.combine(now, at.time())
-            found += timedelta(days=found <= now)
-        elif re.fullmatch(f"(?:{_PART})+", _word(value)):
-            found = now + timedelta(seconds=seconds(value))
+            result = datetime.combine(now, at.time())
+            result += timedelta(days=result <= now)
+        elif re.fullmatch(f"(?:{_PART})+", _normalize(value)):
+            result = now + timedelta(seconds=seconds(value))
         else:
-            found = datetime.fromisoformat(str(value).strip())
-        return found.astimezone().isoformat()
+            result = datetime.fromisoformat(str(value).strip())
+        return result.astimezone().isoformat()
     except (ValueError, OverflowError):
         raise ValueError("a time, such as 07:00, 7am, 8h or 2030-01-31T07:00") from None
 
 
 def server_address(value: object) -> str:
-    if not re.match(r"https?://\S", _word(value)):
+    if not re.match(r"https?://\S", _normalize(value)):
         raise ValueError("an address that starts with http:// or https://")
     return text(value)
 
@@ -163,5 +168,5 @@ def own_branch(value: object) -> str:
     return branch(value)
 
 
-def _word(value: object) -> str:
+def _normalize(value: object) -> str:
     return str(value).strip().lower()

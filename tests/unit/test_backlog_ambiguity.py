@@ -2,12 +2,12 @@
 
 import pytest
 
-from tests.unit.test_backlog import File
+from tests.unit.test_backlog import BacklogFile
 
 
 @pytest.fixture
 def read(tmp_path):
-    return lambda text: File(tmp_path / "b.md", text)
+    return lambda text: BacklogFile(tmp_path / "b.md", text)
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ def read(tmp_path):
         ("## To do\n- Dark mode\n## Release\n- [ ] Bump version", "2"),
     ],
 )
-def test_bullets_likely_meant_as_tasks_of_a_checklist_are_named(read, text, lines):
+def test_plain_bullets_that_look_like_tasks_get_a_warning(read, text, lines):
     (warning,) = read(text).warnings
     assert warning.endswith(f"Lines: {lines}.")
 
@@ -99,5 +99,5 @@ def test_open_items_introduced_inside_a_done_section_get_a_warning(read, between
 
 
 @pytest.mark.parametrize("title", ["Blog - draft posts", "Editor (autosave draft every minute)"])
-def test_heading_about_drafts_is_no_draft(read, title):
+def test_heading_about_drafts_is_not_a_draft(read, title):
     assert read(f"## {title}\n- [ ] A").drafts == []

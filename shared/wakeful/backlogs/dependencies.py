@@ -1,0 +1,100 @@
+"""Work out what each open task waits for: what it names, and what its position implies."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Section
+from wakeful.backlogs.references import ReferenceResolver
+
+DependencyGraph = dict[Entry, list[Entry]]
+
+# Every task of a stage waits for every task of the stage before, so this bounds the links.
+MAX_STAGE_WIDTH = 20
+
+
+def build_graph(parsed: ParsedBacklog, *, in_order: bool) -> DependencyGraph:
+    """The tasks to do, in the file's order, each with the tasks to do that it comes after."""
+    resolver = ReferenceResolver(parsed)
+    graph = {
+        entry: _resolve_after(entry, resolver) for entry in parsed.entries if entry.state == "open"
+    }
+    _drop_unsatisfiable(graph, parsed)
+    if in_order or parsed.sequential:
+        _chain_stages(graph, allow_parallel=not in_order)
+    return graph
+
+
+def _resolve_after(entry: Entry, resolver: ReferenceResolver) -> list[Entry]:
+    resolved: dict[Entry, None] = {}
+    for reference in entry.after:
+        pending = resolver.resolve(entry, reference)
+        if entry in pending and reference.required:
+            resolved[entry] = None
+        for named in pending:
+            if named not in resolved and named is not entry:
+                resolved[named] = None
+                if named.state == "alias":
+                    pending += [other for other in named.alias_for if other.state != "skipped"]
+    return [other for other in resolved if other.state in ("open", "skipped")]
+
+
+def _drop_unsatisfiable(graph: DependencyGraph, parsed: ParsedBacklog) -> None:
+    """A task cannot be done after one that is neither finished nor going to be."""
+    dependents: defaultdict[Entry, list[Entry]] = defaultdict(list)
+    for entry, earlier in graph.items():
+        for other in earlier:
+            dependents[other].append(entry)
+    missing = [entry for entry in dependents if entry not in graph]
+    for cause in missing:
+        for entry in dependents.get(cause, ()):
+            if graph.pop(entry, None) is not None:
+                message = f'"{entry.key}" comes after "{cause.key}", so it is left out too.'
+                parsed.warn("stranded", entry.line, message)
+                missing.append(entry)
+
+
+def _chain_stages(graph: DependencyGraph, *, allow_parallel: bool) -> None:
+    """Make each task wait for the stage before it: one task, or a run of parallel ones.
+
+    A draft waits for what precedes it, but holds up only the rest of its own story.
+    """
+    before: list[Entry] = []
+    stage: list[Entry] = []
+    last_draft: dict[Section | None, Entry] = {}
+    for entry in list(_dependencies_first(graph)):
+        if entry.draft:
+            previous = last_draft.get(entry.section)
+            graph[entry] += [*stage, previous] if previous else stage
+            last_draft[entry.section] = entry
+            continue
+        joins = (
+            allow_parallel
+            and 0 < len(stage) < MAX_STAGE_WIDTH
+            and _can_run_together(stage[0], entry)
+        )
+        if not joins:
+            before, stage = stage, []
+        graph[entry] += before
+        stage.append(entry)
+
+
+def _can_run_together(first: Entry, second: Entry) -> bool:
+    return first.parallel and second.parallel and first.section is second.section
+
+
+def _dependencies_first(graph: DependencyGraph) -> Iterator[Entry]:
+    """The file's order, except that a task named by an earlier one moves ahead of it."""
+    seen: set[Entry] = set()
+    for root in graph:
+        if root in seen:
+            continue
+        seen.add(root)
+        path = [(root, iter(graph[root]))]
+        while path:
+            entry, earlier = path[-1]
+            if other := next((other for other in earlier if other not in seen), None):
+                seen.add(other)
+                path.append((other, iter(graph[other])))
+            else:
+                path.pop()
+                yield entry
