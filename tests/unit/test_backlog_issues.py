@@ -117,7 +117,7 @@ async def test_an_unusable_issue_is_left_out_with_a_reason_and_the_rest_are_read
     bodies = ["Depends on #91", "Depends on #1", "Depends on #4", "Depends on #3", "Depends on #99"]
     tasks, warnings = await read(*bodies, "x" * 70_000, "priority: soonish\0")
     assert list(tasks) == ["issue-7"]
-    for cause in ("lacks the label", "left out too", "#3 depends on #4", "no issue", "64 KiB"):
+    for cause in ("lacks the label", "left out too", "#3 depends on #4", "not an issue", "64 KiB"):
         assert cause in warnings
     assert '"soonish" is not a priority' in warnings
 

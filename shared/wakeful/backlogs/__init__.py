@@ -18,8 +18,6 @@ from wakeful.foundation.keys import make_key
 from wakeful.foundation.text import as_seen
 from wakeful.schemas.backlog import MAX_BYTES, Backlog, too_large, validate
 
-__all__ = ["ParseResult", "read_backlog", "titles_in"]
-
 _READERS = {".json": read_taskmaster, ".csv": read_spreadsheet, ".tsv": read_spreadsheet}
 
 

@@ -25,7 +25,7 @@ def assemble(parsed: ParsedBacklog, *, source: str, in_order: bool) -> Backlog:
     assign_keys(parsed)
     graph = build_graph(parsed, in_order=in_order)
     story_keys = _make_story_keys(entry.section for entry in parsed.entries if entry.section)
-    # "Search" beside "search" would be a second module, with agents of its own.
+    # A module keeps its first spelling, or "Search" and "search" would each get their own agents.
     modules = {"main": "main"}
     tasks = [
         BacklogTask(
@@ -100,9 +100,6 @@ def _make_stories(keys: dict[Section, str], parsed: ParsedBacklog) -> list[Backl
         size += len(description)
         if size > MAX_BYTES:
             raise too_large(str(parsed.path))
-        stories.append(
-            BacklogStory(
-                key=key, title=section.title, description=description, ready=not section.draft
-            )
-        )
+        title, ready = section.title, not section.draft
+        stories.append(BacklogStory(key=key, title=title, description=description, ready=ready))
     return stories

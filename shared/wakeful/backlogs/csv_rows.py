@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from itertools import islice
 
 from wakeful.backlogs.parsed_backlog import ParsedBacklog
-from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.text import quote
 
-# Where a file has several columns for one meaning, the first named here is read.
+# The headers for each meaning. If a file has several of them, the first in this list is read.
 _HEADERS = {
     "title": "summary, title, task name, task title, task, subject, name, user story, item, "
     "feature, story",
@@ -34,7 +33,7 @@ _HEADERS = {
     "check": "check",
     "allow": "allow",
 }
-# Each row of these takes its value from the first column that is filled.
+# For these meanings every matching column is read, and the first cell that is filled wins.
 _FIRST_FILLED = ("parent", "story", "dropped")
 _LINE = re.compile(r".*\n|.+")
 # Exports put an apostrophe before text that a spreadsheet would run as a formula.
@@ -47,17 +46,14 @@ Row = dict[str, str]
 def read_rows(text: str, parsed: ParsedBacklog) -> Iterator[tuple[int, Row]]:
     """Each row that is not empty, with the number of its first line."""
     delimiter, header_line, header = _find_header(text, parsed)
-    names = [_normalize_header(cell) for cell in header]
-    columns = {
-        meaning: indexes for meaning in _HEADERS if (indexes := _find_columns(meaning, names))
-    }
+    columns = _map_columns(header)
     used = {index for indexes in columns.values() for index in indexes}
     has_status = bool(columns.keys() & {"status", "category", "resolution", "done"})
     unused = {} if has_status else {n: name for n, name in enumerate(header) if n not in used}
-    for line, cells in _read_records(text, delimiter, parsed):
+    for line, cells in _read_csv(text, delimiter, parsed):
         if line <= header_line or cells == header or not any(cell.strip() for cell in cells):
             continue
-        if cells == ["```"]:  # The end of the code block in which a chat gave the table.
+        if cells == ["```"]:  # A table copied from a chat may end with a code fence.
             continue
         if any(cell.strip() for cell in cells[len(header) :]):
             message = f"this row has {len(cells)} cells, and the header has {len(header)}."
@@ -88,6 +84,11 @@ def _refuse_hidden_status(
             raise parsed.error(line, f'{message} Name it "Status", or remove it.')
 
 
+def _map_columns(header: list[str]) -> dict[str, list[int]]:
+    names = [_normalize_header(cell) for cell in header]
+    return {meaning: indexes for meaning in _HEADERS if (indexes := _find_columns(meaning, names))}
+
+
 def _find_columns(meaning: str, names: list[str]) -> list[int]:
     """Jira repeats a column once for each of its values."""
     present = [name for name in _HEADERS[meaning].split(", ") if name in names]
@@ -103,11 +104,9 @@ def _find_header(text: str, parsed: ParsedBacklog) -> tuple[str, int, list[str]]
         lines = (match[0] for match in _LINE.finditer(text))
         for number, line in enumerate(islice(lines, _ROWS_ABOVE_HEADER), 1):
             cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True))
-            names = [_normalize_header(cell) for cell in cells]
-            score = len(cells) + 1000 * sum(
-                bool(_find_columns(meaning, names)) for meaning in _HEADERS
-            )
-            if _find_columns("title", names) and score > best_score:
+            columns = _map_columns(cells)
+            score = len(cells) + 1000 * len(columns)
+            if "title" in columns and score > best_score:
                 best, best_score = (delimiter, number, cells), score
     if best is None:
         message = 'no column is named "Title" or "Summary". Name the columns in English, including'
@@ -115,9 +114,7 @@ def _find_header(text: str, parsed: ParsedBacklog) -> tuple[str, int, list[str]]
     return best
 
 
-def _read_records(
-    text: str, delimiter: str, parsed: ParsedBacklog
-) -> Iterator[tuple[int, list[str]]]:
+def _read_csv(text: str, delimiter: str, parsed: ParsedBacklog) -> Iterator[tuple[int, list[str]]]:
     lines = (match[0] for match in _LINE.finditer(text))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 1
@@ -126,16 +123,11 @@ def _read_records(
             yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
-        raise _malformed(error, line, parsed) from None
-
-
-def _malformed(error: csv.Error, line: int, parsed: ParsedBacklog) -> InvalidError:
-    if "field limit" in str(error):
-        return parsed.error(
-            line, "a cell is far over the limit of 64 KiB, or its quote never closes."
-        )
-    advice = "Close each quoted cell, and double any quote inside it."
-    return parsed.error(line, f"the quotes in this row do not pair up. {advice}")
+        if "field limit" in str(error):
+            message = "a cell is far over the limit of 64 KiB, or its quote never closes."
+            raise parsed.error(line, message) from None
+        advice = "Close each quoted cell, and double any quote inside it."
+        raise parsed.error(line, f"the quotes in this row do not pair up. {advice}") from None
 
 
 def _normalize_header(header: str) -> str:

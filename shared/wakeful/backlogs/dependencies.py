@@ -8,16 +8,14 @@ from wakeful.backlogs.references import ReferenceResolver
 
 DependencyGraph = dict[Entry, list[Entry]]
 
-# Every task of a stage waits for every task of the stage before, so this bounds the links.
+# Every task of a stage waits for every task of the stage before, so this limits the number of links.
 MAX_STAGE_WIDTH = 20
 
 
 def build_graph(parsed: ParsedBacklog, *, in_order: bool) -> DependencyGraph:
     """The tasks to do, in the file's order, each with the tasks to do that it comes after."""
     resolver = ReferenceResolver(parsed)
-    graph = {
-        entry: _resolve_after(entry, resolver) for entry in parsed.entries if entry.state == "open"
-    }
+    graph = {e: _resolve_after(e, resolver) for e in parsed.entries if e.state == "open"}
     _drop_unsatisfiable(graph, parsed)
     if in_order or parsed.sequential:
         _chain_stages(graph, allow_parallel=not in_order)
@@ -49,7 +47,7 @@ def _drop_unsatisfiable(graph: DependencyGraph, parsed: ParsedBacklog) -> None:
         for entry in dependents.get(cause, ()):
             if graph.pop(entry, None) is not None:
                 message = f'"{entry.key}" comes after "{cause.key}", so it is left out too.'
-                parsed.warn("stranded", entry.line, message)
+                parsed.warn("unsatisfiable", entry.line, message)
                 missing.append(entry)
 
 
@@ -67,12 +65,8 @@ def _chain_stages(graph: DependencyGraph, *, allow_parallel: bool) -> None:
             graph[entry] += [*stage, previous] if previous else stage
             last_draft[entry.section] = entry
             continue
-        joins = (
-            allow_parallel
-            and 0 < len(stage) < MAX_STAGE_WIDTH
-            and _can_run_together(stage[0], entry)
-        )
-        if not joins:
+        has_room = allow_parallel and 0 < len(stage) < MAX_STAGE_WIDTH
+        if not (has_room and _can_run_together(stage[0], entry)):
             before, stage = stage, []
         graph[entry] += before
         stage.append(entry)

@@ -22,7 +22,7 @@ _FIELD_NAMES = {
     "priority": "priority",
     "check": "check",
     "allow": "allow",
-    # These name libraries and skills as often as tasks.
+    # These often list libraries or skills, so a value that names no task is only a warning.
     "depends": "maybe after",
     "dependencies": "maybe after",
     "dependency": "maybe after",
@@ -73,7 +73,7 @@ def split_field(text: str) -> tuple[str, str] | None:
     return None
 
 
-def find_buried_field(text: str) -> str | None:
+def find_buried(text: str) -> str | None:
     """A field that follows something else on its line, as in `owner: Ada, after: parse`."""
     if not _FIELD.match(text):
         return None
@@ -82,7 +82,7 @@ def find_buried_field(text: str) -> str | None:
     return next((field[0] for field in fields if field and field[0] != "maybe after"), None)
 
 
-def find_misspelled_field(text: str) -> str | None:
+def find_misspelled(text: str) -> str | None:
     match = _FIELD.match(text)
     return match and _closest_field_name(match[2].lower())
 
@@ -99,25 +99,19 @@ def set_fields(
     """Apply a field and any others on its line, as in `module: search, after: parse`."""
     if is_prose(value):
         return set_field(entry, name, value, line, parsed)
-    fields, start = [], 0
+    pairs, start = [], 0
     for match in _QUOTED_OR_NAME.finditer(value):
-        # A command or a title has spaces of its own, so only punctuation ends it.
+        # A command or a title contains spaces, so only punctuation can end its value.
         ends = match["gap"] and (match["gap"] != " " or name in _ONE_WORD)
-        if ends and match.start() >= start and (field := _FIELD.match(value, match.end())):
-            fields.append((name, value[start : match.start()]))
-            name, start = _FIELD_NAMES.get(field[2].lower(), name), field.end()
-    fields.append((name, value[start:]))
-    for field_name, text in fields:
-        if (
-            entry.state == "open"
-            and field_name in ("module", "priority")
-            and re.search(r"\w: ", text)
-        ):
-            message = (
-                f"all of {quote(text)} is read as the {field_name}. Give each field its own line."
-            )
+        if ends and match.start() >= start and (following := _FIELD.match(value, match.end())):
+            pairs.append((name, value[start : match.start()]))
+            name, start = _FIELD_NAMES.get(following[2].lower(), name), following.end()
+    pairs.append((name, value[start:]))
+    for field, text in pairs:
+        if entry.state == "open" and field in ("module", "priority") and re.search(r"\w: ", text):
+            message = f"all of {quote(text)} is read as the {field}. Give each field its own line."
             parsed.warn("field", line, message)
-    applied = [set_field(entry, field_name, text, line, parsed) for field_name, text in fields]
+    applied = [set_field(entry, field, text, line, parsed) for field, text in pairs]
     return all(applied)
 
 
@@ -175,7 +169,7 @@ def _set_id(entry: Entry, value: str, line: int | None, parsed: ParsedBacklog) -
 
 
 def _set_check(entry: Entry, value: str, line: int | None, parsed: ParsedBacklog) -> bool:
-    # Backticks are Markdown here. Left in, a shell would run the command's output.
+    # The backticks are Markdown. If they stayed, the shell would run the command's output.
     if quoted := re.fullmatch(r"`` ?(.+?) ?``|`([^`]+)`[^`]*", value, re.DOTALL):
         value = quoted[1] or quoted[2]
     elif _PROSE.match(value) or value.startswith("`"):
@@ -185,7 +179,7 @@ def _set_check(entry: Entry, value: str, line: int | None, parsed: ParsedBacklog
     elif (words := _ONLY_WORDS.fullmatch(value)) and not _is_program(words[1]):
         message = f'this "check" is run as a command, and "{words[1]}" is not a program here.'
         parsed.warn("check", line, f'{message} If it is a sentence, remove "check:".')
-    # A line ends each command, so that a comment in it cannot swallow the next.
-    # It stands apart from the `&&`, to the left of which a script's `set -e` has no effect.
+    # Each command ends with a newline, so that a trailing comment cannot swallow the next one.
+    # The first is tested through `$?`, because `set -e` has no effect to the left of `&&`.
     entry.check = f"( {entry.check}\n); [ $? = 0 ] && ( {value}\n)" if entry.check else value
     return True

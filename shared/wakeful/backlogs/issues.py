@@ -1,7 +1,7 @@
 """A forge's issues as a backlog. One that cannot be used is left out, and holds up no other."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from pathlib import Path
@@ -32,8 +32,11 @@ _IN_A_SENTENCE = re.compile(
     rf"((?:issues? )?{_LINK}(?:[ ,&]+(?:and )?{_LINK})*)",
     re.IGNORECASE,
 )
-_BULLET = re.compile(r"^\[[ xX]\] +")
-_PRIVILEGED_FIELDS = ("check", "allow")
+_CODE_OR_COMMENT = re.compile(
+    r"(?ms)(^ {0,3}(?:```|~~~).*?^ {0,3}(?:```|~~~)|`[^`\n]*`|<!--.*?(?:-->|\Z))"
+)
+_CHECKBOX = re.compile(r"^\[[ xX]\] +")
+_WRITER_FIELDS = ("check", "allow")
 
 
 class _ParsedIssue:
@@ -62,7 +65,7 @@ class _ParsedIssue:
             self.warn(f"left out, because {reason}")
 
     def _apply_field(self, name: str, value: str) -> None:
-        if name in _PRIVILEGED_FIELDS and not self._trusted:
+        if name in _WRITER_FIELDS and not self._trusted:
             self.warn(f'its author has no write access, so "{name}" is ignored.')
         elif name != "id":
             parsed = ParsedBacklog(Path(f"issue #{self.number}"))
@@ -104,10 +107,8 @@ async def read_issues(
 ) -> ParseResult:
     """`taken`: by number, the pull requests that another Wakeful has open for issues."""
     labelled = await forge.issues(label)
-    # Whoever wrote an issue can edit it after it is labelled, so only a writer's may run commands.
-    authors = {
-        i.author for i in labelled if any(name in i.body.lower() for name in _PRIVILEGED_FIELDS)
-    }
+    # An author can edit an issue after it is labelled, so `check` and `allow` need write access.
+    authors = {i.author for i in labelled if any(name in i.body.lower() for name in _WRITER_FIELDS)}
     writers = {author for author in authors if await forge.may_write(author)}
     issues = {i.number: _ParsedIssue(i, address, trusted=i.author in writers) for i in labelled}
     _resolve_titles(issues)
@@ -116,9 +117,8 @@ async def read_issues(
     closed = [number for number, issue in fetched.items() if issue and not issue.open]
     for issue in issues.values():
         for number in issue.after_numbers.keys() & fetched.keys() - set(closed):
-            state = (
-                f"is open and lacks the label {quote(label)}" if fetched[number] else "is no issue"
-            )
+            unlabelled = f"is open and lacks the label {quote(label)}"
+            state = unlabelled if fetched[number] else "is not an issue"
             issue.leave_out(f"it depends on #{number}, which {state}.")
         if issue.number in taken:
             issue.leave_out(f"Wakeful has opened {taken[issue.number]} for it, from another home.")
@@ -127,11 +127,8 @@ async def read_issues(
 
     parsed = ParsedBacklog(Path("issues"))
     for issue in issues.values():
-        issue.entry.after = [
-            Reference(issue_key(number), None, exact=True)
-            for number in issue.after_numbers
-            if number in issues
-        ]
+        keys = [issue_key(number) for number in issue.after_numbers if number in issues]
+        issue.entry.after = [Reference(key, None, exact=True) for key in keys]
         parsed.add(issue.entry)
     for number in closed:
         parsed.add(Entry(f"#{number}", None, state="done", id=issue_key(number)))
@@ -150,16 +147,13 @@ async def read_issues(
 
 def _without_comments(body: str) -> str:
     """Templates leave them, and the person who gave the label has not seen them."""
-    parts = re.split(
-        r"(?ms)(^ {0,3}(?:```|~~~).*?^ {0,3}(?:```|~~~)|`[^`\n]*`|<!--.*?(?:-->|\Z))", body
-    )
-    return "".join(part for part in parts if not part.startswith("<!--"))
+    return "".join(part for part in _CODE_OR_COMMENT.split(body) if not part.startswith("<!--"))
 
 
 def _find_fields(body: str) -> Iterator[tuple[str, str]]:
     """A field is a line, or as an issue form writes it, a heading with its value beneath."""
     tokens, heading = MarkdownIt().parse(body), None
-    # Beside a "Before:", an "After:" describes the result.
+    # In a body that has a "Before:", an "After:" describes the result and is not a dependency.
     quote_depth, has_before = 0, re.search(r"(?im)^[ *_-]*before[*_]*:", body)
     for previous, token in pairwise(tokens):
         quote_depth += {"blockquote_open": 1, "blockquote_close": -1}.get(previous.type, 0)
@@ -172,7 +166,7 @@ def _find_fields(body: str) -> Iterator[tuple[str, str]]:
             heading = named[0] if named and not named[1] else None
             if heading:
                 continue
-        for line in (_BULLET.sub("", text.strip()) for text in token.content.splitlines()):
+        for line in (_CHECKBOX.sub("", text.strip()) for text in token.content.splitlines()):
             if has_before and re.match(r"\W*after\W*:[\s*_]*[^\s*_#]", line, re.IGNORECASE):
                 continue
             if field := split_field(line):
@@ -191,7 +185,9 @@ def _resolve_titles(issues: Mapping[int, _ParsedIssue]) -> None:
             if number := numbers.get(make_key(title)):
                 issue.after_numbers[number] = None
             else:
-                issue.warn(f"{quote(title)} is no open issue's title, so it is not waited for.")
+                issue.warn(
+                    f"no labelled issue is titled {quote(title)}, so that is not waited for."
+                )
 
 
 def _leave_out_if_invalid(issue: _ParsedIssue) -> None:
@@ -210,17 +206,13 @@ def _leave_out_if_invalid(issue: _ParsedIssue) -> None:
 
 
 def _leave_out_cycles(issues: Mapping[int, _ParsedIssue]) -> None:
-    while cycle := _find_cycle(issues):
+    while True:
+        graph = {n: i.after_numbers for n, i in issues.items() if i.entry.state == "open"}
+        try:
+            TopologicalSorter(graph).prepare()
+            return
+        except CycleError as error:
+            cycle = error.args[1]
         chain = " depends on ".join(f"#{number}" for number in reversed(cycle))
         for number in cycle:
             issues[number].leave_out(f"{chain}. Remove one of these dependencies.")
-
-
-def _find_cycle(issues: Mapping[int, _ParsedIssue]) -> Sequence[int]:
-    try:
-        TopologicalSorter(
-            {n: d.after_numbers for n, d in issues.items() if d.entry.state == "open"}
-        ).prepare()
-    except CycleError as error:
-        return list(error.args[1])
-    return ()

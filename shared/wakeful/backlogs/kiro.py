@@ -10,7 +10,7 @@ STARTED = ("-", "~")
 """Kiro's markers for a task in progress and a queued one."""
 
 _TASK_LINE = re.compile(r"^\s*[-*] \[.?\]\\?\*? \d+\.", re.MULTILINE)
-# The requirements that a task meets are in italics, in the author's language.
+# The second branch matches "_Requirements: 1.1_", whose first word may be in any language.
 _CONVENTIONS = re.compile(
     r"^# Implementation Plan|^\s+[-*] [_*][^\s_*][^:：\n]{0,20}[:：] ?\d+\.\d|\]\* \d", re.MULTILINE
 )
@@ -40,9 +40,7 @@ def apply_conventions(parsed: ParsedBacklog) -> None:
                 subtasks[parent].append(entry)
         if entry.state == "open" and _CHECKPOINT.match(entry.title):
             entry.state = "alias"
-            message = (
-                "this checkpoint is left out, because the gates run the tests after every task."
-            )
+            message = "this checkpoint is left out, since the gates run the tests after every task."
             parsed.warn("checkpoint", entry.line, message)
     for parent, children in subtasks.items():
         _attach_subtasks(parent, children, parsed)
@@ -54,7 +52,7 @@ def _attach_subtasks(parent: Entry, children: list[Entry], parsed: ParsedBacklog
         child.section = section
         child.optional |= parent.optional
         child.after = [*parent.after, *child.after]
-    # A parent with details, and only tests below it, is the work that those tests check.
+    # A parent that has details and only test subtasks is itself the work, so it stays a task.
     only_tests = all(child.optional or _TEST.search(child.title) for child in children)
     if parent.description and only_tests and not _TEST.search(parent.title):
         return

@@ -60,7 +60,7 @@ def _refuse_too_many(text: str, parsed: ParsedBacklog, style: _Style) -> None:
     try:
         _MarkdownReader(BlockParser(text, counter), counter, style).read()
     except InvalidError:
-        # Any other fault is left to the full reading, which may find an earlier one.
+        # Leave any other error to the full pass, which may find an earlier one.
         if counter.is_over_limit:
             raise
 
@@ -74,13 +74,11 @@ def _detect_style(text: str, parsed: ParsedBacklog) -> _Style:
         return "kiro"
     if is_speckit:
         return "labelled"
-    # Looking ahead must not warn twice, so it gets a plan of its own.
-    ahead = (
-        BlockParser(text, ParsedBacklog(parsed.path)).blocks()
-        if titles.may_hold_checkbox(text)
-        else ()
-    )
-    return "checklist" if any(map(_contains_checkbox, ahead)) else "list"
+    if not titles.may_hold_checkbox(text):
+        return "list"
+    # This pass gets its own ParsedBacklog, so that its warnings are not reported twice.
+    blocks = BlockParser(text, ParsedBacklog(parsed.path)).blocks()
+    return "checklist" if any(map(_contains_checkbox, blocks)) else "list"
 
 
 @dataclass
@@ -94,7 +92,7 @@ class _HeadingScope:
     """What to tell the user if the section turns out to hold an unticked item."""
     line: int = 0
     text_end: int = 0
-    warned_of_steps: bool = False
+    step_warned: bool = False
 
 
 @dataclass
@@ -152,11 +150,11 @@ class _MarkdownReader:
         return titles.has_checkbox(block.text) or (block.kind == "item" and self.style == "list")
 
     def _is_under(self, block: MarkdownBlock, task: MarkdownBlock) -> bool:
+        if block.kind == "heading":
+            return task.kind == "heading" and block.depth > task.depth
         if task.kind == "heading":
-            return block.kind != "heading" or block.depth > task.depth
-        return block.kind != "heading" and not (
-            speckit.find_label(block.text) and self._is_task(block)
-        )
+            return True
+        return not (speckit.find_label(block.text) and self._is_task(block))
 
     def _fold_tasks(self, blocks: Iterable[MarkdownBlock]) -> Iterator[MarkdownBlock]:
         """Make all that stands under a task that is a heading or a paragraph its children."""
@@ -183,7 +181,7 @@ class _MarkdownReader:
         self._close_sections(block.depth)
         outer = self.scopes[-1]
         title, state = titles.read_heading(block.text)
-        # Without checkboxes, only its heading tells a list of notes from a list of tasks.
+        # In a file with no checkboxes, only the heading shows whether a list is notes or tasks.
         if self.style == "list" and state == "guidance":
             state = "unwanted"
         elif self.style == "list" and state == "ready" and block.depth > 1 and title.endswith("✅"):
@@ -232,10 +230,8 @@ class _MarkdownReader:
         """Many plans give each task a heading, and use checkboxes for its steps or criteria."""
         scope = self.scopes[-1]
         above = [*groups, scope.section.title] if scope.section else groups
-        if not scope.warned_of_steps and (
-            _STEP.match(block.text) or any(map(_CRITERIA.match, above))
-        ):
-            scope.warned_of_steps = True
+        if not scope.step_warned and (_STEP.match(block.text) or any(map(_CRITERIA.match, above))):
+            scope.step_warned = True
             message = "each checkbox here becomes a task, though they read like parts of one."
             advice = 'To make them one task, put "[ ]" before the title of their heading.'
             self.parsed.warn("fragments", block.start + 1, f"{message} {advice}")
@@ -270,14 +266,10 @@ class _MarkdownReader:
                 self.parsed.warn("quoted", line, message)
             elif self.style == "list" and is_task_table(block.text):
                 message = "this is a table of tasks, and only lists are read from Markdown."
-                raise self.parsed.error(
-                    line, f'{message} Save it as CSV, or write each as "- [ ] ".'
-                )
-            elif (assignment := split_field(block.text)) and assignment[0] not in (
-                "maybe after",
-                "priority",
-            ):
-                message = f'"{assignment[0]}" is not indented under a task, so it has no effect.'
+                advice = 'Save it as CSV, or write each as "- [ ] ".'
+                raise self.parsed.error(line, f"{message} {advice}")
+            elif (stray := split_field(block.text)) and stray[0] not in ("maybe after", "priority"):
+                message = f'"{stray[0]}" is not indented under a task, so it has no effect.'
                 self.parsed.warn("stray field", line, message)
         if scope.section:
             if scope.text_end < block.start:

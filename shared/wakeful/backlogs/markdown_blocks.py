@@ -158,9 +158,7 @@ class BlockParser:
             if self.lines[index].strip():
                 block.end = index + 1
         if _is_task_line(block.text):
-            message = (
-                "this is indented as a code block, so it is left out. Unindent any task in it."
-            )
+            message = "this is indented as code, so it is left out. Unindent any task in it."
             self._parsed.warn("code", block.start + 1, message)
 
     def _fence_end(self, block: MarkdownBlock, fence: str, nested: bool) -> int:

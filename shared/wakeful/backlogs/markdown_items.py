@@ -4,16 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from textwrap import dedent
 
-from wakeful.backlogs import titles
-from wakeful.backlogs.fields import (
-    find_buried_field,
-    find_misspelled_field,
-    is_prose,
-    script_to_check,
-    set_field,
-    set_fields,
-    split_field,
-)
+from wakeful.backlogs import fields, titles
 from wakeful.backlogs.markdown_blocks import MarkdownBlock
 from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Reference
 
@@ -65,7 +56,7 @@ def read_item(
         parsed.warn("steps", line, "this item is ticked, so its unticked steps are left out too.")
     elif entry.state == "open" and _body_says_done(body, has_box=box is not None):
         entry.state = "done"
-        parsed.warn("said done", line, _MARKED_DONE_WARNING)
+        parsed.warn("marked done", line, _MARKED_DONE_WARNING)
     return entry
 
 
@@ -75,7 +66,7 @@ def _read_title(entry: Entry, parsed: ParsedBacklog, *, has_box: bool) -> None:
         entry.state = "done"
         if has_box or not titles.has_clear_done_mark(entry.title):
             advice = "If the mark is part of its title, put the mark in backticks."
-            parsed.warn("said done", entry.line, f"{_MARKED_DONE_WARNING} {advice}")
+            parsed.warn("marked done", entry.line, f"{_MARKED_DONE_WARNING} {advice}")
     entry.label, title = titles.split_label(title)
     if struck := titles.struck_text(title):
         if entry.state == "open" and titles.may_replace_struck_text(title):
@@ -89,10 +80,12 @@ def _read_title(entry: Entry, parsed: ParsedBacklog, *, has_box: bool) -> None:
     if note := _DEPENDS_IN_CODE.search(title):
         entry.after.append(Reference(note[1].replace("depends on", ""), entry.line, required=False))
         title = title[: note.start()]
-    while (brackets := _TRAILING_BRACKETS.search(title)) and (field := split_field(brackets[1])):
+    while (brackets := _TRAILING_BRACKETS.search(title)) and (
+        field := fields.split_field(brackets[1])
+    ):
         if field[0] == "maybe after" or ":" not in brackets[1] or not brackets.start():
             break
-        set_fields(entry, *field, entry.line, parsed)
+        fields.set_fields(entry, *field, entry.line, parsed)
         title = title[: brackets.start()].rstrip()
     for depends in _DEPENDS.finditer(title):
         # In running text, as in "the layout depends on the locale", only a label counts.
@@ -106,13 +99,13 @@ def _read_fields(
 ) -> Iterator[int]:
     """Apply the fields among the blocks, and yield the indexes of their lines."""
     for position, block in enumerate(blocks):
-        if block.kind == "code" or (not block.children and is_prose(block.text)):
+        if block.kind == "code" or (not block.children and fields.is_prose(block.text)):
             continue
-        if not (field := split_field(block.text)):
-            if entry.state == "open" and (meant := find_misspelled_field(block.text)):
+        if not (field := fields.split_field(block.text)):
+            if entry.state == "open" and (meant := fields.find_misspelled(block.text)):
                 message = f'this line is read as description. Did you mean the field "{meant}"?'
                 parsed.warn("field", block.start + 1, message)
-            elif entry.state == "open" and (buried := find_buried_field(block.text)):
+            elif entry.state == "open" and (buried := fields.find_buried(block.text)):
                 message = f'this line is read as description. Give "{buried}" a line of its own.'
                 parsed.warn("field", block.start + 1, message)
             if entry.state == "open" and block.children and _step_state(block):
@@ -120,21 +113,23 @@ def _read_fields(
             continue
         name, value = field
         if value:
-            if set_fields(entry, name, value, block.start + 1, parsed):
+            if fields.set_fields(entry, name, value, block.start + 1, parsed):
                 yield block.start
             if block.children:
                 yield from _read_fields(entry, block.children, lines, parsed)
             continue
         below = block.children or list(_value_blocks_after(blocks, position))
         values = [(part, _block_value(name, part, lines)) for part in below]
-        applied = [set_field(entry, name, text, part.start + 1, parsed) for part, text in values]
+        applied = [
+            fields.set_field(entry, name, text, part.start + 1, parsed) for part, text in values
+        ]
         if all(applied):
             yield from range(block.start, below[-1].end if below else block.end)
 
 
 def _warn_of_fields_in_step(step: MarkdownBlock, parsed: ParsedBacklog) -> None:
     for block in step.children:
-        if (field := split_field(block.text)) and field[0] != "maybe after":
+        if (field := fields.split_field(block.text)) and field[0] != "maybe after":
             message = f'"{field[0]}" is indented under a step, so it has no effect on the task.'
             parsed.warn("stray field", block.start + 1, message)
 
@@ -147,7 +142,8 @@ def _value_blocks_after(blocks: Sequence[MarkdownBlock], position: int) -> Itera
         block = blocks[index]
         if block.kind == "code" and index == position + 1:
             yield block
-        if block.kind != "item" or split_field(block.text) or titles.has_checkbox(block.text):
+        is_plain_item = block.kind == "item" and not titles.has_checkbox(block.text)
+        if not is_plain_item or fields.split_field(block.text):
             return
         yield block
 
@@ -156,7 +152,7 @@ def _block_value(name: str, block: MarkdownBlock, lines: Sequence[str]) -> str:
     if block.kind != "code":
         return block.text
     code = dedent("\n".join(lines[block.start + 1 : block.end - 1])).strip()
-    return script_to_check(code) if name == "check" else code
+    return fields.script_to_check(code) if name == "check" else code
 
 
 def _body_says_done(body: Sequence[MarkdownBlock], *, has_box: bool) -> bool:

@@ -107,15 +107,13 @@ class ParsedBacklog:
         """Move a task to a draft story, where it waits for a person to promote it."""
         if story not in self._draft_stories:
             self._draft_stories[story] = Section(story, draft=True)
-            message = f'"{entry.title}" and any like it wait in the draft story "{story}".'
-            self.warn("held", entry.line, f"{message} Promote the story to have them done.")
+            message = f'"{entry.title}" and any similar tasks wait in the draft story "{story}".'
+            self.warn("draft", entry.line, f"{message} Promote the story to have them done.")
         if entry.section:
             context = [f"Part of: {entry.section.title}", *entry.section.text]
             entry.description = "\n".join([entry.description, "", *context]).strip()
-        entry.original_section, entry.section = (
-            entry.original_section or entry.section,
-            self._draft_stories[story],
-        )
+        entry.original_section = entry.original_section or entry.section
+        entry.section = self._draft_stories[story]
 
     def error(self, line: int | None, message: str) -> InvalidError:
         return InvalidError(self._with_location(line, message))
@@ -135,6 +133,6 @@ class ParsedBacklog:
         return [self._with_location(line, message) for line, message in shown]
 
     def _with_location(self, line: int | None, message: str) -> str:
-        # Messages quote the file, and go to a terminal.
+        # Messages quote the file and go to a terminal, so control characters are replaced.
         message = "".join(c if c.isprintable() else " " for c in message)
         return f"{self.path}:{line}: {message}" if line else f"{self.path}: {message}"

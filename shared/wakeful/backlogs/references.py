@@ -25,7 +25,7 @@ class ReferenceResolver:
 
     def __init__(self, parsed: ParsedBacklog) -> None:
         self._parsed = parsed
-        # Of a ticked and an open entry with one key, the open one is meant.
+        # If a ticked entry and an open one share a key, the key refers to the open one.
         ranked = sorted(parsed.entries, key=lambda entry: entry.state == "open")
         self._by_key = {entry.key: entry for entry in ranked}
 
@@ -43,7 +43,7 @@ class ReferenceResolver:
         while start < len(parts):
             named, start = self._resolve_longest(entry, reference, parts, start)
             resolved += named
-        # What the file does not know may be one title with commas in it.
+        # The parts that name nothing here may be one title with commas, so join them for the api.
         if outside := self._parsed.outside[first_outside:]:
             outside[0].name = ", ".join(after.name for after in outside)
             del self._parsed.outside[first_outside + 1 :]
@@ -57,39 +57,33 @@ class ReferenceResolver:
         if part in self._by_key:
             return [self._by_key[part]], start + 1
         for end in range(min(len(parts), start + 1 + _MAX_TITLE_COMMAS), start, -1):
-            if named := self._resolve_name(", ".join(parts[start:end]), entry, reference):
+            if named := self._look_up(", ".join(parts[start:end]), entry, reference):
                 return named, end
         for words in (_AND.split(part), part.split(), [*_LABEL.findall(part)]):
-            each = [
-                self._resolve_name(word.strip(), entry, reference) for word in words if word.strip()
-            ]
+            each = [self._look_up(word.strip(), entry, reference) for word in words if word.strip()]
             if each and all(each):
                 return [other for named in each for other in named], start + 1
         resolved: list[Entry] = []
         if reference.required and self._parsed.for_project:
-            looked_up = [
-                (w, self._resolve_name(w.strip(), entry, reference)) for w in _AND.split(part) if w
-            ]
-            resolved = [other for _, named in looked_up for other in named]
-            part = " and ".join(word for word, named in looked_up if not named)
+            pairs = [(w, self._look_up(w.strip(), entry, reference)) for w in _AND.split(part) if w]
+            resolved = [other for _, named in pairs for other in named]
+            part = " and ".join(word for word, named in pairs if not named)
         self._report_unknown(entry, reference, part)
         return resolved, start + 1
 
     def _report_unknown(self, entry: Entry, reference: Reference, part: str) -> None:
         if reference.required and self._parsed.for_project:
-            self._parsed.outside.append(
-                OutsideAfter(task=entry.key, name=part, line=reference.line)
-            )
+            outside = OutsideAfter(task=entry.key, name=part, line=reference.line)
+            self._parsed.outside.append(outside)
             return
         if reference.required:
             message = f'"{entry.key}" comes after {quote(part)}, which is not a task.'
             raise self._parsed.error(reference.line, message + did_you_mean(part, self._by_key))
-        message = (
-            f'{quote(part)} is not a task in this file, so "{entry.key}" does not wait for it.'
-        )
+        effect = f'so "{entry.key}" does not wait for it.'
+        message = f"{quote(part)} is not a task in this file, {effect}"
         self._parsed.warn("reference", reference.line, message)
 
-    def _resolve_name(self, text: str, entry: Entry, reference: Reference) -> list[Entry]:
+    def _look_up(self, text: str, entry: Entry, reference: Reference) -> list[Entry]:
         for name in (text, _DECORATION.sub("", text).strip()):
             if name in self._by_key:
                 return [self._by_key[name]]

@@ -85,18 +85,13 @@ def _read_dependency_notes(parsed: ParsedBacklog, notes: list[tuple[int, str]]) 
             steps = _THEN_FIRST.split(note, maxsplit=1)[::-1]
         for first, then in pairwise(map(find_positions, steps)):
             for later in then:
-                # The file's order already separates distant tasks, and outranks loose prose.
+                # Only nearby tasks can overlap, and a note never reverses the file's order.
                 for earlier in set(range(later - MAX_STAGE_WIDTH, later)).intersection(first):
-                    blocker, blocked = parsed.entries[earlier], parsed.entries[later]
-                    if (
-                        blocker.label
-                        and blocker.state == "open"
-                        and blocker.parallel
-                        and blocker.section is blocked.section
-                    ):
-                        blocked.after.append(
-                            Reference(blocker.id or blocker.label, line, required=False)
-                        )
+                    blocker, task = parsed.entries[earlier], parsed.entries[later]
+                    may_overlap = blocker.parallel and blocker.section is task.section
+                    if may_overlap and blocker.label and blocker.state == "open":
+                        name = blocker.id or blocker.label
+                        task.after.append(Reference(name, line, required=False))
 
 
 def _warn_of_failing_tests(parsed: ParsedBacklog) -> None:

@@ -35,7 +35,7 @@ def read_spreadsheet(text: str, parsed: ParsedBacklog) -> None:
     by_id = {f"{name}.0": entry for name, entry in by_id.items() if name.isdigit()} | by_id
     parents = {e: by_id[row["parent"]] for e, row in rows.items() if row.get("parent") in by_id}
     _add_links(rows, by_id, parsed)
-    _assign_sections(rows, parents, parsed)
+    _group_rows(rows, parents, parsed)
     for entry, row in rows.items():
         if entry.state == "open":
             apply_status(entry, _combine_status(row), parsed)
@@ -77,7 +77,7 @@ def _combine_status(row: Row) -> str:
     status = row.get("status", "")
     if classify(row.get("resolution", "")) == "dropped" or classify(status) == "dropped":
         return "cancelled"
-    # These columns hold a date, a tick or a word.
+    # The "done" and "dropped" columns may hold a date, a tick or a word.
     done = row.get("done", "")
     if classify(done) == "done" or (classify(done) is None and _is_date(done)):
         return "done"
@@ -109,9 +109,7 @@ def _add_links(rows: dict[Entry, Row], by_id: dict[str, Entry], parsed: ParsedBa
                 parsed.warn("blocks", entry.line, message)
 
 
-def _assign_sections(
-    rows: dict[Entry, Row], parents: dict[Entry, Entry], parsed: ParsedBacklog
-) -> None:
+def _group_rows(rows: dict[Entry, Row], parents: dict[Entry, Entry], parsed: ParsedBacklog) -> None:
     epics = {e: Section(e.title, text=[e.description]) for e, row in rows.items() if _is_epic(row)}
     members: dict[Entry, list[Entry]] = {epic: [] for epic in epics}
     named: dict[str, Section] = {}
@@ -129,9 +127,8 @@ def _assign_sections(
     for epic, entries in members.items():
         epic.alias_for = entries
         if not entries and epic.state == "alias":
-            parsed.warn(
-                "epic", epic.line, "this epic has no issues in the file, so it is left out."
-            )
+            message = "this epic has no issues in the file, so it is left out."
+            parsed.warn("epic", epic.line, message)
 
 
 def _fold_subtasks(parents: dict[Entry, Entry]) -> None:

@@ -34,9 +34,8 @@ def _disambiguate(duplicates: list[Entry], parsed: ParsedBacklog) -> None:
     if len(explicit) > 1 and any(entry.state == "open" for entry in explicit):
         first, second = explicit[:2]
         where = f"on line {first.line}" if first.line else f'by "{first.title}"'
-        raise parsed.error(
-            second.line, f'the key "{first.key}" is already used {where}. Change one.'
-        )
+        message = f'the key "{first.key}" is already used {where}. Change one.'
+        raise parsed.error(second.line, message)
 
     places: defaultdict[tuple[str, ...], list[Entry]] = defaultdict(list)
     for entry in duplicates:

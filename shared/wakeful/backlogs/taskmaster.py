@@ -62,16 +62,15 @@ def read_taskmaster(text: str, parsed: ParsedBacklog) -> None:
                 entry.after.append(Reference(prefix + owner, None, exact=True))
         entry.group = tag
         parsed.add(entry)
-    # A task that was copied to this tag with its description is still one task.
+    # A task in another tag with the same title and description is a copy, not a namesake.
     copied = {(entry.title, entry.description) for entry in parsed.entries if entry.description}
     for other, its_tasks in tags.items():
         for task in its_tasks:
             title, description = one_line(task.title), _describe(task)
             if (title, description) not in copied:
                 key = f"{_key_prefix(other)}{task.id}"
-                parsed.not_imported.append(
-                    Entry(title, None, key=key, description=description, group=other)
-                )
+                entry = Entry(title, None, key=key, description=description, group=other)
+                parsed.not_imported.append(entry)
 
 
 def _key_prefix(tag: str) -> str:
@@ -89,7 +88,7 @@ def _read_tags(text: str, parsed: ParsedBacklog) -> tuple[str, dict[str, list[_T
             tags = {
                 name: msgspec.json.decode(raw, type=_Tag).tasks
                 for name, raw in members.items()
-                if "tasks" in _member_names(raw)
+                if _has_tasks(raw)
             }
     except msgspec.ValidationError as error:
         raise parsed.error(None, f"this is not a Taskmaster tasks.json: {error}.") from None
@@ -100,9 +99,8 @@ def _read_tags(text: str, parsed: ParsedBacklog) -> tuple[str, dict[str, list[_T
 
     filled = [name for name, tasks in tags.items() if tasks]
     if not filled:
-        raise parsed.error(
-            None, 'there are no tasks in this file. Taskmaster lists them in "tasks".'
-        )
+        message = 'there are no tasks in this file. Taskmaster lists them in "tasks".'
+        raise parsed.error(None, message)
     tag = filled[0] if len(filled) == 1 else _read_current_tag(parsed)
     if tag not in filled:
         message = f'the current tag, "{tag}", has no tasks. Choose one of {", ".join(filled)}'
@@ -116,9 +114,9 @@ def _first_byte(raw: msgspec.Raw) -> bytes:
     return bytes(memoryview(raw)[:1])
 
 
-def _member_names(raw: msgspec.Raw) -> list[str]:
+def _has_tasks(raw: msgspec.Raw) -> bool:
     is_object = _first_byte(raw) == b"{"
-    return list(msgspec.json.decode(raw, type=dict[str, msgspec.Raw])) if is_object else []
+    return is_object and "tasks" in msgspec.json.decode(raw, type=dict[str, msgspec.Raw])
 
 
 def _read_current_tag(parsed: ParsedBacklog) -> str:

@@ -16,9 +16,7 @@ _NOT_ASCII_WORD = re.compile(r"[^a-z0-9\x80-\U0010ffff]+")
 _SYMBOL_WORDS = {"++": "pp", "#": "sharp"}
 _NAME_SYMBOL = re.compile(r"(?<=[a-z])(\+\+|#)(?!\w)")
 # A link's address and a note on dependencies change while the task stays the same.
-_IGNORED_IN_KEY = re.compile(
-    r"(?<=\])\([^()\s]*\)|\((?:depends on|blocked by)[^()]*\)", re.IGNORECASE
-)
+_UNSTABLE = re.compile(r"(?<=\])\([^()\s]*\)|\((?:depends on|blocked by)[^()]*\)", re.IGNORECASE)
 
 
 def make_key(title: str) -> str:
@@ -41,7 +39,7 @@ def make_key(title: str) -> str:
 
 def title_key(title: str) -> str:
     """The key of a backlog's task that has no id and no label."""
-    return make_key(_IGNORED_IN_KEY.sub("", title) if "(" in title else title)
+    return make_key(_UNSTABLE.sub("", title) if "(" in title else title)
 
 
 def fingerprint(text: str) -> str:

@@ -94,25 +94,23 @@ def validate(backlog: Backlog, *, name: str | None = None) -> None:
     tasks: dict[str, BacklogTask] = {}
     for task in backlog.tasks:
         if problem := _find_problem(task):
-            raise _task_error(name, task, problem)
+            raise _error_at(name, task, problem)
         if (first := tasks.setdefault(task.key, task)) is not task:
             where = f"on line {first.line}" if first.line else "by another task"
-            raise _task_error(
-                name, task, f'the key "{task.key}" is already used {where}. Change one.'
-            )
+            problem = f'the key "{task.key}" is already used {where}. Change one.'
+            raise _error_at(name, task, problem)
         if task.story is not None and task.story not in stories:
             problem = f'"{task.key}" is in the story {quote(task.story)}, which is not listed.'
-            raise _task_error(name, task, problem + did_you_mean(task.story, stories))
+            raise _error_at(name, task, problem + did_you_mean(task.story, stories))
     for key in backlog.ticked:
         if not is_key(key):
             raise InvalidError(f"{name}: the ticked {quote(key)} cannot be a key. {KEY_RULE}")
         if key in tasks:
-            raise _task_error(
-                name, tasks[key], f'"{key}" is listed both as ticked and as still to do.'
-            )
+            problem = f'"{key}" is listed both as ticked and as still to do.'
+            raise _error_at(name, tasks[key], problem)
     for outside in backlog.outside:
         if outside.task not in tasks:
-            raise InvalidError(f"{name}: {quote(outside.task)} has an after, and is not a task.")
+            raise InvalidError(f"{name}: {quote(outside.task)} is in outside, but not in tasks.")
     size = sum(map(_text_bytes, backlog.tasks))
     size += sum(len(f"{story.title}{story.description}".encode()) for story in backlog.stories)
     if size > MAX_BYTES:
@@ -194,19 +192,19 @@ def _validate_dependencies(tasks: Mapping[str, BacklogTask], name: str) -> None:
         for key in task.after:
             if key not in tasks:
                 problem = f'"{task.key}" comes after "{key}", which is not a task.'
-                raise _task_error(name, task, problem + did_you_mean(key, tasks))
+                raise _error_at(name, task, problem + did_you_mean(key, tasks))
     try:
         TopologicalSorter({key: task.after for key, task in tasks.items()}).prepare()
     except CycleError as error:
         cycle = [f'"{key}"' for key in reversed(error.args[1])]
         shown = cycle if len(cycle) <= 8 else [*cycle[:4], "…", *cycle[-2:]]
         problem = f"a cycle: {' comes after '.join(shown)}. Remove one of these dependencies."
-        raise _task_error(name, tasks[error.args[1][0]], problem) from None
+        raise _error_at(name, tasks[error.args[1][0]], problem) from None
 
 
 def _text_bytes(task: BacklogTask) -> int:
     return len(f"{task.title}{task.description}{task.check or ''}".encode())
 
 
-def _task_error(name: str, task: BacklogTask, problem: str) -> InvalidError:
+def _error_at(name: str, task: BacklogTask, problem: str) -> InvalidError:
     return InvalidError(f"{name}:{task.line}: {problem}" if task.line else f"{name}: {problem}")

@@ -3,7 +3,7 @@
 from wakeful.settings.catalogue import CATALOGUE, CODERS, Setting, Settings, Stored
 from wakeful.settings.layers import Layers
 from wakeful.settings.reading import parse, read_file
-from wakeful.settings.spelling import spelled
+from wakeful.settings.values import spelled
 
 __all__ = [
     "CATALOGUE",

@@ -93,6 +93,8 @@ class Setting(Struct, frozen=True):
 
 
 _budget = limit(values.micros_of_dollars)
+_streak = limit(count(1, 1_000_000))
+_retries = limit(count(0, 1_000_000))
 _timeout = limit(values.seconds)
 _reviewer = values.reviewer("coder", "model", *CODERS)
 
@@ -108,24 +110,16 @@ CATALOGUE = (
     Setting("agents", count(1, 1000), "Agents per module."),
     Setting("base", values.branch, "Your branch. Default: the repository's default branch."),
     Setting("target", values.own_branch, "The branch on which work lands."),
-    Setting(
-        "max_consecutive_blocked",
-        limit(count(1, 1_000_000)),
-        "Blocked tasks in a row that trip an agent's breaker.",
-    ),
-    Setting(
-        "max_gate_corrections",
-        limit(count(0, 1_000_000)),
-        "Rejections that a task may correct. The next one blocks it.",
-    ),
+    Setting("max_consecutive_blocked", _streak, "Blocked tasks in a row that stop an agent."),
+    Setting("max_gate_corrections", _retries, "Retries after a rejection before a task blocks."),
     Setting("task_budget", _budget, "Dollars for one task, over all its rounds and reviews."),
     Setting("daily_budget", _budget, "Dollars for the project in any 24 hours."),
     Setting("in_order", boolean, "Each task comes after the one before it."),
     Setting("review", _reviewer, "A model or a coder that reviews each change, or off."),
-    Setting("notify", values.texts, "Apprise URLs to tell when a person is needed."),
+    Setting("notify", values.texts, "Apprise URLs to notify when a person is needed."),
     Setting("round_timeout", _timeout, "How long one run of the coder may take."),
     Setting("test_timeout", _timeout, "How long setup, and then the tests, may take."),
-    Setting("until", values.moment, "Claim nothing after this time."),
+    Setting("until", values.moment, "Start no new task after this time."),
     Setting("on_interrupt", choice("block", "retry"), "After a crash: block, or retry once."),
     Setting("sandbox", choice("auto", "required", "off"), "auto, required or off."),
     Setting("test_network", boolean, "Whether sandboxed tests can reach the network."),

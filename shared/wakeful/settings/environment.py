@@ -38,9 +38,8 @@ class Environment(Struct, frozen=True, kw_only=True):
 def home(variables: Mapping[str, str] = os.environ) -> Path:
     """The folder that holds the local stack's state."""
     chosen = variables.get("WAKEFUL_HOME")
-    return (
-        Path(chosen).expanduser() if chosen else platformdirs.user_data_path("wakeful")
-    ).resolve()
+    path = Path(chosen).expanduser() if chosen else platformdirs.user_data_path("wakeful")
+    return path.resolve()
 
 
 def read_environment(variables: Mapping[str, str] = os.environ) -> Environment:
@@ -53,12 +52,11 @@ def read_environment(variables: Mapping[str, str] = os.environ) -> Environment:
     if duties not in DUTIES:
         raise InvalidError(f'WAKEFUL_DUTIES must be one of {", ".join(DUTIES)}, not "{duties}".')
     sweeps = variables.get("WAKEFUL_SWEEP_SECONDS") != "off"
+    workspace = variables.get("WAKEFUL_WORKSPACE") or home(variables) / "workspace"
     return Environment(
         database_url=required("WAKEFUL_DATABASE_URL"),
         nats_url=required("WAKEFUL_NATS_URL"),
-        workspace=Path(
-            variables.get("WAKEFUL_WORKSPACE") or home(variables) / "workspace"
-        ).resolve(),
+        workspace=Path(workspace).resolve(),
         token=variables.get("WAKEFUL_TOKEN") or None,
         listen=_parse_address(variables.get("WAKEFUL_LISTEN")),
         only_project=variables.get("WAKEFUL_ONLY_PROJECT") or None,

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from datetime import datetime
+from functools import reduce
 from typing import Literal, Self
 
 import msgspec
@@ -27,9 +28,7 @@ class Layers(Struct, frozen=True, kw_only=True):
     activation: Stored = {}
 
     def merged(self) -> Stored:
-        return _overlay(
-            _overlay(_overlay(self.remembered, self.patched), self.file), self.activation
-        )
+        return reduce(_overlay, (self.remembered, self.patched, self.file, self.activation))
 
     def resolve(self) -> Settings:
         merged = self.merged()

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from wakeful.foundation.text import is_storable
+from wakeful.foundation.text import duration, is_storable
 
 UNLIMITED = "unlimited"
 Value = str | int | float | bool | list[str]
@@ -83,12 +83,10 @@ def boolean(value: object) -> bool:
 
 def count(least: int, most: int) -> Reader:
     def read(value: object) -> int:
-        if (
-            not re.fullmatch(r"\d{1,18}", _normalize(value))
-            or not least <= int(_normalize(value)) <= most
-        ):
+        digits = _normalize(value)
+        if not re.fullmatch(r"\d{1,18}", digits) or not least <= int(digits) <= most:
             raise ValueError(f"a whole number from {least} to {most:,}")
-        return int(_normalize(value))
+        return int(digits)
 
     return read
 
@@ -123,16 +121,14 @@ def seconds(value: object) -> float:
 
 def moment(value: object) -> str:
     """A time of day means its next occurrence, and a length of time counts from now."""
-    now = datetime.now()
+    now, word = datetime.now(), _normalize(value)
     try:
-        if clock := re.fullmatch(
-            r"(\d\d?)(?=\D)(?::(\d\d))?(?::\d\d)? ?(am|pm)?", _normalize(value)
-        ):
+        if clock := re.fullmatch(r"(\d\d?)(?=\D)(?::(\d\d))?(?::\d\d)? ?(am|pm)?", word):
             written = f"{clock[1]}:{clock[2] or 0}{clock[3] or ''}"
             at = datetime.strptime(written, "%I:%M%p" if clock[3] else "%H:%M")
             result = datetime.combine(now, at.time())
             result += timedelta(days=result <= now)
-        elif re.fullmatch(f"(?:{_PART})+", _normalize(value)):
+        elif re.fullmatch(f"(?:{_PART})+", word):
             result = now + timedelta(seconds=seconds(value))
         else:
             result = datetime.fromisoformat(str(value).strip())
@@ -166,6 +162,19 @@ def own_branch(value: object) -> str:
     if not branch(value).startswith("wakeful/"):
         raise ValueError("a branch under wakeful/, the only ones that Wakeful moves")
     return branch(value)
+
+
+def spelled(stored_as: str, value: object, separator: str = ", ") -> str:
+    """It leaves nothing out, so a caller takes the secrets out of a value first."""
+    if isinstance(value, list | tuple):
+        return separator.join(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    if value is None or value == UNLIMITED:
+        return value or ""
+    if stored_as.endswith("_micros"):
+        return f"{Decimal(str(value)).scaleb(-6).normalize():f}"
+    return duration(float(str(value))) if stored_as.endswith("_timeout") else str(value)
 
 
 def _normalize(value: object) -> str:
