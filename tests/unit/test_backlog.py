@@ -1,4 +1,4 @@
-"""The rules that every backlog obeys, and how a file's bytes are read."""
+"""Validation of backlogs, task keys, and decoding of backlog files."""
 
 import re
 from pathlib import Path
@@ -47,7 +47,7 @@ The café's menu is the slow case.
 
 
 class BacklogFile:
-    """A backlog file, written and then read."""
+    """Writes a backlog file, reads it back, and offers convenient views of the result."""
 
     def __init__(self, path: Path, content: str | bytes, *, in_order: bool = False) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Markdown that can be read two ways is never misread in silence."""
+"""Ambiguous Markdown is either read as its author meant it, or gets a warning."""
 
 import pytest
 

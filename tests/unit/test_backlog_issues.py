@@ -1,3 +1,5 @@
+"""Reading a forge's issues as a backlog, and finding the forge from a git remote."""
+
 import subprocess
 
 import pytest
@@ -11,7 +13,7 @@ ADDRESS = ForgeAddress("https://git.example.com", "shop/web")
 
 
 class FakeTracker:
-    """Issues 1 and up are labelled. 90 is closed, and 91 is open with no label."""
+    """A forge with one labelled issue for each body. Issue 90 is closed, and 91 is unlabelled."""
 
     def __init__(self, bodies, author):
         self.labelled = [

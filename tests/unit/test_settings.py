@@ -1,4 +1,4 @@
-"""How settings are written, and which value wins."""
+"""Parsing of settings, and the precedence of their layers."""
 
 import re
 from datetime import datetime, timedelta

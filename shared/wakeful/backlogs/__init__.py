@@ -1,7 +1,8 @@
-"""Read a backlog file, whatever its kind.
+"""Read a backlog file: Markdown, CSV or Taskmaster JSON.
 
-A reader (`markdown`, `taskmaster`, `spreadsheet`) notes what the file says in a `ParsedBacklog`.
-Then `assemble` gives the keys, resolves the dependencies and makes the `Backlog` for the api.
+Reading has two stages. First a reader (`markdown`, `spreadsheet` or `taskmaster`) records what the
+file says in a `ParsedBacklog`. Then `assemble` assigns keys, resolves dependencies and builds the
+`Backlog` that the api imports. `issues` does the same for a forge's issues.
 """
 
 from dataclasses import dataclass
@@ -31,9 +32,10 @@ class ParseResult:
 def read_backlog(
     path: Path, *, source: str | None = None, in_order: bool = False, for_project: bool = False
 ) -> ParseResult:
-    """Read and validate a file. With `in_order`, each task comes after the one before it.
+    """Read and validate a backlog file, and return it with any warnings for the user.
 
-    With `for_project`, an `after` that names nothing in the file is left for the api to judge.
+    With `in_order`, each task comes after the one before it. With `for_project`, an `after` that
+    names no task in the file is not an error: the api looks for it among the project's tasks.
     """
     parsed = _parse_file(ParsedBacklog(path, for_project=for_project))
     backlog = assemble(parsed, source=source or path.name, in_order=in_order)
@@ -43,7 +45,7 @@ def read_backlog(
 
 @collector_paused()
 def titles_in(path: Path) -> set[str]:
-    """`make_key` of each title in a file, ticked or not. A file that is refused holds none."""
+    """Return `make_key` of every title in a file, ticked or not, or none if it cannot be parsed."""
     try:
         parsed = _parse_file(ParsedBacklog(path))
     except InvalidError:
@@ -57,6 +59,7 @@ def _parse_file(parsed: ParsedBacklog) -> ParsedBacklog:
 
 
 def _read_text(parsed: ParsedBacklog) -> str:
+    """Return the file's text with normalized line ends, or raise an error that names the cause."""
     if parsed.path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise parsed.error(None, "this is a workbook. Save its sheet of tasks as CSV, in UTF-8.")
     try:

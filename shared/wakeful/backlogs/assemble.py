@@ -1,4 +1,4 @@
-"""Make a backlog from a plan."""
+"""Turn a `ParsedBacklog` into the `Backlog` that the api imports."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -19,6 +19,7 @@ from wakeful.schemas.backlog import (
 
 
 def assemble(parsed: ParsedBacklog, *, source: str, in_order: bool) -> Backlog:
+    """Assign keys, resolve dependencies and group the open tasks into stories."""
     for entry in parsed.entries:
         if entry.optional and entry.state == "open":
             parsed.move_to_draft(entry, "Optional tasks")
@@ -58,11 +59,13 @@ def assemble(parsed: ParsedBacklog, *, source: str, in_order: bool) -> Backlog:
 
 @lru_cache(maxsize=1)
 def _place_digest(section: Section | None, group: str) -> str:
+    """Return the value of `BacklogTask.place` for an item in this section and group."""
     *outer, nearest = [make_key(s.title) for s in section.ancestry()] if section else [""]
     return f"{fingerprint(' '.join(outer))}/{fingerprint(f'{nearest} {group}')}"
 
 
 def _find_namesakes(parsed: ParsedBacklog, to_do: Collection[Entry]) -> list[Namesake]:
+    """Return the items that are not imported but share a title with a task that is."""
     others = [entry for entry in (*parsed.entries, *parsed.not_imported) if entry not in to_do]
     names = {make_key(entry.title) for entry in to_do} if others else set()
     return [
@@ -79,7 +82,10 @@ def _find_namesakes(parsed: ParsedBacklog, to_do: Collection[Entry]) -> list[Nam
 
 
 def _make_story_keys(sections: Iterable[Section]) -> dict[Section, str]:
-    """Keys from titles. A repeated title gains its parent's, and then a number."""
+    """Make each story's key from its title.
+
+    A repeated title is prefixed with its parent's title. If it still repeats, it gets a number.
+    """
     keys = {section: make_key(section.title) for section in dict.fromkeys(sections)}
     uses = Counter(keys.values())
     taken: Counter[str] = Counter()
@@ -92,6 +98,7 @@ def _make_story_keys(sections: Iterable[Section]) -> dict[Section, str]:
 
 
 def _make_stories(keys: dict[Section, str], parsed: ParsedBacklog) -> list[BacklogStory]:
+    """Build the stories. Each description holds the text of its section and the enclosing ones."""
     stories, size = [], 0
     for section, key in keys.items():
         texts = ("\n".join(outer.text).strip("\n") for outer in section.ancestry())

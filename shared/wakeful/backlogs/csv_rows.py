@@ -1,4 +1,4 @@
-"""The rows of a CSV file, by what their columns mean."""
+"""Find the header of a CSV file, and read each row into a dict keyed by what its columns mean."""
 
 import csv
 import re
@@ -44,7 +44,7 @@ Row = dict[str, str]
 
 
 def read_rows(text: str, parsed: ParsedBacklog) -> Iterator[tuple[int, Row]]:
-    """Each row that is not empty, with the number of its first line."""
+    """Yield each non-empty row below the header, with the number of its first line."""
     delimiter, header_line, header = _find_header(text, parsed)
     columns = _map_columns(header)
     used = {index for indexes in columns.values() for index in indexes}
@@ -68,7 +68,7 @@ def read_rows(text: str, parsed: ParsedBacklog) -> Iterator[tuple[int, Row]]:
 
 
 def is_task_table(line: str) -> bool:
-    """Whether a line is the header of a Markdown table that numbers tasks or tracks them."""
+    """Return whether a line is the header of a Markdown table with titles, and ids or statuses."""
     names = [_normalize_header(cell) for cell in line.split("|")] if line.startswith("|") else []
     titled = any(names[index] != "name" for index in _find_columns("title", names))
     return titled and bool(_find_columns("id", names) or _find_columns("status", names))
@@ -77,7 +77,7 @@ def is_task_table(line: str) -> bool:
 def _refuse_hidden_status(
     cells: list[str], unused: dict[int, str], line: int, parsed: ParsedBacklog
 ) -> None:
-    """Under a header that is not known, "Done" would go unseen and the work be done again."""
+    """Raise if an unrecognized column says "Done", since that work would otherwise be repeated."""
     for index, cell in enumerate(cells):
         if index in unused and cell.strip().lower() in ("done", "completed", "closed"):
             message = f"the column {quote(unused[index])} says {quote(cell)}, and is not read."
@@ -85,12 +85,13 @@ def _refuse_hidden_status(
 
 
 def _map_columns(header: list[str]) -> dict[str, list[int]]:
+    """Return the column indexes for each meaning that the header has."""
     names = [_normalize_header(cell) for cell in header]
     return {meaning: indexes for meaning in _HEADERS if (indexes := _find_columns(meaning, names))}
 
 
 def _find_columns(meaning: str, names: list[str]) -> list[int]:
-    """Jira repeats a column once for each of its values."""
+    """Return the indexes of the columns with a meaning. Jira repeats a column for each value."""
     present = [name for name in _HEADERS[meaning].split(", ") if name in names]
     wanted = present if meaning in _FIRST_FILLED else present[:1]
     indexes = [index for name in wanted for index, header in enumerate(names) if header == name]
@@ -98,7 +99,10 @@ def _find_columns(meaning: str, names: list[str]) -> list[int]:
 
 
 def _find_header(text: str, parsed: ParsedBacklog) -> tuple[str, int, list[str]]:
-    """The row, near the top, that names a title column and most others."""
+    """Return the delimiter, line number and cells of the header.
+
+    The header is the row near the top that has a title column and the most recognized columns.
+    """
     best, best_score = None, 0
     for delimiter in ",;\t":
         lines = (match[0] for match in _LINE.finditer(text))

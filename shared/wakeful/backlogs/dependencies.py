@@ -1,4 +1,4 @@
-"""Work out what each open task waits for: what it names, and what its position implies."""
+"""Work out which tasks each open task waits for, from its `after` and from its position."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,12 +8,12 @@ from wakeful.backlogs.references import ReferenceResolver
 
 DependencyGraph = dict[Entry, list[Entry]]
 
-# Every task of a stage waits for every task of the stage before, so this limits the number of links.
+# Every task of a stage waits for every task of the stage before, so this limits the links.
 MAX_STAGE_WIDTH = 20
 
 
 def build_graph(parsed: ParsedBacklog, *, in_order: bool) -> DependencyGraph:
-    """The tasks to do, in the file's order, each with the tasks to do that it comes after."""
+    """Map each task to do, in the file's order, to the open tasks that it comes after."""
     resolver = ReferenceResolver(parsed)
     graph = {e: _resolve_after(e, resolver) for e in parsed.entries if e.state == "open"}
     _drop_unsatisfiable(graph, parsed)
@@ -23,6 +23,10 @@ def build_graph(parsed: ParsedBacklog, *, in_order: bool) -> DependencyGraph:
 
 
 def _resolve_after(entry: Entry, resolver: ReferenceResolver) -> list[Entry]:
+    """Return the unfinished entries that an entry's `after` names, with aliases expanded.
+
+    An entry that names itself in a required reference is kept, so that validation reports it.
+    """
     resolved: dict[Entry, None] = {}
     for reference in entry.after:
         pending = resolver.resolve(entry, reference)
@@ -37,7 +41,7 @@ def _resolve_after(entry: Entry, resolver: ReferenceResolver) -> list[Entry]:
 
 
 def _drop_unsatisfiable(graph: DependencyGraph, parsed: ParsedBacklog) -> None:
-    """A task cannot be done after one that is neither finished nor going to be."""
+    """Remove each task that depends, directly or not, on one that was skipped, and warn of it."""
     dependents: defaultdict[Entry, list[Entry]] = defaultdict(list)
     for entry, earlier in graph.items():
         for other in earlier:
@@ -52,9 +56,9 @@ def _drop_unsatisfiable(graph: DependencyGraph, parsed: ParsedBacklog) -> None:
 
 
 def _chain_stages(graph: DependencyGraph, *, allow_parallel: bool) -> None:
-    """Make each task wait for the stage before it: one task, or a run of parallel ones.
+    """Make each task wait for the previous stage, which is one task or a run of parallel ones.
 
-    A draft waits for what precedes it, but holds up only the rest of its own story.
+    A draft waits for the stage before it, but only later tasks of its own story wait for it.
     """
     before: list[Entry] = []
     stage: list[Entry] = []
@@ -77,7 +81,7 @@ def _can_run_together(first: Entry, second: Entry) -> bool:
 
 
 def _dependencies_first(graph: DependencyGraph) -> Iterator[Entry]:
-    """The file's order, except that a task named by an earlier one moves ahead of it."""
+    """Yield the tasks in the file's order, but move each dependency ahead of what needs it."""
     seen: set[Entry] = set()
     for root in graph:
         if root in seen:

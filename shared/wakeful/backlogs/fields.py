@@ -1,4 +1,4 @@
-"""The optional fields of a task, such as `id: cache`, and what their values mean."""
+"""Recognize the optional fields of a task, such as `id: cache`, and apply their values."""
 
 import difflib
 import re
@@ -52,14 +52,14 @@ _PRIORITIES = {word: level for level, words in _PRIORITY_WORDS.items() for word 
 
 
 def is_prose(text: str) -> bool:
-    """A quick look. True only of text that is no field, and neither hides nor resembles one."""
+    """Return True if the text certainly has no field in it. This is a fast first check."""
     if ":" in text or "：" in text:
         return False
     return text[:1] not in "*_dDbB" or not _DEPENDS.match(text)
 
 
 def split_field(text: str) -> tuple[str, str] | None:
-    """The field that a line sets, and its value."""
+    """Return the canonical name and the value of the field that starts a line, if one does."""
     if match := _FIELD.match(text):
         name = _FIELD_NAMES.get(match[2].lower().replace("-", " ").replace("_", " "))
         if name:
@@ -74,7 +74,7 @@ def split_field(text: str) -> tuple[str, str] | None:
 
 
 def find_buried(text: str) -> str | None:
-    """A field that follows something else on its line, as in `owner: Ada, after: parse`."""
+    """Return the name of a field that follows an unknown one, as in `owner: Ada, after: parse`."""
     if not _FIELD.match(text):
         return None
     gaps = (match for match in _QUOTED_OR_NAME.finditer(text) if (match["gap"] or "").strip())
@@ -83,6 +83,7 @@ def find_buried(text: str) -> str | None:
 
 
 def find_misspelled(text: str) -> str | None:
+    """Return the name of the field that a line probably meant, such as "after" for `afer: b`."""
     match = _FIELD.match(text)
     return match and _closest_field_name(match[2].lower())
 
@@ -96,7 +97,10 @@ def _closest_field_name(name: str) -> str | None:
 def set_fields(
     entry: Entry, name: str, value: str, line: int | None, parsed: ParsedBacklog
 ) -> bool:
-    """Apply a field and any others on its line, as in `module: search, after: parse`."""
+    """Apply a field and any others on its line, as in `module: search, after: parse`.
+
+    Return False if the line should also stay in the description.
+    """
     if is_prose(value):
         return set_field(entry, name, value, line, parsed)
     pairs, start = [], 0
@@ -116,7 +120,7 @@ def set_fields(
 
 
 def set_field(entry: Entry, name: str, value: str, line: int | None, parsed: ParsedBacklog) -> bool:
-    """Apply a field. Returns False if its line belongs in the description."""
+    """Apply one field to an entry. Return False if its line should stay in the description."""
     value = value.strip()
     if name == "id":
         _set_id(entry, value, line, parsed)
@@ -145,12 +149,13 @@ def set_field(entry: Entry, name: str, value: str, line: int | None, parsed: Par
 
 
 def script_to_check(code: str) -> str:
-    """The value of a `check` that is written as a code block. Each of its lines must pass."""
+    """Turn a code block into the value of a `check` field that fails if any of its lines fails."""
     script = code.strip()
     return f"`` set -e\n{script} ``" if "\n" in script else script and f"`` {script} ``"
 
 
 def read_priority(value: str) -> Priority | None:
+    """Return the priority that a text such as "P1" or "Must have" means, or None if unknown."""
     words = re.findall(r"\w+", unicodedata.normalize("NFKC", value).lower())[:3]
     words[1:] = [word for word in words[1:] if not word.isdigit()]
     # A name outranks a number, because teams disagree on whether 0 or 1 is the top.
@@ -169,6 +174,7 @@ def _set_id(entry: Entry, value: str, line: int | None, parsed: ParsedBacklog) -
 
 
 def _set_check(entry: Entry, value: str, line: int | None, parsed: ParsedBacklog) -> bool:
+    """Add a command to the entry's check. Return False if the value is a sentence instead."""
     # The backticks are Markdown. If they stayed, the shell would run the command's output.
     if quoted := re.fullmatch(r"`` ?(.+?) ?``|`([^`]+)`[^`]*", value, re.DOTALL):
         value = quoted[1] or quoted[2]

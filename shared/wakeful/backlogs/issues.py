@@ -1,4 +1,8 @@
-"""A forge's issues as a backlog. One that cannot be used is left out, and holds up no other."""
+"""Read a forge's labelled issues as a backlog.
+
+Unlike a mistake in a file, a mistake in an issue does not stop the import. That issue and those
+that depend on it are left out with a warning.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -46,7 +50,7 @@ class _ParsedIssue:
         self.number = issue.number
         self.after_numbers: dict[int, None] = {}
         self.after_titles: list[str] = []
-        """What it comes after, where that is not named by number."""
+        """The dependencies that are named by title instead of by number."""
         self.warnings: list[str] = []
         self.entry = Entry(one_line(issue.title), None, id=issue_key(issue.number))
         self.entry.description = _without_comments(as_seen(issue.body)).strip()
@@ -81,6 +85,7 @@ class _ParsedIssue:
         self.entry.after = []
 
     def _add_dependency(self, reference: Reference) -> None:
+        """Record the issue numbers and titles that a reference names."""
         here = self._address.repository.lower()
         sentence = re.split(r"[.!?]\s", reference.text)[0]
         links = _NUMBER.findall(sentence)
@@ -105,7 +110,11 @@ async def read_issues(
     in_order: bool,
     taken: Mapping[int, str] = {},
 ) -> ParseResult:
-    """`taken`: by number, the pull requests that another Wakeful has open for issues."""
+    """Read the open issues that have a label, and return them as a backlog with warnings.
+
+    `taken` maps an issue's number to the pull request that another Wakeful installation has opened
+    for it. Those issues are left out.
+    """
     labelled = await forge.issues(label)
     # An author can edit an issue after it is labelled, so `check` and `allow` need write access.
     authors = {i.author for i in labelled if any(name in i.body.lower() for name in _WRITER_FIELDS)}
@@ -146,12 +155,19 @@ async def read_issues(
 
 
 def _without_comments(body: str) -> str:
-    """Templates leave them, and the person who gave the label has not seen them."""
+    """Remove HTML comments outside code.
+
+    Issue templates leave them behind, and the person who labelled the issue has not seen them.
+    """
     return "".join(part for part in _CODE_OR_COMMENT.split(body) if not part.startswith("<!--"))
 
 
 def _find_fields(body: str) -> Iterator[tuple[str, str]]:
-    """A field is a line, or as an issue form writes it, a heading with its value beneath."""
+    """Yield the name and value of each field in an issue's body, except in quotations.
+
+    A field is a line such as `module: web`, a heading with its value below it (as issue forms write
+    it), or a phrase such as "depends on #12" in a sentence.
+    """
     tokens, heading = MarkdownIt().parse(body), None
     # In a body that has a "Before:", an "After:" describes the result and is not a dependency.
     quote_depth, has_before = 0, re.search(r"(?im)^[ *_-]*before[*_]*:", body)
@@ -179,15 +195,14 @@ def _find_fields(body: str) -> Iterator[tuple[str, str]]:
 
 
 def _resolve_titles(issues: Mapping[int, _ParsedIssue]) -> None:
+    """Turn the dependencies that are named by title into issue numbers."""
     numbers = {make_key(issue.entry.title): number for number, issue in issues.items()}
     for issue in issues.values():
         for title in issue.after_titles:
             if number := numbers.get(make_key(title)):
                 issue.after_numbers[number] = None
             else:
-                issue.warn(
-                    f"no labelled issue is titled {quote(title)}, so that is not waited for."
-                )
+                issue.warn(f"no labelled issue is titled {quote(title)}, so it is not waited for.")
 
 
 def _leave_out_if_invalid(issue: _ParsedIssue) -> None:

@@ -1,4 +1,7 @@
-"""Kiro's `tasks.md`: numbered tasks are done in order, and 2.1 and 2.2 are the work of task 2."""
+"""Apply the conventions of Kiro's `tasks.md`.
+
+Numbered tasks are done in order, and subtasks 2.1 and 2.2 are the work of task 2.
+"""
 
 import re
 from collections import defaultdict
@@ -20,6 +23,7 @@ _TEST = re.compile(r"\btests?\b", re.IGNORECASE)
 
 
 def recognises(opening: str, path: Path) -> bool:
+    """Return whether a file is Kiro's, judging by its path and the start of its text."""
     has_conventions = ".kiro" in path.absolute().parts or _CONVENTIONS.search(opening)
     return bool(has_conventions and _TASK_LINE.search(opening))
 
@@ -29,7 +33,10 @@ def is_subtask(text: str) -> bool:
 
 
 def apply_conventions(parsed: ParsedBacklog) -> None:
-    """Kiro indents subtasks in some files and not in others, so their numbers decide."""
+    """Put the tasks in sequence, leave out checkpoints and attach subtasks to their parents.
+
+    A subtask is matched by its number, because Kiro indents subtasks in some files only.
+    """
     parsed.sequential = True
     latest: dict[str, Entry] = {}
     subtasks: defaultdict[Entry, list[Entry]] = defaultdict(list)
@@ -47,6 +54,7 @@ def apply_conventions(parsed: ParsedBacklog) -> None:
 
 
 def _attach_subtasks(parent: Entry, children: list[Entry], parsed: ParsedBacklog) -> None:
+    """Make the parent a story that holds its subtasks, and usually an alias for them."""
     section = Section(parent.title, parent.section, [parent.description], parent.draft)
     for child in children:
         child.section = section

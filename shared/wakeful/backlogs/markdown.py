@@ -1,4 +1,8 @@
-"""Read a Markdown backlog: which blocks are tasks, and which section each belongs to."""
+"""Read a Markdown backlog: decide which blocks are tasks, and which section each belongs to.
+
+`markdown_blocks` splits the text into blocks, and `markdown_items` turns a task's block into an
+entry. `speckit` and `kiro` then apply the conventions of those tools' files.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -30,11 +34,15 @@ _INSIDE_DONE_SECTION = (
 )
 
 _Style = Literal["list", "checklist", "speckit", "labelled", "kiro"]
-"""In a plain `list` the tasks are the top-level items, and in a `labelled` Spec Kit file the lines
-that start with a label. In the others they have checkboxes."""
+"""How a file marks its tasks.
+
+In a plain `list` they are the top-level items, and in a `labelled` Spec Kit file the lines that
+start with a label. In the other styles they have checkboxes.
+"""
 
 
 def read_markdown(text: str, parsed: ParsedBacklog) -> None:
+    """Add the entries of a Markdown file to `parsed`. Raise if it has none."""
     style = _detect_style(text, parsed)
     _refuse_too_many(text, parsed, style)
     reader = _MarkdownReader(BlockParser(text, parsed), parsed, style)
@@ -53,7 +61,7 @@ def read_markdown(text: str, parsed: ParsedBacklog) -> None:
 
 
 def _refuse_too_many(text: str, parsed: ParsedBacklog, style: _Style) -> None:
-    """If a file looks past the limit, count its tasks before spending time on what they say."""
+    """Fail fast on a file with too many tasks, by counting them without reading their fields."""
     if len(_UNTICKED_ITEM.findall(f"\n{text}")) <= MAX_TASKS:
         return
     counter = ParsedBacklog(parsed.path, counting=True)
@@ -89,7 +97,7 @@ class _HeadingScope:
     section: Section | None = None
     done: bool = False
     warning: str | None = None
-    """What to tell the user if the section turns out to hold an unticked item."""
+    """The warning to give if the section turns out to have an unticked item."""
     line: int = 0
     text_end: int = 0
     step_warned: bool = False
@@ -105,10 +113,11 @@ class _MarkdownReader:
     notes: list[tuple[int, str]] = field(default_factory=list)
     """The lines outside any task, which in a Spec Kit file may state dependencies."""
     labels: dict[str, int] = field(default_factory=dict)
-    """Where each label of a `labelled` file first starts a line."""
+    """The index of the first line that starts with each label, in a `labelled` file."""
     bullets: PlainBullets = field(default_factory=PlainBullets)
 
     def read(self) -> None:
+        """Walk the top-level blocks, and add each as a task, a section, a group or a note."""
         follows_task = False
         for block in self._fold_tasks(self.parser.blocks()):
             if is_task := self._is_task(block):
@@ -124,6 +133,7 @@ class _MarkdownReader:
             follows_task = is_task
 
     def _add_note(self, block: MarkdownBlock, *, follows_task: bool) -> None:
+        """Keep a block that is not a task as context, and warn if it may have been meant as one."""
         is_item = block.kind == "item" and block.text and self.style != "labelled"
         if block.kind == "text" and follows_task:
             self.caption = ""
@@ -150,6 +160,7 @@ class _MarkdownReader:
         return titles.has_checkbox(block.text) or (block.kind == "item" and self.style == "list")
 
     def _is_under(self, block: MarkdownBlock, task: MarkdownBlock) -> bool:
+        """Return whether a block belongs to the preceding task, a heading or a paragraph."""
         if block.kind == "heading":
             return task.kind == "heading" and block.depth > task.depth
         if task.kind == "heading":
@@ -157,7 +168,7 @@ class _MarkdownReader:
         return not (speckit.find_label(block.text) and self._is_task(block))
 
     def _fold_tasks(self, blocks: Iterable[MarkdownBlock]) -> Iterator[MarkdownBlock]:
-        """Make all that stands under a task that is a heading or a paragraph its children."""
+        """Yield the blocks, with those below a heading or paragraph task made its children."""
         task: MarkdownBlock | None = None
         for block in blocks:
             if task and self._is_under(block, task):
@@ -178,6 +189,7 @@ class _MarkdownReader:
         self.caption = ""
 
     def _open_section(self, block: MarkdownBlock) -> None:
+        """Start a heading's section, which is done or a draft if its parent is."""
         self._close_sections(block.depth)
         outer = self.scopes[-1]
         title, state = titles.read_heading(block.text)
@@ -200,6 +212,7 @@ class _MarkdownReader:
         self.scopes.append(scope)
 
     def _add_task(self, block: MarkdownBlock, groups: list[str]) -> None:
+        """Add a task's entry. `groups` are the caption and the plain bullets above it."""
         scope = self.scopes[-1]
         box = titles.split_checkbox(block.text)
         if scope.warning and (box is None or box.state == "open"):
@@ -227,7 +240,10 @@ class _MarkdownReader:
             self._add_task(subtask, groups)
 
     def _warn_if_step(self, block: MarkdownBlock, groups: list[str]) -> None:
-        """Many plans give each task a heading, and use checkboxes for its steps or criteria."""
+        """Warn, once for each heading, of checkboxes that look like steps or criteria.
+
+        Many plans give each task a heading, and use checkboxes for the parts of that task.
+        """
         scope = self.scopes[-1]
         above = [*groups, scope.section.title] if scope.section else groups
         if not scope.step_warned and (_STEP.match(block.text) or any(map(_CRITERIA.match, above))):
@@ -237,7 +253,7 @@ class _MarkdownReader:
             self.parsed.warn("fragments", block.start + 1, f"{message} {advice}")
 
     def _add_group(self, top: MarkdownBlock) -> None:
-        """Read a plain bullet that has tasks somewhere below it."""
+        """Add the tasks that are nested, at any depth, under a plain bullet."""
         pending = [(top, [self.caption] if self.caption else [])]
         while pending:
             block, groups = pending.pop()
@@ -250,6 +266,7 @@ class _MarkdownReader:
                 self._add_context(block)
 
     def _add_context(self, block: MarkdownBlock) -> None:
+        """Add a block to its section's text, and report tasks or fields in it that go unread."""
         scope, line = self.scopes[-1], block.start + 1
         lines = self.parser.lines[block.start : block.end]
         if self.style in ("speckit", "labelled"):

@@ -1,4 +1,4 @@
-"""The block structure of a Markdown file, as the person who typed it sees it.
+"""Split a Markdown file into nested blocks, the way that its author meant them.
 
 A CommonMark parser is too strict for this: it takes a sub-bullet indented by two spaces under `1.`
 for an item of its own, folds `-[ ] task` into the task above, and hides a list that follows an HTML
@@ -43,11 +43,11 @@ class MarkdownBlock(Struct, gc=False):
 class BlockParser:
     def __init__(self, text: str, parsed: ParsedBacklog) -> None:
         self.lines = text.split("\n")
-        """Comments are blanked here as `blocks` passes them."""
+        """The file's lines. `blocks` blanks the HTML comments in them as it goes."""
         self._parsed = parsed
 
     def blocks(self) -> Iterator[MarkdownBlock]:
-        """The top-level blocks, one at a time, so that a large file is never held as a tree."""
+        """Yield the top-level blocks one by one, so that a large file is never a whole tree."""
         items: list[MarkdownBlock] = []
         end = 0
         for block in self._flat_blocks():
@@ -74,11 +74,13 @@ class BlockParser:
             yield items[0]
 
     def _is_lazy_continuation(self, block: MarkdownBlock, top: MarkdownBlock) -> bool:
+        """Return whether a block continues the item above it although it is not indented."""
         if block.kind not in ("text", "code") or block.depth > top.depth:
             return False
         return not is_caption(block.text)
 
     def _flat_blocks(self) -> Iterator[MarkdownBlock]:
+        """Yield the blocks in order, without nesting one item in another."""
         lines = self.lines
         index = self._front_matter_end()
         margin: int | None = None  # The column of the outermost open list.
@@ -114,7 +116,7 @@ class BlockParser:
             yield block
 
     def _read_plain_children(self, item: MarkdownBlock) -> None:
-        """Most lines of a large file are words indented under an item, and need no other test."""
+        """Attach the plain indented lines below an item. This is a fast path for large files."""
         lines, children, index = self.lines, item.children, item.end
         while index < len(lines):
             line = lines[index]
@@ -127,7 +129,7 @@ class BlockParser:
         item.end = index
 
     def _read_markup(self, block: MarkdownBlock, nested: bool) -> bool:
-        """Give the block its kind. A horizontal rule says nothing, and returns False."""
+        """Set the block's kind from its first characters. Return False for a horizontal rule."""
         text = block.text
         if _RULE.fullmatch(text):
             return False
@@ -145,6 +147,7 @@ class BlockParser:
         return True
 
     def _read_underline(self, block: MarkdownBlock) -> None:
+        """Make the block a heading if the next line underlines it with `=` or `-`."""
         below = self.lines[block.end].strip() if block.end < len(self.lines) else ""
         if _UNDERLINE.fullmatch(below):
             block.kind, block.depth = "heading", 1 if below[0] == "=" else 2
@@ -162,6 +165,7 @@ class BlockParser:
             self._parsed.warn("code", block.start + 1, message)
 
     def _fence_end(self, block: MarkdownBlock, fence: str, nested: bool) -> int:
+        """Return the index after a fenced code block. Inside a list, the next task also ends it."""
         for index in range(block.end, len(self.lines)):
             line = self.lines[index]
             text = line.strip()
@@ -174,7 +178,7 @@ class BlockParser:
         return len(self.lines)
 
     def _blank_comments(self, index: int) -> None:
-        """Remove the comments that start on a line."""
+        """Remove the HTML comments that start on a line, without changing line numbers."""
         lines = self.lines
         rest, kept, position = lines[index], [], 0
         while mark := _CODE_OR_COMMENT.search(rest, position):
@@ -196,6 +200,7 @@ class BlockParser:
         lines[index] = "".join(kept) + rest[position:]
 
     def _comment_end(self, index: int, *, own_line: bool) -> int | None:
+        """Return the index of the line that closes a comment, or None if it is not a comment."""
         for last in range(index + 1, len(self.lines)):
             text = self.lines[last].strip()
             # In the middle of a line, an opening that its paragraph never closes is just text.
@@ -208,6 +213,7 @@ class BlockParser:
         return None
 
     def _front_matter_end(self) -> int:
+        """Return the index of the first line after YAML or TOML front matter, or 0 if none."""
         filled = ((n, line.rstrip()) for n, line in enumerate(self.lines) if line.strip())
         _, opening = next(filled, (0, ""))
         if opening not in ("---", "+++"):
@@ -223,7 +229,7 @@ class BlockParser:
 
 
 def is_caption(text: str) -> bool:
-    """Whether a line introduces the list below it, as `**Backend**` and `Done:` do."""
+    """Return whether a line introduces the list below it, as `**Backend**` and `Done:` do."""
     return bool(_CAPTION.fullmatch(text))
 
 

@@ -1,4 +1,4 @@
-"""Turn one list item or heading, with all that stands under it, into an entry."""
+"""Turn one Markdown list item or heading, and everything nested under it, into an entry."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -8,7 +8,7 @@ from wakeful.backlogs import fields, titles
 from wakeful.backlogs.markdown_blocks import MarkdownBlock
 from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Reference
 
-_TRAILING_BRACKETS = re.compile(r"[(\[]([^()\[\]]+)[)\]]$")
+_TRAILING_ASIDE = re.compile(r"[(\[]([^()\[\]]+)[)\]]$")
 _STATUS = re.compile(r"\W*status\W*:\W*(?:done|completed?)\b(?:\W*$|\s*[-–—(✅])", re.IGNORECASE)
 _MARKED_DONE_WARNING = "this item is not ticked but says that it is done, so it is left out."
 _DEPENDS = re.compile(r"\b(?:depends on|blocked by):? ([^()\[\];]+)", re.IGNORECASE)
@@ -24,10 +24,11 @@ def read_item(
     subtasks: Sequence[MarkdownBlock],
     started: Collection[str],
 ) -> Entry | None:
-    """The entry for an item, or None for an empty one.
+    """Return the entry for an item, or None if the item is empty.
 
-    `done` says that its section is finished. `subtasks` are its children that are not its steps.
-    `started` are the markers that, in this kind of file, stand for work begun and not finished.
+    `done` means that the item's section is finished. `subtasks` are the children that become tasks
+    of their own, and so stay out of the description. `started` are the checkbox marks that mean
+    unfinished work in this kind of file.
     """
     line = block.start + 1
     box = titles.split_checkbox(block.text)
@@ -61,6 +62,7 @@ def read_item(
 
 
 def _read_title(entry: Entry, parsed: ParsedBacklog, *, has_box: bool) -> None:
+    """Read the done marks, label and inline fields in the entry's title, and tidy the title."""
     title = titles.without_done_mark(entry.title)
     if title != entry.title and entry.state == "open":
         entry.state = "done"
@@ -80,13 +82,11 @@ def _read_title(entry: Entry, parsed: ParsedBacklog, *, has_box: bool) -> None:
     if note := _DEPENDS_IN_CODE.search(title):
         entry.after.append(Reference(note[1].replace("depends on", ""), entry.line, required=False))
         title = title[: note.start()]
-    while (brackets := _TRAILING_BRACKETS.search(title)) and (
-        field := fields.split_field(brackets[1])
-    ):
-        if field[0] == "maybe after" or ":" not in brackets[1] or not brackets.start():
+    while (aside := _TRAILING_ASIDE.search(title)) and (field := fields.split_field(aside[1])):
+        if field[0] == "maybe after" or ":" not in aside[1] or not aside.start():
             break
         fields.set_fields(entry, *field, entry.line, parsed)
-        title = title[: brackets.start()].rstrip()
+        title = title[: aside.start()].rstrip()
     for depends in _DEPENDS.finditer(title):
         # In running text, as in "the layout depends on the locale", only a label counts.
         if title[: depends.start()].endswith(("(", "[")) or re.match(r"T?\d", depends[1]):
@@ -97,7 +97,7 @@ def _read_title(entry: Entry, parsed: ParsedBacklog, *, has_box: bool) -> None:
 def _read_fields(
     entry: Entry, blocks: Sequence[MarkdownBlock], lines: Sequence[str], parsed: ParsedBacklog
 ) -> Iterator[int]:
-    """Apply the fields among the blocks, and yield the indexes of their lines."""
+    """Apply the fields among the blocks, and yield the lines to omit from the description."""
     for position, block in enumerate(blocks):
         if block.kind == "code" or (not block.children and fields.is_prose(block.text)):
             continue
@@ -119,10 +119,8 @@ def _read_fields(
                 yield from _read_fields(entry, block.children, lines, parsed)
             continue
         below = block.children or list(_value_blocks_after(blocks, position))
-        values = [(part, _block_value(name, part, lines)) for part in below]
-        applied = [
-            fields.set_field(entry, name, text, part.start + 1, parsed) for part, text in values
-        ]
+        values = [(part.start + 1, _block_value(name, part, lines)) for part in below]
+        applied = [fields.set_field(entry, name, text, line, parsed) for line, text in values]
         if all(applied):
             yield from range(block.start, below[-1].end if below else block.end)
 
@@ -135,7 +133,7 @@ def _warn_of_fields_in_step(step: MarkdownBlock, parsed: ParsedBacklog) -> None:
 
 
 def _value_blocks_after(blocks: Sequence[MarkdownBlock], position: int) -> Iterable[MarkdownBlock]:
-    """The bullets or the code block that give the value of a field with nothing after its colon."""
+    """Yield the bullets or code block that hold the value of a field that ends at its colon."""
     if blocks[position].kind != "text":
         return
     for index in range(position + 1, len(blocks)):
@@ -156,7 +154,7 @@ def _block_value(name: str, block: MarkdownBlock, lines: Sequence[str]) -> str:
 
 
 def _body_says_done(body: Sequence[MarkdownBlock], *, has_box: bool) -> bool:
-    """Whether a status line says so or, for a task with no checkbox of its own, all its steps."""
+    """Return whether a status line says "done", or a task with no checkbox has all steps ticked."""
     for block in body:
         if ":" in block.text and _STATUS.match(block.text):
             return True

@@ -1,4 +1,4 @@
-"""What a file says, before keys are given and dependencies resolved."""
+"""The readers' common output: what a file says, before keys and dependencies are worked out."""
 
 from __future__ import annotations
 
@@ -11,20 +11,25 @@ from wakeful.foundation.errors import InvalidError
 from wakeful.schemas.backlog import MAX_TASKS, OutsideAfter, Permission, Priority, too_many_tasks
 
 State = Literal["open", "done", "skipped", "alias"]
-"""`done` satisfies a dependency and `skipped` does not. An `alias` stands for other entries."""
+"""What becomes of an entry.
+
+Only an `open` one is imported as a task. A `done` entry satisfies a dependency, and a `skipped` one
+does not. Depending on an `alias`, such as an epic, means depending on the entries in its
+`alias_for`.
+"""
 
 _MAX_WARNINGS_PER_KIND = 10
 
 
 class Reference(NamedTuple):
-    """The text that says what a task comes after."""
+    """The unresolved text of a dependency, such as "T001 and T002"."""
 
     text: str
     line: int | None
     required: bool = True
-    """False where the text may be prose, so that naming no task is only worth a warning."""
+    """If False, the text may be prose, so naming no task is a warning instead of an error."""
     exact: bool = False
-    """True where a program wrote the text, so that it can only be a key."""
+    """If True, a program wrote the text, so it is matched only against keys."""
 
 
 @dataclass(slots=True, eq=False)
@@ -37,7 +42,7 @@ class Section:
     draft: bool = False
 
     def ancestry(self) -> list[Section]:
-        """The sections around this one, outermost first, and then itself."""
+        """Return the enclosing sections, outermost first, followed by this one."""
         sections = [self]
         while parent := sections[-1].parent:
             sections.append(parent)
@@ -57,9 +62,9 @@ class Entry:
     description: str = ""
     section: Section | None = None
     group: str = ""
-    """What stands between the section and the item, such as a parent bullet."""
+    """The caption or parent bullets between the section and the item, or its Taskmaster tag."""
     original_section: Section | None = None
-    """The section that it is written in, if it is held in another."""
+    """The section that the item is written in, if it was moved to a draft story."""
     after: list[Reference] = field(default_factory=list)
     alias_for: Sequence[Entry] = ()
     parallel: bool = False
@@ -75,18 +80,18 @@ class Entry:
 
 
 class ParsedBacklog:
-    """The entries of one file, in its order, and what its reader has to tell the user."""
+    """The entries of one file, in the file's order, and the warnings for the user."""
 
     def __init__(self, path: Path, *, for_project: bool = False, counting: bool = False) -> None:
         self.path = path
         self.for_project = for_project
-        """Whether a project will say what an `after` means that names nothing in the file."""
+        """Whether an `after` that names no task here goes to `outside`, for the api to resolve."""
         self.counting = counting
-        """Whether only the number of open tasks matters, so that fields and text can go unread."""
+        """Whether this pass only counts open tasks, and so can skip fields and descriptions."""
         self.outside: list[OutsideAfter] = []
         self.entries: list[Entry] = []
         self.not_imported: list[Entry] = []
-        """The tasks of the parts of the file that are not imported, such as other tags."""
+        """The tasks in parts of the file that are not imported, such as other Taskmaster tags."""
         self.sequential = False
         """Whether the file's own convention is that tasks are done from top to bottom."""
         self._open_count = 0
@@ -104,7 +109,7 @@ class ParsedBacklog:
         self.entries.append(entry)
 
     def move_to_draft(self, entry: Entry, story: str) -> None:
-        """Move a task to a draft story, where it waits for a person to promote it."""
+        """Move a task to the draft story with this title, where it waits to be promoted."""
         if story not in self._draft_stories:
             self._draft_stories[story] = Section(story, draft=True)
             message = f'"{entry.title}" and any similar tasks wait in the draft story "{story}".'
@@ -122,7 +127,7 @@ class ParsedBacklog:
         self._warnings.setdefault(kind, []).append((line, message))
 
     def warnings(self) -> list[str]:
-        """In the file's order. A flood of one kind is cut short, so that it hides no other."""
+        """Return the warnings in line order, limited for each kind so that none hides the rest."""
         shown = []
         for of_kind in self._warnings.values():
             shown += of_kind[:_MAX_WARNINGS_PER_KIND]

@@ -1,4 +1,4 @@
-"""In a checklist a plain bullet is a note. Warn of those that were likely meant as tasks."""
+"""Warn of bullets without a checkbox that a checklist's author probably meant as tasks."""
 
 import re
 from collections import defaultdict
@@ -25,10 +25,13 @@ _LINES_SHOWN = 10
 
 
 def suggests_work(heading: str) -> bool:
+    """Return whether a heading has a word such as "to do" or "bugs"."""
     return _WORK.search(heading) is not None
 
 
 class PlainBullets:
+    """Collects a checklist's plain bullets by section. They are read as notes, not as tasks."""
+
     def __init__(self) -> None:
         self._by_section: defaultdict[Section | None, list[tuple[int, bool]]] = defaultdict(list)
         """Each bullet's line, and whether it reads like work."""
@@ -44,6 +47,10 @@ class PlainBullets:
         self._with_checkbox.add(section)
 
     def warn(self, parsed: ParsedBacklog) -> None:
+        """Warn of each section whose bullets are probably tasks.
+
+        The test is looser in a file with no open task, where nothing at all would be done.
+        """
         has_work = any(entry.state == "open" for entry in parsed.entries)
         around_tasks = {outer for s in self._with_checkbox if s for outer in s.ancestry()}
         for section, bullets in self._by_section.items():

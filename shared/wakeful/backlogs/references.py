@@ -1,4 +1,4 @@
-"""Find the entries that a text such as `parse, T003-T005 and "Cache the query"` names."""
+"""Find the entries that a dependency such as `parse, T003-T005 and "Cache the query"` names."""
 
 import re
 from collections import defaultdict
@@ -21,7 +21,7 @@ _MAX_TITLE_COMMAS = 5
 
 
 class ReferenceResolver:
-    """The entries of a plan, by everything that a person may call them."""
+    """Looks up the entries of a file by key, label, title or range of labels."""
 
     def __init__(self, parsed: ParsedBacklog) -> None:
         self._parsed = parsed
@@ -30,6 +30,7 @@ class ReferenceResolver:
         self._by_key = {entry.key: entry for entry in ranked}
 
     def resolve(self, entry: Entry, reference: Reference) -> list[Entry]:
+        """Return the entries that one of `entry`'s references names, and report unknown names."""
         if reference.text in self._by_key:
             return [self._by_key[reference.text]]
         if reference.exact:
@@ -52,7 +53,11 @@ class ReferenceResolver:
     def _resolve_longest(
         self, entry: Entry, reference: Reference, parts: list[str], start: int
     ) -> tuple[list[Entry], int]:
-        """What the parts from `start` name, and where to go on. A title may hold commas."""
+        """Resolve the longest run of parts from `start` that names something.
+
+        A title may contain commas, and so span several parts. Return the entries and the index of
+        the next part.
+        """
         part = parts[start]
         if part in self._by_key:
             return [self._by_key[part]], start + 1
@@ -72,6 +77,7 @@ class ReferenceResolver:
         return resolved, start + 1
 
     def _report_unknown(self, entry: Entry, reference: Reference, part: str) -> None:
+        """Pass an unknown name to the api, raise or warn, depending on the reference."""
         if reference.required and self._parsed.for_project:
             outside = OutsideAfter(task=entry.key, name=part, line=reference.line)
             self._parsed.outside.append(outside)
@@ -84,6 +90,7 @@ class ReferenceResolver:
         self._parsed.warn("reference", reference.line, message)
 
     def _look_up(self, text: str, entry: Entry, reference: Reference) -> list[Entry]:
+        """Return the entries for one name or range. A shared title prefers `entry`'s section."""
         for name in (text, _DECORATION.sub("", text).strip()):
             if name in self._by_key:
                 return [self._by_key[name]]

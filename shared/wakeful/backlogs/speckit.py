@@ -1,4 +1,7 @@
-"""Spec Kit's `tasks.md`: tasks T001, T002, … are done in order, and `[P]` ones side by side."""
+"""Apply the conventions of Spec Kit's `tasks.md`.
+
+Tasks T001, T002 and so on are done in order, except that neighbours tagged `[P]` run in parallel.
+"""
 
 import re
 from itertools import pairwise
@@ -22,29 +25,33 @@ _FAIL_FIRST = re.compile(r"(?:must|they|should|expect(?:ed to)?) fail", re.IGNOR
 
 
 def recognises(opening: str, path: Path) -> bool:
+    """Return whether a file is Spec Kit's, judging by its path and the start of its text."""
     in_place = path.name == "tasks.md" and path.absolute().parent.parent.name == "specs"
     has_tasks = _MARKED_TASK.search(opening) or _BARE_TASK.search(opening)
     return bool(has_tasks and (in_place or _CONVENTIONS.search(opening)))
 
 
 def is_bare(opening: str) -> bool:
-    """Whether the tasks are lines that start with a label, with no checkbox or heading."""
+    """Return whether the tasks are lines that start with a label, with no checkbox or heading."""
     return not _MARKED_TASK.search(opening)
 
 
 def is_tag_legend(text: str) -> bool:
-    """Whether a line starts with `[P]`, which looks like a checkbox, as the file's legend does."""
+    """Return whether a line starts with `[P]`. The legend's does, and it looks like a checkbox."""
     return text.lstrip("*").startswith("[P]")
 
 
 def find_label(text: str) -> str | None:
-    """The label that starts a line, unless it starts a range or a list of them."""
+    """Return the label that starts a line, unless it begins a range or a list of labels."""
     match = _ONE_LABEL.match(text)
     return match and match[1]
 
 
 def apply_conventions(parsed: ParsedBacklog, notes: list[tuple[int, str]]) -> None:
-    """Apply the conventions. `notes` are the lines that belong to no task, with their numbers."""
+    """Put the tasks in sequence, drop unlabelled items, and read tags and dependency notes.
+
+    `notes` are the lines that belong to no task, with their line numbers.
+    """
     parsed.sequential = True
     unlabelled = [entry for entry in parsed.entries if not (entry.label or entry.id)]
     if len(unlabelled) < len(parsed.entries):
@@ -60,7 +67,10 @@ def apply_conventions(parsed: ParsedBacklog, notes: list[tuple[int, str]]) -> No
 
 
 def _read_tags(entry: Entry) -> None:
-    """`[P]` and `[US1]` are for whoever schedules the work, and a heading names the story."""
+    """Apply the `[X]` and `[P]` tags, and remove the scheduling tags from the title.
+
+    `[US1]` is removed too, because the heading already names the story.
+    """
     if _TICK.search(entry.title):
         entry.state = "done"
     entry.parallel = "[P]" in entry.title
@@ -71,7 +81,7 @@ def _read_tags(entry: Entry) -> None:
 
 
 def _read_dependency_notes(parsed: ParsedBacklog, notes: list[tuple[int, str]]) -> None:
-    """Read "T008 blocks T009" and the like, which can order two tasks that are both `[P]`."""
+    """Read notes such as "T008 blocks T009", which can order two tasks that are both `[P]`."""
     position = {entry.label: n for n, entry in enumerate(parsed.entries) if entry.label}
 
     def find_positions(text: str) -> list[int]:

@@ -1,4 +1,7 @@
-"""A CSV export from Jira, Linear or a spreadsheet. An epic is a story, and a sub-task is a step."""
+"""Read a CSV export from Jira, Linear or a spreadsheet.
+
+An epic becomes a story, and a sub-task becomes a step in its parent's description.
+"""
 
 import re
 
@@ -15,6 +18,7 @@ _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum):?", re.IGNORECASE)
 
 
 def read_spreadsheet(text: str, parsed: ParsedBacklog) -> None:
+    """Add the entries of a CSV file to `parsed`. Raise if it has none."""
     rows: dict[Entry, Row] = {}
     for line, row in read_rows(text, parsed):
         if "title" not in row:
@@ -73,7 +77,7 @@ def _is_epic(row: Row) -> bool:
 
 
 def _combine_status(row: Row) -> str:
-    """The one word for a row's state, which trackers spread over several columns."""
+    """Return a single status for a row, whose tracker may spread it over several columns."""
     status = row.get("status", "")
     if classify(row.get("resolution", "")) == "dropped" or classify(status) == "dropped":
         return "cancelled"
@@ -94,7 +98,10 @@ def _is_date(text: str) -> bool:
 
 
 def _add_links(rows: dict[Entry, Row], by_id: dict[str, Entry], parsed: ParsedBacklog) -> None:
-    """A tracker's links also reach issues that are closed or were not exported."""
+    """Turn the "blocks" and "blocked by" columns into dependencies.
+
+    An unknown name is only a warning, since a link may point to an issue that was not exported.
+    """
     for entry, row in rows.items():
         for name in filter(None, map(str.strip, row.get("blocked by", "").split(","))):
             blocker = by_id.get(name)
@@ -110,6 +117,10 @@ def _add_links(rows: dict[Entry, Row], by_id: dict[str, Entry], parsed: ParsedBa
 
 
 def _group_rows(rows: dict[Entry, Row], parents: dict[Entry, Entry], parsed: ParsedBacklog) -> None:
+    """Put each row in the story of its epic or its story column.
+
+    The children of epics are removed from `parents`, which leaves only sub-tasks there.
+    """
     epics = {e: Section(e.title, text=[e.description]) for e, row in rows.items() if _is_epic(row)}
     members: dict[Entry, list[Entry]] = {epic: [] for epic in epics}
     named: dict[str, Section] = {}
@@ -132,7 +143,7 @@ def _group_rows(rows: dict[Entry, Row], parents: dict[Entry, Entry], parsed: Par
 
 
 def _fold_subtasks(parents: dict[Entry, Entry]) -> None:
-    """Make each sub-task a step of its outermost open parent. Without one it stays a task."""
+    """Make each sub-task a step of its outermost open parent. If it has none, it stays a task."""
     outermost: dict[Entry, Entry] = {}
     steps: dict[Entry, list[str]] = {}
     for entry in parents:

@@ -1,4 +1,4 @@
-"""What the statuses of other tools mean for a task."""
+"""Map the statuses of other tools, such as "In Progress" or "Won't Do", to a task's state."""
 
 import re
 import unicodedata
@@ -23,13 +23,16 @@ _KINDS = {word: kind for kind, words in _WORDS.items() for word in words.split("
 
 
 def classify(status: str) -> StatusKind | None:
-    """None for any other status, such as "deferred", "in review" or a team's own."""
+    """Return the kind of a status, or None for an unknown one such as "deferred" or "in review"."""
     words = " ".join(re.findall(r"[^\W_]+", _normalize(status))) or status.strip()[:1]
     return _KINDS.get(words) if words not in ("", "-", "[") else "open"
 
 
 def apply_status(entry: Entry, status: str, parsed: ParsedBacklog) -> None:
-    """A status that is not known to mean "to do" never starts a coder unasked."""
+    """Set an entry's state from its status.
+
+    An unknown status moves the task to a draft story, so that no coder starts on it unasked.
+    """
     match classify(status):
         case "done":
             entry.state = "done"

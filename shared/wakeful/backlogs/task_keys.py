@@ -1,4 +1,4 @@
-"""Choose each entry's key, so that it depends neither on its position nor on what is ticked."""
+"""Choose each entry's key. A key stays the same when items are reordered or ticked."""
 
 import re
 from collections import Counter, defaultdict
@@ -10,6 +10,7 @@ _SERIAL = re.compile(r"(([A-Z]{1,4})\d{3})[.:]? (?=\S)")
 
 
 def assign_keys(parsed: ParsedBacklog) -> None:
+    """Set each entry's key from its id, or else its label, or else its title."""
     _extend_label_series(parsed)
     by_key: defaultdict[str, list[Entry]] = defaultdict(list)
     for entry in parsed.entries:
@@ -21,7 +22,10 @@ def assign_keys(parsed: ParsedBacklog) -> None:
 
 
 def _extend_label_series(parsed: ParsedBacklog) -> None:
-    """Alone, U103 could be a name such as H264. After U001 it is a label."""
+    """Treat a prefix such as U103 as a label if the file has others of its series, such as U001.
+
+    On its own it could be an ordinary name, like H264.
+    """
     series = {entry.label[:-3] for entry in parsed.entries if entry.label}
     for entry in parsed.entries:
         if not entry.label and (match := _SERIAL.match(entry.title)) and match[2] in series:
@@ -29,7 +33,11 @@ def _extend_label_series(parsed: ParsedBacklog) -> None:
 
 
 def _disambiguate(duplicates: list[Entry], parsed: ParsedBacklog) -> None:
-    """Add its place to a key that comes from a repeated title, or from numbers that restart."""
+    """Give distinct keys to entries that share one, by appending their group or heading.
+
+    This handles repeated titles, and numbering that restarts. If an open task repeats an explicit
+    key, or two open tasks have the same title in the same place, raise an error.
+    """
     explicit = [entry for entry in duplicates if _has_explicit_key(entry)]
     if len(explicit) > 1 and any(entry.state == "open" for entry in explicit):
         first, second = explicit[:2]
@@ -57,4 +65,5 @@ def _disambiguate(duplicates: list[Entry], parsed: ParsedBacklog) -> None:
 
 
 def _has_explicit_key(entry: Entry) -> bool:
+    """Return whether the author chose the key: an id or a label such as T014, but not a number."""
     return bool(entry.id or (entry.label and not entry.label[0].isdigit()))

@@ -1,4 +1,4 @@
-"""Taskmaster's `tasks.json`. A task's subtasks are its steps."""
+"""Read Taskmaster's `tasks.json`. A task's subtasks become steps in its description."""
 
 import re
 
@@ -36,6 +36,7 @@ class _State(Struct, rename="camel"):
 
 
 def read_taskmaster(text: str, parsed: ParsedBacklog) -> None:
+    """Add the tasks of the current tag to `parsed`, and list the other tags' as not imported."""
     tag, tags = _read_tags(text, parsed)
     tasks, prefix = tags.pop(tag), _key_prefix(tag)
     finished_steps = {
@@ -74,12 +75,12 @@ def read_taskmaster(text: str, parsed: ParsedBacklog) -> None:
 
 
 def _key_prefix(tag: str) -> str:
-    """Every tag numbers its tasks from 1."""
+    """Return the prefix that keeps a tag's keys unique, since each tag numbers its tasks from 1."""
     return "" if tag == "master" else f"{make_key(tag)}-"
 
 
 def _read_tags(text: str, parsed: ParsedBacklog) -> tuple[str, dict[str, list[_Task]]]:
-    """The current tag, and the tasks of every tag."""
+    """Return the name of the tag to import, and the tasks of every tag."""
     try:
         members = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
         if "tasks" in members and _first_byte(members["tasks"]) == b"[":

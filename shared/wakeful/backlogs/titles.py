@@ -1,4 +1,4 @@
-"""What one line says: an item's checkbox and label, and whether a heading is done or a draft."""
+"""Parse the text of one line: an item's checkbox, label and done marks, or a heading's state."""
 
 import re
 from typing import Literal, NamedTuple
@@ -72,7 +72,7 @@ class Heading(NamedTuple):
 
 
 def may_hold_checkbox(text: str) -> bool:
-    """A quick look that saves reading a large plain list twice."""
+    """Return False if the text cannot have a checkbox, which saves parsing a plain list twice."""
     return any(sign in text for sign in "[☐☑☒")
 
 
@@ -81,6 +81,7 @@ def has_checkbox(text: str) -> bool:
 
 
 def split_checkbox(text: str) -> Checkbox | None:
+    """Return the checkbox that starts the text, with the text after it, or None if it has none."""
     if not (box := _BOX.match(text)):
         return None
     mark = box["mark"] or box["sign"] or ""
@@ -91,26 +92,29 @@ def split_checkbox(text: str) -> Checkbox | None:
 
 
 def strip_bold(text: str) -> str:
-    """Without bold marks. Other markup stays, since `__init__` and `*args` look like markup."""
+    """Remove bold marks and extra spaces.
+
+    Other markup stays, because `__init__` and `*args` only look like markup.
+    """
     if "**" in text:
         text = _BOLD.sub(lambda match: match[1] or match[2], text)
     return " ".join(text.split())
 
 
 def struck_text(title: str) -> str | None:
-    """The text of a title that is struck through, though a remark may follow it."""
+    """Return the struck-through text that starts a title, or None. A remark may follow it."""
     match = _STRUCK.match(title)
     return match and (match[1] or match[2])
 
 
 def may_replace_struck_text(title: str) -> bool:
-    """Whether what follows the struck text could be a new title rather than a remark."""
+    """Return whether what follows the struck text could be a new title rather than a remark."""
     match = _STRUCK.match(title)
     return match is not None and match[3] is None
 
 
 def has_clear_done_mark(title: str) -> bool:
-    """False where the mark could be part of the title, as in "DONE button is grey"."""
+    """Return whether a title has a done mark that cannot be a part of it, unlike "DONE button"."""
     return _CLEAR_DONE_MARK.search(title) is not None
 
 
@@ -119,6 +123,7 @@ def without_done_mark(title: str) -> str:
 
 
 def split_label(title: str) -> tuple[str | None, str]:
+    """Split a leading label, such as T014, 2.1 or SHOP-12, from a title."""
     if match := _LABEL.match(title):
         label, rest = match["label"], title[match.end() :]
         return label, title if _LABEL_AS_WORD.match(title) else rest
@@ -126,6 +131,11 @@ def split_label(title: str) -> tuple[str | None, str]:
 
 
 def read_heading(text: str) -> Heading:
+    """Return a heading's title, without any draft mark, and its state.
+
+    "done" is a heading such as "Completed", and "marked done" one such as "Phase 1 (complete)".
+    "guidance" is one such as "Conventions", and "unwanted" one such as "Out of scope".
+    """
     title = strip_bold(text)[:500]
     words = " ".join(re.findall(r"[^\W_]+", re.sub(r"\(.*?\)|^\d+\.", "", title.lower())))
     if done := _DONE_HEADING.fullmatch(words):

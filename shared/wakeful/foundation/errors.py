@@ -1,26 +1,26 @@
-"""Errors whose message is written for a person."""
+"""The errors that are shown to the user."""
 
 import difflib
 from collections.abc import Iterable
 
 
 class WakefulError(Exception):
-    """Something that a person can act on. The message says what happened and what to do."""
+    """An error that the user can act on. Its message says what happened and what to do."""
 
 
 class InvalidError(WakefulError):
-    """Input that can never be right: HTTP 400, exit status 2."""
+    """The input is invalid, whatever the current state: HTTP 400, or exit status 2."""
 
 
 class NotFoundError(WakefulError):
-    """A name that names nothing: HTTP 404."""
+    """The named thing does not exist: HTTP 404."""
 
 
 class ConflictError(WakefulError):
-    """A request that the present state refuses: HTTP 409."""
+    """The request is not possible in the current state: HTTP 409."""
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A sentence, with its leading space, that suggests the nearest known word; or nothing."""
+    """Return ' Did you mean "x"?' for the closest known word, or "" if none is close."""
     nearest = difflib.get_close_matches(word, list(known), n=1)
     return f' Did you mean "{nearest[0]}"?' if nearest else ""

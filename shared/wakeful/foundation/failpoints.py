@@ -1,4 +1,4 @@
-"""Named points at which a crash test kills a service: WAKEFUL_CRASH_AT=claim.after."""
+"""Named points at which a crash test can kill a service, as in WAKEFUL_CRASH_AT=claim.after."""
 
 import os
 import signal
@@ -24,7 +24,7 @@ Step = Literal[
     "settle_landing",
     "answer",
 ]
-"""A commit, a publish, an acknowledgement or a push. Each has a point `before` and `after` it."""
+"""A commit, publish, acknowledgement or push. Each has the points STEP.before and STEP.after."""
 ForgeStep = Literal["push_branch", "open_pull", "comment"]
 
 _CRASH_AT = os.environ.get("WAKEFUL_CRASH_AT")
@@ -32,6 +32,7 @@ _CRASH_AT = os.environ.get("WAKEFUL_CRASH_AT")
 
 @contextmanager
 def around(step: Step | ForgeStep | None) -> Iterator[None]:
+    """Kill this process before or after the block, if WAKEFUL_CRASH_AT names that point."""
     _crash_if_chosen(f"{step}.before")
     yield
     _crash_if_chosen(f"{step}.after")

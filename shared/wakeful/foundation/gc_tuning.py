@@ -1,4 +1,4 @@
-"""Rests Python's cycle collector while a service is imported, or a backlog's objects are made."""
+"""Pause Python's cycle collector during work that creates many long-lived objects."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """For work that keeps a great many objects, which each collection would walk in vain."""
+    """Disable the collector for the block, where each run would scan live objects for nothing."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -19,7 +19,7 @@ def collector_paused() -> Iterator[None]:
 
 @contextmanager
 def quick_imports() -> Iterator[None]:
-    """What a process first imports lives as long as it does, so no collection need look at it."""
+    """Speed up a process's first imports, and exempt their objects from all later collections."""
     with collector_paused():
         yield
         gc.freeze()

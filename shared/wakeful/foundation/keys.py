@@ -1,4 +1,4 @@
-"""The keys of tasks and stories: what one may be, and how one is made from a title."""
+"""Validate the keys of tasks and stories, and derive them from titles."""
 
 import hashlib
 import re
@@ -15,18 +15,22 @@ _NOT_ASCII_WORD = re.compile(r"[^a-z0-9\x80-\U0010ffff]+")
 # Without these, "Support C++" and "Support C#" would share a key.
 _SYMBOL_WORDS = {"++": "pp", "#": "sharp"}
 _NAME_SYMBOL = re.compile(r"(?<=[a-z])(\+\+|#)(?!\w)")
-# A link's address and a note on dependencies change while the task stays the same.
+# Link addresses and dependency notes can change while the task stays the same, so keys omit them.
 _UNSTABLE = re.compile(r"(?<=\])\([^()\s]*\)|\((?:depends on|blocked by)[^()]*\)", re.IGNORECASE)
 
 
 def make_key(title: str) -> str:
-    """The title's words, in its own script, joined by hyphens. It depends on nothing else."""
+    """Return a title's words in lower case, joined by hyphens.
+
+    Letters of any script are kept. The key depends only on the title, and it is stored, so changing
+    this function changes which tasks a re-import matches.
+    """
     slug = text = unicodedata.normalize("NFKC", title).lower()
     if "#" in text or "++" in text:
         slug = _NAME_SYMBOL.sub(lambda symbol: _SYMBOL_WORDS[symbol[0]], text)
     slug = slug.replace("'", "").replace("’", "")
     if not slug.isascii():
-        # Marks belong to words: they are the vowels of Indic scripts and Thai.
+        # Combining marks are kept, because they are the vowels of Indic scripts and Thai.
         slug = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in slug)
         slug = slug.replace("\N{VARIATION SELECTOR-16}", "")
     slug = _NOT_ASCII_WORD.sub("-", slug).strip("-")
@@ -38,22 +42,22 @@ def make_key(title: str) -> str:
 
 
 def title_key(title: str) -> str:
-    """The key of a backlog's task that has no id and no label."""
+    """Return the key for a backlog task that has no id and no label."""
     return make_key(_UNSTABLE.sub("", title) if "(" in title else title)
 
 
 def fingerprint(text: str) -> str:
-    """Eight characters that tell apart two texts whose keys would be the same."""
+    """Return an eight-character hash, to distinguish texts whose keys would otherwise be equal."""
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:8]
 
 
 def is_key(text: str) -> bool:
-    """Whether the text is safe in a URL's path, a commit trailer and a command line."""
+    """Return whether the text is safe in a URL's path, a commit trailer and a command line."""
     return bool(_KEY.fullmatch(text)) and text.isprintable()
 
 
 def free_key(wanted: str, taken: set[str]) -> str:
-    """The key, or that key with a number after it. It is added to `taken`."""
+    """Return `wanted`, with a number appended if it is taken, and add the result to `taken`."""
     key, number = wanted, 1
     while key in taken:
         number += 1

@@ -1,4 +1,4 @@
-"""File locks, which hold across the processes of one host and end with their holder."""
+"""File locks that work across the processes of one host, and are released if the holder dies."""
 
 import asyncio
 import fcntl
@@ -9,7 +9,10 @@ from pathlib import Path
 
 @contextmanager
 def try_lock(path: Path) -> Iterator[int | None]:
-    """Yield the lock's descriptor, or None if somebody holds it. A child may inherit it."""
+    """Take the lock without waiting. Yield its descriptor, or None if it is already held.
+
+    A child process that inherits the descriptor holds the lock too.
+    """
     with path.open("a") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -21,9 +24,11 @@ def try_lock(path: Path) -> Iterator[int | None]:
 
 @asynccontextmanager
 async def lock(path: Path) -> AsyncIterator[int]:
-    """A child that inherits the lock keeps it only if the block is cancelled or its process dies.
+    """Wait for the lock, and yield its descriptor.
 
-    Otherwise a daemon that git starts, such as its credential cache, would hold it for hours.
+    When the block returns or raises, the lock is released even if a child process inherited it.
+    Otherwise a daemon that git starts, such as its credential cache, would hold it for hours. If
+    the block is cancelled or this process dies, the child keeps the lock until it exits.
     """
     # Polling keeps the wait cancellable, which a blocking flock in a thread is not.
     while True:

@@ -1,4 +1,4 @@
-"""Remembers answers that never change, such as what a commit holds."""
+"""An in-memory cache for async results that never change, such as the contents of a commit."""
 
 from collections.abc import Awaitable, Callable, Hashable
 from typing import Generic, TypeVar
@@ -8,7 +8,7 @@ Value = TypeVar("Value")
 
 
 class LruCache(Generic[Key, Value]):
-    """Forgets what has gone unused the longest. `functools.lru_cache` cannot await."""
+    """Evicts the least recently used value. `functools.lru_cache` does not work on coroutines."""
 
     def __init__(self, size: int = 1024) -> None:
         self._size = size
@@ -25,4 +25,5 @@ class LruCache(Generic[Key, Value]):
         return value
 
     async def get(self, key: Key, find: Callable[[], Awaitable[Value]]) -> Value:
+        """Return the cached value, or else await `find()` and cache its result."""
         return self.put(key, self._values[key] if key in self._values else await find())

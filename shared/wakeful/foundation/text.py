@@ -1,4 +1,4 @@
-"""Makes text from coders, tests and people safe to store and to show."""
+"""Make text from coders, tests and people safe to store and to show, and format values."""
 
 import hashlib
 import re
@@ -12,7 +12,7 @@ _QUOTED_LENGTH = 100
 
 
 def storable(text: str) -> str:
-    """Replace what Postgres refuses in `text` and `jsonb`: NUL and lone surrogates."""
+    """Replace NUL and lone surrogates, which Postgres refuses in `text` and `jsonb`."""
     return _UNSTORABLE.sub("\ufffd", text)
 
 
@@ -21,12 +21,12 @@ def is_storable(text: str) -> bool:
 
 
 def plain(text: str) -> str:
-    """Drop what could steer a terminal. Tabs and line feeds stay."""
+    """Remove terminal escape sequences and control characters, except tabs and line feeds."""
     return _CONTROLS.sub("", _ESCAPES.sub("", text))
 
 
 def as_seen(text: str) -> str:
-    """Text as its writer saw it, whichever editor saved it or web page it was pasted from."""
+    """Return text as its writer saw it: with plain line ends and spaces, and no control codes."""
     return plain(text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " "))
 
 
@@ -35,23 +35,27 @@ def one_line(text: str) -> str:
 
 
 def quote(text: str) -> str:
-    """Text that failed a rule, made short and harmless for a terminal."""
+    """Put untrusted text in quotes for a message, shortened and with unprintables escaped."""
     shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:_QUOTED_LENGTH])
     return f'"{shown}…"' if len(text) > _QUOTED_LENGTH else f'"{shown}"'
 
 
 def without_login(text: str) -> str:
+    """Hide the user name and password of any URL in the text."""
     return re.sub(r"(?<=://)[^/]*@", "…@", text)
 
 
 def tail(text: str, characters: int = 2000) -> str:
-    """The end of some output, fit to be quoted in a reason or a finding."""
+    """Return the end of some output, cleaned so that a reason or a finding can quote it."""
     end = plain(text[-characters:]).strip()
     return f"…{end}" if len(text) > characters else end
 
 
 def token(name: str) -> str:
-    """A name as a NATS subject token, folder or branch. Different names give different tokens."""
+    """Turn a name into a valid NATS subject token, folder name or branch name.
+
+    A name that has to be changed gets a hash appended, so that different names stay different.
+    """
     if re.fullmatch(r"[a-z0-9_][a-z0-9_-]{0,63}", name):
         return name
     readable = re.sub(r"[^a-z0-9_]+", "-", name.lower())[:48].strip("-")
@@ -59,20 +63,24 @@ def token(name: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
+    """Format a number with its noun, such as "1 task" or "1,200 tasks"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def listed(names: Collection[str], most: int = 10) -> str:
+    """Join the first `most` names with commas, and say how many more there are."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(islice(names, most)) + more
 
 
 def dollars(micros: int) -> str:
+    """Format millionths of a dollar, with four decimals for a small amount with part of a cent."""
     whole_cents = micros % 10_000 == 0 or micros >= 100_000
     return f"${micros / 1_000_000:,.{2 if whole_cents else 4}f}"
 
 
 def duration(seconds: float) -> str:
+    """Format seconds in the largest unit that divides them evenly, such as "2h", "90m" or "45s"."""
     for unit, size in (("h", 3600), ("m", 60)):
         if seconds >= size and seconds % size == 0:
             return f"{seconds / size:g}{unit}"

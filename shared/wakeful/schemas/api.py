@@ -1,4 +1,4 @@
-"""The bodies of the api's requests and answers. Their field names are a public interface."""
+"""The bodies of the api's requests and responses. Class and field names are public, in OpenAPI."""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -15,20 +15,20 @@ Note = Annotated[str, Meta(max_length=65_536)]
 
 
 class Body(Struct, kw_only=True, forbid_unknown_fields=True):
-    """A request's body. A misspelt field is refused rather than ignored."""
+    """The base of every request body. An unknown field is refused rather than ignored."""
 
 
 class NewProject(Body, kw_only=True):
-    """Registers a repository, or updates the project that it already has."""
+    """Registers a repository as a project, or updates its project if it already has one."""
 
     repo: Annotated[str, Meta(min_length=1, max_length=2000)]
     """An absolute path, or a git URL."""
     name: Annotated[str, Meta(pattern=r"^[a-z0-9_][a-z0-9_-]{0,63}$")] | None = None
     default_branch: str | None = None
     alias: Annotated[str, Meta(min_length=1, max_length=2000)] | None = None
-    """A clone's path, or another URL, that also means `repo`. A project that it has moves."""
+    """A clone's path or another URL for `repo`. A project registered there moves to `repo`."""
     file_settings: dict[str, Any] | None = None
-    """What wakeful.toml holds now. It replaces what the file held before."""
+    """The current settings in wakeful.toml. They replace those read from the file before."""
     settings: dict[str, Any] = {}
 
 
@@ -64,6 +64,7 @@ class NewTask(Body, kw_only=True):
 class Unblock(Body, kw_only=True):
     note: Note | None = None
     fresh: bool = False
+    """Start again without the task's saved work."""
     budget_micros: Annotated[int, Meta(ge=0, le=10**15)] | None = None
 
 
@@ -73,10 +74,12 @@ class Deny(Body, kw_only=True):
 
 class Revert(Body, kw_only=True):
     cascade: bool = False
+    """Also revert the landed tasks that come after this one."""
 
 
 class Sync(Body, kw_only=True):
     reset: bool = False
+    """Discard the work on the target that base has not received."""
 
 
 class AgentView(Struct, kw_only=True):
@@ -86,9 +89,12 @@ class AgentView(Struct, kw_only=True):
     task: str | None
     consecutive_blocked: int
     reason: str | None
-    """Why it is tripped or paused."""
+    """Why the agent's breaker tripped, or why it is paused."""
     paused_until: datetime | None
     held_back: HeldBack | None
+    """Why an idle agent does not claim a ready task: `until` has passed, the daily budget is spent,
+    or other agents have reserved what is left of it.
+    """
     max_consecutive_blocked: int | None
     max_gate_corrections: int | None
     task_budget_micros: int | None
@@ -101,19 +107,29 @@ class ProjectView(Struct, kw_only=True):
     target: str
     status: Literal["active", "paused"]
     reason: str | None
-    """Why it is paused."""
+    """Why the project is paused."""
     landing_waits: str | None
-    """Why work that passed the gates cannot land just now."""
+    """The reason why work that passed the gates cannot land right now, or null if it can.
+
+    This is a message, not a count or a flag.
+    """
     cannot_follow: str | None
-    """Why the target cannot be rebuilt on base. A person settles that, and then syncs."""
+    """The reason why the target cannot be rebuilt on the latest base, such as a conflict, or null
+    if it can.
+
+    A person must resolve that and then sync.
+    """
     busy: bool
-    """Whether anything more can happen without a person, given running services."""
+    """Whether the project can make more progress without a person, if the services are running."""
     counts: dict[Status, int]
     settings: dict[str, Any]
     origins: dict[str, Layer]
-    """Where each setting that somebody set has its value from. The others hold their defaults."""
+    """The layer that each explicitly set value comes from. Other settings have their defaults."""
     lasting: dict[str, Any]
-    """The settings that a new activation would find set, beneath its own."""
+    """The settings that would carry over to a new activation, before its own flags are applied.
+
+    They omit defaults, and flags that last for one activation, such as `until`.
+    """
     cost_micros: int | None
     day_cost_micros: int | None
     last_event: int
@@ -132,7 +148,7 @@ class PullRequestView(Struct, kw_only=True):
     url: str
     state: Literal["open", "closed", "merged"]
     stacked_on: list[str]
-    """The tasks whose unmerged work its branch holds beneath its own."""
+    """The tasks whose unmerged commits this pull request's branch is built on."""
 
 
 class TaskView(Struct, kw_only=True):
@@ -141,31 +157,36 @@ class TaskView(Struct, kw_only=True):
     module: str
     story: str | None
     ready: bool
-    """False while its story is a draft."""
+    """False while the task's story is a draft."""
     priority: Priority
     after: list[str]
     status: Status
+    """`approved` means that the gates passed the task, not that a person did.
+
+    It now waits for a person to approve it (`autonomy = "manual"`) or merge its pull request
+    (`deliver = "pr"`).
+    """
     stage: Stage | None
-    """While it is `in_review`: being judged, waiting for its turn to land, or landing."""
+    """While the task is `in_review`: at the gates, queued to land, or landing."""
     agent: str | None
     blocked: Block | None
     question: str | None
     waiting_on: list[str]
-    """The tasks that it comes after, and that are neither done nor in an open pull request."""
+    """The tasks in `after` that are neither done nor in an open pull request."""
     rounds: int
     corrections: int
     commit: Sha | None
-    """Its commit on the target, once it is done."""
+    """The task's commit on the target, once it is done."""
     branch: str | None
     pull_request: PullRequestView | None
-    """Its pull request on the forge, with `deliver = "pr"`."""
+    """The task's pull request on the forge, with `deliver = "pr"`."""
     saved_commit: Sha | None
-    """Its latest saved work, which `task diff` shows."""
+    """The task's latest saved work, which `task diff` shows."""
     cost_micros: int | None
     unreported_rounds: int
-    """Rounds whose cost is unknown, and so is not in `cost_micros`."""
+    """The number of rounds whose cost is unknown, and so is missing from `cost_micros`."""
     evidence: list[GateResult]
-    """What the gates said of its latest judged commit."""
+    """The gates' results for the latest commit that they reviewed."""
 
 
 class RoundView(Struct, kw_only=True):
@@ -208,11 +229,16 @@ class ApprovalView(Struct, kw_only=True):
     title: str
     commit: Sha
     status: Literal["waiting", "approved", "denied", "withdrawn"]
+    """Here `approved` means that a person approved the commit.
+
+    While this is still `waiting`, the task's own status is `approved`, which means only that the
+    gates passed it.
+    """
     at: datetime
 
 
 class Suggestion(Struct, kw_only=True):
-    """More of a module's tasks could run at once than it has agents."""
+    """Advice to add agents: `width` of a module's tasks could run at once, and it has fewer."""
 
     module: str
     agents: int
@@ -228,7 +254,7 @@ class Report(Struct, kw_only=True):
     approvals: list[ApprovalView]
     suggestions: list[Suggestion]
     warnings: list[str]
-    """What weakens the result, such as tests turned off or no sandbox."""
+    """Reasons to trust the result less, such as tests turned off or no sandbox."""
 
 
 class Imported(Struct, kw_only=True):
@@ -249,16 +275,16 @@ class EventView(Struct, kw_only=True):
 
 
 class RequestView(Struct, kw_only=True):
-    """Something that the gates were asked to do. Ask again until it is no longer pending."""
+    """A request to the gates service. Poll it until its status is no longer `pending`."""
 
     id: int
     kind: Literal["check", "sync", "merge", "revert"]
     status: Literal["pending", "done", "failed"]
     message: str | None
-    """What was done, or why it could not be."""
+    """What was done, or why it failed."""
     warnings: list[str]
     commit: Sha | None
-    """The target's tip afterwards."""
+    """The tip of the target after the request."""
     url: str | None = None
     """The pull request that a merge opened or updated on the forge."""
 
@@ -286,7 +312,7 @@ class SetAsideView(Struct, kw_only=True):
 
 class BusView(Struct, kw_only=True):
     error: str | None
-    """Why NATS could not be asked. Streams and consumers are then empty."""
+    """Why NATS could not be queried. `streams` and `consumers` are then empty."""
     streams: list[StreamView]
     consumers: list[ConsumerView]
     outbox: int
@@ -294,7 +320,7 @@ class BusView(Struct, kw_only=True):
 
 
 class Problem(Struct, kw_only=True):
-    """RFC 9457."""
+    """An error response, in the format of RFC 9457."""
 
     type: str = "about:blank"
     title: str

@@ -1,4 +1,4 @@
-"""A backlog, as a reader makes it and as the api takes it, and the rules that every one obeys."""
+"""The backlog that readers produce and the api imports, and the rules for a valid one."""
 
 from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
@@ -32,18 +32,25 @@ class BacklogTask(Struct, kw_only=True, forbid_unknown_fields=True):
     line: int | None = None
     module: str = "main"
     after: list[str] = []
-    """Keys of tasks in `Backlog.tasks`. Ticked tasks are satisfied, so they never appear here."""
+    """Keys of tasks in `Backlog.tasks`. A dependency on a ticked task is met, and is omitted."""
     story: str | None = None
     """The key of one of `Backlog.stories`."""
     priority: Priority = "normal"
     check: str | None = None
     allow: list[Permission] = []
     place: str = ""
-    """Tells apart tasks with one title: marks of its outer headings, "/", and of its nearest."""
+    """Where the task is in its file, to distinguish tasks with the same title.
+
+    It is a hash of the outer headings, then "/", then a hash of the nearest heading and group.
+    """
 
 
 class Namesake(Struct, kw_only=True, forbid_unknown_fields=True):
-    """An item that is not to be done, and has the title of a task that is."""
+    """An item that is not imported, but has the same title as a task that is.
+
+    It may be ticked, skipped or in another Taskmaster tag. The api needs it on a re-import, so that
+    it does not match the stored task for this item with the other task of the same title.
+    """
 
     key: str
     title: str
@@ -53,7 +60,11 @@ class Namesake(Struct, kw_only=True, forbid_unknown_fields=True):
 
 
 class OutsideAfter(Struct, kw_only=True, forbid_unknown_fields=True):
-    """An `after` that names nothing in the file, and so must name a task of the project."""
+    """A dependency on something outside the file.
+
+    The task with the key `task` comes after `name`, which is not among the file's tasks. The api
+    looks for `name` among the tasks that the project already has.
+    """
 
     task: str
     name: str
@@ -62,7 +73,7 @@ class OutsideAfter(Struct, kw_only=True, forbid_unknown_fields=True):
 
 class Backlog(Struct, kw_only=True, forbid_unknown_fields=True):
     source: str
-    """The file's name. Importing it again cancels only waiting tasks that came from it."""
+    """The file's name. Importing it again can cancel only the waiting tasks that came from it."""
     tasks: list[BacklogTask]
     stories: list[BacklogStory] = []
     ticked: list[str] = []
@@ -70,18 +81,21 @@ class Backlog(Struct, kw_only=True, forbid_unknown_fields=True):
     namesakes: list[Namesake] = []
     outside: list[OutsideAfter] = []
     elsewhere: dict[str, list[str]] = {}
-    """Each other file of the project that still exists, with `make_key` of the titles that it
-    shares with this one. A file that is not listed is taken as renamed or deleted."""
+    """The project's other backlog files that still exist, each with `make_key` of the titles that
+    it shares with this one.
+
+    A file that is not listed is assumed to be renamed or deleted.
+    """
 
 
 def validate_task(task: BacklogTask) -> None:
-    """Refuse a task that is wrong whatever stands beside it."""
+    """Raise `InvalidError` if a task is invalid on its own, regardless of the other tasks."""
     if problem := _find_problem(task):
         raise InvalidError(problem[0].upper() + problem[1:])
 
 
 def validate(backlog: Backlog, *, name: str | None = None) -> None:
-    """Refuse a backlog that breaks a rule. Messages call it `name`, or else by its source."""
+    """Raise `InvalidError` if a backlog is invalid. Messages call it `name`, or else its source."""
     name = name or backlog.source
     if not backlog.source or not is_storable(backlog.source):
         raise InvalidError("The backlog's source must be a file name.")
@@ -119,6 +133,7 @@ def validate(backlog: Backlog, *, name: str | None = None) -> None:
 
 
 def unknown_after(name: str, after: OutsideAfter, known: Iterable[str], hint: str) -> InvalidError:
+    """Return the error for a dependency that names no task, with the closest of `known`."""
     at = f"{name}:{after.line}" if after.line else name
     problem = f'"{after.task}" comes after {quote(after.name)}, which is not a task.'
     return InvalidError(f"{at}: {problem}{did_you_mean(after.name, known)} {hint}".rstrip())
@@ -133,6 +148,7 @@ def too_large(name: str) -> InvalidError:
 
 
 def _find_problem(task: BacklogTask) -> str | None:
+    """Return the first thing that is wrong with a task on its own, or None."""
     if not task.title.strip():
         return f"the task {quote(task.key)} has no title."
     if not is_key(task.key):
@@ -157,6 +173,7 @@ def _find_problem(task: BacklogTask) -> str | None:
 
 
 def _validate_stories(backlog: Backlog, name: str) -> set[str]:
+    """Raise if a story is invalid, and return the keys of the stories."""
     keys: set[str] = set()
     for story in backlog.stories:
         text = story.title + story.description
@@ -181,6 +198,7 @@ def _validate_stories(backlog: Backlog, name: str) -> set[str]:
 
 
 def _validate_dependencies(tasks: Mapping[str, BacklogTask], name: str) -> None:
+    """Raise if a task comes after an unknown task, or if the dependencies form a cycle."""
     seen: set[str] = set()
     for task in tasks.values():
         if not seen.issuperset(task.after):

@@ -1,4 +1,4 @@
-"""The one kind of body that messages on the bus carry."""
+"""The body of every message on the bus."""
 
 from typing import Literal
 
@@ -13,4 +13,4 @@ class Message(Struct, frozen=True, kw_only=True, omit_defaults=True):
     task: str | None = None
     event: int | None = None
     module: str | None = None
-    """Set if the module has more agents than were sent this wake, for the engine to pass it on."""
+    """Set if the wake went to only some of this module's agents. The engine then passes it on."""

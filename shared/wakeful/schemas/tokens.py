@@ -1,4 +1,4 @@
-"""Who holds a token, and the bodies, a public interface, with which tokens are made and listed."""
+"""The authenticated caller, and the public bodies of the routes that create and list tokens."""
 
 from datetime import datetime
 
@@ -9,16 +9,16 @@ from wakeful.schemas.api import Body
 
 class Caller(Struct, frozen=True):
     name: str
-    """The name of their token."""
+    """The name of the caller's token."""
     read_only: bool = False
     token: int | None = None
-    """Its row. WAKEFUL_TOKEN has none."""
+    """The id of the token's row, or None for WAKEFUL_TOKEN, which is not stored."""
     session: bytes | None = None
-    """The digest of their browser's session."""
+    """The digest of the caller's browser session, if the request came from one."""
 
 
 OWNER = Caller("owner")
-"""Whoever holds WAKEFUL_TOKEN."""
+"""The caller who presents WAKEFUL_TOKEN."""
 
 
 class NewToken(Body, kw_only=True):
@@ -35,11 +35,11 @@ class TokenView(Struct, kw_only=True):
 
 class IssuedToken(TokenView, kw_only=True):
     token: str
-    """It is shown this once."""
+    """The secret token. It is shown only in this response."""
 
 
 class SignInCode(Struct, kw_only=True):
-    """Signs one browser in, with the rights of the token that asked for it."""
+    """A code that signs in one browser, with the rights of the token that requested it."""
 
     code: str
     expires_at: datetime

@@ -1,4 +1,4 @@
-"""A project's settings: their names, how people write them, and which value wins."""
+"""A project's settings: what they are, how they are parsed, and which value takes precedence."""
 
 from wakeful.settings.catalogue import CATALOGUE, CODERS, Setting, Settings, Stored
 from wakeful.settings.layers import Layers

@@ -1,4 +1,4 @@
-"""Every setting: its name, default, meaning and reader."""
+"""The list of all project settings, with the default, the parser and the help text of each."""
 
 from datetime import datetime
 from typing import Literal, get_args
@@ -10,13 +10,16 @@ from wakeful.settings.forge_address import ForgeKind
 from wakeful.settings.values import Reader, Value, boolean, choice, command, count, limit, text
 
 Stored = dict[str, Value]
-"""Settings as JSON, in the database and over HTTP: seconds, micro-dollars and "unlimited"."""
+"""Settings as JSON, the form used in the database and over HTTP.
+
+Durations are in seconds, money is in millionths of a dollar, and no limit is "unlimited".
+"""
 
 CODERS = ("claude", "codex", "gemini", "opencode", "aider", "builtin", "noop")
 
 
 class Settings(Struct, frozen=True, kw_only=True):
-    """The values in force. A limit of None is unlimited."""
+    """The effective value of every setting. A limit of None means unlimited."""
 
     coder: str | None = None
     coder_command: str | None = None
@@ -24,7 +27,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     model: str | None = None
     model_url: str | None = None
     setup: str | None = None
-    """None means detect it, and "none" means that there is none. So too for `test`."""
+    """For `setup` and `test`, None means detect the command, and "none" means run nothing."""
     test: str | None = None
     junit: str | None = None
     agents: int = 1
@@ -55,7 +58,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     scanner: str | None = None
     allow_red_base: bool = False
     given: frozenset[str] = frozenset()
-    """The names that somebody set. The others hold their defaults."""
+    """The names of the settings that were set explicitly. The others have their defaults."""
 
     @property
     def needs_forge(self) -> bool:
@@ -82,7 +85,7 @@ class Setting(Struct, frozen=True):
 
     @property
     def choices(self) -> tuple[str, ...]:
-        """All its values, if they are a few words."""
+        """The allowed values if they are a fixed set of words, or else an empty tuple."""
         if self.name == "coder":
             return CODERS
         if self.read is boolean:

@@ -1,4 +1,4 @@
-"""How a service is configured: the WAKEFUL_* variables of its process."""
+"""Read a service's configuration from the WAKEFUL_* environment variables."""
 
 import math
 import os
@@ -12,7 +12,7 @@ from msgspec import Struct
 from wakeful.foundation.errors import InvalidError
 
 Duties = Literal["requests", "landings", "all"]
-"""How much a gates replica takes on. Each includes those before it, and only "all" reviews."""
+"""Which work a gates replica does: only users' requests, landings too, or reviews as well."""
 DUTIES: tuple[Duties, ...] = get_args(Duties)
 
 
@@ -20,29 +20,31 @@ class Environment(Struct, frozen=True, kw_only=True):
     database_url: str
     nats_url: str
     workspace: Path
-    """This host's mirrors, worktrees and checkouts."""
+    """The folder for this host's mirrors, worktrees and checkouts."""
     token: str | None = None
     listen: tuple[str, int] | None = None
-    """Where the api serves, and where another service answers health checks."""
+    """The host and port on which the api serves, or another service answers health checks."""
     only_project: str | None = None
-    """Confines an engine or gates replica to one project, as `wakeful run` does."""
+    """The only project that an engine or gates replica works on. `wakeful run` sets it."""
     duties: Duties = "all"
     lease_seconds: float = 15
     sweep_seconds: float | None = 30
     max_rounds: int = 32
     max_reviews: int = 4
     supervised: bool = False
-    """Standard input is a pipe from the launcher, and its end is a request to stop."""
+    """Whether standard input is a pipe from the launcher. The service stops when it closes."""
 
 
 def home(variables: Mapping[str, str] = os.environ) -> Path:
-    """The folder that holds the local stack's state."""
+    """Return Wakeful's home, the folder that holds the local stack's state."""
     chosen = variables.get("WAKEFUL_HOME")
     path = Path(chosen).expanduser() if chosen else platformdirs.user_data_path("wakeful")
     return path.resolve()
 
 
 def read_environment(variables: Mapping[str, str] = os.environ) -> Environment:
+    """Parse the variables. Raise `InvalidError` if one is missing or malformed."""
+
     def required(name: str) -> str:
         if not variables.get(name):
             raise InvalidError(f"{name} is not set. Set it, or start the stack with `wakeful up`.")
@@ -70,7 +72,11 @@ def read_environment(variables: Mapping[str, str] = os.environ) -> Environment:
 
 
 def forge_poll_seconds(variables: Mapping[str, str] = os.environ) -> float:
-    """Read at each use, as the forge's token is: a later command may hand a worker new ones."""
+    """Return the interval between polls of the forge.
+
+    Like the forge's token, it is read at each use, because a later command may pass new variables
+    to a running worker.
+    """
     return _read_positive(variables, "WAKEFUL_FORGE_POLL_SECONDS", 30)
 
 

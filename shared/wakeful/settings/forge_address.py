@@ -1,4 +1,4 @@
-"""Where a project's forge is. Talking to it is the gates' job."""
+"""Work out the address of a project's repository on its forge, and read the forge's token."""
 
 import os
 import re
@@ -18,7 +18,7 @@ _API = re.compile(r"/api/v\d$")
 
 
 def forge_token() -> str:
-    """Empty if there is none."""
+    """Return the forge's access token, or an empty string if none is set."""
     return os.environ.get(TOKEN_VARIABLE, "").strip()
 
 
@@ -26,7 +26,7 @@ class ForgeAddress(Struct, frozen=True):
     root: str
     """The forge's front page, such as https://github.com, with no slash at the end."""
     repository: str
-    """Such as owner/name. GitLab's groups make longer ones."""
+    """The repository's path, such as owner/name. With GitLab's subgroups it has more parts."""
 
     @property
     def remote(self) -> str:
@@ -34,7 +34,10 @@ class ForgeAddress(Struct, frozen=True):
 
     @classmethod
     def of(cls, remote: str, forge_url: str | None = None) -> "ForgeAddress":
-        """From any form of git URL. A login in it is dropped."""
+        """Build the address from any form of git URL, dropping any login in it.
+
+        `forge_url` overrides the root. It may also be the forge's API URL or the repository's page.
+        """
         short = _SCP_LIKE.fullmatch(remote)
         try:
             url = urlsplit(f"ssh://{short[1]}/{short[2]}" if short else remote)

@@ -1,4 +1,4 @@
-"""Which value of a setting wins."""
+"""Combine the settings from flags, wakeful.toml and the api, in order of precedence."""
 
 from collections.abc import Collection, Mapping
 from datetime import datetime
@@ -19,18 +19,23 @@ _LIMITS = ("max_", "task_budget", "daily_budget", "round_timeout", "test_timeout
 
 
 class Layers(Struct, frozen=True, kw_only=True):
-    """A project's stored settings, weakest layer first."""
+    """A project's stored settings, in four layers. A later layer overrides an earlier one."""
 
     remembered: Stored = {}
-    """Flags of earlier activations, so that a bare `wakeful run` goes on as the last one did."""
+    """The flags of earlier activations, so that a bare `wakeful run` continues like the last."""
     patched: Stored = {}
+    """The settings that were changed through the api."""
     file: Stored = {}
+    """The settings in wakeful.toml."""
     activation: Stored = {}
+    """The flags of the current activation."""
 
     def merged(self) -> Stored:
+        """Return the winning value of each setting that is set, in its stored form."""
         return reduce(_overlay, (self.remembered, self.patched, self.file, self.activation))
 
     def resolve(self) -> Settings:
+        """Return the effective settings as typed values, with defaults filled in."""
         merged = self.merged()
         typed = {
             name: None if value == UNLIMITED and name.startswith(_LIMITS) else value
@@ -39,7 +44,7 @@ class Layers(Struct, frozen=True, kw_only=True):
         return msgspec.convert({**typed, "given": list(merged)}, Settings)
 
     def origins(self) -> dict[str, Layer]:
-        """The strongest layer that holds each setting in `merged`."""
+        """Return the name of the winning layer for each setting that is set."""
         layers: dict[Layer, Stored] = {
             "remembered": self.remembered,
             "patch": self.patched,
@@ -50,7 +55,7 @@ class Layers(Struct, frozen=True, kw_only=True):
         return {name: strongest[name] for name in sorted(self.merged())}
 
     def in_force(self) -> dict[str, object]:
-        """Every setting in its stored form, defaults included."""
+        """Return every setting in its stored form, including the defaults."""
         defaults = Settings()
         return {s.stored_as: getattr(defaults, s.stored_as) for s in CATALOGUE} | self.merged()
 
@@ -58,13 +63,17 @@ class Layers(Struct, frozen=True, kw_only=True):
         return replace(self, file=file)
 
     def resume(self, flags: Stored, now: datetime) -> Self:
-        """The last activation goes on, with these flags over it, and without a past `until`."""
+        """Continue the last activation with these flags added. An expired `until` is dropped."""
         until = self.resolve().until
         kept = _without(self.activation, ["until"] if until and until <= now else [])
         return replace(self, activation=_overlay(kept, flags))
 
     def activate(self, flags: Stored) -> Self:
-        """A new run, in which the last one's flags are the weakest layer."""
+        """Start a new activation with these flags, and move the previous flags to `remembered`.
+
+        `until`, `allow_red_base` and the noop coder apply to one activation, and are not
+        remembered.
+        """
         carried_over = {
             name: value
             for name, value in self.activation.items()
@@ -73,7 +82,7 @@ class Layers(Struct, frozen=True, kw_only=True):
         return replace(self, remembered=_overlay(self.remembered, carried_over), activation=flags)
 
     def patch(self, written: Mapping[str, object]) -> Self:
-        """Overwrite settings in every layer. A null puts one back to its default."""
+        """Set values so that they replace those in every layer. None restores a default."""
         changes = parse({name: value for name, value in written.items() if value is not None})
         unset = [find(name).stored_as for name, value in written.items() if value is None]
         removed = [*unset, *_overridden_by(changes)]
@@ -87,6 +96,7 @@ class Layers(Struct, frozen=True, kw_only=True):
 
 
 def _overridden_by(settings: Stored) -> list[str]:
+    """Return the names that these settings override. One way to choose a coder overrides all."""
     chooses_coder = any(name in settings for name in CHOICES_OF_CODER)
     return [*settings, *(CHOICES_OF_CODER if chooses_coder else ())]
 

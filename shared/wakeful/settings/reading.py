@@ -1,4 +1,4 @@
-"""Reads settings from flags, request bodies and wakeful.toml."""
+"""Parse and validate settings from flags, request bodies and wakeful.toml."""
 
 import tomllib
 from collections.abc import Mapping
@@ -17,6 +17,7 @@ _BY_NAME = {s.stored_as: Setting(s.stored_as, _micros, s.meaning) for s in CATAL
 
 
 def find(name: str) -> Setting:
+    """Return the setting with this name, in any letter case and with hyphens or underscores."""
     normalized = name.strip().lower().replace("-", "_")
     if normalized not in _BY_NAME:
         raise InvalidError(f'"{name}" is not a setting.{did_you_mean(normalized, _BY_NAME)}')
@@ -24,7 +25,7 @@ def find(name: str) -> Setting:
 
 
 def parse(written: Mapping[str, object]) -> Stored:
-    """Check settings and put them in their stored form. Its own result parses to the same."""
+    """Validate settings and return their stored form. Parsing the result again changes nothing."""
     stored: Stored = {}
     for name, value in written.items():
         setting = find(name)
@@ -41,6 +42,7 @@ def parse(written: Mapping[str, object]) -> Stored:
 
 
 def read_file(content: bytes, name: str = "wakeful.toml") -> Stored:
+    """Parse the bytes of a settings file. `name` is what error messages call the file."""
     try:
         written = tomllib.loads(as_seen(content.decode("utf-8-sig")))
         for table, value in written.items():

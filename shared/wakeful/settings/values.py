@@ -1,6 +1,8 @@
-"""Turns a value as a person writes it, in a flag, TOML or JSON, into the form that is stored.
+"""Convert a setting's value between what a person writes and the form that is stored.
 
-Each reader accepts its own result, and raises ValueError with what it expected.
+A reader takes a value from a flag, TOML or JSON and returns the stored form, which it also accepts
+as input. For a bad value it raises ValueError with a phrase that completes "NAME must be ...".
+`spelled` converts the other way.
 """
 
 import re
@@ -41,7 +43,10 @@ def texts(value: object) -> list[str]:
 
 
 def patterns(value: object) -> list[str]:
-    """Two patterns in one item would match nothing, and so protect nothing."""
+    """Read a list of path patterns.
+
+    A comma is refused, because two patterns in one item would match nothing and protect nothing.
+    """
     if any("," in pattern for pattern in texts(value)):
         raise ValueError("a list of paths or patterns, with no comma inside any of them")
     return texts(value)
@@ -54,7 +59,7 @@ def variables(value: object) -> list[str]:
 
 
 def reviewer(*words: str) -> Reader:
-    """One of the words, in any letter case, or else the name of a model."""
+    """Return a reader for "off", one of `words` in any letter case, or the name of a model."""
 
     def read(value: object) -> str:
         if _normalize(value) in (*_NO, "none"):
@@ -92,6 +97,8 @@ def count(least: int, most: int) -> Reader:
 
 
 def limit(bounded: Reader) -> Reader:
+    """Return a reader that accepts "unlimited", as well as whatever `bounded` accepts."""
+
     def read(value: object) -> Value:
         try:
             return UNLIMITED if _normalize(value) == UNLIMITED else bounded(value)
@@ -120,7 +127,7 @@ def seconds(value: object) -> float:
 
 
 def moment(value: object) -> str:
-    """A time of day means its next occurrence, and a length of time counts from now."""
+    """Read a time. A time of day means its next occurrence, and a duration counts from now."""
     now, word = datetime.now(), _normalize(value)
     try:
         if clock := re.fullmatch(r"(\d\d?)(?=\D)(?::(\d\d))?(?::\d\d)? ?(am|pm)?", word):
@@ -150,7 +157,7 @@ def web_address(value: object) -> str:
 
 
 def branch(value: object) -> str:
-    """The rules are those of `git check-ref-format --branch`."""
+    """Read a branch name, by the rules of `git check-ref-format --branch`."""
     name = text(value).removeprefix("refs/heads/")
     forbidden = r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/]|[/.]$|(^|/)\.|\.lock(/|$)|^(@|HEAD|)$"
     if re.search(forbidden, name):
@@ -165,7 +172,7 @@ def own_branch(value: object) -> str:
 
 
 def spelled(stored_as: str, value: object, separator: str = ", ") -> str:
-    """It leaves nothing out, so a caller takes the secrets out of a value first."""
+    """Format a stored value as a person would type it. The caller must redact any secrets first."""
     if isinstance(value, list | tuple):
         return separator.join(value)
     if isinstance(value, bool):
