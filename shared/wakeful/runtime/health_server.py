@@ -82,7 +82,7 @@ class HealthServer:
         # Before the migrations have run, this also stands in for the api. Its clients retry a 503.
         if self.database is None:
             return await self._check_readiness()
-        return HTTPStatus.NOT_FOUND, b"This port serves only /healthz, /readyz and /metrics.\n"
+        return HTTPStatus.NOT_FOUND, b"Only GET /healthz, /readyz and /metrics are served.\n"
 
     async def _check_readiness(self) -> _Response:
         if not await self._is_postgres_up():
