@@ -9,7 +9,7 @@ import pytest
 from tests.coders.workbench import printing
 from wakeful.coders import choose
 from wakeful.coders.presets import PRESETS
-from wakeful.coders.provider_errors import classify, seconds_until_reset
+from wakeful.coders.provider_errors import classify_error, seconds_until_reset
 from wakeful.domain.round_results import Asked, Finished, GaveUp, Outage, OutOfBudget, Unavailable
 from wakeful.foundation.errors import InvalidError
 from wakeful.sandbox import sandbox_problem
@@ -66,7 +66,7 @@ async def test_a_subscriptions_limit_pauses_until_its_reset(bench):
 
 @pytest.mark.parametrize("coder", PRESETS)
 async def test_a_missing_program_says_how_to_install_it(bench, coder):
-    assert PRESETS[coder].install in await bench.problem(coder=coder)
+    assert PRESETS[coder].install_command in await bench.problem(coder=coder)
     assert isinstance(await bench.run(coder=coder), Unavailable)
 
 
@@ -74,7 +74,7 @@ async def test_a_missing_program_says_how_to_install_it(bench, coder):
 async def test_a_program_that_is_logged_out_says_how_to_log_in(bench, coder):
     bench.install(coder, '[ "$1" = --version ]')
 
-    assert PRESETS[coder].log_in in await bench.problem(coder=coder)
+    assert PRESETS[coder].login_hint in await bench.problem(coder=coder)
 
 
 @pytest.mark.parametrize("coder", PRESETS)
@@ -143,4 +143,4 @@ def test_a_reset_time_is_read_as_providers_write_it(message, seconds):
     [(400, GaveUp), (401, Unavailable), (402, Unavailable), (429, Outage), (529, Outage)],
 )
 def test_a_providers_status_tells_whether_waiting_helps(status, kind):
-    assert isinstance(classify("No.", log_in="Log in.", status=status), kind)
+    assert isinstance(classify_error("No.", login_hint="Log in.", status=status), kind)

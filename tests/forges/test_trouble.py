@@ -53,9 +53,9 @@ async def test_unchanged_pages_are_not_sent_again_and_changed_ones_are_seen(serv
 def test_answers_least_recently_used_make_room():
     answers = EtagCache(capacity=25)
     for url in "abac":
-        answers.keep(url, CachedResponse("x" * 10))
+        answers.put(url, CachedResponse("x" * 10))
     assert [url for url in "abc" if answers.get(url)] == ["a", "c"]
-    answers.keep("d", CachedResponse("x" * 100))
+    answers.put("d", CachedResponse("x" * 100))
     assert answers.get("d") is None
 
 

@@ -4,7 +4,7 @@ import os
 
 from wakeful.coders.protocol import CoderJob
 from wakeful.coders.result_file import HOW_TO_ASK, read_result
-from wakeful.coders.shell_commands import NOT_RUNNABLE, missing_program, not_runnable
+from wakeful.coders.shell_commands import NOT_RUNNABLE, check_program, explain_not_runnable
 from wakeful.domain.round_results import Asked, CoderResult, Finished, GaveUp, Outage, Unavailable
 from wakeful.foundation.text import tail
 from wakeful.sandbox import Sandbox
@@ -19,14 +19,14 @@ class CommandCoder:
         self._command = command
 
     async def problem(self, sandbox: Sandbox) -> str | None:
-        return await missing_program(self._command, sandbox, setting="coder_command")
+        return await check_program(self._command, sandbox, setting="coder_command")
 
     async def run(self, job: CoderJob) -> CoderResult:
         variables = dict(job.variables)
         if job.budget_micros is not None:
             variables["WAKEFUL_BUDGET_MICROS"] = str(job.budget_micros)
         try:
-            ended = await job.sandbox.run(
+            process = await job.sandbox.run(
                 self._command,
                 timeout=None,
                 stdin=job.prompt.encode(errors="replace"),
@@ -35,18 +35,18 @@ class CommandCoder:
             )
         finally:
             # A round that is cut short has still spent what it reported.
-            result = read_result(job)
-            if result.cost_micros is not None:
-                job.spent(result.cost_micros)
+            reported = read_result(job)
+            if reported.cost_micros is not None:
+                job.spent(reported.cost_micros)
 
-        said = tail(ended.output)
-        if result.question:
-            return Asked(result.question)
-        if ended.status == 0:
+        output = tail(process.output)
+        if reported.question:
+            return Asked(reported.question)
+        if process.status == 0:
             return Finished()
-        if ended.status == os.EX_TEMPFAIL:
-            return Outage(said or "The coder reported an outage.", result.retry_after_seconds)
-        if ended.status in NOT_RUNNABLE:
-            return Unavailable(not_runnable("coder_command", ended))
-        reason = f"The coder exited with status {ended.status}"
-        return GaveUp("code", f"{reason}: {said}" if said else f"{reason} and printed nothing.")
+        if process.status == os.EX_TEMPFAIL:
+            return Outage(output or "The coder reported an outage.", reported.retry_after_seconds)
+        if process.status in NOT_RUNNABLE:
+            return Unavailable(explain_not_runnable("coder_command", process))
+        reason = f"The coder exited with status {process.status}"
+        return GaveUp("code", f"{reason}: {output}" if output else f"{reason} and printed nothing.")

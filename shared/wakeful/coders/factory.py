@@ -5,10 +5,10 @@ from msgspec.structs import replace
 from wakeful.coders.acp import AcpCoder
 from wakeful.coders.builtin import BuiltinCoder
 from wakeful.coders.command import CommandCoder
-from wakeful.coders.installation import find_program
 from wakeful.coders.presets import PRESETS
+from wakeful.coders.program_lookup import find_program
 from wakeful.coders.protocol import Coder
-from wakeful.coders.providers import name_model
+from wakeful.coders.providers import parse_model
 from wakeful.foundation.errors import InvalidError
 from wakeful.settings import Settings
 from wakeful.settings.catalogue import CODERS
@@ -35,9 +35,9 @@ def choose(settings: Settings) -> Coder:
 
     # Only builtin asks a server which model it has.
     if settings.model or not settings.model_url:
-        model = name_model(settings.model, settings.model_url) if settings.model else None
+        model = parse_model(settings.model, settings.model_url) if settings.model else None
         for name, preset in PRESETS.items():
-            if (model is None or preset.runs(model)) and find_program(name):
+            if (model is None or preset.supports(model)) and find_program(name):
                 return preset(settings)
     if settings.model or settings.model_url:
         return BuiltinCoder(settings)
@@ -54,6 +54,6 @@ def as_reviewer(settings: Settings) -> Settings | None:
         return settings
     if settings.review in CODERS and settings.review != "builtin":
         # The project's model is one that its own coder takes, and may mean nothing to another.
-        others = dict.fromkeys(("coder_command", "acp_command", "model", "model_url"))
-        return replace(settings, coder=settings.review, **others)
+        cleared = dict.fromkeys(("coder_command", "acp_command", "model", "model_url"))
+        return replace(settings, coder=settings.review, **cleared)
     return None

@@ -15,14 +15,14 @@ from pydantic_ai.models import Model, ModelRequestParameters, infer_model
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.usage import RequestUsage
 
-from wakeful.coders.provider_errors import Failure, classify
-from wakeful.coders.providers import Tokens, name_model, price_tokens
+from wakeful.coders.provider_errors import Failure, classify_error
+from wakeful.coders.providers import TokenUsage, parse_model, price_tokens
 from wakeful.domain.round_results import GaveUp, Outage, Unavailable
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.text import one_line
 
-_RETRY_SECONDS = (0.5, 2)
-_LONGEST_RETRY_SECONDS = 60
+_RETRY_DELAYS = (0.5, 2)
+_MAX_RETRY_SECONDS = 60
 
 
 def make_model(name: str, url: str | None) -> Model:
@@ -30,35 +30,35 @@ def make_model(name: str, url: str | None) -> Model:
 
     Raises InvalidError for a name that means nothing, and for a missing key.
     """
-    named = name_model(name, url)
-    if named.provider is None:
+    parsed = parse_model(name, url)
+    if parsed.provider is None:
         raise InvalidError(
             f'It is not clear who serves the model "{name}". Write it as PROVIDER:{name}, or give '
             "its server with --model-url."
         )
-    if named.provider in ("anthropic", "openai"):
-        variable = f"{named.provider.upper()}_API_KEY"
+    if parsed.provider in ("anthropic", "openai"):
+        variable = f"{parsed.provider.upper()}_API_KEY"
         key = os.environ.get(variable, "").strip()
         if not key and not url:
             raise InvalidError(f"{name} needs a key. Set {variable} where Wakeful starts.")
         # A server of one's own often wants no key, but the clients insist on sending one.
         key = key or "none"
-        if named.provider == "anthropic":
+        if parsed.provider == "anthropic":
             from pydantic_ai.models.anthropic import AnthropicModel
             from pydantic_ai.providers.anthropic import AnthropicProvider
 
-            anthropic = AnthropicProvider(api_key=key, base_url=named.root_url)
+            anthropic = AnthropicProvider(api_key=key, base_url=parsed.root_url)
             anthropic.client.max_retries = 0
-            return AnthropicModel(named.name, provider=anthropic)
+            return AnthropicModel(parsed.name, provider=anthropic)
 
         from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
         from pydantic_ai.providers.openai import OpenAIProvider
 
-        openai = OpenAIProvider(api_key=key, base_url=named.url)
+        openai = OpenAIProvider(api_key=key, base_url=parsed.url)
         openai.client.max_retries = 0
-        return (OpenAIChatModel if url else OpenAIResponsesModel)(named.name, provider=openai)
+        return (OpenAIChatModel if url else OpenAIResponsesModel)(parsed.name, provider=openai)
     try:
-        return infer_model(f"{named.provider}:{named.name}")
+        return infer_model(f"{parsed.provider}:{parsed.name}")
     except (exceptions.UserError, ImportError) as error:
         raise InvalidError(
             f'The model "{name}" cannot be used: {error} For a server that is compatible with '
@@ -77,50 +77,53 @@ async def ask(
     The clients' own retries are off: they sleep for as long as a Retry-After says, even hours.
     """
 
-    async def once() -> ModelResponse:
+    async def request() -> ModelResponse:
         try:
             return await model_request(
                 model, messages, model_settings=settings, model_request_parameters=parameters
             )
         except (TypeError, AttributeError) as error:
             # Anthropic's client takes any 200 for a message, also one that holds an error.
-            said = f"Its answer is not a message ({error})."
-            raise exceptions.ModelAPIError(model.model_name, said) from error
+            message = f"Its answer is not a message ({error})."
+            raise exceptions.ModelAPIError(model.model_name, message) from error
 
-    for delay in _RETRY_SECONDS:
+    for delay in _RETRY_DELAYS:
         try:
-            return await once()
+            return await request()
         except exceptions.AgentRunError as error:
             failure = ending_for(error)
             if not isinstance(failure, Outage):
                 raise
-            if (wait := failure.retry_after_seconds or delay) > _LONGEST_RETRY_SECONDS:
+            if (wait := failure.retry_after_seconds or delay) > _MAX_RETRY_SECONDS:
                 raise
         await asyncio.sleep(wait)
-    return await once()
+    return await request()
 
 
 def price(name: str, url: str | None, usage: RequestUsage) -> int | None:
     """What this usage costs in micro-dollars. None if the price or the usage is not known."""
-    tokens = Tokens(
+    tokens = TokenUsage(
         input=usage.input_tokens,
         cache_read=usage.cache_read_tokens,
         cache_write=usage.cache_write_tokens,
         output=usage.output_tokens,
     )
-    return price_tokens(name_model(name, url), tokens) if tokens != Tokens() else None
+    return price_tokens(parse_model(name, url), tokens) if tokens != TokenUsage() else None
 
 
 def ending_for(error: exceptions.AgentRunError) -> Failure:
     """What it means that a call to a model failed."""
     if not isinstance(error, exceptions.ModelAPIError):
         return GaveUp("model", one_line(error.message))
-    said = f"{error.model_name}: {_message(error.body) or error.message}"
+    message = f"{error.model_name}: {_error_message(error.body) or error.message}"
     if isinstance(error, exceptions.ModelQuotaExceededError) and error.retry_after is None:
-        return Unavailable(f"The provider's account is out of credit: {one_line(said)}")
+        return Unavailable(f"The provider's account is out of credit: {one_line(message)}")
     status = error.status_code if isinstance(error, exceptions.ModelHTTPError) else None
-    failure = classify(
-        said, status=status, retry_after=error.retry_after, log_in="Check the provider's API key."
+    failure = classify_error(
+        message,
+        status=status,
+        retry_after=error.retry_after,
+        login_hint="Check the provider's API key.",
     )
     # An error inside a 200 says nothing against the request, so it is not the task's fault.
     if isinstance(failure, GaveUp) and not isinstance(error, exceptions.ModelRequestRejectedError):
@@ -128,7 +131,7 @@ def ending_for(error: exceptions.AgentRunError) -> Failure:
     return failure
 
 
-def _message(body: object) -> str | None:
+def _error_message(body: object) -> str | None:
     if isinstance(body, dict):
-        return _message(body.get("error") or body.get("message"))
+        return _error_message(body.get("error") or body.get("message"))
     return body if isinstance(body, str) else None

@@ -44,7 +44,7 @@ def new_job(
     spent: Callable[[int], None],
 ) -> CoderJob:
     """Writes the prompt's file, and adds to `variables` those that every coder gets."""
-    folder = new_folder(sandbox)
+    folder = make_job_folder(sandbox)
     prompt_file, result_file = folder / "prompt.md", folder / "result.json"
     prompt_file.write_bytes(prompt.encode(errors="replace"))
     return CoderJob(
@@ -66,7 +66,7 @@ def new_job(
     )
 
 
-def new_folder(sandbox: Sandbox) -> Path:
+def make_job_folder(sandbox: Sandbox) -> Path:
     """A new name each time, since an old one could by now be a coder's link."""
     return Path(tempfile.mkdtemp(prefix="coder-", dir=sandbox.scratch))
 

@@ -18,7 +18,7 @@ _LOGGED_OUT = re.compile(
     r"|missing environment variable",
     re.I,
 )
-_PASSING = re.compile(
+_TRANSIENT = re.compile(
     r"(?:rate|usage|session|weekly)[ _-]?limit|hit your limit|quota|too many requests|overloaded"
     r"|resource[ _]exhausted|capacity|high demand|(?:service|temporarily) ?unavailable"
     r"|server[ _]?error|bad gateway|timed? ?out|disconnected|fetch failed|error sending request"
@@ -33,10 +33,10 @@ _REJECTED = re.compile(
     re.I,
 )
 
-_UNITS = {"ms": 0.001, "mil": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_UNIT_SECONDS = {"ms": 0.001, "mil": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _AMOUNT = r"(\d+(?:\.\d+)?) ?(ms|mil|[smhd])[a-z]*"
 _DELAY = re.compile(rf"(?:again|retry|resets?)\w* (?:in|after) ((?:{_AMOUNT},? ?)+)", re.I)
-_CLOCK = re.compile(
+_RESET_TIME = re.compile(
     r"(?:again|resets?)(?: at| on)? (?:(?P<month>[a-z]{3})[a-z]* (?P<day>\d\d?)[a-z]*,? "
     r"(?:\d{4},? )?(?:at )?)?(?P<hour>\d\d?)(?::(?P<minute>\d\d))? ?(?P<half>[ap]m)"
     r"(?: \((?P<zone>[\w/+-]+)\))?",
@@ -44,10 +44,10 @@ _CLOCK = re.compile(
 )
 
 
-def classify(
-    said: str,
+def classify_error(
+    message: str,
     *,
-    log_in: str,
+    login_hint: str,
     status: int | None = None,
     retry_after: float | None = None,
     from_provider: bool = False,
@@ -58,31 +58,39 @@ def classify(
     `from_provider` says that a call to the model failed. Unless the provider rejected the request,
     that is then not the task's fault.
     """
-    said = one_line(said)[:1000]
-    if status is None and (found := _STATUS.search(said)):
-        status = int(found[1])
-    if status == 402 or _NO_CREDIT.search(said):
-        return Unavailable(f"The provider's account is out of credit: {said}")
-    refused = Unavailable(f"The provider refused the login. {log_in} It said: {said}")
-    if status == 401 or _LOGGED_OUT.search(said):
+    message = one_line(message)[:1000]
+    if status is None and (match := _STATUS.search(message)):
+        status = int(match[1])
+    if status == 402 or _NO_CREDIT.search(message):
+        return Unavailable(f"The provider's account is out of credit: {message}")
+    refused = Unavailable(f"The provider refused the login. {login_hint} It said: {message}")
+    if status == 401 or _LOGGED_OUT.search(message):
         return refused
-    if status == 404 or _NO_MODEL.search(said):
-        return Unavailable(f"The model was not found. Check model and model_url. It said: {said}")
-    if status in (408, 429) or (status or 0) >= 500 or (status != 400 and _PASSING.search(said)):
-        wait = seconds_until_reset(said) if retry_after is None else retry_after
-        return Outage(f"The provider is out of quota or down: {said}", wait)
+    if status == 404 or _NO_MODEL.search(message):
+        return Unavailable(
+            f"The model was not found. Check model and model_url. It said: {message}"
+        )
+    if (
+        status in (408, 429)
+        or (status or 0) >= 500
+        or (status != 400 and _TRANSIENT.search(message))
+    ):
+        wait = seconds_until_reset(message) if retry_after is None else retry_after
+        return Outage(f"The provider is out of quota or down: {message}", wait)
     if status == 403:
         return refused
-    if from_provider and status is None and not _REJECTED.search(said):
-        return Outage(f"The provider failed: {said}")
-    return GaveUp("model", said)
+    if from_provider and status is None and not _REJECTED.search(message):
+        return Outage(f"The provider failed: {message}")
+    return GaveUp("model", message)
 
 
-def seconds_until_reset(said: str, now: datetime | None = None) -> float | None:
+def seconds_until_reset(message: str, now: datetime | None = None) -> float | None:
     """Read "try again in 2h 5m", "resets 3pm (Europe/Paris)" and the like."""
-    if delay := _DELAY.search(said):
-        return sum(float(n) * _UNITS[unit] for n, unit in re.findall(_AMOUNT, delay[1].lower()))
-    clock = _CLOCK.search(said)
+    if delay := _DELAY.search(message):
+        return sum(
+            float(n) * _UNIT_SECONDS[unit] for n, unit in re.findall(_AMOUNT, delay[1].lower())
+        )
+    clock = _RESET_TIME.search(message)
     if clock is None:
         return None
     try:

@@ -24,24 +24,24 @@ _FIELDS = {
 }
 
 
-class Result(Struct, frozen=True):
+class ResultFile(Struct, frozen=True):
     cost_micros: int | None = None
     retry_after_seconds: float | None = None
     question: str | None = None
 
 
-def read_result(job: CoderJob) -> Result:
+def read_result(job: CoderJob) -> ResultFile:
     """What the coder wrote. Whatever cannot be used is logged and left out; the rest counts."""
     try:
-        written = msgspec.json.decode(_contents(job), type=dict[str, object])
+        fields = msgspec.json.decode(_read_text(job), type=dict[str, object])
     except FileNotFoundError:
-        return Result()
+        return ResultFile()
     except (OSError, ValueError, RecursionError) as error:
         job.log(f"The result file is ignored: {error}\n")
-        return Result()
+        return ResultFile()
 
     usable = {}
-    for name, value in written.items():
+    for name, value in fields.items():
         if name not in _FIELDS:
             job.log(f"{name!r} in the result file is ignored: Wakeful has no such field.\n")
         elif value is not None:
@@ -50,14 +50,14 @@ def read_result(job: CoderJob) -> Result:
             except msgspec.ValidationError as error:
                 job.log(f"{name} in the result file is ignored: {error}\n")
     cost = usable.get("cost_micros")
-    return Result(
+    return ResultFile(
         cost_micros=None if cost is None else round(cost),
         retry_after_seconds=usable.get("retry_after_seconds"),
         question=plain(usable.get("question", "")).strip() or None,
     )
 
 
-def _contents(job: CoderJob) -> str:
+def _read_text(job: CoderJob) -> str:
     with open_regular(job.result_file) as file:
         contents = file.read(_MAX_BYTES + 1)
     if len(contents) > _MAX_BYTES:

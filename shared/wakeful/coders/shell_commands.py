@@ -11,8 +11,8 @@ NOT_RUNNABLE = (126, 127)
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _LITERAL = re.compile(r"[\w./@+:, -]+")
-_RUNNABLE = 'case $1 in */*) test -f "$1" -a -x "$1" ;; *) command -v -- "$1" ;; esac'
-_WHERE = (
+_TEST_RUNNABLE = 'case $1 in */*) test -f "$1" -a -x "$1" ;; *) command -v -- "$1" ;; esac'
+_PATH_HINT = (
     "A relative path must be committed to the repository. The sandbox shows a script that the "
     "command names by its absolute path; other files that it needs take --mount FOLDER."
 )
@@ -34,21 +34,21 @@ def first_program(command: str) -> str | None:
     return None
 
 
-async def missing_program(
+async def check_program(
     command: str, sandbox: Sandbox, *, setting: str, grant: Grant | None = None
 ) -> str | None:
     """Say so if the command's first program cannot be run inside the box."""
     program = first_program(command)
     if program is None:
         return None
-    looked = await sandbox.run(
-        ["sh", "-c", _RUNNABLE, "sh", program], timeout=30, grant=grant or Grant()
+    probe = await sandbox.run(
+        ["sh", "-c", _TEST_RUNNABLE, "sh", program], timeout=30, grant=grant or Grant()
     )
-    if looked.status in (0, None):
+    if probe.status in (0, None):
         return None
-    return f'{setting} starts with "{program}", which is missing or not executable. {_WHERE}'
+    return f'{setting} starts with "{program}", which is missing or not executable. {_PATH_HINT}'
 
 
-def not_runnable(setting: str, ended: Exit) -> str:
-    said = tail(ended.output) or f"exit status {ended.status}"
-    return f"{setting} needs a program that is missing or not executable ({said}). {_WHERE}"
+def explain_not_runnable(setting: str, process: Exit) -> str:
+    output = tail(process.output) or f"exit status {process.status}"
+    return f"{setting} needs a program that is missing or not executable ({output}). {_PATH_HINT}"

@@ -8,10 +8,10 @@ from wakeful.foundation.text import one_line, tail
 
 LOG_CHARACTERS = 8000
 _TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
-_WORST_LAST: list[CiState] = ["success", "pending", "failure"]
+_SEVERITY: list[CiState] = ["success", "pending", "failure"]
 
 
-def check(
+def ci_result(
     name: str, state: CiState, summary: str | None, url: str | None, job: object = None
 ) -> CiResult:
     return CiResult(
@@ -23,11 +23,11 @@ def check(
     )
 
 
-def each_name_once(checks: Iterable[CiResult]) -> list[CiResult]:
+def worst_per_name(checks: Iterable[CiResult]) -> list[CiResult]:
     """Two pipelines may each have a job of one name. The green one must not hide the red one."""
-    ranked = sorted(checks, key=lambda check: _WORST_LAST.index(check.state))
+    ranked = sorted(checks, key=lambda check: _SEVERITY.index(check.state))
     return sorted({check.name: check for check in ranked}.values(), key=lambda check: check.name)
 
 
-def log_end(log: str) -> str:
+def log_tail(log: str) -> str:
     return tail(_TIMESTAMP.sub("", log).rstrip(), LOG_CHARACTERS - len("…"))

@@ -6,7 +6,7 @@ from msgspec import Struct
 class CachedResponse(Struct, frozen=True):
     text: str
     etag: str = ""
-    following: bytes | None = None
+    next_query: bytes | None = None
     """The query of the next page."""
     total: int | None = None
     """The length of the whole list, where the forge says."""
@@ -16,23 +16,23 @@ class EtagCache:
     """Those least recently used go once there are too many characters."""
 
     def __init__(self, capacity: int = 16_000_000) -> None:
-        self._room = capacity
-        self._kept: dict[str, CachedResponse] = {}
+        self._free = capacity
+        self._responses: dict[str, CachedResponse] = {}
 
     def get(self, url: str) -> CachedResponse | None:
-        return self._kept.get(url)
+        return self._responses.get(url)
 
-    def keep(self, url: str, answer: CachedResponse) -> None:
-        self.forget(url)
-        self._kept[url] = answer
-        self._room -= _size(url, answer)
-        while self._room < 0:
-            self.forget(next(iter(self._kept)))
+    def put(self, url: str, response: CachedResponse) -> None:
+        self.remove(url)
+        self._responses[url] = response
+        self._free -= _size(url, response)
+        while self._free < 0:
+            self.remove(next(iter(self._responses)))
 
-    def forget(self, url: str) -> None:
-        if answer := self._kept.pop(url, None):
-            self._room += _size(url, answer)
+    def remove(self, url: str) -> None:
+        if response := self._responses.pop(url, None):
+            self._free += _size(url, response)
 
 
-def _size(url: str, answer: CachedResponse) -> int:
-    return len(url) + len(answer.etag) + len(answer.text)
+def _size(url: str, response: CachedResponse) -> int:
+    return len(url) + len(response.etag) + len(response.text)

@@ -7,7 +7,7 @@ from contextlib import suppress
 import httpx
 
 from wakeful.forges import http_client
-from wakeful.forges.errors import refusal
+from wakeful.forges.errors import error_from_response
 from wakeful.forges.gitea import Gitea
 from wakeful.forges.github import GitHub
 from wakeful.forges.gitlab import GitLab
@@ -19,7 +19,7 @@ _CLIENTS: dict[ForgeKind, Callable[[ForgeAddress, str], Forge]] = {
     "gitlab": GitLab,
     "gitea": Gitea,
 }
-_KNOWN: dict[str, ForgeKind] = {
+_PUBLIC_HOSTS: dict[str, ForgeKind] = {
     "github.com": "github",
     "gitlab.com": "gitlab",
     "codeberg.org": "gitea",
@@ -35,31 +35,31 @@ def connect(kind: ForgeKind, address: ForgeAddress, token: str) -> Forge:
 async def detect(root: str) -> ForgeKind | None:
     """Ask, with no token, for the routes by which each kind tells its version."""
     url = http_client.parse_url(root)
-    if known := _KNOWN.get(url.host.removeprefix("www.")):
-        return known
+    if kind := _PUBLIC_HOSTS.get(url.host.removeprefix("www.")):
+        return kind
     if url.host.endswith(".ghe.com"):
         return "github"
-    away = None
+    error = None
     async with http_client.new_client() as client:
         for route in ("v1/version", "v4/version", "v3/meta"):
-            with http_client.reaching(url):
+            with http_client.wrap_network_errors(url):
                 async with asyncio.timeout(http_client.DEADLINE_SECONDS):
                     response = await client.get(f"{root}/api/{route}")
             if kind := _recognise(route, response):
                 return kind
             if response.is_server_error or response.status_code == 429:
-                away = refusal(response, None, "")
-    if isinstance(away, ForgeUnavailableError):
-        raise away
+                error = error_from_response(response, None, "")
+    if isinstance(error, ForgeUnavailableError):
+        raise error
     return None
 
 
 def _recognise(route: str, response: httpx.Response) -> ForgeKind | None:
     """A forge that wants a login for these routes still refuses in its own way."""
-    said = {}
+    fields = {}
     with suppress(ValueError):
-        said = body if isinstance(body := response.json(), dict) else {}
-    message = str(said.get("message"))
+        fields = body if isinstance(body := response.json(), dict) else {}
+    message = str(fields.get("message"))
     if (
         "x-github-request-id" in response.headers
         or "x-github-enterprise-version" in response.headers
@@ -67,10 +67,10 @@ def _recognise(route: str, response: httpx.Response) -> ForgeKind | None:
         return "github"
     if "x-gitlab-meta" in response.headers:
         return "gitlab"
-    if route == "v1/version" and ("version" in said or "Only signed in user" in message):
+    if route == "v1/version" and ("version" in fields or "Only signed in user" in message):
         return "gitea"
-    if route == "v4/version" and ("revision" in said or message == "401 Unauthorized"):
+    if route == "v4/version" and ("revision" in fields or message == "401 Unauthorized"):
         return "gitlab"
-    if route == "v3/meta" and "verifiable_password_authentication" in said:
+    if route == "v3/meta" and "verifiable_password_authentication" in fields:
         return "github"
     return None

@@ -6,11 +6,11 @@ from contextlib import suppress
 from msgspec import Struct, structs
 
 from wakeful.domain.model import Sha
-from wakeful.forges.ci_results import check, each_name_once, log_end
-from wakeful.forges.errors import ForbiddenError, RefusedError
+from wakeful.forges.ci_results import ci_result, log_tail, worst_per_name
+from wakeful.forges.errors import ForbiddenError, RejectedError
 from wakeful.forges.github_compatible import (
-    STATES,
-    Authored,
+    CI_STATES,
+    AuthoredBody,
     GitHubCompatible,
     PullBody,
     UserBody,
@@ -25,20 +25,20 @@ from wakeful.forges.protocol import (
     PullRequest,
     TokenError,
 )
-from wakeful.forges.reviews import Remark, Review, Verdict, Writers, standing
+from wakeful.forges.reviews import Review, ReviewComment, Verdict, WriteAccess, open_requests
 from wakeful.settings.forge_address import ForgeAddress
 
-RIGHTS = "the scopes write:repository and write:issue, of an account that may write there"
+SCOPES = "the scopes write:repository and write:issue, of an account that may write there"
 
 _VERDICTS: dict[str, Verdict] = {
-    "REQUEST_CHANGES": "objects",
-    "APPROVED": "withdraws",
-    "COMMENT": "comments",
+    "REQUEST_CHANGES": "request_changes",
+    "APPROVED": "withdraw",
+    "COMMENT": "comment",
 }
 _JOB_PAGE = re.compile(r"/actions/runs/\d+/jobs/\d+$")
 
 
-class _Review(Authored, kw_only=True):
+class _GiteaReview(AuthoredBody, kw_only=True):
     id: int
     state: str
     commit_id: str | None = None
@@ -46,7 +46,7 @@ class _Review(Authored, kw_only=True):
     comments_count: int = 0
 
 
-class _LineComment(Authored, kw_only=True):
+class _GiteaLineComment(AuthoredBody, kw_only=True):
     id: int
     path: str
     position: int = 0
@@ -54,7 +54,7 @@ class _LineComment(Authored, kw_only=True):
     resolver: object = None
 
 
-class _Status(Struct):
+class _GiteaStatus(Struct):
     id: int
     context: str
     status: str
@@ -62,12 +62,12 @@ class _Status(Struct):
     target_url: str | None = None
 
 
-class _Rights(Struct):
+class _Permissions(Struct):
     push: bool
 
 
-class _Access(Struct):
-    permissions: _Rights
+class _RepositoryAccess(Struct):
+    permissions: _Permissions
 
 
 class _Team(Struct):
@@ -84,15 +84,15 @@ class _Team(Struct):
         return self.administers or (self.units_map or {}).get("repo.code") == "write"
 
 
-class _Object(Struct):
+class _GitObject(Struct):
     sha: str
 
 
 class _Reference(Struct):
-    object: _Object
+    object: _GitObject
 
 
-class _Work(Struct):
+class _GiteaJob(Struct):
     """A run of a workflow, or one of its jobs."""
 
     id: int
@@ -101,9 +101,9 @@ class _Work(Struct):
 
 class Gitea(GitHubCompatible):
     def __init__(self, address: ForgeAddress, token: str) -> None:
-        base, home = f"{address.root}/api/v1", repository_path(address)
+        base, repo_path = f"{address.root}/api/v1", repository_path(address)
         api = ForgeHttpClient(
-            address, token, base=base, home=home, rights=RIGHTS, size_parameter="limit"
+            address, token, base=base, repo_path=repo_path, scopes=SCOPES, size_parameter="limit"
         )
         super().__init__(address, api)
         self._branches: dict[int, str | None] = {}
@@ -112,27 +112,27 @@ class Gitea(GitHubCompatible):
     async def verify(self) -> None:
         await super().verify()
         # Gitea lets a reader begin a push, which may be one that only proposes a change.
-        if not (await self._api.get(_Access, "")).permissions.push:
+        if not (await self._api.get(_RepositoryAccess, "")).permissions.push:
             raise TokenError(
                 f"The token's account may only read {self._address.repository}. {self._api.advice}"
             )
         # Comments, on pull requests too, need the scope for issues.
-        with suppress(RefusedError):
+        with suppress(RejectedError):
             await self._api.get(object, "/issues", limit=1)
 
     async def may_write(self, login: str) -> bool:
         # Only an administrator may ask this, and the answer overlooks the rights of most teams.
-        answered = False
+        ruled_out = False
         with suppress(ForbiddenError):
             if await super().may_write(login):
                 return True
-            answered = True
+            ruled_out = True
         # Anyone may ask who can be assigned: those who write, and the members of teams that read.
-        if not _among(await self._api.get(list[UserBody], "/assignees"), login):
+        if not _has_login(await self._api.get(list[UserBody], "/assignees"), login):
             return False
         try:
             teams = await self._api.get(list[_Team], "/teams")
-        except RefusedError as error:
+        except RejectedError as error:
             # That is the answer where the owner is a person.
             if error.status == 405:
                 return True
@@ -141,11 +141,11 @@ class Gitea(GitHubCompatible):
             return True
         for team in teams:
             try:
-                if team.writes and _among(await self._members(team), login):
+                if team.writes and _has_login(await self._list_members(team), login):
                     return True
-            except (ForbiddenError, RefusedError):
-                answered = answered and team.administers
-        if answered:
+            except (ForbiddenError, RejectedError):
+                ruled_out = ruled_out and team.administers
+        if ruled_out:
             return False
         raise TokenError(
             f"Gitea will not say whether {login} may write to {self._address.repository}. Add the "
@@ -154,7 +154,7 @@ class Gitea(GitHubCompatible):
         )
 
     async def issues(self, label: str) -> list[Issue]:
-        return await self._labelled(label, type="issues")
+        return await self._list_issues(label, type="issues")
 
     async def pulls(self, branch: str) -> list[PullRequest]:
         # There is no filter by branch, so the whole list is read once, and then only its top.
@@ -176,7 +176,7 @@ class Gitea(GitHubCompatible):
 
     async def change_requests(self, number: int) -> list[ChangeRequest]:
         path = f"/pulls/{number}/reviews"
-        listed = {each.id: each for each in await self._api.all(_Review, path)}
+        listed = {each.id: each for each in await self._api.all(_GiteaReview, path)}
         reviews = [
             Review(
                 id=id, author=each.author, verdict=verdict, commit=each.commit_id, text=each.text
@@ -184,22 +184,24 @@ class Gitea(GitHubCompatible):
             for id, each in listed.items()
             if (verdict := _VERDICTS.get(each.state))
         ]
-        writers, found = Writers(self.may_write), []
-        for last, own in standing(reviews):
+        access, found = WriteAccess(self.may_write), []
+        for last, own in open_requests(reviews):
             # Gitea also marks as dismissed each review that a later one follows.
-            if listed[last.id].dismissed or not await writers.include(last.author):
+            if listed[last.id].dismissed or not await access.allows(last.author):
                 continue
-            remarks = [Remark(author=review.author, text=review.text) for review in own]
+            comments = [ReviewComment(author=review.author, text=review.text) for review in own]
             for review in own:
                 if listed[review.id].comments_count:
-                    remarks += await self._remarks(f"{path}/{review.id}/comments")
-            found.append(await writers.objection(str(last.id), last.author, remarks))
+                    comments += await self._list_comments(f"{path}/{review.id}/comments")
+            found.append(await access.build_request(str(last.id), last.author, comments))
         return found
 
     async def checks(self, commit: Sha) -> list[CiResult]:
-        listed = await self._api.all(_Status, f"/commits/{commit}/statuses", sort="highestindex")
+        listed = await self._api.all(
+            _GiteaStatus, f"/commits/{commit}/statuses", sort="highestindex"
+        )
         latest = {each.context: each for each in sorted(listed, key=lambda each: each.id)}
-        return each_name_once(self._check(status, commit) for status in latest.values())
+        return worst_per_name(self._to_result(status, commit) for status in latest.values())
 
     async def log(self, check: CiResult) -> str:
         if not check.job:
@@ -208,46 +210,50 @@ class Gitea(GitHubCompatible):
         commit, page = check.job.split(" ")
         # Gitea 1.25 lists runs only to the repository's owner, and older ones to nobody.
         with suppress(ForgeError):
-            runs = await self._api.all(_Work, "/actions/runs", "workflow_runs", head_sha=commit)
+            runs = await self._api.all(_GiteaJob, "/actions/runs", "workflow_runs", head_sha=commit)
             for run in runs:
-                for job in await self._api.all(_Work, f"/actions/runs/{run.id}/jobs", "jobs"):
+                for job in await self._api.all(_GiteaJob, f"/actions/runs/{run.id}/jobs", "jobs"):
                     if job.html_url.endswith(page):
-                        return log_end(await self._api.log(f"/actions/jobs/{job.id}/logs"))
+                        return log_tail(await self._api.log(f"/actions/jobs/{job.id}/logs"))
         return ""
 
-    def _check(self, status: _Status, commit: Sha) -> CiResult:
-        url, state = status.target_url or "", STATES.get(status.status, "success")
+    def _to_result(self, status: _GiteaStatus, commit: Sha) -> CiResult:
+        url, state = status.target_url or "", CI_STATES.get(status.status, "success")
         page = _JOB_PAGE.search(url)
         # Actions reports a cancelled job as a failure.
         if page and status.description == "Has been cancelled":
             state = "success"
         if url.startswith("/"):
             url = "/".join(self._address.root.split("/")[:3]) + url
-        return check(status.context, state, status.description, url, page and f"{commit} {page[0]}")
+        return ci_result(
+            status.context, state, status.description, url, page and f"{commit} {page[0]}"
+        )
 
     async def _read_pull(self, pull: PullBody) -> PullRequest:
-        read = pull.read()
-        if read.state == "open":
-            return read
+        result = pull.to_pull()
+        if result.state == "open":
+            return result
         # Gitea names the branch's present tip, even if that came after the merge.
-        kept = await self._api.find(list[_Reference], f"/git/refs/pull/{pull.number}/head")
-        return structs.replace(read, head=kept[0].object.sha) if kept else read
+        refs = await self._api.find(list[_Reference], f"/git/refs/pull/{pull.number}/head")
+        return structs.replace(result, head=refs[0].object.sha) if refs else result
 
-    async def _remarks(self, path: str) -> list[Remark]:
+    async def _list_comments(self, path: str) -> list[ReviewComment]:
         return [
-            Remark(
+            ReviewComment(
                 author=each.author,
                 text=each.text,
                 path=each.path,
                 line=each.position or each.original_position,
             )
-            for each in sorted(await self._api.get(list[_LineComment], path), key=lambda c: c.id)
+            for each in sorted(
+                await self._api.get(list[_GiteaLineComment], path), key=lambda c: c.id
+            )
             if each.resolver is None
         ]
 
-    async def _members(self, team: _Team) -> list[UserBody]:
+    async def _list_members(self, team: _Team) -> list[UserBody]:
         return await self._api.all(UserBody, f"~/teams/{team.id}/members")
 
 
-def _among(users: list[UserBody], login: str) -> bool:
+def _has_login(users: list[UserBody], login: str) -> bool:
     return any(user.login.lower() == login.lower() for user in users)

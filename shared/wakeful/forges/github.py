@@ -6,11 +6,11 @@ from contextlib import suppress
 from msgspec import Struct
 
 from wakeful.domain.model import Sha
-from wakeful.forges.ci_results import check, each_name_once, log_end
-from wakeful.forges.errors import ForbiddenError, RefusedError
+from wakeful.forges.ci_results import ci_result, log_tail, worst_per_name
+from wakeful.forges.errors import ForbiddenError, RejectedError
 from wakeful.forges.github_compatible import (
-    STATES,
-    Authored,
+    CI_STATES,
+    AuthoredBody,
     GitHubCompatible,
     PullBody,
     RepositoryBody,
@@ -18,31 +18,31 @@ from wakeful.forges.github_compatible import (
 )
 from wakeful.forges.http_client import ForgeHttpClient, parse_url
 from wakeful.forges.protocol import ChangeRequest, CiResult, CiState, Issue, PullRequest
-from wakeful.forges.reviews import Remark, Review, Verdict, Writers, standing
+from wakeful.forges.reviews import Review, ReviewComment, Verdict, WriteAccess, open_requests
 from wakeful.settings.forge_address import ForgeAddress
 
-RIGHTS = (
+SCOPES = (
     "write access to contents, pull requests, issues and commit statuses, and read access to "
     "actions (or a classic token with the scope repo)"
 )
 
 _HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
 _VERDICTS: dict[str, Verdict] = {
-    "APPROVED": "withdraws",
-    "CHANGES_REQUESTED": "objects",
-    "DISMISSED": "withdraws",
-    "COMMENTED": "comments",
+    "APPROVED": "withdraw",
+    "CHANGES_REQUESTED": "request_changes",
+    "DISMISSED": "withdraw",
+    "COMMENTED": "comment",
 }
 _CLEANUP = re.compile(r"^\S+ Post job cleanup\.$.*", re.MULTILINE | re.DOTALL)
 
 
-class _Review(Authored, kw_only=True):
+class _GitHubReview(AuthoredBody, kw_only=True):
     id: int
     state: str
     commit_id: str | None = None
 
 
-class _LineComment(Authored, kw_only=True):
+class _GitHubLineComment(AuthoredBody, kw_only=True):
     id: int
     path: str
     pull_request_review_id: int | None = None
@@ -55,14 +55,14 @@ class _LineComment(Authored, kw_only=True):
         return self.in_reply_to_id or self.id
 
 
-class _Status(Struct):
+class _GitHubStatus(Struct):
     context: str
     state: str
     description: str | None = None
     target_url: str | None = None
 
 
-class _Work(Struct, kw_only=True):
+class _GitHubJob(Struct, kw_only=True):
     """A run of a workflow, one of its jobs, or a check run."""
 
     id: int
@@ -77,18 +77,18 @@ class _Work(Struct, kw_only=True):
             return "failure"
         return "success" if self.conclusion or self.status == "waiting" else "pending"
 
-    def read(self, summary: str | None = None, job: int | None = None) -> CiResult:
+    def to_result(self, summary: str | None = None, job: int | None = None) -> CiResult:
         summary = summary or self.conclusion or self.status
-        return check(self.name or "workflow", self.state, summary, self.html_url, job)
+        return ci_result(self.name or "workflow", self.state, summary, self.html_url, job)
 
 
-class _Run(_Work, kw_only=True):
+class _WorkflowRun(_GitHubJob, kw_only=True):
     workflow_id: int
     event: str
     check_suite_id: int | None = None
 
 
-class _Output(Struct):
+class _CheckOutput(Struct):
     title: str | None = None
     summary: str | None = None
 
@@ -101,8 +101,8 @@ class _Suite(Struct):
     id: int
 
 
-class _CheckRun(_Work, kw_only=True):
-    output: _Output
+class _CheckRun(_GitHubJob, kw_only=True):
+    output: _CheckOutput
     app: _App | None = None
     check_suite: _Suite | None = None
 
@@ -110,10 +110,10 @@ class _CheckRun(_Work, kw_only=True):
     def suite(self) -> int | None:
         return self.check_suite.id if self.check_suite else None
 
-    def read_own(self) -> CiResult:
+    def to_check_result(self) -> CiResult:
         summary = ": ".join(filter(None, [self.output.title, self.output.summary]))[:2000]
         # A job of Actions has the id of its check run.
-        return self.read(summary, self.id if self.app == _App("github-actions") else None)
+        return self.to_result(summary, self.id if self.app == _App("github-actions") else None)
 
 
 def api_root(root: str) -> str:
@@ -124,8 +124,10 @@ def api_root(root: str) -> str:
 
 class GitHub(GitHubCompatible):
     def __init__(self, address: ForgeAddress, token: str) -> None:
-        base, home = api_root(address.root), repository_path(address)
-        api = ForgeHttpClient(address, token, base=base, home=home, rights=RIGHTS, headers=_HEADERS)
+        base, repo_path = api_root(address.root), repository_path(address)
+        api = ForgeHttpClient(
+            address, token, base=base, repo_path=repo_path, scopes=SCOPES, headers=_HEADERS
+        )
         super().__init__(address, api)
 
     async def verify(self) -> None:
@@ -134,7 +136,7 @@ class GitHub(GitHubCompatible):
         await self._api.get(object, "/pulls", per_page=1)
 
     async def issues(self, label: str) -> list[Issue]:
-        return await self._labelled(label, sort="created", direction="asc")
+        return await self._list_issues(label, sort="created", direction="asc")
 
     async def pulls(self, branch: str) -> list[PullRequest]:
         # The filter takes the present owner, who after a transfer is not the one in the address.
@@ -143,41 +145,41 @@ class GitHub(GitHubCompatible):
         own = {
             pull.number: pull for pull in listed if pull.head.ref == branch and not pull.from_fork
         }
-        return [own[number].read() for number in sorted(own, reverse=True)]
+        return [own[number].to_pull() for number in sorted(own, reverse=True)]
 
     async def change_requests(self, number: int) -> list[ChangeRequest]:
         reviews = [
             Review(id=it.id, author=it.author, verdict=verdict, commit=it.commit_id, text=it.text)
-            for it in await self._api.all(_Review, f"/pulls/{number}/reviews")
+            for it in await self._api.all(_GitHubReview, f"/pulls/{number}/reviews")
             if (verdict := _VERDICTS.get(it.state))
         ]
-        writers = Writers(self.may_write)
-        stand = [each for each in standing(reviews) if await writers.include(each[0].author)]
-        if not stand:
+        access = WriteAccess(self.may_write)
+        requests = [each for each in open_requests(reviews) if await access.allows(each[0].author)]
+        if not requests:
             return []
-        comments = await self._api.all(_LineComment, f"/pulls/{number}/comments")
-        comments.sort(key=lambda comment: (comment.thread, comment.id))
+        line_comments = await self._api.all(_GitHubLineComment, f"/pulls/{number}/comments")
+        line_comments.sort(key=lambda comment: (comment.thread, comment.id))
         found = []
-        for last, own in stand:
+        for last, own in requests:
             ids = {review.id for review in own}
-            threads = {each.thread for each in comments if each.pull_request_review_id in ids}
-            remarks = [Remark(author=review.author, text=review.text) for review in own] + [
-                Remark(
+            threads = {each.thread for each in line_comments if each.pull_request_review_id in ids}
+            comments = [ReviewComment(author=review.author, text=review.text) for review in own] + [
+                ReviewComment(
                     author=it.author, text=it.text, path=it.path, line=it.line or it.original_line
                 )
-                for it in comments
+                for it in line_comments
                 if it.thread in threads
             ]
-            found.append(await writers.objection(str(last.id), last.author, remarks))
+            found.append(await access.build_request(str(last.id), last.author, comments))
         return found
 
     async def checks(self, commit: Sha) -> list[CiResult]:
-        statuses = await self._api.all(_Status, f"/commits/{commit}/status", "statuses")
+        statuses = await self._api.all(_GitHubStatus, f"/commits/{commit}/status", "statuses")
         found = [
-            check(it.context, STATES.get(it.state, "success"), it.description, it.target_url)
+            ci_result(it.context, CI_STATES.get(it.state, "success"), it.description, it.target_url)
             for it in statuses
         ]
-        return each_name_once(found + await self._jobs(commit))
+        return worst_per_name(found + await self._list_jobs(commit))
 
     async def log(self, check: CiResult) -> str:
         if not check.job:
@@ -185,13 +187,15 @@ class GitHub(GitHubCompatible):
         log = await self._api.log(f"/actions/jobs/{check.job}/logs")
         # What follows the last error is the runner tidying up, and can be long.
         before, error, after = log.rpartition("##[error]")
-        return log_end(before + error + _CLEANUP.sub("", after))
+        return log_tail(before + error + _CLEANUP.sub("", after))
 
-    async def _jobs(self, commit: Sha) -> list[CiResult]:
+    async def _list_jobs(self, commit: Sha) -> list[CiResult]:
         """Check runs, or else the jobs of Actions: a token may be allowed only one of the two."""
-        runs: list[_Run] | None = None
-        with suppress(ForbiddenError, RefusedError):
-            runs = await self._api.all(_Run, "/actions/runs", "workflow_runs", head_sha=commit)
+        runs: list[_WorkflowRun] | None = None
+        with suppress(ForbiddenError, RejectedError):
+            runs = await self._api.all(
+                _WorkflowRun, "/actions/runs", "workflow_runs", head_sha=commit
+            )
         # A workflow can run anew on the same commit, and its earlier result is still listed.
         in_order = sorted(runs or [], key=lambda run: run.id)
         latest = list({(run.workflow_id, run.event): run for run in in_order}.values())
@@ -201,12 +205,14 @@ class GitHub(GitHubCompatible):
         except ForbiddenError:
             if runs is None:
                 raise
-            return [job for run in latest for job in await self._jobs_of(run)]
+            return [job for run in latest for job in await self._list_run_jobs(run)]
         # A workflow that cannot start, or has not yet, has no job to speak for it.
         suites = {each.suite for each in listed}
-        silent = [run.read() for run in latest if run.check_suite_id not in suites]
-        return silent + [each.read_own() for each in listed if each.suite not in outdated]
+        without_jobs = [run.to_result() for run in latest if run.check_suite_id not in suites]
+        return without_jobs + [
+            each.to_check_result() for each in listed if each.suite not in outdated
+        ]
 
-    async def _jobs_of(self, run: _Run) -> list[CiResult]:
-        jobs = await self._api.all(_Work, f"/actions/runs/{run.id}/jobs", "jobs")
-        return [job.read(job=job.id) for job in jobs] or [run.read()]
+    async def _list_run_jobs(self, run: _WorkflowRun) -> list[CiResult]:
+        jobs = await self._api.all(_GitHubJob, f"/actions/runs/{run.id}/jobs", "jobs")
+        return [job.to_result(job=job.id) for job in jobs] or [run.to_result()]

@@ -15,7 +15,7 @@ from wakeful.forges.protocol import CiState, ForgeError, Issue, PullRequest, Tok
 from wakeful.foundation.text import storable
 from wakeful.settings.forge_address import ForgeAddress
 
-STATES: dict[str, CiState] = {"pending": "pending", "failure": "failure", "error": "failure"}
+CI_STATES: dict[str, CiState] = {"pending": "pending", "failure": "failure", "error": "failure"}
 
 
 class UserBody(Struct):
@@ -23,7 +23,7 @@ class UserBody(Struct):
     login: str
 
 
-class Authored(Struct, kw_only=True):
+class AuthoredBody(Struct, kw_only=True):
     user: UserBody | None = None
     body: str | None = None
 
@@ -37,7 +37,7 @@ class Authored(Struct, kw_only=True):
         return storable(self.body or "")
 
 
-class Named(Struct):
+class LabelBody(Struct):
     name: str
 
 
@@ -47,14 +47,14 @@ class RepositoryBody(Struct):
     archived: bool = False
 
 
-class IssueBody(Authored, kw_only=True):
+class IssueBody(AuthoredBody, kw_only=True):
     number: int
     title: str
     state: str
-    labels: list[Named | str] | None = None
+    labels: list[LabelBody | str] | None = None
     pull_request: object = None
 
-    def read(self) -> Issue:
+    def to_issue(self) -> Issue:
         return Issue(
             number=self.number,
             title=storable(self.title),
@@ -64,24 +64,24 @@ class IssueBody(Authored, kw_only=True):
         )
 
 
-class _Numbered(Struct):
+class IdBody(Struct):
     id: int
 
 
-class Branch(Struct):
+class BranchBody(Struct):
     ref: str
     sha: str
     label: str | None = None
-    repo: _Numbered | None = None
+    repo: IdBody | None = None
 
 
-class PullBody(Authored, kw_only=True):
+class PullBody(AuthoredBody, kw_only=True):
     number: int
     html_url: str
     title: str
     state: str
-    head: Branch
-    base: Branch
+    head: BranchBody
+    base: BranchBody
     merged_at: str | None = None
     merge_commit_sha: str | None = None
 
@@ -89,12 +89,12 @@ class PullBody(Authored, kw_only=True):
     def from_fork(self) -> bool:
         return self.head.repo is None or self.head.repo != self.base.repo
 
-    def read(self) -> PullRequest:
+    def to_pull(self) -> PullRequest:
         return PullRequest(
             number=self.number,
             url=self.html_url,
             state="merged" if self.merged_at else "open" if self.state == "open" else "closed",
-            title=storable(self.title).removeprefix(sanitize.GUARD),
+            title=storable(self.title).removeprefix(sanitize.WORD_JOINER),
             body=self.text,
             base=self.base.ref,
             head=self.head.sha,
@@ -133,7 +133,7 @@ class GitHubCompatible(ABC):
     async def issue(self, number: int) -> Issue | None:
         found = await self._api.find(IssueBody, f"/issues/{number}")
         # GitHub redirects to an issue that was moved to another repository.
-        return found.read() if found and found.number == number else None
+        return found.to_issue() if found and found.number == number else None
 
     async def close_issue(self, number: int) -> None:
         if (issue := await self.issue(number)) and issue.open:
@@ -144,9 +144,10 @@ class GitHubCompatible(ABC):
     ) -> None:
         path = f"/issues/{number}/comments"
         if not any(
-            sanitize.marker(once) in said.text for said in await self._api.all(Authored, path)
+            sanitize.marker(once) in comment.text
+            for comment in await self._api.all(AuthoredBody, path)
         ):
-            await self._api.write(_Numbered, "POST", path, body=sanitize.comment(text, once))
+            await self._api.write(IdBody, "POST", path, body=sanitize.comment(text, once))
 
     async def pull(self, number: int) -> PullRequest | None:
         found = await self._api.find(PullBody, f"/pulls/{number}")
@@ -157,18 +158,18 @@ class GitHubCompatible(ABC):
         fields |= {"title": sanitize.title(title), "body": sanitize.body(body)}
 
         async def create() -> PullRequest:
-            return (await self._api.write(PullBody, "POST", "/pulls", **fields)).read()
+            return (await self._api.write(PullBody, "POST", "/pulls", **fields)).to_pull()
 
         return await open_once(lambda: self.pulls(branch), create)
 
     async def edit_pull(self, number: int, *, base: str, title: str, body: str) -> None:
-        now = await self._api.find(PullBody, f"/pulls/{number}")
-        if now is None:
+        current = await self._api.find(PullBody, f"/pulls/{number}")
+        if current is None:
             raise ForgeError(f"{self._address.repository} has no pull request {number}.")
         changes = sanitize.changes(
-            base=(now.base.ref, base),
-            title=(now.title, sanitize.title(title, replacing=now.title)),
-            body=(now.text, sanitize.body(body)),
+            base=(current.base.ref, base),
+            title=(current.title, sanitize.title(title, replacing=current.title)),
+            body=(current.text, sanitize.body(body)),
         )
         if changes:
             await self._api.write(PullBody, "PATCH", f"/pulls/{number}", **changes)
@@ -179,26 +180,26 @@ class GitHubCompatible(ABC):
 
     async def set_status(self, commit: Sha, name: str, state: CiState, summary: str) -> None:
         fields = {"context": name, "state": state, "description": sanitize.summary(summary)}
-        await self._api.write(_Numbered, "POST", f"/statuses/{commit}", **fields)
+        await self._api.write(IdBody, "POST", f"/statuses/{commit}", **fields)
 
     async def close(self) -> None:
         await self._api.close()
 
     async def _read_pull(self, pull: PullBody) -> PullRequest:
-        return pull.read()
+        return pull.to_pull()
 
-    async def _labelled(self, label: str, **query: str) -> list[Issue]:
+    async def _list_issues(self, label: str, **query: str) -> list[Issue]:
         # Filters split a label at its commas, and Gitea's ignores a label that it does not know.
         query |= {} if "," in label else {"labels": label}
         listed = await self._api.all(IssueBody, "/issues", state="open", **query)
         found = {
-            issue.number: issue.read()
+            issue.number: issue.to_issue()
             for issue in listed
-            if issue.pull_request is None and _has(issue.labels or [], label)
+            if issue.pull_request is None and _has_label(issue.labels or [], label)
         }
         return [found[number] for number in sorted(found)]
 
 
-def _has(labels: Iterable[Named | str], wanted: str) -> bool:
+def _has_label(labels: Iterable[LabelBody | str], wanted: str) -> bool:
     names = (label if isinstance(label, str) else label.name for label in labels)
     return wanted.casefold() in map(str.casefold, names)

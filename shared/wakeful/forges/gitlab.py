@@ -9,9 +9,15 @@ from msgspec import Struct
 
 from wakeful.domain.model import Sha
 from wakeful.forges import gitlab_pipelines, sanitize
-from wakeful.forges.ci_results import log_end
-from wakeful.forges.errors import RefusedError
-from wakeful.forges.gitlab_reviews import Discussion, Note, Reviewer, User, review
+from wakeful.forges.ci_results import log_tail
+from wakeful.forges.errors import RejectedError
+from wakeful.forges.gitlab_reviews import (
+    GitLabDiscussion,
+    GitLabNote,
+    GitLabReviewer,
+    GitLabUser,
+    build_review,
+)
 from wakeful.forges.http_client import ForgeHttpClient
 from wakeful.forges.open_pull import open_once
 from wakeful.forges.protocol import (
@@ -24,21 +30,21 @@ from wakeful.forges.protocol import (
     PullRequest,
     TokenError,
 )
-from wakeful.forges.reviews import Writers
+from wakeful.forges.reviews import WriteAccess
 from wakeful.foundation.text import storable
 from wakeful.settings.forge_address import ForgeAddress
 
-RIGHTS = "the scope api and at least the role Developer"
+SCOPES = "the scope api and at least the role Developer"
 
 _DEVELOPER = 30
 # Words in a filter of labels that do not name a label.
 _FILTER_WORDS = re.compile(r"none|any|no label|.*[,*].*", re.IGNORECASE)
 # After its time, a line names its stream, and has a + if it goes on from the one before.
-_STAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z [\da-f]{2}[OE][ +]", re.MULTILINE)
+_LINE_PREFIX = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z [\da-f]{2}[OE][ +]", re.MULTILINE)
 _SECTION = re.compile(r"section_(?:start|end):\d+:\S+\n")
 
 
-class _Project(Struct):
+class _GitLabProject(Struct):
     id: int
     archived: bool = False
 
@@ -60,18 +66,18 @@ class _Member(Struct):
         return active and self.access_level >= _DEVELOPER
 
 
-class _Item(Struct, kw_only=True):
+class _Issuable(Struct, kw_only=True):
     iid: int
     title: str
     state: str
     description: str | None = None
 
 
-class _Issue(_Item, kw_only=True):
+class _GitLabIssue(_Issuable, kw_only=True):
     labels: list[str]
-    author: User | None = None
+    author: GitLabUser | None = None
 
-    def read(self) -> Issue:
+    def to_issue(self) -> Issue:
         return Issue(
             number=self.iid,
             title=storable(self.title),
@@ -81,7 +87,7 @@ class _Issue(_Item, kw_only=True):
         )
 
 
-class _MergeRequest(_Item, kw_only=True):
+class _MergeRequest(_Issuable, kw_only=True):
     web_url: str
     source_branch: str
     target_branch: str
@@ -91,15 +97,15 @@ class _MergeRequest(_Item, kw_only=True):
     merge_commit_sha: str | None = None
     squash_commit_sha: str | None = None
 
-    def read(self) -> PullRequest:
+    def to_pull(self) -> PullRequest:
         merged = self.state == "merged"
         return PullRequest(
             number=self.iid,
             url=self.web_url,
             # One that is "locked" is being merged, which can still fail.
             state="merged" if merged else "closed" if self.state == "closed" else "open",
-            title=storable(self.title).removeprefix(sanitize.GUARD),
-            body=_unguarded(storable(self.description or "")),
+            title=storable(self.title).removeprefix(sanitize.WORD_JOINER),
+            body=_unescape_actions(storable(self.description or "")),
             base=self.target_branch,
             head=self.sha or "",
             merged_as=(self.merge_commit_sha or self.squash_commit_sha) if merged else None,
@@ -109,19 +115,19 @@ class _MergeRequest(_Item, kw_only=True):
 class GitLab:
     def __init__(self, address: ForgeAddress, token: str) -> None:
         self._address = address
-        self._by_path = f"/projects/{quote(unquote(address.repository), safe='')}"
+        self._named_path = f"/projects/{quote(unquote(address.repository), safe='')}"
         base = f"{address.root}/api/v4"
-        self._unpinned = ForgeHttpClient(
-            address, token, base=base, home=self._by_path, rights=RIGHTS
+        self._client = ForgeHttpClient(
+            address, token, base=base, repo_path=self._named_path, scopes=SCOPES
         )
 
     async def verify(self) -> None:
         api = await self._api()
-        if (await api.get(_Project, "")).archived:
+        if (await api.get(_GitLabProject, "")).archived:
             raise TokenError(f"{self._address.repository} is archived, so no token may write.")
         await api.verify_push()
         # A token of OAuth is not one of these, and is refused here.
-        with suppress(RefusedError):
+        with suppress(RejectedError):
             if "api" not in (await api.get(_Token, "~/personal_access_tokens/self")).scopes:
                 raise TokenError(f"The token may only read GitLab's API. {api.advice}")
 
@@ -129,7 +135,7 @@ class GitLab:
         if not login:
             return False
         api = await self._api()
-        for user in await api.get(list[User], "~/users", username=login):
+        for user in await api.get(list[GitLabUser], "~/users", username=login):
             if user.username.lower() == login.lower():
                 member = await api.find(_Member, f"/members/all/{user.id}")
                 return member is not None and member.writes
@@ -138,33 +144,35 @@ class GitLab:
     async def issues(self, label: str) -> list[Issue]:
         api = await self._api()
         query = {} if _FILTER_WORDS.fullmatch(label) else {"labels": label}
-        listed = await api.all(_Issue, "/issues", state="opened", sort="asc", **query)
-        found = {issue.iid: issue.read() for issue in listed if label in issue.labels}
+        listed = await api.all(_GitLabIssue, "/issues", state="opened", sort="asc", **query)
+        found = {issue.iid: issue.to_issue() for issue in listed if label in issue.labels}
         return [found[number] for number in sorted(found)]
 
     async def issue(self, number: int) -> Issue | None:
         api = await self._api()
-        found = await api.find(_Issue, f"/issues/{number}")
-        return found.read() if found else None
+        found = await api.find(_GitLabIssue, f"/issues/{number}")
+        return found.to_issue() if found else None
 
     async def close_issue(self, number: int) -> None:
         api = await self._api()
         if (issue := await self.issue(number)) and issue.open:
-            await api.write(_Issue, "PUT", f"/issues/{number}", state_event="close")
+            await api.write(_GitLabIssue, "PUT", f"/issues/{number}", state_event="close")
 
     async def comment(
         self, on: Literal["issue", "pull"], number: int, text: str, *, once: str
     ) -> None:
         api = await self._api()
         path = f"/{'issues' if on == 'issue' else 'merge_requests'}/{number}/notes"
-        notes = await api.all(Note, path, sort="asc")
+        notes = await api.all(GitLabNote, path, sort="asc")
         if not any(sanitize.marker(once) in (note.body or "") for note in notes):
-            await api.write(Note, "POST", path, body=_guarded(sanitize.comment(text, once)))
+            await api.write(
+                GitLabNote, "POST", path, body=_escape_actions(sanitize.comment(text, once))
+            )
 
     async def pulls(self, branch: str) -> list[PullRequest]:
         api = await self._api()
         own = {
-            it.iid: it.read()
+            it.iid: it.to_pull()
             for it in await api.all(_MergeRequest, "/merge_requests", source_branch=branch)
             if it.source_branch == branch and it.source_project_id == it.target_project_id
         }
@@ -173,26 +181,26 @@ class GitLab:
     async def pull(self, number: int) -> PullRequest | None:
         api = await self._api()
         found = await api.find(_MergeRequest, f"/merge_requests/{number}")
-        return found.read() if found else None
+        return found.to_pull() if found else None
 
     async def open_pull(self, *, branch: str, base: str, title: str, body: str) -> PullRequest:
         api = await self._api()
         fields = {"source_branch": branch, "target_branch": base, "title": sanitize.title(title)}
-        fields["description"] = _guarded(sanitize.body(body))
+        fields["description"] = _escape_actions(sanitize.body(body))
 
         async def create() -> PullRequest:
-            return (await api.write(_MergeRequest, "POST", "/merge_requests", **fields)).read()
+            return (await api.write(_MergeRequest, "POST", "/merge_requests", **fields)).to_pull()
 
         return await open_once(lambda: self.pulls(branch), create)
 
     async def edit_pull(self, number: int, *, base: str, title: str, body: str) -> None:
         api, path = await self._api(), f"/merge_requests/{number}"
-        if (now := await api.find(_MergeRequest, path)) is None:
+        if (current := await api.find(_MergeRequest, path)) is None:
             raise ForgeError(f"{self._address.repository} has no merge request {number}.")
         changes = sanitize.changes(
-            target_branch=(now.target_branch, base),
-            title=(now.title, sanitize.title(title, replacing=now.title)),
-            description=(now.description or "", _guarded(sanitize.body(body))),
+            target_branch=(current.target_branch, base),
+            title=(current.title, sanitize.title(title, replacing=current.title)),
+            description=(current.description or "", _escape_actions(sanitize.body(body))),
         )
         if changes:
             await api.write(_MergeRequest, "PUT", path, **changes)
@@ -204,28 +212,28 @@ class GitLab:
 
     async def change_requests(self, number: int) -> list[ChangeRequest]:
         api, path = await self._api(), f"/merge_requests/{number}"
-        writers = Writers(self.may_write)
-        objecting = [
+        access = WriteAccess(self.may_write)
+        reviewers = [
             it
-            for it in await api.all(Reviewer, f"{path}/reviewers")
-            if it.state == "requested_changes" and await writers.include(it.user.username)
+            for it in await api.all(GitLabReviewer, f"{path}/reviewers")
+            if it.state == "requested_changes" and await access.allows(it.user.username)
         ]
-        discussions = await api.all(Discussion, f"{path}/discussions") if objecting else []
+        discussions = await api.all(GitLabDiscussion, f"{path}/discussions") if reviewers else []
         found = []
-        for reviewer in objecting:
-            id, remarks = review(reviewer, discussions)
-            found.append(await writers.objection(id, reviewer.user.username, remarks))
+        for reviewer in reviewers:
+            id, comments = build_review(reviewer, discussions)
+            found.append(await access.build_request(id, reviewer.user.username, comments))
         return found
 
     async def checks(self, commit: Sha) -> list[CiResult]:
-        return await gitlab_pipelines.checks(await self._api(), commit)
+        return await gitlab_pipelines.list_checks(await self._api(), commit)
 
     async def log(self, check: CiResult) -> str:
         if not check.job:
             return ""
         api = await self._api()
         trace = await api.log(f"/jobs/{check.job}/trace")
-        return log_end(_SECTION.sub("", _STAMP.sub("", trace)))
+        return log_tail(_SECTION.sub("", _LINE_PREFIX.sub("", trace)))
 
     async def set_status(self, commit: Sha, name: str, state: CiState, summary: str) -> None:
         api = await self._api()
@@ -233,7 +241,7 @@ class GitLab:
         fields["description"] = sanitize.summary(summary)
         try:
             await api.write(object, "POST", f"/statuses/{commit}", **fields)
-        except RefusedError as error:
+        except RejectedError as error:
             if error.status == 409:
                 # Another status for this commit is being written.
                 raise ForgeUnavailableError(str(error)) from None
@@ -242,22 +250,22 @@ class GitLab:
                 raise
 
     async def close(self) -> None:
-        await self._unpinned.close()
+        await self._client.close()
 
     async def _api(self) -> ForgeHttpClient:
         """Names the project by its id, since the old path of a moved one takes no writes."""
-        api = self._unpinned
-        if api.home == self._by_path:
-            api.home = f"/projects/{(await api.get(_Project, '')).id}"
+        api = self._client
+        if api.repo_path == self._named_path:
+            api.repo_path = f"/projects/{(await api.get(_GitLabProject, '')).id}"
         return api
 
 
-def _guarded(text: str) -> str:
+def _escape_actions(text: str) -> str:
     """GitLab obeys a line such as /merge, but not one that begins with a space."""
     if text.startswith("/"):
-        text = sanitize.GUARD + text
+        text = sanitize.WORD_JOINER + text
     return re.sub(r"(?m)^(?= */)", " ", text)
 
 
-def _unguarded(text: str) -> str:
-    return re.sub(r"(?m)^ (?= */)", "", text).removeprefix(sanitize.GUARD)
+def _unescape_actions(text: str) -> str:
+    return re.sub(r"(?m)^ (?= */)", "", text).removeprefix(sanitize.WORD_JOINER)

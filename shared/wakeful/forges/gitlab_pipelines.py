@@ -3,12 +3,12 @@
 from msgspec import Struct
 
 from wakeful.domain.model import Sha
-from wakeful.forges.ci_results import check, each_name_once
+from wakeful.forges.ci_results import ci_result, worst_per_name
 from wakeful.forges.errors import ForbiddenError
 from wakeful.forges.http_client import ForgeHttpClient
 from wakeful.forges.protocol import CiResult, CiState
 
-_OVER = ("success", "skipped", "manual", "canceled", "canceling")
+_NOT_BLOCKING = ("success", "skipped", "manual", "canceled", "canceling")
 
 
 class _Pipeline(Struct):
@@ -20,7 +20,7 @@ class _Pipeline(Struct):
     web_url: str | None = None
 
 
-class _Job(Struct):
+class _GitLabJob(Struct):
     """Or a trigger job, or a status."""
 
     id: int
@@ -32,23 +32,27 @@ class _Job(Struct):
     web_url: str | None = None
     target_url: str | None = None
 
-    def read(self, *, has_log: bool = False, held: bool = False) -> CiResult:
+    def to_result(self, *, has_log: bool = False, paused: bool = False) -> CiResult:
         """A pipeline is `held` while it waits for a person, and its later jobs with it."""
         state: CiState = "failure" if self.status == "failed" else "pending"
-        if self.allow_failure or self.status in _OVER or (held and self.status == "created"):
+        if (
+            self.allow_failure
+            or self.status in _NOT_BLOCKING
+            or (paused and self.status == "created")
+        ):
             state = "success"
         summary = self.description or self.failure_reason
         url = self.web_url or self.target_url
-        return check(self.name, state, summary, url, self.id if has_log else None)
+        return ci_result(self.name, state, summary, url, self.id if has_log else None)
 
 
-class _MergeRequest(Struct):
+class _MergeRequestHead(Struct):
     iid: int
     state: str
     sha: str | None = None
 
 
-class _Project(Struct):
+class _CiSettings(Struct):
     builds_access_level: str = ""
 
 
@@ -56,40 +60,43 @@ class _Commit(Struct):
     parent_ids: list[str]
 
 
-async def checks(api: ForgeHttpClient, commit: Sha) -> list[CiResult]:
+async def list_checks(api: ForgeHttpClient, commit: Sha) -> list[CiResult]:
     try:
         # Statuses include the jobs. Read first, they hold none that the pipelines then lack.
-        statuses = await api.all(_Job, f"/repository/commits/{commit}/statuses")
+        statuses = await api.all(_GitLabJob, f"/repository/commits/{commit}/statuses")
         listed = await api.all(_Pipeline, "/pipelines", sha=commit)
     except ForbiddenError:
         # A project that has CI turned off forbids these routes.
-        if (await api.get(_Project, "")).builds_access_level == "disabled":
+        if (await api.get(_CiSettings, "")).builds_access_level == "disabled":
             return []
         raise
-    listed += await _of_merged_results(api, commit)
+    listed += await _list_merged_results(api, commit)
     latest = {(each.source, each.ref): each for each in sorted(listed, key=lambda it: it.id)}
     own = [pipeline for pipeline in latest.values() if pipeline.source != "external"]
-    jobs = [job for pipeline in own for job in await _jobs(api, pipeline)]
-    newest = {each.name: each.read() for each in sorted(statuses, key=lambda it: it.id)}
+    jobs = [job for pipeline in own for job in await _list_jobs(api, pipeline)]
+    newest = {each.name: each.to_result() for each in sorted(statuses, key=lambda it: it.id)}
     names = {job.name for job in jobs}
-    return each_name_once(jobs + [each for each in newest.values() if each.name not in names])
+    return worst_per_name(jobs + [each for each in newest.values() if each.name not in names])
 
 
-async def _jobs(api: ForgeHttpClient, pipeline: _Pipeline) -> list[CiResult]:
-    path, held = f"/pipelines/{pipeline.id}", pipeline.status == "manual"
-    found = [job.read(has_log=True, held=held) for job in await api.all(_Job, f"{path}/jobs")]
+async def _list_jobs(api: ForgeHttpClient, pipeline: _Pipeline) -> list[CiResult]:
+    path, paused = f"/pipelines/{pipeline.id}", pipeline.status == "manual"
+    found = [
+        job.to_result(has_log=True, paused=paused)
+        for job in await api.all(_GitLabJob, f"{path}/jobs")
+    ]
     # GitLab 19.2 calls these trigger_jobs, and still answers to the name that all versions know.
-    found += [job.read(held=held) for job in await api.all(_Job, f"{path}/bridges")]
+    found += [job.to_result(paused=paused) for job in await api.all(_GitLabJob, f"{path}/bridges")]
     if found or pipeline.status != "failed":
         return found
-    why = "It failed with no job, as it does when its configuration is invalid."
-    return [check("pipeline", "failure", why, pipeline.web_url)]
+    reason = "It failed with no job, as it does when its configuration is invalid."
+    return [ci_result("pipeline", "failure", reason, pipeline.web_url)]
 
 
-async def _of_merged_results(api: ForgeHttpClient, commit: Sha) -> list[_Pipeline]:
+async def _list_merged_results(api: ForgeHttpClient, commit: Sha) -> list[_Pipeline]:
     """Such a pipeline runs on a trial merge of the commit, and is listed under that."""
     found = []
-    for request in await api.all(_MergeRequest, f"/repository/commits/{commit}/merge_requests"):
+    for request in await api.all(_MergeRequestHead, f"/repository/commits/{commit}/merge_requests"):
         if request.state == "opened" and request.sha == commit:
             listed = await api.get(list[_Pipeline], f"/merge_requests/{request.iid}/pipelines")
             trials = [it for it in listed if it.ref == f"refs/merge-requests/{request.iid}/merge"]

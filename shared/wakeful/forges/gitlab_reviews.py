@@ -4,43 +4,43 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from wakeful.forges.reviews import Remark
+from wakeful.forges.reviews import ReviewComment
 
 _REQUESTED = "requested changes"
 _APPROVED = "approved this merge request"
 
 
-class User(Struct, frozen=True):
+class GitLabUser(Struct, frozen=True):
     id: int
     username: str
 
 
-class Reviewer(Struct):
-    user: User
+class GitLabReviewer(Struct):
+    user: GitLabUser
     state: str
     created_at: str = ""
 
 
-class Position(Struct):
+class NotePosition(Struct):
     new_path: str | None = None
     old_path: str | None = None
     new_line: int | None = None
     old_line: int | None = None
 
 
-class Note(Struct):
+class GitLabNote(Struct):
     id: int
     body: str | None = None
-    author: User | None = None
+    author: GitLabUser | None = None
     system: bool = False
     internal: bool = False
     resolvable: bool = False
     resolved: bool | None = None
-    position: Position | None = None
+    position: NotePosition | None = None
 
-    def read(self, thread: "Note") -> Remark:
-        at = thread.position or Position()
-        return Remark(
+    def to_comment(self, thread: "GitLabNote") -> ReviewComment:
+        at = thread.position or NotePosition()
+        return ReviewComment(
             author=self.author.username if self.author else "",
             text=self.body or "",
             path=at.new_path or at.old_path,
@@ -48,11 +48,13 @@ class Note(Struct):
         )
 
 
-class Discussion(Struct):
-    notes: list[Note]
+class GitLabDiscussion(Struct):
+    notes: list[GitLabNote]
 
 
-def review(reviewer: Reviewer, discussions: Sequence[Discussion]) -> tuple[str, list[Remark]]:
+def build_review(
+    reviewer: GitLabReviewer, discussions: Sequence[GitLabDiscussion]
+) -> tuple[str, list[ReviewComment]]:
     """The id of this request for changes, and its words.
 
     Those are the reviewer's comments since their verdict before, and the unresolved threads that
@@ -64,8 +66,8 @@ def review(reviewer: Reviewer, discussions: Sequence[Discussion]) -> tuple[str, 
     request = max((id for id in system if system[id] == _REQUESTED), default=0)
     verdicts = [id for id in system if system[id] in (_REQUESTED, _APPROVED) and id != request]
     since = max(verdicts, default=0)
-    remarks = [
-        note.read(note)
+    comments = [
+        note.to_comment(note)
         for note in own
         if note.id > since and not (note.system or note.internal or note.resolvable)
     ]
@@ -75,5 +77,5 @@ def review(reviewer: Reviewer, discussions: Sequence[Discussion]) -> tuple[str, 
         if any(note.author == reviewer.user for note in notes) and not all(
             note.resolved for note in notes
         ):
-            remarks += [note.read(notes[0]) for note in notes]
-    return str(request or f"{reviewer.user.id} {reviewer.created_at}"), remarks
+            comments += [note.to_comment(notes[0]) for note in notes]
+    return str(request or f"{reviewer.user.id} {reviewer.created_at}"), comments

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import httpx
 import msgspec
 
-from wakeful.forges.errors import ForbiddenError, RefusedError, advice, refusal
+from wakeful.forges.errors import ForbiddenError, RejectedError, advice, error_from_response
 from wakeful.forges.etag_cache import CachedResponse, EtagCache
 from wakeful.forges.protocol import ForgeError, ForgeUnavailableError, TokenError
 from wakeful.foundation.text import one_line, plain
@@ -20,18 +20,18 @@ from wakeful.settings.forge_address import TOKEN_VARIABLE, ForgeAddress
 
 T = TypeVar("T")
 
-PAGE = 100
+PAGE_SIZE = 100
 # For a whole exchange, since a server that drips bytes never trips a timeout on each read.
 DEADLINE_SECONDS = 60.0
-_MOST_REDIRECTS = 5
+_MAX_REDIRECTS = 5
 _LOG_BYTES = 256 * 1024
 
 # Loading the certificates holds up the event loop, so all clients share them.
-_trust = functools.cache(httpx.create_ssl_context)
+_ssl_context = functools.cache(httpx.create_ssl_context)
 
 
 def new_client() -> httpx.AsyncClient:
-    return httpx.AsyncClient(verify=_trust(), timeout=None, headers={"User-Agent": "wakeful"})
+    return httpx.AsyncClient(verify=_ssl_context(), timeout=None, headers={"User-Agent": "wakeful"})
 
 
 def parse_url(text: str) -> httpx.URL:
@@ -42,14 +42,14 @@ def parse_url(text: str) -> httpx.URL:
 
 
 @contextmanager
-def reaching(url: httpx.URL) -> Iterator[None]:
+def wrap_network_errors(url: httpx.URL) -> Iterator[None]:
     try:
         yield
     except (httpx.RequestError, httpx.InvalidURL, TimeoutError) as error:
         # The error of a broken exchange can quote it, and so the token.
-        told = one_line(str(error)) if isinstance(error, httpx.ConnectError) else ""
-        why = told.rstrip(".") or type(error).__name__
-        raise ForgeUnavailableError(f"{url.netloc.decode()} cannot be reached: {why}.") from None
+        detail = one_line(str(error)) if isinstance(error, httpx.ConnectError) else ""
+        reason = detail.rstrip(".") or type(error).__name__
+        raise ForgeUnavailableError(f"{url.netloc.decode()} cannot be reached: {reason}.") from None
 
 
 class ForgeHttpClient:
@@ -64,54 +64,54 @@ class ForgeHttpClient:
         token: str,
         *,
         base: str,
-        home: str,
-        rights: str,
+        repo_path: str,
+        scopes: str,
         headers: Mapping[str, str] | None = None,
         size_parameter: str = "per_page",
     ) -> None:
-        self.advice = advice(rights)
-        self.home = home
-        self._address, self._base, self._rights = address, base, rights
+        self.advice = advice(scopes)
+        self.repo_path = repo_path
+        self._address, self._base, self._scopes = address, base, scopes
         self._token = token.strip()
         self._headers = {"Accept": "application/json", **(headers or {})}
         self._size_parameter = size_parameter
-        self._answers = EtagCache()
+        self._cache = EtagCache()
         self._client: httpx.AsyncClient | None = None
 
     async def get(self, shape: type[T], path: str, **query: str | int) -> T:
-        answer = await self._read(self._url(path, query))
-        return self._convert(self._parse(answer.text), shape)
+        cached = await self._get_cached(self._url(path, query))
+        return self._convert(self._parse(cached.text), shape)
 
     async def find(self, shape: type[T], path: str) -> T | None:
         try:
             return await self.get(shape, path)
-        except RefusedError as error:
+        except RejectedError as error:
             if error.status in (404, 410):
                 return None
             raise
 
     async def pages(
-        self, shape: type[T], path: str, inside: str | None = None, /, **query: str | int
+        self, shape: type[T], path: str, key: str | None = None, /, **query: str | int
     ) -> AsyncIterator[list[T]]:
         """Each page of a list, which some routes put `inside` an object."""
-        url = self._url(path, {**query, self._size_parameter: PAGE})
+        url = self._url(path, {**query, self._size_parameter: PAGE_SIZE})
         count, visited = 0, set()
         while url not in visited:
             visited.add(url)
-            answer = await self._read(url)
-            body = self._parse(answer.text)
-            if inside:
-                body = self._convert(body, dict[str, Any]).get(inside)
+            cached = await self._get_cached(url)
+            body = self._parse(cached.text)
+            if key:
+                body = self._convert(body, dict[str, Any]).get(key)
             page = self._convert(body, list[Any])
             count += len(page)
-            if not answer.following and len(page) >= PAGE:
+            if not cached.next_query and len(page) >= PAGE_SIZE:
                 # A full last page stays the same, and so does its ETag, when another follows it.
-                self._answers.forget(str(url))
+                self._cache.remove(str(url))
             # Gitea lists as null what it cannot load.
             yield [self._convert(item, shape) for item in page if item is not None]
-            if answer.following:
-                url = url.copy_with(query=answer.following)
-            elif page and count < (answer.total or 0):
+            if cached.next_query:
+                url = url.copy_with(query=cached.next_query)
+            elif page and count < (cached.total or 0):
                 # Some of Gitea's lists have a count and no links.
                 url = url.copy_set_param("page", len(visited) + 1)
             else:
@@ -119,45 +119,45 @@ class ForgeHttpClient:
         raise ForgeUnavailableError(f"The pages of {url.path} lead in a circle.")
 
     async def all(
-        self, shape: type[T], path: str, inside: str | None = None, /, **query: str | int
+        self, shape: type[T], path: str, key: str | None = None, /, **query: str | int
     ) -> list[T]:
-        return [item async for page in self.pages(shape, path, inside, **query) for item in page]
+        return [item async for page in self.pages(shape, path, key, **query) for item in page]
 
     async def write(self, shape: type[T], method: str, path: str, /, **fields: str) -> T:
-        async with self._exchange(method, self._url(path), body=fields) as response:
-            return self._convert(self._parse(await self._text(response)), shape)
+        async with self._request(method, self._url(path), body=fields) as response:
+            return self._convert(self._parse(await self._read_body(response)), shape)
 
     async def log(self, path: str) -> str:
         """The last whole lines of a log, which the forge may keep on another host; or ""."""
         try:
-            async with self._exchange("GET", self._url(path), {"Accept": "*/*"}) as response:
+            async with self._request("GET", self._url(path), {"Accept": "*/*"}) as response:
                 if response.next_request is None:
                     if not response.is_success:
-                        await self._text(response)
-                    return await self._end(response)
-                elsewhere = response.next_request.url
-        except (RefusedError, ForbiddenError):
+                        await self._read_body(response)
+                    return await self._read_log_tail(response)
+                storage_url = response.next_request.url
+        except (RejectedError, ForbiddenError):
             return ""
         # A firewall may bar that host for good, and a red job without its log is still red.
-        with suppress(ForgeUnavailableError), reaching(elsewhere):
+        with suppress(ForgeUnavailableError), wrap_network_errors(storage_url):
             async with (
                 asyncio.timeout(DEADLINE_SECONDS),
-                self._http().stream("GET", elsewhere, follow_redirects=True) as response,
+                self._http().stream("GET", storage_url, follow_redirects=True) as response,
             ):
-                return await self._end(response) if response.is_success else ""
+                return await self._read_log_tail(response) if response.is_success else ""
         return ""
 
     async def verify_push(self) -> None:
         """Ask as `git push` does first. The APIs tell an account's rights, but not a token's."""
         url = httpx.URL(f"{self._address.remote}/info/refs?service=git-receive-pack")
-        login = {"Authorization": f"Basic {self._basic()}", "Accept": "*/*"}
-        async with self._exchange("GET", url, login) as response:
+        login = {"Authorization": f"Basic {self._basic_auth()}", "Accept": "*/*"}
+        async with self._request("GET", url, login) as response:
             if response.status_code in (401, 403, 404):
                 raise TokenError(f"The token may not push to {self._address.remote}. {self.advice}")
             if not response.is_success:
-                await self._text(response)
+                await self._read_body(response)
             if "git-receive-pack" not in response.headers.get("content-type", ""):
-                raise self._strange()
+                raise self._not_a_forge()
 
     async def close(self) -> None:
         if client := self._client:
@@ -169,32 +169,32 @@ class ForgeHttpClient:
         return self._client
 
     def _url(self, path: str, query: Mapping[str, str | int] | None = None) -> httpx.URL:
-        path = path[1:] if path.startswith("~") else self.home + path
+        path = path[1:] if path.startswith("~") else self.repo_path + path
         return parse_url(self._base + path).copy_merge_params(query or {})
 
-    def _basic(self) -> str:
+    def _basic_auth(self) -> str:
         return base64.b64encode(f"x-access-token:{self._token}".encode(errors="replace")).decode()
 
-    async def _read(self, url: httpx.URL) -> CachedResponse:
-        answer = self._answers.get(str(url))
-        condition = {"If-None-Match": answer.etag} if answer else {}
-        async with self._exchange("GET", url, condition) as response:
-            if not answer or response.status_code != 304:
+    async def _get_cached(self, url: httpx.URL) -> CachedResponse:
+        cached = self._cache.get(str(url))
+        condition = {"If-None-Match": cached.etag} if cached else {}
+        async with self._request("GET", url, condition) as response:
+            if not cached or response.status_code != 304:
                 link = response.links.get("next", {}).get("url")
                 total = response.headers.get("x-total-count", "")
-                answer = CachedResponse(
-                    await self._text(response),
+                cached = CachedResponse(
+                    await self._read_body(response),
                     response.headers.get("etag", ""),
                     # Only the query counts: behind a proxy, links often name the wrong host.
                     httpx.URL(link).query if link else None,
                     int(total) if total.isdecimal() else None,
                 )
-        if answer.etag:
-            self._answers.keep(str(url), answer)
-        return answer
+        if cached.etag:
+            self._cache.put(str(url), cached)
+        return cached
 
     @asynccontextmanager
-    async def _exchange(
+    async def _request(
         self,
         method: str,
         url: httpx.URL,
@@ -205,80 +205,82 @@ class ForgeHttpClient:
         if not re.fullmatch(r"[!-~]+", self._token):
             problem = "has characters that no token has" if self._token else "is not set"
             raise TokenError(f"{TOKEN_VARIABLE} {problem}. {self.advice}")
-        sent = {**self._headers, "Authorization": f"Bearer {self._token}", **(headers or {})}
-        with reaching(url):
+        all_headers = {**self._headers, "Authorization": f"Bearer {self._token}", **(headers or {})}
+        with wrap_network_errors(url):
             async with asyncio.timeout(DEADLINE_SECONDS):
-                for _ in range(_MOST_REDIRECTS):
-                    async with self._http().stream(method, url, headers=sent, json=body) as answer:
-                        moved = answer.next_request.url if answer.next_request else None
+                for _ in range(_MAX_REDIRECTS):
+                    async with self._http().stream(
+                        method, url, headers=all_headers, json=body
+                    ) as response:
+                        moved = response.next_request.url if response.next_request else None
                         # After a 302 or 303, a write may have happened.
-                        undone = method == "GET" or answer.status_code in (301, 307, 308)
-                        if not (moved and undone and _origin(moved) == _origin(url)):
-                            yield answer
+                        can_repeat = method == "GET" or response.status_code in (301, 307, 308)
+                        if not (moved and can_repeat and _origin(moved) == _origin(url)):
+                            yield response
                             return
                     url = moved
         raise ForgeUnavailableError(f"{_origin(url)} redirects in a circle.")
 
-    async def _text(self, response: httpx.Response) -> str:
+    async def _read_body(self, response: httpx.Response) -> str:
         """The body of a success. Anything else is raised."""
-        text = self._hide((await response.aread()).decode(errors="replace"))
+        text = self._redact((await response.aread()).decode(errors="replace"))
         if response.is_success:
             return text
         if response.next_request:
-            there = self._hide(_origin(response.next_request.url))
-            message = f"{_origin(response.url)} redirects to {there}, and the token stays here."
+            target = self._redact(_origin(response.next_request.url))
+            message = f"{_origin(response.url)} redirects to {target}, and the token stays here."
             if response.status_code in (301, 308):
                 raise ForgeError(f"{message} If the forge has moved, set forge_url.")
             raise ForgeUnavailableError(message)
-        said = None
+        body = None
         with suppress(ValueError):
-            said = json.loads(text)
-        error = refusal(response, said, self._rights)
-        error.args = (self._hide(str(error)),)
-        if isinstance(error, RefusedError) and error.status == 404:
-            await self._verify_seen()
+            body = json.loads(text)
+        error = error_from_response(response, body, self._scopes)
+        error.args = (self._redact(str(error)),)
+        if isinstance(error, RejectedError) and error.status == 404:
+            await self._verify_visible()
         raise error
 
-    async def _verify_seen(self) -> None:
+    async def _verify_visible(self) -> None:
         """To a token that has lost a private repository, all its pull requests look deleted."""
-        async with self._exchange("GET", self._url("")) as response:
+        async with self._request("GET", self._url("")) as response:
             if response.status_code == 404:
                 raise TokenError(
                     f"{self._address.root} has no repository {self._address.repository} that the "
                     f"token may see. Check the name. {self.advice}"
                 )
-            await self._text(response)
+            await self._read_body(response)
 
-    async def _end(self, response: httpx.Response) -> str:
+    async def _read_log_tail(self, response: httpx.Response) -> str:
         if "html" in response.headers.get("content-type", ""):
-            raise self._strange()
+            raise self._not_a_forge()
         end, cut = b"", False
         async for chunk in response.aiter_bytes():
             cut = cut or len(end) + len(chunk) > _LOG_BYTES
             end = (end + chunk)[-_LOG_BYTES:]
         # The cut may fall inside the token, whose rest would not be recognised.
-        text = end[len(self._basic()) if cut else 0 :].decode(errors="replace")
-        return self._hide(plain(re.sub(r"\r\n?", "\n", text)))
+        text = end[len(self._basic_auth()) if cut else 0 :].decode(errors="replace")
+        return self._redact(plain(re.sub(r"\r\n?", "\n", text)))
 
-    def _hide(self, text: str) -> str:
+    def _redact(self, text: str) -> str:
         # A string too short to be a token would be found in ordinary words.
         if len(self._token) < 8:
             return text
-        return text.replace(self._basic(), "***").replace(self._token, "***")
+        return text.replace(self._basic_auth(), "***").replace(self._token, "***")
 
     def _parse(self, text: str) -> object:
         try:
             return json.loads(text)
         except ValueError:
-            raise self._strange() from None
+            raise self._not_a_forge() from None
 
     def _convert(self, body: object, shape: type[T]) -> T:
         try:
             return msgspec.convert(body, shape)
         except msgspec.ValidationError as error:
-            raise self._strange(f" ({error})") from None
+            raise self._not_a_forge(f" ({error})") from None
 
-    def _strange(self, detail: str = "") -> ForgeUnavailableError:
+    def _not_a_forge(self, detail: str = "") -> ForgeUnavailableError:
         return ForgeUnavailableError(
             f"{self._address.root} did not answer as a forge does{detail}. A proxy may be in the "
             "way, or the setting forge or forge_url may be wrong."

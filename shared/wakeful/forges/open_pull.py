@@ -2,22 +2,23 @@
 
 from collections.abc import Awaitable, Callable
 
-from wakeful.forges.errors import RefusedError
+from wakeful.forges.errors import RejectedError
 from wakeful.forges.protocol import PullRequest
 
 
 async def open_once(
-    pulls: Callable[[], Awaitable[list[PullRequest]]], create: Callable[[], Awaitable[PullRequest]]
+    list_pulls: Callable[[], Awaitable[list[PullRequest]]],
+    create: Callable[[], Awaitable[PullRequest]],
 ) -> PullRequest:
-    async def already() -> PullRequest | None:
-        return next((pull for pull in await pulls() if pull.state == "open"), None)
+    async def find_open() -> PullRequest | None:
+        return next((pull for pull in await list_pulls() if pull.state == "open"), None)
 
     # The forge itself would allow a second one, into another base.
-    if found := await already():
-        return found
+    if existing := await find_open():
+        return existing
     try:
         return await create()
-    except RefusedError:
-        if found := await already():
-            return found
+    except RejectedError:
+        if existing := await find_open():
+            return existing
         raise

@@ -10,7 +10,7 @@ BODY_CHARACTERS = 65_000
 SUMMARY_CHARACTERS = 140
 
 # A word joiner has no width. In front of a text, it keeps a forge from reading a keyword there.
-GUARD = "\u2060"
+WORD_JOINER = "\u2060"
 _DRAFT = re.compile(r"(?:(?:\[(?:draft|wip)\]|\(draft\)|(?:draft|wip):)\s*)+", re.IGNORECASE)
 
 
@@ -20,8 +20,8 @@ def title(text: str, *, replacing: str = "") -> str:
     if draft := _DRAFT.match(replacing):
         line = draft[0] + line.removeprefix(draft[0])
     elif _DRAFT.match(line):
-        line = GUARD + line
-    return _cut(line, TITLE_CHARACTERS)
+        line = WORD_JOINER + line
+    return _truncate(line, TITLE_CHARACTERS)
 
 
 def body(text: str) -> str:
@@ -35,7 +35,9 @@ def body(text: str) -> str:
 
 def summary(text: str) -> str:
     # GitHub refuses a status whose description has a character of four bytes.
-    return _cut(re.sub("[\U00010000-\U0010ffff]", "\ufffd", one_line(text)), SUMMARY_CHARACTERS)
+    return _truncate(
+        re.sub("[\U00010000-\U0010ffff]", "\ufffd", one_line(text)), SUMMARY_CHARACTERS
+    )
 
 
 def marker(once: str) -> str:
@@ -52,5 +54,5 @@ def changes(**fields: tuple[str, str]) -> dict[str, str]:
     return {name: new for name, (old, new) in fields.items() if old != new}
 
 
-def _cut(line: str, characters: int) -> str:
+def _truncate(line: str, characters: int) -> str:
     return line if len(line) <= characters else f"{line[: characters - 1]}…"

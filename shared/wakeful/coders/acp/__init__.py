@@ -8,7 +8,7 @@ from wakeful.coders.presets import PRESETS
 from wakeful.coders.protocol import CoderJob
 from wakeful.coders.providers import provider_variables
 from wakeful.coders.result_file import HOW_TO_ASK, read_result
-from wakeful.coders.shell_commands import missing_program
+from wakeful.coders.shell_commands import check_program
 from wakeful.domain.round_results import Asked, CoderResult
 from wakeful.sandbox import Grant, Sandbox
 from wakeful.settings import Settings
@@ -22,8 +22,8 @@ class AcpCoder:
         self._command = command
         self._model = settings.model
         # `opencode acp` and `npx claude-agent-acp` use the login of the program that they name.
-        named = re.search(rf"(?<![\w.])({'|'.join(PRESETS)})\b(?!/)", command)
-        self._preset = PRESETS[named[1]](settings) if named else None
+        match = re.search(rf"(?<![\w.])({'|'.join(PRESETS)})\b(?!/)", command)
+        self._preset = PRESETS[match[1]](settings) if match else None
 
     @property
     def prepaid(self) -> bool:
@@ -31,26 +31,28 @@ class AcpCoder:
 
     async def problem(self, sandbox: Sandbox) -> str | None:
         grant = self._grant()
-        if missing := await missing_program(
+        if missing := await check_program(
             self._command, sandbox, setting="acp_command", grant=grant
         ):
             return missing
-        await _load()
-        from wakeful.coders.acp.session import greet
+        await _import_session()
+        from wakeful.coders.acp.session import check_session
 
-        return await greet(self._command, sandbox, grant, self._model)
+        return await check_session(self._command, sandbox, grant, self._model)
 
     async def run(self, job: CoderJob) -> CoderResult:
-        await _load()
-        from wakeful.coders.acp.session import converse
+        await _import_session()
+        from wakeful.coders.acp.session import run_prompt
 
-        ending = await converse(self._command, job, self._grant())
+        result = await run_prompt(self._command, job, self._grant())
         question = read_result(job).question
-        return Asked(question) if question else ending
+        return Asked(question) if question else result
 
     def _grant(self) -> Grant:
-        return self._preset.login() if self._preset else Grant(provider_variables(self._model))
+        return (
+            self._preset.login_grant() if self._preset else Grant(provider_variables(self._model))
+        )
 
 
-async def _load() -> None:
+async def _import_session() -> None:
     await asyncio.to_thread(importlib.import_module, "wakeful.coders.acp.session")

@@ -9,21 +9,23 @@ import acp
 from acp import schema
 from pydantic import ValidationError
 
-from wakeful.coders.log_format import LogFormatter, subject_of
+from wakeful.coders.log_format import LogFormatter, main_argument
 from wakeful.coders.protocol import CoderJob
-from wakeful.coders.provider_errors import classify
-from wakeful.coders.providers import in_micros
-from wakeful.coders.shell_commands import NOT_RUNNABLE, not_runnable
+from wakeful.coders.provider_errors import classify_error
+from wakeful.coders.providers import to_micros
+from wakeful.coders.shell_commands import NOT_RUNNABLE, explain_not_runnable
 from wakeful.domain.round_results import CoderResult, Finished, GaveUp, Unavailable
 from wakeful.foundation.text import one_line, storable, tail
 from wakeful.sandbox import Exit, Grant, Sandbox
 
 VERSION = 1
-GREETING_SECONDS = 120
+HANDSHAKE_SECONDS = 120
 
 _AUTH_REQUIRED = -32000
-_LOG_IN = "Log in with the agent's own command, and pass its files and keys with --mount and --env."
-_STOPS = {
+_LOGIN_HINT = (
+    "Log in with the agent's own command, and pass its files and keys with --mount and --env."
+)
+_STOP_REASONS = {
     "max_tokens": "it reached its limit of tokens",
     "max_turn_requests": "it reached its limit of calls to the model",
     "refusal": "the model refused the task",
@@ -31,13 +33,13 @@ _STOPS = {
 }
 
 
-class _Client:
+class _AcpClient:
     """Offers no files and no terminal, so the agent uses its own, inside the sandbox."""
 
     def __init__(self, log: Callable[[str], None], spent: Callable[[int], None]) -> None:
-        self.narration = LogFormatter(log)
+        self.log = LogFormatter(log)
         self._spent = spent
-        self._untold: dict[str, str] = {}
+        self._unlogged_calls: dict[str, str] = {}
 
     async def request_permission(
         self, options: list[schema.PermissionOption], **_: Any
@@ -53,85 +55,89 @@ class _Client:
     async def session_update(self, update: object, **_: Any) -> None:
         match update:
             case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)):
-                self.narration.fragment(text)
+                self.log.write_text(text)
             case schema.ToolCallStart():
-                self._untold[update.tool_call_id] = update.title
-                self._tool(update)
+                self._unlogged_calls[update.tool_call_id] = update.title
+                self._log_tool_call(update)
             case schema.ToolCallProgress():
-                self._tool(update)
+                self._log_tool_call(update)
             case schema.UsageUpdate(cost=schema.Cost(currency="USD", amount=dollars)):
                 # Agents report zero for a model whose price they do not know.
                 if 0 < dollars < 1e9:
-                    self._spent(in_micros(dollars))
+                    self._spent(to_micros(dollars))
 
-    def _tool(self, call: schema.ToolCallStart | schema.ToolCallProgress) -> None:
+    def _log_tool_call(self, call: schema.ToolCallStart | schema.ToolCallProgress) -> None:
         """A call is announced before its arguments are known, so it is told once they are."""
-        over = call.status in ("completed", "failed")
-        if call.tool_call_id in self._untold and (over or subject_of(call.raw_input)):
-            self.narration.tool(self._untold.pop(call.tool_call_id), call.raw_input)
-        for part in (call.content or []) if over else []:
+        finished = call.status in ("completed", "failed")
+        if call.tool_call_id in self._unlogged_calls and (
+            finished or main_argument(call.raw_input)
+        ):
+            self.log.write_call(self._unlogged_calls.pop(call.tool_call_id), call.raw_input)
+        for part in (call.content or []) if finished else []:
             match part:
                 case schema.ContentToolCallContent(content=schema.TextContentBlock(text=text)):
-                    self.narration.result(text)
+                    self.log.write_output(text)
 
 
-async def greet(command: str, sandbox: Sandbox, grant: Grant, model: str | None) -> str | None:
+async def check_session(
+    command: str, sandbox: Sandbox, grant: Grant, model: str | None
+) -> str | None:
     """Open a session and ask nothing of it. Returns what is wrong, if anything."""
 
-    async def leave(agent: acp.Agent, session: str) -> CoderResult:
+    async def do_nothing(agent: acp.Agent, session: str) -> CoderResult:
         return Finished()
 
-    client = _Client(lambda _: None, lambda _: None)
-    ending = await _session(command, sandbox, grant, {}, model, client, leave)
-    return ending.reason if isinstance(ending, Unavailable) else None
+    client = _AcpClient(lambda _: None, lambda _: None)
+    result = await _run_session(command, sandbox, grant, {}, model, client, do_nothing)
+    return result.reason if isinstance(result, Unavailable) else None
 
 
-async def converse(command: str, job: CoderJob, grant: Grant) -> CoderResult:
+async def run_prompt(command: str, job: CoderJob, grant: Grant) -> CoderResult:
     async def work(agent: acp.Agent, session: str) -> CoderResult:
         text = schema.TextContentBlock(text=storable(job.prompt))
-        answer = await agent.prompt(session_id=session, prompt=[text])
-        if answer.stop_reason == "end_turn":
+        response = await agent.prompt(session_id=session, prompt=[text])
+        if response.stop_reason == "end_turn":
             return Finished()
-        return GaveUp("model", f"The agent stopped early: {_STOPS[answer.stop_reason]}.")
+        return GaveUp("model", f"The agent stopped early: {_STOP_REASONS[response.stop_reason]}.")
 
-    client = _Client(job.log, job.spent)
-    return await _session(
+    client = _AcpClient(job.log, job.spent)
+    return await _run_session(
         command, job.sandbox, grant, job.variables, job.settings.model, client, work
     )
 
 
-async def _session(
+async def _run_session(
     command: str,
     sandbox: Sandbox,
     grant: Grant,
     variables: Mapping[str, str],
     model: str | None,
-    client: _Client,
+    client: _AcpClient,
     work: Callable[[acp.Agent, str], Awaitable[CoderResult]],
 ) -> CoderResult:
-    complaints, session = "", None
+    stderr, session = "", None
 
-    def complain(text: str) -> None:
-        nonlocal complaints
-        complaints = (complaints + text)[-4000:]
-        client.narration.fragment(text)
+    def on_stderr(text: str) -> None:
+        nonlocal stderr
+        stderr = (stderr + text)[-4000:]
+        client.log.write_text(text)
 
-    async with sandbox.spawn(command, variables=variables, log=complain, grant=grant) as peer:
+    async with sandbox.spawn(command, variables=variables, log=on_stderr, grant=grant) as peer:
         agent = acp.connect_to_agent(cast(acp.Client, client), peer.stdin, peer.stdout)
         try:
-            async with asyncio.timeout(GREETING_SECONDS):
-                opened = await _open(agent, sandbox, model, client)
+            async with asyncio.timeout(HANDSHAKE_SECONDS):
+                opened = await _open_session(agent, sandbox, model, client)
             if isinstance(opened, Unavailable):
                 return opened
             session = opened
             return await work(agent, session)
         except TimeoutError:
             return Unavailable(
-                f"acp_command did not answer in {GREETING_SECONDS} s. Check that it starts the "
-                f"agent in its Agent Client Protocol mode. {tail(complaints)}"
+                f"acp_command did not answer in {HANDSHAKE_SECONDS} s. Check that it starts the "
+                f"agent in its Agent Client Protocol mode. {tail(stderr)}"
             )
         except acp.RequestError as error:
-            return _refusal(error, opened=session is not None)
+            return _classify_request_error(error, opened=session is not None)
         except ValidationError as error:
             return Unavailable(f"The agent broke the protocol: {one_line(str(error))[:500]}")
         except ConnectionError:
@@ -141,23 +147,23 @@ async def _session(
         finally:
             with suppress(ConnectionError):
                 await agent.close()
-            client.narration.end_line()
+            client.log.end_line()
 
     if status in NOT_RUNNABLE:
-        return Unavailable(not_runnable("acp_command", Exit(status, complaints)))
+        return Unavailable(explain_not_runnable("acp_command", Exit(status, stderr)))
     how = "closed its output" if status is None else f"exited with status {status}"
     if session is None:
-        return Unavailable(f"acp_command {how} before it opened a session. {tail(complaints)}")
-    return GaveUp("infra", f"The agent {how} in the middle of its turn. {tail(complaints)}")
+        return Unavailable(f"acp_command {how} before it opened a session. {tail(stderr)}")
+    return GaveUp("infra", f"The agent {how} in the middle of its turn. {tail(stderr)}")
 
 
-async def _open(
-    agent: acp.Agent, sandbox: Sandbox, model: str | None, client: _Client
+async def _open_session(
+    agent: acp.Agent, sandbox: Sandbox, model: str | None, client: _AcpClient
 ) -> str | Unavailable:
-    greeting = await agent.initialize(protocol_version=VERSION)
-    if greeting.protocol_version != VERSION:
+    handshake = await agent.initialize(protocol_version=VERSION)
+    if handshake.protocol_version != VERSION:
         return Unavailable(
-            f"The agent speaks version {greeting.protocol_version} of the Agent Client Protocol, "
+            f"The agent speaks version {handshake.protocol_version} of the Agent Client Protocol, "
             f"and Wakeful speaks version {VERSION}."
         )
     session = await agent.new_session(cwd=str(sandbox.tree), mcp_servers=[])
@@ -169,13 +175,15 @@ async def _open(
                 )
                 break
         else:
-            client.narration.line(f"The agent offers no choice of model, so {model} is not used.")
+            client.log.write_line(f"The agent offers no choice of model, so {model} is not used.")
     return session.session_id
 
 
-def _refusal(error: acp.RequestError, *, opened: bool) -> CoderResult:
-    said = f"{error} {error.data}" if error.data else str(error)
-    failure = classify(said, log_in=_LOG_IN, status=401 if error.code == _AUTH_REQUIRED else None)
+def _classify_request_error(error: acp.RequestError, *, opened: bool) -> CoderResult:
+    message = f"{error} {error.data}" if error.data else str(error)
+    failure = classify_error(
+        message, login_hint=_LOGIN_HINT, status=401 if error.code == _AUTH_REQUIRED else None
+    )
     if isinstance(failure, GaveUp) and not opened:
         return Unavailable(f"The agent would not open a session: {failure.reason}")
     return failure

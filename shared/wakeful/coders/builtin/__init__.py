@@ -5,7 +5,7 @@ import importlib
 import os
 
 from wakeful.coders.protocol import CoderJob
-from wakeful.coders.providers import load_prices, versioned
+from wakeful.coders.providers import load_prices, versioned_url
 from wakeful.domain.round_results import CoderResult, Outage, Unavailable
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.text import one_line
@@ -28,10 +28,10 @@ class BuiltinCoder:
         self._url = settings.model_url
 
     async def problem(self, sandbox: Sandbox) -> str | None:
-        await asyncio.to_thread(_load)
+        await asyncio.to_thread(_import_libraries)
         from wakeful.coders.models import make_model
 
-        name = await self._model_name()
+        name = await self._choose_model()
         if not isinstance(name, str):
             return name.reason
         try:
@@ -41,11 +41,11 @@ class BuiltinCoder:
             return str(error)
 
     async def run(self, job: CoderJob) -> CoderResult:
-        await asyncio.to_thread(_load)
-        from wakeful.coders.builtin.loop import Loop
+        await asyncio.to_thread(_import_libraries)
+        from wakeful.coders.builtin.loop import ToolLoop
         from wakeful.coders.models import make_model
 
-        name = await self._model_name()
+        name = await self._choose_model()
         if not isinstance(name, str):
             return name
         try:
@@ -53,13 +53,13 @@ class BuiltinCoder:
         except InvalidError as error:
             return Unavailable(str(error))
         async with model:
-            return await Loop(job, model, name).run()
+            return await ToolLoop(job, model, name).run()
 
-    async def _model_name(self) -> str | Outage | Unavailable:
+    async def _choose_model(self) -> str | Outage | Unavailable:
         if self._model:
             return self._model
         if self._url:
-            return await _only_model(self._url)
+            return await _find_only_model(self._url)
         for key, model in DEFAULT_MODELS.items():
             if os.environ.get(key, "").strip():
                 return model
@@ -69,20 +69,20 @@ class BuiltinCoder:
         )
 
 
-def _load() -> None:
+def _import_libraries() -> None:
     importlib.import_module("wakeful.coders.builtin.loop")
     importlib.import_module("httpx")
     load_prices()
 
 
-async def _only_model(url: str) -> str | Outage | Unavailable:
+async def _find_only_model(url: str) -> str | Outage | Unavailable:
     """A local server often has just one model, which then need not be named."""
     import httpx
 
     key = os.environ.get("OPENAI_API_KEY", "").strip() or "none"
     try:
         async with httpx.AsyncClient(headers={"Authorization": f"Bearer {key}"}) as client:
-            listing = (await client.get(f"{versioned(url)}/models")).raise_for_status().json()
+            listing = (await client.get(f"{versioned_url(url)}/models")).raise_for_status().json()
         names = [str(model["id"]) for model in listing["data"]]
     except httpx.TransportError as error:
         return Outage(f"The model's server at {url} does not answer: {error}")

@@ -22,11 +22,11 @@ INSTRUCTIONS = (
 )
 
 # Code comes to about 3.5 bytes a token, so this errs towards too many.
-_BYTES_A_TOKEN = 3
-_TOKENS_OF_TOOLS = 1500
+_BYTES_PER_TOKEN = 3
+_TOOL_TOKENS = 1500
 
 
-class _Note(Struct, frozen=True):
+class _Step(Struct, frozen=True):
     line: str
     output: str = ""
 
@@ -34,30 +34,30 @@ class _Note(Struct, frozen=True):
 class Conversation:
     def __init__(self, prompt: str) -> None:
         self._prompt = storable(prompt)
-        self._notes: list[_Note] = []
+        self._steps: list[_Step] = []
         self.messages: list[ModelMessage] = []
         self.tokens = 0
         """The size of the next request: the provider's last count, and a guess at what is new."""
-        self._begin(self._prompt)
+        self._restart(self._prompt)
 
-    def heard(self, response: ModelResponse) -> None:
+    def add_response(self, response: ModelResponse) -> None:
         self.messages.append(response)
         written = [response.text or "", *(call.args_as_json_str() for call in response.tool_calls)]
         counted = response.usage.input_tokens + response.usage.output_tokens
-        self.tokens = counted or self.tokens + _tokens("".join(written))
+        self.tokens = counted or self.tokens + _estimate_tokens("".join(written))
         if response.text:
-            self._notes.append(_Note(f"You said: {shorten(response.text, 600)}"))
+            self._steps.append(_Step(f"You said: {shorten(response.text, 600)}"))
 
-    def answer(self, results: list[tuple[ToolCallPart, str]], remark: str | None) -> None:
+    def add_results(self, results: list[tuple[ToolCallPart, str]], reminder: str | None) -> None:
         parts: list[ToolReturnPart | UserPromptPart] = []
         for call, output in results:
             parts.append(ToolReturnPart(call.tool_name, output, call.tool_call_id))
             described = describe_call(call.tool_name, call.args_as_dict())
-            self._notes.append(_Note(f"You called: {described}", output))
-        if remark:
-            parts.append(UserPromptPart(remark))
+            self._steps.append(_Step(f"You called: {described}", output))
+        if reminder:
+            parts.append(UserPromptPart(reminder))
         self.messages.append(ModelRequest(parts, instructions=INSTRUCTIONS))
-        self.tokens += sum(_tokens(str(part.content)) for part in parts)
+        self.tokens += sum(_estimate_tokens(str(part.content)) for part in parts)
 
     def compact(self, tokens: int) -> bool:
         """Begin again with the task and an account of the work in about this many tokens.
@@ -65,30 +65,30 @@ class Conversation:
         Returns whether that is shorter. It costs no call, and unlike a history with holes in it,
         every provider accepts it.
         """
-        room, told = tokens * _BYTES_A_TOKEN, list[str]()
+        room, summary = tokens * _BYTES_PER_TOKEN, list[str]()
         # The newest results are kept at length, and the older ones in a few words.
         detail = room // 2
-        for note in reversed(self._notes):
-            kept = shorten(note.output, max(detail // 2, 160))
+        for step in reversed(self._steps):
+            kept = shorten(step.output, max(detail // 2, 160))
             detail -= len(kept)
-            room -= len(note.line) + len(kept)
+            room -= len(step.line) + len(kept)
             if room < 0:
-                told.append("[Earlier steps are left out.]")
+                summary.append("[Earlier steps are left out.]")
                 break
-            told.append(f"{note.line}\n{kept}".strip())
+            summary.append(f"{step.line}\n{kept}".strip())
         text = (
             f"{self._prompt}\n\n## Your steps so far\n\nThe files hold your changes, and "
-            "`git status` lists them. Go on from here.\n\n" + "\n\n".join(reversed(told))
+            "`git status` lists them. Go on from here.\n\n" + "\n\n".join(reversed(summary))
         )
-        if not self._notes or _TOKENS_OF_TOOLS + _tokens(text) >= self.tokens:
+        if not self._steps or _TOOL_TOKENS + _estimate_tokens(text) >= self.tokens:
             return False
-        self._begin(storable(text))
+        self._restart(storable(text))
         return True
 
-    def _begin(self, text: str) -> None:
+    def _restart(self, text: str) -> None:
         self.messages = [ModelRequest([UserPromptPart(text)], instructions=INSTRUCTIONS)]
-        self.tokens = _TOKENS_OF_TOOLS + _tokens(text)
+        self.tokens = _TOOL_TOKENS + _estimate_tokens(text)
 
 
-def _tokens(text: str) -> int:
-    return len(text.encode(errors="replace")) // _BYTES_A_TOKEN + 1
+def _estimate_tokens(text: str) -> int:
+    return len(text.encode(errors="replace")) // _BYTES_PER_TOKEN + 1

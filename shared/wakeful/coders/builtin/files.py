@@ -16,7 +16,7 @@ class ToolError(Exception):
     """Told to the model, which can try something else."""
 
 
-def inside(tree: Path, name: str) -> Path:
+def resolve_inside(tree: Path, name: str) -> Path:
     root = Path(os.path.realpath(tree))
     path = Path(os.path.realpath(root / name))
     if not path.is_relative_to(root):
@@ -25,29 +25,29 @@ def inside(tree: Path, name: str) -> Path:
 
 
 def read(tree: Path, name: str, first: int, lines: int, characters: int) -> str:
-    path = inside(tree, name)
+    path = resolve_inside(tree, name)
     if path.is_dir():
         entries = sorted(entry.name + "/" * entry.is_dir() for entry in path.iterdir())
         return "\n".join(entry for entry in entries if entry != ".git/") or "The folder is empty."
-    text = _text(path)
+    text = _read_text(path)
     if not text:
         return "The file is empty."
-    every = text.removesuffix("\n").split("\n")
-    if first > len(every):
-        raise ToolError(f"{name} has only {len(every)} lines.")
+    all_lines = text.removesuffix("\n").split("\n")
+    if first > len(all_lines):
+        raise ToolError(f"{name} has only {len(all_lines)} lines.")
     shown: list[str] = []
-    for number, line in enumerate(every[first - 1 : first - 1 + lines], first):
+    for number, line in enumerate(all_lines[first - 1 : first - 1 + lines], first):
         characters -= len(line) + 8
         if shown and characters < 0:
             break
         shown.append(f"{number}\t{line.removesuffix(chr(13))}")
-    if (following := first + len(shown)) <= len(every):
-        shown.append(f"[The file has {len(every)} lines. Go on with offset {following}.]")
+    if (next_line := first + len(shown)) <= len(all_lines):
+        shown.append(f"[The file has {len(all_lines)} lines. Go on with offset {next_line}.]")
     return "\n".join(shown)
 
 
 def write(tree: Path, name: str, content: str) -> str:
-    path = inside(tree, name)
+    path = resolve_inside(tree, name)
     if path.exists() and not path.is_file():
         raise ToolError(f"{name} is not a regular file.")
     data = content.encode(errors="surrogateescape")
@@ -57,22 +57,22 @@ def write(tree: Path, name: str, content: str) -> str:
 
 
 def edit(tree: Path, name: str, old: str, new: str, everywhere: bool) -> str:
-    text = _text(inside(tree, name))
+    text = _read_text(resolve_inside(tree, name))
     if not old:
         raise ToolError("`old` is empty. To make or replace a whole file, use write.")
     # The model is shown no carriage returns, so it sends none.
     if "\r\n" in text and (old not in text or "\n" not in old):
         old, new = (part.replace("\r\n", "\n").replace("\n", "\r\n") for part in (old, new))
-    found = text.count(old)
-    if found == 0:
+    matches = text.count(old)
+    if matches == 0:
         raise ToolError(f"`old` is not in {name}. Read the file, and copy the text exactly.")
-    if found > 1 and not everywhere:
-        raise ToolError(f"`old` is in {name} {found} times. Add lines around it, or set `all`.")
+    if matches > 1 and not everywhere:
+        raise ToolError(f"`old` is in {name} {matches} times. Add lines around it, or set `all`.")
     write(tree, name, text.replace(old, new))
-    return f"Changed {counted(found, 'place')} in {name}."
+    return f"Changed {counted(matches, 'place')} in {name}."
 
 
-def _text(path: Path) -> str:
+def _read_text(path: Path) -> str:
     with open_regular(path) as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES or b"\0" in data:

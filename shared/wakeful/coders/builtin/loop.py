@@ -15,84 +15,84 @@ from wakeful.coders.builtin.conversation import Conversation
 from wakeful.coders.log_format import LogFormatter
 from wakeful.coders.models import ask, ending_for, price
 from wakeful.coders.protocol import CoderJob
-from wakeful.coders.providers import Tokens, name_model, price_tokens
+from wakeful.coders.providers import TokenUsage, parse_model, price_tokens
 from wakeful.domain.round_results import CoderResult, Finished, GaveUp, Outage, OutOfBudget
 from wakeful.foundation.text import duration, tail
 
-STEPS = 60
+MAX_STEPS = 60
 CALL_SECONDS = 600
 
-_MOST_OUTPUT = 16_384
-_LEAST_OUTPUT = 1024
-_MOST_CONTEXT = 120_000
-_UNKNOWN_WINDOW = 32_000
-_IDLE_REPLIES = 3
-_WRITTEN_CALL = re.compile(
+_MAX_OUTPUT = 16_384
+_MIN_OUTPUT = 1024
+_MAX_CONTEXT = 120_000
+_DEFAULT_WINDOW = 32_000
+_MAX_IDLE_REPLIES = 3
+_CALL_IN_TEXT = re.compile(
     r"<tool_call>(.*?)</tool_call>|\A\s*(?:```\w*)?\s*(\{.*\})\s*(?:```)?\s*\Z", re.S
 )
 
 
-class Loop:
+class ToolLoop:
     def __init__(self, job: CoderJob, model: Model, name: str) -> None:
         self._job = job
         self._model = model
         self._name = name
-        self._narration = LogFormatter(job.log)
+        self._log = LogFormatter(job.log)
         self._conversation = Conversation(job.prompt)
-        self._parameters = ModelRequestParameters(function_tools=tools.definitions())
-        self._context = min((model.context_window or _UNKNOWN_WINDOW) * 3 // 4, _MOST_CONTEXT)
+        self._parameters = ModelRequestParameters(function_tools=tools.build_definitions())
+        self._context_limit = min((model.context_window or _DEFAULT_WINDOW) * 3 // 4, _MAX_CONTEXT)
         self._spent = 0
 
     async def run(self) -> CoderResult:
-        if self._estimate(0) is None:
-            self._narration.line("The model's price is not known, so no budget can stop it.")
+        if self._estimate_cost(0) is None:
+            self._log.write_line("The model's price is not known, so no budget can stop it.")
         else:
             self._job.spent(0)
         idle, acted = 0, False
-        for left in reversed(range(STEPS)):
-            response = await self._ask()
+        for left in reversed(range(MAX_STEPS)):
+            response = await self._ask_model()
             if not isinstance(response, ModelResponse):
                 return response
-            self._narration.line(response.text or "")
-            response = _with_written_calls(response)
-            self._conversation.heard(response)
+            self._log.write_line(response.text or "")
+            response = _parse_calls_in_text(response)
+            self._conversation.add_response(response)
 
             results = []
             for call in response.tool_calls:
-                outcome = await self._use(call, cut_off=response.finish_reason == "length")
+                outcome = await self._run_tool(call, cut_off=response.finish_reason == "length")
                 if not isinstance(outcome, str):
                     return outcome
                 results.append((call, outcome))
             idle, acted = (0, True) if results else (idle + 1, acted)
-            if idle == _IDLE_REPLIES:
+            if idle == _MAX_IDLE_REPLIES:
                 # Some models never report. The gates will tell whether the work is done.
-                said = tail(response.text or "", 500)
-                reason = f"The model calls no tools; choose one that can. It said: {said}"
+                text = tail(response.text or "", 500)
+                reason = f"The model calls no tools; choose one that can. It said: {text}"
                 return Finished() if acted else GaveUp("model", reason)
-            remark = f"You have {left} replies left." if left in (10, 2) else None
+            reminder = f"You have {left} replies left." if left in (10, 2) else None
             if idle:
-                remark = "Nobody reads your reply. Call a tool, or report_done or report_blocked."
-            self._conversation.answer(results, remark)
-        return GaveUp("model", f"The coder did not finish in {STEPS} steps. Split the task.")
+                reminder = "Nobody reads your reply. Call a tool, or report_done or report_blocked."
+            self._conversation.add_results(results, reminder)
+        return GaveUp("model", f"The coder did not finish in {MAX_STEPS} steps. Split the task.")
 
-    async def _use(self, call: ToolCallPart, *, cut_off: bool) -> str | CoderResult:
+    async def _run_tool(self, call: ToolCallPart, *, cut_off: bool) -> str | CoderResult:
         if cut_off:
             return "Error: your reply was cut off, so nothing was done. Write less at a time."
         try:
             arguments = call.args_as_dict(raise_if_invalid=True)
         except (ValueError, AssertionError):
             return "Error: the arguments are not a JSON object."
-        self._narration.tool(call.tool_name, arguments)
-        outcome = await tools.use(self._job, call.tool_name, arguments)
+        self._log.write_call(call.tool_name, arguments)
+        outcome = await tools.run_tool(self._job, call.tool_name, arguments)
         if isinstance(outcome, str):
-            self._narration.result(outcome)
+            self._log.write_output(outcome)
         return outcome
 
-    async def _ask(self) -> ModelResponse | CoderResult:
-        if self._conversation.tokens > self._context:
+    async def _ask_model(self) -> ModelResponse | CoderResult:
+        if self._conversation.tokens > self._context_limit:
             self._compact()
         while True:
-            settings = self._affordable()
+            settings = self._affordable_settings()
             if settings is None:
                 return OutOfBudget()
             try:
@@ -100,7 +100,7 @@ class Loop:
                     messages = self._conversation.messages
                     response = await ask(self._model, messages, settings, self._parameters)
             except exceptions.ModelContextWindowExceededError as error:
-                self._context = min(self._context, self._conversation.tokens * 3 // 4)
+                self._context_limit = min(self._context_limit, self._conversation.tokens * 3 // 4)
                 if not self._compact():
                     return ending_for(error)
             except exceptions.AgentRunError as error:
@@ -114,52 +114,52 @@ class Loop:
                 return response
 
     def _compact(self) -> bool:
-        shorter = self._conversation.compact(self._context // 4)
+        shorter = self._conversation.compact(self._context_limit // 4)
         if shorter:
-            self._narration.line("The conversation has grown long, and is compacted.")
+            self._log.write_line("The conversation has grown long, and is compacted.")
         return shorter
 
-    def _affordable(self) -> ModelSettings | None:
+    def _affordable_settings(self) -> ModelSettings | None:
         """Cap the reply at what the budget still buys. None if that is too little to work with."""
         settings = ModelSettings(cache=True)
-        least, most = self._estimate(0), self._estimate(_MOST_OUTPUT)
+        least, most = self._estimate_cost(0), self._estimate_cost(_MAX_OUTPUT)
         if least is None or most is None:
             return settings
-        output = _MOST_OUTPUT
+        output = _MAX_OUTPUT
         if self._job.budget_micros is not None:
             left = self._job.budget_micros - self._spent
             if left < most:
-                output = _MOST_OUTPUT * (left - least) // max(most - least, 1)
-        return settings | {"max_tokens": output} if output >= _LEAST_OUTPUT else None
+                output = _MAX_OUTPUT * (left - least) // max(most - least, 1)
+        return settings | {"max_tokens": output} if output >= _MIN_OUTPUT else None
 
-    def _estimate(self, output: int) -> int | None:
+    def _estimate_cost(self, output: int) -> int | None:
         """The most that the next call costs: with nothing read from the provider's cache."""
         model, size = (
-            name_model(self._name, self._job.settings.model_url),
+            parse_model(self._name, self._job.settings.model_url),
             self._conversation.tokens,
         )
-        return price_tokens(model, Tokens(input=size, cache_write=size, output=output))
+        return price_tokens(model, TokenUsage(input=size, cache_write=size, output=output))
 
     def _charge(self, response: ModelResponse) -> None:
         micros = price(self._name, self._job.settings.model_url, response.usage)
         if micros is None:
             # A server that counts no tokens still charges for them.
-            micros = self._estimate(len(str(response.parts)) // 3)
+            micros = self._estimate_cost(len(str(response.parts)) // 3)
         if micros is not None:
             self._spent += micros
             self._job.spent(self._spent)
 
 
-def _with_written_calls(response: ModelResponse) -> ModelResponse:
+def _parse_calls_in_text(response: ModelResponse) -> ModelResponse:
     """Small models write a call as text, in tags or as their whole reply."""
     calls = []
-    for tagged, bare in [] if response.tool_calls else _WRITTEN_CALL.findall(response.text or ""):
+    for tagged, bare in [] if response.tool_calls else _CALL_IN_TEXT.findall(response.text or ""):
         try:
             written = json.loads(tagged or bare)
         except (ValueError, RecursionError):
             continue
         match written:
-            case {"name": str(name), "arguments": given} | {"name": str(name), "parameters": given}:
-                if name in tools.TOOLS and isinstance(given, dict | str):
-                    calls.append(ToolCallPart(name, given))
+            case {"name": str(name), "arguments": args} | {"name": str(name), "parameters": args}:
+                if name in tools.TOOLS and isinstance(args, dict | str):
+                    calls.append(ToolCallPart(name, args))
     return dataclasses.replace(response, parts=calls) if calls else response

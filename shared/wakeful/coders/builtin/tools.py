@@ -13,7 +13,7 @@ from wakeful.domain.round_results import Asked, CoderResult, Finished, GaveUp
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import plain, storable
 
-OUTPUT_CHARACTERS = 16_000
+MAX_OUTPUT_LENGTH = 16_000
 
 Positive = Annotated[int, Meta(ge=1)]
 
@@ -25,8 +25,8 @@ class Read(Struct):
     offset: Annotated[int, Meta(ge=0)] = 1
     limit: Positive = 400
 
-    async def use(self, job: CoderJob) -> str:
-        first, room = max(self.offset, 1), OUTPUT_CHARACTERS - 100
+    async def run(self, job: CoderJob) -> str:
+        first, room = max(self.offset, 1), MAX_OUTPUT_LENGTH - 100
         return await asyncio.to_thread(
             files.read, job.sandbox.tree, self.path, first, self.limit, room
         )
@@ -38,17 +38,17 @@ class Search(Struct):
     pattern: str
     path: str = "."
 
-    async def use(self, job: CoderJob) -> str:
-        files.inside(job.sandbox.tree, self.path)
+    async def run(self, job: CoderJob) -> str:
+        files.resolve_inside(job.sandbox.tree, self.path)
         grep = ["git", "-c", "core.quotePath=false", "grep", "--untracked", "-nIE"]
         # Only the end of a command's output is kept, and here the start is worth more.
-        first = ["sh", "-c", f'"$@" 2>&1 | head -c {OUTPUT_CHARACTERS * 2}', "sh"]
-        ended = await job.sandbox.run(
+        first = ["sh", "-c", f'"$@" 2>&1 | head -c {MAX_OUTPUT_LENGTH * 2}', "sh"]
+        process = await job.sandbox.run(
             [*first, *grep, "-e", self.pattern, "--", self.path or "."], timeout=60, network=False
         )
-        if ended.status is None:
+        if process.status is None:
             return "The search ran out of time."
-        return ended.output or "Nothing matches."
+        return process.output or "Nothing matches."
 
 
 class Write(Struct):
@@ -57,7 +57,7 @@ class Write(Struct):
     path: str
     content: str
 
-    async def use(self, job: CoderJob) -> str:
+    async def run(self, job: CoderJob) -> str:
         return files.write(job.sandbox.tree, self.path, self.content)
 
 
@@ -69,7 +69,7 @@ class Edit(Struct):
     new: str
     all: bool = False
 
-    async def use(self, job: CoderJob) -> str:
+    async def run(self, job: CoderJob) -> str:
         return files.edit(job.sandbox.tree, self.path, self.old, self.new, self.all)
 
 
@@ -79,13 +79,13 @@ class Terminal(Struct):
     command: str
     timeout_seconds: Annotated[int, Meta(ge=1, le=3600)] = 300
 
-    async def use(self, job: CoderJob) -> str:
-        ended = await job.sandbox.run(
+    async def run(self, job: CoderJob) -> str:
+        process = await job.sandbox.run(
             self.command, timeout=self.timeout_seconds, variables=job.variables
         )
-        if ended.status is None:
-            return f"{plain(ended.output)}\n[Killed after {self.timeout_seconds} seconds.]"
-        return f"{plain(ended.output).rstrip()}\n[Exit status {ended.status}.]".lstrip("\n")
+        if process.status is None:
+            return f"{plain(process.output)}\n[Killed after {self.timeout_seconds} seconds.]"
+        return f"{plain(process.output).rstrip()}\n[Exit status {process.status}.]".lstrip("\n")
 
 
 class ReportDone(Struct):
@@ -93,7 +93,7 @@ class ReportDone(Struct):
 
     summary: str = ""
 
-    async def use(self, job: CoderJob) -> CoderResult:
+    async def run(self, job: CoderJob) -> CoderResult:
         job.log(f"{self.summary}\n" if self.summary else "")
         return Finished()
 
@@ -104,7 +104,7 @@ class ReportBlocked(Struct):
     reason: str = ""
     question: str = ""
 
-    async def use(self, job: CoderJob) -> CoderResult:
+    async def run(self, job: CoderJob) -> CoderResult:
         if question := plain(self.question).strip():
             return Asked(question[:4000])
         if reason := plain(self.reason).strip():
@@ -125,7 +125,7 @@ TOOLS: dict[str, type[Tool]] = {
 }
 
 
-def definitions() -> list[ToolDefinition]:
+def build_definitions() -> list[ToolDefinition]:
     _, schemas = msgspec.json.schema_components(TOOLS.values())
     return [
         ToolDefinition(
@@ -141,21 +141,21 @@ def definitions() -> list[ToolDefinition]:
     ]
 
 
-async def use(job: CoderJob, name: str, arguments: dict[str, Any]) -> str | CoderResult:
+async def run_tool(job: CoderJob, name: str, arguments: dict[str, Any]) -> str | CoderResult:
     """The text to answer the model with, which may tell of its mistake, or the end of the job."""
     if name not in TOOLS:
         return f"Error: there is no tool {name}. There are: {', '.join(TOOLS)}."
-    given = {key: value for key, value in arguments.items() if value is not None}
+    fields = {key: value for key, value in arguments.items() if value is not None}
     try:
-        if any("\0" in value for value in given.values() if isinstance(value, str)):
+        if any("\0" in value for value in fields.values() if isinstance(value, str)):
             raise files.ToolError("An argument holds a NUL character.")
-        tool: Tool = msgspec.convert(given, TOOLS[name], strict=False)
-        outcome = await tool.use(job)
+        tool: Tool = msgspec.convert(fields, TOOLS[name], strict=False)
+        outcome = await tool.run(job)
     except (files.ToolError, WakefulError, ValueError) as error:
         outcome = f"Error: {error}"
     except OSError as error:
         outcome = f"Error: {error.strerror or error}"
-    return shorten(storable(outcome), OUTPUT_CHARACTERS) if isinstance(outcome, str) else outcome
+    return shorten(storable(outcome), MAX_OUTPUT_LENGTH) if isinstance(outcome, str) else outcome
 
 
 def shorten(text: str, characters: int) -> str:

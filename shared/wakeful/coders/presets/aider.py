@@ -4,22 +4,22 @@ import os
 import re
 from pathlib import Path
 
-from wakeful.coders.presets.preset import Call, Preset
-from wakeful.coders.presets.transcript import CutShortError, Transcript
+from wakeful.coders.presets.preset import Invocation, Preset
+from wakeful.coders.presets.transcript import StopCoderError, Transcript
 from wakeful.coders.protocol import CoderJob
 from wakeful.coders.provider_errors import Failure
-from wakeful.coders.providers import in_micros, name_model, provider_variables
+from wakeful.coders.providers import parse_model, provider_variables, to_micros
 from wakeful.domain.round_results import Asked, GaveUp, Unavailable
 from wakeful.sandbox import Grant, Sandbox
 
-_FILES = (
+_CONFIG_FILES = (
     ".aider.conf.yml",
     ".aider.model.settings.yml",
     ".aider.model.metadata.json",
     ".aider/oauth-keys.env",
     ".aider/caches/model_prices_and_context_window.json",
 )
-_OFF = (
+_DISABLED_FEATURES = (
     "pretty stream fancy-input check-update show-release-notes show-model-warnings analytics "
     "gitignore auto-commits dirty-commits detect-urls suggest-shell-commands"
 )
@@ -35,34 +35,34 @@ class AiderTranscript(Transcript):
 
     def on_stdout(self, line: str) -> None:
         line = line.rstrip()
-        self.narration.line(line)
+        self.log.write_line(line)
         if line.startswith("Tokens: "):
             # This follows each reply, so whatever looked like an error was the model's prose.
-            self.ending = self._error = None
+            self.result = self._error = None
             if self._question:
-                self.ending, self._question = Asked(self._question), None
-            self.progressed()
+                self.result, self._question = Asked(self._question), None
+            self.clear_errors()
         if cost := _COST.fullmatch(line):
-            self.charge("session", in_micros(float(cost[1])))
+            self.charge("session", to_micros(float(cost[1])))
         elif error := _ERROR.match(line):
-            self.ending = self._error = self.failure(line, _STATUSES.get(error[1]))
+            self.result = self._error = self.classify(line, _STATUSES.get(error[1]))
         elif line.startswith("Retrying in ") and self._error:
-            self.retrying(self._error)
+            self.record_retry(self._error)
         elif line.startswith("Empty response received from LLM"):
-            self.ending = self.failure(line)
+            self.result = self.classify(line)
         elif line.startswith("No LLM model was specified"):
             # It would now wait for a sign-in through a browser.
-            raise CutShortError(Unavailable(f"aider has no model and no key. {Aider.log_in}"))
+            raise StopCoderError(Unavailable(f"aider has no model and no key. {Aider.login_hint}"))
         elif _GAVE_UP.match(line):
-            self.ending = GaveUp("model", f"aider stopped: {line}")
+            self.result = GaveUp("model", f"aider stopped: {line}")
         elif line.startswith("QUESTION:"):
             self._question = line.removeprefix("QUESTION:").strip()
 
 
 class Aider(Preset):
     name = "aider"
-    install = "uv tool install --python 3.12 aider-chat"
-    log_in = "Set the provider's API key, or put it in ~/.aider.conf.yml."
+    install_command = "uv tool install --python 3.12 aider-chat"
+    login_hint = "Set the provider's API key, or put it in ~/.aider.conf.yml."
     transcript = AiderTranscript
     url_needs_model = True
     how_to_ask = (
@@ -70,30 +70,34 @@ class Aider(Preset):
         'line that starts with "QUESTION:". Nobody reads a question that is put in any other way.'
     )
 
-    def login(self) -> Grant:
-        own = [name for name in os.environ if name.startswith(("AIDER_", "LITELLM_"))]
+    def login_grant(self) -> Grant:
+        variables = [name for name in os.environ if name.startswith(("AIDER_", "LITELLM_"))]
         return Grant(
-            (*own, *provider_variables(self.model)),
-            read=tuple(Path.home() / name for name in _FILES),
+            (*variables, *provider_variables(self.model)),
+            read=tuple(Path.home() / name for name in _CONFIG_FILES),
         )
 
-    async def logged_in(self, sandbox: Sandbox) -> bool:
+    async def is_logged_in(self, sandbox: Sandbox) -> bool:
         """It has no command that tells, so this looks for what it would use."""
-        files = [Path.home() / _FILES[0], Path.home() / _FILES[3], sandbox.tree / _FILES[0]]
-        keyed = any(map(os.environ.get, provider_variables(self.model)))
+        files = [
+            Path.home() / _CONFIG_FILES[0],
+            Path.home() / _CONFIG_FILES[3],
+            sandbox.tree / _CONFIG_FILES[0],
+        ]
+        has_key = any(map(os.environ.get, provider_variables(self.model)))
         local = self.url or (self.model or "").startswith("ollama")
-        return bool(local or keyed or any(file.exists() for file in files))
+        return bool(local or has_key or any(file.exists() for file in files))
 
-    def call(self, job: CoderJob, folder: Path) -> Call:
+    def build_invocation(self, job: CoderJob, folder: Path) -> Invocation:
         arguments = [
             *(f"--message-file={job.prompt_file}", "--yes-always", "--encoding=utf-8"),
             *(f"--{kind}-history-file={folder / kind}" for kind in ("chat", "input")),
-            *(f"--no-{feature}" for feature in _OFF.split()),
+            *(f"--no-{feature}" for feature in _DISABLED_FEATURES.split()),
         ]
         # It wraps its messages at the terminal's width, and says yes to opening web pages.
         variables = {"COLUMNS": "100000", "BROWSER": "true", "PYTHONUNBUFFERED": "1"}
         if self.model:
-            model = name_model(self.model, self.url)
+            model = parse_model(self.model, self.url)
             prefix = f"{model.provider}/" if model.provider else ""
             arguments.append(f"--model={prefix}{model.name}")
             if model.url and model.root_url:
@@ -101,4 +105,4 @@ class Aider(Preset):
                 name = "ANTHROPIC" if anthropic else "OPENAI"
                 variables[f"{name}_API_BASE"] = model.root_url if anthropic else model.url
                 variables[f"{name}_API_KEY"] = os.environ.get(f"{name}_API_KEY") or "none"
-        return Call(arguments, variables)
+        return Invocation(arguments, variables)

@@ -5,16 +5,16 @@ import sys
 import time
 from pathlib import Path
 
-from wakeful.coders.presets.preset import Call, Preset, read_object
-from wakeful.coders.presets.transcript import Event, Transcript, count
+from wakeful.coders.presets.preset import Invocation, Preset, read_json_object
+from wakeful.coders.presets.transcript import Event, Transcript, sum_counts
 from wakeful.coders.protocol import CoderJob
 from wakeful.coders.providers import (
     ModelName,
-    Tokens,
-    in_micros,
-    name_model,
+    TokenUsage,
+    parse_model,
     price_tokens,
-    unversioned,
+    to_micros,
+    unversioned_url,
 )
 from wakeful.domain.round_results import Finished, GaveUp, OutOfBudget
 from wakeful.sandbox import Grant, Sandbox
@@ -32,8 +32,8 @@ _TOOLS = "Agent,Bash,Edit,Glob,Grep,NotebookEdit,Read,Skill,Task,WebFetch,WebSea
 
 
 class ClaudeTranscript(Transcript):
-    def __init__(self, job: CoderJob, folder: Path, log_in: str) -> None:
-        super().__init__(job, folder, log_in)
+    def __init__(self, job: CoderJob, folder: Path, login_hint: str) -> None:
+        super().__init__(job, folder, login_hint)
         self._calls: dict[str, tuple[str, Event]] = {}
         self._streaming: dict[object, str] = {}
         self._resets_at: float | None = None
@@ -43,150 +43,156 @@ class ClaudeTranscript(Transcript):
         match event:
             case {"type": "stream_event", "event": {"message": {"id": str(call)} as message}}:
                 self._streaming[thread] = call
-                self._used(call, message)
+                self._record_usage(call, message)
             case {"type": "stream_event", "event": {"type": "message_delta"} as delta}:
-                self._used(self._streaming.get(thread, ""), delta)
+                self._record_usage(self._streaming.get(thread, ""), delta)
             case {"type": "assistant", "message": {"content": list(blocks)} as message}:
-                self._narrate(blocks)
+                self._log_blocks(blocks)
                 if not event.get("error"):
-                    self._used(str(message.get("id")), message)
+                    self._record_usage(str(message.get("id")), message)
             case {"type": "user", "message": {"content": list(blocks)}}:
-                self._narrate(blocks)
+                self._log_blocks(blocks)
             case {"rate_limit_info": {"status": "rejected", "resetsAt": int(at) | float(at)}}:
                 self._resets_at = at
             case {"type": "system", "subtype": "api_retry", "retry_delay_ms": int(ms) | float(ms)}:
-                status = count(event, "error_status") or None
+                status = sum_counts(event, "error_status") or None
                 wait = ms / 1000 if ms > 60_000 else None
-                self.retrying(self.failure(str(event.get("error")), status, wait))
+                self.record_retry(self.classify(str(event.get("error")), status, wait))
             case {"type": "result"}:
-                self._result(event)
+                self._on_result(event)
 
-    def _narrate(self, blocks: list[object]) -> None:
+    def _log_blocks(self, blocks: list[object]) -> None:
         for block in blocks:
             match block:
                 case {"type": "text", "text": str(text)}:
-                    self.narration.line(text)
+                    self.log.write_line(text)
                 case {"type": "tool_use", "name": str(name), "input": arguments}:
-                    self.narration.tool(name, arguments)
+                    self.log.write_call(name, arguments)
                 case {"type": "tool_result", "content": str(text) | [{"text": str(text)}, *_]}:
-                    self.narration.result(text)
+                    self.log.write_output(text)
 
-    def _used(self, call: str, message: Event) -> None:
+    def _record_usage(self, call: str, message: Event) -> None:
         """A call's input is known when it starts, and its output when it ends."""
         if not isinstance(usage := message.get("usage"), dict):
             return
-        model, known = self._calls.setdefault(call, (str(message.get("model")), {}))
-        known.update({name: max(count(usage, name), count(known, name)) for name in usage})
+        model, totals = self._calls.setdefault(call, (str(message.get("model")), {}))
+        totals.update(
+            {name: max(sum_counts(usage, name), sum_counts(totals, name)) for name in usage}
+        )
         read, written = "cache_read_input_tokens", "cache_creation_input_tokens"
-        tokens = Tokens(
-            input=count(known, "input_tokens", read, written),
-            cache_read=count(known, read),
-            cache_write=count(known, written),
-            output=count(known, "output_tokens"),
+        tokens = TokenUsage(
+            input=sum_counts(totals, "input_tokens", read, written),
+            cache_read=sum_counts(totals, read),
+            cache_write=sum_counts(totals, written),
+            output=sum_counts(totals, "output_tokens"),
         )
         micros = self.price(model, tokens)
         # Claude Code knows the prices of Anthropic's newest models, and keeps to the budget itself.
-        if micros is not None or _priced_by_guess(self.job):
+        if micros is not None or _misprices_model(self.job):
             self.charge(call, micros)
-        self.progressed()
+        self.clear_errors()
 
-    def _result(self, event: Event) -> None:
+    def _on_result(self, event: Event) -> None:
         dollars = event.get("total_cost_usd")
-        if isinstance(dollars, int | float) and not _priced_by_guess(self.job):
-            self.job.spent(in_micros(dollars))
-        said = str(event.get("result") or " ".join(map(str, event.get("errors") or [])))
+        if isinstance(dollars, int | float) and not _misprices_model(self.job):
+            self.job.spent(to_micros(dollars))
+        text = str(event.get("result") or " ".join(map(str, event.get("errors") or [])))
         if event.get("subtype") == "error_max_budget_usd":
-            self.ending = OutOfBudget()
+            self.result = OutOfBudget()
         elif event.get("subtype") != "success":
-            self.ending = GaveUp("model", f"Claude Code stopped ({event.get('subtype')}). {said}")
+            self.result = GaveUp("model", f"Claude Code stopped ({event.get('subtype')}). {text}")
         elif event.get("is_error"):
-            status = count(event, "api_error_status") or None
+            status = sum_counts(event, "api_error_status") or None
             limited = self._resets_at and status in (None, 429)
             wait = max(0, self._resets_at - time.time()) if self._resets_at and limited else None
-            self.ending = self.failure(said, status, wait)
+            self.result = self.classify(text, status, wait)
         else:
-            self.ending = Finished()
+            self.result = Finished()
 
 
 class Claude(Preset):
     name = "claude"
-    install = "npm install -g @anthropic-ai/claude-code"
-    log_in = "Run `claude auth login`, or set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN."
+    install_command = "npm install -g @anthropic-ai/claude-code"
+    login_hint = "Run `claude auth login`, or set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN."
     transcript = ClaudeTranscript
 
     @staticmethod
-    def runs(model: ModelName) -> bool:
+    def supports(model: ModelName) -> bool:
         return model.provider in ("anthropic", None) and not model.name.startswith("gemini")
 
     @property
     def prepaid(self) -> bool:
-        settings = read_object(_folder() / "settings.json")
-        variables = os.environ | (own if isinstance(own := settings.get("env"), dict) else {})
+        settings = read_json_object(_config_folder() / "settings.json")
+        variables = os.environ | (env if isinstance(env := settings.get("env"), dict) else {})
         if self.url or "apiKeyHelper" in settings or any(map(variables.get, [*_KEYS, *_CLOUDS])):
             return False
         if variables.get("CLAUDE_CODE_OAUTH_TOKEN"):
             return True
         if sys.platform == "darwin":
             # The tokens are in the keychain, and only the account is on disk.
-            match _state():
+            match _read_state():
                 case {"oauthAccount": {"billingType": str(billing)}}:
                     return "subscription" in billing
-        match read_object(_folder() / ".credentials.json"):
+        match read_json_object(_config_folder() / ".credentials.json"):
             case {"claudeAiOauth": {"scopes": list(scopes)}}:
                 return "user:inference" in scopes
         return False
 
-    def login(self) -> Grant:
+    def login_grant(self) -> Grant:
         prefixes = (*_PREFIXES, *(start for flag, start in _CLOUDS.items() if os.environ.get(flag)))
         return Grant(
             tuple(name for name in os.environ if name.startswith(prefixes)),
-            read=tuple(_folder() / name for name in _PREFERENCES),
-            write=(_folder() / ".credentials.json",),
+            read=tuple(_config_folder() / name for name in _PREFERENCES),
+            write=(_config_folder() / ".credentials.json",),
         )
 
-    async def logged_in(self, sandbox: Sandbox) -> bool:
-        return (await self.probe(sandbox, Call(["auth", "status"], self._variables()))).status == 0
+    async def is_logged_in(self, sandbox: Sandbox) -> bool:
+        return (
+            await self.probe(sandbox, Invocation(["auth", "status"], self._variables()))
+        ).status == 0
 
-    def call(self, job: CoderJob, folder: Path) -> Call:
+    def build_invocation(self, job: CoderJob, folder: Path) -> Invocation:
         arguments = [
             *("--print", "--output-format=stream-json", "--verbose", "--include-partial-messages"),
             *("--permission-mode=acceptEdits", f"--allowedTools={_TOOLS}"),
             *("--no-session-persistence", f"--add-dir={job.sandbox.scratch}"),
         ]
         if self.model:
-            named = name_model(self.model, self.url)
+            parsed = parse_model(self.model, self.url)
             arguments.append(
-                f"--model={named.name if self.url or self.runs(named) else self.model}"
+                f"--model={parsed.name if self.url or self.supports(parsed) else self.model}"
             )
-        if job.budget_micros is not None and not _priced_by_guess(job):
+        if job.budget_micros is not None and not _misprices_model(job):
             arguments.append(f"--max-budget-usd={max(job.budget_micros, 1) / 1_000_000:.6f}")
-        return Call(arguments, self._variables(), job.prompt.encode(errors="replace"))
+        return Invocation(arguments, self._variables(), job.prompt.encode(errors="replace"))
 
     def _variables(self) -> dict[str, str]:
         variables = {"DISABLE_AUTOUPDATER": "1"}
-        keyed = any(map(os.environ.get, _KEYS))
+        has_key = any(map(os.environ.get, _KEYS))
         if self.url:
-            variables["ANTHROPIC_BASE_URL"] = unversioned(self.url)
-            if not keyed:
+            variables["ANTHROPIC_BASE_URL"] = unversioned_url(self.url)
+            if not has_key:
                 # Without any key, it would send the subscription's token to that server.
                 variables["ANTHROPIC_AUTH_TOKEN"] = "none"
-        elif not keyed and not self.prepaid and (key := _state().get("primaryApiKey")):
+        elif not has_key and not self.prepaid and (key := _read_state().get("primaryApiKey")):
             # A Console login. Its file stays hidden: it also lists every project and MCP server.
             variables["ANTHROPIC_API_KEY"] = str(key)
         return variables
 
 
-def _priced_by_guess(job: CoderJob) -> bool:
+def _misprices_model(job: CoderJob) -> bool:
     """Claude Code bills a local model, too, at the prices of one of Anthropic's."""
     model, url = job.settings.model, job.settings.model_url
     if not model or not url or model in ("fable", "opus", "sonnet", "haiku"):
         return False
-    return price_tokens(name_model(model, url), Tokens()) is None
+    return price_tokens(parse_model(model, url), TokenUsage()) is None
 
 
-def _folder() -> Path:
+def _config_folder() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
-def _state() -> Event:
-    return read_object(Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json"))
+def _read_state() -> Event:
+    return read_json_object(
+        Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
+    )

@@ -6,17 +6,17 @@ import re
 import tomllib
 from pathlib import Path
 
-from wakeful.coders.presets.preset import Call, Preset, link_into, read_object
-from wakeful.coders.presets.transcript import PATIENCE_SECONDS, Event, Transcript, count
-from wakeful.coders.protocol import CoderJob, new_folder
-from wakeful.coders.providers import ModelName, Tokens, name_model, versioned
+from wakeful.coders.presets.preset import Invocation, Preset, link_into, read_json_object
+from wakeful.coders.presets.transcript import MAX_RETRY_SECONDS, Event, Transcript, sum_counts
+from wakeful.coders.protocol import CoderJob, make_job_folder
+from wakeful.coders.providers import ModelName, TokenUsage, parse_model, versioned_url
 from wakeful.domain.round_results import Finished
 from wakeful.sandbox import Grant, Sandbox
 
 _PREFERENCES = ("config.toml", "AGENTS.md", "rules")
 _RETRY = re.compile(r"Reconnecting\.\.\. ?(?:\d+/\d+)? ?(.*)", re.S)
 # Only its own log says for how long it means to sleep before it tries again.
-_LOG = "error,codex_core::responses_retry=warn"
+_LOG_FILTER = "error,codex_core::responses_retry=warn"
 _SLEEP = re.compile(r"responses_retry: .* delay=(\d+)[.\d]*s .*http_status_code=(\d{3})")
 
 
@@ -24,127 +24,133 @@ class CodexTranscript(Transcript):
     def on_event(self, event: Event) -> None:
         match event:
             case {"type": "item.started", "item": {"command": str(command)}}:
-                self.progressed()
-                self.narration.tool("shell", command)
+                self.clear_errors()
+                self.log.write_call("shell", command)
             case {"type": "item.completed", "item": dict(item)}:
-                self._narrate(item)
-            case {"type": "error", "message": str(said)} if retry := _RETRY.match(said):
-                self.retrying(self.failure(retry[1].removeprefix("(").removesuffix(")")))
-            case {"type": "turn.failed", "error": {"message": str(said)}}:
-                self.narration.line(said)
-                self.ending = self.failure(said)
+                self._log_item(item)
+            case {"type": "error", "message": str(message)} if retry := _RETRY.match(message):
+                self.record_retry(self.classify(retry[1].removeprefix("(").removesuffix(")")))
+            case {"type": "turn.failed", "error": {"message": str(message)}}:
+                self.log.write_line(message)
+                self.result = self.classify(message)
             case {"type": "turn.completed", "usage": dict(usage)}:
-                self.ending = Finished()
+                self.result = Finished()
                 self.read_files()
                 if not self.costs and self.job.settings.model:
-                    model = name_model(self.job.settings.model, self.job.settings.model_url)
-                    self.charge("turn", self.price(model.name, _tokens(usage)))
+                    model = parse_model(self.job.settings.model, self.job.settings.model_url)
+                    self.charge("turn", self.price(model.name, _read_usage(usage)))
 
     def on_stderr(self, line: str) -> None:
-        if (sleep := _SLEEP.search(line)) and int(sleep[1]) > PATIENCE_SECONDS:
-            said = f"Codex was told to wait for {sleep[1]} s."
-            self.retrying(self.failure(said, int(sleep[2]), int(sleep[1])))
+        if (sleep := _SLEEP.search(line)) and int(sleep[1]) > MAX_RETRY_SECONDS:
+            message = f"Codex was told to wait for {sleep[1]} s."
+            self.record_retry(self.classify(message, int(sleep[2]), int(sleep[1])))
         elif "codex_core::responses_retry" not in line:
-            self.narration.line(line)
+            self.log.write_line(line)
 
     def read_files(self) -> None:
         # The output gives usage only at the very end. The session files give it after each call.
-        for record in self.appended("sessions/*/*/*/*.jsonl"):
+        for record in self.read_new_events("sessions/*/*/*/*.jsonl"):
             match record:
                 case {
                     "type": "token_usage_record",
-                    "payload": {"response_id": str(call), "model": str(model), "usage": dict(used)},
+                    "payload": {
+                        "response_id": str(call),
+                        "model": str(model),
+                        "usage": dict(usage),
+                    },
                 }:
-                    self.charge(call, self.price(model, _tokens(used)))
+                    self.charge(call, self.price(model, _read_usage(usage)))
 
-    def _narrate(self, item: Event) -> None:
+    def _log_item(self, item: Event) -> None:
         match item:
             case {"type": "agent_message", "text": str(text)}:
-                self.progressed()
-                self.narration.line(text)
+                self.clear_errors()
+                self.log.write_line(text)
             case {"type": "error", "message": str(text)}:
-                self.narration.line(text)
+                self.log.write_line(text)
             case {"aggregated_output": str(output)}:
-                self.narration.result(output)
+                self.log.write_output(output)
             case {"type": "file_change", "changes": list(changes)}:
                 for change in changes:
-                    self.narration.tool("edit", change)
+                    self.log.write_call("edit", change)
             case {"type": "mcp_tool_call" | "web_search" as kind}:
-                self.narration.tool(str(item.get("tool", kind)), item)
+                self.log.write_call(str(item.get("tool", kind)), item)
 
 
 class Codex(Preset):
     name = "codex"
-    install = "npm install -g @openai/codex"
-    log_in = "Run `codex login`, with its tokens kept in auth.json, or set OPENAI_API_KEY."
+    install_command = "npm install -g @openai/codex"
+    login_hint = "Run `codex login`, with its tokens kept in auth.json, or set OPENAI_API_KEY."
     transcript = CodexTranscript
 
     @staticmethod
-    def runs(model: ModelName) -> bool:
+    def supports(model: ModelName) -> bool:
         # It speaks only the Responses API, which most other servers lack.
         return model.provider == "openai" and not model.url
 
     @property
     def prepaid(self) -> bool:
-        if self.url or os.environ.get("CODEX_API_KEY") or _own_provider():
+        if self.url or os.environ.get("CODEX_API_KEY") or _custom_provider():
             return False
-        login = read_object(_folder() / "auth.json")
+        login = read_json_object(_config_folder() / "auth.json")
         return bool(login.get("tokens")) and not login.get("OPENAI_API_KEY")
 
-    def login(self) -> Grant:
-        key = _own_provider().get("env_key")
+    def login_grant(self) -> Grant:
+        key = _custom_provider().get("env_key")
         return Grant(
             ("CODEX_API_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL", *([str(key)] if key else [])),
-            read=tuple(_folder() / name for name in _PREFERENCES),
-            write=(_folder() / "auth.json",),
+            read=tuple(_config_folder() / name for name in _PREFERENCES),
+            write=(_config_folder() / "auth.json",),
         )
 
-    async def logged_in(self, sandbox: Sandbox) -> bool:
-        variables = self._variables(new_folder(sandbox))
-        if "CODEX_API_KEY" in variables or _own_provider():
+    async def is_logged_in(self, sandbox: Sandbox) -> bool:
+        variables = self._variables(make_job_folder(sandbox))
+        if "CODEX_API_KEY" in variables or _custom_provider():
             return True
-        return (await self.probe(sandbox, Call(["login", "status"], variables))).status == 0
+        return (await self.probe(sandbox, Invocation(["login", "status"], variables))).status == 0
 
-    def call(self, job: CoderJob, folder: Path) -> Call:
+    def build_invocation(self, job: CoderJob, folder: Path) -> Invocation:
         # A login shell would reset PATH and lose the checkout's own tools. Plugins would be
         # downloaded again for every round.
         settings = ["allow_login_shell=false", "features.plugins=false"]
         if self.url:
-            address = json.dumps(versioned(self.url))
+            address = json.dumps(versioned_url(self.url))
             provider = f'{{name="model_url",base_url={address},env_key="CODEX_API_KEY"}}'
             settings += ["model_provider=wakeful", f"model_providers.wakeful={provider}"]
         # Its own sandbox cannot start inside another, and would shut out downloads.
         arguments = ["exec", "--json", "--dangerously-bypass-approvals-and-sandbox"]
         arguments += [f"--config={setting}" for setting in settings]
         if self.model:
-            named = name_model(self.model, self.url)
-            arguments.append(f"--model={named.name if named.provider == 'openai' else self.model}")
-        variables = self._variables(folder) | {"RUST_LOG": _LOG}
-        return Call([*arguments, "-"], variables, job.prompt.encode(errors="replace"))
+            parsed = parse_model(self.model, self.url)
+            arguments.append(
+                f"--model={parsed.name if parsed.provider == 'openai' else self.model}"
+            )
+        variables = self._variables(folder) | {"RUST_LOG": _LOG_FILTER}
+        return Invocation([*arguments, "-"], variables, job.prompt.encode(errors="replace"))
 
     def _variables(self, folder: Path) -> dict[str, str]:
         """A home of its own puts the session files where they can be read."""
-        login = self.login()
+        login = self.login_grant()
         link_into(folder, [*login.read, *login.write])
         key = os.environ.get("CODEX_API_KEY")
-        if not key and (self.url or not (_folder() / "auth.json").exists()):
+        if not key and (self.url or not (_config_folder() / "auth.json").exists()):
             key = os.environ.get("OPENAI_API_KEY") or ("none" if self.url else None)
         return {"CODEX_HOME": str(folder)} | ({"CODEX_API_KEY": key} if key else {})
 
 
-def _tokens(usage: Event) -> Tokens:
-    return Tokens(
-        input=count(usage, "input_tokens"),
-        cache_read=count(usage, "cached_input_tokens"),
-        cache_write=count(usage, "cache_write_input_tokens"),
-        output=count(usage, "output_tokens"),
+def _read_usage(usage: Event) -> TokenUsage:
+    return TokenUsage(
+        input=sum_counts(usage, "input_tokens"),
+        cache_read=sum_counts(usage, "cached_input_tokens"),
+        cache_write=sum_counts(usage, "cache_write_input_tokens"),
+        output=sum_counts(usage, "output_tokens"),
     )
 
 
-def _own_provider() -> Event:
+def _custom_provider() -> Event:
     """The provider other than OpenAI that the user's config.toml selects, if any."""
     try:
-        config = tomllib.loads((_folder() / "config.toml").read_text("utf-8-sig"))
+        config = tomllib.loads((_config_folder() / "config.toml").read_text("utf-8-sig"))
     except (OSError, ValueError):
         return {}
     name = config.get("model_provider", "openai")
@@ -154,5 +160,5 @@ def _own_provider() -> Event:
     return {} if name == "openai" else {"name": name}
 
 
-def _folder() -> Path:
+def _config_folder() -> Path:
     return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")

@@ -5,17 +5,17 @@ import os
 import re
 from pathlib import Path
 
-from wakeful.coders.presets.preset import Call, Preset, link_into, read_object
-from wakeful.coders.presets.transcript import Event, Transcript, count
+from wakeful.coders.presets.preset import Invocation, Preset, link_into, read_json_object
+from wakeful.coders.presets.transcript import Event, Transcript, sum_counts
 from wakeful.coders.protocol import CoderJob
-from wakeful.coders.providers import ModelName, Tokens, unversioned
+from wakeful.coders.providers import ModelName, TokenUsage, unversioned_url
 from wakeful.domain.round_results import CoderResult, Finished, GaveUp, Unavailable
 from wakeful.foundation.text import tail
 from wakeful.sandbox import Exit, Grant, Sandbox
 
-_TOKENS = ("oauth_creds.json", "gemini-credentials.json")
+_TOKEN_FILES = ("oauth_creds.json", "gemini-credentials.json")
 _PREFERENCES = ("settings.json", "google_accounts.json", ".env", "GEMINI.md")
-_LOGINS = ("GEMINI_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA")
+_LOGIN_VARIABLES = ("GEMINI_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA")
 _NOT_LOGGED_IN = 41
 _RETRY = re.compile(r"Attempt \d+ failed")
 _API_STATUS = re.compile(r'ApiError: .*?"code\\*": ?([45]\d\d)')
@@ -25,108 +25,112 @@ _NOISE = re.compile(r"\s+at |\s*(status: \d+|\})$|YOLO mode|Warning: .*color|Rip
 class GeminiTranscript(Transcript):
     _failed = False
     _status: int | None = None
-    _said = "Gemini CLI failed without saying why."
+    _message = "Gemini CLI failed without saying why."
 
     def on_event(self, event: Event) -> None:
         match event:
             case {"type": "message", "role": "assistant", "content": str(text)}:
-                self.progressed()
-                self.narration.fragment(text)
+                self.clear_errors()
+                self.log.write_text(text)
             case {"type": "tool_use", "tool_name": str(name)}:
-                self.progressed()
-                self.narration.tool(name, event.get("parameters"))
+                self.clear_errors()
+                self.log.write_call(name, event.get("parameters"))
             case {"type": "tool_result", "error": {"message": str(text)}} | {
                 "type": "tool_result",
                 "output": str(text),
             }:
-                self.narration.result(text)
-            case {"type": "error", "message": str(said)}:
-                self.narration.line(said)
-                self._said = said
+                self.log.write_output(text)
+            case {"type": "error", "message": str(message)}:
+                self.log.write_line(message)
+                self._message = message
                 # It then reports success.
-                if said.startswith(("Loop detected", "Maximum session turns")):
-                    self.ending = GaveUp("model", f"Gemini CLI stopped: {said}")
+                if message.startswith(("Loop detected", "Maximum session turns")):
+                    self.result = GaveUp("model", f"Gemini CLI stopped: {message}")
             case {"type": "result", "status": "success"}:
-                self.ending = self.ending or Finished()
-            case {"type": "result", "error": {"type": "FatalTurnLimitedError", "message": said}}:
-                self.ending = GaveUp("model", f"Gemini CLI stopped: {said}")
+                self.result = self.result or Finished()
+            case {"type": "result", "error": {"type": "FatalTurnLimitedError", "message": message}}:
+                self.result = GaveUp("model", f"Gemini CLI stopped: {message}")
             case {"type": "result"}:
-                self.ending = None
+                self.result = None
                 self._failed = True
                 match event:
-                    case {"error": {"message": str(said)}}:
-                        self._said = said
+                    case {"error": {"message": str(message)}}:
+                        self._message = message
 
     def on_stderr(self, line: str) -> None:
-        if found := _API_STATUS.search(line):
-            self._status = int(found[1])
+        if match := _API_STATUS.search(line):
+            self._status = int(match[1])
         if _RETRY.match(line):
-            self.retrying(self.failure(line))
+            self.record_retry(self.classify(line))
         elif not _NOISE.match(line):
-            self.narration.line(line)
+            self.log.write_line(line)
 
-    def progressed(self) -> None:
-        super().progressed()
+    def clear_errors(self) -> None:
+        super().clear_errors()
         self._status = None
 
     def read_files(self) -> None:
         # The output gives usage only at the very end. The chat files give it after each call.
-        for record in self.appended(".gemini/tmp/*/chats/**/*.jsonl"):
+        for record in self.read_new_events(".gemini/tmp/*/chats/**/*.jsonl"):
             match record:
-                case {"id": str(call), "model": str(model), "tokens": dict(used)}:
-                    tokens = Tokens(
-                        input=count(used, "input", "tool"),
-                        cache_read=count(used, "cached"),
-                        output=count(used, "output", "thoughts"),
+                case {"id": str(call), "model": str(model), "tokens": dict(usage)}:
+                    tokens = TokenUsage(
+                        input=sum_counts(usage, "input", "tool"),
+                        cache_read=sum_counts(usage, "cached"),
+                        output=sum_counts(usage, "output", "thoughts"),
                     )
                     self.charge(call, self.price(model, tokens))
 
-    def conclude(self, ended: Exit) -> CoderResult:
-        if ended.status == _NOT_LOGGED_IN:
-            said = tail(ended.output, 500)
-            return Unavailable(f"gemini is not logged in. {Gemini.log_in} It said: {said}")
+    def conclude(self, process: Exit) -> CoderResult:
+        if process.status == _NOT_LOGGED_IN:
+            message = tail(process.output, 500)
+            return Unavailable(f"gemini is not logged in. {Gemini.login_hint} It said: {message}")
         # The status of a failed call is only on standard error, which is read apart from the rest.
-        return self.failure(self._said, self._status) if self._failed else super().conclude(ended)
+        return (
+            self.classify(self._message, self._status)
+            if self._failed
+            else super().conclude(process)
+        )
 
 
 class Gemini(Preset):
     name = "gemini"
-    install = "npm install -g @google/gemini-cli"
-    log_in = "Run `gemini` once and sign in, or set GEMINI_API_KEY."
+    install_command = "npm install -g @google/gemini-cli"
+    login_hint = "Run `gemini` once and sign in, or set GEMINI_API_KEY."
     transcript = GeminiTranscript
 
     @staticmethod
-    def runs(model: ModelName) -> bool:
+    def supports(model: ModelName) -> bool:
         return model.name.startswith("gemini") and not model.url
 
     @property
     def prepaid(self) -> bool:
-        return not self.url and _method() == "oauth-personal"
+        return not self.url and _auth_method() == "oauth-personal"
 
-    def login(self) -> Grant:
+    def login_grant(self) -> Grant:
         names = [name for name in os.environ if name.startswith(("GEMINI_", "GOOGLE_GEN"))]
         cloud = ("API_KEY", "GEMINI_BASE_URL", "CLOUD_PROJECT", "CLOUD_LOCATION")
         return Grant(
             (*names, *(f"GOOGLE_{name}" for name in cloud)),
-            read=tuple(_folder() / name for name in _PREFERENCES),
-            write=tuple(_folder() / name for name in _TOKENS),
+            read=tuple(_config_folder() / name for name in _PREFERENCES),
+            write=tuple(_config_folder() / name for name in _TOKEN_FILES),
         )
 
-    async def logged_in(self, sandbox: Sandbox) -> bool:
+    async def is_logged_in(self, sandbox: Sandbox) -> bool:
         """It has no command that tells, so this looks for what it would use."""
-        stored = any((_folder() / name).exists() for name in (*_TOKENS, ".env"))
-        return bool(self.url or stored or any(map(os.environ.get, _LOGINS)))
+        stored = any((_config_folder() / name).exists() for name in (*_TOKEN_FILES, ".env"))
+        return bool(self.url or stored or any(map(os.environ.get, _LOGIN_VARIABLES)))
 
-    def call(self, job: CoderJob, folder: Path) -> Call:
+    def build_invocation(self, job: CoderJob, folder: Path) -> Invocation:
         # A home of its own puts the chat files where they can be read.
-        home, login = folder / ".gemini", self.login()
+        home, login = folder / ".gemini", self.login_grant()
         link_into(home, [*login.read, *login.write])
         variables = {"GEMINI_CLI_HOME": str(folder), "GEMINI_SANDBOX": "false", "NO_BROWSER": "1"}
         if self.url:
-            variables["GOOGLE_GEMINI_BASE_URL"] = unversioned(self.url)
+            variables["GOOGLE_GEMINI_BASE_URL"] = unversioned_url(self.url)
             variables["GEMINI_API_KEY"] = os.environ.get("GEMINI_API_KEY") or "none"
             # Only a key goes to that address. A Google login would ignore it.
-            settings = read_object(home / "settings.json")
+            settings = read_json_object(home / "settings.json")
             settings["security"] = {"auth": {"selectedType": "gemini-api-key"}}
             (home / "settings.json").unlink(missing_ok=True)
             (home / "settings.json").write_text(json.dumps(settings))
@@ -134,15 +138,15 @@ class Gemini(Preset):
         arguments.append(f"--include-directories={job.result_file.parent}")
         if self.model:
             arguments.append(f"--model={re.sub(r'^(google|gemini)[:/]', '', self.model)}")
-        return Call(arguments, variables, job.prompt.encode(errors="replace"))
+        return Invocation(arguments, variables, job.prompt.encode(errors="replace"))
 
 
-def _method() -> str | None:
-    match read_object(_folder() / "settings.json"):
+def _auth_method() -> str | None:
+    match read_json_object(_config_folder() / "settings.json"):
         case {"security": {"auth": {"selectedType": str(method)}}}:
             return method
     return None
 
 
-def _folder() -> Path:
+def _config_folder() -> Path:
     return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")

@@ -5,10 +5,10 @@ import os
 import re
 from pathlib import Path
 
-from wakeful.coders.presets.preset import Call, Preset, read_object
-from wakeful.coders.presets.transcript import Event, Transcript, count
+from wakeful.coders.presets.preset import Invocation, Preset, read_json_object
+from wakeful.coders.presets.transcript import Event, Transcript, sum_counts
 from wakeful.coders.protocol import CoderJob
-from wakeful.coders.providers import Tokens, in_micros, name_model, provider_variables
+from wakeful.coders.providers import TokenUsage, parse_model, provider_variables, to_micros
 from wakeful.domain.round_results import CoderResult, GaveUp, Unavailable
 from wakeful.sandbox import Exit, Grant, Sandbox
 
@@ -24,61 +24,61 @@ class OpencodeTranscript(Transcript):
     def on_event(self, event: Event) -> None:
         match event:
             case {"type": "text", "part": {"text": str(text)}}:
-                self.narration.line(text)
+                self.log.write_line(text)
             case {"type": "tool_use", "part": {"tool": str(name), "state": dict(state)}}:
-                self.narration.tool(name, state.get("input"))
-                self.narration.result(str(state.get("output") or state.get("error") or ""))
+                self.log.write_call(name, state.get("input"))
+                self.log.write_output(str(state.get("output") or state.get("error") or ""))
             case {"type": "step_finish", "part": {"id": str(call), "tokens": dict(used)} as step}:
-                self.ending = None
-                self.charge(call, self._cost(step.get("cost"), used))
+                self.result = None
+                self.charge(call, self._step_cost(step.get("cost"), used))
             case {"type": "error", "error": {"name": str(kind)} as error}:
-                self._failed(kind, data if isinstance(data := error.get("data"), dict) else {})
+                self._on_error(kind, data if isinstance(data := error.get("data"), dict) else {})
 
     def on_stderr(self, line: str) -> None:
-        if found := _STREAM_ERROR.search(line):
-            self.retrying(self.failure(found[1].removeprefix("AI_APICallError: ")))
+        if match := _STREAM_ERROR.search(line):
+            self.record_retry(self.classify(match[1].removeprefix("AI_APICallError: ")))
         elif not _LOG_LINE.match(line):
-            self.narration.line(line)
+            self.log.write_line(line)
         elif "ModelNotFound" in line:
             self._unknown_model = True
 
-    def _failed(self, kind: str, data: Event) -> None:
-        said = str(data.get("message") or kind)
-        self.narration.line(said)
+    def _on_error(self, kind: str, data: Event) -> None:
+        message = str(data.get("message") or kind)
+        self.log.write_line(message)
         if kind in ("APIError", "ProviderAuthError", "UnknownError"):
-            self.ending = self.failure(said, count(data, "statusCode") or None)
+            self.result = self.classify(message, sum_counts(data, "statusCode") or None)
         else:
-            self.ending = GaveUp("model", f"opencode stopped: {said}")
+            self.result = GaveUp("model", f"opencode stopped: {message}")
 
-    def conclude(self, ended: Exit) -> CoderResult:
-        if self._unknown_model and ended.status != 0:
+    def conclude(self, process: Exit) -> CoderResult:
+        if self._unknown_model and process.status != 0:
             return Unavailable(
                 "opencode does not know the model, or has no login for its provider. "
-                f"`opencode models` lists the names to give. {Opencode.log_in}"
+                f"`opencode models` lists the names to give. {Opencode.login_hint}"
             )
-        return super().conclude(ended)
+        return super().conclude(process)
 
-    def _cost(self, dollars: object, used: Event) -> int | None:
+    def _step_cost(self, dollars: object, used: Event) -> int | None:
         if isinstance(dollars, int | float) and dollars > 0:
-            return in_micros(dollars)
+            return to_micros(dollars)
         # It reports zero for any model whose price it does not know.
         settings = self.job.settings
         if not settings.model:
             return None
         cache = found if isinstance(found := used.get("cache"), dict) else {}
-        tokens = Tokens(
-            input=count(used, "input") + count(cache, "read", "write"),
-            cache_read=count(cache, "read"),
-            cache_write=count(cache, "write"),
-            output=count(used, "output", "reasoning"),
+        tokens = TokenUsage(
+            input=sum_counts(used, "input") + sum_counts(cache, "read", "write"),
+            cache_read=sum_counts(cache, "read"),
+            cache_write=sum_counts(cache, "write"),
+            output=sum_counts(used, "output", "reasoning"),
         )
-        return self.price(name_model(settings.model, settings.model_url).name, tokens)
+        return self.price(parse_model(settings.model, settings.model_url).name, tokens)
 
 
 class Opencode(Preset):
     name = "opencode"
-    install = "npm install -g opencode-ai"
-    log_in = "Run `opencode auth login`, or set the provider's API key."
+    install_command = "npm install -g opencode-ai"
+    login_hint = "Run `opencode auth login`, or set the provider's API key."
     transcript = OpencodeTranscript
     url_needs_model = True
 
@@ -86,18 +86,18 @@ class Opencode(Preset):
     def prepaid(self) -> bool:
         if self.url:
             return False
-        logins = read_object(_auth_file())
+        logins = read_json_object(_auth_file())
         if self.model:
-            used = [logins.get(name_model(self.model, None).provider or "")]
+            used = [logins.get(parse_model(self.model, None).provider or "")]
         else:
             used = [] if self._has_key() else list(logins.values())
         return bool(used) and all(isinstance(u, dict) and u.get("type") == "oauth" for u in used)
 
-    def login(self) -> Grant:
-        own = [name for name in os.environ if name.startswith("OPENCODE_")]
+    def login_grant(self) -> Grant:
+        variables = [name for name in os.environ if name.startswith("OPENCODE_")]
         config = _xdg("CONFIG", ".config")
         return Grant(
-            (*own, *provider_variables(self.model), "XDG_CONFIG_HOME", "XDG_DATA_HOME"),
+            (*variables, *provider_variables(self.model), "XDG_CONFIG_HOME", "XDG_DATA_HOME"),
             read=(
                 *(config / name for name in (*_CONFIGS, "AGENTS.md", "agents", "skills")),
                 _xdg("STATE", ".local/state") / "model.json",
@@ -105,12 +105,12 @@ class Opencode(Preset):
             write=(_auth_file(),),
         )
 
-    async def logged_in(self, sandbox: Sandbox) -> bool:
+    async def is_logged_in(self, sandbox: Sandbox) -> bool:
         """With nothing set up at all, it would send the code to a free service of its own."""
         configured = any((_xdg("CONFIG", ".config") / name).exists() for name in _CONFIGS)
-        return bool(self.url or configured or self._has_key() or read_object(_auth_file()))
+        return bool(self.url or configured or self._has_key() or read_json_object(_auth_file()))
 
-    def call(self, job: CoderJob, folder: Path) -> Call:
+    def build_invocation(self, job: CoderJob, folder: Path) -> Invocation:
         config: Event = {"share": "disabled", "autoupdate": False, "snapshot": False}
         if job.budget_micros is not None:
             # What a subagent spends is missing from the output.
@@ -120,7 +120,7 @@ class Opencode(Preset):
         arguments.append("--title=Wakeful")
         variables = {}
         if self.model:
-            model = name_model(self.model, self.url)
+            model = parse_model(self.model, self.url)
             provider = "wakeful" if self.url else model.provider
             provider = provider or ("google" if model.name.startswith("gemini") else None)
             arguments.append(
@@ -138,7 +138,7 @@ class Opencode(Preset):
                     }
                 }
         variables["OPENCODE_CONFIG_CONTENT"] = json.dumps(config)
-        return Call(arguments, variables, job.prompt.encode(errors="replace"))
+        return Invocation(arguments, variables, job.prompt.encode(errors="replace"))
 
     def _has_key(self) -> bool:
         return any(map(os.environ.get, provider_variables(self.model)))

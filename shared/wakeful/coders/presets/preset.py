@@ -10,9 +10,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from wakeful.coders.installation import find_program
-from wakeful.coders.presets.transcript import CutShortError, Transcript
-from wakeful.coders.protocol import CoderJob, new_folder
+from wakeful.coders.presets.transcript import StopCoderError, Transcript
+from wakeful.coders.program_lookup import find_program
+from wakeful.coders.protocol import CoderJob, make_job_folder
 from wakeful.coders.providers import ModelName, load_prices
 from wakeful.coders.result_file import HOW_TO_ASK, read_result
 from wakeful.coders.shell_commands import NOT_RUNNABLE
@@ -26,7 +26,7 @@ _POLL_SECONDS = 0.1
 _PROBE_SECONDS = 120
 
 
-class Call(Struct, frozen=True):
+class Invocation(Struct, frozen=True):
     arguments: Sequence[str]
     variables: dict[str, str]
     stdin: bytes = b""
@@ -34,9 +34,9 @@ class Call(Struct, frozen=True):
 
 class Preset(ABC):
     name: str
-    install: str
+    install_command: str
     """The command that installs the program."""
-    log_in: str
+    login_hint: str
     """The sentence that mends a missing login."""
     transcript: type[Transcript]
     how_to_ask = HOW_TO_ASK
@@ -48,7 +48,7 @@ class Preset(ABC):
         self.url = settings.model_url
 
     @staticmethod
-    def runs(model: ModelName) -> bool:
+    def supports(model: ModelName) -> bool:
         return True
 
     @property
@@ -56,63 +56,66 @@ class Preset(ABC):
         return False
 
     @abstractmethod
-    def login(self) -> Grant:
+    def login_grant(self) -> Grant:
         """Only files of tokens may be written, since a program renews those.
 
         A writable settings file would let a coder plant a hook that later runs unconfined.
         """
 
     @abstractmethod
-    async def logged_in(self, sandbox: Sandbox) -> bool: ...
+    async def is_logged_in(self, sandbox: Sandbox) -> bool: ...
 
     @abstractmethod
-    def call(self, job: CoderJob, folder: Path) -> Call:
+    def build_invocation(self, job: CoderJob, folder: Path) -> Invocation:
         """`folder` is empty, and the program can write to it."""
 
     async def problem(self, sandbox: Sandbox) -> str | None:
         if find_program(self.name) is None:
-            return self._missing()
-        started = await self.probe(sandbox, Call(["--version"], {}))
-        if started.status != 0:
-            return self._broken(started)
+            return self._explain_missing()
+        version = await self.probe(sandbox, Invocation(["--version"], {}))
+        if version.status != 0:
+            return self._explain_broken(version)
         return (
             None
-            if await self.logged_in(sandbox)
-            else f"{self.name} is not logged in. {self.log_in}"
+            if await self.is_logged_in(sandbox)
+            else f"{self.name} is not logged in. {self.login_hint}"
         )
 
-    async def probe(self, sandbox: Sandbox, call: Call) -> Exit:
-        program, grant = self._located()
+    async def probe(self, sandbox: Sandbox, invocation: Invocation) -> Exit:
+        program, grant = self._locate()
         return await sandbox.run(
-            [program, *call.arguments],
+            [program, *invocation.arguments],
             timeout=_PROBE_SECONDS,
-            variables=call.variables,
+            variables=invocation.variables,
             grant=grant,
         )
 
     async def run(self, job: CoderJob) -> CoderResult:
         if find_program(self.name) is None:
-            return Unavailable(self._missing())
+            return Unavailable(self._explain_missing())
         await asyncio.to_thread(load_prices)
-        tokens = self._token_files()
-        ending = await self._follow(job)
+        tokens = self._token_inodes()
+        result = await self._run_program(job)
         if question := read_result(job).question:
             return Asked(question)
         # The sandbox keeps showing a file that another session has replaced with a renewed one.
-        if isinstance(ending, Unavailable) and self._token_files() != tokens:
+        if isinstance(result, Unavailable) and self._token_inodes() != tokens:
             return Outage(f"The login of {self.name} was renewed while it worked.", 1)
-        return ending
+        return result
 
-    async def _follow(self, job: CoderJob) -> CoderResult:
-        folder = new_folder(job.sandbox)
-        call, transcript = self.call(job, folder), self.transcript(job, folder, self.log_in)
-        program, grant = self._located()
+    async def _run_program(self, job: CoderJob) -> CoderResult:
+        folder = make_job_folder(job.sandbox)
+        invocation, transcript = (
+            self.build_invocation(job, folder),
+            self.transcript(job, folder, self.login_hint),
+        )
+        program, grant = self._locate()
         running = asyncio.create_task(
             job.sandbox.run(
-                [program, *call.arguments],
+                [program, *invocation.arguments],
                 timeout=None,
-                stdin=call.stdin,
-                variables=job.variables | call.variables,
+                stdin=invocation.stdin,
+                variables=job.variables | invocation.variables,
                 stdout=transcript.stdout.feed,
                 log=transcript.stderr.feed,
                 grant=grant,
@@ -121,40 +124,40 @@ class Preset(ABC):
         try:
             while not (await asyncio.wait([running], timeout=_POLL_SECONDS))[0]:
                 transcript.poll()
-            ended = running.result()
+            process = running.result()
             transcript.stdout.feed("\n")
             transcript.stderr.feed("\n")
-        except CutShortError as cut:
-            return cut.ending
+        except StopCoderError as stop:
+            return stop.result
         finally:
             running.cancel()
             try:
-                with suppress(CutShortError):
+                with suppress(StopCoderError):
                     await running
             except asyncio.CancelledError:
                 if (task := asyncio.current_task()) and task.cancelling():
                     raise
             finally:
                 transcript.close()
-        if ended.status in NOT_RUNNABLE:
-            return Unavailable(self._broken(ended))
-        return transcript.conclude(ended)
+        if process.status in NOT_RUNNABLE:
+            return Unavailable(self._explain_broken(process))
+        return transcript.conclude(process)
 
-    def _located(self) -> tuple[str, Grant]:
-        found, login = find_program(self.name), self.login()
-        paths = [found, *installation(found)] if found else []
-        return str(found or self.name), Grant(login.variables, (*paths, *login.read), login.write)
+    def _locate(self) -> tuple[str, Grant]:
+        program, login = find_program(self.name), self.login_grant()
+        paths = [program, *installation(program)] if program else []
+        return str(program or self.name), Grant(login.variables, (*paths, *login.read), login.write)
 
-    def _token_files(self) -> list[int]:
-        return [path.stat().st_ino for path in self.login().write if path.exists()]
+    def _token_inodes(self) -> list[int]:
+        return [path.stat().st_ino for path in self.login_grant().write if path.exists()]
 
-    def _missing(self) -> str:
-        return f"{self.name} is not on PATH. Install it with `{self.install}`."
+    def _explain_missing(self) -> str:
+        return f"{self.name} is not on PATH. Install it with `{self.install_command}`."
 
-    def _broken(self, ended: Exit) -> str:
+    def _explain_broken(self, process: Exit) -> str:
         return (
-            f"{self.name} does not start: {tail(ended.output, 500) or 'it printed nothing'}. If it "
-            "needs a folder that the sandbox hides, show that with --mount FOLDER."
+            f"{self.name} does not start: {tail(process.output, 500) or 'it printed nothing'}. If "
+            "it needs a folder that the sandbox hides, show that with --mount FOLDER."
         )
 
 
@@ -165,7 +168,7 @@ def link_into(folder: Path, paths: Sequence[Path]) -> None:
             (folder / path.name).symlink_to(path)
 
 
-def read_object(path: Path) -> dict[str, Any]:
+def read_json_object(path: Path) -> dict[str, Any]:
     """One of a program's own JSON files. The program reports a damaged one better."""
     try:
         return msgspec.json.decode(path.read_text("utf-8-sig"), type=dict[str, Any])
