@@ -171,7 +171,7 @@ async def test_token_goes_to_no_other_origin(hosted, forge, loopback):
 async def test_pages_that_lead_in_a_circle_end(hosted, forge):
     await forge.verify()
     hosted.fail(lambda request: Reply(200, [], {"Link": '</?page=2>; rel="next"'}))
-    with pytest.raises(ForgeUnavailableError, match="circle"):
+    with pytest.raises(ForgeUnavailableError, match="in a loop"):
         await forge.issues("a")
 
 
@@ -207,7 +207,7 @@ async def test_known_hosts_are_told_without_a_request(monkeypatch):
 
 async def test_server_that_is_no_forge_is_told_from_one_that_is_away(loopback):
     assert await detect(loopback(lambda request: html(200)).root) is None
-    with pytest.raises(ForgeError, match="is no URL"):
+    with pytest.raises(ForgeError, match="Invalid URL"):
         await detect("http://127.0.0.1:port")
     closed = Port()
     for root in (loopback(lambda request: html(503)).root, f"http://{closed.address}"):

@@ -1,4 +1,9 @@
-"""The programs that edit files for an agent. Each turns one `CoderJob` into one ending."""
+"""Coders are the programs that edit files for an agent.
+
+Each one implements the `Coder` protocol: it takes a `CoderJob` and returns a `CoderResult`. There
+are four kinds: presets for known programs such as Claude Code, the builtin tool loop, any Agent
+Client Protocol agent, and any shell command. `choose` picks one from the settings.
+"""
 
 from wakeful.coders.factory import as_reviewer, choose
 from wakeful.coders.protocol import Coder, CoderJob, new_job

@@ -1,4 +1,8 @@
-"""Any shell command as the coder."""
+"""Runs any shell command as the coder.
+
+The command gets the prompt on standard input. Its exit status says how the round ended, and it may
+report a cost, a time to wait or a question in the result file.
+"""
 
 import os
 
@@ -34,7 +38,7 @@ class CommandCoder:
                 log=job.log,
             )
         finally:
-            # A round that is cut short has still spent what it reported.
+            # Record the cost even if the round is cancelled, because the money is already spent.
             reported = read_result(job)
             if reported.cost_micros is not None:
                 job.spent(reported.cost_micros)

@@ -1,4 +1,4 @@
-"""Which coder a project's settings mean."""
+"""Chooses the coder, and the reviewer's coder, from a project's settings."""
 
 from msgspec.structs import replace
 
@@ -15,7 +15,11 @@ from wakeful.settings.catalogue import CODERS
 
 
 def choose(settings: Settings) -> Coder:
-    """It starts no program and imports nothing slow, so every claim can afford it."""
+    """Return the coder that the settings select, or raise InvalidError if there is none.
+
+    If they name none, this is the first installed preset that supports the model, or else the
+    builtin coder. It starts no program and imports nothing slow, so every claim can call it.
+    """
     if settings.coder_command:
         return CommandCoder(settings.coder_command)
     if settings.acp_command:
@@ -23,7 +27,7 @@ def choose(settings: Settings) -> Coder:
     if settings.coder in PRESETS:
         preset = PRESETS[settings.coder]
         if preset.url_needs_model and settings.model_url and not settings.model:
-            # It would send the code to a provider of its own choosing instead.
+            # Without a model, it would ignore the URL and send the code to another provider.
             raise InvalidError(
                 f"{preset.name} uses model_url only with a model. Name one with --model."
             )
@@ -31,9 +35,9 @@ def choose(settings: Settings) -> Coder:
     if settings.coder == "builtin":
         return BuiltinCoder(settings)
     if settings.coder:
-        raise InvalidError(f'"{settings.coder}" is not a coder that can be given a task.')
+        raise InvalidError(f'"{settings.coder}" cannot work on tasks. Choose another with --coder.')
 
-    # Only builtin asks a server which model it has.
+    # A URL without a model skips the presets: only builtin can ask a server for its model.
     if settings.model or not settings.model_url:
         model = parse_model(settings.model, settings.model_url) if settings.model else None
         for name, preset in PRESETS.items():
@@ -49,11 +53,11 @@ def choose(settings: Settings) -> Coder:
 
 
 def as_reviewer(settings: Settings) -> Settings | None:
-    """The settings that choose the reviewer, if it is a coder."""
+    """Return the settings to pass to `choose` for the reviewer, or None if it is not a coder."""
     if settings.review == "coder" or settings.review == settings.coder != "builtin":
         return settings
     if settings.review in CODERS and settings.review != "builtin":
-        # The project's model is one that its own coder takes, and may mean nothing to another.
+        # The project's model was chosen for its own coder, and another coder may not know it.
         cleared = dict.fromkeys(("coder_command", "acp_command", "model", "model_url"))
         return replace(settings, coder=settings.review, **cleared)
     return None

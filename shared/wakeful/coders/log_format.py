@@ -1,4 +1,4 @@
-"""Writes the live log in one form, whichever coder is at work."""
+"""Formats a round's live log, so that it looks the same for every coder."""
 
 from collections.abc import Callable, Mapping
 
@@ -15,7 +15,7 @@ class LogFormatter:
         self._mid_line = False
 
     def write_text(self, text: str) -> None:
-        """A piece of prose that is still being written."""
+        """Write a piece of streamed text, which may stop in the middle of a line."""
         if text:
             self._log(text)
             self._mid_line = not text.endswith("\n")
@@ -25,6 +25,7 @@ class LogFormatter:
             self.write_text("\n")
 
     def write_line(self, text: str) -> None:
+        """Write the text on a line of its own, unless it is blank."""
         if text.strip():
             self.end_line()
             self.write_text(f"{text.rstrip()}\n")
@@ -33,7 +34,7 @@ class LogFormatter:
         self.write_line(f"> {describe_call(name, arguments)}")
 
     def write_output(self, output: str) -> None:
-        """The two ends of a tool's output, where a command says what it is and how it went."""
+        """Write a tool's output, indented. Of a long output, keep only the start and the end."""
         lines = output.strip("\n").splitlines()
         if len(lines) > _MAX_LINES + 1:
             half = _MAX_LINES // 2
@@ -42,11 +43,12 @@ class LogFormatter:
 
 
 def describe_call(name: str, arguments: object) -> str:
+    """Return a tool call as one short line: the tool's name and its main argument."""
     return _clip(one_line(f"{name} {main_argument(arguments) or ''}"))
 
 
 def main_argument(arguments: object) -> object:
-    """The argument that says most about a call, such as its command or its file."""
+    """Return the argument that best describes a call, such as its command or its file."""
     if isinstance(arguments, Mapping):
         return next((arguments[key] for key in _MAIN_KEYS if arguments.get(key)), None)
     return arguments

@@ -1,7 +1,7 @@
-"""Calls a model directly, for the builtin coder and the reviewer.
+"""Calls a model's API directly, for the builtin coder and the reviewer.
 
-Importing this and making a model each take seconds. A service does both in a thread, or its
-leases could run out meanwhile.
+Importing this module and creating a model each take seconds. A service must do both in a thread, or
+its leases could expire while the event loop is blocked.
 """
 
 import asyncio
@@ -23,17 +23,18 @@ from wakeful.foundation.text import one_line
 
 _RETRY_DELAYS = (0.5, 2)
 _MAX_RETRY_SECONDS = 60
+_LOGIN_HINT = "Check the provider's API key."
 
 
 def make_model(name: str, url: str | None) -> Model:
-    """The model that the settings name. `async with` closes its connections.
+    """Create a client for the named model. Use it in `async with` to close its connections.
 
-    Raises InvalidError for a name that means nothing, and for a missing key.
+    Raises InvalidError if the name is not recognised or the provider's key is missing.
     """
     parsed = parse_model(name, url)
     if parsed.provider is None:
         raise InvalidError(
-            f'It is not clear who serves the model "{name}". Write it as PROVIDER:{name}, or give '
+            f'The provider of the model "{name}" is unknown. Write it as PROVIDER:{name}, or give '
             "its server with --model-url."
         )
     if parsed.provider in ("anthropic", "openai"):
@@ -41,7 +42,7 @@ def make_model(name: str, url: str | None) -> Model:
         key = os.environ.get(variable, "").strip()
         if not key and not url:
             raise InvalidError(f"{name} needs a key. Set {variable} where Wakeful starts.")
-        # A server of one's own often wants no key, but the clients insist on sending one.
+        # A self-hosted server often needs no key, but the client libraries require one.
         key = key or "none"
         if parsed.provider == "anthropic":
             from pydantic_ai.models.anthropic import AnthropicModel
@@ -72,9 +73,10 @@ async def ask(
     settings: ModelSettings,
     parameters: ModelRequestParameters | None = None,
 ) -> ModelResponse:
-    """One answer, or an AgentRunError. Only a brief outage is waited out.
+    """Send one request to the model and return its response, or raise AgentRunError.
 
-    The clients' own retries are off: they sleep for as long as a Retry-After says, even hours.
+    A brief outage is retried, and a long one is raised. The client libraries' own retries are off,
+    because they sleep for as long as Retry-After says, even for hours.
     """
 
     async def request() -> ModelResponse:
@@ -83,8 +85,8 @@ async def ask(
                 model, messages, model_settings=settings, model_request_parameters=parameters
             )
         except (TypeError, AttributeError) as error:
-            # Anthropic's client takes any 200 for a message, also one that holds an error.
-            message = f"Its answer is not a message ({error})."
+            # Anthropic's client parses any 200 response as a message, even one with an error.
+            message = f"The response is not a valid message ({error})."
             raise exceptions.ModelAPIError(model.model_name, message) from error
 
     for delay in _RETRY_DELAYS:
@@ -101,7 +103,7 @@ async def ask(
 
 
 def price(name: str, url: str | None, usage: RequestUsage) -> int | None:
-    """What this usage costs in micro-dollars. None if the price or the usage is not known."""
+    """Return the cost of this usage in micro-dollars, or None if price or usage is unknown."""
     tokens = TokenUsage(
         input=usage.input_tokens,
         cache_read=usage.cache_read_tokens,
@@ -112,20 +114,15 @@ def price(name: str, url: str | None, usage: RequestUsage) -> int | None:
 
 
 def ending_for(error: exceptions.AgentRunError) -> Failure:
-    """What it means that a call to a model failed."""
+    """Return the round's result for a failed call to a model."""
     if not isinstance(error, exceptions.ModelAPIError):
         return GaveUp("model", one_line(error.message))
     message = f"{error.model_name}: {_error_message(error.body) or error.message}"
     if isinstance(error, exceptions.ModelQuotaExceededError) and error.retry_after is None:
         return Unavailable(f"The provider's account is out of credit: {one_line(message)}")
     status = error.status_code if isinstance(error, exceptions.ModelHTTPError) else None
-    failure = classify_error(
-        message,
-        status=status,
-        retry_after=error.retry_after,
-        login_hint="Check the provider's API key.",
-    )
-    # An error inside a 200 says nothing against the request, so it is not the task's fault.
+    failure = classify_error(message, _LOGIN_HINT, status=status, retry_after=error.retry_after)
+    # An error in a 200 response does not mean that the request was bad, so don't blame the task.
     if isinstance(failure, GaveUp) and not isinstance(error, exceptions.ModelRequestRejectedError):
         return failure if status else Outage(f"The provider failed: {failure.reason}")
     return failure

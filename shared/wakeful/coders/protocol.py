@@ -1,4 +1,4 @@
-"""What the engine and the reviewer ask of a coder."""
+"""The `Coder` protocol, and the job that the engine and the reviewer give to a coder."""
 
 import tempfile
 from collections.abc import Callable, Mapping
@@ -17,19 +17,19 @@ from wakeful.settings import Settings
 class CoderJob(Struct, frozen=True, kw_only=True):
     prompt: str
     sandbox: Sandbox
-    """Runs commands in the task's worktree, which is `box.tree`."""
+    """Runs commands in the task's worktree, which is `sandbox.tree`."""
     prompt_file: Path
-    """Holds the prompt. Like `result_file`, it lies in `box.scratch`."""
+    """A file that holds the prompt. Like `result_file`, it is under `sandbox.scratch`."""
     result_file: Path
     variables: dict[str, str]
-    """WAKEFUL_TASK_KEY and the like, for the coder's process."""
+    """Environment variables for the coder's process, such as WAKEFUL_TASK_KEY."""
     settings: Settings
     budget_micros: int | None
-    """What this job may spend. None is unlimited."""
+    """The most that this job may spend, in micro-dollars. None means no limit."""
     log: Callable[[str], None]
-    """Takes readable output as it comes."""
+    """Receives readable output as the coder produces it."""
     spent: Callable[[int], None]
-    """Takes the job's whole cost so far, whenever it is known. Never called: unknown."""
+    """Receives the job's total cost so far. If it is never called, the cost is unknown."""
 
 
 def new_job(
@@ -43,7 +43,7 @@ def new_job(
     log: Callable[[str], None],
     spent: Callable[[int], None],
 ) -> CoderJob:
-    """Writes the prompt's file, and adds to `variables` those that every coder gets."""
+    """Create a job: write its prompt file, and add the variables that every coder gets."""
     folder = make_job_folder(sandbox)
     prompt_file, result_file = folder / "prompt.md", folder / "result.json"
     prompt_file.write_bytes(prompt.encode(errors="replace"))
@@ -67,24 +67,31 @@ def new_job(
 
 
 def make_job_folder(sandbox: Sandbox) -> Path:
-    """A new name each time, since an old one could by now be a coder's link."""
+    """Create an empty folder in the sandbox's scratch space.
+
+    The name is new each time, because a coder could have replaced an old folder with a symlink.
+    """
     return Path(tempfile.mkdtemp(prefix="coder-", dir=sandbox.scratch))
 
 
 class Coder(Protocol):
     name: str
     how_to_ask: str
-    """The last paragraph of the prompt: how this coder asks a person a question."""
+    """The last paragraph of the prompt, which tells this coder how to ask the user a question."""
 
     @property
     def prepaid(self) -> bool:
-        """It runs on a subscription, which the default budgets leave alone."""
+        """Whether it runs on a subscription, to which the default budgets do not apply."""
         ...
 
     async def problem(self, sandbox: Sandbox) -> str | None:
-        """What to do if the program is missing or logged out inside the box. It spends nothing."""
+        """Check that the coder can run in the sandbox, without spending anything.
+
+        If it cannot, for example because its program is missing or logged out, return a message
+        that tells the user what to do.
+        """
         ...
 
     async def run(self, job: CoderJob) -> CoderResult:
-        """Work until done. Cancelling it, as the round's time limit does, ends its processes."""
+        """Run the job to its end. Cancelling this, as the time limit does, stops its processes."""
         ...

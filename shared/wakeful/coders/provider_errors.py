@@ -1,4 +1,8 @@
-"""Tells apart a provider's errors: wait, call a person, or give up on this task."""
+"""Classifies the errors of model providers.
+
+An `Outage` passes if we wait, `Unavailable` needs the user to fix something, and `GaveUp` is a
+failure of this task alone.
+"""
 
 import re
 from datetime import datetime, timedelta
@@ -45,58 +49,52 @@ _RESET_TIME = re.compile(
 
 
 def classify_error(
-    message: str,
-    *,
+    text: str,
     login_hint: str,
+    *,
     status: int | None = None,
     retry_after: float | None = None,
     from_provider: bool = False,
 ) -> Failure:
-    """The ending for an error message. `log_in` is the sentence that mends a refused login.
+    """Return the round's result for an error message.
 
-    Give it errors only. A model's prose and a test's output can speak of rate limits too.
-    `from_provider` says that a call to the model failed. Unless the provider rejected the request,
-    that is then not the task's fault.
+    Pass only errors, because a model's prose or a test's output can also mention rate limits.
+    `login_hint` is the sentence that tells the user how to log in. Set `from_provider` if the
+    message is known to come from a failed call to the model: the task is then blamed only if the
+    provider rejected the request.
     """
-    message = one_line(message)[:1000]
-    if status is None and (match := _STATUS.search(message)):
+    text = one_line(text)[:1000]
+    if status is None and (match := _STATUS.search(text)):
         status = int(match[1])
-    if status == 402 or _NO_CREDIT.search(message):
-        return Unavailable(f"The provider's account is out of credit: {message}")
-    refused = Unavailable(f"The provider refused the login. {login_hint} It said: {message}")
-    if status == 401 or _LOGGED_OUT.search(message):
+    if status == 402 or _NO_CREDIT.search(text):
+        return Unavailable(f"The provider's account is out of credit: {text}")
+    refused = Unavailable(f"The provider refused the login. {login_hint} It said: {text}")
+    if status == 401 or _LOGGED_OUT.search(text):
         return refused
-    if status == 404 or _NO_MODEL.search(message):
-        return Unavailable(
-            f"The model was not found. Check model and model_url. It said: {message}"
-        )
-    if (
-        status in (408, 429)
-        or (status or 0) >= 500
-        or (status != 400 and _TRANSIENT.search(message))
-    ):
-        wait = seconds_until_reset(message) if retry_after is None else retry_after
-        return Outage(f"The provider is out of quota or down: {message}", wait)
+    if status == 404 or _NO_MODEL.search(text):
+        return Unavailable(f"The model was not found. Check model and model_url. It said: {text}")
+    if status in (408, 429) or (status or 0) >= 500 or (status != 400 and _TRANSIENT.search(text)):
+        wait = seconds_until_reset(text) if retry_after is None else retry_after
+        return Outage(f"The provider is out of quota or down: {text}", wait)
     if status == 403:
         return refused
-    if from_provider and status is None and not _REJECTED.search(message):
-        return Outage(f"The provider failed: {message}")
-    return GaveUp("model", message)
+    if from_provider and status is None and not _REJECTED.search(text):
+        return Outage(f"The provider failed: {text}")
+    return GaveUp("model", text)
 
 
-def seconds_until_reset(message: str, now: datetime | None = None) -> float | None:
-    """Read "try again in 2h 5m", "resets 3pm (Europe/Paris)" and the like."""
-    if delay := _DELAY.search(message):
-        return sum(
-            float(n) * _UNIT_SECONDS[unit] for n, unit in re.findall(_AMOUNT, delay[1].lower())
-        )
-    clock = _RESET_TIME.search(message)
+def seconds_until_reset(text: str, now: datetime | None = None) -> float | None:
+    """Parse the time to wait from text such as "try again in 2h 5m" or "resets 3pm (UTC)"."""
+    if delay := _DELAY.search(text):
+        amounts = re.findall(_AMOUNT, delay[1].lower())
+        return sum(float(number) * _UNIT_SECONDS[unit] for number, unit in amounts)
+    clock = _RESET_TIME.search(text)
     if clock is None:
         return None
     try:
         now = (now or datetime.now()).astimezone(ZoneInfo(clock["zone"]) if clock["zone"] else None)
         hour = int(clock["hour"]) % 12 + (12 if clock["half"].lower() == "pm" else 0)
-        # The stated minute is rounded down, so the reset is sure only at its end.
+        # Providers round the time down, so wait until the end of the stated minute.
         reset = now.replace(hour=hour, minute=int(clock["minute"] or 0), second=59, microsecond=0)
         if clock["month"]:
             month = datetime.strptime(clock["month"], "%b").month

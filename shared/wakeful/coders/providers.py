@@ -1,4 +1,4 @@
-"""Whose model the `model` and `model_url` settings name, and what its tokens cost."""
+"""Model providers: parsing a model's name and URL, their variables, and their prices."""
 
 import math
 import re
@@ -15,10 +15,10 @@ _KEY_PREFIXES = (
 
 class ModelName(Struct, frozen=True):
     provider: str | None
-    """None where the name does not tell. At a `url`, always `anthropic` or `openai`."""
+    """None if the name does not reveal it. With a `url`, it is always `anthropic` or `openai`."""
     name: str
     url: str | None = None
-    """The server's address as OpenAI's clients want it, which mostly ends in `/v1`."""
+    """The server's URL as OpenAI's clients expect it, which usually ends in `/v1`."""
 
     @property
     def root_url(self) -> str | None:
@@ -26,40 +26,39 @@ class ModelName(Struct, frozen=True):
 
 
 def parse_model(model: str, url: str | None) -> ModelName:
-    """Read names such as `claude-sonnet-5-5`, `openai:gpt-6.1-sol` and `openrouter/qwen/qwen3`."""
+    """Parse a name such as `claude-sonnet-5-5`, `openai:gpt-6.1-sol` or `openrouter/qwen/qwen3`."""
     if url:
-        # A server's own names hold both marks: `qwen3:8b`, `openai/gpt-oss-20b`.
-        prefixed = re.fullmatch(r"(anthropic|openai):(.+)", model)
-        provider, name = (
-            prefixed.groups() if prefixed else (_guess_provider(model) or "openai", model)
-        )
-        return ModelName(provider, name, versioned_url(url))
+        # Only two prefixes count here: a server has names like `qwen3:8b` and `openai/gpt-oss-20b`.
+        if prefixed := re.fullmatch(r"(anthropic|openai):(.+)", model):
+            return ModelName(prefixed[1], prefixed[2], versioned_url(url))
+        return ModelName(_guess_provider(model) or "openai", model, versioned_url(url))
     if prefixed := re.fullmatch(r"([a-z][a-z_-]*)[:/](.+)", model):
         return ModelName(prefixed[1], prefixed[2])
     return ModelName(_guess_provider(model), model)
 
 
 def versioned_url(url: str) -> str:
-    """A server's address with the `/v1` that people leave out."""
+    """Add `/v1` to a server's URL if it has no path, since users often leave that out."""
     url = url.rstrip("/")
     return url if urlsplit(url).path else f"{url}/v1"
 
 
 def unversioned_url(url: str) -> str:
-    """A server's address as Anthropic's and Google's clients want it: they add the version."""
+    """Remove `/v1` from a server's URL, for Anthropic's and Google's clients, which add it."""
     return versioned_url(url).removesuffix("/v1")
 
 
 def provider_variables(model: str | None) -> tuple[str, ...]:
-    """The keys and addresses of model providers. Other variables that end in _API_KEY stay out."""
-    provider = parse_model(model, None).provider if model else None
-    providers = [
-        *_KEY_PREFIXES.split(),
-        *([provider.upper().replace("-", "_")] if provider else []),
-    ]
-    return tuple(
-        f"{name}_{suffix}" for name in providers for suffix in ("API_KEY", "BASE_URL", "API_BASE")
-    )
+    """Return the names of the variables that hold model providers' keys and URLs.
+
+    They cover the well-known providers and the provider of `model`. Any other variable that ends in
+    _API_KEY is left out, so that a coder does not see it.
+    """
+    prefixes = _KEY_PREFIXES.split()
+    if model and (provider := parse_model(model, None).provider):
+        prefixes.append(provider.upper().replace("-", "_"))
+    suffixes = ("API_KEY", "BASE_URL", "API_BASE")
+    return tuple(f"{prefix}_{suffix}" for prefix in prefixes for suffix in suffixes)
 
 
 def _guess_provider(model: str) -> str | None:
@@ -68,24 +67,24 @@ def _guess_provider(model: str) -> str | None:
 
 class TokenUsage(Struct, frozen=True, kw_only=True):
     input: int = 0
-    """All of the input, cached or not."""
+    """All input tokens, including those read from or written to the cache."""
     cache_read: int = 0
     cache_write: int = 0
     output: int = 0
 
 
 def to_micros(dollars: float) -> int:
-    """A cost that a coder reports, rounded up. A float's own error does not count."""
+    """Convert dollars to micro-dollars, rounding up but ignoring floating-point error."""
     return math.ceil(round(dollars * 1_000_000, 3))
 
 
 def load_prices() -> None:
-    """The first price takes long enough to stall a service, which so calls this in a thread."""
+    """Load the price table. This is slow enough to stall a service, so call it in a thread."""
     price_tokens(ModelName(None, ""), TokenUsage())
 
 
 def price_tokens(model: ModelName, tokens: TokenUsage) -> int | None:
-    """The list price of one call in micro-dollars, or None for a model without a known price."""
+    """Return the list price of one call in micro-dollars, or None if the price is unknown."""
     from genai_prices import Usage, calc_price  # Slow to import.
 
     usage = Usage(
@@ -101,7 +100,7 @@ def price_tokens(model: ModelName, tokens: TokenUsage) -> int | None:
             else:
                 price = calc_price(usage, model.name, provider_id=model.provider)
         except LookupError:
-            # A gateway is taken to charge what the model's maker does.
+            # Assume that an unknown gateway charges what the model's maker charges.
             price = calc_price(usage, model.name)
     except (LookupError, ValueError):
         return None

@@ -1,4 +1,4 @@
-"""The result file, in which any coder may leave a cost, a time to wait or a question."""
+"""Reads the result file, in which any coder may report a cost, a time to wait or a question."""
 
 from typing import Annotated
 
@@ -17,7 +17,7 @@ HOW_TO_ASK = (
 
 _MAX_BYTES = 64 * 1024
 _FIELDS = {
-    # Postgres adds costs up in a bigint, so a single one stays far below that type's limit.
+    # Postgres sums costs in a bigint, so a single cost must stay far below that type's limit.
     "cost_micros": Annotated[float, Meta(ge=0, le=10**15)],
     "retry_after_seconds": Annotated[float, Meta(ge=0, le=366 * 86400)],
     "question": str,
@@ -31,7 +31,7 @@ class ResultFile(Struct, frozen=True):
 
 
 def read_result(job: CoderJob) -> ResultFile:
-    """What the coder wrote. Whatever cannot be used is logged and left out; the rest counts."""
+    """Return what the coder wrote. An invalid field is logged and skipped; the others count."""
     try:
         fields = msgspec.json.decode(_read_text(job), type=dict[str, object])
     except FileNotFoundError:

@@ -1,4 +1,4 @@
-"""Opens, from outside the sandbox, a file that a coder can replace."""
+"""Safely opens, from outside the sandbox, a file that a coder could have replaced."""
 
 import os
 import stat
@@ -7,7 +7,10 @@ from typing import BinaryIO
 
 
 def open_regular(path: Path) -> BinaryIO:
-    """Open for reading. A link could name any file of the host, and a FIFO would never answer."""
+    """Open a regular file for reading, or raise OSError if it is anything else.
+
+    A symlink could point to any file on the host, and reading a FIFO could block for ever.
+    """
     descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)

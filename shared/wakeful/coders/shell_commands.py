@@ -1,4 +1,4 @@
-"""What can be known of a user's shell command without running it."""
+"""Checks that the program in a user's shell command exists, without running the command."""
 
 import re
 import shlex
@@ -7,19 +7,19 @@ from wakeful.foundation.text import tail
 from wakeful.sandbox import Exit, Grant, Sandbox
 
 NOT_RUNNABLE = (126, 127)
-"""The shell's exit statuses for a program that cannot be run, and for one that is not there."""
+"""The shell's exit statuses for a program that is not executable, and for one that is missing."""
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _LITERAL = re.compile(r"[\w./@+:, -]+")
 _TEST_RUNNABLE = 'case $1 in */*) test -f "$1" -a -x "$1" ;; *) command -v -- "$1" ;; esac'
 _PATH_HINT = (
-    "A relative path must be committed to the repository. The sandbox shows a script that the "
-    "command names by its absolute path; other files that it needs take --mount FOLDER."
+    "A script with a relative path must be committed to the repository. One with an absolute path "
+    "is visible in the sandbox; add any other files that it needs with --mount FOLDER."
 )
 
 
 def first_program(command: str) -> str | None:
-    """The program that a command starts with. None where only the shell could tell."""
+    """Return the program that a command starts with, or None if only a shell could work it out."""
     words = shlex.shlex(command, posix=True, punctuation_chars=True)
     words.whitespace_split = True
     try:
@@ -37,7 +37,7 @@ def first_program(command: str) -> str | None:
 async def check_program(
     command: str, sandbox: Sandbox, *, setting: str, grant: Grant | None = None
 ) -> str | None:
-    """Say so if the command's first program cannot be run inside the box."""
+    """Return a message for the user if the command's first program cannot run in the sandbox."""
     program = first_program(command)
     if program is None:
         return None
@@ -50,5 +50,6 @@ async def check_program(
 
 
 def explain_not_runnable(setting: str, process: Exit) -> str:
+    """Return the message for a command that exited with a status in `NOT_RUNNABLE`."""
     output = tail(process.output) or f"exit status {process.status}"
     return f"{setting} needs a program that is missing or not executable ({output}). {_PATH_HINT}"

@@ -1,4 +1,7 @@
-"""Who runs on a prepaid subscription. One who cannot be chosen counts as paid."""
+"""Finds out whether the coder and the reviewer run on a prepaid subscription.
+
+If the settings select no usable coder, it counts as not prepaid, so the default budgets apply.
+"""
 
 from wakeful.coders.factory import as_reviewer, choose
 from wakeful.foundation.errors import WakefulError
@@ -6,7 +9,7 @@ from wakeful.settings import Settings
 
 
 def are_prepaid(settings: Settings) -> list[bool]:
-    """For the coder, and for the reviewer if there is one."""
+    """Return one flag for the coder and, unless review is off, a second for the reviewer."""
     coder = _is_prepaid(settings)
     return [coder] if settings.review == "off" else [coder, reviewer_is_prepaid(settings)]
 

@@ -1,4 +1,4 @@
-"""What the forges' CI results have in common."""
+"""Builds CI results and trims CI logs in the same way for every forge."""
 
 import re
 from collections.abc import Iterable
@@ -14,6 +14,7 @@ _SEVERITY: list[CiState] = ["success", "pending", "failure"]
 def ci_result(
     name: str, state: CiState, summary: str | None, url: str | None, job: object = None
 ) -> CiResult:
+    """Build a result from a forge's fields, which may be missing or span several lines."""
     return CiResult(
         name=one_line(name),
         state=state,
@@ -24,10 +25,14 @@ def ci_result(
 
 
 def worst_per_name(checks: Iterable[CiResult]) -> list[CiResult]:
-    """Two pipelines may each have a job of one name. The green one must not hide the red one."""
+    """Keep the worst result of each name, sorted by name.
+
+    Two pipelines may have a job of the same name, and a success must not hide a failure.
+    """
     ranked = sorted(checks, key=lambda check: _SEVERITY.index(check.state))
     return sorted({check.name: check for check in ranked}.values(), key=lambda check: check.name)
 
 
 def log_tail(log: str) -> str:
+    """Return the end of a log, without the timestamp on each line."""
     return tail(_TIMESTAMP.sub("", log).rstrip(), LOG_CHARACTERS - len("…"))

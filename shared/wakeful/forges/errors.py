@@ -1,4 +1,4 @@
-"""What an answer other than success means: wait, mend the token, or give up."""
+"""The errors of forges, and which of them a response means: wait, fix the token, or give up."""
 
 import math
 import time
@@ -7,14 +7,30 @@ from email.utils import parsedate_to_datetime
 
 import httpx
 
-from wakeful.forges.protocol import ForgeError, ForgeUnavailableError, TokenError
+from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import one_line
 from wakeful.settings.forge_address import TOKEN_VARIABLE
 
-# GitHub asks for at least a minute when a limit names no time.
+# GitHub asks clients to wait at least a minute when a rate limit gives no time.
 _DEFAULT_WAIT_SECONDS = 60
-# No forge's window is longer, so a later reset is a misread one.
+# No forge's rate limit lasts longer than this, so a longer wait must be a misread header.
 _MAX_WAIT_SECONDS = 24 * 3600
+
+
+class ForgeError(WakefulError):
+    """The forge refused a request, and would refuse it again. The message quotes its reason."""
+
+
+class ForgeUnavailableError(ForgeError):
+    """The forge is down or rate limited. If the request was a write, it may have taken effect."""
+
+    def __init__(self, message: str, retry_after_seconds: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after_seconds = retry_after_seconds
+
+
+class TokenError(ForgeError):
+    """The token is missing, has expired, or lacks a permission that Wakeful needs."""
 
 
 class RejectedError(ForgeError):
@@ -24,11 +40,15 @@ class RejectedError(ForgeError):
 
 
 class ForbiddenError(TokenError):
-    """The token is good, but not for this."""
+    """The token is valid, but lacks the permission for this request."""
 
 
 def error_from_response(response: httpx.Response, body: object, scopes: str) -> ForgeError:
-    """`said` is the body if that is JSON. `rights` names what a token needs on this forge."""
+    """Return the exception for a response that is not a success.
+
+    `body` is the parsed JSON, or None if it is not JSON. `scopes` describes, for the user, what a
+    token needs on this forge.
+    """
     status, request = response.status_code, response.request
     host, route = request.url.netloc.decode(), f"{request.method} {request.url.path}"
     detail = one_line(_extract_message(body))[:500].rstrip(".") or response.reason_phrase
@@ -36,16 +56,16 @@ def error_from_response(response: httpx.Response, body: object, scopes: str) -> 
     wait = _retry_delay(response.headers)
     if status == 429 or (status == 403 and (wait is not None or "rate limit" in detail.lower())):
         wait = wait or _DEFAULT_WAIT_SECONDS
-        return ForgeUnavailableError(f"{host} has a rate limit, which ends in {wait:.0f} s.", wait)
+        return ForgeUnavailableError(f"{host} is enforcing a rate limit for {wait:.0f} s.", wait)
     if status == 401:
         return TokenError(
             f"{message} The token is wrong, revoked or expired. Set {TOKEN_VARIABLE} to a new one."
         )
     if status >= 500 or status == 408:
         return ForgeUnavailableError(message, wait)
-    # Forges refuse in JSON. Anything else is from a proxy, whose 404 says nothing of an issue.
+    # A forge's errors are JSON. Others come from a proxy, whose 404 does not mean "deleted".
     if body is None and status != 413:
-        return ForgeUnavailableError(f"{message} That is not the answer of a forge's API.")
+        return ForgeUnavailableError(f"{message} A proxy may have sent this, not the forge.")
     if status == 403:
         if wanted := response.headers.get("x-accepted-github-permissions"):
             message += f" It asks for {one_line(wanted)}."
@@ -58,7 +78,7 @@ def advice(scopes: str) -> str:
 
 
 def _extract_message(body: object) -> str:
-    """The messages in an error's body, which each forge nests in its own way."""
+    """Join the messages in an error's body, which each forge nests in its own way."""
     if isinstance(body, list):
         return "; ".join(filter(None, map(_extract_message, body)))
     if isinstance(body, dict):
@@ -70,7 +90,11 @@ def _extract_message(body: object) -> str:
 
 
 def _retry_delay(headers: httpx.Headers) -> float | None:
-    """Seconds until the forge will listen again, by its own clock, which may not be ours."""
+    """Return the seconds to wait before the next request, or None if the headers do not say.
+
+    Times are compared with the response's Date header, because the forge's clock may differ from
+    ours.
+    """
     now = _parse_date(headers.get("date", "")) or time.time()
     after = headers.get("retry-after", "")
     waits = [_parse_number(after)]
@@ -78,9 +102,9 @@ def _retry_delay(headers: httpx.Headers) -> float | None:
         waits.append(date - now)
     for prefix in ("x-ratelimit", "ratelimit"):
         reset = _parse_number(headers.get(f"{prefix}-reset", ""))
-        # GitHub names the hour's end in every answer, also when another limit is the one reached.
+        # GitHub always sends the hourly limit's reset, so use it only if that limit is used up.
         if reset is not None and headers.get(f"{prefix}-remaining", "0") == "0":
-            # Forges name a time; proxies that follow the IETF's draft name a span.
+            # Forges send a timestamp. Proxies that follow the IETF draft send a number of seconds.
             waits.append(reset - now if reset > 1e9 else reset)
     valid = [wait for wait in waits if wait is not None]
     return min(max(*valid, 1), _MAX_WAIT_SECONDS) if valid else None

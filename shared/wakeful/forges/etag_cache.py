@@ -1,4 +1,4 @@
-"""Earlier answers by their URL, so that asking again can be conditional."""
+"""Caches responses by URL, so that a repeated request can be conditional on the ETag."""
 
 from msgspec import Struct
 
@@ -7,13 +7,13 @@ class CachedResponse(Struct, frozen=True):
     text: str
     etag: str = ""
     next_query: bytes | None = None
-    """The query of the next page."""
+    """The query string of the next page, if there is one."""
     total: int | None = None
-    """The length of the whole list, where the forge says."""
+    """The number of items on all pages, if the forge reports it."""
 
 
 class EtagCache:
-    """Those least recently used go once there are too many characters."""
+    """Holds up to `capacity` characters, and evicts the responses that were put longest ago."""
 
     def __init__(self, capacity: int = 16_000_000) -> None:
         self._free = capacity

@@ -1,4 +1,4 @@
-"""Which kind of forge stands at an address, and the client for it."""
+"""Detects which kind of forge a server is, and creates the client for it."""
 
 import asyncio
 from collections.abc import Callable
@@ -7,11 +7,11 @@ from contextlib import suppress
 import httpx
 
 from wakeful.forges import http_client
-from wakeful.forges.errors import error_from_response
+from wakeful.forges.errors import ForgeUnavailableError, error_from_response
 from wakeful.forges.gitea import Gitea
 from wakeful.forges.github import GitHub
 from wakeful.forges.gitlab import GitLab
-from wakeful.forges.protocol import Forge, ForgeUnavailableError
+from wakeful.forges.protocol import Forge
 from wakeful.settings.forge_address import ForgeAddress, ForgeKind
 
 _CLIENTS: dict[ForgeKind, Callable[[ForgeAddress, str], Forge]] = {
@@ -25,15 +25,19 @@ _PUBLIC_HOSTS: dict[str, ForgeKind] = {
     "codeberg.org": "gitea",
     "gitea.com": "gitea",
 }
+_GITHUB_HEADERS = ("x-github-request-id", "x-github-enterprise-version")
 
 
 def connect(kind: ForgeKind, address: ForgeAddress, token: str) -> Forge:
-    """Nothing is sent until the first call."""
+    """Create the client for a repository. It sends nothing until its first call."""
     return _CLIENTS[kind](address, token)
 
 
 async def detect(root: str) -> ForgeKind | None:
-    """Ask, with no token, for the routes by which each kind tells its version."""
+    """Return the kind of forge at this URL, or None if it is not one that Wakeful knows.
+
+    Well-known hosts need no request. For others, try each forge's version route, without a token.
+    """
     url = http_client.parse_url(root)
     if kind := _PUBLIC_HOSTS.get(url.host.removeprefix("www.")):
         return kind
@@ -55,15 +59,12 @@ async def detect(root: str) -> ForgeKind | None:
 
 
 def _recognise(route: str, response: httpx.Response) -> ForgeKind | None:
-    """A forge that wants a login for these routes still refuses in its own way."""
+    """Identify a forge by its response. Even a demand to log in differs from forge to forge."""
     fields = {}
     with suppress(ValueError):
         fields = body if isinstance(body := response.json(), dict) else {}
     message = str(fields.get("message"))
-    if (
-        "x-github-request-id" in response.headers
-        or "x-github-enterprise-version" in response.headers
-    ):
+    if any(header in response.headers for header in _GITHUB_HEADERS):
         return "github"
     if "x-gitlab-meta" in response.headers:
         return "gitlab"

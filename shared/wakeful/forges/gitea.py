@@ -1,4 +1,4 @@
-"""Gitea, and Forgejo, which shares its API."""
+"""The `Forge` client for Gitea, and for Forgejo, which has the same API."""
 
 import re
 from contextlib import suppress
@@ -7,25 +7,21 @@ from msgspec import Struct, structs
 
 from wakeful.domain.model import Sha
 from wakeful.forges.ci_results import ci_result, log_tail, worst_per_name
-from wakeful.forges.errors import ForbiddenError, RejectedError
+from wakeful.forges.errors import ForbiddenError, ForgeError, RejectedError, TokenError
 from wakeful.forges.github_compatible import (
     CI_STATES,
     AuthoredBody,
     GitHubCompatible,
     PullBody,
+    ReviewBody,
     UserBody,
+    Verdict,
+    active_requests,
     repository_path,
 )
 from wakeful.forges.http_client import ForgeHttpClient
-from wakeful.forges.protocol import (
-    ChangeRequest,
-    CiResult,
-    ForgeError,
-    Issue,
-    PullRequest,
-    TokenError,
-)
-from wakeful.forges.reviews import Review, ReviewComment, Verdict, WriteAccess, open_requests
+from wakeful.forges.protocol import ChangeRequest, CiResult, Issue, PullRequest
+from wakeful.forges.reviews import ReviewComment, WriteAccess
 from wakeful.settings.forge_address import ForgeAddress
 
 SCOPES = "the scopes write:repository and write:issue, of an account that may write there"
@@ -38,10 +34,7 @@ _VERDICTS: dict[str, Verdict] = {
 _JOB_PAGE = re.compile(r"/actions/runs/\d+/jobs/\d+$")
 
 
-class _GiteaReview(AuthoredBody, kw_only=True):
-    id: int
-    state: str
-    commit_id: str | None = None
+class _GiteaReview(ReviewBody, kw_only=True):
     dismissed: bool = False
     comments_count: int = 0
 
@@ -93,7 +86,7 @@ class _Reference(Struct):
 
 
 class _GiteaJob(Struct):
-    """A run of a workflow, or one of its jobs."""
+    """A job or a workflow run."""
 
     id: int
     html_url: str = ""
@@ -107,33 +100,38 @@ class Gitea(GitHubCompatible):
         )
         super().__init__(address, api)
         self._branches: dict[int, str | None] = {}
-        """The branch of each pull request seen so far."""
+        """The branch of each pull request seen so far, by number. It is None for a fork."""
 
     async def verify(self) -> None:
         await super().verify()
-        # Gitea lets a reader begin a push, which may be one that only proposes a change.
+        # Gitea lets a reader start a push, since a push can also just propose a change.
         if not (await self._api.get(_RepositoryAccess, "")).permissions.push:
             raise TokenError(
                 f"The token's account may only read {self._address.repository}. {self._api.advice}"
             )
-        # Comments, on pull requests too, need the scope for issues.
+        # Comments need the issue scope, even on pull requests.
         with suppress(RejectedError):
             await self._api.get(object, "/issues", limit=1)
 
     async def may_write(self, login: str) -> bool:
-        # Only an administrator may ask this, and the answer overlooks the rights of most teams.
+        """Return whether this person has write access, or raise TokenError if Gitea won't say.
+
+        No single route answers this. The permission route is only for administrators, and it
+        overlooks most teams. So we fall back on the list of assignees, and then on the teams'
+        members.
+        """
         ruled_out = False
         with suppress(ForbiddenError):
             if await super().may_write(login):
                 return True
             ruled_out = True
-        # Anyone may ask who can be assigned: those who write, and the members of teams that read.
+        # Anyone may list the assignees: those who can write, and the members of teams that read.
         if not _has_login(await self._api.get(list[UserBody], "/assignees"), login):
             return False
         try:
             teams = await self._api.get(list[_Team], "/teams")
         except RejectedError as error:
-            # That is the answer where the owner is a person.
+            # Gitea answers 405 if the owner is a person, in which case there are no teams.
             if error.status == 405:
                 return True
             raise
@@ -157,13 +155,17 @@ class Gitea(GitHubCompatible):
         return await self._list_issues(label, type="issues")
 
     async def pulls(self, branch: str) -> list[PullRequest]:
-        # There is no filter by branch, so the whole list is read once, and then only its top.
+        """Return this branch's pull requests.
+
+        Gitea cannot filter by branch, so we read the whole list once, and after that only the
+        newest pages.
+        """
         fresh: dict[int, PullBody] = {}
         async for page in self._api.pages(PullBody, "/pulls", state="all"):
             fresh |= {pull.number: pull for pull in page}
             if any(pull.number in self._branches for pull in page):
                 break
-        # `ref` stops naming the branch once that is deleted; `label` goes on.
+        # Use `label`, because `ref` no longer names the branch after it is deleted.
         self._branches |= {
             number: None if pull.from_fork else pull.head.label for number, pull in fresh.items()
         }
@@ -176,39 +178,31 @@ class Gitea(GitHubCompatible):
 
     async def change_requests(self, number: int) -> list[ChangeRequest]:
         path = f"/pulls/{number}/reviews"
-        listed = {each.id: each for each in await self._api.all(_GiteaReview, path)}
-        reviews = [
-            Review(
-                id=id, author=each.author, verdict=verdict, commit=each.commit_id, text=each.text
-            )
-            for id, each in listed.items()
-            if (verdict := _VERDICTS.get(each.state))
-        ]
+        reviews = {each.id: each for each in await self._api.all(_GiteaReview, path)}
         access, found = WriteAccess(self.may_write), []
-        for last, own in open_requests(reviews):
-            # Gitea also marks as dismissed each review that a later one follows.
-            if listed[last.id].dismissed or not await access.allows(last.author):
+        for last, own in active_requests(reviews.values(), _VERDICTS):
+            # Check only the last review: Gitea also marks a review dismissed when another follows.
+            if last.dismissed or not await access.allows(last.author):
                 continue
             comments = [ReviewComment(author=review.author, text=review.text) for review in own]
             for review in own:
-                if listed[review.id].comments_count:
+                if review.comments_count:
                     comments += await self._list_comments(f"{path}/{review.id}/comments")
             found.append(await access.build_request(str(last.id), last.author, comments))
         return found
 
     async def checks(self, commit: Sha) -> list[CiResult]:
-        listed = await self._api.all(
-            _GiteaStatus, f"/commits/{commit}/statuses", sort="highestindex"
-        )
+        path = f"/commits/{commit}/statuses"
+        listed = await self._api.all(_GiteaStatus, path, sort="highestindex")
         latest = {each.context: each for each in sorted(listed, key=lambda each: each.id)}
         return worst_per_name(self._to_result(status, commit) for status in latest.values())
 
     async def log(self, check: CiResult) -> str:
         if not check.job:
             return ""
-        # A status names its job's page, whose numbers are not the ids that the API takes.
+        # A status links to its job's web page, whose numbers are not the API's ids, so search.
         commit, page = check.job.split(" ")
-        # Gitea 1.25 lists runs only to the repository's owner, and older ones to nobody.
+        # Gitea 1.25 lists runs only for the repository's owner, and older versions for nobody.
         with suppress(ForgeError):
             runs = await self._api.all(_GiteaJob, "/actions/runs", "workflow_runs", head_sha=commit)
             for run in runs:
@@ -225,19 +219,19 @@ class Gitea(GitHubCompatible):
             state = "success"
         if url.startswith("/"):
             url = "/".join(self._address.root.split("/")[:3]) + url
-        return ci_result(
-            status.context, state, status.description, url, page and f"{commit} {page[0]}"
-        )
+        job = f"{commit} {page[0]}" if page else None
+        return ci_result(status.context, state, status.description, url, job)
 
     async def _read_pull(self, pull: PullBody) -> PullRequest:
         result = pull.to_pull()
         if result.state == "open":
             return result
-        # Gitea names the branch's present tip, even if that came after the merge.
+        # Gitea reports the branch's current tip, even if it was pushed after the merge.
         refs = await self._api.find(list[_Reference], f"/git/refs/pull/{pull.number}/head")
         return structs.replace(result, head=refs[0].object.sha) if refs else result
 
     async def _list_comments(self, path: str) -> list[ReviewComment]:
+        """Return a review's unresolved line comments, oldest first."""
         return [
             ReviewComment(
                 author=each.author,

@@ -1,4 +1,4 @@
-"""GitHub, and its Enterprise servers."""
+"""The `Forge` client for GitHub and GitHub Enterprise."""
 
 import re
 from contextlib import suppress
@@ -12,13 +12,17 @@ from wakeful.forges.github_compatible import (
     CI_STATES,
     AuthoredBody,
     GitHubCompatible,
+    IdBody,
     PullBody,
     RepositoryBody,
+    ReviewBody,
+    Verdict,
+    active_requests,
     repository_path,
 )
 from wakeful.forges.http_client import ForgeHttpClient, parse_url
 from wakeful.forges.protocol import ChangeRequest, CiResult, CiState, Issue, PullRequest
-from wakeful.forges.reviews import Review, ReviewComment, Verdict, WriteAccess, open_requests
+from wakeful.forges.reviews import ReviewComment, WriteAccess
 from wakeful.settings.forge_address import ForgeAddress
 
 SCOPES = (
@@ -34,12 +38,6 @@ _VERDICTS: dict[str, Verdict] = {
     "COMMENTED": "comment",
 }
 _CLEANUP = re.compile(r"^\S+ Post job cleanup\.$.*", re.MULTILINE | re.DOTALL)
-
-
-class _GitHubReview(AuthoredBody, kw_only=True):
-    id: int
-    state: str
-    commit_id: str | None = None
 
 
 class _GitHubLineComment(AuthoredBody, kw_only=True):
@@ -63,7 +61,7 @@ class _GitHubStatus(Struct):
 
 
 class _GitHubJob(Struct, kw_only=True):
-    """A run of a workflow, one of its jobs, or a check run."""
+    """The fields that a job, a workflow run and a check run have in common."""
 
     id: int
     name: str | None = None
@@ -97,14 +95,10 @@ class _App(Struct):
     slug: str = ""
 
 
-class _Suite(Struct):
-    id: int
-
-
 class _CheckRun(_GitHubJob, kw_only=True):
     output: _CheckOutput
     app: _App | None = None
-    check_suite: _Suite | None = None
+    check_suite: IdBody | None = None
 
     @property
     def suite(self) -> int | None:
@@ -112,7 +106,7 @@ class _CheckRun(_GitHubJob, kw_only=True):
 
     def to_check_result(self) -> CiResult:
         summary = ": ".join(filter(None, [self.output.title, self.output.summary]))[:2000]
-        # A job of Actions has the id of its check run.
+        # An Actions job has the same id as its check run, and only such a job has a log.
         return self.to_result(summary, self.id if self.app == _App("github-actions") else None)
 
 
@@ -132,14 +126,14 @@ class GitHub(GitHubCompatible):
 
     async def verify(self) -> None:
         await super().verify()
-        # A fine-grained token that may push need not be allowed pull requests.
+        # A fine-grained token that may push can still lack access to pull requests.
         await self._api.get(object, "/pulls", per_page=1)
 
     async def issues(self, label: str) -> list[Issue]:
         return await self._list_issues(label, sort="created", direction="asc")
 
     async def pulls(self, branch: str) -> list[PullRequest]:
-        # The filter takes the present owner, who after a transfer is not the one in the address.
+        # The filter needs the current owner, which after a transfer is not the one in the address.
         owner = (await self._api.get(RepositoryBody, "")).owner.login
         listed = await self._api.all(PullBody, "/pulls", state="all", head=f"{owner}:{branch}")
         own = {
@@ -148,13 +142,10 @@ class GitHub(GitHubCompatible):
         return [own[number].to_pull() for number in sorted(own, reverse=True)]
 
     async def change_requests(self, number: int) -> list[ChangeRequest]:
-        reviews = [
-            Review(id=it.id, author=it.author, verdict=verdict, commit=it.commit_id, text=it.text)
-            for it in await self._api.all(_GitHubReview, f"/pulls/{number}/reviews")
-            if (verdict := _VERDICTS.get(it.state))
-        ]
+        reviews = await self._api.all(ReviewBody, f"/pulls/{number}/reviews")
         access = WriteAccess(self.may_write)
-        requests = [each for each in open_requests(reviews) if await access.allows(each[0].author)]
+        active = active_requests(reviews, _VERDICTS)
+        requests = [(last, own) for last, own in active if await access.allows(last.author)]
         if not requests:
             return []
         line_comments = await self._api.all(_GitHubLineComment, f"/pulls/{number}/comments")
@@ -185,18 +176,18 @@ class GitHub(GitHubCompatible):
         if not check.job:
             return ""
         log = await self._api.log(f"/actions/jobs/{check.job}/logs")
-        # What follows the last error is the runner tidying up, and can be long.
+        # Drop the runner's cleanup after the last error, which can be long.
         before, error, after = log.rpartition("##[error]")
         return log_tail(before + error + _CLEANUP.sub("", after))
 
     async def _list_jobs(self, commit: Sha) -> list[CiResult]:
-        """Check runs, or else the jobs of Actions: a token may be allowed only one of the two."""
+        """Return the check runs, or else the Actions jobs: a token may have access to only one."""
         runs: list[_WorkflowRun] | None = None
         with suppress(ForbiddenError, RejectedError):
             runs = await self._api.all(
                 _WorkflowRun, "/actions/runs", "workflow_runs", head_sha=commit
             )
-        # A workflow can run anew on the same commit, and its earlier result is still listed.
+        # A workflow can run again on the same commit, and its earlier run is still listed.
         in_order = sorted(runs or [], key=lambda run: run.id)
         latest = list({(run.workflow_id, run.event): run for run in in_order}.values())
         outdated = {run.check_suite_id for run in in_order if run not in latest} - {None}
@@ -206,12 +197,11 @@ class GitHub(GitHubCompatible):
             if runs is None:
                 raise
             return [job for run in latest for job in await self._list_run_jobs(run)]
-        # A workflow that cannot start, or has not yet, has no job to speak for it.
+        # A workflow that could not start, or has not yet, has no jobs, so report the run itself.
         suites = {each.suite for each in listed}
         without_jobs = [run.to_result() for run in latest if run.check_suite_id not in suites]
-        return without_jobs + [
-            each.to_check_result() for each in listed if each.suite not in outdated
-        ]
+        current = [each.to_check_result() for each in listed if each.suite not in outdated]
+        return without_jobs + current
 
     async def _list_run_jobs(self, run: _WorkflowRun) -> list[CiResult]:
         jobs = await self._api.all(_GitHubJob, f"/actions/runs/{run.id}/jobs", "jobs")

@@ -1,17 +1,18 @@
-"""The routes that Gitea has taken over from GitHub."""
+"""The part of the API that GitHub and Gitea share. Classes named `...Body` are its responses."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Literal, TypeVar
 from urllib.parse import quote
 
 from msgspec import Struct
 
 from wakeful.domain.model import Sha
 from wakeful.forges import sanitize
+from wakeful.forges.errors import ForgeError, TokenError
 from wakeful.forges.http_client import ForgeHttpClient
 from wakeful.forges.open_pull import open_once
-from wakeful.forges.protocol import CiState, ForgeError, Issue, PullRequest, TokenError
+from wakeful.forges.protocol import CiState, Issue, PullRequest
 from wakeful.foundation.text import storable
 from wakeful.settings.forge_address import ForgeAddress
 
@@ -29,7 +30,7 @@ class AuthoredBody(Struct, kw_only=True):
 
     @property
     def author(self) -> str:
-        """Empty for a deleted account, which Gitea gives a negative id."""
+        """The login, or "" for a deleted account, to which Gitea gives a negative id."""
         return self.user.login if self.user and self.user.id > 0 else ""
 
     @property
@@ -98,9 +99,19 @@ class PullBody(AuthoredBody, kw_only=True):
             body=self.text,
             base=self.base.ref,
             head=self.head.sha,
-            # Until the merge, GitHub names a trial merge here.
+            # Until the pull request is merged, GitHub puts a trial merge in this field.
             merged_as=(self.merged_at and self.merge_commit_sha) or None,
         )
+
+
+class ReviewBody(AuthoredBody, kw_only=True):
+    id: int
+    state: str
+    commit_id: str | None = None
+
+
+R = TypeVar("R", bound=ReviewBody)
+Verdict = Literal["request_changes", "withdraw", "comment"]
 
 
 class _Permission(Struct):
@@ -111,7 +122,31 @@ def repository_path(address: ForgeAddress) -> str:
     return f"/repos/{quote(address.repository, safe='/%')}"
 
 
+def active_requests(
+    reviews: Iterable[R], verdicts: Mapping[str, Verdict]
+) -> Iterator[tuple[R, list[R]]]:
+    """Yield each person's latest request for changes, with their reviews of the same commit.
+
+    `verdicts` says what each review state means on this forge. A request is left out if the person
+    has since withdrawn it. Their other reviews are included because people often comment on lines
+    one at a time, and then request changes with "see above". Their reviews of earlier commits have
+    already been answered.
+    """
+    by_author: dict[str, list[R]] = {}
+    for review in reviews:
+        if verdicts.get(review.state) == "withdraw":
+            by_author.pop(review.author, None)
+        elif review.state in verdicts:
+            by_author.setdefault(review.author, []).append(review)
+    for own in by_author.values():
+        if requests := [review for review in own if verdicts[review.state] == "request_changes"]:
+            last = requests[-1]
+            yield last, [review for review in own if review.commit_id == last.commit_id]
+
+
 class GitHubCompatible(ABC):
+    """The `Forge` methods that work in the same way on GitHub and Gitea."""
+
     def __init__(self, address: ForgeAddress, api: ForgeHttpClient) -> None:
         self._address, self._api = address, api
 
@@ -120,7 +155,7 @@ class GitHubCompatible(ABC):
 
     async def verify(self) -> None:
         if (await self._api.get(RepositoryBody, "")).archived:
-            raise TokenError(f"{self._address.repository} is archived, so no token may write.")
+            raise TokenError(f"{self._address.repository} is archived, so it is read-only.")
         await self._api.verify_push()
 
     async def may_write(self, login: str) -> bool:
@@ -132,7 +167,7 @@ class GitHubCompatible(ABC):
 
     async def issue(self, number: int) -> Issue | None:
         found = await self._api.find(IssueBody, f"/issues/{number}")
-        # GitHub redirects to an issue that was moved to another repository.
+        # If the issue was moved to another repository, GitHub redirects to its new number.
         return found.to_issue() if found and found.number == number else None
 
     async def close_issue(self, number: int) -> None:
@@ -143,10 +178,8 @@ class GitHubCompatible(ABC):
         self, on: Literal["issue", "pull"], number: int, text: str, *, once: str
     ) -> None:
         path = f"/issues/{number}/comments"
-        if not any(
-            sanitize.marker(once) in comment.text
-            for comment in await self._api.all(AuthoredBody, path)
-        ):
+        comments = await self._api.all(AuthoredBody, path)
+        if not any(sanitize.marker(once) in comment.text for comment in comments):
             await self._api.write(IdBody, "POST", path, body=sanitize.comment(text, once))
 
     async def pull(self, number: int) -> PullRequest | None:
@@ -186,10 +219,15 @@ class GitHubCompatible(ABC):
         await self._api.close()
 
     async def _read_pull(self, pull: PullBody) -> PullRequest:
+        """Convert a response. Gitea overrides this to correct the head commit."""
         return pull.to_pull()
 
     async def _list_issues(self, label: str, **query: str) -> list[Issue]:
-        # Filters split a label at its commas, and Gitea's ignores a label that it does not know.
+        """Return the open issues with this label, oldest first.
+
+        The labels are checked here too: the API's filter splits a label at its commas, and Gitea's
+        ignores a label that it does not know.
+        """
         query |= {} if "," in label else {"labels": label}
         listed = await self._api.all(IssueBody, "/issues", state="open", **query)
         found = {

@@ -1,4 +1,7 @@
-"""GitLab, where a pull request is a merge request, and is numbered apart from issues."""
+"""The `Forge` client for GitLab.
+
+GitLab calls a pull request a merge request, and numbers those separately from issues.
+"""
 
 import re
 from contextlib import suppress
@@ -10,26 +13,11 @@ from msgspec import Struct
 from wakeful.domain.model import Sha
 from wakeful.forges import gitlab_pipelines, sanitize
 from wakeful.forges.ci_results import log_tail
-from wakeful.forges.errors import RejectedError
-from wakeful.forges.gitlab_reviews import (
-    GitLabDiscussion,
-    GitLabNote,
-    GitLabReviewer,
-    GitLabUser,
-    build_review,
-)
+from wakeful.forges.errors import ForgeError, ForgeUnavailableError, RejectedError, TokenError
+from wakeful.forges.gitlab_reviews import Discussion, GitLabNote, GitLabUser, Reviewer, build_review
 from wakeful.forges.http_client import ForgeHttpClient
 from wakeful.forges.open_pull import open_once
-from wakeful.forges.protocol import (
-    ChangeRequest,
-    CiResult,
-    CiState,
-    ForgeError,
-    ForgeUnavailableError,
-    Issue,
-    PullRequest,
-    TokenError,
-)
+from wakeful.forges.protocol import ChangeRequest, CiResult, CiState, Issue, PullRequest
 from wakeful.forges.reviews import WriteAccess
 from wakeful.foundation.text import storable
 from wakeful.settings.forge_address import ForgeAddress
@@ -37,9 +25,9 @@ from wakeful.settings.forge_address import ForgeAddress
 SCOPES = "the scope api and at least the role Developer"
 
 _DEVELOPER = 30
-# Words in a filter of labels that do not name a label.
+# Labels that GitLab's filter would read as a keyword, a list or a wildcard.
 _FILTER_WORDS = re.compile(r"none|any|no label|.*[,*].*", re.IGNORECASE)
-# After its time, a line names its stream, and has a + if it goes on from the one before.
+# Each log line starts with a time, its stream, and a + if it continues the line before.
 _LINE_PREFIX = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z [\da-f]{2}[OE][ +]", re.MULTILINE)
 _SECTION = re.compile(r"section_(?:start|end):\d+:\S+\n")
 
@@ -56,12 +44,12 @@ class _Token(Struct):
 class _Member(Struct):
     access_level: int
     state: str = "active"
-    """The account's."""
+    """The state of the account, as opposed to that of the membership."""
     membership_state: str | None = None
 
     @property
     def writes(self) -> bool:
-        # A member who waits for a seat or an approval has a role, and none of its rights.
+        """Whether the member may write. One who awaits a seat or an approval may not."""
         active = self.state == "active" and self.membership_state != "awaiting"
         return active and self.access_level >= _DEVELOPER
 
@@ -102,7 +90,7 @@ class _MergeRequest(_Issuable, kw_only=True):
         return PullRequest(
             number=self.iid,
             url=self.web_url,
-            # One that is "locked" is being merged, which can still fail.
+            # A "locked" one is being merged. That can still fail, so it counts as open.
             state="merged" if merged else "closed" if self.state == "closed" else "open",
             title=storable(self.title).removeprefix(sanitize.WORD_JOINER),
             body=_unescape_actions(storable(self.description or "")),
@@ -124,9 +112,9 @@ class GitLab:
     async def verify(self) -> None:
         api = await self._api()
         if (await api.get(_GitLabProject, "")).archived:
-            raise TokenError(f"{self._address.repository} is archived, so no token may write.")
+            raise TokenError(f"{self._address.repository} is archived, so it is read-only.")
         await api.verify_push()
-        # A token of OAuth is not one of these, and is refused here.
+        # This route rejects an OAuth token, whose scopes therefore go unchecked.
         with suppress(RejectedError):
             if "api" not in (await api.get(_Token, "~/personal_access_tokens/self")).scopes:
                 raise TokenError(f"The token may only read GitLab's API. {api.advice}")
@@ -165,9 +153,8 @@ class GitLab:
         path = f"/{'issues' if on == 'issue' else 'merge_requests'}/{number}/notes"
         notes = await api.all(GitLabNote, path, sort="asc")
         if not any(sanitize.marker(once) in (note.body or "") for note in notes):
-            await api.write(
-                GitLabNote, "POST", path, body=_escape_actions(sanitize.comment(text, once))
-            )
+            body = _escape_actions(sanitize.comment(text, once))
+            await api.write(GitLabNote, "POST", path, body=body)
 
     async def pulls(self, branch: str) -> list[PullRequest]:
         api = await self._api()
@@ -215,10 +202,10 @@ class GitLab:
         access = WriteAccess(self.may_write)
         reviewers = [
             it
-            for it in await api.all(GitLabReviewer, f"{path}/reviewers")
+            for it in await api.all(Reviewer, f"{path}/reviewers")
             if it.state == "requested_changes" and await access.allows(it.user.username)
         ]
-        discussions = await api.all(GitLabDiscussion, f"{path}/discussions") if reviewers else []
+        discussions = await api.all(Discussion, f"{path}/discussions") if reviewers else []
         found = []
         for reviewer in reviewers:
             id, comments = build_review(reviewer, discussions)
@@ -245,7 +232,7 @@ class GitLab:
             if error.status == 409:
                 # Another status for this commit is being written.
                 raise ForgeUnavailableError(str(error)) from None
-            # That is the answer to "pending" when it is pending.
+            # GitLab rejects setting "pending" on a status that is already pending.
             if state != "pending" or "cannot transition status" not in str(error).lower():
                 raise
 
@@ -253,7 +240,10 @@ class GitLab:
         await self._client.close()
 
     async def _api(self) -> ForgeHttpClient:
-        """Names the project by its id, since the old path of a moved one takes no writes."""
+        """Return the HTTP client, after looking up the project's id on the first call.
+
+        Requests use the id, because the old path of a moved project accepts no writes.
+        """
         api = self._client
         if api.repo_path == self._named_path:
             api.repo_path = f"/projects/{(await api.get(_GitLabProject, '')).id}"
@@ -261,7 +251,7 @@ class GitLab:
 
 
 def _escape_actions(text: str) -> str:
-    """GitLab obeys a line such as /merge, but not one that begins with a space."""
+    """Disarm quick actions. GitLab runs a line such as /merge, unless it starts with a space."""
     if text.startswith("/"):
         text = sanitize.WORD_JOINER + text
     return re.sub(r"(?m)^(?= */)", " ", text)

@@ -1,4 +1,4 @@
-"""A commit's results on GitLab: the jobs of its pipelines, and statuses from outside."""
+"""Reads a commit's CI results from GitLab: its pipelines' jobs, and external statuses."""
 
 from msgspec import Struct
 
@@ -21,7 +21,7 @@ class _Pipeline(Struct):
 
 
 class _GitLabJob(Struct):
-    """Or a trigger job, or a status."""
+    """A job, a trigger job or a commit status."""
 
     id: int
     name: str
@@ -33,13 +33,10 @@ class _GitLabJob(Struct):
     target_url: str | None = None
 
     def to_result(self, *, has_log: bool = False, paused: bool = False) -> CiResult:
-        """A pipeline is `held` while it waits for a person, and its later jobs with it."""
+        """Convert the job. In a pipeline `paused` for a person, unstarted jobs count as passed."""
         state: CiState = "failure" if self.status == "failed" else "pending"
-        if (
-            self.allow_failure
-            or self.status in _NOT_BLOCKING
-            or (paused and self.status == "created")
-        ):
+        on_hold = paused and self.status == "created"
+        if self.allow_failure or self.status in _NOT_BLOCKING or on_hold:
             state = "success"
         summary = self.description or self.failure_reason
         url = self.web_url or self.target_url
@@ -62,7 +59,7 @@ class _Commit(Struct):
 
 async def list_checks(api: ForgeHttpClient, commit: Sha) -> list[CiResult]:
     try:
-        # Statuses include the jobs. Read first, they hold none that the pipelines then lack.
+        # Statuses include jobs. Read them first, so that each such job is also in a pipeline below.
         statuses = await api.all(_GitLabJob, f"/repository/commits/{commit}/statuses")
         listed = await api.all(_Pipeline, "/pipelines", sha=commit)
     except ForbiddenError:
@@ -81,20 +78,22 @@ async def list_checks(api: ForgeHttpClient, commit: Sha) -> list[CiResult]:
 
 async def _list_jobs(api: ForgeHttpClient, pipeline: _Pipeline) -> list[CiResult]:
     path, paused = f"/pipelines/{pipeline.id}", pipeline.status == "manual"
-    found = [
-        job.to_result(has_log=True, paused=paused)
-        for job in await api.all(_GitLabJob, f"{path}/jobs")
-    ]
-    # GitLab 19.2 calls these trigger_jobs, and still answers to the name that all versions know.
+    jobs = await api.all(_GitLabJob, f"{path}/jobs")
+    found = [job.to_result(has_log=True, paused=paused) for job in jobs]
+    # GitLab 19.2 calls these trigger_jobs, but every version accepts the old name.
     found += [job.to_result(paused=paused) for job in await api.all(_GitLabJob, f"{path}/bridges")]
     if found or pipeline.status != "failed":
         return found
-    reason = "It failed with no job, as it does when its configuration is invalid."
+    reason = "The pipeline failed without running a job. Its configuration may be invalid."
     return [ci_result("pipeline", "failure", reason, pipeline.web_url)]
 
 
 async def _list_merged_results(api: ForgeHttpClient, commit: Sha) -> list[_Pipeline]:
-    """Such a pipeline runs on a trial merge of the commit, and is listed under that."""
+    """Return the commit's merged results pipelines.
+
+    Such a pipeline runs on a trial merge of the commit, so GitLab does not list it under the
+    commit.
+    """
     found = []
     for request in await api.all(_MergeRequestHead, f"/repository/commits/{commit}/merge_requests"):
         if request.state == "opened" and request.sha == commit:

@@ -1,4 +1,4 @@
-"""GitLab has no review as a record. One is put together from a reviewer's state and notes."""
+"""Builds a review from a reviewer's state and notes, because GitLab has no review object."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ class GitLabUser(Struct, frozen=True):
     username: str
 
 
-class GitLabReviewer(Struct):
+class Reviewer(Struct):
     user: GitLabUser
     state: str
     created_at: str = ""
@@ -48,21 +48,21 @@ class GitLabNote(Struct):
         )
 
 
-class GitLabDiscussion(Struct):
+class Discussion(Struct):
     notes: list[GitLabNote]
 
 
 def build_review(
-    reviewer: GitLabReviewer, discussions: Sequence[GitLabDiscussion]
+    reviewer: Reviewer, discussions: Sequence[Discussion]
 ) -> tuple[str, list[ReviewComment]]:
-    """The id of this request for changes, and its words.
+    """Return the id and the comments of this reviewer's request for changes.
 
-    Those are the reviewer's comments since their verdict before, and the unresolved threads that
-    they have written in.
+    The comments are those that the reviewer wrote since their previous verdict, and the unresolved
+    threads that they took part in.
     """
     own = [note for each in discussions for note in each.notes if note.author == reviewer.user]
     system = {note.id: note.body for note in own if note.system}
-    # GitLab notes each request as an event, and nothing else tells one from the next.
+    # Each request leaves a system note, and only its id distinguishes it from the next request.
     request = max((id for id in system if system[id] == _REQUESTED), default=0)
     verdicts = [id for id in system if system[id] in (_REQUESTED, _APPROVED) and id != request]
     since = max(verdicts, default=0)
@@ -72,10 +72,9 @@ def build_review(
         if note.id > since and not (note.system or note.internal or note.resolvable)
     ]
     for discussion in discussions:
-        # An internal note is kept from readers who will see the coder's answer to it.
+        # Leave out internal notes: the coder's answer could reveal them to other readers.
         notes = [note for note in discussion.notes if note.resolvable and not note.internal]
-        if any(note.author == reviewer.user for note in notes) and not all(
-            note.resolved for note in notes
-        ):
+        took_part = any(note.author == reviewer.user for note in notes)
+        if took_part and not all(note.resolved for note in notes):
             comments += [note.to_comment(notes[0]) for note in notes]
     return str(request or f"{reviewer.user.id} {reviewer.created_at}"), comments

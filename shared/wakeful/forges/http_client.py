@@ -1,4 +1,8 @@
-"""HTTP for every forge: where the token may go, pages, and conditional requests."""
+"""The HTTP client that all forges use.
+
+It sends the token only to the forge, removes the token from whatever comes back, follows
+pagination, and makes repeated requests conditional.
+"""
 
 import asyncio
 import base64
@@ -12,21 +16,28 @@ from typing import Any, TypeVar
 import httpx
 import msgspec
 
-from wakeful.forges.errors import ForbiddenError, RejectedError, advice, error_from_response
+from wakeful.forges.errors import (
+    ForbiddenError,
+    ForgeError,
+    ForgeUnavailableError,
+    RejectedError,
+    TokenError,
+    advice,
+    error_from_response,
+)
 from wakeful.forges.etag_cache import CachedResponse, EtagCache
-from wakeful.forges.protocol import ForgeError, ForgeUnavailableError, TokenError
 from wakeful.foundation.text import one_line, plain
 from wakeful.settings.forge_address import TOKEN_VARIABLE, ForgeAddress
 
 T = TypeVar("T")
 
 PAGE_SIZE = 100
-# For a whole exchange, since a server that drips bytes never trips a timeout on each read.
+# This covers a whole request, because a server that trickles bytes never trips a read timeout.
 DEADLINE_SECONDS = 60.0
 _MAX_REDIRECTS = 5
 _LOG_BYTES = 256 * 1024
 
-# Loading the certificates holds up the event loop, so all clients share them.
+# Loading the certificates blocks the event loop, so all clients share one SSL context.
 _ssl_context = functools.cache(httpx.create_ssl_context)
 
 
@@ -38,24 +49,27 @@ def parse_url(text: str) -> httpx.URL:
     try:
         return httpx.URL(text)
     except httpx.InvalidURL as error:
-        raise ForgeError(f"{one_line(text)} is no URL: {error}. Check forge_url.") from None
+        raise ForgeError(f"Invalid URL {one_line(text)}: {error}. Check forge_url.") from None
 
 
 @contextmanager
 def wrap_network_errors(url: httpx.URL) -> Iterator[None]:
+    """Raise ForgeUnavailableError in place of a network error or a timeout."""
     try:
         yield
     except (httpx.RequestError, httpx.InvalidURL, TimeoutError) as error:
-        # The error of a broken exchange can quote it, and so the token.
+        # Quote only connection errors. Others can quote the request, which contains the token.
         detail = one_line(str(error)) if isinstance(error, httpx.ConnectError) else ""
         reason = detail.rstrip(".") or type(error).__name__
         raise ForgeUnavailableError(f"{url.netloc.decode()} cannot be reached: {reason}.") from None
 
 
 class ForgeHttpClient:
-    """Requests about one repository, whose own path in the API is `home`.
+    """Makes API requests about one repository.
 
-    Paths are quoted already. They lie under `home`, or under `base` if they begin with "~".
+    `base` is the API's URL, and `repo_path` is the repository's path within it. The methods take a
+    path that is already URL-quoted. It is relative to `repo_path`, or to `base` if it starts with
+    "~". They convert the JSON response to the type `shape`.
     """
 
     def __init__(
@@ -83,6 +97,7 @@ class ForgeHttpClient:
         return self._convert(self._parse(cached.text), shape)
 
     async def find(self, shape: type[T], path: str) -> T | None:
+        """Like `get`, but return None if the resource does not exist."""
         try:
             return await self.get(shape, path)
         except RejectedError as error:
@@ -93,7 +108,7 @@ class ForgeHttpClient:
     async def pages(
         self, shape: type[T], path: str, key: str | None = None, /, **query: str | int
     ) -> AsyncIterator[list[T]]:
-        """Each page of a list, which some routes put `inside` an object."""
+        """Yield each page of a list. Give `key` if the route wraps the list in an object."""
         url = self._url(path, {**query, self._size_parameter: PAGE_SIZE})
         count, visited = 0, set()
         while url not in visited:
@@ -105,9 +120,9 @@ class ForgeHttpClient:
             page = self._convert(body, list[Any])
             count += len(page)
             if not cached.next_query and len(page) >= PAGE_SIZE:
-                # A full last page stays the same, and so does its ETag, when another follows it.
+                # Don't cache a full last page: its ETag stays the same when a new page follows it.
                 self._cache.remove(str(url))
-            # Gitea lists as null what it cannot load.
+            # Gitea puts null in a list for an item that it cannot load.
             yield [self._convert(item, shape) for item in page if item is not None]
             if cached.next_query:
                 url = url.copy_with(query=cached.next_query)
@@ -116,11 +131,12 @@ class ForgeHttpClient:
                 url = url.copy_set_param("page", len(visited) + 1)
             else:
                 return
-        raise ForgeUnavailableError(f"The pages of {url.path} lead in a circle.")
+        raise ForgeUnavailableError(f"The pages of {url.path} link to each other in a loop.")
 
     async def all(
         self, shape: type[T], path: str, key: str | None = None, /, **query: str | int
     ) -> list[T]:
+        """Return the items of all pages of a list."""
         return [item async for page in self.pages(shape, path, key, **query) for item in page]
 
     async def write(self, shape: type[T], method: str, path: str, /, **fields: str) -> T:
@@ -128,7 +144,10 @@ class ForgeHttpClient:
             return self._convert(self._parse(await self._read_body(response)), shape)
 
     async def log(self, path: str) -> str:
-        """The last whole lines of a log, which the forge may keep on another host; or ""."""
+        """Return the end of a job's log, or "" if it is not available.
+
+        The forge may redirect to another host that stores the log. The token is not sent there.
+        """
         try:
             async with self._request("GET", self._url(path), {"Accept": "*/*"}) as response:
                 if response.next_request is None:
@@ -138,7 +157,7 @@ class ForgeHttpClient:
                 storage_url = response.next_request.url
         except (RejectedError, ForbiddenError):
             return ""
-        # A firewall may bar that host for good, and a red job without its log is still red.
+        # A firewall may block that host permanently. Report the failed job without its log.
         with suppress(ForgeUnavailableError), wrap_network_errors(storage_url):
             async with (
                 asyncio.timeout(DEADLINE_SECONDS),
@@ -148,7 +167,11 @@ class ForgeHttpClient:
         return ""
 
     async def verify_push(self) -> None:
-        """Ask as `git push` does first. The APIs tell an account's rights, but not a token's."""
+        """Raise TokenError unless the token may push.
+
+        This makes the first request of `git push`, because the APIs report the permissions of an
+        account but not those of a token.
+        """
         url = httpx.URL(f"{self._address.remote}/info/refs?service=git-receive-pack")
         login = {"Authorization": f"Basic {self._basic_auth()}", "Accept": "*/*"}
         async with self._request("GET", url, login) as response:
@@ -201,9 +224,13 @@ class ForgeHttpClient:
         headers: Mapping[str, str] | None = None,
         body: Mapping[str, str] | None = None,
     ) -> AsyncIterator[httpx.Response]:
-        """Follows a renamed repository, but no redirect to another host, port or scheme."""
+        """Send a request with the token, and yield the streaming response.
+
+        It follows redirects, as for a renamed repository, but never to another host, port or
+        scheme.
+        """
         if not re.fullmatch(r"[!-~]+", self._token):
-            problem = "has characters that no token has" if self._token else "is not set"
+            problem = "contains invalid characters" if self._token else "is not set"
             raise TokenError(f"{TOKEN_VARIABLE} {problem}. {self.advice}")
         all_headers = {**self._headers, "Authorization": f"Bearer {self._token}", **(headers or {})}
         with wrap_network_errors(url):
@@ -213,22 +240,22 @@ class ForgeHttpClient:
                         method, url, headers=all_headers, json=body
                     ) as response:
                         moved = response.next_request.url if response.next_request else None
-                        # After a 302 or 303, a write may have happened.
+                        # Don't repeat a write after a 302 or 303, because it may have happened.
                         can_repeat = method == "GET" or response.status_code in (301, 307, 308)
                         if not (moved and can_repeat and _origin(moved) == _origin(url)):
                             yield response
                             return
                     url = moved
-        raise ForgeUnavailableError(f"{_origin(url)} redirects in a circle.")
+        raise ForgeUnavailableError(f"{_origin(url)} redirects too many times.")
 
     async def _read_body(self, response: httpx.Response) -> str:
-        """The body of a success. Anything else is raised."""
+        """Return the body of a successful response, or raise the matching ForgeError."""
         text = self._redact((await response.aread()).decode(errors="replace"))
         if response.is_success:
             return text
         if response.next_request:
             target = self._redact(_origin(response.next_request.url))
-            message = f"{_origin(response.url)} redirects to {target}, and the token stays here."
+            message = f"{_origin(response.url)} redirects to {target}. The token is not sent there."
             if response.status_code in (301, 308):
                 raise ForgeError(f"{message} If the forge has moved, set forge_url.")
             raise ForgeUnavailableError(message)
@@ -242,7 +269,11 @@ class ForgeHttpClient:
         raise error
 
     async def _verify_visible(self) -> None:
-        """To a token that has lost a private repository, all its pull requests look deleted."""
+        """Raise TokenError if the token cannot see the repository at all.
+
+        A token that has lost access to a private repository gets 404 for everything. Without this
+        check, all the pull requests would look deleted.
+        """
         async with self._request("GET", self._url("")) as response:
             if response.status_code == 404:
                 raise TokenError(
@@ -258,12 +289,12 @@ class ForgeHttpClient:
         async for chunk in response.aiter_bytes():
             cut = cut or len(end) + len(chunk) > _LOG_BYTES
             end = (end + chunk)[-_LOG_BYTES:]
-        # The cut may fall inside the token, whose rest would not be recognised.
+        # Drop a token's length more: if the cut split the token, the rest would not be redacted.
         text = end[len(self._basic_auth()) if cut else 0 :].decode(errors="replace")
         return self._redact(plain(re.sub(r"\r\n?", "\n", text)))
 
     def _redact(self, text: str) -> str:
-        # A string too short to be a token would be found in ordinary words.
+        """Hide the token, unless it is so short that it would match ordinary words."""
         if len(self._token) < 8:
             return text
         return text.replace(self._basic_auth(), "***").replace(self._token, "***")
@@ -282,7 +313,7 @@ class ForgeHttpClient:
 
     def _not_a_forge(self, detail: str = "") -> ForgeUnavailableError:
         return ForgeUnavailableError(
-            f"{self._address.root} did not answer as a forge does{detail}. A proxy may be in the "
+            f"{self._address.root} sent an unexpected response{detail}. A proxy may be in the "
             "way, or the setting forge or forge_url may be wrong."
         )
 

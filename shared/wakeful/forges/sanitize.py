@@ -1,4 +1,4 @@
-"""Fits Wakeful's text to a forge, so that it is neither refused nor taken for a command."""
+"""Prepares text for a forge, so that it is neither rejected nor taken for a command."""
 
 import re
 from urllib.parse import quote
@@ -11,11 +11,16 @@ SUMMARY_CHARACTERS = 140
 
 # A word joiner has no width. In front of a text, it keeps a forge from reading a keyword there.
 WORD_JOINER = "\u2060"
+"""An invisible character. At the start of a text, it stops a forge from seeing a keyword there."""
 _DRAFT = re.compile(r"(?:(?:\[(?:draft|wip)\]|\(draft\)|(?:draft|wip):)\s*)+", re.IGNORECASE)
 
 
 def title(text: str, *, replacing: str = "") -> str:
-    """Only a person makes a pull request a draft, and then it stays one."""
+    """Return a title that fits the limit, and that keeps the pull request's draft state.
+
+    Forges treat a prefix such as "WIP:" as marking a draft, which only a person should do. So keep
+    the prefix of the title that this one is `replacing`, and otherwise disarm any in `text`.
+    """
     line = one_line(text)
     if draft := _DRAFT.match(replacing):
         line = draft[0] + line.removeprefix(draft[0])
@@ -25,7 +30,7 @@ def title(text: str, *, replacing: str = "") -> str:
 
 
 def body(text: str) -> str:
-    """The middle of a long one goes, since "Closes #N" may stand at either end."""
+    """Return a body that fits the limit. Cut the middle, since "Closes #N" may be at either end."""
     text = plain(text).strip()
     if len(text) <= BODY_CHARACTERS:
         return text
@@ -34,23 +39,23 @@ def body(text: str) -> str:
 
 
 def summary(text: str) -> str:
-    # GitHub refuses a status whose description has a character of four bytes.
-    return _truncate(
-        re.sub("[\U00010000-\U0010ffff]", "\ufffd", one_line(text)), SUMMARY_CHARACTERS
-    )
+    """Return a status description that fits the limit. GitHub rejects four-byte characters."""
+    line = re.sub("[\U00010000-\U0010ffff]", "\ufffd", one_line(text))
+    return _truncate(line, SUMMARY_CHARACTERS)
 
 
 def marker(once: str) -> str:
+    """Return the hidden HTML comment by which Wakeful recognises a comment that it has posted."""
     return f"<!-- wakeful {quote(once, safe='/:', errors='replace')} -->"
 
 
 def comment(text: str, once: str) -> str:
-    # At the end, a code fence that is left open would show the marker.
+    """Return a comment with its marker first, where an unclosed code fence cannot reveal it."""
     return body(f"{marker(once)}\n\n{text}")
 
 
 def changes(**fields: tuple[str, str]) -> dict[str, str]:
-    """Of pairs of old and new, the new that differ. Each edit sent is noise on a timeline."""
+    """Return the new values that differ, of (old, new) pairs. Each edit clutters the timeline."""
     return {name: new for name, (old, new) in fields.items() if old != new}
 
 

@@ -1,4 +1,7 @@
-"""Any Agent Client Protocol agent as the coder."""
+"""Runs any Agent Client Protocol (ACP) agent as the coder.
+
+In this package, "agent" is the protocol's word for the program that `acp_command` starts.
+"""
 
 import asyncio
 import importlib
@@ -21,7 +24,7 @@ class AcpCoder:
     def __init__(self, command: str, settings: Settings) -> None:
         self._command = command
         self._model = settings.model
-        # `opencode acp` and `npx claude-agent-acp` use the login of the program that they name.
+        # A command such as `opencode acp` or `npx claude-agent-acp` uses that preset's login.
         match = re.search(rf"(?<![\w.])({'|'.join(PRESETS)})\b(?!/)", command)
         self._preset = PRESETS[match[1]](settings) if match else None
 
@@ -31,14 +34,13 @@ class AcpCoder:
 
     async def problem(self, sandbox: Sandbox) -> str | None:
         grant = self._grant()
-        if missing := await check_program(
-            self._command, sandbox, setting="acp_command", grant=grant
-        ):
+        missing = await check_program(self._command, sandbox, setting="acp_command", grant=grant)
+        if missing:
             return missing
         await _import_session()
-        from wakeful.coders.acp.session import check_session
+        from wakeful.coders.acp.session import probe
 
-        return await check_session(self._command, sandbox, grant, self._model)
+        return await probe(self._command, sandbox, grant, self._model)
 
     async def run(self, job: CoderJob) -> CoderResult:
         await _import_session()
@@ -49,10 +51,12 @@ class AcpCoder:
         return Asked(question) if question else result
 
     def _grant(self) -> Grant:
+        """Return the variables and files that the agent may use inside the sandbox."""
         return (
             self._preset.login_grant() if self._preset else Grant(provider_variables(self._model))
         )
 
 
 async def _import_session() -> None:
+    """Import the slow `session` module in a thread, so that the event loop keeps running."""
     await asyncio.to_thread(importlib.import_module, "wakeful.coders.acp.session")

@@ -1,4 +1,4 @@
-"""One session with an agent, in version 1 of the protocol. Importing this takes a second."""
+"""Runs one session with an agent, in version 1 of ACP. Importing this takes about a second."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
@@ -22,9 +22,7 @@ VERSION = 1
 HANDSHAKE_SECONDS = 120
 
 _AUTH_REQUIRED = -32000
-_LOGIN_HINT = (
-    "Log in with the agent's own command, and pass its files and keys with --mount and --env."
-)
+_LOGIN_HINT = "Log in with the agent's own command. Pass its files and keys with --mount and --env."
 _STOP_REASONS = {
     "max_tokens": "it reached its limit of tokens",
     "max_turn_requests": "it reached its limit of calls to the model",
@@ -34,17 +32,21 @@ _STOP_REASONS = {
 
 
 class _AcpClient:
-    """Offers no files and no terminal, so the agent uses its own, inside the sandbox."""
+    """Our side of the protocol, which logs the agent's updates and grants its requests.
+
+    It offers no file system and no terminal, so the agent uses its own, inside the sandbox.
+    """
 
     def __init__(self, log: Callable[[str], None], spent: Callable[[int], None]) -> None:
         self.log = LogFormatter(log)
         self._spent = spent
-        self._unlogged_calls: dict[str, str] = {}
+        self._unlogged: dict[str, str] = {}
+        """The titles of the tool calls that have started but are not logged yet, by id."""
 
     async def request_permission(
         self, options: list[schema.PermissionOption], **_: Any
     ) -> schema.RequestPermissionResponse:
-        # "Always" can write a rule into the checkout, so it comes second.
+        """Allow the action, once if possible: "always" can write a rule into the checkout."""
         for kind in ("allow_once", "allow_always"):
             for option in options:
                 if option.kind == kind:
@@ -57,7 +59,7 @@ class _AcpClient:
             case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)):
                 self.log.write_text(text)
             case schema.ToolCallStart():
-                self._unlogged_calls[update.tool_call_id] = update.title
+                self._unlogged[update.tool_call_id] = update.title
                 self._log_tool_call(update)
             case schema.ToolCallProgress():
                 self._log_tool_call(update)
@@ -67,22 +69,18 @@ class _AcpClient:
                     self._spent(to_micros(dollars))
 
     def _log_tool_call(self, call: schema.ToolCallStart | schema.ToolCallProgress) -> None:
-        """A call is announced before its arguments are known, so it is told once they are."""
+        """Log a call and its output. A call can start without arguments, so wait for those."""
         finished = call.status in ("completed", "failed")
-        if call.tool_call_id in self._unlogged_calls and (
-            finished or main_argument(call.raw_input)
-        ):
-            self.log.write_call(self._unlogged_calls.pop(call.tool_call_id), call.raw_input)
+        if call.tool_call_id in self._unlogged and (finished or main_argument(call.raw_input)):
+            self.log.write_call(self._unlogged.pop(call.tool_call_id), call.raw_input)
         for part in (call.content or []) if finished else []:
             match part:
                 case schema.ContentToolCallContent(content=schema.TextContentBlock(text=text)):
                     self.log.write_output(text)
 
 
-async def check_session(
-    command: str, sandbox: Sandbox, grant: Grant, model: str | None
-) -> str | None:
-    """Open a session and ask nothing of it. Returns what is wrong, if anything."""
+async def probe(command: str, sandbox: Sandbox, grant: Grant, model: str | None) -> str | None:
+    """Open a session without sending a prompt, and return what is wrong, if anything."""
 
     async def do_nothing(agent: acp.Agent, session: str) -> CoderResult:
         return Finished()
@@ -93,6 +91,8 @@ async def check_session(
 
 
 async def run_prompt(command: str, job: CoderJob, grant: Grant) -> CoderResult:
+    """Open a session, send the job's prompt, and wait until the agent ends its turn."""
+
     async def work(agent: acp.Agent, session: str) -> CoderResult:
         text = schema.TextContentBlock(text=storable(job.prompt))
         response = await agent.prompt(session_id=session, prompt=[text])
@@ -115,6 +115,7 @@ async def _run_session(
     client: _AcpClient,
     work: Callable[[acp.Agent, str], Awaitable[CoderResult]],
 ) -> CoderResult:
+    """Start the agent, open a session and run `work` in it. Any failure becomes a result."""
     stderr, session = "", None
 
     def on_stderr(text: str) -> None:
@@ -139,7 +140,7 @@ async def _run_session(
         except acp.RequestError as error:
             return _classify_request_error(error, opened=session is not None)
         except ValidationError as error:
-            return Unavailable(f"The agent broke the protocol: {one_line(str(error))[:500]}")
+            return Unavailable(f"The agent sent an invalid message: {one_line(str(error))[:500]}")
         except ConnectionError:
             status = None
             with suppress(TimeoutError):
@@ -160,6 +161,7 @@ async def _run_session(
 async def _open_session(
     agent: acp.Agent, sandbox: Sandbox, model: str | None, client: _AcpClient
 ) -> str | Unavailable:
+    """Agree on the protocol version, create a session, select the model, and return the id."""
     handshake = await agent.initialize(protocol_version=VERSION)
     if handshake.protocol_version != VERSION:
         return Unavailable(
@@ -181,9 +183,8 @@ async def _open_session(
 
 def _classify_request_error(error: acp.RequestError, *, opened: bool) -> CoderResult:
     message = f"{error} {error.data}" if error.data else str(error)
-    failure = classify_error(
-        message, login_hint=_LOGIN_HINT, status=401 if error.code == _AUTH_REQUIRED else None
-    )
+    status = 401 if error.code == _AUTH_REQUIRED else None
+    failure = classify_error(message, _LOGIN_HINT, status=status)
     if isinstance(failure, GaveUp) and not opened:
         return Unavailable(f"The agent would not open a session: {failure.reason}")
     return failure

@@ -1,4 +1,4 @@
-"""Wakeful's own coder: a small tool loop, for those who have only a key or a local model."""
+"""Wakeful's own coder: a small tool loop, for users who have only an API key or a local model."""
 
 import asyncio
 import importlib
@@ -56,6 +56,7 @@ class BuiltinCoder:
             return await ToolLoop(job, model, name).run()
 
     async def _choose_model(self) -> str | Outage | Unavailable:
+        """Return the model from the settings, from the server, or by which API key is set."""
         if self._model:
             return self._model
         if self._url:
@@ -70,13 +71,14 @@ class BuiltinCoder:
 
 
 def _import_libraries() -> None:
+    """Import what is slow to import. Call this in a thread, so the event loop keeps running."""
     importlib.import_module("wakeful.coders.builtin.loop")
     importlib.import_module("httpx")
     load_prices()
 
 
 async def _find_only_model(url: str) -> str | Outage | Unavailable:
-    """A local server often has just one model, which then need not be named."""
+    """Return the server's model if it has exactly one, as a local server often does."""
     import httpx
 
     key = os.environ.get("OPENAI_API_KEY", "").strip() or "none"

@@ -1,4 +1,4 @@
-"""The messages that go to the model, and their compaction when they grow long."""
+"""Holds the builtin coder's messages to the model, and compacts them when they grow long."""
 
 from msgspec import Struct
 from pydantic_ai.messages import (
@@ -21,7 +21,7 @@ INSTRUCTIONS = (
     "other can go in one reply. End with report_done or report_blocked."
 )
 
-# Code comes to about 3.5 bytes a token, so this errs towards too many.
+# Code averages about 3.5 bytes per token, so this overestimates the number of tokens.
 _BYTES_PER_TOKEN = 3
 _TOOL_TOKENS = 1500
 
@@ -37,7 +37,7 @@ class Conversation:
         self._steps: list[_Step] = []
         self.messages: list[ModelMessage] = []
         self.tokens = 0
-        """The size of the next request: the provider's last count, and a guess at what is new."""
+        """The next request's size: the provider's last count, plus an estimate of what is new."""
         self._restart(self._prompt)
 
     def add_response(self, response: ModelResponse) -> None:
@@ -49,6 +49,7 @@ class Conversation:
             self._steps.append(_Step(f"You said: {shorten(response.text, 600)}"))
 
     def add_results(self, results: list[tuple[ToolCallPart, str]], reminder: str | None) -> None:
+        """Add the output of each tool call, and an optional reminder, as the next request."""
         parts: list[ToolReturnPart | UserPromptPart] = []
         for call, output in results:
             parts.append(ToolReturnPart(call.tool_name, output, call.tool_call_id))
@@ -60,13 +61,13 @@ class Conversation:
         self.tokens += sum(_estimate_tokens(str(part.content)) for part in parts)
 
     def compact(self, tokens: int) -> bool:
-        """Begin again with the task and an account of the work in about this many tokens.
+        """Replace the history with the task and a summary of about `tokens` tokens.
 
-        Returns whether that is shorter. It costs no call, and unlike a history with holes in it,
-        every provider accepts it.
+        If that would not be shorter, change nothing and return False. The summary needs no call to
+        the model, and every provider accepts it, unlike a history with messages removed.
         """
         room, summary = tokens * _BYTES_PER_TOKEN, list[str]()
-        # The newest results are kept at length, and the older ones in a few words.
+        # Keep much of the newest outputs, and only a few words of the older ones.
         detail = room // 2
         for step in reversed(self._steps):
             kept = shorten(step.output, max(detail // 2, 160))

@@ -1,6 +1,7 @@
-"""Reads and changes files for the model. It runs outside the sandbox, so it keeps to the tree.
+"""Reads and writes files for the builtin coder's tools.
 
-No process of the job is alive between two commands, so nothing can swap a path once it is checked.
+This code runs outside the sandbox, so it checks that every path is inside the checkout. None of the
+job's processes is alive between two commands, so nothing can swap a path after the check.
 """
 
 import os
@@ -13,10 +14,11 @@ MAX_BYTES = 8 * 1024 * 1024
 
 
 class ToolError(Exception):
-    """Told to the model, which can try something else."""
+    """A mistake in a tool call. The model gets the message, and can try something else."""
 
 
 def resolve_inside(tree: Path, name: str) -> Path:
+    """Resolve a path, following symlinks, and raise ToolError if it leaves the checkout."""
     root = Path(os.path.realpath(tree))
     path = Path(os.path.realpath(root / name))
     if not path.is_relative_to(root):
@@ -25,6 +27,7 @@ def resolve_inside(tree: Path, name: str) -> Path:
 
 
 def read(tree: Path, name: str, first: int, lines: int, characters: int) -> str:
+    """Return a folder's listing, or a file's numbered lines from `first`, within both limits."""
     path = resolve_inside(tree, name)
     if path.is_dir():
         entries = sorted(entry.name + "/" * entry.is_dir() for entry in path.iterdir())
@@ -57,10 +60,11 @@ def write(tree: Path, name: str, content: str) -> str:
 
 
 def edit(tree: Path, name: str, old: str, new: str, everywhere: bool) -> str:
+    """Replace `old` with `new`. Unless `everywhere` is set, `old` must occur exactly once."""
     text = _read_text(resolve_inside(tree, name))
     if not old:
         raise ToolError("`old` is empty. To make or replace a whole file, use write.")
-    # The model is shown no carriage returns, so it sends none.
+    # `read` hides carriage returns, so the model leaves them out of its edits.
     if "\r\n" in text and (old not in text or "\n" not in old):
         old, new = (part.replace("\r\n", "\n").replace("\n", "\r\n") for part in (old, new))
     matches = text.count(old)

@@ -1,4 +1,7 @@
-"""Asks the model, does what it says, and asks again. Importing this takes seconds."""
+"""The builtin coder's loop: ask the model, run the tools that it calls, and ask again.
+
+Importing this module takes seconds.
+"""
 
 import asyncio
 import dataclasses
@@ -44,6 +47,7 @@ class ToolLoop:
         self._spent = 0
 
     async def run(self) -> CoderResult:
+        """Loop until the model reports a result, stops calling tools, or reaches a limit."""
         if self._estimate_cost(0) is None:
             self._log.write_line("The model's price is not known, so no budget can stop it.")
         else:
@@ -65,7 +69,7 @@ class ToolLoop:
                 results.append((call, outcome))
             idle, acted = (0, True) if results else (idle + 1, acted)
             if idle == _MAX_IDLE_REPLIES:
-                # Some models never report. The gates will tell whether the work is done.
+                # Some models never call report_done. The gates will check whether the work is done.
                 text = tail(response.text or "", 500)
                 reason = f"The model calls no tools; choose one that can. It said: {text}"
                 return Finished() if acted else GaveUp("model", reason)
@@ -89,6 +93,7 @@ class ToolLoop:
         return outcome
 
     async def _ask_model(self) -> ModelResponse | CoderResult:
+        """Return the model's next response, or the result that ends the round if there is none."""
         if self._conversation.tokens > self._context_limit:
             self._compact()
         while True:
@@ -116,11 +121,11 @@ class ToolLoop:
     def _compact(self) -> bool:
         shorter = self._conversation.compact(self._context_limit // 4)
         if shorter:
-            self._log.write_line("The conversation has grown long, and is compacted.")
+            self._log.write_line("The conversation was too long, so it was summarised.")
         return shorter
 
     def _affordable_settings(self) -> ModelSettings | None:
-        """Cap the reply at what the budget still buys. None if that is too little to work with."""
+        """Limit the reply to what the budget can pay for, or return None if that is too little."""
         settings = ModelSettings(cache=True)
         least, most = self._estimate_cost(0), self._estimate_cost(_MAX_OUTPUT)
         if least is None or most is None:
@@ -133,17 +138,15 @@ class ToolLoop:
         return settings | {"max_tokens": output} if output >= _MIN_OUTPUT else None
 
     def _estimate_cost(self, output: int) -> int | None:
-        """The most that the next call costs: with nothing read from the provider's cache."""
-        model, size = (
-            parse_model(self._name, self._job.settings.model_url),
-            self._conversation.tokens,
-        )
+        """Return the most that the next call can cost, assuming that none of it is cached."""
+        model = parse_model(self._name, self._job.settings.model_url)
+        size = self._conversation.tokens
         return price_tokens(model, TokenUsage(input=size, cache_write=size, output=output))
 
     def _charge(self, response: ModelResponse) -> None:
         micros = price(self._name, self._job.settings.model_url, response.usage)
         if micros is None:
-            # A server that counts no tokens still charges for them.
+            # A server that reports no usage still charges, so estimate the cost.
             micros = self._estimate_cost(len(str(response.parts)) // 3)
         if micros is not None:
             self._spent += micros
@@ -151,7 +154,7 @@ class ToolLoop:
 
 
 def _parse_calls_in_text(response: ModelResponse) -> ModelResponse:
-    """Small models write a call as text, in tags or as their whole reply."""
+    """Recover tool calls that a small model wrote as text, in tags or as its whole reply."""
     calls = []
     for tagged, bare in [] if response.tool_calls else _CALL_IN_TEXT.findall(response.text or ""):
         try:

@@ -1,4 +1,7 @@
-"""What the model can do. A tool's docstring and fields are what the model is told of it."""
+"""The tools that the builtin coder offers to the model.
+
+The model sees each tool's docstring and fields, so changing them changes the prompt.
+"""
 
 import asyncio
 from typing import Annotated, Any
@@ -41,7 +44,7 @@ class Search(Struct):
     async def run(self, job: CoderJob) -> str:
         files.resolve_inside(job.sandbox.tree, self.path)
         grep = ["git", "-c", "core.quotePath=false", "grep", "--untracked", "-nIE"]
-        # Only the end of a command's output is kept, and here the start is worth more.
+        # The sandbox keeps only the end of a long output, but here the start is more useful.
         first = ["sh", "-c", f'"$@" 2>&1 | head -c {MAX_OUTPUT_LENGTH * 2}', "sh"]
         process = await job.sandbox.run(
             [*first, *grep, "-e", self.pattern, "--", self.path or "."], timeout=60, network=False
@@ -142,7 +145,7 @@ def build_definitions() -> list[ToolDefinition]:
 
 
 async def run_tool(job: CoderJob, name: str, arguments: dict[str, Any]) -> str | CoderResult:
-    """The text to answer the model with, which may tell of its mistake, or the end of the job."""
+    """Run a tool call. Return its output or error for the model, or a result that ends the job."""
     if name not in TOOLS:
         return f"Error: there is no tool {name}. There are: {', '.join(TOOLS)}."
     fields = {key: value for key, value in arguments.items() if value is not None}
@@ -159,6 +162,7 @@ async def run_tool(job: CoderJob, name: str, arguments: dict[str, Any]) -> str |
 
 
 def shorten(text: str, characters: int) -> str:
+    """Cut the middle out of a text that is longer than `characters`."""
     if len(text) <= characters:
         return text
     half = characters // 2

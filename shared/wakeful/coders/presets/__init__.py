@@ -1,4 +1,7 @@
-"""Coding agents that Wakeful knows how to run unattended."""
+"""Presets run well-known coding programs, such as Claude Code and Codex, unattended.
+
+Each module has a `Preset`, which starts its program, and a `Transcript`, which reads the output.
+"""
 
 from wakeful.coders.presets.aider import Aider
 from wakeful.coders.presets.claude import Claude
@@ -10,4 +13,4 @@ from wakeful.coders.presets.preset import Preset
 PRESETS: dict[str, type[Preset]] = {
     preset.name: preset for preset in (Claude, Codex, Gemini, Opencode, Aider)
 }
-"""By the name of their program, in the order in which they are looked for."""
+"""The presets by program name, in order of preference when the settings name no coder."""

@@ -1,4 +1,7 @@
-"""aider, through `aider --message-file`. It prints plain text, and exits 0 whatever happens."""
+"""The preset for aider, which runs `aider --message-file`.
+
+aider prints plain text and exits with 0 whatever happens, so the result is read from its output.
+"""
 
 import os
 import re
@@ -12,11 +15,11 @@ from wakeful.coders.providers import parse_model, provider_variables, to_micros
 from wakeful.domain.round_results import Asked, GaveUp, Unavailable
 from wakeful.sandbox import Grant, Sandbox
 
-_CONFIG_FILES = (
-    ".aider.conf.yml",
+_CONFIG = ".aider.conf.yml"
+_OAUTH_KEYS = ".aider/oauth-keys.env"
+_MODEL_FILES = (
     ".aider.model.settings.yml",
     ".aider.model.metadata.json",
-    ".aider/oauth-keys.env",
     ".aider/caches/model_prices_and_context_window.json",
 )
 _DISABLED_FEATURES = (
@@ -37,7 +40,7 @@ class AiderTranscript(Transcript):
         line = line.rstrip()
         self.log.write_line(line)
         if line.startswith("Tokens: "):
-            # This follows each reply, so whatever looked like an error was the model's prose.
+            # This line follows each reply, so anything that looked like an error was just prose.
             self.result = self._error = None
             if self._question:
                 self.result, self._question = Asked(self._question), None
@@ -51,7 +54,7 @@ class AiderTranscript(Transcript):
         elif line.startswith("Empty response received from LLM"):
             self.result = self.classify(line)
         elif line.startswith("No LLM model was specified"):
-            # It would now wait for a sign-in through a browser.
+            # aider would now wait for the user to sign in through a browser.
             raise StopCoderError(Unavailable(f"aider has no model and no key. {Aider.login_hint}"))
         elif _GAVE_UP.match(line):
             self.result = GaveUp("model", f"aider stopped: {line}")
@@ -74,16 +77,12 @@ class Aider(Preset):
         variables = [name for name in os.environ if name.startswith(("AIDER_", "LITELLM_"))]
         return Grant(
             (*variables, *provider_variables(self.model)),
-            read=tuple(Path.home() / name for name in _CONFIG_FILES),
+            read=tuple(Path.home() / name for name in (_CONFIG, _OAUTH_KEYS, *_MODEL_FILES)),
         )
 
     async def is_logged_in(self, sandbox: Sandbox) -> bool:
-        """It has no command that tells, so this looks for what it would use."""
-        files = [
-            Path.home() / _CONFIG_FILES[0],
-            Path.home() / _CONFIG_FILES[3],
-            sandbox.tree / _CONFIG_FILES[0],
-        ]
+        """Look for the keys and files that aider would use, since it has no status command."""
+        files = [Path.home() / _CONFIG, Path.home() / _OAUTH_KEYS, sandbox.tree / _CONFIG]
         has_key = any(map(os.environ.get, provider_variables(self.model)))
         local = self.url or (self.model or "").startswith("ollama")
         return bool(local or has_key or any(file.exists() for file in files))
@@ -94,7 +93,7 @@ class Aider(Preset):
             *(f"--{kind}-history-file={folder / kind}" for kind in ("chat", "input")),
             *(f"--no-{feature}" for feature in _DISABLED_FEATURES.split()),
         ]
-        # It wraps its messages at the terminal's width, and says yes to opening web pages.
+        # aider wraps its messages at the terminal's width, and agrees to open web pages.
         variables = {"COLUMNS": "100000", "BROWSER": "true", "PYTHONUNBUFFERED": "1"}
         if self.model:
             model = parse_model(self.model, self.url)

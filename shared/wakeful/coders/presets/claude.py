@@ -1,4 +1,4 @@
-"""Claude Code, through `claude --print --output-format stream-json`."""
+"""The preset for Claude Code, which runs `claude --print --output-format stream-json`."""
 
 import os
 import sys
@@ -27,7 +27,7 @@ _CLOUDS = {
 }
 _PREFIXES = ("ANTHROPIC_", "CLAUDE_CODE_", "CLAUDE_CONFIG_DIR", "DISABLE_", "MAX_THINKING_TOKENS")
 _PREFERENCES = ("settings.json", "CLAUDE.md", "agents", "commands", "rules", "skills")
-# Naming the tools works as root and under a company's policy, where skipping permissions does not.
+# Listing tools works as root and under a company's policy, where skipping permissions does not.
 _TOOLS = "Agent,Bash,Edit,Glob,Grep,NotebookEdit,Read,Skill,Task,WebFetch,WebSearch,Write"
 
 
@@ -72,13 +72,12 @@ class ClaudeTranscript(Transcript):
                     self.log.write_output(text)
 
     def _record_usage(self, call: str, message: Event) -> None:
-        """A call's input is known when it starts, and its output when it ends."""
+        """Update a call's cost. Its input is reported when it starts, and its output later."""
         if not isinstance(usage := message.get("usage"), dict):
             return
         model, totals = self._calls.setdefault(call, (str(message.get("model")), {}))
-        totals.update(
-            {name: max(sum_counts(usage, name), sum_counts(totals, name)) for name in usage}
-        )
+        for name in usage:
+            totals[name] = max(sum_counts(usage, name), sum_counts(totals, name))
         read, written = "cache_read_input_tokens", "cache_creation_input_tokens"
         tokens = TokenUsage(
             input=sum_counts(totals, "input_tokens", read, written),
@@ -87,7 +86,7 @@ class ClaudeTranscript(Transcript):
             output=sum_counts(totals, "output_tokens"),
         )
         micros = self.price(model, tokens)
-        # Claude Code knows the prices of Anthropic's newest models, and keeps to the budget itself.
+        # If we lack the price of a new Anthropic model, Claude Code enforces the budget itself.
         if micros is not None or _misprices_model(self.job):
             self.charge(call, micros)
         self.clear_errors()
@@ -129,7 +128,7 @@ class Claude(Preset):
         if variables.get("CLAUDE_CODE_OAUTH_TOKEN"):
             return True
         if sys.platform == "darwin":
-            # The tokens are in the keychain, and only the account is on disk.
+            # On macOS the tokens are in the keychain, and only the account is on disk.
             match _read_state():
                 case {"oauthAccount": {"billingType": str(billing)}}:
                     return "subscription" in billing
@@ -147,9 +146,8 @@ class Claude(Preset):
         )
 
     async def is_logged_in(self, sandbox: Sandbox) -> bool:
-        return (
-            await self.probe(sandbox, Invocation(["auth", "status"], self._variables()))
-        ).status == 0
+        check = await self.probe(sandbox, Invocation(["auth", "status"], self._variables()))
+        return check.status == 0
 
     def build_invocation(self, job: CoderJob, folder: Path) -> Invocation:
         arguments = [
@@ -159,9 +157,8 @@ class Claude(Preset):
         ]
         if self.model:
             parsed = parse_model(self.model, self.url)
-            arguments.append(
-                f"--model={parsed.name if self.url or self.supports(parsed) else self.model}"
-            )
+            name = parsed.name if self.url or self.supports(parsed) else self.model
+            arguments.append(f"--model={name}")
         if job.budget_micros is not None and not _misprices_model(job):
             arguments.append(f"--max-budget-usd={max(job.budget_micros, 1) / 1_000_000:.6f}")
         return Invocation(arguments, self._variables(), job.prompt.encode(errors="replace"))
@@ -175,13 +172,13 @@ class Claude(Preset):
                 # Without any key, it would send the subscription's token to that server.
                 variables["ANTHROPIC_AUTH_TOKEN"] = "none"
         elif not has_key and not self.prepaid and (key := _read_state().get("primaryApiKey")):
-            # A Console login. Its file stays hidden: it also lists every project and MCP server.
+            # Pass a Console login's key, but hide its file, which lists projects and MCP servers.
             variables["ANTHROPIC_API_KEY"] = str(key)
         return variables
 
 
 def _misprices_model(job: CoderJob) -> bool:
-    """Claude Code bills a local model, too, at the prices of one of Anthropic's."""
+    """Return whether Claude Code's costs are wrong: it gives a local model Anthropic's prices."""
     model, url = job.settings.model, job.settings.model_url
     if not model or not url or model in ("fable", "opus", "sonnet", "haiku"):
         return False
@@ -193,6 +190,5 @@ def _config_folder() -> Path:
 
 
 def _read_state() -> Event:
-    return read_json_object(
-        Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
-    )
+    folder = os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()
+    return read_json_object(Path(folder, ".claude.json"))

@@ -1,4 +1,4 @@
-"""Codex, through `codex exec --json`."""
+"""The preset for Codex, which runs `codex exec --json`."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from wakeful.sandbox import Grant, Sandbox
 
 _PREFERENCES = ("config.toml", "AGENTS.md", "rules")
 _RETRY = re.compile(r"Reconnecting\.\.\. ?(?:\d+/\d+)? ?(.*)", re.S)
-# Only its own log says for how long it means to sleep before it tries again.
+# Codex reports how long it will sleep before a retry only in its log, so turn that part on.
 _LOG_FILTER = "error,codex_core::responses_retry=warn"
 _SLEEP = re.compile(r"responses_retry: .* delay=(\d+)[.\d]*s .*http_status_code=(\d{3})")
 
@@ -42,24 +42,20 @@ class CodexTranscript(Transcript):
 
     def on_stderr(self, line: str) -> None:
         if (sleep := _SLEEP.search(line)) and int(sleep[1]) > MAX_RETRY_SECONDS:
-            message = f"Codex was told to wait for {sleep[1]} s."
+            message = f"The provider asked Codex to wait for {sleep[1]} s."
             self.record_retry(self.classify(message, int(sleep[2]), int(sleep[1])))
         elif "codex_core::responses_retry" not in line:
             self.log.write_line(line)
 
     def read_files(self) -> None:
-        # The output gives usage only at the very end. The session files give it after each call.
+        """Charge each call from the session files. The output has usage only at the very end."""
         for record in self.read_new_events("sessions/*/*/*/*.jsonl"):
             match record:
                 case {
                     "type": "token_usage_record",
-                    "payload": {
-                        "response_id": str(call),
-                        "model": str(model),
-                        "usage": dict(usage),
-                    },
+                    "payload": {"response_id": str(call), "model": str(model), "usage": dict(used)},
                 }:
-                    self.charge(call, self.price(model, _read_usage(usage)))
+                    self.charge(call, self.price(model, _read_usage(used)))
 
     def _log_item(self, item: Event) -> None:
         match item:
@@ -85,7 +81,7 @@ class Codex(Preset):
 
     @staticmethod
     def supports(model: ModelName) -> bool:
-        # It speaks only the Responses API, which most other servers lack.
+        """Accept only OpenAI itself: Codex needs the Responses API, which most servers lack."""
         return model.provider == "openai" and not model.url
 
     @property
@@ -117,19 +113,18 @@ class Codex(Preset):
             address = json.dumps(versioned_url(self.url))
             provider = f'{{name="model_url",base_url={address},env_key="CODEX_API_KEY"}}'
             settings += ["model_provider=wakeful", f"model_providers.wakeful={provider}"]
-        # Its own sandbox cannot start inside another, and would shut out downloads.
+        # Codex's own sandbox cannot start inside ours, and would block downloads.
         arguments = ["exec", "--json", "--dangerously-bypass-approvals-and-sandbox"]
         arguments += [f"--config={setting}" for setting in settings]
         if self.model:
             parsed = parse_model(self.model, self.url)
-            arguments.append(
-                f"--model={parsed.name if parsed.provider == 'openai' else self.model}"
-            )
+            name = parsed.name if parsed.provider == "openai" else self.model
+            arguments.append(f"--model={name}")
         variables = self._variables(folder) | {"RUST_LOG": _LOG_FILTER}
         return Invocation([*arguments, "-"], variables, job.prompt.encode(errors="replace"))
 
     def _variables(self, folder: Path) -> dict[str, str]:
-        """A home of its own puts the session files where they can be read."""
+        """Make `folder` Codex's home, so that we can read its session files, and pick a key."""
         login = self.login_grant()
         link_into(folder, [*login.read, *login.write])
         key = os.environ.get("CODEX_API_KEY")
@@ -148,7 +143,7 @@ def _read_usage(usage: Event) -> TokenUsage:
 
 
 def _custom_provider() -> Event:
-    """The provider other than OpenAI that the user's config.toml selects, if any."""
+    """Return the provider that the user's config.toml selects, or {} if that is OpenAI."""
     try:
         config = tomllib.loads((_config_folder() / "config.toml").read_text("utf-8-sig"))
     except (OSError, ValueError):

@@ -1,4 +1,4 @@
-"""Gemini CLI, through `gemini --output-format stream-json`."""
+"""The preset for Gemini CLI, which runs `gemini --output-format stream-json`."""
 
 import json
 import os
@@ -35,15 +35,14 @@ class GeminiTranscript(Transcript):
             case {"type": "tool_use", "tool_name": str(name)}:
                 self.clear_errors()
                 self.log.write_call(name, event.get("parameters"))
-            case {"type": "tool_result", "error": {"message": str(text)}} | {
-                "type": "tool_result",
-                "output": str(text),
-            }:
+            case {"type": "tool_result", "error": {"message": str(text)}}:
+                self.log.write_output(text)
+            case {"type": "tool_result", "output": str(text)}:
                 self.log.write_output(text)
             case {"type": "error", "message": str(message)}:
                 self.log.write_line(message)
                 self._message = message
-                # It then reports success.
+                # Gemini CLI reports success after these errors, although it stopped early.
                 if message.startswith(("Loop detected", "Maximum session turns")):
                     self.result = GaveUp("model", f"Gemini CLI stopped: {message}")
             case {"type": "result", "status": "success"}:
@@ -70,7 +69,7 @@ class GeminiTranscript(Transcript):
         self._status = None
 
     def read_files(self) -> None:
-        # The output gives usage only at the very end. The chat files give it after each call.
+        """Charge each call from the chat files. The output has usage only at the very end."""
         for record in self.read_new_events(".gemini/tmp/*/chats/**/*.jsonl"):
             match record:
                 case {"id": str(call), "model": str(model), "tokens": dict(usage)}:
@@ -85,12 +84,10 @@ class GeminiTranscript(Transcript):
         if process.status == _NOT_LOGGED_IN:
             message = tail(process.output, 500)
             return Unavailable(f"gemini is not logged in. {Gemini.login_hint} It said: {message}")
-        # The status of a failed call is only on standard error, which is read apart from the rest.
-        return (
-            self.classify(self._message, self._status)
-            if self._failed
-            else super().conclude(process)
-        )
+        # Classify only now: the HTTP status comes on standard error, which is read separately.
+        if self._failed:
+            return self.classify(self._message, self._status)
+        return super().conclude(process)
 
 
 class Gemini(Preset):
@@ -117,19 +114,19 @@ class Gemini(Preset):
         )
 
     async def is_logged_in(self, sandbox: Sandbox) -> bool:
-        """It has no command that tells, so this looks for what it would use."""
+        """Look for the keys and files that Gemini CLI would use; it has no status command."""
         stored = any((_config_folder() / name).exists() for name in (*_TOKEN_FILES, ".env"))
         return bool(self.url or stored or any(map(os.environ.get, _LOGIN_VARIABLES)))
 
     def build_invocation(self, job: CoderJob, folder: Path) -> Invocation:
-        # A home of its own puts the chat files where they can be read.
+        """Make `folder` Gemini CLI's home, so that we can read its chat files."""
         home, login = folder / ".gemini", self.login_grant()
         link_into(home, [*login.read, *login.write])
         variables = {"GEMINI_CLI_HOME": str(folder), "GEMINI_SANDBOX": "false", "NO_BROWSER": "1"}
         if self.url:
             variables["GOOGLE_GEMINI_BASE_URL"] = unversioned_url(self.url)
             variables["GEMINI_API_KEY"] = os.environ.get("GEMINI_API_KEY") or "none"
-            # Only a key goes to that address. A Google login would ignore it.
+            # Force the use of an API key, because a Google login would ignore the URL.
             settings = read_json_object(home / "settings.json")
             settings["security"] = {"auth": {"selectedType": "gemini-api-key"}}
             (home / "settings.json").unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""opencode, through `opencode run --format json`."""
+"""The preset for opencode, which runs `opencode run --format json`."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from wakeful.domain.round_results import CoderResult, GaveUp, Unavailable
 from wakeful.sandbox import Exit, Grant, Sandbox
 
 _CONFIGS = ("opencode.json", "opencode.jsonc", "config.json")
-# A call that will be retried shows only in the log. `small` ones are side jobs, such as titles.
+# A retried call shows only in the log. Calls marked `small` are side jobs, such as titles.
 _STREAM_ERROR = re.compile(r'message="stream error".* small=false .*?error\.error[\w.]*="?(.*?)"?$')
 _LOG_LINE = re.compile(r"timestamp=\S+ level=")
 
@@ -61,7 +61,7 @@ class OpencodeTranscript(Transcript):
     def _step_cost(self, dollars: object, used: Event) -> int | None:
         if isinstance(dollars, int | float) and dollars > 0:
             return to_micros(dollars)
-        # It reports zero for any model whose price it does not know.
+        # opencode reports zero for any model whose price it does not know.
         settings = self.job.settings
         if not settings.model:
             return None
@@ -106,26 +106,25 @@ class Opencode(Preset):
         )
 
     async def is_logged_in(self, sandbox: Sandbox) -> bool:
-        """With nothing set up at all, it would send the code to a free service of its own."""
+        """Require some setup. With none, opencode would send the code to its own free service."""
         configured = any((_xdg("CONFIG", ".config") / name).exists() for name in _CONFIGS)
         return bool(self.url or configured or self._has_key() or read_json_object(_auth_file()))
 
     def build_invocation(self, job: CoderJob, folder: Path) -> Invocation:
         config: Event = {"share": "disabled", "autoupdate": False, "snapshot": False}
         if job.budget_micros is not None:
-            # What a subagent spends is missing from the output.
+            # Forbid subagents, because what they spend is missing from the output.
             config["permission"] = {"task": "deny"}
         arguments = ["run", "--format=json", "--auto", "--print-logs", "--log-level=ERROR"]
-        # A given title saves a call to the model.
+        # Giving a title saves the call to the model that would generate one.
         arguments.append("--title=Wakeful")
         variables = {}
         if self.model:
             model = parse_model(self.model, self.url)
             provider = "wakeful" if self.url else model.provider
             provider = provider or ("google" if model.name.startswith("gemini") else None)
-            arguments.append(
-                f"--model={provider}/{model.name}" if provider else f"--model={model.name}"
-            )
+            prefix = f"{provider}/" if provider else ""
+            arguments.append(f"--model={prefix}{model.name}")
             if self.url:
                 anthropic = model.provider == "anthropic"
                 key = "ANTHROPIC_API_KEY" if anthropic else "OPENAI_API_KEY"

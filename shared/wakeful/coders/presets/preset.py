@@ -1,4 +1,4 @@
-"""Runs a known program for one job, and follows what it reports."""
+"""The base class of the presets, which runs a known program for one job."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -33,15 +33,17 @@ class Invocation(Struct, frozen=True):
 
 
 class Preset(ABC):
+    """A coder that runs a known program. A subclass says how to log in and how to start it."""
+
     name: str
     install_command: str
     """The command that installs the program."""
     login_hint: str
-    """The sentence that mends a missing login."""
+    """The sentence that tells the user how to log in."""
     transcript: type[Transcript]
     how_to_ask = HOW_TO_ASK
     url_needs_model = False
-    """It takes a server's address only along with a model's name."""
+    """Whether the program ignores `model_url` unless `model` is also set."""
 
     def __init__(self, settings: Settings) -> None:
         self.model = settings.model
@@ -49,6 +51,7 @@ class Preset(ABC):
 
     @staticmethod
     def supports(model: ModelName) -> bool:
+        """Return whether this preset may be chosen for the model when no coder is named."""
         return True
 
     @property
@@ -57,9 +60,10 @@ class Preset(ABC):
 
     @abstractmethod
     def login_grant(self) -> Grant:
-        """Only files of tokens may be written, since a program renews those.
+        """Return the variables and files that the program needs in the sandbox to be logged in.
 
-        A writable settings file would let a coder plant a hook that later runs unconfined.
+        Only token files may be writable, because the program renews its tokens. A writable settings
+        file would let a coder plant a hook that later runs outside the sandbox.
         """
 
     @abstractmethod
@@ -67,7 +71,7 @@ class Preset(ABC):
 
     @abstractmethod
     def build_invocation(self, job: CoderJob, folder: Path) -> Invocation:
-        """`folder` is empty, and the program can write to it."""
+        """Return how to run the program for this job. `folder` is empty, and it may write there."""
 
     async def problem(self, sandbox: Sandbox) -> str | None:
         if find_program(self.name) is None:
@@ -75,19 +79,16 @@ class Preset(ABC):
         version = await self.probe(sandbox, Invocation(["--version"], {}))
         if version.status != 0:
             return self._explain_broken(version)
-        return (
-            None
-            if await self.is_logged_in(sandbox)
-            else f"{self.name} is not logged in. {self.login_hint}"
-        )
+        if not await self.is_logged_in(sandbox):
+            return f"{self.name} is not logged in. {self.login_hint}"
+        return None
 
     async def probe(self, sandbox: Sandbox, invocation: Invocation) -> Exit:
+        """Run the program for a short check, such as `--version`."""
         program, grant = self._locate()
+        command = [program, *invocation.arguments]
         return await sandbox.run(
-            [program, *invocation.arguments],
-            timeout=_PROBE_SECONDS,
-            variables=invocation.variables,
-            grant=grant,
+            command, timeout=_PROBE_SECONDS, variables=invocation.variables, grant=grant
         )
 
     async def run(self, job: CoderJob) -> CoderResult:
@@ -98,17 +99,16 @@ class Preset(ABC):
         result = await self._run_program(job)
         if question := read_result(job).question:
             return Asked(question)
-        # The sandbox keeps showing a file that another session has replaced with a renewed one.
+        # If another process renewed the login, the sandbox still had the old file, so try again.
         if isinstance(result, Unavailable) and self._token_inodes() != tokens:
-            return Outage(f"The login of {self.name} was renewed while it worked.", 1)
+            return Outage(f"The login of {self.name} was renewed during the round.", 1)
         return result
 
     async def _run_program(self, job: CoderJob) -> CoderResult:
+        """Run the program, and feed its output to the transcript, which may stop it early."""
         folder = make_job_folder(job.sandbox)
-        invocation, transcript = (
-            self.build_invocation(job, folder),
-            self.transcript(job, folder, self.login_hint),
-        )
+        invocation = self.build_invocation(job, folder)
+        transcript = self.transcript(job, folder, self.login_hint)
         program, grant = self._locate()
         running = asyncio.create_task(
             job.sandbox.run(
@@ -144,6 +144,7 @@ class Preset(ABC):
         return transcript.conclude(process)
 
     def _locate(self) -> tuple[str, Grant]:
+        """Return the program's path, and a grant that covers its installation and its login."""
         program, login = find_program(self.name), self.login_grant()
         paths = [program, *installation(program)] if program else []
         return str(program or self.name), Grant(login.variables, (*paths, *login.read), login.write)
@@ -157,11 +158,12 @@ class Preset(ABC):
     def _explain_broken(self, process: Exit) -> str:
         return (
             f"{self.name} does not start: {tail(process.output, 500) or 'it printed nothing'}. If "
-            "it needs a folder that the sandbox hides, show that with --mount FOLDER."
+            "it needs a folder that the sandbox hides, add it with --mount FOLDER."
         )
 
 
 def link_into(folder: Path, paths: Sequence[Path]) -> None:
+    """Create a symlink in `folder` to each of the paths that exists."""
     folder.mkdir(exist_ok=True)
     for path in paths:
         if path.exists():
@@ -169,7 +171,10 @@ def link_into(folder: Path, paths: Sequence[Path]) -> None:
 
 
 def read_json_object(path: Path) -> dict[str, Any]:
-    """One of a program's own JSON files. The program reports a damaged one better."""
+    """Read one of a program's own JSON files, or return {} if it is missing or damaged.
+
+    A damaged file is left for the program to report, since it can explain the problem better.
+    """
     try:
         return msgspec.json.decode(path.read_text("utf-8-sig"), type=dict[str, Any])
     except (OSError, ValueError):

@@ -1,4 +1,4 @@
-"""Reads a program's output as it comes: for the log, for the cost, and for how it ends."""
+"""Reads a preset's output while it runs, to write the log, count the cost and find the result."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -19,7 +19,7 @@ from wakeful.sandbox import Exit
 
 Event = dict[str, Any]
 
-# Left alone, these programs sleep through an outage for hours, inside the round's time limit.
+# Without these limits, a program would retry through an outage for hours of the round's time.
 MAX_RETRY_SECONDS = 90
 MAX_RETRIES = 4
 
@@ -27,7 +27,7 @@ _MAX_LINE_LENGTH = 16 * 1024 * 1024
 
 
 class StopCoderError(Exception):
-    """Ends the program: how the round ends is already known."""
+    """Raised by a transcript to stop the program, because the round's result is already known."""
 
     def __init__(self, result: CoderResult) -> None:
         self.result = result
@@ -39,6 +39,7 @@ class LineBuffer:
         self._rest = ""
 
     def feed(self, text: str) -> None:
+        """Take a chunk of output, and pass on each complete line that is not blank."""
         *whole, rest = text.split("\n")
         for line in whole:
             line, self._rest = self._rest + line, ""
@@ -49,7 +50,11 @@ class LineBuffer:
 
 
 class Transcript:
-    """Each program has a subclass, which calls the methods from `charge` on as things happen."""
+    """Interprets the output of one run of a program.
+
+    Each preset has a subclass, which overrides the `on_` methods and `read_files`. As things
+    happen, the subclass calls `charge`, `clear_errors` and `record_retry`, and sets `result`.
+    """
 
     def __init__(self, job: CoderJob, folder: Path, login_hint: str) -> None:
         self.job = job
@@ -58,7 +63,7 @@ class Transcript:
         self.stdout = LineBuffer(self.on_stdout)
         self.stderr = LineBuffer(self.on_stderr)
         self.result: CoderResult | None = None
-        """What the program has said of its own end. Its exit status often says otherwise."""
+        """The result that the program itself reported. Its exit status often disagrees."""
         self.costs: dict[str, int | None] = {}
         self._login_hint = login_hint
         self._errors: list[tuple[float, Failure]] = []
@@ -74,23 +79,25 @@ class Transcript:
         self.log.write_line(line)
 
     def on_event(self, event: Event) -> None:
-        """Take one JSON line. Kinds that a later version adds are passed over."""
+        """Handle one JSON line. Ignore unknown kinds, which a later version may add."""
 
     def read_files(self) -> None:
-        """Take what the program writes to files and not to its output."""
+        """Read anything that the program reports in files rather than in its output."""
 
     def poll(self) -> None:
+        """Read the files, and stop the program if it has been retrying for too long."""
         self.read_files()
         if self._errors and time.monotonic() - self._errors[0][0] > MAX_RETRY_SECONDS:
             raise StopCoderError(self._errors[-1][1])
 
     def close(self) -> None:
-        """The program is gone, however it went."""
+        """Finish reading after the program has exited or been stopped."""
         with suppress(StopCoderError):
             self.read_files()
         self.log.end_line()
 
     def conclude(self, process: Exit) -> CoderResult:
+        """Return the result that the program reported, or else infer one from how it exited."""
         if self.result:
             return self.result
         if process.status == 0:
@@ -98,7 +105,7 @@ class Transcript:
         if self._errors:
             return self._errors[-1][1]
         message = tail(process.output, 800) or "it printed nothing."
-        failure = classify_error(message, login_hint=self._login_hint)
+        failure = classify_error(message, self._login_hint)
         if isinstance(failure, GaveUp):
             return GaveUp("infra", f"The coder exited with status {process.status}: {message}")
         return failure
@@ -108,7 +115,11 @@ class Transcript:
         return price_tokens(ModelName(None, model, url and versioned_url(url)), tokens)
 
     def charge(self, call: str, micros: int | None) -> None:
-        """Set what one call to the model has cost. None stands for a model without a price."""
+        """Set the cost of one call to the model, and stop the program if it is over budget.
+
+        `call` identifies the call, so its cost can be updated. `micros` is None if the price is
+        unknown.
+        """
         if micros is None and None not in self.costs.values():
             self.log.write_line("The model's price is not known, so no budget can stop it.")
         if call not in self.costs:
@@ -122,23 +133,17 @@ class Transcript:
             raise StopCoderError(OutOfBudget())
 
     def clear_errors(self) -> None:
-        """The provider has answered."""
+        """Forget the retries so far, because the provider has answered."""
         self._errors.clear()
 
-    def classify(
-        self, message: str, status: int | None = None, wait: float | None = None
-    ) -> Failure:
-        """The ending for a provider's error. One with no status at all is not the task's fault."""
+    def classify(self, text: str, status: int | None = None, wait: float | None = None) -> Failure:
+        """Return the result for a provider's error. See `from_provider` in `classify_error`."""
         return classify_error(
-            message,
-            login_hint=self._login_hint,
-            status=status,
-            retry_after=wait,
-            from_provider=True,
+            text, self._login_hint, status=status, retry_after=wait, from_provider=True
         )
 
     def record_retry(self, failure: Failure) -> None:
-        """The program has met an error, and means to try again."""
+        """Note that the program will retry after an error, and stop it if that takes too long."""
         self.log.write_line(f"Trying again. {failure.reason}")
         self._errors.append((time.monotonic(), failure))
         wait = failure.retry_after_seconds if isinstance(failure, Outage) else None
@@ -146,7 +151,7 @@ class Transcript:
             raise StopCoderError(failure)
 
     def read_new_events(self, pattern: str) -> Iterator[Event]:
-        """The JSON lines that are new in the folder's files."""
+        """Yield the JSON lines added since the last call to the folder's files that match."""
         for path in self.folder.glob(pattern):
             with suppress(OSError), open_regular(path) as file:
                 file.seek(self._offsets.get(path, 0))
@@ -159,7 +164,7 @@ class Transcript:
 
 
 def sum_counts(usage: Event, *names: str) -> int:
-    """The sum of some token counts, of which any may be missing or null."""
+    """Add up the named token counts, any of which may be missing or null."""
     return sum(value for name in names if isinstance(value := usage.get(name), int) and value > 0)
 
 
