@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from tests.coders.real_programs import blank_variables, use_only
-from tests.coders.workbench import Workbench
+from tests.coders.workbench import CoderHarness
 from wakeful.git.checkout import check_out
 from wakeful.git.mirror import Mirror
 
@@ -16,7 +16,7 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-async def bench(tmp_path, home):
+async def harness(tmp_path, home):
     origin = tmp_path / "origin"
     origin.mkdir()
     (origin / "greeting.txt").write_text("hello\n")
@@ -26,4 +26,4 @@ async def bench(tmp_path, home):
     mirror = Mirror(tmp_path / "project/mirror.git", str(origin))
     await mirror.ensure()
     await check_out(mirror, commit, tmp_path / "project/task/tree")
-    return Workbench(mirror, tmp_path / "project/task", home)
+    return CoderHarness(mirror, tmp_path / "project/task", home)

@@ -20,7 +20,7 @@ class Turn:
 
 
 class Anthropic:
-    def whole(self, turn):
+    def response(self, turn):
         block = self._block(turn)
         block |= {"input": json.loads(turn.arguments)} if turn.tool else {"text": turn.text}
         return self._message(turn, [block], self._stop(turn), turn.output_tokens)
@@ -79,7 +79,7 @@ class Anthropic:
 
 
 class ChatCompletions:
-    def whole(self, turn):
+    def response(self, turn):
         return self._completion(turn, "chat.completion", "message")
 
     def events(self, turn):
@@ -118,7 +118,7 @@ class ChatCompletions:
 class Responses:
     error = ChatCompletions.error
 
-    def whole(self, turn):
+    def response(self, turn):
         return {
             "id": f"resp_{turn.id}",
             "object": "response",
@@ -134,16 +134,16 @@ class Responses:
         }
 
     def events(self, turn):
-        whole, item = self.whole(turn), self._item(turn)
+        response, item = self.response(turn), self._item(turn)
         place = {"output_index": 0, "content_index": 0, "item_id": item["id"]}
         text = [{"type": "response.output_text.delta", "delta": turn.text, **place}]
-        started = whole | {"status": "in_progress", "output": [], "usage": None}
+        started = response | {"status": "in_progress", "output": [], "usage": None}
         return [
             {"type": "response.created", "response": started},
             {"type": "response.output_item.added", "item": item | {"content": []}, **place},
             *([] if turn.tool else text),
             {"type": "response.output_item.done", "item": item, **place},
-            {"type": "response.completed", "response": whole},
+            {"type": "response.completed", "response": response},
         ]
 
     def streamed_error(self, message):
@@ -162,7 +162,7 @@ class Responses:
 
 
 class Gemini:
-    def whole(self, turn):
+    def response(self, turn):
         part = (
             {"functionCall": {"name": turn.tool, "args": json.loads(turn.arguments)}}
             if turn.tool
@@ -179,7 +179,7 @@ class Gemini:
         }
 
     def events(self, turn):
-        return [self.whole(turn)]
+        return [self.response(turn)]
 
     def error(self, status, message):
         name = {401: "UNAUTHENTICATED", 429: "RESOURCE_EXHAUSTED"}.get(status, "UNAVAILABLE")
@@ -189,12 +189,12 @@ class Gemini:
         return self.error(503, message)
 
 
-def at(path):
-    endings = {
+def for_path(path):
+    suffixes = {
         "/messages": Anthropic,
         "/chat/completions": ChatCompletions,
         "/responses": Responses,
         "generatecontent": Gemini,
     }
     route = path.partition("?")[0].lower()
-    return next((dialect() for end, dialect in endings.items() if route.endswith(end)), None)
+    return next((dialect() for end, dialect in suffixes.items() if route.endswith(end)), None)

@@ -16,24 +16,24 @@ from tests.coders import dialects
 
 
 @dataclass(frozen=True, kw_only=True)
-class Answer:
+class ModelReply:
     input_tokens: int = 1000
     output_tokens: int = 100
 
 
 @dataclass(frozen=True)
-class Say(Answer):
+class Say(ModelReply):
     text: str
 
 
 @dataclass(frozen=True)
-class Call(Answer):
+class Call(ModelReply):
     tool: str
     arguments: dict | str
 
 
 @dataclass(frozen=True)
-class Shell(Answer):
+class Shell(ModelReply):
     """Calls whichever tool the coder offers for running a command."""
 
     command: str
@@ -115,7 +115,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
-        dialect = dialects.at(self.path)
+        dialect = dialects.for_path(self.path)
         if dialect is None:
             self.send_error(404)
             return
@@ -141,7 +141,7 @@ class _Handler(BaseHTTPRequestHandler):
             case _ if streams:
                 self._stream(dialect.events(_turn(reply, request)))
             case _:
-                self._send(dialect.whole(_turn(reply, request)))
+                self._send(dialect.response(_turn(reply, request)))
 
     def _send(self, document, status=200, headers=None):
         self._respond(status, "application/json", json.dumps(document), headers or {})

@@ -10,7 +10,7 @@ from wakeful.domain.round_results import Finished, GaveUp, Unavailable
 
 # It answers the request that it has just read, whose id is known only then.
 _ANSWER = r"""
-answer() { read -r line; echo "$line" >> heard; reply "$1"; }
+answer() { read -r line; echo "$line" >> received; reply "$1"; }
 reply() { id=${line#*\"id\":}; echo "{\"jsonrpc\":\"2.0\",\"id\":${id%%[,\}]*},$1}"; }
 """
 
@@ -28,15 +28,15 @@ OPENING = answer(result={"protocolVersion": 1}) + answer(result={"sessionId": "s
 
 
 @pytest.fixture
-def converse(bench):
-    async def converse(script):
-        bench.install("agent", f"{_ANSWER}{script}cat > /dev/null")
-        return await bench.run("Paint the wall.", acp_command="agent")
+def run_agent(harness):
+    async def run_agent(script):
+        harness.install("agent", f"{_ANSWER}{script}cat > /dev/null")
+        return await harness.run("Paint the wall.", acp_command="agent")
 
-    return converse
+    return run_agent
 
 
-async def test_a_turn_is_logged_priced_and_permitted_by_kind(bench, converse):
+async def test_a_turn_is_logged_and_priced_and_permission_is_chosen_by_kind(harness, run_agent):
     options = [
         {"optionId": "allow", "name": "Allow", "kind": "reject_once"},
         {"optionId": "b", "name": "Deny", "kind": "allow_once"},
@@ -44,8 +44,8 @@ async def test_a_turn_is_logged_priced_and_permitted_by_kind(bench, converse):
     long = {"type": "text", "text": "Painting. " + "x" * 100_000}
     cost = {"used": 1, "size": 9, "cost": {"amount": 0.25, "currency": "USD"}}
 
-    ending = await converse(
-        f'{OPENING}read -r line; echo "$line" >> heard\n'
+    result = await run_agent(
+        f'{OPENING}read -r line; echo "$line" >> received\n'
         + told("session/update", update={"sessionUpdate": "agent_message_chunk", "content": long})
         + told("session/update", update={"sessionUpdate": "usage_update", **cost})
         + told("session/request_permission", "p", toolCall={"toolCallId": "c"}, options=options)
@@ -53,10 +53,10 @@ async def test_a_turn_is_logged_priced_and_permitted_by_kind(bench, converse):
         + answer("reply", result={"stopReason": "end_turn"})
     )
 
-    assert (ending, bench.costs) == (Finished(), [250_000])
-    assert "Painting." in bench.log
-    assert "Paint the wall." in (bench.tree / "heard").read_text()
-    assert json.loads((bench.tree / "choice").read_text())["result"]["outcome"]["optionId"] == "b"
+    assert (result, harness.costs) == (Finished(), [250_000])
+    assert "Painting." in harness.log
+    assert "Paint the wall." in (harness.tree / "received").read_text()
+    assert json.loads((harness.tree / "choice").read_text())["result"]["outcome"]["optionId"] == "b"
 
 
 @pytest.mark.parametrize(
@@ -69,8 +69,8 @@ async def test_a_turn_is_logged_priced_and_permitted_by_kind(bench, converse):
         ("echo Usage: agent; exit 2\n", Unavailable, "before it opened a session"),
     ],
 )
-async def test_any_other_end_of_a_turn_says_why(converse, script, kind, reason):
-    ending = await converse(script)
+async def test_a_turn_that_fails_gives_the_reason(run_agent, script, kind, reason):
+    result = await run_agent(script)
 
-    assert isinstance(ending, kind)
-    assert reason in ending.reason
+    assert isinstance(result, kind)
+    assert reason in result.reason

@@ -9,17 +9,19 @@ DONE = Call("report_done", {"summary": "That is all."})
 
 
 @pytest.fixture
-def talk(bench):
-    async def talk(script, model="claude-sonnet-5-5", **options):
+def run_builtin(harness):
+    async def run_builtin(script, model="claude-sonnet-5-5", **options):
         with ModelServer(script) as server:
-            ending = await bench.run(coder="builtin", model=model, model_url=server.url, **options)
-        return ending, server.requests
+            result = await harness.run(
+                coder="builtin", model=model, model_url=server.url, **options
+            )
+        return result, server.requests
 
-    return talk
+    return run_builtin
 
 
 @pytest.mark.parametrize("model", ["claude-sonnet-5-5", "qwen3:8b"])
-async def test_every_tool_works_with_both_kinds_of_server(bench, talk, model):
+async def test_every_tool_works_with_both_kinds_of_server(harness, run_builtin, model):
     script = in_turn(
         Call("write", {"path": "new/note.txt", "content": "a needle\n"}),
         Call("edit", {"path": "greeting.txt", "old": "hello", "new": "goodbye"}),
@@ -29,19 +31,19 @@ async def test_every_tool_works_with_both_kinds_of_server(bench, talk, model):
         DONE,
     )
 
-    ending, requests = await talk(script, model)
+    result, requests = await run_builtin(script, model)
 
-    assert ending == Finished()
-    assert (bench.tree / "greeting.txt").read_text() == "goodbye\n"
-    for result in ("1\tgoodbye", "new/note.txt:1:a needle", "42\n[Exit status 3.]"):
-        assert result in requests[-1].text
+    assert result == Finished()
+    assert (harness.tree / "greeting.txt").read_text() == "goodbye\n"
+    for output in ("1\tgoodbye", "new/note.txt:1:a needle", "42\n[Exit status 3.]"):
+        assert output in requests[-1].text
 
 
 @pytest.mark.parametrize("path", ["../../outside.txt", "link/outside.txt", "{}/outside.txt"])
-async def test_no_path_leads_out_of_the_worktree(bench, talk, path):
-    folder = bench.folder.parent
+async def test_no_path_leads_out_of_the_worktree(harness, run_builtin, path):
+    folder = harness.folder.parent
     (folder / "outside.txt").write_text("private")
-    (bench.tree / "link").symlink_to(folder)
+    (harness.tree / "link").symlink_to(folder)
     path = path.format(folder)
     script = in_turn(
         Call("read", {"path": path}),
@@ -51,13 +53,13 @@ async def test_no_path_leads_out_of_the_worktree(bench, talk, path):
         DONE,
     )
 
-    _, requests = await talk(script)
+    _, requests = await run_builtin(script)
 
     assert requests[-1].text.count("is outside the checkout") == 4
     assert (folder / "outside.txt").read_text() == "private"
 
 
-async def test_a_models_mistakes_are_told_to_it(talk):
+async def test_a_bad_tool_call_is_reported_to_the_model(run_builtin):
     script = in_turn(
         Call("teleport", {}),
         Call("read", {"path": "missing.txt"}),
@@ -66,80 +68,82 @@ async def test_a_models_mistakes_are_told_to_it(talk):
         DONE,
     )
 
-    ending, requests = await talk(script, "qwen3:8b")
+    result, requests = await run_builtin(script, "qwen3:8b")
 
-    assert ending == Finished()
-    for told in ("no tool teleport", "No such file", "2 times", "not a JSON object"):
-        assert told in requests[-1].text
+    assert result == Finished()
+    for message in ("no tool teleport", "No such file", "2 times", "not a JSON object"):
+        assert message in requests[-1].text
 
 
-async def test_it_stops_after_sixty_steps(talk):
-    ending, requests = await talk(lambda request: Call("read", {"path": "."}))
+async def test_the_loop_stops_after_sixty_steps(run_builtin):
+    result, requests = await run_builtin(lambda request: Call("read", {"path": "."}))
 
     assert len(requests) == 60
-    assert ending == GaveUp("model", "The coder did not finish in 60 steps. Split the task.")
+    assert result == GaveUp("model", "The coder did not finish in 60 steps. Split the task.")
 
 
-async def test_a_tools_output_is_bounded(talk):
-    _, requests = await talk(in_turn(Shell("seq 500000"), DONE))
+async def test_a_tools_output_is_bounded(run_builtin):
+    _, requests = await run_builtin(in_turn(Shell("seq 500000"), DONE))
 
     assert "500000\n[Exit status 0.]" in requests[-1].text
     assert len(requests[-1].text) - len(requests[0].text) < 17_000
 
 
-async def test_a_long_conversation_is_compacted_and_keeps_the_task(talk):
+async def test_a_long_conversation_is_compacted_and_keeps_the_task(run_builtin):
     sizes = (40_000, 80_000, 130_000)
     script = in_turn(*(Shell(f"echo step-{size}", input_tokens=size) for size in sizes), DONE)
 
-    ending, requests = await talk(script, prompt="Paint the wall.")
+    result, requests = await run_builtin(script, prompt="Paint the wall.")
 
-    assert ending == Finished()
+    assert result == Finished()
     assert [request.turn for request in requests] == [0, 1, 2, 0]
     assert "Paint the wall." in requests[-1].text
     assert "step-130000" in requests[-1].text
 
 
-async def test_no_call_is_made_that_the_budget_cannot_pay_for(talk):
-    assert await talk(in_turn(DONE), budget=0) == (OutOfBudget(), [])
+async def test_no_call_is_made_that_the_budget_cannot_pay_for(run_builtin):
+    assert await run_builtin(in_turn(DONE), budget=0) == (OutOfBudget(), [])
 
 
-async def test_a_model_without_a_price_reports_no_cost(bench, talk):
-    ending, _ = await talk(in_turn(DONE), "a-local-model", budget=1)
+async def test_a_model_without_a_price_reports_no_cost(harness, run_builtin):
+    result, _ = await run_builtin(in_turn(DONE), "a-local-model", budget=1)
 
-    assert (ending, bench.costs) == (Finished(), [])
-    assert "no budget can stop it" in bench.log
+    assert (result, harness.costs) == (Finished(), [])
+    assert "no budget can stop it" in harness.log
 
 
-async def test_a_call_written_as_text_is_carried_out(bench, talk):
+async def test_a_call_written_as_text_is_carried_out(harness, run_builtin):
     call = '{"name": "write", "arguments": {"path": "a.txt", "content": "a"}}'
 
-    await talk(in_turn(Say(f"<tool_call>{call}</tool_call>"), DONE), "qwen3:8b")
+    await run_builtin(in_turn(Say(f"<tool_call>{call}</tool_call>"), DONE), "qwen3:8b")
 
-    assert (bench.tree / "a.txt").read_text() == "a"
+    assert (harness.tree / "a.txt").read_text() == "a"
 
 
-async def test_a_model_that_only_talks_has_not_finished(talk):
-    ending, _ = await talk(in_turn(Say("Done! All tests pass.")))
+async def test_a_model_that_only_talks_has_not_finished(run_builtin):
+    result, _ = await run_builtin(in_turn(Say("Done! All tests pass.")))
 
-    assert isinstance(ending, GaveUp)
-    assert "calls no tools" in ending.reason
+    assert isinstance(result, GaveUp)
+    assert "calls no tools" in result.reason
 
 
 @pytest.mark.parametrize("model", ["claude-sonnet-5-5", "qwen3:8b"])
-async def test_a_brief_outage_is_waited_out_and_a_long_one_is_not(talk, model):
+async def test_a_brief_outage_is_waited_out_and_a_long_one_is_not(run_builtin, model):
     later = Refuse(429, headers={"retry-after": "7200"})
 
-    ending, requests = await talk(in_turn(ErrorIn200(), Shell("true"), Refuse(529), later), model)
+    result, requests = await run_builtin(
+        in_turn(ErrorIn200(), Shell("true"), Refuse(529), later), model
+    )
 
-    assert (ending.retry_after_seconds, len(requests)) == (7200, 4)
-
-
-async def test_an_unknown_model_needs_a_person(talk):
-    ending, _ = await talk(in_turn(Refuse(404)))
-
-    assert isinstance(ending, Unavailable)
-    assert "model was not found" in ending.reason
+    assert (result.retry_after_seconds, len(requests)) == (7200, 4)
 
 
-async def test_with_no_key_and_no_server_it_says_what_to_set(bench):
-    assert "ANTHROPIC_API_KEY" in await bench.problem(coder="builtin")
+async def test_an_unknown_model_needs_a_person(run_builtin):
+    result, _ = await run_builtin(in_turn(Refuse(404)))
+
+    assert isinstance(result, Unavailable)
+    assert "model was not found" in result.reason
+
+
+async def test_with_no_key_and_no_server_it_says_what_to_set(harness):
+    assert "ANTHROPIC_API_KEY" in await harness.problem(coder="builtin")

@@ -16,22 +16,26 @@ from wakeful.sandbox import sandbox_problem
 from wakeful.settings import Settings
 
 
-def result(**fields):
+def result_event(**fields):
     return {"type": "result", "subtype": "success", **fields}
 
 
-def said(text):
+def text_event(text):
     return {"type": "assistant", "message": {"content": [{"type": "text", "text": text}]}}
 
 
 # Each of these programs exits 0.
-ENDINGS = [
-    ("claude", [said("Error 429: rate limit is now handled."), result()], Finished),
-    ("claude", [result(subtype="error_max_turns")], GaveUp),
-    ("claude", [result(subtype="error_max_budget_usd")], OutOfBudget),
-    ("claude", [result(is_error=True, result="Not logged in · Please run /login")], Unavailable),
-    ("claude", [result(is_error=True, result="Credit balance is too low")], Unavailable),
-    ("claude", [result(is_error=True, result="Prompt is too long")], GaveUp),
+RESULTS = [
+    ("claude", [text_event("Error 429: rate limit is now handled."), result_event()], Finished),
+    ("claude", [result_event(subtype="error_max_turns")], GaveUp),
+    ("claude", [result_event(subtype="error_max_budget_usd")], OutOfBudget),
+    (
+        "claude",
+        [result_event(is_error=True, result="Not logged in · Please run /login")],
+        Unavailable,
+    ),
+    ("claude", [result_event(is_error=True, result="Credit balance is too low")], Unavailable),
+    ("claude", [result_event(is_error=True, result="Prompt is too long")], GaveUp),
     ("codex", [{"type": "turn.completed", "usage": {}}], Finished),
     ("codex", [{"type": "turn.failed", "error": {"message": "Usage limit hit."}}], Outage),
     ("gemini", [{"type": "result", "status": "success"}], Finished),
@@ -48,68 +52,70 @@ ENDINGS = [
 ]
 
 
-@pytest.mark.parametrize(("coder", "lines", "kind"), ENDINGS)
-async def test_what_a_program_says_of_its_end_outweighs_its_exit_status(bench, coder, lines, kind):
-    bench.install(coder, printing(*lines))
+@pytest.mark.parametrize(("coder", "lines", "kind"), RESULTS)
+async def test_the_reported_result_overrides_the_exit_status(harness, coder, lines, kind):
+    harness.install(coder, printing(*lines))
 
-    assert isinstance(await bench.run(coder=coder), kind)
+    assert isinstance(await harness.run(coder=coder), kind)
 
 
-async def test_a_subscriptions_limit_pauses_until_its_reset(bench):
+async def test_a_subscriptions_limit_pauses_until_its_reset(harness):
     limit = {"rate_limit_info": {"status": "rejected", "resetsAt": int(time.time()) + 7200}}
-    bench.install("claude", printing(limit, result(is_error=True, result="You've hit your limit")))
+    harness.install(
+        "claude", printing(limit, result_event(is_error=True, result="You've hit your limit"))
+    )
 
-    ending = await bench.run(coder="claude")
+    result = await harness.run(coder="claude")
 
-    assert 6900 < ending.retry_after_seconds <= 7200
-
-
-@pytest.mark.parametrize("coder", PRESETS)
-async def test_a_missing_program_says_how_to_install_it(bench, coder):
-    assert PRESETS[coder].install_command in await bench.problem(coder=coder)
-    assert isinstance(await bench.run(coder=coder), Unavailable)
+    assert 6900 < result.retry_after_seconds <= 7200
 
 
 @pytest.mark.parametrize("coder", PRESETS)
-async def test_a_program_that_is_logged_out_says_how_to_log_in(bench, coder):
-    bench.install(coder, '[ "$1" = --version ]')
-
-    assert PRESETS[coder].login_hint in await bench.problem(coder=coder)
+async def test_a_missing_program_says_how_to_install_it(harness, coder):
+    assert PRESETS[coder].install_command in await harness.problem(coder=coder)
+    assert isinstance(await harness.run(coder=coder), Unavailable)
 
 
 @pytest.mark.parametrize("coder", PRESETS)
-async def test_a_crash_is_no_success_and_the_task_is_on_no_command_line(bench, coder):
-    bench.install(coder, 'echo "$@" > arguments; echo "[1, 2"; echo Segfault >&2; exit 139')
+async def test_a_program_that_is_logged_out_says_how_to_log_in(harness, coder):
+    harness.install(coder, '[ "$1" = --version ]')
 
-    ending = await bench.run("Words of the task", coder=coder)
-
-    assert (ending.origin, "Segfault" in ending.reason) == ("infra", True)
-    assert "Words" not in (bench.tree / "arguments").read_text()
+    assert PRESETS[coder].login_hint in await harness.problem(coder=coder)
 
 
-async def test_claude_sees_its_login_and_no_other_secret(bench, monkeypatch):
-    (bench.home / ".claude").mkdir()
+@pytest.mark.parametrize("coder", PRESETS)
+async def test_a_crash_fails_and_the_prompt_is_not_on_the_command_line(harness, coder):
+    harness.install(coder, 'echo "$@" > arguments; echo "[1, 2"; echo Segfault >&2; exit 139')
+
+    result = await harness.run("Words of the task", coder=coder)
+
+    assert (result.origin, "Segfault" in result.reason) == ("infra", True)
+    assert "Words" not in (harness.tree / "arguments").read_text()
+
+
+async def test_claude_sees_its_login_and_no_other_secret(harness, monkeypatch):
+    (harness.home / ".claude").mkdir()
     login = {"claudeAiOauth": {"scopes": ["user:inference"]}}
-    (bench.home / ".claude/.credentials.json").write_text(json.dumps(login))
+    (harness.home / ".claude/.credentials.json").write_text(json.dumps(login))
     monkeypatch.setenv("STRIPE_API_KEY", "not-for-coders")
-    bench.install("claude", 'cat "$HOME/.claude/.credentials.json" > login; env > variables')
+    harness.install("claude", 'cat "$HOME/.claude/.credentials.json" > login; env > variables')
 
-    await bench.run(coder="claude")
+    await harness.run(coder="claude")
 
-    assert json.loads((bench.tree / "login").read_text()) == login
+    assert json.loads((harness.tree / "login").read_text()) == login
     assert choose(Settings()).prepaid
     if not await sandbox_problem():
-        assert "not-for-coders" not in (bench.tree / "variables").read_text()
+        assert "not-for-coders" not in (harness.tree / "variables").read_text()
     monkeypatch.setenv("ANTHROPIC_API_KEY", "a-key")
     assert not choose(Settings()).prepaid
 
 
-async def test_the_default_coder_is_the_first_installed_that_can_run_the_model(bench):
+async def test_the_default_coder_is_the_first_installed_that_can_run_the_model(harness):
     with pytest.raises(InvalidError, match="No coder was found"):
         choose(Settings())
     assert choose(Settings(model="claude-sonnet-5-5")).name == "builtin"
-    bench.install("claude")
-    bench.install("codex")
+    harness.install("claude")
+    harness.install("codex")
 
     assert choose(Settings()).name == "claude"
     assert choose(Settings(model="gpt-6.1-sol")).name == "codex"
@@ -117,7 +123,7 @@ async def test_the_default_coder_is_the_first_installed_that_can_run_the_model(b
 
 
 @pytest.mark.parametrize("coder", ["opencode", "aider"])
-def test_a_program_that_would_pass_over_the_given_server_is_refused(coder):
+def test_a_program_that_would_ignore_model_url_is_refused(coder):
     with pytest.raises(InvalidError, match="--model"):
         choose(Settings(coder=coder, model_url="http://127.0.0.1:11434"))
     assert choose(Settings(coder=coder, model_url="http://127.0.0.1:11434", model="qwen3"))
@@ -142,5 +148,5 @@ def test_a_reset_time_is_read_as_providers_write_it(message, seconds):
     ("status", "kind"),
     [(400, GaveUp), (401, Unavailable), (402, Unavailable), (429, Outage), (529, Outage)],
 )
-def test_a_providers_status_tells_whether_waiting_helps(status, kind):
+def test_the_http_status_decides_whether_to_wait(status, kind):
     assert isinstance(classify_error("No.", login_hint="Log in.", status=status), kind)

@@ -9,7 +9,7 @@ from wakeful.sandbox import Sandbox
 from wakeful.settings import Settings
 
 
-class Workbench:
+class CoderHarness:
     def __init__(self, mirror, folder, home):
         self.mirror, self.folder, self.home = mirror, folder, home
         self.tree = folder / "tree"
@@ -25,8 +25,8 @@ class Workbench:
     async def problem(self, **settings):
         return await choose(Settings(**settings)).problem(self.sandbox(Settings(**settings)))
 
-    async def run(self, prompt="# Do the task", budget=None, **given):
-        settings = Settings(**given)
+    async def run(self, prompt="# Do the task", budget=None, **options):
+        settings = Settings(**options)
         job = new_job(
             TaskSpec(key="t1", title="Do the task"),
             prompt,

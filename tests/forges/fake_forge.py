@@ -17,19 +17,19 @@ from wakeful.settings.forge_address import ForgeAddress
 _CLOSES = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?) #(\d+)", re.IGNORECASE)
 
 
-class Imitation(Hosted):
+class FakeHosted(Hosted):
     """A subclass speaks one forge's API."""
 
     def __init__(self, server, folder):
         self.server, self.id, self.lock = server, next(server.ids), threading.RLock()
         self.name = f"{self.namespace}/project-{self.id}"
         self.names = [self.name]
-        self.tokens, self.users, self.rights = {}, {}, {}
+        self.tokens, self.users, self.permissions = {}, {}, {}
         self.issues, self.requests, self.posted, self.runs, self.required = {}, {}, [], [], {}
-        self.trouble, self._losses = None, []
+        self.fault, self._lost_responses = None, []
         self.issue_numbers = self.pull_numbers = itertools.count(1)
-        for login, right in ((OWNER, "admin"), (BOT, "write"), (COLLABORATOR, "write")):
-            self.grant(login, right)
+        for login, permission in ((OWNER, "admin"), (BOT, "write"), (COLLABORATOR, "write")):
+            self.grant(login, permission)
         self.grant(OUTSIDER, "read")
         self.token = self.new_token()
         super().__init__(
@@ -40,7 +40,7 @@ class Imitation(Hosted):
 
     def fail(self, reply, git=True):
         """Answer everything with `reply(request)` until `mend`."""
-        self.trouble = Record(reply=reply, git=git)
+        self.fault = Record(reply=reply, git=git)
 
     def go_down(self, status=502):
         """With a proxy's page of that status, or with None, by hanging up."""
@@ -50,25 +50,25 @@ class Imitation(Hosted):
         self.fail(lambda request: self.rate_limit(seconds), git=False)
 
     def mend(self):
-        self.trouble = None
+        self.fault = None
 
     def lose_answer(self, method="POST", path=""):
         """The next such request to the API takes effect, and the connection then breaks."""
-        self._losses.append((method, path))
+        self._lost_responses.append((method, path))
 
-    def troubled(self, request, answer, git=False):
-        if (trouble := self.trouble) and (trouble.git or not git):
-            return trouble.reply(request)
+    def with_faults(self, request, answer, git=False):
+        if (fault := self.fault) and (fault.git or not git):
+            return fault.reply(request)
         reply = answer()
-        for method, path in [] if git else self._losses:
+        for method, path in [] if git else self._lost_responses:
             if method == request.method and re.search(path, request.path):
-                self._losses.remove((method, path))
+                self._lost_responses.remove((method, path))
                 return None
         return reply
 
-    def grant(self, login, right):
+    def grant(self, login, permission):
         self.users.setdefault(login, next(self.server.ids))
-        self.rights[login] = right
+        self.permissions[login] = permission
 
     def new_token(self, login=BOT, *, read_only=False, lacks=()):
         token = f"token-{secrets.token_hex(12)}"
@@ -79,14 +79,14 @@ class Imitation(Hosted):
         self.tokens[token or self.token].revoked = True
 
     def may_push(self, token):
-        return not token.read_only and self.rights[token.login] in ("write", "admin")
+        return not token.read_only and self.permissions[token.login] in ("write", "admin")
 
-    def add_user(self, right="write"):
-        self.grant(login := f"user-{next(self.server.ids)}", right)
+    def add_user(self, permission="write"):
+        self.grant(login := f"user-{next(self.server.ids)}", permission)
         return login
 
     def delete_user(self, login):
-        del self.users[login], self.rights[login]
+        del self.users[login], self.permissions[login]
 
     def rename(self):
         self.name = f"elsewhere/moved-{next(self.server.ids)}"
@@ -96,13 +96,13 @@ class Imitation(Hosted):
         name, found, rest = path[1:].partition(".git/")
         return f"/{rest}" if found and name in self.names else None
 
-    def in_bare(self, *arguments):
+    def bare_git(self, *arguments):
         done = subprocess.run(["git", *arguments], cwd=self.bare, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
     def branches(self):
-        listing = self.in_bare(
+        listing = self.bare_git(
             "for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads"
         )
         return dict(line.split() for line in listing.splitlines())
@@ -118,7 +118,7 @@ class Imitation(Hosted):
                     pull.state = "closed"
                 elif pull.head != tips[pull.branch]:
                     pull.head = tips[pull.branch]
-                    self.in_bare("update-ref", self.pull_ref.format(pull.number), pull.head)
+                    self.bare_git("update-ref", self.pull_ref.format(pull.number), pull.head)
 
     def protect(self, branch="main", statuses=()):
         self.required[branch] = statuses
@@ -129,7 +129,7 @@ class Imitation(Hosted):
         hook.chmod(0o755)
 
     def delete_branch(self, branch):
-        self.in_bare("update-ref", "-d", f"refs/heads/{branch}")
+        self.bare_git("update-ref", "-d", f"refs/heads/{branch}")
         self.follow_branches()
 
     def create_issue(self, title, body="", labels=(), by=OWNER):
@@ -158,12 +158,12 @@ class Imitation(Hosted):
     def is_open(self, issue):
         return self.issues[issue].state == "open"
 
-    def said(self, by, text, **more):
+    def new_comment(self, by, text, **more):
         return Record(id=next(self.server.ids), author=by, text=text, **more)
 
     def comment(self, on, number, text, by=COLLABORATOR):
         item = (self.issues if on == "issue" else self.requests)[number]
-        item.comments.append(self.said(by, text))
+        item.comments.append(self.new_comment(by, text))
 
     def comments(self, on, number):
         item = (self.issues if on == "issue" else self.requests)[number]
@@ -174,14 +174,14 @@ class Imitation(Hosted):
             pull = self._item(next(self.pull_numbers), title, body, by, labels=[], fork=fork)
             vars(pull).update(branch=branch, base=base, head=self.branches()[branch])
             vars(pull).update(reviews=[], remarks=[], method=None, merged_as=None)
-            self.in_bare("update-ref", self.pull_ref.format(pull.number), pull.head)
+            self.bare_git("update-ref", self.pull_ref.format(pull.number), pull.head)
             self.requests[pull.number] = pull
         return pull.number
 
     def open_pull_from_fork(self, branch):
         return self.open_pull(branch, by=OUTSIDER, fork=True)
 
-    def twin(self, branch, base):
+    def find_open_pull(self, branch, base):
         own = [it for it in self.requests.values() if it.state == "open" and not it.fork]
         return next((it for it in own if (it.branch, it.base) == (branch, base)), None)
 
@@ -212,7 +212,7 @@ class Imitation(Hosted):
                 assert self.statuses(pull.head).get(name, [None])[0] == "success", name
             tip = self._merged(pull, tips[pull.base], method)
             self.git("push", "--quiet", "--force", str(self.bare), "HEAD:refs/merging/last")
-            self.in_bare("update-ref", f"refs/heads/{pull.base}", tip, tips[pull.base])
+            self.bare_git("update-ref", f"refs/heads/{pull.base}", tip, tips[pull.base])
             vars(pull).update(state="merged", method=method, merged_as=tip)
             if pull.base == "main":
                 messages = self.git("log", "--format=%B", f"{tips['main']}..{tip}")
@@ -242,17 +242,19 @@ class Imitation(Hosted):
     def _review(self, number, verdict, text, lines, by):
         with self.lock:
             pull = self.requests[number]
-            review = self.said(by, text, verdict=verdict, commit=pull.head, dismissed=False)
+            review = self.new_comment(by, text, verdict=verdict, commit=pull.head, dismissed=False)
             pull.reviews.append(review)
             for path, line, words in lines:
-                remark = self.said(by, words, review=review.id, place=(path, line), resolved=False)
+                remark = self.new_comment(
+                    by, words, review=review.id, place=(path, line), resolved=False
+                )
                 threads = (it.thread for it in pull.remarks if it.place == remark.place)
                 remark.thread = next(threads, remark.id)
                 pull.remarks.append(remark)
         return review.id
 
     def request_changes(self, number, text, lines=(), by=COLLABORATOR):
-        return self._review(number, "objects", text, lines, by)
+        return self._review(number, "requests_changes", text, lines, by)
 
     def remark(self, number, path, line, text, by=COLLABORATOR):
         self._review(number, "comments", "", [(path, line, text)], by)

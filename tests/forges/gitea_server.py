@@ -115,7 +115,7 @@ class GiteaServer:
                 start_new_session=True,
                 **options,
             )
-            until(self._answers, explain=log.read_text)
+            until(self._is_up, explain=log.read_text)
             admin = ["--admin", "--username=site", "--email=site@example.com"]
             admin += [f"--password={PASSWORD}", "--must-change-password=false"]
             made = subprocess.run(["./gitea", "admin", "user", "create", *admin], **options)
@@ -129,7 +129,7 @@ class GiteaServer:
             self._process.communicate(timeout=60)
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _answers(self):
+    def _is_up(self):
         with suppress(httpx.TransportError):
             return self.http.get("/version").is_success
         return False
@@ -163,8 +163,8 @@ class GiteaHosted(Hosted):
         super().__init__("gitea", ForgeAddress(server.root, name), folder, PASSWORD)
         self.server, self._path = server, f"/repos/{name}"
         self._labels, self._tokens = {}, {}
-        for login, right in ((BOT, "write"), (COLLABORATOR, "write"), (OUTSIDER, "read")):
-            self.grant(login, right)
+        for login, permission in ((BOT, "write"), (COLLABORATOR, "write"), (OUTSIDER, "read")):
+            self.grant(login, permission)
         self.token = self.new_token()
 
     def call(self, method, path, by=OWNER, **body):
@@ -174,10 +174,10 @@ class GiteaHosted(Hosted):
         pages = (self.call("GET", path, params={"page": n, **query}) for n in itertools.count(1))
         return [item for page in itertools.takewhile(bool, pages) for item in page]
 
-    def grant(self, login, right):
+    def grant(self, login, permission):
         """`right` is "admin", "write", "read" or None."""
-        if right:
-            self.call("PUT", f"/collaborators/{login}", permission=right)
+        if permission:
+            self.call("PUT", f"/collaborators/{login}", permission=permission)
         else:
             self.call("DELETE", f"/collaborators/{login}")
 
@@ -192,11 +192,11 @@ class GiteaHosted(Hosted):
         login, id = self._tokens[token or self.token]
         self.server.call(login, "DELETE", f"/users/{login}/tokens/{id}")
 
-    def add_user(self, right="write"):
+    def add_user(self, permission="write"):
         login = self.server.unique("user")
         self.server.add_user(login)
-        if right:
-            self.grant(login, right)
+        if permission:
+            self.grant(login, permission)
         return login
 
     def delete_user(self, login):
@@ -293,7 +293,9 @@ class GiteaHosted(Hosted):
         return self.call("GET", f"/pulls/{number}")["merge_commit_sha"]
 
     def _review(self, number, event, text, lines, by):
-        comments = [{"path": path, "new_position": at, "body": said} for path, at, said in lines]
+        comments = [
+            {"path": path, "new_position": at, "body": remark} for path, at, remark in lines
+        ]
         review = {"event": event, "body": text, "comments": comments}
         return self.call("POST", f"/pulls/{number}/reviews", by, **review)["id"]
 
@@ -327,16 +329,16 @@ class GiteaHosted(Hosted):
         commit = self.commit("main", {".gitea/workflows/ci.yml": workflow})
         headers = {}
 
-        def ask(procedure, **body):
+        def call_runner_api(procedure, **body):
             url = f"{self.address.root}/api/actions/runner.v1.RunnerService/{procedure}"
             return self.server.http.post(url, json=body, headers=headers).raise_for_status().json()
 
         token = self.call("POST", "/actions/runners/registration-token")["token"]
-        runner = ask("Register", name="runner", token=token, labels=["here"])["runner"]
+        runner = call_runner_api("Register", name="runner", token=token, labels=["here"])["runner"]
         headers |= {"x-runner-uuid": runner["uuid"], "x-runner-token": runner["token"]}
-        id = until(lambda: ask("FetchTask").get("task"))["id"]
+        id = until(lambda: call_runner_api("FetchTask").get("task"))["id"]
         rows = [{"time": "2025-01-01T00:00:00Z", "content": line} for line in lines]
-        ask("UpdateLog", taskId=id, rows=rows, noMore=True)
-        ask("UpdateTask", state={"id": id, "result": "RESULT_FAILURE"})
+        call_runner_api("UpdateLog", taskId=id, rows=rows, noMore=True)
+        call_runner_api("UpdateTask", state={"id": id, "result": "RESULT_FAILURE"})
         until(lambda: [state for state, _ in self.statuses(commit).values()] == ["failure"])
         return commit

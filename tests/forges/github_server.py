@@ -6,8 +6,8 @@ from urllib.parse import unquote, urlencode
 
 import pytest
 
-from tests.forges.fake_forge import Imitation
-from tests.forges.loopback import ImitatedServer, Reply, dispatch, now, paged, route
+from tests.forges.fake_forge import FakeHosted
+from tests.forges.loopback import FakeForgeServer, Reply, dispatch, now, paginate, route
 
 _PERMISSIONS = {
     "check-runs": "checks",
@@ -16,7 +16,11 @@ _PERMISSIONS = {
     "pulls": "pull_requests",
     "issues": "issues",
 }
-_VERDICTS = {"objects": "CHANGES_REQUESTED", "approves": "APPROVED", "comments": "COMMENTED"}
+_VERDICTS = {
+    "requests_changes": "CHANGES_REQUESTED",
+    "approves": "APPROVED",
+    "comments": "COMMENTED",
+}
 _PROGRESS = {
     "pending": ("in_progress", None),
     "manual": ("waiting", None),
@@ -26,7 +30,7 @@ _PROGRESS = {
 
 @pytest.fixture(scope="session")
 def github():
-    server = ImitatedServer(GitHubHosted)
+    server = FakeForgeServer(GitHubHosted)
     yield server
     server.stop()
 
@@ -40,7 +44,7 @@ def invalid(message):
     return Reply(422, {"message": "Validation Failed", "errors": errors})
 
 
-class GitHubHosted(Imitation):
+class GitHubHosted(FakeHosted):
     """Every token is like that of Actions: there is no /user, and no `permissions` to go by."""
 
     kind, namespace, pull_ref = "github", "owner", "refs/pull/{}/head"
@@ -53,7 +57,7 @@ class GitHubHosted(Imitation):
             return refuse(401, "Bad credentials")
         return Reply(404)
 
-    def missing(self):
+    def not_found(self):
         return refuse(404, "Not Found")
 
     def rate_limit(self, seconds):
@@ -67,15 +71,15 @@ class GitHubHosted(Imitation):
         found = re.fullmatch(
             r"/api/v3/(?:repos/([^/]+/[^/]+)|repositories/(\d+))(.*)", request.path
         )
-        if not found or not self.rights[token.login]:
-            raise self.missing()
+        if not found or not self.permissions[token.login]:
+            raise self.not_found()
         name, id, path = found.groups()
         if name in self.names[:-1]:
             there = f"{self.server.root}/api/v3/repositories/{self.id}{path}"
             status = 301 if request.method == "GET" else 307
             raise refuse(status, "Moved", Location=f"{there}?{urlencode(request.query)}")
         if name != self.name and id != str(self.id):
-            raise self.missing()
+            raise self.not_found()
         needs = next((_PERMISSIONS[part] for part in _PERMISSIONS if f"/{part}" in path), None)
         writes = request.method != "GET"
         if needs in token.lacks or (writes and not self.may_push(token)):
@@ -91,14 +95,14 @@ class GitHubHosted(Imitation):
         def wrap(page):
             return {"total_count": len(items), inside: page} if inside else page
 
-        return paged(request, self.server.root, items, wrap)
+        return paginate(request, self.server.root, items, wrap)
 
     def _user(self, login):
         return {"id": self.users[login], "login": login} if login in self.users else None
 
     def _get(self, number, among):
         if int(number) not in among:
-            raise self.missing()
+            raise self.not_found()
         return among[int(number)]
 
     def _issue(self, item):
@@ -119,20 +123,20 @@ class GitHubHosted(Imitation):
     def _pull(self, pull):
         owner = pull.author if pull.fork else self.name.split("/")[0]
         head = {"ref": pull.branch, "sha": pull.head, "label": f"{owner}:{pull.branch}"}
-        shown = self._issue(pull) | {
+        payload = self._issue(pull) | {
             "html_url": self._web(pull),
             "head": head | {"repo": {"id": self.id + pull.fork}},
             "base": {"ref": pull.base, "sha": "0" * 40, "repo": {"id": self.id}},
             "merged_at": "2025-01-01T00:00:00Z" if pull.state == "merged" else None,
             "merge_commit_sha": pull.merged_as or "f" * 40,
         }
-        del shown["pull_request"]
-        return shown
+        del payload["pull_request"]
+        return payload
 
-    def _said(self, said):
-        return {"id": said.id, "user": self._user(said.author), "body": said.text}
+    def _comment_json(self, comment):
+        return {"id": comment.id, "user": self._user(comment.author), "body": comment.text}
 
-    def _within_limits(self, fields):
+    def _check_limits(self, fields):
         if len(fields.get("title", "")) > 256 or len(fields.get("body", "")) > 65536:
             raise invalid("That is too long.")
         return fields
@@ -145,19 +149,19 @@ class GitHubHosted(Imitation):
     @route("GET", "/collaborators/([^/]+)/permission")
     def get_permission(self, request, login):
         if unquote(login) not in self.users:
-            raise self.missing()
-        return Reply(200, {"permission": self.rights[unquote(login)] or "none"})
+            raise self.not_found()
+        return Reply(200, {"permission": self.permissions[unquote(login)] or "none"})
 
     @route("GET", "/issues")
     def list_issues(self, request):
         wanted = {label for label in request.query.get("labels", "").lower().split(",") if label}
         items = sorted((self.issues | self.requests).items())
-        shown = [
+        payload = [
             self._issue(item)
             for _, item in (items if request.query.get("direction") == "asc" else items[::-1])
             if item.state == "open" and wanted <= {label.lower() for label in item.labels}
         ]
-        return self._page(request, shown)
+        return self._page(request, payload)
 
     @route("GET", r"/issues/(\d+)")
     def get_issue(self, request, number):
@@ -171,32 +175,32 @@ class GitHubHosted(Imitation):
     @route("GET", r"/issues/(\d+)/comments")
     def list_comments(self, request, number):
         comments = self._get(number, self.issues | self.requests).comments
-        return self._page(request, [self._said(comment) for comment in comments])
+        return self._page(request, [self._comment_json(comment) for comment in comments])
 
     @route("POST", r"/issues/(\d+)/comments")
     def create_comment(self, request, number):
-        comment = self.said(request.token.login, self._within_limits(request.json)["body"])
+        comment = self.new_comment(request.token.login, self._check_limits(request.json)["body"])
         self._get(number, self.issues | self.requests).comments.append(comment)
-        return Reply(201, self._said(comment))
+        return Reply(201, self._comment_json(comment))
 
     @route("GET", "/pulls")
     def list_pulls(self, request):
         state, head = request.query.get("state", "open"), request.query.get("head", "")
-        shown = [self._pull(pull) for pull in reversed(self.requests.values())]
-        shown = [pull for pull in shown if state in ("all", pull["state"])]
-        return self._page(request, [it for it in shown if head in ("", it["head"]["label"])])
+        payload = [self._pull(pull) for pull in reversed(self.requests.values())]
+        payload = [pull for pull in payload if state in ("all", pull["state"])]
+        return self._page(request, [it for it in payload if head in ("", it["head"]["label"])])
 
     @route("POST", "/pulls")
     def create_pull(self, request):
-        asked = self._within_limits(request.json)
-        branch, base = asked["head"], asked["base"]
+        fields = self._check_limits(request.json)
+        branch, base = fields["head"], fields["base"]
         if not {branch, base} <= set(self.branches()):
             raise invalid("There is no such branch.")
-        if self.twin(branch, base):
+        if self.find_open_pull(branch, base):
             raise invalid(f"A pull request already exists for {branch}.")
-        if not self.in_bare("rev-list", "-1", f"refs/heads/{base}..refs/heads/{branch}"):
+        if not self.bare_git("rev-list", "-1", f"refs/heads/{base}..refs/heads/{branch}"):
             raise invalid(f"No commits between {base} and {branch}")
-        number = self.open_pull(branch, base, asked["title"], asked["body"], request.token.login)
+        number = self.open_pull(branch, base, fields["title"], fields["body"], request.token.login)
         return Reply(201, self._pull(self.requests[number]))
 
     @route("GET", r"/pulls/(\d+)")
@@ -205,30 +209,30 @@ class GitHubHosted(Imitation):
 
     @route("PATCH", r"/pulls/(\d+)")
     def update_pull(self, request, number):
-        pull, asked = self._get(number, self.requests), self._within_limits(request.json)
-        if "base" in asked and (pull.state != "open" or asked["base"] not in self.branches()):
+        pull, fields = self._get(number, self.requests), self._check_limits(request.json)
+        if "base" in fields and (pull.state != "open" or fields["base"] not in self.branches()):
             raise invalid("The base cannot be changed to that.")
-        if "state" in asked and pull.state == "merged":
+        if "state" in fields and pull.state == "merged":
             raise invalid("It is merged.")
-        vars(pull).update(asked)
+        vars(pull).update(fields)
         return Reply(200, self._pull(pull))
 
     @route("GET", r"/pulls/(\d+)/reviews")
     def list_reviews(self, request, number):
-        shown = [
-            self._said(it)
+        payload = [
+            self._comment_json(it)
             | {
                 "commit_id": it.commit,
                 "state": "DISMISSED" if it.dismissed else _VERDICTS[it.verdict],
             }
             for it in self._get(number, self.requests).reviews
         ]
-        return self._page(request, shown)
+        return self._page(request, payload)
 
     @route("GET", r"/pulls/(\d+)/comments")
     def list_review_comments(self, request, number):
-        shown = [
-            self._said(it)
+        payload = [
+            self._comment_json(it)
             | {
                 "path": it.place[0],
                 "original_line": it.place[1],
@@ -237,54 +241,54 @@ class GitHubHosted(Imitation):
             | ({"in_reply_to_id": it.thread} if it.thread != it.id else {})
             for it in self._get(number, self.requests).remarks
         ]
-        return self._page(request, shown)
+        return self._page(request, payload)
 
     @route("POST", r"/statuses/(\w+)")
     def create_status(self, request, commit):
-        asked = request.json
-        summary = asked["description"]
+        fields = request.json
+        summary = fields["description"]
         if len(summary) > 140 or max(summary, default="") > "\uffff":
             raise invalid("The description is too long, or has a character of four bytes.")
-        if asked["state"] not in ("error", "failure", "pending", "success"):
+        if fields["state"] not in ("error", "failure", "pending", "success"):
             raise invalid("There is no such state.")
-        self.set_status(commit, asked["context"], asked["state"], summary)
+        self.set_status(commit, fields["context"], fields["state"], summary)
         return Reply(201, {"id": self.posted[-1].id})
 
     @route("GET", r"/commits/(\w+)/status")
     def get_combined_status(self, request, commit):
-        shown = [
+        payload = [
             {"context": it.name, "state": it.state}
             | {"description": it.summary or None, "target_url": it.url or None}
             for it in self.latest_statuses(commit)
         ]
-        return self._page(request, shown, "statuses")
+        return self._page(request, payload, "statuses")
 
     def _job(self, job):
         status, conclusion = _PROGRESS.get(job.state, ("completed", job.state))
-        shown = {"id": job.id, "name": job.name, "status": status, "conclusion": conclusion}
-        return shown | {"html_url": f"{self.server.root}/{self.name}/runs/{job.id}"}
+        payload = {"id": job.id, "name": job.name, "status": status, "conclusion": conclusion}
+        return payload | {"html_url": f"{self.server.root}/{self.name}/runs/{job.id}"}
 
     @route("GET", r"/commits/(\w+)/check-runs")
     def list_check_runs(self, request, commit):
         more = {"app": {"slug": "github-actions"}, "output": {"title": None, "summary": None}}
-        shown = [
+        payload = [
             self._job(job) | more | {"check_suite": {"id": -run.id}}
             for run in self.runs
             for job in run.jobs
             if run.commit == commit
         ]
-        return self._page(request, shown, "check_runs")
+        return self._page(request, payload, "check_runs")
 
     @route("GET", "/actions/runs")
     def list_runs(self, request):
-        shown = [
+        payload = [
             {"id": run.id, "name": "CI", "workflow_id": 1, "event": run.trigger}
             | {"check_suite_id": -run.id, "status": "completed"}
             | {"conclusion": "success" if run.jobs else "startup_failure"}
             for run in reversed(self.runs)
             if run.commit == request.query["head_sha"]
         ]
-        return self._page(request, shown, "workflow_runs")
+        return self._page(request, payload, "workflow_runs")
 
     @route("GET", r"/actions/runs/(\d+)/jobs")
     def list_jobs(self, request, id):

@@ -7,18 +7,18 @@ from urllib.parse import unquote, urlencode
 
 import pytest
 
-from tests.forges.fake_forge import Imitation
-from tests.forges.loopback import ImitatedServer, Reply, dispatch, now, paged, route
+from tests.forges.fake_forge import FakeHosted
+from tests.forges.loopback import FakeForgeServer, Reply, dispatch, now, paginate, route
 
 _LEVELS = {"read": 20, "write": 30, "admin": 50}
 _STATES = {"failure": "failed", "tolerated": "failed", "cancelled": "canceled"}
-_EVENTS = {"objects": "requested changes", "approves": "approved this merge request"}
+_EVENTS = {"requests_changes": "requested changes", "approves": "approved this merge request"}
 _QUICK_ACTION = re.compile(r"^/(close|merge|draft|approve)\b.*\n?", re.MULTILINE | re.IGNORECASE)
 
 
 @pytest.fixture(scope="session")
 def gitlab():
-    server = ImitatedServer(GitLabHosted)
+    server = FakeForgeServer(GitLabHosted)
     yield server
     server.stop()
 
@@ -27,7 +27,7 @@ def refuse(status, message, **headers):
     return Reply(status, {"message": message}, headers)
 
 
-class GitLabHosted(Imitation):
+class GitLabHosted(FakeHosted):
     kind, namespace, pull_ref = "gitlab", "group/subgroup", "refs/merge-requests/{}/head"
 
     def __init__(self, server, folder):
@@ -44,7 +44,7 @@ class GitLabHosted(Imitation):
             return refuse(401, "401 Unauthorized")
         return Reply(404, {"error": "404 Not Found"})
 
-    def missing(self):
+    def not_found(self):
         return refuse(404, "404 Not found")
 
     def rate_limit(self, seconds):
@@ -66,7 +66,7 @@ class GitLabHosted(Imitation):
             return Reply(200, [self._user(login)] if login in self.users else [])
         found = re.fullmatch("/projects/([^/]+)(.*)", path)
         name = unquote(found[1]) if found else None
-        if name not in [*self.names, str(self.id)] or not self.rights[token.login]:
+        if name not in [*self.names, str(self.id)] or not self.permissions[token.login]:
             raise refuse(404, "404 Project Not Found")
         if name in self.names[:-1]:
             if request.method != "GET":
@@ -78,7 +78,7 @@ class GitLabHosted(Imitation):
         return dispatch(self, request, found[2])
 
     def _page(self, request, items):
-        return paged(request, self.server.root, items, default=20)
+        return paginate(request, self.server.root, items, default=20)
 
     def _user(self, login):
         if login in self.users:
@@ -88,7 +88,7 @@ class GitLabHosted(Imitation):
     def _get(self, kind, number):
         among = self.issues if kind == "issues" else self.requests
         if int(number) not in among:
-            raise self.missing()
+            raise self.not_found()
         return among[int(number)]
 
     def _obey(self, text):
@@ -96,8 +96,8 @@ class GitLabHosted(Imitation):
         self.obeyed += _QUICK_ACTION.findall(text)
         return _QUICK_ACTION.sub("", text)
 
-    def _item_shown(self, item):
-        shown = {
+    def _item_json(self, item):
+        payload = {
             "iid": item.number,
             "title": item.title,
             "description": item.body or None,
@@ -106,8 +106,8 @@ class GitLabHosted(Imitation):
             "labels": item.labels,
         }
         if not hasattr(item, "branch"):
-            return shown
-        return shown | {
+            return payload
+        return payload | {
             "web_url": f"{self.server.root}/{self.name}/-/merge_requests/{item.number}",
             "source_branch": item.branch,
             "target_branch": item.base,
@@ -118,8 +118,8 @@ class GitLabHosted(Imitation):
             "squash_commit_sha": item.merged_as if item.method == "squash" else None,
         }
 
-    def _note(self, said, **more):
-        note = {"id": said.id, "body": said.text, "author": self._user(said.author)}
+    def _note(self, comment, **more):
+        note = {"id": comment.id, "body": comment.text, "author": self._user(comment.author)}
         return note | {"system": False, "resolvable": False} | more
 
     @route("GET", "")
@@ -128,12 +128,12 @@ class GitLabHosted(Imitation):
 
     @route("GET", r"/members/all/(\d+)")
     def get_member(self, request, id):
-        for login, right in self.rights.items():
-            if right and self.users[login] == int(id):
-                member = {"access_level": _LEVELS[right], "state": "active"}
+        for login, permission in self.permissions.items():
+            if permission and self.users[login] == int(id):
+                member = {"access_level": _LEVELS[permission], "state": "active"}
                 waits = login in self.awaiting
                 return Reply(200, member | {"membership_state": "awaiting" if waits else "active"})
-        raise self.missing()
+        raise self.not_found()
 
     @route("GET", "/issues")
     def list_issues(self, request):
@@ -144,27 +144,27 @@ class GitLabHosted(Imitation):
                 return bool(issue.labels) == (labels.lower() == "any")
             return set(filter(None, labels.split(","))) <= set(issue.labels)
 
-        shown = [self._item_shown(it) for it in self.issues.values() if matches(it)]
-        shown = [it for it in shown if request.query.get("state") in (None, it["state"])]
-        return self._page(request, shown if request.query.get("sort") == "asc" else shown[::-1])
+        payload = [self._item_json(it) for it in self.issues.values() if matches(it)]
+        payload = [it for it in payload if request.query.get("state") in (None, it["state"])]
+        return self._page(request, payload if request.query.get("sort") == "asc" else payload[::-1])
 
     @route("GET", r"/(issues|merge_requests)/(\d+)")
     def get_item(self, request, kind, number):
-        return Reply(200, self._item_shown(self._get(kind, number)))
+        return Reply(200, self._item_json(self._get(kind, number)))
 
     @route("PUT", r"/(issues|merge_requests)/(\d+)")
     def update_item(self, request, kind, number):
-        item, asked = self._get(kind, number), request.json
-        if len(asked.get("title", "")) > 255:
+        item, fields = self._get(kind, number), request.json
+        if len(fields.get("title", "")) > 255:
             raise refuse(400, {"title": ["is too long"]})
-        if asked.get("state_event") == "close" and item.state == "open":
+        if fields.get("state_event") == "close" and item.state == "open":
             item.state = "closed"
-        if "target_branch" in asked:
-            item.base = asked["target_branch"]
-        if "description" in asked:
-            item.body = self._obey(asked["description"])
-        item.title = asked.get("title", item.title)
-        return Reply(200, self._item_shown(item))
+        if "target_branch" in fields:
+            item.base = fields["target_branch"]
+        if "description" in fields:
+            item.body = self._obey(fields["description"])
+        item.title = fields.get("title", item.title)
+        return Reply(200, self._item_json(item))
 
     @route("GET", r"/(issues|merge_requests)/(\d+)/notes")
     def list_notes(self, request, kind, number):
@@ -172,7 +172,7 @@ class GitLabHosted(Imitation):
 
     @route("POST", r"/(issues|merge_requests)/(\d+)/notes")
     def create_note(self, request, kind, number):
-        note = self.said(request.token.login, self._obey(request.json["body"]))
+        note = self.new_comment(request.token.login, self._obey(request.json["body"]))
         self._get(kind, number).comments.append(note)
         return Reply(201, self._note(note))
 
@@ -180,35 +180,35 @@ class GitLabHosted(Imitation):
     def list_merge_requests(self, request):
         branch = request.query.get("source_branch")
         listed = [it for it in reversed(self.requests.values()) if branch in (None, it.branch)]
-        return self._page(request, [self._item_shown(it) for it in listed])
+        return self._page(request, [self._item_json(it) for it in listed])
 
     @route("POST", "/merge_requests")
     def create_merge_request(self, request):
-        asked = request.json
-        branch, base = asked["source_branch"], asked["target_branch"]
-        if len(asked["title"]) > 255:
+        fields = request.json
+        branch, base = fields["source_branch"], fields["target_branch"]
+        if len(fields["title"]) > 255:
             raise refuse(400, {"title": ["is too long"]})
         if not {branch, base} <= set(self.branches()):
             raise refuse(400, {"source_branch": ["does not exist"]})
-        if twin := self.twin(branch, base):
-            raise refuse(409, [f"One is open for this source branch: !{twin.number}"])
-        body = self._obey(asked["description"])
-        number = self.open_pull(branch, base, asked["title"], body, request.token.login)
-        return Reply(201, self._item_shown(self.requests[number]))
+        if find_open_pull := self.find_open_pull(branch, base):
+            raise refuse(409, [f"One is open for this source branch: !{find_open_pull.number}"])
+        body = self._obey(fields["description"])
+        number = self.open_pull(branch, base, fields["title"], body, request.token.login)
+        return Reply(201, self._item_json(self.requests[number]))
 
     @route("GET", r"/merge_requests/(\d+)/reviewers")
     def list_reviewers(self, request, number):
         states = {}
         for review in self._get("merge_requests", number).reviews:
             if review.verdict in _EVENTS and review.author in self.users:
-                state = "requested_changes" if review.verdict == "objects" else "approved"
+                state = "requested_changes" if review.verdict == "requests_changes" else "approved"
                 # Asking for another review is the way to set one aside.
                 states[review.author] = "unreviewed" if review.dismissed else state
-        shown = [
+        payload = [
             {"user": self._user(login), "state": state, "created_at": "2025-01-01T00:00:00Z"}
             for login, state in states.items()
         ]
-        return self._page(request, shown)
+        return self._page(request, payload)
 
     @route("GET", r"/merge_requests/(\d+)/discussions")
     def list_discussions(self, request, number):
@@ -228,38 +228,38 @@ class GitLabHosted(Imitation):
 
     @route("POST", r"/statuses/(\w+)")
     def create_status(self, request, commit):
-        asked = request.json
-        name, state = asked["name"], asked["state"]
+        fields = request.json
+        name, state = fields["name"], fields["state"]
         if state not in ("pending", "running", "success", "failed", "canceled", "skipped"):
             return Reply(400, {"error": "state does not have a valid value"})
-        if len(asked["description"]) > 255:
+        if len(fields["description"]) > 255:
             raise refuse(400, {"description": ["is too long"]})
         if state == "pending" == self.statuses(commit).get(name, [None])[0]:
             raise refuse(400, "Cannot transition status via :enqueue from :pending")
-        self.set_status(commit, name, state.replace("failed", "failure"), asked["description"])
+        self.set_status(commit, name, state.replace("failed", "failure"), fields["description"])
         return Reply(201, {"id": self.posted[-1].id})
 
     def _job(self, job):
-        shown = {"id": job.id, "name": job.name, "status": _STATES.get(job.state, job.state)}
-        return shown | {"allow_failure": job.state == "tolerated"}
+        payload = {"id": job.id, "name": job.name, "status": _STATES.get(job.state, job.state)}
+        return payload | {"allow_failure": job.state == "tolerated"}
 
     @route("GET", r"/repository/commits/(\w+)/statuses")
     def list_statuses(self, request, commit):
-        shown = [self._job(job) for run in self.runs if run.commit == commit for job in run.jobs]
-        shown += [
+        payload = [self._job(job) for run in self.runs if run.commit == commit for job in run.jobs]
+        payload += [
             self._job(it) | {"description": it.summary or None, "target_url": it.url or None}
             for it in self.latest_statuses(commit)
         ]
-        return self._page(request, shown)
+        return self._page(request, payload)
 
     @route("GET", r"/repository/commits/(\w+)/merge_requests")
     def list_merge_requests_of_commit(self, request, commit):
-        listed = [self._item_shown(it) for it in self.requests.values() if it.head == commit]
+        listed = [self._item_json(it) for it in self.requests.values() if it.head == commit]
         return self._page(request, listed)
 
     @route("GET", r"/repository/commits/(\w+)")
     def get_commit(self, request, commit):
-        return Reply(200, {"parent_ids": self.in_bare("rev-parse", f"{commit}^@").split()})
+        return Reply(200, {"parent_ids": self.bare_git("rev-parse", f"{commit}^@").split()})
 
     def _pipeline(self, run):
         """A trigger that begins with refs/ is that of a merge request's pipeline."""
@@ -275,12 +275,12 @@ class GitLabHosted(Imitation):
     @route("GET", "/pipelines")
     def list_pipelines(self, request):
         commit = request.query["sha"]
-        shown = [self._pipeline(run) for run in reversed(self.runs) if run.commit == commit]
+        payload = [self._pipeline(run) for run in reversed(self.runs) if run.commit == commit]
         # A status joins the commit's pipeline, or else makes one that has no jobs.
-        if not shown and (posted := self.latest_statuses(commit)):
+        if not payload and (posted := self.latest_statuses(commit)):
             status = "failed" if any(it.state == "failure" for it in posted) else "success"
-            shown = [{"id": posted[0].id, "sha": commit, "source": "external", "status": status}]
-        return self._page(request, shown)
+            payload = [{"id": posted[0].id, "sha": commit, "source": "external", "status": status}]
+        return self._page(request, payload)
 
     @route("GET", r"/merge_requests/(\d+)/pipelines")
     def list_pipelines_of_merge_request(self, request, number):
@@ -291,18 +291,18 @@ class GitLabHosted(Imitation):
     def list_jobs(self, request, id, kind):
         """A job whose name begins with "trigger" is a bridge."""
         jobs = next((run.jobs for run in self.runs if run.id == int(id)), [])
-        shown = [
+        payload = [
             self._job(job) | {"web_url": f"{self.server.root}/{self.name}/-/jobs/{job.id}"}
             for job in jobs
             if job.name.startswith("trigger") == (kind == "bridges")
         ]
-        return self._page(request, shown)
+        return self._page(request, payload)
 
     @route("GET", r"/jobs/(\d+)/trace")
     def get_trace(self, request, id):
         log = next(job.log for run in self.runs for job in run.jobs if job.id == int(id))
         if log is None:
-            raise self.missing()
+            raise self.not_found()
         lines = [f"01O {line}" for line in log.split("\n")]
         lines.append("00O section_end:1735689600:step_script\r\x1b[0K")
         lines.append("00O+section_start:1735689600:cleanup[collapsed=true]\r\x1b[0K")

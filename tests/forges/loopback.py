@@ -51,7 +51,7 @@ def now():
     return int(time.time()) + CLOCK_AHEAD
 
 
-class Loopback:
+class LoopbackServer:
     """Answers each request with `answer(request)`, or hangs up if that gives None."""
 
     def __init__(self, answer):
@@ -113,28 +113,28 @@ def route(method, pattern):
     return mark
 
 
-class ImitatedServer(Loopback):
+class FakeForgeServer(LoopbackServer):
     """Hosts repositories of one class, which speaks the API."""
 
-    def __init__(self, imitation):
+    def __init__(self, hosted_class):
         super().__init__(self._answer)
-        self.kind, self._imitation = imitation.kind, imitation
+        self.kind, self._hosted_class = hosted_class.kind, hosted_class
         self.repositories = []
         self.ids = itertools.count(1000)
         self.logs = {}
         # Another origin, as the storage behind a real forge is.
-        self.storage = Loopback(self._stored)
+        self.storage = LoopbackServer(self._serve_log)
 
     def host(self, folder):
         """A new repository with a README on main. `folder` takes the owner's checkout."""
-        self.repositories.append(self._imitation(self, folder))
+        self.repositories.append(self._hosted_class(self, folder))
         return self.repositories[-1]
 
     def stop(self):
         super().stop()
         self.storage.stop()
 
-    def _stored(self, request):
+    def _serve_log(self, request):
         log = self.logs.get(request.path)
         return Reply(404) if log is None else Reply(200, log.encode())
 
@@ -145,24 +145,26 @@ class ImitatedServer(Loopback):
         for hosted in self.repositories:
             if rest := hosted.git_path(request.path):
                 request.token = hosted.tokens.get(secret)
-                return hosted.troubled(request, lambda: serve_git(hosted, request, rest), git=True)  # noqa: B023
+                return hosted.with_faults(
+                    request, lambda: serve_git(hosted, request, rest), git=True
+                )  # noqa: B023
         hosted = next((it for it in self.repositories if secret in it.tokens), None)
         if not hosted or scheme != "Bearer":
-            return self._imitation.anonymous(request)
+            return self._hosted_class.anonymous(request)
         request.token = hosted.tokens[secret]
-        return hosted.troubled(request, lambda: conditional(request, hosted.answer(request)))
+        return hosted.with_faults(request, lambda: with_etag(request, hosted.answer(request)))
 
 
-def dispatch(imitation, request, path):
-    for name in dir(type(imitation)):
-        method, pattern = getattr(getattr(type(imitation), name), "route", (None, None))
+def dispatch(hosted, request, path):
+    for name in dir(type(hosted)):
+        method, pattern = getattr(getattr(type(hosted), name), "route", (None, None))
         if method == request.method and (found := pattern.fullmatch(path)):
-            with imitation.lock:
-                return getattr(imitation, name)(request, *found.groups())
-    raise imitation.missing()
+            with hosted.lock:
+                return getattr(hosted, name)(request, *found.groups())
+    raise hosted.not_found()
 
 
-def paged(request, root, items, wrap=lambda page: page, default=30):
+def paginate(request, root, items, wrap=lambda page: page, default=30):
     size = min(int(request.query.get("per_page", default)), 100)
     page = int(request.query.get("page", 1))
     following = f"{root}{request.path}?{urlencode(request.query | {'page': page + 1})}"
@@ -170,7 +172,7 @@ def paged(request, root, items, wrap=lambda page: page, default=30):
     return Reply(200, wrap(items[(page - 1) * size : page * size]), headers)
 
 
-def conditional(request, reply):
+def with_etag(request, reply):
     """The ETag is of the body alone, and a 304 has no links."""
     if request.method != "GET" or reply.status != 200:
         return reply

@@ -26,7 +26,7 @@ async def numbers(listing):
     return [item.number for item in await listing]
 
 
-async def test_kind_is_told_from_the_server(server):
+async def test_kind_of_forge_is_detected(server):
     assert await detect(server.root) == server.kind
 
 
@@ -128,7 +128,9 @@ async def test_branch_gets_one_pull_request_which_can_be_edited_and_closed(hoste
     assert not isinstance(refused.value, ForgeUnavailableError | TokenError)
 
 
-async def test_stack_is_seen_merged_by_each_method(hosted, forge, client):
+async def test_stacked_pull_requests_are_seen_as_merged_by_every_merge_method(
+    hosted, forge, client
+):
     issue = hosted.create_issue("One")
     heads = {"a": hosted.commit("a", {"a.txt": "a\n"})}
     heads["b"] = hosted.commit("b", {"b.txt": "b\n"}, start="a")
@@ -156,7 +158,7 @@ async def test_stack_is_seen_merged_by_each_method(hosted, forge, client):
             assert await each.pull(pull.number) == pull
 
 
-async def test_objections_are_the_standing_requests_of_people_who_may_write(hosted, forge):
+async def test_change_requests_are_the_active_ones_of_people_who_may_write(hosted, forge):
     hosted.commit(BRANCH, {"a.txt": "1\n2\n3\n"})
     number = (await open_pull(forge)).number
     hosted.request_changes(number, "OUTSIDE", [("a.txt", 1, "OUTSIDE")], by=OUTSIDER)

@@ -7,7 +7,7 @@ from email.utils import formatdate
 
 import pytest
 
-from tests.forges.loopback import Loopback, Reply, html, now
+from tests.forges.loopback import LoopbackServer, Reply, html, now
 from wakeful.forges import (
     ForgeError,
     ForgeUnavailableError,
@@ -29,7 +29,7 @@ def server(request):
 @pytest.fixture
 def loopback():
     started = []
-    yield lambda answer: started.append(Loopback(answer)) or started[-1]
+    yield lambda answer: started.append(LoopbackServer(answer)) or started[-1]
     for server in started:
         server.stop()
 
@@ -50,26 +50,26 @@ async def test_unchanged_pages_are_not_sent_again_and_changed_ones_are_seen(serv
     assert await listed() == (made, [304, 200])
 
 
-def test_answers_least_recently_used_make_room():
-    answers = EtagCache(capacity=25)
+def test_etag_cache_evicts_the_least_recently_used():
+    cache = EtagCache(capacity=25)
     for url in "abac":
-        answers.put(url, CachedResponse("x" * 10))
-    assert [url for url in "abc" if answers.get(url)] == ["a", "c"]
-    answers.put("d", CachedResponse("x" * 100))
-    assert answers.get("d") is None
+        cache.put(url, CachedResponse("x" * 10))
+    assert [url for url in "abc" if cache.get(url)] == ["a", "c"]
+    cache.put("d", CachedResponse("x" * 100))
+    assert cache.get("d") is None
 
 
-async def test_rate_limit_names_its_end_by_the_forges_clock(hosted, forge):
+async def test_rate_limit_reset_is_read_by_the_forges_clock(hosted, forge):
     number = hosted.create_issue("One")
     hosted.limit_rate(900)
-    with pytest.raises(ForgeUnavailableError, match="rate limit") as away:
+    with pytest.raises(ForgeUnavailableError, match="rate limit") as raised:
         await forge.issue(number)
-    assert away.value.retry_after_seconds == pytest.approx(900, abs=30)
+    assert raised.value.retry_after_seconds == pytest.approx(900, abs=30)
     hosted.mend()
     assert await forge.issue(number)
 
 
-async def test_each_way_to_name_a_wait_is_understood(hosted, forge):
+async def test_every_form_of_retry_header_is_understood(hosted, forge):
     moment = now()
     hour_left = {"x-ratelimit-remaining": 4000, "x-ratelimit-reset": moment + 3600}
     secondary = {"message": "You have exceeded a secondary rate limit."}
@@ -86,9 +86,9 @@ async def test_each_way_to_name_a_wait_is_understood(hosted, forge):
     ]:
         reply = Reply(status, body, headers | {"Date": formatdate(moment, usegmt=True)})
         hosted.fail(lambda request, reply=reply: reply)
-        with pytest.raises(ForgeUnavailableError) as away:
+        with pytest.raises(ForgeUnavailableError) as raised:
             await forge.issue(1)
-        assert away.value.retry_after_seconds == seconds, headers
+        assert raised.value.retry_after_seconds == seconds, headers
 
 
 async def test_outage_in_any_form_is_never_taken_for_an_answer(hosted, forge):
@@ -104,7 +104,7 @@ async def test_outage_in_any_form_is_never_taken_for_an_answer(hosted, forge):
     assert [issue.number for issue in await forge.issues("a")] == [number]
 
 
-async def test_forge_that_never_answers_is_away(hosted, forge, monkeypatch):
+async def test_forge_that_never_answers_is_unavailable(hosted, forge, monkeypatch):
     monkeypatch.setattr(http_client, "DEADLINE_SECONDS", 0.05)
     over = threading.Event()
     hosted.fail(lambda request: over.wait() and None)
@@ -168,14 +168,16 @@ async def test_token_goes_to_no_other_origin(hosted, forge, loopback):
     assert other.requests == []
 
 
-async def test_pages_that_lead_in_a_circle_end(hosted, forge):
+async def test_pagination_loop_is_an_error(hosted, forge):
     await forge.verify()
     hosted.fail(lambda request: Reply(200, [], {"Link": '</?page=2>; rel="next"'}))
     with pytest.raises(ForgeUnavailableError, match="in a loop"):
         await forge.issues("a")
 
 
-async def test_token_is_in_nothing_that_comes_back(server, hosted, forge, client, caplog):
+async def test_token_is_redacted_from_results_errors_and_logs(
+    server, hosted, forge, client, caplog
+):
     caplog.set_level(logging.DEBUG)
     number = hosted.create_issue("Leak", f"It printed {hosted.token}.")
     assert (await forge.issue(number)).body == "It printed ***."
@@ -198,14 +200,14 @@ async def test_token_is_in_nothing_that_comes_back(server, hosted, forge, client
     assert hosted.token not in f"{caplog.text} {forge!r} {urls}"
 
 
-async def test_known_hosts_are_told_without_a_request(monkeypatch):
+async def test_known_hosts_are_detected_without_a_request(monkeypatch):
     monkeypatch.delattr(http_client, "new_client")
     hosts = ["github.com", "GitLab.com", "codeberg.org", "gitea.com"]
     kinds = await asyncio.gather(*(detect(f"https://{host}") for host in hosts))
     assert kinds == ["github", "gitlab", "gitea", "gitea"]
 
 
-async def test_server_that_is_no_forge_is_told_from_one_that_is_away(loopback):
+async def test_detect_distinguishes_an_unknown_server_from_an_outage(loopback):
     assert await detect(loopback(lambda request: html(200)).root) is None
     with pytest.raises(ForgeError, match="Invalid URL"):
         await detect("http://127.0.0.1:port")

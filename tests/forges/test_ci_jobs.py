@@ -26,7 +26,7 @@ async def test_only_a_job_that_fails_the_run_is_a_failure(hosted, forge):
     assert await states(forge, commit) == jobs | dict.fromkeys(green, "success")
 
 
-async def test_later_run_replaces_its_own_kind_and_hides_no_other(hosted, forge):
+async def test_later_run_replaces_only_the_run_with_the_same_trigger(hosted, forge):
     commit = hosted.tip()
     hosted.run_ci(commit, {})
     assert list((await states(forge, commit)).values()) == ["failure"]
@@ -37,7 +37,7 @@ async def test_later_run_replaces_its_own_kind_and_hides_no_other(hosted, forge)
     assert await states(forge, commit) == {"test": "success"}
 
 
-async def test_log_is_its_plain_end_without_the_token(hosted, forge):
+async def test_log_is_trimmed_to_its_end_and_redacted(hosted, forge):
     commit, token = hosted.tip(), hosted.token
     end = f"\x1b[31mFAILED\x1b[0m with {token} and {token[:9]}\x1b[0m{token[9:]}"
     hosted.run_ci(commit, {"test": "failure"}, log="A line of output.\n" * 20_000 + end)

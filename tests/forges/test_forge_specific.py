@@ -67,12 +67,12 @@ async def test_reply_of_another_who_may_write_is_quoted_under_their_name(hosted,
     hosted.request_changes(number, None, [("a.txt", 1, "Rename it.")])
     hosted.remark(number, "a.txt", 1, "To b.", by=OWNER)
     hosted.remark(number, "a.txt", 2, "Another matter.", by=OWNER)
-    [objection] = await forge.change_requests(number)
-    assert objection.text == "a.txt:1: Rename it.\n\na.txt:1 (owner): To b."
+    [change_request] = await forge.change_requests(number)
+    assert change_request.text == "a.txt:1: Rename it.\n\na.txt:1 (owner): To b."
     if hosted.kind == "gitlab":
         hosted.resolve(number, "a.txt", 1)
         assert [(it.id, it.text) for it in await forge.change_requests(number)] == [
-            (objection.id, "")
+            (change_request.id, "")
         ]
 
 
@@ -90,7 +90,7 @@ async def test_gitlab_is_given_no_quick_action_and_no_draft(hosted, forge):
 
 
 @only("gitlab")
-async def test_gitlab_status_that_meets_another_is_worth_another_try(hosted, forge):
+async def test_gitlab_status_conflict_can_be_retried(hosted, forge):
     await forge.verify()
     hosted.fail(lambda request: Reply(409, {"message": "Another update is in progress."}))
     with pytest.raises(ForgeUnavailableError):
@@ -130,20 +130,20 @@ async def test_gitlab_pipeline_on_a_trial_merge_counts_for_the_commit_that_it_me
     hosted.git("push", "--quiet", hosted.url, f"{trial}:{ref}")
     hosted.run_ci(trial, {"test": "failure"}, trigger=ref)
     assert [check.state for check in await forge.checks(commit)] == ["failure"]
-    assert await forge.checks(hosted.commit("one", {"a.txt": "Mended.\n"})) == []
+    assert await forge.checks(hosted.commit("one", {"a.txt": "Fixed.\n"})) == []
 
 
 @only("gitea")
-async def test_gitea_tells_who_may_write_in_an_organization(server, client, tmp_path):
+async def test_gitea_finds_who_may_write_in_an_organization(server, client, tmp_path):
     name = server.unique("organization")
     server.call(OWNER, "POST", "/orgs", username=name)
     hosted = server.host(tmp_path / "owner", name)
     member = hosted.add_user(None)
     forge = client(hosted)
 
-    def add_team(right, *logins):
-        units = dict.fromkeys(["repo.code", "repo.issues", "repo.pulls"], right)
-        team = {"name": right, "units_map": units, "includes_all_repositories": True}
+    def add_team(permission, *logins):
+        units = dict.fromkeys(["repo.code", "repo.issues", "repo.pulls"], permission)
+        team = {"name": permission, "units_map": units, "includes_all_repositories": True}
         id = server.call(OWNER, "POST", f"/orgs/{name}/teams", **team)["id"]
         for login in logins:
             server.call(OWNER, "PUT", f"/teams/{id}/members/{login}")
