@@ -1,11 +1,11 @@
-"""How each provider's API spells a reply, a stream and an error."""
+"""Formats replies, streams and errors as each provider's API does, for the model server."""
 
 import json
 from dataclasses import dataclass, field
 from uuid import uuid4
 
 SCRIPT_TOOL = "exec"
-"""Codex's one tool for some models. It takes JavaScript, which calls the others."""
+"""The only tool that Codex offers to some models. It takes JavaScript that calls the others."""
 
 
 @dataclass(frozen=True)
@@ -190,6 +190,7 @@ class Gemini:
 
 
 def for_path(path):
+    """Return the dialect that serves this request path, or None."""
     suffixes = {
         "/messages": Anthropic,
         "/chat/completions": ChatCompletions,

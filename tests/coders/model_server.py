@@ -34,7 +34,7 @@ class Call(ModelReply):
 
 @dataclass(frozen=True)
 class Shell(ModelReply):
-    """Calls whichever tool the coder offers for running a command."""
+    """A call to whichever tool the coder offers for running a command."""
 
     command: str
 
@@ -52,7 +52,7 @@ class ErrorIn200:
 
 
 class Hang:
-    """Never answers."""
+    """A reply that never comes."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Request:
 
     @property
     def text(self):
-        """Every string in the request: prompts, earlier replies and tool results."""
+        """All the strings in the request: prompts, earlier replies and tool results."""
         return "\n".join(value for _, value in _pairs(self.body) if isinstance(value, str))
 
     @property
@@ -74,14 +74,14 @@ class Request:
 
     @property
     def turn(self):
-        """How many tool results the conversation holds."""
+        """The number of tool results in the conversation."""
         results = [("type", "tool_result"), ("role", "tool"), ("type", "function_call_output")]
         results.append(("type", "custom_tool_call_output"))
         return sum(pair in results or pair[0] == "functionResponse" for pair in _pairs(self.body))
 
 
 def in_turn(*replies):
-    """A script that gives these replies in order, and then the last one for ever."""
+    """Return a script that gives these replies in order, and then repeats the last one."""
     waiting = list(replies)
     return lambda request: waiting.pop(0) if len(waiting) > 1 else waiting[0]
 
@@ -195,6 +195,7 @@ def _turn(reply, request):
 
 
 def _pairs(document, key=None):
+    """Yield every value in a JSON document, at any depth, with its key."""
     yield key, document
     if isinstance(document, dict):
         for name, value in document.items():

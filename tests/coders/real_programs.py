@@ -1,4 +1,4 @@
-"""The programs of scripts/install-test-coders, and surroundings in which they can reach nothing."""
+"""Finds the real coders from scripts/install-test-coders, and builds offline environments."""
 
 import os
 import shutil
@@ -21,7 +21,7 @@ def require(name):
 
 
 def blank_variables(home):
-    """All that a coder gets of this machine: no login, and no coder on PATH."""
+    """Return an environment with basic shell tools, but no login and no coder on PATH."""
     tools = home / "tools"
     if not tools.exists():
         tools.mkdir(parents=True)
@@ -33,7 +33,10 @@ def blank_variables(home):
 
 
 def offline_variables(home, dead_end):
-    """With the real programs, made-up keys, and a proxy that refuses all but loopback."""
+    """Return an environment with the real coders and made-up keys.
+
+    All traffic except loopback goes to the proxy `dead_end`, which refuses it.
+    """
     (home / ".codex").mkdir(parents=True, exist_ok=True)
     (home / ".codex/config.toml").write_text("[analytics]\nenabled = false\n")
     (home / ".gemini").mkdir(exist_ok=True)
@@ -55,6 +58,7 @@ def offline_variables(home, dead_end):
 
 
 def use_only(monkeypatch, variables):
+    """Replace the whole environment with these variables."""
     for name in list(os.environ):
         if not name.startswith("PYTEST_"):
             monkeypatch.delenv(name)

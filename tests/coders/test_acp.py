@@ -1,4 +1,4 @@
-"""The Agent Client Protocol coder, against an agent that follows a script."""
+"""Tests the Agent Client Protocol coder against a shell script that plays the agent."""
 
 import json
 import shlex
@@ -8,7 +8,10 @@ import pytest
 from tests.coders.workbench import printing
 from wakeful.domain.round_results import Finished, GaveUp, Unavailable
 
-# It answers the request that it has just read, whose id is known only then.
+# Importing the protocol's library takes a second, so only one worker should do it.
+pytestmark = pytest.mark.xdist_group("acp")
+
+# `answer` reads a request and responds. `reply` responds to the last one read, using its id.
 _ANSWER = r"""
 answer() { read -r line; echo "$line" >> received; reply "$1"; }
 reply() { id=${line#*\"id\":}; echo "{\"jsonrpc\":\"2.0\",\"id\":${id%%[,\}]*},$1}"; }
@@ -16,10 +19,12 @@ reply() { id=${line#*\"id\":}; echo "{\"jsonrpc\":\"2.0\",\"id\":${id%%[,\}]*},$
 
 
 def answer(how="answer", **member):
+    """Return a script line that responds with this `result` or `error`."""
     return f"{how} {shlex.quote(json.dumps(member)[1:-1])}\n"
 
 
 def told(method, id=None, **params):
+    """Return a script line that sends a notification, or a request if it has an `id`."""
     message = {"jsonrpc": "2.0", "method": method, "params": {"sessionId": "s", **params}}
     return printing(message if id is None else message | {"id": id})
 

@@ -1,9 +1,12 @@
-"""The builtin coder, against a scripted model."""
+"""Tests the builtin coder against a scripted model."""
 
 import pytest
 
 from tests.coders.model_server import Call, ErrorIn200, ModelServer, Refuse, Say, Shell, in_turn
 from wakeful.domain.round_results import Finished, GaveUp, OutOfBudget, Unavailable
+
+# Importing the model clients takes seconds, so only one worker should do it.
+pytestmark = pytest.mark.xdist_group("model_clients")
 
 DONE = Call("report_done", {"summary": "That is all."})
 
@@ -128,7 +131,8 @@ async def test_a_model_that_only_talks_has_not_finished(run_builtin):
 
 
 @pytest.mark.parametrize("model", ["claude-sonnet-5-5", "qwen3:8b"])
-async def test_a_brief_outage_is_waited_out_and_a_long_one_is_not(run_builtin, model):
+async def test_a_brief_outage_is_waited_out_and_a_long_one_is_not(run_builtin, model, monkeypatch):
+    monkeypatch.setattr("wakeful.coders.models._RETRY_DELAYS", (0.01, 0.02))
     later = Refuse(429, headers={"retry-after": "7200"})
 
     result, requests = await run_builtin(

@@ -1,4 +1,4 @@
-"""How a preset reads its program. Shell scripts print what the programs do in each case."""
+"""Tests how each preset reads its program. Shell scripts print what the real programs would."""
 
 import json
 import time

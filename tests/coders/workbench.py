@@ -1,4 +1,4 @@
-"""Gives a coder one job in a real checkout and sandbox, with no services around it."""
+"""Runs a coder on one job in a real checkout and sandbox, without any services."""
 
 import json
 import shlex
@@ -10,6 +10,8 @@ from wakeful.settings import Settings
 
 
 class CoderHarness:
+    """Runs jobs in the checkout `tree`, and collects their output in `log` and costs in `costs`."""
+
     def __init__(self, mirror, folder, home):
         self.mirror, self.folder, self.home = mirror, folder, home
         self.tree = folder / "tree"
@@ -40,7 +42,7 @@ class CoderHarness:
         return await choose(settings).run(job)
 
     def install(self, name, script="", folder="tools"):
-        """Put a shell script in the place of a coder's program."""
+        """Install a shell script that stands in for a coder's program."""
         program = self.home / folder / name
         program.parent.mkdir(parents=True, exist_ok=True)
         program.write_text(f"#!/bin/sh\n{script}\n")
@@ -51,6 +53,6 @@ class CoderHarness:
 
 
 def printing(*lines):
-    """A script that prints these lines, the dictionaries among them as JSON."""
+    """Return a shell command that prints these lines, with each dictionary as JSON."""
     texts = [line if isinstance(line, str) else json.dumps(line) for line in lines]
     return shlex.join(["printf", "%s\\n", *texts]) + "\n"

@@ -18,7 +18,7 @@ def hosted(server, tmp_path):
 
 @pytest.fixture
 async def client():
-    """Makes clients, and closes them after the test."""
+    """A function that creates clients, which are closed after the test."""
     made = []
 
     def make(hosted, token=None):

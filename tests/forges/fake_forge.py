@@ -1,6 +1,7 @@
-"""What an imitated forge knows of one repository, and the people's side of it.
+"""The state of one repository on a fake forge, and the actions that people take on it.
 
-The methods are those of `GiteaHosted`. The branches are in a real bare repository.
+The actions match those of `GiteaHosted`, so a test can run on either. The branches are in a real
+bare repository.
 """
 
 import itertools
@@ -18,7 +19,7 @@ _CLOSES = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?) #(\d+)", re.I
 
 
 class FakeHosted(Hosted):
-    """A subclass speaks one forge's API."""
+    """A repository on a fake forge. Each subclass adds one forge's API."""
 
     def __init__(self, server, folder):
         self.server, self.id, self.lock = server, next(server.ids), threading.RLock()
@@ -36,27 +37,37 @@ class FakeHosted(Hosted):
             self.kind, ForgeAddress(server.root, self.name), folder, self.new_token(OWNER)
         )
         self.bare = folder.with_name(f"{folder.name}.git")
-        self.git("clone", "--quiet", "--bare", "--template=", ".", str(self.bare))
+        options = ["--quiet", "--bare", "--template=", "--config=receive.autogc=false"]
+        self.git("clone", *options, ".", str(self.bare))
+        # Git over HTTP takes several more processes, and only Wakeful's own requests need it.
+        self._remote = str(self.bare)
+
+    def commit(self, *arguments, **options):
+        commit = super().commit(*arguments, **options)
+        self.follow_branches()
+        return commit
 
     def fail(self, reply, git=True):
-        """Answer everything with `reply(request)` until `mend`."""
+        """Answer every request with `reply(request)` until `mend` is called."""
         self.fault = Record(reply=reply, git=git)
 
     def go_down(self, status=502):
-        """With a proxy's page of that status, or with None, by hanging up."""
+        """Answer with a proxy's error page of this status, or hang up if it is None."""
         self.fail(lambda request: status and html(status))
 
     def limit_rate(self, seconds):
         self.fail(lambda request: self.rate_limit(seconds), git=False)
 
     def mend(self):
+        """End the fault that `fail`, `go_down` or `limit_rate` started."""
         self.fault = None
 
     def lose_answer(self, method="POST", path=""):
-        """The next such request to the API takes effect, and the connection then breaks."""
+        """Let the next matching API request take effect, but hang up instead of answering."""
         self._lost_responses.append((method, path))
 
     def with_faults(self, request, answer, git=False):
+        """Return `answer()`, unless an injected fault replaces or loses the response."""
         if (fault := self.fault) and (fault.git or not git):
             return fault.reply(request)
         reply = answer()
@@ -108,7 +119,10 @@ class FakeHosted(Hosted):
         return dict(line.split() for line in listing.splitlines())
 
     def follow_branches(self):
-        """A pull request follows its branch, and closes with it; on GitHub, also with its base."""
+        """Update each open pull request's head, and close it if its branch is gone.
+
+        GitHub also closes a pull request whose base is gone.
+        """
         with self.lock:
             tips = self.branches()
             for pull in self.requests.values():
@@ -203,7 +217,7 @@ class FakeHosted(Hosted):
         self.follow_branches()
 
     def merge(self, number, method="squash", delete_branch=False):
-        """By "merge", "squash" or "rebase". Returns base's tip."""
+        """Merge by the method "merge", "squash" or "rebase", and return the base's new tip."""
         with self.lock:
             self.follow_branches()
             pull, tips = self.requests[number], self.branches()
@@ -277,10 +291,10 @@ class FakeHosted(Hosted):
         return {it.name: (it.state, it.summary) for it in self.latest_statuses(commit)}
 
     def run_ci(self, commit, jobs, log=None, trigger="push"):
-        """One run of the forge's own CI.
+        """Record one run of the forge's own CI.
 
-        `jobs` maps names to pending, success, failure, skipped, cancelled, manual or tolerated.
-        With no jobs, the run could not start.
+        `jobs` maps names to pending, success, failure, skipped, cancelled, manual or tolerated. A
+        run with no jobs is one that could not start.
         """
         run = Record(id=next(self.server.ids), commit=commit, trigger=trigger, jobs=[])
         for name, state in jobs.items():

@@ -19,7 +19,7 @@ from wakeful_cli.launcher.port import Port
 
 PASSWORD = "a-password-for-tests"
 SCOPES = ("write:repository", "write:issue")
-# Small, so that three of anything take two pages.
+# The page size is small, so that three of anything take two pages.
 PAGE = 2
 
 _SETTINGS = """
@@ -57,7 +57,7 @@ ENABLED = false
 [log]
 LEVEL = Warn
 """
-# The pipe ends when the tests do, however they end.
+# Stop Gitea when its standard input closes, which happens however the tests end.
 _WHILE_TESTS_RUN = './gitea web & read -r _; kill -9 $!; wait; rm -rf "$HOME"'
 
 
@@ -151,7 +151,7 @@ class GiteaServer:
         self.call("site", "POST", "/admin/users", must_change_password=False, **account)
 
     def host(self, folder, organization=None):
-        """A new repository with a README on main. `folder` takes the owner's checkout."""
+        """Create a repository with a README on main, and the owner's checkout in `folder`."""
         path = f"/orgs/{organization}/repos" if organization else "/user/repos"
         name = self.unique("project")
         made = self.call(OWNER, "POST", path, name=name, private=True, auto_init=True)
@@ -175,7 +175,7 @@ class GiteaHosted(Hosted):
         return [item for page in itertools.takewhile(bool, pages) for item in page]
 
     def grant(self, login, permission):
-        """`right` is "admin", "write", "read" or None."""
+        """Set a collaborator's permission to "admin", "write" or "read", or remove it with None."""
         if permission:
             self.call("PUT", f"/collaborators/{login}", permission=permission)
         else:
@@ -203,13 +203,13 @@ class GiteaHosted(Hosted):
         self.server.call("site", "DELETE", f"/admin/users/{login}")
 
     def rename(self):
-        """`address` and `url` stay as they were."""
+        """Rename the repository. `address` and `url` keep the old name."""
         self._path = (
             f"/repos/{self.call('PATCH', '', name=self.server.unique('moved'))['full_name']}"
         )
 
     def protect(self, branch="main", statuses=()):
-        """Nobody may push to it, and a merge needs these statuses."""
+        """Forbid pushes to the branch, and require these statuses for a merge."""
         checks = {"enable_status_check": bool(statuses), "status_check_contexts": list(statuses)}
         self.call("POST", "/branch_protections", rule_name=branch, **checks)
 
@@ -249,13 +249,13 @@ class GiteaHosted(Hosted):
         return self.call("POST", "/pulls", head=branch, base=base, title=title, body=body)["number"]
 
     def open_pull_from_fork(self, branch):
-        """The outsider forks, and offers their copy of the branch."""
+        """Have the outsider fork the repository and open a pull request from their branch."""
         self.call("POST", "/forks", OUTSIDER, name=self.server.unique("fork"))
         offer = {"head": f"{OUTSIDER}:{branch}", "base": "main", "title": "From a fork"}
         return self.call("POST", "/pulls", OUTSIDER, **offer)["number"]
 
     def pulls(self):
-        """All of them, oldest first."""
+        """Return all pull requests, oldest first."""
         return sorted(
             Pull(
                 pull["number"],
@@ -278,7 +278,7 @@ class GiteaHosted(Hosted):
         self.call("PATCH", f"/pulls/{number}", state="open")
 
     def merge(self, number, method="squash", delete_branch=False):
-        """By "merge", "squash" or "rebase", once Gitea finds it mergeable. Returns base's tip."""
+        """Merge by "merge", "squash" or "rebase" once Gitea allows it. Return the base's tip."""
         path = f"{self._path}/pulls/{number}"
 
         def merged():
@@ -300,11 +300,11 @@ class GiteaHosted(Hosted):
         return self.call("POST", f"/pulls/{number}/reviews", by, **review)["id"]
 
     def request_changes(self, number, text, lines=(), by=COLLABORATOR):
-        """Each of `lines` is a path, a line's number and a remark."""
+        """Request changes. Each of `lines` is a path, a line number and a comment."""
         return self._review(number, "REQUEST_CHANGES", text, lines, by)
 
     def remark(self, number, path, line, text, by=COLLABORATOR):
-        """With no verdict. It is a reply if that line has a thread."""
+        """Comment on a line without a verdict. It is a reply if that line has a thread."""
         self._review(number, "COMMENT", "", [(path, line, text)], by)
 
     def approve(self, number, by=COLLABORATOR):
@@ -318,7 +318,7 @@ class GiteaHosted(Hosted):
         self.call("POST", f"/statuses/{commit}", **status)
 
     def statuses(self, commit):
-        """The latest state and summary, by name."""
+        """Return the latest state and summary of each status, by name."""
         listed = self._list(f"/commits/{commit}/statuses", sort="highestindex")
         listed.sort(key=lambda status: status["id"])
         return {each["context"]: (each["status"], each["description"]) for each in listed}

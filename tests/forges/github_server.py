@@ -1,5 +1,8 @@
-"""GitHub's REST API on loopback, as its OpenAPI description has it, laid out as on a server of
-one's own. Import the fixture `github`, and call `github.host(folder)`."""
+"""A fake of GitHub's REST API on loopback, written from its OpenAPI description.
+
+It has the URL layout of GitHub Enterprise. Import the fixture `github`, and call
+`github.host(folder)`.
+"""
 
 import re
 from urllib.parse import unquote, urlencode
@@ -45,7 +48,7 @@ def invalid(message):
 
 
 class GitHubHosted(FakeHosted):
-    """Every token is like that of Actions: there is no /user, and no `permissions` to go by."""
+    """Every token acts like an Actions token: /user and `permissions` are not available."""
 
     kind, namespace, pull_ref = "github", "owner", "refs/pull/{}/head"
 

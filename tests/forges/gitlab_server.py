@@ -1,5 +1,7 @@
-"""GitLab's REST API on loopback, as its documentation has it. Import the fixture `gitlab`, and
-call `gitlab.host(folder)`."""
+"""A fake of GitLab's REST API on loopback, written from its documentation.
+
+Import the fixture `gitlab`, and call `gitlab.host(folder)`.
+"""
 
 import itertools
 import re
@@ -34,9 +36,9 @@ class GitLabHosted(FakeHosted):
         super().__init__(server, folder)
         self.pull_numbers = itertools.count(1)
         self.obeyed = []
-        """The quick actions that were found in what the API was sent."""
+        """The quick actions that were found in text sent to the API."""
         self.awaiting = set()
-        """The members who wait for an approval."""
+        """The members whose membership awaits approval."""
 
     @staticmethod
     def anonymous(request):
@@ -202,7 +204,7 @@ class GitLabHosted(FakeHosted):
         for review in self._get("merge_requests", number).reviews:
             if review.verdict in _EVENTS and review.author in self.users:
                 state = "requested_changes" if review.verdict == "requests_changes" else "approved"
-                # Asking for another review is the way to set one aside.
+                # GitLab has no dismissal. Asking for another review has the same effect.
                 states[review.author] = "unreviewed" if review.dismissed else state
         payload = [
             {"user": self._user(login), "state": state, "created_at": "2025-01-01T00:00:00Z"}
@@ -213,7 +215,7 @@ class GitLabHosted(FakeHosted):
     @route("GET", r"/merge_requests/(\d+)/discussions")
     def list_discussions(self, request, number):
         pull = self._get("merge_requests", number)
-        # Ids are spread, to make room for the event that follows a review's summary.
+        # Double the ids, to leave room for the system note that follows a review's summary.
         threads = {it.id * 2: [self._note(it, id=it.id * 2)] for it in pull.comments + pull.reviews}
         for it in pull.reviews:
             if not it.text:
@@ -262,7 +264,7 @@ class GitLabHosted(FakeHosted):
         return Reply(200, {"parent_ids": self.bare_git("rev-parse", f"{commit}^@").split()})
 
     def _pipeline(self, run):
-        """A trigger that begins with refs/ is that of a merge request's pipeline."""
+        """Return a run as a pipeline. A trigger that starts with refs/ marks a merge request's."""
         of_request = run.trigger.startswith("refs/")
         return {
             "id": run.id,

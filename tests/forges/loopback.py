@@ -1,7 +1,8 @@
-"""The HTTP side of an imitated forge: routes, git's own protocol, and what can go wrong."""
+"""The HTTP side of a fake forge: routing, pagination, ETags and git's smart HTTP protocol."""
 
 import base64
 import email
+import functools
 import hashlib
 import itertools
 import json
@@ -15,13 +16,13 @@ from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-# The forge's clock is not the client's.
+# The fake forge's clock is two hours fast, to catch a client that trusts its own clock.
 CLOCK_AHEAD = 7200
 
 
 @dataclass
 class Reply(Exception):
-    """A body of bytes is sent as it is, and any other as JSON."""
+    """A response, which a handler may return or raise. Any body but bytes is sent as JSON."""
 
     status: int
     body: object = b""
@@ -52,7 +53,7 @@ def now():
 
 
 class LoopbackServer:
-    """Answers each request with `answer(request)`, or hangs up if that gives None."""
+    """Answers each request with `answer(request)`, or hangs up if that returns None."""
 
     def __init__(self, answer):
         self.requests = []
@@ -104,7 +105,7 @@ class LoopbackServer:
 
 
 def route(method, pattern):
-    """Marks a method of an imitation as the answer to a path under the repository's own."""
+    """Mark a method of a `FakeHosted` as the handler of a path under the repository's API path."""
 
     def mark(function):
         function.route = (method, re.compile(pattern))
@@ -114,7 +115,7 @@ def route(method, pattern):
 
 
 class FakeForgeServer(LoopbackServer):
-    """Hosts repositories of one class, which speaks the API."""
+    """Hosts fake repositories. `hosted_class`, a subclass of `FakeHosted`, implements the API."""
 
     def __init__(self, hosted_class):
         super().__init__(self._answer)
@@ -122,11 +123,11 @@ class FakeForgeServer(LoopbackServer):
         self.repositories = []
         self.ids = itertools.count(1000)
         self.logs = {}
-        # Another origin, as the storage behind a real forge is.
+        # Logs are served from another origin, as they are by a real forge's storage.
         self.storage = LoopbackServer(self._serve_log)
 
     def host(self, folder):
-        """A new repository with a README on main. `folder` takes the owner's checkout."""
+        """Create a repository with a README on main, and the owner's checkout in `folder`."""
         self.repositories.append(self._hosted_class(self, folder))
         return self.repositories[-1]
 
@@ -145,9 +146,8 @@ class FakeForgeServer(LoopbackServer):
         for hosted in self.repositories:
             if rest := hosted.git_path(request.path):
                 request.token = hosted.tokens.get(secret)
-                return hosted.with_faults(
-                    request, lambda: serve_git(hosted, request, rest), git=True
-                )  # noqa: B023
+                serve = functools.partial(serve_git, hosted, request, rest)
+                return hosted.with_faults(request, serve, git=True)
         hosted = next((it for it in self.repositories if secret in it.tokens), None)
         if not hosted or scheme != "Bearer":
             return self._hosted_class.anonymous(request)
@@ -156,6 +156,7 @@ class FakeForgeServer(LoopbackServer):
 
 
 def dispatch(hosted, request, path):
+    """Call the `route` method that matches the request."""
     for name in dir(type(hosted)):
         method, pattern = getattr(getattr(type(hosted), name), "route", (None, None))
         if method == request.method and (found := pattern.fullmatch(path)):
@@ -173,7 +174,7 @@ def paginate(request, root, items, wrap=lambda page: page, default=30):
 
 
 def with_etag(request, reply):
-    """The ETag is of the body alone, and a 304 has no links."""
+    """Add an ETag, or answer 304. The ETag covers only the body, and a 304 has no links."""
     if request.method != "GET" or reply.status != 200:
         return reply
     etag = f'W/"{hashlib.sha256(repr(reply.body).encode()).hexdigest()}"'

@@ -1,4 +1,4 @@
-"""The CI that GitHub and GitLab run themselves."""
+"""Tests reading the results and logs of GitHub Actions and GitLab CI."""
 
 import pytest
 

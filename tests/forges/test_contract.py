@@ -1,4 +1,4 @@
-"""What the clients of all three forges do alike. Gitea is real; the others are imitated."""
+"""Tests what the clients of all three forges do alike. Gitea is real, and the others are fakes."""
 
 import pytest
 
@@ -44,7 +44,7 @@ async def test_only_a_token_that_may_write_is_verified(hosted, forge, client):
     logins = [OWNER, BOT, COLLABORATOR, OUTSIDER, "nobody", "", "..", "a/b"]
     assert [login for login in logins if await forge.may_write(login)] == logins[:3]
 
-    # Neither must pass for an issue or a pull request that was deleted.
+    # Lost access and a revoked token must not look like a deleted issue or pull request.
     hosted.grant(BOT, None)
     with pytest.raises(TokenError, match="no repository"):
         await forge.pull(1)

@@ -1,4 +1,4 @@
-"""What only one of the forges does."""
+"""Tests behaviour that is specific to one forge."""
 
 import pytest
 

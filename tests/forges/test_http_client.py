@@ -1,4 +1,4 @@
-"""Long lists, limits, outages and lost answers, which only an imitated forge gives on demand."""
+"""Tests pagination, rate limits, outages and lost responses, which only a fake forge can stage."""
 
 import asyncio
 import logging
@@ -42,7 +42,7 @@ async def test_unchanged_pages_are_not_sent_again_and_changed_ones_are_seen(serv
 
     made = [hosted.create_issue("One", labels=["a"]) for _ in range(200)]
     assert await listed() == (made, [200, 200])
-    # The last page was full, and is the same now that another follows it.
+    # The last page was full, so its ETag is unchanged although another page now follows it.
     made.append(hosted.create_issue("One more", labels=["a"]))
     assert await listed() == (made, [304, 200, 200])
     assert await listed() == (made, [304, 304, 304])
