@@ -1,4 +1,4 @@
-"""A private Postgres, run from the system's own build."""
+"""Creates and runs the local stack's private Postgres server, from the system's installation."""
 
 import os
 import pwd
@@ -6,6 +6,7 @@ import shutil
 import sys
 import time
 from pathlib import Path
+from typing import ClassVar
 
 from wakeful.foundation.errors import WakefulError
 from wakeful_cli.launcher import private_files, programs
@@ -13,21 +14,23 @@ from wakeful_cli.launcher.child_process import STOP_SECONDS, ExitedError
 from wakeful_cli.launcher.port import HOST
 from wakeful_cli.launcher.server import USER, Server
 
-SETTINGS = {
-    "listen_addresses": HOST,
-    # A socket's path ends at about 100 bytes, and a home's path may be longer.
-    "unix_socket_directories": "",
-    "max_connections": "300",
-    "fsync": "on",
-    "jit": "off",
-    "max_wal_size": "256MB",
-    "log_checkpoints": "off",
-}
-
 
 class Postgres(Server):
+    """A Postgres server that keeps its data in one folder and listens only on loopback."""
+
     NAME = "Postgres"
     URL = "postgresql://{}/postgres"
+    INITDB_OPTIONS: tuple[str, ...] = ("--auth=scram-sha-256", "--encoding=UTF8", "--locale=C")
+    SETTINGS: ClassVar[dict[str, str]] = {
+        "listen_addresses": HOST,
+        # A socket's path is limited to about 100 bytes, and a home's path may be longer.
+        "unix_socket_directories": "",
+        "max_connections": "300",
+        "fsync": "on",
+        "jit": "off",
+        "max_wal_size": "256MB",
+        "log_checkpoints": "off",
+    }
 
     @property
     def data(self) -> Path:
@@ -37,13 +40,13 @@ class Postgres(Server):
         if not self.data.exists():
             self._create()
         server = programs.postgres_folder(self._major_version(), self.data) / "postgres"
-        # The connections of a killed server hold its shared memory until they notice.
-        patience = time.monotonic() + STOP_SECONDS
+        # The backends of a killed server hold its shared memory until they notice its death.
+        deadline = time.monotonic() + STOP_SECONDS
         while True:
             try:
                 return self._serve(server)
             except ExitedError:
-                if "still in use" not in self.child.log.end() or time.monotonic() > patience:
+                if "still in use" not in self.child.log.end() or time.monotonic() > deadline:
                     raise
                 time.sleep(0.1)
 
@@ -56,7 +59,7 @@ class Postgres(Server):
         )
 
     def _create(self) -> None:
-        """Run initdb beside the data folder, so that a half-made one is never taken for whole."""
+        """Run initdb in a draft folder and rename it, so that no half-made data folder is used."""
         initdb = programs.postgres_folder() / "initdb"
         draft = private_files.make_folder(self.folder) / "draft"
         shutil.rmtree(draft, ignore_errors=True)
@@ -64,17 +67,17 @@ class Postgres(Server):
             private_files.make_folder(draft) / "password", self._password, durable=False
         )
         options = ["--pgdata={}/data", "--pwfile={}/password", f"--username={USER}"]
-        options += ["--auth=scram-sha-256", "--encoding=UTF8", "--locale=C"]
-        self._run(initdb, options, draft)
+        self._run(initdb, [*options, *self.INITDB_OPTIONS], draft)
         self.child.until(lambda: self.child.status == 0)
         (draft / "data").rename(self.data)
         shutil.rmtree(draft)
 
     def _serve(self, server: Path) -> None:
-        # Postgres trusts any live process with the pid in its lock file, also after a reboot.
+        # Postgres refuses to start while any process has the pid in its lock file, even after a
+        # reboot. So remove the file if it is empty or was left by our own stopped server.
         if self._lock_file()[:1] in ([str(self.child.last_pid)], []):
             (self.data / "postmaster.pid").unlink(missing_ok=True)
-        settings = SETTINGS | {"port": str(self._port.number)}
+        settings = self.SETTINGS | {"port": str(self._port.number)}
         options = [f"--{name}={value}" for name, value in settings.items()]
         self._run(server, ["-D", "{}", *options], self.data)
         self.child.until(self._ready)
@@ -87,7 +90,7 @@ class Postgres(Server):
         return private_files.read(self.data / "postmaster.pid").splitlines()
 
     def _run(self, program: Path, options: list[str], folder: Path) -> None:
-        """Start a Postgres program on a folder, whose path stands for {} in the options."""
+        """Start a Postgres program, with each {} in the options replaced by the folder's path."""
         account = _unprivileged_owner(folder) if os.geteuid() == 0 else None
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
         # The account may be barred from the folders above, such as /root. An inherited
@@ -105,12 +108,15 @@ class Postgres(Server):
 
 
 def without_tls(url: str) -> str:
-    """The private server has no TLS, whatever the user's PGSSLMODE asks of other servers."""
+    """Return the URL with TLS off. The private server has none, whatever PGSSLMODE asks for."""
     return f"{url}?sslmode=disable"
 
 
 def _unprivileged_owner(folder: Path) -> pwd.struct_passwd:
-    """Postgres refuses to run as root, so a folder of root's is handed to another account."""
+    """Return the account to run Postgres as, since it refuses to run as root.
+
+    That is the folder's owner. A folder that root owns is first given to `postgres` or `nobody`.
+    """
     accounts = {account.pw_name: account for account in pwd.getpwall()}
     owner = folder.stat().st_uid
     for account in accounts.values():
