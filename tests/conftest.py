@@ -1,62 +1,74 @@
+"""The fixtures that tests in any folder can use. tests/support/tiers.py sorts them into tiers.
+
+Fsync is off unless a test is marked `crash`. The support code is imported inside the fixtures,
+so that the process which only hands tests to the workers does not load it.
+"""
+
 import gc
+import sys
 
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
-# By default, an eighth of a worker's time goes on looking for cycles.
+pytest_plugins = ["tests.support.tiers"]
+# With the default threshold, an eighth of a worker's time goes on garbage collection.
 gc.set_threshold(50_000)
+# Many containers forbid bytecode files, and each worker would then compile every test again.
+sys.dont_write_bytecode = False
 
-_SLOW_TO_SET_UP = ("gitea", "browser", "contract_stack", "surroundings", "used_home")
-_STACK_FOLDERS = ("contract", "dashboard", "pulls", "system")
+
+def pytest_collection_finish():
+    # What has been imported lives for the whole run, so no garbage collection need visit it.
+    gc.freeze()
 
 
-def _stack(tmp_path_factory, **options):
-    from tests.support.forking import Fork
+def _is_crash_test(request):
+    return request.node.get_closest_marker("crash") is not None
+
+
+@pytest.fixture(autouse=True)
+def _git_fsync(request):
+    from tests.support.fsync import turn_git_fsync_off
+
+    with pytest.MonkeyPatch.context() as patch:
+        if not _is_crash_test(request):
+            turn_git_fsync_off(patch.setattr)
+        yield
+
+
+def _run_servers(tmp_path_factory, **options):
     from tests.support.stack import Stack
 
-    with Stack(tmp_path_factory.mktemp("stack"), spawn=Fork, **options) as stack:
+    with Stack(tmp_path_factory.mktemp("stack"), fork=True, fsync=False, **options) as stack:
         stack.start([])
         yield stack
 
 
 @pytest.fixture(scope="session")
 def system_stack(tmp_path_factory):
-    yield from _stack(tmp_path_factory)
+    """The stack that one worker's tests share when they need all four services."""
+    yield from _run_servers(tmp_path_factory)
 
 
 @pytest.fixture(scope="session")
 def contract_stack(tmp_path_factory):
-    yield from _stack(tmp_path_factory, killable=False)
+    """The stack for tests of one service at a time. They never kill Postgres or NATS."""
+    yield from _run_servers(tmp_path_factory, killable=False)
 
 
 @pytest.fixture
-def stack(system_stack):
-    """All four services, shared by the tests of one process and mended before each."""
+def stack(system_stack, request):
+    """All four services, running. Whatever an earlier test stopped or changed is restarted."""
+    system_stack.set_fsync(_is_crash_test(request))
     system_stack.start()
     return system_stack
 
 
 @pytest.fixture
 def project(stack, tmp_path):
+    """A new project on the stack, with a repository and a scripted coder of its own."""
     from tests.support.project import Project
 
     project = Project(stack, tmp_path)
     yield project
     project.wind_up()
-
-
-def pytest_collection_finish():
-    # What has been imported stays, and each full collection would walk it in vain.
-    gc.freeze()
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Mark the tests that need a stack, and group those that share a slow fixture."""
-    for item in items:
-        if item.path.parent.name in _STACK_FOLDERS or item.path.stem == "test_stored_database":
-            item.add_marker(pytest.mark.stack)
-        named = item.callspec.params.get("server") if hasattr(item, "callspec") else None
-        used = (named or getattr(item.module, "FORGE", None), *item.fixturenames)
-        if slow := next((name for name in _SLOW_TO_SET_UP if name in used), None):
-            item.add_marker(pytest.mark.xdist_group(slow))

@@ -12,7 +12,7 @@ from tests.support.stack import TOKEN, Stack
 def stack(tmp_path):
     """Only an api, on a database that nothing else ever reads: no worker may act on these
     made-up commands and addresses."""
-    with Stack(tmp_path, killable=False) as stack:
+    with Stack(tmp_path, killable=False, fork=True, fsync=False) as stack:
         stack.start(["api"])
         yield stack
 

@@ -23,6 +23,7 @@ def begin_correction(team):
 
 
 @pytest.mark.parametrize("mishap", ["another push", "a refusal", "a crash and another push"])
+@pytest.mark.crash
 def test_a_push_during_a_correction_outlasts_a_publication_that_fails(stack, team, mishap):
     team.scripts.write("tests", "[ ! -e first.txt ] || [ ! -e moved.txt ] || pass publishing")
     team.add("one", CODER)

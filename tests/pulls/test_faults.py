@@ -17,6 +17,7 @@ imitated = pytest.mark.parametrize("server", ["github", "gitlab"], indirect=True
     [(step, "gitea" if step == "open_pull" else "github") for step in get_args(ForgeStep)],
     indirect=["server"],
 )
+@pytest.mark.crash
 def test_a_crash_around_a_write_to_the_forge_leaves_exactly_one(stack, team, step, side):
     team.add("one")
     stack.gates.restart(WAKEFUL_CRASH_AT=f"{step}.{side}", **team.variables)
@@ -34,6 +35,7 @@ def test_a_crash_around_a_write_to_the_forge_leaves_exactly_one(stack, team, ste
     assert len(team.hosted.comments("pull", pull.number)) == (step == "comment")
 
 
+@pytest.mark.crash
 def test_a_pull_request_merged_before_its_opening_was_heard_of_is_found(stack, team):
     team.add("one")
     stack.gates.restart(WAKEFUL_CRASH_AT="open_pull.after", **team.variables)

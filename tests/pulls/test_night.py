@@ -6,11 +6,14 @@ import time
 import pytest
 
 from tests.forges.hosted import OUTSIDER
+from tests.support.fsync import set_synchronous_commit
 from tests.support.user import User, statuses
 from tests.support.waiting import until
 
 FORGE = "gitea"
 LABEL = "wakeful"
+
+pytestmark = pytest.mark.stack
 
 
 @pytest.fixture
@@ -21,6 +24,7 @@ def hosted(server, tmp_path):
 @pytest.fixture
 def user(hosted, tmp_path):
     user = User(tmp_path, tmp_path / "home")
+    set_synchronous_commit(user.home, False)
     hosted.adopt(user.repository)
     user.variables |= {"WAKEFUL_FORGE_TOKEN": hosted.token, "WAKEFUL_FORGE_POLL_SECONDS": "2"}
     yield user

@@ -9,12 +9,15 @@ from tests.support.audit import audit
 from tests.support.stack import Stack
 from wakeful_cli.launcher.port import Port
 
+pytestmark = pytest.mark.stack
+
 
 @pytest.fixture(params=RELEASES, ids=lambda copy: copy.name)
 def stored(request, tmp_path):
     (tmp_path / "stack").mkdir()
     # The wakes of that night are gone with its NATS, so the sweep has to find the work.
-    stack, no_forge = Stack(tmp_path / "stack", sweep=1), Port()
+    stack = Stack(tmp_path / "stack", sweep=1, fork=True, fsync=False)
+    no_forge = Port()
     try:
         stack.start([])
         yield night.Stored(stack, tmp_path, request.param, no_forge.address)

@@ -11,9 +11,12 @@ import runpy
 import subprocess
 from contextlib import suppress
 
+from tests.support.fsync import turn_git_fsync_off
+
 _LIBRARIES = [
     *("asyncpg", "nats", "msgspec.toml", "structlog", "prometheus_client", "platformdirs"),
     *("httpx", "litestar", "uvicorn", "jinja2", "detect_secrets.core.plugins.util"),
+    *("h11", "prometheus_client.core", "tomllib", "difflib", "zoneinfo", "xml.etree.ElementTree"),
 ]
 
 _context = multiprocessing.get_context("forkserver")
@@ -21,16 +24,17 @@ _context.set_forkserver_preload([__name__, *_LIBRARIES])
 
 
 class Fork:
-    """As much of `subprocess.Popen` as a service needs, for `python -m MODULE >> LOG 2>&1`."""
+    """Runs `python -m MODULE >> LOG 2>&1`, with the part of Popen's interface that tests use."""
 
-    def __init__(self, module, variables, log):
-        theirs, ours = _context.Pipe(duplex=False)
-        with theirs, ours:
-            self._process = _context.Process(target=_run, args=(module, variables, theirs, log))
+    def __init__(self, module, variables, log, *, fsync):
+        read_end, write_end = _context.Pipe(duplex=False)
+        with read_end, write_end:
+            arguments = (module, variables, read_end, log, fsync)
+            self._process = _context.Process(target=_run, args=arguments)
             # Unless it is a daemon, Python would wait for it on the way out.
             self._process.daemon = True
             self._process.start()
-            self.stdin = os.fdopen(os.dup(ours.fileno()), "wb")
+            self.stdin = os.fdopen(os.dup(write_end.fileno()), "wb")
         self.pid = self._process.pid
 
     @property
@@ -50,7 +54,7 @@ class Fork:
             raise subprocess.TimeoutExpired(str(self.pid), timeout)
 
 
-def _run(module, variables, stdin, log):
+def _run(module, variables, stdin, log, fsync):
     # A collection would touch, and so copy, every page that the libraries fill.
     gc.freeze()
     with stdin, log.open("ab") as output:
@@ -58,4 +62,6 @@ def _run(module, variables, stdin, log):
             os.dup2(source.fileno(), number)
     os.environ.clear()
     os.environ.update(variables)
+    if not fsync:
+        turn_git_fsync_off(setattr)
     runpy.run_module(module, run_name="__main__")

@@ -1,19 +1,25 @@
-"""Postgres and NATS: from testcontainers where a Docker engine answers, else the launcher's."""
+"""Postgres and NATS for tests: the launcher's own, or containers where Docker is available."""
 
 import functools
 import shutil
+from typing import ClassVar
 
 from wakeful_cli.launcher.nats import Nats
 from wakeful_cli.launcher.postgres import Postgres
 
 
+class PostgresWithoutFsync(Postgres):
+    INITDB_OPTIONS = (*Postgres.INITDB_OPTIONS, "--no-sync")
+    SETTINGS: ClassVar = Postgres.SETTINGS | {"fsync": "off"}
+
+
 class Container:
-    """Tests that kill a server need the launcher's, whose address outlasts a restart."""
+    """A server in a container. Its address changes at a restart, so no test may kill it."""
 
     def __init__(self, container, url):
         self._container, self._url = container, url
         self.pid = None
-        """The container's id stands for it."""
+        """The container's id, once it has started."""
 
     def start(self):
         self._container.start()
@@ -25,7 +31,7 @@ class Container:
 
 
 @functools.cache
-def docker_answers():
+def docker_is_available():
     if not shutil.which("docker"):
         return False
     import docker
@@ -36,13 +42,16 @@ def docker_answers():
         return False
 
 
-def make_servers(folder, *, killable):
-    if killable or not docker_answers():
-        return Postgres(folder / "postgres"), Nats(folder / "nats")
+def make_servers(folder, *, killable, fsync):
+    """Return a Postgres and a NATS server, neither of them started."""
+    if killable or not docker_is_available():
+        postgres_class = Postgres if fsync else PostgresWithoutFsync
+        return postgres_class(folder / "postgres"), Nats(folder / "nats")
     from testcontainers.nats import NatsContainer
     from testcontainers.postgres import PostgresContainer
 
     postgres = PostgresContainer("postgres:17", driver=None)
+    postgres.with_command(f"postgres -c fsync={'on' if fsync else 'off'}")
     nats = NatsContainer("nats:2.11-alpine").with_command("--jetstream")
     return (
         Container(postgres, lambda started: started.get_connection_url()),

@@ -1,4 +1,4 @@
-"""The services as real processes, with no supervisor: a test says when each runs."""
+"""Runs the services as real processes with no supervisor, so a test decides when each runs."""
 
 import asyncio
 import os
@@ -11,6 +11,7 @@ from contextlib import suppress
 import asyncpg
 import httpx
 
+from tests.support.forking import Fork
 from tests.support.servers import make_servers
 from tests.support.waiting import until
 from wakeful_cli.launcher.port import Port
@@ -19,7 +20,7 @@ SERVICES = ("api", "drain", "engine", "gates")
 TOKEN = "a-token-for-tests"
 
 
-def afresh(module, variables, log):
+def _start_interpreter(module, variables, log):
     with log.open("ab") as output:
         command = [sys.executable, "-m", module]
         return subprocess.Popen(
@@ -28,6 +29,8 @@ def afresh(module, variables, log):
 
 
 class Service:
+    """One replica of a service. Replicas that name the same host share a workspace."""
+
     def __init__(self, stack, name, host="one"):
         self.name = name
         self.workspace = stack.folder / f"host-{host}"
@@ -43,12 +46,18 @@ class Service:
         return self.process is not None and self.process.poll() is None
 
     def launch(self, **extra):
+        """Start the process with these extra variables, without waiting for it to be ready."""
         assert not self.running
+        assert self._stack.fsync or "WAKEFUL_CRASH_AT" not in extra, "Mark this test `crash`."
         self.kill()
         self.extra = extra
         own = {"WAKEFUL_LISTEN": self._port.address, "WAKEFUL_WORKSPACE": str(self.workspace)}
         variables = self._stack.variables() | own | extra
-        self.process = self._stack.spawn(f"wakeful_{self.name}", variables, self.log)
+        module = f"wakeful_{self.name}"
+        if self._stack.fork:
+            self.process = Fork(module, variables, self.log, fsync=self._stack.fsync)
+        else:
+            self.process = _start_interpreter(module, variables, self.log)
 
     def start(self, **extra):
         self.launch(**extra)
@@ -85,19 +94,27 @@ class Service:
 
 
 class Stack:
-    """The sweep is off unless asked for, so that whatever happens has come through JetStream."""
+    """Postgres, NATS and the four services.
 
-    def __init__(self, folder, *, lease=3, sweep="off", killable=True, logs=None, spawn=afresh):
+    The sweep is off by default, so whatever happens has come through JetStream. With `fork`, the
+    services start faster, as forks of one process. Without `fsync`, Postgres does not wait for the
+    disk, and neither does the git of a forked service.
+    """
+
+    def __init__(
+        self, folder, *, lease=3, sweep="off", killable=True, logs=None, fork=False, fsync=True
+    ):
         self.log_folder = logs or folder
-        self.folder, self.lease, self.sweep, self.spawn = folder, lease, sweep, spawn
-        self.postgres, self.nats = make_servers(folder, killable=killable)
+        self.folder, self.lease, self.sweep = folder, lease, sweep
+        self.fork, self.fsync = fork, fsync
+        self.postgres, self.nats = make_servers(folder, killable=killable, fsync=fsync)
         self.http = httpx.Client(
             headers={"Authorization": f"Bearer {TOKEN}"}, timeout=60, trust_env=False
         )
         self.services = [Service(self, name) for name in SERVICES]
         self.api, self.drain, self.engine, self.gates = self.services
         self._loop = asyncio.new_event_loop()
-        self._asking = threading.Lock()
+        self._loop_lock = threading.Lock()
         self._connection = None
 
     def variables(self):
@@ -120,14 +137,14 @@ class Stack:
         self.close()
 
     def start(self, names=SERVICES):
-        """Start the servers, unless they run, and have just these services running."""
+        """Start any server that is not running, and then run only these services."""
         for server in (self.postgres, self.nats):
             if not server.pid:
                 server.start()
         self.run_only(names)
 
     def run_only(self, names=SERVICES):
-        """Have just these services of the first host running, each as it is by default."""
+        """Run these services with their default variables, and stop every other and any replica."""
         for service in self.services:
             service.signal(signal.SIGCONT)
             if service.extra or service not in [getattr(self, name) for name in names]:
@@ -140,7 +157,17 @@ class Stack:
         for service in wanted:
             until(service.is_ready, explain=service.log.read_text)
 
+    def set_fsync(self, fsync):
+        """Turn fsync on or off. A change stops the services and restarts Postgres."""
+        if fsync != self.fsync:
+            self.run_only([])
+            self.postgres.stop()
+            self.fsync = fsync
+            self.postgres.SETTINGS = self.postgres.SETTINGS | {"fsync": "on" if fsync else "off"}
+            self.postgres.start()
+
     def replica(self, name, host="two"):
+        """Add another replica of a service, and return it without starting it."""
         self.services.append(Service(self, name, host))
         return self.services[-1]
 
@@ -156,11 +183,12 @@ class Stack:
         self._loop.close()
 
     def wait_on(self, awaitable):
-        with self._asking:
+        """Run an awaitable on the stack's event loop, and return its result."""
+        with self._loop_lock:
             return self._loop.run_until_complete(awaitable)
 
     def sql(self, query, *arguments):
-        async def ask():
+        async def fetch():
             if self._connection:
                 # The server may have been restarted since.
                 with suppress(OSError, asyncpg.InterfaceError, asyncpg.PostgresError):
@@ -169,7 +197,7 @@ class Stack:
                 self._connection = await asyncpg.connect(self.postgres.url)
             return await self._connection.fetch(query, *arguments)
 
-        return self.wait_on(ask())
+        return self.wait_on(fetch())
 
     def logs(self):
         written = [service.log for service in self.services if service.log.exists()]

@@ -116,6 +116,7 @@ def test_a_task_that_is_cancelled_during_its_batchs_test_does_not_land(project):
 
 @both_sides
 @pytest.mark.parametrize("step", ["store_landing", "push", "settle_landing"])
+@pytest.mark.crash
 def test_a_crash_around_a_batch_lands_each_task_once(stack, project, step, side):
     line_up(project, working("ab"))
     arm(stack.gates, step, side)
@@ -125,6 +126,7 @@ def test_a_crash_around_a_batch_lands_each_task_once(stack, project, step, side)
     audit(project)
 
 
+@pytest.mark.crash
 def test_a_pushed_batch_that_a_person_cuts_short_before_it_is_settled_doubles_nothing(
     stack, project
 ):

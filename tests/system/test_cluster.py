@@ -3,7 +3,6 @@
 import pytest
 
 from tests.support.cluster import Cluster
-from tests.support.forking import Fork
 from tests.support.stack import Stack
 from tests.support.waiting import until
 
@@ -12,12 +11,13 @@ GROUPS = {"wakeful-agents", "wakeful-gates", "wakeful-events", "engine", "gates"
 
 @pytest.fixture
 def stack(tmp_path):
-    with Stack(tmp_path, spawn=Fork) as stack:
+    with Stack(tmp_path, fork=True) as stack:
         stack.nats = Cluster(tmp_path / "cluster")
         stack.start()
         yield stack
 
 
+@pytest.mark.crash
 def test_work_goes_on_when_the_leader_of_the_wakes_is_lost(stack, project):
     project.scripts.hold("first")
     project.add("first", "pass first; work")

@@ -21,6 +21,8 @@ IN_THE_LOOP = [
 IN_A_REBUILD = ["store_landing", "push", "settle_landing", "answer"]
 both_sides = pytest.mark.parametrize("side", ["before", "after"])
 
+pytestmark = pytest.mark.crash
+
 
 def arm(service, step, side):
     service.stop()

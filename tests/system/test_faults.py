@@ -10,6 +10,8 @@ from tests.support.audit import audit, coders_and_tests
 
 SLOW = '[ "$R" != 1 ] || { work; setsid sleep 600 & pass coder; }'
 
+pytestmark = pytest.mark.crash
+
 
 @pytest.fixture
 def working(project):

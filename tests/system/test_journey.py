@@ -11,20 +11,24 @@ import signal
 
 import pytest
 
+from tests.support.fsync import set_synchronous_commit
 from tests.support.user import User, statuses
 from tests.support.waiting import until
 
 TARGET = "wakeful/integration"
 
+pytestmark = pytest.mark.stack
+
 
 @pytest.fixture(scope="module")
-def used_home(tmp_path_factory):
+def journey_home(tmp_path_factory):
     return tmp_path_factory.mktemp("journey") / "home"
 
 
 @pytest.fixture
-def user(tmp_path, used_home):
-    user = User(tmp_path, used_home)
+def user(tmp_path, journey_home, request):
+    set_synchronous_commit(journey_home, request.node.get_closest_marker("crash") is not None)
+    user = User(tmp_path, journey_home)
     yield user
     user.leave()
     until(lambda: not user.processes(), explain=lambda: str(user.processes()))
@@ -142,6 +146,7 @@ def test_ctrl_c_saves_the_round_and_the_next_run_goes_on_from_it(user):
     assert user.repository.git("show", f"{TARGET}:rounds.txt") == "1\n2"
 
 
+@pytest.mark.crash
 def test_a_run_that_is_killed_leaves_no_process_and_loses_no_work(user):
     user.scripts.write("slow", 'echo "$R" >> rounds.txt; pass slow')
     user.scripts.hold("slow")

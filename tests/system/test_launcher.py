@@ -20,20 +20,22 @@ from wakeful_cli.launcher.home import Home
 
 BUS = {"postgres", "nats", "api", "drain"}
 
+pytestmark = pytest.mark.stack
+
 
 @pytest.fixture(scope="module")
-def used_folder(tmp_path_factory):
+def launcher_home(tmp_path_factory):
     """One home for most tests, with a path too long for a socket."""
     return tmp_path_factory.mktemp("launcher") / ("a home with a long name " * 5).strip()
 
 
 @pytest.fixture(autouse=True)
-def home(used_folder, monkeypatch):
+def home(launcher_home, monkeypatch):
     for name in [name for name in os.environ if name.startswith("WAKEFUL_")]:
         monkeypatch.delenv(name)
-    monkeypatch.setenv("WAKEFUL_HOME", str(used_folder))
-    yield Home(used_folder)
-    monkeypatch.setenv("WAKEFUL_HOME", str(used_folder))
+    monkeypatch.setenv("WAKEFUL_HOME", str(launcher_home))
+    yield Home(launcher_home)
+    monkeypatch.setenv("WAKEFUL_HOME", str(launcher_home))
     down()
 
 

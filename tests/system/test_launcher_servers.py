@@ -55,6 +55,7 @@ def wrong_password(url):
     return url.replace(urlsplit(url).password, "wrong")
 
 
+@pytest.mark.stack
 async def test_postgres_is_durable_utf8_and_for_its_owner_alone(postgres, closed_folder):
     async with connected(postgres.url) as database:
         settings = dict(await database.fetch("SELECT name, setting FROM pg_settings"))
@@ -68,6 +69,7 @@ async def test_postgres_is_durable_utf8_and_for_its_owner_alone(postgres, closed
         assert stat.S_IMODE(path.stat().st_mode) in (0o600, 0o700), path
 
 
+@pytest.mark.stack
 async def test_killed_postgres_returns_at_the_same_address_with_its_data(postgres):
     url = postgres.url
     async with connected(url) as database:
@@ -81,6 +83,7 @@ async def test_killed_postgres_returns_at_the_same_address_with_its_data(postgre
         assert await database.fetchval("SELECT word FROM kept") == "żółw"
 
 
+@pytest.mark.stack
 def test_pid_reused_after_a_reboot_is_neither_signalled_nor_in_the_way(postgres):
     old_pid, owner = postgres.pid, postgres.data.stat().st_uid
     postgres.kill()
@@ -100,6 +103,7 @@ def test_data_of_another_major_version_is_refused_and_left_alone(tmp_path):
     assert [file.name for file in (tmp_path / "data").iterdir()] == ["PG_VERSION"]
 
 
+@pytest.mark.stack
 def test_interrupted_initdb_is_done_again(tmp_path):
     (tmp_path / "draft/data").mkdir(parents=True)
     (tmp_path / "draft/data/PG_VERSION").write_text("7\n")
@@ -110,6 +114,7 @@ def test_interrupted_initdb_is_done_again(tmp_path):
     assert not (tmp_path / "draft").exists()
 
 
+@pytest.mark.stack
 def test_failure_to_start_quotes_the_log(postgres):
     postgres.stop()
     settings = postgres.data / "postgresql.auto.conf"
@@ -121,6 +126,7 @@ def test_failure_to_start_quotes_the_log(postgres):
         settings.write_text("")
 
 
+@pytest.mark.stack
 async def test_killed_nats_returns_at_the_same_address_with_its_streams(bus):
     url = bus.url
     async with await nats.connect(url) as client:
@@ -132,6 +138,7 @@ async def test_killed_nats_returns_at_the_same_address_with_its_streams(bus):
     assert any(bus.store.rglob("kept"))
 
 
+@pytest.mark.stack
 async def test_nats_refuses_a_wrong_password(bus):
     client = nats.NATS()
     with pytest.raises(nats.errors.Error, match="Authorization"):
@@ -139,6 +146,7 @@ async def test_nats_refuses_a_wrong_password(bus):
     await client.close()
 
 
+@pytest.mark.stack
 async def test_server_moves_when_its_port_has_been_taken(bus):
     bus.stop()
     with socket.create_server(("127.0.0.1", urlsplit(bus.url).port)):
@@ -149,6 +157,7 @@ async def test_server_moves_when_its_port_has_been_taken(bus):
         assert client.is_connected
 
 
+@pytest.mark.stack
 def test_copy_of_a_folder_leaves_the_original_server_running(bus, tmp_path):
     copy = Nats(shutil.copytree(bus.folder, tmp_path / "copy"))
     copy.start()

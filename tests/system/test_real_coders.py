@@ -37,7 +37,7 @@ def coders(*usual, never=()):
 
 
 @pytest.fixture(scope="module")
-def surroundings(tmp_path_factory):
+def offline_variables(tmp_path_factory):
     if problem := asyncio.run(sandbox_problem()):
         pytest.skip(problem)
     with ModelServer(lambda request: Refuse(403)) as dead_end:
@@ -45,14 +45,15 @@ def surroundings(tmp_path_factory):
 
 
 @pytest.fixture
-def project(system_stack, surroundings, tmp_path):
+def project(system_stack, offline_variables, tmp_path):
     """Its engine is kept from one test to the next, and knows none of this machine's keys."""
     stack = system_stack
-    if stack.engine.extra != surroundings or not stack.engine.running:
+    stack.set_fsync(False)
+    if stack.engine.extra != offline_variables or not stack.engine.running:
         stack.start(["api", "drain", "gates"])
         with pytest.MonkeyPatch.context() as patch:
             real_programs.use_only(patch, {})
-            stack.engine.start(**surroundings)
+            stack.engine.start(**offline_variables)
     project = Project(stack, tmp_path)
     yield project
     project.wind_up()
