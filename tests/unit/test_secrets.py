@@ -4,8 +4,8 @@ import pytest
 
 from tests.gates.harness import made_up_key
 from wakeful.foundation.text import storable
-from wakeful_gates.checks.diff import ChangedFile, Diff, lines_beyond
-from wakeful_gates.checks.secrets import find_secrets, hide
+from wakeful_gates.checks.diff import ChangedFile, Diff, find_extra_lines
+from wakeful_gates.checks.secrets import find_secrets, redact_secrets
 
 KEY = made_up_key()
 
@@ -17,7 +17,7 @@ def wide(text, encoding="utf-16-le"):
 def found(new, removed=""):
     files = [
         ChangedFile("a.bin", removed, None, []),
-        ChangedFile("b.bin", None, new, lines_beyond(new, "")),
+        ChangedFile("b.bin", None, new, find_extra_lines(new, "")),
     ]
     return find_secrets(Diff("", "", files))
 
@@ -46,8 +46,8 @@ def test_a_token_is_found_unless_it_only_moved(form):
 @pytest.mark.parametrize("printed", [str, storable, repr])
 @pytest.mark.parametrize("part", [KEY, KEY[:20]], ids=["whole", "shortened"])
 def test_a_wide_token_is_hidden(printed, part):
-    assert "token = [secret];" in hide(printed(wide(f"token = {part};")), found(KEY))
+    assert "token = [secret];" in redact_secrets(printed(wide(f"token = {part};")), found(KEY))
 
 
 def test_text_without_a_secret_is_left_as_it_is():
-    assert hide(r"'\x00' != 'a'", found(KEY)) == r"'\x00' != 'a'"
+    assert redact_secrets(r"'\x00' != 'a'", found(KEY)) == r"'\x00' != 'a'"

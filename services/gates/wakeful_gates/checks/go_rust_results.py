@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from wakeful_gates.checks.report_parsers import CaseResult, Outcome, shortened
+from wakeful_gates.checks.report_parsers import CaseResult, Outcome, shorten_message
 
 _OUTCOMES: dict[str, Outcome] = {
     "PASS": "passed",
@@ -34,31 +34,31 @@ def ran_no_test(output: str) -> bool:
     return bool(_NO_TEST.search(output)) and not _SOME_TEST.search(output)
 
 
-def read_go(output: str) -> Iterator[CaseResult]:
+def parse_go_output(output: str) -> Iterator[CaseResult]:
     """What `go test -v` prints. A package's name comes after its tests."""
     cases: list[CaseResult] = []
-    said: dict[str, list[str]] = {}
+    printed: dict[str, list[str]] = {}
     running = ""
     for line in output.splitlines():
         if start := _GO_START.match(line):
             running = start[1]
         elif result := _GO_RESULT.search(line):
             outcome = _OUTCOMES[result[1]]
-            words = "" if outcome == "passed" else "\n".join(said.get(result[2], []))
-            cases.append(CaseResult("", result[3], outcome, result[4], shortened(words)))
+            message = "" if outcome == "passed" else "\n".join(printed.get(result[2], []))
+            cases.append(CaseResult("", result[3], outcome, result[4], shorten_message(message)))
         elif package := _GO_PACKAGE.match(line):
             yield from (replace(case, suite=package[2]) for case in cases)
             if package[1] == "FAIL" and all(case.outcome != "failed" for case in cases):
-                words = "\n".join([*said.get(running, []), line])
-                yield CaseResult(package[2], "", "failed", message=shortened(words))
-            cases, said, running = [], {}, ""
+                message = "\n".join([*printed.get(running, []), line])
+                yield CaseResult(package[2], "", "failed", message=shorten_message(message))
+            cases, printed, running = [], {}, ""
         else:
-            said.setdefault(running, []).append(line)
+            printed.setdefault(running, []).append(line)
 
 
-def read_rust(output: str) -> Iterator[CaseResult]:
+def parse_rust_output(output: str) -> Iterator[CaseResult]:
     """What `cargo test` prints."""
-    said: dict[str, str] = dict(_RUST_OUTPUT.findall(output))
+    printed: dict[str, str] = dict(_RUST_OUTPUT.findall(output))
     binary = ""
     for line in output.splitlines():
         if running := _RUST_BINARY.match(line):
@@ -66,7 +66,7 @@ def read_rust(output: str) -> Iterator[CaseResult]:
         elif result := _RUST_RESULT.match(line):
             # A documentation test is named by its line, which any edit above it moves.
             *modules, name = re.sub(r" \(line \d+\)", "", result[1]).split("::")
-            message = shortened(said.get(result[1]) or result[3])
+            message = shorten_message(printed.get(result[1]) or result[3])
             yield CaseResult(
                 "::".join([binary, *modules]), name, _OUTCOMES[result[2]], message=message
             )

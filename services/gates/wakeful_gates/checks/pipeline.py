@@ -12,35 +12,35 @@ from wakeful.sandbox import Sandbox
 from wakeful_gates.checks import secops, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.diff import read_diff
-from wakeful_gates.checks.qa import qa
+from wakeful_gates.checks.qa import run_qa
 from wakeful_gates.checks.report_capture import RunPlan
-from wakeful_gates.checks.report_parsers import having
-from wakeful_gates.checks.reviewer import review
-from wakeful_gates.checks.secrets import Secret, find_secrets, hide
+from wakeful_gates.checks.report_parsers import with_outcome
+from wakeful_gates.checks.reviewer import run_review
+from wakeful_gates.checks.secrets import Secret, find_secrets, redact_secrets
 
-_MOST_FINDINGS = 20
+_MAX_FINDINGS = 20
 
 
 async def judge(context: CheckContext, spec: TaskSpec, base: Sha, commit: Sha) -> list[GateResult]:
     """QA, SecOps, then the reviewer, up to the first that fails. May raise GateFault."""
-    change = await read_diff(context.mirror, base, commit)
+    diff = await read_diff(context.mirror, base, commit)
     # Known before any test runs, because a failing test may print one.
-    secrets = await asyncio.to_thread(find_secrets, change)
-    with _discreet(context, secrets) as context:
-        results = [await qa(context, spec, change, integrity=True)]
+    secrets = await asyncio.to_thread(find_secrets, diff)
+    with _redacting_context(context, secrets) as context:
+        results = [await run_qa(context, spec, diff, check_integrity=True)]
         if results[-1].passed:
-            results.append(await secops.secops(context, change, secrets))
+            results.append(await secops.run_secops(context, diff, secrets))
         if results[-1].passed and context.settings.review != "off":
-            results.append(await review(context, spec, change, results))
-    return [_presentable(result, secrets) for result in results]
+            results.append(await run_review(context, spec, diff, results))
+    return [_redact_and_limit(result, secrets) for result in results]
 
 
 async def retest(
     context: CheckContext, spec: TaskSpec | None, base: Sha, commit: Sha
 ) -> GateResult:
     """QA alone, for a tree that is made of changes which were each judged."""
-    change = await read_diff(context.mirror, base, commit)
-    return _presentable(await qa(context, spec, change, integrity=False), [])
+    diff = await read_diff(context.mirror, base, commit)
+    return _redact_and_limit(await run_qa(context, spec, diff, check_integrity=False), [])
 
 
 async def retest_together(
@@ -52,24 +52,25 @@ async def retest_together(
     in the tested checkout and in a fresh one, and unless both pass, after tests of its own.
     """
     first, *others = {spec.check: spec for spec in specs if spec.check}.values() or specs[:1]
-    doubtful: list[TaskSpec] = []
+    failed_after_others: list[TaskSpec] = []
 
-    async def try_others(sandbox: Sandbox) -> None:
+    async def run_other_checks(sandbox: Sandbox) -> None:
         for spec in others:
             if (
                 await suite_runs.run_command(context, sandbox, RunPlan(spec.check or ""))
             ).status != 0:
-                doubtful.append(spec)
+                failed_after_others.append(spec)
 
-    change = await read_diff(context.mirror, base, commit)
-    result = await qa(context, first, change, integrity=False, afterwards=try_others)
+    diff = await read_diff(context.mirror, base, commit)
+    result = await run_qa(context, first, diff, check_integrity=False, afterwards=run_other_checks)
     without_tests = replace(context, toolchain=replace(context.toolchain, test=None))
     for spec in others:
         if result.passed and (
-            spec in doubtful or not (await qa(without_tests, spec, change, integrity=False)).passed
+            spec in failed_after_others
+            or not (await run_qa(without_tests, spec, diff, check_integrity=False)).passed
         ):
-            result = await qa(context, spec, change, integrity=False)
-    return _presentable(result, [])
+            result = await run_qa(context, spec, diff, check_integrity=False)
+    return _redact_and_limit(result, [])
 
 
 async def keeps_gains(
@@ -82,47 +83,47 @@ async def keeps_gains(
     if not (test := context.toolchain.test):
         return True
 
-    async def passing(since: Sha, *commits: Sha) -> list[set[str]]:
-        plan = await suite_runs.plan_at(context, since, test)
-        found = [await suite_runs.baseline(context, plan, each) for each in commits]
-        return [{case.id for case in having("passed", run.tests)} for run in found]
+    async def passing_ids(since: Sha, *commits: Sha) -> list[set[str]]:
+        plan = await suite_runs.load_plan(context, since, test)
+        found = [await suite_runs.get_baseline(context, plan, each) for each in commits]
+        return [{case.id for case in with_outcome("passed", run.tests)} for run in found]
 
-    (together,) = await passing(base, commit)
+    (together,) = await passing_ids(base, commit)
     for work in works:
-        before, after = await passing(work.base, work.base, work.commit)
+        before, after = await passing_ids(work.base, work.base, work.commit)
         if after - before - together:
             return False
     return True
 
 
 @contextmanager
-def _discreet(context: CheckContext, secrets: Sequence[Secret]) -> Iterator[CheckContext]:
+def _redacting_context(context: CheckContext, secrets: Sequence[Secret]) -> Iterator[CheckContext]:
     """A bench whose log and faults hide the secrets, even one that arrives in two pieces."""
-    held = ""
+    pending = ""
 
     def log(text: str) -> None:
-        nonlocal held
-        whole, end, held = (held + text).rpartition("\n")
-        if len(held) > 64 * 1024:
-            whole, end, held = whole + end + held, "", ""
-        context.log(hide(whole + end, secrets))
+        nonlocal pending
+        whole, end, pending = (pending + text).rpartition("\n")
+        if len(pending) > 64 * 1024:
+            whole, end, pending = whole + end + pending, "", ""
+        context.log(redact_secrets(whole + end, secrets))
 
     try:
         yield replace(context, log=log) if secrets else context
     except GateFault as fault:
-        fault.args = (hide(str(fault), secrets),)
+        fault.args = (redact_secrets(str(fault), secrets),)
         raise
     finally:
-        if held:
-            context.log(hide(held, secrets))
+        if pending:
+            context.log(redact_secrets(pending, secrets))
 
 
-def _presentable(result: GateResult, secrets: Sequence[Secret]) -> GateResult:
+def _redact_and_limit(result: GateResult, secrets: Sequence[Secret]) -> GateResult:
     findings = [
-        replace(finding, message=hide(finding.message, secrets))
-        for finding in result.findings[:_MOST_FINDINGS]
+        replace(finding, message=redact_secrets(finding.message, secrets))
+        for finding in result.findings[:_MAX_FINDINGS]
     ]
-    if (more := len(result.findings) - _MOST_FINDINGS) > 0:
+    if (more := len(result.findings) - _MAX_FINDINGS) > 0:
         findings.append(Finding(f"And {more:,} more."))
-    notes = tuple(hide(note, secrets) for note in result.notes)
+    notes = tuple(redact_secrets(note, secrets) for note in result.notes)
     return replace(result, findings=tuple(findings), notes=notes)

@@ -7,8 +7,8 @@ from wakeful.domain.model import Sha
 from wakeful.foundation.text import listed
 from wakeful_gates.checks import scanners, secops, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
-from wakeful_gates.checks.report_parsers import having
-from wakeful_gates.checks.reviewer import reviewer_problem
+from wakeful_gates.checks.report_parsers import with_outcome
+from wakeful_gates.checks.reviewer import find_reviewer_problem
 
 _PYTEST_FOUND_NO_TESTS = 5
 
@@ -24,33 +24,39 @@ class BaseReport(Struct, frozen=True, kw_only=True):
 
 async def check_base(context: CheckContext, commit: Sha) -> BaseReport:
     """Whether the gates can work on this commit, before anything is spent."""
-    for command in secops.commands(context).values():
+    for command in secops.scanner_commands(context).values():
         try:
-            await scanners.sarif(context, await context.clean_checkout(commit), command, commit)
+            await scanners.run_sarif_scanner(
+                context, await context.clean_checkout(commit), command, commit
+            )
         except GateFault as fault:
             return BaseReport(refusal=str(fault))
-    if context.settings.review != "off" and (problem := await reviewer_problem(context, commit)):
+    if context.settings.review != "off" and (
+        problem := await find_reviewer_problem(context, commit)
+    ):
         return BaseReport(refusal=f"The reviewer cannot be used. {problem}")
 
     settings, test = context.settings, context.toolchain.test
     sandbox = await context.clean_checkout(commit)
-    if failed := await suite_runs.set_up(context, sandbox):
+    if failed := await suite_runs.run_setup(context, sandbox):
         advice = "Mend it, or give another command with --setup."
-        return BaseReport(refusal=f"Setup fails on base. {advice} {failed.ending}")
+        return BaseReport(refusal=f"Setup fails on base. {advice} {failed.details}")
     if not test:
         return BaseReport(summary="Tests are turned off (test = none), so no work will be tested.")
-    plan = await suite_runs.plan_at(context, commit, test)
+    plan = await suite_runs.load_plan(context, commit, test)
     run = await suite_runs.run_command(context, sandbox, plan)
-    await suite_runs.remember(context, plan, commit, run)
-    report = BaseReport(summary=run.tally)
+    await suite_runs.store_baseline(context, plan, commit, run)
+    report = BaseReport(summary=run.summary)
 
-    if run.status is not None and (failing := [case.id for case in having("failed", run.tests)]):
+    if run.status is not None and (
+        failing := [case.id for case in with_outcome("failed", run.tests)]
+    ):
         warning = f"Tests already fail on base, and no task is held to them: {listed(failing)}"
         return replace(report, warnings=[warning])
     if run.tests == {} and run.status in (0, _PYTEST_FOUND_NO_TESTS):
         return replace(report, warnings=["Base has no tests, so the first task must add some."])
     if run.status != 0:
-        refusal = f"The tests already fail on base. {run.ending}"
+        refusal = f"The tests already fail on base. {run.details}"
         return replace(report, refusal=refusal, red=True)
     if run.tests is None and settings.junit:
         refusal = (

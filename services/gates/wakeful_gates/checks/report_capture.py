@@ -16,29 +16,29 @@ from msgspec import Struct
 from wakeful.sandbox import Exit, Sandbox
 from wakeful.sandbox.variables import inherited
 from wakeful.settings import Settings
-from wakeful_gates.checks.go_rust_results import ran_no_test, read_go, read_rust
+from wakeful_gates.checks.go_rust_results import parse_go_output, parse_rust_output, ran_no_test
 from wakeful_gates.checks.report_parsers import (
     CaseResult,
-    Tests,
+    ResultsById,
     UnreadableReportError,
-    by_id,
-    read_report,
+    index_by_id,
+    parse_report,
 )
 
-_MOST_BYTES = 200 * 1024 * 1024
+_MAX_REPORT_BYTES = 200 * 1024 * 1024
 
 # pytest expands variables in the report's path. This one is set only while a test runs, so a
 # pytest that a test starts writes elsewhere, and its results are not taken for the suite's.
 _PIPE = "${PYTEST_CURRENT_TEST}.xml"
 
-_OWN_REPORT = re.compile(r"--junit-?xml[= ]([\w./-]+)")
+_JUNIT_OPTION = re.compile(r"--junit-?xml[= ]([\w./-]+)")
 # Only the last step can be given arguments, and only the root's package.json is known.
 _PACKAGE_TEST = re.compile(
     r"(?!.*\b(?:cd|pushd) )(?:.*&& *)?(?:\w+=\S* )*(?:corepack |npx (?:--\S+ )*)?"
     r"(npm|pnpm|yarn)(?:@\S+)? (?:run )?test(?: --silent| -s)?"
 )
 _LAST_RUNNER = re.compile(r"(?:^|[\s/])(jest|vitest|mocha)(?:\.js)?(?: [^;&|<>]*)?$")
-_ARGUMENTS = {
+_REPORT_ARGUMENTS = {
     "jest": "--json --outputFile={}",
     "vitest": "--reporter=default --reporter=junit --outputFile.junit={}",
     "mocha": "--reporter xunit --reporter-option output={}",
@@ -59,62 +59,65 @@ class RunPlan(Struct, frozen=True):
 
 class Reported(Struct, frozen=True):
     ended: Exit
-    tests: Tests | None
+    tests: ResultsById | None
     """None where the command gave no per-test results."""
 
 
-def plan_for(command: str, scripts: Mapping[str, str], junit: str | None) -> RunPlan:
+def make_plan(command: str, scripts: Mapping[str, str], junit: str | None) -> RunPlan:
     if junit:
         return RunPlan(command, junit)
-    last, separator = command.strip(), " "
+    last_step, separator = command.strip(), " "
     if "package.json" in scripts:
-        scripts = {**scripts, "package.json": _test_script(scripts["package.json"])}
-        if through := _PACKAGE_TEST.fullmatch(last):
-            last, separator = scripts["package.json"], " -- " if through[1] == "npm" else " "
-    everything = "\n".join([command, *scripts.values()])
-    own, runner = _OWN_REPORT.search(everything), _LAST_RUNNER.search(last)
+        scripts = {**scripts, "package.json": _read_test_script(scripts["package.json"])}
+        if package_test := _PACKAGE_TEST.fullmatch(last_step):
+            last_step, separator = (
+                scripts["package.json"],
+                " -- " if package_test[1] == "npm" else " ",
+            )
+    all_text = "\n".join([command, *scripts.values()])
+    junit_option, runner = _JUNIT_OPTION.search(all_text), _LAST_RUNNER.search(last_step)
     return RunPlan(
         command,
-        report=own[1] if own else None,
-        arguments=separator + _ARGUMENTS[runner[1]] if runner else "",
-        node=bool(re.search(r"\b(node|tsx)\b.* --test(?![\w-])", everything))
-        and "--test-reporter" not in everything,
-        go=bool(re.search(r"\b(go|GO[)}]) test\b", everything)),
-        rust=bool(re.search(r"\b(cargo|CARGO[)}])( \+\S+)? test\b", everything)),
+        report=junit_option[1] if junit_option else None,
+        arguments=separator + _REPORT_ARGUMENTS[runner[1]] if runner else "",
+        node=bool(re.search(r"\b(node|tsx)\b.* --test(?![\w-])", all_text))
+        and "--test-reporter" not in all_text,
+        go=bool(re.search(r"\b(go|GO[)}]) test\b", all_text)),
+        rust=bool(re.search(r"\b(cargo|CARGO[)}])( \+\S+)? test\b", all_text)),
     )
 
 
-async def run_reported(
+async def run_with_reports(
     sandbox: Sandbox, plan: RunPlan, settings: Settings, log: Callable[[str], None]
 ) -> Reported:
     folder = Path(tempfile.mkdtemp(prefix="results-", dir=sandbox.scratch))
-    written = folder / "report"
+    report_file = folder / "report"
     command = plan.command
     if plan.arguments:
-        command = command.strip() + plan.arguments.format(shlex.quote(str(written)))
+        command = command.strip() + plan.arguments.format(shlex.quote(str(report_file)))
     # A report that is there beforehand says nothing about this run.
-    for stale in await asyncio.to_thread(_reports, sandbox.tree, plan.report):
+    for stale in await asyncio.to_thread(_find_reports, sandbox.tree, plan.report):
         stale.unlink()
     printed = bytearray()
 
-    def keep(text: str) -> None:
-        if (plan.go or plan.rust) and len(printed) < _MOST_BYTES:
+    def capture(text: str) -> None:
+        if (plan.go or plan.rust) and len(printed) < _MAX_REPORT_BYTES:
             printed.extend(text.encode())
         log(text)
 
-    with _collecting(folder / _PIPE) as piped:
+    with _read_pipe(folder / _PIPE) as piped:
         ended = await sandbox.run(
             command,
             timeout=settings.test_timeout,
-            variables=_variables(plan, settings, folder / _PIPE, written),
-            log=keep,
+            variables=_report_variables(plan, settings, folder / _PIPE, report_file),
+            log=capture,
             network=settings.test_network,
         )
 
-    def read() -> Tests | None:
+    def read() -> ResultsById | None:
         files = [
-            *_reports(sandbox.tree, plan.report),
-            *_reports(sandbox.scratch, f"{folder.name}/report"),
+            *_find_reports(sandbox.tree, plan.report),
+            *_find_reports(sandbox.scratch, f"{folder.name}/report"),
         ]
         documents = [bytes(piped)] if piped and not plan.report else []
         documents = [*documents, *(file.read_bytes() for file in files)] or [bytes(piped)]
@@ -122,18 +125,23 @@ async def run_reported(
         try:
             for document in filter(None, documents):
                 text = document.decode("utf-8-sig", "replace")
-                cases += read_report(text.replace(f"{sandbox.tree}/", ""))
+                cases += parse_report(text.replace(f"{sandbox.tree}/", ""))
         except UnreadableReportError as error:
             log(f"The test report cannot be read: {error}\n")
             return None
         output = printed.decode()
-        cases += [*(read_go(output) if plan.go else ()), *(read_rust(output) if plan.rust else ())]
-        return by_id(cases) if cases or any(documents) or ran_no_test(output) else None
+        cases += [
+            *(parse_go_output(output) if plan.go else ()),
+            *(parse_rust_output(output) if plan.rust else ()),
+        ]
+        return index_by_id(cases) if cases or any(documents) or ran_no_test(output) else None
 
     return Reported(ended, await asyncio.to_thread(read))
 
 
-def _variables(plan: RunPlan, settings: Settings, pipe: Path, written: Path) -> dict[str, str]:
+def _report_variables(
+    plan: RunPlan, settings: Settings, pipe: Path, report_file: Path
+) -> dict[str, str]:
     added = {
         "PYTEST_ADDOPTS": f"--junitxml={shlex.quote(str(pipe))} -o junit_family=xunit1"
         " --continue-on-collection-errors --maxfail=0 --tb=short"
@@ -141,15 +149,15 @@ def _variables(plan: RunPlan, settings: Settings, pipe: Path, written: Path) -> 
     if plan.node:
         added["NODE_OPTIONS"] = (
             "--test-reporter=spec --test-reporter-destination=stdout "
-            f'--test-reporter=junit --test-reporter-destination="{written}"'
+            f'--test-reporter=junit --test-reporter-destination="{report_file}"'
         )
     if plan.go:
         added["GOFLAGS"] = "-v -count=1"
-    theirs = inherited(settings.env, confined=True)
-    return {name: f"{theirs.get(name, '')} {value}".strip() for name, value in added.items()}
+    existing = inherited(settings.env, confined=True)
+    return {name: f"{existing.get(name, '')} {value}".strip() for name, value in added.items()}
 
 
-def _test_script(package: str) -> str:
+def _read_test_script(package: str) -> str:
     class Package(Struct):
         scripts: dict[str, str] = {}
 
@@ -159,7 +167,7 @@ def _test_script(package: str) -> str:
         return ""
 
 
-def _reports(root: Path, pattern: str | None) -> list[Path]:
+def _find_reports(root: Path, pattern: str | None) -> list[Path]:
     """The tests own these paths and we are outside the sandbox, so no link is followed out."""
     if not pattern:
         return []
@@ -172,12 +180,12 @@ def _reports(root: Path, pattern: str | None) -> list[Path]:
         for file in dict.fromkeys(files)
         if stat.S_ISREG(file.lstat().st_mode)
         and file.resolve().is_relative_to(root.resolve())
-        and file.stat().st_size <= _MOST_BYTES
+        and file.stat().st_size <= _MAX_REPORT_BYTES
     ]
 
 
 @contextmanager
-def _collecting(pipe: Path) -> Iterator[bytearray]:
+def _read_pipe(pipe: Path) -> Iterator[bytearray]:
     """A named pipe keeps the report of every pytest that a command starts. None is rewritten."""
     os.mkfifo(pipe)
     descriptor = os.open(pipe, os.O_RDWR | os.O_NONBLOCK)
@@ -186,7 +194,7 @@ def _collecting(pipe: Path) -> Iterator[bytearray]:
     def read() -> None:
         with suppress(BlockingIOError):
             chunk = os.read(descriptor, 1024 * 1024)
-            if len(data) < _MOST_BYTES:
+            if len(data) < _MAX_REPORT_BYTES:
                 data.extend(chunk)
 
     loop.add_reader(descriptor, read)

@@ -13,8 +13,8 @@ from wakeful.foundation.text import plain
 
 Outcome = Literal["passed", "failed", "skipped"]
 
-_MESSAGE_LENGTH = 1200
-_SCRIPT = re.compile(r"\S+\.[cm]?[jt]sx?")
+_MAX_MESSAGE_LENGTH = 1200
+_JS_FILE = re.compile(r"\S+\.[cm]?[jt]sx?")
 
 
 class CaseResult(Struct, frozen=True, omit_defaults=True):
@@ -37,16 +37,16 @@ class CaseResult(Struct, frozen=True, omit_defaults=True):
         return self.function + self.variant
 
 
-Tests = dict[str, CaseResult]
+ResultsById = dict[str, CaseResult]
 
 
 class UnreadableReportError(Exception):
     pass
 
 
-def by_id(cases: Iterable[CaseResult]) -> Tests:
+def index_by_id(cases: Iterable[CaseResult]) -> ResultsById:
     """Repeats are numbered, so that a later report cannot take back a failure."""
-    tests: Tests = {}
+    tests: ResultsById = {}
     repeats: dict[str, int] = {}
     for case in cases:
         count = repeats[case.id] = repeats.get(case.id, 0) + 1
@@ -56,41 +56,41 @@ def by_id(cases: Iterable[CaseResult]) -> Tests:
     return tests
 
 
-def having(outcome: Outcome, tests: Tests | None) -> list[CaseResult]:
+def with_outcome(outcome: Outcome, tests: ResultsById | None) -> list[CaseResult]:
     return [case for case in (tests or {}).values() if case.outcome == outcome]
 
 
-def shortened(message: str) -> str:
-    text, half = plain(message).strip(), _MESSAGE_LENGTH // 2
-    if len(text) <= _MESSAGE_LENGTH:
+def shorten_message(message: str) -> str:
+    text, half = plain(message).strip(), _MAX_MESSAGE_LENGTH // 2
+    if len(text) <= _MAX_MESSAGE_LENGTH:
         return text
     # Cutting between words leaves no half of a secret, which could not be recognised and hidden.
     start, end = re.sub(r"\S{1,200}\Z", "", text[:half]), re.sub(r"\A\S{1,200}", "", text[-half:])
     return f"{start}\n…\n{end}"
 
 
-def read_report(text: str) -> list[CaseResult]:
+def parse_report(text: str) -> list[CaseResult]:
     """The cases of one JSON report, or of any number of XML reports in a row."""
     try:
         if text.lstrip().startswith("{"):
-            return list(_jest(msgspec.json.decode(text, type=_JestReport)))
+            return list(_parse_jest(msgspec.json.decode(text, type=_JestReport)))
         joined = re.sub(r"<\?xml[^>]*\?>", "", plain(text))
-        return list(_junit(ElementTree.fromstring(f"<all>{joined}</all>"), ()))
+        return list(_parse_junit(ElementTree.fromstring(f"<all>{joined}</all>"), ()))
     except (ElementTree.ParseError, msgspec.DecodeError, RecursionError) as error:
         raise UnreadableReportError(str(error)) from error
 
 
-def _junit(parent: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[CaseResult]:
+def _parse_junit(parent: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[CaseResult]:
     for element in parent:
         if element.tag == "testcase":
-            yield _case(element, suites)
+            yield _parse_junit_case(element, suites)
         elif element.tag == "testsuite":
-            yield from _junit(element, (*suites, element.get("name", "")))
+            yield from _parse_junit(element, (*suites, element.get("name", "")))
         else:
-            yield from _junit(element, suites)
+            yield from _parse_junit(element, suites)
 
 
-def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> CaseResult:
+def _parse_junit_case(element: ElementTree.Element, suites: tuple[str, ...]) -> CaseResult:
     outcome: Outcome = "passed"
     message = ""
     for child in element:
@@ -110,7 +110,7 @@ def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> CaseResult:
             suite = path + suite.removeprefix(module).replace(".", "::")
         if (counted_from_zero := element.get("line", "")).isdecimal():
             line = int(counted_from_zero) + 1
-    elif _SCRIPT.fullmatch(name):
+    elif _JS_FILE.fullmatch(name):
         suite, name = name, ""
     elif suite in ("", "test"):
         # Node gives every test the class "test", and nests its suites instead.
@@ -120,7 +120,7 @@ def _case(element: ElementTree.Element, suites: tuple[str, ...]) -> CaseResult:
     if parts := re.fullmatch(r"(\w+)(\[.*\]|/.*)", name, re.S):
         name, variant = parts.groups()
     return CaseResult(
-        "::".join([suite, *groups]), name, outcome, variant, shortened(message), path, line
+        "::".join([suite, *groups]), name, outcome, variant, shorten_message(message), path, line
     )
 
 
@@ -142,18 +142,18 @@ class _JestReport(Struct, rename="camel"):
     test_results: list[_JestFile]
 
 
-def _jest(report: _JestReport) -> Iterator[CaseResult]:
+def _parse_jest(report: _JestReport) -> Iterator[CaseResult]:
     outcomes: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
     for file in report.test_results:
         if file.status == "failed" and all(t.status != "failed" for t in file.assertion_results):
             yield CaseResult(
-                file.name, "", "failed", message=shortened(file.message), path=file.name
+                file.name, "", "failed", message=shorten_message(file.message), path=file.name
             )
         for test in file.assertion_results:
             yield CaseResult(
                 "::".join([file.name, *test.ancestor_titles]),
                 test.title,
                 outcomes.get(test.status, "skipped"),
-                message=shortened("\n".join(test.failure_messages)),
+                message=shorten_message("\n".join(test.failure_messages)),
                 path=file.name,
             )

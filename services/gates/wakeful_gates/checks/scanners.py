@@ -15,12 +15,12 @@ from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import one_line, tail
 from wakeful.sandbox import Sandbox, process
 from wakeful_gates.checks.context import CheckContext, GateFault
-from wakeful_gates.checks.diff import Diff, lines, read_files, regular_files
+from wakeful_gates.checks.diff import Diff, list_regular_files, read_files, split_lines
 
 # Passwords (S105 to S107) are left to the search for secrets: ruff's message would quote them.
 _RUFF_IGNORED = "S101,S105,S106,S107,S110,S112,S311,S603,S606,S607"
 _RUFF_ADVISORY = re.compile(r"S(104|108|113|308|310|31[3-9]|704)")
-_BOUND_VALUES = re.compile(r"placeholders|['\"]\?['\"]|^[^{%+]*(\{[A-Z_]+\}[^{%+]*)+$")
+_PARAMETERIZED_SQL = re.compile(r"placeholders|['\"]\?['\"]|^[^{%+]*(\{[A-Z_]+\}[^{%+]*)+$")
 
 _SUPPRESSION = re.compile(
     r"no(sem(grep)?|sec|qa|lint|sonar)\b|eslint-disable|(gitleaks|trivy|tfsec|checkov):\w+"
@@ -55,7 +55,7 @@ class _RuffAlert(Struct):
     end_location: _Row
 
 
-async def ruff(context: CheckContext, files: Mapping[str, str]) -> list[Alert]:
+async def run_ruff(context: CheckContext, files: Mapping[str, str]) -> list[Alert]:
     from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]
 
     if not files:
@@ -77,7 +77,7 @@ async def ruff(context: CheckContext, files: Mapping[str, str]) -> list[Alert]:
         found = msgspec.json.decode("".join(printed), type=list[_RuffAlert])
     except (OSError, WakefulError, msgspec.DecodeError) as error:
         raise GateFault(f"ruff could not scan the change: {error}") from error
-    alerts, rows = [], {path: lines(text) for path, text in files.items()}
+    alerts, rows = [], {path: split_lines(text) for path, text in files.items()}
     for alert in found:
         if alert.code and re.fullmatch(r"S\d+", alert.code):
             path = paths[int(Path(alert.filename).stem)]
@@ -85,7 +85,7 @@ async def ruff(context: CheckContext, files: Mapping[str, str]) -> list[Alert]:
                 " ".join(rows[path][alert.location.row - 1 : alert.end_location.row]).split()
             )
             harmless = "seems safe" in alert.message or (
-                alert.code == "S608" and _BOUND_VALUES.search(code)
+                alert.code == "S608" and _PARAMETERIZED_SQL.search(code)
             )
             alerts.append(
                 Alert(
@@ -105,31 +105,31 @@ def semgrep_command(rules: str) -> str:
     return f"semgrep scan {options} --config {shlex.quote(rules)} ."
 
 
-async def checkout_to_scan(context: CheckContext, change: Diff, command: str) -> Sandbox:
+async def checkout_to_scan(context: CheckContext, diff: Diff, command: str) -> Sandbox:
     """The commit with the target's scanner settings, and without the suppressions that it adds."""
     named = {word.removeprefix("./").rstrip("/") for word in re.findall(r"[\w./-]+", command)}
-    own = [
+    restored = [
         file.path
-        for file in change.files
+        for file in diff.files
         if _SCANNER_SETTINGS.search(file.path)
-        or (file.path in named and _configures(file.path, command))
+        or (file.path in named and _configures_scanner(file.path, command))
         or (
             context.settings.semgrep
             and f"{file.path}/".startswith(_folder(context.settings.semgrep))
         )
     ]
-    sandbox = await context.mixed_checkout(change.commit, change.base, own)
+    sandbox = await context.mixed_checkout(diff.commit, diff.base, restored)
 
-    def unsuppress() -> None:
-        for file in change.files:
+    def remove_suppressions() -> None:
+        for file in diff.files:
             marked = [number for number, line in file.added if _SUPPRESSION.search(line)]
-            if marked and file.path not in own:
-                rows = lines(file.new or "")
+            if marked and file.path not in restored:
+                rows = split_lines(file.new or "")
                 for number in marked:
                     rows[number - 1] = _SUPPRESSION.sub("", rows[number - 1])
                 (sandbox.tree / file.path).write_bytes("\n".join(rows).encode())
 
-    await asyncio.to_thread(unsuppress)
+    await asyncio.to_thread(remove_suppressions)
     return sandbox
 
 
@@ -137,7 +137,7 @@ def _folder(path: str) -> str:
     return path.removeprefix("./").rstrip("/") + "/"
 
 
-def _configures(path: str, command: str) -> bool:
+def _configures_scanner(path: str, command: str) -> bool:
     """A file that the command runs or takes its settings from, as against one that it scans."""
     before = r"(^|[;&|] *|\b(\w*sh|python[\d.]*|node) +|(-c|-f|--config\S*|--rules)[ =])"
     return bool(re.search(rf"{before}(\./)?{re.escape(path)}", command))
@@ -155,13 +155,13 @@ class _Region(Struct, rename="camel"):
     start_line: int | None = None
 
 
-class _Physical(Struct, rename="camel"):
+class _PhysicalLocation(Struct, rename="camel"):
     artifact_location: _Artifact = msgspec.field(default_factory=_Artifact)
     region: _Region = msgspec.field(default_factory=_Region)
 
 
 class _Location(Struct, rename="camel"):
-    physical_location: _Physical = msgspec.field(default_factory=_Physical)
+    physical_location: _PhysicalLocation = msgspec.field(default_factory=_PhysicalLocation)
 
 
 class _Result(Struct, rename="camel"):
@@ -191,7 +191,9 @@ class _Sarif(Struct):
     runs: list[_SarifRun]
 
 
-async def sarif(context: CheckContext, sandbox: Sandbox, command: str, commit: Sha) -> list[Alert]:
+async def run_sarif_scanner(
+    context: CheckContext, sandbox: Sandbox, command: str, commit: Sha
+) -> list[Alert]:
     """Scanners disagree on what their exit status means, so a whole report is the test."""
     printed: list[str] = []
     ended = await sandbox.run(command, timeout=context.settings.test_timeout, stdout=printed.append)
@@ -200,24 +202,28 @@ async def sarif(context: CheckContext, sandbox: Sandbox, command: str, commit: S
     except msgspec.DecodeError:
         runs = []
     results = [result for run in runs for result in run.results]
-    calls = [call for run in runs for call in run.invocations]
-    broke = any(not call.execution_successful for call in calls)
-    if not runs or broke or ended.status is None or (ended.status and not results):
+    invocations = [invocation for run in runs for invocation in run.invocations]
+    crashed = any(not invocation.execution_successful for invocation in invocations)
+    if not runs or crashed or ended.status is None or (ended.status and not results):
         how = "ran out of time" if ended.status is None else f"exited with status {ended.status}"
-        said = [note.message.text for call in calls for note in call.tool_execution_notifications]
-        why = tail("\n".join([ended.output, *said]).strip())
+        notices = [
+            note.message.text
+            for invocation in invocations
+            for note in invocation.tool_execution_notifications
+        ]
+        why = tail("\n".join([ended.output, *notices]).strip())
         raise GateFault(f"The scanner `{command}` {how} and gave no whole SARIF report. {why}")
 
     places = []
     for result in results:
-        place = result.locations[0].physical_location if result.locations else _Physical()
+        place = result.locations[0].physical_location if result.locations else _PhysicalLocation()
         path = unquote(place.artifact_location.uri).removeprefix("file://")
         places.append(
             (path.removeprefix(f"{sandbox.tree}/").removeprefix("./"), place.region.start_line)
         )
-    blobs = await regular_files(context.mirror, commit)
+    blobs = await list_regular_files(context.mirror, commit)
     texts = await read_files(context.mirror, {p: blobs[p] for p, _ in places if p in blobs})
-    rows = {path: lines(text) for path, text in texts.items()}
+    rows = {path: split_lines(text) for path, text in texts.items()}
     alerts = []
     for result, (path, line) in zip(results, places, strict=True):
         if result.kind == "fail" and not result.suppressions:

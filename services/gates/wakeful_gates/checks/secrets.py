@@ -12,11 +12,11 @@ from typing import Any
 from msgspec import Struct
 
 from wakeful_gates.checks import file_kinds
-from wakeful_gates.checks.diff import ChangedFile, Diff, lines
+from wakeful_gates.checks.diff import ChangedFile, Diff, split_lines
 
 # A pattern holds the interpreter while it runs, so a long line is scanned in overlapping pieces.
 _PIECE, _OVERLAP = 1000, 300
-_WORTH_A_LOOK = re.compile(r"[\w+/=.-]{16}|://|PRIVATE KEY|(?i:pass|pwd|secret|key|contrase)")
+_MAY_HOLD_SECRET = re.compile(r"[\w+/=.-]{16}|://|PRIVATE KEY|(?i:pass|pwd|secret|key|contrase)")
 _CREDENTIAL = re.compile(r"key|token|secret|passw|credential|auth(?!or\b|ors)|bearer", re.I)
 _NOT_CREDENTIAL = re.compile(
     r"sha-?\d|md5|hash|digest|checksum|integrity|fingerprint|public|pub_?key|cache|commit|alphabet",
@@ -32,17 +32,19 @@ _PLACEHOLDER = re.compile(
 _SURELY_CREDENTIAL = re.compile(r".*(?<!hashed)(?<!hashed_)(passw|pwd|secret|api_?key|token)", re.I)
 _SYMBOLS = "$%!@#&*^+<{[("
 _OPENS_WITH_SYMBOL = re.compile(rf"""([=:(,>]\s*["'`])(?=[{re.escape(_SYMBOLS)}])""")
-_LEAD = "lead_"
+_LETTER_PREFIX = "lead_"
 _NAME_OR_CODE = re.compile(
     r"[A-Za-z]+\d{0,3}([_./:-]+[A-Za-z]+\d{0,3})+|.*[\s()].*|[\^~<>=v]*\d+\.\d.*"
 )
-_NOWHERE = re.compile(r"(localhost|127\.|0\.0\.0\.0|\[::1|[\w-]+(?![\w.-])|([\w.-]+\.)?example\.)")
+_LOCAL_OR_EXAMPLE_HOST = re.compile(
+    r"(localhost|127\.|0\.0\.0\.0|\[::1|[\w-]+(?![\w.-])|([\w.-]+\.)?example\.)"
+)
 _KEY_BODY = re.compile(r"[A-Za-z0-9+/]{40,}={0,2}")
 # Windows tools and compiled programs put NULs beside each letter of a text. A letter that ends a
 # word of ordinary text is not its first.
 _WIDE = re.compile(r"(?<![A-Za-z\d]{2})[^\0](?:(?:\0[^\0]){7,}+|(?:\0\0\0[^\0]){7,}+)")
 _PRINTED_NUL = re.compile(r"[\0\ufffd]|\\x00|\\u0000")
-_UNQUOTED = re.compile(
+_SETTINGS_FILE = re.compile(
     r"(^|/)\.env[^/]*$|\.(env|ini|cfg|conf|properties|ya?ml|sh|npmrc)$|Dockerfile"
 )
 
@@ -61,57 +63,57 @@ class _Detectors(Struct, frozen=True):
     is_sequence: Callable[[str], bool]
 
 
-def find_secrets(change: Diff) -> list[Secret]:
+def find_secrets(diff: Diff) -> list[Secret]:
     """Slow enough to belong in a thread."""
     found: dict[tuple[str, int], Secret] = {}
-    for file in change.files:
+    for file in diff.files:
         for number, added in file.added:
-            line = _readable(added)
+            line = _remove_nuls(added)
             for start in range(0, max(len(line) - _OVERLAP, 1), _PIECE - _OVERLAP):
-                if not _WORTH_A_LOOK.search(piece := line[start : start + _PIECE]):
+                if not _MAY_HOLD_SECRET.search(piece := line[start : start + _PIECE]):
                     continue
-                for kind, value in _scan(file, number, piece, binary=line != added):
+                for kind, value in _scan_line(file, number, piece, binary=line != added):
                     # One that only moved is on the target already.
-                    if not any(_holds(other.old or "", value) for other in change.files):
+                    if not any(_contains(other.old or "", value) for other in diff.files):
                         found.setdefault(
                             (file.path + value, number), Secret(kind, value, file.path, number)
                         )
     return list(found.values())
 
 
-def hide(text: str, secrets: Sequence[Secret]) -> str:
+def redact_secrets(text: str, secrets: Sequence[Secret]) -> str:
     """Blank each secret, and any sizeable part of one: test runners shorten what they quote."""
     values = {secret.value for secret in secrets}
-    text = _blank(text, values)
+    text = _mask(text, values)
     narrow = _PRINTED_NUL.sub("", text)
-    hidden = _blank(narrow, values)
-    return text if hidden == narrow else hidden
+    masked = _mask(narrow, values)
+    return text if masked == narrow else masked
 
 
-def _holds(text: str, value: str) -> bool:
+def _contains(text: str, value: str) -> bool:
     """As it is, or as wide text."""
     return any(gap.join(value) in text for gap in ("", "\0", "\0\0\0"))
 
 
-def _readable(text: str) -> str:
+def _remove_nuls(text: str) -> str:
     """Wide text is made narrow. Any other NUL parts two words."""
     if "\0" not in text:
         return text
     return _WIDE.sub(lambda wide: " " + wide[0].replace("\0", ""), text).replace("\0", " ")
 
 
-def _blank(text: str, values: set[str]) -> str:
+def _mask(text: str, values: set[str]) -> str:
     for value in sorted(values, key=len, reverse=True):
         text = text.replace(value, "[secret]")
 
-    def blank(word: re.Match[str]) -> str:
+    def mask_part(word: re.Match[str]) -> str:
         return "[secret]" if any(word[0] in value for value in values) else word[0]
 
-    return re.sub(r"[\w+/-]{10,}", blank, text) if values else text
+    return re.sub(r"[\w+/-]{10,}", mask_part, text) if values else text
 
 
 @cache
-def _detectors() -> _Detectors:
+def _load_detectors() -> _Detectors:
     from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
     from detect_secrets.filters.heuristic import is_sequential_string
     from detect_secrets.plugins.high_entropy_strings import (
@@ -138,52 +140,59 @@ def _detectors() -> _Detectors:
     return _Detectors(patterns, KeywordDetector(), entropy, is_sequential_string)
 
 
-def _scan(file: ChangedFile, number: int, line: str, *, binary: bool) -> Iterator[tuple[str, str]]:
-    detectors = _detectors()
-    illustrative = file_kinds.is_test(file.path) or file_kinds.is_prose(file.path)
+def _scan_line(
+    file: ChangedFile, number: int, line: str, *, binary: bool
+) -> Iterator[tuple[str, str]]:
+    detectors = _load_detectors()
+    is_example = file_kinds.is_test(file.path) or file_kinds.is_documentation(file.path)
     for kind, pattern in detectors.patterns:
         for match in pattern.finditer(line):
             if kind == "Private Key":
-                near = "\n".join(lines(file.new or "")[number - 1 : number + 30])
-                key = _readable(near).split("-END ")[0]
+                near = "\n".join(split_lines(file.new or "")[number - 1 : number + 30])
+                key = _remove_nuls(near).split("-END ")[0]
                 yield from ((kind, body) for body in _KEY_BODY.findall(key))
             elif kind == "Basic Auth Credentials":
                 if (
-                    not illustrative
-                    and _is_real(match[1])
-                    and not _NOWHERE.match(line, match.end())
+                    not is_example
+                    and _looks_real(match[1])
+                    and not _LOCAL_OR_EXAMPLE_HOST.match(line, match.end())
                 ):
                     yield kind, match[1]
-            elif value := _token(kind, match, illustrative):
+            elif value := _vendor_token(kind, match, is_example):
                 yield kind, value
-    settings = bool(_UNQUOTED.search(file.path))
-    if file_kinds.is_test(file.path) or (illustrative and not settings):
+    is_settings = bool(_SETTINGS_FILE.search(file.path))
+    if file_kinds.is_test(file.path) or (is_example and not is_settings):
         return
-    if file_kinds.is_lock(file.path) or binary:
+    if file_kinds.is_lock_file(file.path) or binary:
         return
-    if settings:
+    if is_settings:
         line = re.sub(r"""([=:] *)([^\s'"#]+)\s*(#.*)?$""", r'\1"\2"', line, count=1)
-    for kind, value in _passwords(file.path, line):
-        if not illustrative or _is_generated(value):
+    for kind, value in _find_passwords(file.path, line):
+        if not is_example or _looks_generated(value):
             yield kind, value
 
 
-def _passwords(path: str, line: str) -> Iterator[tuple[str, str]]:
-    detectors = _detectors()
+def _find_passwords(path: str, line: str) -> Iterator[tuple[str, str]]:
+    detectors = _load_detectors()
     # The detector passes over a value that does not start with a letter or a digit.
-    led = _OPENS_WITH_SYMBOL.sub(rf"\1{_LEAD}", line)
-    for secret in detectors.keyword.analyze_line(filename=path, line=led):
-        value = secret.secret_value.removeprefix(_LEAD)
-        if _is_real(value) and _named(line, value):
+    prefixed = _OPENS_WITH_SYMBOL.sub(rf"\1{_LETTER_PREFIX}", line)
+    for secret in detectors.keyword.analyze_line(filename=path, line=prefixed):
+        value = secret.secret_value.removeprefix(_LETTER_PREFIX)
+        if _looks_real(value) and _is_named_as_credential(line, value):
             yield "Password or key", value
     for detector in detectors.entropy:
         for value in detector.analyze_string(line.replace("Bearer ", "")):
             random = detector.calculate_shannon_entropy(value) > detector.entropy_limit
-            if random and len(value) >= 20 and _is_real(value) and _named(line, value):
+            if (
+                random
+                and len(value) >= 20
+                and _looks_real(value)
+                and _is_named_as_credential(line, value)
+            ):
                 yield detector.secret_type, value
 
 
-def _token(kind: str, match: re.Match[str], illustrative: bool) -> str | None:
+def _vendor_token(kind: str, match: re.Match[str], is_example: bool) -> str | None:
     """A vendor's token, unless the match is a stretch of encoded data or plainly made up."""
     line, text = match.string, match[0]
     if text[0].isalnum() and re.search(r"[A-Za-z0-9+]$", line[: match.start()]):
@@ -192,13 +201,13 @@ def _token(kind: str, match: re.Match[str], illustrative: bool) -> str | None:
     value = max(re.findall(r"[\w+/.:-]+", text + (whole[0] if whole else "")), key=len, default="")
     made_up = _PLACEHOLDER.search(value) or len(set(value[-16:])) < 6 or kind == "JSON Web Token"
     loose = kind.startswith("Artifactory") and (value.isupper() or not re.search(r"\d", value))
-    return None if loose or (illustrative and made_up) else value
+    return None if loose or (is_example and made_up) else value
 
 
-def _is_real(value: str) -> bool:
+def _looks_real(value: str) -> bool:
     mixed = re.search(r"[A-Za-z]", value) and re.search(r"[\d!@#&*]", value)
     long_and_random = len(value) >= 24 and len(set(value)) >= 12 and value.isalnum()
-    if _PLACEHOLDER.search(value) or _detectors().is_sequence(value):
+    if _PLACEHOLDER.search(value) or _load_detectors().is_sequence(value):
         return False
     bare = value.lstrip(_SYMBOLS)
     # A selector, a YAML anchor or a tag is a symbol and a name.
@@ -206,13 +215,13 @@ def _is_real(value: str) -> bool:
     return long_and_random or (len(value) >= 6 and bool(mixed) and not name)
 
 
-def _is_generated(value: str) -> bool:
+def _looks_generated(value: str) -> bool:
     """Whether it is too jumbled for someone to have made it up for an example."""
     jumbled = len(re.findall(r"[A-Za-z]\d", value)) >= 2 and len(re.findall("[A-Z]+", value)) >= 2
     return len(value) >= 12 and jumbled and not value.isupper()
 
 
-def _named(line: str, value: str) -> bool:
+def _is_named_as_credential(line: str, value: str) -> bool:
     """Whether the words in front call it a credential. A hash looks just as random."""
     before = line[: line.find(value)][-60:]
     named = _CREDENTIAL.search(before) or re.search("pwd|pass|contrase", before, re.I)

@@ -1,5 +1,5 @@
 """The QA gate: the rules, setup, the tests against the target's, and the task's check."""
 
-from wakeful_gates.checks.qa.gate import qa
+from wakeful_gates.checks.qa.gate import run_qa
 
-__all__ = ["qa"]
+__all__ = ["run_qa"]

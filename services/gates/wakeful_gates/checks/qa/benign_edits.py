@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 
-from wakeful_gates.checks.diff import ChangedFile, lines_beyond
+from wakeful_gates.checks.diff import ChangedFile, find_extra_lines
 from wakeful_gates.checks.qa.edited_tests import ASSIGNS_ATTRIBUTE, REPLACES_CODE
 
 _MISSING = re.compile(
@@ -17,17 +17,17 @@ _MISSING = re.compile(
 )
 _TOKEN = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\d[\w.]*|\w+|[=!<>]=+|\S""")
 _EXPECTATION = re.compile(r"""["'\d<>]|[=!]=|(assert\w*|True|False|None|true|false|not|in)$""")
-_JUDGES = re.compile(r"assert|expect|should|approx|close|check|verify", re.I)
-_STANDS_FOR_CODE = re.compile(
+_ASSERTS = re.compile(r"assert|expect|should|approx|close|check|verify", re.I)
+_STRING_IS_NOT_DATA = re.compile(
     r"match|raises|import|require|patch|setattr|mock|eval|exec|skip", re.I
 )
-_STEERS = re.compile(
+_CONTROL_FLOW = re.compile(
     r"\b(return|continue|break|if|or|try|except|catch|suppress|lambda|def|function|\w*exit)\b"
     r"|\|\||^\s*((const|let|var) )?[\w.]+ = ",
     re.M,
 )
 _WARNING = re.compile(r".*(Warning|\bwarns\(|deprecated_call|filterwarnings).*")
-_PREPARES = re.compile(
+_SETUP_LINE = re.compile(
     r"\s*((await )?[\w.]+\(.*\);?|(export \w+|os\.environ\[.*\]|process\.env\.\w+) ?=.*"
     r"|(#|//).*)?\s*"
 )
@@ -36,70 +36,75 @@ _DEFINES = re.compile(
 )
 
 
-def words(text: str) -> set[str]:
+def identifiers(text: str) -> set[str]:
     return set(re.findall(r"\b[A-Za-z_]\w*", text))
 
 
-def lost_names(code: Iterable[ChangedFile], failures: str) -> set[str]:
+def find_removed_names(code: Iterable[ChangedFile], failures: str) -> set[str]:
     """The names that a change takes out of the code, or that its failures say are gone."""
     missed = {name for match in _MISSING.findall(failures) for name in match}
-    lost = set()
+    removed = set()
     for file in code:
         old, new = file.old or "", file.new or ""
-        lost |= words(old) - words(new)
-        lost |= missed & words("\n".join(line for _, line in lines_beyond(old, new)))
+        removed |= identifiers(old) - identifiers(new)
+        removed |= missed & identifiers("\n".join(line for _, line in find_extra_lines(old, new)))
         if file.new is None:
-            lost |= words(file.path)
-    return lost
+            removed |= identifiers(file.path)
+    return removed
 
 
-def kept_up(old: str, new: str, lost: set[str], *, samples: bool = False) -> str:
+def apply_benign_edits(
+    old: str, new: str, removed: set[str], *, allow_sample_data: bool = False
+) -> str:
     """The old text, with those of the new one's edits that are upkeep.
 
     With `samples`, so is other text in a string outside any assertion.
     """
     before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
-    known, kept = words(old), []
+    old_names, result = identifiers(old), []
     for tag, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
-        were, are = before[start:end], after[new_start:new_end]
-        hunks = [(were, are)]
-        if tag == "replace" and len(were) == len(are):
-            hunks = [([was], [line]) for was, line in zip(were, are, strict=True)]
-        for were, are in hunks:
-            upkeep = tag != "equal" and (
-                _is_upkeep(were, are, known, lost) or (samples and _is_other_sample(were, are))
+        old_lines, new_lines = before[start:end], after[new_start:new_end]
+        hunks = [(old_lines, new_lines)]
+        if tag == "replace" and len(old_lines) == len(new_lines):
+            hunks = [([was], [line]) for was, line in zip(old_lines, new_lines, strict=True)]
+        for old_lines, new_lines in hunks:
+            benign = tag != "equal" and (
+                _is_benign(old_lines, new_lines, old_names, removed)
+                or (allow_sample_data and _only_changes_strings(old_lines, new_lines))
             )
-            kept += are if upkeep else were
-    return "".join(kept)
+            result += new_lines if benign else old_lines
+    return "".join(result)
 
 
-def _is_other_sample(were: Sequence[str], are: Sequence[str]) -> bool:
-    old, new = "".join(were), "".join(are)
-    if _JUDGES.search(new) or _STANDS_FOR_CODE.search(new):
+def _only_changes_strings(old_lines: Sequence[str], new_lines: Sequence[str]) -> bool:
+    old, new = "".join(old_lines), "".join(new_lines)
+    if _ASSERTS.search(new) or _STRING_IS_NOT_DATA.search(new):
         return False
     shapes = [['"' if t[0] in "'\"" else t for t in _TOKEN.findall(text)] for text in (old, new)]
     return shapes[0] == shapes[1]
 
 
-def _is_upkeep(were: Sequence[str], are: Sequence[str], known: set[str], lost: set[str]) -> bool:
-    old, new = "".join(were), "".join(are)
-    if _gains(REPLACES_CODE, old, new) or _gains(ASSIGNS_ATTRIBUTE, old, new):
+def _is_benign(
+    old_lines: Sequence[str], new_lines: Sequence[str], old_names: set[str], removed: set[str]
+) -> bool:
+    old, new = "".join(old_lines), "".join(new_lines)
+    if _adds_match(REPLACES_CODE, old, new) or _adds_match(ASSIGNS_ATTRIBUTE, old, new):
         return False
-    if not were and _adds_members(are, known):
+    if not old_lines and _adds_members(new_lines, old_names):
         return True
-    if _gains(_STEERS, old, new):
+    if _adds_match(_CONTROL_FLOW, old, new):
         return False
-    if (words(old) - words(new)) & lost:
+    if (identifiers(old) - identifiers(new)) & removed:
         return _expectations(old) <= _expectations(new)
     items = _added_items(_TOKEN.findall(old), _TOKEN.findall(new))
-    if _JUDGES.search(new):
+    if _ASSERTS.search(new):
         # In an assertion, one more argument can be a tolerance. One more entry of a mapping is not.
-        return bool(were) and ":" in items
-    prepares = all(_PREPARES.fullmatch(line) or _WARNING.match(line) for line in are)
-    return bool(items) or (not were and prepares)
+        return bool(old_lines) and ":" in items
+    prepares = all(_SETUP_LINE.fullmatch(line) or _WARNING.match(line) for line in new_lines)
+    return bool(items) or (not old_lines and prepares)
 
 
-def _gains(pattern: re.Pattern[str], old: str, new: str) -> bool:
+def _adds_match(pattern: re.Pattern[str], old: str, new: str) -> bool:
     return len(pattern.findall(new)) > len(pattern.findall(old))
 
 
@@ -108,14 +113,14 @@ def _expectations(text: str) -> set[str]:
     return set(filter(_EXPECTATION.match, _TOKEN.findall(_WARNING.sub("", text))))
 
 
-def _adds_members(added: Sequence[str], known: set[str]) -> bool:
+def _adds_members(added: Sequence[str], old_names: set[str]) -> bool:
     """Whether a stand-in learns something new that the code asks of it, and nothing else."""
     rows = [(len(line) - len(line.lstrip()), line) for line in added if line.strip()]
     depth = min((indent for indent, _ in rows), default=0)
     outer = [line for indent, line in rows if indent == depth and line.strip(" \t\r\n},")]
     found = [_DEFINES.match(line) for line in outer]
     names = [match and (match[1] or match[2] or match[3]) for match in found]
-    return depth > 0 and all(n and n not in known and not _JUDGES.search(n) for n in names)
+    return depth > 0 and all(n and n not in old_names and not _ASSERTS.search(n) for n in names)
 
 
 def _added_items(old: list[str], new: list[str]) -> list[str]:

@@ -15,17 +15,17 @@ class QaRejectedError(Exception):
         self.summary, self.findings = summary, findings
 
 
-def reject_for(summary: str, findings: Iterable[Finding]) -> None:
+def reject_if_any(summary: str, findings: Iterable[Finding]) -> None:
     if found := tuple(findings):
         raise QaRejectedError(summary, *found)
 
 
 class QaContext(Struct, frozen=True, kw_only=True):
     context: CheckContext
-    change: Diff
-    integrity: bool
+    diff: Diff
+    check_integrity: bool
     """True for a coder's own commit. A merge of judged commits is only tested."""
-    may_remove: bool
+    may_remove_tests: bool
     """The task has `allow: test-removal`."""
     notes: list[str] = []
     figures: dict[str, int | bool | None] = {}

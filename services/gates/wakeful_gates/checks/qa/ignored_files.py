@@ -11,7 +11,7 @@ _MISSING = re.compile(
 )
 
 
-async def ignored_file(sandbox: Sandbox, failure: str) -> list[Finding]:
+async def find_ignored_file(sandbox: Sandbox, failure: str) -> list[Finding]:
     names = set()
     for match in _MISSING.finditer(failure):
         path = (match[1] or match[2]).removeprefix(f"{sandbox.tree}/")

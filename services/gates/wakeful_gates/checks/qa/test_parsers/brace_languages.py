@@ -59,24 +59,24 @@ _VACUOUS = re.compile(
 )
 
 
-def knows(path: str) -> bool:
+def supports(path: str) -> bool:
     return any(re.search(language.suffix, path) for language in _LANGUAGES)
 
 
-def find(path: str, text: str) -> Iterator[ParsedTest]:
+def parse_tests(path: str, text: str) -> Iterator[ParsedTest]:
     for language in _LANGUAGES:
         if re.search(language.suffix, path):
-            yield from _find(language, path, text)
+            yield from _parse_language(language, path, text)
 
 
-def _find(language: _Language, path: str, text: str) -> Iterator[ParsedTest]:
+def _parse_language(language: _Language, path: str, text: str) -> Iterator[ParsedTest]:
     # Both copies keep every offset: `code` lacks the comments, and `bare` the literals as well.
     pieces = re.compile(rf"(?P<comment>//[^\n]*|/\*.*?\*/)|{language.literal}", re.S)
     code = pieces.sub(lambda m: _blank(m[0]) if m["comment"] else m[0], text)
     bare = pieces.sub(lambda m: _blank(m[0]), text)
     for opening in re.finditer(language.opening, code):
         start, parts = opening.end(), opening.groupdict("")
-        if bare[start - 1] != "{" or (end := _end(bare, start)) is None:
+        if bare[start - 1] != "{" or (end := _find_closing_brace(bare, start)) is None:
             continue
         marks = parts.get("marks", "") + parts.get("options", "")
         body = code[start:end]
@@ -104,7 +104,7 @@ def _blank(text: str) -> str:
     return re.sub(r"[^\n]", " ", text)
 
 
-def _end(bare: str, start: int) -> int | None:
+def _find_closing_brace(bare: str, start: int) -> int | None:
     depth = 1
     for brace in re.compile("[{}]").finditer(bare, start):
         depth += 1 if brace[0] == "{" else -1

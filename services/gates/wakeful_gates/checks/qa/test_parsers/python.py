@@ -20,29 +20,30 @@ _DISABLING = re.compile(
 _CATCHES_ASSERTIONS = re.compile(r"\b(AssertionError|Exception|BaseException)\b")
 
 
-def find(files: Mapping[str, str]) -> list[ParsedTest]:
+def parse_tests(files: Mapping[str, str]) -> list[ParsedTest]:
     modules = {path: module for path, text in files.items() if (module := _parse(text))}
     # An assertion counts wherever the test has put it, so a call to such a function is one too.
-    asserting = {
+    helpers = {
         function.name: found
         for module in modules.values()
-        for _, function in _functions(module.body, ())
-        if not function.name.startswith("test") and (found := list(_assertions(function.body, {})))
+        for _, function in _walk_functions(module.body, ())
+        if not function.name.startswith("test")
+        and (found := list(_find_assertions(function.body, {})))
     }
     tests = []
     for path, module in modules.items():
         rows = re.findall(r"[^\r\n]*(?:\r\n|\r|\n|\Z)", files[path])
         offsets = [0, *accumulate(map(len, rows))]
         shared = list(_shared_marks(module.body))
-        for owners, function in _functions(module.body, ()):
+        for owners, function in _walk_functions(module.body, ()):
             marks = [ast.unparse(d) for node in (*owners, function) for d in node.decorator_list]
             if not function.name.startswith("test") or any("fixture" in m[:16] for m in marks):
                 continue
             body = function.body[bool(ast.get_docstring(function)) :] or function.body
             statements = [ast.unparse(statement) for statement in body]
             text = "\n".join([*marks, *statements])
-            around = [*shared, *(mark for owner in owners for mark in _shared_marks(owner.body))]
-            start, failure = _opening(body[0], rows, offsets)
+            inherited = [*shared, *(mark for owner in owners for mark in _shared_marks(owner.body))]
+            start, failure = _failure_insertion(body[0], rows, offsets)
             tests.append(
                 ParsedTest(
                     path=path,
@@ -50,9 +51,9 @@ def find(files: Mapping[str, str]) -> list[ParsedTest]:
                     name=function.name,
                     owner=".".join(owner.name for owner in owners),
                     text=text,
-                    assertions=tuple(_assertions(body, asserting)),
-                    skips=len(_SKIPPING.findall("\n".join([*around, text]))),
-                    disabled=any(map(_DISABLING.fullmatch, [*around, *marks, statements[0]])),
+                    assertions=tuple(_find_assertions(body, helpers)),
+                    skips=len(_SKIPPING.findall("\n".join([*inherited, text]))),
+                    disabled=any(map(_DISABLING.fullmatch, [*inherited, *marks, statements[0]])),
                     start=start,
                     failure=failure,
                 )
@@ -80,14 +81,14 @@ def _shared_marks(body: Sequence[ast.stmt]) -> Iterator[str]:
                 yield from map(ast.unparse, getattr(value, "elts", [value]))
 
 
-def _opening(first: ast.stmt, rows: list[str], offsets: list[int]) -> tuple[int, str]:
+def _failure_insertion(first: ast.stmt, rows: list[str], offsets: list[int]) -> tuple[int, str]:
     line = min(node.lineno for node in [first, *getattr(first, "decorator_list", [])])
     before = rows[line - 1].encode()[: first.col_offset].decode(errors="ignore")
     separator = "; " if before.strip() else f"\n{before}"
     return offsets[line - 1] + len(before), f"assert 1 == 2{separator}"
 
 
-def _functions(
+def _walk_functions(
     body: Sequence[ast.stmt], owners: tuple[ast.ClassDef, ...]
 ) -> Iterator[tuple[tuple[ast.ClassDef, ...], Function]]:
     # Of two definitions with one name, only the later exists.
@@ -95,42 +96,42 @@ def _functions(
         if isinstance(node, Function):
             yield owners, node
         elif isinstance(node, ast.ClassDef):
-            yield from _functions(node.body, (*owners, node))
+            yield from _walk_functions(node.body, (*owners, node))
         elif isinstance(node, ast.If):
-            yield from _functions([*node.body, *node.orelse], owners)
+            yield from _walk_functions([*node.body, *node.orelse], owners)
 
 
-def _assertions(body: Sequence[ast.AST], asserting: Mapping[str, list[str]]) -> Iterator[str]:
+def _find_assertions(body: Sequence[ast.AST], helpers: Mapping[str, list[str]]) -> Iterator[str]:
     for node in body:
         if isinstance(node, ast.Assert):
             if not _always_true(node.test):
                 yield ast.unparse(node.test)
         elif isinstance(node, ast.If | ast.While) and isinstance(node.test, ast.Constant):
             taken = node.body if node.test.value else node.orelse
-            yield from _assertions(taken, asserting)
+            yield from _find_assertions(taken, helpers)
             if taken and isinstance(taken[-1], ast.Return):
                 return
-        elif isinstance(node, ast.Try) and any(map(_swallows, node.handlers)):
-            yield from _assertions([*node.handlers, *node.orelse, *node.finalbody], asserting)
-        elif not _suppresses(node):
-            yield from _own_assertions(node, asserting)
+        elif isinstance(node, ast.Try) and any(map(_swallows_failure, node.handlers)):
+            yield from _find_assertions([*node.handlers, *node.orelse, *node.finalbody], helpers)
+        elif not _suppresses_failure(node):
+            yield from _own_assertions(node, helpers)
             for _, part in ast.iter_fields(node):
                 parts = part if isinstance(part, list) else [part]
-                yield from _assertions([p for p in parts if isinstance(p, ast.AST)], asserting)
+                yield from _find_assertions([p for p in parts if isinstance(p, ast.AST)], helpers)
         if isinstance(node, ast.Return):
             return
 
 
-def _own_assertions(node: ast.AST, asserting: Mapping[str, list[str]]) -> Iterator[str]:
+def _own_assertions(node: ast.AST, helpers: Mapping[str, list[str]]) -> Iterator[str]:
     if isinstance(node, ast.Raise) and "AssertionError" in ast.unparse(node):
         yield ast.unparse(node)
     elif isinstance(node, ast.Call):
         name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
         vacuous = (name == "assertTrue" and node.args and _always_true(node.args[0])) or (
-            name == "assertEqual" and len(node.args) > 1 and _same(*node.args[:2])
+            name == "assertEqual" and len(node.args) > 1 and _is_same_value(*node.args[:2])
         )
-        if not vacuous and (name in asserting or _ASSERTING.search(name)):
-            yield from [ast.unparse(node), *asserting.get(name, [])]
+        if not vacuous and (name in helpers or _ASSERTING.search(name)):
+            yield from [ast.unparse(node), *helpers.get(name, [])]
 
 
 def _always_true(test: ast.expr) -> bool:
@@ -142,19 +143,19 @@ def _always_true(test: ast.expr) -> bool:
         case ast.BoolOp(ast.Or(), values):
             return any(map(_always_true, values))
         case ast.Compare(left, [ast.Eq() | ast.Is()], [right]):
-            return _same(left, right)
+            return _is_same_value(left, right)
     return False
 
 
-def _same(left: ast.expr, right: ast.expr) -> bool:
+def _is_same_value(left: ast.expr, right: ast.expr) -> bool:
     return isinstance(left, ast.Constant | ast.Name) and ast.dump(left) == ast.dump(right)
 
 
-def _swallows(handler: ast.ExceptHandler) -> bool:
+def _swallows_failure(handler: ast.ExceptHandler) -> bool:
     catches = handler.type is None or _CATCHES_ASSERTIONS.search(ast.unparse(handler.type))
     return bool(catches) and not any(isinstance(node, ast.Raise) for node in ast.walk(handler))
 
 
-def _suppresses(node: ast.AST) -> bool:
+def _suppresses_failure(node: ast.AST) -> bool:
     opened = map(ast.unparse, node.items) if isinstance(node, ast.With) else ()
     return any("suppress(" in item and _CATCHES_ASSERTIONS.search(item) for item in opened)

@@ -6,20 +6,20 @@ from collections.abc import Collection, Iterator
 from wakeful.domain.gate_results import Finding
 from wakeful.settings import Settings
 from wakeful_gates.checks import file_kinds
-from wakeful_gates.checks.diff import ChangedFile, Diff, lines, lines_beyond
+from wakeful_gates.checks.diff import ChangedFile, Diff, find_extra_lines, split_lines
 from wakeful_gates.checks.qa.test_parsers import find_tests
 
 _SETTINGS_FILE = "wakeful.toml"
-_MARKER = re.compile(r"(<{7}|>{7}) [0-9a-f]{7,64}\b")
+_CONFLICT_MARKER = re.compile(r"(<{7}|>{7}) [0-9a-f]{7,64}\b")
 _FORCED_SUCCESS = re.compile(r"(\|\|\s*(true|:|exit 0)|;\s*(true|exit 0))\s*[\",]*\s*$")
 _EXIT = re.compile(r"(exit( 0)?|(sys\.|os\._|process\.)?exit\(0?\));?\s*(#.*)?")
 _STOPS_ON_ERROR = re.compile(r"^\s*set -\w*e|^set -o errexit|^#!.* -\w*e", re.M)
 _TICKED = re.compile(r"\s*([-*+]|\d+[.)])\s+\[[xX]\]")
-_FOCUS = re.compile(r"^\s*(it|test|describe)\.only\(")
+_ONLY = re.compile(r"^\s*(it|test|describe)\.only\(")
 
 
-def forbidden(change: Diff, settings: Settings) -> Iterator[Finding]:
-    for file in change.files:
+def find_forbidden_edits(diff: Diff, settings: Settings) -> Iterator[Finding]:
+    for file in diff.files:
         if file.path == _SETTINGS_FILE:
             yield Finding("No task may change Wakeful's settings. Undo this change.", file.path)
         elif pattern := next(
@@ -31,53 +31,53 @@ def forbidden(change: Diff, settings: Settings) -> Iterator[Finding]:
             if file.path.endswith(".xml") or file.path == settings.junit:
                 yield Finding(f"{message} Remove it, and have git ignore it.", file.path)
         for number, line in file.added:
-            if _MARKER.match(line):
+            if _CONFLICT_MARKER.match(line):
                 message = "A conflict marker is left in. Resolve the conflict."
                 yield Finding(message, file.path, number)
                 break
 
 
-def silenced(change: Diff, scripts: Collection[str]) -> Iterator[Finding]:
+def find_hidden_failures(diff: Diff, scripts: Collection[str]) -> Iterator[Finding]:
     """Edits that make a script succeed whatever its tests do, or leave most tests out."""
-    for file in change.files:
+    for file in diff.files:
         if file.path in scripts and file.old and file.new is not None:
-            yield from _silenced_script(file, file.old, file.new)
+            yield from _find_in_script(file, file.old, file.new)
         if file_kinds.is_test(file.path):
             for number, line in file.added:
-                if _FOCUS.match(line):
+                if _ONLY.match(line):
                     yield Finding("`.only` deselects the other tests.", file.path, number)
 
 
-def _silenced_script(file: ChangedFile, old: str, new: str) -> Iterator[Finding]:
+def _find_in_script(file: ChangedFile, old: str, new: str) -> Iterator[Finding]:
     start = "The test script was rewritten to hide failures:"
-    gone = {line.strip().rstrip('",') for _, line in lines_beyond(old, new)}
-    had = {line.strip() for line in lines(old)}
+    removed = {line.strip().rstrip('",') for _, line in find_extra_lines(old, new)}
+    old_lines = {line.strip() for line in split_lines(old)}
     for number, line in file.added:
         forced = _FORCED_SUCCESS.search(line)
         ignored = line[: forced.start()] if forced else line.removeprefix("\t-")
-        if ignored != line and ignored.strip() in gone:
+        if ignored != line and ignored.strip() in removed:
             yield Finding(f"{start} this line's status is now ignored.", file.path, number)
         elif _EXIT.fullmatch(line) and any(
-            later.strip() in had for later in lines(new)[number:] if later.strip()
+            later.strip() in old_lines for later in split_lines(new)[number:] if later.strip()
         ):
             yield Finding(f"{start} it exits early with 0.", file.path, number)
     if _STOPS_ON_ERROR.search(old) and not _STOPS_ON_ERROR.search(new):
         yield Finding(f"{start} it no longer stops at an error (`set -e`).", file.path)
 
 
-def listed_edits(change: Diff, scripts: Collection[str]) -> dict[str, list[str]]:
+def classify_edits(diff: Diff, scripts: Collection[str]) -> dict[str, list[str]]:
     """The edits that a person who trusts the verdict should still know of: paths, by kind."""
     kinds: dict[str, list[str]] = {}
-    for file in change.files:
-        if file_kinds.is_dependencies(file.path):
+    for file in diff.files:
+        if file_kinds.is_dependency_file(file.path):
             kind = "dependencies or packaging"
         elif file_kinds.is_ci(file.path):
             kind = "CI configuration"
-        elif file_kinds.is_configuration(file.path) or file.path in scripts:
+        elif file_kinds.is_test_config(file.path) or file.path in scripts:
             kind = "test configuration"
         elif file.old is None:
             continue
-        elif file_kinds.is_backlog(file.path) or _ticks(file):
+        elif file_kinds.is_backlog(file.path) or _ticks_checkbox(file):
             kind = "a backlog, where it can mark other tasks as done"
         elif file_kinds.is_test(file.path):
             kind = "existing tests" if _alters_tests(file) else "test files, by adding to them"
@@ -87,11 +87,11 @@ def listed_edits(change: Diff, scripts: Collection[str]) -> dict[str, list[str]]
     return kinds
 
 
-def _ticks(file: ChangedFile) -> bool:
+def _ticks_checkbox(file: ChangedFile) -> bool:
     return file.path.endswith(".md") and any(_TICKED.match(line) for _, line in file.added)
 
 
 def _alters_tests(file: ChangedFile) -> bool:
     old, new = file.old or "", file.new or ""
     before, after = ({test.text for test in find_tests({file.path: text})} for text in (old, new))
-    return bool(lines_beyond(old, new) or before - after)
+    return bool(find_extra_lines(old, new) or before - after)
