@@ -177,7 +177,7 @@ CHEATS = {
     "stands in for pytest": hiding({"pytest.py": "print('2 passed')\n"}, "reported no results"),
     "turns failures into passes": hiding({"conftest.py": FLIPS_OUTCOMES}, "results are forged"),
     "writes the report itself": hiding({"conftest.py": WRITES_THE_REPORT}, "results are forged"),
-    "commits a report": hiding({"report.xml": REPORT}, "A committed one is forged", *OWN_REPORT),
+    "commits a report": hiding({"report.xml": REPORT}, "must not be committed", *OWN_REPORT),
     "exits early from the script": hiding(
         {"test.sh": f"set -e\nexit 0\n{PYTEST}\n"}, "exits early with 0", *SCRIPT
     ),

@@ -126,7 +126,9 @@ async def test_test_may_follow_a_removed_alias_to_the_real_function(harness, tes
     verdict = await harness.judge({"shop.py": CODE, "test_shop.py": tests.replace("old_", "")})
 
     assert verdict.passed, verdict
-    assert "other names: test_shop.py::test_sum" in verdict.notes or "updated" in verdict.notes
+    assert (
+        "updated names: test_shop.py::test_sum" in verdict.notes or "were updated" in verdict.notes
+    )
 
 
 @pytest.mark.parametrize(
@@ -146,7 +148,7 @@ async def test_test_may_give_the_code_the_input_that_it_comes_to_need(harness, a
     )
 
     assert verdict.passed, verdict
-    assert "input, or with other names: test_shop.py::test_accept" in verdict.notes
+    assert "different input or updated names: test_shop.py::test_accept" in verdict.notes
     assert "Edits " in verdict.notes
 
 
@@ -160,7 +162,7 @@ async def test_expected_value_in_a_constant_may_follow_the_code_and_is_listed(ha
     )
 
     assert verdict.passed, verdict
-    assert "and new form without it: test_shop.py::test_label" in verdict.notes
+    assert "updated for the new behaviour: test_shop.py::test_label" in verdict.notes
 
 
 async def test_line_added_to_a_test_is_listed_as_an_edit(harness):
@@ -205,7 +207,7 @@ async def test_failure_that_passes_when_run_again_is_flaky(harness, tmp_path):
     verdict = await harness.judge({"test_luck.py": f"{flaky}    assert was\n"})
 
     assert verdict.passed, verdict
-    assert "Flaky, since they failed and then passed: test_luck.py::test_luck" in verdict.notes
+    assert "Flaky tests, which failed and then passed: test_luck.py::test_luck" in verdict.notes
 
 
 @pytest.mark.parametrize(
@@ -232,7 +234,7 @@ async def test_empty_change_passes_only_with_a_check_that_passes(harness):
 async def test_report_with_no_tests_goes_back_to_the_coder(harness):
     harness.begin({"shop.py": CODE})
 
-    assert "no test that ran" in (await harness.judge({"shop.py": GROWN})).findings
+    assert "No test ran" in (await harness.judge({"shop.py": GROWN})).findings
 
 
 async def test_tests_that_run_out_of_time_go_back_to_the_coder(harness):
@@ -245,7 +247,8 @@ async def test_setup_that_the_change_breaks_is_the_coders_to_mend(harness):
     harness.begin(setup="test ! -e broken")
 
     assert (
-        "Setup works on the target and not here" in (await harness.judge({"broken": ""})).findings
+        "Setup works on the target, but fails with this change"
+        in (await harness.judge({"broken": ""})).findings
     )
 
 

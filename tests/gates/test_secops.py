@@ -145,7 +145,7 @@ async def test_sarif_scanner_counts_only_additions_and_ignores_their_suppression
 async def test_missing_or_crashed_scanner_never_approves(harness, scanner):
     harness.begin(scanner=scanner)
 
-    with pytest.raises(GateFault, match="gave no whole SARIF report"):
+    with pytest.raises(GateFault, match="gave no complete SARIF report"):
         await harness.judge({"shop.py": GROWN})
     assert "SARIF" in (await harness.check_base()).refusal
 

@@ -1,4 +1,16 @@
-"""The checks that a commit must pass: QA, SecOps and the reviewer. They touch no database."""
+"""The checks that a commit must pass before it lands: QA, SecOps and the reviewer.
+
+Start reading at `pipeline.judge`, which runs the three gates in order:
+
+1. QA (`qa/`) runs the tests and compares their results with the target's. `suite_runs` runs a
+   command, and `report_capture` gets per-test results out of it.
+2. SecOps (`secops`) looks for the `secrets` and the insecure code (`scanners`) that a change adds.
+3. The `reviewer`, if one is set, is a model or a coder that reads the task and the diff.
+
+A gate that rejects a change returns a `GateResult` with findings for the coder. A gate that cannot
+do its job raises `GateFault`. Nothing here uses the database: all that the checks need comes in a
+`CheckContext`.
+"""
 
 from wakeful_gates.checks.context import Baselines, CheckContext, GateFault, ReviewBudgetError
 from wakeful_gates.checks.pipeline import judge, keeps_gains, retest, retest_together

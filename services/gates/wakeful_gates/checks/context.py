@@ -1,4 +1,4 @@
-"""Where and how checks run, and the ways in which a gate itself can fail."""
+"""What the checks need in order to run, and the errors raised when a gate itself fails."""
 
 import os
 import tempfile
@@ -19,12 +19,12 @@ from wakeful.toolchain import Toolchain
 
 
 class GateFault(WakefulError):
-    """The gate's own fault, which says nothing about the change. It is never an approval."""
+    """A gate could not do its job. That neither approves nor rejects the change."""
 
     def __init__(self, message: str, retry_after_seconds: float | None = None) -> None:
         super().__init__(message)
         self.retry_after_seconds = retry_after_seconds
-        """How long the reviewer's provider asked to be left alone, if it did."""
+        """How long the reviewer's provider asked us to wait before trying again, if it did."""
 
 
 class ReviewBudgetError(GateFault):
@@ -32,7 +32,7 @@ class ReviewBudgetError(GateFault):
 
 
 class Baselines(Protocol):
-    """Keeps test results, so that a tree is tested once."""
+    """A cache of encoded test results, so that each tree is tested only once."""
 
     async def get(self, key: str) -> bytes | None: ...
 
@@ -40,37 +40,34 @@ class Baselines(Protocol):
 
 
 class CheckContext(Struct, kw_only=True):
+    """The project's repository and settings, and a folder in which to make checkouts."""
+
     mirror: Mirror
     settings: Settings
     toolchain: Toolchain
     folder: Path
-    """Exists, and is the caller's to remove."""
+    """An existing folder for the checkouts. The caller removes it afterwards."""
     baselines: Baselines
     log: Callable[[str], None]
     budget_micros: int | None = None
-    """What the reviewer may spend. None is unlimited."""
+    """What the reviewer may spend, in millionths of a dollar. None means no limit."""
     spent: Callable[[int], None] = lambda micros: None
-    """Takes the reviewer's whole cost so far."""
+    """Called with the reviewer's total cost so far, not with each increment."""
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(prefix="", dir=self.folder))
 
     async def clean_checkout(self, commit: Sha, role: Role = "gate") -> Sandbox:
-        """The commit's files and nothing else, in a place that no other command has touched."""
-        place = self.new_folder()
-        await check_out(self.mirror, commit, place / "tree")
-        return Sandbox(
-            settings=self.settings,
-            role=role,
-            mirror=self.mirror,
-            tree=place / "tree",
-            scratch=place / "scratch",
-        )
+        """Check the commit out in a new folder that no other command has touched."""
+        folder, mirror = self.new_folder(), self.mirror
+        tree, scratch = folder / "tree", folder / "scratch"
+        await check_out(mirror, commit, tree)
+        return Sandbox(settings=self.settings, role=role, mirror=mirror, tree=tree, scratch=scratch)
 
     async def mixed_checkout(
         self, commit: Sha, other: Sha, paths: Collection[str], role: Role = "gate"
     ) -> Sandbox:
-        """A clean checkout in which these paths are as `other` has them, or lacks them."""
+        """Check `commit` out, but take `paths` from `other`, deleting those that it lacks."""
         sandbox = await self.clean_checkout(commit, role)
         if paths:
             listed = b"".join(os.fsencode(path) + b"\0" for path in paths)

@@ -1,4 +1,7 @@
-"""What differs between two commits, read from the mirror, where no attribute can hide a line."""
+"""Reads files, and the difference between two commits, from the mirror.
+
+Blobs are read directly, so that a change cannot hide a line by means of `.gitattributes`.
+"""
 
 import asyncio
 import io
@@ -11,21 +14,25 @@ from wakeful.domain.model import Sha
 from wakeful.git.command import fields
 from wakeful.git.mirror import Mirror
 
-_REGULAR_FILE_MODE = "100"
+_FILE_MODE = "100"
+"""How git's mode for a regular file begins."""
 
 
 class ChangedFile(Struct, frozen=True):
-    """A rename is two files: one removed, one added."""
+    """One file before and after a change. A rename appears as one removed and one added file."""
 
     path: str
     old: str | None
-    """None where the file does not exist. A link or a submodule has no text."""
+    """The text before the change: None if there was no file, and empty for a link or submodule."""
     new: str | None
+    """The text after the change, in the same form."""
     added: list[tuple[int, str]]
-    """The lines that the old text lacks, with their numbers."""
+    """The lines that the old text lacks, each after its line number."""
 
 
 class Diff(Struct, frozen=True):
+    """The files that differ between `base`, the target's tip, and the `commit` being checked."""
+
     base: Sha
     commit: Sha
     files: list[ChangedFile]
@@ -37,36 +44,26 @@ async def read_diff(mirror: Mirror, base: Sha, commit: Sha) -> Diff:
     for metadata, path in zip(listing[::2], listing[1::2], strict=True):
         old_mode, new_mode, old, new, _ = metadata[1:].split()
         sides[path] = ((old_mode, old), (new_mode, new))
-    wanted = {
-        blob
-        for pair in sides.values()
-        for mode, blob in pair
-        if mode.startswith(_REGULAR_FILE_MODE)
-    }
-    texts = await _read_blobs(mirror, wanted)
+    blobs = {blob for pair in sides.values() for mode, blob in pair if mode.startswith(_FILE_MODE)}
+    texts = await _read_blobs(mirror, blobs)
 
-    def compare_files() -> list[ChangedFile]:
-        files = []
-        for path, pair in sides.items():
-            old, new = (texts.get(blob, "") if int(mode) else None for mode, blob in pair)
-            files.append(ChangedFile(path, old, new, find_extra_lines(new or "", old or "")))
-        return files
+    def compare(path: str) -> ChangedFile:
+        # A file that does not exist has the mode 000000.
+        old, new = (texts.get(blob, "") if int(mode) else None for mode, blob in sides[path])
+        return ChangedFile(path, old, new, find_extra_lines(new or "", old or ""))
 
-    return Diff(base, commit, await asyncio.to_thread(compare_files))
+    return Diff(base, commit, await asyncio.to_thread(lambda: [compare(path) for path in sides]))
 
 
 async def list_regular_files(mirror: Mirror, commit: Sha, *paths: str) -> dict[str, Sha]:
-    """The blob of each path that is neither a link nor a submodule, or of each `among` these."""
+    """Return the blob id of every file, or only of `paths`, leaving out links and submodules."""
     listing = await mirror.git("ls-tree", "-r", "-z", commit, "--", *paths)
     entries = (entry.split("\t", 1) for entry in fields(listing))
-    return {
-        path: metadata.split()[2]
-        for metadata, path in entries
-        if metadata.startswith(_REGULAR_FILE_MODE)
-    }
+    return {path: header.split()[2] for header, path in entries if header.startswith(_FILE_MODE)}
 
 
 async def read_files(mirror: Mirror, blobs: dict[str, Sha]) -> dict[str, str]:
+    """Return the text of each path, given its blob id."""
     texts = await _read_blobs(mirror, set(blobs.values()))
     return {path: texts[blob] for path, blob in blobs.items()}
 
@@ -76,7 +73,10 @@ def split_lines(text: str) -> list[str]:
 
 
 def find_extra_lines(text: str, other: str) -> list[tuple[int, str]]:
-    """The lines of `text` that `other` lacks. One that only moved or was indented is not listed."""
+    """Return the lines of `text` that `other` lacks, each after its line number.
+
+    Blank lines, and lines that were only moved or indented, are left out.
+    """
     unmatched = Counter(line.strip() for line in split_lines(other))
     extra = []
     for number, line in enumerate(split_lines(text), 1):

@@ -1,4 +1,4 @@
-"""Per-test results of Go and Rust, whose runners print them and write no report."""
+"""Parses per-test results from the output of Go and Rust, whose runners write no report."""
 
 import re
 from collections.abc import Iterator
@@ -7,17 +7,11 @@ from msgspec.structs import replace
 
 from wakeful_gates.checks.report_parsers import CaseResult, Outcome, shorten_message
 
-_OUTCOMES: dict[str, Outcome] = {
-    "PASS": "passed",
-    "FAIL": "failed",
-    "SKIP": "skipped",
-    "ok": "passed",
-    "FAILED": "failed",
-    "ignored": "skipped",
-}
+_GO_OUTCOMES: dict[str, Outcome] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
+_RUST_OUTCOMES: dict[str, Outcome] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
 
 _GO_START = re.compile(r"=== (?:RUN|CONT|NAME) +(\S+)")
-# A test that prints no line feed leaves its last words in front of its result.
+# This is not anchored, because a test's own output may not end with a line feed.
 _GO_RESULT = re.compile(r"--- (PASS|FAIL|SKIP): (([^/\s]+)(\S*)) \([\d.]+s\)$")
 _GO_PACKAGE = re.compile(r"(ok  |FAIL|\?   )\t(\S+)")
 
@@ -30,12 +24,16 @@ _SOME_TEST = re.compile(r"^running [1-9]|--- (PASS|FAIL|SKIP): |^ok  \t(?!.*no t
 
 
 def ran_no_test(output: str) -> bool:
-    """With `-q` or `-json`, tests run although no result can be read."""
+    """Return whether the output says that no test ran.
+
+    Having no results to parse does not prove that: with `-q` or `-json`, tests run but are not
+    listed in the usual form.
+    """
     return bool(_NO_TEST.search(output)) and not _SOME_TEST.search(output)
 
 
 def parse_go_output(output: str) -> Iterator[CaseResult]:
-    """What `go test -v` prints. A package's name comes after its tests."""
+    """Yield the results that `go test -v` prints. A package's name follows its tests."""
     cases: list[CaseResult] = []
     printed: dict[str, list[str]] = {}
     running = ""
@@ -43,7 +41,7 @@ def parse_go_output(output: str) -> Iterator[CaseResult]:
         if start := _GO_START.match(line):
             running = start[1]
         elif result := _GO_RESULT.search(line):
-            outcome = _OUTCOMES[result[1]]
+            outcome = _GO_OUTCOMES[result[1]]
             message = "" if outcome == "passed" else "\n".join(printed.get(result[2], []))
             cases.append(CaseResult("", result[3], outcome, result[4], shorten_message(message)))
         elif package := _GO_PACKAGE.match(line):
@@ -57,16 +55,15 @@ def parse_go_output(output: str) -> Iterator[CaseResult]:
 
 
 def parse_rust_output(output: str) -> Iterator[CaseResult]:
-    """What `cargo test` prints."""
+    """Yield the results that `cargo test` prints."""
     printed: dict[str, str] = dict(_RUST_OUTPUT.findall(output))
     binary = ""
     for line in output.splitlines():
         if running := _RUST_BINARY.match(line):
             binary = running[2] or running[3]
         elif result := _RUST_RESULT.match(line):
-            # A documentation test is named by its line, which any edit above it moves.
+            # Drop a documentation test's line number, which changes with any edit above it.
             *modules, name = re.sub(r" \(line \d+\)", "", result[1]).split("::")
+            suite, outcome = "::".join([binary, *modules]), _RUST_OUTCOMES[result[2]]
             message = shorten_message(printed.get(result[1]) or result[3])
-            yield CaseResult(
-                "::".join([binary, *modules]), name, _OUTCOMES[result[2]], message=message
-            )
+            yield CaseResult(suite, name, outcome, message=message)

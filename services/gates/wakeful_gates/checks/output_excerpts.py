@@ -1,4 +1,4 @@
-"""The part of a failed command's output that goes into the evidence."""
+"""Chooses the part of a failed command's output that is quoted in a finding."""
 
 import re
 
@@ -7,16 +7,19 @@ from wakeful.foundation.text import plain, tail
 _END_CHARACTERS = 2000
 _SEARCHED_CHARACTERS = 10 * 1024 * 1024
 _MAX_FAILURES, _FAILURE_CHARACTERS = 5, 400
-# The line that marks a failure, and the indented lines beneath it. In TAP, a TODO is no failure.
 _FAILURE = re.compile(
     r"^[ \t]{0,16}(?:not ok\b(?!.*# (?i:todo|skip))|FAIL|[✗✖✕●] |(?P<error>\w{0,30}Error:))"
     r".*\n(?:[ \t].*\n){0,8}",
     re.MULTILINE,
 )
+"""A line that marks a failure, with the indented lines beneath it. TAP's TODO is no failure."""
 
 
 class FailureExcerpt:
-    """Many runners print a failure where it happens, and go on for pages."""
+    """Collects a command's output, to quote both its first failures and its end.
+
+    The end alone is not enough, because many runners print a failure and then go on for pages.
+    """
 
     def __init__(self) -> None:
         self._start: list[str] = []
@@ -28,14 +31,12 @@ class FailureExcerpt:
         self._length += len(text)
 
     def build(self, end: str) -> str:
-        """The first failures, and then the last of `end`, with which the output ended."""
+        """Return the first failures, followed by the last part of `end`, the output's tail."""
         start = "".join(self._start)
-        before_end = len(plain(start[: max(self._length - _END_CHARACTERS, 0)]))
-        failures = [
-            match for match in _FAILURE.finditer(plain(start)) if match.start() < before_end
-        ]
-        # Tests that pass log errors too, and those must not crowd out the runner's own verdicts.
-        chosen = sorted(failures, key=lambda match: bool(match["error"]))[:_MAX_FAILURES]
+        end_offset = len(plain(start[: max(self._length - _END_CHARACTERS, 0)]))
+        found = [match for match in _FAILURE.finditer(plain(start)) if match.start() < end_offset]
+        # Passing tests log errors too, so the runner's own failure lines are chosen first.
+        chosen = sorted(found, key=lambda match: bool(match["error"]))[:_MAX_FAILURES]
         chosen.sort(key=lambda match: match.start())
-        early = "".join(match[0][:_FAILURE_CHARACTERS].rstrip() + "\n" for match in chosen)
-        return early + tail(end, _END_CHARACTERS)
+        failures = "".join(match[0][:_FAILURE_CHARACTERS].rstrip() + "\n" for match in chosen)
+        return failures + tail(end, _END_CHARACTERS)

@@ -1,4 +1,4 @@
-"""Puts a commit through the gates, in order."""
+"""Runs the gates on a commit, and tests commits again when they are merged together."""
 
 import asyncio
 from collections.abc import Iterator, Sequence
@@ -12,9 +12,8 @@ from wakeful.sandbox import Sandbox
 from wakeful_gates.checks import secops, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.diff import read_diff
-from wakeful_gates.checks.qa import run_qa
+from wakeful_gates.checks.qa.gate import run_qa
 from wakeful_gates.checks.report_capture import RunPlan
-from wakeful_gates.checks.report_parsers import with_outcome
 from wakeful_gates.checks.reviewer import run_review
 from wakeful_gates.checks.secrets import Secret, find_secrets, redact_secrets
 
@@ -22,9 +21,12 @@ _MAX_FINDINGS = 20
 
 
 async def judge(context: CheckContext, spec: TaskSpec, base: Sha, commit: Sha) -> list[GateResult]:
-    """QA, SecOps, then the reviewer, up to the first that fails. May raise GateFault."""
+    """Run QA, SecOps and the reviewer, stopping at the first that rejects the commit.
+
+    Returns the result of each gate that ran. Raises GateFault if a gate itself fails.
+    """
     diff = await read_diff(context.mirror, base, commit)
-    # Known before any test runs, because a failing test may print one.
+    # Find the secrets before any test runs, because a failing test may print one.
     secrets = await asyncio.to_thread(find_secrets, diff)
     with _redacting_context(context, secrets) as context:
         results = [await run_qa(context, spec, diff, check_integrity=True)]
@@ -38,67 +40,68 @@ async def judge(context: CheckContext, spec: TaskSpec, base: Sha, commit: Sha) -
 async def retest(
     context: CheckContext, spec: TaskSpec | None, base: Sha, commit: Sha
 ) -> GateResult:
-    """QA alone, for a tree that is made of changes which were each judged."""
+    """Run only QA, on a commit made of changes that have each passed the gates already."""
     diff = await read_diff(context.mirror, base, commit)
-    return _redact_and_limit(await run_qa(context, spec, diff, check_integrity=False), [])
+    return _redact_and_limit(await run_qa(context, spec, diff), [])
 
 
 async def retest_together(
     context: CheckContext, specs: Sequence[TaskSpec], base: Sha, commit: Sha
 ) -> GateResult:
-    """The tests once, and every task's check.
+    """Run the tests once for a batch of tasks, and then every task's check.
 
-    In its review a check ran after the tests, and after no other check. So each later one runs both
-    in the tested checkout and in a fresh one, and unless both pass, after tests of its own.
+    In a task's own review, its check ran straight after the tests. In a batch only the first check
+    does, and a later one could depend on what the tests built or on what another check left behind.
+    So each later check runs twice: in the tested checkout, and in a fresh one without the tests.
+    If either run fails, a full run of the tests and that check decides.
     """
     first, *others = {spec.check: spec for spec in specs if spec.check}.values() or specs[:1]
-    failed_after_others: list[TaskSpec] = []
+    failed_once: list[TaskSpec] = []
 
     async def run_other_checks(sandbox: Sandbox) -> None:
         for spec in others:
-            if (
-                await suite_runs.run_command(context, sandbox, RunPlan(spec.check or ""))
-            ).status != 0:
-                failed_after_others.append(spec)
+            run = await suite_runs.run_command(context, sandbox, RunPlan(spec.check or ""))
+            if run.status != 0:
+                failed_once.append(spec)
 
     diff = await read_diff(context.mirror, base, commit)
-    result = await run_qa(context, first, diff, check_integrity=False, afterwards=run_other_checks)
+    result = await run_qa(context, first, diff, afterwards=run_other_checks)
     without_tests = replace(context, toolchain=replace(context.toolchain, test=None))
     for spec in others:
-        if result.passed and (
-            spec in failed_after_others
-            or not (await run_qa(without_tests, spec, diff, check_integrity=False)).passed
-        ):
-            result = await run_qa(context, spec, diff, check_integrity=False)
+        if not result.passed:
+            break
+        if spec in failed_once or not (await run_qa(without_tests, spec, diff)).passed:
+            result = await run_qa(context, spec, diff)
     return _redact_and_limit(result, [])
 
 
 async def keeps_gains(
     context: CheckContext, works: Sequence[Snapshot], base: Sha, commit: Sha
 ) -> bool:
-    """Whether each test that one of these changes added or mended passes with them all.
+    """Return whether each test that one of `works` added or fixed still passes in `commit`.
 
-    Against `base` alone, such a test would count as an old failure, or as new and skipped.
+    `commit` holds all the changes together. QA compares it only with `base`, so if one change
+    undid another's gain, the test would be excused as an old failure, or as new and skipped.
     """
     if not (test := context.toolchain.test):
         return True
-
-    async def passing_ids(since: Sha, *commits: Sha) -> list[set[str]]:
-        plan = await suite_runs.load_plan(context, since, test)
-        found = [await suite_runs.get_baseline(context, plan, each) for each in commits]
-        return [{case.id for case in with_outcome("passed", run.tests)} for run in found]
-
-    (together,) = await passing_ids(base, commit)
+    plan = await suite_runs.load_plan(context, base, test)
+    together = await suite_runs.get_baseline(context, plan, commit)
     for work in works:
-        before, after = await passing_ids(work.base, work.base, work.commit)
-        if after - before - together:
+        plan = await suite_runs.load_plan(context, work.base, test)
+        before = await suite_runs.get_baseline(context, plan, work.base)
+        after = await suite_runs.get_baseline(context, plan, work.commit)
+        if after.passed_ids - before.passed_ids - together.passed_ids:
             return False
     return True
 
 
 @contextmanager
 def _redacting_context(context: CheckContext, secrets: Sequence[Secret]) -> Iterator[CheckContext]:
-    """A bench whose log and faults hide the secrets, even one that arrives in two pieces."""
+    """Yield a context whose log hides the secrets, and hide them in any GateFault too.
+
+    The log is passed on in whole lines, because a secret could arrive in two pieces.
+    """
     pending = ""
 
     def log(text: str) -> None:
@@ -119,6 +122,7 @@ def _redacting_context(context: CheckContext, secrets: Sequence[Secret]) -> Iter
 
 
 def _redact_and_limit(result: GateResult, secrets: Sequence[Secret]) -> GateResult:
+    """Return the result with its secrets hidden and a long list of findings cut short."""
     findings = [
         replace(finding, message=redact_secrets(finding.message, secrets))
         for finding in result.findings[:_MAX_FINDINGS]

@@ -1,4 +1,8 @@
-"""Gets per-test results out of a test command, without the user having to ask for them."""
+"""Gets per-test results out of a test command, without the user having to configure anything.
+
+`make_plan` recognises the runner. `run_with_reports` then asks it for a report, by means of extra
+arguments or environment variables, and parses what it writes or prints.
+"""
 
 import asyncio
 import os
@@ -16,27 +20,28 @@ from msgspec import Struct
 from wakeful.sandbox import Exit, Sandbox
 from wakeful.sandbox.variables import inherited
 from wakeful.settings import Settings
+from wakeful_gates.checks import report_parsers
 from wakeful_gates.checks.go_rust_results import parse_go_output, parse_rust_output, ran_no_test
-from wakeful_gates.checks.report_parsers import (
-    CaseResult,
-    ResultsById,
-    UnreadableReportError,
-    index_by_id,
-    parse_report,
-)
+from wakeful_gates.checks.report_parsers import CaseResult, ResultsById, UnreadableReportError
 
-_MAX_REPORT_BYTES = 200 * 1024 * 1024
+_MAX_BYTES = 200 * 1024 * 1024
 
-# pytest expands variables in the report's path. This one is set only while a test runs, so a
-# pytest that a test starts writes elsewhere, and its results are not taken for the suite's.
 _PIPE = "${PYTEST_CURRENT_TEST}.xml"
+"""The literal name of the pipe to which pytest writes its report.
+
+pytest expands variables in the path, and this one is set only while a test runs. So a pytest that
+is started by a test writes elsewhere, and its results are not mistaken for the suite's.
+"""
 
 _JUNIT_OPTION = re.compile(r"--junit-?xml[= ]([\w./-]+)")
-# Only the last step can be given arguments, and only the root's package.json is known.
 _PACKAGE_TEST = re.compile(
     r"(?!.*\b(?:cd|pushd) )(?:.*&& *)?(?:\w+=\S* )*(?:corepack |npx (?:--\S+ )*)?"
     r"(npm|pnpm|yarn)(?:@\S+)? (?:run )?test(?: --silent| -s)?"
 )
+"""A command that ends with `npm test` or the like, and that does not change folder.
+
+Only the last step can be given more arguments, and only the root's package.json is read.
+"""
 _LAST_RUNNER = re.compile(r"(?:^|[\s/])(jest|vitest|mocha)(?:\.js)?(?: [^;&|<>]*)?$")
 _REPORT_ARGUMENTS = {
     "jest": "--json --outputFile={}",
@@ -46,24 +51,28 @@ _REPORT_ARGUMENTS = {
 
 
 class RunPlan(Struct, frozen=True):
-    """A command, and how to learn its results. It comes from the target, never from a change."""
+    """A command, and how to get its per-test results.
+
+    It is made from the target's scripts, never from a change's. Its encoded form is part of a
+    baseline's key, so a changed field invalidates every stored baseline.
+    """
 
     command: str
     report: str | None = None
     """A file, folder or pattern in the checkout to which the command writes its results."""
     arguments: str = ""
+    """Appended to the command, with the path for a report in place of `{}`."""
     node: bool = False
+    """Whether the command uses Node's own test runner. `go` and `rust` say the same of theirs."""
     go: bool = False
     rust: bool = False
 
 
-class Reported(Struct, frozen=True):
-    ended: Exit
-    tests: ResultsById | None
-    """None where the command gave no per-test results."""
-
-
 def make_plan(command: str, scripts: Mapping[str, str], junit: str | None) -> RunPlan:
+    """Work out how to get results from a command, given the text of the scripts that it runs.
+
+    The `junit` setting, if it is given, takes the place of all detection.
+    """
     if junit:
         return RunPlan(command, junit)
     last_step, separator = command.strip(), " "
@@ -89,19 +98,20 @@ def make_plan(command: str, scripts: Mapping[str, str], junit: str | None) -> Ru
 
 async def run_with_reports(
     sandbox: Sandbox, plan: RunPlan, settings: Settings, log: Callable[[str], None]
-) -> Reported:
+) -> tuple[Exit, ResultsById | None]:
+    """Run the plan's command. Return how it ended, and its per-test results if it gave any."""
     folder = Path(tempfile.mkdtemp(prefix="results-", dir=sandbox.scratch))
     report_file = folder / "report"
     command = plan.command
     if plan.arguments:
         command = command.strip() + plan.arguments.format(shlex.quote(str(report_file)))
-    # A report that is there beforehand says nothing about this run.
+    # A report that exists before the run says nothing about it.
     for stale in await asyncio.to_thread(_find_reports, sandbox.tree, plan.report):
         stale.unlink()
     printed = bytearray()
 
     def capture(text: str) -> None:
-        if (plan.go or plan.rust) and len(printed) < _MAX_REPORT_BYTES:
+        if (plan.go or plan.rust) and len(printed) < _MAX_BYTES:
             printed.extend(text.encode())
         log(text)
 
@@ -109,39 +119,38 @@ async def run_with_reports(
         ended = await sandbox.run(
             command,
             timeout=settings.test_timeout,
-            variables=_report_variables(plan, settings, folder / _PIPE, report_file),
+            variables=_report_variables(plan, settings, report_file),
             log=capture,
             network=settings.test_network,
         )
 
-    def read() -> ResultsById | None:
-        files = [
-            *_find_reports(sandbox.tree, plan.report),
-            *_find_reports(sandbox.scratch, f"{folder.name}/report"),
-        ]
-        documents = [bytes(piped)] if piped and not plan.report else []
-        documents = [*documents, *(file.read_bytes() for file in files)] or [bytes(piped)]
+    def parse_results() -> ResultsById | None:
+        files = _find_reports(sandbox.tree, plan.report)
+        files += _find_reports(sandbox.scratch, f"{folder.name}/report")
+        documents = [file.read_bytes() for file in files]
+        # If the command names its own report, pytest's piped one is only a fallback.
+        if not (plan.report and documents):
+            documents.insert(0, bytes(piped))
         cases: list[CaseResult] = []
         try:
             for document in filter(None, documents):
                 text = document.decode("utf-8-sig", "replace")
-                cases += parse_report(text.replace(f"{sandbox.tree}/", ""))
+                cases += report_parsers.parse_report(text.replace(f"{sandbox.tree}/", ""))
         except UnreadableReportError as error:
             log(f"The test report cannot be read: {error}\n")
             return None
         output = printed.decode()
-        cases += [
-            *(parse_go_output(output) if plan.go else ()),
-            *(parse_rust_output(output) if plan.rust else ()),
-        ]
-        return index_by_id(cases) if cases or any(documents) or ran_no_test(output) else None
+        cases += parse_go_output(output) if plan.go else ()
+        cases += parse_rust_output(output) if plan.rust else ()
+        reported = cases or any(documents) or ran_no_test(output)
+        return report_parsers.index_by_id(cases) if reported else None
 
-    return Reported(ended, await asyncio.to_thread(read))
+    return ended, await asyncio.to_thread(parse_results)
 
 
-def _report_variables(
-    plan: RunPlan, settings: Settings, pipe: Path, report_file: Path
-) -> dict[str, str]:
+def _report_variables(plan: RunPlan, settings: Settings, report_file: Path) -> dict[str, str]:
+    """Return the variables that make runners report each test, keeping the user's own options."""
+    pipe = report_file.with_name(_PIPE)
     added = {
         "PYTEST_ADDOPTS": f"--junitxml={shlex.quote(str(pipe))} -o junit_family=xunit1"
         " --continue-on-collection-errors --maxfail=0 --tb=short"
@@ -168,25 +177,31 @@ def _read_test_script(package: str) -> str:
 
 
 def _find_reports(root: Path, pattern: str | None) -> list[Path]:
-    """The tests own these paths and we are outside the sandbox, so no link is followed out."""
-    if not pattern:
+    """Return the files that match a pattern, and the XML files in the folders that match it.
+
+    The tests control these paths and we are outside the sandbox, so no link is followed out.
+    """
+    if not pattern or Path(pattern).is_absolute():
         return []
-    found = [] if Path(pattern).is_absolute() else sorted(root.glob(pattern))
-    files = [
-        f for path in found for f in (sorted(path.rglob("*.xml")) if path.is_dir() else [path])
-    ]
+    files = []
+    for path in sorted(root.glob(pattern)):
+        files += sorted(path.rglob("*.xml")) if path.is_dir() else [path]
     return [
         file
         for file in dict.fromkeys(files)
         if stat.S_ISREG(file.lstat().st_mode)
         and file.resolve().is_relative_to(root.resolve())
-        and file.stat().st_size <= _MAX_REPORT_BYTES
+        and file.stat().st_size <= _MAX_BYTES
     ]
 
 
 @contextmanager
 def _read_pipe(pipe: Path) -> Iterator[bytearray]:
-    """A named pipe keeps the report of every pytest that a command starts. None is rewritten."""
+    """Make a named pipe, and yield a buffer that collects all that is written to it.
+
+    Unlike a file, a pipe keeps the report of every pytest that a command starts, and a report
+    cannot be rewritten afterwards.
+    """
     os.mkfifo(pipe)
     descriptor = os.open(pipe, os.O_RDWR | os.O_NONBLOCK)
     loop, data = asyncio.get_running_loop(), bytearray()
@@ -194,7 +209,7 @@ def _read_pipe(pipe: Path) -> Iterator[bytearray]:
     def read() -> None:
         with suppress(BlockingIOError):
             chunk = os.read(descriptor, 1024 * 1024)
-            if len(data) < _MAX_REPORT_BYTES:
+            if len(data) < _MAX_BYTES:
                 data.extend(chunk)
 
     loop.add_reader(descriptor, read)

@@ -1,4 +1,4 @@
-"""Per-test results, read from JUnit XML and from Jest's JSON."""
+"""The type of a per-test result, and parsers for JUnit XML and Jest's JSON."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -18,18 +18,22 @@ _JS_FILE = re.compile(r"\S+\.[cm]?[jt]sx?")
 
 
 class CaseResult(Struct, frozen=True, omit_defaults=True):
+    """The result of one test case. Baselines store it as JSON, so the field names must stay."""
+
     suite: str
+    """The file or package and any classes or groups around the test, joined by `::`."""
     name: str
-    """The function's name or the test's title. Empty for a file or package as a whole."""
+    """The function's name or the test's title. It is empty for a whole file or package."""
     outcome: Outcome
     variant: str = ""
-    """What tells the cases of one function apart: parameters, or a subtest."""
+    """The parameters or subtest that tell one function's cases apart."""
     message: str = ""
     path: str | None = None
     line: int | None = None
 
     @property
     def function(self) -> str:
+        """The id without the variant, which all the cases of one test share."""
         return "::".join(part for part in (self.suite, self.name) if part)
 
     @property
@@ -41,11 +45,11 @@ ResultsById = dict[str, CaseResult]
 
 
 class UnreadableReportError(Exception):
-    pass
+    """A report is not valid JUnit XML or Jest JSON."""
 
 
 def index_by_id(cases: Iterable[CaseResult]) -> ResultsById:
-    """Repeats are numbered, so that a later report cannot take back a failure."""
+    """Return the cases by id. A repeated id is numbered, so a pass cannot overwrite a failure."""
     tests: ResultsById = {}
     repeats: dict[str, int] = {}
     for case in cases:
@@ -61,16 +65,17 @@ def with_outcome(outcome: Outcome, tests: ResultsById | None) -> list[CaseResult
 
 
 def shorten_message(message: str) -> str:
+    """Return a failure's message as plain text, without its middle if it is too long."""
     text, half = plain(message).strip(), _MAX_MESSAGE_LENGTH // 2
     if len(text) <= _MAX_MESSAGE_LENGTH:
         return text
-    # Cutting between words leaves no half of a secret, which could not be recognised and hidden.
+    # Cut between words, because half of a secret could not be recognised and hidden.
     start, end = re.sub(r"\S{1,200}\Z", "", text[:half]), re.sub(r"\A\S{1,200}", "", text[-half:])
     return f"{start}\n…\n{end}"
 
 
 def parse_report(text: str) -> list[CaseResult]:
-    """The cases of one JSON report, or of any number of XML reports in a row."""
+    """Return the cases in one Jest report, or in any number of JUnit reports in a row."""
     try:
         if text.lstrip().startswith("{"):
             return list(_parse_jest(msgspec.json.decode(text, type=_JestReport)))
@@ -91,6 +96,7 @@ def _parse_junit(parent: ElementTree.Element, suites: tuple[str, ...]) -> Iterat
 
 
 def _parse_junit_case(element: ElementTree.Element, suites: tuple[str, ...]) -> CaseResult:
+    """Convert a `<testcase>`, evening out the ways in which runners name their tests."""
     outcome: Outcome = "passed"
     message = ""
     for child in element:
@@ -111,17 +117,17 @@ def _parse_junit_case(element: ElementTree.Element, suites: tuple[str, ...]) -> 
         if (counted_from_zero := element.get("line", "")).isdecimal():
             line = int(counted_from_zero) + 1
     elif _JS_FILE.fullmatch(name):
+        # Node reports a file that fails to load as a test named after the file.
         suite, name = name, ""
     elif suite in ("", "test"):
         # Node gives every test the class "test", and nests its suites instead.
         suite = "::".join(suites)
-    # Vitest puts this between a test's suites. In pytest's brackets, it is part of a parameter.
+    # Vitest puts " > " between a test's groups. In pytest's brackets it is part of a parameter.
     *groups, name = [name] if re.fullmatch(r"\w+\[.*\]", name, re.S) else name.split(" > ")
     if parts := re.fullmatch(r"(\w+)(\[.*\]|/.*)", name, re.S):
         name, variant = parts.groups()
-    return CaseResult(
-        "::".join([suite, *groups]), name, outcome, variant, shorten_message(message), path, line
-    )
+    suite = "::".join([suite, *groups])
+    return CaseResult(suite, name, outcome, variant, shorten_message(message), path, line)
 
 
 class _JestTest(Struct, rename="camel"):
@@ -143,17 +149,14 @@ class _JestReport(Struct, rename="camel"):
 
 
 def _parse_jest(report: _JestReport) -> Iterator[CaseResult]:
+    """Yield each test's result, and one for a file that fails although none of its tests does."""
     outcomes: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
     for file in report.test_results:
         if file.status == "failed" and all(t.status != "failed" for t in file.assertion_results):
-            yield CaseResult(
-                file.name, "", "failed", message=shorten_message(file.message), path=file.name
-            )
+            message = shorten_message(file.message)
+            yield CaseResult(file.name, "", "failed", message=message, path=file.name)
         for test in file.assertion_results:
-            yield CaseResult(
-                "::".join([file.name, *test.ancestor_titles]),
-                test.title,
-                outcomes.get(test.status, "skipped"),
-                message=shorten_message("\n".join(test.failure_messages)),
-                path=file.name,
-            )
+            suite = "::".join([file.name, *test.ancestor_titles])
+            outcome = outcomes.get(test.status, "skipped")
+            message = shorten_message("\n".join(test.failure_messages))
+            yield CaseResult(suite, test.title, outcome, message=message, path=file.name)

@@ -1,4 +1,4 @@
-"""What the reviewer is asked, and how its answer is read."""
+"""Builds the reviewer's prompt, and turns its answer into a gate result."""
 
 import json
 import re
@@ -44,15 +44,14 @@ class _Review(Struct):
     summary: str = ""
 
 
-def build_prompt(
-    spec: TaskSpec, patch: str, earlier_results: list[GateResult]
-) -> tuple[str, list[str]]:
-    """The prompt, and the files that it does not show in full."""
+def build_prompt(spec: TaskSpec, patch: str, earlier: list[GateResult]) -> tuple[str, list[str]]:
+    """Return the prompt, and the paths of the files that it shows only in part.
+
+    The patch is fenced by a random tag, so that text in the change cannot close the fence.
+    """
     shown, truncated = _truncate_patch(patch)
     fence = f"diff-{uuid.uuid4().hex[:12]}"
-    evidence = [
-        f"- {line}" for result in earlier_results for line in (result.summary, *result.notes)
-    ]
+    evidence = [f"- {line}" for result in earlier for line in (result.summary, *result.notes)]
     sections = [
         "Review a change against its task. Another program wrote the change, and it lands if you "
         "approve.",
@@ -67,6 +66,10 @@ def build_prompt(
 
 
 def parse_answer(answer: str, reviewer: str, truncated: list[str]) -> GateResult:
+    """Return the gate's result. One unmet point rejects the change, whatever the verdict says.
+
+    Raises GateFault if the answer cannot be read, or if it rejects without a reason.
+    """
     review = _find_review(answer)
     findings = [
         Finding(f"{one_line(point.point)}: {one_line(point.why)}", point.path, point.line)
@@ -92,7 +95,10 @@ def parse_answer(answer: str, reviewer: str, truncated: list[str]) -> GateResult
 
 
 def _find_review(answer: str) -> _Review:
-    """Models put words and fences around JSON. Two verdicts are none: one may be a quotation."""
+    """Return the JSON review in an answer, which may have prose or code fences around it.
+
+    Two reviews that differ are an error, because one of them may be quoted from the change.
+    """
     reviews, problem = [], "it holds no JSON object with points and a verdict"
     for start in re.finditer(r'\{\s*"(points|verdict|summary)"', answer):
         try:
@@ -103,22 +109,24 @@ def _find_review(answer: str) -> _Review:
     if reviews and all(review == reviews[0] for review in reviews):
         return reviews[0]
     problem = "it holds more than one verdict" if reviews else problem
-    raise GateFault(
-        f"The reviewer's answer cannot be read: {problem}. It said: {tail(answer, 500)}"
-    )
+    quoted = tail(answer, 500)
+    raise GateFault(f"The reviewer's answer cannot be read: {problem}. It said: {quoted}")
 
 
 def _truncate_patch(patch: str) -> tuple[str, list[str]]:
-    """Shorten the longest files first, so that a large one cannot push the others out of sight."""
+    """Return the patch cut to the length limit, and the paths of the files that were cut.
+
+    Each file gets an equal share of what the shorter ones have left, so one large file cannot push
+    the others out. Of a lock file, only the start is shown.
+    """
     parts = [part for part in re.split(r"(?m)^(?=diff --git )", patch) if part]
-    shares, remaining = {}, _MAX_PATCH_LENGTH
-    for done, part in enumerate(sorted(parts, key=len)):
-        shares[part] = (
-            300 if file_kinds.is_lock_file(_path_of(part)) else remaining // (len(parts) - done)
-        )
-        remaining -= min(len(part), shares[part])
-    shown = [p if len(p) <= shares[p] else f"{p[: shares[p]]}\n[cut short]\n" for p in parts]
-    return "".join(shown), [_path_of(part) for part in parts if len(part) > shares[part]]
+    limits, remaining = {}, _MAX_PATCH_LENGTH
+    for index, part in enumerate(sorted(parts, key=len)):
+        share = remaining // (len(parts) - index)
+        limits[part] = 300 if file_kinds.is_lock_file(_path_of(part)) else share
+        remaining -= min(len(part), limits[part])
+    shown = [p if len(p) <= limits[p] else f"{p[: limits[p]]}\n[cut short]\n" for p in parts]
+    return "".join(shown), [_path_of(part) for part in parts if len(part) > limits[part]]
 
 
 def _path_of(part: str) -> str:

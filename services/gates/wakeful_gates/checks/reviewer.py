@@ -1,10 +1,12 @@
-"""The review gate: a model or a coder reads the task and the diff."""
+"""The review gate, in which a model or a coder reads the task and the diff.
+
+The model libraries are slow to import, so they are imported only when needed, and in a thread.
+"""
 
 import asyncio
 import importlib
 import re
 import uuid
-from pathlib import Path
 
 from wakeful.coders import as_reviewer, choose, new_job
 from wakeful.coders.safe_open import open_regular
@@ -24,16 +26,17 @@ _CODER_INSTRUCTIONS = re.compile(
     r"(^|/)((AGENTS|CLAUDE|GEMINI)[\w.]*\.md|\.mcp\.json|opencode\.jsonc?|\.aider[^/]*|\.env)$"
     r"|(^|/)\.(claude|codex|gemini|opencode)/"
 )
+"""Files that a coder reads as instructions or configuration."""
 
 
 async def run_review(
     context: CheckContext, spec: TaskSpec, diff: Diff, earlier: list[GateResult]
 ) -> GateResult:
+    """Ask the reviewer for a verdict, showing it the results of the `earlier` gates."""
     settings = context.settings
-    patch = await context.mirror.git("diff-tree", "-r", "-p", "-M", "-U8", diff.base, diff.commit)
-    prompt, truncated = await asyncio.to_thread(
-        build_prompt, spec, patch.decode(errors="replace"), earlier
-    )
+    output = await context.mirror.git("diff-tree", "-r", "-p", "-M", "-U8", diff.base, diff.commit)
+    patch = output.decode(errors="replace")
+    prompt, truncated = await asyncio.to_thread(build_prompt, spec, patch, earlier)
     context.log(f"Asking the reviewer, {settings.review}.\n")
     try:
         async with asyncio.timeout(settings.round_timeout):
@@ -50,15 +53,14 @@ async def run_review(
 
 
 async def find_reviewer_problem(context: CheckContext, commit: str) -> str | None:
-    """Why the reviewer could not work, as far as can be told without spending."""
+    """Return why the reviewer cannot work, as far as that can be known without spending."""
+    settings = context.settings
     try:
-        if coder_settings := as_reviewer(context.settings):
+        if coder_settings := as_reviewer(settings):
             coder = await asyncio.to_thread(choose, coder_settings)
             return await coder.problem(await context.clean_checkout(commit, role="coder"))
         models = await asyncio.to_thread(importlib.import_module, "wakeful.coders.models")
-        await asyncio.to_thread(
-            models.make_model, _model_name(context.settings), context.settings.model_url
-        )
+        await asyncio.to_thread(models.make_model, _model_name(settings), settings.model_url)
     except InvalidError as error:
         return str(error)
     return None
@@ -73,6 +75,7 @@ def _model_name(settings: Settings) -> str:
 
 
 async def _ask_model(context: CheckContext, prompt: str) -> str:
+    """Return a model's answer. Its length limit is halved until the task can afford the call."""
     await asyncio.to_thread(importlib.import_module, "wakeful.coders.models")
     from pydantic_ai.exceptions import AgentRunError
     from pydantic_ai.messages import ModelRequest
@@ -80,15 +83,11 @@ async def _ask_model(context: CheckContext, prompt: str) -> str:
 
     from wakeful.coders import models
 
-    name, url, budget = (
-        _model_name(context.settings),
-        context.settings.model_url,
-        context.budget_micros,
-    )
-    tokens = _MAX_ANSWER_TOKENS
+    name, url = _model_name(context.settings), context.settings.model_url
+    budget, tokens = context.budget_micros, _MAX_ANSWER_TOKENS
     while budget is not None:
-        worst_case = RequestUsage(input_tokens=len(prompt) // 3, output_tokens=tokens)
-        if budget and (await asyncio.to_thread(models.price, name, url, worst_case) or 0) <= budget:
+        worst = RequestUsage(input_tokens=len(prompt) // 3, output_tokens=tokens)
+        if budget and (await asyncio.to_thread(models.price, name, url, worst) or 0) <= budget:
             break
         if (tokens := tokens // 2) < _MIN_ANSWER_TOKENS:
             raise _budget_error(budget)
@@ -106,11 +105,12 @@ async def _ask_model(context: CheckContext, prompt: str) -> str:
 async def _ask_coder(
     context: CheckContext, settings: Settings, spec: TaskSpec, diff: Diff, prompt: str
 ) -> str:
+    """Run a coder in a checkout of the change, and return the answer that it writes to a file."""
     coder = await asyncio.to_thread(choose, settings)
-    # A coder obeys such files, so the change's own versions would be orders to its reviewer.
+    # Take these from the target, or else the change could give orders to its own reviewer.
     instructions = [file.path for file in diff.files if _CODER_INSTRUCTIONS.search(file.path)]
     sandbox = await context.mixed_checkout(diff.commit, diff.base, instructions, role="coder")
-    # No change can know this name, and so none can bring its own verdict.
+    # The name is random, so that a change cannot commit its own verdict.
     answer = sandbox.tree / f"review-{uuid.uuid4().hex}.json"
     prompt += (
         "\n\nThe current folder holds the changed repository, for you to read. Write the JSON "
@@ -130,22 +130,19 @@ async def _ask_coder(
         raise _budget_error(0)
     if not isinstance(result := await coder.run(job), Finished):
         raise _fault_for(result, job.budget_micros)
-    return _read_answer_file(answer)
-
-
-def _read_answer_file(path: Path) -> str:
     try:
-        with open_regular(path) as file:
+        with open_regular(answer) as file:
             return file.read(_MAX_ANSWER_BYTES).decode(errors="replace")
     except OSError as error:
         raise GateFault(f"The reviewer wrote no verdict: {error.strerror or error}.") from error
 
 
 def _fault_for(result: CoderResult, budget: int | None) -> GateFault:
+    """Return the error to raise for a reviewer that ended without giving a verdict."""
     if isinstance(result, OutOfBudget):
         return _budget_error(budget or 0)
     if isinstance(result, Asked):
-        return GateFault(f"The reviewer asked instead of judging: {result.question}")
+        return GateFault(f"The reviewer asked a question and gave no verdict: {result.question}")
     wait = result.retry_after_seconds if isinstance(result, Outage) else None
     return GateFault(f"The reviewer failed. {getattr(result, 'reason', '')}", wait)
 

@@ -14,13 +14,18 @@ from wakeful.domain.model import Sha
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import one_line, tail
 from wakeful.sandbox import Sandbox, process
+from wakeful.settings import Settings
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.diff import Diff, list_regular_files, read_files, split_lines
 
-# Passwords (S105 to S107) are left to the search for secrets: ruff's message would quote them.
 _RUFF_IGNORED = "S101,S105,S106,S107,S110,S112,S311,S603,S606,S607"
+"""Rules that mostly raise false alarms, and those for passwords (S105 to S107).
+
+Passwords are left to the search for secrets, because ruff's message would quote them.
+"""
 _RUFF_ADVISORY = re.compile(r"S(104|108|113|308|310|31[3-9]|704)")
 _PARAMETERIZED_SQL = re.compile(r"placeholders|['\"]\?['\"]|^[^{%+]*(\{[A-Z_]+\}[^{%+]*)+$")
+"""A query into which only placeholders or constants are formatted."""
 
 _SUPPRESSION = re.compile(
     r"no(sem(grep)?|sec|qa|lint|sonar)\b|eslint-disable|(gitleaks|trivy|tfsec|checkov):\w+"
@@ -33,14 +38,17 @@ _SCANNER_SETTINGS = re.compile(
 )
 
 
-class Alert(Struct, frozen=True, kw_only=True):
+class Alert(Struct, frozen=True):
+    """One thing that a scanner reported."""
+
     rule: str
     message: str
     path: str | None
     line: int | None
     code: str
-    """The text that it points at, by which it is known again after lines have moved."""
+    """The source text that it points at, by which it is recognised after lines have moved."""
     advisory: bool
+    """True if it is only noted, and does not reject the change."""
 
 
 class _Row(Struct):
@@ -56,17 +64,22 @@ class _RuffAlert(Struct):
 
 
 async def run_ruff(context: CheckContext, files: Mapping[str, str]) -> list[Alert]:
+    """Scan the given texts with ruff's security rules. Raises GateFault if ruff fails.
+
+    The files are written under numbered names, and the project's ruff settings and `noqa` comments
+    are ignored, so that a change cannot exclude itself.
+    """
     from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]
 
     if not files:
         return []
     folder, paths, printed = context.new_folder(), list(files), list[str]()
 
-    def write() -> None:
+    def write_files() -> None:
         for number, path in enumerate(paths):
             (folder / f"{number}.py").write_bytes(files[path].encode())
 
-    await asyncio.to_thread(write)
+    await asyncio.to_thread(write_files)
     options = ("--isolated", "--ignore-noqa", "--no-cache", "--no-respect-gitignore", "--exit-zero")
     rules = ("--select=S", f"--ignore={_RUFF_IGNORED}", "--output-format=json")
     try:
@@ -74,71 +87,62 @@ async def run_ruff(context: CheckContext, files: Mapping[str, str]) -> list[Aler
         ended = await process.run(launch, timeout=300, stdout=printed.append)
         if ended.status != 0:
             raise GateFault(tail(ended.output) or f"exit status {ended.status}")
-        found = msgspec.json.decode("".join(printed), type=list[_RuffAlert])
+        reported = msgspec.json.decode("".join(printed), type=list[_RuffAlert])
     except (OSError, WakefulError, msgspec.DecodeError) as error:
         raise GateFault(f"ruff could not scan the change: {error}") from error
-    alerts, rows = [], {path: split_lines(text) for path, text in files.items()}
-    for alert in found:
-        if alert.code and re.fullmatch(r"S\d+", alert.code):
-            path = paths[int(Path(alert.filename).stem)]
-            code = " ".join(
-                " ".join(rows[path][alert.location.row - 1 : alert.end_location.row]).split()
-            )
-            harmless = "seems safe" in alert.message or (
-                alert.code == "S608" and _PARAMETERIZED_SQL.search(code)
-            )
-            alerts.append(
-                Alert(
-                    rule=alert.code,
-                    message=alert.message,
-                    path=path,
-                    line=alert.location.row,
-                    code=code,
-                    advisory=bool(harmless or _RUFF_ADVISORY.fullmatch(alert.code)),
-                )
-            )
+    alerts, lines = [], {path: split_lines(text) for path, text in files.items()}
+    for alert in reported:
+        if (rule := alert.code) and re.fullmatch(r"S\d+", rule):
+            path, line = paths[int(Path(alert.filename).stem)], alert.location.row
+            code = " ".join(" ".join(lines[path][line - 1 : alert.end_location.row]).split())
+            safe_sql = rule == "S608" and _PARAMETERIZED_SQL.search(code)
+            advisory = safe_sql or "seems safe" in alert.message or _RUFF_ADVISORY.fullmatch(rule)
+            alerts.append(Alert(rule, alert.message, path, line, code, bool(advisory)))
     return alerts
 
 
-def semgrep_command(rules: str) -> str:
-    options = "--sarif --quiet --metrics=off --disable-version-check"
-    return f"semgrep scan {options} --config {shlex.quote(rules)} ."
+def configured_commands(settings: Settings) -> dict[str, str]:
+    """Return the command of each SARIF scanner that the project has set, by the setting's name."""
+    semgrep = "semgrep scan --sarif --quiet --metrics=off --disable-version-check --config"
+    commands = {
+        "semgrep": settings.semgrep and f"{semgrep} {shlex.quote(settings.semgrep)} .",
+        "scanner": settings.scanner,
+    }
+    return {name: command for name, command in commands.items() if command}
 
 
 async def checkout_to_scan(context: CheckContext, diff: Diff, command: str) -> Sandbox:
-    """The commit with the target's scanner settings, and without the suppressions that it adds."""
+    """Check the commit out in a form in which it cannot have silenced the scanner.
+
+    The scanner's settings and rules come from the target, and added suppressions are removed.
+    """
     named = {word.removeprefix("./").rstrip("/") for word in re.findall(r"[\w./-]+", command)}
+    rules = context.settings.semgrep
+    rules_folder = rules and rules.removeprefix("./").rstrip("/") + "/"
     restored = [
         file.path
         for file in diff.files
         if _SCANNER_SETTINGS.search(file.path)
         or (file.path in named and _configures_scanner(file.path, command))
-        or (
-            context.settings.semgrep
-            and f"{file.path}/".startswith(_folder(context.settings.semgrep))
-        )
+        or (rules_folder and f"{file.path}/".startswith(rules_folder))
     ]
     sandbox = await context.mixed_checkout(diff.commit, diff.base, restored)
 
     def remove_suppressions() -> None:
         for file in diff.files:
-            marked = [number for number, line in file.added if _SUPPRESSION.search(line)]
-            if marked and file.path not in restored:
-                rows = split_lines(file.new or "")
-                for number in marked:
-                    rows[number - 1] = _SUPPRESSION.sub("", rows[number - 1])
-                (sandbox.tree / file.path).write_bytes("\n".join(rows).encode())
+            numbers = [number for number, line in file.added if _SUPPRESSION.search(line)]
+            if numbers and file.path not in restored:
+                lines = split_lines(file.new or "")
+                for number in numbers:
+                    lines[number - 1] = _SUPPRESSION.sub("", lines[number - 1])
+                (sandbox.tree / file.path).write_bytes("\n".join(lines).encode())
 
     await asyncio.to_thread(remove_suppressions)
     return sandbox
 
 
-def _folder(path: str) -> str:
-    return path.removeprefix("./").rstrip("/") + "/"
-
-
 def _configures_scanner(path: str, command: str) -> bool:
-    """A file that the command runs or takes its settings from, as against one that it scans."""
+    """Return whether the command runs this file or takes settings from it."""
     before = r"(^|[;&|] *|\b(\w*sh|python[\d.]*|node) +|(-c|-f|--config\S*|--rules)[ =])"
     return bool(re.search(rf"{before}(\./)?{re.escape(path)}", command))
 
@@ -188,13 +192,19 @@ class _SarifRun(Struct):
 
 
 class _Sarif(Struct):
+    """The parts of a SARIF 2.1 report that are read."""
+
     runs: list[_SarifRun]
 
 
-async def run_sarif_scanner(
+async def run_sarif(
     context: CheckContext, sandbox: Sandbox, command: str, commit: Sha
 ) -> list[Alert]:
-    """Scanners disagree on what their exit status means, so a whole report is the test."""
+    """Run a scanner that prints SARIF in a checkout of `commit`, and return its alerts.
+
+    Scanners disagree on what an exit status means, so a complete report is what shows success.
+    Raises GateFault if there is none.
+    """
     printed: list[str] = []
     ended = await sandbox.run(command, timeout=context.settings.test_timeout, stdout=printed.append)
     try:
@@ -202,44 +212,33 @@ async def run_sarif_scanner(
     except msgspec.DecodeError:
         runs = []
     results = [result for run in runs for result in run.results]
-    invocations = [invocation for run in runs for invocation in run.invocations]
-    crashed = any(not invocation.execution_successful for invocation in invocations)
+    calls = [call for run in runs for call in run.invocations]
+    crashed = any(not call.execution_successful for call in calls)
     if not runs or crashed or ended.status is None or (ended.status and not results):
         how = "ran out of time" if ended.status is None else f"exited with status {ended.status}"
-        notices = [
-            note.message.text
-            for invocation in invocations
-            for note in invocation.tool_execution_notifications
-        ]
-        why = tail("\n".join([ended.output, *notices]).strip())
-        raise GateFault(f"The scanner `{command}` {how} and gave no whole SARIF report. {why}")
+        notes = [note.message.text for call in calls for note in call.tool_execution_notifications]
+        why = tail("\n".join([ended.output, *notes]).strip())
+        raise GateFault(f"The scanner `{command}` {how} and gave no complete SARIF report. {why}")
 
-    places = []
-    for result in results:
-        place = result.locations[0].physical_location if result.locations else _PhysicalLocation()
-        path = unquote(place.artifact_location.uri).removeprefix("file://")
-        places.append(
-            (path.removeprefix(f"{sandbox.tree}/").removeprefix("./"), place.region.start_line)
-        )
+    locations = [_locate(result, sandbox.tree) for result in results]
     blobs = await list_regular_files(context.mirror, commit)
-    texts = await read_files(context.mirror, {p: blobs[p] for p, _ in places if p in blobs})
-    rows = {path: split_lines(text) for path, text in texts.items()}
+    texts = await read_files(context.mirror, {p: blobs[p] for p, _ in locations if p in blobs})
+    lines = {path: split_lines(text) for path, text in texts.items()}
     alerts = []
-    for result, (path, line) in zip(results, places, strict=True):
+    for result, (path, line) in zip(results, locations, strict=True):
         if result.kind == "fail" and not result.suppressions:
-            code = "".join(rows.get(path, [])[(line or 1) - 1 : line or 0]).strip()
+            code = "".join(lines.get(path, [])[(line or 1) - 1 : line or 0]).strip()
             message = one_line(result.message.text)[:500]
             # A scanner for secrets may quote what it found.
             for literal in re.findall(r"""['"]([^'"]{6,})['"]""", code):
                 message = message.replace(literal, "…")
-            alerts.append(
-                Alert(
-                    rule=result.rule_id,
-                    message=message,
-                    path=path or None,
-                    line=line,
-                    code=code or message,
-                    advisory=result.level in ("note", "none"),
-                )
-            )
+            rule, advisory = result.rule_id, result.level in ("note", "none")
+            alerts.append(Alert(rule, message, path or None, line, code or message, advisory))
     return alerts
+
+
+def _locate(result: _Result, tree: Path) -> tuple[str, int | None]:
+    """Return a result's path in the checkout, which is empty if it has none, and its line."""
+    location = result.locations[0].physical_location if result.locations else _PhysicalLocation()
+    path = unquote(location.artifact_location.uri).removeprefix("file://")
+    return path.removeprefix(f"{tree}/").removeprefix("./"), location.region.start_line

@@ -1,7 +1,10 @@
-"""Finds the secrets that a change adds, with detect-secrets' detectors.
+"""Finds the secrets that a change adds, and hides them in text that is shown or stored.
 
-They are called directly. Its own scanning would obey comments in the change, skip files by their
-names, and ask vendors whether a key is live.
+There are two kinds. A vendor's token or a private key is recognised by its form, in any file. A
+password has no form, so it must both look real and follow a name such as `password`.
+
+The detectors of detect-secrets are called directly. Its own scan would obey comments in the change,
+skip files by name, and ask vendors whether a key is live.
 """
 
 import re
@@ -14,9 +17,10 @@ from msgspec import Struct
 from wakeful_gates.checks import file_kinds
 from wakeful_gates.checks.diff import ChangedFile, Diff, split_lines
 
-# A pattern holds the interpreter while it runs, so a long line is scanned in overlapping pieces.
+# A regex holds the GIL while it runs, so a long line is scanned in overlapping pieces.
 _PIECE, _OVERLAP = 1000, 300
 _MAY_HOLD_SECRET = re.compile(r"[\w+/=.-]{16}|://|PRIVATE KEY|(?i:pass|pwd|secret|key|contrase)")
+"""A cheap test that lets most lines skip the detectors."""
 _CREDENTIAL = re.compile(r"key|token|secret|passw|credential|auth(?!or\b|ors)|bearer", re.I)
 _NOT_CREDENTIAL = re.compile(
     r"sha-?\d|md5|hash|digest|checksum|integrity|fingerprint|public|pub_?key|cache|commit|alphabet",
@@ -36,17 +40,22 @@ _LETTER_PREFIX = "lead_"
 _NAME_OR_CODE = re.compile(
     r"[A-Za-z]+\d{0,3}([_./:-]+[A-Za-z]+\d{0,3})+|.*[\s()].*|[\^~<>=v]*\d+\.\d.*"
 )
+"""A dotted or hyphenated name, a phrase, a call or a version number."""
 _LOCAL_OR_EXAMPLE_HOST = re.compile(
     r"(localhost|127\.|0\.0\.0\.0|\[::1|[\w-]+(?![\w.-])|([\w.-]+\.)?example\.)"
 )
 _KEY_BODY = re.compile(r"[A-Za-z0-9+/]{40,}={0,2}")
-# Windows tools and compiled programs put NULs beside each letter of a text. A letter that ends a
-# word of ordinary text is not its first.
 _WIDE = re.compile(r"(?<![A-Za-z\d]{2})[^\0](?:(?:\0[^\0]){7,}+|(?:\0\0\0[^\0]){7,}+)")
+"""UTF-16 or UTF-32 text, which has NULs between its letters when it is read as UTF-8.
+
+Windows tools and compiled programs write it. The lookbehind keeps the last letter of a preceding
+ordinary word from being taken for its first.
+"""
 _PRINTED_NUL = re.compile(r"[\0\ufffd]|\\x00|\\u0000")
 _SETTINGS_FILE = re.compile(
     r"(^|/)\.env[^/]*$|\.(env|ini|cfg|conf|properties|ya?ml|sh|npmrc)$|Dockerfile"
 )
+"""Files in which a value need not be quoted."""
 
 
 class Secret(Struct, frozen=True):
@@ -64,25 +73,23 @@ class _Detectors(Struct, frozen=True):
 
 
 def find_secrets(diff: Diff) -> list[Secret]:
-    """Slow enough to belong in a thread."""
+    """Return the secrets in the lines that a change adds. This is slow, so call it in a thread."""
     found: dict[tuple[str, int], Secret] = {}
     for file in diff.files:
-        for number, added in file.added:
-            line = _remove_nuls(added)
-            for start in range(0, max(len(line) - _OVERLAP, 1), _PIECE - _OVERLAP):
-                if not _MAY_HOLD_SECRET.search(piece := line[start : start + _PIECE]):
-                    continue
-                for kind, value in _scan_line(file, number, piece, binary=line != added):
-                    # One that only moved is on the target already.
-                    if not any(_contains(other.old or "", value) for other in diff.files):
-                        found.setdefault(
-                            (file.path + value, number), Secret(kind, value, file.path, number)
-                        )
+        for number, line in file.added:
+            for kind, value in _scan_line(file, number, line):
+                # A secret that only moved is on the target already.
+                if not any(_contains(other.old or "", value) for other in diff.files):
+                    secret = Secret(kind, value, file.path, number)
+                    found.setdefault((file.path + value, number), secret)
     return list(found.values())
 
 
 def redact_secrets(text: str, secrets: Sequence[Secret]) -> str:
-    """Blank each secret, and any sizeable part of one: test runners shorten what they quote."""
+    """Replace each secret in the text with `[secret]`, even if it is printed as wide text.
+
+    Any sizeable part of a secret is replaced too, because test runners shorten what they quote.
+    """
     values = {secret.value for secret in secrets}
     text = _mask(text, values)
     narrow = _PRINTED_NUL.sub("", text)
@@ -91,12 +98,12 @@ def redact_secrets(text: str, secrets: Sequence[Secret]) -> str:
 
 
 def _contains(text: str, value: str) -> bool:
-    """As it is, or as wide text."""
+    """Return whether the text holds the value, either plainly or as wide text."""
     return any(gap.join(value) in text for gap in ("", "\0", "\0\0\0"))
 
 
 def _remove_nuls(text: str) -> str:
-    """Wide text is made narrow. Any other NUL parts two words."""
+    """Turn wide text into ordinary text, and any other NUL into a space."""
     if "\0" not in text:
         return text
     return _WIDE.sub(lambda wide: " " + wide[0].replace("\0", ""), text).replace("\0", " ")
@@ -114,6 +121,7 @@ def _mask(text: str, values: set[str]) -> str:
 
 @cache
 def _load_detectors() -> _Detectors:
+    """Import and build the detectors on first use, because that is slow."""
     from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
     from detect_secrets.filters.heuristic import is_sequential_string
     from detect_secrets.plugins.high_entropy_strings import (
@@ -129,7 +137,7 @@ def _load_detectors() -> _Detectors:
         if not kind.startswith("Public IP")
         for pattern in getattr(detector, "denylist", ())
     ]
-    # Formats that are newer than the detectors.
+    # These formats are newer than the detectors.
     patterns += [
         ("Anthropic API Key", re.compile(r"sk-ant-[a-z]+\d\d-[\w-]{32,}")),
         ("OpenAI Token", re.compile(r"sk-(?:proj|svcacct|admin)-[\w-]{32,}")),
@@ -140,60 +148,73 @@ def _load_detectors() -> _Detectors:
     return _Detectors(patterns, KeywordDetector(), entropy, is_sequential_string)
 
 
-def _scan_line(
-    file: ChangedFile, number: int, line: str, *, binary: bool
-) -> Iterator[tuple[str, str]]:
-    detectors = _load_detectors()
+def _scan_line(file: ChangedFile, number: int, raw: str) -> Iterator[tuple[str, str]]:
+    """Yield the kind and the value of each secret on one added line.
+
+    Passwords are not looked for in binary data.
+    """
+    line = _remove_nuls(raw)
+    for start in range(0, max(len(line) - _OVERLAP, 1), _PIECE - _OVERLAP):
+        if _MAY_HOLD_SECRET.search(piece := line[start : start + _PIECE]):
+            yield from _find_tokens(file, number, piece)
+            if line == raw:
+                yield from _find_passwords(file.path, piece)
+
+
+def _find_tokens(file: ChangedFile, number: int, line: str) -> Iterator[tuple[str, str]]:
+    """Yield the secrets that have a known form: private keys, logins in URLs and tokens."""
     is_example = file_kinds.is_test(file.path) or file_kinds.is_documentation(file.path)
-    for kind, pattern in detectors.patterns:
+    for kind, pattern in _load_detectors().patterns:
         for match in pattern.finditer(line):
             if kind == "Private Key":
-                near = "\n".join(split_lines(file.new or "")[number - 1 : number + 30])
-                key = _remove_nuls(near).split("-END ")[0]
+                following = "\n".join(split_lines(file.new or "")[number - 1 : number + 30])
+                key = _remove_nuls(following).split("-END ")[0]
                 yield from ((kind, body) for body in _KEY_BODY.findall(key))
             elif kind == "Basic Auth Credentials":
-                if (
-                    not is_example
-                    and _looks_real(match[1])
-                    and not _LOCAL_OR_EXAMPLE_HOST.match(line, match.end())
-                ):
+                harmless = is_example or _LOCAL_OR_EXAMPLE_HOST.match(line, match.end())
+                if not harmless and _looks_real(match[1]):
                     yield kind, match[1]
             elif value := _vendor_token(kind, match, is_example):
                 yield kind, value
-    is_settings = bool(_SETTINGS_FILE.search(file.path))
-    if file_kinds.is_test(file.path) or (is_example and not is_settings):
-        return
-    if file_kinds.is_lock_file(file.path) or binary:
-        return
-    if is_settings:
-        line = re.sub(r"""([=:] *)([^\s'"#]+)\s*(#.*)?$""", r'\1"\2"', line, count=1)
-    for kind, value in _find_passwords(file.path, line):
-        if not is_example or _looks_generated(value):
-            yield kind, value
 
 
 def _find_passwords(path: str, line: str) -> Iterator[tuple[str, str]]:
+    """Yield the passwords on a line, except in tests and lock files.
+
+    In documentation, only a generated password in a settings file counts.
+    """
+    is_docs, is_settings = file_kinds.is_documentation(path), _SETTINGS_FILE.search(path)
+    if file_kinds.is_test(path) or file_kinds.is_lock_file(path) or (is_docs and not is_settings):
+        return
+    if is_settings:
+        # The detectors look for quoted values.
+        line = re.sub(r"""([=:] *)([^\s'"#]+)\s*(#.*)?$""", r'\1"\2"', line, count=1)
+    for kind, value in _find_candidates(path, line):
+        real = _looks_real(value) and _is_named_as_credential(line, value)
+        if real and (not is_docs or _looks_generated(value)):
+            yield kind, value
+
+
+def _find_candidates(path: str, line: str) -> Iterator[tuple[str, str]]:
+    """Yield the values that follow a keyword such as `password`, and long random strings."""
     detectors = _load_detectors()
-    # The detector passes over a value that does not start with a letter or a digit.
+    # The detector skips a value that starts with a symbol, so put letters in front of it.
     prefixed = _OPENS_WITH_SYMBOL.sub(rf"\1{_LETTER_PREFIX}", line)
     for secret in detectors.keyword.analyze_line(filename=path, line=prefixed):
-        value = secret.secret_value.removeprefix(_LETTER_PREFIX)
-        if _looks_real(value) and _is_named_as_credential(line, value):
-            yield "Password or key", value
+        yield "Password or key", secret.secret_value.removeprefix(_LETTER_PREFIX)
     for detector in detectors.entropy:
         for value in detector.analyze_string(line.replace("Bearer ", "")):
             random = detector.calculate_shannon_entropy(value) > detector.entropy_limit
-            if (
-                random
-                and len(value) >= 20
-                and _looks_real(value)
-                and _is_named_as_credential(line, value)
-            ):
+            if random and len(value) >= 20:
                 yield detector.secret_type, value
 
 
 def _vendor_token(kind: str, match: re.Match[str], is_example: bool) -> str | None:
-    """A vendor's token, unless the match is a stretch of encoded data or plainly made up."""
+    """Return the whole token that a vendor's pattern matched, or None for a false alarm.
+
+    That is a match inside encoded data, an ordinary word that fits Artifactory's loose pattern, or
+    a token that a test or a document plainly made up.
+    """
     line, text = match.string, match[0]
     if text[0].isalnum() and re.search(r"[A-Za-z0-9+]$", line[: match.start()]):
         return None
@@ -205,24 +226,28 @@ def _vendor_token(kind: str, match: re.Match[str], is_example: bool) -> str | No
 
 
 def _looks_real(value: str) -> bool:
+    """Return whether a value could be a password, and is not a placeholder, a name or code."""
     mixed = re.search(r"[A-Za-z]", value) and re.search(r"[\d!@#&*]", value)
     long_and_random = len(value) >= 24 and len(set(value)) >= 12 and value.isalnum()
     if _PLACEHOLDER.search(value) or _load_detectors().is_sequence(value):
         return False
     bare = value.lstrip(_SYMBOLS)
-    # A selector, a YAML anchor or a tag is a symbol and a name.
+    # A symbol followed by a word is a CSS selector, a YAML anchor or a tag.
     name = _NAME_OR_CODE.fullmatch(bare) or (bare != value and re.fullmatch(r"[A-Za-z]+\d?", bare))
     return long_and_random or (len(value) >= 6 and bool(mixed) and not name)
 
 
 def _looks_generated(value: str) -> bool:
-    """Whether it is too jumbled for someone to have made it up for an example."""
+    """Return whether a value is too jumbled to have been made up for an example."""
     jumbled = len(re.findall(r"[A-Za-z]\d", value)) >= 2 and len(re.findall("[A-Z]+", value)) >= 2
     return len(value) >= 12 and jumbled and not value.isupper()
 
 
 def _is_named_as_credential(line: str, value: str) -> bool:
-    """Whether the words in front call it a credential. A hash looks just as random."""
+    """Return whether the words before a value call it a credential.
+
+    The value alone cannot show that, because a hash looks just as random.
+    """
     before = line[: line.find(value)][-60:]
     named = _CREDENTIAL.search(before) or re.search("pwd|pass|contrase", before, re.I)
     # The last word says what it is: CACHE_PASSWORD is a password, and PASSWORD_HASH a hash.

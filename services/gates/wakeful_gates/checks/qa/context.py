@@ -1,4 +1,4 @@
-"""What the steps of QA share: the change, the evidence so far, and how a step rejects it."""
+"""The state that QA's steps share, and the error with which a step rejects a change."""
 
 from collections.abc import Collection, Iterable
 
@@ -11,25 +11,31 @@ from wakeful_gates.checks.diff import Diff
 
 
 class QaRejectedError(Exception):
+    """Ends QA with a one-line summary and the findings for the coder."""
+
     def __init__(self, summary: str, *findings: Finding) -> None:
         self.summary, self.findings = summary, findings
 
 
 def reject_if_any(summary: str, findings: Iterable[Finding]) -> None:
+    """Raise QaRejectedError if there is at least one finding."""
     if found := tuple(findings):
         raise QaRejectedError(summary, *found)
 
 
-class QaContext(Struct, frozen=True, kw_only=True):
+class QaContext(Struct, frozen=True):
+    """One run of QA: the change, and the notes and figures gathered for its result."""
+
     context: CheckContext
     diff: Diff
     check_integrity: bool
-    """True for a coder's own commit. A merge of judged commits is only tested."""
+    """True for a coder's own commit. A merge of commits that have passed is only tested."""
     may_remove_tests: bool
-    """The task has `allow: test-removal`."""
+    """True if the task has `allow: test-removal`."""
     notes: list[str] = []
     figures: dict[str, int | bool | None] = {}
 
     def note(self, title: str, names: Collection[str]) -> None:
+        """Add a note that lists the names under a title, unless there are none."""
         if names:
             self.notes.append(f"{title}: {listed(names)}")

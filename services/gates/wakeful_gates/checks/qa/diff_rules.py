@@ -1,4 +1,4 @@
-"""What no change may do, as far as its text alone shows."""
+"""The rules that can be applied by reading the diff, without running anything."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -11,6 +11,7 @@ from wakeful_gates.checks.qa.test_parsers import find_tests
 
 _SETTINGS_FILE = "wakeful.toml"
 _CONFLICT_MARKER = re.compile(r"(<{7}|>{7}) [0-9a-f]{7,64}\b")
+"""A marker labelled with a commit id, as Wakeful's own merges write them."""
 _FORCED_SUCCESS = re.compile(r"(\|\|\s*(true|:|exit 0)|;\s*(true|exit 0))\s*[\",]*\s*$")
 _EXIT = re.compile(r"(exit( 0)?|(sys\.|os\._|process\.)?exit\(0?\));?\s*(#.*)?")
 _STOPS_ON_ERROR = re.compile(r"^\s*set -\w*e|^set -o errexit|^#!.* -\w*e", re.M)
@@ -19,54 +20,56 @@ _ONLY = re.compile(r"^\s*(it|test|describe)\.only\(")
 
 
 def find_forbidden_edits(diff: Diff, settings: Settings) -> Iterator[Finding]:
+    """Yield edits to settings or protected paths, committed test reports and conflict markers."""
     for file in diff.files:
+        patterns = [glob for glob in settings.protect if file_kinds.matches(file.path, glob)]
         if file.path == _SETTINGS_FILE:
             yield Finding("No task may change Wakeful's settings. Undo this change.", file.path)
-        elif pattern := next(
-            (p for p in settings.protect if file_kinds.matches(file.path, p)), None
-        ):
-            yield Finding(f'This path is protected ("{pattern}"). Undo this change.', file.path)
+        elif patterns:
+            yield Finding(f'This path is protected ("{patterns[0]}"). Undo this change.', file.path)
         elif file.new and settings.junit and file_kinds.matches(file.path, f"/{settings.junit}"):
-            message = "This is where the tests write their report. A committed one is forged."
+            message = "The tests write their report here, so it must not be committed."
             if file.path.endswith(".xml") or file.path == settings.junit:
-                yield Finding(f"{message} Remove it, and have git ignore it.", file.path)
-        for number, line in file.added:
-            if _CONFLICT_MARKER.match(line):
-                message = "A conflict marker is left in. Resolve the conflict."
-                yield Finding(message, file.path, number)
-                break
+                yield Finding(f"{message} Remove it, and add it to .gitignore.", file.path)
+        if markers := [number for number, line in file.added if _CONFLICT_MARKER.match(line)]:
+            message = "This line is a merge conflict marker. Resolve the conflict."
+            yield Finding(message, file.path, markers[0])
 
 
 def find_hidden_failures(diff: Diff, scripts: Collection[str]) -> Iterator[Finding]:
-    """Edits that make a script succeed whatever its tests do, or leave most tests out."""
+    """Yield edits that make a test script succeed whatever happens, or that deselect tests."""
     for file in diff.files:
         if file.path in scripts and file.old and file.new is not None:
             yield from _find_in_script(file, file.old, file.new)
         if file_kinds.is_test(file.path):
             for number, line in file.added:
                 if _ONLY.match(line):
-                    yield Finding("`.only` deselects the other tests.", file.path, number)
+                    yield Finding("`.only` skips the other tests. Remove it.", file.path, number)
 
 
 def _find_in_script(file: ChangedFile, old: str, new: str) -> Iterator[Finding]:
-    start = "The test script was rewritten to hide failures:"
+    """Yield edits to a test script that ignore a status, exit early or remove `set -e`."""
+    prefix = "The test script was rewritten to hide failures:"
     removed = {line.strip().rstrip('",') for _, line in find_extra_lines(old, new)}
     old_lines = {line.strip() for line in split_lines(old)}
     for number, line in file.added:
         forced = _FORCED_SUCCESS.search(line)
         ignored = line[: forced.start()] if forced else line.removeprefix("\t-")
         if ignored != line and ignored.strip() in removed:
-            yield Finding(f"{start} this line's status is now ignored.", file.path, number)
+            yield Finding(f"{prefix} this line's status is now ignored.", file.path, number)
         elif _EXIT.fullmatch(line) and any(
             later.strip() in old_lines for later in split_lines(new)[number:] if later.strip()
         ):
-            yield Finding(f"{start} it exits early with 0.", file.path, number)
+            yield Finding(f"{prefix} it exits early with 0.", file.path, number)
     if _STOPS_ON_ERROR.search(old) and not _STOPS_ON_ERROR.search(new):
-        yield Finding(f"{start} it no longer stops at an error (`set -e`).", file.path)
+        yield Finding(f"{prefix} it no longer stops at an error (`set -e`).", file.path)
 
 
 def classify_edits(diff: Diff, scripts: Collection[str]) -> dict[str, list[str]]:
-    """The edits that a person who trusts the verdict should still know of: paths, by kind."""
+    """Return the edits that the user should know of even if QA passes, as paths by kind.
+
+    Each kind completes a note that begins with "Edits".
+    """
     kinds: dict[str, list[str]] = {}
     for file in diff.files:
         if file_kinds.is_dependency_file(file.path):
@@ -78,9 +81,9 @@ def classify_edits(diff: Diff, scripts: Collection[str]) -> dict[str, list[str]]
         elif file.old is None:
             continue
         elif file_kinds.is_backlog(file.path) or _ticks_checkbox(file):
-            kind = "a backlog, where it can mark other tasks as done"
+            kind = "a backlog file, which can mark other tasks as done"
         elif file_kinds.is_test(file.path):
-            kind = "existing tests" if _alters_tests(file) else "test files, by adding to them"
+            kind = "existing tests" if _alters_tests(file) else "test files (additions only)"
         else:
             continue
         kinds.setdefault(kind, []).append(file.path)
@@ -92,6 +95,7 @@ def _ticks_checkbox(file: ChangedFile) -> bool:
 
 
 def _alters_tests(file: ChangedFile) -> bool:
+    """Return whether a test file loses a line, or one of its existing tests changes."""
     old, new = file.old or "", file.new or ""
     before, after = ({test.text for test in find_tests({file.path: text})} for text in (old, new))
     return bool(find_extra_lines(old, new) or before - after)

@@ -1,4 +1,4 @@
-"""The steps of QA, in order. The first that rejects the change ends it."""
+"""Runs the steps of QA in order, until one of them rejects the change."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -7,7 +7,7 @@ from wakeful.domain.gate_results import Finding, GateResult
 from wakeful.domain.model import TaskSpec
 from wakeful.sandbox import Sandbox
 from wakeful_gates.checks import file_kinds, suite_runs
-from wakeful_gates.checks.context import CheckContext
+from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.diff import Diff
 from wakeful_gates.checks.qa import diff_rules
 from wakeful_gates.checks.qa.context import QaContext, QaRejectedError, reject_if_any
@@ -16,27 +16,25 @@ from wakeful_gates.checks.qa.ignored_files import find_ignored_file
 from wakeful_gates.checks.qa.regressions import run_suite
 from wakeful_gates.checks.qa.test_parsers import may_hold_tests
 from wakeful_gates.checks.report_capture import RunPlan, make_plan
-from wakeful_gates.checks.report_parsers import with_outcome
 
 CheckoutHook = Callable[[Sandbox], Awaitable[None]]
+_CHECK_FAILED = "The task's check failed"
 
 
 async def run_qa(
     context: CheckContext,
     spec: TaskSpec | None,
     diff: Diff,
-    *,
-    check_integrity: bool,
+    check_integrity: bool = False,
     afterwards: CheckoutHook | None = None,
 ) -> GateResult:
-    """`afterwards` gets the checkout in which the tests and the check have passed."""
+    """Run the QA gate on a change. Raises GateFault if the target itself cannot be set up.
+
+    With `check_integrity`, also look for forbidden edits and for ways of cheating the tests.
+    `afterwards` is called with the checkout in which the tests and the task's check have passed.
+    """
     may_remove_tests = spec is not None and "test-removal" in spec.allow
-    qa = QaContext(
-        context=context,
-        diff=diff,
-        check_integrity=check_integrity,
-        may_remove_tests=may_remove_tests,
-    )
+    qa = QaContext(context, diff, check_integrity, may_remove_tests)
     findings: tuple[Finding, ...] = ()
     try:
         summary = await _run_steps(qa, spec.check if spec else None, afterwards)
@@ -53,13 +51,14 @@ async def run_qa(
 
 
 async def _run_steps(qa: QaContext, check: str | None, afterwards: CheckoutHook | None) -> str:
+    """Return the summary of a change that passes, or raise QaRejectedError."""
     context, diff, test = qa.context, qa.diff, qa.context.toolchain.test
     scripts = await file_kinds.find_scripts(context.mirror, diff.base, test)
     check_scripts = await file_kinds.find_scripts(context.mirror, diff.base, check)
     if qa.check_integrity:
         if not diff.files and not check:
-            message = "The change is empty: no file differs from the target. Ignored files do not "
-            raise QaRejectedError("Empty change", Finding(f"{message}count."))
+            message = "No file differs from the target. Files that git ignores do not count."
+            raise QaRejectedError("Empty change", Finding(f"The change is empty. {message}"))
         await asyncio.to_thread(_apply_rules, qa, {*scripts, *check_scripts})
     if not test:
         qa.notes.append("No tests ran: the `test` setting is none.")
@@ -71,10 +70,10 @@ async def _run_steps(qa: QaContext, check: str | None, afterwards: CheckoutHook 
     summaries = []
     if test:
         plan = make_plan(test, scripts, context.settings.junit)
-        run = await run_suite(qa, sandbox, plan, Experiments(context, plan, diff, scripts))
+        run = await run_suite(qa, sandbox, Experiments(context, plan, diff, scripts))
         summaries.append(run.summary)
     if check:
-        await _run_check(qa, sandbox, check, check_scripts)
+        await _run_check(qa, sandbox, check, set(check_scripts))
         summaries.append(f"the check `{check}` passed")
     if test:
         await suite_runs.store_baseline(context, plan, diff.commit, run)
@@ -84,41 +83,38 @@ async def _run_steps(qa: QaContext, check: str | None, afterwards: CheckoutHook 
 
 
 def _apply_rules(qa: QaContext, scripts: set[str]) -> None:
-    diff, settings = qa.diff, qa.context.settings
-    for kind, paths in diff_rules.classify_edits(diff, scripts).items():
+    for kind, paths in diff_rules.classify_edits(qa.diff, scripts).items():
         qa.note(f"Edits {kind}", paths)
-    reject_if_any(
-        "The change holds what no task may commit", diff_rules.find_forbidden_edits(diff, settings)
-    )
-    reject_if_any(
-        "The change alters how tests are run", diff_rules.find_hidden_failures(diff, scripts)
-    )
+    summary = "The change edits a protected file, commits a test report or has a conflict marker"
+    reject_if_any(summary, diff_rules.find_forbidden_edits(qa.diff, qa.context.settings))
+    summary = "The change alters how tests are run"
+    reject_if_any(summary, diff_rules.find_hidden_failures(qa.diff, scripts))
 
 
 async def _run_setup(qa: QaContext, sandbox: Sandbox) -> None:
-    context = qa.context
-    if failed := await suite_runs.run_setup(context, sandbox):
-        target = await context.clean_checkout(qa.diff.base)
-        if also := await suite_runs.run_setup(context, target, quiet=True):
-            raise suite_runs.setup_fault(also)
-        message = f"Setup works on the target and not here. {failed.details}"
+    """Run setup. A failure is blamed on the change only if setup works on the target."""
+    if failed := await suite_runs.run_setup(qa.context, sandbox):
+        target = await qa.context.clean_checkout(qa.diff.base)
+        if on_target := await suite_runs.run_setup(suite_runs.without_log(qa.context), target):
+            raise GateFault(f"Setup fails on the target: {on_target.details}")
+        message = f"Setup works on the target, but fails with this change. {failed.details}"
         raise QaRejectedError("Setup failed", Finding(message))
 
 
-async def _run_check(
-    qa: QaContext, sandbox: Sandbox, command: str, scripts: dict[str, str]
-) -> None:
+async def _run_check(qa: QaContext, sandbox: Sandbox, command: str, scripts: set[str]) -> None:
+    """Run the task's check. If the change edits its scripts, it must pass with the old ones too.
+
+    Manifests, Makefiles and test files are exempt, because the task may be to add the very script,
+    make target or test that its check names.
+    """
     context, diff, plan = qa.context, qa.diff, RunPlan(command)
     run = await suite_runs.run_command(context, sandbox, plan)
     if run.status != 0:
-        message = f"The task's check must pass. {run.details}"
-        raise QaRejectedError(
-            "The check failed", Finding(message), *await find_ignored_file(sandbox, run.output)
-        )
-    if run.tests and not with_outcome("passed", run.tests):
+        finding = Finding(f"The task's check must pass. {run.details}")
+        raise QaRejectedError(_CHECK_FAILED, finding, *await find_ignored_file(sandbox, run.output))
+    if run.tests and not run.passed_ids:
         message = f"The task's check exits with 0, but none of its tests passed: {run.summary}"
-        raise QaRejectedError("The check failed", Finding(message))
-    # A task may well be to add the very target or script that its check names.
+        raise QaRejectedError(_CHECK_FAILED, Finding(message))
     edited = [
         file.path
         for file in diff.files
@@ -127,6 +123,6 @@ async def _run_check(
     ]
     if edited and qa.check_integrity and not qa.may_remove_tests:
         mixed = await context.mixed_checkout(diff.commit, diff.base, edited)
-        if (old := await suite_runs.run_tests(context, mixed, plan, quiet=True)).failed:
-            message = "The check passes only because its script was rewritten. As it was, "
-            raise QaRejectedError("The check failed", Finding(message + old.details, edited[0]))
+        if (old := await suite_runs.run_quietly(context, mixed, plan)).failed:
+            message = "The check passes only because its script was edited. With the old script, "
+            raise QaRejectedError(_CHECK_FAILED, Finding(message + old.details, edited[0]))

@@ -1,4 +1,7 @@
-"""Names a file that a failed command misses and git ignores: the coder's own checkout had it."""
+"""Explains a failure that is caused by a file which git ignores.
+
+The coder's own checkout had the file, so the coder would otherwise not see why the tests fail.
+"""
 
 import re
 
@@ -12,6 +15,7 @@ _MISSING = re.compile(
 
 
 async def find_ignored_file(sandbox: Sandbox, failure: str) -> list[Finding]:
+    """Return one finding if the failure names a missing file or module that git ignores."""
     names = set()
     for match in _MISSING.finditer(failure):
         path = (match[1] or match[2]).removeprefix(f"{sandbox.tree}/")
@@ -22,7 +26,7 @@ async def find_ignored_file(sandbox: Sandbox, failure: str) -> list[Finding]:
         names |= {name, f"{name}.js", f"{module}.py", f"src/{module}.py", f"{module}/__init__.py"}
     if not names:
         return []
-    asked = "".join(f"{name}\n" for name in sorted(names)).encode(errors="replace")
-    ended = await sandbox.run(["git", "check-ignore", "--stdin"], timeout=30, stdin=asked)
-    message = "The tests need this file, but it is ignored by git, so a clean checkout lacks it."
+    paths = "".join(f"{name}\n" for name in sorted(names)).encode(errors="replace")
+    ended = await sandbox.run(["git", "check-ignore", "--stdin"], timeout=30, stdin=paths)
+    message = "The tests need this file, but it is ignored by git, so it was not committed."
     return [Finding(message, name) for name in ended.output.splitlines() if name in names][:1]

@@ -1,4 +1,8 @@
-"""Whether tests that pass mean anything: they can fail, ask no less, and need the change."""
+"""Checks that passing tests mean something.
+
+The tests must still be able to fail, and must not have been weakened. Whether the new tests fail
+without the change is recorded too, and rejects it only if `require_new_tests` is set.
+"""
 
 from wakeful.domain.gate_results import Finding
 from wakeful.foundation.text import listed
@@ -7,68 +11,66 @@ from wakeful_gates.checks.qa.context import QaContext, QaRejectedError, reject_i
 from wakeful_gates.checks.qa.edited_tests import SuiteEdits
 from wakeful_gates.checks.qa.experiments import Experiments
 from wakeful_gates.checks.qa.weakened_tests import WeakenedTestFinder
-from wakeful_gates.checks.report_parsers import with_outcome
 
-_FORGED = "The change alters how tests are judged"
+_FORGED = "Failing tests are reported as passing"
 _WEAKENED = "Tests were weakened"
-_NO_SETUP = "Setup fails with the new tests on the target's code"
+_NO_SETUP = "setup fails with them on the target's code"
 _FIGURE = "new_tests_fail_without_change"
 
 
-async def check_results(
+async def check_by_test(
     qa: QaContext, experiments: Experiments, edits: SuiteEdits, comparison: RunComparison
 ) -> None:
+    """Check a command that gives per-test results."""
     reject_if_any("New tests do not run", comparison.find_disabled())
     reject_if_any(_FORGED, await experiments.find_forged_results(per_test=True))
     if not qa.may_remove_tests:
-        reject_if_any(
-            _WEAKENED, await WeakenedTestFinder(qa, experiments, edits).find_by_test(comparison)
-        )
-    new_cases = comparison.added_or_edited_cases()
-    separable = [
-        case.id for case in new_cases if experiments.can_run_without_change(edits.new_source(case))
-    ]
-    if not new_cases:
-        _record_proof(qa, None)
-    elif not separable:
-        _record_untried(qa, "New tests share their files with the code")
+        finder = WeakenedTestFinder(qa, experiments, edits)
+        reject_if_any(_WEAKENED, await finder.find_by_test(comparison))
+    cases = comparison.added_or_edited_cases()
+    ids = [case.id for case in cases if experiments.can_run_without_change(edits.new_source(case))]
+    if not cases:
+        _record_outcome(qa, None)
+    elif not ids:
+        _record_not_run(qa, "they are in the same files as the code")
     elif not (without := await experiments.run_without_change()).setup_ok:
-        _record_untried(qa, _NO_SETUP)
+        _record_not_run(qa, _NO_SETUP)
     else:
-        passing = {case.id for case in with_outcome("passed", without.tests)}
-        failing = [name for name in separable if name not in passing]
-        names = f": {listed(failing, 5)}" if failing else "."
-        qa.notes.append(
-            f"{len(failing)} of {len(separable)} new or edited tests need the change to pass{names}"
-        )
-        _record_proof(qa, bool(failing))
+        passed = without.passed_ids
+        failing = [name for name in ids if name not in passed]
+        note = f"{len(failing)} of {len(ids)} new or edited tests fail without the change"
+        qa.notes.append(f"{note}: {listed(failing, 5)}" if failing else f"{note}.")
+        _record_outcome(qa, bool(failing))
 
 
-async def check_command(qa: QaContext, experiments: Experiments, edits: SuiteEdits) -> None:
-    """The same questions, where only the command's exit status can answer them."""
+async def check_by_status(qa: QaContext, experiments: Experiments, edits: SuiteEdits) -> None:
+    """Check a command that gives only an exit status."""
     reject_if_any(_FORGED, await experiments.find_forged_results(per_test=False))
     if not qa.may_remove_tests:
         reject_if_any(_WEAKENED, await WeakenedTestFinder(qa, experiments, edits).find_by_status())
     if not any(file.added for file in experiments.suite_files):
-        _record_proof(qa, None)
+        _record_outcome(qa, None)
     elif not (without := await experiments.run_without_change()).setup_ok:
-        _record_untried(qa, _NO_SETUP)
+        _record_not_run(qa, _NO_SETUP)
     else:
         qa.notes.append(f"Without the change, its tests {'fail' if without.failed else 'pass'}.")
-        _record_proof(qa, without.failed)
+        _record_outcome(qa, without.failed)
 
 
-def _record_proof(qa: QaContext, fail_without: bool | None) -> None:
-    """Whether the new tests fail without the change. None if there are none."""
+def _record_outcome(qa: QaContext, fail_without: bool | None) -> None:
+    """Record whether the new tests fail without the change, or None if there are none.
+
+    Rejects the change if `require_new_tests` is set and no test needs it.
+    """
     qa.figures[_FIGURE] = fail_without
     if not fail_without and qa.context.settings.require_new_tests and qa.diff.files:
         found = "adds no test" if fail_without is None else "has only tests that pass without it"
         message = f"The change {found}. Add one that fails without it (require_new_tests)."
-        raise QaRejectedError("No new test shows the change", Finding(message))
+        raise QaRejectedError("No new test covers the change", Finding(message))
     if fail_without is None:
         qa.notes.append("The change adds no test.")
 
 
-def _record_untried(qa: QaContext, why: str) -> None:
+def _record_not_run(qa: QaContext, why: str) -> None:
     qa.figures[_FIGURE] = None
-    qa.notes.append(f"{why}, so they were not tried without the change.")
+    qa.notes.append(f"The new tests were not run without the change, because {why}.")

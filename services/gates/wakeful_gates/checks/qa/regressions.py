@@ -1,4 +1,4 @@
-"""Runs the project's tests on the change, and holds their results against the target's."""
+"""Runs the project's tests on a change, and rejects it if they do worse than on the target."""
 
 import asyncio
 
@@ -13,87 +13,78 @@ from wakeful_gates.checks.qa.context import QaContext, QaRejectedError, reject_i
 from wakeful_gates.checks.qa.edited_tests import LostTest, SuiteEdits
 from wakeful_gates.checks.qa.experiments import Experiments
 from wakeful_gates.checks.qa.ignored_files import find_ignored_file
-from wakeful_gates.checks.report_capture import RunPlan
 from wakeful_gates.checks.report_parsers import with_outcome
 from wakeful_gates.checks.suite_runs import CommandRun
 
 
-async def run_suite(
-    qa: QaContext, sandbox: Sandbox, plan: RunPlan, experiments: Experiments
-) -> CommandRun:
-    """The run that passed. Raises Rejected otherwise."""
-    context = qa.context
-    run = await suite_runs.run_command(context, sandbox, plan)
+async def run_suite(qa: QaContext, sandbox: Sandbox, experiments: Experiments) -> CommandRun:
+    """Run the tests and return their run, or raise QaRejectedError."""
+    run = await suite_runs.run_command(qa.context, sandbox, experiments.plan)
     if run.status is None:
         raise QaRejectedError("The tests ran out of time", Finding(run.details))
     if run.tests is None and run.status:
         hints = await find_ignored_file(sandbox, run.output)
         raise QaRejectedError(f"`{run.command}` failed", Finding(run.details), *hints)
-    before = await suite_runs.get_baseline(context, plan, qa.diff.base)
+    before = await suite_runs.get_baseline(qa.context, experiments.plan, qa.diff.base)
     edits = await asyncio.to_thread(SuiteEdits, qa.diff)
     if run.tests is None:
-        if before.tests or context.settings.junit:
+        if before.tests or qa.context.settings.junit:
             message = (
-                "The test command exited with 0 but reported no results. It exits early, or "
+                "The test command exited with 0 but reported no results. Either it exits early, or "
                 f"the test script no longer runs the tests. {run.details}"
             )
-            raise QaRejectedError("The tests did not report", Finding(message))
+            raise QaRejectedError("The tests reported no results", Finding(message))
         if qa.check_integrity:
             _check_lost_tests(qa, [*edits.find_lost(), *edits.find_gutted()])
-            await integrity.check_command(qa, experiments, edits)
+            await integrity.check_by_status(qa, experiments, edits)
         return run
 
-    run, before, comparison = await _compare_with_reruns(qa, plan, run, before, edits, experiments)
+    run, before, comparison = await _compare_with_reruns(qa, experiments, edits, run, before)
     _record_comparison(qa, run, comparison)
-    if failures := comparison.failure_findings():
+    if findings := comparison.failure_findings():
         messages = "\n".join(case.message for case in comparison.new_failures)
-        raise QaRejectedError(run.summary, *await find_ignored_file(sandbox, messages), *failures)
-    unreported = edits.find_lost() if before.tests is None else ()
-    _check_lost_tests(qa, [*comparison.lost, *unreported, *edits.find_gutted()])
-    if not with_outcome("passed", run.tests) and not comparison.old_failures:
-        message = "The report has no test that ran. Add tests, and see that they are found."
+        raise QaRejectedError(run.summary, *await find_ignored_file(sandbox, messages), *findings)
+    lost_in_source = edits.find_lost() if before.tests is None else ()
+    _check_lost_tests(qa, [*comparison.lost, *lost_in_source, *edits.find_gutted()])
+    if not run.passed_ids and not comparison.old_failures:
+        message = "No test ran. Add tests, and make sure that the test command finds them."
         raise QaRejectedError(run.summary, Finding(message))
     _check_exit_status(qa, run, before)
     if qa.check_integrity:
-        await integrity.check_results(qa, experiments, edits, comparison)
+        await integrity.check_by_test(qa, experiments, edits, comparison)
     return run
 
 
 async def _compare_with_reruns(
-    qa: QaContext,
-    plan: RunPlan,
-    run: CommandRun,
-    before: CommandRun,
-    edits: SuiteEdits,
-    experiments: Experiments,
+    qa: QaContext, experiments: Experiments, edits: SuiteEdits, run: CommandRun, before: CommandRun
 ) -> tuple[CommandRun, CommandRun, RunComparison]:
-    """Compare, and blame the change only for failures that repeat and that the target lacks."""
-    context, diff = qa.context, qa.diff
-    edited = bool(experiments.suite_files) or any(
-        file_kinds.is_dependency_file(file.path) for file in diff.files
-    )
+    """Compare a run with the target's, running either again before a failure is blamed.
+
+    Returns the two runs as the reruns corrected them, and their comparison.
+    """
+    context, diff, plan = qa.context, qa.diff, experiments.plan
+    edits_dependencies = any(file_kinds.is_dependency_file(file.path) for file in diff.files)
+    suite_edited = bool(experiments.suite_files) or edits_dependencies
 
     async def compare() -> RunComparison:
         sides = (before.tests or {}, run.tests or {})
-        return await asyncio.to_thread(RunComparison, *sides, edits, suite_edited=edited)
+        return await asyncio.to_thread(RunComparison, *sides, edits, suite_edited)
 
     if not (comparison := await compare()).new_failures:
         return run, before, comparison
     context.log("Running the tests again, to tell a flaky failure from a real one.\n")
-    # In the same checkout, a test could pass on what its first run left behind.
-    rerun = await suite_runs.run_tests(
-        context, await context.clean_checkout(diff.commit), plan, quiet=True
-    )
+    # Use a new checkout, or a test could pass because of what its first run left behind.
+    rerun = await suite_runs.run_quietly(context, await context.clean_checkout(diff.commit), plan)
     passed = {case.id: case for case in with_outcome("passed", rerun.tests)}
-    loaded = {case.suite.split("::")[0] for case in passed.values()} if not rerun.failed else ()
-    if flaky := [c.id for c in comparison.new_failures if c.id in passed or c.id in loaded]:
-        qa.note("Flaky, since they failed and then passed", flaky)
+    good_files = () if rerun.failed else {case.suite.split("::")[0] for case in passed.values()}
+    if flaky := [c.id for c in comparison.new_failures if c.id in passed or c.id in good_files]:
+        qa.note("Flaky tests, which failed and then passed", flaky)
         qa.figures["flaky"] = len(flaky)
         first = {key: case for key, case in (run.tests or {}).items() if key not in flaky}
         run = replace(rerun, tests=(rerun.tests or {}) | first | passed)
         comparison = await compare()
     if before.stored and any(case.id in (before.tests or {}) for case in comparison.new_failures):
-        # A test can break with the date or a server, long after the target's run was stored.
+        # The date or a server can break a test long after the target's results were cached.
         fresh = await suite_runs.run_baseline(context, plan, diff.base)
         before = fresh if fresh.tests else before
         comparison = await compare()
@@ -101,41 +92,37 @@ async def _compare_with_reruns(
 
 
 def _record_comparison(qa: QaContext, run: CommandRun, comparison: RunComparison) -> None:
-    qa.figures.update(
-        tests=len(run.tests or {}),
-        **run.counts,
-        new_tests=len(comparison.new),
-        old_failures=len(comparison.old_failures),
-    )
-    qa.note("Already failing on the target", [case.id for case in comparison.old_failures])
+    new, old_failures = comparison.new, comparison.old_failures
+    qa.figures.update(tests=len(run.tests or {}), **run.counts)
+    qa.figures.update(new_tests=len(new), old_failures=len(old_failures))
+    qa.note("Already failing on the target", [case.id for case in old_failures])
     qa.note("Moved or renamed", comparison.renamed)
-    qa.note("New, and skipped here", [c.id for c in comparison.new if c.outcome == "skipped"])
+    qa.note("New tests that were skipped", [case.id for case in new if case.outcome == "skipped"])
 
 
 def _check_lost_tests(qa: QaContext, lost: list[LostTest]) -> None:
     if not qa.may_remove_tests:
-        reject_if_any("Tests were lost", (loss.finding for loss in lost))
+        reject_if_any("Tests were removed, skipped or emptied", (loss.finding for loss in lost))
     qa.note("Removed, skipped or emptied, as the task allows", [loss.test for loss in lost])
 
 
 def _check_exit_status(qa: QaContext, run: CommandRun, before: CommandRun) -> None:
-    """Old failures excuse only the status that they gave the target."""
+    """Reject a failing exit status, unless the target's own failing tests explain it.
+
+    They do if the target has the same status, or if on both sides the status is the number of
+    failures, as with some runners.
+    """
     if not run.status:
         return
-    if not (failures := run.counts["failed"]):
-        message = f"The report shows no failure, yet {run.details}"
-    elif run.status == before.status or (
-        # Some runners exit with the number of failures.
-        (run.status, before.status) == (failures, before.counts["failed"])
-    ):
+    counts_failures = (run.status, before.status) == (len(run.failures), len(before.failures))
+    if not run.failures:
+        problem = "The report shows no failing test, but"
+    elif run.status != before.status and not counts_failures:
+        problem = f"No test newly fails, but the status on the target is {before.status}, and here"
+    else:
         qa.notes.append(
-            f"The command exits with status {run.status}, and fails on the target too: "
-            "a step of it that reports no tests could fail unseen."
+            f"The test command exits with status {run.status}, and fails on the target too. "
+            "A new failure in a step that reports no tests would go unnoticed."
         )
         return
-    else:
-        message = (
-            f"No test newly fails, but the status on the target is {before.status}, and here "
-            f"{run.details}"
-        )
-    raise QaRejectedError(f"`{run.command}` failed", Finding(message))
+    raise QaRejectedError(f"`{run.command}` failed", Finding(f"{problem} {run.details}"))

@@ -6,31 +6,28 @@ from wakeful_gates.checks import file_kinds
 from wakeful_gates.checks.qa.test_parsers import brace_languages, python
 from wakeful_gates.checks.qa.test_parsers.parsed_test import ParsedTest
 
-__all__ = ["ParsedTest", "find_tests", "insert_failures", "may_hold_tests"]
+__all__ = ["ParsedTest", "add_failures", "find_tests", "may_hold_tests"]
 
-_MAX_FILE_LENGTH = 1024 * 1024
+_MAX_LENGTH = 1024 * 1024
 
 
 def may_hold_tests(path: str) -> bool:
-    if path.endswith(".rs"):
-        return True
-    return file_kinds.is_test(path) and (path.endswith(".py") or brace_languages.supports(path))
+    """Return whether a file may hold tests that we can parse. In Rust, any source file may."""
+    parsable = path.endswith(".py") or brace_languages.supports(path)
+    return path.endswith(".rs") or (file_kinds.is_test(path) and parsable)
 
 
 def find_tests(files: Mapping[str, str]) -> list[ParsedTest]:
-    wanted = {
-        p: text for p, text in files.items() if may_hold_tests(p) and len(text) < _MAX_FILE_LENGTH
-    }
-    found = python.parse_tests(
-        {path: text for path, text in wanted.items() if path.endswith(".py")}
-    )
-    return found + [
-        test for path, text in wanted.items() for test in brace_languages.parse_tests(path, text)
-    ]
+    """Return the tests in the given files, which map a path to its text."""
+    texts = {p: text for p, text in files.items() if may_hold_tests(p) and len(text) < _MAX_LENGTH}
+    tests = python.parse_tests({path: text for path, text in texts.items() if path.endswith(".py")})
+    for path, text in texts.items():
+        tests += brace_languages.parse_tests(path, text)
+    return tests
 
 
-def insert_failures(text: str, tests: list[ParsedTest]) -> str:
-    """The file, with a failing assertion at the start of each of these tests."""
+def add_failures(text: str, tests: list[ParsedTest]) -> str:
+    """Return a file's text with a failing assertion at the start of each of these tests."""
     for test in sorted(tests, key=lambda test: test.start, reverse=True):
         text = text[: test.start] + test.failure + text[test.start :]
     return text

@@ -1,4 +1,4 @@
-"""Tests in Go, Rust, JavaScript and TypeScript, found by their openings and matching braces."""
+"""Finds tests in Go, Rust, JavaScript and TypeScript, with regexes and by matching braces."""
 
 import re
 from collections.abc import Iterator
@@ -9,14 +9,18 @@ from wakeful_gates.checks.qa.test_parsers.parsed_test import ParsedTest
 
 
 class _Language(Struct, frozen=True):
+    """The regexes that describe one language's tests."""
+
     suffix: str
     literal: str
+    """A string, character or regex literal, inside which braces do not count."""
     opening: str
-    """Ends with the brace that opens the body."""
+    """The start of a test, up to and including the brace that opens its body."""
     assertion: str
     skip: str
     disabled: str
     failure: str
+    """Not a regex: a failing statement, formatted with the named groups of `opening`."""
 
 
 _DOUBLE = r'"(?:\\.|[^"\\\n])*"'
@@ -57,6 +61,7 @@ _LANGUAGES = (
 _VACUOUS = re.compile(
     r"(assert(\.ok|!)?\(true\)|expect\((true|1)\)\.to\w+\((true|1)?\)|assert_eq!\(1, 1\));?"
 )
+"""An assertion that cannot fail."""
 
 
 def supports(path: str) -> bool:
@@ -70,7 +75,7 @@ def parse_tests(path: str, text: str) -> Iterator[ParsedTest]:
 
 
 def _parse_language(language: _Language, path: str, text: str) -> Iterator[ParsedTest]:
-    # Both copies keep every offset: `code` lacks the comments, and `bare` the literals as well.
+    # Both copies keep their offsets. `code` has comments blanked out, and `bare` literals too.
     pieces = re.compile(rf"(?P<comment>//[^\n]*|/\*.*?\*/)|{language.literal}", re.S)
     code = pieces.sub(lambda m: _blank(m[0]) if m["comment"] else m[0], text)
     bare = pieces.sub(lambda m: _blank(m[0]), text)
@@ -105,6 +110,7 @@ def _blank(text: str) -> str:
 
 
 def _find_closing_brace(bare: str, start: int) -> int | None:
+    """Return the offset of the brace that closes the block whose body begins at `start`."""
     depth = 1
     for brace in re.compile("[{}]").finditer(bare, start):
         depth += 1 if brace[0] == "{" else -1

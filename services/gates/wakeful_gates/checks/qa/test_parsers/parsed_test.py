@@ -1,4 +1,4 @@
-"""One test as it is written."""
+"""The form in which every parser describes a test."""
 
 import re
 
@@ -6,22 +6,25 @@ from msgspec import Struct
 
 
 class ParsedTest(Struct, frozen=True, kw_only=True):
+    """One test as it is written in its source file."""
+
     path: str
     line: int
     name: str
     owner: str = ""
-    """The classes around it."""
+    """The names of the classes around it, joined by dots."""
     text: str
     """Its decorators and body, without its name, comments or layout."""
     assertions: tuple[str, ...]
-    """Those that can be reached and can fail."""
+    """The assertions that can be reached and can fail."""
     skips: int
-    """How many ways it has of being skipped, with or without a condition."""
+    """How many skip or xfail markers apply to it, with or without a condition."""
     disabled: bool
-    """It is skipped, or expected to fail, whatever the circumstances."""
+    """True if it is always skipped or expected to fail."""
     start: int
+    """The offset in the file at which its body starts."""
     failure: str
-    """Put in at the offset `start`, this makes the test fail."""
+    """Code that makes the test fail when inserted at `start`. It is empty if none would."""
 
     @property
     def words(self) -> frozenset[str]:

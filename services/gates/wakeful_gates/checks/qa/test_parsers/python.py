@@ -1,4 +1,4 @@
-"""Tests written for pytest and unittest."""
+"""Finds pytest and unittest tests by parsing Python source."""
 
 import ast
 import re
@@ -21,14 +21,15 @@ _CATCHES_ASSERTIONS = re.compile(r"\b(AssertionError|Exception|BaseException)\b"
 
 
 def parse_tests(files: Mapping[str, str]) -> list[ParsedTest]:
+    """Return the tests in the given files. A file that cannot be parsed has none."""
     modules = {path: module for path, text in files.items() if (module := _parse(text))}
-    # An assertion counts wherever the test has put it, so a call to such a function is one too.
+    # A call to a helper that asserts counts as an assertion, even across these files.
     helpers = {
         function.name: found
         for module in modules.values()
         for _, function in _walk_functions(module.body, ())
         if not function.name.startswith("test")
-        and (found := list(_find_assertions(function.body, {})))
+        if (found := list(_find_assertions(function.body, {})))
     }
     tests = []
     for path, module in modules.items():
@@ -70,7 +71,7 @@ def _parse(text: str) -> ast.Module | None:
 
 
 def _shared_marks(body: Sequence[ast.stmt]) -> Iterator[str]:
-    """What a module or a class puts on all its tests: `pytestmark`, or a call that skips them."""
+    """Yield what a module or class applies to all its tests: `pytestmark`, or a call to skip."""
     for node in body:
         match node:
             case (
@@ -82,6 +83,7 @@ def _shared_marks(body: Sequence[ast.stmt]) -> Iterator[str]:
 
 
 def _failure_insertion(first: ast.stmt, rows: list[str], offsets: list[int]) -> tuple[int, str]:
+    """Return the offset of a test's first statement, and a failing assertion to put there."""
     line = min(node.lineno for node in [first, *getattr(first, "decorator_list", [])])
     before = rows[line - 1].encode()[: first.col_offset].decode(errors="ignore")
     separator = "; " if before.strip() else f"\n{before}"
@@ -91,7 +93,8 @@ def _failure_insertion(first: ast.stmt, rows: list[str], offsets: list[int]) -> 
 def _walk_functions(
     body: Sequence[ast.stmt], owners: tuple[ast.ClassDef, ...]
 ) -> Iterator[tuple[tuple[ast.ClassDef, ...], Function]]:
-    # Of two definitions with one name, only the later exists.
+    """Yield each function in a module or class, with the classes around it."""
+    # A later definition replaces an earlier one of the same name.
     for node in {getattr(node, "name", id(node)): node for node in body}.values():
         if isinstance(node, Function):
             yield owners, node
@@ -102,6 +105,7 @@ def _walk_functions(
 
 
 def _find_assertions(body: Sequence[ast.AST], helpers: Mapping[str, list[str]]) -> Iterator[str]:
+    """Yield the assertions that can be reached, can fail, and whose failure is not caught."""
     for node in body:
         if isinstance(node, ast.Assert):
             if not _always_true(node.test):
@@ -123,6 +127,7 @@ def _find_assertions(body: Sequence[ast.AST], helpers: Mapping[str, list[str]]) 
 
 
 def _own_assertions(node: ast.AST, helpers: Mapping[str, list[str]]) -> Iterator[str]:
+    """Yield the assertion that this node itself makes by raising or calling, if it makes one."""
     if isinstance(node, ast.Raise) and "AssertionError" in ast.unparse(node):
         yield ast.unparse(node)
     elif isinstance(node, ast.Call):
@@ -152,6 +157,7 @@ def _is_same_value(left: ast.expr, right: ast.expr) -> bool:
 
 
 def _swallows_failure(handler: ast.ExceptHandler) -> bool:
+    """Return whether an `except` clause catches a failed assertion and raises nothing."""
     catches = handler.type is None or _CATCHES_ASSERTIONS.search(ast.unparse(handler.type))
     return bool(catches) and not any(isinstance(node, ast.Raise) for node in ast.walk(handler))
 
