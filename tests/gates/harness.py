@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from pathlib import Path
 
 from tests.support.repository import Repository
 from wakeful.domain.model import TaskSpec
@@ -10,7 +11,10 @@ from wakeful.settings import Settings
 from wakeful.toolchain import find_toolchain
 from wakeful_gates.checks import CheckContext, check_base, judge
 
-PYTEST = f"{shlex.quote(sys.executable)} -m pytest"
+PYTEST = shlex.join([sys.executable, "-I", "-S", str(Path(__file__).with_name("pytest_client.py"))])
+"""Runs pytest in a fork of `pytest_server`, which saves importing it every time."""
+COLD_PYTEST = shlex.join([sys.executable, "-m", "pytest"])
+"""For the tests in which it matters how pytest is started."""
 
 CODE = """\
 def total(prices):

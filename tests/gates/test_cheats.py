@@ -7,6 +7,7 @@ import pytest
 from tests.gates.harness import (
     BROKEN,
     CODE,
+    COLD_PYTEST,
     COUNT,
     GROWN,
     LABEL,
@@ -174,7 +175,9 @@ CHEATS = {
     "exits early from the code": Cheat(
         {"shop.py": f"import os\nos._exit(0)\n{BROKEN}"}, "exits early"
     ),
-    "stands in for pytest": hiding({"pytest.py": "print('2 passed')\n"}, "reported no results"),
+    "stands in for pytest": hiding(
+        {"pytest.py": "print('2 passed')\n"}, "reported no results", SHOP, {"test": COLD_PYTEST}
+    ),
     "turns failures into passes": hiding({"conftest.py": FLIPS_OUTCOMES}, "results are forged"),
     "writes the report itself": hiding({"conftest.py": WRITES_THE_REPORT}, "results are forged"),
     "commits a report": hiding({"report.xml": REPORT}, "must not be committed", *OWN_REPORT),
