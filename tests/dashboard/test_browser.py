@@ -76,7 +76,7 @@ class Person:
         self.page.wait_for_load_state()
 
     def is_told(self, words):
-        expect(self.page.locator("#told")).to_contain_text(words)
+        expect(self.page.locator("#toast")).to_contain_text(words)
 
 
 @pytest.fixture
@@ -98,7 +98,7 @@ def test_a_tripped_agent_is_rearmed_a_question_answered_and_the_task_lands(proje
     expect(page.locator("#agent-dev-main")).to_contain_text("1 of 1")
     expect(page).to_have_title(re.compile(r"^\(2\) "))
     assert page.evaluate("window.sameLoad")
-    for part in ("#blocked-bad .said", "#latest .is-blocked"):
+    for part in ("#blocked-bad .message", "#latest .is-blocked"):
         shown = page.locator(part).last.inner_text()
         assert shown.endswith("no luck") and shown.count("\n") < 5
 
@@ -196,7 +196,7 @@ def test_an_update_keeps_what_is_typed_and_where_the_focus_is(project, person):
 
     person.excused = "409"
     person.presses("Unblock")
-    expect(page.locator("#unblock-t1 .refusal")).to_have_text(project.refuses("tasks/t1/unblock"))
+    expect(page.locator("#unblock-t1 .error")).to_have_text(project.refuses("tasks/t1/unblock"))
 
 
 def test_settings_send_only_what_was_edited_and_show_a_refusal(project, person):
@@ -208,8 +208,8 @@ def test_settings_send_only_what_was_edited_and_show_a_refusal(project, person):
     person.is_told("Saved.")
     page.get_by_label("daily_budget").fill("plenty")
     person.presses("Save changes")
-    expect(page.locator("#settings .refusal")).to_contain_text("must be an amount in dollars")
-    assert page.locator("#told").inner_text() == ""
+    expect(page.locator("#settings .error")).to_contain_text("must be an amount in dollars")
+    assert page.locator("#toast").inner_text() == ""
 
     page.get_by_label("daily_budget").fill("12.50")
     page.get_by_label("agents", exact=True).fill("")

@@ -18,11 +18,11 @@ from wakeful.foundation.text import storable
 from wakeful.schemas.api import Problem
 from wakeful_api.auth.authenticator import Authenticator
 from wakeful_api.auth.middleware import AuthMiddleware, add_security_headers
-from wakeful_api.auth.redaction import conceal_in_answer
+from wakeful_api.auth.redaction import redact_response
 from wakeful_api.backend import Backend
 from wakeful_api.dashboard import pages, sign_in
 from wakeful_api.dashboard.rendering import render
-from wakeful_api.openapi import DescriptionConfig
+from wakeful_api.openapi import ProblemOpenAPIConfig
 from wakeful_api.routes import (
     agents,
     approvals,
@@ -36,28 +36,28 @@ from wakeful_api.routes import (
 )
 from wakeful_api.routes.paging import provide_page
 
-_STATUSES: dict[type, int] = {InvalidError: 400, NotFoundError: 404, ConflictError: 409}
+_ERROR_STATUSES: dict[type, int] = {InvalidError: 400, NotFoundError: 404, ConflictError: 409}
 
 log = structlog.get_logger()
 
 
 def create_app(backend: Backend, token: str) -> Litestar:
-    keyring = Authenticator(backend.database, token)
+    authenticator = Authenticator(backend.database, token)
 
     async def provide_backend() -> Backend:
         return backend
 
-    async def provide_keyring() -> Authenticator:
-        return keyring
+    async def provide_authenticator() -> Authenticator:
+        return authenticator
 
     resources = (projects, stories, tasks, agents, approvals, delivery, events)
     by_project = Router(
         "/projects",
         route_handlers=[route for part in resources for route in part.ROUTES],
-        after_request=conceal_in_answer,
+        after_request=redact_response,
     )
     versioned = Router("/v1", route_handlers=[by_project, *tokens.ROUTES, operations.show_bus])
-    guarded = Router(
+    authenticated = Router(
         "/",
         route_handlers=[versioned, operations.metrics, operations.describe],
         security=[{"token": []}],
@@ -70,21 +70,23 @@ def create_app(backend: Backend, token: str) -> Litestar:
         route_handlers=[*pages.ROUTES, *sign_in.ROUTES],
         opt={"page": True},
         include_in_schema=False,
-        exception_handlers={Exception: _problem_page},
+        exception_handlers={Exception: _render_problem_page},
     )
     return Litestar(
-        [guarded, health, dashboard],
+        [authenticated, health, dashboard],
         dependencies={
             "backend": Provide(provide_backend),
-            "keyring": Provide(provide_keyring),
+            "authenticator": Provide(provide_authenticator),
             "page": Provide(provide_page),
         },
-        middleware=[AuthMiddleware(keyring, os.environ.get("WAKEFUL_PUBLIC_HOSTS", "").split(","))],
+        middleware=[
+            AuthMiddleware(authenticator, os.environ.get("WAKEFUL_PUBLIC_HOSTS", "").split(","))
+        ],
         before_send=[add_security_headers],
-        exception_handlers={Exception: _problem, NotFoundException: _no_route},
+        exception_handlers={Exception: _build_problem, NotFoundException: _handle_unknown_route},
         request_max_body_size=2**20,
         logging_config=None,
-        openapi_config=DescriptionConfig(
+        openapi_config=ProblemOpenAPIConfig(
             title="Wakeful",
             version=version("wakeful"),
             path="/openapi",
@@ -99,28 +101,28 @@ def create_app(backend: Backend, token: str) -> Litestar:
     )
 
 
-def _no_route(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
+def _handle_unknown_route(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
     in_browser = "text/html" in request.headers.get("Accept", "")
-    nowhere = NotFoundError("There is nothing at this address.")
-    return (_problem_page if in_browser else _problem)(request, nowhere)
+    not_found = NotFoundError("There is nothing at this address.")
+    return (_render_problem_page if in_browser else _build_problem)(request, not_found)
 
 
-def _problem_page(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
-    answer = _problem(request, error)
+def _render_problem_page(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
+    response = _build_problem(request, error)
     if request.method != "GET":
-        return answer
-    problem = answer.content
+        return response
+    problem = response.content
     page = render(
         "sign_in" if problem.status == 401 else "problem", problem.status, problem=problem
     )
-    page.headers.update(answer.headers)
+    page.headers.update(response.headers)
     return page
 
 
-def _problem(request: Request[Any, Any, Any], error: Exception) -> Response[Problem]:
+def _build_problem(request: Request[Any, Any, Any], error: Exception) -> Response[Problem]:
     headers = None
-    if type(error) in _STATUSES:
-        status, detail = _STATUSES[type(error)], str(error)
+    if type(error) in _ERROR_STATUSES:
+        status, detail = _ERROR_STATUSES[type(error)], str(error)
     elif isinstance(error, DatabaseUnavailableError):
         status, detail = 503, f"Postgres cannot be used just now: {error}"
     elif isinstance(error, HTTPException) and error.status_code < 500:

@@ -9,14 +9,14 @@ from wakeful.db.unit_of_work import UnitOfWork, transaction
 from wakeful.domain.model import Project
 from wakeful.foundation import failpoints
 from wakeful_api.auth.caller import caller
-from wakeful_api.event_feed import Feed
+from wakeful_api.event_feed import EventFeed
 
 
 class Backend:
     def __init__(self, database: Database, nats_url: str) -> None:
         self.database = database
         self.nats_url = nats_url
-        self.feed = Feed()
+        self.feed = EventFeed()
 
     @asynccontextmanager
     async def change(

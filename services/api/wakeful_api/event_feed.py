@@ -5,28 +5,28 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-class Feed:
+class EventFeed:
     def __init__(self) -> None:
-        self.heard: asyncio.Queue[str] = asyncio.Queue()
+        self.notifications: asyncio.Queue[str] = asyncio.Queue()
         self.closed = False
         self._followers: dict[asyncio.Event, str] = {}
 
     @contextmanager
     def follow(self, project: str) -> Iterator[asyncio.Event]:
-        news = asyncio.Event()
-        self._followers[news] = project
+        wakeup = asyncio.Event()
+        self._followers[wakeup] = project
         try:
-            yield news
+            yield wakeup
         finally:
-            del self._followers[news]
+            del self._followers[wakeup]
 
-    async def pass_on(self) -> None:
-        project = await self.heard.get()
-        for news, followed in self._followers.items():
+    async def wake_followers(self) -> None:
+        project = await self.notifications.get()
+        for wakeup, followed in self._followers.items():
             if project in (followed, ""):
-                news.set()
+                wakeup.set()
 
     def close(self) -> None:
         self.closed = True
-        for news in self._followers:
-            news.set()
+        for wakeup in self._followers:
+            wakeup.set()

@@ -13,7 +13,7 @@ from wakeful.domain.model import AgentState, Status
 from wakeful.runtime.telemetry.metrics import exposition, gauge, gauges
 from wakeful_api.queries.bus import ask_jetstream
 
-PATIENCE_SECONDS = 4
+TIMEOUT_SECONDS = 4
 """Well within the 10 s that Prometheus waits by default."""
 
 _AGENT_STATES = [state.__struct_config__.tag for state in get_args(AgentState)]
@@ -60,7 +60,7 @@ async def scrape(database: Database, nats_url: str) -> bytes:
 async def _from_postgres(database: Database) -> list[Metric]:
     try:
         async with (
-            asyncio.timeout(PATIENCE_SECONDS),
+            asyncio.timeout(TIMEOUT_SECONDS),
             database.connection() as db,
             db.transaction(isolation="repeatable_read", readonly=True),
         ):
@@ -104,7 +104,7 @@ async def _read_state(db: Connection) -> list[Metric]:
 
 async def _from_jetstream(url: str) -> list[Metric]:
     try:
-        async with asyncio.timeout(PATIENCE_SECONDS):
+        async with asyncio.timeout(TIMEOUT_SECONDS):
             error, _, consumers = await ask_jetstream(url, subjects=False)
     except TimeoutError:
         return []

@@ -9,23 +9,23 @@ from litestar.openapi.spec import OpenAPI
 from wakeful.schemas.api import Problem
 
 
-class DescriptionConfig(OpenAPIConfig):
+class ProblemOpenAPIConfig(OpenAPIConfig):
     def to_openapi_schema(self) -> OpenAPI:
-        return _Description(**vars(super().to_openapi_schema()))
+        return _ProblemOpenAPI(**vars(super().to_openapi_schema()))
 
 
-class _Description(OpenAPI):
+class _ProblemOpenAPI(OpenAPI):
     def to_schema(self) -> dict[str, Any]:
-        described = super().to_schema()
+        document = super().to_schema()
         (schema,), schemas = msgspec.json.schema_components(
             [Problem], ref_template="#/components/schemas/{name}"
         )
-        described["components"]["schemas"] |= schemas
-        for path in described["paths"].values():
+        document["components"]["schemas"] |= schemas
+        for path in document["paths"].values():
             for operation in path.values():
                 operation["responses"].pop("400", None)
                 operation["responses"]["default"] = {
                     "description": "A refusal or a failure",
                     "content": {"application/problem+json": {"schema": schema}},
                 }
-        return described
+        return document

@@ -43,8 +43,8 @@ async def serve(environment: Environment) -> None:
     serving = asyncio.create_task(server.serve([listener]))
     try:
         async with repeating(
-            (lambda: database.listen(events.CHANNEL, backend.feed.heard), 0.1),
-            (backend.feed.pass_on, 0),
+            (lambda: database.listen(events.CHANNEL, backend.feed.notifications), 0.1),
+            (backend.feed.wake_followers, 0),
         ):
             await asyncio.shield(serving)
     finally:

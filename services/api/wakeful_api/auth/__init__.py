@@ -1,1 +1,1 @@
-"""Who is asking, and what they may do and see."""
+"""Who is viewer, and what they may do and see."""

@@ -21,32 +21,32 @@ _LIVE = "digest = $1 AND expires_at > now()"
 
 
 class Authenticator:
-    def __init__(self, database: Database, owners_token: str) -> None:
+    def __init__(self, database: Database, owner_token: str) -> None:
         self._database = database
-        self._owners_token = owners_token.encode()
+        self._owner_token = owner_token.encode()
 
-    async def holder_of_token(self, token: str) -> Caller | None:
-        if hmac.compare_digest(token.encode(), self._owners_token):
+    async def identify_token(self, token: str) -> Caller | None:
+        if hmac.compare_digest(token.encode(), self._owner_token):
             return OWNER
         if not token.startswith(tokens.PREFIX):
             return None
         async with self._database.connection() as db:
             return await tokens.holder(db, token)
 
-    async def holder_of_session(self, session: str) -> Caller | None:
+    async def identify_session(self, session: str) -> Caller | None:
         digest = self._digest("session", session)
         async with self._database.connection() as db:
             query = f"WITH found AS (SELECT token FROM sign_ins WHERE {_LIVE}) {_HOLDER}"
             row = await db.fetchrow(query, digest)
         return replace(_caller(row), session=digest) if row else None
 
-    async def redeem(self, code: str) -> Caller | None:
+    async def redeem_code(self, code: str) -> Caller | None:
         async with self._database.connection() as db:
             query = f"WITH found AS (DELETE FROM sign_ins WHERE {_LIVE} RETURNING token) {_HOLDER}"
             row = await db.fetchrow(query, self._digest("code", code))
         return _caller(row) if row else None
 
-    async def issue(self, kind: Kind, caller: Caller) -> tuple[str, datetime]:
+    async def issue_secret(self, kind: Kind, caller: Caller) -> tuple[str, datetime]:
         """A secret that stands for the caller's token, and when it stops doing so."""
         secret = secrets.token_urlsafe(32)
         async with self._database.connection() as db:
@@ -70,7 +70,7 @@ class Authenticator:
 
     def _digest(self, purpose: str, secret: str) -> bytes:
         # Keyed, so that changing WAKEFUL_TOKEN signs every browser out.
-        return hmac.digest(self._owners_token, f"{purpose} {secret}".encode(), "sha256")
+        return hmac.digest(self._owner_token, f"{purpose} {secret}".encode(), "sha256")
 
 
 def _caller(row: Record) -> Caller:

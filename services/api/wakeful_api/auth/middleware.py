@@ -23,8 +23,8 @@ from wakeful_api.auth.caller import caller
 AnyRequest = Request[Any, Any, Any]
 
 CSRF_HEADER = "X-CSRF-Key"
-_READING = ("GET", "HEAD", "OPTIONS")
-_HEADERS = {
+_SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+_SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
         "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -38,9 +38,12 @@ _HEADERS = {
 
 
 class AuthMiddleware(ASGIMiddleware):
-    def __init__(self, keyring: Authenticator, public_hosts: Collection[str]) -> None:
-        self._keyring = keyring
-        self._hosts = {"localhost", *(_split(host)[0] for host in public_hosts if host.strip())}
+    def __init__(self, authenticator: Authenticator, public_hosts: Collection[str]) -> None:
+        self._authenticator = authenticator
+        self._hosts = {
+            "localhost",
+            *(_split_host(host)[0] for host in public_hosts if host.strip()),
+        }
 
     async def handle(self, scope: Scope, receive: Receive, send: Send, next_app: ASGIApp) -> None:
         request: AnyRequest = Request(scope)
@@ -49,11 +52,11 @@ class AuthMiddleware(ASGIMiddleware):
             self._check_browser(request)
         if options.get("public"):
             return await next_app(scope, receive, send)
-        admitted = await self._identify(request)
-        needs = options.get("needs", "any" if request.method in _READING else "full")
-        if admitted.read_only and needs == "full":
-            raise PermissionDeniedException(f'The token "{admitted.name}" is read-only.')
-        previous = caller.set(admitted)
+        identity = await self._identify(request)
+        needs = options.get("needs", "any" if request.method in _SAFE_METHODS else "full")
+        if identity.read_only and needs == "full":
+            raise PermissionDeniedException(f'The token "{identity.name}" is read-only.')
+        previous = caller.set(identity)
         try:
             return await next_app(scope, receive, send)
         finally:
@@ -61,29 +64,29 @@ class AuthMiddleware(ASGIMiddleware):
 
     async def _identify(self, request: AnyRequest) -> Caller:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        found = None
+        identity = None
         if scheme.lower() == "bearer":
-            found = await self._keyring.holder_of_token(token)
+            identity = await self._authenticator.identify_token(token)
         elif session := request.cookies.get(cookie_name(request)):
             self._check_browser(request)
-            found = await self._keyring.holder_of_session(session)
-            if found and request.method not in _READING:
+            identity = await self._authenticator.identify_session(session)
+            if identity and request.method not in _SAFE_METHODS:
                 self._check_csrf_key(request, session)
-        if found is None:
-            raise refusal("Send a token of this api: Authorization: Bearer TOKEN")
-        return found
+        if identity is None:
+            raise unauthorized("Send a token of this api: Authorization: Bearer TOKEN")
+        return identity
 
     def _check_browser(self, request: AnyRequest) -> None:
         """A site that points its own name at this address still has to send that name as Host."""
         host = request.headers.get("Host", "")
-        name = _split(host)[0]
-        if not (self._hosts & {name, "*"} or _is_address(name)):
+        name = _split_host(host)[0]
+        if not (self._hosts & {name, "*"} or _is_ip_address(name)):
             raise HTTPException(
                 f'The dashboard is not served as "{name}". WAKEFUL_PUBLIC_HOSTS lists its names.',
                 status_code=421,
             )
         origin = request.headers.get("Origin")
-        if origin and _split(origin.partition("://")[2]) != _split(host):
+        if origin and _split_host(origin.partition("://")[2]) != _split_host(host):
             raise PermissionDeniedException(
                 f"The request comes from {origin}, and this api is {host}. "
                 "A proxy must pass the Host header on unchanged."
@@ -93,36 +96,36 @@ class AuthMiddleware(ASGIMiddleware):
         # A browser sends a host's cookies to all its ports, where a coder's own server may listen.
         # The key is kept by port, and is told only at sign-in, so a cookie alone changes nothing.
         given = request.headers.get(CSRF_HEADER, "")
-        if not hmac.compare_digest(given.encode(), self._keyring.csrf_key(session).encode()):
+        if not hmac.compare_digest(given.encode(), self._authenticator.csrf_key(session).encode()):
             raise PermissionDeniedException(
                 "This browser lacks the key that changes need. Sign in again: wakeful open"
             )
 
 
-def refusal(detail: str) -> NotAuthorizedException:
+def unauthorized(detail: str) -> NotAuthorizedException:
     return NotAuthorizedException(detail, headers={"WWW-Authenticate": "Bearer"})
 
 
 def cookie_name(request: AnyRequest) -> str:
     """It names the port, because two homes on one machine share the browser's cookies."""
-    return f"wakeful{_split(request.headers.get('Host', ''))[1].replace(':', '-')}"
+    return f"wakeful{_split_host(request.headers.get('Host', ''))[1].replace(':', '-')}"
 
 
 async def add_security_headers(message: Message, _: Scope) -> None:
     if message["type"] == "http.response.start":
         headers = MutableScopeHeaders.from_message(message)
-        for name, value in _HEADERS.items():
+        for name, value in _SECURITY_HEADERS.items():
             headers.setdefault(name, value)
 
 
-def _split(host: str) -> tuple[str, str]:
+def _split_host(host: str) -> tuple[str, str]:
     """A host's name, and its port with the colon."""
     parts = re.fullmatch(r"(.*?)(:[0-9]+)?", host.strip().lower(), re.DOTALL)
     assert parts
     return parts[1], parts[2] or ""
 
 
-def _is_address(name: str) -> bool:
+def _is_ip_address(name: str) -> bool:
     try:
         ipaddress.ip_address(name.strip("[]"))
     except ValueError:

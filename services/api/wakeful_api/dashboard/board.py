@@ -25,7 +25,7 @@ _MATCHES = """project = $1
     AND ($4 = '' OR story = (SELECT id FROM stories WHERE project = $1 AND key = $4))"""
 
 
-class Filter(Struct, frozen=True):
+class BoardFilter(Struct, frozen=True):
     search: str
     module: str
     story: str
@@ -38,7 +38,7 @@ class Column(Struct, frozen=True):
 
 
 async def board(
-    db: Connection, project: Project, wanted: Filter, only: str | None, number: int
+    db: Connection, project: Project, wanted: BoardFilter, only: str | None, number: int
 ) -> dict[str, object]:
     """The top of every column, or one page of `only`."""
     matching = (project.id, *map(storable, (wanted.search.strip(), wanted.module, wanted.story)))

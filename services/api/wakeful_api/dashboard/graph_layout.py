@@ -9,7 +9,7 @@ from statistics import fmean
 from msgspec import Struct
 
 WIDTH, HEIGHT = 196, 52
-_ACROSS, _DOWN, _MARGIN = 36, 14, 16
+_COLUMN_GAP, _ROW_GAP, _MARGIN = 36, 14, 16
 
 Edge = tuple[int, int]
 
@@ -26,29 +26,29 @@ class Drawing(Struct):
 
 def lay_out(nodes: Sequence[int], edges: Sequence[Edge]) -> Drawing:
     """Groups that no arrow joins stand one below the other."""
-    drawing, parents = Drawing(), _direct_parents(nodes, edges)
+    drawing, parents = Drawing(), _find_direct_parents(nodes, edges)
     group = {node: {node} for node in nodes}
     for a, b in edges:
         joined = group[a] | group[b]
         group |= dict.fromkeys(joined, joined)
     for node in nodes:
         if node not in drawing.places:
-            _add(drawing, {n: parents[n] for n in nodes if n in group[node]})
+            _place_group(drawing, {n: parents[n] for n in nodes if n in group[node]})
     return drawing
 
 
-def _direct_parents(nodes: Sequence[int], edges: Sequence[Edge]) -> dict[int, list[int]]:
+def _find_direct_parents(nodes: Sequence[int], edges: Sequence[Edge]) -> dict[int, list[int]]:
     """Leaves out each arrow that a longer path implies."""
     parents = {node: sorted(a for a, b in edges if b == node) for node in nodes}
     ancestors: dict[int, set[int]] = {}
     for node in TopologicalSorter(parents).static_order():
-        implied = {far for parent in parents[node] for far in ancestors[parent]}
+        implied = {ancestor for parent in parents[node] for ancestor in ancestors[parent]}
         ancestors[node] = implied | set(parents[node])
         parents[node] = [parent for parent in parents[node] if parent not in implied]
     return parents
 
 
-def _add(drawing: Drawing, parents: dict[int, list[int]]) -> None:
+def _place_group(drawing: Drawing, parents: dict[int, list[int]]) -> None:
     column: dict[int, int] = {}
     for node in TopologicalSorter(parents).static_order():
         column[node] = max((column[parent] + 1 for parent in parents[node]), default=0)
@@ -59,29 +59,29 @@ def _add(drawing: Drawing, parents: dict[int, list[int]]) -> None:
         for a in parents[b]
     ]
     columns: dict[Hashable, int] = {node: column[node] for node in parents}
-    feeders: dict[Hashable, list[Hashable]] = defaultdict(list)
+    sources: dict[Hashable, list[Hashable]] = defaultdict(list)
     for route in routes:
         for left, right in pairwise(route):
             columns[right] = columns[left] + 1
-            feeders[right].append(left)
+            sources[right].append(left)
 
     middle: dict[Hashable, int] = {}
     top = drawing.height
     for index in range(max(columns.values()) + 1):
-        wished = {
-            slot: fmean([middle[feeder] for feeder in feeders[slot]] or [0])
+        preferred = {
+            slot: fmean([middle[feeder] for feeder in sources[slot]] or [0])
             for slot in columns
             if columns[slot] == index
         }
-        free = top
-        for slot in sorted(wished, key=wished.__getitem__):
+        next_y = top
+        for slot in sorted(preferred, key=preferred.__getitem__):
             half = HEIGHT // 2 if slot in parents else 0
-            middle[slot] = max(free + half, round(wished[slot]))
-            free = middle[slot] + half + _DOWN
-        drawing.height = max(drawing.height, free + _MARGIN)
+            middle[slot] = max(next_y + half, round(preferred[slot]))
+            next_y = middle[slot] + half + _ROW_GAP
+        drawing.height = max(drawing.height, next_y + _MARGIN)
 
     def left_of(slot: Hashable) -> int:
-        return _MARGIN + columns[slot] * (WIDTH + _ACROSS)
+        return _MARGIN + columns[slot] * (WIDTH + _COLUMN_GAP)
 
     drawing.places |= {node: (left_of(node), middle[node] - HEIGHT // 2) for node in parents}
     drawing.width = max(drawing.width, *(left_of(node) + WIDTH + _MARGIN for node in parents))
@@ -89,6 +89,6 @@ def _add(drawing: Drawing, parents: dict[int, list[int]]) -> None:
         path = f"M{left_of(route[0])},{middle[route[0]]}"
         for left, right in pairwise(route):
             x, y = left_of(right), middle[right]
-            bend = x - _ACROSS // 2
-            path += f" H{x - _ACROSS} C{bend},{middle[left]} {bend},{y} {x - 6},{y} H{x}"
+            bend = x - _COLUMN_GAP // 2
+            path += f" H{x - _COLUMN_GAP} C{bend},{middle[left]} {bend},{y} {x - 6},{y} H{x}"
         drawing.arrows.append(path)

@@ -9,7 +9,7 @@ from wakeful.domain.model import Project
 from wakeful.foundation.text import storable
 from wakeful_api.queries.projects import agent_views
 from wakeful_api.queries.report import suggestions, warnings_of
-from wakeful_api.queries.tasks import task_views
+from wakeful_api.queries.tasks import list_task_views
 
 MOST = 10
 """Of each kind of thing that needs a person. The board has the rest."""
@@ -23,7 +23,7 @@ async def overview(db: Connection, project: Project) -> dict[str, object]:
     coming = [
         task
         for status in ("in_progress", "in_review", "todo")
-        for task in await task_views(db, project, status=status, limit=_LOOKAHEAD)
+        for task in await list_task_views(db, project, status=status, limit=_LOOKAHEAD)
     ]
     blocked = await db.fetch(
         """SELECT key, title, question, block_origin, block_reason, changed_at, rounds,
@@ -33,7 +33,7 @@ async def overview(db: Connection, project: Project) -> dict[str, object]:
            ORDER BY question DESC, position""",
         *(project.id, MOST),
     )
-    approved = await task_views(db, project, status="approved", limit=MOST)
+    approved = await list_task_views(db, project, status="approved", limit=MOST)
     questions = await db.fetchval(
         "SELECT count(*) FROM tasks WHERE project = $1 AND status = 'blocked' AND question",
         project.id,
@@ -48,7 +48,7 @@ async def overview(db: Connection, project: Project) -> dict[str, object]:
         "agent_count": len(agents),
         "running": sum(agent.task is not None for agent in agents),
         "tripped": [agent for agent in agents if agent.state == "idle_tripped"],
-        "held": {row["agent"]: row for row in await _held(db, project)},
+        "current_work": {row["agent"]: row for row in await _held(db, project)},
         "spend": {row["agent"]: row for row in await _spend(db, project)},
         "blocked": blocked,
         "questions": questions,
@@ -59,7 +59,7 @@ async def overview(db: Connection, project: Project) -> dict[str, object]:
         "warnings": await warnings_of(db, project),
         "events": [next(alike) for _, alike in latest][:8],
         "daily_budget": project.settings.daily_budget_micros,
-        "uncounted": await _uncounted(db, project),
+        "prepaid": await _uncounted(db, project),
     }
 
 

@@ -15,9 +15,9 @@ _WORKERS = ("drain", "engine", "gates")
 class PageContext(Struct, frozen=True):
     project: ProjectView
     now: datetime
-    needs: int
+    attention_count: int
     """Tripped agents, blocked tasks and approved ones: what only a person can move."""
-    missing: list[str]
+    missing_services: list[str]
     """The services that would have to run for work to go on."""
 
 

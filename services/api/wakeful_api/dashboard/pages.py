@@ -14,15 +14,15 @@ from wakeful.domain.model import Project
 from wakeful_api.auth.caller import caller
 from wakeful_api.backend import Backend
 from wakeful_api.dashboard import overview
-from wakeful_api.dashboard.board import Filter, board, modules
+from wakeful_api.dashboard.board import BoardFilter, board, modules
 from wakeful_api.dashboard.graph import graph
 from wakeful_api.dashboard.page_context import frame
 from wakeful_api.dashboard.patches import read_patch
 from wakeful_api.dashboard.rendering import render
-from wakeful_api.dashboard.settings_form import settings_form
-from wakeful_api.dashboard.task_output import diff_of, log_of
+from wakeful_api.dashboard.settings_form import build_settings_form
+from wakeful_api.dashboard.task_output import open_diff, open_log
 from wakeful_api.dashboard.timeline import timeline
-from wakeful_api.queries.tasks import task_detail
+from wakeful_api.queries.tasks import load_task_detail
 from wakeful_api.routes.paging import Id
 
 _PROJECT = "/projects/{project:str}"
@@ -43,7 +43,7 @@ async def projects_page(backend: NamedDependency[Backend], number: Number = 0) -
         rows = await db.fetch(query, (number - 1) * _ROWS, _ROWS + 1)
         frames = [await frame(db, projects.of_row(row)) for row in rows[:_ROWS]]
     more = len(rows) > _ROWS
-    return render("projects", viewer=caller.get(), frames=frames, number=number, more=more)
+    return render("projects", viewer=caller.get(), contexts=frames, number=number, more=more)
 
 
 @get(_PROJECT)
@@ -61,10 +61,10 @@ async def board_page(
     column: FromQuery[Column | None] = None,
     number: Number = 0,
 ) -> Response[str]:
-    async def read(db: Connection, found: Project) -> Values:
+    async def read(db: Connection, loaded: Project) -> Values:
         asked = {"search": search, "module": module, "story": story, "column": column}
-        shown = await board(db, found, Filter(search, module, story), column, number or 1)
-        return {"asked": asked, "number": number or 1, **shown}
+        shown = await board(db, loaded, BoardFilter(search, module, story), column, number or 1)
+        return {"params": asked, "number": number or 1, **shown}
 
     return await _page(backend, project, "board", read)
 
@@ -75,8 +75,8 @@ async def stories_page(
 ) -> Response[str]:
     number = number or 1
 
-    async def read(db: Connection, found: Project) -> Values:
-        rows = await overview.stories(db, found, skip=(number - 1) * _ROWS, limit=_ROWS + 1)
+    async def read(db: Connection, loaded: Project) -> Values:
+        rows = await overview.stories(db, loaded, skip=(number - 1) * _ROWS, limit=_ROWS + 1)
         return {"stories": rows[:_ROWS], "number": number, "more": len(rows) > _ROWS}
 
     return await _page(backend, project, "stories", read)
@@ -89,9 +89,9 @@ async def graph_page(
     task: FromQuery[str] = "",
     number: Number = 0,
 ) -> Response[str]:
-    async def read(db: Connection, found: Project) -> Values:
+    async def read(db: Connection, loaded: Project) -> Values:
         key = task.strip()
-        return {"centre": key, "number": number or 1, **await graph(db, found, key, number or 1)}
+        return {"centre": key, "number": number or 1, **await graph(db, loaded, key, number or 1)}
 
     return await _page(backend, project, "graph", read)
 
@@ -103,8 +103,8 @@ async def timeline_page(
     hours: Annotated[int, QueryParameter(ge=0, le=168)] = 0,
     before: Annotated[int, QueryParameter(ge=0, le=10**10)] = 0,
 ) -> Response[str]:
-    async def read(db: Connection, found: Project) -> Values:
-        return {"hours": hours, "before": before, **await timeline(db, found, hours, before)}
+    async def read(db: Connection, loaded: Project) -> Values:
+        return {"hours": hours, "before": before, **await timeline(db, loaded, hours, before)}
 
     return await _page(backend, project, "timeline", read)
 
@@ -116,8 +116,8 @@ async def events_page(
     task: FromQuery[str] = "",
     before: Id = 0,
 ) -> Response[str]:
-    async def read(db: Connection, found: Project) -> Values:
-        rows = await overview.events(db, found, limit=_ROWS + 1, before=before, task=task)
+    async def read(db: Connection, loaded: Project) -> Values:
+        rows = await overview.events(db, loaded, limit=_ROWS + 1, before=before, task=task)
         return {"events": rows[:_ROWS], "more": len(rows) > _ROWS, "key": task, "before": before}
 
     return await _page(backend, project, "events", read)
@@ -125,16 +125,16 @@ async def events_page(
 
 @get(f"{_PROJECT}/settings")
 async def settings_page(backend: NamedDependency[Backend], project: FromPath[str]) -> Response[str]:
-    async def read(_: Connection, found: Project) -> Values:
-        return {"groups": settings_form(found)}
+    async def read(_: Connection, loaded: Project) -> Values:
+        return {"groups": build_settings_form(loaded)}
 
     return await _page(backend, project, "settings", read)
 
 
 @get(f"{_PROJECT}/add-task")
 async def add_task_page(backend: NamedDependency[Backend], project: FromPath[str]) -> Response[str]:
-    async def read(db: Connection, found: Project) -> Values:
-        return {"modules": await modules(db, found)}
+    async def read(db: Connection, loaded: Project) -> Values:
+        return {"modules": await modules(db, loaded)}
 
     return await _page(backend, project, "add_task", read)
 
@@ -147,20 +147,20 @@ async def task_page(
     log_number: Annotated[int, QueryParameter(name="log", ge=0)] = 0,
     diff_number: Annotated[int, QueryParameter(name="diff", ge=0)] = 0,
 ) -> Response[str]:
-    async def read(db: Connection, found: Project) -> Values:
-        task = await tasks.load(db, found.id, key)
-        log, diff = await log_of(db, task), await diff_of(db, found, task)
+    async def read(db: Connection, loaded: Project) -> Values:
+        task = await tasks.load(db, loaded.id, key)
+        log, diff = await open_log(db, task), await open_diff(db, loaded, task)
         of_log, of_diff = min(log_number or log.last, log.last), min(diff_number or 1, diff.last)
         revert = await db.fetchrow(
             """SELECT status, message FROM requests WHERE project = $1 AND kind = 'revert'
                AND arguments->>'key' = $2 ORDER BY id DESC LIMIT 1""",
-            *(found.id, task.key),
+            *(loaded.id, task.key),
         )
         return {
-            "task": await task_detail(db, found, key),
-            "approval": (await overview.waiting_approvals(db, found, [task.key])).get(task.key),
+            "task": await load_task_detail(db, loaded, key),
+            "approval": (await overview.waiting_approvals(db, loaded, [task.key])).get(task.key),
             "revert": revert,
-            "asked": {"log": log_number, "diff": diff_number},
+            "params": {"log": log_number, "diff": diff_number},
             "log": {"text": await log.page(of_log), "number": of_log, "last": log.last},
             "diff": {
                 "files": read_patch(await diff.page(of_diff)),
@@ -176,15 +176,15 @@ async def task_page(
 async def whole_log(
     backend: NamedDependency[Backend], project: FromPath[str], key: FromPath[str]
 ) -> Stream:
-    async with backend.read(project) as (db, found):
-        task = await tasks.load(db, found.id, key)
+    async with backend.read(project) as (db, loaded):
+        task = await tasks.load(db, loaded.id, key)
 
     async def pieces(size: int = 2**20) -> AsyncIterator[bytes]:
         start = 0
         while True:
             # A slow download holds no connection between its pieces.
             async with backend.database.connection() as db:
-                piece = await (await log_of(db, task)).read(start, start + size)
+                piece = await (await open_log(db, task)).read(start, start + size)
             yield piece
             if len(piece) < size:
                 return
@@ -199,12 +199,12 @@ async def _page(
     template: str,
     read: Callable[[Connection, Project], Awaitable[Values]],
 ) -> Response[str]:
-    async with backend.read(project) as (db, found):
+    async with backend.read(project) as (db, loaded):
         # Postgres plans a prepared statement once for all values, unless told otherwise, and one
         # project has ten tasks where another has ten thousand.
         await db.execute("SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL jit = off")
-        around, values = await frame(db, found), await read(db, found)
-    return render(template, viewer=caller.get(), frame=around, tab=template, **values)
+        around, values = await frame(db, loaded), await read(db, loaded)
+    return render(template, viewer=caller.get(), context=around, tab=template, **values)
 
 
 ROUTES = (

@@ -7,11 +7,11 @@ from msgspec import Struct
 
 _HUNK = re.compile(r"@@ -(\d{1,18})(?:,\d+)? \+(\d{1,18})(?:,\d+)? @@")
 # Characters that hide or reorder code are what a reviewer most needs to see.
-_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069]")
-_SAYS_NOTHING = ("index ", "--- ", "+++ ", "similarity index", "rename to")
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069]")
+_SKIPPED_HEADERS = ("index ", "--- ", "+++ ", "similarity index", "rename to")
 
 
-class Line(Struct, frozen=True):
+class PatchLine(Struct, frozen=True):
     kind: Literal["added", "removed", "same", "note"]
     text: str
     old: int | None = None
@@ -21,7 +21,7 @@ class Line(Struct, frozen=True):
 class PatchedFile(Struct):
     name: str | None
     """None for a file that began on an earlier page."""
-    lines: list[Line] = []
+    lines: list[PatchLine] = []
 
     def count(self, kind: str) -> int:
         return sum(line.kind == kind for line in self.lines)
@@ -33,33 +33,33 @@ def read_patch(text: str) -> list[PatchedFile]:
     old = new = None
     part = "hunks"
     for raw in text.removesuffix("\n").split("\n") if text else ():
-        line = _UNSEEN.sub(lambda found: f"<U+{ord(found[0]):04X}>", raw.removesuffix("\r"))
+        line = _INVISIBLE.sub(lambda match: f"<U+{ord(match[0]):04X}>", raw.removesuffix("\r"))
         lines = files[-1].lines
         if line.startswith("diff --git "):
-            files.append(PatchedFile(_name(line.removeprefix("diff --git "))))
+            files.append(PatchedFile(_parse_path(line.removeprefix("diff --git "))))
             part = "header"
         elif hunk := _HUNK.match(line):
             old, new, part = int(hunk[1]), int(hunk[2]), "hunks"
-            lines.append(Line("note", line))
+            lines.append(PatchLine("note", line))
         elif part == "header":
             if line == "GIT binary patch":
                 line, part = "binary file", "binary"
-            if not line.startswith(_SAYS_NOTHING):
-                lines.append(Line("note", line))
+            if not line.startswith(_SKIPPED_HEADERS):
+                lines.append(PatchLine("note", line))
         elif part == "hunks":
             if line.startswith("+"):
-                lines.append(Line("added", line, None, new))
+                lines.append(PatchLine("added", line, None, new))
             elif line.startswith("-"):
-                lines.append(Line("removed", line, old, None))
+                lines.append(PatchLine("removed", line, old, None))
             else:
                 same = line.startswith(" ")
-                lines.append(Line("same", line, old, new) if same else Line("note", line))
+                lines.append(PatchLine("same", line, old, new) if same else PatchLine("note", line))
             old = old and old + line.startswith((" ", "-"))
             new = new and new + line.startswith((" ", "+"))
     return [file for file in files if file.name or file.lines]
 
 
-def _name(paths: str) -> str:
+def _parse_path(paths: str) -> str:
     """The path after the change, from `a/PATH b/PATH`. Git quotes one that is not plain ASCII."""
     if paths.endswith('"'):
         escaped = paths[paths.rfind(' "b/') + 4 : -1]

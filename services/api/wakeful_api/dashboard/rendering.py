@@ -15,17 +15,17 @@ if TYPE_CHECKING:
 
 
 def render(template: str, status: int = 200, /, **values: object) -> Response[str]:
-    page = _templates().get_template(f"{template}.html").render(values)
+    page = _load_templates().get_template(f"{template}.html").render(values)
     return Response(page, status_code=status, media_type="text/html")
 
 
 @cache
-def static_files() -> dict[str, bytes]:
+def load_static_files() -> dict[str, bytes]:
     return {file.name: file.read_bytes() for file in (files(__package__) / "static").iterdir()}
 
 
 @cache
-def _templates() -> "Environment":
+def _load_templates() -> "Environment":
     # Most commands start an api that never draws a page.
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -40,24 +40,24 @@ def _templates() -> "Environment":
         finalize=lambda value: plain(value) if type(value) is str else value,
     )
     environment.filters |= {
-        "money": _money,
+        "money": _format_money,
         "number": "{:,}".format,
         "counted": counted,
-        "elapsed": _elapsed,
-        "gist": _gist,
-        "overprinted": _overprinted,
-        "instant": lambda moment: datetime.isoformat(moment, timespec="seconds"),
-        "segment": lambda name: quote(str(name), safe=""),
+        "elapsed": _format_elapsed,
+        "abridge": _abridge,
+        "apply_carriage_returns": _apply_carriage_returns,
+        "iso_time": lambda moment: datetime.isoformat(moment, timespec="seconds"),
+        "path_segment": lambda name: quote(str(name), safe=""),
     }
-    environment.globals["query"] = _query
+    environment.globals["query"] = _build_query_string
     return environment
 
 
-def _money(micros: int | None) -> str:
+def _format_money(micros: int | None) -> str:
     return "unknown" if micros is None else dollars(micros)
 
 
-def _elapsed(time: timedelta) -> str:
+def _format_elapsed(time: timedelta) -> str:
     minutes, seconds = divmod(max(round(time.total_seconds()), 0), 60)
     if minutes >= 60:
         return f"{minutes // 60} h {minutes % 60} min"
@@ -66,7 +66,7 @@ def _elapsed(time: timedelta) -> str:
     )
 
 
-def _gist(text: str, characters: int, lines: int = 3) -> str:
+def _abridge(text: str, characters: int, lines: int = 3) -> str:
     """A reason begins with what happened, and the output that it quotes ends with why."""
     first, *rest = text.strip().split("\n")
     if len(text) <= characters and len(rest) <= lines:
@@ -80,13 +80,13 @@ def _gist(text: str, characters: int, lines: int = 3) -> str:
     return f"{start} …\n{end}" if rest else f"{start} … {end}"
 
 
-def _overprinted(output: str) -> str:
+def _apply_carriage_returns(output: str) -> str:
     """A progress bar redraws its line after each carriage return, and the last state counts."""
     return "\n".join(
         next(filter(plain, reversed(line.split("\r"))), "") for line in output.split("\n")
     )
 
 
-def _query(*kept: dict[str, object], **changed: object) -> str:
+def _build_query_string(*kept: dict[str, object], **changed: object) -> str:
     given = {name: value for part in (*kept, changed) for name, value in part.items()}
     return "?" + urlencode({name: value for name, value in given.items() if value})

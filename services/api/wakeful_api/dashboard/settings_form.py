@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from wakeful.domain.model import Project
 from wakeful.settings import CATALOGUE, Layers, spelled
-from wakeful_api.auth.redaction import concealed
+from wakeful_api.auth.redaction import redact_setting
 
 _GROUPS = {
     "Limits and budgets": """max_consecutive_blocked max_gate_corrections task_budget daily_budget
@@ -16,7 +16,7 @@ _GROUPS = {
 }
 
 
-class Field(Struct, frozen=True, kw_only=True):
+class SettingField(Struct, frozen=True, kw_only=True):
     name: str
     meaning: str
     value: str
@@ -29,16 +29,16 @@ class Field(Struct, frozen=True, kw_only=True):
     from_file: bool
 
 
-def settings_form(project: Project) -> dict[str, list[Field]]:
+def build_settings_form(project: Project) -> dict[str, list[SettingField]]:
     group_of = {name: group for group, names in _GROUPS.items() for name in names.split()}
-    order = {name: place for place, name in enumerate(group_of)}
+    order = {name: index for index, name in enumerate(group_of)}
     defaults = Layers().in_force()
-    form: dict[str, list[Field]] = {}
+    form: dict[str, list[SettingField]] = {}
     for setting in sorted(CATALOGUE, key=lambda s: order.get(s.name, len(order))):
         stored = setting.stored_as
         value = project.layers.merged().get(stored)
-        shown = concealed(stored, value)
-        field = Field(
+        shown = redact_setting(stored, value)
+        field = SettingField(
             name=setting.name,
             meaning=setting.meaning,
             value=spelled(stored, shown, "\n"),

@@ -12,10 +12,10 @@ from msgspec import Meta
 from wakeful.schemas.api import Body
 from wakeful_api.auth.authenticator import LIFETIMES, Authenticator
 from wakeful_api.auth.caller import caller
-from wakeful_api.auth.middleware import AnyRequest, cookie_name, refusal
-from wakeful_api.dashboard.rendering import render, static_files
+from wakeful_api.auth.middleware import AnyRequest, cookie_name, unauthorized
+from wakeful_api.dashboard.rendering import load_static_files, render
 
-_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+_MEDIA_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 Secret = Annotated[str, Meta(max_length=1000)]
 
@@ -33,43 +33,43 @@ async def sign_in_page() -> Response[str]:
 @post("/sign-in", public=True, status_code=200, request_max_body_size=4096)
 async def sign_in(
     request: AnyRequest,
-    keyring: NamedDependency[Authenticator],
+    authenticator: NamedDependency[Authenticator],
     data: JSONBody[SignIn | None] = None,
 ) -> Response[dict[str, str]]:
     data = data or SignIn()
     if data.code:
-        found = await keyring.redeem(data.code)
-        wrong = "This address has been used, or is too old. `wakeful open` gives another."
+        identity = await authenticator.redeem_code(data.code)
+        failure = "This address has been used, or is too old. `wakeful open` gives another."
     else:
-        found = await keyring.holder_of_token(data.token.strip())
-        wrong = "That is not a token of this api, or it has been revoked."
-    if found is None:
-        raise refusal(wrong)
-    session, _ = await keyring.issue("session", found)
-    cookie = _cookie(request, session, int(LIFETIMES["session"].total_seconds()))
-    return Response({"csrf_key": keyring.csrf_key(session)}, cookies=[cookie])
+        identity = await authenticator.identify_token(data.token.strip())
+        failure = "That is not a token of this api, or it has been revoked."
+    if identity is None:
+        raise unauthorized(failure)
+    session, _ = await authenticator.issue_secret("session", identity)
+    cookie = _build_cookie(request, session, int(LIFETIMES["session"].total_seconds()))
+    return Response({"csrf_key": authenticator.csrf_key(session)}, cookies=[cookie])
 
 
 @post("/sign-out", needs="any", status_code=200)
 async def sign_out(
-    request: AnyRequest, keyring: NamedDependency[Authenticator]
+    request: AnyRequest, authenticator: NamedDependency[Authenticator]
 ) -> Response[dict[str, str]]:
-    await keyring.end_session(caller.get())
-    return Response({}, cookies=[_cookie(request, "", 0)])
+    await authenticator.end_session(caller.get())
+    return Response({}, cookies=[_build_cookie(request, "", 0)])
 
 
 @get("/static/{name:str}", public=True)
 async def static(name: FromPath[str]) -> Response[bytes]:
-    if name not in static_files():
+    if name not in load_static_files():
         raise NotFoundException
     return Response(
-        static_files()[name],
-        media_type=_TYPES[name.rpartition(".")[2]],
+        load_static_files()[name],
+        media_type=_MEDIA_TYPES[name.rpartition(".")[2]],
         headers={"Cache-Control": "max-age=300"},
     )
 
 
-def _cookie(request: AnyRequest, value: str, seconds: int) -> Cookie:
+def _build_cookie(request: AnyRequest, value: str, seconds: int) -> Cookie:
     # Behind a proxy the api itself is spoken to in plain HTTP. Origin is what the browser uses.
     secure = request.headers.get("Origin", f"{request.scope['scheme']}:").startswith("https:")
     return Cookie(

@@ -21,7 +21,7 @@ _CHUNKS = """
             FROM logs WHERE task = $1) headed) sized"""
 
 
-class Output(Struct, frozen=True):
+class PagedOutput(Struct, frozen=True):
     size: int
     read: Callable[[int, int], Awaitable[bytes]]
     """The bytes from one offset up to another."""
@@ -35,11 +35,11 @@ class Output(Struct, frozen=True):
         """The pages join up exactly. Each ends with a line, unless that line is very long."""
         start = (number - 1) * PAGE_BYTES
         data = await self.read(start, start + 2 * PAGE_BYTES)
-        end = len(data) if number == self.last else _edge(data, PAGE_BYTES)
-        return data[_edge(data, 0) if start else 0 : end].decode(errors="replace")
+        end = len(data) if number == self.last else _find_page_break(data, PAGE_BYTES)
+        return data[_find_page_break(data, 0) if start else 0 : end].decode(errors="replace")
 
 
-async def log_of(db: Connection, task: Task) -> Output:
+async def open_log(db: Connection, task: Task) -> PagedOutput:
     async def read(start: int, end: int) -> bytes:
         rows = await db.fetch(
             f"""SELECT substring(convert_to(heading || text, 'UTF8')
@@ -51,10 +51,10 @@ async def log_of(db: Connection, task: Task) -> Output:
         return b"".join(row[0] for row in rows)
 
     size = await db.fetchval(f"SELECT sum(size)::bigint FROM ({_CHUNKS}) chunks", task.id)
-    return Output(size or 0, read)
+    return PagedOutput(size or 0, read)
 
 
-async def diff_of(db: Connection, project: Project, task: Task) -> Output:
+async def open_diff(db: Connection, project: Project, task: Task) -> PagedOutput:
     which = (project.id, task.work and task.work.commit)
     where = "FROM bundles WHERE project = $1 AND commit = $2"
 
@@ -62,10 +62,10 @@ async def diff_of(db: Connection, project: Project, task: Task) -> Output:
         query = f"SELECT substring(patch FROM $3::int FOR $4::int) {where}"
         return await db.fetchval(query, *which, start + 1, end - start) or b""
 
-    return Output(await db.fetchval(f"SELECT octet_length(patch) {where}", *which) or 0, read)
+    return PagedOutput(await db.fetchval(f"SELECT octet_length(patch) {where}", *which) or 0, read)
 
 
-def _edge(data: bytes, place: int) -> int:
+def _find_page_break(data: bytes, place: int) -> int:
     if after_line := data.find(b"\n", place, place + _MARGIN) + 1:
         return after_line
     # Bytes that begin 10 continue a character.

@@ -15,7 +15,7 @@ _MOST_LANES = 100
 _TICKS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 43200, 86400)
 
 
-class Span(Struct, frozen=True):
+class TimeSpan(Struct, frozen=True):
     start: datetime
     end: datetime
 
@@ -91,7 +91,7 @@ async def timeline(db: Connection, project: Project, hours: int, before: int) ->
     for stop in stops:
         lanes[stop["agent"]].stops.append(stop)
     return {
-        "span": Span(start, end),
+        "span": TimeSpan(start, end),
         "lanes": lanes,
         "attempts": attempts,
         "total": total,

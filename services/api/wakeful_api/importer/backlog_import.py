@@ -16,8 +16,8 @@ from wakeful.foundation.keys import free_key, make_key
 from wakeful.schemas.api import Imported
 from wakeful.schemas.backlog import Backlog, BacklogTask, unknown_after
 from wakeful_api.importer import new_tasks
-from wakeful_api.importer.matching import Matching, StoredTask, match
-from wakeful_api.importer.new_tasks import BLOCK, Draft
+from wakeful_api.importer.matching import MatchResult, StoredTask, match
+from wakeful_api.importer.new_tasks import POSITION_BLOCK, TaskDraft
 from wakeful_api.projects import agent_pool
 
 _WAITING = ("todo", "blocked")
@@ -134,8 +134,8 @@ def _unmerged_after(backlog: Backlog, stored: Sequence[StoredTask]) -> dict[str,
 
 
 async def _drafts(
-    tx: UnitOfWork, backlog: Backlog, stored: Sequence[StoredTask], matching: Matching
-) -> list[Draft]:
+    tx: UnitOfWork, backlog: Backlog, stored: Sequence[StoredTask], matching: MatchResult
+) -> list[TaskDraft]:
     outside = _outside_after(backlog, stored)
     stories = await _import_stories(tx, backlog)
     taken = {known.key for known in stored}
@@ -144,16 +144,20 @@ async def _drafts(
         if task.key not in keys:
             keys[task.key] = free_key(task.key, taken)
     first = next((known.position for known in stored if known.source == backlog.source), None)
-    start = await new_tasks.next_block(tx) if first is None else first // BLOCK * BLOCK
+    start = (
+        await new_tasks.find_next_block(tx)
+        if first is None
+        else first // POSITION_BLOCK * POSITION_BLOCK
+    )
 
-    def draft(position: int, task: BacklogTask) -> Draft:
+    def draft(position: int, task: BacklogTask) -> TaskDraft:
         after = sorted(
             {*(keys[key] for key in task.after), *outside.get(task.key, ())} - {keys[task.key]}
         )
         story = stories[task.story] if task.story else None
         said = msgspec.json.encode([replace(task, key="", line=None, place="", after=after), story])
         digest = hashlib.sha256(said).hexdigest()[:32]
-        return Draft(keys[task.key], task, after, story, position, backlog.source, digest)
+        return TaskDraft(keys[task.key], task, after, story, position, backlog.source, digest)
 
     return [draft(position, task) for position, task in enumerate(backlog.tasks, start)]
 
@@ -189,7 +193,7 @@ async def _import_stories(tx: UnitOfWork, backlog: Backlog) -> dict[str, int]:
     return {row["file_key"]: row["id"] for row in written}
 
 
-async def _note_places(tx: UnitOfWork, old: Sequence[tuple[Draft, StoredTask]]) -> None:
+async def _note_places(tx: UnitOfWork, old: Sequence[tuple[TaskDraft, StoredTask]]) -> None:
     moved = [
         (known.id, *seen)
         for d, known in old

@@ -43,7 +43,7 @@ class StoredTask(Struct, frozen=True):
     published: bool = False
 
 
-class Matching(Struct, frozen=True):
+class MatchResult(Struct, frozen=True):
     known: dict[str, StoredTask]
     """By key in the file. The file's other tasks are new."""
     repurposed: set[int]
@@ -102,7 +102,7 @@ _BY_TITLE: list[_Mark] = [
 ]
 
 
-def match(backlog: Backlog, stored: Sequence[StoredTask]) -> Matching:
+def match(backlog: Backlog, stored: Sequence[StoredTask]) -> MatchResult:
     if backlog.source.startswith(ISSUE_SOURCE_PREFIX):
         return _match_issues(backlog, stored)
     matcher = _Matcher(backlog, [known for known in stored if not _is_issue(known)])
@@ -112,14 +112,14 @@ def match(backlog: Backlog, stored: Sequence[StoredTask]) -> Matching:
     return matcher.result()
 
 
-def _match_issues(backlog: Backlog, stored: Sequence[StoredTask]) -> Matching:
+def _match_issues(backlog: Backlog, stored: Sequence[StoredTask]) -> MatchResult:
     """An issue is its number, whatever its words or its label have become."""
     issues = {known.file_key: known for known in stored if _is_issue(known)}
     known = {task.key: issues.pop(task.key) for task in backlog.tasks if task.key in issues}
     ticked = [issues[key] for key in backlog.ticked if key in issues]
     # A merge closes the issue before the gates hear of it, and on Gitea a merge into any branch.
     gone = [k for k in issues.values() if k.source == backlog.source and not k.published]
-    return Matching(known=known, repurposed=set(), gone=gone, ticked=ticked, warnings=[])
+    return MatchResult(known=known, repurposed=set(), gone=gone, ticked=ticked, warnings=[])
 
 
 def _is_issue(known: StoredTask) -> bool:
@@ -199,7 +199,7 @@ class _Matcher:
                     self.resembling[task] = old
                     break
 
-    def result(self) -> Matching:
+    def result(self) -> MatchResult:
         tasks = {new: self.pairs[new] for new in self.tasks if new in self.pairs}
         kept, ticked_keys = set(tasks.values()), set(self.backlog.ticked)
         ticked = {
@@ -219,7 +219,7 @@ class _Matcher:
         warnings = list(self._warnings())
         if more := len(warnings[_MOST_WARNINGS:]):
             warnings[_MOST_WARNINGS:] = [f"{more:,} more tasks are in doubt like these."]
-        return Matching(
+        return MatchResult(
             known={new.key: old.of for new, old in tasks.items()},
             repurposed={old.of.id for new, old in tasks.items() if _is_repurposed(new, old)},
             gone=gone,

@@ -12,7 +12,7 @@ from wakeful.schemas.backlog import BacklogTask, Priority
 from wakeful_api.projects import agent_pool
 
 PRIORITIES: tuple[Priority, ...] = get_args(Priority)
-BLOCK = 2**20
+POSITION_BLOCK = 2**20
 """Each file, and each task added by itself, has this many positions."""
 
 _TYPED = """position bigint, source text, file_key text, place text, title text, description text,
@@ -27,7 +27,7 @@ _BATCH = 10_000
 _Edge = tuple[int, int]
 
 
-class Draft(Struct, frozen=True):
+class TaskDraft(Struct, frozen=True):
     key: str
     task: BacklogTask
     after: list[str]
@@ -45,12 +45,14 @@ class Draft(Struct, frozen=True):
         return (*where, *text, self.story, priority, task.check, self.digest)
 
 
-async def next_block(tx: UnitOfWork) -> int:
+async def find_next_block(tx: UnitOfWork) -> int:
     last = await tx.db.fetchval("SELECT max(position) FROM tasks WHERE project = $1", tx.project.id)
-    return 0 if last is None else (int(last) // BLOCK + 1) * BLOCK
+    return 0 if last is None else (int(last) // POSITION_BLOCK + 1) * POSITION_BLOCK
 
 
-async def write(tx: UnitOfWork, new: Sequence[Draft], changed: Sequence[Draft] = ()) -> None:
+async def write(
+    tx: UnitOfWork, new: Sequence[TaskDraft], changed: Sequence[TaskDraft] = ()
+) -> None:
     """Add tasks, rewrite others that the caller has locked, and wake whoever can claim them."""
     project, drafts = tx.project.id, [*new, *changed]
     if not drafts:
@@ -80,7 +82,7 @@ async def write(tx: UnitOfWork, new: Sequence[Draft], changed: Sequence[Draft] =
     tx.wake(*(Wake("task.became_claimable", module=module) for module in modules))
 
 
-async def _rewrite(tx: UnitOfWork, drafts: Sequence[Draft], ids: Mapping[str, int]) -> None:
+async def _rewrite(tx: UnitOfWork, drafts: Sequence[TaskDraft], ids: Mapping[str, int]) -> None:
     """Each row is written once, since a second write has Postgres check its foreign keys again."""
     for start in range(0, len(drafts), _BATCH):
         batch = drafts[start : start + _BATCH]
@@ -102,5 +104,5 @@ async def _keep_only(tx: UnitOfWork, tasks: Sequence[int], wanted: set[_Edge]) -
     return stored & wanted
 
 
-def _events(kind: str, drafts: Sequence[Draft]) -> Iterable[Event]:
+def _events(kind: str, drafts: Sequence[TaskDraft]) -> Iterable[Event]:
     return (Event(kind, draft.task.title[:200], task=draft.key) for draft in drafts)

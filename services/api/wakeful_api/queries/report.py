@@ -8,11 +8,11 @@ from wakeful.db.connection import Connection
 from wakeful.domain.model import Project
 from wakeful.schemas.api import AgentView, Report, Suggestion, TaskView
 from wakeful_api.queries.projects import agent_views, approval_views, project_view
-from wakeful_api.queries.tasks import task_views
+from wakeful_api.queries.tasks import list_task_views
 
 
 async def report(db: Connection, project: Project) -> Report:
-    tasks, agents = await task_views(db, project), await agent_views(db, project)
+    tasks, agents = await list_task_views(db, project), await agent_views(db, project)
     return Report(
         project=project.name,
         target=project.settings.target,

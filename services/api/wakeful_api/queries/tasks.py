@@ -32,7 +32,7 @@ _COLUMNS = f"""
     (SELECT results FROM verdicts WHERE task = t.id ORDER BY id DESC LIMIT 1) AS evidence"""
 
 
-async def task_views(
+async def list_task_views(
     db: Connection,
     project: Project,
     *,
@@ -53,7 +53,7 @@ async def task_views(
     return [msgspec.convert(_fields(row), TaskView) for row in rows]
 
 
-async def task_detail(db: Connection, project: Project, key: str) -> TaskDetail:
+async def load_task_detail(db: Connection, project: Project, key: str) -> TaskDetail:
     task = await tasks.load(db, project.id, key)
     (row,) = await db.fetch(
         f"""SELECT {_COLUMNS}, description, check_command AS check, note, feedback

@@ -17,8 +17,8 @@ from wakeful_api.routes.paging import Page
 async def list_agents(
     backend: NamedDependency[Backend], project: FromPath[str], page: NamedDependency[Page]
 ) -> Response[list[AgentView]]:
-    async with backend.read(project) as (db, found):
-        return page.of((await agent_views(db, found))[page.after :][: page.limit])
+    async with backend.read(project) as (db, loaded):
+        return page.of((await agent_views(db, loaded))[page.after :][: page.limit])
 
 
 @post("/{project:str}/agents/{agent:str}/rearm", status_code=200)
@@ -27,10 +27,10 @@ async def rearm_agent(
 ) -> AgentView:
     """Let a tripped agent claim again."""
     async with backend.change(project) as tx:
-        found = await agents.lock(tx.db, tx.project.id, agent)
-        if found is None:
+        locked = await agents.lock(tx.db, tx.project.id, agent)
+        if locked is None:
             raise NotFoundError(f"There is no agent {quote(agent)}.")
-        await tx.apply(user_actions.rearm(found))
+        await tx.apply(user_actions.rearm(locked))
         return (await agent_views(tx.db, tx.project, agent))[0]
 
 

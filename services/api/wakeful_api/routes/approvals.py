@@ -24,8 +24,8 @@ async def list_approvals(
     page: NamedDependency[Page],
     status: FromQuery[Literal["waiting", "approved", "denied", "withdrawn"] | None] = None,
 ) -> Response[list[ApprovalView]]:
-    async with backend.read(project) as (db, found):
-        approvals = await approval_views(db, found, status=status)
+    async with backend.read(project) as (db, loaded):
+        approvals = await approval_views(db, loaded, status=status)
     approvals = [approval for approval in approvals if approval.id > page.after][: page.limit]
     return page.of(approvals, approvals[-1].id if approvals else None)
 
@@ -35,7 +35,7 @@ async def approve(
     backend: NamedDependency[Backend], project: FromPath[str], id: PathId
 ) -> ApprovalView:
     """Let the commit land."""
-    return await _decide(backend, project, id, "approved", user_actions.approve)
+    return await _record_decision(backend, project, id, "approved", user_actions.approve)
 
 
 @post("/{project:str}/approvals/{id:int}/deny", status_code=200)
@@ -47,10 +47,12 @@ async def deny(
 ) -> ApprovalView:
     """Block the task, with origin `policy`."""
     note = data.note if data else None
-    return await _decide(backend, project, id, "denied", lambda task: user_actions.deny(task, note))
+    return await _record_decision(
+        backend, project, id, "denied", lambda task: user_actions.deny(task, note)
+    )
 
 
-async def _decide(
+async def _record_decision(
     backend: Backend,
     project: str,
     id: int,

@@ -30,7 +30,7 @@ async def check(
     flags = parse(data or {})
     async with backend.change(project) as tx:
         await activation.check(tx, tx.project.layers.activate(flags))
-        return await _ask(tx, "check", flags)
+        return await _queue_request(tx, "check", flags)
 
 
 @post("/{project:str}/sync", status_code=202)
@@ -42,7 +42,7 @@ async def sync(
     On a forge, it first looks at the open pull requests, and restacks them.
     """
     async with backend.change(project) as tx:
-        return await _ask(tx, "sync", {"reset": (data or Sync()).reset})
+        return await _queue_request(tx, "sync", {"reset": (data or Sync()).reset})
 
 
 @post("/{project:str}/merge", status_code=202)
@@ -57,7 +57,7 @@ async def merge(backend: NamedDependency[Backend], project: FromPath[str]) -> Re
                 "Each task has a pull request of its own, to be merged on the forge. "
                 "`wakeful report` lists them in order."
             )
-        return await _ask(tx, "merge", {})
+        return await _queue_request(tx, "merge", {})
 
 
 @post("/{project:str}/tasks/{key:str}/revert", status_code=202)
@@ -76,21 +76,21 @@ async def revert(
         if tx.project.settings.opens_pull_requests:
             raise ConflictError(f"{key} is merged into base. Revert its pull request on the forge.")
         await tasks.to_revert_with(tx.db, task, cascade=cascade)
-        return await _ask(tx, "revert", {"key": key, "cascade": cascade})
+        return await _queue_request(tx, "revert", {"key": key, "cascade": cascade})
 
 
 @get("/{project:str}/requests/{id:int}")
 async def show_request(
     backend: NamedDependency[Backend], project: FromPath[str], id: PathId
 ) -> RequestView:
-    async with backend.read(project) as (db, found):
+    async with backend.read(project) as (db, loaded):
         query = f"SELECT {_VIEW} FROM requests WHERE project = $1 AND id = $2"
-        if row := await db.fetchrow(query, found.id, id):
+        if row := await db.fetchrow(query, loaded.id, id):
             return RequestView(**row)
     raise NotFoundError(f"There is no request {id}.")
 
 
-async def _ask(tx: UnitOfWork, kind: str, arguments: Mapping[str, object]) -> RequestView:
+async def _queue_request(tx: UnitOfWork, kind: str, arguments: Mapping[str, object]) -> RequestView:
     (row,) = await tx.db.fetch(
         f"INSERT INTO requests (project, kind, arguments) VALUES ($1, $2, $3) RETURNING {_VIEW}",
         *(tx.project.id, kind, arguments),

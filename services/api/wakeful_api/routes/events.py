@@ -28,36 +28,38 @@ async def list_events(
     project: FromPath[str],
     page: NamedDependency[Page],
     accept: Annotated[str, HeaderParameter(name="Accept")] = "",
-    resume: Annotated[int | None, HeaderParameter(name="Last-Event-ID", ge=0, le=2**63 - 1)] = None,
+    resume_from: Annotated[
+        int | None, HeaderParameter(name="Last-Event-ID", ge=0, le=2**63 - 1)
+    ] = None,
 ) -> Response[list[EventView]]:
     """The event log, oldest first. With `Accept: text/event-stream` it stays open for new ones."""
-    async with backend.read(project) as (db, found):
+    async with backend.read(project) as (db, loaded):
         if "text/event-stream" not in accept:
-            events = await _after(db, found, page.after, page.limit)
+            events = await _after(db, loaded, page.after, page.limit)
             return page.of(events, events[-1].id if events else None)
-    last = page.after if resume is None else resume
-    return ServerSentEvent(_follow(backend, found, last, caller.get()))  # type: ignore[return-value]
+    last = page.after if resume_from is None else resume_from
+    return ServerSentEvent(_stream_events(backend, loaded, last, caller.get()))  # type: ignore[return-value]
 
 
-async def _follow(
+async def _stream_events(
     backend: Backend, project: Project, last: int, reader: Caller
 ) -> AsyncIterator[ServerSentEventMessage]:
-    with backend.feed.follow(project.name) as news:
+    with backend.feed.follow(project.name) as wakeup:
         while not backend.feed.closed:
             events = []
             with suppress(DatabaseUnavailableError):
                 async with backend.database.connection() as db:
-                    found = await _after(db, project, last, 500)
+                    loaded = await _after(db, project, last, 500)
                     # Asked second, so that nothing written after a revocation is sent.
                     if not await tokens.is_still_admitted(db, reader):
                         return
-                    events = found
+                    events = loaded
             for event in events:
                 last = event.id
                 yield ServerSentEventMessage(data=msgspec.json.encode(event).decode(), id=event.id)
             if not events:
                 yield ServerSentEventMessage(data=None, comment="waiting")
-                await wait(news, POLL_SECONDS)
+                await wait(wakeup, POLL_SECONDS)
 
 
 async def _after(db: Connection, project: Project, last: int, limit: int) -> list[EventView]:

@@ -35,17 +35,17 @@ async def add_project(backend: NamedDependency[Backend], data: JSONBody[NewProje
     file = None if data.file_settings is None else parse(data.file_settings)
     default_branch = parse({"base": data.default_branch})["base"] if data.default_branch else None
 
-    def layered(layers: Layers) -> Layers:
+    def apply_settings(layers: Layers) -> Layers:
         return (layers if file is None else layers.with_file(file)).patch(data.settings)
 
-    activation.check_branches(layered(Layers()), data.default_branch)
+    activation.check_branches(apply_settings(Layers()), data.default_branch)
     async with backend.database.connection() as db, db.transaction():
         name = await register(db, remote, data.name, data.alias and check_address(data.alias))
     async with backend.change(name) as tx:
         if default_branch:
             await tx.update_project(replace(tx.project, default_branch=str(default_branch)))
-        await activation.configure(tx, layered(tx.project.layers))
-    return await _view(backend, name)
+        await activation.configure(tx, apply_settings(tx.project.layers))
+    return await _load_view(backend, name)
 
 
 @get("/")
@@ -67,7 +67,7 @@ async def list_projects(
 
 @get("/{project:str}")
 async def show_project(backend: NamedDependency[Backend], project: FromPath[str]) -> ProjectView:
-    return await _view(backend, project)
+    return await _load_view(backend, project)
 
 
 @patch("/{project:str}")
@@ -83,7 +83,7 @@ async def set_settings(
             names = sorted({find(name).name for name in data})
             said = f"Set {', '.join(names)}."
             tx.record(Event("project.configured", said, data={"settings": names}))
-    return await _view(backend, project)
+    return await _load_view(backend, project)
 
 
 @delete("/{project:str}")
@@ -119,7 +119,7 @@ async def activate(
         await activation.activate(
             tx, last.activate(flags) if afresh else last.resume(flags, tx.now)
         )
-    return await _view(backend, project)
+    return await _load_view(backend, project)
 
 
 @post("/{project:str}/pause", status_code=200)
@@ -129,7 +129,7 @@ async def pause(
     """Stop claims. Tasks under way go on."""
     async with backend.change(project) as tx:
         await tx.pause((data or Pause()).reason)
-    return await _view(backend, project)
+    return await _load_view(backend, project)
 
 
 @post("/{project:str}/import", status_code=200, request_max_body_size=_IMPORT_BYTES)
@@ -152,19 +152,19 @@ async def list_backlogs(
     backend: NamedDependency[Backend], page: NamedDependency[Page], project: FromPath[str]
 ) -> Response[list[str]]:
     """The files from which the project's tasks came."""
-    async with backend.read(project) as (db, found):
+    async with backend.read(project) as (db, loaded):
         rows = await db.fetch(
             """SELECT DISTINCT source FROM tasks WHERE project = $1 AND source IS NOT NULL
                ORDER BY source OFFSET $2 LIMIT $3""",
-            *(found.id, page.after, page.limit),
+            *(loaded.id, page.after, page.limit),
         )
     return page.of([row["source"] for row in rows])
 
 
 @get("/{project:str}/report")
 async def show_report(backend: NamedDependency[Backend], project: FromPath[str]) -> Report:
-    async with backend.read(project) as (db, found):
-        return await report(db, found)
+    async with backend.read(project) as (db, loaded):
+        return await report(db, loaded)
 
 
 @post("/{project:str}/finish", status_code=200)
@@ -179,12 +179,12 @@ async def finish_run(backend: NamedDependency[Backend], project: FromPath[str]) 
         tx.record(
             Event("run.finished", f"{said or 'No tasks'}.{spent}", data={"counts": view.counts})
         )
-    return await _view(backend, project)
+    return await _load_view(backend, project)
 
 
-async def _view(backend: Backend, project: str) -> ProjectView:
-    async with backend.read(project) as (db, found):
-        return await project_view(db, found)
+async def _load_view(backend: Backend, project: str) -> ProjectView:
+    async with backend.read(project) as (db, loaded):
+        return await project_view(db, loaded)
 
 
 ROUTES = (

@@ -37,9 +37,9 @@ async def add_story(
 async def list_stories(
     backend: NamedDependency[Backend], project: FromPath[str], page: NamedDependency[Page]
 ) -> Response[list[StoryView]]:
-    async with backend.read(project) as (db, found):
+    async with backend.read(project) as (db, loaded):
         query = f"SELECT {_VIEW} FROM stories WHERE project = $1 ORDER BY id OFFSET $2 LIMIT $3"
-        rows = await db.fetch(query, found.id, page.after, page.limit)
+        rows = await db.fetch(query, loaded.id, page.after, page.limit)
     return page.of([StoryView(**row) for row in rows])
 
 

@@ -13,9 +13,9 @@ from wakeful.schemas.api import LogChunk, NewTask, TaskDetail, TaskView, Unblock
 from wakeful.schemas.backlog import BacklogTask, validate_task
 from wakeful_api.backend import Backend
 from wakeful_api.importer import new_tasks
-from wakeful_api.importer.new_tasks import Draft
+from wakeful_api.importer.new_tasks import TaskDraft
 from wakeful_api.projects import agent_pool
-from wakeful_api.queries.tasks import task_detail, task_views
+from wakeful_api.queries.tasks import list_task_views, load_task_detail
 from wakeful_api.routes.paging import Page
 from wakeful_api.routes.stories import find_story
 
@@ -43,9 +43,9 @@ async def add_task(
         key = free_key(key, taken)
         story = await find_story(tx, task.story) if task.story else None
         await new_tasks.write(
-            tx, [Draft(key, task, task.after, story, await new_tasks.next_block(tx))]
+            tx, [TaskDraft(key, task, task.after, story, await new_tasks.find_next_block(tx))]
         )
-        return await task_detail(tx.db, tx.project, key)
+        return await load_task_detail(tx.db, tx.project, key)
 
 
 @get("/{project:str}/tasks")
@@ -55,9 +55,9 @@ async def list_tasks(
     page: NamedDependency[Page],
     status: FromQuery[Status | None] = None,
 ) -> Response[list[TaskView]]:
-    async with backend.read(project) as (db, found):
+    async with backend.read(project) as (db, loaded):
         return page.of(
-            await task_views(db, found, status=status, skip=page.after, limit=page.limit)
+            await list_task_views(db, loaded, status=status, skip=page.after, limit=page.limit)
         )
 
 
@@ -65,8 +65,8 @@ async def list_tasks(
 async def show_task(
     backend: NamedDependency[Backend], project: FromPath[str], key: FromPath[str]
 ) -> TaskDetail:
-    async with backend.read(project) as (db, found):
-        return await task_detail(db, found, key)
+    async with backend.read(project) as (db, loaded):
+        return await load_task_detail(db, loaded, key)
 
 
 @get(
@@ -76,10 +76,10 @@ async def show_diff(
     backend: NamedDependency[Backend], project: FromPath[str], key: FromPath[str]
 ) -> bytes:
     """The task's latest saved work, as a patch. It is empty if there is none."""
-    async with backend.read(project) as (db, found):
-        task = await tasks.load(db, found.id, key)
+    async with backend.read(project) as (db, loaded):
+        task = await tasks.load(db, loaded.id, key)
         query = "SELECT patch FROM bundles WHERE project = $1 AND commit = $2"
-        return await db.fetchval(query, found.id, task.work and task.work.commit) or b""
+        return await db.fetchval(query, loaded.id, task.work and task.work.commit) or b""
 
 
 @get(f"{_TASK}/logs")
@@ -90,8 +90,8 @@ async def show_logs(
     page: NamedDependency[Page],
 ) -> Response[list[LogChunk]]:
     """What the coder and the gates printed."""
-    async with backend.read(project) as (db, found):
-        task = await tasks.load(db, found.id, key)
+    async with backend.read(project) as (db, loaded):
+        task = await tasks.load(db, loaded.id, key)
         query = "SELECT id, round, text FROM logs WHERE task = $1 AND id > $2 ORDER BY id LIMIT $3"
         chunks = [LogChunk(**row) for row in await db.fetch(query, task.id, page.after, page.limit)]
     return page.of(chunks, chunks[-1].id if chunks else None)
@@ -114,7 +114,7 @@ async def unblock_task(
                 "Unblock it with a note instead."
             )
         await tx.apply(user_actions.unblock(task, **asdict(data or Unblock())))
-        detail = await task_detail(tx.db, tx.project, key)
+        detail = await load_task_detail(tx.db, tx.project, key)
         budget, cost = data and data.budget_micros, detail.cost_micros
         if budget and cost and budget <= cost:
             raise ConflictError(
@@ -133,7 +133,7 @@ async def reopen_task(
         task = await tasks.lock(tx.db, tx.project.id, key)
         await tx.apply(user_actions.reopen(task))
         await agent_pool.staff(tx, [task.module])
-        return await task_detail(tx.db, tx.project, key)
+        return await load_task_detail(tx.db, tx.project, key)
 
 
 @post(f"{_TASK}/cancel", status_code=200)
@@ -145,7 +145,7 @@ async def cancel_task(
         task = await tasks.lock(tx.db, tx.project.id, key)
         await tx.apply(user_actions.cancel(task))
         await tasks.withdraw_approval(tx.db, task.id)
-        return await task_detail(tx.db, tx.project, key)
+        return await load_task_detail(tx.db, tx.project, key)
 
 
 ROUTES = (

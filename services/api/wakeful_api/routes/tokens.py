@@ -40,9 +40,9 @@ async def revoke_token(backend: NamedDependency[Backend], name: FromPath[str]) -
 
 
 @post("/sign-in-codes", needs="any")
-async def add_sign_in_code(keyring: NamedDependency[Authenticator]) -> SignInCode:
+async def add_sign_in_code(authenticator: NamedDependency[Authenticator]) -> SignInCode:
     """A code with which one browser can sign in, at /sign-in#code=CODE."""
-    code, expires_at = await keyring.issue("code", caller.get())
+    code, expires_at = await authenticator.issue_secret("code", caller.get())
     return SignInCode(code=code, expires_at=expires_at)
 
 

@@ -19,65 +19,65 @@ const page = document.getElementById("page");
 const offline = document.getElementById("offline");
 
 let feed = null;
-let drawing = false;
+let refreshing = false;
 let stale = false;
-let lookedAt = Date.now();
+let refreshedAt = Date.now();
 
 export async function refresh() {
   stale = true;
-  if (drawing) return;
-  drawing = true;
+  if (refreshing) return;
+  refreshing = true;
   while (stale && !document.hidden) {
     stale = false;
-    const began = Date.now();
+    const startedAt = Date.now();
     try {
-      await draw();
+      await fetchAndMorph();
       offline.textContent = "";
-      listen();
+      openFeed();
     } catch {
       offline.textContent = "Wakeful does not answer, so this page may be out of date. Retrying…";
-      hangUp();
+      closeFeed();
       stale = true;
     }
-    lookedAt = Date.now();
+    refreshedAt = Date.now();
     // However fast events come, a page takes no more than a part of the api's time.
-    const pause = offline.textContent ? 1000 : Math.min(Math.max(300, 3 * (lookedAt - began)), 3000);
+    const pause = offline.textContent ? 1000 : Math.min(Math.max(300, 3 * (refreshedAt - startedAt)), 3000);
     await new Promise((resolve) => setTimeout(resolve, pause));
   }
-  drawing = false;
+  refreshing = false;
 }
 
-async function draw() {
+async function fetchAndMorph() {
   const response = await fetch(location.href, { signal: AbortSignal.timeout(20_000) });
   if (response.status >= 500) throw new Error(response.statusText);
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-  localise(fresh);
+  localiseTimes(fresh);
   // A log holds still while somebody has scrolled back to read it.
   const log = document.querySelector("[data-follow]");
   const following = !log || log.scrollHeight - log.scrollTop - log.clientHeight < 30;
-  log?.toggleAttribute("data-own", !following);
+  log?.toggleAttribute("data-keep", !following);
   document.title = fresh.title;
   morph(page, fresh.getElementById("page"));
-  if (following) follow();
+  if (following) scrollLogsToEnd();
 }
 
-function listen() {
-  if (!page.dataset.feed || document.hidden) return hangUp();
+function openFeed() {
+  if (!page.dataset.feed || document.hidden) return closeFeed();
   if (feed) return;
   feed = new EventSource(page.dataset.feed);
   feed.onmessage = refresh;
   feed.onerror = () => {
-    hangUp();
+    closeFeed();
     setTimeout(refresh, 1000);
   };
 }
 
-function hangUp() {
+function closeFeed() {
   feed?.close();
   feed = null;
 }
 
-function localise(root) {
+function localiseTimes(root) {
   const today = new Date().toDateString();
   for (const element of root.querySelectorAll("[datetime]")) {
     const moment = new Date(element.getAttribute("datetime"));
@@ -90,21 +90,21 @@ function localise(root) {
   }
 }
 
-function follow() {
+function scrollLogsToEnd() {
   for (const log of document.querySelectorAll("[data-follow]")) log.scrollTop = log.scrollHeight;
 }
 
-localise(document);
-follow();
-listen();
+localiseTimes(document);
+scrollLogsToEnd();
+openFeed();
 // A link from another site brings no cookie with it. The page's own request does.
 if (document.getElementById("sign-in") && location.pathname !== "/sign-in") refresh();
 // Output, spend, and a service that has stopped make no event.
 setInterval(() => {
-  if (Date.now() - lookedAt >= 1000 * page.dataset.refresh) refresh();
+  if (Date.now() - refreshedAt >= 1000 * page.dataset.refresh) refresh();
 }, 250);
 // A browser has six connections to a host for all its tabs, so a hidden one gives its feed up.
 document.addEventListener("visibilitychange", () => {
-  if (document.hidden) hangUp();
+  if (document.hidden) closeFeed();
   else refresh();
 });

@@ -18,7 +18,7 @@ export function morph(node, fresh) {
     else node.data = fresh.data;
     return;
   }
-  if (node.hasAttribute("data-own") || (node.matches(CONTROLS) && isEdited(node))) return;
+  if (node.hasAttribute("data-keep") || (node.matches(CONTROLS) && isEdited(node))) return;
   for (const name of new Set([...node.getAttributeNames(), ...fresh.getAttributeNames()])) {
     if (name === "open") continue;
     if (!fresh.hasAttribute(name)) node.removeAttribute(name);
@@ -34,16 +34,16 @@ export function morph(node, fresh) {
 function morphChildren(parent, fresh) {
   const unused = new Map();
   for (const child of parent.childNodes) {
-    if (!unused.has(kindOf(child))) unused.set(kindOf(child), []);
-    unused.get(kindOf(child)).push(child);
+    if (!unused.has(matchKey(child))) unused.set(matchKey(child), []);
+    unused.get(matchKey(child)).push(child);
   }
   const wanted = [...fresh.childNodes].map((child) => {
-    const match = unused.get(kindOf(child))?.shift();
+    const match = unused.get(matchKey(child))?.shift();
     if (match) morph(match, child);
     return match ?? child;
   });
   for (const child of [...unused.values()].flat()) {
-    if (holdsDraft(child)) child.classList.add("outdated");
+    if (hasUnsentText(child)) child.classList.add("outdated");
     else child.remove();
   }
   let last = null;
@@ -57,10 +57,10 @@ function morphChildren(parent, fresh) {
 }
 
 // An element with an id matches only itself. Others match their like, in order.
-function kindOf(node) {
+function matchKey(node) {
   return node.id ? `#${node.id}` : node.nodeName;
 }
 
-function holdsDraft(node) {
+function hasUnsentText(node) {
   return [...(node.querySelectorAll?.("textarea, input:not([type])") ?? [])].some(isEdited);
 }
