@@ -1,1 +1,1 @@
-"""The api service: validates people's requests and serves state from Postgres."""
+"""The api service: it validates users' requests, and serves the state that is in Postgres."""

@@ -1,3 +1,5 @@
+"""The api's entry point: `python -m wakeful_api`."""
+
 from wakeful.foundation.gc_tuning import quick_imports
 
 

@@ -1,4 +1,4 @@
-"""The routes put together, behind the door, with every error as RFC 9457 problem details."""
+"""Assembles the routes behind authentication, and reports errors as RFC 9457 problem details."""
 
 import os
 from http import HTTPStatus
@@ -6,7 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 import structlog
-from litestar import Litestar, Request, Response, Router
+from litestar import Litestar, Response, Router
 from litestar.di import Provide
 from litestar.exceptions import HTTPException, NotFoundException
 from litestar.openapi.plugins import JsonRenderPlugin
@@ -17,12 +17,12 @@ from wakeful.foundation.errors import ConflictError, InvalidError, NotFoundError
 from wakeful.foundation.text import storable
 from wakeful.schemas.api import Problem
 from wakeful_api.auth.authenticator import Authenticator
-from wakeful_api.auth.middleware import AuthMiddleware, add_security_headers
+from wakeful_api.auth.middleware import AnyRequest, AuthMiddleware, add_security_headers
 from wakeful_api.auth.redaction import redact_response
 from wakeful_api.backend import Backend
 from wakeful_api.dashboard import pages, sign_in
 from wakeful_api.dashboard.rendering import render
-from wakeful_api.openapi import ProblemOpenAPIConfig
+from wakeful_api.openapi import PROBLEM_TYPE, ProblemOpenAPIConfig
 from wakeful_api.routes import (
     agents,
     approvals,
@@ -42,14 +42,9 @@ log = structlog.get_logger()
 
 
 def create_app(backend: Backend, token: str) -> Litestar:
+    """Build the web application. `token` is the owner's token, WAKEFUL_TOKEN."""
     authenticator = Authenticator(backend.database, token)
-
-    async def provide_backend() -> Backend:
-        return backend
-
-    async def provide_authenticator() -> Authenticator:
-        return authenticator
-
+    public_hosts = os.environ.get("WAKEFUL_PUBLIC_HOSTS", "").split(",")
     resources = (projects, stories, tasks, agents, approvals, delivery, events)
     by_project = Router(
         "/projects",
@@ -75,13 +70,11 @@ def create_app(backend: Backend, token: str) -> Litestar:
     return Litestar(
         [authenticated, health, dashboard],
         dependencies={
-            "backend": Provide(provide_backend),
-            "authenticator": Provide(provide_authenticator),
+            "backend": Provide(lambda: backend, sync_to_thread=False),
+            "authenticator": Provide(lambda: authenticator, sync_to_thread=False),
             "page": Provide(provide_page),
         },
-        middleware=[
-            AuthMiddleware(authenticator, os.environ.get("WAKEFUL_PUBLIC_HOSTS", "").split(","))
-        ],
+        middleware=[AuthMiddleware(authenticator, public_hosts)],
         before_send=[add_security_headers],
         exception_handlers={Exception: _build_problem, NotFoundException: _handle_unknown_route},
         request_max_body_size=2**20,
@@ -101,25 +94,25 @@ def create_app(backend: Backend, token: str) -> Litestar:
     )
 
 
-def _handle_unknown_route(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
+def _handle_unknown_route(request: AnyRequest, error: Exception) -> Response[Any]:
     in_browser = "text/html" in request.headers.get("Accept", "")
     not_found = NotFoundError("There is nothing at this address.")
     return (_render_problem_page if in_browser else _build_problem)(request, not_found)
 
 
-def _render_problem_page(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
+def _render_problem_page(request: AnyRequest, error: Exception) -> Response[Any]:
+    """Show an error as a page. Forms are sent by script, so they get the problem as JSON."""
     response = _build_problem(request, error)
     if request.method != "GET":
         return response
     problem = response.content
-    page = render(
-        "sign_in" if problem.status == 401 else "problem", problem.status, problem=problem
-    )
+    template = "sign_in" if problem.status == 401 else "problem"
+    page = render(template, problem.status, problem=problem)
     page.headers.update(response.headers)
     return page
 
 
-def _build_problem(request: Request[Any, Any, Any], error: Exception) -> Response[Problem]:
+def _build_problem(request: AnyRequest, error: Exception) -> Response[Problem]:
     headers = None
     if type(error) in _ERROR_STATUSES:
         status, detail = _ERROR_STATUSES[type(error)], str(error)
@@ -133,8 +126,6 @@ def _build_problem(request: Request[Any, Any, Any], error: Exception) -> Respons
         status, detail = 400, "The body is not JSON in UTF-8, or is nested too deeply."
     else:
         log.error("request failed", path=request.scope["path"], exc_info=error)
-        status, detail = 500, "Wakeful met an unexpected error. The api's log has it."
+        status, detail = 500, "An unexpected error occurred. See the api's log for details."
     body = Problem(title=HTTPStatus(status).phrase, status=status, detail=storable(detail))
-    return Response(
-        body, status_code=status, media_type="application/problem+json", headers=headers
-    )
+    return Response(body, status_code=status, media_type=PROBLEM_TYPE, headers=headers)

@@ -1,7 +1,9 @@
-"""What every route works with."""
+"""The resources that every route uses, and its two kinds of transaction."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+
+from litestar.di import NamedDependency
 
 from wakeful.db import projects
 from wakeful.db.connection import Connection, Database
@@ -22,16 +24,23 @@ class Backend:
     async def change(
         self, project: str, step: failpoints.Step | None = None
     ) -> AsyncIterator[UnitOfWork]:
-        """A person's change. An error in the block undoes it, events and all."""
+        """Open a transaction in which the caller changes a project, with the project locked.
+
+        An error in the block rolls back everything, including its events.
+        """
         async with transaction(self.database, project, "user", step=step, lock_project=True) as tx:
             tx.by = caller.get().name
             yield tx
 
     @asynccontextmanager
     async def read(self, project: str) -> AsyncIterator[tuple[Connection, Project]]:
-        """All that the block reads is of one moment."""
+        """Open a read-only transaction that sees one snapshot, and load the project in it."""
         async with (
             self.database.connection() as db,
             db.transaction(isolation="repeatable_read", readonly=True),
         ):
             yield db, (await projects.load(db, project, lock=False))[0]
+
+
+BackendDep = NamedDependency[Backend]
+"""The type of a handler's `backend` parameter, which the application injects."""

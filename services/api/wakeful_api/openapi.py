@@ -1,4 +1,4 @@
-"""Has /openapi.json describe the errors that the api answers with, in place of Litestar's own."""
+"""Makes /openapi.json describe the api's problem responses, in place of Litestar's own errors."""
 
 from typing import Any
 
@@ -7,6 +7,8 @@ from litestar.openapi import OpenAPIConfig
 from litestar.openapi.spec import OpenAPI
 
 from wakeful.schemas.api import Problem
+
+PROBLEM_TYPE = "application/problem+json"
 
 
 class ProblemOpenAPIConfig(OpenAPIConfig):
@@ -25,7 +27,7 @@ class _ProblemOpenAPI(OpenAPI):
             for operation in path.values():
                 operation["responses"].pop("400", None)
                 operation["responses"]["default"] = {
-                    "description": "A refusal or a failure",
-                    "content": {"application/problem+json": {"schema": schema}},
+                    "description": "The request was refused, or it failed",
+                    "content": {PROBLEM_TYPE: {"schema": schema}},
                 }
         return document

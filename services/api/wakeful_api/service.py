@@ -1,4 +1,4 @@
-"""The api's process."""
+"""Runs the api: the HTTP server, and the listener for Postgres notifications."""
 
 import asyncio
 import socket
@@ -21,11 +21,12 @@ DEFAULT_ADDRESS = ("127.0.0.1", 8321)
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """Signals are the runner's."""
+        """Install no handlers, because the service's main loop handles signals."""
         yield
 
 
 async def serve(environment: Environment) -> None:
+    """Serve requests until this task is cancelled, and then shut down gracefully."""
     if not environment.token:
         raise InvalidError("WAKEFUL_TOKEN is not set. Set it to a long random string.")
     database = Database(environment.database_url, service="api", patience=30, size=10)
@@ -33,7 +34,7 @@ async def serve(environment: Environment) -> None:
     address = environment.listen or DEFAULT_ADDRESS
     family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET
     listener = socket.create_server(address, family=family)
-    # Without this, each answer on a kept connection waits for a delayed acknowledgement.
+    # Without this, each response on a keep-alive connection waits for a delayed TCP ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     app = create_app(backend, environment.token)
     config = uvicorn.Config(

@@ -1,1 +1,1 @@
-"""Who is viewer, and what they may do and see."""
+"""Identifies who makes each request, and limits what they may do and see."""

@@ -1,4 +1,4 @@
-"""Whoever made the request in hand."""
+"""Holds the caller of the current request. `AuthMiddleware` sets it."""
 
 from contextvars import ContextVar
 

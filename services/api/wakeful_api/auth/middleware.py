@@ -1,7 +1,8 @@
-"""The one check that every request passes. A route is behind a token unless it says otherwise.
+"""Authenticates every request, and adds security headers to every response.
 
-A route's options: `public` needs no token, `page` is for browsers, and `needs` is "any" or "full"
-where the method alone does not say whether a read-only token will do.
+A route needs a token unless its options say otherwise. `public` routes need none, and `page` routes
+are for browsers. A read-only token may use only GET, HEAD and OPTIONS, but a route can override
+that with `needs="any"` or `needs="full"`.
 """
 
 import hmac
@@ -38,6 +39,8 @@ _SECURITY_HEADERS = {
 
 
 class AuthMiddleware(ASGIMiddleware):
+    """Identifies the caller, checks their rights, and sets `caller` for the route's handler."""
+
     def __init__(self, authenticator: Authenticator, public_hosts: Collection[str]) -> None:
         self._authenticator = authenticator
         self._hosts = {
@@ -63,6 +66,7 @@ class AuthMiddleware(ASGIMiddleware):
             caller.reset(previous)
 
     async def _identify(self, request: AnyRequest) -> Caller:
+        """Return the caller behind the bearer token or the session cookie, or raise a 401."""
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         identity = None
         if scheme.lower() == "bearer":
@@ -77,7 +81,11 @@ class AuthMiddleware(ASGIMiddleware):
         return identity
 
     def _check_browser(self, request: AnyRequest) -> None:
-        """A site that points its own name at this address still has to send that name as Host."""
+        """Refuse a request for an unknown host name, or from another origin.
+
+        The first check stops DNS rebinding: a site that points its own name at this address still
+        has to send that name as Host.
+        """
         host = request.headers.get("Host", "")
         name = _split_host(host)[0]
         if not (self._hosts & {name, "*"} or _is_ip_address(name)):
@@ -93,12 +101,13 @@ class AuthMiddleware(ASGIMiddleware):
             )
 
     def _check_csrf_key(self, request: AnyRequest, session: str) -> None:
-        # A browser sends a host's cookies to all its ports, where a coder's own server may listen.
-        # The key is kept by port, and is told only at sign-in, so a cookie alone changes nothing.
+        # A browser sends a host's cookies to all of its ports, and a coder's own server may listen
+        # on one. The key is sent only at sign-in, and the browser stores it for this port alone, so
+        # a leaked cookie is not enough to change anything.
         given = request.headers.get(CSRF_HEADER, "")
         if not hmac.compare_digest(given.encode(), self._authenticator.csrf_key(session).encode()):
             raise PermissionDeniedException(
-                "This browser lacks the key that changes need. Sign in again: wakeful open"
+                "This browser must sign in again before it can make changes. Run: wakeful open"
             )
 
 
@@ -107,7 +116,10 @@ def unauthorized(detail: str) -> NotAuthorizedException:
 
 
 def cookie_name(request: AnyRequest) -> str:
-    """It names the port, because two homes on one machine share the browser's cookies."""
+    """Return the name of the session cookie.
+
+    It includes the port, because two Wakeful homes on one machine share the browser's cookies.
+    """
     return f"wakeful{_split_host(request.headers.get('Host', ''))[1].replace(':', '-')}"
 
 
@@ -119,7 +131,7 @@ async def add_security_headers(message: Message, _: Scope) -> None:
 
 
 def _split_host(host: str) -> tuple[str, str]:
-    """A host's name, and its port with the colon."""
+    """Split a host into its name and its port. The port keeps its colon, or is empty."""
     parts = re.fullmatch(r"(.*?)(:[0-9]+)?", host.strip().lower(), re.DOTALL)
     assert parts
     return parts[1], parts[2] or ""

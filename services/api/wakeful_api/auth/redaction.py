@@ -1,4 +1,4 @@
-"""Keeps the secrets in settings from read-only tokens, and from every browser."""
+"""Hides the secrets in settings from read-only tokens and from all browsers."""
 
 import re
 from typing import Any
@@ -18,6 +18,7 @@ _SECRET_ASSIGNMENT = re.compile(
 
 
 def redact_setting(name: str, value: Any) -> Any:
+    """Return the value of a setting, with each part that may be secret replaced by "…"."""
     if isinstance(value, list | tuple):
         return [redact_setting(name, item) for item in value]
     if not isinstance(value, str):
@@ -30,6 +31,7 @@ def redact_setting(name: str, value: Any) -> Any:
 
 
 async def redact_response(response: Response[Any]) -> Response[Any]:
+    """Redact the settings in a response, if it goes to a read-only token or a browser."""
     viewer = caller.get()
     if viewer.read_only or viewer.session:
         response.content = _redact_body(response.content)

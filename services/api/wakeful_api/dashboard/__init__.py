@@ -1,1 +1,1 @@
-"""The pages that people watch and steer by. They only read: every action is a request to /v1."""
+"""The web dashboard. Its pages only read: every button and form sends a request to /v1."""

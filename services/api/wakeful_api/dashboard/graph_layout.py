@@ -1,4 +1,4 @@
-"""Places a small graph in columns, so that every arrow points right and passes between boxes."""
+"""Lays a graph out in columns, so that every arrow points right and passes between boxes."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
@@ -25,7 +25,7 @@ class Drawing(Struct):
 
 
 def lay_out(nodes: Sequence[int], edges: Sequence[Edge]) -> Drawing:
-    """Groups that no arrow joins stand one below the other."""
+    """Place the nodes and route the arrows. Unconnected groups are stacked vertically."""
     drawing, parents = Drawing(), _find_direct_parents(nodes, edges)
     group = {node: {node} for node in nodes}
     for a, b in edges:
@@ -38,7 +38,7 @@ def lay_out(nodes: Sequence[int], edges: Sequence[Edge]) -> Drawing:
 
 
 def _find_direct_parents(nodes: Sequence[int], edges: Sequence[Edge]) -> dict[int, list[int]]:
-    """Leaves out each arrow that a longer path implies."""
+    """Return each node's parents, without those that a longer path already implies."""
     parents = {node: sorted(a for a, b in edges if b == node) for node in nodes}
     ancestors: dict[int, set[int]] = {}
     for node in TopologicalSorter(parents).static_order():
@@ -49,6 +49,7 @@ def _find_direct_parents(nodes: Sequence[int], edges: Sequence[Edge]) -> dict[in
 
 
 def _place_group(drawing: Drawing, parents: dict[int, list[int]]) -> None:
+    """Add one connected group to the drawing, below what is already there."""
     column: dict[int, int] = {}
     for node in TopologicalSorter(parents).static_order():
         column[node] = max((column[parent] + 1 for parent in parents[node]), default=0)
@@ -65,6 +66,7 @@ def _place_group(drawing: Drawing, parents: dict[int, list[int]]) -> None:
             columns[right] = columns[left] + 1
             sources[right].append(left)
 
+    # Fill each column from the top, with each slot as level with its sources as there is room for.
     middle: dict[Hashable, int] = {}
     top = drawing.height
     for index in range(max(columns.values()) + 1):
@@ -85,6 +87,7 @@ def _place_group(drawing: Drawing, parents: dict[int, list[int]]) -> None:
 
     drawing.places |= {node: (left_of(node), middle[node] - HEIGHT // 2) for node in parents}
     drawing.width = max(drawing.width, *(left_of(node) + WIDTH + _MARGIN for node in parents))
+    # Each arrow runs straight through a column, and curves in the gap before the next.
     for route in routes:
         path = f"M{left_of(route[0])},{middle[route[0]]}"
         for left, right in pairwise(route):

@@ -1,4 +1,4 @@
-"""What every page of a project shows around its own content."""
+"""Loads what every page of a project shows around its content. Templates call it `context`."""
 
 from datetime import datetime
 
@@ -7,39 +7,21 @@ from msgspec import Struct
 from wakeful.db.connection import Connection
 from wakeful.domain.model import Project
 from wakeful.schemas.api import ProjectView
+from wakeful_api.queries.pages import count_tripped_agents, list_missing_services
 from wakeful_api.queries.projects import project_view
-
-_WORKERS = ("drain", "engine", "gates")
 
 
 class PageContext(Struct, frozen=True):
     project: ProjectView
     now: datetime
     attention_count: int
-    """Tripped agents, blocked tasks and approved ones: what only a person can move."""
+    """How many things wait for the user: tripped agents, blocked tasks and approved tasks."""
     missing_services: list[str]
-    """The services that would have to run for work to go on."""
+    """The services that are needed for work to continue, but are not running."""
 
 
-async def frame(db: Connection, project: Project) -> PageContext:
+async def load_page_context(db: Connection, project: Project) -> PageContext:
     view = await project_view(db, project)
-    ((now, tripped),) = await db.fetch(
-        "SELECT now(), count(*) FROM agents WHERE project = $1 AND state = 'idle_tripped'",
-        project.id,
-    )
-    needs = tripped + view.counts.get("blocked", 0) + view.counts.get("approved", 0)
-    return PageContext(view, now, needs, await _missing(db, project))
-
-
-async def _missing(db: Connection, project: Project) -> list[str]:
-    # Each service polls Postgres, so one that runs, on whichever host, has a connection.
-    # One that is confined to a project has that in its name, of which Postgres keeps 63 bytes.
-    rows = await db.fetch(
-        """SELECT service FROM unnest($1::text[]) service WHERE NOT EXISTS (
-               SELECT FROM pg_stat_activity WHERE datname = current_database()
-               AND application_name IN (
-                   'wakeful-' || service, left('wakeful-' || service || '-' || $2, 63)))""",
-        _WORKERS,
-        project.name,
-    )
-    return [row["service"] for row in rows]
+    now, tripped = await count_tripped_agents(db, project.id)
+    attention_count = tripped + view.counts.get("blocked", 0) + view.counts.get("approved", 0)
+    return PageContext(view, now, attention_count, await list_missing_services(db, project.name))

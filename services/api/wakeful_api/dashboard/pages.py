@@ -1,27 +1,36 @@
-"""The dashboard's routes. A page is drawn from one moment of the database."""
+"""The dashboard's pages. Each one is read in a single transaction, so its parts agree."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Annotated, Literal
 
 from litestar import Response, get
-from litestar.di import NamedDependency
 from litestar.params import FromPath, FromQuery, QueryParameter
 from litestar.response import Stream
+from msgspec import Struct
 
-from wakeful.db import projects, tasks
+from wakeful.db import tasks
 from wakeful.db.connection import Connection
 from wakeful.domain.model import Project
+from wakeful.foundation.text import storable
 from wakeful_api.auth.caller import caller
-from wakeful_api.backend import Backend
-from wakeful_api.dashboard import overview
-from wakeful_api.dashboard.board import BoardFilter, board, modules
-from wakeful_api.dashboard.graph import graph
-from wakeful_api.dashboard.page_context import frame
+from wakeful_api.backend import Backend, BackendDep
+from wakeful_api.dashboard.board import load_board
+from wakeful_api.dashboard.graph import load_graph
+from wakeful_api.dashboard.overview import load_overview
+from wakeful_api.dashboard.page_context import PageContext, load_page_context
 from wakeful_api.dashboard.patches import read_patch
 from wakeful_api.dashboard.rendering import render
 from wakeful_api.dashboard.settings_form import build_settings_form
 from wakeful_api.dashboard.task_output import open_diff, open_log
-from wakeful_api.dashboard.timeline import timeline
+from wakeful_api.dashboard.timeline import load_timeline
+from wakeful_api.queries.approvals import find_waiting_approvals
+from wakeful_api.queries.board import BoardFilter, list_modules
+from wakeful_api.queries.events import list_latest_events
+from wakeful_api.queries.pages import use_custom_plans
+from wakeful_api.queries.registry import list_projects
+from wakeful_api.queries.requests import find_latest_revert
+from wakeful_api.queries.stories import list_story_progress
 from wakeful_api.queries.tasks import load_task_detail
 from wakeful_api.routes.paging import Id
 
@@ -29,160 +38,153 @@ _PROJECT = "/projects/{project:str}"
 _TASK = f"{_PROJECT}/tasks/{{key:str}}"
 _ROWS = 50
 
-Number = Annotated[int, QueryParameter(name="page", ge=0, le=10**6)]
-"""Of a page, from 1. Zero is the usual one: the first, or the end of a log."""
-Column = Literal["todo", "in_progress", "in_review", "blocked", "done", "dropped"]
-Values = Mapping[str, object]
+PageNumber = Annotated[int, QueryParameter(name="page", ge=0, le=10**6)]
+"""Pages count from 1. Zero asks for the default: the first page, or the last page of a log."""
+ColumnName = Literal["todo", "in_progress", "in_review", "blocked", "done", "dropped"]
+
+
+class _ProjectPage(Struct, frozen=True):
+    project: Project
+    context: PageContext
+
+    def render(self, template: str, /, **values: object) -> Response[str]:
+        return render(template, viewer=caller.get(), context=self.context, tab=template, **values)
+
+
+@asynccontextmanager
+async def _open_page(backend: Backend, name: str) -> AsyncIterator[tuple[Connection, _ProjectPage]]:
+    """Start reading a project's page. Render it after the block, to free the connection sooner."""
+    async with backend.read(name) as (db, project):
+        await use_custom_plans(db)
+        yield db, _ProjectPage(project, await load_page_context(db, project))
 
 
 @get("/")
-async def projects_page(backend: NamedDependency[Backend], number: Number = 0) -> Response[str]:
+async def projects_page(backend: BackendDep, number: PageNumber = 0) -> Response[str]:
     number = number or 1
     async with backend.database.connection() as db, db.transaction(isolation="repeatable_read"):
-        query = "SELECT * FROM projects ORDER BY name OFFSET $1 LIMIT $2"
-        rows = await db.fetch(query, (number - 1) * _ROWS, _ROWS + 1)
-        frames = [await frame(db, projects.of_row(row)) for row in rows[:_ROWS]]
-    more = len(rows) > _ROWS
-    return render("projects", viewer=caller.get(), contexts=frames, number=number, more=more)
+        projects = await list_projects(db, (number - 1) * _ROWS, _ROWS + 1)
+        contexts = [await load_page_context(db, project) for project in projects[:_ROWS]]
+    more = len(projects) > _ROWS
+    return render("projects", viewer=caller.get(), contexts=contexts, number=number, more=more)
 
 
 @get(_PROJECT)
-async def overview_page(backend: NamedDependency[Backend], project: FromPath[str]) -> Response[str]:
-    return await _page(backend, project, "overview", overview.overview)
+async def overview_page(backend: BackendDep, project: FromPath[str]) -> Response[str]:
+    async with _open_page(backend, project) as (db, page):
+        overview = await load_overview(db, page.project)
+    return page.render("overview", **overview)
 
 
 @get(f"{_PROJECT}/board")
 async def board_page(
-    backend: NamedDependency[Backend],
+    backend: BackendDep,
     project: FromPath[str],
     search: FromQuery[str] = "",
     module: FromQuery[str] = "",
     story: FromQuery[str] = "",
-    column: FromQuery[Column | None] = None,
-    number: Number = 0,
+    column: FromQuery[ColumnName | None] = None,
+    number: PageNumber = 0,
 ) -> Response[str]:
-    async def read(db: Connection, loaded: Project) -> Values:
-        asked = {"search": search, "module": module, "story": story, "column": column}
-        shown = await board(db, loaded, BoardFilter(search, module, story), column, number or 1)
-        return {"params": asked, "number": number or 1, **shown}
-
-    return await _page(backend, project, "board", read)
+    async with _open_page(backend, project) as (db, page):
+        where = BoardFilter(page.project.id, *map(storable, (search.strip(), module, story)))
+        board = await load_board(db, where, column, number or 1)
+    params = {"search": search, "module": module, "story": story, "column": column}
+    return page.render("board", params=params, number=number or 1, **board)
 
 
 @get(f"{_PROJECT}/stories")
 async def stories_page(
-    backend: NamedDependency[Backend], project: FromPath[str], number: Number = 0
+    backend: BackendDep, project: FromPath[str], number: PageNumber = 0
 ) -> Response[str]:
     number = number or 1
-
-    async def read(db: Connection, loaded: Project) -> Values:
-        rows = await overview.stories(db, loaded, skip=(number - 1) * _ROWS, limit=_ROWS + 1)
-        return {"stories": rows[:_ROWS], "number": number, "more": len(rows) > _ROWS}
-
-    return await _page(backend, project, "stories", read)
+    async with _open_page(backend, project) as (db, page):
+        skip = (number - 1) * _ROWS
+        stories = await list_story_progress(db, page.project.id, skip=skip, limit=_ROWS + 1)
+    return page.render("stories", stories=stories[:_ROWS], number=number, more=len(stories) > _ROWS)
 
 
 @get(f"{_PROJECT}/graph")
 async def graph_page(
-    backend: NamedDependency[Backend],
-    project: FromPath[str],
-    task: FromQuery[str] = "",
-    number: Number = 0,
+    backend: BackendDep, project: FromPath[str], task: FromQuery[str] = "", number: PageNumber = 0
 ) -> Response[str]:
-    async def read(db: Connection, loaded: Project) -> Values:
-        key = task.strip()
-        return {"centre": key, "number": number or 1, **await graph(db, loaded, key, number or 1)}
-
-    return await _page(backend, project, "graph", read)
+    async with _open_page(backend, project) as (db, page):
+        graph = await load_graph(db, page.project.id, task.strip(), number or 1)
+    return page.render("graph", centre=task.strip(), number=number or 1, **graph)
 
 
 @get(f"{_PROJECT}/timeline")
 async def timeline_page(
-    backend: NamedDependency[Backend],
+    backend: BackendDep,
     project: FromPath[str],
     hours: Annotated[int, QueryParameter(ge=0, le=168)] = 0,
     before: Annotated[int, QueryParameter(ge=0, le=10**10)] = 0,
 ) -> Response[str]:
-    async def read(db: Connection, loaded: Project) -> Values:
-        return {"hours": hours, "before": before, **await timeline(db, loaded, hours, before)}
-
-    return await _page(backend, project, "timeline", read)
+    async with _open_page(backend, project) as (db, page):
+        timeline = await load_timeline(db, page.project.id, hours, before)
+    return page.render("timeline", hours=hours, before=before, **timeline)
 
 
 @get(f"{_PROJECT}/events")
 async def events_page(
-    backend: NamedDependency[Backend],
-    project: FromPath[str],
-    task: FromQuery[str] = "",
-    before: Id = 0,
+    backend: BackendDep, project: FromPath[str], task: FromQuery[str] = "", before: Id = 0
 ) -> Response[str]:
-    async def read(db: Connection, loaded: Project) -> Values:
-        rows = await overview.events(db, loaded, limit=_ROWS + 1, before=before, task=task)
-        return {"events": rows[:_ROWS], "more": len(rows) > _ROWS, "key": task, "before": before}
-
-    return await _page(backend, project, "events", read)
+    async with _open_page(backend, project) as (db, page):
+        events = await list_latest_events(db, page.project.id, _ROWS + 1, before, task)
+    more = len(events) > _ROWS
+    return page.render("events", events=events[:_ROWS], more=more, key=task, before=before)
 
 
 @get(f"{_PROJECT}/settings")
-async def settings_page(backend: NamedDependency[Backend], project: FromPath[str]) -> Response[str]:
-    async def read(_: Connection, loaded: Project) -> Values:
-        return {"groups": build_settings_form(loaded)}
-
-    return await _page(backend, project, "settings", read)
+async def settings_page(backend: BackendDep, project: FromPath[str]) -> Response[str]:
+    async with _open_page(backend, project) as (_, page):
+        groups = build_settings_form(page.project)
+    return page.render("settings", groups=groups)
 
 
 @get(f"{_PROJECT}/add-task")
-async def add_task_page(backend: NamedDependency[Backend], project: FromPath[str]) -> Response[str]:
-    async def read(db: Connection, loaded: Project) -> Values:
-        return {"modules": await modules(db, loaded)}
-
-    return await _page(backend, project, "add_task", read)
+async def add_task_page(backend: BackendDep, project: FromPath[str]) -> Response[str]:
+    async with _open_page(backend, project) as (db, page):
+        modules = await list_modules(db, page.project.id)
+    return page.render("add_task", modules=modules)
 
 
 @get(_TASK)
 async def task_page(
-    backend: NamedDependency[Backend],
+    backend: BackendDep,
     project: FromPath[str],
     key: FromPath[str],
     log_number: Annotated[int, QueryParameter(name="log", ge=0)] = 0,
     diff_number: Annotated[int, QueryParameter(name="diff", ge=0)] = 0,
 ) -> Response[str]:
-    async def read(db: Connection, loaded: Project) -> Values:
-        task = await tasks.load(db, loaded.id, key)
-        log, diff = await open_log(db, task), await open_diff(db, loaded, task)
-        of_log, of_diff = min(log_number or log.last, log.last), min(diff_number or 1, diff.last)
-        revert = await db.fetchrow(
-            """SELECT status, message FROM requests WHERE project = $1 AND kind = 'revert'
-               AND arguments->>'key' = $2 ORDER BY id DESC LIMIT 1""",
-            *(loaded.id, task.key),
-        )
-        return {
-            "task": await load_task_detail(db, loaded, key),
-            "approval": (await overview.waiting_approvals(db, loaded, [task.key])).get(task.key),
-            "revert": revert,
+    async with _open_page(backend, project) as (db, page):
+        task = await tasks.load(db, page.project.id, key)
+        log, diff = await open_log(db, task), await open_diff(db, page.project, task)
+        log_page = min(log_number or log.last_page, log.last_page)
+        diff_page = min(diff_number or 1, diff.last_page)
+        approvals = await find_waiting_approvals(db, page.project.id, [task.key])
+        files = read_patch(await diff.read_page(diff_page))
+        text = await log.read_page(log_page)
+        values = {
+            "task": await load_task_detail(db, page.project.id, key),
+            "approval": approvals.get(task.key),
+            "revert": await find_latest_revert(db, page.project.id, task.key),
             "params": {"log": log_number, "diff": diff_number},
-            "log": {"text": await log.page(of_log), "number": of_log, "last": log.last},
-            "diff": {
-                "files": read_patch(await diff.page(of_diff)),
-                "number": of_diff,
-                "last": diff.last,
-            },
+            "log": {"text": text, "number": log_page, "last": log.last_page},
+            "diff": {"files": files, "number": diff_page, "last": diff.last_page},
         }
-
-    return await _page(backend, project, "task", read)
+    return page.render("task", **values)
 
 
 @get(f"{_TASK}/log.txt")
-async def whole_log(
-    backend: NamedDependency[Backend], project: FromPath[str], key: FromPath[str]
-) -> Stream:
+async def whole_log(backend: BackendDep, project: FromPath[str], key: FromPath[str]) -> Stream:
     async with backend.read(project) as (db, loaded):
         task = await tasks.load(db, loaded.id, key)
 
-    async def pieces(size: int = 2**20) -> AsyncIterator[bytes]:
+    async def read_pieces(size: int = 2**20) -> AsyncIterator[bytes]:
         start = 0
         while True:
-            # A slow download holds no connection between its pieces.
+            # Connect for each piece, so that a slow download does not hold a connection.
             async with backend.database.connection() as db:
                 piece = await (await open_log(db, task)).read(start, start + size)
             yield piece
@@ -190,21 +192,7 @@ async def whole_log(
                 return
             start += size
 
-    return Stream(pieces(), media_type="text/plain; charset=utf-8")
-
-
-async def _page(
-    backend: Backend,
-    project: str,
-    template: str,
-    read: Callable[[Connection, Project], Awaitable[Values]],
-) -> Response[str]:
-    async with backend.read(project) as (db, loaded):
-        # Postgres plans a prepared statement once for all values, unless told otherwise, and one
-        # project has ten tasks where another has ten thousand.
-        await db.execute("SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL jit = off")
-        around, values = await frame(db, loaded), await read(db, loaded)
-    return render(template, viewer=caller.get(), context=around, tab=template, **values)
+    return Stream(read_pieces(), media_type="text/plain; charset=utf-8")
 
 
 ROUTES = (

@@ -1,4 +1,4 @@
-"""Reads one page of a patch into files and numbered lines."""
+"""Parses one page of a patch into files and numbered lines."""
 
 import re
 from typing import Literal
@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 _HUNK = re.compile(r"@@ -(\d{1,18})(?:,\d+)? \+(\d{1,18})(?:,\d+)? @@")
-# Characters that hide or reorder code are what a reviewer most needs to see.
+# These characters can hide or reorder code, so they are shown as <U+XXXX>.
 _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069]")
 _SKIPPED_HEADERS = ("index ", "--- ", "+++ ", "similarity index", "rename to")
 
@@ -28,7 +28,10 @@ class PatchedFile(Struct):
 
 
 def read_patch(text: str) -> list[PatchedFile]:
-    """A page may begin within a hunk, whose lines then go without numbers."""
+    """Return the files on one page of a patch.
+
+    A page may begin inside a hunk. The rest of that hunk then has no line numbers.
+    """
     files = [PatchedFile(None)]
     old = new = None
     part = "hunks"
@@ -60,7 +63,7 @@ def read_patch(text: str) -> list[PatchedFile]:
 
 
 def _parse_path(paths: str) -> str:
-    """The path after the change, from `a/PATH b/PATH`. Git quotes one that is not plain ASCII."""
+    """Return the new path from `a/PATH b/PATH`. Git quotes a path that is not plain ASCII."""
     if paths.endswith('"'):
         escaped = paths[paths.rfind(' "b/') + 4 : -1]
         octets = escaped.encode().decode("unicode_escape", errors="replace")

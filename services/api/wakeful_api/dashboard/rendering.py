@@ -1,4 +1,4 @@
-"""Turns templates into answers, and holds the few files that pages load."""
+"""Renders the templates, defines their filters, and loads the static files."""
 
 from datetime import datetime, timedelta
 from functools import cache
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def render(template: str, status: int = 200, /, **values: object) -> Response[str]:
+    """Render `templates/TEMPLATE.html` with these values, as an HTML response."""
     page = _load_templates().get_template(f"{template}.html").render(values)
     return Response(page, status_code=status, media_type="text/html")
 
@@ -26,7 +27,7 @@ def load_static_files() -> dict[str, bytes]:
 
 @cache
 def _load_templates() -> "Environment":
-    # Most commands start an api that never draws a page.
+    # Jinja is imported late, because most commands start an api that never renders a page.
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     environment = Environment(
@@ -36,7 +37,7 @@ def _load_templates() -> "Environment":
         auto_reload=False,
         trim_blocks=True,
         lstrip_blocks=True,
-        # Colour codes and marks that turn text around are dropped. Markup is a subclass of str.
+        # Drop colour codes and bidirectional overrides from plain strings, but not from Markup.
         finalize=lambda value: plain(value) if type(value) is str else value,
     )
     environment.filters |= {
@@ -67,7 +68,10 @@ def _format_elapsed(time: timedelta) -> str:
 
 
 def _abridge(text: str, characters: int, lines: int = 3) -> str:
-    """A reason begins with what happened, and the output that it quotes ends with why."""
+    """Shorten a text to its start and its end.
+
+    A reason begins with what happened, and the output that it quotes ends with why.
+    """
     first, *rest = text.strip().split("\n")
     if len(text) <= characters and len(rest) <= lines:
         return text
@@ -81,12 +85,13 @@ def _abridge(text: str, characters: int, lines: int = 3) -> str:
 
 
 def _apply_carriage_returns(output: str) -> str:
-    """A progress bar redraws its line after each carriage return, and the last state counts."""
+    """Keep only the last state of each line that a progress bar redrew with carriage returns."""
     return "\n".join(
         next(filter(plain, reversed(line.split("\r"))), "") for line in output.split("\n")
     )
 
 
-def _build_query_string(*kept: dict[str, object], **changed: object) -> str:
-    given = {name: value for part in (*kept, changed) for name, value in part.items()}
-    return "?" + urlencode({name: value for name, value in given.items() if value})
+def _build_query_string(*params: dict[str, object], **overrides: object) -> str:
+    """Merge parameters into a query string. Later ones win, and empty ones are left out."""
+    merged = {name: value for part in (*params, overrides) for name, value in part.items()}
+    return "?" + urlencode({name: value for name, value in merged.items() if value})

@@ -1,4 +1,4 @@
-"""The catalogue of settings, as the fields of a form."""
+"""Turns the catalogue of settings into the fields of the settings page."""
 
 from msgspec import Struct
 
@@ -20,16 +20,17 @@ class SettingField(Struct, frozen=True, kw_only=True):
     name: str
     meaning: str
     value: str
-    """Empty while the default holds."""
+    """It is empty while the default applies."""
     default: str
     choices: tuple[str, ...]
     is_list: bool
     is_secret: bool
-    """`value` has parts left out, so it can only be replaced whole."""
+    """Whether `value` is redacted, in which case the user can only replace it whole."""
     from_file: bool
 
 
 def build_settings_form(project: Project) -> dict[str, list[SettingField]]:
+    """Return the form's fields, under the name of their group."""
     group_of = {name: group for group, names in _GROUPS.items() for name in names.split()}
     order = {name: index for index, name in enumerate(group_of)}
     defaults = Layers().in_force()

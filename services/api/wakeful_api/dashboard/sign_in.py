@@ -1,4 +1,4 @@
-"""Signing a browser in and out, and the files that the sign-in page needs."""
+"""Routes that sign a browser in and out, and serve the static files, which need no sign-in."""
 
 from typing import Annotated
 
@@ -36,10 +36,11 @@ async def sign_in(
     authenticator: NamedDependency[Authenticator],
     data: JSONBody[SignIn | None] = None,
 ) -> Response[dict[str, str]]:
+    """Exchange a token or a one-time code for a session cookie and its CSRF key."""
     data = data or SignIn()
     if data.code:
         identity = await authenticator.redeem_code(data.code)
-        failure = "This address has been used, or is too old. `wakeful open` gives another."
+        failure = "This sign-in link was already used, or has expired. Run `wakeful open` again."
     else:
         identity = await authenticator.identify_token(data.token.strip())
         failure = "That is not a token of this api, or it has been revoked."
@@ -70,7 +71,7 @@ async def static(name: FromPath[str]) -> Response[bytes]:
 
 
 def _build_cookie(request: AnyRequest, value: str, seconds: int) -> Cookie:
-    # Behind a proxy the api itself is spoken to in plain HTTP. Origin is what the browser uses.
+    # Behind a proxy the api sees plain HTTP, so Origin says whether the browser uses HTTPS.
     secure = request.headers.get("Origin", f"{request.scope['scheme']}:").startswith("https:")
     return Cookie(
         key=cookie_name(request),

@@ -1,35 +1,39 @@
-"""Who worked on what, and when: a lane for each agent."""
+"""Builds the timeline page, which has a lane for each agent and a bar for each attempt."""
 
 import math
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
+from uuid import UUID
 
-from asyncpg import Record
 from msgspec import Struct
 
 from wakeful.db.connection import Connection
-from wakeful.domain.model import Project
+from wakeful_api.queries import timeline as queries
 
-MOST = 500
-_MOST_LANES = 100
-_TICKS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 43200, 86400)
+MAX_ITEMS = 500
+_MAX_LANES = 100
+_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 43200, 86400)
 
 
 class TimeSpan(Struct, frozen=True):
+    """The period that the timeline shows. It converts times to positions across the page."""
+
     start: datetime
     end: datetime
 
-    def place(self, moment: datetime | None) -> float:
-        """As a percentage of the span. What has not happened yet is at its end."""
+    def offset(self, moment: datetime | None) -> float:
+        """Return a moment's position as a percentage. None means not yet, and is at the end."""
         share = ((moment or self.end) - self.start) / (self.end - self.start)
         return round(100 * min(max(share, 0), 1), 3)
 
     def width(self, start: datetime, end: datetime | None) -> float:
-        return round(max(self.place(end) - self.place(start), 0.15), 3)
+        """Return a bar's width as a percentage, never so small that the bar is invisible."""
+        return round(max(self.offset(end) - self.offset(start), 0.15), 3)
 
     @property
     def step(self) -> int:
-        return next(s for s in _TICKS if (self.end - self.start).total_seconds() / s <= 8)
+        """Return the seconds between ticks on the axis, chosen to give at most eight steps."""
+        return next(s for s in _STEPS if (self.end - self.start).total_seconds() / s <= 8)
 
     def ticks(self) -> list[datetime]:
         first = (int(self.start.timestamp()) // self.step + 1) * self.step
@@ -37,59 +41,38 @@ class TimeSpan(Struct, frozen=True):
         return [datetime.fromtimestamp(second, UTC) for second in seconds]
 
 
-class Lane(Struct):
-    attempts: list[Record] = []
-    stops: list[Record] = []
-    """The times at which its agent tripped, or paused for its provider."""
+class TimelineLane(Struct):
+    attempts: list[queries.TimelineAttempt] = []
+    stops: list[tuple[datetime, str, str]] = []
+    """When its agent tripped, or paused for its provider: the time, event type and message."""
 
 
-async def timeline(db: Connection, project: Project, hours: int, before: int) -> dict[str, object]:
-    """So many `hours`, or with none, the latest 24 in which there was work, up to a Unix time."""
-    ((limit, first, latest),) = await db.fetch(
-        """SELECT least(now(), $2), min(a.started_at), max(least(a.ended_at, now(), $2))
-           FROM attempts a JOIN tasks t ON t.id = a.task
-           WHERE t.project = $1 AND started_at <= least(now(), $2)""",
-        *(project.id, datetime.fromtimestamp(before, UTC) if before else None),
-    )
-    end = limit if hours or latest is None else latest
+async def load_timeline(
+    db: Connection, project: UUID, hours: int, before: int
+) -> dict[str, object]:
+    """Return the template's values for the `hours` before a Unix time, or before now if that is 0.
+
+    If `hours` is 0, show the last 24 hours in which there was work, trimmed to fit that work.
+    """
+    until = datetime.fromtimestamp(before, UTC) if before else None
+    cutoff, first, latest = await queries.find_work_period(db, project, until)
+    end = cutoff if hours or latest is None else latest
     start = end - timedelta(hours=hours or 24)
-    attempts = await db.fetch(
-        """SELECT a.*, (SELECT sum(micros)::bigint FROM costs
-                        WHERE task = a.task AND attempt = a.id) AS cost_micros,
-                  ARRAY(SELECT ARRAY[started_at, ended_at] FROM rounds WHERE attempt = a.id
-                        ORDER BY started_at LIMIT 20) AS rounds
-           FROM (SELECT a.id, a.task, a.agent, started_at, ended_at, key,
-                        CASE WHEN outcome = 'blocked' AND EXISTS (
-                            SELECT FROM rounds WHERE attempt = a.id AND ending = 'asked'
-                        ) THEN 'question' ELSE outcome END AS outcome,
-                        left(title, 200) AS title, count(*) OVER () AS total
-                 FROM attempts a JOIN tasks t ON t.id = a.task
-                 WHERE t.project = $1 AND coalesce(ended_at, now()) > $2 AND started_at <= $3
-                 ORDER BY ended_at DESC LIMIT $4) a
-           ORDER BY ended_at DESC, started_at DESC""",
-        *(project.id, start, end, MOST),
-    )
-    total = attempts[0]["total"] if attempts else 0
-    if total > MOST:
-        # Further back, attempts that are left out would look like rest.
-        start = min(attempts[-1]["ended_at"] or end, end - timedelta(seconds=2))
+    attempts = await queries.list_attempts(db, project, start, end, MAX_ITEMS)
+    total = attempts[0].total if attempts else 0
+    if total > MAX_ITEMS:
+        # Shorten the period, or the attempts that were left out would look like idle time.
+        start = min(attempts[-1].ended_at or end, end - timedelta(seconds=2))
     elif attempts and not hours:
-        start = max(start, min(attempt["started_at"] for attempt in attempts))
+        start = max(start, min(attempt.started_at for attempt in attempts))
         margin = max((end - start) / 60, timedelta(seconds=1))
-        start, end = start - margin, min(end + margin, limit)
-    stops = await db.fetch(
-        """SELECT agent, at, type, left(data->>'message', 200) AS message FROM events
-           WHERE project = $1 AND type IN ('dev.idle_tripped', 'dev.paused')
-           AND at BETWEEN $2 AND $3 ORDER BY id DESC LIMIT $4""",
-        *(project.id, start, end, MOST),
-    )
-    query = "SELECT name FROM agents WHERE project = $1 ORDER BY module, ordinal LIMIT $2"
-    lanes: dict[str, Lane] = defaultdict(Lane)
-    lanes.update({row["name"]: Lane() for row in await db.fetch(query, project.id, _MOST_LANES)})
+        start, end = start - margin, min(end + margin, cutoff)
+    names = await queries.list_agent_names(db, project, _MAX_LANES)
+    lanes = defaultdict(TimelineLane, {name: TimelineLane() for name in names})
     for attempt in attempts:
-        lanes[attempt["agent"]].attempts.append(attempt)
-    for stop in stops:
-        lanes[stop["agent"]].stops.append(stop)
+        lanes[attempt.agent].attempts.append(attempt)
+    for agent, at, type, message in await queries.list_stops(db, project, start, end, MAX_ITEMS):
+        lanes[agent].stops.append((at, type, message))
     return {
         "span": TimeSpan(start, end),
         "lanes": lanes,

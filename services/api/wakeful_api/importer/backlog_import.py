@@ -8,207 +8,160 @@ from collections.abc import Sequence
 import msgspec
 from msgspec.structs import replace
 
-from wakeful.db import bulk, tasks
+from wakeful.db import tasks
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.issues import ISSUE_SOURCE_PREFIX
 from wakeful.domain.transitions import user_actions
 from wakeful.foundation.keys import free_key, make_key
 from wakeful.schemas.api import Imported
-from wakeful.schemas.backlog import Backlog, BacklogTask, unknown_after
-from wakeful_api.importer import new_tasks
-from wakeful_api.importer.matching import MatchResult, StoredTask, match
-from wakeful_api.importer.new_tasks import POSITION_BLOCK, TaskDraft
+from wakeful.schemas.backlog import Backlog, unknown_after
+from wakeful_api.importer.drafts import save_drafts
+from wakeful_api.importer.matching import MatchResult, match_tasks
 from wakeful_api.projects import agent_pool
+from wakeful_api.queries import importing, stories
+from wakeful_api.queries.importing import POSITION_BLOCK, StoredTask, TaskDraft
 
 _WAITING = ("todo", "blocked")
 _UNDER_WAY = ("in_progress", "in_review", "approved")
 _SEPARATORS = (r"\s*,\s*", r"\s(?:and|&|\+)\s", r"\s+")
-_MOVE = bulk.update(
-    "tasks", "position bigint, source text, file_key text, place text, file_description text"
-)
-_STORED = """SELECT id, key, source, file_key, title, status, left_file, digest, position, place,
-                    coalesce(file_description, description), published
-             FROM tasks WHERE project = $1"""
+"""What may separate several names in one `after`, in the order in which they are tried."""
 
 
 async def import_backlog(tx: UnitOfWork, backlog: Backlog) -> Imported:
-    rows = tx.db.cursor(_STORED, tx.project.id, prefetch=5000)
-    stored = [StoredTask(*row.values()) async for row in rows]
-    matching = match(backlog, stored)
-    warnings = list(matching.warnings)
-    drafts = await _drafts(tx, backlog, stored, matching)
-    new = [draft for draft in drafts if draft.task.key not in matching.known]
-    old = [(d, matching.known[d.task.key]) for d in drafts if d.task.key in matching.known]
-    warnings += [
+    """Bring the project's tasks in line with a backlog, and return what changed.
+
+    New tasks are added, edited ones are updated, those that have left the file are cancelled, and
+    those that have come back are reopened. A task that is done or under way is never rewritten.
+    """
+    stored = await importing.list_stored_tasks(tx.db, tx.project.id)
+    result = match_tasks(backlog, stored)
+    drafts = await _build_drafts(tx, backlog, stored, result)
+    new = [draft for draft in drafts if draft.task.key not in result.matched]
+    pairs = [(d, result.matched[d.task.key]) for d in drafts if d.task.key in result.matched]
+    warnings = result.warnings + [
         f"Another task has the key {draft.task.key}, so this file's is called {draft.key}."
         for draft in new
         if draft.key != draft.task.key
     ]
 
-    # An agent may have claimed a task since it was read, so its status is read again, under lock.
-    edited = [d for d, known in old if d.digest != known.digest and known.status != "done"]
-    back = [known.key for _, known in old if known.left_file]
-    gone = [known.key for known in matching.gone if known.status in (*_WAITING, *_UNDER_WAY)]
-    locked = await tasks.lock_keys(tx.db, tx.project.id, [*(d.key for d in edited), *back, *gone])
-    now = {task.key: task for task in locked}
-    changed = [draft for draft in edited if now[draft.key].status not in _UNDER_WAY]
-    cancelled = [key for key in gone if now[key].status in _WAITING]
+    edited = {d.key: d for d, old in pairs if d.digest != old.digest and old.status != "done"}
+    returned = {old.key: draft for draft, old in pairs if old.left_file}
+    removed = [old.key for old in result.removed if old.status in (*_WAITING, *_UNDER_WAY)]
+    # An agent may have claimed a task since it was read, so read its status again under a lock.
+    locked = await tasks.lock_keys(tx.db, tx.project.id, [*edited, *returned, *removed])
+    current = {task.key: task for task in locked}
+    changed = {key: d for key, d in edited.items() if current[key].status not in _UNDER_WAY}
+    cancelled = [key for key in removed if current[key].status in _WAITING]
     warnings += [
         f"{key} is under way, and goes on as it was. `wakeful task cancel {key}` stops it."
-        for key in [*(draft.key for draft in edited), *gone]
-        if now[key].status in _UNDER_WAY
+        for key in [*edited, *removed]
+        if current[key].status in _UNDER_WAY
     ]
 
-    repurposed = [now[d.key] for d in changed if now[d.key].id in matching.repurposed]
-    emptied = [user_actions.repurpose(task) for task in repurposed]
-    bare = {change.task.key: change.task for change in emptied if change.task}
-    now |= bare
+    repurposed = [current[key] for key in changed if current[key].id in result.repurposed]
+    resets = [user_actions.repurpose(task) for task in repurposed]
+    reset_tasks = {reset.task.key: reset.task for reset in resets if reset.task}
+    current |= reset_tasks
     warnings += [
         f"{key} asks for other work than it did, so its saved work and notes are dropped."
-        for key in bare
+        for key in reset_tasks
     ]
 
-    rewritten = {draft.key for draft in changed}
-    await _note_places(tx, [(draft, known) for draft, known in old if draft.key not in rewritten])
-    await new_tasks.write(tx, new, changed)
+    await importing.update_locations(tx.db, [(d, old) for d, old in pairs if d.key not in changed])
+    await save_drafts(tx, new, list(changed.values()))
     await tx.apply(
-        *emptied,
-        *(user_actions.cancel(now[key], left_file=True) for key in cancelled),
-        *(user_actions.reopen(now[key]) for key in back),
+        *resets,
+        *(user_actions.cancel(current[key], left_file=True) for key in cancelled),
+        *(user_actions.reopen(current[key]) for key in returned),
     )
-    if back:
-        await agent_pool.staff(tx, {draft.task.module for draft, known in old if known.left_file})
-    await _satisfy(tx, [known.id for known in matching.ticked])
-    await tx.db.execute(
-        """DELETE FROM stories s WHERE project = $1 AND source = $2 AND file_key <> ALL($3)
-           AND NOT EXISTS (SELECT FROM tasks WHERE story = s.id)""",
-        *(tx.project.id, backlog.source, [story.key for story in backlog.stories]),
-    )
-    returned = set(back)
+    if returned:
+        await agent_pool.staff(tx, {draft.task.module for draft in returned.values()})
+    # The user has done the ticked tasks, so no task from any file waits for them any longer.
+    released = await importing.release_dependents(tx.db, [old.id for old in result.ticked])
+    await tx.refresh_readiness(released)
+    await stories.delete_unused_stories(tx.db, tx.project.id, backlog)
     return Imported(
-        added=[*(draft.key for draft in new), *back],
-        updated=[draft.key for draft in changed if draft.key not in returned],
+        added=[*(draft.key for draft in new), *returned],
+        updated=[key for key in changed if key not in returned],
         cancelled=cancelled,
         warnings=warnings,
     )
 
 
-def _outside_after(backlog: Backlog, stored: Sequence[StoredTask]) -> dict[str, set[str]]:
-    """By key in the file, the stored keys of what a task comes after that the file has not."""
+def _resolve_outside_after(backlog: Backlog, stored: Sequence[StoredTask]) -> dict[str, set[str]]:
+    """Resolve each `after` that names nothing in the file to a task that is done or under way.
+
+    Return the stored keys of those dependencies, by the dependent task's key in the file.
+    """
+    dependencies: defaultdict[str, set[str]] = defaultdict(set)
     if backlog.source.startswith(ISSUE_SOURCE_PREFIX):
-        return _unmerged_after(backlog, stored)
-    names: dict[str, StoredTask] = {}
-    # Where a name has several meanings, this file's task wins, and then the latest.
-    ranked = sorted(stored, key=lambda known: (known.source == backlog.source, known.id))
-    for each in ranked if backlog.outside else ():
-        called = (each.title, each.key, each.file_key or each.key)
-        names |= dict.fromkeys(map(make_key, called), each)
+        # A closed issue satisfies a dependency, unless its pull request has yet to reach base.
+        unmerged = {old.file_key: old.key for old in stored if old.published}
+        for after in backlog.outside:
+            if after.name in unmerged:
+                dependencies[after.task].add(unmerged[after.name])
+        return dependencies
 
-    def named(text: str, separators: Sequence[str]) -> list[StoredTask | None]:
-        if (known := names.get(make_key(text))) or not separators:
-            return [known]
-        return [k for part in re.split(separators[0], text) for k in named(part, separators[1:])]
+    by_name: dict[str, StoredTask] = {}
+    # If several tasks have one name, a task from this file wins, and then the latest.
+    ranked = sorted(stored, key=lambda old: (old.source == backlog.source, old.id))
+    for old in ranked if backlog.outside else ():
+        by_name |= dict.fromkeys(map(make_key, (old.title, old.key, old.file_key or old.key)), old)
 
-    found: defaultdict[str, set[str]] = defaultdict(set)
+    def resolve(text: str, separators: Sequence[str]) -> list[StoredTask | None]:
+        """Look the text up as one name. If that fails, split it and look up each part."""
+        if (task := by_name.get(make_key(text))) or not separators:
+            return [task]
+        return [t for part in re.split(separators[0], text) for t in resolve(part, separators[1:])]
+
     for after in backlog.outside:
-        for known in named(after.name, _SEPARATORS):
-            if known is None:
+        for named in resolve(after.name, _SEPARATORS):
+            if named is None:
                 finished = (other.key for other in stored if other.status == "done")
                 keys = [*(task.key for task in backlog.tasks), *finished]
                 raise unknown_after(backlog.source, after, keys, "")
-            if known.status not in ("done", *_UNDER_WAY):
-                hint = f"{known.key} is neither in this file nor finished. Add it, ticked or not."
+            if named.status not in ("done", *_UNDER_WAY):
+                hint = f"{named.key} is neither in this file nor finished. Add it, ticked or not."
                 raise unknown_after(backlog.source, after, (), hint)
-            found[after.task].add(known.key)
-    return found
+            dependencies[after.task].add(named.key)
+    return dependencies
 
 
-def _unmerged_after(backlog: Backlog, stored: Sequence[StoredTask]) -> dict[str, set[str]]:
-    """A closed issue satisfies a dependency, unless its pull request has yet to reach base."""
-    unmerged = {known.file_key: known.key for known in stored if known.published}
-    found: defaultdict[str, set[str]] = defaultdict(set)
-    for after in backlog.outside:
-        if after.name in unmerged:
-            found[after.task].add(unmerged[after.name])
-    return found
-
-
-async def _drafts(
-    tx: UnitOfWork, backlog: Backlog, stored: Sequence[StoredTask], matching: MatchResult
+async def _build_drafts(
+    tx: UnitOfWork, backlog: Backlog, stored: Sequence[StoredTask], result: MatchResult
 ) -> list[TaskDraft]:
-    outside = _outside_after(backlog, stored)
-    stories = await _import_stories(tx, backlog)
-    taken = {known.key for known in stored}
-    keys = {key: known.key for key, known in matching.known.items()}
+    """Store the backlog's stories, and give each task its key, position and dependencies."""
+    outside = _resolve_outside_after(backlog, stored)
+    story_ids = await _import_stories(tx, backlog)
+    taken = {old.key for old in stored}
+    keys = {file_key: old.key for file_key, old in result.matched.items()}
+    # Tasks whose keys are free go first, so that a numbered key cannot displace one of them.
     for task in sorted(backlog.tasks, key=lambda task: task.key in taken):
         if task.key not in keys:
             keys[task.key] = free_key(task.key, taken)
-    first = next((known.position for known in stored if known.source == backlog.source), None)
-    start = (
-        await new_tasks.find_next_block(tx)
-        if first is None
-        else first // POSITION_BLOCK * POSITION_BLOCK
-    )
+    start = next((old.position for old in stored if old.source == backlog.source), None)
+    if start is None:
+        start = await importing.find_next_block(tx.db, tx.project.id)
 
-    def draft(position: int, task: BacklogTask) -> TaskDraft:
-        after = sorted(
-            {*(keys[key] for key in task.after), *outside.get(task.key, ())} - {keys[task.key]}
-        )
-        story = stories[task.story] if task.story else None
-        said = msgspec.json.encode([replace(task, key="", line=None, place="", after=after), story])
-        digest = hashlib.sha256(said).hexdigest()[:32]
-        return TaskDraft(keys[task.key], task, after, story, position, backlog.source, digest)
-
-    return [draft(position, task) for position, task in enumerate(backlog.tasks, start)]
+    drafts = []
+    for position, task in enumerate(backlog.tasks, start // POSITION_BLOCK * POSITION_BLOCK):
+        key = keys[task.key]
+        after = sorted({*(keys[name] for name in task.after), *outside.get(task.key, ())} - {key})
+        story = story_ids[task.story] if task.story else None
+        content = [replace(task, key="", line=None, place="", after=after), story]
+        digest = hashlib.sha256(msgspec.json.encode(content)).hexdigest()[:32]
+        drafts.append(TaskDraft(key, task, after, story, position, backlog.source, digest))
+    return drafts
 
 
 async def _import_stories(tx: UnitOfWork, backlog: Backlog) -> dict[str, int]:
-    """Each story's id, by its key in the file."""
-    rows = await tx.db.fetch(
-        "SELECT id, key, source, file_key, ready FROM stories WHERE project = $1", tx.project.id
-    )
-    taken = {row["key"] for row in rows}
-    keys = {row["file_key"]: row["key"] for row in rows if row["source"] == backlog.source}
-    stories = backlog.stories
-    written = await tx.db.fetch(
-        """INSERT INTO stories (project, source, key, file_key, title, description, ready)
-           SELECT $1, $2, * FROM unnest($3::text[], $4::text[], $5::text[], $6::text[], $7::bool[])
-           ON CONFLICT (project, key) DO UPDATE SET title = excluded.title,
-               description = excluded.description, ready = excluded.ready OR stories.promoted
-           RETURNING id, file_key, ready""",
-        tx.project.id,
-        backlog.source,
-        [keys.get(story.key) or free_key(story.key, taken) for story in stories],
-        [story.key for story in stories],
-        [story.title for story in stories],
-        [story.description for story in stories],
-        [story.ready for story in stories],
-    )
-    was_ready = {row["id"]: row["ready"] for row in rows}
-    turned = [
-        row["id"] for row in written if was_ready.get(row["id"], row["ready"]) != row["ready"]
-    ]
-    affected = await tx.db.fetch("SELECT id FROM tasks WHERE story = ANY($1)", turned)
-    await tx.refresh_readiness([row["id"] for row in affected])
-    return {row["file_key"]: row["id"] for row in written}
-
-
-async def _note_places(tx: UnitOfWork, old: Sequence[tuple[TaskDraft, StoredTask]]) -> None:
-    moved = [
-        (known.id, *seen)
-        for d, known in old
-        if (seen := (d.position, d.source, d.task.key, d.task.place, d.task.description))
-        != (known.position, known.source, known.file_key, known.place, known.description)
-    ]
-    await bulk.run(tx.db, [bulk.of_rows(_MOVE, moved)])
-
-
-async def _satisfy(tx: UnitOfWork, ticked: Sequence[int]) -> None:
-    """A person has done these tasks, so nothing waits for them, whichever file it came from."""
-    freed = await tx.db.fetch(
-        """DELETE FROM dependencies USING tasks t
-           WHERE after = t.id AND t.id = ANY($1) AND t.status IN ('cancelled', 'reverted')
-           RETURNING task""",
-        ticked,
-    )
-    await tx.refresh_readiness([row["task"] for row in freed])
+    """Store the backlog's stories, and return their ids by their keys in the file."""
+    stored = await stories.list_stored_stories(tx.db, tx.project.id)
+    taken = {old.key for old in stored}
+    stored_keys = {old.file_key: old.key for old in stored if old.source == backlog.source}
+    keys = [stored_keys.get(story.key) or free_key(story.key, taken) for story in backlog.stories]
+    saved = await stories.upsert_stories(tx.db, tx.project.id, backlog, keys)
+    was_ready = {old.id: old.ready for old in stored}
+    toggled = [id for id, _, ready in saved if was_ready.get(id, ready) != ready]
+    await tx.refresh_readiness(await stories.list_tasks_of_stories(tx.db, toggled))
+    return {file_key: id for id, file_key, _ in saved}

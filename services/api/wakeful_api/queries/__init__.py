@@ -1,1 +1,1 @@
-"""Reads state from Postgres in the shapes of `wakeful.schemas.api`."""
+"""All of the api's SQL, behind named functions: one module for each table or dashboard page."""

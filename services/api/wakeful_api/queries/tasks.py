@@ -1,16 +1,19 @@
-"""Tasks, with what they wait on, what they cost and what the gates said."""
+"""Reads the `tasks` table, mostly as the views that the api returns."""
 
-from typing import Any
+from typing import Any, get_args
+from uuid import UUID
 
 import msgspec
 from asyncpg import Record
 
 from wakeful.db import tasks
 from wakeful.db.connection import Connection
-from wakeful.domain.model import Project
 from wakeful.git.checkout import branch_of
 from wakeful.schemas.api import TaskDetail, TaskView
-from wakeful_api.importer.new_tasks import PRIORITIES
+from wakeful.schemas.backlog import Priority
+
+PRIORITIES: tuple[Priority, ...] = get_args(Priority)
+"""A task's priority is stored as its index here."""
 
 _COLUMNS = f"""
     t.key, t.title, t.module, t.priority, t.status, t.stage, t.agent, t.block_origin,
@@ -33,33 +36,25 @@ _COLUMNS = f"""
 
 
 async def list_task_views(
-    db: Connection,
-    project: Project,
-    *,
-    status: str | None = None,
-    skip: int = 0,
-    limit: int | None = None,
+    db: Connection, project: UUID, status: str | None, skip: int = 0, limit: int | None = None
 ) -> list[TaskView]:
+    """Return tasks in backlog order, with their dependencies, costs and latest gate results."""
     rows = await db.fetch(
         f"""SELECT {_COLUMNS} FROM (
                 SELECT * FROM tasks WHERE project = $1 AND ($2::text IS NULL OR status = $2)
                 ORDER BY position, id OFFSET $3 LIMIT $4) t
             ORDER BY position, id""",
-        project.id,
-        status,
-        skip,
-        limit,
+        *(project, status, skip, limit),
     )
-    return [msgspec.convert(_fields(row), TaskView) for row in rows]
+    return [msgspec.convert(_to_view_fields(row), TaskView) for row in rows]
 
 
-async def load_task_detail(db: Connection, project: Project, key: str) -> TaskDetail:
-    task = await tasks.load(db, project.id, key)
-    (row,) = await db.fetch(
-        f"""SELECT {_COLUMNS}, description, check_command AS check, note, feedback
-            FROM tasks t WHERE id = $1""",
-        task.id,
-    )
+async def load_task_detail(db: Connection, project: UUID, key: str) -> TaskDetail:
+    """Return one task's view, with its description and all of its rounds and verdicts."""
+    task = await tasks.load(db, project, key)
+    query = f"""SELECT {_COLUMNS}, description, check_command AS check, note, feedback
+                FROM tasks t WHERE id = $1"""
+    (row,) = await db.fetch(query, task.id)
     history = await db.fetch(
         """SELECT number, a.agent, r.started_at, r.ended_at, ending, commit, worktree,
                   (SELECT micros FROM costs WHERE id = r.id) AS cost_micros
@@ -67,24 +62,48 @@ async def load_task_detail(db: Connection, project: Project, key: str) -> TaskDe
            WHERE r.task = $1 ORDER BY r.started_at""",
         task.id,
     )
-    verdicts = await db.fetch(
-        "SELECT round, commit, at, passed, results FROM verdicts WHERE task = $1 ORDER BY id",
-        task.id,
-    )
+    query = "SELECT round, commit, at, passed, results FROM verdicts WHERE task = $1 ORDER BY id"
+    verdicts = await db.fetch(query, task.id)
     more = {"history": list(map(dict, history)), "verdicts": list(map(dict, verdicts))}
-    return msgspec.convert(_fields(row) | more, TaskDetail)
+    return msgspec.convert(_to_view_fields(row) | more, TaskDetail)
 
 
-def _fields(row: Record) -> dict[str, Any]:
+async def find_taken_keys(db: Connection, project: UUID, prefix: str, keys: list[str]) -> set[str]:
+    """Return the task keys that start with `prefix` or are among `keys`."""
+    query = "SELECT key FROM tasks WHERE project = $1 AND (starts_with(key, $2) OR key = ANY($3))"
+    return {row["key"] for row in await db.fetch(query, project, prefix, keys)}
+
+
+async def has_tasks_under_way(db: Connection, project: UUID) -> bool:
+    query = f"SELECT true FROM tasks WHERE project = $1 AND {tasks.IS_UNDER_WAY}"
+    return bool(await db.fetchval(query, project))
+
+
+async def list_unfinished_modules(db: Connection, project: UUID) -> set[str]:
+    query = f"SELECT DISTINCT module FROM tasks WHERE project = $1 AND NOT {tasks.IS_OVER}"
+    return {row["module"] for row in await db.fetch(query, project)}
+
+
+async def list_sources(db: Connection, project: UUID, skip: int, limit: int) -> list[str]:
+    """Return the names of the backlogs that the project's tasks came from."""
+    query = """SELECT DISTINCT source FROM tasks WHERE project = $1 AND source IS NOT NULL
+               ORDER BY source OFFSET $2 LIMIT $3"""
+    return [row["source"] for row in await db.fetch(query, project, skip, limit)]
+
+
+def _to_view_fields(row: Record) -> dict[str, Any]:
+    """Convert a row of `_COLUMNS` to the fields of a `TaskView`."""
     origin, reason = row["block_origin"], row["block_reason"]
-    waits, pull = row["status"] in ("todo", "blocked"), row["pull"]
+    is_waiting, pull = row["status"] in ("todo", "blocked"), row["pull"]
     return {
         **row,
         "priority": PRIORITIES[row["priority"]],
         "blocked": {"origin": origin, "reason": reason} if origin else None,
         "question": reason if row["question"] else None,
         "after": [key for key, _ in row["after"]],
-        "waiting_on": [key for key, satisfies in row["after"] if waits and satisfies == "false"],
+        "waiting_on": [
+            key for key, satisfies in row["after"] if is_waiting and satisfies == "false"
+        ],
         "branch": pull["branch"] if pull else branch_of(row["key"]) if row["rounds"] else None,
         "pull_request": pull if pull and pull["number"] else None,
         "evidence": row["evidence"] or [],

@@ -1,1 +1,1 @@
-"""One module for each resource. A handler's docstring is its description in /openapi.json."""
+"""The HTTP routes, by resource. A handler's docstring is its description in /openapi.json."""

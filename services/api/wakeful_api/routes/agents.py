@@ -1,5 +1,6 @@
+"""Routes that list, rearm and add agents."""
+
 from litestar import Response, get, post
-from litestar.di import NamedDependency
 from litestar.params import FromPath
 
 from wakeful.db import agents
@@ -7,25 +8,26 @@ from wakeful.domain.transitions import user_actions
 from wakeful.foundation.errors import NotFoundError
 from wakeful.foundation.text import quote
 from wakeful.schemas.api import AgentView
-from wakeful_api.backend import Backend
+from wakeful_api.backend import BackendDep
 from wakeful_api.projects import agent_pool
 from wakeful_api.queries.projects import agent_views
-from wakeful_api.routes.paging import Page
+from wakeful_api.routes.paging import PageDep
 
 
 @get("/{project:str}/agents")
 async def list_agents(
-    backend: NamedDependency[Backend], project: FromPath[str], page: NamedDependency[Page]
+    backend: BackendDep, project: FromPath[str], page: PageDep
 ) -> Response[list[AgentView]]:
+    """List the project's agents, by module."""
     async with backend.read(project) as (db, loaded):
-        return page.of((await agent_views(db, loaded))[page.after :][: page.limit])
+        return page.respond((await agent_views(db, loaded))[page.after :][: page.limit])
 
 
 @post("/{project:str}/agents/{agent:str}/rearm", status_code=200)
 async def rearm_agent(
-    backend: NamedDependency[Backend], project: FromPath[str], agent: FromPath[str]
+    backend: BackendDep, project: FromPath[str], agent: FromPath[str]
 ) -> AgentView:
-    """Let a tripped agent claim again."""
+    """Let a tripped agent claim tasks again."""
     async with backend.change(project) as tx:
         locked = await agents.lock(tx.db, tx.project.id, agent)
         if locked is None:
@@ -36,9 +38,9 @@ async def rearm_agent(
 
 @post("/{project:str}/modules/{module:str}/parallelize")
 async def parallelize_module(
-    backend: NamedDependency[Backend], project: FromPath[str], module: FromPath[str]
+    backend: BackendDep, project: FromPath[str], module: FromPath[str]
 ) -> AgentView:
-    """Add an agent to a module, with the limits of its first."""
+    """Add an agent to a module, with the same limits as the module's first agent."""
     async with backend.change(project) as tx:
         name = await agent_pool.parallelize(tx, module)
         return (await agent_views(tx.db, tx.project, name))[0]

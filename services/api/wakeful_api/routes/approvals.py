@@ -1,8 +1,9 @@
+"""Routes that list, approve and deny the commits that wait for the user."""
+
 from collections.abc import Callable
 from typing import Literal
 
 from litestar import Response, get, post
-from litestar.di import NamedDependency
 from litestar.params import FromPath, FromQuery, JSONBody
 from msgspec.structs import replace
 
@@ -12,53 +13,49 @@ from wakeful.domain.transitions import user_actions
 from wakeful.domain.transitions.transition import Transition
 from wakeful.foundation.errors import ConflictError, NotFoundError
 from wakeful.schemas.api import ApprovalView, Deny
-from wakeful_api.backend import Backend
+from wakeful_api.backend import Backend, BackendDep
+from wakeful_api.queries.approvals import set_approval_status
 from wakeful_api.queries.projects import approval_views
-from wakeful_api.routes.paging import Page, PathId
+from wakeful_api.routes.paging import PageDep, PathId
 
 
 @get("/{project:str}/approvals")
 async def list_approvals(
-    backend: NamedDependency[Backend],
+    backend: BackendDep,
     project: FromPath[str],
-    page: NamedDependency[Page],
+    page: PageDep,
     status: FromQuery[Literal["waiting", "approved", "denied", "withdrawn"] | None] = None,
 ) -> Response[list[ApprovalView]]:
+    """List the project's approvals, oldest first."""
     async with backend.read(project) as (db, loaded):
         approvals = await approval_views(db, loaded, status=status)
     approvals = [approval for approval in approvals if approval.id > page.after][: page.limit]
-    return page.of(approvals, approvals[-1].id if approvals else None)
+    return page.respond(approvals, approvals[-1].id if approvals else None)
 
 
 @post("/{project:str}/approvals/{id:int}/approve", status_code=200)
-async def approve(
-    backend: NamedDependency[Backend], project: FromPath[str], id: PathId
-) -> ApprovalView:
-    """Let the commit land."""
-    return await _record_decision(backend, project, id, "approved", user_actions.approve)
+async def approve(backend: BackendDep, project: FromPath[str], id: PathId) -> ApprovalView:
+    """Approve the commit, so that it can land."""
+    return await _decide(backend, project, id, "approved", user_actions.approve)
 
 
 @post("/{project:str}/approvals/{id:int}/deny", status_code=200)
 async def deny(
-    backend: NamedDependency[Backend],
-    project: FromPath[str],
-    id: PathId,
-    data: JSONBody[Deny | None] = None,
+    backend: BackendDep, project: FromPath[str], id: PathId, data: JSONBody[Deny | None] = None
 ) -> ApprovalView:
-    """Block the task, with origin `policy`."""
+    """Deny the commit. Its task becomes blocked, with origin `policy`."""
     note = data.note if data else None
-    return await _record_decision(
-        backend, project, id, "denied", lambda task: user_actions.deny(task, note)
-    )
+    return await _decide(backend, project, id, "denied", lambda task: user_actions.deny(task, note))
 
 
-async def _record_decision(
+async def _decide(
     backend: Backend,
     project: str,
     id: int,
     status: Literal["approved", "denied"],
     transition: Callable[[Task], Transition],
 ) -> ApprovalView:
+    """Record the user's decision on a waiting approval, and apply it to the task."""
     async with backend.change(project) as tx:
         approval = next(iter(await approval_views(tx.db, tx.project, id=id)), None)
         if approval is None:
@@ -66,7 +63,7 @@ async def _record_decision(
         if approval.status != "waiting":
             raise ConflictError(f"Approval {id} is already {approval.status}.")
         await tx.apply(transition(await tasks.lock(tx.db, tx.project.id, approval.task)))
-        await tx.db.execute("UPDATE approvals SET status = $2 WHERE id = $1", id, status)
+        await set_approval_status(tx.db, id, status)
     return replace(approval, status=status)
 
 

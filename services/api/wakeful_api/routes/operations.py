@@ -1,35 +1,34 @@
-"""Health, metrics, and the state of the bus."""
+"""Routes for operators: health, metrics, the OpenAPI document and the state of the bus."""
 
 from typing import Any
 
 from litestar import Request, get
-from litestar.di import NamedDependency
 
 from wakeful.db.connection import DatabaseUnavailableError
 from wakeful.runtime.telemetry.metrics import CONTENT_TYPE
 from wakeful.schemas.api import BusView
-from wakeful_api.backend import Backend
+from wakeful_api.backend import BackendDep
+from wakeful_api.bus_status import load_bus_view
 from wakeful_api.metrics import scrape
-from wakeful_api.queries.bus import bus_view
 
 
 @get("/healthz")
 async def health() -> dict[str, str]:
-    """The process is alive."""
+    """Report that the process is alive."""
     return {"status": "ok"}
 
 
 @get("/readyz")
-async def readiness(backend: NamedDependency[Backend]) -> dict[str, str]:
-    """Postgres answers. The api needs nothing else."""
+async def readiness(backend: BackendDep) -> dict[str, str]:
+    """Report whether Postgres answers, which is all that the api needs."""
     if not await backend.database.answers():
         raise DatabaseUnavailableError("it does not answer")
     return {"status": "ok"}
 
 
 @get("/metrics", media_type=CONTENT_TYPE)
-async def metrics(backend: NamedDependency[Backend]) -> str:
-    """The deployment's metrics and this process's, for Prometheus."""
+async def metrics(backend: BackendDep) -> str:
+    """Return the metrics of the deployment and of this process, for Prometheus."""
     return (await scrape(backend.database, backend.nats_url)).decode()
 
 
@@ -39,6 +38,6 @@ async def describe(request: Request[Any, Any, Any]) -> dict[str, Any]:
 
 
 @get("/bus")
-async def show_bus(backend: NamedDependency[Backend]) -> BusView:
-    """The streams, each consumer's lag, the outbox's depth, and what was set aside."""
-    return await bus_view(backend.database, backend.nats_url)
+async def show_bus(backend: BackendDep) -> BusView:
+    """Return the streams, each consumer's lag, the outbox's depth and the set-aside messages."""
+    return await load_bus_view(backend.database, backend.nats_url)

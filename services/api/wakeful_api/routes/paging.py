@@ -1,10 +1,11 @@
-"""A list is an array, with `Link: <…>; rel="next"` when there may be more."""
+"""Pages through lists. Each page is a JSON array, with a `Link` header if more may follow."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote, urlencode
 
 from litestar import Request, Response
+from litestar.di import NamedDependency
 from litestar.params import PathParameter, QueryParameter
 
 T = TypeVar("T")
@@ -16,11 +17,12 @@ PathId = Annotated[int, PathParameter(ge=0, le=2**63 - 1)]
 class Page:
     def __init__(self, request: Request[Any, Any, Any], after: int, limit: int) -> None:
         self.after = after
-        """An id in a list whose items have one, and otherwise how many to skip."""
+        """The last id already seen if the list's items have ids, or else how many items to skip."""
         self.limit = limit
         self._request = request
 
-    def of(self, items: Sequence[T], last_id: int | None = None) -> Response[list[T]]:
+    def respond(self, items: Sequence[T], last_id: int | None = None) -> Response[list[T]]:
+        """Return the items, with a link to the next page if this one is full."""
         headers = {}
         if len(items) == self.limit:
             after = self.after + len(items) if last_id is None else last_id
@@ -35,3 +37,7 @@ async def provide_page(
     limit: Annotated[int, QueryParameter(ge=1, le=5000)] = 1000,
 ) -> Page:
     return Page(request, after, limit)
+
+
+PageDep = NamedDependency[Page]
+"""The type of a handler's `page` parameter, which the application injects."""

@@ -1,4 +1,7 @@
-// Sends each form to the api as JSON, and shows a errorBox in the api's own words.
+// Sends each form to the api as JSON, and shows the api's message if it refuses.
+//
+// A form may set data-method (POST by default), data-success (a message to show) and data-then (one
+// of AFTER_SUCCESS). A control may set data-as (one of PARSERS) to convert its value.
 
 import { refresh } from "./live.js";
 import { isEdited } from "./morph.js";
@@ -24,7 +27,7 @@ const sending = new WeakSet();
 let signInParams = new URLSearchParams();
 let toastTimer;
 
-// Only what was edited is sent, so saving never undoes somebody else's change.
+// Collect only the edited fields, so that saving never undoes somebody else's change.
 function buildBody(form) {
   const body = {};
   for (const control of form.querySelectorAll("[name]")) {
@@ -57,10 +60,10 @@ async function send(form, body) {
     const result = await response.json();
     if (!response.ok) {
       errorBox.textContent = result.detail;
-      // The event that explains a errorBox may have taken its form away.
+      // A live update may have removed the form in the meantime, and its error box with it.
       if (!form.isConnected) showToast(result.detail);
     } else if (then) {
-      // The form stays spent while the next page loads.
+      // The form stays in `sending`, so it cannot be sent again while the next page loads.
       return AFTER_SUCCESS[then](result);
     } else {
       if (JSON.stringify(buildBody(form)) === submitted) form.reset();
@@ -81,7 +84,7 @@ function showToast(text) {
   toastTimer = setTimeout(() => (toast.textContent = ""), 6000);
 }
 
-// A code comes after the #, which reaches no server's log, and is at once taken out of the history.
+// The code is in the URL's fragment, which reaches no server's log. Remove it from the history too.
 function signInWithCode() {
   const params = new URLSearchParams(location.hash.slice(1));
   if (location.pathname !== "/sign-in" || !params.has("code")) return;
@@ -93,7 +96,7 @@ function signInWithCode() {
 document.addEventListener("submit", (event) => {
   if (event.target.method !== "post") return;
   event.preventDefault();
-  // `required` is content with spaces, which are not sent.
+  // `required` accepts a value of only spaces, which would not be sent, so clear such a value.
   for (const control of event.target.querySelectorAll("[required]")) {
     if (!control.value.trim()) control.value = "";
   }

@@ -1,5 +1,6 @@
-// Keeps the page current. An event only means "look again": the page is fetched whole, and names
-// the last event that it reflects. The feed resumes from there, so no outage can leave a gap.
+// Keeps the page up to date. Each event from the feed only triggers a refresh, which fetches the
+// whole page again. That page names the last event that it reflects, and the feed resumes from
+// there, so an outage cannot leave a gap.
 
 import { morph } from "./morph.js";
 
@@ -40,7 +41,7 @@ export async function refresh() {
       stale = true;
     }
     refreshedAt = Date.now();
-    // However fast events come, a page takes no more than a part of the api's time.
+    // Pause in proportion to the time taken, so that a burst of events cannot keep the api busy.
     const pause = offline.textContent ? 1000 : Math.min(Math.max(300, 3 * (refreshedAt - startedAt)), 3000);
     await new Promise((resolve) => setTimeout(resolve, pause));
   }
@@ -52,7 +53,7 @@ async function fetchAndMorph() {
   if (response.status >= 500) throw new Error(response.statusText);
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   localiseTimes(fresh);
-  // A log holds still while somebody has scrolled back to read it.
+  // Leave the log alone while the user has scrolled back to read it.
   const log = document.querySelector("[data-follow]");
   const following = !log || log.scrollHeight - log.scrollTop - log.clientHeight < 30;
   log?.toggleAttribute("data-keep", !following);
@@ -97,13 +98,13 @@ function scrollLogsToEnd() {
 localiseTimes(document);
 scrollLogsToEnd();
 openFeed();
-// A link from another site brings no cookie with it. The page's own request does.
+// A link from another site sends no cookie, and so gets the sign-in form. A refresh does send it.
 if (document.getElementById("sign-in") && location.pathname !== "/sign-in") refresh();
-// Output, spend, and a service that has stopped make no event.
+// Poll as well, because new output, spending and a stopped service produce no event.
 setInterval(() => {
   if (Date.now() - refreshedAt >= 1000 * page.dataset.refresh) refresh();
 }, 250);
-// A browser has six connections to a host for all its tabs, so a hidden one gives its feed up.
+// A browser's tabs share six connections to each host, so a hidden tab closes its feed.
 document.addEventListener("visibilitychange", () => {
   if (document.hidden) closeFeed();
   else refresh();

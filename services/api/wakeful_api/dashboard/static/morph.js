@@ -1,5 +1,5 @@
-// Makes the page match a fresh copy, and touches only what differs. What a person has typed,
-// focused, opened or scrolled stays as it is.
+// Updates the page to match a fresh copy, and touches only what differs. Whatever the user has
+// typed, focused, opened or scrolled stays as it is, and so does any element with data-keep.
 
 const CONTROLS = "input, textarea, select";
 
@@ -27,7 +27,7 @@ export function morph(node, fresh) {
     }
   }
   morphChildren(node, fresh);
-  // A field that was typed in and put back no longer follows its attribute by itself.
+  // Once a field has been typed in, it ignores a new value attribute, even if the edit was undone.
   if (node.matches("input, textarea") && isEdited(node)) node.value = node.defaultValue;
 }
 
@@ -56,7 +56,7 @@ function morphChildren(parent, fresh) {
   }
 }
 
-// An element with an id matches only itself. Others match their like, in order.
+// An element with an id matches only that id. Other nodes match by tag name, in order.
 function matchKey(node) {
   return node.id ? `#${node.id}` : node.nodeName;
 }

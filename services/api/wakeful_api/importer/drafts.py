@@ -1,0 +1,35 @@
+"""Stores what tasks ask for: their text, order and dependencies. Transitions own their state."""
+
+from collections.abc import Sequence
+
+from wakeful.db.unit_of_work import UnitOfWork
+from wakeful.domain.transitions.transition import Event, Wake
+from wakeful_api.projects import agent_pool
+from wakeful_api.queries import importing
+from wakeful_api.queries.importing import TaskDraft
+
+
+async def save_drafts(
+    tx: UnitOfWork, new: Sequence[TaskDraft], changed: Sequence[TaskDraft] = ()
+) -> None:
+    """Add the new tasks, update the changed ones, and wake the agents that can claim them.
+
+    The caller must have locked the changed tasks.
+    """
+    drafts = [*new, *changed]
+    if not drafts:
+        return
+    modules = sorted({draft.task.module for draft in drafts})
+    await agent_pool.staff(tx, modules)
+    await importing.insert_tasks(tx.db, tx.project.id, new)
+    keys = list({key for draft in drafts for key in (draft.key, *draft.after)})
+    ids = await importing.find_task_ids(tx.db, tx.project.id, keys)
+    edges = {(ids[draft.key], ids[key]) for draft in drafts for key in draft.after}
+    if changed:
+        await importing.update_tasks(tx.db, changed, ids)
+        edges -= await importing.prune_dependencies(tx.db, [ids[d.key] for d in changed], edges)
+    await importing.insert_dependencies(tx.db, edges)
+    await tx.refresh_readiness(list(ids.values()))
+    tx.record(*(Event("task.created", d.task.title[:200], task=d.key) for d in new))
+    tx.record(*(Event("task.updated", d.task.title[:200], task=d.key) for d in changed))
+    tx.wake(*(Wake("task.became_claimable", module=module) for module in modules))
