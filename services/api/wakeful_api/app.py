@@ -3,14 +3,17 @@
 import os
 from http import HTTPStatus
 from importlib.metadata import version
+from types import ModuleType
 from typing import Any
 
 import structlog
 from litestar import Litestar, Response, Router
 from litestar.di import Provide
 from litestar.exceptions import HTTPException, NotFoundException
+from litestar.handlers import HTTPRouteHandler
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme
+from litestar.types import ControllerRouterHandler
 
 from wakeful.db.connection import DatabaseUnavailableError
 from wakeful.foundation.errors import ConflictError, InvalidError, NotFoundError
@@ -45,24 +48,16 @@ def create_app(backend: Backend, token: str) -> Litestar:
     """Build the web application. `token` is the owner's token, WAKEFUL_TOKEN."""
     authenticator = Authenticator(backend.database, token)
     public_hosts = os.environ.get("WAKEFUL_PUBLIC_HOSTS", "").split(",")
-    resources = (projects, stories, tasks, agents, approvals, delivery, events)
-    by_project = Router(
-        "/projects",
-        route_handlers=[route for part in resources for route in part.ROUTES],
-        after_request=redact_response,
-    )
-    versioned = Router("/v1", route_handlers=[by_project, *tokens.ROUTES, operations.show_bus])
-    authenticated = Router(
-        "/",
-        route_handlers=[versioned, operations.metrics, operations.describe],
-        security=[{"token": []}],
-    )
-    health = Router(
-        "/", route_handlers=[operations.health, operations.readiness], opt={"public": True}
-    )
+    resources = _collect_handlers(projects, stories, tasks, agents, approvals, delivery, events)
+    by_project = Router("/projects", route_handlers=resources, after_request=redact_response)
+    v1 = Router("/v1", route_handlers=[by_project, *_collect_handlers(tokens), operations.show_bus])
+    private: list[ControllerRouterHandler] = [v1, operations.metrics, operations.describe]
+    probes = [operations.health, operations.readiness]
+    authenticated = Router("/", route_handlers=private, security=[{"token": []}])
+    health = Router("/", route_handlers=probes, opt={"public": True})
     dashboard = Router(
         "/",
-        route_handlers=[*pages.ROUTES, *sign_in.ROUTES],
+        route_handlers=_collect_handlers(pages, sign_in),
         opt={"page": True},
         include_in_schema=False,
         exception_handlers={Exception: _render_problem_page},
@@ -92,6 +87,12 @@ def create_app(backend: Backend, token: str) -> Litestar:
             ),
         ),
     )
+
+
+def _collect_handlers(*modules: ModuleType) -> list[HTTPRouteHandler]:
+    """Return every route handler in these modules, so that a new one needs no registering."""
+    members = (member for module in modules for member in vars(module).values())
+    return [member for member in members if isinstance(member, HTTPRouteHandler)]
 
 
 def _handle_unknown_route(request: AnyRequest, error: Exception) -> Response[Any]:

@@ -193,18 +193,3 @@ async def whole_log(backend: BackendDep, project: FromPath[str], key: FromPath[s
             start += size
 
     return Stream(read_pieces(), media_type="text/plain; charset=utf-8")
-
-
-ROUTES = (
-    projects_page,
-    overview_page,
-    board_page,
-    stories_page,
-    graph_page,
-    timeline_page,
-    events_page,
-    settings_page,
-    add_task_page,
-    task_page,
-    whole_log,
-)

@@ -81,6 +81,3 @@ def _build_cookie(request: AnyRequest, value: str, seconds: int) -> Cookie:
         samesite="strict",
         secure=secure,
     )
-
-
-ROUTES = (sign_in_page, sign_in, sign_out, static)

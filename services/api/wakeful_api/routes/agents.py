@@ -44,6 +44,3 @@ async def parallelize_module(
     async with backend.change(project) as tx:
         name = await agent_pool.parallelize(tx, module)
         return (await agent_views(tx.db, tx.project, name))[0]
-
-
-ROUTES = (list_agents, rearm_agent, parallelize_module)

@@ -65,6 +65,3 @@ async def _decide(
         await tx.apply(transition(await tasks.lock(tx.db, tx.project.id, approval.task)))
         await set_approval_status(tx.db, id, status)
     return replace(approval, status=status)
-
-
-ROUTES = (list_approvals, approve, deny)

@@ -92,6 +92,3 @@ async def _queue_request(tx: UnitOfWork, kind: str, arguments: object) -> Reques
     """Store a request. The gates are woken once the transaction commits."""
     tx.wake(WAKE_GATES)
     return await insert_request(tx.db, tx.project.id, kind, arguments)
-
-
-ROUTES = (check, sync, merge, revert, show_request)

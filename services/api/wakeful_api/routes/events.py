@@ -65,6 +65,3 @@ async def _stream_events(
             if not events:
                 yield ServerSentEventMessage(data=None, comment="waiting")
                 await wait(wakeup, POLL_SECONDS)
-
-
-ROUTES = (list_events,)

@@ -172,18 +172,3 @@ async def finish_run(backend: BackendDep, project: FromPath[str]) -> ProjectView
 async def _load_view(backend: Backend, project: str) -> ProjectView:
     async with backend.read(project) as (db, loaded):
         return await project_view(db, loaded)
-
-
-ROUTES = (
-    add_project,
-    list_projects,
-    show_project,
-    set_settings,
-    remove_project,
-    activate,
-    pause,
-    import_tasks,
-    list_backlogs,
-    show_report,
-    finish_run,
-)

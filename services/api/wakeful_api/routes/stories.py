@@ -47,6 +47,3 @@ async def promote_story(
             await tx.refresh_readiness(await stories.list_tasks_of_story(tx.db, id))
             tx.record(Event("story.promoted", title))
         return await stories.load_story_view(tx.db, id)
-
-
-ROUTES = (add_story, list_stories, promote_story)

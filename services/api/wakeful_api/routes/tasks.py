@@ -135,15 +135,3 @@ async def cancel_task(
         await tx.apply(user_actions.cancel(task))
         await tasks.withdraw_approval(tx.db, task.id)
         return await load_task_detail(tx.db, tx.project.id, key)
-
-
-ROUTES = (
-    add_task,
-    list_tasks,
-    show_task,
-    show_diff,
-    show_logs,
-    unblock_task,
-    reopen_task,
-    cancel_task,
-)

@@ -45,6 +45,3 @@ async def add_sign_in_code(authenticator: NamedDependency[Authenticator]) -> Sig
     """Create a code that signs one browser in, at /sign-in#code=CODE."""
     code, expires_at = await authenticator.issue_secret("code", caller.get())
     return SignInCode(code=code, expires_at=expires_at)
-
-
-ROUTES = (add_token, list_tokens, revoke_token, add_sign_in_code)
