@@ -94,6 +94,7 @@ def test_tasks_that_left_the_file_are_removed_oldest_first_and_other_files_lose_
 
 
 def choose(right, wrong, **new):
+    """Return whether an item with the fields `new` is paired with `right` rather than `wrong`."""
     old = [stored("Test", **{"key": "test-1", "status": "todo"} | right)]
     old.append(stored("Test", **{"key": "test-2", "status": "todo"} | wrong))
     return partner(item("Test", **new), *old) == old[0]
@@ -125,7 +126,7 @@ def test_two_empty_descriptions_are_no_evidence():
 
 
 def test_with_no_other_evidence_the_latest_stored_task_wins():
-    older, newer = stored("Test", "test-1", place="/a"), stored("Test", "test-2", place="/b")
+    older, newer = (stored("Test", f"test-{n}", status="todo", place=f"/{n}") for n in (1, 2))
     assert partner(item("Test", place="/c"), older, newer) == newer
 
 
@@ -220,9 +221,21 @@ def test_a_renamed_file_keeps_its_labels_and_ticks_without_a_warning():
     assert (result.ticked, result.removed, result.warnings) == ([old[3]], [old[3]], [])
 
 
+def test_a_missing_file_with_one_task_is_taken_as_renamed_if_this_file_has_that_task():
+    old = stored("Parse", source="OLD.md")
+    result = match([item("Parse")], [old])
+    assert (result.matched, result.warnings) == ({"parse": old}, [])
+
+
+def test_finished_tasks_from_a_copied_file_that_still_exists_get_warnings():
+    old = [stored(title, source="OLD.md") for title in "AB"]
+    assert len(match([item("A"), item("B")], old, elsewhere={"OLD.md": ["a", "b"]}).warnings) == 2
+
+
 def test_a_label_from_an_unrelated_file_needs_the_same_description():
     old = stored("Parse", "T1", source="OLD.md", description="the input")
     assert partner(item("Export", "T1"), old) is None
+    assert partner(item("Export", "T1"), stored("Parse", "T1", source="OLD.md")) is None
     assert partner(item("Read", "T1", description="the input"), old) == old
 
 

@@ -94,16 +94,14 @@ async def list_sources(db: Connection, project: UUID, skip: int, limit: int) -> 
 def _to_view_fields(row: Record) -> dict[str, Any]:
     """Convert a row of `_COLUMNS` to the fields of a `TaskView`."""
     origin, reason = row["block_origin"], row["block_reason"]
-    is_waiting, pull = row["status"] in ("todo", "blocked"), row["pull"]
+    can_wait, pull = row["status"] in ("todo", "blocked"), row["pull"]
     return {
         **row,
         "priority": PRIORITIES[row["priority"]],
         "blocked": {"origin": origin, "reason": reason} if origin else None,
         "question": reason if row["question"] else None,
         "after": [key for key, _ in row["after"]],
-        "waiting_on": [
-            key for key, satisfies in row["after"] if is_waiting and satisfies == "false"
-        ],
+        "waiting_on": [key for key, satisfies in row["after"] if can_wait and satisfies == "false"],
         "branch": pull["branch"] if pull else branch_of(row["key"]) if row["rounds"] else None,
         "pull_request": pull if pull and pull["number"] else None,
         "evidence": row["evidence"] or [],
