@@ -1,3 +1,5 @@
+"""The api's routes: their documentation, validation, paging and event stream."""
+
 import json
 import re
 
@@ -12,19 +14,20 @@ FIXED_ROUTES = """
 """
 
 
-def described(stack):
+def list_documented_routes(stack):
     paths = stack.http.get(f"{stack.api.url}/openapi.json").json()["paths"]
     return {(m.upper(), re.sub(r"{\w+}", "{}", path)) for path in paths for m in paths[path]}
 
 
-def problem(response, status):
+def assert_problem(response, status):
+    """Check that the response is a problem with this status, and return its detail."""
     assert response.status_code == status, response.text
     assert response.headers["content-type"] == "application/problem+json"
     assert response.json()["status"] == status
     return response.json()["detail"]
 
 
-def test_the_description_has_every_fixed_route(stack):
+def test_the_openapi_document_has_every_fixed_route(stack):
     promised = {
         (method, f"/v1/projects{path}".rstrip("/"))
         for methods, paths in re.findall(r"((?:[A-Z]+ )+)((?:/\S* ?)+)", FIXED_ROUTES)
@@ -32,11 +35,11 @@ def test_the_description_has_every_fixed_route(stack):
         for path in paths.split()
     }
     assert len(promised) == 29
-    assert promised <= described(stack)
+    assert promised <= list_documented_routes(stack)
 
 
 @pytest.mark.parametrize(
-    ("method", "route", "body", "status", "words"),
+    ("method", "route", "body", "status", "expected"),
     [
         ("GET", "tasks/missing", None, 404, "missing"),
         ("GET", "tasks/a%00b", None, 404, "no task"),
@@ -65,15 +68,17 @@ def test_the_description_has_every_fixed_route(stack):
     ],
     ids=lambda value: str(value)[:30],
 )
-def test_bad_input_gets_a_problem_and_changes_nothing(project, method, route, body, status, words):
+def test_bad_input_gets_a_problem_and_changes_nothing(
+    project, method, route, body, status, expected
+):
     content = json.dumps(body) if isinstance(body, dict) else body
-    assert words in problem(project.request(method, route, content=content), status)
+    assert expected in assert_problem(project.request(method, route, content=content), status)
     assert project.events() == []
 
 
 @pytest.mark.parametrize("repo", ["relative/path", "--upload-pack=x:y", "https://me:pw@host/a.git"])
-def test_an_unfit_address_is_refused(stack, repo):
-    problem(stack.http.post(f"{stack.api.url}/v1/projects", json={"repo": repo}), 400)
+def test_an_invalid_repository_address_is_refused(stack, repo):
+    assert_problem(stack.http.post(f"{stack.api.url}/v1/projects", json={"repo": repo}), 400)
 
 
 def test_registering_a_repository_again_gives_the_same_project(stack, project):
@@ -82,7 +87,7 @@ def test_registering_a_repository_again_gives_the_same_project(stack, project):
     assert [view["name"] for view in stack.http.get(url, params={"repo": repo}).json()] == [
         project.name
     ]
-    problem(stack.http.post(url, json={"repo": "/elsewhere", "name": project.name}), 409)
+    assert_problem(stack.http.post(url, json={"repo": "/elsewhere", "name": project.name}), 409)
 
 
 def test_a_patch_overwrites_what_activation_stored(project):
@@ -95,7 +100,7 @@ def test_a_patch_overwrites_what_activation_stored(project):
     assert project.agent()["max_consecutive_blocked"] == 3
 
 
-def test_what_the_state_refuses_is_a_409_with_no_event(project):
+def test_an_action_that_the_state_forbids_is_a_409_with_no_event(project):
     project.add("one")
     project.activate()
     for route in ("unblock", "revert", "reopen"):

@@ -1,4 +1,4 @@
-"""Importing a file again, after the edits that people make."""
+"""Importing a backlog file again, after the kinds of edit that users make."""
 
 import json
 from types import SimpleNamespace
@@ -13,7 +13,8 @@ from wakeful_cli.client.backlog_import import BacklogFile
 from wakeful_cli.client.repository import Repository
 
 
-def load(project, *tasks, source="TODO.md", **rest):
+def import_tasks(project, *tasks, source="TODO.md", **rest):
+    """Import a backlog through the api. Each task is a title, or a dict of fields."""
     tasks = [{"title": task} if isinstance(task, str) else task for task in tasks]
     tasks = [{"key": make_key(task["title"])} | task for task in tasks]
     return project.post("import", backlog={"source": source, "tasks": tasks, **rest})
@@ -32,17 +33,17 @@ def claimable(project):
 
 
 def test_the_same_file_again_changes_nothing(project):
-    load(project, "One", {"title": "Two", "after": ["one"]})
+    import_tasks(project, "One", {"title": "Two", "after": ["one"]})
     before = project.events()
-    again = load(project, "One", {"title": "Two", "after": ["one"]})
+    again = import_tasks(project, "One", {"title": "Two", "after": ["one"]})
     assert not any(again.values())
     assert project.events() == before
 
 
 def test_edits_add_update_reorder_and_cancel(project):
-    load(project, "One", "Two", "Three")
+    import_tasks(project, "One", "Two", "Three")
     project.add("by-hand")
-    result = load(project, {"title": "Three", "description": "More"}, "Four", "One")
+    result = import_tasks(project, {"title": "Three", "description": "More"}, "Four", "One")
     assert (result["added"], result["updated"], result["cancelled"]) == (
         ["four"],
         ["three"],
@@ -52,17 +53,17 @@ def test_edits_add_update_reorder_and_cancel(project):
 
 
 def test_a_task_that_comes_back_is_reopened_unless_a_person_cancelled_it(project):
-    load(project, "One", "Two")
+    import_tasks(project, "One", "Two")
     project.post("tasks/two/cancel")
-    load(project, "Two")
-    assert load(project, "One", "Two")["added"] == ["one"]
+    import_tasks(project, "Two")
+    assert import_tasks(project, "One", "Two")["added"] == ["one"]
     assert project.statuses() == {"one": "todo", "two": "cancelled"}
 
 
 def test_a_ticked_task_satisfies_whatever_comes_after_it(project):
-    load(project, "One", {"title": "Two", "after": ["one"]})
+    import_tasks(project, "One", {"title": "Two", "after": ["one"]})
     project.add("by-hand", after=["one"])
-    assert load(project, "Two", ticked=["one"])["cancelled"] == ["one"]
+    assert import_tasks(project, "Two", ticked=["one"])["cancelled"] == ["one"]
     assert claimable(project) == ["two", "by-hand"]
 
 
@@ -71,53 +72,53 @@ def test_a_finished_task_with_a_link_in_its_title_is_not_repeated_when_spelt_bet
         title = f"{verb} [the mail](https://example.com/mail)"
         return {"key": title_key(title), "title": title}
 
-    load(project, linked("Recieve"))
+    import_tasks(project, linked("Recieve"))
     finish(project, "recieve-the-mail")
-    assert load(project, linked("Receive"))["added"] == []
+    assert import_tasks(project, linked("Receive"))["added"] == []
 
 
 def test_a_finished_task_is_not_repeated_when_renumbered_given_an_id_or_spelt_better(project):
-    load(project, {"key": "1", "title": "Parse"}, "Cache it", "Recieve the mail")
+    import_tasks(project, {"key": "1", "title": "Parse"}, "Cache it", "Recieve the mail")
     for key in ("1", "cache-it", "recieve-the-mail"):
         finish(project, key)
     edited = [{"key": "1", "title": "New"}, {"key": "2", "title": "Parse"}]
     edited += [{"key": "cache", "title": "Cache it"}, "Receive mail"]
-    assert len(load(project, *edited)["added"]) == 1
+    assert len(import_tasks(project, *edited)["added"]) == 1
     assert [project.task(key)["title"] for key in claimable(project)] == ["New"]
-    assert load(project, *edited)["added"] == []
+    assert import_tasks(project, *edited)["added"] == []
 
 
 def test_a_similar_title_is_new_work_with_a_warning(project):
-    load(project, "Add the login page")
+    import_tasks(project, "Add the login page")
     finish(project, "add-the-login-page")
-    result = load(project, "Add the logout page")
+    result = import_tasks(project, "Add the logout page")
     assert result["added"] == ["add-the-logout-page"]
     assert "Add the login page" in result["warnings"][0]
 
 
 def test_two_files_may_use_the_same_labels(project):
-    load(project, {"key": "T001", "title": "Search"}, source="specs/1/tasks.md")
+    import_tasks(project, {"key": "T001", "title": "Search"}, source="specs/1/tasks.md")
     finish(project, "T001")
     second = [
         {"key": "T001", "title": "Export"},
         {"key": "T002", "title": "Print", "after": ["T001"]},
     ]
-    assert load(project, *second, source="specs/2/tasks.md")["added"] == ["T001-2", "T002"]
+    assert import_tasks(project, *second, source="specs/2/tasks.md")["added"] == ["T001-2", "T002"]
     assert project.task("T002")["waiting_on"] == ["T001-2"]
-    assert load(project, *second, source="specs/2/tasks.md")["added"] == []
+    assert import_tasks(project, *second, source="specs/2/tasks.md")["added"] == []
 
 
 def test_a_renamed_file_keeps_its_tasks(project):
-    load(project, "One", "Two", "Three")
+    import_tasks(project, "One", "Two", "Three")
     finish(project, "one")
-    result = load(project, "One", "Two", ticked=["three"], source="BACKLOG.md")
+    result = import_tasks(project, "One", "Two", ticked=["three"], source="BACKLOG.md")
     assert (result["added"], claimable(project)) == ([], ["two"])
 
 
 def test_a_story_follows_its_file_and_a_promotion_outlasts_it(project):
     def with_story(ready):
         story = {"key": "s", "title": "S", "ready": ready}
-        load(project, {"title": "One", "story": "s"}, stories=[story])
+        import_tasks(project, {"title": "One", "story": "s"}, stories=[story])
         return claimable(project)
 
     assert (with_story(False), with_story(True), with_story(False)) == ([], ["one"], [])
@@ -134,7 +135,7 @@ def test_a_broken_backlog_is_refused_whole(project):
 
 @pytest.fixture
 def save(project, tmp_path):
-    """Write a file, and import it as the CLI does."""
+    """Return a function that writes a file and imports it, as the CLI does."""
 
     def post(path, answer, body):
         response = project.request("POST", path, json=msgspec.to_builtins(body))
@@ -158,7 +159,7 @@ def finish_all(project, imported):
         finish(project, key)
 
 
-def spec(feature):
+def spec_kit_file(feature):
     return f"# Tasks: {feature}\n- [ ] T001 Add {feature}\n- [ ] T002 Run quickstart.md validation"
 
 
@@ -167,20 +168,20 @@ EXPORT = "## Export\n- [ ] Add tests\n  for export\n"
 
 
 def test_a_finished_task_that_its_file_still_holds_is_not_another_files_task(project, save):
-    finish_all(project, save(spec("search"), "specs/001/tasks.md"))
-    assert save(spec("export"), "specs/002/tasks.md").added == ["T001-2", "T002-2"]
-    assert save(spec("search"), "specs/001/tasks.md").added == []
-    assert save(spec("export"), "specs/002/tasks.md").added == []
+    finish_all(project, save(spec_kit_file("search"), "specs/001/tasks.md"))
+    assert save(spec_kit_file("export"), "specs/002/tasks.md").added == ["T001-2", "T002-2"]
+    assert save(spec_kit_file("search"), "specs/001/tasks.md").added == []
+    assert save(spec_kit_file("export"), "specs/002/tasks.md").added == []
 
 
 def test_a_finished_task_from_a_file_that_is_gone_is_taken_with_a_warning(project, save, tmp_path):
-    finish_all(project, save(spec("search"), "specs/001/tasks.md"))
+    finish_all(project, save(spec_kit_file("search"), "specs/001/tasks.md"))
     (tmp_path / "specs/001/tasks.md").unlink()
-    result = save(spec("export"), "specs/002/tasks.md")
+    result = save(spec_kit_file("export"), "specs/002/tasks.md")
     assert result.added == ["T001-2"]
     assert result.warnings[0].startswith("specs/002/tasks.md:3: ")
     assert '"id: T002-again"' in result.warnings[0]
-    advised = spec("export") + " for export\n  id: T002-again"
+    advised = spec_kit_file("export") + " for export\n  id: T002-again"
     assert save(advised, "specs/002/tasks.md").added == ["T002-again"]
 
 
@@ -238,7 +239,7 @@ def test_a_finished_task_is_followed_through_one_edit_after_another(project, sav
     assert rewritten.warnings[0].startswith("TODO.md:2: ")
 
 
-def test_a_renamed_heading_and_a_mended_word_do_not_repeat_a_finished_task(project, save):
+def test_a_renamed_heading_and_a_corrected_word_do_not_repeat_a_finished_task(project, save):
     finish_all(project, save("## This week\n- [ ] Add export\n  Write a CSV file"))
     assert save("## Release 2\n- [ ] Add export\n  Writes a CSV file").added == []
 
@@ -252,7 +253,8 @@ def block_with_work(project, key):
     )
 
 
-def past(project, key):
+def list_saved_state(project, key):
+    """Return whichever of its saved work, feedback and note the task still has."""
     query = "SELECT work_commit, feedback, note FROM tasks WHERE project = $1 AND key = $2"
     return list(filter(None, project.stack.sql(query, project.id, key)[0].values()))
 
@@ -274,7 +276,7 @@ def test_saved_work_and_notes_stay_only_with_the_same_work(
     if deleted:
         save("- [ ] T002 Other")
     result = save(f"- [ ] T001 {title}")
-    assert ([*result.added, *result.updated], len(past(project, key))) == ([key], kept)
+    assert ([*result.added, *result.updated], len(list_saved_state(project, key))) == ([key], kept)
     assert save(f"- [ ] T001 {title}").added == []
 
 
@@ -304,10 +306,10 @@ def test_a_dry_run_refuses_an_after_that_is_not_in_the_file(tmp_path):
 
 
 def test_an_edit_rewrites_what_a_task_asks_and_only_the_dependencies_that_differ(project):
-    load(project, "One", "Two", "Three", {"title": "Last", "after": ["one", "two"]})
+    import_tasks(project, "One", "Two", "Three", {"title": "Last", "after": ["one", "two"]})
     last = {"title": "Last", "after": ["two", "three"], "allow": ["test-removal"], "check": "true"}
     edited = (last, {"title": "One", "description": "More"}, "Two", "Three")
-    assert load(project, *edited)["updated"] == ["last", "one"]
+    assert import_tasks(project, *edited)["updated"] == ["last", "one"]
     query = """SELECT key, description, allow, check_command, ARRAY(
                    SELECT file_key FROM dependencies JOIN tasks a ON a.id = after
                    WHERE task = t.id ORDER BY a.id)
@@ -316,4 +318,4 @@ def test_an_edit_rewrites_what_a_task_asks_and_only_the_dependencies_that_differ
         ("last", "", ["test-removal"], "true", ["two", "three"]),
         ("one", "More", [], None, []),
     ]
-    assert not any(load(project, *edited).values())
+    assert not any(import_tasks(project, *edited).values())

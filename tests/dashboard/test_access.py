@@ -1,3 +1,5 @@
+"""Who may use the api and the dashboard: tokens, sessions, origins and redaction."""
+
 import functools
 import json
 import re
@@ -7,7 +9,7 @@ from litestar.routes import HTTPRoute
 
 from tests.support.stack import TOKEN
 
-OPEN = {"/healthz", "/readyz", "/sign-in", "/static/{name:str}"}
+PUBLIC_PATHS = {"/healthz", "/readyz", "/sign-in", "/static/{name:str}"}
 SECRETS = {
     "notify": ["nowhere://hush1"],
     "env": ["PLAIN", "DEPLOY=hush2"],
@@ -17,8 +19,8 @@ SECRETS = {
 
 
 @functools.cache
-def routes():
-    """From the app's own table, which also has what /openapi.json leaves out."""
+def list_routes():
+    """Return every method and path in the app, including those that /openapi.json omits."""
     from wakeful_api.app import create_app
     from wakeful_api.backend import Backend
 
@@ -27,7 +29,7 @@ def routes():
     return sorted((method, route.path) for route in table for method in route.methods)
 
 
-def filled(path, project="1"):
+def fill_path(path, project="1"):
     return re.sub(r"{.*?}", "1", path.replace("{project:str}", project))
 
 
@@ -36,7 +38,7 @@ def bearer(token):
 
 
 def sign_in(client, **body):
-    """The header that the browser's changes need."""
+    """Sign the client in, and return the CSRF header that its changes need."""
     return {"X-CSRF-Key": client.post("/sign-in", json=body).raise_for_status().json()["csrf_key"]}
 
 
@@ -48,10 +50,10 @@ def sign_in(client, **body):
 def test_every_route_but_health_and_sign_in_refuses_a_missing_token(stranger, headers):
     if "Cookie" in headers:
         headers = {"Cookie": headers["Cookie"].format(f"wakeful-{stranger.base_url.port}")}
-    guarded = [(method, path) for method, path in routes() if path not in OPEN]
+    guarded = [(method, path) for method, path in list_routes() if path not in PUBLIC_PATHS]
     assert {("GET", "/openapi.json"), ("GET", "/metrics"), ("GET", "/")} < set(guarded)
     for method, path in guarded:
-        assert stranger.request(method, filled(path), headers=headers).status_code == 401, path
+        assert stranger.request(method, fill_path(path), headers=headers).status_code == 401, path
     assert stranger.post("/sign-in", headers=headers).status_code == 401
     for path in ("/healthz", "/readyz", "/sign-in", "/static/style.css"):
         assert stranger.get(path, headers=headers).status_code == 200
@@ -62,9 +64,10 @@ def test_a_read_only_token_changes_nothing(project, stranger, add_token):
     headers = bearer(add_token("watcher", read_only=True))
     allowed = {
         (method, path)
-        for method, path in routes()
-        if method not in ("GET", "OPTIONS") and path not in OPEN
-        if stranger.request(method, filled(path, project.name), headers=headers).status_code != 403
+        for method, path in list_routes()
+        if method not in ("GET", "OPTIONS") and path not in PUBLIC_PATHS
+        if stranger.request(method, fill_path(path, project.name), headers=headers).status_code
+        != 403
     }
     assert allowed == {("POST", "/sign-out"), ("POST", "/v1/sign-in-codes")}
     assert stranger.get("/v1/tokens", headers=headers).status_code == 403
@@ -84,10 +87,10 @@ def test_secret_settings_reach_neither_a_read_only_token_nor_a_browser(
     project.set(**SECRETS)
     sign_in(stranger, token=TOKEN)
     for headers in (bearer(add_token("watcher", read_only=True)), {}):
-        for method, path in routes():
+        for method, path in list_routes():
             if method == "GET":
-                answer = stranger.get(filled(path, project.name), headers=headers)
-                assert answer.status_code < 500 and "hush" not in answer.text, path
+                response = stranger.get(fill_path(path, project.name), headers=headers)
+                assert response.status_code < 500 and "hush" not in response.text, path
         shown = stranger.get(f"/v1/projects/{project.name}", headers=headers).json()["settings"]
         assert (shown["notify"], shown["env"]) == (["nowhere://…"], ["PLAIN", "DEPLOY=…"])
     assert SECRETS.items() <= project.get()["settings"].items()
@@ -98,18 +101,18 @@ def test_events_name_the_token_that_acted(project, stranger, add_token):
     project.add("first")
     stranger.post(tasks, json={"title": "Second"}, headers=bearer(token))
     stranger.post(tasks, json={"title": "Third"}, headers=sign_in(stranger, token=token))
-    acted = [(event["actor"], event["data"]["by"]) for event in project.events()]
-    assert acted == [("user", "owner"), ("user", "ci"), ("user", "ci")]
+    actors = [(event["actor"], event["data"]["by"]) for event in project.events()]
+    assert actors == [("user", "owner"), ("user", "ci"), ("user", "ci")]
 
 
 def test_the_log_says_who_added_and_revoked_a_token(stack, stranger, add_token):
     stranger.delete("/v1/tokens/passing", headers=bearer(add_token("passing")))
     lines = map(json.loads, stack.api.log.read_text().splitlines())
-    said = [(line["event"], line["by"]) for line in lines if line.get("name") == "passing"]
-    assert said == [("token.added", "owner"), ("token.revoked", "passing")]
+    logged = [(line["event"], line["by"]) for line in lines if line.get("name") == "passing"]
+    assert logged == [("token.added", "owner"), ("token.revoked", "passing")]
 
 
-def test_no_secret_is_stored_as_it_is(stack, stranger, add_token):
+def test_no_secret_is_stored_in_plain_text(stack, stranger, add_token):
     token = add_token("ci")
     sign_in(stranger, token=token)
     code = stranger.post("/v1/sign-in-codes", headers=bearer(token)).json()["code"]
@@ -119,7 +122,7 @@ def test_no_secret_is_stored_as_it_is(stack, stranger, add_token):
 
 
 @pytest.mark.parametrize(("name", "status"), [("ci", 409), ("owner", 409), ("a/b", 400), ("", 400)])
-def test_a_name_that_is_taken_or_unfit_is_refused(stack, add_token, name, status):
+def test_a_token_name_that_is_taken_or_invalid_is_refused(stack, add_token, name, status):
     add_token("ci")
     assert stack.http.post(f"{stack.api.url}/v1/tokens", json={"name": name}).status_code == status
 
@@ -146,7 +149,7 @@ def test_revoking_ends_the_token_its_sessions_its_codes_and_its_feeds(
     assert stranger.post("/sign-in", json={"code": code}).status_code == 401
 
 
-def test_a_code_works_once_and_for_minutes_and_is_no_session(stack, stranger):
+def test_a_sign_in_code_works_once_expires_and_cannot_be_used_as_a_session(stack, stranger):
     used, old = (stack.http.post(f"{stack.api.url}/v1/sign-in-codes").json()["code"] for _ in "ab")
     as_cookie = {"Cookie": f"wakeful-{stranger.base_url.port}={used}"}
     assert stranger.get("/", headers=as_cookie).status_code == 401
@@ -161,8 +164,8 @@ def test_a_code_works_once_and_for_minutes_and_is_no_session(stack, stranger):
 
 def test_the_cookie_is_hidden_from_scripts_and_other_sites_and_names_its_port(stranger):
     def cookie(**headers):
-        answer = stranger.post("/sign-in", json={"token": TOKEN}, headers=headers)
-        first, *rules = answer.headers["Set-Cookie"].lower().split("; ")
+        response = stranger.post("/sign-in", json={"token": TOKEN}, headers=headers)
+        first, *rules = response.headers["Set-Cookie"].lower().split("; ")
         return first.partition("=")[0], set(rules)
 
     name, rules = cookie()
@@ -196,7 +199,7 @@ def test_signing_out_ends_the_session_itself(stranger):
     assert stranger.get("/", headers={"Cookie": f"{name}={session}"}).status_code == 401
 
 
-def test_browsers_are_served_only_under_known_names_and_the_present_token(stack, stranger):
+def test_a_session_needs_a_known_host_name_and_ends_when_the_owner_token_changes(stack, stranger):
     sign_in(stranger, token=TOKEN)
     ((name, session),) = stranger.cookies.items()
     port = stranger.base_url.port
@@ -219,7 +222,7 @@ def test_browsers_are_served_only_under_known_names_and_the_present_token(stack,
         stack.api.restart()
 
 
-def test_every_answer_carries_the_content_rules(stranger):
+def test_every_response_has_the_security_headers(stranger):
     for path in ("/sign-in", "/", "/nowhere", "/static/icon.svg", "/healthz"):
         headers = stranger.get(path).headers
         assert "default-src 'none'" in headers["Content-Security-Policy"]

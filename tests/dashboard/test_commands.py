@@ -1,4 +1,4 @@
-"""`wakeful open` and `wakeful token`."""
+"""The commands `wakeful open` and `wakeful token`."""
 
 import json
 import signal
@@ -24,13 +24,13 @@ def user(tmp_path):
     user.leave()
 
 
-def first_page(url):
-    """What a browser sees, having done what the sign-in page's script does."""
+def fetch_first_page(url):
+    """Sign in as the sign-in page's script would, and return the page that it then opens."""
     address = urlsplit(url)
-    given = dict(parse_qsl(address.fragment))
+    params = dict(parse_qsl(address.fragment))
     with httpx.Client(base_url=f"http://{address.netloc}", trust_env=False) as browser:
-        browser.post(address.path, json={"code": given["code"]}).raise_for_status()
-        path = f"/projects/{given['project']}" if "project" in given else "/"
+        browser.post(address.path, json={"code": params["code"]}).raise_for_status()
+        path = f"/projects/{params['project']}" if "project" in params else "/"
         return browser.get(path).raise_for_status().text
 
 
@@ -39,7 +39,7 @@ def test_open_starts_only_the_api_and_keeps_it_up_until_ctrl_c(user):
     user.variables["BROWSER"] = f"""sh -c 'echo "$0" > {opened}' %s"""
     command = user.start("open")
     url = until(lambda: opened.exists() and opened.read_text()).strip()
-    assert "No projects yet" in first_page(url)
+    assert "No projects yet" in fetch_first_page(url)
     running = []
     for process in user.processes():
         with suppress(psutil.Error):
@@ -63,8 +63,8 @@ def test_a_token_is_added_opens_the_dashboard_and_is_revoked(stack, project, use
     user.variables["WAKEFUL_TOKEN"] = token
     url = user.types("open", cwd=project.repository.path).split()[-1]
     assert token not in url
-    assert f"Overview of {project.name}" in first_page(url)
-    assert "<b>wall</b>, read-only" in first_page(user.asks("open")["url"])
+    assert f"Overview of {project.name}" in fetch_first_page(url)
+    assert "<b>wall</b>, read-only" in fetch_first_page(user.asks("open")["url"])
 
     user.variables["WAKEFUL_TOKEN"] = TOKEN
     assert user.asks("token", "revoke", "wall") == {"revoked": "wall"}

@@ -1,4 +1,4 @@
-"""What pages hold, without a browser."""
+"""The content of the dashboard's pages, tested without a browser."""
 
 import html
 import re
@@ -12,16 +12,16 @@ from wakeful_api.dashboard.patches import read_patch
 from wakeful_api.dashboard.task_output import PAGE_BYTES
 
 
-def page(project, path="", **query):
+def fetch_page(project, path="", **query):
     url = f"{project.stack.api.url}/projects/{project.name}/{path}".rstrip("/")
     return project.stack.http.get(url, params=query).raise_for_status().text
 
 
-def test_it_says_when_nothing_runs_to_act_on_a_change(stack, project):
-    project.wait(lambda: "Nothing is running to act on changes" in page(project))
+def test_a_page_says_which_services_are_not_running(stack, project):
+    project.wait(lambda: "Nothing is running to act on changes" in fetch_page(project))
     stack.engine.start(WAKEFUL_ONLY_PROJECT="another")
     stack.gates.start(WAKEFUL_ONLY_PROJECT=project.name)
-    project.wait(lambda: "Not running: drain, engine." in page(project))
+    project.wait(lambda: "Not running: drain, engine." in fetch_page(project))
 
 
 def test_the_overview_shows_what_the_daily_budget_counts(stack, project):
@@ -32,9 +32,9 @@ def test_the_overview_shows_what_the_daily_budget_counts(stack, project):
            FROM tasks, unnest(ARRAY[1e6, 60e6]) micros WHERE project = $1""",
         project.id,
     )
-    assert re.search(r"\$1.00 <i>of \$50.*\$60.00 more was prepaid", page(project), re.DOTALL)
+    assert re.search(r"\$1.00 <i>of \$50.*\$60.00 more was prepaid", fetch_page(project), re.DOTALL)
     project.set(daily_budget=70)
-    assert "$61.00 <i>of $70" in page(project)
+    assert "$61.00 <i>of $70" in fetch_page(project)
 
 
 def test_pages_stay_small_with_many_tasks_and_every_task_can_be_reached(project):
@@ -44,10 +44,10 @@ def test_pages_stay_small_with_many_tasks_and_every_task_can_be_reached(project)
     ]
     project.post("import", backlog={"source": "big.md", "tasks": tasks, "stories": []})
     for path in ("", "board", "graph", "timeline", "events", "tasks/t0"):
-        assert len(page(project, path)) < 60_000, path
+        assert len(fetch_page(project, path)) < 60_000, path
 
     def shown(kind, path, **query):
-        return re.findall(rf'id="{kind}-(\w+)"', page(project, path, **query))
+        return re.findall(rf'id="{kind}-(\w+)"', fetch_page(project, path, **query))
 
     listed = [key for n in range(34) for key in shown("card", "board", column="todo", page=n + 1)]
     assert listed == [task["key"] for task in tasks]
@@ -76,13 +76,13 @@ def test_the_pages_of_a_log_and_of_a_diff_join_up_exactly(stack, project):
         return html.unescape("".join(re.findall(pattern, source, re.DOTALL)))
 
     count = len(text.encode()) // PAGE_BYTES
-    pages = [page(project, "tasks/big", log=n + 1, diff=n + 1) for n in range(count)]
+    pages = [fetch_page(project, "tasks/big", log=n + 1, diff=n + 1) for n in range(count)]
     logs = [parts(r'aria-label="Log"[^>]*>(.*?)</pre>', one) for one in pages]
     assert count > 4
     assert "".join(logs) == f"── Round 1 ──\n{text}"
     assert "".join(parts(r'data-new=""><span>(.*?)<', one) for one in pages) == "".join(lines)
-    assert parts(r"data-follow>(.*?)</pre>", page(project, "tasks/big")) == logs[-1]
-    assert page(project, "tasks/big/log.txt") == f"\n── Round 1 ──\n{text}"
+    assert parts(r"data-follow>(.*?)</pre>", fetch_page(project, "tasks/big")) == logs[-1]
+    assert fetch_page(project, "tasks/big/log.txt") == f"\n── Round 1 ──\n{text}"
 
 
 def test_the_timeline_leads_back_through_every_attempt(stack, project):
@@ -98,7 +98,7 @@ def test_the_timeline_leads_back_through_every_attempt(stack, project):
     )
     seen, before = set(), [0]
     while before:
-        shown = page(project, "timeline", before=before[0])
+        shown = fetch_page(project, "timeline", before=before[0])
         bars = re.findall(r'id="attempt-(.*?)"', shown)
         assert len(bars) <= 500 and re.findall(r'id="lane-(.*?)"', shown)
         seen |= set(bars)
@@ -120,7 +120,7 @@ def test_a_pull_request_is_a_link_only_if_its_address_is_on_the_web(stack, proje
     try:
         for url, is_link in (("https://example.com/pulls/7", True), ("javascript:f()", False)):
             stack.sql("UPDATE pulls SET number = 7, url = $2 WHERE project = $1", project.id, url)
-            for shown in (page(project), page(project, "tasks/one")):
+            for shown in (fetch_page(project), fetch_page(project, "tasks/one")):
                 assert "Pull request #7" in shown
                 assert (f'href="{url}"' in shown) == is_link
     finally:
@@ -142,8 +142,8 @@ def test_odd_addresses_get_a_page_and_never_a_server_error(stack, project):
     for path, names in parameters.items():
         for value in ("%00", "%ff", "-1", "1000000", "9" * 30):
             for name in names.split():
-                answer = stack.http.get(f"{url}/{path}?{name}={value}")
-                assert answer.status_code < 500 and "<main" in answer.text, answer.url
+                response = stack.http.get(f"{url}/{path}?{name}={value}")
+                assert response.status_code < 500 and "<main" in response.text, response.url
 
 
 def test_questions_come_first_and_a_long_reason_keeps_its_start_and_its_end(stack, project):
@@ -160,18 +160,22 @@ def test_questions_come_first_and_a_long_reason_keeps_its_start_and_its_end(stac
            FROM unnest(ARRAY['pr.gate_changed', 'task.blocked']) type""",
         *(project.id, reason),
     )
-    assert re.findall(r'id="card-(\w+)"', page(project, "board")) == ["t1", "t0"]
+    assert re.findall(r'id="card-(\w+)"', fetch_page(project, "board")) == ["t1", "t0"]
     # The overview has it under "Needs you" and, once, under "Latest".
     for path, times in (("", 2), ("board", 1), ("events", 2), ("tasks/t0", 1)):
-        gists = re.findall(r"It failed: some noise …\n([\w\s]*)the cause", page(project, path))
-        assert len(gists) == times and all(gist.count("noise") < 10 for gist in gists), path
-    assert reason in page(project, "tasks/t0")
+        excerpts = re.findall(
+            r"It failed: some noise …\n([\w\s]*)the cause", fetch_page(project, path)
+        )
+        assert len(excerpts) == times and all(
+            excerpt.count("noise") < 10 for excerpt in excerpts
+        ), path
+    assert reason in fetch_page(project, "tasks/t0")
 
 
-def test_an_address_that_leads_nowhere_is_a_page_for_a_browser(stranger):
+def test_an_unknown_address_gets_html_for_a_browser_and_json_otherwise(stranger):
     for accept, kind in (("text/html,*/*", "text/html"), ("*/*", "application/problem+json")):
-        answer = stranger.get("/nowhere", headers={"Accept": accept})
-        assert (answer.status_code, answer.headers["Content-Type"].split(";")[0]) == (404, kind)
+        response = stranger.get("/nowhere", headers={"Accept": accept})
+        assert (response.status_code, response.headers["Content-Type"].split(";")[0]) == (404, kind)
 
 
 def test_a_patch_is_numbered_and_hides_nothing():
