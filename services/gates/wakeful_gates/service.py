@@ -1,4 +1,4 @@
-"""The gates' loops."""
+"""Runs the gates service's loops until the process is stopped."""
 
 from functools import partial
 
@@ -14,13 +14,13 @@ from wakeful_gates.dispatch import Dispatcher
 from wakeful_gates.review import check_runner
 
 RETRY_SECONDS = 3
-"""Between tries of a landing that waits."""
+"""The pause between tries of a landing that has failed."""
 POLL_SECONDS = 0.1
 
 
 async def serve(environment: Environment) -> None:
     service = ServiceContext("gates", environment)
-    dispatch = Dispatcher(service)
+    dispatcher = Dispatcher(service)
     bus = Bus(environment.nats_url, "gates")
     lease = environment.lease_seconds
     consumer = Consumer(
@@ -29,13 +29,13 @@ async def serve(environment: Environment) -> None:
         stream=streams.GATES,
         name=service.consumer_name,
         subjects=streams.gate_subject(environment.only_project or "*"),
-        handle=lambda message: dispatch.look(message.project),
+        handle=lambda message: dispatcher.start_jobs(message.project),
         redeliver_seconds=lease,
     )
 
-    sweep = partial(consumer.sweep, dispatch.sweep, environment.sweep_seconds)
+    sweep = partial(consumer.sweep, dispatcher.sweep, environment.sweep_seconds)
     listens = environment.duties == "all"
-    listening = ((consumer.step, 0), (sweep, 0), (dispatch.retry_waiting, RETRY_SECONDS))
+    listening = ((consumer.step, 0), (sweep, 0), (dispatcher.retry_waiting, RETRY_SECONDS))
 
     probes = HealthServer(
         "gates",
@@ -48,8 +48,8 @@ async def serve(environment: Environment) -> None:
     async with repeating((service.leases.renew, lease / 5)):
         try:
             async with repeating(
-                *(listening if listens else [(dispatch.poll, POLL_SECONDS)]),
-                (dispatch.free_expired, min(lease / 10, 1)),
+                *(listening if listens else [(dispatcher.poll, POLL_SECONDS)]),
+                (dispatcher.release_expired, min(lease / 10, 1)),
                 (lambda: check_runner.remove_abandoned(service.workspace), 60),
             ):
                 await probes.answer_until_cancelled()

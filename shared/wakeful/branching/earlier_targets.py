@@ -1,26 +1,22 @@
-"""Work stays on the target that it landed on, when a person names another."""
+"""Finds dependencies that landed on an earlier target, before the user named another."""
 
+from wakeful.db import targets
 from wakeful.domain.model import Sha, Task
 from wakeful.git.command import GitError
 from wakeful.runtime.job_context import JobContext
 
-_BESIDE_EARLIER_TARGETS = """
-    SELECT key, landed, name, tip FROM dependencies d JOIN tasks t ON t.id = d.after
-    JOIN targets USING (project)
-    WHERE d.task = $1 AND landed IS NOT NULL AND name <> $2 AND tip <> built_on"""
-
 
 async def missing_dependency_reason(job: JobContext, task: Task, tip: Sha) -> str | None:
-    """Why the task cannot build on this tip of the target, if that lacks work it comes after."""
+    """Explain why the task cannot build on this tip of the target, or return None if it can."""
     target, mirror = job.project.settings.target, job.mirror
-    found = await job.database.unfenced.read(
-        lambda db: db.fetch(_BESIDE_EARLIER_TARGETS, task.id, target)
+    candidates = await job.database.unfenced.read(
+        lambda db: targets.dependencies_by_other_target(db, task.id, target)
     )
-    for key, landed, name, earlier_tip in found:
+    for key, landed, name, earlier_tip in candidates:
         try:
             await job.restore(earlier_tip)
         except GitError:
-            # Its commits are gone, so there is nothing left to merge.
+            # That target's commits are gone, so there is nothing left to merge.
             continue
         if (
             await mirror.has(landed)

@@ -4,12 +4,10 @@ from collections.abc import Iterable
 from graphlib import TopologicalSorter
 from uuid import UUID
 
-from msgspec import Struct
-
 from wakeful.db import pulls
 from wakeful.db.connection import Connection
-from wakeful.domain.model import Sha, Status
-from wakeful.domain.pulls import Pull, Revision, StartPoint
+from wakeful.domain.model import Sha
+from wakeful.domain.pulls import Parent, Pull, Revision, StartPoint
 from wakeful.foundation.errors import WakefulError
 from wakeful.runtime.job_context import JobContext
 
@@ -21,15 +19,6 @@ class NoStartPointError(WakefulError):
     """No commit can be had that holds all that a task comes after."""
 
 
-class Parent(Struct, frozen=True):
-    id: int
-    key: str
-    status: Status
-    landed: Sha | None
-    needed: bool
-    """The backlog says so. Otherwise the two are stacked only because they collide."""
-
-
 class PullStack:
     def __init__(self, found: Iterable[Pull], parents: dict[int, list[Parent]]) -> None:
         self.pulls = {pull.task: pull for pull in found}
@@ -39,22 +28,20 @@ class PullStack:
     async def read(cls, db: Connection, project: UUID, *also: int) -> "PullStack":
         """`also`: tasks that may have no pull request yet."""
         found = await pulls.all_open(db, project)
-        rows = await db.fetch(
-            """SELECT e.task, id, key, status, landed, bool_or(needed) FROM (
-                   SELECT task, after, true AS needed FROM dependencies WHERE task = ANY($1)
-                   UNION SELECT task, unnest(also_after), false FROM pulls WHERE task = ANY($1)
-               ) e JOIN tasks ON id = after GROUP BY e.task, id ORDER BY id""",
-            [*also, *(pull.task for pull in found)],
-        )
-        parents: dict[int, list[Parent]] = {}
-        for task, *parent in rows:
-            parents.setdefault(task, []).append(Parent(*parent))
-        return cls(found, parents)
+        return cls(found, await pulls.load_parents(db, [*also, *(pull.task for pull in found)]))
+
+    def update(self, pull: Pull) -> Pull:
+        """Take in a pull request that has just been stored, and return it."""
+        if pull.state == "open":
+            self.pulls[pull.task] = pull
+        else:
+            self.pulls.pop(pull.task, None)
+        return pull
 
     def revision(self, task: int) -> Revision | None:
         return self.pulls[task].revision if task in self.pulls else None
 
-    def missing(self, task: int) -> list[Parent]:
+    def missing_dependencies(self, task: int) -> list[Parent]:
         """Those that it needs, whose work is neither on base nor in an open pull request."""
         needed = (parent for parent in self._parents.get(task, ()) if parent.needed)
         return [p for p in needed if p.status != "done" and not self.revision(p.id)]
@@ -80,7 +67,7 @@ class PullStack:
     def ancestors(self, task: int) -> list[int]:
         return self.in_order(self.parents(task))
 
-    def others(self, task: int) -> list[int]:
+    def unrelated(self, task: int) -> list[int]:
         """The open pull requests that are neither beneath the task nor on top of it."""
         beneath, above = set(self.ancestors(task)), {task}
         published = self.in_order(other for other in self.pulls if self.revision(other))
@@ -92,7 +79,7 @@ class PullStack:
     def heads(self, tasks: Iterable[int]) -> dict[int, Sha]:
         return {task: found.head for task in tasks if (found := self.revision(task))}
 
-    def has_moved_beneath(self, task: int) -> bool:
+    def parents_moved(self, task: int) -> bool:
         revision = self.revision(task)
         return bool(
             revision and self.heads(self.ancestors(task)) != revision.start_point.included_heads
@@ -129,13 +116,13 @@ class StackBuilder:
         if not ancestors:
             return StartPoint(base)
         parent = max(stack.parents(task), key=lambda p: (len(stack.ancestors(p)), p))
-        top = await self.obtain(parent)
+        top = await self.restore_revision(parent)
         start_point = StartPoint(top.head, parent, stack.heads(ancestors))
         if await self._is_enough(task, top, set(ancestors) - {parent}):
             return start_point
         tip = base
         for ancestor in ancestors:
-            tip, conflicts = await self.add(ancestor, tip)
+            tip, conflicts = await self.apply_change(ancestor, tip)
             if conflicts:
                 raise NoStartPointError(
                     "The pull requests that it comes after conflict with each other or with base, "
@@ -148,9 +135,9 @@ class StackBuilder:
         joined = await self._mirror.commit(tree, top.head, message, _ALWAYS)
         return StartPoint(joined, parent, start_point.included_heads)
 
-    async def add(self, task: int, onto: Sha) -> tuple[Sha, list[str]]:
+    async def apply_change(self, task: int, onto: Sha) -> tuple[Sha, list[str]]:
         """A commit with the task's own change on `onto`; or `onto`, and the conflicting files."""
-        revision = await self.obtain(task)
+        revision = await self.restore_revision(task)
         if revision.start_point.commit == onto:
             return revision.head, []
         merge = await self._mirror.merge(
@@ -160,7 +147,7 @@ class StackBuilder:
             return onto, merge.conflicts
         return await self._mirror.commit(merge.tree, onto, "Together\n", _ALWAYS), []
 
-    async def obtain(self, task: int) -> Revision:
+    async def restore_revision(self, task: int) -> Revision:
         """A published task's revision, with its commits in the mirror."""
         revision = self.stack.revision(task)
         assert revision

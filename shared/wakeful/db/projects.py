@@ -6,17 +6,17 @@ from uuid import UUID
 
 import msgspec
 from asyncpg import Record
+from msgspec.structs import astuple
 
 from wakeful.db.connection import Connection
 from wakeful.db.leases import HELD, LeaseLostError
-from wakeful.domain.model import Project
+from wakeful.domain.model import POLL_AT_ONCE, ForgePolling, Project
 from wakeful.foundation.errors import NotFoundError
 from wakeful.foundation.text import quote, storable
 from wakeful.settings import Layers
 
-FORGE_UNTOLD = """(p.forge_due IS NOT NULL
-    AND EXISTS (SELECT FROM tasks WHERE project = p.id AND untold))"""
-"""Of a row `p` of this table."""
+_MINUS_INFINITY = datetime.min
+"""How asyncpg reads and writes '-infinity', which is the stored form of POLL_AT_ONCE."""
 
 
 async def load(
@@ -41,6 +41,7 @@ async def load(
 
 
 def of_row(row: Record) -> Project:
+    due = POLL_AT_ONCE if row["forge_due"] == _MINUS_INFINITY else row["forge_due"]
     return Project(
         id=row["id"],
         name=row["name"],
@@ -50,19 +51,25 @@ def of_row(row: Record) -> Project:
         paused=row["paused"],
         cannot_follow=row["cannot_follow"],
         gate_faults=row["gate_faults"],
+        landing_waits=row["landing_waits"],
+        polling=ForgePolling(due, row["forge_away_since"]) if due else None,
     )
 
 
 async def save(db: Connection, project: Project) -> None:
+    """Write a project that is locked. Only the unit of work calls this."""
+    due, since = astuple(project.polling) if project.polling else (None, None)
     await db.execute(
         """UPDATE projects SET layers = $2, default_branch = $3, paused = $4, gate_faults = $5,
-               cannot_follow = $7, forge_due = CASE WHEN $6 THEN coalesce(forge_due, now()) END
+               cannot_follow = $6, landing_waits = $7, forge_due = $8, forge_away_since = $9
            WHERE id = $1""",
         project.id,
         project.layers,
         project.default_branch,
         project.paused and storable(project.paused),
         project.gate_faults,
-        project.forge is not None,
-        project.cannot_follow,
+        project.cannot_follow and storable(project.cannot_follow),
+        project.landing_waits and storable(project.landing_waits),
+        _MINUS_INFINITY if due == POLL_AT_ONCE else due,
+        since,
     )

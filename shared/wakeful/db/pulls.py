@@ -1,22 +1,19 @@
 """The `pulls` table: each task's branch on the forge, and what is known of its pull request."""
 
+from collections import defaultdict
 from uuid import UUID
 
 import msgspec
 
 from wakeful.db.connection import Connection
-from wakeful.domain.pulls import Pull
+from wakeful.domain.pulls import Parent, Pull
 from wakeful.foundation.text import storable
 
 _FIELDS = Pull.__struct_encode_fields__
 _SAVE = f"""
-    WITH saved AS (
-        INSERT INTO pulls (project, {", ".join(_FIELDS)})
-        VALUES ($1, {", ".join(f"${n}" for n, _ in enumerate(_FIELDS, 2))})
-        ON CONFLICT (task) DO UPDATE SET {", ".join(f"{f} = excluded.{f}" for f in _FIELDS[1:])}
-        RETURNING task, state = 'open' AND revision IS NOT NULL AS published)
-    UPDATE tasks t SET published = s.published FROM saved s
-    WHERE t.id = s.task AND t.published <> s.published"""
+    INSERT INTO pulls (project, {", ".join(_FIELDS)})
+    VALUES ($1, {", ".join(f"${n}" for n, _ in enumerate(_FIELDS, 2))})
+    ON CONFLICT (task) DO UPDATE SET {", ".join(f"{f} = excluded.{f}" for f in _FIELDS[1:])}"""
 
 
 async def save(db: Connection, project: UUID, pull: Pull) -> None:
@@ -49,6 +46,33 @@ async def recently_closed(db: Connection, project: UUID) -> list[Pull]:
         project,
     )
     return [_of(dict(row)) for row in rows]
+
+
+async def branch_names(db: Connection, project: UUID) -> set[str]:
+    rows = await db.fetch("SELECT branch FROM pulls WHERE project = $1", project)
+    return {branch for (branch,) in rows}
+
+
+async def count_pushed(db: Connection, project: UUID) -> int:
+    """Count the open pull requests whose branch has been pushed, or is being pushed."""
+    query = """SELECT count(*) FROM pulls WHERE project = $1 AND state = 'open'
+               AND (revision IS NOT NULL OR pushing IS NOT NULL)"""
+    return int(await db.fetchval(query, project))
+
+
+async def load_parents(db: Connection, tasks: list[int]) -> dict[int, list[Parent]]:
+    """Read what each task is stacked on: its dependencies, and those that it conflicted with."""
+    rows = await db.fetch(
+        """SELECT e.task, id, key, status, landed, bool_or(needed) FROM (
+               SELECT task, after, true AS needed FROM dependencies WHERE task = ANY($1)
+               UNION SELECT task, unnest(also_after), false FROM pulls WHERE task = ANY($1)
+           ) e JOIN tasks ON id = after GROUP BY e.task, id ORDER BY id""",
+        tasks,
+    )
+    parents = defaultdict(list)
+    for task, *parent in rows:
+        parents[task].append(Parent(*parent))
+    return parents
 
 
 def _of(row: dict[str, object]) -> Pull:

@@ -13,9 +13,10 @@ from wakeful.domain.model import Block, Claim, Snapshot, Task, TaskSpec
 from wakeful.foundation.errors import ConflictError, NotFoundError
 from wakeful.foundation.text import quote, storable
 
-STATE = """id, key, module, status, agent, attempt, stage, block_origin, block_reason, question,
+STATE = f"""id, key, module, status, agent, attempt, stage, block_origin, block_reason, question,
     rounds, corrections, conflicts, interruptions, work_base, work_commit, unsaved_round, feedback,
-    note, budget_micros, landed, left_file"""
+    note, budget_micros, landed, left_file, published, untold,
+    starts_with(coalesce(source, ''), '{ISSUE_SOURCE_PREFIX}') AS from_issue"""
 """The columns of a `Task`."""
 
 CLAIMABLE = "status = 'todo' AND ready"
@@ -29,10 +30,8 @@ _SAVE = bulk.update(
     """status text, agent text, attempt uuid, stage text, block_origin text, block_reason text,
        question boolean, rounds integer, corrections integer, conflicts integer,
        interruptions integer, work_base text, work_commit text, unsaved_round integer,
-       feedback text, note text, budget_micros bigint, landed text, left_file boolean""",
-    f"""untold = new.status IN ('blocked', 'cancelled', 'done')
-        AND (untold OR old.status <> new.status)
-        AND (published OR starts_with(coalesce(source, ''), '{ISSUE_SOURCE_PREFIX}'))""",
+       feedback text, note text, budget_micros bigint, landed text, left_file boolean,
+       published boolean, untold boolean""",
     "changed_at = CASE WHEN old.status = new.status THEN changed_at ELSE now() END",
 )
 
@@ -183,6 +182,9 @@ def of_row(row: Record) -> Task:
         budget_micros=row["budget_micros"],
         landed=row["landed"],
         left_file=row["left_file"],
+        from_issue=row["from_issue"],
+        published=row["published"],
+        needs_forge_update=row["untold"],
     )
 
 
@@ -208,4 +210,6 @@ def _columns(task: Task) -> tuple[object, ...]:
         task.budget_micros,
         task.landed,
         task.left_file,
+        task.published,
+        task.needs_forge_update,
     )

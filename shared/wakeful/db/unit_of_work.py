@@ -15,7 +15,9 @@ from wakeful.db import agents, attempts, bulk, events, projects, tasks
 from wakeful.db.bulk import BulkWrite
 from wakeful.db.commit_log import log_commit
 from wakeful.db.connection import Connection, Database
+from wakeful.domain.delivery import with_polling
 from wakeful.domain.model import TERMINAL, Agent, Project
+from wakeful.domain.transitions.projects import pause
 from wakeful.domain.transitions.transition import Event, Transition, Wake
 from wakeful.foundation import failpoints
 
@@ -38,6 +40,9 @@ class UnitOfWork:
         self._wakes: dict[Wake, None] = {}
 
     async def apply(self, *changes: Transition) -> None:
+        for change in changes:
+            if change.project and change.project != self.project:
+                await self.update_project(change.project)
         await bulk.run(self.db, _writes(changes))
         self._note(changes)
         if settled := [c.task.id for c in changes if c.task and c.task.status in TERMINAL]:
@@ -61,14 +66,12 @@ class UnitOfWork:
             self.wake(Wake("task.became_claimable", module=module))
 
     async def update_project(self, project: Project) -> None:
-        await projects.save(self.db, project)
-        self.project = project
+        self.project = with_polling(project, self.now)
+        await projects.save(self.db, self.project)
 
     async def pause(self, reason: str) -> None:
         """Stop claims, until a person activates the project."""
-        if self.project.paused != reason:
-            await self.update_project(replace(self.project, paused=reason))
-            self.record(Event("project.paused", reason))
+        await self.apply(pause(self.project, reason))
 
     def record(self, *happened: Event) -> None:
         if self.by:

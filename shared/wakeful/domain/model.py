@@ -1,6 +1,6 @@
 """The things that Wakeful keeps track of, as values."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Literal
 from uuid import UUID
 
@@ -23,6 +23,18 @@ HeldBack = Literal["until", "budget", "reserved"]
 """Why an idle agent leaves a claimable task alone. `reserved`: others hold the day's money."""
 
 
+POLL_AT_ONCE = datetime.min.replace(tzinfo=UTC)
+"""A `next_poll` that is not only due: a run must not end before that poll has been made."""
+
+
+class ForgePolling(Struct, frozen=True):
+    """When the gates next ask the project's forge for news."""
+
+    next_poll: datetime
+    unavailable_since: datetime | None = None
+    """When the current outage began. During one, nothing is delivered before `next_poll`."""
+
+
 class Project(Struct, frozen=True, kw_only=True):
     id: UUID
     name: str
@@ -35,6 +47,10 @@ class Project(Struct, frozen=True, kw_only=True):
     """Why the target cannot be rebuilt on base, until it next is."""
     gate_faults: int = 0
     """Tasks in a row that were blocked by a fault in a gate itself."""
+    landing_waits: str | None = None
+    """Why tasks that have passed cannot be delivered. The gates keep trying at intervals."""
+    polling: ForgePolling | None = None
+    """None for a project with no forge."""
 
     @property
     def settings(self) -> Settings:
@@ -157,6 +173,12 @@ class Task(Struct, frozen=True, kw_only=True):
     landed: Sha | None = None
     left_file: bool = False
     """It was cancelled because it left its backlog file, and so returns if it comes back."""
+    from_issue: bool = False
+    """Whether it was imported from an issue on the forge."""
+    published: bool = False
+    """Whether its branch is on the forge, and is neither merged nor closed."""
+    needs_forge_update: bool = False
+    """Whether its issue or pull request has yet to be told that it is blocked or has ended."""
 
 
 class Submission(Struct, frozen=True):

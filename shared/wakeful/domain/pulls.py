@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from wakeful.domain.gate_results import GateResult
-from wakeful.domain.model import Sha, Snapshot
+from wakeful.domain.model import Sha, Snapshot, Status, Task
 
 
 class StartPoint(Struct, frozen=True):
@@ -19,6 +19,10 @@ class StartPoint(Struct, frozen=True):
     """The task whose branch its pull request asks to be merged into."""
     included_heads: dict[int, Sha] = field(default_factory=dict, name="holds")
     """By task, the heads of all the open pull requests whose work is in it."""
+
+    @property
+    def parent_head(self) -> Sha | None:
+        return self.included_heads.get(self.parent or 0)
 
 
 class Revision(Struct, frozen=True, kw_only=True):
@@ -36,8 +40,12 @@ class Revision(Struct, frozen=True, kw_only=True):
     """A person has pushed to the branch, which from then on is only added to."""
 
     @property
+    def start_to_head(self) -> Snapshot:
+        return Snapshot(self.start_point.commit, self.head)
+
+    @property
     def change(self) -> Snapshot:
-        return self.last_change or Snapshot(self.start_point.commit, self.head)
+        return self.last_change or self.start_to_head
 
     def emptied_from(self, before: "Revision | None") -> "Revision":
         keeps = self.empty and before and (before.last_change or not before.empty)
@@ -84,3 +92,29 @@ class Pull(Struct, frozen=True, kw_only=True):
     awaits_forge: bool = field(default=False, name="unsettled")
     """The forge has yet to be told of it, or its CI to end."""
     problem: str | None = None
+
+    def moved_to(self, revision: Revision, now: datetime) -> "Pull":
+        """Return the pull request after its branch was pushed, by us or by a person."""
+        pushed = replace(self, revision=revision, pushed_at=now)
+        return replace(pushed, merges_with_base=None, awaits_forge=True)
+
+    def renewed(self) -> "Pull":
+        """Return the same branch, ready for a new pull request to be opened from it."""
+        blank = replace(self, number=None, url=None, sent_digest=None, merged_into=None)
+        return replace(blank, merged_head=None, state="open", marker=uuid4(), awaits_forge=True)
+
+    def awaits_merge(self, task: Task) -> bool:
+        """Return whether the branch has the task's latest round, and no coder is working on it."""
+        is_latest = self.revision is not None and self.revision.round == task.rounds
+        return task.status == "approved" and is_latest
+
+
+class Parent(Struct, frozen=True):
+    """A task that another task's pull request is stacked on."""
+
+    id: int
+    key: str
+    status: Status
+    landed: Sha | None
+    needed: bool
+    """Whether the backlog says so. Otherwise the two are stacked only because they conflict."""

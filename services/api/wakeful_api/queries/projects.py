@@ -1,28 +1,23 @@
-"""A project at a glance, and its agents and approvals."""
+"""Reads a project's summary, its agents and its approvals."""
 
+from wakeful.db import pending_work
 from wakeful.db.connection import Connection
-from wakeful.db.projects import FORGE_UNTOLD
 from wakeful.db.tasks import CLAIMABLE
+from wakeful.domain.delivery import keeps_run_going
 from wakeful.domain.model import Project
 from wakeful.schemas.api import AgentView, ApprovalView, ProjectView
 
-_BUSY = f"""
-    EXISTS (SELECT FROM requests WHERE project = p.id AND status = 'pending')
-    OR EXISTS (SELECT FROM notifications WHERE project = p.id AND NOT failed)
-    OR EXISTS (SELECT FROM tasks WHERE project = p.id AND stage = 'review')
-    OR landing_waits IS NULL AND (
-        EXISTS (SELECT FROM tasks WHERE project = p.id AND stage IS NOT NULL)
-        OR EXISTS (SELECT FROM landings WHERE project = p.id)
-        OR (forge_due = '-infinity') IS TRUE OR forge_away_since IS NOT NULL OR {FORGE_UNTOLD}
-        OR EXISTS (SELECT FROM pulls WHERE project = p.id AND state = 'open' AND unsettled))
-    OR EXISTS (SELECT FROM agents a WHERE project = p.id AND CASE state
+_HAS_NOTIFICATIONS = "EXISTS (SELECT FROM notifications WHERE project = p.id AND NOT failed)"
+# $2 is whether the coder is noop, $3 is `until`, and $4 is whether delivery can go on.
+_HAS_BUSY_AGENT = f"""
+    EXISTS (SELECT FROM agents a WHERE project = p.id AND CASE state
         WHEN 'working' THEN true
         WHEN 'awaiting_gate' THEN NOT EXISTS (
             SELECT FROM tasks WHERE id = a.task AND attempt = a.attempt AND status = 'in_review')
         WHEN 'idle_tripped' THEN false
         ELSE looking OR (
             p.paused IS NULL AND (noop_due OR NOT $2)
-            AND (held_back IS NULL OR held_back = 'reserved' AND landing_waits IS NULL)
+            AND (held_back IS NULL OR held_back = 'reserved' AND $4)
             AND coalesce(paused_until < $3, true)
             AND EXISTS (
                 SELECT FROM tasks WHERE project = p.id AND module = a.module AND {CLAIMABLE}))
@@ -30,9 +25,10 @@ _BUSY = f"""
 
 
 async def project_view(db: Connection, project: Project) -> ProjectView:
+    """Summarise a project that was read in the same snapshot, or is locked."""
     settings, layers = project.settings, project.layers
     (row,) = await db.fetch(
-        f"""SELECT landing_waits, {_BUSY} AS busy,
+        f"""SELECT {pending_work.COLUMNS}, {_HAS_NOTIFICATIONS} OR {_HAS_BUSY_AGENT} AS busy,
                    (SELECT sum(micros)::bigint FROM costs WHERE project = p.id) AS cost,
                    (SELECT sum(micros)::bigint FROM costs
                     WHERE project = p.id AND at > now() - interval '24 hours') AS day_cost,
@@ -44,6 +40,7 @@ async def project_view(db: Connection, project: Project) -> ProjectView:
         project.id,
         settings.coder == "noop",
         settings.until,
+        project.landing_waits is None,
     )
     return ProjectView(
         name=project.name,
@@ -52,9 +49,9 @@ async def project_view(db: Connection, project: Project) -> ProjectView:
         target=settings.target,
         status="active" if project.paused is None else "paused",
         reason=project.paused,
-        landing_waits=row["landing_waits"],
+        landing_waits=project.landing_waits,
         cannot_follow=project.cannot_follow,
-        busy=row["busy"],
+        busy=row["busy"] or keeps_run_going(project, pending_work.of_row(row)),
         counts=row["counts"] or {},
         settings=layers.in_force(),
         origins=layers.origins(),

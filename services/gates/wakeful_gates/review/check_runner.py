@@ -1,4 +1,4 @@
-"""Gives the checks a place to run, and tries again when a gate itself fails."""
+"""Runs a check in a folder of its own, and retries it when the gate itself fails."""
 
 import asyncio
 import time
@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import structlog
 
+from wakeful.db.leased import LeasedDatabase
 from wakeful.db.leases import LeaseLostError
 from wakeful.db.output_recorder import OutputRecorder
 from wakeful.foundation.errors import WakefulError
@@ -18,6 +19,7 @@ from wakeful.git.workspace import Workspace, base_of
 from wakeful.runtime.job_context import JobContext
 from wakeful.toolchain import find_toolchain
 from wakeful_gates.checks import CheckContext, GateFault, ReviewBudgetError
+from wakeful_gates.queries import baselines
 
 T = TypeVar("T")
 
@@ -34,28 +36,28 @@ async def run_check(
     recorder: OutputRecorder | None = None,
     budget_micros: int | None = None,
 ) -> T:
-    """Run a check, in a new folder for each try. Raises GateFault once the tries are used up."""
+    """Run a check, in a new folder for each try. Raise GateFault once the tries are used up."""
     delays = list(RETRY_DELAYS)
     while True:
         try:
-            return await _try(job, check, recorder, budget_micros)
+            return await _run_once(job, check, recorder, budget_micros)
         except (ReviewBudgetError, LeaseLostError):
             raise
         except Exception as error:
             if not isinstance(error, WakefulError):
                 log.exception("gate failed")
-            said = str(error) if isinstance(error, WakefulError) else repr(error)
+            reason = str(error) if isinstance(error, WakefulError) else repr(error)
             if not delays:
-                raise GateFault(said) from error
-            asked = error.retry_after_seconds if isinstance(error, GateFault) else None
-            delay = max(delays.pop(0), min(asked or 0, LONGEST_WAIT))
+                raise GateFault(reason) from error
+            requested = error.retry_after_seconds if isinstance(error, GateFault) else None
+            delay = max(delays.pop(0), min(requested or 0, LONGEST_WAIT))
             if recorder:
-                recorder.write(f"A gate failed, and is tried again in {delay:.0f} s: {said}\n")
+                recorder.write(f"A gate failed, and is tried again in {delay:.0f} s: {reason}\n")
             await asyncio.sleep(delay)
 
 
 async def remove_abandoned(workspace: Workspace) -> None:
-    """Remove the checkouts of gates that died, and spares that nobody has needed."""
+    """Remove the checkouts of gates that died, and spare checkouts that have gone unused."""
     for project in workspace.projects():
         await remove_old_spares(workspace.folder / str(project))
         for folder in workspace.checkouts(project).glob("*"):
@@ -67,31 +69,31 @@ async def remove_abandoned(workspace: Workspace) -> None:
                             await remove(folder)
 
 
-async def _try(
+async def _run_once(
     job: JobContext,
     check: Callable[[CheckContext], Awaitable[T]],
     recorder: OutputRecorder | None,
     budget_micros: int | None,
 ) -> T:
     project, settings, mirror = job.project, job.project.settings, job.mirror
-    # How to test is read from base, where no task can have changed it.
+    # Setup and tests are detected on base, where no task can have changed them.
     _, base = base_of(project, settings, await mirror.latest_heads())
     folder = job.workspace.checkouts(project.id) / uuid.uuid4().hex[:12]
-    earlier = (recorder.cost_micros or 0) if recorder else 0
-    bench = CheckContext(
+    already_spent = (recorder.cost_micros or 0) if recorder else 0
+    context = CheckContext(
         mirror=mirror,
         settings=settings,
         toolchain=await find_toolchain(mirror, base, settings),
         folder=folder,
-        baselines=_Baselines(job),
+        baselines=_StoredBaselines(job.database),
         log=recorder.write if recorder else lambda _: None,
-        budget_micros=None if budget_micros is None else max(budget_micros - earlier, 0),
-        spent=lambda micros: recorder.spent(earlier + micros) if recorder else None,
+        budget_micros=None if budget_micros is None else max(budget_micros - already_spent, 0),
+        spent=lambda micros: recorder.spent(already_spent + micros) if recorder else None,
     )
     folder.mkdir(parents=True)
     try:
         async with lock(folder / "lock"):
-            result = await check(bench)
+            result = await check(context)
             for tree in list(folder.glob("*/tree")):
                 retire(mirror, tree)
             return result
@@ -100,21 +102,17 @@ async def _try(
         job.cleanup_tasks.start(remove(folder))
 
 
-class _Baselines:
-    _GET = "SELECT value FROM baselines WHERE project = $1 AND key = $2"
-    _PUT = """INSERT INTO baselines VALUES ($1, $2, $3)
-              ON CONFLICT (project, key) DO UPDATE SET value = $3, at = now()"""
+class _StoredBaselines:
+    """Gives the checks their cache of test results, which is kept in Postgres."""
 
-    def __init__(self, job: JobContext) -> None:
-        self._job = job
-        self._project = job.database.lease.project
+    def __init__(self, database: LeasedDatabase) -> None:
+        self._database = database
+        self._project = database.lease.project
 
     async def get(self, key: str) -> bytes | None:
-        database = self._job.database.unfenced
-        row = await database.read(lambda db: db.fetchrow(self._GET, self._project, key))
-        return row["value"] if row else None
+        return await self._database.unfenced.read(lambda db: baselines.load(db, self._project, key))
 
     async def put(self, key: str, value: bytes) -> None:
-        await self._job.database.write(
-            lambda tx: tx.db.execute(self._PUT, self._project, key, value), lock_project=False
+        await self._database.write(
+            lambda tx: baselines.save(tx.db, self._project, key, value), lock_project=False
         )

@@ -3,13 +3,16 @@
 from msgspec.structs import replace
 
 from wakeful.domain.model import TERMINAL, Sha, Snapshot, Task
+from wakeful.domain.pulls import Pull
 from wakeful.domain.transitions import user_actions, verdicts
 from wakeful.domain.transitions.transition import (
     NO_CHANGE,
+    Event,
     Transition,
     cancel_task,
     complete,
     task_event,
+    with_status,
 )
 from wakeful.settings import Settings
 
@@ -33,7 +36,7 @@ def reopened(task: Task, round: int, message: str) -> Transition:
         return NO_CHANGE
     if task.rounds != round or task.work is None:
         return user_actions.reopen(task)
-    waiting = replace(task, status="approved", left_file=False)
+    waiting = replace(with_status(task, "approved"), left_file=False)
     return Transition(task=waiting, events=(task_event(task, "pr.reopened", message),))
 
 
@@ -49,3 +52,17 @@ def send_back(
     if task.status != "approved" or task.rounds != round:
         return NO_CHANGE
     return verdicts.send_back_or_block(replace(task, work=work), verdict, settings)
+
+
+def track_pull(task: Task, pull: Pull) -> Transition:
+    """Keep `published` in line with the task's pull request."""
+    published = pull.state == "open" and pull.revision is not None
+    if published == task.published:
+        return NO_CHANGE
+    return Transition(task=replace(task, published=published))
+
+
+def forge_updated(task: Task, problem: str | None) -> Transition:
+    """Record that the forge has been told the task's status, or why it could not be."""
+    events = (Event("pr.problem", problem, task=task.key),) if problem else ()
+    return Transition(task=replace(task, needs_forge_update=False), events=events)

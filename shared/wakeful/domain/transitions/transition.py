@@ -6,7 +6,7 @@ from uuid import UUID
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wakeful.domain.model import Agent, Block, Outcome, Sha, Status, Task
+from wakeful.domain.model import Agent, Block, Outcome, Project, Sha, Status, Task
 
 WakeKind = Literal[
     "task.became_claimable",
@@ -37,6 +37,7 @@ WAKE_GATES = Wake("task.submitted")
 
 
 class Transition(Struct, frozen=True, kw_only=True):
+    project: Project | None = None
     agent: Agent | None = None
     task: Task | None = None
     ended: tuple[UUID, Outcome] | None = None
@@ -46,6 +47,7 @@ class Transition(Struct, frozen=True, kw_only=True):
 
     def then(self, later: "Transition") -> "Transition":
         return Transition(
+            project=later.project or self.project,
             agent=later.agent or self.agent,
             task=later.task or self.task,
             ended=later.ended or self.ended,
@@ -65,10 +67,20 @@ def claimable_wake(task: Task) -> Wake:
     return Wake("task.became_claimable", module=task.module)
 
 
+def with_status(task: Task, status: Status) -> Task:
+    """Return the task with this status, and note whether the forge must be told of it."""
+    is_news = task.needs_forge_update or status != task.status
+    is_on_forge = task.published or task.from_issue
+    to_report = is_news and is_on_forge and status in ("blocked", "cancelled", "done")
+    return replace(task, status=status, needs_forge_update=to_report)
+
+
 def release(task: Task, status: Status, outcome: Outcome, block: Block | None = None) -> Transition:
     """Take the task from its holder, if it has one, and give that attempt its outcome."""
     return Transition(
-        task=replace(task, status=status, claim=None, stage=None, block=block, question=False),
+        task=replace(
+            with_status(task, status), claim=None, stage=None, block=block, question=False
+        ),
         ended=(task.claim.attempt, outcome) if task.claim else None,
     )
 

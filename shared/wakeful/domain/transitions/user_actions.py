@@ -13,6 +13,7 @@ from wakeful.domain.transitions.transition import (
     cancel_task,
     claimable_wake,
     task_event,
+    with_status,
 )
 from wakeful.foundation.errors import ConflictError
 
@@ -112,8 +113,7 @@ def _start_over(task: Task, *, fresh: bool) -> Transition:
     if fresh:
         task = replace(task, work=None, unsaved_round=None, feedback=None)
     waiting = replace(
-        task,
-        status="todo",
+        with_status(task, "todo"),
         block=None,
         question=False,
         corrections=0,

@@ -18,8 +18,9 @@ from wakeful.domain.transitions.transition import (
     requeue,
     task_event,
     wake_holder,
+    with_status,
 )
-from wakeful.foundation.text import counted
+from wakeful.foundation.text import counted, one_line
 from wakeful.settings import Settings
 
 MAX_CONFLICTS = 5
@@ -137,7 +138,9 @@ def judge(task: Task, submission: Submission, verdict: Verdict, settings: Settin
 def send_back_or_block(task: Task, verdict: SendBackVerdict, settings: Settings) -> Transition:
     """Send the task back to a coder, or block it if it has had its chances."""
     if isinstance(verdict, Conflicted):
-        findings = f"It conflicts with {verdict.other}, in: {', '.join(verdict.files)}"
+        findings = (
+            f"It conflicts with {verdict.other}, in: {', '.join(map(one_line, verdict.files))}"
+        )
         told = replace(task, feedback=findings, conflicts=task.conflicts + 1)
         if task.conflicts >= MAX_CONFLICTS:
             why = Block("code", f"{findings}. It has had {MAX_CONFLICTS} rounds to merge.")
@@ -164,7 +167,7 @@ def revert(task: Task, reason: str) -> Transition:
     if task.status != "done":
         return NO_CHANGE
     return Transition(
-        task=replace(task, status="reverted", landed=None),
+        task=replace(with_status(task, "reverted"), landed=None),
         events=(task_event(task, "task.reverted", reason, commit=task.landed),),
     )
 

@@ -1,4 +1,1 @@
-"""Everything that moves the target: landing tasks, following base, and reverting.
-
-The lander calls it, under the project's landing lease.
-"""
+"""Delivers tasks as commits on the target, and keeps the target built on the current base."""

@@ -1,43 +1,41 @@
-"""The one pull request from the target to base, which `wakeful merge` asks for."""
+"""Opens the one pull request from the target to base, which `wakeful merge` asks for."""
 
 from wakeful.domain.gate_results import GateResult
-from wakeful.domain.issues import issue_number
+from wakeful.forges import Forge
 from wakeful.foundation.text import counted
 from wakeful.git import history
-from wakeful_gates.delivery.branch.target import TargetState
+from wakeful.runtime.job_context import JobContext
+from wakeful_gates.delivery.branch.target_state import TargetState
 from wakeful_gates.delivery.forge import templates
-from wakeful_gates.delivery.pull_requests import forge_updates
-from wakeful_gates.delivery.pull_requests.context import PullContext
+from wakeful_gates.delivery.forge.statuses import set_statuses
+from wakeful_gates.queries.delivered_tasks import issues_of
 
 
-async def propose(context: PullContext, now: TargetState) -> tuple[str, str | None]:
-    """What was done, and the pull request's address if there is one."""
-    settings = context.project.settings
-    commits = await history.own_commits(context.mirror, now.tip, [now.base])
+async def open_integration_pr(
+    job: JobContext, forge: Forge, target: TargetState
+) -> tuple[str, str | None]:
+    """Open or update the pull request. Return what was done, and its URL if there is one."""
+    commits = await history.own_commits(job.mirror, target.tip, [target.base])
     if not commits:
-        return f"Nothing to merge: {now.base_name} has all that is on {settings.target}.", None
-    rows = await context.read(
-        lambda tx: tx.db.fetch(
-            "SELECT key, source, file_key FROM tasks WHERE project = $1 AND key = ANY($2)",
-            tx.project.id,
-            [commit.task for commit in commits if commit.task],
-        )
+        return f"Nothing to merge: {target.base_name} has all that is on {target.name}.", None
+
+    keys = [commit.task for commit in commits if commit.task]
+    issues = await job.database.read(lambda tx: issues_of(tx.db, tx.project.id, keys))
+    tested = (
+        "with the tests turned off" if job.project.settings.test == "none" else "with the tests"
     )
-    issues = {row["key"]: issue_number(row["source"], row["file_key"]) for row in rows}
-    delivered = [templates.Delivered(c.subject, issues.get(c.task)) for c in commits]
-    tasks, by_hand = len(issues), sum(not commit.trailers for commit in commits)
-    tested = "with the tests turned off" if settings.test == "none" else "with the tests"
-    summary = f"{counted(tasks, 'task')} passed Wakeful's gates, {tested}."
-    if by_hand:
-        summary += f" Commits by people, which the gates have not judged: {by_hand:,}."
+    summary = f"{counted(len(issues), 'task')} passed Wakeful's gates, {tested}."
+    if by_people := sum(not commit.trailers for commit in commits):
+        summary += f" Commits by people, which the gates have not judged: {by_people:,}."
     else:
         results = [GateResult(gate=gate, passed=True, summary=summary) for gate in ("qa", "secops")]
-        await forge_updates.set_statuses(context, now.tip, results)
+        await set_statuses(forge, target.tip, results)
+
     title = commits[0].subject if len(commits) == 1 else f"Wakeful: {len(commits):,} changes"
-    words = {"title": templates.title(title), "body": templates.target_body(delivered, summary)}
-    found = next((p for p in await context.forge.pulls(settings.target) if p.state == "open"), None)
-    if found:
-        await context.forge.edit_pull(found.number, base=now.base_name, **words)
-        return f"Updated {found.url}", found.url
-    opened = await context.forge.open_pull(branch=settings.target, base=now.base_name, **words)
+    listed = [templates.TargetCommit(c.subject, issues.get(c.task or "")) for c in commits]
+    text = {"title": templates.title(title), "body": templates.target_body(listed, summary)}
+    if existing := next((p for p in await forge.pulls(target.name) if p.state == "open"), None):
+        await forge.edit_pull(existing.number, base=target.base_name, **text)
+        return f"Updated {existing.url}", existing.url
+    opened = await forge.open_pull(branch=target.name, base=target.base_name, **text)
     return f"Opened {opened.url}", opened.url

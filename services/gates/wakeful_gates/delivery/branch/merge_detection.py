@@ -1,4 +1,4 @@
-"""Which of the target's commits base has under other names: squashed, rebased or picked."""
+"""Detects the target's commits that base has received by a squash, a rebase or a cherry-pick."""
 
 import os
 from collections.abc import Sequence
@@ -11,55 +11,61 @@ from wakeful.git.command import fields, line
 from wakeful.git.history import Commit
 from wakeful.git.mirror import Mirror
 
-_MOST_BASE_COMMITS = 5000
-_MOST_CANDIDATES = 300
+_MAX_BASE_COMMITS = 5000
+_MAX_CANDIDATES = 300
 
 Edits = dict[str, str]
-"""Each path that a commit changes, with its new blob."""
+"""The new blob of each path that a commit changes."""
 
 
 class MergeStatus(Struct):
-    undelivered: list[Commit] = []
+    unmerged: list[Commit] = []
     left_out: list[str] = []
-    """Tasks of which a squash took nothing, though it took tasks that landed after them."""
+    """The tasks that a squash left out entirely, although it took tasks that landed after them."""
     warnings: list[str] = []
 
 
 async def detect_merged(
     mirror: Mirror, own: Sequence[Commit], bases: Sequence[Sha], since: Sha
 ) -> MergeStatus:
-    """Each commit of base is asked, not just its tip: a person may have removed the work again."""
-    news = await history.log(mirror, f"-n{_MOST_BASE_COMMITS}", *bases, f"^{since}")
-    doubtful = await _namesakes(mirror, news, own)
-    named = {trailer for c in news if c.sha not in doubtful for trailer in c.trailers}
-    result = MergeStatus([c for c in own if not (c.trailers and named.issuperset(c.trailers))])
-    # A commit that names its tasks can hold no others, but it can hold a person's work.
-    by_hand = any(commit.task is None for commit in result.undelivered)
+    """Find which of the commits in `own` base has received since the commit `since`.
+
+    Trailers are read first, and then content is compared. Every new commit of base is examined, not
+    only its tip, because a person may have merged the work and then removed it again.
+    """
+    base_commits = await history.log(mirror, f"-n{_MAX_BASE_COMMITS}", *bases, f"^{since}")
+    ambiguous = await _ambiguous_commits(mirror, base_commits, own)
+    named = {trailer for c in base_commits if c.sha not in ambiguous for trailer in c.trailers}
+    status = MergeStatus([c for c in own if not (c.trailers and named.issuperset(c.trailers))])
+    # A commit with trailers contains no other tasks, but it can contain a person's commits.
+    has_human_commits = any(commit.task is None for commit in status.unmerged)
     candidates = [
-        c for c in reversed(news) if c.parents and (by_hand or not c.trailers or c.sha in doubtful)
+        c
+        for c in reversed(base_commits)
+        if c.parents and (has_human_commits or not c.trailers or c.sha in ambiguous)
     ]
-    if not result.undelivered or not candidates:
-        return result
-    edits = await _edits(mirror, [*result.undelivered, *candidates])
-    ours = {path for commit in result.undelivered for path in edits[commit.sha]}
-    empty = line(await mirror.git("hash-object", "--stdin"))
-    for candidate in [c for c in candidates if ours & edits[c.sha].keys()][:_MOST_CANDIDATES]:
-        await _take_off(mirror, result, candidate, edits, empty)
-    return result
+    if not status.unmerged or not candidates:
+        return status
+    edits = await _read_edits(mirror, [*status.unmerged, *candidates])
+    ours = {path for commit in status.unmerged for path in edits[commit.sha]}
+    empty_blob = line(await mirror.git("hash-object", "--stdin"))
+    for candidate in [c for c in candidates if ours & edits[c.sha].keys()][:_MAX_CANDIDATES]:
+        await _remove_merged(mirror, status, candidate, edits, empty_blob)
+    return status
 
 
-async def rewritten_away(mirror: Mirror, base: Sha, earlier: Sequence[Sha]) -> set[str]:
-    """The tasks that base once had, and of which a rewrite has left no trace."""
+async def tasks_rewritten_away(mirror: Mirror, base: Sha, earlier: Sequence[Sha]) -> set[str]:
+    """Return the keys of the tasks that base once had, and that a rewrite of it has removed."""
     keys = set()
     for tip in earlier:
-        # Base may be another branch than it was, and then nothing is rewritten.
+        # The user may have named another branch as base, which is no rewrite.
         if await history.is_on_user_branch(mirror, tip):
             continue
-        dropped = await history.log(mirror, f"-n{_MOST_BASE_COMMITS}", tip, f"^{base}")
+        dropped = await history.log(mirror, f"-n{_MAX_BASE_COMMITS}", tip, f"^{base}")
         dropped = [commit for commit in dropped if commit.keys and commit.parents]
         if dropped and (fork := await history.merge_base(mirror, base, tip)):
-            since = await history.log(mirror, f"-n{_MOST_BASE_COMMITS}", base, f"^{fork}")
-            edits = await _edits(mirror, [*dropped, *(c for c in since if c.parents)])
+            since = await history.log(mirror, f"-n{_MAX_BASE_COMMITS}", base, f"^{fork}")
+            edits = await _read_edits(mirror, [*dropped, *(c for c in since if c.parents)])
             touched = {path for commit in since for path in edits.get(commit.sha, ())}
             keys |= {
                 key
@@ -70,31 +76,38 @@ async def rewritten_away(mirror: Mirror, base: Sha, earlier: Sequence[Sha]) -> s
     return keys
 
 
-async def _namesakes(mirror: Mirror, news: Sequence[Commit], own: Sequence[Commit]) -> set[Sha]:
-    """The commits that name our tasks and may mean others: keys such as T001 recur in backlogs.
+async def _ambiguous_commits(
+    mirror: Mirror, base_commits: Sequence[Commit], own: Sequence[Commit]
+) -> set[Sha]:
+    """Return the commits whose trailers name our tasks, but may mean others with the same keys.
 
-    They lack a title of those tasks, or touch none of their files, and only their content counts.
+    Keys such as T001 recur in backlogs. A commit is ambiguous if it lacks our task's title, or
+    touches none of its files. Then only its content counts.
     """
     ours = {key: commit for commit in own for key in commit.keys}
-    naming = [commit for commit in news if commit.parents and ours.keys() & commit.keys]
-    edits = await _edits(mirror, [*own, *naming]) if naming else {}
-    doubtful = set()
+    naming = [commit for commit in base_commits if commit.parents and ours.keys() & commit.keys]
+    edits = await _read_edits(mirror, [*own, *naming]) if naming else {}
+    ambiguous = set()
     for commit in naming:
         named = [ours[key] for key in commit.keys if key in ours]
         paths = {path for c in named for path in edits[c.sha]}
         titled = all(c.subject in commit.message for c in named if c.task)
         if not titled or (paths and paths.isdisjoint(edits[commit.sha])):
-            doubtful.add(commit.sha)
-    return doubtful
+            ambiguous.add(commit.sha)
+    return ambiguous
 
 
-async def _take_off(
-    mirror: Mirror, result: MergeStatus, candidate: Commit, edits: dict[Sha, Edits], empty: Sha
+async def _remove_merged(
+    mirror: Mirror, status: MergeStatus, candidate: Commit, edits: dict[Sha, Edits], empty_blob: Sha
 ) -> None:
-    """`empty` is the blob of an empty file, which is no sign that work was taken."""
-    own, theirs = result.undelivered, edits[candidate.sha]
+    """Remove from `status.unmerged` the commits that this one commit of base has taken.
+
+    A commit is taken if the candidate contains its change, or has the same content in most of its
+    files. An empty file is no evidence of that, since all empty files are the same.
+    """
+    own, theirs = status.unmerged, edits[candidate.sha]
     whole: list[Commit] = []
-    partly: dict[Sha, int] = {}
+    matching_files: dict[Sha, int] = {}
     for index, commit in reversed(list(enumerate(own))):
         ours = edits[commit.sha]
         if not ours.keys() & theirs.keys():
@@ -104,44 +117,46 @@ async def _take_off(
             break
         if await mirror.has_change(candidate.sha, since=commit.parents[0], change=commit.sha):
             whole.append(commit)
-        elif _may_hold(candidate, commit):
-            partly[commit.sha] = sum(theirs.get(p) == blob != empty for p, blob in ours.items())
+        elif _may_contain(candidate, commit):
+            matching_files[commit.sha] = sum(
+                theirs.get(p) == blob != empty_blob for p, blob in ours.items()
+            )
 
-    found = [c for c in own if c in whole or partly.get(c.sha)]
-    taken = [c for c in found if c in whole or 2 * partly[c.sha] > len(edits[c.sha])]
+    found = [c for c in own if c in whole or matching_files.get(c.sha)]
+    taken = [c for c in found if c in whole or 2 * matching_files[c.sha] > len(edits[c.sha])]
     if len(found) > 1:
         # A squash takes the target as far as some commit, less whatever the person left out of it.
         reach = [
-            c for c in own[: own.index(found[-1]) + 1] if _may_hold(candidate, c) or c in whole
+            c for c in own[: own.index(found[-1]) + 1] if _may_contain(candidate, c) or c in whole
         ]
         paths = {path for commit in reach for path in edits[commit.sha]}
         if 2 * len(paths & theirs.keys()) > len(paths):
             taken = reach
-    result.undelivered = [commit for commit in own if commit not in taken]
+    status.unmerged = [commit for commit in own if commit not in taken]
     for commit in own:
         missing = ", ".join(sorted(edits[commit.sha].keys() - theirs.keys())[:5])
         took = f'"{candidate.subject}" took part of {commit.task}'
         if commit in whole or not missing:
             continue
         if commit in taken and edits[commit.sha].keys().isdisjoint(theirs):
-            result.left_out += commit.keys
+            status.left_out += commit.keys
         elif commit in taken:
-            result.warnings.append(f"{took}. The rest is left out: {missing}.")
+            status.warnings.append(f"{took}. The rest is left out: {missing}.")
         elif commit in found:
-            result.warnings.append(f"{took}. The rest stays on the target: {missing}.")
+            status.warnings.append(f"{took}. The rest stays on the target: {missing}.")
 
 
-def _may_hold(candidate: Commit, commit: Commit) -> bool:
-    """A commit that names its tasks holds no others."""
+def _may_contain(candidate: Commit, commit: Commit) -> bool:
+    """Return False if the candidate has trailers, and they do not name this commit's task."""
     return commit.task is not None and (commit.task in candidate.keys or not candidate.trailers)
 
 
-async def _edits(mirror: Mirror, commits: Sequence[Commit]) -> dict[Sha, Edits]:
-    """What each commit changes against its first parent."""
-    asked = "".join(f"{commit.sha} {commit.parents[0]}\n" for commit in commits)
+async def _read_edits(mirror: Mirror, commits: Sequence[Commit]) -> dict[Sha, Edits]:
+    """Return what each commit changes against its first parent."""
+    pairs = "".join(f"{commit.sha} {commit.parents[0]}\n" for commit in commits)
     options = ("--stdin", "--always", "-r", "-z", "--no-renames")
     edits: dict[Sha, Edits] = {}
-    listing = iter(fields(await mirror.git("diff-tree", *options, stdin=os.fsencode(asked))))
+    listing = iter(fields(await mirror.git("diff-tree", *options, stdin=os.fsencode(pairs))))
     for field in listing:
         if not field.startswith(":"):
             current = edits.setdefault(field, {})

@@ -1,7 +1,7 @@
 """Lands the tasks that have passed the gates, as many at a time as are waiting.
 
-A batch is one commit for each task, tested once, at its tip. One that fails is halved, until the
-task that is to blame has failed alone.
+A batch has one commit for each task, and is tested once, at its tip. A batch that fails is halved,
+until the task that causes the failure has failed alone.
 """
 
 import asyncio
@@ -24,193 +24,168 @@ from wakeful.git.command import GitError
 from wakeful.runtime.job_context import JobContext
 from wakeful_gates.checks import CheckContext, GateFault, keeps_gains, retest_together
 from wakeful_gates.delivery.branch import pushing
-from wakeful_gates.delivery.branch.pushing import PendingPush
-from wakeful_gates.delivery.branch.target import TargetState
-from wakeful_gates.review import submitted_task
+from wakeful_gates.delivery.branch.target_state import TargetState
+from wakeful_gates.delivery.commit_message import commit_message
+from wakeful_gates.queries import pending_pushes, task_queues
 from wakeful_gates.review.check_runner import run_check
-from wakeful_gates.review.submitted_task import SubmittedTask
+from wakeful_gates.review.findings import Judgement, gate_failure, rejection
+from wakeful_gates.review.submitted_task import SubmittedTask, apply_verdict, load_submitted
 
-MOST_AT_ONCE = 32
+MAX_BATCH_SIZE = 32
 
-_TOGETHER = "It passed alone, and fails together with work that landed meanwhile."
-_WORTH_WAITING = """
-    SELECT EXISTS (
-        SELECT FROM tasks WHERE project = t.project AND stage = 'review'
-        AND changed_at < t.changed_at + patience) AND now() < passed + patience
-    FROM tasks t, LATERAL (SELECT max(at) AS passed FROM verdicts WHERE task = t.id) v,
-         LATERAL (SELECT least((passed - t.changed_at) / 4, interval '10 s') AS patience) p
-    WHERE t.id = $1"""
-"""Whether a review that began with this task's is likely to end within a quarter of its time."""
+_FAILS_TOGETHER = "It passed alone, and fails together with work that landed meanwhile."
 
 
-class _Member(Struct, frozen=True):
-    case: SubmittedTask
+class _TaskCommit(Struct, frozen=True):
+    submitted: SubmittedTask
     commit: Sha
 
 
-async def land(job: JobContext, first: SubmittedTask, now: TargetState) -> None:
-    """Land the task at the head of the queue, and with it those that may go along."""
-    queue = _Queue(job, first)
-    # On the tip that it was judged on, it needs no test, and so has nothing to share. Leave to
-    # remove tests is one task's own, and must not cover the others.
-    alone = first.work.base == now.tip or "test-removal" in first.spec.allow
-    await queue.land([first, *([] if alone else await queue.behind(first))], now)
+async def land(job: JobContext, first: SubmittedTask, target: TargetState) -> None:
+    """Land the task at the head of the queue, in one batch with those that may join it."""
+    # A task that was reviewed on the current tip needs no test, so it has none to share. A task
+    # that may remove tests lands alone, so that its permission covers no other task.
+    alone = first.work.base == target.tip or "test-removal" in first.spec.allow
+    others = [] if alone else await _load_others(job, first)
+    await _MergeQueue(job).land([first, *others], target)
 
 
-class _Queue:
-    def __init__(self, job: JobContext, first: SubmittedTask) -> None:
+async def _load_others(job: JobContext, first: SubmittedTask) -> list[SubmittedTask]:
+    async def load(tx: UnitOfWork) -> list[SubmittedTask] | None:
+        # A task that just misses a batch would have to wait for the whole of its test run.
+        if await task_queues.another_review_ends_soon(tx.db, first.task.id):
+            return None
+        limit = MAX_BATCH_SIZE - 1
+        ids = await task_queues.batch_candidates(tx.db, tx.project.id, first.task.id, limit)
+        loaded = [await load_submitted(tx, id) for id in ids]
+        return [each for each in loaded if each and each.task.stage == "queued"]
+
+    while (others := await job.database.read(load)) is None:
+        await asyncio.sleep(0.025)
+    return others
+
+
+class _MergeQueue:
+    def __init__(self, job: JobContext) -> None:
         self._job = job
-        self._project = first.project
         self._mirror = job.mirror
         self._recorders: dict[int, OutputRecorder] = {}
 
-    async def behind(self, first: SubmittedTask) -> list[SubmittedTask]:
-        async def read(tx: UnitOfWork) -> list[SubmittedTask] | None:
-            # A task that just misses a batch waits for the whole of its test.
-            if await tx.db.fetchval(_WORTH_WAITING, first.task.id):
-                return None
-            rows = await tx.db.fetch(
-                """SELECT id FROM tasks WHERE project = $1 AND stage = 'queued' AND id <> $2
-                     AND ready AND NOT 'test-removal' = ANY(allow)
-                   ORDER BY changed_at, id LIMIT $3""",
-                *(self._project.id, first.task.id, MOST_AT_ONCE - 1),
-            )
-            found = [await submitted_task.load_submitted(tx, id) for (id,) in rows]
-            return [case for case in found if case and case.submission.stage == "queued"]
-
-        while (found := await self._job.database.read(read)) is None:
-            await asyncio.sleep(0.025)
-        return found
-
     async def land(
-        self, waiting: Sequence[SubmittedTask], now: TargetState, *, known_to_fail: bool = False
+        self, waiting: Sequence[SubmittedTask], target: TargetState, *, known_to_fail: bool = False
     ) -> TargetState | None:
-        """Where the target stands once the batch has landed. None if it has not, or not all.
+        """Merge, test and push. Return the target's new state, or None unless all of it landed.
 
         A task that gets no verdict here stays in the queue.
         """
-        batch = await self._merge(waiting, now.tip)
+        batch = await self._merge(waiting, target.tip)
         if not batch:
             return None
         if len(batch) == 1 or not known_to_fail:
-            failure = await self._test(batch, now.tip)
+            failure = await self._test(batch, target.tip)
             if failure is None:
-                return await self._push(batch, now)
+                return await self._push(batch, target)
             if len(batch) == 1:
-                await self._give(batch[0].case, *failure)
+                await self._store_verdict(batch[0].submitted, *failure)
                 return None
-        half, members = len(batch) // 2, [member.case for member in batch]
-        after = await self.land(members[:half], now)
+        half, members = len(batch) // 2, [member.submitted for member in batch]
+        after = await self.land(members[:half], target)
         return after and await self.land(members[half:], after, known_to_fail=True)
 
-    async def _merge(self, waiting: Sequence[SubmittedTask], tip: Sha) -> list[_Member]:
-        """Only the first can be blamed for a conflict: the others' may be with what never lands."""
-        batch: list[_Member] = []
-        for case in waiting:
-            work = case.work
-            if why := await missing_dependency_reason(self._job, case.task, tip):
-                if not batch:
-                    await self._give(case, verdicts.Requeued(why))
-                continue
-            try:
-                await self._job.restore(work.commit)
-                merge = await self._mirror.merge(since=work.base, change=work.commit, onto=tip)
-            except GitError as error:
-                if not batch:
-                    await self._give(case, submitted_task.fault(error))
-                continue
-            if not merge.conflicts:
-                tip = await self._mirror.commit(
-                    merge.tree, tip, submitted_task.commit_message(case.spec)
-                )
-                batch.append(_Member(case, tip))
+    async def _merge(self, waiting: Sequence[SubmittedTask], tip: Sha) -> list[_TaskCommit]:
+        """Make a commit for each task, each on top of the last."""
+        batch: list[_TaskCommit] = []
+        for submitted in waiting:
+            tree = await self._merge_one(submitted, tip)
+            if isinstance(tree, Sha):
+                tip = await self._mirror.commit(tree, tip, commit_message(submitted.spec))
+                batch.append(_TaskCommit(submitted, tip))
             elif not batch:
-                await self._give(case, verdicts.Conflicted(submitted_task.paths(merge.conflicts)))
+                # A later task stays in the queue: its conflict may be with work that never lands.
+                await self._store_verdict(submitted, tree)
         return batch
 
-    async def _test(
-        self, batch: Sequence[_Member], tip: Sha
-    ) -> tuple[verdicts.Verdict, list[GateResult]] | None:
-        """The verdict that a task alone would get, if the batch does not pass."""
-        first, commit = batch[0].case, batch[-1].commit
+    async def _merge_one(self, submitted: SubmittedTask, tip: Sha) -> Sha | verdicts.Verdict:
+        """Return the merged tree, or the verdict that says why there is none."""
+        work = submitted.work
+        if reason := await missing_dependency_reason(self._job, submitted.task, tip):
+            return verdicts.Requeued(reason)
+        try:
+            await self._job.restore(work.commit)
+            merge = await self._mirror.merge(since=work.base, change=work.commit, onto=tip)
+        except GitError as error:
+            return gate_failure(error)
+        return verdicts.Conflicted(merge.conflicts) if merge.conflicts else merge.tree
+
+    async def _test(self, batch: Sequence[_TaskCommit], tip: Sha) -> Judgement | None:
+        """Return None if the batch passes, or else the verdict that a task alone would get."""
+        members, commit = [member.submitted for member in batch], batch[-1].commit
         tree = self._mirror.tree
-        if len(batch) == 1 and await tree(commit) == await tree(first.work.commit):
+        if len(batch) == 1 and await tree(commit) == await tree(members[0].work.commit):
             return None
-        recorders = [self._recorder(member.case) for member in batch]
+        recorders = list(map(self._recorder, members))
 
         def log(text: str) -> None:
             for recorder in recorders:
                 recorder.write(text)
 
-        async def check(bench: CheckContext) -> GateResult:
-            specs = [member.case.spec for member in batch]
+        async def check(context: CheckContext) -> GateResult:
+            specs = [member.spec for member in members]
             if len(batch) > 1:
                 log(f"Testing together, to land: {', '.join(spec.key for spec in specs)}.\n")
-            bench = replace(bench, log=log)
-            result = await retest_together(bench, specs, tip, commit)
-            works = [member.case.work for member in batch]
+            context = replace(context, log=log)
+            result = await retest_together(context, specs, tip, commit)
             if result.passed and len(batch) > 1:
-                return replace(result, passed=await keeps_gains(bench, works, tip, commit))
+                works = [member.work for member in members]
+                return replace(result, passed=await keeps_gains(context, works, tip, commit))
             return result
 
         try:
             result = await run_check(self._job, check, recorder=recorders[0])
         except GateFault as error:
-            return submitted_task.fault(error), []
-        if result.passed:
-            return None
-        return verdicts.Rejected(submitted_task.findings([result], _TOGETHER)), [result]
+            return gate_failure(error), []
+        return None if result.passed else (rejection(result, _FAILS_TOGETHER), [result])
 
-    async def _push(self, batch: Sequence[_Member], now: TargetState) -> TargetState | None:
-        landing = PendingPush(
-            target=self._project.settings.target,
-            expected=now.pushed,
-            commit=batch[-1].commit,
-            built_on=now.base,
-            task=batch[-1].case.task.id,
-            beneath=[(member.case.task.id, member.commit) for member in batch[:-1]],
-        )
-        # Each has a bundle of its own, since later work may build on any of them.
-        steps = pairwise([now.tip, *(member.commit for member in batch)])
+    async def _push(self, batch: Sequence[_TaskCommit], target: TargetState) -> TargetState | None:
+        members = [member.submitted for member in batch]
+        *earlier, (task, commit) = [(member.submitted.task.id, member.commit) for member in batch]
+        push = replace(target.push_to(commit), task=task, earlier_tasks=earlier)
+        # Each commit gets a bundle of its own, since later work may build on any of them.
+        steps = pairwise([target.tip, *(member.commit for member in batch)])
         made = await asyncio.gather(*(self._mirror.bundle(new, old) for old, new in steps))
-        members = [member.case for member in batch]
 
         async def store(tx: UnitOfWork) -> bool:
-            if await pushing.stored(tx):
-                return True
-            # A task that was cancelled during the test is in the tree, so none of it lands.
-            held = await tasks.lock_keys(tx.db, tx.project.id, [c.task.key for c in members])
-            if set(map(Submission.of, held)) != {case.submission for case in members}:
+            if await pending_pushes.load(tx.db, tx.project.id):
+                return True  # This is a retry of a transaction that did commit.
+            # A task that was cancelled during the test is in the tree, so none of the batch lands.
+            current = await tasks.lock_keys(tx.db, tx.project.id, [m.task.key for m in members])
+            if set(map(Submission.of, current)) != {member.submission for member in members}:
                 return False
-            for case, bundle in zip(members, made, strict=True):
-                await submitted_task.apply_verdict(tx, case, verdicts.PushStored())
+            for member, bundle in zip(members, made, strict=True):
+                await apply_verdict(tx, member, verdicts.PushStored())
                 await bundles.save(tx.db, tx.project.id, bundle)
-            await pushing.store(tx, landing)
+            await pending_pushes.save(tx.db, tx.project.id, push)
             return True
 
-        if await self._write(store, members, "store_landing") and await pushing.complete_push(
-            self._job, self._project, landing, inherited=False
-        ):
-            return replace(now, pushed=landing.commit, built_on=now.base, last_tip=landing.commit)
+        stored = await self._write(store, members, "store_landing")
+        if stored and await pushing.complete_push(self._job, push, recovering=False):
+            return target.rebuilt(commit)
         return None
 
-    async def _give(
-        self, case: SubmittedTask, verdict: verdicts.Verdict, results: Sequence[GateResult] = ()
+    async def _store_verdict(
+        self, task: SubmittedTask, verdict: verdicts.Verdict, results: Sequence[GateResult] = ()
     ) -> None:
-        await self._write(
-            lambda tx: submitted_task.apply_verdict(tx, case, verdict, results), [case]
-        )
+        await self._write(lambda tx: apply_verdict(tx, task, verdict, results), [task])
 
-    def _recorder(self, case: SubmittedTask) -> OutputRecorder:
-        return self._recorders.setdefault(case.task.id, case.new_recorder())
+    def _recorder(self, submitted: SubmittedTask) -> OutputRecorder:
+        return self._recorders.setdefault(submitted.task.id, submitted.new_recorder())
 
     async def _write(
-        self, action: Action[bool], about: Sequence[SubmittedTask], step: Step | None = None
+        self, action: Action[bool], members: Sequence[SubmittedTask], step: Step | None = None
     ) -> bool:
-        """With what the tests printed for these tasks."""
-        recorders = list(map(self._recorder, about))
+        """Commit the action together with what the tests printed for these tasks."""
+        recorders = list(map(self._recorder, members))
         for recorder in recorders:
             recorder.close()
-        return await self._job.database.write(
-            action, step=step, recorders=recorders, lock_project=True
-        )
+        database = self._job.database
+        return await database.write(action, lock_project=True, step=step, recorders=recorders)

@@ -1,13 +1,15 @@
-"""Moves the target. A lease cannot fence a push, so each is stored first and settled after."""
+"""Pushes the target.
+
+Git cannot check our lease. So each push is stored first, and made only if the target has not moved.
+Whoever finds a stored push can then tell whether it happened, and finish it.
+"""
 
 from collections.abc import Mapping
 
-import msgspec
-from msgspec import Struct
-
-from wakeful.db import tasks
+from wakeful.db import bundles, targets, tasks
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.model import Project, Sha
+from wakeful.domain.target import PendingPush
 from wakeful.domain.transitions import verdicts
 from wakeful.domain.transitions.transition import Event
 from wakeful.foundation import failpoints
@@ -16,32 +18,9 @@ from wakeful.git.command import GitError, PushRefusedError
 from wakeful.git.mirror import Mirror
 from wakeful.git.remote import checked_out_at
 from wakeful.runtime.job_context import JobContext
-from wakeful_gates.review import submitted_task
-
-
-class PendingPush(Struct, frozen=True, kw_only=True):
-    """Stored as JSON in `landings`."""
-
-    target: str
-    expected: Sha | None
-    commit: Sha
-    built_on: Sha
-    """The commit of base under `commit`."""
-    task: int | None = None
-    beneath: list[tuple[int, Sha]] = []
-    """The other tasks of its batch, oldest first, each with its commit."""
-    moved: dict[str, Sha] = {}
-    """By key, the done tasks' commits afterwards."""
-    reverted: dict[str, str] = {}
-    """By key, why a done task is no longer on the target."""
-    forgotten: list[str] = []
-    """Earlier targets that are deleted, and whose work is now accounted for."""
-    message: str | None = None
-    """For the event of a rebuild."""
-
-    @property
-    def tasks(self) -> list[tuple[int, Sha]]:
-        return [*self.beneath, (self.task, self.commit)] if self.task else []
+from wakeful_gates.delivery.branch.target_state import TargetState
+from wakeful_gates.queries import pending_pushes
+from wakeful_gates.review.submitted_task import apply_verdict, load_submitted
 
 
 async def refuse_if_checked_out(project: Project, target: str) -> None:
@@ -52,105 +31,108 @@ async def refuse_if_checked_out(project: Project, target: str) -> None:
         )
 
 
-async def store(tx: UnitOfWork, landing: PendingPush) -> None:
-    await tx.db.execute("INSERT INTO landings VALUES ($1, $2)", tx.project.id, landing)
+async def move_target(job: JobContext, target: TargetState, push: PendingPush) -> bool:
+    """Store and make the push of a rebase or a revert. Return False if the target moved first."""
+    needs_push = push.commit != target.tip
+    if needs_push:
+        await refuse_if_checked_out(job.project, target.name)
+    has_commits = push.commit != target.base
+    bundle = await job.mirror.bundle(push.commit, target.base) if has_commits else None
+
+    async def store(tx: UnitOfWork) -> None:
+        if bundle:
+            await bundles.save(tx.db, tx.project.id, bundle)
+        if not needs_push:
+            await _record_new_tip(tx, push)
+        elif not await pending_pushes.load(tx.db, tx.project.id):
+            tx.step = "store_landing"
+            await pending_pushes.save(tx.db, tx.project.id, push)
+
+    await job.database.write(store, lock_project=True)
+    return not needs_push or await complete_push(job, push, recovering=False)
 
 
-async def stored(tx: UnitOfWork) -> PendingPush | None:
-    found = await tx.db.fetchval("SELECT landing FROM landings WHERE project = $1", tx.project.id)
-    return msgspec.convert(found, PendingPush) if found else None
+async def complete_push(job: JobContext, push: PendingPush, *, recovering: bool) -> bool:
+    """Make a stored push, and record the result. Return False if it can never be made.
 
-
-async def complete_push(
-    job: JobContext, project: Project, landing: PendingPush, *, inherited: bool
-) -> bool:
-    """Carry out a stored landing, or find that it has been, or never can be: then it is False."""
-    mirror = job.mirror
-    if inherited:
-        await job.restore(landing.commit)
-    pushed = await _outcome(mirror, landing) if inherited else None
+    With `recovering`, an earlier step stored the push and may already have made it.
+    """
+    pushed = None
+    if recovering:
+        await job.restore(push.commit)
+        pushed = await _was_pushed(job.mirror, push)
     if pushed is None:
-        await refuse_if_checked_out(project, landing.target)
+        await refuse_if_checked_out(job.project, push.target)
         try:
             with failpoints.around("push"):
-                await mirror.push(landing.target, landing.commit, landing.expected)
+                await job.mirror.push(push.target, push.commit, push.expected)
             pushed = True
         except GitError:
-            # A predecessor's push may have won, or a person's.
-            if (pushed := await _outcome(mirror, landing)) is None:
+            # The same push by a dead worker may have come first, or a person's push.
+            if (pushed := await _was_pushed(job.mirror, push)) is None:
                 raise
-    # A person may have moved the target back to the middle of a batch that was pushed.
-    arrived = [
-        task for task, commit in landing.tasks if pushed or await _is_on_a_branch(mirror, commit)
-    ]
+    outcomes: dict[int, verdicts.Verdict] = {}
+    for task, commit in push.tasks:
+        # A person may have moved the target back to the middle of a batch that was pushed.
+        landed = pushed or await _is_on_a_branch(job.mirror, commit)
+        outcomes[task] = verdicts.Landed(commit) if landed else verdicts.PushAbandoned()
 
-    async def conclude(tx: UnitOfWork) -> None:
-        void = verdicts.PushAbandoned()
-        await _end(tx, {t: verdicts.Landed(c) if t in arrived else void for t, c in landing.tasks})
+    async def store(tx: UnitOfWork) -> None:
+        await _end_push(tx, outcomes)
         if pushed:
-            await note_down(tx, landing)
+            await _record_new_tip(tx, push)
 
-    await job.database.write(conclude, step="settle_landing", lock_project=True)
+    await job.database.write(store, lock_project=True, step="settle_landing")
     return pushed
 
 
-async def take_back(tx: UnitOfWork, refusal: PushRefusedError) -> list[str]:
-    """Give up the stored landing, which the remote has just refused. Gives the keys it blocks."""
-    landing = await stored(tx)
+async def abandon_push(tx: UnitOfWork, refusal: PushRefusedError) -> list[str]:
+    """Drop the stored push, which the remote has refused. Block its tasks and return their keys."""
+    push = await pending_pushes.load(tx.db, tx.project.id)
     verdict = verdicts.GateFailed(f"The remote refused to take it. {refusal}")
-    return await _end(tx, {task: verdict for task, _ in landing.tasks}) if landing else []
+    return await _end_push(tx, {task: verdict for task, _ in push.tasks}) if push else []
 
 
-async def _end(tx: UnitOfWork, ends: Mapping[int, verdicts.Verdict]) -> list[str]:
-    await tx.db.execute("DELETE FROM landings WHERE project = $1", tx.project.id)
+async def _end_push(tx: UnitOfWork, outcomes: Mapping[int, verdicts.Verdict]) -> list[str]:
+    await pending_pushes.delete(tx.db, tx.project.id)
     keys = []
-    for task, verdict in ends.items():
-        case = await submitted_task.load_submitted(tx, task)
-        if case and case.submission.stage == "landing":
-            await submitted_task.apply_verdict(tx, case, verdict)
-            keys.append(case.task.key)
+    for task, verdict in outcomes.items():
+        submitted = await load_submitted(tx, task)
+        if submitted and submitted.task.stage == "landing":
+            await apply_verdict(tx, submitted, verdict)
+            keys.append(submitted.task.key)
     return keys
 
 
-async def note_down(tx: UnitOfWork, landing: PendingPush) -> None:
-    """Bring the database in line with a target that now stands at the landing's commit."""
-    noted = await tx.db.fetchval(
-        """INSERT INTO targets VALUES ($1, $2, $3, $4)
-           ON CONFLICT (project, name) DO UPDATE SET built_on = $3, tip = $4
-           WHERE (targets.built_on, targets.tip) <> ($3, $4) RETURNING true""",
-        *(tx.project.id, landing.target, landing.built_on, landing.commit),
-    )
-    if landing.forgotten:
-        query = "DELETE FROM targets WHERE project = $1 AND name = ANY($2)"
-        await tx.db.execute(query, tx.project.id, landing.forgotten)
-    if landing.moved or landing.reverted:
-        found = await tasks.lock_keys(tx.db, tx.project.id, [*landing.moved, *landing.reverted])
-        changes = [
-            verdicts.revert(task, landing.reverted[task.key])
-            if task.key in landing.reverted
-            else verdicts.move(task, landing.moved[task.key])
-            for task in found
+async def _record_new_tip(tx: UnitOfWork, push: PendingPush) -> None:
+    """Bring the database in line with a target that now stands at the push's commit."""
+    is_new = await targets.record_push(tx.db, tx.project.id, push)
+    if keys := [*push.moved, *push.reverted]:
+        transitions = [
+            verdicts.revert(task, push.reverted[task.key])
+            if task.key in push.reverted
+            else verdicts.move(task, push.moved[task.key])
+            for task in await tasks.lock_keys(tx.db, tx.project.id, keys)
         ]
-        await tx.apply(*changes)
-    if landing.message and noted:
-        tx.record(Event("target.rebuilt", landing.message, data={"commit": landing.commit}))
+        await tx.apply(*transitions)
+    if push.message and is_new:
+        tx.record(Event("target.rebuilt", push.message, data={"commit": push.commit}))
 
 
 async def _is_on_a_branch(mirror: Mirror, commit: Sha) -> bool:
     return bool(await mirror.git("for-each-ref", "--contains", commit, "refs/heads"))
 
 
-async def _outcome(mirror: Mirror, landing: PendingPush) -> bool | None:
-    """Whether the push has happened. None: not yet, and it still can."""
-    heads = await mirror.fetch()
-    tip = heads.get(landing.target)
-    if tip == landing.commit:
+async def _was_pushed(mirror: Mirror, push: PendingPush) -> bool | None:
+    """Return True if the push has happened, False if it never can, and None if it still can."""
+    tip = (await mirror.fetch()).get(push.target)
+    if tip == push.commit:
         return True
-    if landing.task and await _is_on_a_branch(mirror, landing.commit):
+    if push.task and await _is_on_a_branch(mirror, push.commit):
         # A person may have built on it, or merged it and deleted the target.
         return True
-    if tip == landing.expected:
+    if tip == push.expected:
         return None
-    if tip is None or not await mirror.contains(tip, landing.commit):
+    if tip is None or not await mirror.contains(tip, push.commit):
         return False
-    return landing.expected is None or not await mirror.contains(tip, landing.expected)
+    return push.expected is None or not await mirror.contains(tip, push.expected)

@@ -1,7 +1,7 @@
-"""The words that Wakeful puts on a forge.
+"""The titles, bodies and comments that Wakeful writes on a forge.
 
-Whatever a person, a coder or a test wrote goes inside a code fence. There it mentions nobody,
-and is no command to GitLab.
+Whatever a person, a coder or a test wrote goes inside a code fence. There it mentions nobody, and
+GitLab does not take it for a command.
 """
 
 import re
@@ -18,15 +18,16 @@ from wakeful.settings.forge_address import forge_token
 
 _TITLE_LENGTH = 200
 _QUOTE_LENGTH = 12_000
-_MOST_LISTED = 200
-# GitLab acts on these inside a fence too, and so does any forge in the message of a squash.
+_MAX_LISTED = 200
+# Keywords that close an issue. GitLab acts on them inside a fence too, and so does any forge in the
+# message of a squash.
 _CLOSING = re.compile(
     r"\b((?:clos|fix|resolv|implement)\w{0,3}:?)\s+(?=(?:issues? +)?\S{0,300}(?:#|/|GH-)\d)", re.I
 )
 
 
-class Delivered(Struct, frozen=True):
-    """A commit of the target."""
+class TargetCommit(Struct, frozen=True):
+    """A commit of the target, and the issue that it resolves."""
 
     subject: str
     issue: int | None
@@ -37,12 +38,13 @@ def title(text: str) -> str:
 
 
 def task_body(
-    spec: TaskSpec, pull: Pull, issue: int | None, beneath: Sequence[str], base: str
+    spec: TaskSpec, pull: Pull, issue: int | None, parent_urls: Sequence[str], base: str
 ) -> str:
+    """Write the body of a task's pull request. `parent_urls` must be merged before it."""
     assert pull.revision
     parts = [f"Closes #{issue}"] if issue else [fenced(spec.description or spec.title)]
-    if beneath:
-        listed = "\n".join(f"1. {url}" for url in beneath[-_MOST_LISTED:])
+    if parent_urls:
+        listed = "\n".join(f"1. {url}" for url in parent_urls[-_MAX_LISTED:])
         parts.append(f"Merge these into {_code(base)} first, in this order:\n\n{listed}")
     lines = [line for result in pull.revision.results for line in _evidence(result)]
     parts += [
@@ -55,15 +57,16 @@ def task_body(
     return "\n\n".join(parts)
 
 
-def target_body(commits: Sequence[Delivered], summary: str) -> str:
-    subjects = [one_line(commit.subject)[:100] for commit in commits[:_MOST_LISTED]]
-    if more := len(commits[_MOST_LISTED:]):
+def target_body(commits: Sequence[TargetCommit], summary: str) -> str:
+    """Write the body of the pull request from the target to base."""
+    subjects = [one_line(commit.subject)[:100] for commit in commits[:_MAX_LISTED]]
+    if more := len(commits[_MAX_LISTED:]):
         subjects.append(f"and {more:,} more")
     closes = "\n".join(f"- Closes #{commit.issue}" for commit in commits[:2000] if commit.issue)
     return "\n\n".join(filter(None, [summary, fenced("\n".join(subjects)), closes]))
 
 
-def blocked(key: str, reason: str, *, question: bool) -> str:
+def blocked_comment(key: str, reason: str, *, question: bool) -> str:
     lead = "The coder has a question:" if question else "Wakeful could not finish this:"
     note = "YOUR ANSWER" if question else "WHAT TO DO"
     unblock = shlex.join(["wakeful", "task", "unblock", key, "--note", note])
@@ -71,12 +74,13 @@ def blocked(key: str, reason: str, *, question: bool) -> str:
 
 
 def fenced(text: str) -> str:
+    """Quote untrusted text so that it can do nothing on the forge."""
     text = plain(text).strip()
     if token := forge_token():
         text = text.replace(token, "[hidden]")
     if len(text) > _QUOTE_LENGTH:
         text = f"{text[:_QUOTE_LENGTH]}…"
-    # Forges differ on what ends a longer fence, so the text is left with nothing that could.
+    # Forges differ on what ends a longer fence, so nothing that could end one is left in the text.
     unfenced = _CLOSING.sub("\\1\N{NO-BREAK SPACE}", text.replace("```", "'''"))
     return f"```text\n{unfenced}\n```"
 

@@ -1,5 +1,5 @@
-"""Pull requests on the forge: pushing each task's branch, restacking it, and hearing of its fate.
+"""Delivers each task as a pull request on the forge.
 
-All of it runs under the project's landing lease. What the forge says is compared with what is
-stored at every look, so a step that was cut short is simply found undone the next time.
+`delivery` pushes a task's branch. From then on, `reconcile` compares the forge with what is stored
+at every poll, so a step that a crash cut short is simply found undone the next time.
 """

@@ -1,154 +1,168 @@
-"""What every step of a pull request works with."""
+"""The snapshot that the steps on pull requests work from, and the writes that they share."""
 
-from collections.abc import Callable
-from datetime import datetime
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from wakeful.branching.pull_stacks import PullStack, StackBuilder
 from wakeful.db import bundles, pulls, tasks
+from wakeful.db.leased import Action
 from wakeful.db.output_recorder import OutputRecorder
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.gate_results import GateResult
-from wakeful.domain.model import Project, Sha, Snapshot, Task, TaskSpec
+from wakeful.domain.model import POLL_AT_ONCE, Sha, Snapshot, Task, TaskSpec
 from wakeful.domain.pulls import Pull
-from wakeful.domain.transitions import pull_requests as machine
-from wakeful.domain.transitions import verdicts
-from wakeful.domain.transitions.transition import Event, Transition
-from wakeful.forges import Forge
+from wakeful.domain.transitions import projects, pull_requests, verdicts
+from wakeful.domain.transitions.transition import NO_CHANGE, Event, Transition
+from wakeful.forges import Forge, ForgeUnavailableError, TokenError
+from wakeful.foundation.errors import NotFoundError, WakefulError
 from wakeful.foundation.text import storable
-from wakeful.git.mirror import Bundle, Mirror
+from wakeful.git.command import RemoteError
+from wakeful.git.mirror import Bundle
 from wakeful.git.workspace import base_of
 from wakeful.runtime.job_context import JobContext
 from wakeful_gates import checks
 from wakeful_gates.review.check_runner import run_check
 
+T = TypeVar("T")
 
+
+@dataclass
 class PullContext:
-    def __init__(self, job: JobContext, project: Project, forge: Forge) -> None:
-        self.job = job
-        self.read, self.write = job.database.read, job.database.write
-        self.project = project
-        self.forge = forge
-        self.mirror: Mirror = job.mirror
-        self.stack = PullStack([], {})
-        self.heads: dict[str, Sha] = {}
-        self.base_name = self.base = ""
+    """A project's open pull requests and the forge's branches. Our own writes keep it current."""
+
+    job: JobContext
+    forge: Forge
+    stack: PullStack
+    heads: dict[str, Sha]
+    """The tip of each branch on the forge."""
+    base_name: str
+    base: Sha
+
+    @classmethod
+    async def load(cls, job: JobContext, forge: Forge, stack: PullStack) -> "PullContext":
+        """Fetch the branches. Look pull requests up first, so that base has each merged one."""
+        heads = await job.mirror.fetch()
+        return cls(job, forge, stack, heads, *base_of(job.project, job.project.settings, heads))
 
     @property
     def builder(self) -> StackBuilder:
         return StackBuilder(self.job, self.stack)
 
-    async def restore(self, *commits: Sha) -> None:
-        for commit in commits:
-            await self.job.restore(commit)
+    async def refetch(self) -> None:
+        self.heads = await self.job.mirror.fetch()
+        self.base_name, self.base = base_of(self.job.project, self.job.project.settings, self.heads)
 
-    async def fetch(self) -> None:
-        self.heads = await self.mirror.fetch()
-        self.base_name, self.base = base_of(self.project, self.project.settings, self.heads)
+    async def reload_stack(self, *also: int) -> None:
+        self.stack = await self.read(lambda tx: PullStack.read(tx.db, tx.project.id, *also))
 
-    async def read_stack(self, *also: int) -> None:
-        self.stack = await self.read(lambda tx: PullStack.read(tx.db, self.project.id, *also))
+    async def load_task(self, id: int) -> Task:
+        return await self.read(lambda tx: tasks.load(tx.db, tx.project.id, id))
 
-    async def task(self, id: int) -> Task:
-        return await self.read(lambda tx: tasks.load(tx.db, self.project.id, id))
-
-    async def spec(self, id: int) -> TaskSpec:
+    async def load_spec(self, id: int) -> TaskSpec:
         return await self.read(lambda tx: tasks.load_spec(tx.db, id))
 
-    async def now(self) -> datetime:
-        async def read(tx: UnitOfWork) -> datetime:
-            return tx.now
+    async def read(self, action: Action[T]) -> T:
+        return await self.job.database.read(action)
 
-        return await self.read(read)
+    async def write(self, action: Action[T]) -> T:
+        """Commit the action with the project locked."""
+        return await self.job.database.write(action, lock_project=True)
 
     async def save(
         self, pull: Pull, transition: Callable[[Task, UnitOfWork], Transition] | None = None
     ) -> Pull:
-        """Store the pull, and with it a transition of its task as that stands now."""
+        """Store the pull request, together with a transition of its task as that is now."""
 
-        async def write(tx: UnitOfWork) -> None:
+        async def store(tx: UnitOfWork) -> None:
             task = await tasks.lock(tx.db, tx.project.id, pull.task)
-            change = transition(task, tx) if transition else Transition()
-            await tx.apply(change)
-            await store(tx, pull)
-            if change.task:
+            decided = transition(task, tx) if transition else NO_CHANGE
+            await tx.apply(decided)
+            await store_pull(tx, pull)
+            if decided.task:
                 await tasks.withdraw_approval(tx.db, task.id)
 
         if transition or pull != self.stack.pulls.get(pull.task):
-            await self.write(write, lock_project=True)
-        return self.remember(pull)
-
-    def remember(self, pull: Pull) -> Pull:
-        if pull.state == "open":
-            self.stack.pulls[pull.task] = pull
-        else:
-            self.stack.pulls.pop(pull.task, None)
-        return pull
+            await self.write(store)
+        return self.stack.update(pull)
 
     async def announce(self, pull: Pull, kind: str, message: str) -> Pull:
+        """Store the pull request with an event about it."""
         facts = {"number": pull.number, "url": pull.url, "branch": pull.branch}
         return await self.save(
             pull, lambda task, _: Transition(events=(Event(kind, message, None, task.key, facts),))
         )
 
-    async def note_problem(self, pull: Pull, problem: str) -> Pull:
-        """One pull request's trouble holds up no other. It is said once, and tried again later."""
-        noted = replace(pull, problem=storable(problem), awaits_forge=False)
-        if noted.problem == pull.problem:
-            return await self.save(noted)
-        return await self.announce(noted, "pr.problem", problem)
+    @asynccontextmanager
+    async def noting_problems(self, pull: Pull) -> AsyncIterator[None]:
+        """Store an error that concerns only this pull request, so that it holds up no other.
+
+        The problem is announced once, and the next poll tries again.
+        """
+        try:
+            yield
+        except (ForgeUnavailableError, TokenError, RemoteError, NotFoundError):
+            raise
+        except WakefulError as error:
+            latest = self.stack.pulls.get(pull.task, pull)
+            noted = replace(latest, problem=storable(str(error)), awaits_forge=False)
+            if noted.problem == latest.problem:
+                await self.save(noted)
+            else:
+                await self.announce(noted, "pr.problem", str(error))
 
     async def send_back(
-        self, pull: Pull, verdict: verdicts.SendBackVerdict, *, fails: str | None = None
+        self, pull: Pull, verdict: verdicts.SendBackVerdict, *, qa_failure: str | None = None
     ) -> Pull:
-        """The coder goes on from the branch as it stands. `fails` turns its QA status red."""
+        """Return the task to a coder, who goes on from the branch as it is.
+
+        `qa_failure` is shown on the forge as a failed QA status.
+        """
         revision = pull.revision
         assert revision
-        if fails:
-            red = GateResult(gate="qa", passed=False, summary=fails)
-            results = [red, *(result for result in revision.results if result.gate != "qa")]
+        if qa_failure:
+            failed = GateResult(gate="qa", passed=False, summary=qa_failure)
+            results = [failed, *(result for result in revision.results if result.gate != "qa")]
             pull = replace(pull, revision=replace(revision, results=results))
-        work = Snapshot(revision.start_point.commit, revision.head)
         return await self.save(
             replace(pull, awaits_forge=False),
-            lambda task, tx: machine.send_back(
-                task, revision.round, work, verdict, tx.project.settings
+            lambda task, tx: pull_requests.send_back(
+                task, revision.round, revision.start_to_head, verdict, tx.project.settings
             ),
         )
 
     async def retest(
         self, spec: TaskSpec, onto: Sha, commit: Sha, recorder: OutputRecorder | None = None
     ) -> GateResult:
+        """Run the tests on a commit whose parts have each been reviewed."""
         return await run_check(
-            self.job,
-            lambda bench: checks.retest(bench, spec, onto, commit),
-            recorder=recorder,
+            self.job, lambda context: checks.retest(context, spec, onto, commit), recorder=recorder
         )
 
-    async def keep(self, work: Snapshot, under: Sha | None = None) -> None:
-        """Put a commit in Postgres, and what it stands on if that was made here on `under`."""
-        kept: list[tuple[Bundle, bytes | None]] = []
-        if under and under != work.base:
-            kept.append((await self.mirror.bundle(work.base, under), None))
-        if not await self.mirror.contains(work.base, work.commit):
-            patch = await self.mirror.patch(work.base, work.commit)
-            kept.append((await self.mirror.bundle(work.commit, work.base), patch))
+    async def save_commits(self, work: Snapshot, known_commit: Sha | None) -> None:
+        """Store the work in Postgres. Its base is stored too, if we made it on `known_commit`."""
+        mirror, made = self.job.mirror, list[tuple[Bundle, bytes | None]]()
+        if known_commit and known_commit != work.base:
+            made.append((await mirror.bundle(work.base, known_commit), None))
+        if not await mirror.contains(work.base, work.commit):
+            patch = await mirror.patch(work.base, work.commit)
+            made.append((await mirror.bundle(work.commit, work.base), patch))
 
-        async def write(tx: UnitOfWork) -> None:
-            for bundle, patch in kept:
+        async def store(tx: UnitOfWork) -> None:
+            for bundle, patch in made:
                 await bundles.save(tx.db, tx.project.id, bundle, patch)
 
-        await self.write(write, lock_project=False)
+        await self.job.database.write(store, lock_project=False)
 
 
-async def store(tx: UnitOfWork, pull: Pull) -> None:
-    """More follows from any change, so the forge is due until a whole look at it has ended."""
+async def store_pull(tx: UnitOfWork, pull: Pull) -> None:
+    """Write a pull request, and ask for a poll at once, because more follows from any change."""
     await pulls.save(tx.db, tx.project.id, pull)
-    await tx.db.execute("UPDATE projects SET forge_due = '-infinity' WHERE id = $1", tx.project.id)
+    task = await tasks.lock(tx.db, tx.project.id, pull.task)
+    await tx.apply(
+        pull_requests.track_pull(task, pull), projects.schedule_poll(tx.project, POLL_AT_ONCE)
+    )
     await tx.refresh_readiness(await tasks.dependents(tx.db, [pull.task]))
-
-
-def awaits_person(task: Task, pull: Pull) -> bool:
-    """Whether the branch holds the task's latest work, and nobody is working on it."""
-    return task.status == "approved" and bool(pull.revision and pull.revision.round == task.rounds)

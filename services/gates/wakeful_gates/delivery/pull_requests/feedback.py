@@ -1,87 +1,95 @@
-"""Sends a task back for a collaborator's review, or for red CI."""
+"""Sends a task back to its coder when a collaborator requests changes, or its CI fails."""
 
 import re
-from datetime import timedelta
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
+from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.model import Sha
 from wakeful.domain.pulls import Pull
 from wakeful.domain.transitions import verdicts
-from wakeful.forges import CiResult
+from wakeful.forges import ChangeRequest, CiResult, Forge
 from wakeful.foundation.text import one_line, plain
-from wakeful.settings.environment import forge_poll_seconds
+from wakeful_gates.delivery.forge.clients import poll_interval
+from wakeful_gates.delivery.forge.statuses import STATUS_PREFIX
 from wakeful_gates.delivery.pull_requests.context import PullContext
-from wakeful_gates.delivery.pull_requests.forge_updates import STATUS_PREFIX
 
-CI_PATIENCE = timedelta(hours=1)
-"""How long after a push a run stays up for CI that is under way."""
+CI_TIMEOUT = timedelta(hours=1)
+"""How long after a push a run waits for CI that is under way."""
 _POLLS_FOR_CI_TO_BEGIN = 4
 _CI_FILES = (".github/workflows", ".gitlab-ci.yml", ".gitea/workflows", ".forgejo/workflows")
-_MOST_LOGS = 3
-_REVIEW_LENGTH = 20_000
+_MAX_LOGS = 3
+_MAX_REVIEW_LENGTH = 20_000
 # Gitea names one job differently on a branch and on a pull request.
 _TRIGGER = re.compile(r" \((push|pull_request)\)$")
 
 
-async def hear(context: PullContext, pull: Pull) -> Pull:
-    revision = pull.revision
+async def read_feedback(context: PullContext, pull: Pull) -> Pull:
+    """Act on reviews and CI results that are new, and record whether CI is still to come."""
+    revision, forge = pull.revision, context.forge
     assert revision and pull.pushed_at
     if pull.number is None:
         return await context.save(replace(pull, awaits_forge=False))
-    change_requests = [
-        o
-        for o in await context.forge.change_requests(pull.number)
-        if o.id not in pull.handled_feedback
-    ]
-    checks, age = await _checks(context, revision.head), await context.now() - pull.pushed_at
-    red = (
-        []
-        if revision.head in pull.handled_feedback
-        else [c for c in checks if c.state == "failure"]
-    )
-    waits = age < CI_PATIENCE and any(check.state == "pending" for check in checks)
-    under = revision.start_point.included_heads.get(
-        revision.start_point.parent or 0, revision.start_point.commit
-    )
-    if red:
-        # What fails beneath it too is not this task's to mend.
-        beneath = {
-            _TRIGGER.sub("", check.name): check.state for check in await _checks(context, under)
-        }
-        excuses = ("failure", "pending") if age < CI_PATIENCE else ("failure",)
-        states = [beneath.get(_TRIGGER.sub("", check.name)) for check in red]
-        waits |= age < CI_PATIENCE and "pending" in states
-        red = [check for check, state in zip(red, states, strict=True) if state not in excuses]
-    if not change_requests and not red:
-        grace = _POLLS_FOR_CI_TO_BEGIN * forge_poll_seconds()
-        if not checks and age.total_seconds() < grace:
-            waits = await _has_ci(context, under)
-        return await context.save(replace(pull, awaits_forge=waits))
 
+    handled = pull.handled_feedback
+    requests = [r for r in await forge.change_requests(pull.number) if r.id not in handled]
+    results = await _ci_results(forge, revision.head)
+    age = await context.read(_now) - pull.pushed_at
+    failed = [] if revision.head in handled else [r for r in results if r.state == "failure"]
+    parent = revision.start_point.parent_head or revision.start_point.commit
+    parent_results = await _ci_results(forge, parent) if failed else []
+    failed, waits = find_own_failures(failed, parent_results, age)
+
+    if requests or failed:
+        findings = await _describe(forge, requests, failed)
+        handled = [*handled, *(r.id for r in requests), *([revision.head] if failed else [])]
+        pull = replace(pull, handled_feedback=handled, must_change=bool(requests))
+        verdict = verdicts.Rejected(findings, by="A review" if requests else "CI")
+        return await context.send_back(pull, verdict)
+    waits |= age < CI_TIMEOUT and any(result.state == "pending" for result in results)
+    if not results and age < _POLLS_FOR_CI_TO_BEGIN * poll_interval():
+        waits = await _has_ci(context, parent)
+    return await context.save(replace(pull, awaits_forge=waits))
+
+
+def find_own_failures(
+    failed: Sequence[CiResult], parent_results: Sequence[CiResult], age: timedelta
+) -> tuple[list[CiResult], bool]:
+    """Return the failures that the task caused, and whether the blame for any is still open.
+
+    A job that also fails on the commit that the task builds on is not the task's to fix.
+    """
+    on_parent = {_TRIGGER.sub("", result.name): result.state for result in parent_results}
+    states = [on_parent.get(_TRIGGER.sub("", result.name)) for result in failed]
+    excuses = ("failure", "pending") if age < CI_TIMEOUT else ("failure",)
+    own = [result for result, state in zip(failed, states, strict=True) if state not in excuses]
+    return own, age < CI_TIMEOUT and "pending" in states
+
+
+async def _describe(
+    forge: Forge, requests: Sequence[ChangeRequest], failed: Sequence[CiResult]
+) -> str:
     findings = [
-        f"{one_line(o.author)} requests changes:\n{plain(o.text)[:_REVIEW_LENGTH]}"
-        for o in change_requests
+        f"{one_line(request.author)} requests changes:\n{plain(request.text)[:_MAX_REVIEW_LENGTH]}"
+        for request in requests
     ]
-    for index, check in enumerate(red[:20]):
-        log = await context.forge.log(check) if index < _MOST_LOGS else ""
-        said = one_line(f"{check.name} {check.summary} {check.url}")[:1000]
-        findings.append(f"CI fails on the pull request: {said}\n{plain(log)}".strip())
-    handled_feedback = [
-        *pull.handled_feedback,
-        *(o.id for o in change_requests),
-        *([revision.head] if red else []),
-    ]
-    verdict = verdicts.Rejected("\n\n".join(findings), by="A review" if change_requests else "CI")
-    return await context.send_back(
-        replace(pull, handled_feedback=handled_feedback, must_change=bool(change_requests)), verdict
-    )
+    for index, result in enumerate(failed[:20]):
+        log = await forge.log(result) if index < _MAX_LOGS else ""
+        summary = one_line(f"{result.name} {result.summary} {result.url}")[:1000]
+        findings.append(f"CI fails on the pull request: {summary}\n{plain(log)}".strip())
+    return "\n\n".join(findings)
 
 
-async def _checks(context: PullContext, commit: Sha) -> list[CiResult]:
-    return [c for c in await context.forge.checks(commit) if not c.name.startswith(STATUS_PREFIX)]
+async def _ci_results(forge: Forge, commit: Sha) -> list[CiResult]:
+    return [r for r in await forge.checks(commit) if not r.name.startswith(STATUS_PREFIX)]
 
 
 async def _has_ci(context: PullContext, commit: Sha) -> bool:
-    configured = await context.mirror.git("ls-tree", context.base, "--", *_CI_FILES)
-    return bool(configured or await _checks(context, commit))
+    configured = await context.job.mirror.git("ls-tree", context.base, "--", *_CI_FILES)
+    return bool(configured or await _ci_results(context.forge, commit))
+
+
+async def _now(tx: UnitOfWork) -> datetime:
+    return tx.now

@@ -1,6 +1,6 @@
-"""What people push to a task's branch. It becomes part of the task's work, and is never undone.
+"""Takes in the commits that people push to a task's branch. They are never undone.
 
-A stored revision says that the task's work has all that is in it, so the two are stored together.
+Storing a revision asserts that the task's work contains all of it, so the two are stored together.
 """
 
 import dataclasses
@@ -9,125 +9,117 @@ from msgspec.structs import replace
 
 from wakeful.db import tasks
 from wakeful.db.unit_of_work import UnitOfWork
-from wakeful.domain.model import Sha, Snapshot, TaskSpec
+from wakeful.domain.gate_results import storable_results
+from wakeful.domain.model import Sha, Snapshot
 from wakeful.domain.pulls import Pull, Revision
-from wakeful.domain.transitions import pull_requests as machine
+from wakeful.domain.transitions import pull_requests
 from wakeful.domain.transitions.transition import task_event
 from wakeful.git import history
+from wakeful.git.mirror import Mirror
 from wakeful_gates import checks
-from wakeful_gates.delivery.pull_requests.context import PullContext, awaits_person, store
-from wakeful_gates.review import submitted_task
+from wakeful_gates.delivery.pull_requests.context import PullContext, store_pull
 from wakeful_gates.review.check_runner import run_check
 
 
-async def adopt(context: PullContext, pull: Pull) -> Pull:
-    """Take a person's commit as the branch's head, unless a coder has the task, and judge it."""
+async def adopt_commits(context: PullContext, pull: Pull) -> Pull:
+    """Record a person's commit as the branch's head, and run the checks on it.
+
+    While a coder has the task this does nothing. `publishing` merges the commit in afterwards.
+    """
     before = pull.revision
     assert before
     tip = context.heads.get(pull.branch, before.head)
-    if tip == before.head and not _unjudged(before):
+    if tip == before.head and not _needs_checks(before):
         return pull
-    task = await context.task(pull.task)
-    if not task.work or not (awaits_person(task, pull) or task.status in ("todo", "blocked")):
+    task = await context.load_task(pull.task)
+    if not task.work or not (pull.awaits_merge(task) or task.status in ("todo", "blocked")):
         return pull
     if task.unsaved_round:
         # That round's files may yet replace the work, and would lack the person's commit.
         return pull
-    revision = await as_pushed(context, pull, tip)
-    if task.status == "approved":
-        work = Snapshot(revision.start_point.commit, tip)
-    else:
-        work, _ = await absorb(context, pull, task.work, tip)
-    if _unjudged(revision):
-        revision = await _judged(context, await context.spec(pull.task), revision)
 
-    async def write(tx: UnitOfWork) -> Pull:
+    revision = await revision_at(context, pull, tip)
+    work = revision.start_to_head
+    if task.status != "approved":
+        work, _ = await merge_into_work(context, pull, task.work, tip)
+    if _needs_checks(revision):
+        revision = await _run_checks(context, pull.task, revision)
+
+    async def store(tx: UnitOfWork) -> Pull:
         if await tasks.lock(tx.db, tx.project.id, pull.task) != task:
             return pull
-        adopted = replace(
-            pull, revision=revision, pushed_at=tx.now, merges_with_base=None, awaits_forge=True
-        )
-        await tx.apply(machine.replace_work(task, work))
-        said = f"A person pushed {tip[:10]} to its branch."
-        tx.record(task_event(task, "pr.adopted", said, commit=tip))
-        await store(tx, adopted)
+        adopted = pull.moved_to(revision, tx.now)
+        await tx.apply(pull_requests.replace_work(task, work))
+        message = f"A person pushed {tip[:10]} to its branch."
+        tx.record(task_event(task, "pr.adopted", message, commit=tip))
+        await store_pull(tx, adopted)
         return adopted
 
-    return context.remember(await context.write(write, lock_project=True))
+    return context.stack.update(await context.write(store))
 
 
-def _unjudged(revision: Revision) -> bool:
+async def merge_into_work(
+    context: PullContext, pull: Pull, work: Snapshot, tip: Sha
+) -> tuple[Snapshot, list[str]]:
+    """Merge what a person pushed into a coder's work. Return that, and the conflicting files."""
+    assert pull.revision
+    mirror = context.job.mirror
+    await context.job.restore(pull.revision.head, work.commit)
+    merge = await mirror.merge(since=pull.revision.head, change=tip, onto=work.commit)
+    # What the person merged in from base must not count as the task's own change.
+    start = await _combine(mirror, work.base, [await history.merge_base(mirror, tip, context.base)])
+    merged = Snapshot(start, await mirror.commit(merge.tree, start, "Work so far\n"))
+    await context.save_commits(merged, work.base)
+    return merged, merge.conflicts
+
+
+async def revision_at(context: PullContext, pull: Pull, tip: Sha) -> Revision:
+    """Describe the branch as a person left it. They may have merged or rebased onto newer work."""
+    before, mirror, stack = pull.revision, context.job.mirror, context.stack
+    assert before
+    old_start = before.start_point.commit
+    candidates = [context.base, *stack.heads(stack.parents(pull.task)).values()]
+    await context.job.restore(before.head, *candidates, old_start)
+    forks = [await history.merge_base(mirror, tip, candidate) for candidate in candidates]
+    if not await mirror.contains(tip, before.head) and not await mirror.contains(tip, old_start):
+        old_start = forks[0] or old_start
+    start = await _combine(mirror, old_start, forks)
+    await context.save_commits(Snapshot(start, tip), old_start)
+    tree = await mirror.tree(tip)
+    return replace(
+        before,
+        head=tip,
+        start_point=replace(before.start_point, commit=start),
+        # The gates' results hold only for the tree that they were about.
+        results=before.results if tree == await mirror.tree(before.head) else [],
+        empty=tree == await mirror.tree(start),
+        has_human_commits=True,
+    ).emptied_from(before)
+
+
+def _needs_checks(revision: Revision) -> bool:
     return revision.has_human_commits and not revision.results and not revision.empty
 
 
-async def _judged(context: PullContext, spec: TaskSpec, revision: Revision) -> Revision:
-    """With what the gates say of its head. No attempt holds money for a reviewer."""
-    project = replace(context.project, layers=context.project.layers.patch({"review": "off"}))
+async def _run_checks(context: PullContext, task: int, revision: Revision) -> Revision:
+    """Return the revision with its results. The reviewer is off, as no attempt has a budget."""
+    project, spec = context.job.project, await context.load_spec(task)
+    unreviewed = replace(project, layers=project.layers.patch({"review": "off"}))
     results = await run_check(
-        dataclasses.replace(context.job, project=project),
-        lambda bench: checks.judge(bench, spec, revision.start_point.commit, revision.head),
+        dataclasses.replace(context.job, project=unreviewed),
+        lambda check: checks.judge(check, spec, revision.start_point.commit, revision.head),
     )
-    return replace(revision, results=submitted_task.storable_results(results))
+    return replace(revision, results=storable_results(results))
 
 
-async def absorb(
-    context: PullContext, pull: Pull, work: Snapshot, tip: Sha
-) -> tuple[Snapshot, list[str]]:
-    """A coder's work with what a person has pushed meanwhile, and the files that conflict."""
-    assert pull.revision
-    await context.restore(pull.revision.head, work.commit)
-    merge = await context.mirror.merge(since=pull.revision.head, change=tip, onto=work.commit)
-    # What they merged in from base is base's, and must not count as the task's own.
-    under = await _under(
-        context, work.base, [await history.merge_base(context.mirror, tip, context.base)]
-    )
-    both = Snapshot(under, await context.mirror.commit(merge.tree, under, "Work so far\n"))
-    await context.keep(both, work.base)
-    return both, submitted_task.paths(merge.conflicts)
-
-
-async def as_pushed(context: PullContext, pull: Pull, tip: Sha) -> Revision:
-    """The branch as a person has left it. They may have merged or rebased onto a newer footing."""
-    before, mirror = pull.revision, context.mirror
-    assert before
-    await context.restore(before.head)
-    forks = []
-    for candidate in (
-        context.base,
-        *context.stack.heads(context.stack.parents(pull.task)).values(),
-    ):
-        await context.restore(candidate)
-        forks.append(await history.merge_base(mirror, tip, candidate))
-    start = before.start_point.commit
-    await context.restore(start)
-    if not await mirror.contains(tip, before.head) and not await mirror.contains(tip, start):
-        start = forks[0] or start
-    under = await _under(context, start, forks)
-    await context.keep(Snapshot(under, tip), start)
-    empty = await mirror.tree(tip) == await mirror.tree(under)
-    start_point = replace(before.start_point, commit=under)
-    # What the gates said of one tree says nothing of another.
-    results = before.results if await mirror.tree(tip) == await mirror.tree(before.head) else []
-    pushed = replace(
-        before,
-        head=tip,
-        start_point=start_point,
-        results=results,
-        empty=empty,
-        has_human_commits=True,
-    )
-    return pushed.emptied_from(before)
-
-
-async def _under(context: PullContext, start: Sha, forks: list[Sha | None]) -> Sha:
-    """One commit with all of these that a branch holds."""
-    mirror, under = context.mirror, start
+async def _combine(mirror: Mirror, start: Sha, forks: list[Sha | None]) -> Sha:
+    """Return one commit that contains `start` and each of the fork points."""
     for fork in filter(None, forks):
-        common = await history.merge_base(mirror, under, fork)
-        if common in (None, under):
-            under = fork
+        common = await history.merge_base(mirror, start, fork)
+        if common in (None, start):
+            start = fork
         elif common and common != fork:
-            merge = await mirror.merge(since=common, change=under, onto=fork)
+            merge = await mirror.merge(since=common, change=start, onto=fork)
             tree = await mirror.tree(fork) if merge.conflicts else merge.tree
-            under = await mirror.commit(tree, under, "Together\n", merging=fork)
-    return under
+            start = await mirror.commit(tree, start, "Together\n", merging=fork)
+    return start

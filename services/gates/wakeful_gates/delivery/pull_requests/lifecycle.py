@@ -1,31 +1,116 @@
-"""What people have done with a pull request: merged it, closed it, or opened it again."""
+"""Follows what people do with a pull request: merge it, close it, or open it again."""
 
-from uuid import uuid4
+from collections.abc import Collection, Sequence
+from typing import Literal
 
 from msgspec.structs import replace
 
 from wakeful.db import pulls
-from wakeful.domain.model import TERMINAL, Sha, Snapshot
+from wakeful.domain.model import TERMINAL, Sha
 from wakeful.domain.pulls import MergedInto, Pull
-from wakeful.domain.transitions import pull_requests as machine
-from wakeful.forges import PullRequest
+from wakeful.domain.transitions import pull_requests
+from wakeful.forges import Forge, ForgeError, ForgeUnavailableError, PullRequest, TokenError
 from wakeful_gates.delivery.pull_requests import human_commits, pushing
-from wakeful_gates.delivery.pull_requests.context import PullContext, awaits_person
+from wakeful_gates.delivery.pull_requests.context import PullContext
+
+Lookup = tuple[Pull, PullRequest | ForgeError | None]
+"""A stored pull request, and the forge's answer about it. None means that the forge has none."""
+Ending = Literal["closed", "base_deleted", "merged", "merged_elsewhere"]
 
 
-async def observe(context: PullContext, pull: Pull) -> Pull:
-    """Bring the task in line with its pull request, or close that of a task which has ended."""
-    # One that is inside another's branch has been merged, and the forge has no more news of it.
-    found = None if pull.merged_into else await _locate(context, pull)
-    if pull.pending_push or (found and found.state != "open"):
-        await context.fetch()
+async def look_up_all(forge: Forge, stored: Sequence[Pull]) -> list[Lookup]:
+    """Ask the forge about each pull request. Those that are still closed are left out."""
+    lookups: list[Lookup] = []
+    for pull in stored:
+        try:
+            found = await _look_up(forge, pull)
+        except (ForgeUnavailableError, TokenError):
+            raise
+        except ForgeError as error:
+            lookups.append((pull, error))
+            continue
+        if pull.state == "open" or (pull.revision and found and found.state != "closed"):
+            lookups.append((pull, found))
+    return lookups
+
+
+def classify_ending(ended: PullRequest, branches: Collection[str], base_name: str) -> Ending:
+    """Say how a pull request that is no longer open has ended."""
+    if ended.state == "merged":
+        return "merged" if ended.base == base_name else "merged_elsewhere"
+    # A forge closes a pull request by itself when the branch that it was aimed at is deleted.
+    return "closed" if ended.base in branches else "base_deleted"
+
+
+async def apply_lookups(context: PullContext, lookups: Sequence[Lookup]) -> None:
+    """Bring each task in line with what the forge said about its pull request."""
+    for pull, found in lookups:
+        async with context.noting_problems(pull):
+            if isinstance(found, ForgeError):
+                raise found
+            if pull.state == "closed":
+                pull = await _reopen(context, pull)
+            await _apply(context, pull, None if pull.merged_into else found)
+
+
+async def close_as_already_merged(context: PullContext, pull: Pull) -> Pull:
+    """Finish a task whose change has reached base in another way, and close its pull request."""
+    message = f"{context.base_name} has this work."
+    await context.save(pull, lambda task, _: pull_requests.merged(task, context.base, message))
+    return await _apply(context, pull, await _look_up(context.forge, pull))
+
+
+async def follow_host_branch(context: PullContext, pull: Pull) -> Pull:
+    """Follow a pull request that was merged into another task's branch, which is its host.
+
+    It is done when the host is merged with its change. If the host ends in any other way, the task
+    gets a new pull request.
+    """
+    merged_into = pull.merged_into
+    assert merged_into
+    host = await context.read(lambda tx: pulls.load(tx.db, merged_into.task))
+    assert host
+    if host.state == "open" and not host.merged_head:
+        return pull
+    if host.merged_head and await _still_contains(context, host.merged_head, pull):
+        host_task = await context.load_task(host.task)
+        if landed := host_task.landed:
+            message = f"It was merged with {host_task.key}."
+            ended = replace(pull, state="merged")
+            return await context.save(ended, lambda t, _: pull_requests.merged(t, landed, message))
+        if host.state == "open":
+            return pull
+    message = f"It was merged into {host.branch}, which does not bring it to {context.base_name}."
+    return await context.announce(pull.renewed(), "pr.replaced", message)
+
+
+async def _look_up(forge: Forge, pull: Pull) -> PullRequest | None:
+    if pull.merged_into and pull.state == "open":
+        return None  # It has been merged, so the forge has no more news of it.
+    if pull.number:
+        return await forge.pull(pull.number)
+    if pull.revision is None:
+        return None
+    # It may have been opened just before a crash, so that its number was never stored.
+    candidates = await forge.pulls(pull.branch)
+    return next((c for c in candidates if c.state == "open" or str(pull.marker) in c.body), None)
+
+
+async def _reopen(context: PullContext, pull: Pull) -> Pull:
+    assert pull.revision
+    round, message = pull.revision.round, f"Pull request {pull.number} was opened again."
+    again = replace(pull, state="open")
+    return await context.save(again, lambda task, _: pull_requests.reopened(task, round, message))
+
+
+async def _apply(context: PullContext, pull: Pull, found: PullRequest | None) -> Pull:
     if pull.pending_push:
         pull = await pushing.complete_push(context, pull)
-    if found and found.state != "open":
-        return await _end(context, pull, found)
     if not pull.merged_into:
         pull = replace(pull, number=found and found.number, url=found and found.url)
-    task = await context.task(pull.task)
+    if found and found.state != "open":
+        return await _record_ending(context, replace(pull, awaits_forge=False, problem=None), found)
+    task = await context.load_task(pull.task)
     if task.status not in TERMINAL:
         return await context.save(pull)
     if found:
@@ -35,98 +120,52 @@ async def observe(context: PullContext, pull: Pull) -> Pull:
     return await context.save(replace(pull, state="closed", awaits_forge=False, problem=None))
 
 
-def anew(pull: Pull) -> Pull:
-    """The same branch, for another pull request."""
-    blank = replace(
-        pull, number=None, url=None, sent_digest=None, merged_into=None, merged_head=None
-    )
-    return replace(blank, state="open", marker=uuid4(), awaits_forge=True)
-
-
-async def reconsider(context: PullContext, pull: Pull) -> Pull:
-    """A closed one may have been opened again, and merged."""
-    assert pull.number
-    found = await context.forge.pull(pull.number)
-    if found is None or found.state == "closed" or pull.revision is None:
-        return pull
-    round, said = pull.revision.round, f"Pull request {pull.number} was opened again."
-    again = replace(pull, state="open")
-    await context.save(again, lambda task, _: machine.reopened(task, round, said))
-    return await observe(context, again)
-
-
-async def follow_host(context: PullContext, pull: Pull) -> Pull:
-    """One that was merged into another task's branch is done with that, if it is still there."""
-    merged_into = pull.merged_into
-    assert merged_into
-    host = await context.read(lambda tx: pulls.load(tx.db, merged_into.task))
-    assert host
-    if host.state == "open" and not host.merged_head:
-        return pull
-    if host.merged_head and await _carries(context, host.merged_head, pull):
-        if landed := (hosting := await context.task(host.task)).landed:
-            said = f"It was merged with {hosting.key}."
-            ended = replace(pull, state="merged")
-            return await context.save(ended, lambda task, _: machine.merged(task, landed, said))
-        if host.state == "open":
-            return pull
-    said = f"It was merged into {host.branch}, which does not bring it to {context.base_name}."
-    return await context.announce(anew(pull), "pr.replaced", said)
-
-
-async def _carries(context: PullContext, head: Sha, pull: Pull) -> bool:
-    """Whether the branch had the pull request at this commit, and had not undone it."""
-    assert pull.merged_into
-    mirror, change = context.mirror, (await context.builder.obtain(pull.task)).change
-    await context.restore(head)
-    if not await mirror.has(pull.merged_into.commit) or not await mirror.contains(
-        head, pull.merged_into.commit
-    ):
-        return False
-    return not await mirror.has_change(head, since=change.commit, change=change.base)
-
-
-async def _locate(context: PullContext, pull: Pull) -> PullRequest | None:
-    if pull.number:
-        return await context.forge.pull(pull.number)
-    if pull.revision is None:
-        return None
-    candidates = await context.forge.pulls(pull.branch)
-    return next((c for c in candidates if c.state == "open" or str(pull.marker) in c.body), None)
-
-
-async def _end(context: PullContext, pull: Pull, found: PullRequest) -> Pull:
-    pull = replace(pull, number=found.number, url=found.url, awaits_forge=False, problem=None)
+async def _record_ending(context: PullContext, pull: Pull, found: PullRequest) -> Pull:
     name = f"Pull request {found.number}"
-    if found.state == "closed" and found.base in context.heads:
-        ended = replace(pull, state="closed")
-        return await context.save(
-            ended, lambda task, _: machine.closed(task, f"{name} was closed.")
-        )
-    if found.state == "closed":
-        said = f"The forge closed {name.lower()}, because {found.base} was deleted."
-        return await context.announce(anew(pull), "pr.replaced", said)
-    pull = replace(pull, merged_head=found.head)
-    said = f"{name} is merged into {found.base}."
-    if found.base == context.base_name:
-        ended, commit = replace(pull, state="merged"), found.merged_as or context.base
-        return await context.save(ended, lambda task, _: machine.merged(task, commit, said))
-    if (
-        pull.revision
-        and found.head != pull.revision.head
-        and awaits_person(await context.task(pull.task), pull)
-    ):
-        # Its branch may be gone, and with it what others merged into that.
-        await context.restore(found.head)
-        revision = await human_commits.as_pushed(context, pull, found.head)
-        pull, work = (
-            replace(pull, revision=revision),
-            Snapshot(revision.start_point.commit, revision.head),
-        )
-        await context.save(pull, lambda task, _: machine.replace_work(task, work))
-    said += f" {context.base_name} does not have it yet."
+    match classify_ending(found, context.heads, context.base_name):
+        case "closed":
+            ended, message = replace(pull, state="closed"), f"{name} was closed."
+            return await context.save(ended, lambda task, _: pull_requests.closed(task, message))
+        case "base_deleted":
+            message = f"The forge closed {name.lower()}, because {found.base} was deleted."
+            return await context.announce(pull.renewed(), "pr.replaced", message)
+        case "merged":
+            ended = replace(pull, state="merged", merged_head=found.head)
+            commit, message = (
+                found.merged_as or context.base,
+                f"{name} is merged into {found.base}.",
+            )
+            return await context.save(ended, lambda t, _: pull_requests.merged(t, commit, message))
+        case "merged_elsewhere":
+            return await _record_host(context, replace(pull, merged_head=found.head), found)
+
+
+async def _record_host(context: PullContext, pull: Pull, found: PullRequest) -> Pull:
+    """Record a merge into a branch that is not base. Unless that is a task's, open another."""
+    has_new_commits = pull.revision and found.head != pull.revision.head
+    if has_new_commits and pull.awaits_merge(await context.load_task(pull.task)):
+        # Its branch may be deleted by now, and with it what others had merged into that.
+        await context.job.restore(found.head)
+        revision = await human_commits.revision_at(context, pull, found.head)
+        pull, work = replace(pull, revision=revision), revision.start_to_head
+        await context.save(pull, lambda task, _: pull_requests.replace_work(task, work))
+    message = (
+        f"Pull request {found.number} is merged into {found.base}. "
+        f"{context.base_name} does not have it yet."
+    )
     host = await context.read(lambda tx: pulls.of_branch(tx.db, tx.project.id, found.base))
     if host is None:
-        return await context.announce(anew(pull), "pr.replaced", said)
+        return await context.announce(pull.renewed(), "pr.replaced", message)
     merged_into = MergedInto(host.task, found.merged_as or found.head)
-    return await context.announce(replace(pull, merged_into=merged_into), "pr.folded", said)
+    return await context.announce(replace(pull, merged_into=merged_into), "pr.folded", message)
+
+
+async def _still_contains(context: PullContext, head: Sha, pull: Pull) -> bool:
+    """Return whether the host had the pull request's merge at `head`, and had not undone it."""
+    assert pull.merged_into
+    mirror, merge = context.job.mirror, pull.merged_into.commit
+    change = (await context.builder.restore_revision(pull.task)).change
+    await context.job.restore(head)
+    if not await mirror.has(merge) or not await mirror.contains(head, merge):
+        return False
+    return not await mirror.has_change(head, since=change.commit, change=change.base)

@@ -1,187 +1,134 @@
-"""Puts a task that has passed the gates on its branch, and frees its agent."""
+"""Decides whether a task that has passed the gates can be pushed to its branch, and as what."""
 
 from collections.abc import Sequence
+from functools import partial
 
-import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
 from wakeful.db import pulls, tasks
+from wakeful.db.output_recorder import OutputRecorder
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.gate_results import GateResult
-from wakeful.domain.model import Sha, Snapshot, Submission
+from wakeful.domain.model import Snapshot, Task
 from wakeful.domain.pulls import Pull
-from wakeful.domain.transitions import pull_requests as machine
-from wakeful.domain.transitions import verdicts
+from wakeful.domain.transitions import pull_requests, verdicts
 from wakeful.forges import ForgeError
 from wakeful.foundation.errors import WakefulError
 from wakeful.git.checkout import branch_of
 from wakeful.git.command import RemoteError
-from wakeful_gates.delivery.pull_requests import (
-    cross_pr_conflicts,
-    human_commits,
-    lifecycle,
-    pushing,
-    reconcile,
-)
-from wakeful_gates.delivery.pull_requests.context import PullContext, store
-from wakeful_gates.review import submitted_task
-from wakeful_gates.review.submitted_task import SubmittedTask
+from wakeful_gates.delivery.pull_requests import cross_pr_conflicts, human_commits, pushing
+from wakeful_gates.delivery.pull_requests.context import PullContext, store_pull
+from wakeful_gates.queries.verdicts import last_passing_results
+from wakeful_gates.review.findings import gate_failure, rejection
+from wakeful_gates.review.submitted_task import SubmittedTask, apply_verdict
 
-_TOGETHER = "It passed alone, and fails on what its pull request now builds on."
+_FAILS_TOGETHER = "It passed alone, and fails on what its pull request now builds on."
 _UNCHANGED = "Changes were asked for on the pull request, and this round has made none."
-_DUE = "SELECT forge_due FROM projects WHERE id = $1"
-_PUT_OFF = "UPDATE projects SET forge_due = $2 WHERE id = $1"
 
 
-async def publish(context: PullContext, case: SubmittedTask) -> None:
-    task = case.task.id
-    due = await context.read(lambda tx: tx.db.fetchval(_DUE, tx.project.id))
-    await context.read_stack(task)
-    before = set(context.stack.pulls)
-    # Its own pull request, or one that it is stacked on, may have been merged or closed.
-    for each in [*context.stack.ancestors(task), task]:
-        if pull := context.stack.pulls.get(each):
-            await reconcile.guarded(context, pull, lifecycle.observe)
-    if (
-        (own := await context.read(lambda tx: pulls.load(tx.db, task)))
-        and own.state == "closed"
-        and own.number
-    ):
-        await reconcile.guarded(context, own, lifecycle.reconsider)
-    await context.read_stack(task)
-    if Submission.of(await context.task(task)) != case.submission:
-        return
-    await context.fetch()
-    if pull := await _Publication(context, case, await _pull_of(context, case)).store_push():
-        pull = await pushing.complete_push(context, pull)
-        await reconcile.guarded(context, pull, reconcile.tend_one)
-    stack = context.stack
-    if before <= stack.pulls.keys() and not any(task in stack.parents(t) for t in stack.pulls):
-        # No other pull request is affected, so the next look at them all can wait.
-        await context.write(
-            lambda tx: tx.db.execute(_PUT_OFF, tx.project.id, due), lock_project=True
-        )
+class Publication(Struct, frozen=True):
+    """What to store for a task. If it can be pushed, the pull request has a `pending_push`."""
+
+    pull: Pull
+    verdict: verdicts.Verdict
+    results: Sequence[GateResult] = ()
+    work: Snapshot | None = None
+    """The task's new work, if a person's commits were merged into it."""
 
 
-async def _pull_of(context: PullContext, case: SubmittedTask) -> Pull:
-    async def read(tx: UnitOfWork) -> Pull:
-        if found := await pulls.load(tx.db, case.task.id):
-            return (
-                found if found.state == "open" and not found.merged_into else lifecycle.anew(found)
-            )
-        rows = await tx.db.fetch("SELECT branch FROM pulls WHERE project = $1", tx.project.id)
-        # A branch of that name which we did not push is somebody else's.
-        taken = {*context.heads, *(row["branch"] for row in rows)}
-        wanted = branch_of(case.task.key)
-        names = [wanted, *(f"{wanted}-{number}" for number in range(2, len(taken) + 2))]
-        return Pull(task=case.task.id, branch=next(name for name in names if name not in taken))
-
-    return await context.read(read)
+async def plan_publication(
+    context: PullContext, submitted: SubmittedTask, recorder: OutputRecorder
+) -> Publication:
+    """Build and test the branch's next commit. No state changes, and nothing is pushed."""
+    pull = await context.read(partial(_load_or_name_branch, context, submitted.task))
+    try:
+        return await _plan(context, submitted, pull, recorder)
+    except (RemoteError, ForgeError):
+        raise
+    except WakefulError as error:
+        return Publication(pull, gate_failure(error))
 
 
-class _Publication:
-    def __init__(self, context: PullContext, case: SubmittedTask, pull: Pull) -> None:
-        self._context = context
-        self._case = case
-        self._pull = pull
-        self._work = case.work
-        self._recorder = case.new_recorder()
-
-    async def store_push(self) -> Pull | None:
-        """None if the task has got another verdict instead."""
-        try:
-            verdict, results = await self._decide()
-        except (RemoteError, ForgeError):
-            raise
-        except WakefulError as error:
-            verdict, results = submitted_task.fault(error), []
-        self._recorder.close()
-
-        async def write(tx: UnitOfWork) -> bool:
-            if not await submitted_task.apply_verdict(tx, self._case, verdict, results):
-                # A commit whose answer was lost is tried again, and finds its own work.
-                return await pulls.load(tx.db, self._pull.task) == self._pull
-            task = await tasks.lock(tx.db, tx.project.id, self._pull.task)
-            if self._work != self._case.work:
-                await tx.apply(machine.replace_work(task, self._work))
-            if task.status == "blocked":
-                self._pull = replace(self._pull, must_change=False)
-            await store(tx, self._pull)
-            return True
-
-        stored = await self._context.write(write, recorders=[self._recorder], lock_project=True)
-        return self._pull if stored and self._pull.pending_push else None
-
-    async def _decide(self) -> tuple[verdicts.Verdict, Sequence[GateResult]]:
-        context, case, mirror = self._context, self._case, self._context.mirror
-        if missing := context.stack.missing(case.task.id):
-            gone = f"It comes after {missing[0].key}, which is {missing[0].status}."
-            return verdicts.Requeued(gone), []
-        await context.restore(case.work.commit)
-        if await self._ignores_its_review():
-            return verdicts.Rejected(_UNCHANGED), []
-        if verdict := await self._take_in_commits_by_hand():
-            return verdict, []
-
-        start_point = await context.builder.start_point(case.task.id, context.base)
-        work = case.work
-        merge = await mirror.merge(since=work.base, change=work.commit, onto=start_point.commit)
-        if merge.conflicts:
-            return verdicts.Conflicted(
-                submitted_task.paths(merge.conflicts), "what it builds on"
-            ), []
-        results = await context.read(lambda tx: _evidence(tx, case))
-        push = await pushing.next_push(
-            context,
-            self._pull,
-            case.spec,
-            merge.tree,
-            start_point,
-            round=case.task.rounds,
-            results=results,
-        )
-        head = push.revision.head
-        if merge.tree != await mirror.tree(work.commit):
-            result = await self._retest(start_point.commit, head)
-            if not result.passed:
-                return verdicts.Rejected(submitted_task.findings([result], _TOGETHER)), [result]
-        own = Snapshot(start_point.commit, head)
-        if found := await cross_pr_conflicts.find(context, case.task.id, own, self._retest):
-            self._pull = replace(
-                self._pull, stacked_after=[*self._pull.stacked_after, *found.tasks]
-            )
-            return found.verdict, found.results
-        self._pull = replace(self._pull, pending_push=push)
-        return verdicts.PushStored(), []
-
-    async def _ignores_its_review(self) -> bool:
-        before, work, mirror = self._pull.revision, self._work, self._context.mirror
-        if not (before and self._pull.must_change):
-            return False
-        await self._context.restore(before.head)
-        as_it_was = await mirror.merge(
-            since=before.start_point.commit, change=before.head, onto=work.base
-        )
-        return as_it_was.tree == await mirror.tree(work.commit)
-
-    async def _take_in_commits_by_hand(self) -> verdicts.Verdict | None:
-        """Merge into the work what a person pushed meanwhile. The gates have not seen that."""
-        context, before = self._context, self._pull.revision
-        tip = context.heads.get(self._pull.branch)
-        if before is None or tip is None or tip == before.head:
-            return None
-        revision = await human_commits.as_pushed(context, self._pull, tip)
-        self._work, conflicts = await human_commits.absorb(context, self._pull, self._work, tip)
-        # The round has made its change, though the person may have made the same one.
-        self._pull = replace(self._pull, revision=revision, must_change=False)
-        if conflicts:
-            return verdicts.Conflicted(conflicts, "what a person pushed to its branch")
-        return verdicts.Amended()
-
-    async def _retest(self, onto: Sha, commit: Sha) -> GateResult:
-        return await self._context.retest(self._case.spec, onto, commit, self._recorder)
+async def store_plan(tx: UnitOfWork, submitted: SubmittedTask, plan: Publication) -> Pull | None:
+    """Store the verdict and the pull request. Return None if the task has moved on meanwhile."""
+    pull = plan.pull
+    if not await apply_verdict(tx, submitted, plan.verdict, plan.results):
+        # This may be a retry of a transaction that did commit.
+        return pull if await pulls.load(tx.db, pull.task) == pull else None
+    task = await tasks.lock(tx.db, tx.project.id, pull.task)
+    if plan.work:
+        await tx.apply(pull_requests.replace_work(task, plan.work))
+    if task.status == "blocked":
+        pull = replace(pull, must_change=False)
+    await store_pull(tx, pull)
+    return pull
 
 
-async def _evidence(tx: UnitOfWork, case: SubmittedTask) -> list[GateResult]:
-    query = "SELECT results FROM verdicts WHERE task = $1 AND passed ORDER BY id DESC LIMIT 1"
-    return msgspec.convert(await tx.db.fetchval(query, case.task.id) or [], list[GateResult])
+async def _load_or_name_branch(context: PullContext, task: Task, tx: UnitOfWork) -> Pull:
+    if pull := await pulls.load(tx.db, task.id):
+        return pull if pull.state == "open" and not pull.merged_into else pull.renewed()
+    # A branch that has the name already, and that we did not push, is somebody else's.
+    taken = {*context.heads, *await pulls.branch_names(tx.db, tx.project.id)}
+    wanted = branch_of(task.key)
+    names = [wanted, *(f"{wanted}-{number}" for number in range(2, len(taken) + 2))]
+    return Pull(task=task.id, branch=next(name for name in names if name not in taken))
+
+
+async def _plan(
+    context: PullContext, submitted: SubmittedTask, pull: Pull, recorder: OutputRecorder
+) -> Publication:
+    mirror, task, work, spec = context.job.mirror, submitted.task, submitted.work, submitted.spec
+    if missing := context.stack.missing_dependencies(task.id):
+        reason = f"It comes after {missing[0].key}, which is {missing[0].status}."
+        return Publication(pull, verdicts.Requeued(reason))
+    await context.job.restore(work.commit)
+    if await _ignores_its_review(context, pull, work):
+        return Publication(pull, verdicts.Rejected(_UNCHANGED))
+    if amended := await _merge_human_commits(context, pull, work):
+        return amended
+
+    start = await context.builder.start_point(task.id, context.base)
+    merge = await mirror.merge(since=work.base, change=work.commit, onto=start.commit)
+    if merge.conflicts:
+        return Publication(pull, verdicts.Conflicted(merge.conflicts, "what it builds on"))
+    results = await context.read(lambda tx: last_passing_results(tx.db, task.id))
+    push = await pushing.prepare_push(
+        context, pull, spec, merge.tree, start, round=task.rounds, results=results
+    )
+
+    retest = partial(context.retest, spec, recorder=recorder)
+    if merge.tree != await mirror.tree(work.commit):
+        result = await retest(start.commit, push.revision.head)
+        if not result.passed:
+            return Publication(pull, rejection(result, _FAILS_TOGETHER), [result])
+    change = push.revision.start_to_head
+    if conflict := await cross_pr_conflicts.find_conflict(context, task.id, change, retest):
+        stacked = replace(pull, stacked_after=[*pull.stacked_after, *conflict.tasks])
+        return Publication(stacked, conflict.verdict, conflict.results)
+    return Publication(replace(pull, pending_push=push), verdicts.PushStored())
+
+
+async def _ignores_its_review(context: PullContext, pull: Pull, work: Snapshot) -> bool:
+    """Return whether a reviewer asked for changes, and the work is still the same."""
+    before, mirror = pull.revision, context.job.mirror
+    if not (before and pull.must_change):
+        return False
+    await context.job.restore(before.head)
+    old = await mirror.merge(since=before.start_point.commit, change=before.head, onto=work.base)
+    return old.tree == await mirror.tree(work.commit)
+
+
+async def _merge_human_commits(
+    context: PullContext, pull: Pull, work: Snapshot
+) -> Publication | None:
+    """Merge in what a person pushed during the round, if anything. It must pass the gates too."""
+    tip = context.heads.get(pull.branch)
+    if pull.revision is None or tip is None or tip == pull.revision.head:
+        return None
+    revision = await human_commits.revision_at(context, pull, tip)
+    merged, conflicts = await human_commits.merge_into_work(context, pull, work, tip)
+    # The round has made its change, though the person may have made the same one.
+    pull = replace(pull, revision=revision, must_change=False)
+    conflicted = verdicts.Conflicted(conflicts, "what a person pushed to its branch")
+    return Publication(pull, conflicted if conflicts else verdicts.Amended(), work=merged)

@@ -1,95 +1,68 @@
-"""One look at the forge: every open pull request, parents first."""
+"""Brings each pull request and its task in line with the forge, parents first."""
 
 import time
-from collections.abc import Awaitable, Callable
 
 from msgspec.structs import replace
 
+from wakeful.branching.pull_stacks import PullStack
 from wakeful.db import pulls
 from wakeful.domain.pulls import Pull
-from wakeful.forges import ForgeUnavailableError, TokenError
-from wakeful.foundation.errors import NotFoundError, WakefulError
-from wakeful.git.command import RemoteError
-from wakeful.settings.environment import forge_poll_seconds
-from wakeful_gates.delivery.forge import backoff
-from wakeful_gates.delivery.pull_requests import (
-    feedback,
-    forge_updates,
-    human_commits,
-    lifecycle,
-    restacking,
-)
-from wakeful_gates.delivery.pull_requests.context import PullContext, awaits_person
+from wakeful.forges import Forge
+from wakeful.foundation.errors import WakefulError
+from wakeful.runtime.job_context import JobContext
+from wakeful_gates.delivery.pull_requests import feedback, human_commits, lifecycle, restacking
+from wakeful_gates.delivery.pull_requests.context import PullContext
+from wakeful_gates.delivery.pull_requests.forge_updates import update_pull_request
 
 
-async def tend(context: PullContext) -> None:
-    began = time.monotonic()
-    await context.forge.verify()
-    await context.read_stack()
-    for pull in list(context.stack.pulls.values()):
-        await guarded(context, pull, lifecycle.observe)
-    for pull in await context.read(lambda tx: pulls.recently_closed(tx.db, tx.project.id)):
-        await guarded(context, pull, lifecycle.reconsider)
-    asking = time.monotonic() - began
-    await context.read_stack()
-    if context.stack.pulls:
-        # Fetched after the pull requests were seen, base holds each one that was merged.
-        await context.fetch()
+async def reconcile_all(job: JobContext, forge: Forge) -> float:
+    """Reconcile every pull request. Return the seconds that it took to look them up."""
+    stack = await job.database.read(lambda tx: PullStack.read(tx.db, tx.project.id))
+    closed = await job.database.read(lambda tx: pulls.recently_closed(tx.db, tx.project.id))
+    started = time.monotonic()
+    await forge.verify()
+    lookups = await lifecycle.look_up_all(forge, [*stack.pulls.values(), *closed])
+    seconds = time.monotonic() - started
+    if not lookups:
+        return seconds
+
+    context = await PullContext.load(job, forge, stack)
+    await lifecycle.apply_lookups(context, lookups)
+    await context.reload_stack()
     for task in context.stack.in_order(context.stack.pulls):
-        if found := context.stack.pulls.get(task):
-            await guarded(context, found, tend_one)
-    await forge_updates.tell_outcomes(context)
-    # However many are open, most of the lander's time is left for new work.
-    pause = max(forge_poll_seconds(), 10 * asking)
-    await context.write(lambda tx: backoff.note_look(tx, pause), lock_project=True)
+        if pull := context.stack.pulls.get(task):
+            async with context.noting_problems(pull):
+                await reconcile_one(context, pull)
+    return seconds
 
 
-async def tend_one(context: PullContext, pull: Pull) -> Pull:
-    async def waits() -> bool:
-        return awaits_person(await context.task(pull.task), pull)
-
+async def reconcile_one(context: PullContext, pull: Pull) -> None:
+    """Update one open pull request: first its branch, then the forge, and then read feedback."""
     if pull.merged_into:
-        pull = await lifecycle.follow_host(context, pull)
+        pull = await lifecycle.follow_host_branch(context, pull)
     if pull.revision and not pull.merged_into:
-        if missing := context.stack.missing(pull.task):
-            raise WakefulError(f"It comes after {missing[0].key}, which is {missing[0].status}.")
-        if pull.number:
-            # Before any tests: merged while it names a dead parent's branch, it would miss base.
-            pull = await forge_updates.show(context, pull)
-        pull = await human_commits.adopt(context, pull)
-        if await waits():
-            pull = await restacking.restack(context, pull)
+        pull = await _update_branch(context, pull)
     if pull.state != "open":
-        await context.read_stack()
-        return pull
+        await context.reload_stack()
+        return
     if pull.revision and not pull.merged_into:
-        pull = await forge_updates.show(context, pull)
-        if await waits():
-            return await context.save(replace(await feedback.hear(context, pull), problem=None))
-    return await context.save(replace(pull, awaits_forge=False, problem=None))
+        pull = await update_pull_request(context, pull)
+        if pull.awaits_merge(await context.load_task(pull.task)):
+            await context.save(replace(await feedback.read_feedback(context, pull), problem=None))
+            return
+    await context.save(replace(pull, awaits_forge=False, problem=None))
 
 
-async def guarded(
-    context: PullContext, pull: Pull, step: Callable[[PullContext, Pull], Awaitable[Pull]]
-) -> None:
-    try:
-        await step(context, pull)
-    except (ForgeUnavailableError, TokenError, RemoteError, NotFoundError):
-        raise
-    except WakefulError as error:
-        await context.note_problem(context.stack.pulls.get(pull.task, pull), str(error))
-
-
-async def account(context: PullContext) -> str:
-    """What a look has left, for a person."""
-    live = [pull for pull in context.stack.pulls.values() if pull.number and not pull.merged_into]
-    lines = [f"Up to date with the forge. Open pull requests: {len(live):,}."]
-    for pull in context.stack.pulls.values():
-        task = await context.task(pull.task)
-        if pull.problem:
-            lines.append(f"{task.key}: {pull.problem}")
-        elif pull.number and task.status == "todo":
-            lines.append(f"{task.key} was sent back: do not merge it. `wakeful run` corrects it.")
-        elif pull.number and task.status == "blocked":
-            lines.append(f"{task.key} is blocked: see `wakeful report`.")
-    return "\n".join(lines)
+async def _update_branch(context: PullContext, pull: Pull) -> Pull:
+    """Take in what people have pushed, and restack the branch if what it builds on has moved."""
+    if missing := context.stack.missing_dependencies(pull.task):
+        raise WakefulError(f"It comes after {missing[0].key}, which is {missing[0].status}.")
+    if pull.number:
+        # Retarget it before any tests run. Merged into a dead parent's branch, it would miss base.
+        pull = await update_pull_request(context, pull)
+    pull = await human_commits.adopt_commits(context, pull)
+    if not pull.awaits_merge(await context.load_task(pull.task)):
+        return pull
+    if restacked := await restacking.restack(context, pull):
+        return restacked
+    return await lifecycle.close_as_already_merged(context, pull)

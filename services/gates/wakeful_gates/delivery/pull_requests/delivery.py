@@ -1,0 +1,96 @@
+"""Delivery as pull requests: pushes a task's branch, which frees its agent, and opens one."""
+
+from functools import partial
+
+from wakeful.branching.pull_stacks import PullStack
+from wakeful.db import pulls, tasks
+from wakeful.db.unit_of_work import UnitOfWork
+from wakeful.domain.model import Submission
+from wakeful.domain.pulls import Pull
+from wakeful.domain.transitions import projects
+from wakeful.foundation.errors import WakefulError
+from wakeful.runtime.job_context import JobContext
+from wakeful_gates.delivery.forge.clients import ForgeClients
+from wakeful_gates.delivery.pull_requests import lifecycle, publishing, pushing
+from wakeful_gates.delivery.pull_requests.context import PullContext
+from wakeful_gates.delivery.pull_requests.reconcile import reconcile_one
+from wakeful_gates.queries.requests import Answer
+from wakeful_gates.review.submitted_task import SubmittedTask
+
+
+class PullRequestDelivery:
+    done_means_merged = True
+
+    def __init__(self, job: JobContext, forges: ForgeClients) -> None:
+        self._job = job
+        self._forges = forges
+
+    async def deliver(self, submitted: SubmittedTask) -> None:
+        job, task = self._job, submitted.task.id
+
+        # Load. Its pull request, or one that it is stacked on, may have been merged or closed.
+        forge = await self._forges.get(job.project)
+        stack, related = await job.database.read(lambda tx: _load_related(tx, task))
+        open_before = set(stack.pulls)
+        lookups = await lifecycle.look_up_all(forge, related)
+        context = await PullContext.load(job, forge, stack)
+        await lifecycle.apply_lookups(context, lookups)
+        await context.reload_stack(task)
+        if Submission.of(await context.load_task(task)) != submitted.submission:
+            return
+
+        # Decide.
+        recorder = submitted.new_recorder()
+        plan = await publishing.plan_publication(context, submitted, recorder)
+        recorder.close()
+
+        # Act: store the push, make it, and open or update the pull request.
+        store = partial(publishing.store_plan, submitted=submitted, plan=plan)
+        pull = await job.database.write(store, lock_project=True, recorders=[recorder])
+        if pull and pull.pending_push:
+            pull = await pushing.complete_push(context, pull)
+            async with context.noting_problems(pull):
+                await reconcile_one(context, pull)
+
+        stack = context.stack
+        has_children = any(task in stack.parents(other) for other in stack.pulls)
+        if job.project.polling and open_before <= stack.pulls.keys() and not has_children:
+            # Storing the pull request asked for a poll at once. No other is affected, so undo that.
+            due = job.project.polling.next_poll
+            await context.write(lambda tx: tx.apply(projects.schedule_poll(tx.project, due)))
+
+    async def sync(self, *, reset: bool) -> Answer:
+        """Describe the open pull requests. The poll before this has done the work."""
+
+        async def describe(tx: UnitOfWork) -> str:
+            open_pulls = await pulls.all_open(tx.db, tx.project.id)
+            count = sum(pull.number is not None and not pull.merged_into for pull in open_pulls)
+            lines = [f"Up to date with the forge. Open pull requests: {count:,}."]
+            for pull in open_pulls:
+                task = await tasks.load(tx.db, tx.project.id, pull.task)
+                if pull.problem:
+                    lines.append(f"{task.key}: {pull.problem}")
+                elif pull.number and task.status == "todo":
+                    advice = "do not merge it. `wakeful run` corrects it."
+                    lines.append(f"{task.key} was sent back: {advice}")
+                elif pull.number and task.status == "blocked":
+                    lines.append(f"{task.key} is blocked: see `wakeful report`.")
+            return "\n".join(lines)
+
+        return Answer(await self._job.database.read(describe))
+
+    def check_unmerged_target(self, target: str, base: str) -> None:
+        raise WakefulError(
+            f"{target} holds work that {base} lacks, and pull requests would be made without it. "
+            "Bring it in first, with `wakeful merge`."
+        )
+
+
+async def _load_related(tx: UnitOfWork, task: int) -> tuple[PullStack, list[Pull]]:
+    """Read the stack, and list the pull requests that the task is stacked on, then its own."""
+    stack = await PullStack.read(tx.db, tx.project.id, task)
+    related = [stack.pulls[ancestor] for ancestor in stack.ancestors(task)]
+    own = await pulls.load(tx.db, task)
+    if own and (own.state == "open" or (own.state == "closed" and own.number)):
+        related.append(own)
+    return stack, related

@@ -1,0 +1,58 @@
+"""Reads what a revert and the forge need to know about tasks that have been delivered."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from uuid import UUID
+
+from msgspec import Struct
+
+from wakeful.db import tasks
+from wakeful.db.connection import Connection
+from wakeful.domain.issues import issue_number
+from wakeful.domain.model import Snapshot, Task
+
+
+class UnreportedTask(Struct, frozen=True):
+    """A task whose status the forge has yet to be told."""
+
+    task: Task
+    changed_at: datetime
+    issue: int | None
+    open_pull: int | None
+    """The number of its pull request, if that is open."""
+
+
+async def unreported(db: Connection, project: UUID) -> list[UnreportedTask]:
+    rows = await db.fetch(
+        f"""SELECT {tasks.STATE}, changed_at, source, file_key,
+                   (SELECT number FROM pulls WHERE task = t.id AND state = 'open') AS pull
+            FROM tasks t WHERE project = $1 AND untold ORDER BY changed_at""",
+        project,
+    )
+    return [
+        UnreportedTask(
+            tasks.of_row(r), r["changed_at"], issue_number(r["source"], r["file_key"]), r["pull"]
+        )
+        for r in rows
+    ]
+
+
+async def status_changed_at(db: Connection, task: int) -> object:
+    return await db.fetchval("SELECT changed_at FROM tasks WHERE id = $1", task)
+
+
+async def issues_of(db: Connection, project: UUID, keys: Sequence[str]) -> dict[str, int | None]:
+    """Return the number of the issue that each task came from, by key. Unknown keys are omitted."""
+    query = "SELECT key, source, file_key FROM tasks WHERE project = $1 AND key = ANY($2)"
+    rows = await db.fetch(query, project, keys)
+    return {key: issue_number(source, file_key) for key, source, file_key in rows}
+
+
+async def work_of(db: Connection, project: UUID, keys: Sequence[str]) -> dict[str, Snapshot]:
+    """Return each task's saved work by key, with the task that landed last first."""
+    rows = await db.fetch(
+        """SELECT key, work_base, work_commit FROM tasks WHERE project = $1 AND key = ANY($2)
+           ORDER BY changed_at DESC""",
+        *(project, keys),
+    )
+    return {key: Snapshot(base, commit) for key, base, commit in rows}

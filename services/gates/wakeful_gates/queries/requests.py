@@ -1,0 +1,57 @@
+"""The `requests` table: the user's commands that the gates carry out, and their answers."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+from uuid import UUID
+
+from msgspec import Struct
+
+from wakeful.db.connection import Connection
+from wakeful.domain.model import Sha
+from wakeful.foundation.text import storable
+
+
+class Request(Struct, frozen=True):
+    id: int
+    kind: Literal["check", "sync", "merge", "revert"]
+    arguments: dict[str, Any]
+
+
+class Answer(Struct, frozen=True):
+    message: str
+    commit: Sha | None = None
+    """The target's tip afterwards."""
+    warnings: list[str] = []
+    url: str | None = None
+    """The pull request that a merge opened or updated."""
+
+
+async def oldest_pending(db: Connection, project: UUID) -> Request:
+    (row,) = await db.fetch(
+        """SELECT id, kind, arguments FROM requests WHERE project = $1 AND status = 'pending'
+           ORDER BY id LIMIT 1""",
+        project,
+    )
+    return Request(*row)
+
+
+async def set_warning(db: Connection, request: Request, warning: str) -> None:
+    """Store a warning that will come before those of the answer."""
+    await db.execute("UPDATE requests SET warnings = $2 WHERE id = $1", request.id, [warning])
+
+
+async def close(
+    db: Connection, request: Request, status: Literal["done", "failed"], answer: Answer
+) -> None:
+    warnings = list(map(storable, answer.warnings))
+    await db.execute(
+        """UPDATE requests SET status = $2, message = $3, warnings = warnings || $4, commit = $5,
+               url = $6 WHERE id = $1""",
+        *(request.id, status, storable(answer.message), warnings, answer.commit, answer.url),
+    )
+
+
+async def save_check_warnings(db: Connection, project: UUID, warnings: Sequence[str]) -> None:
+    """Keep the warnings of the check before a run, so that the report can repeat them."""
+    query = "UPDATE projects SET warnings = $2 WHERE id = $1"
+    await db.execute(query, project, list(map(storable, warnings)))

@@ -1,0 +1,117 @@
+"""Reviews one submitted commit: runs the checks under a lease, and stores the verdict."""
+
+import asyncio
+from contextlib import suppress
+
+import structlog
+
+from wakeful.coders.subscriptions import reviewer_is_prepaid
+from wakeful.db import attempts, leases, tasks
+from wakeful.db.leased import LeasedDatabase
+from wakeful.db.leases import LeaseLostError
+from wakeful.db.unit_of_work import UnitOfWork
+from wakeful.domain.budget import Reservation
+from wakeful.domain.gate_results import GateResult
+from wakeful.domain.model import Submission
+from wakeful.domain.transitions import verdicts
+from wakeful.runtime.job_context import JobContext
+from wakeful.runtime.service_context import ServiceContext
+from wakeful_gates.checks import CheckContext, GateFault, ReviewBudgetError, judge
+from wakeful_gates.review.check_runner import run_check
+from wakeful_gates.review.findings import Judgement, format_findings, gate_failure
+from wakeful_gates.review.submitted_task import SubmittedTask, apply_verdict, load_submitted
+
+WATCH_SECONDS = 0.5
+
+
+async def review(service: ServiceContext, database: LeasedDatabase) -> None:
+    """Review the task that the lease is for, unless it no longer waits for a review."""
+
+    async def load(tx: UnitOfWork) -> _Review | None:
+        submitted = await load_submitted(tx, database.lease.subject)
+        if not submitted or submitted.task.stage != "review" or not submitted.task.claim:
+            return None
+        budget = await attempts.remaining_budget(tx.db, submitted.task.claim.attempt)
+        return _Review(service.job_context(tx.project, database), submitted, budget)
+
+    if loaded := await database.read(load):
+        await loaded.run()
+
+
+class _Review:
+    def __init__(self, job: JobContext, submitted: SubmittedTask, budget: Reservation) -> None:
+        self._job = job
+        self._submitted = submitted
+        self._recorder = submitted.new_recorder()
+        self._recorder.prepaid = reviewer_is_prepaid(job.project.settings)
+        self._allowance = budget.allowance(prepaid=self._recorder.prepaid)
+
+    async def run(self) -> None:
+        task, database = self._submitted.task, self._job.database
+        structlog.contextvars.bind_contextvars(
+            project=self._job.project.name,
+            agent=task.claim and task.claim.agent,
+            task=task.key,
+            attempt=self._submitted.submission.attempt,
+        )
+        try:
+            judgement = await self._supervise()
+        except asyncio.CancelledError:
+            # The review will run again, and must find what this one has spent.
+            self._recorder.close()
+            with suppress(TimeoutError, LeaseLostError):
+                await asyncio.wait_for(self._flush_and_check_current(), 1)
+            raise
+        self._recorder.close()
+
+        async def store(tx: UnitOfWork) -> None:
+            if judgement and await apply_verdict(tx, self._submitted, *judgement):
+                await leases.release(tx.db, database.lease.token)
+
+        await database.write(store, lock_project=True, step="verdict", recorders=[self._recorder])
+
+    async def _supervise(self) -> Judgement | None:
+        """Run the checks, and stop them if the budget runs out or the task is cancelled."""
+        checks = asyncio.create_task(self._run_checks())
+        try:
+            while not (await asyncio.wait([checks], timeout=WATCH_SECONDS))[0]:
+                if self._allowance.is_passed(self._recorder.cost_micros):
+                    return self._out_of_budget()
+                if not await self._flush_and_check_current():
+                    return None
+            return checks.result()
+        finally:
+            checks.cancel()
+            await asyncio.wait([checks])
+
+    async def _run_checks(self) -> Judgement:
+        spec, work = self._submitted.spec, self._submitted.work
+
+        async def check(context: CheckContext) -> list[GateResult]:
+            await self._job.restore(work.commit)
+            return await judge(context, spec, work.base, work.commit)
+
+        try:
+            results = await run_check(
+                self._job, check, recorder=self._recorder, budget_micros=self._allowance.micros
+            )
+        except ReviewBudgetError:
+            return self._out_of_budget()
+        except GateFault as error:
+            return gate_failure(error), []
+        if results and all(result.passed for result in results):
+            return verdicts.Passed(), results
+        return verdicts.Rejected(format_findings(results)), results
+
+    def _out_of_budget(self) -> Judgement:
+        key, spent = self._submitted.task.key, self._recorder.cost_micros
+        shortfall = self._allowance.ran_out(key, "the reviewer", spent)
+        verdict = verdicts.Requeued if shortfall.requeues else verdicts.OutOfReviewBudget
+        return verdict(shortfall.reason), []
+
+    async def _flush_and_check_current(self) -> bool:
+        """Store the output so far, and return whether the task still waits for this review."""
+        task = await self._job.database.flush_and_read(
+            self._recorder, lambda tx: tasks.load(tx.db, tx.project.id, self._submitted.task.id)
+        )
+        return task is None or Submission.of(task) == self._submitted.submission

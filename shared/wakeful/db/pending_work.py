@@ -1,0 +1,36 @@
+"""Reads which kinds of work each project has for the gates."""
+
+from datetime import datetime
+from uuid import UUID
+
+from asyncpg import Record
+
+from wakeful.db import projects
+from wakeful.db.connection import Connection
+from wakeful.domain.delivery import PendingWork
+from wakeful.domain.model import Project
+
+COLUMNS = """
+    EXISTS (SELECT FROM tasks WHERE project = p.id AND stage = 'review') AS review,
+    EXISTS (SELECT FROM tasks WHERE project = p.id AND stage = 'queued') AS queued_task,
+    EXISTS (SELECT FROM landings WHERE project = p.id) AS target_push,
+    EXISTS (SELECT FROM requests WHERE project = p.id AND status = 'pending') AS request,
+    EXISTS (SELECT FROM tasks WHERE project = p.id AND untold) AS forge_update,
+    EXISTS (SELECT FROM tasks WHERE project = p.id AND stage = 'landing') OR EXISTS (
+        SELECT FROM pulls WHERE project = p.id AND state = 'open' AND unsettled) AS pull_request"""
+"""The fields of `PendingWork`, for a row `p` of `projects`."""
+
+
+async def load(db: Connection, project: UUID) -> PendingWork:
+    (row,) = await db.fetch(f"SELECT {COLUMNS} FROM (SELECT $1::uuid AS id) p", project)
+    return of_row(row)
+
+
+async def load_all(db: Connection, only: str | None) -> list[tuple[Project, PendingWork, datetime]]:
+    """Read every project, or the one that is named, with its work and the database's time."""
+    query = f"SELECT *, now(), {COLUMNS} FROM projects p WHERE $1::text IS NULL OR name = $1"
+    return [(projects.of_row(row), of_row(row), row["now"]) for row in await db.fetch(query, only)]
+
+
+def of_row(row: Record) -> PendingWork:
+    return PendingWork(**{name: row[name] for name in PendingWork.__struct_fields__})

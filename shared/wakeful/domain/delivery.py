@@ -1,0 +1,109 @@
+"""Decides when a project's delivery worker runs, and what it does next.
+
+One worker at a time runs for each project, under the "landing" lease. It lands tasks or pushes
+their branches, polls the forge, and carries out the user's commands that need git.
+"""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from wakeful.domain.model import POLL_AT_ONCE, ForgePolling, Project
+
+DeliveryStep = Literal[
+    "complete_push", "answer_request", "poll_forge", "deliver_task", "wait", "finished"
+]
+"""The worker stops at `wait`, with work left for later, and at `finished`, with none."""
+
+
+class PendingWork(Struct, frozen=True, kw_only=True):
+    """Which kinds of work a project has for the gates."""
+
+    review: bool = False
+    """A submitted commit has yet to be judged."""
+    queued_task: bool = False
+    """A task has passed, and waits to be delivered."""
+    target_push: bool = False
+    """A push of the target is stored, and may or may not have been made."""
+    request: bool = False
+    """A user's command, such as `sync`, waits for its answer."""
+    forge_update: bool = False
+    """Some task has `needs_forge_update` set."""
+    pull_request: bool = False
+    """A task's branch is being pushed, or its pull request waits for an update or for CI."""
+
+
+def next_step(
+    project: Project, pending: PendingWork, now: datetime, *, only_requests: bool
+) -> DeliveryStep:
+    """Choose the worker's next step. A stored push comes first, then the user's requests."""
+    if _is_backing_off(project, now) and not pending.request:
+        return "wait"
+    if pending.target_push:
+        return "complete_push"
+    if pending.request:
+        return "answer_request"
+    if only_requests:
+        return "wait"
+    if _is_poll_due(project, pending, now):
+        return "poll_forge"
+    return "deliver_task" if pending.queued_task else "finished"
+
+
+def should_start(
+    project: Project, pending: PendingWork, now: datetime, *, only_requests: bool
+) -> bool:
+    """Return whether a wake should start the worker.
+
+    A landing that has failed is left to `should_retry`. The worker wakes the gates whenever it
+    stops, so it would otherwise try again without a pause.
+    """
+    if pending.request or only_requests:
+        return pending.request
+    can_land = project.landing_waits is None and _has_work_to_land(project, pending, now)
+    return can_land or _is_poll_due(project, pending, now)
+
+
+def should_retry(project: Project, pending: PendingWork, now: datetime) -> bool:
+    """Return whether the gates' timer should start the worker, for a poll or a failed landing."""
+    can_retry = project.landing_waits is not None and _has_work_to_land(project, pending, now)
+    return can_retry or _is_poll_due(project, pending, now)
+
+
+def keeps_run_going(project: Project, pending: PendingWork) -> bool:
+    """Return whether the gates have work that they can finish with no help from a person."""
+    if pending.request or pending.review:
+        return True
+    polling = project.polling
+    must_poll = polling is not None and (
+        polling.next_poll == POLL_AT_ONCE
+        or polling.unavailable_since is not None
+        or pending.forge_update
+    )
+    must_deliver = pending.queued_task or pending.target_push or pending.pull_request
+    return project.landing_waits is None and (must_poll or must_deliver)
+
+
+def with_polling(project: Project, now: datetime) -> Project:
+    """Return the project with a polling schedule if its settings name a forge, or else none."""
+    polling = (project.polling or ForgePolling(now)) if project.forge else None
+    return replace(project, polling=polling)
+
+
+def _has_work_to_land(project: Project, pending: PendingWork, now: datetime) -> bool:
+    return (pending.queued_task or pending.target_push) and not _is_backing_off(project, now)
+
+
+def _is_backing_off(project: Project, now: datetime) -> bool:
+    polling = project.polling
+    return polling is not None and polling.unavailable_since is not None and now < polling.next_poll
+
+
+def _is_poll_due(project: Project, pending: PendingWork, now: datetime) -> bool:
+    """A task's news is sent ahead of the schedule, unless something has just gone wrong."""
+    if project.polling is None:
+        return False
+    is_healthy = project.polling.unavailable_since is None and project.landing_waits is None
+    return project.polling.next_poll <= now or (pending.forge_update and is_healthy)
