@@ -12,21 +12,23 @@ from wakeful.foundation.errors import WakefulError
 from wakeful.runtime.job_context import JobContext
 
 # A fixed date gives the same commit to the engine and to the gates.
-_ALWAYS = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2000-01-01T00:00:00Z")
+_FIXED_DATES = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2000-01-01T00:00:00Z")
 
 
 class NoStartPointError(WakefulError):
-    """No commit can be had that holds all that a task comes after."""
+    """There is no commit that contains all the work that a task comes after."""
 
 
 class PullStack:
+    """Which open pull request is stacked on which. Tasks are given by id."""
+
     def __init__(self, found: Iterable[Pull], parents: dict[int, list[Parent]]) -> None:
         self.pulls = {pull.task: pull for pull in found}
         self._parents = parents
 
     @classmethod
     async def read(cls, db: Connection, project: UUID, *also: int) -> "PullStack":
-        """`also`: tasks that may have no pull request yet."""
+        """Read the open pull requests, and the parents of their tasks and of those in `also`."""
         found = await pulls.all_open(db, project)
         return cls(found, await pulls.load_parents(db, [*also, *(pull.task for pull in found)]))
 
@@ -42,12 +44,15 @@ class PullStack:
         return self.pulls[task].revision if task in self.pulls else None
 
     def missing_dependencies(self, task: int) -> list[Parent]:
-        """Those that it needs, whose work is neither on base nor in an open pull request."""
+        """Return its dependencies whose work is neither on base nor in an open pull request."""
         needed = (parent for parent in self._parents.get(task, ()) if parent.needed)
         return [p for p in needed if p.status != "done" and not self.revision(p.id)]
 
     def parents(self, task: int) -> list[int]:
-        """Those with open pull requests. An edited backlog can make a ring with `also_after`."""
+        """Return its parents that have open pull requests.
+
+        An edited backlog can form a cycle with `stacked_after`. The backlog's order then wins.
+        """
         return [
             parent.id
             for parent in self._open_parents(task)
@@ -55,7 +60,7 @@ class PullStack:
         ]
 
     def in_order(self, tasks: Iterable[int]) -> list[int]:
-        """These and all that they are stacked on, each after its parents."""
+        """Return these tasks and all that they are stacked on, each after its parents."""
         graph: dict[int, list[int]] = {}
         pending = list(tasks)
         for task in pending:
@@ -68,18 +73,19 @@ class PullStack:
         return self.in_order(self.parents(task))
 
     def unrelated(self, task: int) -> list[int]:
-        """The open pull requests that are neither beneath the task nor on top of it."""
-        beneath, above = set(self.ancestors(task)), {task}
+        """Return the open pull requests that are neither below the task nor stacked on it."""
+        below, above = set(self.ancestors(task)), {task}
         published = self.in_order(other for other in self.pulls if self.revision(other))
         for other in published:
             if above.intersection(self.parents(other)):
                 above.add(other)
-        return [other for other in published if other not in beneath and other not in above]
+        return [other for other in published if other not in below and other not in above]
 
     def heads(self, tasks: Iterable[int]) -> dict[int, Sha]:
         return {task: found.head for task in tasks if (found := self.revision(task))}
 
     def parents_moved(self, task: int) -> bool:
+        """Return whether the pull requests below it have changed since its branch was built."""
         revision = self.revision(task)
         return bool(
             revision and self.heads(self.ancestors(task)) != revision.start_point.included_heads
@@ -102,7 +108,7 @@ class PullStack:
 
 
 class StackBuilder:
-    """Puts the work of open pull requests together, in a mirror."""
+    """Combines the work of open pull requests into commits, in the mirror."""
 
     def __init__(self, job: JobContext, stack: PullStack) -> None:
         self.stack = stack
@@ -110,7 +116,11 @@ class StackBuilder:
         self._mirror = job.mirror
 
     async def start_point(self, task: int, base: Sha) -> StartPoint:
-        """Base, a parent's head, or that head and one commit with all else that the task needs."""
+        """Return the commit that the task builds on.
+
+        That is base if it has no open parent, or else its deepest parent's head. If that head lacks
+        other work that the task needs, one more commit brings it in.
+        """
         stack = self.stack
         ancestors = stack.ancestors(task)
         if not ancestors:
@@ -118,7 +128,7 @@ class StackBuilder:
         parent = max(stack.parents(task), key=lambda p: (len(stack.ancestors(p)), p))
         top = await self.restore_revision(parent)
         start_point = StartPoint(top.head, parent, stack.heads(ancestors))
-        if await self._is_enough(task, top, set(ancestors) - {parent}):
+        if await self._contains_all(task, top, set(ancestors) - {parent}):
             return start_point
         tip = base
         for ancestor in ancestors:
@@ -132,11 +142,11 @@ class StackBuilder:
         if tree == await self._mirror.tree(top.head):
             return start_point
         message = "Bring in the other work that the next commit builds on\n"
-        joined = await self._mirror.commit(tree, top.head, message, _ALWAYS)
+        joined = await self._mirror.commit(tree, top.head, message, _FIXED_DATES)
         return StartPoint(joined, parent, start_point.included_heads)
 
     async def apply_change(self, task: int, onto: Sha) -> tuple[Sha, list[str]]:
-        """A commit with the task's own change on `onto`; or `onto`, and the conflicting files."""
+        """Commit the task's own change on `onto`. On a conflict, return `onto` and the files."""
         revision = await self.restore_revision(task)
         if revision.start_point.commit == onto:
             return revision.head, []
@@ -145,23 +155,23 @@ class StackBuilder:
         )
         if merge.conflicts:
             return onto, merge.conflicts
-        return await self._mirror.commit(merge.tree, onto, "Together\n", _ALWAYS), []
+        return await self._mirror.commit(merge.tree, onto, "Together\n", _FIXED_DATES), []
 
     async def restore_revision(self, task: int) -> Revision:
-        """A published task's revision, with its commits in the mirror."""
+        """Bring a published task's commits into the mirror, and return its revision."""
         revision = self.stack.revision(task)
         assert revision
         await self._job.restore(revision.start_point.commit, revision.head)
         return revision
 
-    async def _is_enough(self, task: int, top: Revision, others: set[int]) -> bool:
-        if not others <= top.start_point.included_heads.keys():
+    async def _contains_all(self, task: int, top: Revision, others: set[int]) -> bool:
+        """Return whether `top` contains the other open ancestors and all the merged parents."""
+        included = top.start_point.included_heads
+        if not others <= included.keys():
             return False
         for parent in self.stack.landed_parents(task):
             assert parent.landed
-            if parent.id in top.start_point.included_heads or not await self._mirror.has(
-                parent.landed
-            ):
+            if parent.id in included or not await self._mirror.has(parent.landed):
                 continue
             if not await self._mirror.contains(top.head, parent.landed):
                 return False

@@ -1,1 +1,1 @@
-"""Postgres: the funnel through which state changes, and the SQL that services share, by table."""
+"""Postgres: the migrations, the unit of work, and the queries that services share, by table."""

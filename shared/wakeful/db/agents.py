@@ -30,7 +30,7 @@ _SAVE = bulk.update(
 
 
 async def lock(db: Connection, project: UUID, which: str | int) -> Agent | None:
-    """An agent by name or id."""
+    """Read an agent by name or id, and lock it."""
     column, value = ("id", which) if isinstance(which, int) else ("name", storable(which))
     row = await db.fetchrow(
         f"SELECT * FROM agents WHERE project = $1 AND {column} = $2 FOR UPDATE", project, value
@@ -70,7 +70,7 @@ def of_row(row: Record) -> Agent:
 
 
 def save(agents: Iterable[Agent]) -> BulkWrite | None:
-    """For the funnel alone."""
+    """Return the write that stores these agents. Only the unit of work calls this."""
     return bulk.of_rows(_SAVE, map(_columns, agents))
 
 

@@ -14,7 +14,7 @@ SPENT = """LATERAL (
     SELECT coalesce(sum(micros), 0)::bigint AS spent,
            coalesce(sum(micros) FILTER (WHERE NOT prepaid), 0)::bigint AS paid
     FROM costs WHERE task = t.task AND attempt = t.id) so_far"""
-"""What the attempt `t` has cost, and how much of that was paid."""
+"""A join that gives what the attempt `t` has cost, and how much of that was not prepaid."""
 _BEGIN = bulk.insert(
     "attempts",
     """id uuid, task bigint, agent text, reserved_micros bigint, partial boolean,
@@ -26,7 +26,7 @@ _END = bulk.update(
 
 
 def begin(claims: Iterable[tuple[UUID, int, str, Reservation]]) -> BulkWrite | None:
-    """Each is the attempt, its task, its agent, and what is reserved for it."""
+    """Return the write that stores new attempts, each with its task, agent and reservation."""
     rows = (
         (*who, held.whole.micros, held.whole.partial, held.paid.micros, held.paid.partial)
         for *who, held in claims
@@ -35,7 +35,7 @@ def begin(claims: Iterable[tuple[UUID, int, str, Reservation]]) -> BulkWrite | N
 
 
 def end(ended: Iterable[tuple[UUID, Outcome]]) -> BulkWrite | None:
-    """For the funnel alone."""
+    """Return the write that stores outcomes. Only the unit of work calls this."""
     rows = ((attempt, end.kind, storable(end.reason), end.counts) for attempt, end in ended)
     return bulk.of_rows(_END, rows)
 
@@ -43,7 +43,7 @@ def end(ended: Iterable[tuple[UUID, Outcome]]) -> BulkWrite | None:
 async def with_tasks(
     db: Connection, attempts: Collection[UUID]
 ) -> dict[UUID, tuple[Task, Outcome | None]]:
-    """Each attempt's task and outcome, as of one moment."""
+    """Read each attempt's task and outcome, in one statement so that the two agree."""
     rows = await db.fetch(
         f"""SELECT t.*, a.id AS asked, outcome, reason, counts
             FROM attempts a, LATERAL (SELECT {tasks.STATE} FROM tasks WHERE id = a.task) t
@@ -73,14 +73,14 @@ async def outcome(db: Connection, attempt: UUID) -> Outcome | None:
 
 
 async def remaining_budget(db: Connection, attempt: UUID) -> Reservation:
-    """What the attempt may still spend."""
+    """Return what the attempt may still spend."""
     (row,) = await db.fetch(
         f"""SELECT reserved_micros, partial, spent, paid_micros, paid_partial, paid
             FROM attempts t, {SPENT} WHERE id = $1""",
         attempt,
     )
-    return Reservation(_rest(*row[:3]), _rest(*row[3:]))
+    return Reservation(_remaining(*row[:3]), _remaining(*row[3:]))
 
 
-def _rest(reserved: int | None, partial: bool, spent: int) -> Allowance:
+def _remaining(reserved: int | None, partial: bool, spent: int) -> Allowance:
     return Allowance(None if reserved is None else max(reserved - spent, 0), partial, spent > 0)

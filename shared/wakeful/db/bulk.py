@@ -1,4 +1,4 @@
-"""Writes to several tables as one statement, and so in one round trip."""
+"""Combines writes to many rows and tables into one statement, and so into one round trip."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -11,14 +11,16 @@ from wakeful.db.connection import Connection
 
 
 class BulkWrite(Struct, frozen=True):
+    """One part of a combined statement."""
+
     queries: str
-    """Named queries of a WITH clause, with parameters from $1."""
+    """Named queries for a WITH clause, with parameters numbered from $1."""
     arguments: Sequence[object]
     select: str = ""
 
 
 def of_rows(queries: str, rows: Iterable[Sequence[object]]) -> BulkWrite | None:
-    """For queries that read their rows from `unnest`."""
+    """Turn rows into one array for each column, for queries that read them with `unnest`."""
     columns = list(zip(*rows, strict=True))
     return BulkWrite(queries, columns) if columns else None
 
@@ -28,7 +30,7 @@ def names(columns: str) -> list[str]:
 
 
 def unnest(columns: str) -> str:
-    """Rows named `new`, from one array for each of these columns: "id bigint, name text"."""
+    """Return SQL for rows named `new`, from one array for each column of "id bigint, name text"."""
     pairs = [column.split() for column in columns.split(",")]
     arrays = ", ".join(f"${n}::{kind}[]" for n, (_, kind) in enumerate(pairs, 1))
     return f"unnest({arrays}) AS new ({', '.join(name for name, _ in pairs)})"
@@ -41,7 +43,10 @@ def insert(table: str, columns: str, otherwise: str = "") -> str:
 
 
 def update(table: str, columns: str, *derived: str, id: str = "bigint") -> str:
-    """Each row begins with its id. `derived` are further assignments, from `old` and `new`."""
+    """Return a query that updates rows by id, which comes first in each.
+
+    `derived` are further assignments, which can refer to `old` and `new`.
+    """
     assignments = ", ".join([*(f"{name} = new.{name}" for name in names(columns)), *derived])
     return f"""{table}_saved AS (
         UPDATE {table} old SET {assignments} FROM {unnest(f"id {id}, {columns}")}
@@ -49,7 +54,7 @@ def update(table: str, columns: str, *derived: str, id: str = "bigint") -> str:
 
 
 async def run(db: Connection, writes: Iterable[BulkWrite | None]) -> None:
-    """None of them sees what another writes, and no two may write the same row."""
+    """Run the writes together. None sees what another writes, and no two may write the same row."""
     if present := [write for write in writes if write]:
         shape = tuple((write.queries, write.select, len(write.arguments)) for write in present)
         await db.execute(_statement(shape), *chain(*(write.arguments for write in present)))

@@ -1,4 +1,4 @@
-"""The `bundles` table: commits in Postgres, from which any host can have them back."""
+"""The `bundles` table, which stores commits so that any host can restore them."""
 
 from contextlib import suppress
 from functools import partial
@@ -22,7 +22,11 @@ async def save(db: Connection, project: UUID, bundle: Bundle, patch: bytes | Non
 
 
 async def restore(database: Database, project: UUID, mirror: Mirror, commit: Sha) -> None:
-    """Make sure that the mirror has the commit, following bundles back to one that it has."""
+    """Make sure that the mirror has the commit.
+
+    Each bundle needs an earlier commit, so this follows the chain back to one that the mirror or
+    the remote has.
+    """
     await mirror.ensure()
     chain: list[Bundle] = []
     fetched = False

@@ -1,4 +1,4 @@
-"""Connections to Postgres, and which of their errors pass."""
+"""Connections to Postgres, and the errors after which it is worth trying again."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -15,7 +15,7 @@ else:
 
 T = TypeVar("T")
 
-_AWAY = (
+_TRANSIENT_ERRORS = (
     OSError,
     asyncpg.InterfaceError,
     asyncpg.InternalClientError,
@@ -27,8 +27,8 @@ _AWAY = (
     asyncpg.PostgresSystemError,
     asyncpg.ReadOnlySQLTransactionError,
 )
-# Postgres would plan a statement that takes arrays anew each time, for longer than it runs. A plan
-# that is kept must not be a scan, chosen while its table was small.
+# By default Postgres plans a statement that takes arrays each time, which takes longer than running
+# it. Scans are turned off, so that a plan made while a table was small stays good as it grows.
 _PLAN_ONCE = {"plan_cache_mode": "force_generic_plan", "enable_seqscan": "off", "jit": "off"}
 
 
@@ -37,7 +37,7 @@ class DatabaseUnavailableError(Exception):
 
 
 async def retry_while_down(action: Callable[[], Awaitable[T]]) -> T:
-    """Repeat an action for as long as Postgres is away. It must be safe to repeat."""
+    """Repeat an action for as long as Postgres is unavailable. It must be safe to repeat."""
     while True:
         try:
             return await action()
@@ -46,11 +46,16 @@ async def retry_while_down(action: Callable[[], Awaitable[T]]) -> T:
 
 
 class Database:
+    """A pool of connections."""
+
     def __init__(
         self, url: str, *, service: str, patience: float, size: int = 8, by_key: bool = False
     ) -> None:
-        """Postgres ends a transaction that stays silent for `patience` seconds, and so frees the
-        locks of a frozen process. `by_key` says that every query finds a few rows by an index."""
+        """Set up the pool, which connects on first use.
+
+        Postgres ends a transaction that is idle for `patience` seconds, which frees the locks of a
+        frozen process. `by_key` says that every query finds a few rows by an index.
+        """
         self._url = url
         self._settings = {
             "application_name": f"wakeful-{service}",
@@ -63,13 +68,14 @@ class Database:
             max_size=size,
             timeout=10,
             command_timeout=120,
-            init=_speak_json,
-            reset=_keep_as_is,
+            init=_set_json_codec,
+            reset=_skip_reset,
             server_settings=self._settings,
         )
 
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[Connection]:
+        """Lend a connection. An error that may pass is raised as DatabaseUnavailableError."""
         task = asyncio.current_task()
         assert task
         cancellations = task.cancelling()
@@ -77,14 +83,14 @@ class Database:
             await self._pool
             async with self._pool.acquire() as connection:
                 yield connection
-        except _AWAY as error:
+        except _TRANSIENT_ERRORS as error:
             if task.cancelling() > cancellations:
-                # It is the rollback that failed, and a caller would try again after an outage.
+                # The rollback after a cancellation failed. That must not be retried as an outage.
                 raise asyncio.CancelledError from error
             raise DatabaseUnavailableError(str(error) or type(error).__name__) from error
 
     async def read(self, query: Callable[[Connection], Awaitable[T]]) -> T:
-        """With no transaction, and as soon as Postgres is there."""
+        """Run a query with no transaction, waiting while Postgres is unavailable."""
 
         async def once() -> T:
             async with self.connection() as db:
@@ -93,13 +99,17 @@ class Database:
         return await retry_while_down(once)
 
     async def answers(self) -> bool:
+        """Return whether Postgres answers within three seconds."""
         with suppress(DatabaseUnavailableError, TimeoutError):
             async with asyncio.timeout(3), self.connection() as connection:
                 return bool(await connection.fetchval("SELECT true"))
         return False
 
-    async def listen(self, channel: str, heard: "asyncio.Queue[str]") -> None:
-        """Pass on a channel's notifications until the connection breaks. "" means: look anyway."""
+    async def listen(self, channel: str, notifications: "asyncio.Queue[str]") -> None:
+        """Pass on a channel's notifications until the connection breaks.
+
+        An empty string is sent first, since notifications may have been missed before this began.
+        """
         try:
             connection = await asyncpg.connect(
                 self._url, timeout=10, server_settings=self._settings
@@ -107,12 +117,14 @@ class Database:
             try:
                 broken = asyncio.Event()
                 connection.add_termination_listener(lambda _: broken.set())
-                await connection.add_listener(channel, lambda *said: heard.put_nowait(str(said[3])))
-                heard.put_nowait("")
+                await connection.add_listener(
+                    channel, lambda *args: notifications.put_nowait(str(args[3]))
+                )
+                notifications.put_nowait("")
                 await broken.wait()
             finally:
                 connection.terminate()
-        except _AWAY as error:
+        except _TRANSIENT_ERRORS as error:
             raise DatabaseUnavailableError(str(error) or type(error).__name__) from error
 
     async def close(self) -> None:
@@ -120,7 +132,7 @@ class Database:
         self._pool.terminate()
 
 
-async def _speak_json(connection: "asyncpg.Connection[Any]") -> None:
+async def _set_json_codec(connection: "asyncpg.Connection[Any]") -> None:
     await connection.set_type_codec(
         "jsonb",
         schema="pg_catalog",
@@ -130,5 +142,5 @@ async def _speak_json(connection: "asyncpg.Connection[Any]") -> None:
     )
 
 
-async def _keep_as_is(_: object) -> None:
-    """Nothing here outlives a transaction, so a returned connection needs no reset query."""
+async def _skip_reset(_: object) -> None:
+    """Skip the pool's reset query, since we leave no state on a connection."""

@@ -11,10 +11,11 @@ from wakeful.domain.transitions.transition import Event, Wake
 from wakeful.foundation.text import one_line, plain, storable
 
 CHANNEL = "wakeful"
-"""Carries a project's name whenever it has new events or outbox rows."""
+"""The channel on which a project's name is sent whenever it has new events or outbox rows."""
 
-# Held until the commit, the lock makes a project's event ids commit in order, so that a reader may
-# follow them by "greater than the last". No row, and so no id, comes of the join without it.
+# The lock is held until the commit. So a project's event ids commit in order, and a reader may
+# follow them by "greater than the last". The insert joins with `turn`, so that it cannot draw an id
+# before it has the lock.
 _APPEND = """turn AS MATERIALIZED (
     SELECT pg_advisory_xact_lock(hashtextextended($1::uuid::text, 0))
     WHERE cardinality($4::text[]) > 0
@@ -43,7 +44,10 @@ _NOTIFIED = {
 async def append(
     db: Connection, project: Project, actor: str, events: Sequence[Event], wakes: Sequence[Wake]
 ) -> BulkWrite:
-    """For the funnel alone, as part of the last statement before its commit."""
+    """Return the write that stores events and their outbox rows.
+
+    Only the unit of work calls this, for the last statement before its commit.
+    """
     await _notify(db, project, [e for e in events if (e.type, actor) != ("project.paused", "user")])
     arguments = (
         project.id,
@@ -70,7 +74,7 @@ async def _notify(db: Connection, project: Project, events: Sequence[Event]) -> 
     for event in events:
         if event.type not in _NOTIFIED or not (urls := project.settings.notify):
             continue
-        if event.type == "budget.reached" and await _told_of_budget(db, project):
+        if event.type == "budget.reached" and await _budget_already_reported(db, project):
             continue
         subject = event.task or event.agent
         await db.execute(
@@ -83,8 +87,8 @@ async def _notify(db: Connection, project: Project, events: Sequence[Event]) -> 
         )
 
 
-async def _told_of_budget(db: Connection, project: Project) -> bool:
-    """Each agent finds the budget reached, and a person needs to hear it once."""
+async def _budget_already_reported(db: Connection, project: Project) -> bool:
+    """Return whether another agent has already reported it. The user needs to be told only once."""
     latest = await db.fetchval(
         """SELECT type FROM events WHERE project = $1
            AND type IN ('budget.reached', 'task.claimed', 'project.activated')

@@ -1,4 +1,4 @@
-"""The `leases` table. Whoever holds a lease's token may write for its round, review or landing."""
+"""The `leases` table. Only the holder of a lease's token may write for its job."""
 
 from collections.abc import Collection, Sequence
 from typing import Literal
@@ -11,9 +11,10 @@ from wakeful.db.bulk import BulkWrite, unnest
 from wakeful.db.connection import Connection
 
 LeaseKind = Literal["round", "review", "landing"]
+"""What a lease is for. The "landing" lease covers all of a project's delivery."""
 
 HELD = "SELECT token FROM leases WHERE token = ANY({}) FOR KEY SHARE"
-"""The lock keeps a rescuer out until the transaction ends, and lets renewals through."""
+"""Finds the tokens that are still valid. Its lock delays a takeover, but not a renewal."""
 
 _GRANT = f"""leases_granted AS (
     INSERT INTO leases (project, kind, subject, token, host, expires_at)
@@ -22,17 +23,19 @@ _GRANT = f"""leases_granted AS (
 
 
 class LeaseLostError(Exception):
-    """Somebody else has taken over, so this process must write nothing more."""
+    """Another process has taken over the job, so this one must write nothing more."""
 
 
 class Lease(Struct, frozen=True):
     project: UUID
     kind: LeaseKind
     subject: int
+    """The agent of a round, the task of a review, or zero for delivery."""
     token: UUID
 
 
 async def take(db: Connection, lease: Lease, host: str, seconds: float) -> bool:
+    """Take the lease if nobody has it, and return whether that worked."""
     taken = await db.fetchval(
         """INSERT INTO leases (project, kind, subject, token, host, expires_at)
            VALUES ($1, $2, $3, $4, $5, clock_timestamp() + make_interval(secs => $6))
@@ -48,12 +51,13 @@ async def take(db: Connection, lease: Lease, host: str, seconds: float) -> bool:
 
 
 def grant(leases: Sequence[Lease], host: str, seconds: float) -> BulkWrite | None:
-    """For leases that nobody can have. It fails if somebody does."""
+    """Return the write that stores leases which must be free. It fails if one is not."""
     columns = list(zip(*map(astuple, leases), strict=True))
     return BulkWrite(_GRANT, [*columns, host, seconds]) if leases else None
 
 
 async def held(db: Connection, tokens: Collection[UUID]) -> set[UUID]:
+    """Return those of the tokens that are still valid."""
     return {token for (token,) in await db.fetch(HELD.format("$1"), tokens)}
 
 
@@ -62,7 +66,7 @@ def release_all(tokens: Collection[UUID]) -> BulkWrite:
 
 
 async def renew(db: Connection, tokens: Collection[UUID], seconds: float) -> set[UUID]:
-    """Extend those that nobody took, expired or not, and return the ones that are gone."""
+    """Extend the leases that nobody has taken over, even expired ones. Return the others."""
     rows = await db.fetch(
         """WITH renewed AS (
                UPDATE leases SET expires_at = clock_timestamp() + make_interval(secs => $2)
@@ -86,9 +90,9 @@ async def take_over(
     host: str,
     seconds: float,
 ) -> list[Lease]:
-    """Give new tokens to leases that have run out.
+    """Give new tokens to expired leases, and return them.
 
-    A round's own host has half a lease's start, because only it can save the round's files.
+    Other hosts wait half a lease longer for a round, because only its own host can save its files.
     """
     rows = await db.fetch(
         """UPDATE leases SET token = gen_random_uuid(), host = $3,

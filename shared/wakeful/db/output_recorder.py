@@ -1,4 +1,4 @@
-"""What a round or a review prints and spends, on its way to the `logs` and `costs` tables."""
+"""Collects what a round or a review prints and spends, for the `logs` and `costs` tables."""
 
 from collections import deque
 from collections.abc import AsyncIterator, Sequence
@@ -24,22 +24,25 @@ _COSTS = bulk.insert(
 
 
 class OutputRecorder:
-    """The first half of the kept output is stored as it comes, and the last half at the end."""
+    """Buffers one job's output and cost until `flush_recorders` stores them.
+
+    At most KEPT_BYTES are kept. The first half is stored as it comes, and the last half at the end.
+    """
 
     def __init__(self, writer: UUID, task: int, round: int, attempt: UUID | None) -> None:
         self.cost_micros: int | None = None
         self.prepaid = False
-        """The cost is what a subscription's use would have cost."""
-        self._about = (writer, task, round, attempt)
+        """Whether a subscription covers the cost."""
+        self._ids = (writer, task, round, attempt)
         self._stored_cost: int | None = None
         self._head_room = _HALF
-        self._fresh: list[str] = []
+        self._unnumbered: list[str] = []
         self._parts: list[str] = []
-        """Sealed, and not known to be stored."""
+        """Numbered pieces of output that are not yet known to be stored."""
         self._stored_parts = 0
         self._tail: deque[bytes] = deque()
         self._tail_size = 0
-        self._cut = 0
+        self._dropped_bytes = 0
 
     def write(self, text: str) -> None:
         data = storable(text).encode()
@@ -47,7 +50,7 @@ class OutputRecorder:
         rest = data[len(head.encode()) :]
         self._head_room = 0 if rest else self._head_room - len(data)
         if head:
-            self._fresh.append(head)
+            self._unnumbered.append(head)
         if rest:
             self._tail.append(rest)
             self._tail_size += len(rest)
@@ -57,48 +60,50 @@ class OutputRecorder:
             if oldest[excess:]:
                 self._tail.appendleft(oldest[excess:])
             self._tail_size -= excess
-            self._cut += excess
+            self._dropped_bytes += excess
 
     def spent(self, micros: int) -> None:
+        """Set the job's total cost so far."""
         self.cost_micros = micros
 
     def close(self) -> None:
-        if self._cut:
-            self._fresh.append(f"\n[{self._cut:,} bytes are cut here]\n")
+        """Make the end of the output ready to be stored."""
+        if self._dropped_bytes:
+            self._unnumbered.append(f"\n[{self._dropped_bytes:,} bytes are cut here]\n")
         if self._tail:
-            self._fresh.append(b"".join(self._tail).decode(errors="ignore"))
+            self._unnumbered.append(b"".join(self._tail).decode(errors="ignore"))
         self._tail.clear()
-        self._tail_size = self._cut = 0
+        self._tail_size = self._dropped_bytes = 0
 
     @property
     def has_news(self) -> bool:
-        return bool(self._fresh or self._parts) or self.cost_micros != self._stored_cost
+        return bool(self._unnumbered or self._parts) or self.cost_micros != self._stored_cost
 
 
 @asynccontextmanager
 async def flush_recorders(
     recorders: Sequence[OutputRecorder], transaction: AbstractAsyncContextManager[UnitOfWork]
 ) -> AsyncIterator[UnitOfWork]:
-    """Store the news in a transaction. If that fails, storing them again doubles nothing."""
-    news = []
+    """Store the recorders' new output and costs in a transaction. A retry doubles nothing."""
+    unstored = []
     for recorder in recorders:
-        if recorder._fresh:
-            recorder._parts.append("".join(recorder._fresh))
-            recorder._fresh.clear()
+        if recorder._unnumbered:
+            recorder._parts.append("".join(recorder._unnumbered))
+            recorder._unnumbered.clear()
         parts = list(enumerate(recorder._parts, recorder._stored_parts))
-        news.append((recorder, parts, recorder.cost_micros))
+        unstored.append((recorder, parts, recorder.cost_micros))
     async with transaction as tx:
         yield tx
         logs, costs = list[tuple[object, ...]](), list[tuple[object, ...]]()
-        for recorder, parts, cost in news:
-            writer, task, round, attempt = recorder._about
+        for recorder, parts, cost in unstored:
+            writer, task, round, attempt = recorder._ids
             logs += [(task, round, writer, part, text) for part, text in parts]
             if cost != recorder._stored_cost:
                 costs.append((writer, tx.project.id, task, attempt, cost, recorder.prepaid))
         # A cost locks its hour's sum, which must come before the event log's lock.
         await bulk.run(tx.db, [bulk.of_rows(_COSTS, costs)])
         tx.write_last(bulk.of_rows(_LOGS, logs))
-    for recorder, parts, cost in news:
+    for recorder, parts, cost in unstored:
         del recorder._parts[: len(parts)]
         recorder._stored_parts += len(parts)
         recorder._stored_cost = cost

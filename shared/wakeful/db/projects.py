@@ -22,12 +22,13 @@ _MINUS_INFINITY = datetime.min
 async def load(
     db: Connection, which: str | UUID, *, lock: bool, leases: Collection[UUID] = ()
 ) -> tuple[Project, datetime]:
-    """A project by name or id, and the database's time.
+    """Read a project by name or id, and the database's time.
 
-    Raises LeaseLostError unless each of the `leases` is held. They stay so for the transaction.
+    Raise LeaseLostError unless each of the `leases` is held. None can then be taken over until the
+    transaction ends.
     """
     column, value = ("id", which) if isinstance(which, UUID) else ("name", storable(which))
-    # Unlike FOR UPDATE, this lets through the engine's inserts, whose foreign keys name the row.
+    # Unlike FOR UPDATE, this does not block the engine's inserts, whose foreign keys name the row.
     locking = "FOR NO KEY UPDATE" if lock else ""
     query = f"SELECT *, now() FROM projects WHERE {column} = $1 {locking}"
     if leases:

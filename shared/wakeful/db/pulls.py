@@ -26,7 +26,7 @@ async def load(db: Connection, task: int) -> Pull | None:
 
 
 async def all_open(db: Connection, project: UUID) -> list[Pull]:
-    """Oldest first."""
+    """Read the project's open pull requests, oldest first."""
     query = "SELECT * FROM pulls WHERE project = $1 AND state = 'open' ORDER BY position"
     return [_of(dict(row)) for row in await db.fetch(query, project)]
 
@@ -38,7 +38,10 @@ async def of_branch(db: Connection, project: UUID, branch: str) -> Pull | None:
 
 
 async def recently_closed(db: Connection, project: UUID) -> list[Pull]:
-    """Those that a person may yet reopen. After a week, only `task reopen` makes one matter."""
+    """Read the closed pull requests that are watched in case a person reopens them.
+
+    That of a cancelled task is watched for a week, and again after `task reopen`.
+    """
     rows = await db.fetch(
         """SELECT p.* FROM pulls p JOIN tasks t ON t.id = p.task
            WHERE p.project = $1 AND state = 'closed' AND number IS NOT NULL AND status <> 'done'
@@ -76,5 +79,5 @@ async def load_parents(db: Connection, tasks: list[int]) -> dict[int, list[Paren
 
 
 def _of(row: dict[str, object]) -> Pull:
-    # JSON's keys are text, and those of `holds` are numbers.
+    # JSON's keys are text, and those of `included_heads` are numbers.
     return msgspec.convert(row | {"marker": str(row["marker"])}, Pull, str_keys=True)

@@ -23,7 +23,7 @@ CLAIMABLE = "status = 'todo' AND ready"
 IS_OVER = "status IN ('done', 'cancelled', 'reverted')"
 IS_UNDER_WAY = "status IN ('in_progress', 'in_review')"
 SATISFIES = "(status = 'done' OR status = 'approved' AND published)"
-"""Tasks that come after this one may start."""
+"""Holds for a task if those that come after it may start."""
 
 _SAVE = bulk.update(
     "tasks",
@@ -73,7 +73,11 @@ async def lock_all(db: Connection, ids: Collection[int]) -> dict[int, Task]:
 
 
 async def claim_next(db: Connection, project: UUID, module: str, count: int) -> list[Task]:
-    """The claim. Too few may also mean that somebody holds a claimable row for a moment."""
+    """Lock the next claimable tasks. `SKIP LOCKED` here is the only authority on claims.
+
+    It also skips a row that another transaction holds for a moment. So if there are too few, ask
+    `any_claimable` before an agent goes to sleep.
+    """
     rows = await db.fetch(
         f"""SELECT {STATE} FROM tasks WHERE project = $1 AND module = $2 AND {CLAIMABLE}
             ORDER BY priority, position LIMIT $3 FOR UPDATE SKIP LOCKED""",
@@ -121,7 +125,10 @@ async def dependents(db: Connection, tasks: Sequence[int]) -> list[int]:
 
 
 async def to_revert_with(db: Connection, task: Task, *, cascade: bool) -> list[str]:
-    """The keys of the done tasks that come after this one, however indirectly."""
+    """Return the keys of the done tasks that come after this one, directly or not.
+
+    Raise ConflictError if there are any, unless `cascade` is set.
+    """
     rows = await db.fetch(
         """WITH RECURSIVE later AS (
                SELECT task FROM dependencies WHERE after = $1
@@ -140,7 +147,10 @@ async def to_revert_with(db: Connection, task: Task, *, cascade: bool) -> list[s
 
 
 async def refresh_readiness(db: Connection, tasks: Sequence[int]) -> set[str]:
-    """For the funnel alone. Returns the modules in which a task became claimable."""
+    """Recompute `ready`, and return the modules in which a task became claimable.
+
+    Only the unit of work calls this.
+    """
     if not tasks:
         return set()
     rows = await db.fetch(
@@ -157,7 +167,7 @@ async def refresh_readiness(db: Connection, tasks: Sequence[int]) -> set[str]:
 
 
 def save(tasks: Iterable[Task]) -> BulkWrite | None:
-    """For the funnel alone."""
+    """Return the write that stores these tasks. Only the unit of work calls this."""
     return bulk.of_rows(_SAVE, map(_columns, tasks))
 
 

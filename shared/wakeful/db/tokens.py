@@ -1,4 +1,4 @@
-"""The `tokens` table."""
+"""The `tokens` table, which holds a digest of each named token."""
 
 import hashlib
 import re
@@ -47,6 +47,7 @@ async def revoke(db: Connection, name: str) -> None:
 
 
 async def holder(db: Connection, token: str) -> Caller | None:
+    """Return who holds this token, or None if it is not valid."""
     row = await db.fetchrow(
         "SELECT name, read_only, id FROM tokens WHERE digest = $1", _digest(token)
     )
@@ -54,6 +55,7 @@ async def holder(db: Connection, token: str) -> Caller | None:
 
 
 async def is_still_admitted(db: Connection, caller: Caller) -> bool:
+    """Return whether the caller's token and browser session are both still valid."""
     admitted = await db.fetchval(
         """SELECT ($1::bigint IS NULL OR EXISTS (SELECT FROM tokens WHERE id = $1))
               AND ($2::bytea IS NULL
@@ -65,7 +67,7 @@ async def is_still_admitted(db: Connection, caller: Caller) -> bool:
 
 
 async def have_feeds_look(db: Connection) -> None:
-    """Each open feed, on every replica, then asks whether its reader is still admitted."""
+    """Make every open event feed, on every replica, check that its reader is still signed in."""
     await db.execute("SELECT pg_notify($1, '')", events.CHANNEL)
 
 

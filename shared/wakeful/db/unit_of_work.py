@@ -1,7 +1,8 @@
-"""The one way in which state changes: with its events and outbox rows, in one transaction.
+"""The only way in which state changes: with its events and outbox rows, in one transaction.
 
 Locks are taken in this order: project, lease, agents, tasks, budget, event log. The api and the
-gates lock the project. The engine does not, so that agents claim in parallel.
+gates lock the project to change it or its tasks. The engine does not, so that agents can claim in
+parallel.
 """
 
 from collections.abc import AsyncIterator, Sequence
@@ -23,84 +24,99 @@ from wakeful.foundation import failpoints
 
 
 class UnitOfWork:
-    def __init__(self, db: Connection, project: Project, now: datetime) -> None:
+    """One transaction on one project. Its events and wakes are written just before the commit."""
+
+    def __init__(self, db: Connection, project: Project, now: datetime, *, locked: bool) -> None:
         self.db = db
         self.project = project
         self.now = now
         """The database's clock."""
         self.step: failpoints.Step | None = None
+        """The failpoint that surrounds the commit, for the crash tests."""
         self.by: str | None = None
-        """The name of the token with which a person acts, for each event to carry."""
+        """The name of the user's token, which is added to each event."""
         self.agents: list[Agent] = []
-        """Those that were asked for as `woken`, locked."""
-        self._changes: list[Transition] = []
-        self._last_changes: list[Transition] = []
+        """The woken agents, locked for this transaction."""
+        self._project_is_locked = locked
+        self._transitions: list[Transition] = []
+        self._last_transitions: list[Transition] = []
         self._last_writes: list[BulkWrite | None] = []
         self._events: list[Event] = []
         self._wakes: dict[Wake, None] = {}
 
-    async def apply(self, *changes: Transition) -> None:
-        for change in changes:
-            if change.project and change.project != self.project:
-                await self.update_project(change.project)
-        await bulk.run(self.db, _writes(changes))
-        self._note(changes)
-        if settled := [c.task.id for c in changes if c.task and c.task.status in TERMINAL]:
-            await self.refresh_readiness(await tasks.dependents(self.db, settled))
+    async def apply(self, *transitions: Transition) -> None:
+        """Write the transitions now.
 
-    def apply_last(self, *changes: Transition) -> None:
-        """Write these with the events, which saves a round trip. No read before then sees them.
-
-        It is for the engine, whose changes make no other task ready.
+        If a task has ended, those that come after it may become ready.
         """
-        self._last_changes += changes
-        self._note(changes)
+        for transition in transitions:
+            if transition.project and transition.project != self.project:
+                await self.update_project(transition.project)
+        await bulk.run(self.db, _writes(transitions))
+        self._collect(transitions)
+        if ended := [t.task.id for t in transitions if t.task and t.task.status in TERMINAL]:
+            await self.refresh_readiness(await tasks.dependents(self.db, ended))
+
+    def apply_last(self, *transitions: Transition) -> None:
+        """Write the transitions together with the events, which saves a round trip.
+
+        No read in this transaction sees them. It is for the engine, whose transitions change no
+        project and make no other task ready.
+        """
+        self._last_transitions += transitions
+        self._collect(transitions)
 
     def write_last(self, *more: BulkWrite | None) -> None:
+        """Add other writes to the last statement."""
         self._last_writes += more
 
     async def refresh_readiness(self, task_ids: list[int]) -> None:
-        """Work out again whether these tasks are ready. It needs the project's lock, without which
-        two dependencies that finish together could each see the other unfinished."""
+        """Work out again whether these tasks are ready, and wake agents for those that are.
+
+        The project must be locked. Otherwise two dependencies that finish together could each see
+        the other as unfinished.
+        """
         for module in await tasks.refresh_readiness(self.db, task_ids):
             self.wake(Wake("task.became_claimable", module=module))
 
     async def update_project(self, project: Project) -> None:
+        """Store the project, which must be locked, since every column is written."""
+        assert self._project_is_locked
         self.project = with_polling(project, self.now)
         await projects.save(self.db, self.project)
 
     async def pause(self, reason: str) -> None:
-        """Stop claims, until a person activates the project."""
+        """Stop claims until the user activates the project."""
         await self.apply(pause(self.project, reason))
 
-    def record(self, *happened: Event) -> None:
+    def record(self, *new_events: Event) -> None:
         if self.by:
-            happened = tuple(replace(e, data={**e.data, "by": self.by}) for e in happened)
-        self._events += happened
+            new_events = tuple(replace(e, data={**e.data, "by": self.by}) for e in new_events)
+        self._events += new_events
 
     def wake(self, *wakes: Wake) -> None:
         self._wakes |= dict.fromkeys(wakes)
 
-    def _note(self, changes: Sequence[Transition]) -> None:
-        self._changes += changes
-        for change in changes:
-            self.record(*change.events)
-            self.wake(*change.wakes)
+    def _collect(self, transitions: Sequence[Transition]) -> None:
+        self._transitions += transitions
+        for transition in transitions:
+            self.record(*transition.events)
+            self.wake(*transition.wakes)
 
     async def _flush(self, actor: str) -> None:
-        last = [*_writes(self._last_changes), *self._last_writes]
+        last = [*_writes(self._last_transitions), *self._last_writes]
         if self._events or self._wakes:
             wakes = list(self._wakes)
             last.append(await events.append(self.db, self.project, actor, self._events, wakes))
         await bulk.run(self.db, last)
 
 
-def _writes(changes: Sequence[Transition]) -> list[BulkWrite | None]:
-    """Of two changes to one row, the later stands."""
+def _writes(transitions: Sequence[Transition]) -> list[BulkWrite | None]:
+    """Return the writes for these transitions. Of two changes to one row, the later wins."""
     return [
-        agents.save({c.agent.id: c.agent for c in changes if c.agent}.values()),
-        tasks.save({c.task.id: c.task for c in changes if c.task}.values()),
-        attempts.end(change.ended for change in changes if change.ended),
+        agents.save({t.agent.id: t.agent for t in transitions if t.agent}.values()),
+        tasks.save({t.task.id: t.task for t in transitions if t.task}.values()),
+        attempts.end(transition.ended for transition in transitions if transition.ended),
     ]
 
 
@@ -115,21 +131,21 @@ async def transaction(
     step: failpoints.Step | None = None,
     woken: Sequence[str] = (),
 ) -> AsyncIterator[UnitOfWork]:
-    """Commit all that the block does, or nothing. With `lease`, only while that is still held.
+    """Commit all that the block does, or nothing.
 
-    `woken` names agents of a project that is given by name, and is not locked.
+    With `lease`, raise LeaseLostError unless it is still held. `woken` names agents to lock. It
+    needs the project's name rather than its id, and the project must not be locked.
     """
     async with database.connection() as db:
         with ExitStack() as around_commit:
             async with db.transaction():
-                # Waiting for an agent's lock may be waiting for an activation, so it comes first.
+                # An activation may hold the agents, so the project is read only once they are ours.
                 locked = await agents.lock_named(db, str(project), woken) if woken else []
                 leases = [lease] if isinstance(lease, UUID) else lease or []
-                tx = UnitOfWork(
-                    db, *await projects.load(db, project, lock=lock_project, leases=leases)
-                )
+                loaded = await projects.load(db, project, lock=lock_project, leases=leases)
+                tx = UnitOfWork(db, *loaded, locked=lock_project)
                 tx.step, tx.agents = step, locked
                 yield tx
                 await tx._flush(actor)
                 around_commit.enter_context(failpoints.around(tx.step))
-    log_commit(tx.project.name, actor, tx._events, tx._changes)
+    log_commit(tx.project.name, actor, tx._events, tx._transitions)

@@ -6,24 +6,29 @@ from wakeful.foundation.text import dollars
 
 
 class Shortfall(Struct, frozen=True):
+    """What happens to a task whose allowance has run out."""
+
     reason: str
     requeues: bool
-    """The task returns to `todo`, for when the day has money again. Otherwise it is blocked."""
+    """Whether it returns to `todo` until the daily budget allows more. Otherwise it is blocked."""
 
 
 class Allowance(Struct, frozen=True):
+    """How much may still be spent, in millionths of a dollar."""
+
     micros: int | None
-    """None is unlimited."""
+    """None means unlimited."""
     partial: bool = False
-    """The daily budget, not the task's, is what bounds it."""
+    """Whether the limit comes from the daily budget, and not from the task's own."""
     has_spent: bool = False
-    """The attempt has cost something already."""
+    """Whether the attempt has already cost something."""
 
     def is_passed(self, spent_micros: int | None) -> bool:
+        """Return whether this much spending exceeds the allowance."""
         return self.micros is not None and (spent_micros or 0) > self.micros
 
     def ran_out(self, key: str, spender: str, spent_micros: int | None) -> Shortfall:
-        """`spender`, the coder or the reviewer, has spent that much of it and cannot go on."""
+        """Decide what happens to the task when `spender`, the coder or the reviewer, runs out."""
         if not self.partial:
             more = f"`wakeful task unblock {key} --budget DOLLARS` gives it a new total."
             return Shortfall(f"The task's budget is used up. {more}", requeues=False)
@@ -35,18 +40,22 @@ class Allowance(Struct, frozen=True):
 
 
 class Reservation(Struct, frozen=True):
-    """What an attempt holds. The default budgets bound money, and leave a subscription alone."""
+    """The money that is set aside for an attempt.
+
+    A budget that the user gave counts every cost. A default budget counts only real money, so that
+    it does not hold back a coder on a subscription.
+    """
 
     whole: Allowance = Allowance(None)
-    """Of the budgets that a person gave: every cost counts."""
+    """The allowance under the budgets that the user gave, which count every cost."""
     paid: Allowance = Allowance(None)
-    """Of the default budgets: only what is not prepaid counts."""
+    """The allowance under the default budgets, which do not count prepaid costs."""
 
     def allowance(self, *, prepaid: bool) -> Allowance:
         return self.whole if prepaid else tightest(self.whole, self.paid)
 
 
 def tightest(*allowances: Allowance) -> Allowance:
-    """Of two equal ones it is the task's own, since a new day would not help."""
+    """Return the smallest allowance. On a tie the task's own wins, since a new day cannot help."""
     limited = (each for each in allowances if each.micros is not None)
     return min(limited, key=lambda each: (each.micros, each.partial), default=Allowance(None))

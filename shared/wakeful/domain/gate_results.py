@@ -10,7 +10,7 @@ from wakeful.foundation.text import storable
 
 
 class Finding(Struct, frozen=True):
-    """One thing for the coder to put right."""
+    """One thing for the coder to fix."""
 
     message: str
     path: str | None = None
@@ -25,10 +25,10 @@ class GateResult(Struct, frozen=True, kw_only=True):
     gate: str
     passed: bool
     summary: str
-    """One line: what ran, and with what result."""
+    """One line that says what ran, and with what result."""
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
-    """What a person should know, though it rejects nothing."""
+    """What the user should know, although it rejects nothing."""
     figures: dict[str, int | bool | None] = {}
 
 

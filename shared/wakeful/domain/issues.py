@@ -3,7 +3,7 @@
 import re
 
 ISSUE_SOURCE_PREFIX = "issues:"
-"""Begins the source of tasks that come from issues. The label follows."""
+"""How the `source` of a task that came from an issue begins. The issue's label follows."""
 
 
 def issue_key(number: int) -> str:
@@ -11,6 +11,6 @@ def issue_key(number: int) -> str:
 
 
 def issue_number(source: str | None, file_key: str | None) -> int | None:
-    """The issue from which a task came, if it did."""
+    """Return the number of the issue that a task came from, if it did."""
     found = re.fullmatch(r"issue-(\d+)", file_key or "", re.ASCII)
     return int(found[1]) if found and (source or "").startswith(ISSUE_SOURCE_PREFIX) else None

@@ -1,4 +1,4 @@
-"""The things that Wakeful keeps track of, as values."""
+"""Projects, agents and tasks, as immutable values."""
 
 from datetime import UTC, datetime
 from typing import Literal
@@ -11,16 +11,26 @@ from wakeful.settings.forge_address import ForgeAddress
 
 Sha = str
 Origin = Literal["code", "model", "policy", "infra"]
+"""Whose fault it is that a task is blocked."""
 Status = Literal[
     "todo", "in_progress", "in_review", "approved", "done", "blocked", "cancelled", "reverted"
 ]
+"""A task's status.
+
+`approved` means that the task has passed the gates and waits for a person. With manual autonomy, it
+waits for their approval. With pull requests, it waits for them to merge.
+"""
 TERMINAL: tuple[Status, ...] = ("done", "cancelled", "reverted")
-"""Nothing more happens to such a task by itself."""
+"""The statuses that a task leaves only when a person acts."""
 Stage = Literal["review", "queued", "landing"]
-"""Where a pull request stands: to be judged, waiting its turn to land, or stored as a landing."""
+"""How far an `in_review` task is: being checked, queued for delivery, or being pushed."""
 
 HeldBack = Literal["until", "budget", "reserved"]
-"""Why an idle agent leaves a claimable task alone. `reserved`: others hold the day's money."""
+"""Why an idle agent does not claim a task that is ready.
+
+The `until` time has passed, the daily budget is spent, or other agents have reserved the rest of
+it.
+"""
 
 
 POLL_AT_ONCE = datetime.min.replace(tzinfo=UTC)
@@ -36,17 +46,20 @@ class ForgePolling(Struct, frozen=True):
 
 
 class Project(Struct, frozen=True, kw_only=True):
+    """A repository that Wakeful works on."""
+
     id: UUID
     name: str
     remote: str
     layers: Layers
+    """The settings, by where each was given."""
     default_branch: str | None = None
     paused: str | None = None
-    """The reason, or None while the project is active."""
+    """Why no task may be claimed, or None while the project is active."""
     cannot_follow: str | None = None
-    """Why the target cannot be rebuilt on base, until it next is."""
+    """Why the target cannot be rebuilt on base. It is cleared by the next rebuild that works."""
     gate_faults: int = 0
-    """Tasks in a row that were blocked by a fault in a gate itself."""
+    """How many tasks in a row were blocked because a gate itself failed."""
     landing_waits: str | None = None
     """Why tasks that have passed cannot be delivered. The gates keep trying at intervals."""
     polling: ForgePolling | None = None
@@ -58,13 +71,14 @@ class Project(Struct, frozen=True, kw_only=True):
 
     @property
     def forge(self) -> ForgeAddress | None:
+        """The repository on a forge, or None if the settings use no forge."""
         if self.remote.startswith("/") or not (settings := self.settings).needs_forge:
             return None
         return ForgeAddress.of(self.remote, settings.forge_url)
 
 
 class Limits(Struct, frozen=True):
-    """None is unlimited."""
+    """The limits that an agent works under. None means unlimited."""
 
     max_consecutive_blocked: int | None
     max_gate_corrections: int | None
@@ -81,25 +95,33 @@ class Limits(Struct, frozen=True):
 
 class Idle(Struct, frozen=True, tag="idle"):
     looking: bool = True
-    """It has yet to look for a task, and to say so if there is none."""
+    """Whether it has yet to check for a task. A run does not end before it has."""
     held_back: HeldBack | None = None
 
 
 class Working(Struct, frozen=True, tag="working"):
+    """The agent is running a round."""
+
     task: int
     attempt: UUID
 
 
 class AwaitingGate(Struct, frozen=True, tag="awaiting_gate"):
+    """The agent has submitted a commit, and may claim nothing until the attempt has an outcome."""
+
     task: int
     attempt: UUID
 
 
 class IdleTripped(Struct, frozen=True, tag="idle_tripped"):
+    """The agent's breaker has tripped. Only a person can rearm it."""
+
     reason: str
 
 
 class Paused(Struct, frozen=True, tag="paused"):
+    """The agent waits for an outage of its provider to end."""
+
     until: datetime
     reason: str
 
@@ -108,6 +130,8 @@ AgentState = Idle | Working | AwaitingGate | IdleTripped | Paused
 
 
 class Agent(Struct, frozen=True, kw_only=True):
+    """A slot that holds at most one task at a time. Any engine can run its next round."""
+
     id: int
     name: str
     module: str
@@ -115,25 +139,30 @@ class Agent(Struct, frozen=True, kw_only=True):
     state: AgentState = Idle()
     consecutive_blocked: int = 0
     outage_since: datetime | None = None
+    """When its provider's current outage began."""
     noop_due: bool = True
-    """The noop coder runs once per activation."""
+    """Whether the noop coder may run, which it does once for each activation."""
     surplus: bool = False
-    """The `agents` setting has been lowered, so it leaves as soon as it is idle."""
+    """Whether it is to be removed once it is idle, because the `agents` setting was lowered."""
 
 
 class Snapshot(Struct, frozen=True):
-    """A task's saved files: one commit, whose parent is the target's tip that it builds on."""
+    """A task's saved files, as one commit on top of the commit that the task builds on."""
 
     base: Sha
     commit: Sha
 
 
 class Block(Struct, frozen=True):
+    """Why a task is blocked."""
+
     origin: Origin
     reason: str
 
 
 class Claim(Struct, frozen=True):
+    """The agent that holds a task, and the attempt that began when it claimed it."""
+
     agent: str
     attempt: UUID
 
@@ -148,7 +177,7 @@ class Outcome(Struct, frozen=True):
 
 
 class Task(Struct, frozen=True, kw_only=True):
-    """The part of a task that the state machine decides. What it asks for is its `TaskSpec`."""
+    """The state of a task. What the task asks for is in its `TaskSpec`."""
 
     id: int
     key: str
@@ -158,7 +187,7 @@ class Task(Struct, frozen=True, kw_only=True):
     stage: Stage | None = None
     block: Block | None = None
     question: bool = False
-    """The block's reason is a question from the coder."""
+    """Whether the reason in `block` is a question from the coder."""
     rounds: int = 0
     corrections: int = 0
     conflicts: int = 0
@@ -167,12 +196,15 @@ class Task(Struct, frozen=True, kw_only=True):
     unsaved_round: int | None = None
     """A round whose files become the task's work, if they are salvaged before the next claim."""
     feedback: str | None = None
+    """Why it was last sent back. The next prompt includes it."""
     note: str | None = None
+    """What the user has told the coder."""
     budget_micros: int | None = None
-    """A person's budget for this task, in place of its agent's."""
+    """The budget that the user gave this task, which replaces its agent's."""
     landed: Sha | None = None
+    """Its commit on the target, or on base if its pull request was merged."""
     left_file: bool = False
-    """It was cancelled because it left its backlog file, and so returns if it comes back."""
+    """Whether it was cancelled because it left its backlog file. It reopens if it comes back."""
     from_issue: bool = False
     """Whether it was imported from an issue on the forge."""
     published: bool = False
@@ -182,7 +214,7 @@ class Task(Struct, frozen=True, kw_only=True):
 
 
 class Submission(Struct, frozen=True):
-    """What a verdict is about. A task that has moved on from it ignores the verdict."""
+    """Identifies what a verdict is about. A task that has moved on from it ignores the verdict."""
 
     attempt: UUID | None
     round: int
@@ -208,3 +240,4 @@ class TaskSpec(Struct, frozen=True, kw_only=True):
     story_description: str = ""
     check: str | None = None
     allow: tuple[str, ...] = ()
+    """What the task may do that the gates otherwise reject, such as "test-removal"."""

@@ -12,13 +12,13 @@ from wakeful.domain.model import Sha, Snapshot, Status, Task
 
 
 class StartPoint(Struct, frozen=True):
-    """What a task's own change is made on: base, or the work of pull requests that are open."""
+    """The commit that a task's own change is made on: base, or other open pull requests."""
 
     commit: Sha
     parent: int | None = None
-    """The task whose branch its pull request asks to be merged into."""
+    """The task into whose branch this task's pull request asks to be merged."""
     included_heads: dict[int, Sha] = field(default_factory=dict, name="holds")
-    """By task, the heads of all the open pull requests whose work is in it."""
+    """The head of each open pull request whose work this commit contains, by task."""
 
     @property
     def parent_head(self) -> Sha | None:
@@ -32,12 +32,13 @@ class Revision(Struct, frozen=True, kw_only=True):
     start_point: StartPoint = field(name="footing")
     round: int
     results: list[GateResult]
+    """What the gates found. It is empty while a person's commit has yet to be checked."""
     empty: bool = False
-    """It changes nothing, and so has no pull request."""
+    """Whether it changes nothing. An empty revision gets no pull request."""
     last_change: Snapshot | None = field(default=None, name="had")
-    """Of an empty one: the change that the branch last had, if it ever had one."""
+    """For an empty revision, the change that the branch last had, if it ever had one."""
     has_human_commits: bool = field(default=False, name="by_hand")
-    """A person has pushed to the branch, which from then on is only added to."""
+    """Whether a person has pushed to the branch. From then on we only add commits to it."""
 
     @property
     def start_to_head(self) -> Snapshot:
@@ -45,53 +46,64 @@ class Revision(Struct, frozen=True, kw_only=True):
 
     @property
     def change(self) -> Snapshot:
+        """The task's own change, which a restack applies to a new start point."""
         return self.last_change or self.start_to_head
 
     def emptied_from(self, before: "Revision | None") -> "Revision":
+        """Return this revision, remembering the change of `before` if this one is empty."""
         keeps = self.empty and before and (before.last_change or not before.empty)
         return replace(self, last_change=before.change if before and keeps else None)
 
 
 class MergedInto(Struct, frozen=True):
-    """A pull request that was merged into another task's branch."""
+    """The task into whose branch a pull request was merged, and the commit that merged it."""
 
     task: int
     commit: Sha
 
 
 class BranchPush(Struct, frozen=True):
-    """One that may or may not have happened."""
+    """A push of a task's branch, stored before it is made so that recovery can finish it."""
 
     revision: Revision
     expected: Sha | None
 
 
 class Pull(Struct, frozen=True, kw_only=True):
+    """What we store about a task's branch and its pull request.
+
+    A field's stored name is a column of the `pulls` table, and nested values are stored as JSON.
+    Neither may change, so a renamed field gives its stored name with `name=`.
+    """
+
     task: int
     branch: str
     state: Literal["open", "closed", "merged"] = "open"
     marker: UUID = field(default_factory=uuid4)
-    """Stands in the pull request's body, so that one which was opened unheard is found again."""
+    """Hidden in the pull request's body, so that we can find one whose number was never stored."""
     number: int | None = None
     url: str | None = None
     stacked_after: list[int] = field(default_factory=list, name="also_after")
-    """Tasks that it is stacked on because the two conflict, or fail together."""
+    """The tasks that it is stacked on only because the two conflict, or fail together."""
     revision: Revision | None = None
+    """The branch as we last pushed or saw it. It is None before the first push."""
     pending_push: BranchPush | None = field(default=None, name="pushing")
     merged_into: MergedInto | None = field(default=None, name="inside")
     merged_head: Sha | None = None
     """The branch's tip when it was merged, into base or elsewhere."""
     pushed_at: datetime | None = None
     merges_with_base: Sha | None = field(default=None, name="fits_base")
-    """The latest commit of base with which it was seen to merge."""
+    """The latest commit of base with which it is known to merge cleanly."""
     sent_digest: str | None = field(default=None, name="shown")
-    """A digest of what the forge was last told."""
+    """A digest of what was last sent to the forge."""
     handled_feedback: list[str] = field(default_factory=list, name="heard")
-    """The reviews and red commits for which it has been sent back."""
+    """The ids of the reviews, and the commits with failed CI, that have already sent it back."""
     must_change: bool = False
+    """Whether a reviewer has asked for changes, so that the same work again is rejected."""
     awaits_forge: bool = field(default=False, name="unsettled")
-    """The forge has yet to be told of it, or its CI to end."""
+    """Whether the forge has yet to be updated, or CI has yet to end. A run waits for that."""
     problem: str | None = None
+    """Why the last poll could not update it."""
 
     def moved_to(self, revision: Revision, now: datetime) -> "Pull":
         """Return the pull request after its branch was pushed, by us or by a person."""

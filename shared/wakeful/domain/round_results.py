@@ -9,14 +9,16 @@ from wakeful.domain.model import Origin
 EndingName = Literal[
     "finished", "gave_up", "asked", "outage", "unavailable", "crashed", "stopped", "interrupted"
 ]
-"""The tags of those that are stored with a round, and shown."""
+"""The names under which results are stored with a round and shown in the api."""
 
 
 class Finished(Struct, frozen=True, tag="finished"):
-    """The coder is done. The gates decide what that is worth."""
+    """The coder says that it is done. The gates decide whether it is."""
 
 
 class GaveUp(Struct, frozen=True, tag="gave_up"):
+    """The round failed, and the task is to be blocked."""
+
     origin: Origin
     reason: str
     counts: bool = True
@@ -24,6 +26,8 @@ class GaveUp(Struct, frozen=True, tag="gave_up"):
 
 
 class Asked(Struct, frozen=True, tag="asked"):
+    """The coder needs an answer from the user."""
+
     question: str
 
 
@@ -54,13 +58,13 @@ class Crashed(Struct, frozen=True, tag="crashed"):
 
 
 class Stopped(Struct, frozen=True, tag="stopped"):
-    """The round was asked to stop, and its task is no worse for it."""
+    """The round was asked to stop. Its task returns to `todo` with its saved work."""
 
     reason: str
 
 
 class Interrupted(Struct, frozen=True, tag="interrupted"):
-    """The round's lease ran out."""
+    """The round's lease ran out, because its engine died or lost its connection."""
 
     whereabouts: str
     retry: bool
@@ -75,4 +79,4 @@ class SmokeTested(Struct, frozen=True):
 RoundResult = (
     Finished | GaveUp | Asked | Outage | Unavailable | Crashed | Stopped | Interrupted | SmokeTested
 )
-"""What the state machine hears. The engine turns `OutOfBudget` into one of these."""
+"""What the state machine accepts. The engine turns `OutOfBudget` into one of these."""

@@ -1,5 +1,32 @@
-"""Every transition of a task or an agent, as a function with no I/O.
+"""The state machine: every change to a task, an agent or a project, as a function with no I/O.
 
-`agents` holds the engine's transitions, `verdicts` the gates', `forge` those of a pull request and
-`people` a person's. Each returns a `Change`, which only `wakeful.db.unit_of_work` commits.
+How it works
+
+A transition takes the current values and returns a `Transition`: the new values, the events to log
+and the wakes to send. The caller locks the rows, calls the function, and hands the result to
+`wakeful.db.unit_of_work`, which commits all of it together. Time and randomness are arguments.
+
+This is a task's usual way, with its agent's state beside it:
+
+    transition                    task                   agent
+    agents.claim                  in_progress            working
+    agents.end_round              in_review (review)     awaiting_gate
+    verdicts.judge(Passed)        in_review (queued)     awaiting_gate
+    verdicts.judge(PushStored)    in_review (landing)    awaiting_gate
+    verdicts.judge(Landed)        done                   awaiting_gate
+    agents.resume_after_gates     done                   idle
+
+A rejection returns the task to `in_progress`, and the same agent runs another round. With pull
+requests, `Published` takes the place of `Landed`, and the task is `approved` until it is merged.
+
+Three rules make this safe when messages are late, repeated or lost:
+
+1. `awaiting_gate` is a lock. The agent claims nothing else until its attempt has an outcome.
+2. The gates and the user never free an agent. They write the attempt's outcome, once, and wake the
+   agent. It reads the outcome from the attempt and not from the task, which may have moved on.
+3. A wake carries no state, and a verdict names the submission that it is about. If the state has
+   moved on, the function returns `NO_CHANGE`. Only a user's action raises an error instead.
+
+The modules are named for what causes the change: `agents` for the engine, `verdicts` for the gates,
+`pull_requests` for the forge and `user_actions` for the user. `projects` changes a project.
 """

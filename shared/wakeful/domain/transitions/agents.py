@@ -38,7 +38,7 @@ LONGEST_OUTAGE = timedelta(hours=6)
 FIRST_PAUSE = timedelta(seconds=30)
 LONGEST_PAUSE = timedelta(minutes=30)
 
-_HELD_BACK = {
+_IDLE_MESSAGES = {
     None: "Nothing to claim.",
     "until": "The time given as `until` has passed.",
     "budget": "The daily budget does not cover another task.",
@@ -47,6 +47,7 @@ _HELD_BACK = {
 
 
 def claim(agent: Agent, task: Task, attempt: UUID) -> Transition:
+    """Give an idle agent a task, and begin the first round of the attempt."""
     if not isinstance(agent.state, Idle) or task.status != "todo":
         return NO_CHANGE
     held = replace(task, status="in_progress", claim=Claim(agent.name, attempt), unsaved_round=None)
@@ -55,26 +56,29 @@ def claim(agent: Agent, task: Task, attempt: UUID) -> Transition:
 
 
 def go_to_sleep(agent: Agent, held_back: HeldBack | None = None) -> Transition:
-    """Go to sleep, and say so once."""
+    """Record that an idle agent found nothing that it may claim. That is announced only once."""
     asleep = Idle(looking=False, held_back=held_back)
     if not isinstance(agent.state, Idle) or agent.state == asleep:
         return NO_CHANGE
-    events = [Event("dev.idle", _HELD_BACK[held_back], agent.name, data={"held_back": held_back})]
+    events = [
+        Event("dev.idle", _IDLE_MESSAGES[held_back], agent.name, data={"held_back": held_back})
+    ]
     if held_back == "budget" and agent.state.held_back != "budget":
-        events.append(Event("budget.reached", _HELD_BACK["budget"], agent.name))
+        events.append(Event("budget.reached", _IDLE_MESSAGES["budget"], agent.name))
     return Transition(agent=replace(agent, state=asleep, outage_since=None), events=tuple(events))
 
 
 def resume(agent: Agent, now: datetime) -> Transition:
+    """End an agent's pause once its time has come."""
     if not isinstance(agent.state, Paused) or now < agent.state.until:
         return NO_CHANGE
-    # Of the time in which no engine ran, nobody knows whether the outage lasted.
+    # If no engine ran for a long time, nobody knows whether the outage lasted, so it starts anew.
     since = agent.outage_since if now - agent.state.until < LONGEST_PAUSE else None
     return Transition(agent=replace(agent, state=Idle(), outage_since=since))
 
 
 def resume_after_gates(agent: Agent, task: Task, outcome: Outcome | None) -> Transition:
-    """What an agent that awaits the gates does on a wake, given its attempt's outcome so far."""
+    """Move on an agent that awaits the gates: finish its attempt, or begin a correction round."""
     if not isinstance(agent.state, AwaitingGate):
         return NO_CHANGE
     if outcome:
@@ -85,7 +89,7 @@ def resume_after_gates(agent: Agent, task: Task, outcome: Outcome | None) -> Tra
 
 
 def finish_task(agent: Agent, key: str, outcome: Outcome) -> Transition:
-    """Free the agent, or trip its breaker. Every outcome of a held task comes through here."""
+    """Free the agent, or trip its breaker. Every outcome of an attempt comes through here."""
     passed = outcome.kind in ("done", "approved")
     streak = 0 if passed else agent.consecutive_blocked + outcome.counts
     free = replace(agent, state=Idle(), consecutive_blocked=streak)
@@ -97,8 +101,8 @@ def finish_task(agent: Agent, key: str, outcome: Outcome) -> Transition:
     )
     limit = agent.limits.max_consecutive_blocked
     if outcome.counts and limit is not None and streak >= limit:
-        many = "A task was" if streak == 1 else f"{streak} tasks in a row were"
-        return blocked.then(_trip(free, f"{many} blocked. The last was {key}: {outcome.reason}"))
+        subject = "A task was" if streak == 1 else f"{streak} tasks in a row were"
+        return blocked.then(_trip(free, f"{subject} blocked. The last was {key}: {outcome.reason}"))
     return blocked
 
 
@@ -112,20 +116,19 @@ def end_round(
     outcome: Outcome | None,
     now: datetime,
 ) -> Transition:
-    """End a working agent's round. `work` is what was saved of it, if anything could be.
+    """End a working agent's round.
 
-    `outcome` is its attempt's, which a person's cancel may have written meanwhile.
+    `work` is what could be saved of the round. `outcome` is set if the attempt has already ended,
+    as it does when the user cancels the task.
     """
     if not isinstance(agent.state, Working):
         return NO_CHANGE
     if outcome:
         late = salvage(task, round, work) if work else NO_CHANGE
-        return late.then(_look_again(finish_task(agent, task.key, outcome)))
+        return late.then(_wake_agent(finish_task(agent, task.key, outcome)))
     attempt = agent.state.attempt
-    before, task = (
-        task,
-        replace(task, work=work or task.work, unsaved_round=None if work else round),
-    )
+    before = task
+    task = replace(task, work=work or task.work, unsaved_round=None if work else round)
     if not isinstance(ending, round_results.Outage):
         agent = replace(agent, outage_since=None)
 
@@ -133,44 +136,40 @@ def end_round(
         case round_results.Finished():
             return _submit(agent, task, attempt)
         case round_results.GaveUp(origin, reason, counts):
-            return _finish(agent, block(task, Block(origin, reason), counts=counts))
+            return _end_attempt(agent, block(task, Block(origin, reason), counts=counts))
         case round_results.Asked(question):
             asked = block(task, Block("model", question), counts=False)
             assert asked.task
             event = task_event(task, "task.question", question, question=question)
             marked = Transition(task=replace(asked.task, question=True), events=(event,))
-            return _finish(agent, asked.then(marked))
+            return _end_attempt(agent, asked.then(marked))
         case round_results.Crashed(error):
             why = Block("infra", f"Wakeful met an unexpected error: {error}")
             failed = Transition(events=(task_event(task, "dev.error", error),))
-            return _finish(agent, failed.then(block(task, why, counts=True)))
+            return _end_attempt(agent, failed.then(block(task, why, counts=True)))
         case round_results.Stopped(reason):
-            return _finish(agent, requeue(task, reason))
+            return _end_attempt(agent, requeue(task, reason))
         case round_results.Interrupted():
-            return _finish(agent, _interrupt(task, ending))
+            return _end_attempt(agent, _interrupt(task, ending))
         case round_results.Unavailable(reason):
-            released = _finish(agent, requeue(task, reason))
+            released = _end_attempt(agent, requeue(task, reason))
             return released.then(_trip(agent, reason))
         case round_results.Outage():
-            released = _finish(agent, requeue(task, ending.reason))
+            released = _end_attempt(agent, requeue(task, ending.reason))
             return released.then(_pause(agent, ending, now))
         case round_results.SmokeTested(problem):
             untouched = replace(before, rounds=task.rounds - 1)
             released = release(untouched, "todo", Outcome("released"))
-            said = "The noop coder's claim, worktree and commit all worked."
-            told = (
-                task_event(task, "dev.error", problem)
-                if problem
-                else task_event(task, "dev.idle", said)
-            )
-            rested = replace(agent, state=Idle(looking=False), noop_due=False)
-            return released.then(Transition(agent=rested, events=(told,)))
+            message = problem or "The noop coder's claim, worktree and commit all worked."
+            event = task_event(task, "dev.error" if problem else "dev.idle", message)
+            asleep = replace(agent, state=Idle(looking=False), noop_due=False)
+            return released.then(Transition(agent=asleep, events=(event,)))
         case _:
             assert_never(ending)
 
 
 def salvage(task: Task, round: int, work: Snapshot) -> Transition:
-    """Adopt files that were saved late, unless the task has gone on without them."""
+    """Adopt a round's files that were saved late, unless the task has gone on without them."""
     if task.unsaved_round != round:
         return NO_CHANGE
     event = task_event(
@@ -189,6 +188,7 @@ def _begin_round(agent: Agent, task: Task, attempt: UUID) -> Transition:
 
 
 def _submit(agent: Agent, task: Task, attempt: UUID) -> Transition:
+    """Hand the work to the gates. `pr.opened` means only that, and no pull request exists yet."""
     assert task.work
     facts = {"commit": task.work.commit, "round": task.rounds}
     return Transition(
@@ -202,27 +202,31 @@ def _submit(agent: Agent, task: Task, attempt: UUID) -> Transition:
     )
 
 
-def _finish(agent: Agent, change: Transition) -> Transition:
-    assert change.task and change.ended
-    return change.then(_look_again(finish_task(agent, change.task.key, change.ended[1])))
+def _end_attempt(agent: Agent, transition: Transition) -> Transition:
+    assert transition.task and transition.ended
+    return transition.then(
+        _wake_agent(finish_task(agent, transition.task.key, transition.ended[1]))
+    )
 
 
-def _look_again(change: Transition) -> Transition:
-    assert change.agent
-    return change.then(Transition(wakes=(Wake("agent.woken", change.agent.name),)))
+def _wake_agent(transition: Transition) -> Transition:
+    assert transition.agent
+    return transition.then(Transition(wakes=(Wake("agent.woken", transition.agent.name),)))
 
 
 def _interrupt(task: Task, ending: round_results.Interrupted) -> Transition:
-    what = (
+    """Block a task whose engine died, or with `retry`, requeue it the first time."""
+    message = (
         f"Round {task.rounds} was interrupted: its engine died or lost touch. {ending.whereabouts}"
     )
     counted = replace(task, interruptions=task.interruptions + 1)
     if ending.retry and not task.interruptions:
-        return requeue(counted, f"{what} It is retried once.")
-    return block(counted, Block("infra", what), counts=False)
+        return requeue(counted, f"{message} It is retried once.")
+    return block(counted, Block("infra", message), counts=False)
 
 
 def _pause(agent: Agent, outage: round_results.Outage, now: datetime) -> Transition:
+    """Pause the agent for an outage. Trip it if the outage is too long to wait for."""
     since = agent.outage_since or now
     if now - since >= LONGEST_OUTAGE:
         lasted = duration(LONGEST_OUTAGE.total_seconds())
@@ -231,9 +235,9 @@ def _pause(agent: Agent, outage: round_results.Outage, now: datetime) -> Transit
         # Waiting as long again as the outage has lasted doubles the delay each time.
         delay = min(max(now - since, FIRST_PAUSE), LONGEST_PAUSE)
     else:
-        # A provider that keeps saying "now" is not believed for long.
-        least = min(max((now - since) / 10, timedelta(seconds=1)), LONGEST_PAUSE)
-        delay = max(timedelta(seconds=outage.retry_after_seconds), least)
+        # A provider that keeps saying "retry now" is still given growing delays.
+        minimum = min(max((now - since) / 10, timedelta(seconds=1)), LONGEST_PAUSE)
+        delay = max(timedelta(seconds=outage.retry_after_seconds), minimum)
     if delay > LONGEST_OUTAGE:
         reset = f"{now + delay:%Y-%m-%d %H:%M} UTC"
         return _trip(agent, f"The provider's limit lasts until {reset}. {outage.reason}")

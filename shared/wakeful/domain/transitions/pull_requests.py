@@ -1,4 +1,4 @@
-"""What happens to a task because of its pull request on the forge."""
+"""The transitions that a task's pull request on the forge causes."""
 
 from msgspec.structs import replace
 
@@ -18,20 +18,21 @@ from wakeful.settings import Settings
 
 
 def merged(task: Task, commit: Sha, message: str) -> Transition:
-    """Merged means done, whatever the task was doing meanwhile."""
+    """Finish a task whose work has been merged, whatever the task was doing meanwhile."""
     if task.status == "done":
         return NO_CHANGE
     return complete(replace(task, feedback=None, left_file=False), commit, message)
 
 
 def closed(task: Task, message: str) -> Transition:
+    """Cancel a task whose pull request a person has closed."""
     if task.status in TERMINAL:
         return NO_CHANGE
     return cancel_task(task, message)
 
 
 def reopened(task: Task, round: int, message: str) -> Transition:
-    """It waits again with the round that was published, or has a later one to finish."""
+    """Undo that. If the task had gone on past the published `round`, it returns to `todo`."""
     if task.status != "cancelled":
         return NO_CHANGE
     if task.rounds != round or task.work is None:
@@ -41,14 +42,14 @@ def reopened(task: Task, round: int, message: str) -> Transition:
 
 
 def replace_work(task: Task, work: Snapshot) -> Transition:
-    """Its work, with what a person has pushed to its branch."""
+    """Replace the task's work with a commit that includes what a person has pushed."""
     return Transition(task=replace(task, work=work))
 
 
 def send_back(
     task: Task, round: int, work: Snapshot, verdict: verdicts.SendBackVerdict, settings: Settings
 ) -> Transition:
-    """Only a task that still waits with the round that was published. It goes on from `work`."""
+    """Send the task back to go on from `work`, if it still waits with the published `round`."""
     if task.status != "approved" or task.rounds != round:
         return NO_CHANGE
     return verdicts.send_back_or_block(replace(task, work=work), verdict, settings)

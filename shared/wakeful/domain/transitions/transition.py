@@ -1,4 +1,4 @@
-"""What a transition decides."""
+"""The result of a transition, and the steps that several transitions share."""
 
 from typing import Any, Literal
 from uuid import UUID
@@ -18,6 +18,8 @@ WakeKind = Literal[
 
 
 class Event(Struct, frozen=True):
+    """An entry for the event log. `agent` is a name and `task` is a key."""
+
     type: str
     message: str
     agent: str | None = None
@@ -26,7 +28,7 @@ class Event(Struct, frozen=True):
 
 
 class Wake(Struct, frozen=True):
-    """A reason to look again, for one agent, a module's agents or, with neither, the gates."""
+    """Asks one agent, a module's agents or, with neither named, the gates to check for work."""
 
     kind: WakeKind
     agent: str | None = None
@@ -37,15 +39,18 @@ WAKE_GATES = Wake("task.submitted")
 
 
 class Transition(Struct, frozen=True, kw_only=True):
+    """The new values to store, with their events and wakes. None means unchanged."""
+
     project: Project | None = None
     agent: Agent | None = None
     task: Task | None = None
     ended: tuple[UUID, Outcome] | None = None
-    """An attempt and its outcome."""
+    """An attempt that ends, and its outcome."""
     events: tuple[Event, ...] = ()
     wakes: tuple[Wake, ...] = ()
 
     def then(self, later: "Transition") -> "Transition":
+        """Combine two transitions. Where both set a value, the later one wins."""
         return Transition(
             project=later.project or self.project,
             agent=later.agent or self.agent,
@@ -76,7 +81,7 @@ def with_status(task: Task, status: Status) -> Task:
 
 
 def release(task: Task, status: Status, outcome: Outcome, block: Block | None = None) -> Transition:
-    """Take the task from its holder, if it has one, and give that attempt its outcome."""
+    """Take the task from its agent, if one holds it, and give that attempt its outcome."""
     return Transition(
         task=replace(
             with_status(task, status), claim=None, stage=None, block=block, question=False
@@ -86,11 +91,12 @@ def release(task: Task, status: Status, outcome: Outcome, block: Block | None = 
 
 
 def wake_holder(task: Task) -> Transition:
-    """For an attempt that ends outside the engine."""
+    """Wake the agent that held the task. An attempt that ends outside the engine needs this."""
     return Transition(wakes=(Wake("task.gate_resolved", task.claim.agent),) if task.claim else ())
 
 
 def block(task: Task, why: Block, *, counts: bool) -> Transition:
+    """Block the task. `counts` says whether that counts toward the agent's breaker."""
     event = task_event(task, "task.blocked", why.reason, origin=why.origin, reason=why.reason)
     blocked = release(task, "blocked", Outcome("blocked", why.reason, counts), why)
     return blocked.then(Transition(events=(event,)))
@@ -103,7 +109,7 @@ def complete(task: Task, commit: Sha, message: str) -> Transition:
 
 
 def cancel_task(task: Task, reason: str) -> Transition:
-    """Cancel it. The files of a round under way become its work when they are saved."""
+    """Cancel the task. The files of a round under way become its work once they are saved."""
     unsaved = task.rounds if task.status == "in_progress" else task.unsaved_round
     ended = release(replace(task, unsaved_round=unsaved), "cancelled", Outcome("cancelled", reason))
     event = task_event(task, "task.cancelled", reason)
@@ -111,8 +117,8 @@ def cancel_task(task: Task, reason: str) -> Transition:
 
 
 def requeue(task: Task, reason: str) -> Transition:
-    """Back to `todo`, with its saved work."""
-    told = Transition(
+    """Return the task to `todo`, with its saved work."""
+    announced = Transition(
         events=(task_event(task, "task.requeued", reason),), wakes=(claimable_wake(task),)
     )
-    return release(task, "todo", Outcome("released", reason)).then(told)
+    return release(task, "todo", Outcome("released", reason)).then(announced)

@@ -1,4 +1,4 @@
-"""A person's transitions. One that the present state refuses raises ConflictError."""
+"""The user's transitions. Each raises ConflictError if the current state does not allow it."""
 
 from msgspec.structs import replace
 
@@ -21,7 +21,7 @@ from wakeful.foundation.errors import ConflictError
 def activate(
     agent: Agent, limits: Limits, *, surplus: bool, new_provider: bool = False
 ) -> Transition:
-    """An idle agent looks again. Any other stays as it is, a tripped one above all."""
+    """Configure the agent, and let the noop coder run again. A tripped agent stays tripped."""
     return configure(
         replace(agent, noop_due=True), limits, surplus=surplus, new_provider=new_provider
     )
@@ -30,9 +30,10 @@ def activate(
 def configure(
     agent: Agent, limits: Limits, *, surplus: bool, new_provider: bool = False
 ) -> Transition:
+    """Give the agent new limits, and wake it. A new provider ends its pause."""
     if new_provider and isinstance(agent.state, Paused):
         agent = replace(agent, state=Idle(), outage_since=None)
-    # What held an agent back may have been lifted, so it counts as busy until it has looked.
+    # What held an agent back may have been lifted, so it must check for a task again.
     held_back = isinstance(agent.state, Idle) and agent.state.held_back
     state = Idle() if held_back else agent.state
     return Transition(
@@ -42,6 +43,7 @@ def configure(
 
 
 def rearm(agent: Agent) -> Transition:
+    """Reset a tripped breaker."""
     if not isinstance(agent.state, IdleTripped):
         raise ConflictError(f"{agent.name} is not tripped, so there is nothing to rearm.")
     return Transition(
@@ -52,6 +54,7 @@ def rearm(agent: Agent) -> Transition:
 
 
 def unblock(task: Task, *, note: str | None, fresh: bool, budget_micros: int | None) -> Transition:
+    """Return a blocked task to `todo`. With `fresh`, its saved work is dropped."""
     if task.status != "blocked":
         advice = " Use `wakeful task reopen`." if task.status in ("cancelled", "reverted") else ""
         raise ConflictError(f"{task.key} is {task.status}, not blocked.{advice}")
@@ -60,16 +63,17 @@ def unblock(task: Task, *, note: str | None, fresh: bool, budget_micros: int | N
         note = f"You asked: {task.block.reason}\nThe answer: {note}"
     budget = task.budget_micros if budget_micros is None else budget_micros
     notes = "\n\n".join(filter(None, (task.note, note))) or None
-    again = _start_over(replace(task, note=notes, budget_micros=budget), fresh=fresh)
+    restarted = _start_over(replace(task, note=notes, budget_micros=budget), fresh=fresh)
     event = task_event(task, "task.unblocked", note or "Unblocked.", fresh=fresh)
-    return again.then(Transition(events=(event,)))
+    return restarted.then(Transition(events=(event,)))
 
 
 def reopen(task: Task) -> Transition:
+    """Return a cancelled or reverted task to `todo`. A reverted one starts from nothing."""
     if task.status not in ("cancelled", "reverted"):
         raise ConflictError(f"{task.key} is {task.status}, not cancelled or reverted.")
-    again = _start_over(task, fresh=task.status == "reverted")
-    return again.then(Transition(events=(task_event(task, "task.requeued", "Reopened."),)))
+    restarted = _start_over(task, fresh=task.status == "reverted")
+    return restarted.then(Transition(events=(task_event(task, "task.requeued", "Reopened."),)))
 
 
 def cancel(task: Task, *, left_file: bool = False) -> Transition:
@@ -83,12 +87,13 @@ def cancel(task: Task, *, left_file: bool = False) -> Transition:
 
 
 def repurpose(task: Task) -> Transition:
-    """Its backlog file asks for other work under its key, which its past would only mislead."""
-    bare = replace(task, work=None, unsaved_round=None, feedback=None, note=None, question=False)
-    return NO_CHANGE if bare == task else Transition(task=bare)
+    """Drop a task's work and notes, because its backlog now asks for other work under its key."""
+    cleared = replace(task, work=None, unsaved_round=None, feedback=None, note=None, question=False)
+    return NO_CHANGE if cleared == task else Transition(task=cleared)
 
 
 def approve(task: Task) -> Transition:
+    """Queue a task that waits for approval for delivery."""
     _must_await_approval(task)
     return Transition(
         task=replace(task, status="in_review", stage="queued"),
@@ -98,6 +103,7 @@ def approve(task: Task) -> Transition:
 
 
 def deny(task: Task, note: str | None) -> Transition:
+    """Block a task that waits for approval."""
     _must_await_approval(task)
     reason = f"A person denied its approval: {note}" if note else "A person denied its approval."
     denied = Transition(events=(task_event(task, "approval.denied", reason),))

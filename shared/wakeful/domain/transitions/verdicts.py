@@ -1,4 +1,4 @@
-"""The gates' transitions. They change tasks, and leave each agent to hear of it."""
+"""The gates' transitions. They change the task and wake its agent, but never change the agent."""
 
 from collections.abc import Sequence
 from typing import assert_never
@@ -26,15 +26,20 @@ from wakeful.settings import Settings
 MAX_CONFLICTS = 5
 
 
-class Passed(Struct, frozen=True): ...
+class Passed(Struct, frozen=True):
+    """The commit passed every check."""
 
 
 class Rejected(Struct, frozen=True):
+    """A check, a reviewer or CI found something for the coder to fix."""
+
     findings: str
     by: str = "The gates"
 
 
 class Conflicted(Struct, frozen=True):
+    """The change does not merge with `other`."""
+
     files: Sequence[str]
     other: str = "work that landed meanwhile"
 
@@ -46,32 +51,37 @@ class GateFailed(Struct, frozen=True):
 
 
 class OutOfReviewBudget(Struct, frozen=True):
+    """The task has no money left for its review."""
+
     reason: str
 
 
 class Requeued(Struct, frozen=True):
-    """It cannot go on just now, through no fault of its own."""
+    """The task cannot go on just now, through no fault of its own."""
 
     reason: str
 
 
 class Amended(Struct, frozen=True):
-    """A person has added to the commit that passed, so the gates have yet to see its work."""
+    """A person has pushed to the task's branch, so the combined work must be checked again."""
 
 
-class PushStored(Struct, frozen=True): ...
+class PushStored(Struct, frozen=True):
+    """A push that contains the task is stored. From now on the task cannot be cancelled."""
 
 
 class PushAbandoned(Struct, frozen=True):
-    """The target moved before the push."""
+    """The branch moved before the stored push was made, so the task is queued again."""
 
 
 class Landed(Struct, frozen=True):
+    """The task's commit is on the target."""
+
     commit: Sha
 
 
 class Published(Struct, frozen=True):
-    """Its branch is on the forge, where a person will merge it."""
+    """The task's branch is on the forge, where a person will merge it."""
 
 
 SendBackVerdict = Rejected | Conflicted
@@ -91,38 +101,38 @@ Verdict = (
 
 
 def judge(task: Task, submission: Submission, verdict: Verdict, settings: Settings) -> Transition:
-    """A verdict that is repeated, or is for an older commit or attempt, changes nothing."""
+    """Apply a verdict. One that is repeated, or is for an older submission, changes nothing."""
     if Submission.of(task) != submission:
         return NO_CHANGE
 
     match verdict:
         case Passed():
-            passed = _says(task, "approved", "The gates passed.")
+            passed = _gate_event(task, "approved", "The gates passed.")
             clean = replace(task, feedback=None)
             if settings.autonomy == "auto":
                 return passed.then(
                     Transition(task=replace(clean, stage="queued"), wakes=(WAKE_GATES,))
                 )
-            waits = task_event(
+            requested = task_event(
                 task, "approval.requested", "It waits for approval.", commit=submission.commit
             )
-            held = release(clean, "approved", Outcome("approved")).then(wake_holder(task))
-            return passed.then(held).then(Transition(events=(waits,)))
+            released = release(clean, "approved", Outcome("approved")).then(wake_holder(task))
+            return passed.then(released).then(Transition(events=(requested,)))
         case Rejected() | Conflicted():
             return send_back_or_block(task, verdict, settings)
         case GateFailed(reason):
-            return _blocks(task, Block("infra", reason), counts=False)
+            return _block(task, Block("infra", reason), counts=False)
         case OutOfReviewBudget(reason):
-            return _blocks(task, Block("policy", reason), counts=True)
+            return _block(task, Block("policy", reason), counts=True)
         case Requeued(reason):
             return requeue(task, reason).then(wake_holder(task))
         case Amended():
-            said = "A person pushed to its branch, so it goes through the gates again."
+            message = "A person pushed to its branch, so it goes through the gates again."
             if task.claim is None:
                 # A review spends an attempt's money, and only a claim begins an attempt.
-                return requeue(task, said)
+                return requeue(task, message)
             again = Transition(task=replace(task, stage="review"), wakes=(WAKE_GATES,))
-            return again.then(Transition(events=(task_event(task, "pr.adopted", said),)))
+            return again.then(Transition(events=(task_event(task, "pr.adopted", message),)))
         case PushStored():
             return Transition(task=replace(task, stage="landing"))
         case PushAbandoned():
@@ -136,34 +146,35 @@ def judge(task: Task, submission: Submission, verdict: Verdict, settings: Settin
 
 
 def send_back_or_block(task: Task, verdict: SendBackVerdict, settings: Settings) -> Transition:
-    """Send the task back to a coder, or block it if it has had its chances."""
+    """Send the task back to a coder, or block it if it has reached its limit."""
     if isinstance(verdict, Conflicted):
         findings = (
             f"It conflicts with {verdict.other}, in: {', '.join(map(one_line, verdict.files))}"
         )
-        told = replace(task, feedback=findings, conflicts=task.conflicts + 1)
+        updated = replace(task, feedback=findings, conflicts=task.conflicts + 1)
         if task.conflicts >= MAX_CONFLICTS:
             why = Block("code", f"{findings}. It has had {MAX_CONFLICTS} rounds to merge.")
-            return _blocks(told, why, counts=False)
-        return _says(task, "conflict", findings).then(_send_back(told))
+            return _block(updated, why, counts=False)
+        return _gate_event(task, "conflict", findings).then(_send_back(updated))
     limit = settings.max_gate_corrections
-    told = replace(task, feedback=verdict.findings)
+    updated = replace(task, feedback=verdict.findings)
     if limit is not None and task.corrections >= limit:
         after = f" after {counted(limit, 'correction')}" if limit else ""
         why = Block("code", f"{verdict.by} rejected it{after}. {verdict.findings}")
-        return _blocks(told, why, counts=True)
-    corrected = replace(told, corrections=task.corrections + 1)
-    return _says(task, "changes_requested", verdict.findings).then(_send_back(corrected))
+        return _block(updated, why, counts=True)
+    corrected = replace(updated, corrections=task.corrections + 1)
+    return _gate_event(task, "changes_requested", verdict.findings).then(_send_back(corrected))
 
 
 def move(task: Task, commit: Sha) -> Transition:
-    """A done task's commit has a new name, because the target was rebuilt."""
+    """Record a done task's new commit, after the target was rebuilt."""
     if task.status != "done" or task.landed == commit:
         return NO_CHANGE
     return Transition(task=replace(task, landed=commit))
 
 
 def revert(task: Task, reason: str) -> Transition:
+    """Record that a done task's work is no longer on the target."""
     if task.status != "done":
         return NO_CHANGE
     return Transition(
@@ -172,14 +183,14 @@ def revert(task: Task, reason: str) -> Transition:
     )
 
 
-def _says(task: Task, result: str, message: str) -> Transition:
+def _gate_event(task: Task, result: str, message: str) -> Transition:
     facts = {"result": result, "commit": task.work and task.work.commit, "round": task.rounds}
     return Transition(events=(task_event(task, "pr.gate_changed", message, **facts),))
 
 
-def _blocks(task: Task, why: Block, *, counts: bool) -> Transition:
+def _block(task: Task, why: Block, *, counts: bool) -> Transition:
     ended = block(task, why, counts=counts).then(wake_holder(task))
-    return _says(task, "blocked", why.reason).then(ended)
+    return _gate_event(task, "blocked", why.reason).then(ended)
 
 
 def _send_back(task: Task) -> Transition:
