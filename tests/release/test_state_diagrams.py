@@ -1,9 +1,10 @@
 """The diagrams in architecture.md have the transitions that the machine makes, and no others.
 
-Every function of the machine is called, with every kind of argument, in every state that can be
-reached from a new agent and a new task.
+Every transition of a task or an agent is called, with every kind of argument, in every state that
+can be reached from a new agent and a new task.
 """
 
+import ast
 import importlib
 import inspect
 import itertools
@@ -18,9 +19,9 @@ import pytest
 from msgspec.structs import replace
 
 from tests.release import ROOT, manual
-from wakeful.domain import round_results
-from wakeful.domain import transitions as machine
+from wakeful.domain import round_results, transitions
 from wakeful.domain.model import Agent, AgentState, Limits, Snapshot, Status, Submission, Task
+from wakeful.domain.pulls import Pull
 from wakeful.domain.transitions import verdicts
 from wakeful.foundation.errors import ConflictError
 from wakeful.settings import Settings
@@ -28,7 +29,7 @@ from wakeful.settings import Settings
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 WORK, LIMITS = Snapshot("0" * 40, "1" * 40), Limits(1, 1, None)
 INNER = {"finish_task", "send_back_or_block"}
-"""Only other transitions call these, once they have looked at the state."""
+"""Only other transitions call these, after they have checked the state."""
 
 ENDINGS = [
     round_results.Finished(),
@@ -43,9 +44,9 @@ ENDINGS = [
     round_results.Interrupted("Here.", retry=False),
     round_results.SmokeTested(),
 ]
-OBJECTIONS = [verdicts.Rejected("Red."), verdicts.Conflicted(["a.py"])]
+SEND_BACK = [verdicts.Rejected("Red."), verdicts.Conflicted(["a.py"])]
 VERDICTS = [
-    *OBJECTIONS,
+    *SEND_BACK,
     verdicts.Passed(),
     verdicts.GateFailed("A crash."),
     verdicts.OutOfReviewBudget("No money."),
@@ -56,7 +57,7 @@ VERDICTS = [
     verdicts.Landed(WORK.commit),
     verdicts.Published(),
 ]
-BY_TYPE = {bool: [False, True], verdicts.Verdict: VERDICTS, verdicts.SendBackVerdict: OBJECTIONS}
+BY_TYPE = {bool: [False, True], verdicts.Verdict: VERDICTS, verdicts.SendBackVerdict: SEND_BACK}
 BY_NAME = {
     "ending": ENDINGS,
     "settings": [Settings(), Settings(autonomy="manual", max_gate_corrections=0)],
@@ -67,18 +68,21 @@ BY_NAME = {
     "work": [WORK],
     "commit": [WORK.commit],
     "round": [1],
+    "pull": [Pull(task=1, branch="wakeful/task/a")],
     "budget_micros": [None],
-    **{name: ["Words."] for name in ("note", "message", "reason")},
+    **{name: ["Words."] for name in ("note", "message", "reason", "problem")},
 }
 
 
-def transitions():
-    for found in pkgutil.iter_modules(machine.__path__):
-        module = importlib.import_module(f"{machine.__name__}.{found.name}")
+def entry_points():
+    for found in pkgutil.iter_modules(transitions.__path__):
+        module = importlib.import_module(f"{transitions.__name__}.{found.name}")
         for name, function in inspect.getmembers(module, inspect.isfunction):
             own = function.__module__ == module.__name__ and found.name != "transition"
-            if own and not name.startswith("_") and name not in INNER:
-                yield function, inspect.signature(function).parameters
+            parameters = inspect.signature(function).parameters
+            is_entry = own and not name.startswith("_") and name not in INNER
+            if is_entry and parameters.keys() & {"task", "agent"}:
+                yield function, parameters
 
 
 def changes(functions, agent, task, outcome):
@@ -93,7 +97,7 @@ def changes(functions, agent, task, outcome):
 
 
 def without_history(agent, task, outcome):
-    """What only counts or explains is dropped, so that the states are few."""
+    """Drop counters and reasons, so that there are few states."""
     state = agent.state
     if name_of(agent) == "paused":
         state = replace(state, until=NOW + timedelta(hours=1))
@@ -118,7 +122,7 @@ def made():
     agent = Agent(id=1, name="dev-main", module="main", limits=LIMITS)
     task = Task(id=1, key="a", module="main")
     of_agents, of_tasks = {("[*]", name_of(agent))}, {("[*]", task.status)}
-    functions, seen, unseen = list(transitions()), set(), {without_history(agent, task, None)}
+    functions, seen, unseen = list(entry_points()), set(), {without_history(agent, task, None)}
     while unseen:
         seen.add(world := unseen.pop())
         agent, task, outcome = world
@@ -156,6 +160,12 @@ def test_every_state_is_reached_and_every_ending_and_verdict_is_tried(made):
     assert set(map(type, VERDICTS)) == set(get_args(verdicts.Verdict))
 
 
-def test_no_service_calls_an_inner_transition():
-    sources = [path.read_text() for path in ROOT.glob("services/**/*.py")]
-    assert [name for name in INNER for source in sources if f"{name}(" in source] == []
+def names_used_in(folder):
+    nodes = (n for path in folder.rglob("*.py") for n in ast.walk(ast.parse(path.read_bytes())))
+    return {getattr(node, "attr", None) or getattr(node, "id", None) for node in nodes}
+
+
+def test_only_other_transitions_call_an_inner_transition():
+    # Without the first line, renaming one of them would turn this test off.
+    assert names_used_in(ROOT / "shared/wakeful/domain/transitions") >= INNER
+    assert names_used_in(ROOT / "services").isdisjoint(INNER)

@@ -1,0 +1,95 @@
+"""Delivery on the target branch, in process."""
+
+import pytest
+
+DELIVER = "branch"
+TARGET = "wakeful/integration"
+
+
+def test_each_task_lands_as_one_commit_and_base_stays(gates):
+    base = gates.tip("main")
+    for key in "abc":
+        gates.passes(key)
+    assert gates.deliver() == dict.fromkeys("abc", "done")
+    assert gates.subjects(TARGET) == ["Do a", "Do b", "Do c"]
+    assert (gates.task("c")["commit"], gates.tip("main")) == (gates.tip(TARGET), base)
+    assert not gates.get()["busy"]
+
+
+def test_a_task_that_conflicts_with_landed_work_is_sent_back(gates):
+    gates.passes("a", {"same.txt": "a"})
+    gates.passes("b", {"same.txt": "b"})
+    assert gates.deliver() == {"a": "done", "b": "todo"}
+    assert "same.txt" in gates.task("b")["feedback"]
+
+
+def test_only_the_task_that_breaks_a_batch_is_sent_back(gates):
+    gates.scripts.write("tests", "[ -e a.txt ] && [ -e c.txt ] && exit 1")
+    for key in "abcd":
+        gates.passes(key)
+    assert gates.deliver() == {"a": "done", "b": "done", "c": "todo", "d": "done"}
+    assert gates.files(TARGET) == {"a.txt", "b.txt", "d.txt"}
+
+
+def test_a_push_that_was_made_and_not_recorded_lands_once(gates, crash_after_push):
+    gates.passes("a")
+    with pytest.raises(crash_after_push):
+        gates.deliver()
+    assert (gates.task("a")["stage"], gates.get()["busy"]) == ("landing", True)
+    assert gates.deliver() == {"a": "done"}
+    assert gates.subjects(TARGET) == ["Do a"]
+
+
+def test_the_target_is_rebuilt_on_a_base_that_moved_without_what_base_has_taken(gates):
+    gates.passes("a")
+    gates.deliver()
+    gates.squash(TARGET)
+    gates.push("main", {"mine.txt": "mine"})
+    gates.passes("b")
+    assert gates.deliver() == {"a": "done", "b": "done"}
+    assert gates.subjects(TARGET) == ["Do b"]
+    assert gates.files(TARGET) == {"a.txt", "b.txt", "mine.txt"}
+
+
+def test_a_conflict_with_base_pauses_the_project_until_a_reset_gives_the_work_up(gates):
+    gates.passes("a")
+    gates.deliver()
+    gates.push("main", {"a.txt": "mine"})
+    gates.passes("b")
+    assert gates.deliver() == {"a": "done", "b": "in_review"}
+    project = gates.get()
+    assert "a.txt" in project["cannot_follow"]
+    assert project["reason"] == project["landing_waits"] == project["cannot_follow"]
+
+    assert gates.command("sync", reset=True)["status"] == "done"
+    assert gates.statuses() == {"a": "reverted", "b": "done"}
+    project = gates.get()
+    assert (project["status"], project["cannot_follow"]) == ("paused", None)
+
+
+def test_a_task_is_reverted_when_a_person_deletes_the_target_unmerged(gates):
+    gates.passes("a")
+    gates.deliver()
+    gates.git("push", "--quiet", "origin", f":{TARGET}")
+    (warning,) = gates.command("sync")["warnings"]
+    assert warning.startswith("a: ") and "deleted" in warning
+    assert gates.statuses() == {"a": "reverted"}
+
+
+def test_a_revert_drops_the_commit_and_renames_those_after_it(gates):
+    gates.passes("a")
+    gates.passes("b")
+    gates.deliver()
+    assert gates.command("tasks/a/revert")["commit"] == gates.tip(TARGET)
+    assert gates.statuses() == {"a": "reverted", "b": "done"}
+    assert (gates.subjects(TARGET), gates.task("b")["commit"]) == (["Do b"], gates.tip(TARGET))
+
+
+def test_merge_opens_one_pull_request_for_the_target_and_then_updates_it(gates):
+    for key in "ab":
+        gates.passes(key)
+        gates.deliver()
+        answer = gates.command("merge")
+    (pull,) = gates.forge.stored.values()
+    assert (pull.url, pull.base, pull.title) == (answer["url"], "main", "Wakeful: 2 changes")
+    assert gates.forge.statuses[gates.tip(TARGET)]["wakeful/qa"] == "success"

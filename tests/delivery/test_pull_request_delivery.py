@@ -1,0 +1,159 @@
+"""Delivery as pull requests, in process."""
+
+import pytest
+
+from wakeful.forges import ChangeRequest, ForgeError, ForgeUnavailableError, Issue, TokenError
+
+DELIVER = "pr"
+A, B = "wakeful/task/a", "wakeful/task/b"
+
+
+def pull_of(gates, branch):
+    return gates.forge.stored[gates.forge.number_of(branch)]
+
+
+def merge(gates, branch):
+    number = gates.forge.number_of(branch)
+    gates.forge.set(number, state="merged", merged_as=gates.squash(branch))
+
+
+@pytest.fixture
+def published(gates):
+    """The task `a` has an open pull request."""
+    gates.passes("a")
+    assert gates.deliver() == {"a": "approved"}
+    return gates.forge.number_of(A)
+
+
+def test_a_task_gets_a_branch_and_a_pull_request_and_is_done_once_merged(gates, published):
+    assert (gates.subjects(A), pull_of(gates, A).base) == (["Do a"], "main")
+    assert gates.forge.statuses[gates.tip(A)] == {"wakeful/qa": "success"}
+    assert not gates.get()["busy"]
+    merge(gates, A)
+    assert gates.poll() == {"a": "done"}
+    assert gates.task("a")["commit"] == gates.tip("main")
+
+
+def test_a_dependent_is_stacked_and_is_restacked_on_base_after_a_squash(gates, published):
+    assert gates.add("b", after=["a"])["waiting_on"] == []
+    gates.passes("b", on=A)
+    gates.deliver()
+    assert (gates.subjects(B), pull_of(gates, B).base) == (["Do a", "Do b"], A)
+    merge(gates, A)
+    assert gates.poll() == {"a": "done", "b": "approved"}
+    assert (gates.subjects(B), pull_of(gates, B).base) == (["Do b"], "main")
+
+
+def test_closing_cancels_the_task_and_holds_its_dependents_until_it_is_reopened(gates, published):
+    gates.add("b", after=["a"])
+    gates.forge.set(published, state="closed")
+    assert gates.poll()["a"] == "cancelled"
+    assert gates.task("b")["waiting_on"] == ["a"]
+    gates.forge.set(published, state="open")
+    assert gates.poll()["a"] == "approved"
+    assert gates.task("b")["waiting_on"] == []
+
+
+def test_cancelling_a_task_closes_its_pull_request_without_waiting_for_a_poll(gates, published):
+    gates.post("tasks/a/cancel")
+    assert gates.get()["busy"]
+    gates.deliver()
+    assert (pull_of(gates, A).state, gates.get()["busy"]) == ("closed", False)
+
+
+def test_a_review_sends_the_task_back_once_and_the_same_work_is_rejected(gates, published):
+    gates.forge.requests[published] = [ChangeRequest(id="1", author="owner", text="Rename it.")]
+    assert gates.poll() == {"a": "todo"}
+    assert "Rename it." in gates.task("a")["feedback"]
+    gates.passes("a")
+    assert gates.deliver() == {"a": "todo"}
+    gates.passes("a", {"renamed.txt": "a"})
+    gates.deliver()
+    assert (gates.poll(), gates.files(A)) == ({"a": "approved"}, {"renamed.txt"})
+
+
+def test_a_run_waits_for_ci_and_a_failure_of_its_own_sends_the_task_back(gates, published):
+    gates.forge.ci[gates.tip(A)] = "pending"
+    gates.poll()
+    assert gates.get()["busy"]
+    gates.forge.ci |= {gates.tip(A): "failure", gates.tip("main"): "failure"}
+    assert gates.poll() == {"a": "approved"}
+    gates.forge.ci[gates.tip("main")] = "success"
+    assert gates.poll() == {"a": "todo"}
+    assert "The log of the job." in gates.task("a")["feedback"]
+
+
+def test_a_persons_commit_is_checked_and_stays_on_the_branch(gates, published):
+    theirs = gates.push(A, {"theirs.bad": "The tests fail on this."})
+    gates.poll()
+    assert (gates.tip(A), gates.task("a")["saved_commit"]) == (theirs, theirs)
+    assert gates.forge.statuses[theirs]["wakeful/qa"] == "failure"
+
+
+def test_a_change_that_conflicts_with_an_open_pull_request_is_stacked_on_it(gates, published):
+    gates.passes("b", {"a.txt": "b"})
+    assert gates.deliver() == {"a": "approved", "b": "todo"}
+    gates.passes("b", {"a.txt": "a and b"}, on=A)
+    gates.deliver()
+    assert pull_of(gates, B).base == A
+
+
+def test_a_change_that_reaches_base_in_another_way_closes_its_pull_request(gates, published):
+    gates.push("main", {"a.txt": "a"})
+    assert gates.poll() == {"a": "done"}
+    assert pull_of(gates, A).state == "closed"
+
+
+def test_a_push_that_was_made_and_not_recorded_gets_one_pull_request(gates, crash_after_push):
+    gates.passes("a")
+    with pytest.raises(crash_after_push):
+        gates.deliver()
+    pushed = gates.tip(A)
+    assert gates.deliver() == {"a": "approved"}
+    assert (gates.tip(A), len(gates.forge.stored)) == (pushed, 1)
+
+
+def test_an_error_about_one_pull_request_is_announced_once_and_holds_up_no_other(gates, published):
+    gates.passes("b")
+    gates.deliver()
+    gates.forge.errors_by_number[published] = ForgeError("It is locked.")
+    merge(gates, B)
+    assert gates.poll() == {"a": "approved", "b": "done"}
+    assert [event["task"] for event in gates.events("pr.problem")] == ["a"]
+
+
+def test_nothing_is_delivered_during_an_outage_until_the_next_poll_is_due(gates):
+    gates.passes("a")
+    gates.forge.error = ForgeUnavailableError("Down.")
+    gates.deliver()
+    gates.forge.error = None
+    assert (gates.deliver(), gates.get()["busy"]) == ({"a": "in_review"}, True)
+    assert gates.poll() == {"a": "approved"}
+    assert len(gates.events("forge.waiting", "forge.back")) == 2
+
+
+def test_a_refused_token_ends_the_run_with_the_reason(gates):
+    gates.activate()
+    gates.passes("a")
+    gates.forge.error = TokenError("The token has expired.")
+    gates.deliver()
+    project = gates.get()
+    assert project["reason"] == project["landing_waits"] == "The token has expired."
+
+
+def test_an_issue_is_told_of_a_block_and_is_closed_after_the_merge(gates):
+    gates.forge.open_issues[7] = Issue(number=7, title="", body="", author="owner", open=True)
+    task = {"key": "issue-7", "title": "Fix it"}
+    gates.post("import", backlog={"source": "issues:wakeful", "tasks": [task]})
+    gates.set(max_gate_corrections=0)
+    gates.passes("issue-7")
+    gates.deliver()
+    branch = "wakeful/task/issue-7"
+    assert "Closes #7" in pull_of(gates, branch).body
+
+    gates.forge.ci[gates.tip(branch)] = "failure"
+    assert gates.poll() == gates.poll() == {"issue-7": "blocked"}
+    (comment,) = gates.forge.comments[7].values()
+    assert "wakeful task unblock issue-7" in comment
+    merge(gates, branch)
+    assert (gates.poll(), gates.forge.open_issues) == ({"issue-7": "done"}, {})
