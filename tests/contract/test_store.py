@@ -210,7 +210,7 @@ def test_migrations_run_once_among_rivals_and_refuse_a_newer_database(stack):
 def test_retention_drops_old_logs_and_rounds_but_keeps_each_tasks_latest_work(
     stack, project, database
 ):
-    from wakeful_drain.retention import prune
+    from wakeful_drain.queries.retention import delete_old_rows
 
     stack.run_only()
     project.add("old", 'echo said; work; [ "$R" = 1 ] && touch a.bad || rm a.bad')
@@ -221,7 +221,7 @@ def test_retention_drops_old_logs_and_rounds_but_keeps_each_tasks_latest_work(
     )
     patches = "SELECT FROM bundles WHERE project = $1 AND patch IS NOT NULL"
     assert len(stack.sql(patches, project.id)) == 3
-    stack.wait_on(prune(database))
+    stack.wait_on(delete_old_rows(database))
     assert len(stack.sql(patches, project.id)) == 2
     assert "+old" in project.diff("old") and "+blocked" in project.diff("blocked")
     assert not project.get("tasks/old/logs") and project.get("tasks/blocked/logs")

@@ -1,3 +1,5 @@
+"""Starts the gates service: `python -m wakeful_gates`."""
+
 from wakeful.foundation.gc_tuning import quick_imports
 
 
