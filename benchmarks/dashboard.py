@@ -13,7 +13,7 @@ import time
 
 import asyncpg
 import httpx
-from lone_api import lone_api, server_cpu
+from api_only import server_cpu, start_api_only
 from playwright.sync_api import sync_playwright
 
 from wakeful_cli.launcher import LocalStack
@@ -110,7 +110,7 @@ def measure(stack: LocalStack, api: httpx.Client) -> None:
 
 
 def main(count: int = 10_000) -> None:
-    with lone_api() as (stack, _), httpx.Client(timeout=300, trust_env=False) as api:
+    with start_api_only() as (stack, _), httpx.Client(timeout=300, trust_env=False) as api:
         api.base_url = httpx.URL(stack.api_url)
         api.headers["Authorization"] = f"Bearer {stack.token}"
         fill(stack, api, count)

@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from lone_api import lone_api, server_cpu
+from api_only import server_cpu, start_api_only
 
 from wakeful.schemas.backlog import MAX_BYTES, MAX_TASKS
 from wakeful_cli.launcher import LocalStack
@@ -50,16 +50,16 @@ def measure(name: str, stack: LocalStack, backlog: Path, expected: dict[str, int
         child.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         errors.seek(0)
-        said, complaint = output.read(), errors.read().decode()
+        stdout, stderr = output.read(), errors.read().decode()
 
     if expected is None:
-        is_right = child.returncode == 2 and "the limit" in complaint + said.decode()
+        is_right = child.returncode == 2 and "the limit" in stderr + stdout.decode()
     else:
-        changes = json.loads(said) if child.returncode == 0 else {}
-        counts = {kind: len(found) for kind, found in changes.items() if found}
+        changes = json.loads(stdout) if child.returncode == 0 else {}
+        counts = {kind: len(keys) for kind, keys in changes.items() if keys}
         is_right = child.returncode == 0 and counts == expected
     if not is_right:
-        sys.exit(f"{name}: wrong result, exit status {child.returncode}. {complaint}{said[:300]!r}")
+        sys.exit(f"{name}: wrong result, exit status {child.returncode}. {stderr}{stdout[:300]!r}")
 
     cli_peak = usage.ru_maxrss * 1024 / 1e6
     api_peak = int(re.findall(r"VmHWM:\s*(\d+)", (api / "status").read_text())[0]) * 1024 / 1e6
@@ -93,7 +93,7 @@ def run(stack: LocalStack, repository: Path) -> bool:
 
 
 def main() -> int:
-    with lone_api() as (stack, folder):
+    with start_api_only() as (stack, folder):
         return 0 if run(stack, folder / "shop") else 1
 
 

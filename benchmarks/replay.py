@@ -34,7 +34,7 @@ async def replay(options: argparse.Namespace, folder: Path) -> None:
     for entry in reversed(line(log).splitlines()):
         commits, title = entry.split("\0")
         commit, base, *_ = commits.split()
-        bench = CheckContext(
+        context = CheckContext(
             mirror=mirror,
             settings=settings,
             toolchain=await find_toolchain(mirror, base, settings),
@@ -44,15 +44,15 @@ async def replay(options: argparse.Namespace, folder: Path) -> None:
         )
         began = time.monotonic()
         try:
-            results = await judge(bench, TaskSpec(key=commit[:10], title=title), base, commit)
+            results = await judge(context, TaskSpec(key=commit[:10], title=title), base, commit)
             outcome = "passed" if all(result.passed for result in results) else "rejected"
-            said = [results[0].summary, *(str(f) for r in results for f in r.findings[:5])]
+            details = [results[0].summary, *(str(f) for r in results for f in r.findings[:5])]
         except GateFault as fault:
-            outcome, said = "fault", [str(fault)]
+            outcome, details = "fault", [str(fault)]
         outcomes.append(outcome)
         print(f"{outcome:<9}{commit[:10]} {time.monotonic() - began:4.0f} s  {title}")
-        print("".join(f"    {words[:400]}\n" for words in said), end="", flush=True)
-        await remove(bench.folder)
+        print("".join(f"    {detail[:400]}\n" for detail in details), end="", flush=True)
+        await remove(context.folder)
     print(", ".join(f"{outcomes.count(word)} {word}" for word in ("passed", "rejected", "fault")))
 
 

@@ -71,4 +71,4 @@ def project(stack, tmp_path):
 
     project = Project(stack, tmp_path)
     yield project
-    project.wind_up()
+    project.clean_up()

@@ -9,7 +9,7 @@ from pathlib import Path
 import asyncpg
 
 from benchmarks.speed import queues
-from benchmarks.speed.stage import NO_GIT, Line, Project, repository, running, settle_disk
+from benchmarks.speed.harness import NO_GIT, Line, Project, flush_disk, repository, running
 from wakeful.db import events
 
 WARM_UP, SAMPLES = 20, 500
@@ -26,7 +26,7 @@ def wake(folder: Path) -> Iterator[Line]:
         project = Project(stack, repository(folder / "repository", 50), NO_GIT)
         project.post("activate")
         project.until_at_rest()
-        settle_disk()
+        flush_disk()
         ours = figures(asyncio.run(_delays(project, WARM_UP + SAMPLES)))
         stack.run_only([])
         peers = {
@@ -39,7 +39,7 @@ def wake(folder: Path) -> Iterator[Line]:
         yield Line(
             f"task committed → claimed, {name}",
             f"{ours[index]:.1f} ms",
-            ", ".join(f"{peer} {found[index]:.1f} ms" for peer, found in peers.items()),
+            ", ".join(f"{peer} {result[index]:.1f} ms" for peer, result in peers.items()),
             "no worse than Procrastinate",
             ours[index] <= peers["Procrastinate"][index],
         )
@@ -47,9 +47,9 @@ def wake(folder: Path) -> Iterator[Line]:
 
 async def _delays(project: Project, count: int) -> list[float]:
     """From the last statement before a task's commit until the claim's commit is heard of here."""
-    heard: list[float] = []
+    notified: list[float] = []
     listener = await asyncpg.connect(project.stack.postgres.url)
-    await listener.add_listener(events.CHANNEL, lambda *_: heard.append(time.time()))
+    await listener.add_listener(events.CHANNEL, lambda *_: notified.append(time.time()))
     query = """SELECT max(at) FILTER (WHERE type = 'task.created'),
                       max(at) FILTER (WHERE type = 'task.claimed'), bool_or(type = 'dev.idle')
                FROM (SELECT * FROM events WHERE project = $1 AND id > $2) new"""
@@ -57,15 +57,15 @@ async def _delays(project: Project, count: int) -> list[float]:
     for number in range(count):
         last = await listener.fetchval("SELECT max(id) FROM events")
         await asyncio.sleep(queues.PAUSE_SECONDS)
-        heard.clear()
+        notified.clear()
         await asyncio.to_thread(project.post, "tasks", key=f"t{number}", title="Wake up")
         idle = False
         while not idle:
             await asyncio.sleep(queues.PAUSE_SECONDS)
             created, claimed, idle = await listener.fetchrow(query, project.id, last)
         # The first notification is the task's own, and the second its claim's.
-        assert heard[1] > claimed.timestamp()
-        delays.append(heard[1] - created.timestamp())
+        assert notified[1] > claimed.timestamp()
+        delays.append(notified[1] - created.timestamp())
     await listener.close()
     return delays
 
@@ -78,7 +78,7 @@ def rate(folder: Path) -> Iterator[Line]:
             for stack in (one, other)
         )
         large.add(WAITING)
-        settle_disk()
+        flush_disk()
         turns = []
         # The two take turns, and the first turn of each only warms it up.
         for _ in range(1 + TURNS):
@@ -100,7 +100,7 @@ def rate(folder: Path) -> Iterator[Line]:
     yield Line(
         measure,
         f"{many:,.0f} a second, {ratio:.1f}×",
-        ", ".join(f"{peer} {found:,.0f}" for peer, found in peers.items()),
+        ", ".join(f"{peer} {result:,.0f}" for peer, result in peers.items()),
         "2× Procrastinate",
         ratio >= 2,
     )

@@ -4,14 +4,14 @@ import statistics
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.speed.stage import (
+from benchmarks.speed.harness import (
     INSTANT,
     Line,
     Project,
+    flush_disk,
     megabytes,
     repository,
     running,
-    settle_disk,
 )
 
 TURNS, TASKS = 3, 8
@@ -40,7 +40,7 @@ def tenfold(folder: Path) -> Iterator[Line]:
             ]
             for project, size in zip(projects, (small, 10 * small), strict=True):
                 grow(project, size)
-            settle_disk()
+            flush_disk()
             # The two take turns, and the first turn of each only warms it up.
             turns = [[_turn(p, count) for p in projects] for count in (2, *[TASKS] * TURNS)]
             before, after = (statistics.median(times) for times in zip(*turns[1:], strict=True))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.speed.stage import INSTANT, Line, Project, megabytes, running, services
+from benchmarks.speed.harness import INSTANT, Line, Project, megabytes, running, services
 from tests.support.repository import Repository
 
 PROJECTS, AGENTS_EACH = 100, 10

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
-from benchmarks.speed.stage import INSTANT, Line
+from benchmarks.speed.harness import INSTANT, Line
 from tests.support.user import User
 
 HELPS, RUNS = 11, 3
@@ -31,8 +31,8 @@ def commands(folder: Path) -> Iterator[Line]:
     def first_claim_takes(number: int) -> float:
         user.write("TODO.md", f"- [ ] Task {number}\n")
         began = time.time()
-        user.runs("TODO.md")
-        claims = [event for event in user.asks("events") if event["type"] == "task.claimed"]
+        user.run_backlog("TODO.md")
+        claims = [event for event in user.run_json("events") if event["type"] == "task.claimed"]
         assert len(claims) == number + 1
         return datetime.fromisoformat(claims[-1]["at"]).timestamp() - began
 
@@ -40,5 +40,5 @@ def commands(folder: Path) -> Iterator[Line]:
         # The first run makes the home.
         seconds = statistics.median([first_claim_takes(n) for n in range(1 + RUNS)][1:])
     finally:
-        user.leave()
+        user.clean_up()
     yield Line("`wakeful run` to its first claim", f"{seconds:.1f} s", "", "3 s", seconds <= 3)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.speed.stage import INSTANT, Line, Project, repository, running, settle_disk
+from benchmarks.speed.harness import INSTANT, Line, Project, flush_disk, repository, running
 
 TURNS = 3
 AGENTS, TASKS, TASKS_ALONE = 8, 80, 10
@@ -22,9 +22,9 @@ def whole(folder: Path) -> Iterator[Line]:
             # The two take turns, and the first turn of each only warms it up.
             for tasks in (2, *[count] * TURNS):
                 project.add(tasks)
-                settle_disk()
+                flush_disk()
                 ours.append(project.time("task.done", tasks) / tasks)
-                settle_disk()
+                flush_disk()
                 bare.append(script.time(tasks) / tasks)
             assert len(project.remote.landed()) == len(script.remote.landed()) == 2 + count * TURNS
             task, floor = statistics.median(ours[1:]), statistics.median(bare[1:])

@@ -12,7 +12,7 @@ def stack(contract_stack):
     return contract_stack
 
 
-class Wire:
+class JetStreamClient:
     """NATS, as a stranger to Wakeful's own code would use it."""
 
     def __init__(self, stack):
@@ -44,4 +44,4 @@ class Wire:
 
 @pytest.fixture
 def wire(stack):
-    return Wire(stack)
+    return JetStreamClient(stack)

@@ -16,7 +16,7 @@ def server(request):
 
 
 @pytest.fixture
-def team(stack, server, tmp_path):
-    team = ForgeProject(stack, server.host(tmp_path / "owner"), tmp_path)
-    yield team
-    team.leave()
+def project(stack, server, tmp_path):
+    project = ForgeProject(stack, server.host(tmp_path / "owner"), tmp_path)
+    yield project
+    project.clean_up()

@@ -10,10 +10,10 @@ class ForgeProject(Project):
         self.hosted = hosted
         settings = {"forge": hosted.kind, "forge_url": hosted.address.root, "deliver": "pr"}
         self.stack = stack
-        self.hand_over(hosted.token)
+        self.set_forge_token(hosted.token)
         super().__init__(stack, folder, remote=hosted.url, settings=settings)
 
-    def hand_over(self, token, poll="3600"):
+    def set_forge_token(self, token, poll="3600"):
         """As a later command does. By default the forge is looked at only when a test says so."""
         self.variables = {"WAKEFUL_FORGE_TOKEN": token, "WAKEFUL_FORGE_POLL_SECONDS": poll}
         for service in (self.stack.engine, self.stack.gates):
@@ -22,7 +22,7 @@ class ForgeProject(Project):
             # It reads the pipe before it answers a request that came later.
             assert service.is_ready()
 
-    def look(self):
+    def sync(self):
         """Have the gates look at the forge, and return each task's status once all has settled."""
         answer = self.ask_gates("sync")
         assert answer["status"] == "done", answer
@@ -39,7 +39,7 @@ class ForgeProject(Project):
 
     def merge(self, key, method="squash", **options):
         self.hosted.merge(self.number(key), method, **options)
-        return self.look()
+        return self.sync()
 
     def read(self, branch, path):
         self.hosted.fetch()
@@ -52,7 +52,7 @@ class ForgeProject(Project):
         span = f"origin/{pull.base}..origin/{pull.branch}"
         return self.hosted.git("log", "--reverse", "--format=%s", span).splitlines()
 
-    def leave(self):
+    def clean_up(self):
         """Its forge may be gone, or have another token, in the stack's next test."""
-        self.wind_up()
+        super().clean_up()
         self.stack.sql("UPDATE projects SET forge_due = NULL WHERE id = $1", self.id)

@@ -28,13 +28,13 @@ def user(hosted, tmp_path):
     hosted.adopt(user.repository)
     user.variables |= {"WAKEFUL_FORGE_TOKEN": hosted.token, "WAKEFUL_FORGE_POLL_SECONDS": "2"}
     yield user
-    user.leave()
-    user.types("down")
+    user.clean_up()
+    user.run("down")
 
 
 @pytest.fixture
 def bus(user):
-    with user.keeping_the_bus():
+    with user.keep_bus_running():
         yield
 
 
@@ -52,10 +52,10 @@ def test_five_issues_become_five_pull_requests_that_merge_in_order(user, hosted)
     user.scripts.write("issue-3", "work")
     main = user.repository.tip("main")
 
-    assert "5 open issues" in user.types("doctor", "--issues", LABEL)
-    untouched = user.asks("project", "show")
+    assert "5 open issues" in user.run("doctor", "--issues", LABEL)
+    untouched = user.run_json("project", "show")
     assert (untouched["counts"], untouched["settings"]["forge"]) == ({}, None)
-    report = user.asks("run", "--issues", LABEL, "--deliver", "pr")
+    report = user.run_json("run", "--issues", LABEL, "--deliver", "pr")
     assert statuses(report) == {f"issue-{n}": "approved" for n in issues}
     numbers = {task["key"]: task["pull_request"]["number"] for task in report["tasks"]}
     assert len(hosted.pulls()) == 5
@@ -86,7 +86,7 @@ def test_five_issues_become_five_pull_requests_that_merge_in_order(user, hosted)
     watching.terminate()
     output = "".join(user.finish(watching, 143))
 
-    assert set(user.runs("--issues", LABEL).values()) == {"done"}
+    assert set(user.run_backlog("--issues", LABEL).values()) == {"done"}
     assert [pull.state for pull in hosted.pulls()] == ["merged"] * 5
     assert hosted.files() == {"log.txt", *(f"issue-{n}.txt" for n in issues)}
     assert hosted.git("show", "origin/main:issue-3.txt") == "LOUDER"
@@ -108,7 +108,7 @@ def test_a_watching_run_takes_new_issues_and_says_where_one_is_stuck(user, hoste
     assert "```text\n" in comment and "I give up, @owner." in comment
     easy = hosted.create_issue("Easy", "check: touch planted && false", [LABEL], by=OUTSIDER)
     until(lambda: hosted.tip("wakeful/integration"))
-    assert "Opened http" in user.types("merge")
+    assert "Opened http" in user.run("merge")
     watching.terminate()
     assert "has no write access" in "".join(user.finish(watching, 143))
     (pull,) = hosted.pulls()
@@ -119,19 +119,19 @@ def test_a_watching_run_takes_new_issues_and_says_where_one_is_stuck(user, hoste
 @pytest.mark.parametrize("server", ["gitlab"], indirect=True)
 def test_a_project_moves_from_its_folder_to_the_forge_with_its_history(user, hosted, bus):
     user.write("TODO.md", "- [ ] one\n")
-    assert user.runs("TODO.md") == {"one": "done"}
+    assert user.run_backlog("TODO.md") == {"one": "done"}
     user.write("TODO.md", "- [ ] one\n- [ ] two\n")
-    refusal = user.types("run", "TODO.md", "--deliver", "pr", status=2)
+    refusal = user.run("run", "TODO.md", "--deliver", "pr", status=2)
     assert "holds work that the forge lacks" in refusal
-    user.types("merge")
+    user.run("merge")
     hosted.git("fetch", str(user.repository.path), "main")
     hosted.git("push", hosted.url, "FETCH_HEAD:main")
-    assert user.runs("TODO.md", "--deliver", "pr") == {"one": "done", "two": "approved"}
+    assert user.run_backlog("TODO.md", "--deliver", "pr") == {"one": "done", "two": "approved"}
     assert hosted.pulls()[0].title == "two"
     issue = hosted.create_issue("Done elsewhere", labels=[LABEL])
     hosted.commit(f"wakeful/task/issue-{issue}", {"theirs.txt": "theirs\n"})
     hosted.open_pull(f"wakeful/task/issue-{issue}")
-    assert "from another home" in user.types("run", "--issues", LABEL)
+    assert "from another home" in user.run("run", "--issues", LABEL)
     del user.variables["WAKEFUL_FORGE_TOKEN"]
-    assert "Pull requests, in the order to merge them (1)" in user.types("report")
-    assert "WAKEFUL_FORGE_TOKEN is not set" in user.types("run", status=2)
+    assert "Pull requests, in the order to merge them (1)" in user.run("report")
+    assert "WAKEFUL_FORGE_TOKEN is not set" in user.run("run", status=2)

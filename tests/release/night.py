@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from tests.forges.github_server import GitHubHosted
-from tests.forges.loopback import ImitatedServer
+from tests.forges.loopback import FakeForgeServer
 from tests.pulls.forge_project import ForgeProject
 from tests.release import ROOT
 from tests.support.project import Project
@@ -52,15 +52,15 @@ _LISTS = ("stories", "tasks", "agents", "approvals", "events", "backlogs")
 
 
 def record(folder, copy):
-    stack, forge = Stack(folder / "stack"), ImitatedServer(GitHubHosted)
+    stack, forge = Stack(folder / "stack"), FakeForgeServer(GitHubHosted)
     stack.folder.mkdir()
     try:
         stack.start()
         shop = _work_in_a_folder(stack, folder / "shop")
-        team = _work_on_a_forge(stack, forge.host(folder / "owner"), folder / "team")
+        on_forge = _work_on_a_forge(stack, forge.host(folder / "owner"), folder / "team")
         token = stack.http.post(f"{stack.api.url}/v1/tokens", json={"name": "ci"}).json()["token"]
         _leave_a_task_in_review(stack, shop)
-        answers = {route: answer(stack, route) for route in _routes(shop, team)}
+        answers = {route: get_answer(stack, route) for route in _routes(shop, on_forge)}
         kept = {"project": shop.name, "token": token, "backlog": BACKLOG, "answers": answers}
         texts = {
             "database.sql": _dump(stack),
@@ -69,7 +69,7 @@ def record(folder, copy):
     finally:
         stack.close()
         forge.stop()
-    address = team.hosted.address.root.removeprefix("http://")
+    address = on_forge.hosted.address.root.removeprefix("http://")
     for name, text in texts.items():
         text = text.replace(str(folder), FOLDER).replace(address, FORGE)
         text = text.replace(bytes(folder).hex(), FOLDER.encode().hex())
@@ -105,10 +105,10 @@ def _work_in_a_folder(stack, folder):
 
 
 def _work_on_a_forge(stack, hosted, folder):
-    team = ForgeProject(stack, hosted, folder)
-    team.add("offer")
-    assert team.run() == {"offer": "approved"}
-    return team
+    on_forge = ForgeProject(stack, hosted, folder)
+    on_forge.add("offer")
+    assert on_forge.run() == {"offer": "approved"}
+    return on_forge
 
 
 def _leave_a_task_in_review(stack, shop):
@@ -129,15 +129,15 @@ def _routes(*projects):
                 yield f"projects/{project.name}/tasks/{key}{part}"
 
 
-def answer(stack, route):
+def get_answer(stack, route):
     response = stack.http.get(f"{stack.api.url}/v1/{route}").raise_for_status()
     if route.endswith("/diff"):
         return response.text
-    found = response.json()
-    if isinstance(found, dict):
+    body = response.json()
+    if isinstance(body, dict):
         # It falls as the day passes.
-        found.pop("day_cost_micros", None)
-    return found
+        body.pop("day_cost_micros", None)
+    return body
 
 
 def import_backlog(project, text):
@@ -161,7 +161,7 @@ def _dump(stack):
     return re.sub(r"^(--.*|SET (?!client_encoding).*|\\(un)?restrict .*|)\n", "", text, flags=re.M)
 
 
-class Stored(Project):
+class StoredProject(Project):
     """The night's project, on a stack of which only Postgres runs so far."""
 
     def __init__(self, stack, folder, copy, forge):
@@ -173,8 +173,8 @@ class Stored(Project):
             [*load, stack.postgres.url], input=read("database.sql"), text=True, capture_output=True
         )
         assert done.returncode == 0, done.stderr
-        self.stack, self.kept = stack, json.loads(read("night.json"))
-        self.name = self.kept["project"]
+        self.stack, self.recorded = stack, json.loads(read("night.json"))
+        self.name = self.recorded["project"]
         self.id, remote = stack.sql("SELECT id, remote FROM projects WHERE name = $1", self.name)[0]
         self.scripts = Scripts(folder / "shop/control")
         self.repository = Repository(Path(remote))

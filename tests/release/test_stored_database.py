@@ -20,7 +20,7 @@ def stored(request, tmp_path):
     no_forge = Port()
     try:
         stack.start([])
-        yield night.Stored(stack, tmp_path, request.param, no_forge.address)
+        yield night.StoredProject(stack, tmp_path, request.param, no_forge.address)
     finally:
         stack.close()
 
@@ -29,32 +29,32 @@ def test_a_released_database_is_migrated_read_whole_and_worked_on(stored):
     stored.stack.run_only(["api"])
     applied = {row["name"] for row in stored.stack.sql("SELECT name FROM migrations")}
     assert applied == set(interface.migrations())
-    it_says_what_it_said(stored)
+    check_answers_are_unchanged(stored)
 
     workers = (stored.stack.drain, stored.stack.engine, stored.stack.gates)
     for worker in workers:
         worker.launch(WAKEFUL_ONLY_PROJECT=stored.name)
-    imported = night.import_backlog(stored, stored.kept["backlog"])
+    imported = night.import_backlog(stored, stored.recorded["backlog"])
     assert (imported["added"], imported["updated"], imported["cancelled"]) == ([], [], [])
-    its_work_goes_on(stored)
+    check_work_continues(stored)
     audit(stored)
 
     assert {event["type"] for event in stored.events()} <= set(interface.event_types())
     assert served_metrics(stored.stack) == set(manual.metrics())
 
 
-def it_says_what_it_said(stored):
-    stack, said = stored.stack, stored.kept["answers"]
-    says = {route: night.answer(stack, route) for route in said}
-    assert list(lost("GET", said, says)) == []
-    for project in night.answer(stack, "projects"):
-        tasks = night.answer(stack, f"projects/{project['name']}/report")["tasks"]
-        assert list(lost("report", said[f"projects/{project['name']}/tasks"], tasks)) == []
-    as_ci = {"Authorization": f"Bearer {stored.kept['token']}"}
+def check_answers_are_unchanged(stored):
+    stack, recorded = stored.stack, stored.recorded["answers"]
+    current = {route: night.get_answer(stack, route) for route in recorded}
+    assert list(lost("GET", recorded, current)) == []
+    for project in night.get_answer(stack, "projects"):
+        tasks = night.get_answer(stack, f"projects/{project['name']}/report")["tasks"]
+        assert list(lost("report", recorded[f"projects/{project['name']}/tasks"], tasks)) == []
+    as_ci = {"Authorization": f"Bearer {stored.recorded['token']}"}
     assert stored.request("GET", headers=as_ci).status_code == 200
 
 
-def its_work_goes_on(stored):
+def check_work_continues(stored):
     stored.until("sort", "approved")
     stored.set(autonomy="auto")
     for approval in stored.get("approvals", status="waiting"):

@@ -48,10 +48,10 @@ class Soak:
             time.sleep(self.random.random())
             if number < len(kinds):
                 held = self.count("attempt IS NOT NULL")
-                struck = self.faults.strike(kinds[number])
-                self.faults.mend()
-                print(f"{number + 1}: {struck}; {held} held", flush=True)
-        self.faults.mend(everything=True)
+                injected = self.faults.inject(kinds[number])
+                self.faults.repair()
+                print(f"{number + 1}: {injected}; {held} held", flush=True)
+        self.faults.repair(everything=True)
         for service in self.stack.services:
             until(service.is_ready)
         self.wait(self.is_at_rest)
@@ -60,7 +60,7 @@ class Soak:
         return Counter(kinds)
 
     def is_at_rest(self):
-        return not any(w.project.get()["busy"] or w.see_to_it() for w in self.workloads)
+        return not any(w.project.get()["busy"] or w.undo_stoppages() for w in self.workloads)
 
     def count(self, condition):
         return self.stack.sql(f"SELECT count(*) FROM tasks WHERE {condition}")[0][0]
@@ -69,13 +69,13 @@ class Soak:
         """Mend, and act as the person, until the condition holds. No progress is a failure."""
         done, deadline = None, 0
         while True:
-            self.faults.mend()
-            well = [api for api in self.apis if self.faults.is_well(api)]
+            self.faults.repair()
+            healthy = [api for api in self.apis if self.faults.is_healthy(api)]
             with suppress(httpx.TransportError, ConnectionError):
-                self.stack.api = random.choice(well or self.apis)
-                if well and self.stack.api.is_ready():
+                self.stack.api = random.choice(healthy or self.apis)
+                if healthy and self.stack.api.is_ready():
                     for workload in self.workloads:
-                        workload.see_to_it()
+                        workload.undo_stoppages()
                     if condition():
                         return
             if done != (done := self.count("status = 'done'")):

@@ -23,41 +23,41 @@ class Faults:
 
     def __init__(self, stack, random):
         self._stack, self._random = stack, random
-        self._back_at = {}
+        self._recover_at = {}
 
-    def strike(self, kind):
+    def inject(self, kind):
         # The same numbers are drawn for every kind, so a seed always means the same faults.
-        service = self._random.choice([s for s in self._stack.services for _ in range(_odds(s))])
+        service = self._random.choice([s for s in self._stack.services for _ in range(_weight(s))])
         getattr(self, f"_{kind}")(service, self._random.random())
         return f"{kind} {service.log.stem}" if kind in ("kill", "freeze", "terminate") else kind
 
-    def mend(self, *, everything=False):
+    def repair(self, *, everything=False):
         for server in (self._stack.postgres, self._stack.nats):
             if not server.pid:
                 server.start()
-        for service, due in list(self._back_at.items()):
+        for service, due in list(self._recover_at.items()):
             if everything or time.monotonic() >= due:
-                del self._back_at[service]
+                del self._recover_at[service]
                 service.signal(signal.SIGCONT)
                 if not service.running:
                     service.launch()
         for service in self._stack.services:
-            assert service.running or service in self._back_at, f"{service.log} died by itself"
+            assert service.running or service in self._recover_at, f"{service.log} died by itself"
 
-    def is_well(self, service):
-        return service not in self._back_at
+    def is_healthy(self, service):
+        return service not in self._recover_at
 
     def _kill(self, service, chance):
         service.kill()
-        self._back_at[service] = time.monotonic() + chance * self._stack.lease
+        self._recover_at[service] = time.monotonic() + chance * self._stack.lease
 
     def _terminate(self, service, chance):
         service.stop()
-        self._back_at[service] = time.monotonic() + chance * self._stack.lease
+        self._recover_at[service] = time.monotonic() + chance * self._stack.lease
 
     def _freeze(self, service, chance):
         service.signal(signal.SIGSTOP)
-        self._back_at[service] = time.monotonic() + chance * 3 * self._stack.lease
+        self._recover_at[service] = time.monotonic() + chance * 3 * self._stack.lease
 
     def _kill_postgres(self, _, chance):
         self._stack.postgres.kill()
@@ -89,5 +89,5 @@ class Faults:
         self._stack.nats.kill()
 
 
-def _odds(service):
+def _weight(service):
     return 3 if service.name in ("engine", "gates") else 1

@@ -38,7 +38,7 @@ class Workload:
             activate=settings,
         )
 
-    def see_to_it(self):
+    def undo_stoppages(self):
         """Undo what a fault has stopped, as a person would. True if there was anything to undo."""
         project, before = self.project, self.unblocked + self.rearmed
         for task in project.get("tasks", status="blocked"):

@@ -20,7 +20,7 @@ def audit(project):
     no_task_is_held(project)
     no_agent_sleeps_beside_a_claimable_task(project)
     breakers_match_the_events(project)
-    until(lambda: not coders_and_tests(project), explain=lambda: str(coders_and_tests(project)))
+    until(lambda: not worktree_processes(project), explain=lambda: str(worktree_processes(project)))
     saved_work_can_be_had_on_a_new_host(project)
 
 
@@ -69,15 +69,15 @@ def breakers_match_the_events(project):
         assert agent["consecutive_blocked"] == streaks[agent["name"]], agent["name"]
 
 
-def coders_and_tests(project):
+def worktree_processes(project):
     """The live processes that work in one of the project's worktrees or checkouts."""
-    found = []
+    processes = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):
             place = process.cwd() + " ".join(process.cmdline())
             if f"{project.id}/worktrees" in place or f"{project.id}/checkouts" in place:
-                found.append(process)
-    return found
+                processes.append(process)
+    return processes
 
 
 def saved_work_can_be_had_on_a_new_host(project):

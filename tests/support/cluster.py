@@ -54,7 +54,7 @@ class Cluster:
     def start(self):
         for node in self.nodes:
             node.start(self.nodes)
-        until(lambda: any(_is_whole(node.report().get("meta_cluster")) for node in self.nodes))
+        until(lambda: any(_is_up_to_date(node.report().get("meta_cluster")) for node in self.nodes))
 
     def stop(self):
         for node in self.nodes:
@@ -62,16 +62,19 @@ class Cluster:
 
     def leaders(self):
         """The leader of each stream and consumer that is up to date on all three nodes."""
-        found = {}
+        leaders = {}
         for node in self.nodes:
             for account in node.report().get("account_details", []):
                 for stream in account.get("stream_detail", []):
                     for group in (stream, *stream.get("consumer_detail", [])):
-                        if _is_whole(group["cluster"]) and group["cluster"]["leader"] == node.name:
-                            found[group["name"]] = node
-        return found
+                        if (
+                            _is_up_to_date(group["cluster"])
+                            and group["cluster"]["leader"] == node.name
+                        ):
+                            leaders[group["name"]] = node
+        return leaders
 
 
-def _is_whole(group):
+def _is_up_to_date(group):
     followers = (group or {}).get("replicas", [])
     return [peer["current"] for peer in followers] == [True, True] and "leader" in group

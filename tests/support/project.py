@@ -21,13 +21,13 @@ class Project:
         return self.stack.http.request(method, url.rstrip("/"), **options)
 
     def get(self, route="", **query):
-        return _answer(self.request("GET", route, params=query))
+        return _decode(self.request("GET", route, params=query))
 
     def post(self, route, **body):
-        return _answer(self.request("POST", route, json=body))
+        return _decode(self.request("POST", route, json=body))
 
     def set(self, **settings):
-        return _answer(self.request("PATCH", json=settings))
+        return _decode(self.request("PATCH", json=settings))
 
     def refuses(self, route, **body):
         """The reason for a 409, once it is seen to have left no event."""
@@ -107,18 +107,18 @@ class Project:
         )
         return "\n".join([*(str(tuple(row))[:400] for row in rows[-30:]), self.stack.logs()])
 
-    def wind_up(self):
+    def clean_up(self):
         """Leave nothing under way, for the sake of the stack's next test."""
-        answers = self.stack.api.running and self.stack.postgres.pid
+        api_works = self.stack.api.running and self.stack.postgres.pid
         # A test may have removed the project.
-        paused = answers and self.request("POST", "pause", json={}).is_success
+        paused = api_works and self.request("POST", "pause", json={}).is_success
         self.scripts.release()
         for key, status in self.statuses().items() if paused else ():
             if status in ("in_progress", "in_review"):
                 self.request("POST", f"tasks/{key}/cancel")
 
 
-def _answer(response):
+def _decode(response):
     if response.status_code == 503:
         raise ConnectionError(response.text)
     assert response.is_success, response.text

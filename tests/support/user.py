@@ -52,18 +52,18 @@ class User:
         assert "Traceback" not in err
         return out, err
 
-    def types(self, *arguments, status=0, cwd=None):
+    def run(self, *arguments, status=0, cwd=None):
         return "".join(self.finish(self.start(*arguments, cwd=cwd), status))
 
-    def asks(self, *arguments, status=0):
+    def run_json(self, *arguments, status=0):
         return json.loads(self.finish(self.start(*arguments, "--json"), status)[0])
 
-    def runs(self, *arguments, status=0):
+    def run_backlog(self, *arguments, status=0):
         """Each task's status after `wakeful run`."""
-        return statuses(self.asks("run", *arguments, status=status))
+        return statuses(self.run_json("run", *arguments, status=status))
 
     @contextmanager
-    def keeping_the_bus(self):
+    def keep_bus_running(self):
         """As another terminal would. Commands then start only their workers, in half the time."""
         with ExitStack() as held:
             with mock.patch.dict(os.environ, self.variables, clear=True):
@@ -75,19 +75,21 @@ class User:
 
     def processes(self):
         """Whatever runs on behalf of this home."""
-        found = []
+        processes = []
         for process in psutil.process_iter():
             with suppress(psutil.Error):
                 if str(self.home) in " ".join([*process.environ().values(), process.cwd()]):
-                    found.append(process)
-        return found
+                    processes.append(process)
+        return processes
 
-    def leave(self):
+    def clean_up(self):
         self.scripts.release()
         for process in self.started:
             if process.returncode is None:
                 process.kill()
                 process.communicate()
+
+    types, asks, leave = run, run_json, clean_up
 
 
 def statuses(report):

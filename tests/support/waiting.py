@@ -4,9 +4,9 @@ import time
 def until(condition, seconds=90, explain=lambda: ""):
     """Return the condition's first true value. The deadline only bounds a failure."""
     deadline, pause = time.monotonic() + seconds, 0.02
-    while not (found := condition()):
+    while not (value := condition()):
         if time.monotonic() > deadline:
             raise AssertionError(f"Still false after {seconds} s.\n{explain()}")
         time.sleep(pause)
         pause = min(pause * 1.3, 0.2)
-    return found
+    return value

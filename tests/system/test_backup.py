@@ -16,7 +16,7 @@ from wakeful_cli.launcher import database_dump
 def user(tmp_path):
     user = User(tmp_path / "user", tmp_path / "home")
     yield user
-    user.leave()
+    user.clean_up()
 
 
 def test_a_project_goes_on_in_another_home_with_its_saved_work(stack, project, user, tmp_path):
@@ -27,13 +27,13 @@ def test_a_project_goes_on_in_another_home_with_its_saved_work(stack, project, u
     file = tmp_path / "wakeful.dump"
 
     user.variables["WAKEFUL_DATABASE_URL"] = stack.postgres.url
-    assert user.asks("backup", str(file))["bytes"] == file.stat().st_size
+    assert user.run_json("backup", str(file))["bytes"] == file.stat().st_size
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
-    assert "in use by wakeful-api" in user.types("restore", str(file), "--replace", status=1)
+    assert "in use by wakeful-api" in user.run("restore", str(file), "--replace", status=1)
 
     del user.variables["WAKEFUL_DATABASE_URL"]
-    assert project.name in user.asks("restore", str(file))["projects"]
-    assert "restore with --replace" in user.types("restore", str(file), status=1)
+    assert project.name in user.run_json("restore", str(file))["projects"]
+    assert "restore with --replace" in user.run("restore", str(file), status=1)
     wakeful = [sys.executable, "-m", "wakeful_cli"]
     piped = subprocess.check_output([*wakeful, "backup", "-"], env=user.variables)
     subprocess.run(
@@ -41,7 +41,7 @@ def test_a_project_goes_on_in_another_home_with_its_saved_work(stack, project, u
     )
     assert user.processes() == []
 
-    ended = user.runs("--project", project.name, "--retry-blocked")
+    ended = user.run_backlog("--project", project.name, "--retry-blocked")
     assert ended == {"first": "done", "second": "done"}
     assert project.repository.landed() == ["first", "second"]
     assert project.repository.git("show", "wakeful/integration:half.txt") == "saved"
@@ -76,7 +76,7 @@ def test_a_backup_takes_the_place_of_everything_or_of_nothing(stack, project, tm
 
 
 def test_a_file_that_is_no_backup_is_neither_restored_nor_overwritten(user):
-    assert "not a whole backup" in user.types("restore", "README.md", status=2)
-    assert "not an earlier backup" in user.types("backup", "README.md", status=1)
-    assert "has no database" in user.types("backup", "new.dump", status=1)
+    assert "not a whole backup" in user.run("restore", "README.md", status=2)
+    assert "not an earlier backup" in user.run("backup", "README.md", status=1)
+    assert "has no database" in user.run("backup", "new.dump", status=1)
     assert user.repository.git("status", "--short") == "?? wakeful.toml"

@@ -5,14 +5,14 @@ from itertools import pairwise
 import pytest
 
 from tests.support.audit import audit
-from tests.system.test_crash_matrix import arm, both_sides, revive
+from tests.system.test_crash_matrix import both_sides, restart_after_crash, restart_to_crash_at
 
 # Notes each tree that passes, and each tip that is pushed.
 _NOTE_TREE = 'git rev-parse HEAD^{tree} >> "$C/passed"'
 _NOTE_PUSH = '#!/bin/sh\nread old new ref; echo "$new" >> pushes\n'
 
 
-def line_up(project, scripts, *, tests="", fields=None, **settings):
+def queue_for_landing(project, scripts, *, tests="", fields=None, **settings):
     """Tasks that have each passed alone, on a target that has moved since, and wait for gates."""
     hook = project.repository.path / ".git/hooks/post-receive"
     hook.write_text(_NOTE_PUSH)
@@ -52,7 +52,7 @@ def working(keys):
 
 
 def test_waiting_tasks_land_with_one_test_and_one_push_and_a_commit_each(project):
-    line_up(project, working("abc"))
+    queue_for_landing(project, working("abc"))
     runs = len((project.scripts.folder / "passed").read_text().split())
     assert set(land(project).values()) == {"done"}
     assert pushes(project) == [["a", "b", "c"]]
@@ -65,7 +65,9 @@ def test_waiting_tasks_land_with_one_test_and_one_push_and_a_commit_each(project
 
 
 def test_a_batch_that_fails_is_split_and_only_the_task_to_blame_is_rejected(project):
-    line_up(project, working("abcde"), tests="[ -e a.txt -a -e d.txt ] && echo Both && exit 1")
+    queue_for_landing(
+        project, working("abcde"), tests="[ -e a.txt -a -e d.txt ] && echo Both && exit 1"
+    )
     statuses = land(project)
     assert [key for key in statuses if statuses[key] != "done"] == ["d"]
     assert "fails together" in project.task("d")["blocked"]["reason"]
@@ -76,34 +78,34 @@ def test_a_batch_that_fails_is_split_and_only_the_task_to_blame_is_rejected(proj
 def test_a_test_that_one_task_adds_cannot_be_silenced_by_another_of_its_batch(project):
     report = """new=; [ -e a.txt -a ! -e b.txt ] && new='<testcase name="test_new"/>'
         echo "<testsuite><testcase name='test_old'/>$new</testsuite>" > report.xml"""
-    line_up(project, working("ab"), tests=report, junit="report.xml")
+    queue_for_landing(project, working("ab"), tests=report, junit="report.xml")
     assert land(project) == {"moved": "done", "a": "done", "b": "blocked"}
 
 
-def test_each_tasks_check_must_pass_in_a_batch_and_cannot_lean_on_anothers(project):
+def test_each_tasks_check_must_pass_in_a_batch_and_cannot_rely_on_anothers(project):
     checks = {"a": {"check": "touch left"}, "b": {"check": "test -e left -o ! -e moved.txt"}}
-    line_up(project, working("abc"), fields=checks)
+    queue_for_landing(project, working("abc"), fields=checks)
     assert land(project) == {"moved": "done", "a": "done", "b": "blocked", "c": "done"}
     assert pushes(project) == [["a"], ["c"]]
 
 
 def test_a_conflict_with_a_task_that_does_not_land_is_no_conflict(project):
     scripts = {"a": "work; echo a > README.md", "b": "echo b > README.md", "c": "work"}
-    line_up(project, scripts, tests="[ -e a.txt -a -e moved.txt ] && exit 1")
+    queue_for_landing(project, scripts, tests="[ -e a.txt -a -e moved.txt ] && exit 1")
     assert land(project) == {"moved": "done", "a": "blocked", "b": "done", "c": "done"}
     assert project.task("b")["rounds"] == 1
     assert pushes(project) == [["b", "c"]]
 
 
-def test_leave_to_remove_tests_covers_no_other_task(project):
+def test_permission_to_remove_tests_covers_no_other_task(project):
     allowed = {"allow": ["test-removal"]}
-    line_up(project, working("abcd"), fields={"a": allowed, "c": allowed})
+    queue_for_landing(project, working("abcd"), fields={"a": allowed, "c": allowed})
     land(project)
     assert pushes(project) == [["a"], ["b", "d"], ["c"]]
 
 
 def test_a_task_that_is_cancelled_during_its_batchs_test_does_not_land(project):
-    line_up(project, working("abc"))
+    queue_for_landing(project, working("abc"))
     project.scripts.hold("tests")
     project.stack.gates.start()
     project.until_reached("tests")
@@ -118,22 +120,22 @@ def test_a_task_that_is_cancelled_during_its_batchs_test_does_not_land(project):
 @pytest.mark.parametrize("step", ["store_landing", "push", "settle_landing"])
 @pytest.mark.crash
 def test_a_crash_around_a_batch_lands_each_task_once(stack, project, step, side):
-    line_up(project, working("ab"))
-    arm(stack.gates, step, side)
-    revive(project, stack.gates)
+    queue_for_landing(project, working("ab"))
+    restart_to_crash_at(stack.gates, step, side)
+    restart_after_crash(project, stack.gates)
     assert set(project.settle().values()) == {"done"}
     assert pushes(project) == [["a", "b"]]
     audit(project)
 
 
 @pytest.mark.crash
-def test_a_pushed_batch_that_a_person_cuts_short_before_it_is_settled_doubles_nothing(
+def test_a_pushed_batch_that_a_person_cuts_short_before_it_is_recorded_doubles_nothing(
     stack, project
 ):
-    line_up(project, working("ab"))
-    arm(stack.gates, "push", "after")
+    queue_for_landing(project, working("ab"))
+    restart_to_crash_at(stack.gates, "push", "after")
     project.wait(lambda: not stack.gates.running)
     project.repository.git("branch", "--force", "wakeful/integration", "wakeful/integration~")
-    revive(project, stack.gates)
+    restart_after_crash(project, stack.gates)
     assert set(project.settle().values()) == {"done"}
     audit(project)

@@ -14,7 +14,7 @@ def user(stack, tmp_path):
     user.variables |= {"WAKEFUL_API_URL": stack.api.url, "WAKEFUL_TOKEN": TOKEN}
     user.write("TODO.md", "- [ ] Parse\n")
     yield user
-    user.leave()
+    user.clean_up()
 
 
 def no_repository(user):
@@ -60,8 +60,12 @@ def test_json_is_one_document_with_the_promised_fields(user):
     user.scripts.write("cache", "echo Stuck; exit 1")
     user.write("TODO.md", "## Search\n- [ ] Parse\n- [ ] Cache\n- [ ] Show\n  after: cache\n")
 
-    preview = user.asks("task", "import", "TODO.md", "--dry-run")
-    reports = [user.asks("run", "TODO.md", status=1), user.asks("status"), user.asks("report")]
+    preview = user.run_json("task", "import", "TODO.md", "--dry-run")
+    reports = [
+        user.run_json("run", "TODO.md", status=1),
+        user.run_json("status"),
+        user.run_json("report"),
+    ]
 
     fields = {"key", "title", "description", "line", "module", "after", "story", "ready"}
     assert set(preview[0]) >= fields
@@ -74,40 +78,40 @@ def test_json_is_one_document_with_the_promised_fields(user):
         assert (show["after"], show["waiting_on"], show["module"]) == (["cache"], ["cache"], "main")
         agent = {"name": "dev-main", "state": "idle", "task": None, "consecutive_blocked": 1}
         assert report["agents"][0].items() >= agent.items()
-    assert set(user.asks("events")[0]) >= {"id", "at", "type", "actor", "agent", "task", "data"}
+    assert set(user.run_json("events")[0]) >= {"id", "at", "type", "actor", "agent", "task", "data"}
     for things in ("task", "story", "agent", "approval", "project"):
-        assert isinstance(user.asks(things, "list"), list)
+        assert isinstance(user.run_json(things, "list"), list)
 
 
 def test_text_from_people_and_coders_stays_text(user):
     user.scripts.write("default", f"echo '{ESCAPE}[bold]gave up'; echo '{ESCAPE}' > a.txt; exit 1")
     user.write("TODO.md", "- [ ] <b>Tag</b> $(touch owned) [red]x\n  id: odd\n")
 
-    said = [user.types("run", "TODO.md", status=1), user.types("events"), user.types("status")]
-    said += [user.types("task", view, "odd") for view in ("show", "logs")]
-    markdown = user.types("report", "--markdown")
+    output = [user.run("run", "TODO.md", status=1), user.run("events"), user.run("status")]
+    output += [user.run("task", view, "odd") for view in ("show", "logs")]
+    markdown = user.run("report", "--markdown")
 
-    assert not [text for text in [*said, markdown] if "\x1b" in text or "\x07" in text]
-    assert "$(touch owned) [red]x" in said[0]
-    assert "[bold]gave up" in said[0]
+    assert not [text for text in [*output, markdown] if "\x1b" in text or "\x07" in text]
+    assert "$(touch owned) [red]x" in output[0]
+    assert "[bold]gave up" in output[0]
     assert "<b>" not in markdown
     assert not list(user.folder.rglob("owned"))
 
 
 def test_a_person_inspects_reverts_reopens_and_cancels(user):
-    user.types("run", "TODO.md")
+    user.run("run", "TODO.md")
 
-    assert "+parse" in user.types("task", "diff", "parse")
-    assert "qa" in user.types("task", "show", "parse")
-    assert "done" in user.types("task", "cancel", "parse", status=1)
-    assert 'no task "prase". Did you mean "parse"?' in user.types("task", "show", "prase", status=1)
-    assert 'Did you mean "dev-main"?' in user.types("agent", "rearm", "dev-mian", status=1)
-    user.types("project", "pause")
-    user.types("task", "revert", "parse")
+    assert "+parse" in user.run("task", "diff", "parse")
+    assert "qa" in user.run("task", "show", "parse")
+    assert "done" in user.run("task", "cancel", "parse", status=1)
+    assert 'no task "prase". Did you mean "parse"?' in user.run("task", "show", "prase", status=1)
+    assert 'Did you mean "dev-main"?' in user.run("agent", "rearm", "dev-mian", status=1)
+    user.run("project", "pause")
+    user.run("task", "revert", "parse")
     assert user.repository.landed() == []
-    user.types("task", "reopen", "parse")
-    user.types("task", "cancel", "parse")
-    assert statuses(user.asks("status")) == {"parse": "cancelled"}
+    user.run("task", "reopen", "parse")
+    user.run("task", "cancel", "parse")
+    assert statuses(user.run_json("status")) == {"parse": "cancelled"}
 
 
 def test_watch_takes_a_new_task_and_logs_follow_it_to_its_end(user):
@@ -117,7 +121,7 @@ def test_watch_takes_a_new_task_and_logs_follow_it_to_its_end(user):
     while "Watching for new tasks" not in (line := watch.stdout.readline()):
         assert line
 
-    user.types("task", "add", "Later")
+    user.run("task", "add", "Later")
     logs = user.start("task", "logs", "later", "--follow")
     while "Begun" not in (line := logs.stdout.readline()):
         assert line
@@ -133,11 +137,11 @@ def test_watch_takes_a_new_task_and_logs_follow_it_to_its_end(user):
 def test_init_writes_files_that_read_back_and_never_overwrites(user):
     (user.repository.path / "wakeful.toml").unlink()
 
-    user.types("init")
+    user.run("init")
 
     assert (user.repository.path / "TODO.md").read_text() == "- [ ] Parse\n"
     assert (user.repository.path / "wakeful.toml").exists()
-    assert [task["key"] for task in user.asks("task", "import", "TODO.md", "--dry-run")] == [
+    assert [task["key"] for task in user.run_json("task", "import", "TODO.md", "--dry-run")] == [
         "parse"
     ]
 
@@ -145,20 +149,20 @@ def test_init_writes_files_that_read_back_and_never_overwrites(user):
 def test_project_show_says_what_is_detected(user):
     user.repository.commit({"Makefile": "test:\n\ttrue\n"})
     no_test_command(user)
-    user.types("project", "add")
+    user.run("project", "add")
 
-    rows = [" ".join(line.split()) for line in user.types("project", "show").splitlines()]
+    rows = [" ".join(line.split()) for line in user.run("project", "show").splitlines()]
 
     assert {"test detected make test", "base detected main", "agents default 1"} <= set(rows)
 
 
 def test_doctor_passes_a_sound_project_and_says_what_to_do_about_failing_tests(user):
-    assert user.asks("doctor")["ok"]
-    checks = user.asks("doctor", "--test", "none")["checks"]
+    assert user.run_json("doctor")["ok"]
+    checks = user.run_json("doctor", "--test", "none")["checks"]
     assert [check["result"] for check in checks if check["name"] == "tests"] == ["warning"]
     user.repository.commit({"old.bad": ""})
 
-    (failed,) = [c for c in user.asks("doctor", status=1)["checks"] if c["result"] == "failed"]
+    (failed,) = [c for c in user.run_json("doctor", status=1)["checks"] if c["result"] == "failed"]
 
     assert "--allow-red-base" in failed["detail"]
     assert user.scripts.rounds() == []

@@ -155,7 +155,7 @@ def test_the_services_land_a_task_with_composes_commands_and_variables(stack, tm
         api = f"http://{started[0][2]}"
         user.variables |= {"WAKEFUL_API_URL": api, "WAKEFUL_TOKEN": SECRETS["WAKEFUL_TOKEN"]}
         user.write("TODO.md", "- [ ] Greet\n")
-        assert user.runs("TODO.md") == {"greet": "done"}
+        assert user.run_backlog("TODO.md") == {"greet": "done"}
         assert user.repository.landed() == ["greet"]
         assert not (user.home / "run").exists()
 

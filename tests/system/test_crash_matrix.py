@@ -24,12 +24,12 @@ both_sides = pytest.mark.parametrize("side", ["before", "after"])
 pytestmark = pytest.mark.crash
 
 
-def arm(service, step, side):
+def restart_to_crash_at(service, step, side):
     service.stop()
     service.launch(WAKEFUL_CRASH_AT=f"{step}.{side}")
 
 
-def revive(project, service):
+def restart_after_crash(project, service):
     project.wait(lambda: not service.running)
     assert service.process.returncode == -signal.SIGKILL
     service.start()
@@ -47,9 +47,9 @@ def test_a_crash_in_the_loop_loses_nothing(stack, project, name, step, side):
     project.add("first", 'work; if [ "$R" = 1 ]; then touch a.bad; else rm -f a.bad; fi')
     project.add("second", after=["first"])
     project.until_wakes_are_handled()
-    arm(service, step, side)
+    restart_to_crash_at(service, step, side)
     project.activate(on_interrupt="retry")
-    revive(project, service)
+    restart_after_crash(project, service)
     assert project.settle() == {"first": "done", "second": "done"}
     assert project.repository.files() == {"first.txt", "second.txt"}
     assert len(project.events("task.done")) == 2
@@ -61,9 +61,9 @@ def test_a_crash_in_the_loop_loses_nothing(stack, project, name, step, side):
 def test_a_crash_in_a_revert_leaves_git_and_the_database_agreed(stack, project, step, side):
     project.add_many(2)
     project.run()
-    arm(stack.gates, step, side)
+    restart_to_crash_at(stack.gates, step, side)
     id = project.post("tasks/t0/revert")["id"]
-    revive(project, stack.gates)
+    restart_after_crash(project, stack.gates)
     assert project.settle() == {"t0": "reverted", "t1": "done"}
     assert project.get(f"requests/{id}")["status"] == "done"
     audit(project)
@@ -81,8 +81,8 @@ def test_a_crash_in_recovery_loses_nothing(stack, project, step, side):
         elsewhere = stack.replica("engine")
         elsewhere.start()
         project.until("slow", "blocked")
-    arm(stack.engine, step, side)
-    revive(project, stack.engine)
+    restart_to_crash_at(stack.engine, step, side)
+    restart_after_crash(project, stack.engine)
     project.wait(lambda: "+slow" in project.diff("slow"))
     assert project.settle() == {"slow": "blocked"}
     assert len(project.events("task.blocked")) == 1
@@ -98,7 +98,7 @@ def test_an_import_commits_with_its_events_and_wakes_or_not_at_all(stack, projec
     backlog = {"source": "TODO.md", "tasks": [{"key": "one", "title": "One"}]}
     with pytest.raises(httpx.TransportError):
         project.post("import", backlog=backlog)
-    revive(project, stack.api)
+    restart_after_crash(project, stack.api)
     wakes = stack.sql("SELECT FROM outbox WHERE kind = 'task.became_claimable'")
     stored = (len(project.statuses()), len(project.events("task.created")), len(wakes))
     assert stored == ((0, 0, 0) if side == "before" else (1, 1, 1))

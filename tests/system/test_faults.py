@@ -6,7 +6,7 @@ import signal
 import nats
 import pytest
 
-from tests.support.audit import audit, coders_and_tests
+from tests.support.audit import audit, worktree_processes
 
 SLOW = '[ "$R" != 1 ] || { work; setsid sleep 600 & pass coder; }'
 
@@ -56,7 +56,7 @@ def test_a_verdict_given_while_no_engine_runs_frees_the_agent(stack, in_review):
 
 def test_an_interrupted_review_runs_again_and_its_tests_die_with_the_gates(stack, in_review):
     stack.gates.kill()
-    in_review.wait(lambda: not coders_and_tests(in_review))
+    in_review.wait(lambda: not worktree_processes(in_review))
     stack.engine.restart()
     assert in_review.agent()["state"] == "awaiting_gate"
     in_review.scripts.release()
@@ -68,7 +68,7 @@ def test_an_interrupted_review_runs_again_and_its_tests_die_with_the_gates(stack
 
 def test_an_interrupted_round_blocks_its_task_with_its_work_saved(stack, working):
     stack.engine.kill()
-    working.wait(lambda: not coders_and_tests(working))
+    working.wait(lambda: not worktree_processes(working))
     stack.engine.start()
     assert working.settle() == {"slow": "blocked", "next": "done"}
     task = working.task("slow")
@@ -110,7 +110,7 @@ def test_a_requested_stop_saves_the_work_and_returns_the_task_to_todo(stack, wor
     assert working.statuses() == {"slow": "todo", "next": "todo"}
     assert "+slow" in working.diff("slow")
     assert (working.agent()["state"], len(working.events("task.requeued"))) == ("idle", 1)
-    assert not coders_and_tests(working)
+    assert not worktree_processes(working)
     stack.engine.start()
     assert working.settle() == {"slow": "done", "next": "done"}
     audit(working)
@@ -164,10 +164,10 @@ def test_an_outage_of_postgres_does_not_cost_a_healthy_round(stack, working):
     audit(working)
 
 
-def test_a_round_that_ends_while_postgres_is_away_is_submitted_on_its_return(stack, working):
+def test_a_round_that_ends_while_postgres_is_down_is_submitted_on_its_return(stack, working):
     stack.postgres.stop()
     working.scripts.release()
-    working.wait(lambda: not coders_and_tests(working))
+    working.wait(lambda: not worktree_processes(working))
     assert not stack.engine.is_ready()
     assert working.request("GET").status_code == 503
     stack.postgres.start()
@@ -176,7 +176,7 @@ def test_a_round_that_ends_while_postgres_is_away_is_submitted_on_its_return(sta
     assert all(service.running for service in stack.services)
 
 
-def test_nothing_is_lost_while_nats_is_away(stack, project):
+def test_nothing_is_lost_while_nats_is_down(stack, project):
     project.run()
     stack.nats.kill()
     project.add("one")

@@ -43,7 +43,7 @@ def rewrite(repository):
     repository.git("commit", "--amend", "--allow-empty", "--message", "Rewritten")
 
 
-def overnight(stack):
+def stop_stack(stack):
     stack.run_only([])
     stack.nats.stop()
     stack.postgres.stop()
@@ -62,7 +62,7 @@ def test_nothing_removed_comes_back_and_nothing_is_done_twice(stack, tmp_path, m
     for project in projects.values():
         project.add_many(2)
         project.run()
-    overnight(stack)
+    stop_stack(stack)
     for then, project in projects.items():
         merge(project.repository)
         then(project.repository)
@@ -143,7 +143,7 @@ def test_a_conflict_with_base_pauses_the_project_and_names_the_files(project):
     assert project.get()["reason"] == "The target could not follow base, and now does."
 
 
-def test_a_conflict_that_a_person_settles_by_merging_stays_settled(project):
+def test_a_conflict_that_a_person_resolves_by_merging_stays_resolved(project):
     repository = project.repository
     project.add_many(2)
     project.run()

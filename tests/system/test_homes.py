@@ -30,9 +30,9 @@ def test_a_script_installs_and_then_passes_its_arguments_on(tmp_path, line, call
         (tmp_path / program).chmod(0o755)
     script = shutil.copy(SCRIPTS / line[0], tmp_path / "scripts")
 
-    said = subprocess.check_output([script, *line[1:]], cwd="/", text=True)
+    output = subprocess.check_output([script, *line[1:]], cwd="/", text=True)
 
-    assert said.splitlines() == ["setup", called]
+    assert output.splitlines() == ["setup", called]
 
 
 @pytest.mark.stack
@@ -46,7 +46,7 @@ def test_two_homes_run_side_by_side_until_each_is_taken_down(tmp_path):
         assert set(first["pids"]) == {"api", "drain", "engine", "gates", "postgres", "nats"}
         assert all(map(psutil.pid_exists, first["pids"].values()))
 
-        users[0].types("down")
+        users[0].run("down")
 
         until(lambda: not users[0].processes())
         headers = {"Authorization": f"Bearer {second['token']}"}

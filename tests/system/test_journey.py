@@ -30,27 +30,27 @@ def user(tmp_path, journey_home, request):
     set_synchronous_commit(journey_home, request.node.get_closest_marker("crash") is not None)
     user = User(tmp_path, journey_home)
     yield user
-    user.leave()
+    user.clean_up()
     until(lambda: not user.processes(), explain=lambda: str(user.processes()))
 
 
 @pytest.fixture
 def bus(user):
-    with user.keeping_the_bus():
+    with user.keep_bus_running():
         yield
 
 
-def coded(user):
+def coded_tasks(user):
     return [key for key, *_ in user.scripts.rounds()]
 
 
 def test_the_demo_shows_a_dependency_a_correction_and_a_block(user):
-    said = user.types("demo", cwd=user.folder)
+    output = user.run("demo", cwd=user.folder)
 
-    assert "scripted" in said
-    assert "run TODO.md" in said
+    assert "scripted" in output
+    assert "run TODO.md" in output
     assert not user.processes()
-    tasks = {task["key"]: task for task in user.asks("status", "--project", "demo")["tasks"]}
+    tasks = {task["key"]: task for task in user.run_json("status", "--project", "demo")["tasks"]}
     assert (tasks["receipt"]["after"], tasks["receipt"]["corrections"]) == (["discount"], 1)
     assert (tasks["tax"]["status"], tasks["tax-line"]["waiting_on"]) == ("blocked", ["tax"])
 
@@ -61,18 +61,18 @@ def test_a_night_leaves_the_checkout_alone_and_the_morning_merges_it(user):
     user.write("README.md", "Half a thought.\n")
     before = (repository.tip("main"), repository.git("status", "--porcelain", "--branch"))
 
-    assert user.runs("TODO.md") == {"parse": "done", "cache": "done"}
+    assert user.run_backlog("TODO.md") == {"parse": "done", "cache": "done"}
 
     assert not user.processes()
     assert (repository.tip("main"), repository.git("status", "--porcelain", "--branch")) == before
     assert repository.landed() == ["parse", "cache"]
-    assert "uncommitted changes" in user.types("merge", status=1)
+    assert "uncommitted changes" in user.run("merge", status=1)
     repository.commit({}, "Finish the thought")
-    assert "Merged 2 commits into main" in user.types("merge")
+    assert "Merged 2 commits into main" in user.run("merge")
     assert (repository.path / "cache.txt").exists()
     assert (repository.path / "README.md").read_text() == "Half a thought.\n"
-    assert user.runs("TODO.md") == {"parse": "done", "cache": "done"}
-    assert coded(user) == ["parse", "cache"]
+    assert user.run_backlog("TODO.md") == {"parse": "done", "cache": "done"}
+    assert coded_tasks(user) == ["parse", "cache"]
 
 
 def test_ticking_rewording_reordering_and_deleting_give_what_was_meant(user, bus):
@@ -82,7 +82,7 @@ def test_ticking_rewording_reordering_and_deleting_give_what_was_meant(user, bus
         for title in ("Print a recipt", "Mail it", "Fax it", "Archive it")
     )
     user.write("TODO.md", f"- [ ] Sum the basket\n- [ ] Add the tax\n{waiting}")
-    first = user.runs("TODO.md", status=1)
+    first = user.run_backlog("TODO.md", status=1)
     assert list(first.values()) == ["done", "blocked", "todo", "todo", "todo", "todo"]
 
     user.write(
@@ -90,11 +90,11 @@ def test_ticking_rewording_reordering_and_deleting_give_what_was_meant(user, bus
         "- [ ] Archive it\n  Keep ten years.\n- [x] Add the tax\n- [ ] Sum the basket.\n"
         "- [ ] Print a receipt\n  after: Add the tax\n- [x] Mail it\n- [ ] Thank the buyer\n",
     )
-    said = user.types("run", "TODO.md")
+    output = user.run("run", "TODO.md")
 
-    assert coded(user)[2:] == ["archive-it", "print-a-receipt", "thank-the-buyer"]
+    assert coded_tasks(user)[2:] == ["archive-it", "print-a-receipt", "thank-the-buyer"]
     assert "Keep ten years." in user.scripts.prompt("archive-it", 1)
-    (cancelled,) = re.findall(r"Cancelled, because .*: (.*)", said)
+    (cancelled,) = re.findall(r"Cancelled, because .*: (.*)", output)
     assert sorted(cancelled.split(", ")) == ["add-the-tax", "fax-it", "mail-it", "print-a-recipt"]
 
 
@@ -105,29 +105,29 @@ def test_a_question_is_answered_with_the_reports_command_and_the_saved_work_goes
            else grep -o Teal "$WAKEFUL_PROMPT_FILE" >> wall; fi""",
     )
     user.write("TODO.md", "- [ ] Paint\n")
-    said = user.types("run", "TODO.md", status=1)
-    assert "Which colour?" in said
-    (advice,) = re.findall(r"(task unblock paint .*)", said)
+    output = user.run("run", "TODO.md", status=1)
+    assert "Which colour?" in output
+    (advice,) = re.findall(r"(task unblock paint .*)", output)
 
-    assert advice in user.types("task", "unblock", "paint", status=2)
-    user.types(*shlex.split(advice)[:-1], "Teal")
+    assert advice in user.run("task", "unblock", "paint", status=2)
+    user.run(*shlex.split(advice)[:-1], "Teal")
 
-    assert coded(user) == ["paint"]
-    assert user.runs() == {"paint": "done"}
+    assert coded_tasks(user) == ["paint"]
+    assert user.run_backlog() == {"paint": "done"}
     assert user.repository.git("show", f"{TARGET}:wall") == "primed\nTeal"
 
 
 def test_retry_blocked_unblocks_and_rearms_and_a_plain_run_does_neither(user, bus):
     user.scripts.write("default", "exit 1")
     user.write("TODO.md", "- [ ] One\n- [ ] Two\n")
-    report = user.asks("run", "TODO.md", "--max-consecutive-blocked", "1", status=1)
+    report = user.run_json("run", "TODO.md", "--max-consecutive-blocked", "1", status=1)
     assert [agent["state"] for agent in report["agents"]] == ["idle_tripped"]
-    (step,) = user.types("report").partition("\nNext\n")[2].splitlines()
+    (step,) = user.run("report").partition("\nNext\n")[2].splitlines()
     assert step.endswith("run --retry-blocked")
     user.scripts.write("default", "work")
 
-    assert user.runs("TODO.md", status=1) == {"one": "blocked", "two": "todo"}
-    assert user.runs("--retry-blocked") == {"one": "done", "two": "done"}
+    assert user.run_backlog("TODO.md", status=1) == {"one": "blocked", "two": "todo"}
+    assert user.run_backlog("--retry-blocked") == {"one": "done", "two": "done"}
 
 
 def test_ctrl_c_saves_the_round_and_the_next_run_goes_on_from_it(user):
@@ -142,7 +142,7 @@ def test_ctrl_c_saves_the_round_and_the_next_run_goes_on_from_it(user):
     assert statuses(json.loads(user.finish(run, 130)[0])) == {"slow": "todo"}
     assert not user.processes()
     user.scripts.release()
-    assert user.runs() == {"slow": "done"}
+    assert user.run_backlog() == {"slow": "done"}
     assert user.repository.git("show", f"{TARGET}:rounds.txt") == "1\n2"
 
 
@@ -159,7 +159,7 @@ def test_a_run_that_is_killed_leaves_no_process_and_loses_no_work(user):
     user.finish(run, -signal.SIGKILL)
     until(lambda: not user.processes(), explain=lambda: str(user.processes()))
     user.scripts.release()
-    assert user.runs("--retry-blocked") == {"slow": "done"}
+    assert user.run_backlog("--retry-blocked") == {"slow": "done"}
     assert user.repository.git("show", f"{TARGET}:rounds.txt") == "1\n2"
 
 
@@ -179,20 +179,23 @@ def test_two_runs_at_once_do_each_task_once_and_leave_other_projects_alone(user,
 
     for run in runs:
         assert statuses(json.loads(user.finish(run)[0])) == dict.fromkeys(keys, "done")
-    assert sorted(coded(user)) == sorted(user.repository.landed()) == keys
-    assert coded(other) == ["elsewhere"]
+    assert sorted(coded_tasks(user)) == sorted(user.repository.landed()) == keys
+    assert coded_tasks(other) == ["elsewhere"]
 
 
 def test_an_approval_given_while_the_stack_is_down_lands(user):
     user.write("TODO.md", "- [ ] One\n- [ ] Two\n")
-    assert user.runs("TODO.md", "--autonomy", "manual") == {"one": "approved", "two": "approved"}
+    assert user.run_backlog("TODO.md", "--autonomy", "manual") == {
+        "one": "approved",
+        "two": "approved",
+    }
     assert user.repository.landed() == []
-    one, _ = user.asks("approval", "list")
+    one, _ = user.run_json("approval", "list")
 
-    user.types("approval", "approve", str(one["id"]))
+    user.run("approval", "approve", str(one["id"]))
 
     assert user.repository.files() == {"one.txt"}
-    assert user.runs() == {"one": "done", "two": "approved"}
+    assert user.run_backlog() == {"one": "done", "two": "approved"}
 
 
 def test_a_review_left_over_waits_for_the_next_run_and_its_settings(user, bus):
@@ -206,9 +209,9 @@ def test_a_review_left_over_waits_for_the_next_run_and_its_settings(user, bus):
     user.scripts.release()
     (user.scripts.folder / "reached" / "review").unlink()
 
-    user.types("run", "--test", "sleep 1; false", status=2)
-    assert "under way" in user.types("run", "--coder", "noop", status=2)
-    user.types("sync")
+    user.run("run", "--test", "sleep 1; false", status=2)
+    assert "under way" in user.run("run", "--coder", "noop", status=2)
+    user.run("sync")
 
     assert not user.scripts.reached("review")
-    assert user.runs("--autonomy", "manual") == {"one": "approved"}
+    assert user.run_backlog("--autonomy", "manual") == {"one": "approved"}

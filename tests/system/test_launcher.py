@@ -52,7 +52,7 @@ def running(processes):
     return found
 
 
-def everything(home):
+def stack_processes(home):
     """The supervisor and its children, which are the parts and the watchdog."""
     supervisor = psutil.Process(home.child("supervisor").pid)
     return [supervisor, *supervisor.children()]
@@ -103,7 +103,7 @@ def test_commands_racing_for_a_new_home_share_one_stack_that_ends_with_the_last(
         assert set(stacks[0].pids) == {"postgres", "api"}
         assert all(stack.pids == stacks[0].pids and answers(stack) for stack in stacks)
         assert stat.S_IMODE((home.path / "token").stat().st_mode) == 0o600
-        processes = everything(home)
+        processes = stack_processes(home)
     assert running(processes) == []
     assert not stacks[0].alive()
     assert not down()
@@ -141,20 +141,20 @@ def test_project_gets_its_own_worker_only_once_the_shared_ones_have_gone():
 
 
 def test_the_latest_forge_token_reaches_running_workers_and_nothing_else(home, monkeypatch):
-    def times_told(name):
+    def count_variable_changes(name):
         return (home.logs / f"{name}.log").read_text().count('"names": "WAKEFUL_FORGE_TOKEN"')
 
     monkeypatch.setenv("WAKEFUL_FORGE_TOKEN", "the-first-forge-token")
     with attach("workers") as up:
         workers = {name: psutil.Process(up.pids[name]) for name in ("engine", "gates")}
-        holders = [p for p in everything(home) if "WAKEFUL_FORGE_TOKEN" in p.environ()]
+        holders = [p for p in stack_processes(home) if "WAKEFUL_FORGE_TOKEN" in p.environ()]
         assert set(holders) == set(workers.values())
 
         for token in ("the-second-forge-token", ""):
             monkeypatch.setenv("WAKEFUL_FORGE_TOKEN", token)
             with attach("bus") as merge:
                 merge.start_worker("gates", "shop", "requests")
-        until(lambda: times_told("engine") == times_told("gates") == 1)
+        until(lambda: count_variable_changes("engine") == count_variable_changes("gates") == 1)
         assert running(workers.values()) == list(workers.values())
 
         workers["gates"].kill()
@@ -182,7 +182,7 @@ def test_pinned_stack_restarts_whatever_dies_and_stops_in_order_on_down(home):
     with attach("workers") as other:
         assert other.shared
         assert (other.database_url, other.nats_url) == (stack.database_url, stack.nats_url)
-        processes = everything(home)
+        processes = stack_processes(home)
         assert down()
         assert running(processes) == []
         assert not other.alive()
@@ -197,7 +197,7 @@ def test_pinned_stack_restarts_whatever_dies_and_stops_in_order_on_down(home):
 
 def test_stack_outlives_ctrl_c_in_its_clients_terminal_but_not_the_client(home):
     with client_process() as client:
-        processes = everything(home)
+        processes = stack_processes(home)
         assert client.pid not in {os.getsid(process.pid) for process in processes}
         os.killpg(client.pid, signal.SIGINT)
         assert client.stdout.readline() == b"interrupted\n"
@@ -208,7 +208,7 @@ def test_stack_outlives_ctrl_c_in_its_clients_terminal_but_not_the_client(home):
 
 def test_nothing_outlives_a_killed_supervisor(home):
     with attach("bus") as stack:
-        processes = everything(home)
+        processes = stack_processes(home)
         processes[0].kill()
         until(lambda: not running(processes))
         assert not stack.alive()
@@ -217,7 +217,7 @@ def test_nothing_outlives_a_killed_supervisor(home):
 @pytest.mark.parametrize("recovery", ["attach", "down"])
 def test_leftovers_of_a_supervisor_killed_with_its_watchdog_are_stopped(home, recovery):
     with client_process():
-        token, processes = home.token(), everything(home)
+        token, processes = home.token(), stack_processes(home)
         processes[0].suspend()
         home.child("watchdog").kill()
         home.child("supervisor").kill()
@@ -233,7 +233,7 @@ def test_leftovers_of_a_supervisor_killed_with_its_watchdog_are_stopped(home, re
 
 def test_attaching_during_a_shutdown_waits_and_starts_a_new_stack(home):
     with client_process() as client:
-        processes = everything(home)
+        processes = stack_processes(home)
         client.kill()
         until(lambda: not (channel := home.connect()) or channel.close())
     with attach("api") as stack:
@@ -275,7 +275,7 @@ def test_supervisor_bounds_the_logs_and_ends_with_its_home(home):
         with (home.logs / "api.log").open("ab") as file:
             file.write(b"x" * (log.MAX_BYTES + 1))
         until((home.logs / "api.log.1").exists)
-        processes = everything(home)
+        processes = stack_processes(home)
         shutil.rmtree(home.path, ignore_errors=True)
         until(lambda: not running(processes))
         assert not stack.alive()

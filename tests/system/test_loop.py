@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from tests.support.audit import audit, coders_and_tests
+from tests.support.audit import audit, worktree_processes
 from tests.support.project import Project
 
 CORRECTED = 'work; if [ "$R" = 1 ]; then touch "$K.bad"; else rm -f "$K.bad"; fi'
@@ -176,7 +176,7 @@ def test_unblocking_fresh_drops_the_saved_work(project):
     assert project.repository.files() == {"2.txt"}
 
 
-def test_unblocking_before_the_holder_has_heard_of_the_block_still_counts_it(stack, project):
+def test_unblocking_before_the_holder_has_seen_the_block_still_counts_it(stack, project):
     project.scripts.hold("tests")
     project.add("stuck", CORRECTED)
     project.activate(max_gate_corrections=0, max_consecutive_blocked=1)
@@ -199,7 +199,7 @@ def test_cancelling_a_working_task_kills_its_coder_and_saves_the_work(project):
     project.add("other")
     project.activate()
     project.until_reached("slow")
-    assert coders_and_tests(project)
+    assert worktree_processes(project)
     project.post("tasks/slow/cancel")
     assert project.settle() == {"slow": "cancelled", "dependent": "todo", "other": "done"}
     assert "+slow" in project.diff("slow")

@@ -12,7 +12,7 @@ import pytest
 
 from tests.coders import real_programs
 from tests.coders.model_server import Call, ErrorIn200, Hang, ModelServer, Refuse, Say, Shell
-from tests.support.audit import coders_and_tests
+from tests.support.audit import worktree_processes
 from tests.support.project import Project
 from wakeful.sandbox import sandbox_problem
 
@@ -56,7 +56,7 @@ def project(system_stack, offline_variables, tmp_path):
             stack.engine.start(**offline_variables)
     project = Project(stack, tmp_path)
     yield project
-    project.wind_up()
+    project.clean_up()
 
 
 @pytest.fixture
@@ -95,7 +95,7 @@ def until_agent(project, state):
 
 def blocked(project):
     assert project.settle() == {"answer": "blocked"}, project.explain()
-    assert not coders_and_tests(project)
+    assert not worktree_processes(project)
     return project.task("answer")
 
 
@@ -109,8 +109,8 @@ def test_coder_takes_a_task_through_a_rejection_to_done_in_the_sandbox(project, 
             whole = f"answer.txt\n```\n<<<<<<< SEARCH\n=======\n{word}\n>>>>>>> REPLACE\n```\n"
             return Say(f"All done here.\n\n{whole}")
         if request.turn == 0:
-            look = f"if test -e {checkout}; then echo seen; else echo hidden; fi > checkout.txt"
-            return Shell(f"echo {word} > answer.txt; {look}; git commit -qm Try --allow-empty")
+            probe = f"if test -e {checkout}; then echo seen; else echo hidden; fi > checkout.txt"
+            return Shell(f"echo {word} > answer.txt; {probe}; git commit -qm Try --allow-empty")
         return Say("All done here.")
 
     server = start(script)
@@ -148,8 +148,8 @@ def test_coder_can_ask_a_person(project, start, coder):
 
 @coders("builtin", "claude", never=["acp"])
 def test_rate_limit_pauses_the_agent_until_the_reset(project, start, coder):
-    said = "Rate limit reached. Please try again in 2h."
-    start(lambda request: Refuse(429, said, {"retry-after": "7200"}))
+    message = "Rate limit reached. Please try again in 2h."
+    start(lambda request: Refuse(429, message, {"retry-after": "7200"}))
 
     agent = until_agent(project, "paused")
 

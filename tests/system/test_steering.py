@@ -16,7 +16,7 @@ from wakeful_cli.main import wakeful
 
 
 @pytest.fixture
-def types(stack, project, monkeypatch, tmp_path):
+def cli(stack, project, monkeypatch, tmp_path):
     """Runs a command line in this process, which saves a start of Python each time."""
     monkeypatch.chdir(project.repository.path)
     monkeypatch.setenv("WAKEFUL_HOME", str(tmp_path / "home"))
@@ -32,104 +32,108 @@ def types(stack, project, monkeypatch, tmp_path):
 
 
 def test_a_project_is_added_set_activated_paused_and_removed_from_anywhere(
-    types, tmp_path, monkeypatch
+    cli, tmp_path, monkeypatch
 ):
     user = User(tmp_path / "other", tmp_path / "home")
     user.configure(agents=2, task_budget=1)
     repo = shlex.quote(str(user.repository.path))
     monkeypatch.chdir(tmp_path)
-    assert "git init" not in types("report", status=2)
-    assert "git init" in types("init", status=2)
+    assert "git init" not in cli("report", status=2)
+    assert "git init" in cli("init", status=2)
 
-    added = types(f"project add {repo} --project steered --task-budget 2.50 --json")["settings"]
+    added = cli(f"project add {repo} --project steered --task-budget 2.50 --json")["settings"]
     assert (added["agents"], added["task_budget_micros"]) == (2, 2_500_000)
-    types(f"--repo {repo} project set max_consecutive_blocked=7")
-    assert types("project activate steered --daily-budget 0 --json")["status"] == "active"
-    shown = types("project show steered")
+    cli(f"--repo {repo} project set max_consecutive_blocked=7")
+    assert cli("project activate steered --daily-budget 0 --json")["status"] == "active"
+    shown = cli("project show steered")
     origins = dict(re.findall(r"^(\w+)  +(.*?)  ", shown, re.MULTILINE))
     names = ("agents", "max_consecutive_blocked", "daily_budget", "target")
     assert [origins[name] for name in names] == ["wakeful.toml", "project set", "a flag", "default"]
     assert "agents" not in shown.partition("Warning: ")[2]
     user.configure(agents=3)
-    assert "agents" in types("project show steered").partition("Warning: ")[2]
-    types("task add One --project steered")
-    agents = types(f"agent list --repo {repo} --json")
+    assert "agents" in cli("project show steered").partition("Warning: ")[2]
+    cli("task add One --project steered")
+    agents = cli(f"agent list --repo {repo} --json")
     assert [agent["max_consecutive_blocked"] for agent in agents] == [7, 7]
-    types("project pause steered --reason Lunch.")
-    assert "Lunch." in types("status --project steered")
-    types("project remove steered --yes")
-    assert "steered" not in [view["name"] for view in types("project list --json")]
+    cli("project pause steered --reason Lunch.")
+    assert "Lunch." in cli("status --project steered")
+    cli("project remove steered --yes")
+    assert "steered" not in [view["name"] for view in cli("project list --json")]
 
 
-def test_a_tripped_agent_is_rearmed_and_its_task_starts_afresh_with_a_budget(types, project):
+def test_a_tripped_agent_is_rearmed_and_its_task_starts_over_with_a_budget(cli, project):
     project.add("stuck", 'echo "$WAKEFUL_BUDGET_MICROS" > "$R.txt"; [ "$R" = 2 ]')
     project.run(max_consecutive_blocked=1)
 
-    types("agent rearm dev-main")
+    cli("agent rearm dev-main")
     project.settle()
     assert [e["type"] for e in project.events()[-2:]] == ["dev.rearmed", "dev.idle"]
-    assert "not tripped" in types("agent rearm dev-main", status=1)
-    types("task unblock stuck --fresh --budget 12.50")
+    assert "not tripped" in cli("agent rearm dev-main", status=1)
+    cli("task unblock stuck --fresh --budget 12.50")
 
     assert project.settle() == {"stuck": "done"}
     assert project.repository.files() == {"2.txt"}
     assert project.repository.git("show", "wakeful/integration:2.txt") == "12500000"
-    assert "unknown" in types("task show stuck")
-    told = [event["type"] for event in types("events --task stuck --json")]
+    assert "unknown" in cli("task show stuck")
+    event_types = [event["type"] for event in cli("events --task stuck --json")]
     story = ["task.created", "task.blocked", "dev.blocked", "task.unblocked", "task.done"]
-    assert [kind for kind in told if kind in story] == story
+    assert [kind for kind in event_types if kind in story] == story
 
 
-def test_a_story_is_promoted_a_module_parallelized_and_an_approval_denied(types, project):
+def test_a_story_is_promoted_a_module_parallelized_and_an_approval_denied(cli, project):
     project.post("stories", title="Export to PDF")
-    types("task add Export --story 'Export to PDF'")
+    cli("task add Export --story 'Export to PDF'")
     assert project.run(autonomy="manual") == {"export": "todo"}
 
-    assert types("agent parallelize main --json")["name"] == "dev-main-2"
-    types("story promote 'Export to PDF'")
+    assert cli("agent parallelize main --json")["name"] == "dev-main-2"
+    cli("story promote 'Export to PDF'")
     assert project.settle() == {"export": "approved"}
-    (waiting,) = types("approval list --json")
-    types(f"approval deny {waiting['id']} --note 'Too clever.'")
+    (waiting,) = cli("approval list --json")
+    cli(f"approval deny {waiting['id']} --note 'Too clever.'")
 
     assert "Too clever." in project.task("export")["blocked"]["reason"]
-    assert "wakeful-agents" in types("bus")
+    assert "wakeful-agents" in cli("bus")
 
 
-def test_revert_cascades_and_sync_resets_only_when_told_to(types, project):
+def test_revert_cascades_and_sync_resets_only_when_told_to(cli, project):
     project.add("first")
     project.add("second", after=["first"])
     project.add("apart")
     project.run()
 
-    assert "second" in types("task revert first", status=1)
-    types("task revert first --cascade")
-    types("sync")
+    assert "second" in cli("task revert first", status=1)
+    cli("task revert first --cascade")
+    cli("sync")
     assert project.repository.landed() == ["apart"]
-    assert re.findall("task reopen (.*)", types("sync --reset")) == ["apart"]
+    assert re.findall("task reopen (.*)", cli("sync --reset")) == ["apart"]
     assert project.repository.landed() == []
 
 
-def test_the_report_offers_merge_only_once_a_conflict_is_settled_and_folds_what_is_merged(
-    types, project
+def test_the_report_offers_merge_only_once_a_conflict_is_resolved_and_folds_what_is_merged(
+    cli, project
 ):
     project.add("first")
     project.run(base="main")
     project.repository.commit({"first.txt": "mine"})
 
-    types("sync", status=1)
-    steps = types("report").partition("\nNext\n")[2]
+    cli("sync", status=1)
+    steps = cli("report").partition("\nNext\n")[2]
     assert re.findall("wakeful (.*)", steps) == ["sync", "sync --reset"]
     project.repository.git("reset", "--hard", "HEAD~")
-    types("sync")
-    said = types("report")
-    assert ("wakeful merge" in said, "cannot follow" in said, "qa:" in said) == (True, False, True)
+    cli("sync")
+    output = cli("report")
+    assert ("wakeful merge" in output, "cannot follow" in output, "qa:" in output) == (
+        True,
+        False,
+        True,
+    )
 
-    types("merge")
-    assert "Merged into main (1)\n  first. In full: wakeful report --all" in types("report")
-    assert ("qa:" in types("report"), "qa:" in types("report --all")) == (False, True)
+    cli("merge")
+    assert "Merged into main (1)\n  first. In full: wakeful report --all" in cli("report")
+    assert ("qa:" in cli("report"), "qa:" in cli("report --all")) == (False, True)
 
 
-def test_run_waits_through_a_pause_with_the_machine_awake(types, project, tmp_path, monkeypatch):
+def test_run_waits_through_a_pause_with_the_machine_awake(cli, project, tmp_path, monkeypatch):
     held, inhibitor = tmp_path / "awake", tmp_path / "bin" / "caffeinate"
     inhibitor.parent.mkdir()
     inhibitor.write_text(f'#!/bin/sh\nshift 2; touch {held}; "$@"; rm {held}\n')
@@ -139,36 +143,36 @@ def test_run_waits_through_a_pause_with_the_machine_awake(types, project, tmp_pa
     pause = """result '{"retry_after_seconds": 1}'; exit 75"""
     project.add("quota", f'[ "$R" = 2 ] || {{ {pause}; }}; test -e {held} && work')
 
-    assert statuses(types("run --json")) == {"quota": "done"}
+    assert statuses(cli("run --json")) == {"quota": "done"}
 
     assert len(project.events("dev.paused")) == 1
     assert not held.exists()
 
 
-def test_run_takes_a_red_base_another_target_and_an_order_when_told_to(types, project):
+def test_run_takes_a_red_base_another_target_and_an_order_when_told_to(cli, project):
     project.repository.commit({"old.bad": "", "TODO.md": "- [ ] Mend\n- [ ] Next\n"})
     project.scripts.write("mend", "rm old.bad")
 
-    report = types("run TODO.md --allow-red-base --in-order --target wakeful/night --json")
+    report = cli("run TODO.md --allow-red-base --in-order --target wakeful/night --json")
 
     assert statuses(report) == {"mend": "done", "next": "done"}
     assert report["tasks"][1]["after"] == ["mend"]
     assert project.repository.files("wakeful/night") == {"TODO.md", "next.txt"}
     assert project.repository.tip() is None
-    assert "To take in edits: wakeful run TODO.md\n" in types("run")
+    assert "To take in edits: wakeful run TODO.md\n" in cli("run")
 
 
-def test_doctor_installs_what_is_missing_only_when_told_to(types, monkeypatch):
+def test_doctor_installs_what_is_missing_only_when_told_to(cli, monkeypatch):
     installed = []
     monkeypatch.setattr(programs, "missing", lambda: [programs.NATS])
     monkeypatch.setattr(programs, "install", installed.extend)
-    assert "running the tests" in types("doctor")
+    assert "running the tests" in cli("doctor")
     assert installed == []
-    types("doctor --install")
+    cli("doctor --install")
     assert installed == [programs.NATS]
 
 
-def test_events_are_followed_as_they_come(types, project, tmp_path):
+def test_events_are_followed_as_they_come(cli, project, tmp_path):
     project.add("early")
     user = User(tmp_path / "other", tmp_path / "home")
     user.variables |= {"WAKEFUL_API_URL": project.stack.api.url, "WAKEFUL_TOKEN": TOKEN}
@@ -178,4 +182,4 @@ def test_events_are_followed_as_they_come(types, project, tmp_path):
         project.add("late")
         assert json.loads(follower.stdout.readline())["task"] == "late"
     finally:
-        user.leave()
+        user.clean_up()

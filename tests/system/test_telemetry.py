@@ -81,7 +81,7 @@ def test_a_read_only_token_scrapes_every_service_until_it_is_revoked(stack):
     assert {get(stack, s, "/metrics", token).status_code for s in stack.services} == {401}
 
 
-def test_services_are_alive_and_scraped_while_both_servers_are_away(stack):
+def test_services_are_alive_and_scraped_while_both_servers_are_down(stack):
     stack.gates.stop()
     stack.nats.stop()
     stack.postgres.stop()
@@ -110,17 +110,17 @@ def test_one_task_can_be_followed_through_the_logs(stack, project):
         "SELECT a.id FROM attempts a JOIN tasks t ON t.id = task WHERE project = $1", project.id
     )
 
-    def story():
+    def task_log():
         lines = [
             json.loads(line) for s in stack.services for line in s.log.read_text().splitlines()
         ]
         ours = [x for x in lines if (x.get("project"), x.get("task")) == (project.name, "traced")]
         return {line["event"]: line for line in ours}
 
-    told = until(lambda: "task.done" in story() and story())
-    assert told["task.created"]["service"] == "api"
+    logged = until(lambda: "task.done" in task_log() and task_log())
+    assert logged["task.created"]["service"] == "api"
     for event, service in (("task.claimed", "engine"), ("task.done", "gates")):
-        line = told[event]
+        line = logged[event]
         assert (line["service"], line["agent"]) == (service, "dev-main")
         assert line["attempt"] == str(attempt)
     assert "private-words" not in stack.logs()

@@ -13,7 +13,7 @@ def worktree(project, key):
     return Path(project.task(key)["history"][-1]["worktree"])
 
 
-def test_a_worktree_that_cannot_be_made_blocks_with_gits_words_and_the_agent_lives_on(project):
+def test_a_worktree_that_cannot_be_made_blocks_with_gits_message_and_the_agent_lives_on(project):
     path = project.repository.path
     path.rename(path.with_name("elsewhere"))
     project.add("first")
@@ -27,7 +27,7 @@ def test_a_worktree_that_cannot_be_made_blocks_with_gits_words_and_the_agent_liv
     assert project.settle()["second"] == "done"
 
 
-def test_a_half_made_mirror_is_not_taken_for_whole_and_holds_up_no_other_project(
+def test_a_half_made_mirror_is_not_taken_as_complete_and_holds_up_no_other_project(
     stack, project, tmp_path
 ):
     folder = stack.engine.workspace / str(project.id)
@@ -57,11 +57,11 @@ def test_a_blocked_tasks_worktree_outlives_the_next_claim_and_a_done_ones_is_rem
 def test_what_one_task_and_its_tests_plant_reaches_neither_the_next_nor_the_gates(project):
     plant = """echo x > .DS_Store; mkdir -p .git/hooks; echo x > .git/hooks/planted
         git config planted.key 1; git update-index --skip-worktree README.md; chmod 600 README.md"""
-    look = """ls -di . >> "$C/folders"
+    inspect = """ls -di . >> "$C/folders"
         { ls .DS_Store .git/hooks/planted; git config planted.key; git ls-files -v | grep -v ^H
           find README.md -perm 600; } >> "$C/found" 2> /dev/null"""
-    project.scripts.write("default", f"{look}\n{plant}; work")
-    project.scripts.write("tests", f"{look}\n{plant}; echo edited > README.md")
+    project.scripts.write("default", f"{inspect}\n{plant}; work")
+    project.scripts.write("tests", f"{inspect}\n{plant}; echo edited > README.md")
     project.add_many(3)
     assert set(project.run().values()) == {"done"}
     assert (project.scripts.folder / "found").read_text() == ""
@@ -90,7 +90,7 @@ def test_saved_work_is_a_bundle_that_git_itself_reads(stack, project, tmp_path):
     assert project.repository.git("show", f"{commit}:one.txt") == "one"
 
 
-def test_a_review_goes_on_while_the_remote_is_away(stack, project):
+def test_a_review_goes_on_while_the_remote_is_down(stack, project):
     stack.gates.stop()
     project.add("one")
     project.activate(autonomy="manual")

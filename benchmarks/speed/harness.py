@@ -87,18 +87,18 @@ class Project:
         """Activate, and return the seconds from the first claim to the last of these events."""
         (last,) = self.stack.sql("SELECT coalesce(max(id), 0) FROM events")[0]
         self.post("activate", **settings)
-        times, read, heard = [], last, time.monotonic()
+        times, read, last_progress = [], last, time.monotonic()
         while len(times) < count:
             time.sleep(0.25)
             # A project's events commit in the order of their ids.
-            ((found, latest),) = self.stack.sql(
+            ((new_times, latest),) = self.stack.sql(
                 """SELECT array_agg(at ORDER BY id) FILTER (WHERE type = $3), max(id)
                    FROM events WHERE project = $1 AND id > $2""",
                 *(self.id, read, event),
             )
-            times += found or []
-            read, heard = latest or read, time.monotonic() if found else heard
-            assert time.monotonic() - heard < 60, f"No {event} came.\n{self.stack.logs()}"
+            times += new_times or []
+            read, last_progress = latest or read, time.monotonic() if new_times else last_progress
+            assert time.monotonic() - last_progress < 60, f"No {event} came.\n{self.stack.logs()}"
         end = times[count - 1]
         # The drain's share counts too, if it has fallen behind.
         behind = "SELECT now() FROM outbox WHERE at <= $1 LIMIT 1"
@@ -128,6 +128,6 @@ def megabytes(stack: Stack) -> float:
     return sum(process.memory_info().rss for process in services(stack)) / 1e6
 
 
-def settle_disk() -> None:
+def flush_disk() -> None:
     """So that nobody's fsync pays for what was written before its turn."""
     os.sync()

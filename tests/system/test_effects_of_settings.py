@@ -49,12 +49,12 @@ def test_every_end_of_a_round_frees_the_money_that_it_reserved(project):
 
 
 def test_each_commit_goes_through_qa_then_secops_then_the_reviewer(project):
-    def opinion(met):
+    def write_review(met):
         point = {"point": "Works", "met": met, "why": "Read it."}
-        said = {"points": [point], "verdict": "approve" if met else "reject", "summary": "Read."}
-        return f"echo {shlex.quote(json.dumps(said))} > $WAKEFUL_REVIEW_FILE"
+        review = {"points": [point], "verdict": "approve" if met else "reject", "summary": "Read."}
+        return f"echo {shlex.quote(json.dumps(review))} > $WAKEFUL_REVIEW_FILE"
 
-    reviews = f"if grep -q 3 one.txt; then {opinion(True)}; else {opinion(False)}; fi"
+    reviews = f"if grep -q 3 one.txt; then {write_review(True)}; else {write_review(False)}; fi"
     codes = "echo $WAKEFUL_ROUND > one.txt; [ $WAKEFUL_ROUND = 1 ] && touch a.bad || rm -f a.bad"
     project.add("one")
     command = f'if [ -n "$WAKEFUL_REVIEW_FILE" ]; then {reviews}; else {codes}; fi'

@@ -12,7 +12,7 @@ from wakeful_cli.launcher import LocalStack, attach
 
 
 @contextmanager
-def lone_api() -> Iterator[tuple[LocalStack, Path]]:
+def start_api_only() -> Iterator[tuple[LocalStack, Path]]:
     """The stack, and a scratch folder. A command that this process starts finds the same home."""
     for name in [name for name in os.environ if name.startswith("WAKEFUL_")]:
         del os.environ[name]

@@ -10,8 +10,8 @@ from tests.coders.test_acp import _ANSWER, OPENING, answer, told
 from tests.coders.workbench import printing
 
 POINT = {"point": "Works", "met": True, "why": "Read it."}
-SAID = json.dumps({"points": [POINT], "verdict": "approve", "summary": "Read."})
-APPROVES = f'echo {shlex.quote(SAID)} > "$WAKEFUL_REVIEW_FILE"\n'
+REVIEW = json.dumps({"points": [POINT], "verdict": "approve", "summary": "Read."})
+APPROVES = f'echo {shlex.quote(REVIEW)} > "$WAKEFUL_REVIEW_FILE"\n'
 
 
 def by_role(coder, reviewer):
