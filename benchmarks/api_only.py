@@ -1,4 +1,4 @@
-"""An api and its Postgres in a new home, for the benchmarks that run no coder."""
+"""Starts an api and its Postgres in a new home, for the benchmarks that run no coder."""
 
 import os
 import tempfile
@@ -13,7 +13,7 @@ from wakeful_cli.launcher import LocalStack, attach
 
 @contextmanager
 def start_api_only() -> Iterator[tuple[LocalStack, Path]]:
-    """The stack, and a scratch folder. A command that this process starts finds the same home."""
+    """Yield the stack and a scratch folder. Commands that this process starts use that stack."""
     for name in [name for name in os.environ if name.startswith("WAKEFUL_")]:
         del os.environ[name]
     with tempfile.TemporaryDirectory(prefix="wakeful-") as folder:

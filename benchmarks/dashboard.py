@@ -58,7 +58,7 @@ ANALYZE;
 
 
 def fill(stack: LocalStack, api: httpx.Client, count: int) -> None:
-    """Stories of 100 tasks in 8 modules. Each task but a story's first comes after another."""
+    """Import stories of 100 dependent tasks in 8 modules, and write a history for half of them."""
     tasks = [
         {
             "key": f"p{n}",

@@ -25,7 +25,7 @@ LINE = "  Keep what callers see today, and cover the empty and the largest input
 
 
 def write_backlog(path: Path, tasks: int, *, edition: int = 1, lines: int = 5) -> None:
-    """Each task but a story's first comes after one or two others."""
+    """Write a backlog in which each task but a story's first comes after one or two others."""
     with path.open("w", encoding="utf-8") as file:
         for n in range(tasks):
             story, place = divmod(n, STORY_TASKS)

@@ -1,4 +1,7 @@
-"""How long after an engine's SIGKILL its agent works again: python -m benchmarks.recovery"""
+"""Measures how long after an engine's SIGKILL its agent works again.
+
+Run it with `python -m benchmarks.recovery`.
+"""
 
 import argparse
 import tempfile
@@ -9,7 +12,7 @@ from tests.support.stack import Stack
 
 
 def seconds_to_resume(stack: Stack, folder: Path, *, other_host: bool) -> float:
-    """By the database's clock, from just before the kill to the next task's first round."""
+    """Return the time from just before the kill to the next task's first round, by Postgres."""
     stack.start()
     project = Project(stack, folder)
     project.scripts.hold("coder")

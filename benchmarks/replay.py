@@ -2,7 +2,7 @@
 
 python -m benchmarks.replay REPOSITORY [--changes N] [--test COMMAND]
 
-It takes the latest changes on the first-parent line that touch source files, and picks no further.
+It replays the latest first-parent commits that touch source files, and leaves none of them out.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Measures Wakeful beside its peers, and prints a Markdown table. It wants a quiet machine."""
+"""Measures Wakeful beside its peers, and prints a Markdown table. Run it on an idle machine."""
 
 import argparse
 import os

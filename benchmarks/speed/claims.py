@@ -1,4 +1,4 @@
-"""Wakeful as a job queue: how soon an idle agent claims, and how many claims fit in a second."""
+"""Measures how soon an idle agent claims a task, and how many claims fit in a second."""
 
 import asyncio
 import statistics
@@ -46,7 +46,7 @@ def wake(folder: Path) -> Iterator[Line]:
 
 
 async def _delays(project: Project, count: int) -> list[float]:
-    """From the last statement before a task's commit until the claim's commit is heard of here."""
+    """Measure from the last statement before a task's commit to the claim's notification."""
     notified: list[float] = []
     listener = await asyncpg.connect(project.stack.postgres.url)
     await listener.add_listener(events.CHANNEL, lambda *_: notified.append(time.time()))
@@ -82,7 +82,7 @@ def rate(folder: Path) -> Iterator[Line]:
         turns = []
         # The two take turns, and the first turn of each only warms it up.
         for _ in range(1 + TURNS):
-            # So that FEW are waiting on average, and no turn runs dry.
+            # Top up, so that FEW tasks wait on average and no turn runs out of them.
             small.add(FEW * 3 // 2 - len(one.sql("SELECT FROM tasks WHERE status = 'todo'")))
             turns.append([FEW / project.time("task.blocked", FEW) for project in (small, large)])
         few, many = (statistics.median(rates) for rates in zip(*turns[1:], strict=True))

@@ -1,4 +1,4 @@
-"""Whether a whole task takes longer, or the services more memory, with ten times as much around."""
+"""Measures a task's time and the services' memory in a project that is ten times as large."""
 
 import statistics
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What the rows share: a stack with the product's defaults, and projects on it."""
+"""Sets up what the benchmarks share: a stack with the product's defaults, and projects on it."""
 
 import os
 import time
@@ -27,6 +27,8 @@ _DEFAULTS = Environment(database_url="", nats_url="", workspace=Path())
 
 @dataclass(frozen=True)
 class Line:
+    """One line of the printed table."""
+
     measure: str
     ours: str
     beside: str
@@ -44,7 +46,7 @@ def running(folder: Path) -> Iterator[Stack]:
 
 
 def repository(path: Path, files: int) -> Repository:
-    """Files of 1 kB, fifty to a folder, packed as a clone's are."""
+    """Create a repository of 1 kB files, fifty to a folder, packed as in a clone."""
     made = Repository(path)
     made.commit(
         {f"part{n // 50}/file{n}.txt": f"Line of file {n:05}.\n" * 50 for n in range(files - 1)}
@@ -124,10 +126,10 @@ def services(stack: Stack) -> list[psutil.Process]:
 
 
 def megabytes(stack: Stack) -> float:
-    """Resident memory of the four services. A page that they share counts for each."""
+    """Return the resident memory of the four services. A page that they share counts for each."""
     return sum(process.memory_info().rss for process in services(stack)) / 1e6
 
 
 def flush_disk() -> None:
-    """So that nobody's fsync pays for what was written before its turn."""
+    """Flush the disk, so that a measured fsync does not pay for earlier writes."""
     os.sync()

@@ -1,4 +1,4 @@
-"""What agents with nothing to do cost."""
+"""Measures what idle agents cost."""
 
 import time
 from collections.abc import Iterator
@@ -50,7 +50,7 @@ def at_rest(folder: Path) -> Iterator[Line]:
 
 
 def _cpu_seconds(parents: list[psutil.Process]) -> float:
-    """With their children, living and dead."""
+    """Return the CPU time of the processes and their children, running or ended."""
     total = 0.0
     for parent in parents:
         for process in (parent, *parent.children(recursive=True)):

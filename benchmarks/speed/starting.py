@@ -1,4 +1,4 @@
-"""How long a person waits for the command."""
+"""Measures how long a user waits for `wakeful --help`, and for a run's first claim."""
 
 import statistics
 import subprocess

@@ -1,4 +1,4 @@
-"""Whole tasks: claim, checkout, coder, gates, push."""
+"""Measures whole tasks: claim, checkout, coder, gates, push."""
 
 import os
 import statistics

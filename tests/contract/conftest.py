@@ -1,4 +1,7 @@
-"""One service at a time, against real Postgres and NATS. The api is there to set the scene."""
+"""Fixtures for testing one service at a time against real Postgres and NATS.
+
+The api always runs, because the tests create their projects and tasks through it.
+"""
 
 import json
 
@@ -13,7 +16,7 @@ def stack(contract_stack):
 
 
 class JetStreamClient:
-    """NATS, as a stranger to Wakeful's own code would use it."""
+    """Publishes and reads messages with none of Wakeful's own code, as another program would."""
 
     def __init__(self, stack):
         self._stack = stack
@@ -23,7 +26,7 @@ class JetStreamClient:
         self._use(lambda jetstream: jetstream.publish(subject, data))
 
     def stored(self, stream, subjects):
-        """Each subject and body in the stream that the filter matches."""
+        """Return the subject and body of each message in the stream that matches the filter."""
 
         async def read(jetstream):
             pull = await jetstream.pull_subscribe(subjects, stream=stream)

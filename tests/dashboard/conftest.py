@@ -1,4 +1,4 @@
-"""The dashboard and the door before it. Only the browser's tests need more than the api."""
+"""Fixtures for the dashboard and its authentication. Only browser tests need more than the api."""
 
 import httpx
 import pytest
@@ -12,13 +12,14 @@ def stack(contract_stack):
 
 @pytest.fixture
 def stranger(stack):
-    """A client with no token."""
+    """An HTTP client that sends no token."""
     with httpx.Client(base_url=stack.api.url, timeout=60, trust_env=False) as client:
         yield client
 
 
 @pytest.fixture
 def add_token(stack):
+    """A function that creates a token, which is revoked after the test."""
     names = []
 
     def add(name, **rights):

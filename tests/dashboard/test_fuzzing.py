@@ -1,3 +1,5 @@
+"""No request that Schemathesis derives from the OpenAPI document causes a server error."""
+
 import subprocess
 import sys
 from pathlib import Path
@@ -10,8 +12,7 @@ from tests.support.stack import TOKEN, Stack
 
 @pytest.fixture
 def stack(tmp_path):
-    """Only an api, on a database that nothing else ever reads: no worker may act on these
-    made-up commands and addresses."""
+    """An api with its own database, so no worker can act on made-up commands or addresses."""
     with Stack(tmp_path, killable=False, fork=True, fsync=False) as stack:
         stack.start(["api"])
         yield stack

@@ -1,3 +1,5 @@
+"""Fixtures for tests of pull requests: a forge, and a project that delivers to it."""
+
 import os
 
 import pytest
@@ -10,7 +12,7 @@ from tests.pulls.forge_project import ForgeProject
 
 @pytest.fixture
 def server(request):
-    """The forge that the test or its module names. WAKEFUL_TEST_FORGE puts another in its place."""
+    """The forge that the test names, or else WAKEFUL_TEST_FORGE, or else the module's FORGE."""
     usual = os.environ.get("WAKEFUL_TEST_FORGE") or request.module.FORGE
     return request.getfixturevalue(getattr(request, "param", usual))
 

@@ -14,16 +14,19 @@ class ForgeProject(Project):
         super().__init__(stack, folder, remote=hosted.url, settings=settings)
 
     def set_forge_token(self, token, poll="3600"):
-        """As a later command does. By default the forge is looked at only when a test says so."""
+        """Send the running workers a token and a poll interval, as a later command would.
+
+        The default interval is so long that the forge is polled only when a test calls `sync`.
+        """
         self.variables = {"WAKEFUL_FORGE_TOKEN": token, "WAKEFUL_FORGE_POLL_SECONDS": poll}
         for service in (self.stack.engine, self.stack.gates):
             service.process.stdin.write(json.dumps(self.variables).encode() + b"\n")
             service.process.stdin.flush()
-            # It reads the pipe before it answers a request that came later.
+            # A service reads its pipe before it answers a later request, so this waits for that.
             assert service.is_ready()
 
     def sync(self):
-        """Have the gates look at the forge, and return each task's status once all has settled."""
+        """Have the gates poll the forge, wait until work ends, and return each task's status."""
         answer = self.ask_gates("sync")
         assert answer["status"] == "done", answer
         return self.settle()
@@ -46,13 +49,13 @@ class ForgeProject(Project):
         return self.hosted.git("show", f"origin/{branch}:{path}")
 
     def own_commits(self, key):
-        """The subjects of those that its pull request would bring, oldest first."""
+        """Return the subjects of the commits in the task's pull request, oldest first."""
         pull = self.pull(key)
         self.hosted.fetch()
         span = f"origin/{pull.base}..origin/{pull.branch}"
         return self.hosted.git("log", "--reverse", "--format=%s", span).splitlines()
 
     def clean_up(self):
-        """Its forge may be gone, or have another token, in the stack's next test."""
+        """Also stop the polling, since the forge may be gone or want a new token later."""
         super().clean_up()
         self.stack.sql("UPDATE projects SET forge_due = NULL WHERE id = $1", self.id)

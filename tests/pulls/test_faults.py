@@ -1,4 +1,4 @@
-"""Crashes, outages and an expired token lose no work, double nothing, and count for nothing."""
+"""Crashes, outages and an expired token lose no work, repeat nothing, and trip no breaker."""
 
 import signal
 from typing import get_args

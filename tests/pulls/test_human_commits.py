@@ -1,4 +1,4 @@
-"""A person's commit on a task's branch is never undone, and never shown as passed unseen."""
+"""A person's commit on a task's branch is never undone, and gets no status until it is checked."""
 
 import pytest
 
@@ -30,7 +30,7 @@ def test_a_push_during_a_correction_outlasts_a_publication_that_fails(stack, pro
     project.run()
     begin_correction(project)
     project.hosted.commit(BRANCH, {"first.txt": "1\n"})
-    # So that the publication runs the tests, and can be held there.
+    # Base moves, so the tests run again before the push, and the test can hold them there.
     project.hosted.commit("main", {"moved.txt": "moved\n"})
     if failure == "another push":
         project.scripts.hold("publishing")
@@ -84,7 +84,7 @@ def test_the_reviewers_status_is_pending_until_a_round_has_shown_it_a_persons_co
     }
 
     begin_correction(project)
-    # The very change that was asked for, which the coder makes too.
+    # The person makes the requested change, and so does the coder.
     project.hosted.commit(BRANCH, {"late.txt": "late\n", "one.txt": "round 2\n"})
     project.scripts.release()
     assert project.settle() == {"one": "approved"}
@@ -119,7 +119,7 @@ def test_a_push_to_a_waiting_branch_is_judged_and_outlasts_a_cancel(project, mer
     project.run()
     project.hosted.commit(BRANCH, {"theirs.txt": "theirs\n", "theirs.bad": ""})
     if merged:
-        # Into a branch that is done with, so that it gets another pull request.
+        # The task is merged into its finished parent's branch, so it gets a new pull request.
         for key in ("parent", "one"):
             project.hosted.merge(project.number(key))
     project.sync()

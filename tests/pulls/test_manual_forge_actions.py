@@ -1,4 +1,4 @@
-"""People merge, close and push in orders of their own."""
+"""People merge, close, reopen and push on the forge, in any order."""
 
 FORGE = "github"
 BRANCH = "wakeful/task/child"

@@ -1,4 +1,4 @@
-"""The real command, from a clone: issues in, pull requests out."""
+"""Whole runs of the `wakeful` command in a clone, from a forge's issues to its pull requests."""
 
 import subprocess
 import time

@@ -1,4 +1,4 @@
-"""Each task's pull request stands on its parents', and follows them."""
+"""A task's pull request is stacked on those of its parents, and follows them as they change."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Run by scripts/test-wheel, with the Python of an environment that has only the wheel."""
+"""Checks an installed wheel. scripts/test-wheel runs it in an environment with nothing else."""
 
 import importlib
 import json

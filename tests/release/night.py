@@ -1,4 +1,4 @@
-"""A real night, stored as SQL and a git bundle, and put back on another stack."""
+"""Records a real night's work as SQL and a git bundle, and loads it onto another stack."""
 
 import json
 import re
@@ -17,7 +17,7 @@ from tests.support.stack import TOKEN, Stack
 from wakeful_cli.launcher.programs import postgres_client
 
 FOLDER, FORGE, HOST = "/srv/night", "forge.example", "a-host"
-"""What the stored files say in place of this machine's folder, forge and name."""
+"""The placeholders that the stored files have for this machine's folder, forge and host name."""
 
 BACKLOG = """\
 ## Faster search
@@ -52,6 +52,7 @@ _LISTS = ("stories", "tasks", "agents", "approvals", "events", "backlogs")
 
 
 def record(folder, copy):
+    """Run a night in the scratch `folder`, and write its database and repository to `copy`."""
     stack, forge = Stack(folder / "stack"), FakeForgeServer(GitHubHosted)
     stack.folder.mkdir()
     try:
@@ -130,12 +131,13 @@ def _routes(*projects):
 
 
 def get_answer(stack, route):
+    """Return what the api answers to a GET, without the parts that change with time."""
     response = stack.http.get(f"{stack.api.url}/v1/{route}").raise_for_status()
     if route.endswith("/diff"):
         return response.text
     body = response.json()
     if isinstance(body, dict):
-        # It falls as the day passes.
+        # This figure covers the last 24 hours, so it changes with time.
         body.pop("day_cost_micros", None)
     return body
 
@@ -162,7 +164,7 @@ def _dump(stack):
 
 
 class StoredProject(Project):
-    """The night's project, on a stack of which only Postgres runs so far."""
+    """Loads the recorded night's project into a stack whose services have not started yet."""
 
     def __init__(self, stack, folder, copy, forge):
         def read(name):

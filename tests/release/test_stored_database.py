@@ -1,4 +1,4 @@
-"""Each release's database opens in this version, says what it said, and can be worked on."""
+"""Each release's database opens in this version, gives the same answers, and can be worked on."""
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -15,7 +15,7 @@ pytestmark = pytest.mark.stack
 @pytest.fixture(params=RELEASES, ids=lambda copy: copy.name)
 def stored(request, tmp_path):
     (tmp_path / "stack").mkdir()
-    # The wakes of that night are gone with its NATS, so the sweep has to find the work.
+    # The recording holds no NATS messages, so the sweep has to find the work.
     stack = Stack(tmp_path / "stack", sweep=1, fork=True, fsync=False)
     no_forge = Port()
     try:

@@ -1,3 +1,5 @@
+"""Runs the soak: injects faults while a backlog is worked through, and then audits the result."""
+
 import argparse
 import random
 import shutil
@@ -39,7 +41,7 @@ class Soak:
         ]
 
     def run(self):
-        """Each fault sets more tasks free, so that every fault meets work under way."""
+        """Promote another story before each fault, so that every fault meets work under way."""
         kinds = self.random.choices(list(WEIGHTS), list(WEIGHTS.values()), k=self.options.faults)
         turns = [(w, batch) for batch in range(self.batches) for w in self.workloads]
         for number, (workload, batch) in enumerate(turns):
@@ -66,7 +68,7 @@ class Soak:
         return self.stack.sql(f"SELECT count(*) FROM tasks WHERE {condition}")[0][0]
 
     def wait(self, condition):
-        """Mend, and act as the person, until the condition holds. No progress is a failure."""
+        """Repair faults and unblock tasks until the condition holds. Fail if progress stalls."""
         done, deadline = None, 0
         while True:
             self.faults.repair()

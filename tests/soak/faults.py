@@ -1,4 +1,4 @@
-"""What goes wrong, and how it is put right a while later."""
+"""The faults that the soak injects, and how each is repaired a while later."""
 
 import os
 import shutil
@@ -19,7 +19,7 @@ WEIGHTS = {
 
 
 class Faults:
-    """A service stays down or frozen while later faults strike, so faults overlap."""
+    """Injects faults. They overlap, because a service stays down or frozen for a while."""
 
     def __init__(self, stack, random):
         self._stack, self._random = stack, random
@@ -76,7 +76,7 @@ class Faults:
         shutil.rmtree(self._stack.nats.store)
 
     def _fill_disk(self, _, chance):
-        """The disk under both servers, both workspaces and the users' repositories."""
+        """Fill the disk that holds both servers, both workspaces and the users' repositories."""
         filler, until = self._stack.folder / "filler", time.monotonic() + 1 + chance * 3
         with filler.open("wb", buffering=0) as file:
             while time.monotonic() < until:

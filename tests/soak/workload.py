@@ -1,9 +1,9 @@
-"""A seeded backlog, its scripted coder, and the person who sees to it in the morning."""
+"""A seeded backlog, its scripted coder, and a user who unblocks what a fault has stopped."""
 
 from tests.support.audit import audit
 from tests.support.project import Project
 
-# Each round leaves a mark, and notes that it did, so that the audit can look for it in Postgres.
+# Each round writes a marker file and logs that, so the check can find the file in the saved work.
 _MARK = 'mkdir -p marks && echo "$R" > "marks/$K.$R" && echo "$K $R" >> "$C/marked" || exit 1\n'
 _KINDS = {
     "plain": (80, "sleep 0.3; work"),
@@ -39,7 +39,7 @@ class Workload:
         )
 
     def undo_stoppages(self):
-        """Undo what a fault has stopped, as a person would. True if there was anything to undo."""
+        """Unblock, rearm and reactivate as a user would. Return whether anything was stopped."""
         project, before = self.project, self.unblocked + self.rearmed
         for task in project.get("tasks", status="blocked"):
             if "Hopeless" not in task["blocked"]["reason"]:

@@ -1,4 +1,7 @@
-"""What must be true of a project at rest, whatever it has been through. Read from git and SQL."""
+"""Checks what must be true of a project at rest, whatever faults it has been through.
+
+The checks read git and Postgres directly, so they do not depend on what the api reports.
+"""
 
 import json
 import tempfile
@@ -15,7 +18,7 @@ from wakeful.git.mirror import Mirror
 
 
 def audit(project):
-    """For a project whose base has received none of its work."""
+    """Run every check. None of the project's work may have been merged into its base."""
     each_done_task_is_on_the_target_once_and_nothing_else(project)
     no_task_is_held(project)
     no_agent_sleeps_beside_a_claimable_task(project)
@@ -46,7 +49,7 @@ def no_task_is_held(project):
 
 
 def no_agent_sleeps_beside_a_claimable_task(project):
-    # From the stories and dependencies themselves, not from the column that claims rely on.
+    # This reads the stories and dependencies themselves, not the `ready` column that claims use.
     assert not _rows(
         project,
         """SELECT a.name, t.key FROM agents a JOIN tasks t USING (project, module)
@@ -70,7 +73,7 @@ def breakers_match_the_events(project):
 
 
 def worktree_processes(project):
-    """The live processes that work in one of the project's worktrees or checkouts."""
+    """Return the live processes that run in one of the project's worktrees or checkouts."""
     processes = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):

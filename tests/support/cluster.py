@@ -1,4 +1,4 @@
-"""Three nats-servers as one JetStream cluster, on loopback."""
+"""Runs three nats-servers on loopback as one JetStream cluster."""
 
 import os
 import signal
@@ -35,7 +35,7 @@ class Node:
         self.child.start(command, {"PATH": os.defpath})
 
     def report(self):
-        """What the server itself says of JetStream."""
+        """Return the server's JetStream report, or {} if the server does not answer."""
         with suppress(httpx.TransportError):
             url = f"http://{self.monitor.address}/jsz?consumers=true"
             return httpx.get(url, trust_env=False).json()
@@ -43,6 +43,8 @@ class Node:
 
 
 class Cluster:
+    """Takes the place of a stack's single NATS server."""
+
     def __init__(self, folder):
         self.nodes = [Node(folder, name) for name in ("one", "two", "three")]
         self.url = ",".join(node.url for node in self.nodes)
@@ -61,7 +63,7 @@ class Cluster:
             node.child.stop(signal.SIGKILL)
 
     def leaders(self):
-        """The leader of each stream and consumer that is up to date on all three nodes."""
+        """Return the leader of each stream and consumer that is up to date on all three nodes."""
         leaders = {}
         for node in self.nodes:
             for account in node.report().get("account_details", []):

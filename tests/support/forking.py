@@ -31,7 +31,7 @@ class Fork:
         with read_end, write_end:
             arguments = (module, variables, read_end, log, fsync)
             self._process = _context.Process(target=_run, args=arguments)
-            # Unless it is a daemon, Python would wait for it on the way out.
+            # Python waits at exit for every child that is not a daemon.
             self._process.daemon = True
             self._process.start()
             self.stdin = os.fdopen(os.dup(write_end.fileno()), "wb")
@@ -55,7 +55,7 @@ class Fork:
 
 
 def _run(module, variables, stdin, log, fsync):
-    # A collection would touch, and so copy, every page that the libraries fill.
+    # A garbage collection would touch, and so copy, every page that the libraries fill.
     gc.freeze()
     with stdin, log.open("ab") as output:
         for source, number in ((stdin, 0), (output, 1), (output, 2)):

@@ -1,4 +1,4 @@
-"""A project on a test's stack, driven over HTTP as a person would."""
+"""A project on a test's stack, driven through the HTTP API."""
 
 from uuid import UUID
 
@@ -7,6 +7,8 @@ from tests.support.waiting import until
 
 
 class Project:
+    """Registers a new repository as a project, with scripts for its coder and its tests."""
+
     def __init__(self, stack, folder, branch="main", control=None, remote=None, settings=None):
         self.stack = stack
         self.repository = Repository(folder / "a repository", branch)
@@ -30,7 +32,7 @@ class Project:
         return _decode(self.request("PATCH", json=settings))
 
     def refuses(self, route, **body):
-        """The reason for a 409, once it is seen to have left no event."""
+        """Assert that the POST gets a 409 and records no event, and return the reason."""
         query = "SELECT count(*) FROM events WHERE project = $1 AND actor = 'user'"
         before = self.stack.sql(query, self.id)
         response = self.request("POST", route, json=body)
@@ -39,6 +41,7 @@ class Project:
         return response.json()["detail"]
 
     def add(self, key, script=None, **fields):
+        """Add a task. `script` is the shell script that the coder runs for it."""
         if script is not None:
             self.scripts.write(key, script)
         return self.post("tasks", key=key, **{"title": f"Do {key}"} | fields)
@@ -53,15 +56,17 @@ class Project:
         return self.post("activate", **settings)
 
     def run(self, **settings):
-        """Activate, and return each task's status once nothing more can happen."""
+        """Activate the project, wait until it is no longer busy, and return each task's status."""
         self.activate(**settings)
         return self.settle()
 
     def settle(self):
+        """Wait until the project is no longer busy, and return each task's status."""
         self.wait(lambda: not self.get()["busy"])
         return self.statuses()
 
     def ask_gates(self, route, **body):
+        """Post a request that the gates carry out, such as `sync`, and return it once it ends."""
         id = self.post(route, **body)["id"]
         self.wait(lambda: self.get(f"requests/{id}")["status"] != "pending")
         return self.get(f"requests/{id}")
@@ -70,14 +75,16 @@ class Project:
         return until(condition, explain=self.explain)
 
     def until(self, key, status):
+        """Wait until the task has this status, and return the task."""
         self.wait(lambda: self.task(key)["status"] == status)
         return self.task(key)
 
     def until_reached(self, name):
+        """Wait until a script has run `pass NAME`."""
         self.wait(lambda: self.scripts.reached(name))
 
     def until_wakes_are_handled(self):
-        """So that a test can say that they changed nothing."""
+        """Wait until every message is handled, so a test can assert that they changed nothing."""
 
         def handled():
             bus = self.stack.http.get(f"{self.stack.api.url}/v1/bus").json()
@@ -102,13 +109,14 @@ class Project:
         return [event for event in self.get("events") if not types or event["type"] in types]
 
     def explain(self):
+        """Return the latest events and logs, for the message of a failed assertion."""
         rows = self.stack.sql(
             "SELECT type, agent, task, data FROM events WHERE project = $1 ORDER BY id", self.id
         )
         return "\n".join([*(str(tuple(row))[:400] for row in rows[-30:]), self.stack.logs()])
 
     def clean_up(self):
-        """Leave nothing under way, for the sake of the stack's next test."""
+        """Pause the project and cancel its running tasks, so they cannot disturb a later test."""
         api_works = self.stack.api.running and self.stack.postgres.pid
         # A test may have removed the project.
         paused = api_works and self.request("POST", "pause", json={}).is_success

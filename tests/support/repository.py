@@ -10,7 +10,8 @@ _USER = {
     **{f"GIT_{role}_EMAIL": "user@example.com" for role in ("AUTHOR", "COMMITTER")},
 }
 
-# `pass NAME` notes that it was reached, and waits for as long as the test holds that name.
+# In a script, $C is the folder of `Scripts`, $K the task's key and $R the round. `work` writes
+# KEY.txt. `pass NAME` records that it was reached, and waits while the test holds that name.
 _FUNCTIONS = """
 pass() { touch "$C/reached/$1"; while [ -e "$C/held/$1" ]; do sleep 0.05; done; }
 """
@@ -31,6 +32,8 @@ exit 0
 
 
 class Repository:
+    """A new git repository with one commit."""
+
     def __init__(self, path, branch="main"):
         self.path = path
         path.mkdir(parents=True)
@@ -67,7 +70,7 @@ class Repository:
         return set(self.git("ls-tree", "-r", "--name-only", branch).splitlines()) - {"README.md"}
 
     def landed(self, base="main"):
-        """The task of each commit that the target has and base has not; "" for any other commit."""
+        """Return the task of each commit on the target but not on base, or "" if it has none."""
         if not self.tip():
             return []
         trailer = "--format=>%(trailers:key=Wakeful-Task,valueonly,separator=+)"
@@ -76,7 +79,10 @@ class Repository:
 
 
 class Scripts:
-    """By default the coder writes KEY.txt, and the tests fail if a file ends in .bad."""
+    """The shell scripts that stand in for a project's coder and its tests.
+
+    By default the coder writes KEY.txt, and the tests fail if a file's name ends in .bad.
+    """
 
     def __init__(self, folder):
         self.folder = folder
@@ -96,10 +102,11 @@ class Scripts:
         }
 
     def write(self, name, script):
-        """The coder's script for a task's key or for `default`, or more for the `tests` to do."""
+        """Set the coder's script for a task's key or `default`, or add a step to the `tests`."""
         (self.folder / "scripts" / name).write_text(f"{script}\n")
 
     def hold(self, name):
+        """Make scripts wait at `pass NAME` until the name is released."""
         (self.folder / "held" / name).touch()
         (self.folder / "reached" / name).unlink(missing_ok=True)
 
@@ -114,6 +121,6 @@ class Scripts:
         return (self.folder / "prompts" / f"{key}.{round}").read_text()
 
     def rounds(self):
-        """Each run of the coder: key, round, agent and folder."""
+        """Return the key, round, agent and folder of each run of the coder."""
         lines = (self.folder / "rounds").read_text().splitlines()
         return [tuple(line.split(" ", 3)) for line in lines]

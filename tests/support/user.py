@@ -1,4 +1,4 @@
-"""A person at a terminal: the real `wakeful` command, in a repository, with a home of its own."""
+"""A user at a terminal, who runs the real `wakeful` command in a repository."""
 
 import json
 import os
@@ -25,6 +25,7 @@ class User:
         self.configure()
 
     def configure(self, **more):
+        """Write wakeful.toml, with the scripted coder and these further settings."""
         lines = [f"{k} = {json.dumps(v)}\n" for k, v in (self.scripts.settings | more).items()]
         self.write("wakeful.toml", "".join(lines))
 
@@ -32,6 +33,7 @@ class User:
         (self.repository.path / name).write_text(text)
 
     def start(self, *arguments, cwd=None):
+        """Start `wakeful ARGUMENTS`, and return its process."""
         process = subprocess.Popen(
             [sys.executable, "-m", "wakeful_cli", *arguments],
             cwd=cwd or self.repository.path,
@@ -46,35 +48,40 @@ class User:
         return process
 
     def finish(self, process, status=0):
-        """What it printed, on standard output and on standard error."""
+        """Wait for a command, check its exit status, and return its stdout and its stderr."""
         out, err = process.communicate(timeout=200)
         assert process.returncode == status, f"{out}\n{err}"
         assert "Traceback" not in err
         return out, err
 
     def run(self, *arguments, status=0, cwd=None):
+        """Run `wakeful ARGUMENTS`, and return all that it printed."""
         return "".join(self.finish(self.start(*arguments, cwd=cwd), status))
 
     def run_json(self, *arguments, status=0):
+        """Run `wakeful ARGUMENTS --json`, and return the decoded output."""
         return json.loads(self.finish(self.start(*arguments, "--json"), status)[0])
 
     def run_backlog(self, *arguments, status=0):
-        """Each task's status after `wakeful run`."""
+        """Run `wakeful run`, and return each task's status."""
         return statuses(self.run_json("run", *arguments, status=status))
 
     @contextmanager
     def keep_bus_running(self):
-        """As another terminal would. Commands then start only their workers, in half the time."""
+        """Keep the servers, the api and the drain running, as another terminal would.
+
+        Commands then start only their workers, which takes half the time.
+        """
         with ExitStack() as held:
             with mock.patch.dict(os.environ, self.variables, clear=True):
-                held.enter_context(attach("bus"))
-            yield
+                stack = held.enter_context(attach("bus"))
+            yield stack
 
     def until_reached(self, name):
         until(lambda: self.scripts.reached(name))
 
     def processes(self):
-        """Whatever runs on behalf of this home."""
+        """Return every process that runs on behalf of this home."""
         processes = []
         for process in psutil.process_iter():
             with suppress(psutil.Error):

@@ -1,8 +1,10 @@
+"""Waits for a condition, so that no test depends on how long something takes."""
+
 import time
 
 
 def until(condition, seconds=90, explain=lambda: ""):
-    """Return the condition's first true value. The deadline only bounds a failure."""
+    """Return the condition's first true value. Only a failing test should reach the deadline."""
     deadline, pause = time.monotonic() + seconds, 0.02
     while not (value := condition()):
         if time.monotonic() > deadline:

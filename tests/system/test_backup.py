@@ -1,4 +1,4 @@
-"""`wakeful backup` and `restore`."""
+"""`wakeful backup` and `wakeful restore` carry a home's projects and saved work."""
 
 import stat
 import subprocess

@@ -1,4 +1,4 @@
-"""Landing several tasks with one test and one push."""
+"""Several tasks land together, with one run of the tests and one push."""
 
 from itertools import pairwise
 
@@ -7,13 +7,13 @@ import pytest
 from tests.support.audit import audit
 from tests.system.test_crash_matrix import both_sides, restart_after_crash, restart_to_crash_at
 
-# Notes each tree that passes, and each tip that is pushed.
+# These record each tree that passes, and each tip that is pushed.
 _NOTE_TREE = 'git rev-parse HEAD^{tree} >> "$C/passed"'
 _NOTE_PUSH = '#!/bin/sh\nread old new ref; echo "$new" >> pushes\n'
 
 
 def queue_for_landing(project, scripts, *, tests="", fields=None, **settings):
-    """Tasks that have each passed alone, on a target that has moved since, and wait for gates."""
+    """Stop the gates with approved tasks waiting, each tested alone on an older target."""
     hook = project.repository.path / ".git/hooks/post-receive"
     hook.write_text(_NOTE_PUSH)
     hook.chmod(0o755)
@@ -36,7 +36,7 @@ def land(project):
 
 
 def pushes(project):
-    """The tasks of each push after the first, once every pushed tip is seen to have passed."""
+    """Assert that each pushed tip passed the tests. Return the tasks of each push but the first."""
     git = project.repository.git
     tips = (project.repository.path / ".git/pushes").read_text().split()
     passed = (project.scripts.folder / "passed").read_text().split()

@@ -1,4 +1,4 @@
-"""The breaker, and the provider's pauses."""
+"""Blocked tasks trip an agent's breaker, and a provider's outage pauses the agent."""
 
 import re
 

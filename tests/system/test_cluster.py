@@ -1,4 +1,7 @@
-"""The services on a NATS cluster. The sweep is off, so all that happens comes through it."""
+"""The services keep working on a NATS cluster that loses a node.
+
+The sweep is off, so every wake has to come through the cluster.
+"""
 
 import pytest
 

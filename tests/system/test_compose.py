@@ -77,7 +77,7 @@ def test_the_guides_overrides_are_valid(tmp_path):
 
 
 class Containers(ExitStack):
-    """Only addresses and paths differ from what Compose and the image would give."""
+    """Runs each container's command as a process. Only its addresses and paths are changed."""
 
     def __init__(self, folder, postgres):
         super().__init__()
@@ -103,7 +103,7 @@ class Containers(ExitStack):
         self._start("nats", [programs.NATS.require(), *options, f"--port={self.nats.number}"], {})
 
     def start(self, name):
-        """The process, its address, and its health check."""
+        """Start a service, and return its process, its address and its health check."""
         service, port = self.model["services"][name], Port()
         self.callback(lambda: port)
         self.here |= dict.fromkeys(("0.0.0.0:8321", "127.0.0.1:8321"), port.address)

@@ -1,4 +1,7 @@
-"""A real SIGKILL on each side of every commit, publish, acknowledgement and push."""
+"""Nothing is lost when a service gets SIGKILL just before or just after a named step.
+
+The steps are every commit, publish, acknowledgement and push.
+"""
 
 import signal
 from typing import get_args
@@ -30,6 +33,7 @@ def restart_to_crash_at(service, step, side):
 
 
 def restart_after_crash(project, service):
+    """Wait for the service to kill itself at its failpoint, and start it again."""
     project.wait(lambda: not service.running)
     assert service.process.returncode == -signal.SIGKILL
     service.start()

@@ -1,4 +1,4 @@
-"""Settings and variables, followed to their effect on a task."""
+"""Each setting and variable has the effect on a task that the manual promises."""
 
 import json
 import os

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.crash
 
 @pytest.fixture
 def working(project):
-    """`slow` is mid-round with a file written, and `next` waits."""
+    """A project in which `slow` is mid-round with a file written, and `next` is waiting."""
     project.scripts.hold("coder")
     project.add("slow", SLOW)
     project.add("next")

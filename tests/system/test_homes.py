@@ -1,4 +1,4 @@
-"""From a checkout to a running stack: the two scripts, `up` and `down`."""
+"""The scripts pass their arguments on, and `up` and `down` run each home's stack separately."""
 
 import json
 import shutil

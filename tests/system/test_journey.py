@@ -1,6 +1,6 @@
-"""Evenings and mornings, through the `wakeful` command alone.
+"""A user's evening runs and morning reviews, through the `wakeful` command alone.
 
-Nothing runs between two commands, unless a test asks for `bus`.
+Nothing runs between two commands, unless a test uses the `bus` fixture.
 """
 
 import json

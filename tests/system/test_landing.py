@@ -6,7 +6,7 @@ from tests.support.audit import audit
 
 
 def side_by_side(project, left, right, **settings):
-    """Both start from base, and `left` lands first."""
+    """Run two tasks that both start from base, of which `left` lands first."""
     project.scripts.hold("right")
     project.add("left", f'until [ -e "$C/reached/right" ]; do sleep 0.05; done; {left}')
     project.add("right", f"pass right; {right}")

@@ -53,7 +53,7 @@ def running(processes):
 
 
 def stack_processes(home):
-    """The supervisor and its children, which are the parts and the watchdog."""
+    """Return the supervisor and its children, which are the components and the watchdog."""
     supervisor = psutil.Process(home.child("supervisor").pid)
     return [supervisor, *supervisor.children()]
 
@@ -73,7 +73,7 @@ def variables(stack, name):
 
 @contextmanager
 def client_process():
-    """Another command, attached until its standard input ends, and deaf to Ctrl-C."""
+    """Run another client, which ignores Ctrl-C and stays attached until its stdin ends."""
     program = """if True:
         import signal, sys
         from wakeful_cli.launcher import attach

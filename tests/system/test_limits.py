@@ -1,4 +1,4 @@
-"""Money, time and agents."""
+"""Limits on money, time, output and the number of agents are kept."""
 
 from tests.support.audit import audit
 from wakeful_drain.routing import MOST_RECIPIENTS

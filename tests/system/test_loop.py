@@ -1,4 +1,7 @@
-"""Claim, code, gates, land, next: through the real outbox, drain and JetStream."""
+"""An agent claims a task, codes it, passes the gates, lands it and claims the next.
+
+Every step goes through the real outbox, drain and JetStream.
+"""
 
 import os
 from pathlib import Path

@@ -16,7 +16,7 @@ from tests.support.audit import worktree_processes
 from tests.support.project import Project
 from wakeful.sandbox import sandbox_problem
 
-# With what the script's usual reply, of 1,000 tokens in and 100 out, costs at each.
+# Each coder's model, and the cost in micros of the usual reply: 1,000 tokens in and 100 out.
 MODELS = {
     "builtin": ("claude-sonnet-5-5", 3000),
     "claude": ("claude-sonnet-5-5", 3000),
@@ -46,7 +46,7 @@ def offline_variables(tmp_path_factory):
 
 @pytest.fixture
 def project(system_stack, offline_variables, tmp_path):
-    """Its engine is kept from one test to the next, and knows none of this machine's keys."""
+    """A project whose engine has none of this machine's keys, and is reused by the next test."""
     stack = system_stack
     stack.set_fsync(False)
     if stack.engine.extra != offline_variables or not stack.engine.running:
@@ -182,7 +182,7 @@ def test_provider_that_hangs_ends_at_the_time_limit(project, start, coder):
 
 @coders("builtin", "claude", "opencode", never=["acp", "aider"])
 def test_endless_loop_stops_at_the_budget(project, start, coder):
-    # A reply's own length is what builtin caps, so the money goes on the prompt.
+    # The built-in coder caps the length of a reply, so the test spends the money on the prompt.
     server = start(
         lambda request: Shell(f"sleep 0.3; echo {request.turn}", input_tokens=20_000),
         task_budget="0.20",

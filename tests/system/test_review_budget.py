@@ -1,4 +1,4 @@
-"""A reviewer spends from its task's budget, and a subscription from none but a given one."""
+"""A reviewer spends from its task's budget. Only a budget that is set limits a subscription."""
 
 import json
 import os
@@ -27,7 +27,7 @@ def install(folder, name, script):
 
 
 def subscribe(stack, folder, script):
-    """Returns the file in which each call of `claude` notes its arguments."""
+    """Install a fake `claude` with a subscription, and return the file that logs its arguments."""
     calls = folder / "calls"
     install(folder, "claude", f'cat > /dev/null; echo "$*" >> {calls}\n{script}')
     login = {"HOME": str(folder), "ANTHROPIC_API_KEY": "", "CLAUDE_CODE_OAUTH_TOKEN": "made-up"}

@@ -1,4 +1,4 @@
-"""Each command that steers, with each of its flags, has the effect that its name promises."""
+"""Each command that controls projects, tasks or agents does what its flags promise."""
 
 import json
 import os
@@ -17,7 +17,7 @@ from wakeful_cli.main import wakeful
 
 @pytest.fixture
 def cli(stack, project, monkeypatch, tmp_path):
-    """Runs a command line in this process, which saves a start of Python each time."""
+    """A function that runs a command line in this process, which is faster than a new Python."""
     monkeypatch.chdir(project.repository.path)
     monkeypatch.setenv("WAKEFUL_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("WAKEFUL_API_URL", stack.api.url)

@@ -20,7 +20,7 @@ def get(stack, service, path, token=TOKEN):
 
 
 def scrape(stack, service, token=TOKEN):
-    """Each sample's value, by its name without `wakeful_` and its labels' values."""
+    """Return each sample's value, keyed by its name without `wakeful_` and its labels' values."""
     response = get(stack, service, "/metrics", token)
     assert response.status_code == 200, response.text
     return {

@@ -1,4 +1,4 @@
-"""Mirrors and worktrees."""
+"""Mirrors and worktrees are created, reused and removed, and work in them is never lost."""
 
 import os
 import shutil
