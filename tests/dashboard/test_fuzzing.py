@@ -2,12 +2,19 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from tests.support.project import Project
 from tests.support.stack import TOKEN, Stack
+
+# The `schemathesis` command, with fewer garbage collections.
+_SCHEMATHESIS = """
+import gc
+gc.set_threshold(100_000)
+from schemathesis.cli import schemathesis
+schemathesis()
+"""
 
 
 @pytest.fixture
@@ -41,7 +48,7 @@ def test_schemathesis_finds_no_server_error(stack, tmp_path):
     options = "--checks not_a_server_error --phases coverage,fuzzing --max-examples 10 --seed 1"
     done = subprocess.run(
         [
-            *(Path(sys.executable).with_name("schemathesis"), "run", *options.split()),
+            *(sys.executable, "-c", _SCHEMATHESIS, "run", *options.split()),
             *("--header", f"Authorization: Bearer {TOKEN}", f"{stack.api.url}/openapi.json"),
         ],
         cwd=tmp_path,

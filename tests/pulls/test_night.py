@@ -1,8 +1,10 @@
 """Whole runs of the `wakeful` command in a clone, from a forge's issues to its pull requests."""
 
+import asyncio
 import subprocess
 import time
 
+import asyncpg
 import pytest
 
 from tests.forges.hosted import OUTSIDER
@@ -34,13 +36,24 @@ def user(hosted, tmp_path):
 
 @pytest.fixture
 def bus(user):
-    with user.keep_bus_running():
-        yield
+    with user.keep_bus_running() as stack:
+        yield stack
 
 
-# A slow forge is looked at less often, and this waits for many looks.
+async def shorten_poll_backoff(database_url):
+    """Bring the next poll back to the usual interval. Wakeful polls a slow forge less often."""
+    database = await asyncpg.connect(database_url)
+    try:
+        await database.execute(
+            "UPDATE projects SET forge_due = now() + '2s' WHERE forge_due > now() + '2s'"
+        )
+    finally:
+        await database.close()
+
+
+# Every push to the real Gitea takes seconds on a busy machine, and this test makes many.
 @pytest.mark.timeout(480)
-def test_five_issues_become_five_pull_requests_that_merge_in_order(user, hosted):
+def test_five_issues_become_five_pull_requests_that_merge_in_order(user, hosted, bus):
     hosted.protect(statuses=["wakeful/qa", "wakeful/secops"])
     bodies = ["", "Depends on #1.", "after: #1\npriority: high", "This depends on #2 and #3", ""]
     issues = [hosted.create_issue(f"Part {n}", body, [LABEL]) for n, body in enumerate(bodies, 1)]
@@ -70,17 +83,26 @@ def test_five_issues_become_five_pull_requests_that_merge_in_order(user, hosted)
     assert "Say it louder." in user.scripts.prompt("issue-3", 2)
 
     def is_ready(key):
-        """As a person sees it: into main, green, with one commit, and corrected if they asked."""
+        """Return whether the pull request is into main, corrected, green, and has one commit."""
         pull = hosted.call("GET", f"/pulls/{numbers[key]}")
         head = pull["head"]["sha"]
-        states = [state for state, _ in hosted.statuses(head).values()]
-        if pull["base"]["ref"] != "main" or states != ["success"] * 2 or head == reviewed:
-            return time.sleep(0.5)
+        if pull["base"]["ref"] != "main" or head == reviewed:
+            return False
+        if [state for state, _ in hosted.statuses(head).values()] != ["success"] * 2:
+            return False
         hosted.fetch()
         return hosted.git("rev-list", f"origin/main..origin/{pull['head']['ref']}") == head
 
+    def wait_until_ready(key):
+        def check():
+            asyncio.run(shorten_poll_backoff(bus.database_url))
+            # Each check keeps Gitea busy, and so slows the work that it waits for.
+            return is_ready(key) or time.sleep(1)
+
+        until(check)
+
     for key in sorted(numbers):
-        until(lambda: is_ready(key))  # noqa: B023
+        wait_until_ready(key)
         hosted.merge(numbers[key], delete_branch=True)
     until(lambda: not any(map(hosted.is_open, issues)))
     watching.terminate()
@@ -93,7 +115,8 @@ def test_five_issues_become_five_pull_requests_that_merge_in_order(user, hosted)
     hosted.git("checkout", "--quiet", "--detach", "origin/main")
     subprocess.run(["sh", user.scripts.folder / "check"], cwd=user.folder / "owner", check=True)
 
-    # The database's files hold the events, and the workspace the git configs.
+    # The home has the database's files, which hold the events, and the workspace's git configs.
+    user.run("down")
     for place in (user.home, user.scripts.folder, user.repository.path):
         assert subprocess.run(["grep", "-rlF", hosted.token, place]).returncode == 1
     assert hosted.token not in output

@@ -23,11 +23,17 @@ _COSTLY_FIXTURES = (
     *("gitea", "browser", "contract_stack", "offline_variables"),
     *("journey_home", "launcher_home", "closed_folder"),
 )
+# So do the tests of these files, which import the model libraries or record the whole interface.
+_COSTLY_FILES = {
+    "test_builtin": "models",
+    "test_reviewer": "models",
+    "test_compatibility": "interface",
+}
 # Crash tests mostly wait for leases to expire. They run on this many workers, while the others
 # keep the cores busy.
 _CRASH_WORKERS = 3
 # These files hold a long test each, which would keep one worker going alone if it started late.
-_START_FIRST = ("test_fuzzing", "test_stored_database", "test_transitions")
+_START_FIRST = ("test_fuzzing", "test_stored_database")
 
 
 def pytest_addoption(parser):
@@ -64,6 +70,11 @@ def _assign_groups(items):
             item.add_marker(pytest.mark.xdist_group(group))
         elif item.get_closest_marker("crash"):
             item.add_marker(pytest.mark.xdist_group(f"crash-{next(crash_groups)}"))
+        elif item.path.stem in _COSTLY_FILES:
+            item.add_marker(pytest.mark.xdist_group(_COSTLY_FILES[item.path.stem]))
+        elif getattr(item.obj, "is_hypothesis_test", False):
+            # Before its first example, Hypothesis reads every imported module of the project.
+            item.add_marker(pytest.mark.xdist_group("hypothesis"))
 
 
 def _fixtures(item):
