@@ -63,9 +63,11 @@ class RunPlan(Struct, frozen=True):
     arguments: str = ""
     """Appended to the command, with the path for a report in place of `{}`."""
     node: bool = False
-    """Whether the command uses Node's own test runner. `go` and `rust` say the same of theirs."""
+    """True if the command runs `node --test`."""
     go: bool = False
+    """True if it runs `go test`."""
     rust: bool = False
+    """True if it runs `cargo test`."""
 
 
 def make_plan(command: str, scripts: Mapping[str, str], junit: str | None) -> RunPlan:
@@ -79,10 +81,8 @@ def make_plan(command: str, scripts: Mapping[str, str], junit: str | None) -> Ru
     if "package.json" in scripts:
         scripts = {**scripts, "package.json": _read_test_script(scripts["package.json"])}
         if package_test := _PACKAGE_TEST.fullmatch(last_step):
-            last_step, separator = (
-                scripts["package.json"],
-                " -- " if package_test[1] == "npm" else " ",
-            )
+            last_step = scripts["package.json"]
+            separator = " -- " if package_test[1] == "npm" else " "
     all_text = "\n".join([command, *scripts.values()])
     junit_option, runner = _JUNIT_OPTION.search(all_text), _LAST_RUNNER.search(last_step)
     return RunPlan(
