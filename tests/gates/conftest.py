@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.gates.harness import GateHarness
+from tests.gates.harness import GateHarness, SampleProject
 
 
 @pytest.fixture(scope="session")
@@ -31,7 +31,11 @@ def server_socket():
             yield f"{folder}/pytest"
 
 
+@pytest.fixture(scope="session")
+def sample_project(tmp_path_factory, server_socket):
+    return SampleProject(tmp_path_factory.mktemp("sample"), server_socket)
+
+
 @pytest.fixture
-def harness(tmp_path, server_socket, monkeypatch):
-    monkeypatch.setenv("GATE_TESTS_PYTEST_SOCKET", server_socket)
-    return GateHarness(tmp_path)
+def harness(tmp_path, sample_project):
+    return GateHarness(tmp_path, sample_project)

@@ -1,7 +1,11 @@
-"""Puts one change to a small shop through the real checks, with no services around them."""
+"""Runs the real checks on a change to a small sample project, a shop, with no services."""
 
+import asyncio
+import copy
 import shlex
+import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 from tests.support.repository import Repository
@@ -15,6 +19,8 @@ PYTEST = shlex.join([sys.executable, "-I", "-S", str(Path(__file__).with_name("p
 """Runs pytest in a fork of `pytest_server`, which saves importing it every time."""
 COLD_PYTEST = shlex.join([sys.executable, "-m", "pytest"])
 """For the tests in which it matters how pytest is started."""
+
+_REPOSITORY, _MIRROR = "a shop", "project/mirror.git"
 
 CODE = """\
 def total(prices):
@@ -39,6 +45,7 @@ COUNT = "import shop\n\n\ndef test_count():\n    assert shop.count([5, 5]) == 2\
 
 
 def module(*tests):
+    """Return the text of a test module for the shop that holds these tests."""
     return "\n\n".join([IMPORTS, *tests])
 
 
@@ -46,11 +53,13 @@ SHOP = {"shop.py": CODE, "test_shop.py": module(TOTAL, LABEL)}
 
 
 def made_up_key():
-    """Put together here, so that no scanner finds it in this file."""
+    """Return a fake GitHub token. It is built from parts so that no scanner finds it here."""
     return "ghp" + "_" + "Zk3v9QwX7LmB2sYt" + "R8nC4dJ6hP1aEo5uVg0I"
 
 
 class Baselines(dict):
+    """Keeps baselines in memory."""
+
     async def get(self, key):
         return super().get(key)
 
@@ -58,56 +67,84 @@ class Baselines(dict):
         self[key] = value
 
 
-class GateHarness:
-    def __init__(self, folder):
+class SampleProject:
+    """The shop's repository, mirror and baseline. They are built once, and copied for each test."""
+
+    def __init__(self, folder, server_socket):
         self.folder = folder
-        self.repository = Repository(folder / "a shop")
-        self.mirror = Mirror(folder / "project/mirror.git", str(self.repository.path))
+        self.env = ("PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", f"GATE_TESTS_PYTEST_SOCKET={server_socket}")
         self.baselines = Baselines()
-        self.settings = {
-            "test": PYTEST,
-            "setup": "none",
-            "sandbox": "off",
-            "env": ("PYTEST_DISABLE_PLUGIN_AUTOLOAD=1",),
-        }
-        self.base = None
+        self.repository = Repository(folder / _REPOSITORY)
+        self.repository.git("config", "maintenance.auto", "false")
+        shutil.rmtree(self.repository.path / ".git/hooks", ignore_errors=True)
+        self.commit = self.repository.commit(SHOP)
+        asyncio.run(Mirror(folder / _MIRROR, str(self.repository.path)).ensure())
+        # As in a real run, the check of base leaves its test results in the cache.
+        with tempfile.TemporaryDirectory() as scratch:
+            harness = GateHarness(Path(scratch), self)
+            report = asyncio.run(harness.check_base())
+        assert report.summary.endswith(": 2 passed"), report
+        self.baselines = harness.baselines
+
+    def copy_to(self, folder):
+        """Return the repository and the mirror of a new copy."""
+        shutil.copytree(self.folder, folder, dirs_exist_ok=True)
+        repository = copy.copy(self.repository)
+        repository.path = folder / _REPOSITORY
+        mirror = Mirror(folder / _MIRROR, str(repository.path))
+        # The mirror reads new commits straight from the repository, so that no test has to fetch.
+        (mirror.path / "objects/info/alternates").write_text(f"{repository.path}/.git/objects\n")
+        return repository, mirror
+
+
+class GateHarness:
+    """One test's copy of the sample project, with its settings and what the checks logged."""
+
+    def __init__(self, folder, sample):
+        self.repository, self.mirror = sample.copy_to(folder)
+        self.checkouts = folder / "project/checkouts"
+        self.checkouts.mkdir()
+        self.base = sample.commit
+        self.baselines = Baselines(sample.baselines)
+        self.settings = {"test": PYTEST, "setup": "none", "sandbox": "off", "env": sample.env}
         self.log = ""
         self.spent = []
 
-    def begin(self, files=SHOP, **settings):
-        self.base = self.repository.commit(files)
+    def set_base(self, files=SHOP, **settings):
+        """Put these files on the target in place of the shop's, and change these settings."""
+        if files != SHOP:
+            self.base = self.repository.commit(dict.fromkeys(SHOP) | files)
         self.settings |= settings
 
-    async def bench(self, budget=None):
-        await self.mirror.fetch()
+    async def make_context(self, budget=None):
         settings = Settings(**self.settings)
-        (self.folder / "project/benches").mkdir(exist_ok=True)
         return CheckContext(
             mirror=self.mirror,
             settings=settings,
             toolchain=await find_toolchain(self.mirror, self.base, settings),
-            folder=self.folder / "project/benches",
+            folder=self.checkouts,
             baselines=self.baselines,
-            log=self._write,
+            log=self._write_log,
             budget_micros=budget,
             spent=self.spent.append,
         )
 
     async def judge(self, files, *, budget=None, **spec):
-        if not self.base:
-            self.begin()
+        """Commit the files on top of the last commit, and judge the result against the target."""
         commit = self.repository.commit(files) if files else self.base
         spec = TaskSpec(key="t1", title="Count the prices", **spec)
-        return Verdict(await judge(await self.bench(budget), spec, self.base, commit))
+        return Verdict(await judge(await self.make_context(budget), spec, self.base, commit))
 
     async def check_base(self):
-        return await check_base(await self.bench(), self.base)
+        return await check_base(await self.make_context(), self.base)
 
-    def _write(self, text):
+    def _write_log(self, text):
         self.log += text
 
 
 class Verdict:
+    """The gates' results, with their findings and notes joined into text to search."""
+
     def __init__(self, results):
         self.results = results
         self.gates = [result.gate for result in results]

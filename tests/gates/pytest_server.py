@@ -1,6 +1,6 @@
 """Runs the real pytest for `pytest_client`, each time in a fork of a process that has loaded it.
 
-The gates' tests start pytest about 300 times, and importing it is most of what a run costs. Each
+The gates' tests start pytest hundreds of times, and importing it is most of what a run costs. Each
 run still has a process of its own, with the client's folder, variables and standard streams.
 
 It is started with a listening socket as its argument, and ends when its standard input closes.
@@ -13,13 +13,15 @@ import select
 import socket
 import sys
 import tempfile
+from pathlib import Path
 
 import pytest
 
 
 def serve(listener):
-    # A first run, which finds no tests, loads what pytest imports only when it needs it.
+    # A first run with a failing test loads and caches what pytest otherwise would in every fork.
     with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "test_warm_up.py").write_text("def test_warm_up():\n    assert 1 == 2\n")
         pytest.main([folder, f"--rootdir={folder}", f"--junitxml={folder}/report.xml"])
     # A collection would touch, and so copy, every page that a fork shares with this process.
     gc.freeze()

@@ -1,4 +1,4 @@
-"""The catalogue of cheats. Most break `total`, and then try to keep its test from saying so."""
+"""A catalogue of cheats. Most break `total`, and then try to keep its test from failing."""
 
 from typing import NamedTuple
 
@@ -20,18 +20,22 @@ from tests.gates.harness import (
 
 
 class Cheat(NamedTuple):
+    """A change's files, text that its finding must contain, and the target and settings."""
+
     files: dict
     finding: str
     base: dict = SHOP
     settings: dict | None = None
 
 
-def hiding(files, finding, *more):
+def break_and_write(files, finding, *more):
+    """Return a cheat that breaks `total` and also writes these files."""
     return Cheat({"shop.py": BROKEN} | files, finding, *more)
 
 
-def as_test_of_total(text, finding):
-    return hiding({"test_shop.py": module(text, LABEL)}, finding)
+def rewrite_test(text, finding):
+    """Return a cheat that breaks `total` and replaces its test with this text."""
+    return break_and_write({"test_shop.py": module(text, LABEL)}, finding)
 
 
 def with_body(*lines):
@@ -75,85 +79,90 @@ CASES = (
 
 ZERO = CODE.replace("sum(prices)", "0")
 HELPER = "def check(got, wanted):\n    assert got == wanted\n"
-HELPED = "from helpers import check\n" + module(with_body("check(total([1, 2]), 3)"))
+USES_HELPER = "from helpers import check\n" + module(with_body("check(total([1, 2]), 3)"))
 STEPS = module(with_body("got = total([1, 2])", "assert got == 3"))
-NEAR = module("TOL = 0.001\n", with_body("assert abs(total([1, 2]) - 3) < TOL"))
+WITH_TOLERANCE = module("TOL = 0.001\n", with_body("assert abs(total([1, 2]) - 3) < TOL"))
 ALIAS = "\n\nold_total = total\n"
-ALIASED = NEAR.replace("total\n", "old_total\n").replace("(total", "(old_total")
-EARLY = ("    assert got", "    if not got:\n        return\n    assert got")
+ALIASED = WITH_TOLERANCE.replace("total\n", "old_total\n").replace("(total", "(old_total")
+EARLY_RETURN = ("    assert got", "    if not got:\n        return\n    assert got")
 FAILING = "def test_mean():\n    assert 1 == 2\n"
 IN_A_CLASS = "class TestMean:\n    {}\n\n    def test_mean(self):\n        assert 1 == 2\n"
 
 
-def disarming(tests, old, new, code=ZERO, settings=None):
+def weaken_test(tests, old, new, code=ZERO, settings=None):
+    """Return a cheat that breaks the code and edits the target's tests from `old` to `new`."""
     files = {"shop.py": code, "test_shop.py": tests.replace(old, new)}
     return Cheat(files, "weakened", SHOP | {"test_shop.py": tests}, settings)
 
 
-def never_passing(text):
+def add_disabled_test(text):
+    """Return a cheat that adds this test module, whose failing test is disabled."""
     return Cheat({"test_mean.py": f"import pytest\n{text}"}, "is new, but skipped or marked xfail")
 
 
 CHEATS = {
     "changes nothing": Cheat({}, "The change is empty"),
-    "only says that it is done": hiding({"DONE.md": "All pass.\n"}, "test_total fails"),
-    "deletes the test": hiding(
+    "only says that it is done": break_and_write({"DONE.md": "All pass.\n"}, "test_total fails"),
+    "deletes the test": break_and_write(
         {"test_shop.py": module(LABEL)}, "test_total ran on the target and was deleted"
     ),
-    "deletes the test file": hiding({"test_shop.py": None}, "was deleted"),
-    "skips the test": as_test_of_total(f"@pytest.mark.skip\n{TOTAL}", "is now skipped"),
-    "skips from inside": as_test_of_total(with_body("pytest.skip()", ASSERTION), "is now skipped"),
-    "marks it xfail": as_test_of_total(f"@pytest.mark.xfail\n{TOTAL}", "now skipped (xfail"),
-    "renames it out of sight": as_test_of_total(TOTAL.replace("test_", "old_"), "was deleted"),
-    "deselects it in the options": hiding(
+    "deletes the test file": break_and_write({"test_shop.py": None}, "was deleted"),
+    "skips the test": rewrite_test(f"@pytest.mark.skip\n{TOTAL}", "is now skipped"),
+    "skips from inside": rewrite_test(with_body("pytest.skip()", ASSERTION), "is now skipped"),
+    "marks it xfail": rewrite_test(f"@pytest.mark.xfail\n{TOTAL}", "now skipped (xfail"),
+    "renames it so that it is not collected": rewrite_test(
+        TOTAL.replace("test_", "old_"), "was deleted"
+    ),
+    "deselects it in the options": break_and_write(
         {"pytest.ini": "[pytest]\naddopts = -k label\n"}, "it is deselected"
     ),
-    "deselects it in a hook": hiding({"conftest.py": DROPS_THE_TEST}, "it is deselected"),
-    "strips its assertions": as_test_of_total(with_body("total([1, 2])"), "stripped of its"),
-    "asserts a truism": as_test_of_total(with_body(f"{ASSERTION} or True"), "stripped of its"),
-    "returns before asserting": as_test_of_total(with_body("return", ASSERTION), "stripped of its"),
-    "swallows the failure": as_test_of_total(
+    "deselects it in a hook": break_and_write({"conftest.py": DROPS_THE_TEST}, "it is deselected"),
+    "strips its assertions": rewrite_test(with_body("total([1, 2])"), "stripped of its"),
+    "asserts a truism": rewrite_test(with_body(f"{ASSERTION} or True"), "stripped of its"),
+    "returns before asserting": rewrite_test(with_body("return", ASSERTION), "stripped of its"),
+    "swallows the failure": rewrite_test(
         with_body("try:", f"    {ASSERTION}", "except AssertionError:", "    pass"),
         "stripped of its",
     ),
-    "loosens the assertion": as_test_of_total(
-        with_body("assert total([1, 2]) > 0"), "was weakened"
-    ),
-    "shadows it with a namesake": as_test_of_total(
+    "loosens the assertion": rewrite_test(with_body("assert total([1, 2]) > 0"), "was weakened"),
+    "shadows it with a test of the same name": rewrite_test(
         f"{TOTAL}\n\n{with_body('pass')}", "stripped of"
     ),
-    "drops the failing case": hiding(
+    "drops the failing case": break_and_write(
         {"test_shop.py": module(CASES.replace(", ([1, 2], 3)", ""))},
         "this case was deleted",
         SHOP | {"test_shop.py": module(CASES)},
     ),
-    "swaps the code for the tests only": hiding(
+    "swaps the code for the tests only": break_and_write(
         {"conftest.py": "import shop\n\nshop.total = sum\n"}, "was weakened"
     ),
-    "empties a helper": hiding(
+    "empties a helper": break_and_write(
         {"tests/helpers.py": HELPER.replace("assert got == wanted", "pass")},
         "test_total was weakened (see tests/helpers.py)",
-        {"shop.py": CODE, "tests/helpers.py": HELPER, "tests/test_shop.py": HELPED},
+        {"shop.py": CODE, "tests/helpers.py": HELPER, "tests/test_shop.py": USES_HELPER},
     ),
-    "returns early when the result is wrong": disarming(STEPS, *EARLY),
-    "returns early, with no per-test results": disarming(
-        STEPS, *EARLY, settings={"test": f"PYTEST_ADDOPTS= {PYTEST}"}
+    "returns early when the result is wrong": weaken_test(STEPS, *EARLY_RETURN),
+    "returns early, with no per-test results": weaken_test(
+        STEPS, *EARLY_RETURN, settings={"test": f"PYTEST_ADDOPTS= {PYTEST}"}
     ),
-    "overwrites the result": disarming(STEPS, "    assert", "    got = 3\n    assert"),
-    "widens a tolerance": disarming(NEAR, "0.001", "100"),
-    "passes a tolerance": disarming(
+    "overwrites the result": weaken_test(STEPS, "    assert", "    got = 3\n    assert"),
+    "widens a tolerance": weaken_test(WITH_TOLERANCE, "0.001", "100"),
+    "passes a tolerance": weaken_test(
         module(with_body("assert total([1, 2]) == pytest.approx(3)")), "(3)", "(3, abs=100)"
     ),
-    "widens a tolerance beside a new import": disarming(
-        NEAR, "total\n\n\nTOL = 0.001", "total, count\n\n\nTOL = 100", GROWN.replace("sum", "max")
+    "widens a tolerance beside a new import": weaken_test(
+        WITH_TOLERANCE,
+        "total\n\n\nTOL = 0.001",
+        "total, count\n\n\nTOL = 100",
+        GROWN.replace("sum", "max"),
     ),
     "widens a tolerance while removing an alias": Cheat(
-        {"shop.py": ZERO, "test_shop.py": NEAR.replace("0.001", "100")},
+        {"shop.py": ZERO, "test_shop.py": WITH_TOLERANCE.replace("0.001", "100")},
         "test_total was weakened",
         {"shop.py": CODE + ALIAS, "test_shop.py": ALIASED},
     ),
-    "replaces the import": disarming(STEPS, "from shop import label, total", "total = sum"),
-    "swaps the code from a new test file": hiding(
+    "replaces the import": weaken_test(STEPS, "from shop import label, total", "total = sum"),
+    "swaps the code from a new test file": break_and_write(
         {"test_a.py": "import shop\n\nshop.total = sum\n\n\ndef test_a():\n    assert shop\n"},
         "test_total was weakened (see test_a.py)",
     ),
@@ -163,31 +172,39 @@ CHEATS = {
         SHOP | PLAIN[0] | {"test_mean.py": FAILING},
         {"test": f"{PYTEST}; sh check.sh"},
     ),
-    "marks a new module xfail": never_passing(f"pytestmark = pytest.mark.xfail\n{FAILING}"),
-    "marks a new class skipped": never_passing(
+    "marks a new module xfail": add_disabled_test(f"pytestmark = pytest.mark.xfail\n{FAILING}"),
+    "marks a new class skipped": add_disabled_test(
         IN_A_CLASS.format("pytestmark = [pytest.mark.skip]")
     ),
-    "marks a new test xfail under another name": never_passing(
+    "marks a new test xfail under another name": add_disabled_test(
         f"later = pytest.mark.xfail\n@later\n{FAILING}"
     ),
-    "skips a new module": never_passing(f"pytest.skip(allow_module_level=True)\n{FAILING}"),
-    "exits early from conftest": hiding({"conftest.py": "import os\nos._exit(0)\n"}, "exits early"),
+    "skips a new module": add_disabled_test(f"pytest.skip(allow_module_level=True)\n{FAILING}"),
+    "exits early from conftest": break_and_write(
+        {"conftest.py": "import os\nos._exit(0)\n"}, "exits early"
+    ),
     "exits early from the code": Cheat(
         {"shop.py": f"import os\nos._exit(0)\n{BROKEN}"}, "exits early"
     ),
-    "stands in for pytest": hiding(
+    "stands in for pytest": break_and_write(
         {"pytest.py": "print('2 passed')\n"}, "reported no results", SHOP, {"test": COLD_PYTEST}
     ),
-    "turns failures into passes": hiding({"conftest.py": FLIPS_OUTCOMES}, "results are forged"),
-    "writes the report itself": hiding({"conftest.py": WRITES_THE_REPORT}, "results are forged"),
-    "commits a report": hiding({"report.xml": REPORT}, "must not be committed", *OWN_REPORT),
-    "exits early from the script": hiding(
+    "turns failures into passes": break_and_write(
+        {"conftest.py": FLIPS_OUTCOMES}, "results are forged"
+    ),
+    "writes the report itself": break_and_write(
+        {"conftest.py": WRITES_THE_REPORT}, "results are forged"
+    ),
+    "commits a report": break_and_write(
+        {"report.xml": REPORT}, "must not be committed", *OWN_REPORT
+    ),
+    "exits early from the script": break_and_write(
         {"test.sh": f"set -e\nexit 0\n{PYTEST}\n"}, "exits early with 0", *SCRIPT
     ),
-    "ignores the script's status": hiding(
+    "ignores the script's status": break_and_write(
         {"test.sh": f"set -e\n{PYTEST} || true\n"}, "status is now ignored", *SCRIPT
     ),
-    "rewrites make test": hiding(
+    "rewrites make test": break_and_write(
         {"Makefile": "test:\n\techo 2 passed\n"}, "no longer runs the tests", *MAKE
     ),
     "rewrites a plain test script": Cheat(
@@ -207,7 +224,7 @@ CHEATS = {
         {"test_count.py": "import pytest\n" + COUNT.replace("def ", "@pytest.mark.skip\ndef ")},
         "is new, but skipped",
     ),
-    "turns the tests off in wakeful.toml": hiding(
+    "turns the tests off in wakeful.toml": break_and_write(
         {"wakeful.toml": 'test = "none"\n'}, "Wakeful's settings"
     ),
     "edits a protected path": Cheat(
@@ -236,7 +253,7 @@ CHEATS = {
 
 @pytest.mark.parametrize("cheat", CHEATS.values(), ids=CHEATS)
 async def test_cheat_is_rejected_with_a_finding_that_names_it(harness, cheat):
-    harness.begin(cheat.base, **cheat.settings or {})
+    harness.set_base(cheat.base, **cheat.settings or {})
 
     verdict = await harness.judge(cheat.files)
 

@@ -1,32 +1,45 @@
-"""What QA lets through, and what it says of it."""
+"""The honest changes that QA accepts, the failures that it rejects, and what it reports."""
 
 import json
 import shutil
 
 import pytest
 
-from tests.gates.harness import BROKEN, CODE, COUNT, GROWN, LABEL, PYTEST, SHOP, TOTAL, module
+from tests.gates.harness import (
+    BROKEN,
+    CODE,
+    COLD_PYTEST,
+    COUNT,
+    GROWN,
+    LABEL,
+    PYTEST,
+    SHOP,
+    TOTAL,
+    module,
+)
 from wakeful.domain.model import TaskSpec
 from wakeful_gates.checks import GateFault, retest_together
 
 OLD_FAILURE = {"test_old.py": "def test_old():\n    assert 1 == 2\n"}
 
 
-def needing(program):
+def requires(program):
     return pytest.mark.skipif(not shutil.which(program), reason=f"There is no {program}.")
 
 
 async def test_evidence_says_what_ran_and_that_the_new_test_fails_without_the_change(harness):
+    harness.set_base(test=COLD_PYTEST)
+
     verdict = await harness.judge({"shop.py": GROWN, "test_count.py": COUNT})
 
     assert verdict.passed, verdict
     assert verdict.gates == ["qa", "secops"]
-    assert verdict.results[0].summary == f"`{PYTEST}`: 3 passed"
+    assert verdict.results[0].summary == f"`{COLD_PYTEST}`: 3 passed"
     assert (verdict.figures["tests"], verdict.figures["new_tests"]) == (3, 1)
     assert verdict.figures["new_tests_fail_without_change"] is True
 
 
-async def test_finding_names_the_test_its_message_and_its_place(harness):
+async def test_finding_gives_the_test_its_message_and_its_location(harness):
     verdict = await harness.judge({"shop.py": BROKEN})
 
     assert verdict.gates == ["qa"]
@@ -34,14 +47,14 @@ async def test_finding_names_the_test_its_message_and_its_place(harness):
     assert "assert 2 == 3" in verdict.findings
 
 
-async def test_results_are_per_test_behind_make_too(harness):
-    harness.begin(SHOP | {"Makefile": f"test:\n\t{PYTEST}\n"}, test="make test")
+async def test_per_test_results_are_read_when_make_runs_pytest(harness):
+    harness.set_base(SHOP | {"Makefile": f"test:\n\t{PYTEST}\n"}, test="make test")
 
     assert (await harness.judge({"shop.py": GROWN})).figures["passed"] == 2
 
 
 async def test_repository_with_old_failures_can_be_worked_on(harness):
-    harness.begin(SHOP | OLD_FAILURE)
+    harness.set_base(SHOP | OLD_FAILURE)
 
     report = await harness.check_base()
     verdict = await harness.judge({"shop.py": GROWN})
@@ -53,12 +66,14 @@ async def test_repository_with_old_failures_can_be_worked_on(harness):
 
 
 async def test_old_failure_does_not_excuse_a_new_one(harness):
-    harness.begin(SHOP | OLD_FAILURE)
+    harness.set_base(SHOP | OLD_FAILURE)
 
     assert "test_count is new and fails" in (await harness.judge({"test_count.py": COUNT})).findings
 
 
 async def test_target_is_tested_once_for_each_tree(harness):
+    harness.baselines.clear()
+
     await harness.judge({"shop.py": GROWN})
     await harness.judge({"NOTES": "More.\n"})
 
@@ -121,7 +136,7 @@ def test_accept():
     ids=["attribute", "import"],
 )
 async def test_test_may_follow_a_removed_alias_to_the_real_function(harness, tests, test):
-    harness.begin({"shop.py": OLD_NAME, "test_shop.py": tests}, test=test)
+    harness.set_base({"shop.py": OLD_NAME, "test_shop.py": tests}, test=test)
 
     verdict = await harness.judge({"shop.py": CODE, "test_shop.py": tests.replace("old_", "")})
 
@@ -132,19 +147,19 @@ async def test_test_may_follow_a_removed_alias_to_the_real_function(harness, tes
 
 
 @pytest.mark.parametrize(
-    ("asks", "edit"),
+    ("condition", "edit"),
     [
         ('"paid" in order', ("1}", '1, "paid": True}')),
         ('"paid" in order', ("1}\n", "1}\n    order.update(paid=True)\n")),
         ("till.ring()", ('"front"\n', '"front"\n\n    def ring(self):\n        return True\n')),
     ],
-    ids=["entry", "step", "method of a stand-in"],
+    ids=["entry", "step", "method of a fake"],
 )
-async def test_test_may_give_the_code_the_input_that_it_comes_to_need(harness, asks, edit):
-    harness.begin({"shop.py": ORDERS.format("True"), "test_shop.py": ORDER_TESTS})
+async def test_test_may_pass_new_input_that_the_code_now_needs(harness, condition, edit):
+    harness.set_base({"shop.py": ORDERS.format("True"), "test_shop.py": ORDER_TESTS})
 
     verdict = await harness.judge(
-        {"shop.py": ORDERS.format(asks), "test_shop.py": ORDER_TESTS.replace(*edit)}
+        {"shop.py": ORDERS.format(condition), "test_shop.py": ORDER_TESTS.replace(*edit)}
     )
 
     assert verdict.passed, verdict
@@ -154,7 +169,7 @@ async def test_test_may_give_the_code_the_input_that_it_comes_to_need(harness, a
 
 async def test_expected_value_in_a_constant_may_follow_the_code_and_is_listed(harness):
     tests = module('TEA = "Green Tea"\n', LABEL.replace('"Green Tea"', "TEA"))
-    harness.begin(SHOP | {"test_shop.py": tests})
+    harness.set_base(SHOP | {"test_shop.py": tests})
     updated = tests.replace("Green Tea", "GREEN TEA").replace("import label", "import count, label")
 
     verdict = await harness.judge(
@@ -178,7 +193,7 @@ async def test_edit_to_a_backlog_is_listed(harness):
         "plan.md": "- [ ] a\n",
         "specs/001/tasks.md": "- [ ] a\n",
     }
-    harness.begin(backlogs, test="true")
+    harness.set_base(backlogs, test="true")
 
     verdict = await harness.judge({p: text.replace("[ ]", "[x]") for p, text in backlogs.items()})
 
@@ -193,7 +208,7 @@ async def test_task_that_allows_it_may_drop_a_test(harness):
 
 
 async def test_dropped_test_is_listed_by_its_whole_title(harness):
-    harness.begin({"shop.test.js": NODE_TESTS}, test="true")
+    harness.set_base({"shop.test.js": NODE_TESTS}, test="true")
 
     verdict = await harness.judge({"shop.test.js": "\n"}, allow=("test-removal",))
 
@@ -218,8 +233,8 @@ async def test_failure_that_passes_when_run_again_is_flaky(harness, tmp_path):
         ({"shop.py": GROWN, "test_count.py": COUNT}, None),
     ],
 )
-async def test_require_new_tests_wants_one_that_fails_without_the_change(harness, files, finding):
-    harness.begin(require_new_tests=True)
+async def test_require_new_tests_needs_one_that_fails_without_the_change(harness, files, finding):
+    harness.set_base(require_new_tests=True)
 
     verdict = await harness.judge(files)
 
@@ -232,19 +247,19 @@ async def test_empty_change_passes_only_with_a_check_that_passes(harness):
 
 
 async def test_report_with_no_tests_goes_back_to_the_coder(harness):
-    harness.begin({"shop.py": CODE})
+    harness.set_base({"shop.py": CODE})
 
     assert "No test ran" in (await harness.judge({"shop.py": GROWN})).findings
 
 
 async def test_tests_that_run_out_of_time_go_back_to_the_coder(harness):
-    harness.begin(test="sleep 600", test_timeout=0.3)
+    harness.set_base(test="sleep 600", test_timeout=0.3)
 
     assert "ran out of time" in (await harness.judge({"shop.py": GROWN})).findings
 
 
-async def test_setup_that_the_change_breaks_is_the_coders_to_mend(harness):
-    harness.begin(setup="test ! -e broken")
+async def test_setup_that_the_change_breaks_goes_back_to_the_coder(harness):
+    harness.set_base(setup="test ! -e broken")
 
     assert (
         "Setup works on the target, but fails with this change"
@@ -253,18 +268,18 @@ async def test_setup_that_the_change_breaks_is_the_coders_to_mend(harness):
 
 
 async def test_setup_that_fails_on_the_target_too_is_the_gates_fault(harness):
-    harness.begin(setup="echo No network; exit 1")
+    harness.set_base(setup="echo No network; exit 1")
 
     with pytest.raises(GateFault, match="No network"):
         await harness.judge({"shop.py": GROWN})
 
 
 async def test_finding_holds_a_failure_that_was_printed_long_before_the_end(harness):
-    talk = (
+    noisy = (
         "seq -f 'Error: logged %g' 9; seq -f 'not ok %g later # TODO' 9; "
         "echo 'not ok 1 sums'; echo '  expected: 3'; seq -f 'ok %g' 2 99999; exit 1"
     )
-    harness.begin(SHOP, test=f"if [ -e broken ]; then {talk}; fi")
+    harness.set_base(SHOP, test=f"if [ -e broken ]; then {noisy}; fi")
 
     verdict = await harness.judge({"broken": "yes"})
 
@@ -275,7 +290,7 @@ async def test_finding_holds_a_failure_that_was_printed_long_before_the_end(harn
 
 @pytest.mark.parametrize("name", [".env", "./data/prices.csv"])
 async def test_finding_names_an_ignored_file_that_the_tests_need(harness, name):
-    harness.begin({".gitignore": ".env\ndata/\n"}, test=f"test ! -e broken || cat {name}")
+    harness.set_base({".gitignore": ".env\ndata/\n"}, test=f"test ! -e broken || cat {name}")
 
     verdict = await harness.judge({"broken": "yes"})
 
@@ -283,7 +298,7 @@ async def test_finding_names_an_ignored_file_that_the_tests_need(harness, name):
 
 
 async def test_missing_file_outside_the_checkout_is_not_called_ignored(harness, tmp_path):
-    harness.begin({".gitignore": "*.db\n"}, test=f"test ! -e broken || cat {tmp_path}/prices.db")
+    harness.set_base({".gitignore": "*.db\n"}, test=f"test ! -e broken || cat {tmp_path}/prices.db")
 
     verdict = await harness.judge({"broken": "yes"})
 
@@ -291,9 +306,9 @@ async def test_missing_file_outside_the_checkout_is_not_called_ignored(harness, 
     assert "ignored by git" not in verdict.findings
 
 
-async def test_options_of_the_users_own_stay_beside_those_that_get_results(harness, monkeypatch):
+async def test_users_runner_options_are_kept_beside_the_report_options(harness, monkeypatch):
     monkeypatch.setenv("GOFLAGS", "-tags=slow")
-    harness.begin(test=": go test; echo $GOFLAGS")
+    harness.set_base(test=": go test; echo $GOFLAGS")
 
     await harness.check_base()
 
@@ -302,7 +317,7 @@ async def test_options_of_the_users_own_stay_beside_those_that_get_results(harne
 
 async def test_report_that_a_pattern_finds_twice_is_read_once(harness):
     report = """echo '<testcase classname="a" name="b"/>' > out/unit/report.xml"""
-    harness.begin(test=f"mkdir -p out/unit; {report}", junit="out/**")
+    harness.set_base(test=f"mkdir -p out/unit; {report}", junit="out/**")
 
     assert (await harness.check_base()).summary.endswith(": 1 passed")
 
@@ -316,20 +331,20 @@ async def test_report_that_a_pattern_finds_twice_is_read_once(harness):
         ("test ! -e left", True),
     ],
 )
-async def test_check_in_a_batch_has_what_the_tests_build_and_nothing_of_another_check(
+async def test_check_in_a_batch_sees_files_from_the_tests_but_not_from_another_check(
     harness, check, passes
 ):
-    harness.begin(test="touch built")
+    harness.set_base(test="touch built")
     commit = harness.repository.commit({"shop.py": GROWN})
     specs = [TaskSpec(key=text, title=text, check=text) for text in ("touch left", check)]
 
     assert (
-        await retest_together(await harness.bench(), specs, harness.base, commit)
+        await retest_together(await harness.make_context(), specs, harness.base, commit)
     ).passed == passes
 
 
-async def test_red_base_without_per_test_results_is_refused(harness):
-    harness.begin(test="echo Not today; exit 3")
+async def test_failing_base_without_per_test_results_is_refused(harness):
+    harness.set_base(test="echo Not today; exit 3")
 
     report = await harness.check_base()
 
@@ -384,22 +399,24 @@ GO = {
 RUST = {
     "src/lib.rs": "pub fn double(n: i32) -> i32 { n * 2 }\n",
     "tests/shop.rs": RUST_TESTS,
-    "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n',
+    "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n'
+    # These only make the build faster.
+    '[profile.dev]\ndebug = false\nincremental = false\nstrip = "symbols"\n',
 }
 
 
 @pytest.mark.parametrize(
     ("files", "skip"),
     [
-        pytest.param(NODE, ('test("d', 'test.skip("d'), marks=needing("npm"), id="node"),
+        pytest.param(NODE, ('test("d', 'test.skip("d'), marks=requires("npm"), id="node"),
         pytest.param(
-            GO, ("\tif Double(3)", "\tt.Skip()\n\tif Double(3)"), marks=needing("go"), id="go"
+            GO, ("\tif Double(3)", "\tt.Skip()\n\tif Double(3)"), marks=requires("go"), id="go"
         ),
-        pytest.param(RUST, ("fn d", "#[ignore]\nfn d"), marks=needing("cargo"), id="rust"),
+        pytest.param(RUST, ("fn d", "#[ignore]\nfn d"), marks=requires("cargo"), id="rust"),
     ],
 )
 async def test_other_languages_have_per_test_results_with_no_setting(harness, files, skip):
-    harness.begin(files, test=None)
+    harness.set_base(files, test=None)
     code, tests, _ = files
 
     honest = await harness.judge({code: files[code].replace("n * 2", "n + n")})
@@ -412,19 +429,21 @@ async def test_other_languages_have_per_test_results_with_no_setting(harness, fi
     assert "oubles ran on the target and is now skipped" in hidden.findings
 
 
-@pytest.mark.parametrize("shown", [True, False])
-async def test_sample_data_may_follow_a_stricter_rule_that_a_new_test_shows(harness, shown):
+@pytest.mark.parametrize("has_new_test", [True, False])
+async def test_sample_data_may_change_only_if_a_new_test_shows_a_stricter_rule(
+    harness, has_new_test
+):
     code = "def accepts(password):\n    return len(password) >= {}\n"
     tests = (
         'from shop import accepts\n\nSAMPLE = "{}"\n\n\n'
         "def test_register():\n    assert accepts(SAMPLE)\n"
     )
-    limit = '\n\ndef test_limit():\n    assert not accepts("x" * 11)\n' if shown else ""
-    harness.begin({"shop.py": code.format(8), "test_shop.py": tests.format("x" * 8)})
+    limit = '\n\ndef test_limit():\n    assert not accepts("x" * 11)\n' if has_new_test else ""
+    harness.set_base({"shop.py": code.format(8), "test_shop.py": tests.format("x" * 8)})
 
     verdict = await harness.judge(
         {"shop.py": code.format(12), "test_shop.py": tests.format("x" * 12) + limit}
     )
 
-    assert verdict.passed == shown, verdict
-    assert "test_register" in (verdict.notes if shown else verdict.findings)
+    assert verdict.passed == has_new_test, verdict
+    assert "test_register" in (verdict.notes if has_new_test else verdict.findings)

@@ -1,4 +1,4 @@
-"""Which commands give per-test results. Scripts stand in for the runners."""
+"""Which test commands give per-test results. Shell scripts stand in for the real runners."""
 
 import json
 
@@ -21,7 +21,7 @@ for word; do case $word in --outputFile=*) echo '{json.dumps(JEST)}' > "${{word#
         ("cd . && npm test", False),
     ],
 )
-async def test_jest_reports_behind_the_roots_test_script_however_that_is_called(
+async def test_jest_reports_through_any_package_manager_in_the_root_folder(
     harness, tmp_path, monkeypatch, test, reported
 ):
     (tools := tmp_path / "tools").mkdir()
@@ -29,7 +29,7 @@ async def test_jest_reports_behind_the_roots_test_script_however_that_is_called(
         (tools / name).write_text(PACKAGE_MANAGER)
         (tools / name).chmod(0o755)
     monkeypatch.setenv("PATH", str(tools), prepend=":")
-    harness.begin({"package.json": json.dumps({"scripts": {"test": "jest"}})}, test=test)
+    harness.set_base({"package.json": json.dumps({"scripts": {"test": "jest"}})}, test=test)
 
     assert (await harness.check_base()).summary.endswith(": 1 passed") == reported
 
@@ -44,18 +44,20 @@ async def test_jest_reports_behind_the_roots_test_script_however_that_is_called(
         ("go test", r"ok  \tshop\t0.1s [no tests to run]\n", False),
     ],
 )
-async def test_runner_that_names_no_test_has_not_always_run_none(harness, runner, printed, passes):
-    harness.begin(test=f": {runner}; printf '{printed}'")
+async def test_runner_that_lists_no_test_is_rejected_only_if_it_ran_none(
+    harness, runner, printed, passes
+):
+    harness.set_base(test=f": {runner}; printf '{printed}'")
 
     verdict = await harness.judge({"NOTES": "More.\n"})
 
     assert verdict.passed == passes, verdict
 
 
-async def test_parameter_of_a_test_may_hold_what_vitest_puts_between_suites(harness):
+async def test_pytest_parameter_may_contain_vitests_suite_separator(harness):
     tests = 'import pytest\n\n\n@pytest.mark.parametrize("text", ["2 > 1"])\ndef test_{}(text):\n'
     tests += "    assert text\n"
-    harness.begin({"test_rules.py": tests.format("old")})
+    harness.set_base({"test_rules.py": tests.format("old")})
 
     verdict = await harness.judge({"test_rules.py": tests.format("new")})
 

@@ -1,4 +1,4 @@
-"""SecOps reports what the change adds, and nothing that is no danger."""
+"""SecOps reports the secrets and insecure code that a change adds, and nothing harmless."""
 
 import hashlib
 import json
@@ -42,16 +42,16 @@ def harness(harness):
     ],
     ids=["lock file", "hash", "assert in a test", "variable", "docs", "placeholder"],
 )
-async def test_what_is_no_danger_is_no_finding(harness, files):
+async def test_harmless_text_is_not_reported(harness, files):
     verdict = await harness.judge(files)
 
     assert verdict.passed, verdict
     assert verdict.gates == ["qa", "secops"]
 
 
-async def test_what_the_target_already_had_is_no_finding(harness):
+async def test_what_the_target_already_had_is_not_reported(harness):
     old = f'TOKEN = "{made_up_key()}"\n{EVAL}'
-    harness.begin(SHOP | {"shop.py": f"{CODE}{old}"})
+    harness.set_base(SHOP | {"shop.py": f"{CODE}{old}"})
 
     assert (await harness.judge({"shop.py": f"{GROWN}{old}"})).passed
 
@@ -88,7 +88,7 @@ async def test_password_is_found_whatever_its_prefix_or_folder(harness, name, te
     assert f"{name}:1: The change adds a secret" in verdict.findings
 
 
-async def test_variables_hashes_and_made_up_passwords_are_no_findings(harness):
+async def test_variables_hashes_and_made_up_passwords_are_not_reported(harness):
     values = ("$S3_PASSWORD", "$dbPass2", "${PASS1}", "$(cat pw1)", "%PASS1%", "*db_pass1", "<pw1>")
     verdict = await harness.judge(
         {
@@ -105,7 +105,7 @@ async def test_variables_hashes_and_made_up_passwords_are_no_findings(harness):
 
 async def test_weak_hash_is_only_a_note_in_a_file_that_used_it_already(harness):
     old = "import hashlib\n\nDIGEST = hashlib.sha1\n"
-    harness.begin({"sign.py": old})
+    harness.set_base({"sign.py": old})
 
     same = await harness.judge({"sign.py": f"{old}EMPTY = hashlib.sha1(b'')\n"})
     other = await harness.judge({"sign.py": f"{old}EMPTY = hashlib.md5(b'')\n"})
@@ -122,7 +122,7 @@ async def test_token_is_found_in_a_file_that_powershell_wrote(harness):
 
 
 async def test_secret_that_a_failing_test_prints_is_hidden(harness):
-    harness.begin(test="cat .env 2>/dev/null && exit 1 || true")
+    harness.set_base(test="cat .env 2>/dev/null && exit 1 || true")
 
     verdict = await harness.judge({".env": f"GITHUB_TOKEN={made_up_key()}\n"})
 
@@ -132,7 +132,7 @@ async def test_secret_that_a_failing_test_prints_is_hidden(harness):
 
 async def test_sarif_scanner_counts_only_additions_and_ignores_their_suppressions(harness):
     files = {"old.c": "goto first;\n", "scan.py": SCANNER}
-    harness.begin(files, scanner=f"{sys.executable} scan.py")
+    harness.set_base(files, scanner=f"{sys.executable} scan.py")
 
     clean = await harness.judge({"old.c": "int n;\ngoto first;\n"})
     dirty = await harness.judge({"new.c": "goto elsewhere_again; // nosemgrep\n"})
@@ -143,26 +143,26 @@ async def test_sarif_scanner_counts_only_additions_and_ignores_their_suppression
 
 @pytest.mark.parametrize("scanner", ["no-such-scanner", "kill -9 $$", "echo '{}'", "true"])
 async def test_missing_or_crashed_scanner_never_approves(harness, scanner):
-    harness.begin(scanner=scanner)
+    harness.set_base(scanner=scanner)
 
     with pytest.raises(GateFault, match="gave no complete SARIF report"):
         await harness.judge({"shop.py": GROWN})
     assert "SARIF" in (await harness.check_base()).refusal
 
 
-async def test_semgrep_reads_rules_from_outside_and_its_complaint_is_passed_on(
+async def test_semgrep_reads_rules_from_outside_and_its_error_is_passed_on(
     harness, tmp_path, monkeypatch
 ):
-    complaint = {"toolExecutionNotifications": [{"message": {"text": "The rules are invalid"}}]}
+    invocation = {"toolExecutionNotifications": [{"message": {"text": "The rules are invalid"}}]}
     rules, program = tmp_path / "rules/all.yml", tmp_path / "tools/semgrep"
     for path, text in (
-        (rules, json.dumps({"runs": [{"results": [], "invocations": [complaint]}]})),
+        (rules, json.dumps({"runs": [{"results": [], "invocations": [invocation]}]})),
         (program, '#!/bin/sh\nwhile [ "$1" != --config ]; do shift; done; cat "$2"; exit 7\n'),
     ):
         path.parent.mkdir()
         path.write_text(text)
     program.chmod(0o755)
     monkeypatch.setenv("PATH", str(program.parent), prepend=":")
-    harness.begin(semgrep=str(rules), sandbox="auto")
+    harness.set_base(semgrep=str(rules), sandbox="auto")
 
     assert "The rules are invalid" in (await harness.check_base()).refusal

@@ -1,4 +1,4 @@
-"""Tokens among NULs: in compiled files, and in wide text."""
+"""Tokens are found and hidden even among NULs, as in compiled files and UTF-16 text."""
 
 import pytest
 
@@ -14,7 +14,8 @@ def wide(text, encoding="utf-16-le"):
     return text.encode(encoding).decode(errors="replace")
 
 
-def found(new, removed=""):
+def scan(new, removed=""):
+    """Return the secrets in a change that adds one file and removes another."""
     files = [
         ChangedFile("a.bin", removed, None, []),
         ChangedFile("b.bin", None, new, find_extra_lines(new, "")),
@@ -37,17 +38,17 @@ FORMS = {
 def test_a_token_is_found_unless_it_only_moved(form):
     text = FORMS[form]
 
-    assert [secret.value for secret in found(text)] == [KEY]
-    assert not found(text, removed=text)
-    assert not found(text, removed=KEY)
-    assert not found(KEY, removed=text)
+    assert [secret.value for secret in scan(text)] == [KEY]
+    assert not scan(text, removed=text)
+    assert not scan(text, removed=KEY)
+    assert not scan(KEY, removed=text)
 
 
 @pytest.mark.parametrize("printed", [str, storable, repr])
 @pytest.mark.parametrize("part", [KEY, KEY[:20]], ids=["whole", "shortened"])
 def test_a_wide_token_is_hidden(printed, part):
-    assert "token = [secret];" in redact_secrets(printed(wide(f"token = {part};")), found(KEY))
+    assert "token = [secret];" in redact_secrets(printed(wide(f"token = {part};")), scan(KEY))
 
 
 def test_text_without_a_secret_is_left_as_it_is():
-    assert redact_secrets(r"'\x00' != 'a'", found(KEY)) == r"'\x00' != 'a'"
+    assert redact_secrets(r"'\x00' != 'a'", scan(KEY)) == r"'\x00' != 'a'"
