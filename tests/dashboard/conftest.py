@@ -30,8 +30,3 @@ def add_token(stack):
     yield add
     for name in names:
         stack.http.delete(f"{stack.api.url}/v1/tokens/{name}")
-
-
-def pytest_itemcollected(item):
-    if item.name == "test_open_starts_only_the_api_and_keeps_it_up_until_ctrl_c":
-        item.add_marker(pytest.mark.stack)

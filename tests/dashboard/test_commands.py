@@ -21,7 +21,7 @@ def user(tmp_path):
         user.variables.pop(name, None)
     user.variables["BROWSER"] = "false"
     yield user
-    user.leave()
+    user.clean_up()
 
 
 def fetch_first_page(url):
@@ -34,6 +34,7 @@ def fetch_first_page(url):
         return browser.get(path).raise_for_status().text
 
 
+@pytest.mark.stack
 def test_open_starts_only_the_api_and_keeps_it_up_until_ctrl_c(user):
     opened = user.folder / "opened"
     user.variables["BROWSER"] = f"""sh -c 'echo "$0" > {opened}' %s"""
@@ -56,16 +57,16 @@ def test_open_starts_only_the_api_and_keeps_it_up_until_ctrl_c(user):
 def test_a_token_is_added_opens_the_dashboard_and_is_revoked(stack, project, user):
     user.variables |= {"WAKEFUL_API_URL": stack.api.url, "WAKEFUL_TOKEN": TOKEN}
     token = user.finish(user.start("token", "add", "wall", "--read-only"))[0].strip()
-    listed = user.asks("token", "list")
+    listed = user.run_json("token", "list")
     assert [(t["name"], t["read_only"]) for t in listed] == [("owner", False), ("wall", True)]
     assert token not in json.dumps(listed)
 
     user.variables["WAKEFUL_TOKEN"] = token
-    url = user.types("open", cwd=project.repository.path).split()[-1]
+    url = user.run("open", cwd=project.repository.path).split()[-1]
     assert token not in url
     assert f"Overview of {project.name}" in fetch_first_page(url)
-    assert "<b>wall</b>, read-only" in fetch_first_page(user.asks("open")["url"])
+    assert "<b>wall</b>, read-only" in fetch_first_page(user.run_json("open")["url"])
 
     user.variables["WAKEFUL_TOKEN"] = TOKEN
-    assert user.asks("token", "revoke", "wall") == {"revoked": "wall"}
-    assert 'no token "wall"' in user.types("token", "revoke", "wall", status=1)
+    assert user.run_json("token", "revoke", "wall") == {"revoked": "wall"}
+    assert 'no token "wall"' in user.run("token", "revoke", "wall", status=1)

@@ -118,7 +118,7 @@ def test_a_forge_that_stays_down_for_six_hours_ends_the_run(stack, project):
     )
     stack.sql(f"{backdate} WHERE id = $1", project.id)
     project.wait(lambda: project.get()["status"] == "paused")
-    assert "away for more than 6h" in project.get()["reason"]
+    assert "unavailable for more than 6h" in project.get()["reason"]
     assert project.settle() == {}
 
 

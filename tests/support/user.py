@@ -96,8 +96,6 @@ class User:
                 process.kill()
                 process.communicate()
 
-    types, asks, leave = run, run_json, clean_up
-
 
 def statuses(report):
     return {task["key"]: task["status"] for task in report["tasks"]}

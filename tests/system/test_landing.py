@@ -149,7 +149,7 @@ def test_a_request_whose_push_may_have_got_through_says_that_it_still_happens(pr
     project.add("one")
     project.run()
     project.repository.git("config", "receive.unpackLimit", "nonsense")
-    assert "goes on trying" in project.ask_gates("sync", reset=True)["message"]
+    assert "keeps trying" in project.ask_gates("sync", reset=True)["message"]
     project.repository.git("config", "--unset", "receive.unpackLimit")
     project.ask_gates("sync")
     assert project.statuses() == {"one": "reverted"}
