@@ -73,14 +73,14 @@ class _Root(Group):
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         """A group's own would import every command."""
         lines = {name: line for name, (_, line) in COMMANDS.items() if name.startswith(incomplete)}
-        named = [CompletionItem(name, help=line) for name, line in lines.items()]
-        return named + click.Command.shell_complete(self, ctx, incomplete)
+        matches = [CompletionItem(name, help=line) for name, line in lines.items()]
+        return matches + click.Command.shell_complete(self, ctx, incomplete)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except WakefulError as error:
-            terminal.complain(str(error))
+            terminal.print_error(str(error))
             ctx.exit(2 if isinstance(error, InvalidError) else 1)
         except StopRequested as stop:
             ctx.exit(stop.exit_status)

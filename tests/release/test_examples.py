@@ -12,14 +12,14 @@ from tests.release import interface, manual
 from wakeful.foundation.errors import InvalidError
 from wakeful.settings import parse
 from wakeful_cli.commands.parsing.help_examples import EXAMPLES
-from wakeful_cli.commands.project import _paired
+from wakeful_cli.commands.project import _parse_pairs
 from wakeful_cli.main import wakeful
 
 _LINE = re.compile(r"(?:^|&& |\| |\$\(|^\$ )wakeful (.*)", re.MULTILINE)
 
 
 @pytest.fixture
-def called(monkeypatch, tmp_path):
+def parse_line(monkeypatch, tmp_path):
     """Parses a line, and gives the command that it would call, and with what."""
     reached = []
     monkeypatch.setattr(click.Command, "invoke", lambda _, context: reached.append(context))
@@ -32,41 +32,41 @@ def called(monkeypatch, tmp_path):
         wakeful.main(words, "wakeful", standalone_mode=False)
         if not reached:
             return ""
-        given = reached[-1].params
-        parse(given.get("written", {}) | _paired(given.get("words", ())))
+        parameters = reached[-1].params
+        parse(parameters.get("raw", {}) | _parse_pairs(parameters.get("words", ())))
         return reached[-1].command_path.removeprefix("wakeful").strip()
 
     return call
 
 
-def arguments(line):
+def split_arguments(line):
     """Up to a comment, or to where the shell takes over."""
     words = shlex.shlex(line, posix=True, punctuation_chars=True)
     words.whitespace_split = True
     return list(itertools.takewhile(lambda word: word[:1] not in tuple("|&;<>)"), words))
 
 
-def test_every_commands_help_ends_with_examples_of_it_that_parse(called):
+def test_every_commands_help_ends_with_examples_of_it_that_parse(parse_line):
     names = [name for name, _ in interface.walk()]
     assert set(EXAMPLES) <= set(names)
     for name in names:
-        shown = CliRunner().invoke(wakeful, [*name.split(), "--help"]).output
-        lines = shown.partition("\nExamples:\n  wakeful ")[2].split("\n  wakeful ")
+        help_text = CliRunner().invoke(wakeful, [*name.split(), "--help"]).output
+        lines = help_text.partition("\nExamples:\n  wakeful ")[2].split("\n  wakeful ")
         assert lines[0], f"wakeful {name} has no example in wakeful_cli/examples.py"
-        commands = [called(arguments(line)) for line in lines]
+        commands = [parse_line(split_arguments(line)) for line in lines]
         assert commands[0].startswith(name)
-        assert max(map(len, shown.splitlines())) <= 100
+        assert max(map(len, help_text.splitlines())) <= 100
 
 
-def test_every_line_in_the_manuals_code_blocks_parses(called):
+def test_every_line_in_the_manuals_code_blocks_parses(parse_line):
     blocks = [b for path in manual.PAGES for b in manual.blocks(path.read_text(), "sh")]
     rests = [rest for block in blocks for rest in _LINE.findall(block.replace("\\\n", " "))]
     lines = [line for rest in rests for line in rest.split("&& wakeful ")]
     assert len(lines) > 20
-    assert [said for line in lines if (said := refusal(called, line))] == []
+    assert [error for line in lines if (error := parse_error(parse_line, line))] == []
 
 
-def test_every_mention_in_the_manual_and_in_messages_parses_as_far_as_it_goes(called):
+def test_every_mention_in_the_manual_and_in_messages_parses_as_far_as_it_goes(parse_line):
     mentions = {code for path in manual.PAGES for code in manual.inline_code(path.read_text())}
     mentions |= {code for text in interface.source_texts() for code in manual.quoted(text)}
     lines = [
@@ -80,8 +80,8 @@ def test_every_mention_in_the_manual_and_in_messages_parses_as_far_as_it_goes(ca
     ]
     assert len(lines) > 30
     unfinished = re.compile("Missing (argument|command)|requires an argument|Usage:")
-    refusals = [refusal(called, line) for line in lines]
-    assert [said for said in refusals if said and not unfinished.search(said)] == []
+    errors = [parse_error(parse_line, line) for line in lines]
+    assert [error for error in errors if error and not unfinished.search(error)] == []
 
 
 @pytest.mark.parametrize(
@@ -96,13 +96,13 @@ def test_every_mention_in_the_manual_and_in_messages_parses_as_far_as_it_goes(ca
         "project set agnets=2",
     ],
 )
-def test_a_line_that_has_rotted_is_refused(called, line):
-    assert refusal(called, line)
+def test_a_line_that_has_rotted_is_refused(parse_line, line):
+    assert parse_error(parse_line, line)
 
 
-def refusal(called, line):
+def parse_error(parse_line, line):
     try:
-        called(arguments(line))
+        parse_line(split_arguments(line))
     except click.UsageError as error:
         return f"wakeful {line}: {error.format_message()}"
     except InvalidError as error:

@@ -28,10 +28,10 @@ def variables(tmp_path):
     assert not home.exists()
 
 
-def offered(line):
-    *words, begun = line.split(" ")
-    found = ShellComplete(wakeful, {}, "wakeful", "").get_completions(words, begun)
-    return [item.value if item.type == "plain" else f"<{item.type}>" for item in found]
+def completions(line):
+    *words, prefix = line.split(" ")
+    items = ShellComplete(wakeful, {}, "wakeful", "").get_completions(words, prefix)
+    return [item.value if item.type == "plain" else f"<{item.type}>" for item in items]
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def offered(line):
     ],
 )
 def test_commands_flags_and_choices_are_completed(line, words):
-    assert offered(line) == words
+    assert completions(line) == words
 
 
 def test_a_setting_with_choices_takes_those_that_are_offered_and_no_other():
@@ -68,19 +68,21 @@ def test_a_setting_with_choices_takes_those_that_are_offered_and_no_other():
                 setting.read("another")
 
 
-_ASK = {
+_COMPLETION_SCRIPTS = {
     "bash": 'eval "$(_WAKEFUL_COMPLETE=bash_source wakeful)"; COMP_CWORD=3;'
     'COMP_WORDS=(wakeful run --coder c); _wakeful_completion wakeful; echo "${COMPREPLY[@]}"',
     "fish": "_WAKEFUL_COMPLETE=fish_source wakeful | source; complete -C 'wakeful run --coder c'",
 }
 
 
-@pytest.mark.parametrize("shell", _ASK)
+@pytest.mark.parametrize("shell", _COMPLETION_SCRIPTS)
 def test_a_real_shell_completes_and_starts_nothing(shell, variables):
     if not shutil.which(shell):
         pytest.skip(f"There is no {shell}.")
-    done = subprocess.run([shell, "-c", _ASK[shell]], env=variables, capture_output=True, text=True)
-    assert (done.stdout.split(), done.stderr) == (["claude", "codex"], "")
+    result = subprocess.run(
+        [shell, "-c", _COMPLETION_SCRIPTS[shell]], env=variables, capture_output=True, text=True
+    )
+    assert (result.stdout.split(), result.stderr) == (["claude", "codex"], "")
 
 
 def test_the_version_is_the_packages(variables):
@@ -101,13 +103,13 @@ def test_the_help_imports_no_command(variables):
     ("more", "coloured"),
     [({"NO_COLOR": ""}, True), ({"NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False)],
 )
-def test_a_terminal_gets_colours_unless_it_wants_none(variables, more, coloured):
-    ours, theirs = pty.openpty()
-    subprocess.run([PROGRAM, "migrate"], env=variables | more, stdout=theirs, stderr=theirs)
-    os.close(theirs)
+def test_a_terminal_gets_colours_unless_it_wants_none(variables, extra, coloured):
+    reader, writer = pty.openpty()
+    subprocess.run([PROGRAM, "migrate"], env=variables | extra, stdout=writer, stderr=writer)
+    os.close(writer)
     shown = b""
-    with os.fdopen(ours, "rb", buffering=0) as terminal, suppress(OSError):
-        while more_text := terminal.read(4096):
-            shown += more_text
+    with os.fdopen(reader, "rb", buffering=0) as terminal, suppress(OSError):
+        while chunk := terminal.read(4096):
+            shown += chunk
     assert b"WAKEFUL_DATABASE_URL is not set" in shown
     assert (b"\x1b[" in shown) == coloured

@@ -19,25 +19,25 @@ from wakeful_cli.output.next_steps import steps_for
 from wakeful_cli.output.settings import as_flags
 
 
-def printed(line):
+def output_of(line):
     return CliRunner().invoke(wakeful, line.split()).output
 
 
 @pytest.mark.parametrize("command", ["", "run", "task unblock"])
 def test_help_prints_what_the_flag_does(command):
-    assert "Examples:" in printed(f"help {command}")
-    assert printed(f"help {command}") == printed(f"{command} --help")
+    assert "Examples:" in output_of(f"help {command}")
+    assert output_of(f"help {command}") == output_of(f"{command} --help")
 
 
 def test_the_help_says_what_each_setting_takes_and_its_default():
-    options = " ".join(printed("run --help").partition("Options:")[2].split())
-    for said in (
+    options = " ".join(output_of("run --help").partition("Options:")[2].split())
+    for fragment in (
         "--task-budget DOLLARS",
         "Default: 30m.",
         "--deliver [branch|pr]",
         "claude, codex",
     ):
-        assert said in options
+        assert fragment in options
     assert "[BACKLOG]" not in options
     assert "[]" not in options
 
@@ -51,8 +51,8 @@ def test_the_help_says_what_each_setting_takes_and_its_default():
         ("task unblok", '"unblock"?'),
     ],
 )
-def test_a_command_in_the_wrong_place_or_misspelt_gets_a_suggestion(line, meant):
-    assert f"Did you mean {meant}" in printed(line)
+def test_a_command_in_the_wrong_place_or_misspelt_gets_a_suggestion(line, suggestion):
+    assert f"Did you mean {suggestion}" in output_of(line)
 
 
 @pytest.mark.parametrize(
@@ -83,8 +83,8 @@ def test_markdown_keeps_commands_as_code_and_all_else_as_text(text, code):
 def test_more_money_is_offered_only_where_the_tasks_own_budget_ran_out(reason, offered):
     task = SimpleNamespace(key="a", question=None, blocked=Block("policy", reason), cost_micros=0)
     with click.Context(wakeful):
-        again, _ = steps_for(task)
-    assert ("--budget" in again.command) == offered
+        retry, _ = steps_for(task)
+    assert ("--budget" in retry.command) == offered
 
 
 @pytest.mark.parametrize(("key", "offered"), [("cache", "approve cache"), ("3", "approval list")])
@@ -107,7 +107,7 @@ def test_uncommitted_files_are_known_by_their_names_whatever_those_hold(tmp_path
     for name in names:
         (repository.path / name).write_text("After")
     backlog = repository.path / names[0]
-    (warning,) = preflight.unseen_work(locate(str(repository.path)), "main", backlog)
+    (warning,) = preflight.check_checkout(locate(str(repository.path)), "main", backlog)
     assert warning.endswith("uncommitted changes: café.py")
 
 
@@ -119,8 +119,8 @@ def test_init_for_a_named_project_writes_nothing_in_the_current_one(line, tmp_pa
 
 
 def test_a_command_that_concerns_no_project_offers_no_way_to_name_one():
-    assert "--project" in printed("task --help")
-    assert "--project" not in printed("token --help")
+    assert "--project" in output_of("task --help")
+    assert "--project" not in output_of("token --help")
 
 
 @pytest.mark.parametrize(

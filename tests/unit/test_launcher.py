@@ -22,7 +22,7 @@ def home(tmp_path, monkeypatch):
     return tmp_path / "home"
 
 
-class System:
+class FakeSystem:
     """A system that has only the programs in one folder."""
 
     def __init__(self, folder):
@@ -46,7 +46,7 @@ def system(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(folder))
     monkeypatch.setattr(programs, "_OFF_PATH", ())
     monkeypatch.setattr(programs, "_POSTGRES_FOLDERS", (f"{folder}/postgresql/*",))
-    system = System(folder)
+    system = FakeSystem(folder)
     system.add("sudo", script='exec "$@"')
     return system
 
@@ -162,12 +162,12 @@ def test_at_a_terminal_installing_is_offered(system, answer, installs):
     servers = {"WAKEFUL_DATABASE_URL": "elsewhere", "WAKEFUL_NATS_URL": "elsewhere"}
     keyboard, terminal = pty.openpty()
     os.write(keyboard, answer)
-    asked = subprocess.run(
+    result = subprocess.run(
         [sys.executable, "-c", program], stdin=terminal, stderr=terminal, env=os.environ | servers
     )
     os.close(terminal)
     os.close(keyboard)
-    assert (asked.returncode == 0, system.calls.exists()) == (installs, installs)
+    assert (result.returncode == 0, system.calls.exists()) == (installs, installs)
 
 
 @linux_only

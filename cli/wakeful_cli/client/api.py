@@ -21,7 +21,7 @@ Query = Mapping[str, str | int]
 
 RESTART_SECONDS = 60
 _ERRORS = {400: InvalidError, 404: NotFoundError, 409: ConflictError, 413: InvalidError}
-_PASSING = (502, 503, 504)
+_TRANSIENT_STATUSES = (502, 503, 504)
 
 
 class UnreachableError(WakefulError):
@@ -41,7 +41,7 @@ class ApiClient:
         self.stack = stack
         self.is_local = stack.database_url is not None
         """Whether the services run on this machine, under its launcher."""
-        self.patience: float = RESTART_SECONDS if self.is_local else 0
+        self.retry_seconds: float = RESTART_SECONDS if self.is_local else 0
         """How long to wait for an api that is away. The launcher restarts one that dies."""
         if not (stack.token.isascii() and stack.token.isprintable()):
             raise InvalidError("WAKEFUL_TOKEN holds characters that no token has.")
@@ -96,7 +96,7 @@ class ApiClient:
         if response.status_code == 401:
             raise InvalidError(f"{self.stack.api_url} refused the token. Check WAKEFUL_TOKEN.")
         if not response.is_success:
-            raise _ERRORS.get(response.status_code, WakefulError)(_detail(response))
+            raise _ERRORS.get(response.status_code, WakefulError)(_error_detail(response))
         return response
 
     def _send(self, request: httpx.Request) -> httpx.Response:
@@ -106,15 +106,15 @@ class ApiClient:
             repeatable = request.method == "GET"
             try:
                 response = self._client.send(request)
-                if response.status_code not in _PASSING:
+                if response.status_code not in _TRANSIENT_STATUSES:
                     return response
-                cause = _detail(response)
+                cause = _error_detail(response)
             except httpx.TransportError as error:
                 cause = str(error) or type(error).__name__
                 repeatable = repeatable or isinstance(error, httpx.ConnectError)
             if not self.stack.alive():
                 raise WakefulError("The local stack was stopped. Nothing that was saved is lost.")
-            deadline = deadline or time.monotonic() + self.patience
+            deadline = deadline or time.monotonic() + self.retry_seconds
             if not repeatable or time.monotonic() >= deadline:
                 raise UnreachableError(f"The api at {self.stack.api_url} does not answer: {cause}")
             time.sleep(0.25)
@@ -140,7 +140,7 @@ def _decode(response: httpx.Response, kind: type[T]) -> T:
         ) from None
 
 
-def _detail(response: httpx.Response) -> str:
+def _error_detail(response: httpx.Response) -> str:
     try:
         return msgspec.json.decode(response.content, type=Problem).detail
     except msgspec.DecodeError:

@@ -21,8 +21,8 @@ def send(project: ProjectClient, backlog: Backlog, activate: Stored | None = Non
     return project.api.post(project.path("import"), Imported, body)
 
 
-def summary(imported: Imported, found: str, *, why_cancelled: str) -> list[Line]:
-    lines: list[Line] = [f"{found}, {len(imported.added):,} new."]
+def summary(imported: Imported, headline: str, *, why_cancelled: str) -> list[Line]:
+    lines: list[Line] = [f"{headline}, {len(imported.added):,} new."]
     if imported.updated:
         lines.append(f"Updated: {listed(imported.updated)}")
     if imported.cancelled:
@@ -37,16 +37,18 @@ class BacklogFile:
     def __init__(self, path: Path, repository: Repository | None, *, in_order: bool) -> None:
         self.path = path
         self._how = (self._source(repository), in_order)
-        self._reading = self._read()
+        self._parsed = self._read()
         self._repository = repository
 
     @property
     def reading(self) -> ParseResult:
         """What the file means with no project to ask, so every `after` must be in it."""
-        self._stand_alone("A dry run sees only the file. An import also accepts a finished task.")
-        return self._reading
+        self._check_self_contained(
+            "A dry run sees only the file. An import also accepts a finished task."
+        )
+        return self._parsed
 
-    def settle(
+    def bind_to_project(
         self, project: ProjectClient, repository: Repository | None, *, in_order: bool
     ) -> None:
         """Read it again if the project, now that it is known, changes what the file means."""
@@ -54,36 +56,36 @@ class BacklogFile:
         how = (self._source(repository), in_order)
         if how != self._how:
             self._how = how
-            self._reading = self._read()
-        terminal.warn(*self._reading.warnings)
+            self._parsed = self._read()
+        terminal.warn(*self._parsed.warnings)
         if not project.view.counts:
-            self._stand_alone("")
+            self._check_self_contained("")
 
     def send(self, project: ProjectClient, activate: Stored | None = None) -> Imported:
-        backlog = replace(self._reading.backlog, elsewhere=self._elsewhere(project))
+        backlog = replace(self._parsed.backlog, elsewhere=self._titles_in_other_files(project))
         return send(project, backlog, activate)
 
     def summary(self, imported: Imported) -> list[Line]:
-        found = f"{self.path}: {counted(len(self._reading.backlog.tasks), 'open task')}"
-        return summary(imported, found, why_cancelled="are ticked or have left the file")
+        headline = f"{self.path}: {counted(len(self._parsed.backlog.tasks), 'open task')}"
+        return summary(imported, headline, why_cancelled="are ticked or have left the file")
 
-    def _stand_alone(self, hint: str) -> None:
-        backlog = self._reading.backlog
+    def _check_self_contained(self, hint: str) -> None:
+        backlog = self._parsed.backlog
         if backlog.outside:
             keys = [*(task.key for task in backlog.tasks), *backlog.ticked]
             raise unknown_after(str(self.path), backlog.outside[0], keys, hint)
 
-    def _elsewhere(self, project: ProjectClient) -> dict[str, list[str]]:
+    def _titles_in_other_files(self, project: ProjectClient) -> dict[str, list[str]]:
         """Only the project's other files can tell a task that has moved from one of its name."""
         sources = project.api.each(project.path("backlogs"), str)
-        backlog = self._reading.backlog
+        backlog = self._parsed.backlog
         root = (self._repository and self._repository.checkout) or Path()
         files = {s: root / s for s in sources if s != backlog.source and (root / s).is_file()}
         names = {make_key(task.title) for task in backlog.tasks} if files else set()
         return {source: sorted(names & titles_in(file)) for source, file in files.items()}
 
     def _source(self, repository: Repository | None) -> str:
-        return (repository or Repository("")).name_of(self.path)
+        return (repository or Repository("")).source_name(self.path)
 
     def _read(self) -> ParseResult:
         return read_backlog(self.path, source=self._how[0], in_order=self._how[1], for_project=True)

@@ -9,17 +9,17 @@ from wakeful.toolchain import Toolchain, find_toolchain
 from wakeful_cli.client.repository import Repository
 
 
-def coder(settings: Settings) -> str | None:
+def detect_coder(settings: Settings) -> str | None:
     try:
         return choose(settings).name
     except InvalidError:
         return None
 
 
-def toolchain(repository: Repository, settings: Settings) -> Toolchain | None:
+def detect_toolchain(repository: Repository, settings: Settings) -> Toolchain | None:
     """None where base has no commit, or no test command is found."""
     try:
-        with repository.snapshot(repository.check_base(settings.base)) as (mirror, commit):
+        with repository.shallow_mirror(repository.resolve_base(settings.base)) as (mirror, commit):
             return asyncio.run(find_toolchain(mirror, commit, settings))
     except InvalidError:
         return None

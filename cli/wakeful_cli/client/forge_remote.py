@@ -9,17 +9,17 @@ from wakeful.git.remote import is_local
 from wakeful.schemas.api import ProjectView
 from wakeful.settings import Settings
 from wakeful.settings.forge_address import TOKEN_VARIABLE, ForgeAddress, ForgeKind, forge_token
-from wakeful_cli.client.repository import Repository, run_git, unmerged
+from wakeful_cli.client.repository import Repository, run_git, unmerged_commits
 from wakeful_cli.output import terminal
 
 
-def on_forge(repository: Repository, settings: Settings, *, needed: bool = False) -> Repository:
+def find_forge(repository: Repository, settings: Settings, *, needed: bool = False) -> Repository:
     """The repository on its forge, if that is needed, or if it is named by URL with a token set."""
     needed = needed or settings.needs_forge
     named_by_url = repository.remote.startswith(("http://", "https://"))
     if not needed and not (named_by_url and forge_token()):
         return repository
-    origin = _origin(repository) if is_local(repository.remote) else repository.remote
+    origin = _origin_url(repository) if is_local(repository.remote) else repository.remote
     try:
         address = ForgeAddress.of(origin, settings.forge_url)
     except InvalidError:
@@ -31,7 +31,7 @@ def on_forge(repository: Repository, settings: Settings, *, needed: bool = False
             f"{TOKEN_VARIABLE} is not set. Set it to a token of {address.root} that may write to "
             f"{address.repository}: its code, issues, pull requests and commit statuses."
         )
-    kind = asyncio.run(_identify(address, settings.forge))
+    kind = asyncio.run(_verify_forge(address, settings.forge))
     if kind is None and needed:
         raise InvalidError(
             f"{address.root} does not answer as GitHub, GitLab or Gitea does. Name the kind with "
@@ -43,9 +43,9 @@ def on_forge(repository: Repository, settings: Settings, *, needed: bool = False
     return replace(repository, remote=address.remote, forge=address, kind=kind, alias=alias)
 
 
-def refuse_to_strand_work(project: ProjectView) -> None:
+def check_work_is_merged(project: ProjectView) -> None:
     """Before a project moves from a folder to its forge, which has no copy of its target."""
-    if unmerged(project):
+    if unmerged_commits(project):
         raise ConflictError(
             f"{project.target} in {project.repo} holds work that the forge lacks. Bring it in with "
             f"`{terminal.command('merge')}` and push it, or give it up with "
@@ -53,11 +53,11 @@ def refuse_to_strand_work(project: ProjectView) -> None:
         )
 
 
-async def _identify(address: ForgeAddress, named: ForgeKind | None) -> ForgeKind | None:
+async def _verify_forge(address: ForgeAddress, configured: ForgeKind | None) -> ForgeKind | None:
     """The forge's kind, once it is seen to accept the token."""
     from wakeful import forges
 
-    if kind := named or await forges.detect(address.root):
+    if kind := configured or await forges.detect(address.root):
         forge = forges.connect(kind, address, forge_token())
         try:
             await forge.verify()
@@ -66,7 +66,7 @@ async def _identify(address: ForgeAddress, named: ForgeKind | None) -> ForgeKind
     return kind
 
 
-def _origin(repository: Repository) -> str:
+def _origin_url(repository: Repository) -> str:
     folder = repository.folder
     try:
         names = run_git(folder, "remote").split("\n")

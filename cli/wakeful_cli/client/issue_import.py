@@ -23,83 +23,89 @@ from wakeful_cli.output import terminal
 from wakeful_cli.output.terminal import Line
 
 
-class Issues:
+class IssueBacklog:
     def __init__(self, label: str, read: Callable[[], ParseResult]) -> None:
         self._label = label
         self._read = read
-        self._reading = self._read()
-        self._said = set(self._reading.warnings)
-        self._due = time.monotonic() + forge_poll_seconds()
-        terminal.warn(*self._reading.warnings)
+        self._parsed = self._read()
+        self._reported = set(self._parsed.warnings)
+        self._next_poll = time.monotonic() + forge_poll_seconds()
+        terminal.warn(*self._parsed.warnings)
 
     @property
     def size(self) -> int:
-        return len(self._reading.backlog.tasks)
+        return len(self._parsed.backlog.tasks)
 
     @property
-    def found(self) -> str:
+    def headline(self) -> str:
         return f"Labelled {quote(self._label)}: {counted(self.size, 'open issue')}"
 
     def send(self, project: ProjectClient, activate: Stored | None = None) -> Imported:
-        return backlog_import.send(project, self._reading.backlog, activate)
+        return backlog_import.send(project, self._parsed.backlog, activate)
 
     def summary(self, imported: Imported) -> list[Line]:
         why = "are closed, unlabelled or left out"
-        return backlog_import.summary(imported, self.found, why_cancelled=why)
+        return backlog_import.summary(imported, self.headline, why_cancelled=why)
 
-    def look_again(self, project: ProjectClient) -> list[str]:
+    def poll(self, project: ProjectClient) -> list[str]:
         """Import what has changed, if it is time to look. Returns warnings that are news."""
-        if time.monotonic() < self._due:
+        if time.monotonic() < self._next_poll:
             return []
         pause = forge_poll_seconds()
         try:
-            reading = self._read()
-            if _keys(self._reading) - _keys(reading):
+            parsed = self._read()
+            if _task_keys(self._parsed) - _task_keys(parsed):
                 # When the pages shift beneath one listing, it misses an issue that is still there.
-                reading = self._read()
-            warnings = list(reading.warnings)
-            if reading.backlog != self._reading.backlog:
-                warnings += backlog_import.send(project, reading.backlog).warnings
-            self._reading = reading
+                parsed = self._read()
+            warnings = list(parsed.warnings)
+            if parsed.backlog != self._parsed.backlog:
+                warnings += backlog_import.send(project, parsed.backlog).warnings
+            self._parsed = parsed
         except WakefulError as error:
-            warnings = [*self._reading.warnings, f"The issues cannot be read just now. {error}"]
+            warnings = [*self._parsed.warnings, f"The issues cannot be read just now. {error}"]
             if isinstance(error, forges.ForgeUnavailableError):
                 pause = max(pause, error.retry_after_seconds or 0)
-        self._due = time.monotonic() + pause
-        news, self._said = [w for w in warnings if w not in self._said], set(warnings)
-        return news
+        self._next_poll = time.monotonic() + pause
+        fresh, self._reported = [w for w in warnings if w not in self._reported], set(warnings)
+        return fresh
 
 
-def _keys(reading: ParseResult) -> set[str]:
-    return {task.key for task in reading.backlog.tasks}
+def _task_keys(parsed: ParseResult) -> set[str]:
+    return {task.key for task in parsed.backlog.tasks}
 
 
 @contextmanager
-def labelled(
+def open_issue_backlog(
     project: ProjectClient, repository: Repository, label: str, *, in_order: bool
-) -> Iterator[Issues]:
-    at = repository.forge
-    assert at and repository.kind
+) -> Iterator[IssueBacklog]:
+    address = repository.forge
+    assert address and repository.kind
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as loop:
-        forge = forges.connect(repository.kind, at, forge_token())
+        forge = forges.connect(repository.kind, address, forge_token())
         try:
-            taken = loop.run(_taken(forge, repository.branches(), {t.key for t in project.tasks()}))
-            yield Issues(
+            taken = loop.run(
+                _open_pulls(forge, repository.branches(), {t.key for t in project.tasks()})
+            )
+            yield IssueBacklog(
                 label,
-                lambda: loop.run(read_issues(forge, at, label, in_order=in_order, taken=taken)),
+                lambda: loop.run(
+                    read_issues(forge, address, label, in_order=in_order, taken=taken)
+                ),
             )
         finally:
             loop.run(forge.close())
 
 
-async def _taken(forge: forges.Forge, branches: list[str], known: set[str]) -> dict[int, str]:
+async def _open_pulls(
+    forge: forges.Forge, branches: list[str], task_keys: set[str]
+) -> dict[int, str]:
     """A teammate's run, or one in a home that is gone, may have done an issue already."""
     taken: dict[int, str] = {}
     for branch in branches:
         key = branch.rpartition("/")[2]
         if (
             (number := issue_number(ISSUE_SOURCE_PREFIX, key))
-            and key not in known
+            and key not in task_keys
             and branch == branch_of(key)
         ):
             for pull in await forge.pulls(branch):

@@ -11,7 +11,7 @@ from wakeful.foundation.text import listed
 from wakeful.git.checkout import check_out
 from wakeful.sandbox import Sandbox, sandbox_problem
 from wakeful.settings import Settings
-from wakeful_cli.client.repository import SETTINGS_FILE, Repository, run_git, uncommitted
+from wakeful_cli.client.repository import SETTINGS_FILE, Repository, run_git, uncommitted_files
 
 # The first with `merge-tree --write-tree`, by which work lands.
 OLDEST_GIT = (2, 38)
@@ -41,35 +41,35 @@ def check_sandbox(settings: Settings) -> str | None:
 def check_coder(repository: Repository, base: str, settings: Settings) -> str:
     """The coder's name, once it is seen to be installed and logged in where it will run."""
     coder = choose(settings)
-    with repository.snapshot(base) as (mirror, commit):
+    with repository.shallow_mirror(base) as (mirror, commit):
         tree, scratch = mirror.path.with_name("tree"), mirror.path.with_name("scratch")
 
-        async def look() -> str | None:
+        async def find_problem() -> str | None:
             await check_out(mirror, commit, tree)
             sandbox = Sandbox(
                 settings=settings, role="coder", mirror=mirror, tree=tree, scratch=scratch
             )
             return await coder.problem(sandbox)
 
-        if problem := asyncio.run(look()):
+        if problem := asyncio.run(find_problem()):
             raise InvalidError(problem)
     return coder.name
 
 
-def unseen_work(repository: Repository, base: str, backlog: Path | None = None) -> list[str]:
+def check_checkout(repository: Repository, base: str, backlog: Path | None = None) -> list[str]:
     """Warnings about what the user has before them and coders, who start from base, will not."""
     checkout = repository.checkout
     if checkout is None:
         return []
     warnings = []
     # These two are read from the checkout, so their edits do count.
-    read_here = {SETTINGS_FILE, backlog and repository.name_of(backlog)}
-    if files := [name for name in uncommitted(checkout) if name not in read_here]:
+    read_from_checkout = {SETTINGS_FILE, backlog and repository.source_name(backlog)}
+    if files := [name for name in uncommitted_files(checkout) if name not in read_from_checkout]:
         names = listed(files, 5)
         warnings.append(f"Coders start from {base}, and will not see uncommitted changes: {names}")
     if repository.forge:
-        span = (f"refs/heads/{base}", "--not", "--remotes")
-        if run_git(checkout, "rev-list", "--ignore-missing", "-1", *span):
+        unpushed = (f"refs/heads/{base}", "--not", "--remotes")
+        if run_git(checkout, "rev-list", "--ignore-missing", "-1", *unpushed):
             warnings.append(f"Coders start from the forge's {base}. Yours has commits to push.")
     branch = run_git(checkout, "branch", "--show-current")
     if branch and branch != base and not branch.startswith("wakeful/"):

@@ -19,7 +19,7 @@ from wakeful.schemas.api import (
 )
 from wakeful.settings import Layers, Settings, Stored
 from wakeful_cli.client.api import ApiClient, Query, connect, path
-from wakeful_cli.client.forge_remote import on_forge, refuse_to_strand_work
+from wakeful_cli.client.forge_remote import check_work_is_merged, find_forge
 from wakeful_cli.client.repository import Repository, locate
 from wakeful_cli.global_options import global_options
 from wakeful_cli.launcher import Need
@@ -40,7 +40,7 @@ class ProjectClient:
     def path(self, *names: str | int) -> str:
         return path("projects", self.name, *names)
 
-    def look(self) -> ProjectView:
+    def refresh(self) -> ProjectView:
         self.view = self.api.get(self.path(), ProjectView)
         return self.view
 
@@ -54,8 +54,8 @@ class ProjectClient:
         query: Query = {"limit": 5000, **({"status": status} if status else {})}
         return list(self.api.each(self.path("tasks"), TaskView, query))
 
-    def about_task(self, key: str) -> AbstractContextManager[None]:
-        return suggesting(key, lambda: (task.key for task in self.tasks()))
+    def suggest_task_key(self, key: str) -> AbstractContextManager[None]:
+        return suggest_name(key, lambda: (task.key for task in self.tasks()))
 
     def agents(self) -> list[AgentView]:
         return list(self.api.each(self.path("agents"), AgentView))
@@ -63,7 +63,7 @@ class ProjectClient:
     def events(self, after: int = 0) -> Iterator[EventView]:
         return self.api.each(self.path("events"), EventView, {"after": after, "limit": 5000})
 
-    def act(self, *names: str | int, body: object = None) -> object:
+    def post_action(self, *names: str | int, body: object = None) -> object:
         """Ask for a change, and return the api's answer as it stands, for --json."""
         response = self.api.request("POST", self.path(*names), body={} if body is None else body)
         return response.json() if response.content else {}
@@ -91,7 +91,7 @@ class ProjectClient:
         """The settings that an activation with these flags would put in force."""
         return Layers(remembered=self.view.lasting, activation=flags).resolve()
 
-    def idle_hint(self) -> list[terminal.Line]:
+    def resume_hint(self) -> list[terminal.Line]:
         """What to type, after a change that gives agents work which none is running to do."""
         if self.api.stack.shared and self.view.status == "active":
             return []
@@ -99,20 +99,22 @@ class ProjectClient:
 
 
 @contextmanager
-def suggesting(
-    name: str, known: Callable[[], Iterable[str]], refusal: type[WakefulError] = NotFoundError
+def suggest_name(
+    name: str,
+    candidates: Callable[[], Iterable[str]],
+    error_type: type[WakefulError] = NotFoundError,
 ) -> Iterator[None]:
     """Add the nearest known name to the api's answer that there is none like this."""
     try:
         yield
-    except refusal as error:
-        names = list(known())
+    except error_type as error:
+        names = list(candidates())
         if name in names:
             raise
-        raise refusal(f"{error}{did_you_mean(name, names)}") from None
+        raise error_type(f"{error}{did_you_mean(name, names)}") from None
 
 
-def chosen_repository() -> Repository | None:
+def get_repository() -> Repository | None:
     """The repository that the options mean, or None where they name the project instead."""
     options = global_options()
     return None if options.project and not options.repo else locate(options.repo)
@@ -120,9 +122,9 @@ def chosen_repository() -> Repository | None:
 
 @contextmanager
 def open_project(need: Need = "api", *, register_new: bool = False) -> Iterator[ProjectClient]:
-    repository = chosen_repository()
+    repository = get_repository()
     with connect(need) as api:
-        project = find(api, repository)
+        project = find_project(api, repository)
         if project is None:
             assert repository
             if not register_new:
@@ -130,24 +132,24 @@ def open_project(need: Need = "api", *, register_new: bool = False) -> Iterator[
                     f"Wakeful has not worked on {repository.remote} yet. Start with: "
                     + terminal.command("run", "TODO.md")
                 )
-            repository = on_forge(repository, Settings())
-            project = register(api, repository, repository.file_settings())
+            repository = find_forge(repository, Settings())
+            project = register_project(api, repository, repository.file_settings())
         yield project
 
 
 @contextmanager
 def open_task(key: str, need: Need = "api") -> Iterator[ProjectClient]:
     """The project, for a command about one of its tasks."""
-    with open_project(need) as project, project.about_task(key):
+    with open_project(need) as project, project.suggest_task_key(key):
         yield project
 
 
-def find(api: ApiClient, repository: Repository | None) -> ProjectClient | None:
+def find_project(api: ApiClient, repository: Repository | None) -> ProjectClient | None:
     """The project of a repository, or without one, the project that --project names."""
     name = global_options().project
     if repository is None:
         assert name
-        with suggesting(name, lambda: (p.name for p in api.each(path("projects"), ProjectView))):
+        with suggest_name(name, lambda: (p.name for p in api.each(path("projects"), ProjectView))):
             return ProjectClient(api, api.get(path("projects", name), ProjectView))
     view = next(api.each(path("projects"), ProjectView, {"repo": repository.remote}), None)
     if view and name and view.name != name:
@@ -155,24 +157,26 @@ def find(api: ApiClient, repository: Repository | None) -> ProjectClient | None:
     return ProjectClient(api, view) if view else None
 
 
-def enter(
+def prepare_project(
     api: ApiClient, repository: Repository | None, flags: Stored, *, needs_forge: bool = False
 ) -> tuple[ProjectClient, Repository | None]:
     """The project to run, told of today's wakeful.toml if its repository is within reach."""
-    known = find(api, repository)
+    existing = find_project(api, repository)
     if repository is None:
-        assert known
-        if (repository := known.repository()) is None:
-            return known, None
+        assert existing
+        if (repository := existing.repository()) is None:
+            return existing, None
     file = repository.file_settings() if repository.checkout else {}
-    layers = Layers(remembered=known.view.lasting if known else {}, file=file, activation=flags)
-    repository = on_forge(repository, layers.resolve(), needed=needs_forge)
-    if known and known.view.repo != repository.remote and repository.forge:
-        refuse_to_strand_work(known.view)
-    return register(api, repository, repository.examine(flags)), repository
+    layers = Layers(
+        remembered=existing.view.lasting if existing else {}, file=file, activation=flags
+    )
+    repository = find_forge(repository, layers.resolve(), needed=needs_forge)
+    if existing and existing.view.repo != repository.remote and repository.forge:
+        check_work_is_merged(existing.view)
+    return register_project(api, repository, repository.validate_for_run(flags)), repository
 
 
-def register(
+def register_project(
     api: ApiClient, repository: Repository, file: Stored, settings: Stored | None = None
 ) -> ProjectClient:
     """Register the repository, or tell its project what wakeful.toml holds today."""

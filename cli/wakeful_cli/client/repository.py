@@ -69,7 +69,7 @@ class Repository:
             raise InvalidError(f"{self.remote} has no commits on any branch. Make a first commit.")
         return branches
 
-    def check_base(self, base: str | None) -> str:
+    def resolve_base(self, base: str | None) -> str:
         """The name of base, once it is known to have commits."""
         if base is None:
             return self.default_branch
@@ -78,18 +78,18 @@ class Repository:
             raise InvalidError(f'{self.remote} has no branch "{base}" to use as base.{advice}')
         return base
 
-    def examine(self, flags: Stored) -> Stored:
+    def validate_for_run(self, flags: Stored) -> Stored:
         """Refuse what is plainly unfit for a run with these flags, and return wakeful.toml."""
         self.branches()
         file = self.file_settings(Layers(activation=flags).resolve().base)
         if base := Layers(file=file, activation=flags).resolve().base:
-            self.check_base(base)
+            self.resolve_base(base)
         return file
 
     def file_settings(self, base: str | None = None) -> Stored:
         """What wakeful.toml says: in the checkout, or without one, on base."""
         if self.checkout is None:
-            with self.snapshot(self.check_base(base)) as (mirror, commit):
+            with self.shallow_mirror(self.resolve_base(base)) as (mirror, commit):
                 if SETTINGS_FILE not in asyncio.run(mirror.files(commit)):
                     return {}
                 return read_file(asyncio.run(mirror.read(commit, SETTINGS_FILE)))
@@ -101,7 +101,7 @@ class Repository:
             raise InvalidError(f"Cannot read {error.filename}: {error.strerror}.") from None
 
     @contextmanager
-    def snapshot(self, branch: str) -> Iterator[tuple["Mirror", Sha]]:
+    def shallow_mirror(self, branch: str) -> Iterator[tuple["Mirror", Sha]]:
         """A passing mirror that holds just the branch's tip, alone in a folder of its own."""
         # It brings the services' logging with it, which most commands can do without.
         from wakeful.git.mirror import Mirror
@@ -109,18 +109,18 @@ class Repository:
         with tempfile.TemporaryDirectory(prefix="wakeful-", ignore_cleanup_errors=True) as folder:
             mirror = Mirror(Path(folder).resolve() / "mirror.git", self.remote)
             clone = ("clone", "--quiet", "--bare", "--no-local", "--depth=1", "--template=")
-            what = (f"--branch={branch}", "--", self.remote, "mirror.git")
-            run_git(Path(folder), *clone, *what, forge=self.forge)
+            source = (f"--branch={branch}", "--", self.remote, "mirror.git")
+            run_git(Path(folder), *clone, *source, forge=self.forge)
             yield mirror, line(asyncio.run(mirror.git("rev-parse", "HEAD")))
 
-    def name_of(self, file: Path) -> str:
+    def source_name(self, file: Path) -> str:
         """What tells a backlog file from others, wherever in the repository the user stands."""
-        whole = file.resolve()
-        inside = self.checkout is not None and whole.is_relative_to(self.checkout)
-        return storable(str(whole.relative_to(str(self.checkout)) if inside else whole))
+        absolute = file.resolve()
+        inside = self.checkout is not None and absolute.is_relative_to(self.checkout)
+        return storable(str(absolute.relative_to(str(self.checkout)) if inside else absolute))
 
 
-def locate(place: str | None, *, beginning: bool = False) -> Repository:
+def locate(place: str | None, *, suggest_init: bool = False) -> Repository:
     """The repository at a path or URL, or the one around the current folder.
 
     Only somebody who is `beginning` a project there is advised to make one.
@@ -138,27 +138,27 @@ def locate(place: str | None, *, beginning: bool = False) -> Repository:
     if not is_storable(str(folder)):
         raise InvalidError(f"The path {folder} is not UTF-8. Rename the folder.")
     try:
-        return _around(folder)
+        return _enclosing_repository(folder)
     except GitError as error:
         if "not a git repository" not in str(error):
             raise InvalidError(str(error)) from None
         listing = bare_command("project", "list")
-        other = f"name a project with --project. For their names, run: {listing}"
-        if beginning:
-            other = f"run: {shlex.join(['git', 'init', str(folder)])}"
+        advice = f"name a project with --project. For their names, run: {listing}"
+        if suggest_init:
+            advice = f"run: {shlex.join(['git', 'init', str(folder)])}"
         raise InvalidError(
-            f"{folder} is not a git repository. Go to one, name one with --repo, or {other}"
+            f"{folder} is not a git repository. Go to one, name one with --repo, or {advice}"
         ) from None
 
 
-def uncommitted(checkout: Path) -> list[str]:
+def uncommitted_files(checkout: Path) -> list[str]:
     """The tracked files that differ from HEAD. Looking writes nothing, not even the index."""
     status = ("status", "--porcelain", "--untracked-files=no", "--no-renames", "-z")
     listing = asyncio.run(git("--no-optional-locks", *status, cwd=checkout, as_user=True))
     return [entry[len("XY ") :] for entry in fields(listing)]
 
 
-def unmerged(project: ProjectView) -> set[Sha] | None:
+def unmerged_commits(project: ProjectView) -> set[Sha] | None:
     """The target's commits that base lacks. None if the two branches are not here to compare."""
     if not remotes.is_local(project.repo) or not Path(project.repo).is_dir():
         return None
@@ -169,12 +169,12 @@ def unmerged(project: ProjectView) -> set[Sha] | None:
         return None
 
 
-def _around(folder: Path) -> Repository:
-    questions = ("--is-inside-work-tree", "--path-format=absolute", "--git-dir", "--git-common-dir")
-    inside, own, common = run_git(folder, "rev-parse", *questions).split("\n")[-3:]
+def _enclosing_repository(folder: Path) -> Repository:
+    options = ("--is-inside-work-tree", "--path-format=absolute", "--git-dir", "--git-common-dir")
+    inside, git_dir, common = run_git(folder, "rev-parse", *options).split("\n")[-3:]
     main = Path(common).parent if Path(common).name == ".git" else Path(common)
     if inside != "true":
         return Repository(str(main))
     checkout = Path(run_git(folder, "rev-parse", "--show-toplevel"))
     # Linked worktrees share their branches, the target among them, and so are one project.
-    return Repository(str(checkout if own == common else main), checkout)
+    return Repository(str(checkout if git_dir == common else main), checkout)

@@ -4,7 +4,7 @@ import click
 
 from wakeful.foundation.errors import ConflictError
 from wakeful.schemas.api import AgentView
-from wakeful_cli.client.project import open_project, suggesting
+from wakeful_cli.client.project import open_project, suggest_name
 from wakeful_cli.commands.parsing.options import Group
 from wakeful_cli.output import tables, terminal
 
@@ -20,16 +20,16 @@ def list_agents() -> None:
     with open_project() as project:
         agents = project.agents()
     none = "No agents. A project gets them when it is activated."
-    terminal.answer(agents, *(tables.agent_table(agents) if agents else [none]))
+    terminal.print_result(agents, *(tables.agent_table(agents) if agents else [none]))
 
 
 @agent.command()
 @click.argument("name")
 def rearm(name: str) -> None:
     """Let a tripped agent claim again."""
-    with open_project() as project, suggesting(name, lambda: (a.name for a in project.agents())):
+    with open_project() as project, suggest_name(name, lambda: (a.name for a in project.agents())):
         rearmed = project.api.post(project.path("agents", name, "rearm"), AgentView)
-        terminal.answer(rearmed, f"Rearmed {rearmed.name}.", *project.idle_hint())
+        terminal.print_result(rearmed, f"Rearmed {rearmed.name}.", *project.resume_hint())
 
 
 @agent.command()
@@ -37,6 +37,6 @@ def rearm(name: str) -> None:
 def parallelize(module: str) -> None:
     """Give a module one more agent, with the limits of its first."""
     with open_project() as project:
-        with suggesting(module, lambda: {a.module for a in project.agents()}, ConflictError):
+        with suggest_name(module, lambda: {a.module for a in project.agents()}, ConflictError):
             added = project.api.post(project.path("modules", module, "parallelize"), AgentView)
-        terminal.answer(added, f"Added {added.name}.", *project.idle_hint())
+        terminal.print_result(added, f"Added {added.name}.", *project.resume_hint())

@@ -24,13 +24,13 @@ def approval() -> None:
 def list_approvals(everything: bool) -> None:
     """List the commits that wait for approval."""
     with open_project() as project:
-        found = _approvals(project, everything=everything)
+        approvals = _fetch_approvals(project, everything=everything)
     rows = [
         [str(a.id), a.task, a.status, a.commit[:10], terminal.local_time(a.at), a.title]
-        for a in found
+        for a in approvals
     ]
     table = terminal.table(["id", "task", "status", "commit", "since", "title"], rows)
-    terminal.answer(found, *(table if found else ["Nothing waits for approval."]))
+    terminal.print_result(approvals, *(table if approvals else ["Nothing waits for approval."]))
 
 
 @approval.command()
@@ -38,21 +38,21 @@ def list_approvals(everything: bool) -> None:
 def approve(name: str) -> None:
     """Let a commit land, and wait until it has. ID may also be the task's key."""
     with open_project("bus") as project:
-        id = _id(project, name)
+        id = _resolve_id(project, name)
         project.workers.start_worker("gates", project.name, "landings")
         if project.view.landing_waits:
             # The reason may be yesterday's. A sync clears it if it no longer holds.
             with suppress(WakefulError):
                 project.ask_gates("sync")
         granted = project.api.post(project.path("approvals", id, "approve"), ApprovalView)
-        task = _settled(project, granted.task)
+        task = _wait_for_delivery(project, granted.task)
         if task.pull_request and task.status == "approved":
-            terminal.answer(granted, f"{task.key} is published: {task.pull_request.url}")
+            terminal.print_result(granted, f"{task.key} is published: {task.pull_request.url}")
             return
         if task.status == "done":
             landed = f"{task.key} landed on {project.view.target} as {(task.commit or '')[:10]}."
-            go_on = project.idle_hint() if project.view.counts.get("todo") else []
-            terminal.answer(granted, landed, *go_on)
+            resume = project.resume_hint() if project.view.counts.get("todo") else []
+            terminal.print_result(granted, landed, *resume)
             return
     if global_options().json:
         terminal.print_json(granted)
@@ -70,29 +70,29 @@ def approve(name: str) -> None:
 def deny(name: str, note: str | None) -> None:
     """Refuse a commit, which blocks its task. ID may also be the task's key."""
     with open_project() as project:
-        route = project.path("approvals", _id(project, name), "deny")
+        route = project.path("approvals", _resolve_id(project, name), "deny")
         denied = project.api.post(route, ApprovalView, Deny(note=note))
-    again = terminal.hint("To have it reworked", command("task", "unblock", denied.task))
-    terminal.answer(denied, f"Denied. {denied.task} is blocked.", again)
+    rework = terminal.hint("To have it reworked", command("task", "unblock", denied.task))
+    terminal.print_result(denied, f"Denied. {denied.task} is blocked.", rework)
 
 
-def _approvals(project: ProjectClient, *, everything: bool = False) -> list[ApprovalView]:
+def _fetch_approvals(project: ProjectClient, *, everything: bool = False) -> list[ApprovalView]:
     query = {} if everything else {"status": "waiting"}
     return list(project.api.each(project.path("approvals"), ApprovalView, query))
 
 
-def _id(project: ProjectClient, name: str) -> int:
+def _resolve_id(project: ProjectClient, name: str) -> int:
     """A number is always an id, so a task whose key is one cannot be mistaken for another's."""
     if name.isascii() and name.isdecimal() and len(name) < 19:
         return int(name)
-    if found := next((a for a in _approvals(project) if a.task == name), None):
-        return found.id
+    if match := next((a for a in _fetch_approvals(project) if a.task == name), None):
+        return match.id
     raise NotFoundError(f'"{name}" waits for no approval. See: {command("approval", "list")}')
 
 
-def _settled(project: ProjectClient, key: str) -> TaskDetail:
+def _wait_for_delivery(project: ProjectClient, key: str) -> TaskDetail:
     while True:
-        view = project.look()
+        view = project.refresh()
         task = project.task(key)
         opening = task.status == "approved" and not task.pull_request and view.busy
         if view.landing_waits or not (task.status == "in_review" or opening):

@@ -16,16 +16,16 @@ import click
 from wakeful.db.migrate import migrate
 from wakeful.foundation.errors import ConflictError, InvalidError, WakefulError
 from wakeful.foundation.text import counted, listed
-from wakeful_cli.commands.parsing.options import MachineCommand
+from wakeful_cli.commands.parsing.options import GlobalCommand
 from wakeful_cli.global_options import global_options
 from wakeful_cli.launcher import database, database_dump, remote_url
 from wakeful_cli.launcher.schema import database_errors
 from wakeful_cli.output import terminal
 
-STANDARD = Path("-")
+STANDARD_STREAM = Path("-")
 
 
-@click.command(cls=MachineCommand)
+@click.command(cls=GlobalCommand)
 @click.argument("file", type=click.Path(path_type=Path, dir_okay=False, allow_dash=True))
 def backup(file: Path) -> None:
     """Write the database, with every project and all saved work, to FILE; - is standard output.
@@ -33,29 +33,29 @@ def backup(file: Path) -> None:
     The services may be running. The database is the one in WAKEFUL_DATABASE_URL, or else the
     local stack's.
     """
-    if file == STANDARD:
+    if file == STANDARD_STREAM:
         if global_options().json or sys.stdout.isatty():
             raise InvalidError("A backup is not text. Name a file, or redirect the output to one.")
-        with _database(database.to_read) as url:
+        with _database_url(database.open_for_backup) as url:
             database_dump.dump(url, sys.stdout.buffer)
         return
     try:
-        _refuse_to_overwrite(file)
+        _check_overwrite(file)
         # Made beside its place, so that an earlier backup goes only once this one is whole.
         with tempfile.TemporaryDirectory(dir=file.resolve().parent, prefix=".backup-") as folder:
             draft = Path(folder, "draft")
             draft.touch(0o600)
-            with _database(database.to_read) as url, draft.open("wb") as written:
-                database_dump.dump(url, written)
-                os.fsync(written.fileno())
+            with _database_url(database.open_for_backup) as url, draft.open("wb") as output:
+                database_dump.dump(url, output)
+                os.fsync(output.fileno())
             database_dump.migrations_in(draft)
             size = draft.replace(file.resolve()).stat().st_size
     except OSError as error:
         raise WakefulError(f"Cannot write {file}: {error.strerror}") from None
-    terminal.answer({"file": str(file), "bytes": size}, f"Wrote {file}, {size:,} bytes.")
+    terminal.print_result({"file": str(file), "bytes": size}, f"Wrote {file}, {size:,} bytes.")
 
 
-@click.command(cls=MachineCommand)
+@click.command(cls=GlobalCommand)
 @click.argument(
     "file", type=click.Path(path_type=Path, exists=True, dir_okay=False, allow_dash=True)
 )
@@ -66,21 +66,21 @@ def restore(file: Path, replace: bool) -> None:
     Stop the services first. The database is the one in WAKEFUL_DATABASE_URL, or else the local
     stack's.
     """
-    with _rereadable(file) as source:
-        known = {script.name for script in files("wakeful.db").joinpath("migrations").iterdir()}
-        if database_dump.migrations_in(source) - known:
+    with _as_regular_file(file) as source:
+        supported = {script.name for script in files("wakeful.db").joinpath("migrations").iterdir()}
+        if database_dump.migrations_in(source) - supported:
             raise InvalidError("A newer Wakeful made this backup. Upgrade Wakeful.")
-        with _database(database.to_replace) as url, database_errors("the database"):
+        with _database_url(database.open_for_restore) as url, database_errors("the database"):
             asyncio.run(_check_target(url, replace))
             database_dump.load(url, source)
             projects = asyncio.run(_bring_up_to_date(url))
     named = f": {listed(projects)}" if projects else ""
-    said = f"Restored {counted(len(projects), 'project')}{named}."
-    terminal.answer({"projects": projects}, said)
+    message = f"Restored {counted(len(projects), 'project')}{named}."
+    terminal.print_result({"projects": projects}, message)
 
 
 @contextmanager
-def _database(local: Callable[[], AbstractContextManager[str]]) -> Iterator[str]:
+def _database_url(local: Callable[[], AbstractContextManager[str]]) -> Iterator[str]:
     if url := os.environ.get("WAKEFUL_DATABASE_URL"):
         yield url
     elif remote_url():
@@ -93,7 +93,7 @@ def _database(local: Callable[[], AbstractContextManager[str]]) -> Iterator[str]
             yield url
 
 
-def _refuse_to_overwrite(file: Path) -> None:
+def _check_overwrite(file: Path) -> None:
     if file.is_file():
         with file.open("rb") as earlier:
             if earlier.read(len(database_dump.MAGIC)) in (b"", database_dump.MAGIC):
@@ -103,8 +103,8 @@ def _refuse_to_overwrite(file: Path) -> None:
 
 
 @contextmanager
-def _rereadable(file: Path) -> Iterator[Path]:
-    if file != STANDARD and file.is_file():
+def _as_regular_file(file: Path) -> Iterator[Path]:
+    if file != STANDARD_STREAM and file.is_file():
         yield file
         return
     with click.open_file(file, "rb") as piped, tempfile.NamedTemporaryFile() as copy:

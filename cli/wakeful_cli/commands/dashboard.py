@@ -11,14 +11,14 @@ import click
 from wakeful.foundation.errors import InvalidError
 from wakeful.schemas.tokens import SignInCode
 from wakeful_cli.client.api import ApiClient, connect, path
-from wakeful_cli.client.project import chosen_repository, find
+from wakeful_cli.client.project import find_project, get_repository
 from wakeful_cli.commands.parsing.options import ProjectCommand
 from wakeful_cli.global_options import global_options
 from wakeful_cli.output import terminal
 
 # In a process of its own, the browser outlives Ctrl-C and prints nothing here. Without TERM,
 # the module offers no text browser, which could not run the page.
-_BROWSE = """import os, sys, webbrowser
+_OPEN_BROWSER_SCRIPT = """import os, sys, webbrowser
 os.environ.pop("TERM", None)
 sys.exit(not webbrowser.open(sys.stdin.read()))"""
 
@@ -31,39 +31,39 @@ def open(no_browser: bool) -> None:
     If the local stack is down, this starts the api alone, and keeps it up until Ctrl-C.
     """
     with connect() as api:
-        project = _project(api)
+        project = _current_project_name(api)
         issued = api.post(path("sign-in-codes"), SignInCode)
         fragment = urlencode({"code": issued.code} | ({"project": project} if project else {}))
         url = f"{api.stack.api_url}/sign-in#{fragment}"
         if global_options().json:
             terminal.print_json({"url": url, "expires_at": issued.expires_at})
-        elif no_browser or not _browse(url):
+        elif no_browser or not _open_browser(url):
             until = f"{issued.expires_at.astimezone():%H:%M}"
-            terminal.say(f"This address signs one browser in, until {until}:", (url, "command"))
+            terminal.echo(f"This address signs one browser in, until {until}:", (url, "command"))
         else:
-            terminal.say(terminal.hint("The dashboard is open in your browser", api.stack.api_url))
+            terminal.echo(terminal.hint("The dashboard is open in your browser", api.stack.api_url))
         if not api.stack.shared:
-            terminal.say("It is served until you press Ctrl-C here. This starts no coder.")
+            terminal.echo("It is served until you press Ctrl-C here. This starts no coder.")
             while api.stack.alive():
                 time.sleep(0.25)
-            terminal.say("The stack was stopped.")
+            terminal.echo("The stack was stopped.")
 
 
-def _project(api: ApiClient) -> str | None:
+def _current_project_name(api: ApiClient) -> str | None:
     """Outside a known repository there is none, and the list of projects opens."""
     try:
-        repository = chosen_repository()
+        repository = get_repository()
     except InvalidError:
-        if terminal.is_elsewhere():
+        if terminal.project_was_named():
             raise
         return None
-    project = find(api, repository)
+    project = find_project(api, repository)
     return project.name if project else None
 
 
-def _browse(url: str) -> bool:
+def _open_browser(url: str) -> bool:
     opener = subprocess.Popen(
-        [sys.executable, "-I", "-c", _BROWSE],
+        [sys.executable, "-I", "-c", _OPEN_BROWSER_SCRIPT],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

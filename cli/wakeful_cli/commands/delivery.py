@@ -13,13 +13,13 @@ from wakeful.git.command import GitError
 from wakeful.git.remote import checked_out_at, is_local
 from wakeful.schemas.api import ProjectView, Sync
 from wakeful_cli.client.project import open_project
-from wakeful_cli.client.repository import run_git, uncommitted
+from wakeful_cli.client.repository import run_git, uncommitted_files
 from wakeful_cli.commands.parsing.options import ProjectCommand
 from wakeful_cli.output import terminal
 from wakeful_cli.output.terminal import command
 
-_MOST_HINTS = 10
-_MOST_SUBJECTS = 20
+_MAX_HINTS = 10
+_MAX_SUBJECTS = 20
 
 
 @click.command(cls=ProjectCommand)
@@ -38,10 +38,10 @@ def sync(reset: bool) -> None:
             for task in project.tasks("reverted")
             if task.key not in before
         ]
-        if len(hints) > _MOST_HINTS:
-            hints[_MOST_HINTS:] = [terminal.hint("For the others", command("report", "--all"))]
-        hints += project.idle_hint() if project.look().status == "paused" else []
-    terminal.answer(request, request.message or "", *hints)
+        if len(hints) > _MAX_HINTS:
+            hints[_MAX_HINTS:] = [terminal.hint("For the others", command("report", "--all"))]
+        hints += project.resume_hint() if project.refresh().status == "paused" else []
+    terminal.print_result(request, request.message or "", *hints)
 
 
 @click.command(cls=ProjectCommand)
@@ -57,17 +57,17 @@ def merge() -> None:
             raise ConflictError(
                 f"Base is not known. Set it: {command('project', 'set', 'base=BRANCH')}"
             )
-        here = is_local(view.repo) and Path(view.repo).is_dir()
-        if here:
-            _clean_checkout(view.repo, base)
+        is_here = is_local(view.repo) and Path(view.repo).is_dir()
+        if is_here:
+            _require_clean_checkout(view.repo, base)
         request = project.ask_gates("merge")
         terminal.warn(*request.warnings)
-        facts = {"base": base, "target": view.target, "commit": request.commit, "url": request.url}
+        result = {"base": base, "target": view.target, "commit": request.commit, "url": request.url}
         if view.settings["forge"] or request.url:
-            terminal.answer({**facts, "merged": 0}, request.message or "")
+            terminal.print_result({**result, "merged": 0}, request.message or "")
             return
-        if not here:
-            raise ConflictError(_by_hand(view, base))
+        if not is_here:
+            raise ConflictError(_manual_merge_advice(view, base))
         assert request.commit
         subjects = _fast_forward(view.repo, base, request.commit)
         if subjects:
@@ -75,19 +75,19 @@ def merge() -> None:
                 project.ask_gates("sync")
             except WakefulError as error:
                 terminal.warn(f"The work is merged, but the sync after it failed. {error}")
-    said = f"Nothing to merge: {base} has all that is on {view.target}."
+    headline = f"Nothing to merge: {base} has all that is on {view.target}."
     if subjects:
-        said = f"Merged {counted(len(subjects), 'commit')} into {base}:"
-    lines = [f"  {subject}" for subject in subjects[:_MOST_SUBJECTS]]
+        headline = f"Merged {counted(len(subjects), 'commit')} into {base}:"
+    lines = [f"  {subject}" for subject in subjects[:_MAX_SUBJECTS]]
     if rest := len(subjects) - len(lines):
         lines.append(f"  and {rest:,} more")
-    terminal.answer({**facts, "merged": len(subjects)}, said, *lines)
+    terminal.print_result({**result, "merged": len(subjects)}, headline, *lines)
 
 
-def _clean_checkout(remote: str, base: str) -> Path | None:
+def _require_clean_checkout(remote: str, base: str) -> Path | None:
     """The folder in which base is checked out, if there is one."""
     folder = asyncio.run(checked_out_at(remote, base))
-    if folder and (files := uncommitted(Path(folder))):
+    if folder and (files := uncommitted_files(Path(folder))):
         raise ConflictError(
             f"{folder} has uncommitted changes, so nothing is merged: {listed(files, 5)}. "
             "Commit or stash them first."
@@ -104,19 +104,19 @@ def _fast_forward(remote: str, base: str, commit: Sha) -> list[str]:
         return []
     try:
         # Asked again: the tests may have taken minutes, in which the user went on working.
-        if checkout := _clean_checkout(remote, base):
-            carefully = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
-            run_git(checkout, "merge", "--quiet", *carefully, commit)
+        if checkout := _require_clean_checkout(remote, base):
+            flags = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
+            run_git(checkout, "merge", "--quiet", *flags, commit)
         else:
             # A fetch moves a branch only forward, and not while it is being rebased or bisected.
-            only = ("--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules")
-            run_git(Path(remote), "fetch", *only, ".", f"{commit}:{branch}")
+            flags = ("--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules")
+            run_git(Path(remote), "fetch", *flags, ".", f"{commit}:{branch}")
     except GitError as error:
         raise ConflictError(f"Nothing is merged, and {base} is as it was. {error}") from None
     return gained.split("\n")
 
 
-def _by_hand(view: ProjectView, base: str) -> str:
+def _manual_merge_advice(view: ProjectView, base: str) -> str:
     steps = (["switch", base], ["pull", "--ff-only", view.repo, view.target], ["push"])
     commands = " && ".join(shlex.join(["git", *step]) for step in steps)
     return (

@@ -14,9 +14,9 @@ from wakeful.foundation.locks import try_lock
 from wakeful.schemas.api import ProjectView, Report
 from wakeful.settings import environment
 from wakeful_cli.client.api import ApiClient, connect, path
-from wakeful_cli.commands.demo_repository import make_sample
-from wakeful_cli.commands.parsing.options import MachineCommand
-from wakeful_cli.commands.run import work_through
+from wakeful_cli.commands.demo_repository import create_sample
+from wakeful_cli.commands.parsing.options import GlobalCommand
+from wakeful_cli.commands.run import run_backlog
 from wakeful_cli.global_options import global_options
 from wakeful_cli.output import terminal
 from wakeful_cli.output.terminal import Line, bare_command, command, hint
@@ -31,7 +31,7 @@ answers, so no model, key or network is used. The stack, git and the tests are r
 """
 
 
-@click.command(cls=MachineCommand)
+@click.command(cls=GlobalCommand)
 def demo() -> None:
     """See the whole loop on a sample repository, with a scripted coder. Needs no key."""
     options, home = global_options(), environment.home()
@@ -40,27 +40,27 @@ def demo() -> None:
     # The sample is on this machine, where another's services could not reach it.
     if os.environ.pop("WAKEFUL_API_URL", None):
         options.variables += "WAKEFUL_API_URL= "
-    terminal.say(("Wakeful demo", "strong"), _INTRODUCTION)
+    terminal.echo(("Wakeful demo", "strong"), _INTRODUCTION)
     with connect("bus") as api:
         samples = home / "demo"
         samples.mkdir(exist_ok=True)
         with try_lock(samples / ".lock") as lock:
             if lock is None:
                 raise ConflictError("Another demo is running. Let it end first.")
-            name = _make_room(api, samples)
-            make_sample(samples / name)
+            name = _remove_old_demos(api, samples)
+            create_sample(samples / name)
             options.repo, options.project = str(samples / name), name
-            outcome = work_through(samples / name / "TODO.md", {})
+            outcome = run_backlog(samples / name / "TODO.md", {})
     if outcome.stop:
         raise outcome.stop
     report = outcome.report
     outcome.show()
     if {task.key: task.status for task in report.tasks} != _EXPECTED:
         raise WakefulError(f"The demo did not go as scripted. Try: {bare_command('doctor')}")
-    terminal.say(*_where_to_go(report))
+    terminal.echo(*_closing_hints(report))
 
 
-def _make_room(api: ApiClient, samples: Path) -> str:
+def _remove_old_demos(api: ApiClient, samples: Path) -> str:
     """Forget earlier demos, and return a free name. One that was killed mid-round may remain."""
     taken = set()
     for view in list(api.each(path("projects"), ProjectView)):
@@ -76,7 +76,7 @@ def _make_room(api: ApiClient, samples: Path) -> str:
     return name
 
 
-def _where_to_go(report: Report) -> list[Line]:
+def _closing_hints(report: Report) -> list[Line]:
     return [
         "",
         ("Where to look", "strong"),

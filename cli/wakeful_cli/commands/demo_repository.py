@@ -74,13 +74,13 @@ done
 """
 
 
-def _test(module: str, function: str, name: str, arguments: str, expected: str) -> str:
+def _test_file(module: str, function: str, name: str, arguments: str, expected: str) -> str:
     return _TEST.format(
         module=module, function=function, name=name, arguments=arguments, expected=expected
     )
 
 
-def _settings() -> str:
+def _settings_file() -> str:
     settings = {
         "coder_command": "sh .scripted/coder.sh",
         "setup": "none",
@@ -92,21 +92,23 @@ def _settings() -> str:
     )
 
 
-def make_sample(folder: Path) -> None:
-    receipt_test = _test("receipt", "receipt", "pads_the_cents", "[(905, 1)]", '"Total: $9.05"')
+def create_sample(folder: Path) -> None:
+    receipt_test = _test_file(
+        "receipt", "receipt", "pads_the_cents", "[(905, 1)]", '"Total: $9.05"'
+    )
     # The interpreter that runs Wakeful is the one Python that is sure to be here.
     python = shlex.quote(str(Path(sys.executable).resolve()))
     files = {
         "test.sh": f"exec {python} -B -m unittest\n",
         "TODO.md": _BACKLOG,
-        "wakeful.toml": _settings(),
+        "wakeful.toml": _settings_file(),
         "shop/__init__.py": "",
         "shop/cart.py": _CART,
         "tests/__init__.py": "",
-        "tests/test_cart.py": _test("cart", "total", "adds_up", "[(250, 2), (99, 1)]", "599"),
+        "tests/test_cart.py": _test_file("cart", "total", "adds_up", "[(250, 2), (99, 1)]", "599"),
         ".scripted/coder.sh": _CODER,
         ".scripted/discount/last/discount.txt": _DISCOUNT,
-        ".scripted/discount/last/test_discount.txt": _test(
+        ".scripted/discount/last/test_discount.txt": _test_file(
             "discount", "discounted", "rounds_down", "999, 10", "899"
         ),
         # The first answer prints $9.5 for 905 cents, which its own test catches.

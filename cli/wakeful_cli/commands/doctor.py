@@ -15,10 +15,10 @@ from wakeful.schemas.api import BusView
 from wakeful.settings import Layers, Settings, Stored, environment, parse
 from wakeful_cli.client import preflight
 from wakeful_cli.client.api import ApiClient, connect, path
-from wakeful_cli.client.forge_remote import on_forge, refuse_to_strand_work
-from wakeful_cli.client.project import ProjectClient, chosen_repository, enter
+from wakeful_cli.client.forge_remote import check_work_is_merged, find_forge
+from wakeful_cli.client.project import ProjectClient, get_repository, prepare_project
 from wakeful_cli.client.repository import Repository
-from wakeful_cli.commands.parsing.setting_flags import SettingsCommand, Written
+from wakeful_cli.commands.parsing.setting_flags import RawSettings, SettingsCommand
 from wakeful_cli.global_options import global_options
 from wakeful_cli.launcher import programs, remote_url
 from wakeful_cli.output import terminal
@@ -27,7 +27,7 @@ from wakeful_cli.output.terminal import Tone
 T = TypeVar("T")
 Result = Literal["ok", "warning", "failed", "skipped"]
 
-LEAST_FREE_BYTES = 500 * 10**6
+MIN_FREE_BYTES = 500 * 10**6
 LOW_FREE_BYTES = 5 * 10**9
 _TONES: dict[Result, Tone] = {
     "ok": "good",
@@ -53,25 +53,25 @@ class DoctorRun:
     def failures(self) -> int:
         return sum(check.result == "failed" for check in self.checks)
 
-    def note(self, name: str, result: Result, detail: str) -> None:
+    def record(self, name: str, result: Result, detail: str) -> None:
         self.checks.append(DoctorCheck(name, result, detail))
         first, _, rest = plain(detail).strip().partition("\n")
         line: terminal.Line = [(f"{result:<9}", _TONES[result]), f"{name:<13}", first]
-        terminal.say(line, *terminal.indented(rest, " " * 22))
+        terminal.echo(line, *terminal.indent(rest, " " * 22))
 
     def attempt(self, name: str, action: Callable[[], T]) -> T | None:
         """The action's result, or None after noting its failure."""
         try:
             return action()
         except WakefulError as error:
-            self.note(name, "failed", str(error))
+            self.record(name, "failed", str(error))
             return None
 
 
 @click.command(cls=SettingsCommand)
 @click.option("--install", is_flag=True, help="Install missing programs; check only the machine.")
 @click.option("--issues", metavar="LABEL", help="Also read the forge's issues. None is imported.")
-def doctor(install: bool, issues: str | None, written: Written) -> None:
+def doctor(install: bool, issues: str | None, raw: RawSettings) -> None:
     """Check that a run with these settings would work. No coder is given a task.
 
     It checks the programs, disk space, the stack, the sandbox, the coder and its login, and that
@@ -79,124 +79,122 @@ def doctor(install: bool, issues: str | None, written: Written) -> None:
     """
     if issues is not None and (install or not issues.strip()):
         raise InvalidError("Give --issues a label, and no --install with it.")
-    flags, exam = parse(written), DoctorRun()
+    flags, run = parse(raw), DoctorRun()
     if install:
-        exam.attempt("install", lambda: programs.install(programs.missing()))
+        run.attempt("install", lambda: programs.install(programs.missing()))
     is_local = not remote_url()
-    complete = _check_programs(exam, is_local)
+    complete = _check_programs(run, is_local)
     if is_local:
-        _check_disk(exam)
-    with ExitStack() as held:
-        api = exam.attempt("stack", lambda: _start_stack(exam, held)) if complete else None
+        _check_disk(run)
+    with ExitStack() as resources:
+        api = run.attempt("stack", lambda: _start_stack(run, resources)) if complete else None
         if not complete:
-            exam.note("stack", "skipped", "It needs the programs above.")
+            run.record("stack", "skipped", "It needs the programs above.")
         if api and not install:
-            _check_project(exam, api, flags, issues and issues.strip())
+            _check_project(run, api, flags, issues and issues.strip())
         elif is_local:
-            _check_sandbox(exam, Layers(activation=flags).resolve())
-    failed = counted(exam.failures, "check")
+            _check_sandbox(run, Layers(activation=flags).resolve())
+    failed = counted(run.failures, "check")
     verdict: terminal.Line = (
-        (f"{failed} failed.", "bad") if exam.failures else ("No check failed.", "good")
+        (f"{failed} failed.", "bad") if run.failures else ("No check failed.", "good")
     )
-    terminal.answer({"ok": not exam.failures, "checks": exam.checks}, "", verdict)
-    click.get_current_context().exit(1 if exam.failures else 0)
+    terminal.print_result({"ok": not run.failures, "checks": run.checks}, "", verdict)
+    click.get_current_context().exit(1 if run.failures else 0)
 
 
-def _check_programs(exam: DoctorRun, is_local: bool) -> bool:
+def _check_programs(run: DoctorRun, is_local: bool) -> bool:
     """Whether all that the stack cannot do without are there."""
-    earlier = exam.failures
+    failures_before = run.failures
     for program in programs.needed() if is_local else [programs.GIT]:
         name = program.name.lower()
-        if (found := program.find()) is None:
-            how = f"Run `{terminal.bare_command('doctor', '--install')}`."
+        if (location := program.find()) is None:
+            advice = f"Run `{terminal.bare_command('doctor', '--install')}`."
             if not programs.install_steps([program]):
-                how = "Install it with your package manager."
+                advice = "Install it with your package manager."
             result: Result = "warning" if program.optional else "failed"
-            exam.note(name, result, f"It {program.purpose}, and is missing. {how}")
+            run.record(name, result, f"It {program.purpose}, and is missing. {advice}")
         elif program is not programs.GIT:
-            exam.note(name, "ok", str(found))
-        elif version := exam.attempt("git", preflight.check_git):
-            exam.note("git", "ok", version)
-    return exam.failures == earlier
+            run.record(name, "ok", str(location))
+        elif version := run.attempt("git", preflight.check_git):
+            run.record("git", "ok", version)
+    return run.failures == failures_before
 
 
-def _check_disk(exam: DoctorRun) -> None:
+def _check_disk(run: DoctorRun) -> None:
     home = environment.home()
     free = shutil.disk_usage(next(f for f in (home, *home.parents) if os.access(f, os.F_OK))).free
-    said = f"{free / 10**9:,.1f} GB free for {home}."
+    detail = f"{free / 10**9:,.1f} GB free for {home}."
     if free >= LOW_FREE_BYTES:
-        exam.note("disk", "ok", said)
+        run.record("disk", "ok", detail)
         return
     advice = "Each task has a checkout there. Free some space, or set WAKEFUL_HOME elsewhere."
-    exam.note("disk", "failed" if free < LEAST_FREE_BYTES else "warning", f"{said} {advice}")
+    run.record("disk", "failed" if free < MIN_FREE_BYTES else "warning", f"{detail} {advice}")
 
 
-def _start_stack(exam: DoctorRun, held: ExitStack) -> ApiClient:
-    api = held.enter_context(connect("bus"))
+def _start_stack(run: DoctorRun, resources: ExitStack) -> ApiClient:
+    api = resources.enter_context(connect("bus"))
     if error := api.get(path("bus"), BusView).error:
         raise WakefulError(f"NATS does not answer: {error}")
-    exam.note("stack", "ok", "Postgres, NATS and the api answer.")
+    run.record("stack", "ok", "Postgres, NATS and the api answer.")
     return api
 
 
-def _check_sandbox(exam: DoctorRun, settings: Settings) -> None:
+def _check_sandbox(run: DoctorRun, settings: Settings) -> None:
     def check() -> None:
         warning = preflight.check_sandbox(settings)
-        exam.note("sandbox", "warning" if warning else "ok", warning or "bubblewrap works.")
+        run.record("sandbox", "warning" if warning else "ok", warning or "bubblewrap works.")
 
-    exam.attempt("sandbox", check)
+    run.attempt("sandbox", check)
 
 
-def _check_project(exam: DoctorRun, api: ApiClient, flags: Stored, label: str | None) -> None:
+def _check_project(run: DoctorRun, api: ApiClient, flags: Stored, label: str | None) -> None:
     try:
-        repository = chosen_repository()
+        repository = get_repository()
     except WakefulError as error:
-        exam.note(
+        run.record(
             "repository", "failed" if global_options().repo or label else "skipped", str(error)
         )
         if api.is_local:
-            _check_sandbox(exam, Layers(activation=flags).resolve())
+            _check_sandbox(run, Layers(activation=flags).resolve())
         return
-    if entered := exam.attempt("repository", lambda: enter(api, repository, flags)):
-        exam.attempt("repository", lambda: _check_entered(exam, *entered, flags, label))
+    if prepared := run.attempt("repository", lambda: prepare_project(api, repository, flags)):
+        run.attempt("repository", lambda: _check_registered(run, *prepared, flags, label))
 
 
-def _check_entered(
-    exam: DoctorRun,
+def _check_registered(
+    run: DoctorRun,
     project: ProjectClient,
     repository: Repository | None,
     flags: Stored,
     label: str | None,
 ) -> None:
     settings = project.settings_with(flags)
-    base = repository.check_base(settings.base) if repository else project.view.base or "base"
-    exam.note("repository", "ok", f"{project.view.repo}, from {base} to {settings.target}")
+    base = repository.resolve_base(settings.base) if repository else project.view.base or "base"
+    run.record("repository", "ok", f"{project.view.repo}, from {base} to {settings.target}")
     if repository and project.api.is_local:
-        for warning in preflight.unseen_work(repository, base):
-            exam.note("repository", "warning", warning)
-        _check_sandbox(exam, settings)
-        if coder := exam.attempt(
-            "coder", lambda: preflight.check_coder(repository, base, settings)
-        ):
-            exam.note("coder", "ok", coder)
+        for warning in preflight.check_checkout(repository, base):
+            run.record("repository", "warning", warning)
+        _check_sandbox(run, settings)
+        if coder := run.attempt("coder", lambda: preflight.check_coder(repository, base, settings)):
+            run.record("coder", "ok", coder)
     else:
-        exam.note("coder", "skipped", "It runs on the engine's machine, as the sandbox does.")
+        run.record("coder", "skipped", "It runs on the engine's machine, as the sandbox does.")
     if label:
-        exam.attempt("issues", lambda: _check_issues(exam, project, repository, settings, label))
+        run.attempt("issues", lambda: _check_issues(run, project, repository, settings, label))
     if settings.coder != "noop" and settings.test != "none":
-        terminal.say(
+        terminal.echo(
             ("Installing the dependencies and running the tests. It may take minutes…", "faint")
         )
-    if checked := exam.attempt("tests", lambda: project.ask_gates("check", body=flags)):
+    if checked := run.attempt("tests", lambda: project.ask_gates("check", body=flags)):
         is_off = settings.test == "none" and settings.coder != "noop"
-        exam.note("tests", "warning" if is_off else "ok", checked.message or "")
+        run.record("tests", "warning" if is_off else "ok", checked.message or "")
         for warning in checked.warnings:
             if not (project.api.is_local and warning.startswith("There is no sandbox")):
-                exam.note("tests", "warning", warning)
+                run.record("tests", "warning", warning)
 
 
 def _check_issues(
-    exam: DoctorRun,
+    run: DoctorRun,
     project: ProjectClient,
     repository: Repository | None,
     settings: Settings,
@@ -204,13 +202,13 @@ def _check_issues(
 ) -> None:
     """Unlike a run, this leaves the project of a folder where it is."""
     # The forges' clients take a moment to import.
-    from wakeful_cli.client.issue_import import labelled
+    from wakeful_cli.client.issue_import import open_issue_backlog
 
     if repository is None:
         raise InvalidError(f"{project.view.repo} is a folder, and has no issues.")
-    hosted = repository if repository.forge else on_forge(repository, settings, needed=True)
-    exam.note("forge", "ok", f"{hosted.kind} accepts the token for {hosted.remote}")
+    hosted = repository if repository.forge else find_forge(repository, settings, needed=True)
+    run.record("forge", "ok", f"{hosted.kind} accepts the token for {hosted.remote}")
     if hosted.remote != project.view.repo:
-        refuse_to_strand_work(project.view)
-    with labelled(project, hosted, label, in_order=settings.in_order) as issues:
-        exam.note("issues", "ok" if issues.size else "warning", f"{issues.found}.")
+        check_work_is_merged(project.view)
+    with open_issue_backlog(project, hosted, label, in_order=settings.in_order) as issues:
+        run.record("issues", "ok" if issues.size else "warning", f"{issues.headline}.")

@@ -12,7 +12,7 @@ from wakeful.settings import Layers, parse
 from wakeful.toolchain import Toolchain
 from wakeful_cli.client import detected_settings
 from wakeful_cli.client.repository import SETTINGS_FILE, locate
-from wakeful_cli.commands.parsing.setting_flags import SettingsCommand, Written
+from wakeful_cli.commands.parsing.setting_flags import RawSettings, SettingsCommand
 from wakeful_cli.global_options import global_options
 from wakeful_cli.output import terminal
 from wakeful_cli.output.terminal import Line, command
@@ -34,7 +34,7 @@ _BACKLOG = """\
 - [ ] Explain the rules for names in the README
   after: empty-name
 """
-_COMMON = {
+_COMMON_SETTINGS = {
     "agents": ("1", "Agents per module."),
     "task_budget": ("5", "Dollars for one task."),
     "daily_budget": ("50", "Dollars in any 24 hours."),
@@ -44,22 +44,22 @@ _COMMON = {
 
 
 @click.command(cls=SettingsCommand, by_name=False)
-def init(written: Written) -> None:
+def init(raw: RawSettings) -> None:
     """Write a first wakeful.toml, with any settings given, and TODO.md. Nothing is overwritten."""
     if global_options().project:
         raise InvalidError("init writes in a folder. Name it with --repo, and not --project.")
-    flags, repository = parse(written), locate(global_options().repo, beginning=True)
+    flags, repository = parse(raw), locate(global_options().repo, suggest_init=True)
     if (checkout := repository.checkout) is None:
         raise InvalidError(f"{repository.remote} has no checkout to write files in.")
-    if written and (checkout / SETTINGS_FILE).exists():
+    if raw and (checkout / SETTINGS_FILE).exists():
         raise InvalidError(f"{SETTINGS_FILE} exists, so these settings are not written. Edit it.")
     settings = Layers(file=repository.file_settings(), activation=flags).resolve()
     toolchain, coder = (
-        detected_settings.toolchain(repository, settings),
-        detected_settings.coder(settings),
+        detected_settings.detect_toolchain(repository, settings),
+        detected_settings.detect_coder(settings),
     )
-    files = {SETTINGS_FILE: _settings_text(written, toolchain, coder), BACKLOG_FILE: _BACKLOG}
-    created = [name for name, text in files.items() if _create(checkout / name, text)]
+    files = {SETTINGS_FILE: _settings_text(raw, toolchain, coder), BACKLOG_FILE: _BACKLOG}
+    created = [name for name, text in files.items() if _create_file(checkout / name, text)]
 
     lines: list[Line] = [
         f"Wrote {name}." if name in created else f"{name} exists, and is left as it is."
@@ -73,7 +73,7 @@ def init(written: Written) -> None:
         lines.append(f"Tests: {one_line(toolchain.test or 'turned off')}")
     backlog = BACKLOG_FILE if Path.cwd() == checkout else str(checkout / BACKLOG_FILE)
     setup, test = (toolchain.setup, toolchain.test) if toolchain else (None, None)
-    terminal.answer(
+    terminal.print_result(
         {"created": created, "coder": coder, "setup": setup, "test": test},
         *lines,
         "",
@@ -82,33 +82,33 @@ def init(written: Written) -> None:
     )
 
 
-def _settings_text(written: Written, toolchain: Toolchain | None, coder: str | None) -> str:
+def _settings_text(raw: RawSettings, toolchain: Toolchain | None, coder: str | None) -> str:
     """What is detected stays a comment, so that detection follows the repository as it changes."""
 
     def detected(value: str | None, example: str, meaning: str) -> tuple[str, str]:
         return _toml(value or example), f"{meaning} {'Detected.' if value else 'None was found.'}"
 
-    found = toolchain or Toolchain(None, None)
-    offers = {
+    commands = toolchain or Toolchain(None, None)
+    suggestions = {
         "coder": detected(coder, "claude", "claude, codex, gemini, opencode, aider or builtin."),
-        "setup": detected(found.setup, "none", "Installs the dependencies."),
-        "test": detected(found.test, "make test", "Runs the tests."),
-        **_COMMON,
+        "setup": detected(commands.setup, "none", "Installs the dependencies."),
+        "test": detected(commands.test, "make test", "Runs the tests."),
+        **_COMMON_SETTINGS,
     }
-    taken = {*written, *(["coder"] if {"coder_command", "acp_command"} & {*written} else [])}
+    given = {*raw, *(["coder"] if {"coder_command", "acp_command"} & {*raw} else [])}
     paragraphs = [
         "# Wakeful's settings. A flag wins over this file. `wakeful run --help` lists them all.",
-        "\n".join(_line(name, value) for name, value in written.items()),
+        "\n".join(_setting_line(name, value) for name, value in raw.items()),
         *(
             f"# {meaning}\n# {name} = {value}"
-            for name, (value, meaning) in offers.items()
-            if name not in taken
+            for name, (value, meaning) in suggestions.items()
+            if name not in given
         ),
     ]
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
-def _line(name: str, typed: object) -> str:
+def _setting_line(name: str, typed: object) -> str:
     """A flag's value is text, and a number reads better without quotes."""
     (stored,) = parse({name: typed}).values()
     is_number = not isinstance(stored, str | list) and re.fullmatch(r"0|[1-9][0-9]*", str(typed))
@@ -120,7 +120,7 @@ def _toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
 
 
-def _create(file: Path, text: str) -> bool:
+def _create_file(file: Path, text: str) -> bool:
     try:
         with file.open("x", encoding="utf-8") as new:
             new.write(text)

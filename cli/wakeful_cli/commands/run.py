@@ -20,23 +20,23 @@ from wakeful.settings import Layers, Settings, Stored, parse
 from wakeful_cli.client import preflight
 from wakeful_cli.client.api import connect
 from wakeful_cli.client.backlog_import import BacklogFile
-from wakeful_cli.client.project import POLL_SECONDS, ProjectClient, chosen_repository, enter
-from wakeful_cli.client.repository import Repository, unmerged
-from wakeful_cli.commands.parsing.setting_flags import SettingsCommand, Written
-from wakeful_cli.commands.run_progress import Progress
+from wakeful_cli.client.project import POLL_SECONDS, ProjectClient, get_repository, prepare_project
+from wakeful_cli.client.repository import Repository, unmerged_commits
+from wakeful_cli.commands.parsing.setting_flags import RawSettings, SettingsCommand
+from wakeful_cli.commands.run_progress import RunProgress
 from wakeful_cli.launcher import attach
 from wakeful_cli.launcher.keep_awake import stay_awake
 from wakeful_cli.output import terminal
-from wakeful_cli.output.document import for_terminal
-from wakeful_cli.output.report import compose, unfinished
+from wakeful_cli.output.document import as_lines
+from wakeful_cli.output.report import build_report, unfinished
 from wakeful_cli.output.settings import as_flags
 from wakeful_cli.signals import StopRequested
 
 if TYPE_CHECKING:
-    from wakeful_cli.client.issue_import import Issues
+    from wakeful_cli.client.issue_import import IssueBacklog
 
 NOTIFICATION_SECONDS = 30
-REMOTE_PATIENCE_SECONDS = 600
+REMOTE_RETRY_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,8 @@ class RunResult:
     stop: StopRequested | None
 
     def show(self) -> None:
-        document = compose(self.report, unmerged(self.report.overview))
-        terminal.answer(self.report, "", *for_terminal(document))
+        document = build_report(self.report, unmerged_commits(self.report.overview))
+        terminal.print_result(self.report, "", *as_lines(document))
 
     @property
     def exit_status(self) -> int:
@@ -61,7 +61,7 @@ class RunResult:
 @click.option("--watch", is_flag=True, help="Stay up for new tasks, until Ctrl-C.")
 @click.option("--retry-blocked", is_flag=True, help="First unblock tasks and rearm agents.")
 def run(
-    backlog: Path | None, issues: str | None, watch: bool, retry_blocked: bool, written: Written
+    backlog: Path | None, issues: str | None, watch: bool, retry_blocked: bool, raw: RawSettings
 ) -> None:
     """Work through BACKLOG until nothing more can happen without a person.
 
@@ -71,14 +71,14 @@ def run(
     if issues is not None and (backlog or not issues.strip()):
         raise InvalidError("Give --issues a label, and no backlog file with it.")
     label = issues and issues.strip()
-    outcome = work_through(
-        backlog, parse(written), label=label, watch=watch, retry_blocked=retry_blocked
+    outcome = run_backlog(
+        backlog, parse(raw), label=label, watch=watch, retry_blocked=retry_blocked
     )
     outcome.show()
     click.get_current_context().exit(outcome.exit_status)
 
 
-def work_through(
+def run_backlog(
     backlog: Path | None,
     flags: Stored,
     *,
@@ -86,63 +86,63 @@ def work_through(
     watch: bool = False,
     retry_blocked: bool = False,
 ) -> RunResult:
-    with ExitStack() as held, ExitStack() as working:
-        with _before_anything_is_spent():
-            repository = chosen_repository()
+    with ExitStack() as resources, ExitStack() as worker_scope:
+        with _as_startup_error():
+            repository = get_repository()
             preflight.check_git()
             file = repository.file_settings() if repository and repository.checkout else {}
             in_order = Layers(file=file, activation=flags).resolve().in_order
             tasks = BacklogFile(backlog, repository, in_order=in_order) if backlog else None
 
-            api = held.enter_context(connect("bus"))
-            held.enter_context(stay_awake())
+            api = resources.enter_context(connect("bus"))
+            resources.enter_context(stay_awake())
             # The workers have a hold of their own, so that the api outlasts them and can say
             # what they saved as they stopped.
-            workers = working.enter_context(attach("bus"))
-            project, repository = enter(api, repository, flags, needs_forge=bool(label))
+            workers = worker_scope.enter_context(attach("bus"))
+            project, repository = prepare_project(api, repository, flags, needs_forge=bool(label))
             project.workers = workers
             settings = project.settings_with(flags)
             if tasks:
-                tasks.settle(project, repository, in_order=settings.in_order)
+                tasks.bind_to_project(project, repository, in_order=settings.in_order)
             issues = None
             if label and repository:
                 # The forges' clients take a moment to import.
-                from wakeful_cli.client.issue_import import labelled
+                from wakeful_cli.client.issue_import import open_issue_backlog
 
-                issues = held.enter_context(
-                    labelled(project, repository, label, in_order=settings.in_order)
+                issues = resources.enter_context(
+                    open_issue_backlog(project, repository, label, in_order=settings.in_order)
                 )
             elif label:
                 raise InvalidError(f"{project.view.repo} is a folder, and has no issues.")
-            progress = Progress(project)
-            terminal.say([(project.name, "strong"), f": {_destination(project, settings)}."])
-            _check(project, repository, settings, flags, backlog)
+            progress = RunProgress(project)
+            terminal.echo([(project.name, "strong"), f": {_destination(project, settings)}."])
+            _check_before_run(project, repository, settings, flags, backlog)
         stop = None
         try:
-            with _before_anything_is_spent():
+            with _as_startup_error():
                 _activate(project, repository, issues or tasks, flags)
-                progress.pass_over_import()
+                progress.skip_import_events()
                 if retry_blocked:
                     _retry_blocked(project)
                 # Until here the gates only answered: a review left over is due tonight's settings.
                 workers.start_worker("engine", project.name)
                 workers.start_worker("gates", project.name)
-            api.patience = math.inf if api.is_local else REMOTE_PATIENCE_SECONDS
-            look_again = partial(issues.look_again, project) if issues and watch else list
-            progress.follow(for_ever=watch, meanwhile=look_again)
+            api.retry_seconds = math.inf if api.is_local else REMOTE_RETRY_SECONDS
+            poll = partial(issues.poll, project) if issues and watch else list
+            progress.follow(watch=watch, poll=poll)
         except StopRequested as stopped:
             stop = stopped
-        api.patience = 5 if stop else NOTIFICATION_SECONDS
+        api.retry_seconds = 5 if stop else NOTIFICATION_SECONDS
         if stop:
-            _wind_down(project, working)
+            _stop_workers(project, worker_scope)
         else:
             _announce_end(project)
-        progress.catch_up()
+        progress.print_new_events()
         return RunResult(project.report(), stop)
 
 
 @contextmanager
-def _before_anything_is_spent() -> Iterator[None]:
+def _as_startup_error() -> Iterator[None]:
     """Whatever goes wrong here has exit status 2."""
     try:
         yield
@@ -158,7 +158,7 @@ def _destination(project: ProjectClient, settings: Settings) -> str:
     )
 
 
-def _check(
+def _check_before_run(
     project: ProjectClient,
     repository: Repository | None,
     settings: Settings,
@@ -168,22 +168,22 @@ def _check(
     if settings.coder == "noop" and project.view.counts.keys() & {"in_progress", "in_review"}:
         raise InvalidError("Tasks are under way. Let a run with a real coder end them first.")
     if repository:
-        base = repository.check_base(settings.base)
-        terminal.warn(*preflight.unseen_work(repository, base, backlog))
+        base = repository.resolve_base(settings.base)
+        terminal.warn(*preflight.check_checkout(repository, base, backlog))
         # The coder is looked at first, because that takes a moment and the tests may take minutes.
         if project.api.is_local and settings.coder != "noop":
-            with ThreadPoolExecutor() as meanwhile:
+            with ThreadPoolExecutor() as pool:
                 # If they cannot start, `ask_gates` finds that out again.
-                meanwhile.submit(project.workers.start_worker, "gates", project.name, "requests")
+                pool.submit(project.workers.start_worker, "gates", project.name, "requests")
                 preflight.check_sandbox(settings)
-                terminal.say(f"Coder: {preflight.check_coder(repository, base, settings)}")
+                terminal.echo(f"Coder: {preflight.check_coder(repository, base, settings)}")
     if settings.coder != "noop" and settings.test != "none":
-        terminal.say("Checking that the tests pass before any change…")
+        terminal.echo("Checking that the tests pass before any change…")
     checked = project.ask_gates("check", body=flags)
     if checked.message and settings.test == "none" and settings.coder != "noop":
         terminal.warn(checked.message)
     elif checked.message:
-        terminal.say(f"  {one_line(checked.message)}")
+        terminal.echo(f"  {one_line(checked.message)}")
     terminal.warn(*checked.warnings)
     if settings.sandbox == "off":
         terminal.warn(preflight.SANDBOX_OFF)
@@ -192,27 +192,29 @@ def _check(
 def _activate(
     project: ProjectClient,
     repository: Repository | None,
-    tasks: "BacklogFile | Issues | None",
+    tasks: "BacklogFile | IssueBacklog | None",
     flags: Stored,
 ) -> None:
     if tasks:
         imported = tasks.send(project, activate=flags)
         terminal.warn(*imported.warnings)
-        terminal.say(*tasks.summary(imported))
+        terminal.echo(*tasks.summary(imported))
     else:
         project.api.request("POST", project.path("activate"), body=flags, query={"afresh": "true"})
         sources = project.api.each(project.path("backlogs"), str)
-        ways = [terminal.command("run", *_naming(source, repository)) for source in sources]
-        again = listed(ways, 3) or terminal.command("run", "FILE")
-        terminal.say(f"Going on with the tasks as last imported. To take in edits: {again}")
-    view = project.look()
+        commands = [
+            terminal.command("run", *_backlog_args(source, repository)) for source in sources
+        ]
+        again = listed(commands, 3) or terminal.command("run", "FILE")
+        terminal.echo(f"Going on with the tasks as last imported. To take in edits: {again}")
+    view = project.refresh()
     earlier = [name for name, origin in view.origins.items() if origin == "remembered"]
     if remembered := as_flags({name: view.settings[name] for name in earlier}):
-        said = " ".join(terminal.shortened(one_line(flag), 120) for flag in remembered)
-        terminal.say(f"Remembered from an earlier run: {said}")
+        listing = " ".join(terminal.shorten(one_line(flag), 120) for flag in remembered)
+        terminal.echo(f"Remembered from an earlier run: {listing}")
 
 
-def _naming(source: str, repository: Repository | None) -> list[str]:
+def _backlog_args(source: str, repository: Repository | None) -> list[str]:
     """The arguments that name a backlog, from the current folder."""
     if source.startswith(ISSUE_SOURCE_PREFIX):
         return ["--issues", source.removeprefix(ISSUE_SOURCE_PREFIX)]
@@ -224,25 +226,25 @@ def _retry_blocked(project: ProjectClient) -> None:
     # Another command may have done the same a moment ago.
     for task in project.tasks("blocked"):
         with suppress(ConflictError):
-            project.act("tasks", task.key, "unblock")
+            project.post_action("tasks", task.key, "unblock")
     for agent in project.agents():
         if agent.state == "idle_tripped":
             with suppress(ConflictError):
-                project.act("agents", agent.name, "rearm")
+                project.post_action("agents", agent.name, "rearm")
 
 
-def _wind_down(project: ProjectClient, working: ExitStack) -> None:
+def _stop_workers(project: ProjectClient, worker_scope: ExitStack) -> None:
     if project.api.stack.shared:
-        project.act("pause", body=Pause(reason="`wakeful run` was stopped."))
-        terminal.say("", "Stopping. Nothing more is claimed; tasks under way go on in the stack.")
+        project.post_action("pause", body=Pause(reason="`wakeful run` was stopped."))
+        terminal.echo("", "Stopping. Nothing more is claimed; tasks under way go on in the stack.")
     else:
-        terminal.say("", "Stopping, and saving the work under way.")
-    working.close()
+        terminal.echo("", "Stopping, and saving the work under way.")
+    worker_scope.close()
 
 
 def _announce_end(project: ProjectClient) -> None:
     """The drain sends the notifications, so it must outlive them."""
-    project.act("finish")
+    project.post_action("finish")
     deadline = time.monotonic() + NOTIFICATION_SECONDS
-    while project.look().busy and time.monotonic() < deadline:
+    while project.refresh().busy and time.monotonic() < deadline:
         time.sleep(POLL_SECONDS)

@@ -7,7 +7,7 @@ import click
 
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.text import counted
-from wakeful_cli.commands.parsing.options import Command, MachineCommand
+from wakeful_cli.commands.parsing.options import Command, GlobalCommand
 from wakeful_cli.output import terminal
 
 
@@ -18,7 +18,7 @@ def serve(service: str) -> None:
     importlib.import_module(f"wakeful_{service}.__main__").main()
 
 
-@click.command(cls=MachineCommand)
+@click.command(cls=GlobalCommand)
 def migrate() -> None:
     """Create or update the schema of the database in WAKEFUL_DATABASE_URL."""
     from wakeful_cli.launcher import schema
@@ -26,5 +26,5 @@ def migrate() -> None:
     if not (url := os.environ.get("WAKEFUL_DATABASE_URL")):
         raise InvalidError("WAKEFUL_DATABASE_URL is not set. The local stack migrates by itself.")
     applied = schema.update(url, "the database in WAKEFUL_DATABASE_URL")
-    said = f"Applied {counted(applied, 'migration')}. " if applied else ""
-    terminal.answer({"applied": applied}, f"{said}The schema is up to date.")
+    prefix = f"Applied {counted(applied, 'migration')}. " if applied else ""
+    terminal.print_result({"applied": applied}, f"{prefix}The schema is up to date.")

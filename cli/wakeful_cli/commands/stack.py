@@ -10,14 +10,14 @@ from wakeful.schemas.api import BusView
 from wakeful.settings import environment
 from wakeful_cli import launcher
 from wakeful_cli.client.api import connect, path
-from wakeful_cli.commands.parsing.options import MachineCommand
+from wakeful_cli.commands.parsing.options import GlobalCommand
 from wakeful_cli.output import terminal
 from wakeful_cli.output.terminal import Line, Span, bare_command, table
 
-_MOST_SUBJECTS = 40
+_MAX_SUBJECTS = 40
 
 
-@click.command(cls=MachineCommand)
+@click.command(cls=GlobalCommand)
 @click.option("--detach", "-d", is_flag=True, help="Return, and leave it running until `down`.")
 def up(detach: bool) -> None:
     """Start the local stack, whose agents then work on every active project.
@@ -27,23 +27,23 @@ def up(detach: bool) -> None:
     if launcher.remote_url():
         raise InvalidError("WAKEFUL_API_URL names another stack. Unset it to start a local one.")
     if detach:
-        _describe(launcher.pin(), terminal.hint("To stop it", bare_command("down")))
+        _print_addresses(launcher.pin(), terminal.hint("To stop it", bare_command("down")))
         return
     with launcher.attach("workers") as stack:
-        _describe(stack, "Ctrl-C stops it.")
+        _print_addresses(stack, "Ctrl-C stops it.")
         while stack.alive():
             time.sleep(0.25)
-    terminal.say("The stack was stopped.")
+    terminal.echo("The stack was stopped.")
 
 
-@click.command(cls=MachineCommand)
+@click.command(cls=GlobalCommand)
 def down() -> None:
     """Stop the local stack. Work under way is saved."""
     stopped = launcher.down()
-    terminal.answer({"stopped": stopped}, "Stopped." if stopped else "Nothing was running.")
+    terminal.print_result({"stopped": stopped}, "Stopped." if stopped else "Nothing was running.")
 
 
-@click.command(cls=MachineCommand)
+@click.command(cls=GlobalCommand)
 def bus() -> None:
     """Show the streams, each consumer's lag, the outbox's depth, and what was set aside."""
     with connect("bus") as api:
@@ -53,9 +53,9 @@ def bus() -> None:
         lines += [[("NATS does not answer: ", "bad"), view.error], ""]
     streams = [[s.name, f"{s.messages:,}", f"{s.bytes:,}"] for s in view.streams]
     subjects = sorted(item for stream in view.streams for item in stream.subjects.items())
-    by_subject = [[subject, f"{count:,}"] for subject, count in subjects[:_MOST_SUBJECTS]]
-    if len(subjects) > _MOST_SUBJECTS:
-        by_subject.append([f"and {len(subjects) - _MOST_SUBJECTS:,} more, with --json", ""])
+    by_subject = [[subject, f"{count:,}"] for subject, count in subjects[:_MAX_SUBJECTS]]
+    if len(subjects) > _MAX_SUBJECTS:
+        by_subject.append([f"and {len(subjects) - _MAX_SUBJECTS:,} more, with --json", ""])
     consumers = [[c.stream, c.name, f"{c.lag:,}", f"{c.unacknowledged:,}"] for c in view.consumers]
     for header, rows in (
         (["stream", "messages", "bytes"], streams),
@@ -68,18 +68,18 @@ def bus() -> None:
     lines.append(f"Set aside: {counted(len(view.set_aside), 'message')}")
     if view.set_aside:
         aside: list[list[Span]] = [
-            [terminal.local_time(m.at), m.subject, m.reason, terminal.shortened(m.body, 200)]
+            [terminal.local_time(m.at), m.subject, m.reason, terminal.shorten(m.body, 200)]
             for m in view.set_aside
         ]
         lines += table(["at", "subject", "reason", "body"], aside)
-    terminal.answer(view, *lines)
+    terminal.print_result(view, *lines)
     click.get_current_context().exit(1 if view.error else 0)
 
 
-def _describe(stack: launcher.LocalStack, how_to_stop: Line) -> None:
+def _print_addresses(stack: launcher.LocalStack, how_to_stop: Line) -> None:
     home = environment.home()
     addresses = ("api_url", "token", "nats_url", "database_url", "metrics_urls", "pids")
-    terminal.answer(
+    terminal.print_result(
         {name: getattr(stack, name) for name in addresses},
         ("The stack is up.", "good"),
         f"  api    {stack.api_url}",

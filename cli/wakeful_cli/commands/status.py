@@ -6,17 +6,17 @@ import click
 
 from wakeful.schemas.api import EventView
 from wakeful_cli.client.project import open_project
-from wakeful_cli.client.repository import unmerged
+from wakeful_cli.client.repository import unmerged_commits
 from wakeful_cli.commands.parsing.options import ProjectCommand
 from wakeful_cli.global_options import global_options
 from wakeful_cli.output import tables, terminal
-from wakeful_cli.output.document import as_markdown, for_terminal
+from wakeful_cli.output.document import as_lines, as_markdown
 from wakeful_cli.output.events import log_line
-from wakeful_cli.output.report import compose
+from wakeful_cli.output.report import build_report
 from wakeful_cli.output.terminal import Line, command
 
 FOLLOW_SECONDS = 0.25
-_MOST_TASKS = 40
+_MAX_TASKS = 40
 _BY_URGENCY = ("in_progress", "in_review", "blocked", "approved", "todo", "done")
 
 
@@ -31,32 +31,34 @@ def status() -> None:
         f"{view.repo}, from {view.base} to {view.target}",
     ]
     if view.reason:
-        lines += [("Paused:", "warning"), *terminal.indented(view.reason, "  ")]
+        lines += [("Paused:", "warning"), *terminal.indent(view.reason, "  ")]
     if view.landing_waits:
-        lines += [("Landing waits:", "bad"), *terminal.indented(view.landing_waits, "  ")]
+        lines += [("Landing waits:", "bad"), *terminal.indent(view.landing_waits, "  ")]
     if state.agents:
         lines += ["", *tables.agent_table(state.agents)]
     tasks = state.tasks
-    if len(tasks) > _MOST_TASKS:
-        tasks = [task for s in _BY_URGENCY for task in tasks if task.status == s][:_MOST_TASKS]
+    if len(tasks) > _MAX_TASKS:
+        tasks = [task for s in _BY_URGENCY for task in tasks if task.status == s][:_MAX_TASKS]
     if tasks:
         lines += ["", *tables.task_table(tasks)]
     if rest := len(state.tasks) - len(tasks):
         lines.append(terminal.hint(f"And {rest:,} more", command("task", "list")))
-    terminal.answer(state, *lines, "", terminal.hint("What to do next", command("report")))
+    terminal.print_result(state, *lines, "", terminal.hint("What to do next", command("report")))
 
 
 @click.command(cls=ProjectCommand)
 @click.option("--markdown", is_flag=True, help="Print Markdown.")
-@click.option("--all", "whole", is_flag=True, help="List every task in full, merged ones too.")
-def report(markdown: bool, whole: bool) -> None:
+@click.option("--all", "full", is_flag=True, help="List every task in full, merged ones too.")
+def report(markdown: bool, full: bool) -> None:
     """Show what landed, what is blocked and why, and the command for each next step."""
     if markdown and global_options().json:
         raise click.UsageError("Give --markdown or --json, not both.")
     with open_project() as project:
         state = project.report()
-    render = as_markdown if markdown else for_terminal
-    terminal.answer(state, *render(compose(state, unmerged(state.overview), whole=whole)))
+    render = as_markdown if markdown else as_lines
+    terminal.print_result(
+        state, *render(build_report(state, unmerged_commits(state.overview), full=full))
+    )
 
 
 @click.command(cls=ProjectCommand)
@@ -68,23 +70,23 @@ def report(markdown: bool, whole: bool) -> None:
 def events(follow: bool, task: str | None, after: int) -> None:
     """Show the event log, oldest first."""
 
-    def wanted(found: list[EventView]) -> list[EventView]:
-        return [event for event in found if task in (None, event.task)]
+    def matching(batch: list[EventView]) -> list[EventView]:
+        return [event for event in batch if task in (None, event.task)]
 
     with open_project() as project:
         if task:
-            with project.about_task(task):
+            with project.suggest_task_key(task):
                 project.task(task)
         if not follow:
-            found = wanted(list(project.events(after)))
-            terminal.answer(found, *([] if global_options().json else map(log_line, found)))
+            batch = matching(list(project.events(after)))
+            terminal.print_result(batch, *([] if global_options().json else map(log_line, batch)))
             return
         while True:
-            found = list(project.events(after))
-            after = found[-1].id if found else after
-            for event in wanted(found):
+            batch = list(project.events(after))
+            after = batch[-1].id if batch else after
+            for event in matching(batch):
                 if global_options().json:
                     terminal.print_json(event, indent=-1)
                 else:
-                    terminal.say(log_line(event))
+                    terminal.echo(log_line(event))
             time.sleep(FOLLOW_SECONDS)

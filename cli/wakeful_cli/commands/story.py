@@ -4,7 +4,7 @@ import click
 
 from wakeful.foundation.text import counted
 from wakeful.schemas.api import StoryView
-from wakeful_cli.client.project import ProjectClient, open_project, suggesting
+from wakeful_cli.client.project import ProjectClient, open_project, suggest_name
 from wakeful_cli.commands.parsing.options import Group
 from wakeful_cli.output import terminal
 
@@ -18,10 +18,10 @@ def story() -> None:
 def list_stories() -> None:
     """List the stories."""
     with open_project() as project:
-        stories = _stories(project)
+        stories = _fetch_stories(project)
     rows = [[s.key, s.status, f"{s.tasks:,}", s.title] for s in stories]
     table = terminal.table(["story", "status", "tasks", "title"], rows)
-    terminal.answer(stories, *(table if stories else ["No stories."]))
+    terminal.print_result(stories, *(table if stories else ["No stories."]))
 
 
 @story.command()
@@ -31,13 +31,13 @@ def promote(name: str) -> None:
     with open_project() as project:
         if "/" in name:
             # A title with a slash in it cannot stand in a URL's path, and a key can.
-            titled = (s.key for s in _stories(project) if s.title.lower() == name.lower())
+            titled = (s.key for s in _fetch_stories(project) if s.title.lower() == name.lower())
             name = next(titled, name)
-        with suggesting(name, lambda: (each.key for each in _stories(project))):
+        with suggest_name(name, lambda: (each.key for each in _fetch_stories(project))):
             ready = project.api.post(project.path("stories", name, "promote"), StoryView)
-        said = f"{ready.key} is ready, with {counted(ready.tasks, 'task')}."
-        terminal.answer(ready, said, *project.idle_hint())
+        message = f"{ready.key} is ready, with {counted(ready.tasks, 'task')}."
+        terminal.print_result(ready, message, *project.resume_hint())
 
 
-def _stories(project: ProjectClient) -> list[StoryView]:
+def _fetch_stories(project: ProjectClient) -> list[StoryView]:
     return list(project.api.each(project.path("stories"), StoryView))

@@ -14,12 +14,12 @@ from wakeful.foundation.text import counted, listed, one_line, plain
 from wakeful.schemas.api import LogChunk, NewTask, Revert, TaskDetail, Unblock
 from wakeful.schemas.backlog import Backlog, BacklogTask, Permission, Priority, validate_task
 from wakeful.settings import values
-from wakeful_cli.client.project import ProjectClient, chosen_repository, open_project, open_task
+from wakeful_cli.client.project import ProjectClient, get_repository, open_project, open_task
 from wakeful_cli.client.repository import Repository
 from wakeful_cli.commands.parsing.options import Group
 from wakeful_cli.global_options import global_options
 from wakeful_cli.output import tables, terminal
-from wakeful_cli.output.task import describe
+from wakeful_cli.output.task import describe_task
 from wakeful_cli.output.terminal import Line, Span, Tone, command
 
 FOLLOW_SECONDS = 0.25
@@ -77,7 +77,7 @@ def add(
     validate_task(BacklogTask(**asdict(replace(new, key=make_key(title) if key is None else key))))
     with open_project(register_new=True) as project:
         added = project.api.post(project.path("tasks"), TaskDetail, new)
-        terminal.answer(added, f"Added {added.key}.", *project.idle_hint())
+        terminal.print_result(added, f"Added {added.key}.", *project.resume_hint())
 
 
 @task.command("import")
@@ -91,21 +91,21 @@ def import_file(file: Path, dry_run: bool, in_order: bool | None) -> None:
     # The other task commands need none of the readers.
     from wakeful_cli.client.backlog_import import BacklogFile
 
-    repository = _repository_if_any() if dry_run else chosen_repository()
+    repository = _repository_if_any() if dry_run else get_repository()
     from_file = repository.file_settings() if repository else {}
     ordered = bool(from_file.get("in_order")) if in_order is None else in_order
     tasks = BacklogFile(file, repository, in_order=ordered)
     if dry_run:
         terminal.warn(*tasks.reading.warnings)
-        _preview(tasks.reading.backlog)
+        _print_preview(tasks.reading.backlog)
         return
     with open_project(register_new=True) as project:
         if in_order is None and "in_order" not in from_file:
             ordered = project.view.settings["in_order"]
-        tasks.settle(project, repository or project.repository(), in_order=ordered)
+        tasks.bind_to_project(project, repository or project.repository(), in_order=ordered)
         imported = tasks.send(project)
         terminal.warn(*imported.warnings)
-        terminal.answer(imported, *tasks.summary(imported), *project.idle_hint())
+        terminal.print_result(imported, *tasks.summary(imported), *project.resume_hint())
 
 
 @task.command("list")
@@ -114,11 +114,11 @@ def import_file(file: Path, dry_run: bool, in_order: bool | None) -> None:
 def list_tasks(status: str | None, module: str | None) -> None:
     """List the tasks, in the backlog's order."""
     with open_project() as project:
-        found = [task for task in project.tasks(status) if module in (None, task.module)]
+        tasks = [task for task in project.tasks(status) if module in (None, task.module)]
     if global_options().json:
-        terminal.print_json(found)
+        terminal.print_json(tasks)
         return
-    terminal.say(*(tables.task_table(found) if found else ["No tasks."]))
+    terminal.echo(*(tables.task_table(tasks) if tasks else ["No tasks."]))
 
 
 @task.command()
@@ -126,8 +126,8 @@ def list_tasks(status: str | None, module: str | None) -> None:
 def show(key: str) -> None:
     """Show a task with its rounds, and the evidence for each verdict."""
     with open_task(key) as project:
-        found = project.task(key)
-    terminal.answer(found, *describe(found))
+        detail = project.task(key)
+    terminal.print_result(detail, *describe_task(detail))
 
 
 @task.command()
@@ -140,10 +140,10 @@ def diff(key: str) -> None:
     if global_options().json:
         terminal.print_json({"key": key, "diff": text})
     elif not patch:
-        click.echo(terminal.paint(f"{key} has no saved change."), err=True)
+        click.echo(terminal.render(f"{key} has no saved change."), err=True)
     elif sys.stdout.isatty():
         lines = text.removesuffix("\n").split("\n")
-        terminal.say(*((line, _DIFF_TONES.get(line[:1], "plain")) for line in lines))
+        terminal.echo(*((line, _DIFF_TONES.get(line[:1], "plain")) for line in lines))
     else:
         click.echo(patch, nl=False)
 
@@ -153,7 +153,7 @@ def diff(key: str) -> None:
 @click.option("--follow", "-f", is_flag=True, help="Stay until the task ends or needs a person.")
 def logs(key: str, follow: bool) -> None:
     """Show what the coder and the gates printed."""
-    kept: list[LogChunk] = []
+    chunks: list[LogChunk] = []
     last = None
     with open_task(key) as project:
         while True:
@@ -162,7 +162,7 @@ def logs(key: str, follow: bool) -> None:
             query = {"after": last.id if last else 0}
             for chunk in project.api.each(project.path("tasks", key, "logs"), LogChunk, query):
                 if global_options().json:
-                    kept.append(chunk)
+                    chunks.append(chunk)
                 else:
                     _print_chunk(chunk, last)
                 last = chunk
@@ -170,9 +170,9 @@ def logs(key: str, follow: bool) -> None:
                 break
             time.sleep(FOLLOW_SECONDS)
     if global_options().json:
-        terminal.print_json(kept)
+        terminal.print_json(chunks)
     elif last is None:
-        click.echo(terminal.paint(f"{key} has no log."), err=True)
+        click.echo(terminal.render(f"{key} has no log."), err=True)
     elif not last.text.endswith("\n"):
         click.echo()
 
@@ -192,10 +192,10 @@ def unblock(key: str, note: str | None, fresh: bool, budget: str | None) -> None
         # Once it is back in the queue it takes no answer, and a round is spent on asking again.
         if not (note or "").strip() and (question := project.task(key).question):
             answer = command("task", "unblock", key, "--note", "YOUR ANSWER")
-            asked = terminal.shortened(one_line(question), 400)
+            asked = terminal.shorten(one_line(question), 400)
             raise InvalidError(f"{key} asks: {asked}\nIt stays blocked until you answer: {answer}")
         body = Unblock(note=note, fresh=fresh, budget_micros=micros)
-        _put_back(project, key, "unblock", body)
+        _requeue(project, key, "unblock", body)
 
 
 @task.command()
@@ -203,7 +203,7 @@ def unblock(key: str, note: str | None, fresh: bool, budget: str | None) -> None
 def reopen(key: str) -> None:
     """Return a cancelled or reverted task to todo."""
     with open_task(key) as project:
-        _put_back(project, key, "reopen")
+        _requeue(project, key, "reopen")
 
 
 @task.command()
@@ -211,9 +211,9 @@ def reopen(key: str) -> None:
 def cancel(key: str) -> None:
     """Give a task up. Its coder is killed, and its work is saved."""
     with open_task(key) as project:
-        cancelled = project.act("tasks", key, "cancel")
+        cancelled = project.post_action("tasks", key, "cancel")
     undo = terminal.hint("To bring it back", command("task", "reopen", key))
-    terminal.answer(cancelled, f"Cancelled {key}.", undo)
+    terminal.print_result(cancelled, f"Cancelled {key}.", undo)
 
 
 @task.command()
@@ -225,31 +225,31 @@ def revert(key: str, cascade: bool) -> None:
         project.task(key)
         request = project.ask_gates("tasks", key, "revert", body=Revert(cascade=cascade))
     terminal.warn(*request.warnings)
-    again = terminal.hint("To have it done again", command("task", "reopen", key))
-    terminal.answer(request, request.message or "", again)
+    redo = terminal.hint("To have it done again", command("task", "reopen", key))
+    terminal.print_result(request, request.message or "", redo)
 
 
-def _put_back(project: ProjectClient, key: str, action: str, body: object = None) -> None:
-    found = project.api.post(project.path("tasks", key, action), TaskDetail, body)
+def _requeue(project: ProjectClient, key: str, action: str, body: object = None) -> None:
+    detail = project.api.post(project.path("tasks", key, action), TaskDetail, body)
     lines: list[Line] = [f"{key} is back in the queue."]
-    agents = [agent for agent in project.agents() if agent.module == found.module]
+    agents = [agent for agent in project.agents() if agent.module == detail.module]
     if agents and all(agent.state == "idle_tripped" for agent in agents):
         rearm = command("agent", "rearm", agents[0].name)
         lines.append(terminal.hint(f"{agents[0].name} is tripped, and claims nothing until", rearm))
-    terminal.answer(found, *lines, *project.idle_hint())
+    terminal.print_result(detail, *lines, *project.resume_hint())
 
 
 def _repository_if_any() -> Repository | None:
     """A file can be previewed outside any repository."""
     try:
-        return chosen_repository()
+        return get_repository()
     except InvalidError:
         if global_options().repo:
             raise
         return None
 
 
-def _preview(backlog: Backlog) -> None:
+def _print_preview(backlog: Backlog) -> None:
     drafts = {story.key for story in backlog.stories if not story.ready}
     if global_options().json:
         shown = [asdict(task) | {"ready": task.story not in drafts} for task in backlog.tasks]
@@ -265,11 +265,11 @@ def _preview(backlog: Backlog) -> None:
 
     header = ["line", "task", "module", "story", "after", "title"]
     total = f"{counted(len(backlog.tasks), 'open task')}. Nothing was imported."
-    terminal.say(*terminal.table(header, map(row, backlog.tasks)), total)
+    terminal.echo(*terminal.table(header, map(row, backlog.tasks)), total)
 
 
 def _print_chunk(chunk: LogChunk, previous: LogChunk | None) -> None:
     if previous is None or previous.round != chunk.round:
-        unended = previous is not None and not previous.text.endswith("\n")
-        terminal.say(*([""] if unended else []), (f"── round {chunk.round} ──", "strong"))
+        needs_newline = previous is not None and not previous.text.endswith("\n")
+        terminal.echo(*([""] if needs_newline else []), (f"── round {chunk.round} ──", "strong"))
     click.echo(plain(chunk.text), nl=False)

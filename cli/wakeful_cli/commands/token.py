@@ -4,11 +4,11 @@ import click
 
 from wakeful.schemas.tokens import IssuedToken, NewToken, TokenView
 from wakeful_cli.client.api import connect, path
-from wakeful_cli.commands.parsing.options import MachineGroup
+from wakeful_cli.commands.parsing.options import GlobalGroup
 from wakeful_cli.output import terminal
 
 
-@click.group(cls=MachineGroup)
+@click.group(cls=GlobalGroup)
 def token() -> None:
     """Add, list and revoke the api's tokens. Each is good for every project."""
 
@@ -20,8 +20,8 @@ def add(name: str, read_only: bool) -> None:
     """Make a token and print it, this once. Events carry its name."""
     with connect() as api:
         issued = api.post(path("tokens"), IssuedToken, NewToken(name=name, read_only=read_only))
-    terminal.answer(issued, issued.token)
-    click.echo(f"Added the {_rights(issued)} token {issued.name}. It is not shown again.", err=True)
+    terminal.print_result(issued, issued.token)
+    click.echo(f"Added the {_access(issued)} token {issued.name}. It is not shown again.", err=True)
 
 
 @token.command("list")
@@ -30,10 +30,10 @@ def list_tokens() -> None:
     with connect() as api:
         tokens = list(api.each(path("tokens"), TokenView))
     rows = [
-        [t.name, _rights(t), terminal.local_time(t.created_at) if t.created_at else "WAKEFUL_TOKEN"]
+        [t.name, _access(t), terminal.local_time(t.created_at) if t.created_at else "WAKEFUL_TOKEN"]
         for t in tokens
     ]
-    terminal.answer(tokens, *terminal.table(["token", "rights", "added"], rows))
+    terminal.print_result(tokens, *terminal.table(["token", "rights", "added"], rows))
 
 
 @token.command()
@@ -42,8 +42,8 @@ def revoke(name: str) -> None:
     """End a token, with its browsers' sessions and its open feeds."""
     with connect() as api:
         api.request("DELETE", path("tokens", name))
-    terminal.answer({"revoked": name}, f"Revoked {name}.")
+    terminal.print_result({"revoked": name}, f"Revoked {name}.")
 
 
-def _rights(view: TokenView) -> str:
+def _access(view: TokenView) -> str:
     return "read-only" if view.read_only else "full"

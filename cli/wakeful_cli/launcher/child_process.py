@@ -20,7 +20,7 @@ STOP_SECONDS = 20
 
 # The program replaces this shell only once its pid is on record. If the launcher dies before
 # that, the pipe ends and the shell exits, so no process ever runs unrecorded.
-_WHEN_RECORDED = ["/bin/sh", "-c", 'read -r _ && exec "$@"', "wakeful"]
+_WAIT_THEN_EXEC = ["/bin/sh", "-c", 'read -r _ && exec "$@"', "wakeful"]
 
 
 class ExitedError(WakefulError):
@@ -38,7 +38,7 @@ class Child:
         self.name = name
         self.record = record
         self.log = Log(log)
-        self.unwanted = threading.Event()
+        self.stopping = threading.Event()
         """Set from another thread, it ends the wait for a start that nobody needs any more."""
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -51,13 +51,13 @@ class Child:
         descriptors: Sequence[int] = (),
     ) -> None:
         """Run the command. Its standard input is a pipe that ends when the launcher does."""
-        self._forget()
+        self._drop_handle()
         private_files.make_folder(self.record.parent)
         private_files.make_folder(self.log.path.parent)
         self.log.mark()
         with private_files.append_to(self.log.path) as output:
             process = subprocess.Popen(
-                [*_WHEN_RECORDED, *command],
+                [*_WAIT_THEN_EXEC, *command],
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=output,
@@ -80,7 +80,7 @@ class Child:
             self.kill()
             raise
 
-    def tell(self, line: str) -> None:
+    def send_line(self, line: str) -> None:
         """Write to the process's standard input, if it is there to read."""
         if (process := self._process) and process.stdin:
             with suppress(OSError, ValueError):
@@ -112,51 +112,51 @@ class Child:
 
     def until(self, ready: Callable[[], bool]) -> None:
         """Wait for the process to be ready. One that ends or takes too long is an error."""
-        if not wait_for(lambda: self.unwanted.is_set() or not self.pid or ready(), START_SECONDS):
+        if not wait_for(lambda: self.stopping.is_set() or not self.pid or ready(), START_SECONDS):
             self.kill()
             raise WakefulError(self.log.explain(f"{self.name} was not ready in {START_SECONDS} s."))
-        if self.unwanted.is_set():
+        if self.stopping.is_set():
             raise WakefulError(f"{self.name} was stopped while it started.")
         if not self.pid and not ready():
-            raise ExitedError(self.obituary())
+            raise ExitedError(self.describe_exit())
 
-    def obituary(self) -> str:
+    def describe_exit(self) -> str:
         status = self.status or 0
         how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
         return self.log.explain(f"{self.name} {how}.")
 
-    def ask_to_stop(self, request: signal.Signals = signal.SIGTERM) -> None:
+    def request_stop(self, request: signal.Signals = signal.SIGTERM) -> None:
         if pid := self.pid:
             with suppress(ProcessLookupError):
                 os.kill(pid, request)
                 # A suspended process hears nothing until it is continued.
                 os.kill(pid, signal.SIGCONT)
 
-    def finish(self) -> None:
+    def wait_stopped(self) -> None:
         """Wait for the process to end, and kill it if it will not."""
         wait_for(lambda: self.pid is None, STOP_SECONDS)
         self.kill()
 
     def stop(self, request: signal.Signals = signal.SIGTERM) -> None:
-        self.ask_to_stop(request)
-        self.finish()
+        self.request_stop(request)
+        self.wait_stopped()
 
     def kill(self) -> None:
         if pid := self.pid:
             with suppress(ProcessLookupError):
                 os.killpg(pid, signal.SIGKILL)
             wait_for(lambda: self.pid is None, STOP_SECONDS)
-        self._forget()
+        self._drop_handle()
 
-    def _forget(self) -> None:
+    def _drop_handle(self) -> None:
         process, self._process = self._process, None
         if process and process.stdin:
             process.stdin.close()
 
     def _fingerprint(self, pid: int) -> str | None:
         # The folder's inode keeps a copy of a home from claiming the original's processes.
-        birth = _birth(pid)
-        return birth and f"{self.record.parent.stat().st_ino} {birth}"
+        started = _start_time(pid)
+        return started and f"{self.record.parent.stat().st_ino} {started}"
 
 
 def wait_for(condition: Callable[[], object], seconds: float) -> bool:
@@ -168,7 +168,7 @@ def wait_for(condition: Callable[[], object], seconds: float) -> bool:
     return True
 
 
-def _birth(pid: int) -> str | None:
+def _start_time(pid: int) -> str | None:
     """When a running process began, in a form that no later holder of its pid shares."""
     if sys.platform == "linux":
         try:

@@ -20,11 +20,11 @@ from wakeful_cli.launcher.protocol import (
     Attach,
     Connection,
     Describe,
-    Description,
-    Farewell,
+    Detached,
+    Failure,
     Message,
     Need,
-    Refusal,
+    StackInfo,
     StartWorker,
     Worker,
     without_forge,
@@ -36,65 +36,65 @@ SHUTDOWN_SECONDS = (len(STOP_ORDER) + 1) * STOP_SECONDS
 class LocalStack:
     """A running stack. Without a connection it is somebody else's, known only by its api."""
 
-    def __init__(self, description: Description, connection: Connection | None = None) -> None:
-        self.api_url = description.api_url
-        self.token = description.token
-        self.nats_url = description.nats_url
-        self.database_url = description.database_url
-        self.metrics_urls = description.metrics_urls
-        self._description = description
+    def __init__(self, info: StackInfo, connection: Connection | None = None) -> None:
+        self.api_url = info.api_url
+        self.token = info.token
+        self.nats_url = info.nats_url
+        self.database_url = info.database_url
+        self.metrics_urls = info.metrics_urls
+        self._info = info
         self._connection = connection
-        self._asking = threading.Lock()
+        self._request_lock = threading.Lock()
 
     @property
     def pids(self) -> dict[str, int]:
         """The processes running now, by name; once the stack has gone, the last ones seen."""
-        return self._ask(Describe()).pids
+        return self._request(Describe()).pids
 
     @property
     def shared(self) -> bool:
         """Whether an engine and gates for all projects are running for somebody else."""
-        return self._ask(Describe()).shared
+        return self._request(Describe()).shared
 
     def alive(self) -> bool:
         return self._connection is None or self._connection.is_open()
 
     def start_worker(self, service: Worker, project: str, duties: Duties = "all") -> None:
         """Have this project served while attached: by shared workers, or else by a new replica."""
-        self._ask(StartWorker(service, project, _variables(), duties))
+        self._request(StartWorker(service, project, _service_variables(), duties))
         if not self.alive():
             raise WakefulError(f"The stack was stopped before {service} could start.")
 
-    def _ask(self, request: Message) -> Description:
+    def _request(self, request: Message) -> StackInfo:
         if self._connection and self.alive():
-            with self._asking:
-                self._description = _exchange(self._connection, request) or self._description
-        return self._description
+            with self._request_lock:
+                self._info = _exchange(self._connection, request) or self._info
+        return self._info
 
 
 @contextmanager
 def attach(need: Need) -> Iterator[LocalStack]:
     """Hold the parts that are needed. On leaving, whatever ran for this client alone is stopped."""
-    if remote := _remote():
+    if remote := _remote_stack():
         yield remote
         return
     home = Home(environment.home())
-    with explained(home):
-        description, connection = _join(home, Attach(need, _variables()))
+    with home_errors(home):
+        info, connection = _connect(home, Attach(need, _service_variables()))
     try:
-        yield LocalStack(description, connection)
+        yield LocalStack(info, connection)
     finally:
-        _leave(home, connection, description.supervisor)
+        _detach(home, connection, info.supervisor)
 
 
 def pin() -> LocalStack:
     """Start the whole stack, and keep it running until `down`."""
-    if remote := _remote():
+    if remote := _remote_stack():
         return remote
     home = Home(environment.home())
-    with explained(home):
-        description, connection = _join(home, Attach("workers", _variables(), pin=True))
-    stack = LocalStack(description, connection)
+    with home_errors(home):
+        info, connection = _connect(home, Attach("workers", _service_variables(), pin=True))
+    stack = LocalStack(info, connection)
     weakref.finalize(stack, connection.close)
     return stack
 
@@ -102,17 +102,17 @@ def pin() -> LocalStack:
 def down() -> bool:
     """Stop everything in the home, whoever needs it, and say whether anything was running."""
     home = Home(environment.home())
-    with explained(home):
+    with home_errors(home):
         if not home.run.is_dir():
             return False
         home.make()
         supervisor = home.child("supervisor")
         pid = supervisor.last_pid
         running = home.anything_runs()
-        supervisor.ask_to_stop()
-        if not _see_off(home, pid):
+        supervisor.request_stop()
+        if not _wait_for_exit(home, pid):
             supervisor.kill()
-            if not _see_off(home, pid):
+            if not _wait_for_exit(home, pid):
                 raise WakefulError(f"The stack did not stop: some process still holds {home.lock}.")
         return running
 
@@ -122,7 +122,7 @@ def remote_url() -> str:
     return os.environ.get("WAKEFUL_API_URL", "").strip()
 
 
-def _remote() -> LocalStack | None:
+def _remote_stack() -> LocalStack | None:
     url, token = remote_url(), os.environ.get("WAKEFUL_TOKEN", "").strip()
     if not url:
         return None
@@ -130,10 +130,10 @@ def _remote() -> LocalStack | None:
         raise InvalidError(f'WAKEFUL_API_URL must look like http://127.0.0.1:8321, not "{url}".')
     if not token:
         raise InvalidError("WAKEFUL_API_URL is set, so WAKEFUL_TOKEN must hold that api's token.")
-    return LocalStack(Description(url.rstrip("/"), token, None, None, pids={}, shared=True))
+    return LocalStack(StackInfo(url.rstrip("/"), token, None, None, pids={}, shared=True))
 
 
-def _variables() -> dict[str, str]:
+def _service_variables() -> dict[str, str]:
     """This process's variables, checked, and fit for services that run in another folder."""
     variables = dict(os.environ)
     variables.pop("WAKEFUL_LISTEN", None)
@@ -143,7 +143,7 @@ def _variables() -> dict[str, str]:
 
 
 @contextmanager
-def explained(home: Home) -> Iterator[None]:
+def home_errors(home: Home) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -152,7 +152,7 @@ def explained(home: Home) -> Iterator[None]:
         ) from error
 
 
-def _join(home: Home, request: Attach) -> tuple[Description, Connection]:
+def _connect(home: Home, request: Attach) -> tuple[StackInfo, Connection]:
     """Attach to the home's supervisor, starting one if there is none, or after one that ends."""
     home.make()
     deadline = time.monotonic() + 2 * SHUTDOWN_SECONDS
@@ -160,25 +160,25 @@ def _join(home: Home, request: Attach) -> tuple[Description, Connection]:
         supervisor = home.child("supervisor")
         pid = supervisor.last_pid
         channel = home.connect()
-        if not channel and (channel := _start(supervisor, home, request.need)):
+        if not channel and (channel := _start_supervisor(supervisor, home, request.need)):
             pid = supervisor.pid or pid
         if channel:
             connection = Connection(channel)
             try:
-                if description := _exchange(connection, request):
-                    return description, connection
+                if info := _exchange(connection, request):
+                    return info, connection
             except BaseException:
-                _leave(home, connection, pid)
+                _detach(home, connection, pid)
                 raise
             connection.close()
-            _see_off(home, pid)
+            _wait_for_exit(home, pid)
             if supervisor.status:
-                raise WakefulError(supervisor.obituary())
+                raise WakefulError(supervisor.describe_exit())
         time.sleep(0.02)
     raise WakefulError(f"The stack in {home.path} does not answer. Run `wakeful down`, then retry.")
 
 
-def _start(supervisor: Child, home: Home, need: Need) -> socket.socket | None:
+def _start_supervisor(supervisor: Child, home: Home, need: Need) -> socket.socket | None:
     """Start a supervisor and connect to it, unless another process holds the home's lock."""
     programs.ensure_installed([programs.POSTGRES] if need == "api" else programs.REQUIRED)
     with try_lock(home.lock) as lock:
@@ -188,31 +188,31 @@ def _start(supervisor: Child, home: Home, need: Need) -> socket.socket | None:
             # Connecting first gives the supervisor a client from the start, and so a reason to
             # exit should this process die.
             channel = home.connect()
-            handed_over = [lock, listener.fileno()]
+            descriptors = [lock, listener.fileno()]
             command = [sys.executable, "-P", "-m", "wakeful_cli.launcher.supervisor"]
-            command += [str(home.path), *map(str, handed_over)]
-            supervisor.start(command, without_forge(os.environ), descriptors=handed_over)
+            command += [str(home.path), *map(str, descriptors)]
+            supervisor.start(command, without_forge(os.environ), descriptors=descriptors)
     supervisor.detach()
     return channel
 
 
-def _exchange(connection: Connection, request: Message) -> Description | None:
+def _exchange(connection: Connection, request: Message) -> StackInfo | None:
     connection.send(request)
     reply = connection.receive()
-    if isinstance(reply, Refusal):
+    if isinstance(reply, Failure):
         raise WakefulError(reply.reason)
-    return reply if isinstance(reply, Description) else None
+    return reply if isinstance(reply, StackInfo) else None
 
 
-def _leave(home: Home, connection: Connection, supervisor: int) -> None:
+def _detach(home: Home, connection: Connection, supervisor: int) -> None:
     with closing(connection):
-        connection.hang_up()
+        connection.close_writing()
         # An interrupted request's reply may still be on its way.
-        if Farewell() not in iter(connection.receive, None):
-            _see_off(home, supervisor)
+        if Detached() not in iter(connection.receive, None):
+            _wait_for_exit(home, supervisor)
 
 
-def _see_off(home: Home, pid: int) -> bool:
+def _wait_for_exit(home: Home, pid: int) -> bool:
     """Wait until this supervisor has gone, and all that it ran. False if that takes too long."""
     supervisor = home.child("supervisor")
 

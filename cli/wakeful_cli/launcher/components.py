@@ -73,8 +73,8 @@ class Components:
     ) -> Component:
         child = self._home.child(name, replica)
         port = Port() if replica else self._ports[name]
-        starting = threading.Lock()
-        own = {
+        start_lock = threading.Lock()
+        service_variables = {
             **(variables if name in get_args(Worker) else without_forge(variables)),
             "WAKEFUL_HOME": str(self._home.path),
             DATABASE_URL: self._services_database_url,
@@ -87,17 +87,17 @@ class Components:
         }
 
         def start() -> None:
-            with starting:
-                child.start([sys.executable, "-P", "-m", f"wakeful_{name}"], own)
-            child.until(lambda: _answers_ready(port))
+            with start_lock:
+                child.start([sys.executable, "-P", "-m", f"wakeful_{name}"], service_variables)
+            child.until(lambda: _is_ready(port))
 
-        def hand_over(wanted: Mapping[str, str]) -> None:
-            with starting:
-                if changes := dict(wanted.items() - own.items()):
-                    own.update(changes)
-                    child.tell(json.dumps(changes))
+        def update_variables(wanted: Mapping[str, str]) -> None:
+            with start_lock:
+                if changes := dict(wanted.items() - service_variables.items()):
+                    service_variables.update(changes)
+                    child.send_line(json.dumps(changes))
 
-        return Component(name, start, child.stop, child, hand_over)
+        return Component(name, start, child.stop, child, update_variables)
 
     def watchdog(self, lock: int, variables: Mapping[str, str]) -> Component:
         """A shell that sleeps until the supervisor's pipe ends, then stops whatever is left.
@@ -114,11 +114,11 @@ class Components:
             child,
         )
 
-    def _migrate(self, which: str) -> None:
+    def _migrate(self, description: str) -> None:
         # Imported late, so that the other parts start meanwhile.
         from wakeful_cli.launcher import schema
 
-        schema.update(self._services_database_url, which)
+        schema.update(self._services_database_url, description)
 
 
 async def _check_jetstream(url: str) -> None:
@@ -128,13 +128,13 @@ async def _check_jetstream(url: str) -> None:
 
     causes: list[Exception] = []
 
-    async def note(error: Exception) -> None:
+    async def record_error(error: Exception) -> None:
         causes.append(error)
 
     try:
         async with asyncio.timeout(CONNECT_SECONDS):
             connecting = nats.connect(
-                servers(url), error_cb=note, max_reconnect_attempts=1, reconnect_time_wait=0
+                servers(url), error_cb=record_error, max_reconnect_attempts=1, reconnect_time_wait=0
             )
             async with await connecting as client:
                 await client.jetstream().account_info()
@@ -147,7 +147,7 @@ async def _check_jetstream(url: str) -> None:
         ) from error
 
 
-def _answers_ready(port: Port) -> bool:
+def _is_ready(port: Port) -> bool:
     try:
         with closing(http.client.HTTPConnection(port.address, timeout=2)) as service:
             service.request("GET", "/readyz")

@@ -6,18 +6,18 @@ from contextlib import contextmanager
 from wakeful.foundation.errors import ConflictError, NotFoundError
 from wakeful.foundation.locks import try_lock
 from wakeful.settings import environment
-from wakeful_cli.launcher.client import attach, explained
+from wakeful_cli.launcher.client import attach, home_errors
 from wakeful_cli.launcher.home import Home
 from wakeful_cli.launcher.postgres import without_tls
 
 
 @contextmanager
-def to_read() -> Iterator[str]:
+def open_for_backup() -> Iterator[str]:
     """Its URL. A stack that is down is not migrated, so that this can precede an upgrade."""
     home = Home(environment.home())
     if not (home.postgres.data.exists() or home.child("supervisor").pid):
         raise NotFoundError(f"{home.path} has no database. WAKEFUL_HOME chooses the folder.")
-    with _alone(home) as url:
+    with _postgres_only(home) as url:
         if url:
             yield url
             return
@@ -28,24 +28,24 @@ def to_read() -> Iterator[str]:
 
 
 @contextmanager
-def to_replace() -> Iterator[str]:
+def open_for_restore() -> Iterator[str]:
     """Its URL. Until the block ends, other commands wait."""
-    with _alone(Home(environment.home())) as url:
+    with _postgres_only(Home(environment.home())) as url:
         if not url:
             raise ConflictError("The stack is running. Stop it first, with `wakeful down`.")
         yield url
 
 
 @contextmanager
-def _alone(home: Home) -> Iterator[str | None]:
-    with explained(home):
+def _postgres_only(home: Home) -> Iterator[str | None]:
+    with home_errors(home):
         home.make()
     with try_lock(home.lock) as lock:
         if lock is None:
             yield None
             return
         try:
-            with explained(home):
+            with home_errors(home):
                 home.stop_leftovers()
                 home.postgres.start()
             yield without_tls(home.postgres.url)

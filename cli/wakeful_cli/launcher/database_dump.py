@@ -42,22 +42,24 @@ END $$;
 
 def dump(url: str, file: IO[bytes]) -> None:
     """The database as of one moment, also while the services write to it."""
-    command, variables = _connecting("pg_dump", url, ["--format=custom"])
-    done = subprocess.run(
+    command, variables = _client_command("pg_dump", url, ["--format=custom"])
+    result = subprocess.run(
         command, env=variables, stdin=subprocess.DEVNULL, stdout=file, stderr=subprocess.PIPE
     )
-    if done.returncode:
-        raise WakefulError(f"No backup was made. {_said(done.stderr)}")
+    if result.returncode:
+        raise WakefulError(f"No backup was made. {_excerpt(result.stderr)}")
 
 
 def migrations_in(file: Path) -> set[str]:
     """The migrations that the backed-up database had."""
     command = [str(postgres_client("pg_restore")), "--data-only", "--table=migrations", "--file=-"]
     with file.open("rb") as backup:
-        done = subprocess.run(command, stdin=backup, capture_output=True)
-    names = re.findall(r"^(\d{4}_\w+\.sql)\t", done.stdout.decode(errors="replace"), re.MULTILINE)
-    if done.returncode or not names:
-        raise InvalidError(f"This is not a whole backup of Wakeful's. {_said(done.stderr)}".strip())
+        result = subprocess.run(command, stdin=backup, capture_output=True)
+    names = re.findall(r"^(\d{4}_\w+\.sql)\t", result.stdout.decode(errors="replace"), re.MULTILINE)
+    if result.returncode or not names:
+        raise InvalidError(
+            f"This is not a whole backup of Wakeful's. {_excerpt(result.stderr)}".strip()
+        )
     return set(names)
 
 
@@ -67,9 +69,9 @@ def load(url: str, file: Path) -> None:
     `pg_restore --clean` would leave the tables that a later version added.
     """
     options = ["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--file=-"]
-    psql, variables = _connecting("psql", url, options)
+    psql, variables = _client_command("psql", url, options)
     script = [str(postgres_client("pg_restore")), "--no-owner", "--no-privileges", "--file=-"]
-    whole = False
+    complete = False
     with (
         file.open("rb") as backup,
         tempfile.TemporaryFile() as errors,
@@ -85,17 +87,17 @@ def load(url: str, file: Path) -> None:
         assert session.stdin
         with suppress(BrokenPipeError):
             session.stdin.write(_CLEAR)
-            written = subprocess.run(script, stdin=backup, stdout=session.stdin, stderr=errors)
+            restored = subprocess.run(script, stdin=backup, stdout=session.stdin, stderr=errors)
             # A script that breaks off gets no COMMIT, and so is rolled back.
-            if whole := written.returncode == 0:
+            if complete := restored.returncode == 0:
                 session.stdin.write(b"COMMIT;\n")
         session.stdin.close()
-        if session.wait() or not whole:
+        if session.wait() or not complete:
             errors.seek(0)
-            raise WakefulError(f"Nothing was restored or changed. {_said(errors.read())}")
+            raise WakefulError(f"Nothing was restored or changed. {_excerpt(errors.read())}")
 
 
-def _connecting(
+def _client_command(
     program: str, url: str, options: Sequence[str]
 ) -> tuple[list[str | Path], dict[str, str]]:
     """The password goes in a variable, since anyone can read a command line."""
@@ -105,11 +107,11 @@ def _connecting(
     variables = dict(os.environ)
     if login := _LOGIN.fullmatch(url):
         url, variables["PGPASSWORD"] = login[1] + login[3], unquote(login[2])
-    if given := _IN_QUERY.search(url):
-        url, variables["PGPASSWORD"] = _IN_QUERY.sub("", url).rstrip("?&"), unquote(given[1])
+    if match := _IN_QUERY.search(url):
+        url, variables["PGPASSWORD"] = _IN_QUERY.sub("", url).rstrip("?&"), unquote(match[1])
     variables.setdefault("PGCONNECT_TIMEOUT", "10")
     return [postgres_client(program), "--no-password", f"--dbname={url}", *options], variables
 
 
-def _said(errors: bytes) -> str:
+def _excerpt(errors: bytes) -> str:
     return tail(errors.decode(errors="replace"), 1000)

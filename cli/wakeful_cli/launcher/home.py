@@ -15,7 +15,7 @@ from wakeful_cli.launcher.postgres import Postgres
 
 # Workers save their rounds as they stop, so everything they write to outlasts them.
 STOP_ORDER = (("engine", "gates"), ("api", "drain"), ("nats", "postgres"))
-_LONGEST_SOCKET_PATH = 100
+_MAX_SOCKET_PATH = 100
 
 
 class Home:
@@ -62,27 +62,27 @@ class Home:
         return channel
 
     def anything_runs(self) -> bool:
-        return any(c.pid for c in [*self._on_record("*"), self.nats.child, self.postgres.child])
+        return any(c.pid for c in [*self._recorded("*"), self.nats.child, self.postgres.child])
 
     def stop_leftovers(self) -> None:
         """Stop whatever a killed supervisor left running. Only the holder of the lock may."""
         for names in STOP_ORDER:
-            services = [service for name in names for service in self._on_record(name)]
+            services = [service for name in names for service in self._recorded(name)]
             for service in services:
-                service.ask_to_stop()
+                service.request_stop()
             for service in services:
-                service.finish()
+                service.wait_stopped()
                 service.record.unlink(missing_ok=True)
         self.nats.stop()
         self.postgres.stop()
 
-    def _on_record(self, pattern: str) -> list[Child]:
+    def _recorded(self, pattern: str) -> list[Child]:
         records = self.run.glob(f"{pattern}.*.pid")
         return [Child(record.stem, record, Path(os.devnull)) for record in records]
 
     @contextmanager
     def _socket_address(self) -> Iterator[str]:
-        if len(bytes(self.run / "socket")) <= _LONGEST_SOCKET_PATH:
+        if len(bytes(self.run / "socket")) <= _MAX_SOCKET_PATH:
             yield str(self.run / "socket")
             return
         with tempfile.TemporaryDirectory(dir="/tmp") as short:

@@ -13,7 +13,7 @@ from wakeful_cli.output import terminal
 @contextmanager
 def stay_awake() -> Iterator[None]:
     """The inhibitor runs a shell that reads our pipe, so it ends with us however we end."""
-    inhibitor = _inhibitor()
+    inhibitor = _inhibitor_command()
     if not inhibitor or shutil.which(inhibitor[0]) is None:
         yield
         return
@@ -30,7 +30,7 @@ def stay_awake() -> Iterator[None]:
         yield
 
 
-def _inhibitor() -> list[str]:
+def _inhibitor_command() -> list[str]:
     if sys.platform == "darwin":
         return ["caffeinate", "-i", "-s"]
     if Path("/run/systemd/system").is_dir():

@@ -22,7 +22,7 @@ class Log:
 
     def end(self, lines: int = 15) -> str:
         """The last lines since the mark, safe to print."""
-        text = self._last(8192, after=self._mark).decode(errors="replace")
+        text = self._read_tail(8192, after=self._mark).decode(errors="replace")
         return plain("\n".join(text.splitlines()[-lines:]))
 
     def explain(self, what_happened: str) -> str:
@@ -34,7 +34,7 @@ class Log:
         """Move a full log's end to NAME.log.1 and empty it in place, under its writers."""
         if self._size() <= MAX_BYTES:
             return
-        kept = self._last(MAX_BYTES)
+        kept = self._read_tail(MAX_BYTES)
         os.truncate(self.path, 0)
         older = self.path.with_name(self.path.name + ".1")
         older.unlink(missing_ok=True)
@@ -44,7 +44,7 @@ class Log:
     def _size(self) -> int:
         return self.path.stat().st_size if self.path.exists() else 0
 
-    def _last(self, count: int, after: int = 0) -> bytes:
+    def _read_tail(self, count: int, after: int = 0) -> bytes:
         size = self._size()
         if not size:
             return b""

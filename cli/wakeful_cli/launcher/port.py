@@ -18,16 +18,16 @@ class Port:
     listening keeps the kernel from handing the port out, and still lets the server bind it.
     """
 
-    def __init__(self, memory: Path | None = None) -> None:
-        remembered = private_files.read(memory) if memory else ""
+    def __init__(self, record: Path | None = None) -> None:
+        remembered = private_files.read(record) if record else ""
         reservation = _reserve(int(remembered) if remembered.isdecimal() else 0)
         self.number: int = reservation.getsockname()[1]
         if sys.platform == "linux":
             weakref.finalize(self, reservation.close)
         else:
             reservation.close()
-        if memory and remembered != str(self.number):
-            private_files.write(memory, f"{self.number}\n", durable=False)
+        if record and remembered != str(self.number):
+            private_files.write(record, f"{self.number}\n", durable=False)
 
     @property
     def address(self) -> str:

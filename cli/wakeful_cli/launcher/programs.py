@@ -42,7 +42,7 @@ class Program:
     def require(self) -> Path:
         if path := self.find():
             return path
-        raise WakefulError(_how_to_install([self]))
+        raise WakefulError(_missing_message([self]))
 
 
 POSTGRES = Program(
@@ -107,7 +107,7 @@ def install(programs: Sequence[Program]) -> None:
         return
     steps = install_steps(programs)
     if not steps:
-        raise WakefulError(_how_to_install(programs))
+        raise WakefulError(_missing_message(programs))
     servers = [program.apt for program in programs if program.replaced_by]
     new_servers = [server for server in servers if not _has_unit(server)]
     # The result is judged by what is there afterwards: `apt-get update` fails over one
@@ -118,7 +118,7 @@ def install(programs: Sequence[Program]) -> None:
     if started := [server for server in new_servers if _has_unit(server)]:
         _run(_as_root("systemctl", "disable", "--now", *started))
     if absent := [program for program in programs if program.find() is None]:
-        raise WakefulError(f"The installation failed. {_how_to_install(absent)}")
+        raise WakefulError(f"The installation failed. {_missing_message(absent)}")
 
 
 def ensure_installed(among: Sequence[Program] = REQUIRED) -> None:
@@ -128,12 +128,12 @@ def ensure_installed(among: Sequence[Program] = REQUIRED) -> None:
     if not required:
         return
     if not (install_steps(absent) and os.isatty(0) and os.isatty(2)):
-        raise WakefulError(_how_to_install(required))
+        raise WakefulError(_missing_message(required))
     question = f"Wakeful needs {_names(absent)}.\n  {install_command(absent)}\nRun that now? [Y/n] "
     print(question, end="", file=sys.stderr, flush=True)
     answer = sys.stdin.readline()
     if not answer or answer.strip().lower() not in ("", "y", "yes"):
-        raise WakefulError(_how_to_install(required))
+        raise WakefulError(_missing_message(required))
     install(absent)
 
 
@@ -154,7 +154,7 @@ def postgres_folder(major_version: str | None = None, data: Path | None = None) 
 
 def postgres_client(executable: str) -> Path:
     """The newest of its name, which reads every older server and every older backup."""
-    folders = _postgres_folders(holding=[executable])
+    folders = _postgres_folders(containing=[executable])
     if not folders:
         raise WakefulError(
             f"Wakeful needs {executable}, which this system lacks. It comes with "
@@ -163,14 +163,14 @@ def postgres_client(executable: str) -> Path:
     return folders[0] / executable
 
 
-def _postgres_folders(holding: Sequence[str] = ("initdb", "postgres")) -> list[Path]:
+def _postgres_folders(containing: Sequence[str] = ("initdb", "postgres")) -> list[Path]:
     """Folders that hold these programs: packaged ones, newest first, then the one on PATH."""
     folders = [folder for pattern in _POSTGRES_FOLDERS for folder in Path("/").glob(pattern[1:])]
     folders.sort(key=lambda folder: [int(n) for n in re.findall(r"\d+", str(folder))], reverse=True)
-    if on_path := _which(holding[0]):
+    if on_path := _which(containing[0]):
         folders.append(on_path.resolve().parent)
     # Client packages make the same folders, without the server.
-    return [f for f in folders if all((f / name).is_file() for name in holding)]
+    return [f for f in folders if all((f / name).is_file() for name in containing)]
 
 
 def _major_version(folder: Path) -> str:
@@ -180,8 +180,8 @@ def _major_version(folder: Path) -> str:
 
 
 def _which(executable: str) -> Path | None:
-    found = shutil.which(executable, path=os.pathsep.join([*os.get_exec_path(), *_OFF_PATH]))
-    return Path(found).absolute() if found else None
+    location = shutil.which(executable, path=os.pathsep.join([*os.get_exec_path(), *_OFF_PATH]))
+    return Path(location).absolute() if location else None
 
 
 def _has_apt() -> bool:
@@ -217,7 +217,7 @@ def _names(programs: Sequence[Program]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def _how_to_install(programs: Sequence[Program]) -> str:
+def _missing_message(programs: Sequence[Program]) -> str:
     problem = f"Wakeful needs {_names(programs)}, which this system lacks."
     if command := install_command(programs):
         return f"{problem} Run `wakeful doctor --install`, or:\n  {command}"

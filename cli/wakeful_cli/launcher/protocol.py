@@ -26,23 +26,23 @@ def without_forge(variables: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in variables.items() if name not in FORGE_VARIABLES}
 
 
-class Attach(Struct, frozen=True, tag=True):
+class Attach(Struct, frozen=True, tag="Attach"):
     need: Need
     variables: dict[str, str]
     pin: bool = False
 
 
-class StartWorker(Struct, frozen=True, tag=True):
+class StartWorker(Struct, frozen=True, tag="StartWorker"):
     service: Worker
     project: str
     variables: dict[str, str]
     duties: Duties = "all"
 
 
-class Describe(Struct, frozen=True, tag=True): ...
+class Describe(Struct, frozen=True, tag="Describe"): ...
 
 
-class Description(Struct, frozen=True, tag=True):
+class StackInfo(Struct, frozen=True, tag="Description"):
     api_url: str
     token: str
     nats_url: str | None
@@ -53,15 +53,15 @@ class Description(Struct, frozen=True, tag=True):
     metrics_urls: dict[str, str] = {}
 
 
-class Refusal(Struct, frozen=True, tag=True):
+class Failure(Struct, frozen=True, tag="Refusal"):
     reason: str
 
 
-class Farewell(Struct, frozen=True, tag=True):
+class Detached(Struct, frozen=True, tag="Farewell"):
     """What ran for this client alone has stopped, and the supervisor goes on for others."""
 
 
-Message = Attach | StartWorker | Describe | Description | Refusal | Farewell
+Message = Attach | StartWorker | Describe | StackInfo | Failure | Detached
 
 
 class Connection:
@@ -87,7 +87,7 @@ class Connection:
         try:
             return cast(Message, msgspec.convert(json.loads(line), Message))
         except ValueError:
-            return Refusal("Another version of Wakeful runs this stack. Run `wakeful down` first.")
+            return Failure("Another version of Wakeful runs this stack. Run `wakeful down` first.")
 
     def is_open(self) -> bool:
         try:
@@ -95,7 +95,7 @@ class Connection:
         except OSError as error:
             return isinstance(error, BlockingIOError)
 
-    def hang_up(self) -> None:
+    def close_writing(self) -> None:
         """Say no more, but keep listening."""
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_WR)

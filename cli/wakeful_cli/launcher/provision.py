@@ -7,10 +7,10 @@ from wakeful.foundation.errors import WakefulError
 from wakeful_cli.launcher import programs
 
 
-def provision(tried: Path) -> int:
+def provision(marker: Path) -> int:
     """Optional programs get one try, so that a user without sudo is not asked on every run."""
     absent = programs.missing()
-    if tried.exists() and all(program.optional for program in absent):
+    if marker.exists() and all(program.optional for program in absent):
         return 0
     try:
         programs.install(absent)
@@ -18,7 +18,7 @@ def provision(tried: Path) -> int:
         print(error, file=sys.stderr)
         if not all(program.optional for program in programs.missing()):
             return 2
-    tried.touch()
+    marker.touch()
     return 0
 
 

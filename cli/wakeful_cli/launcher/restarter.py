@@ -10,7 +10,7 @@ from wakeful.foundation.errors import WakefulError
 from wakeful_cli.launcher.child_process import STOP_SECONDS, Child
 
 FIRST_DELAY = 0.1
-LONGEST_DELAY = 5.0
+MAX_DELAY = 5.0
 STEADY_SECONDS = 10
 
 log = logging.getLogger(__name__)
@@ -24,63 +24,63 @@ class Component:
     stop: Callable[[], None] = lambda: None
     child: Child | None = None
     """None for a server that somebody else runs."""
-    hand_over: Callable[[Mapping[str, str]], None] = lambda _: None
+    update_variables: Callable[[Mapping[str, str]], None] = lambda _: None
     """Changes a service's variables, as it runs and for its later starts."""
 
 
 class Restarter:
     """A thread that starts a part, starts it again whenever it dies, and stops it when told."""
 
-    def __init__(self, part: Component) -> None:
-        self.part = part
+    def __init__(self, component: Component) -> None:
+        self.component = component
         self.failure: WakefulError | None = None
         """Why the latest start failed: a new object for each failure."""
         self._started = False
-        self._unwanted = part.child.unwanted if part.child else threading.Event()
-        self._unwanted.clear()
-        self._thread = threading.Thread(target=self._keep, name=part.name, daemon=True)
+        self._stopping = component.child.stopping if component.child else threading.Event()
+        self._stopping.clear()
+        self._thread = threading.Thread(target=self._keep_running, name=component.name, daemon=True)
         self._thread.start()
 
     @property
     def pid(self) -> int | None:
-        return self.part.child.pid if self.part.child else None
+        return self.component.child.pid if self.component.child else None
 
     @property
     def ready(self) -> bool:
-        return self._started and (self.part.child is None or self.pid is not None)
+        return self._started and (self.component.child is None or self.pid is not None)
 
-    def ask_to_stop(self) -> None:
-        self._unwanted.set()
+    def request_stop(self) -> None:
+        self._stopping.set()
 
-    def finish(self) -> None:
+    def wait_stopped(self) -> None:
         self._thread.join(2 * STOP_SECONDS)
 
-    def _keep(self) -> None:
+    def _keep_running(self) -> None:
         delay = FIRST_DELAY
-        while not self._unwanted.is_set():
-            began = time.monotonic()
+        while not self._stopping.is_set():
+            started_at = time.monotonic()
             self._run_once()
-            if time.monotonic() - began > STEADY_SECONDS:
+            if time.monotonic() - started_at > STEADY_SECONDS:
                 delay = FIRST_DELAY
-            self._unwanted.wait(delay)
-            delay = min(2 * delay, LONGEST_DELAY)
-        self.part.stop()
-        log.info("%s has stopped.", self.part.name)
+            self._stopping.wait(delay)
+            delay = min(2 * delay, MAX_DELAY)
+        self.component.stop()
+        log.info("%s has stopped.", self.component.name)
 
     def _run_once(self) -> None:
         try:
-            self.part.start()
+            self.component.start()
         except Exception as error:
             if not isinstance(error, WakefulError):
-                error = WakefulError(f"{self.part.name} could not start: {error}")
+                error = WakefulError(f"{self.component.name} could not start: {error}")
             self.failure = error
             log.error("%s", error)
             return
         self._started = True
-        log.info("%s is ready.", self.part.name)
+        log.info("%s is ready.", self.component.name)
         while self.ready:
-            if self._unwanted.wait(0.2):
+            if self._stopping.wait(0.2):
                 return
         self._started = False
-        assert self.part.child
-        log.warning("%s", self.part.child.obituary())
+        assert self.component.child
+        log.warning("%s", self.component.child.describe_exit())

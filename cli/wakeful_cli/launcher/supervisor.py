@@ -27,17 +27,17 @@ from wakeful_cli.launcher.protocol import (
     FORGE_VARIABLES,
     Attach,
     Connection,
-    Description,
-    Farewell,
+    Detached,
+    Failure,
     Message,
     Need,
-    Refusal,
+    StackInfo,
     StartWorker,
     Worker,
 )
 from wakeful_cli.launcher.restarter import Component, Restarter
 
-PARTS: dict[Need, tuple[str, ...]] = {
+COMPONENTS: dict[Need, tuple[str, ...]] = {
     "api": ("postgres", "api"),
     "bus": ("postgres", "api", "nats", "drain"),
     "workers": ("postgres", "api", "nats", "drain", "engine", "gates"),
@@ -59,52 +59,52 @@ class Client:
     variables: dict[str, str] = field(default_factory=dict)
     workers: dict[Key, StartWorker] = field(default_factory=dict)
 
-    def parts(self) -> list[Key]:
-        return [*(Key(name) for need in self.needs for name in PARTS[need]), *self.workers]
+    def needed_keys(self) -> list[Key]:
+        return [*(Key(name) for need in self.needs for name in COMPONENTS[need]), *self.workers]
 
 
 class Supervisor:
     def __init__(self, home: Home, lock: int, listener: socket.socket) -> None:
         self._home = home
-        self._lock = lock
+        self._home_lock = lock
         self._listener = listener
-        self._parts = Components(home, os.environ)
+        self._components = Components(home, os.environ)
         self._replicas = itertools.count(1)
         self._closing = False
         # Guards every change to the three below.
-        self._changing = threading.Lock()
+        self._state_lock = threading.Lock()
         self._clients: list[Client] = []
-        self._keepers: dict[Key, Restarter] = {}
+        self._restarters: dict[Key, Restarter] = {}
         self._pinned = False
 
     def run(self) -> None:
-        wakeup, self._alarm = socket.socketpair()
+        wakeup, self._wakeup_sender = socket.socketpair()
         for request in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(request, lambda *_: self._close())
-        watchdog = Restarter(self._parts.watchdog(self._lock, os.environ))
+        watchdog = Restarter(self._components.watchdog(self._home_lock, os.environ))
         while not self._closing:
             if self._listener in select.select([self._listener, wakeup], [], [], 1)[0]:
                 self._accept()
-            self._tidy()
+            self._do_housekeeping()
         self._listener.close()
         for client in list(self._clients):
-            client.connection.hang_up()
-        with self._changing:
-            self._stop(set(self._keepers))
-        watchdog.ask_to_stop()
-        watchdog.finish()
+            client.connection.close_writing()
+        with self._state_lock:
+            self._stop(set(self._restarters))
+        watchdog.request_stop()
+        watchdog.wait_stopped()
 
     def _close(self) -> None:
         self._closing = True
-        self._alarm.send(b".")
+        self._wakeup_sender.send(b".")
 
     def _accept(self) -> None:
         with suppress(OSError):
             client = Client(Connection(self._listener.accept()[0]))
             threading.Thread(target=self._serve, args=[client], daemon=True).start()
 
-    def _tidy(self) -> None:
-        if os.fstat(self._lock).st_nlink == 0:
+    def _do_housekeeping(self) -> None:
+        if os.fstat(self._home_lock).st_nlink == 0:
             log.warning("The home has been deleted.")
             self._close()
         for path in self._home.logs.glob("*.log"):
@@ -112,46 +112,46 @@ class Supervisor:
                 Log(path).rotate()
 
     def _serve(self, client: Client) -> None:
-        with self._changing:
+        with self._state_lock:
             if self._closing:
                 # The client waits for this supervisor's end, and starts another.
                 return client.connection.close()
             self._clients.append(client)
         try:
             while request := client.connection.receive():
-                client.connection.send(self._answer(client, request))
+                client.connection.send(self._handle(client, request))
         finally:
-            self._leave(client)
+            self._detach(client)
 
-    def _answer(self, client: Client, request: Message) -> Message:
+    def _handle(self, client: Client, request: Message) -> Message:
         try:
             match request:
                 case Attach():
                     self._attach(client, request)
                 case StartWorker():
                     self._start_worker(client, request)
-                case Refusal():
+                case Failure():
                     return request
         except (WakefulError, OSError) as error:
-            return Refusal(str(error))
+            return Failure(str(error))
         return self._describe(client)
 
     def _attach(self, client: Client, request: Attach) -> None:
-        self._parts.check_same_servers(request.variables)
-        with self._changing:
+        self._components.check_same_servers(request.variables)
+        with self._state_lock:
             client.needs, client.variables = {request.need}, request.variables
             self._reconcile()
             if request.need == "workers":
-                self._hand_over(request.variables)
-        self._until_ready(client)
+                self._share_forge_variables(request.variables)
+        self._wait_until_ready(client)
         if request.pin:
-            with self._changing:
+            with self._state_lock:
                 self._pinned = True
 
     def _start_worker(self, client: Client, request: StartWorker) -> None:
-        with self._changing:
-            known = {(w.service, w.project): key for key, w in client.workers.items()}
-            key = known.get((request.service, request.project))
+        with self._state_lock:
+            existing = {(w.service, w.project): key for key, w in client.workers.items()}
+            key = existing.get((request.service, request.project))
             if key and DUTIES.index(client.workers[key].duties) < DUTIES.index(request.duties):
                 del client.workers[key]
                 key = None
@@ -159,107 +159,111 @@ class Supervisor:
             client.needs = client.needs | {"bus"}
             client.workers.setdefault(key, request)
             self._reconcile()
-            self._hand_over(request.variables, request.project)
+            self._share_forge_variables(request.variables, request.project)
         try:
-            self._until_ready(client)
+            self._wait_until_ready(client)
         except WakefulError:
-            with self._changing:
+            with self._state_lock:
                 del client.workers[key]
                 self._reconcile()
             raise
 
-    def _hand_over(self, variables: dict[str, str], project: str | None = None) -> None:
+    def _share_forge_variables(self, variables: dict[str, str], project: str | None = None) -> None:
         """Give a command's forge token to every worker that may act for it, whoever started it."""
-        given = {name: variables[name] for name in FORGE_VARIABLES if variables.get(name)}
+        forge = {name: variables[name] for name in FORGE_VARIABLES if variables.get(name)}
         keys = [Key(name) for name in get_args(Worker)]
         keys += [k for c in self._clients for k, w in c.workers.items() if w.project == project]
         for key in keys:
-            if keeper := self._keepers.get(key):
-                keeper.part.hand_over(given)
+            if restarter := self._restarters.get(key):
+                restarter.component.update_variables(forge)
 
-    def _leave(self, client: Client) -> None:
-        with self._changing:
+    def _detach(self, client: Client) -> None:
+        with self._state_lock:
             self._clients.remove(client)
             if not self._clients and not self._pinned:
                 self._close()
             self._reconcile()
             if not self._closing:
-                client.connection.send(Farewell())
+                client.connection.send(Detached())
         client.connection.close()
 
     def _reconcile(self) -> None:
         """Make what runs match what is needed. Once closing, `run` stops everything instead."""
         if self._closing:
             return
-        wanted = {Key(name) for name in PARTS["workers"]} if self._pinned else set()
+        wanted = {Key(name) for name in COMPONENTS["workers"]} if self._pinned else set()
         for client in self._clients:
             for key in self._wanted_by(client):
                 wanted.add(key)
-                if key not in self._keepers:
-                    self._keepers[key] = Restarter(self._part(key, client))
-        self._stop(set(self._keepers) - wanted)
+                if key not in self._restarters:
+                    self._restarters[key] = Restarter(self._build_component(key, client))
+        self._stop(set(self._restarters) - wanted)
 
     def _wanted_by(self, client: Client) -> Iterator[Key]:
         # A worker that already runs stays when shared ones arrive: it may be mid-round.
-        shared = self._shared(client)
+        shared = self._has_shared_workers(client)
         return (
-            key for key in client.parts() if not (key.replica and shared) or key in self._keepers
+            key
+            for key in client.needed_keys()
+            if not (key.replica and shared) or key in self._restarters
         )
 
-    def _shared(self, client: Client) -> bool:
+    def _has_shared_workers(self, client: Client) -> bool:
         others = [other for other in self._clients if other is not client]
         return self._pinned or any("workers" in other.needs for other in others)
 
-    def _part(self, key: Key, client: Client) -> Component:
+    def _build_component(self, key: Key, client: Client) -> Component:
         if worker := client.workers.get(key):
-            return self._parts.service(
+            return self._components.service(
                 key.name, worker.variables, key.replica, worker.project, worker.duties
             )
         if key.name == "postgres":
-            return self._parts.postgres()
+            return self._components.postgres()
         if key.name == "nats":
-            return self._parts.nats()
-        return self._parts.service(key.name, client.variables)
+            return self._components.nats()
+        return self._components.service(key.name, client.variables)
 
     def _stop(self, keys: set[Key]) -> None:
         for names in STOP_ORDER:
-            keepers = [self._keepers.pop(key) for key in keys if key.name in names]
-            for keeper in keepers:
-                keeper.ask_to_stop()
-            for keeper in keepers:
-                keeper.finish()
+            restarters = [self._restarters.pop(key) for key in keys if key.name in names]
+            for restarter in restarters:
+                restarter.request_stop()
+            for restarter in restarters:
+                restarter.wait_stopped()
 
-    def _keepers_of(self, client: Client) -> list[Restarter]:
-        return [keeper for key in client.parts() if (keeper := self._keepers.get(key))]
+    def _restarters_of(self, client: Client) -> list[Restarter]:
+        return [r for key in client.needed_keys() if (r := self._restarters.get(key))]
 
-    def _until_ready(self, client: Client) -> None:
+    def _wait_until_ready(self, client: Client) -> None:
         """Wait for the client's parts. A start that fails from now on is the client's error."""
-        earlier = {keeper: keeper.failure for keeper in self._keepers_of(client)}
+        earlier = {restarter: restarter.failure for restarter in self._restarters_of(client)}
 
         def ready() -> bool:
             if self._closing or not client.connection.is_open():
                 raise WakefulError("The stack was stopped while it started.")
-            for keeper, failure in earlier.items():
-                if keeper.failure and keeper.failure is not failure:
-                    raise keeper.failure
-            return all(keeper.ready for keeper in earlier)
+            for restarter, failure in earlier.items():
+                if restarter.failure and restarter.failure is not failure:
+                    raise restarter.failure
+            return all(restarter.ready for restarter in earlier)
 
         if not wait_for(ready, 2 * START_SECONDS):
-            late = ", ".join(keeper.part.name for keeper in earlier if not keeper.ready)
+            late = ", ".join(
+                restarter.component.name for restarter in earlier if not restarter.ready
+            )
             raise WakefulError(f"Not ready in time: {late}. The logs are in {self._home.logs}.")
 
-    def _describe(self, client: Client) -> Description:
-        shared = [keeper for key, keeper in self._keepers.copy().items() if not key.replica]
-        keepers = [*shared, *self._keepers_of(client)]
-        return Description(
-            api_url=self._parts.api_url,
-            token=self._parts.token,
-            nats_url=self._parts.nats_url,
-            database_url=self._parts.database_url,
-            pids={keeper.part.name: pid for keeper in keepers if (pid := keeper.pid)},
-            shared=self._shared(client),
+    def _describe(self, client: Client) -> StackInfo:
+        shared = [r for key, r in self._restarters.copy().items() if not key.replica]
+        restarters = [*shared, *self._restarters_of(client)]
+        return StackInfo(
+            api_url=self._components.api_url,
+            token=self._components.token,
+            nats_url=self._components.nats_url,
+            database_url=self._components.database_url,
+            pids={r.component.name: pid for r in restarters if (pid := r.pid)},
+            shared=self._has_shared_workers(client),
             supervisor=os.getpid(),
-            metrics_urls=self._parts.metrics_urls,
+            metrics_urls=self._components.metrics_urls,
         )
 
 

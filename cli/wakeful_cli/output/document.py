@@ -44,7 +44,7 @@ class Document:
     sections: list[ReportSection]
 
 
-def for_terminal(document: Document) -> Iterator[Line]:
+def as_lines(document: Document) -> Iterator[Line]:
     yield (one_line(document.title), "strong")
     yield from map(one_line, document.lead)
     for section in document.sections:
@@ -55,46 +55,46 @@ def for_terminal(document: Document) -> Iterator[Line]:
                 name = f"{one_line(entry.name)}{'  ' if entry.text else ''}" if entry.name else ""
                 yield ["  ", (name, "strong"), one_line(entry.text)]
             yield from ((f"{margin}{one_line(detail)}", "faint") for detail in entry.details)
-            yield from terminal.indented(entry.quoted, f"{margin}| ")
+            yield from terminal.indent(entry.quoted, f"{margin}| ")
             yield from (terminal.hint(margin + s.purpose, s.command) for s in entry.steps)
 
 
 def as_markdown(document: Document) -> Iterator[str]:
-    yield f"# {_escaped(document.title)}"
+    yield f"# {_escape(document.title)}"
     for paragraph in document.lead:
-        yield from ("", _escaped(paragraph))
+        yield from ("", _escape(paragraph))
     for section in document.sections:
-        yield from ("", f"## {_escaped(section.title)}", "")
+        yield from ("", f"## {_escape(section.title)}", "")
         for entry in section.entries:
-            yield from _item(entry)
+            yield from _markdown_entry(entry)
 
 
-def _item(entry: ReportEntry) -> Iterator[str]:
-    headline = " ".join(filter(None, (entry.name and _code(entry.name), _escaped(entry.text))))
+def _markdown_entry(entry: ReportEntry) -> Iterator[str]:
+    headline = " ".join(filter(None, (entry.name and _code_span(entry.name), _escape(entry.text))))
     margin = "  " if headline else ""
     if headline:
         yield f"- {headline}"
-    yield from (f"{margin}- {_escaped(detail)}" for detail in entry.details)
+    yield from (f"{margin}- {_escape(detail)}" for detail in entry.details)
     if entry.quoted:
-        fence = _ticks(plain(entry.quoted), 3)
+        fence = _backtick_fence(plain(entry.quoted), 3)
         quoted = plain(entry.quoted).strip("\n").splitlines()
         yield from ("", *(margin + line for line in [f"{fence}text", *quoted, fence]), "")
-    yield from (f"{margin}- {_escaped(s.purpose)}: {_code(s.command)}" for s in entry.steps)
+    yield from (f"{margin}- {_escape(s.purpose)}: {_code_span(s.command)}" for s in entry.steps)
 
 
-def _escaped(text: str) -> str:
+def _escape(text: str) -> str:
     """Commands in backticks stay code, within which nothing is markup."""
     parts = _CODE_SPAN.split(one_line(text))
     parts[::2] = [_MARKUP.sub(r"\\\g<0>", prose) for prose in parts[::2]]
     return "".join(parts)
 
 
-def _code(text: str) -> str:
+def _code_span(text: str) -> str:
     text = plain(text).replace("\n", " ")
-    ticks, space = _ticks(text, 1), " " if "`" in text else ""
+    ticks, space = _backtick_fence(text, 1), " " if "`" in text else ""
     return f"{ticks}{space}{text}{space}{ticks}"
 
 
-def _ticks(text: str, least: int) -> str:
+def _backtick_fence(text: str, min_length: int) -> str:
     """A run of backticks that nothing in the text can close."""
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+    return "`" * max([min_length, *(len(run) + 1 for run in re.findall("`+", text))])

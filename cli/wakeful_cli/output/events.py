@@ -8,7 +8,7 @@ from wakeful.schemas.api import EventView
 from wakeful_cli.output import terminal
 from wakeful_cli.output.terminal import Line, Tone
 
-_STORY: dict[str, tuple[str, Tone]] = {
+_PROGRESS_LABELS: dict[str, tuple[str, Tone]] = {
     "task.created": ("added", "plain"),
     "dev.working": ("working", "plain"),
     "pr.opened": ("review", "plain"),
@@ -36,7 +36,7 @@ _STORY: dict[str, tuple[str, Tone]] = {
     "forge.waiting": ("waiting", "warning"),
     "forge.back": ("back", "plain"),
 }
-_VERDICTS: dict[str, tuple[str, Tone]] = {
+_VERDICT_LABELS: dict[str, tuple[str, Tone]] = {
     "changes_requested": ("rejected", "warning"),
     "conflict": ("conflict", "warning"),
 }
@@ -45,11 +45,11 @@ _ERROR = re.compile(r"(error|exception|panic(ked)?|fatal)\b.*:", re.IGNORECASE)
 
 
 def log_line(event: EventView) -> Line:
-    about = " ".join(filter(None, (event.agent, event.task)))
+    subject = " ".join(filter(None, (event.agent, event.task)))
     return [
         (f"{terminal.local_time(event.at)}  ", "faint"),
-        (f"{event.type:<18}  ", _STORY.get(event.type, ("", "plain"))[1]),
-        (f"{one_line(about)}: " if about else "", "strong"),
+        (f"{event.type:<18}  ", _PROGRESS_LABELS.get(event.type, ("", "plain"))[1]),
+        (f"{one_line(subject)}: " if subject else "", "strong"),
         one_line(event.data.get("message", "")),
         (f" (by {one_line(by)})" if (by := event.data.get("by")) else "", "faint"),
     ]
@@ -57,29 +57,29 @@ def log_line(event: EventView) -> Line:
 
 def progress_line(event: EventView) -> Line | None:
     """None for an event that says only what another one says."""
-    told = _STORY.get(event.type)
-    message = _gist(event.data.get("message", ""))
+    label = _PROGRESS_LABELS.get(event.type)
+    message = _summarise(event.data.get("message", ""))
     if event.type == "pr.gate_changed":
-        told = _VERDICTS.get(event.data.get("result", ""))
+        label = _VERDICT_LABELS.get(event.data.get("result", ""))
     elif event.type == "dev.idle" and (event.task or event.data.get("held_back")):
-        told = ("idle", "plain")
+        label = ("idle", "plain")
     elif event.type == "dev.working":
         message = f"{message.removesuffix('.')}, by {event.agent}."
     elif event.type == "dev.paused":
         until = terminal.local_time(datetime.fromisoformat(event.data["until"]))
         message = f"Until {until}. {message}"
-    if told is None:
+    if label is None:
         return None
     subject = event.task or event.agent
     return [
         (f"{event.at.astimezone():%H:%M:%S}  ", "faint"),
-        (f"{told[0]:<9}  ", told[1]),
+        (f"{label[0]:<9}  ", label[1]),
         (f"{one_line(subject)}: " if subject else "", "strong"),
-        terminal.shortened(message, _MESSAGE_LENGTH),
+        terminal.shorten(message, _MESSAGE_LENGTH),
     ]
 
 
-def _gist(message: str) -> str:
+def _summarise(message: str) -> str:
     """Of a message that quotes a program's output: its first line, and the first error."""
     first, *rest = message.strip().splitlines() or [""]
     if len(message) > _MESSAGE_LENGTH:

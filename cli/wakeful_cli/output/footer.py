@@ -19,7 +19,7 @@ class Footer:
         self._console: Console | None = None
 
     @contextmanager
-    def shown(self, lines: Callable[[], list[Line]]) -> Iterator[bool]:
+    def showing(self, lines: Callable[[], list[Line]]) -> Iterator[bool]:
         """Yields whether it is drawn, which in a pipe it is not."""
         stream = sys.stderr if global_options().json else sys.stdout
         if not stream.isatty():
@@ -32,7 +32,7 @@ class Footer:
         try:
             with Live(
                 console=self._console,
-                get_renderable=lambda: _text(lines()),
+                get_renderable=lambda: _rich_text(lines()),
                 refresh_per_second=4,
                 transient=True,
             ):
@@ -40,14 +40,14 @@ class Footer:
         finally:
             self._console = None
 
-    def say(self, line: Line) -> None:
+    def echo(self, line: Line) -> None:
         if self._console:
-            self._console.print(_text([line]), soft_wrap=True)
+            self._console.print(_rich_text([line]), soft_wrap=True)
         else:
-            terminal.say(line)
+            terminal.echo(line)
 
 
-def _text(lines: list[Line]) -> "Text":
+def _rich_text(lines: list[Line]) -> "Text":
     from rich.text import Text
 
-    return Text.from_ansi("\n".join(map(terminal.paint, lines)), no_wrap=True, overflow="ellipsis")
+    return Text.from_ansi("\n".join(map(terminal.render, lines)), no_wrap=True, overflow="ellipsis")

@@ -12,14 +12,14 @@ def steps_for(task: TaskView) -> list[Step]:
     if task.question:
         return [Step("Answer", command("task", "unblock", key, "--note", "YOUR ANSWER"))]
     if task.blocked:
-        again = Step("Try again", command("task", "unblock", key, "--note", "WHAT TO DO"))
+        retry = Step("Try again", command("task", "unblock", key, "--note", "WHAT TO DO"))
         if task.blocked.origin == "infra":
-            again = Step("Try again", command("task", "unblock", key))
+            retry = Step("Try again", command("task", "unblock", key))
         elif task.blocked.origin == "policy" and "--budget" in task.blocked.reason:
             dollars = max(2 * math.ceil((task.cost_micros or 0) / 1_000_000), 5)
-            raised = command("task", "unblock", key, "--budget", str(dollars))
-            again = Step("Go on with more money", raised)
-        return [again, Step("Give it up", command("task", "cancel", key))]
+            with_budget = command("task", "unblock", key, "--budget", str(dollars))
+            retry = Step("Go on with more money", with_budget)
+        return [retry, Step("Give it up", command("task", "cancel", key))]
     if task.status in ("cancelled", "reverted"):
         return [Step(f"Bring {key} back", command("task", "reopen", key))]
     if task.status == "approved" and task.pull_request:

@@ -16,23 +16,23 @@ from wakeful_cli.output.terminal import Tone, command
 
 T = TypeVar("T")
 
-MOST_ENTRIES = 20
-_MOST_QUOTED_LINES = 12
-_MOST_NOTES = 4
-_MOST_SUGGESTED_AGENTS = 8
-_MOVING = ("todo", "in_progress", "in_review")
+_MAX_ENTRIES = 20
+_MAX_QUOTED_LINES = 12
+_MAX_NOTES = 4
+_MAX_SUGGESTED_AGENTS = 8
+_ACTIVE = ("todo", "in_progress", "in_review")
 
 
 def unfinished(report: Report) -> bool:
     """Whether a ready task is left to do or blocked."""
-    return bool(_left(report))
+    return bool(unfinished_tasks(report))
 
 
-def _left(report: Report) -> list[TaskView]:
-    return [t for t in report.tasks if t.status == "blocked" or (t.ready and t.status in _MOVING)]
+def unfinished_tasks(report: Report) -> list[TaskView]:
+    return [t for t in report.tasks if t.status == "blocked" or (t.ready and t.status in _ACTIVE)]
 
 
-def compose(report: Report, unmerged: Set[Sha] | None, *, whole: bool = False) -> Document:
+def build_report(report: Report, unmerged: Set[Sha] | None, *, full: bool = False) -> Document:
     """Each section is cut to a screenful, unless the `whole` is asked for.
 
     `unmerged` holds the target's commits that base lacks, where that is known.
@@ -42,7 +42,7 @@ def compose(report: Report, unmerged: Set[Sha] | None, *, whole: bool = False) -
     pulls = tables.delivers_pulls(project)
 
     def add(title: str, items: Sequence[T], entry: Callable[[T], ReportEntry], tone: Tone) -> None:
-        shown = items if whole else items[:MOST_ENTRIES]
+        shown = items if full else items[:_MAX_ENTRIES]
         entries = [entry(item) for item in shown]
         if rest := len(items) - len(shown):
             entries.append(
@@ -51,13 +51,13 @@ def compose(report: Report, unmerged: Set[Sha] | None, *, whole: bool = False) -
         if entries:
             sections.append(ReportSection(f"{title} ({len(items):,})", entries, tone))
 
-    def having(*statuses: str) -> list[TaskView]:
+    def with_status(*statuses: str) -> list[TaskView]:
         return [task for task in report.tasks if task.status in statuses]
 
     def waiting(task: TaskView) -> ReportEntry:
-        before = [tasks[key] for key in task.waiting_on]
-        names = listed([f"{t.key} ({_standing(t)})" for t in before], 5)
-        ended = [t for t in before if t.status in ("cancelled", "reverted")][:5]
+        dependencies = [tasks[key] for key in task.waiting_on]
+        names = listed([f"{t.key} ({_status_or_draft(t)})" for t in dependencies], 5)
+        ended = [t for t in dependencies if t.status in ("cancelled", "reverted")][:5]
         return ReportEntry(
             task.key, f"waits on {names}", steps=[s for t in ended for s in steps_for(t)]
         )
@@ -65,22 +65,24 @@ def compose(report: Report, unmerged: Set[Sha] | None, *, whole: bool = False) -
     def is_merged(task: TaskView) -> bool:
         return pulls or (unmerged is not None and task.commit not in unmerged)
 
-    done = [task for task in having("done") if not is_merged(task)]
-    merged = [task for task in having("done") if is_merged(task)]
-    blocked, todo = having("blocked"), [task for task in having("todo") if task.ready]
+    done = [task for task in with_status("done") if not is_merged(task)]
+    merged = [task for task in with_status("done") if is_merged(task)]
+    blocked, todo = with_status("blocked"), [task for task in with_status("todo") if task.ready]
     # Those that wait directly on a person's decision come first: they explain the others.
-    behind = sorted(
+    dependent = sorted(
         (task for task in todo if task.waiting_on),
-        key=lambda task: all(_standing(tasks[key]) in _MOVING for key in task.waiting_on),
+        key=lambda task: all(_status_or_draft(tasks[key]) in _ACTIVE for key in task.waiting_on),
     )
-    drafts = Counter(task.story or "" for task in having("todo") if not task.ready)
-    resting = [agent for agent in report.agents if tables.why_resting(agent)]
+    drafts = Counter(task.story or "" for task in with_status("todo") if not task.ready)
+    stopped = [agent for agent in report.agents if tables.idle_reason(agent)]
     if pulls:
         unapproved = {approval.task for approval in report.approvals}
-        published = [task for task in having("approved") if task.key not in unapproved]
-        add("Pull requests, in the order to merge them", _in_order(published), _published, "good")
+        published = [task for task in with_status("approved") if task.key not in unapproved]
+        add(
+            "Pull requests, in the order to merge them", _merge_order(published), _published, "good"
+        )
     add(f"Landed on {report.target}", done, _landed, "good")
-    if whole:
+    if full:
         add(f"Merged into {project.base}", merged, _landed, "good")
     elif merged:
         keys = listed([task.key for task in merged], 5)
@@ -88,29 +90,29 @@ def compose(report: Report, unmerged: Set[Sha] | None, *, whole: bool = False) -
         sections.append(
             ReportSection(f"Merged into {project.base} ({len(merged):,})", [folded], "good")
         )
-    add("Under way", having("in_progress", "in_review"), _under_way, "strong")
+    add("Under way", with_status("in_progress", "in_review"), _under_way, "strong")
     add("Questions", [task for task in blocked if task.question], _blocked, "warning")
     add("Waiting for approval", report.approvals, lambda a: _approval(a, tasks[a.task]), "warning")
     add("Blocked", [task for task in blocked if not task.question], _blocked, "bad")
-    add("Stopped agents", resting, _resting, "bad")
-    add("Waiting on other tasks", behind, waiting, "strong")
+    add("Stopped agents", stopped, _stopped_agent, "bad")
+    add("Waiting on other tasks", dependent, waiting, "strong")
     add("Ready to start", [task for task in todo if not task.waiting_on], _named, "strong")
     add("Draft stories", list(drafts.items()), _draft, "strong")
-    add("Reverted", having("reverted"), _reverted, "warning")
+    add("Reverted", with_status("reverted"), _reverted, "warning")
     if not project.cannot_follow:
         tripped = _tripped_modules(report)
         helpful = [each for each in report.suggestions if each.module not in tripped]
         add("More agents would help", helpful, _suggestion, "strong")
     add("Warnings", report.warnings, lambda warning: ReportEntry(text=warning), "warning")
-    if halt := _halt(report):
+    if halt := _halt_section(report):
         sections.append(halt)
     to_merge = bool(done if unmerged is None else unmerged) and not pulls
     if steps := _next_steps(report, to_merge=to_merge):
         sections.append(ReportSection("Next", [ReportEntry(steps=steps)]))
-    return Document(f"{project.name}: {tables.tally(project)}", _spending(report), sections)
+    return Document(f"{project.name}: {tables.tally(project)}", _cost_lines(report), sections)
 
 
-def _spending(report: Report) -> list[str]:
+def _cost_lines(report: Report) -> list[str]:
     total, today = report.overview.cost_micros, report.overview.day_cost_micros
     unreported = sum(task.unreported_rounds for task in report.tasks)
     if total is None:
@@ -123,7 +125,7 @@ def _spending(report: Report) -> list[str]:
     return [f"Cost: {dollars(total)}{day}."]
 
 
-def _standing(task: TaskView) -> str:
+def _status_or_draft(task: TaskView) -> str:
     return "draft" if task.status == "todo" and not task.ready else task.status
 
 
@@ -132,7 +134,7 @@ def _named(task: TaskView) -> ReportEntry:
 
 
 def _title(task: TaskView) -> str:
-    return terminal.shortened(one_line(task.title), 200)
+    return terminal.shorten(one_line(task.title), 200)
 
 
 def _effort(task: TaskView) -> str:
@@ -142,8 +144,8 @@ def _effort(task: TaskView) -> str:
 
 def _evidence(task: TaskView) -> list[str]:
     notes = [f"note: {note}" for result in task.evidence for note in result.notes]
-    if len(notes) > _MOST_NOTES:
-        notes[_MOST_NOTES:] = [f"and {len(notes) - _MOST_NOTES:,} more, in `task show`"]
+    if len(notes) > _MAX_NOTES:
+        notes[_MAX_NOTES:] = [f"and {len(notes) - _MAX_NOTES:,} more, in `task show`"]
     return [*(f"{result.gate}: {result.summary}" for result in task.evidence), *notes]
 
 
@@ -157,10 +159,10 @@ def _under_way(task: TaskView) -> ReportEntry:
     return ReportEntry(task.key, _title(task), [f"round {task.rounds}, {where}"])
 
 
-def _in_order(published: Sequence[TaskView]) -> list[TaskView]:
+def _merge_order(published: Sequence[TaskView]) -> list[TaskView]:
     tasks = {task.key: task for task in published}
-    beneath = {t.key: t.pull_request.stacked_on if t.pull_request else t.after for t in published}
-    return [tasks[key] for key in TopologicalSorter(beneath).static_order() if key in tasks]
+    parents = {t.key: t.pull_request.stacked_on if t.pull_request else t.after for t in published}
+    return [tasks[key] for key in TopologicalSorter(parents).static_order() if key in tasks]
 
 
 def _published(task: TaskView) -> ReportEntry:
@@ -177,7 +179,7 @@ def _blocked(task: TaskView) -> ReportEntry:
         return ReportEntry(task.key, _title(task), quoted=task.question, steps=steps_for(task))
     facts = f"origin {task.blocked.origin}, {_effort(task)}"
     steps = [Step("See more", command("task", "show", task.key)), *steps_for(task)]
-    return ReportEntry(task.key, _title(task), [facts], _abridged(task.blocked.reason), steps)
+    return ReportEntry(task.key, _title(task), [facts], _abridge(task.blocked.reason), steps)
 
 
 def _approval(approval: ApprovalView, task: TaskView) -> ReportEntry:
@@ -190,17 +192,17 @@ def _approval(approval: ApprovalView, task: TaskView) -> ReportEntry:
     return ReportEntry(task.key, _title(task), [facts, *_evidence(task)], steps=steps)
 
 
-def _resting(agent: AgentView) -> ReportEntry:
+def _stopped_agent(agent: AgentView) -> ReportEntry:
     if agent.state == "idle_tripped":
         rearm = Step("Let it claim again", command("agent", "rearm", agent.name))
         return ReportEntry(
-            agent.name, "is tripped", quoted=_abridged(agent.reason or ""), steps=[rearm]
+            agent.name, "is tripped", quoted=_abridge(agent.reason or ""), steps=[rearm]
         )
     if agent.state == "paused":
-        return ReportEntry(agent.name, f"is paused {tables.why_resting(agent)}")
-    raise_it = Step("Raise it", command("run", "--daily-budget", "DOLLARS"))
-    steps = [raise_it] if agent.held_back == "budget" else []
-    return ReportEntry(agent.name, f"is idle: {tables.why_resting(agent)}", steps=steps)
+        return ReportEntry(agent.name, f"is paused {tables.idle_reason(agent)}")
+    raise_budget = Step("Raise it", command("run", "--daily-budget", "DOLLARS"))
+    steps = [raise_budget] if agent.held_back == "budget" else []
+    return ReportEntry(agent.name, f"is idle: {tables.idle_reason(agent)}", steps=steps)
 
 
 def _draft(story: tuple[str, int]) -> ReportEntry:
@@ -216,13 +218,13 @@ def _reverted(task: TaskView) -> ReportEntry:
 def _suggestion(suggestion: Suggestion) -> ReportEntry:
     module, width, agents = suggestion.module, suggestion.width, suggestion.agents
     steps = [Step("Add one", command("agent", "parallelize", module))]
-    if (many := min(width, _MOST_SUGGESTED_AGENTS)) > agents + 1:
+    if (many := min(width, _MAX_SUGGESTED_AGENTS)) > agents + 1:
         steps.append(Step(f"Give each module {many}", command("run", "--agents", str(many))))
     text = f"{width:,} tasks could run at once, and it has {counted(agents, 'agent')}"
     return ReportEntry(module, text, steps=steps)
 
 
-def _halt(report: Report) -> ReportSection | None:
+def _halt_section(report: Report) -> ReportSection | None:
     project = report.overview
     if waits := project.cannot_follow or project.landing_waits:
         return ReportSection("Landing waits", [ReportEntry(quoted=waits)], "bad")
@@ -235,8 +237,8 @@ def _halt(report: Report) -> ReportSection | None:
 
 def _tripped_modules(report: Report) -> set[str]:
     """Those in which no agent is left to claim."""
-    able = {agent.module for agent in report.agents if agent.state != "idle_tripped"}
-    return {agent.module for agent in report.agents} - able
+    working = {agent.module for agent in report.agents if agent.state != "idle_tripped"}
+    return {agent.module for agent in report.agents} - working
 
 
 def _next_steps(report: Report, *, to_merge: bool) -> list[Step]:
@@ -247,17 +249,17 @@ def _next_steps(report: Report, *, to_merge: bool) -> list[Step]:
             Step("Settle it as it says above, and then", command("sync")),
             Step("Or give up the unmerged work", command("sync", "--reset")),
         ]
-    tripped, left = _tripped_modules(report), _left(report)
-    free = [task for task in left if task.status in _MOVING and not task.waiting_on]
+    tripped, remaining = _tripped_modules(report), unfinished_tasks(report)
+    runnable = [task for task in remaining if task.status in _ACTIVE and not task.waiting_on]
     # The gates need no agent for what is in review.
-    stalled = bool(left) and all(
-        task.module in tripped and task.status != "in_review" for task in free or left
+    stalled = bool(remaining) and all(
+        task.module in tripped and task.status != "in_review" for task in runnable or remaining
     )
     retry = command("run", "--retry-blocked")
     if stalled:
         steps.append(Step("Mend what tripped the breaker, then rearm and retry", retry))
     if to_merge and project.base:
-        elsewhere = ["-C", project.repo] if terminal.is_elsewhere() else []
+        elsewhere = ["-C", project.repo] if terminal.project_was_named() else []
         log = shlex.join(["git", *elsewhere, "log", "--stat", f"{project.base}..{report.target}"])
         if project.repo.startswith("/"):
             steps.append(Step(f"Read what {project.base} lacks", log))
@@ -272,15 +274,15 @@ def _next_steps(report: Report, *, to_merge: bool) -> list[Step]:
         steps.append(Step("Retry all that is blocked", retry))
     if not report.tasks:
         steps.append(Step("Give it a backlog", command("run", "TODO.md")))
-    elif left or project.landing_waits:
-        steps.append(Step("Go on" if free else "Go on, once a task is free", command("run")))
+    elif remaining or project.landing_waits:
+        steps.append(Step("Go on" if runnable else "Go on, once a task is free", command("run")))
     return steps
 
 
-def _abridged(text: str) -> str:
+def _abridge(text: str) -> str:
     """A long reason's start, which names the cause, and its end, where a program's error is."""
-    lines = [terminal.shortened(line, 400) for line in plain(text).strip().splitlines()]
-    if len(lines) > _MOST_QUOTED_LINES:
-        half = _MOST_QUOTED_LINES // 2
+    lines = [terminal.shorten(line, 400) for line in plain(text).strip().splitlines()]
+    if len(lines) > _MAX_QUOTED_LINES:
+        half = _MAX_QUOTED_LINES // 2
         lines[half:-half] = [f"… {counted(len(lines) - 2 * half, 'line')} left out …"]
     return "\n".join(lines)

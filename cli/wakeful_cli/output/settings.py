@@ -11,10 +11,10 @@ def flag(name: str) -> str:
     return f"--{name.removesuffix('_micros').replace('_', '-')}"
 
 
-def shown(name: str, value: object) -> str:
+def format_setting(name: str, value: object) -> str:
     """With no tokens, which three settings can carry."""
     if isinstance(value, list | tuple):
-        return ", ".join(shown(name, item) for item in value)
+        return ", ".join(format_setting(name, item) for item in value)
     text = spelled(name, value)
     if name == "model_url":
         return without_login(text)
@@ -32,5 +32,5 @@ def as_flags(settings: Mapping[str, object]) -> list[str]:
             words.append(flag(name if value else f"no_{name}"))
         else:
             items = value if isinstance(value, list) else [value]
-            words += [f"{flag(name)} {shlex.quote(shown(name, item))}" for item in items]
+            words += [f"{flag(name)} {shlex.quote(format_setting(name, item))}" for item in items]
     return words

@@ -20,7 +20,7 @@ _TONES: dict[str, Tone] = {
     "cancelled": "faint",
     "reverted": "faint",
 }
-_COUNTED: dict[Status, str] = {
+_STATUS_LABELS: dict[Status, str] = {
     "done": "done",
     "in_progress": "in progress",
     "in_review": "in review",
@@ -43,7 +43,7 @@ _HELD_BACK = {
 _NOTE_LENGTH = 100
 
 
-def toned(state: str) -> Span:
+def styled(state: str) -> Span:
     return (state, _TONES.get(state, "plain"))
 
 
@@ -52,20 +52,20 @@ def delivers_pulls(project: ProjectView) -> bool:
 
 
 def tally(project: ProjectView) -> str:
-    words = dict(_COUNTED)
+    labels = dict(_STATUS_LABELS)
     if delivers_pulls(project) and project.settings["autonomy"] == "auto":
-        words["approved"] = "waiting to be merged"
-    counts = [f"{n:,} {said}" for s, said in words.items() if (n := project.counts.get(s))]
+        labels["approved"] = "waiting to be merged"
+    counts = [f"{n:,} {label}" for s, label in labels.items() if (n := project.counts.get(s))]
     return ", ".join(counts) or "no tasks"
 
 
 def cost(task: TaskView) -> str:
     """A round that reported nothing makes the known sum a lower bound."""
-    partly = task.cost_micros is not None and task.unreported_rounds
-    return f"{'at least ' if partly else ''}{terminal.money(task.cost_micros)}"
+    is_lower_bound = task.cost_micros is not None and task.unreported_rounds
+    return f"{'at least ' if is_lower_bound else ''}{terminal.money(task.cost_micros)}"
 
 
-def why_resting(agent: AgentView) -> str:
+def idle_reason(agent: AgentView) -> str:
     if agent.paused_until:
         return f"until {terminal.local_time(agent.paused_until)}: {agent.reason}"
     return agent.reason or _HELD_BACK.get(agent.held_back or "", "")
@@ -75,28 +75,28 @@ def agent_table(agents: Iterable[AgentView]) -> list[Line]:
     def row(agent: AgentView) -> list[Span]:
         limit = agent.max_consecutive_blocked
         streak = f"{agent.consecutive_blocked}{'' if limit is None else f' of {limit}'}"
-        note = terminal.shortened(one_line(why_resting(agent)), 2 * _NOTE_LENGTH)
-        return [agent.name, toned(agent.state), agent.task or "-", streak, note]
+        note = terminal.shorten(one_line(idle_reason(agent)), 2 * _NOTE_LENGTH)
+        return [agent.name, styled(agent.state), agent.task or "-", streak, note]
 
     return terminal.table(["agent", "state", "task", "blocked in a row", ""], map(row, agents))
 
 
 def task_table(tasks: Iterable[TaskView]) -> list[Line]:
     def row(task: TaskView) -> list[Span]:
-        note = terminal.shortened(one_line(_note(task)), _NOTE_LENGTH)
+        note = terminal.shorten(one_line(_task_note(task)), _NOTE_LENGTH)
         return [
             task.key,
-            toned(task.status),
+            styled(task.status),
             task.module,
             cost(task) if task.rounds else "-",
-            terminal.shortened(one_line(task.title), _NOTE_LENGTH),
+            terminal.shorten(one_line(task.title), _NOTE_LENGTH),
             (note, "faint"),
         ]
 
     return terminal.table(["task", "status", "module", "cost", "title", ""], map(row, tasks))
 
 
-def _note(task: TaskView) -> str:
+def _task_note(task: TaskView) -> str:
     if task.blocked:
         return f"{'question' if task.question else task.blocked.origin}: {task.blocked.reason}"
     if task.status == "todo" and not task.ready:

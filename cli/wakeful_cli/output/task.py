@@ -6,12 +6,12 @@ from wakeful.foundation.text import one_line
 from wakeful.schemas.api import RoundView, TaskDetail, VerdictView
 from wakeful_cli.output import tables, terminal
 from wakeful_cli.output.next_steps import steps_for
-from wakeful_cli.output.terminal import Line, Span, command, indented
+from wakeful_cli.output.terminal import Line, Span, command, indent
 
 _QUOTE = "  | "
 
 
-def describe(task: TaskDetail) -> Iterator[Line]:
+def describe_task(task: TaskDetail) -> Iterator[Line]:
     yield [(task.key, "strong"), "  ", one_line(task.title)]
     for name, value in _facts(task).items():
         if value:
@@ -25,13 +25,13 @@ def describe(task: TaskDetail) -> Iterator[Line]:
     }
     for title, text in texts.items():
         if text:
-            yield from ("", (title, "strong"), *indented(text, _QUOTE))
+            yield from ("", (title, "strong"), *indent(text, _QUOTE))
     if task.history:
         yield from ("", ("Rounds", "strong"))
         header = ["round", "agent", "started", "took", "ending", "commit", "cost"]
-        yield from terminal.table(header, map(_round, task.history), margin="  ")
+        yield from terminal.table(header, map(_round_row, task.history), margin="  ")
     for verdict in task.verdicts:
-        yield from _verdict(verdict)
+        yield from _verdict_lines(verdict)
     hints = [terminal.hint(step.purpose, step.command) for step in steps_for(task)]
     if task.saved_commit and task.status != "approved":
         hints.insert(0, terminal.hint("Its change", command("task", "diff", task.key)))
@@ -43,7 +43,7 @@ def describe(task: TaskDetail) -> Iterator[Line]:
 
 def _facts(task: TaskDetail) -> dict[str, Span | None]:
     return {
-        "status": tables.toned(task.status),
+        "status": tables.styled(task.status),
         "stage": task.stage and tables.STAGES[task.stage],
         "origin": task.blocked.origin if task.blocked else None,
         "agent": task.agent,
@@ -61,7 +61,7 @@ def _facts(task: TaskDetail) -> dict[str, Span | None]:
     }
 
 
-def _round(round: RoundView) -> list[Span]:
+def _round_row(round: RoundView) -> list[Span]:
     return [
         str(round.number),
         round.agent,
@@ -73,24 +73,24 @@ def _round(round: RoundView) -> list[Span]:
     ]
 
 
-def _verdict(verdict: VerdictView) -> Iterator[Line]:
+def _verdict_lines(verdict: VerdictView) -> Iterator[Line]:
     yield ""
     yield [(f"Gates on round {verdict.round}", "strong"), f", commit {verdict.commit[:10]}"]
     for result in verdict.results:
         outcome: Span = ("passed", "good") if result.passed else ("failed", "bad")
         yield ["  ", outcome, f"  {one_line(result.gate)}: {one_line(result.summary)}"]
         figures = [
-            f"{name.replace('_', ' ')}: {_figure(value)}" for name, value in result.figures.items()
+            f"{name.replace('_', ' ')}: {_format(value)}" for name, value in result.figures.items()
         ]
         if figures:
             yield (f"    {one_line(', '.join(figures))}", "faint")
         for note in result.notes:
             yield f"    note: {one_line(note)}"
         for finding in result.findings:
-            yield from indented(str(finding), f"  {_QUOTE}")
+            yield from indent(str(finding), f"  {_QUOTE}")
 
 
-def _figure(value: int | bool | None) -> str:
+def _format(value: int | bool | None) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "unknown" if value is None else f"{value:,}"

@@ -26,45 +26,45 @@ _UNESCAPED = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _WIDEST_PADDING = 40
 
 
-def paint(line: Line) -> str:
+def render(line: Line) -> str:
     """A line made harmless, then coloured. `click.echo` drops the colours in a pipe."""
     coloured = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     return "".join(
         f"\x1b[{_SGR[tone]}m{plain(text)}\x1b[0m"
         if coloured and text and tone in _SGR
         else plain(text)
-        for text, tone in map(_toned, line if isinstance(line, list) else [line])
+        for text, tone in map(_with_tone, line if isinstance(line, list) else [line])
     )
 
 
-def say(*lines: Line) -> None:
+def echo(*lines: Line) -> None:
     """Print for a person: on standard output, unless that is kept for JSON."""
     if lines:
-        click.echo("\n".join(map(paint, lines)), err=global_options().json)
+        click.echo("\n".join(map(render, lines)), err=global_options().json)
 
 
 def warn(*messages: str) -> None:
     for message in messages:
-        click.echo(paint([("Warning: ", "warning"), message]), err=True)
+        click.echo(render([("Warning: ", "warning"), message]), err=True)
 
 
-def complain(message: str) -> None:
-    click.echo(paint([("Error: ", "bad"), message]), err=True)
+def print_error(message: str) -> None:
+    click.echo(render([("Error: ", "bad"), message]), err=True)
 
 
-def answer(document: object, *lines: Line) -> None:
+def print_result(document: object, *lines: Line) -> None:
     """A command's result: the document with --json, and otherwise the lines."""
     if global_options().json:
         print_json(document)
     else:
-        say(*lines)
+        echo(*lines)
 
 
 def print_json(document: object, *, indent: int = 2) -> None:
     import msgspec
 
     text = msgspec.json.format(msgspec.json.encode(document), indent=indent).decode()
-    click.echo(_UNESCAPED.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode())
+    click.echo(_UNESCAPED.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode())
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Span]], margin: str = "") -> list[Line]:
@@ -72,7 +72,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Span]], margin: str = "
     from rich.cells import cell_len
 
     titles: list[Span] = [(title.upper(), "faint") for title in header]
-    cells = [[(one_line(t), tone) for t, tone in map(_toned, row)] for row in [titles, *rows]]
+    cells = [[(one_line(t), tone) for t, tone in map(_with_tone, row)] for row in [titles, *rows]]
     widths = [
         min(max(cell_len(text) for text, _ in column), _WIDEST_PADDING)
         for column in zip(*cells, strict=True)
@@ -89,7 +89,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Span]], margin: str = "
     return lines
 
 
-def indented(text: str, prefix: str = "    ") -> list[Line]:
+def indent(text: str, prefix: str = "    ") -> list[Line]:
     """Somebody else's text, set off so that none of its lines can pass for one of ours."""
     return [f"{prefix}{line}".rstrip() for line in plain(text).strip("\n").splitlines()]
 
@@ -97,26 +97,26 @@ def indented(text: str, prefix: str = "    ") -> list[Line]:
 def command(*words: str) -> str:
     """A `wakeful` command for the project in hand, fit to be pasted where this one was typed."""
     options = global_options()
-    where = ["--project", options.project] if options.project else []
-    where = where or (["--repo", options.repo] if options.repo else [])
-    return options.variables + bare_command(*words, *where)
+    selector = ["--project", options.project] if options.project else []
+    selector = selector or (["--repo", options.repo] if options.repo else [])
+    return options.variables + bare_command(*words, *selector)
 
 
-def is_elsewhere() -> bool:
+def project_was_named() -> bool:
     """Whether the project in hand was named, and so need not be around the current folder."""
     return bool(global_options().project or global_options().repo)
 
 
 def bare_command(*words: str) -> str:
     """A `wakeful` command that concerns no project in particular."""
-    return shlex.join([_program(), *words])
+    return shlex.join([_program_name(), *words])
 
 
 @cache
-def _program() -> str:
+def _program_name() -> str:
     """This program's name, or its path if the name alone would not find it."""
-    invoked, found = Path(sys.argv[0]).absolute(), shutil.which("wakeful")
-    on_path = found is not None and Path(found).resolve() == invoked.resolve()
+    invoked, installed = Path(sys.argv[0]).absolute(), shutil.which("wakeful")
+    on_path = installed is not None and Path(installed).resolve() == invoked.resolve()
     return "wakeful" if on_path or invoked.name != "wakeful" else str(invoked)
 
 
@@ -124,8 +124,8 @@ def hint(purpose: str, line: str) -> Line:
     return [f"{purpose}: ", (line, "command")]
 
 
-def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
+def shorten(text: str, max_length: int) -> str:
+    return text if len(text) <= max_length else f"{text[: max_length - 1].rstrip()}…"
 
 
 def money(micros: int | None) -> str:
@@ -143,5 +143,5 @@ def elapsed(time: timedelta) -> str:
     return f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s"
 
 
-def _toned(span: Span) -> tuple[str, Tone]:
+def _with_tone(span: Span) -> tuple[str, Tone]:
     return (span, "plain") if isinstance(span, str) else span

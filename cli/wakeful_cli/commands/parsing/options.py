@@ -10,33 +10,35 @@ from wakeful_cli.global_options import global_options
 from wakeful_cli.output import terminal
 
 
-def filled(name: str) -> str:
+def require_name(name: str) -> str:
     """A script's unset variable must not come to mean the project around the current folder."""
     if not name.strip():
         raise click.UsageError("The name of the project or its repository is empty.")
     return name
 
 
-def _keep(_: click.Context, option: click.Parameter, value: object) -> None:
+def _store_option(_: click.Context, option: click.Parameter, value: object) -> None:
     if value not in (None, False):
         setattr(
-            global_options(), str(option.name), filled(value) if isinstance(value, str) else value
+            global_options(),
+            str(option.name),
+            require_name(value) if isinstance(value, str) else value,
         )
 
 
 def _option(name: str, **attributes: Any) -> click.Option:
-    return click.Option([name], expose_value=False, callback=_keep, **attributes)
+    return click.Option([name], expose_value=False, callback=_store_option, **attributes)
 
 
 # It only completes: as a type, it would refuse what the command explains better.
 complete_folder = click.Path(file_okay=False).shell_complete
 
 
-def _json() -> click.Option:
+def _json_option() -> click.Option:
     return _option("--json", is_flag=True, help="Print one JSON document.")
 
 
-def _all() -> list[click.Option]:
+def _all_options() -> list[click.Option]:
     return [
         _option(
             "--repo",
@@ -45,7 +47,7 @@ def _all() -> list[click.Option]:
             shell_complete=complete_folder,
         ),
         _option("--project", metavar="NAME", help="The project, by name."),
-        _json(),
+        _json_option(),
     ]
 
 
@@ -62,12 +64,12 @@ class Command(click.Command):
             formatter.write("".join(f"  {line}\n" for line in examples(" ".join(names))))
 
 
-class MachineCommand(Command):
+class GlobalCommand(Command):
     """A command that concerns no project."""
 
     def __init__(self, *arguments: Any, **attributes: Any) -> None:
         super().__init__(*arguments, **attributes)
-        self.params.append(_json())
+        self.params.append(_json_option())
 
     def invoke(self, ctx: click.Context) -> Any:
         # A script may put them before every command, so they are not refused.
@@ -81,7 +83,9 @@ class ProjectCommand(Command):
 
     def __init__(self, *arguments: Any, by_name: bool = True, **attributes: Any) -> None:
         super().__init__(*arguments, **attributes)
-        self.params[:0] = [option for option in _all() if by_name or option.name != "project"]
+        self.params[:0] = [
+            option for option in _all_options() if by_name or option.name != "project"
+        ]
 
 
 class Group(Command, click.Group):
@@ -89,23 +93,23 @@ class Group(Command, click.Group):
 
     def __init__(self, *arguments: Any, **attributes: Any) -> None:
         super().__init__(*arguments, **attributes)
-        self.params += _all() if self.command_class is ProjectCommand else [_json()]
+        self.params += _all_options() if self.command_class is ProjectCommand else [_json_option()]
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        known = self.list_commands(ctx)
-        if args[0] not in known and not args[0].startswith("-") and not ctx.resilient_parsing:
-            advice = "" if ctx.parent else _within_groups(args[0])
-            ctx.fail(f"No such command {args[0]!r}.{advice or did_you_mean(args[0], known)}")
+        names = self.list_commands(ctx)
+        if args[0] not in names and not args[0].startswith("-") and not ctx.resilient_parsing:
+            advice = "" if ctx.parent else _suggest_subcommands(args[0])
+            ctx.fail(f"No such command {args[0]!r}.{advice or did_you_mean(args[0], names)}")
         return super().resolve_command(ctx, args)
 
 
-class MachineGroup(Group):
-    command_class = MachineCommand
+class GlobalGroup(Group):
+    command_class = GlobalCommand
 
 
-def _within_groups(word: str) -> str:
+def _suggest_subcommands(word: str) -> str:
     """Suggests the subcommands of this name. The examples name them all, and import none."""
-    found = [f'"{name}"' for name in EXAMPLES if name.endswith(f" {word}")]
-    return f" Did you mean {' or '.join(found)}?" if found else ""
+    matches = [f'"{name}"' for name in EXAMPLES if name.endswith(f" {word}")]
+    return f" Did you mean {' or '.join(matches)}?" if matches else ""

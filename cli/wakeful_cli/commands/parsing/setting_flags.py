@@ -9,10 +9,10 @@ from wakeful.settings import CATALOGUE, Setting, Settings, spelled, values
 from wakeful_cli.commands.parsing.options import ProjectCommand
 from wakeful_cli.output.settings import flag
 
-Written = dict[str, object]
+RawSettings = dict[str, object]
 """Settings by name, as a person typed them."""
 
-_TAKES = {
+_SETTINGS_BY_METAVAR = {
     "COMMAND": ("coder_command", "acp_command", "setup", "test", "scanner"),
     "NAME": ("coder", "model", "review"),
     "URL": ("model_url", "notify", "forge_url"),
@@ -27,19 +27,19 @@ _TAKES = {
     "PATTERN": ("protect",),
     "RULES": ("semgrep",),
 }
-_METAVARS = {name: metavar for metavar, names in _TAKES.items() for name in names}
-_FORMS = (
+_METAVARS = {name: metavar for metavar, names in _SETTINGS_BY_METAVAR.items() for name in names}
+_VALUE_FORMATS = (
     "DOLLARS is like 2.50, DURATION like 90s or 1h30m, and TIME like 07:00, 7am or 8h from now. "
     'A budget, a timeout or a maximum may be "unlimited".'
 )
 
 
-def complete_setting(ctx: click.Context, parameter: click.Parameter, begun: str) -> list[str]:
+def complete_setting(ctx: click.Context, parameter: click.Parameter, prefix: str) -> list[str]:
     """A setting's name, or after a name in `project set`, one of its values."""
     by_name = {setting.name: setting for setting in CATALOGUE}
     before = ctx.params.get("words") if isinstance(parameter, click.Argument) else None
     named = by_name.get(before[-1]) if before else None
-    return [word for word in (named.choices if named else by_name) if word.startswith(begun)]
+    return [word for word in (named.choices if named else by_name) if word.startswith(prefix)]
 
 
 _SWITCHES = {flag(setting.name) for setting in CATALOGUE if setting.read is values.boolean}
@@ -50,33 +50,33 @@ class SettingsCommand(ProjectCommand):
 
     def __init__(self, *arguments: Any, **attributes: Any) -> None:
         super().__init__(*arguments, **attributes)
-        self._flags = [_option(setting) for setting in CATALOGUE]
+        self._flags = [_setting_option(setting) for setting in CATALOGUE]
         self.params += self._flags
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         rest = super().parse_args(
-            ctx, args if ctx.resilient_parsing else self._with_bare_switches(args)
+            ctx, args if ctx.resilient_parsing else self._normalise_switches(args)
         )
         given = {setting.name: ctx.params.pop(setting.name, None) for setting in CATALOGUE}
-        ctx.params["written"] = {
+        ctx.params["raw"] = {
             name: value for name, value in given.items() if value not in (None, ())
         }
         return rest
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        every = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
-        own = [option for option in every if option not in self._flags]
+        all_options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
+        own = [option for option in all_options if option not in self._flags]
         sections: Mapping[str, list[Any]] = {"Options": own, "Settings": self._flags}
         for title, options in sections.items():
             with formatter.section(title):
                 formatter.write_dl([row for o in options if (row := o.get_help_record(ctx))])
         formatter.write_paragraph()
         with formatter.indentation():
-            formatter.write_text(_FORMS)
+            formatter.write_text(_VALUE_FORMATS)
 
-    def _with_bare_switches(self, arguments: list[str]) -> list[str]:
+    def _normalise_switches(self, arguments: list[str]) -> list[str]:
         """Spell `--x false` and `--x=false` as `--no-x`. Any other word after `--x` is not its."""
-        words, bare = list(arguments), []
+        words, normalised = list(arguments), []
         while words and words[0] != "--":
             word = words.pop(0)
             name, equals, value = word.partition("=")
@@ -90,11 +90,11 @@ class SettingsCommand(ProjectCommand):
                 else:
                     word = name if on else f"--no-{name[2:]}"
                     words = words if equals else words[1:]
-            bare.append(word)
-        return bare + words
+            normalised.append(word)
+        return normalised + words
 
 
-def _option(setting: Setting) -> click.Option:
+def _setting_option(setting: Setting) -> click.Option:
     name, meaning = flag(setting.name), setting.meaning
     if setting.name == "coder":
         meaning += f" One of {', '.join(setting.choices)}."
