@@ -4,7 +4,7 @@ import io
 import ssl
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import TypeVar
 from urllib.parse import quote
 
@@ -123,12 +123,8 @@ class ApiClient:
 @contextmanager
 def connect(need: Need = "api") -> Iterator[ApiClient]:
     """Reach the api, starting what is needed for just as long as it is needed."""
-    with attach(need) as stack:
-        api = ApiClient(stack)
-        try:
-            yield api
-        finally:
-            api.close()
+    with attach(need) as stack, closing(ApiClient(stack)) as api:
+        yield api
 
 
 def _decode(response: httpx.Response, kind: type[T]) -> T:

@@ -36,16 +36,14 @@ class BacklogFile:
 
     def __init__(self, path: Path, repository: Repository | None, *, in_order: bool) -> None:
         self.path = path
-        self._how = (self._source(repository), in_order)
-        self._parsed = self._read()
         self._repository = repository
+        self._options = (self._source_name(), in_order)
+        self._parsed = self._read()
 
-    @property
-    def reading(self) -> ParseResult:
-        """What the file means with no project to ask, so every `after` must be in it."""
-        self._check_self_contained(
-            "A dry run sees only the file. An import also accepts a finished task."
-        )
+    def parse_for_dry_run(self) -> ParseResult:
+        """Return the file's tasks. With no project to ask, every `after` must be in the file."""
+        hint = "A dry run sees only the file. An import also accepts a finished task."
+        self._check_self_contained(hint)
         return self._parsed
 
     def bind_to_project(
@@ -53,9 +51,9 @@ class BacklogFile:
     ) -> None:
         """Read it again if the project, now that it is known, changes what the file means."""
         self._repository = repository
-        how = (self._source(repository), in_order)
-        if how != self._how:
-            self._how = how
+        options = (self._source_name(), in_order)
+        if options != self._options:
+            self._options = options
             self._parsed = self._read()
         terminal.warn(*self._parsed.warnings)
         if not project.view.counts:
@@ -84,8 +82,9 @@ class BacklogFile:
         names = {make_key(task.title) for task in backlog.tasks} if files else set()
         return {source: sorted(names & titles_in(file)) for source, file in files.items()}
 
-    def _source(self, repository: Repository | None) -> str:
-        return (repository or Repository("")).source_name(self.path)
+    def _source_name(self) -> str:
+        return (self._repository or Repository("")).source_name(self.path)
 
     def _read(self) -> ParseResult:
-        return read_backlog(self.path, source=self._how[0], in_order=self._how[1], for_project=True)
+        source, in_order = self._options
+        return read_backlog(self.path, source=source, in_order=in_order, for_project=True)

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from wakeful import forges
 from wakeful.backlogs import ParseResult
@@ -83,31 +84,21 @@ def open_issue_backlog(
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as loop:
         forge = forges.connect(repository.kind, address, forge_token())
         try:
-            taken = loop.run(
-                _open_pulls(forge, repository.branches(), {t.key for t in project.tasks()})
-            )
-            yield IssueBacklog(
-                label,
-                lambda: loop.run(
-                    read_issues(forge, address, label, in_order=in_order, taken=taken)
-                ),
-            )
+            branches, keys = repository.branches(), {task.key for task in project.tasks()}
+            taken = loop.run(_open_pulls(forge, branches, keys))
+            read = partial(read_issues, forge, address, label, in_order=in_order, taken=taken)
+            yield IssueBacklog(label, lambda: loop.run(read()))
         finally:
             loop.run(forge.close())
 
 
-async def _open_pulls(
-    forge: forges.Forge, branches: list[str], task_keys: set[str]
-) -> dict[int, str]:
+async def _open_pulls(forge: forges.Forge, branches: list[str], keys: set[str]) -> dict[int, str]:
     """A teammate's run, or one in a home that is gone, may have done an issue already."""
     taken: dict[int, str] = {}
     for branch in branches:
         key = branch.rpartition("/")[2]
-        if (
-            (number := issue_number(ISSUE_SOURCE_PREFIX, key))
-            and key not in task_keys
-            and branch == branch_of(key)
-        ):
+        number = issue_number(ISSUE_SOURCE_PREFIX, key)
+        if number and key not in keys and branch == branch_of(key):
             for pull in await forge.pulls(branch):
                 if pull.state == "open":
                     taken[number] = pull.url

@@ -73,10 +73,8 @@ def check_checkout(repository: Repository, base: str, backlog: Path | None = Non
             warnings.append(f"Coders start from the forge's {base}. Yours has commits to push.")
     branch = run_git(checkout, "branch", "--show-current")
     if branch and branch != base and not branch.startswith("wakeful/"):
-        ahead = run_git(
-            checkout, "rev-list", "--ignore-missing", "-1", "HEAD", f"^refs/heads/{base}"
-        )
-        if ahead:
+        not_on_base = ("HEAD", f"^refs/heads/{base}")
+        if run_git(checkout, "rev-list", "--ignore-missing", "-1", *not_on_base):
             warnings.append(
                 f"You are on {branch}, whose commits coders will not see: they start from {base}. "
                 f"To build on it, give --base {shlex.quote(branch)}"

@@ -100,24 +100,32 @@ class ProjectClient:
 
 @contextmanager
 def suggest_name(
-    name: str,
-    candidates: Callable[[], Iterable[str]],
-    error_type: type[WakefulError] = NotFoundError,
+    name: str, list_names: Callable[[], Iterable[str]], caught: type[WakefulError] = NotFoundError
 ) -> Iterator[None]:
     """Add the nearest known name to the api's answer that there is none like this."""
     try:
         yield
-    except error_type as error:
-        names = list(candidates())
+    except caught as error:
+        names = list(list_names())
         if name in names:
             raise
-        raise error_type(f"{error}{did_you_mean(name, names)}") from None
+        raise caught(f"{error}{did_you_mean(name, names)}") from None
 
 
 def get_repository() -> Repository | None:
     """The repository that the options mean, or None where they name the project instead."""
     options = global_options()
     return None if options.project and not options.repo else locate(options.repo)
+
+
+def get_repository_if_any() -> Repository | None:
+    """Like `get_repository`, but return None if the current folder is not a usable repository."""
+    try:
+        return get_repository()
+    except InvalidError:
+        if global_options().repo:
+            raise
+        return None
 
 
 @contextmanager
@@ -167,36 +175,30 @@ def prepare_project(
         if (repository := existing.repository()) is None:
             return existing, None
     file = repository.file_settings() if repository.checkout else {}
-    layers = Layers(
-        remembered=existing.view.lasting if existing else {}, file=file, activation=flags
-    )
-    repository = find_forge(repository, layers.resolve(), needed=needs_forge)
+    remembered = existing.view.lasting if existing else {}
+    settings = Layers(remembered=remembered, file=file, activation=flags).resolve()
+    repository = find_forge(repository, settings, needed=needs_forge)
     if existing and existing.view.repo != repository.remote and repository.forge:
         check_work_is_merged(existing.view)
     return register_project(api, repository, repository.validate_for_run(flags)), repository
 
 
-def register_project(
-    api: ApiClient, repository: Repository, file: Stored, settings: Stored | None = None
-) -> ProjectClient:
+def register_project(api: ApiClient, repository: Repository, file: Stored) -> ProjectClient:
     """Register the repository, or tell its project what wakeful.toml holds today."""
     try:
         default_branch = repository.default_branch
     except InvalidError:
         # Base may be set by name. Whatever needs one says so if it is not.
         default_branch = None
+    settings: Stored = {}
     if repository.forge and repository.kind:
-        settings = {
-            **(settings or {}),
-            "forge": repository.kind,
-            "forge_url": repository.forge.root,
-        }
+        settings = {"forge": repository.kind, "forge_url": repository.forge.root}
     body = NewProject(
         repo=repository.remote,
         alias=repository.alias,
         name=global_options().project,
         default_branch=default_branch,
         file_settings=file,
-        settings=settings or {},
+        settings=settings,
     )
     return ProjectClient(api, api.post(path("projects"), ProjectView, body))

@@ -59,9 +59,8 @@ class Repository:
     def branches(self) -> list[str]:
         """A repository without any is an error."""
         try:
-            listing = run_git(
-                Path("/"), "ls-remote", "--heads", "--", self.remote, forge=self.forge
-            )
+            ls_remote = ("ls-remote", "--heads", "--", self.remote)
+            listing = run_git(Path("/"), *ls_remote, forge=self.forge)
         except GitError as error:
             raise InvalidError(str(error)) from None
         branches = re.findall(r"\trefs/heads/(.+)", listing)

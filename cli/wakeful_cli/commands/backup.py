@@ -10,10 +10,9 @@ from contextlib import AbstractContextManager, contextmanager
 from importlib.resources import files
 from pathlib import Path
 
-import asyncpg
 import click
 
-from wakeful.db.migrate import migrate
+from wakeful.db.backup import check_restore_target, finish_restore
 from wakeful.foundation.errors import ConflictError, InvalidError, WakefulError
 from wakeful.foundation.text import counted, listed
 from wakeful_cli.commands.parsing.options import GlobalCommand
@@ -71,9 +70,9 @@ def restore(file: Path, replace: bool) -> None:
         if database_dump.migrations_in(source) - supported:
             raise InvalidError("A newer Wakeful made this backup. Upgrade Wakeful.")
         with _database_url(database.open_for_restore) as url, database_errors("the database"):
-            asyncio.run(_check_target(url, replace))
+            asyncio.run(check_restore_target(url, replace=replace))
             database_dump.load(url, source)
-            projects = asyncio.run(_bring_up_to_date(url))
+            projects = asyncio.run(finish_restore(url))
     named = f": {listed(projects)}" if projects else ""
     message = f"Restored {counted(len(projects), 'project')}{named}."
     terminal.print_result({"projects": projects}, message)
@@ -111,38 +110,3 @@ def _as_regular_file(file: Path) -> Iterator[Path]:
         shutil.copyfileobj(piped, copy)
         copy.flush()
         yield Path(copy.name)
-
-
-async def _check_target(url: str, replace: bool) -> None:
-    db = await asyncpg.connect(url, timeout=10)
-    try:
-        connected = await db.fetchval(
-            """SELECT string_agg(DISTINCT application_name, ', ') FROM pg_stat_activity
-               WHERE datname = current_database() AND application_name LIKE 'wakeful-%'"""
-        )
-        if connected:
-            raise ConflictError(f"The database is in use by {connected}. Stop the services first.")
-        query = "SELECT quote_ident(tablename) FROM pg_tables WHERE schemaname = current_schema()"
-        tables = {name for (name,) in await db.fetch(query)}
-        if tables and not tables >= {"migrations", "outbox", "agents"}:
-            raise ConflictError("The database holds another program's tables. Use an empty one.")
-        for table in [] if replace else tables - {"migrations"}:
-            if await db.fetchval(f"SELECT EXISTS (SELECT FROM {table})"):
-                projects = await db.fetchval("SELECT count(*) FROM projects")
-                raise ConflictError(
-                    f"The database is not empty: it has {counted(projects, 'project')}. "
-                    "Keep a copy with `wakeful backup FILE`, then restore with --replace."
-                )
-    finally:
-        await db.close()
-
-
-async def _bring_up_to_date(url: str) -> list[str]:
-    await migrate(url)
-    db = await asyncpg.connect(url, timeout=10)
-    try:
-        # A backup has no statistics, and without them the first claims are planned blind.
-        await db.execute("ANALYZE")
-        return [name for (name,) in await db.fetch("SELECT name FROM projects ORDER BY name")]
-    finally:
-        await db.close()

@@ -2,16 +2,14 @@
 
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from urllib.parse import urlencode
 
 import click
 
-from wakeful.foundation.errors import InvalidError
 from wakeful.schemas.tokens import SignInCode
 from wakeful_cli.client.api import ApiClient, connect, path
-from wakeful_cli.client.project import find_project, get_repository
+from wakeful_cli.client.project import find_project, get_repository_if_any
 from wakeful_cli.commands.parsing.options import ProjectCommand
 from wakeful_cli.global_options import global_options
 from wakeful_cli.output import terminal
@@ -44,20 +42,14 @@ def open(no_browser: bool) -> None:
             terminal.echo(terminal.hint("The dashboard is open in your browser", api.stack.api_url))
         if not api.stack.shared:
             terminal.echo("It is served until you press Ctrl-C here. This starts no coder.")
-            while api.stack.alive():
-                time.sleep(0.25)
+            api.stack.wait_until_stopped()
             terminal.echo("The stack was stopped.")
 
 
 def _current_project_name(api: ApiClient) -> str | None:
     """Outside a known repository there is none, and the list of projects opens."""
-    try:
-        repository = get_repository()
-    except InvalidError:
-        if terminal.project_was_named():
-            raise
-        return None
-    project = find_project(api, repository)
+    repository = get_repository_if_any()
+    project = find_project(api, repository) if repository or global_options().project else None
     return project.name if project else None
 
 

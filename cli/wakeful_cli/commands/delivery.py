@@ -54,9 +54,8 @@ def merge() -> None:
     with open_project("bus") as project:
         view = project.view
         if not (base := view.base):
-            raise ConflictError(
-                f"Base is not known. Set it: {command('project', 'set', 'base=BRANCH')}"
-            )
+            set_base = command("project", "set", "base=BRANCH")
+            raise ConflictError(f"The base branch is not known. Set it: {set_base}")
         is_here = is_local(view.repo) and Path(view.repo).is_dir()
         if is_here:
             _require_clean_checkout(view.repo, base)

@@ -28,16 +28,7 @@ def receipt(items, percent=0):
     dollars, cents = divmod(discounted(total(items), percent), 100)
     return f"Total: ${dollars}.{cents%s}"
 """
-_TEST = """\
-import unittest
 
-from shop.{module} import {function}
-
-
-class Test(unittest.TestCase):
-    def test_{name}(self):
-        self.assertEqual({function}({arguments}), {expected})
-"""
 _BACKLOG = """\
 # Shop
 
@@ -75,9 +66,16 @@ done
 
 
 def _test_file(module: str, function: str, name: str, arguments: str, expected: str) -> str:
-    return _TEST.format(
-        module=module, function=function, name=name, arguments=arguments, expected=expected
-    )
+    return f"""\
+import unittest
+
+from shop.{module} import {function}
+
+
+class Test(unittest.TestCase):
+    def test_{name}(self):
+        self.assertEqual({function}({arguments}), {expected})
+"""
 
 
 def _settings_file() -> str:

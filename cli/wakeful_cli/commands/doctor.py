@@ -46,7 +46,9 @@ class DoctorCheck(Struct):
 class DoctorRun:
     """Prints each check as it ends, since the tests may take minutes."""
 
-    def __init__(self) -> None:
+    def __init__(self, flags: Stored, issue_label: str | None) -> None:
+        self.flags = flags
+        self.issue_label = issue_label
         self.checks: list[DoctorCheck] = []
 
     @property
@@ -79,7 +81,7 @@ def doctor(install: bool, issues: str | None, raw: RawSettings) -> None:
     """
     if issues is not None and (install or not issues.strip()):
         raise InvalidError("Give --issues a label, and no --install with it.")
-    flags, run = parse(raw), DoctorRun()
+    run = DoctorRun(parse(raw), issues and issues.strip())
     if install:
         run.attempt("install", lambda: programs.install(programs.missing()))
     is_local = not remote_url()
@@ -91,13 +93,12 @@ def doctor(install: bool, issues: str | None, raw: RawSettings) -> None:
         if not complete:
             run.record("stack", "skipped", "It needs the programs above.")
         if api and not install:
-            _check_project(run, api, flags, issues and issues.strip())
+            _check_project(run, api)
         elif is_local:
-            _check_sandbox(run, Layers(activation=flags).resolve())
-    failed = counted(run.failures, "check")
-    verdict: terminal.Line = (
-        (f"{failed} failed.", "bad") if run.failures else ("No check failed.", "good")
-    )
+            _check_sandbox(run, Layers(activation=run.flags).resolve())
+    verdict: terminal.Line = ("No check failed.", "good")
+    if run.failures:
+        verdict = (f"{counted(run.failures, 'check')} failed.", "bad")
     terminal.print_result({"ok": not run.failures, "checks": run.checks}, "", verdict)
     click.get_current_context().exit(1 if run.failures else 0)
 
@@ -147,45 +148,40 @@ def _check_sandbox(run: DoctorRun, settings: Settings) -> None:
     run.attempt("sandbox", check)
 
 
-def _check_project(run: DoctorRun, api: ApiClient, flags: Stored, label: str | None) -> None:
+def _check_project(run: DoctorRun, api: ApiClient) -> None:
     try:
         repository = get_repository()
     except WakefulError as error:
-        run.record(
-            "repository", "failed" if global_options().repo or label else "skipped", str(error)
-        )
+        is_needed = global_options().repo or run.issue_label
+        run.record("repository", "failed" if is_needed else "skipped", str(error))
         if api.is_local:
-            _check_sandbox(run, Layers(activation=flags).resolve())
+            _check_sandbox(run, Layers(activation=run.flags).resolve())
         return
-    if prepared := run.attempt("repository", lambda: prepare_project(api, repository, flags)):
-        run.attempt("repository", lambda: _check_registered(run, *prepared, flags, label))
+    if prepared := run.attempt("repository", lambda: prepare_project(api, repository, run.flags)):
+        run.attempt("repository", lambda: _check_project_setup(run, *prepared))
 
 
-def _check_registered(
-    run: DoctorRun,
-    project: ProjectClient,
-    repository: Repository | None,
-    flags: Stored,
-    label: str | None,
+def _check_project_setup(
+    run: DoctorRun, project: ProjectClient, repository: Repository | None
 ) -> None:
-    settings = project.settings_with(flags)
+    settings = project.settings_with(run.flags)
     base = repository.resolve_base(settings.base) if repository else project.view.base or "base"
     run.record("repository", "ok", f"{project.view.repo}, from {base} to {settings.target}")
     if repository and project.api.is_local:
         for warning in preflight.check_checkout(repository, base):
             run.record("repository", "warning", warning)
         _check_sandbox(run, settings)
-        if coder := run.attempt("coder", lambda: preflight.check_coder(repository, base, settings)):
+        coder = run.attempt("coder", lambda: preflight.check_coder(repository, base, settings))
+        if coder:
             run.record("coder", "ok", coder)
     else:
         run.record("coder", "skipped", "It runs on the engine's machine, as the sandbox does.")
-    if label:
-        run.attempt("issues", lambda: _check_issues(run, project, repository, settings, label))
+    if label := run.issue_label:
+        run.attempt("issues", lambda: _check_issues(run, project, repository, label))
     if settings.coder != "noop" and settings.test != "none":
-        terminal.echo(
-            ("Installing the dependencies and running the tests. It may take minutes…", "faint")
-        )
-    if checked := run.attempt("tests", lambda: project.ask_gates("check", body=flags)):
+        notice = "Installing the dependencies and running the tests. It may take minutes…"
+        terminal.echo((notice, "faint"))
+    if checked := run.attempt("tests", lambda: project.ask_gates("check", body=run.flags)):
         is_off = settings.test == "none" and settings.coder != "noop"
         run.record("tests", "warning" if is_off else "ok", checked.message or "")
         for warning in checked.warnings:
@@ -194,11 +190,7 @@ def _check_registered(
 
 
 def _check_issues(
-    run: DoctorRun,
-    project: ProjectClient,
-    repository: Repository | None,
-    settings: Settings,
-    label: str,
+    run: DoctorRun, project: ProjectClient, repository: Repository | None, label: str
 ) -> None:
     """Unlike a run, this leaves the project of a folder where it is."""
     # The forges' clients take a moment to import.
@@ -206,6 +198,7 @@ def _check_issues(
 
     if repository is None:
         raise InvalidError(f"{project.view.repo} is a folder, and has no issues.")
+    settings = project.settings_with(run.flags)
     hosted = repository if repository.forge else find_forge(repository, settings, needed=True)
     run.record("forge", "ok", f"{hosted.kind} accepts the token for {hosted.remote}")
     if hosted.remote != project.view.repo:

@@ -54,10 +54,8 @@ def init(raw: RawSettings) -> None:
     if raw and (checkout / SETTINGS_FILE).exists():
         raise InvalidError(f"{SETTINGS_FILE} exists, so these settings are not written. Edit it.")
     settings = Layers(file=repository.file_settings(), activation=flags).resolve()
-    toolchain, coder = (
-        detected_settings.detect_toolchain(repository, settings),
-        detected_settings.detect_coder(settings),
-    )
+    toolchain = detected_settings.detect_toolchain(repository, settings)
+    coder = detected_settings.detect_coder(settings)
     files = {SETTINGS_FILE: _settings_text(raw, toolchain, coder), BACKLOG_FILE: _BACKLOG}
     created = [name for name, text in files.items() if _create_file(checkout / name, text)]
 

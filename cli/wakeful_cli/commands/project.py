@@ -91,12 +91,10 @@ def show() -> None:
         origin = _ORIGINS.get(view.origins.get(stored_as, ""), "default")
         return [name, (origin, "faint"), format_setting(stored_as, view.settings[stored_as]) or "-"]
 
-    table = terminal.table(
-        ["setting", "from", "value"], [row(s.name, s.stored_as) for s in CATALOGUE]
-    )
-    terminal.print_result(
-        view, [(view.name, "strong"), f": {view.status}, {view.repo}"], "", *table
-    )
+    rows = [row(setting.name, setting.stored_as) for setting in CATALOGUE]
+    table = terminal.table(["setting", "from", "value"], rows)
+    heading: Line = [(view.name, "strong"), f": {view.status}, {view.repo}"]
+    terminal.print_result(view, heading, "", *table)
     if file is not None and (names := _changed_in_file(file, view)):
         terminal.warn(
             f"{SETTINGS_FILE} differs from what is in force in: {listed(names)}. "

@@ -28,7 +28,7 @@ from wakeful_cli.launcher import attach
 from wakeful_cli.launcher.keep_awake import stay_awake
 from wakeful_cli.output import terminal
 from wakeful_cli.output.document import as_lines
-from wakeful_cli.output.report import build_report, unfinished
+from wakeful_cli.output.report import build_report, unfinished_tasks
 from wakeful_cli.output.settings import as_flags
 from wakeful_cli.signals import StopRequested
 
@@ -52,7 +52,7 @@ class RunResult:
     def exit_status(self) -> int:
         if self.stop:
             return self.stop.exit_status
-        return 1 if unfinished(self.report) or self.report.overview.landing_waits else 0
+        return 1 if unfinished_tasks(self.report) or self.report.overview.landing_waits else 0
 
 
 @click.command(cls=SettingsCommand)
@@ -70,10 +70,8 @@ def run(
     """
     if issues is not None and (backlog or not issues.strip()):
         raise InvalidError("Give --issues a label, and no backlog file with it.")
-    label = issues and issues.strip()
-    outcome = run_backlog(
-        backlog, parse(raw), label=label, watch=watch, retry_blocked=retry_blocked
-    )
+    flags, label = parse(raw), issues and issues.strip()
+    outcome = run_backlog(backlog, flags, label=label, watch=watch, retry_blocked=retry_blocked)
     outcome.show()
     click.get_current_context().exit(outcome.exit_status)
 
@@ -109,9 +107,8 @@ def run_backlog(
                 # The forges' clients take a moment to import.
                 from wakeful_cli.client.issue_import import open_issue_backlog
 
-                issues = resources.enter_context(
-                    open_issue_backlog(project, repository, label, in_order=settings.in_order)
-                )
+                reader = open_issue_backlog(project, repository, label, in_order=settings.in_order)
+                issues = resources.enter_context(reader)
             elif label:
                 raise InvalidError(f"{project.view.repo} is a folder, and has no issues.")
             progress = RunProgress(project)
@@ -153,9 +150,8 @@ def _as_startup_error() -> Iterator[None]:
 def _destination(project: ProjectClient, settings: Settings) -> str:
     if settings.opens_pull_requests:
         return f"each task gets a pull request on {project.view.repo.removesuffix('.git')}"
-    return f"work lands on {settings.target}" + (
-        f" at {project.view.repo}" if settings.forge else ""
-    )
+    where = f" at {project.view.repo}" if settings.forge else ""
+    return f"work lands on {settings.target}{where}"
 
 
 def _check_before_run(
@@ -202,9 +198,7 @@ def _activate(
     else:
         project.api.request("POST", project.path("activate"), body=flags, query={"afresh": "true"})
         sources = project.api.each(project.path("backlogs"), str)
-        commands = [
-            terminal.command("run", *_backlog_args(source, repository)) for source in sources
-        ]
+        commands = [terminal.command("run", *_backlog_args(name, repository)) for name in sources]
         again = listed(commands, 3) or terminal.command("run", "FILE")
         terminal.echo(f"Going on with the tasks as last imported. To take in edits: {again}")
     view = project.refresh()

@@ -1,7 +1,5 @@
 """`wakeful up`, `down` and `bus`: the local stack."""
 
-import time
-
 import click
 
 from wakeful.foundation.errors import InvalidError
@@ -31,8 +29,7 @@ def up(detach: bool) -> None:
         return
     with launcher.attach("workers") as stack:
         _print_addresses(stack, "Ctrl-C stops it.")
-        while stack.alive():
-            time.sleep(0.25)
+        stack.wait_until_stopped()
     terminal.echo("The stack was stopped.")
 
 

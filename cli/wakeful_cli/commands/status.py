@@ -55,10 +55,8 @@ def report(markdown: bool, full: bool) -> None:
         raise click.UsageError("Give --markdown or --json, not both.")
     with open_project() as project:
         state = project.report()
-    render = as_markdown if markdown else as_lines
-    terminal.print_result(
-        state, *render(build_report(state, unmerged_commits(state.overview), full=full))
-    )
+    document = build_report(state, unmerged_commits(state.overview), full=full)
+    terminal.print_result(state, *(as_markdown(document) if markdown else as_lines(document)))
 
 
 @click.command(cls=ProjectCommand)

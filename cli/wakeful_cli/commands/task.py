@@ -3,7 +3,7 @@
 import sys
 import time
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import click
 from msgspec.structs import asdict, replace
@@ -14,8 +14,13 @@ from wakeful.foundation.text import counted, listed, one_line, plain
 from wakeful.schemas.api import LogChunk, NewTask, Revert, TaskDetail, Unblock
 from wakeful.schemas.backlog import Backlog, BacklogTask, Permission, Priority, validate_task
 from wakeful.settings import values
-from wakeful_cli.client.project import ProjectClient, get_repository, open_project, open_task
-from wakeful_cli.client.repository import Repository
+from wakeful_cli.client.project import (
+    ProjectClient,
+    get_repository,
+    get_repository_if_any,
+    open_project,
+    open_task,
+)
 from wakeful_cli.commands.parsing.options import Group
 from wakeful_cli.global_options import global_options
 from wakeful_cli.output import tables, terminal
@@ -51,30 +56,12 @@ def task() -> None:
     type=click.Choice(get_args(Permission)),
     help="Lets the task drop tests.",
 )
-def add(
-    title: str,
-    key: str | None,
-    description: str,
-    module: str,
-    after: tuple[str, ...],
-    story: str | None,
-    priority: Priority,
-    check: str | None,
-    allow: tuple[Permission, ...],
-) -> None:
+def add(after: tuple[str, ...], allow: tuple[Permission, ...], **fields: Any) -> None:
     """Add one task."""
-    new = NewTask(
-        title=title,
-        key=key,
-        description=description,
-        module=module,
-        after=[name for names in after for name in names.replace(",", " ").split()],
-        story=story,
-        priority=priority,
-        check=check,
-        allow=list(allow),
-    )
-    validate_task(BacklogTask(**asdict(replace(new, key=make_key(title) if key is None else key))))
+    after_keys = [key for keys in after for key in keys.replace(",", " ").split()]
+    new = NewTask(after=after_keys, allow=list(allow), **fields)
+    key = make_key(new.title) if new.key is None else new.key
+    validate_task(BacklogTask(**asdict(replace(new, key=key))))
     with open_project(register_new=True) as project:
         added = project.api.post(project.path("tasks"), TaskDetail, new)
         terminal.print_result(added, f"Added {added.key}.", *project.resume_hint())
@@ -91,13 +78,14 @@ def import_file(file: Path, dry_run: bool, in_order: bool | None) -> None:
     # The other task commands need none of the readers.
     from wakeful_cli.client.backlog_import import BacklogFile
 
-    repository = _repository_if_any() if dry_run else get_repository()
+    repository = get_repository_if_any() if dry_run else get_repository()
     from_file = repository.file_settings() if repository else {}
     ordered = bool(from_file.get("in_order")) if in_order is None else in_order
     tasks = BacklogFile(file, repository, in_order=ordered)
     if dry_run:
-        terminal.warn(*tasks.reading.warnings)
-        _print_preview(tasks.reading.backlog)
+        parsed = tasks.parse_for_dry_run()
+        terminal.warn(*parsed.warnings)
+        _print_preview(parsed.backlog)
         return
     with open_project(register_new=True) as project:
         if in_order is None and "in_order" not in from_file:
@@ -237,16 +225,6 @@ def _requeue(project: ProjectClient, key: str, action: str, body: object = None)
         rearm = command("agent", "rearm", agents[0].name)
         lines.append(terminal.hint(f"{agents[0].name} is tripped, and claims nothing until", rearm))
     terminal.print_result(detail, *lines, *project.resume_hint())
-
-
-def _repository_if_any() -> Repository | None:
-    """A file can be previewed outside any repository."""
-    try:
-        return get_repository()
-    except InvalidError:
-        if global_options().repo:
-            raise
-        return None
 
 
 def _print_preview(backlog: Backlog) -> None:

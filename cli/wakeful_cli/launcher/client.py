@@ -59,6 +59,10 @@ class LocalStack:
     def alive(self) -> bool:
         return self._connection is None or self._connection.is_open()
 
+    def wait_until_stopped(self) -> None:
+        while self.alive():
+            time.sleep(0.25)
+
     def start_worker(self, service: Worker, project: str, duties: Duties = "all") -> None:
         """Have this project served while attached: by shared workers, or else by a new replica."""
         self._request(StartWorker(service, project, _service_variables(), duties))

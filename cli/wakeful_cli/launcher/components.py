@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Mapping
 from contextlib import closing
+from functools import partial
 from typing import get_args
 
 from wakeful.foundation.errors import WakefulError
@@ -33,10 +34,7 @@ class Components:
         self.token = home.token()
         self.database_url = variables.get(DATABASE_URL) or home.postgres.url
         self.nats_url = variables.get(NATS_URL) or home.nats.url
-        external = DATABASE_URL in self._external
-        self._services_database_url = (
-            self.database_url if external else without_tls(self.database_url)
-        )
+        self._services_database_url = variables.get(DATABASE_URL) or without_tls(self.database_url)
 
     def check_same_servers(self, variables: Mapping[str, str]) -> None:
         for name, url in ((DATABASE_URL, self.database_url), (NATS_URL, self.nats_url)):
@@ -107,12 +105,8 @@ class Components:
         child = self._home.child("watchdog")
         command = ["/bin/sh", "-c", 'read -r _; exec "$@"', "wakeful-watchdog", sys.executable]
         command += ["-P", "-m", "wakeful_cli.launcher.watchdog", str(self._home.path)]
-        return Component(
-            "watchdog",
-            lambda: child.start(command, variables, descriptors=[lock]),
-            child.kill,
-            child,
-        )
+        start = partial(child.start, command, variables, descriptors=[lock])
+        return Component("watchdog", start, child.kill, child)
 
     def _migrate(self, description: str) -> None:
         # Imported late, so that the other parts start meanwhile.

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO
 from urllib.parse import unquote
 
+from wakeful.db.backup import BEGIN_AND_DROP_ALL
 from wakeful.foundation.errors import InvalidError, WakefulError
 from wakeful.foundation.text import tail
 from wakeful_cli.launcher.programs import postgres_client
@@ -19,25 +20,6 @@ MAGIC = b"PGDMP"
 
 _LOGIN = re.compile(r"(\w+://[^:/@?]*):([^/?]*)(@.*)", re.DOTALL)
 _IN_QUERY = re.compile(r"(?<=[?&])password=([^&]*)&?")
-# Dropping the schema itself would take its owner's rights, and lose what was granted on it.
-_CLEAR = b"""
-BEGIN;
-SET LOCAL client_min_messages = warning;
-SET LOCAL lock_timeout = '30s';
-DO $$ DECLARE statement text; BEGIN
-    FOR statement IN
-        SELECT format('DROP %s IF EXISTS %s CASCADE', named.type, named.identity)
-        FROM pg_depend d, pg_identify_object(d.classid, d.objid, 0) named
-        WHERE d.refclassid = 'pg_namespace'::regclass
-          AND d.refobjid = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())
-          AND named.type IN ('table', 'view', 'sequence', 'function', 'type')
-          -- What belongs to an extension stays, and an identity's sequence goes with its table.
-          AND NOT EXISTS (SELECT FROM pg_depend e WHERE e.deptype IN ('e', 'i')
-                          AND (e.classid, e.objid) = (d.classid, d.objid) AND e.objsubid = 0)
-        ORDER BY d.objid
-    LOOP EXECUTE statement; END LOOP;
-END $$;
-"""
 
 
 def dump(url: str, file: IO[bytes]) -> None:
@@ -57,9 +39,8 @@ def migrations_in(file: Path) -> set[str]:
         result = subprocess.run(command, stdin=backup, capture_output=True)
     names = re.findall(r"^(\d{4}_\w+\.sql)\t", result.stdout.decode(errors="replace"), re.MULTILINE)
     if result.returncode or not names:
-        raise InvalidError(
-            f"This is not a whole backup of Wakeful's. {_excerpt(result.stderr)}".strip()
-        )
+        cause = _excerpt(result.stderr)
+        raise InvalidError(f"This is not a complete Wakeful backup. {cause}".strip())
     return set(names)
 
 
@@ -86,7 +67,7 @@ def load(url: str, file: Path) -> None:
     ):
         assert session.stdin
         with suppress(BrokenPipeError):
-            session.stdin.write(_CLEAR)
+            session.stdin.write(BEGIN_AND_DROP_ALL)
             restored = subprocess.run(script, stdin=backup, stdout=session.stdin, stderr=errors)
             # A script that breaks off gets no COMMIT, and so is rolled back.
             if complete := restored.returncode == 0:

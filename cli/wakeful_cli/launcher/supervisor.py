@@ -202,11 +202,9 @@ class Supervisor:
     def _wanted_by(self, client: Client) -> Iterator[Key]:
         # A worker that already runs stays when shared ones arrive: it may be mid-round.
         shared = self._has_shared_workers(client)
-        return (
-            key
-            for key in client.needed_keys()
-            if not (key.replica and shared) or key in self._restarters
-        )
+        for key in client.needed_keys():
+            if key in self._restarters or not (key.replica and shared):
+                yield key
 
     def _has_shared_workers(self, client: Client) -> bool:
         others = [other for other in self._clients if other is not client]
@@ -247,9 +245,7 @@ class Supervisor:
             return all(restarter.ready for restarter in earlier)
 
         if not wait_for(ready, 2 * START_SECONDS):
-            late = ", ".join(
-                restarter.component.name for restarter in earlier if not restarter.ready
-            )
+            late = ", ".join(r.component.name for r in earlier if not r.ready)
             raise WakefulError(f"Not ready in time: {late}. The logs are in {self._home.logs}.")
 
     def _describe(self, client: Client) -> StackInfo:

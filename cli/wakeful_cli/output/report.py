@@ -23,11 +23,6 @@ _MAX_SUGGESTED_AGENTS = 8
 _ACTIVE = ("todo", "in_progress", "in_review")
 
 
-def unfinished(report: Report) -> bool:
-    """Whether a ready task is left to do or blocked."""
-    return bool(unfinished_tasks(report))
-
-
 def unfinished_tasks(report: Report) -> list[TaskView]:
     return [t for t in report.tasks if t.status == "blocked" or (t.ready and t.status in _ACTIVE)]
 
@@ -40,14 +35,13 @@ def build_report(report: Report, unmerged: Set[Sha] | None, *, full: bool = Fals
     project, sections = report.overview, []
     tasks = {task.key: task for task in report.tasks}
     pulls = tables.delivers_pulls(project)
+    show_all = command("report", "--all")
 
     def add(title: str, items: Sequence[T], entry: Callable[[T], ReportEntry], tone: Tone) -> None:
         shown = items if full else items[:_MAX_ENTRIES]
         entries = [entry(item) for item in shown]
         if rest := len(items) - len(shown):
-            entries.append(
-                ReportEntry(steps=[Step(f"And {rest:,} more", command("report", "--all"))])
-            )
+            entries.append(ReportEntry(steps=[Step(f"And {rest:,} more", show_all)]))
         if entries:
             sections.append(ReportSection(f"{title} ({len(items):,})", entries, tone))
 
@@ -58,9 +52,8 @@ def build_report(report: Report, unmerged: Set[Sha] | None, *, full: bool = Fals
         dependencies = [tasks[key] for key in task.waiting_on]
         names = listed([f"{t.key} ({_status_or_draft(t)})" for t in dependencies], 5)
         ended = [t for t in dependencies if t.status in ("cancelled", "reverted")][:5]
-        return ReportEntry(
-            task.key, f"waits on {names}", steps=[s for t in ended for s in steps_for(t)]
-        )
+        steps = [step for dependency in ended for step in steps_for(dependency)]
+        return ReportEntry(task.key, f"waits on {names}", steps=steps)
 
     def is_merged(task: TaskView) -> bool:
         return pulls or (unmerged is not None and task.commit not in unmerged)
@@ -77,28 +70,25 @@ def build_report(report: Report, unmerged: Set[Sha] | None, *, full: bool = Fals
     stopped = [agent for agent in report.agents if tables.idle_reason(agent)]
     if pulls:
         unapproved = {approval.task for approval in report.approvals}
-        published = [task for task in with_status("approved") if task.key not in unapproved]
-        add(
-            "Pull requests, in the order to merge them", _merge_order(published), _published, "good"
-        )
+        published = _merge_order([t for t in with_status("approved") if t.key not in unapproved])
+        add("Pull requests, in the order to merge them", published, _published, "good")
     add(f"Landed on {report.target}", done, _landed, "good")
+    merged_title = f"Merged into {project.base}"
     if full:
-        add(f"Merged into {project.base}", merged, _landed, "good")
+        add(merged_title, merged, _landed, "good")
     elif merged:
         keys = listed([task.key for task in merged], 5)
-        folded = ReportEntry(steps=[Step(f"{keys}. In full", command("report", "--all"))])
-        sections.append(
-            ReportSection(f"Merged into {project.base} ({len(merged):,})", [folded], "good")
-        )
+        folded = ReportEntry(steps=[Step(f"{keys}. In full", show_all)])
+        sections.append(ReportSection(f"{merged_title} ({len(merged):,})", [folded], "good"))
     add("Under way", with_status("in_progress", "in_review"), _under_way, "strong")
     add("Questions", [task for task in blocked if task.question], _blocked, "warning")
     add("Waiting for approval", report.approvals, lambda a: _approval(a, tasks[a.task]), "warning")
     add("Blocked", [task for task in blocked if not task.question], _blocked, "bad")
     add("Stopped agents", stopped, _stopped_agent, "bad")
     add("Waiting on other tasks", dependent, waiting, "strong")
-    add("Ready to start", [task for task in todo if not task.waiting_on], _named, "strong")
+    add("Ready to start", [task for task in todo if not task.waiting_on], _with_steps, "strong")
     add("Draft stories", list(drafts.items()), _draft, "strong")
-    add("Reverted", with_status("reverted"), _reverted, "warning")
+    add("Reverted", with_status("reverted"), _with_steps, "warning")
     if not project.cannot_follow:
         tripped = _tripped_modules(report)
         helpful = [each for each in report.suggestions if each.module not in tripped]
@@ -118,19 +108,18 @@ def _cost_lines(report: Report) -> list[str]:
     if total is None:
         return ["Cost: unknown, because the coder reported none."] if unreported else []
     day = f", {dollars(today)} of it in the last 24 hours" if today and today != total else ""
+    cost = f"{dollars(total)}{day}"
     if unreported:
-        return [
-            f"Cost: at least {dollars(total)}{day}. {counted(unreported, 'round')} reported none."
-        ]
-    return [f"Cost: {dollars(total)}{day}."]
+        return [f"Cost: at least {cost}. {counted(unreported, 'round')} reported none."]
+    return [f"Cost: {cost}."]
 
 
 def _status_or_draft(task: TaskView) -> str:
     return "draft" if task.status == "todo" and not task.ready else task.status
 
 
-def _named(task: TaskView) -> ReportEntry:
-    return ReportEntry(task.key, _title(task))
+def _with_steps(task: TaskView) -> ReportEntry:
+    return ReportEntry(task.key, _title(task), steps=steps_for(task))
 
 
 def _title(task: TaskView) -> str:
@@ -195,9 +184,8 @@ def _approval(approval: ApprovalView, task: TaskView) -> ReportEntry:
 def _stopped_agent(agent: AgentView) -> ReportEntry:
     if agent.state == "idle_tripped":
         rearm = Step("Let it claim again", command("agent", "rearm", agent.name))
-        return ReportEntry(
-            agent.name, "is tripped", quoted=_abridge(agent.reason or ""), steps=[rearm]
-        )
+        reason = _abridge(agent.reason or "")
+        return ReportEntry(agent.name, "is tripped", quoted=reason, steps=[rearm])
     if agent.state == "paused":
         return ReportEntry(agent.name, f"is paused {tables.idle_reason(agent)}")
     raise_budget = Step("Raise it", command("run", "--daily-budget", "DOLLARS"))
@@ -209,10 +197,6 @@ def _draft(story: tuple[str, int]) -> ReportEntry:
     key, size = story
     promote = Step("Make it ready", command("story", "promote", key))
     return ReportEntry(key, counted(size, "task"), steps=[promote])
-
-
-def _reverted(task: TaskView) -> ReportEntry:
-    return ReportEntry(task.key, _title(task), steps=steps_for(task))
 
 
 def _suggestion(suggestion: Suggestion) -> ReportEntry:
@@ -229,9 +213,8 @@ def _halt_section(report: Report) -> ReportSection | None:
     if waits := project.cannot_follow or project.landing_waits:
         return ReportSection("Landing waits", [ReportEntry(quoted=waits)], "bad")
     if project.status == "paused" and project.reason:
-        return ReportSection(
-            "The project is paused", [ReportEntry(quoted=project.reason)], "warning"
-        )
+        entry = ReportEntry(quoted=project.reason)
+        return ReportSection("The project is paused", [entry], "warning")
     return None
 
 

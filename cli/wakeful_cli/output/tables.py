@@ -105,8 +105,5 @@ def _task_note(task: TaskView) -> str:
         return STAGES[task.stage]
     if task.waiting_on:
         return f"waits on {listed(task.waiting_on, 3)}"
-    return (
-        (task.commit or "")[:10]
-        or task.agent
-        or (task.pull_request.url if task.pull_request else "")
-    )
+    url = task.pull_request.url if task.pull_request else ""
+    return (task.commit or "")[:10] or task.agent or url

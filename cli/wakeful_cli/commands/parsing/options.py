@@ -19,11 +19,8 @@ def require_name(name: str) -> str:
 
 def _store_option(_: click.Context, option: click.Parameter, value: object) -> None:
     if value not in (None, False):
-        setattr(
-            global_options(),
-            str(option.name),
-            require_name(value) if isinstance(value, str) else value,
-        )
+        checked = require_name(value) if isinstance(value, str) else value
+        setattr(global_options(), str(option.name), checked)
 
 
 def _option(name: str, **attributes: Any) -> click.Option:
@@ -83,9 +80,7 @@ class ProjectCommand(Command):
 
     def __init__(self, *arguments: Any, by_name: bool = True, **attributes: Any) -> None:
         super().__init__(*arguments, **attributes)
-        self.params[:0] = [
-            option for option in _all_options() if by_name or option.name != "project"
-        ]
+        self.params[:0] = [o for o in _all_options() if by_name or o.name != "project"]
 
 
 class Group(Command, click.Group):

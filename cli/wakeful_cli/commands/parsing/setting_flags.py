@@ -1,6 +1,5 @@
 """A flag for each setting."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import click
@@ -54,20 +53,16 @@ class SettingsCommand(ProjectCommand):
         self.params += self._flags
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        rest = super().parse_args(
-            ctx, args if ctx.resilient_parsing else self._normalise_switches(args)
-        )
+        args = args if ctx.resilient_parsing else self._normalise_switches(args)
+        rest = super().parse_args(ctx, args)
         given = {setting.name: ctx.params.pop(setting.name, None) for setting in CATALOGUE}
-        ctx.params["raw"] = {
-            name: value for name, value in given.items() if value not in (None, ())
-        }
+        ctx.params["raw"] = {name: text for name, text in given.items() if text not in (None, ())}
         return rest
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         all_options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
         own = [option for option in all_options if option not in self._flags]
-        sections: Mapping[str, list[Any]] = {"Options": own, "Settings": self._flags}
-        for title, options in sections.items():
+        for title, options in (("Options", own), ("Settings", self._flags)):
             with formatter.section(title):
                 formatter.write_dl([row for o in options if (row := o.get_help_record(ctx))])
         formatter.write_paragraph()
