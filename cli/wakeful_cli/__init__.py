@@ -1,1 +1,1 @@
-"""The `wakeful` command: an HTTP client of the api, and the local launcher."""
+"""The `wakeful` command: an HTTP client of the api, and the launcher of the local stack."""

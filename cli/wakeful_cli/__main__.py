@@ -1,3 +1,5 @@
+"""Runs the `wakeful` command as `python -m wakeful_cli`."""
+
 from wakeful_cli.main import main
 
 main()

@@ -1,4 +1,4 @@
-"""What the shared options say of this call of the command."""
+"""The values of --repo, --project and --json for the current command."""
 
 from dataclasses import dataclass
 
@@ -7,11 +7,13 @@ import click
 
 @dataclass
 class GlobalOptions:
+    """The options that may stand before or after any command's name."""
+
     repo: str | None = None
     project: str | None = None
     json: bool = False
     variables: str = ""
-    """Assignments that a suggested command needs before it, each with its trailing space."""
+    """Shell assignments to put before each command that we suggest, such as `WAKEFUL_HOME=x `."""
 
 
 def global_options() -> GlobalOptions:

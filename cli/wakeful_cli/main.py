@@ -1,4 +1,7 @@
-"""The `wakeful` command. Each subcommand is imported when it is called, so `--help` is quick."""
+"""The entry point of the `wakeful` command.
+
+A subcommand's module is imported only when it is called, so that `--help` is quick.
+"""
 
 import atexit
 import gc
@@ -15,7 +18,7 @@ from wakeful_cli.commands.parsing.options import Group
 from wakeful_cli.output import terminal
 from wakeful_cli.signals import StopRequested, stop_on_signals
 
-# Each command's module under `commands`, and its line in the help.
+# By help section and name: each command's module under `commands`, and its line in the help.
 SECTIONS = {
     "Start": {
         "demo": ("demo", "See the whole loop on a sample repository. Needs no key."),
@@ -54,6 +57,8 @@ COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in sect
 
 
 class _Root(Group):
+    """The top-level group. It imports commands lazily, and turns errors into exit statuses."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -71,7 +76,7 @@ class _Root(Group):
                 formatter.write_dl([(n.ljust(width), line) for n, (_, line) in commands.items()])
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
-        """A group's own would import every command."""
+        """Complete a command's name from COMMANDS. Click's version would import every command."""
         lines = {name: line for name, (_, line) in COMMANDS.items() if name.startswith(incomplete)}
         matches = [CompletionItem(name, help=line) for name, line in lines.items()]
         return matches + click.Command.shell_complete(self, ctx, incomplete)
@@ -104,9 +109,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    # httpx imports its own command line, with much of rich and pygments, if it can.
+    # Keep httpx from importing its own command line, which loads much of rich and pygments.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    # At exit, the collector would walk every object of every module, only to free them.
+    # Exit faster: the garbage collector would otherwise walk every object of every module.
     atexit.register(gc.freeze)
     stop_on_signals()
     wakeful(prog_name="wakeful")

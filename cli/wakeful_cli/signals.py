@@ -1,4 +1,4 @@
-"""Turns a request to stop into an exception, so that every command unwinds in the same way."""
+"""Turns SIGINT, SIGTERM and SIGHUP into an exception, so that every command cleans up alike."""
 
 import signal
 from types import FrameType
@@ -6,13 +6,17 @@ from typing import NoReturn
 
 
 class StopRequested(KeyboardInterrupt):
-    """A KeyboardInterrupt, because asyncio lets only that and SystemExit out of a callback."""
+    """A signal asked the command to stop.
+
+    It is a KeyboardInterrupt, because asyncio lets only that and SystemExit out of a callback.
+    """
 
     def __init__(self, number: int) -> None:
         self.exit_status = 128 + number
 
 
 def stop_on_signals() -> None:
+    """Install handlers that raise StopRequested."""
     signal.signal(signal.SIGINT, _stop)
     signal.signal(signal.SIGTERM, _stop)
     # Under nohup the signal is ignored, and must stay so.

@@ -1,4 +1,4 @@
-"""Every command line in the help, the manual and the messages gets past the real parser."""
+"""Checks that the real parser accepts every command in the help, the manual and the messages."""
 
 import itertools
 import re
@@ -20,7 +20,7 @@ _LINE = re.compile(r"(?:^|&& |\| |\$\(|^\$ )wakeful (.*)", re.MULTILINE)
 
 @pytest.fixture
 def parse_line(monkeypatch, tmp_path):
-    """Parses a line, and gives the command that it would call, and with what."""
+    """Return a function that parses arguments, and returns the name of the command they call."""
     reached = []
     monkeypatch.setattr(click.Command, "invoke", lambda _, context: reached.append(context))
     monkeypatch.chdir(tmp_path)
@@ -40,7 +40,7 @@ def parse_line(monkeypatch, tmp_path):
 
 
 def split_arguments(line):
-    """Up to a comment, or to where the shell takes over."""
+    """Split a shell line into words, up to a comment, a pipe or a redirection."""
     words = shlex.shlex(line, posix=True, punctuation_chars=True)
     words.whitespace_split = True
     return list(itertools.takewhile(lambda word: word[:1] not in tuple("|&;<>)"), words))
@@ -52,7 +52,7 @@ def test_every_commands_help_ends_with_examples_of_it_that_parse(parse_line):
     for name in names:
         help_text = CliRunner().invoke(wakeful, [*name.split(), "--help"]).output
         lines = help_text.partition("\nExamples:\n  wakeful ")[2].split("\n  wakeful ")
-        assert lines[0], f"wakeful {name} has no example in wakeful_cli/examples.py"
+        assert lines[0], f"wakeful {name} has no example in help_examples.py"
         commands = [parse_line(split_arguments(line)) for line in lines]
         assert commands[0].startswith(name)
         assert max(map(len, help_text.splitlines())) <= 100
@@ -96,11 +96,12 @@ def test_every_mention_in_the_manual_and_in_messages_parses_as_far_as_it_goes(pa
         "project set agnets=2",
     ],
 )
-def test_a_line_that_has_rotted_is_refused(parse_line, line):
+def test_a_misspelt_or_invalid_line_is_refused(parse_line, line):
     assert parse_error(parse_line, line)
 
 
 def parse_error(parse_line, line):
+    """Return the parser's error for this line, or None if it parses."""
     try:
         parse_line(split_arguments(line))
     except click.UsageError as error:

@@ -1,4 +1,4 @@
-"""Completion, --version and colours, through the installed command."""
+"""Tests of completion, --version and colours, through the installed command."""
 
 import os
 import pty
@@ -21,7 +21,7 @@ PROGRAM = Path(sys.executable).with_name("wakeful")
 
 @pytest.fixture
 def variables(tmp_path):
-    """Nothing may have been started, so the home is never made."""
+    """Yield the command's environment, then check that it started nothing and made no home."""
     home = tmp_path / "home"
     path = f"{PROGRAM.parent}{os.pathsep}{os.environ['PATH']}"
     yield {"PATH": path, "HOME": str(tmp_path), "WAKEFUL_HOME": str(home), "TERM": "xterm"}
@@ -85,7 +85,7 @@ def test_a_real_shell_completes_and_starts_nothing(shell, variables):
     assert (result.stdout.split(), result.stderr) == (["claude", "codex"], "")
 
 
-def test_the_version_is_the_packages(variables):
+def test_the_version_flag_prints_the_package_version(variables):
     version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
     assert subprocess.check_output([PROGRAM, "--version"], env=variables, text=True) == (
         f"wakeful {version}\n"

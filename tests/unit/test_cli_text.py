@@ -1,4 +1,4 @@
-"""What the command line prints without a stack: help, suggestions and Markdown."""
+"""Tests of what the command line prints without a stack: help, suggestions and Markdown."""
 
 import subprocess
 import sys
@@ -24,7 +24,7 @@ def output_of(line):
 
 
 @pytest.mark.parametrize("command", ["", "run", "task unblock"])
-def test_help_prints_what_the_flag_does(command):
+def test_the_help_command_prints_the_same_as_the_help_flag(command):
     assert "Examples:" in output_of(f"help {command}")
     assert output_of(f"help {command}") == output_of(f"{command} --help")
 
@@ -80,7 +80,7 @@ def test_markdown_keeps_commands_as_code_and_all_else_as_text(text, code):
         ("Denied: keep the budget page as it is.", False),
     ],
 )
-def test_more_money_is_offered_only_where_the_tasks_own_budget_ran_out(reason, offered):
+def test_a_larger_budget_is_offered_only_if_the_tasks_own_budget_ran_out(reason, offered):
     task = SimpleNamespace(key="a", question=None, blocked=Block("policy", reason), cost_micros=0)
     with click.Context(wakeful):
         retry, _ = steps_for(task)
@@ -88,7 +88,7 @@ def test_more_money_is_offered_only_where_the_tasks_own_budget_ran_out(reason, o
 
 
 @pytest.mark.parametrize(("key", "offered"), [("cache", "approve cache"), ("3", "approval list")])
-def test_a_key_that_would_be_taken_for_an_approvals_id_is_not_offered_as_one(key, offered):
+def test_a_numeric_key_is_not_suggested_as_an_approval_id(key, offered):
     task = SimpleNamespace(
         key=key, status="approved", question=None, blocked=None, pull_request=None
     )
@@ -101,7 +101,7 @@ def test_the_login_of_a_model_server_is_not_printed():
     assert flags == ["--model-url 'https://…@models.example.com/v1'"]
 
 
-def test_uncommitted_files_are_known_by_their_names_whatever_those_hold(tmp_path):
+def test_uncommitted_files_with_spaces_and_accents_are_named_correctly(tmp_path):
     repository, names = Repository(tmp_path / "shop"), ("my tasks.md", "café.py")
     repository.commit(dict.fromkeys(names, "Before"), "Add two files")
     for name in names:

@@ -1,4 +1,4 @@
-"""What the launcher decides without starting a server."""
+"""Tests of the launcher that start no server."""
 
 import os
 import pty
@@ -23,7 +23,7 @@ def home(tmp_path, monkeypatch):
 
 
 class FakeSystem:
-    """A system that has only the programs in one folder."""
+    """A fake system, whose only programs are the shell scripts in one folder."""
 
     def __init__(self, folder):
         self.folder = folder
@@ -89,7 +89,7 @@ def test_down_makes_no_home(home):
     assert not home.exists()
 
 
-def test_rotation_keeps_the_end_and_the_writer(tmp_path, monkeypatch):
+def test_rotation_keeps_the_end_of_the_log_and_open_writers_go_on(tmp_path, monkeypatch):
     monkeypatch.setattr(log, "MAX_BYTES", 8)
     path = tmp_path / "api.log"
     with path.open("ab", buffering=0) as writer:
@@ -129,7 +129,7 @@ def test_without_a_terminal_the_error_holds_the_exact_command(system, monkeypatc
     )
 
 
-def test_homebrew_installs_without_sudo_and_off_standard_output(system, capfd):
+def test_homebrew_installs_without_sudo_and_prints_nothing_on_standard_output(system, capfd):
     system.add_installer("brew", provides=["nats-server"])
     programs.install([programs.NATS])
     assert system.calls.read_text() == "brew install nats-server\n"

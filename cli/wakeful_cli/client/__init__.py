@@ -1,1 +1,1 @@
-"""What commands work on: the api, the project and the local repository."""
+"""How commands reach the api, a project and the user's repository."""

@@ -29,7 +29,10 @@ class UnreachableError(WakefulError):
 
 
 def path(*names: str | int) -> str:
-    """A path under /v1, in which each name stays one segment whatever it holds."""
+    """Build a URL path under /v1, with each name escaped as one segment.
+
+    A name that cannot be a segment raises NotFoundError, since nothing can have that name.
+    """
     for name in map(str, names):
         if not name.strip(".") or "/" in name or not is_storable(name):
             raise NotFoundError(f'Nothing is called "{storable(name)}".')
@@ -37,12 +40,14 @@ def path(*names: str | int) -> str:
 
 
 class ApiClient:
+    """Sends requests to the api, decodes the responses, and raises errors as WakefulErrors."""
+
     def __init__(self, stack: LocalStack) -> None:
         self.stack = stack
         self.is_local = stack.database_url is not None
         """Whether the services run on this machine, under its launcher."""
         self.retry_seconds: float = RESTART_SECONDS if self.is_local else 0
-        """How long to wait for an api that is away. The launcher restarts one that dies."""
+        """How long to retry while the api is down. The launcher restarts a local api that dies."""
         if not (stack.token.isascii() and stack.token.isprintable()):
             raise InvalidError("WAKEFUL_TOKEN holds characters that no token has.")
         try:
@@ -53,9 +58,9 @@ class ApiClient:
             base_url=url,
             headers={"Authorization": f"Bearer {stack.token}", "Accept": "application/json"},
             timeout=httpx.Timeout(300, connect=10),
-            # Loading the authorities' certificates is slow, and plain HTTP needs to trust none.
+            # Loading the CA certificates is slow, and plain HTTP does not need them.
             verify=url.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-            # A proxy named in the environment must not be handed the token of a loopback api.
+            # Ignore proxy variables for a loopback api, so that no proxy sees its token.
             trust_env=url.host not in ("127.0.0.1", "localhost", "::1"),
         )
 
@@ -66,7 +71,7 @@ class ApiClient:
         return _decode(self.request("GET", route, query=query), kind)
 
     def each(self, route: str, kind: type[T], query: Query | None = None) -> Iterator[T]:
-        """Every item of a paged list."""
+        """Yield every item of a paged list, fetching further pages as needed."""
         while True:
             response = self.request("GET", route, query=query)
             yield from _decode(response, list[kind])  # type: ignore[valid-type]
@@ -83,6 +88,7 @@ class ApiClient:
     def request(
         self, method: str, route: str, *, body: object = None, query: Query | None = None
     ) -> httpx.Response:
+        """Send a request with an optional JSON body, and raise unless it succeeds."""
         try:
             # As a file, a large backlog is sent in pieces and not copied whole.
             content = None if body is None else io.BytesIO(msgspec.json.encode(body))
@@ -100,9 +106,10 @@ class ApiClient:
         return response
 
     def _send(self, request: httpx.Request) -> httpx.Response:
+        """Send the request, and retry for up to `retry_seconds` while the api is unavailable."""
         deadline = None
         while True:
-            # A change that may have arrived is never sent twice.
+            # Never repeat a request that changes state, unless it cannot have arrived.
             repeatable = request.method == "GET"
             try:
                 response = self._client.send(request)
@@ -122,7 +129,7 @@ class ApiClient:
 
 @contextmanager
 def connect(need: Need = "api") -> Iterator[ApiClient]:
-    """Reach the api, starting what is needed for just as long as it is needed."""
+    """Connect to the api. Whatever had to be started for this is stopped when the block ends."""
     with attach(need) as stack, closing(ApiClient(stack)) as api:
         yield api
 

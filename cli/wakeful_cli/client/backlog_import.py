@@ -1,4 +1,4 @@
-"""Takes a backlog to the api, and says what that changed."""
+"""Imports a backlog file through the api, and summarises what the import changed."""
 
 from pathlib import Path
 
@@ -17,11 +17,13 @@ from wakeful_cli.output.terminal import Line
 
 
 def send(project: ProjectClient, backlog: Backlog, activate: Stored | None = None) -> Imported:
+    """Import the backlog. With `activate`, also activate the project with those settings."""
     body = Import(backlog=backlog, activate=activate)
     return project.api.post(project.path("import"), Imported, body)
 
 
 def summary(imported: Imported, headline: str, *, why_cancelled: str) -> list[Line]:
+    """Return the lines that tell the user which tasks were added, updated and cancelled."""
     lines: list[Line] = [f"{headline}, {len(imported.added):,} new."]
     if imported.updated:
         lines.append(f"Updated: {listed(imported.updated)}")
@@ -32,7 +34,11 @@ def summary(imported: Imported, headline: str, *, why_cancelled: str) -> list[Li
 
 
 class BacklogFile:
-    """Read when it is named, so that a broken file is refused before the stack starts."""
+    """A backlog file on its way to being imported.
+
+    The constructor parses it, so that a broken file is refused before the stack starts. Call
+    `bind_to_project` once the project is known, and then `send`.
+    """
 
     def __init__(self, path: Path, repository: Repository | None, *, in_order: bool) -> None:
         self.path = path
@@ -49,7 +55,10 @@ class BacklogFile:
     def bind_to_project(
         self, project: ProjectClient, repository: Repository | None, *, in_order: bool
     ) -> None:
-        """Read it again if the project, now that it is known, changes what the file means."""
+        """Print the file's warnings, after parsing it again if the project changes how it is read.
+
+        In a project with no tasks yet, every `after` must name a task in the file.
+        """
         self._repository = repository
         options = (self._source_name(), in_order)
         if options != self._options:
@@ -68,13 +77,17 @@ class BacklogFile:
         return summary(imported, headline, why_cancelled="are ticked or have left the file")
 
     def _check_self_contained(self, hint: str) -> None:
+        """Raise if a task comes after one that is not in this file."""
         backlog = self._parsed.backlog
         if backlog.outside:
             keys = [*(task.key for task in backlog.tasks), *backlog.ticked]
             raise unknown_after(str(self.path), backlog.outside[0], keys, hint)
 
     def _titles_in_other_files(self, project: ProjectClient) -> dict[str, list[str]]:
-        """Only the project's other files can tell a task that has moved from one of its name."""
+        """Return, for each of the project's other backlog files, the titles it shares with this.
+
+        The api needs them to tell a task that has moved here from another task with the same title.
+        """
         sources = project.api.each(project.path("backlogs"), str)
         backlog = self._parsed.backlog
         root = (self._repository and self._repository.checkout) or Path()

@@ -1,4 +1,4 @@
-"""What a run would find for the settings that nobody has set."""
+"""Detects the coder and the toolchain as a run would, for `init` and `project show`."""
 
 import asyncio
 
@@ -10,6 +10,7 @@ from wakeful_cli.client.repository import Repository
 
 
 def detect_coder(settings: Settings) -> str | None:
+    """Return the name of the coder that a run would use, or None if there is none."""
     try:
         return choose(settings).name
     except InvalidError:
@@ -17,7 +18,7 @@ def detect_coder(settings: Settings) -> str | None:
 
 
 def detect_toolchain(repository: Repository, settings: Settings) -> Toolchain | None:
-    """None where base has no commit, or no test command is found."""
+    """Return the setup and test commands, or None if base has no commit or no test command."""
     try:
         with repository.shallow_mirror(repository.resolve_base(settings.base)) as (mirror, commit):
             return asyncio.run(find_toolchain(mirror, commit, settings))

@@ -1,4 +1,4 @@
-"""Finds the forge behind a repository, when a run needs one."""
+"""Finds the forge (GitHub, GitLab or Gitea) that hosts a repository, when a run needs one."""
 
 import asyncio
 from dataclasses import replace
@@ -14,7 +14,12 @@ from wakeful_cli.output import terminal
 
 
 def find_forge(repository: Repository, settings: Settings, *, needed: bool = False) -> Repository:
-    """The repository on its forge, if that is needed, or if it is named by URL with a token set."""
+    """Return the repository with its forge's address and kind filled in, and check the token.
+
+    If the caller or the settings need a forge, it is an error to find none. Otherwise a forge is
+    only looked for when the repository is named by an HTTP URL and a token is set, and the
+    repository is returned unchanged if there is none.
+    """
     needed = needed or settings.needs_forge
     named_by_url = repository.remote.startswith(("http://", "https://"))
     if not needed and not (named_by_url and forge_token()):
@@ -44,7 +49,11 @@ def find_forge(repository: Repository, settings: Settings, *, needed: bool = Fal
 
 
 def check_work_is_merged(project: ProjectView) -> None:
-    """Before a project moves from a folder to its forge, which has no copy of its target."""
+    """Raise if the project's target has unmerged commits.
+
+    Call this before a project moves from a folder to its forge. The forge has no copy of the
+    target, so that work would be left behind.
+    """
     if unmerged_commits(project):
         raise ConflictError(
             f"{project.target} in {project.repo} holds work that the forge lacks. Bring it in with "
@@ -54,7 +63,7 @@ def check_work_is_merged(project: ProjectView) -> None:
 
 
 async def _verify_forge(address: ForgeAddress, configured: ForgeKind | None) -> ForgeKind | None:
-    """The forge's kind, once it is seen to accept the token."""
+    """Check that the forge accepts the token, and return its kind, or None if it is unknown."""
     from wakeful import forges
 
     if kind := configured or await forges.detect(address.root):
@@ -67,6 +76,7 @@ async def _verify_forge(address: ForgeAddress, configured: ForgeKind | None) -> 
 
 
 def _origin_url(repository: Repository) -> str:
+    """Return the URL of the repository's only remote, or else of the one named origin."""
     folder = repository.folder
     try:
         names = run_git(folder, "remote").split("\n")

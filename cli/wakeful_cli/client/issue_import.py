@@ -1,4 +1,4 @@
-"""Takes a forge's labelled issues to the api, once or for as long as a run watches."""
+"""Imports a forge's labelled issues through the api, once or for as long as a run watches."""
 
 import asyncio
 import time
@@ -25,6 +25,8 @@ from wakeful_cli.output.terminal import Line
 
 
 class IssueBacklog:
+    """The issues with one label, as a backlog. The constructor reads them for the first time."""
+
     def __init__(self, label: str, read: Callable[[], ParseResult]) -> None:
         self._label = label
         self._read = read
@@ -49,14 +51,17 @@ class IssueBacklog:
         return backlog_import.summary(imported, self.headline, why_cancelled=why)
 
     def poll(self, project: ProjectClient) -> list[str]:
-        """Import what has changed, if it is time to look. Returns warnings that are news."""
+        """Read the issues again if a poll is due, and import any changes.
+
+        Return only the warnings that the previous poll did not give.
+        """
         if time.monotonic() < self._next_poll:
             return []
         pause = forge_poll_seconds()
         try:
             parsed = self._read()
             if _task_keys(self._parsed) - _task_keys(parsed):
-                # When the pages shift beneath one listing, it misses an issue that is still there.
+                # Confirm that an issue is gone: a listing can miss one if its pages shift.
                 parsed = self._read()
             warnings = list(parsed.warnings)
             if parsed.backlog != self._parsed.backlog:
@@ -79,6 +84,7 @@ def _task_keys(parsed: ParseResult) -> set[str]:
 def open_issue_backlog(
     project: ProjectClient, repository: Repository, label: str, *, in_order: bool
 ) -> Iterator[IssueBacklog]:
+    """Connect to the repository's forge and yield its issues with this label."""
     address = repository.forge
     assert address and repository.kind
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as loop:
@@ -93,7 +99,11 @@ def open_issue_backlog(
 
 
 async def _open_pulls(forge: forges.Forge, branches: list[str], keys: set[str]) -> dict[int, str]:
-    """A teammate's run, or one in a home that is gone, may have done an issue already."""
+    """Return the URL of each open pull request for an issue that is not yet one of our tasks.
+
+    The result is keyed by issue number. A teammate's run, or a run from a home that has since been
+    deleted, may have done the issue already.
+    """
     taken: dict[int, str] = {}
     for branch in branches:
         key = branch.rpartition("/")[2]

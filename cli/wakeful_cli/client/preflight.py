@@ -1,4 +1,4 @@
-"""What `run` and `doctor` ask of this machine before anything is spent."""
+"""The checks of this machine that `run` and `doctor` make before any money is spent."""
 
 import asyncio
 import re
@@ -13,14 +13,14 @@ from wakeful.sandbox import Sandbox, sandbox_problem
 from wakeful.settings import Settings
 from wakeful_cli.client.repository import SETTINGS_FILE, Repository, run_git, uncommitted_files
 
-# The first with `merge-tree --write-tree`, by which work lands.
+# The first version with `merge-tree --write-tree`, which landing uses.
 OLDEST_GIT = (2, 38)
 _UNCONFINED = "Coders and tests can read and change whatever you can."
 SANDBOX_OFF = f"The sandbox is turned off. {_UNCONFINED}"
 
 
 def check_git() -> str:
-    """Git's version, if it is new enough."""
+    """Return git's version string, or raise if git is too old."""
     banner = run_git(Path("/"), "--version")
     if tuple(map(int, re.findall(r"\d+", banner)[:2])) < OLDEST_GIT:
         oldest = ".".join(map(str, OLDEST_GIT))
@@ -29,7 +29,7 @@ def check_git() -> str:
 
 
 def check_sandbox(settings: Settings) -> str | None:
-    """A warning if commands will run unconfined, and an error if the settings forbid that."""
+    """Return a warning if commands will run without a sandbox, or raise if one is required."""
     if settings.sandbox == "off":
         return SANDBOX_OFF
     problem = asyncio.run(sandbox_problem())
@@ -39,7 +39,7 @@ def check_sandbox(settings: Settings) -> str | None:
 
 
 def check_coder(repository: Repository, base: str, settings: Settings) -> str:
-    """The coder's name, once it is seen to be installed and logged in where it will run."""
+    """Check that the coder is installed and logged in inside its sandbox, and return its name."""
     coder = choose(settings)
     with repository.shallow_mirror(base) as (mirror, commit):
         tree, scratch = mirror.path.with_name("tree"), mirror.path.with_name("scratch")
@@ -57,7 +57,10 @@ def check_coder(repository: Repository, base: str, settings: Settings) -> str:
 
 
 def check_checkout(repository: Repository, base: str, backlog: Path | None = None) -> list[str]:
-    """Warnings about what the user has before them and coders, who start from base, will not."""
+    """Return warnings about work in the user's checkout that coders will not see.
+
+    Coders start from base, so they miss uncommitted changes, unpushed commits and other branches.
+    """
     checkout = repository.checkout
     if checkout is None:
         return []

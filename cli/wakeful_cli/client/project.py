@@ -1,4 +1,4 @@
-"""The project that a command is about, as the api serves it."""
+"""Finds or registers the project that a command is about, and wraps its api routes."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -29,13 +29,15 @@ POLL_SECONDS = 0.1
 
 
 class ProjectClient:
+    """The api's routes for one project."""
+
     def __init__(self, api: ApiClient, view: ProjectView) -> None:
         self.api = api
         self.name = view.name
         self.view = view
-        """The project as it was when last looked at."""
+        """The project as last fetched. `refresh` fetches it again."""
         self.workers = api.stack
-        """The hold on the stack under which its gates run."""
+        """The attachment to the stack that starts the project's workers, and keeps them alive."""
 
     def path(self, *names: str | int) -> str:
         return path("projects", self.name, *names)
@@ -55,6 +57,7 @@ class ProjectClient:
         return list(self.api.each(self.path("tasks"), TaskView, query))
 
     def suggest_task_key(self, key: str) -> AbstractContextManager[None]:
+        """Return a context in which a "no such task" error also suggests the closest key."""
         return suggest_name(key, lambda: (task.key for task in self.tasks()))
 
     def agents(self) -> list[AgentView]:
@@ -64,12 +67,12 @@ class ProjectClient:
         return self.api.each(self.path("events"), EventView, {"after": after, "limit": 5000})
 
     def post_action(self, *names: str | int, body: object = None) -> object:
-        """Ask for a change, and return the api's answer as it stands, for --json."""
+        """POST to a route of the project, and return the response as plain JSON, for --json."""
         response = self.api.request("POST", self.path(*names), body={} if body is None else body)
         return response.json() if response.content else {}
 
     def ask_gates(self, *names: str, body: object = None) -> RequestView:
-        """Have the gates do something, and wait until they have. A failure is an error."""
+        """Send a request to the gates service and wait for its result. Raise if it fails."""
         self.workers.start_worker("gates", self.name, "requests")
         request = self.api.post(self.path(*names), RequestView, body)
         pause = POLL_SECONDS / 5
@@ -82,17 +85,17 @@ class ProjectClient:
         return request
 
     def repository(self) -> Repository | None:
-        """None for a path that only the services' machine has."""
+        """Return the repository, or None if it is a folder on a remote stack's machine."""
         if is_local(self.view.repo) and not self.api.is_local and not Path(self.view.repo).exists():
             return None
         return locate(self.view.repo)
 
     def settings_with(self, flags: Stored) -> Settings:
-        """The settings that an activation with these flags would put in force."""
+        """Return the settings that would apply if the project were activated with these flags."""
         return Layers(remembered=self.view.lasting, activation=flags).resolve()
 
     def resume_hint(self) -> list[terminal.Line]:
-        """What to type, after a change that gives agents work which none is running to do."""
+        """Return a hint to type `wakeful run`, unless agents are running and will take new work."""
         if self.api.stack.shared and self.view.status == "active":
             return []
         return [terminal.hint("To go on", terminal.command("run"))]
@@ -102,7 +105,7 @@ class ProjectClient:
 def suggest_name(
     name: str, list_names: Callable[[], Iterable[str]], caught: type[WakefulError] = NotFoundError
 ) -> Iterator[None]:
-    """Add the nearest known name to the api's answer that there is none like this."""
+    """Add "Did you mean ...?" to the api's error if `name` is not among the existing names."""
     try:
         yield
     except caught as error:
@@ -113,7 +116,7 @@ def suggest_name(
 
 
 def get_repository() -> Repository | None:
-    """The repository that the options mean, or None where they name the project instead."""
+    """Return the repository from --repo or the current folder, or None with only --project."""
     options = global_options()
     return None if options.project and not options.repo else locate(options.repo)
 
@@ -130,6 +133,10 @@ def get_repository_if_any() -> Repository | None:
 
 @contextmanager
 def open_project(need: Need = "api", *, register_new: bool = False) -> Iterator[ProjectClient]:
+    """Connect to the api and yield the project that the command is about.
+
+    A repository that Wakeful does not know is an error, unless `register_new` is set.
+    """
     repository = get_repository()
     with connect(need) as api:
         project = find_project(api, repository)
@@ -147,13 +154,13 @@ def open_project(need: Need = "api", *, register_new: bool = False) -> Iterator[
 
 @contextmanager
 def open_task(key: str, need: Need = "api") -> Iterator[ProjectClient]:
-    """The project, for a command about one of its tasks."""
+    """Like `open_project`, and suggest the closest key if the task does not exist."""
     with open_project(need) as project, project.suggest_task_key(key):
         yield project
 
 
 def find_project(api: ApiClient, repository: Repository | None) -> ProjectClient | None:
-    """The project of a repository, or without one, the project that --project names."""
+    """Return the repository's project, if it has one. With no repository, use --project."""
     name = global_options().project
     if repository is None:
         assert name
@@ -168,7 +175,12 @@ def find_project(api: ApiClient, repository: Repository | None) -> ProjectClient
 def prepare_project(
     api: ApiClient, repository: Repository | None, flags: Stored, *, needs_forge: bool = False
 ) -> tuple[ProjectClient, Repository | None]:
-    """The project to run, told of today's wakeful.toml if its repository is within reach."""
+    """Find or register the project for a run with these flags, and return it and its repository.
+
+    This sends the current wakeful.toml to the api, and moves the project to its forge if the run
+    needs one. If only a remote stack can reach the repository, the project is left as it is and the
+    repository returned is None.
+    """
     existing = find_project(api, repository)
     if repository is None:
         assert existing
@@ -184,11 +196,11 @@ def prepare_project(
 
 
 def register_project(api: ApiClient, repository: Repository, file: Stored) -> ProjectClient:
-    """Register the repository, or tell its project what wakeful.toml holds today."""
+    """Register the repository, or update its project with the settings from wakeful.toml."""
     try:
         default_branch = repository.default_branch
     except InvalidError:
-        # Base may be set by name. Whatever needs one says so if it is not.
+        # The user may have set base. If not, the step that needs it reports the error.
         default_branch = None
     settings: Stored = {}
     if repository.forge and repository.kind:

@@ -1,4 +1,4 @@
-"""The user's repository: which one is meant, and what can be known of it without the stack."""
+"""Locates the user's repository and reads from it with git, without the stack."""
 
 import asyncio
 import re
@@ -30,16 +30,18 @@ SETTINGS_FILE = "wakeful.toml"
 
 
 def run_git(folder: Path, *arguments: str, forge: ForgeAddress | None = None) -> str:
-    """Run git with the user's config, as their own checkout needs."""
+    """Run git with the user's own configuration, and return its output."""
     return line(asyncio.run(git(*arguments, cwd=folder, as_user=True, forge=forge)))
 
 
 @dataclass(frozen=True)
 class Repository:
+    """A repository that the user named, or the one around the current folder."""
+
     remote: str
     """What the services fetch from: an absolute path, or a URL."""
     checkout: Path | None = None
-    """The root of the working tree in which the user stands, if there is one."""
+    """The root of the user's working tree, if there is one."""
     forge: ForgeAddress | None = None
     kind: ForgeKind | None = None
     alias: str | None = None
@@ -57,7 +59,7 @@ class Repository:
             raise InvalidError(str(error)) from None
 
     def branches(self) -> list[str]:
-        """A repository without any is an error."""
+        """Return the names of the branches, or raise if there are none."""
         try:
             ls_remote = ("ls-remote", "--heads", "--", self.remote)
             listing = run_git(Path("/"), *ls_remote, forge=self.forge)
@@ -69,7 +71,7 @@ class Repository:
         return branches
 
     def resolve_base(self, base: str | None) -> str:
-        """The name of base, once it is known to have commits."""
+        """Return the base branch: the given one if it exists, or the default branch for None."""
         if base is None:
             return self.default_branch
         if base not in (branches := self.branches()):
@@ -78,7 +80,7 @@ class Repository:
         return base
 
     def validate_for_run(self, flags: Stored) -> Stored:
-        """Refuse what is plainly unfit for a run with these flags, and return wakeful.toml."""
+        """Check the branches and settings for a run with these flags, and return wakeful.toml's."""
         self.branches()
         file = self.file_settings(Layers(activation=flags).resolve().base)
         if base := Layers(file=file, activation=flags).resolve().base:
@@ -86,7 +88,7 @@ class Repository:
         return file
 
     def file_settings(self, base: str | None = None) -> Stored:
-        """What wakeful.toml says: in the checkout, or without one, on base."""
+        """Read wakeful.toml from the checkout, or from the base branch if there is no checkout."""
         if self.checkout is None:
             with self.shallow_mirror(self.resolve_base(base)) as (mirror, commit):
                 if SETTINGS_FILE not in asyncio.run(mirror.files(commit)):
@@ -101,8 +103,11 @@ class Repository:
 
     @contextmanager
     def shallow_mirror(self, branch: str) -> Iterator[tuple["Mirror", Sha]]:
-        """A passing mirror that holds just the branch's tip, alone in a folder of its own."""
-        # It brings the services' logging with it, which most commands can do without.
+        """Clone the branch's tip into a temporary folder, and yield that mirror and the commit.
+
+        The caller may put other files beside the mirror. They are deleted with it.
+        """
+        # Imported late: it loads the services' logging, which most commands do not need.
         from wakeful.git.mirror import Mirror
 
         with tempfile.TemporaryDirectory(prefix="wakeful-", ignore_cleanup_errors=True) as folder:
@@ -113,16 +118,20 @@ class Repository:
             yield mirror, line(asyncio.run(mirror.git("rev-parse", "HEAD")))
 
     def source_name(self, file: Path) -> str:
-        """What tells a backlog file from others, wherever in the repository the user stands."""
+        """Return the name that identifies a backlog file, whatever the current folder is.
+
+        It is the path from the checkout's root, or the absolute path of a file outside the
+        checkout.
+        """
         absolute = file.resolve()
         inside = self.checkout is not None and absolute.is_relative_to(self.checkout)
         return storable(str(absolute.relative_to(str(self.checkout)) if inside else absolute))
 
 
 def locate(place: str | None, *, suggest_init: bool = False) -> Repository:
-    """The repository at a path or URL, or the one around the current folder.
+    """Return the repository at a path or URL, or the one around the current folder.
 
-    Only somebody who is `beginning` a project there is advised to make one.
+    With `suggest_init`, the error for a folder that is no repository suggests `git init`.
     """
     if shutil.which("git") is None:
         programs.ensure_installed([programs.GIT])
@@ -151,14 +160,14 @@ def locate(place: str | None, *, suggest_init: bool = False) -> Repository:
 
 
 def uncommitted_files(checkout: Path) -> list[str]:
-    """The tracked files that differ from HEAD. Looking writes nothing, not even the index."""
+    """Return the tracked files that differ from HEAD. This writes nothing, not even the index."""
     status = ("status", "--porcelain", "--untracked-files=no", "--no-renames", "-z")
     listing = asyncio.run(git("--no-optional-locks", *status, cwd=checkout, as_user=True))
     return [entry[len("XY ") :] for entry in fields(listing)]
 
 
 def unmerged_commits(project: ProjectView) -> set[Sha] | None:
-    """The target's commits that base lacks. None if the two branches are not here to compare."""
+    """Return the target's commits that are not on base, or None if git cannot tell locally."""
     if not remotes.is_local(project.repo) or not Path(project.repo).is_dir():
         return None
     span = f"refs/heads/{project.base}..refs/heads/{project.target}"

@@ -1,4 +1,4 @@
-"""`wakeful approval`: with `autonomy = "manual"`, a person decides what lands."""
+"""`wakeful approval`: with `autonomy = "manual"`, the user decides which commits land."""
 
 import time
 from contextlib import suppress
@@ -41,7 +41,7 @@ def approve(name: str) -> None:
         id = _resolve_id(project, name)
         project.workers.start_worker("gates", project.name, "landings")
         if project.view.landing_waits:
-            # The reason may be yesterday's. A sync clears it if it no longer holds.
+            # The reason may be out of date. A sync clears it if it no longer holds.
             with suppress(WakefulError):
                 project.ask_gates("sync")
         granted = project.api.post(project.path("approvals", id, "approve"), ApprovalView)
@@ -82,7 +82,10 @@ def _fetch_approvals(project: ProjectClient, *, everything: bool = False) -> lis
 
 
 def _resolve_id(project: ProjectClient, name: str) -> int:
-    """A number is always an id, so a task whose key is one cannot be mistaken for another's."""
+    """Return the id of the approval that `name` means: an id, or a waiting task's key.
+
+    A number is always read as an id, even if some task has it as its key.
+    """
     if name.isascii() and name.isdecimal() and len(name) < 19:
         return int(name)
     if match := next((a for a in _fetch_approvals(project) if a.task == name), None):
@@ -91,6 +94,7 @@ def _resolve_id(project: ProjectClient, name: str) -> int:
 
 
 def _wait_for_delivery(project: ProjectClient, key: str) -> TaskDetail:
+    """Wait until the task has landed, got its pull request or been stopped, and return it."""
     while True:
         view = project.refresh()
         task = project.task(key)

@@ -40,7 +40,7 @@ def backup(file: Path) -> None:
         return
     try:
         _check_overwrite(file)
-        # Made beside its place, so that an earlier backup goes only once this one is whole.
+        # Write beside the file and rename, so that a failure leaves an earlier backup intact.
         with tempfile.TemporaryDirectory(dir=file.resolve().parent, prefix=".backup-") as folder:
             draft = Path(folder, "draft")
             draft.touch(0o600)
@@ -80,6 +80,7 @@ def restore(file: Path, replace: bool) -> None:
 
 @contextmanager
 def _database_url(local: Callable[[], AbstractContextManager[str]]) -> Iterator[str]:
+    """Yield WAKEFUL_DATABASE_URL, or else the URL that `local` gives for the local database."""
     if url := os.environ.get("WAKEFUL_DATABASE_URL"):
         yield url
     elif remote_url():
@@ -93,6 +94,7 @@ def _database_url(local: Callable[[], AbstractContextManager[str]]) -> Iterator[
 
 
 def _check_overwrite(file: Path) -> None:
+    """Raise unless the file is missing, empty or an earlier backup."""
     if file.is_file():
         with file.open("rb") as earlier:
             if earlier.read(len(database_dump.MAGIC)) in (b"", database_dump.MAGIC):
@@ -103,6 +105,7 @@ def _check_overwrite(file: Path) -> None:
 
 @contextmanager
 def _as_regular_file(file: Path) -> Iterator[Path]:
+    """Yield a path that can be read twice. Input from a pipe is copied to a temporary file."""
     if file != STANDARD_STREAM and file.is_file():
         yield file
         return

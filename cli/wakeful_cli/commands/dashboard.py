@@ -1,4 +1,4 @@
-"""`wakeful open`: the dashboard, with the browser signed in."""
+"""`wakeful open`: opens the dashboard in a browser that is signed in."""
 
 import subprocess
 import sys
@@ -14,8 +14,8 @@ from wakeful_cli.commands.parsing.options import ProjectCommand
 from wakeful_cli.global_options import global_options
 from wakeful_cli.output import terminal
 
-# In a process of its own, the browser outlives Ctrl-C and prints nothing here. Without TERM,
-# the module offers no text browser, which could not run the page.
+# This runs in its own process, so that the browser outlives Ctrl-C and prints nothing here.
+# Without TERM, `webbrowser` skips text browsers, which could not run the page.
 _OPEN_BROWSER_SCRIPT = """import os, sys, webbrowser
 os.environ.pop("TERM", None)
 sys.exit(not webbrowser.open(sys.stdin.read()))"""
@@ -47,13 +47,14 @@ def open(no_browser: bool) -> None:
 
 
 def _current_project_name(api: ApiClient) -> str | None:
-    """Outside a known repository there is none, and the list of projects opens."""
+    """Return the project to open, or None to open the list of projects."""
     repository = get_repository_if_any()
     project = find_project(api, repository) if repository or global_options().project else None
     return project.name if project else None
 
 
 def _open_browser(url: str) -> bool:
+    """Open the URL in the user's browser, and return whether that seems to have worked."""
     opener = subprocess.Popen(
         [sys.executable, "-I", "-c", _OPEN_BROWSER_SCRIPT],
         stdin=subprocess.PIPE,
@@ -61,7 +62,7 @@ def _open_browser(url: str) -> bool:
         stderr=subprocess.DEVNULL,
         start_new_session=True,
     )
-    # Some browsers' commands last as long as their window does.
+    # Some browser commands do not return until their window closes.
     with suppress(subprocess.TimeoutExpired):
         opener.communicate(url.encode(), timeout=3)
     return not opener.returncode

@@ -1,4 +1,4 @@
-"""`wakeful merge` and `sync`: between the target and base."""
+"""`wakeful merge` brings the target into base, and `wakeful sync` rebuilds the target on base."""
 
 import asyncio
 import shlex
@@ -84,7 +84,10 @@ def merge() -> None:
 
 
 def _require_clean_checkout(remote: str, base: str) -> Path | None:
-    """The folder in which base is checked out, if there is one."""
+    """Return the folder in which base is checked out, if any.
+
+    Raise if it has uncommitted changes.
+    """
     folder = asyncio.run(checked_out_at(remote, base))
     if folder and (files := uncommitted_files(Path(folder))):
         raise ConflictError(
@@ -95,14 +98,14 @@ def _require_clean_checkout(remote: str, base: str) -> Path | None:
 
 
 def _fast_forward(remote: str, base: str, commit: Sha) -> list[str]:
-    """Move base to the commit, and return the commits that it gained, oldest first."""
+    """Fast-forward base to the commit, and return a line for each new commit, oldest first."""
     branch = f"refs/heads/{base}"
     log = ("log", "--reverse", "--no-show-signature", "--format=%h %s")
     gained = run_git(Path(remote), *log, f"{branch}..{commit}", "--")
     if not gained:
         return []
     try:
-        # Asked again: the tests may have taken minutes, in which the user went on working.
+        # Check again: the tests may have taken minutes, and the user may have edited files since.
         if checkout := _require_clean_checkout(remote, base):
             flags = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
             run_git(checkout, "merge", "--quiet", *flags, commit)

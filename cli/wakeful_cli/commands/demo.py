@@ -37,7 +37,7 @@ def demo() -> None:
     options, home = global_options(), environment.home()
     if os.environ.get("WAKEFUL_HOME"):
         options.variables += f"WAKEFUL_HOME={shlex.quote(str(home))} "
-    # The sample is on this machine, where another's services could not reach it.
+    # Always use the local stack, because a remote one could not reach the sample repository.
     if os.environ.pop("WAKEFUL_API_URL", None):
         options.variables += "WAKEFUL_API_URL= "
     terminal.echo(("Wakeful demo", "strong"), _INTRODUCTION)
@@ -61,7 +61,10 @@ def demo() -> None:
 
 
 def _remove_old_demos(api: ApiClient, samples: Path) -> str:
-    """Forget earlier demos, and return a free name. One that was killed mid-round may remain."""
+    """Remove the projects of earlier demos, and return a free project name.
+
+    A demo that was killed in the middle of a round may not be removable yet, and keeps its name.
+    """
     taken = set()
     for view in list(api.each(path("projects"), ProjectView)):
         taken.add(view.name)

@@ -1,4 +1,4 @@
-"""The demo's repository: a little shop with real tests, a backlog, and a coder that is a script."""
+"""Creates the demo's repository: a small shop with real tests, a backlog and a scripted coder."""
 
 import json
 import shlex
@@ -91,6 +91,7 @@ def _settings_file() -> str:
 
 
 def create_sample(folder: Path) -> None:
+    """Write the sample's files in the folder, and commit them to a new git repository."""
     receipt_test = _test_file(
         "receipt", "receipt", "pads_the_cents", "[(905, 1)]", '"Total: $9.05"'
     )

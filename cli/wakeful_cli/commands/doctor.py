@@ -1,4 +1,4 @@
-"""`wakeful doctor`: the check before the night."""
+"""`wakeful doctor`: checks that a run would work, without giving a coder any task."""
 
 import os
 import shutil
@@ -44,7 +44,7 @@ class DoctorCheck(Struct):
 
 
 class DoctorRun:
-    """Prints each check as it ends, since the tests may take minutes."""
+    """Collects the results of the checks. Each is printed at once, as tests can take minutes."""
 
     def __init__(self, flags: Stored, issue_label: str | None) -> None:
         self.flags = flags
@@ -62,7 +62,7 @@ class DoctorRun:
         terminal.echo(line, *terminal.indent(rest, " " * 22))
 
     def attempt(self, name: str, action: Callable[[], T]) -> T | None:
-        """The action's result, or None after noting its failure."""
+        """Return the action's result. If it fails, record a failed check and return None."""
         try:
             return action()
         except WakefulError as error:
@@ -104,7 +104,7 @@ def doctor(install: bool, issues: str | None, raw: RawSettings) -> None:
 
 
 def _check_programs(run: DoctorRun, is_local: bool) -> bool:
-    """Whether all that the stack cannot do without are there."""
+    """Check for each program, and return whether all the required ones are usable."""
     failures_before = run.failures
     for program in programs.needed() if is_local else [programs.GIT]:
         name = program.name.lower()
@@ -149,6 +149,7 @@ def _check_sandbox(run: DoctorRun, settings: Settings) -> None:
 
 
 def _check_project(run: DoctorRun, api: ApiClient) -> None:
+    """Register the project, and check it. Outside a repository, check only the sandbox."""
     try:
         repository = get_repository()
     except WakefulError as error:
@@ -164,6 +165,7 @@ def _check_project(run: DoctorRun, api: ApiClient) -> None:
 def _check_project_setup(
     run: DoctorRun, project: ProjectClient, repository: Repository | None
 ) -> None:
+    """Check the base branch, the sandbox, the coder, the issues and the tests."""
     settings = project.settings_with(run.flags)
     base = repository.resolve_base(settings.base) if repository else project.view.base or "base"
     run.record("repository", "ok", f"{project.view.repo}, from {base} to {settings.target}")
@@ -192,8 +194,11 @@ def _check_project_setup(
 def _check_issues(
     run: DoctorRun, project: ProjectClient, repository: Repository | None, label: str
 ) -> None:
-    """Unlike a run, this leaves the project of a folder where it is."""
-    # The forges' clients take a moment to import.
+    """Check the forge's token and read the issues.
+
+    Unlike a run, this does not move a project from its folder to the forge.
+    """
+    # Imported late, because the forge clients are slow to import.
     from wakeful_cli.client.issue_import import open_issue_backlog
 
     if repository is None:

@@ -1,4 +1,4 @@
-"""`wakeful help`: what `--help` prints."""
+"""`wakeful help`: prints the same as `--help`."""
 
 import click
 

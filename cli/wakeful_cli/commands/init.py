@@ -1,4 +1,4 @@
-"""`wakeful init`: a first wakeful.toml and TODO.md."""
+"""`wakeful init`: writes a first wakeful.toml and TODO.md."""
 
 import json
 import re
@@ -81,7 +81,10 @@ def init(raw: RawSettings) -> None:
 
 
 def _settings_text(raw: RawSettings, toolchain: Toolchain | None, coder: str | None) -> str:
-    """What is detected stays a comment, so that detection follows the repository as it changes."""
+    """Return the text of a new wakeful.toml.
+
+    Detected values are written as comments, so that detection keeps up as the repository changes.
+    """
 
     def detected(value: str | None, example: str, meaning: str) -> tuple[str, str]:
         return _toml(value or example), f"{meaning} {'Detected.' if value else 'None was found.'}"
@@ -107,18 +110,19 @@ def _settings_text(raw: RawSettings, toolchain: Toolchain | None, coder: str | N
 
 
 def _setting_line(name: str, typed: object) -> str:
-    """A flag's value is text, and a number reads better without quotes."""
+    """Format a flag's value as a line of TOML. A whole number is written without quotes."""
     (stored,) = parse({name: typed}).values()
     is_number = not isinstance(stored, str | list) and re.fullmatch(r"0|[1-9][0-9]*", str(typed))
     return f"{name} = {typed if is_number else _toml(typed)}"
 
 
 def _toml(value: object) -> str:
-    # JSON's strings, lists and booleans are TOML's too, but for the one character DEL.
+    # JSON strings, lists and booleans are valid TOML, except that TOML needs DEL escaped.
     return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
 
 
 def _create_file(file: Path, text: str) -> bool:
+    """Write the file unless it exists, and return whether it was written."""
     try:
         with file.open("x", encoding="utf-8") as new:
             new.write(text)

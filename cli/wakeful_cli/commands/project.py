@@ -125,10 +125,8 @@ def set_settings(words: tuple[str, ...], unset: tuple[str, ...], raw: RawSetting
         if also_in_file := [name for name in _file_settings(client) or {} if name in body]:
             names = listed([name.removesuffix("_micros") for name in also_in_file])
             terminal.warn(f"{SETTINGS_FILE} sets {names} too, and the next run reads it again.")
-    lines: list[Line] = [
-        f"{name.removesuffix('_micros')} = {format_setting(name, view.settings[name]) or '(not set)'}"
-        for name in body
-    ]
+    values = {name: format_setting(name, view.settings[name]) or "(not set)" for name in body}
+    lines = [f"{name.removesuffix('_micros')} = {value}" for name, value in values.items()]
     terminal.print_result(view, *lines)
 
 
@@ -167,6 +165,7 @@ def remove(yes: bool) -> None:
 
 
 def _parse_pairs(words: tuple[str, ...]) -> RawSettings:
+    """Parse SETTING=VALUE and SETTING VALUE arguments into raw settings."""
     raw: RawSettings = {}
     rest = iter(words)
     for word in rest:
@@ -176,7 +175,7 @@ def _parse_pairs(words: tuple[str, ...]) -> RawSettings:
         if value is None:
             raise InvalidError(f"{name} needs a value: {name}=VALUE")
         earlier = raw.get(name)
-        # A setting that takes a list is named once for each item. Any other refuses the list.
+        # A repeated setting becomes a list, which `parse` refuses unless the setting takes one.
         items = earlier if isinstance(earlier, list) else [earlier]
         raw[name] = value if earlier is None else [*items, value]
     return raw
@@ -190,7 +189,7 @@ def _local_repository(client: ProjectClient) -> Repository | None:
 
 
 def _file_settings(client: ProjectClient) -> Stored | None:
-    """The settings in the checkout's file, if there is one here that can be read."""
+    """Return the settings in the local checkout's wakeful.toml, or None if it cannot be read."""
     repository = _local_repository(client)
     try:
         return repository.file_settings() if repository and repository.checkout else None
@@ -200,8 +199,8 @@ def _file_settings(client: ProjectClient) -> Stored | None:
 
 
 def _detect_settings(client: ProjectClient) -> dict[str, str | None]:
-    """What a run would find today, as far as this machine can tell without the network."""
-    # The other project commands need neither the coders nor the toolchains.
+    """Return the values that a run would detect now, as far as is known without the network."""
+    # Imported late: the other project commands need neither the coders nor the toolchains.
     from wakeful_cli.client import detected_settings
 
     settings = Layers(patched=client.view.settings).resolve()
@@ -218,8 +217,9 @@ def _detect_settings(client: ProjectClient) -> dict[str, str | None]:
 
 
 def _changed_in_file(file: Stored, view: ProjectView) -> list[str]:
+    """Return the settings for which wakeful.toml differs from what the project is using."""
     was_read = {name for name, origin in view.origins.items() if origin == "file"}
     changed = {name for name, value in file.items() if view.settings[name] != value}
-    # A time of day means another moment at each reading.
+    # A time of day resolves to a different moment each time that the file is read.
     changed -= was_read & {"until"}
     return sorted(name.removesuffix("_micros") for name in changed | (was_read - file.keys()))

@@ -1,4 +1,4 @@
-"""`wakeful run`: check, import, activate, follow, report."""
+"""`wakeful run`: checks the project, imports the backlog, follows the work and reports."""
 
 import math
 import time
@@ -41,6 +41,8 @@ REMOTE_RETRY_SECONDS = 600
 
 @dataclass(frozen=True)
 class RunResult:
+    """The final report, and the signal that stopped the run, if one did."""
+
     report: Report
     stop: StopRequested | None
 
@@ -84,6 +86,11 @@ def run_backlog(
     watch: bool = False,
     retry_blocked: bool = False,
 ) -> RunResult:
+    """Run the project until nothing more can happen, or until a signal stops the run.
+
+    The tasks come from the `backlog` file or the issues with `label`. With neither, the run
+    continues with the tasks that the project already has.
+    """
     with ExitStack() as resources, ExitStack() as worker_scope:
         with _as_startup_error():
             repository = get_repository()
@@ -94,8 +101,8 @@ def run_backlog(
 
             api = resources.enter_context(connect("bus"))
             resources.enter_context(stay_awake())
-            # The workers have a hold of their own, so that the api outlasts them and can say
-            # what they saved as they stopped.
+            # Attach a second time for the workers, so that they can stop first. The api then
+            # still runs, and can report the work that they saved as they stopped.
             workers = worker_scope.enter_context(attach("bus"))
             project, repository = prepare_project(api, repository, flags, needs_forge=bool(label))
             project.workers = workers
@@ -104,7 +111,7 @@ def run_backlog(
                 tasks.bind_to_project(project, repository, in_order=settings.in_order)
             issues = None
             if label and repository:
-                # The forges' clients take a moment to import.
+                # Imported late, because the forge clients are slow to import.
                 from wakeful_cli.client.issue_import import open_issue_backlog
 
                 reader = open_issue_backlog(project, repository, label, in_order=settings.in_order)
@@ -121,7 +128,7 @@ def run_backlog(
                 progress.skip_import_events()
                 if retry_blocked:
                     _retry_blocked(project)
-                # Until here the gates only answered: a review left over is due tonight's settings.
+                # Start full workers only now, so that a leftover review uses this run's settings.
                 workers.start_worker("engine", project.name)
                 workers.start_worker("gates", project.name)
             api.retry_seconds = math.inf if api.is_local else REMOTE_RETRY_SECONDS
@@ -140,7 +147,7 @@ def run_backlog(
 
 @contextmanager
 def _as_startup_error() -> Iterator[None]:
-    """Whatever goes wrong here has exit status 2."""
+    """Give every error in the block exit status 2, which means that the run could not start."""
     try:
         yield
     except WakefulError as error:
@@ -161,15 +168,16 @@ def _check_before_run(
     flags: Stored,
     backlog: Path | None,
 ) -> None:
+    """Check the base branch, the sandbox and the coder, and that the tests pass on the target."""
     if settings.coder == "noop" and project.view.counts.keys() & {"in_progress", "in_review"}:
         raise InvalidError("Tasks are under way. Let a run with a real coder end them first.")
     if repository:
         base = repository.resolve_base(settings.base)
         terminal.warn(*preflight.check_checkout(repository, base, backlog))
-        # The coder is looked at first, because that takes a moment and the tests may take minutes.
+        # Check the coder first, because that is quick and the tests may take minutes.
         if project.api.is_local and settings.coder != "noop":
             with ThreadPoolExecutor() as pool:
-                # If they cannot start, `ask_gates` finds that out again.
+                # Start the gates meanwhile. If that fails, `ask_gates` retries and reports it.
                 pool.submit(project.workers.start_worker, "gates", project.name, "requests")
                 preflight.check_sandbox(settings)
                 terminal.echo(f"Coder: {preflight.check_coder(repository, base, settings)}")
@@ -191,6 +199,7 @@ def _activate(
     tasks: "BacklogFile | IssueBacklog | None",
     flags: Stored,
 ) -> None:
+    """Import the tasks, if there are any, and activate the project with the run's flags."""
     if tasks:
         imported = tasks.send(project, activate=flags)
         terminal.warn(*imported.warnings)
@@ -209,7 +218,7 @@ def _activate(
 
 
 def _backlog_args(source: str, repository: Repository | None) -> list[str]:
-    """The arguments that name a backlog, from the current folder."""
+    """Return the arguments of `wakeful run` that name this backlog from the current folder."""
     if source.startswith(ISSUE_SOURCE_PREFIX):
         return ["--issues", source.removeprefix(ISSUE_SOURCE_PREFIX)]
     checkout = repository.checkout if repository else None
@@ -217,6 +226,7 @@ def _backlog_args(source: str, repository: Repository | None) -> list[str]:
 
 
 def _retry_blocked(project: ProjectClient) -> None:
+    """Unblock every blocked task, and rearm every tripped agent."""
     # Another command may have done the same a moment ago.
     for task in project.tasks("blocked"):
         with suppress(ConflictError):
@@ -228,6 +238,7 @@ def _retry_blocked(project: ProjectClient) -> None:
 
 
 def _stop_workers(project: ProjectClient, worker_scope: ExitStack) -> None:
+    """Stop this run's workers. Shared workers keep running, so pause the project for them."""
     if project.api.stack.shared:
         project.post_action("pause", body=Pause(reason="`wakeful run` was stopped."))
         terminal.echo("", "Stopping. Nothing more is claimed; tasks under way go on in the stack.")
@@ -237,7 +248,7 @@ def _stop_workers(project: ProjectClient, worker_scope: ExitStack) -> None:
 
 
 def _announce_end(project: ProjectClient) -> None:
-    """The drain sends the notifications, so it must outlive them."""
+    """Tell the api that the run has ended, and wait for the drain to send the notifications."""
     project.post_action("finish")
     deadline = time.monotonic() + NOTIFICATION_SECONDS
     while project.refresh().busy and time.monotonic() < deadline:

@@ -1,4 +1,4 @@
-"""Shows a run as it goes: a line for each step, and in a terminal, what each agent is doing."""
+"""Shows a run's progress: a line for each event, and in a terminal, what each agent is doing."""
 
 import time
 from collections.abc import Callable
@@ -29,11 +29,14 @@ class RunProgress:
         self._footer = Footer()
 
     def skip_import_events(self) -> None:
-        """An import says in a line what would be an event for each of its tasks."""
+        """Hide the events of the import that just ended, because it prints its own summary."""
         self._import_end = self._project.view.last_event
 
     def follow(self, *, watch: bool, poll: Callable[[], list[str]]) -> None:
-        """Return when nothing more can happen without a person. `meanwhile` returns warnings."""
+        """Print progress until nothing more can happen without the user, or for ever with `watch`.
+
+        `poll` is called on every pass, and returns warnings to print.
+        """
         pause, announced = POLL_SECONDS, False
         with self._footer.showing(self._footer_lines) as live:
             while True:
@@ -52,7 +55,7 @@ class RunProgress:
                 time.sleep(pause)
 
     def print_new_events(self) -> bool:
-        """Print what has happened since the last look, and say whether anything has."""
+        """Print the events since the last call, and return whether there were any."""
         if self._project.refresh().last_event <= self._last_event:
             return False
         for event in self._project.events(self._last_event):

@@ -1,4 +1,4 @@
-"""`wakeful serve` and `migrate`: for a stack that something else supervises."""
+"""`wakeful serve` and `migrate`, for a stack run by another supervisor, such as Compose."""
 
 import importlib
 import os

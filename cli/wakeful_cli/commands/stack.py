@@ -1,4 +1,4 @@
-"""`wakeful up`, `down` and `bus`: the local stack."""
+"""`wakeful up` and `down` start and stop the local stack, and `wakeful bus` inspects NATS."""
 
 import click
 

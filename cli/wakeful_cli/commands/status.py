@@ -1,4 +1,4 @@
-"""`wakeful status`, `report` and `events`: what has happened."""
+"""`wakeful status`, `report` and `events`, which show what has happened in a project."""
 
 import time
 

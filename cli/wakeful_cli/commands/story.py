@@ -1,4 +1,4 @@
-"""`wakeful story`: groups of tasks, draft or ready."""
+"""`wakeful story`: lists stories, which are groups of tasks, and makes drafts ready."""
 
 import click
 
@@ -30,7 +30,7 @@ def promote(name: str) -> None:
     """Make a draft ready, so that its tasks can be claimed. Name it by key or title."""
     with open_project() as project:
         if "/" in name:
-            # A title with a slash in it cannot stand in a URL's path, and a key can.
+            # A title with a slash cannot be a segment of the URL, so look up its key.
             titled = (s.key for s in _fetch_stories(project) if s.title.lower() == name.lower())
             name = next(titled, name)
         with suggest_name(name, lambda: (each.key for each in _fetch_stories(project))):

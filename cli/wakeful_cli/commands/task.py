@@ -75,7 +75,7 @@ def add(after: tuple[str, ...], allow: tuple[Permission, ...], **fields: Any) ->
 )
 def import_file(file: Path, dry_run: bool, in_order: bool | None) -> None:
     """Add FILE's new tasks, update its waiting ones, and cancel those that have left it."""
-    # The other task commands need none of the readers.
+    # Imported late: the other task commands do not need the backlog readers.
     from wakeful_cli.client.backlog_import import BacklogFile
 
     repository = get_repository_if_any() if dry_run else get_repository()
@@ -145,7 +145,7 @@ def logs(key: str, follow: bool) -> None:
     last = None
     with open_task(key) as project:
         while True:
-            # Asked first, so that the lines written with the task's ending are not missed.
+            # Read the status before the log, so that the task's last lines are not missed.
             more = follow and project.task(key).status in ("todo", "in_progress", "in_review")
             query = {"after": last.id if last else 0}
             for chunk in project.api.each(project.path("tasks", key, "logs"), LogChunk, query):
@@ -177,7 +177,7 @@ def unblock(key: str, note: str | None, fresh: bool, budget: str | None) -> None
     except ValueError as expected:
         raise InvalidError(f"--budget must be {expected}, not {budget!r}.") from None
     with open_task(key) as project:
-        # Once it is back in the queue it takes no answer, and a round is spent on asking again.
+        # A queued task cannot be answered, so the coder would waste a round on asking again.
         if not (note or "").strip() and (question := project.task(key).question):
             answer = command("task", "unblock", key, "--note", "YOUR ANSWER")
             asked = terminal.shorten(one_line(question), 400)
@@ -218,6 +218,7 @@ def revert(key: str, cascade: bool) -> None:
 
 
 def _requeue(project: ProjectClient, key: str, action: str, body: object = None) -> None:
+    """Unblock or reopen a task, and say so if its module has no agent that can claim it."""
     detail = project.api.post(project.path("tasks", key, action), TaskDetail, body)
     lines: list[Line] = [f"{key} is back in the queue."]
     agents = [agent for agent in project.agents() if agent.module == detail.module]

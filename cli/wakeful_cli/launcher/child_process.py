@@ -1,4 +1,4 @@
-"""A process that the launcher started, and can recognise again after its own death."""
+"""Starts and stops a child process, with a pid file by which a later launcher can find it."""
 
 import os
 import signal
@@ -18,8 +18,8 @@ from wakeful_cli.launcher.log import Log
 START_SECONDS = 120
 STOP_SECONDS = 20
 
-# The program replaces this shell only once its pid is on record. If the launcher dies before
-# that, the pipe ends and the shell exits, so no process ever runs unrecorded.
+# This shell runs the program only after the pid file is written. If the launcher dies before
+# that, the pipe closes and the shell exits, so no process ever runs without a pid file.
 _WAIT_THEN_EXEC = ["/bin/sh", "-c", 'read -r _ && exec "$@"', "wakeful"]
 
 
@@ -28,10 +28,10 @@ class ExitedError(WakefulError):
 
 
 class Child:
-    """One process at a time, in a session of its own, out of reach of a terminal's Ctrl-C.
+    """A child process that can be restarted. It has its own session, so Ctrl-C does not reach it.
 
-    The record holds its pid and a fingerprint. A pid is signalled only while its fingerprint
-    matches, so a pid that another program has been given since is left alone.
+    The `record` file holds its pid and a fingerprint of its start time. A pid is signalled only
+    while the fingerprint matches, so another program that has reused the pid is left alone.
     """
 
     def __init__(self, name: str, record: Path, log: Path) -> None:
@@ -39,7 +39,7 @@ class Child:
         self.record = record
         self.log = Log(log)
         self.stopping = threading.Event()
-        """Set from another thread, it ends the wait for a start that nobody needs any more."""
+        """Another thread sets this to cancel `until`, when the process is no longer needed."""
         self._process: subprocess.Popen[bytes] | None = None
 
     def start(
@@ -50,7 +50,7 @@ class Child:
         account: Account | None = None,
         descriptors: Sequence[int] = (),
     ) -> None:
-        """Run the command. Its standard input is a pipe that ends when the launcher does."""
+        """Start the command. Its standard input is a pipe that closes when the launcher exits."""
         self._drop_handle()
         private_files.make_folder(self.record.parent)
         private_files.make_folder(self.log.path.parent)
@@ -81,13 +81,13 @@ class Child:
             raise
 
     def send_line(self, line: str) -> None:
-        """Write to the process's standard input, if it is there to read."""
+        """Write a line to the process's standard input. Do nothing if the process has gone."""
         if (process := self._process) and process.stdin:
             with suppress(OSError, ValueError):
                 process.stdin.write(f"{line}\n".encode())
 
     def detach(self) -> None:
-        """Let the process outlive this one, and leave no zombie should it end first."""
+        """Let the process outlive this one, and reap it if it exits first."""
         if (process := self._process) and process.stdin:
             process.stdin.close()
             threading.Thread(target=process.wait, daemon=True).start()
@@ -102,7 +102,7 @@ class Child:
 
     @property
     def last_pid(self) -> int:
-        """The pid on record, running or not; zero if there is none."""
+        """The pid in the record, whether or not it still runs, or zero if there is none."""
         pid = private_files.read(self.record).partition(" ")[0]
         return int(pid) if pid.isdecimal() else 0
 
@@ -111,7 +111,10 @@ class Child:
         return self._process.poll() if self._process else None
 
     def until(self, ready: Callable[[], bool]) -> None:
-        """Wait for the process to be ready. One that ends or takes too long is an error."""
+        """Wait until `ready()` is true.
+
+        Raise if the process exits, is stopped or takes too long.
+        """
         if not wait_for(lambda: self.stopping.is_set() or not self.pid or ready(), START_SECONDS):
             self.kill()
             raise WakefulError(self.log.explain(f"{self.name} was not ready in {START_SECONDS} s."))
@@ -121,6 +124,7 @@ class Child:
             raise ExitedError(self.describe_exit())
 
     def describe_exit(self) -> str:
+        """Return a message that says how the process ended, with the end of its log."""
         status = self.status or 0
         how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
         return self.log.explain(f"{self.name} {how}.")
@@ -129,11 +133,11 @@ class Child:
         if pid := self.pid:
             with suppress(ProcessLookupError):
                 os.kill(pid, request)
-                # A suspended process hears nothing until it is continued.
+                # A suspended process handles no signal until it is continued.
                 os.kill(pid, signal.SIGCONT)
 
     def wait_stopped(self) -> None:
-        """Wait for the process to end, and kill it if it will not."""
+        """Wait for the process to exit, and kill it after STOP_SECONDS."""
         wait_for(lambda: self.pid is None, STOP_SECONDS)
         self.kill()
 
@@ -154,12 +158,13 @@ class Child:
             process.stdin.close()
 
     def _fingerprint(self, pid: int) -> str | None:
-        # The folder's inode keeps a copy of a home from claiming the original's processes.
+        # Include the folder's inode, so that a copied home does not claim the original's processes.
         started = _start_time(pid)
         return started and f"{self.record.parent.stat().st_ino} {started}"
 
 
 def wait_for(condition: Callable[[], object], seconds: float) -> bool:
+    """Poll until the condition holds, and return False if the time runs out first."""
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
@@ -169,7 +174,10 @@ def wait_for(condition: Callable[[], object], seconds: float) -> bool:
 
 
 def _start_time(pid: int) -> str | None:
-    """When a running process began, in a form that no later holder of its pid shares."""
+    """Return when the process started, or None if it is not running.
+
+    No later process with the same pid has the same value, even after a reboot.
+    """
     if sys.platform == "linux":
         try:
             fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].decode().split()

@@ -1,4 +1,4 @@
-"""A command's hold on the local stack."""
+"""Attaches a command to the local stack, and starts the supervisor if none is running."""
 
 import os
 import socket
@@ -34,7 +34,11 @@ SHUTDOWN_SECONDS = (len(STOP_ORDER) + 1) * STOP_SECONDS
 
 
 class LocalStack:
-    """A running stack. Without a connection it is somebody else's, known only by its api."""
+    """An attachment to a running stack.
+
+    With WAKEFUL_API_URL the stack is remote. There is then no connection to a supervisor, and only
+    the api's URL and token are known.
+    """
 
     def __init__(self, info: StackInfo, connection: Connection | None = None) -> None:
         self.api_url = info.api_url
@@ -48,12 +52,12 @@ class LocalStack:
 
     @property
     def pids(self) -> dict[str, int]:
-        """The processes running now, by name; once the stack has gone, the last ones seen."""
+        """The running processes by name, or the last ones seen if the stack has stopped."""
         return self._request(Describe()).pids
 
     @property
     def shared(self) -> bool:
-        """Whether an engine and gates for all projects are running for somebody else."""
+        """Whether workers for all projects run apart from this command, as after `wakeful up`."""
         return self._request(Describe()).shared
 
     def alive(self) -> bool:
@@ -64,7 +68,10 @@ class LocalStack:
             time.sleep(0.25)
 
     def start_worker(self, service: Worker, project: str, duties: Duties = "all") -> None:
-        """Have this project served while attached: by shared workers, or else by a new replica."""
+        """Make sure that this service works for the project for as long as we are attached.
+
+        Shared workers are used if there are any. Otherwise the supervisor starts a replica.
+        """
         self._request(StartWorker(service, project, _service_variables(), duties))
         if not self.alive():
             raise WakefulError(f"The stack was stopped before {service} could start.")
@@ -78,7 +85,10 @@ class LocalStack:
 
 @contextmanager
 def attach(need: Need) -> Iterator[LocalStack]:
-    """Hold the parts that are needed. On leaving, whatever ran for this client alone is stopped."""
+    """Keep the needed components running during the block.
+
+    When the block ends, the components that no other client needs are stopped.
+    """
     if remote := _remote_stack():
         yield remote
         return
@@ -104,7 +114,7 @@ def pin() -> LocalStack:
 
 
 def down() -> bool:
-    """Stop everything in the home, whoever needs it, and say whether anything was running."""
+    """Stop the whole stack, even if clients are attached. Return whether anything was running."""
     home = Home(environment.home())
     with home_errors(home):
         if not home.run.is_dir():
@@ -122,7 +132,7 @@ def down() -> bool:
 
 
 def remote_url() -> str:
-    """The api that commands use in place of the local stack's; empty if there is none."""
+    """Return WAKEFUL_API_URL, the api to use instead of the local stack's, or "" if it is unset."""
     return os.environ.get("WAKEFUL_API_URL", "").strip()
 
 
@@ -138,7 +148,7 @@ def _remote_stack() -> LocalStack | None:
 
 
 def _service_variables() -> dict[str, str]:
-    """This process's variables, checked, and fit for services that run in another folder."""
+    """Validate our environment and return it for the services, which run in another folder."""
     variables = dict(os.environ)
     variables.pop("WAKEFUL_LISTEN", None)
     servers = {"WAKEFUL_DATABASE_URL": "private", "WAKEFUL_NATS_URL": "private"}
@@ -148,6 +158,7 @@ def _service_variables() -> dict[str, str]:
 
 @contextmanager
 def home_errors(home: Home) -> Iterator[None]:
+    """Turn an OSError into a message that names the home folder."""
     try:
         yield
     except OSError as error:
@@ -157,7 +168,7 @@ def home_errors(home: Home) -> Iterator[None]:
 
 
 def _connect(home: Home, request: Attach) -> tuple[StackInfo, Connection]:
-    """Attach to the home's supervisor, starting one if there is none, or after one that ends."""
+    """Attach to the home's supervisor. Start one if there is none, or if the current one exits."""
     home.make()
     deadline = time.monotonic() + 2 * SHUTDOWN_SECONDS
     while time.monotonic() < deadline:
@@ -209,6 +220,7 @@ def _exchange(connection: Connection, request: Message) -> StackInfo | None:
 
 
 def _detach(home: Home, connection: Connection, supervisor: int) -> None:
+    """Close the connection, and wait until the components that only we needed have stopped."""
     with closing(connection):
         connection.close_writing()
         # An interrupted request's reply may still be on its way.
@@ -217,7 +229,7 @@ def _detach(home: Home, connection: Connection, supervisor: int) -> None:
 
 
 def _wait_for_exit(home: Home, pid: int) -> bool:
-    """Wait until this supervisor has gone, and all that it ran. False if that takes too long."""
+    """Wait until this supervisor and all its processes have exited. Return False on a timeout."""
     supervisor = home.child("supervisor")
 
     def gone() -> bool:

@@ -1,4 +1,4 @@
-"""How each part of one home's stack is started, and what it is told about the others."""
+"""Defines how each component of the local stack is started, and with which variables."""
 
 import asyncio
 import http.client
@@ -25,6 +25,11 @@ SERVICES = ("api", "drain", "engine", "gates")
 
 
 class Components:
+    """Builds the components of one home, and holds the addresses at which they reach each other.
+
+    A Postgres or NATS server that the user's variables name is checked, but not started.
+    """
+
     def __init__(self, home: Home, variables: Mapping[str, str]) -> None:
         self._home = home
         self._external = {name for name in (DATABASE_URL, NATS_URL) if variables.get(name)}
@@ -37,6 +42,7 @@ class Components:
         self._services_database_url = variables.get(DATABASE_URL) or without_tls(self.database_url)
 
     def check_same_servers(self, variables: Mapping[str, str]) -> None:
+        """Raise if a client's variables name other servers than the ones this stack uses."""
         for name, url in ((DATABASE_URL, self.database_url), (NATS_URL, self.nats_url)):
             if (variables.get(name) or url) != url:
                 raise WakefulError(
@@ -69,6 +75,7 @@ class Components:
         project: str = "",
         duties: Duties = "all",
     ) -> Component:
+        """Build a service. Replica 0 is the shared one, and keeps its port across restarts."""
         child = self._home.child(name, replica)
         port = Port() if replica else self._ports[name]
         start_lock = threading.Lock()
@@ -98,7 +105,7 @@ class Components:
         return Component(name, start, child.stop, child, update_variables)
 
     def watchdog(self, lock: int, variables: Mapping[str, str]) -> Component:
-        """A shell that sleeps until the supervisor's pipe ends, then stops whatever is left.
+        """Build the watchdog, a shell that stops the leftovers if the supervisor dies.
 
         It shares the home's lock, so no new supervisor starts before it has finished.
         """
@@ -109,13 +116,14 @@ class Components:
         return Component("watchdog", start, child.kill, child)
 
     def _migrate(self, description: str) -> None:
-        # Imported late, so that the other parts start meanwhile.
+        # Imported late, so that the import does not delay the start of the other components.
         from wakeful_cli.launcher import schema
 
         schema.update(self._services_database_url, description)
 
 
 async def _check_jetstream(url: str) -> None:
+    """Raise unless the user's own NATS server accepts our login and has JetStream on."""
     import nats.errors
 
     from wakeful.runtime.bus.connection import servers
@@ -134,7 +142,7 @@ async def _check_jetstream(url: str) -> None:
                 await client.jetstream().account_info()
     except (OSError, nats.errors.Error) as error:
         cause = str(causes[-1] if causes else error) or "no answer"
-        # A server that refuses a login hangs up at once, and its reason can be lost in that.
+        # A server that refuses a login disconnects at once, so its reason may not reach us.
         raise WakefulError(
             f"Cannot use the server in {NATS_URL}. Check its address, its login and that "
             f"JetStream is on: {cause}"

@@ -1,4 +1,4 @@
-"""The local stack's database by itself, for work that the services must take no part in."""
+"""Opens the local stack's database directly, for backups and restores."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +13,11 @@ from wakeful_cli.launcher.postgres import without_tls
 
 @contextmanager
 def open_for_backup() -> Iterator[str]:
-    """Its URL. A stack that is down is not migrated, so that this can precede an upgrade."""
+    """Yield the database's URL, whether the stack is running or not.
+
+    If it is not, only Postgres is started and nothing is migrated, so that a backup can be taken
+    before an upgrade.
+    """
     home = Home(environment.home())
     if not (home.postgres.data.exists() or home.child("supervisor").pid):
         raise NotFoundError(f"{home.path} has no database. WAKEFUL_HOME chooses the folder.")
@@ -29,7 +33,7 @@ def open_for_backup() -> Iterator[str]:
 
 @contextmanager
 def open_for_restore() -> Iterator[str]:
-    """Its URL. Until the block ends, other commands wait."""
+    """Yield the database's URL. The stack must be down, and cannot start during the block."""
     with _postgres_only(Home(environment.home())) as url:
         if not url:
             raise ConflictError("The stack is running. Stop it first, with `wakeful down`.")
@@ -38,6 +42,7 @@ def open_for_restore() -> Iterator[str]:
 
 @contextmanager
 def _postgres_only(home: Home) -> Iterator[str | None]:
+    """Lock the home, run only Postgres, and yield its URL. Yield None if the home is in use."""
     with home_errors(home):
         home.make()
     with try_lock(home.lock) as lock:

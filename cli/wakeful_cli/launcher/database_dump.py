@@ -1,4 +1,4 @@
-"""A database as a file and back, by Postgres's own pg_dump, pg_restore and psql."""
+"""Writes a database to a file and loads it back, with pg_dump, pg_restore and psql."""
 
 import os
 import re
@@ -23,7 +23,7 @@ _IN_QUERY = re.compile(r"(?<=[?&])password=([^&]*)&?")
 
 
 def dump(url: str, file: IO[bytes]) -> None:
-    """The database as of one moment, also while the services write to it."""
+    """Write a consistent copy of the database to the file. The services may be running."""
     command, variables = _client_command("pg_dump", url, ["--format=custom"])
     result = subprocess.run(
         command, env=variables, stdin=subprocess.DEVNULL, stdout=file, stderr=subprocess.PIPE
@@ -33,7 +33,7 @@ def dump(url: str, file: IO[bytes]) -> None:
 
 
 def migrations_in(file: Path) -> set[str]:
-    """The migrations that the backed-up database had."""
+    """Return the migrations that a backup's database had. Raise if the file is not a backup."""
     command = [str(postgres_client("pg_restore")), "--data-only", "--table=migrations", "--file=-"]
     with file.open("rb") as backup:
         result = subprocess.run(command, stdin=backup, capture_output=True)
@@ -45,9 +45,9 @@ def migrations_in(file: Path) -> set[str]:
 
 
 def load(url: str, file: Path) -> None:
-    """Put the backup in the place of all that the database holds, or change nothing.
+    """Replace everything in the database with the backup, in one transaction.
 
-    `pg_restore --clean` would leave the tables that a later version added.
+    This does not use `pg_restore --clean`, which would leave the tables that a later version added.
     """
     options = ["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--file=-"]
     psql, variables = _client_command("psql", url, options)
@@ -81,7 +81,10 @@ def load(url: str, file: Path) -> None:
 def _client_command(
     program: str, url: str, options: Sequence[str]
 ) -> tuple[list[str | Path], dict[str, str]]:
-    """The password goes in a variable, since anyone can read a command line."""
+    """Return the command line and the environment that run a Postgres client on this URL.
+
+    The password goes in a variable, because any user can read a command line.
+    """
     # These programs would take anything else for the name of a database on this machine.
     if not url.startswith(("postgres://", "postgresql://")):
         raise InvalidError("WAKEFUL_DATABASE_URL must begin with postgresql://.")

@@ -1,4 +1,4 @@
-"""The folder that holds a local stack's state, and the lock that says who looks after it."""
+"""The home folder, which holds a local stack's data, logs, pid files, socket and lock."""
 
 import os
 import socket
@@ -13,12 +13,14 @@ from wakeful_cli.launcher.child_process import Child
 from wakeful_cli.launcher.nats import Nats
 from wakeful_cli.launcher.postgres import Postgres
 
-# Workers save their rounds as they stop, so everything they write to outlasts them.
+# Workers save their rounds as they stop, so they must stop before everything that they write to.
 STOP_ORDER = (("engine", "gates"), ("api", "drain"), ("nats", "postgres"))
 _MAX_SOCKET_PATH = 100
 
 
 class Home:
+    """The paths in one home. Only the process that holds `lock` may start or stop its stack."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.run = path / "run"
@@ -28,6 +30,7 @@ class Home:
         self.nats = Nats(path / "nats", self.logs / "nats.log")
 
     def make(self) -> None:
+        """Create the home's folders if they are missing, and check that they are this user's."""
         private_files.make_folder(self.path)
         if private_files.make_folder(self.run).stat().st_uid != os.geteuid():
             raise WakefulError(
@@ -42,7 +45,7 @@ class Home:
         return Child(name, self.run / f"{name}.{replica}.pid", self.logs / f"{name}.log")
 
     def listen(self) -> socket.socket:
-        """Open the supervisor's socket. Only the holder of the lock may."""
+        """Open the supervisor's socket. The caller must hold the lock."""
         (self.run / "socket").unlink(missing_ok=True)
         listener = socket.socket(socket.AF_UNIX)
         with self._socket_address() as address:
@@ -52,6 +55,7 @@ class Home:
         return listener
 
     def connect(self) -> socket.socket | None:
+        """Connect to the supervisor's socket, or return None if nothing listens there."""
         channel = socket.socket(socket.AF_UNIX)
         try:
             with self._socket_address() as address:
@@ -65,7 +69,7 @@ class Home:
         return any(c.pid for c in [*self._recorded("*"), self.nats.child, self.postgres.child])
 
     def stop_leftovers(self) -> None:
-        """Stop whatever a killed supervisor left running. Only the holder of the lock may."""
+        """Stop whatever a killed supervisor left running. The caller must hold the lock."""
         for names in STOP_ORDER:
             services = [service for name in names for service in self._recorded(name)]
             for service in services:
@@ -82,6 +86,7 @@ class Home:
 
     @contextmanager
     def _socket_address(self) -> Iterator[str]:
+        """Yield a path to the socket, through a temporary symlink if the real one is too long."""
         if len(bytes(self.run / "socket")) <= _MAX_SOCKET_PATH:
             yield str(self.run / "socket")
             return

@@ -12,7 +12,10 @@ from wakeful_cli.output import terminal
 
 @contextmanager
 def stay_awake() -> Iterator[None]:
-    """The inhibitor runs a shell that reads our pipe, so it ends with us however we end."""
+    """Prevent sleep during the block, with caffeinate or systemd-inhibit if there is one.
+
+    The inhibitor runs a shell that reads from our pipe, so it exits even if we are killed.
+    """
     inhibitor = _inhibitor_command()
     if not inhibitor or shutil.which(inhibitor[0]) is None:
         yield

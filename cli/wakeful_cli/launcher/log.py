@@ -1,4 +1,4 @@
-"""A process's log file."""
+"""Reads the end of a process's log file, and rotates the file."""
 
 import os
 from pathlib import Path
@@ -10,28 +10,32 @@ MAX_BYTES = 5 * 1024 * 1024
 
 
 class Log:
-    """Processes append to the file themselves, so they can still write when the launcher dies."""
+    """A log file. Processes append to it directly, so they can still log if the launcher dies."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._mark = 0
 
     def mark(self) -> None:
-        """Leave what is written so far out of `end`."""
+        """Remember the current size, so that `end` leaves out everything written so far."""
         self._mark = self._size()
 
     def end(self, lines: int = 15) -> str:
-        """The last lines since the mark, safe to print."""
+        """Return the last lines written since the mark, without control characters."""
         text = self._read_tail(8192, after=self._mark).decode(errors="replace")
         return plain("\n".join(text.splitlines()[-lines:]))
 
     def explain(self, what_happened: str) -> str:
+        """Return the message, followed by the end of the log."""
         if end := self.end():
             return f"{what_happened} The end of {self.path}:\n{end}"
         return f"{what_happened} It wrote nothing to {self.path}."
 
     def rotate(self) -> None:
-        """Move a full log's end to NAME.log.1 and empty it in place, under its writers."""
+        """If the log is too large, copy its end to NAME.log.1 and empty it.
+
+        It is truncated in place, because its writers still have it open.
+        """
         if self._size() <= MAX_BYTES:
             return
         kept = self._read_tail(MAX_BYTES)

@@ -12,7 +12,7 @@ HOST = "127.0.0.1"
 
 
 class Port:
-    """A port for one server: the one remembered in a file if that is free, otherwise a new one.
+    """A port for one server: the one saved in `record` if that is free, otherwise a new one.
 
     On Linux the port stays reserved while this object lives. A socket that is bound but not
     listening keeps the kernel from handing the port out, and still lets the server bind it.

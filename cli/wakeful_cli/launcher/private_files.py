@@ -13,7 +13,7 @@ def make_folder(path: Path) -> Path:
 
 
 def write(path: Path, text: str, *, durable: bool = True) -> None:
-    """Replace a file whole. A durable one also survives a power cut."""
+    """Replace a file atomically. With `durable`, sync its contents to disk first."""
     with tempfile.NamedTemporaryFile("w", dir=path.parent, prefix=".new-", delete=False) as draft:
         try:
             draft.write(text)
@@ -26,7 +26,7 @@ def write(path: Path, text: str, *, durable: bool = True) -> None:
 
 
 def read(path: Path) -> str:
-    """The file's text, which is empty when there is no such file."""
+    """Return the file's text, stripped, or "" if there is no such file."""
     try:
         return path.read_text(errors="replace").strip()
     except FileNotFoundError:
@@ -38,7 +38,7 @@ def append_to(path: Path) -> BinaryIO:
 
 
 def secret(path: Path) -> str:
-    """The secret kept in this file, made on first use."""
+    """Return the secret in this file, and generate one on first use."""
     if not read(path):
         write(path, secrets.token_hex(24) + "\n")
     return read(path)

@@ -1,4 +1,4 @@
-"""Finding and installing the programs that the local stack runs."""
+"""Finds and installs the programs that the local stack runs."""
 
 import os
 import re
@@ -25,6 +25,8 @@ _POSTGRES_FOLDERS = (
 
 @dataclass(frozen=True)
 class Program:
+    """A program that Wakeful needs, with the names of its apt and Homebrew packages."""
+
     name: str
     executable: str
     purpose: str
@@ -40,6 +42,7 @@ class Program:
         return _which(self.executable)
 
     def require(self) -> Path:
+        """Return the program's path, or raise an error that says how to install it."""
         if path := self.find():
             return path
         raise WakefulError(_missing_message([self]))
@@ -74,7 +77,7 @@ REQUIRED = (POSTGRES, NATS, GIT)
 
 
 def needed() -> list[Program]:
-    """What this system should have, given the servers that its variables name."""
+    """Return the programs that this system needs, leaving out servers that a variable replaces."""
     programs = [POSTGRES, NATS, GIT, *([BUBBLEWRAP] if sys.platform == "linux" else [])]
     return [program for program in programs if not os.environ.get(program.replaced_by or "")]
 
@@ -84,7 +87,7 @@ def missing() -> list[Program]:
 
 
 def install_steps(programs: Sequence[Program]) -> list[list[str]]:
-    """The commands that install these programs; none without apt or Homebrew."""
+    """Return the commands that install these programs, or none without apt or Homebrew."""
     if programs and _has_apt():
         packages = [program.apt for program in programs]
         return [
@@ -97,12 +100,12 @@ def install_steps(programs: Sequence[Program]) -> list[list[str]]:
 
 
 def install_command(programs: Sequence[Program]) -> str:
-    """The same commands as one line for a person to paste."""
+    """Return the install commands as one line that the user can paste."""
     return " && ".join(map(shlex.join, install_steps(programs)))
 
 
 def install(programs: Sequence[Program]) -> None:
-    """Install with apt or Homebrew, whose output goes to standard error."""
+    """Install the programs with apt or Homebrew, whose output goes to standard error."""
     if not programs:
         return
     steps = install_steps(programs)
@@ -122,7 +125,11 @@ def install(programs: Sequence[Program]) -> None:
 
 
 def ensure_installed(among: Sequence[Program] = REQUIRED) -> None:
-    """Offer to install what is missing at a terminal; elsewhere, fail with the exact command."""
+    """Check that the programs in `among` are installed.
+
+    At a terminal, offer to install everything that is missing. Elsewhere, raise an error that gives
+    the exact command.
+    """
     absent = missing()
     required = [program for program in absent if program in among]
     if not required:
@@ -138,7 +145,7 @@ def ensure_installed(among: Sequence[Program] = REQUIRED) -> None:
 
 
 def postgres_folder(major_version: str | None = None, data: Path | None = None) -> Path:
-    """The folder of the newest Postgres, or of the one that can open an existing data folder."""
+    """Return the folder of the newest Postgres, or of the version that made the `data` folder."""
     newest = POSTGRES.require().parent
     if major_version is None:
         return newest
@@ -153,7 +160,7 @@ def postgres_folder(major_version: str | None = None, data: Path | None = None) 
 
 
 def postgres_client(executable: str) -> Path:
-    """The newest of its name, which reads every older server and every older backup."""
+    """Return the newest copy of a client program, which can read all older servers and backups."""
     folders = _postgres_folders(containing=[executable])
     if not folders:
         raise WakefulError(
@@ -164,7 +171,7 @@ def postgres_client(executable: str) -> Path:
 
 
 def _postgres_folders(containing: Sequence[str] = ("initdb", "postgres")) -> list[Path]:
-    """Folders that hold these programs: packaged ones, newest first, then the one on PATH."""
+    """Return the folders with these programs: packaged ones, newest first, then the one on PATH."""
     folders = [folder for pattern in _POSTGRES_FOLDERS for folder in Path("/").glob(pattern[1:])]
     folders.sort(key=lambda folder: [int(n) for n in re.findall(r"\d+", str(folder))], reverse=True)
     if on_path := _which(containing[0]):
@@ -189,6 +196,7 @@ def _has_apt() -> bool:
 
 
 def _has_unit(server: str) -> bool:
+    """Return whether systemd runs this machine and has a unit for the server."""
     booted_by_systemd = Path("/run/systemd/system").is_dir()
     return booted_by_systemd and Path(f"/lib/systemd/system/{server}.service").exists()
 
@@ -199,7 +207,7 @@ def _as_root(*command: str) -> list[str]:
 
 def _run(command: list[str]) -> None:
     print(f"+ {shlex.join(command)}", file=sys.stderr, flush=True)
-    # With nobody to answer, a package's questions take their defaults.
+    # Without a terminal, let a package's questions take their default answers.
     unattended = {} if os.isatty(0) else {"DEBIAN_FRONTEND": "noninteractive"}
     try:
         subprocess.run(

@@ -1,6 +1,7 @@
-"""What a client and the supervisor say to each other: one line of JSON each way.
+"""The messages between a command and the supervisor. Each is one line of JSON.
 
-A client leaves by closing its side of the connection, which its death does too.
+A client detaches by closing its side of the connection, which also happens if it dies. The tags and
+field names must not change, because an older supervisor may still run during an upgrade.
 """
 
 import json
@@ -15,11 +16,11 @@ from msgspec import Struct
 from wakeful.settings.environment import Duties
 
 Need = Literal["api", "bus", "workers"]
-"""Each includes those before it."""
+"""How much of the stack a client needs. Each level includes the ones before it."""
 Worker = Literal["engine", "gates"]
 
 FORGE_VARIABLES = ("WAKEFUL_FORGE_TOKEN", "WAKEFUL_FORGE_POLL_SECONDS")
-"""For the engine and the gates alone, which have them from the latest command that set them."""
+"""Only the engine and the gates get these, from the latest command that set them."""
 
 
 def without_forge(variables: Mapping[str, str]) -> dict[str, str]:
@@ -27,22 +28,29 @@ def without_forge(variables: Mapping[str, str]) -> dict[str, str]:
 
 
 class Attach(Struct, frozen=True, tag="Attach"):
+    """Asks for the components in `need`. With `pin`, the stack stays up after the client leaves."""
+
     need: Need
     variables: dict[str, str]
     pin: bool = False
 
 
 class StartWorker(Struct, frozen=True, tag="StartWorker"):
+    """Asks for an engine or gates service that works for one project."""
+
     service: Worker
     project: str
     variables: dict[str, str]
     duties: Duties = "all"
 
 
-class Describe(Struct, frozen=True, tag="Describe"): ...
+class Describe(Struct, frozen=True, tag="Describe"):
+    """Asks for the current StackInfo."""
 
 
 class StackInfo(Struct, frozen=True, tag="Description"):
+    """The reply to every request that succeeds."""
+
     api_url: str
     token: str
     nats_url: str | None
@@ -54,30 +62,35 @@ class StackInfo(Struct, frozen=True, tag="Description"):
 
 
 class Failure(Struct, frozen=True, tag="Refusal"):
+    """The reply to a request that failed."""
+
     reason: str
 
 
 class Detached(Struct, frozen=True, tag="Farewell"):
-    """What ran for this client alone has stopped, and the supervisor goes on for others."""
+    """Tells a leaving client that its components have stopped, and that the supervisor stays up."""
 
 
 Message = Attach | StartWorker | Describe | StackInfo | Failure | Detached
 
 
 class Connection:
-    # The json module, unlike msgspec's, carries variables whose bytes are not UTF-8.
+    """One end of the socket between a client and the supervisor.
+
+    It encodes with the json module, because msgspec refuses variables that are not UTF-8.
+    """
 
     def __init__(self, channel: socket.socket) -> None:
         self._socket = channel
         self._lines = channel.makefile("rb")
 
     def send(self, message: Message) -> None:
-        """Send, unless the other side has gone, which `receive` then reports."""
+        """Send a message. If the other side has gone, the next `receive` reports that."""
         with suppress(OSError):
             self._socket.sendall(json.dumps(msgspec.to_builtins(message)).encode() + b"\n")
 
     def receive(self) -> Message | None:
-        """The next message, or None once the other side has gone."""
+        """Return the next message, or None once the other side has gone."""
         try:
             line = self._lines.readline()
         except OSError:
@@ -96,7 +109,7 @@ class Connection:
             return isinstance(error, BlockingIOError)
 
     def close_writing(self) -> None:
-        """Say no more, but keep listening."""
+        """Signal the end of our messages. Messages from the other side can still be received."""
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_WR)
 

@@ -1,4 +1,4 @@
-"""Run by scripts/run and scripts/test: installs the missing programs without asking."""
+"""Installs the missing programs without asking. scripts/setup runs this module."""
 
 import sys
 from pathlib import Path
@@ -8,7 +8,11 @@ from wakeful_cli.launcher import programs
 
 
 def provision(marker: Path) -> int:
-    """Optional programs get one try, so that a user without sudo is not asked on every run."""
+    """Install what is missing, and return an exit status.
+
+    Optional programs are tried only once, which `marker` records, so that a user without sudo is
+    not asked for a password on every run.
+    """
     absent = programs.missing()
     if marker.exists() and all(program.optional for program in absent):
         return 0

@@ -1,4 +1,4 @@
-"""Keeping one part of the stack running."""
+"""Keeps one component of the stack running."""
 
 import logging
 import threading
@@ -18,23 +18,25 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Component:
+    """A server or a service of the stack, with the functions that start and stop it."""
+
     name: str
     start: Callable[[], None]
-    """Returns once the part is ready."""
+    """Returns once the component is ready."""
     stop: Callable[[], None] = lambda: None
     child: Child | None = None
-    """None for a server that somebody else runs."""
+    """None for an external server, which the launcher does not run."""
     update_variables: Callable[[Mapping[str, str]], None] = lambda _: None
-    """Changes a service's variables, as it runs and for its later starts."""
+    """Changes a service's variables, both in the running process and for later restarts."""
 
 
 class Restarter:
-    """A thread that starts a part, starts it again whenever it dies, and stops it when told."""
+    """A thread that starts a component, restarts it with backoff when it dies, and stops it."""
 
     def __init__(self, component: Component) -> None:
         self.component = component
         self.failure: WakefulError | None = None
-        """Why the latest start failed: a new object for each failure."""
+        """Why the latest start failed. Each failure is a new object, so `is` detects a new one."""
         self._started = False
         self._stopping = component.child.stopping if component.child else threading.Event()
         self._stopping.clear()
@@ -68,6 +70,7 @@ class Restarter:
         log.info("%s has stopped.", self.component.name)
 
     def _run_once(self) -> None:
+        """Start the component, and return when it fails to start, dies or is asked to stop."""
         try:
             self.component.start()
         except Exception as error:

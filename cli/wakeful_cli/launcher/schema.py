@@ -1,4 +1,4 @@
-"""Brings a database's schema up to date, and says why when the database cannot be used."""
+"""Migrates a database, and explains the errors of one that cannot be used."""
 
 import asyncio
 from collections.abc import Iterator
@@ -11,13 +11,14 @@ from wakeful.foundation.errors import WakefulError
 
 
 def update(url: str, description: str) -> int:
-    """Returns how many migrations were missing. `which` names the database in an error."""
+    """Apply the missing migrations and return their number. Errors name the `description`."""
     with database_errors(description):
         return asyncio.run(migrate(url))
 
 
 @contextmanager
 def database_errors(description: str) -> Iterator[None]:
+    """Turn a connection or Postgres error into a message that names the database."""
     try:
         yield
     except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:

@@ -1,4 +1,4 @@
-"""What the private Postgres and NATS have in common."""
+"""The base class of the private Postgres and NATS servers."""
 
 import signal
 from abc import ABC, abstractmethod
@@ -14,11 +14,11 @@ USER = "wakeful"
 
 
 class Server(ABC):
-    """It keeps its port and its password in its folder, so its URL outlasts a restart."""
+    """A server that keeps its port and password in its folder, so its URL survives a restart."""
 
     NAME: ClassVar[str]
     URL: ClassVar[str]
-    """With {} for the login and the address."""
+    """A template for the URL, in which {} stands for the login and the address."""
 
     def __init__(self, folder: Path, log: Path | None = None) -> None:
         self.folder = folder.absolute()
@@ -27,7 +27,10 @@ class Server(ABC):
 
     @property
     def url(self) -> str:
-        """Known before the first start, so that services can start while the server does."""
+        """The URL.
+
+        It is known before the first start, so services can start alongside the server.
+        """
         return self.URL.format(f"{USER}:{self._password}@{self._port.address}")
 
     @property
@@ -35,7 +38,7 @@ class Server(ABC):
         return self.child.pid
 
     def start(self) -> None:
-        """Make what is missing, and return once the server accepts connections."""
+        """Create any missing files, start the server, and wait until it accepts connections."""
         self.stop()
         self._start()
 

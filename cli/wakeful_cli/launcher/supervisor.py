@@ -1,6 +1,7 @@
-"""The one process per home that runs whatever its clients need, for as long as they need it.
+"""The supervisor: one process per home, which runs components while its clients need them.
 
-The client that starts it hands over the home's lock and a listening socket.
+The client that starts it passes on the home's lock and a listening socket. It exits when its last
+client leaves, unless the stack is pinned.
 """
 
 import itertools
@@ -47,13 +48,17 @@ log = logging.getLogger("supervisor")
 
 
 class Key(NamedTuple):
+    """Identifies a running component."""
+
     name: str
     replica: int = 0
-    """Zero for a part that all clients share; otherwise it numbers one client's worker."""
+    """Zero for a component that all clients share. Otherwise, the number of one client's worker."""
 
 
 @dataclass(eq=False)
 class Client:
+    """An attached command, and what it has asked for."""
+
     connection: Connection
     needs: set[Need] = field(default_factory=set)
     variables: dict[str, str] = field(default_factory=dict)
@@ -64,6 +69,8 @@ class Client:
 
 
 class Supervisor:
+    """Serves each client on a thread, and keeps a Restarter for each component that is needed."""
+
     def __init__(self, home: Home, lock: int, listener: socket.socket) -> None:
         self._home = home
         self._home_lock = lock
@@ -71,13 +78,14 @@ class Supervisor:
         self._components = Components(home, os.environ)
         self._replicas = itertools.count(1)
         self._closing = False
-        # Guards every change to the three below.
+        # Guards every change to the three attributes below.
         self._state_lock = threading.Lock()
         self._clients: list[Client] = []
         self._restarters: dict[Key, Restarter] = {}
         self._pinned = False
 
     def run(self) -> None:
+        """Accept clients until it is time to exit, and then stop every component."""
         wakeup, self._wakeup_sender = socket.socketpair()
         for request in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(request, lambda *_: self._close())
@@ -104,6 +112,7 @@ class Supervisor:
             threading.Thread(target=self._serve, args=[client], daemon=True).start()
 
     def _do_housekeeping(self) -> None:
+        """Exit if the home has been deleted, and rotate the logs."""
         if os.fstat(self._home_lock).st_nlink == 0:
             log.warning("The home has been deleted.")
             self._close()
@@ -114,7 +123,7 @@ class Supervisor:
     def _serve(self, client: Client) -> None:
         with self._state_lock:
             if self._closing:
-                # The client waits for this supervisor's end, and starts another.
+                # The client waits for this supervisor to exit, and starts another.
                 return client.connection.close()
             self._clients.append(client)
         try:
@@ -149,6 +158,7 @@ class Supervisor:
                 self._pinned = True
 
     def _start_worker(self, client: Client, request: StartWorker) -> None:
+        """Start a worker for the client's project, replacing one that has fewer duties."""
         with self._state_lock:
             existing = {(w.service, w.project): key for key, w in client.workers.items()}
             key = existing.get((request.service, request.project))
@@ -188,7 +198,7 @@ class Supervisor:
         client.connection.close()
 
     def _reconcile(self) -> None:
-        """Make what runs match what is needed. Once closing, `run` stops everything instead."""
+        """Start the needed components and stop the others. While closing, `run` stops them all."""
         if self._closing:
             return
         wanted = {Key(name) for name in COMPONENTS["workers"]} if self._pinned else set()
@@ -200,7 +210,8 @@ class Supervisor:
         self._stop(set(self._restarters) - wanted)
 
     def _wanted_by(self, client: Client) -> Iterator[Key]:
-        # A worker that already runs stays when shared ones arrive: it may be mid-round.
+        """Yield the client's components, without its own workers if shared ones can do the work."""
+        # Keep a worker that is already running, because it may be in the middle of a round.
         shared = self._has_shared_workers(client)
         for key in client.needed_keys():
             if key in self._restarters or not (key.replica and shared):
@@ -233,7 +244,7 @@ class Supervisor:
         return [r for key in client.needed_keys() if (r := self._restarters.get(key))]
 
     def _wait_until_ready(self, client: Client) -> None:
-        """Wait for the client's parts. A start that fails from now on is the client's error."""
+        """Wait until the client's components are ready. Raise if one fails to start meanwhile."""
         earlier = {restarter: restarter.failure for restarter in self._restarters_of(client)}
 
         def ready() -> bool:

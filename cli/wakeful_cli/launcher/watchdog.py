@@ -1,4 +1,4 @@
-"""Run when a supervisor dies without warning, to stop what it left running."""
+"""Stops whatever a supervisor left running. The watchdog runs this if the supervisor is killed."""
 
 import sys
 from pathlib import Path

@@ -1,1 +1,1 @@
-"""How the api's answers are put to a person."""
+"""Formats the api's responses for the terminal."""

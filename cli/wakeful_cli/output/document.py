@@ -1,4 +1,4 @@
-"""A report's shape, and its two renderings: for the terminal and as Markdown."""
+"""The structure of a report, and its rendering for the terminal and as Markdown."""
 
 import re
 from collections.abc import Iterator
@@ -9,12 +9,14 @@ from wakeful_cli.output import terminal
 from wakeful_cli.output.terminal import Line, Tone
 
 _MARKUP = re.compile(r"[\\`*\[\]<>&|~#$!]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= )")
-# Only after a space: a bare URL would swallow the opening backtick, and let the contents loose.
+# A span must follow a space. A URL would absorb the opening backtick, and leave the rest unescaped.
 _CODE_SPAN = re.compile(r"(?<!\S)(`[^`]+`)(?!`)")
 
 
 @dataclass(frozen=True)
 class Step:
+    """A command or URL that the report suggests, with what it is for."""
+
     purpose: str
     command: str
 
@@ -26,7 +28,7 @@ class ReportEntry:
     text: str = ""
     details: list[str] = field(default_factory=list)
     quoted: str = ""
-    """What a coder or a gate said, line for line."""
+    """Text from a coder or a gate, which is shown as a quotation with its line breaks."""
     steps: list[Step] = field(default_factory=list)
 
 
@@ -45,6 +47,7 @@ class Document:
 
 
 def as_lines(document: Document) -> Iterator[Line]:
+    """Render the document for the terminal."""
     yield (one_line(document.title), "strong")
     yield from map(one_line, document.lead)
     for section in document.sections:
@@ -83,7 +86,7 @@ def _markdown_entry(entry: ReportEntry) -> Iterator[str]:
 
 
 def _escape(text: str) -> str:
-    """Commands in backticks stay code, within which nothing is markup."""
+    """Escape Markdown's special characters, but keep commands in backticks as code spans."""
     parts = _CODE_SPAN.split(one_line(text))
     parts[::2] = [_MARKUP.sub(r"\\\g<0>", prose) for prose in parts[::2]]
     return "".join(parts)
@@ -96,5 +99,5 @@ def _code_span(text: str) -> str:
 
 
 def _backtick_fence(text: str, min_length: int) -> str:
-    """A run of backticks that nothing in the text can close."""
+    """Return a run of backticks that is longer than any in the text."""
     return "`" * max([min_length, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -1,4 +1,4 @@
-"""Events as lines: all of them for the log, and those that tell a run's story for its progress."""
+"""Formats events as lines, for the event log and for a run's progress."""
 
 import re
 from datetime import datetime
@@ -45,6 +45,7 @@ _ERROR = re.compile(r"(error|exception|panic(ked)?|fatal)\b.*:", re.IGNORECASE)
 
 
 def log_line(event: EventView) -> Line:
+    """Format an event for `wakeful events`."""
     subject = " ".join(filter(None, (event.agent, event.task)))
     return [
         (f"{terminal.local_time(event.at)}  ", "faint"),
@@ -56,7 +57,7 @@ def log_line(event: EventView) -> Line:
 
 
 def progress_line(event: EventView) -> Line | None:
-    """None for an event that says only what another one says."""
+    """Format an event for `wakeful run`, or return None if it adds nothing to other events."""
     label = _PROGRESS_LABELS.get(event.type)
     message = _summarise(event.data.get("message", ""))
     if event.type == "pr.gate_changed":
@@ -80,7 +81,7 @@ def progress_line(event: EventView) -> Line | None:
 
 
 def _summarise(message: str) -> str:
-    """Of a message that quotes a program's output: its first line, and the first error."""
+    """Join a message into one line. From a long one, keep the first line and the first error."""
     first, *rest = message.strip().splitlines() or [""]
     if len(message) > _MESSAGE_LENGTH:
         rest = [f"… {line}" for line in rest if _ERROR.search(line[:_MESSAGE_LENGTH])][:1] or rest

@@ -1,4 +1,4 @@
-"""Lines that stay at the bottom of a terminal, redrawn, while others scroll past above them."""
+"""A live footer: lines that are redrawn at the bottom of the terminal as others scroll above."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -20,7 +20,10 @@ class Footer:
 
     @contextmanager
     def showing(self, lines: Callable[[], list[Line]]) -> Iterator[bool]:
-        """Yields whether it is drawn, which in a pipe it is not."""
+        """Keep `lines()` on screen during the block.
+
+        Yield False if the output is not a terminal.
+        """
         stream = sys.stderr if global_options().json else sys.stdout
         if not stream.isatty():
             yield False
@@ -41,6 +44,7 @@ class Footer:
             self._console = None
 
     def echo(self, line: Line) -> None:
+        """Print a line above the footer."""
         if self._console:
             self._console.print(_rich_text([line]), soft_wrap=True)
         else:

@@ -1,4 +1,4 @@
-"""The commands that move a task on."""
+"""Chooses the commands to suggest for a task that needs the user."""
 
 import math
 
@@ -8,6 +8,7 @@ from wakeful_cli.output.terminal import command
 
 
 def steps_for(task: TaskView) -> list[Step]:
+    """Return what the user can do next about this task, which may be nothing."""
     key = task.key
     if task.question:
         return [Step("Answer", command("task", "unblock", key, "--note", "YOUR ANSWER"))]

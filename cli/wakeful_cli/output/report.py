@@ -1,4 +1,4 @@
-"""The morning's report: what happened, what needs a person, and what to type."""
+"""Builds the report: what happened, what needs the user, and which commands to type next."""
 
 import shlex
 from collections import Counter
@@ -24,13 +24,14 @@ _ACTIVE = ("todo", "in_progress", "in_review")
 
 
 def unfinished_tasks(report: Report) -> list[TaskView]:
+    """Return the tasks that are blocked, or that are ready and still to do or under way."""
     return [t for t in report.tasks if t.status == "blocked" or (t.ready and t.status in _ACTIVE)]
 
 
 def build_report(report: Report, unmerged: Set[Sha] | None, *, full: bool = False) -> Document:
-    """Each section is cut to a screenful, unless the `whole` is asked for.
+    """Build the report's document. Each section is cut to a screenful unless `full` is set.
 
-    `unmerged` holds the target's commits that base lacks, where that is known.
+    `unmerged` holds the target's commits that are not on base, or None if that is not known.
     """
     project, sections = report.overview, []
     tasks = {task.key: task for task in report.tasks}
@@ -61,7 +62,7 @@ def build_report(report: Report, unmerged: Set[Sha] | None, *, full: bool = Fals
     done = [task for task in with_status("done") if not is_merged(task)]
     merged = [task for task in with_status("done") if is_merged(task)]
     blocked, todo = with_status("blocked"), [task for task in with_status("todo") if task.ready]
-    # Those that wait directly on a person's decision come first: they explain the others.
+    # Tasks that wait directly on the user's decision come first, since they explain the others.
     dependent = sorted(
         (task for task in todo if task.waiting_on),
         key=lambda task: all(_status_or_draft(tasks[key]) in _ACTIVE for key in task.waiting_on),
@@ -149,6 +150,7 @@ def _under_way(task: TaskView) -> ReportEntry:
 
 
 def _merge_order(published: Sequence[TaskView]) -> list[TaskView]:
+    """Sort the tasks so that each pull request comes after those it is stacked on."""
     tasks = {task.key: task for task in published}
     parents = {t.key: t.pull_request.stacked_on if t.pull_request else t.after for t in published}
     return [tasks[key] for key in TopologicalSorter(parents).static_order() if key in tasks]
@@ -209,6 +211,7 @@ def _suggestion(suggestion: Suggestion) -> ReportEntry:
 
 
 def _halt_section(report: Report) -> ReportSection | None:
+    """Return a section that says why landing or the whole project has stopped, if it has."""
     project = report.overview
     if waits := project.cannot_follow or project.landing_waits:
         return ReportSection("Landing waits", [ReportEntry(quoted=waits)], "bad")
@@ -219,13 +222,16 @@ def _halt_section(report: Report) -> ReportSection | None:
 
 
 def _tripped_modules(report: Report) -> set[str]:
-    """Those in which no agent is left to claim."""
+    """Return the modules in which every agent is tripped."""
     working = {agent.module for agent in report.agents if agent.state != "idle_tripped"}
     return {agent.module for agent in report.agents} - working
 
 
 def _next_steps(report: Report, *, to_merge: bool) -> list[Step]:
-    """What stands in the way comes first, and no step is offered that it would defeat."""
+    """Return the commands for the "Next" section.
+
+    A step that removes an obstacle comes first. Steps that would fail because of it are left out.
+    """
     project, steps = report.overview, []
     if project.cannot_follow:
         return [
@@ -234,7 +240,7 @@ def _next_steps(report: Report, *, to_merge: bool) -> list[Step]:
         ]
     tripped, remaining = _tripped_modules(report), unfinished_tasks(report)
     runnable = [task for task in remaining if task.status in _ACTIVE and not task.waiting_on]
-    # The gates need no agent for what is in review.
+    # A task in review needs no agent, so it moves on even in a tripped module.
     stalled = bool(remaining) and all(
         task.module in tripped and task.status != "in_review" for task in runnable or remaining
     )
@@ -263,7 +269,7 @@ def _next_steps(report: Report, *, to_merge: bool) -> list[Step]:
 
 
 def _abridge(text: str) -> str:
-    """A long reason's start, which names the cause, and its end, where a program's error is."""
+    """Shorten a long reason to its start, which names the cause, and its end, with the error."""
     lines = [terminal.shorten(line, 400) for line in plain(text).strip().splitlines()]
     if len(lines) > _MAX_QUOTED_LINES:
         half = _MAX_QUOTED_LINES // 2

@@ -1,4 +1,4 @@
-"""Stored settings, spelled as a person would type them."""
+"""Formats stored settings as the user would type them."""
 
 import shlex
 from collections.abc import Mapping
@@ -8,11 +8,12 @@ from wakeful.settings import spelled
 
 
 def flag(name: str) -> str:
+    """Return the command-line flag for a setting's name or stored name."""
     return f"--{name.removesuffix('_micros').replace('_', '-')}"
 
 
 def format_setting(name: str, value: object) -> str:
-    """With no tokens, which three settings can carry."""
+    """Format a setting's value, hiding any secret in `model_url`, `notify` or `env`."""
     if isinstance(value, list | tuple):
         return ", ".join(format_setting(name, item) for item in value)
     text = spelled(name, value)
@@ -26,6 +27,7 @@ def format_setting(name: str, value: object) -> str:
 
 
 def as_flags(settings: Mapping[str, object]) -> list[str]:
+    """Return the flags that would give these settings, with secrets hidden."""
     words = []
     for name, value in settings.items():
         if isinstance(value, bool):

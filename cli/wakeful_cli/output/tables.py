@@ -1,4 +1,4 @@
-"""Projects, agents and tasks, one line each."""
+"""Formats projects, agents and tasks as one line each."""
 
 from collections.abc import Iterable
 from typing import get_args
@@ -44,6 +44,7 @@ _NOTE_LENGTH = 100
 
 
 def styled(state: str) -> Span:
+    """Pair a status or an agent's state with its colour."""
     return (state, _TONES.get(state, "plain"))
 
 
@@ -52,6 +53,7 @@ def delivers_pulls(project: ProjectView) -> bool:
 
 
 def tally(project: ProjectView) -> str:
+    """Return the project's task counts as text, such as "2 done, 1 blocked"."""
     labels = dict(_STATUS_LABELS)
     if delivers_pulls(project) and project.settings["autonomy"] == "auto":
         labels["approved"] = "waiting to be merged"
@@ -60,12 +62,13 @@ def tally(project: ProjectView) -> str:
 
 
 def cost(task: TaskView) -> str:
-    """A round that reported nothing makes the known sum a lower bound."""
+    """Format a task's cost. It is a lower bound if some round reported no cost."""
     is_lower_bound = task.cost_micros is not None and task.unreported_rounds
     return f"{'at least ' if is_lower_bound else ''}{terminal.money(task.cost_micros)}"
 
 
 def idle_reason(agent: AgentView) -> str:
+    """Return why the agent is paused, tripped or held back, or "" if it is not."""
     if agent.paused_until:
         return f"until {terminal.local_time(agent.paused_until)}: {agent.reason}"
     return agent.reason or _HELD_BACK.get(agent.held_back or "", "")

@@ -1,4 +1,4 @@
-"""All that is known of one task: what it asks, its rounds, and the gates' evidence."""
+"""Formats one task for `wakeful task show`: its description, its rounds and the gates' results."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,8 @@
-"""Everything that the CLI prints passes through here, so no text can steer the terminal."""
+"""Prints text, tables and JSON, and builds the commands that hints suggest.
+
+Titles, logs and findings are untrusted. Control characters are removed or escaped here, so that no
+such text can control the terminal.
+"""
 
 import os
 import re
@@ -27,7 +31,7 @@ _WIDEST_PADDING = 40
 
 
 def render(line: Line) -> str:
-    """A line made harmless, then coloured. `click.echo` drops the colours in a pipe."""
+    """Remove control characters from a line, and colour it. `click.echo` drops colour in a pipe."""
     coloured = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     return "".join(
         f"\x1b[{_SGR[tone]}m{plain(text)}\x1b[0m"
@@ -38,7 +42,7 @@ def render(line: Line) -> str:
 
 
 def echo(*lines: Line) -> None:
-    """Print for a person: on standard output, unless that is kept for JSON."""
+    """Print lines for the user: on standard output, or on standard error with --json."""
     if lines:
         click.echo("\n".join(map(render, lines)), err=global_options().json)
 
@@ -53,7 +57,7 @@ def print_error(message: str) -> None:
 
 
 def print_result(document: object, *lines: Line) -> None:
-    """A command's result: the document with --json, and otherwise the lines."""
+    """Print a command's result: the document with --json, and otherwise the lines."""
     if global_options().json:
         print_json(document)
     else:
@@ -68,7 +72,7 @@ def print_json(document: object, *, indent: int = 2) -> None:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Span]], margin: str = "") -> list[Line]:
-    """One line a row, never wrapped or cut, so that grep and copying work."""
+    """Lay out a table. Rows are never wrapped or cut, so that grep and copying work."""
     from rich.cells import cell_len
 
     titles: list[Span] = [(title.upper(), "faint") for title in header]
@@ -90,12 +94,12 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Span]], margin: str = "
 
 
 def indent(text: str, prefix: str = "    ") -> list[Line]:
-    """Somebody else's text, set off so that none of its lines can pass for one of ours."""
+    """Prefix each line of untrusted text, so that none can be mistaken for our own output."""
     return [f"{prefix}{line}".rstrip() for line in plain(text).strip("\n").splitlines()]
 
 
 def command(*words: str) -> str:
-    """A `wakeful` command for the project in hand, fit to be pasted where this one was typed."""
+    """Build a `wakeful` command that the user can paste, with this one's --project or --repo."""
     options = global_options()
     selector = ["--project", options.project] if options.project else []
     selector = selector or (["--repo", options.repo] if options.repo else [])
@@ -103,24 +107,25 @@ def command(*words: str) -> str:
 
 
 def project_was_named() -> bool:
-    """Whether the project in hand was named, and so need not be around the current folder."""
+    """Return whether --project or --repo was given, so the current folder may be unrelated."""
     return bool(global_options().project or global_options().repo)
 
 
 def bare_command(*words: str) -> str:
-    """A `wakeful` command that concerns no project in particular."""
+    """Build a `wakeful` command without --project or --repo."""
     return shlex.join([_program_name(), *words])
 
 
 @cache
 def _program_name() -> str:
-    """This program's name, or its path if the name alone would not find it."""
+    """Return "wakeful", or this program's path if that name would not find it on PATH."""
     invoked, installed = Path(sys.argv[0]).absolute(), shutil.which("wakeful")
     on_path = installed is not None and Path(installed).resolve() == invoked.resolve()
     return "wakeful" if on_path or invoked.name != "wakeful" else str(invoked)
 
 
 def hint(purpose: str, line: str) -> Line:
+    """Return a line that suggests a command: "purpose: command"."""
     return [f"{purpose}: ", (line, "command")]
 
 

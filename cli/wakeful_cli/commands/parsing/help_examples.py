@@ -1,4 +1,4 @@
-"""The examples that end each command's help, with what each is for."""
+"""The examples that end each command's help: a command line, and an optional comment on it."""
 
 EXAMPLES: dict[str, dict[str, str]] = {
     "": {
@@ -87,7 +87,7 @@ EXAMPLES: dict[str, dict[str, str]] = {
 
 
 def examples(command: str) -> list[str]:
-    """Lines that can be pasted into a shell. A group shows the first of each of its commands."""
+    """Return a command's examples, ready to paste. A group shows one for each subcommand."""
     shown = EXAMPLES.get(command) or dict(
         next(iter(own.items())) for name, own in EXAMPLES.items() if name.startswith(f"{command} ")
     )

@@ -1,4 +1,7 @@
-"""The options that commands share. They may stand before a command's name or after it."""
+"""The command classes that add --repo, --project and --json, and examples in the help.
+
+These options may stand before a command's name or after it.
+"""
 
 from typing import Any
 
@@ -11,7 +14,10 @@ from wakeful_cli.output import terminal
 
 
 def require_name(name: str) -> str:
-    """A script's unset variable must not come to mean the project around the current folder."""
+    """Return the name, or raise if it is blank.
+
+    An unset variable in a script must not silently select the project in the current folder.
+    """
     if not name.strip():
         raise click.UsageError("The name of the project or its repository is empty.")
     return name
@@ -27,7 +33,7 @@ def _option(name: str, **attributes: Any) -> click.Option:
     return click.Option([name], expose_value=False, callback=_store_option, **attributes)
 
 
-# It only completes: as a type, it would refuse what the command explains better.
+# Used for completion only. As a type, it would pre-empt the command's own, clearer errors.
 complete_folder = click.Path(file_okay=False).shell_complete
 
 
@@ -49,7 +55,7 @@ def _all_options() -> list[click.Option]:
 
 
 class Command(click.Command):
-    """Its help ends with its examples."""
+    """A command whose help ends with its examples."""
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         names: list[str] = []
@@ -62,21 +68,24 @@ class Command(click.Command):
 
 
 class GlobalCommand(Command):
-    """A command that concerns no project."""
+    """A command that is not about one project. It takes only --json."""
 
     def __init__(self, *arguments: Any, **attributes: Any) -> None:
         super().__init__(*arguments, **attributes)
         self.params.append(_json_option())
 
     def invoke(self, ctx: click.Context) -> Any:
-        # A script may put them before every command, so they are not refused.
+        # Only warn, because a script may put --project or --repo before every command.
         if global_options().project or global_options().repo:
             terminal.warn(f"`{ctx.command_path}` is not limited to the project that you named.")
         return super().invoke(ctx)
 
 
 class ProjectCommand(Command):
-    """One that asks no api cannot find a project `by_name`."""
+    """A command about one project. It takes --repo, --project and --json.
+
+    `by_name=False` leaves out --project, for a command that does not use the api.
+    """
 
     def __init__(self, *arguments: Any, by_name: bool = True, **attributes: Any) -> None:
         super().__init__(*arguments, **attributes)
@@ -84,6 +93,8 @@ class ProjectCommand(Command):
 
 
 class Group(Command, click.Group):
+    """A group of project commands, which suggests the closest name for an unknown command."""
+
     command_class: type[Command] = ProjectCommand
 
     def __init__(self, *arguments: Any, **attributes: Any) -> None:
@@ -105,6 +116,6 @@ class GlobalGroup(Group):
 
 
 def _suggest_subcommands(word: str) -> str:
-    """Suggests the subcommands of this name. The examples name them all, and import none."""
+    """Suggest subcommands with this name. EXAMPLES lists them all, so none has to be imported."""
     matches = [f'"{name}"' for name in EXAMPLES if name.endswith(f" {word}")]
     return f" Did you mean {' or '.join(matches)}?" if matches else ""

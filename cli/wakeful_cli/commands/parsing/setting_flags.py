@@ -1,4 +1,4 @@
-"""A flag for each setting."""
+"""Generates a command-line flag for each setting in the catalogue."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from wakeful_cli.commands.parsing.options import ProjectCommand
 from wakeful_cli.output.settings import flag
 
 RawSettings = dict[str, object]
-"""Settings by name, as a person typed them."""
+"""Settings by name, as the user typed them and before they are parsed."""
 
 _SETTINGS_BY_METAVAR = {
     "COMMAND": ("coder_command", "acp_command", "setup", "test", "scanner"),
@@ -34,7 +34,7 @@ _VALUE_FORMATS = (
 
 
 def complete_setting(ctx: click.Context, parameter: click.Parameter, prefix: str) -> list[str]:
-    """A setting's name, or after a name in `project set`, one of its values."""
+    """Complete a setting's name, or one of its values after a name in `project set`."""
     by_name = {setting.name: setting for setting in CATALOGUE}
     before = ctx.params.get("words") if isinstance(parameter, click.Argument) else None
     named = by_name.get(before[-1]) if before else None
@@ -45,7 +45,7 @@ _SWITCHES = {flag(setting.name) for setting in CATALOGUE if setting.read is valu
 
 
 class SettingsCommand(ProjectCommand):
-    """Takes every setting's flag, and passes those that were given as the argument `written`."""
+    """A command that takes every setting's flag, and receives the given ones as `raw`."""
 
     def __init__(self, *arguments: Any, **attributes: Any) -> None:
         super().__init__(*arguments, **attributes)
@@ -70,7 +70,10 @@ class SettingsCommand(ProjectCommand):
             formatter.write_text(_VALUE_FORMATS)
 
     def _normalise_switches(self, arguments: list[str]) -> list[str]:
-        """Spell `--x false` and `--x=false` as `--no-x`. Any other word after `--x` is not its."""
+        """Rewrite `--x false` and `--x=false` as `--no-x`, and likewise `--x true` as `--x`.
+
+        A word after `--x` that is not a boolean is left as a separate argument.
+        """
         words, normalised = list(arguments), []
         while words and words[0] != "--":
             word = words.pop(0)
@@ -100,6 +103,6 @@ def _setting_option(setting: Setting) -> click.Option:
     metavar = _METAVARS.get(setting.name) or f"[{'|'.join(setting.choices)}]"
     if setting.is_list:
         return click.Option([name], metavar=metavar, multiple=True, help=f"{meaning} Repeatable.")
-    # Not a `click.Choice`: a flag is read, and refused, in the same way as wakeful.toml.
+    # The choices only complete. The value is validated later, by the same code as wakeful.toml.
     words = click.Choice(setting.choices)
     return click.Option([name], metavar=metavar, help=meaning, shell_complete=words.shell_complete)
