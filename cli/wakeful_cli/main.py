@@ -21,7 +21,7 @@ from wakeful_cli.signals import StopRequested, stop_on_signals
 # By help section and name: each command's module under `commands`, and its line in the help.
 SECTIONS = {
     "Start": {
-        "demo": ("demo", "See the whole loop on a sample repository. Needs no key."),
+        "demo": ("demo", "Watch a run on a sample repository. Needs no API key."),
         "init": ("init", "Write a first wakeful.toml and TODO.md."),
         "doctor": ("doctor", "Check that a run would work."),
         "run": ("run", "Work through a backlog."),
@@ -34,18 +34,18 @@ SECTIONS = {
         "events": ("status", "Show the event log."),
     },
     "Steer": {
-        "merge": ("delivery", "Bring the finished work into your branch."),
-        "sync": ("delivery", "Rebuild the target on today's base."),
+        "merge": ("delivery", "Merge the finished work into your base branch."),
+        "sync": ("delivery", "Rebuild the finished work on your latest base branch."),
         "task": ("task", "Add, import, inspect, unblock, cancel and revert tasks."),
         "story": ("story", "List stories and promote drafts."),
-        "approval": ("approval", "Approve or deny commits that wait for a person."),
+        "approval": ("approval", "Approve or deny commits that are waiting for you."),
         "agent": ("agent", "List, rearm and add agents."),
         "project": ("project", "Register repositories and change their settings."),
     },
     "Operate": {
         "up": ("stack", "Start the local stack and keep it running."),
         "down": ("stack", "Stop the local stack."),
-        "bus": ("stack", "Show the streams, the consumers and the outbox."),
+        "bus": ("stack", "Show the message bus: its streams, consumers and outbox."),
         "backup": ("backup", "Write the database, with all saved work, to a file."),
         "restore": ("backup", "Replace the database with a backup."),
         "token": ("token", "Add, list and revoke the api's tokens."),

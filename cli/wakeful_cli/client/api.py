@@ -49,7 +49,7 @@ class ApiClient:
         self.retry_seconds: float = RESTART_SECONDS if self.is_local else 0
         """How long to retry while the api is down. The launcher restarts a local api that dies."""
         if not (stack.token.isascii() and stack.token.isprintable()):
-            raise InvalidError("WAKEFUL_TOKEN holds characters that no token has.")
+            raise InvalidError("WAKEFUL_TOKEN is not a valid token: it must be printable ASCII.")
         try:
             url = httpx.URL(stack.api_url)
         except httpx.InvalidURL as error:
@@ -139,7 +139,7 @@ def _decode(response: httpx.Response, kind: type[T]) -> T:
         return msgspec.json.decode(response.content, type=kind)
     except msgspec.DecodeError as error:
         raise WakefulError(
-            f"The answer from {response.url} is not one that this version of Wakeful reads: {error}"
+            f"This version of Wakeful cannot read the response from {response.url}: {error}"
         ) from None
 
 

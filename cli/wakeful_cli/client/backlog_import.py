@@ -74,7 +74,7 @@ class BacklogFile:
 
     def summary(self, imported: Imported) -> list[Line]:
         headline = f"{self.path}: {counted(len(self._parsed.backlog.tasks), 'open task')}"
-        return summary(imported, headline, why_cancelled="are ticked or have left the file")
+        return summary(imported, headline, why_cancelled="are ticked or no longer in the file")
 
     def _check_self_contained(self, hint: str) -> None:
         """Raise if a task comes after one that is not in this file."""

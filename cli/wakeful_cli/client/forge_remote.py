@@ -39,7 +39,7 @@ def find_forge(repository: Repository, settings: Settings, *, needed: bool = Fal
     kind = asyncio.run(_verify_forge(address, settings.forge))
     if kind is None and needed:
         raise InvalidError(
-            f"{address.root} does not answer as GitHub, GitLab or Gitea does. Name the kind with "
+            f"{address.root} does not look like GitHub, GitLab or Gitea. Name its kind with "
             "--forge, or its front page with --forge-url."
         )
     if kind is None:
@@ -56,8 +56,8 @@ def check_work_is_merged(project: ProjectView) -> None:
     """
     if unmerged_commits(project):
         raise ConflictError(
-            f"{project.target} in {project.repo} holds work that the forge lacks. Bring it in with "
-            f"`{terminal.command('merge')}` and push it, or give it up with "
+            f"{project.target} in {project.repo} has work that is not on the forge. Merge it with "
+            f"`{terminal.command('merge')}` and push it, or discard it with "
             f"`{terminal.command('sync', '--reset')}`."
         )
 

@@ -98,7 +98,7 @@ class ProjectClient:
         """Return a hint to type `wakeful run`, unless agents are running and will take new work."""
         if self.api.stack.shared and self.view.status == "active":
             return []
-        return [terminal.hint("To go on", terminal.command("run"))]
+        return [terminal.hint("To continue", terminal.command("run"))]
 
 
 @contextmanager

@@ -16,11 +16,11 @@ from wakeful_cli.output.terminal import command
 
 @click.group(cls=Group)
 def approval() -> None:
-    """Approve or deny commits that wait for a person."""
+    """Approve or deny commits that are waiting for you."""
 
 
 @approval.command("list")
-@click.option("--all", "everything", is_flag=True, help="Also those that are decided.")
+@click.option("--all", "everything", is_flag=True, help="Include approved and denied ones.")
 def list_approvals(everything: bool) -> None:
     """List the commits that wait for approval."""
     with open_project() as project:
@@ -36,7 +36,7 @@ def list_approvals(everything: bool) -> None:
 @approval.command()
 @click.argument("name", metavar="ID")
 def approve(name: str) -> None:
-    """Let a commit land, and wait until it has. ID may also be the task's key."""
+    """Approve a commit, and wait until it has landed. ID may also be the task's key."""
     with open_project("bus") as project:
         id = _resolve_id(project, name)
         project.workers.start_worker("gates", project.name, "landings")
@@ -60,15 +60,15 @@ def approve(name: str) -> None:
     if task.status == "in_review":
         why = project.view.landing_waits or why
     raise ConflictError(
-        f"{task.key} is approved, and did not land. {why}\nTo go on: {command('run')}"
+        f"{task.key} is approved, but did not land. {why}\nTo continue: {command('run')}"
     )
 
 
 @approval.command()
 @click.argument("name", metavar="ID")
-@click.option("--note", help="Why. The coder reads it if the task is unblocked.")
+@click.option("--note", help="Your reason. The coder reads it if the task is unblocked.")
 def deny(name: str, note: str | None) -> None:
-    """Refuse a commit, which blocks its task. ID may also be the task's key."""
+    """Deny a commit, which blocks its task. ID may also be the task's key."""
     with open_project() as project:
         route = project.path("approvals", _resolve_id(project, name), "deny")
         denied = project.api.post(route, ApprovalView, Deny(note=note))
@@ -90,7 +90,7 @@ def _resolve_id(project: ProjectClient, name: str) -> int:
         return int(name)
     if match := next((a for a in _fetch_approvals(project) if a.task == name), None):
         return match.id
-    raise NotFoundError(f'"{name}" waits for no approval. See: {command("approval", "list")}')
+    raise NotFoundError(f'"{name}" is not waiting for approval. See: {command("approval", "list")}')
 
 
 def _wait_for_delivery(project: ProjectClient, key: str) -> TaskDetail:

@@ -27,10 +27,10 @@ STANDARD_STREAM = Path("-")
 @click.command(cls=GlobalCommand)
 @click.argument("file", type=click.Path(path_type=Path, dir_okay=False, allow_dash=True))
 def backup(file: Path) -> None:
-    """Write the database, with every project and all saved work, to FILE; - is standard output.
+    """Back up the database, with every project and all saved work, to FILE.
 
-    The services may be running. The database is the one in WAKEFUL_DATABASE_URL, or else the
-    local stack's.
+    Use - for standard output. The services may be running. The database is the one in
+    WAKEFUL_DATABASE_URL, or else the local stack's.
     """
     if file == STANDARD_STREAM:
         if global_options().json or sys.stdout.isatty():
@@ -58,12 +58,12 @@ def backup(file: Path) -> None:
 @click.argument(
     "file", type=click.Path(path_type=Path, exists=True, dir_okay=False, allow_dash=True)
 )
-@click.option("--replace", is_flag=True, help="Give up all that the database holds.")
+@click.option("--replace", is_flag=True, help="Delete everything that is in the database now.")
 def restore(file: Path, replace: bool) -> None:
-    """Fill the database from the backup FILE, wholly or not at all; - is standard input.
+    """Restore the database from the backup FILE. Use - for standard input.
 
-    Stop the services first. The database is the one in WAKEFUL_DATABASE_URL, or else the local
-    stack's.
+    Stop the services first. If the restore fails, nothing is changed. The database is the one in
+    WAKEFUL_DATABASE_URL, or else the local stack's.
     """
     with _as_regular_file(file) as source:
         supported = {script.name for script in files("wakeful.db").joinpath("migrations").iterdir()}
@@ -85,7 +85,7 @@ def _database_url(local: Callable[[], AbstractContextManager[str]]) -> Iterator[
         yield url
     elif remote_url():
         raise InvalidError(
-            "WAKEFUL_API_URL names another stack, whose database the api does not hand out. Set "
+            "WAKEFUL_API_URL names a remote stack, whose api gives no access to its database. Set "
             "WAKEFUL_DATABASE_URL to that database, or unset WAKEFUL_API_URL for the local one."
         )
     else:

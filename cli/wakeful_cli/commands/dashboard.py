@@ -41,7 +41,7 @@ def open(no_browser: bool) -> None:
         else:
             terminal.echo(terminal.hint("The dashboard is open in your browser", api.stack.api_url))
         if not api.stack.shared:
-            terminal.echo("It is served until you press Ctrl-C here. This starts no coder.")
+            terminal.echo("The dashboard stays up until you press Ctrl-C. No coder is started.")
             api.stack.wait_until_stopped()
             terminal.echo("The stack was stopped.")
 

@@ -23,11 +23,12 @@ _MAX_SUBJECTS = 20
 
 
 @click.command(cls=ProjectCommand)
-@click.option("--reset", is_flag=True, help="Give up the work that base has not received.")
+@click.option("--reset", is_flag=True, help="Discard the work that is not merged into base.")
 def sync(reset: bool) -> None:
-    """Rebuild the target on today's base, and test the result.
+    """Rebuild the target on the latest base, and test the result.
 
-    On a forge, also hear of merged, closed and reviewed pull requests, and restack the others.
+    The target is the branch on which finished work lands, and base is the branch that you work on.
+    On a forge, also check for merged, closed and reviewed pull requests, and restack the others.
     """
     with open_project("bus") as project:
         before = {task.key for task in project.tasks("reverted")}
@@ -46,9 +47,9 @@ def sync(reset: bool) -> None:
 
 @click.command(cls=ProjectCommand)
 def merge() -> None:
-    """Bring the finished work into base.
+    """Merge the finished work into your base branch.
 
-    The target is rebuilt on base if base has moved, and tested; base is then fast-forwarded to it.
+    If base has moved, the target is first rebuilt on it and tested. Base is then fast-forwarded.
     On a forge, one pull request from the target to base is opened or updated instead.
     """
     with open_project("bus") as project:
@@ -74,7 +75,7 @@ def merge() -> None:
                 project.ask_gates("sync")
             except WakefulError as error:
                 terminal.warn(f"The work is merged, but the sync after it failed. {error}")
-    headline = f"Nothing to merge: {base} has all that is on {view.target}."
+    headline = f"Nothing to merge: {base} already has everything on {view.target}."
     if subjects:
         headline = f"Merged {counted(len(subjects), 'commit')} into {base}:"
     lines = [f"  {subject}" for subject in subjects[:_MAX_SUBJECTS]]
@@ -114,7 +115,7 @@ def _fast_forward(remote: str, base: str, commit: Sha) -> list[str]:
             flags = ("--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules")
             run_git(Path(remote), "fetch", *flags, ".", f"{commit}:{branch}")
     except GitError as error:
-        raise ConflictError(f"Nothing is merged, and {base} is as it was. {error}") from None
+        raise ConflictError(f"Nothing was merged, and {base} is unchanged. {error}") from None
     return gained.split("\n")
 
 

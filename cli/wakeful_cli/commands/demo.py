@@ -33,7 +33,7 @@ answers, so no model, key or network is used. The stack, git and the tests are r
 
 @click.command(cls=GlobalCommand)
 def demo() -> None:
-    """See the whole loop on a sample repository, with a scripted coder. Needs no key."""
+    """Watch a run on a sample repository, with a scripted coder. Needs no API key."""
     options, home = global_options(), environment.home()
     if os.environ.get("WAKEFUL_HOME"):
         options.variables += f"WAKEFUL_HOME={shlex.quote(str(home))} "

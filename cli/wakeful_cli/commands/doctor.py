@@ -71,8 +71,8 @@ class DoctorRun:
 
 
 @click.command(cls=SettingsCommand)
-@click.option("--install", is_flag=True, help="Install missing programs; check only the machine.")
-@click.option("--issues", metavar="LABEL", help="Also read the forge's issues. None is imported.")
+@click.option("--install", is_flag=True, help="Install missing programs. Check no project.")
+@click.option("--issues", metavar="LABEL", help="Also check the forge's issues with this label.")
 def doctor(install: bool, issues: str | None, raw: RawSettings) -> None:
     """Check that a run with these settings would work. No coder is given a task.
 
@@ -80,7 +80,7 @@ def doctor(install: bool, issues: str | None, raw: RawSettings) -> None:
     setup and the tests pass. The exit status is 1 if a check fails.
     """
     if issues is not None and (install or not issues.strip()):
-        raise InvalidError("Give --issues a label, and no --install with it.")
+        raise InvalidError("--issues needs a label, and cannot be combined with --install.")
     run = DoctorRun(parse(raw), issues and issues.strip())
     if install:
         run.attempt("install", lambda: programs.install(programs.missing()))
@@ -113,7 +113,7 @@ def _check_programs(run: DoctorRun, is_local: bool) -> bool:
             if not programs.install_steps([program]):
                 advice = "Install it with your package manager."
             result: Result = "warning" if program.optional else "failed"
-            run.record(name, result, f"It {program.purpose}, and is missing. {advice}")
+            run.record(name, result, f"Not installed. It {program.purpose}. {advice}")
         elif program is not programs.GIT:
             run.record(name, "ok", str(location))
         elif version := run.attempt("git", preflight.check_git):
@@ -177,7 +177,7 @@ def _check_project_setup(
         if coder:
             run.record("coder", "ok", coder)
     else:
-        run.record("coder", "skipped", "It runs on the engine's machine, as the sandbox does.")
+        run.record("coder", "skipped", "The coder and its sandbox run on the remote stack.")
     if label := run.issue_label:
         run.attempt("issues", lambda: _check_issues(run, project, repository, label))
     if settings.coder != "noop" and settings.test != "none":

@@ -36,10 +36,10 @@ _BACKLOG = """\
 """
 _COMMON_SETTINGS = {
     "agents": ("1", "Agents per module."),
-    "task_budget": ("5", "Dollars for one task."),
-    "daily_budget": ("50", "Dollars in any 24 hours."),
+    "task_budget": ("5", "The most dollars to spend on one task."),
+    "daily_budget": ("50", "The most dollars to spend in any 24 hours."),
     "autonomy": ('"auto"', 'With "manual", you approve each commit before it lands.'),
-    "notify": ("[]", "Apprise URLs to tell when a person is needed."),
+    "notify": ("[]", "Apprise URLs to notify when Wakeful needs you."),
 }
 
 
@@ -47,7 +47,7 @@ _COMMON_SETTINGS = {
 def init(raw: RawSettings) -> None:
     """Write a first wakeful.toml, with any settings given, and TODO.md. Nothing is overwritten."""
     if global_options().project:
-        raise InvalidError("init writes in a folder. Name it with --repo, and not --project.")
+        raise InvalidError("init does not take --project. Name the folder with --repo.")
     flags, repository = parse(raw), locate(global_options().repo, suggest_init=True)
     if (checkout := repository.checkout) is None:
         raise InvalidError(f"{repository.remote} has no checkout to write files in.")

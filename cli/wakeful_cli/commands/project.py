@@ -48,9 +48,9 @@ def project() -> None:
 @project.command(cls=SettingsCommand)
 @click.argument("place", metavar="[PATH|URL]", required=False, shell_complete=complete_folder)
 def add(place: str | None, raw: RawSettings) -> None:
-    """Register a repository. Nothing is claimed until it is activated.
+    """Register a repository. No task starts until the project is activated.
 
-    It is named by --project, or else after its folder.
+    The project is named after the repository's folder, unless you give --project.
     """
     options, settings = global_options(), parse(raw)
     if place is not None:
@@ -80,7 +80,7 @@ def list_projects() -> None:
 @project.command()
 @_project_name
 def show() -> None:
-    """Show the settings in force, and where each comes from."""
+    """Show the current settings, and where each comes from."""
     with open_project() as client:
         view, file = client.view, _file_settings(client)
         detected = {} if global_options().json else _detect_settings(client)
@@ -97,7 +97,7 @@ def show() -> None:
     terminal.print_result(view, heading, "", *table)
     if file is not None and (names := _changed_in_file(file, view)):
         terminal.warn(
-            f"{SETTINGS_FILE} differs from what is in force in: {listed(names)}. "
+            f"{SETTINGS_FILE} differs from the current settings in: {listed(names)}. "
             "The next run reads it again."
         )
 
@@ -108,7 +108,7 @@ def show() -> None:
     "--unset",
     multiple=True,
     metavar="SETTING",
-    help="Back to its default. Repeatable.",
+    help="Reset a setting to its default. Repeatable.",
     shell_complete=complete_setting,
 )
 def set_settings(words: tuple[str, ...], unset: tuple[str, ...], raw: RawSettings) -> None:
@@ -133,7 +133,7 @@ def set_settings(words: tuple[str, ...], unset: tuple[str, ...], raw: RawSetting
 @project.command(cls=SettingsCommand)
 @_project_name
 def activate(raw: RawSettings) -> None:
-    """Let agents claim, whenever an engine runs. This command starts none."""
+    """Allow agents to take tasks. They work only while `wakeful run` or `wakeful up` is running."""
     flags = parse(raw)
     with open_project(register_new=True) as client:
         client.view = client.api.post(client.path("activate"), ProjectView, flags)
@@ -144,7 +144,7 @@ def activate(raw: RawSettings) -> None:
 @_project_name
 @click.option("--reason", default=Pause().reason, help="Shown by status and report.")
 def pause(reason: str) -> None:
-    """Stop claims. Tasks under way go on."""
+    """Stop agents from taking new tasks. Tasks that are under way continue."""
     with open_project() as client:
         view = client.api.post(client.path("pause"), ProjectView, Pause(reason=reason))
     resume = terminal.hint("To resume", terminal.command("project", "activate"))

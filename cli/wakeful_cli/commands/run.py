@@ -60,18 +60,19 @@ class RunResult:
 @click.command(cls=SettingsCommand)
 @click.argument("backlog", required=False, type=click.Path(path_type=Path, readable=False))
 @click.option("--issues", metavar="LABEL", help="Work through the forge's issues with this label.")
-@click.option("--watch", is_flag=True, help="Stay up for new tasks, until Ctrl-C.")
+@click.option("--watch", is_flag=True, help="Keep waiting for new tasks, until Ctrl-C.")
 @click.option("--retry-blocked", is_flag=True, help="First unblock tasks and rearm agents.")
 def run(
     backlog: Path | None, issues: str | None, watch: bool, retry_blocked: bool, raw: RawSettings
 ) -> None:
     """Work through BACKLOG until nothing more can happen without a person.
 
-    Without BACKLOG, go on with the tasks that the project has. The exit status is 0 if no ready
-    task is left to do or blocked, 1 if some are, and 2 if the run could not start.
+    BACKLOG is a file of tasks, such as TODO.md. Without it, continue with the tasks that the
+    project already has. The exit status is 0 if no ready task is left to do or blocked, 1 if some
+    are, and 2 if the run could not start.
     """
     if issues is not None and (backlog or not issues.strip()):
-        raise InvalidError("Give --issues a label, and no backlog file with it.")
+        raise InvalidError("--issues needs a label, and cannot be combined with a backlog file.")
     flags, label = parse(raw), issues and issues.strip()
     outcome = run_backlog(backlog, flags, label=label, watch=watch, retry_blocked=retry_blocked)
     outcome.show()
@@ -170,7 +171,7 @@ def _check_before_run(
 ) -> None:
     """Check the base branch, the sandbox and the coder, and that the tests pass on the target."""
     if settings.coder == "noop" and project.view.counts.keys() & {"in_progress", "in_review"}:
-        raise InvalidError("Tasks are under way. Let a run with a real coder end them first.")
+        raise InvalidError("Tasks are under way. Finish them with a real coder first.")
     if repository:
         base = repository.resolve_base(settings.base)
         terminal.warn(*preflight.check_checkout(repository, base, backlog))
@@ -209,7 +210,7 @@ def _activate(
         sources = project.api.each(project.path("backlogs"), str)
         commands = [terminal.command("run", *_backlog_args(name, repository)) for name in sources]
         again = listed(commands, 3) or terminal.command("run", "FILE")
-        terminal.echo(f"Going on with the tasks as last imported. To take in edits: {again}")
+        terminal.echo(f"Continuing with the tasks as last imported. To import edits: {again}")
     view = project.refresh()
     earlier = [name for name, origin in view.origins.items() if origin == "remembered"]
     if remembered := as_flags({name: view.settings[name] for name in earlier}):
@@ -241,7 +242,7 @@ def _stop_workers(project: ProjectClient, worker_scope: ExitStack) -> None:
     """Stop this run's workers. Shared workers keep running, so pause the project for them."""
     if project.api.stack.shared:
         project.post_action("pause", body=Pause(reason="`wakeful run` was stopped."))
-        terminal.echo("", "Stopping. Nothing more is claimed; tasks under way go on in the stack.")
+        terminal.echo("", "Stopping. No new task starts. Those under way finish in the background.")
     else:
         terminal.echo("", "Stopping, and saving the work under way.")
     worker_scope.close()

@@ -16,7 +16,7 @@ _MAX_SUBJECTS = 40
 
 
 @click.command(cls=GlobalCommand)
-@click.option("--detach", "-d", is_flag=True, help="Return, and leave it running until `down`.")
+@click.option("--detach", "-d", is_flag=True, help="Run in the background until `wakeful down`.")
 def up(detach: bool) -> None:
     """Start the local stack, whose agents then work on every active project.
 
@@ -42,7 +42,7 @@ def down() -> None:
 
 @click.command(cls=GlobalCommand)
 def bus() -> None:
-    """Show the streams, each consumer's lag, the outbox's depth, and what was set aside."""
+    """Show the streams, each consumer's lag, the outbox's size, and any messages set aside."""
     with connect("bus") as api:
         view = api.get(path("bus"), BusView)
     lines: list[Line] = []

@@ -33,7 +33,7 @@ def status() -> None:
     if view.reason:
         lines += [("Paused:", "warning"), *terminal.indent(view.reason, "  ")]
     if view.landing_waits:
-        lines += [("Landing waits:", "bad"), *terminal.indent(view.landing_waits, "  ")]
+        lines += [("Landing is on hold:", "bad"), *terminal.indent(view.landing_waits, "  ")]
     if state.agents:
         lines += ["", *tables.agent_table(state.agents)]
     tasks = state.tasks
@@ -60,10 +60,10 @@ def report(markdown: bool, full: bool) -> None:
 
 
 @click.command(cls=ProjectCommand)
-@click.option("--follow", "-f", is_flag=True, help="Stay for new ones. With --json, one a line.")
-@click.option("--task", metavar="KEY", help="Only this task's.")
+@click.option("--follow", "-f", is_flag=True, help="Wait for new events. --json prints one a line.")
+@click.option("--task", metavar="KEY", help="Show only this task's events.")
 @click.option(
-    "--after", type=click.IntRange(0, 2**63 - 1), default=0, metavar="ID", help="Only later ones."
+    "--after", type=click.IntRange(0, 2**63 - 1), default=0, metavar="ID", help="Start after ID."
 )
 def events(follow: bool, task: str | None, after: int) -> None:
     """Show the event log, oldest first."""

@@ -38,9 +38,9 @@ def task() -> None:
 
 @task.command()
 @click.argument("title")
-@click.option("--key", metavar="KEY", help="A backlog's `id`. Default: made from the title.")
+@click.option("--key", metavar="KEY", help="The task's id. Default: made from the title.")
 @click.option("--description", default="", help="What the coder should know.")
-@click.option("--module", default="main", metavar="NAME", help="Whose agents take it.")
+@click.option("--module", default="main", metavar="NAME", help="The module whose agents take it.")
 @click.option("--after", multiple=True, metavar="KEY", help="A task to finish first. Repeatable.")
 @click.option("--story", metavar="STORY", help="The story to put it in, by key or title.")
 @click.option(
@@ -54,7 +54,7 @@ def task() -> None:
     "--allow",
     multiple=True,
     type=click.Choice(get_args(Permission)),
-    help="Lets the task drop tests.",
+    help="Allow the task to remove tests.",
 )
 def add(after: tuple[str, ...], allow: tuple[Permission, ...], **fields: Any) -> None:
     """Add one task."""
@@ -74,7 +74,7 @@ def add(after: tuple[str, ...], allow: tuple[Permission, ...], **fields: Any) ->
     "--in-order/--no-in-order", default=None, help="Each task comes after the one before."
 )
 def import_file(file: Path, dry_run: bool, in_order: bool | None) -> None:
-    """Add FILE's new tasks, update its waiting ones, and cancel those that have left it."""
+    """Import FILE: add new tasks, update waiting ones, and cancel those that were removed."""
     # Imported late: the other task commands do not need the backlog readers.
     from wakeful_cli.client.backlog_import import BacklogFile
 
@@ -98,7 +98,7 @@ def import_file(file: Path, dry_run: bool, in_order: bool | None) -> None:
 
 @task.command("list")
 @click.option("--status", type=click.Choice(tables.STATUSES), help="Only tasks in this state.")
-@click.option("--module", metavar="NAME", help="Only this module's.")
+@click.option("--module", metavar="NAME", help="Only tasks in this module.")
 def list_tasks(status: str | None, module: str | None) -> None:
     """List the tasks, in the backlog's order."""
     with open_project() as project:
@@ -138,7 +138,7 @@ def diff(key: str) -> None:
 
 @task.command()
 @click.argument("key")
-@click.option("--follow", "-f", is_flag=True, help="Stay until the task ends or needs a person.")
+@click.option("--follow", "-f", is_flag=True, help="Follow until the task ends or needs you.")
 def logs(key: str, follow: bool) -> None:
     """Show what the coder and the gates printed."""
     chunks: list[LogChunk] = []
@@ -167,11 +167,16 @@ def logs(key: str, follow: bool) -> None:
 
 @task.command()
 @click.argument("key")
-@click.option("--note", help="Goes into the next prompt: advice, or the answer to a question.")
+@click.option("--note", help="Advice for the coder, or the answer to its question.")
 @click.option("--fresh", is_flag=True, help="Start again without the saved work.")
-@click.option("--budget", metavar="DOLLARS", help="A new budget for this task, all rounds counted.")
+@click.option(
+    "--budget", metavar="DOLLARS", help="A new budget for the task, past rounds included."
+)
 def unblock(key: str, note: str | None, fresh: bool, budget: str | None) -> None:
-    """Return a blocked task to todo. It goes on from its saved work. A question needs --note."""
+    """Put a blocked task back in the queue, to continue from its saved work.
+
+    If the task asked a question, answer it with --note.
+    """
     try:
         micros = None if budget is None else values.micros_of_dollars(budget)
     except ValueError as expected:
@@ -189,7 +194,7 @@ def unblock(key: str, note: str | None, fresh: bool, budget: str | None) -> None
 @task.command()
 @click.argument("key")
 def reopen(key: str) -> None:
-    """Return a cancelled or reverted task to todo."""
+    """Put a cancelled or reverted task back in the queue."""
     with open_task(key) as project:
         _requeue(project, key, "reopen")
 
@@ -197,7 +202,7 @@ def reopen(key: str) -> None:
 @task.command()
 @click.argument("key")
 def cancel(key: str) -> None:
-    """Give a task up. Its coder is killed, and its work is saved."""
+    """Cancel a task. Its coder is stopped, and its work is saved."""
     with open_task(key) as project:
         cancelled = project.post_action("tasks", key, "cancel")
     undo = terminal.hint("To bring it back", command("task", "reopen", key))
@@ -224,7 +229,7 @@ def _requeue(project: ProjectClient, key: str, action: str, body: object = None)
     agents = [agent for agent in project.agents() if agent.module == detail.module]
     if agents and all(agent.state == "idle_tripped" for agent in agents):
         rearm = command("agent", "rearm", agents[0].name)
-        lines.append(terminal.hint(f"{agents[0].name} is tripped, and claims nothing until", rearm))
+        lines.append(terminal.hint(f"{agents[0].name} is tripped. To let it take tasks", rearm))
     terminal.print_result(detail, *lines, *project.resume_hint())
 
 

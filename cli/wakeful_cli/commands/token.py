@@ -10,14 +10,14 @@ from wakeful_cli.output import terminal
 
 @click.group(cls=GlobalGroup)
 def token() -> None:
-    """Add, list and revoke the api's tokens. Each is good for every project."""
+    """Add, list and revoke the api's tokens. A token is valid for every project."""
 
 
 @token.command()
 @click.argument("name")
-@click.option("--read-only", is_flag=True, help="It changes nothing, and sees no secret setting.")
+@click.option("--read-only", is_flag=True, help="Allow no changes, and hide secret settings.")
 def add(name: str, read_only: bool) -> None:
-    """Make a token and print it, this once. Events carry its name."""
+    """Create a token, and print it only this once. Events record which token caused them."""
     with connect() as api:
         issued = api.post(path("tokens"), IssuedToken, NewToken(name=name, read_only=read_only))
     terminal.print_result(issued, issued.token)
@@ -39,7 +39,7 @@ def list_tokens() -> None:
 @token.command()
 @click.argument("name")
 def revoke(name: str) -> None:
-    """End a token, with its browsers' sessions and its open feeds."""
+    """Revoke a token. This signs its browsers out, and closes its open event feeds."""
     with connect() as api:
         api.request("DELETE", path("tokens", name))
     terminal.print_result({"revoked": name}, f"Revoked {name}.")

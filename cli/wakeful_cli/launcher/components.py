@@ -46,7 +46,7 @@ class Components:
         for name, url in ((DATABASE_URL, self.database_url), (NATS_URL, self.nats_url)):
             if (variables.get(name) or url) != url:
                 raise WakefulError(
-                    f"The stack in {self._home.path} is running with another server than the one "
+                    f"The stack in {self._home.path} is using a different server from the one "
                     f"in {name}. Run `wakeful down` first, or set WAKEFUL_HOME to another folder."
                 )
 

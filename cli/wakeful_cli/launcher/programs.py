@@ -164,7 +164,7 @@ def postgres_client(executable: str) -> Path:
     folders = _postgres_folders(containing=[executable])
     if not folders:
         raise WakefulError(
-            f"Wakeful needs {executable}, which this system lacks. It comes with "
+            f"Wakeful needs {executable}, which this system does not have. It comes with "
             f"postgresql-client (apt) or {POSTGRES.brew} (Homebrew)."
         )
     return folders[0] / executable
@@ -226,7 +226,7 @@ def _names(programs: Sequence[Program]) -> str:
 
 
 def _missing_message(programs: Sequence[Program]) -> str:
-    problem = f"Wakeful needs {_names(programs)}, which this system lacks."
+    problem = f"Wakeful needs {_names(programs)}, which this system does not have."
     if command := install_command(programs):
         return f"{problem} Run `wakeful doctor --install`, or:\n  {command}"
-    return f"{problem} Neither apt nor Homebrew is here, so use your own package manager."
+    return f"{problem} There is no apt or Homebrew here, so use your own package manager."

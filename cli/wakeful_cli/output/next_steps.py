@@ -19,18 +19,18 @@ def steps_for(task: TaskView) -> list[Step]:
         elif task.blocked.origin == "policy" and "--budget" in task.blocked.reason:
             dollars = max(2 * math.ceil((task.cost_micros or 0) / 1_000_000), 5)
             with_budget = command("task", "unblock", key, "--budget", str(dollars))
-            retry = Step("Go on with more money", with_budget)
-        return [retry, Step("Give it up", command("task", "cancel", key))]
+            retry = Step("Continue with a larger budget", with_budget)
+        return [retry, Step("Cancel it", command("task", "cancel", key))]
     if task.status in ("cancelled", "reverted"):
-        return [Step(f"Bring {key} back", command("task", "reopen", key))]
+        return [Step(f"Reopen {key}", command("task", "reopen", key))]
     if task.status == "approved" and task.pull_request:
         return [Step("Review and merge it", task.pull_request.url)]
     if task.status == "approved":
-        land = Step("Land it", command("approval", "approve", key))
+        land = Step("Approve it", command("approval", "approve", key))
         if key.isdecimal():
             # `approve` takes a number as an approval's id, which may be another task's.
             land = Step("Find the id to approve", command("approval", "list"))
-        return [Step("Read it", command("task", "diff", key)), land]
+        return [Step("Review it", command("task", "diff", key)), land]
     if task.status == "todo" and not task.ready and task.story:
         return [Step("Make it ready", command("story", "promote", task.story))]
     return []

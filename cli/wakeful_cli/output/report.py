@@ -79,7 +79,7 @@ def build_report(report: Report, unmerged: Set[Sha] | None, *, full: bool = Fals
         add(merged_title, merged, _landed, "good")
     elif merged:
         keys = listed([task.key for task in merged], 5)
-        folded = ReportEntry(steps=[Step(f"{keys}. In full", show_all)])
+        folded = ReportEntry(steps=[Step(f"{keys}. For details", show_all)])
         sections.append(ReportSection(f"{merged_title} ({len(merged):,})", [folded], "good"))
     add("Under way", with_status("in_progress", "in_review"), _under_way, "strong")
     add("Questions", [task for task in blocked if task.question], _blocked, "warning")
@@ -168,16 +168,16 @@ def _blocked(task: TaskView) -> ReportEntry:
     assert task.blocked
     if task.question:
         return ReportEntry(task.key, _title(task), quoted=task.question, steps=steps_for(task))
-    facts = f"origin {task.blocked.origin}, {_effort(task)}"
+    facts = f"origin: {task.blocked.origin}, {_effort(task)}"
     steps = [Step("See more", command("task", "show", task.key)), *steps_for(task)]
     return ReportEntry(task.key, _title(task), [facts], _abridge(task.blocked.reason), steps)
 
 
 def _approval(approval: ApprovalView, task: TaskView) -> ReportEntry:
     steps = [
-        Step("Read it", command("task", "diff", task.key)),
-        Step("Land it", command("approval", "approve", str(approval.id))),
-        Step("Refuse it", command("approval", "deny", str(approval.id), "--note", "WHY")),
+        Step("Review it", command("task", "diff", task.key)),
+        Step("Approve it", command("approval", "approve", str(approval.id))),
+        Step("Deny it", command("approval", "deny", str(approval.id), "--note", "WHY")),
     ]
     facts = f"{approval.commit[:10]}, {_effort(task)}"
     return ReportEntry(task.key, _title(task), [facts, *_evidence(task)], steps=steps)
@@ -185,12 +185,12 @@ def _approval(approval: ApprovalView, task: TaskView) -> ReportEntry:
 
 def _stopped_agent(agent: AgentView) -> ReportEntry:
     if agent.state == "idle_tripped":
-        rearm = Step("Let it claim again", command("agent", "rearm", agent.name))
+        rearm = Step("Let it take tasks again", command("agent", "rearm", agent.name))
         reason = _abridge(agent.reason or "")
         return ReportEntry(agent.name, "is tripped", quoted=reason, steps=[rearm])
     if agent.state == "paused":
         return ReportEntry(agent.name, f"is paused {tables.idle_reason(agent)}")
-    raise_budget = Step("Raise it", command("run", "--daily-budget", "DOLLARS"))
+    raise_budget = Step("Raise the budget", command("run", "--daily-budget", "DOLLARS"))
     steps = [raise_budget] if agent.held_back == "budget" else []
     return ReportEntry(agent.name, f"is idle: {tables.idle_reason(agent)}", steps=steps)
 
@@ -214,7 +214,7 @@ def _halt_section(report: Report) -> ReportSection | None:
     """Return a section that says why landing or the whole project has stopped, if it has."""
     project = report.overview
     if waits := project.cannot_follow or project.landing_waits:
-        return ReportSection("Landing waits", [ReportEntry(quoted=waits)], "bad")
+        return ReportSection("Landing is on hold", [ReportEntry(quoted=waits)], "bad")
     if project.status == "paused" and project.reason:
         entry = ReportEntry(quoted=project.reason)
         return ReportSection("The project is paused", [entry], "warning")
@@ -235,8 +235,8 @@ def _next_steps(report: Report, *, to_merge: bool) -> list[Step]:
     project, steps = report.overview, []
     if project.cannot_follow:
         return [
-            Step("Settle it as it says above, and then", command("sync")),
-            Step("Or give up the unmerged work", command("sync", "--reset")),
+            Step("Fix the problem above, then run", command("sync")),
+            Step("Or discard the unmerged work", command("sync", "--reset")),
         ]
     tripped, remaining = _tripped_modules(report), unfinished_tasks(report)
     runnable = [task for task in remaining if task.status in _ACTIVE and not task.waiting_on]
@@ -246,25 +246,27 @@ def _next_steps(report: Report, *, to_merge: bool) -> list[Step]:
     )
     retry = command("run", "--retry-blocked")
     if stalled:
-        steps.append(Step("Mend what tripped the breaker, then rearm and retry", retry))
+        steps.append(Step("Fix what tripped the agents, then rearm them and retry", retry))
     if to_merge and project.base:
         elsewhere = ["-C", project.repo] if terminal.project_was_named() else []
         log = shlex.join(["git", *elsewhere, "log", "--stat", f"{project.base}..{report.target}"])
         if project.repo.startswith("/"):
-            steps.append(Step(f"Read what {project.base} lacks", log))
-        how = "Open its pull request to" if project.settings["forge"] else "Bring it into"
+            steps.append(Step("Review the new commits", log))
+        how = "Open a pull request to" if project.settings["forge"] else "Merge them into"
         steps.append(Step(f"{how} {project.base}", command("merge")))
     if tables.delivers_pulls(project) and project.counts.get("approved"):
-        steps.append(Step("Restack and correct while you merge", command("run", "--watch")))
+        steps.append(Step("Keep pull requests up to date as you merge", command("run", "--watch")))
     if stalled:
         return steps
     failed = any(task.blocked and not task.question for task in report.tasks)
     if failed or any(agent.state == "idle_tripped" for agent in report.agents):
-        steps.append(Step("Retry all that is blocked", retry))
+        steps.append(Step("Retry the blocked tasks", retry))
     if not report.tasks:
-        steps.append(Step("Give it a backlog", command("run", "TODO.md")))
+        steps.append(Step("Start on a backlog", command("run", "TODO.md")))
     elif remaining or project.landing_waits:
-        steps.append(Step("Go on" if runnable else "Go on, once a task is free", command("run")))
+        steps.append(
+            Step("Continue" if runnable else "Continue once a task can start", command("run"))
+        )
     return steps
 
 

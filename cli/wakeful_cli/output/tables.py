@@ -31,14 +31,14 @@ _STATUS_LABELS: dict[Status, str] = {
     "reverted": "reverted",
 }
 STAGES: dict[Stage, str] = {
-    "review": "being judged",
+    "review": "being checked",
     "queued": "waiting to land",
     "landing": "landing",
 }
 _HELD_BACK = {
     "until": "the time given as `until` has passed",
     "budget": "the daily budget does not cover another task",
-    "reserved": "other agents hold what is left of the daily budget",
+    "reserved": "other agents have reserved the rest of the daily budget",
 }
 _NOTE_LENGTH = 100
 

@@ -34,9 +34,9 @@ def describe_task(task: TaskDetail) -> Iterator[Line]:
         yield from _verdict_lines(verdict)
     hints = [terminal.hint(step.purpose, step.command) for step in steps_for(task)]
     if task.saved_commit and task.status != "approved":
-        hints.insert(0, terminal.hint("Its change", command("task", "diff", task.key)))
+        hints.insert(0, terminal.hint("See its change", command("task", "diff", task.key)))
     if task.history:
-        hints.insert(0, terminal.hint("Its log", command("task", "logs", task.key)))
+        hints.insert(0, terminal.hint("See its log", command("task", "logs", task.key)))
     if hints:
         yield from ("", *hints)
 

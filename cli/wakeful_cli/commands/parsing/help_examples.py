@@ -2,7 +2,7 @@
 
 EXAMPLES: dict[str, dict[str, str]] = {
     "": {
-        "demo": "see it work, with no key",
+        "demo": "see it work, with no API key",
         "run TODO.md": "in the evening",
         "report": "in the morning",
         "run --help": "a command's options and examples",
@@ -12,7 +12,7 @@ EXAMPLES: dict[str, dict[str, str]] = {
     "doctor": {
         "doctor": "",
         "doctor --coder codex": "try a setting before a run",
-        "doctor --issues wakeful": "also the forge, its token and the issues",
+        "doctor --issues wakeful": "also check the forge, its token and the issues",
         "doctor --install": "",
     },
     "run": {
@@ -20,7 +20,7 @@ EXAMPLES: dict[str, dict[str, str]] = {
         "run TODO.md --agents 3 --until 07:00 --daily-budget 20": "",
         "run TODO.md --coder-command ./agent.sh": "any program can be the coder",
         "run --issues wakeful --deliver pr": "issues in, pull requests out",
-        "run --retry-blocked": "give what is blocked another go",
+        "run --retry-blocked": "try the blocked tasks again",
     },
     "help": {"help run": "", "help task unblock": ""},
     "open": {"open": "", "open --no-browser": "for a browser elsewhere"},
@@ -64,7 +64,7 @@ EXAMPLES: dict[str, dict[str, str]] = {
     "project show": {"project show": "", "project show shop --json": ""},
     "project set": {
         "project set agents=2 task_budget=2.50": "",
-        "project set protect=migrations/ 'protect=*.lock'": "a list",
+        "project set protect=migrations/ 'protect=*.lock'": "repeat a setting to give a list",
         "project set --unset agents": "",
     },
     "project activate": {"project activate": "", "project activate shop --until 8h": ""},
