@@ -100,7 +100,7 @@ def test_the_help_imports_no_command(variables):
 
 
 @pytest.mark.parametrize(
-    ("more", "coloured"),
+    ("extra", "coloured"),
     [({"NO_COLOR": ""}, True), ({"NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False)],
 )
 def test_a_terminal_gets_colours_unless_it_wants_none(variables, extra, coloured):

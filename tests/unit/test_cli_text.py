@@ -43,7 +43,7 @@ def test_the_help_says_what_each_setting_takes_and_its_default():
 
 
 @pytest.mark.parametrize(
-    ("line", "meant"),
+    ("line", "suggestion"),
     [
         ("unblock cache", '"task unblock"?'),
         ("show", '"task show" or "project show"?'),
