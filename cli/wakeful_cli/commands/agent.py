@@ -26,7 +26,10 @@ def list_agents() -> None:
 @agent.command()
 @click.argument("name")
 def rearm(name: str) -> None:
-    """Let an agent take tasks again, after too many blocked tasks in a row tripped it."""
+    """Let a tripped agent take tasks again.
+
+    An agent trips after too many blocked tasks in a row, or when its coder cannot run.
+    """
     with open_project() as project, suggest_name(name, lambda: (a.name for a in project.agents())):
         rearmed = project.api.post(project.path("agents", name, "rearm"), AgentView)
         terminal.print_result(rearmed, f"Rearmed {rearmed.name}.", *project.resume_hint())
@@ -35,7 +38,10 @@ def rearm(name: str) -> None:
 @agent.command()
 @click.argument("module")
 def parallelize(module: str) -> None:
-    """Add an agent to a module, with the same limits as the module's first agent."""
+    """Add an agent to a module.
+
+    It gets the same limits as the module's first agent.
+    """
     with open_project() as project:
         with suggest_name(module, lambda: {a.module for a in project.agents()}, ConflictError):
             added = project.api.post(project.path("modules", module, "parallelize"), AgentView)

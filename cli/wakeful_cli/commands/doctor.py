@@ -187,6 +187,7 @@ def _check_project_setup(
         is_off = settings.test == "none" and settings.coder != "noop"
         run.record("tests", "warning" if is_off else "ok", checked.message or "")
         for warning in checked.warnings:
+            # A missing local sandbox already has its own line above.
             if not (project.api.is_local and warning.startswith("There is no sandbox")):
                 run.record("tests", "warning", warning)
 

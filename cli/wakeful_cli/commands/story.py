@@ -27,7 +27,10 @@ def list_stories() -> None:
 @story.command()
 @click.argument("name", metavar="STORY")
 def promote(name: str) -> None:
-    """Make a draft ready, so that agents can take its tasks. STORY is its key or title."""
+    """Make a draft story ready, so that agents can take its tasks.
+
+    STORY is its key or its title.
+    """
     with open_project() as project:
         if "/" in name:
             # A title with a slash cannot be a segment of the URL, so look up its key.

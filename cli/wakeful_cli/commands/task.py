@@ -74,7 +74,11 @@ def add(after: tuple[str, ...], allow: tuple[Permission, ...], **fields: Any) ->
     "--in-order/--no-in-order", default=None, help="Each task comes after the one before."
 )
 def import_file(file: Path, dry_run: bool, in_order: bool | None) -> None:
-    """Import FILE: add new tasks, update waiting ones, and cancel those that were removed."""
+    """Import the tasks in a backlog file.
+
+    New tasks are added, waiting ones are updated, and those that are no longer in FILE are
+    cancelled.
+    """
     # Imported late: the other task commands do not need the backlog readers.
     from wakeful_cli.client.backlog_import import BacklogFile
 
@@ -173,9 +177,9 @@ def logs(key: str, follow: bool) -> None:
     "--budget", metavar="DOLLARS", help="A new budget for the task, past rounds included."
 )
 def unblock(key: str, note: str | None, fresh: bool, budget: str | None) -> None:
-    """Put a blocked task back in the queue, to continue from its saved work.
+    """Put a blocked task back in the queue.
 
-    If the task asked a question, answer it with --note.
+    It continues from its saved work. If it asked a question, answer that with --note.
     """
     try:
         micros = None if budget is None else values.micros_of_dollars(budget)

@@ -17,7 +17,10 @@ def token() -> None:
 @click.argument("name")
 @click.option("--read-only", is_flag=True, help="Allow no changes, and hide secret settings.")
 def add(name: str, read_only: bool) -> None:
-    """Create a token, and print it only this once. Events record which token caused them."""
+    """Create a token and print it.
+
+    It is shown only this once. Events record the name of the token that caused them.
+    """
     with connect() as api:
         issued = api.post(path("tokens"), IssuedToken, NewToken(name=name, read_only=read_only))
     terminal.print_result(issued, issued.token)

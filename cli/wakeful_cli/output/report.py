@@ -252,7 +252,7 @@ def _next_steps(report: Report, *, to_merge: bool) -> list[Step]:
         log = shlex.join(["git", *elsewhere, "log", "--stat", f"{project.base}..{report.target}"])
         if project.repo.startswith("/"):
             steps.append(Step("Review the new commits", log))
-        how = "Open a pull request to" if project.settings["forge"] else "Merge them into"
+        how = "Open a pull request to" if project.settings["forge"] else "Merge the work into"
         steps.append(Step(f"{how} {project.base}", command("merge")))
     if tables.delivers_pulls(project) and project.counts.get("approved"):
         steps.append(Step("Keep pull requests up to date as you merge", command("run", "--watch")))
