@@ -28,7 +28,6 @@ def receipt(items, percent=0):
     dollars, cents = divmod(discounted(total(items), percent), 100)
     return f"Total: ${dollars}.{cents%s}"
 """
-
 _BACKLOG = """\
 # Shop
 
