@@ -1,4 +1,4 @@
-# One image for all four services; the command chooses which: `serve api`, `serve engine`, ...
+# All four services use this image. The command chooses the service, as in `serve api`.
 FROM python:3.13-slim-trixie AS build
 RUN pip install --no-cache-dir uv
 ENV UV_PROJECT_ENVIRONMENT=/opt/wakeful UV_COMPILE_BYTECODE=1 UV_PYTHON_DOWNLOADS=never
@@ -12,10 +12,10 @@ COPY cli cli
 RUN uv sync --locked --no-dev --no-editable
 
 FROM python:3.13-slim-trixie
-# Debian packages for the projects' toolchains, and npm packages that are coders.
+# PACKAGES lists Debian packages for your projects' toolchains. CODERS lists coders to get from npm.
 ARG PACKAGES=""
 ARG CODERS=""
-# The client's version is that of compose.yaml's Postgres: pg_dump refuses a newer server.
+# Keep postgresql-client at the Postgres version in compose.yaml, as pg_dump refuses a newer server.
 RUN apt-get update \
     && apt-get install -y --no-install-recommends bubblewrap ca-certificates git openssh-client \
         postgresql-client-17 $PACKAGES ${CODERS:+nodejs npm} \

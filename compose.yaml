@@ -1,20 +1,20 @@
-# Wakeful's four services over Postgres and NATS. docs/deployment.md says how to start it.
+# Runs Wakeful's four services with Postgres and NATS. See docs/deployment.md for how to start it.
 name: wakeful
 
 x-environment: &environment
   WAKEFUL_DATABASE_URL: postgresql://wakeful:${WAKEFUL_POSTGRES_PASSWORD:?}@postgres:5432/wakeful
   WAKEFUL_NATS_URL: nats://wakeful:${WAKEFUL_NATS_PASSWORD:?}@nats:4222
-  # The api's token, with which each service's /metrics is read as well.
+  # This is the api's token. Every service also accepts it for /metrics.
   WAKEFUL_TOKEN: ${WAKEFUL_TOKEN:?set it to a long string of letters and digits}
 
 x-service: &service
   build: .
-  # Coders and tests leave orphans behind, which an init process reaps.
+  # An init process reaps the orphaned processes that coders and tests leave behind.
   init: true
   restart: unless-stopped
   logging:
     driver: local
-  # Time to save the rounds under way.
+  # An engine needs this time to save the rounds that are under way.
   stop_grace_period: 30s
   environment: *environment
   depends_on:
@@ -41,7 +41,7 @@ x-worker: &worker
       CODERS: ${WAKEFUL_IMAGE_CODERS:-}
   environment:
     <<: *environment
-    # A name with no value takes that of .env or the shell, and otherwise stays unset.
+    # Each of these takes its value from .env or the shell, and stays unset if neither has one.
     WAKEFUL_FORGE_TOKEN:
     WAKEFUL_FORGE_POLL_SECONDS:
     WAKEFUL_MAX_ROUNDS:
@@ -65,7 +65,7 @@ services:
     volumes:
       - postgres:/var/lib/postgresql/data
     healthcheck:
-      # Over TCP, since the image's first start runs a passing server on a socket alone.
+      # Check over TCP, because the image's first start runs a temporary server on a Unix socket.
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, wakeful]
       interval: 2s
       start_period: 60s

@@ -1,4 +1,4 @@
-# Checked with actionlint. It has not been run on GitHub.
+# This workflow has been checked with actionlint, but has not been run on GitHub.
 name: CI
 
 on:
@@ -24,14 +24,14 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      # Without it, the tests against Gitea and Compose are skipped.
+      # Without micromamba, the tests against Gitea and Compose are skipped.
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      # Ubuntu's AppArmor denies an ordinary user's namespaces the rights that bubblewrap needs.
+      # Ubuntu's AppArmor restricts unprivileged user namespaces, which bubblewrap needs.
       - name: Allow the sandbox
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Install fish, for the test of completion
         run: sudo apt-get update && sudo apt-get install -y --no-install-recommends fish
-      # It installs Postgres, nats-server and bubblewrap by itself, with sudo.
+      # The script installs Postgres, nats-server and bubblewrap by itself, with sudo.
       - run: .ci/run
