@@ -5,25 +5,25 @@ _LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems")
 
 
 def breaks(old, new):
-    """One sentence for each. Additions are none."""
+    """One sentence for item. Additions are none."""
     return [
-        *_routes(old["openapi"], new["openapi"]),
-        *_messages(old["messages"], new["messages"]),
-        *_commands(old["commands"], new["commands"]),
+        *_route_breaks(old["openapi"], new["openapi"]),
+        *_message_breaks(old["messages"], new["messages"]),
+        *_command_breaks(old["commands"], new["commands"]),
         *lost("settings", old["settings"], new["settings"]),
         *lost("names", old["names"], new["names"]),
-        *_migrations(old["migrations"], new["migrations"]),
+        *_migration_breaks(old["migrations"], new["migrations"]),
     ]
 
 
 def lost(where, old, new):
     """Objects may gain fields and lists of words may gain words. All else must stay as it is."""
     if isinstance(old, dict) and isinstance(new, dict):
-        yield from _gone(where, old, new)
-        for name in _both(old, new):
+        yield from _removed(where, old, new)
+        for name in _common_names(old, new):
             yield from lost(f"{where} {name}", old[name], new[name])
     elif isinstance(old, list) and isinstance(new, list) and len(old) and isinstance(old[0], str):
-        yield from _gone(where, old, new)
+        yield from _removed(where, old, new)
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for index, pair in enumerate(zip(old, new, strict=True)):
             yield from lost(f"{where} {index}", *pair)
@@ -31,15 +31,15 @@ def lost(where, old, new):
         yield f"{where}: was {old!r}, is {new!r}"
 
 
-def _gone(where, old, new):
+def _removed(where, old, new):
     return (f"{where}: {name} is gone" for name in old if name not in new)
 
 
-def _both(old, new):
+def _common_names(old, new):
     return [name for name in old if name in new]
 
 
-def _migrations(old, new):
+def _migration_breaks(old, new):
     yield from lost("migrations", old, new)
     for name in new.keys() - old.keys():
         # A fresh database would apply it in another order than an upgraded one.
@@ -47,20 +47,24 @@ def _migrations(old, new):
             yield f"migrations: {name} comes before the released {max(old)}"
 
 
-def _commands(old, new):
-    yield from _gone("commands", old, new)
-    for name in _both(old, new):
+def _command_breaks(old, new):
+    yield from _removed("commands", old, new)
+    for name in _common_names(old, new):
         where, before, after = f"wakeful {name}".strip(), old[name], new[name]
         if before["takes_settings"] and not after["takes_settings"]:
             yield f"{where}: takes no settings"
         for kind in (_flags, _arguments):
             was, now = kind(before), kind(after)
-            yield from _gone(where, was, now)
-            for each, facts in now.items():
-                if facts.get("required") and not was.get(each, {}).get("required"):
-                    yield f"{where}: {each} is required"
-                if each in was:
-                    yield from lost(f"{where} {each}", _relied_on(was[each]), _relied_on(facts))
+            yield from _removed(where, was, now)
+            for label, parameter in now.items():
+                if parameter.get("required") and not was.get(label, {}).get("required"):
+                    yield f"{where}: {label} is required"
+                if label in was:
+                    yield from lost(
+                        f"{where} {label}",
+                        _stable_properties(was[label]),
+                        _stable_properties(parameter),
+                    )
 
 
 def _flags(command):
@@ -68,76 +72,78 @@ def _flags(command):
 
 
 def _arguments(command):
-    return {f"argument {n}": facts for n, facts in enumerate(command["arguments"], 1)}
+    return {f"argument {n}": parameter for n, parameter in enumerate(command["arguments"], 1)}
 
 
-def _relied_on(parameter):
+def _stable_properties(parameter):
     return {"default": None} | {k: v for k, v in parameter.items() if k != "required"}
 
 
-def _messages(old, new):
-    before, after = (_inline(part["body"], part["body"]) for part in (old, new))
-    # During an upgrade, each version reads the other's messages.
+def _message_breaks(old, new):
+    before, after = (_resolve_references(part["body"], part["body"]) for part in (old, new))
+    # During an upgrade, item version reads the other's messages.
     for is_input in (True, False):
-        yield from _schema("message", before, after, is_input)
+        yield from _schema_breaks("message", before, after, is_input)
     yield from lost("bus", old | {"body": None}, new | {"body": None})
 
 
-def _routes(old, new):
+def _route_breaks(old, new):
     was, now = _operations(old), _operations(new)
-    yield from _gone("routes", was, now)
-    for route in _both(was, now):
+    yield from _removed("routes", was, now)
+    for route in _common_names(was, now):
         before, after = was[route], now[route]
-        for fact in ("operationId", "security"):
-            if before.get(fact) != after.get(fact):
-                yield f"{route}: its {fact} has changed"
-        yield from _schema(f"{route} parameters", _parameters(before), _parameters(after), True)
-        sent, taken = before.get("requestBody", {}), after.get("requestBody", {})
-        if taken.get("required") and not sent.get("required"):
+        for field in ("operationId", "security"):
+            if before.get(field) != after.get(field):
+                yield f"{route}: its {field} has changed"
+        yield from _schema_breaks(
+            f"{route} parameters", _parameters(before), _parameters(after), True
+        )
+        old_body, new_body = before.get("requestBody", {}), after.get("requestBody", {})
+        if new_body.get("required") and not old_body.get("required"):
             yield f"{route}: a body is required"
-        yield from _content(f"{route} body", sent, taken, True)
-        yield from _gone(f"{route} answers", before["responses"], after["responses"])
-        for status in _both(before["responses"], after["responses"]):
-            answers = before["responses"][status], after["responses"][status]
-            yield from _content(f"{route} {status}", *answers, False)
+        yield from _content_breaks(f"{route} body", old_body, new_body, True)
+        yield from _removed(f"{route} answers", before["responses"], after["responses"])
+        for status in _common_names(before["responses"], after["responses"]):
+            responses = before["responses"][status], after["responses"][status]
+            yield from _content_breaks(f"{route} {status}", *responses, False)
 
 
 def _operations(description):
-    paths = _inline(description["paths"], description)
+    paths = _resolve_references(description["paths"], description)
     return {f"{m.upper()} {path}": paths[path][m] for path in paths for m in paths[path]}
 
 
-def _inline(node, root):
-    """With each reference replaced by what it names, since a schema's name is not on the wire."""
+def _resolve_references(node, root):
+    """With item reference replaced by what it names, since a schema's name is not on the wire."""
     if isinstance(node, list):
-        return [_inline(item, root) for item in node]
+        return [_resolve_references(item, root) for item in node]
     if not isinstance(node, dict):
         return node
     if "$ref" not in node:
-        return {name: _inline(value, root) for name, value in node.items()}
-    named = root
+        return {name: _resolve_references(value, root) for name, value in node.items()}
+    target = root
     for step in node["$ref"].split("/")[1:]:
-        named = named[step]
-    return _inline(named, root)
+        target = target[step]
+    return _resolve_references(target, root)
 
 
 def _parameters(operation):
-    given = {f"{p['in']}:{p['name']}": p for p in operation.get("parameters", [])}
+    by_name = {f"{p['in']}:{p['name']}": p for p in operation.get("parameters", [])}
     return {
         "type": "object",
-        "properties": {name: parameter["schema"] for name, parameter in given.items()},
-        "required": [name for name, parameter in given.items() if parameter.get("required")],
+        "properties": {name: parameter["schema"] for name, parameter in by_name.items()},
+        "required": [name for name, parameter in by_name.items() if parameter.get("required")],
     }
 
 
-def _content(where, old, new, is_input):
+def _content_breaks(where, old, new, is_input):
     was, now = old.get("content", {}), new.get("content", {})
-    yield from _gone(where, was, now)
-    for media in _both(was, now):
-        yield from _schema(where, was[media]["schema"], now[media]["schema"], is_input)
+    yield from _removed(where, was, now)
+    for media in _common_names(was, now):
+        yield from _schema_breaks(where, was[media]["schema"], now[media]["schema"], is_input)
 
 
-def _schema(where, old, new, is_input):
+def _schema_breaks(where, old, new, is_input):
     """An input must still take all that it took. An output must still be what it was."""
     if is_input and old.get("default") != new.get("default"):
         yield f"{where}: its default was {old.get('default')!r}"
@@ -146,23 +152,23 @@ def _schema(where, old, new, is_input):
         yield from (f"{where}: no longer takes {kind}" for kind in was if kind not in now)
     if not is_input and "any" not in was:
         yield from (f"{where}: may be {kind}" for kind in now if kind not in was)
-    for kind in _both(was, now):
-        yield from _values(where, was[kind], now[kind], is_input)
-        yield from _members(where, was[kind], now[kind], is_input)
+    for kind in _common_names(was, now):
+        yield from _value_breaks(where, was[kind], now[kind], is_input)
+        yield from _member_breaks(where, was[kind], now[kind], is_input)
 
 
 def _by_type(schema):
     if alternatives := schema.get("oneOf") or schema.get("anyOf"):
-        beside = {k: v for k, v in schema.items() if k not in ("oneOf", "anyOf")}
-        return {k: v for each in alternatives for k, v in _by_type(beside | each).items()}
+        shared = {k: v for k, v in schema.items() if k not in ("oneOf", "anyOf")}
+        return {k: v for item in alternatives for k, v in _by_type(shared | item).items()}
     kinds = schema.get("type", "any")
     return dict.fromkeys([kinds] if isinstance(kinds, str) else kinds, schema)
 
 
-def _values(where, old, new, is_input):
+def _value_breaks(where, old, new, is_input):
     was, now = (s.get("enum") or ([s["const"]] if "const" in s else None) for s in (old, new))
     if was and now:
-        yield from _gone(where, was, now)
+        yield from _removed(where, was, now)
     elif now and is_input:
         yield f"{where}: takes only {now}"
     if not is_input:
@@ -177,19 +183,22 @@ def _values(where, old, new, is_input):
             yield f"{where}: its {rule} is {new[rule]!r}"
 
 
-def _members(where, old, new, is_input):
+def _member_breaks(where, old, new, is_input):
     was, now = old.get("properties", {}), new.get("properties", {})
-    yield from _gone(where, was, now)
-    for name in _both(was, now):
-        yield from _schema(f"{where} {name}", was[name], now[name], is_input)
-    had_to, has_to = set(old.get("required", [])), set(new.get("required", []))
+    yield from _removed(where, was, now)
+    for name in _common_names(was, now):
+        yield from _schema_breaks(f"{where} {name}", was[name], now[name], is_input)
+    was_required, is_required = set(old.get("required", [])), set(new.get("required", []))
     if is_input:
-        yield from (f"{where}: {name} is required" for name in sorted(has_to - had_to))
+        yield from (f"{where}: {name} is required" for name in sorted(is_required - was_required))
     else:
-        yield from (f"{where}: {name} may be missing" for name in _both(now, had_to - has_to))
+        yield from (
+            f"{where}: {name} may be missing"
+            for name in _common_names(now, was_required - is_required)
+        )
     for part in ("items", "additionalProperties"):
         if isinstance(old.get(part), dict):
             inner = new[part] if isinstance(new.get(part), dict) else {}
-            yield from _schema(f"{where}[]", old[part], inner, is_input)
+            yield from _schema_breaks(f"{where}[]", old[part], inner, is_input)
     if is_input and new.get("additionalProperties") is False is not old.get("additionalProperties"):
         yield f"{where}: refuses unknown fields"

@@ -29,7 +29,7 @@ PRIVATE_VARIABLES = {
     "WAKEFUL_SUPERVISED",
     "WAKEFUL_CRASH_AT",
 }
-_SPELLINGS = ("0", "1", "2.50", "unlimited", "90s", "1h30m", "07:00", "none", "wakeful/x")
+_SAMPLE_VALUES = ("0", "1", "2.50", "unlimited", "90s", "1h30m", "07:00", "none", "wakeful/x")
 
 
 @cache
@@ -86,17 +86,17 @@ def walk(command=wakeful, name=""):
 
 
 def commands():
-    return {name: _command(command) for name, command in walk()}
+    return {name: _describe_command(command) for name, command in walk()}
 
 
-def _command(command):
+def _describe_command(command):
     takes_settings = isinstance(command, SettingsCommand)
-    of_settings = {flag(setting.name) for setting in CATALOGUE} if takes_settings else set()
-    own = [p for p in command.params if p.opts[0] not in of_settings]
+    setting_flags = {flag(setting.name) for setting in CATALOGUE} if takes_settings else set()
+    own = [p for p in command.params if p.opts[0] not in setting_flags]
     return {
-        "arguments": [_parameter(p) for p in own if isinstance(p, click.Argument)],
+        "arguments": [_describe_parameter(p) for p in own if isinstance(p, click.Argument)],
         "flags": {
-            spelling: _parameter(p)
+            spelling: _describe_parameter(p)
             for p in own
             if isinstance(p, click.Option)
             for spelling in (*p.opts, *p.secondary_opts)
@@ -105,16 +105,16 @@ def _command(command):
     }
 
 
-def _parameter(parameter):
-    facts = parameter.to_info_dict()
+def _describe_parameter(parameter):
+    info = parameter.to_info_dict()
     described = {
-        "type": "switch" if facts.get("is_flag") else facts["type"]["name"],
-        "required": facts["required"],
-        "repeats": facts["multiple"] or facts["nargs"] == -1,
-        "choices": facts["type"].get("choices"),
-        "default": facts["default"],
+        "type": "switch" if info.get("is_flag") else info["type"]["name"],
+        "required": info["required"],
+        "repeats": info["multiple"] or info["nargs"] == -1,
+        "choices": info["type"].get("choices"),
+        "default": info["default"],
     }
-    return {name: fact for name, fact in described.items() if fact not in (None, False)}
+    return {name: value for name, value in described.items() if value not in (None, False)}
 
 
 def settings():
@@ -124,7 +124,7 @@ def settings():
             "over_http": setting.stored_as,
             "flags": flags[setting.name].opts + flags[setting.name].secondary_opts,
             "default": getattr(Settings(), setting.stored_as),
-            "takes": [word for word in (*setting.choices, *_SPELLINGS) if takes(setting, word)],
+            "takes": [word for word in (*setting.choices, *_SAMPLE_VALUES) if takes(setting, word)],
         }
         for setting in CATALOGUE
     }
@@ -139,14 +139,14 @@ def takes(setting, word):
 
 
 def event_types():
-    given = _texts_given_to("Event", "task_event", "announce", "_events")
-    return sorted({text for texts in given for text in texts if re.fullmatch(r"\w+\.\w+", text)})
+    calls = _string_arguments_of("Event", "task_event", "announce", "_events")
+    return sorted({text for texts in calls for text in texts if re.fullmatch(r"\w+\.\w+", text)})
 
 
 def variables():
-    named = {name for text in source_texts() for name in VARIABLE.findall(text)}
-    named |= set(VARIABLE.findall((ROOT / "compose.yaml").read_text()))
-    return sorted(named - PRIVATE_VARIABLES)
+    names = {name for text in source_texts() for name in VARIABLE.findall(text)}
+    names |= set(VARIABLE.findall((ROOT / "compose.yaml").read_text()))
+    return sorted(names - PRIVATE_VARIABLES)
 
 
 def migrations():
@@ -157,23 +157,25 @@ def migrations():
 @cache
 def source_texts():
     """Every string in the product's source, apart from docstrings."""
-    prose = {id(node.value) for node in _nodes() if isinstance(node, ast.Expr)}
-    return [node.value for node in _nodes() if _is_text(node) and id(node) not in prose]
+    docstrings = {id(node.value) for node in _source_nodes() if isinstance(node, ast.Expr)}
+    return [
+        node.value for node in _source_nodes() if _is_string(node) and id(node) not in docstrings
+    ]
 
 
-def _texts_given_to(*functions):
-    for node in _nodes():
+def _string_arguments_of(*functions):
+    for node in _source_nodes():
         if isinstance(node, ast.Call):
             called = getattr(node.func, "attr", None) or getattr(node.func, "id", None)
             if called in functions:
-                yield [argument.value for argument in node.args if _is_text(argument)]
+                yield [argument.value for argument in node.args if _is_string(argument)]
 
 
-def _is_text(node):
+def _is_string(node):
     return isinstance(node, ast.Constant) and isinstance(node.value, str)
 
 
 @cache
-def _nodes():
+def _source_nodes():
     files = (path for top in ("shared", "services", "cli") for path in (ROOT / top).rglob("*.py"))
     return [node for path in files for node in ast.walk(ast.parse(path.read_bytes()))]

@@ -20,7 +20,7 @@ from wakeful.settings import CATALOGUE, Settings, environment, parse, read_file
 SHARED_FLAGS = {"--repo", "--project", "--json"}
 
 
-def test_the_page_of_commands_has_every_command_and_flag_and_no_other():
+def test_commands_page_lists_exactly_the_real_commands_and_flags():
     real = interface.commands()
     leaves = {name for name, command in interface.walk() if not isinstance(command, click.Group)}
     listed = {}
@@ -33,7 +33,7 @@ def test_the_page_of_commands_has_every_command_and_flag_and_no_other():
     assert all(flag in page("commands") for flag in real[""]["flags"])
 
 
-def test_the_page_of_commands_says_which_take_settings():
+def test_commands_page_marks_the_commands_that_take_settings():
     marked = {
         re.match(r"[a-z ]+", usage)[0].strip()
         for row in rows(page("commands"), "command")
@@ -43,7 +43,7 @@ def test_the_page_of_commands_says_which_take_settings():
     assert marked == {name for name, c in interface.commands().items() if c["takes_settings"]}
 
 
-def test_the_json_that_the_page_shows_has_real_fields():
+def test_commands_page_shows_only_real_json_fields():
     (shown,) = map(json.loads, manual.blocks(page("commands"), "json"))
     for fields, view in (
         (shown, api.Report),
@@ -53,7 +53,7 @@ def test_the_json_that_the_page_shows_has_real_fields():
         assert set(fields) <= set(view.__struct_fields__)
 
 
-def with_defaults(heading):
+def documented_defaults(heading):
     """Each name in the tables of settings.md, with the default and the meaning beside it."""
     found = {}
     for names, defaults, meaning in rows(page("settings"), heading):
@@ -64,20 +64,20 @@ def with_defaults(heading):
     return found
 
 
-def test_the_page_of_settings_has_every_setting_and_no_other():
-    assert set(with_defaults("setting")) == {setting.name for setting in CATALOGUE}
+def test_settings_page_lists_exactly_the_real_settings():
+    assert set(documented_defaults("setting")) == {setting.name for setting in CATALOGUE}
 
 
 @pytest.mark.parametrize("setting", CATALOGUE, ids=lambda setting: setting.name)
-def test_the_page_of_settings_has_the_default_and_the_choices(setting):
-    said, meaning = with_defaults("setting")[setting.name]
+def test_settings_page_gives_each_default_and_its_choices(setting):
+    documented, meaning = documented_defaults("setting")[setting.name]
     default = getattr(Settings(), setting.stored_as)
-    if re.fullmatch(r"`.+`|\d+|true|false", said):
-        assert parse({setting.name: said.strip("`")}) == {setting.stored_as: default}
+    if re.fullmatch(r"`.+`|\d+|true|false", documented):
+        assert parse({setting.name: documented.strip("`")}) == {setting.stored_as: default}
     else:
         assert default in (None, ())
     if not isinstance(default, bool):
-        assert set(setting.choices) <= set(quoted(said + meaning))
+        assert set(setting.choices) <= set(quoted(documented + meaning))
 
 
 def test_every_settings_file_in_the_manual_can_be_read():
@@ -87,24 +87,28 @@ def test_every_settings_file_in_the_manual_can_be_read():
         assert read_file(text.encode())
 
 
-def test_the_manual_has_every_variable_and_no_other():
-    said = {name for path in manual.PAGES for name in interface.VARIABLE.findall(path.read_text())}
-    of_tests = {name for name in said if name.startswith("WAKEFUL_TEST_")}
-    assert said - of_tests - interface.PRIVATE_VARIABLES == set(interface.variables())
+def test_manual_names_exactly_the_real_variables():
+    documented = {
+        name for path in manual.PAGES for name in interface.VARIABLE.findall(path.read_text())
+    }
+    test_only = {name for name in documented if name.startswith("WAKEFUL_TEST_")}
+    assert documented - test_only - interface.PRIVATE_VARIABLES == set(interface.variables())
     tests = "".join(path.read_text() for path in ROOT.glob("tests/*/*.py"))
-    assert of_tests <= set(interface.VARIABLE.findall(tests))
+    assert test_only <= set(interface.VARIABLE.findall(tests))
 
 
-def test_the_page_of_settings_has_each_variables_default():
+def test_settings_page_gives_the_default_of_each_variable():
     servers = {"WAKEFUL_DATABASE_URL": "unused", "WAKEFUL_NATS_URL": "unused"}
     read = msgspec.structs.asdict(environment.read_environment(servers))
     read["forge_poll_seconds"] = environment.forge_poll_seconds({})
     real = {f"WAKEFUL_{k.upper()}": v for k, v in read.items() if type(v) in (int, float)}
-    said = {name: float(text) for name, (text, _) in with_defaults("variable").items() if text}
-    assert said == real
+    documented = {
+        name: float(text) for name, (text, _) in documented_defaults("variable").items() if text
+    }
+    assert documented == real
 
 
-def test_the_page_of_http_has_every_route_and_no_other():
+def test_http_page_lists_exactly_the_real_routes():
     listed = set()
     for routes, methods, _ in rows(page("http"), "route"):
         first, *others = quoted(routes)
@@ -119,7 +123,7 @@ def test_the_page_of_http_has_every_route_and_no_other():
     assert listed == {(method.upper(), path) for path in paths for method in paths[path]}
 
 
-def test_the_page_of_http_has_every_event_type_and_no_other():
+def test_http_page_lists_exactly_the_real_event_types():
     listed = set()
     for family, names in rows(page("http"), "types"):
         prefix = "".join(quoted(family))
@@ -127,15 +131,15 @@ def test_the_page_of_http_has_every_event_type_and_no_other():
     assert listed == set(interface.event_types())
 
 
-def test_whatever_the_source_spells_like_an_event_type_is_one():
+def test_every_string_that_looks_like_an_event_type_is_a_known_type():
     """So that no event goes unlisted because it is written through another function."""
     types = {*interface.event_types(), *get_args(WakeKind)}
     families = "|".join({name.partition(".")[0] for name in types})
-    spelt = {t for t in interface.source_texts() if re.fullmatch(rf"({families})\.[a-z_]+", t)}
-    assert {text for text in spelt if Path(text).suffix not in (".md", ".html")} == types
+    candidates = {t for t in interface.source_texts() if re.fullmatch(rf"({families})\.[a-z_]+", t)}
+    assert {text for text in candidates if Path(text).suffix not in (".md", ".html")} == types
 
 
-def test_the_page_of_the_bus_has_every_stream_and_kind_and_no_other():
+def test_bus_page_lists_exactly_the_real_streams_and_kinds():
     table = list(rows(page("bus"), "stream"))
     assert [quoted(row[0])[0] for row in table] == [stream.name for stream in STREAMS]
     assert {kind for row in table for kind in quoted(row[2])} == set(get_args(WakeKind))
@@ -143,7 +147,7 @@ def test_the_page_of_the_bus_has_every_stream_and_kind_and_no_other():
     assert msgspec.to_builtins(msgspec.json.decode(shown, type=Message)) == json.loads(shown)
 
 
-def test_every_link_within_the_manual_leads_somewhere():
+def test_no_link_within_the_manual_is_broken():
     def anchors(path):
         headings = re.findall(r"^#+ (.+)", path.read_text(), re.MULTILINE)
         return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in headings}
@@ -157,7 +161,7 @@ def test_every_link_within_the_manual_leads_somewhere():
     assert broken == []
 
 
-def test_every_path_that_the_guide_for_contributors_names_exists():
+def test_every_path_in_the_contributing_guide_exists():
     named = manual.inline_code((ROOT / "CONTRIBUTING.md").read_text())
     paths = [text.rstrip("/") for text in named if "/" in text]
     assert len(paths) > 10
