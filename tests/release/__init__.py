@@ -1,4 +1,4 @@
-"""What a release promises: its names, its manual, and that its database opens in the next."""
+"""Tests that public names stay compatible, the manual is accurate, and old databases upgrade."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Writes the kept copies: of today's interface, or with `release`, also this version's."""
+"""Records the public interface in copies/current and, given `release`, in copies/VERSION too."""
 
 import shutil
 import subprocess
@@ -11,6 +11,7 @@ from tests.release import CURRENT, ROOT, interface, night
 
 
 def record_release():
+    """Record this version's interface and a sample database, unless the version is tagged."""
     version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
     if subprocess.check_output(["git", "tag", "--list", f"v{version}"], cwd=ROOT):
         sys.exit(f"v{version} is tagged, so its copies stay as they are. Raise the version first.")

@@ -1,4 +1,4 @@
-"""Finds what a script written against an earlier interface would trip over in a later one."""
+"""Finds the changes between two interfaces that would break a script written for the older one."""
 
 _UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
 _LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems")
@@ -17,7 +17,10 @@ def breaks(old, new):
 
 
 def lost(where, old, new):
-    """Objects may gain fields and lists of words may gain words. All else must stay as it is."""
+    """Yield a sentence for each part of `old` that `new` has removed or changed.
+
+    An object may gain fields, and a list of strings may gain strings. All else must stay the same.
+    """
     if isinstance(old, dict) and isinstance(new, dict):
         yield from _removed(where, old, new)
         for name in _common_names(old, new):
@@ -42,7 +45,7 @@ def _common_names(old, new):
 def _migration_breaks(old, new):
     yield from lost("migrations", old, new)
     for name in new.keys() - old.keys():
-        # A fresh database would apply it in another order than an upgraded one.
+        # A fresh database and an upgraded one would apply the migrations in different orders.
         if name < max(old):
             yield f"migrations: {name} comes before the released {max(old)}"
 
@@ -144,7 +147,11 @@ def _content_breaks(where, old, new, is_input):
 
 
 def _schema_breaks(where, old, new, is_input):
-    """An input must still take all that it took. An output must still be what it was."""
+    """Yield the breaking changes between two JSON schemas.
+
+    An input must accept everything that it accepted before. An output must keep its fields and
+    their types.
+    """
     if is_input and old.get("default") != new.get("default"):
         yield f"{where}: its default was {old.get('default')!r}"
     was, now = _by_type(old), _by_type(new)

@@ -1,4 +1,4 @@
-"""Everything public, read from the code and written as JSON."""
+"""Describes Wakeful's public interface as JSON, so that versions can be compared."""
 
 import ast
 import hashlib
@@ -22,7 +22,7 @@ from wakeful_cli.main import wakeful
 from wakeful_cli.output.settings import flag
 
 VARIABLE = re.compile(r"\bWAKEFUL_[A-Z_]*[A-Z]")
-# The launcher sets these for its services, and the crash tests the last.
+# The launcher sets the first three for its services. The crash tests set the last.
 PRIVATE_VARIABLES = {
     "WAKEFUL_DUTIES",
     "WAKEFUL_ONLY_PROJECT",
@@ -34,7 +34,7 @@ _SAMPLE_VALUES = ("0", "1", "2.50", "unlimited", "90s", "1h30m", "07:00", "none"
 
 @cache
 def describe():
-    """By the name of its kept copy."""
+    """Return each part of the interface, keyed by the name of the file that records it."""
     parts = {
         "openapi": openapi(),
         "messages": bus_messages(),
@@ -77,7 +77,7 @@ def bus_messages():
 
 
 def walk(command=wakeful, name=""):
-    """Each command and group, by the words that call it."""
+    """Yield each command and group with its full name, such as "task add"."""
     yield name, command
     if isinstance(command, click.Group):
         context = click.Context(command)
@@ -131,6 +131,7 @@ def settings():
 
 
 def takes(setting, word):
+    """Return whether the setting accepts this word as a value."""
     try:
         setting.read(word)
     except ValueError:
@@ -139,24 +140,27 @@ def takes(setting, word):
 
 
 def event_types():
+    """Return the event types that the source passes to the functions that create events."""
     calls = _string_arguments_of("Event", "task_event", "announce", "_events")
     return sorted({text for texts in calls for text in texts if re.fullmatch(r"\w+\.\w+", text)})
 
 
 def variables():
+    """Return the public environment variables that the source or compose.yaml names."""
     names = {name for text in source_texts() for name in VARIABLE.findall(text)}
     names |= set(VARIABLE.findall((ROOT / "compose.yaml").read_text()))
     return sorted(names - PRIVATE_VARIABLES)
 
 
 def migrations():
+    """Return the SHA-256 digest of each migration, keyed by its file name."""
     folder = ROOT / "shared/wakeful/db/migrations"
     return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in folder.iterdir()}
 
 
 @cache
 def source_texts():
-    """Every string in the product's source, apart from docstrings."""
+    """Return every string literal in the product's source, apart from docstrings."""
     docstrings = {id(node.value) for node in _source_nodes() if isinstance(node, ast.Expr)}
     return [
         node.value for node in _source_nodes() if _is_string(node) and id(node) not in docstrings

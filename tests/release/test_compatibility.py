@@ -1,4 +1,4 @@
-"""An addition passes once it is recorded. A break of what was released does not pass."""
+"""The public interface may grow if the addition is recorded, but must not break a release."""
 
 import copy
 
@@ -29,7 +29,11 @@ def test_the_current_copy_matches_the_interface():
 
 
 def breaks_after_edit(path, value):
-    """What the comparer says of today's interface, with one value in it replaced."""
+    """Edit one value in a copy of the current interface, and return the breaks that are reported.
+
+    `path` is a list of keys separated by spaces, and `~` stands for a space within a key. `value`
+    is the new value, a function of the old value, or DELETE.
+    """
     old = interface.describe()
     new = node = copy.deepcopy(old)
     steps = [int(step) if step.isdecimal() and step < "200" else step for step in path.split()]

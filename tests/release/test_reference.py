@@ -1,4 +1,4 @@
-"""The reference pages say what the code has, and the code has what they say."""
+"""The reference pages list everything that is public in the code, and nothing else."""
 
 import json
 import re
@@ -54,7 +54,7 @@ def test_commands_page_shows_only_real_json_fields():
 
 
 def documented_defaults(heading):
-    """Each name in the tables of settings.md, with the default and the meaning beside it."""
+    """Map each name in the tables of settings.md to its documented default and meaning."""
     found = {}
     for names, defaults, meaning in rows(page("settings"), heading):
         names, each = quoted(names), defaults.split(", ")
@@ -112,7 +112,7 @@ def test_http_page_lists_exactly_the_real_routes():
     listed = set()
     for routes, methods, _ in rows(page("http"), "route"):
         first, *others = quoted(routes)
-        # A bare word stands beside the first route's last, or after "its", beneath it.
+        # A bare word replaces the first route's last segment. After "its", it is appended instead.
         parent = first if "its" in routes.split() else first.rpartition("/")[0]
         for path in [first, *(o if o.startswith("/") else f"{parent}/{o}" for o in others)]:
             if path == "/" or path.startswith("/{project}"):
@@ -132,7 +132,7 @@ def test_http_page_lists_exactly_the_real_event_types():
 
 
 def test_every_string_that_looks_like_an_event_type_is_a_known_type():
-    """So that no event goes unlisted because it is written through another function."""
+    """This catches an event that is created by a function that `event_types` does not know."""
     types = {*interface.event_types(), *get_args(WakeKind)}
     families = "|".join({name.partition(".")[0] for name in types})
     candidates = {t for t in interface.source_texts() if re.fullmatch(rf"({families})\.[a-z_]+", t)}
