@@ -5,7 +5,7 @@ _LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems")
 
 
 def breaks(old, new):
-    """One sentence for item. Additions are none."""
+    """Return one sentence for each breaking change. An addition is not a breaking change."""
     return [
         *_route_breaks(old["openapi"], new["openapi"]),
         *_message_breaks(old["messages"], new["messages"]),
@@ -84,7 +84,7 @@ def _stable_properties(parameter):
 
 def _message_breaks(old, new):
     before, after = (_resolve_references(part["body"], part["body"]) for part in (old, new))
-    # During an upgrade, item version reads the other's messages.
+    # During an upgrade, each version reads the other's messages.
     for is_input in (True, False):
         yield from _schema_breaks("message", before, after, is_input)
     yield from lost("bus", old | {"body": None}, new | {"body": None})
@@ -117,7 +117,7 @@ def _operations(description):
 
 
 def _resolve_references(node, root):
-    """With item reference replaced by what it names, since a schema's name is not on the wire."""
+    """Replace each `$ref` with its schema, because clients never see a schema's name."""
     if isinstance(node, list):
         return [_resolve_references(item, root) for item in node]
     if not isinstance(node, dict):
