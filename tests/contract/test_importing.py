@@ -302,7 +302,7 @@ def test_an_after_that_names_no_finished_task_refuses_the_file_by_line(project, 
 def test_a_dry_run_refuses_an_after_that_is_not_in_the_file(tmp_path):
     (tmp_path / "TODO.md").write_text("- [ ] B\n  after: parse")
     with refused('TODO.md:2: "b" comes after "parse", which is not a task. A dry run sees only'):
-        _ = BacklogFile(tmp_path / "TODO.md", None, in_order=False).reading
+        BacklogFile(tmp_path / "TODO.md", None, in_order=False).parse_for_dry_run()
 
 
 def test_an_edit_rewrites_what_a_task_asks_and_only_the_dependencies_that_differ(project):

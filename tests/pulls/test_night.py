@@ -145,7 +145,7 @@ def test_a_project_moves_from_its_folder_to_the_forge_with_its_history(user, hos
     assert user.run_backlog("TODO.md") == {"one": "done"}
     user.write("TODO.md", "- [ ] one\n- [ ] two\n")
     refusal = user.run("run", "TODO.md", "--deliver", "pr", status=2)
-    assert "holds work that the forge lacks" in refusal
+    assert "has work that is not on the forge" in refusal
     user.run("merge")
     hosted.git("fetch", str(user.repository.path), "main")
     hosted.git("push", hosted.url, "FETCH_HEAD:main")

@@ -76,7 +76,7 @@ def test_a_backup_takes_the_place_of_everything_or_of_nothing(stack, project, tm
 
 
 def test_a_file_that_is_no_backup_is_neither_restored_nor_overwritten(user):
-    assert "not a whole backup" in user.run("restore", "README.md", status=2)
+    assert "not a complete Wakeful backup" in user.run("restore", "README.md", status=2)
     assert "not an earlier backup" in user.run("backup", "README.md", status=1)
     assert "has no database" in user.run("backup", "new.dump", status=1)
     assert user.repository.git("status", "--short") == "?? wakeful.toml"

@@ -259,7 +259,7 @@ def test_servers_named_by_variables_replace_the_private_ones(home, tmp_path, mon
         assert set(stack.pids) == {"api", "drain"}
         assert answers(stack)
         monkeypatch.setenv("WAKEFUL_DATABASE_URL", home.postgres.url + "_2")
-        with pytest.raises(WakefulError, match="another server"), attach("api"):
+        with pytest.raises(WakefulError, match="a different server"), attach("api"):
             pass
     assert not (tmp_path / "postgres").exists()
     with pytest.raises(WakefulError, match=r"WAKEFUL_DATABASE_URL.*not exist"), attach("api"):

@@ -129,7 +129,7 @@ def test_the_report_offers_merge_only_once_a_conflict_is_resolved_and_folds_what
     )
 
     cli("merge")
-    assert "Merged into main (1)\n  first. In full: wakeful report --all" in cli("report")
+    assert "Merged into main (1)\n  first. For details: wakeful report --all" in cli("report")
     assert ("qa:" in cli("report"), "qa:" in cli("report --all")) == (False, True)
 
 
@@ -159,7 +159,7 @@ def test_run_takes_a_red_base_another_target_and_an_order_when_told_to(cli, proj
     assert report["tasks"][1]["after"] == ["mend"]
     assert project.repository.files("wakeful/night") == {"TODO.md", "next.txt"}
     assert project.repository.tip() is None
-    assert "To take in edits: wakeful run TODO.md\n" in cli("run")
+    assert "To import edits: wakeful run TODO.md\n" in cli("run")
 
 
 def test_doctor_installs_what_is_missing_only_when_told_to(cli, monkeypatch):
