@@ -13,9 +13,9 @@ from pathlib import Path
 
 from tests.gates.harness import Baselines
 from wakeful.domain.model import TaskSpec
-from wakeful.git.checkout import remove
-from wakeful.git.command import line
+from wakeful.git.command import decode_line
 from wakeful.git.mirror import Mirror
+from wakeful.git.removal import remove_folder
 from wakeful.settings import Settings
 from wakeful.toolchain import find_toolchain
 from wakeful_gates.checks import CheckContext, GateFault, judge
@@ -31,7 +31,7 @@ async def replay(options: argparse.Namespace, folder: Path) -> None:
     patterns = {"GIT_LITERAL_PATHSPECS": "0"}
     log = await mirror.git(*listing, options.tip, "--", *SOURCES, variables=patterns)
     baselines, outcomes = Baselines(), []
-    for entry in reversed(line(log).splitlines()):
+    for entry in reversed(decode_line(log).splitlines()):
         commits, title = entry.split("\0")
         commit, base, *_ = commits.split()
         context = CheckContext(
@@ -52,7 +52,7 @@ async def replay(options: argparse.Namespace, folder: Path) -> None:
         outcomes.append(outcome)
         print(f"{outcome:<9}{commit[:10]} {time.monotonic() - began:4.0f} s  {title}")
         print("".join(f"    {detail[:400]}\n" for detail in details), end="", flush=True)
-        await remove(context.folder)
+        await remove_folder(context.folder)
     print(", ".join(f"{outcomes.count(word)} {word}" for word in ("passed", "rejected", "fault")))
 
 

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.coders.harness import CoderHarness
 from tests.coders.real_programs import blank_variables, use_only
-from tests.coders.workbench import CoderHarness
 from tests.support.repository import Repository
 from wakeful.git.checkout import check_out
 from wakeful.git.mirror import Mirror

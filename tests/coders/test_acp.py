@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from tests.coders.workbench import printing
+from tests.coders.harness import printing
 from wakeful.domain.round_results import Finished, GaveUp, Unavailable
 
 # Importing the protocol's library takes a second, so only one worker should do it.

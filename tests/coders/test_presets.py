@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.coders.workbench import printing
-from wakeful.coders import choose
+from tests.coders.harness import printing
+from wakeful.coders import choose_coder
 from wakeful.coders.presets import PRESETS
 from wakeful.coders.provider_errors import classify_error, seconds_until_reset
 from wakeful.domain.round_results import Asked, Finished, GaveUp, Outage, OutOfBudget, Unavailable
@@ -103,30 +103,30 @@ async def test_claude_sees_its_login_and_no_other_secret(harness, monkeypatch):
     await harness.run(coder="claude")
 
     assert json.loads((harness.tree / "login").read_text()) == login
-    assert choose(Settings()).prepaid
+    assert choose_coder(Settings()).prepaid
     if not await sandbox_problem():
         assert "not-for-coders" not in (harness.tree / "variables").read_text()
     monkeypatch.setenv("ANTHROPIC_API_KEY", "a-key")
-    assert not choose(Settings()).prepaid
+    assert not choose_coder(Settings()).prepaid
 
 
 async def test_the_default_coder_is_the_first_installed_that_can_run_the_model(harness):
     with pytest.raises(InvalidError, match="No coder was found"):
-        choose(Settings())
-    assert choose(Settings(model="claude-sonnet-5-5")).name == "builtin"
+        choose_coder(Settings())
+    assert choose_coder(Settings(model="claude-sonnet-5-5")).name == "builtin"
     harness.install("claude")
     harness.install("codex")
 
-    assert choose(Settings()).name == "claude"
-    assert choose(Settings(model="gpt-6.1-sol")).name == "codex"
-    assert choose(Settings(model_url="http://127.0.0.1:11434")).name == "builtin"
+    assert choose_coder(Settings()).name == "claude"
+    assert choose_coder(Settings(model="gpt-6.1-sol")).name == "codex"
+    assert choose_coder(Settings(model_url="http://127.0.0.1:11434")).name == "builtin"
 
 
 @pytest.mark.parametrize("coder", ["opencode", "aider"])
 def test_a_program_that_would_ignore_model_url_is_refused(coder):
     with pytest.raises(InvalidError, match="--model"):
-        choose(Settings(coder=coder, model_url="http://127.0.0.1:11434"))
-    assert choose(Settings(coder=coder, model_url="http://127.0.0.1:11434", model="qwen3"))
+        choose_coder(Settings(coder=coder, model_url="http://127.0.0.1:11434"))
+    assert choose_coder(Settings(coder=coder, model_url="http://127.0.0.1:11434", model="qwen3"))
 
 
 @pytest.mark.parametrize(

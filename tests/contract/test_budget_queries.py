@@ -77,7 +77,7 @@ class Ledger:
 @pytest.fixture
 def ledger(stack, project):
     async def connect():
-        return Database(stack.postgres.url, service="test", patience=60, by_key=True)
+        return Database(stack.postgres.url, service="test", idle_timeout=60, by_key=True)
 
     project.add_many(3)
     project.activate(agents=2, task_budget=10, daily_budget=20)

@@ -48,7 +48,7 @@ class FakeHosted(Hosted):
         return commit
 
     def fail(self, reply, git=True):
-        """Answer every request with `reply(request)` until `mend` is called."""
+        """Answer every request with `reply(request)` until `recover` is called."""
         self.fault = Record(reply=reply, git=git)
 
     def go_down(self, status=502):
@@ -58,7 +58,7 @@ class FakeHosted(Hosted):
     def limit_rate(self, seconds):
         self.fail(lambda request: self.rate_limit(seconds), git=False)
 
-    def mend(self):
+    def recover(self):
         """End the fault that `fail`, `go_down` or `limit_rate` started."""
         self.fault = None
 

@@ -65,7 +65,7 @@ async def test_rate_limit_reset_is_read_by_the_forges_clock(hosted, forge):
     with pytest.raises(ForgeUnavailableError, match="rate limit") as raised:
         await forge.issue(number)
     assert raised.value.retry_after_seconds == pytest.approx(900, abs=30)
-    hosted.mend()
+    hosted.recover()
     assert await forge.issue(number)
 
 
@@ -100,7 +100,7 @@ async def test_outage_in_any_form_is_never_taken_for_an_answer(hosted, forge):
         for call in (forge.verify(), forge.issues("a"), forge.pull(1), forge.checks("0" * 40)):
             with pytest.raises(ForgeUnavailableError):
                 await call
-    hosted.mend()
+    hosted.recover()
     assert [issue.number for issue in await forge.issues("a")] == [number]
 
 
@@ -194,7 +194,7 @@ async def test_token_is_redacted_from_results_errors_and_logs(
             await client(hosted, token).verify()
         assert hosted.token not in str(refused.value)
 
-    hosted.mend()
+    hosted.recover()
     await client(hosted, f"{hosted.token}\n").verify()
     urls = [(request.path, request.query) for request in server.requests]
     assert hosted.token not in f"{caplog.text} {forge!r} {urls}"

@@ -348,7 +348,7 @@ async def test_failing_base_without_per_test_results_is_refused(harness):
 
     report = await harness.check_base()
 
-    assert report.red
+    assert report.tests_fail
     assert "Not today" in report.refusal
 
 

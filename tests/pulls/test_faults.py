@@ -85,7 +85,7 @@ def test_an_outage_holds_work_where_it_is_and_pauses_the_agent_that_meets_it(sta
     project.wait(lambda: project.events("forge.waiting") and project.events("dev.paused"))
     project.wait(lambda: project.events("pr.gate_changed"))
     assert project.get()["busy"]
-    project.hosted.mend()
+    project.hosted.recover()
     stack.sql("UPDATE agents SET paused_until = now() WHERE state = 'paused'")
     assert project.settle() == {"one": "approved", "two": "approved"}
     assert len(project.scripts.rounds()) == len(project.hosted.pulls()) == 2
@@ -103,7 +103,7 @@ def test_a_rate_limit_is_left_alone_until_its_reset(stack, project):
     query = "SELECT extract(epoch FROM forge_due - now()) FROM projects WHERE id = $1"
     assert stack.sql(query, project.id)[0][0] > 1500
     assert (project.statuses(), project.get()["busy"]) == ({"one": "in_review"}, True)
-    project.hosted.mend()
+    project.hosted.recover()
     stack.sql("UPDATE projects SET forge_due = now() WHERE id = $1", project.id)
     assert project.settle() == {"one": "approved"}
     assert len(project.events("forge.back")) == 1

@@ -65,7 +65,7 @@ def bus_messages():
     return {
         "body": msgspec.json.schema(Message),
         "kinds": sorted(get_args(WakeKind)),
-        "headers": [streams.COMMITTED],
+        "headers": [streams.COMMITTED_HEADER],
         "streams": {stream.name: stream.subjects for stream in streams.STREAMS},
         "subjects": [
             streams.agent_subject("shop", "dev-main"),

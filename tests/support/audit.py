@@ -92,12 +92,12 @@ def saved_work_can_be_had_on_a_new_host(project):
     )
 
     async def restore(folder):
-        database = Database(project.stack.postgres.url, service="audit", patience=60)
+        database = Database(project.stack.postgres.url, service="audit", idle_timeout=60)
         mirror = Mirror(Path(folder, "mirror.git"), str(project.repository.path))
         try:
             for (commit,) in saved:
                 await bundles.restore(database, project.id, mirror, commit)
-                assert await mirror.has(commit)
+                assert await mirror.has_commit(commit)
         finally:
             await database.close()
 

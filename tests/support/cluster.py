@@ -8,7 +8,7 @@ import httpx
 
 from tests.support.waiting import until
 from wakeful_cli.launcher import programs
-from wakeful_cli.launcher.child_process import Child
+from wakeful_cli.launcher.child_process import ChildProcess
 from wakeful_cli.launcher.port import Port
 
 
@@ -17,7 +17,7 @@ class Node:
         self.name, self.folder = name, folder / name
         self.clients, self.routes, self.monitor = Port(), Port(), Port()
         self.url = f"nats://wakeful:the-cluster-password@{self.clients.address}"
-        self.child = Child(name, self.folder / "pid", self.folder / "nats.log")
+        self.child = ChildProcess(name, self.folder / "pid", self.folder / "nats.log")
 
     def start(self, nodes):
         routes = ", ".join(f'"nats://{node.routes.address}"' for node in nodes if node is not self)

@@ -1,7 +1,7 @@
 """Limits on money, time, output and the number of agents are kept."""
 
 from tests.support.audit import audit
-from wakeful_drain.routing import MOST_RECIPIENTS
+from wakeful_drain.routing import MAX_RECIPIENTS
 
 COSTS = """work; result '{"cost_micros": %d}'"""
 
@@ -65,11 +65,11 @@ def test_the_day_is_the_last_24_hours_to_the_second(stack, project):
 
 
 def test_tasks_reach_the_last_agents_of_a_module_too_large_to_wake_each(stack, project):
-    project.run(agents=MOST_RECIPIENTS + 40)
+    project.run(agents=MAX_RECIPIENTS + 40)
     stack.sql(
         """UPDATE agents SET state = 'idle_tripped', looking = NULL, reason = 'x'
            WHERE project = $1 AND ordinal <= $2""",
-        *(project.id, MOST_RECIPIENTS + 37),
+        *(project.id, MAX_RECIPIENTS + 37),
     )
     project.until_wakes_are_handled()
     project.scripts.write("default", "pass coders; work")

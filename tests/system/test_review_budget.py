@@ -6,8 +6,8 @@ import shlex
 
 import pytest
 
+from tests.coders.harness import printing
 from tests.coders.test_acp import _ANSWER, OPENING, answer, told
-from tests.coders.workbench import printing
 
 POINT = {"point": "Works", "met": True, "why": "Read it."}
 REVIEW = json.dumps({"points": [POINT], "verdict": "approve", "summary": "Read."})

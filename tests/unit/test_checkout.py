@@ -13,7 +13,7 @@ import pytest
 from tests.support.repository import Repository
 from wakeful.git import checkout_pool, file_fingerprints, packing
 from wakeful.git.checkout import check_out
-from wakeful.git.checkout_pool import remove_old_spares, retire
+from wakeful.git.checkout_pool import keep_as_spare, remove_old_spares
 from wakeful.git.mirror import Mirror
 from wakeful.git.snapshot import snapshot
 
@@ -148,7 +148,7 @@ async def test_nothing_that_was_left_or_planted_reaches_the_next_checkout(harnes
     used = await harness.check_out_reusable(first)
     kept = identity(used / "kept.txt")
     shell(TAMPERING[name], used)
-    retire(harness.mirror, used)
+    keep_as_spare(harness.mirror, used)
 
     again = await harness.check_out(second)
     assert contents(again) == contents(fresh)
@@ -165,7 +165,7 @@ async def test_nothing_that_was_left_or_planted_reaches_the_next_checkout(harnes
 async def test_a_spare_of_any_commit_serves_any_other(harness, later, backwards):
     first, second = [harness.first, harness.later[later]][:: -1 if backwards else 1]
     fresh = await harness.check_out(second)
-    retire(harness.mirror, await harness.check_out_reusable(first))
+    keep_as_spare(harness.mirror, await harness.check_out_reusable(first))
     assert contents(await harness.check_out(second)) == contents(fresh)
 
 
@@ -173,7 +173,7 @@ async def test_no_empty_folder_outlives_its_files(harness):
     first, second = harness.later["nested folder"], harness.first
     fresh, used = await harness.check_out(second), await harness.check_out_reusable(first)
     shell("rm -r old/sub", used)
-    retire(harness.mirror, used)
+    keep_as_spare(harness.mirror, used)
     assert contents(await harness.check_out(second)) == contents(fresh)
 
 
@@ -181,7 +181,7 @@ async def test_a_process_working_in_a_spare_cannot_write_to_the_next_checkout(ha
     commit = harness.first
     used = await harness.check_out_reusable(commit)
     with subprocess.Popen(["sh"], cwd=used / "src", stdin=subprocess.PIPE) as person:
-        retire(harness.mirror, used)
+        keep_as_spare(harness.mirror, used)
         again = await harness.check_out(commit)
         person.communicate(b"touch stray")
     assert shell("git status --porcelain", again) == b""
@@ -191,7 +191,7 @@ async def test_folders_cleared_out_of_a_spare_are_deleted_later(harness):
     commit = harness.first
     used = await harness.check_out_reusable(commit)
     shell("mkdir -p node_modules/a", used)
-    retire(harness.mirror, used)
+    keep_as_spare(harness.mirror, used)
     await harness.check_out(commit)
     assert list(harness.folder.glob("project/trash/*/a"))
     await remove_old_spares(harness.mirror.path.parent)
@@ -222,7 +222,7 @@ async def test_checkouts_that_are_made_at_once_never_share_a_spare(harness):
     used = [await harness.check_out_reusable(commit) for _ in range(2)]
     kept = {identity(tree / "kept.txt") for tree in used}
     for tree in used:
-        retire(harness.mirror, tree)
+        keep_as_spare(harness.mirror, tree)
     trees = await asyncio.gather(*(harness.check_out(commit) for _ in range(5)))
     assert all(contents(tree) == contents(fresh) for tree in trees)
     assert sum(identity(tree / "kept.txt") in kept for tree in trees) == 2
@@ -233,7 +233,7 @@ async def test_a_spare_that_cannot_be_verified_is_discarded(harness, monkeypatch
     commit = harness.first
     fresh, used = await harness.check_out(commit), await harness.check_out_reusable(commit)
     kept = identity(used / "kept.txt")
-    retire(harness.mirror, used)
+    keep_as_spare(harness.mirror, used)
     scripts = {
         "torn fingerprints": "truncate -s 99 tree.stamps",
         "no fingerprints": "rm tree.stamps",
@@ -250,14 +250,14 @@ async def test_a_spare_that_cannot_be_verified_is_discarded(harness, monkeypatch
 
 async def test_where_change_times_prove_nothing_no_checkout_becomes_a_spare(harness, monkeypatch):
     monkeypatch.setitem(file_fingerprints._reliable_devices, harness.folder.stat().st_dev, False)
-    retire(harness.mirror, await harness.check_out(harness.first))
+    keep_as_spare(harness.mirror, await harness.check_out(harness.first))
     assert harness.spares() == []
 
 
 async def test_a_spare_that_nobody_has_needed_is_removed(harness):
     commit = harness.first
     for tree in [await harness.check_out_reusable(commit) for _ in range(2)]:
-        retire(harness.mirror, tree)
+        keep_as_spare(harness.mirror, tree)
     old, recent = harness.spares()
     os.utime(old, (0, time.time() - checkout_pool.SPARE_SECONDS - 1))
     await remove_old_spares(harness.mirror.path.parent)

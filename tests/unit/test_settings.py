@@ -203,4 +203,4 @@ def test_choosing_a_coder_overrides_every_kind_of_coder_in_weaker_layers():
 def test_null_puts_a_setting_back_to_its_default():
     budget = {"task_budget_micros": 1}
     layers = Layers(remembered=budget, patched=budget, file=budget, activation=budget)
-    assert layers.patch({"task_budget": None}).in_force()["task_budget_micros"] == 5_000_000
+    assert layers.patch({"task_budget": None}).effective()["task_budget_micros"] == 5_000_000

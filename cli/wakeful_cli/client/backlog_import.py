@@ -4,11 +4,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from wakeful.backlogs import ParseResult, read_backlog, titles_in
+from wakeful.backlogs import ParseResult, read_backlog, read_title_keys
 from wakeful.foundation.keys import make_key
 from wakeful.foundation.text import counted, listed
 from wakeful.schemas.api import Import, Imported
-from wakeful.schemas.backlog import Backlog, unknown_after
+from wakeful.schemas.backlog import Backlog, unknown_dependency_error
 from wakeful.settings import Stored
 from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.client.repository import Repository
@@ -81,7 +81,7 @@ class BacklogFile:
         backlog = self._parsed.backlog
         if backlog.outside:
             keys = [*(task.key for task in backlog.tasks), *backlog.ticked]
-            raise unknown_after(str(self.path), backlog.outside[0], keys, hint)
+            raise unknown_dependency_error(str(self.path), backlog.outside[0], keys, hint)
 
     def _titles_in_other_files(self, project: ProjectClient) -> dict[str, list[str]]:
         """Return, for each of the project's other backlog files, the titles it shares with this.
@@ -93,7 +93,7 @@ class BacklogFile:
         root = (self._repository and self._repository.checkout) or Path()
         files = {s: root / s for s in sources if s != backlog.source and (root / s).is_file()}
         names = {make_key(task.title) for task in backlog.tasks} if files else set()
-        return {source: sorted(names & titles_in(file)) for source, file in files.items()}
+        return {source: sorted(names & read_title_keys(file)) for source, file in files.items()}
 
     def _source_name(self) -> str:
         return (self._repository or Repository("")).source_name(self.path)

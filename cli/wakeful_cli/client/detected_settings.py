@@ -2,7 +2,7 @@
 
 import asyncio
 
-from wakeful.coders import choose
+from wakeful.coders import choose_coder
 from wakeful.foundation.errors import InvalidError
 from wakeful.settings import Settings
 from wakeful.toolchain import Toolchain, find_toolchain
@@ -12,7 +12,7 @@ from wakeful_cli.client.repository import Repository
 def detect_coder(settings: Settings) -> str | None:
     """Return the name of the coder that a run would use, or None if there is none."""
     try:
-        return choose(settings).name
+        return choose_coder(settings).name
     except InvalidError:
         return None
 

@@ -12,7 +12,7 @@ from wakeful.backlogs.issues import read_issues
 from wakeful.domain.issues import ISSUE_SOURCE_PREFIX, issue_number
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import counted, quote
-from wakeful.git.checkout import branch_of
+from wakeful.git.checkout import task_branch_name
 from wakeful.schemas.api import Imported
 from wakeful.settings import Stored
 from wakeful.settings.environment import forge_poll_seconds
@@ -108,7 +108,7 @@ async def _open_pulls(forge: forges.Forge, branches: list[str], keys: set[str]) 
     for branch in branches:
         key = branch.rpartition("/")[2]
         number = issue_number(ISSUE_SOURCE_PREFIX, key)
-        if number and key not in keys and branch == branch_of(key):
+        if number and key not in keys and branch == task_branch_name(key):
             for pull in await forge.pulls(branch):
                 if pull.state == "open":
                     taken[number] = pull.url

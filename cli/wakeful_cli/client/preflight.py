@@ -5,7 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
-from wakeful.coders import choose
+from wakeful.coders import choose_coder
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.text import listed
 from wakeful.git.checkout import check_out
@@ -40,7 +40,7 @@ def check_sandbox(settings: Settings) -> str | None:
 
 def check_coder(repository: Repository, base: str, settings: Settings) -> str:
     """Check that the coder is installed and logged in inside its sandbox, and return its name."""
-    coder = choose(settings)
+    coder = choose_coder(settings)
     with repository.shallow_mirror(base) as (mirror, commit):
         tree, scratch = mirror.path.with_name("tree"), mirror.path.with_name("scratch")
 

@@ -16,7 +16,7 @@ from wakeful.domain.model import Sha
 from wakeful.foundation.errors import InvalidError, did_you_mean
 from wakeful.foundation.text import is_storable, storable
 from wakeful.git import remote as remotes
-from wakeful.git.command import GitError, fields, git, line
+from wakeful.git.command import GitError, decode_line, git, split_fields
 from wakeful.schemas.api import ProjectView
 from wakeful.settings import Layers, Stored, read_file
 from wakeful.settings.forge_address import ForgeAddress, ForgeKind
@@ -31,7 +31,7 @@ SETTINGS_FILE = "wakeful.toml"
 
 def run_git(folder: Path, *arguments: str, forge: ForgeAddress | None = None) -> str:
     """Run git with the user's own configuration, and return its output."""
-    return line(asyncio.run(git(*arguments, cwd=folder, as_user=True, forge=forge)))
+    return decode_line(asyncio.run(git(*arguments, cwd=folder, as_user=True, forge=forge)))
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class Repository:
             clone = ("clone", "--quiet", "--bare", "--no-local", "--depth=1", "--template=")
             source = (f"--branch={branch}", "--", self.remote, "mirror.git")
             run_git(Path(folder), *clone, *source, forge=self.forge)
-            yield mirror, line(asyncio.run(mirror.git("rev-parse", "HEAD")))
+            yield mirror, decode_line(asyncio.run(mirror.git("rev-parse", "HEAD")))
 
     def source_name(self, file: Path) -> str:
         """Return the name that identifies a backlog file, whatever the current folder is.
@@ -163,7 +163,7 @@ def uncommitted_files(checkout: Path) -> list[str]:
     """Return the tracked files that differ from HEAD. This writes nothing, not even the index."""
     status = ("status", "--porcelain", "--untracked-files=no", "--no-renames", "-z")
     listing = asyncio.run(git("--no-optional-locks", *status, cwd=checkout, as_user=True))
-    return [entry[len("XY ") :] for entry in fields(listing)]
+    return [entry[len("XY ") :] for entry in split_fields(listing)]
 
 
 def unmerged_commits(project: ProjectView) -> set[Sha] | None:

@@ -9,7 +9,7 @@ from wakeful.foundation.text import listed
 from wakeful.git.remote import is_local
 from wakeful.schemas.api import Pause, ProjectView
 from wakeful.settings import CATALOGUE, Layers, Stored, parse
-from wakeful.settings.reading import find
+from wakeful.settings.parsing import find
 from wakeful_cli.client.api import connect, path
 from wakeful_cli.client.project import ProjectClient, get_repository, open_project, prepare_project
 from wakeful_cli.client.repository import SETTINGS_FILE, Repository, locate

@@ -27,7 +27,7 @@ class ExitedError(WakefulError):
     """A process ended before it was ready."""
 
 
-class Child:
+class ChildProcess:
     """A child process that can be restarted. It has its own session, so Ctrl-C does not reach it.
 
     The `record` file holds its pid and a fingerprint of its start time. A pid is signalled only

@@ -14,7 +14,7 @@ from wakeful.foundation.locks import try_lock
 from wakeful.settings import environment
 from wakeful.settings.environment import Duties
 from wakeful_cli.launcher import programs
-from wakeful_cli.launcher.child_process import STOP_SECONDS, Child, wait_for
+from wakeful_cli.launcher.child_process import STOP_SECONDS, ChildProcess, wait_for
 from wakeful_cli.launcher.home import STOP_ORDER, Home
 from wakeful_cli.launcher.protocol import (
     Attach,
@@ -193,7 +193,7 @@ def _connect(home: Home, request: Attach) -> tuple[StackInfo, Connection]:
     raise WakefulError(f"The stack in {home.path} does not answer. Run `wakeful down`, then retry.")
 
 
-def _start_supervisor(supervisor: Child, home: Home, need: Need) -> socket.socket | None:
+def _start_supervisor(supervisor: ChildProcess, home: Home, need: Need) -> socket.socket | None:
     """Start a supervisor and connect to it, unless another process holds the home's lock."""
     programs.ensure_installed([programs.POSTGRES] if need == "api" else programs.REQUIRED)
     with try_lock(home.lock) as lock:

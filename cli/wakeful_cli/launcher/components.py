@@ -126,7 +126,7 @@ async def _check_jetstream(url: str) -> None:
     """Raise unless the user's own NATS server accepts our login and has JetStream on."""
     import nats.errors
 
-    from wakeful.runtime.bus.connection import servers
+    from wakeful.runtime.bus.connection import split_server_urls
 
     causes: list[Exception] = []
 
@@ -136,7 +136,10 @@ async def _check_jetstream(url: str) -> None:
     try:
         async with asyncio.timeout(CONNECT_SECONDS):
             connecting = nats.connect(
-                servers(url), error_cb=record_error, max_reconnect_attempts=1, reconnect_time_wait=0
+                split_server_urls(url),
+                error_cb=record_error,
+                max_reconnect_attempts=1,
+                reconnect_time_wait=0,
             )
             async with await connecting as client:
                 await client.jetstream().account_info()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from wakeful.foundation.errors import WakefulError
 from wakeful_cli.launcher import private_files
-from wakeful_cli.launcher.child_process import Child
+from wakeful_cli.launcher.child_process import ChildProcess
 from wakeful_cli.launcher.nats import Nats
 from wakeful_cli.launcher.postgres import Postgres
 
@@ -41,8 +41,8 @@ class Home:
     def token(self) -> str:
         return private_files.secret(self.path / "token")
 
-    def child(self, name: str, replica: int = 0) -> Child:
-        return Child(name, self.run / f"{name}.{replica}.pid", self.logs / f"{name}.log")
+    def child(self, name: str, replica: int = 0) -> ChildProcess:
+        return ChildProcess(name, self.run / f"{name}.{replica}.pid", self.logs / f"{name}.log")
 
     def listen(self) -> socket.socket:
         """Open the supervisor's socket. The caller must hold the lock."""
@@ -80,9 +80,9 @@ class Home:
         self.nats.stop()
         self.postgres.stop()
 
-    def _recorded(self, pattern: str) -> list[Child]:
+    def _recorded(self, pattern: str) -> list[ChildProcess]:
         records = self.run.glob(f"{pattern}.*.pid")
-        return [Child(record.stem, record, Path(os.devnull)) for record in records]
+        return [ChildProcess(record.stem, record, Path(os.devnull)) for record in records]
 
     @contextmanager
     def _socket_address(self) -> Iterator[str]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from wakeful.foundation.errors import WakefulError
-from wakeful_cli.launcher.child_process import STOP_SECONDS, Child
+from wakeful_cli.launcher.child_process import STOP_SECONDS, ChildProcess
 
 FIRST_DELAY = 0.1
 MAX_DELAY = 5.0
@@ -24,7 +24,7 @@ class Component:
     start: Callable[[], None]
     """Returns once the component is ready."""
     stop: Callable[[], None] = lambda: None
-    child: Child | None = None
+    child: ChildProcess | None = None
     """None for an external server, which the launcher does not run."""
     update_variables: Callable[[Mapping[str, str]], None] = lambda _: None
     """Changes a service's variables, both in the running process and for later restarts."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from wakeful_cli.launcher import private_files
-from wakeful_cli.launcher.child_process import Child
+from wakeful_cli.launcher.child_process import ChildProcess
 from wakeful_cli.launcher.port import Port
 
 USER = "wakeful"
@@ -23,7 +23,7 @@ class Server(ABC):
     def __init__(self, folder: Path, log: Path | None = None) -> None:
         self.folder = folder.absolute()
         log = log or self.folder / f"{self.NAME.lower()}.log"
-        self.child = Child(self.NAME, self.folder / "pid", log)
+        self.child = ChildProcess(self.NAME, self.folder / "pid", log)
 
     @property
     def url(self) -> str:

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping
 
 from wakeful.foundation.text import without_login
-from wakeful.settings import spelled
+from wakeful.settings import format_value
 
 
 def flag(name: str) -> str:
@@ -16,7 +16,7 @@ def format_setting(name: str, value: object) -> str:
     """Format a setting's value, hiding any secret in `model_url`, `notify` or `env`."""
     if isinstance(value, list | tuple):
         return ", ".join(format_setting(name, item) for item in value)
-    text = spelled(name, value)
+    text = format_value(name, value)
     if name == "model_url":
         return without_login(text)
     if name == "notify" and text:

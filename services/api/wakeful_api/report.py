@@ -7,7 +7,7 @@ from graphlib import TopologicalSorter
 from wakeful.db.connection import Connection
 from wakeful.domain.model import Project
 from wakeful.schemas.api import AgentView, Report, Suggestion, TaskView
-from wakeful_api.queries.projects import agent_views, approval_views, project_view
+from wakeful_api.queries.projects import list_agent_views, list_approval_views, load_project_view
 from wakeful_api.queries.report import list_pull_problems, load_warnings
 from wakeful_api.queries.tasks import list_task_views
 
@@ -15,15 +15,15 @@ from wakeful_api.queries.tasks import list_task_views
 async def build_report(db: Connection, project: Project) -> Report:
     tasks, agents = (
         await list_task_views(db, project.id, status=None),
-        await agent_views(db, project),
+        await list_agent_views(db, project),
     )
     return Report(
         project=project.name,
         target=project.settings.target,
-        overview=await project_view(db, project),
+        overview=await load_project_view(db, project),
         tasks=tasks,
         agents=agents,
-        approvals=await approval_views(db, project, status="waiting"),
+        approvals=await list_approval_views(db, project, status="waiting"),
         suggestions=suggest_agents(tasks, agents),
         warnings=await collect_warnings(db, project),
     )

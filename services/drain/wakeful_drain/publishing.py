@@ -10,9 +10,9 @@ from nats.js import JetStreamContext
 from wakeful.db.connection import Database
 from wakeful.foundation import failpoints
 from wakeful.runtime.bus.connection import DEADLINE_SECONDS, Bus
-from wakeful.runtime.bus.streams import COMMITTED
+from wakeful.runtime.bus.streams import COMMITTED_HEADER
 from wakeful_drain.queries.outbox import OutboxRow, take_outbox_rows
-from wakeful_drain.routing import MOST_RECIPIENTS, route_row
+from wakeful_drain.routing import MAX_RECIPIENTS, route_row
 
 BATCH_SIZE = 500
 
@@ -26,7 +26,7 @@ async def publish_batch(database: Database, bus: Bus) -> int:
         with ExitStack() as around_commit:
             async with db.transaction():
                 # One agent more than gets a message shows whether the module has more.
-                max_agents = MOST_RECIPIENTS + 1
+                max_agents = MAX_RECIPIENTS + 1
                 if rows := await take_outbox_rows(db, max_rows=BATCH_SIZE, max_agents=max_agents):
                     # If a publish fails, all the rows stay. JetStream drops repeats by their ids.
                     async with bus.use() as jetstream:
@@ -43,7 +43,10 @@ async def _publish_rows(jetstream: JetStreamContext, rows: Sequence[OutboxRow]) 
             for row in rows:
                 for outgoing in route_row(row):
                     body = msgspec.json.encode(outgoing.message)
-                    headers = {"Nats-Msg-Id": outgoing.id, COMMITTED: str(row.at.timestamp())}
+                    headers = {
+                        "Nats-Msg-Id": outgoing.id,
+                        COMMITTED_HEADER: str(row.at.timestamp()),
+                    }
                     sent = await jetstream.publish_async(outgoing.subject, body, headers=headers)
                     acknowledgements.append(sent)
             for acknowledgement in acknowledgements:

@@ -9,7 +9,7 @@ from wakeful.runtime.bus.streams import agent_subject, event_subject, gate_subje
 from wakeful.schemas.messages import Message
 from wakeful_drain.queries.outbox import OutboxRow
 
-MOST_RECIPIENTS = 16
+MAX_RECIPIENTS = 16
 """In a module with more agents, only this many get a message, and the engine wakes the rest."""
 
 
@@ -33,9 +33,9 @@ def route_row(row: OutboxRow) -> list[OutgoingMessage]:
     if row.agents is None:
         subject = agent_subject(row.project, row.agent) if row.agent else gate_subject(row.project)
         return [OutgoingMessage(subject, message, str(row.uid))]
-    if len(row.agents) > MOST_RECIPIENTS:
+    if len(row.agents) > MAX_RECIPIENTS:
         message = replace(message, module=row.module)
-    subjects = {name: agent_subject(row.project, name) for name in row.agents[:MOST_RECIPIENTS]}
+    subjects = {name: agent_subject(row.project, name) for name in row.agents[:MAX_RECIPIENTS]}
     return [
         OutgoingMessage(subject, replace(message, agent=name), str(uuid5(row.uid, subject)))
         for name, subject in subjects.items()

@@ -23,7 +23,7 @@ _PUBLISHED = Counter("wakeful_outbox_published", "Outbox rows that JetStream has
 
 async def serve(environment: Environment) -> None:
     """Run the drain until it is cancelled."""
-    database = Database(environment.database_url, service="drain", patience=10, size=3)
+    database = Database(environment.database_url, service="drain", idle_timeout=10, size=3)
     bus = Bus(environment.nats_url, "drain")
     commits: asyncio.Queue[str] = asyncio.Queue()
 
@@ -45,7 +45,7 @@ async def serve(environment: Environment) -> None:
             (lambda: send_due_notifications(database), 0.5),
             (lambda: delete_old_rows(database), 3600),
         ):
-            await health_server.answer_until_cancelled()
+            await health_server.serve_forever()
     finally:
         await bus.close()
         await database.close()

@@ -39,7 +39,7 @@ async def serve(environment: Environment) -> None:
         environment,
         service.database,
         lambda: consumer.is_ready,
-        readings=lambda: workload(len(service.leases.jobs), environment.max_rounds),
+        read_gauges=lambda: workload(len(service.leases.jobs), environment.max_rounds),
     )
     # Renewal is the outer loop, so that rounds keep their leases while they save their work.
     async with repeating((service.leases.renew, lease_seconds / 5)):
@@ -52,7 +52,7 @@ async def serve(environment: Environment) -> None:
                 (lambda: worktree_cleanup.clean_up_worktrees(service), min(lease_seconds / 2, 5)),
                 (lambda: worktree_cleanup.remove_spares(service), 60),
             ):
-                await health_server.answer_until_cancelled()
+                await health_server.serve_forever()
         finally:
             service.stopping.set()
             await consumer.handling.finish(2)

@@ -43,7 +43,7 @@ async def serve(environment: Environment) -> None:
         service.database,
         lambda: consumer.is_ready,
         needs_bus=listens,
-        readings=lambda: workload(len(service.leases.jobs), environment.max_reviews),
+        read_gauges=lambda: workload(len(service.leases.jobs), environment.max_reviews),
     )
     async with repeating((service.leases.renew, lease / 5)):
         try:
@@ -52,7 +52,7 @@ async def serve(environment: Environment) -> None:
                 (dispatcher.release_expired, min(lease / 10, 1)),
                 (lambda: check_runner.remove_abandoned(service.workspace), 60),
             ):
-                await probes.answer_until_cancelled()
+                await probes.serve_forever()
         finally:
             service.stopping.set()
             await consumer.handling.finish(2)

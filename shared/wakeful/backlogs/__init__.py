@@ -16,7 +16,7 @@ from wakeful.backlogs.taskmaster import read_taskmaster
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.gc_tuning import collector_paused
 from wakeful.foundation.keys import make_key
-from wakeful.foundation.text import as_seen
+from wakeful.foundation.text import normalize_text
 from wakeful.schemas.backlog import MAX_BYTES, Backlog, too_large, validate
 
 _READERS = {".json": read_taskmaster, ".csv": read_spreadsheet, ".tsv": read_spreadsheet}
@@ -44,7 +44,7 @@ def read_backlog(
 
 
 @collector_paused()
-def titles_in(path: Path) -> set[str]:
+def read_title_keys(path: Path) -> set[str]:
     """Return `make_key` of every title in a file, ticked or not, or none if it cannot be parsed."""
     try:
         parsed = _parse_file(ParsedBacklog(path))
@@ -77,4 +77,4 @@ def _read_text(parsed: ParsedBacklog) -> str:
     if (nul := text.find("\0")) >= 0:
         line = text.count("\n", 0, nul) + 1
         raise parsed.error(line, "there is a NUL character here. Save the file as UTF-8 text.")
-    return as_seen(text)
+    return normalize_text(text)

@@ -21,7 +21,7 @@ from wakeful.domain.issues import ISSUE_SOURCE_PREFIX, issue_key
 from wakeful.forges import Forge, Issue
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.keys import make_key
-from wakeful.foundation.text import as_seen, one_line, quote
+from wakeful.foundation.text import normalize_text, one_line, quote
 from wakeful.schemas.backlog import BacklogTask, OutsideAfter, validate, validate_task
 from wakeful.settings.forge_address import ForgeAddress
 
@@ -53,7 +53,7 @@ class _ParsedIssue:
         """The dependencies that are named by title instead of by number."""
         self.warnings: list[str] = []
         self.entry = Entry(one_line(issue.title), None, id=issue_key(issue.number))
-        self.entry.description = _without_comments(as_seen(issue.body)).strip()
+        self.entry.description = _without_comments(normalize_text(issue.body)).strip()
         self._address = address
         self._trusted = trusted
         for name, value in _find_fields(self.entry.description):

@@ -9,7 +9,7 @@ from wakeful.backlogs.fields import set_field
 from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Reference
 from wakeful.backlogs.statuses import apply_status, classify
 from wakeful.foundation.keys import make_key
-from wakeful.foundation.text import as_seen, one_line
+from wakeful.foundation.text import normalize_text, one_line
 
 
 class _Subtask(Struct, rename="camel", kw_only=True):
@@ -145,4 +145,6 @@ def _describe(task: _Task) -> str:
 
 def _text_parts(task: _Subtask) -> list[str]:
     strategy = task.test_strategy and f"Test strategy: {task.test_strategy}"
-    return [as_seen(text).strip() for text in (task.description, task.details, strategy) if text]
+    return [
+        normalize_text(text).strip() for text in (task.description, task.details, strategy) if text
+    ]

@@ -19,7 +19,7 @@ async def missing_dependency_reason(job: JobContext, task: Task, tip: Sha) -> st
             # That target's commits are gone, so there is nothing left to merge.
             continue
         if (
-            await mirror.has(landed)
+            await mirror.has_commit(landed)
             and await mirror.contains(earlier_tip, landed)
             and not await mirror.contains(tip, landed)
             and not await mirror.has_change(tip, since=f"{landed}^", change=landed)

@@ -171,7 +171,7 @@ class StackBuilder:
             return False
         for parent in self.stack.landed_parents(task):
             assert parent.landed
-            if parent.id in included or not await self._mirror.has(parent.landed):
+            if parent.id in included or not await self._mirror.has_commit(parent.landed):
                 continue
             if not await self._mirror.contains(top.head, parent.landed):
                 return False

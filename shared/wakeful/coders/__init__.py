@@ -5,7 +5,7 @@ are four kinds: presets for known programs such as Claude Code, the builtin tool
 Client Protocol agent, and any shell command. `choose` picks one from the settings.
 """
 
-from wakeful.coders.factory import as_reviewer, choose
+from wakeful.coders.factory import as_reviewer, choose_coder
 from wakeful.coders.protocol import Coder, CoderJob, new_job
 
-__all__ = ["Coder", "CoderJob", "as_reviewer", "choose", "new_job"]
+__all__ = ["Coder", "CoderJob", "as_reviewer", "choose_coder", "new_job"]

@@ -14,7 +14,7 @@ from wakeful.settings import Settings
 from wakeful.settings.catalogue import CODERS
 
 
-def choose(settings: Settings) -> Coder:
+def choose_coder(settings: Settings) -> Coder:
     """Return the coder that the settings select, or raise InvalidError if there is none.
 
     If they name none, this is the first installed preset that supports the model, or else the

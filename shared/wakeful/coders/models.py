@@ -93,7 +93,7 @@ async def ask(
         try:
             return await request()
         except exceptions.AgentRunError as error:
-            failure = ending_for(error)
+            failure = classify_model_error(error)
             if not isinstance(failure, Outage):
                 raise
             if (wait := failure.retry_after_seconds or delay) > _MAX_RETRY_SECONDS:
@@ -113,7 +113,7 @@ def price(name: str, url: str | None, usage: RequestUsage) -> int | None:
     return price_tokens(parse_model(name, url), tokens) if tokens != TokenUsage() else None
 
 
-def ending_for(error: exceptions.AgentRunError) -> Failure:
+def classify_model_error(error: exceptions.AgentRunError) -> Failure:
     """Return the round's result for a failed call to a model."""
     if not isinstance(error, exceptions.ModelAPIError):
         return GaveUp("model", one_line(error.message))

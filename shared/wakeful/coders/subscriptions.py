@@ -3,7 +3,7 @@
 If the settings select no usable coder, it counts as not prepaid, so the default budgets apply.
 """
 
-from wakeful.coders.factory import as_reviewer, choose
+from wakeful.coders.factory import as_reviewer, choose_coder
 from wakeful.foundation.errors import WakefulError
 from wakeful.settings import Settings
 
@@ -21,6 +21,6 @@ def reviewer_is_prepaid(settings: Settings) -> bool:
 
 def _is_prepaid(settings: Settings) -> bool:
     try:
-        return choose(settings).prepaid
+        return choose_coder(settings).prepaid
     except WakefulError:
         return False

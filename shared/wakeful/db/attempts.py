@@ -40,7 +40,7 @@ def end(ended: Iterable[tuple[UUID, Outcome]]) -> BulkWrite | None:
     return bulk.of_rows(_END, rows)
 
 
-async def with_tasks(
+async def load_with_tasks(
     db: Connection, attempts: Collection[UUID]
 ) -> dict[UUID, tuple[Task, Outcome | None]]:
     """Read each attempt's task and outcome, in one statement so that the two agree."""
@@ -59,7 +59,7 @@ async def with_tasks(
     }
 
 
-async def outcomes(db: Connection, attempts: Collection[UUID]) -> dict[UUID, Outcome]:
+async def load_outcomes(db: Connection, attempts: Collection[UUID]) -> dict[UUID, Outcome]:
     rows = await db.fetch(
         """SELECT id, outcome, reason, counts FROM attempts
            WHERE id = ANY($1) AND outcome IS NOT NULL""",
@@ -68,8 +68,8 @@ async def outcomes(db: Connection, attempts: Collection[UUID]) -> dict[UUID, Out
     return {id: Outcome(*facts) for id, *facts in rows}
 
 
-async def outcome(db: Connection, attempt: UUID) -> Outcome | None:
-    return (await outcomes(db, [attempt])).get(attempt)
+async def load_outcome(db: Connection, attempt: UUID) -> Outcome | None:
+    return (await load_outcomes(db, [attempt])).get(attempt)
 
 
 async def remaining_budget(db: Connection, attempt: UUID) -> Reservation:

@@ -30,7 +30,7 @@ async def restore(database: Database, project: UUID, mirror: Mirror, commit: Sha
     await mirror.ensure()
     chain: list[Bundle] = []
     fetched = False
-    while not await mirror.has(commit):
+    while not await mirror.has_commit(commit):
         if bundle := await database.read(partial(_load, project=project, commit=commit)):
             chain.append(bundle)
             commit = bundle.prerequisite

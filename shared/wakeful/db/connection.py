@@ -49,17 +49,17 @@ class Database:
     """A pool of connections."""
 
     def __init__(
-        self, url: str, *, service: str, patience: float, size: int = 8, by_key: bool = False
+        self, url: str, *, service: str, idle_timeout: float, size: int = 8, by_key: bool = False
     ) -> None:
         """Set up the pool, which connects on first use.
 
-        Postgres ends a transaction that is idle for `patience` seconds, which frees the locks of a
-        frozen process. `by_key` says that every query finds a few rows by an index.
+        Postgres ends a transaction that is idle for `idle_timeout` seconds, which frees the locks
+        of a frozen process. `by_key` says that every query finds a few rows by an index.
         """
         self._url = url
         self._settings = {
             "application_name": f"wakeful-{service}",
-            "idle_in_transaction_session_timeout": str(int(patience * 1000)),
+            "idle_in_transaction_session_timeout": str(int(idle_timeout * 1000)),
             **(_PLAN_ONCE if by_key else {}),
         }
         self._pool = asyncpg.create_pool(
@@ -98,7 +98,7 @@ class Database:
 
         return await retry_while_down(once)
 
-    async def answers(self) -> bool:
+    async def is_reachable(self) -> bool:
         """Return whether Postgres answers within three seconds."""
         with suppress(DatabaseUnavailableError, TimeoutError):
             async with asyncio.timeout(3), self.connection() as connection:

@@ -56,7 +56,7 @@ def grant(leases: Sequence[Lease], host: str, seconds: float) -> BulkWrite | Non
     return BulkWrite(_GRANT, [*columns, host, seconds]) if leases else None
 
 
-async def held(db: Connection, tokens: Collection[UUID]) -> set[UUID]:
+async def still_held(db: Connection, tokens: Collection[UUID]) -> set[UUID]:
     """Return those of the tokens that are still valid."""
     return {token for (token,) in await db.fetch(HELD.format("$1"), tokens)}
 

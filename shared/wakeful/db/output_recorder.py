@@ -76,7 +76,7 @@ class OutputRecorder:
         self._tail_size = self._dropped_bytes = 0
 
     @property
-    def has_news(self) -> bool:
+    def has_unstored(self) -> bool:
         return bool(self._unnumbered or self._parts) or self.cost_micros != self._stored_cost
 
 

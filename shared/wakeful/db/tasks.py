@@ -20,9 +20,9 @@ STATE = f"""id, key, module, status, agent, attempt, stage, block_origin, block_
 """The columns of a `Task`."""
 
 CLAIMABLE = "status = 'todo' AND ready"
-IS_OVER = "status IN ('done', 'cancelled', 'reverted')"
+IS_TERMINAL = "status IN ('done', 'cancelled', 'reverted')"
 IS_UNDER_WAY = "status IN ('in_progress', 'in_review')"
-SATISFIES = "(status = 'done' OR status = 'approved' AND published)"
+RELEASES_DEPENDENTS = "(status = 'done' OR status = 'approved' AND published)"
 """Holds for a task if those that come after it may start."""
 
 _SAVE = bulk.update(
@@ -124,7 +124,7 @@ async def dependents(db: Connection, tasks: Sequence[int]) -> list[int]:
     return [row["task"] for row in rows]
 
 
-async def to_revert_with(db: Connection, task: Task, *, cascade: bool) -> list[str]:
+async def done_dependents(db: Connection, task: Task, *, cascade: bool) -> list[str]:
     """Return the keys of the done tasks that come after this one, directly or not.
 
     Raise ConflictError if there are any, unless `cascade` is set.
@@ -159,7 +159,7 @@ async def refresh_readiness(db: Connection, tasks: Sequence[int]) -> set[str]:
                coalesce((SELECT ready FROM stories WHERE id = t.story), true)
                AND NOT EXISTS (
                    SELECT FROM dependencies d WHERE d.task = t.id
-                   AND NOT (SELECT {SATISFIES} FROM tasks WHERE id = d.after)))
+                   AND NOT (SELECT {RELEASES_DEPENDENTS} FROM tasks WHERE id = d.after)))
            RETURNING module, ready AND status = 'todo' AS claimable""",
         tasks,
     )

@@ -32,7 +32,7 @@ async def issue(db: Connection, wanted: NewToken) -> IssuedToken:
     return IssuedToken(**row, token=token)
 
 
-async def views(db: Connection) -> list[TokenView]:
+async def list_all(db: Connection) -> list[TokenView]:
     rows = await db.fetch(f"SELECT {_VIEW} FROM tokens ORDER BY id")
     first = TokenView(name=OWNER.name, read_only=False, created_at=None)
     return [first, *(TokenView(**row) for row in rows)]
@@ -43,10 +43,10 @@ async def revoke(db: Connection, name: str) -> None:
         raise ConflictError(f'"{name}" is WAKEFUL_TOKEN. To revoke it, give the api another.')
     if not await db.fetchval("DELETE FROM tokens WHERE name = $1 RETURNING true", storable(name)):
         raise NotFoundError(f"There is no token {quote(name)}.")
-    await have_feeds_look(db)
+    await recheck_event_streams(db)
 
 
-async def holder(db: Connection, token: str) -> Caller | None:
+async def find_caller(db: Connection, token: str) -> Caller | None:
     """Return who holds this token, or None if it is not valid."""
     row = await db.fetchrow(
         "SELECT name, read_only, id FROM tokens WHERE digest = $1", _digest(token)
@@ -54,7 +54,7 @@ async def holder(db: Connection, token: str) -> Caller | None:
     return Caller(*row.values()) if row else None
 
 
-async def is_still_admitted(db: Connection, caller: Caller) -> bool:
+async def is_still_valid(db: Connection, caller: Caller) -> bool:
     """Return whether the caller's token and browser session are both still valid."""
     admitted = await db.fetchval(
         """SELECT ($1::bigint IS NULL OR EXISTS (SELECT FROM tokens WHERE id = $1))
@@ -66,7 +66,7 @@ async def is_still_admitted(db: Connection, caller: Caller) -> bool:
     return bool(admitted)
 
 
-async def have_feeds_look(db: Connection) -> None:
+async def recheck_event_streams(db: Connection) -> None:
     """Make every open event feed, on every replica, check that its reader is still signed in."""
     await db.execute("SELECT pg_notify($1, '')", events.CHANNEL)
 

@@ -35,7 +35,7 @@ class UnitOfWork:
         """The failpoint that surrounds the commit, for the crash tests."""
         self.by: str | None = None
         """The name of the user's token, which is added to each event."""
-        self.agents: list[Agent] = []
+        self.woken_agents: list[Agent] = []
         """The woken agents, locked for this transaction."""
         self._project_is_locked = locked
         self._transitions: list[Transition] = []
@@ -144,7 +144,7 @@ async def transaction(
                 leases = [lease] if isinstance(lease, UUID) else lease or []
                 loaded = await projects.load(db, project, lock=lock_project, leases=leases)
                 tx = UnitOfWork(db, *loaded, locked=lock_project)
-                tx.step, tx.agents = step, locked
+                tx.step, tx.woken_agents = step, locked
                 yield tx
                 await tx._flush(actor)
                 around_commit.enter_context(failpoints.around(tx.step))

@@ -23,7 +23,7 @@ class Allowance(Struct, frozen=True):
     has_spent: bool = False
     """Whether the attempt has already cost something."""
 
-    def is_passed(self, spent_micros: int | None) -> bool:
+    def is_exceeded_by(self, spent_micros: int | None) -> bool:
         """Return whether this much spending exceeds the allowance."""
         return self.micros is not None and (spent_micros or 0) > self.micros
 

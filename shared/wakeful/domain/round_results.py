@@ -66,7 +66,7 @@ class Stopped(Struct, frozen=True, tag="stopped"):
 class Interrupted(Struct, frozen=True, tag="interrupted"):
     """The round's lease ran out, because its engine died or lost its connection."""
 
-    whereabouts: str
+    where_work_is: str
     retry: bool
 
 

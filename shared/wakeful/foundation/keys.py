@@ -56,7 +56,7 @@ def is_key(text: str) -> bool:
     return bool(_KEY.fullmatch(text)) and text.isprintable()
 
 
-def free_key(wanted: str, taken: set[str]) -> str:
+def reserve_unique_key(wanted: str, taken: set[str]) -> str:
     """Return `wanted`, with a number appended if it is taken, and add the result to `taken`."""
     key, number = wanted, 1
     while key in taken:

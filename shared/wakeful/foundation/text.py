@@ -25,7 +25,7 @@ def plain(text: str) -> str:
     return _CONTROLS.sub("", _ESCAPES.sub("", text))
 
 
-def as_seen(text: str) -> str:
+def normalize_text(text: str) -> str:
     """Return text as its writer saw it: with plain line ends and spaces, and no control codes."""
     return plain(text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " "))
 
@@ -51,7 +51,7 @@ def tail(text: str, characters: int = 2000) -> str:
     return f"…{end}" if len(text) > characters else end
 
 
-def token(name: str) -> str:
+def safe_name(name: str) -> str:
     """Turn a name into a valid NATS subject token, folder name or branch name.
 
     A name that has to be changed gets a hash appended, so that different names stay different.

@@ -13,15 +13,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from wakeful.domain.model import Sha
-from wakeful.foundation.text import token
+from wakeful.foundation.text import safe_name
 from wakeful.git import file_fingerprints
-from wakeful.git.checkout_pool import remove_old_spares, retire, take_spare
+from wakeful.git.checkout_pool import take_spare
 from wakeful.git.command import git
 from wakeful.git.file_fingerprints import Fingerprint, Fingerprints
 from wakeful.git.mirror import Mirror
-from wakeful.git.removal import remove, remove_blocking
-
-__all__ = ["branch_of", "check_out", "remove", "remove_old_spares", "retire"]
+from wakeful.git.removal import remove_blocking
 
 A = TypeVar("A")
 T = TypeVar("T")
@@ -33,9 +31,9 @@ _PROBED_CONFIG = re.compile(
 """The lines of the mirror's config that `git clone` worked out, mostly by testing the disk."""
 
 
-def branch_of(key: str) -> str:
+def task_branch_name(key: str) -> str:
     """Return the name of the branch that a task's worktree is on."""
-    return f"wakeful/task/{token(key)}"
+    return f"wakeful/task/{safe_name(key)}"
 
 
 async def check_out(

@@ -15,13 +15,13 @@ from uuid import uuid4
 from wakeful.git import file_fingerprints
 from wakeful.git.file_fingerprints import Fingerprints
 from wakeful.git.mirror import Mirror
-from wakeful.git.removal import remove, remove_blocking
+from wakeful.git.removal import remove_blocking, remove_folder
 
 SPARE_SECONDS = 3600
 """How long an unused spare is kept."""
 
 
-def retire(mirror: Mirror, folder: Path) -> None:
+def keep_as_spare(mirror: Mirror, folder: Path) -> None:
     """Move a checkout into the pool. Nothing may be running in it any more.
 
     A checkout without fingerprints stays where it is. The caller removes whatever remains.
@@ -67,7 +67,7 @@ async def remove_old_spares(project_folder: Path) -> None:
             if time.time() - spare.stat().st_mtime > SPARE_SECONDS:
                 _move_to_trash(spare, project_folder)
     for folder in project_folder.glob("trash/*"):
-        await remove(folder)
+        await remove_folder(folder)
 
 
 def _move_to_trash(folder: Path, project_folder: Path) -> None:

@@ -119,11 +119,11 @@ async def git(
     return output
 
 
-def line(output: bytes) -> str:
+def decode_line(output: bytes) -> str:
     """Decode git's output, and strip the whitespace around it."""
     return os.fsdecode(output).strip()
 
 
-def fields(output: bytes) -> list[str]:
+def split_fields(output: bytes) -> list[str]:
     """Split the output of a command that was run with -z."""
     return [os.fsdecode(field) for field in output.split(b"\0") if field]

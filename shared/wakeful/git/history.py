@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wakeful.domain.model import Sha
-from wakeful.git.command import fields, line
+from wakeful.git.command import decode_line, split_fields
 from wakeful.git.mirror import Mirror
 
 # `git merge --squash` indents the messages that it quotes, and forges put bullets before them.
@@ -100,7 +100,7 @@ async def log(mirror: Mirror, *arguments: str) -> list[Commit]:
     """Return the commits that `git log` lists for these arguments."""
     listing = await mirror.git("log", "-z", "--format=%H%n%P%n%an%n%ae%n%aI%n%B", *arguments, "--")
     commits = []
-    for entry in fields(listing):
+    for entry in split_fields(listing):
         sha, parents, name, email, date, message = entry.split("\n", 5)
         author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": date}
         commits.append(Commit(sha, parents.split(), author, message))
@@ -110,9 +110,11 @@ async def log(mirror: Mirror, *arguments: str) -> list[Commit]:
 async def is_on_user_branch(mirror: Mirror, commit: Sha) -> bool:
     """Return whether any branch outside wakeful/ contains the commit."""
     query = ("for-each-ref", "--format=%(refname:strip=2)", f"--contains={commit}", "refs/heads")
-    return any(not name.startswith("wakeful/") for name in line(await mirror.git(*query)).split())
+    return any(
+        not name.startswith("wakeful/") for name in decode_line(await mirror.git(*query)).split()
+    )
 
 
 async def merge_base(mirror: Mirror, one: Sha, other: Sha) -> Sha | None:
     """Return the best common ancestor of two commits, or None if they have none."""
-    return line(await mirror.git("merge-base", one, other, accept=(0, 1))) or None
+    return decode_line(await mirror.git("merge-base", one, other, accept=(0, 1))) or None

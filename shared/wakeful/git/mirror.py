@@ -23,9 +23,9 @@ from wakeful.git.command import (
     NoFileError,
     PushRefusedError,
     RemoteError,
-    fields,
+    decode_line,
     git,
-    line,
+    split_fields,
 )
 from wakeful.git.packing import repack_if_needed
 from wakeful.git.remote import is_local
@@ -162,7 +162,7 @@ class Mirror:
                     self._cache_heads(heads | {branch: commit})
                     os.utime(self._heads_file, (fetched_at, fetched_at))
 
-    async def has(self, commit: Sha) -> bool:
+    async def has_commit(self, commit: Sha) -> bool:
         """Return whether the mirror has the commit and every object that it needs.
 
         A fetch that was killed can leave a commit without its files or ancestors.
@@ -176,8 +176,8 @@ class Mirror:
             listed = (await self.git(*walk, "--not", "--all")).split(b"\n", 2)
         except (GitError, FileNotFoundError):
             return False
-        if line(listed[0]) == f"commit {commit}":
-            _trees.put(commit, line(listed[1]))
+        if decode_line(listed[0]) == f"commit {commit}":
+            _trees.put(commit, decode_line(listed[1]))
         if _FULL_SHA.fullmatch(commit):
             _complete_commits.put(key, None)
         return True
@@ -204,13 +204,13 @@ class Mirror:
         """Return the hash of the commit's tree."""
 
         async def resolve() -> Sha:
-            return line(await self.git("rev-parse", "--verify", f"{commit}^{{tree}}"))
+            return decode_line(await self.git("rev-parse", "--verify", f"{commit}^{{tree}}"))
 
         return await (_trees.get(commit, resolve) if _FULL_SHA.fullmatch(commit) else resolve())
 
     async def files(self, commit: Sha) -> list[str]:
         """Return the path of every file in the commit."""
-        return fields(await self.git("ls-tree", "-r", "-z", "--name-only", commit))
+        return split_fields(await self.git("ls-tree", "-r", "-z", "--name-only", commit))
 
     async def read(self, commit: Sha, path: str) -> bytes:
         """Return a file's content at a commit. A link is followed if it stays within the commit."""
@@ -240,7 +240,9 @@ class Mirror:
         """Make a commit without moving any ref. `merging` becomes its second parent."""
         parents = ("-p", parent, *(("-p", merging) if merging else ()))
         text = os.fsencode(message)
-        commit = line(await self.git("commit-tree", tree, *parents, stdin=text, variables=author))
+        commit = decode_line(
+            await self.git("commit-tree", tree, *parents, stdin=text, variables=author)
+        )
         if _FULL_SHA.fullmatch(tree):
             _trees.put(commit, tree)
         return commit
@@ -253,7 +255,9 @@ class Mirror:
         commits = (self.commit(f"{side}^{{tree}}", since, side) for side in (onto, change))
         sides = await asyncio.gather(*commits)
         options = ("--write-tree", "-z", "--name-only", "--no-messages")
-        tree, *conflicts = fields(await self.git("merge-tree", *options, *sides, accept=(0, 1)))
+        tree, *conflicts = split_fields(
+            await self.git("merge-tree", *options, *sides, accept=(0, 1))
+        )
         return Merge(tree, conflicts)
 
     async def has_change(self, tip: Sha, *, since: Sha, change: Sha) -> bool:
@@ -301,4 +305,4 @@ class Mirror:
 
 
 def _parse_heads(listing: bytes) -> dict[str, Sha]:
-    return dict(entry.split(" ") for entry in line(listing).split("\n") if entry)
+    return dict(entry.split(" ") for entry in decode_line(listing).split("\n") if entry)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wakeful.domain.model import Sha
 from wakeful.foundation.errors import InvalidError
-from wakeful.git.command import GitError, fields, git, line
+from wakeful.git.command import GitError, decode_line, git, split_fields
 from wakeful.settings.forge_address import ForgeAddress
 
 URL = re.compile(r"[a-z][a-z0-9+.-]*://|[^-/][^/]*:", re.IGNORECASE)
@@ -41,7 +41,7 @@ async def default_branch(remote: str, forge: ForgeAddress | None = None) -> str:
     In a checkout, HEAD is only the branch that the user happens to be on, so it is the last choice.
     """
     arguments = ("ls-remote", "--symref", "--", remote)
-    listing = line(await git(*arguments, cwd=Path("/"), as_user=True, forge=forge))
+    listing = decode_line(await git(*arguments, cwd=Path("/"), as_user=True, forge=forge))
     branches = re.findall(r"^\w+\trefs/heads/(?!wakeful/)(.+)$", listing, re.MULTILINE)
     head = re.findall(r"^ref: refs/heads/(.+)\tHEAD$", listing, re.MULTILINE)
     origin = re.findall(r"^ref: refs/remotes/origin/(.+)\t.*/HEAD$", listing, re.MULTILINE)
@@ -65,7 +65,7 @@ async def checked_out_at(remote: str, branch: str) -> str | None:
         return None
     folder = None
     listing = await git("worktree", "list", "--porcelain", cwd=Path(remote), as_user=True)
-    for entry in line(listing).splitlines():
+    for entry in decode_line(listing).splitlines():
         if entry.startswith("worktree "):
             folder = entry.removeprefix("worktree ")
         elif entry == f"branch refs/heads/{branch}":
@@ -89,4 +89,6 @@ async def earlier_tips(remote: str, branch: str) -> list[Sha]:
     if not is_local(remote):
         return []
     reflog = ("log", "--walk-reflogs", "-n200", "-z", "--format=%H", "--no-show-signature")
-    return fields(await git(*reflog, f"refs/heads/{branch}", "--", cwd=Path(remote), as_user=True))
+    return split_fields(
+        await git(*reflog, f"refs/heads/{branch}", "--", cwd=Path(remote), as_user=True)
+    )

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 
-async def remove(folder: Path) -> None:
+async def remove_folder(folder: Path) -> None:
     """Delete a folder and everything in it, including read-only parts, if it exists."""
     await asyncio.to_thread(remove_blocking, folder)
 

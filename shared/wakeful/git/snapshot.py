@@ -17,7 +17,7 @@ from pathlib import Path
 from wakeful.domain.model import Sha
 from wakeful.foundation.errors import WakefulError
 from wakeful.git import file_fingerprints
-from wakeful.git.command import fields, line
+from wakeful.git.command import decode_line, split_fields
 from wakeful.git.mirror import Mirror
 
 MAX_CHANGE_BYTES = 50 * 1024 * 1024
@@ -38,7 +38,7 @@ class ChangeTooLargeError(WakefulError):
     """The new and changed files together exceed MAX_CHANGE_BYTES."""
 
 
-async def untracked(mirror: Mirror, commit: Sha, folder: Path) -> dict[str, str]:
+async def list_untracked(mirror: Mirror, commit: Sha, folder: Path) -> dict[str, str]:
     """Return the files that the folder has and the commit lacks, each with a digest.
 
     A new folder that a tool generated is a single entry, which ends in a slash. All binary files
@@ -57,13 +57,13 @@ async def untracked(mirror: Mirror, commit: Sha, folder: Path) -> dict[str, str]
     return dict.fromkeys(generated, "") | await asyncio.to_thread(_digests, folder, files)
 
 
-async def without(mirror: Mirror, tree: Sha, paths: Iterable[str]) -> Sha:
+async def remove_paths(mirror: Mirror, tree: Sha, paths: Iterable[str]) -> Sha:
     """Return a tree that is `tree` without the given paths."""
     with tempfile.TemporaryDirectory() as empty:
         index = _Index(mirror, Path(empty), Path(empty, "index"))
         await index.git("read-tree", tree)
         await index.update("--force-remove", paths=paths)
-        return line(await index.git("write-tree"))
+        return decode_line(await index.git("write-tree"))
 
 
 async def undo_edits(mirror: Mirror, commit: Sha, folder: Path) -> None:
@@ -94,7 +94,7 @@ async def snapshot(mirror: Mirror, start: Sha, folder: Path, leave_out: Mapping[
         await index.update("--add", "--replace", paths=present)
         if same_size := {path for path in kept if kept[path] == before[path]}:
             await index.restore_unedited(start, same_size)
-        return line(await index.git("write-tree"))
+        return decode_line(await index.git("write-tree"))
 
 
 async def _possibly_changed(mirror: Mirror, start: Sha, folder: Path) -> dict[str, int]:
@@ -111,7 +111,9 @@ async def _possibly_changed(mirror: Mirror, start: Sha, folder: Path) -> dict[st
 
     if (changed := await asyncio.to_thread(compare_fingerprints)) is not None:
         return changed
-    listing = [entry.split("\t", 1) for entry in fields(await mirror.git("ls-tree", "-rlz", start))]
+    listing = [
+        entry.split("\t", 1) for entry in split_fields(await mirror.git("ls-tree", "-rlz", start))
+    ]
     # Only blobs are listed, so a submodule stays as it is.
     return {path: int(header.split()[3]) for header, path in listing if " blob " in header}
 
@@ -133,7 +135,7 @@ class _Index:
 
     async def list_untracked(self, *options: str) -> list[str]:
         ignored = ["--exclude-standard", *(f"--exclude={pattern}" for pattern in _ALWAYS_IGNORED)]
-        return fields(await self.git("ls-files", "-z", "--others", *ignored, *options))
+        return split_fields(await self.git("ls-files", "-z", "--others", *ignored, *options))
 
     async def restore_unedited(self, start: Sha, same_size: Collection[str]) -> None:
         """Unstage the files that staging changed although nobody edited them.
@@ -141,7 +143,9 @@ class _Index:
         Staging applies .gitattributes, which can alter a file that was committed before those
         rules.
         """
-        listing = fields(await self.git("diff-index", "--cached", "-z", "--diff-filter=M", start))
+        listing = split_fields(
+            await self.git("diff-index", "--cached", "-z", "--diff-filter=M", start)
+        )
         entries = b""
         for header, path in zip(listing[::2], listing[1::2], strict=True):
             _, mode, blob, *_ = header.split()
@@ -166,7 +170,7 @@ class _Index:
             if set(nested) <= set(placeholders):
                 await self.update("--force-remove", paths=placeholders)
                 return paths
-            empty = line(await self.git("hash-object", "--stdin"))
+            empty = decode_line(await self.git("hash-object", "--stdin"))
             entries = b"".join(os.fsencode(f"100644 {empty}\t{path}\0") for path in nested)
             await self.git("update-index", "-z", "--index-info", stdin=entries)
             placeholders += nested

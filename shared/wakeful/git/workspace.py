@@ -39,7 +39,7 @@ class Workspace:
         return [uuid.UUID(path.name) for path in self.folder.glob("????????-*-*-*-????????????")]
 
 
-def base_of(project: Project, settings: Settings, heads: dict[str, Sha]) -> tuple[str, Sha]:
+def resolve_base(project: Project, settings: Settings, heads: dict[str, Sha]) -> tuple[str, Sha]:
     """Return the name and tip of the project's base branch, given the remote's branch tips."""
     name = settings.base or project.default_branch
     name = name or next((usual for usual in ("main", "master") if usual in heads), None)

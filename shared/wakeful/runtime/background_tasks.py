@@ -47,7 +47,7 @@ class BackgroundTasks:
             log.error("job failed", exc_info=error)
 
 
-async def wait(event: asyncio.Event, seconds: float | None) -> None:
+async def wait_and_clear(event: asyncio.Event, seconds: float | None) -> None:
     """Wait until the event is set or the time is up, then clear the event."""
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):

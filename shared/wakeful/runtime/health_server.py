@@ -35,7 +35,7 @@ class HealthServer:
     is_bus_ready: Callable[[], bool] = lambda: False
     needs_bus: bool = True
     """Whether the service counts as not ready while NATS is unavailable."""
-    readings: Callable[[], Iterable[Metric]] = tuple
+    read_gauges: Callable[[], Iterable[Metric]] = tuple
     """Returns the service's own gauges, at each scrape."""
 
     @asynccontextmanager
@@ -49,7 +49,7 @@ class HealthServer:
             if server:
                 server.close()
 
-    async def answer_until_cancelled(self) -> None:
+    async def serve_forever(self) -> None:
         async with self.serving():
             await asyncio.Future()
 
@@ -100,7 +100,7 @@ class HealthServer:
             return HTTPStatus.SERVICE_UNAVAILABLE, b"Cannot check the token: Postgres is down.\n"
         postgres = await self._is_postgres_up()
         return HTTPStatus.OK, metrics.exposition(
-            self.service, self.readings(), postgres=postgres, nats=self.is_bus_ready()
+            self.service, self.read_gauges(), postgres=postgres, nats=self.is_bus_ready()
         )
 
     async def _is_valid_token(self, token: str) -> bool:
@@ -112,7 +112,7 @@ class HealthServer:
         if self.database is None:
             raise DatabaseUnavailableError
         async with asyncio.timeout(REQUEST_SECONDS), self.database.connection() as db:
-            return await tokens.holder(db, token) is not None
+            return await tokens.find_caller(db, token) is not None
 
     async def _is_postgres_up(self) -> bool:
-        return self.database is not None and await self.database.answers()
+        return self.database is not None and await self.database.is_reachable()

@@ -26,9 +26,9 @@ class ServiceContext:
         self.environment = environment
         lease = environment.lease_seconds
         url, service = environment.database_url, self.consumer_name
-        self.database = Database(url, service=service, patience=lease, by_key=True)
+        self.database = Database(url, service=service, idle_timeout=lease, by_key=True)
         # Renewals have their own connections, so they never queue behind work that awaits a lock.
-        self._lease_pool = Database(url, service=service, patience=lease, size=2, by_key=True)
+        self._lease_pool = Database(url, service=service, idle_timeout=lease, size=2, by_key=True)
         self.workspace = Workspace(environment.workspace)
         self.leases = LeaseManager(self._lease_pool, self.workspace.host, lease)
         self.cleanup_tasks = BackgroundTasks()

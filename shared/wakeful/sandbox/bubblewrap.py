@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import one_line
-from wakeful.git.removal import remove
+from wakeful.git.removal import remove_folder
 from wakeful.sandbox import process
 from wakeful.sandbox.mount_table import Mount, MountTable
 from wakeful.sandbox.process import Launch, reaper
@@ -85,7 +85,7 @@ async def supports_overlay(folder: Path) -> bool:
             table.put(Path("/trial"), Mount("overlay", probe / "upper", probe / "lower"))
             _overlay_support[device] = await _probe(table, "mkdir /trial/written") is None
         finally:
-            await remove(probe)
+            await remove_folder(probe)
     return _overlay_support[device]
 
 

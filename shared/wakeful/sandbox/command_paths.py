@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from wakeful.sandbox.program_folders import installation
+from wakeful.sandbox.program_folders import installation_paths
 
 _INTERPRETER = re.compile(
     r"(ba|da|z|k|fi)?sh|\.|source|(python|pypy)[\d.]*|node|bun|deno|tsx|ruby|perl|php|java|uv|make"
@@ -27,7 +27,7 @@ def find_command_paths(command: str) -> list[Path]:
     paths: list[Path] = []
     for script in _executed_paths(command):
         for program in (script, *_interpreter_of(script)):
-            paths += installation(program)
+            paths += installation_paths(program)
     return paths
 
 

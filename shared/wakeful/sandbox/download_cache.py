@@ -14,7 +14,7 @@ from pathlib import Path
 from wakeful.domain.model import Sha
 from wakeful.foundation.locks import lock
 from wakeful.git.mirror import Mirror
-from wakeful.git.removal import remove
+from wakeful.git.removal import remove_folder
 from wakeful.sandbox import bubblewrap, process
 from wakeful.sandbox.mount_table import Mount, MountTable
 from wakeful.sandbox.package_indexes import config_folder
@@ -72,11 +72,11 @@ class DownloadCache:
         self._downloads.mkdir(parents=True, exist_ok=True)
         folder = self._folder / "filling"
         async with lock(self._folder / "lock"):
-            await remove(folder)
+            await remove_folder(folder)
             try:
                 yield folder, Mount("private", self._downloads)
             finally:
-                await remove(folder)
+                await remove_folder(folder)
 
     async def private_mount(self, private: Path) -> Mount:
         """Return a mount of the downloads whose changes all go to a folder under `private`.
@@ -95,7 +95,7 @@ class DownloadCache:
 
     async def _copy_to(self, copy: Path) -> None:
         partial = copy.with_suffix(".partial")
-        await remove(partial)
+        await remove_folder(partial)
         command = ["cp", "-a", "--reflink=auto", str(self._downloads), str(partial)]
         async with lock(self._folder / "lock"):
             result = await process.run(Launch(command, self._folder, os.environ), timeout=None)

@@ -33,11 +33,11 @@ def toolchain_paths(folders: list[Path]) -> list[Path]:
             paths += [folder, *_support_paths(folder)]
             with suppress(OSError), os.scandir(folder) as entries:
                 links = [Path(entry) for entry in entries if entry.is_symlink()]
-                paths += [path for link in links for path in installation(link)]
+                paths += [path for link in links for path in installation_paths(link)]
     return list(dict.fromkeys(paths))
 
 
-def installation(program: Path) -> list[Path]:
+def installation_paths(program: Path) -> list[Path]:
     """Return a program along with the package or environment that it belongs to."""
     if not os.access(program, os.R_OK) or not program.is_file():
         return []

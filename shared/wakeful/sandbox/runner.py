@@ -21,7 +21,7 @@ from wakeful.sandbox.download_cache import DownloadCache, cache_variables, mount
 from wakeful.sandbox.host_tools import HostTools, inspect_host
 from wakeful.sandbox.mount_table import Mount, MountTable
 from wakeful.sandbox.process import Exit, Launch, Peer, Sink
-from wakeful.sandbox.variables import FIXED_VARIABLES, inherited
+from wakeful.sandbox.variables import FIXED_VARIABLES, inherited_variables
 from wakeful.settings import Settings
 from wakeful.toolchain import Toolchain
 
@@ -130,7 +130,7 @@ class Sandbox:
             base = self._environment = self._environment or await self._prepare()
         arguments = ["/bin/sh", "-c", command] if isinstance(command, str) else command
         requested = [*grant.variables, *self._settings.env]
-        merged = inherited(requested, confined=base.table is not None)
+        merged = inherited_variables(requested, confined=base.table is not None)
         assigned = {entry.partition("=")[0].strip() for entry in requested if "=" in entry}
         merged |= {name: value for name, value in base.variables.items() if name not in assigned}
         merged |= extra

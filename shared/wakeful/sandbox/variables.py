@@ -49,7 +49,7 @@ FIXED_VARIABLES = {
 }
 
 
-def inherited(requested: Iterable[str], *, confined: bool) -> dict[str, str]:
+def inherited_variables(requested: Iterable[str], *, confined: bool) -> dict[str, str]:
     """Return the variables that a command inherits from the service.
 
     A confined command gets only those known to be harmless, and an unconfined one gets most.

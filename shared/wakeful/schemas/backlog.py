@@ -132,7 +132,9 @@ def validate(backlog: Backlog, *, name: str | None = None) -> None:
     _validate_dependencies(tasks, name)
 
 
-def unknown_after(name: str, after: OutsideAfter, known: Iterable[str], hint: str) -> InvalidError:
+def unknown_dependency_error(
+    name: str, after: OutsideAfter, known: Iterable[str], hint: str
+) -> InvalidError:
     """Return the error for a dependency that names no task, with the closest of `known`."""
     at = f"{name}:{after.line}" if after.line else name
     problem = f'"{after.task}" comes after {quote(after.name)}, which is not a task.'

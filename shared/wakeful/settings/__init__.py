@@ -2,8 +2,8 @@
 
 from wakeful.settings.catalogue import CATALOGUE, CODERS, Setting, Settings, Stored
 from wakeful.settings.layers import Layers
-from wakeful.settings.reading import parse, read_file
-from wakeful.settings.values import spelled
+from wakeful.settings.parsing import parse, read_file
+from wakeful.settings.values import format_value
 
 __all__ = [
     "CATALOGUE",
@@ -12,7 +12,7 @@ __all__ = [
     "Setting",
     "Settings",
     "Stored",
+    "format_value",
     "parse",
     "read_file",
-    "spelled",
 ]

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wakeful.settings.catalogue import CATALOGUE, Settings, Stored
-from wakeful.settings.reading import CHOICES_OF_CODER, find, parse
+from wakeful.settings.parsing import CHOICES_OF_CODER, find, parse
 from wakeful.settings.values import UNLIMITED
 
 Layer = Literal["remembered", "patch", "file", "activation"]
@@ -54,7 +54,7 @@ class Layers(Struct, frozen=True, kw_only=True):
         strongest = {name: layer for layer, stored in layers.items() for name in stored}
         return {name: strongest[name] for name in sorted(self.merged())}
 
-    def in_force(self) -> dict[str, object]:
+    def effective(self) -> dict[str, object]:
         """Return every setting in its stored form, including the defaults."""
         defaults = Settings()
         return {s.stored_as: getattr(defaults, s.stored_as) for s in CATALOGUE} | self.merged()

@@ -171,7 +171,7 @@ def own_branch(value: object) -> str:
     return branch(value)
 
 
-def spelled(stored_as: str, value: object, separator: str = ", ") -> str:
+def format_value(stored_as: str, value: object, separator: str = ", ") -> str:
     """Format a stored value as a person would type it. The caller must redact any secrets first."""
     if isinstance(value, list | tuple):
         return separator.join(value)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from wakeful.settings import CATALOGUE, Setting, Settings, spelled, values
+from wakeful.settings import CATALOGUE, Setting, Settings, format_value, values
 from wakeful_cli.commands.parsing.options import ProjectCommand
 from wakeful_cli.output.settings import flag
 
@@ -96,7 +96,7 @@ def _setting_option(setting: Setting) -> click.Option:
     name, meaning = flag(setting.name), setting.meaning
     if setting.name == "coder":
         meaning += f" One of {', '.join(setting.choices)}."
-    if default := spelled(setting.stored_as, getattr(Settings(), setting.stored_as)):
+    if default := format_value(setting.stored_as, getattr(Settings(), setting.stored_as)):
         meaning += f" Default: {default}."
     if name in _SWITCHES:
         return click.Option([f"{name}/--no-{name[2:]}"], default=None, help=meaning)

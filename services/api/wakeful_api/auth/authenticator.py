@@ -30,7 +30,7 @@ class Authenticator:
         if not token.startswith(tokens.PREFIX):
             return None
         async with self._database.connection() as db:
-            return await tokens.holder(db, token)
+            return await tokens.find_caller(db, token)
 
     async def identify_session(self, session: str) -> Caller | None:
         digest = self._digest("session", session)
@@ -57,7 +57,7 @@ class Authenticator:
         """Sign a browser out, and close the event streams that it has open."""
         async with self._database.connection() as db:
             await sign_ins.delete_sign_in(db, caller.session)
-            await tokens.have_feeds_look(db)
+            await tokens.recheck_event_streams(db)
 
     def csrf_key(self, session: str) -> str:
         """Return the key that this session must send with every request that changes something."""

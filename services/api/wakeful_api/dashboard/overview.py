@@ -7,7 +7,7 @@ from wakeful.domain.model import Project
 from wakeful_api.queries import overview as queries
 from wakeful_api.queries.approvals import find_waiting_approvals
 from wakeful_api.queries.events import list_latest_events
-from wakeful_api.queries.projects import agent_views
+from wakeful_api.queries.projects import list_agent_views
 from wakeful_api.queries.stories import list_story_progress
 from wakeful_api.queries.tasks import list_task_views
 from wakeful_api.report import collect_warnings, suggest_agents
@@ -21,7 +21,7 @@ _LOOKAHEAD = 300
 
 async def load_overview(db: Connection, project: Project) -> dict[str, object]:
     """Return the template's values."""
-    agents = await agent_views(db, project)
+    agents = await list_agent_views(db, project)
     upcoming = []
     for status in ("in_progress", "in_review", "todo"):
         upcoming += await list_task_views(db, project.id, status, limit=_LOOKAHEAD)

@@ -8,7 +8,7 @@ from wakeful.db.connection import Connection
 from wakeful.domain.model import Project
 from wakeful.schemas.api import ProjectView
 from wakeful_api.queries.pages import count_tripped_agents, list_missing_services
-from wakeful_api.queries.projects import project_view
+from wakeful_api.queries.projects import load_project_view
 
 
 class PageContext(Struct, frozen=True):
@@ -21,7 +21,7 @@ class PageContext(Struct, frozen=True):
 
 
 async def load_page_context(db: Connection, project: Project) -> PageContext:
-    view = await project_view(db, project)
+    view = await load_project_view(db, project)
     now, tripped = await count_tripped_agents(db, project.id)
     attention_count = tripped + view.counts.get("blocked", 0) + view.counts.get("approved", 0)
     return PageContext(view, now, attention_count, await list_missing_services(db, project.name))

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from wakeful.domain.model import Project
-from wakeful.settings import CATALOGUE, Layers, spelled
+from wakeful.settings import CATALOGUE, Layers, format_value
 from wakeful_api.auth.redaction import redact_setting
 
 _GROUPS = {
@@ -33,7 +33,7 @@ def build_settings_form(project: Project) -> dict[str, list[SettingField]]:
     """Return the form's fields, under the name of their group."""
     group_of = {name: group for group, names in _GROUPS.items() for name in names.split()}
     order = {name: index for index, name in enumerate(group_of)}
-    defaults = Layers().in_force()
+    defaults = Layers().effective()
     form: dict[str, list[SettingField]] = {}
     for setting in sorted(CATALOGUE, key=lambda s: order.get(s.name, len(order))):
         stored = setting.stored_as
@@ -42,8 +42,8 @@ def build_settings_form(project: Project) -> dict[str, list[SettingField]]:
         field = SettingField(
             name=setting.name,
             meaning=setting.meaning,
-            value=spelled(stored, shown, "\n"),
-            default=spelled(stored, defaults[stored], "\n"),
+            value=format_value(stored, shown, "\n"),
+            default=format_value(stored, defaults[stored], "\n"),
             choices=setting.choices,
             is_list=setting.is_list,
             is_secret=shown != value,

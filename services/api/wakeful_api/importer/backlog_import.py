@@ -12,9 +12,9 @@ from wakeful.db import tasks
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.issues import ISSUE_SOURCE_PREFIX
 from wakeful.domain.transitions import user_actions
-from wakeful.foundation.keys import free_key, make_key
+from wakeful.foundation.keys import make_key, reserve_unique_key
 from wakeful.schemas.api import Imported
-from wakeful.schemas.backlog import Backlog, unknown_after
+from wakeful.schemas.backlog import Backlog, unknown_dependency_error
 from wakeful_api.importer.drafts import save_drafts
 from wakeful_api.importer.matching import MatchResult, match_tasks
 from wakeful_api.projects import agent_pool
@@ -75,7 +75,7 @@ async def import_backlog(tx: UnitOfWork, backlog: Backlog) -> Imported:
         *(user_actions.reopen(current[key]) for key in returned),
     )
     if returned:
-        await agent_pool.staff(tx, {draft.task.module for draft in returned.values()})
+        await agent_pool.add_missing_agents(tx, {draft.task.module for draft in returned.values()})
     # The user has done the ticked tasks, so no task from any file waits for them any longer.
     released = await importing.release_dependents(tx.db, [old.id for old in result.ticked])
     await tx.refresh_readiness(released)
@@ -119,10 +119,10 @@ def _resolve_outside_after(backlog: Backlog, stored: Sequence[StoredTask]) -> di
             if named is None:
                 finished = (other.key for other in stored if other.status == "done")
                 keys = [*(task.key for task in backlog.tasks), *finished]
-                raise unknown_after(backlog.source, after, keys, "")
+                raise unknown_dependency_error(backlog.source, after, keys, "")
             if named.status not in ("done", *_UNDER_WAY):
                 hint = f"{named.key} is neither in this file nor finished. Add it, ticked or not."
-                raise unknown_after(backlog.source, after, (), hint)
+                raise unknown_dependency_error(backlog.source, after, (), hint)
             dependencies[after.task].add(named.key)
     return dependencies
 
@@ -138,7 +138,7 @@ async def _build_drafts(
     # Tasks whose keys are free go first, so that a numbered key cannot displace one of them.
     for task in sorted(backlog.tasks, key=lambda task: task.key in taken):
         if task.key not in keys:
-            keys[task.key] = free_key(task.key, taken)
+            keys[task.key] = reserve_unique_key(task.key, taken)
     start = next((old.position for old in stored if old.source == backlog.source), None)
     if start is None:
         start = await importing.find_next_block(tx.db, tx.project.id)
@@ -159,7 +159,10 @@ async def _import_stories(tx: UnitOfWork, backlog: Backlog) -> dict[str, int]:
     stored = await stories.list_stored_stories(tx.db, tx.project.id)
     taken = {old.key for old in stored}
     stored_keys = {old.file_key: old.key for old in stored if old.source == backlog.source}
-    keys = [stored_keys.get(story.key) or free_key(story.key, taken) for story in backlog.stories]
+    keys = [
+        stored_keys.get(story.key) or reserve_unique_key(story.key, taken)
+        for story in backlog.stories
+    ]
     saved = await stories.upsert_stories(tx.db, tx.project.id, backlog, keys)
     was_ready = {old.id: old.ready for old in stored}
     toggled = [id for id, _, ready in saved if was_ready.get(id, ready) != ready]

@@ -20,7 +20,7 @@ async def save_drafts(
     if not drafts:
         return
     modules = sorted({draft.task.module for draft in drafts})
-    await agent_pool.staff(tx, modules)
+    await agent_pool.add_missing_agents(tx, modules)
     await importing.insert_tasks(tx.db, tx.project.id, new)
     keys = list({key for draft in drafts for key in (draft.key, *draft.after)})
     ids = await importing.find_task_ids(tx.db, tx.project.id, keys)

@@ -26,8 +26,8 @@ async def activate(tx: UnitOfWork, layers: Layers, *, expecting: bool = False) -
             "forge's URL, as `wakeful run --deliver pr` does in a clone."
         )
     tx.record(Event("project.activated", "Activated." if was_paused else "Activated again."))
-    if not await agent_pool.restaff(tx, before, activating=True) and not expecting:
-        await agent_pool.staff(tx, ["main"])
+    if not await agent_pool.apply_settings(tx, before, activating=True) and not expecting:
+        await agent_pool.add_missing_agents(tx, ["main"])
 
 
 async def configure(tx: UnitOfWork, layers: Layers) -> None:
@@ -36,7 +36,7 @@ async def configure(tx: UnitOfWork, layers: Layers) -> None:
     if layers != tx.project.layers:
         before = tx.project.settings
         await tx.update_project(replace(tx.project, layers=layers))
-        await agent_pool.restaff(tx, before, activating=False)
+        await agent_pool.apply_settings(tx, before, activating=False)
 
 
 async def check(tx: UnitOfWork, layers: Layers) -> None:

@@ -9,14 +9,14 @@ from wakeful.domain.transitions.transition import Event, Wake
 from wakeful.foundation.errors import ConflictError
 from wakeful.foundation.text import quote
 from wakeful.settings import Settings
-from wakeful.settings.reading import CHOICES_OF_CODER
+from wakeful.settings.parsing import CHOICES_OF_CODER
 from wakeful_api.queries import agents as queries
 from wakeful_api.queries.tasks import list_unfinished_modules
 
 _PROVIDER_SETTINGS = (*CHOICES_OF_CODER, "model", "model_url")
 
 
-async def staff(tx: UnitOfWork, modules: Collection[str]) -> None:
+async def add_missing_agents(tx: UnitOfWork, modules: Collection[str]) -> None:
     """Add the agents that these modules lack. A paused project gets none until it is activated."""
     if tx.project.paused is not None:
         return
@@ -34,7 +34,7 @@ async def parallelize(tx: UnitOfWork, module: str) -> str:
     return await _add_agent(tx, module, pool[-1].ordinal + 1, pool[0].agent.limits, by_hand=True)
 
 
-async def restaff(tx: UnitOfWork, before: Settings, *, activating: bool) -> set[str]:
+async def apply_settings(tx: UnitOfWork, before: Settings, *, activating: bool) -> set[str]:
     """Apply changed settings to every agent, and add the agents that are now missing.
 
     Return the modules that have agents or unfinished tasks.
@@ -50,7 +50,7 @@ async def restaff(tx: UnitOfWork, before: Settings, *, activating: bool) -> set[
     await tx.apply(*changes)
     modules = await list_unfinished_modules(tx.db, tx.project.id)
     modules |= {member.agent.module for member in pool}
-    await staff(tx, modules)
+    await add_missing_agents(tx, modules)
     return modules
 
 

@@ -4,7 +4,7 @@ import re
 
 from wakeful.db.connection import Connection
 from wakeful.foundation.errors import ConflictError
-from wakeful.foundation.keys import free_key
+from wakeful.foundation.keys import reserve_unique_key
 from wakeful_api.queries import registry
 
 
@@ -34,7 +34,7 @@ async def register(db: Connection, remote: str, wanted: str | None, alias: str |
     if name is None:
         folder = re.split(r"[/:]", remote.rstrip("/"))[-1].removesuffix(".git")
         slug = re.sub(r"[^a-z0-9_]+", "-", folder.lower())[:56].strip("-")
-        name = wanted or free_key(slug or "project", set(remotes))
+        name = wanted or reserve_unique_key(slug or "project", set(remotes))
         await registry.insert_project(db, name, remote, paused="It has not been activated yet.")
     if alias and not await registry.move_project(db, name, remote, alias):
         raise ConflictError(f"{name} has tasks under way. Let them end first.")

@@ -7,7 +7,7 @@ from uuid import UUID
 from asyncpg import Record
 
 from wakeful.db.connection import Connection
-from wakeful.db.tasks import SATISFIES
+from wakeful.db.tasks import RELEASES_DEPENDENTS
 from wakeful.domain.model import Status
 
 _MATCHES = """project = $1
@@ -52,7 +52,7 @@ async def list_cards(
                NOT coalesce((SELECT ready FROM stories WHERE id = t.story), true) AS draft,
                (SELECT sum(micros)::bigint FROM costs WHERE task = t.id) AS cost_micros,
                ARRAY(SELECT key FROM dependencies d JOIN tasks p ON p.id = d.after
-                     WHERE d.task = t.id AND NOT {SATISFIES} AND NOT t.ready
+                     WHERE d.task = t.id AND NOT {RELEASES_DEPENDENTS} AND NOT t.ready
                      ORDER BY p.id LIMIT 3) AS waiting_on
         FROM (SELECT * FROM tasks WHERE {_MATCHES} AND status = ANY($5)
               ORDER BY {order} OFFSET $6 LIMIT $7) t

@@ -5,7 +5,7 @@ from uuid import UUID
 from asyncpg import Record
 
 from wakeful.db.connection import Connection
-from wakeful.db.tasks import IS_OVER
+from wakeful.db.tasks import IS_TERMINAL
 from wakeful.foundation.text import storable
 
 _LINKED = """project = $1 AND (
@@ -27,8 +27,8 @@ async def list_frontier(db: Connection, project: UUID, skip: int, limit: int) ->
     """Return linked tasks with no unfinished dependency: started, then waiting, then finished."""
     query = f"""SELECT id FROM tasks t WHERE {_LINKED} AND NOT EXISTS (
                     SELECT FROM dependencies d JOIN tasks p ON p.id = d.after
-                    WHERE d.task = t.id AND NOT p.{IS_OVER})
-                ORDER BY {IS_OVER}, status = 'todo', priority, position OFFSET $2 LIMIT $3"""
+                    WHERE d.task = t.id AND NOT p.{IS_TERMINAL})
+                ORDER BY {IS_TERMINAL}, status = 'todo', priority, position OFFSET $2 LIMIT $3"""
     return [row["id"] for row in await db.fetch(query, project, skip, limit)]
 
 

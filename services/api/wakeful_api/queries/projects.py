@@ -24,7 +24,7 @@ _HAS_BUSY_AGENT = f"""
         END)"""
 
 
-async def project_view(db: Connection, project: Project) -> ProjectView:
+async def load_project_view(db: Connection, project: Project) -> ProjectView:
     """Summarise a project that was read in the same snapshot, or is locked."""
     settings, layers = project.settings, project.layers
     (row,) = await db.fetch(
@@ -53,7 +53,7 @@ async def project_view(db: Connection, project: Project) -> ProjectView:
         cannot_follow=project.cannot_follow,
         busy=row["busy"] or keeps_run_going(project, pending_work.of_row(row)),
         counts=row["counts"] or {},
-        settings=layers.in_force(),
+        settings=layers.effective(),
         origins=layers.origins(),
         lasting=layers.activate({}).merged(),
         cost_micros=row["cost"],
@@ -62,7 +62,9 @@ async def project_view(db: Connection, project: Project) -> ProjectView:
     )
 
 
-async def agent_views(db: Connection, project: Project, name: str | None = None) -> list[AgentView]:
+async def list_agent_views(
+    db: Connection, project: Project, name: str | None = None
+) -> list[AgentView]:
     rows = await db.fetch(
         """SELECT name, module, state, (SELECT key FROM tasks WHERE id = a.task) AS task,
                   consecutive_blocked, reason, paused_until, held_back,
@@ -75,7 +77,7 @@ async def agent_views(db: Connection, project: Project, name: str | None = None)
     return [AgentView(**row) for row in rows]
 
 
-async def approval_views(
+async def list_approval_views(
     db: Connection, project: Project, *, status: str | None = None, id: int | None = None
 ) -> list[ApprovalView]:
     rows = await db.fetch(

@@ -8,7 +8,7 @@ from asyncpg import Record
 
 from wakeful.db import tasks
 from wakeful.db.connection import Connection
-from wakeful.git.checkout import branch_of
+from wakeful.git.checkout import task_branch_name
 from wakeful.schemas.api import TaskDetail, TaskView
 from wakeful.schemas.backlog import Priority
 
@@ -21,7 +21,7 @@ _COLUMNS = f"""
     t.work_commit AS saved_commit,
     (SELECT key FROM stories WHERE id = t.story) AS story,
     coalesce((SELECT ready FROM stories WHERE id = t.story), true) AS ready,
-    ARRAY(SELECT (SELECT ARRAY[key, {tasks.SATISFIES}::text] FROM tasks WHERE id = d.after)
+    ARRAY(SELECT (SELECT ARRAY[key, {tasks.RELEASES_DEPENDENTS}::text] FROM tasks WHERE id = d.after)
           FROM dependencies d WHERE d.task = t.id ORDER BY d.after) AS after,
     (SELECT jsonb_build_object('branch', branch, 'number', number, 'url', url,
         'state', CASE WHEN inside IS NULL THEN state ELSE 'merged' END,
@@ -80,7 +80,7 @@ async def has_tasks_under_way(db: Connection, project: UUID) -> bool:
 
 
 async def list_unfinished_modules(db: Connection, project: UUID) -> set[str]:
-    query = f"SELECT DISTINCT module FROM tasks WHERE project = $1 AND NOT {tasks.IS_OVER}"
+    query = f"SELECT DISTINCT module FROM tasks WHERE project = $1 AND NOT {tasks.IS_TERMINAL}"
     return {row["module"] for row in await db.fetch(query, project)}
 
 
@@ -102,7 +102,11 @@ def _to_view_fields(row: Record) -> dict[str, Any]:
         "question": reason if row["question"] else None,
         "after": [key for key, _ in row["after"]],
         "waiting_on": [key for key, satisfies in row["after"] if can_wait and satisfies == "false"],
-        "branch": pull["branch"] if pull else branch_of(row["key"]) if row["rounds"] else None,
+        "branch": pull["branch"]
+        if pull
+        else task_branch_name(row["key"])
+        if row["rounds"]
+        else None,
         "pull_request": pull if pull and pull["number"] else None,
         "evidence": row["evidence"] or [],
     }

@@ -10,7 +10,7 @@ from wakeful.foundation.text import quote
 from wakeful.schemas.api import AgentView
 from wakeful_api.backend import BackendDep
 from wakeful_api.projects import agent_pool
-from wakeful_api.queries.projects import agent_views
+from wakeful_api.queries.projects import list_agent_views
 from wakeful_api.routes.paging import PageDep
 
 
@@ -20,7 +20,7 @@ async def list_agents(
 ) -> Response[list[AgentView]]:
     """List the project's agents, by module."""
     async with backend.read(project) as (db, loaded):
-        return page.respond((await agent_views(db, loaded))[page.after :][: page.limit])
+        return page.respond((await list_agent_views(db, loaded))[page.after :][: page.limit])
 
 
 @post("/{project:str}/agents/{agent:str}/rearm", status_code=200)
@@ -33,7 +33,7 @@ async def rearm_agent(
         if locked is None:
             raise NotFoundError(f"There is no agent {quote(agent)}.")
         await tx.apply(user_actions.rearm(locked))
-        return (await agent_views(tx.db, tx.project, agent))[0]
+        return (await list_agent_views(tx.db, tx.project, agent))[0]
 
 
 @post("/{project:str}/modules/{module:str}/parallelize")
@@ -43,4 +43,4 @@ async def parallelize_module(
     """Add an agent to a module, with the same limits as the module's first agent."""
     async with backend.change(project) as tx:
         name = await agent_pool.parallelize(tx, module)
-        return (await agent_views(tx.db, tx.project, name))[0]
+        return (await list_agent_views(tx.db, tx.project, name))[0]

@@ -15,7 +15,7 @@ from wakeful.foundation.errors import ConflictError, NotFoundError
 from wakeful.schemas.api import ApprovalView, Deny
 from wakeful_api.backend import Backend, BackendDep
 from wakeful_api.queries.approvals import set_approval_status
-from wakeful_api.queries.projects import approval_views
+from wakeful_api.queries.projects import list_approval_views
 from wakeful_api.routes.paging import PageDep, PathId
 
 
@@ -28,7 +28,7 @@ async def list_approvals(
 ) -> Response[list[ApprovalView]]:
     """List the project's approvals, oldest first."""
     async with backend.read(project) as (db, loaded):
-        approvals = await approval_views(db, loaded, status=status)
+        approvals = await list_approval_views(db, loaded, status=status)
     approvals = [approval for approval in approvals if approval.id > page.after][: page.limit]
     return page.respond(approvals, approvals[-1].id if approvals else None)
 
@@ -57,7 +57,7 @@ async def _decide(
 ) -> ApprovalView:
     """Record the user's decision on a waiting approval, and apply it to the task."""
     async with backend.change(project) as tx:
-        approval = next(iter(await approval_views(tx.db, tx.project, id=id)), None)
+        approval = next(iter(await list_approval_views(tx.db, tx.project, id=id)), None)
         if approval is None:
             raise NotFoundError(f"There is no approval {id}.")
         if approval.status != "waiting":

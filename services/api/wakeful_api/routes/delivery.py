@@ -75,7 +75,7 @@ async def revert(
         if tx.project.settings.opens_pull_requests:
             raise ConflictError(f"{key} is merged into base. Revert its pull request on the forge.")
         # This raises if done tasks come after this one, unless `cascade` reverts them too.
-        await tasks.to_revert_with(tx.db, task, cascade=cascade)
+        await tasks.done_dependents(tx.db, task, cascade=cascade)
         return await _queue_request(tx, "revert", {"key": key, "cascade": cascade})
 
 

@@ -12,7 +12,7 @@ from litestar.response import ServerSentEvent, ServerSentEventMessage
 from wakeful.db import tokens
 from wakeful.db.connection import DatabaseUnavailableError
 from wakeful.domain.model import Project
-from wakeful.runtime.background_tasks import wait
+from wakeful.runtime.background_tasks import wait_and_clear
 from wakeful.schemas.api import EventView
 from wakeful.schemas.tokens import Caller
 from wakeful_api.auth.caller import caller
@@ -56,7 +56,7 @@ async def _stream_events(
                 async with backend.database.connection() as db:
                     unsent = await list_events_after(db, project.id, last, 500)
                     # Check access after reading, so that no event later than a revocation is sent.
-                    if not await tokens.is_still_admitted(db, reader):
+                    if not await tokens.is_still_valid(db, reader):
                         return
                     events = unsent
             for event in events:
@@ -64,4 +64,4 @@ async def _stream_events(
                 yield ServerSentEventMessage(data=msgspec.json.encode(event).decode(), id=event.id)
             if not events:
                 yield ServerSentEventMessage(data=None, comment="waiting")
-                await wait(wakeup, POLL_SECONDS)
+                await wait_and_clear(wakeup, POLL_SECONDS)

@@ -21,7 +21,7 @@ async def health() -> dict[str, str]:
 @get("/readyz")
 async def readiness(backend: BackendDep) -> dict[str, str]:
     """Report whether Postgres answers, which is all that the api needs."""
-    if not await backend.database.answers():
+    if not await backend.database.is_reachable():
         raise DatabaseUnavailableError("it does not answer")
     return {"status": "ok"}
 

@@ -14,13 +14,13 @@ from wakeful.git.remote import check_address
 from wakeful.schemas import backlog
 from wakeful.schemas.api import Import, Imported, NewProject, Pause, ProjectView, Report
 from wakeful.settings import Layers, parse
-from wakeful.settings.reading import find
+from wakeful.settings.parsing import find
 from wakeful_api.backend import Backend, BackendDep
 from wakeful_api.importer.backlog_import import import_backlog
 from wakeful_api.projects import activation
 from wakeful_api.projects.registration import register
 from wakeful_api.queries.agents import lock_agent_states
-from wakeful_api.queries.projects import project_view
+from wakeful_api.queries.projects import load_project_view
 from wakeful_api.queries.registry import delete_project, search_projects
 from wakeful_api.queries.tasks import has_tasks_under_way, list_sources
 from wakeful_api.report import build_report
@@ -57,7 +57,7 @@ async def list_projects(
     """List the projects by name. With `repo`, list only the project of that repository."""
     async with backend.database.connection() as db, db.transaction(isolation="repeatable_read"):
         projects = await search_projects(db, repo, page.after, page.limit)
-        return page.respond([await project_view(db, project) for project in projects])
+        return page.respond([await load_project_view(db, project) for project in projects])
 
 
 @get("/{project:str}")
@@ -160,7 +160,7 @@ async def show_report(backend: BackendDep, project: FromPath[str]) -> Report:
 async def finish_run(backend: BackendDep, project: FromPath[str]) -> ProjectView:
     """Record that a run has ended, which sends a notification to each `notify` address."""
     async with backend.change(project) as tx:
-        view = await project_view(tx.db, tx.project)
+        view = await load_project_view(tx.db, tx.project)
         counts = ", ".join(f"{count} {status}" for status, count in sorted(view.counts.items()))
         message = f"{counts or 'No tasks'}."
         if view.day_cost_micros is not None:
@@ -171,4 +171,4 @@ async def finish_run(backend: BackendDep, project: FromPath[str]) -> ProjectView
 
 async def _load_view(backend: Backend, project: str) -> ProjectView:
     async with backend.read(project) as (db, loaded):
-        return await project_view(db, loaded)
+        return await load_project_view(db, loaded)

@@ -8,7 +8,7 @@ from wakeful.db import pulls, tasks
 from wakeful.domain.model import Status
 from wakeful.domain.transitions import user_actions
 from wakeful.foundation.errors import ConflictError, InvalidError
-from wakeful.foundation.keys import free_key, make_key
+from wakeful.foundation.keys import make_key, reserve_unique_key
 from wakeful.foundation.text import dollars, quote
 from wakeful.schemas.api import LogChunk, NewTask, TaskDetail, TaskView, Unblock
 from wakeful.schemas.backlog import BacklogTask, validate_task
@@ -39,7 +39,7 @@ async def add_task(
             raise ConflictError(f'There is already a task "{key}".')
         if unknown := [after for after in task.after if after not in taken]:
             raise InvalidError(f"It comes after {quote(unknown[0])}, which is not a task.")
-        key = free_key(key, taken)
+        key = reserve_unique_key(key, taken)
         story = await find_story_id(tx.db, tx.project.id, task.story) if task.story else None
         position = await find_next_block(tx.db, tx.project.id)
         await save_drafts(tx, [TaskDraft(key, task, task.after, story, position)])
@@ -121,7 +121,7 @@ async def reopen_task(
     async with backend.change(project) as tx:
         task = await tasks.lock(tx.db, tx.project.id, key)
         await tx.apply(user_actions.reopen(task))
-        await agent_pool.staff(tx, [task.module])
+        await agent_pool.add_missing_agents(tx, [task.module])
         return await load_task_detail(tx.db, tx.project.id, key)
 
 

@@ -29,7 +29,7 @@ async def add_token(backend: BackendDep, data: JSONBody[NewToken]) -> IssuedToke
 async def list_tokens(backend: BackendDep, page: PageDep) -> Response[list[TokenView]]:
     """List the names and rights of the tokens. A read-only token may not do this."""
     async with backend.database.connection() as db:
-        return page.respond((await tokens.views(db))[page.after :][: page.limit])
+        return page.respond((await tokens.list_all(db))[page.after :][: page.limit])
 
 
 @delete("/tokens/{name:str}")

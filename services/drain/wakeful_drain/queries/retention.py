@@ -1,12 +1,12 @@
 """Deletes old rows that nothing will need again. Events and the bundles of landings are kept."""
 
 from wakeful.db.connection import Database
-from wakeful.db.tasks import IS_OVER
+from wakeful.db.tasks import IS_TERMINAL
 
 KEPT_DAYS = 30
 
 _OLD = f"< now() - interval '{KEPT_DAYS} days'"
-_FINISHED = f"t.{IS_OVER} AND t.changed_at {_OLD}"
+_FINISHED = f"t.{IS_TERMINAL} AND t.changed_at {_OLD}"
 _DELETIONS = (
     f"DELETE FROM logs USING tasks t WHERE t.id = logs.task AND {_FINISHED}",
     # A task's latest work is never deleted, because `task diff`, revert and reopen read it.

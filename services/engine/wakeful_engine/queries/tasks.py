@@ -1,7 +1,7 @@
 """The query for the finished tasks that a coder's prompt lists."""
 
 from wakeful.db.connection import Connection
-from wakeful.db.tasks import SATISFIES
+from wakeful.db.tasks import RELEASES_DEPENDENTS
 from wakeful.domain.model import Sha
 
 _EARLIER_TASKS = f"""
@@ -11,7 +11,7 @@ _EARLIER_TASKS = f"""
             SELECT id, false FROM tasks
             WHERE status = 'done' AND story = (SELECT story FROM tasks WHERE id = $1)
             ORDER BY changed_at DESC LIMIT $2)
-    ) near JOIN tasks USING (id) WHERE {SATISFIES}
+    ) near JOIN tasks USING (id) WHERE {RELEASES_DEPENDENTS}
     GROUP BY 1, 2 ORDER BY bool_or(needed) DESC, max(changed_at) DESC LIMIT $2"""
 
 

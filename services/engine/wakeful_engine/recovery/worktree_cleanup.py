@@ -11,7 +11,8 @@ from wakeful.db import bundles, projects, tasks
 from wakeful.domain.model import Project
 from wakeful.domain.transitions import agents as transitions
 from wakeful.foundation.errors import NotFoundError, WakefulError
-from wakeful.git.checkout import remove, remove_old_spares, retire
+from wakeful.git.checkout_pool import keep_as_spare, remove_old_spares
+from wakeful.git.removal import remove_folder
 from wakeful.git.snapshot import ChangeTooLargeError
 from wakeful.runtime.service_context import ServiceContext
 from wakeful_engine.queries.projects import find_existing_projects, was_project_removed
@@ -52,7 +53,7 @@ async def _clean_up_unknown_project(service: ServiceContext, id: UUID) -> None:
     async with service.database.connection() as db:
         removed = await was_project_removed(db, id)
     if removed:
-        await remove(service.workspace.folder / str(id))
+        await remove_folder(service.workspace.folder / str(id))
 
 
 async def _clean_up_project(service: ServiceContext, id: UUID, folders: list[Path]) -> None:
@@ -91,7 +92,7 @@ async def _save_or_remove(service: ServiceContext, project: Project, worktree: W
     state = worktree.read_state()
     if state is None:
         if time.time() - worktree.folder.stat().st_mtime > _NEW_FOLDER_SECONDS:
-            await remove(worktree.folder)
+            await remove_folder(worktree.folder)
         return
     async with service.database.connection() as db:
         status = (await load_round_statuses(db, [state.round])).get(state.round)
@@ -104,8 +105,8 @@ async def _save_or_remove(service: ServiceContext, project: Project, worktree: W
         worktree.delete_state()
         # Reuse the checkout only if it passed. A user may still have a shell in one that failed.
         if status.passed:
-            retire(worktree.mirror, worktree.tree)
-        await remove(worktree.folder)
+            keep_as_spare(worktree.mirror, worktree.tree)
+        await remove_folder(worktree.folder)
 
 
 async def _salvage_files(

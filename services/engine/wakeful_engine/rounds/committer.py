@@ -57,7 +57,7 @@ async def end_rounds(tx: UnitOfWork, rounds: Sequence[FinishedRound]) -> None:
     task_by_id = await tasks.lock_all(tx.db, [record.task for record in records])
     # An attempt that no longer holds its task has an outcome already, such as a user's cancel.
     released = [r.attempt for r in records if not _is_held_by(task_by_id[r.task], r.attempt)]
-    outcomes = await attempts.outcomes(tx.db, released) if released else {}
+    outcomes = await attempts.load_outcomes(tx.db, released) if released else {}
     ended = []
     for finished in rounds:
         record, saved = finished.record, finished.saved

@@ -11,8 +11,8 @@ from wakeful.foundation.text import tail
 from wakeful.git.command import GitError
 from wakeful.git.mirror import Mirror
 from wakeful.git.remote import retry_delays
-from wakeful.git.snapshot import undo_edits, untracked
-from wakeful.git.workspace import base_of
+from wakeful.git.snapshot import list_untracked, undo_edits
+from wakeful.git.workspace import resolve_base
 from wakeful.runtime.job_context import JobContext
 from wakeful.sandbox import Sandbox
 from wakeful.toolchain import Toolchain, find_toolchain
@@ -42,7 +42,7 @@ async def prepare_worktree(
     project, mirror, settings, work = job.project, job.mirror, job.project.settings, task.work
     worktree = Worktree(mirror, record.worktree)
     heads = await _fetch_with_retries(mirror, log)
-    _, base = base_of(project, settings, heads)
+    _, base = resolve_base(project, settings, heads)
     tip = await find_start_point(job, task, heads)
     noop = settings.coder == "noop"
     toolchain = Toolchain(None, None) if noop else await find_toolchain(mirror, base, settings)
@@ -70,7 +70,7 @@ async def prepare_worktree(
             log(f"{failure}\n")
         # Nothing that setup edited or created belongs in the coder's change.
         await undo_edits(mirror, start, worktree.tree)
-        leave_out = await untracked(mirror, start, worktree.tree)
+        leave_out = await list_untracked(mirror, start, worktree.tree)
     state = WorktreeState(record.id, tip, start, leave_out)
     worktree.write_state(state)
     return PreparedWorktree(state, sandbox, toolchain, conflicts, failure)

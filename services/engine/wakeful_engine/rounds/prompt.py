@@ -9,7 +9,7 @@ from wakeful.db import tasks
 from wakeful.domain.model import Sha, Task, TaskSpec
 from wakeful.foundation.lru_cache import LruCache
 from wakeful.foundation.text import listed, one_line
-from wakeful.git.command import GitError, fields
+from wakeful.git.command import GitError, split_fields
 from wakeful.git.mirror import Mirror
 from wakeful.runtime.job_context import JobContext
 from wakeful.settings import Settings
@@ -109,7 +109,7 @@ def _format_rules(spec: TaskSpec, prepared: PreparedWorktree, settings: Settings
 async def _describe_changed_files(mirror: Mirror, commit: Sha) -> str:
     async def ask_git() -> str:
         listing = await mirror.git("diff-tree", "-r", "-z", "--name-only", "--no-commit-id", commit)
-        files = [os.fsencode(path).decode(errors="replace") for path in fields(listing)]
+        files = [os.fsencode(path).decode(errors="replace") for path in split_fields(listing)]
         return one_line(listed(files, _MAX_FILES_PER_TASK)) or _NO_FILES
 
     try:

@@ -7,7 +7,7 @@ import structlog
 from msgspec import Struct
 
 from wakeful.branching.pull_stacks import NoStartPointError
-from wakeful.coders import Coder, choose, new_job
+from wakeful.coders import Coder, choose_coder, new_job
 from wakeful.db import attempts
 from wakeful.db.connection import DatabaseUnavailableError, retry_while_down
 from wakeful.db.leases import Lease
@@ -18,8 +18,8 @@ from wakeful.domain.model import Outcome, Task
 from wakeful.domain.round_results import RoundResult
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import duration
-from wakeful.git.checkout import remove
 from wakeful.git.command import RemoteError
+from wakeful.git.removal import remove_folder
 from wakeful.git.snapshot import ChangeTooLargeError
 from wakeful.runtime.job_context import JobContext
 from wakeful_engine.queries.rounds import RoundRecord
@@ -102,7 +102,7 @@ class Round:
         """Store output and costs as they come. Return once the task is cancelled or over budget."""
         while True:
             await asyncio.sleep(MONITOR_SECONDS)
-            if self._allowance.is_passed(self._recorder.cost_micros):
+            if self._allowance.is_exceeded_by(self._recorder.cost_micros):
                 return self._out_of_budget_result()
             if outcome := await self._flush_and_read_outcome():
                 return round_results.Stopped(outcome.reason)
@@ -110,20 +110,20 @@ class Round:
     async def _flush_and_read_outcome(self) -> Outcome | None:
         """Store new output, and return the attempt's outcome. Return None if Postgres is down."""
         database, attempt = self._job.database, self._record.attempt
-        if self._recorder.has_news:
+        if self._recorder.has_unstored:
             return await database.flush_and_read(
-                self._recorder, lambda tx: attempts.outcome(tx.db, attempt)
+                self._recorder, lambda tx: attempts.load_outcome(tx.db, attempt)
             )
         with suppress(DatabaseUnavailableError):
             async with database.unfenced.connection() as db:
-                return await attempts.outcome(db, attempt)
+                return await attempts.load_outcome(db, attempt)
         return None
 
     async def _prepare_and_run(self, locks: AsyncExitStack) -> RoundResult:
         """Choose the coder, prepare the worktree and run. Every error becomes a result."""
         try:
             try:
-                coder = None if self._settings.coder == "noop" else choose(self._settings)
+                coder = None if self._settings.coder == "noop" else choose_coder(self._settings)
             except WakefulError as error:
                 return round_results.Unavailable(str(error))
             reservation = self._reservation or await self._job.database.unfenced.read(
@@ -181,7 +181,7 @@ class Round:
         """Check that a file can be written and committed, then discard the worktree."""
         (self._worktree.tree / "wakeful-noop.txt").write_text("Written by the noop coder.\n")
         await self._worktree.save(prepared.state)
-        await remove(self._worktree.folder)
+        await remove_folder(self._worktree.folder)
         return round_results.SmokeTested()
 
     async def _save_work(self, result: RoundResult) -> tuple[RoundResult, SavedWork | None]:

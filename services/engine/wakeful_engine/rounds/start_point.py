@@ -4,7 +4,7 @@ from wakeful.branching.earlier_targets import missing_dependency_reason
 from wakeful.branching.pull_stacks import NoStartPointError, PullStack, StackBuilder
 from wakeful.db import bundles
 from wakeful.domain.model import Sha, Task
-from wakeful.git.workspace import base_of
+from wakeful.git.workspace import resolve_base
 from wakeful.runtime.job_context import JobContext
 
 
@@ -14,7 +14,7 @@ async def find_start_point(job: JobContext, task: Task, heads: dict[str, Sha]) -
     Without pull requests it is the target's tip, or base's tip while there is no target yet.
     """
     project, settings = job.project, job.project.settings
-    _, base = base_of(project, settings, heads)
+    _, base = resolve_base(project, settings, heads)
     if settings.opens_pull_requests:
         return await _find_stacked_start_point(job, task, base)
     tip = heads.get(settings.target, base)
@@ -29,7 +29,7 @@ async def _find_stacked_start_point(job: JobContext, task: Task, base: Sha) -> S
     stack = await job.database.read(lambda tx: PullStack.read(tx.db, project.id, task.id))
     if stack.landed_parents(task.id):
         # A dependency may have been merged since the caller fetched.
-        _, base = base_of(project, project.settings, await mirror.fetch())
+        _, base = resolve_base(project, project.settings, await mirror.fetch())
     start = await StackBuilder(job, stack).start_point(task.id, base)
     if start.parent and start.commit != (parent_head := start.included_heads[start.parent]):
         # The commit was made here and is on no branch, so other hosts need it from Postgres.

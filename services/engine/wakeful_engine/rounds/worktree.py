@@ -15,10 +15,11 @@ from msgspec import Struct
 
 from wakeful.domain.model import Project, Sha, Snapshot, Task
 from wakeful.foundation import locks
-from wakeful.foundation.text import token
-from wakeful.git.checkout import branch_of, check_out, remove
+from wakeful.foundation.text import safe_name
+from wakeful.git.checkout import check_out, task_branch_name
 from wakeful.git.mirror import Bundle, Mirror
-from wakeful.git.snapshot import snapshot, without
+from wakeful.git.removal import remove_folder
+from wakeful.git.snapshot import remove_paths, snapshot
 from wakeful.git.workspace import Workspace
 
 
@@ -51,7 +52,7 @@ class SavedWork(Struct, frozen=True):
 
 def attempt_folder(workspace: Workspace, project: Project, task: Task, attempt: UUID) -> Path:
     """Return the attempt's own folder, so that a dead attempt's files are never in its way."""
-    return workspace.worktrees(project.id) / f"{token(task.key)}-{attempt.hex[:8]}"
+    return workspace.worktrees(project.id) / f"{safe_name(task.key)}-{attempt.hex[:8]}"
 
 
 class Worktree:
@@ -103,11 +104,11 @@ class Worktree:
                 # Git keeps a file that the task edited and base deleted, and adds no conflict
                 # markers to it. Remove it, so that the deletion is not silently undone.
                 before, after = [set(await self.mirror.files(side)) for side in (work.base, base)]
-                tree = await without(self.mirror, tree, (before - after) & set(conflicts))
+                tree = await remove_paths(self.mirror, tree, (before - after) & set(conflicts))
             start = await self.mirror.commit(tree, base, f"Work so far on {key}\n")
         self.delete_state()
-        await remove(self.tree)
-        await check_out(self.mirror, start, self.tree, branch_of(key))
+        await remove_folder(self.tree)
+        await check_out(self.mirror, start, self.tree, task_branch_name(key))
         return start, conflicts
 
     async def save(self, state: WorktreeState) -> SavedWork:

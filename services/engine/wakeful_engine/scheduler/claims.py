@@ -44,7 +44,7 @@ class ClaimTransaction:
         return [started.lease.token for started in self.started_rounds]
 
     async def advance_agents(self, tx: UnitOfWork) -> None:
-        """Resume each of `tx.agents`, then claim tasks for those that are idle.
+        """Resume each of `tx.woken_agents`, then claim tasks for those that are idle.
 
         Transitions are written just before the commit, so no query here sees their effects.
         """
@@ -70,15 +70,15 @@ class ClaimTransaction:
 
         An agent whose task was sent back starts its next round, and is not returned.
         """
-        submitted = [a.state.attempt for a in tx.agents if isinstance(a.state, AwaitingGate)]
-        progress = await attempts.with_tasks(tx.db, submitted) if submitted else {}
+        submitted = [a.state.attempt for a in tx.woken_agents if isinstance(a.state, AwaitingGate)]
+        progress = await attempts.load_with_tasks(tx.db, submitted) if submitted else {}
         # Lock only the tasks that will be written, because the gates lock several tasks at a time.
         sent_back = [id for id, (task, outcome) in progress.items() if not (outcome or task.stage)]
         if sent_back:
             await tasks.lock_all(tx.db, [progress[attempt][0].id for attempt in sent_back])
-            progress |= await attempts.with_tasks(tx.db, sent_back)
+            progress |= await attempts.load_with_tasks(tx.db, sent_back)
         agents = []
-        for agent in tx.agents:
+        for agent in tx.woken_agents:
             if isinstance(agent.state, AwaitingGate):
                 attempt = agent.state.attempt
                 task, outcome = progress[attempt]

@@ -117,6 +117,6 @@ class Scheduler:
             # The commit may have succeeded although its reply was lost. If the leases exist, it
             # did, and this engine must run the rounds.
             tokens, database = claims.lease_tokens, self._service.database
-            if not tokens or not await database.read(lambda db: leases.held(db, tokens)):
+            if not tokens or not await database.read(lambda db: leases.still_held(db, tokens)):
                 raise
         return tx.project

@@ -13,7 +13,7 @@ do its job raises `GateFault`. Nothing here uses the database: all that the chec
 """
 
 from wakeful_gates.checks.context import Baselines, CheckContext, GateFault, ReviewBudgetError
-from wakeful_gates.checks.pipeline import judge, keeps_gains, retest, retest_together
+from wakeful_gates.checks.pipeline import judge, new_passes_survive, retest, retest_together
 from wakeful_gates.checks.preflight import BaseReport, check_base
 
 __all__ = [
@@ -24,7 +24,7 @@ __all__ = [
     "ReviewBudgetError",
     "check_base",
     "judge",
-    "keeps_gains",
+    "new_passes_survive",
     "retest",
     "retest_together",
 ]

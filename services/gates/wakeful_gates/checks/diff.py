@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from wakeful.domain.model import Sha
-from wakeful.git.command import fields
+from wakeful.git.command import split_fields
 from wakeful.git.mirror import Mirror
 
 _FILE_MODE = "100"
@@ -39,7 +39,7 @@ class Diff(Struct, frozen=True):
 
 
 async def read_diff(mirror: Mirror, base: Sha, commit: Sha) -> Diff:
-    listing = fields(await mirror.git("diff-tree", "-r", "-z", "--no-renames", base, commit))
+    listing = split_fields(await mirror.git("diff-tree", "-r", "-z", "--no-renames", base, commit))
     sides = {}
     for metadata, path in zip(listing[::2], listing[1::2], strict=True):
         old_mode, new_mode, old, new, _ = metadata[1:].split()
@@ -58,7 +58,7 @@ async def read_diff(mirror: Mirror, base: Sha, commit: Sha) -> Diff:
 async def list_regular_files(mirror: Mirror, commit: Sha, *paths: str) -> dict[str, Sha]:
     """Return the blob id of every file, or only of `paths`, leaving out links and submodules."""
     listing = await mirror.git("ls-tree", "-r", "-z", commit, "--", *paths)
-    entries = (entry.split("\t", 1) for entry in fields(listing))
+    entries = (entry.split("\t", 1) for entry in split_fields(listing))
     return {path: header.split()[2] for header, path in entries if header.startswith(_FILE_MODE)}
 
 

@@ -75,7 +75,7 @@ async def retest_together(
     return _redact_and_limit(result, [])
 
 
-async def keeps_gains(
+async def new_passes_survive(
     context: CheckContext, works: Sequence[Snapshot], base: Sha, commit: Sha
 ) -> bool:
     """Return whether each test that one of `works` added or fixed still passes in `commit`.

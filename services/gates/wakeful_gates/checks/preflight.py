@@ -20,7 +20,7 @@ class BaseReport(Struct, frozen=True, kw_only=True):
 
     refusal: str | None = None
     """Why no coder should start, and what to do about it. None if the run may start."""
-    red: bool = False
+    tests_fail: bool = False
     """True if the refusal is for failing tests, which `allow_red_base` overrides."""
     summary: str = ""
     warnings: list[str] = []
@@ -55,7 +55,9 @@ async def check_base(context: CheckContext, commit: Sha) -> BaseReport:
     if run.tests == {} and run.status in (0, _PYTEST_FOUND_NO_TESTS):
         return replace(report, warnings=["Base has no tests, so the first task must add some."])
     if run.status != 0:
-        return replace(report, refusal=f"The tests already fail on base. {run.details}", red=True)
+        return replace(
+            report, refusal=f"The tests already fail on base. {run.details}", tests_fail=True
+        )
     if run.tests is None and settings.junit:
         problem = f'`{test}` wrote no readable JUnit report to "{settings.junit}".'
         advice = "Set junit to the report's path from the repository's root."

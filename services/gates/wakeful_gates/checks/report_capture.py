@@ -18,7 +18,7 @@ import msgspec
 from msgspec import Struct
 
 from wakeful.sandbox import Exit, Sandbox
-from wakeful.sandbox.variables import inherited
+from wakeful.sandbox.variables import inherited_variables
 from wakeful.settings import Settings
 from wakeful_gates.checks import report_parsers
 from wakeful_gates.checks.go_rust_results import parse_go_output, parse_rust_output, ran_no_test
@@ -162,7 +162,7 @@ def _report_variables(plan: RunPlan, settings: Settings, report_file: Path) -> d
         )
     if plan.go:
         added["GOFLAGS"] = "-v -count=1"
-    existing = inherited(settings.env, confined=True)
+    existing = inherited_variables(settings.env, confined=True)
     return {name: f"{existing.get(name, '')} {value}".strip() for name, value in added.items()}
 
 

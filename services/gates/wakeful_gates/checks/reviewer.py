@@ -8,7 +8,7 @@ import importlib
 import re
 import uuid
 
-from wakeful.coders import as_reviewer, choose, new_job
+from wakeful.coders import as_reviewer, choose_coder, new_job
 from wakeful.coders.safe_open import open_regular
 from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import TaskSpec
@@ -57,7 +57,7 @@ async def find_reviewer_problem(context: CheckContext, commit: str) -> str | Non
     settings = context.settings
     try:
         if coder_settings := as_reviewer(settings):
-            coder = await asyncio.to_thread(choose, coder_settings)
+            coder = await asyncio.to_thread(choose_coder, coder_settings)
             return await coder.problem(await context.clean_checkout(commit, role="coder"))
         models = await asyncio.to_thread(importlib.import_module, "wakeful.coders.models")
         await asyncio.to_thread(models.make_model, _model_name(settings), settings.model_url)
@@ -96,7 +96,7 @@ async def _ask_model(context: CheckContext, prompt: str) -> str:
             messages = [ModelRequest.user_text_prompt(prompt)]
             response = await models.ask(model, messages, {"max_tokens": tokens})
     except AgentRunError as error:
-        raise _fault_for(models.ending_for(error), budget) from error
+        raise _fault_for(models.classify_model_error(error), budget) from error
     if (cost := await asyncio.to_thread(models.price, name, url, response.usage)) is not None:
         context.spent(cost)
     return response.text or ""
@@ -106,7 +106,7 @@ async def _ask_coder(
     context: CheckContext, settings: Settings, spec: TaskSpec, diff: Diff, prompt: str
 ) -> str:
     """Run a coder in a checkout of the change, and return the answer that it writes to a file."""
-    coder = await asyncio.to_thread(choose, settings)
+    coder = await asyncio.to_thread(choose_coder, settings)
     # Take these from the target, or else the change could give orders to its own reviewer.
     instructions = [file.path for file in diff.files if _CODER_INSTRUCTIONS.search(file.path)]
     sandbox = await context.mixed_checkout(diff.commit, diff.base, instructions, role="coder")

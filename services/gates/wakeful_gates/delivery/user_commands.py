@@ -55,7 +55,7 @@ async def _check(job: JobContext, forges: ForgeClients) -> Answer:
 
     report = await run_check(job, lambda context: check_base(context, target.tip))
     warnings = [*branch.warnings, *report.warnings]
-    if report.refusal and not report.red:
+    if report.refusal and not report.tests_fail:
         raise WakefulError(report.refusal)
     if report.refusal and not settings.allow_red_base:
         raise WakefulError(f"{report.refusal}\n{_FAILING_BASE_ADVICE}")

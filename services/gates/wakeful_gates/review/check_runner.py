@@ -14,8 +14,9 @@ from wakeful.db.leases import LeaseLostError
 from wakeful.db.output_recorder import OutputRecorder
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.locks import lock, try_lock
-from wakeful.git.checkout import remove, remove_old_spares, retire
-from wakeful.git.workspace import Workspace, base_of
+from wakeful.git.checkout_pool import keep_as_spare, remove_old_spares
+from wakeful.git.removal import remove_folder
+from wakeful.git.workspace import Workspace, resolve_base
 from wakeful.runtime.job_context import JobContext
 from wakeful.toolchain import find_toolchain
 from wakeful_gates.checks import CheckContext, GateFault, ReviewBudgetError
@@ -66,7 +67,7 @@ async def remove_abandoned(workspace: Workspace) -> None:
                 if time.time() - folder.stat().st_mtime > 10:
                     with try_lock(folder / "lock") as held:
                         if held is not None:
-                            await remove(folder)
+                            await remove_folder(folder)
 
 
 async def _run_once(
@@ -77,7 +78,7 @@ async def _run_once(
 ) -> T:
     project, settings, mirror = job.project, job.project.settings, job.mirror
     # Setup and tests are detected on base, where no task can have changed them.
-    _, base = base_of(project, settings, await mirror.latest_heads())
+    _, base = resolve_base(project, settings, await mirror.latest_heads())
     folder = job.workspace.checkouts(project.id) / uuid.uuid4().hex[:12]
     already_spent = (recorder.cost_micros or 0) if recorder else 0
     context = CheckContext(
@@ -95,11 +96,11 @@ async def _run_once(
         async with lock(folder / "lock"):
             result = await check(context)
             for tree in list(folder.glob("*/tree")):
-                retire(mirror, tree)
+                keep_as_spare(mirror, tree)
             return result
     finally:
         # Deleting what setup installed can take seconds, which the verdict need not wait for.
-        job.cleanup_tasks.start(remove(folder))
+        job.cleanup_tasks.start(remove_folder(folder))
 
 
 class _StoredBaselines:

@@ -75,7 +75,7 @@ class _Review:
         checks = asyncio.create_task(self._run_checks())
         try:
             while not (await asyncio.wait([checks], timeout=WATCH_SECONDS))[0]:
-                if self._allowance.is_passed(self._recorder.cost_micros):
+                if self._allowance.is_exceeded_by(self._recorder.cost_micros):
                     return self._out_of_budget()
                 if not await self._flush_and_check_current():
                     return None

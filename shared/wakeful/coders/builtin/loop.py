@@ -16,7 +16,7 @@ from pydantic_ai.settings import ModelSettings
 from wakeful.coders.builtin import tools
 from wakeful.coders.builtin.conversation import Conversation
 from wakeful.coders.log_format import LogFormatter
-from wakeful.coders.models import ask, ending_for, price
+from wakeful.coders.models import ask, classify_model_error, price
 from wakeful.coders.protocol import CoderJob
 from wakeful.coders.providers import TokenUsage, parse_model, price_tokens
 from wakeful.domain.round_results import CoderResult, Finished, GaveUp, Outage, OutOfBudget
@@ -107,9 +107,9 @@ class ToolLoop:
             except exceptions.ModelContextWindowExceededError as error:
                 self._context_limit = min(self._context_limit, self._conversation.tokens * 3 // 4)
                 if not self._compact():
-                    return ending_for(error)
+                    return classify_model_error(error)
             except exceptions.AgentRunError as error:
-                return ending_for(error)
+                return classify_model_error(error)
             except TimeoutError:
                 return Outage(f"The provider did not answer in {duration(CALL_SECONDS)}.")
             else:

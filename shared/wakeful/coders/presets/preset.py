@@ -19,7 +19,7 @@ from wakeful.coders.shell_commands import NOT_RUNNABLE
 from wakeful.domain.round_results import Asked, CoderResult, Outage, Unavailable
 from wakeful.foundation.text import tail
 from wakeful.sandbox import Exit, Grant, Sandbox
-from wakeful.sandbox.program_folders import installation
+from wakeful.sandbox.program_folders import installation_paths
 from wakeful.settings import Settings
 
 _POLL_SECONDS = 0.1
@@ -146,7 +146,7 @@ class Preset(ABC):
     def _locate(self) -> tuple[str, Grant]:
         """Return the program's path, and a grant that covers its installation and its login."""
         program, login = find_program(self.name), self.login_grant()
-        paths = [program, *installation(program)] if program else []
+        paths = [program, *installation_paths(program)] if program else []
         return str(program or self.name), Grant(login.variables, (*paths, *login.read), login.write)
 
     def _token_inodes(self) -> list[int]:

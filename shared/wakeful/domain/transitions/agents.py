@@ -216,9 +216,8 @@ def _wake_agent(transition: Transition) -> Transition:
 
 def _interrupt(task: Task, ending: round_results.Interrupted) -> Transition:
     """Block a task whose engine died, or with `retry`, requeue it the first time."""
-    message = (
-        f"Round {task.rounds} was interrupted: its engine died or lost touch. {ending.whereabouts}"
-    )
+    cause = f"Round {task.rounds} was interrupted: its engine died or lost touch."
+    message = f"{cause} {ending.where_work_is}"
     counted = replace(task, interruptions=task.interruptions + 1)
     if ending.retry and not task.interruptions:
         return requeue(counted, f"{message} It is retried once.")

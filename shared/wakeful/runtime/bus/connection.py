@@ -25,7 +25,7 @@ class BusUnavailableError(Exception):
     """NATS is down, or has lost a stream or a consumer."""
 
 
-def servers(urls: str) -> list[str]:
+def split_server_urls(urls: str) -> list[str]:
     """Split a comma-separated list of NATS URLs. A comma within a password is not a separator."""
     return [url for url in re.split(r"\s*,\s*(?=\w+://|$)", urls.strip()) if url]
 
@@ -34,7 +34,7 @@ class Bus:
     """One process's connection to JetStream."""
 
     def __init__(self, url: str, service: str) -> None:
-        self._servers = servers(url)
+        self._servers = split_server_urls(url)
         self._service = service
         self._client = Client()
         self._jetstream = self._client.jetstream()

@@ -17,9 +17,9 @@ from prometheus_client import Histogram
 from wakeful.db.connection import Database, DatabaseUnavailableError
 from wakeful.db.set_aside import set_message_aside
 from wakeful.foundation import failpoints
-from wakeful.runtime.background_tasks import BackgroundTasks, wait
+from wakeful.runtime.background_tasks import BackgroundTasks, wait_and_clear
 from wakeful.runtime.bus.connection import Bus, BusUnavailableError
-from wakeful.runtime.bus.streams import COMMITTED
+from wakeful.runtime.bus.streams import COMMITTED_HEADER
 from wakeful.schemas.messages import Message
 
 MAX_FAILURES = 5
@@ -117,7 +117,7 @@ class Consumer:
 
         If `seconds` is None, Postgres is never polled.
         """
-        await wait(self._subscribed, seconds)
+        await wait_and_clear(self._subscribed, seconds)
         if seconds:
             await poll()
 
@@ -166,6 +166,6 @@ class Consumer:
 
 def _observe_latency(delivered: Msg) -> None:
     with suppress(KeyError, ValueError):
-        seconds = time.time() - float((delivered.headers or {})[COMMITTED])
+        seconds = time.time() - float((delivered.headers or {})[COMMITTED_HEADER])
         # The commit was timed by Postgres, whose clock may be ahead of this host's.
         _LATENCY.observe(max(0, seconds))

@@ -2,9 +2,9 @@
 
 from nats.js.api import StreamConfig
 
-from wakeful.foundation.text import token
+from wakeful.foundation.text import safe_name
 
-COMMITTED = "Wakeful-Committed"
+COMMITTED_HEADER = "Wakeful-Committed"
 """The header that says when a message's outbox row was written, in seconds of Unix time."""
 
 _DAY = 86_400
@@ -29,7 +29,7 @@ STREAMS = (AGENTS, GATES, EVENTS)
 
 
 def agent_subject(project: str, agent: str) -> str:
-    return f"wakeful.agent.{project}.{token(agent)}"
+    return f"wakeful.agent.{project}.{safe_name(agent)}"
 
 
 def gate_subject(project: str) -> str:

@@ -73,7 +73,7 @@ class BranchDelivery:
             task = await tasks.load(tx.db, tx.project.id, key)
             if task.status != "done":
                 return {}  # The request is being repeated after a crash.
-            later = await tasks.to_revert_with(tx.db, task, cascade=cascade)
+            later = await tasks.done_dependents(tx.db, task, cascade=cascade)
             return await delivered_tasks.work_of(tx.db, tx.project.id, [key, *later])
 
         works = await self._job.database.read(load)

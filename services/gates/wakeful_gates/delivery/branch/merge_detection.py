@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from wakeful.domain.model import Sha
 from wakeful.git import history
-from wakeful.git.command import fields, line
+from wakeful.git.command import decode_line, split_fields
 from wakeful.git.history import Commit
 from wakeful.git.mirror import Mirror
 
@@ -48,7 +48,7 @@ async def detect_merged(
         return status
     edits = await _read_edits(mirror, [*status.unmerged, *candidates])
     ours = {path for commit in status.unmerged for path in edits[commit.sha]}
-    empty_blob = line(await mirror.git("hash-object", "--stdin"))
+    empty_blob = decode_line(await mirror.git("hash-object", "--stdin"))
     for candidate in [c for c in candidates if ours & edits[c.sha].keys()][:_MAX_CANDIDATES]:
         await _remove_merged(mirror, status, candidate, edits, empty_blob)
     return status
@@ -156,7 +156,7 @@ async def _read_edits(mirror: Mirror, commits: Sequence[Commit]) -> dict[Sha, Ed
     pairs = "".join(f"{commit.sha} {commit.parents[0]}\n" for commit in commits)
     options = ("--stdin", "--always", "-r", "-z", "--no-renames")
     edits: dict[Sha, Edits] = {}
-    listing = iter(fields(await mirror.git("diff-tree", *options, stdin=os.fsencode(pairs))))
+    listing = iter(split_fields(await mirror.git("diff-tree", *options, stdin=os.fsencode(pairs))))
     for field in listing:
         if not field.startswith(":"):
             current = edits.setdefault(field, {})

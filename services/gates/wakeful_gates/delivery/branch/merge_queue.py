@@ -22,7 +22,7 @@ from wakeful.domain.transitions import verdicts
 from wakeful.foundation.failpoints import Step
 from wakeful.git.command import GitError
 from wakeful.runtime.job_context import JobContext
-from wakeful_gates.checks import CheckContext, GateFault, keeps_gains, retest_together
+from wakeful_gates.checks import CheckContext, GateFault, new_passes_survive, retest_together
 from wakeful_gates.delivery.branch import pushing
 from wakeful_gates.delivery.branch.target_state import TargetState
 from wakeful_gates.delivery.commit_message import commit_message
@@ -137,7 +137,7 @@ class _MergeQueue:
             result = await retest_together(context, specs, tip, commit)
             if result.passed and len(batch) > 1:
                 works = [member.work for member in members]
-                return replace(result, passed=await keeps_gains(context, works, tip, commit))
+                return replace(result, passed=await new_passes_survive(context, works, tip, commit))
             return result
 
         try:

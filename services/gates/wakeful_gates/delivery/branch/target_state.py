@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from wakeful.db import targets
 from wakeful.domain.model import Sha
 from wakeful.domain.target import PendingPush, RecordedTarget
-from wakeful.git.workspace import base_of
+from wakeful.git.workspace import resolve_base
 from wakeful.runtime.job_context import JobContext
 
 
@@ -51,7 +51,7 @@ class TargetState(Struct, frozen=True):
 async def load_target_state(job: JobContext) -> TargetState:
     name = job.project.settings.target
     heads = await job.mirror.fetch()
-    base_name, base = base_of(job.project, job.project.settings, heads)
+    base_name, base = resolve_base(job.project, job.project.settings, heads)
     rows = await job.database.unfenced.read(lambda db: targets.load_all(db, job.project.id))
     recorded = {target.name: target for target in rows}
     own = recorded.pop(name, RecordedTarget(name, None, None))

@@ -22,7 +22,7 @@ from wakeful.foundation.errors import NotFoundError, WakefulError
 from wakeful.foundation.text import storable
 from wakeful.git.command import RemoteError
 from wakeful.git.mirror import Bundle
-from wakeful.git.workspace import base_of
+from wakeful.git.workspace import resolve_base
 from wakeful.runtime.job_context import JobContext
 from wakeful_gates import checks
 from wakeful_gates.review.check_runner import run_check
@@ -46,7 +46,9 @@ class PullContext:
     async def load(cls, job: JobContext, forge: Forge, stack: PullStack) -> "PullContext":
         """Fetch the branches. Look pull requests up first, so that base has each merged one."""
         heads = await job.mirror.fetch()
-        return cls(job, forge, stack, heads, *base_of(job.project, job.project.settings, heads))
+        return cls(
+            job, forge, stack, heads, *resolve_base(job.project, job.project.settings, heads)
+        )
 
     @property
     def builder(self) -> StackBuilder:
@@ -54,7 +56,9 @@ class PullContext:
 
     async def refetch(self) -> None:
         self.heads = await self.job.mirror.fetch()
-        self.base_name, self.base = base_of(self.job.project, self.job.project.settings, self.heads)
+        self.base_name, self.base = resolve_base(
+            self.job.project, self.job.project.settings, self.heads
+        )
 
     async def reload_stack(self, *also: int) -> None:
         self.stack = await self.read(lambda tx: PullStack.read(tx.db, tx.project.id, *also))

@@ -166,6 +166,6 @@ async def _still_contains(context: PullContext, head: Sha, pull: Pull) -> bool:
     mirror, merge = context.job.mirror, pull.merged_into.commit
     change = (await context.builder.restore_revision(pull.task)).change
     await context.job.restore(head)
-    if not await mirror.has(merge) or not await mirror.contains(head, merge):
+    if not await mirror.has_commit(merge) or not await mirror.contains(head, merge):
         return False
     return not await mirror.has_change(head, since=change.commit, change=change.base)

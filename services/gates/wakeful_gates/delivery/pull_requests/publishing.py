@@ -15,7 +15,7 @@ from wakeful.domain.pulls import Pull
 from wakeful.domain.transitions import pull_requests, verdicts
 from wakeful.forges import ForgeError
 from wakeful.foundation.errors import WakefulError
-from wakeful.git.checkout import branch_of
+from wakeful.git.checkout import task_branch_name
 from wakeful.git.command import RemoteError
 from wakeful_gates.delivery.pull_requests import cross_pr_conflicts, human_commits, pushing
 from wakeful_gates.delivery.pull_requests.context import PullContext, store_pull
@@ -70,7 +70,7 @@ async def _load_or_name_branch(context: PullContext, task: Task, tx: UnitOfWork)
         return pull if pull.state == "open" and not pull.merged_into else pull.renewed()
     # A branch that has the name already, and that we did not push, is somebody else's.
     taken = {*context.heads, *await pulls.branch_names(tx.db, tx.project.id)}
-    wanted = branch_of(task.key)
+    wanted = task_branch_name(task.key)
     names = [wanted, *(f"{wanted}-{number}" for number in range(2, len(taken) + 2))]
     return Pull(task=task.id, branch=next(name for name in names if name not in taken))
 

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Mapping
 
 from wakeful.foundation.errors import InvalidError, did_you_mean
-from wakeful.foundation.text import as_seen, without_login
+from wakeful.foundation.text import normalize_text, without_login
 from wakeful.settings import values
 from wakeful.settings.catalogue import CATALOGUE, Setting, Stored
 
@@ -44,7 +44,7 @@ def parse(written: Mapping[str, object]) -> Stored:
 def read_file(content: bytes, name: str = "wakeful.toml") -> Stored:
     """Parse the bytes of a settings file. `name` is what error messages call the file."""
     try:
-        written = tomllib.loads(as_seen(content.decode("utf-8-sig")))
+        written = tomllib.loads(normalize_text(content.decode("utf-8-sig")))
         for table, value in written.items():
             if isinstance(value, dict):
                 raise InvalidError(f"settings go at the top of the file, not under [{table}].")

@@ -21,7 +21,7 @@ from wakeful.runtime.lease_manager import LeaseManager
 @pytest.fixture
 def database(stack):
     async def open():
-        return Database(stack.postgres.url, service="test", patience=60)
+        return Database(stack.postgres.url, service="test", idle_timeout=60)
 
     database = stack.wait_on(open())
     yield database

@@ -3,7 +3,7 @@
 import json
 import shlex
 
-from wakeful.coders import choose, new_job
+from wakeful.coders import choose_coder, new_job
 from wakeful.domain.model import TaskSpec
 from wakeful.sandbox import Sandbox
 from wakeful.settings import Settings
@@ -25,7 +25,7 @@ class CoderHarness:
         )
 
     async def problem(self, **settings):
-        return await choose(Settings(**settings)).problem(self.sandbox(Settings(**settings)))
+        return await choose_coder(Settings(**settings)).problem(self.sandbox(Settings(**settings)))
 
     async def run(self, prompt="# Do the task", budget=None, **options):
         settings = Settings(**options)
@@ -39,7 +39,7 @@ class CoderHarness:
             log=self._write,
             spent=self.costs.append,
         )
-        return await choose(settings).run(job)
+        return await choose_coder(settings).run(job)
 
     def install(self, name, script="", folder="tools"):
         """Install a shell script that stands in for a coder's program."""
