@@ -21,7 +21,8 @@ _COLUMNS = f"""
     t.work_commit AS saved_commit,
     (SELECT key FROM stories WHERE id = t.story) AS story,
     coalesce((SELECT ready FROM stories WHERE id = t.story), true) AS ready,
-    ARRAY(SELECT (SELECT ARRAY[key, {tasks.RELEASES_DEPENDENTS}::text] FROM tasks WHERE id = d.after)
+    ARRAY(SELECT (SELECT ARRAY[key, {tasks.RELEASES_DEPENDENTS}::text]
+                  FROM tasks WHERE id = d.after)
           FROM dependencies d WHERE d.task = t.id ORDER BY d.after) AS after,
     (SELECT jsonb_build_object('branch', branch, 'number', number, 'url', url,
         'state', CASE WHEN inside IS NULL THEN state ELSE 'merged' END,
