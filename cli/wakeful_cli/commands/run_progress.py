@@ -42,16 +42,16 @@ class RunProgress:
             while True:
                 for warning in poll():
                     self._footer.echo([("Warning: ", "warning"), one_line(warning)])
-                has_unstored = self.print_new_events()
+                has_new_events = self.print_new_events()
                 if live:
-                    self._refresh_agents(has_unstored)
+                    self._refresh_agents(has_new_events)
                 if not self._project.view.busy and not watch:
                     return
                 if not self._project.view.busy and not announced:
                     tally = tables.tally(self._project.view)
                     self._footer.echo(f"Watching for new tasks ({tally}). Ctrl-C stops.")
                 announced = not self._project.view.busy
-                pause = POLL_SECONDS if has_unstored else min(pause * 1.15, _MAX_POLL_SECONDS)
+                pause = POLL_SECONDS if has_new_events else min(pause * 1.15, _MAX_POLL_SECONDS)
                 time.sleep(pause)
 
     def print_new_events(self) -> bool:
@@ -68,8 +68,8 @@ class RunProgress:
                 self._footer.echo(line)
         return True
 
-    def _refresh_agents(self, has_unstored: bool) -> None:
-        if has_unstored or not self._agents:
+    def _refresh_agents(self, has_new_events: bool) -> None:
+        if has_new_events or not self._agents:
             self._agents = self._project.agents()
         # A task passes from one stage to the next without an event.
         in_review = self._project.view.counts.get("in_review")

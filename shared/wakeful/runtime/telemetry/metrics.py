@@ -36,14 +36,14 @@ def workload(running: int, limit: int) -> list[Metric]:
     ]
 
 
-def exposition(service: str, read_gauges: Iterable[Metric], *, postgres: bool, nats: bool) -> bytes:
+def exposition(service: str, readings: Iterable[Metric], *, postgres: bool, nats: bool) -> bytes:
     """Return the body of /metrics: this process's counters, then the gauges of this scrape."""
     info: dict[tuple[str, ...], float] = {(service, version("wakeful")): 1.0}
     scraped = _FixedCollector(
         gauges("info", "The service and its version.", ["service", "version"], info),
         gauge("postgres_up", "Whether Postgres answers this process.", postgres),
         gauge("nats_up", "Whether JetStream answers this process.", nats),
-        *read_gauges,
+        *readings,
     )
     return generate_latest(REGISTRY) + generate_latest(scraped)
 
