@@ -12,8 +12,9 @@ from tests.delivery.fake_forge import FakeForge
 from tests.support.project import Project
 from tests.support.repository import Repository
 from wakeful import forges
-from wakeful.db import bundles, leases, tasks
+from wakeful.db import bundles, leases, pending_work, tasks
 from wakeful.db.leases import Lease
+from wakeful.domain.delivery import keeps_run_going
 from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import Snapshot
 from wakeful.domain.transitions import verdicts
@@ -113,6 +114,12 @@ class DeliveryHarness(Project):
         """Make the next poll of the forge due, and run the worker."""
         self.stack.sql("UPDATE projects SET forge_due = now() WHERE id = $1", self.id)
         return self.deliver()
+
+    async def keeps_run_going(self):
+        """Return the gates' part of `busy`. With no engine here, an agent is always busy."""
+        async with self.service.database.connection() as db:
+            ((project, pending, _),) = await pending_work.load_all(db, self.name)
+        return keeps_run_going(project, pending)
 
     def command(self, route, **body):
         """Have the worker carry out a user's command, and return the answer."""

@@ -2,6 +2,8 @@
 
 import pytest
 
+from wakeful_gates.delivery import worker
+
 DELIVER = "branch"
 TARGET = "wakeful/integration"
 
@@ -36,8 +38,21 @@ def test_a_push_that_was_made_and_not_recorded_lands_once(gates, crash_after_pus
     with pytest.raises(crash_after_push):
         gates.deliver()
     assert (gates.task("a")["stage"], gates.get()["busy"]) == ("landing", True)
+    gates.push(TARGET, {"mine.txt": "mine"})
     assert gates.deliver() == {"a": "done"}
-    assert gates.subjects(TARGET) == ["Do a"]
+    assert gates.subjects(TARGET) == ["Do a", "Edit by hand"]
+
+
+def test_a_refused_push_waits_until_sync_abandons_it(gates, monkeypatch):
+    monkeypatch.setattr(worker, "retry_delays", lambda _: ())
+    hook = gates.origin / "hooks/pre-receive"
+    hook.write_text("#!/bin/sh\necho Not today.\nexit 1\n")
+    hook.chmod(0o755)
+    gates.passes("a")
+    assert gates.deliver() == {"a": "in_review"}
+    assert "Not today." in gates.get()["landing_waits"]
+    gates.command("sync")
+    assert (gates.statuses(), gates.get()["landing_waits"]) == ({"a": "blocked"}, None)
 
 
 def test_the_target_is_rebuilt_on_a_base_that_moved_without_what_base_has_taken(gates):

@@ -104,7 +104,7 @@ def test_a_change_that_reaches_base_in_another_way_closes_its_pull_request(gates
     assert pull_of(gates, A).state == "closed"
 
 
-def test_a_push_that_was_made_and_not_recorded_gets_one_pull_request(gates, crash_after_push):
+def test_a_push_that_was_made_and_not_recorded_is_not_built_again(gates, crash_after_push):
     gates.passes("a")
     with pytest.raises(crash_after_push):
         gates.deliver()
@@ -113,7 +113,37 @@ def test_a_push_that_was_made_and_not_recorded_gets_one_pull_request(gates, cras
     assert (gates.tip(A), len(gates.forge.stored)) == (pushed, 1)
 
 
-def test_an_error_about_one_pull_request_is_announced_once_and_holds_up_no_other(gates, published):
+def test_a_pull_request_that_was_opened_and_not_recorded_is_found_again(gates, monkeypatch):
+    async def open_and_lose_the_answer(**fields):
+        await open_pull(**fields)
+        raise ForgeUnavailableError("The answer was lost.")
+
+    open_pull = gates.forge.open_pull
+    monkeypatch.setattr(gates.forge, "open_pull", open_and_lose_the_answer)
+    gates.passes("a")
+    gates.deliver()
+    assert gates.task("a")["pull_request"] is None
+    gates.poll()
+    assert list(gates.forge.stored) == [gates.task("a")["pull_request"]["number"]]
+
+
+def test_a_merge_is_recorded_although_a_later_lookup_meets_an_outage(gates, published):
+    gates.passes("b")
+    gates.deliver()
+    merge(gates, A)
+    gates.forge.errors_by_number[gates.forge.number_of(B)] = ForgeUnavailableError("Slow down.")
+    assert gates.poll() == {"a": "done", "b": "approved"}
+    assert gates.events("forge.waiting")
+
+
+def test_a_cancelled_tasks_pull_request_is_closed_although_base_is_gone(gates, published):
+    gates.git("-C", str(gates.origin), "branch", "--move", "main", "renamed")
+    gates.post("tasks/a/cancel")
+    assert gates.command("sync")["status"] == "done"
+    assert pull_of(gates, A).state == "closed"
+
+
+def test_an_error_about_one_pull_request_is_announced_and_holds_up_no_other(gates, published):
     gates.passes("b")
     gates.deliver()
     gates.forge.errors_by_number[published] = ForgeError("It is locked.")
@@ -139,6 +169,7 @@ def test_a_refused_token_ends_the_run_with_the_reason(gates):
     gates.deliver()
     project = gates.get()
     assert project["reason"] == project["landing_waits"] == "The token has expired."
+    assert not gates.stack.wait_on(gates.keeps_run_going())
 
 
 def test_an_issue_is_told_of_a_block_and_is_closed_after_the_merge(gates):

@@ -70,7 +70,7 @@ BY_NAME = {
     "round": [1],
     "pull": [Pull(task=1, branch="wakeful/task/a")],
     "budget_micros": [None],
-    **{name: ["Words."] for name in ("note", "message", "reason", "problem")},
+    **{name: ["Words."] for name in ("note", "message", "reason")},
 }
 
 

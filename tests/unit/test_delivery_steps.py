@@ -175,4 +175,6 @@ def test_pushes_that_an_earlier_release_stored_are_read_whole():
     landing = {"target": "t", "expected": None, "commit": "c", "built_on": "b", "task": 2}
     push = msgspec.convert(landing | {"beneath": [[1, "a"]]}, PendingPush)
     assert push.tasks == [(1, "a"), (2, "c")]
-    assert {"also_after", "pushing", "inside", "heard"} < set(Pull.__struct_encode_fields__)
+    columns = "task branch state marker number url also_after revision pushing inside merged_head"
+    columns += " pushed_at fits_base shown heard must_change unsettled problem"
+    assert set(columns.split()) <= set(Pull.__struct_encode_fields__)

@@ -206,7 +206,7 @@ class World(RuleBasedStateMachine):
             self.verdicts.append((id, submission, verdicts.Passed(), Settings()))
             self.a_verdict_arrives_late_or_again(len(self.verdicts) - 1)
 
-    @rule(fault=st.sampled_from([None, None, "outage", "token"]))
+    @rule(fault=st.sampled_from([None, None, None, "outage", "rate limit", "token"]))
     def the_forge_fails_or_recovers(self, fault):
         self.forge_fault = fault
 
@@ -258,9 +258,10 @@ class World(RuleBasedStateMachine):
             if step == "answer_request":
                 self.request = False
             elif self.forge_fault and not self.request:
-                outage = projects.forge_unavailable(*facts, "Down.", None)
+                asked = 1e9 if self.forge_fault == "rate limit" else None
+                outage = projects.forge_unavailable(*facts, "Down.", asked)
                 refusal = projects.token_refused(*facts, "No.")
-                self.apply(outage if self.forge_fault == "outage" else refusal)
+                self.apply(refusal if self.forge_fault == "token" else outage)
                 assert self.next_step() == "wait"
             elif git_fails and not self.request:
                 self.apply(projects.forge_polled(*facts))
@@ -292,7 +293,7 @@ class World(RuleBasedStateMachine):
             elif task.status == "cancelled":
                 self.store_pull(replace(pull, state="closed"))
         for task in [task for task in self.tasks.values() if task.needs_forge_update]:
-            self.apply(pull_requests.forge_updated(task, None))
+            self.apply(pull_requests.forge_updated(task))
         self.apply(projects.forge_polled(self.project, self.now, POLL_INTERVAL))
         assert self.next_step() != "poll_forge"
 

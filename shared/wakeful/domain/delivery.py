@@ -15,7 +15,7 @@ from wakeful.domain.model import POLL_AT_ONCE, ForgePolling, Project
 DeliveryStep = Literal[
     "complete_push", "answer_request", "poll_forge", "deliver_task", "wait", "finished"
 ]
-"""The worker stops at `wait`, with work left for later, and at `finished`, with none."""
+"""The worker stops at `finished` if nothing is left to do, and at `wait` if it may not go on."""
 
 
 class PendingWork(Struct, frozen=True, kw_only=True):

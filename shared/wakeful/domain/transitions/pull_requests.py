@@ -7,7 +7,6 @@ from wakeful.domain.pulls import Pull
 from wakeful.domain.transitions import user_actions, verdicts
 from wakeful.domain.transitions.transition import (
     NO_CHANGE,
-    Event,
     Transition,
     cancel_task,
     complete,
@@ -32,7 +31,10 @@ def closed(task: Task, message: str) -> Transition:
 
 
 def reopened(task: Task, round: int, message: str) -> Transition:
-    """Undo that. If the task had gone on past the published `round`, it returns to `todo`."""
+    """Restore a task that was cancelled when its pull request was closed.
+
+    If the task had gone on past the published `round`, it returns to `todo`.
+    """
     if task.status != "cancelled":
         return NO_CHANGE
     if task.rounds != round or task.work is None:
@@ -63,7 +65,6 @@ def track_pull(task: Task, pull: Pull) -> Transition:
     return Transition(task=replace(task, published=published))
 
 
-def forge_updated(task: Task, problem: str | None) -> Transition:
-    """Record that the forge has been told the task's status, or why it could not be."""
-    events = (Event("pr.problem", problem, task=task.key),) if problem else ()
-    return Transition(task=replace(task, needs_forge_update=False), events=events)
+def forge_updated(task: Task) -> Transition:
+    """Record that the forge needs no further news of the task's status."""
+    return Transition(task=replace(task, needs_forge_update=False))

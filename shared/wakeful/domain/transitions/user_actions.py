@@ -1,4 +1,4 @@
-"""The user's transitions. Each raises ConflictError if the current state does not allow it."""
+"""The user's transitions. An action that the current state does not allow raises ConflictError."""
 
 from msgspec.structs import replace
 

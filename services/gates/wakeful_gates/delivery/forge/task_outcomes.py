@@ -5,6 +5,7 @@ from functools import partial
 from wakeful.db import tasks
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.transitions import pull_requests
+from wakeful.domain.transitions.transition import Event
 from wakeful.forges import Forge, ForgeError, ForgeUnavailableError, TokenError
 from wakeful.foundation import failpoints
 from wakeful.runtime.job_context import JobContext
@@ -46,4 +47,6 @@ async def _mark_reported(news: UnreportedTask, problem: str | None, tx: UnitOfWo
     task = await tasks.lock(tx.db, tx.project.id, news.task.id)
     # A status that has changed again meanwhile is reported at the next poll.
     if await delivered_tasks.status_changed_at(tx.db, task.id) == news.changed_at:
-        await tx.apply(pull_requests.forge_updated(task, problem))
+        await tx.apply(pull_requests.forge_updated(task))
+    if problem:
+        tx.record(Event("pr.problem", problem, task=task.key))

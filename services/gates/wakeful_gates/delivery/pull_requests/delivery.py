@@ -14,6 +14,7 @@ from wakeful_gates.delivery.forge.clients import ForgeClients
 from wakeful_gates.delivery.pull_requests import lifecycle, publishing, pushing
 from wakeful_gates.delivery.pull_requests.context import PullContext
 from wakeful_gates.delivery.pull_requests.reconcile import reconcile_one
+from wakeful_gates.delivery.pull_requests.store import PullStore
 from wakeful_gates.queries.requests import Answer
 from wakeful_gates.review.submitted_task import SubmittedTask
 
@@ -26,18 +27,19 @@ class PullRequestDelivery:
         self._forges = forges
 
     async def deliver(self, submitted: SubmittedTask) -> None:
+        """Push the task to its branch and open its pull request, or send it back."""
         job, task = self._job, submitted.task.id
 
         # Load. Its pull request, or one that it is stacked on, may have been merged or closed.
         forge = await self._forges.get(job.project)
         stack, related = await job.database.read(lambda tx: _load_related(tx, task))
         open_before = set(stack.pulls)
-        lookups = await lifecycle.look_up_all(forge, related)
-        context = await PullContext.load(job, forge, stack)
-        await lifecycle.apply_lookups(context, lookups)
-        await context.reload_stack(task)
-        if Submission.of(await context.load_task(task)) != submitted.submission:
-            return
+        store = PullStore(job, forge, stack)
+        await lifecycle.follow_all(store, related)
+        await store.reload_stack(task)
+        if Submission.of(await store.load_task(task)) != submitted.submission:
+            return  # That has finished or cancelled the task.
+        context = await PullContext.fetch(store)
 
         # Decide.
         recorder = submitted.new_recorder()
@@ -45,19 +47,13 @@ class PullRequestDelivery:
         recorder.close()
 
         # Act: store the push, make it, and open or update the pull request.
-        store = partial(publishing.store_plan, submitted=submitted, plan=plan)
-        pull = await job.database.write(store, lock_project=True, recorders=[recorder])
+        store_plan = partial(publishing.store_plan, submitted=submitted, plan=plan)
+        pull = await job.database.write(store_plan, lock_project=True, recorders=[recorder])
         if pull and pull.pending_push:
             pull = await pushing.complete_push(context, pull)
             async with context.noting_problems(pull):
                 await reconcile_one(context, pull)
-
-        stack = context.stack
-        has_children = any(task in stack.parents(other) for other in stack.pulls)
-        if job.project.polling and open_before <= stack.pulls.keys() and not has_children:
-            # Storing the pull request asked for a poll at once. No other is affected, so undo that.
-            due = job.project.polling.next_poll
-            await context.write(lambda tx: tx.apply(projects.schedule_poll(tx.project, due)))
+        await _restore_poll_schedule(context, task, open_before)
 
     async def sync(self, *, reset: bool) -> Answer:
         """Describe the open pull requests. The poll before this has done the work."""
@@ -94,3 +90,13 @@ async def _load_related(tx: UnitOfWork, task: int) -> tuple[PullStack, list[Pull
     if own and (own.state == "open" or (own.state == "closed" and own.number)):
         related.append(own)
     return stack, related
+
+
+async def _restore_poll_schedule(context: PullContext, task: int, open_before: set[int]) -> None:
+    """Undo the request for a poll that `store_pull` makes, if no other pull request is affected."""
+    stack, polling = context.stack, context.job.project.polling
+    none_has_ended = open_before <= stack.pulls.keys()
+    has_children = any(task in stack.parents(other) for other in stack.pulls)
+    if polling and none_has_ended and not has_children:
+        due = polling.next_poll
+        await context.write(lambda tx: tx.apply(projects.schedule_poll(tx.project, due)))

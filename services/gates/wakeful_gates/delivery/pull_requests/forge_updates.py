@@ -17,7 +17,10 @@ _UNREVIEWED = "Not reviewed: the reviewer sees a person's commits only in the ta
 
 
 async def update_pull_request(context: PullContext, pull: Pull) -> Pull:
-    """Send what has changed on our side. Until something has, a person's edits stay."""
+    """Open the pull request, or update its text, base and statuses.
+
+    Nothing is sent unless it has changed on our side, so a person's edits stay until then.
+    """
     revision, stack, forge = pull.revision, context.stack, context.forge
     assert revision
     if revision.empty or pull.branch not in context.heads:

@@ -17,7 +17,8 @@ from wakeful.domain.transitions.transition import task_event
 from wakeful.git import history
 from wakeful.git.mirror import Mirror
 from wakeful_gates import checks
-from wakeful_gates.delivery.pull_requests.context import PullContext, store_pull
+from wakeful_gates.delivery.pull_requests.context import PullContext
+from wakeful_gates.delivery.pull_requests.store import store_pull
 from wakeful_gates.review.check_runner import run_check
 
 

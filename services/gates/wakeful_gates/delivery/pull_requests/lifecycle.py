@@ -1,6 +1,6 @@
 """Follows what people do with a pull request: merge it, close it, or open it again."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable
 from typing import Literal
 
 from msgspec.structs import replace
@@ -9,29 +9,22 @@ from wakeful.db import pulls
 from wakeful.domain.model import TERMINAL, Sha
 from wakeful.domain.pulls import MergedInto, Pull
 from wakeful.domain.transitions import pull_requests
-from wakeful.forges import Forge, ForgeError, ForgeUnavailableError, PullRequest, TokenError
+from wakeful.forges import Forge, PullRequest
 from wakeful_gates.delivery.pull_requests import human_commits, pushing
 from wakeful_gates.delivery.pull_requests.context import PullContext
+from wakeful_gates.delivery.pull_requests.store import PullStore
 
-Lookup = tuple[Pull, PullRequest | ForgeError | None]
-"""A stored pull request, and the forge's answer about it. None means that the forge has none."""
 Ending = Literal["closed", "base_deleted", "merged", "merged_elsewhere"]
 
 
-async def look_up_all(forge: Forge, stored: Sequence[Pull]) -> list[Lookup]:
-    """Ask the forge about each pull request. Those that are still closed are left out."""
-    lookups: list[Lookup] = []
+async def follow_all(store: PullStore, stored: Iterable[Pull]) -> None:
+    """Ask the forge about each pull request, and bring its task in line with the answer.
+
+    Each answer is stored before the next question, so that an outage loses none of them.
+    """
     for pull in stored:
-        try:
-            found = await _look_up(forge, pull)
-        except (ForgeUnavailableError, TokenError):
-            raise
-        except ForgeError as error:
-            lookups.append((pull, error))
-            continue
-        if pull.state == "open" or (pull.revision and found and found.state != "closed"):
-            lookups.append((pull, found))
-    return lookups
+        async with store.noting_problems(pull):
+            await _follow(store, pull)
 
 
 def classify_ending(ended: PullRequest, branches: Collection[str], base_name: str) -> Ending:
@@ -42,22 +35,11 @@ def classify_ending(ended: PullRequest, branches: Collection[str], base_name: st
     return "closed" if ended.base in branches else "base_deleted"
 
 
-async def apply_lookups(context: PullContext, lookups: Sequence[Lookup]) -> None:
-    """Bring each task in line with what the forge said about its pull request."""
-    for pull, found in lookups:
-        async with context.noting_problems(pull):
-            if isinstance(found, ForgeError):
-                raise found
-            if pull.state == "closed":
-                pull = await _reopen(context, pull)
-            await _apply(context, pull, None if pull.merged_into else found)
-
-
 async def close_as_already_merged(context: PullContext, pull: Pull) -> Pull:
     """Finish a task whose change has reached base in another way, and close its pull request."""
     message = f"{context.base_name} has this work."
     await context.save(pull, lambda task, _: pull_requests.merged(task, context.base, message))
-    return await _apply(context, pull, await _look_up(context.forge, pull))
+    return await _follow(context, pull)
 
 
 async def follow_host_branch(context: PullContext, pull: Pull) -> Pull:
@@ -84,6 +66,23 @@ async def follow_host_branch(context: PullContext, pull: Pull) -> Pull:
     return await context.announce(pull.renewed(), "pr.replaced", message)
 
 
+async def _follow(store: PullStore, pull: Pull) -> Pull:
+    """Act on the forge's state of one pull request. Git is used only where that needs it."""
+    found = await _look_up(store.forge, pull)
+    if pull.state == "closed":
+        if found is None or found.state == "closed" or pull.revision is None:
+            return pull
+        pull = await _reopen(store, pull, pull.revision.round)
+    if pull.pending_push:
+        pull = await pushing.complete_push(await PullContext.fetch(store), pull)
+    if pull.merged_into:
+        return await _close_if_task_ended(store, pull, None)
+    pull = replace(pull, number=found and found.number, url=found and found.url)
+    if found and found.state != "open":
+        return await _record_ending(await PullContext.fetch(store), pull, found)
+    return await _close_if_task_ended(store, pull, found)
+
+
 async def _look_up(forge: Forge, pull: Pull) -> PullRequest | None:
     if pull.merged_into and pull.state == "open":
         return None  # It has been merged, so the forge has no more news of it.
@@ -96,32 +95,26 @@ async def _look_up(forge: Forge, pull: Pull) -> PullRequest | None:
     return next((c for c in candidates if c.state == "open" or str(pull.marker) in c.body), None)
 
 
-async def _reopen(context: PullContext, pull: Pull) -> Pull:
-    assert pull.revision
-    round, message = pull.revision.round, f"Pull request {pull.number} was opened again."
-    again = replace(pull, state="open")
-    return await context.save(again, lambda task, _: pull_requests.reopened(task, round, message))
+async def _reopen(store: PullStore, pull: Pull, round: int) -> Pull:
+    again, message = replace(pull, state="open"), f"Pull request {pull.number} was opened again."
+    return await store.save(again, lambda task, _: pull_requests.reopened(task, round, message))
 
 
-async def _apply(context: PullContext, pull: Pull, found: PullRequest | None) -> Pull:
-    if pull.pending_push:
-        pull = await pushing.complete_push(context, pull)
-    if not pull.merged_into:
-        pull = replace(pull, number=found and found.number, url=found and found.url)
-    if found and found.state != "open":
-        return await _record_ending(context, replace(pull, awaits_forge=False, problem=None), found)
-    task = await context.load_task(pull.task)
+async def _close_if_task_ended(store: PullStore, pull: Pull, found: PullRequest | None) -> Pull:
+    """Store an open pull request, or close it if its task is cancelled or done."""
+    task = await store.load_task(pull.task)
     if task.status not in TERMINAL:
-        return await context.save(pull)
+        return await store.save(pull)
     if found:
         why = "This work is merged already." if task.status == "done" else "Its task is cancelled."
-        await context.forge.comment("pull", found.number, why, once=f"closed-{pull.marker}")
-        await context.forge.close_pull(found.number)
-    return await context.save(replace(pull, state="closed", awaits_forge=False, problem=None))
+        await store.forge.comment("pull", found.number, why, once=f"closed-{pull.marker}")
+        await store.forge.close_pull(found.number)
+    return await store.save(replace(pull, state="closed", awaits_forge=False, problem=None))
 
 
 async def _record_ending(context: PullContext, pull: Pull, found: PullRequest) -> Pull:
-    name = f"Pull request {found.number}"
+    """Record a close, which cancels the task, or a merge into base, which finishes it."""
+    pull, name = replace(pull, awaits_forge=False, problem=None), f"Pull request {found.number}"
     match classify_ending(found, context.heads, context.base_name):
         case "closed":
             ended, message = replace(pull, state="closed"), f"{name} was closed."

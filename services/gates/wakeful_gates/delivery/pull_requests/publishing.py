@@ -18,7 +18,8 @@ from wakeful.foundation.errors import WakefulError
 from wakeful.git.checkout import task_branch_name
 from wakeful.git.command import RemoteError
 from wakeful_gates.delivery.pull_requests import cross_pr_conflicts, human_commits, pushing
-from wakeful_gates.delivery.pull_requests.context import PullContext, store_pull
+from wakeful_gates.delivery.pull_requests.context import PullContext
+from wakeful_gates.delivery.pull_requests.store import store_pull
 from wakeful_gates.queries.verdicts import last_passing_results
 from wakeful_gates.review.findings import gate_failure, rejection
 from wakeful_gates.review.submitted_task import SubmittedTask, apply_verdict
@@ -40,7 +41,10 @@ class Publication(Struct, frozen=True):
 async def plan_publication(
     context: PullContext, submitted: SubmittedTask, recorder: OutputRecorder
 ) -> Publication:
-    """Build and test the branch's next commit. No state changes, and nothing is pushed."""
+    """Build and test the branch's next commit, without changing the task or pushing.
+
+    Another task can be sent back, if its pull request turns out to fail on the current base.
+    """
     pull = await context.read(partial(_load_or_name_branch, context, submitted.task))
     try:
         return await _plan(context, submitted, pull, recorder)
@@ -78,6 +82,7 @@ async def _load_or_name_branch(context: PullContext, task: Task, tx: UnitOfWork)
 async def _plan(
     context: PullContext, submitted: SubmittedTask, pull: Pull, recorder: OutputRecorder
 ) -> Publication:
+    """Merge the work onto its start point and test it. The first obstacle gives the verdict."""
     mirror, task, work, spec = context.job.mirror, submitted.task, submitted.work, submitted.spec
     if missing := context.stack.missing_dependencies(task.id):
         reason = f"It comes after {missing[0].key}, which is {missing[0].status}."

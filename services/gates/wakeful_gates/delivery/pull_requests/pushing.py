@@ -15,7 +15,8 @@ from wakeful.domain.transitions.transition import task_event
 from wakeful.foundation import failpoints
 from wakeful.git.command import PushRefusedError, RemoteError
 from wakeful_gates.delivery.commit_message import commit_message
-from wakeful_gates.delivery.pull_requests.context import PullContext, store_pull
+from wakeful_gates.delivery.pull_requests.context import PullContext
+from wakeful_gates.delivery.pull_requests.store import store_pull
 from wakeful_gates.review.submitted_task import apply_verdict, load_submitted
 
 

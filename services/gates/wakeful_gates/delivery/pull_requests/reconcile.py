@@ -13,22 +13,27 @@ from wakeful.runtime.job_context import JobContext
 from wakeful_gates.delivery.pull_requests import feedback, human_commits, lifecycle, restacking
 from wakeful_gates.delivery.pull_requests.context import PullContext
 from wakeful_gates.delivery.pull_requests.forge_updates import update_pull_request
+from wakeful_gates.delivery.pull_requests.store import PullStore
 
 
 async def reconcile_all(job: JobContext, forge: Forge) -> float:
-    """Reconcile every pull request. Return the seconds that it took to look them up."""
-    stack = await job.database.read(lambda tx: PullStack.read(tx.db, tx.project.id))
-    closed = await job.database.read(lambda tx: pulls.recently_closed(tx.db, tx.project.id))
+    """Record merges and closes, then update each pull request that is still open.
+
+    Return the seconds that the first part took.
+    """
     started = time.monotonic()
     await forge.verify()
-    lookups = await lifecycle.look_up_all(forge, [*stack.pulls.values(), *closed])
+    stack = await job.database.read(lambda tx: PullStack.read(tx.db, tx.project.id))
+    store = PullStore(job, forge, stack)
+    await lifecycle.follow_all(store, list(stack.pulls.values()))
+    closed = await store.read(lambda tx: pulls.recently_closed(tx.db, tx.project.id))
+    await lifecycle.follow_all(store, closed)
     seconds = time.monotonic() - started
-    if not lookups:
-        return seconds
 
-    context = await PullContext.load(job, forge, stack)
-    await lifecycle.apply_lookups(context, lookups)
-    await context.reload_stack()
+    await store.reload_stack()
+    if not store.stack.pulls:
+        return seconds
+    context = await PullContext.fetch(store)
     for task in context.stack.in_order(context.stack.pulls):
         if pull := context.stack.pulls.get(task):
             async with context.noting_problems(pull):
