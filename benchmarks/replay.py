@@ -18,7 +18,7 @@ from wakeful.git.mirror import Mirror
 from wakeful.git.removal import remove_folder
 from wakeful.settings import Settings
 from wakeful.toolchain import find_toolchain
-from wakeful_gates.checks import CheckContext, GateFault, judge
+from wakeful_gates.checks import CheckContext, GateFault, run_gates
 
 SOURCES = [f"*.{suffix}" for suffix in ("py", "js", "mjs", "cjs", "ts", "go", "rs")]
 
@@ -44,7 +44,7 @@ async def replay(options: argparse.Namespace, folder: Path) -> None:
         )
         began = time.monotonic()
         try:
-            results = await judge(context, TaskSpec(key=commit[:10], title=title), base, commit)
+            results = await run_gates(context, TaskSpec(key=commit[:10], title=title), base, commit)
             outcome = "passed" if all(result.passed for result in results) else "rejected"
             details = [results[0].summary, *(str(f) for r in results for f in r.findings[:5])]
         except GateFault as fault:

@@ -9,7 +9,7 @@ import pytest
 from tests.unit.test_backlog import refused
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.keys import make_key, title_key
-from wakeful_cli.client.backlog_import import BacklogFile
+from wakeful_cli.client.backlog_file import BacklogFile
 from wakeful_cli.client.repository import Repository
 
 

@@ -13,10 +13,10 @@ from wakeful.domain.transitions import user_actions, verdicts
 from wakeful.git.mirror import Bundle
 from wakeful.runtime.service_context import ServiceContext
 from wakeful.settings.environment import Environment
-from wakeful_engine.rounds.committer import FinishedRound, RoundCommitter
+from wakeful_engine.rounds.finishing import FinishedRound, RoundFinisher
 from wakeful_engine.rounds.worktree import SavedWork
 from wakeful_engine.scheduler.claims import ClaimTransaction
-from wakeful_gates.review import submitted_task
+from wakeful_gates import submissions
 
 
 class Replica:
@@ -41,11 +41,11 @@ class Replica:
 
     async def submit(self, rounds):
         """End the rounds together. Return None for each, or the error that it raised."""
-        committer = RoundCommitter(self.service)
+        finisher = RoundFinisher(self.service)
 
         def commit(started):
             saved = SavedWork(Bundle(f"{started.task.id:040x}", "0" * 40, b""), b"")
-            return committer.commit(
+            return finisher.finish(
                 FinishedRound(started.lease, started.record, Finished(), saved),
                 recorder_with_output(started),
             )
@@ -54,8 +54,8 @@ class Replica:
 
     async def apply_verdict(self, task, verdict):
         async with self.service.transaction(self.project.id, lock_project=True) as tx:
-            assert await submitted_task.apply_verdict(
-                tx, await submitted_task.load_submitted(tx, task.id), verdict
+            assert await submissions.apply_verdict(
+                tx, await submissions.load_submitted(tx, task.id), verdict
             )
 
 

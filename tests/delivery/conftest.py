@@ -24,7 +24,7 @@ from wakeful.runtime.service_context import ServiceContext
 from wakeful.settings.environment import Environment
 from wakeful_gates.delivery.forge.clients import ForgeClients
 from wakeful_gates.delivery.worker import DeliveryWorker
-from wakeful_gates.review.submitted_task import apply_verdict, load_submitted
+from wakeful_gates.submissions import apply_verdict, load_submitted
 
 
 class DeliveryHarness(Project):

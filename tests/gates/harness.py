@@ -13,7 +13,7 @@ from wakeful.domain.model import TaskSpec
 from wakeful.git.mirror import Mirror
 from wakeful.settings import Settings
 from wakeful.toolchain import find_toolchain
-from wakeful_gates.checks import CheckContext, check_base, judge
+from wakeful_gates.checks import CheckContext, check_base, run_gates
 
 PYTEST = shlex.join([sys.executable, "-I", "-S", str(Path(__file__).with_name("pytest_client.py"))])
 """Runs pytest in a fork of `pytest_server`, which saves importing it every time."""
@@ -133,7 +133,7 @@ class GateHarness:
         """Commit the files on top of the last commit, and judge the result against the target."""
         commit = self.repository.commit(files) if files else self.base
         spec = TaskSpec(key="t1", title="Count the prices", **spec)
-        return Verdict(await judge(await self.make_context(budget), spec, self.base, commit))
+        return Verdict(await run_gates(await self.make_context(budget), spec, self.base, commit))
 
     async def check_base(self):
         return await check_base(await self.make_context(), self.base)

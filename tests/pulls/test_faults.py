@@ -5,7 +5,7 @@ from typing import get_args
 
 import pytest
 
-from wakeful.foundation.failpoints import ForgeStep
+from wakeful.foundation.failpoints import ForgeFailpoint
 
 FORGE = "github"
 on_fake_forges = pytest.mark.parametrize("server", ["github", "gitlab"], indirect=True)
@@ -14,7 +14,7 @@ on_fake_forges = pytest.mark.parametrize("server", ["github", "gitlab"], indirec
 @pytest.mark.parametrize("side", ["before", "after"])
 @pytest.mark.parametrize(
     ("step", "server"),
-    [(step, "gitea" if step == "open_pull" else "github") for step in get_args(ForgeStep)],
+    [(step, "gitea" if step == "open_pull" else "github") for step in get_args(ForgeFailpoint)],
     indirect=["server"],
 )
 @pytest.mark.crash

@@ -21,7 +21,7 @@ from msgspec.structs import replace
 from tests.release import ROOT, manual
 from wakeful.domain import round_results, transitions
 from wakeful.domain.model import Agent, AgentState, Limits, Snapshot, Status, Submission, Task
-from wakeful.domain.pulls import Pull
+from wakeful.domain.pulls import StoredPull
 from wakeful.domain.transitions import verdicts
 from wakeful.foundation.errors import ConflictError
 from wakeful.settings import Settings
@@ -55,7 +55,7 @@ VERDICTS = [
     verdicts.PushStored(),
     verdicts.PushAbandoned(),
     verdicts.Landed(WORK.commit),
-    verdicts.Published(),
+    verdicts.BranchPushed(),
 ]
 BY_TYPE = {bool: [False, True], verdicts.Verdict: VERDICTS, verdicts.SendBackVerdict: SEND_BACK}
 BY_NAME = {
@@ -68,7 +68,7 @@ BY_NAME = {
     "work": [WORK],
     "commit": [WORK.commit],
     "round": [1],
-    "pull": [Pull(task=1, branch="wakeful/task/a")],
+    "pull": [StoredPull(task=1, branch="wakeful/task/a")],
     "budget_micros": [None],
     **{name: ["Words."] for name in ("note", "message", "reason")},
 }
@@ -78,7 +78,7 @@ def entry_points():
     for found in pkgutil.iter_modules(transitions.__path__):
         module = importlib.import_module(f"{transitions.__name__}.{found.name}")
         for name, function in inspect.getmembers(module, inspect.isfunction):
-            own = function.__module__ == module.__name__ and found.name != "transition"
+            own = function.__module__ == module.__name__ and found.name != "task_steps"
             parameters = inspect.signature(function).parameters
             is_entry = own and not name.startswith("_") and name not in INNER
             if is_entry and parameters.keys() & {"task", "agent"}:

@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from tests.support.audit import audit
-from wakeful.foundation.failpoints import Step
+from wakeful.foundation.failpoints import Failpoint
 
 IN_THE_LOOP = [
     *(("drain", step) for step in ("publish", "drain")),
@@ -41,7 +41,7 @@ def restart_after_crash(project, service):
 
 def test_the_matrix_has_every_named_point():
     covered = {step for _, step in IN_THE_LOOP} | {*IN_A_REBUILD, "import", "rescue", "salvage"}
-    assert covered == set(get_args(Step))
+    assert covered == set(get_args(Failpoint))
 
 
 @both_sides

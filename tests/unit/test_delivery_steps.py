@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from wakeful.domain import delivery
 from wakeful.domain.delivery import PendingWork
 from wakeful.domain.model import POLL_AT_ONCE, ForgePolling, Project, Snapshot
-from wakeful.domain.pulls import BranchPush, Pull, Revision, StartPoint
+from wakeful.domain.pulls import BranchPush, Revision, StartPoint, StoredPull
 from wakeful.domain.target import PendingPush
 from wakeful.domain.transitions import projects, verdicts
 from wakeful.forges import CiResult, PullRequest
@@ -62,12 +62,12 @@ def test_a_replica_for_requests_only_neither_polls_nor_delivers():
 
 
 def test_a_failed_landing_is_retried_by_the_timer_and_holds_up_no_run():
-    stuck, work = projects.landing_failed(LOCAL, "Refused.").project, pending("queued_task")
+    stuck, work = projects.delivery_failed(LOCAL, "Refused.").project, pending("queued_task")
     assert not delivery.should_start(stuck, work, NOW, only_requests=False)
     assert delivery.should_retry(stuck, work, NOW)
     assert not delivery.keeps_run_going(stuck, work)
-    assert delivery.keeps_run_going(projects.landing_resumed(stuck).project, work)
-    assert projects.landing_failed(stuck, "Refused.").events == ()
+    assert delivery.keeps_run_going(projects.delivery_resumed(stuck).project, work)
+    assert projects.delivery_failed(stuck, "Refused.").events == ()
 
 
 def test_a_run_waits_for_a_poll_that_was_asked_for_and_not_for_a_routine_one():
@@ -177,4 +177,4 @@ def test_pushes_that_an_earlier_release_stored_are_read_whole():
     assert push.tasks == [(1, "a"), (2, "c")]
     columns = "task branch state marker number url also_after revision pushing inside merged_head"
     columns += " pushed_at fits_base shown heard must_change unsettled problem"
-    assert set(columns.split()) <= set(Pull.__struct_encode_fields__)
+    assert set(columns.split()) <= set(StoredPull.__struct_encode_fields__)

@@ -23,7 +23,7 @@ from wakeful.domain.model import (
     Task,
     Working,
 )
-from wakeful.domain.pulls import Pull, Revision, StartPoint
+from wakeful.domain.pulls import Revision, StartPoint, StoredPull
 from wakeful.domain.transitions import agents, projects, pull_requests, user_actions, verdicts
 from wakeful.domain.transitions.transition import NO_CHANGE
 from wakeful.foundation.errors import ConflictError
@@ -151,13 +151,13 @@ class World(RuleBasedStateMachine):
     def a_verdict_arrives_late_or_again(self, which):
         id, submission, verdict, rules = self.verdicts[which % len(self.verdicts)]
         task = self.tasks[id]
-        transition = verdicts.judge(task, submission, verdict, rules)
+        transition = verdicts.apply(task, submission, verdict, rules)
         if task.work is None or task.work.commit != submission.commit:
             assert transition == NO_CHANGE
         self.apply(transition)
         if transition != NO_CHANGE:
             self.apply(projects.count_gate_faults(self.project, verdict))
-        assert verdicts.judge(self.tasks[id], submission, verdict, rules) == NO_CHANGE
+        assert verdicts.apply(self.tasks[id], submission, verdict, rules) == NO_CHANGE
         if isinstance(verdict, verdicts.Passed) and transition != NO_CHANGE:
             self.given.add(submission.commit)
 
@@ -239,7 +239,7 @@ class World(RuleBasedStateMachine):
 
     def judge_all(self, stage, verdict):
         for task in [task for task in self.tasks.values() if task.stage == stage]:
-            self.apply(verdicts.judge(task, Submission.of(task), verdict, Settings()))
+            self.apply(verdicts.apply(task, Submission.of(task), verdict, Settings()))
 
     def store_pull(self, pull):
         self.pulls[pull.task] = pull
@@ -252,7 +252,7 @@ class World(RuleBasedStateMachine):
         for _ in range(steps):
             step, facts = self.next_step(), (self.project, self.now, POLL_INTERVAL)
             if step == "finished":
-                self.apply(projects.landing_resumed(self.project))
+                self.apply(projects.delivery_resumed(self.project))
             if step not in WORKING_STEPS:
                 return
             if step == "answer_request":
@@ -265,7 +265,7 @@ class World(RuleBasedStateMachine):
                 assert self.next_step() == "wait"
             elif git_fails and not self.request:
                 self.apply(projects.forge_polled(*facts))
-                self.apply(projects.landing_failed(self.project, "Refused."))
+                self.apply(projects.delivery_failed(self.project, "Refused."))
                 state = (self.project, self.pending(), self.now)
                 assert not delivery.should_start(*state, only_requests=False)
             elif step == "complete_push":
@@ -278,7 +278,7 @@ class World(RuleBasedStateMachine):
     def store_pushes(self):
         for task in [task for task in self.tasks.values() if task.stage == "queued"]:
             if self.opens_pulls:
-                pull = self.pulls.get(task.id, Pull(task=task.id, branch=task.key))
+                pull = self.pulls.get(task.id, StoredPull(task=task.id, branch=task.key))
                 self.store_pull(replace(pull, state="open"))
         self.judge_all("queued", verdicts.PushStored())
 
@@ -288,7 +288,7 @@ class World(RuleBasedStateMachine):
             if task.stage == "landing":
                 start, head = StartPoint(task.work.base), task.work.commit
                 revision = Revision(head=head, start_point=start, round=task.rounds, results=[])
-                self.apply(verdicts.judge(task, Submission.of(task), verdicts.Published(), None))
+                self.apply(verdicts.apply(task, Submission.of(task), verdicts.BranchPushed(), None))
                 self.store_pull(replace(pull, revision=revision))
             elif task.status == "cancelled":
                 self.store_pull(replace(pull, state="closed"))

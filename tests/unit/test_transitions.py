@@ -55,7 +55,7 @@ def submitted(**fields):
 
 
 def judge(task, verdict):
-    return verdicts.judge(task, Submission.of(task), verdict, Settings())
+    return verdicts.apply(task, Submission.of(task), verdict, Settings())
 
 
 @pytest.mark.parametrize("ending", FAILURES, ids=lambda ending: type(ending).__name__)

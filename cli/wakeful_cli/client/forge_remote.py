@@ -10,7 +10,7 @@ from wakeful.schemas.api import ProjectView
 from wakeful.settings import Settings
 from wakeful.settings.forge_address import TOKEN_VARIABLE, ForgeAddress, ForgeKind, forge_token
 from wakeful_cli.client.repository import Repository, run_git, unmerged_commits
-from wakeful_cli.output import terminal
+from wakeful_cli.output import hints
 
 
 def find_forge(repository: Repository, settings: Settings, *, needed: bool = False) -> Repository:
@@ -57,8 +57,8 @@ def check_work_is_merged(project: ProjectView) -> None:
     if unmerged_commits(project):
         raise ConflictError(
             f"{project.target} in {project.repo} has work that is not on the forge. Merge it with "
-            f"`{terminal.command('merge')}` and push it, or discard it with "
-            f"`{terminal.command('sync', '--reset')}`."
+            f"`{hints.command('merge')}` and push it, or discard it with "
+            f"`{hints.command('sync', '--reset')}`."
         )
 
 

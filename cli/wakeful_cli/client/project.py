@@ -23,7 +23,7 @@ from wakeful_cli.client.forge_remote import check_work_is_merged, find_forge
 from wakeful_cli.client.repository import Repository, locate
 from wakeful_cli.global_options import global_options
 from wakeful_cli.launcher import Need
-from wakeful_cli.output import terminal
+from wakeful_cli.output import hints, terminal
 
 POLL_SECONDS = 0.1
 
@@ -98,7 +98,7 @@ class ProjectClient:
         """Return a hint to type `wakeful run`, unless agents are running and will take new work."""
         if self.api.stack.shared and self.view.status == "active":
             return []
-        return [terminal.hint("To continue", terminal.command("run"))]
+        return [hints.hint("To continue", hints.command("run"))]
 
 
 @contextmanager
@@ -145,7 +145,7 @@ def open_project(need: Need = "api", *, register_new: bool = False) -> Iterator[
             if not register_new:
                 raise NotFoundError(
                     f"Wakeful has not worked on {repository.remote} yet. Start with: "
-                    + terminal.command("run", "TODO.md")
+                    + hints.command("run", "TODO.md")
                 )
             repository = find_forge(repository, Settings())
             project = register_project(api, repository, repository.file_settings())

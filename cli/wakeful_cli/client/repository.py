@@ -21,7 +21,7 @@ from wakeful.schemas.api import ProjectView
 from wakeful.settings import Layers, Stored, read_file
 from wakeful.settings.forge_address import ForgeAddress, ForgeKind
 from wakeful_cli.launcher import programs
-from wakeful_cli.output.terminal import bare_command
+from wakeful_cli.output.hints import bare_command
 
 if TYPE_CHECKING:
     from wakeful.git.mirror import Mirror

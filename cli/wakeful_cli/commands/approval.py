@@ -10,8 +10,8 @@ from wakeful.schemas.api import ApprovalView, Deny, TaskDetail
 from wakeful_cli.client.project import POLL_SECONDS, ProjectClient, open_project
 from wakeful_cli.commands.parsing.options import Group
 from wakeful_cli.global_options import global_options
-from wakeful_cli.output import terminal
-from wakeful_cli.output.terminal import command
+from wakeful_cli.output import formatting, hints, terminal
+from wakeful_cli.output.hints import command
 
 
 @click.group(cls=Group)
@@ -26,7 +26,7 @@ def list_approvals(everything: bool) -> None:
     with open_project() as project:
         approvals = _fetch_approvals(project, everything=everything)
     rows = [
-        [str(a.id), a.task, a.status, a.commit[:10], terminal.local_time(a.at), a.title]
+        [str(a.id), a.task, a.status, a.commit[:10], formatting.local_time(a.at), a.title]
         for a in approvals
     ]
     table = terminal.table(["id", "task", "status", "commit", "since", "title"], rows)
@@ -72,7 +72,7 @@ def deny(name: str, note: str | None) -> None:
     with open_project() as project:
         route = project.path("approvals", _resolve_id(project, name), "deny")
         denied = project.api.post(route, ApprovalView, Deny(note=note))
-    rework = terminal.hint("To have it reworked", command("task", "unblock", denied.task))
+    rework = hints.hint("To have it reworked", command("task", "unblock", denied.task))
     terminal.print_result(denied, f"Denied. {denied.task} is blocked.", rework)
 
 

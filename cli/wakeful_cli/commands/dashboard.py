@@ -12,7 +12,7 @@ from wakeful_cli.client.api import ApiClient, connect, path
 from wakeful_cli.client.project import find_project, get_repository_if_any
 from wakeful_cli.commands.parsing.options import ProjectCommand
 from wakeful_cli.global_options import global_options
-from wakeful_cli.output import terminal
+from wakeful_cli.output import hints, terminal
 
 # This runs in its own process, so that the browser outlives Ctrl-C and prints nothing here.
 # Without TERM, `webbrowser` skips text browsers, which could not run the page.
@@ -39,7 +39,7 @@ def open(no_browser: bool) -> None:
             until = f"{issued.expires_at.astimezone():%H:%M}"
             terminal.echo(f"This address signs one browser in, until {until}:", (url, "command"))
         else:
-            terminal.echo(terminal.hint("The dashboard is open in your browser", api.stack.api_url))
+            terminal.echo(hints.hint("The dashboard is open in your browser", api.stack.api_url))
         if not api.stack.shared:
             terminal.echo("The dashboard stays up until you press Ctrl-C. No coder is started.")
             api.stack.wait_until_stopped()

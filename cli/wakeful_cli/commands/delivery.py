@@ -15,8 +15,8 @@ from wakeful.schemas.api import ProjectView, Sync
 from wakeful_cli.client.project import open_project
 from wakeful_cli.client.repository import run_git, uncommitted_files
 from wakeful_cli.commands.parsing.options import ProjectCommand
-from wakeful_cli.output import terminal
-from wakeful_cli.output.terminal import command
+from wakeful_cli.output import hints, terminal
+from wakeful_cli.output.hints import command
 
 _MAX_HINTS = 10
 _MAX_SUBJECTS = 20
@@ -34,15 +34,15 @@ def sync(reset: bool) -> None:
         before = {task.key for task in project.tasks("reverted")}
         request = project.ask_gates("sync", body=Sync(reset=reset))
         terminal.warn(*request.warnings)
-        hints = [
-            terminal.hint(f"To have {task.key} done again", command("task", "reopen", task.key))
+        next_steps = [
+            hints.hint(f"To have {task.key} done again", command("task", "reopen", task.key))
             for task in project.tasks("reverted")
             if task.key not in before
         ]
-        if len(hints) > _MAX_HINTS:
-            hints[_MAX_HINTS:] = [terminal.hint("For the others", command("report", "--all"))]
-        hints += project.resume_hint() if project.refresh().status == "paused" else []
-    terminal.print_result(request, request.message or "", *hints)
+        if len(next_steps) > _MAX_HINTS:
+            hints[_MAX_HINTS:] = [hints.hint("For the others", command("report", "--all"))]
+        next_steps += project.resume_hint() if project.refresh().status == "paused" else []
+    terminal.print_result(request, request.message or "", *next_steps)
 
 
 @click.command(cls=ProjectCommand)

@@ -19,7 +19,8 @@ from wakeful_cli.commands.parsing.options import GlobalCommand
 from wakeful_cli.commands.run import run_backlog
 from wakeful_cli.global_options import global_options
 from wakeful_cli.output import terminal
-from wakeful_cli.output.terminal import Line, bare_command, command, hint
+from wakeful_cli.output.hints import bare_command, command, hint
+from wakeful_cli.output.terminal import Line
 
 _EXPECTED = {"discount": "done", "receipt": "done", "tax": "blocked", "tax-line": "todo"}
 _INTRODUCTION = """

@@ -21,7 +21,7 @@ from wakeful_cli.client.repository import Repository
 from wakeful_cli.commands.parsing.setting_flags import RawSettings, SettingsCommand
 from wakeful_cli.global_options import global_options
 from wakeful_cli.launcher import programs, remote_url
-from wakeful_cli.output import terminal
+from wakeful_cli.output import hints, terminal
 from wakeful_cli.output.terminal import Tone
 
 T = TypeVar("T")
@@ -109,7 +109,7 @@ def _check_programs(run: DoctorRun, is_local: bool) -> bool:
     for program in programs.needed() if is_local else [programs.GIT]:
         name = program.name.lower()
         if (location := program.find()) is None:
-            advice = f"Run `{terminal.bare_command('doctor', '--install')}`."
+            advice = f"Run `{hints.bare_command('doctor', '--install')}`."
             if not programs.install_steps([program]):
                 advice = "Install it with your package manager."
             result: Result = "warning" if program.optional else "failed"

@@ -14,8 +14,9 @@ from wakeful_cli.client import detected_settings
 from wakeful_cli.client.repository import SETTINGS_FILE, locate
 from wakeful_cli.commands.parsing.setting_flags import RawSettings, SettingsCommand
 from wakeful_cli.global_options import global_options
-from wakeful_cli.output import terminal
-from wakeful_cli.output.terminal import Line, command
+from wakeful_cli.output import hints, terminal
+from wakeful_cli.output.hints import command
+from wakeful_cli.output.terminal import Line
 
 BACKLOG_FILE = "TODO.md"
 
@@ -75,8 +76,8 @@ def init(raw: RawSettings) -> None:
         {"created": created, "coder": coder, "setup": setup, "test": test},
         *lines,
         "",
-        terminal.hint("To check that a run would work", command("doctor")),
-        terminal.hint(f"Write your tasks in {BACKLOG_FILE}, then", command("run", backlog)),
+        hints.hint("To check that a run would work", command("doctor")),
+        hints.hint(f"Write your tasks in {BACKLOG_FILE}, then", command("run", backlog)),
     )
 
 

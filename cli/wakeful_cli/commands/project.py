@@ -20,7 +20,7 @@ from wakeful_cli.commands.parsing.setting_flags import (
     complete_setting,
 )
 from wakeful_cli.global_options import global_options
-from wakeful_cli.output import tables, terminal
+from wakeful_cli.output import hints, tables, terminal
 from wakeful_cli.output.settings import format_setting
 from wakeful_cli.output.terminal import Line, Span
 
@@ -61,7 +61,7 @@ def add(place: str | None, raw: RawSettings) -> None:
         resolved = {"forge", "forge_url"} if prepared and prepared.forge else set()
         rest = {name: value for name, value in settings.items() if name not in resolved}
         view = api.patch(project.path(), ProjectView, rest)
-    start = terminal.hint("To start", terminal.command("run", "TODO.md"))
+    start = hints.hint("To start", hints.command("run", "TODO.md"))
     terminal.print_result(view, f"{view.repo} is the project {view.name}.", start)
 
 
@@ -147,7 +147,7 @@ def pause(reason: str) -> None:
     """Stop agents from taking new tasks. Tasks that are under way continue."""
     with open_project() as client:
         view = client.api.post(client.path("pause"), ProjectView, Pause(reason=reason))
-    resume = terminal.hint("To resume", terminal.command("project", "activate"))
+    resume = hints.hint("To resume", hints.command("project", "activate"))
     terminal.print_result(view, f"{view.name} is paused.", resume)
 
 

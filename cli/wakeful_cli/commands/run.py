@@ -19,14 +19,14 @@ from wakeful.schemas.api import Pause, Report
 from wakeful.settings import Layers, Settings, Stored, parse
 from wakeful_cli.client import preflight
 from wakeful_cli.client.api import connect
-from wakeful_cli.client.backlog_import import BacklogFile
+from wakeful_cli.client.backlog_file import BacklogFile
 from wakeful_cli.client.project import POLL_SECONDS, ProjectClient, get_repository, prepare_project
 from wakeful_cli.client.repository import Repository, unmerged_commits
 from wakeful_cli.commands.parsing.setting_flags import RawSettings, SettingsCommand
 from wakeful_cli.commands.run_progress import RunProgress
 from wakeful_cli.launcher import attach
 from wakeful_cli.launcher.keep_awake import stay_awake
-from wakeful_cli.output import terminal
+from wakeful_cli.output import formatting, hints, terminal
 from wakeful_cli.output.document import as_lines
 from wakeful_cli.output.report import build_report, unfinished_tasks
 from wakeful_cli.output.settings import as_flags
@@ -208,13 +208,13 @@ def _activate(
     else:
         project.api.request("POST", project.path("activate"), body=flags, query={"afresh": "true"})
         sources = project.api.each(project.path("backlogs"), str)
-        commands = [terminal.command("run", *_backlog_args(name, repository)) for name in sources]
-        again = listed(commands, 3) or terminal.command("run", "FILE")
+        commands = [hints.command("run", *_backlog_args(name, repository)) for name in sources]
+        again = listed(commands, 3) or hints.command("run", "FILE")
         terminal.echo(f"Continuing with the tasks as last imported. To import edits: {again}")
     view = project.refresh()
     earlier = [name for name, origin in view.origins.items() if origin == "remembered"]
     if remembered := as_flags({name: view.settings[name] for name in earlier}):
-        listing = " ".join(terminal.shorten(one_line(flag), 120) for flag in remembered)
+        listing = " ".join(formatting.shorten(one_line(flag), 120) for flag in remembered)
         terminal.echo(f"Remembered from an earlier run: {listing}")
 
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from wakeful.foundation.text import dollars, one_line
 from wakeful.schemas.api import AgentView
 from wakeful_cli.client.project import POLL_SECONDS, ProjectClient
-from wakeful_cli.output import tables, terminal
+from wakeful_cli.output import formatting, tables
 from wakeful_cli.output.events import progress_line
 from wakeful_cli.output.footer import Footer
 from wakeful_cli.output.terminal import Line
@@ -85,7 +85,7 @@ class RunProgress:
             if stage := self._stages.get(agent.task):
                 doing += f", {stage}"
             since = self._working_since.get(agent.name) if agent.task else None
-            took = f"  {terminal.elapsed(now - since)}" if since else ""
+            took = f"  {formatting.elapsed(now - since)}" if since else ""
             state = tables.styled(agent.state)
             lines.append(
                 [(one_line(agent.name), "strong"), "  ", state, f"  {doing}", (took, "faint")]
@@ -93,5 +93,5 @@ class RunProgress:
         if len(active) > _MAX_AGENTS:
             lines.append(f"and {len(active) - _MAX_AGENTS} more agents")
         spent = "" if view.cost_micros is None else f" · {dollars(view.cost_micros)}"
-        took = terminal.elapsed(now - self._started_at)
+        took = formatting.elapsed(now - self._started_at)
         return [*lines, [(tables.tally(view), "strong"), (f"{spent} · {took}", "faint")]]

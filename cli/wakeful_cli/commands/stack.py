@@ -9,8 +9,9 @@ from wakeful.settings import environment
 from wakeful_cli import launcher
 from wakeful_cli.client.api import connect, path
 from wakeful_cli.commands.parsing.options import GlobalCommand
-from wakeful_cli.output import terminal
-from wakeful_cli.output.terminal import Line, Span, bare_command, table
+from wakeful_cli.output import formatting, hints, terminal
+from wakeful_cli.output.hints import bare_command
+from wakeful_cli.output.terminal import Line, Span, table
 
 _MAX_SUBJECTS = 40
 
@@ -25,7 +26,7 @@ def up(detach: bool) -> None:
     if launcher.remote_url():
         raise InvalidError("WAKEFUL_API_URL names another stack. Unset it to start a local one.")
     if detach:
-        _print_addresses(launcher.pin(), terminal.hint("To stop it", bare_command("down")))
+        _print_addresses(launcher.pin(), hints.hint("To stop it", bare_command("down")))
         return
     with launcher.attach("workers") as stack:
         _print_addresses(stack, "Ctrl-C stops it.")
@@ -65,7 +66,7 @@ def bus() -> None:
     lines.append(f"Set aside: {counted(len(view.set_aside), 'message')}")
     if view.set_aside:
         aside: list[list[Span]] = [
-            [terminal.local_time(m.at), m.subject, m.reason, terminal.shorten(m.body, 200)]
+            [formatting.local_time(m.at), m.subject, m.reason, formatting.shorten(m.body, 200)]
             for m in view.set_aside
         ]
         lines += table(["at", "subject", "reason", "body"], aside)

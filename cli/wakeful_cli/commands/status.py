@@ -9,11 +9,12 @@ from wakeful_cli.client.project import open_project
 from wakeful_cli.client.repository import unmerged_commits
 from wakeful_cli.commands.parsing.options import ProjectCommand
 from wakeful_cli.global_options import global_options
-from wakeful_cli.output import tables, terminal
+from wakeful_cli.output import hints, tables, terminal
 from wakeful_cli.output.document import as_lines, as_markdown
 from wakeful_cli.output.events import log_line
+from wakeful_cli.output.hints import command
 from wakeful_cli.output.report import build_report
-from wakeful_cli.output.terminal import Line, command
+from wakeful_cli.output.terminal import Line
 
 FOLLOW_SECONDS = 0.25
 _MAX_TASKS = 40
@@ -42,8 +43,8 @@ def status() -> None:
     if tasks:
         lines += ["", *tables.task_table(tasks)]
     if rest := len(state.tasks) - len(tasks):
-        lines.append(terminal.hint(f"And {rest:,} more", command("task", "list")))
-    terminal.print_result(state, *lines, "", terminal.hint("What to do next", command("report")))
+        lines.append(hints.hint(f"And {rest:,} more", command("task", "list")))
+    terminal.print_result(state, *lines, "", hints.hint("What to do next", command("report")))
 
 
 @click.command(cls=ProjectCommand)

@@ -23,9 +23,10 @@ from wakeful_cli.client.project import (
 )
 from wakeful_cli.commands.parsing.options import Group
 from wakeful_cli.global_options import global_options
-from wakeful_cli.output import tables, terminal
+from wakeful_cli.output import formatting, hints, tables, terminal
+from wakeful_cli.output.hints import command
 from wakeful_cli.output.task import describe_task
-from wakeful_cli.output.terminal import Line, Span, Tone, command
+from wakeful_cli.output.terminal import Line, Span, Tone
 
 FOLLOW_SECONDS = 0.25
 _DIFF_TONES: dict[str, Tone] = {"+": "good", "-": "bad", "@": "command", "d": "strong"}
@@ -80,7 +81,7 @@ def import_file(file: Path, dry_run: bool, in_order: bool | None) -> None:
     cancelled.
     """
     # Imported late: the other task commands do not need the backlog readers.
-    from wakeful_cli.client.backlog_import import BacklogFile
+    from wakeful_cli.client.backlog_file import BacklogFile
 
     repository = get_repository_if_any() if dry_run else get_repository()
     from_file = repository.file_settings() if repository else {}
@@ -189,7 +190,7 @@ def unblock(key: str, note: str | None, fresh: bool, budget: str | None) -> None
         # A queued task cannot be answered, so the coder would waste a round on asking again.
         if not (note or "").strip() and (question := project.task(key).question):
             answer = command("task", "unblock", key, "--note", "YOUR ANSWER")
-            asked = terminal.shorten(one_line(question), 400)
+            asked = formatting.shorten(one_line(question), 400)
             raise InvalidError(f"{key} asks: {asked}\nIt stays blocked until you answer: {answer}")
         body = Unblock(note=note, fresh=fresh, budget_micros=micros)
         _requeue(project, key, "unblock", body)
@@ -209,7 +210,7 @@ def cancel(key: str) -> None:
     """Cancel a task. Its coder is stopped, and its work is saved."""
     with open_task(key) as project:
         cancelled = project.post_action("tasks", key, "cancel")
-    undo = terminal.hint("To bring it back", command("task", "reopen", key))
+    undo = hints.hint("To bring it back", command("task", "reopen", key))
     terminal.print_result(cancelled, f"Cancelled {key}.", undo)
 
 
@@ -222,7 +223,7 @@ def revert(key: str, cascade: bool) -> None:
         project.task(key)
         request = project.ask_gates("tasks", key, "revert", body=Revert(cascade=cascade))
     terminal.warn(*request.warnings)
-    redo = terminal.hint("To have it done again", command("task", "reopen", key))
+    redo = hints.hint("To have it done again", command("task", "reopen", key))
     terminal.print_result(request, request.message or "", redo)
 
 
@@ -233,7 +234,7 @@ def _requeue(project: ProjectClient, key: str, action: str, body: object = None)
     agents = [agent for agent in project.agents() if agent.module == detail.module]
     if agents and all(agent.state == "idle_tripped" for agent in agents):
         rearm = command("agent", "rearm", agents[0].name)
-        lines.append(terminal.hint(f"{agents[0].name} is tripped. To let it take tasks", rearm))
+        lines.append(hints.hint(f"{agents[0].name} is tripped. To let it take tasks", rearm))
     terminal.print_result(detail, *lines, *project.resume_hint())
 
 

@@ -5,7 +5,7 @@ import click
 from wakeful.schemas.tokens import IssuedToken, NewToken, TokenView
 from wakeful_cli.client.api import connect, path
 from wakeful_cli.commands.parsing.options import GlobalGroup
-from wakeful_cli.output import terminal
+from wakeful_cli.output import formatting, terminal
 
 
 @click.group(cls=GlobalGroup)
@@ -33,7 +33,11 @@ def list_tokens() -> None:
     with connect() as api:
         tokens = list(api.each(path("tokens"), TokenView))
     rows = [
-        [t.name, _access(t), terminal.local_time(t.created_at) if t.created_at else "WAKEFUL_TOKEN"]
+        [
+            t.name,
+            _access(t),
+            formatting.local_time(t.created_at) if t.created_at else "WAKEFUL_TOKEN",
+        ]
         for t in tokens
     ]
     terminal.print_result(tokens, *terminal.table(["token", "rights", "added"], rows))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from wakeful.foundation.text import one_line, plain
-from wakeful_cli.output import terminal
+from wakeful_cli.output import hints, terminal
 from wakeful_cli.output.terminal import Line, Tone
 
 _MARKUP = re.compile(r"[\\`*\[\]<>&|~#$!]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= )")
@@ -59,7 +59,7 @@ def as_lines(document: Document) -> Iterator[Line]:
                 yield ["  ", (name, "strong"), one_line(entry.text)]
             yield from ((f"{margin}{one_line(detail)}", "faint") for detail in entry.details)
             yield from terminal.indent(entry.quoted, f"{margin}| ")
-            yield from (terminal.hint(margin + s.purpose, s.command) for s in entry.steps)
+            yield from (hints.hint(margin + s.purpose, s.command) for s in entry.steps)
 
 
 def as_markdown(document: Document) -> Iterator[str]:

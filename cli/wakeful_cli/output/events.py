@@ -5,7 +5,7 @@ from datetime import datetime
 
 from wakeful.foundation.text import one_line
 from wakeful.schemas.api import EventView
-from wakeful_cli.output import terminal
+from wakeful_cli.output import formatting
 from wakeful_cli.output.terminal import Line, Tone
 
 _PROGRESS_LABELS: dict[str, tuple[str, Tone]] = {
@@ -48,7 +48,7 @@ def log_line(event: EventView) -> Line:
     """Format an event for `wakeful events`."""
     subject = " ".join(filter(None, (event.agent, event.task)))
     return [
-        (f"{terminal.local_time(event.at)}  ", "faint"),
+        (f"{formatting.local_time(event.at)}  ", "faint"),
         (f"{event.type:<18}  ", _PROGRESS_LABELS.get(event.type, ("", "plain"))[1]),
         (f"{one_line(subject)}: " if subject else "", "strong"),
         one_line(event.data.get("message", "")),
@@ -67,7 +67,7 @@ def progress_line(event: EventView) -> Line | None:
     elif event.type == "dev.working":
         message = f"{message.removesuffix('.')}, by {event.agent}."
     elif event.type == "dev.paused":
-        until = terminal.local_time(datetime.fromisoformat(event.data["until"]))
+        until = formatting.local_time(datetime.fromisoformat(event.data["until"]))
         message = f"Until {until}. {message}"
     if label is None:
         return None
@@ -76,7 +76,7 @@ def progress_line(event: EventView) -> Line | None:
         (f"{event.at.astimezone():%H:%M:%S}  ", "faint"),
         (f"{label[0]:<9}  ", label[1]),
         (f"{one_line(subject)}: " if subject else "", "strong"),
-        terminal.shorten(message, _MESSAGE_LENGTH),
+        formatting.shorten(message, _MESSAGE_LENGTH),
     ]
 
 

@@ -4,7 +4,7 @@ import math
 
 from wakeful.schemas.api import TaskView
 from wakeful_cli.output.document import Step
-from wakeful_cli.output.terminal import command
+from wakeful_cli.output.hints import command
 
 
 def steps_for(task: TaskView) -> list[Step]:

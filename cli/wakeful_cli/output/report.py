@@ -9,10 +9,11 @@ from typing import TypeVar
 from wakeful.domain.model import Sha
 from wakeful.foundation.text import counted, dollars, listed, one_line, plain
 from wakeful.schemas.api import AgentView, ApprovalView, Report, Suggestion, TaskView
-from wakeful_cli.output import tables, terminal
+from wakeful_cli.output import formatting, hints, tables
 from wakeful_cli.output.document import Document, ReportEntry, ReportSection, Step
+from wakeful_cli.output.hints import command
 from wakeful_cli.output.next_steps import steps_for
-from wakeful_cli.output.terminal import Tone, command
+from wakeful_cli.output.terminal import Tone
 
 T = TypeVar("T")
 
@@ -124,7 +125,7 @@ def _with_steps(task: TaskView) -> ReportEntry:
 
 
 def _title(task: TaskView) -> str:
-    return terminal.shorten(one_line(task.title), 200)
+    return formatting.shorten(one_line(task.title), 200)
 
 
 def _effort(task: TaskView) -> str:
@@ -248,7 +249,7 @@ def _next_steps(report: Report, *, to_merge: bool) -> list[Step]:
     if stalled:
         steps.append(Step("Fix what tripped the agents, then rearm them and retry", retry))
     if to_merge and project.base:
-        elsewhere = ["-C", project.repo] if terminal.project_was_named() else []
+        elsewhere = ["-C", project.repo] if hints.project_was_named() else []
         log = shlex.join(["git", *elsewhere, "log", "--stat", f"{project.base}..{report.target}"])
         if project.repo.startswith("/"):
             steps.append(Step("Review the new commits", log))
@@ -272,7 +273,7 @@ def _next_steps(report: Report, *, to_merge: bool) -> list[Step]:
 
 def _abridge(text: str) -> str:
     """Shorten a long reason to its start, which names the cause, and its end, with the error."""
-    lines = [terminal.shorten(line, 400) for line in plain(text).strip().splitlines()]
+    lines = [formatting.shorten(line, 400) for line in plain(text).strip().splitlines()]
     if len(lines) > _MAX_QUOTED_LINES:
         half = _MAX_QUOTED_LINES // 2
         lines[half:-half] = [f"… {counted(len(lines) - 2 * half, 'line')} left out …"]

@@ -6,7 +6,7 @@ from typing import get_args
 from wakeful.domain.model import Stage, Status
 from wakeful.foundation.text import listed, one_line
 from wakeful.schemas.api import AgentView, ProjectView, TaskView
-from wakeful_cli.output import terminal
+from wakeful_cli.output import formatting, terminal
 from wakeful_cli.output.terminal import Line, Span, Tone
 
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -64,13 +64,13 @@ def tally(project: ProjectView) -> str:
 def cost(task: TaskView) -> str:
     """Format a task's cost. It is a lower bound if some round reported no cost."""
     is_lower_bound = task.cost_micros is not None and task.unreported_rounds
-    return f"{'at least ' if is_lower_bound else ''}{terminal.money(task.cost_micros)}"
+    return f"{'at least ' if is_lower_bound else ''}{formatting.money(task.cost_micros)}"
 
 
 def idle_reason(agent: AgentView) -> str:
     """Return why the agent is paused, tripped or held back, or "" if it is not."""
     if agent.paused_until:
-        return f"until {terminal.local_time(agent.paused_until)}: {agent.reason}"
+        return f"until {formatting.local_time(agent.paused_until)}: {agent.reason}"
     return agent.reason or _HELD_BACK.get(agent.held_back or "", "")
 
 
@@ -78,7 +78,7 @@ def agent_table(agents: Iterable[AgentView]) -> list[Line]:
     def row(agent: AgentView) -> list[Span]:
         limit = agent.max_consecutive_blocked
         streak = f"{agent.consecutive_blocked}{'' if limit is None else f' of {limit}'}"
-        note = terminal.shorten(one_line(idle_reason(agent)), 2 * _NOTE_LENGTH)
+        note = formatting.shorten(one_line(idle_reason(agent)), 2 * _NOTE_LENGTH)
         return [agent.name, styled(agent.state), agent.task or "-", streak, note]
 
     return terminal.table(["agent", "state", "task", "blocked in a row", ""], map(row, agents))
@@ -86,13 +86,13 @@ def agent_table(agents: Iterable[AgentView]) -> list[Line]:
 
 def task_table(tasks: Iterable[TaskView]) -> list[Line]:
     def row(task: TaskView) -> list[Span]:
-        note = terminal.shorten(one_line(_task_note(task)), _NOTE_LENGTH)
+        note = formatting.shorten(one_line(_task_note(task)), _NOTE_LENGTH)
         return [
             task.key,
             styled(task.status),
             task.module,
             cost(task) if task.rounds else "-",
-            terminal.shorten(one_line(task.title), _NOTE_LENGTH),
+            formatting.shorten(one_line(task.title), _NOTE_LENGTH),
             (note, "faint"),
         ]
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from wakeful.foundation.text import one_line
 from wakeful.schemas.api import RoundView, TaskDetail, VerdictView
-from wakeful_cli.output import tables, terminal
+from wakeful_cli.output import formatting, advice, tables, terminal
+from wakeful_cli.output.hints import command
 from wakeful_cli.output.next_steps import steps_for
-from wakeful_cli.output.terminal import Line, Span, command, indent
+from wakeful_cli.output.terminal import Line, Span, indent
 
 _QUOTE = "  | "
 
@@ -32,13 +33,13 @@ def describe_task(task: TaskDetail) -> Iterator[Line]:
         yield from terminal.table(header, map(_round_row, task.history), margin="  ")
     for verdict in task.verdicts:
         yield from _verdict_lines(verdict)
-    hints = [terminal.hint(step.purpose, step.command) for step in steps_for(task)]
+    advice = [hints.hint(step.purpose, step.command) for step in steps_for(task)]
     if task.saved_commit and task.status != "approved":
-        hints.insert(0, terminal.hint("See its change", command("task", "diff", task.key)))
+        advice.insert(0, hints.hint("See its change", command("task", "diff", task.key)))
     if task.history:
-        hints.insert(0, terminal.hint("See its log", command("task", "logs", task.key)))
-    if hints:
-        yield from ("", *hints)
+        advice.insert(0, hints.hint("See its log", command("task", "logs", task.key)))
+    if advice:
+        yield from ("", *advice)
 
 
 def _facts(task: TaskDetail) -> dict[str, Span | None]:
@@ -65,11 +66,11 @@ def _round_row(round: RoundView) -> list[Span]:
     return [
         str(round.number),
         round.agent,
-        terminal.local_time(round.started_at),
-        terminal.elapsed(round.ended_at - round.started_at) if round.ended_at else "-",
+        formatting.local_time(round.started_at),
+        formatting.elapsed(round.ended_at - round.started_at) if round.ended_at else "-",
         round.ending or "under way",
         (round.commit or "-")[:10],
-        terminal.money(round.cost_micros),
+        formatting.money(round.cost_micros),
     ]
 
 

@@ -1,4 +1,4 @@
-"""Prints text, tables and JSON, and builds the commands that hints suggest.
+"""Prints text, tables and JSON.
 
 Titles, logs and findings are untrusted. Control characters are removed or escaped here, so that no
 such text can control the terminal.
@@ -6,18 +6,12 @@ such text can control the terminal.
 
 import os
 import re
-import shlex
-import shutil
-import sys
 from collections.abc import Iterable, Sequence
-from datetime import datetime, timedelta
-from functools import cache
-from pathlib import Path
 from typing import Literal
 
 import click
 
-from wakeful.foundation.text import dollars, one_line, plain
+from wakeful.foundation.text import one_line, plain
 from wakeful_cli.global_options import global_options
 
 Tone = Literal["plain", "strong", "faint", "good", "bad", "warning", "command"]
@@ -96,56 +90,6 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Span]], margin: str = "
 def indent(text: str, prefix: str = "    ") -> list[Line]:
     """Prefix each line of untrusted text, so that none can be mistaken for our own output."""
     return [f"{prefix}{line}".rstrip() for line in plain(text).strip("\n").splitlines()]
-
-
-def command(*words: str) -> str:
-    """Build a `wakeful` command that the user can paste, with this one's --project or --repo."""
-    options = global_options()
-    selector = ["--project", options.project] if options.project else []
-    selector = selector or (["--repo", options.repo] if options.repo else [])
-    return options.variables + bare_command(*words, *selector)
-
-
-def project_was_named() -> bool:
-    """Return whether --project or --repo was given, so the current folder may be unrelated."""
-    return bool(global_options().project or global_options().repo)
-
-
-def bare_command(*words: str) -> str:
-    """Build a `wakeful` command without --project or --repo."""
-    return shlex.join([_program_name(), *words])
-
-
-@cache
-def _program_name() -> str:
-    """Return "wakeful", or this program's path if that name would not find it on PATH."""
-    invoked, installed = Path(sys.argv[0]).absolute(), shutil.which("wakeful")
-    on_path = installed is not None and Path(installed).resolve() == invoked.resolve()
-    return "wakeful" if on_path or invoked.name != "wakeful" else str(invoked)
-
-
-def hint(purpose: str, line: str) -> Line:
-    """Return a line that suggests a command: "purpose: command"."""
-    return [f"{purpose}: ", (line, "command")]
-
-
-def shorten(text: str, max_length: int) -> str:
-    return text if len(text) <= max_length else f"{text[: max_length - 1].rstrip()}…"
-
-
-def money(micros: int | None) -> str:
-    return "unknown" if micros is None else dollars(micros)
-
-
-def local_time(moment: datetime) -> str:
-    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"
-
-
-def elapsed(time: timedelta) -> str:
-    minutes, seconds = divmod(max(round(time.total_seconds()), 0), 60)
-    if minutes >= 60:
-        return f"{minutes // 60}h {minutes % 60:02}m"
-    return f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s"
 
 
 def _with_tone(span: Span) -> tuple[str, Tone]:

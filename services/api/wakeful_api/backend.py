@@ -22,13 +22,15 @@ class Backend:
 
     @asynccontextmanager
     async def change(
-        self, project: str, step: failpoints.Step | None = None
+        self, project: str, failpoint: failpoints.Failpoint | None = None
     ) -> AsyncIterator[UnitOfWork]:
         """Open a transaction in which the caller changes a project, with the project locked.
 
         An error in the block rolls back everything, including its events.
         """
-        async with transaction(self.database, project, "user", step=step, lock_project=True) as tx:
+        async with transaction(
+            self.database, project, "user", failpoint=failpoint, lock_project=True
+        ) as tx:
             tx.by = caller.get().name
             yield tx
 

@@ -25,7 +25,7 @@ async def publish_batch(database: Database, bus: Bus) -> int:
     async with database.connection() as db:
         with ExitStack() as around_commit:
             async with db.transaction():
-                # One agent more than gets a message shows whether the module has more.
+                # Read one extra agent, to detect a module that has more than MAX_RECIPIENTS.
                 max_agents = MAX_RECIPIENTS + 1
                 if rows := await take_outbox_rows(db, max_rows=BATCH_SIZE, max_agents=max_agents):
                     # If a publish fails, all the rows stay. JetStream drops repeats by their ids.

@@ -6,7 +6,7 @@ A task passes through these modules, in this order:
 2. `scheduler.claims` claims a task for the agent, reserves its budget and grants the round a lease.
 3. `rounds.runner` runs the round: it prepares a worktree, builds the prompt and runs the coder.
 4. `rounds.worktree` turns the coder's files into a commit.
-5. `rounds.committer` stores that commit in Postgres, and submits the task to the gates.
+5. `rounds.finishing` stores that commit in Postgres, and submits the task to the gates.
 
 The gates' verdict wakes the agent again. `recovery` ends the rounds of engines that died, and
 `queries` holds the engine's SQL.

@@ -49,7 +49,7 @@ class Dispatcher:
         try:
             async with self._service.transaction(project, lock_project=False) as tx:
                 all_started = await self._take_leases(tx, taken, force_delivery)
-                tx.step = "take_lease" if taken else None
+                tx.failpoint = "take_lease" if taken else None
         except BaseException as error:
             self._reviews -= {lease.token for lease in taken}
             if isinstance(error, NotFoundError):
@@ -66,11 +66,11 @@ class Dispatcher:
             lambda p, work, now: work.review or self._needs_worker(p, work, now)
         )
 
-    async def poll(self) -> None:
+    async def start_due_workers(self) -> None:
         """Start due workers. A replica with limited duties does this and takes no messages."""
         await self._start_where(self._needs_worker)
 
-    async def retry_waiting(self) -> None:
+    async def start_polls_and_retries(self) -> None:
         """Start the workers of projects whose landing failed, or whose forge is due a poll."""
         await self._start_where(delivery.should_retry, force_delivery=True)
 

@@ -35,7 +35,11 @@ async def serve(environment: Environment) -> None:
 
     sweep = partial(consumer.sweep, dispatcher.sweep, environment.sweep_seconds)
     listens = environment.duties == "all"
-    listening = ((consumer.step, 0), (sweep, 0), (dispatcher.retry_waiting, RETRY_SECONDS))
+    listening = (
+        (consumer.step, 0),
+        (sweep, 0),
+        (dispatcher.start_polls_and_retries, RETRY_SECONDS),
+    )
 
     probes = HealthServer(
         "gates",
@@ -48,7 +52,7 @@ async def serve(environment: Environment) -> None:
     async with repeating((service.leases.renew, lease / 5)):
         try:
             async with repeating(
-                *(listening if listens else [(dispatcher.poll, POLL_SECONDS)]),
+                *(listening if listens else [(dispatcher.start_due_workers, POLL_SECONDS)]),
                 (dispatcher.release_expired, min(lease / 10, 1)),
                 (lambda: check_runner.remove_abandoned(service.workspace), 60),
             ):

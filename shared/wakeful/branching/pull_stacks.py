@@ -7,7 +7,7 @@ from uuid import UUID
 from wakeful.db import pulls
 from wakeful.db.connection import Connection
 from wakeful.domain.model import Sha
-from wakeful.domain.pulls import Parent, Pull, Revision, StartPoint
+from wakeful.domain.pulls import Parent, Revision, StartPoint, StoredPull
 from wakeful.foundation.errors import WakefulError
 from wakeful.runtime.job_context import JobContext
 
@@ -22,7 +22,7 @@ class NoStartPointError(WakefulError):
 class PullStack:
     """Which open pull request is stacked on which. Tasks are given by id."""
 
-    def __init__(self, found: Iterable[Pull], parents: dict[int, list[Parent]]) -> None:
+    def __init__(self, found: Iterable[StoredPull], parents: dict[int, list[Parent]]) -> None:
         self.pulls = {pull.task: pull for pull in found}
         self._parents = parents
 
@@ -32,7 +32,7 @@ class PullStack:
         found = await pulls.all_open(db, project)
         return cls(found, await pulls.load_parents(db, [*also, *(pull.task for pull in found)]))
 
-    def update(self, pull: Pull) -> Pull:
+    def update(self, pull: StoredPull) -> StoredPull:
         """Take in a pull request that has just been stored, and return it."""
         if pull.state == "open":
             self.pulls[pull.task] = pull

@@ -8,7 +8,7 @@ from wakeful.db.connection import Database, DatabaseUnavailableError, retry_whil
 from wakeful.db.leases import Lease
 from wakeful.db.output_recorder import OutputRecorder, flush_recorders
 from wakeful.db.unit_of_work import UnitOfWork, transaction
-from wakeful.foundation.failpoints import Step
+from wakeful.foundation.failpoints import Failpoint
 
 T = TypeVar("T")
 Action = Callable[[UnitOfWork], Awaitable[T]]
@@ -35,14 +35,16 @@ class LeasedDatabase:
         action: Action[T],
         *,
         lock_project: bool,
-        step: Step | None = None,
+        failpoint: Failpoint | None = None,
         recorders: Sequence[OutputRecorder] = (),
     ) -> T:
         """Commit the action, together with the recorders' new output and costs.
 
         It is retried for as long as Postgres is down, so the action must be safe to repeat.
         """
-        return await retry_while_down(lambda: self._once(action, lock_project, step, recorders))
+        return await retry_while_down(
+            lambda: self._once(action, lock_project, failpoint, recorders)
+        )
 
     async def flush_and_read(self, recorder: OutputRecorder, action: Action[T]) -> T | None:
         """Store the recorder's new output, and read. Return None at once if Postgres is down."""
@@ -51,11 +53,15 @@ class LeasedDatabase:
         return None
 
     async def _once(
-        self, action: Action[T], lock: bool, step: Step | None, recorders: Sequence[OutputRecorder]
+        self,
+        action: Action[T],
+        lock: bool,
+        failpoint: Failpoint | None,
+        recorders: Sequence[OutputRecorder],
     ) -> T:
         project, token = self.lease.project, self.lease.token
         fenced = transaction(
-            self.unfenced, project, self._actor, lock_project=lock, lease=token, step=step
+            self.unfenced, project, self._actor, lock_project=lock, lease=token, failpoint=failpoint
         )
         async with flush_recorders(recorders, fenced) as tx:
             return await action(tx)

@@ -6,38 +6,38 @@ from uuid import UUID
 import msgspec
 
 from wakeful.db.connection import Connection
-from wakeful.domain.pulls import Parent, Pull
+from wakeful.domain.pulls import Parent, StoredPull
 from wakeful.foundation.text import storable
 
-_FIELDS = Pull.__struct_encode_fields__
+_FIELDS = StoredPull.__struct_encode_fields__
 _SAVE = f"""
     INSERT INTO pulls (project, {", ".join(_FIELDS)})
     VALUES ($1, {", ".join(f"${n}" for n, _ in enumerate(_FIELDS, 2))})
     ON CONFLICT (task) DO UPDATE SET {", ".join(f"{f} = excluded.{f}" for f in _FIELDS[1:])}"""
 
 
-async def save(db: Connection, project: UUID, pull: Pull) -> None:
+async def save(db: Connection, project: UUID, pull: StoredPull) -> None:
     await db.execute(_SAVE, project, *msgspec.structs.astuple(pull))
 
 
-async def load(db: Connection, task: int) -> Pull | None:
+async def load(db: Connection, task: int) -> StoredPull | None:
     row = await db.fetchrow("SELECT * FROM pulls WHERE task = $1", task)
     return _of(dict(row)) if row else None
 
 
-async def all_open(db: Connection, project: UUID) -> list[Pull]:
+async def all_open(db: Connection, project: UUID) -> list[StoredPull]:
     """Read the project's open pull requests, oldest first."""
     query = "SELECT * FROM pulls WHERE project = $1 AND state = 'open' ORDER BY position"
     return [_of(dict(row)) for row in await db.fetch(query, project)]
 
 
-async def of_branch(db: Connection, project: UUID, branch: str) -> Pull | None:
+async def of_branch(db: Connection, project: UUID, branch: str) -> StoredPull | None:
     query = "SELECT * FROM pulls WHERE project = $1 AND branch = $2"
     row = await db.fetchrow(query, project, storable(branch))
     return _of(dict(row)) if row else None
 
 
-async def recently_closed(db: Connection, project: UUID) -> list[Pull]:
+async def recently_closed(db: Connection, project: UUID) -> list[StoredPull]:
     """Read the closed pull requests that are watched in case a person reopens them.
 
     That of a cancelled task is watched for a week, and again after `task reopen`.
@@ -78,6 +78,6 @@ async def load_parents(db: Connection, tasks: list[int]) -> dict[int, list[Paren
     return parents
 
 
-def _of(row: dict[str, object]) -> Pull:
+def _of(row: dict[str, object]) -> StoredPull:
     # JSON's keys are text, and those of `included_heads` are numbers.
-    return msgspec.convert(row | {"marker": str(row["marker"])}, Pull, str_keys=True)
+    return msgspec.convert(row | {"marker": str(row["marker"])}, StoredPull, str_keys=True)

@@ -72,7 +72,7 @@ async def lock_all(db: Connection, ids: Collection[int]) -> dict[int, Task]:
     return {row["id"]: of_row(row) for row in await db.fetch(query, ids)}
 
 
-async def claim_next(db: Connection, project: UUID, module: str, count: int) -> list[Task]:
+async def lock_next_claimable(db: Connection, project: UUID, module: str, count: int) -> list[Task]:
     """Lock the next claimable tasks. `SKIP LOCKED` here is the only authority on claims.
 
     It also skips a row that another transaction holds for a moment. So if there are too few, ask

@@ -31,7 +31,7 @@ class UnitOfWork:
         self.project = project
         self.now = now
         """The database's clock."""
-        self.step: failpoints.Step | None = None
+        self.failpoint: failpoints.Failpoint | None = None
         """The failpoint that surrounds the commit, for the crash tests."""
         self.by: str | None = None
         """The name of the user's token, which is added to each event."""
@@ -128,7 +128,7 @@ async def transaction(
     *,
     lock_project: bool,
     lease: UUID | Sequence[UUID] | None = None,
-    step: failpoints.Step | None = None,
+    failpoint: failpoints.Failpoint | None = None,
     woken: Sequence[str] = (),
 ) -> AsyncIterator[UnitOfWork]:
     """Commit all that the block does, or nothing.
@@ -144,8 +144,8 @@ async def transaction(
                 leases = [lease] if isinstance(lease, UUID) else lease or []
                 loaded = await projects.load(db, project, lock=lock_project, leases=leases)
                 tx = UnitOfWork(db, *loaded, locked=lock_project)
-                tx.step, tx.woken_agents = step, locked
+                tx.failpoint, tx.woken_agents = failpoint, locked
                 yield tx
                 await tx._flush(actor)
-                around_commit.enter_context(failpoints.around(tx.step))
+                around_commit.enter_context(failpoints.around(tx.failpoint))
     log_commit(tx.project.name, actor, tx._events, tx._transitions)

@@ -23,7 +23,10 @@ waits for their approval. With pull requests, it waits for them to merge.
 TERMINAL: tuple[Status, ...] = ("done", "cancelled", "reverted")
 """The statuses that a task leaves only when a person acts."""
 Stage = Literal["review", "queued", "landing"]
-"""How far an `in_review` task is: being checked, queued for delivery, or being pushed."""
+"""How far an `in_review` task is: being checked, queued for delivery, or being pushed.
+
+`landing` covers the push of a pull request's branch too.
+"""
 
 HeldBack = Literal["until", "budget", "reserved"]
 """Why an idle agent does not claim a task that is ready.
@@ -150,6 +153,7 @@ class Snapshot(Struct, frozen=True):
     """A task's saved files, as one commit on top of the commit that the task builds on."""
 
     base: Sha
+    """The commit that the work builds on. It is not always on the user's base branch."""
     commit: Sha
 
 

@@ -69,7 +69,7 @@ class BranchPush(Struct, frozen=True):
     expected: Sha | None
 
 
-class Pull(Struct, frozen=True, kw_only=True):
+class StoredPull(Struct, frozen=True, kw_only=True):
     """What we store about a task's branch and its pull request.
 
     A field's stored name is a column of the `pulls` table, and nested values are stored as JSON.
@@ -105,12 +105,12 @@ class Pull(Struct, frozen=True, kw_only=True):
     problem: str | None = None
     """Why the last poll could not update it."""
 
-    def moved_to(self, revision: Revision, now: datetime) -> "Pull":
+    def moved_to(self, revision: Revision, now: datetime) -> "StoredPull":
         """Return the pull request after its branch was pushed, by us or by a person."""
         pushed = replace(self, revision=revision, pushed_at=now)
         return replace(pushed, merges_with_base=None, awaits_forge=True)
 
-    def renewed(self) -> "Pull":
+    def renewed(self) -> "StoredPull":
         """Return the same branch, ready for a new pull request to be opened from it."""
         blank = replace(self, number=None, url=None, sent_digest=None, merged_into=None)
         return replace(blank, merged_head=None, state="open", marker=uuid4(), awaits_forge=True)

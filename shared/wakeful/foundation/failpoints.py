@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
-Step = Literal[
+Failpoint = Literal[
     "import",
     "publish",
     "drain",
@@ -25,17 +25,17 @@ Step = Literal[
     "answer",
 ]
 """A commit, publish, acknowledgement or push. Each has the points STEP.before and STEP.after."""
-ForgeStep = Literal["push_branch", "open_pull", "comment"]
+ForgeFailpoint = Literal["push_branch", "open_pull", "comment"]
 
 _CRASH_AT = os.environ.get("WAKEFUL_CRASH_AT")
 
 
 @contextmanager
-def around(step: Step | ForgeStep | None) -> Iterator[None]:
+def around(failpoint: Failpoint | ForgeFailpoint | None) -> Iterator[None]:
     """Kill this process before or after the block, if WAKEFUL_CRASH_AT names that point."""
-    _crash_if_chosen(f"{step}.before")
+    _crash_if_chosen(f"{failpoint}.before")
     yield
-    _crash_if_chosen(f"{step}.after")
+    _crash_if_chosen(f"{failpoint}.after")
 
 
 def _crash_if_chosen(point: str) -> None:

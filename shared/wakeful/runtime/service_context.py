@@ -48,7 +48,7 @@ class ServiceContext:
         *,
         lock_project: bool,
         lease: UUID | Sequence[UUID] | None = None,
-        step: failpoints.Step | None = None,
+        failpoint: failpoints.Failpoint | None = None,
         woken: Sequence[str] = (),
     ) -> AbstractAsyncContextManager[UnitOfWork]:
         """Open a `unit_of_work.transaction` whose events name this service as their actor."""
@@ -58,7 +58,7 @@ class ServiceContext:
             self.name,
             lock_project=lock_project,
             lease=lease,
-            step=step,
+            failpoint=failpoint,
             woken=woken,
         )
 

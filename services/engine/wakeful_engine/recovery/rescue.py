@@ -10,7 +10,7 @@ from wakeful.domain.round_results import Interrupted
 from wakeful.runtime.job_context import JobContext
 from wakeful.runtime.service_context import ServiceContext
 from wakeful_engine.queries.rounds import RoundRecord, load_open_round
-from wakeful_engine.rounds.committer import FinishedRound, end_rounds
+from wakeful_engine.rounds.finishing import FinishedRound, end_rounds
 from wakeful_engine.rounds.worktree import SavedWork, Worktree
 
 log = structlog.get_logger()
@@ -34,7 +34,9 @@ async def _rescue_round(service: ServiceContext, database: LeasedDatabase) -> No
     saved, message = await _salvage_files(service.job_context(project, database), task, record)
     result = Interrupted(message, retry=project.settings.on_interrupt == "retry")
     finished = FinishedRound(lease, record, result, saved)
-    await database.write(lambda tx: end_rounds(tx, [finished]), lock_project=False, step="rescue")
+    await database.write(
+        lambda tx: end_rounds(tx, [finished]), lock_project=False, failpoint="rescue"
+    )
 
 
 async def _salvage_files(

@@ -125,7 +125,7 @@ async def _salvage_files(
     except ChangeTooLargeError as error:
         too_large_marker.write_text(f"{error}\n")
         return
-    async with service.transaction(project.id, step="salvage", lock_project=False) as tx:
+    async with service.transaction(project.id, failpoint="salvage", lock_project=False) as tx:
         task = await tasks.lock(tx.db, project.id, status.task)
         await bundles.save(tx.db, project.id, saved.bundle, saved.patch)
         await set_round_commit(tx.db, state.round, saved.bundle.commit)

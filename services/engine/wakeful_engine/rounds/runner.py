@@ -23,7 +23,7 @@ from wakeful.git.removal import remove_folder
 from wakeful.git.snapshot import ChangeTooLargeError
 from wakeful.runtime.job_context import JobContext
 from wakeful_engine.queries.rounds import RoundRecord
-from wakeful_engine.rounds.committer import FinishedRound, RoundCommitter
+from wakeful_engine.rounds.finishing import FinishedRound, RoundFinisher
 from wakeful_engine.rounds.preparation import PreparedWorktree, prepare_worktree
 from wakeful_engine.rounds.prompt import build_prompt
 from wakeful_engine.rounds.worktree import SavedWork, Worktree
@@ -48,12 +48,12 @@ class Round:
     """One run of the coder on a task, under the round's lease."""
 
     def __init__(
-        self, job: JobContext, started: StartedRound, committer: RoundCommitter, stop: asyncio.Event
+        self, job: JobContext, started: StartedRound, finisher: RoundFinisher, stop: asyncio.Event
     ) -> None:
         """`stop` is set when the engine shuts down. The round then saves its work and ends."""
         task, record = started.task, started.record
         self._job = job
-        self._committer = committer
+        self._finisher = finisher
         self._stop = stop
         self._settings = job.project.settings
         self._task = task
@@ -78,7 +78,7 @@ class Round:
             result, saved = await self._save_work(result)
             self._recorder.close()
             finished = FinishedRound(self._job.database.lease, self._record, result, saved)
-            await retry_while_down(lambda: self._committer.commit(finished, self._recorder))
+            await retry_while_down(lambda: self._finisher.finish(finished, self._recorder))
 
     async def _run_until_interrupted(self, locks: AsyncExitStack) -> RoundResult:
         """Return the coder's result, unless the monitor or a shutdown ends the round first."""

@@ -12,7 +12,7 @@ from wakeful.domain.budget import Reservation
 from wakeful.domain.model import Agent, AwaitingGate, Idle, Task
 from wakeful.domain.transitions import agents as transitions
 from wakeful.domain.transitions.transition import Event, Transition
-from wakeful.foundation.failpoints import Step
+from wakeful.foundation.failpoints import Failpoint
 from wakeful.runtime.service_context import ServiceContext
 from wakeful.settings import Settings
 from wakeful_engine.queries.agents import delete_agent
@@ -72,6 +72,7 @@ class ClaimTransaction:
         """
         submitted = [a.state.attempt for a in tx.woken_agents if isinstance(a.state, AwaitingGate)]
         progress = await attempts.load_with_tasks(tx.db, submitted) if submitted else {}
+        # An attempt with no outcome, whose task is in no stage of review, has been sent back.
         # Lock only the tasks that will be written, because the gates lock several tasks at a time.
         sent_back = [id for id, (task, outcome) in progress.items() if not (outcome or task.stage)]
         if sent_back:
@@ -87,7 +88,7 @@ class ClaimTransaction:
                     self._start_round(tx, change, "next_round")
                     continue
                 if outcome:
-                    tx.step = "finish_task"
+                    tx.failpoint = "finish_task"
                 if outcome and outcome.kind in ("done", "approved"):
                     folder = attempt_folder(self._service.workspace, tx.project, task, attempt)
                     self.folders_to_clean.append(folder)
@@ -105,7 +106,9 @@ class ClaimTransaction:
             wanted = sum(_may_claim(tx, settings, agent) for agent in agents)
             # A full engine still locks one task, to learn whether its agents can go to sleep.
             count = min(wanted, max(self._free_slots(), 1))
-            locked[module] = await tasks.claim_next(tx.db, project, module, count) if count else []
+            locked[module] = (
+                await tasks.lock_next_claimable(tx.db, project, module, count) if count else []
+            )
         free_agents = [agent for agents in idle_by_module.values() for agent in agents]
         reserver = BudgetReserver(tx, settings, free_agents, chain(*locked.values()))
         for module, agents in idle_by_module.items():
@@ -141,7 +144,11 @@ class ClaimTransaction:
         return unassigned
 
     def _start_round(
-        self, tx: UnitOfWork, change: Transition, step: Step, reservation: Reservation | None = None
+        self,
+        tx: UnitOfWork,
+        change: Transition,
+        failpoint: Failpoint,
+        reservation: Reservation | None = None,
     ) -> bool:
         """Apply a transition that starts a round. Return False if this engine is full."""
         agent, task, workspace = change.agent, change.task, self._service.workspace
@@ -149,7 +156,7 @@ class ClaimTransaction:
         if self._free_slots() <= 0:
             self.agents_to_retry.add(agent.name)
             return False
-        tx.step = tx.step or step
+        tx.failpoint = tx.failpoint or failpoint
         tx.apply_last(change)
         lease, attempt = Lease(tx.project.id, "round", agent.id, uuid4()), task.claim.attempt
         tree = attempt_folder(workspace, tx.project, task, attempt) / "tree"

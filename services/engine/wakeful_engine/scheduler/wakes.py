@@ -1,7 +1,7 @@
 """Receives wakes, runs a claim transaction for them, and starts the rounds that it claimed.
 
-A wake only names an agent. The transaction locks that agent's row and reads what is true now, so a
-wake that is late or repeated does no harm.
+The engine's wakes name an agent, and sometimes its module. The transaction locks the agent's row
+and reads what is true now, so a wake that is late or repeated does no harm.
 """
 
 import asyncio
@@ -21,7 +21,7 @@ from wakeful.runtime.service_context import ServiceContext
 from wakeful.schemas.messages import Message
 from wakeful_engine.queries.agents import list_due_agents, list_free_agents, list_runnable_agents
 from wakeful_engine.recovery.worktree_cleanup import clean_up_folder
-from wakeful_engine.rounds.committer import RoundCommitter
+from wakeful_engine.rounds.finishing import RoundFinisher
 from wakeful_engine.rounds.runner import Round
 from wakeful_engine.scheduler.claims import ClaimTransaction
 
@@ -34,7 +34,7 @@ class Scheduler:
     def __init__(self, service: ServiceContext) -> None:
         self._service = service
         self._wakes = Batcher(self._wake_batch)
-        self._committer = RoundCommitter(service)
+        self._finisher = RoundFinisher(service)
         self._starting: set[UUID] = set()
         """The lease tokens of rounds that hold a slot on this engine but are not running yet."""
 
@@ -101,7 +101,7 @@ class Scheduler:
                 service.cleanup_tasks.start(clean_up_folder(service, project, folder))
             for started in claims.started_rounds:
                 job = service.job_context(project, service.under_lease(started.lease))
-                round = Round(job, started, self._committer, service.stopping)
+                round = Round(job, started, self._finisher, service.stopping)
                 service.leases.start(started.lease, round.run())
         finally:
             self._starting.difference_update(claims.lease_tokens)

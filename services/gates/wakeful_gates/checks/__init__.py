@@ -1,6 +1,6 @@
 """The checks that a commit must pass before it lands: QA, SecOps and the reviewer.
 
-Start reading at `pipeline.judge`, which runs the three gates in order:
+Start reading at `pipeline.run_gates`, which runs the three gates in order:
 
 1. QA (`qa/`) runs the tests and compares their results with the target's. `suite_runs` runs a
    command, and `report_capture` gets per-test results out of it.
@@ -13,7 +13,7 @@ do its job raises `GateFault`. Nothing here uses the database: all that the chec
 """
 
 from wakeful_gates.checks.context import Baselines, CheckContext, GateFault, ReviewBudgetError
-from wakeful_gates.checks.pipeline import judge, new_passes_survive, retest, retest_together
+from wakeful_gates.checks.pipeline import new_passes_survive, retest, retest_together, run_gates
 from wakeful_gates.checks.preflight import BaseReport, check_base
 
 __all__ = [
@@ -23,8 +23,8 @@ __all__ = [
     "GateFault",
     "ReviewBudgetError",
     "check_base",
-    "judge",
     "new_passes_survive",
     "retest",
     "retest_together",
+    "run_gates",
 ]

@@ -20,7 +20,9 @@ from wakeful_gates.checks.secrets import Secret, find_secrets, redact_secrets
 _MAX_FINDINGS = 20
 
 
-async def judge(context: CheckContext, spec: TaskSpec, base: Sha, commit: Sha) -> list[GateResult]:
+async def run_gates(
+    context: CheckContext, spec: TaskSpec, base: Sha, commit: Sha
+) -> list[GateResult]:
     """Run QA, SecOps and the reviewer, stopping at the first that rejects the commit.
 
     Returns the result of each gate that ran. Raises GateFault if a gate itself fails.

@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from wakeful_gates.queries.requests import Answer
-from wakeful_gates.review.submitted_task import SubmittedTask
+from wakeful_gates.submissions import SubmittedTask
 
 
 class Delivery(Protocol):

@@ -32,7 +32,7 @@ from wakeful_gates.delivery.forge.clients import ForgeClients, poll_interval
 from wakeful_gates.delivery.forge_poll import poll_forge
 from wakeful_gates.queries import pending_pushes, requests, task_queues
 from wakeful_gates.queries.requests import Answer, Request
-from wakeful_gates.review.submitted_task import SubmittedTask, load_submitted
+from wakeful_gates.submissions import SubmittedTask, load_submitted
 
 _REFUSED_TASKS_ADVICE = (
     "If the remote will never accept this push, `wakeful sync` abandons it and blocks its tasks."
@@ -67,6 +67,10 @@ class DeliveryWorker:
         self._failed_rebases = failed_rebases
 
     async def run(self) -> None:
+        """Take steps until none is left. A git error is retried, and any other stops the worker.
+
+        A failure that has answered a request does not, since other work may still be possible.
+        """
         git_failures = 0
         while step := await self._database.write(self._load_next_step, lock_project=True):
             project = step.job.project
@@ -106,7 +110,7 @@ class DeliveryWorker:
             case "deliver_task":
                 work = await load_submitted(tx, await task_queues.first_queued(db, project.id))
             case "finished":
-                await tx.apply(projects.landing_resumed(project))
+                await tx.apply(projects.delivery_resumed(project))
         job = self._service.job_context(project, self._database)
         return _Step(job, work, request) if work else None
 
@@ -134,7 +138,7 @@ class DeliveryWorker:
                 raise
             await self._abandon_push(refusal, warn=request)
         await self._database.write(
-            lambda tx: tx.apply(projects.landing_resumed(tx.project)), lock_project=True
+            lambda tx: tx.apply(projects.delivery_resumed(tx.project)), lock_project=True
         )
 
     async def _answer(self, job: JobContext, request: Request) -> None:
@@ -152,7 +156,7 @@ class DeliveryWorker:
             if request.kind == "check":
                 await requests.save_check_warnings(tx.db, tx.project.id, answer.warnings)
 
-        await self._database.write(store, lock_project=True, step="answer")
+        await self._database.write(store, lock_project=True, failpoint="answer")
 
     async def _abandon_push(self, refusal: PushRefusedError, warn: Request) -> None:
         async def store(tx: UnitOfWork) -> None:
@@ -195,6 +199,6 @@ class DeliveryWorker:
             if isinstance(error, RebaseError):
                 await tx.apply(projects.rebase_failed(tx.project, reason))
             if not isinstance(step.work, Request):
-                await tx.apply(projects.landing_failed(tx.project, reason))
+                await tx.apply(projects.delivery_failed(tx.project, reason))
 
         await self._database.write(store, lock_project=True)

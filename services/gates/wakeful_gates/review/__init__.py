@@ -1,1 +1,1 @@
-"""Runs the checks on a submitted commit, and stores the verdict."""
+"""Runs the checks on a submitted commit, and turns their results into a verdict."""

@@ -16,10 +16,10 @@ from wakeful.domain.model import Submission
 from wakeful.domain.transitions import verdicts
 from wakeful.runtime.job_context import JobContext
 from wakeful.runtime.service_context import ServiceContext
-from wakeful_gates.checks import CheckContext, GateFault, ReviewBudgetError, judge
+from wakeful_gates.checks import CheckContext, GateFault, ReviewBudgetError, run_gates
 from wakeful_gates.review.check_runner import run_check
 from wakeful_gates.review.findings import Judgement, format_findings, gate_failure
-from wakeful_gates.review.submitted_task import SubmittedTask, apply_verdict, load_submitted
+from wakeful_gates.submissions import SubmittedTask, apply_verdict, load_submitted
 
 WATCH_SECONDS = 0.5
 
@@ -68,7 +68,9 @@ class _Review:
             if judgement and await apply_verdict(tx, self._submitted, *judgement):
                 await leases.release(tx.db, database.lease.token)
 
-        await database.write(store, lock_project=True, step="verdict", recorders=[self._recorder])
+        await database.write(
+            store, lock_project=True, failpoint="verdict", recorders=[self._recorder]
+        )
 
     async def _supervise(self) -> Judgement | None:
         """Run the checks, and stop them if the budget runs out or the task is cancelled."""
@@ -89,7 +91,7 @@ class _Review:
 
         async def check(context: CheckContext) -> list[GateResult]:
             await self._job.restore(work.commit)
-            return await judge(context, spec, work.base, work.commit)
+            return await run_gates(context, spec, work.base, work.commit)
 
         try:
             results = await run_check(

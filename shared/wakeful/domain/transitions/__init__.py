@@ -1,4 +1,4 @@
-"""The state machine: every change to a task, an agent or a project, as a function with no I/O.
+"""The state machine: every change of a task's or an agent's state, as a function with no I/O.
 
 How it works
 
@@ -11,13 +11,13 @@ This is a task's usual way, with its agent's state beside it:
     transition                    task                   agent
     agents.claim                  in_progress            working
     agents.end_round              in_review (review)     awaiting_gate
-    verdicts.judge(Passed)        in_review (queued)     awaiting_gate
-    verdicts.judge(PushStored)    in_review (landing)    awaiting_gate
-    verdicts.judge(Landed)        done                   awaiting_gate
+    verdicts.apply(Passed)        in_review (queued)     awaiting_gate
+    verdicts.apply(PushStored)    in_review (landing)    awaiting_gate
+    verdicts.apply(Landed)        done                   awaiting_gate
     agents.resume_after_gates     done                   idle
 
 A rejection returns the task to `in_progress`, and the same agent runs another round. With pull
-requests, `Published` takes the place of `Landed`, and the task is `approved` until it is merged.
+requests, `BranchPushed` replaces `Landed`, and the task is `approved` until it is merged.
 
 Three rules make this safe when messages are late, repeated or lost:
 
@@ -29,4 +29,5 @@ Three rules make this safe when messages are late, repeated or lost:
 
 The modules are named for what causes the change: `agents` for the engine, `verdicts` for the gates,
 `pull_requests` for the forge and `user_actions` for the user. `projects` changes a project.
+Creating or deleting a row, and editing what a task asks for, are plain queries and not transitions.
 """

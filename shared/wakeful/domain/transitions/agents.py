@@ -21,17 +21,8 @@ from wakeful.domain.model import (
     Task,
     Working,
 )
-from wakeful.domain.transitions.transition import (
-    NO_CHANGE,
-    WAKE_GATES,
-    Event,
-    Transition,
-    Wake,
-    block,
-    release,
-    requeue,
-    task_event,
-)
+from wakeful.domain.transitions.task_steps import block, release, requeue, task_event
+from wakeful.domain.transitions.transition import NO_CHANGE, WAKE_GATES, Event, Transition, Wake
 from wakeful.foundation.text import duration
 
 LONGEST_OUTAGE = timedelta(hours=6)

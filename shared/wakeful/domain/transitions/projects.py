@@ -44,7 +44,7 @@ def count_gate_faults(project: Project, verdict: verdicts.Verdict) -> Transition
     return Transition(project=counted).then(pause(counted, f"{reason} {verdict.reason}"))
 
 
-def landing_failed(project: Project, reason: str) -> Transition:
+def delivery_failed(project: Project, reason: str) -> Transition:
     """Record why nothing can be delivered. The same reason is announced only once."""
     if project.landing_waits == reason:
         return NO_CHANGE
@@ -52,7 +52,7 @@ def landing_failed(project: Project, reason: str) -> Transition:
     return Transition(project=waiting, events=(Event("landing.waiting", reason),))
 
 
-def landing_resumed(project: Project) -> Transition:
+def delivery_resumed(project: Project) -> Transition:
     """Record that nothing holds up delivery any more."""
     return Transition(project=replace(project, landing_waits=None))
 

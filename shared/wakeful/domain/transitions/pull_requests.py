@@ -3,16 +3,10 @@
 from msgspec.structs import replace
 
 from wakeful.domain.model import TERMINAL, Sha, Snapshot, Task
-from wakeful.domain.pulls import Pull
+from wakeful.domain.pulls import StoredPull
 from wakeful.domain.transitions import user_actions, verdicts
-from wakeful.domain.transitions.transition import (
-    NO_CHANGE,
-    Transition,
-    cancel_task,
-    complete,
-    task_event,
-    with_status,
-)
+from wakeful.domain.transitions.task_steps import cancel_task, complete, task_event, with_status
+from wakeful.domain.transitions.transition import NO_CHANGE, Transition
 from wakeful.settings import Settings
 
 
@@ -57,7 +51,7 @@ def send_back(
     return verdicts.send_back_or_block(replace(task, work=work), verdict, settings)
 
 
-def track_pull(task: Task, pull: Pull) -> Transition:
+def track_pull(task: Task, pull: StoredPull) -> Transition:
     """Keep `published` in line with the task's pull request."""
     published = pull.state == "open" and pull.revision is not None
     if published == task.published:

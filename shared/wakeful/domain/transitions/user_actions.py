@@ -3,18 +3,14 @@
 from msgspec.structs import replace
 
 from wakeful.domain.model import TERMINAL, Agent, Block, Idle, IdleTripped, Limits, Paused, Task
-from wakeful.domain.transitions.transition import (
-    NO_CHANGE,
-    WAKE_GATES,
-    Event,
-    Transition,
-    Wake,
+from wakeful.domain.transitions.task_steps import (
     block,
     cancel_task,
     claimable_wake,
     task_event,
     with_status,
 )
+from wakeful.domain.transitions.transition import NO_CHANGE, WAKE_GATES, Event, Transition, Wake
 from wakeful.foundation.errors import ConflictError
 
 

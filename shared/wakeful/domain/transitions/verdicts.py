@@ -7,11 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wakeful.domain.model import Block, Outcome, Sha, Submission, Task
-from wakeful.domain.transitions.transition import (
-    NO_CHANGE,
-    WAKE_GATES,
-    Transition,
-    Wake,
+from wakeful.domain.transitions.task_steps import (
     block,
     complete,
     release,
@@ -20,6 +16,7 @@ from wakeful.domain.transitions.transition import (
     wake_holder,
     with_status,
 )
+from wakeful.domain.transitions.transition import NO_CHANGE, WAKE_GATES, Transition, Wake
 from wakeful.foundation.text import counted, one_line
 from wakeful.settings import Settings
 
@@ -80,7 +77,7 @@ class Landed(Struct, frozen=True):
     commit: Sha
 
 
-class Published(Struct, frozen=True):
+class BranchPushed(Struct, frozen=True):
     """The task's branch is on the forge, where a person will merge it."""
 
 
@@ -96,11 +93,11 @@ Verdict = (
     | PushStored
     | PushAbandoned
     | Landed
-    | Published
+    | BranchPushed
 )
 
 
-def judge(task: Task, submission: Submission, verdict: Verdict, settings: Settings) -> Transition:
+def apply(task: Task, submission: Submission, verdict: Verdict, settings: Settings) -> Transition:
     """Apply a verdict. One that is repeated, or is for an older submission, changes nothing."""
     if Submission.of(task) != submission:
         return NO_CHANGE
@@ -139,7 +136,7 @@ def judge(task: Task, submission: Submission, verdict: Verdict, settings: Settin
             return Transition(task=replace(task, stage="queued"), wakes=(WAKE_GATES,))
         case Landed(commit):
             return complete(task, commit, f"Landed as {commit[:10]}.")
-        case Published():
+        case BranchPushed():
             return release(task, "approved", Outcome("approved")).then(wake_holder(task))
         case _:
             assert_never(verdict)

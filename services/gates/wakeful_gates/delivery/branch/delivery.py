@@ -18,7 +18,7 @@ from wakeful_gates.delivery.branch.target_state import TargetState, load_target_
 from wakeful_gates.delivery.forge.clients import ForgeClients
 from wakeful_gates.queries import delivered_tasks, task_queues
 from wakeful_gates.queries.requests import Answer
-from wakeful_gates.review.submitted_task import SubmittedTask, apply_verdict
+from wakeful_gates.submissions import SubmittedTask, apply_verdict
 
 
 class BranchDelivery:
@@ -32,6 +32,7 @@ class BranchDelivery:
         self._failed = failed
 
     async def deliver(self, submitted: SubmittedTask) -> None:
+        """Bring the target up to date with base, and land the task on it."""
         # This comes first, or each retry would rebase and test a target that cannot be moved.
         await pushing.refuse_if_checked_out(self._job.project, self._job.project.settings.target)
         target = await self.rebase()
@@ -94,4 +95,4 @@ class BranchDelivery:
             push, warnings = await plan_rebase(self._job, target, reset, self._failed)
             if await pushing.move_target(self._job, target, push):
                 self.warnings += [*warnings, *(f"{k}: {why}" for k, why in push.reverted.items())]
-                return target.rebuilt(push.commit if target.pushed else None)
+                return target.rebuilt(push.commit if target.remote_tip else None)

@@ -19,7 +19,7 @@ from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import Sha, Submission
 from wakeful.domain.transitions import verdicts
-from wakeful.foundation.failpoints import Step
+from wakeful.foundation.failpoints import Failpoint
 from wakeful.git.command import GitError
 from wakeful.runtime.job_context import JobContext
 from wakeful_gates.checks import CheckContext, GateFault, new_passes_survive, retest_together
@@ -29,7 +29,7 @@ from wakeful_gates.delivery.commit_message import commit_message
 from wakeful_gates.queries import pending_pushes, task_queues
 from wakeful_gates.review.check_runner import run_check
 from wakeful_gates.review.findings import Judgement, gate_failure, rejection
-from wakeful_gates.review.submitted_task import SubmittedTask, apply_verdict, load_submitted
+from wakeful_gates.submissions import SubmittedTask, apply_verdict, load_submitted
 
 MAX_BATCH_SIZE = 32
 
@@ -90,19 +90,20 @@ class _MergeQueue:
                 return None
         half, members = len(batch) // 2, [member.submitted for member in batch]
         after = await self.land(members[:half], target)
+        # If the first half has landed, the failure is in the second, so that is halved at once.
         return after and await self.land(members[half:], after, known_to_fail=True)
 
     async def _merge(self, waiting: Sequence[SubmittedTask], tip: Sha) -> list[_TaskCommit]:
         """Make a commit for each task, each on top of the last."""
         batch: list[_TaskCommit] = []
         for submitted in waiting:
-            tree = await self._merge_one(submitted, tip)
-            if isinstance(tree, Sha):
-                tip = await self._mirror.commit(tree, tip, commit_message(submitted.spec))
+            merged = await self._merge_one(submitted, tip)
+            if isinstance(merged, Sha):
+                tip = await self._mirror.commit(merged, tip, commit_message(submitted.spec))
                 batch.append(_TaskCommit(submitted, tip))
             elif not batch:
                 # A later task stays in the queue: its conflict may be with work that never lands.
-                await self._store_verdict(submitted, tree)
+                await self._store_verdict(submitted, merged)
         return batch
 
     async def _merge_one(self, submitted: SubmittedTask, tip: Sha) -> Sha | verdicts.Verdict:
@@ -181,11 +182,16 @@ class _MergeQueue:
         return self._recorders.setdefault(submitted.task.id, submitted.new_recorder())
 
     async def _write(
-        self, action: Action[bool], members: Sequence[SubmittedTask], step: Step | None = None
+        self,
+        action: Action[bool],
+        members: Sequence[SubmittedTask],
+        failpoint: Failpoint | None = None,
     ) -> bool:
         """Commit the action together with what the tests printed for these tasks."""
         recorders = list(map(self._recorder, members))
         for recorder in recorders:
             recorder.close()
         database = self._job.database
-        return await database.write(action, lock_project=True, step=step, recorders=recorders)
+        return await database.write(
+            action, lock_project=True, failpoint=failpoint, recorders=recorders
+        )

@@ -20,7 +20,7 @@ from wakeful.git.remote import checked_out_at
 from wakeful.runtime.job_context import JobContext
 from wakeful_gates.delivery.branch.target_state import TargetState
 from wakeful_gates.queries import pending_pushes
-from wakeful_gates.review.submitted_task import apply_verdict, load_submitted
+from wakeful_gates.submissions import apply_verdict, load_submitted
 
 
 async def refuse_if_checked_out(project: Project, target: str) -> None:
@@ -45,7 +45,7 @@ async def move_target(job: JobContext, target: TargetState, push: PendingPush) -
         if not needs_push:
             await _record_new_tip(tx, push)
         elif not await pending_pushes.load(tx.db, tx.project.id):
-            tx.step = "store_landing"
+            tx.failpoint = "store_landing"
             await pending_pushes.save(tx.db, tx.project.id, push)
 
     await job.database.write(store, lock_project=True)
@@ -82,7 +82,7 @@ async def complete_push(job: JobContext, push: PendingPush, *, recovering: bool)
         if pushed:
             await _record_new_tip(tx, push)
 
-    await job.database.write(store, lock_project=True, step="settle_landing")
+    await job.database.write(store, lock_project=True, failpoint="settle_landing")
     return pushed
 
 

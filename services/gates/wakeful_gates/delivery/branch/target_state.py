@@ -14,7 +14,7 @@ class TargetState(Struct, frozen=True):
     name: str
     base_name: str
     base: Sha
-    pushed: Sha | None
+    remote_tip: Sha | None
     """The target's tip on the remote. The branch does not exist until something lands."""
     built_on: Sha | None
     """The commit of base on which the gates last built it."""
@@ -25,23 +25,23 @@ class TargetState(Struct, frozen=True):
 
     @property
     def tip(self) -> Sha:
-        return self.pushed or self.base
+        return self.remote_tip or self.base
 
     @property
     def is_current(self) -> bool:
         """Whether nobody has moved base or the target, or deleted an earlier target."""
-        unmoved = self.built_on in (None, self.base) and self.recorded_tip == self.pushed
+        unmoved = self.built_on in (None, self.base) and self.recorded_tip == self.remote_tip
         return unmoved and not self.deleted
 
     def rebuilt(self, tip: Sha | None) -> "TargetState":
         """Return the state after the gates have moved the target to `tip`, on the current base."""
-        return replace(self, pushed=tip, built_on=self.base, recorded_tip=tip, deleted=())
+        return replace(self, remote_tip=tip, built_on=self.base, recorded_tip=tip, deleted=())
 
     def push_to(self, commit: Sha) -> PendingPush:
         """Return a push that moves the target from this state to the commit."""
         return PendingPush(
             target=self.name,
-            expected=self.pushed,
+            expected=self.remote_tip,
             commit=commit,
             built_on=self.base,
             forgotten=[earlier.name for earlier in self.deleted],

@@ -36,10 +36,10 @@ class UnmergedWork(Struct, frozen=True):
 
 async def find_unmerged_work(job: JobContext, target: TargetState) -> UnmergedWork:
     built_on = await restore_if_possible(job, target.built_on)
-    if built_on is None and target.pushed:
-        built_on = await history.merge_base(job.mirror, target.base, target.pushed)
+    if built_on is None and target.remote_tip:
+        built_on = await history.merge_base(job.mirror, target.base, target.remote_tip)
     bases = await _bases_since(job, target, built_on)
-    status = await _merge_status(job, target.pushed, bases, built_on)
+    status = await _merge_status(job, target.remote_tip, bases, built_on)
     present = {key for commit in status.unmerged for key in commit.keys}
 
     recorded = RecordedTarget(target.name, built_on, target.recorded_tip)
@@ -84,7 +84,7 @@ async def _removed_by_hand(
     last_tip = await restore_if_possible(job, recorded.tip)
     if last_tip is None or await job.mirror.contains(target.tip, last_tip):
         return {}
-    how = "moved" if target.pushed and recorded.name == target.name else "deleted"
+    how = "moved" if target.remote_tip and recorded.name == target.name else "deleted"
     why = f"{recorded.name} was {how} by hand, and {target.base_name} does not hold this work."
     return {
         key: why

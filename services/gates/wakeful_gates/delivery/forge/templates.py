@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import TaskSpec
-from wakeful.domain.pulls import Pull
+from wakeful.domain.pulls import StoredPull
 from wakeful.foundation.text import one_line, plain
 from wakeful.settings.forge_address import forge_token
 
@@ -38,7 +38,7 @@ def title(text: str) -> str:
 
 
 def task_body(
-    spec: TaskSpec, pull: Pull, issue: int | None, parent_urls: Sequence[str], base: str
+    spec: TaskSpec, pull: StoredPull, issue: int | None, parent_urls: Sequence[str], base: str
 ) -> str:
     """Write the body of a task's pull request. `parent_urls` must be merged before it."""
     assert pull.revision

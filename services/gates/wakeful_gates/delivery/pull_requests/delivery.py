@@ -6,7 +6,7 @@ from wakeful.branching.pull_stacks import PullStack
 from wakeful.db import pulls, tasks
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.model import Submission
-from wakeful.domain.pulls import Pull
+from wakeful.domain.pulls import StoredPull
 from wakeful.domain.transitions import projects
 from wakeful.foundation.errors import WakefulError
 from wakeful.runtime.job_context import JobContext
@@ -16,7 +16,7 @@ from wakeful_gates.delivery.pull_requests.context import PullContext
 from wakeful_gates.delivery.pull_requests.reconcile import reconcile_one
 from wakeful_gates.delivery.pull_requests.store import PullStore
 from wakeful_gates.queries.requests import Answer
-from wakeful_gates.review.submitted_task import SubmittedTask
+from wakeful_gates.submissions import SubmittedTask
 
 
 class PullRequestDelivery:
@@ -82,7 +82,7 @@ class PullRequestDelivery:
         )
 
 
-async def _load_related(tx: UnitOfWork, task: int) -> tuple[PullStack, list[Pull]]:
+async def _load_related(tx: UnitOfWork, task: int) -> tuple[PullStack, list[StoredPull]]:
     """Read the stack, and list the pull requests that the task is stacked on, then its own."""
     stack = await PullStack.read(tx.db, tx.project.id, task)
     related = [stack.pulls[ancestor] for ancestor in stack.ancestors(task)]

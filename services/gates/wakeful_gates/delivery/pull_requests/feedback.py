@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.model import Sha
-from wakeful.domain.pulls import Pull
+from wakeful.domain.pulls import StoredPull
 from wakeful.domain.transitions import verdicts
 from wakeful.forges import ChangeRequest, CiResult, Forge
 from wakeful.foundation.text import one_line, plain
@@ -26,7 +26,7 @@ _MAX_REVIEW_LENGTH = 20_000
 _TRIGGER = re.compile(r" \((push|pull_request)\)$")
 
 
-async def read_feedback(context: PullContext, pull: Pull) -> Pull:
+async def read_feedback(context: PullContext, pull: StoredPull) -> StoredPull:
     """Act on reviews and CI results that are new, and record whether CI is still to come."""
     revision, forge = pull.revision, context.forge
     assert revision and pull.pushed_at

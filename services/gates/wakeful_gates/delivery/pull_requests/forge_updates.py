@@ -5,7 +5,7 @@ import hashlib
 import msgspec
 from msgspec.structs import replace
 
-from wakeful.domain.pulls import Pull, Revision
+from wakeful.domain.pulls import Revision, StoredPull
 from wakeful.foundation import failpoints
 from wakeful_gates.delivery.forge import templates
 from wakeful_gates.delivery.forge.statuses import STATUS_PREFIX, set_statuses
@@ -16,7 +16,7 @@ _UNTESTED = "What it builds on has changed, and it has not been tested there yet
 _UNREVIEWED = "Not reviewed: the reviewer sees a person's commits only in the task's next round."
 
 
-async def update_pull_request(context: PullContext, pull: Pull) -> Pull:
+async def open_or_update_pull_request(context: PullContext, pull: StoredPull) -> StoredPull:
     """Open the pull request, or update its text, base and statuses.
 
     Nothing is sent unless it has changed on our side, so a person's edits stay until then.

@@ -11,9 +11,9 @@ from wakeful.db import tasks
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.gate_results import storable_results
 from wakeful.domain.model import Sha, Snapshot
-from wakeful.domain.pulls import Pull, Revision
+from wakeful.domain.pulls import Revision, StoredPull
 from wakeful.domain.transitions import pull_requests
-from wakeful.domain.transitions.transition import task_event
+from wakeful.domain.transitions.task_steps import task_event
 from wakeful.git import history
 from wakeful.git.mirror import Mirror
 from wakeful_gates import checks
@@ -22,7 +22,7 @@ from wakeful_gates.delivery.pull_requests.store import store_pull
 from wakeful_gates.review.check_runner import run_check
 
 
-async def adopt_commits(context: PullContext, pull: Pull) -> Pull:
+async def adopt_commits(context: PullContext, pull: StoredPull) -> StoredPull:
     """Record a person's commit as the branch's head, and run the checks on it.
 
     While a coder has the task this does nothing. `publishing` merges the commit in afterwards.
@@ -46,7 +46,7 @@ async def adopt_commits(context: PullContext, pull: Pull) -> Pull:
     if _needs_checks(revision):
         revision = await _run_checks(context, pull.task, revision)
 
-    async def store(tx: UnitOfWork) -> Pull:
+    async def store(tx: UnitOfWork) -> StoredPull:
         if await tasks.lock(tx.db, tx.project.id, pull.task) != task:
             return pull
         adopted = pull.moved_to(revision, tx.now)
@@ -60,7 +60,7 @@ async def adopt_commits(context: PullContext, pull: Pull) -> Pull:
 
 
 async def merge_into_work(
-    context: PullContext, pull: Pull, work: Snapshot, tip: Sha
+    context: PullContext, pull: StoredPull, work: Snapshot, tip: Sha
 ) -> tuple[Snapshot, list[str]]:
     """Merge what a person pushed into a coder's work. Return that, and the conflicting files."""
     assert pull.revision
@@ -74,7 +74,7 @@ async def merge_into_work(
     return merged, merge.conflicts
 
 
-async def revision_at(context: PullContext, pull: Pull, tip: Sha) -> Revision:
+async def revision_at(context: PullContext, pull: StoredPull, tip: Sha) -> Revision:
     """Describe the branch as a person left it. They may have merged or rebased onto newer work."""
     before, mirror, stack = pull.revision, context.job.mirror, context.stack
     assert before
@@ -108,7 +108,7 @@ async def _run_checks(context: PullContext, task: int, revision: Revision) -> Re
     unreviewed = replace(project, layers=project.layers.patch({"review": "off"}))
     results = await run_check(
         dataclasses.replace(context.job, project=unreviewed),
-        lambda check: checks.judge(check, spec, revision.start_point.commit, revision.head),
+        lambda check: checks.run_gates(check, spec, revision.start_point.commit, revision.head),
     )
     return replace(revision, results=storable_results(results))
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from wakeful.db import pulls
 from wakeful.domain.model import TERMINAL, Sha
-from wakeful.domain.pulls import MergedInto, Pull
+from wakeful.domain.pulls import MergedInto, StoredPull
 from wakeful.domain.transitions import pull_requests
 from wakeful.forges import Forge, PullRequest
 from wakeful_gates.delivery.pull_requests import human_commits, pushing
@@ -17,7 +17,7 @@ from wakeful_gates.delivery.pull_requests.store import PullStore
 Ending = Literal["closed", "base_deleted", "merged", "merged_elsewhere"]
 
 
-async def follow_all(store: PullStore, stored: Iterable[Pull]) -> None:
+async def follow_all(store: PullStore, stored: Iterable[StoredPull]) -> None:
     """Ask the forge about each pull request, and bring its task in line with the answer.
 
     Each answer is stored before the next question, so that an outage loses none of them.
@@ -35,14 +35,14 @@ def classify_ending(ended: PullRequest, branches: Collection[str], base_name: st
     return "closed" if ended.base in branches else "base_deleted"
 
 
-async def close_as_already_merged(context: PullContext, pull: Pull) -> Pull:
+async def close_as_already_merged(context: PullContext, pull: StoredPull) -> StoredPull:
     """Finish a task whose change has reached base in another way, and close its pull request."""
     message = f"{context.base_name} has this work."
     await context.save(pull, lambda task, _: pull_requests.merged(task, context.base, message))
     return await _follow(context, pull)
 
 
-async def follow_host_branch(context: PullContext, pull: Pull) -> Pull:
+async def follow_host_branch(context: PullContext, pull: StoredPull) -> StoredPull:
     """Follow a pull request that was merged into another task's branch, which is its host.
 
     It is done when the host is merged with its change. If the host ends in any other way, the task
@@ -66,7 +66,7 @@ async def follow_host_branch(context: PullContext, pull: Pull) -> Pull:
     return await context.announce(pull.renewed(), "pr.replaced", message)
 
 
-async def _follow(store: PullStore, pull: Pull) -> Pull:
+async def _follow(store: PullStore, pull: StoredPull) -> StoredPull:
     """Act on the forge's state of one pull request. Git is used only where that needs it."""
     found = await _look_up(store.forge, pull)
     if pull.state == "closed":
@@ -83,7 +83,7 @@ async def _follow(store: PullStore, pull: Pull) -> Pull:
     return await _close_if_task_ended(store, pull, found)
 
 
-async def _look_up(forge: Forge, pull: Pull) -> PullRequest | None:
+async def _look_up(forge: Forge, pull: StoredPull) -> PullRequest | None:
     if pull.merged_into and pull.state == "open":
         return None  # It has been merged, so the forge has no more news of it.
     if pull.number:
@@ -95,12 +95,14 @@ async def _look_up(forge: Forge, pull: Pull) -> PullRequest | None:
     return next((c for c in candidates if c.state == "open" or str(pull.marker) in c.body), None)
 
 
-async def _reopen(store: PullStore, pull: Pull, round: int) -> Pull:
+async def _reopen(store: PullStore, pull: StoredPull, round: int) -> StoredPull:
     again, message = replace(pull, state="open"), f"Pull request {pull.number} was opened again."
     return await store.save(again, lambda task, _: pull_requests.reopened(task, round, message))
 
 
-async def _close_if_task_ended(store: PullStore, pull: Pull, found: PullRequest | None) -> Pull:
+async def _close_if_task_ended(
+    store: PullStore, pull: StoredPull, found: PullRequest | None
+) -> StoredPull:
     """Store an open pull request, or close it if its task is cancelled or done."""
     task = await store.load_task(pull.task)
     if task.status not in TERMINAL:
@@ -112,7 +114,7 @@ async def _close_if_task_ended(store: PullStore, pull: Pull, found: PullRequest 
     return await store.save(replace(pull, state="closed", awaits_forge=False, problem=None))
 
 
-async def _record_ending(context: PullContext, pull: Pull, found: PullRequest) -> Pull:
+async def _record_ending(context: PullContext, pull: StoredPull, found: PullRequest) -> StoredPull:
     """Record a close, which cancels the task, or a merge into base, which finishes it."""
     pull, name = replace(pull, awaits_forge=False, problem=None), f"Pull request {found.number}"
     match classify_ending(found, context.heads, context.base_name):
@@ -133,7 +135,7 @@ async def _record_ending(context: PullContext, pull: Pull, found: PullRequest) -
             return await _record_host(context, replace(pull, merged_head=found.head), found)
 
 
-async def _record_host(context: PullContext, pull: Pull, found: PullRequest) -> Pull:
+async def _record_host(context: PullContext, pull: StoredPull, found: PullRequest) -> StoredPull:
     """Record a merge into a branch that is not base. Unless that is a task's, open another."""
     has_new_commits = pull.revision and found.head != pull.revision.head
     if has_new_commits and pull.awaits_merge(await context.load_task(pull.task)):
@@ -153,7 +155,7 @@ async def _record_host(context: PullContext, pull: Pull, found: PullRequest) -> 
     return await context.announce(replace(pull, merged_into=merged_into), "pr.folded", message)
 
 
-async def _still_contains(context: PullContext, head: Sha, pull: Pull) -> bool:
+async def _still_contains(context: PullContext, head: Sha, pull: StoredPull) -> bool:
     """Return whether the host had the pull request's merge at `head`, and had not undone it."""
     assert pull.merged_into
     mirror, merge = context.job.mirror, pull.merged_into.commit

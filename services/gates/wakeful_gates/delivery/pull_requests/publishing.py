@@ -11,7 +11,7 @@ from wakeful.db.output_recorder import OutputRecorder
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import Snapshot, Task
-from wakeful.domain.pulls import Pull
+from wakeful.domain.pulls import StoredPull
 from wakeful.domain.transitions import pull_requests, verdicts
 from wakeful.forges import ForgeError
 from wakeful.foundation.errors import WakefulError
@@ -22,7 +22,7 @@ from wakeful_gates.delivery.pull_requests.context import PullContext
 from wakeful_gates.delivery.pull_requests.store import store_pull
 from wakeful_gates.queries.verdicts import last_passing_results
 from wakeful_gates.review.findings import gate_failure, rejection
-from wakeful_gates.review.submitted_task import SubmittedTask, apply_verdict
+from wakeful_gates.submissions import SubmittedTask, apply_verdict
 
 _FAILS_TOGETHER = "It passed alone, and fails on what its pull request now builds on."
 _UNCHANGED = "Changes were asked for on the pull request, and this round has made none."
@@ -31,7 +31,7 @@ _UNCHANGED = "Changes were asked for on the pull request, and this round has mad
 class Publication(Struct, frozen=True):
     """What to store for a task. If it can be pushed, the pull request has a `pending_push`."""
 
-    pull: Pull
+    pull: StoredPull
     verdict: verdicts.Verdict
     results: Sequence[GateResult] = ()
     work: Snapshot | None = None
@@ -54,7 +54,9 @@ async def plan_publication(
         return Publication(pull, gate_failure(error))
 
 
-async def store_plan(tx: UnitOfWork, submitted: SubmittedTask, plan: Publication) -> Pull | None:
+async def store_plan(
+    tx: UnitOfWork, submitted: SubmittedTask, plan: Publication
+) -> StoredPull | None:
     """Store the verdict and the pull request. Return None if the task has moved on meanwhile."""
     pull = plan.pull
     if not await apply_verdict(tx, submitted, plan.verdict, plan.results):
@@ -69,18 +71,18 @@ async def store_plan(tx: UnitOfWork, submitted: SubmittedTask, plan: Publication
     return pull
 
 
-async def _load_or_name_branch(context: PullContext, task: Task, tx: UnitOfWork) -> Pull:
+async def _load_or_name_branch(context: PullContext, task: Task, tx: UnitOfWork) -> StoredPull:
     if pull := await pulls.load(tx.db, task.id):
         return pull if pull.state == "open" and not pull.merged_into else pull.renewed()
     # A branch that has the name already, and that we did not push, is somebody else's.
     taken = {*context.heads, *await pulls.branch_names(tx.db, tx.project.id)}
     wanted = task_branch_name(task.key)
     names = [wanted, *(f"{wanted}-{number}" for number in range(2, len(taken) + 2))]
-    return Pull(task=task.id, branch=next(name for name in names if name not in taken))
+    return StoredPull(task=task.id, branch=next(name for name in names if name not in taken))
 
 
 async def _plan(
-    context: PullContext, submitted: SubmittedTask, pull: Pull, recorder: OutputRecorder
+    context: PullContext, submitted: SubmittedTask, pull: StoredPull, recorder: OutputRecorder
 ) -> Publication:
     """Merge the work onto its start point and test it. The first obstacle gives the verdict."""
     mirror, task, work, spec = context.job.mirror, submitted.task, submitted.work, submitted.spec
@@ -114,7 +116,7 @@ async def _plan(
     return Publication(replace(pull, pending_push=push), verdicts.PushStored())
 
 
-async def _ignores_its_review(context: PullContext, pull: Pull, work: Snapshot) -> bool:
+async def _ignores_its_review(context: PullContext, pull: StoredPull, work: Snapshot) -> bool:
     """Return whether a reviewer asked for changes, and the work is still the same."""
     before, mirror = pull.revision, context.job.mirror
     if not (before and pull.must_change):
@@ -125,7 +127,7 @@ async def _ignores_its_review(context: PullContext, pull: Pull, work: Snapshot) 
 
 
 async def _merge_human_commits(
-    context: PullContext, pull: Pull, work: Snapshot
+    context: PullContext, pull: StoredPull, work: Snapshot
 ) -> Publication | None:
     """Merge in what a person pushed during the round, if anything. It must pass the gates too."""
     tip = context.heads.get(pull.branch)

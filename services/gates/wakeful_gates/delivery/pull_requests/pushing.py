@@ -9,20 +9,20 @@ from wakeful.db import tasks
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import Sha, Snapshot, TaskSpec
-from wakeful.domain.pulls import BranchPush, Pull, Revision, StartPoint
+from wakeful.domain.pulls import BranchPush, Revision, StartPoint, StoredPull
 from wakeful.domain.transitions import verdicts
-from wakeful.domain.transitions.transition import task_event
+from wakeful.domain.transitions.task_steps import task_event
 from wakeful.foundation import failpoints
 from wakeful.git.command import PushRefusedError, RemoteError
 from wakeful_gates.delivery.commit_message import commit_message
 from wakeful_gates.delivery.pull_requests.context import PullContext
 from wakeful_gates.delivery.pull_requests.store import store_pull
-from wakeful_gates.review.submitted_task import apply_verdict, load_submitted
+from wakeful_gates.submissions import apply_verdict, load_submitted
 
 
 async def prepare_push(
     context: PullContext,
-    pull: Pull,
+    pull: StoredPull,
     spec: TaskSpec,
     tree: Sha,
     start: StartPoint,
@@ -52,7 +52,7 @@ async def prepare_push(
     return BranchPush(revision, before.head if before and pull.branch in context.heads else None)
 
 
-async def complete_push(context: PullContext, pull: Pull) -> Pull:
+async def complete_push(context: PullContext, pull: StoredPull) -> StoredPull:
     """Make the stored push, unless it has been made or never can be, and record the result."""
     push, refusal = pull.pending_push, None
     assert push
@@ -73,10 +73,10 @@ async def complete_push(context: PullContext, pull: Pull) -> Pull:
             if pushed is None:
                 refusal = f"The forge refused the branch {pull.branch}. {error}"
 
-    async def store(tx: UnitOfWork) -> Pull:
+    async def store(tx: UnitOfWork) -> StoredPull:
         submitted = await load_submitted(tx, pull.task)
         if submitted and submitted.task.stage == "landing":
-            verdict = verdicts.Published() if pushed else verdicts.PushAbandoned()
+            verdict = verdicts.BranchPushed() if pushed else verdicts.PushAbandoned()
             await apply_verdict(tx, submitted, verdicts.GateFailed(refusal) if refusal else verdict)
         after = replace(pull, pending_push=None)
         if pushed:

@@ -6,13 +6,13 @@ from msgspec.structs import replace
 
 from wakeful.branching.pull_stacks import PullStack
 from wakeful.db import pulls
-from wakeful.domain.pulls import Pull
+from wakeful.domain.pulls import StoredPull
 from wakeful.forges import Forge
 from wakeful.foundation.errors import WakefulError
 from wakeful.runtime.job_context import JobContext
 from wakeful_gates.delivery.pull_requests import feedback, human_commits, lifecycle, restacking
 from wakeful_gates.delivery.pull_requests.context import PullContext
-from wakeful_gates.delivery.pull_requests.forge_updates import update_pull_request
+from wakeful_gates.delivery.pull_requests.forge_updates import open_or_update_pull_request
 from wakeful_gates.delivery.pull_requests.store import PullStore
 
 
@@ -41,7 +41,7 @@ async def reconcile_all(job: JobContext, forge: Forge) -> float:
     return seconds
 
 
-async def reconcile_one(context: PullContext, pull: Pull) -> None:
+async def reconcile_one(context: PullContext, pull: StoredPull) -> None:
     """Update one open pull request: first its branch, then the forge, and then read feedback."""
     if pull.merged_into:
         pull = await lifecycle.follow_host_branch(context, pull)
@@ -51,20 +51,20 @@ async def reconcile_one(context: PullContext, pull: Pull) -> None:
         await context.reload_stack()
         return
     if pull.revision and not pull.merged_into:
-        pull = await update_pull_request(context, pull)
+        pull = await open_or_update_pull_request(context, pull)
         if pull.awaits_merge(await context.load_task(pull.task)):
             await context.save(replace(await feedback.read_feedback(context, pull), problem=None))
             return
     await context.save(replace(pull, awaits_forge=False, problem=None))
 
 
-async def _update_branch(context: PullContext, pull: Pull) -> Pull:
+async def _update_branch(context: PullContext, pull: StoredPull) -> StoredPull:
     """Take in what people have pushed, and restack the branch if what it builds on has moved."""
     if missing := context.stack.missing_dependencies(pull.task):
         raise WakefulError(f"It comes after {missing[0].key}, which is {missing[0].status}.")
     if pull.number:
         # Retarget it before any tests run. Merged into a dead parent's branch, it would miss base.
-        pull = await update_pull_request(context, pull)
+        pull = await open_or_update_pull_request(context, pull)
     pull = await human_commits.adopt_commits(context, pull)
     if not pull.awaits_merge(await context.load_task(pull.task)):
         return pull

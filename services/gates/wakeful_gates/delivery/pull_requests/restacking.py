@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from wakeful.domain.pulls import Pull
+from wakeful.domain.pulls import StoredPull
 from wakeful.domain.transitions import verdicts
 from wakeful.foundation.errors import WakefulError
 from wakeful_gates.delivery.pull_requests import pushing
@@ -12,7 +12,7 @@ from wakeful_gates.review.findings import rejection
 _FAILS_TOGETHER = "Its pull request was restacked, and it fails on what it now builds on."
 
 
-async def restack(context: PullContext, pull: Pull) -> Pull | None:
+async def restack(context: PullContext, pull: StoredPull) -> StoredPull | None:
     """Restack the branch if it needs that. Return None if base already has its change.
 
     A branch on base is left alone while it merges cleanly, since a push costs it its approvals.

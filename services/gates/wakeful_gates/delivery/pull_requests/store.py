@@ -13,7 +13,7 @@ from wakeful.db.leased import Action
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import POLL_AT_ONCE, Task, TaskSpec
-from wakeful.domain.pulls import Pull
+from wakeful.domain.pulls import StoredPull
 from wakeful.domain.transitions import projects, pull_requests, verdicts
 from wakeful.domain.transitions.transition import NO_CHANGE, Event, Transition
 from wakeful.forges import Forge, ForgeUnavailableError, TokenError
@@ -50,8 +50,8 @@ class PullStore:
         return await self.job.database.write(action, lock_project=True)
 
     async def save(
-        self, pull: Pull, transition: Callable[[Task, UnitOfWork], Transition] | None = None
-    ) -> Pull:
+        self, pull: StoredPull, transition: Callable[[Task, UnitOfWork], Transition] | None = None
+    ) -> StoredPull:
         """Store the pull request, together with a transition of its task as that is now."""
 
         async def store(tx: UnitOfWork) -> None:
@@ -66,7 +66,7 @@ class PullStore:
             await self.write(store)
         return self.stack.update(pull)
 
-    async def announce(self, pull: Pull, kind: str, message: str) -> Pull:
+    async def announce(self, pull: StoredPull, kind: str, message: str) -> StoredPull:
         """Store the pull request with an event about it."""
         facts = {"number": pull.number, "url": pull.url, "branch": pull.branch}
         return await self.save(
@@ -74,7 +74,7 @@ class PullStore:
         )
 
     @asynccontextmanager
-    async def noting_problems(self, pull: Pull) -> AsyncIterator[None]:
+    async def noting_problems(self, pull: StoredPull) -> AsyncIterator[None]:
         """Store an error that concerns only this pull request, so that it holds up no other.
 
         It is announced unless it is the problem already stored. The next poll tries again.
@@ -92,8 +92,8 @@ class PullStore:
                 await self.announce(noted, "pr.problem", str(error))
 
     async def send_back(
-        self, pull: Pull, verdict: verdicts.SendBackVerdict, *, qa_failure: str | None = None
-    ) -> Pull:
+        self, pull: StoredPull, verdict: verdicts.SendBackVerdict, *, qa_failure: str | None = None
+    ) -> StoredPull:
         """Return the task to a coder, who goes on from the branch as it is.
 
         `qa_failure` is shown on the forge as a failed QA status.
@@ -112,7 +112,7 @@ class PullStore:
         )
 
 
-async def store_pull(tx: UnitOfWork, pull: Pull) -> None:
+async def store_pull(tx: UnitOfWork, pull: StoredPull) -> None:
     """Write a pull request, and ask for a poll at once, because more follows from any change."""
     await pulls.save(tx.db, tx.project.id, pull)
     task = await tasks.lock(tx.db, tx.project.id, pull.task)

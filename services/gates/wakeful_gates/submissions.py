@@ -1,4 +1,4 @@
-"""A submitted task as the gates see it, and the transaction that stores a verdict on it."""
+"""Loads a task that was submitted to the gates, and stores the verdicts of review and delivery."""
 
 from collections.abc import Sequence
 from uuid import uuid4
@@ -48,7 +48,7 @@ async def apply_verdict(
     Return False, and change nothing, if the task has moved on since it was read.
     """
     task = await tasks.lock(tx.db, tx.project.id, submitted.task.id)
-    transition = verdicts.judge(task, submitted.submission, verdict, tx.project.settings)
+    transition = verdicts.apply(task, submitted.submission, verdict, tx.project.settings)
     if transition == NO_CHANGE:
         return False
     await tx.apply(transition)

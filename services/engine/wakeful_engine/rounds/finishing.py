@@ -27,23 +27,23 @@ class FinishedRound(Struct, frozen=True):
     saved: SavedWork | None
 
 
-class RoundCommitter:
+class RoundFinisher:
     """Commits finished rounds. Rounds of one project that end together share a transaction."""
 
     def __init__(self, service: ServiceContext) -> None:
         self._service = service
-        self._batches = Batcher(self._commit_batch)
+        self._batches = Batcher(self._finish_batch)
 
-    async def commit(self, finished: FinishedRound, recorder: OutputRecorder) -> None:
+    async def finish(self, finished: FinishedRound, recorder: OutputRecorder) -> None:
         """End the round and store its last output. Raise LeaseLostError if it lost its lease."""
         await self._batches.submit(finished.lease.project, (finished, recorder))
 
-    async def _commit_batch(
+    async def _finish_batch(
         self, project: UUID, batch: list[tuple[FinishedRound, OutputRecorder]]
     ) -> list[None]:
         tokens = [finished.lease.token for finished, _ in batch]
         transaction = self._service.transaction(
-            project, lease=tokens, step="end_round", lock_project=False
+            project, lease=tokens, failpoint="end_round", lock_project=False
         )
         async with flush_recorders([recorder for _, recorder in batch], transaction) as tx:
             await end_rounds(tx, [finished for finished, _ in batch])

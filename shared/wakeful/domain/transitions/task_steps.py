@@ -1,0 +1,66 @@
+"""The steps that several transitions of a task share, such as blocking or requeueing it."""
+
+from msgspec.structs import replace
+
+from wakeful.domain.model import Block, Outcome, Sha, Status, Task
+from wakeful.domain.transitions.transition import Event, Transition, Wake
+
+
+def task_event(task: Task, kind: str, message: str, **data: object) -> Event:
+    return Event(kind, message, task.claim.agent if task.claim else None, task.key, data)
+
+
+def claimable_wake(task: Task) -> Wake:
+    return Wake("task.became_claimable", module=task.module)
+
+
+def with_status(task: Task, status: Status) -> Task:
+    """Return the task with this status, and note whether the forge must be told of it."""
+    is_news = task.needs_forge_update or status != task.status
+    is_on_forge = task.published or task.from_issue
+    to_report = is_news and is_on_forge and status in ("blocked", "cancelled", "done")
+    return replace(task, status=status, needs_forge_update=to_report)
+
+
+def release(task: Task, status: Status, outcome: Outcome, block: Block | None = None) -> Transition:
+    """Take the task from its agent, if one holds it, and give that attempt its outcome."""
+    return Transition(
+        task=replace(
+            with_status(task, status), claim=None, stage=None, block=block, question=False
+        ),
+        ended=(task.claim.attempt, outcome) if task.claim else None,
+    )
+
+
+def wake_holder(task: Task) -> Transition:
+    """Wake the agent that held the task. An attempt that ends outside the engine needs this."""
+    return Transition(wakes=(Wake("task.gate_resolved", task.claim.agent),) if task.claim else ())
+
+
+def block(task: Task, why: Block, *, counts: bool) -> Transition:
+    """Block the task. `counts` says whether that counts toward the agent's breaker."""
+    event = task_event(task, "task.blocked", why.reason, origin=why.origin, reason=why.reason)
+    blocked = release(task, "blocked", Outcome("blocked", why.reason, counts), why)
+    return blocked.then(Transition(events=(event,)))
+
+
+def complete(task: Task, commit: Sha, message: str) -> Transition:
+    done = release(replace(task, landed=commit, note=None), "done", Outcome("done"))
+    event = task_event(task, "task.done", message, commit=commit)
+    return done.then(wake_holder(task)).then(Transition(events=(event,)))
+
+
+def cancel_task(task: Task, reason: str) -> Transition:
+    """Cancel the task. The files of a round under way become its work once they are saved."""
+    unsaved = task.rounds if task.status == "in_progress" else task.unsaved_round
+    ended = release(replace(task, unsaved_round=unsaved), "cancelled", Outcome("cancelled", reason))
+    event = task_event(task, "task.cancelled", reason)
+    return ended.then(wake_holder(task)).then(Transition(events=(event,)))
+
+
+def requeue(task: Task, reason: str) -> Transition:
+    """Return the task to `todo`, with its saved work."""
+    announced = Transition(
+        events=(task_event(task, "task.requeued", reason),), wakes=(claimable_wake(task),)
+    )
+    return release(task, "todo", Outcome("released", reason)).then(announced)
