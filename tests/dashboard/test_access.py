@@ -9,7 +9,13 @@ from litestar.routes import HTTPRoute
 
 from tests.support.stack import TOKEN
 
-PUBLIC_PATHS = {"/healthz", "/readyz", "/sign-in", "/static/{name:str}"}
+PUBLIC_PATHS = {
+    "/healthz",
+    "/readyz",
+    "/sign-in",
+    "/static/{name:str}",
+    "/static/{version:str}/{name:str}",
+}
 SECRETS = {
     "notify": ["nowhere://hush1"],
     "env": ["PLAIN", "DEPLOY=hush2"],

@@ -202,3 +202,10 @@ def test_in_any_graph_boxes_lie_apart_and_a_task_is_right_of_what_it_comes_after
         assert x + WIDTH <= drawing.width and y + HEIGHT <= drawing.height
         others = [place for other, place in drawing.places.items() if other != node]
         assert all(abs(x - left) >= WIDTH or abs(y - top) >= HEIGHT for left, top in others)
+
+
+def test_a_page_names_its_scripts_by_their_version(stranger):
+    """Otherwise a browser would use its cached script with the pages of a newer release."""
+    scripts = re.findall(r'"(/static/[^"]+\.js)"', stranger.get("/sign-in").text)
+    assert scripts and all(re.match(r"/static/[0-9a-f]{12}/", path) for path in scripts)
+    assert {stranger.get(path).status_code for path in scripts} == {200}

@@ -44,6 +44,7 @@ async def shorten_poll_backoff(database_url):
     """Bring the next poll back to the usual interval. Wakeful polls a slow forge less often."""
     database = await asyncpg.connect(database_url)
     try:
+        assert not await database.fetch("SELECT FROM projects WHERE forge_due > now() + '15 min'")
         await database.execute(
             "UPDATE projects SET forge_due = now() + '2s' WHERE forge_due > now() + '2s'"
         )
@@ -53,7 +54,7 @@ async def shorten_poll_backoff(database_url):
 
 # Every push to the real Gitea takes seconds on a busy machine, and this test makes many.
 @pytest.mark.timeout(480)
-def test_five_issues_become_five_pull_requests_that_merge_in_order(user, hosted, bus):
+def test_five_issues_become_five_pull_requests_that_merge_in_order(user, hosted, request):
     hosted.protect(statuses=["wakeful/qa", "wakeful/secops"])
     bodies = ["", "Depends on #1.", "after: #1\npriority: high", "This depends on #2 and #3", ""]
     issues = [hosted.create_issue(f"Part {n}", body, [LABEL]) for n, body in enumerate(bodies, 1)]
@@ -78,6 +79,8 @@ def test_five_issues_become_five_pull_requests_that_merge_in_order(user, hosted,
     reviewed = hosted.tip("wakeful/task/issue-3")
     hosted.request_changes(numbers["issue-3"], "Say it louder.")
     user.scripts.write("issue-3", "echo LOUDER > issue-3.txt")
+    # The stack has stopped after each command so far. From here on the test needs its database.
+    bus = request.getfixturevalue("bus")
     watching = user.start("run", "--issues", LABEL, "--watch")
     until(lambda: any(key == "issue-3" and n == "2" for key, n, *_ in user.scripts.rounds()))
     assert "Say it louder." in user.scripts.prompt("issue-3", 2)

@@ -166,3 +166,9 @@ def test_every_path_in_the_contributing_guide_exists():
     paths = [text.rstrip("/") for text in named if "/" in text]
     assert len(paths) > 10
     assert [path for path in paths if not list(ROOT.glob(path))] == []
+
+
+def test_every_function_that_the_guide_for_contributors_follows_is_in_its_file():
+    steps = re.findall(r"\| `(\w+)` \| `(\S+\.py)` \|", (ROOT / "CONTRIBUTING.md").read_text())
+    assert len(steps) > 20
+    assert [name for name, path in steps if f"def {name}(" not in (ROOT / path).read_text()] == []

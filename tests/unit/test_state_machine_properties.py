@@ -382,5 +382,5 @@ class World(RuleBasedStateMachine):
 
 TestWorld = World.TestCase
 TestWorld.settings = settings(
-    max_examples=100, stateful_step_count=80, derandomize=True, deadline=None, database=None
+    max_examples=150, stateful_step_count=80, derandomize=True, deadline=None, database=None
 )

@@ -20,7 +20,7 @@ def approval() -> None:
 
 
 @approval.command("list")
-@click.option("--all", "everything", is_flag=True, help="Include approved and denied ones.")
+@click.option("--all", "everything", is_flag=True, help="Include those that no longer wait.")
 def list_approvals(everything: bool) -> None:
     """List the commits that wait for approval."""
     with open_project() as project:

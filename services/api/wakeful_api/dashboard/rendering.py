@@ -1,5 +1,6 @@
 """Renders the templates, defines their filters, and loads the static files."""
 
+import hashlib
 from datetime import datetime, timedelta
 from functools import cache
 from importlib.resources import files
@@ -50,6 +51,9 @@ def _load_templates() -> "Environment":
         "iso_time": lambda moment: datetime.isoformat(moment, timespec="seconds"),
         "path_segment": lambda name: quote(str(name), safe=""),
     }
+    # A browser must not use a script that it cached before an upgrade with the new pages.
+    digest = hashlib.sha256(repr(sorted(load_static_files().items())).encode()).hexdigest()
+    environment.globals["static"] = f"/static/{digest[:12]}"
     environment.globals["query"] = _build_query_string
     return environment
 

@@ -59,7 +59,7 @@ async def sign_out(
     return Response({}, cookies=[_build_cookie(request, "", 0)])
 
 
-@get("/static/{name:str}", public=True)
+@get(["/static/{name:str}", "/static/{version:str}/{name:str}"], public=True)
 async def static(name: FromPath[str]) -> Response[bytes]:
     if name not in load_static_files():
         raise NotFoundException
