@@ -40,7 +40,7 @@ def sync(reset: bool) -> None:
             if task.key not in before
         ]
         if len(next_steps) > _MAX_HINTS:
-            hints[_MAX_HINTS:] = [hints.hint("For the others", command("report", "--all"))]
+            next_steps[_MAX_HINTS:] = [hints.hint("For the others", command("report", "--all"))]
         next_steps += project.resume_hint() if project.refresh().status == "paused" else []
     terminal.print_result(request, request.message or "", *next_steps)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from wakeful.foundation.text import one_line
 from wakeful.schemas.api import RoundView, TaskDetail, VerdictView
-from wakeful_cli.output import formatting, tables, terminal
+from wakeful_cli.output import formatting, hints, tables, terminal
 from wakeful_cli.output.hints import command
 from wakeful_cli.output.next_steps import steps_for
 from wakeful_cli.output.terminal import Line, Span, indent
