@@ -12,7 +12,7 @@ import pytest
 pytest.register_assert_rewrite("tests.support")
 pytest_plugins = ["tests.support.tiers"]
 # With the default threshold, an eighth of a worker's time goes on garbage collection.
-gc.set_threshold(50_000)
+gc.set_threshold(200_000)
 # Many containers forbid bytecode files, and each worker would then compile every test again.
 sys.dont_write_bytecode = False
 

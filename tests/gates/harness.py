@@ -75,8 +75,6 @@ class SampleProject:
         self.env = ("PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", f"GATE_TESTS_PYTEST_SOCKET={server_socket}")
         self.baselines = Baselines()
         self.repository = Repository(folder / _REPOSITORY)
-        self.repository.git("config", "maintenance.auto", "false")
-        shutil.rmtree(self.repository.path / ".git/hooks", ignore_errors=True)
         self.commit = self.repository.commit(SHOP)
         asyncio.run(Mirror(folder / _MIRROR, str(self.repository.path)).ensure())
         # As in a real run, the check of base leaves its test results in the cache.

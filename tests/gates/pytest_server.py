@@ -17,6 +17,10 @@ from pathlib import Path
 
 import pytest
 
+# Registering these takes a sixth of each run, and they have no effect on its results or report.
+UNUSED_PLUGINS = "pastebin stepwise setuponly setupplan faulthandler debugging legacypath logging"
+UNUSED_PLUGINS += " unraisableexception threadexception freeze_support"
+
 
 def serve(listener):
     # A first run with a failing test loads and caches what pytest otherwise would in every fork.
@@ -48,7 +52,7 @@ def run_pytest(connection):
     os.chdir(folder)
     # `python -m` puts the current folder first on the path.
     sys.path[0] = folder
-    status = pytest.main(arguments)
+    status = pytest.main([*(f"-pno:{name}" for name in UNUSED_PLUGINS.split()), *arguments])
     sys.stdout.flush()
     return status
 

@@ -11,6 +11,7 @@ import click
 import msgspec
 
 from tests.release import ROOT, manual
+from tests.support.source import source_modules
 from wakeful.domain.transitions.transition import WakeKind
 from wakeful.runtime.bus import streams
 from wakeful.schemas.messages import Message
@@ -179,7 +180,5 @@ def _is_string(node):
     return isinstance(node, ast.Constant) and isinstance(node.value, str)
 
 
-@cache
 def _source_nodes():
-    files = (path for top in ("shared", "services", "cli") for path in (ROOT / top).rglob("*.py"))
-    return [node for path in files for node in ast.walk(ast.parse(path.read_bytes()))]
+    return (node for nodes in source_modules().values() for node in nodes)

@@ -4,7 +4,6 @@ Every transition of a task or an agent is called, with every kind of argument, i
 can be reached from a new agent and a new task.
 """
 
-import ast
 import importlib
 import inspect
 import itertools
@@ -18,7 +17,8 @@ from uuid import UUID
 import pytest
 from msgspec.structs import replace
 
-from tests.release import ROOT, manual
+from tests.release import manual
+from tests.support.source import source_modules
 from wakeful.domain import round_results, transitions
 from wakeful.domain.model import Agent, AgentState, Limits, Snapshot, Status, Submission, Task
 from wakeful.domain.pulls import StoredPull
@@ -161,11 +161,12 @@ def test_every_state_is_reached_and_every_ending_and_verdict_is_tried(made):
 
 
 def names_used_in(folder):
-    nodes = (n for path in folder.rglob("*.py") for n in ast.walk(ast.parse(path.read_bytes())))
+    inside = [nodes for path, nodes in source_modules().items() if path.is_relative_to(folder)]
+    nodes = itertools.chain(*inside)
     return {getattr(node, "attr", None) or getattr(node, "id", None) for node in nodes}
 
 
 def test_only_other_transitions_call_an_inner_transition():
     # Without the first line, renaming one of them would turn this test off.
-    assert names_used_in(ROOT / "shared/wakeful/domain/transitions") >= INNER
-    assert names_used_in(ROOT / "services").isdisjoint(INNER)
+    assert names_used_in("shared/wakeful/domain/transitions") >= INNER
+    assert names_used_in("services").isdisjoint(INNER)

@@ -1,8 +1,14 @@
 """A user's repository, and the scripts that stand in for its coder and its tests."""
 
+import atexit
 import os
+import re
 import shlex
+import shutil
 import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
 
 _USER = {
     "GIT_CONFIG_GLOBAL": os.devnull,
@@ -31,14 +37,28 @@ exit 0
 """
 
 
+@cache
+def _first_commit(branch):
+    """Make the repository that each new one is a copy of, which is cheaper than running git."""
+    original = Repository.__new__(Repository)
+    original.path = Path(tempfile.mkdtemp(prefix="wakeful-test-repository-"))
+    atexit.register(shutil.rmtree, original.path)
+    original.path.chmod(0o755)
+    original.git("init", "--quiet", "--template=", f"--initial-branch={branch}")
+    for folder in ("hooks", "info"):
+        (original.path / ".git" / folder).mkdir()
+    original.commit({"README.md": "A project.\n"}, "Begin")
+    return original.path
+
+
 class Repository:
     """A new git repository with one commit."""
 
     def __init__(self, path, branch="main"):
         self.path = path
-        path.mkdir(parents=True)
-        self.git("init", "--quiet", f"--initial-branch={branch}")
-        self.commit({"README.md": "A project.\n"}, "Begin")
+        shutil.copytree(_first_commit(branch), path)
+        # The copied index describes other files, which plumbing commands would take for edits.
+        self.git("update-index", "--refresh")
 
     def git(self, *arguments):
         done = subprocess.run(
@@ -60,8 +80,9 @@ class Repository:
                 (self.path / name).parent.mkdir(parents=True, exist_ok=True)
                 (self.path / name).write_text(text)
         self.git("add", "--all")
-        self.git("commit", "--quiet", "--message", message)
-        return self.git("rev-parse", "HEAD")
+        options = ("-c", "maintenance.auto=false", "-c", "core.abbrev=no")
+        summary = self.git(*options, "commit", "--message", message)
+        return re.search(r" ([0-9a-f]{40,})\] ", summary)[1]
 
     def tip(self, branch="wakeful/integration"):
         return self.git("for-each-ref", "--format=%(objectname)", f"refs/heads/{branch}") or None

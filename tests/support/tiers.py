@@ -23,11 +23,12 @@ _COSTLY_FIXTURES = (
     *("gitea", "browser", "contract_stack", "offline_variables"),
     *("journey_home", "launcher_home", "closed_folder"),
 )
-# So do the tests of these files, which import the model libraries or record the whole interface.
+# So do the tests of these files, which import the model libraries or parse the whole source.
 _COSTLY_FILES = {
     "test_builtin": "models",
     "test_reviewer": "models",
-    "test_compatibility": "interface",
+    **dict.fromkeys(("test_compatibility", "test_examples", "test_reference"), "source"),
+    **dict.fromkeys(("test_architecture", "test_state_diagrams"), "source"),
 }
 # Crash tests mostly wait for leases to expire. They run on this many workers, while the others
 # keep the cores busy.
