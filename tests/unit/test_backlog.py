@@ -17,8 +17,8 @@ from wakeful.schemas.backlog import (
     Backlog,
     BacklogStory,
     BacklogTask,
-    validate,
 )
+from wakeful.schemas.backlog_validation import validate
 
 seeded = settings(
     derandomize=True,

@@ -8,7 +8,7 @@ from wakeful.backlogs import ParseResult, read_backlog, read_title_keys
 from wakeful.foundation.keys import make_key
 from wakeful.foundation.text import counted
 from wakeful.schemas.api import Imported
-from wakeful.schemas.backlog import unknown_dependency_error
+from wakeful.schemas.backlog_validation import unknown_dependency_error
 from wakeful.settings import Stored
 from wakeful_cli.client.backlog_import import send, summary
 from wakeful_cli.client.project import ProjectClient

@@ -125,7 +125,7 @@ def run_backlog(
         stop = None
         try:
             with _as_startup_error():
-                _activate(project, repository, issues or tasks, flags)
+                _import_and_activate(project, repository, issues or tasks, flags)
                 progress.skip_import_events()
                 if retry_blocked:
                     _retry_blocked(project)
@@ -194,7 +194,7 @@ def _check_before_run(
         terminal.warn(preflight.SANDBOX_OFF)
 
 
-def _activate(
+def _import_and_activate(
     project: ProjectClient,
     repository: Repository | None,
     tasks: "BacklogFile | IssueBacklog | None",

@@ -12,7 +12,8 @@ from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.keys import make_key
 from wakeful.foundation.text import counted, listed, one_line, plain
 from wakeful.schemas.api import LogChunk, NewTask, Revert, TaskDetail, Unblock
-from wakeful.schemas.backlog import Backlog, BacklogTask, Permission, Priority, validate_task
+from wakeful.schemas.backlog import Backlog, BacklogTask, Permission, Priority
+from wakeful.schemas.backlog_validation import validate_task
 from wakeful.settings import values
 from wakeful_cli.client.project import (
     ProjectClient,

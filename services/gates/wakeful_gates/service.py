@@ -13,9 +13,10 @@ from wakeful.settings.environment import Environment
 from wakeful_gates.dispatch import Dispatcher
 from wakeful_gates.review import check_runner
 
-RETRY_SECONDS = 3
-"""The pause between tries of a landing that has failed."""
-POLL_SECONDS = 0.1
+TIMER_SECONDS = 3
+"""How often the gates check for a forge poll that is due, or a failed delivery to retry."""
+LIMITED_DUTY_SECONDS = 0.1
+"""How often a replica that takes no messages checks Postgres for work."""
 
 
 async def serve(environment: Environment) -> None:
@@ -38,7 +39,7 @@ async def serve(environment: Environment) -> None:
     listening = (
         (consumer.step, 0),
         (sweep, 0),
-        (dispatcher.start_polls_and_retries, RETRY_SECONDS),
+        (dispatcher.start_polls_and_retries, TIMER_SECONDS),
     )
 
     probes = HealthServer(
@@ -52,7 +53,7 @@ async def serve(environment: Environment) -> None:
     async with repeating((service.leases.renew, lease / 5)):
         try:
             async with repeating(
-                *(listening if listens else [(dispatcher.start_due_workers, POLL_SECONDS)]),
+                *(listening if listens else [(dispatcher.start_due_workers, LIMITED_DUTY_SECONDS)]),
                 (dispatcher.release_expired, min(lease / 10, 1)),
                 (lambda: check_runner.remove_abandoned(service.workspace), 60),
             ):

@@ -17,7 +17,8 @@ from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.gc_tuning import collector_paused
 from wakeful.foundation.keys import make_key
 from wakeful.foundation.text import normalize_text
-from wakeful.schemas.backlog import MAX_BYTES, Backlog, too_large, validate
+from wakeful.schemas.backlog import MAX_BYTES, Backlog
+from wakeful.schemas.backlog_validation import too_large, validate
 
 _READERS = {".json": read_taskmaster, ".csv": read_spreadsheet, ".tsv": read_spreadsheet}
 

@@ -8,14 +8,8 @@ from wakeful.backlogs.dependencies import build_graph
 from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Section
 from wakeful.backlogs.task_keys import assign_keys
 from wakeful.foundation.keys import fingerprint, make_key
-from wakeful.schemas.backlog import (
-    MAX_BYTES,
-    Backlog,
-    BacklogStory,
-    BacklogTask,
-    Namesake,
-    too_large,
-)
+from wakeful.schemas.backlog import MAX_BYTES, Backlog, BacklogStory, BacklogTask, Namesake
+from wakeful.schemas.backlog_validation import too_large
 
 
 def assemble(parsed: ParsedBacklog, *, source: str, in_order: bool) -> Backlog:

@@ -22,7 +22,8 @@ from wakeful.forges import Forge, Issue
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.keys import make_key
 from wakeful.foundation.text import normalize_text, one_line, quote
-from wakeful.schemas.backlog import BacklogTask, OutsideAfter, validate, validate_task
+from wakeful.schemas.backlog import BacklogTask, OutsideAfter
+from wakeful.schemas.backlog_validation import validate, validate_task
 from wakeful.settings.forge_address import ForgeAddress
 
 _LINK = (

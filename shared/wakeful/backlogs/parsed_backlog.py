@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from wakeful.foundation.errors import InvalidError
-from wakeful.schemas.backlog import MAX_TASKS, OutsideAfter, Permission, Priority, too_many_tasks
+from wakeful.schemas.backlog import MAX_TASKS, OutsideAfter, Permission, Priority
+from wakeful.schemas.backlog_validation import too_many_tasks
 
 State = Literal["open", "done", "skipped", "alias"]
 """What becomes of an entry.

@@ -2,7 +2,7 @@
 
 Each one implements the `Coder` protocol: it takes a `CoderJob` and returns a `CoderResult`. There
 are four kinds: presets for known programs such as Claude Code, the builtin tool loop, any Agent
-Client Protocol agent, and any shell command. `choose` picks one from the settings.
+Client Protocol agent, and any shell command. `choose_coder` picks one from the settings.
 """
 
 from wakeful.coders.factory import as_reviewer, choose_coder

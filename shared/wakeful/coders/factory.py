@@ -53,7 +53,7 @@ def choose_coder(settings: Settings) -> Coder:
 
 
 def as_reviewer(settings: Settings) -> Settings | None:
-    """Return the settings to pass to `choose` for the reviewer, or None if it is not a coder."""
+    """Return the reviewer's settings for `choose_coder`, or None if it is not a coder."""
     if settings.review == "coder" or settings.review == settings.coder != "builtin":
         return settings
     if settings.review in CODERS and settings.review != "builtin":

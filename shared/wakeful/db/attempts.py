@@ -25,7 +25,7 @@ _END = bulk.update(
 )
 
 
-def begin(claims: Iterable[tuple[UUID, int, str, Reservation]]) -> BulkWrite | None:
+def insert_attempts(claims: Iterable[tuple[UUID, int, str, Reservation]]) -> BulkWrite | None:
     """Return the write that stores new attempts, each with its task, agent and reservation."""
     rows = (
         (*who, held.whole.micros, held.whole.partial, held.paid.micros, held.paid.partial)
@@ -34,7 +34,7 @@ def begin(claims: Iterable[tuple[UUID, int, str, Reservation]]) -> BulkWrite | N
     return bulk.of_rows(_BEGIN, rows)
 
 
-def end(ended: Iterable[tuple[UUID, Outcome]]) -> BulkWrite | None:
+def save_outcomes(ended: Iterable[tuple[UUID, Outcome]]) -> BulkWrite | None:
     """Return the write that stores outcomes. Only the unit of work calls this."""
     rows = ((attempt, end.kind, storable(end.reason), end.counts) for attempt, end in ended)
     return bulk.of_rows(_END, rows)

@@ -26,7 +26,7 @@ _COSTS = bulk.insert(
 class OutputRecorder:
     """Buffers one job's output and cost until `flush_recorders` stores them.
 
-    At most KEPT_BYTES are kept. The first half is stored as it comes, and the last half at the end.
+    Of a long output, the first 5 MB are stored as they come, and the last 5 MB at the end.
     """
 
     def __init__(self, writer: UUID, task: int, round: int, attempt: UUID | None) -> None:

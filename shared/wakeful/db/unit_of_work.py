@@ -116,7 +116,7 @@ def _writes(transitions: Sequence[Transition]) -> list[BulkWrite | None]:
     return [
         agents.save({t.agent.id: t.agent for t in transitions if t.agent}.values()),
         tasks.save({t.task.id: t.task for t in transitions if t.task}.values()),
-        attempts.end(transition.ended for transition in transitions if transition.ended),
+        attempts.save_outcomes(transition.ended for transition in transitions if transition.ended),
     ]
 
 

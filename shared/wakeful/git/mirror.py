@@ -38,7 +38,7 @@ _FULL_SHA = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
 _trees: LruCache[Sha, Sha] = LruCache()
 _complete_commits: LruCache[tuple[Path, int, Sha], None] = LruCache()
-"""The commits that `Mirror.has` has already found complete."""
+"""The commits that `Mirror.has_commit` has already found complete."""
 
 
 class Bundle(Struct, frozen=True):

@@ -13,7 +13,7 @@ async def remove_folder(folder: Path) -> None:
 
 
 def remove_blocking(folder: Path) -> None:
-    """Do what `remove` does, in the calling thread. What cannot be deleted is left in place."""
+    """Remove a folder in the calling thread. What cannot be deleted is left in place."""
     with suppress(RecursionError):
         shutil.rmtree(folder, ignore_errors=True)
         if folder.exists():

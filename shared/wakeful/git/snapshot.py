@@ -78,8 +78,8 @@ async def undo_edits(mirror: Mirror, commit: Sha, folder: Path) -> None:
 async def snapshot(mirror: Mirror, start: Sha, folder: Path, leave_out: Mapping[str, str]) -> Sha:
     """Store the folder's current files in the mirror, and return their tree.
 
-    The folder began as a checkout of `start`. `leave_out` is an earlier result of `untracked`. Its
-    folders are left out, and so are its files unless they have changed since.
+    The folder began as a checkout of `start`. `leave_out` is an earlier result of `list_untracked`.
+    Its folders are left out, and so are its files unless they have changed since.
     """
     before = await _possibly_changed(mirror, start, folder)
     async with _open_index(mirror, start, folder) as index:

@@ -2,7 +2,7 @@
 
 A reader takes a value from a flag, TOML or JSON and returns the stored form, which it also accepts
 as input. For a bad value it raises ValueError with a phrase that completes "NAME must be ...".
-`spelled` converts the other way.
+`format_value` converts the other way.
 """
 
 import re

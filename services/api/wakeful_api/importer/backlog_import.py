@@ -14,12 +14,13 @@ from wakeful.domain.issues import ISSUE_SOURCE_PREFIX
 from wakeful.domain.transitions import user_actions
 from wakeful.foundation.keys import make_key, reserve_unique_key
 from wakeful.schemas.api import Imported
-from wakeful.schemas.backlog import Backlog, unknown_dependency_error
-from wakeful_api.importer.drafts import save_drafts
+from wakeful.schemas.backlog import Backlog
+from wakeful.schemas.backlog_validation import unknown_dependency_error
 from wakeful_api.importer.matching import MatchResult, match_tasks
+from wakeful_api.importer.task_writer import save_tasks
 from wakeful_api.projects import agent_pool
 from wakeful_api.queries import importing, stories
-from wakeful_api.queries.importing import POSITION_BLOCK, StoredTask, TaskDraft
+from wakeful_api.queries.importing import POSITION_BLOCK, ResolvedTask, StoredTask
 
 _WAITING = ("todo", "blocked")
 _UNDER_WAY = ("in_progress", "in_review", "approved")
@@ -35,17 +36,17 @@ async def import_backlog(tx: UnitOfWork, backlog: Backlog) -> Imported:
     """
     stored = await importing.list_stored_tasks(tx.db, tx.project.id)
     result = match_tasks(backlog, stored)
-    drafts = await _build_drafts(tx, backlog, stored, result)
-    new = [draft for draft in drafts if draft.task.key not in result.matched]
-    pairs = [(d, result.matched[d.task.key]) for d in drafts if d.task.key in result.matched]
+    entries = await _resolve_tasks(tx, backlog, stored, result)
+    new = [entry for entry in entries if entry.task.key not in result.matched]
+    pairs = [(d, result.matched[d.task.key]) for d in entries if d.task.key in result.matched]
     warnings = result.warnings + [
-        f"Another task has the key {draft.task.key}, so this file's is called {draft.key}."
-        for draft in new
-        if draft.key != draft.task.key
+        f"Another task has the key {entry.task.key}, so this file's is called {entry.key}."
+        for entry in new
+        if entry.key != entry.task.key
     ]
 
     edited = {d.key: d for d, old in pairs if d.digest != old.digest and old.status != "done"}
-    returned = {old.key: draft for draft, old in pairs if old.left_file}
+    returned = {old.key: entry for entry, old in pairs if old.left_file}
     removed = [old.key for old in result.removed if old.status in (*_WAITING, *_UNDER_WAY)]
     # An agent may have claimed a task since it was read, so read its status again under a lock.
     locked = await tasks.lock_keys(tx.db, tx.project.id, [*edited, *returned, *removed])
@@ -68,20 +69,20 @@ async def import_backlog(tx: UnitOfWork, backlog: Backlog) -> Imported:
     ]
 
     await importing.update_locations(tx.db, [(d, old) for d, old in pairs if d.key not in changed])
-    await save_drafts(tx, new, list(changed.values()))
+    await save_tasks(tx, new, list(changed.values()))
     await tx.apply(
         *resets,
         *(user_actions.cancel(current[key], left_file=True) for key in cancelled),
         *(user_actions.reopen(current[key]) for key in returned),
     )
     if returned:
-        await agent_pool.add_missing_agents(tx, {draft.task.module for draft in returned.values()})
+        await agent_pool.add_missing_agents(tx, {entry.task.module for entry in returned.values()})
     # The user has done the ticked tasks, so no task from any file waits for them any longer.
     released = await importing.release_dependents(tx.db, [old.id for old in result.ticked])
     await tx.refresh_readiness(released)
     await stories.delete_unused_stories(tx.db, tx.project.id, backlog)
     return Imported(
-        added=[*(draft.key for draft in new), *returned],
+        added=[*(entry.key for entry in new), *returned],
         updated=[key for key in changed if key not in returned],
         cancelled=cancelled,
         warnings=warnings,
@@ -127,9 +128,9 @@ def _resolve_outside_after(backlog: Backlog, stored: Sequence[StoredTask]) -> di
     return dependencies
 
 
-async def _build_drafts(
+async def _resolve_tasks(
     tx: UnitOfWork, backlog: Backlog, stored: Sequence[StoredTask], result: MatchResult
-) -> list[TaskDraft]:
+) -> list[ResolvedTask]:
     """Store the backlog's stories, and give each task its key, position and dependencies."""
     outside = _resolve_outside_after(backlog, stored)
     story_ids = await _import_stories(tx, backlog)
@@ -143,15 +144,15 @@ async def _build_drafts(
     if start is None:
         start = await importing.find_next_block(tx.db, tx.project.id)
 
-    drafts = []
+    entries = []
     for position, task in enumerate(backlog.tasks, start // POSITION_BLOCK * POSITION_BLOCK):
         key = keys[task.key]
         after = sorted({*(keys[name] for name in task.after), *outside.get(task.key, ())} - {key})
         story = story_ids[task.story] if task.story else None
         content = [replace(task, key="", line=None, place="", after=after), story]
         digest = hashlib.sha256(msgspec.json.encode(content)).hexdigest()[:32]
-        drafts.append(TaskDraft(key, task, after, story, position, backlog.source, digest))
-    return drafts
+        entries.append(ResolvedTask(key, task, after, story, position, backlog.source, digest))
+    return entries
 
 
 async def _import_stories(tx: UnitOfWork, backlog: Backlog) -> dict[str, int]:

@@ -56,7 +56,7 @@ class StoredTask(Struct, frozen=True):
     """Whether it has an open pull request."""
 
 
-class TaskDraft(Struct, frozen=True):
+class ResolvedTask(Struct, frozen=True):
     """A task that is about to be stored, with its key, story and dependencies resolved."""
 
     key: str
@@ -88,27 +88,31 @@ async def find_task_ids(db: Connection, project: UUID, keys: list[str]) -> dict[
     return {row["key"]: row["id"] for row in await db.fetch(query, project, keys)}
 
 
-async def insert_tasks(db: Connection, project: UUID, drafts: Sequence[TaskDraft]) -> None:
+async def insert_tasks(db: Connection, project: UUID, entries: Sequence[ResolvedTask]) -> None:
     columns = ["project", "key", "ready", "allow", *_COLUMNS]
-    rows = ((project, d.key, not d.after, d.task.allow, *_to_columns(d)) for d in drafts)
+    rows = ((project, d.key, not d.after, d.task.allow, *_to_columns(d)) for d in entries)
     await db.copy_records_to_table("tasks", columns=columns, records=rows)
-    if len(drafts) > _ANALYZE_ABOVE:
+    if len(entries) > _ANALYZE_ABOVE:
         await db.execute("ANALYZE tasks")
 
 
-async def update_tasks(db: Connection, drafts: Sequence[TaskDraft], ids: Mapping[str, int]) -> None:
-    """Overwrite stored tasks with their drafts.
+async def update_tasks(
+    db: Connection, entries: Sequence[ResolvedTask], ids: Mapping[str, int]
+) -> None:
+    """Overwrite stored tasks with their entries.
 
     Each row is written once, because a second write makes Postgres check its foreign keys again.
     """
-    for start in range(0, len(drafts), _BATCH_SIZE):
-        batch = drafts[start : start + _BATCH_SIZE]
+    for start in range(0, len(entries), _BATCH_SIZE):
+        batch = entries[start : start + _BATCH_SIZE]
         # An array cannot hold lists of different lengths, so `allow` is sent as text.
         rows = [(ids[d.key], *_to_columns(d), ",".join(d.task.allow)) for d in batch]
         await db.execute(_REWRITE, *zip(*rows, strict=True))
 
 
-async def update_locations(db: Connection, pairs: Sequence[tuple[TaskDraft, StoredTask]]) -> None:
+async def update_locations(
+    db: Connection, pairs: Sequence[tuple[ResolvedTask, StoredTask]]
+) -> None:
     """Record where tasks now stand in their file, and how it describes them, for the next import.
 
     Only rows that differ are written. What the tasks ask for does not change.
@@ -149,9 +153,9 @@ async def release_dependents(db: Connection, tasks: Sequence[int]) -> list[int]:
     return [row["task"] for row in await db.fetch(query, tasks)]
 
 
-def _to_columns(draft: TaskDraft) -> tuple[object, ...]:
-    """Return the draft's values in the order of `_COLUMNS`."""
-    task, priority = draft.task, PRIORITIES.index(draft.task.priority)
-    location = (draft.position, draft.source, task.key, task.place)
+def _to_columns(entry: ResolvedTask) -> tuple[object, ...]:
+    """Return the entry's values in the order of `_COLUMNS`."""
+    task, priority = entry.task, PRIORITIES.index(entry.task.priority)
+    location = (entry.position, entry.source, task.key, task.place)
     text = (task.title, task.description, task.module)
-    return (*location, *text, draft.story, priority, task.check, draft.digest)
+    return (*location, *text, entry.story, priority, task.check, entry.digest)

@@ -11,11 +11,12 @@ from wakeful.foundation.errors import ConflictError, InvalidError
 from wakeful.foundation.keys import make_key, reserve_unique_key
 from wakeful.foundation.text import dollars, quote
 from wakeful.schemas.api import LogChunk, NewTask, TaskDetail, TaskView, Unblock
-from wakeful.schemas.backlog import BacklogTask, validate_task
+from wakeful.schemas.backlog import BacklogTask
+from wakeful.schemas.backlog_validation import validate_task
 from wakeful_api.backend import BackendDep
-from wakeful_api.importer.drafts import save_drafts
+from wakeful_api.importer.task_writer import save_tasks
 from wakeful_api.projects import agent_pool
-from wakeful_api.queries.importing import TaskDraft, find_next_block
+from wakeful_api.queries.importing import ResolvedTask, find_next_block
 from wakeful_api.queries.stories import find_story_id
 from wakeful_api.queries.task_output import list_log_chunks, load_patch
 from wakeful_api.queries.tasks import find_taken_keys, list_task_views, load_task_detail
@@ -42,7 +43,7 @@ async def add_task(
         key = reserve_unique_key(key, taken)
         story = await find_story_id(tx.db, tx.project.id, task.story) if task.story else None
         position = await find_next_block(tx.db, tx.project.id)
-        await save_drafts(tx, [TaskDraft(key, task, task.after, story, position)])
+        await save_tasks(tx, [ResolvedTask(key, task, task.after, story, position)])
         return await load_task_detail(tx.db, tx.project.id, key)
 
 

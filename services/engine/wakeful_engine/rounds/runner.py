@@ -1,4 +1,4 @@
-"""Runs one round: prepares a worktree, runs the coder in it, and saves and commits its work."""
+"""Runs one round: prepares a worktree, runs the coder in it, and stores its work in Postgres."""
 
 import asyncio
 from contextlib import AsyncExitStack, suppress
@@ -64,7 +64,7 @@ class Round:
         self._allowance = Allowance(None)
 
     async def run(self) -> None:
-        """Run the coder, save its files however it ended, and commit the result."""
+        """Run the coder, save its files however it ended, and store the result in Postgres."""
         structlog.contextvars.bind_contextvars(
             project=self._job.project.name,
             agent=self._task.claim and self._task.claim.agent,
@@ -72,7 +72,7 @@ class Round:
             attempt=self._record.attempt,
             round=self._record.number,
         )
-        # The worktree's lock goes on this stack, so that it is held until the result is committed.
+        # The worktree's lock goes on this stack, so that it is held until the result is stored.
         async with AsyncExitStack() as locks:
             result = await self._run_until_interrupted(locks)
             result, saved = await self._save_work(result)

@@ -92,7 +92,7 @@ class Worktree:
     async def check_out(self, key: str, base: Sha, work: Snapshot | None) -> tuple[Sha, list[str]]:
         """Replace the tree with `base` plus the task's saved work, if it has any.
 
-        Return the commit that was checked out, and the paths at which the work conflicts with base.
+        Return the commit that was checked out, and the paths at which the two conflict.
         """
         start, conflicts = base, list[str]()
         if work and work.base == base:

@@ -60,7 +60,7 @@ class ClaimTransaction:
         if idle_by_module:
             await self._claim_tasks(tx, idle_by_module)
         tx.write_last(
-            attempts.begin(self._new_attempts),
+            attempts.insert_attempts(self._new_attempts),
             self._service.leases.grant([started.lease for started in self.started_rounds]),
             insert_rounds(started.record for started in self.started_rounds),
         )

@@ -13,8 +13,8 @@ from wakeful_gates.checks import secops, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.diff import read_diff
 from wakeful_gates.checks.qa.gate import run_qa
-from wakeful_gates.checks.report_capture import RunPlan
 from wakeful_gates.checks.reviewer import run_review
+from wakeful_gates.checks.run_with_reports import RunPlan
 from wakeful_gates.checks.secrets import Secret, find_secrets, redact_secrets
 
 _MAX_FINDINGS = 20

@@ -17,8 +17,8 @@ from wakeful.sandbox import Sandbox
 from wakeful_gates.checks import file_kinds
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.output_excerpts import FailureExcerpt
-from wakeful_gates.checks.report_capture import RunPlan, make_plan, run_with_reports
 from wakeful_gates.checks.report_parsers import CaseResult, Outcome, ResultsById, with_outcome
+from wakeful_gates.checks.run_with_reports import RunPlan, make_plan, run_with_reports
 
 _BASELINE_FORMAT = 2
 """Part of every baseline's key. Raise it when stored results can no longer be compared."""

@@ -67,9 +67,10 @@ class DeliveryWorker:
         self._failed_rebases = failed_rebases
 
     async def run(self) -> None:
-        """Take steps until none is left. A git error is retried, and any other stops the worker.
+        """Take steps until none is left.
 
-        A failure that has answered a request does not, since other work may still be possible.
+        A git error is retried, and any other error stops the worker. But if the error was reported
+        to a user's waiting command, the worker goes on.
         """
         git_failures = 0
         while step := await self._database.write(self._load_next_step, lock_project=True):

@@ -17,7 +17,8 @@ This is a task's usual way, with its agent's state beside it:
     agents.resume_after_gates     done                   idle
 
 A rejection returns the task to `in_progress`, and the same agent runs another round. With pull
-requests, `BranchPushed` replaces `Landed`, and the task is `approved` until it is merged.
+requests, `BranchPushed` replaces `Landed`. That frees the agent, and the task is `approved` until
+it is merged. A task that is sent back after that returns to `todo`, for any agent of its module.
 
 Three rules make this safe when messages are late, repeated or lost:
 

@@ -107,6 +107,7 @@ def deny(task: Task, note: str | None) -> Transition:
 
 
 def _must_await_approval(task: Task) -> None:
+    """Check for the status `approved`, which means that the gates have passed the task."""
     if task.status != "approved":
         raise ConflictError(f"{task.key} is {task.status}, and waits for no approval.")
 

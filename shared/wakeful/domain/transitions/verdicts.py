@@ -181,6 +181,7 @@ def revert(task: Task, reason: str) -> Transition:
 
 
 def _gate_event(task: Task, result: str, message: str) -> Transition:
+    """Return the `pr.gate_changed` event, which fires whether or not there is a pull request."""
     facts = {"result": result, "commit": task.work and task.work.commit, "round": task.rounds}
     return Transition(events=(task_event(task, "pr.gate_changed", message, **facts),))
 
@@ -191,6 +192,7 @@ def _block(task: Task, why: Block, *, counts: bool) -> Transition:
 
 
 def _send_back(task: Task) -> Transition:
+    """Have its agent run another round or, if it has been freed, return the task to `todo`."""
     if task.claim is None:
         return requeue(task, "It was sent back.")
     return Transition(

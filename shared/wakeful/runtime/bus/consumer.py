@@ -15,7 +15,7 @@ from nats.js.api import ConsumerConfig, StreamConfig
 from prometheus_client import Histogram
 
 from wakeful.db.connection import Database, DatabaseUnavailableError
-from wakeful.db.set_aside import set_message_aside
+from wakeful.db.dead_letters import set_message_aside
 from wakeful.foundation import failpoints
 from wakeful.runtime.background_tasks import BackgroundTasks, wait_and_clear
 from wakeful.runtime.bus.connection import Bus, BusUnavailableError

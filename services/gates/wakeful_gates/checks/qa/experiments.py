@@ -24,8 +24,8 @@ from wakeful_gates.checks.qa.test_parsers import (
     find_tests,
     may_hold_tests,
 )
-from wakeful_gates.checks.report_capture import RunPlan
 from wakeful_gates.checks.report_parsers import with_outcome
+from wakeful_gates.checks.run_with_reports import RunPlan
 from wakeful_gates.checks.suite_runs import CommandRun, run_quietly
 
 _TAMPERING = re.compile(

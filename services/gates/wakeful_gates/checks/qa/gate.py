@@ -15,7 +15,7 @@ from wakeful_gates.checks.qa.experiments import Experiments
 from wakeful_gates.checks.qa.ignored_files import find_ignored_file
 from wakeful_gates.checks.qa.regressions import run_suite
 from wakeful_gates.checks.qa.test_parsers import may_hold_tests
-from wakeful_gates.checks.report_capture import RunPlan, make_plan
+from wakeful_gates.checks.run_with_reports import RunPlan, make_plan
 
 CheckoutHook = Callable[[Sandbox], Awaitable[None]]
 _CHECK_FAILED = "The task's check failed"

@@ -95,4 +95,4 @@ class BranchDelivery:
             push, warnings = await plan_rebase(self._job, target, reset, self._failed)
             if await pushing.move_target(self._job, target, push):
                 self.warnings += [*warnings, *(f"{k}: {why}" for k, why in push.reverted.items())]
-                return target.rebuilt(push.commit if target.remote_tip else None)
+                return target.moved_to(push.commit if target.remote_tip else None)

@@ -28,10 +28,10 @@ class MergeStatus(Struct):
 async def detect_merged(
     mirror: Mirror, own: Sequence[Commit], bases: Sequence[Sha], since: Sha
 ) -> MergeStatus:
-    """Find which of the commits in `own` base has received since the commit `since`.
+    """Find which of the target's commits, `own`, base still lacks.
 
-    Trailers are read first, and then content is compared. Every new commit of base is examined, not
-    only its tip, because a person may have merged the work and then removed it again.
+    Base's commits after `since` are examined, first by trailer and then by content. Its tip is not
+    enough, because a person may have merged the work and then removed it again.
     """
     base_commits = await history.log(mirror, f"-n{_MAX_BASE_COMMITS}", *bases, f"^{since}")
     ambiguous = await _ambiguous_commits(mirror, base_commits, own)

@@ -170,7 +170,7 @@ class _MergeQueue:
 
         stored = await self._write(store, members, "store_landing")
         if stored and await pushing.complete_push(self._job, push, recovering=False):
-            return target.rebuilt(commit)
+            return target.moved_to(commit)
         return None
 
     async def _store_verdict(

@@ -33,7 +33,7 @@ class TargetState(Struct, frozen=True):
         unmoved = self.built_on in (None, self.base) and self.recorded_tip == self.remote_tip
         return unmoved and not self.deleted
 
-    def rebuilt(self, tip: Sha | None) -> "TargetState":
+    def moved_to(self, tip: Sha | None) -> "TargetState":
         """Return the state after the gates have moved the target to `tip`, on the current base."""
         return replace(self, remote_tip=tip, built_on=self.base, recorded_tip=tip, deleted=())
 

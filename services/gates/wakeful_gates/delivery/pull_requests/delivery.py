@@ -35,7 +35,7 @@ class PullRequestDelivery:
         stack, related = await job.database.read(lambda tx: _load_related(tx, task))
         open_before = set(stack.pulls)
         store = PullStore(job, forge, stack)
-        await lifecycle.follow_all(store, related)
+        await lifecycle.record_merges_and_closes(store, related)
         await store.reload_stack(task)
         if Submission.of(await store.load_task(task)) != submitted.submission:
             return  # That has finished or cancelled the task.

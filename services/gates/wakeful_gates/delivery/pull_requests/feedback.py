@@ -1,4 +1,4 @@
-"""Sends a task back to its coder when a collaborator requests changes, or its CI fails."""
+"""Returns a task to `todo`, with the feedback, when a review requests changes or its CI fails."""
 
 import re
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ _MAX_REVIEW_LENGTH = 20_000
 _TRIGGER = re.compile(r" \((push|pull_request)\)$")
 
 
-async def read_feedback(context: PullContext, pull: StoredPull) -> StoredPull:
+async def act_on_feedback(context: PullContext, pull: StoredPull) -> StoredPull:
     """Act on reviews and CI results that are new, and record whether CI is still to come."""
     revision, forge = pull.revision, context.forge
     assert revision and pull.pushed_at

@@ -17,7 +17,7 @@ from wakeful_gates.delivery.pull_requests.store import PullStore
 Ending = Literal["closed", "base_deleted", "merged", "merged_elsewhere"]
 
 
-async def follow_all(store: PullStore, stored: Iterable[StoredPull]) -> None:
+async def record_merges_and_closes(store: PullStore, stored: Iterable[StoredPull]) -> None:
     """Ask the forge about each pull request, and bring its task in line with the answer.
 
     Each answer is stored before the next question, so that an outage loses none of them.

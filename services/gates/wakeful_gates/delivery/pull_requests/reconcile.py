@@ -25,9 +25,9 @@ async def reconcile_all(job: JobContext, forge: Forge) -> float:
     await forge.verify()
     stack = await job.database.read(lambda tx: PullStack.read(tx.db, tx.project.id))
     store = PullStore(job, forge, stack)
-    await lifecycle.follow_all(store, list(stack.pulls.values()))
+    await lifecycle.record_merges_and_closes(store, list(stack.pulls.values()))
     closed = await store.read(lambda tx: pulls.recently_closed(tx.db, tx.project.id))
-    await lifecycle.follow_all(store, closed)
+    await lifecycle.record_merges_and_closes(store, closed)
     seconds = time.monotonic() - started
 
     await store.reload_stack()
@@ -53,7 +53,7 @@ async def reconcile_one(context: PullContext, pull: StoredPull) -> None:
     if pull.revision and not pull.merged_into:
         pull = await open_or_update_pull_request(context, pull)
         if pull.awaits_merge(await context.load_task(pull.task)):
-            await context.save(replace(await feedback.read_feedback(context, pull), problem=None))
+            await context.save(replace(await feedback.act_on_feedback(context, pull), problem=None))
             return
     await context.save(replace(pull, awaits_forge=False, problem=None))
 

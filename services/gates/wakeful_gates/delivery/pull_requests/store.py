@@ -1,4 +1,4 @@
-"""Reads and writes pull requests and their tasks in Postgres. Nothing here needs git."""
+"""Reads and writes pull requests and their tasks. Nothing here needs git."""
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 @dataclass
 class PullStore:
-    """A project's open pull requests as they are stored. Our own writes keep `stack` current."""
+    """A project's stored pull requests, and its forge. Our own writes keep `stack` current."""
 
     job: JobContext
     forge: Forge

@@ -6,25 +6,25 @@ from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.transitions.transition import Event, Wake
 from wakeful_api.projects import agent_pool
 from wakeful_api.queries import importing
-from wakeful_api.queries.importing import TaskDraft
+from wakeful_api.queries.importing import ResolvedTask
 
 
-async def save_drafts(
-    tx: UnitOfWork, new: Sequence[TaskDraft], changed: Sequence[TaskDraft] = ()
+async def save_tasks(
+    tx: UnitOfWork, new: Sequence[ResolvedTask], changed: Sequence[ResolvedTask] = ()
 ) -> None:
     """Add the new tasks, update the changed ones, and wake the agents that can claim them.
 
     The caller must have locked the changed tasks.
     """
-    drafts = [*new, *changed]
-    if not drafts:
+    entries = [*new, *changed]
+    if not entries:
         return
-    modules = sorted({draft.task.module for draft in drafts})
+    modules = sorted({entry.task.module for entry in entries})
     await agent_pool.add_missing_agents(tx, modules)
     await importing.insert_tasks(tx.db, tx.project.id, new)
-    keys = list({key for draft in drafts for key in (draft.key, *draft.after)})
+    keys = list({key for entry in entries for key in (entry.key, *entry.after)})
     ids = await importing.find_task_ids(tx.db, tx.project.id, keys)
-    edges = {(ids[draft.key], ids[key]) for draft in drafts for key in draft.after}
+    edges = {(ids[entry.key], ids[key]) for entry in entries for key in entry.after}
     if changed:
         await importing.update_tasks(tx.db, changed, ids)
         edges -= await importing.prune_dependencies(tx.db, [ids[d.key] for d in changed], edges)
