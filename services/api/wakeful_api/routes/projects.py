@@ -11,7 +11,7 @@ from wakeful.foundation.errors import ConflictError
 from wakeful.foundation.gc_tuning import collector_paused
 from wakeful.foundation.text import dollars
 from wakeful.git.remote import check_address
-from wakeful.schemas import backlog
+from wakeful.schemas import backlog, backlog_validation
 from wakeful.schemas.api import Import, Imported, NewProject, Pause, ProjectView, Report
 from wakeful.settings import Layers, parse
 from wakeful.settings.parsing import find
@@ -130,7 +130,7 @@ async def import_tasks(
     backend: BackendDep, project: FromPath[str], data: JSONBody[Import]
 ) -> Imported:
     """Import a backlog: add new tasks, update waiting ones, and cancel those that have left it."""
-    backlog.validate(data.backlog)
+    backlog_validation.validate(data.backlog)
     async with backend.change(project, "import") as tx:
         # Agents are locked before tasks, so activation comes first.
         if data.activate is not None:
