@@ -7,8 +7,6 @@ from tests.forges.loopback import Reply
 from wakeful.forges import ForgeUnavailableError, TokenError
 from wakeful.forges.github import api_root
 from wakeful.git.mirror import Mirror
-from wakeful.settings import Settings
-from wakeful.toolchain import find_toolchain
 
 
 def only(kind):
@@ -112,12 +110,11 @@ async def test_gitlab_member_who_awaits_approval_may_not_write(hosted, forge):
 @only("gitlab")
 async def test_tags_of_a_private_repository_are_read_with_the_token(hosted, tmp_path, monkeypatch):
     monkeypatch.setenv("WAKEFUL_FORGE_TOKEN", hosted.token)
-    commit = hosted.commit("one", {"setup.py": "setup(use_scm_version=True)"})
+    commit = hosted.commit("one", {"new.txt": "new"})
     hosted.git("push", "--quiet", hosted.url, f"{commit}:refs/tags/v2.1")
     mirror = Mirror(tmp_path / "project/mirror.git", hosted.address.remote, hosted.address)
     await mirror.fetch()
-    toolchain = await find_toolchain(mirror, commit, Settings(test="pytest"))
-    assert "PRETEND_VERSION=2.1 " in toolchain.setup
+    assert mirror.packed_tags() == f"{commit} refs/tags/v2.1\n".encode()
 
 
 @only("gitlab")

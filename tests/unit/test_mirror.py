@@ -1,8 +1,11 @@
-"""A push is a compare-and-swap."""
+"""The mirror pushes by compare-and-swap, and gives checkouts the remote's tags."""
+
+import subprocess
 
 import pytest
 
 from tests.support.repository import Repository
+from wakeful.git.checkout import check_out
 from wakeful.git.command import GitError
 from wakeful.git.mirror import Mirror
 
@@ -29,3 +32,37 @@ async def test_a_push_moves_a_branch_only_from_where_it_was_expected(tmp_path, e
     assert remote.tip() == commits[actual]
     await mirror.push(TARGET, ours, commits[actual])
     assert remote.tip() == ours
+
+
+async def test_a_checkout_has_the_tags_that_the_remote_has_now(tmp_path):
+    async def describe(name):
+        folder = tmp_path / name / "tree"
+        await check_out(mirror, (await mirror.fetch())["main"], folder)
+        command = "git describe --tags --always; git tag"
+        seen = subprocess.check_output(command, shell=True, cwd=folder, text=True).split()
+        assert seen == [remote.git("describe", "--tags", "--always"), *remote.git("tag").split()]
+        return seen[0]
+
+    remote = Repository(tmp_path / "repository")
+    mirror = Mirror(tmp_path / "mirror.git", str(remote.path))
+    remote.git("tag", "--annotate", "--message", "A release", "v2.3.0")
+    remote.git("tag", "main", "HEAD^{tree}")
+    remote.commit({"new.txt": "new\n"})
+    assert (await describe("first")).startswith("v2.3.0-1-g")
+
+    # No branch moves from here on, so only the tags show that a fetch is needed.
+    remote.git("tag", "--force", "v2.3.0")
+    assert await describe("moved") == "v2.3.0"
+    remote.git("tag", "--delete", "v2.3.0")
+    remote.git("tag", "v2.3.0/größer")
+    assert await describe("replaced") == "v2.3.0/größer"
+
+
+async def test_a_mirror_of_an_earlier_release_gets_the_tags(tmp_path):
+    remote = Repository(tmp_path / "repository")
+    remote.git("tag", "v1")
+    mirror = Mirror(tmp_path / "mirror.git", str(remote.path))
+    await mirror.ensure()
+    (mirror.path / "heads.json").write_text(f'{{"main": "{remote.tip("main")}"}}')
+    await mirror.fetch()
+    assert mirror.packed_tags().endswith(b" refs/tags/v1\n")

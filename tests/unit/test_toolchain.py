@@ -51,10 +51,6 @@ def built(more):
             {"setup.py": "", "tox.ini": "[testenv]\ndeps =\n  a>=1; os_name\n  py27: b\n  {[c]d}"},
             "-e . 'a>=1; os_name' pytest",
         ),
-        (
-            {"setup.py": "setup(use_scm_version=True)", "PKG-INFO": "Version: 2.1\r\n"},
-            "SETUPTOOLS_SCM_PRETEND_VERSION=2.1 uv pip",
-        ),
         ({"shop.py": "import numpy"}, "python3 -c 'import pytest' 2>/dev/null ||"),
     ],
 )
@@ -62,14 +58,6 @@ async def test_python_setup_installs_what_the_tests_need(host, files, installs):
     toolchain = await host.toolchain(TESTS | files)
     assert installs in toolchain.setup
     assert toolchain.test == "python3 -m pytest"
-
-
-async def test_a_version_that_comes_from_tags_is_the_remotes_highest(host):
-    host.commit(TESTS)
-    for tag in ("v1.9.0", "v1.10.0", "nightly"):
-        host.git("tag", tag)
-    toolchain = await host.toolchain(built("[tool.setuptools_scm]"))
-    assert "SETUPTOOLS_SCM_PRETEND_VERSION=1.10.0 " in toolchain.setup
 
 
 @pytest.mark.parametrize(

@@ -97,6 +97,7 @@ def _make_git_directory(mirror: Mirror, commit: Sha, git_directory: Path, branch
         "config": config + _IDENTITY,
         "HEAD": f"ref: refs/heads/{branch}\n",
         f"refs/heads/{branch}": f"{commit}\n",
+        "packed-refs": os.fsdecode(mirror.packed_tags()),
         "objects/info/alternates": f"{mirror.path / 'objects'}\n",
     }
     if (mirror.path / "shallow").exists():

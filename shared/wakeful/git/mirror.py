@@ -33,7 +33,8 @@ from wakeful.settings.forge_address import ForgeAddress
 
 _FRESH_SECONDS = 2
 _FETCH_TIMEOUT_SECONDS = 30
-_LIST_HEADS = ("for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads")
+_LIST_REFS = ("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags")
+_REFSPECS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 _FULL_SHA = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
 _trees: LruCache[Sha, Sha] = LruCache()
@@ -67,6 +68,7 @@ class Mirror:
         self._lock_file = path.with_suffix(".lock")
         self._heads_file = path / "heads.json"
         """Caches the branch tips. Its modification time is when the remote was last asked."""
+        self._tags_file = path / "tags.packed"
 
     async def git(
         self,
@@ -100,20 +102,24 @@ class Mirror:
             partial.rename(self.path)
 
     async def fetch(self) -> dict[str, Sha]:
-        """Fetch from the remote, and return the tip of each of its branches."""
+        """Fetch the remote's branches and tags, and return the tip of each branch."""
         await self.ensure()
         await repack_if_needed(self.path, self._lock_file)
         if is_local(self.remote):
-            # Listing a local remote's branches takes one process, and an empty fetch takes four.
+            # Listing a local remote's refs takes one process, and an empty fetch takes four.
             with suppress(GitError, OSError):
-                listing = await git(*_LIST_HEADS, cwd=Path(self.remote), as_user=True)
-                if (heads := _parse_heads(listing)) == self._read_cached_heads():
+                listing = await git(*_LIST_REFS, cwd=Path(self.remote), as_user=True)
+                heads, tags = _parse_refs(listing)
+                if heads == self._read_cached_heads() and tags == self.packed_tags():
                     os.utime(self._heads_file)
                     return heads
         async with self._lock_refs() as lock_fd:
             self._heads_file.unlink(missing_ok=True)
-            await self._fetch(lock_fd, "--prune", "--", self.remote, "+refs/heads/*:refs/heads/*")
-            heads = _parse_heads(await self.git(*_LIST_HEADS))
+            await self._fetch(lock_fd, "--prune", "--", self.remote, *_REFSPECS)
+            heads, tags = _parse_refs(await self.git(*_LIST_REFS))
+            # A checkout may be reading the file, so it is replaced in one step.
+            (draft := self._tags_file.with_suffix(".draft")).write_bytes(tags)
+            draft.replace(self._tags_file)
             self._cache_heads(heads)
         return heads
 
@@ -131,7 +137,11 @@ class Mirror:
         try:
             return await asyncio.wait_for(self.fetch(), _FETCH_TIMEOUT_SECONDS)
         except (RemoteError, TimeoutError):
-            return _parse_heads(await self.git(*_LIST_HEADS))
+            return _parse_refs(await self.git(*_LIST_REFS))[0]
+
+    def packed_tags(self) -> bytes:
+        """Return the tags as of the last fetch, in the format of git's packed-refs file."""
+        return self._tags_file.read_bytes() if self._tags_file.exists() else b""
 
     async def fetch_commit(self, commit: Sha) -> None:
         """Fetch a commit by its hash, since it may no longer be on any branch of the remote."""
@@ -304,5 +314,8 @@ class Mirror:
             yield lock_fd
 
 
-def _parse_heads(listing: bytes) -> dict[str, Sha]:
-    return dict(entry.split(" ") for entry in decode_line(listing).split("\n") if entry)
+def _parse_refs(listing: bytes) -> tuple[dict[str, Sha], bytes]:
+    """Split a listing of refs into the tip of each branch, and the lines that are about tags."""
+    branches = re.findall(rb"^(\w+) refs/heads/(.+)$", listing, re.MULTILINE)
+    tags = b"".join(re.findall(rb"^\w+ refs/tags/.+\n", listing, re.MULTILINE))
+    return {os.fsdecode(name): tip.decode() for tip, name in branches}, tags

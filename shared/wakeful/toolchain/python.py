@@ -4,9 +4,7 @@ import os
 import re
 import shlex
 import sys
-from contextlib import suppress
 
-from wakeful.git.command import GitError, git
 from wakeful.toolchain import python_requirements
 from wakeful.toolchain.commit_files import CommitFiles, DetectedCommands
 from wakeful.toolchain.python_requirements import Manifests, Requirements
@@ -15,7 +13,6 @@ _VIRTUALENV = "uv venv -q --allow-existing .venv"
 _PYTEST_FILES = r"(.*/)?(test_[^/]*|[^/]*_test)\.py"
 _UNITTEST_FILES = r"(.*/)?test[^/]*\.py|tests?/(?!conftest|_)[^/]*\.py"
 _RUNS_PYTEST = re.compile(r"\bpy\.?test\b", re.IGNORECASE)
-_VERSION_FROM_TAGS = re.compile(r"(setuptools|flit)[-_]scm|use_scm_version|hatch[-_]vcs")
 
 
 async def detect(source: CommitFiles, test_text: str) -> DetectedCommands:
@@ -29,7 +26,7 @@ async def detect(source: CommitFiles, test_text: str) -> DetectedCommands:
     runner = []
     if _RUNS_PYTEST.search(test_text):
         runner = python_requirements.pytest_and_plugins(f"{manifests.pytest_options()} {test_text}")
-    if steps := await _install_steps(source, manifests, runner):
+    if steps := _install_steps(source, manifests, runner):
         return DetectedCommands(" && ".join(steps), test)
     if not runner:
         return DetectedCommands(None, test, declared=False)
@@ -70,21 +67,20 @@ async def _detect_test(source: CommitFiles, manifests: Manifests) -> str | None:
     return None
 
 
-async def _install_steps(source: CommitFiles, manifests: Manifests, runner: list[str]) -> list[str]:
+def _install_steps(source: CommitFiles, manifests: Manifests, runner: list[str]) -> list[str]:
     """Return the commands that install what the repository declares, if it declares anything.
 
     `runner` lists the packages of the test runner, which are installed too.
     """
     pyproject = manifests.pyproject
     needs = python_requirements.find_test_requirements(source, manifests)
-    version = await _scm_version_prefix(source)
     add_runner = [_install(runner)] if runner else []
     runner = [package for package in runner if package not in needs.packages]
     if "uv.lock" in source and pyproject:
         options = ["--all-packages"] if pyproject["tool"]["uv"]["workspace"] else []
         options += _repeat("--extra", needs.extras) + _repeat("--group", needs.groups)
         more = [*_repeat("-r", needs.files), *needs.packages, *runner]
-        sync = f"{version}{shlex.join(['uv', 'sync', '-q', *options])}"
+        sync = shlex.join(["uv", "sync", "-q", *options])
         return [sync, *_import_path_steps(source, manifests), *([_install(more)] if more else [])]
     if "poetry.lock" in source or pyproject["tool"]["poetry"]["dependencies"]:
         poetry = pyproject["tool"]["poetry"]
@@ -101,7 +97,7 @@ async def _install_steps(source: CommitFiles, manifests: Manifests, runner: list
     arguments += _repeat("-r", files) + needs.packages
     if not arguments:
         return []
-    install = version + _install([*arguments, *runner])
+    install = _install([*arguments, *runner])
     return [_VIRTUALENV, install, *_import_path_steps(source, manifests)]
 
 
@@ -141,27 +137,6 @@ def _import_path_steps(source: CommitFiles, manifests: Manifests) -> list[str]:
         return []
     folders = '"$PWD/src" "$PWD"' if source.matching(r"src/.+\.py") else '"$PWD"'
     return [f"printf '%s\\n' {folders} > \"$(echo .venv/lib/*/site-packages)/checkout.pth\""]
-
-
-async def _scm_version_prefix(source: CommitFiles) -> str:
-    """Return a variable assignment that sets the version, if the project takes it from git tags.
-
-    Checkouts have no tags, and the fallback version of 0.1 can conflict with the tests'
-    requirements.
-    """
-    texts = [await source.text(name) for name in ("pyproject.toml", "setup.py", "setup.cfg")]
-    if not any(map(_VERSION_FROM_TAGS.search, texts)):
-        return ""
-    if match := re.search(r"^Version: ([\w.+!]+)$", await source.text("PKG-INFO"), re.MULTILINE):
-        return f"SETUPTOOLS_SCM_PRETEND_VERSION={match[1]} "
-    with suppress(GitError):
-        mirror = source.mirror
-        listing = ("ls-remote", "--tags", "--refs", "--", mirror.remote)
-        tags = os.fsdecode(await git(*listing, cwd=mirror.path, as_user=True, forge=mirror.forge))
-        if versions := re.findall(r"refs/tags/v?(\d+(?:\.\d+)+)$", tags, re.MULTILINE):
-            latest = max(versions, key=lambda text: list(map(int, text.split("."))))
-            return f"SETUPTOOLS_SCM_PRETEND_VERSION={latest} "
-    return ""
 
 
 async def _imports_undeclared_packages(source: CommitFiles) -> bool:
