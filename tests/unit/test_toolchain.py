@@ -61,6 +61,27 @@ async def test_python_setup_installs_what_the_tests_need(host, files, installs):
 
 
 @pytest.mark.parametrize(
+    ("envlist", "extras", "installed"),
+    [
+        ("py311", "crypto, undeclared", "crypto"),
+        ("lint\n  py{39,310}-{crypto,nocrypto}", "crypto: crypto", "crypto"),
+        ("docs, 3.12-{qt,gtk}", "qt: qt\n  gtk: gtk\n  docs: crypto", "qt"),
+        ("py{39,310}-qt", "py{38,39}-!gtk: crypto  # why: speed\n  gtk,qt: qt", "crypto,qt"),
+        ("py39-gtk", "py39-!gtk: crypto\n  !qt: gtk", "gtk"),
+    ],
+)
+async def test_the_extras_of_toxs_first_test_environment_are_installed_too(
+    host, envlist, extras, installed
+):
+    files = built(
+        "[dependency-groups]\ntests = []\n"
+        "[project.optional-dependencies]\ncrypto = []\ngtk = []\nqt = []"
+    )
+    files["tox.ini"] = f"[tox]\nenvlist = {envlist}\n[testenv]\nextras =\n  {extras}\n"
+    assert f"-e '.[{installed}]' --group tests " in (await host.toolchain(TESTS | files)).setup
+
+
+@pytest.mark.parametrize(
     ("files", "setup", "test"),
     [
         ({"tests.py": UNITTEST}, "uv", "python3 -m pytest -o 'python_files=test*.py *_test.py'"),

@@ -5,7 +5,9 @@ import re
 from contextlib import suppress
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from wakeful.toolchain import tox
 from wakeful.toolchain.commit_files import CommitFiles, ManifestValue
 
 RUNTIME_FILES = r"requirements\.txt|requirements/(base|common|main|prod|production|runtime)\.txt"
@@ -53,6 +55,16 @@ class Manifests(Struct, frozen=True):
             _setup_arguments(await source.text("setup.py")),
         )
 
+    def extras(self) -> list[str]:
+        """Return the names of the extras that the project declares."""
+        tables = (
+            self.pyproject["project"]["optional-dependencies"],
+            self.pyproject["tool"]["setuptools"]["dynamic"]["optional-dependencies"],
+            self.setup_cfg["options.extras_require"],
+            self.setup_py["extras_require"],
+        )
+        return sorted({name for table in tables for name in table.names()})
+
     def pytest_options(self) -> str:
         """Return pytest's configuration from all the manifests, as text to search."""
         tables = [self.pyproject["tool"]["pytest"], self.setup_cfg["tool:pytest"]]
@@ -64,13 +76,17 @@ def find_test_requirements(source: CommitFiles, manifests: Manifests) -> Require
     """Return what the tests need, from the narrowest declaration that the project has.
 
     Development requirements are the last choice, since they often add linters and documentation
-    tools.
+    tools. The extras that tox or Hatch would install are always added, since tests of optional
+    features are skipped without them.
     """
-    return (
+    from_runners = _from_runners(source, manifests)
+    needs = (
         _from_named_groups(_TEST_NAMES, source, manifests)
-        or _from_runners(source, manifests)
+        or from_runners
         or _from_named_groups(_DEV_NAMES, source, manifests)
     )
+    wanted = {*from_runners.extras, *tox.find_extras(manifests.tox)} - set(needs.extras)
+    return replace(needs, extras=needs.extras + [e for e in manifests.extras() if e in wanted])
 
 
 def pytest_and_plugins(options: str) -> list[str]:
@@ -85,17 +101,11 @@ def pytest_and_plugins(options: str) -> list[str]:
 def _from_named_groups(pattern: str, source: CommitFiles, manifests: Manifests) -> Requirements:
     """Return the extras, groups, requirements files and packages whose names match the pattern."""
 
-    def matching_names(*tables: ManifestValue) -> list[str]:
-        names = (name for table in tables for name in table.names())
-        return sorted({name for name in names if re.fullmatch(pattern, name, re.IGNORECASE)})
+    def matching_names(table: ManifestValue) -> list[str]:
+        return sorted(name for name in table.names() if re.fullmatch(pattern, name, re.IGNORECASE))
 
     pyproject, tool = manifests.pyproject, manifests.pyproject["tool"]
-    extras = matching_names(
-        pyproject["project"]["optional-dependencies"],
-        tool["setuptools"]["dynamic"]["optional-dependencies"],
-        manifests.setup_cfg["options.extras_require"],
-        manifests.setup_py["extras_require"],
-    )
+    extras = [name for name in manifests.extras() if re.fullmatch(pattern, name, re.IGNORECASE)]
     word = f"({pattern})"
     files = source.matching(
         rf"(requirements[-_./]{word}|{word}[-_./]requirements|requirements/{word}[-_]\w+)\.txt"
