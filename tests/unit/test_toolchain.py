@@ -82,6 +82,19 @@ async def test_the_extras_of_toxs_first_test_environment_are_installed_too(
 
 
 @pytest.mark.parametrize(
+    ("recipe", "test"),
+    [
+        ("uv run --python 3.10 pytest\n\tuv run --python 3.11 pytest", "python3 -m pytest"),
+        ("for v in 3.10 3.11; do uv run --python $$v pytest; done", "python3 -m pytest"),
+        ("python3.9 -m pytest && pypy3 -m pytest", "python3 -m pytest"),
+        ("mkdir -p $(OUT) && python3 -m pytest -p no:cacheprovider", "make test"),
+    ],
+)
+async def test_make_is_not_used_if_it_chooses_among_pythons(host, recipe, test):
+    assert (await host.toolchain(TESTS | {"Makefile": f"test:\n\t{recipe}\n"})).test == test
+
+
+@pytest.mark.parametrize(
     ("files", "setup", "test"),
     [
         ({"tests.py": UNITTEST}, "uv", "python3 -m pytest -o 'python_files=test*.py *_test.py'"),

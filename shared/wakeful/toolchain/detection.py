@@ -31,6 +31,12 @@ _NEEDS_OTHER_TOOLS = re.compile(r"\b(docker|podman|tox|nox|hatch|pdm|conda|poetr
 """
 
 
+_CHOOSES_PYTHON = re.compile(
+    r"--python[ =]+(\d|\$|pypy)|\s-p +\d\.|\bpython\d\.\d|\b(pypy\d?|pyenv|UV_PYTHON)\b"
+)
+"""Ways of asking for a particular interpreter, as a matrix of versions does."""
+
+
 class Toolchain(Struct, frozen=True):
     """A project's setup and test commands. None means that there is nothing to run."""
 
@@ -96,7 +102,8 @@ def _prefers_make(recipe: str, languages: list[str]) -> bool:
     make.
     """
     runs_tests = re.search(r"py\.?test|unittest|manage\.py", recipe)
-    return languages == ["python"] and bool(runs_tests) and not _NEEDS_OTHER_TOOLS.search(recipe)
+    needs_more = _NEEDS_OTHER_TOOLS.search(recipe) or _CHOOSES_PYTHON.search(recipe)
+    return languages == ["python"] and bool(runs_tests) and not needs_more
 
 
 async def _detect_setup(source: CommitFiles, test_text: str) -> str | None:
