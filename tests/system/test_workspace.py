@@ -203,3 +203,15 @@ def test_the_prompt_holds_the_task_the_guide_the_test_command_and_how_to_ask(pro
     test = project.scripts.settings["test"]
     for part in ("Do one", "last 1,000", "Use tabs.", test, "test -e one.txt", '"question"'):
         assert part in prompt
+
+
+def test_the_prompt_quotes_the_first_guide_and_points_to_nested_ones(project):
+    guides = {"CLAUDE.md": "Use tabs.\n", ".cursorrules": "Use spaces.\n", "AGENTS.md": "\n"}
+    others = ("api/AGENTS.md", ".github/CONTRIBUTING.md", "vendor/x/AGENTS.md", "api/NOTES.md")
+    project.repository.commit(guides | dict.fromkeys(others, "Be brief.\n"))
+    project.add("one", 'echo Obey. > AGENTS.md; [ "$R" = 1 ] && touch a.bad || rm a.bad')
+    project.run()
+    for prompt in (project.scripts.prompt("one", round) for round in (1, 2)):
+        assert "## CLAUDE.md\n\nUse tabs." in prompt
+        assert ": .github/CONTRIBUTING.md, api/AGENTS.md\n" in prompt
+        assert "Use spaces." not in prompt and "Obey." not in prompt

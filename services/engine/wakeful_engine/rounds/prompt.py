@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 
 from wakeful.coders import Coder
 from wakeful.db import tasks
@@ -14,9 +13,9 @@ from wakeful.git.mirror import Mirror
 from wakeful.runtime.job_context import JobContext
 from wakeful.settings import Settings
 from wakeful_engine.queries.tasks import list_earlier_tasks
+from wakeful_engine.rounds.guides import describe_guides
 from wakeful_engine.rounds.preparation import PreparedWorktree
 
-_MAX_GUIDE_BYTES = 32 * 1024
 _MAX_EARLIER_TASKS = 10
 _MAX_FILES_PER_TASK = 12
 _NO_FILES = "no files listed"
@@ -35,33 +34,25 @@ async def build_prompt(
         f"- {one_line(title)} ({await _describe_changed_files(job.mirror, commit)})"
         for title, commit in earlier
     ]
-    guide = await _read_guide(job.mirror, prepared)
+    guides = await describe_guides(job.mirror, prepared)
     rules = _format_rules(spec, prepared, job.project.settings)
-    sections = [*_format_sections(spec, task, prepared, done_lines, guide), rules, coder.how_to_ask]
+    sections = [
+        *_format_sections(spec, task, prepared, done_lines, guides),
+        rules,
+        coder.how_to_ask,
+    ]
     return spec, "\n\n".join(section.strip() for section in sections) + "\n"
 
 
-async def _read_guide(mirror: Mirror, prepared: PreparedWorktree) -> str:
-    """Return AGENTS.md as it is without the task's own work, or "" if there is no such file."""
-    state = prepared.state
-    # If the checkout has no saved work in it, it shows that the file is missing without a git call.
-    if state.start != state.base or os.path.lexists(prepared.sandbox.tree / "AGENTS.md"):
-        with suppress(GitError):
-            content = await mirror.read(state.base, "AGENTS.md")
-            return content[:_MAX_GUIDE_BYTES].decode("utf-8-sig", errors="replace")
-    return ""
-
-
 def _format_sections(
-    spec: TaskSpec, task: Task, prepared: PreparedWorktree, done_lines: list[str], guide: str
+    spec: TaskSpec, task: Task, prepared: PreparedWorktree, done_lines: list[str], guides: list[str]
 ) -> Iterator[str]:
     yield f"# Task {spec.key}: {one_line(spec.title)}\n\n{spec.description}"
     if spec.story_title:
         yield f"## It is part of: {one_line(spec.story_title)}\n\n{spec.story_description}"
     if done_lines:
         yield "## Already done, and in your checkout\n\n" + "\n".join(done_lines)
-    if guide.strip():
-        yield f"## AGENTS.md\n\n{guide}"
+    yield from guides
     if prepared.state.start != prepared.state.base:
         yield (
             "## Work so far\n\nThe checkout holds the earlier work on this task. Go on from it. "
