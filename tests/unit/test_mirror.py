@@ -60,9 +60,31 @@ async def test_a_checkout_has_the_tags_that_the_remote_has_now(tmp_path):
 
 async def test_a_mirror_of_an_earlier_release_gets_the_tags(tmp_path):
     remote = Repository(tmp_path / "repository")
-    remote.git("tag", "v1")
     mirror = Mirror(tmp_path / "mirror.git", str(remote.path))
     await mirror.ensure()
+    remote.git("tag", "v1")
     (mirror.path / "heads.json").write_text(f'{{"main": "{remote.tip("main")}"}}')
     await mirror.fetch()
     assert mirror.packed_tags().endswith(b" refs/tags/v1\n")
+    assert list(mirror.path.glob("refs/tags/*")) == []
+
+
+async def test_a_broken_tag_stops_neither_the_clone_nor_a_fetch(tmp_path):
+    remote = Repository(tmp_path / "repository")
+    (remote.path / ".git/refs/tags/broken").write_text(f"{'1' * 40}\n")
+    mirror = Mirror(tmp_path / "mirror.git", str(remote.path))
+    await mirror.fetch()
+    commit = remote.commit({"new.txt": "new\n"})
+    assert await mirror.fetch() == {"main": commit}
+
+
+async def test_a_shallow_clone_that_is_deepened_gives_its_history_to_checkouts(tmp_path):
+    full, clone = Repository(tmp_path / "full"), tmp_path / "clone"
+    full.git("tag", "v2")
+    full.commit({"new.txt": "new\n"})
+    full.git("clone", "--quiet", "--depth=1", f"file://{full.path}", str(clone))
+    mirror = Mirror(tmp_path / "mirror.git", str(clone))
+    await mirror.fetch()
+    full.git("-C", str(clone), "fetch", "--quiet", "--unshallow", "--tags")
+    await check_out(mirror, (await mirror.fetch())["main"], tmp_path / "task/tree")
+    assert full.git("-C", str(tmp_path / "task/tree"), "describe", "--tags").startswith("v2-1-g")

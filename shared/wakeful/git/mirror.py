@@ -34,7 +34,7 @@ from wakeful.settings.forge_address import ForgeAddress
 _FRESH_SECONDS = 2
 _FETCH_TIMEOUT_SECONDS = 30
 _LIST_REFS = ("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags")
-_REFSPECS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+_BRANCHES, _TAGS = "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"
 _FULL_SHA = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
 _trees: LruCache[Sha, Sha] = LruCache()
@@ -93,9 +93,14 @@ class Mirror:
             partial = self.path.with_suffix(".partial")
             shutil.rmtree(partial, ignore_errors=True)
             # Without --no-local, the mirror would share files with the user's repository.
-            clone = ("clone", "--quiet", "--bare", "--no-local", "--no-tags", "--template=")
-            arguments = (*clone, "--", self.remote, str(partial))
-            await self._run_remote(*arguments, cwd=partial.parent, inherit=[lock_fd])
+            clone = ("clone", "--quiet", "--bare", "--no-local", "--template=")
+            paths = ("--", self.remote, str(partial))
+            try:
+                await self._run_remote(*clone, *paths, cwd=partial.parent, inherit=[lock_fd])
+            except RemoteError:
+                # A broken tag must not stop the work.
+                clone_branches = (*clone, "--no-tags", *paths)
+                await self._run_remote(*clone_branches, cwd=partial.parent, inherit=[lock_fd])
             (partial / "info").mkdir(exist_ok=True)
             # Override any .gitattributes that could hide lines from a diff, or hide a conflict.
             (partial / "info/attributes").write_text("* !diff !merge !conflict-marker-size\n")
@@ -115,11 +120,17 @@ class Mirror:
                     return heads
         async with self._lock_refs() as lock_fd:
             self._heads_file.unlink(missing_ok=True)
-            await self._fetch(lock_fd, "--prune", "--", self.remote, *_REFSPECS)
+            # If the user deepens a shallow clone, tags in its older history become reachable.
+            deepen = ["--unshallow"] if (self.path / "shallow").exists() else []
+            branches = (*deepen, "--prune", "--", self.remote, _BRANCHES)
+            try:
+                await self._fetch(lock_fd, *branches, _TAGS)
+            except RemoteError:
+                # A broken tag must not stop the work, so the tags that we have are kept.
+                await self._fetch(lock_fd, *branches)
             heads, tags = _parse_refs(await self.git(*_LIST_REFS))
-            # A checkout may be reading the file, so it is replaced in one step.
-            (draft := self._tags_file.with_suffix(".draft")).write_bytes(tags)
-            draft.replace(self._tags_file)
+            if tags != self.packed_tags():
+                await self._store_tags(lock_fd, tags)
             self._cache_heads(heads)
         return heads
 
@@ -284,6 +295,14 @@ class Mirror:
     def _cache_heads(self, heads: dict[str, Sha]) -> None:
         """Store the branch tips. A half-written file is invalid JSON, so it reads as missing."""
         self._heads_file.write_text(json.dumps(heads))
+
+    async def _store_tags(self, lock_fd: int, tags: bytes) -> None:
+        # Thousands of tags, each in a file of its own, would slow every later command.
+        await git("--git-dir=.", "pack-refs", cwd=self.path, inherit=[lock_fd])
+        # A checkout may be reading the file, so it is replaced in one step.
+        draft = self._tags_file.with_suffix(".draft")
+        draft.write_bytes(tags)
+        draft.replace(self._tags_file)
 
     async def _fetch(self, lock_fd: int, *arguments: str) -> None:
         only = ("--no-tags", "--no-recurse-submodules", "--no-auto-gc", "--no-write-fetch-head")
