@@ -63,14 +63,14 @@ async def test_python_setup_installs_what_the_tests_need(host, files, installs):
 @pytest.mark.parametrize(
     ("envlist", "extras", "installed"),
     [
-        ("py311", "crypto, undeclared", "crypto"),
-        ("lint\n  py{39,310}-{crypto,nocrypto}", "crypto: crypto", "crypto"),
-        ("docs, 3.12-{qt,gtk}", "qt: qt\n  gtk: gtk\n  docs: crypto", "qt"),
-        ("py{39,310}-qt", "py{38,39}-!gtk: crypto  # why: speed\n  gtk,qt: qt", "crypto,qt"),
-        ("py39-gtk", "py39-!gtk: crypto\n  !qt: gtk", "gtk"),
+        ("", "Crypto, undeclared\n  {[qt]extras}", "crypto"),
+        ("lint\n  py{ 39, 310 }-{nocrypto,crypto}", "crypto: crypto", "crypto"),
+        ("py39{,-qt,-gtk}, docs", "qt: qt\n  gtk: gtk\n  docs: crypto, gtk", "qt"),
+        ("3.9-qt", "{qt,tk}-!gtk: crypto  # why: speed\n  gtk,qt: qt", "crypto,qt"),
+        ("py27, pypy3, py39-{win,linux}", "py27: gtk\n  win: qt\n  !pypy3: crypto", "crypto"),
     ],
 )
-async def test_the_extras_of_toxs_first_test_environment_are_installed_too(
+async def test_the_extras_of_toxs_fullest_test_environment_are_installed_too(
     host, envlist, extras, installed
 ):
     files = built(
@@ -85,12 +85,13 @@ async def test_the_extras_of_toxs_first_test_environment_are_installed_too(
     ("recipe", "test"),
     [
         ("uv run --python 3.10 pytest\n\tuv run --python 3.11 pytest", "python3 -m pytest"),
-        ("for v in 3.10 3.11; do uv run --python $$v pytest; done", "python3 -m pytest"),
-        ("python3.9 -m pytest && pypy3 -m pytest", "python3 -m pytest"),
-        ("mkdir -p $(OUT) && python3 -m pytest -p no:cacheprovider", "make test"),
+        ('for v in 3.9 3.10; do uv run -p "$$v" pytest; done', "python3 -m pytest"),
+        ("python3.9 -m pytest && uv run --python=3.10 pytest", "python3 -m pytest"),
+        ("python3.11 -m pytest -m 'not live'  # 3.12 is slow", "make test"),
+        ("pip install 'a==3.1' 'b>=3.2' && pytest", "make test"),
     ],
 )
-async def test_make_is_not_used_if_it_chooses_among_pythons(host, recipe, test):
+async def test_make_is_not_used_if_it_runs_several_pythons(host, recipe, test):
     assert (await host.toolchain(TESTS | {"Makefile": f"test:\n\t{recipe}\n"})).test == test
 
 

@@ -31,10 +31,7 @@ _NEEDS_OTHER_TOOLS = re.compile(r"\b(docker|podman|tox|nox|hatch|pdm|conda|poetr
 """
 
 
-_CHOOSES_PYTHON = re.compile(
-    r"--python[ =]+(\d|\$|pypy)|\s-p +\d\.|\bpython\d\.\d|\b(pypy\d?|pyenv|UV_PYTHON)\b"
-)
-"""Ways of asking for a particular interpreter, as a matrix of versions does."""
+_PYTHON_VERSION = re.compile(r"(?:python=?|(?<![<>=] )(?<=\s))(3\.\d+)\b")
 
 
 class Toolchain(Struct, frozen=True):
@@ -102,7 +99,8 @@ def _prefers_make(recipe: str, languages: list[str]) -> bool:
     make.
     """
     runs_tests = re.search(r"py\.?test|unittest|manage\.py", recipe)
-    needs_more = _NEEDS_OTHER_TOOLS.search(recipe) or _CHOOSES_PYTHON.search(recipe)
+    is_matrix = len(set(_PYTHON_VERSION.findall(re.sub(r"(^|\s)#.*", "", recipe)))) > 1
+    needs_more = is_matrix or _NEEDS_OTHER_TOOLS.search(recipe)
     return languages == ["python"] and bool(runs_tests) and not needs_more
 
 

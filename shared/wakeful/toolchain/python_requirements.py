@@ -76,17 +76,18 @@ def find_test_requirements(source: CommitFiles, manifests: Manifests) -> Require
     """Return what the tests need, from the narrowest declaration that the project has.
 
     Development requirements are the last choice, since they often add linters and documentation
-    tools. The extras that tox or Hatch would install are always added, since tests of optional
+    tools. The extras that tox would install are always added, since tests of optional
     features are skipped without them.
     """
-    from_runners = _from_runners(source, manifests)
     needs = (
         _from_named_groups(_TEST_NAMES, source, manifests)
-        or from_runners
+        or _from_runners(source, manifests)
         or _from_named_groups(_DEV_NAMES, source, manifests)
     )
-    wanted = {*from_runners.extras, *tox.find_extras(manifests.tox)} - set(needs.extras)
-    return replace(needs, extras=needs.extras + [e for e in manifests.extras() if e in wanted])
+    wanted = set(map(_normalize, tox.find_extras(manifests.tox)))
+    wanted -= set(map(_normalize, needs.extras))
+    more = [extra for extra in manifests.extras() if _normalize(extra) in wanted]
+    return replace(needs, extras=needs.extras + more)
 
 
 def pytest_and_plugins(options: str) -> list[str]:
@@ -138,6 +139,10 @@ def _from_runners(source: CommitFiles, manifests: Manifests) -> Requirements:
         [name for name in files if name in source],
         _plain_requirements(lines),
     )
+
+
+def _normalize(extra: str) -> str:
+    return re.sub(r"[-_.]+", "-", extra).lower()
 
 
 def _plain_requirements(lines: list[str]) -> list[str]:
