@@ -213,5 +213,5 @@ def test_the_prompt_quotes_the_first_guide_and_points_to_nested_ones(project):
     project.run()
     for prompt in (project.scripts.prompt("one", round) for round in (1, 2)):
         assert "## CLAUDE.md\n\nUse tabs." in prompt
-        assert ": .github/CONTRIBUTING.md, api/AGENTS.md\n" in prompt
+        assert ": .cursorrules, AGENTS.md, .github/CONTRIBUTING.md, api/AGENTS.md\n" in prompt
         assert "Use spaces." not in prompt and "Obey." not in prompt

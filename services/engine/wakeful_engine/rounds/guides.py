@@ -19,28 +19,31 @@ _ROOT_GUIDES = (
 )
 """The files in which coding agents look for instructions. The prompt quotes the first one found."""
 _OTHER_GUIDE = re.compile(
-    r"(?!(.*/)?(node_modules|vendor|third_party)/)[^.].*/(AGENTS|CLAUDE|GEMINI)\.md"
-    r"|(\.github/|docs?/)?(?i:CONTRIBUTING(\.md|\.rst|\.txt|\.adoc)?)"
+    r".+/(AGENTS|CLAUDE|GEMINI)\.md"
+    r"|(\.github/|docs?/(source/)?)?(?i:CONTRIBUTING(/index)?(\.md|\.rst|\.txt|\.adoc)?)"
 )
+_NOT_OURS = re.compile(r"(^|/)(node_modules|vendor|third_party|\.?venv|fixtures|testdata)/")
 
-_other_guides: LruCache[Sha, list[str]] = LruCache()
+_guides: LruCache[Sha, list[str]] = LruCache()
 
 
 async def describe_guides(mirror: Mirror, prepared: PreparedWorktree) -> list[str]:
     """Return the prompt's sections that quote the main guide and point to the others."""
-    sections = [await _quote_root_guide(mirror, prepared)]
+    name, text = await _read_root_guide(mirror, prepared)
+    sections = [f"## {name}\n\n{text}"] if text else []
     # Base is listed and not the target, whose tip would need a new listing for every task.
     base = prepared.toolchain.commit
-    if base and (paths := await _other_guides.get(base, lambda: _list_others(mirror, base))):
+    guides = await _guides.get(base, lambda: _list_guides(mirror, base)) if base else []
+    if others := [path for path in guides if path != name]:
         sections.append(
-            "## More instructions\n\nRead those that apply to your change. One for agents covers "
-            f"the folder that it is in: {listed(paths, _MAX_OTHER_GUIDES)}"
+            "## More instructions\n\nRead those that apply to your change. A guide in a source "
+            f"folder covers that folder: {listed(others, _MAX_OTHER_GUIDES)}"
         )
-    return [section for section in sections if section]
+    return sections
 
 
-async def _quote_root_guide(mirror: Mirror, prepared: PreparedWorktree) -> str:
-    """Quote the guide as it is without the task's own work, or return "" if there is none."""
+async def _read_root_guide(mirror: Mirror, prepared: PreparedWorktree) -> tuple[str, str]:
+    """Return the main guide's name, and its text without the task's own work. Both may be empty."""
     state = prepared.state
     for name in _ROOT_GUIDES:
         # A checkout with no saved work in it shows that a file is missing, without a git call.
@@ -48,11 +51,15 @@ async def _quote_root_guide(mirror: Mirror, prepared: PreparedWorktree) -> str:
             with suppress(GitError):
                 content = await mirror.read(state.base, name)
                 if text := content[:_MAX_GUIDE_BYTES].decode("utf-8-sig", errors="replace").strip():
-                    return f"## {name}\n\n{text}"
-    return ""
+                    return name, text
+    return "", ""
 
 
-async def _list_others(mirror: Mirror, commit: Sha) -> list[str]:
-    """List the nested guides and CONTRIBUTING, with those nearest to the root first."""
-    paths = filter(_OTHER_GUIDE.fullmatch, await mirror.files(commit))
+async def _list_guides(mirror: Mirror, commit: Sha) -> list[str]:
+    """List every guide, with those nearest to the root first."""
+    paths = [
+        path
+        for path in await mirror.files(commit)
+        if path in _ROOT_GUIDES or (_OTHER_GUIDE.fullmatch(path) and not _NOT_OURS.search(path))
+    ]
     return [one_line(storable(path)) for path in sorted(paths, key=lambda p: (p.count("/"), p))]
