@@ -65,11 +65,13 @@ class World(RuleBasedStateMachine):
         self.numbers, self.now = count(1), NOW
         self.pulls, self.request, self.forge_fault = {}, False, None
 
-    @initialize(deliver=st.sampled_from(["branch", "pr"]))
-    def a_project_on_a_forge_is_registered(self, deliver):
+    @initialize(deliver=st.sampled_from(["pr", "branch"]), head_start=st.sampled_from([2, 0, 1]))
+    def a_project_on_a_forge_is_registered(self, deliver, head_start):
         layers = Layers().patch({"deliver": deliver, "forge": "gitea"})
         project = Project(id=UUID(int=0), name="shop", remote="https://git.test/a/b", layers=layers)
         self.project, self.opens_pulls = delivery.with_polling(project, NOW), deliver == "pr"
+        for _ in range(head_start):
+            self.an_agents_task_passes("dev-main", delivered=True)
 
     def apply(self, transition, by_rearm=False, by_activation=False):
         if project := transition.project:
@@ -194,19 +196,19 @@ class World(RuleBasedStateMachine):
     def time_passes(self, seconds):
         self.now += timedelta(seconds=seconds)
 
-    @rule(key=KEYS)
-    def a_task_passes_at_its_first_try(self, key):
+    @rule(name=NAMES, delivered=st.booleans())
+    def an_agents_task_passes(self, name, delivered):
         """A short cut, without which few runs would get as far as a pull request."""
-        id = "abc".index(key)
-        for name in self.agents:
-            self.wake(name)
-            if getattr(self.agents[name].state, "task", None) == id:
-                self.a_round_ends(name, round_results.Finished())
-        if submission := self.tasks[id].stage == "review" and Submission.of(self.tasks[id]):
-            self.verdicts.append((id, submission, verdicts.Passed(), Settings()))
+        self.wake(name)
+        self.a_round_ends(name, round_results.Finished())
+        task = self.tasks.get(getattr(self.agents[name].state, "task", None))
+        if task and task.stage == "review":
+            self.verdicts.append((task.id, Submission.of(task), verdicts.Passed(), Settings()))
             self.a_verdict_arrives_late_or_again(len(self.verdicts) - 1)
+        if delivered:
+            self.the_delivery_worker_runs(steps=4, git_fails=False)
 
-    @rule(fault=st.sampled_from([None, None, None, "outage", "rate limit", "token"]))
+    @rule(fault=st.sampled_from([None, None, None, None, "outage", "rate limit", "token"]))
     def the_forge_fails_or_recovers(self, fault):
         self.forge_fault = fault
 
