@@ -47,6 +47,7 @@ def of_row(row: Record) -> Project:
         id=row["id"],
         name=row["name"],
         remote=row["remote"],
+        aliases=tuple(row["aliases"]),
         layers=msgspec.convert(row["layers"], Layers),
         default_branch=row["default_branch"],
         paused=row["paused"],

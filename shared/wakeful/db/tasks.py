@@ -3,19 +3,21 @@
 from collections.abc import Collection, Iterable, Sequence
 from uuid import UUID
 
+import msgspec
 from asyncpg import Record
 
 from wakeful.db import bulk
 from wakeful.db.bulk import BulkWrite
 from wakeful.db.connection import Connection
+from wakeful.domain.gate_results import storable_copy
 from wakeful.domain.issues import ISSUE_SOURCE_PREFIX
-from wakeful.domain.model import Block, Claim, Snapshot, Task, TaskSpec
+from wakeful.domain.model import Block, Claim, CoderReport, Concerns, Snapshot, Task, TaskSpec
 from wakeful.foundation.errors import ConflictError, NotFoundError
 from wakeful.foundation.text import quote, storable
 
 STATE = f"""id, key, module, status, agent, attempt, stage, block_origin, block_reason, question,
     rounds, corrections, conflicts, interruptions, work_base, work_commit, unsaved_round, feedback,
-    note, budget_micros, landed, left_file, published, untold,
+    note, budget_micros, landed, left_file, published, untold, report, concerns,
     starts_with(coalesce(source, ''), '{ISSUE_SOURCE_PREFIX}') AS from_issue"""
 """The columns of a `Task`."""
 
@@ -31,7 +33,7 @@ _SAVE = bulk.update(
        question boolean, rounds integer, corrections integer, conflicts integer,
        interruptions integer, work_base text, work_commit text, unsaved_round integer,
        feedback text, note text, budget_micros bigint, landed text, left_file boolean,
-       published boolean, untold boolean""",
+       published boolean, untold boolean, report jsonb, concerns jsonb""",
     "changed_at = CASE WHEN old.status = new.status THEN changed_at ELSE now() END",
 )
 
@@ -189,6 +191,8 @@ def of_row(row: Record) -> Task:
         unsaved_round=row["unsaved_round"],
         feedback=row["feedback"],
         note=row["note"],
+        report=msgspec.convert(row["report"], CoderReport),
+        concerns=msgspec.convert(row["concerns"], Concerns),
         budget_micros=row["budget_micros"],
         landed=row["landed"],
         left_file=row["left_file"],
@@ -222,4 +226,6 @@ def _columns(task: Task) -> tuple[object, ...]:
         task.left_file,
         task.published,
         task.needs_forge_update,
+        storable_copy(task.report),
+        storable_copy(task.concerns),
     )

@@ -1,12 +1,13 @@
 """What the gates found, as it is stored with a commit and shown to coders and people."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from wakeful.foundation.text import storable
+
+S = TypeVar("S", bound=Struct)
 
 
 class Finding(Struct, frozen=True):
@@ -21,20 +22,34 @@ class Finding(Struct, frozen=True):
         return f"{place}: {self.message}" if place else self.message
 
 
+class Flag(Struct, frozen=True):
+    """A warning: something that is often wrong, but not certainly.
+
+    It sends the work back once. If it remains, the task lands with it as a flag.
+    """
+
+    kind: str
+    detail: str
+
+
 class GateResult(Struct, frozen=True, kw_only=True):
     gate: str
     passed: bool
+    """False if the gate rejects the change. One that passes can still have warnings or holds."""
     summary: str
     """One line that says what ran, and with what result."""
     findings: tuple[Finding, ...] = ()
+    warnings: tuple[Flag, ...] = ()
+    holds: tuple[Finding, ...] = ()
+    """The tests that the change loses, skips or weakens, which only a person can accept."""
     notes: tuple[str, ...] = ()
     """What the user should know, although it rejects nothing."""
     figures: dict[str, int | bool | None] = {}
 
 
-def storable_results(results: Sequence[GateResult]) -> list[GateResult]:
-    """Return the results with every character that Postgres refuses replaced."""
-    return msgspec.convert(_storable(msgspec.to_builtins(results)), list[GateResult])
+def storable_copy(value: S) -> S:
+    """Return a copy of a struct, with every character that Postgres refuses replaced."""
+    return msgspec.convert(_storable(msgspec.to_builtins(value)), type(value))
 
 
 def _storable(value: Any) -> Any:

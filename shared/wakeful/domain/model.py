@@ -6,6 +6,7 @@ from uuid import UUID
 
 from msgspec import Struct
 
+from wakeful.domain.gate_results import Flag
 from wakeful.settings import Layers, Settings
 from wakeful.settings.forge_address import ForgeAddress
 
@@ -54,6 +55,8 @@ class Project(Struct, frozen=True, kw_only=True):
     id: UUID
     name: str
     remote: str
+    aliases: tuple[str, ...] = ()
+    """Other addresses of the repository, oldest first, such as a forge project's local clone."""
     layers: Layers
     """The settings, by where each was given."""
     default_branch: str | None = None
@@ -71,6 +74,12 @@ class Project(Struct, frozen=True, kw_only=True):
     @property
     def settings(self) -> Settings:
         return self.layers.resolve()
+
+    @property
+    def user_repository(self) -> str | None:
+        """The path of the user's own clone, if one is known. It may be on another host."""
+        addresses = (self.remote, *reversed(self.aliases))
+        return next((address for address in addresses if address.startswith("/")), None)
 
     @property
     def forge(self) -> ForgeAddress | None:
@@ -180,6 +189,28 @@ class Outcome(Struct, frozen=True):
     """Whether it counts toward the breaker."""
 
 
+class CoderReport(Struct, frozen=True, kw_only=True):
+    """What the coder said about its work when its last round ended. It is stored as JSON."""
+
+    summary: str | None = None
+    """Its closing message."""
+    commit_message: str | None = None
+    """The message that it wants for the task's commit."""
+    result_file_error: str | None = None
+    """Why its result file could not be read."""
+
+
+class Concerns(Struct, frozen=True, kw_only=True):
+    """What the gates doubt about a task's work without rejecting it. It is stored as JSON."""
+
+    flags: tuple[Flag, ...] = ()
+    """The warnings that remained when the work last passed."""
+    hold: str | None = None
+    """Why that work needs a person's approval: it loses, skips or weakens tests."""
+    raised: frozenset[str] = frozenset()
+    """The kinds of doubt that the coder has been told of. None sends the task back twice."""
+
+
 class Task(Struct, frozen=True, kw_only=True):
     """The state of a task. What the task asks for is in its `TaskSpec`."""
 
@@ -203,6 +234,8 @@ class Task(Struct, frozen=True, kw_only=True):
     """Why it was last sent back. The next prompt includes it."""
     note: str | None = None
     """What the user has told the coder."""
+    report: CoderReport = CoderReport()
+    concerns: Concerns = Concerns()
     budget_micros: int | None = None
     """The budget that the user gave this task, which replaces its agent's."""
     landed: Sha | None = None

@@ -61,14 +61,27 @@ class Merge(Struct, frozen=True):
 class Mirror:
     """Fetches from and pushes to the remote, and reads and makes commits without a checkout."""
 
-    def __init__(self, path: Path, remote: str, forge: ForgeAddress | None = None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        remote: str,
+        forge: ForgeAddress | None = None,
+        user_repository: str | None = None,
+    ) -> None:
         self.path = path
         self.forge = forge
         self.remote = remote
+        self._user_repository = remote if is_local(remote) else user_repository
         self._lock_file = path.with_suffix(".lock")
         self._heads_file = path / "heads.json"
         """Caches the branch tips. Its modification time is when the remote was last asked."""
         self._tags_file = path / "tags.packed"
+
+    @property
+    def user_repository(self) -> Path | None:
+        """The user's own clone, if this host has it. It may be a bare repository."""
+        folder = self._user_repository
+        return Path(folder) if folder and Path(folder).is_dir() else None
 
     async def git(
         self,

@@ -24,7 +24,8 @@ class Workspace:
         """Identifies the workspace to every process that uses its folder, across restarts."""
 
     def mirror(self, project: Project) -> Mirror:
-        return Mirror(self.folder / str(project.id) / "mirror.git", project.remote, project.forge)
+        path = self.folder / str(project.id) / "mirror.git"
+        return Mirror(path, project.remote, project.forge, project.user_repository)
 
     def worktrees(self, project: uuid.UUID) -> Path:
         """Return the folder that holds the checkouts in which coders work."""

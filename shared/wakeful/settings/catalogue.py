@@ -30,6 +30,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     """For `setup` and `test`, None means detect the command, and "none" means run nothing."""
     test: str | None = None
     junit: str | None = None
+    folder: str | None = None
+    """None means detect it, and "." means the repository's root."""
+    lint: tuple[str, ...] = ()
+    """Empty means detect the checks, and "none" means run nothing."""
     agents: int = 1
     base: str | None = None
     target: str = "wakeful/integration"
@@ -48,6 +52,11 @@ class Settings(Struct, frozen=True, kw_only=True):
     test_network: bool = True
     mount: tuple[str, ...] = ()
     env: tuple[str, ...] = ()
+    copy: tuple[str, ...] = ()
+    author: str | None = None
+    sign_off: bool = False
+    sign: bool | None = None
+    """None means do as the user's git does."""
     autonomy: Literal["auto", "manual"] = "auto"
     deliver: Literal["branch", "pr"] = "branch"
     forge: ForgeKind | None = None
@@ -110,6 +119,8 @@ CATALOGUE = (
     Setting("setup", command, "Installs dependencies in a checkout, or none. Default: detected."),
     Setting("test", command, "The command that runs the tests, or none. Default: detected."),
     Setting("junit", text, "Where the test command writes per-test results."),
+    Setting("folder", values.subfolder, "Where setup and the tests run. Default: detected."),
+    Setting("lint", values.commands, "Lint and type check commands, or none. Default: detected."),
     Setting("agents", count(1, 1000), "Agents per module."),
     Setting("base", values.branch, "Your branch. Default: the repository's default branch."),
     Setting("target", values.own_branch, "The branch on which work lands."),
@@ -128,6 +139,10 @@ CATALOGUE = (
     Setting("test_network", boolean, "Whether sandboxed tests can reach the network."),
     Setting("mount", values.texts, "Extra paths that the coder and the tests may see."),
     Setting("env", values.variables, "Extra variables that the coder and the tests may see."),
+    Setting("copy", values.patterns, "Git-ignored files to copy into each checkout."),
+    Setting("author", values.identity, "Who commits, as Name <email>. Default: your git identity."),
+    Setting("sign_off", boolean, "Add a Signed-off-by line to each commit."),
+    Setting("sign", boolean, "Sign each commit. Default: as your git does."),
     Setting("autonomy", choice("auto", "manual"), "manual: a person approves each commit."),
     Setting("deliver", choice("branch", "pr"), "pr: a pull request on the forge for each task."),
     Setting("forge", choice(*get_args(ForgeKind)), "github, gitlab or gitea. Default: detected."),

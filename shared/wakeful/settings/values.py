@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from decimal import Decimal
+from pathlib import PurePosixPath
 
 from wakeful.foundation.text import duration, is_storable
 
@@ -40,6 +41,29 @@ def texts(value: object) -> list[str]:
         return [text(item) for item in (value if isinstance(value, list | tuple) else [value])]
     except ValueError:
         raise ValueError("a list of texts") from None
+
+
+def commands(value: object) -> list[str]:
+    """Read a list of commands, in which "none" may stand only alone."""
+    listed = [command(item) for item in texts(value)]
+    if "none" in listed and len(listed) > 1:
+        raise ValueError('a list of commands, or "none" alone')
+    return listed
+
+
+def subfolder(value: object) -> str:
+    """Read a folder's path from the repository's root, which itself is "."."""
+    path = PurePosixPath(text(value))
+    if path.is_absolute() or ".." in path.parts or not str(path).isprintable():
+        raise ValueError("a folder's path from the repository's root, such as services/api")
+    return str(path)
+
+
+def identity(value: object) -> str:
+    parts = re.fullmatch(r"([^<>]*[^<>\s]) *<([^<>\s]+@[^<>\s]+)>", str(value).strip())
+    if not parts or not parts[0].isprintable():
+        raise ValueError('a name and an address, such as "Night Bot <bot@example.com>"')
+    return f"{parts[1]} <{parts[2]}>"
 
 
 def patterns(value: object) -> list[str]:

@@ -10,9 +10,11 @@ _GROUPS = {
     "Limits and budgets": """max_consecutive_blocked max_gate_corrections task_budget daily_budget
         round_timeout test_timeout until agents""",
     "Coder": "coder model model_url coder_command acp_command on_interrupt",
-    "Gates": "setup test junit review protect require_new_tests semgrep scanner allow_red_base",
+    "Gates": """setup test folder junit lint review protect require_new_tests semgrep scanner
+        allow_red_base""",
     "Delivery": "base target autonomy deliver forge forge_url in_order notify",
-    "Sandbox": "sandbox test_network mount env",
+    "Commits": "author sign_off sign",
+    "Sandbox": "sandbox test_network mount env copy",
 }
 
 

@@ -6,7 +6,7 @@ from uuid import UUID
 import msgspec
 
 from wakeful.db.connection import Connection
-from wakeful.domain.gate_results import GateResult, storable_results
+from wakeful.domain.gate_results import GateResult, storable_copy
 from wakeful.domain.model import Sha, Submission
 
 
@@ -16,7 +16,7 @@ async def add_results(
     passed = all(result.passed for result in results)
     await db.execute(
         "INSERT INTO verdicts (task, round, commit, passed, results) VALUES ($1, $2, $3, $4, $5)",
-        *(task, submission.round, submission.commit, passed, storable_results(results)),
+        *(task, submission.round, submission.commit, passed, list(map(storable_copy, results))),
     )
 
 

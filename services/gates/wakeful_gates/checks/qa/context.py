@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from msgspec import Struct
 
-from wakeful.domain.gate_results import Finding
+from wakeful.domain.gate_results import Finding, Flag
 from wakeful.foundation.text import listed
 from wakeful_gates.checks.context import CheckContext
 from wakeful_gates.checks.diff import Diff
@@ -24,7 +24,7 @@ def reject_if_any(summary: str, findings: Iterable[Finding]) -> None:
 
 
 class QaContext(Struct, frozen=True):
-    """One run of QA: the change, and the notes and figures gathered for its result."""
+    """One run of QA: the change, and what is gathered for its result."""
 
     context: CheckContext
     diff: Diff
@@ -32,6 +32,8 @@ class QaContext(Struct, frozen=True):
     """True for a coder's own commit. A merge of commits that have passed is only tested."""
     may_remove_tests: bool
     """True if the task has `allow: test-removal`."""
+    warnings: list[Flag] = []
+    holds: list[Finding] = []
     notes: list[str] = []
     figures: dict[str, int | bool | None] = {}
 

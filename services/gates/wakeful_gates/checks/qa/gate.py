@@ -45,6 +45,8 @@ async def run_qa(
         passed=not findings,
         summary=summary,
         findings=findings,
+        warnings=tuple(qa.warnings),
+        holds=tuple(qa.holds),
         notes=tuple(qa.notes),
         figures=qa.figures,
     )

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from wakeful.db import tasks
 from wakeful.db.unit_of_work import UnitOfWork
-from wakeful.domain.gate_results import storable_results
+from wakeful.domain.gate_results import storable_copy
 from wakeful.domain.model import Sha, Snapshot
 from wakeful.domain.pulls import Revision, StoredPull
 from wakeful.domain.transitions import pull_requests
@@ -110,7 +110,7 @@ async def _run_checks(context: PullContext, task: int, revision: Revision) -> Re
         dataclasses.replace(context.job, project=unreviewed),
         lambda check: checks.run_gates(check, spec, revision.start_point.commit, revision.head),
     )
-    return replace(revision, results=storable_results(results))
+    return replace(revision, results=[storable_copy(result) for result in results])
 
 
 async def _combine(mirror: Mirror, start: Sha, forks: list[Sha | None]) -> Sha:
