@@ -2,9 +2,10 @@
 
 import configparser
 import json
+import posixpath
 import re
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -27,12 +28,35 @@ class DetectedCommands(Struct, frozen=True):
 
 
 class CommitFiles:
-    """The files of one commit, which are read from the mirror without a checkout."""
+    """The files in one folder of a commit, which are read from the mirror without a checkout.
 
-    def __init__(self, mirror: Mirror, commit: Sha, names: list[str]) -> None:
+    `paths` lists the whole commit. The methods take and return paths from `folder`.
+    """
+
+    def __init__(self, mirror: Mirror, commit: Sha, paths: list[str], folder: str = ".") -> None:
         self.mirror = mirror
         self.commit = commit
-        self._names = set(names)
+        self.folder = folder
+        self._paths = paths
+        self._prefix = prefix = "" if folder == "." else f"{folder}/"
+        self._names = {path.removeprefix(prefix) for path in paths if path.startswith(prefix)}
+
+    def __bool__(self) -> bool:
+        return bool(self._names)
+
+    def at(self, folder: str) -> "CommitFiles":
+        """Return the files of another folder, given its path from the repository's root."""
+        return CommitFiles(self.mirror, self.commit, self._paths, folder)
+
+    def upwards(self) -> Iterator["CommitFiles"]:
+        """Yield this folder and each one above it, ending with the repository's root."""
+        yield self
+        if self.folder != ".":
+            yield from self.at(posixpath.dirname(self.folder) or ".").upwards()
+
+    def path(self, name: str) -> str:
+        """Return a file's path from the repository's root."""
+        return self._prefix + name
 
     def __contains__(self, name: str) -> bool:
         return name in self._names
@@ -47,7 +71,7 @@ class CommitFiles:
         if name not in self:
             return ""
         try:
-            data = await self.mirror.read(self.commit, name)
+            data = await self.mirror.read(self.commit, self.path(name))
         except NoFileError:
             return ""
         return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
@@ -71,8 +95,8 @@ class CommitFiles:
             return ManifestValue(parse(await self.text(name)) if name in self else None)
         except (ValueError, configparser.Error) as error:
             raise InvalidError(
-                f"{name} cannot be read, so setup and tests cannot be detected: {error}. "
-                "Fix it and commit the fix, or give both --setup and --test."
+                f"{self.path(name)} cannot be read, so setup and tests cannot be detected: "
+                f"{error}. Fix it and commit the fix, or give both --setup and --test."
             ) from error
 
 

@@ -1,6 +1,7 @@
 """Chooses the setup and test commands, from the settings or else from a commit's files."""
 
 import re
+import shlex
 import time
 
 from msgspec import Struct
@@ -41,6 +42,18 @@ class Toolchain(Struct, frozen=True):
     test: str | None
     commit: Sha | None = None
     """The commit they were detected from. No task wrote it, so its setup may fill the cache."""
+    folder: str = "."
+    """Where the commands run, as a path from the repository's root. See `in_folder`."""
+
+
+def in_folder(command: str, folder: str | None) -> str:
+    """Return a shell command that runs `command` in a folder of the checkout.
+
+    The shell changes folder inside the sandbox, since a change can delete it or make it a link.
+    """
+    if folder in (None, "."):
+        return command
+    return f"cd {shlex.quote(f'./{folder}')} || exit; {command}"
 
 
 _cache: LruCache[tuple[object, ...], Toolchain] = LruCache()
@@ -51,13 +64,20 @@ async def find_toolchain(mirror: Mirror, commit: Sha, settings: Settings) -> Too
 
     Raise InvalidError if no test command is given or found.
     """
-    inputs = (commit, settings.setup, settings.test)
+    inputs = (commit, settings.folder or ".", settings.setup, settings.test)
     # Cache the result for only a minute, since it also depends on which programs are installed.
     return await _cache.get((*inputs, time.monotonic() // 60), lambda: _detect(mirror, *inputs))
 
 
-async def _detect(mirror: Mirror, commit: Sha, setup: str | None, test: str | None) -> Toolchain:
-    source = CommitFiles(mirror, commit, await mirror.files(commit))
+async def _detect(
+    mirror: Mirror, commit: Sha, folder: str, setup: str | None, test: str | None
+) -> Toolchain:
+    source = CommitFiles(mirror, commit, await mirror.files(commit), folder)
+    if folder != "." and not source:
+        raise InvalidError(
+            f'folder is "{folder}", but base has no such folder. Commit it, or give --folder '
+            "another path from the repository's root."
+        )
     if test is None:
         test = await _detect_test(source)
     test_text = await _expand_scripts(source, test)
@@ -65,7 +85,9 @@ async def _detect(mirror: Mirror, commit: Sha, setup: str | None, test: str | No
         setup = await _detect_setup(source, test_text)
     elif setup != "none":
         setup = python.with_virtualenv(setup, test_text)
-    return Toolchain(None if setup == "none" else setup, None if test == "none" else test, commit)
+    return Toolchain(
+        None if setup == "none" else setup, None if test == "none" else test, commit, folder
+    )
 
 
 async def _detect_language(source: CommitFiles, language: str, test_text: str) -> DetectedCommands:

@@ -142,7 +142,8 @@ def _import_path_steps(source: CommitFiles, manifests: Manifests) -> list[str]:
 async def _imports_undeclared_packages(source: CommitFiles) -> bool:
     """Return whether the code imports anything but itself, the standard library and pytest."""
     statement = "^(import +[[:alnum:]_]+|from +[[:alnum:]_.]+ +import)"
-    grep = ("grep", "-h", "-o", "-a", "-E", statement, source.commit, "--", "*.py")
+    tree = f"{source.commit}:{source.path('')}"
+    grep = ("grep", "-h", "-o", "-a", "-E", statement, tree, "--", "*.py")
     # Wakeful runs git with literal pathspecs, but *.py is a pattern.
     lines = await source.mirror.git(*grep, variables={"GIT_LITERAL_PATHSPECS": "0"}, accept=(0, 1))
     imported = set(re.findall(r"^(?:import|from) +(\w+)", os.fsdecode(lines), re.MULTILINE))
