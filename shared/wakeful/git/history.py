@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wakeful.domain.model import Sha
+from wakeful.foundation.text import one_line
 from wakeful.git.command import decode_line, split_fields
 from wakeful.git.mirror import Mirror
 
@@ -105,6 +106,17 @@ async def log(mirror: Mirror, *arguments: str) -> list[Commit]:
         author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": date}
         commits.append(Commit(sha, parents.split(), author, message))
     return commits
+
+
+async def recent_commits(mirror: Mirror, tip: Sha, count: int) -> list[Commit]:
+    """Return the latest commits that people wrote, newest first. Merges are left out."""
+    commits = await log(mirror, "--no-merges", "-n200", tip)
+    return [commit for commit in commits if not commit.trailers][:count]
+
+
+async def recent_subjects(mirror: Mirror, tip: Sha, count: int = 8) -> list[str]:
+    """Return a few subjects that show the project's convention, each as one short line."""
+    return [one_line(c.subject)[:120] for c in await recent_commits(mirror, tip, count)]
 
 
 async def is_on_user_branch(mirror: Mirror, commit: Sha) -> bool:
