@@ -15,6 +15,7 @@ from wakeful.schemas.api import BusView
 from wakeful.settings import Layers, Settings, Stored, environment, parse
 from wakeful_cli.client import preflight
 from wakeful_cli.client.api import ApiClient, connect, path
+from wakeful_cli.client.copy_advice import suggest_copy
 from wakeful_cli.client.forge_remote import check_work_is_merged, find_forge
 from wakeful_cli.client.project import ProjectClient, get_repository, prepare_project
 from wakeful_cli.client.repository import Repository
@@ -172,6 +173,8 @@ def _check_project_setup(
     if repository and project.api.is_local:
         for warning in preflight.check_checkout(repository, base):
             run.record("repository", "warning", warning)
+        if advice := suggest_copy(repository.checkout, settings):
+            run.record("repository", "warning", advice)
         _check_sandbox(run, settings)
         coder = run.attempt("coder", lambda: preflight.check_coder(repository, base, settings))
         if coder:

@@ -188,7 +188,7 @@ def _check_before_run(
     if checked.message and settings.test == "none" and settings.coder != "noop":
         terminal.warn(checked.message)
     elif checked.message:
-        terminal.echo(f"  {one_line(checked.message)}")
+        terminal.echo(*(f"  {one_line(line)}" for line in checked.message.splitlines()))
     terminal.warn(*checked.warnings)
     if settings.sandbox == "off":
         terminal.warn(preflight.SANDBOX_OFF)

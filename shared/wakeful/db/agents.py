@@ -18,6 +18,7 @@ from wakeful.domain.model import (
     Paused,
     Working,
 )
+from wakeful.foundation.secrets import redacted
 from wakeful.foundation.text import storable
 
 _SAVE = bulk.update(
@@ -94,7 +95,7 @@ def _columns(agent: Agent) -> tuple[object, ...]:
         agent.id,
         state.__struct_config__.tag,
         *(getattr(state, field, None) for field in own),
-        storable(state.reason) if isinstance(state, IdleTripped | Paused) else None,
+        redacted(state.reason) if isinstance(state, IdleTripped | Paused) else None,
         agent.consecutive_blocked,
         agent.outage_since,
         agent.noop_due,

@@ -8,7 +8,7 @@ from wakeful.db.bulk import BulkWrite
 from wakeful.db.connection import Connection
 from wakeful.domain.budget import Allowance, Reservation
 from wakeful.domain.model import Outcome, Task
-from wakeful.foundation.text import storable
+from wakeful.foundation.secrets import redacted
 
 SPENT = """LATERAL (
     SELECT coalesce(sum(micros), 0)::bigint AS spent,
@@ -36,7 +36,7 @@ def insert_attempts(claims: Iterable[tuple[UUID, int, str, Reservation]]) -> Bul
 
 def save_outcomes(ended: Iterable[tuple[UUID, Outcome]]) -> BulkWrite | None:
     """Return the write that stores outcomes. Only the unit of work calls this."""
-    rows = ((attempt, end.kind, storable(end.reason), end.counts) for attempt, end in ended)
+    rows = ((attempt, end.kind, redacted(end.reason), end.counts) for attempt, end in ended)
     return bulk.of_rows(_END, rows)
 
 

@@ -8,7 +8,8 @@ from wakeful.db.bulk import BulkWrite
 from wakeful.db.connection import Connection
 from wakeful.domain.model import Project
 from wakeful.domain.transitions.transition import Event, Wake
-from wakeful.foundation.text import one_line, plain, storable
+from wakeful.foundation.secrets import redacted
+from wakeful.foundation.text import one_line, plain
 
 CHANNEL = "wakeful"
 """The channel on which a project's name is sent whenever it has new events or outbox rows."""
@@ -66,7 +67,7 @@ async def append(
 
 def _data(event: Event) -> str:
     data = {"message": event.message, **event.data}
-    safe = {name: storable(v) if isinstance(v, str) else v for name, v in data.items()}
+    safe = {name: redacted(v) if isinstance(v, str) else v for name, v in data.items()}
     return msgspec.json.encode(safe).decode()
 
 

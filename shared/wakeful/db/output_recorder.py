@@ -7,10 +7,11 @@ from uuid import UUID
 
 from wakeful.db import bulk
 from wakeful.db.unit_of_work import UnitOfWork
-from wakeful.foundation.text import storable
+from wakeful.foundation.secrets import known_secrets, redacted
 
 KEPT_BYTES = 10_000_000
 _HALF = KEPT_BYTES // 2 - 100
+_LONGEST_LINE = 64 * 1024
 _LOGS = bulk.insert(
     "logs",
     "task bigint, round integer, writer uuid, part integer, text text",
@@ -35,6 +36,7 @@ class OutputRecorder:
         """Whether a subscription covers the cost."""
         self._ids = (writer, task, round, attempt)
         self._stored_cost: int | None = None
+        self._unfinished_line = ""
         self._head_room = _HALF
         self._unnumbered: list[str] = []
         self._parts: list[str] = []
@@ -45,7 +47,18 @@ class OutputRecorder:
         self._dropped_bytes = 0
 
     def write(self, text: str) -> None:
-        data = storable(text).encode()
+        """Add output. Where there are secrets, a line waits for its end, which may complete one."""
+        text, self._unfinished_line = self._unfinished_line + text, ""
+        if known_secrets:
+            end = max(text.rfind("\n"), text.rfind("\r")) + 1
+            if len(text) - end > _LONGEST_LINE:
+                text = known_secrets.hide(text)
+                end = max(len(text) - _LONGEST_LINE // 4, 0)
+            text, self._unfinished_line = text[:end], text[end:]
+        self._keep(text)
+
+    def _keep(self, text: str) -> None:
+        data = redacted(text).encode()
         head = data[: self._head_room].decode(errors="ignore")
         rest = data[len(head.encode()) :]
         self._head_room = 0 if rest else self._head_room - len(data)
@@ -68,6 +81,8 @@ class OutputRecorder:
 
     def close(self) -> None:
         """Make the end of the output ready to be stored."""
+        self._keep(self._unfinished_line)
+        self._unfinished_line = ""
         if self._dropped_bytes:
             self._unnumbered.append(f"\n[{self._dropped_bytes:,} bytes are cut here]\n")
         if self._tail:

@@ -12,6 +12,7 @@ from wakeful.db.connection import Connection
 from wakeful.db.leases import HELD, LeaseLostError
 from wakeful.domain.model import POLL_AT_ONCE, ForgePolling, Project
 from wakeful.foundation.errors import NotFoundError
+from wakeful.foundation.secrets import redacted
 from wakeful.foundation.text import quote, storable
 from wakeful.settings import Layers
 
@@ -68,10 +69,10 @@ async def save(db: Connection, project: Project) -> None:
         project.id,
         project.layers,
         project.default_branch,
-        project.paused and storable(project.paused),
+        project.paused and redacted(project.paused),
         project.gate_faults,
-        project.cannot_follow and storable(project.cannot_follow),
-        project.landing_waits and storable(project.landing_waits),
+        project.cannot_follow and redacted(project.cannot_follow),
+        project.landing_waits and redacted(project.landing_waits),
         _MINUS_INFINITY if due == POLL_AT_ONCE else due,
         since,
     )

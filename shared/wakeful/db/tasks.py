@@ -13,6 +13,7 @@ from wakeful.domain.gate_results import storable_copy
 from wakeful.domain.issues import ISSUE_SOURCE_PREFIX
 from wakeful.domain.model import Block, Claim, CoderReport, Concerns, Snapshot, Task, TaskSpec
 from wakeful.foundation.errors import ConflictError, NotFoundError
+from wakeful.foundation.secrets import redacted
 from wakeful.foundation.text import quote, storable
 
 STATE = f"""id, key, module, status, agent, attempt, stage, block_origin, block_reason, question,
@@ -210,7 +211,7 @@ def _columns(task: Task) -> tuple[object, ...]:
         task.claim and task.claim.attempt,
         task.stage,
         task.block and task.block.origin,
-        task.block and storable(task.block.reason),
+        task.block and redacted(task.block.reason),
         task.question,
         task.rounds,
         task.corrections,
@@ -219,7 +220,7 @@ def _columns(task: Task) -> tuple[object, ...]:
         task.work and task.work.base,
         task.work and task.work.commit,
         task.unsaved_round,
-        task.feedback and storable(task.feedback),
+        task.feedback and redacted(task.feedback),
         task.note and storable(task.note),
         task.budget_micros,
         task.landed,

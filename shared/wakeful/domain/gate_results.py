@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from wakeful.foundation.text import storable
+from wakeful.foundation.secrets import redacted
 
 S = TypeVar("S", bound=Struct)
 
@@ -48,7 +48,7 @@ class GateResult(Struct, frozen=True, kw_only=True):
 
 
 def storable_copy(value: S) -> S:
-    """Return a copy of a struct, with every character that Postgres refuses replaced."""
+    """Return a copy of a struct, without secrets or characters that Postgres refuses."""
     return msgspec.convert(_storable(msgspec.to_builtins(value)), type(value))
 
 
@@ -57,4 +57,4 @@ def _storable(value: Any) -> Any:
         return {name: _storable(part) for name, part in value.items()}
     if isinstance(value, list | tuple):
         return [_storable(part) for part in value]
-    return storable(value) if isinstance(value, str) else value
+    return redacted(value) if isinstance(value, str) else value

@@ -15,6 +15,7 @@ from uv import find_uv_bin
 from wakeful.domain.model import Sha
 from wakeful.foundation.errors import InvalidError
 from wakeful.git.checkout import check_out
+from wakeful.git.copied_files import NO_COPIED_FILES, CopiedFiles
 from wakeful.git.mirror import Mirror
 from wakeful.sandbox import bubblewrap, policy, process
 from wakeful.sandbox.download_cache import DownloadCache, cache_variables, mount_pnpm_config
@@ -58,12 +59,21 @@ class Sandbox:
     """
 
     def __init__(
-        self, *, settings: Settings, role: Role, mirror: Mirror, tree: Path, scratch: Path
+        self,
+        *,
+        settings: Settings,
+        role: Role,
+        mirror: Mirror,
+        tree: Path,
+        scratch: Path,
+        copied: CopiedFiles = NO_COPIED_FILES,
     ) -> None:
+        """`copied` is for the checkout of base from which `set_up` fills the download cache."""
         self.tree = tree
         self.scratch = scratch
         self._settings = settings
         self._role = role
+        self._copied = copied
         self._mirror = mirror
         # This is outside scratch, where a command could replace a mount's source with a link.
         self._private = scratch.with_name(f"{scratch.name}.private")
@@ -193,6 +203,7 @@ class Sandbox:
             if self._cache.is_filled(base, setup):
                 return Exit(0, "")
             await check_out(self._mirror, base, folder / "tree")
+            self._copied.write_into(folder / "tree")
             trusted = Sandbox(
                 settings=self._settings,
                 role="gate",

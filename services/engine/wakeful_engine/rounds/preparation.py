@@ -9,6 +9,7 @@ from wakeful.domain.model import Sha, Task
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import tail
 from wakeful.git.command import GitError
+from wakeful.git.copied_files import load_copied_files
 from wakeful.git.mirror import Mirror
 from wakeful.git.remote import retry_delays
 from wakeful.git.snapshot import list_untracked, undo_edits
@@ -47,17 +48,26 @@ async def prepare_worktree(
     noop = settings.coder == "noop"
     toolchain = Toolchain(None, None) if noop else await find_toolchain(mirror, base, settings)
 
+    copied = await load_copied_files(mirror, settings, base)
     previous = worktree.read_state()
+    if previous and not (previous.copied == copied.paths and copied.are_intact_in(worktree.tree)):
+        previous = None  # The coder must see the copied files as the gates do.
     if previous and work and work.base == tip and await _was_saved_as(job, previous, work.commit):
         start, conflicts, leave_out, is_fresh = work.commit, list[str](), previous.leave_out, False
     else:
         if work:
             await job.restore(work.commit)
         start, conflicts = await worktree.check_out(task.key, tip, work)
+        copied.write_into(worktree.tree)
         leave_out, is_fresh = {}, True
 
     sandbox = Sandbox(
-        settings=settings, role="coder", mirror=mirror, tree=worktree.tree, scratch=worktree.scratch
+        settings=settings,
+        role="coder",
+        mirror=mirror,
+        tree=worktree.tree,
+        scratch=worktree.scratch,
+        copied=copied,
     )
     failure = None
     if toolchain.setup and is_fresh:
@@ -71,7 +81,7 @@ async def prepare_worktree(
         # Nothing that setup edited or created belongs in the coder's change.
         await undo_edits(mirror, start, worktree.tree)
         leave_out = await list_untracked(mirror, start, worktree.tree)
-    state = WorktreeState(record.id, tip, start, leave_out)
+    state = WorktreeState(record.id, tip, start, leave_out, copied=copied.paths)
     worktree.write_state(state)
     return PreparedWorktree(state, sandbox, toolchain, conflicts, failure)
 

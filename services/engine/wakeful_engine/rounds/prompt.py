@@ -88,6 +88,11 @@ def _format_rules(spec: TaskSpec, prepared: PreparedWorktree, settings: Settings
             if settings.require_new_tests
             else "Add tests for what you add."
         )
+    if copied := one_line(listed(prepared.state.copied)):
+        lines.append(
+            f"Every checkout gets the user's own {copied}. Your edits there are discarded. "
+            "Put none of the secret values in another file or a commit message."
+        )
     if spec.check:
         lines.append(f"`{spec.check}` must pass too.")
     if "test-removal" not in spec.allow:

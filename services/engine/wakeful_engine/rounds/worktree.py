@@ -17,6 +17,7 @@ from wakeful.domain.model import Project, Sha, Snapshot, Task
 from wakeful.foundation import locks
 from wakeful.foundation.text import safe_name
 from wakeful.git.checkout import check_out, task_branch_name
+from wakeful.git.copied_files import drop_copied_files
 from wakeful.git.mirror import Bundle, Mirror
 from wakeful.git.removal import remove_folder
 from wakeful.git.snapshot import remove_paths, snapshot
@@ -37,6 +38,8 @@ class WorktreeState(Struct, frozen=True):
     """The commit that the files matched when that round began."""
     leave_out: dict[str, str]
     """A digest of each file that setup created. It is left out of the commit if unchanged."""
+    copied: tuple[str, ...] = ()
+    """The files that were copied from the user's checkout. They are never committed."""
 
 
 class SavedWork(Struct, frozen=True):
@@ -115,6 +118,7 @@ class Worktree:
         """Turn the files into one commit on `state.base`. The caller stores it in Postgres."""
         mirror, base = self.mirror, state.base
         tree = await snapshot(mirror, state.start, self.tree, state.leave_out)
+        tree = await drop_copied_files(mirror, tree, base, state.copied)
         commit = await mirror.commit(tree, base, f"Work so far\n\nRound: {state.round}\n")
         parts = await asyncio.gather(mirror.bundle(commit, base), mirror.patch(base, commit))
         return SavedWork(*parts)

@@ -12,6 +12,7 @@ from wakeful.domain.model import Sha
 from wakeful.foundation.errors import WakefulError
 from wakeful.git.checkout import check_out
 from wakeful.git.command import git
+from wakeful.git.copied_files import NO_COPIED_FILES, CopiedFiles
 from wakeful.git.mirror import Mirror
 from wakeful.sandbox import Role, Sandbox
 from wakeful.settings import Settings
@@ -49,6 +50,8 @@ class CheckContext(Struct, kw_only=True):
     """An existing folder for the checkouts. The caller removes it afterwards."""
     baselines: Baselines
     log: Callable[[str], None]
+    copied: CopiedFiles = NO_COPIED_FILES
+    """The user's git-ignored files, which every checkout gets."""
     budget_micros: int | None = None
     """What the reviewer may spend, in millionths of a dollar. None means no limit."""
     spent: Callable[[int], None] = lambda micros: None
@@ -62,7 +65,15 @@ class CheckContext(Struct, kw_only=True):
         folder, mirror = self.new_folder(), self.mirror
         tree, scratch = folder / "tree", folder / "scratch"
         await check_out(mirror, commit, tree)
-        return Sandbox(settings=self.settings, role=role, mirror=mirror, tree=tree, scratch=scratch)
+        self.copied.write_into(tree)
+        return Sandbox(
+            settings=self.settings,
+            role=role,
+            mirror=mirror,
+            tree=tree,
+            scratch=scratch,
+            copied=self.copied,
+        )
 
     async def mixed_checkout(
         self, commit: Sha, other: Sha, paths: Collection[str], role: Role = "gate"

@@ -16,6 +16,7 @@ from wakeful.domain.gate_results import Finding, GateResult
 from wakeful.foundation.text import counted
 from wakeful_gates.checks import file_kinds, scanners
 from wakeful_gates.checks.context import CheckContext
+from wakeful_gates.checks.copied_secrets import check_copied_files
 from wakeful_gates.checks.diff import ChangedFile, Diff
 from wakeful_gates.checks.scanners import Alert
 from wakeful_gates.checks.secrets import Secret
@@ -24,7 +25,9 @@ _MIN_SIMILARITY = 0.8
 _ADVICE = "Remove it, and read it from the environment. No comment can suppress this."
 
 
-async def run_secops(context: CheckContext, diff: Diff, secrets: Sequence[Secret]) -> GateResult:
+async def run_secops(
+    context: CheckContext, diff: Diff, secrets: Sequence[Secret], message: str = ""
+) -> GateResult:
     """Run the code scanners, and report their new alerts with the `secrets` found earlier."""
     ran, alerts = ["detect-secrets"], []
     files = [file for file in diff.files if _is_python_code(file)]
@@ -44,9 +47,12 @@ async def run_secops(context: CheckContext, diff: Diff, secrets: Sequence[Secret
 
     # A line gets one finding, for the first secret on it.
     kinds = {(secret.path, secret.line): secret.kind for secret in reversed(secrets)}
-    findings = [
+    findings = await asyncio.to_thread(check_copied_files, context.copied, diff, message)
+    reported = {(finding.path, finding.line) for finding in findings}
+    findings += [
         Finding(f"The change adds a secret ({kind}). {_ADVICE}", path, line)
         for (path, line), kind in sorted(kinds.items())
+        if (path, line) not in reported
     ]
     findings += [_as_finding(alert) for alert in alerts if not alert.advisory]
     outcome = counted(len(findings), "finding") if findings else "nothing found"

@@ -151,5 +151,5 @@ async def _baseline_key(context: CheckContext, plan: RunPlan, commit: Sha) -> st
     """Return a key made of the commit's tree and of all else that can affect its results."""
     settings, setup = context.settings, context.toolchain.setup
     inputs = (_BASELINE_FORMAT, setup, plan, settings.test_network, settings.env, settings.mount)
-    digest = hashlib.sha256(msgspec.json.encode(inputs)).hexdigest()[:16]
+    digest = hashlib.sha256(msgspec.json.encode([inputs, context.copied.digest])).hexdigest()[:16]
     return f"{await context.mirror.tree(commit)}-{digest}"

@@ -5,6 +5,8 @@ import dataclasses
 from msgspec.structs import replace
 
 from wakeful.foundation.errors import WakefulError
+from wakeful.foundation.text import one_line
+from wakeful.git.copied_files import load_copied_files
 from wakeful.git.remote import checked_out_at
 from wakeful.runtime.job_context import JobContext
 from wakeful.sandbox import sandbox_problem
@@ -53,8 +55,9 @@ async def _check(job: JobContext, forges: ForgeClients) -> Answer:
     if settings.coder == "noop":
         return Answer("The noop coder needs no tests.", target.tip, branch.warnings)
 
+    copied = await load_copied_files(job.mirror, settings, target.base)
     report = await run_check(job, lambda context: check_base(context, target.tip))
-    warnings = [*branch.warnings, *report.warnings]
+    warnings = [*branch.warnings, *copied.warnings, *report.warnings]
     if report.refusal and not report.tests_fail:
         raise WakefulError(report.refusal)
     if report.refusal and not settings.allow_red_base:
@@ -65,4 +68,5 @@ async def _check(job: JobContext, forges: ForgeClients) -> Answer:
         warnings.append(f"There is no sandbox, so coders and tests run unconfined. {problem}")
     if folder := await checked_out_at(job.project.remote, target.name):
         warnings.append(f"{target.name} is checked out in {folder}. Nothing lands until it is not.")
-    return Answer(report.summary, target.tip, warnings)
+    copies = [f"Copying {one_line(path)} into each checkout." for path in copied.paths]
+    return Answer("\n".join([report.summary, *copies]), target.tip, warnings)

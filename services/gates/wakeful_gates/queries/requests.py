@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from wakeful.db.connection import Connection
 from wakeful.domain.model import Sha
-from wakeful.foundation.text import storable
+from wakeful.foundation.secrets import redacted
 
 
 class Request(Struct, frozen=True):
@@ -43,15 +43,15 @@ async def set_warning(db: Connection, request: Request, warning: str) -> None:
 async def close(
     db: Connection, request: Request, status: Literal["done", "failed"], answer: Answer
 ) -> None:
-    warnings = list(map(storable, answer.warnings))
+    warnings = list(map(redacted, answer.warnings))
     await db.execute(
         """UPDATE requests SET status = $2, message = $3, warnings = warnings || $4, commit = $5,
                url = $6 WHERE id = $1""",
-        *(request.id, status, storable(answer.message), warnings, answer.commit, answer.url),
+        *(request.id, status, redacted(answer.message), warnings, answer.commit, answer.url),
     )
 
 
 async def save_check_warnings(db: Connection, project: UUID, warnings: Sequence[str]) -> None:
     """Keep the warnings of the check before a run, so that the report can repeat them."""
     query = "UPDATE projects SET warnings = $2 WHERE id = $1"
-    await db.execute(query, project, list(map(storable, warnings)))
+    await db.execute(query, project, list(map(redacted, warnings)))

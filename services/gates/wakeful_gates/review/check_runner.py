@@ -15,6 +15,7 @@ from wakeful.db.output_recorder import OutputRecorder
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.locks import lock, try_lock
 from wakeful.git.checkout_pool import keep_as_spare, remove_old_spares
+from wakeful.git.copied_files import load_copied_files
 from wakeful.git.removal import remove_folder
 from wakeful.git.workspace import Workspace, resolve_base
 from wakeful.runtime.job_context import JobContext
@@ -86,6 +87,7 @@ async def _run_once(
         settings=settings,
         toolchain=await find_toolchain(mirror, base, settings),
         folder=folder,
+        copied=await load_copied_files(mirror, settings, base),
         baselines=_StoredBaselines(job.database),
         log=recorder.write if recorder else lambda _: None,
         budget_micros=None if budget_micros is None else max(budget_micros - already_spent, 0),

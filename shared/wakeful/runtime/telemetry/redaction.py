@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from urllib.parse import unquote
 
+from wakeful.foundation.secrets import known_secrets
+
 HIDDEN = "***"
 
 _SECRET_NAME = r"token|secret|passw(?:or)?d|credential|(?:api|access|private)[_-]?key|_key\b"
@@ -43,6 +45,7 @@ class Redactor:
         self._values = sorted(kept, key=len, reverse=True)
 
     def __call__(self, text: str) -> str:
+        text = known_secrets.hide(text)
         for value in self._values:
             text = text.replace(value, HIDDEN)
         text = _URL.sub(_keep_only_host, text)

@@ -18,7 +18,7 @@ from wakeful.domain.transitions import projects, pull_requests, verdicts
 from wakeful.domain.transitions.transition import NO_CHANGE, Event, Transition
 from wakeful.forges import Forge, ForgeUnavailableError, TokenError
 from wakeful.foundation.errors import NotFoundError, WakefulError
-from wakeful.foundation.text import storable
+from wakeful.foundation.secrets import redacted
 from wakeful.git.command import RemoteError
 from wakeful.runtime.job_context import JobContext
 
@@ -85,7 +85,7 @@ class PullStore:
             raise
         except WakefulError as error:
             latest = self.stack.pulls.get(pull.task, pull)
-            noted = replace(latest, problem=storable(str(error)), awaits_forge=False)
+            noted = replace(latest, problem=redacted(str(error)), awaits_forge=False)
             if noted.problem == latest.problem:
                 await self.save(noted)
             else:

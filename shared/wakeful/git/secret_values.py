@@ -1,0 +1,99 @@
+"""Tells the secrets in a settings file, such as .env, from its ordinary values.
+
+A value is a secret if its name says so, if it is the password in a URL or a line of a private key,
+or if it is a long random string in a .env file or in a file that holds nothing else.
+"""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+from dotenv.parser import parse_stream
+
+_MIN_LENGTH = 6
+"""Hiding a shorter value would hide ordinary words and numbers."""
+_MAX_LINE_LENGTH = 10_000
+_ENV_FILE = re.compile(r"(^|\.)env(rc)?($|[._-])|\.vars$|flaskenv$")
+_SECRET_NAME = re.compile(
+    r"(secret|token|pass(word|wd|phrase)?|pwd|credentials?|key|auth|salt|pepper)(_?base)?[_\d]*$"
+    r"|(^|_)(secret|password)_(?!.*(file|path|dir|url|name|length|algorithm|hasher))",
+    re.IGNORECASE,
+)
+_ORDINARY = re.compile(
+    r"true|false|(en|dis)abled?|required|optional|default|localhost|development|production|staging"
+    r"|testing|example|password|secret|change.?(me|it)|postgres|[\d.]{,7}|(.)\3*"
+    r"|[<\[].*[>\]]|\$\{.*\}|\$[A-Z_]+|(~|\.{,2})/[\w.-]+[./][\w./-]+|[a-z+]+://[^/]*/?",
+    re.IGNORECASE,
+)
+"""A switch, a well-known default, a small number, a placeholder, a path or a server's address."""
+_ASSIGNMENT = re.compile(
+    r"""(?<![\w-])(?P<name>[\w-]+)["']?[ \t]*[:=][ \t]*
+        (?:"(?P<double>[^"\n]*)"|'(?P<single>[^'\n]*)'
+        |(?P<bare>[^\s"',;(\[{]+)(?=[ \t]*(?:\#|$)))""",
+    re.VERBOSE,
+)
+"""A name and its value, as JSON, YAML, TOML, INI files and most languages write them."""
+_PASSWORD_IN_ADDRESS = re.compile(
+    r"://[^:/@\s]*:([^/\s]+)@|[?&; ](?:password|pwd|\w*(?:key|token|secret))=([^&;\s\"']+)", re.I
+)
+_PRIVATE_KEY = re.compile(r"PRIVATE KEY[ A-Z]*-----(.*?)-----END", re.DOTALL)
+_LONG_WORD = re.compile(r"[\w+-]{20,}", re.ASCII)
+
+
+def find_secret_values(path: str, content: bytes) -> dict[str, str]:
+    """Return each secret in the file, with the name of its variable or else of the file."""
+    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = content.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+    if "\0" in text:
+        return {}
+    file_name = PurePosixPath(path).name
+    found: dict[str, str] = {}
+    for name, value in _find_candidates(file_name, text.replace("\r\n", "\n")):
+        for line in map(str.strip, value.splitlines()):
+            is_ordinary = _ORDINARY.fullmatch(line) or line.startswith("-----")
+            if _MIN_LENGTH <= len(line) <= _MAX_LINE_LENGTH and not is_ordinary:
+                found.setdefault(line, name)
+    return found
+
+
+def _find_candidates(file_name: str, text: str) -> Iterator[tuple[str, str]]:
+    is_env_file = bool(_ENV_FILE.search(file_name))
+    for name, value in _read_variables(text) if is_env_file else _read_assignments(text):
+        if _SECRET_NAME.search(name) and (is_env_file or name.lower() != "key"):
+            yield name, value
+        yield from ((name, password) for password in _find_passwords(value))
+        if is_env_file:
+            yield from ((name, word) for word in _find_random_words(value))
+    yield from ((file_name, password) for password in _find_passwords(text))
+    for key in _PRIVATE_KEY.findall(text.replace("\\n", "\n")):
+        yield from ((file_name, line) for line in re.findall(r"[A-Za-z0-9+/=]{20,}", key))
+    if len(text.split(maxsplit=1)) == 1 and re.fullmatch(r"[\w+/=.-]+", text.strip()):
+        yield from ((file_name, word) for word in _find_random_words(text))
+
+
+def _read_variables(text: str) -> Iterator[tuple[str, str]]:
+    """Yield a .env file's variables. A line in another dialect is read as in any other file."""
+    for binding in parse_stream(io.StringIO(text)):
+        if binding.key and binding.value:
+            yield binding.key, binding.value
+        else:
+            yield from _read_assignments(binding.original.string)
+
+
+def _read_assignments(text: str) -> Iterator[tuple[str, str]]:
+    for line in text.replace("\\n", "\n").splitlines():
+        for found in _ASSIGNMENT.finditer(line):
+            yield found["name"], found["double"] or found["single"] or found["bare"] or ""
+
+
+def _find_passwords(text: str) -> Iterator[str]:
+    for in_login, in_option in _PASSWORD_IN_ADDRESS.findall(text):
+        yield from (password := in_login or in_option, unquote(password))
+
+
+def _find_random_words(text: str) -> list[str]:
+    """Return the long words in which letters and digits alternate, as in a generated token."""
+    return [word for word in _LONG_WORD.findall(text) if len(re.findall(r"\d[A-Za-z]", word)) >= 3]

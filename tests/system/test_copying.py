@@ -1,0 +1,32 @@
+"""A .env reaches coders and tests, and neither it nor its secrets reach git or Postgres."""
+
+PASSWORD = "tulip-" + "garden"
+ENV = f"\ufeffHOST=localhost\r\nexport DB_PASSWORD='{PASSWORD}'\r\n"
+
+
+def test_copied_file_is_used_but_never_committed_or_stored(project):
+    repository = project.repository
+    repository.commit({".gitignore": ".env\n"})
+    (repository.path / ".env").write_bytes(ENV.encode())
+    project.scripts.write("tests", "cat .env; grep -q localhost .env || exit 1")
+    project.set(copy=[".env"], setup="test -e .env")
+    leak = "cut -d\\' -f2 .env | tail -n1"
+    project.add(
+        "edits",
+        f"""cat .env; work; : > .gitignore; echo HOST=elsewhere > .env
+        if [ $R = 1 ]; then echo {PASSWORD} > leak.txt; else rm leak.txt; fi""",
+    )
+    project.add("asks", f"""result "{{\\"question\\": \\"Is $({leak}) right?\\"}}" """)
+
+    assert "Copying .env into each checkout." in project.ask_gates("check")["message"]
+    assert project.run() == {"edits": "done", "asks": "blocked"}
+
+    assert repository.files() == {".gitignore", "edits.txt"}
+    assert (repository.path / ".env").read_bytes() == ENV.encode()
+    assert "leak.txt:1: This has the secret DB_PASSWORD" in project.scripts.prompt("edits", 2)
+    assert "Is [secret DB_PASSWORD] right?" in str(project.task("asks"))
+    tables = ("logs", "events", "tasks", "attempts", "verdicts", "agents", "requests")
+    rows = (row for table in tables for row in project.stack.sql(f"SELECT t::text FROM {table} t"))
+    stored = "".join(row[0] for row in rows)
+    assert "HOST=localhost" in stored
+    assert PASSWORD not in stored + project.stack.logs()
