@@ -33,6 +33,7 @@ INNER = {"finish_task", "send_back_or_block"}
 
 ENDINGS = [
     round_results.Finished(),
+    round_results.SentBack("Half done."),
     round_results.GaveUp("code", "No."),
     round_results.Asked("Which?"),
     round_results.Outage("Down."),
@@ -68,6 +69,7 @@ BY_NAME = {
     "work": [WORK],
     "commit": [WORK.commit],
     "round": [1],
+    "report": [None],
     "pull": [StoredPull(task=1, branch="wakeful/task/a")],
     "budget_micros": [None],
     **{name: ["Words."] for name in ("note", "message", "reason")},

@@ -32,7 +32,7 @@ from wakeful.settings import Layers, Settings
 NAMES = st.sampled_from(["dev-main", "dev-main-2"])
 KEYS = st.sampled_from(["a", "b", "c"])
 ANY = st.integers(0, 1000)
-ENDINGS = [*[round_results.Finished()] * 12, *FAILURES]
+ENDINGS = [*[round_results.Finished()] * 12, round_results.SentBack("Half done."), *FAILURES]
 VERDICTS = {
     "review": [verdicts.Passed(), verdicts.Rejected("red"), verdicts.GateFailed("crash")],
     "queued": [

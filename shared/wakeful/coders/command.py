@@ -1,13 +1,13 @@
 """Runs any shell command as the coder.
 
 The command gets the prompt on standard input. Its exit status says how the round ended, and it may
-report a cost, a time to wait or a question in the result file.
+report on its work, its cost, a time to wait or a question in the result file.
 """
 
 import os
 
 from wakeful.coders.protocol import CoderJob
-from wakeful.coders.result_file import HOW_TO_ASK, read_result
+from wakeful.coders.result_file import HOW_TO_REPORT, read_result
 from wakeful.coders.shell_commands import NOT_RUNNABLE, check_program, explain_not_runnable
 from wakeful.domain.round_results import Asked, CoderResult, Finished, GaveUp, Outage, Unavailable
 from wakeful.foundation.text import tail
@@ -17,7 +17,7 @@ from wakeful.sandbox import Sandbox
 class CommandCoder:
     name = "command"
     prepaid = False
-    how_to_ask = HOW_TO_ASK
+    how_to_report = HOW_TO_REPORT
 
     def __init__(self, command: str) -> None:
         self._command = command

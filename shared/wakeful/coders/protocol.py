@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Protocol
 
-from msgspec import Struct
+from msgspec import Struct, field
 
+from wakeful.coders.statement import Statement
 from wakeful.domain.model import TaskSpec
 from wakeful.domain.round_results import CoderResult
 from wakeful.foundation.text import one_line
@@ -30,6 +31,8 @@ class CoderJob(Struct, frozen=True, kw_only=True):
     """Receives readable output as the coder produces it."""
     spent: Callable[[int], None]
     """Receives the job's total cost so far. If it is never called, the cost is unknown."""
+    statement: Statement = field(default_factory=Statement)
+    """Collects what the coder says about its work, however the job ends."""
 
 
 def new_job(
@@ -76,8 +79,8 @@ def make_job_folder(sandbox: Sandbox) -> Path:
 
 class Coder(Protocol):
     name: str
-    how_to_ask: str
-    """The last paragraph of the prompt, which tells this coder how to ask the user a question."""
+    how_to_report: str
+    """The last paragraph of the prompt, which says how to sum up and how to ask a question."""
 
     @property
     def prepaid(self) -> bool:

@@ -51,6 +51,13 @@ class Unavailable(Struct, frozen=True, tag="unavailable"):
 CoderResult = Finished | GaveUp | Asked | OutOfBudget | Outage | Unavailable
 
 
+class SentBack(Struct, frozen=True, tag="finished"):
+    """The coder ended normally, but its work must not go to the gates. This uses a correction."""
+
+    reason: str
+    """What is wrong and what to do, for the coder and the user."""
+
+
 class Crashed(Struct, frozen=True, tag="crashed"):
     """An unexpected error in Wakeful itself."""
 
@@ -77,6 +84,15 @@ class SmokeTested(Struct, frozen=True):
 
 
 RoundResult = (
-    Finished | GaveUp | Asked | Outage | Unavailable | Crashed | Stopped | Interrupted | SmokeTested
+    Finished
+    | SentBack
+    | GaveUp
+    | Asked
+    | Outage
+    | Unavailable
+    | Crashed
+    | Stopped
+    | Interrupted
+    | SmokeTested
 )
 """What the state machine accepts. The engine turns `OutOfBudget` into one of these."""

@@ -40,6 +40,11 @@ def quote(text: str) -> str:
     return f'"{shown}…"' if len(text) > _QUOTED_LENGTH else f'"{shown}"'
 
 
+def block_quote(text: str) -> str:
+    """Mark every line as quoted, so that someone else's words cannot pass for ours in a prompt."""
+    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
+
+
 def without_login(text: str) -> str:
     """Hide the user name and password of any URL in the text."""
     return re.sub(r"(?<=://)[^/]*@", "…@", text)

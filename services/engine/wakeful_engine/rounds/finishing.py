@@ -9,7 +9,7 @@ from wakeful.db import agents, attempts, bundles, leases, tasks
 from wakeful.db.leases import Lease
 from wakeful.db.output_recorder import OutputRecorder, flush_recorders
 from wakeful.db.unit_of_work import UnitOfWork
-from wakeful.domain.model import Task
+from wakeful.domain.model import CoderReport, Task
 from wakeful.domain.round_results import RoundResult, SmokeTested
 from wakeful.domain.transitions import agents as transitions
 from wakeful.runtime.batching import Batcher
@@ -25,6 +25,7 @@ class FinishedRound(Struct, frozen=True):
     record: RoundRecord
     result: RoundResult
     saved: SavedWork | None
+    report: CoderReport | None = None
 
 
 class RoundFinisher:
@@ -69,6 +70,7 @@ async def end_rounds(tx: UnitOfWork, rounds: Sequence[FinishedRound]) -> None:
             work=saved.snapshot if saved else None,
             outcome=outcomes.get(record.attempt),
             now=tx.now,
+            report=finished.report,
         )
         tx.apply_last(change)
         # A cancelled attempt's round can share this batch with a round of the task's next attempt.

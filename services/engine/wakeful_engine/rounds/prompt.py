@@ -1,13 +1,14 @@
 """Builds the prompt that tells the coder its task, the state of its checkout and the rules."""
 
 import os
+import textwrap
 from collections.abc import Iterator
 
 from wakeful.coders import Coder
 from wakeful.db import tasks
 from wakeful.domain.model import Sha, Task, TaskSpec
 from wakeful.foundation.lru_cache import LruCache
-from wakeful.foundation.text import listed, one_line
+from wakeful.foundation.text import block_quote, listed, one_line
 from wakeful.git.command import GitError, split_fields
 from wakeful.git.mirror import Mirror
 from wakeful.runtime.job_context import JobContext
@@ -18,6 +19,7 @@ from wakeful_engine.rounds.preparation import PreparedWorktree
 
 _MAX_EARLIER_TASKS = 10
 _MAX_FILES_PER_TASK = 12
+_MAX_EARLIER_SUMMARY_LENGTH = 1000
 _NO_FILES = "no files listed"
 
 _changed_files: LruCache[Sha, str] = LruCache()
@@ -30,16 +32,13 @@ async def build_prompt(
     database = job.database.unfenced
     spec = await database.read(lambda db: tasks.load_spec(db, task.id))
     earlier = await database.read(lambda db: list_earlier_tasks(db, task.id, _MAX_EARLIER_TASKS))
-    done_lines = [
-        f"- {one_line(title)} ({await _describe_changed_files(job.mirror, commit)})"
-        for title, commit in earlier
-    ]
+    done_lines = [await _describe_earlier_task(job.mirror, *done) for done in earlier]
     guides = await describe_guides(job.mirror, prepared)
     rules = _format_rules(spec, prepared, job.project.settings)
     sections = [
         *_format_sections(spec, task, prepared, done_lines, guides),
         rules,
-        coder.how_to_ask,
+        coder.how_to_report,
     ]
     return spec, "\n\n".join(section.strip() for section in sections) + "\n"
 
@@ -58,6 +57,9 @@ def _format_sections(
             "## Work so far\n\nThe checkout holds the earlier work on this task. Go on from it. "
             f"`git diff {prepared.state.base[:12]}` shows it."
         )
+    # Work that was sent back as unfinished has these words in its feedback.
+    if (words := block_quote(task.report.summary or "")) and words not in (task.feedback or ""):
+        yield f"## What the coder said after the last round\n\n{words}"
     if prepared.conflicts:
         yield (
             "## Merge conflicts\n\nOther work has landed, and these files conflict with it. Keep "
@@ -96,10 +98,25 @@ def _format_rules(spec: TaskSpec, prepared: PreparedWorktree, settings: Settings
     if spec.check:
         lines.append(f"`{spec.check}` must pass too.")
     if "test-removal" not in spec.allow:
-        lines.append("Do not remove, skip or weaken tests, or alter how they are run or reported.")
+        lines.append(
+            "You may update tests for behaviour that the task changes, and move or merge them. Do "
+            "not remove, skip or weaken tests, or alter how they are run or reported. If a test "
+            "has to go, remove it and say why in your closing message: the change then waits for "
+            "a person."
+        )
     protected = ", ".join(["wakeful.toml", *settings.protect])
     lines.append(f"Put no secrets in files. Leave these alone: {protected}.")
     return "## How to work\n\n" + "\n".join(f"- {line}" for line in lines)
+
+
+async def _describe_earlier_task(
+    mirror: Mirror, title: str, commit: Sha, summary: str | None
+) -> str:
+    line = f"- {one_line(title)} ({await _describe_changed_files(mirror, commit)})"
+    if not summary:
+        return line
+    words = textwrap.shorten(summary, _MAX_EARLIER_SUMMARY_LENGTH, placeholder=" […]")
+    return f"{line}. Its coder said:\n  {block_quote(words)}"
 
 
 async def _describe_changed_files(mirror: Mirror, commit: Sha) -> str:

@@ -7,14 +7,14 @@ import structlog
 from msgspec import Struct
 
 from wakeful.branching.pull_stacks import NoStartPointError
-from wakeful.coders import Coder, choose_coder, new_job
+from wakeful.coders import Coder, CoderJob, choose_coder, new_job
 from wakeful.db import attempts
 from wakeful.db.connection import DatabaseUnavailableError, retry_while_down
 from wakeful.db.leases import Lease
 from wakeful.db.output_recorder import OutputRecorder
 from wakeful.domain import round_results
 from wakeful.domain.budget import Allowance, Reservation
-from wakeful.domain.model import Outcome, Task
+from wakeful.domain.model import CoderReport, Outcome, Task
 from wakeful.domain.round_results import RoundResult
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import duration
@@ -23,6 +23,7 @@ from wakeful.git.removal import remove_folder
 from wakeful.git.snapshot import ChangeTooLargeError
 from wakeful.runtime.job_context import JobContext
 from wakeful_engine.queries.rounds import RoundRecord
+from wakeful_engine.rounds.conclusion import conclude_round
 from wakeful_engine.rounds.finishing import FinishedRound, RoundFinisher
 from wakeful_engine.rounds.preparation import PreparedWorktree, prepare_worktree
 from wakeful_engine.rounds.prompt import build_prompt
@@ -62,6 +63,7 @@ class Round:
         self._worktree = Worktree(job.mirror, record.worktree)
         self._recorder = OutputRecorder(record.id, task.id, record.number, record.attempt)
         self._allowance = Allowance(None)
+        self._coder_job: CoderJob | None = None
 
     async def run(self) -> None:
         """Run the coder, save its files however it ended, and store the result in Postgres."""
@@ -75,9 +77,9 @@ class Round:
         # The worktree's lock goes on this stack, so that it is held until the result is stored.
         async with AsyncExitStack() as locks:
             result = await self._run_until_interrupted(locks)
-            result, saved = await self._save_work(result)
+            result, saved, report = await self._save_work(result)
             self._recorder.close()
-            finished = FinishedRound(self._job.database.lease, self._record, result, saved)
+            finished = FinishedRound(self._job.database.lease, self._record, result, saved, report)
             await retry_while_down(lambda: self._finisher.finish(finished, self._recorder))
 
     async def _run_until_interrupted(self, locks: AsyncExitStack) -> RoundResult:
@@ -148,7 +150,7 @@ class Round:
     async def _run_coder(self, coder: Coder, prepared: PreparedWorktree) -> RoundResult:
         assert self._task.claim
         spec, prompt = await build_prompt(self._job, self._task, prepared, coder)
-        coder_job = new_job(
+        self._coder_job = coder_job = new_job(
             spec,
             prompt,
             prepared.sandbox,
@@ -184,19 +186,24 @@ class Round:
         await remove_folder(self._worktree.folder)
         return round_results.SmokeTested()
 
-    async def _save_work(self, result: RoundResult) -> tuple[RoundResult, SavedWork | None]:
+    async def _save_work(
+        self, result: RoundResult
+    ) -> tuple[RoundResult, SavedWork | None, CoderReport | None]:
         """Turn the files into a commit. If that fails, the failure replaces the round's result."""
         tree = self._worktree.tree
         try:
             state = self._worktree.read_state()
             if state is None or state.round != self._record.id:
-                return result, None  # The coder never started, so there is nothing new to save.
-            return result, await self._worktree.save(state)
+                return result, None, None  # The coder never started, so there is nothing new.
+            if self._coder_job is None:
+                return result, await self._worktree.save(state), None
+            return await conclude_round(self._task, self._coder_job, self._worktree, state, result)
         except ChangeTooLargeError as error:
-            return round_results.GaveUp("policy", f"{error} The files are in {tree}."), None
+            return round_results.GaveUp("policy", f"{error} The files are in {tree}."), None, None
         except Exception as error:
             log.exception("saving failed", task=self._task.key)
-            return round_results.Crashed(f"The files in {tree} could not be saved: {error}"), None
+            crashed = round_results.Crashed(f"The files in {tree} could not be saved: {error}")
+            return crashed, None, None
 
     def _failed_preparation_result(self, error: Exception) -> RoundResult:
         reason = f"The worktree could not be made. {error}"

@@ -47,6 +47,8 @@ class SavedWork(Struct, frozen=True):
 
     bundle: Bundle
     patch: bytes
+    corrections: list[str] = []
+    """What the coder must put right before this work can be submitted, a paragraph for each."""
 
     @property
     def snapshot(self) -> Snapshot:

@@ -10,7 +10,7 @@ import re
 from wakeful.coders.presets import PRESETS
 from wakeful.coders.protocol import CoderJob
 from wakeful.coders.providers import provider_variables
-from wakeful.coders.result_file import HOW_TO_ASK, read_result
+from wakeful.coders.result_file import HOW_TO_REPORT, read_result
 from wakeful.coders.shell_commands import check_program
 from wakeful.domain.round_results import Asked, CoderResult
 from wakeful.sandbox import Grant, Sandbox
@@ -19,7 +19,7 @@ from wakeful.settings import Settings
 
 class AcpCoder:
     name = "acp"
-    how_to_ask = HOW_TO_ASK
+    how_to_report = HOW_TO_REPORT
 
     def __init__(self, command: str, settings: Settings) -> None:
         self._command = command

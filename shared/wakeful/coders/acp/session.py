@@ -14,6 +14,7 @@ from wakeful.coders.protocol import CoderJob
 from wakeful.coders.provider_errors import classify_error
 from wakeful.coders.providers import to_micros
 from wakeful.coders.shell_commands import NOT_RUNNABLE, explain_not_runnable
+from wakeful.coders.statement import Statement
 from wakeful.domain.round_results import CoderResult, Finished, GaveUp, Unavailable
 from wakeful.foundation.text import one_line, storable, tail
 from wakeful.sandbox import Exit, Grant, Sandbox
@@ -37,9 +38,12 @@ class _AcpClient:
     It offers no file system and no terminal, so the agent uses its own, inside the sandbox.
     """
 
-    def __init__(self, log: Callable[[str], None], spent: Callable[[int], None]) -> None:
+    def __init__(
+        self, log: Callable[[str], None], spent: Callable[[int], None], statement: Statement
+    ) -> None:
         self.log = LogFormatter(log)
         self._spent = spent
+        self._statement = statement
         self._unlogged: dict[str, str] = {}
         """The titles of the tool calls that have started but are not logged yet, by id."""
 
@@ -58,7 +62,9 @@ class _AcpClient:
         match update:
             case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)):
                 self.log.write_text(text)
+                self._statement.stream(text)
             case schema.ToolCallStart():
+                self._statement.end_message()
                 self._unlogged[update.tool_call_id] = update.title
                 self._log_tool_call(update)
             case schema.ToolCallProgress():
@@ -85,7 +91,7 @@ async def probe(command: str, sandbox: Sandbox, grant: Grant, model: str | None)
     async def do_nothing(agent: acp.Agent, session: str) -> CoderResult:
         return Finished()
 
-    client = _AcpClient(lambda _: None, lambda _: None)
+    client = _AcpClient(lambda _: None, lambda _: None, Statement())
     result = await _run_session(command, sandbox, grant, {}, model, client, do_nothing)
     return result.reason if isinstance(result, Unavailable) else None
 
@@ -100,7 +106,7 @@ async def run_prompt(command: str, job: CoderJob, grant: Grant) -> CoderResult:
             return Finished()
         return GaveUp("model", f"The agent stopped early: {_STOP_REASONS[response.stop_reason]}.")
 
-    client = _AcpClient(job.log, job.spent)
+    client = _AcpClient(job.log, job.spent, job.statement)
     return await _run_session(
         command, job.sandbox, grant, job.variables, job.settings.model, client, work
     )

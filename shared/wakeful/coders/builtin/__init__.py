@@ -18,7 +18,9 @@ DEFAULT_MODELS = {"ANTHROPIC_API_KEY": "claude-sonnet-5-5", "OPENAI_API_KEY": "g
 class BuiltinCoder:
     name = "builtin"
     prepaid = False
-    how_to_ask = (
+    how_to_report = (
+        "End by calling report_done with a short summary of what you did, and a commit_message for "
+        "the whole task. If any part of the task is not done, set complete to false. "
         "If you cannot go on without an answer from a person, call report_blocked with your "
         "question. Nobody reads a question that is put in any other way."
     )

@@ -59,6 +59,9 @@ class ToolLoop:
                 return response
             self._log.write_line(response.text or "")
             response = _parse_calls_in_text(response)
+            # A reply to the reminder below says less than the one that was meant as the last.
+            if not idle:
+                self._job.statement.say(response.text or "")
             self._conversation.add_response(response)
 
             results = []

@@ -92,12 +92,17 @@ class Terminal(Struct):
 
 
 class ReportDone(Struct):
-    """End your work: the task is done, and you have tested it."""
+    """End your work, once you have tested it. Set `complete` to false if a part is not done."""
 
     summary: str = ""
+    complete: bool = True
+    commit_message: str = ""
 
     async def run(self, job: CoderJob) -> CoderResult:
         job.log(f"{self.summary}\n" if self.summary else "")
+        job.statement.say(self.summary)
+        job.statement.complete = self.complete
+        job.statement.commit_message = self.commit_message
         return Finished()
 
 
@@ -108,6 +113,7 @@ class ReportBlocked(Struct):
     question: str = ""
 
     async def run(self, job: CoderJob) -> CoderResult:
+        job.statement.say(self.reason)
         if question := plain(self.question).strip():
             return Asked(question[:4000])
         if reason := plain(self.reason).strip():

@@ -29,16 +29,20 @@ _DISABLED_FEATURES = (
 _COST = re.compile(r"(?:Tokens: .*)?Cost: \$[\d.]+ message, \$(\d+\.?\d*) session\.")
 _STATUSES = {"Authentication": 401, "PermissionDenied": 403, "NotFound": 404, "RateLimit": 429}
 _ERROR = re.compile(r"litellm\.(\w+)Error: ")
+_LABEL = re.compile(r"[*# ]*(SUMMARY|INCOMPLETE|COMMIT MESSAGE)\**:\** *(.*)")
 _GAVE_UP = re.compile(r"Only \d+ reflections allowed|Model \S+ has hit a token limit")
 
 
 class AiderTranscript(Transcript):
     _error: Failure | None = None
     _question: str | None = None
+    _summary: list[str] | None = None
+    """The lines since "SUMMARY:" in this reply. Nothing else marks where the model's prose is."""
 
     def on_stdout(self, line: str) -> None:
         line = line.rstrip()
         self.log.write_line(line)
+        self._read_statement(line)
         if line.startswith("Tokens: "):
             # This line follows each reply, so anything that looked like an error was just prose.
             self.result = self._error = None
@@ -61,6 +65,20 @@ class AiderTranscript(Transcript):
         elif line.startswith("QUESTION:"):
             self._question = line.removeprefix("QUESTION:").strip()
 
+    def _read_statement(self, line: str) -> None:
+        statement = self.job.statement
+        label, text = match.groups() if (match := _LABEL.match(line)) else (None, line)
+        if label == "COMMIT MESSAGE":
+            statement.commit_message = text
+        elif label:
+            statement.complete = statement.complete and label != "INCOMPLETE"
+            self._summary = [*(self._summary or []), text]
+        elif line.startswith(("Tokens: ", "```", "<<<<<<<", "QUESTION:")):
+            self._summary = None
+        elif self._summary is not None:
+            self._summary.append(line)
+        statement.say("\n".join(self._summary or []))
+
 
 class Aider(Preset):
     name = "aider"
@@ -68,7 +86,10 @@ class Aider(Preset):
     login_hint = "Set the provider's API key, or put it in ~/.aider.conf.yml."
     transcript = AiderTranscript
     url_needs_model = True
-    how_to_ask = (
+    how_to_report = (
+        'After your edits, end with a line that starts with "SUMMARY:" and says what you did. If '
+        'any part of the task is not done, start it with "INCOMPLETE:" instead. A line that starts '
+        'with "COMMIT MESSAGE:" gives the message for the whole task\'s commit. '
         "If you cannot go on without an answer from a person, change nothing and reply with one "
         'line that starts with "QUESTION:". Nobody reads a question that is put in any other way.'
     )

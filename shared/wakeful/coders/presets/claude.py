@@ -49,6 +49,9 @@ class ClaudeTranscript(Transcript):
             case {"type": "assistant", "message": {"content": list(blocks)} as message}:
                 self._log_blocks(blocks)
                 if not event.get("error"):
+                    # A message with a parent comes from a subagent.
+                    if not event.get("parent_tool_use_id"):
+                        self.job.statement.say(_text_of(blocks))
                     self._record_usage(str(message.get("id")), message)
             case {"type": "user", "message": {"content": list(blocks)}}:
                 self._log_blocks(blocks)
@@ -106,6 +109,7 @@ class ClaudeTranscript(Transcript):
             wait = max(0, self._resets_at - time.time()) if self._resets_at and limited else None
             self.result = self.classify(text, status, wait)
         else:
+            self.job.statement.say(text)
             self.result = Finished()
 
 
@@ -175,6 +179,14 @@ class Claude(Preset):
             # Pass a Console login's key, but hide its file, which lists projects and MCP servers.
             variables["ANTHROPIC_API_KEY"] = str(key)
         return variables
+
+
+def _text_of(blocks: list[object]) -> str:
+    return "\n\n".join(
+        str(block.get("text", ""))
+        for block in blocks
+        if isinstance(block, dict) and block.get("type") == "text"
+    )
 
 
 def _misprices_model(job: CoderJob) -> bool:

@@ -62,6 +62,7 @@ class CodexTranscript(Transcript):
             case {"type": "agent_message", "text": str(text)}:
                 self.clear_errors()
                 self.log.write_line(text)
+                self.job.statement.say(text)
             case {"type": "error", "message": str(text)}:
                 self.log.write_line(text)
             case {"aggregated_output": str(output)}:

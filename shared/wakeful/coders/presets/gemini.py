@@ -32,8 +32,10 @@ class GeminiTranscript(Transcript):
             case {"type": "message", "role": "assistant", "content": str(text)}:
                 self.clear_errors()
                 self.log.write_text(text)
+                self.job.statement.stream(text)
             case {"type": "tool_use", "tool_name": str(name)}:
                 self.clear_errors()
+                self.job.statement.end_message()
                 self.log.write_call(name, event.get("parameters"))
             case {"type": "tool_result", "error": {"message": str(text)}}:
                 self.log.write_output(text)

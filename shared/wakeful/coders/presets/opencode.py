@@ -25,6 +25,7 @@ class OpencodeTranscript(Transcript):
         match event:
             case {"type": "text", "part": {"text": str(text)}}:
                 self.log.write_line(text)
+                self.job.statement.say(text)
             case {"type": "tool_use", "part": {"tool": str(name), "state": dict(state)}}:
                 self.log.write_call(name, state.get("input"))
                 self.log.write_output(str(state.get("output") or state.get("error") or ""))

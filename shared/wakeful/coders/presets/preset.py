@@ -14,7 +14,7 @@ from wakeful.coders.presets.transcript import StopCoderError, Transcript
 from wakeful.coders.program_lookup import find_program
 from wakeful.coders.protocol import CoderJob, make_job_folder
 from wakeful.coders.providers import ModelName, load_prices
-from wakeful.coders.result_file import HOW_TO_ASK, read_result
+from wakeful.coders.result_file import HOW_TO_REPORT, read_result
 from wakeful.coders.shell_commands import NOT_RUNNABLE
 from wakeful.domain.round_results import Asked, CoderResult, Outage, Unavailable
 from wakeful.foundation.text import tail
@@ -41,7 +41,7 @@ class Preset(ABC):
     login_hint: str
     """The sentence that tells the user how to log in."""
     transcript: type[Transcript]
-    how_to_ask = HOW_TO_ASK
+    how_to_report = HOW_TO_REPORT
     url_needs_model = False
     """Whether the program ignores `model_url` unless `model` is also set."""
 

@@ -12,6 +12,7 @@ from wakeful.domain.model import (
     AwaitingGate,
     Block,
     Claim,
+    CoderReport,
     HeldBack,
     Idle,
     IdleTripped,
@@ -23,11 +24,14 @@ from wakeful.domain.model import (
 )
 from wakeful.domain.transitions.task_steps import block, release, requeue, task_event
 from wakeful.domain.transitions.transition import NO_CHANGE, WAKE_GATES, Event, Transition, Wake
-from wakeful.foundation.text import duration
+from wakeful.foundation.text import counted, duration
 
 LONGEST_OUTAGE = timedelta(hours=6)
 FIRST_PAUSE = timedelta(seconds=30)
 LONGEST_PAUSE = timedelta(minutes=30)
+
+NOT_SUBMITTED = "The work was not submitted to the gates."
+"""Begins the engine's part of a task's feedback, which follows that of the gates or a person."""
 
 _IDLE_MESSAGES = {
     None: "Nothing to claim.",
@@ -42,6 +46,8 @@ def claim(agent: Agent, task: Task, attempt: UUID) -> Transition:
     if not isinstance(agent.state, Idle) or task.status != "todo":
         return NO_CHANGE
     held = replace(task, status="in_progress", claim=Claim(agent.name, attempt), unsaved_round=None)
+    if task.work is None:
+        held = replace(held, report=CoderReport())
     claimed = Transition(events=(task_event(held, "task.claimed", f"Claimed by {agent.name}."),))
     return claimed.then(_begin_round(agent, held, attempt))
 
@@ -106,11 +112,12 @@ def end_round(
     work: Snapshot | None,
     outcome: Outcome | None,
     now: datetime,
+    report: CoderReport | None = None,
 ) -> Transition:
     """End a working agent's round.
 
     `work` is what could be saved of the round. `outcome` is set if the attempt has already ended,
-    as it does when the user cancels the task.
+    as it does when the user cancels the task. `report` is None if the coder was not heard.
     """
     if not isinstance(agent.state, Working):
         return NO_CHANGE
@@ -119,13 +126,18 @@ def end_round(
         return late.then(_wake_agent(finish_task(agent, task.key, outcome)))
     attempt = agent.state.attempt
     before = task
-    task = replace(task, work=work or task.work, unsaved_round=None if work else round)
+    report = report or (_without_summary(task.report) if work else task.report)
+    task = replace(
+        task, work=work or task.work, unsaved_round=None if work else round, report=report
+    )
     if not isinstance(ending, round_results.Outage):
         agent = replace(agent, outage_since=None)
 
     match ending:
         case round_results.Finished():
             return _submit(agent, task, attempt)
+        case round_results.SentBack(reason):
+            return _send_back(agent, task, attempt, reason)
         case round_results.GaveUp(origin, reason, counts):
             return _end_attempt(agent, block(task, Block(origin, reason), counts=counts))
         case round_results.Asked(question):
@@ -166,7 +178,13 @@ def salvage(task: Task, round: int, work: Snapshot) -> Transition:
     event = task_event(
         task, "task.salvaged", f"The files of round {round} are saved.", commit=work.commit
     )
-    return Transition(task=replace(task, work=work, unsaved_round=None), events=(event,))
+    saved = replace(task, work=work, unsaved_round=None, report=_without_summary(task.report))
+    return Transition(task=saved, events=(event,))
+
+
+def _without_summary(report: CoderReport) -> CoderReport:
+    """Return what still holds of a report once there is newer work, which it does not describe."""
+    return CoderReport(commit_message=report.commit_message)
 
 
 def _begin_round(agent: Agent, task: Task, attempt: UUID) -> Transition:
@@ -193,6 +211,29 @@ def _submit(agent: Agent, task: Task, attempt: UUID) -> Transition:
     )
 
 
+def _send_back(agent: Agent, task: Task, attempt: UUID, reason: str) -> Transition:
+    """Reject the round's work without the gates, or block the task if it has no corrections left.
+
+    The agent waits as it does for a verdict, so its next round begins in the usual way.
+    """
+    # Nothing has checked that the earlier findings are fixed, so the coder must still see them.
+    earlier = (task.feedback or "").partition(NOT_SUBMITTED)[0].strip()
+    task = replace(task, feedback=f"{earlier}\n\n{NOT_SUBMITTED} {reason}".strip())
+    limit = agent.limits.max_gate_corrections
+    if limit is not None and task.corrections >= limit:
+        after = f" after {counted(limit, 'correction')}" if limit else ""
+        why = Block("code", f"The work was not fit for the gates{after}. {reason}")
+        return _end_attempt(agent, block(task, why, counts=True))
+    assert task.work
+    facts = {"result": "changes_requested", "commit": task.work.commit, "round": task.rounds}
+    return Transition(
+        agent=replace(agent, state=AwaitingGate(task.id, attempt)),
+        task=replace(task, corrections=task.corrections + 1),
+        events=(task_event(task, "pr.gate_changed", reason, **facts),),
+        wakes=(Wake("task.changes_requested", agent.name),),
+    )
+
+
 def _end_attempt(agent: Agent, transition: Transition) -> Transition:
     assert transition.task and transition.ended
     return transition.then(
@@ -209,10 +250,10 @@ def _interrupt(task: Task, ending: round_results.Interrupted) -> Transition:
     """Block a task whose engine died, or with `retry`, requeue it the first time."""
     cause = f"Round {task.rounds} was interrupted: its engine died or lost touch."
     message = f"{cause} {ending.where_work_is}"
-    counted = replace(task, interruptions=task.interruptions + 1)
+    noted = replace(task, interruptions=task.interruptions + 1)
     if ending.retry and not task.interruptions:
-        return requeue(counted, f"{message} It is retried once.")
-    return block(counted, Block("infra", message), counts=False)
+        return requeue(noted, f"{message} It is retried once.")
+    return block(noted, Block("infra", message), counts=False)
 
 
 def _pause(agent: Agent, outage: round_results.Outage, now: datetime) -> Transition:

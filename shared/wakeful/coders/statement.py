@@ -1,0 +1,46 @@
+"""What a coder says about its own work, collected from its output while it runs."""
+
+from wakeful.foundation.text import normalize_text
+
+MAX_LENGTH = 4000
+
+_MAX_STREAMED_LENGTH = 1_000_000
+
+
+class Statement:
+    """The coder's latest message, and whether it has finished. Its result file overrides these."""
+
+    def __init__(self) -> None:
+        self.message = ""
+        self.complete = True
+        self.commit_message = ""
+        self._is_streaming = False
+
+    def say(self, message: str) -> None:
+        """Take a whole message, which replaces the one before it unless it is blank."""
+        self.end_message()
+        if message.strip():
+            self.message = message
+
+    def stream(self, piece: str) -> None:
+        """Take the next piece of a message. After `end_message`, it begins a new one."""
+        if not self._is_streaming:
+            self.say(piece)
+            self._is_streaming = bool(piece.strip())
+        elif len(self.message) < _MAX_STREAMED_LENGTH:
+            self.message += piece
+
+    def end_message(self) -> None:
+        self._is_streaming = False
+
+
+def tidy(text: str) -> str | None:
+    """Return a coder's text in a form that can be stored and shown, or None if it is blank.
+
+    A long text loses its middle, because what is left undone is usually said at the end.
+    """
+    text = normalize_text(text).strip()
+    if len(text) > MAX_LENGTH:
+        half = MAX_LENGTH // 2 - 3
+        return f"{text[:half]}\n[…]\n{text[-half:]}"
+    return text or None
