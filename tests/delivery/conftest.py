@@ -15,6 +15,7 @@ from wakeful import forges
 from wakeful.db import bundles, leases, pending_work, tasks
 from wakeful.db.leases import Lease
 from wakeful.domain.delivery import keeps_run_going
+from wakeful.domain.doubts import Doubts
 from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import Snapshot
 from wakeful.domain.transitions import verdicts
@@ -70,7 +71,7 @@ class DeliveryHarness(Project):
         self.git("push", "--quiet", "origin", "HEAD:main")
         return commit
 
-    def passes(self, key, files=None, on="main", **fields):
+    def passes(self, key, files=None, on="main", warnings=(), holds=(), **fields):
         """Queue a task whose coder wrote these files, on top of a branch, and passed the gates."""
         if key not in self.statuses():
             self.add(key, **fields)
@@ -87,10 +88,10 @@ class DeliveryHarness(Project):
                 task = await tasks.lock(tx.db, self.id, key)
                 task = replace(task, status="in_review", stage="review", rounds=task.rounds + 1)
                 await tx.apply(Transition(task=replace(task, work=work)))
-                results = [GateResult(gate="qa", passed=True, summary="The tests pass.")]
-                await apply_verdict(
-                    tx, await load_submitted(tx, task.id), verdicts.Passed(), results
-                )
+                doubts = {"warnings": warnings, "holds": holds}
+                results = [GateResult(gate="qa", passed=True, summary="The tests pass.", **doubts)]
+                verdict = verdicts.Passed(Doubts(**doubts), can_afford_round=False)
+                await apply_verdict(tx, await load_submitted(tx, task.id), verdict, results)
 
         self.stack.wait_on(submit())
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from wakeful.domain.gate_results import Flag
 from wakeful_gates.delivery import worker
 
 DELIVER = "branch"
@@ -108,3 +109,14 @@ def test_merge_opens_one_pull_request_for_the_target_and_then_updates_it(gates):
     (pull,) = gates.forge.stored.values()
     assert (pull.url, pull.base, pull.title) == (answer["url"], "main", "Wakeful: 2 changes")
     assert gates.forge.statuses[gates.tip(TARGET)]["wakeful/qa"] == "success"
+
+
+def test_flags_lead_the_pull_request_for_the_target(gates):
+    gates.passes("a")
+    gates.passes("b", warnings=(Flag("leftovers", "debug.log looks like a log."),))
+    gates.deliver()
+    gates.command("merge")
+    (pull,) = gates.forge.stored.values()
+    assert (
+        pull.body.split("\n\n")[1] == "```text\nb\n    leftovers: debug.log looks like a log.\n```"
+    )

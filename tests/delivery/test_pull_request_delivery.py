@@ -2,6 +2,7 @@
 
 import pytest
 
+from wakeful.domain.gate_results import Finding, Flag
 from wakeful.forges import ChangeRequest, ForgeError, ForgeUnavailableError, Issue, TokenError
 
 DELIVER = "pr"
@@ -188,3 +189,23 @@ def test_an_issue_is_told_of_a_block_and_is_closed_after_the_merge(gates):
     assert "wakeful task unblock issue-7" in comment
     merge(gates, branch)
     assert (gates.poll(), gates.forge.open_issues) == ({"issue-7": "done"}, {})
+
+
+def test_flags_lead_the_pull_request_as_quoted_text(gates):
+    gates.passes("a", warnings=(Flag("untested-lines", "No test runs @all.py:4."),))
+    gates.deliver()
+    lead, quoted, *_ = pull_of(gates, A).body.split("\n\n")
+    assert lead.startswith("**Flagged.**")
+    assert quoted == "```text\nuntested-lines: No test runs @all.py:4.\n```"
+
+
+def test_a_held_commit_reaches_the_forge_only_once_it_is_approved(gates):
+    gates.passes("a", holds=(Finding("test_total was deleted."),))
+    assert gates.add("b", after=["a"])["waiting_on"] == ["a"]
+    gates.deliver()
+    assert gates.tip(A) is None
+    (approval,) = gates.get("approvals")
+    assert "test_total was deleted." in approval["reason"]
+    gates.post(f"approvals/{approval['id']}/approve")
+    gates.deliver()
+    assert "test_total was deleted." in pull_of(gates, A).body

@@ -146,10 +146,15 @@ class Verdict:
     def __init__(self, results):
         self.results = results
         self.gates = [result.gate for result in results]
-        self.passed = all(result.passed for result in results)
+        self.passed = all(result.passed and not result.holds for result in results)
+        self.holds = "\n".join(str(hold) for result in results for hold in result.holds)
+        self.warnings = [warning for result in results for warning in result.warnings]
         self.findings = "\n".join(str(f) for result in results for f in result.findings)
         self.notes = "\n".join(note for result in results for note in result.notes)
         self.figures = results[0].figures
 
     def __repr__(self):
-        return f"{[result.summary for result in self.results]}\n{self.findings}\n{self.notes}"
+        summaries = [result.summary for result in self.results]
+        return "\n".join(
+            map(str, [summaries, self.findings, self.holds, self.warnings, self.notes])
+        )

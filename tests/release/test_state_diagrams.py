@@ -20,6 +20,8 @@ from msgspec.structs import replace
 from tests.release import manual
 from tests.support.source import source_modules
 from wakeful.domain import round_results, transitions
+from wakeful.domain.doubts import Doubts
+from wakeful.domain.gate_results import Finding
 from wakeful.domain.model import Agent, AgentState, Limits, Snapshot, Status, Submission, Task
 from wakeful.domain.pulls import StoredPull
 from wakeful.domain.transitions import verdicts
@@ -49,6 +51,7 @@ SEND_BACK = [verdicts.Rejected("Red."), verdicts.Conflicted(["a.py"])]
 VERDICTS = [
     *SEND_BACK,
     verdicts.Passed(),
+    verdicts.Passed(Doubts(holds=(Finding("A test is lost."),))),
     verdicts.GateFailed("A crash."),
     verdicts.OutOfReviewBudget("No money."),
     verdicts.Requeued("Outdated."),
@@ -72,6 +75,7 @@ BY_NAME = {
     "report": [None],
     "pull": [StoredPull(task=1, branch="wakeful/task/a")],
     "budget_micros": [None],
+    "allow": [()],
     **{name: ["Words."] for name in ("note", "message", "reason")},
 }
 

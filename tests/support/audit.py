@@ -64,7 +64,9 @@ def no_agent_sleeps_beside_a_claimable_task(project):
 def breakers_match_the_events(project):
     streaks = Counter()
     for event in _rows(project, "SELECT * FROM events WHERE project = $1 ORDER BY id"):
-        if event["type"] in ("task.done", "approval.requested", "dev.rearmed"):
+        if json.loads(event["data"]).get("held"):
+            streaks[event["agent"]] += 1
+        elif event["type"] in ("task.done", "approval.requested", "dev.rearmed"):
             streaks[event["agent"]] = 0
         elif event["type"] == "dev.blocked":
             streaks[event["agent"]] += json.loads(event["data"])["counts"]

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 from msgspec.structs import replace
 
+from tests.unit.test_doubts import HELD, WARNED
 from tests.unit.test_transitions import FAILURES, LIMIT, NOW, new_agent
 from wakeful.domain import delivery, round_results
 from wakeful.domain.delivery import PendingWork
@@ -34,7 +35,14 @@ KEYS = st.sampled_from(["a", "b", "c"])
 ANY = st.integers(0, 1000)
 ENDINGS = [*[round_results.Finished()] * 12, round_results.SentBack("Half done."), *FAILURES]
 VERDICTS = {
-    "review": [verdicts.Passed(), verdicts.Rejected("red"), verdicts.GateFailed("crash")],
+    "review": [
+        verdicts.Passed(),
+        verdicts.Rejected("red"),
+        verdicts.GateFailed("crash"),
+        verdicts.Passed(WARNED),
+        verdicts.Passed(HELD),
+        verdicts.Rejected("red", doubts=HELD),
+    ],
     "queued": [
         verdicts.PushStored(),
         verdicts.Conflicted(["f"]),
@@ -61,7 +69,7 @@ class World(RuleBasedStateMachine):
         }
         self.outcomes, self.events = {}, []
         self.undelivered = set(self.agents)
-        self.verdicts, self.given = [], set()
+        self.verdicts, self.given, self.held = [], set(), set()
         self.numbers, self.now = count(1), NOW
         self.pulls, self.request, self.forge_fault = {}, False, None
 
@@ -162,6 +170,8 @@ class World(RuleBasedStateMachine):
         assert verdicts.apply(self.tasks[id], submission, verdict, rules) == NO_CHANGE
         if isinstance(verdict, verdicts.Passed) and transition != NO_CHANGE:
             self.given.add(submission.commit)
+            if verdict.doubts.holds:
+                self.held.add(submission.commit)
 
     @rule(
         key=KEYS,
@@ -182,6 +192,8 @@ class World(RuleBasedStateMachine):
                 )
         except ConflictError:
             return
+        if action == "approve":
+            self.held.discard(task.work.commit)
         self.apply(transition)
 
     @rule(name=NAMES, rearm=st.booleans())
@@ -374,6 +386,14 @@ class World(RuleBasedStateMachine):
                 assert self.pulls[task.id].revision.head in self.given
             elif task.status in ("done", "approved") or task.stage in ("queued", "landing"):
                 assert task.work.commit in self.given
+
+    @invariant()
+    def only_a_person_releases_a_hold_and_only_for_that_commit(self):
+        for task in self.tasks.values():
+            if task.stage in ("queued", "landing"):
+                assert task.work.commit not in self.held
+            if task.status == "in_progress" or task.stage == "review":
+                assert task.removal_allowed is None
 
     @invariant()
     def the_breaker_trips_at_its_limit(self):

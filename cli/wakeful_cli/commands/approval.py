@@ -1,4 +1,4 @@
-"""`wakeful approval`: with `autonomy = "manual"`, the user decides which commits land."""
+"""`wakeful approval`: the user decides on held commits, and with manual autonomy on all."""
 
 import time
 from contextlib import suppress
@@ -26,7 +26,7 @@ def list_approvals(everything: bool) -> None:
     with open_project() as project:
         approvals = _fetch_approvals(project, everything=everything)
     rows = [
-        [str(a.id), a.task, a.status, a.commit[:10], formatting.local_time(a.at), a.title]
+        [str(a.id), a.task, _status(a), a.commit[:10], formatting.local_time(a.at), a.title]
         for a in approvals
     ]
     table = terminal.table(["id", "task", "status", "commit", "since", "title"], rows)
@@ -74,6 +74,10 @@ def deny(name: str, note: str | None) -> None:
         denied = project.api.post(route, ApprovalView, Deny(note=note))
     rework = hints.hint("To have it reworked", command("task", "unblock", denied.task))
     terminal.print_result(denied, f"Denied. {denied.task} is blocked.", rework)
+
+
+def _status(approval: ApprovalView) -> str:
+    return "held" if approval.reason and approval.status == "waiting" else approval.status
 
 
 def _fetch_approvals(project: ProjectClient, *, everything: bool = False) -> list[ApprovalView]:

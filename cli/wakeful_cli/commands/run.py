@@ -54,7 +54,9 @@ class RunResult:
     def exit_status(self) -> int:
         if self.stop:
             return self.stop.exit_status
-        return 1 if unfinished_tasks(self.report) or self.report.overview.landing_waits else 0
+        report = self.report
+        is_held = any(approval.reason for approval in report.approvals)
+        return 1 if unfinished_tasks(report) or is_held or report.overview.landing_waits else 0
 
 
 @click.command(cls=SettingsCommand)
@@ -68,8 +70,8 @@ def run(
     """Work through BACKLOG until nothing more can happen without a person.
 
     BACKLOG is a file of tasks, such as TODO.md. Without it, continue with the tasks that the
-    project already has. The exit status is 0 if no ready task is left to do or blocked, 1 if some
-    are, and 2 if the run could not start.
+    project already has. The exit status is 0 if no ready task is left to do, blocked or held, 1
+    if some are, and 2 if the run could not start.
     """
     if issues is not None and (backlog or not issues.strip()):
         raise InvalidError("--issues needs a label, and cannot be combined with a backlog file.")

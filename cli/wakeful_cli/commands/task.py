@@ -31,6 +31,12 @@ from wakeful_cli.output.terminal import Line, Span, Tone
 
 FOLLOW_SECONDS = 0.25
 _DIFF_TONES: dict[str, Tone] = {"+": "good", "-": "bad", "@": "command", "d": "strong"}
+_allow_option = click.option(
+    "--allow",
+    multiple=True,
+    type=click.Choice(get_args(Permission)),
+    help="Allow the task to remove tests.",
+)
 
 
 @click.group(cls=Group)
@@ -52,12 +58,7 @@ def task() -> None:
     help="Higher ones are claimed first.",
 )
 @click.option("--check", metavar="COMMAND", help="One more command that must pass.")
-@click.option(
-    "--allow",
-    multiple=True,
-    type=click.Choice(get_args(Permission)),
-    help="Allow the task to remove tests.",
-)
+@_allow_option
 def add(after: tuple[str, ...], allow: tuple[Permission, ...], **fields: Any) -> None:
     """Add one task."""
     after_keys = [key for keys in after for key in keys.replace(",", " ").split()]
@@ -178,7 +179,10 @@ def logs(key: str, follow: bool) -> None:
 @click.option(
     "--budget", metavar="DOLLARS", help="A new budget for the task, past rounds included."
 )
-def unblock(key: str, note: str | None, fresh: bool, budget: str | None) -> None:
+@_allow_option
+def unblock(
+    key: str, note: str | None, fresh: bool, budget: str | None, allow: tuple[Permission, ...]
+) -> None:
     """Put a blocked task back in the queue.
 
     It continues from its saved work. If it asked a question, answer that with --note.
@@ -193,7 +197,7 @@ def unblock(key: str, note: str | None, fresh: bool, budget: str | None) -> None
             answer = command("task", "unblock", key, "--note", "YOUR ANSWER")
             asked = formatting.shorten(one_line(question), 400)
             raise InvalidError(f"{key} asks: {asked}\nIt stays blocked until you answer: {answer}")
-        body = Unblock(note=note, fresh=fresh, budget_micros=micros)
+        body = Unblock(note=note, fresh=fresh, budget_micros=micros, allow=list(allow))
         _requeue(project, key, "unblock", body)
 
 

@@ -61,7 +61,10 @@ def progress_line(event: EventView) -> Line | None:
     label = _PROGRESS_LABELS.get(event.type)
     message = _summarise(event.data.get("message", ""))
     if event.type == "pr.gate_changed":
-        label = _VERDICT_LABELS.get(event.data.get("result", ""))
+        doubt = next((word for word in ("warned", "flagged") if event.data.get(word)), None)
+        label = (doubt, "warning") if doubt else _VERDICT_LABELS.get(event.data.get("result", ""))
+    elif event.data.get("held"):
+        label = ("held", "warning")
     elif event.type == "dev.idle" and (event.task or event.data.get("held_back")):
         label = ("idle", "plain")
     elif event.type == "dev.working":

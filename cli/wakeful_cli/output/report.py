@@ -20,6 +20,7 @@ T = TypeVar("T")
 _MAX_ENTRIES = 20
 _MAX_QUOTED_LINES = 12
 _MAX_NOTES = 4
+_MAX_FLAGS = 8
 _MAX_SUGGESTED_AGENTS = 8
 _ACTIVE = ("todo", "in_progress", "in_review")
 
@@ -70,6 +71,11 @@ def build_report(report: Report, unmerged: Set[Sha] | None, *, full: bool = Fals
     )
     drafts = Counter(task.story or "" for task in with_status("todo") if not task.ready)
     stopped = [agent for agent in report.agents if tables.idle_reason(agent)]
+    held = [approval for approval in report.approvals if approval.reason]
+    others = [approval for approval in report.approvals if not approval.reason]
+    add("Held for your approval", held, lambda a: _approval(a, tasks[a.task]), "warning")
+    flagged = [task for task in (*done, *with_status("approved")) if task.flags]
+    add("Flagged", flagged, _flagged, "warning")
     if pulls:
         unapproved = {approval.task for approval in report.approvals}
         published = _merge_order([t for t in with_status("approved") if t.key not in unapproved])
@@ -84,7 +90,7 @@ def build_report(report: Report, unmerged: Set[Sha] | None, *, full: bool = Fals
         sections.append(ReportSection(f"{merged_title} ({len(merged):,})", [folded], "good"))
     add("Under way", with_status("in_progress", "in_review"), _under_way, "strong")
     add("Questions", [task for task in blocked if task.question], _blocked, "warning")
-    add("Waiting for approval", report.approvals, lambda a: _approval(a, tasks[a.task]), "warning")
+    add("Waiting for approval", others, lambda a: _approval(a, tasks[a.task]), "warning")
     add("Blocked", [task for task in blocked if not task.question], _blocked, "bad")
     add("Stopped agents", stopped, _stopped_agent, "bad")
     add("Waiting on other tasks", dependent, waiting, "strong")
@@ -101,7 +107,9 @@ def build_report(report: Report, unmerged: Set[Sha] | None, *, full: bool = Fals
     to_merge = bool(done if unmerged is None else unmerged) and not pulls
     if steps := _next_steps(report, to_merge=to_merge):
         sections.append(ReportSection("Next", [ReportEntry(steps=steps)]))
-    return Document(f"{project.name}: {tables.tally(project)}", _cost_lines(report), sections)
+    return Document(
+        f"{project.name}: {tables.tally(project, held=len(held))}", _cost_lines(report), sections
+    )
 
 
 def _cost_lines(report: Report) -> list[str]:
@@ -142,7 +150,20 @@ def _evidence(task: TaskView) -> list[str]:
 
 def _landed(task: TaskView) -> ReportEntry:
     facts = f"{(task.commit or '')[:10]}, {_effort(task)}"
-    return ReportEntry(task.key, _title(task), [facts, *_evidence(task)])
+    return ReportEntry(task.key, _title(task), [facts, *_evidence(task)], _summary(task))
+
+
+def _flagged(task: TaskView) -> ReportEntry:
+    flags = [formatting.shorten(one_line(str(flag)), 400) for flag in task.flags]
+    if len(flags) > _MAX_FLAGS:
+        flags[_MAX_FLAGS:] = [f"and {len(flags) - _MAX_FLAGS:,} more, in `task show`"]
+    said = f"The coder says: {_abridge(task.summary)}" if task.summary else ""
+    review = Step("Review it", command("task", "diff", task.key))
+    return ReportEntry(task.key, _title(task), flags, said, [review])
+
+
+def _summary(task: TaskView) -> str:
+    return _abridge(task.summary or "")
 
 
 def _under_way(task: TaskView) -> ReportEntry:
@@ -162,7 +183,9 @@ def _published(task: TaskView) -> ReportEntry:
     where = pull.url if pull else "Its branch has no pull request of its own yet."
     if pull and pull.stacked_on:
         where += f", stacked on {listed(pull.stacked_on, 5)}"
-    return ReportEntry(task.key, _title(task), [where, _effort(task), *_evidence(task)])
+    return ReportEntry(
+        task.key, _title(task), [where, _effort(task), *_evidence(task)], _summary(task)
+    )
 
 
 def _blocked(task: TaskView) -> ReportEntry:
@@ -181,7 +204,8 @@ def _approval(approval: ApprovalView, task: TaskView) -> ReportEntry:
         Step("Deny it", command("approval", "deny", str(approval.id), "--note", "WHY")),
     ]
     facts = f"{approval.commit[:10]}, {_effort(task)}"
-    return ReportEntry(task.key, _title(task), [facts, *_evidence(task)], steps=steps)
+    quoted = _abridge(approval.reason) if approval.reason else _summary(task)
+    return ReportEntry(task.key, _title(task), [facts, *_evidence(task)], quoted, steps)
 
 
 def _stopped_agent(agent: AgentView) -> ReportEntry:

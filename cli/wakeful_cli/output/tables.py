@@ -52,13 +52,17 @@ def delivers_pulls(project: ProjectView) -> bool:
     return bool(project.settings["deliver"] == "pr")
 
 
-def tally(project: ProjectView) -> str:
-    """Return the project's task counts as text, such as "2 done, 1 blocked"."""
+def tally(project: ProjectView, held: int = 0) -> str:
+    """Return the project's task counts as text, such as "2 done, 1 blocked".
+
+    `held` is how many of the `approved` tasks are held, where the caller knows that.
+    """
     labels = dict(_STATUS_LABELS)
+    numbers = project.counts | {"approved": project.counts.get("approved", 0) - held}
     if delivers_pulls(project) and project.settings["autonomy"] == "auto":
         labels["approved"] = "waiting to be merged"
-    counts = [f"{n:,} {label}" for s, label in labels.items() if (n := project.counts.get(s))]
-    return ", ".join(counts) or "no tasks"
+    counts = [f"{n:,} {label}" for s, label in labels.items() if (n := numbers.get(s))]
+    return ", ".join(counts + ([f"{held:,} held"] if held else [])) or "no tasks"
 
 
 def cost(task: TaskView) -> str:

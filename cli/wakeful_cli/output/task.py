@@ -19,6 +19,8 @@ def describe_task(task: TaskDetail) -> Iterator[Line]:
             yield [(f"  {name:<12}", "faint"), one_line(value) if isinstance(value, str) else value]
     reason = task.blocked.reason if task.blocked else ""
     texts = {
+        "Flags": "\n".join(map(str, task.flags)),
+        "The coder's summary": task.summary,
         "Description": task.description,
         "Question" if task.question else "Why it is blocked": reason,
         "Note for the coder": task.note,
@@ -89,6 +91,10 @@ def _verdict_lines(verdict: VerdictView) -> Iterator[Line]:
             yield f"    note: {one_line(note)}"
         for finding in result.findings:
             yield from indent(str(finding), f"  {_QUOTE}")
+        for hold in result.holds:
+            yield from indent(f"hold: {hold}", f"  {_QUOTE}")
+        for warning in result.warnings:
+            yield from indent(f"warning, {warning}", f"  {_QUOTE}")
 
 
 def _format(value: int | bool | None) -> str:

@@ -54,7 +54,9 @@ async def apply_verdict(
     await tx.apply(transition)
     if results:
         await add_results(tx.db, task.id, submitted.submission, results)
-    if isinstance(verdict, verdicts.Passed) and tx.project.settings.autonomy == "manual":
-        await request_approval(tx.db, tx.project.id, task.id, submitted.work.commit)
+    judged = transition.task
+    if isinstance(verdict, verdicts.Passed) and judged and judged.status == "approved":
+        commit, reason = submitted.work.commit, judged.concerns.hold
+        await request_approval(tx.db, tx.project.id, task.id, commit, reason)
     await tx.apply(projects.count_gate_faults(tx.project, verdict))
     return True

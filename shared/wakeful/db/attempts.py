@@ -82,5 +82,16 @@ async def remaining_budget(db: Connection, attempt: UUID) -> Reservation:
     return Reservation(_remaining(*row[:3]), _remaining(*row[3:]))
 
 
+async def last_round_cost(db: Connection, attempt: UUID) -> tuple[int, bool]:
+    """Return what the attempt's latest round cost, and whether a subscription covered it."""
+    row = await db.fetchrow(
+        """SELECT micros, prepaid FROM costs WHERE id = (
+               SELECT r.id FROM attempts a JOIN rounds r ON r.task = a.task AND r.attempt = a.id
+               WHERE a.id = $1 ORDER BY number DESC LIMIT 1)""",
+        attempt,
+    )
+    return (row["micros"], row["prepaid"]) if row else (0, False)
+
+
 def _remaining(reserved: int | None, partial: bool, spent: int) -> Allowance:
     return Allowance(None if reserved is None else max(reserved - spent, 0), partial, spent > 0)

@@ -18,7 +18,7 @@ from wakeful.foundation.text import quote, storable
 
 STATE = f"""id, key, module, status, agent, attempt, stage, block_origin, block_reason, question,
     rounds, corrections, conflicts, interruptions, work_base, work_commit, unsaved_round, feedback,
-    note, budget_micros, landed, left_file, published, untold, report, concerns,
+    note, budget_micros, landed, left_file, published, untold, report, concerns, removal_allowed,
     starts_with(coalesce(source, ''), '{ISSUE_SOURCE_PREFIX}') AS from_issue"""
 """The columns of a `Task`."""
 
@@ -27,6 +27,8 @@ IS_TERMINAL = "status IN ('done', 'cancelled', 'reverted')"
 IS_UNDER_WAY = "status IN ('in_progress', 'in_review')"
 RELEASES_DEPENDENTS = "(status = 'done' OR status = 'approved' AND published)"
 """Holds for a task if those that come after it may start."""
+MAY_REMOVE_TESTS = "('test-removal' = ANY(allow) OR removal_allowed IS NOT NULL)"
+"""Holds for a task if its backlog or a person lets it remove tests."""
 
 _SAVE = bulk.update(
     "tasks",
@@ -34,7 +36,7 @@ _SAVE = bulk.update(
        question boolean, rounds integer, corrections integer, conflicts integer,
        interruptions integer, work_base text, work_commit text, unsaved_round integer,
        feedback text, note text, budget_micros bigint, landed text, left_file boolean,
-       published boolean, untold boolean, report jsonb, concerns jsonb""",
+       published boolean, untold boolean, report jsonb, concerns jsonb, removal_allowed text""",
     "changed_at = CASE WHEN old.status = new.status THEN changed_at ELSE now() END",
 )
 
@@ -99,7 +101,7 @@ async def any_claimable(
 
 async def load_spec(db: Connection, task: int) -> TaskSpec:
     row = await db.fetchrow(
-        """SELECT t.key, t.title, t.description, t.check_command, t.allow,
+        f"""SELECT t.key, t.title, t.description, t.check_command, {MAY_REMOVE_TESTS} AS may_remove,
                   s.title AS story_title, s.description AS story_description
            FROM tasks t LEFT JOIN stories s ON s.id = t.story WHERE t.id = $1""",
         task,
@@ -113,7 +115,7 @@ async def load_spec(db: Connection, task: int) -> TaskSpec:
         story_title=row["story_title"],
         story_description=row["story_description"] or "",
         check=row["check_command"],
-        allow=tuple(row["allow"]),
+        allow=("test-removal",) if row["may_remove"] else (),
     )
 
 
@@ -194,6 +196,7 @@ def of_row(row: Record) -> Task:
         note=row["note"],
         report=msgspec.convert(row["report"], CoderReport),
         concerns=msgspec.convert(row["concerns"], Concerns),
+        removal_allowed=row["removal_allowed"],
         budget_micros=row["budget_micros"],
         landed=row["landed"],
         left_file=row["left_file"],
@@ -229,4 +232,5 @@ def _columns(task: Task) -> tuple[object, ...]:
         task.needs_forge_update,
         storable_copy(task.report),
         storable_copy(task.concerns),
+        task.removal_allowed,
     )

@@ -31,6 +31,9 @@ class Flag(Struct, frozen=True):
     kind: str
     detail: str
 
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.detail}"
+
 
 class GateResult(Struct, frozen=True, kw_only=True):
     gate: str

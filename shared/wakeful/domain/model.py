@@ -18,8 +18,8 @@ Status = Literal[
 ]
 """A task's status.
 
-`approved` means that the task has passed the gates and waits for a person. With manual autonomy, it
-waits for their approval. With pull requests, it waits for them to merge.
+`approved` means that the task has passed the gates and waits for a person. With manual autonomy or
+a hold, it waits for their approval. With pull requests, it waits for them to merge.
 """
 TERMINAL: tuple[Status, ...] = ("done", "cancelled", "reverted")
 """The statuses that a task leaves only when a person acts."""
@@ -206,9 +206,9 @@ class Concerns(Struct, frozen=True, kw_only=True):
     flags: tuple[Flag, ...] = ()
     """The warnings that remained when the work last passed."""
     hold: str | None = None
-    """Why that work needs a person's approval: it loses, skips or weakens tests."""
+    """Why that work waits for a person's approval: it loses, skips or weakens tests."""
     raised: frozenset[str] = frozenset()
-    """The kinds of doubt that the coder has been told of. None sends the task back twice."""
+    """The kinds of doubt that the coder has been told of. Each sends it back only once."""
 
 
 class Task(Struct, frozen=True, kw_only=True):
@@ -236,6 +236,8 @@ class Task(Struct, frozen=True, kw_only=True):
     """What the user has told the coder."""
     report: CoderReport = CoderReport()
     concerns: Concerns = Concerns()
+    removal_allowed: Literal["commit", "task"] | None = None
+    """Whether a person has let it remove tests: in the commit that they approved, or in any."""
     budget_micros: int | None = None
     """The budget that the user gave this task, which replaces its agent's."""
     landed: Sha | None = None

@@ -33,6 +33,8 @@ class Revision(Struct, frozen=True, kw_only=True):
     round: int
     results: list[GateResult]
     """What the gates found. It is empty while a person's commit has yet to be checked."""
+    summary: str | None = None
+    """The coder's closing message in that round."""
     empty: bool = False
     """Whether it changes nothing. An empty revision gets no pull request."""
     last_change: Snapshot | None = field(default=None, name="had")

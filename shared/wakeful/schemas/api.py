@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from wakeful.domain.gate_results import GateResult
+from wakeful.domain.gate_results import Flag, GateResult
 from wakeful.domain.model import Block, HeldBack, Sha, Stage, Status
 from wakeful.domain.round_results import EndingName
 from wakeful.schemas.backlog import Backlog, Permission, Priority
@@ -66,6 +66,8 @@ class Unblock(Body, kw_only=True):
     fresh: bool = False
     """Start again without the task's saved work."""
     budget_micros: Annotated[int, Meta(ge=0, le=10**15)] | None = None
+    allow: list[Permission] = []
+    """What the task may do from now on, as with `allow` in a backlog."""
 
 
 class Deny(Body, kw_only=True):
@@ -163,8 +165,8 @@ class TaskView(Struct, kw_only=True):
     status: Status
     """`approved` means that the gates passed the task, not that a person did.
 
-    It now waits for a person to approve it (`autonomy = "manual"`) or merge its pull request
-    (`deliver = "pr"`).
+    It now waits for a person to approve it (`autonomy = "manual"`, or a hold) or merge its pull
+    request (`deliver = "pr"`).
     """
     stage: Stage | None
     """While the task is `in_review`: at the gates, queued to land, or landing."""
@@ -185,6 +187,10 @@ class TaskView(Struct, kw_only=True):
     cost_micros: int | None
     unreported_rounds: int
     """The number of rounds whose cost is unknown, and so is missing from `cost_micros`."""
+    summary: str | None = None
+    """The coder's closing message, from its latest round. It is the coder's own claim."""
+    flags: list[Flag] = []
+    """The warnings that remained when the gates passed the work."""
     evidence: list[GateResult]
     """The gates' results for the latest commit that they reviewed."""
 
@@ -234,6 +240,8 @@ class ApprovalView(Struct, kw_only=True):
     While this is still `waiting`, the task's own status is `approved`, which means only that the
     gates passed it.
     """
+    reason: str | None = None
+    """Why the commit is held, with the coder's explanation, or null if it is not held."""
     at: datetime
 
 

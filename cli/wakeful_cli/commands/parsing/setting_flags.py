@@ -12,10 +12,10 @@ RawSettings = dict[str, object]
 """Settings by name, as the user typed them and before they are parsed."""
 
 _SETTINGS_BY_METAVAR = {
-    "COMMAND": ("coder_command", "acp_command", "setup", "test", "scanner"),
+    "COMMAND": ("coder_command", "acp_command", "setup", "test", "lint", "scanner"),
     "NAME": ("coder", "model", "review"),
     "URL": ("model_url", "notify", "forge_url"),
-    "PATH": ("junit",),
+    "PATH": ("junit", "folder"),
     "N": ("agents", "max_consecutive_blocked", "max_gate_corrections"),
     "BRANCH": ("base", "target"),
     "DOLLARS": ("task_budget", "daily_budget"),
@@ -23,7 +23,8 @@ _SETTINGS_BY_METAVAR = {
     "TIME": ("until",),
     "PATH[:ro]": ("mount",),
     "NAME[=VALUE]": ("env",),
-    "PATTERN": ("protect",),
+    "PATTERN": ("protect", "copy"),
+    "IDENTITY": ("author",),
     "RULES": ("semgrep",),
 }
 _METAVARS = {name: metavar for metavar, names in _SETTINGS_BY_METAVAR.items() for name in names}

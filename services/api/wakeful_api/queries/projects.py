@@ -81,7 +81,7 @@ async def list_approval_views(
     db: Connection, project: Project, *, status: str | None = None, id: int | None = None
 ) -> list[ApprovalView]:
     rows = await db.fetch(
-        """SELECT a.id, t.key AS task, t.title, a.commit, a.status, a.at
+        """SELECT a.id, t.key AS task, t.title, a.commit, a.status, a.reason, a.at
            FROM approvals a JOIN tasks t ON t.id = a.task
            WHERE a.project = $1 AND ($2::text IS NULL OR a.status = $2)
              AND ($3::bigint IS NULL OR a.id = $3)

@@ -18,7 +18,8 @@ PRIORITIES: tuple[Priority, ...] = get_args(Priority)
 _COLUMNS = f"""
     t.key, t.title, t.module, t.priority, t.status, t.stage, t.agent, t.block_origin,
     t.block_reason, t.question, t.rounds, t.corrections, t.landed AS commit,
-    t.work_commit AS saved_commit,
+    t.work_commit AS saved_commit, t.report ->> 'summary' AS summary,
+    coalesce(t.concerns -> 'flags', '[]') AS flags,
     (SELECT key FROM stories WHERE id = t.story) AS story,
     coalesce((SELECT ready FROM stories WHERE id = t.story), true) AS ready,
     ARRAY(SELECT (SELECT ARRAY[key, {tasks.RELEASES_DEPENDENTS}::text]

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from wakeful.domain.gate_results import Finding, GateResult
-from wakeful.domain.model import Sha, Snapshot, TaskSpec
+from wakeful.domain.gate_results import Finding, Flag, GateResult
+from wakeful.domain.model import CoderReport, Sha, Snapshot, TaskSpec
 from wakeful.sandbox import Sandbox
 from wakeful_gates.checks import secops, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
@@ -18,10 +18,12 @@ from wakeful_gates.checks.run_with_reports import RunPlan
 from wakeful_gates.checks.secrets import Secret, find_secrets, redact_secrets
 
 _MAX_FINDINGS = 20
+_MAX_WARNINGS_OF_A_KIND = 10
+_NO_REPORT = CoderReport()
 
 
 async def run_gates(
-    context: CheckContext, spec: TaskSpec, base: Sha, commit: Sha
+    context: CheckContext, spec: TaskSpec, base: Sha, commit: Sha, report: CoderReport = _NO_REPORT
 ) -> list[GateResult]:
     """Run QA, SecOps and the reviewer, stopping at the first that rejects the commit.
 
@@ -31,7 +33,8 @@ async def run_gates(
     # Find the secrets before any test runs, because a failing test may print one.
     secrets = await asyncio.to_thread(find_secrets, diff)
     with _redacting_context(context, secrets) as context:
-        results = [await run_qa(context, spec, diff, check_integrity=True)]
+        qa = await run_qa(context, spec, diff, check_integrity=True)
+        results = [replace(qa, warnings=(*_doubt_result_file(report), *qa.warnings))]
         if results[-1].passed:
             results.append(await secops.run_secops(context, diff, secrets))
         if results[-1].passed and context.settings.review != "off":
@@ -123,13 +126,31 @@ def _redacting_context(context: CheckContext, secrets: Sequence[Secret]) -> Iter
             context.log(redact_secrets(pending, secrets))
 
 
+def _doubt_result_file(report: CoderReport) -> Iterator[Flag]:
+    if error := report.result_file_error:
+        advice = "It may hold a question, or say that the work is unfinished."
+        yield Flag("unreadable-result", f"The coder's result file cannot be read: {error} {advice}")
+
+
 def _redact_and_limit(result: GateResult, secrets: Sequence[Secret]) -> GateResult:
-    """Return the result with its secrets hidden and a long list of findings cut short."""
-    findings = [
-        replace(finding, message=redact_secrets(finding.message, secrets))
-        for finding in result.findings[:_MAX_FINDINGS]
-    ]
-    if (more := len(result.findings) - _MAX_FINDINGS) > 0:
-        findings.append(Finding(f"And {more:,} more."))
-    notes = tuple(redact_secrets(note, secrets) for note in result.notes)
-    return replace(result, findings=tuple(findings), notes=notes)
+    """Return the result with its secrets hidden and its long lists cut short."""
+
+    def tidy(findings: Sequence[Finding]) -> tuple[Finding, ...]:
+        kept = findings[:_MAX_FINDINGS]
+        hidden = [replace(each, message=redact_secrets(each.message, secrets)) for each in kept]
+        more = len(findings) - len(kept)
+        return (*hidden, *([Finding(f"And {more:,} more.")] if more else []))
+
+    warnings: list[Flag] = []
+    for kind in dict.fromkeys(flag.kind for flag in result.warnings):
+        details = [flag.detail for flag in result.warnings if flag.kind == kind]
+        if (more := len(details) - _MAX_WARNINGS_OF_A_KIND) > 0:
+            details[_MAX_WARNINGS_OF_A_KIND:] = [f"And {more:,} more."]
+        warnings += [Flag(kind, redact_secrets(detail, secrets)) for detail in details]
+    return replace(
+        result,
+        findings=tidy(result.findings),
+        warnings=tuple(warnings),
+        holds=tidy(result.holds),
+        notes=tuple(redact_secrets(note, secrets) for note in result.notes),
+    )

@@ -48,6 +48,16 @@ async def issues_of(db: Connection, project: UUID, keys: Sequence[str]) -> dict[
     return {key: issue_number(source, file_key) for key, source, file_key in rows}
 
 
+async def flagged_among(db: Connection, project: UUID, keys: Sequence[str]) -> list[Task]:
+    """Return those of these tasks that have flags, in backlog order."""
+    rows = await db.fetch(
+        f"""SELECT {tasks.STATE} FROM tasks WHERE project = $1 AND key = ANY($2)
+            AND concerns -> 'flags' <> '[]' ORDER BY position""",
+        *(project, keys),
+    )
+    return list(map(tasks.of_row, rows))
+
+
 async def work_of(db: Connection, project: UUID, keys: Sequence[str]) -> dict[str, Snapshot]:
     """Return each task's saved work by key, with the task that landed last first."""
     rows = await db.fetch(

@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from wakeful.db.connection import Connection
+from wakeful.db.tasks import MAY_REMOVE_TESTS
 
 
 async def awaiting_review(db: Connection, project: UUID) -> list[int]:
@@ -25,8 +26,8 @@ async def first_queued(db: Connection, project: UUID) -> int:
 async def batch_candidates(db: Connection, project: UUID, first: int, limit: int) -> list[int]:
     """Return the other queued tasks that may land in one batch with `first`, oldest first."""
     rows = await db.fetch(
-        """SELECT id FROM tasks WHERE project = $1 AND stage = 'queued' AND id <> $2
-             AND ready AND NOT 'test-removal' = ANY(allow)
+        f"""SELECT id FROM tasks WHERE project = $1 AND stage = 'queued' AND id <> $2
+             AND ready AND NOT {MAY_REMOVE_TESTS}
            ORDER BY changed_at, id LIMIT $3""",
         *(project, first, limit),
     )

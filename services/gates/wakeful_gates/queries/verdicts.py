@@ -8,6 +8,7 @@ import msgspec
 from wakeful.db.connection import Connection
 from wakeful.domain.gate_results import GateResult, storable_copy
 from wakeful.domain.model import Sha, Submission
+from wakeful.foundation.secrets import redacted
 
 
 async def add_results(
@@ -25,6 +26,8 @@ async def last_passing_results(db: Connection, task: int) -> list[GateResult]:
     return msgspec.convert(await db.fetchval(query, task) or [], list[GateResult])
 
 
-async def request_approval(db: Connection, project: UUID, task: int, commit: Sha) -> None:
-    query = "INSERT INTO approvals (project, task, commit) VALUES ($1, $2, $3)"
-    await db.execute(query, project, task, commit)
+async def request_approval(
+    db: Connection, project: UUID, task: int, commit: Sha, reason: str | None
+) -> None:
+    query = "INSERT INTO approvals (project, task, commit, reason) VALUES ($1, $2, $3, $4)"
+    await db.execute(query, project, task, commit, reason and redacted(reason))

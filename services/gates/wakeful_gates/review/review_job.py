@@ -11,6 +11,7 @@ from wakeful.db.leased import LeasedDatabase
 from wakeful.db.leases import LeaseLostError
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.budget import Reservation
+from wakeful.domain.doubts import Doubts
 from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import Submission
 from wakeful.domain.transitions import verdicts
@@ -44,6 +45,7 @@ class _Review:
         self._submitted = submitted
         self._recorder = submitted.new_recorder()
         self._recorder.prepaid = reviewer_is_prepaid(job.project.settings)
+        self._budget = budget
         self._allowance = budget.allowance(prepaid=self._recorder.prepaid)
 
     async def run(self) -> None:
@@ -88,10 +90,11 @@ class _Review:
 
     async def _run_checks(self) -> Judgement:
         spec, work = self._submitted.spec, self._submitted.work
+        report = self._submitted.task.report
 
         async def check(context: CheckContext) -> list[GateResult]:
             await self._job.restore(work.commit)
-            return await run_gates(context, spec, work.base, work.commit)
+            return await run_gates(context, spec, work.base, work.commit, report)
 
         try:
             results = await run_check(
@@ -101,9 +104,22 @@ class _Review:
             return self._out_of_budget()
         except GateFault as error:
             return gate_failure(error), []
+        doubts = Doubts.of(results)
         if results and all(result.passed for result in results):
-            return verdicts.Passed(), results
-        return verdicts.Rejected(format_findings(results)), results
+            affordable = not doubts.kinds or await self._can_afford_round()
+            return verdicts.Passed(doubts, affordable), results
+        return verdicts.Rejected(format_findings(results), doubts=doubts), results
+
+    async def _can_afford_round(self) -> bool:
+        """Return whether the budget covers another round and review as costly as the last."""
+        attempt, review_cost = self._submitted.submission.attempt, self._recorder.cost_micros or 0
+        assert attempt
+        round_cost, prepaid = await self._job.database.unfenced.read(
+            lambda db: attempts.last_round_cost(db, attempt)
+        )
+        # The budget was read before this review, so the review counts twice.
+        needed = round_cost + 2 * review_cost
+        return not self._budget.allowance(prepaid=prepaid).is_exceeded_by(needed)
 
     def _out_of_budget(self) -> Judgement:
         key, spent = self._submitted.task.key, self._recorder.cost_micros

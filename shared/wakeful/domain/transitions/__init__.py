@@ -16,9 +16,13 @@ This is a task's usual way, with its agent's state beside it:
     verdicts.apply(Landed)        done                   awaiting_gate
     agents.resume_after_gates     done                   idle
 
-A rejection returns the task to `in_progress`, and the same agent runs another round. With pull
-requests, `BranchPushed` replaces `Landed`. That frees the agent, and the task is `approved` until
-it is merged. A task that is sent back after that returns to `todo`, for any agent of its module.
+A rejection returns the task to `in_progress`, and the same agent runs another round. So does a
+`Passed` with doubts that are new to the coder. If they remain, warnings become flags, and a hold
+leaves the task `approved` until a person decides.
+
+With pull requests, `BranchPushed` replaces `Landed`. That frees the agent, and the task is
+`approved` until it is merged. A task that is sent back after that returns to `todo`, for any agent
+of its module.
 
 Three rules make this safe when messages are late, repeated or lost:
 

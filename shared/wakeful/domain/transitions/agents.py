@@ -22,7 +22,13 @@ from wakeful.domain.model import (
     Task,
     Working,
 )
-from wakeful.domain.transitions.task_steps import block, release, requeue, task_event
+from wakeful.domain.transitions.task_steps import (
+    block,
+    release,
+    requeue,
+    task_event,
+    without_verdict,
+)
 from wakeful.domain.transitions.transition import NO_CHANGE, WAKE_GATES, Event, Transition, Wake
 from wakeful.foundation.text import counted, duration
 
@@ -87,20 +93,19 @@ def resume_after_gates(agent: Agent, task: Task, outcome: Outcome | None) -> Tra
 
 def finish_task(agent: Agent, key: str, outcome: Outcome) -> Transition:
     """Free the agent, or trip its breaker. Every outcome of an attempt comes through here."""
-    passed = outcome.kind in ("done", "approved")
+    # A held task ends as `approved` too, but it counts.
+    passed = outcome.kind in ("done", "approved") and not outcome.counts
     streak = 0 if passed else agent.consecutive_blocked + outcome.counts
     free = replace(agent, state=Idle(), consecutive_blocked=streak)
-    if outcome.kind != "blocked":
-        return Transition(agent=free)
     facts = {"reason": outcome.reason, "counts": outcome.counts, "consecutive_blocked": streak}
-    blocked = Transition(
-        agent=free, events=(Event("dev.blocked", outcome.reason, agent.name, key, facts),)
-    )
+    blocked = Event("dev.blocked", outcome.reason, agent.name, key, facts)
+    freed = Transition(agent=free, events=(blocked,) if outcome.kind == "blocked" else ())
     limit = agent.limits.max_consecutive_blocked
     if outcome.counts and limit is not None and streak >= limit:
         subject = "A task was" if streak == 1 else f"{streak} tasks in a row were"
-        return blocked.then(_trip(free, f"{subject} blocked. The last was {key}: {outcome.reason}"))
-    return blocked
+        reason = f"{subject} blocked or held. The last was {key}: {outcome.reason}"
+        return freed.then(_trip(free, reason))
+    return freed
 
 
 def end_round(
@@ -191,7 +196,7 @@ def _begin_round(agent: Agent, task: Task, attempt: UUID) -> Transition:
     number = task.rounds + 1
     return Transition(
         agent=replace(agent, state=Working(task.id, attempt)),
-        task=replace(task, rounds=number),
+        task=replace(without_verdict(task), rounds=number),
         events=(task_event(task, "dev.working", f"Round {number} began.", round=number),),
     )
 

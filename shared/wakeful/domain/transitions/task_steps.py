@@ -1,8 +1,10 @@
 """The steps that several transitions of a task share, such as blocking or requeueing it."""
 
+from typing import Literal
+
 from msgspec.structs import replace
 
-from wakeful.domain.model import Block, Outcome, Sha, Status, Task
+from wakeful.domain.model import Block, Concerns, Outcome, Sha, Status, Task
 from wakeful.domain.transitions.transition import Event, Transition, Wake
 
 
@@ -20,6 +22,12 @@ def with_status(task: Task, status: Status) -> Task:
     is_on_forge = task.published or task.from_issue
     to_report = is_news and is_on_forge and status in ("blocked", "cancelled", "done")
     return replace(task, status=status, needs_forge_update=to_report)
+
+
+def without_verdict(task: Task) -> Task:
+    """Return the task without its flags, hold and approval, which were about one commit only."""
+    lasting: Literal["task"] | None = "task" if task.removal_allowed == "task" else None
+    return replace(task, concerns=Concerns(raised=task.concerns.raised), removal_allowed=lasting)
 
 
 def release(task: Task, status: Status, outcome: Outcome, block: Block | None = None) -> Transition:

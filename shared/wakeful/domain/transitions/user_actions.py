@@ -1,14 +1,28 @@
 """The user's transitions. An action that the current state does not allow raises ConflictError."""
 
+from collections.abc import Collection
+
 from msgspec.structs import replace
 
-from wakeful.domain.model import TERMINAL, Agent, Block, Idle, IdleTripped, Limits, Paused, Task
+from wakeful.domain.model import (
+    TERMINAL,
+    Agent,
+    Block,
+    CoderReport,
+    Concerns,
+    Idle,
+    IdleTripped,
+    Limits,
+    Paused,
+    Task,
+)
 from wakeful.domain.transitions.task_steps import (
     block,
     cancel_task,
     claimable_wake,
     task_event,
     with_status,
+    without_verdict,
 )
 from wakeful.domain.transitions.transition import NO_CHANGE, WAKE_GATES, Event, Transition, Wake
 from wakeful.foundation.errors import ConflictError
@@ -49,18 +63,29 @@ def rearm(agent: Agent) -> Transition:
     )
 
 
-def unblock(task: Task, *, note: str | None, fresh: bool, budget_micros: int | None) -> Transition:
+def unblock(
+    task: Task,
+    *,
+    note: str | None,
+    fresh: bool,
+    budget_micros: int | None,
+    allow: Collection[str] = (),
+) -> Transition:
     """Return a blocked task to `todo`. With `fresh`, its saved work is dropped."""
     if task.status != "blocked":
         advice = " Use `wakeful task reopen`." if task.status in ("cancelled", "reverted") else ""
+        if task.concerns.hold and task.status == "approved":
+            advice = " It is held: approve or deny it with `wakeful approval`."
         raise ConflictError(f"{task.key} is {task.status}, not blocked.{advice}")
+    if "test-removal" in allow:
+        task = replace(task, removal_allowed="task")
     assert task.block
     if note and task.question:
         note = f"You asked: {task.block.reason}\nThe answer: {note}"
     budget = task.budget_micros if budget_micros is None else budget_micros
     notes = "\n\n".join(filter(None, (task.note, note))) or None
     restarted = _start_over(replace(task, note=notes, budget_micros=budget), fresh=fresh)
-    event = task_event(task, "task.unblocked", note or "Unblocked.", fresh=fresh)
+    event = task_event(task, "task.unblocked", note or "Unblocked.", fresh=fresh, allow=list(allow))
     return restarted.then(Transition(events=(event,)))
 
 
@@ -84,13 +109,16 @@ def cancel(task: Task, *, left_file: bool = False) -> Transition:
 
 def repurpose(task: Task) -> Transition:
     """Drop a task's work and notes, because its backlog now asks for other work under its key."""
-    cleared = replace(task, work=None, unsaved_round=None, feedback=None, note=None, question=False)
+    cleared = replace(_without_work(task), note=None, question=False, removal_allowed=None)
     return NO_CHANGE if cleared == task else Transition(task=cleared)
 
 
 def approve(task: Task) -> Transition:
-    """Queue a task that waits for approval for delivery."""
+    """Queue a task that waits for approval for delivery. That also releases a hold."""
     _must_await_approval(task)
+    if task.concerns.hold:
+        released = replace(task.concerns, hold=None)
+        task = replace(task, concerns=released, removal_allowed=task.removal_allowed or "commit")
     return Transition(
         task=replace(task, status="in_review", stage="queued"),
         events=(task_event(task, "approval.granted", "Approved."),),
@@ -103,7 +131,9 @@ def deny(task: Task, note: str | None) -> Transition:
     _must_await_approval(task)
     reason = f"A person denied its approval: {note}" if note else "A person denied its approval."
     denied = Transition(events=(task_event(task, "approval.denied", reason),))
-    return denied.then(block(replace(task, feedback=reason), Block("policy", reason), counts=False))
+    feedback = "\n".join(filter(None, [reason, task.concerns.hold]))
+    task = replace(task, feedback=feedback, concerns=replace(task.concerns, hold=None))
+    return denied.then(block(task, Block("policy", reason), counts=False))
 
 
 def _must_await_approval(task: Task) -> None:
@@ -112,11 +142,15 @@ def _must_await_approval(task: Task) -> None:
         raise ConflictError(f"{task.key} is {task.status}, and waits for no approval.")
 
 
+def _without_work(task: Task) -> Task:
+    """Return the task without its saved work, and all that was said about that."""
+    unsaved = replace(task, work=None, unsaved_round=None, feedback=None)
+    return replace(unsaved, report=CoderReport(), concerns=Concerns())
+
+
 def _start_over(task: Task, *, fresh: bool) -> Transition:
-    if fresh:
-        task = replace(task, work=None, unsaved_round=None, feedback=None)
     waiting = replace(
-        with_status(task, "todo"),
+        with_status(without_verdict(_without_work(task) if fresh else task), "todo"),
         block=None,
         question=False,
         corrections=0,

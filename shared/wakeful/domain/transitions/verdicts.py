@@ -6,6 +6,7 @@ from typing import assert_never
 from msgspec import Struct
 from msgspec.structs import replace
 
+from wakeful.domain.doubts import Doubts
 from wakeful.domain.model import Block, Outcome, Sha, Submission, Task
 from wakeful.domain.transitions.task_steps import (
     block,
@@ -15,6 +16,7 @@ from wakeful.domain.transitions.task_steps import (
     task_event,
     wake_holder,
     with_status,
+    without_verdict,
 )
 from wakeful.domain.transitions.transition import NO_CHANGE, WAKE_GATES, Transition, Wake
 from wakeful.foundation.text import counted, one_line
@@ -24,7 +26,11 @@ MAX_CONFLICTS = 5
 
 
 class Passed(Struct, frozen=True):
-    """The commit passed every check."""
+    """No check rejected the commit, though some may have doubts about it."""
+
+    doubts: Doubts = Doubts()
+    can_afford_round: bool = True
+    """Whether the budget covers another round. A doubt must not leave the task out of money."""
 
 
 class Rejected(Struct, frozen=True):
@@ -32,6 +38,8 @@ class Rejected(Struct, frozen=True):
 
     findings: str
     by: str = "The gates"
+    doubts: Doubts = Doubts()
+    """The coder is told of these in the same round."""
 
 
 class Conflicted(Struct, frozen=True):
@@ -103,18 +111,13 @@ def apply(task: Task, submission: Submission, verdict: Verdict, settings: Settin
         return NO_CHANGE
 
     match verdict:
-        case Passed():
-            passed = _gate_event(task, "approved", "The gates passed.")
-            clean = replace(task, feedback=None)
-            if settings.autonomy == "auto":
-                return passed.then(
-                    Transition(task=replace(clean, stage="queued"), wakes=(WAKE_GATES,))
-                )
-            requested = task_event(
-                task, "approval.requested", "It waits for approval.", commit=submission.commit
-            )
-            released = release(clean, "approved", Outcome("approved")).then(wake_holder(task))
-            return passed.then(released).then(Transition(events=(requested,)))
+        case Passed(doubts, can_afford_round):
+            is_news = not doubts.kinds <= task.concerns.raised
+            if is_news and can_afford_round and settings.max_gate_corrections != 0:
+                told = _raise_doubts(task, doubts, "The gates reject nothing, but have doubts.")
+                event = _gate_event(task, "changes_requested", doubts.describe(), warned=True)
+                return event.then(_send_back(told))
+            return _pass(task, submission, doubts, settings)
         case Rejected() | Conflicted():
             return send_back_or_block(task, verdict, settings)
         case GateFailed(reason):
@@ -128,7 +131,8 @@ def apply(task: Task, submission: Submission, verdict: Verdict, settings: Settin
             if task.claim is None:
                 # A review spends an attempt's money, and only a claim begins an attempt.
                 return requeue(task, message)
-            again = Transition(task=replace(task, stage="review"), wakes=(WAKE_GATES,))
+            unjudged = replace(without_verdict(task), stage="review")
+            again = Transition(task=unjudged, wakes=(WAKE_GATES,))
             return again.then(Transition(events=(task_event(task, "pr.adopted", message),)))
         case PushStored():
             return Transition(task=replace(task, stage="landing"))
@@ -154,7 +158,7 @@ def send_back_or_block(task: Task, verdict: SendBackVerdict, settings: Settings)
             return _block(updated, why, counts=False)
         return _gate_event(task, "conflict", findings).then(_send_back(updated))
     limit = settings.max_gate_corrections
-    updated = replace(task, feedback=verdict.findings)
+    updated = _raise_doubts(task, verdict.doubts, verdict.findings)
     if limit is not None and task.corrections >= limit:
         after = f" after {counted(limit, 'correction')}" if limit else ""
         why = Block("code", f"{verdict.by} rejected it{after}. {verdict.findings}")
@@ -180,10 +184,37 @@ def revert(task: Task, reason: str) -> Transition:
     )
 
 
-def _gate_event(task: Task, result: str, message: str) -> Transition:
+def _pass(task: Task, submission: Submission, doubts: Doubts, settings: Settings) -> Transition:
+    """Queue the task with its warnings as flags, or have it wait for a person's approval."""
+    hold = doubts.hold_reason(task.report.summary)
+    concerns = replace(task.concerns, flags=doubts.warnings, hold=hold)
+    clean = replace(task, feedback=None, concerns=concerns)
+    if flags := [str(flag) for flag in doubts.warnings]:
+        message = "\n".join([f"The gates passed, with {counted(len(flags), 'flag')}:", *flags])
+        passed = _gate_event(task, "approved", message, flagged=True)
+    else:
+        passed = _gate_event(task, "approved", "The gates passed.")
+    if settings.autonomy == "auto" and not hold:
+        return passed.then(Transition(task=replace(clean, stage="queued"), wakes=(WAKE_GATES,)))
+    message = f"It is held for approval. {hold}" if hold else "It waits for approval."
+    requested = task_event(
+        task, "approval.requested", message, commit=submission.commit, held=bool(hold)
+    )
+    outcome = Outcome("approved", hold or "", counts=bool(hold))
+    released = release(clean, "approved", outcome).then(wake_holder(task))
+    return passed.then(released).then(Transition(events=(requested,)))
+
+
+def _raise_doubts(task: Task, doubts: Doubts, lead: str) -> Task:
+    """Give the task its feedback, and record which kinds of doubt the coder has now been told."""
+    concerns = replace(task.concerns, raised=task.concerns.raised | doubts.kinds)
+    return replace(task, feedback="\n\n".join([lead, *doubts.requests()]), concerns=concerns)
+
+
+def _gate_event(task: Task, result: str, message: str, **more: bool) -> Transition:
     """Return the `pr.gate_changed` event, which fires whether or not there is a pull request."""
     facts = {"result": result, "commit": task.work and task.work.commit, "round": task.rounds}
-    return Transition(events=(task_event(task, "pr.gate_changed", message, **facts),))
+    return Transition(events=(task_event(task, "pr.gate_changed", message, **facts, **more),))
 
 
 def _block(task: Task, why: Block, *, counts: bool) -> Transition:

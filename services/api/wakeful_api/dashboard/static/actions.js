@@ -33,7 +33,7 @@ function buildBody(form) {
   for (const control of form.querySelectorAll("[name]")) {
     if (control.type !== "hidden" && !isEdited(control)) continue;
     const parse = PARSERS[control.dataset.as];
-    if (control.type === "checkbox") body[control.name] = parse ? parse() : control.checked;
+    if (control.type === "checkbox") body[control.name] = parse ? parse(control.value) : control.checked;
     else if (control.value.trim()) body[control.name] = parse ? parse(control.value) : control.value;
     else if (form.dataset.method === "PATCH") body[control.name] = null;
   }

@@ -8,7 +8,7 @@ from wakeful.runtime.job_context import JobContext
 from wakeful_gates.delivery.branch.target_state import TargetState
 from wakeful_gates.delivery.forge import templates
 from wakeful_gates.delivery.forge.statuses import set_statuses
-from wakeful_gates.queries.delivered_tasks import issues_of
+from wakeful_gates.queries.delivered_tasks import flagged_among, issues_of
 
 
 async def open_integration_pr(
@@ -33,7 +33,9 @@ async def open_integration_pr(
 
     title = commits[0].subject if len(commits) == 1 else f"Wakeful: {len(commits):,} changes"
     listed = [templates.TargetCommit(c.subject, issues.get(c.task or "")) for c in commits]
-    text = {"title": templates.title(title), "body": templates.target_body(listed, summary)}
+    flagged = await job.database.read(lambda tx: flagged_among(tx.db, tx.project.id, keys))
+    body = templates.target_body(listed, summary, flagged)
+    text = {"title": templates.title(title), "body": body}
     if existing := next((p for p in await forge.pulls(target.name) if p.state == "open"), None):
         await forge.edit_pull(existing.number, base=target.base_name, **text)
         return f"Updated {existing.url}", existing.url

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from wakeful.domain.gate_results import GateResult
-from wakeful.domain.model import TaskSpec
+from wakeful.domain.model import Task, TaskSpec
 from wakeful.domain.pulls import StoredPull
 from wakeful.foundation.text import one_line, plain
 from wakeful.settings.forge_address import forge_token
@@ -19,6 +19,7 @@ from wakeful.settings.forge_address import forge_token
 _TITLE_LENGTH = 200
 _QUOTE_LENGTH = 12_000
 _MAX_LISTED = 200
+_FLAGGED = "**Flagged.** The gates have doubts that the coder did not remove. Review these first:"
 # Keywords that close an issue. GitLab acts on them inside a fence too, and so does any forge in the
 # message of a squash.
 _CLOSING = re.compile(
@@ -42,7 +43,12 @@ def task_body(
 ) -> str:
     """Write the body of a task's pull request. `parent_urls` must be merged before it."""
     assert pull.revision
-    parts = [f"Closes #{issue}"] if issue else [fenced(spec.description or spec.title)]
+    summary = pull.revision.summary
+    warnings = [str(warning) for result in pull.revision.results for warning in result.warnings]
+    parts = [_FLAGGED, fenced("\n".join(warnings))] if warnings else []
+    if summary:
+        parts += ["The coder says:", fenced(summary)]
+    parts.append(f"Closes #{issue}" if issue else fenced(spec.description or spec.title))
     if parent_urls:
         listed = "\n".join(f"1. {url}" for url in parent_urls[-_MAX_LISTED:])
         parts.append(f"Merge these into {_code(base)} first, in this order:\n\n{listed}")
@@ -57,13 +63,15 @@ def task_body(
     return "\n\n".join(parts)
 
 
-def target_body(commits: Sequence[TargetCommit], summary: str) -> str:
+def target_body(commits: Sequence[TargetCommit], summary: str, flagged: Sequence[Task]) -> str:
     """Write the body of the pull request from the target to base."""
+    doubts = [line for task in flagged for line in _flags_and_summary(task)]
+    lead = [_FLAGGED, fenced("\n".join(doubts))] if doubts else []
     subjects = [one_line(commit.subject)[:100] for commit in commits[:_MAX_LISTED]]
     if more := len(commits[_MAX_LISTED:]):
         subjects.append(f"and {more:,} more")
     closes = "\n".join(f"- Closes #{commit.issue}" for commit in commits[:2000] if commit.issue)
-    return "\n\n".join(filter(None, [summary, fenced("\n".join(subjects)), closes]))
+    return "\n\n".join(filter(None, [*lead, summary, fenced("\n".join(subjects)), closes]))
 
 
 def blocked_comment(key: str, reason: str, *, question: bool) -> str:
@@ -89,8 +97,15 @@ def _code(name: str) -> str:
     return f"`{one_line(name).replace('`', '')}`"
 
 
+def _flags_and_summary(task: Task) -> list[str]:
+    said = [f"The coder says: {task.report.summary}"] if task.report.summary else []
+    lines = [*map(str, task.concerns.flags), *said]
+    return [task.key, *(f"    {one_line(line)[:500]}" for line in lines)]
+
+
 def _evidence(result: GateResult) -> list[str]:
     figures = ", ".join(f"{name.replace('_', ' ')}: {n}" for name, n in result.figures.items())
-    details = [figures, *map(str, result.findings), *result.notes]
+    holds = (f"Lost, skipped or weakened: {hold}" for hold in result.holds)
+    details = [figures, *map(str, result.findings), *holds, *result.notes]
     outcome = "passed" if result.passed else "FAILED"
     return [f"{outcome}  {result.gate}: {result.summary}", *(f"        {d}" for d in details if d)]

@@ -47,7 +47,9 @@ async def prepare_push(
         has_human_commits=bool(before and before.has_human_commits),
     )
     if before and before.round == round:
-        revision = revision.emptied_from(before)
+        revision = replace(revision.emptied_from(before), summary=before.summary)
+    else:
+        revision = replace(revision, summary=(await context.load_task(pull.task)).report.summary)
     # Only a head that we have recorded may be replaced. Any other fails the compare-and-swap.
     return BranchPush(revision, before.head if before and pull.branch in context.heads else None)
 
