@@ -9,6 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.delivery.fake_forge import FakeForge
+from tests.delivery.signing_keys import GitUser, run
 from tests.support.project import Project
 from tests.support.repository import Repository
 from wakeful import forges
@@ -50,6 +51,13 @@ class DeliveryHarness(Project):
         span = f"origin/main..origin/{branch}"
         return self.git("log", "--reverse", "--format=%s", span).splitlines()
 
+    def log(self, branch, format):
+        """Describe the same commits as the user's git does. %G? is G for a good signature."""
+        listing = run(
+            "git", "log", "--reverse", f"--format={format}", f"main..{branch}", cwd=self.origin
+        )
+        return listing.strip().splitlines()
+
     def files(self, branch):
         self.git("fetch", "--quiet", "--prune", "origin")
         return self.repository.files(f"origin/{branch}")
@@ -71,7 +79,7 @@ class DeliveryHarness(Project):
         self.git("push", "--quiet", "origin", "HEAD:main")
         return commit
 
-    def passes(self, key, files=None, on="main", warnings=(), holds=(), **fields):
+    def passes(self, key, files=None, on="main", warnings=(), holds=(), message=None, **fields):
         """Queue a task whose coder wrote these files, on top of a branch, and passed the gates."""
         if key not in self.statuses():
             self.add(key, **fields)
@@ -90,6 +98,7 @@ class DeliveryHarness(Project):
                 await tx.apply(Transition(task=replace(task, work=work)))
                 doubts = {"warnings": warnings, "holds": holds}
                 results = [GateResult(gate="qa", passed=True, summary="The tests pass.", **doubts)]
+                results = [replace(results[0], commit_message=message)]
                 verdict = verdicts.Passed(Doubts(**doubts), can_afford_round=False)
                 await apply_verdict(tx, await load_submitted(tx, task.id), verdict, results)
 
@@ -148,6 +157,14 @@ def gates(request, contract_stack, tmp_path, monkeypatch):
     stack.wait_on(harness.service.close())
     # The services of a later test would take up what is left half done.
     stack.sql("DELETE FROM projects WHERE id = $1", harness.id)
+
+
+@pytest.fixture
+def ada(tmp_path, monkeypatch):
+    """The user, whose git signs with an SSH key."""
+    user = GitUser(tmp_path, monkeypatch)
+    user.sign_with_ssh()
+    return user
 
 
 @pytest.fixture

@@ -120,3 +120,41 @@ def test_flags_lead_the_pull_request_for_the_target(gates):
     assert (
         pull.body.split("\n\n")[1] == "```text\nb\n    leftovers: debug.log looks like a log.\n```"
     )
+
+
+def test_a_rebuild_keeps_message_author_and_date_and_signs_again(gates, ada):
+    gates.passes("a", message="feat: add a\n\nChange-Id: I1\nWakeful-Task: a\n")
+    gates.deliver()
+    before = gates.log(TARGET, "%G? %an %ad%n%B")
+    assert before[0].startswith("G Ada Byron")
+    assert before[1:] == ["feat: add a", "", "Change-Id: I1", "Wakeful-Task: a"]
+    gates.set(author="Night Bot <bot@example.com>")
+    gates.push("main", {"mine.txt": "mine"})
+    gates.command("sync")
+    assert "mine.txt" in gates.files(TARGET)
+    assert gates.log(TARGET, "%G? %an %ad%n%B") == before
+
+
+def test_a_revert_is_the_users_signed_and_signed_off(gates, ada):
+    gates.set(sign_off=True)
+    gates.passes("a", message="feat: add a\n\nWakeful-Task: a\n")
+    gates.deliver()
+    gates.squash(TARGET)
+    gates.command("tasks/a/revert")
+    assert gates.log(TARGET, "%G? %an %s%n%(trailers)") == [
+        "G Ada Byron Revert a",
+        "Wakeful-Revert: a",
+        "Signed-off-by: Ada Byron <ada@example.com>",
+    ]
+
+
+def test_with_a_locked_key_work_lands_unsigned_and_merge_signs_it(gates, ada):
+    ada.lock_key()
+    gates.passes("a")
+    assert (gates.deliver(), gates.log(TARGET, "%G?")) == ({"a": "done"}, ["N"])
+    assert "unsigned" in gates.get("report")["warnings"][0]
+    assert "unsigned" in gates.command("merge")["warnings"][0]
+    ada.unlock_key()
+    assert gates.command("merge")["warnings"] == []
+    assert (gates.log(TARGET, "%G?"), gates.task("a")["commit"]) == (["G"], gates.tip(TARGET))
+    assert "unsigned" not in str(gates.get("report")["warnings"])

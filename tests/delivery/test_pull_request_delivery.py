@@ -209,3 +209,36 @@ def test_a_held_commit_reaches_the_forge_only_once_it_is_approved(gates):
     gates.post(f"approvals/{approval['id']}/approve")
     gates.deliver()
     assert "test_total was deleted." in pull_of(gates, A).body
+
+
+def test_sync_signs_a_stack_that_a_locked_key_left_unsigned(gates, ada):
+    ada.lock_key()
+    gates.passes("a", message="feat: add a\n\nWakeful-Task: a\n")
+    gates.deliver()
+    gates.passes("b", on=A, after=["a"])
+    gates.deliver()
+    before = gates.log(B, "%an %ad %s")
+    assert gates.log(B, "%G? %an %s") == ["N Ada Byron feat: add a", "N Ada Byron Do b"]
+    assert "`wakeful sync`" in gates.get("report")["warnings"][0]
+
+    ada.unlock_key()
+    gates.set(author="Night Bot <bot@example.com>")
+    gates.command("sync")
+    assert (gates.log(B, "%G?"), gates.log(B, "%an %ad %s")) == (["G", "G"], before)
+    signed = gates.tip(B)
+    gates.command("sync")
+    assert gates.tip(B) == signed
+    assert "pr.adopted" not in {event["type"] for event in gates.events()}
+
+
+def test_the_commit_that_joins_two_parents_is_the_users_too(gates, ada):
+    gates.set(sign_off=True)
+    for key in "ab":
+        gates.passes(key)
+    gates.deliver()
+    gates.passes("c", on=B, after=["a", "b"])
+    gates.deliver()
+    facts = gates.log(
+        "wakeful/task/c", "%G? %an %(trailers:key=Signed-off-by,valueonly,separator=+)"
+    )
+    assert facts == ["G Ada Byron Ada Byron <ada@example.com>"] * 3

@@ -66,6 +66,7 @@ def check_work_continues(stored):
     undone = {key: status for key, status in stored.settle().items() if status != "done"}
     assert undone == {"colour": "cancelled", "export": "todo"}
     assert stored.repository.git("show", "wakeful/integration:cache.txt") == "half\nwhole"
+    assert stored.repository.git("log", "-1", "--format=%an", "wakeful/integration") == "Wakeful"
     assert "By date, or by score?\nThe answer: By score." in stored.scripts.prompt("rank", 2)
     assert sorted(key for key, *_ in stored.scripts.rounds()) == ["cache", "describe", "rank"]
 

@@ -10,9 +10,12 @@ from wakeful.domain.model import Sha
 from wakeful.foundation.errors import ConflictError, WakefulError
 from wakeful.foundation.text import counted, listed
 from wakeful.git.command import GitError
+from wakeful.git.late_signing import UNSIGNED
 from wakeful.git.remote import checked_out_at, is_local
-from wakeful.schemas.api import ProjectView, Sync
-from wakeful_cli.client.project import open_project
+from wakeful.schemas.api import ProjectView, RequestView, Sync
+from wakeful.settings import Settings
+from wakeful_cli.client import signing
+from wakeful_cli.client.project import ProjectClient, open_project
 from wakeful_cli.client.repository import run_git, uncommitted_files
 from wakeful_cli.commands.parsing.options import ProjectCommand
 from wakeful_cli.output import hints, terminal
@@ -49,7 +52,8 @@ def sync(reset: bool) -> None:
 def merge() -> None:
     """Merge the finished work into your base branch.
 
-    If base has moved, the target is first rebuilt on it and tested. Base is then fast-forwarded.
+    If base has moved, the target is first rebuilt on it and tested. Commits that a locked key
+    left unsigned are signed. Base is then fast-forwarded.
     On a forge, one pull request from the target to base is opened or updated instead.
     """
     with open_project("bus") as project:
@@ -60,8 +64,7 @@ def merge() -> None:
         is_here = is_local(view.repo) and Path(view.repo).is_dir()
         if is_here:
             _require_clean_checkout(view.repo, base)
-        request = project.ask_gates("merge")
-        terminal.warn(*request.warnings)
+        request = _prepare_signed_target(project, base, is_here)
         result = {"base": base, "target": view.target, "commit": request.commit, "url": request.url}
         if view.settings["forge"] or request.url:
             terminal.print_result({**result, "merged": 0}, request.message or "")
@@ -82,6 +85,28 @@ def merge() -> None:
     if rest := len(subjects) - len(lines):
         lines.append(f"  and {rest:,} more")
     terminal.print_result({**result, "merged": len(subjects)}, headline, *lines)
+
+
+def _prepare_signed_target(project: ProjectClient, base: str, is_here: bool) -> RequestView:
+    """Have the gates prepare the target. What they cannot sign without a person is signed here."""
+    view, repository = project.view, Path(project.view.repo)
+    settings = Settings(
+        author=view.settings["author"], sign=view.settings["sign"], target=view.target
+    )
+    may_unlock = not is_here
+    while True:
+        request = project.ask_gates("merge")
+        unsigned = [warning for warning in request.warnings if warning.startswith(UNSIGNED)]
+        terminal.warn(*(warning for warning in request.warnings if warning not in unsigned))
+        assert request.commit
+        if is_here and signing.sign_target(repository, settings, base, request.commit):
+            continue
+        if unsigned and may_unlock and signing.unlock_key(settings):
+            may_unlock = False
+            continue
+        if unsigned:
+            terminal.warn(*unsigned, "Unlock your key, as with ssh-add, and merge again.")
+        return request
 
 
 def _require_clean_checkout(remote: str, base: str) -> Path | None:

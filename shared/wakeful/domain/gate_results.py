@@ -48,6 +48,8 @@ class GateResult(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     """What the user should know, although it rejects nothing."""
     figures: dict[str, int | bool | None] = {}
+    commit_message: str | None = None
+    """In QA's result, the message that the task's commit will have."""
 
 
 def storable_copy(value: S) -> S:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -110,7 +111,8 @@ async def git(
     finally:
         if process.returncode is None:
             with suppress(ProcessLookupError):
-                process.terminate()
+                # The whole group, so that a signing program that hangs goes with it.
+                os.killpg(process.pid, signal.SIGTERM)
             with suppress(TimeoutError):
                 await asyncio.wait_for(process.wait(), 2)
     if process.returncode not in accept:

@@ -9,7 +9,11 @@ from msgspec.structs import replace
 from wakeful.domain.model import Sha
 from wakeful.foundation.text import one_line
 from wakeful.git.command import decode_line, split_fields
+from wakeful.git.committer import Committer
 from wakeful.git.mirror import Mirror
+
+LOG = ("log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H%n%P%n%an%n%ae%n%aI%n%B")
+"""The command whose output `parse_log` reads."""
 
 # `git merge --squash` indents the messages that it quotes, and forges put bullets before them.
 _TRAILER = re.compile(r"^[ \t*]*(Wakeful-(?:Task|Revert|Merge): \S+)[ \t\r]*$", re.MULTILINE)
@@ -74,13 +78,14 @@ async def own_commits(mirror: Mirror, tip: Sha, bases: Sequence[Sha]) -> list[Co
 
 
 async def replay(
-    mirror: Mirror, commits: Sequence[Commit], onto: Sha
+    committer: Committer, commits: Sequence[Commit], onto: Sha
 ) -> tuple[Sha, dict[str, Sha]]:
     """Apply the commits to `onto`. Return the new tip, and the new commit for each task's key.
 
-    A commit whose change is already there is dropped, unless it was empty from the start.
+    A commit whose change is already there is dropped, unless it was empty from the start. One
+    that is made again keeps its author and date.
     """
-    tip, moved = onto, dict[str, Sha]()
+    mirror, tip, moved = committer.mirror, onto, dict[str, Sha]()
     for commit in commits:
         parent = commit.parents[0]
         if parent == tip:
@@ -92,14 +97,17 @@ async def replay(
             was_empty = await mirror.tree(parent) == await mirror.tree(commit.sha)
             if merge.tree == await mirror.tree(tip) and not was_empty:
                 continue
-            tip = await mirror.commit(merge.tree, tip, commit.message, commit.author)
+            tip = await committer.commit(merge.tree, tip, commit.message, commit.author)
         moved |= dict.fromkeys(commit.keys, tip)
     return tip, moved
 
 
 async def log(mirror: Mirror, *arguments: str) -> list[Commit]:
     """Return the commits that `git log` lists for these arguments."""
-    listing = await mirror.git("log", "-z", "--format=%H%n%P%n%an%n%ae%n%aI%n%B", *arguments, "--")
+    return parse_log(await mirror.git(*LOG, *arguments, "--"))
+
+
+def parse_log(listing: bytes) -> list[Commit]:
     commits = []
     for entry in split_fields(listing):
         sha, parents, name, email, date, message = entry.split("\n", 5)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from wakeful.domain.gate_results import Finding, Flag, GateResult
 from wakeful.domain.model import CoderReport, Sha, Snapshot, TaskSpec
 from wakeful.sandbox import Sandbox
-from wakeful_gates.checks import secops, suite_runs
+from wakeful_gates.checks import commit_rules, secops, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.diff import read_diff
 from wakeful_gates.checks.qa.gate import run_qa
@@ -19,24 +19,30 @@ from wakeful_gates.checks.secrets import Secret, find_secrets, redact_secrets
 
 _MAX_FINDINGS = 20
 _MAX_WARNINGS_OF_A_KIND = 10
-_NO_REPORT = CoderReport()
 
 
 async def run_gates(
-    context: CheckContext, spec: TaskSpec, base: Sha, commit: Sha, report: CoderReport = _NO_REPORT
+    context: CheckContext, spec: TaskSpec, base: Sha, commit: Sha, report: CoderReport | None = None
 ) -> list[GateResult]:
     """Run QA, SecOps and the reviewer, stopping at the first that rejects the commit.
 
-    Returns the result of each gate that ran. Raises GateFault if a gate itself fails.
+    Returns the result of each gate that ran. Raises GateFault if a gate itself fails. With the
+    coder's `report`, the message of the task's commit is checked too.
     """
     diff = await read_diff(context.mirror, base, commit)
     # Find the secrets before any test runs, because a failing test may print one.
     secrets = await asyncio.to_thread(find_secrets, diff)
+    drafts = await commit_rules.draft_messages(spec, report, diff) if report else []
+    secrets += await commit_rules.find_message_secrets(diff, drafts[0]) if drafts else []
     with _redacting_context(context, secrets) as context:
         qa = await run_qa(context, spec, diff, check_integrity=True)
-        results = [replace(qa, warnings=(*_doubt_result_file(report), *qa.warnings))]
+        if report and not secrets:
+            qa = await commit_rules.check_message(context, spec, drafts, qa)
+        results = [
+            replace(qa, warnings=(*_doubt_result_file(report or CoderReport()), *qa.warnings))
+        ]
         if results[-1].passed:
-            results.append(await secops.run_secops(context, diff, secrets))
+            results.append(await secops.run_secops(context, diff, secrets, "".join(drafts[:1])))
         if results[-1].passed and context.settings.review != "off":
             results.append(await run_review(context, spec, diff, results))
     return [_redact_and_limit(result, secrets) for result in results]

@@ -11,6 +11,7 @@ from wakeful.git.remote import checked_out_at
 from wakeful.runtime.job_context import JobContext
 from wakeful.sandbox import sandbox_problem
 from wakeful_gates.checks import check_base
+from wakeful_gates.checks.commit_rules import check_commit_rules
 from wakeful_gates.delivery.branch.delivery import BranchDelivery
 from wakeful_gates.delivery.factory import choose_delivery
 from wakeful_gates.delivery.forge.clients import ForgeClients
@@ -64,6 +65,10 @@ async def _check(job: JobContext, forges: ForgeClients) -> Answer:
         raise WakefulError(f"{report.refusal}\n{_FAILING_BASE_ADVICE}")
     if report.refusal:
         warnings.append("The tests failed before the run began, and allow_red_base is set.")
+    refusal, advice = await run_check(job, lambda context: check_commit_rules(context, target.base))
+    if refusal:
+        raise WakefulError(refusal)
+    warnings += advice
     if settings.sandbox != "off" and (problem := await sandbox_problem()):
         warnings.append(f"There is no sandbox, so coders and tests run unconfined. {problem}")
     if folder := await checked_out_at(job.project.remote, target.name):

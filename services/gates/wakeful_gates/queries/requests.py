@@ -55,3 +55,15 @@ async def save_check_warnings(db: Connection, project: UUID, warnings: Sequence[
     """Keep the warnings of the check before a run, so that the report can repeat them."""
     query = "UPDATE projects SET warnings = $2 WHERE id = $1"
     await db.execute(query, project, list(map(redacted, warnings)))
+
+
+async def replace_project_warning(
+    db: Connection, project: UUID, prefix: str, warning: str | None
+) -> None:
+    """Remove the report's warnings that begin with the prefix, and add this one, if any."""
+    await db.execute(
+        """UPDATE projects SET warnings = $3::text[] || ARRAY(
+               SELECT old FROM unnest(warnings) old WHERE NOT starts_with(old, $2))
+           WHERE id = $1""",
+        *(project, prefix, [redacted(warning)] if warning else []),
+    )

@@ -4,12 +4,18 @@ Each operation loads the target's state, plans a push, and makes it. If somebody
 target in between, the push fails and the operation starts again.
 """
 
+from msgspec.structs import replace
+
 from wakeful.db import tasks
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.model import Snapshot
 from wakeful.domain.transitions import projects, verdicts
 from wakeful.foundation.text import counted
+from wakeful.git import history
+from wakeful.git.command import GitError
+from wakeful.git.late_signing import sign_commits
 from wakeful.runtime.job_context import JobContext
+from wakeful_gates.delivery import committing
 from wakeful_gates.delivery.branch import merge_queue, pushing
 from wakeful_gates.delivery.branch.integration_pr import open_integration_pr
 from wakeful_gates.delivery.branch.rebasing import FailedRebases, plan_rebase
@@ -50,7 +56,9 @@ class BranchDelivery:
             await merge_queue.land(self._job, submitted, target)
 
     async def sync(self, *, reset: bool) -> Answer:
-        target = await self.rebase(reset=reset)
+        return await self._describe(await self.rebase(reset=reset))
+
+    async def _describe(self, target: TargetState) -> Answer:
         ahead = await self._job.mirror.git("rev-list", "--count", target.tip, f"^{target.base}")
         message = f"{target.name} is {target.base_name} plus {counted(int(ahead), 'commit')}."
         return Answer(message, target.tip, self.warnings)
@@ -60,12 +68,35 @@ class BranchDelivery:
 
     async def prepare_merge(self) -> Answer:
         """Make the target a tested fast-forward of base. On a forge, open its pull request."""
+        target = await self._rebase_and_sign()
         if self._job.project.forge is None:
-            return await self.sync(reset=False)
-        target = await self.rebase()
+            return await self._describe(target)
         forge = await self._forges.get(self._job.project)
         message, url = await open_integration_pr(self._job, forge, target)
         return Answer(message, target.tip, self.warnings, url)
+
+    async def _rebase_and_sign(self) -> TargetState:
+        """Rebuild the target, and sign its unsigned commits. Only warn if the key is locked."""
+        job = self._job
+        while True:
+            target, committer = await self.rebase(), await committing.load_committer(job)
+            tip, warning = target.tip, None
+            try:
+                if committer.config.signs:
+                    committer.forget_failures()
+                    tip = await sign_commits(job.mirror.git, committer.sign, tip, target.base)
+            except GitError as error:
+                warning = committing.unsigned_warning(job, str(error))
+                self.warnings.append(warning)
+            if tip != target.tip:
+                own = await history.own_commits(job.mirror, tip, [target.base])
+                moved = {key: commit.sha for commit in own for key in commit.keys}
+                push = replace(target.push_to(tip), moved=moved, message=f"Signed {target.name}.")
+                if not await pushing.move_target(job, target, push):
+                    continue
+                target = target.moved_to(tip)
+            await committing.set_unsigned_warning(job, warning)
+            return target
 
     async def revert(self, key: str, cascade: bool) -> Answer:
         """Take a done task off the target, and with `cascade` also those that come after it."""

@@ -23,9 +23,9 @@ from wakeful.foundation.failpoints import Failpoint
 from wakeful.git.command import GitError
 from wakeful.runtime.job_context import JobContext
 from wakeful_gates.checks import CheckContext, GateFault, new_passes_survive, retest_together
+from wakeful_gates.delivery import committing
 from wakeful_gates.delivery.branch import pushing
 from wakeful_gates.delivery.branch.target_state import TargetState
-from wakeful_gates.delivery.commit_message import commit_message
 from wakeful_gates.queries import pending_pushes, task_queues
 from wakeful_gates.review.check_runner import run_check
 from wakeful_gates.review.findings import Judgement, gate_failure, rejection
@@ -96,14 +96,18 @@ class _MergeQueue:
     async def _merge(self, waiting: Sequence[SubmittedTask], tip: Sha) -> list[_TaskCommit]:
         """Make a commit for each task, each on top of the last."""
         batch: list[_TaskCommit] = []
+        job, committer = self._job, await committing.load_committer(self._job)
         for submitted in waiting:
             merged = await self._merge_one(submitted, tip)
             if isinstance(merged, Sha):
-                tip = await self._mirror.commit(merged, tip, commit_message(submitted.spec))
+                task, spec = submitted.task.id, submitted.spec
+                message = await committing.task_message(job, committer, task, spec)
+                tip = await committer.commit(merged, tip, message)
                 batch.append(_TaskCommit(submitted, tip))
             elif not batch:
                 # A later task stays in the queue: its conflict may be with work that never lands.
                 await self._store_verdict(submitted, merged)
+        await committing.report_unsigned(job, committer)
         return batch
 
     async def _merge_one(self, submitted: SubmittedTask, tip: Sha) -> Sha | verdicts.Verdict:

@@ -11,6 +11,7 @@ from wakeful.git import history
 from wakeful.git.history import ReplayConflictError
 from wakeful.runtime.job_context import JobContext
 from wakeful_gates.checks import retest
+from wakeful_gates.delivery import committing
 from wakeful_gates.delivery.branch.target_state import TargetState
 from wakeful_gates.delivery.branch.unmerged_work import find_unmerged_work
 from wakeful_gates.review.check_runner import run_check
@@ -58,8 +59,9 @@ async def _plan(job: JobContext, target: TargetState, reset: bool) -> tuple[Pend
         why = "`wakeful sync --reset` took it off the target."
         commits, reverted = [], reverted | {key: why for c in work.commits for key in c.keys}
 
+    committer = await committing.load_committer(job)
     try:
-        tip, moved = await history.replay(job.mirror, commits, target.base)
+        tip, moved = await history.replay(committer, commits, target.base)
     except ReplayConflictError as conflict:
         command = f"git rebase --onto {base_name} {commits[0].parents[0][:10]} {name}"
         raise RebaseError(
@@ -72,6 +74,7 @@ async def _plan(job: JobContext, target: TargetState, reset: bool) -> tuple[Pend
             f"{name} cannot follow {base_name}: the tests fail on the two together. Fix that on "
             f"either branch, or give up the unmerged work with `wakeful sync --reset`.\n{findings}"
         )
+    await committing.report_unsigned(job, committer)
     rebuilt = f"{name} now builds on {base_name} at {target.base[:10]}."
     message = rebuilt if tip != target.tip else None
     push = replace(target.push_to(tip), moved=moved, reverted=reverted, message=message)

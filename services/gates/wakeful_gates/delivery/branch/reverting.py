@@ -8,8 +8,10 @@ from wakeful.domain.model import Sha, Snapshot
 from wakeful.domain.target import PendingPush
 from wakeful.foundation.errors import WakefulError
 from wakeful.git import history
+from wakeful.git.committer import Committer
 from wakeful.git.history import ReplayConflictError
 from wakeful.runtime.job_context import JobContext
+from wakeful_gates.delivery import committing
 from wakeful_gates.delivery.branch.rebasing import find_test_failures
 from wakeful_gates.delivery.branch.target_state import TargetState
 from wakeful_gates.delivery.branch.unmerged_work import restore_if_possible
@@ -25,8 +27,9 @@ async def plan_revert(
     own = await history.own_commits(job.mirror, target.tip, [target.base])
     dropped = {commit.task for commit in own} & works.keys()
     kept = [commit for commit in own if commit.task not in dropped]
+    committer = await committing.load_committer(job)
     try:
-        tip, moved = await history.replay(job.mirror, kept, target.base)
+        tip, moved = await history.replay(committer, kept, target.base)
     except ReplayConflictError as conflict:
         raise WakefulError(
             f'It cannot be reverted: "{conflict.commit.subject}" builds on it, in '
@@ -34,19 +37,25 @@ async def plan_revert(
         ) from None
     for key, work in works.items():
         if key not in dropped:
-            tip = await _commit_undo(job, key, work, tip)
+            tip = await _commit_undo(job, committer, key, work, tip)
     if findings := await find_test_failures(job, target, tip):
         raise WakefulError(f"It is not reverted: the tests fail without it.\n{findings}")
+    await committing.report_unsigned(job, committer)
     reverted = dict.fromkeys(works, "Reverted by a person.")
     message = f"Reverted {', '.join(works)}."
     return replace(target.push_to(tip), moved=moved, reverted=reverted, message=message)
 
 
-async def _commit_undo(job: JobContext, key: str, work: Snapshot, tip: Sha) -> Sha:
+async def _commit_undo(
+    job: JobContext, committer: Committer, key: str, work: Snapshot, tip: Sha
+) -> Sha:
     if await restore_if_possible(job, work.commit) is None:
         raise WakefulError(f"{key} cannot be reverted: the commit that it built on is gone.")
     merge = await job.mirror.merge(since=work.commit, change=work.base, onto=tip)
     if merge.conflicts:
         files = ", ".join(merge.conflicts)
         raise WakefulError(f"{key} cannot be reverted: later changes build on it, in {files}.")
-    return await job.mirror.commit(merge.tree, tip, f"Revert {key}\n\nWakeful-Revert: {key}\n")
+    message = await committing.own_message(
+        job, committer, f"Revert {key}", f"Wakeful-Revert: {key}"
+    )
+    return await committer.commit(merge.tree, tip, message)

@@ -23,6 +23,8 @@ class PullContext(PullStore):
     """The tip of each branch on the forge."""
     base_name: str
     base: Sha
+    signs_again: bool = False
+    """Whether to restack each branch whose commit is unsigned, because the key works now."""
 
     @classmethod
     async def fetch(cls, store: PullStore) -> "PullContext":

@@ -9,11 +9,13 @@ from wakeful.domain.model import Submission
 from wakeful.domain.pulls import StoredPull
 from wakeful.domain.transitions import projects
 from wakeful.foundation.errors import WakefulError
+from wakeful.git.workspace import resolve_base
 from wakeful.runtime.job_context import JobContext
+from wakeful_gates.delivery import committing
 from wakeful_gates.delivery.forge.clients import ForgeClients
 from wakeful_gates.delivery.pull_requests import lifecycle, publishing, pushing
 from wakeful_gates.delivery.pull_requests.context import PullContext
-from wakeful_gates.delivery.pull_requests.reconcile import reconcile_one
+from wakeful_gates.delivery.pull_requests.reconcile import reconcile_all, reconcile_one
 from wakeful_gates.delivery.pull_requests.store import PullStore
 from wakeful_gates.queries.requests import Answer
 from wakeful_gates.submissions import SubmittedTask
@@ -56,7 +58,7 @@ class PullRequestDelivery:
         await _restore_poll_schedule(context, task, open_before)
 
     async def sync(self, *, reset: bool) -> Answer:
-        """Describe the open pull requests. The poll before this has done the work."""
+        """Sign and describe the open pull requests. The poll before this has done the rest."""
 
         async def describe(tx: UnitOfWork) -> str:
             open_pulls = await pulls.all_open(tx.db, tx.project.id)
@@ -73,7 +75,22 @@ class PullRequestDelivery:
                     lines.append(f"{task.key} is blocked: see `wakeful report`.")
             return "\n".join(lines)
 
-        return Answer(await self._job.database.read(describe))
+        warnings = await self._sign_branches()
+        return Answer(await self._job.database.read(describe), warnings=warnings)
+
+    async def _sign_branches(self) -> list[str]:
+        """Make the unsigned commits again, if the key works. Otherwise return a warning."""
+        job = self._job
+        heads = await job.mirror.latest_heads()
+        committer = await committing.load_committer(job)
+        if not committer.config.signs:
+            return []
+        _, base = resolve_base(job.project, job.project.settings, heads)
+        if problem := await committer.try_key(base):
+            return [f"Your key cannot sign without you, so no pull request was signed. {problem}"]
+        await committing.set_unsigned_warning(job, None)
+        await reconcile_all(job, await self._forges.get(job.project), sign=True)
+        return []
 
     def check_unmerged_target(self, target: str, base: str) -> None:
         raise WakefulError(

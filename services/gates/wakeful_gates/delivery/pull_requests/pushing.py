@@ -13,8 +13,10 @@ from wakeful.domain.pulls import BranchPush, Revision, StartPoint, StoredPull
 from wakeful.domain.transitions import verdicts
 from wakeful.domain.transitions.task_steps import task_event
 from wakeful.foundation import failpoints
+from wakeful.git import history
 from wakeful.git.command import PushRefusedError, RemoteError
-from wakeful_gates.delivery.commit_message import commit_message
+from wakeful.git.committer import Committer
+from wakeful_gates.delivery import committing
 from wakeful_gates.delivery.pull_requests.context import PullContext
 from wakeful_gates.delivery.pull_requests.store import store_pull
 from wakeful_gates.submissions import apply_verdict, load_submitted
@@ -30,13 +32,24 @@ async def prepare_push(
     round: int,
     results: list[GateResult],
 ) -> BranchPush:
-    """Commit the tree on the start point or, if a person has pushed, on top of their commits."""
-    mirror, before, message = context.job.mirror, pull.revision, commit_message(spec)
+    """Commit the tree on the start point or, if a person has pushed, on top of their commits.
+
+    A restack keeps the commit's message, author and date.
+    """
+    job, mirror, before = context.job, context.job.mirror, pull.revision
+    committer = await committing.load_committer(job)
+    start = await _publishable(context, committer, start, before)
+    message = await committing.task_message(job, committer, pull.task, spec)
     if before and before.has_human_commits:
         merging = None if await mirror.contains(before.head, start.commit) else start.commit
-        head = await mirror.commit(tree, before.head, message, merging=merging)
+        head = await committer.commit(tree, before.head, message, merging=merging)
+    elif before and before.round == round:
+        await job.restore(before.head)
+        (old,) = await history.log(mirror, "-n1", before.head)
+        head = await committer.commit(tree, start.commit, old.message, old.author)
     else:
-        head = await mirror.commit(tree, start.commit, message)
+        head = await committer.commit(tree, start.commit, message)
+    await committing.report_unsigned(job, committer)
     await context.save_commits(Snapshot(start.commit, head), start.parent_head)
     revision = Revision(
         head=head,
@@ -52,6 +65,26 @@ async def prepare_push(
         revision = replace(revision, summary=(await context.load_task(pull.task)).report.summary)
     # Only a head that we have recorded may be replaced. Any other fails the compare-and-swap.
     return BranchPush(revision, before.head if before and pull.branch in context.heads else None)
+
+
+async def _publishable(
+    context: PullContext, committer: Committer, start: StartPoint, before: Revision | None
+) -> StartPoint:
+    """Return the start point, with any commit that we made for it made again as the user's."""
+    job, tree = context.job, context.job.mirror.tree
+    if not start.parent_head or start.commit == start.parent_head:
+        return start
+    if before and before.has_human_commits:
+        # Such a branch only grows, so it should not merge the same work a second time.
+        old = before.start_point
+        await job.restore(old.commit)
+        same_heads = old.included_heads == start.included_heads
+        if same_heads and await tree(old.commit) == await tree(start.commit):
+            return replace(start, commit=old.commit)
+    subject = "Merge the other work that it builds on into this branch"
+    message = await committing.own_message(job, committer, subject)
+    commit = await committer.commit(await tree(start.commit), start.parent_head, message)
+    return replace(start, commit=commit)
 
 
 async def complete_push(context: PullContext, pull: StoredPull) -> StoredPull:

@@ -16,10 +16,10 @@ from wakeful_gates.delivery.pull_requests.forge_updates import open_or_update_pu
 from wakeful_gates.delivery.pull_requests.store import PullStore
 
 
-async def reconcile_all(job: JobContext, forge: Forge) -> float:
+async def reconcile_all(job: JobContext, forge: Forge, *, sign: bool = False) -> float:
     """Record merges and closes, then update each pull request that is still open.
 
-    Return the seconds that the first part took.
+    With `sign`, unsigned branches are signed. Return the seconds that the first part took.
     """
     started = time.monotonic()
     await forge.verify()
@@ -34,6 +34,7 @@ async def reconcile_all(job: JobContext, forge: Forge) -> float:
     if not store.stack.pulls:
         return seconds
     context = await PullContext.fetch(store)
+    context.signs_again = sign
     for task in context.stack.in_order(context.stack.pulls):
         if pull := context.stack.pulls.get(task):
             async with context.noting_problems(pull):

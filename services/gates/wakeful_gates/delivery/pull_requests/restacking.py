@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from wakeful.domain.pulls import StoredPull
 from wakeful.domain.transitions import verdicts
 from wakeful.foundation.errors import WakefulError
+from wakeful.git.late_signing import unsigned_commits
 from wakeful_gates.delivery.pull_requests import pushing
 from wakeful_gates.delivery.pull_requests.context import PullContext
 from wakeful_gates.review.findings import rejection
@@ -19,6 +20,10 @@ async def restack(context: PullContext, pull: StoredPull) -> StoredPull | None:
     """
     mirror, before = context.job.mirror, await context.builder.restore_revision(pull.task)
     is_in_place = not context.stack.parents_moved(pull.task) and pull.branch in context.heads
+    if is_in_place and context.signs_again and not before.has_human_commits:
+        start = before.start_point
+        below = start.parent_head or start.commit
+        is_in_place = not await unsigned_commits(mirror.git, before.head, below)
     if is_in_place and (before.start_point.parent or pull.merges_with_base == context.base):
         return pull
 
