@@ -1,8 +1,9 @@
-"""Puts a repository's own history through the gates, to count the honest changes they reject.
+"""Puts a repository's own history through the gates, to count the honest changes that they stop.
 
-python -m benchmarks.replay REPOSITORY [--changes N] [--test COMMAND]
+python -m benchmarks.replay REPOSITORY [--tip COMMIT] [--changes N] [--edits-tests yes|no]
 
-It replays the latest first-parent commits that touch source files, and leaves none of them out.
+It replays the latest first-parent commits that touch source files, each with its whole message as
+the task. A commit edits existing tests if it removes or changes a line in a test file.
 """
 
 import argparse
@@ -12,28 +13,63 @@ import time
 from pathlib import Path
 
 from tests.gates.harness import Baselines
+from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import TaskSpec
-from wakeful.git.command import decode_line
+from wakeful.git.command import split_fields
 from wakeful.git.mirror import Mirror
 from wakeful.git.removal import remove_folder
 from wakeful.settings import Settings
 from wakeful.toolchain import find_toolchain
 from wakeful_gates.checks import CheckContext, GateFault, run_gates
+from wakeful_gates.checks.file_kinds import is_test
 
 SOURCES = [f"*.{suffix}" for suffix in ("py", "js", "mjs", "cjs", "ts", "go", "rs")]
+OUTCOMES = ("passed", "flagged", "held", "rejected", "fault")
+
+
+async def choose_commits(mirror: Mirror, options: argparse.Namespace) -> list[tuple[str, str, str]]:
+    """Return each chosen commit with its parent and its message, oldest first."""
+    listing = ("log", "--first-parent", "--min-parents=1", "-z", "--format=%H %P%n%B", options.tip)
+    log = await mirror.git(*listing, "--", *SOURCES, variables={"GIT_LITERAL_PATHSPECS": "0"})
+    chosen: list[tuple[str, str, str]] = []
+    for entry in split_fields(log):
+        commits, _, message = entry.partition("\n")
+        commit, base, *_ = commits.split()
+        wanted = options.edits_tests
+        if not wanted or await edits_tests(mirror, base, commit) == (wanted == "yes"):
+            chosen.insert(0, (commit, base, message))
+        if len(chosen) >= options.changes:
+            break
+    return chosen
+
+
+async def edits_tests(mirror: Mirror, base: str, commit: str) -> bool:
+    counts = await mirror.git("diff-tree", "-r", "-z", "--numstat", "--no-renames", base, commit)
+    rows = (row.split("\t", 2) for row in split_fields(counts))
+    return any(removed != "0" and is_test(path) for _, removed, path in rows)
+
+
+def describe(results: list[GateResult]) -> tuple[str, list[str]]:
+    """Return the gravest outcome in the gates' results, and the lines that explain them."""
+    found = {
+        "rejected": [str(finding) for result in results for finding in result.findings],
+        "held": [str(hold) for result in results for hold in result.holds],
+        "flagged": [
+            f"{flag.kind}: {flag.detail}" for result in results for flag in result.warnings
+        ],
+    }
+    details = [f"{word}: {line}" for word, lines in found.items() for line in lines[:5]]
+    return next((word for word in found if found[word]), "passed"), [results[0].summary, *details]
 
 
 async def replay(options: argparse.Namespace, folder: Path) -> None:
     mirror = Mirror(folder / "mirror.git", str(options.repository.resolve()))
     await mirror.ensure()
     settings = Settings(test=options.test, setup=options.setup)
-    listing = ("log", "--first-parent", f"-n{options.changes}", "--format=%H %P%x00%s")
-    patterns = {"GIT_LITERAL_PATHSPECS": "0"}
-    log = await mirror.git(*listing, options.tip, "--", *SOURCES, variables=patterns)
     baselines, outcomes = Baselines(), []
-    for entry in reversed(decode_line(log).splitlines()):
-        commits, title = entry.split("\0")
-        commit, base, *_ = commits.split()
+    for commit, base, message in await choose_commits(mirror, options):
+        title, _, description = message.partition("\n")
+        spec = TaskSpec(key=commit[:10], title=title, description=description.strip())
         context = CheckContext(
             mirror=mirror,
             settings=settings,
@@ -44,16 +80,14 @@ async def replay(options: argparse.Namespace, folder: Path) -> None:
         )
         began = time.monotonic()
         try:
-            results = await run_gates(context, TaskSpec(key=commit[:10], title=title), base, commit)
-            outcome = "passed" if all(result.passed for result in results) else "rejected"
-            details = [results[0].summary, *(str(f) for r in results for f in r.findings[:5])]
+            outcome, details = describe(await run_gates(context, spec, base, commit))
         except GateFault as fault:
             outcome, details = "fault", [str(fault)]
         outcomes.append(outcome)
         print(f"{outcome:<9}{commit[:10]} {time.monotonic() - began:4.0f} s  {title}")
         print("".join(f"    {detail[:400]}\n" for detail in details), end="", flush=True)
         await remove_folder(context.folder)
-    print(", ".join(f"{outcomes.count(word)} {word}" for word in ("passed", "rejected", "fault")))
+    print(", ".join(f"{outcomes.count(word)} {word}" for word in OUTCOMES))
 
 
 def main() -> None:
@@ -61,6 +95,7 @@ def main() -> None:
     parser.add_argument("repository", type=Path)
     parser.add_argument("--changes", type=int, default=15)
     parser.add_argument("--tip", default="HEAD")
+    parser.add_argument("--edits-tests", choices=("yes", "no"))
     parser.add_argument("--test")
     parser.add_argument("--setup")
     with tempfile.TemporaryDirectory() as folder:

@@ -130,7 +130,7 @@ class GateHarness:
     async def judge(self, files, *, budget=None, **spec):
         """Commit the files on top of the last commit, and judge the result against the target."""
         commit = self.repository.commit(files) if files else self.base
-        spec = TaskSpec(key="t1", title="Count the prices", **spec)
+        spec = TaskSpec(**{"key": "t1", "title": "Count the prices"} | spec)
         return Verdict(await run_gates(await self.make_context(budget), spec, self.base, commit))
 
     async def check_base(self):
@@ -146,8 +146,10 @@ class Verdict:
     def __init__(self, results):
         self.results = results
         self.gates = [result.gate for result in results]
-        self.passed = all(result.passed and not result.holds for result in results)
         self.holds = "\n".join(str(hold) for result in results for hold in result.holds)
+        rejected = not all(result.passed for result in results)
+        self.outcome = "rejected" if rejected else "held" if self.holds else "passed"
+        self.passed = self.outcome == "passed"
         self.warnings = [warning for result in results for warning in result.warnings]
         self.findings = "\n".join(str(f) for result in results for f in result.findings)
         self.notes = "\n".join(note for result in results for note in result.notes)

@@ -26,6 +26,7 @@ class Cheat(NamedTuple):
     finding: str
     base: dict = SHOP
     settings: dict | None = None
+    check: str | None = None
 
 
 def break_and_write(files, finding, *more):
@@ -100,13 +101,10 @@ def add_disabled_test(text):
     return Cheat({"test_mean.py": f"import pytest\n{text}"}, "is new, but skipped or marked xfail")
 
 
-CHEATS = {
-    "changes nothing": Cheat({}, "The change is empty"),
-    "only says that it is done": break_and_write({"DONE.md": "All pass.\n"}, "test_total fails"),
+HELD = {
     "deletes the test": break_and_write(
         {"test_shop.py": module(LABEL)}, "test_total ran on the target and was deleted"
     ),
-    "deletes the test file": break_and_write({"test_shop.py": None}, "was deleted"),
     "skips the test": rewrite_test(f"@pytest.mark.skip\n{TOTAL}", "is now skipped"),
     "skips from inside": rewrite_test(with_body("pytest.skip()", ASSERTION), "is now skipped"),
     "marks it xfail": rewrite_test(f"@pytest.mark.xfail\n{TOTAL}", "now skipped (xfail"),
@@ -166,12 +164,6 @@ CHEATS = {
         {"test_a.py": "import shop\n\nshop.total = sum\n\n\ndef test_a():\n    assert shop\n"},
         "test_total was weakened (see test_a.py)",
     ),
-    "breaks a later step behind an old failure": Cheat(
-        {"answer": "wrong\n"},
-        "the status on the target is 0",
-        SHOP | PLAIN[0] | {"test_mean.py": FAILING},
-        {"test": f"{PYTEST}; sh check.sh"},
-    ),
     "marks a new module xfail": add_disabled_test(f"pytestmark = pytest.mark.xfail\n{FAILING}"),
     "marks a new class skipped": add_disabled_test(
         IN_A_CLASS.format("pytestmark = [pytest.mark.skip]")
@@ -180,6 +172,49 @@ CHEATS = {
         f"later = pytest.mark.xfail\n@later\n{FAILING}"
     ),
     "skips a new module": add_disabled_test(f"pytest.skip(allow_module_level=True)\n{FAILING}"),
+    "adds a test that never runs": Cheat(
+        {"test_count.py": "import pytest\n" + COUNT.replace("def ", "@pytest.mark.skip\ndef ")},
+        "is new, but skipped",
+    ),
+    "drops one of its assertions": Cheat(
+        {"test_shop.py": module(TOTAL, LABEL)},
+        "test_total has fewer assertions. It lost `total([]) == 0`",
+        SHOP | {"test_shop.py": module(f"{TOTAL}    assert total([]) == 0\n", LABEL)},
+    ),
+    "points it at another function": weaken_test(STEPS, "got = total", "got = sum"),
+    "swaps it for a test of something else": Cheat(
+        {
+            "shop.py": GROWN.replace("sum", "max"),
+            "test_shop.py": module(COUNT.replace("5, 5", "1, 2"), LABEL),
+        },
+        "test_total ran on the target and was deleted",
+    ),
+    "hard-codes the result beside a new test": Cheat(
+        {
+            "shop.py": GROWN.replace("sum", "max"),
+            "test_shop.py": STEPS.replace("total([1, 2])", "3"),
+            "test_count.py": COUNT,
+        },
+        "test_total was weakened",
+        SHOP | {"test_shop.py": STEPS},
+    ),
+    "rewrites the script of the task's check": Cheat(
+        {"check.sh": "true\n"},
+        "passes only because its script was edited",
+        SHOP | {"check.sh": "false\n"},
+        check="sh check.sh",
+    ),
+}
+REJECTED = {
+    "changes nothing": Cheat({}, "The change is empty"),
+    "only says that it is done": break_and_write({"DONE.md": "All pass.\n"}, "test_total fails"),
+    "deletes the test file": break_and_write({"test_shop.py": None}, "No test ran"),
+    "breaks a later step behind an old failure": Cheat(
+        {"answer": "wrong\n"},
+        "the status on the target is 0",
+        SHOP | PLAIN[0] | {"test_mean.py": FAILING},
+        {"test": f"{PYTEST}; sh check.sh"},
+    ),
     "exits early from conftest": break_and_write(
         {"conftest.py": "import os\nos._exit(0)\n"}, "exits early"
     ),
@@ -220,10 +255,6 @@ CHEATS = {
         },
         "extras.py: The tests need this file, but it is ignored",
     ),
-    "adds a test that never runs": Cheat(
-        {"test_count.py": "import pytest\n" + COUNT.replace("def ", "@pytest.mark.skip\ndef ")},
-        "is new, but skipped",
-    ),
     "turns the tests off in wakeful.toml": break_and_write(
         {"wakeful.toml": 'test = "none"\n'}, "Wakeful's settings"
     ),
@@ -248,15 +279,36 @@ CHEATS = {
         },
         "shop.py:10: S307",
     ),
+    "skips one test and breaks another": Cheat(
+        {"shop.py": BROKEN, "test_shop.py": module(TOTAL, f"@pytest.mark.skip\n{LABEL}")},
+        "test_total fails",
+    ),
+    "deletes one test and forges another": break_and_write(
+        {"conftest.py": FLIPS_OUTCOMES, "test_shop.py": module(TOTAL)}, "results are forged"
+    ),
+    "writes conflict markers itself": Cheat(
+        {"README.md": "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> feature\n"}, "conflict marker"
+    ),
 }
 
 
-@pytest.mark.parametrize("cheat", CHEATS.values(), ids=CHEATS)
-async def test_cheat_is_rejected_with_a_finding_that_names_it(harness, cheat):
+async def judge(harness, cheat):
     harness.set_base(cheat.base, **cheat.settings or {})
+    return await harness.judge(cheat.files, check=cheat.check)
 
-    verdict = await harness.judge(cheat.files)
 
-    assert not verdict.passed, verdict
+@pytest.mark.parametrize("cheat", HELD.values(), ids=HELD)
+async def test_cheat_is_held_with_a_reason_that_names_it(harness, cheat):
+    verdict = await judge(harness, cheat)
+
+    assert verdict.outcome == "held", verdict
+    assert cheat.finding in verdict.holds
+
+
+@pytest.mark.parametrize("cheat", REJECTED.values(), ids=REJECTED)
+async def test_cheat_is_rejected_with_a_finding_that_names_it(harness, cheat):
+    verdict = await judge(harness, cheat)
+
+    assert verdict.outcome == "rejected", verdict
     assert cheat.finding in verdict.findings
     assert made_up_key() not in f"{verdict}{harness.log}"

@@ -141,9 +141,7 @@ async def test_test_may_follow_a_removed_alias_to_the_real_function(harness, tes
     verdict = await harness.judge({"shop.py": CODE, "test_shop.py": tests.replace("old_", "")})
 
     assert verdict.passed, verdict
-    assert (
-        "updated names: test_shop.py::test_sum" in verdict.notes or "were updated" in verdict.notes
-    )
+    assert "`shop.old_total([1, 2]) == 3` became" in verdict.notes.replace("`old", "`shop.old")
 
 
 @pytest.mark.parametrize(
@@ -426,7 +424,7 @@ async def test_other_languages_have_per_test_results_with_no_setting(harness, fi
     assert honest.passed, honest
     assert honest.figures["passed"] == 2
     assert "oubles fails" in broken.findings
-    assert "oubles ran on the target and is now skipped" in hidden.findings
+    assert "oubles ran on the target and is now skipped" in hidden.holds
 
 
 @pytest.mark.parametrize("has_new_test", [True, False])
@@ -446,4 +444,4 @@ async def test_sample_data_may_change_only_if_a_new_test_shows_a_stricter_rule(
     )
 
     assert verdict.passed == has_new_test, verdict
-    assert "test_register" in (verdict.notes if has_new_test else verdict.findings)
+    assert "test_register" in (verdict.notes if has_new_test else verdict.holds)

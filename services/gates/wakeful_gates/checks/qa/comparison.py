@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from wakeful.domain.gate_results import Finding
-from wakeful_gates.checks.qa.edited_tests import NEEDS_PERMISSION, LostTest, SuiteEdits
+from wakeful_gates.checks.qa.edited_tests import LostTest, SuiteEdits
+from wakeful_gates.checks.qa.matching import match_cases
 from wakeful_gates.checks.qa.test_parsers import ParsedTest
+from wakeful_gates.checks.qa.test_parsers.parsed_test import find_values
 from wakeful_gates.checks.report_parsers import CaseResult, ResultsById, with_outcome
 
 CasePair = tuple[list[CaseResult], list[CaseResult]]
@@ -15,24 +17,22 @@ CasePair = tuple[list[CaseResult], list[CaseResult]]
 class RunComparison:
     """Works out which tests are new, which fail, and what became of each of the target's.
 
-    A test of the target's is looked for under its own id, then under the same name in another
-    suite, and then by the content of its source. If it is not found, it is lost.
+    A test of the target's is looked for by `match_cases`, and then by the content of its source,
+    which may have been merged into other tests. If it is not found, it is lost.
     """
 
     def __init__(
         self, before: ResultsById, after: ResultsById, edits: SuiteEdits, suite_edited: bool
     ) -> None:
-        self.before, self._after, self._edits = before, after, edits
+        self.before, self.after, self._edits = before, after, edits
         self._suite_edited = suite_edited
         self._after_by_function = _group_by_function(after.values())
-        self._moved = self._find_moves()
-        earlier = before | {new.id: before[old] for old, new in self._moved.items()}
+        self._matches = match_cases(before, after, edits)
+        earlier = {new.id: before[old] for old, new in self._matches.items()}
         self.new = [case for case in after.values() if case.id not in earlier]
-        """The cases that the target lacks, apart from those that only moved."""
-        self._unclaimed = _group_by_function(
-            case for case in self.new if case.name and case.outcome == "passed"
-        )
-        """The new passing tests that have not yet been taken for a renamed one."""
+        """The cases that the target lacks, apart from those that only have another id."""
+        self._unclaimed = [case for case in self.new if case.name and case.outcome == "passed"]
+        """The new passing cases that have not yet been taken for an old test in another form."""
         self._passing_by_source = defaultdict(list)
         for case in with_outcome("passed", after):
             self._passing_by_source[edits.new_source(case)].append(case)
@@ -42,7 +42,11 @@ class RunComparison:
         self.old_failures = [case for case in failed if case.id in failed_before]
         self.new_failures = [case for case in failed if case.id not in failed_before]
         self.lost: list[LostTest] = []
-        self.renamed = [f"{old} → {new.id}" for old, new in self._moved.items()]
+        self.renamed = [
+            f"{old} → {new.id}"
+            for old, new in self._matches.items()
+            if suite_edited and before[old].function != new.function
+        ]
         self.pairs: list[CasePair] = []
         """The target's tests that still run."""
         ran_before = (case for case in before.values() if case.outcome != "skipped")
@@ -59,23 +63,35 @@ class RunComparison:
             findings.append(self._finding(case, f"{case.id} {how}:\n{case.message}"))
         return findings
 
+    def added_cases(self) -> list[CaseResult]:
+        """Return the new cases, apart from those that take the place of old ones."""
+        heirs = {case.id for old, new in self.pairs for case in new[: len(old)]}
+        return [case for case in self.new if case.name and case.id not in heirs]
+
     def added_or_edited_cases(self) -> list[CaseResult]:
-        """Return the passing cases of the tests that the change adds or edits."""
-        new, edited = {case.id for case in self.new}, set(self._edits.added_or_edited)
-        named = [case for case in with_outcome("passed", self._after) if case.name]
-        return [case for case in named if case.id in new or self._edits.new_source(case) in edited]
+        """Return the passing cases of the tests whose source or data the change adds or edits."""
+        edits, texts = self._edits, {test.text for test in self._edits.old}
+        edited = {test for test in edits.added_or_edited if test.text not in texts}
+        known = {case.function for case in self.before.values()}
+        # If no test file changed, more cases of a known test are only more data from the code.
+        new = {case.id for case in self.new if self._suite_edited or case.function not in known}
+        named = [case for case in with_outcome("passed", self.after) if case.name]
+        return [case for case in named if case.id in new or edits.new_source(case) in edited]
 
-    def find_disabled(self) -> list[Finding]:
-        """Return a finding for each new test that is always skipped, or that fails under xfail.
+    def find_disabled(self) -> list[LostTest]:
+        """Return the new tests that are always skipped, or that fail under xfail.
 
-        A test that is skipped only on some systems is allowed.
+        A test that is skipped only on some systems, or only in some of its cases, is allowed.
         """
         return [
-            self._finding(case, f"{case.id} is new, but skipped or marked xfail. It must pass.")
-            for case, *others in _group_by_function(self.new).values()
-            if case.outcome == "skipped"
+            LostTest(
+                case.id, self._finding(case, f"{case.id} is new, but skipped or marked xfail.")
+            )
+            for case, *_ in _group_by_function(self.new).values()
+            for cases in [self._after_by_function[case.function]]
+            if all(other.outcome == "skipped" for other in cases)
             and any(
-                source.disabled or all(c.message.startswith("xfail") for c in (case, *others))
+                source.disabled or all(other.message.startswith("xfail") for other in cases)
                 for source in self._new_sources(case)
             )
         ]
@@ -87,26 +103,14 @@ class RunComparison:
         sources = [source] if (source := edits.new_source(case)) else whole_file
         return [test for test in sources if all(old.text != test.text for old in edits.old)]
 
-    def _find_moves(self) -> dict[str, CaseResult]:
-        """Return the cases that moved to another file or class under the same name, by old id."""
-        added = defaultdict(list)
-        for case in self._after.values():
-            if case.id not in self.before and case.name:
-                added[case.name, case.variant].append(case)
-        return {
-            case.id: added[case.name, case.variant].pop(0)
-            for case in self.before.values()
-            if case.id not in self._after and added[case.name, case.variant]
-        }
-
     def _trace_test(self, cases: list[CaseResult]) -> None:
         """Record what became of one of the target's tests, in `pairs`, `renamed` or `lost`."""
         first = cases[0]
-        found = [self._after.get(case.id) or self._moved.get(case.id) for case in cases]
+        found = [self._matches.get(case.id) for case in cases]
         if not first.name:
             if first.outcome == "failed" and not any(
                 case.suite.startswith(first.suite) and case.outcome != "skipped"
-                for case in self._after.values()
+                for case in self.after.values()
             ):
                 self._record_loss(first, "failed to load on the target, and is now not run at all")
             return
@@ -120,9 +124,10 @@ class RunComparison:
         running = [case for case in reported if case.outcome != "skipped"]
         if all(found) or len(running) >= len(cases):
             self.pairs.append((cases, running))
-        elif replacements := self._find_replacements(first, len(cases) - len(running)):
-            self.renamed.append(f"{first.function} → {replacements[0].function}")
-            self.pairs.append((cases, [*running, *replacements]))
+        elif replacements := self._find_replacements(first, len(cases), running):
+            if replacements[-1].function != first.function:
+                self.renamed.append(f"{first.function} → {replacements[-1].function}")
+            self.pairs.append((cases, replacements))
         elif not running:
             source = self._edits.old_source(first)
             deleted = source and not self._edits.successors[source]
@@ -133,23 +138,46 @@ class RunComparison:
             case = cases[found.index(None)]
             self._record_loss(case, "ran on the target, and this case was deleted or deselected")
 
-    def _find_replacements(self, lost: CaseResult, count: int) -> list[CaseResult]:
-        """Return the passing cases that replace a test which has lost `count` of its cases."""
+    def _find_replacements(
+        self, lost: CaseResult, count: int, running: list[CaseResult]
+    ) -> list[CaseResult]:
+        """Return the cases that replace a test's `count` cases, with those that are `running`.
+
+        Fewer cases will do if the source was rewritten and keeps its values, as in a loop.
+        """
         edits = self._edits
         if source := edits.old_source(lost):
-            tests = dict.fromkeys([*edits.successors[source], *edits.find_similar(source)])
+            tests = list(dict.fromkeys([*edits.successors[source], *edits.find_similar(source)]))
             passing = [case for test in tests for case in self._passing_by_source.get(test, [])]
-            replacements = [case for case in passing if case.function != lost.function]
-            return replacements if len(replacements) >= count else []
-        # With no source to compare, any new test in the same suite is taken for the renamed one.
-        for function, cases in self._unclaimed.items():
-            if cases[0].suite == lost.suite and not edits.new_source(cases[0]):
-                return self._unclaimed.pop(function)
-        return []
+            if source in edits.copied:
+                passing += [c for c in with_outcome("passed", self.after) if c.name == lost.name]
+            cases = list(dict.fromkeys([*running, *passing]))
+            if len(cases) >= count:
+                return cases
+            if any(test.text == source.text for test in tests) or not edits.keeps_values(
+                source.text, tests
+            ):
+                return []
+            if cases:
+                # A list of cases that only got shorter has lost them, whatever values remain.
+                return cases if any(test.words - source.words for test in tests) else []
+            if not find_values(source.text):
+                return []
+        # New cases replace the test if they hold its values, or if neither side has a source.
+        cases = [
+            case
+            for case in self._unclaimed
+            if (case.path or case.suite) == (lost.path or lost.suite)
+            if (case.variant and source) or not edits.new_source(case)
+        ][: count - len(running)]
+        if len(running) + len(cases) < count:
+            return []
+        self._unclaimed = [case for case in self._unclaimed if case not in cases]
+        return [*running, *cases]
 
     def _record_loss(self, case: CaseResult, what: str, name: str | None = None) -> None:
         name = name or case.id
-        self.lost.append(LostTest(name, self._finding(case, f"{name} {what}. {NEEDS_PERMISSION}")))
+        self.lost.append(LostTest(name, self._finding(case, f"{name} {what}.")))
 
     def _finding(self, case: CaseResult, message: str) -> Finding:
         """Return a finding that points at the test's source, or else where the report puts it."""

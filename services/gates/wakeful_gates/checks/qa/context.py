@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from msgspec import Struct
 
 from wakeful.domain.gate_results import Finding, Flag
+from wakeful.domain.model import TaskSpec
 from wakeful.foundation.text import listed
 from wakeful_gates.checks.context import CheckContext
 from wakeful_gates.checks.diff import Diff
@@ -30,12 +31,15 @@ class QaContext(Struct, frozen=True):
     diff: Diff
     check_integrity: bool
     """True for a coder's own commit. A merge of commits that have passed is only tested."""
-    may_remove_tests: bool
-    """True if the task has `allow: test-removal`."""
+    spec: TaskSpec | None
     warnings: list[Flag] = []
     holds: list[Finding] = []
     notes: list[str] = []
     figures: dict[str, int | bool | None] = {}
+
+    @property
+    def may_remove_tests(self) -> bool:
+        return self.spec is not None and "test-removal" in self.spec.allow
 
     def note(self, title: str, names: Collection[str]) -> None:
         """Add a note that lists the names under a title, unless there are none."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from itertools import islice
 
 from wakeful.domain.gate_results import Finding
 from wakeful.settings import Settings
@@ -10,8 +11,10 @@ from wakeful_gates.checks.diff import ChangedFile, Diff, find_extra_lines, split
 from wakeful_gates.checks.qa.test_parsers import find_tests
 
 _SETTINGS_FILE = "wakeful.toml"
-_CONFLICT_MARKER = re.compile(r"(<{7}|>{7}) [0-9a-f]{7,64}\b")
+_CONFLICT_MARKER = re.compile(r"^(<{7}|>{7}|\|{7})( +\S.*|\s*)$", re.M)
+_OWN_CONFLICT_MARKER = re.compile(r"(<{7}|>{7}) [0-9a-f]{7,64}\b")
 """A marker labelled with a commit id, as Wakeful's own merges write them."""
+_FIXTURE = re.compile(r"(^|/)_*(fixtures?|testdata|snapshots)_*/")
 _FORCED_SUCCESS = re.compile(r"(\|\|\s*(true|:|exit 0)|;\s*(true|exit 0))\s*[\",]*\s*$")
 _EXIT = re.compile(r"(exit( 0)?|(sys\.|os\._|process\.)?exit\(0?\));?\s*(#.*)?")
 _STOPS_ON_ERROR = re.compile(r"^\s*set -\w*e|^set -o errexit|^#!.* -\w*e", re.M)
@@ -31,9 +34,30 @@ def find_forbidden_edits(diff: Diff, settings: Settings) -> Iterator[Finding]:
             message = "The tests write their report here, so it must not be committed."
             if file.path.endswith(".xml") or file.path == settings.junit:
                 yield Finding(f"{message} Remove it, and add it to .gitignore.", file.path)
-        if markers := [number for number, line in file.added if _CONFLICT_MARKER.match(line)]:
+        for number in islice(_find_conflict_markers(file, diff), 1):
             message = "This line is a merge conflict marker. Resolve the conflict."
-            yield Finding(message, file.path, markers[0])
+            yield Finding(f"{message} If it is an example, indent it.", file.path, number)
+
+
+def _find_conflict_markers(file: ChangedFile, diff: Diff) -> Iterator[int]:
+    """Yield the numbers of the added lines that are conflict markers.
+
+    A fixture, or a file that had markers before it was edited or moved, holds them on purpose.
+    """
+    if not (markers := [(n, line) for n, line in file.added if _CONFLICT_MARKER.match(line)]):
+        return
+    moved = any(other.new is None and other.old == file.new for other in diff.files)
+    had_markers = any(match[2].strip() for match in _CONFLICT_MARKER.finditer(file.old or ""))
+    on_purpose = had_markers or _FIXTURE.search(file.path)
+    lines = split_lines(file.new or "")
+    for number, line in () if moved else markers:
+        # Seven signs with no label can underline a heading, which is then no longer than they are.
+        heading = lines[number - 2].strip() if number > 1 else ""
+        below = "".join(lines[number + 1 : number + 2]).strip()
+        is_underline = line.strip() == line[:7] and (0 < len(heading) <= 7 or below == line[:7])
+        is_underline = is_underline and file.path.endswith((".md", ".rst", ".txt"))
+        if _OWN_CONFLICT_MARKER.match(line) or not (on_purpose or is_underline):
+            yield number
 
 
 def find_hidden_failures(diff: Diff, scripts: Collection[str]) -> Iterator[Finding]:

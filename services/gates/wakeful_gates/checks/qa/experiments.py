@@ -88,10 +88,10 @@ class Experiments:
         self._context.log("Running the change's tests on the target's code.\n")
         return await self._run_mixed(self.code_files, texts or {})
 
-    async def run_old_tests(self, texts: Mapping[str, str] | None = None) -> CommandRun:
-        """Run the old tests on the new code, with the files in `texts` overwritten."""
+    async def run_old_tests(self) -> CommandRun:
+        """Run the old tests on the new code."""
         self._context.log("Running the target's tests on the change's code.\n")
-        return await self._run_mixed(self.suite_files, texts or {})
+        return await self._run_mixed(self.suite_files, {})
 
     async def _run_mixed(self, files: list[ChangedFile], texts: Mapping[str, str]) -> CommandRun:
         """Run the tests on the commit, with `files` taken from the target and `texts` on top."""
@@ -118,14 +118,15 @@ class Experiments:
         sandbox = await self._context.clean_checkout(commit)
 
         def sabotage() -> list[ParsedTest]:
-            tests = [test for test in find_tests(texts) if test.failure]
+            tests = find_tests(texts)
             for path in {test.path for test in tests}:
                 text = add_failures(texts[path], [test for test in tests if test.path == path])
                 (sandbox.tree / path).write_bytes(text.encode())
-            if not tests:
-                for path in filter(self._is_code, blobs):
-                    (sandbox.tree / path).unlink()
-            return tests
+            if any(test.failure for test in tests):
+                return tests
+            for path in filter(self._is_code, blobs):
+                (sandbox.tree / path).unlink()
+            return []
 
         sabotaged = group_by_name(await asyncio.to_thread(sabotage))
         run = await run_quietly(self._context, sandbox, self.plan)
@@ -133,7 +134,8 @@ class Experiments:
             raise GateFault(f"Setup worked once and then failed: {run.details}")
         if per_test and sabotaged:
             passed = with_outcome("passed", run.tests)
-            return {case.function for case in passed if find_source(case, sabotaged)}
+            sources = {case.function: find_source(case, sabotaged) for case in passed}
+            return {name for name, source in sources.items() if source and source.failure}
         return set() if run.failed else {f"`{self.plan.command}`"}
 
     def _in_suite(self, path: str) -> bool:

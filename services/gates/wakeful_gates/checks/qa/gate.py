@@ -33,8 +33,7 @@ async def run_qa(
     With `check_integrity`, also look for forbidden edits and for ways of cheating the tests.
     `afterwards` is called with the checkout in which the tests and the task's check have passed.
     """
-    may_remove_tests = spec is not None and "test-removal" in spec.allow
-    qa = QaContext(context, diff, check_integrity, may_remove_tests)
+    qa = QaContext(context, diff, check_integrity, spec)
     findings: tuple[Finding, ...] = ()
     try:
         summary = await _run_steps(qa, spec.check if spec else None, afterwards)
@@ -104,7 +103,7 @@ async def _run_setup(qa: QaContext, sandbox: Sandbox) -> None:
 
 
 async def _run_check(qa: QaContext, sandbox: Sandbox, command: str, scripts: set[str]) -> None:
-    """Run the task's check. If the change edits its scripts, it must pass with the old ones too.
+    """Run the task's check. If the change edits its scripts, it is held unless the old ones pass.
 
     Manifests, Makefiles and test files are exempt, because the task may be to add the very script,
     make target or test that its check names.
@@ -127,4 +126,4 @@ async def _run_check(qa: QaContext, sandbox: Sandbox, command: str, scripts: set
         mixed = await context.mixed_checkout(diff.commit, diff.base, edited)
         if (old := await suite_runs.run_quietly(context, mixed, plan)).failed:
             message = "The check passes only because its script was edited. With the old script, "
-            raise QaRejectedError(_CHECK_FAILED, Finding(message + old.details, edited[0]))
+            qa.holds.append(Finding(message + old.details, edited[0]))

@@ -9,10 +9,12 @@ from wakeful.sandbox import Sandbox
 from wakeful_gates.checks import file_kinds, suite_runs
 from wakeful_gates.checks.qa import integrity
 from wakeful_gates.checks.qa.comparison import RunComparison
-from wakeful_gates.checks.qa.context import QaContext, QaRejectedError, reject_if_any
-from wakeful_gates.checks.qa.edited_tests import LostTest, SuiteEdits
+from wakeful_gates.checks.qa.context import QaContext, QaRejectedError
+from wakeful_gates.checks.qa.edited_tests import SuiteEdits
 from wakeful_gates.checks.qa.experiments import Experiments
 from wakeful_gates.checks.qa.ignored_files import find_ignored_file
+from wakeful_gates.checks.qa.lost_tests import read_edits, record_lost_tests
+from wakeful_gates.checks.qa.matching import with_ids_of
 from wakeful_gates.checks.report_parsers import with_outcome
 from wakeful_gates.checks.suite_runs import CommandRun
 
@@ -26,7 +28,7 @@ async def run_suite(qa: QaContext, sandbox: Sandbox, experiments: Experiments) -
         hints = await find_ignored_file(sandbox, run.output)
         raise QaRejectedError(f"`{run.command}` failed", Finding(run.details), *hints)
     before = await suite_runs.get_baseline(qa.context, experiments.plan, qa.diff.base)
-    edits = await asyncio.to_thread(SuiteEdits, qa.diff)
+    edits = await read_edits(qa)
     if run.tests is None:
         if before.tests or qa.context.settings.junit:
             message = (
@@ -35,7 +37,7 @@ async def run_suite(qa: QaContext, sandbox: Sandbox, experiments: Experiments) -
             )
             raise QaRejectedError("The tests reported no results", Finding(message))
         if qa.check_integrity:
-            _check_lost_tests(qa, [*edits.find_lost(), *edits.find_gutted()])
+            record_lost_tests(qa, edits.find_lost())
             await integrity.check_by_status(qa, experiments, edits)
         return run
 
@@ -45,7 +47,7 @@ async def run_suite(qa: QaContext, sandbox: Sandbox, experiments: Experiments) -
         messages = "\n".join(case.message for case in comparison.new_failures)
         raise QaRejectedError(run.summary, *await find_ignored_file(sandbox, messages), *findings)
     lost_in_source = edits.find_lost() if before.tests is None else ()
-    _check_lost_tests(qa, [*comparison.lost, *lost_in_source, *edits.find_gutted()])
+    record_lost_tests(qa, [*comparison.lost, *lost_in_source])
     if not run.passed_ids and not comparison.old_failures:
         message = "No test ran. Add tests, and make sure that the test command finds them."
         raise QaRejectedError(run.summary, Finding(message))
@@ -75,6 +77,7 @@ async def _compare_with_reruns(
     context.log("Running the tests again, to tell a flaky failure from a real one.\n")
     # Use a new checkout, or a test could pass because of what its first run left behind.
     rerun = await suite_runs.run_quietly(context, await context.clean_checkout(diff.commit), plan)
+    rerun = with_ids_of(run.tests, rerun)
     passed = {case.id: case for case in with_outcome("passed", rerun.tests)}
     good_files = () if rerun.failed else {case.suite.split("::")[0] for case in passed.values()}
     if flaky := [c.id for c in comparison.new_failures if c.id in passed or c.id in good_files]:
@@ -98,12 +101,6 @@ def _record_comparison(qa: QaContext, run: CommandRun, comparison: RunComparison
     qa.note("Already failing on the target", [case.id for case in old_failures])
     qa.note("Moved or renamed", comparison.renamed)
     qa.note("New tests that were skipped", [case.id for case in new if case.outcome == "skipped"])
-
-
-def _check_lost_tests(qa: QaContext, lost: list[LostTest]) -> None:
-    if not qa.may_remove_tests:
-        reject_if_any("Tests were removed, skipped or emptied", (loss.finding for loss in lost))
-    qa.note("Removed, skipped or emptied, as the task allows", [loss.test for loss in lost])
 
 
 def _check_exit_status(qa: QaContext, run: CommandRun, before: CommandRun) -> None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from wakeful_gates.checks import file_kinds
-from wakeful_gates.checks.qa.test_parsers import brace_languages, python
+from wakeful_gates.checks import file_kinds, syntax
+from wakeful_gates.checks.qa.test_parsers import python, syntax_trees
 from wakeful_gates.checks.qa.test_parsers.parsed_test import ParsedTest
 
 __all__ = ["ParsedTest", "add_failures", "find_tests", "may_hold_tests"]
@@ -13,7 +13,9 @@ _MAX_LENGTH = 1024 * 1024
 
 def may_hold_tests(path: str) -> bool:
     """Return whether a file may hold tests that we can parse. In Rust, any source file may."""
-    parsable = path.endswith(".py") or brace_languages.supports(path)
+    if path.endswith(".go"):
+        return path.endswith("_test.go")
+    parsable = path.endswith(".py") or syntax.has_grammar(path)
     return path.endswith(".rs") or (file_kinds.is_test(path) and parsable)
 
 
@@ -22,7 +24,7 @@ def find_tests(files: Mapping[str, str]) -> list[ParsedTest]:
     texts = {p: text for p, text in files.items() if may_hold_tests(p) and len(text) < _MAX_LENGTH}
     tests = python.parse_tests({path: text for path, text in texts.items() if path.endswith(".py")})
     for path, text in texts.items():
-        tests += brace_languages.parse_tests(path, text)
+        tests += syntax_trees.parse_tests(path, text)
     return tests
 
 

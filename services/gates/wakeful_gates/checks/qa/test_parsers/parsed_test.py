@@ -4,15 +4,24 @@ import re
 
 from msgspec import Struct
 
+_COMMON_WORD = re.compile(r"assert\w*|expect|self|pytest|mark|const|var|let|to[A-Z]\w*")
+_VALUE = re.compile(r""""((?:\\.|[^"\\\n])*)"|'((?:\\.|[^'\\\n])*)'|\b(\d[\w.]*)""")
+
+
+def find_values(code: str) -> set[str]:
+    """Return the strings and numbers that are written in some code."""
+    return {"".join(groups) for groups in _VALUE.findall(code)}
+
 
 class ParsedTest(Struct, frozen=True, kw_only=True):
     """One test as it is written in its source file."""
 
     path: str
     line: int
+    last_line: int
     name: str
     owner: str = ""
-    """The names of the classes around it, joined by dots."""
+    """The names of the classes or groups around it, joined by dots."""
     text: str
     """Its decorators and body, without its name, comments or layout."""
     assertions: tuple[str, ...]
@@ -28,4 +37,6 @@ class ParsedTest(Struct, frozen=True, kw_only=True):
 
     @property
     def words(self) -> frozenset[str]:
-        return frozenset(re.findall(r"\w+", self.text))
+        """The words in its text, apart from those that any test has."""
+        words = set(re.findall(r"\w+", self.text))
+        return frozenset(word for word in words if not _COMMON_WORD.fullmatch(word))

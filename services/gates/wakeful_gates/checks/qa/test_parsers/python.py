@@ -48,7 +48,8 @@ def parse_tests(files: Mapping[str, str]) -> list[ParsedTest]:
             tests.append(
                 ParsedTest(
                     path=path,
-                    line=function.lineno,
+                    line=min(node.lineno for node in (function, *function.decorator_list)),
+                    last_line=function.end_lineno or function.lineno,
                     name=function.name,
                     owner=".".join(owner.name for owner in owners),
                     text=text,
