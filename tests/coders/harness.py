@@ -4,13 +4,14 @@ import json
 import shlex
 
 from wakeful.coders import choose_coder, new_job
+from wakeful.coders.result_file import read_report
 from wakeful.domain.model import TaskSpec
 from wakeful.sandbox import Sandbox
 from wakeful.settings import Settings
 
 
 class CoderHarness:
-    """Runs jobs in the checkout `tree`, and collects their output in `log` and costs in `costs`."""
+    """Runs jobs in the checkout `tree`, and collects their `log`, `costs` and last `report`."""
 
     def __init__(self, mirror, folder, home):
         self.mirror, self.folder, self.home = mirror, folder, home
@@ -39,7 +40,9 @@ class CoderHarness:
             log=self._write,
             spent=self.costs.append,
         )
-        return await choose_coder(settings).run(job)
+        result = await choose_coder(settings).run(job)
+        self.report = read_report(job)
+        return result
 
     def install(self, name, script="", folder="tools"):
         """Install a shell script that stands in for a coder's program."""
@@ -56,3 +59,8 @@ def printing(*lines):
     """Return a shell command that prints these lines, with each dictionary as JSON."""
     texts = [line if isinstance(line, str) else json.dumps(line) for line in lines]
     return shlex.join(["printf", "%s\\n", *texts]) + "\n"
+
+
+def reporting(**fields):
+    """Return a shell command that writes these fields to the result file."""
+    return f'printf %s {shlex.quote(json.dumps(fields))} > "$WAKEFUL_RESULT_FILE"'

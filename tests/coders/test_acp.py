@@ -60,6 +60,7 @@ async def test_a_turn_is_logged_and_priced_and_permission_is_chosen_by_kind(harn
 
     assert (result, harness.costs) == (Finished(), [250_000])
     assert "Painting." in harness.log
+    assert harness.report.summary.startswith("Painting. x")
     assert "Paint the wall." in (harness.tree / "received").read_text()
     assert json.loads((harness.tree / "choice").read_text())["result"]["outcome"]["optionId"] == "b"
 

@@ -85,6 +85,14 @@ async def test_the_loop_stops_after_sixty_steps(run_builtin):
     assert result == GaveUp("model", "The coder did not finish in 60 steps. Split the task.")
 
 
+async def test_report_done_can_say_that_a_part_is_not_done(harness, run_builtin):
+    said = {"summary": "No tests yet.", "complete": False, "commit_message": "Paint the wall"}
+
+    await run_builtin(in_turn(Call("report_done", said)))
+
+    assert {name: getattr(harness.report, name) for name in said} == said
+
+
 async def test_a_tools_output_is_bounded(run_builtin):
     _, requests = await run_builtin(in_turn(Shell("seq 500000"), DONE))
 

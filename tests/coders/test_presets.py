@@ -59,6 +59,64 @@ async def test_the_reported_result_overrides_the_exit_status(harness, coder, lin
     assert isinstance(await harness.run(coder=coder), kind)
 
 
+def gemini_piece(text):
+    return {"type": "message", "role": "assistant", "content": text, "delta": True}
+
+
+CLOSING_MESSAGES = [
+    ("claude", [text_event("Looking."), result_event(result="All\ndone.")]),
+    (
+        "claude",
+        [
+            text_event("All\ndone."),
+            text_event("A subagent's words.") | {"parent_tool_use_id": "t"},
+            result_event(subtype="error_max_turns"),
+        ],
+    ),
+    (
+        "codex",
+        [
+            {"type": "item.completed", "item": {"type": kind, "text": text}}
+            for kind, text in [
+                ("agent_message", "Looking."),
+                ("agent_message", "All\ndone."),
+                ("reasoning", "Hm."),
+            ]
+        ],
+    ),
+    (
+        "gemini",
+        [
+            gemini_piece("Looking."),
+            {"type": "tool_use", "tool_name": "ls"},
+            *map(gemini_piece, ["All", "\n", "done."]),
+        ],
+    ),
+    ("opencode", [{"type": "text", "part": {"text": text}} for text in ("Looking.", "All\ndone.")]),
+    ("aider", ["Aider v0.86.2", "**SUMMARY:** All", "done.", "Tokens: 1k sent.", "Applied edit"]),
+]
+
+
+@pytest.mark.parametrize(("coder", "lines"), CLOSING_MESSAGES)
+async def test_the_last_message_is_the_summary(harness, coder, lines):
+    harness.install(coder, printing(*lines))
+
+    await harness.run(coder=coder)
+
+    assert (harness.report.summary, harness.report.complete) == ("All\ndone.", True)
+
+
+async def test_aider_reports_in_its_reply_since_it_cannot_write_the_result_file(harness):
+    harness.install(
+        "aider", printing("INCOMPLETE: No tests.", "COMMIT MESSAGE: Add x", "Tokens: 1k")
+    )
+
+    await harness.run(coder="aider")
+
+    report = harness.report
+    assert (report.summary, report.complete, report.commit_message) == ("No tests.", False, "Add x")
+
+
 async def test_a_subscriptions_limit_pauses_until_its_reset(harness):
     limit = {"rate_limit_info": {"status": "rejected", "resetsAt": int(time.time()) + 7200}}
     harness.install(

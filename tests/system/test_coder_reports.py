@@ -1,13 +1,7 @@
 """What a coder says about its work, through the whole stack."""
 
-import json
-import shlex
-
+from tests.coders.harness import reporting
 from tests.support.audit import audit
-
-
-def reporting(**fields):
-    return f'echo {shlex.quote(json.dumps(fields))} > "$WAKEFUL_RESULT_FILE"'
 
 
 def test_unfinished_work_is_sent_back_and_later_tasks_get_the_summary(project):
@@ -15,12 +9,14 @@ def test_unfinished_work_is_sent_back_and_later_tasks_get_the_summary(project):
     finished = reporting(summary="The answer is in one.txt.")
     project.add("one", f'work; if [ "$R" = 1 ]; then {unfinished}; else {finished}; fi')
     project.add("two", f"work; {unfinished}", after=["one"])
+    project.add("reset", "git reset --hard HEAD~1; work", after=["one"])
 
-    assert project.run(max_gate_corrections=1) == {"one": "done", "two": "blocked"}
+    assert project.run(max_gate_corrections=1) == {"one": "done", "two": "blocked", "reset": "done"}
 
     assert "> The answer is NOT written yet." in project.scripts.prompt("one", 2)
     assert "Its coder said:\n  > The answer is in one.txt." in project.scripts.prompt("two", 1)
     assert (project.task("one")["rounds"], project.task("one")["corrections"]) == (2, 1)
     assert "NOT written yet" in project.task("two")["blocked"]["reason"]
-    assert len(project.events("pr.opened")) == 1
+    assert len(project.events("pr.opened")) == 2
+    assert project.repository.files() == {"one.txt", "reset.txt"}
     audit(project)

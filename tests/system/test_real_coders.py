@@ -107,7 +107,7 @@ def test_coder_takes_a_task_through_a_rejection_to_done_in_the_sandbox(project, 
         word = "right" if "THE-ANSWER-IS-WRONG" in request.text else "wrong"
         if coder == "aider":
             whole = f"answer.txt\n```\n<<<<<<< SEARCH\n=======\n{word}\n>>>>>>> REPLACE\n```\n"
-            return Say(f"All done here.\n\n{whole}")
+            return Say(f"{whole}\nSUMMARY: All done here.")
         if request.turn == 0:
             probe = f"if test -e {checkout}; then echo seen; else echo hidden; fi > checkout.txt"
             return Shell(f"echo {word} > answer.txt; {probe}; git commit -qm Try --allow-empty")
@@ -118,6 +118,9 @@ def test_coder_takes_a_task_through_a_rejection_to_done_in_the_sandbox(project, 
     assert project.settle() == {"answer": "done"}, project.explain()
     task = project.task("answer")
     assert (task["rounds"], task["corrections"]) == (2, 1)
+    query = "SELECT report->>'summary', report->>'commit_message' FROM tasks WHERE project = $1"
+    (said,) = project.stack.sql(query, project.id)
+    assert tuple(said) == ("All done here.", None if coder == "aider" else "Try")
     assert project.repository.files() - {"checkout.txt"} == {"answer.txt"}
     assert "Mind @decorators and $HOME." in server.requests[-1].text
     assert real_programs.KEY in str(server.requests[-1].headers)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from wakeful.coders.presets import PRESETS
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.text import one_line
 from wakeful.settings import Layers, parse
@@ -66,6 +67,8 @@ def init(raw: RawSettings) -> None:
     ]
     where = f"in {SETTINGS_FILE}"
     lines.append(f"Coder: {coder or f'none found. Install one, or name one {where}.'}")
+    if SETTINGS_FILE in created and "review" not in raw and coder in PRESETS:
+        lines.append(f"Reviewer: {coder}. Each review costs one more run. See `review` {where}.")
     if toolchain is None:
         lines.append(f"Tests: no command found. Set `test` {where}.")
     else:
@@ -101,6 +104,7 @@ def _settings_text(raw: RawSettings, toolchain: Toolchain | None, coder: str | N
     paragraphs = [
         "# Wakeful's settings. A flag wins over this file. `wakeful run --help` lists them all.",
         "\n".join(_setting_line(name, value) for name, value in raw.items()),
+        "" if "review" in raw else _review_text(coder),
         *(
             f"# {meaning}\n# {name} = {value}"
             for name, (value, meaning) in suggestions.items()
@@ -108,6 +112,12 @@ def _settings_text(raw: RawSettings, toolchain: Toolchain | None, coder: str | N
         ),
     ]
     return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def _review_text(coder: str | None) -> str:
+    """Turn the reviewer on for a known program. Any other may not know how to give a verdict."""
+    meaning = '# Who reads each change against its task: "coder", a model, or "off".'
+    return f'{meaning}\n{"" if coder in PRESETS else "# "}review = "coder"'
 
 
 def _setting_line(name: str, typed: object) -> str:

@@ -194,6 +194,10 @@ def _check_before_run(
     terminal.warn(*checked.warnings)
     if settings.sandbox == "off":
         terminal.warn(preflight.SANDBOX_OFF)
+    if settings.review == "off" and settings.coder != "noop":
+        terminal.echo(
+            "No reviewer is set, so nothing checks a change against its task. See `--review`."
+        )
 
 
 def _import_and_activate(

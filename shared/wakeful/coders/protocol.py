@@ -16,6 +16,7 @@ from wakeful.settings import Settings
 
 
 class CoderJob(Struct, frozen=True, kw_only=True):
+    spec: TaskSpec
     prompt: str
     sandbox: Sandbox
     """Runs commands in the task's worktree, which is `sandbox.tree`."""
@@ -51,6 +52,7 @@ def new_job(
     prompt_file, result_file = folder / "prompt.md", folder / "result.json"
     prompt_file.write_bytes(prompt.encode(errors="replace"))
     return CoderJob(
+        spec=spec,
         prompt=prompt,
         sandbox=sandbox,
         prompt_file=prompt_file,

@@ -29,11 +29,11 @@ _guides: LruCache[Sha, list[str]] = LruCache()
 
 async def describe_guides(mirror: Mirror, prepared: PreparedWorktree) -> list[str]:
     """Return the prompt's sections that quote the main guide and point to the others."""
-    name, text = await _read_root_guide(mirror, prepared)
-    sections = [f"## {name}\n\n{text}"] if text else []
     # Base is listed and not the target, whose tip would need a new listing for every task.
     base = prepared.toolchain.commit
     guides = await _guides.get(base, lambda: _list_guides(mirror, base)) if base else []
+    name, text = await _read_root_guide(mirror, prepared, guides)
+    sections = [f"## {name}\n\n{text}"] if text else []
     if others := [path for path in guides if path != name]:
         sections.append(
             "## More instructions\n\nRead those that apply to your change. A guide in a source "
@@ -42,12 +42,14 @@ async def describe_guides(mirror: Mirror, prepared: PreparedWorktree) -> list[st
     return sections
 
 
-async def _read_root_guide(mirror: Mirror, prepared: PreparedWorktree) -> tuple[str, str]:
+async def _read_root_guide(
+    mirror: Mirror, prepared: PreparedWorktree, known: list[str]
+) -> tuple[str, str]:
     """Return the main guide's name, and its text without the task's own work. Both may be empty."""
     state = prepared.state
     for name in _ROOT_GUIDES:
-        # A checkout with no saved work in it shows that a file is missing, without a git call.
-        if state.start != state.base or os.path.lexists(prepared.sandbox.tree / name):
+        # Asking git for each name would be slow. Only a file that base or the checkout has is read.
+        if name in known or os.path.lexists(prepared.sandbox.tree / name):
             with suppress(GitError):
                 content = await mirror.read(state.base, name)
                 if text := content[:_MAX_GUIDE_BYTES].decode("utf-8-sig", errors="replace").strip():

@@ -81,7 +81,8 @@ async def prepare_worktree(
         # Nothing that setup edited or created belongs in the coder's change.
         await undo_edits(mirror, start, worktree.tree)
         leave_out = await list_untracked(mirror, start, worktree.tree)
-    state = WorktreeState(record.id, tip, start, leave_out, copied=copied.paths)
+    messages = previous.messages if previous and not is_fresh else ()
+    state = WorktreeState(record.id, tip, start, leave_out, messages=messages, copied=copied.paths)
     worktree.write_state(state)
     return PreparedWorktree(state, sandbox, toolchain, conflicts, failure)
 
@@ -99,4 +100,5 @@ async def _fetch_with_retries(mirror: Mirror, log: Callable[[str], None]) -> dic
 
 
 async def _was_saved_as(job: JobContext, state: WorktreeState, commit: Sha) -> bool:
-    return await job.database.unfenced.read(lambda db: load_round_commit(db, state.round)) == commit
+    saved = await job.database.unfenced.read(lambda db: load_round_commit(db, state.round))
+    return state.is_reusable and saved == commit

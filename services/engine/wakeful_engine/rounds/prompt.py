@@ -10,6 +10,7 @@ from wakeful.domain.model import Sha, Task, TaskSpec
 from wakeful.foundation.lru_cache import LruCache
 from wakeful.foundation.text import block_quote, listed, one_line
 from wakeful.git.command import GitError, split_fields
+from wakeful.git.history import recent_subjects
 from wakeful.git.mirror import Mirror
 from wakeful.runtime.job_context import JobContext
 from wakeful.settings import Settings
@@ -23,6 +24,7 @@ _MAX_EARLIER_SUMMARY_LENGTH = 1000
 _NO_FILES = "no files listed"
 
 _changed_files: LruCache[Sha, str] = LruCache()
+_subjects: LruCache[Sha, list[str]] = LruCache()
 
 
 async def build_prompt(
@@ -34,6 +36,7 @@ async def build_prompt(
     earlier = await database.read(lambda db: list_earlier_tasks(db, task.id, _MAX_EARLIER_TASKS))
     done_lines = [await _describe_earlier_task(job.mirror, *done) for done in earlier]
     guides = await describe_guides(job.mirror, prepared)
+    guides += await _describe_commit_style(job.mirror, prepared.toolchain.commit)
     rules = _format_rules(spec, prepared, job.project.settings)
     sections = [
         *_format_sections(spec, task, prepared, done_lines, guides),
@@ -78,7 +81,8 @@ def _format_sections(
 def _format_rules(spec: TaskSpec, prepared: PreparedWorktree, settings: Settings) -> str:
     lines = [
         "Nobody is watching. Do this task, and only this one, in the current folder, then stop. "
-        "The files are taken as they stand; you need not commit.",
+        "The files are taken as they stand; you need not commit. Stay on the current commit: "
+        "do not reset to an older one, or restore old files.",
     ]
     if prepared.toolchain.test:
         lines.append(
@@ -107,6 +111,17 @@ def _format_rules(spec: TaskSpec, prepared: PreparedWorktree, settings: Settings
     protected = ", ".join(["wakeful.toml", *settings.protect])
     lines.append(f"Put no secrets in files. Leave these alone: {protected}.")
     return "## How to work\n\n" + "\n".join(f"- {line}" for line in lines)
+
+
+async def _describe_commit_style(mirror: Mirror, base: Sha | None) -> list[str]:
+    subjects = await _subjects.get(base, lambda: recent_subjects(mirror, base)) if base else []
+    if not subjects:
+        return []
+    return [
+        "## Commit messages\n\nThe task lands as one commit, with your message if you commit or "
+        "give one. Follow the style of these recent subjects:\n\n"
+        + block_quote("\n".join(subjects))
+    ]
 
 
 async def _describe_earlier_task(

@@ -38,6 +38,10 @@ class WorktreeState(Struct, frozen=True):
     """The commit that the files matched when that round began."""
     leave_out: dict[str, str]
     """A digest of each file that setup created. It is left out of the commit if unchanged."""
+    messages: tuple[str, ...] = ()
+    """The messages of the coder's own commits in the checkout, when a round last ended."""
+    is_reusable: bool = True
+    """False if the files differ from what was saved, so the next round needs a new checkout."""
     copied: tuple[str, ...] = ()
     """The files that were copied from the user's checkout. They are never committed."""
 
@@ -121,6 +125,11 @@ class Worktree:
         mirror, base = self.mirror, state.base
         tree = await snapshot(mirror, state.start, self.tree, state.leave_out)
         tree = await drop_copied_files(mirror, tree, base, state.copied)
+        return await self.store(tree, base, state)
+
+    async def store(self, tree: Sha, base: Sha, state: WorktreeState) -> SavedWork:
+        """Commit a tree on `base`, as the round's work."""
+        mirror = self.mirror
         commit = await mirror.commit(tree, base, f"Work so far\n\nRound: {state.round}\n")
         parts = await asyncio.gather(mirror.bundle(commit, base), mirror.patch(base, commit))
         return SavedWork(*parts)

@@ -44,7 +44,7 @@ async def run_gates(
         if results[-1].passed:
             results.append(await secops.run_secops(context, diff, secrets, "".join(drafts[:1])))
         if results[-1].passed and context.settings.review != "off":
-            results.append(await run_review(context, spec, diff, results))
+            results.append(await run_review(context, spec, diff, results, report.summary))
     return [_redact_and_limit(result, secrets) for result in results]
 
 

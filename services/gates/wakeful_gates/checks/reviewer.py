@@ -18,7 +18,7 @@ from wakeful.foundation.text import dollars, duration
 from wakeful.settings import Settings
 from wakeful_gates.checks.context import CheckContext, GateFault, ReviewBudgetError
 from wakeful_gates.checks.diff import Diff
-from wakeful_gates.checks.review_prompt import build_prompt, parse_answer
+from wakeful_gates.checks.review_prompt import build_prompt, list_doubts, parse_answer
 
 _MAX_ANSWER_TOKENS, _MIN_ANSWER_TOKENS = 8000, 500
 _MAX_ANSWER_BYTES = 256 * 1024
@@ -30,13 +30,18 @@ _CODER_INSTRUCTIONS = re.compile(
 
 
 async def run_review(
-    context: CheckContext, spec: TaskSpec, diff: Diff, earlier: list[GateResult]
+    context: CheckContext,
+    spec: TaskSpec,
+    diff: Diff,
+    earlier: list[GateResult],
+    summary: str | None,
 ) -> GateResult:
-    """Ask the reviewer for a verdict, showing it the results of the `earlier` gates."""
+    """Ask the reviewer for a verdict, showing it the `earlier` results and the coder's summary."""
     settings = context.settings
     output = await context.mirror.git("diff-tree", "-r", "-p", "-M", "-U8", diff.base, diff.commit)
     patch = output.decode(errors="replace")
-    prompt, truncated = await asyncio.to_thread(build_prompt, spec, patch, earlier)
+    doubts = list_doubts(earlier, summary)
+    prompt, truncated = await asyncio.to_thread(build_prompt, spec, patch, earlier, doubts)
     context.log(f"Asking the reviewer, {settings.review}.\n")
     try:
         async with asyncio.timeout(settings.round_timeout):
@@ -49,7 +54,7 @@ async def run_review(
         raise GateFault(f"The reviewer gave no answer in {limit} (round_timeout).") from None
     except InvalidError as error:
         raise GateFault(f"The reviewer cannot be used. {error}") from error
-    return parse_answer(answer, settings.review, truncated)
+    return parse_answer(answer, settings.review, truncated, doubts)
 
 
 async def find_reviewer_problem(context: CheckContext, commit: str) -> str | None:

@@ -52,8 +52,6 @@ def claim(agent: Agent, task: Task, attempt: UUID) -> Transition:
     if not isinstance(agent.state, Idle) or task.status != "todo":
         return NO_CHANGE
     held = replace(task, status="in_progress", claim=Claim(agent.name, attempt), unsaved_round=None)
-    if task.work is None:
-        held = replace(held, report=CoderReport())
     claimed = Transition(events=(task_event(held, "task.claimed", f"Claimed by {agent.name}."),))
     return claimed.then(_begin_round(agent, held, attempt))
 
