@@ -38,13 +38,12 @@ async def run_gates(
         qa = await run_qa(context, spec, diff, check_integrity=True)
         if report and not secrets:
             qa = await commit_rules.check_message(context, spec, drafts, qa)
-        results = [
-            replace(qa, warnings=(*_doubt_result_file(report or CoderReport()), *qa.warnings))
-        ]
+        said = report or CoderReport()
+        results = [replace(qa, warnings=(*_doubt_result_file(said), *qa.warnings))]
         if results[-1].passed:
             results.append(await secops.run_secops(context, diff, secrets, "".join(drafts[:1])))
         if results[-1].passed and context.settings.review != "off":
-            results.append(await run_review(context, spec, diff, results, report.summary))
+            results.append(await run_review(context, spec, diff, results, said.summary))
     return [_redact_and_limit(result, secrets) for result in results]
 
 
