@@ -16,7 +16,6 @@ TIMEOUT_SECONDS = 1800
 _CONFIG: tuple[str, ...] = (
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
-    "core.attributesFile=/dev/null",
     "core.quotePath=false",
     "core.fsync=committed",
     "gc.auto=0",
@@ -32,11 +31,10 @@ _FOR_REMOTES = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG_", "GIT_PROXY",
 _ISOLATED = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
-    "GIT_CONFIG_COUNT": "1",
-    "GIT_CONFIG_KEY_0": "core.excludesFile",
-    "GIT_CONFIG_VALUE_0": os.devnull,
 }
 """The variables that make git ignore the user's and the system's configuration."""
+_NO_USER_RULES = (("core.excludesFile", os.devnull), ("core.attributesFile", os.devnull))
+"""Git reads these two files from the user's home even where no setting names them."""
 _ALWAYS = {
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_LITERAL_PATHSPECS": "1",
@@ -73,27 +71,36 @@ async def git(
     as_user: bool = False,
     forge: ForgeAddress | None = None,
     inherit: Sequence[int] = (),
+    config: Sequence[tuple[str, str]] = (),
+    wrapper: Sequence[str] = (),
 ) -> bytes:
     """Run git and return its output. Raise GitError if its exit status is not in `accept`.
 
     `as_user` lets git read the user's configuration, which remotes need. With `forge`, git sends
     the forge's token when that host, and no other, asks for a password. `inherit` lists file
-    descriptors that git keeps open, such as that of a lock.
+    descriptors that git keeps open, such as that of a lock. `config` holds further settings, which
+    stay off the command line, and `wrapper` is a command that starts git.
     """
-    config = _CONFIG
+    options = _CONFIG
     if forge and (token := forge_token()):
         # Clear the user's credential helpers, or git would ask them to store the token.
-        config += ("credential.helper=", f"credential.{forge.root}.helper={_TOKEN_HELPER}")
+        options += ("credential.helper=", f"credential.{forge.root}.helper={_TOKEN_HELPER}")
         variables = {**(variables or {}), TOKEN_VARIABLE: token}
     inherited = {
         name: value
         for name, value in os.environ.items()
         if not name.startswith(("GIT_", "WAKEFUL_")) or (as_user and name.startswith(_FOR_REMOTES))
     }
+    count = int(inherited.get("GIT_CONFIG_COUNT") or 0)
+    for name, value in config if as_user else (*_NO_USER_RULES, *config):
+        inherited |= {f"GIT_CONFIG_KEY_{count}": name, f"GIT_CONFIG_VALUE_{count}": value}
+        count += 1
+    inherited["GIT_CONFIG_COUNT"] = str(count)
     # In its own session git survives a killed service, so it can finish and remove its lock files.
     process = await asyncio.create_subprocess_exec(
+        *wrapper,
         "git",
-        *(part for setting in config for part in ("-c", setting)),
+        *(part for setting in options for part in ("-c", setting)),
         *arguments,
         cwd=cwd,
         env={**inherited, **({} if as_user else _ISOLATED), **_ALWAYS, **(variables or {})},

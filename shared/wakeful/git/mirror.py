@@ -13,11 +13,13 @@ from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+import structlog
 from msgspec import Struct
 
 from wakeful.domain.model import Sha
 from wakeful.foundation.locks import lock
 from wakeful.foundation.lru_cache import LruCache
+from wakeful.git import partial_clones
 from wakeful.git.command import (
     GitError,
     NoFileError,
@@ -27,6 +29,8 @@ from wakeful.git.command import (
     git,
     split_fields,
 )
+from wakeful.git.filters import Filters
+from wakeful.git.object_store import ObjectStore
 from wakeful.git.packing import repack_if_needed
 from wakeful.git.remote import is_local
 from wakeful.settings.forge_address import ForgeAddress
@@ -36,9 +40,17 @@ _FETCH_TIMEOUT_SECONDS = 30
 _LIST_REFS = ("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags")
 _BRANCHES, _TAGS = "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"
 _FULL_SHA = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
+_UNREACHABLE = re.compile(
+    "unable to (access|connect|look up)|could not read (from remote|Username|Password)|"
+    "Authentication failed|repository .* (not found|does not exist)|did not finish in",
+    re.IGNORECASE,
+)
+"""What git says if it got nothing from the remote, so that asking for less would not help."""
+
+log = structlog.get_logger()
 
 _trees: LruCache[Sha, Sha] = LruCache()
-_complete_commits: LruCache[tuple[Path, int, Sha], None] = LruCache()
+_complete_commits: LruCache[tuple[object, Sha], None] = LruCache()
 """The commits that `Mirror.has_commit` has already found complete."""
 
 
@@ -48,6 +60,7 @@ class Bundle(Struct, frozen=True):
     commit: Sha
     prerequisite: Sha
     data: bytes
+    """A git bundle. Before it stands the Git LFS content that the commits add, if any."""
 
 
 class Merge(Struct, frozen=True):
@@ -67,11 +80,20 @@ class Mirror:
         remote: str,
         forge: ForgeAddress | None = None,
         user_repository: str | None = None,
+        *,
+        base: str | None = None,
+        sandbox: str = "auto",
     ) -> None:
+        """`base` is the branch whose filters are trusted, and `sandbox` says how they are run."""
         self.path = path
         self.forge = forge
         self.remote = remote
-        self._user_repository = remote if is_local(remote) else user_repository
+        self.sandbox = sandbox
+        self.store = ObjectStore(path, remote, forge, user_repository)
+        self.filters = Filters(self.store, self._base_tip, sandbox)
+        self.pinned: Sha | None = None
+        """The commit that stands in for base, in the mirror of a submodule."""
+        self._base = base
         self._lock_file = path.with_suffix(".lock")
         self._heads_file = path / "heads.json"
         """Caches the branch tips. Its modification time is when the remote was last asked."""
@@ -80,8 +102,14 @@ class Mirror:
     @property
     def user_repository(self) -> Path | None:
         """The user's own clone, if this host has it. It may be a bare repository."""
-        folder = self._user_repository
-        return Path(folder) if folder and Path(folder).is_dir() else None
+        return self.store.user_repository
+
+    def object_folders(self) -> list[Path]:
+        """Return the object folders that checkouts borrow from, including those of submodules."""
+        mirrors = [self.path]
+        for mirror in mirrors:
+            mirrors += sorted(mirror.glob("modules/*.git"))
+        return [mirror / "objects" for mirror in mirrors]
 
     async def git(
         self,
@@ -91,9 +119,7 @@ class Mirror:
         accept: Collection[int] = (0,),
     ) -> bytes:
         """Run a git command in the mirror. It must not move a ref, since no lock is held."""
-        environment = {"GIT_DIR": str(self.path), **(variables or {})}
-        cwd = Path(environment.get("GIT_WORK_TREE", self.path))
-        return await git(*arguments, cwd=cwd, stdin=stdin, variables=environment, accept=accept)
+        return await self.store.git(*arguments, stdin=stdin, variables=variables, accept=accept)
 
     async def ensure(self) -> None:
         """Clone the mirror unless it exists. It gets its final name only once it is complete."""
@@ -103,21 +129,38 @@ class Mirror:
         async with lock(self._lock_file) as lock_fd:
             if self.path.exists():
                 return
-            partial = self.path.with_suffix(".partial")
-            shutil.rmtree(partial, ignore_errors=True)
+            draft = self.path.with_suffix(".partial")
+            shutil.rmtree(draft, ignore_errors=True)
             # Without --no-local, the mirror would share files with the user's repository.
             clone = ("clone", "--quiet", "--bare", "--no-local", "--template=")
-            paths = ("--", self.remote, str(partial))
-            try:
-                await self._run_remote(*clone, *paths, cwd=partial.parent, inherit=[lock_fd])
-            except RemoteError:
-                # A broken tag must not stop the work.
-                clone_branches = (*clone, "--no-tags", *paths)
-                await self._run_remote(*clone_branches, cwd=partial.parent, inherit=[lock_fd])
-            (partial / "info").mkdir(exist_ok=True)
-            # Override any .gitattributes that could hide lines from a diff, or hide a conflict.
-            (partial / "info/attributes").write_text("* !diff !merge !conflict-marker-size\n")
-            partial.rename(self.path)
+            paths = ("--", self.remote, str(draft))
+            if await self._has_partial_remote():
+                hashes = (await self.store.user_config()).get("extensions.objectformat") or "sha1"
+                init = ("init", "--quiet", "--bare", "--template=", f"--object-format={hashes}")
+                await git(*init, str(draft), cwd=draft.parent)
+                await Mirror(draft, self.remote)._fetch_refs(lock_fd)
+            else:
+                try:
+                    await self._run_remote(*clone, *paths, cwd=draft.parent, inherit=[lock_fd])
+                except RemoteError as error:
+                    if _UNREACHABLE.search(str(error)):
+                        raise
+                    # A broken tag must not stop the work. The next fetch brings the others.
+                    clone_branches = (*clone, "--no-tags", *paths)
+                    await self._run_remote(*clone_branches, cwd=draft.parent, inherit=[lock_fd])
+            _override_attributes(draft)
+            draft.rename(self.path)
+
+    async def clone_tip(self, branch: str) -> Sha:
+        """Make a mirror that is only enough to read a branch's tip, and return that commit."""
+        if await self._has_partial_remote():
+            self._base = branch
+            return (await self.fetch())[branch]
+        clone = ("clone", "--quiet", "--bare", "--no-local", "--depth=1", "--template=")
+        source = (f"--branch={branch}", "--", self.remote, str(self.path))
+        await self._run_remote(*clone, *source, cwd=self.path.parent)
+        _override_attributes(self.path)
+        return decode_line(await self.git("rev-parse", "HEAD"))
 
     async def fetch(self) -> dict[str, Sha]:
         """Fetch the remote's branches and tags, and return the tip of each branch."""
@@ -133,17 +176,12 @@ class Mirror:
                     return heads
         async with self._lock_refs() as lock_fd:
             self._heads_file.unlink(missing_ok=True)
-            # If the user deepens a shallow clone, tags in its older history become reachable.
-            deepen = ["--unshallow"] if (self.path / "shallow").exists() else []
-            branches = (*deepen, "--prune", "--", self.remote, _BRANCHES)
-            try:
-                await self._fetch(lock_fd, *branches, _TAGS)
-            except RemoteError:
-                # A broken tag must not stop the work, so the tags that we have are kept.
-                await self._fetch(lock_fd, *branches)
+            await self._fetch_refs(lock_fd)
             heads, tags = _parse_refs(await self.git(*_LIST_REFS))
             if tags != self.packed_tags():
                 await self._store_tags(lock_fd, tags)
+            if base := self._base_among(heads):
+                await partial_clones.complete(self.store, base)
             self._cache_heads(heads)
         return heads
 
@@ -170,6 +208,7 @@ class Mirror:
     async def fetch_commit(self, commit: Sha) -> None:
         """Fetch a commit by its hash, since it may no longer be on any branch of the remote."""
         async with self._lock_refs() as lock_fd:
+            await self._copy_from_partial_remote(commit)
             await self._fetch(lock_fd, "--", self.remote, f"{commit}:refs/pins/{commit}")
 
     async def push(self, branch: str, commit: Sha, expected: Sha | None) -> None:
@@ -179,6 +218,9 @@ class Mirror:
         """
         if not branch.startswith("wakeful/"):
             raise GitError(f"Wakeful moves only branches under wakeful/, and {branch} is not one.")
+        if self.filters.lfs.has_content:
+            # The content goes first, so that no branch ever points to content that is missing.
+            await self.filters.lfs.upload(commit, await self._base_tip() or commit)
         ref = f"refs/heads/{branch}"
         options = ("--quiet", "--no-follow-tags", "--recurse-submodules=no")
         swap = f"--force-with-lease={ref}:{expected or ''}"
@@ -202,11 +244,12 @@ class Mirror:
         A fetch that was killed can leave a commit without its files or ancestors.
         """
         try:
-            # The change time tells this mirror from an earlier one at the same path.
-            key = (self.path, (self.path / "info/attributes").stat().st_ctime_ns, commit)
+            key = (self.store.identity, commit)
             if key in _complete_commits:
                 return True
-            walk = ("rev-list", "--objects", "--no-object-names", "--format=%T", commit)
+            walk = ["rev-list", "--objects", "--no-object-names", "--format=%T", commit]
+            if self.store.partial_marker.exists():
+                walk.append("--missing=allow-promisor")
             listed = (await self.git(*walk, "--not", "--all")).split(b"\n", 2)
         except (GitError, FileNotFoundError):
             return False
@@ -227,12 +270,15 @@ class Mirror:
         options = ("--quiet", "--stdout", "--revs", "--thin", "--delta-base-offset")
         revisions = f"{commit}\n^{prerequisite}\n".encode()
         pack = await self.git("pack-objects", *options, stdin=revisions)
-        return Bundle(commit, prerequisite, header.encode() + pack)
+        large_files = await self.filters.lfs.pack(commit, prerequisite)
+        return Bundle(commit, prerequisite, large_files + header.encode() + pack)
 
     async def unbundle(self, bundle: Bundle) -> None:
         """Add a bundle's objects to the mirror."""
+        data = await asyncio.to_thread(self.filters.lfs.unpack, bundle.data)
+        await partial_clones.complete(self.store, bundle.prerequisite)
         # Store loose objects, since a pack for each bundle would slow every later lookup.
-        await self.git("unpack-objects", "-q", stdin=bundle.data.partition(b"\n\n")[2])
+        await self.git("unpack-objects", "-q", stdin=data.partition(b"\n\n")[2])
 
     async def tree(self, commit: Sha) -> Sha:
         """Return the hash of the commit's tree."""
@@ -285,6 +331,17 @@ class Mirror:
         """Apply the difference between `since` and `change` to `onto`, without a checkout."""
         if since == onto:
             return Merge(await self.tree(change), [])
+        merge = await self._merge_trees(since, change, onto)
+        if not await self.filters.are_used():
+            return merge
+        sides = decode_line(await self.git("rev-parse", since, change, onto)).split()
+        if await self.filters.survive_merge(merge.tree, merge.conflicts, *sides):
+            return merge
+        # Encrypted files and pointers can be merged only by their content.
+        merge = await self._merge_trees(*[await self.filters.clear(side) for side in sides])
+        return Merge(await self.filters.store(merge.tree, *reversed(sides)), merge.conflicts)
+
+    async def _merge_trees(self, since: Sha, change: Sha, onto: Sha) -> Merge:
         # merge-tree has no --merge-base before git 2.40, so give both sides `since` as parent.
         commits = (self.commit(f"{side}^{{tree}}", since, side) for side in (onto, change))
         sides = await asyncio.gather(*commits)
@@ -298,6 +355,69 @@ class Mirror:
         """Return whether `tip` already includes the difference between `since` and `change`."""
         merge = await self.merge(since=since, change=change, onto=tip)
         return not merge.conflicts and merge.tree == await self.tree(tip)
+
+    async def _base_tip(self) -> Sha | None:
+        """Return base's tip as of the last fetch."""
+        heads = self._read_cached_heads() or _parse_refs(await self.git(*_LIST_REFS))[0]
+        return self._base_among(heads)
+
+    def _base_among(self, heads: Mapping[str, Sha]) -> Sha | None:
+        names = filter(None, (self._base, "main", "master"))
+        return self.pinned or next((heads[name] for name in names if name in heads), None)
+
+    async def _has_partial_remote(self) -> bool:
+        return is_local(self.remote) and bool((await self.store.user_config()).promisor_url)
+
+    async def _copy_from_partial_remote(self, *revisions: str) -> None:
+        """Copy the objects that a fetch would ask for, since a partial clone cannot send them."""
+        if await self._has_partial_remote():
+            self.store.partial_marker.touch()
+            known = decode_line(await self.git("for-each-ref", "--format=^%(objectname)")).split()
+            if (self.path / "shallow").exists():
+                known = []  # The user may have deepened the clone.
+            await partial_clones.copy_objects(self.store, [*revisions, *known])
+
+    async def _fetch_refs(self, lock_fd: int) -> None:
+        """Fetch the branches, and every tag that git can fetch."""
+        if await self._has_partial_remote():
+            await self._copy_from_partial_remote(*(await self._list_remote("--heads")).values())
+        # If the user deepens a shallow clone, tags in its older history become reachable.
+        shallow = (self.path / "shallow").exists() and not self.store.partial_marker.exists()
+        branches = (*(["--unshallow"] if shallow else []), "--prune", "--", self.remote, _BRANCHES)
+        if not self.store.partial_marker.exists():
+            try:
+                await self._fetch(lock_fd, *branches, _TAGS)
+                return
+            except RemoteError as error:
+                if _UNREACHABLE.search(str(error)):
+                    raise
+        await self._fetch(lock_fd, *branches)
+        theirs = await self._list_remote("--tags")
+        ours = _parse_ref_names(await self.git(*_LIST_REFS[:2], "refs/tags"))
+        if gone := "".join(f"delete {name}\n" for name in ours if name not in theirs):
+            delete = ("--git-dir=.", "update-ref", "--stdin")
+            await git(*delete, cwd=self.path, stdin=os.fsencode(gone), inherit=[lock_fd])
+        if new := {name: tag for name, tag in theirs.items() if ours.get(name) != tag}:
+            await self._copy_from_partial_remote(*new.values())
+            await self._fetch_tags(lock_fd, list(new))
+
+    async def _fetch_tags(self, lock_fd: int, names: list[str]) -> None:
+        """Fetch these tags. One broken tag fails a whole fetch, so it is found by halving."""
+        try:
+            listed = os.fsencode("".join(f"+{name}:{name}\n" for name in names))
+            await self._fetch(lock_fd, "--stdin", "--", self.remote, stdin=listed)
+        except RemoteError as error:
+            if _UNREACHABLE.search(str(error)):
+                raise
+            if len(names) == 1:
+                log.warning("tag not fetched", tag=names[0], error=str(error))
+                return
+            for half in (names[: len(names) // 2], names[len(names) // 2 :]):
+                await self._fetch_tags(lock_fd, half)
+
+    async def _list_remote(self, kind: str) -> dict[str, Sha]:
+        listing = ("ls-remote", "--refs", kind, "--", self.remote)
+        return _parse_ref_names(await self._run_remote(*listing, cwd=self.path))
 
     def _read_cached_heads(self) -> dict[str, Sha] | None:
         try:
@@ -317,17 +437,26 @@ class Mirror:
         draft.write_bytes(tags)
         draft.replace(self._tags_file)
 
-    async def _fetch(self, lock_fd: int, *arguments: str) -> None:
+    async def _fetch(self, lock_fd: int, *arguments: str, stdin: bytes = b"") -> None:
         only = ("--no-tags", "--no-recurse-submodules", "--no-auto-gc", "--no-write-fetch-head")
         fetch = ("fetch", "--quiet", "--update-shallow", *only)
-        await self._run_remote(*fetch, *arguments, cwd=self.path, inherit=[lock_fd])
+        await self._run_remote(*fetch, *arguments, cwd=self.path, inherit=[lock_fd], stdin=stdin)
 
-    async def _run_remote(self, *arguments: str, cwd: Path, inherit: Sequence[int] = ()) -> None:
+    async def _run_remote(
+        self, *arguments: str, cwd: Path, inherit: Sequence[int] = (), stdin: bytes = b""
+    ) -> bytes:
         """Run a git command that talks to the remote, with the user's configuration."""
-        env = {"GIT_DIR": "."} if cwd == self.path else {}
+        in_mirror = cwd == self.path
         try:
-            await git(
-                *arguments, cwd=cwd, variables=env, as_user=True, forge=self.forge, inherit=inherit
+            return await git(
+                *arguments,
+                cwd=cwd,
+                stdin=stdin,
+                variables={"GIT_DIR": "."} if in_mirror else {},
+                as_user=True,
+                forge=self.forge,
+                inherit=inherit,
+                config=await self.store.promisor_config() if in_mirror else (),
             )
         except GitError as error:
             kind = PushRefusedError if "[remote rejected]" in str(error) else RemoteError
@@ -344,6 +473,17 @@ class Mirror:
             for stale in [*self.path.glob("*.lock"), *self.path.glob("refs/**/*.lock")]:
                 stale.unlink(missing_ok=True)
             yield lock_fd
+
+
+def _override_attributes(mirror: Path) -> None:
+    """Override any .gitattributes that could hide lines from a diff, or hide a conflict."""
+    (mirror / "info").mkdir(exist_ok=True)
+    (mirror / "info/attributes").write_text("* !diff !merge !conflict-marker-size\n")
+
+
+def _parse_ref_names(listing: bytes) -> dict[str, Sha]:
+    lines = re.findall(rb"^(\w+)\s(.+)$", listing, re.MULTILINE)
+    return {os.fsdecode(name): target.decode() for target, name in lines}
 
 
 def _parse_refs(listing: bytes) -> tuple[dict[str, Sha], bytes]:

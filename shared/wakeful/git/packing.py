@@ -22,7 +22,8 @@ async def repack_if_needed(mirror: Path, lock_file: Path) -> None:
     Nothing may be pruned: checkouts borrow these objects, and a task's commits have no ref. A
     geometric repack ignores refs, and leaves the large pack of the first clone alone.
     """
-    if not _needs_repack(mirror / "objects"):
+    # A geometric repack fails on the packs of a partial clone.
+    if not _needs_repack(mirror / "objects") or any(mirror.glob("objects/pack/*.promisor")):
         return
     with try_lock(lock_file) as lock_fd:
         if lock_fd is None:

@@ -7,6 +7,7 @@ So a temporary index is filled from a commit, and files are staged in it with `u
 import asyncio
 import hashlib
 import os
+import re
 import stat
 import tempfile
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
@@ -16,9 +17,14 @@ from pathlib import Path
 
 from wakeful.domain.model import Sha
 from wakeful.foundation.errors import WakefulError
+from wakeful.foundation.text import listed
 from wakeful.git import file_fingerprints
 from wakeful.git.command import decode_line, split_fields
 from wakeful.git.mirror import Mirror
+from wakeful.git.object_store import TreeEntry
+from wakeful.git.snapshot_limits import Correct, keep_configuration, keep_storable
+from wakeful.git.submodules import list_submodules, mirror_submodule
+from wakeful.git.user_config import is_on
 
 MAX_CHANGE_BYTES = 50 * 1024 * 1024
 
@@ -54,47 +60,122 @@ async def list_untracked(mirror: Mirror, commit: Sha, folder: Path) -> dict[str,
             or any(os.path.lexists(folder / path / marker) for marker in _GENERATED_FOLDER_MARKERS)
         ]
         files = await asyncio.to_thread(_sizes, folder, await index.list_new_files(generated))
-    return dict.fromkeys(generated, "") | await asyncio.to_thread(_digests, folder, files)
+    found = dict.fromkeys(generated, "") | await asyncio.to_thread(_digests, folder, files)
+    for path, source, pinned in await _submodules(mirror, commit, folder):
+        if source and _is_real_folder(folder, path):
+            inside = await list_untracked(source, pinned, folder / path)
+            found |= {f"{path}/{name}": digest for name, digest in inside.items()}
+    return found
 
 
 async def remove_paths(mirror: Mirror, tree: Sha, paths: Iterable[str]) -> Sha:
     """Return a tree that is `tree` without the given paths."""
-    with tempfile.TemporaryDirectory() as empty:
-        index = _Index(mirror, Path(empty), Path(empty, "index"))
-        await index.git("read-tree", tree)
-        await index.update("--force-remove", paths=paths)
-        return decode_line(await index.git("write-tree"))
+    return await mirror.store.edit_tree(tree, dict.fromkeys(paths))
 
 
 async def undo_edits(mirror: Mirror, commit: Sha, folder: Path) -> None:
     """Restore the commit's files in the folder, and leave all other files alone."""
-    async with _open_index(mirror, commit, folder) as index:
+    async with _open_index(mirror, await mirror.filters.clear(commit), folder) as index:
         await index.git("update-index", "-q", "--ignore-submodules", "--refresh")
         edited = await index.git("diff-files", "-z", "--name-only", "--ignore-submodules")
         if edited:
             await index.git("checkout-index", "--force", "-z", "--stdin", stdin=edited)
+    for path, source, pinned in await _submodules(mirror, commit, folder):
+        if source and _is_real_folder(folder, path):
+            await undo_edits(source, pinned, folder / path)
 
 
-async def snapshot(mirror: Mirror, start: Sha, folder: Path, leave_out: Mapping[str, str]) -> Sha:
-    """Store the folder's current files in the mirror, and return their tree.
+async def snapshot(
+    mirror: Mirror,
+    start: Sha,
+    folder: Path,
+    leave_out: Mapping[str, str],
+    *,
+    base: Sha | None = None,
+    correct: Correct = lambda _: None,
+) -> Sha:
+    """Store the folder's files in the mirror as the user's git would, and return their tree.
 
-    The folder began as a checkout of `start`. `leave_out` is an earlier result of `list_untracked`.
-    Its folders are left out, and so are its files unless they have changed since.
+    The folder began as a checkout of `start`, which is `base` or a task's work on it. `leave_out`
+    is an earlier result of `list_untracked`. Its folders are left out, and so are its files unless
+    they have changed since. `correct` is told of every other change that is left out.
     """
-    before = await _possibly_changed(mirror, start, folder)
-    async with _open_index(mirror, start, folder) as index:
+    filters = mirror.filters
+    tree, touched, in_submodules = await _read_folder(mirror, start, folder, leave_out)
+    if in_submodules:
+        correct(
+            f"Your changes inside a submodule were not saved: {listed(in_submodules)}. A submodule "
+            "is another repository, which a task cannot change. Undo them, and do the task outside "
+            "it. If that is not possible, ask."
+        )
+    tree = await keep_configuration(mirror, tree, base or start, touched, correct)
+    if not await filters.are_used():
+        return tree
+    # A filter gets a file's exact bytes, and staging may have converted its line endings.
+    filtered = await filters.files(tree)
+    sizes = await asyncio.to_thread(_sizes, folder, filtered.keys() & touched)
+    blobs = await mirror.store.add_files({path: folder / path for path in sizes})
+    exact = {path: TreeEntry(filtered[path].entry.mode, blob) for path, blob in blobs.items()}
+    before = await mirror.store.entries(await filters.clear(start))
+    _check_size({path: sizes[path] for path in exact if exact[path] != before.get(path)})
+    tree = await keep_storable(mirror, await mirror.store.edit_tree(tree, exact), start, correct)
+    return await filters.store(tree, base or start, start)
+
+
+async def _read_folder(
+    mirror: Mirror, start: Sha, folder: Path, leave_out: Mapping[str, str]
+) -> tuple[Sha, set[str], list[str]]:
+    """Return the folder's clear tree, the paths that may have changed, and edits in submodules."""
+    clear = await mirror.filters.clear(start)
+    before = await _possibly_changed(mirror, clear, folder)
+    submodules = await _submodules(mirror, start, folder, touched=before)
+    links = {path for path, _, _ in submodules}
+    # A file in the place of a submodule, or of a folder above one, would replace it.
+    reserved = links | {str(parent) for path in links for parent in Path(path).parents}
+    async with _open_index(mirror, clear, folder) as index:
         kept = await asyncio.to_thread(_sizes, folder, before)
         await index.update("--force-remove", paths=before.keys() - kept.keys())
         new_files = await index.list_new_files([path for path in leave_out if path.endswith("/")])
-        added = await asyncio.to_thread(_sizes, folder, new_files)
+        added = await asyncio.to_thread(_sizes, folder, set(new_files) - reserved)
         digests = await asyncio.to_thread(_digests, folder, added.keys() & leave_out.keys())
         unchanged = {path for path, digest in digests.items() if leave_out[path] == digest}
         present = kept | {path: size for path, size in added.items() if path not in unchanged}
         _check_size({path: size for path, size in present.items() if before.get(path) != size})
         await index.update("--add", "--replace", paths=present)
         if same_size := {path for path in kept if kept[path] == before[path]}:
-            await index.restore_unedited(start, same_size)
-        return decode_line(await index.git("write-tree"))
+            await index.restore_unedited(clear, same_size)
+        tree = decode_line(await index.git("write-tree"))
+    edits = []
+    for path, source, pinned in submodules:
+        if not _is_real_folder(folder, path):
+            edits.append(path)
+        elif source:
+            prefix = f"{path}/"
+            inside = {p[len(prefix) :]: leave_out[p] for p in leave_out if p.startswith(prefix)}
+            found, _, nested = await _read_folder(source, pinned, folder / path, inside)
+            compare = ("diff-tree", "-r", "-z", "--name-only", await source.filters.clear(pinned))
+            changed = split_fields(await source.git(*compare, found))
+            edits += [prefix + name for name in (*changed, *nested)]
+        else:
+            edits += [f"{path}/{entry.name}" for entry in (folder / path).iterdir()]
+    return tree, {*before, *present}, edits
+
+
+async def _submodules(
+    mirror: Mirror, commit: Sha, folder: Path, touched: Collection[str] = ()
+) -> list[tuple[str, Mirror | None, Sha]]:
+    """Return the path, mirror and commit of each submodule. An empty one has no mirror."""
+    if ".gitmodules" not in touched and not (folder / ".gitmodules").exists():
+        return []
+    return [
+        (submodule.path, await mirror_submodule(mirror, submodule), submodule.commit)
+        for submodule in await list_submodules(mirror, commit)
+    ]
+
+
+def _is_real_folder(root: Path, path: str) -> bool:
+    """Return whether the path is a folder, with no link on the way to it."""
+    return (root / path).is_dir() and os.path.realpath(root / path) == str(root.resolve() / path)
 
 
 async def _possibly_changed(mirror: Mirror, start: Sha, folder: Path) -> dict[str, int]:
@@ -121,17 +202,22 @@ async def _possibly_changed(mirror: Mirror, start: Sha, folder: Path) -> dict[st
 class _Index:
     """A temporary git index over a folder, which stores its objects in the mirror."""
 
-    def __init__(self, mirror: Mirror, folder: Path, file: Path) -> None:
+    def __init__(
+        self, mirror: Mirror, folder: Path, file: Path, config: Sequence[tuple[str, str]]
+    ) -> None:
+        self._config = config
         self._mirror = mirror
         self._folder = folder
         self._variables = {"GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(file)}
 
     async def git(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        return await self._mirror.git(*arguments, stdin=stdin, variables=self._variables)
+        return await self._mirror.store.git(
+            *arguments, stdin=stdin, variables=self._variables, config=self._config
+        )
 
     async def update(self, *options: str, paths: Iterable[str]) -> None:
-        if listed := b"".join(os.fsencode(path) + b"\0" for path in paths):
-            await self.git("update-index", "-z", *options, "--stdin", stdin=listed)
+        if names := b"".join(os.fsencode(path) + b"\0" for path in paths):
+            await self.git("update-index", "-z", *options, "--stdin", stdin=names)
 
     async def list_untracked(self, *options: str) -> list[str]:
         ignored = ["--exclude-standard", *(f"--exclude={pattern}" for pattern in _ALWAYS_IGNORED)]
@@ -157,15 +243,23 @@ class _Index:
             await self.git("update-index", "-z", "--index-info", stdin=entries)
 
     async def list_new_files(self, left_out_folders: Sequence[str]) -> list[str]:
-        """Return the untracked files, including those in nested repositories.
+        """Return the untracked files, including those in nested repositories but not worktrees.
 
         Git lists a nested repository as one folder until the index has an entry inside it. So each
         gets a placeholder entry, which is removed at the end.
         """
         folders = tuple(left_out_folders)
         placeholders: list[str] = []
+
+        @cache
+        def is_in_worktree(folder: str) -> bool:
+            return bool(folder) and (
+                is_in_worktree(folder.rpartition("/")[0]) or _is_worktree(self._folder / folder)
+            )
+
         while True:
             paths = [path for path in await self.list_untracked() if not path.startswith(folders)]
+            paths = [path for path in paths if not is_in_worktree(path.rpartition("/")[0])]
             nested = [f"{path}.wakeful-placeholder" for path in paths if path.endswith("/")]
             if set(nested) <= set(placeholders):
                 await self.update("--force-remove", paths=placeholders)
@@ -178,10 +272,25 @@ class _Index:
 
 @asynccontextmanager
 async def _open_index(mirror: Mirror, commit: Sha, folder: Path) -> AsyncIterator[_Index]:
-    with tempfile.TemporaryDirectory(prefix="index-", dir=folder.parent) as scratch:
-        index = _Index(mirror, folder, Path(scratch, "index"))
+    user = await mirror.store.user_config()
+    # A submodule's parent folder is inside the checkout, so the index is kept in the mirror.
+    with tempfile.TemporaryDirectory(prefix="index-", dir=mirror.path) as scratch:
+        Path(scratch, "ignore").write_bytes(user.ignore_rules)
+        config = [("core.excludesFile", f"{scratch}/ignore")]
+        if is_on(user.get("core.autocrlf")):
+            config += [("core.autocrlf", "input"), ("core.safecrlf", "false")]
+        index = _Index(mirror, folder, Path(scratch, "index"), config)
         await index.git("read-tree", commit)
         yield index
+
+
+def _is_worktree(folder: Path) -> bool:
+    """Return whether `git worktree add` made the folder."""
+    link = folder / ".git"
+    if link.is_symlink() or not link.is_file():
+        return False
+    with link.open("rb") as file:
+        return bool(re.fullmatch(rb"gitdir: .*/worktrees/[^/]+", file.read(8192)))
 
 
 def _sizes(folder: Path, paths: Iterable[str]) -> dict[str, int]:

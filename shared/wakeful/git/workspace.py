@@ -25,7 +25,10 @@ class Workspace:
 
     def mirror(self, project: Project) -> Mirror:
         path = self.folder / str(project.id) / "mirror.git"
-        return Mirror(path, project.remote, project.forge, project.user_repository)
+        settings = project.settings
+        sources = (project.remote, project.forge, project.user_repository)
+        base = settings.base or project.default_branch
+        return Mirror(path, *sources, base=base, sandbox=settings.sandbox)
 
     def worktrees(self, project: uuid.UUID) -> Path:
         """Return the folder that holds the checkouts in which coders work."""

@@ -1,10 +1,10 @@
 """Reads files, and the difference between two commits, from the mirror.
 
-Blobs are read directly, so that a change cannot hide a line by means of `.gitattributes`.
+Blobs are read directly, so that a change cannot hide a line by means of `.gitattributes`. A file
+that a filter encrypts or keeps in Git LFS is read in its clear form.
 """
 
 import asyncio
-import io
 from collections import Counter
 from collections.abc import Iterable
 
@@ -13,9 +13,12 @@ from msgspec import Struct
 from wakeful.domain.model import Sha
 from wakeful.git.command import split_fields
 from wakeful.git.mirror import Mirror
+from wakeful.git.snapshot import MAX_CHANGE_BYTES
 
 _FILE_MODE = "100"
 """How git's mode for a regular file begins."""
+_MAX_FILTERED_BYTES = MAX_CHANGE_BYTES
+"""A larger file reads as empty. No task can write one, but Git LFS may hold one that it deletes."""
 
 
 class ChangedFile(Struct, frozen=True):
@@ -39,12 +42,16 @@ class Diff(Struct, frozen=True):
 
 
 async def read_diff(mirror: Mirror, base: Sha, commit: Sha) -> Diff:
-    listing = split_fields(await mirror.git("diff-tree", "-r", "-z", "--no-renames", base, commit))
+    clear = [await mirror.filters.clear(side) for side in (base, commit)]
+    listing = split_fields(await mirror.git("diff-tree", "-r", "-z", "--no-renames", *clear))
     sides = {}
     for metadata, path in zip(listing[::2], listing[1::2], strict=True):
         old_mode, new_mode, old, new, _ = metadata[1:].split()
         sides[path] = ((old_mode, old), (new_mode, new))
     blobs = {blob for pair in sides.values() for mode, blob in pair if mode.startswith(_FILE_MODE)}
+    if clear != [base, commit]:
+        sizes = await mirror.store.sizes(blobs)
+        blobs = {blob for blob in blobs if sizes[blob] <= _MAX_FILTERED_BYTES}
     texts = await _read_blobs(mirror, blobs)
 
     def compare(path: str) -> ChangedFile:
@@ -57,7 +64,9 @@ async def read_diff(mirror: Mirror, base: Sha, commit: Sha) -> Diff:
 
 async def list_regular_files(mirror: Mirror, commit: Sha, *paths: str) -> dict[str, Sha]:
     """Return the blob id of every file, or only of `paths`, leaving out links and submodules."""
-    listing = await mirror.git("ls-tree", "-r", "-z", commit, "--", *paths)
+    listing = await mirror.git(
+        "ls-tree", "-r", "-z", await mirror.filters.clear(commit), "--", *paths
+    )
     entries = (entry.split("\t", 1) for entry in split_fields(listing))
     return {path: header.split()[2] for header, path in entries if header.startswith(_FILE_MODE)}
 
@@ -88,11 +97,5 @@ def find_extra_lines(text: str, other: str) -> list[tuple[int, str]]:
 
 
 async def _read_blobs(mirror: Mirror, blobs: Iterable[Sha]) -> dict[Sha, str]:
-    if not (request := "".join(f"{blob}\n" for blob in blobs)):
-        return {}
-    stream = io.BytesIO(await mirror.git("cat-file", "--batch", stdin=request.encode()))
-    texts = {}
-    while header := stream.readline().split():
-        data = stream.read(int(header[2]) + 1)[:-1]
-        texts[header[0].decode()] = data.decode("utf-8-sig", "replace")
-    return texts
+    contents = await mirror.store.read_blobs(blobs)
+    return {blob: data.decode("utf-8-sig", "replace") for blob, data in contents.items()}

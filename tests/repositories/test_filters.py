@@ -1,0 +1,186 @@
+"""Filtered files are clear in checkouts and checks, and filtered in everything that is stored."""
+
+import shutil
+
+import pytest
+
+from tests.repositories.conftest import Host, shell
+from wakeful.git.checkout_pool import keep_as_spare
+from wakeful.git.command import GitError
+from wakeful.sandbox import sandbox_problem
+from wakeful_gates.checks.diff import list_regular_files, read_diff, read_files
+
+LINES = "".join(f"line {number}\n" for number in range(9))
+CLEAN_STATUS = "find . -name .git -prune -o -type f -exec touch {} +; git status --porcelain"
+
+
+@pytest.fixture
+def encrypted(user):
+    if not shutil.which("git-crypt"):
+        pytest.skip("git-crypt is not installed")
+    shell(user.path, "git-crypt init")
+    rules = "* text=auto\nprivate/** filter=git-crypt diff=git-crypt\n"
+    user.commit({".gitattributes": rules, "private/a.txt": LINES, "private/ö [1].txt": "x\r\n"})
+
+
+def use_filter(user, clean, smudge, files):
+    user.git("config", "filter.own.clean", clean)
+    user.git("config", "filter.own.smudge", smudge)
+    user.commit({".gitattributes": "*.own filter=own\n", **files})
+
+
+async def test_a_checkout_is_clear_and_clean_and_has_no_key(encrypted, user, host):
+    user.git("tag", "v1")
+    tree = await host.check_out()
+    assert (tree / "private/a.txt").read_text() == LINES
+    assert (tree / "private/ö [1].txt").read_bytes() == b"x\r\n"
+    assert shell(tree, CLEAN_STATUS) == ""
+    assert shell(tree, "git rev-parse HEAD; git describe --tags").split() == [
+        user.tip("main"),
+        "v1",
+    ]
+    assert "\n+more\n" in shell(tree, "echo more >> private/a.txt; git diff")
+    assert "\n+more\n" in shell(tree, "git commit -qam Edit; git show")
+    key = (user.path / ".git/git-crypt/keys/default").read_bytes()
+    assert not [f for f in host.folder.rglob("*") if f.is_file() and key in f.read_bytes()]
+
+
+async def test_work_is_stored_encrypted_and_checked_in_clear(encrypted, user, host, tmp_path):
+    base = await host.base()
+    commit = await host.work(r"printf 'hunter2\r\n' > private/b.txt; echo more >> private/a.txt")
+    assert await host.changed(commit) == ["private/a.txt", "private/b.txt"]
+    assert (await host.mirror.read(commit, "private/b.txt")).startswith(b"\0GITCRYPT")
+    assert b"hunter2" not in await host.mirror.patch(base, commit)
+    diff = await read_diff(host.mirror, base, commit)
+    assert [file.added for file in diff.files] == [[(10, "more")], [(1, "hunter2")]]
+    blobs = await list_regular_files(host.mirror, commit, "private/b.txt")
+    assert await read_files(host.mirror, blobs) == {"private/b.txt": "hunter2\r\n"}
+
+    other = Host(tmp_path / "other", user.path)
+    await other.base()
+    await other.mirror.unbundle(await host.mirror.bundle(commit, base))
+    assert b"hunter2" not in await other.mirror.git("cat-file", "--batch-all-objects", "--batch")
+    await other.deliver(commit)
+    assert (user.path / "private/b.txt").read_bytes() == b"hunter2\r\n"
+    assert "hunter2" not in shell(user.path, "git cat-file --batch-all-objects --batch | strings")
+
+
+async def test_encrypted_files_merge_by_their_content(encrypted, user, host):
+    base = await host.base()
+    edit = "sed 's/line {}/{}/' private/a.txt > new; mv new private/a.txt".format
+    top, bottom, rival = [await host.work(edit(*e)) for e in ((0, "top"), (8, "end"), (0, "rival"))]
+
+    conflict = await host.mirror.merge(since=base, change=rival, onto=top)
+    assert conflict.conflicts == ["private/a.txt"]
+    assert (await host.mirror.read(conflict.tree, "private/a.txt")).startswith(b"\0GITCRYPT")
+    tree = await host.check_out(await host.mirror.commit(conflict.tree, top, "Conflict\n"))
+    assert "top\n=======\nrival\n" in (tree / "private/a.txt").read_text()
+
+    merge = await host.mirror.merge(since=base, change=bottom, onto=top)
+    merged = await host.mirror.commit(merge.tree, top, "Both\n")
+    assert await host.mirror.has_change(merged, since=base, change=bottom)
+    await host.deliver(merged)
+    both = LINES.replace("line 0", "top").replace("line 8", "end")
+    assert (user.path / "private/a.txt").read_text() == both
+
+
+async def test_a_rule_that_base_gains_applies_to_work_that_is_under_way(encrypted, user, host):
+    old = await host.base()
+    commit = await host.work("echo hunter2 > new.key")
+    shell(user.path, "echo '*.key filter=git-crypt' >> .gitattributes; git commit -qam Rule")
+    merge = await host.mirror.merge(since=old, change=commit, onto=await host.base())
+    assert (await host.mirror.read(merge.tree, "new.key")).startswith(b"\0GITCRYPT")
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "rm .gitattributes",
+        "echo '* -filter' > private/.gitattributes",
+        "echo '*.md filter=git-crypt' >> .gitattributes",
+        "cp private/a.txt public.txt",
+    ],
+)
+async def test_a_task_cannot_change_what_is_filtered(encrypted, host, script):
+    commit = await host.work(f"{script}; echo hunter2 > private/b.txt")
+    assert await host.changed(commit) == ["private/b.txt"]
+    assert len(host.corrections) == 1
+    assert (await host.mirror.read(commit, "private/b.txt")).startswith(b"\0GITCRYPT")
+
+
+async def test_a_task_may_change_other_attributes_but_not_add_the_first_filter(host):
+    allowed = await host.work("echo '*.png binary' > .gitattributes")
+    assert (await host.changed(allowed), host.corrections) == ([".gitattributes"], [])
+    refused = await host.work("echo '*.png filter=lfs' > .gitattributes")
+    assert await host.changed(refused) == []
+    assert "only a person may change" in host.corrections[0]
+
+
+async def test_a_spare_gives_the_clear_files_of_the_next_commit(encrypted, host):
+    commit = await host.work("echo more >> private/a.txt")
+    used = await host.check_out()
+    shell(used, "echo left over > private/ö*")
+    keep_as_spare(host.mirror, used)
+    tree = await host.check_out(commit)
+    assert (tree / "private/a.txt").read_text() == f"{LINES}more\n"
+    assert shell(tree, f"{CLEAN_STATUS}; ls private").splitlines() == ["a.txt", "ö [1].txt"]
+
+
+async def test_a_locked_repository_or_a_missing_clone_is_refused(encrypted, user, host, tmp_path):
+    assert (await host.problems()).refusal is None
+    without_clone = Host(tmp_path / "forge", f"file://{user.path}")
+    assert "has no clone of yours" in (await without_clone.problems()).refusal
+    with_clone = Host(tmp_path / "both", f"file://{user.path}", user_repository=str(user.path))
+    assert (await with_clone.problems()).refusal is None
+    shell(user.path, "git-crypt lock")
+    assert "run `git-crypt unlock`" in (await host.problems()).refusal
+
+
+async def test_a_filter_that_is_not_configured_never_stores_clear_text(user, host):
+    user.commit({".gitattributes": "*.own filter=own\n"})
+    assert await host.changed(await host.work("echo secret > a.own")) == []
+    assert "not configured" in host.corrections[0]
+    user.commit({"b.own": "text\n"})
+    assert "git config filter.own.clean cat" in (await host.problems()).refusal
+    user.git("config", "filter.own.clean", "cat")
+    assert (await host.problems()).refusal is None
+
+
+async def test_a_filter_that_fails_is_refused_even_if_git_would_go_on(user, host):
+    use_filter(user, "echo no key >&2; false", "cat", {"a.own": "text\n"})
+    assert "no key" in (await host.problems()).refusal
+    with pytest.raises(GitError, match='filter "own" failed'):
+        await host.work("echo secret > b.own")
+
+
+async def test_a_script_filter_is_bases_version_and_rewrites_only_what_was_edited(user, host):
+    files = {"salt.sh": "echo $$ $(od -An -N8 -x /dev/urandom); tr a-z A-Z\n", "a.own": "kept\n"}
+    use_filter(user, "sh salt.sh", "sed 1d | tr A-Z a-z", files)
+    commit = await host.work("echo cat > salt.sh; echo new > b.own; touch a.own")
+    assert await host.changed(commit) == ["b.own", "salt.sh"]
+    assert (await host.mirror.read(commit, "b.own")).endswith(b"\nNEW\n")
+
+
+async def test_a_filter_cannot_write_to_the_users_files(user, host, home):
+    if await sandbox_problem():
+        pytest.skip("there is no sandbox")
+    use_filter(user, f"touch {home}/ran; tr a-z A-Z", "cat", {})
+    commit = await host.work("echo new > a.own")
+    assert await host.mirror.read(commit, "a.own") == b"NEW\n"
+    assert not (home / "ran").exists()
+
+
+@pytest.mark.parametrize("place", [".git/info/attributes", "../home/.config/git/attributes"])
+async def test_the_users_own_attributes_assign_filters_too(user, host, place):
+    (user.path / place).parent.mkdir(parents=True, exist_ok=True)
+    (user.path / place).write_text("*.ipynb filter=strip\n")
+    user.git("config", "filter.strip.clean", "sed /output/d")
+    commit = await host.work(r"printf 'code\noutput\n' > a.ipynb")
+    assert await host.mirror.read(commit, "a.ipynb") == b"code\n"
+
+
+async def test_a_filter_that_only_another_branch_has_is_applied_there(user, host):
+    user.git("switch", "--quiet", "--create", "other")
+    use_filter(user, "tr a-z A-Z", "tr A-Z a-z", {"a.own": "text\n"})
+    tree = await host.check_out((await host.mirror.fetch())["other"])
+    assert (tree / "a.own").read_text() == "text\n"
