@@ -93,12 +93,8 @@ async def test_content_goes_to_and_comes_from_a_server(user, server, tmp_path):
 
 
 async def test_content_that_the_clone_lacks_comes_from_its_origin(user, host):
-    shell(
-        user.path,
-        "git init -q --bare ../origin; git remote add origin file://$PWD/../origin".replace(
-            "$PWD/..", str(user.path.parent)
-        ),
-    )
+    user.git("init", "--quiet", "--bare", "../origin")
+    user.git("remote", "add", "origin", f"file://{user.path.parent}/origin")
     shell(user.path, "git push -q origin main; rm -r .git/lfs/objects")
     assert (await host.check_out() / "a.dat").read_text() == "one\n"
     assert not (user.path / ".git/lfs/objects").exists()

@@ -176,7 +176,8 @@ class Lfs:
         settings |= user.matching(r"lfs\..+|remote\.origin\.lfs(push)?url")
         remote = self._store.remote
         settings["remote.source.url"] = (is_local(remote) and user.remote_url()) or remote
-        settings["lfs.storage"] = str(self._folder)
+        if "lfs.storage" in settings:
+            settings["lfs.storage"] = str(self._folder)
         return {name.replace("remote.origin.", "remote.source."): v for name, v in settings.items()}
 
     async def _download(self, files: Mapping[str, TreeEntry], settings: dict[str, str]) -> str:
