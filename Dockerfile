@@ -18,7 +18,7 @@ ARG CODERS=""
 # Keep postgresql-client at the Postgres version in compose.yaml, as pg_dump refuses a newer server.
 RUN apt-get update \
     && apt-get install -y --no-install-recommends bubblewrap ca-certificates git openssh-client \
-        postgresql-client-17 $PACKAGES ${CODERS:+nodejs npm} \
+        git-lfs postgresql-client-17 $PACKAGES ${CODERS:+nodejs npm} \
     && if [ -n "$CODERS" ]; then npm install --global --no-audit --no-fund $CODERS; fi \
     && rm -rf /var/lib/apt/lists/* /root/.npm \
     && useradd --uid 1000 --create-home wakeful \

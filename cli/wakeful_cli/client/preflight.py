@@ -45,7 +45,7 @@ def check_coder(repository: Repository, base: str, settings: Settings) -> str:
         tree, scratch = mirror.path.with_name("tree"), mirror.path.with_name("scratch")
 
         async def find_problem() -> str | None:
-            await check_out(mirror, commit, tree)
+            await check_out(mirror, commit, tree, as_stored=True)
             sandbox = Sandbox(
                 settings=settings, role="coder", mirror=mirror, tree=tree, scratch=scratch
             )

@@ -111,11 +111,8 @@ class Repository:
         from wakeful.git.mirror import Mirror
 
         with tempfile.TemporaryDirectory(prefix="wakeful-", ignore_cleanup_errors=True) as folder:
-            mirror = Mirror(Path(folder).resolve() / "mirror.git", self.remote)
-            clone = ("clone", "--quiet", "--bare", "--no-local", "--depth=1", "--template=")
-            source = (f"--branch={branch}", "--", self.remote, "mirror.git")
-            run_git(Path(folder), *clone, *source, forge=self.forge)
-            yield mirror, decode_line(asyncio.run(mirror.git("rev-parse", "HEAD")))
+            mirror = Mirror(Path(folder).resolve() / "mirror.git", self.remote, self.forge)
+            yield mirror, asyncio.run(mirror.clone_tip(branch))
 
     def source_name(self, file: Path) -> str:
         """Return the name that identifies a backlog file, whatever the current folder is.

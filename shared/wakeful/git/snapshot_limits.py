@@ -36,7 +36,7 @@ async def keep_configuration(
         side[p].id for side in (before, after) for p in changed if p in side
     )
 
-    def rules(side: Mapping[str, TreeEntry]) -> set[tuple[str, bytes, bytes]]:
+    def rules(side: Mapping[str, TreeEntry]) -> set[tuple[object, ...]]:
         """Return the lines that name a filter, which also count where they match no file yet."""
         line = re.compile(rb"^[ \t]*([^#\s]\S*).*\s([-!]filter|filter=\S*)", re.MULTILINE)
         return {

@@ -69,7 +69,7 @@ def project_mounts(
     for path, writable in _configured_mounts(settings, mirror).items():
         real = table.resolve_links(path)
         table.put(real, Mount("write" if writable else "read", real))
-    table.show([mirror.path / "objects"])
+    table.show(mirror.object_folders())
     return table
 
 
@@ -77,7 +77,7 @@ def secret_paths(mirror: Mirror) -> list[Path]:
     """Return the existing paths to hide: Wakeful's folders, credentials and the user's checkout."""
     home = Path.home().resolve()
     paths = [*_wakeful_folders(mirror), *(home / name for name in _CREDENTIALS_IN_HOME)]
-    paths += filter(None, [local_checkout(mirror.remote)])
+    paths += filter(None, [local_checkout(mirror.remote), mirror.user_repository])
     return [path.resolve() for path in paths if os.access(path, os.F_OK)]
 
 

@@ -123,7 +123,10 @@ class Worktree:
     async def save(self, state: WorktreeState) -> SavedWork:
         """Turn the files into one commit on `state.base`. The caller stores it in Postgres."""
         mirror, base = self.mirror, state.base
-        tree = await snapshot(mirror, state.start, self.tree, state.leave_out)
+        corrections: list[str] = []
+        tree = await snapshot(
+            mirror, state.start, self.tree, state.leave_out, base=base, correct=corrections.append
+        )
         tree = await drop_copied_files(mirror, tree, base, state.copied)
         return await self.store(tree, base, state)
 
@@ -132,4 +135,4 @@ class Worktree:
         mirror = self.mirror
         commit = await mirror.commit(tree, base, f"Work so far\n\nRound: {state.round}\n")
         parts = await asyncio.gather(mirror.bundle(commit, base), mirror.patch(base, commit))
-        return SavedWork(*parts)
+        return SavedWork(*parts, corrections=corrections)

@@ -83,5 +83,6 @@ class CheckContext(Struct, kw_only=True):
         if paths:
             listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
             options = ("--worktree", "--staged", "--pathspec-from-file=-", "--pathspec-file-nul")
-            await git("restore", f"--source={other}", *options, cwd=sandbox.tree, stdin=listed)
+            source = await self.mirror.filters.clear(other)
+            await git("restore", f"--source={source}", *options, cwd=sandbox.tree, stdin=listed)
         return sandbox

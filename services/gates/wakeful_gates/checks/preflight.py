@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from wakeful.domain.model import Sha
 from wakeful.foundation.text import listed
+from wakeful.git.fidelity import find_repository_problems
 from wakeful_gates.checks import scanners, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.reviewer import find_reviewer_problem
@@ -27,7 +28,15 @@ class BaseReport(Struct, frozen=True, kw_only=True):
 
 
 async def check_base(context: CheckContext, commit: Sha) -> BaseReport:
-    """Try the scanners, the reviewer, setup and the tests on a commit, without spending money."""
+    """Try a checkout, the scanners, the reviewer, setup and the tests, without spending money."""
+    problems = await find_repository_problems(context.mirror, commit, context.folder)
+    if problems.refusal:
+        return BaseReport(refusal=problems.refusal)
+    report = await _try_gates(context, commit)
+    return replace(report, warnings=[*problems.warnings, *report.warnings])
+
+
+async def _try_gates(context: CheckContext, commit: Sha) -> BaseReport:
     settings, test = context.settings, context.toolchain.test
     for command in scanners.configured_commands(settings).values():
         try:

@@ -38,7 +38,8 @@ async def run_review(
 ) -> GateResult:
     """Ask the reviewer for a verdict, showing it the `earlier` results and the coder's summary."""
     settings = context.settings
-    output = await context.mirror.git("diff-tree", "-r", "-p", "-M", "-U8", diff.base, diff.commit)
+    sides = [await context.mirror.filters.clear(side) for side in (diff.base, diff.commit)]
+    output = await context.mirror.git("diff-tree", "-r", "-p", "-M", "-U8", *sides)
     patch = output.decode(errors="replace")
     doubts = list_doubts(earlier, summary)
     prompt, truncated = await asyncio.to_thread(build_prompt, spec, patch, earlier, doubts)
