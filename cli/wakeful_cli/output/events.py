@@ -25,6 +25,7 @@ _PROGRESS_LABELS: dict[str, tuple[str, Tone]] = {
     "dev.rearmed": ("rearmed", "plain"),
     "project.paused": ("paused", "warning"),
     "landing.waiting": ("waiting", "warning"),
+    "tests.clashed": ("clash", "warning"),
     "target.rebuilt": ("rebuilt", "plain"),
     "pr.pushed": ("pushed", "plain"),
     "pr.published": ("opened", "good"),

@@ -22,6 +22,7 @@ from wakeful.git.command import RemoteError
 from wakeful.git.removal import remove_folder
 from wakeful.git.snapshot import ChangeTooLargeError
 from wakeful.runtime.job_context import JobContext
+from wakeful.runtime.suite_lock import StoredSuiteLock
 from wakeful_engine.queries.rounds import RoundRecord
 from wakeful_engine.rounds.conclusion import conclude_round
 from wakeful_engine.rounds.finishing import FinishedRound, RoundFinisher
@@ -142,7 +143,11 @@ class Round:
                 prepared = await prepare_worktree(self._job, self._task, self._record, write_log)
             except (WakefulError, OSError) as error:
                 return self._failed_preparation_result(error)
-            return await (self._run_coder(coder, prepared) if coder else self._run_noop(prepared))
+            if coder is None:
+                return await self._run_noop(prepared)
+            suite_lock = StoredSuiteLock(self._job.database, write_log)
+            result, _ = await suite_lock.run("coder", lambda: self._run_coder(coder, prepared))
+            return result
         except Exception as error:
             log.exception("round failed", task=self._task.key)
             return round_results.Crashed(f"{type(error).__name__}: {error}")

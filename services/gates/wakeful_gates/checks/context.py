@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Protocol
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from wakeful.domain.model import Sha
 from wakeful.foundation.errors import WakefulError
@@ -17,6 +17,7 @@ from wakeful.git.mirror import Mirror
 from wakeful.sandbox import Role, Sandbox
 from wakeful.settings import Settings
 from wakeful.toolchain import Toolchain
+from wakeful_gates.checks.clashes import NoSuiteLock, SuiteLock
 
 
 class GateFault(WakefulError):
@@ -52,6 +53,7 @@ class CheckContext(Struct, kw_only=True):
     log: Callable[[str], None]
     copied: CopiedFiles = NO_COPIED_FILES
     """The user's git-ignored files, which every checkout gets."""
+    suite_lock: SuiteLock = field(default_factory=NoSuiteLock)
     budget_micros: int | None = None
     """What the reviewer may spend, in millionths of a dollar. None means no limit."""
     spent: Callable[[int], None] = lambda micros: None

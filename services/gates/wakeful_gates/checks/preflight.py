@@ -54,7 +54,11 @@ async def _try_gates(context: CheckContext, commit: Sha) -> BaseReport:
         return BaseReport(summary="Tests are turned off (test = none), so no work will be tested.")
     plan = await suite_runs.load_plan(context, commit, test)
     run = await suite_runs.run_command(context, sandbox, plan)
-    await suite_runs.store_baseline(context, plan, commit, run)
+    try:
+        afresh = settings.allow_red_base
+        run = await suite_runs.confirm_baseline(context, plan, commit, run, afresh=afresh)
+    except suite_runs.StoppedPassingError as error:
+        return BaseReport(refusal=str(error), tests_fail=True)
     report = BaseReport(summary=run.summary)
 
     if run.status is not None and run.failures:

@@ -5,6 +5,7 @@ A cached run is called a baseline. QA compares a change's results with the targe
 
 import asyncio
 import hashlib
+from collections.abc import Set
 from typing import get_args
 
 import msgspec
@@ -12,9 +13,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wakeful.domain.model import Sha
-from wakeful.foundation.text import duration, tail
+from wakeful.domain.suite_locks import LockMode
+from wakeful.foundation.text import duration, listed, tail
 from wakeful.sandbox import Sandbox
-from wakeful_gates.checks import file_kinds
+from wakeful_gates.checks import clashes, file_kinds
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.output_excerpts import FailureExcerpt
 from wakeful_gates.checks.report_parsers import CaseResult, Outcome, ResultsById, with_outcome
@@ -22,6 +24,10 @@ from wakeful_gates.checks.run_with_reports import RunPlan, make_plan, run_with_r
 
 _BASELINE_FORMAT = 2
 """Part of every baseline's key. Raise it when stored results can no longer be compared."""
+
+
+class StoppedPassingError(GateFault):
+    """A test that has passed on a tree fails there, even alone. The cause is outside the tree."""
 
 
 class CommandRun(Struct, frozen=True):
@@ -38,6 +44,8 @@ class CommandRun(Struct, frozen=True):
     stored: bool = False
     """True if this came from the cache, and so may be out of date."""
     timeout: float | None = None
+    overlapped: bool = False
+    """True if a coder or another run of the project's tests was at work meanwhile."""
 
     @property
     def failed(self) -> bool:
@@ -46,6 +54,15 @@ class CommandRun(Struct, frozen=True):
     @property
     def failures(self) -> list[CaseResult]:
         return with_outcome("failed", self.tests)
+
+    @property
+    def failed_ids(self) -> set[str]:
+        """The tests that failed, or the command if it failed without naming any."""
+        return {case.id for case in self.failures} or ({self.command} if self.failed else set())
+
+    def still_failing(self, ids: Set[str]) -> set[str]:
+        """Return those of an earlier run's `failed_ids` that this run does not clear."""
+        return set(ids) - self.passed_ids if self.failed else set()
 
     @property
     def passed_ids(self) -> set[str]:
@@ -91,7 +108,9 @@ async def run_setup(context: CheckContext, sandbox: Sandbox) -> CommandRun | Non
     return CommandRun(command, ended.status, tail(ended.output), setup_ok=False, timeout=timeout)
 
 
-async def run_command(context: CheckContext, sandbox: Sandbox, plan: RunPlan) -> CommandRun:
+async def run_command(
+    context: CheckContext, sandbox: Sandbox, plan: RunPlan, *, mode: LockMode = "shared"
+) -> CommandRun:
     """Run the tests or a task's check in a checkout that has been set up."""
     context.log(f"$ {plan.command}\n")
     excerpt = FailureExcerpt()
@@ -100,10 +119,13 @@ async def run_command(context: CheckContext, sandbox: Sandbox, plan: RunPlan) ->
         excerpt.feed(text)
         context.log(text)
 
-    ended, tests = await run_with_reports(sandbox, plan, context.settings, capture)
+    (ended, tests), overlapped = await context.suite_lock.run(
+        mode, lambda: run_with_reports(sandbox, plan, context.settings, capture)
+    )
     status, end = ended.status, ended.output
     output = tail(end) if status == 0 else await asyncio.to_thread(excerpt.build, end)
-    return CommandRun(plan.command, status, output, tests, timeout=context.settings.test_timeout)
+    timeout = context.settings.test_timeout
+    return CommandRun(plan.command, status, output, tests, timeout=timeout, overlapped=overlapped)
 
 
 async def run_quietly(context: CheckContext, sandbox: Sandbox, plan: RunPlan) -> CommandRun:
@@ -112,15 +134,46 @@ async def run_quietly(context: CheckContext, sandbox: Sandbox, plan: RunPlan) ->
     return await run_setup(quiet, sandbox) or await run_command(quiet, sandbox, plan)
 
 
+async def repeat_alone(
+    context: CheckContext,
+    plan: RunPlan,
+    failed: CommandRun,
+    commit: Sha,
+    ids: Set[str] | None = None,
+    *,
+    after: RunPlan | None = None,
+    suspect_clash: bool = False,
+) -> CommandRun:
+    """Repeat a failed run while no other runs, and return the run that counts.
+
+    `ids` are the failures that matter, if not all do. `after` is a command to run first. Each try
+    has a new checkout, or a test could pass because of what its first run left behind.
+    """
+    if failed.status is None and not failed.overlapped:
+        return failed  # It would only use up test_timeout again.
+    quiet = without_log(context)
+
+    async def run_again(mode: LockMode) -> CommandRun:
+        context.log(f"Running `{plan.command}` again, alone, to see whether the failure is real.\n")
+        sandbox = await context.clean_checkout(commit)
+        if await run_setup(quiet, sandbox):
+            return failed
+        if after:
+            await run_command(quiet, sandbox, after, mode=mode)
+        return await run_command(quiet, sandbox, plan, mode=mode)
+
+    lock, ids = context.suite_lock, ids or failed.failed_ids
+    return await clashes.repeat(lock, failed, ids, run_again, suspect_clash=suspect_clash)
+
+
 def without_log(context: CheckContext) -> CheckContext:
     return replace(context, log=lambda _: None)
 
 
 async def get_baseline(context: CheckContext, plan: RunPlan, commit: Sha) -> CommandRun:
     """Return a commit's test results from the cache, or else from `run_baseline`."""
-    if stored := await context.baselines.get(await _baseline_key(context, plan, commit)):
-        return msgspec.json.decode(stored, type=CommandRun)
-    return await run_baseline(context, plan, commit)
+    stored = await _load_baseline(context, plan, commit)
+    return stored or await run_baseline(context, plan, commit)
 
 
 async def run_baseline(context: CheckContext, plan: RunPlan, commit: Sha) -> CommandRun:
@@ -129,13 +182,73 @@ async def run_baseline(context: CheckContext, plan: RunPlan, commit: Sha) -> Com
     run = await run_quietly(context, await context.clean_checkout(commit), plan)
     if not run.setup_ok:
         raise GateFault(f"Setup fails on the target: {run.details}")
-    await store_baseline(context, plan, commit, run)
+    return await confirm_baseline(context, plan, commit, run)
+
+
+async def confirm_baseline(
+    context: CheckContext, plan: RunPlan, commit: Sha, run: CommandRun, *, afresh: bool = False
+) -> CommandRun:
+    """Cache a run of the target's tests, after repeating it if it has a failure that is new.
+
+    A failure that is cached here excuses the same failure in every change. So raise
+    StoppedPassingError if the test has passed on this tree, unless `afresh` says to forget that.
+    """
+    stored = await _load_baseline(context, plan, commit)
+    # Failures are also remembered apart from any tree, so that old ones cost no repeat on new ones.
+    known_key = f"failures-{_digest_inputs(context, plan)}"
+    known = msgspec.json.decode(await context.baselines.get(known_key) or b"[]", type=set[str])
+    if stored or (run.overlapped and run.failures):
+        known = stored.failed_ids if stored else set()
+    if doubtful := run.failed_ids - known:
+        suspect = bool(stored or run.failures)
+        again = await repeat_alone(context, plan, run, commit, doubtful, suspect_clash=suspect)
+        run = _with_passes_of(run, again)
+    if not afresh and (stopped := _find_stopped_passing(stored, run)):
+        reason = next((case.message for case in run.failures if case.id in stopped), run.details)
+        raise StoppedPassingError(
+            f"These passed on {commit[:10]} before, and now fail there with no change: "
+            f"{listed(sorted(stopped))}. Look for a cause outside the repository, such as a port "
+            f"that is in use, a server that is down or the date.\n{reason}"
+        )
+    await _put_baseline(context, plan, commit, run)
+    await context.baselines.put(known_key, msgspec.json.encode(run.failed_ids))
     return run
 
 
 async def store_baseline(
     context: CheckContext, plan: RunPlan, commit: Sha, run: CommandRun
 ) -> None:
+    """Cache a change's run, unless that would record a failure for a test that has passed there."""
+    stored = await _load_baseline(context, plan, commit) if run.failed else None
+    if not _find_stopped_passing(stored, run):
+        await _put_baseline(context, plan, commit, run)
+
+
+def _find_stopped_passing(stored: CommandRun | None, run: CommandRun) -> set[str]:
+    """Return what fails in a run, although it worked in the stored run of the same tree."""
+    if stored is None or run.status is None:
+        return set()
+    if not run.failures:
+        return set() if stored.failed else run.failed_ids
+    files_that_fail = {case.id for case in run.failures if not case.name}
+    return (run.failed_ids & stored.passed_ids) | (files_that_fail - stored.failed_ids)
+
+
+def _with_passes_of(first: CommandRun, again: CommandRun) -> CommandRun:
+    """Return the repeated run, with each test that passed the first time counted as passing."""
+    if not (lucky := again.failed_ids & first.passed_ids):
+        return again
+    passes = {key: case for key, case in (first.tests or {}).items() if key in lucky}
+    merged = replace(again, tests=(again.tests or {}) | passes)
+    return merged if merged.failures else replace(merged, status=0)
+
+
+async def _load_baseline(context: CheckContext, plan: RunPlan, commit: Sha) -> CommandRun | None:
+    stored = await context.baselines.get(await _baseline_key(context, plan, commit))
+    return msgspec.json.decode(stored, type=CommandRun) if stored else None
+
+
+async def _put_baseline(context: CheckContext, plan: RunPlan, commit: Sha, run: CommandRun) -> None:
     """Cache a run's outcomes, without its output or messages.
 
     A run that timed out, or that failed with no per-test results, is not cached. Its cause may be
@@ -149,7 +262,10 @@ async def store_baseline(
 
 async def _baseline_key(context: CheckContext, plan: RunPlan, commit: Sha) -> str:
     """Return a key made of the commit's tree and of all else that can affect its results."""
+    return f"{await context.mirror.tree(commit)}-{_digest_inputs(context, plan)}"
+
+
+def _digest_inputs(context: CheckContext, plan: RunPlan) -> str:
     settings, setup = context.settings, context.toolchain.setup
     inputs = (_BASELINE_FORMAT, setup, plan, settings.test_network, settings.env, settings.mount)
-    digest = hashlib.sha256(msgspec.json.encode([inputs, context.copied.digest])).hexdigest()[:16]
-    return f"{await context.mirror.tree(commit)}-{digest}"
+    return hashlib.sha256(msgspec.json.encode([inputs, context.copied.digest])).hexdigest()[:16]

@@ -4,6 +4,8 @@ import dataclasses
 
 from msgspec.structs import replace
 
+from wakeful.db import suite_locks
+from wakeful.domain.suite_locks import CLASH_WARNING
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import one_line
 from wakeful.git.copied_files import load_copied_files
@@ -59,6 +61,8 @@ async def _check(job: JobContext, forges: ForgeClients) -> Answer:
     copied = await load_copied_files(job.mirror, settings, target.base)
     report = await run_check(job, lambda context: check_base(context, target.tip))
     warnings = [*branch.warnings, *copied.warnings, *report.warnings]
+    if await job.database.read(lambda tx: suite_locks.has_clashed(tx.db, tx.project.id)):
+        warnings.append(CLASH_WARNING)
     if report.refusal and not report.tests_fail:
         raise WakefulError(report.refusal)
     if report.refusal and not settings.allow_red_base:

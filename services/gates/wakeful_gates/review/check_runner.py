@@ -19,6 +19,7 @@ from wakeful.git.copied_files import load_copied_files
 from wakeful.git.removal import remove_folder
 from wakeful.git.workspace import Workspace, resolve_base
 from wakeful.runtime.job_context import JobContext
+from wakeful.runtime.suite_lock import StoredSuiteLock
 from wakeful.toolchain import find_toolchain
 from wakeful_gates.checks import CheckContext, GateFault, ReviewBudgetError
 from wakeful_gates.queries import baselines
@@ -82,6 +83,7 @@ async def _run_once(
     _, base = resolve_base(project, settings, await mirror.latest_heads())
     folder = job.workspace.checkouts(project.id) / uuid.uuid4().hex[:12]
     already_spent = (recorder.cost_micros or 0) if recorder else 0
+    write_log = recorder.write if recorder else lambda _: None
     context = CheckContext(
         mirror=mirror,
         settings=settings,
@@ -89,7 +91,8 @@ async def _run_once(
         folder=folder,
         copied=await load_copied_files(mirror, settings, base),
         baselines=_StoredBaselines(job.database),
-        log=recorder.write if recorder else lambda _: None,
+        log=write_log,
+        suite_lock=StoredSuiteLock(job.database, write_log),
         budget_micros=None if budget_micros is None else max(budget_micros - already_spent, 0),
         spent=lambda micros: recorder.spent(already_spent + micros) if recorder else None,
     )

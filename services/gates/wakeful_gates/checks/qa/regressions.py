@@ -22,6 +22,10 @@ from wakeful_gates.checks.suite_runs import CommandRun
 async def run_suite(qa: QaContext, sandbox: Sandbox, experiments: Experiments) -> CommandRun:
     """Run the tests and return their run, or raise QaRejectedError."""
     run = await suite_runs.run_command(qa.context, sandbox, experiments.plan)
+    if run.status is None or (run.failed and not run.failures):
+        run = await suite_runs.repeat_alone(qa.context, experiments.plan, run, qa.diff.commit)
+        if not run.failed:
+            qa.notes.append(f"`{run.command}` failed, and then passed when it was run alone.")
     if run.status is None:
         raise QaRejectedError("The tests ran out of time", Finding(run.details))
     if run.tests is None and run.status:
@@ -74,9 +78,14 @@ async def _compare_with_reruns(
 
     if not (comparison := await compare()).new_failures:
         return run, before, comparison
-    context.log("Running the tests again, to tell a flaky failure from a real one.\n")
-    # Use a new checkout, or a test could pass because of what its first run left behind.
-    rerun = await suite_runs.run_quietly(context, await context.clean_checkout(diff.commit), plan)
+    if before.stored and any(case.id in (before.tests or {}) for case in comparison.new_failures):
+        # This raises GateFault if the date or a server has broken the test on the target too.
+        fresh = await suite_runs.run_baseline(context, plan, diff.base)
+        before = fresh if fresh.tests else before
+        if not (comparison := await compare()).new_failures:
+            return run, before, comparison
+    ids = {case.id for case in comparison.new_failures}
+    rerun = await suite_runs.repeat_alone(context, plan, run, diff.commit, ids)
     rerun = with_ids_of(run.tests, rerun)
     passed = {case.id: case for case in with_outcome("passed", rerun.tests)}
     good_files = () if rerun.failed else {case.suite.split("::")[0] for case in passed.values()}
@@ -85,11 +94,6 @@ async def _compare_with_reruns(
         qa.figures["flaky"] = len(flaky)
         first = {key: case for key, case in (run.tests or {}).items() if key not in flaky}
         run = replace(rerun, tests=(rerun.tests or {}) | first | passed)
-        comparison = await compare()
-    if before.stored and any(case.id in (before.tests or {}) for case in comparison.new_failures):
-        # The date or a server can break a test long after the target's results were cached.
-        fresh = await suite_runs.run_baseline(context, plan, diff.base)
-        before = fresh if fresh.tests else before
         comparison = await compare()
     return run, before, comparison
 

@@ -1,0 +1,82 @@
+"""Tells a real failure from a clash with another run of the tests, by repeating the run alone."""
+
+import re
+from collections.abc import Awaitable, Callable, Set
+from typing import Protocol, TypeVar
+
+from wakeful.domain.suite_locks import LockMode
+from wakeful_gates.checks.report_parsers import CaseResult
+
+T = TypeVar("T")
+
+_IN_USE = re.compile(
+    r"already in use|EADDRINUSE|already allocated|database is locked|accessed by other users", re.I
+)
+"""Words that suggest a clash. They excuse nothing, and only make it worth waiting for coders."""
+
+
+class SuiteLock(Protocol):
+    """The lock that each run of a project's tests holds."""
+
+    async def run(self, mode: LockMode, work: Callable[[], Awaitable[T]]) -> tuple[T, bool]:
+        """Do the work under the lock. Also return whether another job held it meanwhile."""
+
+    async def has_clashed(self) -> bool: ...
+
+    async def record_clash(self) -> None: ...
+
+
+class NoSuiteLock:
+    """Stands in for the lock where the checks run without services, and so with no other job."""
+
+    async def run(self, mode: LockMode, work: Callable[[], Awaitable[T]]) -> tuple[T, bool]:
+        return await work(), False
+
+    async def has_clashed(self) -> bool:
+        return False
+
+    async def record_clash(self) -> None:
+        pass
+
+
+class _Run(Protocol):
+    @property
+    def output(self) -> str: ...
+
+    @property
+    def overlapped(self) -> bool: ...
+
+    @property
+    def failures(self) -> list[CaseResult]: ...
+
+    def still_failing(self, ids: Set[str]) -> set[str]: ...
+
+
+R = TypeVar("R", bound=_Run)
+
+
+async def repeat(
+    lock: SuiteLock,
+    failed: R,
+    ids: Set[str],
+    run_again: Callable[[LockMode], Awaitable[R]],
+    *,
+    suspect_clash: bool,
+) -> R:
+    """Repeat a run in which `ids` failed, and record a clash if one of them passes alone.
+
+    Coders go on working during the repeat, because waiting for their rounds is slow. If it fails
+    beside them and a clash is likely, it is repeated once more with no coder at work.
+    """
+    run = await run_again("alone")
+    may_be_coder = run.still_failing(ids) and failed.overlapped and run.overlapped
+    if may_be_coder and (suspect_clash or _mentions_clash(run, ids) or await lock.has_clashed()):
+        run = await run_again("exclusive")
+    if failed.overlapped and run.still_failing(ids) != ids:
+        await lock.record_clash()
+    return run
+
+
+def _mentions_clash(run: _Run, ids: Set[str]) -> bool:
+    messages = [case.message for case in run.failures if case.id in ids]
+    return any(map(_IN_USE.search, [run.output, *messages]))

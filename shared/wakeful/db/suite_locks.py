@@ -1,0 +1,61 @@
+"""The `suite_locks` table, which is a queue for the lock on each project's tests.
+
+A row counts only while its job's lease is valid, so a process that dies blocks nobody for long.
+"""
+
+from uuid import UUID
+
+from wakeful.db.connection import Connection
+from wakeful.db.leases import Lease
+from wakeful.domain.suite_locks import CLASH_DAYS, CLASH_WARNING, CONFLICTS, LockMode
+
+_CLASHED = f"coalesce(tests_clashed_at > now() - interval '{CLASH_DAYS} days', false)"
+
+_JOIN_QUEUE = """
+    INSERT INTO suite_locks (id, project, lease, mode) SELECT $1, id, $3, $4 FROM projects
+    WHERE id = $2 ON CONFLICT DO NOTHING"""
+_TAKE = """
+    UPDATE suite_locks mine SET held = true WHERE id = $1 AND NOT EXISTS (
+        SELECT FROM suite_locks other JOIN leases ON token = other.lease
+        WHERE other.project = mine.project AND other.mode = ANY($2) AND other.id <> mine.id
+          AND (other.held OR other.position < mine.position) AND expires_at > clock_timestamp())
+    RETURNING true"""
+_MARK_OVERLAPS = """
+    UPDATE suite_locks run SET overlapped = true
+    WHERE project = $1 AND mode IN ('shared', 'alone', 'exclusive') AND held AND NOT overlapped
+      AND EXISTS (SELECT FROM suite_locks other JOIN leases ON token = other.lease
+                  WHERE other.project = $1 AND other.held AND other.id <> run.id)"""
+_REMOVE_ABANDONED = """
+    DELETE FROM suite_locks
+    WHERE project = $1 AND NOT EXISTS (SELECT FROM leases WHERE token = lease)"""
+
+
+async def try_take(db: Connection, id: UUID, lease: Lease, mode: LockMode) -> bool:
+    """Join the queue under this id, unless it is there already. Return whether the lock is held."""
+    async with db.transaction():
+        # Without this, two jobs could each miss the other's uncommitted row.
+        lock = "SELECT pg_advisory_xact_lock(hashtextextended($1::uuid::text, 1))"
+        await db.execute(lock, lease.project)
+        if mode != "coder":
+            await db.execute(_REMOVE_ABANDONED, lease.project)
+        await db.execute(_JOIN_QUEUE, id, lease.project, lease.token, mode)
+        if held := bool(await db.fetchval(_TAKE, id, CONFLICTS[mode])):
+            await db.execute(_MARK_OVERLAPS, lease.project)
+    return held
+
+
+async def release(db: Connection, id: UUID) -> bool:
+    """Leave the queue, and return whether another job may have held the lock at the same time."""
+    query = "DELETE FROM suite_locks WHERE id = $1 RETURNING overlapped"
+    return await db.fetchval(query, id) is not False
+
+
+async def has_clashed(db: Connection, project: UUID) -> bool:
+    return bool(await db.fetchval(f"SELECT {_CLASHED} FROM projects WHERE id = $1", project))
+
+
+async def record_clash(db: Connection, project: UUID) -> None:
+    """Remember a clash, and add it to the warnings that the report shows."""
+    query = """UPDATE projects SET tests_clashed_at = now(),
+                   warnings = array_append(array_remove(warnings, $2), $2) WHERE id = $1"""
+    await db.execute(query, project, CLASH_WARNING)
