@@ -12,6 +12,7 @@ from uuid import UUID
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wakeful.domain.model import Project, Sha, Snapshot, Task
 from wakeful.foundation import locks
@@ -128,11 +129,11 @@ class Worktree:
             mirror, state.start, self.tree, state.leave_out, base=base, correct=corrections.append
         )
         tree = await drop_copied_files(mirror, tree, base, state.copied)
-        return await self.store(tree, base, state)
+        return replace(await self.store(tree, base, state), corrections=corrections)
 
     async def store(self, tree: Sha, base: Sha, state: WorktreeState) -> SavedWork:
         """Commit a tree on `base`, as the round's work."""
         mirror = self.mirror
         commit = await mirror.commit(tree, base, f"Work so far\n\nRound: {state.round}\n")
         parts = await asyncio.gather(mirror.bundle(commit, base), mirror.patch(base, commit))
-        return SavedWork(*parts, corrections=corrections)
+        return SavedWork(*parts)
