@@ -1,0 +1,134 @@
+"""Measures a change while its tests run, and reports the lines that they did not execute."""
+
+import asyncio
+import posixpath
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import groupby
+from pathlib import Path
+
+from wakeful.domain.gate_results import Flag
+from wakeful.foundation.text import listed
+from wakeful.sandbox import Sandbox
+from wakeful_gates.checks.context import CheckContext
+from wakeful_gates.checks.diff import Diff, list_regular_files, read_files
+from wakeful_gates.checks.line_coverage.exclusions import CONFIG_FILES, Exclusions
+from wakeful_gates.checks.line_coverage.go import GoMeter
+from wakeful_gates.checks.line_coverage.meter import Meter, NotMeasuredError
+from wakeful_gates.checks.line_coverage.node import NodeMeter
+from wakeful_gates.checks.line_coverage.python import PythonMeter
+from wakeful_gates.checks.line_coverage.selection import deserves_warning, select_statements
+from wakeful_gates.checks.statements import CodeChange, Statement, is_product_code
+
+_METERS: dict[str, type[Meter]] = {
+    ".py": PythonMeter,
+    ".go": GoMeter,
+    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"), NodeMeter),
+}
+_OTHER_LANGUAGES = (
+    *(".rs", ".c", ".cc", ".cpp", ".cs", ".java", ".kt", ".php", ".rb", ".swift", ".ex"),
+    *(".vue", ".svelte"),
+)
+
+
+@dataclass
+class CoverageResult:
+    uncovered: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    """For each file, the first line of each changed statement that did not run."""
+    warnings: list[Flag] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+class Measurement:
+    """The coverage of one change: `prepare` it, run commands while `recording`, and `finish`."""
+
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
+        self._selected: list[tuple[CodeChange, list[Statement], Meter]] = []
+        self._unmeasured: dict[str, list[str]] = defaultdict(list)
+
+    async def prepare(self, context: CheckContext, diff: Diff, changes: list[CodeChange]) -> None:
+        """Choose what to measure, and put the recorders that it needs into the sandbox."""
+        parsed = {change.path for change in changes}
+        for file in diff.files:
+            if file.added and file.path.endswith(_OTHER_LANGUAGES):
+                self._unmeasured["only Python, Node and Go are measured"].append(file.path)
+            elif file.added and is_product_code(file) and file.path not in parsed:
+                self._unmeasured["Wakeful cannot parse the file"].append(file.path)
+        changes = [c for c in changes if c.changed and is_product_code(c.file) and _meter_for(c)]
+        if changes:
+            folders = {".", context.toolchain.folder}
+            paths = [posixpath.normpath(f"{f}/{name}") for f in folders for name in CONFIG_FILES]
+            blobs = await list_regular_files(context.mirror, diff.base, *paths)
+            exclusions = Exclusions.read(await read_files(context.mirror, blobs))
+            await asyncio.to_thread(self._install_meters, changes, exclusions)
+
+    def _install_meters(self, changes: list[CodeChange], exclusions: Exclusions) -> None:
+        selected = {change.path: select_statements(change, exclusions) for change in changes}
+        for kind in dict.fromkeys(_METERS.values()):
+            if own := [c for c in changes if selected[c.path] and _meter_for(c) is kind]:
+                folder = Path(tempfile.mkdtemp(prefix="coverage-", dir=self._sandbox.scratch))
+                meter = kind(self._sandbox.tree, folder, own)
+                self._selected += [(change, selected[change.path], meter) for change in own]
+
+    @contextmanager
+    def recording(self) -> Iterator[None]:
+        """Measure the shell commands that the sandbox runs within the block."""
+        self._sandbox.wrappers += dict.fromkeys(meter.wrap for _, _, meter in self._selected)
+        try:
+            yield
+        finally:
+            self._sandbox.wrappers.clear()
+
+    def finish(self, is_complete: bool = True) -> CoverageResult:
+        """Read what was recorded. `is_complete` is false if the run was not the one that passed."""
+        result = CoverageResult()
+        ran: dict[Statement, bool] = {}
+        places = []
+        for change, statements, meter in self._selected:
+            try:
+                own = _read(meter, change, statements, is_complete)
+            except NotMeasuredError as reason:
+                self._unmeasured[str(reason)].append(change.path)
+                continue
+            ran |= own
+            if lines := sorted({statement.line for statement in own if not own[statement]}):
+                result.uncovered[change.path] = tuple(lines)
+                places += [f"{change.path}:{span}" for span in _spans(own)]
+        if ran:
+            note = f"Changed statements that the tests executed: {sum(ran.values()):,} of {len(ran):,}"
+            result.notes.append(f"{note}. Not executed: {listed(places)}" if places else note)
+        if deserves_warning(ran, [change for change, _, _ in self._selected]):
+            detail = f"No test executes these new or changed lines: {listed(places, 20)}."
+            advice = "Add tests that run them, or remove code that is not needed."
+            result.warnings.append(Flag("untested-lines", f"{detail} {advice}"))
+        for why, paths in self._unmeasured.items():
+            result.notes.append(f"Coverage was not measured, because {why}: {listed(paths)}")
+        return result
+
+
+def _meter_for(change: CodeChange) -> type[Meter] | None:
+    return _METERS.get(posixpath.splitext(change.path)[1])
+
+
+def _read(
+    meter: Meter, change: CodeChange, statements: list[Statement], is_complete: bool
+) -> dict[Statement, bool]:
+    if not is_complete:
+        raise NotMeasuredError("the tests passed only when they were run again")
+    try:
+        executed = meter.read(change)
+        return {s: ran for s in statements if (ran := executed(s)) is not None}
+    except (OSError, ValueError, LookupError) as error:
+        raise NotMeasuredError("its records cannot be read") from error
+
+
+def _spans(results: dict[Statement, bool]) -> Iterator[str]:
+    """Yield "4" or "7-9" for each run of neighbouring statements that were not executed."""
+    for (ran, _), group in groupby(results, lambda s: (results[s], s.function)):
+        lines = [statement.line for statement in group]
+        if not ran:
+            yield f"{lines[0]}-{lines[-1]}" if lines[-1] > lines[0] else str(lines[0])

@@ -1,0 +1,53 @@
+"""What the meters of the three languages have in common."""
+
+import stat
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from wakeful_gates.checks.statements import CodeChange, Statement
+
+_MAX_BYTES = 100 * 1024 * 1024
+
+Executed = Callable[[Statement], bool | None]
+"""Says whether a statement of one file ran, or None if the statement compiles to nothing."""
+
+
+class NotMeasuredError(Exception):
+    """It is not known which lines of a file ran. The message gives the reason."""
+
+
+class Meter(Protocol):
+    """Measures the files of one language. It keeps all its own files in `folder`."""
+
+    def __init__(self, tree: Path, folder: Path, changes: Sequence[CodeChange]) -> None: ...
+
+    def wrap(self, command: str) -> str:
+        """Return a shell command that does the same, and records what it executes."""
+
+    def read(self, change: CodeChange) -> Executed:
+        """Return what the wrapped commands executed in a file, or raise NotMeasuredError."""
+
+
+def read_records(folder: Path, pattern: str) -> Iterator[bytes]:
+    """Yield the contents of the matching files.
+
+    The tests control these paths and we are outside the sandbox, so no link is followed.
+    """
+    for file in sorted(folder.glob(pattern)):
+        status = file.lstat()
+        is_direct = file.resolve() == folder.parent.resolve() / file.relative_to(folder.parent)
+        if is_direct and stat.S_ISREG(status.st_mode) and status.st_size <= _MAX_BYTES:
+            yield file.read_bytes()
+
+
+def never_loaded(change: CodeChange, recorder_works: bool) -> Executed:
+    """Return the result for a file that no measured process loaded.
+
+    Only a new file counts as not executed. An old one may be for another platform or another suite.
+    """
+    if not recorder_works:
+        raise NotMeasuredError("the tests run in a way that Wakeful cannot observe")
+    if change.file.old is not None:
+        raise NotMeasuredError("no test was seen to load the file")
+    return lambda statement: False

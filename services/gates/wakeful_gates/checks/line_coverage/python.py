@@ -1,0 +1,82 @@
+"""Measures Python with coverage.py, which `python_recorder` starts in each process."""
+
+import re
+import shlex
+import shutil
+from collections.abc import Sequence
+from functools import cached_property
+from importlib.metadata import distribution
+from pathlib import Path
+
+from wakeful_gates.checks.line_coverage.meter import (
+    Executed,
+    NotMeasuredError,
+    never_loaded,
+    read_records,
+)
+from wakeful_gates.checks.statements import CodeChange, Statement
+
+_RECORDER = Path(__file__).with_name("recorders") / "python_recorder.py"
+_STARTUP = """\
+import sys
+if sys.version_info >= (3, 8):
+    import _wakeful_recorder
+    _wakeful_recorder.install({tree!a}, {watched!a})
+# Load the module of the same name that this one hides, if there is one.
+sys.path[:] = [entry for entry in sys.path if entry != {folder!a}]
+this = sys.modules.pop("sitecustomize")
+try:
+    import sitecustomize
+except ImportError:
+    sys.modules["sitecustomize"] = this
+"""
+"""Python imports this as it starts. It is valid in every version, including 2.7."""
+_ASSIGNMENT = re.compile(r"(?<![^\s;&(])PYTHONPATH=")
+
+
+class PythonMeter:
+    def __init__(self, tree: Path, folder: Path, changes: Sequence[CodeChange]) -> None:
+        self._folder = folder
+        self._paths = [change.path for change in changes]
+        watched = {path: _import_path(tree, path) for path in self._paths}
+        startup = _STARTUP.format(tree=str(tree.resolve()), watched=watched, folder=str(folder))
+        (folder / "sitecustomize.py").write_text(startup)
+        shutil.copy(_RECORDER, folder / "_wakeful_recorder.py")
+        lent = str(distribution("coverage").locate_file("coverage"))
+        shutil.copytree(lent, folder / "lent/coverage")
+
+    def wrap(self, command: str) -> str:
+        folder = shlex.quote(str(self._folder))
+        command = _ASSIGNMENT.sub(lambda match: f"{match[0]}{folder}:", command)
+        return f'export PYTHONPATH={folder}"${{PYTHONPATH:+:$PYTHONPATH}}"; {command}'
+
+    def read(self, change: CodeChange) -> Executed:
+        number = str(self._paths.index(change.path))
+        lines: set[str] = set()
+        for records in self._processes:
+            own = [record for record in records if record[1:2] == [number]]
+            if own and own[-1][0] != "ran":
+                raise NotMeasuredError("coverage.py could not follow a process that ran the file")
+            lines.update(line for record in own for line in record[2:])
+        if not lines:
+            facts = {record[0] for records in self._processes for record in records if record}
+            return never_loaded(change, "project" in facts and "hidden" not in facts)
+
+        def executed(statement: Statement) -> bool:
+            span = range(statement.line, statement.last_line + 1)
+            return any(str(line) in lines for line in span)
+
+        return executed
+
+    @cached_property
+    def _processes(self) -> list[list[list[str]]]:
+        texts = (data.decode(errors="replace") for data in read_records(self._folder, "*.record"))
+        return [[line.split() for line in text.splitlines()] for text in texts]
+
+
+def _import_path(tree: Path, path: str) -> str:
+    """Return the part of a path that an installed copy keeps, such as jwt/api.py."""
+    root = Path(path).parent
+    while root.name and (tree / root / "__init__.py").exists():
+        root = root.parent
+    return str(Path(path).relative_to(root))

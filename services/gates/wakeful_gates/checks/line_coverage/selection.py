@@ -1,0 +1,51 @@
+"""Chooses the changed statements that a test should execute, and weighs those that none did."""
+
+import re
+from collections.abc import Mapping
+
+from wakeful_gates.checks.line_coverage.exclusions import Exclusions
+from wakeful_gates.checks.statements import CodeChange, Statement
+
+_DEPENDS_ON_PLATFORM = re.compile(
+    r"\b(sys\.(platform|version_info|implementation)|os\.(name|platform)|platform\.\w+\("
+    r"|process\.(platform|versions?|arch)|runtime\.GO\w+|TYPE_CHECKING|__name__==|require\.main"
+    r"|typeof (window|document|navigator|self|define|Deno|Bun)|ImportError|ModuleNotFoundError"
+    r"|_?(IS_)?(WIN(DOWS|32)?|CYGWIN|MAC(OS)?|PYPY|PY\d\w*)|(?i:is_?(win(dows)?|mac(os)?|pypy)))"
+    r"(?![A-Za-z_])"
+)
+_REPORTS_ERROR = re.compile(
+    r"(raise|throw|assert|panic)\b|return\b.*(\b\w*[eE]rr(or)?(\b|[A-Z])|Errorf|errors\.|reject\()"
+    r"|([\w.]*\.)?_?(log(ger|ging)?|LOG(GER)?|warnings|console)\.\w+\("
+)
+_TOLERATED_SHARE = 0.25
+
+
+def select_statements(change: CodeChange, exclusions: Exclusions) -> list[Statement]:
+    """Return the changed statements that do something, on any platform, and are not excluded."""
+    if exclusions.excludes_file(change.path):
+        return []
+    excluded = exclusions.excluded_statements(change)
+    return [
+        statement
+        for statement in change.changed
+        if statement.kind in ("action", "condition") and statement not in excluded
+        if not any(map(_is_platform_branch, statement.ancestors()))
+    ]
+
+
+def _is_platform_branch(statement: Statement) -> bool:
+    is_branch = statement.kind in ("condition", "handler")
+    return is_branch and bool(_DEPENDS_ON_PLATFORM.search(statement.text))
+
+
+def deserves_warning(results: Mapping[Statement, bool], changes: list[CodeChange]) -> bool:
+    """Return whether the statements that did not run matter, given whether each changed one ran.
+
+    Reporting an error does not matter. Nor does a small share of new code in functions that ran.
+    """
+    missed = [s for s, ran in results.items() if not ran and not _REPORTS_ERROR.match(s.text)]
+    if len(missed) > _TOLERATED_SHARE * len(results):
+        return True
+    entered = {statement.function for statement, ran in results.items() if ran}
+    replacing = {statement for change in changes for statement in change.replacing}
+    return any(s.function not in entered and (s in replacing or s.parent is s.function) for s in missed)

@@ -1,0 +1,14 @@
+"""Reads source code as statements, so that one rule can serve every language.
+
+`read_code_changes` parses both sides of a diff, and picks out the statements that it changes.
+"""
+
+from wakeful_gates.checks.statements.changes import (
+    CodeChange,
+    is_code,
+    is_product_code,
+    read_code_changes,
+)
+from wakeful_gates.checks.statements.statement import Source, Statement
+
+__all__ = ["CodeChange", "Source", "Statement", "is_code", "is_product_code", "read_code_changes"]

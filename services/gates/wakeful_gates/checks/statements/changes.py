@@ -1,0 +1,113 @@
+"""Works out which statements a change really adds or alters."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+
+from wakeful_gates.checks import file_kinds
+from wakeful_gates.checks.diff import ChangedFile, Diff
+from wakeful_gates.checks.statements.grammars import read_with_grammar
+from wakeful_gates.checks.statements.python import read_python
+from wakeful_gates.checks.statements.statement import Source, Statement
+
+_MAX_CHARACTERS = 500_000
+_CODE = re.compile(r"\.(py|[cm]?[jt]s|[jt]sx|go|rs)$")
+_NOT_PRODUCT = re.compile(
+    r"(^|/)(_?(bench(mark)?|demo|example|sample|script|fixture)s?|vendor|third_party|dist"
+    r"|migrations|typings|test[_-]?(utils?|helpers?|d)|\.[^/]+)/"
+    r"|^(bin|tools?|tasks|build|ci|hack|perf|fuzz\w*|website|site)/"
+    r"|(^|/)(\.[^/]+|setup\.py|\w*(nox|gulp|Grunt|fab|mage)file\.\w+|manage\.py|__main__\.py)$"
+    r"|^(tasks|build|hatch_build|bench\w*)\.\w+$|[.-](config|conf|d|test-d|min|stories|bench|pb)\.\w+$"
+)
+_GENERATED = re.compile(r"DO NOT EDIT|@generated")
+_NAME = re.compile(r"(?!(?i:true|false|none|null|nil|undefined|not|and|or)$)[^\W\d]\w*")
+_PROSE = re.compile(r"""[bf]?["'`].*\w\W* .*""", re.S)
+"""A string that holds a message, as opposed to a key or a value."""
+
+_Shape = tuple[str, ...]
+
+
+@dataclass
+class CodeChange:
+    """A changed file of source code. A side on which the file does not exist is empty."""
+
+    file: ChangedFile
+    old: Source
+    new: Source
+    changed: list[Statement] = field(default_factory=list)
+    """The statements that are new or altered, and not merely moved, renamed or reworded."""
+    replacing: set[Statement] = field(default_factory=set)
+    """Those of `changed` that stand where an old statement was removed."""
+
+    @property
+    def path(self) -> str:
+        return self.file.path
+
+
+def is_code(path: str) -> bool:
+    """Return whether the file is in a language whose statements can be read."""
+    return bool(_CODE.search(path))
+
+
+def is_product_code(file: ChangedFile) -> bool:
+    """Return whether a file is code, but not a test, example, script, build file or generated."""
+    others = (file_kinds.is_test, file_kinds.is_documentation, _NOT_PRODUCT.search)
+    generated = _GENERATED.search((file.old or file.new or "")[:1000])
+    return is_code(file.path) and not generated and not any(other(file.path) for other in others)
+
+
+def read_code_changes(diff: Diff) -> list[CodeChange]:
+    """Return a CodeChange for each file of source code that can be parsed on both sides."""
+    changes = []
+    for file in diff.files:
+        if is_code(file.path):
+            old, new = (read_source(file.path, text or "") for text in (file.old, file.new))
+            if old and new:
+                changes.append(CodeChange(file, old, new))
+    removed = Counter(shape for change in changes for shape in _align(change))
+    for change in changes:
+        candidates, change.changed = change.changed, []
+        for statement in candidates:
+            if removed[shape := _shape(statement)]:
+                removed[shape] -= 1
+            else:
+                change.changed.append(statement)
+        change.replacing &= set(change.changed)
+    return changes
+
+
+def read_source(path: str, text: str) -> Source | None:
+    if len(text) > _MAX_CHARACTERS:
+        return None
+    try:
+        return read_python(text) if path.endswith(".py") else read_with_grammar(path, text)
+    except RecursionError:
+        return None
+
+
+def _align(change: CodeChange) -> list[_Shape]:
+    """Fill in the statements that differ from the old file's. Return the shapes of those removed.
+
+    If the file loses one name and gains another, that may be a rename, so the two count as equal.
+    """
+    old, new = change.old.statements, change.new.statements
+    old_words, new_words = ({t for s in side for t in s.tokens} for side in (old, new))
+    renamed = {word for word in old_words ^ new_words if _NAME.fullmatch(word)}
+    shapes = ([_shape(statement, renamed) for statement in side] for side in (old, new))
+    matcher = SequenceMatcher(None, *shapes, autojunk=len(new) > 3000)
+    removed = []
+    for verb, old_start, old_end, start, end in matcher.get_opcodes():
+        if verb != "equal":
+            removed += [_shape(statement) for statement in old[old_start:old_end]]
+            change.changed += new[start:end]
+            change.replacing.update(new[start:end] if verb == "replace" else ())
+    return removed
+
+
+def _shape(statement: Statement, renamed: Collection[str] = ()) -> _Shape:
+    return tuple(
+        "_" if token in renamed else '""' if _PROSE.fullmatch(token) else token
+        for token in statement.tokens
+    )
