@@ -1,0 +1,46 @@
+"""The warnings that can be read from a change's diff and its task, without running anything."""
+
+from collections.abc import Iterator
+
+from wakeful.domain.gate_results import Flag
+from wakeful.domain.model import TaskSpec
+from wakeful.foundation.text import listed
+from wakeful_gates.checks.diff import Diff
+from wakeful_gates.checks.diff_warnings import leftovers, same_code, stubs, swallowed_exceptions
+from wakeful_gates.checks.statements import CodeChange, is_product_code
+
+
+def find_diff_warnings(spec: TaskSpec, diff: Diff, changes: list[CodeChange]) -> Iterator[Flag]:
+    """Yield at most one warning of each kind, which lists all its places."""
+    task = f"{spec.title}\n{spec.description}\n{spec.check or ''}"
+    product = [change for change in changes if is_product_code(change.file)]
+    found = (
+        (
+            "no-code-change",
+            same_code.find_comment_only_files(spec, diff, changes),
+            "The change edits only comments, layout or documentation, in {}. The task seems to ask "
+            "for a change in behaviour, so make that change.",
+        ),
+        (
+            "stub",
+            [place for change in product for place in stubs.find_stubs(change, task)],
+            "This code is a placeholder, or says that it is not implemented: {}. Finish it.",
+        ),
+        (
+            "swallowed-exception",
+            [place for change in product for place in swallowed_exceptions.find(change)],
+            "An error is caught and discarded at {}. Handle it, report it, or fix its cause.",
+        ),
+        (
+            "leftover",
+            leftovers.find_files(diff, task)
+            + [place for change in product for place in leftovers.find_debugging(change, task)],
+            "These look like temporary files or debugging statements: {}. Remove them.",
+        ),
+        (
+            "reformat",
+            same_code.find_reformatted_files(task, changes),
+            "The change alters only the layout of these files: {}. Restore them.",
+        ),
+    )
+    return (Flag(kind, detail.format(listed(places))) for kind, places, detail in found if places)

@@ -1,0 +1,60 @@
+"""Finds new code that only stands in for an implementation."""
+
+import re
+from collections.abc import Iterator
+
+from wakeful_gates.checks.statements import CodeChange, Statement
+
+_ADMISSION = re.compile(
+    r"\b(TODO|FIXME|XXX)\b\W*($|(\w+\W+){0,2}(implement|finish|fill in|complete|write|the rest))"
+    r"|\b(not (yet )?implemented yet|not yet implemented|to be implemented|implement (me|this|later))"
+    r"|\b(implementation|logic|code) (goes|would go) here|\bin a real implementation"
+    r"|\b(placeholder|stub|dummy|fake) (implementation|for now)|^\W*(stub|placeholder)\W*$"
+    r"|\bhard-?coded? for now",
+    re.I,
+)
+_REFUSAL = re.compile(
+    r"raise NotImplemented|(todo|unimplemented)!|(raise|throw|panic|return)\b.*"
+    r"""["'`].*(?i:not (yet )?implemented|unimplemented|\btodo\b)"""
+)
+_NOTHING = re.compile(r"pass|\.\.\.|return ?(None|null|undefined|nil)?")
+_ABSTRACT_CLASS = re.compile(r"\b(ABC|ABCMeta|Protocol|abstract|trait)\b|class \w*(Base|Abstract)")
+
+
+def find_stubs(change: CodeChange, task: str) -> Iterator[str]:
+    """Yield the place of each new comment or body that admits to being unfinished."""
+    old_comments = {text for _, text in change.old.comments}
+    lines = {
+        line
+        for line, text in change.new.comments
+        if text not in old_comments and _ADMISSION.search(text)
+        if not any(_ADMISSION.search(old) and old[:40] == text[:40] for old in old_comments)
+    }
+    changed = set(change.changed)
+    for statement in change.new.statements:
+        if statement.kind == "function":
+            if not changed.isdisjoint([statement, *statement.children]):
+                lines.update([statement.line] if _is_stub(statement, change, task) else ())
+        elif statement in changed and _REFUSAL.match(statement.text):
+            lines.update([statement.line] if _ADMISSION.search(statement.text) else ())
+    return (f"{change.path}:{line}" for line in sorted(lines))
+
+
+def _is_stub(function: Statement, change: CodeChange, task: str) -> bool:
+    """Return whether a function only refuses, or does nothing although the task names it.
+
+    A method that subclasses are meant to override is not a stub.
+    """
+    if "abstractmethod" in function.tokens or "overload" in function.tokens:
+        return False
+    if (owner := function.parent) and owner.kind == "class":
+        is_overridden = sum(other.name == function.name for other in change.new.statements) > 1
+        if is_overridden or _ABSTRACT_CLASS.search(owner.text):
+            return False
+    body = [statement.text for statement in function.children]
+    if len(body) == 1 and _REFUSAL.match(body[0]):
+        return True
+    is_named = function.name and re.search(rf"\b{re.escape(function.name)}\b", task)
+    has_body = function.children or function.tokens[-2:] == ("{", "}")
+    is_empty = bool(has_body) and all(map(_NOTHING.fullmatch, body))
+    return is_empty and bool(is_named)
