@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from itertools import pairwise
 
 from wakeful_gates.checks import file_kinds
 from wakeful_gates.checks.diff import ChangedFile, Diff
@@ -66,7 +67,8 @@ def read_code_changes(diff: Diff) -> list[CodeChange]:
             old, new = (read_source(file.path, text or "") for text in (file.old, file.new))
             if old and new:
                 changes.append(CodeChange(file, old, new))
-    removed = Counter(shape for change in changes for shape in _align(change))
+    defined = {name for change in changes for name in _defined_names(change.new)}
+    removed = Counter(shape for change in changes for shape in _align(change, defined))
     for change in changes:
         candidates, change.changed = change.changed, []
         for statement in candidates:
@@ -87,14 +89,24 @@ def read_source(path: str, text: str) -> Source | None:
         return None
 
 
-def _align(change: CodeChange) -> list[_Shape]:
+def _defined_names(source: Source) -> Iterator[str]:
+    for statement in source.statements:
+        if statement.kind in ("function", "class", "declaration"):
+            yield from statement.tokens
+        else:
+            yield from (name for name, after in pairwise(statement.tokens) if after in ("=", ":="))
+
+
+def _align(change: CodeChange, defined: set[str]) -> list[_Shape]:
     """Fill in the statements that differ from the old file's. Return the shapes of those removed.
 
-    If the file loses one name and gains another, that may be a rename, so the two count as equal.
+    If the file loses one name and gains one that is `defined`, that may be a rename, so the two
+    count as equal.
     """
     old, new = change.old.statements, change.new.statements
     old_words, new_words = ({t for s in side for t in s.tokens} for side in (old, new))
-    renamed = {word for word in old_words ^ new_words if _NAME.fullmatch(word)}
+    differing = (old_words - new_words) | ((new_words - old_words) & defined)
+    renamed = set(filter(_NAME.fullmatch, differing))
     shapes = ([_shape(statement, renamed) for statement in side] for side in (old, new))
     matcher = SequenceMatcher(None, *shapes, autojunk=len(new) > 3000)
     removed = []
