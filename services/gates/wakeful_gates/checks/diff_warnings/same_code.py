@@ -19,7 +19,9 @@ _ABOUT_WORDS = re.compile(
     r"|deprecat\w+|build (tag|constraint)s?|references?|release|versionadded|versionchanged)\b",
     re.I,
 )
-_PROJECT_DOCUMENT = re.compile(r"(^|/)(readme|change(s|log)|history|news)\b|^docs?/.*\.(md|rst)$", re.I)
+_PROJECT_DOCUMENT = re.compile(
+    r"(^|/)(readme|change(s|log)|history|news)\b|^docs?/.*\.(md|rst)$", re.I
+)
 _DIRECTIVE = re.compile(r"#!|//go:|// \+build|/// <|.*(@__PURE__|@jsx|coding[:=])")
 """A comment that is an instruction to a compiler."""
 _MIN_REFORMATTED_LINES = 3
@@ -63,7 +65,11 @@ def _has_same_code(change: CodeChange) -> bool:
         (side.code, [text for _, text in side.comments if _DIRECTIVE.match(text)])
         for side in (change.old, change.new)
     )
-    return bool(change.file.old and change.file.new) and change.file.old != change.file.new and old == new
+    return (
+        bool(change.file.old and change.file.new)
+        and change.file.old != change.file.new
+        and old == new
+    )
 
 
 def _comment_words(source: Source) -> list[str]:

@@ -11,7 +11,9 @@ _DEFAULT = re.compile(rf"(return ?|\w+=)({_CONSTANT},?)*|return \w+")
 _CATCHES_ALL = re.compile(r"except:|except\b.*\b(Base)?Exception\b|catch\b|if\b")
 _SUPPRESSES = re.compile(r"with (contextlib\.)?suppress\(")
 _DISCARDS = re.compile(r"(_=)?recover\(\)$|_=err$|with .*suppress\((Base)?Exception\)")
-_EMPTY_CALLBACK = re.compile(rf"\.catch\(\s*(\(?\w*\)?\s*=>|function ?\(\w*\))\s*({_CONSTANT}|\{{\s*\}})\s*\)")
+_EMPTY_CALLBACK = re.compile(
+    rf"\.catch\(\s*(\(?\w*\)?\s*=>|function ?\(\w*\))\s*({_CONSTANT}|\{{\s*\}})\s*\)"
+)
 
 
 def find(change: CodeChange) -> Iterator[str]:
@@ -25,7 +27,9 @@ def find(change: CodeChange) -> Iterator[str]:
             swallows = _swallows(statement, changed, change.replacing)
         else:
             hides_old_code = _SUPPRESSES.match(statement.text) and _is_old(statement, changed)
-            swallows = statement in changed and bool(hides_old_code or _DISCARDS.match(statement.text))
+            swallows = statement in changed and bool(
+                hides_old_code or _DISCARDS.match(statement.text)
+            )
         lines.update([statement.line] if swallows else ())
     return (f"{change.path}:{line}" for line in sorted(lines))
 

@@ -99,7 +99,9 @@ class Measurement:
                 result.uncovered[change.path] = tuple(lines)
                 places += [f"{change.path}:{span}" for span in _spans(own)]
         if ran:
-            note = f"Changed statements that the tests executed: {sum(ran.values()):,} of {len(ran):,}"
+            note = (
+                f"Changed statements that the tests executed: {sum(ran.values()):,} of {len(ran):,}"
+            )
             result.notes.append(f"{note}. Not executed: {listed(places)}" if places else note)
         if deserves_warning(ran, [change for change, _, _ in self._selected]):
             detail = f"No test executes these new or changed lines: {listed(places, 20)}."

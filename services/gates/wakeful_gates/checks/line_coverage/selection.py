@@ -48,4 +48,6 @@ def deserves_warning(results: Mapping[Statement, bool], changes: list[CodeChange
         return True
     entered = {statement.function for statement, ran in results.items() if ran}
     replacing = {statement for change in changes for statement in change.replacing}
-    return any(s.function not in entered and (s in replacing or s.parent is s.function) for s in missed)
+    return any(
+        s.function not in entered and (s in replacing or s.parent is s.function) for s in missed
+    )

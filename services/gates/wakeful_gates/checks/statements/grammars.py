@@ -63,7 +63,9 @@ def _kind_of(node: Node) -> Kind | None:
     kind = next((kind for kind in _KINDS if match and match[kind]), None)
     if node.type == "macro_invocation" and node.parent and node.parent.type not in _BODIES:
         return None
-    if kind == "condition" and _FAILED.search(syntax.text_of(node.child_by_field_name("condition"))):
+    if kind == "condition" and _FAILED.search(
+        syntax.text_of(node.child_by_field_name("condition"))
+    ):
         return "handler"
     return kind
 

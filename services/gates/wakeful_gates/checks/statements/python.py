@@ -30,7 +30,9 @@ def read_python(text: str) -> Source | None:
         tokens = list(tokenize.generate_tokens(io.StringIO(text).readline))
     except (SyntaxError, ValueError, tokenize.TokenError):
         return None
-    comments = [(token.start[0], token.string) for token in tokens if token.type == tokenize.COMMENT]
+    comments = [
+        (token.start[0], token.string) for token in tokens if token.type == tokenize.COMMENT
+    ]
     statements: list[Statement] = []
 
     def read_bodies(node: ast.AST, parent: Statement | None) -> None:
