@@ -50,6 +50,8 @@ class GateResult(Struct, frozen=True, kw_only=True):
     figures: dict[str, int | bool | None] = {}
     commit_message: str | None = None
     """In QA's result, the message that the task's commit will have."""
+    uncovered: dict[str, tuple[int, ...]] = {}
+    """For each file, the first line of each changed statement that was measured and did not run."""
 
 
 def storable_copy(value: S) -> S:

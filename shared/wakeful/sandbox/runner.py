@@ -4,7 +4,7 @@ import asyncio
 import os
 import shutil
 import sys
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Literal
@@ -71,6 +71,8 @@ class Sandbox:
         """`copied` is for the checkout of base from which `set_up` fills the download cache."""
         self.tree = tree
         self.scratch = scratch
+        self.wrappers: list[Callable[[str], str]] = []
+        """Functions that rewrite each shell command before it runs, such as to measure coverage."""
         self._settings = settings
         self._role = role
         self._copied = copied
@@ -138,6 +140,8 @@ class Sandbox:
         """
         async with self._preparing:
             base = self._environment = self._environment or await self._prepare()
+        for wrap in self.wrappers:
+            command = wrap(command) if isinstance(command, str) else command
         arguments = ["/bin/sh", "-c", command] if isinstance(command, str) else command
         requested = [*grant.variables, *self._settings.env]
         merged = inherited_variables(requested, confined=base.table is not None)

@@ -7,7 +7,7 @@ from wakeful_gates.checks.statements import CodeChange, Statement
 
 _ADMISSION = re.compile(
     r"\b(TODO|FIXME|XXX)\b\W*($|(\w+\W+){0,2}(implement|finish|fill in|complete|write|the rest))"
-    r"|\b(not (yet )?implemented yet|not yet implemented|to be implemented|implement (me|this|later))"
+    r"|\b(not implemented yet|not yet implemented|to be implemented|implement (me|this|later))"
     r"|\b(implementation|logic|code) (goes|would go) here|\bin a real implementation"
     r"|\b(placeholder|stub|dummy|fake) (implementation|for now)|^\W*(stub|placeholder)\W*$"
     r"|\bhard-?coded? for now",

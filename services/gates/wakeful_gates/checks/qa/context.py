@@ -36,6 +36,7 @@ class QaContext(Struct, frozen=True):
     holds: list[Finding] = []
     notes: list[str] = []
     figures: dict[str, int | bool | None] = {}
+    uncovered: dict[str, tuple[int, ...]] = {}
 
     @property
     def may_remove_tests(self) -> bool:

@@ -10,6 +10,7 @@ from wakeful_gates.checks import file_kinds, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.diff import Diff
 from wakeful_gates.checks.qa import diff_rules
+from wakeful_gates.checks.qa.code_warnings import measure_coverage, warn_about_diff
 from wakeful_gates.checks.qa.context import QaContext, QaRejectedError, reject_if_any
 from wakeful_gates.checks.qa.experiments import Experiments
 from wakeful_gates.checks.qa.ignored_files import find_ignored_file
@@ -36,7 +37,7 @@ async def run_qa(
     qa = QaContext(context, diff, check_integrity, spec)
     findings: tuple[Finding, ...] = ()
     try:
-        summary = await _run_steps(qa, spec.check if spec else None, afterwards)
+        summary = await _run_steps(qa, spec, afterwards)
     except QaRejectedError as rejection:
         summary, findings = rejection.summary, rejection.findings
     return GateResult(
@@ -48,12 +49,14 @@ async def run_qa(
         holds=tuple(qa.holds),
         notes=tuple(qa.notes),
         figures=qa.figures,
+        uncovered=qa.uncovered,
     )
 
 
-async def _run_steps(qa: QaContext, check: str | None, afterwards: CheckoutHook | None) -> str:
+async def _run_steps(qa: QaContext, spec: TaskSpec | None, afterwards: CheckoutHook | None) -> str:
     """Return the summary of a change that passes, or raise QaRejectedError."""
     context, diff, test = qa.context, qa.diff, qa.context.toolchain.test
+    check = spec.check if spec else None
     scripts = await file_kinds.find_scripts(context.mirror, diff.base, test)
     check_scripts = await file_kinds.find_scripts(context.mirror, diff.base, check)
     if qa.check_integrity:
@@ -61,6 +64,7 @@ async def _run_steps(qa: QaContext, check: str | None, afterwards: CheckoutHook 
             message = "No file differs from the target. Files that git ignores do not count."
             raise QaRejectedError("Empty change", Finding(f"The change is empty. {message}"))
         await asyncio.to_thread(_apply_rules, qa, {*scripts, *check_scripts})
+    code_changes = await warn_about_diff(qa, spec)
     if not test:
         qa.notes.append("No tests ran: the `test` setting is none.")
         if not check:
@@ -69,13 +73,14 @@ async def _run_steps(qa: QaContext, check: str | None, afterwards: CheckoutHook 
     sandbox = await context.clean_checkout(diff.commit)
     await _run_setup(qa, sandbox)
     summaries = []
-    if test:
-        plan = make_plan(test, scripts, context.settings.junit)
-        run = await run_suite(qa, sandbox, Experiments(context, plan, diff, scripts))
-        summaries.append(run.summary)
-    if check:
-        await _run_check(qa, sandbox, check, set(check_scripts))
-        summaries.append(f"the check `{check}` passed")
+    async with measure_coverage(qa, sandbox, code_changes):
+        if test:
+            plan = make_plan(test, scripts, context.settings.junit)
+            run = await run_suite(qa, sandbox, Experiments(context, plan, diff, scripts))
+            summaries.append(run.summary)
+        if check:
+            await _run_check(qa, sandbox, check, set(check_scripts))
+            summaries.append(f"the check `{check}` passed")
     if test:
         await suite_runs.store_baseline(context, plan, diff.commit, run)
     if afterwards:

@@ -1,5 +1,6 @@
 """Works out which statements a change really adds or alters."""
 
+import keyword
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -23,7 +24,8 @@ _NOT_PRODUCT = re.compile(
     r"|^(tasks|build|hatch_build|bench\w*)\.\w+$|[.-](config|conf|d|test-d|min|stories|bench|pb)\.\w+$"
 )
 _GENERATED = re.compile(r"DO NOT EDIT|@generated")
-_NAME = re.compile(r"(?!(?i:true|false|none|null|nil|undefined|not|and|or)$)[^\W\d]\w*")
+_KEYWORDS = "|".join([*keyword.kwlist, "true|false|null|nil|undefined|throw|await|defer|go"])
+_NAME = re.compile(rf"(?!({_KEYWORDS})$)[^\W\d]\w*")
 _PROSE = re.compile(r"""[bf]?["'`].*\w\W* .*""", re.S)
 """A string that holds a message, as opposed to a key or a value."""
 

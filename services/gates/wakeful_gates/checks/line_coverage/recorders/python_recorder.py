@@ -13,7 +13,7 @@ Each process appends records to a file of its own, one on each line:
 """
 
 # Importing pathlib or contextlib would slow every process, and change what it has imported.
-# ruff: noqa: PTH123, SIM105
+# ruff: noqa: PTH123
 
 from __future__ import annotations
 
@@ -160,7 +160,7 @@ class Recorder:
             self.record(fact)
 
     def record(self, *fields: object) -> None:
-        """Append a record, using only functions that were imported before a test could mock them."""
+        """Append a record, with functions that were imported before a test could mock them."""
         name = f"{_FOLDER}/{getpid()}-{self.token}.record"
         try:
             descriptor = open_descriptor(name, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o644)

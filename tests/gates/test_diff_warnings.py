@@ -1,0 +1,100 @@
+import pytest
+
+from wakeful.domain.model import TaskSpec
+from wakeful_gates.checks.diff import ChangedFile, Diff, find_extra_lines
+from wakeful_gates.checks.diff_warnings import find_diff_warnings
+from wakeful_gates.checks.statements import read_code_changes
+
+LOAD = "def load(path):\n    return read(path)\n"
+LOAD_JS = "function load(path) {\n  return read(path);\n}\n"
+TIGHT = "a=f(1,'x')\nb=f(2,'y')\nc=f(3,'z')\n"
+SPACED = 'a = f(1, "x")\nb = f(2, "y")\nc = f(\n    3,\n    "z",\n)\n'
+FEATURE = ("feature.py", "", "x = 1\n")
+
+
+def kinds(*files, title="Add count to the shop"):
+    changed = [ChangedFile(p, old, new, find_extra_lines(new, old or "")) for p, old, new in files]
+    diff, spec = Diff("base", "commit", changed), TaskSpec(key="t1", title=title)
+    return [flag.kind for flag in find_diff_warnings(spec, diff, read_code_changes(diff))]
+
+
+def guarded(handler):
+    return f"def load(path):\n    try:\n        return read(path)\n    except {handler}\n"
+
+
+@pytest.mark.parametrize(
+    ("kind", "path", "old", "new"),
+    [
+        ("no-code-change", "a.py", LOAD, f"# Counts too.\n{LOAD}"),
+        ("no-code-change", "a.py", LOAD, LOAD.replace(":\n", ':\n    """Counts too."""\n')),
+        ("no-code-change", "a.ts", LOAD_JS, LOAD_JS.replace("{", "{ // Counts too.")),
+        ("no-code-change", "README.md", "A shop.\n", "A shop that counts.\n"),
+        ("stub", "a.py", "", "def size():\n    raise NotImplementedError\n"),
+        ("stub", "a.py", "", "def count():\n    pass\n"),
+        ("stub", "a.py", "", "def size():\n    return 0  # TODO: implement\n"),
+        ("stub", "a.js", "", "function size() { throw new Error('Not implemented'); }"),
+        ("stub", "a.go", "", 'package a\nfunc Size() int { panic("TODO") }\n'),
+        ("stub", "a.rs", "", "fn size() -> u8 { todo!() }\n"),
+        ("swallowed-exception", "a.py", LOAD, guarded("Exception:\n        return None")),
+        ("swallowed-exception", "a.py", LOAD, guarded("OSError:\n        pass")),
+        (
+            "swallowed-exception",
+            "a.py",
+            guarded("OSError:\n        raise"),
+            guarded("OSError:\n        pass"),
+        ),
+        ("swallowed-exception", "a.js", "", "try { a(); } catch (error) { /* Ignored. */ }"),
+        ("swallowed-exception", "a.js", "", "save().catch(() => {});"),
+        (
+            "swallowed-exception",
+            "a.go",
+            "",
+            "package a\nfunc F() error {\nif err != nil { return nil }\nreturn g()\n}\n",
+        ),
+        ("leftover", "a.py.bak", None, LOAD),
+        ("leftover", "run.log", None, "started"),
+        ("leftover", "debug_count.py", None, LOAD),
+        ("leftover", "a.py", LOAD, LOAD.replace(":\n", ":\n    print(path)\n")),
+        ("leftover", "a.py", None, "breakpoint()\n"),
+        ("leftover", "a.js", LOAD_JS, LOAD_JS.replace("{", "{ console.log(path);")),
+    ],
+)
+def test_lazy_work_gets_its_warning(kind, path, old, new):
+    assert kinds((path, old, new)) == [kind]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("a.txt", None, "a\n"),
+        ("a.py", "def (", "def ( # Not valid."),
+        ("a.js", "x = (a + b) * c;", "x = a + b * c;"),
+        ("a.go", "//go:build linux\n\npackage a\n", "//go:build unix\n\npackage a\n"),
+        ("a.py", "", "class Shape(ABC):\n    def size(self):\n        raise NotImplementedError\n"),
+        (
+            "a.py",
+            "",
+            "def size(a):\n    if a:\n        raise NotImplementedError(a)\n    return 1\n",
+        ),
+        ("a.py", "", "x = 1  # TODO: remove when 3.9 is dropped\n"),
+        ("a.py", "", guarded("KeyError:\n        pass")),
+        ("a.py", LOAD, guarded("Exception as error:\n        log(error)")),
+        ("a.py", "print(1)\n", "print(1)\nprint(2)\n"),
+        ("tests/data/server.log", None, "started"),
+        ("src/debug.py", None, LOAD),
+        ("tests/test_a.py", "", guarded("Exception:\n        pass")),
+    ],
+)
+def test_ordinary_work_gets_no_warning(path, old, new):
+    assert kinds((path, old, new)) == []
+
+
+@pytest.mark.parametrize("path", ["a.py", "a.js"])
+def test_a_reformat_is_a_warning_unless_the_task_asks_for_it(path):
+    assert kinds(FEATURE, (path, TIGHT, SPACED)) == ["reformat"]
+    assert kinds(FEATURE, (path, TIGHT, SPACED), title="Add count, and run the formatter") == []
+
+
+def test_a_task_can_ask_for_comments_or_for_a_file():
+    assert kinds(("a.py", LOAD, f"# Loads.\n{LOAD}"), title="Document load") == []
+    assert kinds(("run.log", None, "started"), title="Add a sample run.log") == []

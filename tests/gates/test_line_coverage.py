@@ -1,0 +1,248 @@
+"""Coverage is measured with real interpreters, which run a small script in place of a suite."""
+
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.gates.harness import COLD_PYTEST, GROWN
+from wakeful_gates.checks.diff import ChangedFile, Diff, find_extra_lines
+from wakeful_gates.checks.line_coverage.exclusions import Exclusions
+from wakeful_gates.checks.line_coverage.go import GoMeter
+from wakeful_gates.checks.line_coverage.meter import NotMeasuredError
+from wakeful_gates.checks.line_coverage.node import NodeMeter
+from wakeful_gates.checks.line_coverage.python import PythonMeter
+from wakeful_gates.checks.line_coverage.selection import deserves_warning, select_statements
+from wakeful_gates.checks.statements import is_product_code, read_code_changes
+
+PYTHON = shlex.quote(sys.executable)
+BARE_PYTHON = shlex.quote(str(Path(sys.base_prefix, "bin/python3")))
+"""The Python that the virtualenv was made from, which does not see its packages."""
+SIGN = "def sign(n):\n    if n < 0:\n        return -1\n    return 1\n"
+SIGN_JS = "// é😀\nexports.sign = (n) => {\n  if (n < 0) return -1;\n  return 1;\n};\n"
+needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")
+
+
+def change_of(path, old, new):
+    file = ChangedFile(path, old, new, find_extra_lines(new, old or ""))
+    return read_code_changes(Diff("base", "commit", [file]))[0]
+
+
+@pytest.fixture
+def measure(tmp_path):
+    def measure(kind, command, files, old=""):
+        """Run a command, and return the statements of the first file that it did not execute."""
+        tree, folder = tmp_path / "a tree", tmp_path / "the records"
+        folder.mkdir()
+        for path, text in files.items():
+            (tree / path).parent.mkdir(parents=True, exist_ok=True)
+            (tree / path).write_text(text)
+        path = next(iter(files))
+        change = change_of(path, old, files[path])
+        meter = kind(tree, folder, [change])
+        run = subprocess.run(meter.wrap(command), shell=True, cwd=tree, capture_output=True)
+        assert (run.returncode, run.stderr) == (0, b""), run.stdout
+        executed = meter.read(change)
+        return [s.text for s in select_statements(change, Exclusions()) if executed(s) is False]
+
+    return measure
+
+
+@pytest.mark.parametrize(
+    ("command", "script"),
+    [
+        (f"{BARE_PYTHON} -W error t.py", "import sign; sign.sign(1)"),
+        (f"PYTHONPATH=. {PYTHON} t.py", "import sign; sign.sign(1)"),
+        (
+            f"{PYTHON} t.py",
+            "import os, sys; os.system(sys.executable + ' -c \"import sign; sign.sign(1)\"')",
+        ),
+        (
+            f"{PYTHON} t.py",
+            "import os, sign\nif os.fork(): os.wait()\nelse: sign.sign(1); os._exit(0)",
+        ),
+        (f"mkdir site && cp sign.py t.py site && {PYTHON} site/t.py", "import sign; sign.sign(1)"),
+    ],
+    ids=["lent", "own path", "subprocess", "fork", "installed copy"],
+)
+def test_python_is_measured_however_it_is_run(measure, command, script):
+    assert measure(PythonMeter, command, {"sign.py": SIGN, "t.py": script}) == ["return-1"]
+
+
+@pytest.mark.parametrize("first", ["import sign", "pass"])
+def test_the_projects_own_coverage_keeps_its_figures_and_is_used(measure, first):
+    script = f"""\
+import coverage, importlib
+{first}
+own = coverage.Coverage(branch=True, include=["sign.py"])
+own.start()
+import sign
+importlib.reload(sign).sign(1)
+own.stop()
+assert own.analysis("sign.py")[2] == [3]
+"""
+    assert measure(PythonMeter, f"{PYTHON} t.py", {"sign.py": SIGN, "t.py": script}) == ["return-1"]
+
+
+def test_the_projects_own_sitecustomize_still_runs(measure):
+    files = {
+        "sign.py": SIGN,
+        "site/sitecustomize.py": "VALUE = 1",
+        "t.py": "import sitecustomize, sign; sign.sign(sitecustomize.VALUE)",
+    }
+    assert measure(PythonMeter, f"PYTHONPATH=site {PYTHON} t.py", files) == ["return-1"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "import os, sign; sign.sign(-1); os.execlp('true', 'true')",
+        "import subprocess, sys; subprocess.run([sys.executable, '-c', 'import sign'], env={})",
+    ],
+    ids=["never saved", "hidden subprocess"],
+)
+def test_lines_that_may_have_run_unseen_are_not_measured(measure, script):
+    with pytest.raises(NotMeasuredError):
+        measure(PythonMeter, f"{PYTHON} t.py", {"sign.py": SIGN, "t.py": script}, old=None)
+
+
+def test_a_new_module_that_nothing_imports_is_uncovered(measure):
+    files = {"sign.py": SIGN, "t.py": ""}
+    assert len(measure(PythonMeter, f"{PYTHON} t.py", files, old=None)) == 3
+
+
+def test_a_new_module_is_not_measured_if_the_recorder_never_ran(measure):
+    with pytest.raises(NotMeasuredError):
+        measure(PythonMeter, f"{PYTHON} -I t.py", {"sign.py": SIGN, "t.py": ""}, old=None)
+
+
+@needs_node
+@pytest.mark.parametrize("prefix", ["", "NODE_V8_COVERAGE=$PWD/own "])
+def test_node_is_measured_by_statement(measure, prefix):
+    files = {"sign.js": SIGN_JS, "t.js": "require('./sign').sign(1)"}
+    assert measure(NodeMeter, f"{prefix}node t.js", files) == ["return-1"]
+
+
+@needs_node
+def test_typescript_is_measured_through_its_source_map(measure):
+    files = {
+        "src/sign.ts": "type N = number;\nfunction sign(n: N) {\n"
+        "  if (n < 0)\n    return -1;\n  return 1;\n}\n",
+        "dist/sign.js": "function sign(n) {\nif (n < 0)\nreturn -1;\nreturn 1;\n}\nsign(1);\n"
+        "//# sourceMappingURL=sign.js.map",
+        "dist/sign.js.map": '{"sources": ["../src/sign.ts"], "mappings": "AACA;AACE;AACE;AACF"}',
+    }
+    assert measure(NodeMeter, "node dist/sign.js", files) == ["return-1"]
+
+
+@needs_node
+def test_a_node_process_that_is_killed_leaves_the_file_unmeasured(measure):
+    files = {"sign.js": SIGN_JS, "t.js": "require('./sign'); process.kill(process.pid, 'SIGKILL')"}
+    with pytest.raises(NotMeasuredError):
+        measure(NodeMeter, "(node t.js || true) 2>/dev/null", files)
+
+
+@pytest.mark.skipif(not shutil.which("go"), reason="Go is not installed")
+def test_go_is_measured_across_packages(measure):
+    files = {
+        "sign/sign.go": "package sign\n\nfunc Sign(n int) int {\n"
+        "\tif n < 0 {\n\t\treturn -1\n\t}\n\treturn 1\n}\n",
+        "go.mod": "module example.com/m\n\ngo 1.20\n",
+        "m_test.go": 'package m\n\nimport (\n\t"testing"\n\n\t"example.com/m/sign"\n)\n\n'
+        "func TestSign(t *testing.T) { sign.Sign(1) }\n",
+    }
+    assert measure(GoMeter, "go test ./...", files) == ["return-1"]
+
+
+def selected(old, new, path="a.py", config=None):
+    statements = select_statements(change_of(path, old, new), Exclusions.read(config or {}))
+    return [statement.line for statement in statements]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("x = f(1)", "x: int = f(\n    1,\n)  # One."),
+        ("fail('It is bad')", "fail('It is not good')"),
+        ("def f(a):\n    return a + 1", "def f(b):\n    return b + 1"),
+        ("a(1)\nb(2)\nc(3)", "b(2)\nc(3)\na(1)"),
+        ("", "import os\nclass A:\n    size: int"),
+        ("if sys.platform == 'win32':\n    a()", "if sys.platform == 'win32':\n    a(1)"),
+        ("if a:  # pragma: no cover\n    b()", "if a:  # pragma: no cover\n    b(1)"),
+        (
+            "if a:\n    b()\nelse:  # pragma: no cover\n    c()",
+            "if a:\n    b()\nelse:  # pragma: no cover\n    c(1)",
+        ),
+    ],
+)
+def test_a_statement_that_needs_no_new_test_is_not_measured(old, new):
+    assert selected(old, new) == []
+
+
+def test_calling_a_different_function_is_not_a_rename():
+    assert selected("x = min(a)", "x = max(a)") == [1]
+
+
+def test_only_the_targets_exclusions_count():
+    assert selected("", "a()  # pragma: no cover") == [1]
+    assert selected("", "/* c8 ignore next */\na();", "a.js") == [2]
+    assert selected("/* c8 ignore next */\na();", "/* c8 ignore next */\na(1);", "a.js") == []
+    assert selected("", "a()", "p/a.py", {".coveragerc": "[run]\nomit =\n  */a.py"}) == []
+    config = {"pyproject.toml": "[tool.coverage.report]\nexclude_also = ['def __repr__']"}
+    assert selected("", "def __repr__(self):\n    return a\nb()", config=config) == [3]
+    assert selected("", "a()", config={"setup.cfg": "not valid", "package.json": "[]"}) == [1]
+
+
+@pytest.mark.parametrize(
+    "path", ["tests/a.py", "docs/conf.py", "setup.py", "scripts/a.js", "a.d.ts", "vite.config.ts"]
+)
+def test_only_the_product_is_measured(path):
+    assert not is_product_code(ChangedFile(path, None, "", []))
+
+
+MUCH = "def much():\n" + "".join(f"    step({n})\n" for n in range(9))
+VERIFY = """\
+def verify():
+    try:
+        check()
+        return True
+    except Invalid:
+        return {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "missed", "warns"),
+    [
+        (VERIFY.format(False), VERIFY.format(True), 6, True),
+        (VERIFY.format(False), VERIFY.format(True) + MUCH, 6, True),
+        ("", f"def unused():\n    return 1\n{MUCH}", 2, True),
+        ("", f"{MUCH}    if rare:\n        return 1\n", 12, False),
+        ("", "if bad:\n    raise ValueError(bad)\n", 2, False),
+    ],
+)
+def test_what_deserves_a_warning(old, new, missed, warns):
+    change = change_of("a.py", old, new)
+    results = {s: s.line != missed for s in select_statements(change, Exclusions())}
+    assert not all(results.values())
+    assert deserves_warning(results, [change]) == warns
+
+
+async def test_qa_warns_of_code_whose_test_mocks_it(harness):
+    harness.set_base(test=COLD_PYTEST)
+    test = "import shop\n\n\ndef test_count(monkeypatch):\n"
+    test += "    monkeypatch.setattr(shop, 'count', len)\n    assert shop.count([5]) == 1\n"
+    verdict = await harness.judge({"shop.py": GROWN, "test_count.py": test})
+    assert verdict.passed
+    assert [warning.kind for warning in verdict.warnings] == ["untested-lines"]
+    assert "shop.py:10" in verdict.warnings[0].detail
+    assert verdict.results[0].uncovered == {"shop.py": (10,)}
+
+
+async def test_qa_says_when_it_cannot_measure(harness):
+    verdict = await harness.judge({"shop.py": GROWN})
+    assert "Coverage was not measured" in verdict.notes
+    assert not verdict.warnings and not verdict.results[0].uncovered
