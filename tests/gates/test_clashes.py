@@ -4,6 +4,9 @@ import pytest
 
 from tests.gates.harness import GROWN
 from wakeful_gates.checks import GateFault
+from wakeful_gates.checks.diff import Diff
+from wakeful_gates.checks.qa.experiments import Experiments
+from wakeful_gates.checks.run_with_reports import RunPlan
 
 REPORT = """
 for name in port old; do
@@ -92,6 +95,17 @@ async def test_command_without_results_is_repeated_alone(harness, neighbour, is_
     check = f"{needs_port} && test -e built" if is_check else None
 
     assert (await harness.judge({"shop.py": GROWN}, check=check)).passed
+    assert neighbour.clashed
+
+
+async def test_experiment_that_clashes_is_repeated_alone(harness, neighbour):
+    neighbour.has_port_in = ("shared",)
+    plan = RunPlan(f"test ! -e {neighbour.busy} || {{ echo EADDRINUSE; false; }}")
+    unchanged = Diff(harness.base, harness.base, [])
+
+    run = await Experiments(await harness.make_context(), plan, unchanged, ()).run_old_tests()
+
+    assert not run.failed
     assert neighbour.clashed
 
 

@@ -12,7 +12,7 @@ T = TypeVar("T")
 _IN_USE = re.compile(
     r"already in use|EADDRINUSE|already allocated|database is locked|accessed by other users", re.I
 )
-"""Words that suggest a clash. They excuse nothing, and only make it worth waiting for coders."""
+"""Words that suggest a clash. They excuse nothing, and only make a repeat worth its time."""
 
 
 class SuiteLock(Protocol):
@@ -70,13 +70,14 @@ async def repeat(
     """
     run = await run_again("alone")
     may_be_coder = run.still_failing(ids) and failed.overlapped and run.overlapped
-    if may_be_coder and (suspect_clash or _mentions_clash(run, ids) or await lock.has_clashed()):
+    if may_be_coder and (suspect_clash or mentions_clash(run, ids) or await lock.has_clashed()):
         run = await run_again("exclusive")
     if failed.overlapped and run.still_failing(ids) != ids:
         await lock.record_clash()
     return run
 
 
-def _mentions_clash(run: _Run, ids: Set[str]) -> bool:
+def mentions_clash(run: _Run, ids: Set[str]) -> bool:
+    """Return whether the output, or a failure among `ids`, says that something is in use."""
     messages = [case.message for case in run.failures if case.id in ids]
     return any(map(_IN_USE.search, [run.output, *messages]))

@@ -128,10 +128,12 @@ async def run_command(
     return CommandRun(plan.command, status, output, tests, timeout=timeout, overlapped=overlapped)
 
 
-async def run_quietly(context: CheckContext, sandbox: Sandbox, plan: RunPlan) -> CommandRun:
+async def run_quietly(
+    context: CheckContext, sandbox: Sandbox, plan: RunPlan, *, mode: LockMode = "shared"
+) -> CommandRun:
     """Run setup and then the command, keeping their output out of the task's log."""
     quiet = without_log(context)
-    return await run_setup(quiet, sandbox) or await run_command(quiet, sandbox, plan)
+    return await run_setup(quiet, sandbox) or await run_command(quiet, sandbox, plan, mode=mode)
 
 
 async def repeat_alone(

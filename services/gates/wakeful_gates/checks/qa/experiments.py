@@ -10,11 +10,13 @@ There are three experiments:
 import asyncio
 import re
 from collections.abc import Collection, Mapping
+from functools import partial
 
 from wakeful.domain.gate_results import Finding
 from wakeful.domain.model import Sha
+from wakeful.domain.suite_locks import LockMode
 from wakeful.foundation.text import listed
-from wakeful_gates.checks import file_kinds
+from wakeful_gates.checks import clashes, file_kinds
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.diff import ChangedFile, Diff, list_regular_files, read_files
 from wakeful_gates.checks.qa.edited_tests import find_source, group_by_name
@@ -95,6 +97,17 @@ class Experiments:
 
     async def _run_mixed(self, files: list[ChangedFile], texts: Mapping[str, str]) -> CommandRun:
         """Run the tests on the commit, with `files` taken from the target and `texts` on top."""
+        attempt = partial(self._try_mixed, files, texts)
+        run = await attempt("shared")
+        # Failures are expected here, so the run is repeated only if it looks like a clash.
+        if run.failed and run.overlapped and clashes.mentions_clash(run, run.failed_ids):
+            lock = self._context.suite_lock
+            return await clashes.repeat(lock, run, run.failed_ids, attempt, suspect_clash=True)
+        return run
+
+    async def _try_mixed(
+        self, files: list[ChangedFile], texts: Mapping[str, str], mode: LockMode
+    ) -> CommandRun:
         paths = [file.path for file in files]
         sandbox = await self._context.mixed_checkout(self._diff.commit, self._diff.base, paths)
 
@@ -104,7 +117,7 @@ class Experiments:
                     file.write_bytes(text.encode())
 
         await asyncio.to_thread(write_texts)
-        return await run_quietly(self._context, sandbox, self.plan)
+        return await run_quietly(self._context, sandbox, self.plan, mode=mode)
 
     async def _find_false_passes(self, commit: Sha, per_test: bool) -> set[str]:
         """Make every test in a commit fail, and return the names of those that still pass.
