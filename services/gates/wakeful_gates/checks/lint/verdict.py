@@ -1,0 +1,252 @@
+"""Decides which of the checks' errors reject a change, and which are only warnings."""
+
+import re
+from collections import Counter
+
+from msgspec import Struct
+
+from wakeful.domain.gate_results import Finding, Flag
+from wakeful.domain.model import TaskSpec
+from wakeful.foundation.text import counted, listed, one_line
+from wakeful.git.command import split_fields
+from wakeful.sandbox import Sandbox
+from wakeful.toolchain.lint import LintTool, edited_configuration, find_lint_tools, task_is_about
+from wakeful_gates.checks import file_kinds, suite_runs
+from wakeful_gates.checks.context import CheckContext, GateFault
+from wakeful_gates.checks.diff import Diff, list_regular_files, split_lines
+from wakeful_gates.checks.lint import runs
+from wakeful_gates.checks.lint.problems import Problem, find_new
+from wakeful_gates.checks.lint.runs import LintRun
+from wakeful_gates.checks.lint.suppressions import find_new_suppressions
+
+_TOLERATED_OF_ONE_RULE = 10
+_TOLERATED_IN_ALL = 50
+"""With this many errors on the target, the project does not enforce what we detected."""
+_MISSING_PACKAGE = re.compile(
+    r"\[import(-untyped|-not-found)?\]|reportMissing(Imports|ModuleSource|TypeStubs)|\bTS7016\b"
+)
+"""An error that comes from our environment's lacking a package or its stubs."""
+
+
+class LintResult(Struct):
+    """What the checks have to say about a change."""
+
+    findings: list[Finding] = []
+    warnings: list[Flag] = []
+    notes: list[str] = []
+
+
+class _Added(Struct, frozen=True):
+    """The errors that one run has and the target lacks."""
+
+    certain: list[Finding] = []
+    doubtful: list[Finding] = []
+    doubt: str = ""
+    """Why the doubtful ones may not be errors for the project."""
+
+
+async def run_lint(
+    context: CheckContext, sandbox: Sandbox, diff: Diff, spec: TaskSpec | None, *, is_merge: bool
+) -> LintResult:
+    """Run the checks in the change's checkout, after setup and before anything else runs there.
+
+    A merge holds only changes whose warnings and edits of configuration were judged already.
+    """
+    if not (checks := runs.list_checks(context)):
+        return LintResult()
+    paths = list(await list_regular_files(context.mirror, diff.commit))
+    review = _LintReview(context, sandbox, diff, paths)
+    edits = {file.path: (file.old, file.new) for file in diff.files}
+    for tool in checks:
+        scripts = {} if tool.is_known else await _find_scripts(context, diff, tool)
+        edited = edited_configuration(tool, edits, scripts)
+        if not (edited or tool.covered(edits)):
+            continue
+        if not edited:
+            await review.check(tool)
+        elif is_merge:
+            await review.check_merged_configuration(tool)
+        else:
+            await review.check_both_ways(tool, edited, bool(spec and task_is_about(spec, tool, edited)))
+    result = review.result
+    if review.passed:
+        result.notes.insert(0, f"No new errors from: {', '.join(dict.fromkeys(review.passed))}")
+    result.warnings = [] if is_merge else result.warnings + find_new_suppressions(diff)
+    return result
+
+
+async def _find_scripts(context: CheckContext, diff: Diff, tool: LintTool) -> dict[str, str]:
+    return await file_kinds.find_scripts(context.mirror, diff.base, tool.command)
+
+
+class _LintReview:
+    """Runs checks on one change, and gathers their result."""
+
+    def __init__(
+        self, context: CheckContext, sandbox: Sandbox, diff: Diff, paths: list[str]
+    ) -> None:
+        self._context = context
+        self._sandbox = sandbox
+        self._diff = diff
+        self._paths = paths
+        self._target = runs.TargetRuns(context, diff.base)
+        self._restored: dict[frozenset[str], Sandbox | None] = {}
+        self.result = LintResult()
+        self.passed: list[str] = []
+
+    async def check(self, tool: LintTool) -> None:
+        if added := await self._run_and_compare(tool, tool):
+            self._report(tool, added)
+
+    async def check_merged_configuration(self, tool: LintTool) -> None:
+        """Run a check as the merged tree defines it, if it is defined as on base.
+
+        Otherwise its results cannot be compared with the target's.
+        """
+        if await self._as_changed(tool) == tool:
+            before = len(self.result.findings)
+            await self.check(tool)
+            # An error without a place is a crash, which the change's own review has warned of.
+            kept = [finding for finding in self.result.findings[before:] if finding.path]
+            self.result.findings[before:] = kept
+
+    async def check_both_ways(self, tool: LintTool, edited: list[str], is_asked_for: bool) -> None:
+        """Run a check with the change's configuration, and again with the target's.
+
+        An error is certain if both report it, or if an edit that nobody asked for hides it.
+        """
+        files = listed(edited)
+        self.result.notes.append(f"Edits the configuration of {tool.name}: {files}")
+        changed = await self._as_changed(tool)
+        own = await self._run_and_compare(tool, changed) if changed else _Added()
+        if own is None:
+            return
+        old = await self._with_old_configuration(tool, edited)
+        if old is None:
+            doubt = f"it could not run with the target's {files}"
+            self._warn(f"The change edits the configuration of {tool.name}, and {doubt}.")
+            self._report(tool, own)
+            return
+        places = {(finding.path, finding.line) for finding in own.certain + own.doubtful}
+        hidden = [finding for finding in old.certain if (finding.path, finding.line) not in places]
+        in_both = [finding for finding in old.certain if finding not in hidden]
+        places = {(finding.path, finding.line) for finding in in_both}
+        only_own = [finding for finding in own.certain if (finding.path, finding.line) not in places]
+        if only_own:
+            self._warn(f"With the change's {files}, there are new errors: {_quote(only_own)}")
+        if hidden and is_asked_for:
+            self._warn(f"The change's edit of {files} hides these new errors: {_quote(hidden)}")
+        elif hidden:
+            message = f"The task does not ask to change {tool.name}, so the target's {files} counts."
+            in_both += [*hidden, Finding(f"{message} Fix the errors in the code.", edited[0])]
+        if in_both or own.doubtful or not (hidden or only_own):
+            self._report(tool, _Added(in_both, own.doubtful, own.doubt))
+
+    async def _as_changed(self, tool: LintTool) -> LintTool | None:
+        """Return the check as the change itself defines it, or None if the change drops it."""
+        context = self._context
+        found = await find_lint_tools(
+            context.mirror, self._diff.commit, context.toolchain.folder, context.settings.lint
+        )
+        namesakes = [other for other in found if other.name == tool.name]
+        return tool if tool in found else next(iter(namesakes), None)
+
+    async def _run_and_compare(self, tool: LintTool, as_run: LintTool) -> _Added | None:
+        """Return the errors that the change adds, or None if the check is left out."""
+        run = await runs.run_check(self._context, self._sandbox, as_run, self._paths)
+        if as_run == tool and run.gave_verdict(tool):
+            # If the change lands, its tree is the next target.
+            await runs.store(self._context, tool, self._diff.commit, run)
+        return await self._compare(tool, run)
+
+    async def _with_old_configuration(self, tool: LintTool, edited: list[str]) -> _Added | None:
+        """Return the errors that the change adds under the target's configuration and tools."""
+        context, diff = suite_runs.without_log(self._context), self._diff
+        restored = set(edited)
+        if any(map(file_kinds.is_dependency_file, edited)):
+            # A manifest and its lock file must agree, or nothing can be installed.
+            restored |= {f.path for f in diff.files if file_kinds.is_dependency_file(f.path)}
+        if (key := frozenset(restored)) not in self._restored:
+            sandbox = await context.mixed_checkout(diff.commit, diff.base, restored)
+            self._restored[key] = None if await suite_runs.run_setup(context, sandbox) else sandbox
+        if not (ready := self._restored[key]):
+            return None
+        added = {file.path for file in diff.files if file.old is None} & restored
+        paths = [path for path in self._paths if path not in added]
+        return await self._compare(tool, await runs.run_check(context, ready, tool, paths))
+
+    async def _compare(self, tool: LintTool, run: LintRun) -> _Added | None:
+        if run.clean:
+            return _Added()
+        ran, target = run.gave_verdict(tool), await self._target.cached(tool)
+        # A failure to run can be a passing one, such as a registry that is down. It is blamed on
+        # the change, or excuses its errors, only once the target has been tried at the same time.
+        if target is None or target.gave_verdict(tool) != ran:
+            target = await self._target.run(tool)
+        if not target.gave_verdict(tool):
+            if tool.origin == "setting":
+                raise GateFault(f"A lint command cannot run on the target. {target.details}")
+            note = f"Left out, because it cannot run on the target: {tool.name}. {target.details}"
+            self.result.notes.append(one_line(note)[:400])
+            return None
+        if not ran or (target.clean and not any(problem.path for problem in run.problems)):
+            return _Added([Finding(f"This check works on the target, but {run.details}")])
+        changed = {
+            file.path: (split_lines(file.old or ""), split_lines(file.new or ""))
+            for file in self._diff.files
+        }
+        new = find_new(target.problems, run.problems, changed, await self._find_renames())
+        return _sort_by_certainty(tool, new, target.problems)
+
+    async def _find_renames(self) -> dict[str, str]:
+        options = ("-r", "-z", "--name-status", "--find-renames=30%", "--diff-filter=R")
+        diff = self._diff
+        fields = split_fields(
+            await self._context.mirror.git("diff-tree", *options, diff.base, diff.commit)
+        )
+        return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+    def _report(self, tool: LintTool, added: _Added) -> None:
+        self.result.findings += added.certain
+        if added.doubtful:
+            detail = f"The change adds these errors, though {added.doubt}: {_quote(added.doubtful)}"
+            self.result.warnings.append(Flag("lint-error", detail))
+        elif not added.certain:
+            self.passed.append(tool.name)
+
+    def _warn(self, detail: str) -> None:
+        self.result.warnings.append(Flag("lint-configuration", detail))
+
+
+def _sort_by_certainty(tool: LintTool, new: list[Problem], old: list[Problem]) -> _Added:
+    """Set apart the errors that the project's own CI may well not report, or not enforce."""
+    rules, messages = Counter(problem.rule for problem in old), {problem.message for problem in old}
+    lacks_package = any(_MISSING_PACKAGE.search(problem.message) for problem in old)
+
+    def find_doubt(problem: Problem) -> str:
+        if tool.origin == "setting":
+            return ""
+        if lacks_package or _MISSING_PACKAGE.search(problem.message):
+            return f"{tool.name} cannot find some packages or their stubs here"
+        if tool.origin == "built in":
+            return "the target uses the same undefined name" if problem.message in messages else ""
+        if len(old) >= _TOLERATED_IN_ALL or rules[problem.rule] >= _TOLERATED_OF_ONE_RULE:
+            return f"the target already has {counted(len(old), 'error')} from {tool.name}"
+        return ""
+
+    if tool.origin == "built in":
+        # ruff also reports syntax that it cannot read, which may be deliberate, or newer than it.
+        new = [problem for problem in new if problem.rule == "F821"]
+    doubts = {problem: find_doubt(problem) for problem in new}
+    label = "" if tool.origin == "built in" else f"{tool.name}: "
+    findings = {p: Finding(f"{label}{p.message}", p.path, p.line) for p in doubts}
+    return _Added(
+        [findings[problem] for problem, doubt in doubts.items() if not doubt],
+        [findings[problem] for problem, doubt in doubts.items() if doubt],
+        next(filter(None, doubts.values()), ""),
+    )
+
+
+def _quote(findings: list[Finding]) -> str:
+    shown = "; ".join(one_line(str(finding))[:300] for finding in findings[:5])
+    return shown + (f"; and {len(findings) - 5:,} more" if len(findings) > 5 else "")

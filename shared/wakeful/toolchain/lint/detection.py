@@ -1,0 +1,87 @@
+"""Chooses a project's linters, type checkers and formatters, from the settings or a commit."""
+
+import re
+
+from msgspec.structs import replace
+
+from wakeful.domain.model import Sha
+from wakeful.foundation.errors import InvalidError
+from wakeful.git.mirror import Mirror
+from wakeful.toolchain import makefile
+from wakeful.toolchain.commit_files import CommitFiles
+from wakeful.toolchain.lint import go_and_rust, node, pre_commit, python, written_commands
+from wakeful.toolchain.lint.tool import FILES_OF, FORMATTERS, LintTool
+
+_NOT_FOR_A_CHECKOUT = re.compile(
+    r"\b(docker|podman|tox|nox|hatch|pdm|conda|poetry|pipenv|sudo|pre-commit|install|curl|wget"
+    r"|npm|pnpm|yarn|pytest)\b"
+)
+"""What a lint script may do that needs more than a checkout has, or that is detected elsewhere."""
+
+
+async def find_lint_tools(
+    mirror: Mirror, commit: Sha, folder: str, setting: tuple[str, ...]
+) -> tuple[LintTool, ...]:
+    """Return the checks, followed by the formatters. `setting` is the value of `lint`."""
+    if setting == ("none",):
+        return ()
+    paths = await mirror.files(commit)
+    try:
+        tools = await _detect(CommitFiles(mirror, commit, paths, folder), paths)
+    except InvalidError:
+        # A manifest that cannot be parsed configures no tool.
+        tools = []
+    formatters = [tool for name in FORMATTERS for tool in tools if tool.name == name]
+    checks = [tool for tool in tools if not tool.formats]
+    if setting:
+        checks = [LintTool(text, text, folder=folder, origin="setting") for text in setting]
+    elif python.UNDEFINED_NAMES.covered(paths) and not {"ruff", "flake8"} & _names(checks):
+        checks.append(replace(python.UNDEFINED_NAMES, folder=folder))
+    return (*checks, *formatters)
+
+
+async def _detect(source: CommitFiles, paths: list[str]) -> list[LintTool]:
+    """Return each tool once, from the source that says most exactly how the project runs it."""
+    versions = await python.Versions.read(source)
+    commands = await written_commands.list_commands(source, paths)
+    root = source.at(".")
+    hooks = await pre_commit.from_hooks(root, versions)
+    # A hook for the whole repository counts only for the files in the project's folder.
+    if source.folder != ".":
+        within = f"^{re.escape(source.folder)}/"
+        hooks = [replace(tool, files=(*tool.files, within)) for tool in hooks]
+    hooks = [tool for tool in hooks if tool.covered(paths)]
+
+    scripts = await node.from_scripts(source)
+    hooks = [tool for tool in hooks if tool.name not in _names(scripts)]
+    tools = scripts
+    if source.matching(r".*\.pyi?"):
+        for command in commands:
+            tool = await python.from_command(source, versions, command)
+            if tool and tool.name not in _names(hooks + tools):
+                tools.append(tool)
+        tools += await python.from_configuration(source, versions, _names(hooks + tools))
+    tools += await node.from_configuration(source, _names(hooks + tools))
+    tools += go_and_rust.detect_go(source, commands)
+    tools += await go_and_rust.detect_rust(source, commands, await root.text(pre_commit.FILE))
+    tools += await _from_lint_scripts(source, _names(hooks + tools))
+    return [*hooks, *(replace(tool, folder=source.folder) for tool in tools)]
+
+
+async def _from_lint_scripts(source: CommitFiles, used: set[str]) -> list[LintTool]:
+    """Return `make lint` and its like, unless they run a known tool, which is run by itself."""
+    texts = {f"make {name}": await makefile.recipe(source, name) for name in ("lint", "typecheck")}
+    for name in source.matching(r"(scripts?|bin)/lint(\.sh)?"):
+        text = await source.text(name)
+        texts[f"./{name}" if text.startswith("#!") else f"sh {name}"] = text
+    known = [name.removesuffix(" format") for name in used & FILES_OF.keys()]
+    return [
+        LintTool(command, command)
+        for command, text in texts.items()
+        if text and not _NOT_FOR_A_CHECKOUT.search(text)
+        if not any(re.search(rf"\b{name}\b", text) for name in known)
+    ]
+
+
+def _names(tools: list[LintTool]) -> set[str]:
+    return {tool.name for tool in tools}
