@@ -17,8 +17,10 @@ from wakeful.git.checkout import check_out
 from wakeful.git.command import split_fields
 from wakeful.git.mirror import Mirror
 from wakeful.git.removal import remove_folder
+from wakeful.git.snapshot import snapshot
 from wakeful.sandbox import Sandbox
 from wakeful.toolchain.lint import LintTool, edited_configuration, task_is_about
+from wakeful_engine.rounds.preparation import PreparedWorktree
 
 TIMEOUT_SECONDS = 120.0
 
@@ -28,23 +30,18 @@ class _FormatterFailedError(Exception):
 
 
 async def format_changes(
-    mirror: Mirror,
-    sandbox: Sandbox,
-    formatters: list[LintTool],
-    spec: TaskSpec,
-    base: Sha,
-    tree: Sha,
-    log: Callable[[str], None],
+    mirror: Mirror, prepared: PreparedWorktree, spec: TaskSpec, log: Callable[[str], None]
 ) -> None:
-    """Format the files in the sandbox's checkout by which `tree`, its content, differs from `base`.
-
-    A failure is only logged.
-    """
+    """Format the worktree's files that differ from the task's base. A failure is only logged."""
+    state, sandbox = prepared.state, prepared.sandbox
+    if not (formatters := [tool for tool in prepared.toolchain.lint if tool.formats]):
+        return
     try:
-        origins = await _list_changes(mirror, base, tree)
+        tree = await snapshot(mirror, state.start, sandbox.tree, state.leave_out)
+        origins = await _list_changes(mirror, state.base, tree)
         for tool in formatters:
             if tool.covered(origins):
-                await _apply(mirror, sandbox, tool, spec, base, origins, log)
+                await _apply(mirror, sandbox, tool, spec, state.base, origins, log)
     except (WakefulError, OSError) as error:
         log(f"The files were not formatted: {one_line(str(error))}\n")
 
@@ -73,7 +70,8 @@ async def _apply(
 
     async def run(paths: list[str]) -> None:
         if tool.covered(paths):
-            ended = await sandbox.run(tool.arguments(paths, str(copy)), timeout=TIMEOUT_SECONDS)
+            command, stdin = tool.invocation(paths, str(copy))
+            ended = await sandbox.run(command, stdin=stdin, timeout=TIMEOUT_SECONDS)
             if ended.status != 0:
                 raise _FormatterFailedError(tail(ended.output, 500) or "It did not finish.")
 

@@ -1,7 +1,9 @@
 """One command that checks or formats a project's files, and what is known of the usual tools."""
 
+import os
 import re
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -53,6 +55,8 @@ class LintTool(Struct, frozen=True):
     """True if the paths of the files that it covers are appended to the command."""
     folder: str = "."
     origin: Literal["detected", "setting", "built in"] = "detected"
+    download: str | None = None
+    """A command that only fetches the tool, if the project's setup does not install it."""
 
     @property
     def formats(self) -> bool:
@@ -67,17 +71,18 @@ class LintTool(Struct, frozen=True):
         """Return those of the paths, which start at the repository's root, that the tool covers."""
         return [path for path in paths if self._covers(path)]
 
-    def arguments(self, paths: Iterable[str], root: str = ".") -> list[str]:
-        """Return the arguments that run the tool in the checkout at `root`, which has these paths.
+    def invocation(self, paths: Iterable[str], root: str = ".") -> tuple[str, bytes]:
+        """Return the shell command and its input, for a checkout at `root` that has these paths.
 
         The shell changes folder inside the sandbox, since a change can make the folder a link.
         """
         command, files = self.command, []
         if self.takes_files:
-            command = f'{command} "$@"'
-            files = [f"./{path.removeprefix(self._prefix)}" for path in self.covered(paths)]
-        script = f'cd "$1" || exit; shift; {command}'
-        return ["/bin/sh", "-c", script, "sh", f"{root}/{self.folder}", *files]
+            command = shlex.join(["xargs", "-0", "sh", "-c", f'{command} "$@"', "sh"])
+            files = [path.removeprefix(self._prefix) for path in self.covered(paths)]
+        names = [f"./{name}" if name.startswith(("-", "@")) else name for name in files]
+        stdin = b"".join(os.fsencode(name) + b"\0" for name in names)
+        return f"cd {shlex.quote(f'{root}/{self.folder}')} || exit; {command}", stdin
 
     @property
     def _prefix(self) -> str:
@@ -102,4 +107,24 @@ def known_tool(name: str, program: str, arguments: str, *, takes_files: bool = F
         word for word in _ADDED_OPTIONS.get(name, "").split() if word.split("=")[0] not in present
     ]
     command = " ".join(filter(None, [program, *added, arguments.strip()]))
-    return LintTool(name, command, (FILES_OF[name],), takes_files=takes_files)
+    download = f"{program} --version" if program.startswith(("uv ", "npx ")) else None
+    return LintTool(name, command, (FILES_OF[name],), takes_files=takes_files, download=download)
+
+
+def describe_to_coder(tools: Sequence[LintTool]) -> list[str]:
+    """Return the rules about a project's checks and formatters, for the coder's prompt."""
+
+    def show(tool: LintTool) -> str:
+        where = "" if tool.folder == "." else f" (in {tool.folder})"
+        return f"`{tool.command}{' FILE...' if tool.takes_files else ''}`{where}"
+
+    rules = []
+    if checks := [show(tool) for tool in tools if not tool.formats and tool.origin != "built in"]:
+        rules.append(
+            f"The change must add no error to the project's checks: {', '.join(checks)}. Errors "
+            "that were there before do not count. Fix the code, and do not silence a check with a "
+            "comment or by editing its configuration."
+        )
+    if formatters := [tool.name for tool in tools if tool.formats]:
+        rules.append(f"The files that you change are then formatted with {', '.join(formatters)}.")
+    return rules

@@ -79,8 +79,9 @@ async def run_check(
     if may_edit:
         await _git(sandbox, 'cp .git/index "$index" && GIT_INDEX_FILE="$index" git add -u')
     context.log(f"$ {tool.command}\n")
+    command, stdin = tool.invocation(paths)
     ended = await sandbox.run(
-        tool.arguments(paths), timeout=timeout, log=capture, variables={"NO_COLOR": "1"}
+        command, stdin=stdin, timeout=timeout, log=capture, variables={"NO_COLOR": "1"}
     )
     output, root = "".join(pieces), str(sandbox.tree)
     context.log(f"{tail(output)}\n" if output else "")

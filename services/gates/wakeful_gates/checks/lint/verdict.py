@@ -60,14 +60,11 @@ async def run_lint(
     for tool in checks:
         scripts = {} if tool.is_known else await _find_scripts(context, diff, tool)
         edited = edited_configuration(tool, edits, scripts)
-        if not (edited or tool.covered(edits)):
-            continue
-        if not edited:
+        if edited:
+            is_asked_for = is_merge or bool(spec and task_is_about(spec, tool, edited))
+            await review.check_both_ways(tool, edited, is_asked_for)
+        elif tool.covered(edits):
             await review.check(tool)
-        elif is_merge:
-            await review.check_merged_configuration(tool)
-        else:
-            await review.check_both_ways(tool, edited, bool(spec and task_is_about(spec, tool, edited)))
     result = review.result
     if review.passed:
         result.notes.insert(0, f"No new errors from: {', '.join(dict.fromkeys(review.passed))}")
@@ -97,18 +94,6 @@ class _LintReview:
     async def check(self, tool: LintTool) -> None:
         if added := await self._run_and_compare(tool, tool):
             self._report(tool, added)
-
-    async def check_merged_configuration(self, tool: LintTool) -> None:
-        """Run a check as the merged tree defines it, if it is defined as on base.
-
-        Otherwise its results cannot be compared with the target's.
-        """
-        if await self._as_changed(tool) == tool:
-            before = len(self.result.findings)
-            await self.check(tool)
-            # An error without a place is a crash, which the change's own review has warned of.
-            kept = [finding for finding in self.result.findings[before:] if finding.path]
-            self.result.findings[before:] = kept
 
     async def check_both_ways(self, tool: LintTool, edited: list[str], is_asked_for: bool) -> None:
         """Run a check with the change's configuration, and again with the target's.
