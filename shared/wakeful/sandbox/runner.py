@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
+from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]
 from uv import find_uv_bin
 
 from wakeful.domain.model import Sha
@@ -24,7 +25,7 @@ from wakeful.sandbox.mount_table import Mount, MountTable
 from wakeful.sandbox.process import Exit, Launch, Peer, Sink
 from wakeful.sandbox.variables import FIXED_VARIABLES, inherited_variables
 from wakeful.settings import Settings
-from wakeful.toolchain import Toolchain
+from wakeful.toolchain import Toolchain, in_folder
 
 Role = Literal["coder", "gate"]
 
@@ -91,7 +92,7 @@ class Sandbox:
         if setup is None:
             return Exit(0, "")
         if base and await self._is_confined() and not self._cache.is_filled(base, setup):
-            filled = await self._fill_cache(base, setup)
+            filled = await self._fill_cache(base, setup, toolchain)
             if filled.status is None:
                 return filled
         return await self.run(setup, timeout=self._settings.test_timeout, log=log)
@@ -175,7 +176,7 @@ class Sandbox:
         downloads = self._downloads or await self._cache.private_mount(self._private)
         table.put(home.resolve() / ".cache", downloads)
         mount_pnpm_config(table, home, self._private)
-        table.show([self._private / "bin", self._private / "bin/uv"])
+        table.show(self._private / name for name in ("bin", "bin/uv", "bin/ruff"))
         table.show([self.tree, self.scratch], "write")
         return _Environment({"HOME": str(home)} | cache_variables(home) | variables, table)
 
@@ -190,8 +191,9 @@ class Sandbox:
                 for folder in checkout_bins:
                     _remove_program_folder(folder)
             tools.mkdir(parents=True)
-            # Link to uv alone, since its folder also holds Wakeful's own Python.
+            # Link to these alone, since their folder also holds Wakeful's own Python.
             (tools / "uv").symlink_to(find_uv_bin())
+            (tools / "ruff").symlink_to(find_ruff_bin())
         variables = FIXED_VARIABLES | host.index_variables
         variables["PATH"] = os.pathsep.join(map(str, [*checkout_bins, *host.path_folders, tools]))
         if sys.platform == "linux":
@@ -201,7 +203,7 @@ class Sandbox:
             variables["PYTHONPATH"] = os.pathsep.join(str(self.tree / path) for path in editable)
         return variables
 
-    async def _fill_cache(self, base: Sha, setup: str) -> Exit:
+    async def _fill_cache(self, base: Sha, setup: str, toolchain: Toolchain) -> Exit:
         """Run setup in a fresh checkout of base, with write access to the shared downloads."""
         async with self._cache.lock_for_filling() as (folder, downloads):
             if self._cache.is_filled(base, setup):
@@ -218,6 +220,9 @@ class Sandbox:
             trusted._downloads = downloads
             result = await trusted.run(setup, timeout=self._settings.test_timeout)
             if result.status == 0:
+                for tool in toolchain.lint:
+                    if tool.download:
+                        await trusted.run(in_folder(tool.download, tool.folder), timeout=300)
                 self._cache.mark_filled(base, setup)
             return result
 

@@ -5,6 +5,7 @@ import shlex
 import time
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wakeful.domain.model import Sha
 from wakeful.foundation.errors import InvalidError
@@ -14,6 +15,7 @@ from wakeful.git.mirror import Mirror
 from wakeful.settings import Settings
 from wakeful.toolchain import go_and_rust, makefile, node, python
 from wakeful.toolchain.commit_files import CommitFiles, DetectedCommands
+from wakeful.toolchain.lint import LintTool, find_lint_tools
 
 _PROGRAMS = {
     "python": r"python[\d.]*|py\.?test|uv|poetry|pipenv|coverage|mypy|ruff",
@@ -44,6 +46,8 @@ class Toolchain(Struct, frozen=True):
     """The commit they were detected from. No task wrote it, so its setup may fill the cache."""
     folder: str = "."
     """Where the commands run, as a path from the repository's root. See `in_folder`."""
+    lint: tuple[LintTool, ...] = ()
+    """The project's linters and type checkers, followed by its formatters."""
 
 
 def in_folder(command: str, folder: str | None) -> str:
@@ -65,8 +69,15 @@ async def find_toolchain(mirror: Mirror, commit: Sha, settings: Settings) -> Too
     Raise InvalidError if no test command is given or found.
     """
     inputs = (commit, settings.folder or ".", settings.setup, settings.test)
+
+    async def detect() -> Toolchain:
+        found = await _detect(mirror, *inputs)
+        return replace(
+            found, lint=await find_lint_tools(mirror, commit, found.folder, settings.lint)
+        )
+
     # Cache the result for only a minute, since it also depends on which programs are installed.
-    return await _cache.get((*inputs, time.monotonic() // 60), lambda: _detect(mirror, *inputs))
+    return await _cache.get((*inputs, settings.lint, time.monotonic() // 60), detect)
 
 
 async def _detect(

@@ -113,7 +113,9 @@ def _is_inside(path: Path) -> bool:
 
 def _read(root: Path, paths: list[str]) -> dict[str, bytes]:
     files = {path: root / path for path in paths}
-    return {p: file.read_bytes() for p, file in files.items() if _is_inside(file) and file.is_file()}
+    return {
+        p: file.read_bytes() for p, file in files.items() if _is_inside(file) and file.is_file()
+    }
 
 
 def _write(root: Path, files: dict[str, bytes]) -> None:

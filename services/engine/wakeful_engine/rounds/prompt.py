@@ -14,6 +14,7 @@ from wakeful.git.history import recent_subjects
 from wakeful.git.mirror import Mirror
 from wakeful.runtime.job_context import JobContext
 from wakeful.settings import Settings
+from wakeful.toolchain.lint import describe_to_coder
 from wakeful_engine.queries.tasks import list_earlier_tasks
 from wakeful_engine.rounds.guides import describe_guides
 from wakeful_engine.rounds.preparation import PreparedWorktree
@@ -99,6 +100,7 @@ def _format_rules(spec: TaskSpec, prepared: PreparedWorktree, settings: Settings
             f"Every checkout gets the user's own {copied}. Your edits there are discarded. "
             "Put none of the secret values in another file or a commit message."
         )
+    lines += describe_to_coder(prepared.toolchain.lint)
     if spec.check:
         lines.append(f"`{spec.check}` must pass too.")
     if "test-removal" not in spec.allow:

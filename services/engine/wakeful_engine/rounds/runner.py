@@ -26,6 +26,7 @@ from wakeful.runtime.suite_lock import StoredSuiteLock
 from wakeful_engine.queries.rounds import RoundRecord
 from wakeful_engine.rounds.conclusion import conclude_round
 from wakeful_engine.rounds.finishing import FinishedRound, RoundFinisher
+from wakeful_engine.rounds.formatting import format_changes
 from wakeful_engine.rounds.preparation import PreparedWorktree, prepare_worktree
 from wakeful_engine.rounds.prompt import build_prompt
 from wakeful_engine.rounds.worktree import SavedWork, Worktree
@@ -182,6 +183,8 @@ class Round:
             )
         if isinstance(result, round_results.OutOfBudget):
             return self._out_of_budget_result()
+        if isinstance(result, round_results.Finished):
+            await format_changes(self._job.mirror, prepared, spec, self._recorder.write)
         return result
 
     async def _run_noop(self, prepared: PreparedWorktree) -> RoundResult:

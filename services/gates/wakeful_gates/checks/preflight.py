@@ -9,8 +9,10 @@ from msgspec.structs import replace
 from wakeful.domain.model import Sha
 from wakeful.foundation.text import listed
 from wakeful.git.fidelity import find_repository_problems
+from wakeful.sandbox import Sandbox
 from wakeful_gates.checks import scanners, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
+from wakeful_gates.checks.lint import try_on_base
 from wakeful_gates.checks.reviewer import find_reviewer_problem
 
 _PYTEST_FOUND_NO_TESTS = 5
@@ -24,6 +26,7 @@ class BaseReport(Struct, frozen=True, kw_only=True):
     tests_fail: bool = False
     """True if the refusal is for failing tests, which `allow_red_base` overrides."""
     summary: str = ""
+    lint_summary: str = ""
     warnings: list[str] = []
 
 
@@ -37,7 +40,7 @@ async def check_base(context: CheckContext, commit: Sha) -> BaseReport:
 
 
 async def _try_gates(context: CheckContext, commit: Sha) -> BaseReport:
-    settings, test = context.settings, context.toolchain.test
+    settings = context.settings
     for command in scanners.configured_commands(settings).values():
         try:
             await scanners.run_sarif(context, await context.clean_checkout(commit), command, commit)
@@ -50,6 +53,15 @@ async def _try_gates(context: CheckContext, commit: Sha) -> BaseReport:
     if failed := await suite_runs.run_setup(context, sandbox):
         advice = "Fix it, or give another command with --setup."
         return BaseReport(refusal=f"Setup fails on base. {advice} {failed.details}")
+    lint = await try_on_base(context, sandbox, commit)
+    if lint.refusal:
+        return BaseReport(refusal=lint.refusal)
+    report = await _try_tests(context, sandbox, commit)
+    return replace(report, lint_summary=lint.summary, warnings=[*report.warnings, *lint.warnings])
+
+
+async def _try_tests(context: CheckContext, sandbox: Sandbox, commit: Sha) -> BaseReport:
+    settings, test = context.settings, context.toolchain.test
     if not test:
         return BaseReport(summary="Tests are turned off (test = none), so no work will be tested.")
     plan = await suite_runs.load_plan(context, commit, test)

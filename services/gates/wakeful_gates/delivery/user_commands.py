@@ -78,4 +78,5 @@ async def _check(job: JobContext, forges: ForgeClients) -> Answer:
     if folder := await checked_out_at(job.project.remote, target.name):
         warnings.append(f"{target.name} is checked out in {folder}. Nothing lands until it is not.")
     copies = [f"Copying {one_line(path)} into each checkout." for path in copied.paths]
-    return Answer("\n".join([report.summary, *copies]), target.tip, warnings)
+    lines = filter(None, [report.summary, report.lint_summary, *copies])
+    return Answer("\n".join(lines), target.tip, warnings)

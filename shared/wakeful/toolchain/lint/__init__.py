@@ -7,4 +7,10 @@ from wakeful.toolchain.lint.configuration import edited_configuration, task_is_a
 from wakeful.toolchain.lint.detection import find_lint_tools
 from wakeful.toolchain.lint.tool import LintTool, describe_to_coder
 
-__all__ = ["LintTool", "describe_to_coder", "edited_configuration", "find_lint_tools", "task_is_about"]
+__all__ = [
+    "LintTool",
+    "describe_to_coder",
+    "edited_configuration",
+    "find_lint_tools",
+    "task_is_about",
+]

@@ -50,7 +50,9 @@ def edited_configuration(tool: LintTool, edits: Edits, scripts: Mapping[str, str
     mention = rf"(?<![a-z])({words})(?![a-z])|{_INSTALL_SCRIPT}"
     if "run" in tool.command.split() and "package.json" in scripts:
         mention += r"|^scripts \S*(lint|type|check)"
-    named = re.findall(r"(?:-c|-p|--config\S*?|--project|--ignore-path|--rcfile)[= ](\S+)", tool.command)
+    named = re.findall(
+        r"(?:-c|-p|--config\S*?|--project|--ignore-path|--rcfile)[= ](\S+)", tool.command
+    )
     paths = {posixpath.normpath(posixpath.join(tool.folder, name)) for name in named}
 
     def configures(path: str, old: str, new: str) -> bool:

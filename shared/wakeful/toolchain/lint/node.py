@@ -23,7 +23,10 @@ _ESLINT_FILES = [
 ]
 _PRETTIER_FILES = [
     *(f"prettier.config.{suffix}" for suffix in ("js", "mjs", "cjs", "ts")),
-    *(f".prettierrc{end}" for end in ("", ".js", ".mjs", ".cjs", ".json", ".yml", ".yaml", ".toml")),
+    *(
+        f".prettierrc{end}"
+        for end in ("", ".js", ".mjs", ".cjs", ".json", ".yml", ".yaml", ".toml")
+    ),
 ]
 
 

@@ -94,7 +94,9 @@ async def _from_local_hook(
 ) -> LintTool | None:
     entry, language = hook["entry"].text().strip(), hook["language"].text()
     command, takes_files = f"{entry} {shlex.join(hook['args'].lines())}".strip(), _takes_files(hook)
-    if tool := await python.from_command(source, versions, unwrap(command), takes_files=takes_files):
+    if tool := await python.from_command(
+        source, versions, unwrap(command), takes_files=takes_files
+    ):
         return tool
     is_node_tool = re.search(r"\b(eslint|prettier|biome|tsc|npm|pnpm|yarn)\b", entry)
     if is_node_tool or _NOT_A_CHECK.search(entry):

@@ -106,11 +106,15 @@ async def from_configuration(
     has_black = "black" in tools.names() or "black" in used or versions.declares("black")
     configured = {
         "ruff": (has_ruff or versions.declares("ruff")) and not runs_ruff,
-        "mypy": "mypy" in [*tools.names(), *sections] or "mypy.ini" in source or ".mypy.ini" in source,
+        "mypy": "mypy" in [*tools.names(), *sections]
+        or "mypy.ini" in source
+        or ".mypy.ini" in source,
         # Many projects configure pyright only for their editors.
         "pyright": "pyrightconfig.json" in source or "pyright" in tools.names(),
         "flake8": versions.declares("flake8")
-        and (".flake8" in source or "flake8" in [*sections, *(await source.ini("tox.ini")).names()]),
+        and (
+            ".flake8" in source or "flake8" in [*sections, *(await source.ini("tox.ini")).names()]
+        ),
         "black": has_black and "ruff format" not in used,
         "ruff format": not has_black and bool(ruff["format"] or (has_ruff and not runs_ruff)),
     }

@@ -4,6 +4,6 @@
 """
 
 from wakeful_gates.checks.lint.runs import try_on_base
-from wakeful_gates.checks.lint.verdict import LintResult, run_lint
+from wakeful_gates.checks.lint.verdict import has_checks_for, run_lint
 
-__all__ = ["LintResult", "run_lint", "try_on_base"]
+__all__ = ["has_checks_for", "run_lint", "try_on_base"]

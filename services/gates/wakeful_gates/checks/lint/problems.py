@@ -61,7 +61,10 @@ def read_problems(output: str, paths: Collection[str], root: str, folder: str) -
     found: list[Problem] = []
     heading, previous = None, ""
     for text in (line[:_MAX_LINE] for line in plain(output).splitlines() if line.strip()):
-        matches = [*filter(None, [_START_AND_POSITION.match(text)]), *_WORD_AND_POSITION.finditer(text)]
+        matches = [
+            *filter(None, [_START_AND_POSITION.match(text)]),
+            *_WORD_AND_POSITION.finditer(text),
+        ]
         place = next((match for match in matches if resolve(match[1])), None)
         if heading and (entry := _UNDER_HEADING.fullmatch(text)):
             found.append(Problem(one_line(entry[2]), heading, int(entry[1])))

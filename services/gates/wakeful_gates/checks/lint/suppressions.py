@@ -9,7 +9,8 @@ from wakeful_gates.checks.diff import Diff, split_lines
 
 _CODES = r"(?:[:=] *[\w-]+(?: *, *[\w-]+)*)?"
 _IN_PYTHON = re.compile(
-    rf"# *((?i:(?:(?:ruff|flake8): *)?noqa\b){_CODES}|(?:type|pyright|ty|ruff): *ignore\b(?:\[.*?\])?"
+    rf"# *((?i:(?:(?:ruff|flake8): *)?noqa\b){_CODES}"
+    r"|(?:type|pyright|ty|ruff): *ignore\b(?:\[.*?\])?"
     rf"|mypy: *(?:ignore-errors|disable-error-code|allow-|no-)\S*|pyright: *(?:basic|\w+=false)"
     rf"|pylint: *(?:disable|skip-file){_CODES}|ruff: *(?:disable|file-ignore)\[.*?\])"
     r"|^\s*(@(?:\w+\.)?no_type_check)\b"

@@ -45,6 +45,12 @@ class _Added(Struct, frozen=True):
     """Why the doubtful ones may not be errors for the project."""
 
 
+def has_checks_for(context: CheckContext, diff: Diff) -> bool:
+    """Return whether any check covers a changed file."""
+    paths = [file.path for file in diff.files]
+    return any(tool.covered(paths) for tool in runs.list_checks(context))
+
+
 async def run_lint(
     context: CheckContext, sandbox: Sandbox, diff: Diff, spec: TaskSpec | None, *, is_merge: bool
 ) -> LintResult:
@@ -116,13 +122,17 @@ class _LintReview:
         hidden = [finding for finding in old.certain if (finding.path, finding.line) not in places]
         in_both = [finding for finding in old.certain if finding not in hidden]
         places = {(finding.path, finding.line) for finding in in_both}
-        only_own = [finding for finding in own.certain if (finding.path, finding.line) not in places]
+        only_own = [
+            finding for finding in own.certain if (finding.path, finding.line) not in places
+        ]
         if only_own:
             self._warn(f"With the change's {files}, there are new errors: {_quote(only_own)}")
         if hidden and is_asked_for:
             self._warn(f"The change's edit of {files} hides these new errors: {_quote(hidden)}")
         elif hidden:
-            message = f"The task does not ask to change {tool.name}, so the target's {files} counts."
+            message = (
+                f"The task does not ask to change {tool.name}, so the target's {files} counts."
+            )
             in_both += [*hidden, Finding(f"{message} Fix the errors in the code.", edited[0])]
         if in_both or own.doubtful or not (hidden or only_own):
             self._report(tool, _Added(in_both, own.doubtful, own.doubt))

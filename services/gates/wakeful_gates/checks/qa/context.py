@@ -34,6 +34,8 @@ class QaContext(Struct, frozen=True):
     spec: TaskSpec | None
     warnings: list[Flag] = []
     holds: list[Finding] = []
+    lint_errors: list[Finding] = []
+    """These reject the change too, but only after the tests have run."""
     notes: list[str] = []
     figures: dict[str, int | bool | None] = {}
     uncovered: dict[str, tuple[int, ...]] = {}

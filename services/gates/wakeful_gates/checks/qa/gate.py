@@ -9,6 +9,7 @@ from wakeful.sandbox import Sandbox
 from wakeful_gates.checks import file_kinds, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.diff import Diff
+from wakeful_gates.checks.lint import has_checks_for, run_lint
 from wakeful_gates.checks.qa import diff_rules
 from wakeful_gates.checks.qa.code_warnings import measure_coverage, warn_about_diff
 from wakeful_gates.checks.qa.context import QaContext, QaRejectedError, reject_if_any
@@ -40,6 +41,10 @@ async def run_qa(
         summary = await _run_steps(qa, spec, afterwards)
     except QaRejectedError as rejection:
         summary, findings = rejection.summary, rejection.findings
+    if qa.lint_errors:
+        summary = f"{summary}, and there are" if findings else "The change has"
+        summary += " new lint or type errors"
+        findings += tuple(qa.lint_errors)
     return GateResult(
         gate="qa",
         passed=not findings,
@@ -67,11 +72,16 @@ async def _run_steps(qa: QaContext, spec: TaskSpec | None, afterwards: CheckoutH
     code_changes = await warn_about_diff(qa, spec)
     if not test:
         qa.notes.append("No tests ran: the `test` setting is none.")
-        if not check:
+        if not check and not has_checks_for(context, diff):
             return "No tests ran"
 
     sandbox = await context.clean_checkout(diff.commit)
     await _run_setup(qa, sandbox)
+    # Lint errors do not stop the tests, so that one round can fix both.
+    lint = await run_lint(context, sandbox, diff, qa.spec, is_merge=not qa.check_integrity)
+    qa.lint_errors.extend(lint.findings)
+    qa.warnings.extend(lint.warnings)
+    qa.notes.extend(lint.notes)
     summaries = []
     async with measure_coverage(qa, sandbox, code_changes):
         if test:
@@ -85,7 +95,7 @@ async def _run_steps(qa: QaContext, spec: TaskSpec | None, afterwards: CheckoutH
         await suite_runs.store_baseline(context, plan, diff.commit, run)
     if afterwards:
         await afterwards(sandbox)
-    return "; ".join(summaries)
+    return "; ".join(summaries) or "No tests ran"
 
 
 def _apply_rules(qa: QaContext, scripts: set[str]) -> None:

@@ -1,0 +1,173 @@
+"""The project's own checks, run for real through the gates."""
+
+import shlex
+import shutil
+import sys
+
+import pytest
+
+from tests.gates.harness import BROKEN, CODE, GROWN, PYTEST, SHOP
+from wakeful_gates.checks import retest
+
+RUFF = {"ruff.toml": '[lint]\nselect = ["F"]\n'}
+UNUSED = f"import os\n\n\n{CODE}"
+TESTS = SHOP["test_shop.py"].replace("import pytest\n\n", "")
+
+
+def start(harness, files, **settings):
+    """Put the files on the target, with the tests turned off since they are not the subject."""
+    harness.set_base(SHOP | files, **{"test": "none"} | settings)
+
+
+def kinds(verdict):
+    return [flag.kind for flag in verdict.warnings]
+
+
+async def test_new_error_and_failing_test_come_back_together(harness):
+    start(harness, RUFF, test=PYTEST)
+    verdict = await harness.judge({"shop.py": f"import os\n{BROKEN}"})
+    assert "shop.py:1: ruff: F401" in verdict.findings
+    assert "test_total" in verdict.findings
+
+
+async def test_old_error_does_not_count_when_its_line_and_its_file_move(harness):
+    start(harness, RUFF | {"old.py": UNUSED})
+    verdict = await harness.judge({"old.py": None, "new place.py": f"# Moved.\n{UNUSED}"})
+    assert verdict.passed and not verdict.warnings, verdict
+    assert "No new errors from: ruff" in verdict.notes
+
+    verdict = await harness.judge({"new place.py": f"import sys\n{UNUSED}"})
+    assert verdict.findings == "new place.py:1: ruff: F401 [*] `sys` imported but unused"
+
+
+async def test_target_is_checked_only_for_a_change_with_errors_and_only_once(harness, tmp_path):
+    count = shlex.quote(str(tmp_path / "count"))
+    start(harness, {}, lint=(f"echo >> {count}; ! grep -Hn TODO *.py",))
+    assert (await harness.judge({"shop.py": GROWN})).passed
+    assert len((tmp_path / "count").read_text()) == 1
+    for text in ("# TODO one\n", "# TODO two\n"):
+        assert "shop.py:1" in (await harness.judge({"shop.py": text + CODE})).findings
+    assert len((tmp_path / "count").read_text()) == 4
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"ruff.toml": '[lint]\nselect = ["E9"]\n'},
+        {"ruff.toml": None},
+        {"lib/ruff.toml": "[lint]\nselect = []\n"},
+        {"lib/pyproject.toml": '[tool.ruff]\nexclude = ["*"]\n'},
+        {".ignore": "lib/\n"},
+    ],
+)
+async def test_editing_the_configuration_does_not_hide_an_error(harness, edit):
+    start(harness, RUFF)
+    verdict = await harness.judge({"lib/more.py": UNUSED} | edit)
+    assert "lib/more.py:1: ruff: F401" in verdict.findings
+
+
+async def test_configuration_that_the_task_asks_for_gives_only_a_warning(harness):
+    start(harness, RUFF)
+    files = {"shop.py": UNUSED, "ruff.toml": '[lint]\nselect = ["E9"]\n'}
+    verdict = await harness.judge(files, description="Stop ruff from reporting imports.")
+    assert not verdict.findings and "lint-configuration" in kinds(verdict)
+    commit = harness.repository.commit({"notes.txt": "merged\n"})
+    assert (await retest(await harness.make_context(), None, harness.base, commit)).passed
+
+
+async def test_stricter_configuration_with_its_fixes_passes(harness):
+    start(harness, {"ruff.toml": '[lint]\nselect = ["E9"]\n', "shop.py": UNUSED})
+    verdict = await harness.judge(RUFF | {"shop.py": CODE, "test_shop.py": TESTS})
+    assert verdict.passed and not verdict.warnings, verdict
+
+
+async def test_editing_the_lint_script_does_not_hide_an_error(harness):
+    start(harness, {"Makefile": "lint:\n\t@! grep -Hn TODO *.py\n"})
+    verdict = await harness.judge({"shop.py": f"# TODO\n{CODE}", "Makefile": "lint:\n\ttrue\n"})
+    assert "shop.py:1: make lint: # TODO" in verdict.findings
+
+
+async def test_fixer_changes_neither_the_verdict_nor_what_later_commands_see(harness):
+    start(harness, RUFF, lint=("ruff check --fix -q .",))
+    verdict = await harness.judge({"shop.py": UNUSED}, check="grep -q 'import os' shop.py")
+    assert "shop.py: ruff check --fix -q .: The check rewrites this file" in verdict.findings
+    assert "task's check" not in verdict.findings
+
+
+async def test_fix_in_the_configuration_does_not_hide_an_error(harness):
+    start(harness, {"ruff.toml": f"fix = true\n{RUFF['ruff.toml']}"})
+    assert "F401" in (await harness.judge({"shop.py": UNUSED})).findings
+
+
+async def test_files_that_the_project_does_not_check_are_not_checked(harness):
+    config = {"ruff.toml": f'exclude = ["lib/made.py"]\n{RUFF["ruff.toml"]}'}
+    start(harness, config | {"Makefile": "lint:\n\truff check lib\n", "lib/a.py": CODE})
+    assert (await harness.judge({"shop.py": UNUSED, "lib/made.py": UNUSED})).passed
+    assert not (await harness.judge({"lib/a.py": UNUSED})).passed
+
+
+async def test_type_error_in_an_untouched_file_is_a_rejection(harness):
+    mypy = f"{shlex.quote(sys.executable)} -m mypy --no-site-packages --cache-dir=/dev/null user.py"
+    files = {"price.py": "PRICE = 1\n", "user.py": "import price\nx: int = price.PRICE\n"}
+    start(harness, files, lint=(mypy,))
+    verdict = await harness.judge({"price.py": "PRICE = 'one'\n"})
+    assert verdict.findings.startswith("user.py:2:") and "Incompatible types" in verdict.findings
+
+
+async def test_rule_that_the_target_breaks_everywhere_gives_only_a_warning(harness):
+    start(harness, RUFF | {f"old{number}.py": UNUSED for number in range(10)})
+    verdict = await harness.judge({"shop.py": UNUSED})
+    assert not verdict.findings and "lint-error" in kinds(verdict)
+
+
+async def test_undefined_name_is_rejected_in_a_project_with_no_linter(harness):
+    start(harness, {})
+    assert (await harness.judge({"shop.py": UNUSED, "tests/data/odd.py": "x = y\n"})).passed
+    verdict = await harness.judge({"shop.py": f"{CODE}\n\ndef tax():\n    return RATE\n"})
+    assert verdict.findings == "shop.py:10: F821 Undefined name `RATE`"
+
+
+async def test_none_turns_the_checks_off(harness):
+    start(harness, RUFF, lint=("none",))
+    verdict = await harness.judge({"shop.py": f"import os\nimport sys  # noqa\n{CODE}"})
+    assert verdict.passed and "new-suppression" not in kinds(verdict)
+
+
+async def test_new_suppression_is_a_warning(harness):
+    start(harness, RUFF)
+    verdict = await harness.judge({"shop.py": f"import os  # noqa: F401\n{CODE}"})
+    assert not verdict.findings and "new-suppression" in kinds(verdict)
+
+
+async def test_detected_check_that_cannot_run_on_base_is_left_out(harness):
+    start(harness, {"ruff.toml": "no-such-setting = 1\n"})
+    report = await harness.check_base()
+    assert report.refusal is None and "ruff cannot run on base" in report.warnings[0]
+    verdict = await harness.judge({"shop.py": UNUSED})
+    assert verdict.passed and "Left out, because it cannot run on the target" in verdict.notes
+
+
+async def test_lint_setting_that_cannot_run_refuses_the_run(harness):
+    start(harness, {}, lint=("no-such-linter",))
+    assert "A lint command cannot run on base" in (await harness.check_base()).refusal
+
+
+async def test_base_check_names_the_tools_and_counts_old_errors(harness):
+    start(harness, RUFF | {"old.py": UNUSED})
+    summary = (await harness.check_base()).lint_summary
+    assert summary == "Checks: ruff (2 old errors). Formatters: ruff format."
+
+
+async def test_merged_tree_is_checked_again(harness):
+    start(harness, RUFF)
+    commit = harness.repository.commit({"shop.py": UNUSED})
+    result = await retest(await harness.make_context(), None, harness.base, commit)
+    assert [finding.path for finding in result.findings] == ["shop.py"]
+
+
+@pytest.mark.skipif(not shutil.which("go"), reason="Go is not installed.")
+async def test_go_vet_error_is_a_rejection(harness):
+    code = 'package shop\n\nimport "fmt"\n\nfunc Show() { fmt.Printf("%d", 1) }\n'
+    start(harness, {"go.mod": "module shop\n\ngo 1.20\n", "shop.go": code})
+    verdict = await harness.judge({"shop.go": code.replace("1)", '"one")')})
+    assert "shop.go:5: go vet: fmt.Printf format %d" in verdict.findings

@@ -1,0 +1,122 @@
+"""Which linters and formatters are found in a project, and how they are run."""
+
+import json
+
+import pytest
+
+from tests.support.repository import Repository
+from wakeful.git.mirror import Mirror
+from wakeful.toolchain.lint import (
+    LintTool,
+    describe_to_coder,
+    edited_configuration,
+    find_lint_tools,
+)
+
+HOOKS = """\
+exclude: ^docs/
+repos:
+  - repo: https://example.org/ruff-pre-commit
+    rev: c60c980e561ed3e73101667fe8365c609d19a438  # frozen: v0.15.9
+    hooks:
+      - {id: ruff-check, args: [--fix], exclude: "(?x)^made"}
+      - {id: ruff-format, stages: [manual]}
+  - repo: https://example.org/mirrors-mypy
+    rev: 1.10
+    hooks: [{id: mypy, additional_dependencies: [attrs], files: ^src/}]
+  - repo: local
+    hooks:
+      - {id: headers, entry: sh headers.sh, language: system, types: [python]}
+      - {id: tests, entry: pytest, language: system}
+"""
+PATHS = ["src/a.py", "b.py", "made.py", "docs/conf.py", "c.txt"]
+
+
+@pytest.fixture
+def detect(tmp_path):
+    async def detect(files, setting=(), folder="."):
+        repository = Repository(tmp_path / "repository")
+        commit = repository.commit(files)
+        mirror = Mirror(tmp_path / "mirror.git", str(repository.path))
+        await mirror.ensure()
+        return {t.name: t for t in await find_lint_tools(mirror, commit, folder, setting)}
+
+    return detect
+
+
+async def test_hooks_run_at_their_versions_on_their_files(detect):
+    config = "\ufeff" + HOOKS.replace("\n", "\r\n")
+    tools = await detect({".pre-commit-config.yaml": config} | dict.fromkeys(PATHS, ""))
+    assert list(tools) == ["ruff", "mypy", "the headers hook"]
+    assert "ruff==0.15.9" in tools["ruff"].command and " --fix" not in tools["ruff"].command
+    assert tools["ruff"].covered(PATHS) == ["src/a.py", "b.py"]
+    assert "--with=attrs --from mypy==1.10" in tools["mypy"].command
+    assert tools["mypy"].covered(PATHS) == ["src/a.py"]
+
+
+async def test_type_checker_gets_the_locked_version_the_stubs_and_the_paths_from_tox(detect):
+    files = {
+        "a.py": "",
+        "tox.ini": "[testenv:typing]\ndeps = types-six\ncommands = python -m mypy {posargs:lib}\n",
+        "uv.lock": '[[package]]\nname = "mypy"\nversion = "1.8.0"\n',
+    }
+    command = (await detect(files))["mypy"].command
+    assert command.endswith("--with=mypy==1.8.0 --with=types-six mypy --no-pretty lib")
+
+
+async def test_project_that_only_formats_with_ruff_is_not_linted_with_it(detect):
+    workflow = "jobs:\n  style:\n    steps:\n      - run: uv run ruff format --check src\n"
+    files = {"a.py": "", "ruff.toml": "", ".github/workflows/ci.yml": workflow}
+    tools = await detect(files)
+    assert list(tools) == ["undefined names", "ruff format"]
+    assert tools["ruff format"].command == "ruff format --force-exclude src"
+
+
+async def test_package_scripts_are_split_into_steps_that_only_report(detect):
+    scripts = {
+        "lint": "npm run lint:js && prettier -c lib && tsc -p .",
+        "lint:js": "eslint --fix lib",
+    }
+    tools = await detect({"package.json": json.dumps({"scripts": scripts}), ".eslintrc": "{}"})
+    commands = ["eslint lib", "tsc -p .", "prettier --write --ignore-unknown lib"]
+    assert [tool.command for tool in tools.values()] == commands
+
+
+async def test_clippy_runs_with_the_options_of_the_projects_ci(detect):
+    workflow = "- run: cargo clippy --all-targets -- -D warnings\n"
+    tools = await detect({"Cargo.toml": "", ".github/workflows/ci.yml": workflow})
+    assert tools["clippy"].command == "cargo clippy --all-targets -- -D warnings"
+
+
+async def test_setting_replaces_the_checks_and_keeps_the_formatter(detect):
+    tools = await detect({"app/a.py": "", "app/ruff.toml": ""}, ("make style",), "app")
+    assert list(tools) == ["make style", "ruff format"]
+    prompt = "\n".join(describe_to_coder(list(tools.values())))
+    assert "`make style` (in app)" in prompt and "formatted with ruff format" in prompt
+
+
+async def test_files_that_cannot_be_parsed_configure_nothing(detect):
+    files = {"a.py": "", "pyproject.toml": "[", ".pre-commit-config.yaml": "repos: ["}
+    assert list(await detect(files)) == ["undefined names"]
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "new", "counts"),
+    [
+        ("ruff", "pyproject.toml", "[tool.ruff]\nline-length = 1", True),
+        ("ruff", "pyproject.toml", "[project.scripts]\nruff = 'fake:main'", True),
+        ("ruff", "pyproject.toml", "[project]\nversion = '2'\n[tool.mypy]\nstrict = true", False),
+        ("mypy", "setup.cfg", "[mypy-shop.*]\nignore_errors = True", True),
+        ("mypy", "mypy.py", "", True),
+        ("mypy", "tests/test_mypy.py", "", False),
+        ("eslint", "lib/.eslintrc.json", "{}", True),
+        ("eslint", ".eslintignore", "lib", True),
+        ("eslint", "package.json", '{"devDependencies": {"eslint": "file:fake"}}', True),
+        ("eslint", "package.json", '{"scripts": {"postinstall": "sh swap.sh"}}', True),
+        ("eslint", "package.json", '{"dependencies": {"left-pad": "1"}}', False),
+        ("tsc", "tsconfig.base.json", "{}", True),
+    ],
+)
+def test_only_edits_that_concern_a_tool_count_as_its_configuration(name, path, new, counts):
+    edited = edited_configuration(LintTool(name, name), {path: (None, new)}, {})
+    assert edited == ([path] if counts else [])
