@@ -102,7 +102,7 @@ def find_new(
     """
 
     def code(problem: Problem, side: int) -> str:
-        lines = changed[problem.path][side] if problem.path in changed else []
+        lines = changed.get(problem.path or "", ([], []))[side]
         return "".join("".join(lines[(problem.line or 0) - 1 : problem.line or 0]).split())
 
     def path(problem: Problem, side: int) -> str | None:
