@@ -94,7 +94,10 @@ async def test_command_without_results_is_repeated_alone(harness, neighbour, is_
     neighbour.has_port_in = ("shared",)
     check = f"{needs_port} && test -e built" if is_check else None
 
-    assert (await harness.judge({"shop.py": GROWN}, check=check)).passed
+    verdict = await harness.judge({"shop.py": GROWN}, check=check)
+
+    assert verdict.passed
+    assert verdict.figures["flaky"] == 1
     assert neighbour.clashed
 
 

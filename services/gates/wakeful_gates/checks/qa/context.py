@@ -44,6 +44,11 @@ class QaContext(Struct, frozen=True):
     def may_remove_tests(self) -> bool:
         return self.spec is not None and "test-removal" in self.spec.allow
 
+    def note_flaky(self, names: Collection[str]) -> None:
+        """Record the tests or commands that passed only when they were repeated."""
+        self.note("Flaky tests, which failed and then passed", names)
+        self.figures["flaky"] = (self.figures.get("flaky") or 0) + len(names)
+
     def note(self, title: str, names: Collection[str]) -> None:
         """Add a note that lists the names under a title, unless there are none."""
         if names:

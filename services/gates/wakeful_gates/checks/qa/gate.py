@@ -130,6 +130,8 @@ async def _run_check(qa: QaContext, sandbox: Sandbox, command: str, scripts: set
         test = context.toolchain.test
         tests = await suite_runs.load_plan(context, diff.base, test) if test else None
         run = await suite_runs.repeat_alone(context, plan, run, diff.commit, after=tests)
+        if run.status == 0:
+            qa.note_flaky([f"`{command}`"])
     if run.status != 0:
         finding = Finding(f"The task's check must pass. {run.details}")
         raise QaRejectedError(_CHECK_FAILED, finding, *await find_ignored_file(sandbox, run.output))

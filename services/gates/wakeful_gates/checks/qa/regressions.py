@@ -25,7 +25,7 @@ async def run_suite(qa: QaContext, sandbox: Sandbox, experiments: Experiments) -
     if run.status is None or (run.failed and not run.failures):
         run = await suite_runs.repeat_alone(qa.context, experiments.plan, run, qa.diff.commit)
         if not run.failed:
-            qa.notes.append(f"`{run.command}` failed, and then passed when it was run alone.")
+            qa.note_flaky([f"`{run.command}`"])
     if run.status is None:
         raise QaRejectedError("The tests ran out of time", Finding(run.details))
     if run.tests is None and run.status:
@@ -90,8 +90,7 @@ async def _compare_with_reruns(
     passed = {case.id: case for case in with_outcome("passed", rerun.tests)}
     good_files = () if rerun.failed else {case.suite.split("::")[0] for case in passed.values()}
     if flaky := [c.id for c in comparison.new_failures if c.id in passed or c.id in good_files]:
-        qa.note("Flaky tests, which failed and then passed", flaky)
-        qa.figures["flaky"] = len(flaky)
+        qa.note_flaky(flaky)
         first = {key: case for key, case in (run.tests or {}).items() if key not in flaky}
         run = replace(rerun, tests=(rerun.tests or {}) | first | passed)
         comparison = await compare()
