@@ -13,11 +13,13 @@ from wakeful.domain.model import TaskSpec
 from wakeful.foundation.text import one_line, tail
 from wakeful_gates.checks import file_kinds
 from wakeful_gates.checks.context import GateFault
+from wakeful_gates.checks.qa.edited_tests import CHANGED_EXPECTATION
 
 _MAX_PATCH_LENGTH = 200_000
 _MAX_DOUBTS_OF_A_KIND = 20
 _MAX_DOUBT_LENGTH = 1000
-_CHANGED_EXPECTATION = "Changed expectation"
+_EXPECTATION = f"{CHANGED_EXPECTATION} in "
+"""Begins each of QA's notes that names a test whose expectation has changed."""
 
 _ANSWER_FORMAT = """\
 Answer with one JSON object of this form:
@@ -78,7 +80,7 @@ def list_doubts(earlier: list[GateResult], summary: str | None) -> list[Doubt]:
     notes = [note for result in earlier for note in result.notes]
     kinds = [
         [Doubt("warning", f"{w.kind}: {w.detail}") for result in earlier for w in result.warnings],
-        [Doubt("changed expectation", n) for n in notes if n.startswith(_CHANGED_EXPECTATION)],
+        [Doubt("changed expectation", n) for n in notes if n.startswith(_EXPECTATION)],
         [Doubt("hold", str(hold)) for result in earlier for hold in result.holds],
     ]
     doubts = [
@@ -103,7 +105,7 @@ def build_prompt(
         f"- {line}"
         for result in earlier
         for line in (result.summary, *result.notes)
-        if not line.startswith(_CHANGED_EXPECTATION)
+        if not line.startswith(_EXPECTATION)
     ]
     numbered = "\n".join(f"{n}. ({d.kind}) {d.text}" for n, d in enumerate(doubts, 1))
     sections = [
@@ -164,7 +166,7 @@ def parse_answer(
 
 
 def _describe(doubt: Doubt, ruling: _Ruling | None) -> str:
-    text = _shorten(doubt.text.removeprefix(f"{_CHANGED_EXPECTATION} in "), 300)
+    text = _shorten(doubt.text.removeprefix(_EXPECTATION), 300)
     subject = f"the {doubt.kind} ({text})"
     if doubt.kind == "summary":
         subject = "the coder's summary"
