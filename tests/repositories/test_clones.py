@@ -70,6 +70,14 @@ async def test_what_a_sparse_clone_lacks_is_downloaded_but_not_into_it(user, tmp
     assert not (clone / "docs").exists()
 
 
+async def test_a_shallow_partial_clone_can_be_deepened(user, tmp_path):
+    clone = partial_clone(user, tmp_path / "clone", "--filter=blob:none", "--depth=1")
+    host = Host(tmp_path / "host", clone)
+    assert shell(await host.check_out(), "git rev-list --count HEAD") == "1\n"
+    shell(clone, "git fetch -q --unshallow --tags")
+    assert shell(await host.check_out(), "git describe").startswith("v1-1-")
+
+
 async def test_files_that_the_user_ignores_are_not_committed(user, host, home):
     user.commit({".gitignore": "!wanted.log\n"})
     (home / "ignored").write_bytes(codecs.BOM_UTF8 + b".idea/\r\n*.log\r\n*.tmp")

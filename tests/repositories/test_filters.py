@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from tests.repositories.conftest import Host, shell
+from wakeful.foundation import secrets
 from wakeful.git.checkout_pool import keep_as_spare
 from wakeful.git.command import GitError
 from wakeful.sandbox import sandbox_problem
@@ -82,6 +83,22 @@ async def test_encrypted_files_merge_by_their_content(encrypted, user, host):
     await host.deliver(merged)
     both = LINES.replace("line 0", "top").replace("line 8", "end")
     assert (user.path / "private/a.txt").read_text() == both
+
+
+async def test_an_old_version_that_git_restores_is_not_encrypted_twice(encrypted, user, host):
+    user.commit({"private/a.txt": "second\n"})
+    user.commit({"later.txt": "later\n"})
+    commit = await host.work("git checkout -q HEAD~2 -- private/a.txt")
+    assert "\n-second\n+line 0\n" in shell(await host.check_out(commit), "git show")
+    await host.deliver(commit)
+    assert (user.path / "private/a.txt").read_text() == LINES
+
+
+async def test_encrypted_text_is_hidden_from_what_is_logged(encrypted, user, host):
+    user.commit({"private/.env": "DB_PASSWORD=swordfish-77\n"})
+    await host.work("echo '  the merger is in March' > private/plan.txt")
+    said = secrets.redacted("Used swordfish-77, as the merger is in March.")
+    assert said == "Used [secret DB_PASSWORD], as [secret private/plan.txt]."
 
 
 async def test_a_rule_that_base_gains_applies_to_work_that_is_under_way(encrypted, user, host):

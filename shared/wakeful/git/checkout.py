@@ -19,7 +19,7 @@ from wakeful.domain.model import Sha
 from wakeful.foundation.text import safe_name
 from wakeful.git import file_fingerprints, partial_clones
 from wakeful.git.checkout_pool import take_spare
-from wakeful.git.command import git
+from wakeful.git.command import decode_line, git
 from wakeful.git.file_fingerprints import Fingerprint, Fingerprints
 from wakeful.git.filters import LFS
 from wakeful.git.mirror import Mirror
@@ -155,6 +155,12 @@ async def _git_files(mirror: Mirror, commit: Sha, clear: Sha, branch: str | None
         files["shallow"] = (mirror.path / "shallow").read_text()
     if clear != commit:
         files[f"refs/replace/{commit}"] = f"{clear}\n"
+        files["config"] += "[core]\n\tuseReplaceRefs = true\n"
+        # Below a task's saved work stands its base, which the coder compares it with.
+        saved = ("rev-list", "--parents", "-n1", commit, "--not", "--branches")
+        for parent in decode_line(await mirror.git(*saved)).split()[1:2] if branch else ():
+            if (clear_parent := await mirror.filters.clear(parent)) != parent:
+                files[f"refs/replace/{parent}"] = f"{clear_parent}\n"
         files["info/attributes"] = "* -filter\n"
         for path, file in (await mirror.filters.files(commit)).items():
             if file.filter != LFS:

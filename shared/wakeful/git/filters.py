@@ -12,21 +12,28 @@ import os
 import re
 import shlex
 import tempfile
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from wakeful.domain.model import Sha
 from wakeful.foundation.lru_cache import LruCache
+from wakeful.foundation.secrets import known_secrets
 from wakeful.foundation.text import listed
 from wakeful.git.command import GitError, decode_line
 from wakeful.git.filter_programs import open_filter
 from wakeful.git.lfs import Lfs
 from wakeful.git.object_store import ObjectStore, TreeEntry
+from wakeful.git.secret_values import find_secret_values
 from wakeful.git.user_config import UserConfig
 
 LFS = "lfs"
+_SHORTEST_HIDDEN_LINE = 12
+_MOST_HIDDEN_LINES = 2000
+"""Each hidden line slows every log, so only this many are taken from one commit."""
+_MAX_HIDDEN_BYTES = 1024 * 1024
 
 
 class FilteredFile(NamedTuple):
@@ -38,6 +45,7 @@ class FilteredFile(NamedTuple):
 
 _bases_with_filters: LruCache[Sha, bool] = LruCache()
 _listings: LruCache[tuple[object, ...], dict[str, FilteredFile]] = LruCache(32)
+_hidden_blobs: LruCache[Sha, None] = LruCache(16384)
 _clear_commits: LruCache[tuple[object, ...], Sha] = LruCache()
 
 
@@ -128,8 +136,9 @@ class Filters:
 
         async def make() -> Sha:
             files = await self.files(commit)
-            if not (edits := _edits(files, await self._smudge(commit, files, user))):
+            if not (edits := _edits(files, await self._smudge(commit, files, user, commit))):
                 return commit
+            await self._hide_text(files, clear=edits, stored={p: files[p].entry for p in edits})
             tree = await self._store.edit_tree(commit, edits)
             _, rest = (await self._store.git("cat-file", "commit", commit)).split(b"\n", 1)
             write = ("hash-object", "-w", "-t", "commit", "--literally", "--stdin")
@@ -158,6 +167,24 @@ class Filters:
                     blobs.setdefault(path, stored.id)
         edited = {path: file for path, file in files.items() if path not in blobs}
         edits = _edits(files, blobs | await self._clean(tree, edited, earlier[0]))
+        await self._hide_text(files, clear={p: files[p].entry for p in edits}, stored=edits)
+        return await self._store.edit_tree(tree, edits) if edits else tree
+
+    async def smudge_restored(self, tree: Sha, paths: Collection[str], start: Sha) -> Sha:
+        """Smudge those of a clear tree's paths that hold a stored blob from the history of `start`.
+
+        A checkout has no filter, so `git revert` there writes an old file as it is stored. Cleaning
+        that would encrypt it twice.
+        """
+        files, user = await self.files(tree), await self._store.user_config()
+        if not (paths := [path for path in paths if path in files and files[path].filter != LFS]):
+            return tree
+        walk = ("rev-list", "--objects", "--no-object-names", "--missing=allow-any", start, "--")
+        # A partial clone may lack the history, and then so did the checkout.
+        accept = (0, 128) if self._store.partial_marker.exists() else (0,)
+        history = set(decode_line(await self._store.git(*walk, *paths, accept=accept)).split())
+        old = {path: files[path] for path in paths if files[path].entry.id in history}
+        edits = _edits(files, await self._smudge(tree, old, user, start))
         return await self._store.edit_tree(tree, edits) if edits else tree
 
     async def try_cleaning(self, commit: Sha) -> None:
@@ -177,6 +204,33 @@ class Filters:
         whole = all(file in (change.get(path), onto.get(path)) for path, file in result.items())
         return whole and edited <= result.keys() and not edited.intersection(conflicts)
 
+    async def _hide_text(
+        self,
+        files: Mapping[str, FilteredFile],
+        *,
+        clear: Mapping[str, TreeEntry],
+        stored: Mapping[str, TreeEntry],
+    ) -> None:
+        """Keep what a filter conceals out of logs, findings and summaries, and so pull requests.
+
+        A file counts as concealed if none of its longer lines is in its stored form.
+        """
+        paths = [p for p in clear if files[p].filter != LFS and clear[p].id not in _hidden_blobs]
+        sizes = await self._store.sizes(clear[path].id for path in paths)
+        paths = [path for path in paths if sizes[clear[path].id] <= _MAX_HIDDEN_BYTES]
+        contents = await self._store.read_blobs(s[p].id for s in (clear, stored) for p in paths)
+        values, lines = dict[str, str](), dict[str, str]()
+        for path in sorted(paths, key=lambda path: sizes[clear[path].id]):
+            content, public = contents[clear[path].id], contents[stored[path].id]
+            found = find_secret_values(path, content).items()
+            values |= {value: name for value, name in found if value.encode() not in public}
+            own = [line.strip() for line in content.splitlines() if b"\0" not in line]
+            own = [line for line in own if len(line) >= _SHORTEST_HIDDEN_LINE]
+            if set(own).isdisjoint(line.strip() for line in public.splitlines()):
+                lines |= {line.decode(errors="replace"): path for line in own}
+            _hidden_blobs.put(clear[path].id, None)
+        known_secrets.add(dict(islice(lines.items(), _MOST_HIDDEN_LINES)) | values)
+
     async def _clean(
         self, tree: Sha, files: Mapping[str, FilteredFile], parent: Sha
     ) -> dict[str, Sha]:
@@ -194,11 +248,11 @@ class Filters:
         return blobs
 
     async def _smudge(
-        self, commit: Sha, files: Mapping[str, FilteredFile], user: UserConfig
+        self, tree: Sha, files: Mapping[str, FilteredFile], user: UserConfig, parent: Sha
     ) -> dict[str, Sha]:
         """Return the clear blob of each file. Results are kept on disk, for every service."""
         (cache := self._store.path / "smudged").mkdir(exist_ok=True)
-        base, blobs = await self._base_tip() or commit, dict[str, Sha]()
+        base, blobs = await self._base_tip() or parent, dict[str, Sha]()
         for name, entries in _by_filter(files).items():
             _require_usable(name, entries, user)
             commands = user.matching(rf"filter\.{re.escape(name)}\.(smudge|process)")
@@ -214,7 +268,7 @@ class Filters:
             if name == LFS:
                 made = await self.lfs.smudge(new, base)
             else:
-                opened = open_filter(self._store, name, commit, base=base, sandbox=self._sandbox)
+                opened = open_filter(self._store, name, tree, base=base, sandbox=self._sandbox)
                 async with opened as program:
                     made = await program.smudge(new)
             for path, blob in made.items():

@@ -9,21 +9,19 @@ import os
 import re
 import shutil
 import time
-from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-import structlog
 from msgspec import Struct
 
 from wakeful.domain.model import Sha
 from wakeful.foundation.locks import lock
 from wakeful.foundation.lru_cache import LruCache
-from wakeful.git import partial_clones
+from wakeful.git import partial_clones, transfer
 from wakeful.git.command import (
     GitError,
     NoFileError,
-    PushRefusedError,
     RemoteError,
     decode_line,
     git,
@@ -38,16 +36,7 @@ from wakeful.settings.forge_address import ForgeAddress
 _FRESH_SECONDS = 2
 _FETCH_TIMEOUT_SECONDS = 30
 _LIST_REFS = ("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags")
-_BRANCHES, _TAGS = "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"
 _FULL_SHA = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
-_UNREACHABLE = re.compile(
-    "unable to (access|connect|look up)|could not read (from remote|Username|Password)|"
-    "Authentication failed|repository .* (not found|does not exist)|did not finish in",
-    re.IGNORECASE,
-)
-"""What git says if it got nothing from the remote, so that asking for less would not help."""
-
-log = structlog.get_logger()
 
 _trees: LruCache[Sha, Sha] = LruCache()
 _complete_commits: LruCache[tuple[object, Sha], None] = LruCache()
@@ -131,36 +120,15 @@ class Mirror:
                 return
             draft = self.path.with_suffix(".partial")
             shutil.rmtree(draft, ignore_errors=True)
-            # Without --no-local, the mirror would share files with the user's repository.
-            clone = ("clone", "--quiet", "--bare", "--no-local", "--template=")
-            paths = ("--", self.remote, str(draft))
-            if await self._has_partial_remote():
-                hashes = (await self.store.user_config()).get("extensions.objectformat") or "sha1"
-                init = ("init", "--quiet", "--bare", "--template=", f"--object-format={hashes}")
-                await git(*init, str(draft), cwd=draft.parent)
-                await Mirror(draft, self.remote)._fetch_refs(lock_fd)
-            else:
-                try:
-                    await self._run_remote(*clone, *paths, cwd=draft.parent, inherit=[lock_fd])
-                except RemoteError as error:
-                    if _UNREACHABLE.search(str(error)):
-                        raise
-                    # A broken tag must not stop the work. The next fetch brings the others.
-                    clone_branches = (*clone, "--no-tags", *paths)
-                    await self._run_remote(*clone_branches, cwd=draft.parent, inherit=[lock_fd])
+            await transfer.clone(ObjectStore(draft, self.remote, self.forge, None), lock_fd)
             _override_attributes(draft)
             draft.rename(self.path)
 
     async def clone_tip(self, branch: str) -> Sha:
         """Make a mirror that is only enough to read a branch's tip, and return that commit."""
-        if await self._has_partial_remote():
-            self._base = branch
-            return (await self.fetch())[branch]
-        clone = ("clone", "--quiet", "--bare", "--no-local", "--depth=1", "--template=")
-        source = (f"--branch={branch}", "--", self.remote, str(self.path))
-        await self._run_remote(*clone, *source, cwd=self.path.parent)
+        tip = await transfer.clone_tip(self.store, branch)
         _override_attributes(self.path)
-        return decode_line(await self.git("rev-parse", "HEAD"))
+        return tip
 
     async def fetch(self) -> dict[str, Sha]:
         """Fetch the remote's branches and tags, and return the tip of each branch."""
@@ -176,7 +144,7 @@ class Mirror:
                     return heads
         async with self._lock_refs() as lock_fd:
             self._heads_file.unlink(missing_ok=True)
-            await self._fetch_refs(lock_fd)
+            await transfer.fetch_refs(self.store, lock_fd)
             heads, tags = _parse_refs(await self.git(*_LIST_REFS))
             if tags != self.packed_tags():
                 await self._store_tags(lock_fd, tags)
@@ -208,8 +176,7 @@ class Mirror:
     async def fetch_commit(self, commit: Sha) -> None:
         """Fetch a commit by its hash, since it may no longer be on any branch of the remote."""
         async with self._lock_refs() as lock_fd:
-            await self._copy_from_partial_remote(commit)
-            await self._fetch(lock_fd, "--", self.remote, f"{commit}:refs/pins/{commit}")
+            await transfer.fetch_commit(self.store, lock_fd, commit)
 
     async def push(self, branch: str, commit: Sha, expected: Sha | None) -> None:
         """Move one of Wakeful's branches on the remote to `commit`, if it is still at `expected`.
@@ -226,7 +193,7 @@ class Mirror:
         swap = f"--force-with-lease={ref}:{expected or ''}"
         # Pushing to the address rather than to a named remote moves no ref of the mirror.
         arguments = ("push", *options, swap, "--", self.remote, f"{commit}:{ref}")
-        await self._run_remote(*arguments, cwd=self.path)
+        await transfer.run_remote(self.store, *arguments)
         # Updating the mirror only saves the next fetch some work, so a failure here is ignored.
         with suppress(GitError, OSError):
             async with self._lock_refs() as lock_fd:
@@ -365,60 +332,6 @@ class Mirror:
         names = filter(None, (self._base, "main", "master"))
         return self.pinned or next((heads[name] for name in names if name in heads), None)
 
-    async def _has_partial_remote(self) -> bool:
-        return is_local(self.remote) and bool((await self.store.user_config()).promisor_url)
-
-    async def _copy_from_partial_remote(self, *revisions: str) -> None:
-        """Copy the objects that a fetch would ask for, since a partial clone cannot send them."""
-        if await self._has_partial_remote():
-            self.store.partial_marker.touch()
-            known = decode_line(await self.git("for-each-ref", "--format=^%(objectname)")).split()
-            if (self.path / "shallow").exists():
-                known = []  # The user may have deepened the clone.
-            await partial_clones.copy_objects(self.store, [*revisions, *known])
-
-    async def _fetch_refs(self, lock_fd: int) -> None:
-        """Fetch the branches, and every tag that git can fetch."""
-        if await self._has_partial_remote():
-            await self._copy_from_partial_remote(*(await self._list_remote("--heads")).values())
-        # If the user deepens a shallow clone, tags in its older history become reachable.
-        shallow = (self.path / "shallow").exists() and not self.store.partial_marker.exists()
-        branches = (*(["--unshallow"] if shallow else []), "--prune", "--", self.remote, _BRANCHES)
-        if not self.store.partial_marker.exists():
-            try:
-                await self._fetch(lock_fd, *branches, _TAGS)
-                return
-            except RemoteError as error:
-                if _UNREACHABLE.search(str(error)):
-                    raise
-        await self._fetch(lock_fd, *branches)
-        theirs = await self._list_remote("--tags")
-        ours = _parse_ref_names(await self.git(*_LIST_REFS[:2], "refs/tags"))
-        if gone := "".join(f"delete {name}\n" for name in ours if name not in theirs):
-            delete = ("--git-dir=.", "update-ref", "--stdin")
-            await git(*delete, cwd=self.path, stdin=os.fsencode(gone), inherit=[lock_fd])
-        if new := {name: tag for name, tag in theirs.items() if ours.get(name) != tag}:
-            await self._copy_from_partial_remote(*new.values())
-            await self._fetch_tags(lock_fd, list(new))
-
-    async def _fetch_tags(self, lock_fd: int, names: list[str]) -> None:
-        """Fetch these tags. One broken tag fails a whole fetch, so it is found by halving."""
-        try:
-            listed = os.fsencode("".join(f"+{name}:{name}\n" for name in names))
-            await self._fetch(lock_fd, "--stdin", "--", self.remote, stdin=listed)
-        except RemoteError as error:
-            if _UNREACHABLE.search(str(error)):
-                raise
-            if len(names) == 1:
-                log.warning("tag not fetched", tag=names[0], error=str(error))
-                return
-            for half in (names[: len(names) // 2], names[len(names) // 2 :]):
-                await self._fetch_tags(lock_fd, half)
-
-    async def _list_remote(self, kind: str) -> dict[str, Sha]:
-        listing = ("ls-remote", "--refs", kind, "--", self.remote)
-        return _parse_ref_names(await self._run_remote(*listing, cwd=self.path))
-
     def _read_cached_heads(self) -> dict[str, Sha] | None:
         try:
             return dict(json.loads(self._heads_file.read_bytes()))
@@ -437,31 +350,6 @@ class Mirror:
         draft.write_bytes(tags)
         draft.replace(self._tags_file)
 
-    async def _fetch(self, lock_fd: int, *arguments: str, stdin: bytes = b"") -> None:
-        only = ("--no-tags", "--no-recurse-submodules", "--no-auto-gc", "--no-write-fetch-head")
-        fetch = ("fetch", "--quiet", "--update-shallow", *only)
-        await self._run_remote(*fetch, *arguments, cwd=self.path, inherit=[lock_fd], stdin=stdin)
-
-    async def _run_remote(
-        self, *arguments: str, cwd: Path, inherit: Sequence[int] = (), stdin: bytes = b""
-    ) -> bytes:
-        """Run a git command that talks to the remote, with the user's configuration."""
-        in_mirror = cwd == self.path
-        try:
-            return await git(
-                *arguments,
-                cwd=cwd,
-                stdin=stdin,
-                variables={"GIT_DIR": "."} if in_mirror else {},
-                as_user=True,
-                forge=self.forge,
-                inherit=inherit,
-                config=await self.store.promisor_config() if in_mirror else (),
-            )
-        except GitError as error:
-            kind = PushRefusedError if "[remote rejected]" in str(error) else RemoteError
-            raise kind(str(error)) from None
-
     @asynccontextmanager
     async def _lock_refs(self) -> AsyncIterator[int]:
         """Hold the mirror's lock, and yield its file descriptor for git to inherit.
@@ -479,11 +367,6 @@ def _override_attributes(mirror: Path) -> None:
     """Override any .gitattributes that could hide lines from a diff, or hide a conflict."""
     (mirror / "info").mkdir(exist_ok=True)
     (mirror / "info/attributes").write_text("* !diff !merge !conflict-marker-size\n")
-
-
-def _parse_ref_names(listing: bytes) -> dict[str, Sha]:
-    lines = re.findall(rb"^(\w+)\s(.+)$", listing, re.MULTILINE)
-    return {os.fsdecode(name): target.decode() for target, name in lines}
 
 
 def _parse_refs(listing: bytes) -> tuple[dict[str, Sha], bytes]:

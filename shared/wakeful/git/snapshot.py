@@ -62,7 +62,7 @@ async def list_untracked(mirror: Mirror, commit: Sha, folder: Path) -> dict[str,
         files = await asyncio.to_thread(_sizes, folder, await index.list_new_files(generated))
     found = dict.fromkeys(generated, "") | await asyncio.to_thread(_digests, folder, files)
     for path, source, pinned in await _submodules(mirror, commit, folder):
-        if source and _is_real_folder(folder, path):
+        if source and _has_files(folder, path):
             inside = await list_untracked(source, pinned, folder / path)
             found |= {f"{path}/{name}": digest for name, digest in inside.items()}
     return found
@@ -81,7 +81,7 @@ async def undo_edits(mirror: Mirror, commit: Sha, folder: Path) -> None:
         if edited:
             await index.git("checkout-index", "--force", "-z", "--stdin", stdin=edited)
     for path, source, pinned in await _submodules(mirror, commit, folder):
-        if source and _is_real_folder(folder, path):
+        if source and _has_files(folder, path):
             await undo_edits(source, pinned, folder / path)
 
 
@@ -117,8 +117,10 @@ async def snapshot(
     blobs = await mirror.store.add_files({path: folder / path for path in sizes})
     exact = {path: TreeEntry(filtered[path].entry.mode, blob) for path, blob in blobs.items()}
     before = await mirror.store.entries(await filters.clear(start))
-    _check_size({path: sizes[path] for path in exact if exact[path] != before.get(path)})
+    edited = {path: sizes[path] for path in exact if exact[path] != before.get(path)}
+    _check_size(edited)
     tree = await keep_storable(mirror, await mirror.store.edit_tree(tree, exact), start, correct)
+    tree = await filters.smudge_restored(tree, edited, start)
     return await filters.store(tree, base or start, start)
 
 
@@ -149,7 +151,7 @@ async def _read_folder(
     for path, source, pinned in submodules:
         if not _is_real_folder(folder, path):
             edits.append(path)
-        elif source:
+        elif source and _has_files(folder, path):
             prefix = f"{path}/"
             inside = {p[len(prefix) :]: leave_out[p] for p in leave_out if p.startswith(prefix)}
             found, _, nested = await _read_folder(source, pinned, folder / path, inside)
@@ -171,6 +173,10 @@ async def _submodules(
         (submodule.path, await mirror_submodule(mirror, submodule), submodule.commit)
         for submodule in await list_submodules(mirror, commit)
     ]
+
+
+def _has_files(root: Path, path: str) -> bool:
+    return _is_real_folder(root, path) and any((root / path).iterdir())
 
 
 def _is_real_folder(root: Path, path: str) -> bool:
@@ -273,8 +279,9 @@ class _Index:
 @asynccontextmanager
 async def _open_index(mirror: Mirror, commit: Sha, folder: Path) -> AsyncIterator[_Index]:
     user = await mirror.store.user_config()
-    # A submodule's parent folder is inside the checkout, so the index is kept in the mirror.
-    with tempfile.TemporaryDirectory(prefix="index-", dir=mirror.path) as scratch:
+    # A submodule's parent folder is inside the checkout, where nothing of ours may be.
+    place = mirror.path if mirror.pinned else folder.parent
+    with tempfile.TemporaryDirectory(prefix="index-", dir=place) as scratch:
         Path(scratch, "ignore").write_bytes(user.ignore_rules)
         config = [("core.excludesFile", f"{scratch}/ignore")]
         if is_on(user.get("core.autocrlf")):
