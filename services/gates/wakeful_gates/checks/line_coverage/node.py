@@ -59,7 +59,7 @@ class _Script(Struct, frozen=True):
 
 class _Record(Struct):
     loaded: str | None = None
-    finished: bool = False
+    saved: bool = False
     scripts: list[_Script] = []
     counts: list[_Counts] = []
     elsewhere: str | None = None
@@ -80,13 +80,14 @@ class NodeMeter:
     def read(self, change: CodeChange) -> Executed:
         runs: dict[_Script, list[_Counts]] = defaultdict(list)
         for records in self._threads:
-            if any(record.loaded == change.path for record in records):
-                if not (last := records[-1]).finished:
-                    raise NotMeasuredError(_INCOMPLETE)
-                for script in last.scripts:
-                    if change.path in (script.path, *script.sources):
-                        same = msgspec.structs.replace(script, id="")
-                        runs[same] += [c for c in last.counts if c.script_id == script.id]
+            events = [record for record in records if record.saved or record.loaded == change.path]
+            if events and not events[-1].saved:
+                raise NotMeasuredError(_INCOMPLETE)
+            counts = [entry for record in records for entry in record.counts]
+            for script in (script for record in records for script in record.scripts):
+                if change.path in (script.path, *script.sources):
+                    same = msgspec.structs.replace(script, id="")
+                    runs[same] += [entry for entry in counts if entry.script_id == script.id]
         if not runs:
             loaded = {r.loaded for records in self._threads for r in records if r.loaded}
             # A file that was built without a source map may hold the changed file's code.
@@ -114,7 +115,7 @@ class NodeMeter:
             if last.elsewhere:
                 inside = not last.elsewhere.startswith(("/", ".."))
                 reports = list(read_records(self._tree, last.elsewhere)) if inside else []
-                last.finished = bool(reports)
+                last.saved = bool(reports)
                 for report in reports:
                     last.counts += msgspec.json.decode(report, type=_NodeReport).result
         return threads

@@ -4,7 +4,7 @@
 // is recorded too, with its source map. Each thread appends lines of JSON to a file of its own:
 //
 //   {"loaded": path}        it ran a file of the checkout, which may be or hold a changed file
-//   {"finished": true, "scripts": [...], "counts": [...], "elsewhere": ...}
+//   {"saved": true, ...}    the changed files' scripts and counters since it last saved
 "use strict";
 
 function record() {
@@ -12,14 +12,15 @@ function record() {
   const { Session } = require("inspector");
   const path = require("path");
   const { fileURLToPath } = require("url");
-  const { threadId } = require("worker_threads");
+  const { MessagePort, threadId } = require("worker_threads");
   const { stringify, parse } = JSON;
 
   const { tree, watched } = parse(readFileSync(path.join(__dirname, "watched.json"), "utf8"));
   const output = path.join(__dirname, `${process.pid}-${threadId}-${process.hrtime.bigint()}.record`);
   const write = (entry) => appendFileSync(output, stringify(entry) + "\n");
   const toPath = (url) => (url.startsWith("file:") ? fileURLToPath(url) : url.split("?")[0]);
-  const scripts = new Map();
+  const scripts = new Set();
+  const unsaved = [];
   const counts = [];
 
   const session = new Session();
@@ -50,9 +51,12 @@ function record() {
     } catch (error) {
       // Without its map, the script counts only if its text is the file's.
     }
-    const paths = new Set([...(script.sources || []), ...(script.sources && !watched.includes(script.path) ? [] : [script.path])]);
+    const paths = [...(script.sources || [])];
+    if (!script.sources || watched.includes(script.path)) paths.push(script.path);
     for (const loaded of paths) write({ loaded });
-    if (watched.some((name) => paths.has(name))) scripts.set(scriptId, script);
+    if (!paths.some((name) => watched.includes(name))) return;
+    scripts.add(scriptId);
+    unsaved.push(script);
   }
 
   const keep = ({ result }) => counts.push(...result.filter(({ scriptId }) => scripts.has(scriptId)));
@@ -71,16 +75,15 @@ function record() {
     return post.call(this, method, ...rest);
   };
 
-  const finish = quietly(() => {
+  const save = quietly(() => {
     if (!scripts.size) return;
-    for (const script of scripts.values()) {
-      script.text = ask("Debugger.getScriptSource", { scriptId: script.id }).scriptSource;
-    }
     const answer = !folder && ask("Profiler.takePreciseCoverage");
     if (answer) keep(answer);
     const elsewhere = folder && path.relative(tree, path.resolve(folder, `coverage-${process.pid}-*-${threadId}.json`));
-    write({ finished: true, scripts: [...scripts.values()], counts, elsewhere });
-    scripts.clear();
+    for (const script of unsaved) {
+      script.text = ask("Debugger.getScriptSource", { scriptId: script.id }).scriptSource;
+    }
+    write({ saved: true, scripts: unsaved.splice(0), counts: counts.splice(0), elsewhere });
   });
 
   session.connect();
@@ -91,22 +94,31 @@ function record() {
     ask("Profiler.enable");
     ask("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
   }
-  // Finish after the project's own listeners, which may still run its code or read the counters.
+  // Save after the project's own listeners, which may still run its code or read the counters.
   const { emit } = process;
   process.emit = function (event, ...rest) {
     try {
       return emit.call(this, event, ...rest);
     } finally {
-      if (event === "exit") finish();
+      if (event === "exit") save();
     }
   };
-  // Vitest ends its workers with a signal.
-  if (process.send && /\/(tinypool|vitest)\/dist\//.test(process.argv[1])) {
-    process.once("SIGTERM", () => {
-      finish();
-      process.kill(process.pid, "SIGTERM");
-    });
+  // Jest and Vitest kill their workers, so a worker saves before it reports that a file is done.
+  if (!folder && /\/(jest-worker|tinypool|vitest)\/(build|dist)\/./.test(process.argv[1])) {
+    for (const [owner, name] of [[process, "send"], [MessagePort.prototype, "postMessage"]]) {
+      const send = owner[name];
+      if (!send) continue;
+      owner[name] = function (message, ...rest) {
+        if (message && isResult(message)) save();
+        return send.call(this, message, ...rest);
+      };
+    }
   }
+}
+
+// The messages of jest-worker, tinypool and Vitest 4 that end a file of tests.
+function isResult(message) {
+  return message[0] === 0 || message.taskId !== undefined || message.type === "testfileFinished";
 }
 
 // An error here would fail a test. The file is reported as not measured instead.
