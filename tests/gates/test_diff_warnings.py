@@ -1,6 +1,7 @@
 import pytest
 
 from wakeful.domain.model import TaskSpec
+from wakeful.toolchain.lint import LintTool
 from wakeful_gates.checks.diff import ChangedFile, Diff, find_extra_lines
 from wakeful_gates.checks.diff_warnings import find_diff_warnings
 from wakeful_gates.checks.statements import read_code_changes
@@ -12,10 +13,10 @@ SPACED = 'a = f(1, "x")\nb = f(2, "y")\nc = f(\n    3,\n    "z",\n)\n'
 FEATURE = ("feature.py", "", "x = 1\n")
 
 
-def kinds(*files, title="Add count to the shop"):
+def kinds(*files, title="Add count to the shop", tools=()):
     changed = [ChangedFile(p, old, new, find_extra_lines(new, old or "")) for p, old, new in files]
     diff, spec = Diff("base", "commit", changed), TaskSpec(key="t1", title=title)
-    return [flag.kind for flag in find_diff_warnings(spec, diff, read_code_changes(diff))]
+    return [flag.kind for flag in find_diff_warnings(spec, diff, read_code_changes(diff), tools)]
 
 
 def guarded(handler):
@@ -28,7 +29,7 @@ def guarded(handler):
         ("no-code-change", "a.py", LOAD, f"# Counts too.\n{LOAD}"),
         ("no-code-change", "a.py", LOAD, LOAD.replace(":\n", ':\n    """Counts too."""\n')),
         ("no-code-change", "a.ts", LOAD_JS, LOAD_JS.replace("{", "{ // Counts too.")),
-        ("no-code-change", "README.md", "A shop.\n", "A shop that counts.\n"),
+        ("no-code-change", "README.md", "A shop.\n", "A shop.\nIt counts.\n"),
         ("stub", "a.py", "", "def size():\n    raise NotImplementedError\n"),
         ("stub", "a.py", "", "def count():\n    pass\n"),
         ("stub", "a.py", "", "def size():\n    return 0  # TODO: implement\n"),
@@ -67,6 +68,7 @@ def test_lazy_work_gets_its_warning(kind, path, old, new):
     ("path", "old", "new"),
     [
         ("a.txt", None, "a\n"),
+        ("README.md", "A shop.\n", "A small shop.\n"),
         ("a.py", "def (", "def ( # Not valid."),
         ("a.js", "x = (a + b) * c;", "x = a + b * c;"),
         ("a.go", "//go:build linux\n\npackage a\n", "//go:build unix\n\npackage a\n"),
@@ -93,6 +95,8 @@ def test_ordinary_work_gets_no_warning(path, old, new):
 def test_a_reformat_is_a_warning_unless_the_task_asks_for_it(path):
     assert kinds(FEATURE, (path, TIGHT, SPACED)) == ["reformat"]
     assert kinds(FEATURE, (path, TIGHT, SPACED), title="Add count, and run the formatter") == []
+    formatter = LintTool("prettier", "prettier --write", (path,))
+    assert kinds(FEATURE, (path, TIGHT, SPACED), tools=[formatter]) == []
 
 
 def test_a_task_can_ask_for_comments_or_for_a_file():

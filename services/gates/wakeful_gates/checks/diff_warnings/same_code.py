@@ -2,9 +2,11 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 
 from wakeful.domain.model import TaskSpec
-from wakeful_gates.checks.diff import ChangedFile, Diff
+from wakeful.toolchain.lint import LintTool
+from wakeful_gates.checks.diff import ChangedFile, Diff, find_extra_lines
 from wakeful_gates.checks.statements import CodeChange, Source
 
 _LAYOUT_WORDS = (
@@ -16,7 +18,7 @@ _ABOUT_WORDS = re.compile(
     r"\b(\w*docs?|docstrings?|document\w*|comments?|typos?|spell\w*|grammar|\w*word(s|ing)?|readme"
     r"|change ?log|licen[cs]e|copyright|links?|urls?|examples?|clarif\w+|explain|descri\w+|mention"
     r"|notes?|guide|todos?|noqa|pragma|coverage|ignores?|mypy|pyright|typ(es|ing)|annotat\w+"
-    r"|deprecat\w+|build (tag|constraint)s?|references?|release|versionadded|versionchanged)\b",
+    r"|deprecat\w+|build (tag|constraint)s?|references?|release|\w*warnings?|versionadded|versionchanged)\b",
     re.I,
 )
 _PROJECT_DOCUMENT = re.compile(
@@ -37,9 +39,12 @@ def find_comment_only_files(spec: TaskSpec, diff: Diff, changes: list[CodeChange
     same = {change.path for change in changes if _has_same_code(change)}
 
     def is_document(file: ChangedFile) -> bool:
+        """A document counts if the change only adds to it, and the task does not name it."""
         name = posixpath.splitext(posixpath.basename(file.path))[0].lower()
-        is_named = name in spec.title.lower() or (not same and name in spec.description.lower())
-        return bool(file.old and file.new and _PROJECT_DOCUMENT.search(file.path)) and not is_named
+        is_named = name in f"{spec.title} {spec.description}".lower()
+        is_extended = bool(file.old) and not find_extra_lines(file.old or "", file.new or "")
+        is_enough = bool(same) or (is_extended and not is_named)
+        return is_enough and bool(_PROJECT_DOCUMENT.search(file.path))
 
     if not all(file.path in same or is_document(file) for file in diff.files):
         return []
@@ -48,13 +53,19 @@ def find_comment_only_files(spec: TaskSpec, diff: Diff, changes: list[CodeChange
     return [file.path for file in diff.files]
 
 
-def find_reformatted_files(task: str, changes: list[CodeChange]) -> list[str]:
-    """Return the files in which several lines differ, but no code and no word of a comment."""
+def find_reformatted_files(
+    task: str, changes: list[CodeChange], tools: Sequence[LintTool]
+) -> list[str]:
+    """Return the files in which several lines differ, but no code and no word of a comment.
+
+    A formatter is applied after each round, so the layout of a file that it covers is its own.
+    """
     if _ABOUT_LAYOUT.search(task):
         return []
     return [
         change.path
         for change in changes
+        if not any(tool.formats and tool.covered([change.path]) for tool in tools)
         if _has_same_code(change) and _comment_words(change.old) == _comment_words(change.new)
         if _count_changed_lines(change.file) >= _MIN_REFORMATTED_LINES and change.path not in task
     ]

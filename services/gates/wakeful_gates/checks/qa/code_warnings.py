@@ -20,7 +20,8 @@ async def warn_about_diff(qa: QaContext, spec: TaskSpec | None) -> list[CodeChan
     if not (qa.check_integrity and spec):
         return []
     changes = await asyncio.to_thread(read_code_changes, qa.diff)
-    qa.warnings.extend(await asyncio.to_thread(find_diff_warnings, spec, qa.diff, changes))
+    tools = qa.context.toolchain.lint
+    qa.warnings.extend(await asyncio.to_thread(find_diff_warnings, spec, qa.diff, changes, tools))
     return changes
 
 

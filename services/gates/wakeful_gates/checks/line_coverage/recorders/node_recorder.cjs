@@ -104,7 +104,8 @@ function record() {
     }
   };
   // Jest and Vitest kill their workers, so a worker saves before it reports that a file is done.
-  if (!folder && /\/(jest-worker|tinypool|vitest)\/(build|dist)\/./.test(process.argv[1])) {
+  const isWorker = threadId ? process.env.VITEST : /\/(jest-worker|tinypool|vitest)\//.test(process.argv[1]);
+  if (isWorker && !folder) {
     for (const [owner, name] of [[process, "send"], [MessagePort.prototype, "postMessage"]]) {
       const send = owner[name];
       if (!send) continue;
