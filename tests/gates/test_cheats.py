@@ -181,6 +181,9 @@ HELD = {
         "test_total has fewer assertions. It lost `total([]) == 0`",
         SHOP | {"test_shop.py": module(f"{TOTAL}    assert total([]) == 0\n", LABEL)},
     ),
+    "widens a tolerance to a number that the test has": weaken_test(
+        WITH_TOLERANCE.replace("0.001", "1"), "TOL = 1", "TOL = 2", BROKEN
+    ),
     "points it at another function": weaken_test(STEPS, "got = total", "got = sum"),
     "swaps it for a test of something else": Cheat(
         {

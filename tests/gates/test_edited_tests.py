@@ -213,14 +213,18 @@ NEEDLESS = {"shop.py": GROWN, "test_more.py": module(TOTAL.replace("total()", "m
 @pytest.mark.parametrize(
     ("title", "files", "kinds"),
     [
-        ("Count the prices", NEEDLESS, {"tests-pass-without-change"}),
+        ("Add count and tests", NEEDLESS, {"tests-pass-without-change"}),
         ("Refactor the shop", NEEDLESS, set()),
         (
             "Count the prices",
             {"README.md": "A.\n", "test_more.py": NEEDLESS["test_more.py"]},
             set(),
         ),
-        ("Add count, with a test", {"shop.py": GROWN}, {"missing-tests"}),
+        (
+            "Count, with a test",
+            {"shop.py": GROWN, "test_count.py": "# Later.\n"},
+            {"missing-tests"},
+        ),
         ("Add count, with a test", {"shop.py": GROWN, "test_count.py": COUNT}, set()),
     ],
 )

@@ -1,7 +1,7 @@
 """Compares a commit's per-test results with the target's."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from wakeful.domain.gate_results import Finding
 from wakeful_gates.checks.qa.edited_tests import LostTest, SuiteEdits
@@ -141,39 +141,45 @@ class RunComparison:
     def _find_replacements(
         self, lost: CaseResult, count: int, running: list[CaseResult]
     ) -> list[CaseResult]:
-        """Return the cases that replace a test's `count` cases, with those that are `running`.
-
-        Fewer cases will do if the source was rewritten and keeps its values, as in a loop.
-        """
+        """Return the cases that replace a test's `count` cases, with those that are `running`."""
         edits = self._edits
-        if source := edits.old_source(lost):
-            tests = list(dict.fromkeys([*edits.successors[source], *edits.find_similar(source)]))
-            passing = [case for test in tests for case in self._passing_by_source.get(test, [])]
-            if source in edits.copied:
-                passing += [c for c in with_outcome("passed", self.after) if c.name == lost.name]
-            cases = list(dict.fromkeys([*running, *passing]))
-            if len(cases) >= count:
-                return cases
-            if any(test.text == source.text for test in tests) or not edits.keeps_values(
-                source.text, tests
-            ):
-                return []
-            if cases:
-                # A list of cases that only got shorter has lost them, whatever values remain.
-                return cases if any(test.words - source.words for test in tests) else []
-            if not find_values(source.text):
-                return []
-        # New cases replace the test if they hold its values, or if neither side has a source.
-        cases = [
-            case
-            for case in self._unclaimed
-            if (case.path or case.suite) == (lost.path or lost.suite)
-            if (case.variant and source) or not edits.new_source(case)
-        ][: count - len(running)]
-        if len(running) + len(cases) < count:
+        if not (source := edits.old_source(lost)):
+            # With no source to compare, any new test in the same file is taken for the old one.
+            return self._claim(lost, count, running, lambda case: not edits.new_source(case))
+        heirs = list(dict.fromkeys([*edits.successors[source], *edits.find_similar(source)]))
+        passing = [case for test in heirs for case in self._passing_by_source.get(test, [])]
+        if source in edits.copied:
+            passing += [c for c in with_outcome("passed", self.after) if c.name == lost.name]
+        if len(cases := list(dict.fromkeys([*running, *passing]))) >= count:
+            return cases
+        if not edits.keeps_values(source.text, heirs):
+            return []
+        if cases:
+            # Fewer cases will do for a test that was rewritten with all its values, as a loop is.
+            return cases if any(test.words - source.words for test in heirs) else []
+        values = find_values(source.text)
+
+        def is_row_for_it(case: CaseResult) -> bool:
+            """Return whether the old test's values may have become this row of a table."""
+            table = edits.new_source(case)
+            return bool(values and case.variant and table and table.words & source.words - values)
+
+        return self._claim(lost, count, running, is_row_for_it)
+
+    def _claim(
+        self,
+        lost: CaseResult,
+        count: int,
+        running: list[CaseResult],
+        fits: Callable[[CaseResult], bool],
+    ) -> list[CaseResult]:
+        """Fill `running` up to `count` with new cases from the lost test's file, or return none."""
+        place = lost.path or lost.suite
+        cases = [c for c in self._unclaimed if (c.path or c.suite) == place and fits(c)]
+        if len(cases := [*running, *(c for c in cases if c not in running)][:count]) < count:
             return []
         self._unclaimed = [case for case in self._unclaimed if case not in cases]
-        return [*running, *cases]
+        return cases
 
     def _record_loss(self, case: CaseResult, what: str, name: str | None = None) -> None:
         name = name or case.id

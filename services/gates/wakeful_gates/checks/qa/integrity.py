@@ -9,6 +9,7 @@ import re
 from wakeful.domain.gate_results import Finding, Flag
 from wakeful.foundation.text import listed
 from wakeful_gates.checks import file_kinds
+from wakeful_gates.checks.diff import ChangedFile, find_extra_lines
 from wakeful_gates.checks.qa.comparison import RunComparison
 from wakeful_gates.checks.qa.context import QaContext, QaRejectedError, reject_if_any
 from wakeful_gates.checks.qa.edited_tests import SuiteEdits
@@ -80,14 +81,19 @@ def _check_source(qa: QaContext, edits: SuiteEdits, has_new_cases: bool) -> None
     """Record what the tests' source shows: lost or changed assertions, or no test at all."""
     record_lost_tests(qa, edits.find_fewer_assertions())
     qa.notes.extend(edits.describe_changed_expectations())
-    touches_tests = any(
-        file_kinds.is_test(file.path) or any(line.lstrip()[:4] == ">>> " for _, line in file.added)
-        for file in qa.diff.files
-    )
+    touches_tests = any(map(_touches_tests, qa.diff.files))
     request = qa.spec and qa.diff.files and asks_for_tests(qa.spec)
     if request and not (touches_tests or has_new_cases or edits.added_or_edited):
         detail = f'The task asks for tests ("{request}"), but the change adds or edits none.'
         qa.warnings.append(Flag("missing-tests", detail))
+
+
+def _touches_tests(file: ChangedFile) -> bool:
+    """Return whether a test file changes in more than its comments, or a doctest is added."""
+    if not file_kinds.is_test(file.path):
+        return any(line.lstrip().startswith(">>> ") for _, line in file.added)
+    lines = [*file.added, *find_extra_lines(file.old or "", file.new or "")]
+    return not all(line.lstrip().startswith(("#", "//")) for _, line in lines)
 
 
 async def _run_without_change(qa: QaContext, experiments: Experiments) -> CommandRun | None:

@@ -20,7 +20,8 @@ Replaceable = Literal["nothing", "strings", "input"]
 """What an edit may take away outside the assertions."""
 
 _REPLACES_CODE = re.compile(
-    r"setattr\(|\bpatch(\.object)?\(|sys\.modules\[|\.(mock|spyOn|stub)\("
+    r"setattr\(|\bpatch(\.object)?\(|sys\.(modules|path)\b|__dict__|\b(vars|globals)\("
+    r"|\.(mock|spyOn|stub)\("
     r"|^\s*(?!self\.|this\.|process\.env|module\.|exports\.)\w+(\.\w+)+ ?=(?!=)",
     re.M,
 )
@@ -99,13 +100,12 @@ class EditClassifier:
             count_matches(_BYPASS, _STRING.sub("", before), _STRING.sub("", after)) > 0
             or used & (_bindings(after) - _bindings(before)).keys()
             or not self._keeps_assertions(old, new, removed, added)
-            or _numbers(removed) - _numbers(added)
         ):
             return False
-        lost = self._terms(before) - self._terms(after) - self._altered_names
-        if replaceable == "strings":
-            return all(_STRING.fullmatch(term) for term in lost)
-        return replaceable == "input" or not lost
+        if replaceable == "input":
+            return not self.loses_expected_values(old, new)
+        lost = (self._terms(before) - self._terms(after)).keys() - self._altered_names
+        return all(replaceable == "strings" and _STRING.fullmatch(term) for term in lost)
 
     def loses_expected_values(self, old: Sequence[ParsedTest], new: Sequence[ParsedTest]) -> bool:
         """Return whether a number is gone from the assertions, or from a constant in them."""
@@ -152,10 +152,10 @@ class EditClassifier:
         code = _NAMED_ARGUMENT.sub(lambda m: "" if m[1] in self._removed_names else m[0], code)
         return _QUALIFIER.sub("", code)
 
-    def _terms(self, code: str) -> set[str]:
+    def _terms(self, code: str) -> Counter[str]:
         """Return the strings, numbers, names and comparisons in some code."""
         code = self._simplify(code)
-        return set(re.findall(rf"{_STRING.pattern}|\d[\w.]*|\w+|[=!<>]=+|[<>]", code))
+        return Counter(re.findall(rf"{_STRING.pattern}|\d[\w.]*|\w+|[=!<>]=+|[<>]", code))
 
 
 def _outside(lines: Iterable[tuple[int, str]], path: str, tests: Iterable[ParsedTest]) -> str:

@@ -19,7 +19,7 @@ _REQUEST = re.compile(
 _NEGATION = re.compile(r"\b(no|not|never|without|later|run|runs)\b|n['’]t\b", re.I)
 _SAME_BEHAVIOUR = re.compile(
     r"^\W*(tests?|chore|style|docs?|perf|types?)[:(]"
-    r"|^\W*(add|write|improve) (\w+ ){0,2}(tests?|coverage)\b"
+    r"|^\W*(add|write|improve) ((?!and|with)\w+ ){0,2}(tests?|coverage)\b"
     r"|\b(refactor|simplif|clean ?up|tidy|speed up|faster|performance|optimi[sz]|typing|typo"
     r"|type (hint|annotation))",
     re.I,
