@@ -5,6 +5,7 @@ so that the process which only hands tests to the workers does not load it.
 """
 
 import gc
+import os
 import sys
 
 import pytest
@@ -15,6 +16,8 @@ pytest_plugins = ["tests.support.tiers"]
 gc.set_threshold(200_000)
 # Many containers forbid bytecode files, and each worker would then compile every test again.
 sys.dont_write_bytecode = False
+# Wakeful signs as the user's git does, and no test may use a developer's own key.
+os.environ.update(GIT_CONFIG_COUNT="1", GIT_CONFIG_KEY_0="commit.gpgSign", GIT_CONFIG_VALUE_0="no")
 
 
 def pytest_collection_finish():

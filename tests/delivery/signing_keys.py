@@ -21,7 +21,9 @@ class GitUser:
         self.folder.mkdir()
         self.key = self.folder / "key"
         for name in list(os.environ):
-            if name.startswith(("GIT_AUTHOR_", "GIT_COMMITTER_", "SSH_AUTH_SOCK", "EMAIL")):
+            if name.startswith(
+                ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_", "SSH_AUTH", "EMAIL")
+            ):
                 monkeypatch.delenv(name)
         monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(self.folder / "config"))

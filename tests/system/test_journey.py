@@ -11,6 +11,7 @@ import signal
 
 import pytest
 
+from tests.delivery.signing_keys import GitUser
 from tests.support.fsync import set_synchronous_commit
 from tests.support.user import User, statuses
 from tests.support.waiting import until
@@ -53,6 +54,28 @@ def test_the_demo_shows_a_dependency_a_correction_and_a_block(user):
     tasks = {task["key"]: task for task in user.run_json("status", "--project", "demo")["tasks"]}
     assert (tasks["receipt"]["after"], tasks["receipt"]["corrections"]) == (["discount"], 1)
     assert (tasks["tax"]["status"], tasks["tax-line"]["waiting_on"]) == ("blocked", ["tax"])
+
+
+def test_what_a_locked_key_left_unsigned_is_signed_by_the_merge(user, tmp_path, monkeypatch):
+    ada = GitUser(tmp_path, monkeypatch)
+    ada.sign_with_ssh()
+    ada.lock_key()
+    asked = ada.types_the_passphrase()
+    user.variables = os.environ | {"WAKEFUL_HOME": str(user.home)}
+    user.write("TODO.md", "- [ ] Parse\n")
+    user.scripts.write("parse", 'work; git add -A; git commit -m "feat: parse [skip ci]"')
+
+    with user.keep_bus_running():
+        assert "Some commits are unsigned" in user.run("run", "TODO.md")
+        assert not asked.exists()
+        user.run("merge")
+        report = user.run_json("report")
+
+    path, tip = user.repository.path, user.repository.tip("main")
+    assert ada.log(path, "%G? %an %s", "-1", "main") == ["G Ada Byron feat: parse"]
+    (task,) = report["tasks"]
+    assert (task["status"], task["commit"], user.repository.tip()) == ("done", tip, tip)
+    assert "Some commits are unsigned" not in str(report["warnings"])
 
 
 def test_a_night_leaves_the_checkout_alone_and_the_morning_merges_it(user):

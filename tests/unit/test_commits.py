@@ -35,6 +35,7 @@ BOT = "Night Bot <bot@example.com>"
             "Add a\n\nRefs #12\nRefs: o/r#3\nRefs SHOP-4",
         ),
         ("Fix #12, which closes GH-3", "Address #12, which addresses GH-3"),
+        ("Add a\n\nThis change\nfixes #12 too.", "Add a\n\nThis change\naddresses #12 too."),
         ("fix: #12 crash", "fix: address #12 crash"),
         (
             "Add a\n\nIt fixed\nhttps://x.example/o/r/-/issues/4",
@@ -89,7 +90,7 @@ def commit(ada, repository, tmp_path):
 
     async def make(settings):
         base = (await mirror.fetch())["main"]
-        committer = Committer(mirror, await CommitConfig.of_project(mirror, settings))
+        committer = Committer(mirror, await CommitConfig.read(mirror.user_repository, settings))
         made = await committer.commit(await mirror.tree(base), base, "Add a\n")
         return *ada.log(mirror.path, "%an <%ae>%n%cn <%ce>%n%G?", "-1", made), committer.problem
 

@@ -14,8 +14,9 @@ from msgspec import Struct
 
 from wakeful.domain.model import Sha
 from wakeful.foundation.text import one_line
-from wakeful.git.command import GitError, decode_line, git, split_fields
+from wakeful.git.command import GitError, decode_line, git
 from wakeful.git.mirror import Mirror
+from wakeful.git.user_config import is_on, read_user_config
 from wakeful.settings import Settings
 
 SIGNING_SECONDS = 15
@@ -45,7 +46,8 @@ WAKEFUL = Identity("Wakeful", "wakeful@localhost")
 class CommitConfig(Struct, frozen=True):
     """How the user's git commits in one repository, with the project's settings applied."""
 
-    folder: Path
+    repository: Path | None
+    git_directory: Path | None
     values: dict[str, str]
     """Git's configuration there, by lower-case name."""
     author: Identity
@@ -53,32 +55,23 @@ class CommitConfig(Struct, frozen=True):
     signs: bool
 
     @classmethod
-    async def read(cls, folder: Path, settings: Settings) -> Self:
-        """Read the configuration that git would use in the folder, from all of its files."""
-        names = r"^((user|author|committer|gpg)\.|commit\.gpgsign$|core\.hookspath$)"
-        query = ("config", "-z", "--get-regexp", names)
-        entries = split_fields(await git(*query, cwd=folder, as_user=True))
-        # The last one is from our own command line, which turns hooks off.
-        entries.reverse()
-        entries.remove(f"core.hookspath\n{os.devnull}")
-        parts = (entry.partition("\n") for entry in reversed(entries))
-        values = {name: value if has_value else "true" for name, has_value, value in parts}
-
-        signs = settings.sign
-        if signs is None:
-            signs = values.get("commit.gpgsign", "").lower() not in ("", "0", "false", "no", "off")
+    async def read(cls, repository: Path | None, settings: Settings) -> Self:
+        """Read it in the user's clone. Without one, this host's global configuration applies."""
+        user = await read_user_config(repository)
+        entries = list(reversed(user.entries))
+        # The last of these is from our own command line, which turns hooks off.
+        entries.remove(("core.hookspath", os.devnull))
+        values = dict(reversed(entries))
+        signs = is_on(values.get("commit.gpgsign")) if settings.sign is None else settings.sign
         author, committer = _identity(values, "author"), _identity(values, "committer")
         if settings.author:
             author = Identity(*settings.author.removesuffix(">").split(" <"))
             # Git picks the key by the committer, and a forge verifies it against the committer.
             committer = committer if signs else None
         author = author or WAKEFUL
-        return cls(folder, values, author, committer or author, signs)
-
-    @classmethod
-    async def of_project(cls, mirror: Mirror, settings: Settings) -> Self:
-        """Read it in the user's clone. Without one, this host's global configuration applies."""
-        return await cls.read(mirror.user_repository or mirror.path, settings)
+        return cls(
+            user.repository, user.common_directory, values, author, committer or author, signs
+        )
 
     @property
     def variables(self) -> dict[str, str]:
@@ -158,7 +151,7 @@ class Committer:
                 made = await git(
                     *self._quiet_gpg_options(),
                     *signing_arguments(tree, parents),
-                    cwd=self.config.folder,
+                    cwd=self.config.repository or self.mirror.path,
                     stdin=os.fsencode(message),
                     variables={**self.config.variables, **variables, **objects, **_NO_PROMPT},
                     as_user=True,

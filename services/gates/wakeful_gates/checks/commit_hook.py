@@ -8,14 +8,13 @@ import os
 import re
 import shlex
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from wakeful.domain.model import Sha
 from wakeful.foundation.text import normalize_text, tail
-from wakeful.git.command import GitError, NoFileError, decode_line, git, split_fields
+from wakeful.git.command import NoFileError, git, split_fields
 from wakeful.git.committer import CommitConfig
 from wakeful.sandbox import Sandbox
 from wakeful_gates.checks import suite_runs
@@ -60,9 +59,8 @@ async def find_hook(context: CheckContext, config: CommitConfig, base: Sha) -> H
     """Return the hook that the user's git would run, or else the one that base declares."""
     if config.values.get("core.hookspath") == os.devnull:
         return None
-    with suppress(GitError):  # The user's folder may not be a repository any more.
-        if hook := await _installed_hook(context, config, base):
-            return hook
+    if hook := await _installed_hook(context, config, base):
+        return hook
     top = split_fields(await context.mirror.git("ls-tree", "-z", "--name-only", base))
     if ".husky" in top and await _read(context, base, _HUSKY):
         return Hook(f"sh -e {_HUSKY}", installed=False)
@@ -84,9 +82,10 @@ async def find_hook(context: CheckContext, config: CommitConfig, base: Sha) -> H
 
 
 async def _installed_hook(context: CheckContext, config: CommitConfig, base: Sha) -> Hook | None:
-    root, configured = config.folder.resolve(), config.values.get("core.hookspath")
-    query = ("rev-parse", "--path-format=absolute", "--git-common-dir")
-    git_directory = Path(decode_line(await git(*query, cwd=root, as_user=True))).resolve()
+    # Without a clone, only a global core.hooksPath can name a hook.
+    root = (config.repository or context.mirror.path).resolve()
+    git_directory = (config.git_directory or root).resolve()
+    configured = config.values.get("core.hookspath")
     folder = root / os.path.expanduser(configured) if configured else git_directory / "hooks"  # noqa: PTH111
     script = (folder / "commit-msg").resolve()
 

@@ -87,7 +87,7 @@ def _defuse_closing(keyword: re.Match[str]) -> str:
     """Reword "Fixes #12" so that it still links to the issue."""
     if keyword.start() == 0 and keyword[2]:
         return f"{keyword[0]} address"  # The keyword is the type of a conventional commit.
-    if keyword.string[: keyword.start()].endswith("\n"):
+    if keyword[0][0].isupper() and keyword.string[: keyword.start()].endswith("\n"):
         return f"Refs{keyword[2]}"
     ending = {"e": "", "s": "es"}.get(given := (keyword[1] or "").lower(), given)
     return f"{'A' if keyword[0][0].isupper() else 'a'}ddress{ending}{keyword[2]}"

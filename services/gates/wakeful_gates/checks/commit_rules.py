@@ -25,8 +25,8 @@ from wakeful_gates.checks.diff import ChangedFile, Diff, find_extra_lines
 from wakeful_gates.checks.secrets import Secret, find_secrets
 
 _HOW_TO_GIVE = (
-    'To give another message, write {"commit_message": "…"} as JSON to the file that the '
-    "environment variable WAKEFUL_RESULT_FILE names. The files need not change for that."
+    'Give another as your commit_message, by writing {"commit_message": "…"} as JSON to the file '
+    "that the environment variable WAKEFUL_RESULT_FILE names. No file need change for that."
 )
 _BROKEN = "The repository's commit-msg hook cannot run."
 _BROKEN_ADVICE = (
@@ -70,8 +70,8 @@ async def check_message(
     if refusal is None:
         return replace(qa, commit_message=message)
     finding = Finding(
-        f"The repository's commit-msg hook refuses the commit message. {_HOW_TO_GIVE}\n"
-        f"The message was:\n{drafts[-1][:1000]}\nThe hook said:\n{refusal}"
+        f"The commit-msg hook said:\n{refusal}\n"
+        f"The message was:\n{drafts[-1][:1000]}\n{_HOW_TO_GIVE}"
     )
     summary = "The commit-msg hook refuses the message" if qa.passed else qa.summary
     return replace(qa, passed=False, summary=summary, findings=(finding, *qa.findings))
@@ -84,7 +84,7 @@ async def finish_message(
 
     If it accepts none, also return what it said about the last. Raise GateFault if it cannot run.
     """
-    config = await CommitConfig.of_project(context.mirror, context.settings)
+    config = await CommitConfig.read(context.mirror.user_repository, context.settings)
     runner = await _hook_runner(context, config)
     for draft in drafts:
         message = with_trailers(draft, context.settings, config, *ours)
@@ -100,7 +100,7 @@ async def finish_message(
 
 async def check_commit_rules(context: CheckContext, commit: Sha) -> tuple[str | None, list[str]]:
     """Try the hook and the key on base. Return why no run should start, if so, and warnings."""
-    config = await CommitConfig.of_project(context.mirror, context.settings)
+    config = await CommitConfig.read(context.mirror.user_repository, context.settings)
     recent = await history.recent_commits(context.mirror, commit, 20)
     warnings = _suggest_settings(context.settings, config, recent)
     if config.signs and (key := await _find_exposed_key(context, config, commit)):

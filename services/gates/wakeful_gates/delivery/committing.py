@@ -14,7 +14,8 @@ from wakeful_gates.review.check_runner import run_check
 
 
 async def load_committer(job: JobContext) -> Committer:
-    return Committer(job.mirror, await CommitConfig.of_project(job.mirror, job.project.settings))
+    config = await CommitConfig.read(job.mirror.user_repository, job.project.settings)
+    return Committer(job.mirror, config)
 
 
 async def task_message(job: JobContext, committer: Committer, task: int, spec: TaskSpec) -> str:
