@@ -1,37 +1,6 @@
-"""Which test commands give per-test results. Shell scripts stand in for the real runners."""
-
-import json
+"""Which test commands give per-test results. Shell scripts stand in for Go and Cargo."""
 
 import pytest
-
-ADDS = {"title": "adds", "status": "passed"}
-JEST = {"testResults": [{"name": "a.test.js", "status": "passed", "assertionResults": [ADDS]}]}
-PACKAGE_MANAGER = f"""#!/bin/sh
-for word; do case $word in --outputFile=*) echo '{json.dumps(JEST)}' > "${{word#*=}}";; esac; done
-"""
-
-
-@pytest.mark.parametrize(
-    ("test", "reported"),
-    [
-        ("npm test", True),
-        ("npx --yes --prefer-offline pnpm@9.1.0 test", True),
-        ("corepack yarn test", True),
-        ("true && npm test", True),
-        ("cd . && npm test", False),
-    ],
-)
-async def test_jest_reports_through_any_package_manager_in_the_root_folder(
-    harness, tmp_path, monkeypatch, test, reported
-):
-    (tools := tmp_path / "tools").mkdir()
-    for name in ("npm", "npx", "corepack"):
-        (tools / name).write_text(PACKAGE_MANAGER)
-        (tools / name).chmod(0o755)
-    monkeypatch.setenv("PATH", str(tools), prepend=":")
-    harness.set_base({"package.json": json.dumps({"scripts": {"test": "jest"}})}, test=test)
-
-    assert (await harness.check_base()).summary.endswith(": 1 passed") == reported
 
 
 @pytest.mark.parametrize(

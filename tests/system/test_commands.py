@@ -1,5 +1,8 @@
 """The `wakeful` command against a running stack: what it prints, and what it refuses."""
 
+import shlex
+import sys
+
 import pytest
 
 from tests.support.stack import TOKEN
@@ -166,3 +169,24 @@ def test_doctor_passes_a_sound_project_and_says_what_to_do_about_failing_tests(u
 
     assert "--allow-red-base" in failed["detail"]
     assert user.scripts.rounds() == []
+
+
+def test_folder_is_chosen_once_and_a_base_with_no_passing_test_needs_checks(user):
+    files = {"pyproject.toml": '[project]\nname = "a"\n', "test_a.py": "def test_a(): assert 0\n"}
+    repository, api = user.repository, user.repository.path / "api"
+    repository.commit({f"{to}/{name}": files[name] for to in ("api", "web") for name in files})
+    user.write("wakeful.toml", 'coder_command = "echo Done > api/NOTES"\n')
+    test = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {shlex.quote(sys.executable)} -m pytest"
+    first = ("run", "../TODO.md", "--setup", "none", "--test", test, "--sandbox", "off")
+
+    user.write("TODO.md", "- [ ] Write notes\n")
+    refused = user.run(*first, cwd=api, status=2)
+    user.write("TODO.md", "- [ ] Write notes\n  check: test -f NOTES\n")
+    landed = user.run(*first, cwd=api)
+    elsewhere = user.run("doctor", "--allow-red-base", cwd=repository.path / "web")
+
+    assert "No test passes on base" in refused
+    assert "Setup and tests run in api" in landed
+    assert "No test passes on base" in landed
+    assert "You are in web, but setup and tests run in api" in elsewhere
+    assert "api/test_a.py::test_a" in elsewhere

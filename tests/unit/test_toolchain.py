@@ -1,6 +1,7 @@
 """Setup and test commands are taken from the settings, or detected from a commit's files."""
 
 import json
+import re
 import shutil
 import zipfile
 
@@ -8,6 +9,7 @@ import pytest
 
 from tests.unit.sandbox_support import FakeHost, output, write
 from wakeful.foundation.errors import InvalidError
+from wakeful.toolchain import find_project_folder
 
 
 @pytest.fixture
@@ -181,7 +183,7 @@ async def test_a_given_setup_is_kept_and_pip_gets_a_virtualenv(host, given, runs
         ({"latest.py": "", "node_modules/a/a.test.js": ""}, "No test command.*--test none"),
         (BUILT, "pyproject.toml, but no test"),
         ({"package.json": '{"scripts": {"test": "echo no test specified"}}'}, "package.json, but"),
-        ({"web/package.json": "{}"}, "not at web/package.json"),
+        ({"web/package.json": "{}"}, "holds web.*--folder web"),
         (TESTS | {"pyproject.toml": "[project"}, "pyproject.toml cannot be read"),
         ({"package.json": b"\xff{"}, "package.json cannot be read"),
     ],
@@ -227,3 +229,71 @@ async def test_detected_setup_installs_dependencies_and_the_checkouts_own_code(h
     result = await sandbox.set_up(toolchain)
     assert result.status == 0, result.output
     assert "Ran 1 test" in await output(sandbox, toolchain.test)
+
+
+@pytest.mark.parametrize(
+    ("deps", "installed"),
+    [
+        (".[crypto]", "crypto"),
+        ("-e .[crypto, qt]  # both", "crypto,qt"),
+        ("pytest\n  qt: {toxinidir}[qt]\n  docs: .[crypto]", "qt"),
+    ],
+)
+async def test_extras_in_toxs_deps_are_installed(host, deps, installed):
+    files = built("[project.optional-dependencies]\ncrypto = []\nqt = []")
+    files["tox.ini"] = f"[tox]\nenvlist = py39-qt, docs\n[testenv]\ndeps =\n  {deps}\n"
+    assert f"-e '.[{installed}]' " in (await host.toolchain(TESTS | files)).setup
+
+
+def within(folder, files):
+    return {f"{folder}/{name}": text for name, text in files.items()}
+
+
+WORKSPACE = {"package.json": '{"workspaces": ["packages/*"]}'} | within("packages/a", NODE)
+PNPM_WORKSPACE = WORKSPACE | {
+    "package.json": '{"packageManager": "pnpm@9.1.0"}',
+    "pnpm-workspace.yaml": "packages:\n  # All of ours.\n  - 'packages/**'\n\ncatalog:\n  a: 1\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("files", "test"),
+    [
+        (WORKSPACE, "npm test --workspaces --if-present"),
+        (WORKSPACE | {"yarn.lock": ""}, "npm test --workspaces --if-present"),
+        (WORKSPACE | {"yarn.lock": "", ".yarnrc.yml": ""}, "workspaces foreach --all run test"),
+        (PNPM_WORKSPACE, " --recursive --no-bail run test"),
+    ],
+)
+async def test_workspace_without_a_test_script_runs_those_of_its_packages(host, files, test):
+    assert (await host.toolchain(files)).test.endswith(test)
+
+
+async def test_member_of_a_workspace_is_installed_from_its_root_and_tested_alone(host):
+    toolchain = await host.toolchain(PNPM_WORKSPACE, folder="packages/a")
+    assert re.fullmatch(r"\(cd \.\./\.\. && .*pnpm.* install .*\)", toolchain.setup)
+    assert re.search(r"pnpm\S* test$", toolchain.test)
+
+
+API = within("services/api", BUILT | TESTS)
+
+
+@pytest.mark.parametrize(
+    ("root", "place", "found"),
+    [
+        ({}, "services/api/tests", "services/api"),
+        ({}, "services", None),
+        ({"pyproject.toml": "[tool.ruff]"}, "services/api", "services/api"),
+        ({"package.json": '{"devDependencies": {"husky": "*"}}'}, "services/api", "services/api"),
+        ({"pyproject.toml": "[tool.uv.workspace]\nmembers = []"}, "services/api", "."),
+        ({"Makefile": "test:\n\ttrue\n"}, "services/api", "."),
+        (WORKSPACE, "packages/a", "."),
+    ],
+)
+async def test_user_is_in_the_outermost_project_around_them(host, root, place, found):
+    assert await find_project_folder(host.mirror, host.commit(API | root), place) == found
+
+
+async def test_folder_that_base_lacks_is_an_error(host):
+    with pytest.raises(InvalidError, match="base has no such folder"):
+        await host.toolchain(API, folder="services/ap")

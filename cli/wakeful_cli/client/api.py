@@ -79,8 +79,9 @@ class ApiClient:
                 return
             query = dict(httpx.URL(response.links["next"]["url"]).params)
 
-    def post(self, route: str, kind: type[T], body: object = None) -> T:
-        return _decode(self.request("POST", route, body={} if body is None else body), kind)
+    def post(self, route: str, kind: type[T], body: object = None, query: Query | None = None) -> T:
+        body = {} if body is None else body
+        return _decode(self.request("POST", route, body=body, query=query), kind)
 
     def patch(self, route: str, kind: type[T], body: object) -> T:
         return _decode(self.request("PATCH", route, body=body), kind)

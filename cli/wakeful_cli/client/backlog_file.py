@@ -52,6 +52,10 @@ class BacklogFile:
         if not project.view.counts:
             self._check_self_contained("")
 
+    @property
+    def all_have_checks(self) -> bool:
+        return {bool(task.check) for task in self._parsed.backlog.tasks} == {True}
+
     def send(self, project: ProjectClient, activate: Stored | None = None) -> Imported:
         backlog = replace(self._parsed.backlog, elsewhere=self._titles_in_other_files(project))
         return send(project, backlog, activate)

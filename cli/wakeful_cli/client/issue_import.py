@@ -43,6 +43,10 @@ class IssueBacklog:
     def headline(self) -> str:
         return f"Labelled {quote(self._label)}: {counted(self.size, 'open issue')}"
 
+    @property
+    def all_have_checks(self) -> bool:
+        return {bool(task.check) for task in self._parsed.backlog.tasks} == {True}
+
     def send(self, project: ProjectClient, activate: Stored | None = None) -> Imported:
         return backlog_import.send(project, self._parsed.backlog, activate)
 

@@ -71,10 +71,12 @@ class ProjectClient:
         response = self.api.request("POST", self.path(*names), body={} if body is None else body)
         return response.json() if response.content else {}
 
-    def ask_gates(self, *names: str, body: object = None) -> RequestView:
+    def ask_gates(
+        self, *names: str, body: object = None, query: Query | None = None
+    ) -> RequestView:
         """Send a request to the gates service and wait for its result. Raise if it fails."""
         self.workers.start_worker("gates", self.name, "requests")
-        request = self.api.post(self.path(*names), RequestView, body)
+        request = self.api.post(self.path(*names), RequestView, body, query)
         pause = POLL_SECONDS / 5
         while request.status == "pending":
             time.sleep(pause := min(pause * 1.1, POLL_SECONDS))

@@ -19,6 +19,7 @@ from wakeful_cli.client.copy_advice import suggest_copy
 from wakeful_cli.client.forge_remote import check_work_is_merged, find_forge
 from wakeful_cli.client.project import ProjectClient, get_repository, prepare_project
 from wakeful_cli.client.repository import Repository
+from wakeful_cli.client.working_folder import with_detected_folder
 from wakeful_cli.commands.parsing.setting_flags import RawSettings, SettingsCommand
 from wakeful_cli.global_options import global_options
 from wakeful_cli.launcher import programs, remote_url
@@ -167,6 +168,7 @@ def _check_project_setup(
     run: DoctorRun, project: ProjectClient, repository: Repository | None
 ) -> None:
     """Check the base branch, the sandbox, the coder, the issues and the tests."""
+    run.flags = with_detected_folder(run.flags, repository, project.view)
     settings = project.settings_with(run.flags)
     base = repository.resolve_base(settings.base) if repository else project.view.base or "base"
     run.record("repository", "ok", f"{project.view.repo}, from {base} to {settings.target}")

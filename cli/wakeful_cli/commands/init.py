@@ -13,6 +13,7 @@ from wakeful.settings import Layers, parse
 from wakeful.toolchain import Toolchain
 from wakeful_cli.client import detected_settings
 from wakeful_cli.client.repository import SETTINGS_FILE, locate
+from wakeful_cli.client.working_folder import with_detected_folder
 from wakeful_cli.commands.parsing.setting_flags import RawSettings, SettingsCommand
 from wakeful_cli.global_options import global_options
 from wakeful_cli.output import hints, terminal
@@ -55,6 +56,9 @@ def init(raw: RawSettings) -> None:
         raise InvalidError(f"{repository.remote} has no checkout to write files in.")
     if raw and (checkout / SETTINGS_FILE).exists():
         raise InvalidError(f"{SETTINGS_FILE} exists, so these settings are not written. Edit it.")
+    if not (checkout / SETTINGS_FILE).exists():
+        flags = with_detected_folder(flags, repository)
+        raw = {**raw, "folder": flags["folder"]} if "folder" in flags else raw
     settings = Layers(file=repository.file_settings(), activation=flags).resolve()
     toolchain = detected_settings.detect_toolchain(repository, settings)
     coder = detected_settings.detect_coder(settings)

@@ -13,6 +13,7 @@ from wakeful.settings.parsing import find
 from wakeful_cli.client.api import connect, path
 from wakeful_cli.client.project import ProjectClient, get_repository, open_project, prepare_project
 from wakeful_cli.client.repository import SETTINGS_FILE, Repository, locate
+from wakeful_cli.client.working_folder import with_detected_folder
 from wakeful_cli.commands.parsing.options import GlobalCommand, Group, complete_folder, require_name
 from wakeful_cli.commands.parsing.setting_flags import (
     RawSettings,
@@ -58,6 +59,7 @@ def add(place: str | None, raw: RawSettings) -> None:
     repository = locate(options.repo)
     with connect() as api:
         project, prepared = prepare_project(api, repository, settings)
+        settings = with_detected_folder(settings, prepared, project.view)
         resolved = {"forge", "forge_url"} if prepared and prepared.forge else set()
         rest = {name: value for name, value in settings.items() if name not in resolved}
         view = api.patch(project.path(), ProjectView, rest)

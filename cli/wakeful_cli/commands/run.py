@@ -18,10 +18,11 @@ from wakeful.foundation.text import listed, one_line
 from wakeful.schemas.api import Pause, Report
 from wakeful.settings import Layers, Settings, Stored, parse
 from wakeful_cli.client import preflight
-from wakeful_cli.client.api import connect
+from wakeful_cli.client.api import Query, connect
 from wakeful_cli.client.backlog_file import BacklogFile
 from wakeful_cli.client.project import POLL_SECONDS, ProjectClient, get_repository, prepare_project
 from wakeful_cli.client.repository import Repository, unmerged_commits
+from wakeful_cli.client.working_folder import with_detected_folder
 from wakeful_cli.commands.parsing.setting_flags import RawSettings, SettingsCommand
 from wakeful_cli.commands.run_progress import RunProgress
 from wakeful_cli.launcher import attach
@@ -109,6 +110,7 @@ def run_backlog(
             workers = worker_scope.enter_context(attach("bus"))
             project, repository = prepare_project(api, repository, flags, needs_forge=bool(label))
             project.workers = workers
+            flags = with_detected_folder(flags, repository, project.view)
             settings = project.settings_with(flags)
             if tasks:
                 tasks.bind_to_project(project, repository, in_order=settings.in_order)
@@ -123,7 +125,7 @@ def run_backlog(
                 raise InvalidError(f"{project.view.repo} is a folder, and has no issues.")
             progress = RunProgress(project)
             terminal.echo([(project.name, "strong"), f": {_destination(project, settings)}."])
-            _check_before_run(project, repository, settings, flags, backlog)
+            _check_before_run(project, repository, settings, flags, backlog, issues or tasks)
         stop = None
         try:
             with _as_startup_error():
@@ -170,6 +172,7 @@ def _check_before_run(
     settings: Settings,
     flags: Stored,
     backlog: Path | None,
+    tasks: "BacklogFile | IssueBacklog | None",
 ) -> None:
     """Check the base branch, the sandbox and the coder, and that the tests pass on the target."""
     if settings.coder == "noop" and project.view.counts.keys() & {"in_progress", "in_review"}:
@@ -186,7 +189,8 @@ def _check_before_run(
                 terminal.echo(f"Coder: {preflight.check_coder(repository, base, settings)}")
     if settings.coder != "noop" and settings.test != "none":
         terminal.echo("Checking that the tests pass before any change…")
-    checked = project.ask_gates("check", body=flags)
+    query: Query = {"tasks_have_checks": tasks.all_have_checks} if tasks else {}
+    checked = project.ask_gates("check", body=flags, query=query)
     if checked.message and settings.test == "none" and settings.coder != "noop":
         terminal.warn(checked.message)
     elif checked.message:

@@ -91,6 +91,7 @@ class Sandbox:
         setup, base = toolchain.setup, toolchain.commit
         if setup is None:
             return Exit(0, "")
+        setup = in_folder(setup, toolchain.folder)
         if base and await self._is_confined() and not self._cache.is_filled(base, setup):
             filled = await self._fill_cache(base, setup, toolchain)
             if filled.status is None:
@@ -182,14 +183,17 @@ class Sandbox:
 
     def _base_variables(self, host: HostTools) -> dict[str, str]:
         """Return the variables that Wakeful sets, and prepare the folders that it puts on PATH."""
-        checkout_bins = [self.tree / ".venv/bin", self.tree / "node_modules/.bin"]
+        where = Path(self._settings.folder or ".")
+        # A workspace installs its programs above the folders of its members.
+        places = [self.tree / place for place in (where, *where.parents)]
+        checkout_bins = [p / name for p in places for name in (".venv/bin", "node_modules/.bin")]
         tools = self._private / "bin"
         if not tools.exists():
             if self._role == "gate":
                 # These come first on PATH, so a commit that includes them could replace any
                 # program. Setup recreates them.
                 for folder in checkout_bins:
-                    _remove_program_folder(folder)
+                    _remove_program_folder(self.tree, folder)
             tools.mkdir(parents=True)
             # Link to these alone, since their folder also holds Wakeful's own Python.
             (tools / "uv").symlink_to(find_uv_bin())
@@ -227,9 +231,9 @@ class Sandbox:
             return result
 
 
-def _remove_program_folder(folder: Path) -> None:
-    """Delete a folder without following a link that stands in for it or for its parent."""
-    for link in (folder.parent, folder):
-        if link.is_symlink():
+def _remove_program_folder(tree: Path, folder: Path) -> None:
+    """Delete a folder without following a link that stands in for it or for one above it."""
+    for link in (*reversed(folder.parents), folder):
+        if tree in link.parents and link.is_symlink():
             link.unlink()
     shutil.rmtree(folder, ignore_errors=True)

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from wakeful.domain.model import Sha
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.lru_cache import LruCache
-from wakeful.foundation.text import one_line
+from wakeful.foundation.text import listed, one_line
 from wakeful.git.mirror import Mirror
 from wakeful.settings import Settings
-from wakeful.toolchain import go_and_rust, makefile, node, python
+from wakeful.toolchain import folders, go_and_rust, makefile, node, python
 from wakeful.toolchain.commit_files import CommitFiles, DetectedCommands
 from wakeful.toolchain.lint import LintTool, find_lint_tools
 
@@ -46,6 +46,8 @@ class Toolchain(Struct, frozen=True):
     """The commit they were detected from. No task wrote it, so its setup may fill the cache."""
     folder: str = "."
     """Where the commands run, as a path from the repository's root. See `in_folder`."""
+    folder_advice: str | None = None
+    """Suggests the `folder` setting, if tests were detected above the projects that hold them."""
     lint: tuple[LintTool, ...] = ()
     """The project's linters and type checkers, followed by its formatters."""
 
@@ -80,6 +82,12 @@ async def find_toolchain(mirror: Mirror, commit: Sha, settings: Settings) -> Too
     return await _cache.get((*inputs, settings.lint, time.monotonic() // 60), detect)
 
 
+async def find_project_folder(mirror: Mirror, commit: Sha, place: str) -> str | None:
+    """Return the folder of the project that a user who is in `place` is working on."""
+    here = CommitFiles(mirror, commit, await mirror.files(commit), place)
+    return await folders.find_enclosing_project(here)
+
+
 async def _detect(
     mirror: Mirror, commit: Sha, folder: str, setup: str | None, test: str | None
 ) -> Toolchain:
@@ -89,15 +97,17 @@ async def _detect(
             f'folder is "{folder}", but base has no such folder. Commit it, or give --folder '
             "another path from the repository's root."
         )
+    advice = None
     if test is None:
-        test = await _detect_test(source)
+        advice = await _suggest_folder(source)
+        test = await _detect_test(source, advice)
     test_text = await _expand_scripts(source, test)
     if setup is None:
         setup = await _detect_setup(source, test_text)
     elif setup != "none":
         setup = python.with_virtualenv(setup, test_text)
     return Toolchain(
-        None if setup == "none" else setup, None if test == "none" else test, commit, folder
+        None if setup == "none" else setup, None if test == "none" else test, commit, folder, advice
     )
 
 
@@ -108,7 +118,7 @@ async def _detect_language(source: CommitFiles, language: str, test_text: str) -
     return await detectors[language](source)
 
 
-async def _detect_test(source: CommitFiles) -> str:
+async def _detect_test(source: CommitFiles, advice: str | None) -> str:
     """Return a command that runs the tests of every language found, or else a make target."""
     detected = {name: await _detect_language(source, name, "") for name in _PROGRAMS}
     tests = {name: commands.test for name, commands in detected.items() if commands.test}
@@ -122,7 +132,7 @@ async def _detect_test(source: CommitFiles) -> str:
         return " && ".join(tests.values())
     if await makefile.recipe(source, "check") is not None:
         return "make check"
-    raise InvalidError(_explain_no_tests(source))
+    raise InvalidError(_explain_no_tests(source, advice))
 
 
 def _prefers_make(recipe: str, languages: list[str]) -> bool:
@@ -172,15 +182,26 @@ async def _expand_scripts(source: CommitFiles, test: str) -> str:
     return "\n".join(texts)
 
 
-def _explain_no_tests(source: CommitFiles) -> str:
-    manifest = "|".join(_MANIFESTS.values())
-    if at_root := source.matching(manifest):
-        why = f"There is a {at_root[0]}, but no test file or test script is committed."
-    elif below := source.matching(rf"[^/]+/({manifest})"):
-        why = f"Wakeful looks only at the repository's root, not at {one_line(below[0])}."
+async def _suggest_folder(source: CommitFiles) -> str | None:
+    if not (below := await folders.list_projects_below(source)):
+        return None
+    where = "The repository's root" if source.folder == "." else source.folder
+    return one_line(
+        f"{where} is no project itself, but holds {listed(below, 5)}. To set up and test one, "
+        f"give --folder {shlex.quote(below[0])}."
+    )
+
+
+def _explain_no_tests(source: CommitFiles, advice: str | None) -> str:
+    if advice:
+        why = advice
+    elif manifests := source.matching("|".join(_MANIFESTS.values())):
+        why = (
+            f"There is a {source.path(manifests[0])}, but no test file or test script is committed."
+        )
     else:
         why = "No Python, Node, Go or Rust tests and no `make test` are committed."
     return (
-        f"No test command was found. {why} Give one with --test 'COMMAND', or work without "
+        f"No test command was found. {why} Give a command with --test 'COMMAND', or work without "
         "tests with --test none."
     )

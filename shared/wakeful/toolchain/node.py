@@ -1,29 +1,94 @@
 """Detects a Node project's package manager and test command."""
 
+import posixpath
 import re
 import shutil
 
-from wakeful.toolchain.commit_files import CommitFiles, DetectedCommands
+from wakeful.toolchain.commit_files import CommitFiles, DetectedCommands, ManifestValue
 
 _TEST_FILES = r"(.*/)?([^/]*[.\-_]test|test|test-[^/]*|test/.*)\.[cm]?js"
+_PNPM_PACKAGES = re.compile(r"^packages:(.*(?:\n(?:[ \t#-].*)?$)*)", re.M)
 _PNPM_FOR_LOCKFILE = {"5": "7", "6": "8", "9": "10"}
 
 
 async def detect(source: CommitFiles) -> DetectedCommands:
-    """Return the commands for Node. Without a test script, test files run with `node --test`."""
+    """Return the commands for Node.
+
+    Without a test script, those of a workspace's packages run, or else `node --test` does.
+    """
     package = await source.json("package.json")
-    script = package["scripts"]["test"].text().strip()
-    built_in = "node --test" if source.matching(_TEST_FILES) else None
+    test = "node --test" if source.matching(_TEST_FILES) else None
     if "package.json" not in source:
-        return DetectedCommands(None, built_in, declared=False)
-    program, install = await _detect_package_manager(source, package["packageManager"].text())
-    test = f"{program} run test" if program == "bun" else f"{program} test"
-    if re.search(r"\b(react-scripts|craco) test", script):
-        # Unless CI is set, these runners keep running and watch for changes.
-        test = f"CI=true {test}"
-    has_script = script and "no test specified" not in script
+        return DetectedCommands(None, test, declared=False)
+    root = await _find_workspace_root(source)
+    pinned = (await root.json("package.json"))["packageManager"].text()
+    program, install = await _detect_package_manager(root, pinned)
+    if script := _test_script(package):
+        test = f"{program} run test" if program == "bun" else f"{program} test"
+        if re.search(r"\b(react-scripts|craco) test", script):
+            # Unless CI is set, these runners keep running and watch for changes.
+            test = f"CI=true {test}"
+    elif await _members_have_tests(source):
+        test = _test_every_member(program, source)
+    setup = f"{program} {install}"
+    if root is not source:
+        setup = f"(cd {posixpath.relpath(f'/{root.folder}', f'/{source.folder}')} && {setup})"
     declared = any(package[key] for key in ("dependencies", "devDependencies", "workspaces"))
-    return DetectedCommands(f"{program} {install}", test if has_script else built_in, declared)
+    return DetectedCommands(setup, test, declared or root is not source)
+
+
+async def is_project(source: CommitFiles) -> bool:
+    """Return whether the folder's package.json has tests or code, and not only tools."""
+    package = await source.json("package.json")
+    has_code = any(package[key] for key in ("dependencies", "main", "exports", "bin"))
+    return bool(has_code or _test_script(package)) or await _members_have_tests(source)
+
+
+def _test_script(package: ManifestValue) -> str:
+    script = package["scripts"]["test"].text().strip()
+    return "" if "no test specified" in script else script
+
+
+async def _list_members(source: CommitFiles) -> list[str]:
+    """Return the package.json of each package in the workspace whose root this folder is."""
+    workspaces = (await source.json("package.json"))["workspaces"]
+    patterns = workspaces.lines() or workspaces["packages"].lines()
+    if listing := _PNPM_PACKAGES.search(await source.text("pnpm-workspace.yaml")):
+        patterns = re.findall(r"[^\s,'\"\[\]-][^\s,'\"\[\]]*", re.sub(r"#.*", "", listing[1]))
+
+    def regex(pattern: str) -> str:
+        escaped = re.escape(posixpath.normpath(pattern.removeprefix("!")))
+        return escaped.replace(r"\*\*", ".+").replace(r"\*", "[^/]*") + r"/package\.json"
+
+    excluded = {name for p in patterns if p.startswith("!") for name in source.matching(regex(p))}
+    return sorted({name for p in patterns for name in source.matching(regex(p))} - excluded)
+
+
+async def _find_workspace_root(source: CommitFiles) -> CommitFiles:
+    """Return the root of the workspace that this package is in, or else the package itself."""
+    for above in list(source.upwards())[1:]:
+        if source.path("package.json") in map(above.path, await _list_members(above)):
+            return above
+    return source
+
+
+async def _members_have_tests(source: CommitFiles) -> bool:
+    for manifest in await _list_members(source):
+        if _test_script(await source.json(manifest)):
+            return True
+    return False
+
+
+def _test_every_member(program: str, source: CommitFiles) -> str:
+    """Return the command that runs the test script of each package that has one."""
+    if "pnpm" in program:
+        return f"{program} --recursive --no-bail run test"
+    if program == "bun":
+        return "bun run --filter '*' test"
+    if ".yarnrc.yml" in source:
+        return f"{program} workspaces foreach --all run test"
+    # Yarn 1 fails on a package that has no such script, and npm can run what Yarn 1 installed.
+    return "npm test --workspaces --if-present"
 
 
 async def _detect_package_manager(source: CommitFiles, pinned: str) -> tuple[str, str]:

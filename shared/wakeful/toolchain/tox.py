@@ -9,6 +9,10 @@ from wakeful.toolchain.commit_files import ManifestValue
 
 _MAX_EXPANSIONS = 1000
 _PYTHON_FACTOR = re.compile(r"(py|pypy|cpython)[\d.]*t?|\d\.\d+t?")
+_PROJECT_WITH_EXTRAS = re.compile(
+    r"(?P<condition>[^:]*:)?\s*(-e\s*|--editable[ =])?(\./?|\{tox_?(ini_?dir|root)\}/?)"
+    r"\[(?P<extras>[^\]]*)\]"
+)
 _PLATFORM_FACTORS = {
     "linux": {"linux", "lin"},
     "darwin": {"darwin", "mac", "macos", "osx"},
@@ -19,10 +23,14 @@ _PLATFORM_FACTORS = {
 def find_extras(config: ManifestValue) -> list[str]:
     """Return the extras of the test environment in tox.ini that has the most of them.
 
+    They are listed in `extras`, or in `deps` as `.[name]`.
     A line such as `crypto: crypto` applies only to environments with that factor in their name.
     Only one environment counts, because the extras of two may exclude each other.
     """
     lines = [line.partition("#")[0] for line in config["testenv"]["extras"].lines()]
+    for line in config["testenv"]["deps"].lines():
+        if project := _PROJECT_WITH_EXTRAS.fullmatch(line.partition("#")[0].strip()):
+            lines.append(f"{project['condition'] or ''}{project['extras']}")
     # Substitutions, such as {[base]extras}, are skipped.
     rules = [rule for line in lines if "}" not in (rule := line.rpartition(":"))[2]]
 

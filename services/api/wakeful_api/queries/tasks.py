@@ -112,3 +112,10 @@ def _to_view_fields(row: Record) -> dict[str, Any]:
         "pull_request": pull if pull and pull["number"] else None,
         "evidence": row["evidence"] or [],
     }
+
+
+async def open_tasks_have_checks(db: Connection, project: UUID) -> bool:
+    """Return whether there are tasks left to do, and each of them has a `check`."""
+    query = """SELECT bool_and(check_command IS NOT NULL) FROM tasks
+               WHERE project = $1 AND status NOT IN ('done', 'cancelled', 'reverted')"""
+    return bool(await db.fetchval(query, project))

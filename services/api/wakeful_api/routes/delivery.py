@@ -7,7 +7,7 @@ that request, which the client then polls.
 from typing import Any
 
 from litestar import get, post
-from litestar.params import FromPath, JSONBody
+from litestar.params import FromPath, FromQuery, JSONBody
 
 from wakeful.db import tasks
 from wakeful.db.unit_of_work import UnitOfWork
@@ -18,18 +18,28 @@ from wakeful.settings import parse
 from wakeful_api.backend import BackendDep
 from wakeful_api.projects import activation
 from wakeful_api.queries.requests import find_request, insert_request
+from wakeful_api.queries.tasks import open_tasks_have_checks
 from wakeful_api.routes.paging import PathId
 
 
 @post("/{project:str}/check", status_code=202)
 async def check(
-    backend: BackendDep, project: FromPath[str], data: JSONBody[dict[str, Any] | None] = None
+    backend: BackendDep,
+    project: FromPath[str],
+    data: JSONBody[dict[str, Any] | None] = None,
+    tasks_have_checks: FromQuery[bool | None] = None,
 ) -> RequestView:
-    """Update the target and run its tests, as an activation with these settings would."""
+    """Update the target and run its tests, as an activation with these settings would.
+
+    It fails if no test passes, unless every open task has a `check`. Before an import,
+    `tasks_have_checks` says whether the tasks to come do.
+    """
     flags = parse(data or {})
     async with backend.change(project) as tx:
         await activation.check(tx, tx.project.layers.activate(flags))
-        return await _queue_request(tx, "check", flags)
+        if tasks_have_checks is None:
+            tasks_have_checks = await open_tasks_have_checks(tx.db, tx.project.id)
+        return await _queue_request(tx, "check", flags | {"tasks_have_checks": tasks_have_checks})
 
 
 @post("/{project:str}/sync", status_code=202)

@@ -85,6 +85,8 @@ def _format_rules(spec: TaskSpec, prepared: PreparedWorktree, settings: Settings
         "The files are taken as they stand; you need not commit. Stay on the current commit: "
         "do not reset to an older one, or restore old files.",
     ]
+    if (folder := prepared.toolchain.folder) != ".":
+        lines.append(f"The project is in `{folder}`. Run the commands below from there.")
     if prepared.toolchain.test:
         lines.append(
             f"`{prepared.toolchain.test}` is then run in a clean checkout, without ignored files. "

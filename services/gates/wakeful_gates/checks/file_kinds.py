@@ -86,9 +86,12 @@ def matches(path: str, pattern: str) -> bool:
     return any(fnmatchcase(path, form) or fnmatchcase(path, f"{form}/*") for form in forms)
 
 
-async def find_scripts(mirror: Mirror, commit: Sha, command: str | None) -> dict[str, str]:
+async def find_scripts(
+    mirror: Mirror, commit: Sha, command: str | None, folder: str
+) -> dict[str, str]:
     """Return the text of each file in the commit through which a command runs its tests.
 
+    The command runs in `folder`, and the paths returned are from the root.
     Scripts are followed into the scripts that they run. A script counts only if it is the whole
     command or has a name like a test's: in `sh greet.sh | grep Hello` it is the code under test.
     """
@@ -104,6 +107,7 @@ async def find_scripts(mirror: Mirror, commit: Sha, command: str | None) -> dict
                 named.update(_TASK_RUNNER_FILES.get(word, ()))
                 if match[0] == command.strip() or _TEST_SCRIPT_NAME.search(word):
                     named.add(word)
+        named = {posixpath.normpath(posixpath.join(folder, name)) for name in named}
         paths = [path for path in named - scripts.keys() if _PATH_IN_REPOSITORY.fullmatch(path)]
         blobs = await list_regular_files(mirror, commit, *paths) if paths else {}
         found = await read_files(mirror, {path: blobs[path] for path in paths if path in blobs})

@@ -3,19 +3,29 @@
 Otherwise coders would spend money on work that could never land.
 """
 
+from collections import Counter
+from collections.abc import Collection, Iterable
+from textwrap import indent
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from wakeful.domain.model import Sha
-from wakeful.foundation.text import listed
+from wakeful.foundation.text import listed, one_line
 from wakeful.git.fidelity import find_repository_problems
 from wakeful.sandbox import Sandbox
 from wakeful_gates.checks import scanners, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
+from wakeful_gates.checks.failure_advice import advise
 from wakeful_gates.checks.lint import try_on_base
+from wakeful_gates.checks.report_parsers import CaseResult, with_outcome
 from wakeful_gates.checks.reviewer import find_reviewer_problem
+from wakeful_gates.checks.suite_runs import CommandRun
 
 _PYTEST_FOUND_NO_TESTS = 5
+_MANY = 0.1
+"""The share of the tests that may be skipped without a warning."""
+_MAX_REASONS, _REASON_LENGTH = 3, 200
 
 
 class BaseReport(Struct, frozen=True, kw_only=True):
@@ -25,6 +35,8 @@ class BaseReport(Struct, frozen=True, kw_only=True):
     """Why no coder should start, and what to do about it. None if the run may start."""
     tests_fail: bool = False
     """True if the refusal is for failing tests, which `allow_red_base` overrides."""
+    none_pass: bool = False
+    """True if the refusal is that no test passes, which a `check` on each task also overrides."""
     summary: str = ""
     lint_summary: str = ""
     warnings: list[str] = []
@@ -51,8 +63,10 @@ async def _try_gates(context: CheckContext, commit: Sha) -> BaseReport:
 
     sandbox = await context.clean_checkout(commit)
     if failed := await suite_runs.run_setup(context, sandbox):
-        advice = "Fix it, or give another command with --setup."
-        return BaseReport(refusal=f"Setup fails on base. {advice} {failed.details}")
+        lines = [f"Setup fails on base. {failed.details}", *advise(context, failed.details)]
+        return BaseReport(
+            refusal="\n".join([*lines, "Fix it, or give another command with --setup."])
+        )
     lint = await try_on_base(context, sandbox, commit)
     if lint.refusal:
         return BaseReport(refusal=lint.refusal)
@@ -71,20 +85,71 @@ async def _try_tests(context: CheckContext, sandbox: Sandbox, commit: Sha) -> Ba
         run = await suite_runs.confirm_baseline(context, plan, commit, run, afresh=afresh)
     except suite_runs.StoppedPassingError as error:
         return BaseReport(refusal=str(error), tests_fail=True)
-    report = BaseReport(summary=run.summary)
+    return _judge_run(context, run)
 
+
+def _judge_run(context: CheckContext, run: CommandRun) -> BaseReport:
+    """Say whether the tests, as they ran on base, can tell good work from bad."""
+    junit, folder_advice = context.settings.junit, context.toolchain.folder_advice
+    report = BaseReport(summary=run.summary, warnings=[folder_advice] if folder_advice else [])
+    skipped = [case for case in with_outcome("skipped", run.tests) if not _is_xfail(case)]
+    warnings = []
+    if run.status is not None and run.tests and not run.passed_ids:
+        why = _explain_failures(context, run.failures) or _explain_skips(
+            context, run.tests.values()
+        )
+        refusal = f"No test passes on base, so the tests would catch nothing. {run.summary}\n{why}"
+        return replace(report, refusal=refusal, tests_fail=True, none_pass=True)
     if run.status is not None and run.failures:
         failing = listed([case.id for case in run.failures])
-        warning = f"These tests already fail on base, so their failures are ignored: {failing}"
-        return replace(report, warnings=[warning])
-    if run.tests == {} and run.status in (0, _PYTEST_FOUND_NO_TESTS):
-        return replace(report, warnings=["Base has no tests, so the first task must add some."])
-    if run.status != 0:
-        return replace(
-            report, refusal=f"The tests already fail on base. {run.details}", tests_fail=True
+        warnings.append(
+            f"These tests already fail on base, so their failures are ignored: {failing}\n"
+            + _explain_failures(context, run.failures[:1])
         )
-    if run.tests is None and settings.junit:
-        problem = f'`{test}` wrote no readable JUnit report to "{settings.junit}".'
-        advice = "Set junit to the report's path from the repository's root."
+    elif run.tests == {} and run.status in (0, _PYTEST_FOUND_NO_TESTS):
+        warnings.append("Base has no tests, so the first task must add some.")
+    elif run.status != 0:
+        lines = [f"The tests already fail on base. {run.details}", *advise(context, run.details)]
+        return replace(report, refusal="\n".join(lines), tests_fail=True)
+    elif run.tests is None and junit:
+        problem = f'`{run.command}` wrote no readable JUnit report to "{junit}".'
+        advice = "Set junit to the report's path from the folder in which the tests run."
         return replace(report, refusal=f"{problem} {advice}")
-    return report
+    if run.tests and _are_many(skipped, run.tests.values()):
+        warnings.append(
+            f"{len(skipped):,} of {len(run.tests):,} tests are skipped on base, so they check "
+            f"nothing.\n{_explain_skips(context, skipped)}"
+        )
+    return replace(report, warnings=[*report.warnings, *warnings])
+
+
+def _is_xfail(case: CaseResult) -> bool:
+    return case.message.startswith("xfail")
+
+
+def _are_many(skipped: list[CaseResult], cases: Collection[CaseResult]) -> bool:
+    """Return whether many tests are skipped, or many files are, each of which counts as one."""
+    whole_files = sum(not case.name for case in skipped)
+    files = len({case.path for case in cases})
+    return len(skipped) > _MANY * len(cases) or whole_files > _MANY * files
+
+
+def _explain_failures(context: CheckContext, failures: list[CaseResult]) -> str:
+    """Quote the first few failures that differ, and name the settings that may help."""
+    first_by_message = {case.message: case for case in reversed(failures)}
+    shown = [case for case in failures if first_by_message[case.message] is case][:_MAX_REASONS]
+    quoted = [f"{case.id}:\n{indent(case.message, '  ')}" for case in shown]
+    return "\n".join([*quoted, *advise(context, "\n".join(quoted))])
+
+
+def _explain_skips(context: CheckContext, skipped: Iterable[CaseResult]) -> str:
+    """List the commonest reasons for which tests are skipped, and the settings that may help."""
+    reasons = Counter(
+        one_line(case.message)[:_REASON_LENGTH]
+        or f"no reason given, in {case.path or case.suite or 'the suite'}"
+        for case in skipped
+    )
+    lines = [
+        f"  {count:,} skipped: {reason}" for reason, count in reasons.most_common(_MAX_REASONS)
+    ]
+    return "\n".join([*lines, *advise(context, "\n".join(lines))])

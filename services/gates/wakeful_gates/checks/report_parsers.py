@@ -1,7 +1,8 @@
-"""The type of a per-test result, and parsers for JUnit XML and Jest's JSON."""
+"""The type of a per-test result, and parsers for JUnit XML, Jest's JSON and TAP."""
 
 import re
 from collections.abc import Iterable, Iterator
+from textwrap import dedent
 from typing import Literal
 from xml.etree import ElementTree
 
@@ -14,6 +15,11 @@ from wakeful.foundation.text import plain
 Outcome = Literal["passed", "failed", "skipped"]
 
 _MAX_MESSAGE_LENGTH = 1200
+_TAP_FOLDER = "# folder: "
+"""Starts the line that the Node hook puts before TAP, which names no files."""
+_TAP_RESULT = re.compile(
+    r"^(not )?ok \d+(?: -)? ?(.*?)(?: # (SKIP|TODO)\b ?(.*))?$((?:\n[ \t].*|\n(?=\n))*)", re.M
+)
 _JS_FILE = re.compile(r"\S+\.[cm]?[jt]sx?")
 
 
@@ -75,7 +81,9 @@ def shorten_message(message: str) -> str:
 
 
 def parse_report(text: str) -> list[CaseResult]:
-    """Return the cases in one Jest report, or in any number of JUnit reports in a row."""
+    """Return the cases in one Jest or TAP report, or in any number of JUnit reports in a row."""
+    if text.startswith(_TAP_FOLDER):
+        return list(_parse_tap(plain(text)))
     try:
         if text.lstrip().startswith("{"):
             return list(_parse_jest(msgspec.json.decode(text, type=_JestReport)))
@@ -106,6 +114,9 @@ def _parse_junit_case(element: ElementTree.Element, suites: tuple[str, ...]) -> 
         if child.tag == "skipped":
             kind = "xfail " if child.get("type") == "pytest.xfail" else ""
             outcome, message = "skipped", kind + child.get("message", "")
+            if message == "collection skipped":
+                # For a whole file, pytest gives the reason at the end of a tuple.
+                message = (child.text or "").partition("Skipped: ")[2][:-2] or message
     suite, name, path = element.get("classname", ""), element.get("name", ""), element.get("file")
     line, variant = None, ""
     if path and path.endswith(".py"):
@@ -130,11 +141,21 @@ def _parse_junit_case(element: ElementTree.Element, suites: tuple[str, ...]) -> 
     return CaseResult(suite, name, outcome, variant, shorten_message(message), path, line)
 
 
+def _parse_tap(text: str) -> Iterator[CaseResult]:
+    """Yield a case for each result line. AVA puts a test's folders and file before its title."""
+    folder = text.partition("\n")[0].removeprefix(_TAP_FOLDER).rstrip("/")
+    for failed, title, directive, reason, details in _TAP_RESULT.findall(text):
+        *groups, name = title.split(" \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} ")
+        outcome: Outcome = "skipped" if directive else "failed" if failed else "passed"
+        message = shorten_message(dedent(details) if outcome == "failed" else reason)
+        yield CaseResult("::".join(filter(None, [folder, *groups])), name, outcome, message=message)
+
+
 class _JestTest(Struct, rename="camel"):
     title: str
     status: str
     ancestor_titles: list[str] = []
-    failure_messages: list[str] = []
+    failure_messages: list[str] | None = None
 
 
 class _JestFile(Struct, rename="camel"):
@@ -156,7 +177,7 @@ def _parse_jest(report: _JestReport) -> Iterator[CaseResult]:
             message = shorten_message(file.message)
             yield CaseResult(file.name, "", "failed", message=message, path=file.name)
         for test in file.assertion_results:
-            suite = "::".join([file.name, *test.ancestor_titles])
+            suite = "::".join(filter(None, [file.name, *test.ancestor_titles]))
             outcome = outcomes.get(test.status, "skipped")
-            message = shorten_message("\n".join(test.failure_messages))
+            message = shorten_message("\n".join(test.failure_messages or ()))
             yield CaseResult(suite, test.title, outcome, message=message, path=file.name)

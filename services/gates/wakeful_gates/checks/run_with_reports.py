@@ -1,10 +1,11 @@
 """Gets per-test results out of a test command, without the user having to configure anything.
 
-`make_plan` recognises the runner. `run_with_reports` then asks it for a report, by means of extra
-arguments or environment variables, and parses what it writes or prints.
+`run_with_reports` asks the runners for reports through environment variables, which reach them
+however they are started, and parses what they write or print.
 """
 
 import asyncio
+import glob
 import os
 import re
 import shlex
@@ -14,13 +15,14 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wakeful.sandbox import Exit, Sandbox
 from wakeful.sandbox.variables import inherited_variables
 from wakeful.settings import Settings
-from wakeful_gates.checks import report_parsers
+from wakeful.toolchain import in_folder
+from wakeful_gates.checks import node_hook, report_parsers
 from wakeful_gates.checks.go_rust_results import parse_go_output, parse_rust_output, ran_no_test
 from wakeful_gates.checks.report_parsers import CaseResult, ResultsById, UnreadableReportError
 
@@ -34,20 +36,6 @@ is started by a test writes elsewhere, and its results are not mistaken for the 
 """
 
 _JUNIT_OPTION = re.compile(r"--junit-?xml[= ]([\w./-]+)")
-_PACKAGE_TEST = re.compile(
-    r"(?!.*\b(?:cd|pushd) )(?:.*&& *)?(?:\w+=\S* )*(?:corepack |npx (?:--\S+ )*)?"
-    r"(npm|pnpm|yarn)(?:@\S+)? (?:run )?test(?: --silent| -s)?"
-)
-"""A command that ends with `npm test` or the like, and that does not change folder.
-
-Only the last step can be given more arguments, and only the root's package.json is read.
-"""
-_LAST_RUNNER = re.compile(r"(?:^|[\s/])(jest|vitest|mocha)(?:\.js)?(?: [^;&|<>]*)?$")
-_REPORT_ARGUMENTS = {
-    "jest": "--json --outputFile={}",
-    "vitest": "--reporter=default --reporter=junit --outputFile.junit={}",
-    "mocha": "--reporter xunit --reporter-option output={}",
-}
 
 
 class RunPlan(Struct, frozen=True):
@@ -59,11 +47,9 @@ class RunPlan(Struct, frozen=True):
 
     command: str
     report: str | None = None
-    """A file, folder or pattern in the checkout to which the command writes its results."""
-    arguments: str = ""
-    """Appended to the command, with the path for a report in place of `{}`."""
+    """A file, folder or pattern to which the command writes its results, from where it runs."""
     node: bool = False
-    """True if the command runs `node --test`."""
+    """True if any JavaScript test runner that it starts is asked for a report."""
     go: bool = False
     """True if it runs `go test`."""
     rust: bool = False
@@ -77,20 +63,12 @@ def make_plan(command: str, scripts: Mapping[str, str], junit: str | None) -> Ru
     """
     if junit:
         return RunPlan(command, junit)
-    last_step, separator = command.strip(), " "
-    if "package.json" in scripts:
-        scripts = {**scripts, "package.json": _read_test_script(scripts["package.json"])}
-        if package_test := _PACKAGE_TEST.fullmatch(last_step):
-            last_step = scripts["package.json"]
-            separator = " -- " if package_test[1] == "npm" else " "
     all_text = "\n".join([command, *scripts.values()])
-    junit_option, runner = _JUNIT_OPTION.search(all_text), _LAST_RUNNER.search(last_step)
+    junit_option = _JUNIT_OPTION.search(all_text)
     return RunPlan(
         command,
         report=junit_option[1] if junit_option else None,
-        arguments=separator + _REPORT_ARGUMENTS[runner[1]] if runner else "",
-        node=bool(re.search(r"\b(node|tsx)\b.* --test(?![\w-])", all_text))
-        and "--test-reporter" not in all_text,
+        node=True,
         go=bool(re.search(r"\b(go|GO[)}]) test\b", all_text)),
         rust=bool(re.search(r"\b(cargo|CARGO[)}])( \+\S+)? test\b", all_text)),
     )
@@ -101,12 +79,13 @@ async def run_with_reports(
 ) -> tuple[Exit, ResultsById | None]:
     """Run the plan's command. Return how it ended, and its per-test results if it gave any."""
     folder = Path(tempfile.mkdtemp(prefix="results-", dir=sandbox.scratch))
-    report_file = folder / "report"
-    command = plan.command
-    if plan.arguments:
-        command = command.strip() + plan.arguments.format(shlex.quote(str(report_file)))
+    where = Path(settings.folder or ".")
+    report = plan.report and str(Path(glob.escape(str(where)), plan.report))
+    command = in_folder(plan.command, settings.folder)
+    if plan.node:
+        command = node_hook.install(folder, command)
     # A report that exists before the run says nothing about it.
-    for stale in await asyncio.to_thread(_find_reports, sandbox.tree, plan.report):
+    for stale in await asyncio.to_thread(_find_reports, sandbox.tree, report):
         stale.unlink()
     printed = bytearray()
 
@@ -119,61 +98,65 @@ async def run_with_reports(
         ended = await sandbox.run(
             command,
             timeout=settings.test_timeout,
-            variables=_report_variables(plan, settings, report_file),
+            variables=_report_variables(plan, settings, folder),
             log=capture,
             network=settings.test_network,
         )
 
+    def parse(documents: list[bytes]) -> Iterator[CaseResult]:
+        for document in filter(None, documents):
+            text = document.decode("utf-8-sig", "replace")
+            for root in (sandbox.tree.resolve(), sandbox.tree):
+                text = text.replace(f"{root}/", "")
+            yield from report_parsers.parse_report(text)
+
     def parse_results() -> ResultsById | None:
-        files = _find_reports(sandbox.tree, plan.report)
-        files += _find_reports(sandbox.scratch, f"{folder.name}/report")
-        documents = [file.read_bytes() for file in files]
+        documents = [file.read_bytes() for file in _find_reports(sandbox.tree, report)]
         # If the command names its own report, pytest's piped one is only a fallback.
-        if not (plan.report and documents):
-            documents.insert(0, bytes(piped))
-        cases: list[CaseResult] = []
+        documents = documents or [bytes(piped)]
+        hooked = _find_reports(sandbox.scratch, f"{folder.name}/{node_hook.REPORTS}")
+        from_node = [file.read_bytes() for file in hooked]
         try:
-            for document in filter(None, documents):
-                text = document.decode("utf-8-sig", "replace")
-                cases += report_parsers.parse_report(text.replace(f"{sandbox.tree}/", ""))
+            cases = [_with_path_from_root(case, sandbox.tree, where) for case in parse(documents)]
+            cases += parse(from_node)
         except UnreadableReportError as error:
             log(f"The test report cannot be read: {error}\n")
             return None
         output = printed.decode()
         cases += parse_go_output(output) if plan.go else ()
         cases += parse_rust_output(output) if plan.rust else ()
-        reported = cases or any(documents) or ran_no_test(output)
+        reported = cases or any(documents) or any(from_node) or ran_no_test(output)
         return report_parsers.index_by_id(cases) if reported else None
 
     return ended, await asyncio.to_thread(parse_results)
 
 
-def _report_variables(plan: RunPlan, settings: Settings, report_file: Path) -> dict[str, str]:
+def _report_variables(plan: RunPlan, settings: Settings, folder: Path) -> dict[str, str]:
     """Return the variables that make runners report each test, keeping the user's own options."""
-    pipe = report_file.with_name(_PIPE)
+    pipe = folder / _PIPE
     added = {
         "PYTEST_ADDOPTS": f"--junitxml={shlex.quote(str(pipe))} -o junit_family=xunit1"
         " --continue-on-collection-errors --maxfail=0 --tb=short"
     }
-    if plan.node:
-        added["NODE_OPTIONS"] = (
-            "--test-reporter=spec --test-reporter-destination=stdout "
-            f'--test-reporter=junit --test-reporter-destination="{report_file}"'
-        )
     if plan.go:
         added["GOFLAGS"] = "-v -count=1"
     existing = inherited_variables(settings.env, confined=True)
     return {name: f"{existing.get(name, '')} {value}".strip() for name, value in added.items()}
 
 
-def _read_test_script(package: str) -> str:
-    class Package(Struct):
-        scripts: dict[str, str] = {}
+def _with_path_from_root(case: CaseResult, tree: Path, folder: Path) -> CaseResult:
+    """Return the case with its path and id counted from the repository's root.
 
-    try:
-        return msgspec.json.decode(package, type=Package).scripts.get("test", "").strip()
-    except msgspec.DecodeError:
-        return ""
+    A runner counts from the folder in which it ran, or from one above that has its configuration.
+    """
+    if case.path is None or folder == Path():
+        return case
+    places = (
+        place for place in (folder, *folder.parents) if os.path.lexists(tree / place / case.path)
+    )
+    path = str(next(places, Path()) / case.path)
+    suite = path + case.suite.removeprefix(case.path)
+    return replace(case, path=path, suite=suite if case.suite.startswith(case.path) else case.suite)
 
 
 def _find_reports(root: Path, pattern: str | None) -> list[Path]:

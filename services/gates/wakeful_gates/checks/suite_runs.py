@@ -92,7 +92,7 @@ class CommandRun(Struct, frozen=True):
 
 async def load_plan(context: CheckContext, commit: Sha, test: str) -> RunPlan:
     """Return the plan for running the test command, going by the scripts in this commit."""
-    scripts = await file_kinds.find_scripts(context.mirror, commit, test)
+    scripts = await file_kinds.find_scripts(context.mirror, commit, test, context.toolchain.folder)
     return make_plan(test, scripts, context.settings.junit)
 
 
@@ -269,5 +269,6 @@ async def _baseline_key(context: CheckContext, plan: RunPlan, commit: Sha) -> st
 
 def _digest_inputs(context: CheckContext, plan: RunPlan) -> str:
     settings, setup = context.settings, context.toolchain.setup
-    inputs = (_BASELINE_FORMAT, setup, plan, settings.test_network, settings.env, settings.mount)
+    commands = (context.toolchain.folder, setup, plan)
+    inputs = (_BASELINE_FORMAT, commands, settings.test_network, settings.env, settings.mount)
     return hashlib.sha256(msgspec.json.encode([inputs, context.copied.digest])).hexdigest()[:16]

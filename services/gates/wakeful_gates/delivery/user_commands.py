@@ -23,7 +23,8 @@ from wakeful_gates.review.check_runner import run_check
 
 _FAILING_BASE_ADVICE = (
     "Fix them, or give another command with --test. If they pass in your shell, pass what they "
-    "need with --env and --mount. With per-test results (--junit), old failures are ignored. "
+    "need with --env, --copy and --mount. Once some tests pass and there are per-test results "
+    "(--junit), old failures are ignored. "
     "To start anyway, give --allow-red-base."
 )
 
@@ -34,8 +35,12 @@ async def carry_out(job: JobContext, forges: ForgeClients, request: Request) -> 
     branch = BranchDelivery(job, forges, {})
     match request.kind:
         case "check":
-            project = replace(job.project, layers=job.project.layers.activate(request.arguments))
-            return await _check(dataclasses.replace(job, project=project), forges)
+            flags = dict(request.arguments)
+            tasks_have_checks = flags.pop("tasks_have_checks", False)
+            project = replace(job.project, layers=job.project.layers.activate(flags))
+            return await _check(
+                dataclasses.replace(job, project=project), forges, tasks_have_checks
+            )
         case "sync":
             delivery = choose_delivery(job, forges, {}) if job.project.forge else branch
             if job.project.forge:
@@ -47,7 +52,7 @@ async def carry_out(job: JobContext, forges: ForgeClients, request: Request) -> 
             return await branch.revert(**request.arguments)
 
 
-async def _check(job: JobContext, forges: ForgeClients) -> Answer:
+async def _check(job: JobContext, forges: ForgeClients, tasks_have_checks: bool) -> Answer:
     """Check that a run could work: the forge answers, the target follows base, and tests pass."""
     settings, branch = job.project.settings, BranchDelivery(job, forges, {})
     if settings.needs_forge:
@@ -65,9 +70,11 @@ async def _check(job: JobContext, forges: ForgeClients) -> Answer:
         warnings.append(CLASH_WARNING)
     if report.refusal and not report.tests_fail:
         raise WakefulError(report.refusal)
-    if report.refusal and not settings.allow_red_base:
+    if report.none_pass and (settings.allow_red_base or tasks_have_checks):
+        warnings.append(str(report.refusal))
+    elif report.refusal and not settings.allow_red_base:
         raise WakefulError(f"{report.refusal}\n{_FAILING_BASE_ADVICE}")
-    if report.refusal:
+    elif report.refusal:
         warnings.append("The tests failed before the run began, and allow_red_base is set.")
     refusal, advice = await run_check(job, lambda context: check_commit_rules(context, target.base))
     if refusal:

@@ -1,5 +1,6 @@
 """The rules that can be applied by reading the diff, without running anything."""
 
+import posixpath
 import re
 from collections.abc import Collection, Iterator
 from itertools import islice
@@ -24,15 +25,16 @@ _ONLY = re.compile(r"^\s*(it|test|describe)\.only\(")
 
 def find_forbidden_edits(diff: Diff, settings: Settings) -> Iterator[Finding]:
     """Yield edits to settings or protected paths, committed test reports and conflict markers."""
+    junit = settings.junit and posixpath.normpath(f"{settings.folder or '.'}/{settings.junit}")
     for file in diff.files:
         patterns = [glob for glob in settings.protect if file_kinds.matches(file.path, glob)]
         if file.path == _SETTINGS_FILE:
             yield Finding("No task may change Wakeful's settings. Undo this change.", file.path)
         elif patterns:
             yield Finding(f'This path is protected ("{patterns[0]}"). Undo this change.', file.path)
-        elif file.new and settings.junit and file_kinds.matches(file.path, f"/{settings.junit}"):
+        elif file.new and junit and file_kinds.matches(file.path, f"/{junit}"):
             message = "The tests write their report here, so it must not be committed."
-            if file.path.endswith(".xml") or file.path == settings.junit:
+            if file.path.endswith(".xml") or file.path == junit:
                 yield Finding(f"{message} Remove it, and add it to .gitignore.", file.path)
         for number in islice(_find_conflict_markers(file, diff), 1):
             message = "This line is a merge conflict marker. Resolve the conflict."

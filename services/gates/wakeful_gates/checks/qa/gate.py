@@ -62,8 +62,9 @@ async def _run_steps(qa: QaContext, spec: TaskSpec | None, afterwards: CheckoutH
     """Return the summary of a change that passes, or raise QaRejectedError."""
     context, diff, test = qa.context, qa.diff, qa.context.toolchain.test
     check = spec.check if spec else None
-    scripts = await file_kinds.find_scripts(context.mirror, diff.base, test)
-    check_scripts = await file_kinds.find_scripts(context.mirror, diff.base, check)
+    folder = context.toolchain.folder
+    scripts = await file_kinds.find_scripts(context.mirror, diff.base, test, folder)
+    check_scripts = await file_kinds.find_scripts(context.mirror, diff.base, check, folder)
     if qa.check_integrity:
         if not diff.files and not check:
             message = "No file differs from the target. Files that git ignores do not count."
