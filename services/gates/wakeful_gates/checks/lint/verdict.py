@@ -79,7 +79,9 @@ async def run_lint(
 
 
 async def _find_scripts(context: CheckContext, diff: Diff, tool: LintTool) -> dict[str, str]:
-    return await file_kinds.find_scripts(context.mirror, diff.base, tool.command)
+    return await file_kinds.find_scripts(
+        context.mirror, diff.base, tool.command, context.toolchain.folder
+    )
 
 
 class _LintReview:
