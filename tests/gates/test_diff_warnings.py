@@ -53,6 +53,8 @@ def guarded(handler):
             "package a\nfunc F() error {\nif err != nil { return nil }\nreturn g()\n}\n",
         ),
         ("leftover", "a.py.bak", None, LOAD),
+        ("leftover", "a.py", "a(1)\nb(2)\n", "# a(1)\nb(2)\n"),
+        ("stub", "a.py", "", "x = 1  # TODO: count the shop's other shelves\n"),
         ("leftover", "run.log", None, "started"),
         ("leftover", "debug_count.py", None, LOAD),
         ("leftover", "a.py", LOAD, LOAD.replace(":\n", ":\n    print(path)\n")),
@@ -97,6 +99,20 @@ def test_a_reformat_is_a_warning_unless_the_task_asks_for_it(path):
     assert kinds(FEATURE, (path, TIGHT, SPACED), title="Add count, and run the formatter") == []
     formatter = LintTool("prettier", "prettier --write", (path,))
     assert kinds(FEATURE, (path, TIGHT, SPACED), tools=[formatter]) == []
+
+
+@pytest.mark.parametrize(
+    ("title", "warns"),
+    [
+        ("Add a comment to load", False),
+        ("Fix a broken link", False),
+        ("Support comments in a query", True),
+        ("Add a format option", True),
+        ("Fix `format` for empty input", True),
+    ],
+)
+def test_a_word_in_a_features_title_does_not_excuse_a_comment(title, warns):
+    assert bool(kinds(("a.py", LOAD, f"# Loads.\n{LOAD}"), title=title)) == warns
 
 
 def test_a_task_can_ask_for_comments_or_for_a_file():

@@ -37,8 +37,9 @@ def find_diff_warnings(
         (
             "leftover",
             leftovers.find_files(diff, task)
-            + [place for change in product for place in leftovers.find_debugging(change, task)],
-            "These look like temporary files or debugging statements: {}. Remove them.",
+            + [place for change in product for place in leftovers.find_debugging(change, task)]
+            + [place for change in product for place in leftovers.find_commented_out(change)],
+            "These look like temporary files, debugging statements or commented-out code: {}. Remove them.",
         ),
         (
             "reformat",

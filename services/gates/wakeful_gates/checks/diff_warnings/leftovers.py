@@ -4,13 +4,13 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from wakeful_gates.checks.diff import Diff
+from wakeful_gates.checks.diff import Diff, find_extra_lines
 from wakeful_gates.checks.statements import CodeChange
 
 _TEMPORARY = re.compile(
     r"(\.(bak|backup|orig|rej|old|save|sw[op]|te?mp|log|pid|prof)\d*|~)$|(^|/)(nohup\.out|#.*#)$"
     r"|\.(bak|backup|orig|old)\.\w+$| copy( \d+)?\.\w+$|(^|/)(scratch|untitled)[^/]*$"
-    r"|^\.?(te?mp|scratch)/",
+    r"|^\.?(te?mp|scratch)/|^(scripts?|tools?|tests?)/_?(debug|te?mp|try|repro)[_-][^/]*$",
     re.I,
 )
 _TEMPORARY_IN_ROOT = re.compile(
@@ -49,6 +49,17 @@ def find_files(diff: Diff, task: str) -> list[str]:
 
     suspects = [path for path in new if is_temporary(path) and not _TEST_DATA.search(path)]
     return [path for path in suspects[:100] if not is_mentioned(path)]
+
+
+def find_commented_out(change: CodeChange) -> Iterator[str]:
+    """Yield the first place at which the change turns old code into a comment."""
+    starts = {statement.line for statement in change.old.statements}
+    removed = find_extra_lines(change.file.old or "", change.file.new or "")
+    code = {line.strip() for number, line in removed if number in starts}
+    for number, line in change.file.added:
+        if (comment := re.match(r"\s*(?:#|//)(.*)", line)) and comment[1].strip() in code:
+            yield f"{change.path}:{number}"
+            return
 
 
 def find_debugging(change: CodeChange, task: str) -> Iterator[str]:

@@ -9,17 +9,25 @@ from wakeful.toolchain.lint import LintTool
 from wakeful_gates.checks.diff import ChangedFile, Diff, find_extra_lines
 from wakeful_gates.checks.statements import CodeChange, Source
 
-_LAYOUT_WORDS = (
-    r"\w*format\w*|\w*fmt|style|\w*lint\w*|whitespace|indent\w*|pep ?8|black|ruff|flake8|prettier"
-    r"|biome|pre-commit|tidy|clean\w*|line (length|ending)s?|blank lines?|quotes|semicolons?"
-)
-_ABOUT_LAYOUT = re.compile(rf"\b({_LAYOUT_WORDS})\b", re.I)
-_ABOUT_WORDS = re.compile(
-    r"\b(\w*docs?|docstrings?|document\w*|comments?|typos?|spell\w*|grammar|\w*word(s|ing)?|readme"
-    r"|change ?log|licen[cs]e|copyright|links?|urls?|examples?|clarif\w+|explain|descri\w+|mention"
-    r"|notes?|guide|todos?|noqa|pragma|coverage|ignores?|mypy|pyright|typ(es|ing)|annotat\w+"
-    r"|deprecat\w+|build (tag|constraint)s?|references?|release|\w*warnings?|versionadded|versionchanged)\b",
+_ABOUT_LAYOUT = re.compile(
+    r"\b(re-?format\w*|formatter|format (the |all )?(code|files)|(go|rust)fmt|(code|coding) style"
+    r"|\w*lint\w*|pep ?8|black|ruff|flake8|prettier|biome|pre-commit)\b",
     re.I,
+)
+_ABOUT_WORDS = re.compile(
+    r"\b(\w*docs?|docstrings?|document\w*|typos?|spell\w*|grammar|wording|reword|readme|change ?log"
+    r"|licen[cs]e|copyright|clarif\w+|explain|describe|mention|todos?|noqa|pragma|mypy|pyright"
+    r"|version(added|changed))\b",
+    re.I,
+)
+_MAYBE_LAYOUT = r"format\w*|fmt|style|whitespace|indent\w*|tidy|clean\w*|lines?|quotes|semicolons?"
+_MAYBE_WORDS = (
+    r"comments?|links?|urls?|examples?|descriptions?|notes?|guide|coverage|ignores?|typ(es|ing)"
+    r"|annotat\w+|deprecat\w+|references?|release|\w*warnings?"
+)
+"""These words are as much at home in a feature's title, such as "Support comments in a query"."""
+_FEATURE = re.compile(
+    r"feat\b|(add|support|implement|allow|make|let|handle|accept|reject|raise|return|parse)\b", re.I
 )
 _PROJECT_DOCUMENT = re.compile(
     r"(^|/)(readme|change(s|log)|history|news)\b|^docs?/.*\.(md|rst)$", re.I
@@ -34,7 +42,10 @@ def find_comment_only_files(spec: TaskSpec, diff: Diff, changes: list[CodeChange
 
     Only the title can show that, since the description of a feature often asks for its docs too.
     """
-    if _ABOUT_WORDS.search(spec.title) or _ABOUT_LAYOUT.search(spec.title):
+    title = spec.title
+    if _ABOUT_WORDS.search(title) or _ABOUT_LAYOUT.search(title):
+        return []
+    if _is_subject(f"{_MAYBE_LAYOUT}|{_MAYBE_WORDS}", title):
         return []
     same = {change.path for change in changes if _has_same_code(change)}
 
@@ -60,7 +71,7 @@ def find_reformatted_files(
 
     A formatter is applied after each round, so the layout of a file that it covers is its own.
     """
-    if _ABOUT_LAYOUT.search(task):
+    if _ABOUT_LAYOUT.search(task) or _is_subject(_MAYBE_LAYOUT, task.partition("\n")[0]):
         return []
     return [
         change.path
@@ -69,6 +80,15 @@ def find_reformatted_files(
         if _has_same_code(change) and _comment_words(change.old) == _comment_words(change.new)
         if _count_changed_lines(change.file) >= _MIN_REFORMATTED_LINES and change.path not in task
     ]
+
+
+def _is_subject(words: str, title: str) -> bool:
+    """Return whether a title is about one of the words, and not about a feature that names it."""
+    if _FEATURE.match(title):
+        return bool(
+            re.match(rf"add (\w+ ){{0,2}}({words})( (to|for|on|about|in) |\W*$| \(#)", title, re.I)
+        )
+    return bool(re.search(rf"(?<![`.-])\b({words})\b(?![`(])", title, re.I))
 
 
 def _has_same_code(change: CodeChange) -> bool:

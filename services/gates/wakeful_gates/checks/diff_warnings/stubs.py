@@ -17,6 +17,7 @@ _REFUSAL = re.compile(
     r"raise NotImplemented|(todo|unimplemented)!|(raise|throw|panic|return)\b.*"
     r"""["'`].*(?i:not (yet )?implemented|unimplemented|\btodo\b)"""
 )
+_COMMON_WORDS = {"this", "that", "with", "when", "from", "should", "have", "also", "remove"}
 _NOTHING = re.compile(r"pass|\.\.\.|return ?(None|null|undefined|nil)?")
 _ABSTRACT_CLASS = re.compile(r"\b(ABC|ABCMeta|Protocol|abstract|trait)\b|class \w*(Base|Abstract)")
 
@@ -27,7 +28,7 @@ def find_stubs(change: CodeChange, task: str) -> Iterator[str]:
     lines = {
         line
         for line, text in change.new.comments
-        if text not in old_comments and _ADMISSION.search(text)
+        if text not in old_comments and (_ADMISSION.search(text) or _postpones(text, task))
         if not any(_ADMISSION.search(old) and old[:40] == text[:40] for old in old_comments)
     }
     changed = set(change.changed)
@@ -38,6 +39,14 @@ def find_stubs(change: CodeChange, task: str) -> Iterator[str]:
         elif statement in changed and _REFUSAL.match(statement.text):
             lines.update([statement.line] if _ADMISSION.search(statement.text) else ())
     return (f"{change.path}:{line}" for line in sorted(lines))
+
+
+def _postpones(comment: str, task: str) -> bool:
+    """Return whether a comment is a TODO that has at least two longer words of the task's."""
+    if not (todo := re.search(r"\b(?:TODO|FIXME)\b(.*)", comment)):
+        return False
+    left, asked = (set(re.findall(r"\w{4,}", text.lower())) for text in (todo[1], task))
+    return len((left & asked) - _COMMON_WORDS) >= 2
 
 
 def _is_stub(function: Statement, change: CodeChange, task: str) -> bool:

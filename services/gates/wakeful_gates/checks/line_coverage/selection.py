@@ -48,6 +48,5 @@ def deserves_warning(results: Mapping[Statement, bool], changes: list[CodeChange
         return True
     entered = {statement.function for statement, ran in results.items() if ran}
     replacing = {statement for change in changes for statement in change.replacing}
-    return any(
-        s.function not in entered and (s in replacing or s.parent is s.function) for s in missed
-    )
+    new = {s for change in changes for s in change.changed if s.kind == "function" and s.name}
+    return any(s.function not in entered and (s in replacing or s.function in new) for s in missed)

@@ -13,7 +13,7 @@ Each process appends records to a file of its own, one on each line:
 """
 
 # Importing pathlib or contextlib would slow every process, and change what it has imported.
-# ruff: noqa: PTH123
+# ruff: noqa: PTH
 
 from __future__ import annotations
 
@@ -41,6 +41,7 @@ class Recorder:
         self.token = os.urandom(6).hex()
         self.reported: set[str] = set()
         self.loaded: dict[str, str] = {}
+        self.saved: set[str] = set()
         self.coverage: Any = None
         self.own: Any = None
         self.tracer: object = None
@@ -139,10 +140,15 @@ class Recorder:
 
         def copying(original: Any, are_arcs: bool) -> Any:
             def add(data: Any, results: dict[str, Any]) -> Any:
+                folders = {os.path.dirname(os.path.join(self.tree, name)) for name in results}
                 for filename, path in list(self.loaded.items()):
                     if found := results.get(filename) or results.get(path):
                         lines = {line for arc in found for line in arc} if are_arcs else found
                         self.record("ran", self.numbers[path], *lines)
+                        self.saved.add(path)
+                    elif path in self.saved and os.path.dirname(filename) in folders:
+                        # The project's measurement took over, and covers the file's neighbours.
+                        self.record("ran", self.numbers[path])
                 return original(data, results)
 
             return add
