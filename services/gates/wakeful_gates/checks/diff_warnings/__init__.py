@@ -39,7 +39,8 @@ def find_diff_warnings(
             leftovers.find_files(diff, task)
             + [place for change in product for place in leftovers.find_debugging(change, task)]
             + [place for change in product for place in leftovers.find_commented_out(change)],
-            "These look like temporary files, debugging statements or commented-out code: {}. Remove them.",
+            "These look like temporary files, debugging statements or commented-out code: {}. "
+            "Remove them.",
         ),
         (
             "reformat",

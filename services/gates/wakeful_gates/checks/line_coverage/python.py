@@ -53,9 +53,11 @@ class PythonMeter:
     def read(self, change: CodeChange) -> Executed:
         number = str(self._paths.index(change.path))
         lines: set[str] = set()
+        is_shared = any(["shared", number] in records for records in self._processes)
+        complete = ("ran", "shared", "yielded") if is_shared else ("ran",)
         for records in self._processes:
             own = [record for record in records if record[1:2] == [number]]
-            if own and own[-1][0] != "ran":
+            if own and own[-1][0] not in complete:
                 raise NotMeasuredError("coverage.py could not follow a process that ran the file")
             lines.update(line for record in own for line in record[2:])
         if not lines:

@@ -10,10 +10,12 @@ Each process appends records to a file of its own, one on each line:
     hidden             a Python was started that will not load this recorder
     loaded N           the lines of the Nth changed file are being measured
     ran N LINE...      that measurement has finished
+    yielded N          the project's own measurement has taken over from ours
+    shared N           the project's own measurement covers the file
 """
 
 # Importing pathlib or contextlib would slow every process, and change what it has imported.
-# ruff: noqa: PTH
+# ruff: noqa: PTH123
 
 from __future__ import annotations
 
@@ -41,7 +43,6 @@ class Recorder:
         self.token = os.urandom(6).hex()
         self.reported: set[str] = set()
         self.loaded: dict[str, str] = {}
-        self.saved: set[str] = set()
         self.coverage: Any = None
         self.own: Any = None
         self.tracer: object = None
@@ -107,21 +108,21 @@ class Recorder:
         self.stop_before(os, "_exit")
         self.stop_before(coverage.Coverage, "start")
         atexit.register(self.stop)
-        os.register_at_fork(after_in_child=self.record_all_loaded)
+        os.register_at_fork(after_in_child=lambda: self.record_all("loaded"))
 
     def stop(self) -> None:
         """End our own measurement, and record it unless something has displaced it."""
         import warnings
 
-        own, self.own = self.own, None
-        if own and sys.gettrace() is self.tracer:
+        if self.own and sys.gettrace() is self.tracer:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 try:
-                    own.stop()
-                    own.get_data().erase()
+                    self.own.stop()
+                    self.own.get_data()
                 except Exception:
                     pass
+        self.own = None
 
     def stop_before(self, owner: Any, name: str) -> None:
         original = getattr(owner, name)
@@ -130,7 +131,7 @@ class Recorder:
             was_measuring = bool(self.own)
             self.stop()
             if was_measuring and name == "start":
-                self.record_all_loaded()
+                self.record_all("yielded")
             return original(*arguments, **options)
 
         setattr(owner, name, stop_first)
@@ -140,15 +141,12 @@ class Recorder:
 
         def copying(original: Any, are_arcs: bool) -> Any:
             def add(data: Any, results: dict[str, Any]) -> Any:
-                folders = {os.path.dirname(os.path.join(self.tree, name)) for name in results}
                 for filename, path in list(self.loaded.items()):
                     if found := results.get(filename) or results.get(path):
                         lines = {line for arc in found for line in arc} if are_arcs else found
                         self.record("ran", self.numbers[path], *lines)
-                        self.saved.add(path)
-                    elif path in self.saved and os.path.dirname(filename) in folders:
-                        # The project's measurement took over, and covers the file's neighbours.
-                        self.record("ran", self.numbers[path])
+                        if not self.own:
+                            self.report_once(f"shared {self.numbers[path]}")
                 return original(data, results)
 
             return add
@@ -156,9 +154,9 @@ class Recorder:
         data_class.add_lines = copying(data_class.add_lines, False)
         data_class.add_arcs = copying(data_class.add_arcs, True)
 
-    def record_all_loaded(self) -> None:
+    def record_all(self, event: str) -> None:
         for path in self.loaded.values():
-            self.record("loaded", self.numbers[path])
+            self.record(event, self.numbers[path])
 
     def report_once(self, fact: str) -> None:
         if fact not in self.reported:
