@@ -33,6 +33,7 @@ def guarded(handler):
         ("stub", "a.py", "", "def size():\n    raise NotImplementedError\n"),
         ("stub", "a.py", "", "def count():\n    pass\n"),
         ("stub", "a.py", "", "def size():\n    return 0  # TODO: implement\n"),
+        ("stub", "a.py", "", 'def count():\n    """Counts."""\n'),
         ("stub", "a.js", "", "function size() { throw new Error('Not implemented'); }"),
         ("stub", "a.go", "", 'package a\nfunc Size() int { panic("TODO") }\n'),
         ("stub", "a.rs", "", "fn size() -> u8 { todo!() }\n"),

@@ -87,6 +87,20 @@ assert own.analysis("sign.py")[2] == [3]
     assert measure(PythonMeter, f"{PYTHON} t.py", {"sign.py": SIGN, "t.py": script}) == ["return-1"]
 
 
+def test_a_worker_in_which_the_projects_coverage_sees_nothing_loses_no_result(measure):
+    script = """\
+import coverage, sign, sys
+own = coverage.Coverage()
+own.start()
+if sys.argv[1:]:
+    sign.sign(1)
+own.stop()
+own.save()
+"""
+    command = f"{PYTHON} t.py && {PYTHON} t.py busy"
+    assert measure(PythonMeter, command, {"sign.py": SIGN, "t.py": script}) == ["return-1"]
+
+
 def test_the_projects_own_sitecustomize_still_runs(measure):
     files = {
         "sign.py": SIGN,
@@ -124,6 +138,14 @@ def test_a_new_module_is_not_measured_if_the_recorder_never_ran(measure):
 def test_node_is_measured_by_statement(measure, prefix):
     files = {"sign.js": SIGN_JS, "t.js": "require('./sign').sign(1)"}
     assert measure(NodeMeter, f"{prefix}node t.js", files) == ["return-1"]
+
+
+@needs_node
+def test_an_arrow_that_is_never_called_is_uncovered_even_if_the_process_exits_early(measure):
+    files = {
+        "a.js": "exports.one = () => 1;\nexports.two = () => 2;\nexports.one();\nprocess.exit();"
+    }
+    assert measure(NodeMeter, "node a.js", files) == ["2"]
 
 
 @needs_node

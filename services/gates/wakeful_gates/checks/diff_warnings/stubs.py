@@ -64,6 +64,6 @@ def _is_stub(function: Statement, change: CodeChange, task: str) -> bool:
     if len(body) == 1 and _REFUSAL.match(body[0]):
         return True
     is_named = function.name and re.search(rf"\b{re.escape(function.name)}\b", task)
-    has_body = function.children or function.tokens[-2:] == ("{", "}")
+    has_body = function.children or "def" in function.tokens or function.tokens[-2:] == ("{", "}")
     is_empty = bool(has_body) and all(map(_NOTHING.fullmatch, body))
     return is_empty and bool(is_named)

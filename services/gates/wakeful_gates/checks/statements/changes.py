@@ -87,7 +87,7 @@ def read_source(path: str, text: str) -> Source | None:
         return None
     try:
         return read_python(text) if path.endswith(".py") else read_with_grammar(path, text)
-    except RecursionError:
+    except (RecursionError, MemoryError):
         return None
 
 
@@ -109,8 +109,8 @@ def _align(change: CodeChange, defined: set[str]) -> list[_Shape]:
     old_words, new_words = ({t for s in side for t in s.tokens} for side in (old, new))
     differing = (old_words - new_words) | ((new_words - old_words) & defined)
     renamed = set(filter(_NAME.fullmatch, differing))
-    shapes = ([_shape(statement, renamed) for statement in side] for side in (old, new))
-    matcher = SequenceMatcher(None, *shapes, autojunk=len(new) > 3000)
+    before, after = ([_shape(statement, renamed) for statement in side] for side in (old, new))
+    matcher = SequenceMatcher(None, before, after, autojunk=len(new) > 3000)
     removed = []
     for verb, old_start, old_end, start, end in matcher.get_opcodes():
         if verb != "equal":

@@ -47,7 +47,10 @@ def read_with_grammar(path: str, text: str) -> Source | None:
             statements.append(statement)
             if parent:
                 parent.children.append(statement)
-            statement.tokens = tuple(t for child in node.children for t in read(child, statement))
+            own = [_spelling(node)] if _is_token(node) else []
+            statement.tokens = tuple(own) or tuple(
+                t for child in node.children for t in read(child, statement)
+            )
         elif _is_token(node):
             yield from () if node.type == ";" else [_spelling(node)]
         elif node.type not in _TYPES:
@@ -61,6 +64,8 @@ def read_with_grammar(path: str, text: str) -> Source | None:
 def _kind_of(node: Node) -> Kind | None:
     match = _KIND.fullmatch(node.type)
     kind = next((kind for kind in _KINDS if match and match[kind]), None)
+    if not kind and node.type != "statement_block" and _is_arrow_body(node):
+        return "action"
     if node.type == "macro_invocation" and node.parent and node.parent.type not in _BODIES:
         return None
     if kind == "condition" and _FAILED.search(
@@ -68,6 +73,13 @@ def _kind_of(node: Node) -> Kind | None:
     ):
         return "handler"
     return kind
+
+
+def _is_arrow_body(node: Node) -> bool:
+    outer = node.parent
+    return bool(
+        outer and outer.type == "arrow_function" and outer.child_by_field_name("body") == node
+    )
 
 
 def _is_token(node: Node) -> bool:

@@ -72,6 +72,6 @@ def _read_statement(node: ast.stmt, parent: Statement | None) -> Statement:
                     argument.annotation = None
     line = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
     tokens = tuple(_TOKEN.findall(ast.unparse(header)))
-    name = getattr(node, "name", None) if kind in ("function", "class") else ""
+    name = getattr(node, "name", "") if kind in ("function", "class") else ""
     last_line = node.end_lineno or line
-    return Statement(kind, line, node.col_offset, last_line, tokens, parent, name or "")
+    return Statement(kind, line, node.col_offset, last_line, tokens, parent, name)
