@@ -65,7 +65,7 @@ def describe(results: list[GateResult]) -> tuple[str, list[str]]:
 async def replay(options: argparse.Namespace, folder: Path) -> None:
     mirror = Mirror(folder / "mirror.git", str(options.repository.resolve()))
     await mirror.ensure()
-    settings = Settings(test=options.test, setup=options.setup)
+    settings = Settings(test=options.test, setup=options.setup, lint=tuple(options.lint))
     baselines, outcomes = Baselines(), []
     for commit, base, message in await choose_commits(mirror, options):
         title, _, description = message.partition("\n")
@@ -98,6 +98,7 @@ def main() -> None:
     parser.add_argument("--edits-tests", choices=("yes", "no"))
     parser.add_argument("--test")
     parser.add_argument("--setup")
+    parser.add_argument("--lint", action="append", default=[])
     with tempfile.TemporaryDirectory() as folder:
         asyncio.run(replay(parser.parse_args(), Path(folder)))
 

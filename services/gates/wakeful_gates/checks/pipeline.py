@@ -13,6 +13,7 @@ from wakeful_gates.checks import commit_rules, secops, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.diff import read_diff
 from wakeful_gates.checks.qa.gate import run_qa
+from wakeful_gates.checks.qa.matching import with_ids_of
 from wakeful_gates.checks.reviewer import run_review
 from wakeful_gates.checks.run_with_reports import RunPlan
 from wakeful_gates.checks.secrets import Secret, find_secrets, redact_secrets
@@ -101,7 +102,7 @@ async def new_passes_survive(
         plan = await suite_runs.load_plan(context, work.base, test)
         before = await suite_runs.get_baseline(context, plan, work.base)
         after = await suite_runs.get_baseline(context, plan, work.commit)
-        if after.passed_ids - before.passed_ids - together.passed_ids:
+        if after.passed_ids - before.passed_ids - with_ids_of(after.tests, together).passed_ids:
             return False
     return True
 
