@@ -8,6 +8,7 @@ import pytest
 from tests.repositories.conftest import Host, shell
 from wakeful.git.command import GitError, RemoteError
 from wakeful.git.mirror import Mirror
+from wakeful_engine.rounds.earlier_work import describe_undone_work
 from wakeful_gates.checks.diff import read_diff
 
 
@@ -39,7 +40,10 @@ async def test_a_partial_clone_works_offline(user, tmp_path, kind):
     user.path.rename(tmp_path / "offline")
     host = Host(tmp_path / "host", clone)
     base = await host.base()
-    commit = await host.work("git describe | grep v1-1; git status -s; echo more >> src/a.txt")
+    commit = await host.work(
+        "git describe | grep v1-1; git status -s; echo more | tee -a src/* docs/*"
+    )
+    assert await describe_undone_work(host.mirror, base, commit) is None
     shell(clone, "echo own > own.txt; git add .; git commit -qm Own")
     moved, other = await host.base(), Host(tmp_path / "other", clone)
     await other.base()

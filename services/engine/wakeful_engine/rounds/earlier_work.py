@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from wakeful.domain.model import Sha
 from wakeful.foundation.text import listed, one_line, quote
-from wakeful.git.command import split_fields
+from wakeful.git.command import GitError, split_fields
 from wakeful.git.mirror import Mirror
 
 _RECENT_COMMITS = 20
@@ -66,6 +66,15 @@ async def describe_undone_work(mirror: Mirror, base: Sha, work: Sha) -> str | No
     One file is enough for another task's commit. It takes two for the user's commits, because
     putting one file back is the usual fix for a regression.
     """
+    try:
+        return await _find_undone_work(mirror, base, work)
+    except GitError:
+        if mirror.store.partial_marker.exists():
+            return None  # A partial clone has no old files to compare with while it is offline.
+        raise
+
+
+async def _find_undone_work(mirror: Mirror, base: Sha, work: Sha) -> str | None:
     changes = list(_parse_changes(split_fields(await mirror.git("diff-tree", *_RAW, base, work))))
     edited = {change.path: change for change in changes if change.old}
     if not edited:
