@@ -97,7 +97,7 @@ if sys.argv[1:]:
 own.stop()
 own.save()
 """
-    command = f"{PYTHON} t.py && {PYTHON} t.py busy"
+    command = f"{PYTHON} -W ignore t.py && {PYTHON} t.py busy"
     assert measure(PythonMeter, command, {"sign.py": SIGN, "t.py": script}) == ["return-1"]
 
 
