@@ -297,3 +297,38 @@ async def test_user_is_in_the_outermost_project_around_them(host, root, place, f
 async def test_folder_that_base_lacks_is_an_error(host):
     with pytest.raises(InvalidError, match="base has no such folder"):
         await host.toolchain(API, folder="services/ap")
+
+
+@pytest.mark.parametrize(
+    ("recipe", "test"),
+    [
+        (". venv/bin/activate; pytest", "python3 -m pytest"),
+        ("env/bin/python -m pytest", "python3 -m pytest"),
+        (".venv/bin/pytest", "make test"),
+        ("/usr/bin/python3 -m pytest", "make test"),
+    ],
+)
+async def test_make_is_passed_over_if_it_needs_a_virtualenv_of_its_own(host, recipe, test):
+    assert (await host.toolchain(TESTS | {"Makefile": f"test:\n\t{recipe}\n"})).test == test
+
+
+async def test_development_packages_that_tests_import_are_installed(host):
+    files = built(
+        '[project.optional-dependencies]\ntest = ["tornado>=6"]\n'
+        '[dependency-groups]\ndev = ["ruff", "tornado", "trio>=0.2", "Typing.Extensions"]'
+    )
+    files["tests/test_loops.py"] = (
+        "import tornado\ntry:\n    import trio\nfinally:\n"
+        "    pytest.importorskip('typing_extensions')\n"
+    )
+    setup = (await host.toolchain(files)).setup
+    assert setup.endswith("-e '.[test]' 'trio>=0.2' Typing.Extensions pytest")
+
+
+@pytest.mark.parametrize(
+    ("step", "legacy"),
+    [("npm ci --legacy-peer-deps", True), ("npm i --legacy-peer-deps react@16", False)],
+)
+async def test_npm_gets_past_conflicting_peers_as_the_projects_ci_does(host, step, legacy):
+    toolchain = await host.toolchain(NODE | {".github/workflows/ci.yml": f"- run: {step}\n"})
+    assert ("--legacy-peer-deps" in toolchain.setup) == legacy

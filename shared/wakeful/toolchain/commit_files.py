@@ -61,10 +61,13 @@ class CommitFiles:
     def __contains__(self, name: str) -> bool:
         return name in self._names
 
-    def matching(self, pattern: str) -> list[str]:
-        """Return the paths that fully match a regex, except in hidden and vendored folders."""
+    def matching(self, pattern: str, *, hidden: bool = False) -> list[str]:
+        """Return the paths that fully match a regex.
+
+        Those in hidden and vendored folders are left out, unless `hidden` is set.
+        """
         matches = filter(re.compile(pattern).fullmatch, self._names)
-        return sorted(name for name in matches if not _THIRD_PARTY.search(name))
+        return sorted(name for name in matches if hidden or not _THIRD_PARTY.search(name))
 
     async def text(self, name: str) -> str:
         """Return a file's text. A missing file, a submodule or a link that leads out is empty."""

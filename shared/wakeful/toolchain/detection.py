@@ -32,8 +32,8 @@ _MANIFESTS = {
 _NEEDS_OTHER_TOOLS = re.compile(r"\b(docker|podman|tox|nox|hatch|pdm|conda|poetry|pipenv|sudo)\b")
 """Programs that need a daemon, another interpreter or an environment that a fresh checkout lacks.
 """
-
-
+_OTHER_VIRTUALENV = re.compile(r"(?<![\w.-])(?!(\.venv|usr|local)/)[\w.-]+/bin/(activate|py)")
+"""A virtualenv that the project's own instructions create, and that setup does not."""
 _PYTHON_VERSION = re.compile(r"(?:python=?|(?<![<>=] )(?<=\s))(3\.\d+)\b")
 
 
@@ -143,7 +143,7 @@ def _prefers_make(recipe: str, languages: list[str]) -> bool:
     """
     runs_tests = re.search(r"py\.?test|unittest|manage\.py", recipe)
     is_matrix = len(set(_PYTHON_VERSION.findall(re.sub(r"(^|\s)#.*", "", recipe)))) > 1
-    needs_more = is_matrix or _NEEDS_OTHER_TOOLS.search(recipe)
+    needs_more = is_matrix or _NEEDS_OTHER_TOOLS.search(recipe) or _OTHER_VIRTUALENV.search(recipe)
     return languages == ["python"] and bool(runs_tests) and not needs_more
 
 

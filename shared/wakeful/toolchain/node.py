@@ -8,6 +8,10 @@ from wakeful.toolchain.commit_files import CommitFiles, DetectedCommands, Manife
 
 _TEST_FILES = r"(.*/)?([^/]*[.\-_]test|test|test-[^/]*|test/.*)\.[cm]?js"
 _PNPM_PACKAGES = re.compile(r"^packages:(.*(?:\n(?:[ \t#-].*)?$)*)", re.M)
+_INSTRUCTIONS = r"\.github/workflows/[^/]+|\.(gitlab-ci|travis)\.yml|(\.github/)?CONTRIBUTING\.md"
+_NPM_OPTION = re.compile(
+    r"\bnpm (?:ci|i|install)(?: --[\w-]+)* (--legacy-peer-deps|--force)(?! +[\w@])"
+)
 _PNPM_FOR_LOCKFILE = {"5": "7", "6": "8", "9": "10"}
 
 
@@ -116,7 +120,17 @@ async def _detect_package_manager(source: CommitFiles, pinned: str) -> tuple[str
     if name == "bun":
         return name, f"install{frozen}"
     verb = "ci" if npm_locked else "install --no-package-lock"
-    return "npm", f"{verb} --prefer-offline --no-audit --no-fund"
+    options = await _find_npm_options(source)
+    return "npm", f"{verb}{options} --prefer-offline --no-audit --no-fund"
+
+
+async def _find_npm_options(source: CommitFiles) -> str:
+    """Return the option with which the project's CI or guide gets past conflicting peers."""
+    root = source.at(".")
+    for name in root.matching(_INSTRUCTIONS, hidden=True):
+        if option := _NPM_OPTION.search(await root.text(name)):
+            return f" {option[1]}"
+    return ""
 
 
 def _installed_or_npx(name: str, version: str) -> str:

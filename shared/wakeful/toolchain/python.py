@@ -12,6 +12,9 @@ from wakeful.toolchain.python_requirements import Manifests, Requirements
 _VIRTUALENV = "uv venv -q --allow-existing .venv"
 _PYTEST_FILES = r"(.*/)?(test_[^/]*|[^/]*_test)\.py"
 _UNITTEST_FILES = r"(.*/)?test[^/]*\.py|tests?/(?!conftest|_)[^/]*\.py"
+_IMPORT = "^(import +[[:alnum:]_]+|from +[[:alnum:]_.]+ +import)"
+_IMPORT_ANYWHERE = f"^ *{_IMPORT[1:]}|importorskip\\(.[[:alnum:]_]+"
+"""Also matches the ways in which a test imports a package that may be missing."""
 _RUNS_PYTEST = re.compile(r"\bpy\.?test\b", re.IGNORECASE)
 
 
@@ -26,7 +29,7 @@ async def detect(source: CommitFiles, test_text: str) -> DetectedCommands:
     runner = []
     if _RUNS_PYTEST.search(test_text):
         runner = python_requirements.pytest_and_plugins(f"{manifests.pytest_options()} {test_text}")
-    if steps := _install_steps(source, manifests, runner):
+    if steps := await _install_steps(source, manifests, runner):
         return DetectedCommands(" && ".join(steps), test)
     if not runner:
         return DetectedCommands(None, test, declared=False)
@@ -67,13 +70,14 @@ async def _detect_test(source: CommitFiles, manifests: Manifests) -> str | None:
     return None
 
 
-def _install_steps(source: CommitFiles, manifests: Manifests, runner: list[str]) -> list[str]:
+async def _install_steps(source: CommitFiles, manifests: Manifests, runner: list[str]) -> list[str]:
     """Return the commands that install what the repository declares, if it declares anything.
 
     `runner` lists the packages of the test runner, which are installed too.
     """
     pyproject = manifests.pyproject
-    needs = python_requirements.find_test_requirements(source, manifests)
+    imported = await _find_imports(source, _IMPORT_ANYWHERE, "*test*.py")
+    needs = python_requirements.find_test_requirements(source, manifests, imported)
     add_runner = [_install(runner)] if runner else []
     runner = [package for package in runner if package not in needs.packages]
     if "uv.lock" in source and pyproject:
@@ -141,14 +145,18 @@ def _import_path_steps(source: CommitFiles, manifests: Manifests) -> list[str]:
 
 async def _imports_undeclared_packages(source: CommitFiles) -> bool:
     """Return whether the code imports anything but itself, the standard library and pytest."""
-    statement = "^(import +[[:alnum:]_]+|from +[[:alnum:]_.]+ +import)"
-    tree = f"{source.commit}:{source.path('')}"
-    grep = ("grep", "-h", "-o", "-a", "-E", statement, tree, "--", "*.py")
-    # Wakeful runs git with literal pathspecs, but *.py is a pattern.
-    lines = await source.mirror.git(*grep, variables={"GIT_LITERAL_PATHSPECS": "0"}, accept=(0, 1))
-    imported = set(re.findall(r"^(?:import|from) +(\w+)", os.fsdecode(lines), re.MULTILINE))
+    imported = await _find_imports(source, _IMPORT, "*.py")
     own_modules = {part for name in source.matching(r".*\.py") for part in name[:-3].split("/")}
     return bool(imported - own_modules - sys.stdlib_module_names - {"pytest", "_pytest"})
+
+
+async def _find_imports(source: CommitFiles, statement: str, files: str) -> set[str]:
+    """Return the top-level modules that the matching statements in these files import."""
+    tree = f"{source.commit}:{source.path('')}"
+    grep = ("grep", "-h", "-o", "-a", "-E", statement, tree, "--", files)
+    # Wakeful runs git with literal pathspecs, but `files` is a pattern.
+    lines = await source.mirror.git(*grep, variables={"GIT_LITERAL_PATHSPECS": "0"}, accept=(0, 1))
+    return set(re.findall(r"^ *(?:import +|from +|importorskip..)(\w+)", os.fsdecode(lines), re.M))
 
 
 def _install(arguments: list[str]) -> str:

@@ -72,12 +72,15 @@ class Manifests(Struct, frozen=True):
         return " ".join(str(table.value) for table in tables if table)
 
 
-def find_test_requirements(source: CommitFiles, manifests: Manifests) -> Requirements:
+def find_test_requirements(
+    source: CommitFiles, manifests: Manifests, imported: set[str]
+) -> Requirements:
     """Return what the tests need, from the narrowest declaration that the project has.
 
     Development requirements are the last choice, since they often add linters and documentation
     tools. The extras that tox would install are always added, since tests of optional
-    features are skipped without them.
+    features are skipped without them. So are the development packages that tests import, going by
+    the module names in `imported`.
     """
     needs = (
         _from_named_groups(_TEST_NAMES, source, manifests)
@@ -87,7 +90,34 @@ def find_test_requirements(source: CommitFiles, manifests: Manifests) -> Require
     wanted = set(map(_normalize, tox.find_extras(manifests.tox)))
     wanted -= set(map(_normalize, needs.extras))
     more = [extra for extra in manifests.extras() if _normalize(extra) in wanted]
-    return replace(needs, extras=needs.extras + more)
+    needs = replace(needs, extras=needs.extras + more)
+    return replace(
+        needs, packages=needs.packages + _imported_for_development(manifests, needs, imported)
+    )
+
+
+def _imported_for_development(
+    manifests: Manifests, needs: Requirements, imported: set[str]
+) -> list[str]:
+    """Return the imported packages that only a development group or extra lists."""
+    pyproject = manifests.pyproject
+    chosen, offered = list(needs.packages), []
+    for table, installed in (
+        (pyproject["dependency-groups"], needs.groups),
+        (pyproject["project"]["optional-dependencies"], needs.extras),
+    ):
+        for name in table.names():
+            if name in installed:
+                chosen += table[name].lines()
+            elif re.fullmatch(_DEV_NAMES, name):
+                offered += _plain_requirements(table[name].lines())
+    missing = set(map(_normalize, imported)) - set(map(_package_name, chosen))
+    missing -= {"pytest", _normalize(pyproject["project"]["name"].text())}
+    return [line for line in offered if _package_name(line) in missing]
+
+
+def _package_name(requirement: str) -> str:
+    return _normalize(re.split(r"[^\w.-]", requirement)[0])
 
 
 def pytest_and_plugins(options: str) -> list[str]:

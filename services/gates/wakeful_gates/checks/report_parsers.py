@@ -1,8 +1,7 @@
-"""The type of a per-test result, and parsers for JUnit XML, Jest's JSON and TAP."""
+"""The type of a per-test result, and parsers for JUnit XML and Jest's JSON."""
 
 import re
 from collections.abc import Iterable, Iterator
-from textwrap import dedent
 from typing import Literal
 from xml.etree import ElementTree
 
@@ -15,11 +14,6 @@ from wakeful.foundation.text import plain
 Outcome = Literal["passed", "failed", "skipped"]
 
 _MAX_MESSAGE_LENGTH = 1200
-_TAP_FOLDER = "# folder: "
-"""Starts the line that the Node hook puts before TAP, which names no files."""
-_TAP_RESULT = re.compile(
-    r"^(not )?ok \d+(?: -)? ?(.*?)(?: # (SKIP|TODO)\b ?(.*))?$((?:\n[ \t].*|\n(?=\n))*)", re.M
-)
 _JS_FILE = re.compile(r"\S+\.[cm]?[jt]sx?")
 
 
@@ -81,9 +75,7 @@ def shorten_message(message: str) -> str:
 
 
 def parse_report(text: str) -> list[CaseResult]:
-    """Return the cases in one Jest or TAP report, or in any number of JUnit reports in a row."""
-    if text.startswith(_TAP_FOLDER):
-        return list(_parse_tap(plain(text)))
+    """Return the cases in one Jest report, or in any number of JUnit reports in a row."""
     try:
         if text.lstrip().startswith("{"):
             return list(_parse_jest(msgspec.json.decode(text, type=_JestReport)))
@@ -141,16 +133,6 @@ def _parse_junit_case(element: ElementTree.Element, suites: tuple[str, ...]) -> 
     return CaseResult(suite, name, outcome, variant, shorten_message(message), path, line)
 
 
-def _parse_tap(text: str) -> Iterator[CaseResult]:
-    """Yield a case for each result line. AVA puts a test's folders and file before its title."""
-    folder = text.partition("\n")[0].removeprefix(_TAP_FOLDER).rstrip("/")
-    for failed, title, directive, reason, details in _TAP_RESULT.findall(text):
-        *groups, name = title.split(" \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} ")
-        outcome: Outcome = "skipped" if directive else "failed" if failed else "passed"
-        message = shorten_message(dedent(details) if outcome == "failed" else reason)
-        yield CaseResult("::".join(filter(None, [folder, *groups])), name, outcome, message=message)
-
-
 class _JestTest(Struct, rename="camel"):
     title: str
     status: str
@@ -180,4 +162,4 @@ def _parse_jest(report: _JestReport) -> Iterator[CaseResult]:
             suite = "::".join(filter(None, [file.name, *test.ancestor_titles]))
             outcome = outcomes.get(test.status, "skipped")
             message = shorten_message("\n".join(test.failure_messages or ()))
-            yield CaseResult(suite, test.title, outcome, message=message, path=file.name)
+            yield CaseResult(suite, test.title, outcome, message=message, path=file.name or None)

@@ -22,7 +22,7 @@ from wakeful.sandbox import Exit, Sandbox
 from wakeful.sandbox.variables import inherited_variables
 from wakeful.settings import Settings
 from wakeful.toolchain import in_folder
-from wakeful_gates.checks import node_hook, report_parsers
+from wakeful_gates.checks import node_hook, report_parsers, tap_results, unittest_hook
 from wakeful_gates.checks.go_rust_results import parse_go_output, parse_rust_output, ran_no_test
 from wakeful_gates.checks.report_parsers import CaseResult, ResultsById, UnreadableReportError
 
@@ -50,6 +50,8 @@ class RunPlan(Struct, frozen=True):
     """A file, folder or pattern to which the command writes its results, from where it runs."""
     node: bool = False
     """True if any JavaScript test runner that it starts is asked for a report."""
+    unittest: bool = False
+    """True if it may run Python's unittest, as Django does."""
     go: bool = False
     """True if it runs `go test`."""
     rust: bool = False
@@ -69,6 +71,10 @@ def make_plan(command: str, scripts: Mapping[str, str], junit: str | None) -> Ru
         command,
         report=junit_option[1] if junit_option else None,
         node=True,
+        unittest=bool(
+            re.search(r"\bunittest\b|\b(manage\.py|django(-admin)?) test\b|test\w*\.py", all_text)
+        )
+        and "pytest" not in all_text,
         go=bool(re.search(r"\b(go|GO[)}]) test\b", all_text)),
         rust=bool(re.search(r"\b(cargo|CARGO[)}])( \+\S+)? test\b", all_text)),
     )
@@ -84,6 +90,8 @@ async def run_with_reports(
     command = in_folder(plan.command, settings.folder)
     if plan.node:
         command = node_hook.install(folder, command)
+    if plan.unittest:
+        command = unittest_hook.install(folder, command)
     # A report that exists before the run says nothing about it.
     for stale in await asyncio.to_thread(_find_reports, sandbox.tree, report):
         stale.unlink()
@@ -108,24 +116,25 @@ async def run_with_reports(
             text = document.decode("utf-8-sig", "replace")
             for root in (sandbox.tree.resolve(), sandbox.tree):
                 text = text.replace(f"{root}/", "")
-            yield from report_parsers.parse_report(text)
+            tap = tap_results.HEADING.match(text)
+            yield from tap_results.parse_tap(tap) if tap else report_parsers.parse_report(text)
 
     def parse_results() -> ResultsById | None:
         documents = [file.read_bytes() for file in _find_reports(sandbox.tree, report)]
         # If the command names its own report, pytest's piped one is only a fallback.
         documents = documents or [bytes(piped)]
-        hooked = _find_reports(sandbox.scratch, f"{folder.name}/{node_hook.REPORTS}")
-        from_node = [file.read_bytes() for file in hooked]
+        hooked = _find_reports(sandbox.scratch, f"{folder.name}/*.report")
+        from_hooks = [file.read_bytes() for file in hooked]
         try:
             cases = [_with_path_from_root(case, sandbox.tree, where) for case in parse(documents)]
-            cases += parse(from_node)
+            cases += parse(from_hooks)
         except UnreadableReportError as error:
             log(f"The test report cannot be read: {error}\n")
             return None
         output = printed.decode()
         cases += parse_go_output(output) if plan.go else ()
         cases += parse_rust_output(output) if plan.rust else ()
-        reported = cases or any(documents) or any(from_node) or ran_no_test(output)
+        reported = cases or any(documents) or any(from_hooks) or ran_no_test(output)
         return report_parsers.index_by_id(cases) if reported else None
 
     return ended, await asyncio.to_thread(parse_results)

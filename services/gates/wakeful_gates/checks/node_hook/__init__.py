@@ -5,9 +5,6 @@ import shlex
 from importlib import resources
 from pathlib import Path
 
-REPORTS = "*.report"
-"""The pattern of the files that the runners write in the hook's folder."""
-
 _NODE = """\
 #!/bin/sh
 # Restores the hook for a script that sets NODE_OPTIONS itself, and then runs the real Node.

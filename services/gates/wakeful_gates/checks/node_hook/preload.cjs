@@ -19,6 +19,8 @@ const RUNNERS = [
   [/\/vitest\/vitest\.mjs$/, askVitest],
   [/\/mocha\/bin\/_?mocha(\.js)?$/, askMocha],
   [/\/ava\/(entrypoints\/)?cli\.m?js$/, askAva],
+  [/\/tap\/(bin|dist\/esm)\/run\.m?js$/, askTap],
+  [/\/tape\/bin\/tape$/, () => copyTap("tape")],
 ];
 
 function askJest() {
@@ -36,14 +38,29 @@ function askMocha(script) {
   addArguments("--reporter", writeReporter(`mocha(require(${library}).reporters.Spec, report)`));
 }
 
-/** AVA has no reporter that writes a file, so the TAP that it prints is copied to one. */
 function askAva() {
   if (!process.argv.includes("--tap")) addArguments("--tap");
+  copyTap("ava");
+}
+
+function askTap() {
+  addArguments("--reporter=tap");
+  copyTap("tap");
+}
+
+/** Copy the TAP that this process prints to its report, for a runner that writes no file. */
+function copyTap(runner) {
   const write = process.stdout.write;
-  const file = fs.openSync(report, "w");
-  fs.writeSync(file, `# folder: ${process.cwd()}/\n`);
+  // A test may replace these, or change folder.
+  const { openSync, writeSync } = fs;
+  const heading = `# ${runner} in ${process.cwd()}/\n`;
+  let file;
   process.stdout.write = function (chunk, ...rest) {
-    fs.writeSync(file, chunk);
+    if (file === undefined && String(chunk).includes("TAP version")) {
+      file = openSync(report, "w");
+      writeSync(file, heading);
+    }
+    if (file !== undefined) writeSync(file, chunk);
     return write.call(this, chunk, ...rest);
   };
 }
