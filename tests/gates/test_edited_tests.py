@@ -207,6 +207,21 @@ def test_title_that_differs_on_every_run_is_the_same_test(old, new):
     assert match_cases(before, after)[f"shop::{old}"].name == new
 
 
+@pytest.mark.parametrize("path", ["test/a.js", None])
+def test_renamed_tests_with_the_same_text_are_each_matched(path):
+    tests = "".join(f"it('presists {n}', () => {{ assert(f()) }})\n" for n in "ab")
+    old = f"describe('f()', () => {{ describe('with a store', () => {{ {tests} }}) }})"
+    edits = SuiteEdits(diff_of("test/a.js", old, old.replace("presists", "persists")))
+    before, after = (
+        index_by_id(
+            CaseResult("f() with a store", f"{word} {n}", "failed", path=path) for n in "ab"
+        )
+        for word in ("presists", "persists")
+    )
+
+    assert list(match_cases(before, after, edits).values()) == list(after.values())
+
+
 NEEDLESS = {"shop.py": GROWN, "test_more.py": module(TOTAL.replace("total()", "more()"))}
 
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable
 from msgspec.structs import replace
 
 from wakeful_gates.checks.qa.edited_tests import SuiteEdits
+from wakeful_gates.checks.qa.test_parsers import ParsedTest
 from wakeful_gates.checks.report_parsers import CaseResult, ResultsById
 from wakeful_gates.checks.suite_runs import CommandRun
 
@@ -44,13 +45,17 @@ def match_cases(
     def has_fixed_name(case: CaseResult) -> bool:
         return bool(edits and (edits.old_source(case) or edits.new_source(case)))
 
+    def by_source(source: ParsedTest | None, case: CaseResult) -> Hashable | None:
+        # The name is left out, so that tests with the same text are matched in order.
+        return source and (source.path, source.owner, source.text, case.variant)
+
     def successor(case: CaseResult) -> Hashable | None:
         source = edits and edits.old_source(case)
         successors = edits.successors[source] if edits and source else []
-        return (successors[0], case.variant) if successors else None
+        return by_source(next(iter(successors), None), case)
 
     if edits:
-        pair(successor, lambda case: (edits.new_source(case), case.variant))
+        pair(successor, lambda case: by_source(edits.new_source(case), case))
         pair(lambda case: (case.name, case.variant))
     pair(lambda case: (case.function, _NUMBER.sub("0", case.variant)), all_or_none=True)
     pair(lambda case: case.function, all_or_none=True)
