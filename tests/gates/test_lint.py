@@ -94,6 +94,20 @@ async def test_fixer_changes_neither_the_verdict_nor_what_later_commands_see(har
     assert "task's check" not in verdict.findings
 
 
+async def test_files_that_a_check_builds_are_gone_before_later_commands_run(harness):
+    start(harness, {}, setup="touch installed", lint=("mkdir out; touch out/a", "test -e out/a"))
+    verdict = await harness.judge({"shop.py": GROWN}, check="test -e installed -a ! -e out")
+    assert verdict.passed, verdict
+
+
+async def test_detected_check_that_hangs_on_base_is_not_run_again(harness):
+    start(harness, {"Makefile": "lint:\n\tsleep 600\n"}, test_timeout=0.3)
+    assert "make lint cannot run on base" in (await harness.check_base()).warnings[0]
+    harness.log = ""
+    assert "runs out of time: make lint" in (await harness.judge({"a.txt": "a\n"})).notes
+    assert "make lint" not in harness.log
+
+
 async def test_fix_in_the_configuration_does_not_hide_an_error(harness):
     start(harness, {"ruff.toml": f"fix = true\n{RUFF['ruff.toml']}"})
     assert "F401" in (await harness.judge({"shop.py": UNUSED})).findings

@@ -120,3 +120,9 @@ async def test_files_that_cannot_be_parsed_configure_nothing(detect):
 def test_only_edits_that_concern_a_tool_count_as_its_configuration(name, path, new, counts):
     edited = edited_configuration(LintTool(name, name), {path: (None, new)}, {})
     assert edited == ([path] if counts else [])
+
+
+def test_script_and_configuration_that_a_command_names_count_but_its_input_does_not():
+    tool = LintTool("style", "python tools/style.py -c rules.txt a.py", folder="app")
+    edits = dict.fromkeys(["app/tools/style.py", "app/rules.txt", "app/a.py"], ("", "edited"))
+    assert edited_configuration(tool, edits, {}) == ["app/tools/style.py", "app/rules.txt"]

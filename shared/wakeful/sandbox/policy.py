@@ -49,7 +49,7 @@ def _configured_mounts(settings: Settings, mirror: Mirror) -> dict[Path, bool]:
 def script_paths(settings: Settings) -> list[Path]:
     """Return the programs and scripts that the configured commands name, and what those need."""
     commands = (settings.coder_command, settings.acp_command, settings.setup, settings.test)
-    commands_given = filter(None, (*commands, settings.scanner))
+    commands_given = filter(None, (*commands, settings.scanner, *settings.lint))
     return [path for command in commands_given for path in find_command_paths(command)]
 
 

@@ -31,6 +31,11 @@ _SHARED_FILES = re.compile(
     r"|\.cargo/config(\.toml)?|\.pre-commit-config\.yaml)$"
 )
 """Files that hold the settings or the version of many tools."""
+_NAMED_FILE = re.compile(
+    r"(?:(?<!\S)(?:-c|-p|--config\S*?|--project|--ignore-path|--rcfile)[= ]"
+    r"|(?:^|[;&|]) *(?:(?:(?:ba)?sh|python[\d.]*|node) +)?)([^\s;&|]+)"
+)
+"""A file that a command gives to a tool as its configuration, or that it runs."""
 _INSTALL_SCRIPT = r"^scripts (pre|post)?(install|prepare) "
 _TOOL_WORK = (
     r"\b(lint(er|ers|ing)?|type.?check\w*|typing|formatter|pre-commit|upgrade|bump|dependenc\w+"
@@ -48,11 +53,9 @@ def edited_configuration(tool: LintTool, edits: Edits, scripts: Mapping[str, str
         rf"(^|/)\.?({words})(rc|ignore|[.-]?config)?(\.[\w.-]+)?$|^({words})/__main__\.py$"
     )
     mention = rf"(?<![a-z])({words})(?![a-z])|{_INSTALL_SCRIPT}"
-    if "run" in tool.command.split() and "package.json" in scripts:
+    if any(path.endswith("package.json") for path in scripts):
         mention += r"|^scripts \S*(lint|type|check)"
-    named = re.findall(
-        r"(?:-c|-p|--config\S*?|--project|--ignore-path|--rcfile)[= ](\S+)", tool.command
-    )
+    named = _NAMED_FILE.findall(tool.command)
     paths = {posixpath.normpath(posixpath.join(tool.folder, name)) for name in named}
 
     def configures(path: str, old: str, new: str) -> bool:

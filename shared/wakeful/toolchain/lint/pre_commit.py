@@ -61,7 +61,7 @@ async def from_hooks(source: CommitFiles, versions: python.Versions) -> list[Lin
             if repository["repo"].text() == "local":
                 tool = await _from_local_hook(source, versions, hook)
             else:
-                tool = await _from_known_hook(source, versions, hook, repository["rev"].text())
+                tool = await _from_known_hook(source, versions, hook, repository)
             if tool:
                 with suppress(re.error):
                     tools.append(_with_files(tool, hook, config))
@@ -69,12 +69,14 @@ async def from_hooks(source: CommitFiles, versions: python.Versions) -> list[Lin
 
 
 async def _from_known_hook(
-    source: CommitFiles, versions: python.Versions, hook: ManifestValue, revision: str
+    source: CommitFiles, versions: python.Versions, hook: ManifestValue, repository: ManifestValue
 ) -> LintTool | None:
     if not (name := _TOOL_OF_HOOK.get(hook["id"].text(), "")):
         return None
     package, others = name.partition(" ")[0], hook["additional_dependencies"].lines()
-    version = re.fullmatch(r"v?(\d+\.\d[\w.-]*)", revision)
+    version = re.fullmatch(r"v?(\d+\.\d[\w.-]*)", repository["rev"].text())
+    if package not in repository["repo"].text().lower():
+        version = None  # It is the version of a collection of hooks, not of the tool.
     arguments = hook["args"].lines()
     if name == "mypy" and "args" not in hook.names():
         arguments = _MYPY_DEFAULTS

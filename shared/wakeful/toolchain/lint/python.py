@@ -60,11 +60,11 @@ class Versions(Struct, frozen=True):
         return package + next((r for r in ranges if r.startswith("==")), next(iter(ranges), ""))
 
     def declares(self, package: str) -> bool:
-        return bool(re.search(rf"""(^\s*|["']){package}(?![\w.:/-])""", self.declared, re.M))
+        return bool(re.search(rf"""(^\s*|["']|= *){package}(?![\w.:/-])""", self.declared, re.M))
 
     def matching(self, pattern: str) -> list[str]:
         """Return the requirement of each declared package whose name matches."""
-        names = re.findall(rf"""(?:^\s*|["'])({pattern})(?![\w./-])""", self.declared, re.M)
+        names = re.findall(rf"""(?:^\s*|["']|= *)({pattern})(?![\w./-])""", self.declared, re.M)
         return [self.requirement(name) for name in sorted(set(names))]
 
 

@@ -27,7 +27,7 @@ FORMATTERS = ("isort", "black", "ruff format", "prettier", "biome format", "gofm
 
 _MODE_OPTIONS = re.compile(
     r"(?<!\S)--(fix|fix-only|unsafe-fixes|show-fixes|exit-non-zero-on-(fix|format)|write|apply"
-    r"|check|check-only|diff|list-different|watch|install-types|non-interactive"
+    r"|check|check-only|diff|list-different|watch|pretty|install-types|non-interactive"
     r"|output-format[= ]\S+)(?!\S)"
 )
 _SHORT_MODE_OPTIONS = re.compile(r"(?<!\S)-[clw](?!\S)")
@@ -63,8 +63,13 @@ class LintTool(Struct, frozen=True):
         return self.name in FORMATTERS and self.origin == "detected"
 
     @property
+    def may_write(self) -> bool:
+        """Whether a check could edit files, or build some that the tests would then find."""
+        return not self.is_known or (self.name == "tsc" and "--noEmit" not in self.command)
+
+    @property
     def is_known(self) -> bool:
-        """Whether Wakeful chose its options. Any other command could also edit files."""
+        """Whether Wakeful chose its options, as opposed to running a command as it stands."""
         return self.origin == "built in" or (self.origin == "detected" and self.name in FILES_OF)
 
     def covered(self, paths: Iterable[str]) -> list[str]:

@@ -3,6 +3,8 @@
 import asyncio
 import hashlib
 import shlex
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 import msgspec
 from msgspec import Struct
@@ -74,9 +76,7 @@ async def run_check(
         if (size := size + len(text)) < _MAX_OUTPUT:
             pieces.append(text)
 
-    # A known tool is given the options with which it only reports.
-    may_edit = not tool.is_known
-    if may_edit:
+    if tool.may_write:
         await _git(sandbox, 'cp .git/index "$index" && GIT_INDEX_FILE="$index" git add -u')
     context.log(f"$ {tool.command}\n")
     command, stdin = tool.invocation(paths)
@@ -88,7 +88,7 @@ async def run_check(
     problems = []
     if ended.status != 0:
         problems = await asyncio.to_thread(read_problems, output, set(paths), root, tool.folder)
-    if may_edit:
+    if tool.may_write:
         problems += [Problem(_REWRITTEN, path) for path in await _undo_edits(sandbox)]
     ending = f"exited with status {ended.status}"
     if ended.status is None:
@@ -132,9 +132,11 @@ async def try_on_base(context: CheckContext, sandbox: Sandbox, commit: Sha) -> B
         return BaseChecks()
     paths = list(await list_regular_files(context.mirror, commit))
     names, warnings = [], []
-    for tool in list_checks(context):
-        run = await run_check(context, sandbox, tool, paths)
+    async with removing_new_files(sandbox, checks := list_checks(context)):
+        results = [await run_check(context, sandbox, tool, paths) for tool in checks]
+    for tool, run in zip(checks, results, strict=True):
         await store(context, tool, commit, run)
+        await context.baselines.put(_timeout_key(context, tool), b"%d" % (run.status is None))
         if run.gave_verdict(tool):
             old = f" ({counted(len(run.problems), 'old error')})" if run.problems else ""
             names.append(tool.name + (old if tool.origin == "detected" else ""))
@@ -150,6 +152,29 @@ async def try_on_base(context: CheckContext, sandbox: Sandbox, commit: Sha) -> B
     parts = {"Checks": names, "Formatters": formatters}
     summary = " ".join(f"{title}: {', '.join(found)}." for title, found in parts.items() if found)
     return BaseChecks(summary, warnings)
+
+
+async def timed_out_on_base(context: CheckContext, tool: LintTool) -> bool:
+    """Return whether a detected check hung in `try_on_base`, and so would hold up every review."""
+    stored = await context.baselines.get(_timeout_key(context, tool))
+    return stored == b"1" and tool.origin != "setting"
+
+
+@asynccontextmanager
+async def removing_new_files(sandbox: Sandbox, checks: list[LintTool]) -> AsyncIterator[None]:
+    """Remove what the checks build, once all have run, since one may read another's output."""
+    if not any(tool.may_write for tool in checks):
+        yield
+        return
+
+    async def list_untracked() -> set[str]:
+        return set((await _git(sandbox, "git ls-files -z --others --directory")).split("\0"))
+
+    before = await list_untracked()
+    yield
+    if new := await list_untracked() - before:
+        listing = "".join(f"./{path}\0" for path in new).encode()
+        await sandbox.run("xargs -0 rm -rf", stdin=listing, timeout=300, network=False)
 
 
 async def _undo_edits(sandbox: Sandbox) -> list[str]:
@@ -171,7 +196,15 @@ async def _git(sandbox: Sandbox, script: str) -> str:
 
 
 async def _key(context: CheckContext, tool: LintTool, commit: Sha) -> str:
+    return f"{await context.mirror.tree(commit)}-lint-{_digest(context, tool)}"
+
+
+def _timeout_key(context: CheckContext, tool: LintTool) -> str:
+    return f"lint-timeout-{context.settings.test_timeout}-{_digest(context, tool)}"
+
+
+def _digest(context: CheckContext, tool: LintTool) -> str:
+    """Return a digest of all that can affect a check's result, apart from the tree."""
     settings = context.settings
     inputs = (_CACHE_FORMAT, tool, context.toolchain.setup, settings.env, settings.mount)
-    digest = hashlib.sha256(msgspec.json.encode(inputs)).hexdigest()[:16]
-    return f"{await context.mirror.tree(commit)}-lint-{digest}"
+    return hashlib.sha256(msgspec.json.encode(inputs)).hexdigest()[:16]

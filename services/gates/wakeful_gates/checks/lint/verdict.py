@@ -23,7 +23,7 @@ _TOLERATED_OF_ONE_RULE = 10
 _TOLERATED_IN_ALL = 50
 """With this many errors on the target, the project does not enforce what we detected."""
 _MISSING_PACKAGE = re.compile(
-    r"\[import(-untyped|-not-found)?\]|reportMissing(Imports|ModuleSource|TypeStubs)|\bTS7016\b"
+    r"\[import(-untyped|-not-found)?\]|reportMissing(Imports|ModuleSource|TypeStubs)|\bTS(7016|2307)\b"
 )
 """An error that comes from our environment's lacking a package or its stubs."""
 
@@ -63,14 +63,19 @@ async def run_lint(
     paths = list(await list_regular_files(context.mirror, diff.commit))
     review = _LintReview(context, sandbox, diff, paths)
     edits = {file.path: (file.old, file.new) for file in diff.files}
-    for tool in checks:
-        scripts = {} if tool.is_known else await _find_scripts(context, diff, tool)
-        edited = edited_configuration(tool, edits, scripts)
-        if edited:
-            is_asked_for = is_merge or bool(spec and task_is_about(spec, tool, edited))
-            await review.check_both_ways(tool, edited, is_asked_for)
-        elif tool.covered(edits):
-            await review.check(tool)
+    async with runs.removing_new_files(sandbox, checks):
+        for tool in checks:
+            scripts = {} if tool.is_known else await _find_scripts(context, diff, tool)
+            edited = edited_configuration(tool, edits, scripts)
+            if not (edited or tool.covered(edits)):
+                continue
+            if await runs.timed_out_on_base(context, tool):
+                review.result.notes.append(f"Left out, because it runs out of time: {tool.name}")
+            elif edited:
+                is_asked_for = is_merge or bool(spec and task_is_about(spec, tool, edited))
+                await review.check_both_ways(tool, edited, is_asked_for)
+            else:
+                await review.check(tool)
     result = review.result
     if review.passed:
         result.notes.insert(0, f"No new errors from: {', '.join(dict.fromkeys(review.passed))}")
