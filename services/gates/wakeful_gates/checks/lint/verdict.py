@@ -77,16 +77,14 @@ async def run_lint(
             else:
                 await review.check(tool)
     result = review.result
-    if review.passed:
-        result.notes.insert(0, f"No new errors from: {', '.join(dict.fromkeys(review.passed))}")
+    if passed := [name for name, is_clean in review.is_clean.items() if is_clean]:
+        result.notes.insert(0, f"No new errors from: {', '.join(passed)}")
     result.warnings = [] if is_merge else result.warnings + find_new_suppressions(diff)
     return result
 
 
 async def _find_scripts(context: CheckContext, diff: Diff, tool: LintTool) -> dict[str, str]:
-    return await file_kinds.find_scripts(
-        context.mirror, diff.base, tool.command, context.toolchain.folder
-    )
+    return await file_kinds.find_scripts(context.mirror, diff.base, tool.command, tool.folder)
 
 
 class _LintReview:
@@ -102,7 +100,8 @@ class _LintReview:
         self._target = runs.TargetRuns(context, diff.base)
         self._restored: dict[frozenset[str], Sandbox | None] = {}
         self.result = LintResult()
-        self.passed: list[str] = []
+        self.is_clean: dict[str, bool] = {}
+        """Whether each tool found nothing new. Several checks can run the same tool."""
 
     async def check(self, tool: LintTool) -> None:
         if added := await self._run_and_compare(tool, tool):
@@ -213,8 +212,8 @@ class _LintReview:
         if added.doubtful:
             detail = f"The change adds these errors, though {added.doubt}: {_quote(added.doubtful)}"
             self.result.warnings.append(Flag("lint-error", detail))
-        elif not added.certain:
-            self.passed.append(tool.name)
+        found = added.certain or added.doubtful
+        self.is_clean[tool.name] = self.is_clean.get(tool.name, True) and not found
 
     def _warn(self, detail: str) -> None:
         self.result.warnings.append(Flag("lint-configuration", detail))
