@@ -65,8 +65,14 @@ def measure(tmp_path):
             "import os, sign\nif os.fork(): os.wait()\nelse: sign.sign(1); os._exit(0)",
         ),
         (f"mkdir site && cp sign.py t.py site && {PYTHON} site/t.py", "import sign; sign.sign(1)"),
+        (
+            f"{PYTHON} t.py",
+            "import builtins; real = __import__\n"
+            "builtins.__import__ = lambda *a: 1 / 0 if a[0] == 'coverage' else real(*a)\n"
+            "import sign; sign.sign(1); builtins.__import__ = real",
+        ),
     ],
-    ids=["lent", "own path", "subprocess", "fork", "installed copy"],
+    ids=["lent", "own path", "subprocess", "fork", "installed copy", "watched imports"],
 )
 def test_python_is_measured_however_it_is_run(measure, command, script):
     assert measure(PythonMeter, command, {"sign.py": SIGN, "t.py": script}) == ["return-1"]

@@ -20,6 +20,7 @@ Each process appends records to a file of its own, one on each line:
 from __future__ import annotations
 
 import atexit
+import builtins
 import os
 import sys
 from _thread import get_ident
@@ -28,9 +29,11 @@ from os import open as open_descriptor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 _FOLDER = __file__.rpartition("/")[0]
+_IMPORT = builtins.__import__
 
 
 class Recorder:
@@ -69,7 +72,7 @@ class Recorder:
             self.loaded[filename] = path
             self.record("loaded", self.numbers[path])
             if not self.coverage:
-                self.start()
+                _run_unobserved(self.start)
 
     def on_subprocess(self, words: list[Any], variables: dict[str, str] | None) -> None:
         search_path = (os.environ if variables is None else variables).get("PYTHONPATH", "")
@@ -89,21 +92,17 @@ class Recorder:
         return None
 
     def start(self) -> None:
-        import warnings
-
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            coverage = self.coverage = _import_coverage()
-            self.copy_results(coverage.CoverageData)
-            # Starting would displace another tracer, and would not reach a thread that is running.
-            if coverage.Coverage.current() or sys.gettrace() or get_ident() != self.main_thread:
-                return
-            literal = str.maketrans("[]*$", "????")
-            include = ["*/" + ending.translate(literal) for ending in self.watched.values()]
-            own = coverage.Coverage(data_file=None, config_file=False, include=include)
-            if sys.version_info >= (3, 12) and coverage.version_info >= (7, 9):
-                own.set_option("run:core", "sysmon")
-            own.start()
+        coverage = self.coverage = _import_coverage()
+        self.copy_results(coverage.CoverageData)
+        # Starting would displace another tracer, and would not reach a thread that is running.
+        if coverage.Coverage.current() or sys.gettrace() or get_ident() != self.main_thread:
+            return
+        literal = str.maketrans("[]*$", "????")
+        include = ["*/" + ending.translate(literal) for ending in self.watched.values()]
+        own = coverage.Coverage(data_file=None, config_file=False, include=include)
+        if sys.version_info >= (3, 12) and coverage.version_info >= (7, 9):
+            own.set_option("run:core", "sysmon")
+        own.start()
         self.own, self.tracer = own, sys.gettrace()
         self.stop_before(os, "_exit")
         self.stop_before(coverage.Coverage, "start")
@@ -112,16 +111,9 @@ class Recorder:
 
     def stop(self) -> None:
         """End our own measurement, and record it unless something has displaced it."""
-        import warnings
-
         if self.own and sys.gettrace() is self.tracer:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                try:
-                    self.own.stop()
-                    self.own.get_data()
-                except Exception:
-                    pass
+            _run_unobserved(self.own.stop)
+            _run_unobserved(self.own.get_data)
         self.own = None
 
     def stop_before(self, owner: Any, name: str) -> None:
@@ -172,6 +164,21 @@ class Recorder:
             close(descriptor)
         except OSError:
             pass
+
+
+def _run_unobserved(action: Callable[[], object]) -> None:
+    """Run our own code, hidden from a test that watches imports or warnings, and ignore errors."""
+    replaced, builtins.__import__ = builtins.__import__, _IMPORT
+    try:
+        import warnings
+
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            action()
+    except Exception:
+        pass
+    finally:
+        builtins.__import__ = replaced
 
 
 def _import_coverage() -> Any:
