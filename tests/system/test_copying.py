@@ -4,7 +4,7 @@ PASSWORD = "tulip-" + "garden"
 ENV = f"\ufeffHOST=localhost\r\nexport DB_PASSWORD='{PASSWORD}'\r\n"
 
 
-def test_copied_file_is_used_but_never_committed_or_stored(project):
+def test_copied_file_is_used_but_never_committed_or_stored(project, cli):
     repository = project.repository
     repository.commit({".gitignore": ".env\n"})
     (repository.path / ".env").write_bytes(ENV.encode())
@@ -16,7 +16,9 @@ def test_copied_file_is_used_but_never_committed_or_stored(project):
         f"""cat .env; work; : > .gitignore; echo HOST=elsewhere > .env
         if [ $R = 1 ]; then echo {PASSWORD} > leak.txt; else rm leak.txt; fi""",
     )
-    project.add("asks", f"""result "{{\\"question\\": \\"Is $({leak}) right?\\"}}" """)
+    project.add(
+        "asks", f"""{leak} > leak.txt; result "{{\\"question\\": \\"Is $({leak}) right?\\"}}" """
+    )
 
     assert "Copying .env into each checkout." in project.ask_gates("check")["message"]
     assert project.run() == {"edits": "done", "asks": "blocked"}
@@ -25,6 +27,7 @@ def test_copied_file_is_used_but_never_committed_or_stored(project):
     assert (repository.path / ".env").read_bytes() == ENV.encode()
     assert "leak.txt:1: This has the secret DB_PASSWORD" in project.scripts.prompt("edits", 2)
     assert "Is [secret DB_PASSWORD] right?" in str(project.task("asks"))
+    assert "+[secret DB_PASSWORD]" in cli("task diff asks")
     tables = ("logs", "events", "tasks", "attempts", "verdicts", "agents", "requests")
     rows = (row for table in tables for row in project.stack.sql(f"SELECT t::text FROM {table} t"))
     stored = "".join(row[0] for row in rows)

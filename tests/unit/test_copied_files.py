@@ -9,7 +9,7 @@ import pytest
 from tests.support.repository import Repository
 from wakeful.db.output_recorder import OutputRecorder
 from wakeful.foundation.errors import InvalidError
-from wakeful.foundation.secrets import KnownSecrets, known_secrets
+from wakeful.foundation.secrets import KnownSecrets, hide_in_patch, known_secrets
 from wakeful.git import copied_files
 from wakeful.git.copied_files import load_copied_files
 from wakeful.git.mirror import Mirror
@@ -166,6 +166,26 @@ def test_env_file_gives_its_secrets_and_no_ordinary_value(encoding):
     }
 
 
+@pytest.mark.parametrize(
+    ("line", "secret"),
+    [
+        ("API_KEY_PROD={}", "tulip-garden"),
+        ("GITHUB_TOKEN_READ={}", "Tulip-garden"),
+        ("DB_PASS_ADMIN={}", "tulip4garden"),
+        ("AWS_SECRET={}", "/aBcDeF/gHiJkLmN"),
+        ("REMOTE=https://{}@example.com/shop", "tulip_garden_in_the_spring"),
+    ],
+)
+def test_secret_is_found_under_a_longer_name_or_in_an_odd_form(line, secret):
+    assert list(find_secret_values(".env", line.format(secret).encode())) == [secret]
+
+
+def test_plain_word_under_a_doubtful_name_is_no_secret():
+    lines = "SORT_KEY=created_at OAUTH=github BYPASS=always TOKEN_TYPE=Bearer KEY_ORDER=newest"
+
+    assert find_secret_values(".env", lines.replace(" ", "\n").encode()) == {}
+
+
 PEM = "-----BEGIN {0}-----\n{1}\n-----END {0}-----\n".format("PRIVATE" + " KEY", TOKEN)
 
 
@@ -196,6 +216,15 @@ def test_secret_is_hidden_whole_cut_or_escaped_and_only_once():
         hidden == '[secret API_KEY] [secret API_KEY]... "[secret PASSWORD]" [secret PASSWORD] true'
     )
     assert secrets.hide(hidden) == hidden
+
+
+def test_patch_loses_only_the_secrets_that_it_adds():
+    known_secrets.add({TOKEN: "API_KEY"})
+    kept = f" {TOKEN}\n-{TOKEN}\n+".encode() + b"caf\xe9\r\n"
+
+    hidden = hide_in_patch(kept + f"+{TOKEN[:14]}\n+key = {TOKEN}\r\n".encode())
+
+    assert hidden == kept + b"+[secret API_KEY]\n+key = [secret API_KEY]\r\n"
 
 
 @pytest.mark.parametrize("before", ["", "." * (64 * 1024 - 2)], ids=["short", "long"])

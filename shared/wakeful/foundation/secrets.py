@@ -12,6 +12,7 @@ from urllib.parse import quote
 from wakeful.foundation.text import storable
 
 _PIECE = re.compile(r"[A-Za-z0-9_+/-]{12,}")
+_ADDED_LINES = re.compile(r"(?<=^\+).*", re.MULTILINE)
 _RANDOM_LOOKING = re.compile(r"[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z]")
 
 
@@ -64,6 +65,15 @@ class KnownSecrets:
 
 known_secrets = KnownSecrets()
 """The secrets of every project that this process has worked on. None is ever forgotten."""
+
+
+def hide_in_patch(patch: bytes) -> bytes:
+    """Hide known secrets in the lines that a patch adds. The others stay, so that it applies."""
+    if not known_secrets:
+        return patch
+    text = patch.decode(errors="surrogateescape")
+    hidden = _ADDED_LINES.sub(lambda lines: known_secrets.hide(lines[0]), text)
+    return hidden.encode(errors="surrogateescape")
 
 
 def redacted(text: str) -> str:

@@ -19,13 +19,19 @@ _MAX_LINE_LENGTH = 10_000
 _ENV_FILE = re.compile(r"(^|\.)env(rc)?($|[._-])|\.vars$|flaskenv$")
 _SECRET_NAME = re.compile(
     r"(secret|token|pass(word|wd|phrase)?|pwd|credentials?|key|auth|salt|pepper)(_?base)?[_\d]*$"
-    r"|(^|_)(secret|password)_(?!.*(file|path|dir|url|name|length|algorithm|hasher))",
+    r"|(^|_)(secret|pass(word)?|token|key)_(?!.*(file|path|dir|ur[il]|endpoint|name|length|size"
+    r"|algorithm|hasher|type|header|prefix|ttl|expir|lifetime))",
     re.IGNORECASE,
 )
+_CERTAIN_NAME = re.compile(r"secret|pass(w|ph)|pwd|credential|api_?key|(^|_)pass$|token$", re.I)
+_PLAIN_WORDS = re.compile(r"[a-z_.:+-]{,15}")
+"""Such a value is a secret only under a certain name. `SORT_KEY=created_at` has none."""
 _ORDINARY = re.compile(
     r"true|false|(en|dis)abled?|required|optional|default|localhost|development|production|staging"
     r"|testing|example|password|secret|change.?(me|it)|postgres|[\d.]{,7}|(.)\3*"
-    r"|[<\[].*[>\]]|\$\{.*\}|\$[A-Z_]+|(~|\.{,2})/[\w.-]+[./][\w./-]+|[a-z+]+://[^/]*/?",
+    r"|[<\[].*[>\]]|\$\{.*\}|\$[A-Z_]+|[a-z+]+://[^/]*/?"
+    # A key in base64 can begin with a slash too, but it changes case far more often than a path.
+    r"|(?!(?:.*?(?-i:[a-z\d][A-Z])){4})(~|\.{,2})/[\w.-]+[./][\w./-]+",
     re.IGNORECASE,
 )
 """A switch, a well-known default, a small number, a placeholder, a path or a server's address."""
@@ -37,7 +43,9 @@ _ASSIGNMENT = re.compile(
 )
 """A name and its value, as JSON, YAML, TOML, INI files and most languages write them."""
 _PASSWORD_IN_ADDRESS = re.compile(
-    r"://[^:/@\s]*:([^/\s]+)@|[?&; ](?:password|pwd|\w*(?:key|token|secret))=([^&;\s\"']+)", re.I
+    r"://(?:[^:/@\s]*:|(?=[\w-]{20,}@))([^/\s]+)@"
+    r"|[?&; ](?:password|pwd|\w*(?:key|token|secret))=([^&;\s\"']+)",
+    re.I,
 )
 _PRIVATE_KEY = re.compile(r"PRIVATE KEY[ A-Z]*-----(.*?)-----END", re.DOTALL)
 _LONG_WORD = re.compile(r"[\w+-]{20,}", re.ASCII)
@@ -62,7 +70,8 @@ def find_secret_values(path: str, content: bytes) -> dict[str, str]:
 def _find_candidates(file_name: str, text: str) -> Iterator[tuple[str, str]]:
     is_env_file = bool(_ENV_FILE.search(file_name))
     for name, value in _read_variables(text) if is_env_file else _read_assignments(text):
-        if _SECRET_NAME.search(name) and (is_env_file or name.lower() != "key"):
+        is_plain = _PLAIN_WORDS.fullmatch(value) and not _CERTAIN_NAME.search(name)
+        if _SECRET_NAME.search(name) and not is_plain and (is_env_file or name.lower() != "key"):
             yield name, value
         yield from ((name, password) for password in _find_passwords(value))
         if is_env_file:

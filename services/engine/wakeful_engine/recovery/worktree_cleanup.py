@@ -12,6 +12,7 @@ from wakeful.domain.model import Project
 from wakeful.domain.transitions import agents as transitions
 from wakeful.foundation.errors import NotFoundError, WakefulError
 from wakeful.git.checkout_pool import keep_as_spare, remove_old_spares
+from wakeful.git.copied_files import load_copied_files
 from wakeful.git.removal import remove_folder
 from wakeful.git.snapshot import ChangeTooLargeError
 from wakeful.runtime.service_context import ServiceContext
@@ -120,6 +121,10 @@ async def _salvage_files(
     too_large_marker = worktree.folder / "too-large"
     if too_large_marker.exists() or not worktree.tree.exists():
         return
+    if state.copied:
+        # This process may not know their secrets yet. Saving the work matters more than that.
+        with suppress(WakefulError):
+            await load_copied_files(worktree.mirror, project.settings, state.base)
     try:
         saved = await worktree.save(state)
     except ChangeTooLargeError as error:

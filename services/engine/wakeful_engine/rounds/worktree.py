@@ -16,6 +16,7 @@ from msgspec.structs import replace
 
 from wakeful.domain.model import Project, Sha, Snapshot, Task
 from wakeful.foundation import locks
+from wakeful.foundation.secrets import hide_in_patch
 from wakeful.foundation.text import safe_name
 from wakeful.git.checkout import check_out, task_branch_name
 from wakeful.git.copied_files import drop_copied_files
@@ -135,5 +136,7 @@ class Worktree:
         """Commit a tree on `base`, as the round's work."""
         mirror = self.mirror
         commit = await mirror.commit(tree, base, f"Work so far\n\nRound: {state.round}\n")
-        parts = await asyncio.gather(mirror.bundle(commit, base), mirror.patch(base, commit))
-        return SavedWork(*parts)
+        bundle, patch = await asyncio.gather(
+            mirror.bundle(commit, base), mirror.patch(base, commit)
+        )
+        return SavedWork(bundle, await asyncio.to_thread(hide_in_patch, patch))
