@@ -145,7 +145,7 @@ async def test_restoring_old_files_is_sent_back(rounds, script, named):
 @pytest.mark.parametrize(
     ("script", "title"),
     [
-        ("git revert --no-edit HEAD", "No apples"),
+        ("sed -i /apples/d list.txt; rm one.txt", "Drop the apple"),
         ("git revert --no-commit HEAD", "Revert the apples"),
         ("rm one.txt", "Delete one.txt"),
         ("mv one.txt uno.txt; sed -i s/apples/Apples/ list.txt", "Tidy"),
@@ -156,6 +156,22 @@ async def test_restoring_old_files_is_sent_back(rounds, script, named):
 async def test_deliberate_changes_to_earlier_work_are_submitted(rounds, script, title):
     assert await rounds.run(script, title) == Finished()
     assert await rounds.changed()
+    assert rounds.report.undone_work is None
+
+
+@pytest.mark.parametrize("title", ["Replace the plums with pears", "Add undo", "Remove a.txt"])
+async def test_a_task_that_removes_something_else_cannot_restore_old_files(rounds, title):
+    result = await rounds.run("git checkout HEAD~1 -- .; echo two > two.txt", title)
+
+    assert '("Add apples") in: list.txt.' in result.reason
+
+
+async def test_a_revert_that_the_task_does_not_ask_for_is_reported(rounds):
+    assert await rounds.run("git revert --no-edit HEAD") == Finished()
+    assert "list.txt, one.txt" in rounds.report.undone_work
+
+    assert await rounds.run("git revert --no-edit HEAD; touch two.txt") == Finished()
+    assert rounds.report.undone_work is None
 
 
 async def test_a_coder_that_is_asked_can_say_that_it_means_to_revert(rounds):
@@ -163,6 +179,9 @@ async def test_a_coder_that_is_asked_can_say_that_it_means_to_revert(rounds):
     first = await rounds.run(script)
 
     assert await rounds.run(script, feedback=f"{NOT_SUBMITTED} {first.reason}") == Finished()
+    for _ in range(2):
+        assert await rounds.run("true", feedback="Red.") == Finished()
+        assert "one.txt" in rounds.report.undone_work
 
 
 @pytest.mark.parametrize(

@@ -198,6 +198,8 @@ class CoderReport(Struct, frozen=True, kw_only=True):
     """The message that it wants for the task's commit."""
     result_file_error: str | None = None
     """Why its result file could not be read."""
+    undone_work: str | None = None
+    """Which earlier work it says that it means to take back, although the task does not ask."""
 
 
 class Concerns(Struct, frozen=True, kw_only=True):

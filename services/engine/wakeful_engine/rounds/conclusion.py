@@ -15,6 +15,10 @@ from wakeful_engine.rounds.coder_commits import CoderCommits, choose_message, re
 from wakeful_engine.rounds.worktree import SavedWork, Worktree, WorktreeState
 
 _SAYS_REVERT = re.compile(r"\brevert", re.I)
+_BRING_IT_BACK = (
+    "The task does not ask for that. Bring that work back: `git diff {base}` shows what is lost. "
+    "If the task does need it gone, say in your closing message that you revert it, and why."
+)
 
 
 async def conclude_round(
@@ -34,14 +38,17 @@ async def conclude_round(
     if is_moved or commits.messages != state.messages:
         worktree.write_state(replace(state, messages=commits.messages, is_reusable=not is_moved))
 
+    undone = task.report.undone_work
     if isinstance(result, Finished):
         # Each objection is a reason to send the work back instead of submitting it.
         objections = list(saved.corrections)
-        if not (objections or _may_undo_work(task, job, commits, said.summary)):
-            undone = await earlier_work.describe_undone_work(
-                mirror, state.base, saved.bundle.commit
-            )
-            objections += [undone] if undone else []
+        if not objections:
+            request = f"{job.spec.title}\n{job.spec.description}\n{task.note or ''}"
+            work = saved.bundle.commit
+            undone = await earlier_work.describe_undone_work(mirror, state.base, work, request)
+            if undone and not _means_to_revert(task, commits, said.summary):
+                objections.append(f"{undone} {_BRING_IT_BACK.format(base=state.base[:12])}")
+                undone = None
         if not said.complete:
             words = f" Its words:\n\n{block_quote(said.summary)}" if said.summary else ""
             objections.append(f"The coder said that it did not finish the task.{words}")
@@ -56,7 +63,9 @@ async def conclude_round(
         is_same = await mirror.tree(saved.bundle.commit) == await mirror.tree(state.start)
         summary = task.report.summary if is_same else None
     message = said.commit_message or choose_message(task, state.messages, commits.messages)
-    report = CoderReport(summary=summary, commit_message=message, result_file_error=said.error)
+    report = CoderReport(
+        summary=summary, commit_message=message, result_file_error=said.error, undone_work=undone
+    )
     return result, saved, report
 
 
@@ -79,14 +88,13 @@ async def _apply_to_base(
     return replace(applied, corrections=corrections)
 
 
-def _may_undo_work(task: Task, job: CoderJob, commits: CoderCommits, summary: str | None) -> bool:
-    """Return whether the task, a person or a check asks to undo work, or the coder means to."""
+def _means_to_revert(task: Task, commits: CoderCommits, summary: str | None) -> bool:
+    """Return whether the coder, or whoever sent the work back, has spoken of reverting.
+
+    A word proves little, so such work is submitted with a warning.
+    """
     asked, _, objected = (task.feedback or "").partition(NOT_SUBMITTED)
     # A summary may use the word in passing, so it counts only once the coder was asked to use it.
     answer = summary if _SAYS_REVERT.search(objected) else None
-    if asked and not objected:
-        answer = task.report.summary  # The work was submitted with this, and then corrected.
-    stated = (*commits.messages, task.report.commit_message, answer)
-    return earlier_work.asks_to_undo(job.spec.title, job.spec.description, task.note) or any(
-        _SAYS_REVERT.search(text or "") for text in (asked, *stated)
-    )
+    stated = (asked, answer, *commits.messages, task.report.commit_message)
+    return bool(task.report.undone_work) or any(_SAYS_REVERT.search(text or "") for text in stated)

@@ -9,6 +9,7 @@ import io
 import os
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
 
 from msgspec import Struct
 
@@ -20,10 +21,10 @@ from wakeful.git.mirror import Mirror
 _RECENT_COMMITS = 20
 _RAW = ("-r", "-z", "--raw", "--no-abbrev")
 _FILE_CHANGE = re.compile(r":\d+ \d+ (\w+) (\w+) ([A-Z])\d*")
-_ASKS_TO_UNDO = re.compile(
-    r"\b(revert|undo|roll(ing)?[ -]?back|back (out|to)\b|restor|remov|delet|drop|replac|rewrit)",
-    re.I,
-)
+_REVERT = re.compile(r"\b(revert|roll(ing)?[ -]?back|back out)", re.I)
+_REMOVE = re.compile(r"\b(undo|back to\b|restor|remov|delet|drop|replac|rewrit)", re.I)
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_COMMON_WORDS = {"the", "and", "for", "not", "with", "from", "into", "that", "when", "add", "test"}
 
 _Lines = frozenset[bytes]
 
@@ -55,26 +56,23 @@ async def is_based_on(mirror: Mirror, work: Sha, other: Sha, base: Sha) -> bool:
     return other != base and await distance(other) < await distance(base)
 
 
-def asks_to_undo(*texts: str | None) -> bool:
-    """Return whether a task's own words give it a reason to take earlier work out."""
-    return any(_ASKS_TO_UNDO.search(text or "") for text in texts)
-
-
-async def describe_undone_work(mirror: Mirror, base: Sha, work: Sha) -> str | None:
-    """Return a message for the coder if its files take back what a recent commit did.
+async def describe_undone_work(mirror: Mirror, base: Sha, work: Sha, request: str) -> str | None:
+    """Return which recent commits the work takes back, although the task's `request` does not ask.
 
     One file is enough for another task's commit. It takes two for the user's commits, because
     putting one file back is the usual fix for a regression.
     """
+    if _REVERT.search(request):
+        return None
     try:
-        return await _find_undone_work(mirror, base, work)
+        return await _find_undone_work(mirror, base, work, request)
     except GitError:
         if mirror.store.partial_marker.exists():
             return None  # A partial clone has no old files to compare with while it is offline.
         raise
 
 
-async def _find_undone_work(mirror: Mirror, base: Sha, work: Sha) -> str | None:
+async def _find_undone_work(mirror: Mirror, base: Sha, work: Sha, request: str) -> str | None:
     changes = list(_parse_changes(split_fields(await mirror.git("diff-tree", *_RAW, base, work))))
     edited = {change.path: change for change in changes if change.old}
     if not edited:
@@ -83,7 +81,7 @@ async def _find_undone_work(mirror: Mirror, base: Sha, work: Sha) -> str | None:
         (commit, change)
         for commit in await _list_recent_commits(mirror, base)
         for change in commit.changes
-        if change.path in edited
+        if change.path in edited and not _asks_to_remove(request, commit, change.path)
     ]
     if not any(commit.is_task for commit, _ in earlier) and len(edited) < 2:
         return None
@@ -96,11 +94,18 @@ async def _find_undone_work(mirror: Mirror, base: Sha, work: Sha) -> str | None:
     if len(undone) < 2 and not any(commit.is_task for commit in undone.values()):
         return None
     subjects = listed(dict.fromkeys(quote(commit.subject) for commit in undone.values()), 3)
-    return (
-        f"It undoes earlier work ({subjects}) in: {one_line(listed(undone))}. The task does not "
-        f"ask for that. Bring that work back: `git diff {base[:12]}` shows what is lost. If the "
-        "task does need it gone, say in your closing message that you revert it, and why."
-    )
+    return f"It undoes earlier work ({subjects}) in: {one_line(listed(sorted(undone)))}."
+
+
+def _asks_to_remove(request: str, commit: _Commit, path: str) -> bool:
+    """Return whether the request has a word such as "remove", and names the file or the commit."""
+
+    def words(text: str) -> set[str]:
+        return {word.removesuffix("s") for word in _WORD.findall(text.lower())} - _COMMON_WORDS
+
+    # A subject's first word is a verb or a type, which says nothing about what the commit added.
+    names = words(f"{commit.subject.partition(' ')[2]} {PurePosixPath(path).stem}")
+    return bool(_REMOVE.search(request) and (path in request or names & words(request)))
 
 
 def _undoes(

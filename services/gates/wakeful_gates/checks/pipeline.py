@@ -40,7 +40,7 @@ async def run_gates(
         if report and not secrets:
             qa = await commit_rules.check_message(context, spec, drafts, qa)
         said = report or CoderReport()
-        results = [replace(qa, warnings=(*_doubt_result_file(said), *qa.warnings))]
+        results = [replace(qa, warnings=(*_doubt_report(said), *qa.warnings))]
         if results[-1].passed:
             results.append(await secops.run_secops(context, diff, secrets, "".join(drafts[:1])))
         if results[-1].passed and context.settings.review != "off":
@@ -132,7 +132,9 @@ def _redacting_context(context: CheckContext, secrets: Sequence[Secret]) -> Iter
             context.log(redact_secrets(pending, secrets))
 
 
-def _doubt_result_file(report: CoderReport) -> Iterator[Flag]:
+def _doubt_report(report: CoderReport) -> Iterator[Flag]:
+    if report.undone_work:
+        yield Flag("undone-work", f"{report.undone_work} The task does not ask for that.")
     if error := report.result_file_error:
         advice = "It may hold a question, or say that the work is unfinished."
         yield Flag("unreadable-result", f"The coder's result file cannot be read: {error} {advice}")

@@ -187,7 +187,7 @@ def salvage(task: Task, round: int, work: Snapshot) -> Transition:
 
 def _without_summary(report: CoderReport) -> CoderReport:
     """Return what still holds of a report once there is newer work, which it does not describe."""
-    return CoderReport(commit_message=report.commit_message)
+    return CoderReport(commit_message=report.commit_message, undone_work=report.undone_work)
 
 
 def _begin_round(agent: Agent, task: Task, attempt: UUID) -> Transition:
