@@ -112,6 +112,15 @@ async def test_experiment_that_clashes_is_repeated_alone(harness, neighbour):
     assert neighbour.clashed
 
 
+async def test_coder_that_reviews_holds_the_lock_as_in_a_round(harness, neighbour):
+    verdict = '{"points": [{"point": "Counts", "met": true}], "verdict": "approve"}'
+    review = f"test -e {neighbour.busy} && echo '{verdict}' > $WAKEFUL_REVIEW_FILE"
+    harness.set_base(review="coder", coder_command=review)
+    neighbour.has_port_in = ("coder",)
+
+    assert (await harness.judge({"shop.py": GROWN})).passed
+
+
 async def test_check_cannot_pass_by_what_its_first_run_left_behind(harness, neighbour):
     check = "test -e second || { touch second; false; }"
 

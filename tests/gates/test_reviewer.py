@@ -8,6 +8,7 @@ from tests.coders.model_server import ModelServer, Refuse, Say
 from tests.gates.harness import GROWN
 from wakeful.domain.gate_results import Finding, Flag, GateResult
 from wakeful.domain.model import CoderReport, TaskSpec
+from wakeful.foundation.secrets import known_secrets
 from wakeful_gates.checks import GateFault, ReviewBudgetError
 from wakeful_gates.checks.pipeline import run_gates
 from wakeful_gates.checks.review_prompt import build_prompt, list_doubts, parse_answer
@@ -137,3 +138,15 @@ async def test_accepting_a_warning_does_not_clear_it(harness, model):
     assert review.passed and qa.warnings[0].kind == "unreadable-result"
     assert review.notes[1].startswith("The reviewer accepts the warning (unreadable-result")
     assert review.notes[-1] == "The reviewer did not rule on the coder's summary."
+
+
+async def test_undone_work_is_a_warning_and_the_reviewer_gets_no_known_secret(harness, model):
+    model.reply = Say(answer(True, "approve"))
+    known_secrets.add({"open barley": "PASSWORD"})
+    report = CoderReport(undone_work='It undoes earlier work ("Say open barley") in: a.py.')
+    commit, spec = harness.repository.commit(CHANGE), TaskSpec(key="a", title="Count")
+
+    qa, *_ = await run_gates(await harness.make_context(), spec, harness.base, commit, report)
+
+    assert qa.warnings[0].kind == "undone-work"
+    assert "Say [secret PASSWORD]" in model.requests[0].text

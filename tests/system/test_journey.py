@@ -115,6 +115,7 @@ def test_ticking_rewording_reordering_and_deleting_give_what_was_meant(user, bus
     )
     output = user.run("run", "TODO.md")
 
+    assert output.count("No reviewer is set") == 1
     assert coded_tasks(user)[2:] == ["archive-it", "print-a-receipt", "thank-the-buyer"]
     assert "Keep ten years." in user.scripts.prompt("archive-it", 1)
     (cancelled,) = re.findall(r"Cancelled, because .*: (.*)", output)

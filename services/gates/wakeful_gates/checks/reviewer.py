@@ -14,6 +14,7 @@ from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import TaskSpec
 from wakeful.domain.round_results import Asked, CoderResult, Finished, Outage, OutOfBudget
 from wakeful.foundation.errors import InvalidError
+from wakeful.foundation.secrets import known_secrets
 from wakeful.foundation.text import dollars, duration
 from wakeful.settings import Settings
 from wakeful_gates.checks.context import CheckContext, GateFault, ReviewBudgetError
@@ -44,12 +45,19 @@ async def run_review(
     doubts = list_doubts(earlier, summary)
     prompt, truncated = await asyncio.to_thread(build_prompt, spec, patch, earlier, doubts)
     context.log(f"Asking the reviewer, {settings.review}.\n")
-    try:
+    coder_settings = as_reviewer(settings)
+
+    async def ask() -> str:
+        # A doubt may quote a test's output, and so a secret from a copied file.
+        text = await asyncio.to_thread(known_secrets.hide, prompt)
         async with asyncio.timeout(settings.round_timeout):
-            if coder_settings := as_reviewer(settings):
-                answer = await _ask_coder(context, coder_settings, spec, diff, prompt)
-            else:
-                answer = await _ask_model(context, prompt)
+            if coder_settings:
+                return await _ask_coder(context, coder_settings, spec, diff, text)
+            return await _ask_model(context, text)
+
+    try:
+        # A coder may run the tests while it reviews, just as in a round.
+        answer = (await context.suite_lock.run("coder", ask))[0] if coder_settings else await ask()
     except TimeoutError:
         limit = duration(settings.round_timeout or 0)
         raise GateFault(f"The reviewer gave no answer in {limit} (round_timeout).") from None
