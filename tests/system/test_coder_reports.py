@@ -4,9 +4,9 @@ from tests.coders.harness import reporting
 from tests.support.audit import audit
 
 
-def test_unfinished_work_is_sent_back_and_later_tasks_get_the_summary(project):
+def test_unfinished_work_is_sent_back_and_later_tasks_get_the_summary(project, cli):
     unfinished = reporting(complete=False, summary="The answer is NOT written yet.")
-    finished = reporting(summary="The answer is in one.txt.")
+    finished = reporting(summary=f"The answer is in one.txt. {'So it is. ' * 150}It is untried.")
     project.add("one", f'work; if [ "$R" = 1 ]; then {unfinished}; else {finished}; fi')
     project.add("two", f"work; {unfinished}", after=["one"])
     project.add("reset", "git reset --hard HEAD~1; work", after=["one"])
@@ -15,6 +15,8 @@ def test_unfinished_work_is_sent_back_and_later_tasks_get_the_summary(project):
 
     assert "> The answer is NOT written yet." in project.scripts.prompt("one", 2)
     assert "Its coder said:\n  > The answer is in one.txt." in project.scripts.prompt("two", 1)
+    assert "It is untried." in project.scripts.prompt("two", 1)
+    assert "It is untried." in cli("report")
     assert (project.task("one")["rounds"], project.task("one")["corrections"]) == (2, 1)
     assert "NOT written yet" in project.task("two")["blocked"]["reason"]
     assert len(project.events("pr.opened")) == 2

@@ -7,7 +7,7 @@ from graphlib import TopologicalSorter
 from typing import TypeVar
 
 from wakeful.domain.model import Sha
-from wakeful.foundation.text import counted, dollars, listed, one_line, plain
+from wakeful.foundation.text import counted, cut_middle, dollars, listed, one_line, plain
 from wakeful.schemas.api import AgentView, ApprovalView, Report, Suggestion, TaskView
 from wakeful_cli.output import formatting, hints, tables
 from wakeful_cli.output.document import Document, ReportEntry, ReportSection, Step
@@ -297,7 +297,7 @@ def _next_steps(report: Report, *, to_merge: bool) -> list[Step]:
 
 def _abridge(text: str) -> str:
     """Shorten a long reason to its start, which names the cause, and its end, with the error."""
-    lines = [formatting.shorten(line, 400) for line in plain(text).strip().splitlines()]
+    lines = [cut_middle(line, 400) for line in plain(text).strip().splitlines()]
     if len(lines) > _MAX_QUOTED_LINES:
         half = _MAX_QUOTED_LINES // 2
         lines[half:-half] = [f"… {counted(len(lines) - 2 * half, 'line')} left out …"]

@@ -45,6 +45,12 @@ def block_quote(text: str) -> str:
     return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
 
 
+def cut_middle(text: str, length: int) -> str:
+    """Shorten a line to its start and its end, where a coder says what it has left undone."""
+    half = length // 2 - 3
+    return text if len(text) <= length else f"{text[:half]} […] {text[-half:]}"
+
+
 def without_login(text: str) -> str:
     """Hide the user name and password of any URL in the text."""
     return re.sub(r"(?<=://)[^/]*@", "…@", text)

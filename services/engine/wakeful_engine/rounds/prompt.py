@@ -1,14 +1,13 @@
 """Builds the prompt that tells the coder its task, the state of its checkout and the rules."""
 
 import os
-import textwrap
 from collections.abc import Iterator
 
 from wakeful.coders import Coder
 from wakeful.db import tasks
 from wakeful.domain.model import Sha, Task, TaskSpec
 from wakeful.foundation.lru_cache import LruCache
-from wakeful.foundation.text import block_quote, listed, one_line
+from wakeful.foundation.text import block_quote, cut_middle, listed, one_line
 from wakeful.git.command import GitError, split_fields
 from wakeful.git.history import recent_subjects
 from wakeful.git.mirror import Mirror
@@ -63,7 +62,11 @@ def _format_sections(
         )
     # Work that was sent back as unfinished has these words in its feedback.
     if (words := block_quote(task.report.summary or "")) and words not in (task.feedback or ""):
-        yield f"## What the coder said after the last round\n\n{words}"
+        yield (
+            f"## What the coder said after the last round\n\n{words}\n\nYour closing message "
+            "replaces this one. Begin it with any reason that you are asked for, and then sum up "
+            "the whole task, not only this round."
+        )
     if prepared.conflicts:
         yield (
             "## Merge conflicts\n\nOther work has landed, and these files conflict with it. Keep "
@@ -134,7 +137,7 @@ async def _describe_earlier_task(
     line = f"- {one_line(title)} ({await _describe_changed_files(mirror, commit)})"
     if not summary:
         return line
-    words = textwrap.shorten(summary, _MAX_EARLIER_SUMMARY_LENGTH, placeholder=" […]")
+    words = cut_middle(one_line(summary), _MAX_EARLIER_SUMMARY_LENGTH)
     return f"{line}. Its coder said:\n  {block_quote(words)}"
 
 

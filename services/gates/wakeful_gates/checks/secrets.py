@@ -9,13 +9,13 @@ skip files by name, and ask vendors whether a key is live.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from msgspec import Struct
 
 from wakeful_gates.checks import file_kinds
-from wakeful_gates.checks.diff import ChangedFile, Diff, split_lines
+from wakeful_gates.checks.diff import ChangedFile, Diff, find_extra_lines, split_lines
 
 # A regex holds the GIL while it runs, so a long line is scanned in overlapping pieces.
 _PIECE, _OVERLAP = 1000, 300
@@ -95,6 +95,13 @@ def redact_secrets(text: str, secrets: Sequence[Secret]) -> str:
     narrow = _PRINTED_NUL.sub("", text)
     masked = _mask(narrow, values)
     return text if masked == narrow else masked
+
+
+@lru_cache(maxsize=1000)
+def without_secrets(text: str) -> str:
+    """Hide the secrets in prose that is to be published. They are found as in a new file."""
+    file = ChangedFile("text", None, text, find_extra_lines(text, ""))
+    return redact_secrets(text, find_secrets(Diff("", "", [file])))
 
 
 def _contains(text: str, value: str) -> bool:

@@ -13,8 +13,9 @@ from msgspec import Struct
 from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import Task, TaskSpec
 from wakeful.domain.pulls import StoredPull
-from wakeful.foundation.text import one_line, plain
+from wakeful.foundation.text import cut_middle, one_line, plain
 from wakeful.settings.forge_address import forge_token
+from wakeful_gates.checks.secrets import without_secrets
 
 _TITLE_LENGTH = 200
 _QUOTE_LENGTH = 12_000
@@ -47,7 +48,7 @@ def task_body(
     warnings = [str(warning) for result in pull.revision.results for warning in result.warnings]
     parts = [_FLAGGED, fenced("\n".join(warnings))] if warnings else []
     if summary:
-        parts += ["The coder says:", fenced(summary)]
+        parts += ["The coder says:", fenced(without_secrets(summary))]
     parts.append(f"Closes #{issue}" if issue else fenced(spec.description or spec.title))
     if parent_urls:
         listed = "\n".join(f"1. {url}" for url in parent_urls[-_MAX_LISTED:])
@@ -98,9 +99,10 @@ def _code(name: str) -> str:
 
 
 def _flags_and_summary(task: Task) -> list[str]:
-    said = [f"The coder says: {task.report.summary}"] if task.report.summary else []
+    summary = task.report.summary
+    said = [f"The coder says: {without_secrets(summary)}"] if summary else []
     lines = [*map(str, task.concerns.flags), *said]
-    return [task.key, *(f"    {one_line(line)[:500]}" for line in lines)]
+    return [task.key, *(f"    {cut_middle(one_line(line), 500)}" for line in lines)]
 
 
 def _evidence(result: GateResult) -> list[str]:
