@@ -43,7 +43,7 @@ async def test_a_partial_clone_works_offline(user, tmp_path, kind):
     commit = await host.work(
         "git describe | grep v1-1; git status -s; echo more | tee -a src/* docs/*"
     )
-    assert await describe_undone_work(host.mirror, base, commit) is None
+    assert await describe_undone_work(host.mirror, base, commit, "") is None
     shell(clone, "echo own > own.txt; git add .; git commit -qm Own")
     moved, other = await host.base(), Host(tmp_path / "other", clone)
     await other.base()

@@ -1,5 +1,6 @@
 """Warnings and holds, from the coder's round to the morning's decision."""
 
+from tests.dashboard.test_pages import fetch_page
 from tests.support.audit import audit
 
 TESTS = "def test_kept():\n    assert 1 + 1 == len('ab')\n"
@@ -18,6 +19,8 @@ def test_a_held_task_waits_for_approval_and_then_lands_with_no_further_round(pro
     assert first_section.startswith("Held for your approval")
     assert "test_obsolete" in first_section
     assert "The feature is gone." in first_section
+    assert "It is held" in fetch_page(project)
+    assert "The feature is gone." in fetch_page(project, "tasks/remove")
 
     # The target has moved, so the merged tree is tested again, and must be allowed to lack it.
     cli("approval approve remove")
