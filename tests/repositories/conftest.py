@@ -36,12 +36,13 @@ class Host:
         await check_out(self.mirror, commit or await self.base(), tree)
         return tree
 
-    async def work(self, script):
-        """Run a script in a checkout of base, and return the commit that is saved."""
+    async def work(self, script, start=None):
+        """Run a script in a checkout of base or of work on it, and return the saved commit."""
         base = await self.base()
-        folder = await self.check_out(base)
+        folder = await self.check_out(start := start or base)
         shell(folder, script)
-        tree = await snapshot(self.mirror, base, folder, {}, correct=self.corrections.append)
+        correct = self.corrections.append
+        tree = await snapshot(self.mirror, start, folder, {}, base=base, correct=correct)
         return await self.mirror.commit(tree, base, "Work\n")
 
     async def changed(self, commit):

@@ -7,11 +7,12 @@ import pytest
 from tests.repositories.conftest import Host, shell
 from wakeful.foundation import secrets
 from wakeful.git.checkout_pool import keep_as_spare
-from wakeful.git.command import GitError
 from wakeful.sandbox import sandbox_problem
 from wakeful_gates.checks.diff import list_regular_files, read_diff, read_files
 
 LINES = "".join(f"line {number}\n" for number in range(9))
+STRICT = """awk '!/^line/ { print "bad syntax" > "/dev/stderr"; exit 1 } 1'"""
+"""A clean filter that parses its input, as nbstripout does."""
 CLEAN_STATUS = "find . -name .git -prune -o -type f -exec touch {} +; git status --porcelain"
 
 
@@ -116,13 +117,40 @@ async def test_a_rule_that_base_gains_applies_to_work_that_is_under_way(encrypte
         "echo '* -filter' > private/.gitattributes",
         "echo '*.md filter=git-crypt' >> .gitattributes",
         "cp private/a.txt public.txt",
+        "mv private/a.txt public.txt",
+        "echo 'new/* filter=git-crypt' >> .gitattributes; mkdir new; echo hunter3 > new/c.txt",
     ],
 )
 async def test_a_task_cannot_change_what_is_filtered(encrypted, host, script):
     commit = await host.work(f"{script}; echo hunter2 > private/b.txt")
     assert await host.changed(commit) == ["private/b.txt"]
-    assert len(host.corrections) == 1
+    assert len(host.corrections) == (2 if script.startswith("mv") else 1)
     assert (await host.mirror.read(commit, "private/b.txt")).startswith(b"\0GITCRYPT")
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "sed s/March/April/ private/plan.txt > plan.txt; rm private/plan.txt",
+        "echo 'connect(\"swordfish-77\")' >> README.md",
+    ],
+)
+async def test_encrypted_text_stays_out_of_files_that_have_no_filter(encrypted, user, host, script):
+    plan = "the merger is in March\nthe buyer is Example Ltd\nthe price is ten million\n"
+    env = "DB_PASSWORD=swordfish-77\nTEST_PASSWORD=public-88\n"
+    user.commit({"private/plan.txt": plan, "private/.env": env, "notes.txt": "public-88\n"})
+    commit = await host.work(f"{script}; echo public-88 > test.txt")
+    assert await host.changed(commit) == ["test.txt"]
+    assert "clear text" in host.corrections[0]
+
+
+async def test_a_rule_that_a_person_pushed_to_the_tasks_branch_is_kept(encrypted, user, host):
+    user.git("switch", "--quiet", "--create", "pull")
+    shell(user.path, "echo '*.key filter=git-crypt' >> .gitattributes")
+    user.commit({"new.key": "hunter2\n"})
+    commit = await host.work("touch .gitattributes", (await host.mirror.fetch())["pull"])
+    assert (await host.mirror.read(commit, "new.key")).startswith(b"\0GITCRYPT")
+    assert host.corrections == []
 
 
 async def test_a_task_may_change_other_attributes_but_not_add_the_first_filter(host):
@@ -151,6 +179,8 @@ async def test_a_locked_repository_or_a_missing_clone_is_refused(encrypted, user
     assert (await with_clone.problems()).refusal is None
     shell(user.path, "git-crypt lock")
     assert "run `git-crypt unlock`" in (await host.problems()).refusal
+    user.git("config", "filter.git-crypt.required", "false")
+    assert await host.changed(await host.work("echo x | tee private/a.txt b.txt")) == ["b.txt"]
 
 
 async def test_a_filter_that_is_not_configured_never_stores_clear_text(user, host):
@@ -158,16 +188,37 @@ async def test_a_filter_that_is_not_configured_never_stores_clear_text(user, hos
     assert await host.changed(await host.work("echo secret > a.own")) == []
     assert "not configured" in host.corrections[0]
     user.commit({"b.own": "text\n"})
-    assert "git config filter.own.clean cat" in (await host.problems()).refusal
+    problems = await host.problems()
+    assert problems.refusal is None
+    assert "git config filter.own.clean cat" in problems.warnings[0]
+    assert await host.changed(await host.work("echo secret > b.own; echo x > c.txt")) == ["c.txt"]
     user.git("config", "filter.own.clean", "cat")
-    assert (await host.problems()).refusal is None
+    assert (await host.problems()).warnings == []
 
 
-async def test_a_filter_that_fails_is_refused_even_if_git_would_go_on(user, host):
-    use_filter(user, "echo no key >&2; false", "cat", {"a.own": "text\n"})
-    assert "no key" in (await host.problems()).refusal
-    with pytest.raises(GitError, match='filter "own" failed'):
-        await host.work("echo secret > b.own")
+async def test_a_filter_that_fails_is_refused_without_showing_its_command(user, host):
+    use_filter(user, "echo no key >&2; false --password hunter2", "cat", {"a.own": "text\n"})
+    refusal = (await host.problems()).refusal
+    assert "no key" in refusal
+    assert "hunter2" not in refusal
+
+
+async def test_a_file_that_its_filter_rejects_goes_back_to_the_coder(user, host):
+    use_filter(user, STRICT, "cat", {"a.own": LINES})
+    commit = await host.work("echo broken >> a.own; echo line > b.own; echo x > c.txt")
+    assert await host.changed(commit) == ["b.own", "c.txt"]
+    assert "bad syntax" in host.corrections[0]
+
+
+async def test_a_conflict_reaches_the_coder_though_the_filter_rejects_its_markers(user, host):
+    use_filter(user, STRICT, "cat", {"a.own": "line\n"})
+    base = await host.base()
+    one, two = [await host.work(f"echo line {number} > a.own") for number in (1, 2)]
+    merge = await host.mirror.merge(since=base, change=two, onto=one)
+    assert merge.conflicts == ["a.own"]
+    start = await host.mirror.commit(merge.tree, one, "Conflict\n")
+    commit = await host.work("grep -q ======= a.own; grep line a.own > b; mv b a.own", start)
+    assert await host.mirror.read(commit, "a.own") == b"line 1\nline 2\n"
 
 
 async def test_a_script_filter_is_bases_version_and_rewrites_only_what_was_edited(user, host):

@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from tests.repositories.conftest import Host, shell
+from wakeful.git import snapshot
 from wakeful.git.command import RemoteError
 
 pytestmark = pytest.mark.skipif(not shutil.which("git-lfs"), reason="git-lfs is not installed")
@@ -113,3 +114,30 @@ async def test_a_pointer_to_nothing_goes_back_to_the_coder(host):
     pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'1' * 64}\nsize 3"
     assert await host.changed(await host.work(f"echo '{pointer}' > b.dat")) == []
     assert "b.dat" in host.corrections[0]
+
+
+async def test_a_clone_without_git_lfs_has_pointers_that_no_task_changes(user, host):
+    shell(user.path, "git lfs uninstall --local; rm -r .git/lfs")
+    problems = await host.problems()
+    assert problems.refusal is None
+    assert "git lfs install" in problems.warnings[0]
+    commit = await host.work("grep -q sha256 a.dat; echo x | tee b.dat c.txt")
+    assert await host.changed(commit) == ["c.txt"]
+
+
+@pytest.mark.parametrize("script", ["rm -r art", "mv art images"])
+async def test_a_folder_is_moved_or_deleted_with_its_rules(user, host, script, monkeypatch):
+    user.commit({"art/.gitattributes": "*.png filter=lfs -text\n", "art/a.png": "pixels\n" * 99})
+    monkeypatch.setattr(snapshot, "MAX_CHANGE_BYTES", 100)
+    base, commit = await host.base(), await host.work(script)
+    assert host.corrections == []
+    assert not (await host.mirror.bundle(commit, base)).data.startswith(b"lfs")
+    await host.deliver(commit)
+    assert not (user.path / "art").exists()
+    assert (user.path / "images/a.png").exists() == script.startswith("mv")
+
+
+async def test_a_file_that_is_moved_out_of_lfs_counts_towards_the_limit(user, host, monkeypatch):
+    monkeypatch.setattr(snapshot, "MAX_CHANGE_BYTES", 3)
+    with pytest.raises(snapshot.ChangeTooLargeError):
+        await host.work("mv a.dat a.txt")

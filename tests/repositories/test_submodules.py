@@ -71,6 +71,9 @@ async def test_an_uninitialised_submodule_is_fetched_or_else_left_empty(nested, 
     assert "vendor/lib/new.txt" in host.corrections[0]
     without_clone = Host(tmp_path / "forge", f"file://{user.path}")
     assert "vendor/lib could not be fetched" in (await without_clone.problems()).refusal
+    shell(tmp_path, (await without_clone.problems()).refusal.split("`")[1])
+    assert (await without_clone.problems()).refusal is None
+    shell(tmp_path, "git config --global --remove-section submodule.vendor/lib")
 
     shell(tmp_path, "git config --global protocol.file.allow always")
     assert (await host.problems()).warnings == []

@@ -11,7 +11,7 @@ from wakeful.git import submodules
 from wakeful.git.checkout import check_out
 from wakeful.git.checkout_pool import keep_as_spare
 from wakeful.git.command import GitError
-from wakeful.git.filters import LFS
+from wakeful.git.filters import LFS, is_configured
 from wakeful.git.mirror import Mirror
 from wakeful.git.remote import is_local
 
@@ -28,15 +28,17 @@ async def find_repository_problems(mirror: Mirror, commit: Sha, folder: Path) ->
     for file in submodules.unavailable_files(mirror):
         file.unlink(missing_ok=True)
     tree = Path(tempfile.mkdtemp(dir=folder), "tree")
+    warnings = []
     try:
         await check_out(mirror, commit, tree)
         keep_as_spare(mirror, tree)
         if await mirror.filters.are_used():
-            await mirror.filters.try_cleaning(commit)
+            warnings = await mirror.filters.try_cleaning(commit)
             uses_lfs = any(f.filter == LFS for f in (await mirror.filters.files(commit)).values())
+            uses_lfs = uses_lfs and is_configured(LFS, await mirror.store.user_config())
             if uses_lfs and not is_local(mirror.remote) and not shutil.which("git-lfs"):
                 return RepositoryProblems("This repository uses Git LFS. Install git-lfs.")
     except GitError as error:
         return RepositoryProblems(str(error))
-    files = submodules.unavailable_files(mirror)
-    return RepositoryProblems(warnings=[file.read_text(errors="replace") for file in files])
+    warnings += [file.read_text(errors="replace") for file in submodules.unavailable_files(mirror)]
+    return RepositoryProblems(warnings=warnings)

@@ -33,6 +33,7 @@ _bubblewrap_works: LruCache[str | None, bool] = LruCache()
 class FilterProgram:
     """One configured filter, ready to convert the files of one tree."""
 
+    _name: str
     _store: ObjectStore
     _scratch: Path
     _variables: dict[str, str]
@@ -45,24 +46,32 @@ class FilterProgram:
         await self._git("checkout-index", f"--prefix={output}/", "-z", "--stdin", stdin=listed)
         return await self._store.add_files({path: output / path for path in files})
 
-    async def clean(self, files: Mapping[str, TreeEntry]) -> dict[str, Sha]:
-        """Return the blob that `git add` would store, for each file."""
-        contents = await self._store.read_blobs(entry.id for entry in files.values())
-        blobs = {}
-        for path, entry in files.items():
-            command = ("hash-object", "-w", "--stdin", f"--path={path}")
-            blobs[path] = decode_line(await self._git(*command, stdin=contents[entry.id]))
-        return blobs
+    async def clean(self, path: str, blob: Sha) -> Sha:
+        """Return the blob that `git add` would store, for a file with this content."""
+        content = await self._store.git("cat-file", "blob", blob)
+        command = ("hash-object", "-w", "--stdin", f"--path={path}")
+        return decode_line(await self._git(*command, stdin=content))
 
     async def _git(self, *arguments: str, stdin: bytes) -> bytes:
-        return await git(
-            *arguments,
-            cwd=self._scratch / "base",
-            stdin=stdin,
-            variables=self._variables,
-            as_user=True,
-            config=self._config,
-            wrapper=self._wrapper,
+        try:
+            return await git(
+                *arguments,
+                cwd=self._scratch / "base",
+                stdin=stdin,
+                variables=self._variables,
+                as_user=True,
+                config=self._config,
+                wrapper=self._wrapper,
+            )
+        except GitError as error:
+            said, user = str(error), await self._store.user_config()
+        # Git quotes the filter's command, which may hold a key.
+        for command in user.matching(r"filter\..+\.(clean|smudge|process)").values():
+            said = said.replace(f"'{command}'", self._name)
+        limits = " Unless sandbox is off, it has no network and cannot write to your files."
+        raise GitError(
+            f'The git filter "{self._name}" failed. It runs in a copy of base, which has no '
+            f"untracked files.{limits if self._wrapper else ''} {said}"
         )
 
 
@@ -92,16 +101,7 @@ async def open_filter(
         variables["TMPDIR"] = f"{scratch}/tmp"
         writable = [str(scratch), str(store.path / "objects")]
         wrapper = [*_BUBBLEWRAP, *(word for path in writable for word in ("--bind", path, path))]
-        try:
-            yield FilterProgram(store, scratch, variables, config, wrapper if confined else [])
-        except GitError as error:
-            limits = (
-                " Filters have no network and cannot write to your files, unless sandbox is off."
-            )
-            raise GitError(
-                f'The git filter "{name}" failed. Check that it works in your own clone.'
-                f"{limits if confined else ''} {error}"
-            ) from None
+        yield FilterProgram(name, store, scratch, variables, config, wrapper if confined else [])
     finally:
         await remove_folder(scratch)
 

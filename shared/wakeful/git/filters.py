@@ -23,17 +23,15 @@ from wakeful.foundation.lru_cache import LruCache
 from wakeful.foundation.secrets import known_secrets
 from wakeful.foundation.text import listed
 from wakeful.git.command import GitError, decode_line
+from wakeful.git.concealed import Concealed, find_concealed
 from wakeful.git.filter_programs import open_filter
 from wakeful.git.lfs import Lfs
 from wakeful.git.object_store import ObjectStore, TreeEntry
-from wakeful.git.secret_values import find_secret_values
-from wakeful.git.user_config import UserConfig
+from wakeful.git.user_config import UserConfig, is_on
 
 LFS = "lfs"
-_SHORTEST_HIDDEN_LINE = 12
 _MOST_HIDDEN_LINES = 2000
 """Each hidden line slows every log, so only this many are taken from one commit."""
-_MAX_HIDDEN_BYTES = 1024 * 1024
 
 
 class FilteredFile(NamedTuple):
@@ -43,9 +41,18 @@ class FilteredFile(NamedTuple):
     entry: TreeEntry
 
 
+class StoredTree(NamedTuple):
+    """A tree whose files have been cleaned."""
+
+    tree: Sha
+    rejected: dict[str, str]
+    """The files that their filter could not clean, each with the cause."""
+
+
 _bases_with_filters: LruCache[Sha, bool] = LruCache()
 _listings: LruCache[tuple[object, ...], dict[str, FilteredFile]] = LruCache(32)
 _hidden_blobs: LruCache[Sha, None] = LruCache(16384)
+_concealed: LruCache[tuple[Sha, Sha], list[Concealed]] = LruCache(8)
 _clear_commits: LruCache[tuple[object, ...], Sha] = LruCache()
 
 
@@ -64,7 +71,7 @@ class Filters:
     async def are_used(self) -> bool:
         """Return whether any commit may have filtered files.
 
-        No task can add a filter, so this looks only at base, once for each time that it moves.
+        No task can add the first filter, so this looks only at base, once each time that it moves.
         """
         user = await self._store.user_config()
         if self._marker.exists() or b"filter=" in user.global_attributes + user.info_attributes:
@@ -150,25 +157,66 @@ class Filters:
         key = (self._store.identity, commit, settings, user.global_attributes)
         return await _clear_commits.get(key, make)
 
-    async def store(self, tree: Sha, *earlier: Sha) -> Sha:
+    async def concealed(self, commit: Sha) -> list[Concealed]:
+        """Return the text that each of the commit's filtered files conceals."""
+        clear = await self.clear(commit)
+
+        async def find() -> list[Concealed]:
+            smudged = await self.files(clear)
+            blobs = {
+                path: (smudged[path].entry.id, file.entry.id)
+                for path, file in (await self.files(commit)).items()
+                if file.filter != LFS and file != smudged[path]
+            }
+            return list((await find_concealed(self._store, blobs)).values())
+
+        return await _concealed.get((commit, clear), find)
+
+    async def store(
+        self, tree: Sha, *earlier: Sha, fallback: Sha, unchanged: Collection[str] = ()
+    ) -> StoredTree:
         """Return a clear tree as the user's git would store it.
 
         A file that is the same as in one of the `earlier` commits keeps the blob that it has there.
-        So a filter that gives a different result each time changes only what was edited.
+        So a filter that gives a different result each time changes only what was edited. A file
+        that its filter rejects is as in `fallback`, and those in `unchanged` are not cleaned.
         """
-        files, blobs = await self.files(tree), dict[str, Sha]()
+        files = await self.files(tree)
+        blobs = {path: files[path].entry.id for path in unchanged}
         for commit in earlier:
-            clear = await self._store.entries(await self.clear(commit))
+            clear, known = await self._store.entries(await self.clear(commit)), {}
             for path, (name, stored) in (await self.files(commit)).items():
-                if path in files and (files[path].filter, files[path].entry.id) == (
-                    name,
-                    clear[path].id,
-                ):
-                    blobs.setdefault(path, stored.id)
+                known[name, clear[path].id, path] = stored.id
+                if name == LFS and clear[path].id != stored.id:
+                    # A pointer does not depend on its path, so a move copies no content.
+                    known[name, clear[path].id, ""] = stored.id
+            for path, (name, entry) in files.items():
+                if blob := known.get((name, entry.id, path)) or known.get((name, entry.id, "")):
+                    blobs.setdefault(path, blob)
         edited = {path: file for path, file in files.items() if path not in blobs}
-        edits = _edits(files, blobs | await self._clean(tree, edited, earlier[0]))
+        cleaned, rejected = await self._clean(tree, edited, earlier[0])
+        edits = _edits(files, blobs | cleaned)
         await self._hide_text(files, clear={p: files[p].entry for p in edits}, stored=edits)
-        return await self._store.edit_tree(tree, edits) if edits else tree
+        old = await self._store.entries(fallback) if rejected else {}
+        changes = edits | {path: old.get(path) for path in rejected}
+        return StoredTree(await self._store.edit_tree(tree, changes) if changes else tree, rejected)
+
+    async def store_merge(self, tree: Sha, conflicts: Collection[str], *sides: Sha) -> Sha:
+        """Return the merge of the clear forms of `since`, `change` and `onto`, as it is stored.
+
+        As in git, a file that both sides store as people see it is not cleaned again: a filter such
+        as nbstripout fails on conflict markers. If another does, the file stays as `onto` has it.
+        """
+        since, change, onto = sides
+        plain = await self.files(tree)
+        for side in (change, onto):
+            stored, clear = await self.files(side), await self.files(await self.clear(side))
+            same = {path: file.filter for path, file in stored.items() if file == clear[path]}
+            plain = {path: file for path, file in plain.items() if same.get(path) == file.filter}
+        merged = await self.store(tree, onto, change, since, fallback=onto, unchanged=plain)
+        for path in merged.rejected.keys() - conflicts:
+            raise GitError(merged.rejected[path])
+        return merged.tree
 
     async def smudge_restored(self, tree: Sha, paths: Collection[str], start: Sha) -> Sha:
         """Smudge those of a clear tree's paths that hold a stored blob from the history of `start`.
@@ -187,12 +235,23 @@ class Filters:
         edits = _edits(files, await self._smudge(tree, old, user, start))
         return await self._store.edit_tree(tree, edits) if edits else tree
 
-    async def try_cleaning(self, commit: Sha) -> None:
-        """Run each filter program on one of the commit's files, and raise if it fails."""
-        clear = await self.clear(commit)
-        files = await self.files(clear)
-        samples = {file.filter: path for path, file in files.items() if file.filter != LFS}
-        await self._clean(clear, {path: files[path] for path in samples.values()}, commit)
+    async def try_cleaning(self, commit: Sha) -> list[str]:
+        """Run each filter program on one of the commit's files, and raise if it fails.
+
+        Return a warning for each filter that the user's git skips.
+        """
+        clear, user = await self.clear(commit), await self._store.user_config()
+        files, warnings = await self.files(clear), []
+        for name, entries in _by_filter(files).items():
+            if not is_configured(name, user):
+                problem, advice = _describe_missing(name, entries, user)
+                warnings.append(f"{problem} No task can change such files. {advice}")
+            elif name != LFS:
+                path = next(reversed(entries))
+                _, rejected = await self._clean(clear, {path: files[path]}, commit)
+                if rejected:
+                    raise GitError(rejected[path])
+        return warnings
 
     async def survive_merge(self, merged: Sha, conflicts: list[str], *sides: Sha) -> bool:
         """Return whether merging the stored commits `since`, `change` and `onto` was enough.
@@ -211,41 +270,39 @@ class Filters:
         clear: Mapping[str, TreeEntry],
         stored: Mapping[str, TreeEntry],
     ) -> None:
-        """Keep what a filter conceals out of logs, findings and summaries, and so pull requests.
-
-        A file counts as concealed if none of its longer lines is in its stored form.
-        """
+        """Keep what a filter conceals out of logs, findings, summaries and so pull requests."""
         paths = [p for p in clear if files[p].filter != LFS and clear[p].id not in _hidden_blobs]
-        sizes = await self._store.sizes(clear[path].id for path in paths)
-        paths = [path for path in paths if sizes[clear[path].id] <= _MAX_HIDDEN_BYTES]
-        contents = await self._store.read_blobs(s[p].id for s in (clear, stored) for p in paths)
+        blobs = {path: (clear[path].id, stored[path].id) for path in paths}
         values, lines = dict[str, str](), dict[str, str]()
-        for path in sorted(paths, key=lambda path: sizes[clear[path].id]):
-            content, public = contents[clear[path].id], contents[stored[path].id]
-            found = find_secret_values(path, content).items()
-            values |= {value: name for value, name in found if value.encode() not in public}
-            own = [line.strip() for line in content.splitlines() if b"\0" not in line]
-            own = [line for line in own if len(line) >= _SHORTEST_HIDDEN_LINE]
-            if set(own).isdisjoint(line.strip() for line in public.splitlines()):
-                lines |= {line.decode(errors="replace"): path for line in own}
+        for path, concealed in (await find_concealed(self._store, blobs)).items():
+            values |= concealed.values
+            lines |= dict.fromkeys(concealed.lines, path)
             _hidden_blobs.put(clear[path].id, None)
         known_secrets.add(dict(islice(lines.items(), _MOST_HIDDEN_LINES)) | values)
 
     async def _clean(
         self, tree: Sha, files: Mapping[str, FilteredFile], parent: Sha
-    ) -> dict[str, Sha]:
-        """Return the blob to store, for each of these files that a filter converts."""
-        user, blobs = await self._store.user_config(), dict[str, Sha]()
+    ) -> tuple[dict[str, Sha], dict[str, str]]:
+        """Return the blob to store for each file that a filter converts, and each failure."""
+        user = await self._store.user_config()
+        blobs, rejected = dict[str, Sha](), dict[str, str]()
         for name, entries in _by_filter(files).items():
-            _require_usable(name, entries, user)
-            if name == LFS:
+            if not is_configured(name, user):
+                # Git would skip the filter, and so might store a secret in clear text.
+                rejected |= dict.fromkeys(entries, " ".join(_describe_missing(name, entries, user)))
+            elif name == LFS:
+                _require_usable(name, entries, user)
                 blobs |= await self.lfs.clean(entries)
             elif user.get(f"filter.{name}.clean") or user.get(f"filter.{name}.process"):
                 base = await self._base_tip() or parent
                 opened = open_filter(self._store, name, tree, base=base, sandbox=self._sandbox)
                 async with opened as program:
-                    blobs |= await program.clean(entries)
-        return blobs
+                    for path, entry in entries.items():
+                        try:
+                            blobs[path] = await program.clean(path, entry.id)
+                        except GitError as error:
+                            rejected[path] = str(error)
+        return blobs, rejected
 
     async def _smudge(
         self, tree: Sha, files: Mapping[str, FilteredFile], user: UserConfig, parent: Sha
@@ -256,7 +313,7 @@ class Filters:
         for name, entries in _by_filter(files).items():
             _require_usable(name, entries, user)
             commands = user.matching(rf"filter\.{re.escape(name)}\.(smudge|process)")
-            if name != LFS and not any(commands.values()):
+            if not (is_configured(name, user) if name == LFS else any(commands.values())):
                 continue
             keys = {path: os.fsencode(f"{commands} {e.id} {path}") for path, e in entries.items()}
             links = {path: cache / hashlib.sha256(key).hexdigest() for path, key in keys.items()}
@@ -280,20 +337,36 @@ class Filters:
 
 
 def is_configured(name: str, user: UserConfig) -> bool:
-    """Return whether Wakeful knows how to run the filter."""
+    """Return whether the user's git runs the filter. Without a checkout, Git LFS always counts."""
     commands = user.matching(rf"filter\.{re.escape(name)}\.(clean|smudge|process)")
-    return name == LFS or any(commands.values())
+    has_checkout = user.repository and not is_on(user.get("core.bare"))
+    return any(commands.values()) or (name == LFS and not has_checkout)
 
 
 def _require_usable(name: str, files: Mapping[str, TreeEntry], user: UserConfig) -> None:
-    """Raise unless the filter can run. Git would skip it, and so store a secret in clear text."""
-    if name == LFS and user.matching(r"lfs\.extension\..+"):
-        raise GitError("Git LFS extensions are not supported, and your git config sets one.")
+    """Raise if these files should be converted and cannot be.
+
+    Where the user's git skips a filter, they work on the files as stored, and so can a task. But a
+    locked repository is probably a mistake, and without a clone there is no telling.
+    """
     if is_configured(name, user):
+        if name == LFS and user.matching(r"lfs\.extension\..+"):
+            raise GitError("Git LFS extensions are not supported, and your git config sets one.")
         return
-    names = listed(files, 3)
+    is_needed = name.startswith("git-crypt") or not user.repository
+    if is_on(user.get(setting := f"filter.{name}.required") or ("true" if is_needed else "")):
+        scope = [] if user.repository else ["--global"]
+        waive = shlex.join(["git", "config", *scope, setting, "false"])
+        problem, advice = _describe_missing(name, files, user)
+        raise GitError(f"{problem} {advice}\nTo work on the other files without it, run: {waive}")
+
+
+def _describe_missing(name: str, files: Iterable[str], user: UserConfig) -> tuple[str, str]:
+    """Say that a filter is not configured, and how to put that right."""
     if not user.repository:
         advice = "This machine has no clone of yours. Run Wakeful from one in which it works."
+    elif name == LFS:
+        advice = f"Run `git lfs install` and `git lfs pull` in {user.repository}."
     elif name.startswith("git-crypt"):
         advice = f"The repository is locked: run `git-crypt unlock` in {user.repository}."
     else:
@@ -301,9 +374,8 @@ def _require_usable(name: str, files: Mapping[str, TreeEntry], user: UserConfig)
             f"Set it up in {user.repository}. If those files may be stored unfiltered, run there: "
             + shlex.join(["git", "config", f"filter.{name}.clean", "cat"])
         )
-    raise GitError(
-        f'The git filter "{name}" is not configured, and is needed for {names}. {advice}'
-    )
+    names = listed(files, 3)
+    return f'The git filter "{name}" is not configured, and is needed for {names}.', advice
 
 
 def _by_filter(files: Mapping[str, FilteredFile]) -> dict[str, dict[str, TreeEntry]]:

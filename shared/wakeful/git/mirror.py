@@ -306,7 +306,8 @@ class Mirror:
             return merge
         # Encrypted files and pointers can be merged only by their content.
         merge = await self._merge_trees(*[await self.filters.clear(side) for side in sides])
-        return Merge(await self.filters.store(merge.tree, *reversed(sides)), merge.conflicts)
+        tree = await self.filters.store_merge(merge.tree, merge.conflicts, *sides)
+        return Merge(tree, merge.conflicts)
 
     async def _merge_trees(self, since: Sha, change: Sha, onto: Sha) -> Merge:
         # merge-tree has no --merge-base before git 2.40, so give both sides `since` as parent.

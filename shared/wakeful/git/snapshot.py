@@ -10,6 +10,7 @@ import os
 import re
 import stat
 import tempfile
+from collections import Counter
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import cache
@@ -108,20 +109,30 @@ async def snapshot(
             "is another repository, which a task cannot change. Undo them, and do the task outside "
             "it. If that is not possible, ask."
         )
-    tree = await keep_configuration(mirror, tree, base or start, touched, correct)
+    tree = await keep_configuration(mirror, tree, start, touched, correct)
     if not await filters.are_used():
         return tree
     # A filter gets a file's exact bytes, and staging may have converted its line endings.
-    filtered = await filters.files(tree)
-    sizes = await asyncio.to_thread(_sizes, folder, filtered.keys() & touched)
-    blobs = await mirror.store.add_files({path: folder / path for path in sizes})
-    exact = {path: TreeEntry(filtered[path].entry.mode, blob) for path, blob in blobs.items()}
-    before = await mirror.store.entries(await filters.clear(start))
-    edited = {path: sizes[path] for path in exact if exact[path] != before.get(path)}
-    _check_size(edited)
+    filtered, entries = await filters.files(tree), await mirror.store.entries(tree)
+    sizes = await asyncio.to_thread(_sizes, folder, entries.keys() & touched)
+    blobs = await mirror.store.add_files({p: folder / p for p in sizes if p in filtered})
+    exact = {path: TreeEntry(entries[path].mode, blob) for path, blob in blobs.items()}
+    before = await filters.files(await filters.clear(start))
+    edited = [path for path in exact if before.get(path) != (filtered[path].filter, exact[path])]
+    # A filtered file adds nothing if it was only moved, unless that took it out of its filter.
+    known = {file.entry.id for file in before.values()}
+    added = [path for path in edited if exact[path].id not in known]
+    added += [path for path in sizes if path not in filtered and entries[path].id in known]
+    _check_size({path: sizes[path] for path in added})
     tree = await keep_storable(mirror, await mirror.store.edit_tree(tree, exact), start, correct)
     tree = await filters.smudge_restored(tree, edited, start)
-    return await filters.store(tree, base or start, start)
+    stored = await filters.store(tree, base or start, start, fallback=start)
+    if stored.rejected:
+        correct(
+            f"What you wrote to {listed(stored.rejected)} was not saved. If the fault is in the "
+            f"file, correct it. If not, ask. {next(iter(stored.rejected.values()))}"
+        )
+    return stored.tree
 
 
 async def _read_folder(
@@ -142,7 +153,7 @@ async def _read_folder(
         digests = await asyncio.to_thread(_digests, folder, added.keys() & leave_out.keys())
         unchanged = {path for path, digest in digests.items() if leave_out[path] == digest}
         present = kept | {path: size for path, size in added.items() if path not in unchanged}
-        _check_size({path: size for path, size in present.items() if before.get(path) != size})
+        _check_size(_new_content(before, present))
         await index.update("--add", "--replace", paths=present)
         if same_size := {path for path in kept if kept[path] == before[path]}:
             await index.restore_unedited(clear, same_size)
@@ -328,6 +339,18 @@ def _digests(folder: Path, paths: Iterable[str]) -> dict[str, str]:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
     return {path: digest(folder / path) for path in paths}
+
+
+def _new_content(before: Mapping[str, int], after: Mapping[str, int]) -> dict[str, int]:
+    """Return the sizes of the files that, to judge by their size, were neither kept nor moved."""
+    removed = Counter(size for path, size in before.items() if path not in after)
+    changed = {}
+    for path, size in after.items():
+        if path not in before and removed[size]:
+            removed[size] -= 1
+        elif before.get(path) != size:
+            changed[path] = size
+    return changed
 
 
 def _check_size(changed: dict[str, int]) -> None:

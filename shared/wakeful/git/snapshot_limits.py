@@ -1,4 +1,8 @@
-"""Takes out of a snapshot what cannot be stored faithfully, and tells the coder why."""
+"""Takes out of a snapshot what cannot be stored faithfully, and tells the coder why.
+
+Each function compares a clear tree with `start`, the commit that was checked out. That may hold a
+person's change to the rules, pushed to the task's pull request, which must stay.
+"""
 
 import re
 from collections.abc import Callable, Collection, Mapping
@@ -6,6 +10,7 @@ from pathlib import Path
 
 from wakeful.domain.model import Sha
 from wakeful.foundation.text import listed
+from wakeful.git.concealed import find_copies
 from wakeful.git.filter_programs import attribute_files
 from wakeful.git.filters import LFS, is_configured
 from wakeful.git.mirror import Mirror
@@ -13,51 +18,60 @@ from wakeful.git.object_store import TreeEntry
 
 Correct = Callable[[str], None]
 """Receives a paragraph for the coder about each thing that was left out."""
+_Entries = Mapping[str, TreeEntry]
+
+_FILTER_RULE = re.compile(rb"^[ \t]*([^#\s]\S*).*\s([-!]filter|filter=\S*)", re.MULTILINE)
 
 
 async def keep_configuration(
-    mirror: Mirror, tree: Sha, base: Sha, touched: Collection[str], correct: Correct
+    mirror: Mirror, tree: Sha, start: Sha, touched: Collection[str], correct: Correct
 ) -> Sha:
-    """Return the tree with base's submodules and filter rules, if the touched paths change them."""
+    """Return the tree with the submodules and filter rules that it started with."""
     if not any(Path(path).name in (".gitattributes", ".gitmodules") for path in touched):
         return tree
-    store = mirror.store
-    old, new = await store.entries(base), await store.entries(tree)
-    edits: dict[str, TreeEntry | None] = {}
+    store, filters = mirror.store, mirror.filters
+    old, new = await store.entries(await filters.clear(start)), await store.entries(tree)
     if old.get(".gitmodules") != new.get(".gitmodules"):
-        edits[".gitmodules"] = old.get(".gitmodules")
+        tree = await store.edit_tree(tree, {".gitmodules": old.get(".gitmodules")})
         correct(
             "Your change to .gitmodules was not saved, because only a person may add, move or "
             "remove a submodule. Undo it. If the task cannot be done without it, ask."
         )
     before, after = attribute_files(old), attribute_files(new)
     changed = sorted(path for path in {*before, *after} if before.get(path) != after.get(path))
+    if not changed:
+        return tree
     texts = await store.read_blobs(
         side[p].id for side in (before, after) for p in changed if p in side
     )
+    carried = _carried_with_folder(changed, old, new)
 
-    def rules(side: Mapping[str, TreeEntry]) -> set[tuple[object, ...]]:
+    def rules(side: _Entries) -> set[tuple[object, ...]]:
         """Return the lines that name a filter, which also count where they match no file yet."""
-        line = re.compile(rb"^[ \t]*([^#\s]\S*).*\s([-!]filter|filter=\S*)", re.MULTILINE)
-        return {
-            (p, *rule) for p in changed if p in side for rule in line.findall(texts[side[p].id])
-        }
+        paths = (path for path in changed if path in side and path not in carried)
+        return {(p, *rule) for p in paths for rule in _FILTER_RULE.findall(texts[side[p].id])}
 
-    assigned = mirror.filters.assigned
-    if changed and (
-        rules(before) != rules(after) or await assigned(base, new) != await assigned(tree, new)
-    ):
-        edits |= {path: old.get(path) for path in changed}
-        correct(
-            f"Your change to {listed(changed)} was not saved, because only a person may change "
-            "which files go through a git filter. Undo that part. If the task cannot be done "
-            "without it, ask."
-        )
-    return await store.edit_tree(tree, edits) if edits else tree
+    allowed, wanted = await filters.assigned(start, new), await filters.assigned(tree, new)
+    moved = tuple(_folder(path) for path in carried)
+    allowed = {path: name for path, name in wanted.items() if path.startswith(moved)} | allowed
+    if rules(before) == rules(after) and allowed == wanted:
+        return tree
+    kept = await filters.assigned(start, wanted)
+    unprotected = [
+        path
+        for path, name in wanted.items()
+        if name != LFS and kept.get(path) != name and new[path] != old.get(path)
+    ]
+    correct(
+        f"Your change to {listed([*changed, *unprotected])} was not saved, because only a person "
+        "may change which files go through a git filter. Undo that part, and leave no file that "
+        "needs the new rule. If the task cannot be done without it, ask."
+    )
+    return await _leave_out(mirror, tree, start, [*changed, *unprotected], correct)
 
 
 async def keep_storable(mirror: Mirror, tree: Sha, start: Sha, correct: Correct) -> Sha:
-    """Return a clear tree without the changes since `start` that its filters cannot protect."""
+    """Return the tree without the changes that its filters cannot protect."""
     store, filters, user = mirror.store, mirror.filters, await mirror.store.user_config()
     old, new = await store.entries(await filters.clear(start)), await store.entries(tree)
     was_filtered, filtered = await filters.files(start), await filters.files(tree)
@@ -66,13 +80,16 @@ async def keep_storable(mirror: Mirror, tree: Sha, start: Sha, correct: Correct)
 
     stored = {file.entry.id for file in was_filtered.values()}
     large = {p: new[p] for p in names if names[p] == LFS and new[p].id not in stored}
-    protected = await store.sizes(
-        old[path].id
+    smudged = {
+        path: old[path].id
         for path, file in was_filtered.items()
         if file.filter != LFS and old[path].id != file.entry.id
-    )
-    public = {entry.id for path, entry in old.items() if path not in was_filtered}
-    exposed = [p for p in changed if names.get(p, LFS) == LFS and new[p].id not in public]
+    }
+    protected = await store.sizes(smudged.values())
+    public = {entry.id for path, entry in old.items() if path not in smudged}
+    exposed = {p: new[p].id for p in changed if names.get(p, LFS) == LFS}
+    exposed = {path: blob for path, blob in exposed.items() if blob not in public}
+    copies = await find_copies(store, await filters.concealed(start), exposed, start)
     reasons = {
         "the git filter for that path is not configured on this machine": [
             path for path, name in names.items() if not is_configured(name, user)
@@ -80,15 +97,45 @@ async def keep_storable(mirror: Mirror, tree: Sha, start: Sha, correct: Correct)
         "it is a Git LFS pointer with no content behind it, where the content itself belongs": (
             await filters.lfs.dangling(large)
         ),
-        "it is the clear text of a file that a git filter protects, at a path that has no such "
-        "filter": [path for path in exposed if protected.get(new[path].id)],
+        "it holds clear text or a secret from a file that a git filter protects, at a path that "
+        "has no such filter": [p for p in exposed if p in copies or protected.get(exposed[p])],
     }
-    edits: dict[str, TreeEntry | None] = {}
     for reason, paths in reasons.items():
         if paths:
-            edits |= {path: old.get(path) for path in paths}
             correct(
                 f"What you wrote to {listed(paths)} was not saved, because {reason}. Undo it. If "
                 "the task cannot be done without it, ask."
             )
-    return await store.edit_tree(tree, edits) if edits else tree
+    refused = [path for paths in reasons.values() for path in paths]
+    return await _leave_out(mirror, tree, start, refused, correct) if refused else tree
+
+
+async def _leave_out(
+    mirror: Mirror, tree: Sha, start: Sha, paths: Collection[str], correct: Correct
+) -> Sha:
+    """Undo the changes to these paths.
+
+    One of them may be where a filtered file was moved to. So deleted filtered files come back too,
+    with their rules.
+    """
+    store, filters = mirror.store, mirror.filters
+    old, new = await store.entries(await filters.clear(start)), await store.entries(tree)
+    if deleted := [path for path in await filters.files(start) if path not in new]:
+        correct(f"Until that is put right, the deletion of {listed(deleted)} is not saved either.")
+        deleted += [path for path in attribute_files(old) if path not in new]
+    return await store.edit_tree(tree, {path: old.get(path) for path in (*paths, *deleted)})
+
+
+def _carried_with_folder(changed: Collection[str], old: _Entries, new: _Entries) -> set[str]:
+    """Return the .gitattributes files that were only deleted or moved with their whole folder."""
+
+    def lacks_folder(entries: _Entries, path: str) -> bool:
+        folder = _folder(path)
+        return bool(folder) and not any(name.startswith(folder) for name in entries)
+
+    gone = {path: old[path] for path in changed if lacks_folder(new, path)}
+    return {*gone, *(p for p in changed if lacks_folder(old, p) and new[p] in gone.values())}
+
+
+def _folder(attributes_file: str) -> str:
+    return attributes_file.removesuffix(".gitattributes")

@@ -6,6 +6,7 @@ A submodule comes from the user's copy of it where there is one, and else from i
 import hashlib
 import os
 import re
+import shlex
 from pathlib import Path
 
 from msgspec import Struct
@@ -88,6 +89,9 @@ async def mirror_submodule(parent: Mirror, submodule: Submodule) -> Mirror | Non
             cause = str(error)
     problem = f"The submodule {submodule.path} could not be fetched at {submodule.commit[:10]}"
     advice = "Run `git submodule update --init --recursive` in your clone."
+    if not user.repository:
+        waive = shlex.join(["git", "config", "--global", f"submodule.{name}.update", "none"])
+        advice = f"Give this machine access to it, or leave it empty with `{waive}`."
     if copy or not user.repository:
         raise GitError(f"{problem}. {advice} {cause}")
     unavailable.write_bytes(os.fsencode(f"{problem}, so it stays empty. {advice} {cause}"))
