@@ -129,8 +129,26 @@ def test_a_hook_runs_confined_and_cannot_read_the_key(harness, ada):
     assert "could read your signing key" in check_rules(harness)[0]
 
 
-def test_a_hook_that_cannot_run_refuses_the_run_and_blames_no_coder(harness):
-    install(harness, '#!/bin/sh\nabsent-checker "$1" || exit 1\n')
+def test_the_default_gnupg_folder_counts_as_the_key(harness, tmp_path, monkeypatch):
+    if problem := asyncio.run(sandbox_problem()):
+        pytest.skip(problem)
+    monkeypatch.delenv("GNUPGHOME", raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    (tmp_path / "home/.gnupg/private-keys-v1.d").mkdir(parents=True)
+    harness.repository.git("config", "gpg.program", "false")
+    harness.settings |= {"sandbox": "required", "sign": True, "mount": ("~/.gnupg",)}
+    assert "could read your signing key" in (check_rules(harness)[0] or "")
+
+
+def test_husky_counts_as_only_declared_until_it_is_installed(harness):
+    harness.set_base(SHOP | {".husky/commit-msg": CONVENTIONAL})
+    harness.repository.git("config", "core.hooksPath", ".husky/_")
+    assert check_rules(harness) == (None, [])
+
+
+@pytest.mark.parametrize("checker", ["absent-checker", "git absent-checker"])
+def test_a_hook_that_cannot_run_refuses_the_run_and_blames_no_coder(harness, checker):
+    install(harness, f'#!/bin/sh\n{checker} "$1" || exit 1\n')
     refusal, _ = check_rules(harness)
     assert "cannot run" in refusal
     assert "absent-checker" in refusal

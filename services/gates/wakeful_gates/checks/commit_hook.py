@@ -31,7 +31,7 @@ _CANNOT_RUN = re.compile(
     r"""command\ not\ found | :\ not\ found | `pre-commit`\ not\ found | No\ such\ file
     | No\ module\ named | Cannot\ find\ (module|package) | Can't\ find\ lefthook
     | missing\ packages | could\ not\ determine\ executable | An\ unexpected\ error\ has
-    | Executable\ `.*`\ not\ found | Please\ add\ rules\ to\ your""",
+    | Executable\ `.*`\ not\ found | Please\ add\ rules\ to\ your | is\ not\ a\ git\ command""",
     re.VERBOSE,
 )
 """What shells, interpreters and hook managers print when a part of the hook is missing."""
@@ -93,6 +93,8 @@ async def _installed_hook(context: CheckContext, config: CommitConfig, base: Sha
         # The hook is among the project's files, or is a link to one of them.
         path = script.relative_to(root)
         is_husky = path.parent.name == "_"
+        if is_husky and not script.exists():
+            return None
         home = path.parent.parent if is_husky else path.parent
         others = ("ls-files", "-z", "--others", "--", str(home if home.name else path))
         names = split_fields(await git(*others, cwd=root, as_user=True))

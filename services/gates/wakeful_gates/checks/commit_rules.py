@@ -159,7 +159,7 @@ def _suggest_settings(
 
 async def _find_exposed_key(context: CheckContext, config: CommitConfig, base: Sha) -> Path | None:
     """Return the signing key's place if a sandbox shows it, as it does all of /opt."""
-    key = os.environ.get("GNUPGHOME", "")
+    key = os.environ.get("GNUPGHOME") or "~/.gnupg"
     if config.values.get("gpg.format") == "ssh":
         key = config.values.get("user.signingkey", "").removesuffix(".pub")
     path = Path(os.path.expanduser(key))  # noqa: PTH111
