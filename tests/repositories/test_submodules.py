@@ -91,3 +91,16 @@ async def test_an_uninitialised_submodule_is_fetched_or_else_left_empty(nested, 
 )
 def test_a_relative_url_starts_from_that_of_the_parent(url, parent, expected):
     assert resolve_url(url, parent) == expected
+
+
+async def test_setup_may_fill_a_submodule_that_was_left_empty(nested, user, tmp_path):
+    user.git("clone", "--quiet", str(user.path), "../clone")
+    host = Host(tmp_path / "host", tmp_path / "clone")
+    base, tree = await host.base(), await host.check_out()
+    shell(tree, f"git clone -q {tmp_path}/library vendor/lib")
+    leave_out = await list_untracked(host.mirror, base, tree)
+    await snapshot(host.mirror, base, tree, leave_out, correct=host.corrections.append)
+    assert host.corrections == []
+    shell(tree, "echo x >> vendor/lib/code.txt")
+    await snapshot(host.mirror, base, tree, leave_out, correct=host.corrections.append)
+    assert "not saved: vendor/lib/code.txt." in host.corrections[0]

@@ -361,7 +361,7 @@ def _require_usable(name: str, files: Mapping[str, TreeEntry], user: UserConfig)
         raise GitError(f"{problem} {advice}\nTo work on the other files without it, run: {waive}")
 
 
-def _describe_missing(name: str, files: Iterable[str], user: UserConfig) -> tuple[str, str]:
+def _describe_missing(name: str, files: Collection[str], user: UserConfig) -> tuple[str, str]:
     """Say that a filter is not configured, and how to put that right."""
     if not user.repository:
         advice = "This machine has no clone of yours. Run Wakeful from one in which it works."

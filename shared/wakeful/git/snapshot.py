@@ -45,8 +45,8 @@ class ChangeTooLargeError(WakefulError):
     """The new and changed files together exceed MAX_CHANGE_BYTES."""
 
 
-async def list_untracked(mirror: Mirror, commit: Sha, folder: Path) -> dict[str, str]:
-    """Return the files that the folder has and the commit lacks, each with a digest.
+async def list_untracked(mirror: Mirror, commit: Sha | None, folder: Path) -> dict[str, str]:
+    """Return the files that the folder has and the commit, if any, lacks, each with a digest.
 
     A new folder that a tool generated is a single entry, which ends in a slash. All binary files
     get the same digest, because it is tools that change them, as when a test run writes a database.
@@ -62,9 +62,11 @@ async def list_untracked(mirror: Mirror, commit: Sha, folder: Path) -> dict[str,
         ]
         files = await asyncio.to_thread(_sizes, folder, await index.list_new_files(generated))
     found = dict.fromkeys(generated, "") | await asyncio.to_thread(_digests, folder, files)
-    for path, source, pinned in await _submodules(mirror, commit, folder):
-        if source and _has_files(folder, path):
-            inside = await list_untracked(source, pinned, folder / path)
+    for path, source, pinned in await _submodules(mirror, commit, folder) if commit else ():
+        if _has_files(folder, path):
+            inside = await list_untracked(
+                source or mirror, pinned if source else None, folder / path
+            )
             found |= {f"{path}/{name}": digest for name, digest in inside.items()}
     return found
 
@@ -160,17 +162,19 @@ async def _read_folder(
         tree = decode_line(await index.git("write-tree"))
     edits = []
     for path, source, pinned in submodules:
+        prefix = f"{path}/"
+        inside = {p[len(prefix) :]: leave_out[p] for p in leave_out if p.startswith(prefix)}
         if not _is_real_folder(folder, path):
             edits.append(path)
         elif source and _has_files(folder, path):
-            prefix = f"{path}/"
-            inside = {p[len(prefix) :]: leave_out[p] for p in leave_out if p.startswith(prefix)}
             found, _, nested = await _read_folder(source, pinned, folder / path, inside)
             compare = ("diff-tree", "-r", "-z", "--name-only", await source.filters.clear(pinned))
             changed = split_fields(await source.git(*compare, found))
             edits += [prefix + name for name in (*changed, *nested)]
-        else:
-            edits += [f"{path}/{entry.name}" for entry in (folder / path).iterdir()]
+        elif _has_files(folder, path):
+            # The submodule was left empty, and setup may have filled it.
+            held = await list_untracked(mirror, None, folder / path)
+            edits += [prefix + name for name in held if held[name] != inside.get(name)]
     return tree, {*before, *present}, edits
 
 
@@ -288,17 +292,17 @@ class _Index:
 
 
 @asynccontextmanager
-async def _open_index(mirror: Mirror, commit: Sha, folder: Path) -> AsyncIterator[_Index]:
+async def _open_index(mirror: Mirror, commit: Sha | None, folder: Path) -> AsyncIterator[_Index]:
     user = await mirror.store.user_config()
     # A submodule's parent folder is inside the checkout, where nothing of ours may be.
-    place = mirror.path if mirror.pinned else folder.parent
+    place = mirror.path if mirror.pinned or not commit else folder.parent
     with tempfile.TemporaryDirectory(prefix="index-", dir=place) as scratch:
         Path(scratch, "ignore").write_bytes(user.ignore_rules)
         config = [("core.excludesFile", f"{scratch}/ignore")]
         if is_on(user.get("core.autocrlf")):
             config += [("core.autocrlf", "input"), ("core.safecrlf", "false")]
         index = _Index(mirror, folder, Path(scratch, "index"), config)
-        await index.git("read-tree", commit)
+        await index.git("read-tree", commit or "--empty")
         yield index
 
 
