@@ -1,11 +1,13 @@
 """Which test commands give per-test results. Shell scripts stand in for Go and Cargo."""
 
+import json
 import shlex
 import sys
 
 import pytest
 
 from wakeful_gates.checks import suite_runs, tap_results
+from wakeful_gates.checks.report_parsers import index_by_id, parse_report
 
 
 @pytest.mark.parametrize(
@@ -146,3 +148,16 @@ def test_each_assertion_of_tape_and_tap_is_a_case_of_its_test(text, expected):
 
     assert {case.id: case.outcome for case in cases} == expected
     assert cases[1].message.startswith("actual: 1")
+
+
+def test_file_that_two_projects_run_has_the_same_ids_whichever_finishes_first():
+    tests = [{"title": "adds", "status": status} for status in ("passed", "skipped")]
+    files = [{"name": "a.js", "status": "passed", "assertionResults": [test]} for test in tests]
+
+    first, second = (
+        index_by_id(parse_report(json.dumps({"testResults": order})))
+        for order in (files, files[::-1])
+    )
+
+    assert len(first) == 2
+    assert first == second

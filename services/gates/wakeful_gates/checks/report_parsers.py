@@ -151,10 +151,15 @@ class _JestReport(Struct, rename="camel"):
     test_results: list[_JestFile]
 
 
+def _name_and_statuses(file: _JestFile) -> tuple[str, list[str]]:
+    return file.name, [test.status for test in file.assertion_results]
+
+
 def _parse_jest(report: _JestReport) -> Iterator[CaseResult]:
     """Yield each test's result, and one for a file that fails although none of its tests does."""
     outcomes: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
-    for file in report.test_results:
+    # Several projects of Jest's or vitest's can run one file, and finish in any order.
+    for file in sorted(report.test_results, key=_name_and_statuses):
         if file.status == "failed" and all(t.status != "failed" for t in file.assertion_results):
             message = shorten_message(file.message)
             yield CaseResult(file.name, "", "failed", message=message, path=file.name)
