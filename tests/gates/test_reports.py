@@ -38,7 +38,7 @@ async def test_pytest_parameter_may_contain_vitests_suite_separator(harness):
     verdict = await harness.judge({"test_rules.py": tests.format("new")})
 
     assert verdict.passed, verdict
-    assert "test_rules.py::test_old → test_rules.py::test_new" in verdict.notes
+    assert "test_rules.py::test_old[2 > 1] → test_rules.py::test_new[2 > 1]" in verdict.notes
 
 
 UNITTESTS = """import unittest
