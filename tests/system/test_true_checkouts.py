@@ -16,8 +16,9 @@ def test_work_lands_as_the_users_git_would_store_it(project, tmp_path):
     user, library = project.repository, Repository(tmp_path / "library")
     shell(user.path, "git lfs install --local; git-crypt init")
     user.git("-c", "protocol.file.allow=always", "submodule", "add", str(library.path), "lib")
-    rules = "*.dat filter=lfs -text\n*.private filter=git-crypt\n"
+    rules = "*.dat filter=lfs -text\n*.private filter=git-crypt\nCLAUDE.md filter=git-crypt\n"
     user.commit({".gitattributes": rules, "a.dat": "one\n", "a.private": "the first plan\n"})
+    user.commit({"CLAUDE.md": "Use tabs.\n"})
     project.scripts.write("tests", "cat a.private; grep one a.dat && cat lib/README.md || exit 1")
     project.add(
         "edits",
@@ -28,6 +29,7 @@ def test_work_lands_as_the_users_git_would_store_it(project, tmp_path):
     assert project.run() == {"edits": "done"}
 
     assert "inside a submodule were not saved: lib/README.md" in project.scripts.prompt("edits", 2)
+    assert "Use tabs." in project.scripts.prompt("edits", 1)
     user.git("merge", "--ff-only", "wakeful/integration")
     assert shell(user.path, "cat a.dat a.private") == "one\ntwo\nthe first plan\nthe second plan\n"
     assert user.git("show", "HEAD:a.dat").startswith("version https://git-lfs")

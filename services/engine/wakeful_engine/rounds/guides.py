@@ -51,7 +51,7 @@ async def _read_root_guide(
         # Asking git for each name would be slow. Only a file that base or the checkout has is read.
         if name in known or os.path.lexists(prepared.sandbox.tree / name):
             with suppress(GitError):
-                content = await mirror.read(state.base, name)
+                content = await mirror.read(await mirror.filters.clear(state.base), name)
                 if text := content[:_MAX_GUIDE_BYTES].decode("utf-8-sig", errors="replace").strip():
                     return name, text
     return "", ""
