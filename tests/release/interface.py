@@ -26,6 +26,7 @@ VARIABLE = re.compile(r"\bWAKEFUL_[A-Z_]*[A-Z]")
 # The launcher sets the first three for its services. The crash tests set the last.
 PRIVATE_VARIABLES = {
     "WAKEFUL_DUTIES",
+    "WAKEFUL_IN_UNITTEST",
     "WAKEFUL_ONLY_PROJECT",
     "WAKEFUL_SUPERVISED",
     "WAKEFUL_CRASH_AT",

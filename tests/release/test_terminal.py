@@ -51,7 +51,7 @@ def completions(line):
         ("run --forge ", ["github", "gitlab", "gitea"]),
         ("run --in-order=perhaps --sandbox r", ["required"]),
         ("run --model ", []),
-        ("project set aut", ["autonomy"]),
+        ("project set auto", ["autonomy"]),
         ("project set agents 2 autonomy ", ["auto", "manual"]),
         ("project set --unset da", ["daily_budget"]),
     ],
