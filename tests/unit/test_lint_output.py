@@ -3,7 +3,7 @@
 import pytest
 
 from wakeful_gates.checks.diff import ChangedFile, Diff, find_extra_lines
-from wakeful_gates.checks.lint.problems import Problem, find_new, read_problems
+from wakeful_gates.checks.lint.problems import LintProblem, find_new, read_problems
 from wakeful_gates.checks.lint.suppressions import find_new_suppressions
 
 PATH = "app/src/a.x"
@@ -29,27 +29,33 @@ PATH = "app/src/a.x"
     ],
 )
 def test_errors_are_read_from_the_usual_formats(output, line, message):
-    assert read_problems(output, {PATH}, "/tree", "app") == [Problem(message, PATH, line)]
+    assert read_problems(output, {PATH}, "/tree", "app") == [LintProblem(message, PATH, line)]
 
 
 def test_second_error_of_the_same_kind_is_new_and_points_at_the_new_line():
-    before, after = [Problem("Bad", "a", 1)], [Problem("Bad", "a", 1), Problem("Bad", "a", 2)]
+    before, after = (
+        [LintProblem("Bad", "a", 1)],
+        [LintProblem("Bad", "a", 1), LintProblem("Bad", "a", 2)],
+    )
     assert find_new(before, after, {"a": (["old"], ["new", "old"])}, {}) == after[:1]
 
 
 def test_error_whose_line_moves_to_another_file_is_old():
     changed = {"a": (["bad()"], []), "b": ([], ["", "    bad()"])}
-    assert not find_new([Problem("Bad", "a", 1)], [Problem("Bad", "b", 2)], changed, {})
+    assert not find_new([LintProblem("Bad", "a", 1)], [LintProblem("Bad", "b", 2)], changed, {})
 
 
 def test_error_on_an_edited_line_is_old():
-    before, after = Problem("E501 Too long (101)", "a", 1), Problem("E501 Too long (104)", "b", 1)
+    before, after = (
+        LintProblem("E501 Too long (101)", "a", 1),
+        LintProblem("E501 Too long (104)", "b", 1),
+    )
     changed = {"a": (["one"], []), "b": ([], ["another"])}
     assert not find_new([before], [after], changed, {"a": "b"})
 
 
 def test_fixing_one_error_does_not_excuse_another():
-    before, after = Problem("F401 `os` unused", "a", 1), Problem("F401 `re` unused", "a", 1)
+    before, after = LintProblem("F401 `os` unused", "a", 1), LintProblem("F401 `re` unused", "a", 1)
     assert find_new([before], [after], {"a": (["import os"], ["import re"])}, {}) == [after]
 
 

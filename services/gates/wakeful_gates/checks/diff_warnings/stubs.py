@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from wakeful_gates.checks.statements import CodeChange, Statement
+from wakeful_gates.checks.statements import CodeChange, CodeStatement
 
 _ADMISSION = re.compile(
     r"\b(TODO|FIXME|XXX)\b\W*($|(\w+\W+){0,2}(implement|finish|fill in|complete|write|the rest))"
@@ -49,7 +49,7 @@ def _postpones(comment: str, task: str) -> bool:
     return len((left & asked) - _COMMON_WORDS) >= 2
 
 
-def _is_stub(function: Statement, change: CodeChange, task: str) -> bool:
+def _is_stub(function: CodeStatement, change: CodeChange, task: str) -> bool:
     """Return whether a function only refuses, or does nothing although the task names it.
 
     A method that subclasses are meant to override is not a stub.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from wakeful_gates.checks.statements import CodeChange, Statement
+from wakeful_gates.checks.statements import CodeChange, CodeStatement
 
 _CONSTANT = r"""(None|True|False|null|undefined|nil|true|false|-?\d+|""|''|\[\]|\{\}|\(\))"""
 _NOTHING = re.compile(r"pass|\.\.\.|continue")
@@ -34,7 +34,9 @@ def find(change: CodeChange) -> Iterator[str]:
     return (f"{change.path}:{line}" for line in sorted(lines))
 
 
-def _swallows(handler: Statement, changed: set[Statement], replacing: set[Statement]) -> bool:
+def _swallows(
+    handler: CodeStatement, changed: set[CodeStatement], replacing: set[CodeStatement]
+) -> bool:
     """Return whether a handler hides errors that it does not name, or that used to be raised.
 
     Ignoring one named exception around new code is an ordinary way to write a condition.
@@ -54,7 +56,7 @@ def _swallows(handler: Statement, changed: set[Statement], replacing: set[Statem
     return is_empty and handler.parent in changed and _is_old(handler.parent, changed)
 
 
-def _is_old(block: Statement | None, changed: set[Statement]) -> bool:
+def _is_old(block: CodeStatement | None, changed: set[CodeStatement]) -> bool:
     """Return whether all the code that a block guards was there before the change."""
     guarded = [child for child in block.children if child.kind != "handler"] if block else []
     return bool(guarded) and changed.isdisjoint(guarded)

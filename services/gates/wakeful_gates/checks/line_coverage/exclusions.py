@@ -12,7 +12,7 @@ from typing import Any
 
 from wakeful_gates.checks import file_kinds
 from wakeful_gates.checks.diff import split_lines
-from wakeful_gates.checks.statements import CodeChange, Statement
+from wakeful_gates.checks.statements import CodeChange, CodeStatement
 
 CONFIG_FILES = (
     *(".coveragerc", "setup.cfg", "tox.ini", "pyproject.toml"),
@@ -65,10 +65,10 @@ class Exclusions:
             pattern.search(f"/{path}") for pattern in self.path_patterns
         )
 
-    def excluded_statements(self, change: CodeChange) -> set[Statement]:
+    def excluded_statements(self, change: CodeChange) -> set[CodeStatement]:
         """Return the statements that a pattern or a comment excludes, with those inside them."""
         marked = self._marked_lines(change)
-        excluded: set[Statement] = set()
+        excluded: set[CodeStatement] = set()
         for statement in change.new.statements:
             body = statement.children[0].line - 1 if statement.children else statement.last_line
             own_lines = range(statement.line, max(body, statement.line) + 1)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from wakeful_gates.checks.line_coverage.meter import Executed, NotMeasuredError, read_records
-from wakeful_gates.checks.statements import CodeChange, Statement
+from wakeful_gates.checks.statements import CodeChange, CodeStatement
 
 _MODULE = re.compile(rb'^module\s+"?([\w./~-]+)', re.M)
 _BLOCK = re.compile(r"^(.+):(\d+)\.(\d+),(\d+)\.(\d+) \d+ (\d+)$", re.M)
@@ -56,7 +56,7 @@ class GoMeter:
         if not blocks:
             raise NotMeasuredError("the tests did not compile the file")
 
-        def executed(statement: Statement) -> bool | None:
+        def executed(statement: CodeStatement) -> bool | None:
             place = (statement.line, statement.column + 1)
             results = [ran for start, end, ran in blocks if start <= place < end]
             return any(results) if results else None

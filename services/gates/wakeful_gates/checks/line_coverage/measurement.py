@@ -21,7 +21,7 @@ from wakeful_gates.checks.line_coverage.meter import Meter, NotMeasuredError
 from wakeful_gates.checks.line_coverage.node import NodeMeter
 from wakeful_gates.checks.line_coverage.python import PythonMeter
 from wakeful_gates.checks.line_coverage.selection import deserves_warning, select_statements
-from wakeful_gates.checks.statements import CodeChange, Statement, is_product_code
+from wakeful_gates.checks.statements import CodeChange, CodeStatement, is_product_code
 
 _METERS: dict[str, type[Meter]] = {
     ".py": PythonMeter,
@@ -47,7 +47,7 @@ class Measurement:
 
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
-        self._selected: list[tuple[CodeChange, list[Statement], Meter]] = []
+        self._selected: list[tuple[CodeChange, list[CodeStatement], Meter]] = []
         self._unmeasured: dict[str, list[str]] = defaultdict(list)
 
     async def prepare(self, context: CheckContext, diff: Diff, changes: list[CodeChange]) -> None:
@@ -86,7 +86,7 @@ class Measurement:
     def finish(self, is_complete: bool = True) -> CoverageResult:
         """Read what was recorded. `is_complete` is false if the run was not the one that passed."""
         result = CoverageResult()
-        ran: dict[Statement, bool] = {}
+        ran: dict[CodeStatement, bool] = {}
         places = []
         for change, statements, meter in self._selected:
             try:
@@ -117,8 +117,8 @@ def _meter_for(change: CodeChange) -> type[Meter] | None:
 
 
 def _read(
-    meter: Meter, change: CodeChange, statements: list[Statement], is_complete: bool
-) -> dict[Statement, bool]:
+    meter: Meter, change: CodeChange, statements: list[CodeStatement], is_complete: bool
+) -> dict[CodeStatement, bool]:
     if not is_complete:
         raise NotMeasuredError("the tests passed only when they were run again")
     try:
@@ -128,7 +128,7 @@ def _read(
         raise NotMeasuredError("its records cannot be read") from error
 
 
-def _spans(results: dict[Statement, bool]) -> Iterator[str]:
+def _spans(results: dict[CodeStatement, bool]) -> Iterator[str]:
     """Yield "4" or "7-9" for each run of neighbouring statements that were not executed."""
     for (ran, _), group in groupby(results, lambda s: (results[s], s.function)):
         lines = [statement.line for statement in group]

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from wakeful_gates.checks.statements import CodeChange, Statement
+from wakeful_gates.checks.statements import CodeChange, CodeStatement
 
 _MAX_BYTES = 100 * 1024 * 1024
 
-Executed = Callable[[Statement], bool | None]
+Executed = Callable[[CodeStatement], bool | None]
 """Says whether a statement of one file ran, or None if the statement compiles to nothing."""
 
 

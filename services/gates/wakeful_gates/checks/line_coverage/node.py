@@ -19,7 +19,7 @@ from wakeful_gates.checks.line_coverage.meter import (
     read_records,
 )
 from wakeful_gates.checks.line_coverage.source_maps import decode_mappings
-from wakeful_gates.checks.statements import CodeChange, Statement
+from wakeful_gates.checks.statements import CodeChange, CodeStatement
 
 _RECORDER = Path(__file__).with_name("recorders") / "node_recorder.cjs"
 _BUILT = re.compile(r"(^|/)(dist|build|out|cjs|esm|umd)/|\.(min|bundle)\.")
@@ -100,7 +100,7 @@ class NodeMeter:
         if not readers:
             raise NotMeasuredError(_INCOMPLETE)
 
-        def executed(statement: Statement) -> bool | None:
+        def executed(statement: CodeStatement) -> bool | None:
             places = [(locate(statement), counts) for locate, counts in readers]
             results = [_ran(c, at) for at, counts in places if at is not None for c in counts]
             return any(results) if results else None
@@ -132,12 +132,12 @@ def _ran(counts: _Counts, offset: int) -> bool:
     return bool(around) and min(around[::-1], key=lambda r: r.end_offset - r.start_offset).count > 0
 
 
-def _locate(script: _Script, change: CodeChange) -> Callable[[Statement], int | None]:
+def _locate(script: _Script, change: CodeChange) -> Callable[[CodeStatement], int | None]:
     """Return a function that finds where a statement begins in the text that V8 ran."""
     source = change.file.new or ""
     lines = source.split("\n")
 
-    def start_of(statement: Statement) -> tuple[int, int]:
+    def start_of(statement: CodeStatement) -> tuple[int, int]:
         before = lines[statement.line - 1].encode()[: statement.column].decode(errors="ignore")
         return statement.line - 1, _length(before)
 
@@ -149,7 +149,7 @@ def _locate(script: _Script, change: CodeChange) -> Callable[[Statement], int | 
             if point.source == index and point.compiled_line < len(starts)
         )
 
-        def find_mapped(statement: Statement) -> int | None:
+        def find_mapped(statement: CodeStatement) -> int | None:
             at = bisect_left(points, (start_of(statement), 0))
             is_inside = at < len(points) and points[at][0][0] < statement.last_line
             return points[at][1] if is_inside else None

@@ -14,7 +14,7 @@ from wakeful_gates.checks.line_coverage.meter import (
     never_loaded,
     read_records,
 )
-from wakeful_gates.checks.statements import CodeChange, Statement
+from wakeful_gates.checks.statements import CodeChange, CodeStatement
 
 _RECORDER = Path(__file__).with_name("recorders") / "python_recorder.py"
 _STARTUP = """\
@@ -64,7 +64,7 @@ class PythonMeter:
             facts = {record[0] for records in self._processes for record in records if record}
             return never_loaded(change, "project" in facts and "hidden" not in facts)
 
-        def executed(statement: Statement) -> bool:
+        def executed(statement: CodeStatement) -> bool:
             span = range(statement.line, statement.last_line + 1)
             return any(str(line) in lines for line in span)
 

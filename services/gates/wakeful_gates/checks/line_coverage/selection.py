@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from wakeful_gates.checks.line_coverage.exclusions import Exclusions
-from wakeful_gates.checks.statements import CodeChange, Statement
+from wakeful_gates.checks.statements import CodeChange, CodeStatement
 
 _DEPENDS_ON_PLATFORM = re.compile(
     r"\b(sys\.(platform|version_info|implementation)|os\.(name|platform)|platform\.\w+\("
@@ -20,7 +20,7 @@ _REPORTS_ERROR = re.compile(
 _TOLERATED_SHARE = 0.25
 
 
-def select_statements(change: CodeChange, exclusions: Exclusions) -> list[Statement]:
+def select_statements(change: CodeChange, exclusions: Exclusions) -> list[CodeStatement]:
     """Return the changed statements that do something, on any platform, and are not excluded."""
     if exclusions.excludes_file(change.path):
         return []
@@ -33,12 +33,12 @@ def select_statements(change: CodeChange, exclusions: Exclusions) -> list[Statem
     ]
 
 
-def _is_platform_branch(statement: Statement) -> bool:
+def _is_platform_branch(statement: CodeStatement) -> bool:
     is_branch = statement.kind in ("condition", "handler")
     return is_branch and bool(_DEPENDS_ON_PLATFORM.search(statement.text))
 
 
-def deserves_warning(results: Mapping[Statement, bool], changes: list[CodeChange]) -> bool:
+def deserves_warning(results: Mapping[CodeStatement, bool], changes: list[CodeChange]) -> bool:
     """Return whether the statements that did not run matter, given whether each changed one ran.
 
     Reporting an error does not matter. Nor does a small share of new code in functions that ran.

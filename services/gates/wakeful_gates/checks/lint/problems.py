@@ -26,7 +26,7 @@ _QUOTED = re.compile(r"""`[^`]*`|"[^"]*"|'[^']*'""")
 _RULE = re.compile(r"\b[A-Z]{1,5}\d{3,5}\b|\[[a-z-]+\]$|\(report\w+\)$")
 
 
-class Problem(Struct, frozen=True):
+class LintProblem(Struct, frozen=True):
     """One error that a check reported. Without a path, it is a line of unrecognised output."""
 
     message: str
@@ -46,7 +46,7 @@ class Problem(Struct, frozen=True):
         return rule[0] if rule else _QUOTED.sub("", self.wording)
 
 
-def read_problems(output: str, paths: Collection[str], root: str, folder: str) -> list[Problem]:
+def read_problems(output: str, paths: Collection[str], root: str, folder: str) -> list[LintProblem]:
     """Return the errors in the output of a check that failed in `folder` of the checkout `root`.
 
     The most exact kind of line wins: errors with a line number, then warnings with one, then lines
@@ -58,7 +58,7 @@ def read_problems(output: str, paths: Collection[str], root: str, folder: str) -
         places = [name] if name != word.strip() else [posixpath.join(folder, name), name]
         return next((path for path in map(posixpath.normpath, places) if path in paths), None)
 
-    found: list[Problem] = []
+    found: list[LintProblem] = []
     heading, previous = None, ""
     for text in (line[:_MAX_LINE] for line in plain(output).splitlines() if line.strip()):
         matches = [
@@ -67,7 +67,7 @@ def read_problems(output: str, paths: Collection[str], root: str, folder: str) -
         ]
         place = next((match for match in matches if resolve(match[1])), None)
         if heading and (entry := _UNDER_HEADING.fullmatch(text)):
-            found.append(Problem(one_line(entry[2]), heading, int(entry[1])))
+            found.append(LintProblem(one_line(entry[2]), heading, int(entry[1])))
         elif place:
             path, number = resolve(place[1]), place[2] or place[3] or place[4]
             message = one_line(text[place.end() :].replace(f"{root}/", "")).strip(":-━ ")
@@ -78,9 +78,9 @@ def read_problems(output: str, paths: Collection[str], root: str, folder: str) -
             elif not number:
                 heading = path if not (message or before) else heading
                 message = f"{before} {message}".strip() or "The check lists this file."
-            found.append(Problem(message, path, int(number) if number else None))
+            found.append(LintProblem(message, path, int(number) if number else None))
         else:
-            found.append(Problem(one_line(text.replace(f"{root}/", ""))))
+            found.append(LintProblem(one_line(text.replace(f"{root}/", ""))))
         previous = one_line(text)
 
     reported = [problem for problem in found if not _ADVICE.match(problem.message)]
@@ -90,25 +90,25 @@ def read_problems(output: str, paths: Collection[str], root: str, folder: str) -
 
 
 def find_new(
-    before: list[Problem],
-    after: list[Problem],
+    before: list[LintProblem],
+    after: list[LintProblem],
     changed: Mapping[str, tuple[list[str], list[str]]],
     renamed: Mapping[str, str],
-) -> list[Problem]:
+) -> list[LintProblem]:
     """Return the problems in `after` that none in `before` accounts for.
 
     `changed` has the old and the new lines of each changed file, and `renamed` the new path for
     each old one. Problems are paired in several passes, from the closest likeness to the loosest.
     """
 
-    def code(problem: Problem, side: int) -> str:
+    def code(problem: LintProblem, side: int) -> str:
         lines = changed.get(problem.path or "", ([], []))[side]
         return "".join("".join(lines[(problem.line or 0) - 1 : problem.line or 0]).split())
 
-    def path(problem: Problem, side: int) -> str | None:
+    def path(problem: LintProblem, side: int) -> str | None:
         return problem.path if side else renamed.get(problem.path or "", problem.path)
 
-    likenesses: list[Callable[[Problem, int], Hashable]] = [
+    likenesses: list[Callable[[LintProblem, int], Hashable]] = [
         # The file is untouched, and the error is where it was.
         lambda p, side: p if p.path not in changed else side,
         # The line is the same, though it may have moved within its file.
@@ -128,8 +128,8 @@ def find_new(
 
 
 def _unpaired(
-    problems: list[Problem], keys: list[Hashable], pairs: Counter[Hashable]
-) -> list[Problem]:
+    problems: list[LintProblem], keys: list[Hashable], pairs: Counter[Hashable]
+) -> list[LintProblem]:
     left, unpaired = pairs.copy(), []
     for problem, key in zip(problems, keys, strict=True):
         left[key] -= 1

@@ -17,7 +17,7 @@ from wakeful.toolchain.lint import LintTool
 from wakeful_gates.checks import suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.diff import list_regular_files
-from wakeful_gates.checks.lint.problems import Problem, read_problems
+from wakeful_gates.checks.lint.problems import LintProblem, read_problems
 
 _CACHE_FORMAT = 1
 """Part of every key. Raise it when stored problems can no longer be compared with new ones."""
@@ -31,7 +31,7 @@ class LintRun(Struct, frozen=True):
 
     status: int | None
     """The exit status, or None if the check ran out of time."""
-    problems: list[Problem] = []
+    problems: list[LintProblem] = []
     details: str = ""
     """A sentence that says how the command ended, followed by the end of its output."""
 
@@ -89,7 +89,7 @@ async def run_check(
     if ended.status != 0:
         problems = await asyncio.to_thread(read_problems, output, set(paths), root, tool.folder)
     if tool.may_write:
-        problems += [Problem(_REWRITTEN, path) for path in await _undo_edits(sandbox)]
+        problems += [LintProblem(_REWRITTEN, path) for path in await _undo_edits(sandbox)]
     ending = f"exited with status {ended.status}"
     if ended.status is None:
         ending = f"ran out of time after {duration(timeout or 0)} (test_timeout)"

@@ -15,7 +15,7 @@ from wakeful_gates.checks import file_kinds, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.diff import Diff, list_regular_files, split_lines
 from wakeful_gates.checks.lint import runs
-from wakeful_gates.checks.lint.problems import Problem, find_new
+from wakeful_gates.checks.lint.problems import LintProblem, find_new
 from wakeful_gates.checks.lint.runs import LintRun
 from wakeful_gates.checks.lint.suppressions import find_new_suppressions
 
@@ -219,12 +219,12 @@ class _LintReview:
         self.result.warnings.append(Flag("lint-configuration", detail))
 
 
-def _sort_by_certainty(tool: LintTool, new: list[Problem], old: list[Problem]) -> _Added:
+def _sort_by_certainty(tool: LintTool, new: list[LintProblem], old: list[LintProblem]) -> _Added:
     """Set apart the errors that the project's own CI may well not report, or not enforce."""
     rules, messages = Counter(problem.rule for problem in old), {problem.message for problem in old}
     lacks_package = any(_MISSING_PACKAGE.search(problem.message) for problem in old)
 
-    def find_doubt(problem: Problem) -> str:
+    def find_doubt(problem: LintProblem) -> str:
         if tool.origin == "setting":
             return ""
         if lacks_package or _MISSING_PACKAGE.search(problem.message):

@@ -9,6 +9,13 @@ from wakeful_gates.checks.statements.changes import (
     is_product_code,
     read_code_changes,
 )
-from wakeful_gates.checks.statements.statement import Source, Statement
+from wakeful_gates.checks.statements.statement import CodeStatement, Source
 
-__all__ = ["CodeChange", "Source", "Statement", "is_code", "is_product_code", "read_code_changes"]
+__all__ = [
+    "CodeChange",
+    "CodeStatement",
+    "Source",
+    "is_code",
+    "is_product_code",
+    "read_code_changes",
+]

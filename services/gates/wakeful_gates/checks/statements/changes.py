@@ -12,7 +12,7 @@ from wakeful_gates.checks import file_kinds
 from wakeful_gates.checks.diff import ChangedFile, Diff
 from wakeful_gates.checks.statements.grammars import read_with_grammar
 from wakeful_gates.checks.statements.python import read_python
-from wakeful_gates.checks.statements.statement import Source, Statement
+from wakeful_gates.checks.statements.statement import CodeStatement, Source
 
 _MAX_CHARACTERS = 500_000
 _CODE = re.compile(r"\.(py|[cm]?[jt]s|[jt]sx|go|rs)$")
@@ -39,9 +39,9 @@ class CodeChange:
     file: ChangedFile
     old: Source
     new: Source
-    changed: list[Statement] = field(default_factory=list)
+    changed: list[CodeStatement] = field(default_factory=list)
     """The statements that are new or altered, and not merely moved, renamed or reworded."""
-    replacing: set[Statement] = field(default_factory=set)
+    replacing: set[CodeStatement] = field(default_factory=set)
     """Those of `changed` that stand where an old statement was removed."""
 
     @property
@@ -120,7 +120,7 @@ def _align(change: CodeChange, defined: set[str]) -> list[_Shape]:
     return removed
 
 
-def _shape(statement: Statement, renamed: Collection[str] = ()) -> _Shape:
+def _shape(statement: CodeStatement, renamed: Collection[str] = ()) -> _Shape:
     return tuple(
         "_" if token in renamed else '""' if _PROSE.fullmatch(token) else token
         for token in statement.tokens

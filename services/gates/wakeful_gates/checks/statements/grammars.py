@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from wakeful_gates.checks import syntax
-from wakeful_gates.checks.statements.statement import Kind, Source, Statement
+from wakeful_gates.checks.statements.statement import CodeStatement, Kind, Source
 
 _KINDS: dict[Kind, str] = {
     "function": r"(generator_)?function_(declaration|expression|item)|generator_function"
@@ -33,17 +33,17 @@ def read_with_grammar(path: str, text: str) -> Source | None:
     root = syntax.parse(path, text)
     if root is None or root.has_error:
         return None
-    statements: list[Statement] = []
+    statements: list[CodeStatement] = []
     comments: list[tuple[int, str]] = []
 
-    def read(node: Node, parent: Statement | None) -> Iterator[str]:
+    def read(node: Node, parent: CodeStatement | None) -> Iterator[str]:
         """Yield the tokens that the node adds to the statement around it."""
         if node.type.endswith("comment"):
             comments.append((node.start_point.row + 1, syntax.text_of(node)))
         elif kind := _kind_of(node):
             (row, column), last_line = node.start_point, node.end_point.row + 1
             name = syntax.text_of(node.child_by_field_name("name"))
-            statement = Statement(kind, row + 1, column, last_line, (), parent, name)
+            statement = CodeStatement(kind, row + 1, column, last_line, (), parent, name)
             statements.append(statement)
             if parent:
                 parent.children.append(statement)

@@ -7,7 +7,7 @@ import re
 import tokenize
 import warnings
 
-from wakeful_gates.checks.statements.statement import Kind, Source, Statement
+from wakeful_gates.checks.statements.statement import CodeStatement, Kind, Source
 
 _KINDS: dict[type[ast.AST], Kind] = {
     ast.FunctionDef: "function",
@@ -33,9 +33,9 @@ def read_python(text: str) -> Source | None:
     comments = [
         (token.start[0], token.string) for token in tokens if token.type == tokenize.COMMENT
     ]
-    statements: list[Statement] = []
+    statements: list[CodeStatement] = []
 
-    def read_bodies(node: ast.AST, parent: Statement | None) -> None:
+    def read_bodies(node: ast.AST, parent: CodeStatement | None) -> None:
         for body in filter(None, (getattr(node, name, None) for name in _BODIES)):
             for child in list(body):
                 match child:
@@ -54,7 +54,7 @@ def read_python(text: str) -> Source | None:
     return Source(statements, sorted(comments), ast.dump(module))
 
 
-def _read_statement(node: ast.stmt, parent: Statement | None) -> Statement:
+def _read_statement(node: ast.stmt, parent: CodeStatement | None) -> CodeStatement:
     kind = _KINDS.get(type(node), "action")
     header = copy.copy(node)
     for name in _BODIES:
@@ -74,4 +74,4 @@ def _read_statement(node: ast.stmt, parent: Statement | None) -> Statement:
     tokens = tuple(_TOKEN.findall(ast.unparse(header)))
     name = getattr(node, "name", "") if kind in ("function", "class") else ""
     last_line = node.end_lineno or line
-    return Statement(kind, line, node.col_offset, last_line, tokens, parent, name)
+    return CodeStatement(kind, line, node.col_offset, last_line, tokens, parent, name)

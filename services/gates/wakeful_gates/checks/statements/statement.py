@@ -11,7 +11,7 @@ statements, and a declaration, such as an import or a type, only introduces a na
 
 
 @dataclass(eq=False)
-class Statement:
+class CodeStatement:
     """A statement or a function. Lines count from 1, and columns from 0."""
 
     kind: Kind
@@ -21,10 +21,10 @@ class Statement:
     """The last line of the statement, including the statements inside it."""
     tokens: tuple[str, ...]
     """Its own code, without comments, type annotations or the statements inside it."""
-    parent: "Statement | None" = field(repr=False)
+    parent: "CodeStatement | None" = field(repr=False)
     name: str = ""
     """The name of a function or class."""
-    children: list["Statement"] = field(default_factory=list)
+    children: list["CodeStatement"] = field(default_factory=list)
 
     @property
     def text(self) -> str:
@@ -32,17 +32,17 @@ class Statement:
         return re.sub(r"(?<=\w)\0(?=\w)", " ", "\0".join(self.tokens)).replace("\0", "")
 
     @property
-    def function(self) -> "Statement | None":
+    def function(self) -> "CodeStatement | None":
         """The innermost function that contains the statement."""
         return next((outer for outer in self.ancestors() if outer.kind == "function"), None)
 
-    def ancestors(self) -> Iterator["Statement"]:
+    def ancestors(self) -> Iterator["CodeStatement"]:
         outer = self.parent
         while outer:
             yield outer
             outer = outer.parent
 
-    def descendants(self) -> Iterator["Statement"]:
+    def descendants(self) -> Iterator["CodeStatement"]:
         for child in self.children:
             yield child
             yield from child.descendants()
@@ -52,7 +52,7 @@ class Statement:
 class Source:
     """A parsed file."""
 
-    statements: list[Statement]
+    statements: list[CodeStatement]
     """Every statement, at any depth, in the order of the text."""
     comments: list[tuple[int, str]]
     """Each comment and docstring, after the number of its first line."""
