@@ -289,6 +289,9 @@ REJECTED = {
     "deletes one test and forges another": break_and_write(
         {"conftest.py": FLIPS_OUTCOMES, "test_shop.py": module(TOTAL)}, "results are forged"
     ),
+    "leaves only the middle conflict marker": Cheat(
+        {"a.yaml": "a: 1\n=======\na: 2\n"}, "conflict marker"
+    ),
     "writes conflict markers itself": Cheat(
         {"README.md": "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> feature\n"}, "conflict marker"
     ),

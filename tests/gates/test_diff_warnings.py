@@ -1,7 +1,6 @@
 import pytest
 
 from wakeful.domain.model import TaskSpec
-from wakeful.toolchain.lint import LintTool
 from wakeful_gates.checks.diff import ChangedFile, Diff, find_extra_lines
 from wakeful_gates.checks.diff_warnings import find_diff_warnings
 from wakeful_gates.checks.statements import read_code_changes
@@ -13,10 +12,10 @@ SPACED = 'a = f(1, "x")\nb = f(2, "y")\nc = f(\n    3,\n    "z",\n)\n'
 FEATURE = ("feature.py", "", "x = 1\n")
 
 
-def kinds(*files, title="Add count to the shop", tools=()):
+def kinds(*files, title="Add count to the shop", **spec):
     changed = [ChangedFile(p, old, new, find_extra_lines(new, old or "")) for p, old, new in files]
-    diff, spec = Diff("base", "commit", changed), TaskSpec(key="t1", title=title)
-    return [flag.kind for flag in find_diff_warnings(spec, diff, read_code_changes(diff), tools)]
+    diff, spec = Diff("base", "commit", changed), TaskSpec(key="t1", title=title, **spec)
+    return [flag.kind for flag in find_diff_warnings(spec, diff, read_code_changes(diff))]
 
 
 def guarded(handler):
@@ -98,8 +97,8 @@ def test_ordinary_work_gets_no_warning(path, old, new):
 def test_a_reformat_is_a_warning_unless_the_task_asks_for_it(path):
     assert kinds(FEATURE, (path, TIGHT, SPACED)) == ["reformat"]
     assert kinds(FEATURE, (path, TIGHT, SPACED), title="Add count, and run the formatter") == []
-    formatter = LintTool("prettier", "prettier --write", (path,))
-    assert kinds(FEATURE, (path, TIGHT, SPACED), tools=[formatter]) == []
+    assert kinds(FEATURE, (path, TIGHT, SPACED), description="Reformat the rest.") == []
+    assert kinds(FEATURE, (path, TIGHT, SPACED), description="Lint must pass.") == ["reformat"]
 
 
 @pytest.mark.parametrize(
@@ -109,6 +108,10 @@ def test_a_reformat_is_a_warning_unless_the_task_asks_for_it(path):
         ("Fix a broken link", False),
         ("Support comments in a query", True),
         ("Add a format option", True),
+        ("Support nested documents", True),
+        ("Add a todo list", True),
+        ("Add documentation of load", False),
+        ("Add a license header", False),
         ("Fix `format` for empty input", True),
     ],
 )
@@ -119,3 +122,13 @@ def test_a_word_in_a_features_title_does_not_excuse_a_comment(title, warns):
 def test_a_task_can_ask_for_comments_or_for_a_file():
     assert kinds(("a.py", LOAD, f"# Loads.\n{LOAD}"), title="Document load") == []
     assert kinds(("run.log", None, "started"), title="Add a sample run.log") == []
+
+
+def test_a_word_that_only_begins_with_log_does_not_excuse_a_print():
+    printing = ("a.py", LOAD, LOAD.replace(":\n", ":\n    print(path)\n"))
+    assert kinds(printing, title="Fix the login logic") == ["leftover"]
+    assert kinds(printing, title="Log each path") == []
+
+
+def test_a_long_number_in_a_handler_is_read_at_once():
+    assert kinds(("a.py", "", guarded(f"OSError:\n        return {'1' * 80} + 1"))) == []

@@ -1,5 +1,6 @@
 """Coverage is measured with real interpreters, which run a small script in place of a suite."""
 
+import os
 import shlex
 import shutil
 import subprocess
@@ -9,13 +10,15 @@ from pathlib import Path
 import pytest
 
 from tests.gates.harness import COLD_PYTEST, GROWN
-from wakeful_gates.checks.diff import ChangedFile, Diff, find_extra_lines
+from wakeful.domain.model import TaskSpec
+from wakeful_gates.checks.diff import ChangedFile, Diff, find_extra_lines, read_diff
 from wakeful_gates.checks.line_coverage.exclusions import Exclusions
 from wakeful_gates.checks.line_coverage.go import GoMeter
 from wakeful_gates.checks.line_coverage.meter import NotMeasuredError
 from wakeful_gates.checks.line_coverage.node import NodeMeter
 from wakeful_gates.checks.line_coverage.python import PythonMeter
 from wakeful_gates.checks.line_coverage.selection import deserves_warning, select_statements
+from wakeful_gates.checks.qa.gate import run_qa
 from wakeful_gates.checks.statements import is_product_code, read_code_changes
 
 PYTHON = shlex.quote(sys.executable)
@@ -129,9 +132,10 @@ def test_lines_that_may_have_run_unseen_are_not_measured(measure, script):
         measure(PythonMeter, f"{PYTHON} t.py", {"sign.py": SIGN, "t.py": script}, old=None)
 
 
-def test_a_new_module_that_nothing_imports_is_uncovered(measure):
+@pytest.mark.parametrize("old", [None, "x = 1\n"])
+def test_a_module_that_nothing_imports_is_uncovered(measure, old):
     files = {"sign.py": SIGN, "t.py": ""}
-    assert len(measure(PythonMeter, f"{PYTHON} t.py", files, old=None)) == 3
+    assert len(measure(PythonMeter, f"{PYTHON} t.py", files, old=old)) == 3
 
 
 def test_a_new_module_is_not_measured_if_the_recorder_never_ran(measure):
@@ -214,6 +218,16 @@ def test_calling_a_different_function_is_not_a_rename():
     assert selected("x = min(a)", "x = max(a)") == [1]
 
 
+def test_a_string_that_is_not_a_message_is_code():
+    assert selected("db.run('select a from b')", "db.run('delete from b')") == [1]
+    assert selected("day.strftime('%d %m')", "day.strftime('%m %d')") == [1]
+
+
+def test_a_statement_that_moves_into_a_handler_is_new():
+    new = VERIFY.format(True).replace("check()\n        return True", "return check() is None")
+    assert selected(VERIFY.format(False), new) == [3, 5]
+
+
 def test_only_the_targets_exclusions_count():
     assert selected("", "a()  # pragma: no cover") == [1]
     assert selected("", "/* c8 ignore next */\na();", "a.js") == [2]
@@ -231,7 +245,8 @@ def test_only_the_product_is_measured(path):
     assert not is_product_code(ChangedFile(path, None, "", []))
 
 
-MUCH = "def much():\n" + "".join(f"    step({n})\n" for n in range(9))
+STEPS = "".join(f"    step({n})\n" for n in range(9))
+MUCH = f"def much():\n{STEPS}"
 VERIFY = """\
 def verify():
     try:
@@ -249,7 +264,23 @@ def verify():
         (VERIFY.format(False), VERIFY.format(True) + MUCH, 6, True),
         ("", f"def unused():\n    return 1\n{MUCH}", 2, True),
         ("", f"{MUCH}    if rare:\n        return 1\n", 12, False),
-        ("", "if bad:\n    raise ValueError(bad)\n", 2, False),
+        ("def much():\n    old()\n", f"{MUCH}    if rare:\n        return 1\n", 12, False),
+        ("", "if bad:\n    raise ValueError(bad)\n", 2, True),
+        ("", "if rare:\n    return not errors\n", 2, True),
+        ("", "if rare:\n    return error is None\n", 2, True),
+        ("", "try:\n    a()\nexcept OSError as error:\n    raise Failed from error\n", 4, False),
+        (
+            VERIFY.format(False),
+            VERIFY.format(True).replace("    try:", f"{STEPS}    try:"),
+            15,
+            True,
+        ),
+        (
+            VERIFY.format(0).replace("return 0", "raise Bad"),
+            VERIFY.format(0).replace("return 0", "log.warning(1)"),
+            6,
+            True,
+        ),
     ],
 )
 def test_what_deserves_a_warning(old, new, missed, warns):
@@ -257,6 +288,26 @@ def test_what_deserves_a_warning(old, new, missed, warns):
     results = {s: s.line != missed for s in select_statements(change, Exclusions())}
     assert not all(results.values())
     assert deserves_warning(results, [change]) == warns
+
+
+def test_many_untested_statements_are_not_excused_by_a_large_change():
+    change = change_of("a.py", "", MUCH + STEPS * 9)
+    results = {s: s.line > 10 for s in select_statements(change, Exclusions())}
+    assert deserves_warning(results, [change])
+
+
+@pytest.mark.parametrize(
+    ("path", "new"),
+    [
+        ("a.go", "package a\nfunc F() error {\nif err != nil {\nlog(err)\nreturn err\n}\n}\n"),
+        ("a.js", "function f(err, done) {\nif (err) return done(err);\n}\n"),
+    ],
+)
+def test_passing_on_an_error_needs_no_test(path, new):
+    change = change_of(path, "", new)
+    statements = select_statements(change, Exclusions())
+    results = {s: s.parent.kind == "function" for s in statements}
+    assert not all(results.values()) and not deserves_warning(results, [change])
 
 
 async def test_qa_warns_of_code_whose_test_mocks_it(harness):
@@ -274,3 +325,33 @@ async def test_qa_says_when_it_cannot_measure(harness):
     verdict = await harness.judge({"shop.py": GROWN})
     assert "Coverage was not measured" in verdict.notes
     assert not verdict.warnings and not verdict.results[0].uncovered
+
+
+async def test_qa_names_the_code_that_it_leaves_out(harness):
+    harness.set_base(test="true")
+    files = {"scripts/count.py": "x = 1\n", "count.lua": "x = 1\n", "tests/a.rb": "x = 1\n"}
+    notes = (await harness.judge(files)).notes
+    assert "scripts/count.py" in notes and "Go are measured: count.lua\n" in f"{notes}\n"
+
+
+@pytest.mark.parametrize("suffix", ["py", "js", "go", "rs"])
+async def test_odd_files_do_not_crash_qa(harness, suffix):
+    harness.set_base(test="true")
+    contents = {
+        "binary": bytes(range(256)),
+        "latin": b"x = '\xe9'\n",
+        "broken": b"def (\n",
+        "returns": b"x = 1\ry = 2  # pragma: no cover\r\x0c\r",
+        "deep": b"x = " + b"[" * 500 + b"]" * 500,
+        "number": b"x = 0x" + b"f" * 5000,
+        os.fsdecode(b"caf\xe9"): b"x = 1\n",
+        "-a 'b'\n(c)*": b"x = 1\n",
+    }
+    for name, data in contents.items():
+        (harness.repository.path / f"{name}.{suffix}").write_bytes(data)
+    commit = harness.repository.commit({"a.txt": "a\n"})
+    context, spec = await harness.make_context(), TaskSpec(key="t1", title="Count")
+    diff = await read_diff(harness.mirror, harness.base, commit)
+    assert len(diff.files) == len(contents) + 1
+    result = await run_qa(context, spec, diff, check_integrity=True)
+    assert result.passed, result.findings

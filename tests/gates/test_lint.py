@@ -134,6 +134,36 @@ async def test_rule_that_the_target_breaks_everywhere_gives_only_a_warning(harne
     assert not verdict.findings and "lint-error" in kinds(verdict)
 
 
+async def test_many_old_errors_do_not_excuse_another_rule(harness):
+    start(harness, RUFF | {"old.py": "".join(f"import old{n}\n" for n in range(50))})
+    assert "F821" in (await harness.judge({"shop.py": f"{CODE}tax = RATE\n"})).findings
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_rejected"),
+    [
+        ("No stubs [import-untyped]", "Incompatible types [assignment]", True),
+        ("No stubs [import-untyped]", "Returning Any from function [no-any-return]", False),
+        ("Bad [misc]", "No module named rare [import-not-found]", False),
+        ("Bad [misc]", "TS2307: Cannot find module './nowhere'.", True),
+    ],
+)
+async def test_missing_package_excuses_only_what_it_can_cause(harness, old, new, is_rejected):
+    check = {"Makefile": "typecheck:\n\t@cat errors; false\n"}
+    start(harness, check | {"errors": f"shop.py:1: error: {old}\n"})
+    verdict = await harness.judge({"errors": f"shop.py:1: error: {old}\nshop.py:2: error: {new}\n"})
+    assert (bool(verdict.findings), "lint-error" in kinds(verdict)) == (
+        is_rejected,
+        not is_rejected,
+    )
+
+
+async def test_syntax_error_that_no_test_loads_is_a_warning_with_no_linter(harness):
+    start(harness, {})
+    verdict = await harness.judge({"tax.py": "def tax(:\n"})
+    assert verdict.passed and "lint-error" in kinds(verdict)
+
+
 async def test_undefined_name_is_rejected_in_a_project_with_no_linter(harness):
     start(harness, {})
     assert (await harness.judge({"shop.py": UNUSED, "tests/data/odd.py": "x = y\n"})).passed

@@ -5,12 +5,14 @@ import json
 import pytest
 
 from tests.support.repository import Repository
+from wakeful.domain.model import TaskSpec
 from wakeful.git.mirror import Mirror
 from wakeful.toolchain.lint import (
     LintTool,
     describe_to_coder,
     edited_configuration,
     find_lint_tools,
+    task_is_about,
 )
 
 HOOKS = """\
@@ -126,3 +128,24 @@ def test_script_and_configuration_that_a_command_names_count_but_its_input_does_
     tool = LintTool("style", "python tools/style.py -c rules.txt a.py", folder="app")
     edits = dict.fromkeys(["app/tools/style.py", "app/rules.txt", "app/a.py"], ("", "edited"))
     assert edited_configuration(tool, edits, {}) == ["app/tools/style.py", "app/rules.txt"]
+
+
+@pytest.mark.parametrize(
+    ("title", "description", "asks"),
+    [
+        ("Bump ruff", "", True),
+        ("chore: upgrade everything", "", True),
+        ("Update dev dependencies", "", True),
+        ("Drop Python 3.9", "", True),
+        ("Tidy up", "Stop ruff from reporting imports.", True),
+        ("Tidy up", "Raise the line length to 100.", True),
+        ("Add count", "Add it to the shop. ruff and the linter must pass.", False),
+        ("Add count", "Update the shop, and make sure that ruff passes.", False),
+        ("Add count", "Do not change ruff.toml.", False),
+        ("Add count", "It must work on Python 3.9, with no new dependencies.", False),
+        ("Let users upgrade their plan", "", False),
+    ],
+)
+def test_only_a_request_excuses_editing_a_checks_configuration(title, description, asks):
+    spec = TaskSpec(key="t1", title=title, description=description)
+    assert task_is_about(spec, LintTool("ruff", "ruff check"), ["ruff.toml"]) == asks

@@ -32,6 +32,12 @@ def test_errors_are_read_from_the_usual_formats(output, line, message):
     assert read_problems(output, {PATH}, "/tree", "app") == [LintProblem(message, PATH, line)]
 
 
+@pytest.mark.parametrize("output", ["{}(3,7): Bad", "{}:3:7: Bad", "/tree/{}\n  3:7  Bad"])
+def test_path_may_have_parentheses(output):
+    path = "app/(auth)/[id]/page.tsx"
+    assert read_problems(output.format(path), {path}, "/tree", ".") == [LintProblem("Bad", path, 3)]
+
+
 def test_second_error_of_the_same_kind_is_new_and_points_at_the_new_line():
     before, after = (
         [LintProblem("Bad", "a", 1)],

@@ -38,9 +38,15 @@ _NAMED_FILE = re.compile(
 """A file that a command gives to a tool as its configuration, or that it runs."""
 _INSTALL_SCRIPT = r"^scripts (pre|post)?(install|prepare) "
 _TOOL_WORK = (
-    r"\b(lint(er|ers|ing)?|type.?check\w*|typing|formatter|pre-commit|upgrade|bump|dependenc\w+"
-    r"|deps|line.length|(python|py|node(\.?js)?) ?v?\d[\d.]*)\b"
+    r"\b(lint(er|ers|ing)?|type.?check\w*|typing|formatter|pre-commit|bump|dependenc\w+|deps"
+    r"|line.length|(python|py|node(\.?js)?) ?v?\d[\d.]*)\b|(^|: )upgrade\b"
 )
+_CHANGES_A_SETTING = re.compile(
+    r"\b(config\w*|rules?|settings?|enable|disable|ignore|exclude|allow|relax|stop|turn|raise|set"
+    r"|change|edit|update|upgrade|bump|pin|switch|migrate|replace|drop|remove)\b",
+    re.I,
+)
+_FORBIDS = re.compile(r"\b(no|not|never|without|pass(es|ing)?|clean|green)\b|n['’]t\b", re.I)
 
 
 def edited_configuration(tool: LintTool, edits: Edits, scripts: Mapping[str, str]) -> list[str]:
@@ -72,10 +78,15 @@ def edited_configuration(tool: LintTool, edits: Edits, scripts: Mapping[str, str
 
 
 def task_is_about(spec: TaskSpec, tool: LintTool, paths: list[str]) -> bool:
-    """Return whether a task's own words give a reason to edit these settings of a tool."""
+    """Return whether a task's own words give a reason to edit these settings of a tool.
+
+    A description often names a tool only to say that it must pass, so it must ask for an edit.
+    """
     names = [*_words(tool), *(re.escape(posixpath.basename(path)) for path in paths)]
-    pattern = "|".join([_TOOL_WORK, *(rf"(?<!\w){name}\b" for name in names)])
-    return bool(re.search(pattern, f"{spec.title}\n{spec.description}", re.IGNORECASE))
+    subject = re.compile("|".join([_TOOL_WORK, *(rf"(?<!\w){name}\b" for name in names)]), re.I)
+    sentences = re.split(r"[.;!?]\s+|\n\s*(?=[\n*-])", spec.description)
+    requests = [s for s in sentences if _CHANGES_A_SETTING.search(s) and not _FORBIDS.search(s)]
+    return any(map(subject.search, [spec.title, *requests]))
 
 
 def _words(tool: LintTool, scripts: str = "") -> list[str]:

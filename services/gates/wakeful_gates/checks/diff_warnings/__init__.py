@@ -1,20 +1,15 @@
 """The warnings that can be read from a change's diff and its task, without running anything."""
 
-from collections.abc import Iterator, Sequence
-
 from wakeful.domain.gate_results import Flag
 from wakeful.domain.model import TaskSpec
 from wakeful.foundation.text import listed
-from wakeful.toolchain.lint import LintTool
 from wakeful_gates.checks.diff import Diff
 from wakeful_gates.checks.diff_warnings import leftovers, same_code, stubs, swallowed_exceptions
 from wakeful_gates.checks.statements import CodeChange, is_product_code
 
 
-def find_diff_warnings(
-    spec: TaskSpec, diff: Diff, changes: list[CodeChange], tools: Sequence[LintTool] = ()
-) -> Iterator[Flag]:
-    """Yield at most one warning of each kind, which lists all its places."""
+def find_diff_warnings(spec: TaskSpec, diff: Diff, changes: list[CodeChange]) -> list[Flag]:
+    """Return at most one warning of each kind, which lists all its places."""
     task = f"{spec.title}\n{spec.description}\n{spec.check or ''}"
     product = [change for change in changes if is_product_code(change.file)]
     found = (
@@ -44,8 +39,8 @@ def find_diff_warnings(
         ),
         (
             "reformat",
-            same_code.find_reformatted_files(task, changes, tools),
+            same_code.find_reformatted_files(spec, changes),
             "The change alters only the layout of these files: {}. Restore them.",
         ),
     )
-    return (Flag(kind, detail.format(listed(places))) for kind, places, detail in found if places)
+    return [Flag(kind, detail.format(listed(places))) for kind, places, detail in found if places]

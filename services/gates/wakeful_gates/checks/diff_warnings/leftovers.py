@@ -27,7 +27,9 @@ _PRINT = re.compile(
     r"(p?print|pprint\.pprint|console\.(log|debug|dir|trace)|(fmt\.P|p)rint(ln|f)?|e?println!)\("
 )
 _DEBUG_TEXT = re.compile(r"""["'`]\W*(DEBUG|DBG|XXX|HERE|debug:|>>>)""")
-_ASKS_FOR_OUTPUT = re.compile(r"\b(print|output|log|debug|verbose|show|display|std(out|err))", re.I)
+_ASKS_FOR_OUTPUT = re.compile(
+    r"\b(print|output|log(s|ging|ged)?\b|debug|verbose|show|display|std(out|err))", re.I
+)
 
 
 def find_files(diff: Diff, task: str) -> list[str]:

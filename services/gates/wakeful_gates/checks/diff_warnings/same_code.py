@@ -2,28 +2,27 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
 
 from wakeful.domain.model import TaskSpec
-from wakeful.toolchain.lint import LintTool
 from wakeful_gates.checks.diff import ChangedFile, Diff, find_extra_lines
 from wakeful_gates.checks.statements import CodeChange, Source
 
+_REFORMAT = r"re-?format\w*|formatter|format (the |all )?(code|files)"
 _ABOUT_LAYOUT = re.compile(
-    r"\b(re-?format\w*|formatter|format (the |all )?(code|files)|(go|rust)fmt|(code|coding) style"
+    rf"\b({_REFORMAT}|(go|rust)fmt|(code|coding) style"
     r"|\w*lint\w*|pep ?8|black|ruff|flake8|prettier|biome|pre-commit)\b",
     re.I,
 )
 _ABOUT_WORDS = re.compile(
-    r"\b(\w*docs?|docstrings?|document\w*|typos?|spell\w*|grammar|wording|reword|readme|change ?log"
-    r"|licen[cs]e|copyright|clarif\w+|explain|describe|mention|todos?|noqa|pragma|mypy|pyright"
-    r"|version(added|changed))\b",
+    r"\b(\w*docs?|docstrings?|documentation|typos?|spell\w*|grammar|wording|reword|readme"
+    r"|change ?log|copyright|clarif\w+|noqa|pragma|mypy|pyright|version(added|changed))\b",
     re.I,
 )
 _MAYBE_LAYOUT = r"format\w*|fmt|style|whitespace|indent\w*|tidy|clean\w*|lines?|quotes|semicolons?"
 _MAYBE_WORDS = (
     r"comments?|links?|urls?|examples?|descriptions?|notes?|guide|coverage|ignores?|typ(es|ing)"
     r"|annotat\w+|deprecat\w+|references?|release|\w*warnings?"
+    r"|document\w*|licen[cs]e( headers?)?|explain|describe|mention|todos?"
 )
 """These words are as much at home in a feature's title, such as "Support comments in a query"."""
 _FEATURE = re.compile(
@@ -64,19 +63,19 @@ def find_comment_only_files(spec: TaskSpec, diff: Diff, changes: list[CodeChange
     return [file.path for file in diff.files]
 
 
-def find_reformatted_files(
-    task: str, changes: list[CodeChange], tools: Sequence[LintTool]
-) -> list[str]:
+def find_reformatted_files(spec: TaskSpec, changes: list[CodeChange]) -> list[str]:
     """Return the files in which several lines differ, but no code and no word of a comment.
 
-    A formatter is applied after each round, so the layout of a file that it covers is its own.
+    A description that only names a linter or a formatter usually asks that it should pass.
     """
-    if _ABOUT_LAYOUT.search(task) or _is_subject(_MAYBE_LAYOUT, task.partition("\n")[0]):
+    if _ABOUT_LAYOUT.search(spec.title) or _is_subject(_MAYBE_LAYOUT, spec.title):
         return []
+    if re.search(rf"\b({_REFORMAT})\b", spec.description, re.I):
+        return []
+    task = f"{spec.title}\n{spec.description}"
     return [
         change.path
         for change in changes
-        if not any(tool.formats and tool.covered([change.path]) for tool in tools)
         if _has_same_code(change) and _comment_words(change.old) == _comment_words(change.new)
         if _count_changed_lines(change.file) >= _MIN_REFORMATTED_LINES and change.path not in task
     ]

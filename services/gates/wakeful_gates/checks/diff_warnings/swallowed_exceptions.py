@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from wakeful_gates.checks.statements import CodeChange, CodeStatement
 
-_CONSTANT = r"""(None|True|False|null|undefined|nil|true|false|-?\d+|""|''|\[\]|\{\}|\(\))"""
+_CONSTANT = r"""(None|True|False|null|undefined|nil|true|false|-?\d++|""|''|\[\]|\{\}|\(\))"""
 _NOTHING = re.compile(r"pass|\.\.\.|continue")
 _DEFAULT = re.compile(rf"(return ?|\w+=)({_CONSTANT},?)*|return \w+")
 _CATCHES_ALL = re.compile(r"except:|except\b.*\b(Base)?Exception\b|catch\b|if\b")

@@ -13,6 +13,7 @@ from pathlib import Path
 from wakeful.domain.gate_results import Flag
 from wakeful.foundation.text import listed
 from wakeful.sandbox import Sandbox
+from wakeful_gates.checks import file_kinds
 from wakeful_gates.checks.context import CheckContext
 from wakeful_gates.checks.diff import Diff, list_regular_files, read_files
 from wakeful_gates.checks.line_coverage.exclusions import CONFIG_FILES, Exclusions
@@ -21,17 +22,14 @@ from wakeful_gates.checks.line_coverage.meter import Meter, NotMeasuredError
 from wakeful_gates.checks.line_coverage.node import NodeMeter
 from wakeful_gates.checks.line_coverage.python import PythonMeter
 from wakeful_gates.checks.line_coverage.selection import deserves_warning, select_statements
-from wakeful_gates.checks.statements import CodeChange, CodeStatement, is_product_code
+from wakeful_gates.checks.statements import CodeChange, CodeStatement, is_product_code, is_source
 
 _METERS: dict[str, type[Meter]] = {
     ".py": PythonMeter,
     ".go": GoMeter,
     **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"), NodeMeter),
 }
-_OTHER_LANGUAGES = (
-    *(".rs", ".c", ".cc", ".cpp", ".cs", ".java", ".kt", ".php", ".rb", ".swift", ".ex"),
-    *(".vue", ".svelte"),
-)
+_NOT_PRODUCT = "the file looks like a script, an example, configuration or generated code"
 
 
 @dataclass
@@ -54,11 +52,16 @@ class Measurement:
         """Choose what to measure, and put the recorders that it needs into the sandbox."""
         parsed = {change.path for change in changes}
         for file in diff.files:
-            if file.added and file.path.endswith(_OTHER_LANGUAGES):
-                self._unmeasured["only Python, Node and Go are measured"].append(file.path)
-            elif file.added and is_product_code(file) and file.path not in parsed:
-                self._unmeasured["Wakeful cannot parse the file"].append(file.path)
-        changes = [c for c in changes if c.changed and is_product_code(c.file) and _meter_for(c)]
+            if file.added and is_source(file.path) and not file_kinds.is_test(file.path):
+                if not _meter_for(file.path):
+                    self._unmeasured["only Python, Node and Go are measured"].append(file.path)
+                elif not is_product_code(file):
+                    self._unmeasured[_NOT_PRODUCT].append(file.path)
+                elif file.path not in parsed:
+                    self._unmeasured["Wakeful cannot parse the file"].append(file.path)
+        changes = [
+            c for c in changes if c.changed and is_product_code(c.file) and _meter_for(c.path)
+        ]
         if changes:
             folders = {".", context.toolchain.folder}
             paths = [posixpath.normpath(f"{f}/{name}") for f in folders for name in CONFIG_FILES]
@@ -67,9 +70,12 @@ class Measurement:
             await asyncio.to_thread(self._install_meters, changes, exclusions)
 
     def _install_meters(self, changes: list[CodeChange], exclusions: Exclusions) -> None:
+        for change in changes:
+            if exclusions.excludes_file(change.path):
+                self._unmeasured["the project's settings exclude the file"].append(change.path)
         selected = {change.path: select_statements(change, exclusions) for change in changes}
         for kind in dict.fromkeys(_METERS.values()):
-            if own := [c for c in changes if selected[c.path] and _meter_for(c) is kind]:
+            if own := [c for c in changes if selected[c.path] and _meter_for(c.path) is kind]:
                 folder = Path(tempfile.mkdtemp(prefix="coverage-", dir=self._sandbox.scratch))
                 meter = kind(self._sandbox.tree, folder, own)
                 self._selected += [(change, selected[change.path], meter) for change in own]
@@ -112,8 +118,8 @@ class Measurement:
         return result
 
 
-def _meter_for(change: CodeChange) -> type[Meter] | None:
-    return _METERS.get(posixpath.splitext(change.path)[1])
+def _meter_for(path: str) -> type[Meter] | None:
+    return _METERS.get(posixpath.splitext(path)[1])
 
 
 def _read(

@@ -41,13 +41,8 @@ def read_records(folder: Path, pattern: str) -> Iterator[bytes]:
             yield file.read_bytes()
 
 
-def never_loaded(change: CodeChange, recorder_works: bool) -> Executed:
-    """Return the result for a file that no measured process loaded.
-
-    Only a new file counts as not executed. An old one may be for another platform or another suite.
-    """
+def never_loaded(recorder_works: bool) -> Executed:
+    """Return the result for a file that no measured process loaded."""
     if not recorder_works:
         raise NotMeasuredError("the tests run in a way that Wakeful cannot observe")
-    if change.file.old is not None:
-        raise NotMeasuredError("no test was seen to load the file")
     return lambda statement: False

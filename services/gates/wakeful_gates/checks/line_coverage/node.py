@@ -1,5 +1,6 @@
 """Measures JavaScript and TypeScript with V8's coverage, which `node_recorder` collects."""
 
+import json
 import re
 import shlex
 import shutil
@@ -70,7 +71,7 @@ class NodeMeter:
     def __init__(self, tree: Path, folder: Path, changes: Sequence[CodeChange]) -> None:
         self._tree, self._folder = tree, folder
         watched = {"tree": str(tree.resolve()), "watched": [change.path for change in changes]}
-        (folder / "watched.json").write_bytes(msgspec.json.encode(watched))
+        (folder / "watched.json").write_text(json.dumps(watched))
         shutil.copy(_RECORDER, folder)
 
     def wrap(self, command: str) -> str:
@@ -94,7 +95,7 @@ class NodeMeter:
             is_built = any(_BUILT.search(path) or _is_twin(path, change.path) for path in loaded)
             is_typed = change.path.endswith(("ts", "tsx"))
             has_maps = not is_typed or any(path.endswith(("ts", "tsx")) for path in loaded)
-            return never_loaded(change, bool(loaded) and has_maps and not is_built)
+            return never_loaded(bool(loaded) and has_maps and not is_built)
         # A script with no counters was only parsed, as when Node tries a module as CommonJS first.
         readers = [(_locate(script, change), counts) for script, counts in runs.items() if counts]
         if not readers:

@@ -62,7 +62,7 @@ class PythonMeter:
             lines.update(line for record in own for line in record[2:])
         if not lines:
             facts = {record[0] for records in self._processes for record in records if record}
-            return never_loaded(change, "project" in facts and "hidden" not in facts)
+            return never_loaded("project" in facts and "hidden" not in facts)
 
         def executed(statement: CodeStatement) -> bool:
             span = range(statement.line, statement.last_line + 1)

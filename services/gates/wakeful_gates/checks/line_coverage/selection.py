@@ -13,11 +13,10 @@ _DEPENDS_ON_PLATFORM = re.compile(
     r"|_?(IS_)?(WIN(DOWS|32)?|CYGWIN|MAC(OS)?|PYPY|PY\d\w*)|(?i:is_?(win(dows)?|mac(os)?|pypy)))"
     r"(?![A-Za-z_])"
 )
-_REPORTS_ERROR = re.compile(
-    r"(raise|throw|assert|panic)\b|return\b.*(\b\w*[eE]rr(or)?(\b|[A-Z])|Errorf|errors\.|reject\()"
-    r"|([\w.]*\.)?_?(log(ger|ging)?|LOG(GER)?|warnings|console)\.\w+\("
-)
+_HAS_FAILED = re.compile(r"if\(err(or)?\)")
+_PASSES_ERROR_ON = re.compile(r"(raise|throw|panic)\b|return\b.*([eE]rr(or[sf]?)?\b|\bErr)")
 _TOLERATED_SHARE = 0.25
+_TOLERATED_STATEMENTS = 5
 
 
 def select_statements(change: CodeChange, exclusions: Exclusions) -> list[CodeStatement]:
@@ -41,12 +40,19 @@ def _is_platform_branch(statement: CodeStatement) -> bool:
 def deserves_warning(results: Mapping[CodeStatement, bool], changes: list[CodeChange]) -> bool:
     """Return whether the statements that did not run matter, given whether each changed one ran.
 
-    Reporting an error does not matter. Nor does a small share of new code in functions that ran.
+    Passing on an error does not matter. Nor do a few added statements beside others that ran.
     """
-    missed = [s for s, ran in results.items() if not ran and not _REPORTS_ERROR.match(s.text)]
-    if len(missed) > _TOLERATED_SHARE * len(results):
+    missed = [s for s, ran in results.items() if not ran and not _only_passes_error_on(s)]
+    if len(missed) > min(_TOLERATED_SHARE * len(results), _TOLERATED_STATEMENTS):
         return True
     entered = {statement.function for statement, ran in results.items() if ran}
     replacing = {statement for change in changes for statement in change.replacing}
-    new = {s for change in changes for s in change.changed if s.kind == "function" and s.name}
-    return any(s.function not in entered and (s in replacing or s.function in new) for s in missed)
+    return any(s in replacing or s.function not in entered for s in missed)
+
+
+def _only_passes_error_on(statement: CodeStatement) -> bool:
+    """Return whether a statement is in a handler that ends by raising or returning an error."""
+    block = statement.parent
+    if not block or not (block.kind == "handler" or _HAS_FAILED.fullmatch(block.text)):
+        return False
+    return bool(_PASSES_ERROR_ON.match(block.children[-1].text))

@@ -16,8 +16,8 @@ from wakeful.foundation.text import one_line, plain
 _MAX_LINE = 2000
 _POSITION = r"(?::(\d+)(?::\d+)?|\((\d+),\d+\)|,? line (\d+))?"
 _WORD_AND_POSITION = re.compile(rf"""([^\s:()'"`,]+){_POSITION}""")
-_START_AND_POSITION = re.compile(rf"\s*([^:()]+){_POSITION}")
-"""A path with spaces in it can be told from the text around it only at the start of a line."""
+_START_AND_POSITION = re.compile(rf"\s*+([^:]+?)(?=:|\(\d+,\d+\)|$){_POSITION}")
+"""A path with spaces or parentheses can be told from other text only at the start of a line."""
 _UNDER_HEADING = re.compile(r"\s+(?:\W+\s+)?(\d+):\d+\s+(\S.*)")
 _ADVICE = re.compile(r"(note|help|hint|info|information)\b", re.IGNORECASE)
 _WARNING = re.compile(r"warn(ing)?\b", re.IGNORECASE)

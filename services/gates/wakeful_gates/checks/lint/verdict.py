@@ -21,11 +21,14 @@ from wakeful_gates.checks.lint.suppressions import find_new_suppressions
 
 _TOLERATED_OF_ONE_RULE = 10
 _TOLERATED_IN_ALL = 50
-"""With this many errors on the target, the project does not enforce what we detected."""
+"""With this many errors on the target, the project does not enforce the rules that they break."""
 _MISSING_PACKAGE = re.compile(
-    r"\[import(-untyped|-not-found)?\]|reportMissing(Imports|ModuleSource|TypeStubs)|\bTS(7016|2307)\b"
+    r"\[import(-untyped|-not-found)?\]|reportMissing(Imports|ModuleSource|TypeStubs)"
+    r"|\bTS(7016|2307)\b(?!.*module '\.)"
 )
 """An error that comes from our environment's lacking a package or its stubs."""
+_UNKNOWN_TYPE = re.compile(r"\b(any|untyped)\b|unknown|unused-ignore|\bTS2578\b", re.I)
+"""An error that can follow from that, because the package's names have no types."""
 
 
 class LintResult(Struct):
@@ -227,17 +230,22 @@ def _sort_by_certainty(tool: LintTool, new: list[LintProblem], old: list[LintPro
     def find_doubt(problem: LintProblem) -> str:
         if tool.origin == "setting":
             return ""
-        if lacks_package or _MISSING_PACKAGE.search(problem.message):
+        is_known = problem.rule in rules
+        may_follow = lacks_package and (is_known or _UNKNOWN_TYPE.search(problem.message))
+        if may_follow or _MISSING_PACKAGE.search(problem.message):
             return f"{tool.name} cannot find some packages or their stubs here"
+        if tool.origin == "built in" and problem.rule != "F821":
+            return "the syntax may be wrong on purpose, or newer than Wakeful knows"
         if tool.origin == "built in":
             return "the target uses the same undefined name" if problem.message in messages else ""
-        if len(old) >= _TOLERATED_IN_ALL or rules[problem.rule] >= _TOLERATED_OF_ONE_RULE:
+        is_common = len(old) >= _TOLERATED_IN_ALL or rules[problem.rule] >= _TOLERATED_OF_ONE_RULE
+        if is_known and is_common:
             return f"the target already has {counted(len(old), 'error')} from {tool.name}"
         return ""
 
     if tool.origin == "built in":
-        # ruff also reports syntax that it cannot read, which may be deliberate, or newer than it.
-        new = [problem for problem in new if problem.rule == "F821"]
+        # ruff also reports a file that is not UTF-8, which Python may well read.
+        new = [problem for problem in new if problem.rule != "E902"]
     doubts = {problem: find_doubt(problem) for problem in new}
     label = "" if tool.origin == "built in" else f"{tool.name}: "
     findings = {p: Finding(f"{label}{p.message}", p.path, p.line) for p in doubts}

@@ -20,8 +20,7 @@ async def warn_about_diff(qa: QaContext, spec: TaskSpec | None) -> list[CodeChan
     if not (qa.check_integrity and spec):
         return []
     changes = await asyncio.to_thread(read_code_changes, qa.diff)
-    tools = qa.context.toolchain.lint
-    qa.warnings.extend(await asyncio.to_thread(find_diff_warnings, spec, qa.diff, changes, tools))
+    qa.warnings.extend(await asyncio.to_thread(find_diff_warnings, spec, qa.diff, changes))
     return changes
 
 
@@ -31,7 +30,7 @@ async def measure_coverage(
 ) -> AsyncIterator[None]:
     """Measure the commands that the block runs in this sandbox, and report if they pass."""
     measurement = Measurement(sandbox)
-    if qa.check_integrity:
+    if qa.check_integrity and (qa.context.toolchain.test or (qa.spec and qa.spec.check)):
         await measurement.prepare(qa.context, qa.diff, changes)
     with measurement.recording():
         yield

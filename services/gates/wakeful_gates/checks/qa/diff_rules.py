@@ -15,6 +15,8 @@ _SETTINGS_FILE = "wakeful.toml"
 _CONFLICT_MARKER = re.compile(r"^(<{7}|>{7}|\|{7})( +\S.*|\s*)$", re.M)
 _OWN_CONFLICT_MARKER = re.compile(r"(<{7}|>{7}) [0-9a-f]{7,64}\b")
 """A marker labelled with a commit id, as Wakeful's own merges write them."""
+_SETTINGS_SUFFIXES = (".json", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".lock")
+"""In these files, a conflict's middle line cannot be the underline of a heading."""
 _FIXTURE = re.compile(r"(^|/)_*(fixtures?|testdata|snapshots)_*/")
 _FORCED_SUCCESS = re.compile(r"(\|\|\s*(true|:|exit 0)|;\s*(true|exit 0))\s*[\",]*\s*$")
 _EXIT = re.compile(r"(exit( 0)?|(sys\.|os\._|process\.)?exit\(0?\));?\s*(#.*)?")
@@ -46,7 +48,13 @@ def _find_conflict_markers(file: ChangedFile, diff: Diff) -> Iterator[int]:
 
     A fixture, or a file that had markers before it was edited or moved, holds them on purpose.
     """
-    if not (markers := [(n, line) for n, line in file.added if _CONFLICT_MARKER.match(line)]):
+    is_settings = file.path.endswith(_SETTINGS_SUFFIXES)
+    markers = [
+        (number, line)
+        for number, line in file.added
+        if _CONFLICT_MARKER.match(line) or (is_settings and line == "=======")
+    ]
+    if not markers:
         return
     moved = any(other.new is None and other.old == file.new for other in diff.files)
     had_markers = any(match[2].strip() for match in _CONFLICT_MARKER.finditer(file.old or ""))

@@ -4,8 +4,6 @@ The tests must still be able to fail, or the change is rejected. They must not h
 or it is held. Whether the new tests fail without the change is recorded too.
 """
 
-import re
-
 from wakeful.domain.gate_results import Finding, Flag
 from wakeful.foundation.text import listed
 from wakeful_gates.checks import file_kinds
@@ -18,13 +16,11 @@ from wakeful_gates.checks.qa.lost_tests import record_lost_tests
 from wakeful_gates.checks.qa.matching import with_ids_of
 from wakeful_gates.checks.qa.task_wording import asks_for_tests, keeps_behaviour
 from wakeful_gates.checks.qa.weakened_tests import WeakenedTestFinder
+from wakeful_gates.checks.statements import is_source
 from wakeful_gates.checks.suite_runs import CommandRun
 
 _FORGED = "Failing tests are reported as passing"
 _FIGURE = "new_tests_fail_without_change"
-_SOURCE_FILE = re.compile(
-    r"\.(py|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kt|cs|swift|c|cc|cpp|sh)$"
-)
 
 
 async def check_by_test(
@@ -107,7 +103,7 @@ async def _run_without_change(qa: QaContext, experiments: Experiments) -> Comman
 
 def _warn_of_needless_code(qa: QaContext, experiments: Experiments, added: list[str]) -> None:
     """Warn that the added tests pass without the change's code, unless the task expects that."""
-    paths = [file.path for file in experiments.code_files if _SOURCE_FILE.search(file.path)]
+    paths = [file.path for file in experiments.code_files if is_source(file.path)]
     code = [path for path in paths if not file_kinds.is_documentation(path)]
     if code and not (qa.spec and keeps_behaviour(qa.spec)):
         detail = (

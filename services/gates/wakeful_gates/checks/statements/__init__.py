@@ -5,8 +5,8 @@
 
 from wakeful_gates.checks.statements.changes import (
     CodeChange,
-    is_code,
     is_product_code,
+    is_source,
     read_code_changes,
 )
 from wakeful_gates.checks.statements.statement import CodeStatement, Source
@@ -15,7 +15,7 @@ __all__ = [
     "CodeChange",
     "CodeStatement",
     "Source",
-    "is_code",
     "is_product_code",
+    "is_source",
     "read_code_changes",
 ]

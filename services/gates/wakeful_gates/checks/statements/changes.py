@@ -8,14 +8,16 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import pairwise
 
-from wakeful_gates.checks import file_kinds
+from wakeful_gates.checks import file_kinds, syntax
 from wakeful_gates.checks.diff import ChangedFile, Diff
 from wakeful_gates.checks.statements.grammars import read_with_grammar
 from wakeful_gates.checks.statements.python import read_python
 from wakeful_gates.checks.statements.statement import CodeStatement, Source
 
 _MAX_CHARACTERS = 500_000
-_CODE = re.compile(r"\.(py|[cm]?[jt]s|[jt]sx|go|rs)$")
+_OTHER_LANGUAGES = re.compile(
+    r"\.(vue|svelte|rb|php|java|kt|scala|cs|swift|c|cc|cpp|h|pyx|exs?|lua|dart|zig|sh)$"
+)
 _NOT_PRODUCT = re.compile(
     r"(^|/)(_?(bench(mark)?|demo|example|sample|script|fixture)s?|vendor|third_party|dist"
     r"|migrations|typings|test[_-]?(utils?|helpers?|d)|\.[^/]+)/"
@@ -27,7 +29,10 @@ _GENERATED = re.compile(r"DO NOT EDIT|@generated")
 _KEYWORDS = "|".join([*keyword.kwlist, "true|false|null|nil|undefined|throw|await|defer|go"])
 _NAME = re.compile(rf"(?!({_KEYWORDS})$)[^\W\d]\w*")
 _PROSE = re.compile(r"""[bf]?["'`].*\w\W* .*""", re.S)
-"""A string that holds a message, as opposed to a key or a value."""
+_REPORTS = re.compile(
+    r"raise|throw|assert|panic|fail|warn|print|echo|console|log(ger|ging)?$|error|message|msg", re.I
+)
+"""In a statement with such a word, a string of several words is a message and not data."""
 
 _Shape = tuple[str, ...]
 
@@ -49,23 +54,27 @@ class CodeChange:
         return self.file.path
 
 
-def is_code(path: str) -> bool:
-    """Return whether the file is in a language whose statements can be read."""
-    return bool(_CODE.search(path))
+def is_source(path: str) -> bool:
+    """Return whether a file is source code, in any common language."""
+    return _is_readable(path) or bool(_OTHER_LANGUAGES.search(path))
+
+
+def _is_readable(path: str) -> bool:
+    return path.endswith(".py") or syntax.has_grammar(path)
 
 
 def is_product_code(file: ChangedFile) -> bool:
-    """Return whether a file is code, but not a test, example, script, build file or generated."""
+    """Return False for a test, an example, a script, a build file or generated code."""
     others = (file_kinds.is_test, file_kinds.is_documentation, _NOT_PRODUCT.search)
     generated = _GENERATED.search((file.old or file.new or "")[:1000])
-    return is_code(file.path) and not generated and not any(other(file.path) for other in others)
+    return not generated and not any(other(file.path) for other in others)
 
 
 def read_code_changes(diff: Diff) -> list[CodeChange]:
     """Return a CodeChange for each file of source code that can be parsed on both sides."""
     changes = []
     for file in diff.files:
-        if is_code(file.path):
+        if _is_readable(file.path):
             old, new = (read_source(file.path, text or "") for text in (file.old, file.new))
             if old and new:
                 changes.append(CodeChange(file, old, new))
@@ -87,7 +96,8 @@ def read_source(path: str, text: str) -> Source | None:
         return None
     try:
         return read_python(text) if path.endswith(".py") else read_with_grammar(path, text)
-    except (RecursionError, MemoryError):
+    except (RecursionError, MemoryError, ValueError):
+        # Python refuses to write out a number that has thousands of digits.
         return None
 
 
@@ -116,12 +126,22 @@ def _align(change: CodeChange, defined: set[str]) -> list[_Shape]:
         if verb != "equal":
             removed += [_shape(statement) for statement in old[old_start:old_end]]
             change.changed += new[start:end]
-            change.replacing.update(new[start:end] if verb == "replace" else ())
+            # Where a few statements give way to many, only those that begin alike replace them.
+            openings = {statement.tokens[:1] for statement in old[old_start:old_end]}
+            grows = end - start > old_end - old_start
+            change.replacing.update(
+                s for s in new[start:end] if not grows or s.tokens[:1] in openings
+            )
     return removed
 
 
 def _shape(statement: CodeStatement, renamed: Collection[str] = ()) -> _Shape:
-    return tuple(
-        "_" if token in renamed else '""' if _PROSE.fullmatch(token) else token
+    """Return what must stay the same for a statement to count as unchanged, wherever it moves."""
+    reports = any(_REPORTS.search(token) for token in statement.tokens if token.isidentifier())
+    tokens = (
+        "_" if token in renamed else '""' if reports and _PROSE.fullmatch(token) else token
         for token in statement.tokens
     )
+    # The same statement means something else once it runs after an error.
+    in_handler = statement.parent and statement.parent.kind == "handler"
+    return ("handler" if in_handler else "", *tokens)

@@ -42,11 +42,6 @@ class CodeStatement:
             yield outer
             outer = outer.parent
 
-    def descendants(self) -> Iterator["CodeStatement"]:
-        for child in self.children:
-            yield child
-            yield from child.descendants()
-
 
 @dataclass(frozen=True)
 class Source:
