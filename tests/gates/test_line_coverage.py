@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.gates.harness import COLD_PYTEST, GROWN
+from wakeful.domain.gate_results import GateResult, storable_copy
 from wakeful.domain.model import TaskSpec
 from wakeful_gates.checks.diff import ChangedFile, Diff, find_extra_lines, read_diff
 from wakeful_gates.checks.line_coverage.exclusions import Exclusions
@@ -355,3 +356,8 @@ async def test_odd_files_do_not_crash_qa(harness, suffix):
     assert len(diff.files) == len(contents) + 1
     result = await run_qa(context, spec, diff, check_integrity=True)
     assert result.passed, result.findings
+
+
+def test_uncovered_lines_can_be_stored_whatever_their_files_name():
+    result = GateResult(gate="qa", passed=True, summary="", uncovered={"caf\udce9.py": (1,)})
+    assert storable_copy(result).uncovered == {"caf\ufffd.py": (1,)}

@@ -61,7 +61,7 @@ def storable_copy(value: S) -> S:
 
 def _storable(value: Any) -> Any:
     if isinstance(value, dict):
-        return {name: _storable(part) for name, part in value.items()}
+        return {_storable(name): _storable(part) for name, part in value.items()}
     if isinstance(value, list | tuple):
         return [_storable(part) for part in value]
     return redacted(value) if isinstance(value, str) else value
