@@ -27,6 +27,17 @@ class Queue:
         """Return whether the job overlapped another."""
         return self._run(lambda db: suite_locks.release(db, self.leases[name].token))
 
+    def clash(self, certain):
+        self._run(lambda db: suite_locks.record_clash(db, self.project.id, certain=certain))
+
+    def is_confirmed(self):
+        return self._run(lambda db: suite_locks.has_confirmed_clash(db, self.project.id))
+
+    def runs_side_by_side(self):
+        together = self.take("a", "shared") and self.take("b", "shared")
+        self.release("a"), self.release("b")
+        return together
+
     def _run(self, query):
         return self.stack.wait_on(self.database.read(query))
 
@@ -76,3 +87,28 @@ def test_job_that_dies_holds_the_lock_only_as_long_as_its_lease(queue, stack, en
     stack.sql(f"UPDATE leases SET {end} WHERE token = $1", queue.leases["dead"].token)
 
     assert queue.take("next", "shared")
+
+
+@pytest.mark.parametrize("certain", [False, True])
+def test_only_a_certain_clash_holds_coders_back_and_outlasts_a_day(queue, stack, certain):
+    queue.clash(certain)
+    assert not queue.runs_side_by_side()
+    assert queue.is_confirmed() == certain
+
+    backdate = "UPDATE projects SET clash_until = clash_until - interval '25 hours' WHERE id = $1"
+    stack.sql(backdate, queue.project.id)
+
+    assert queue.runs_side_by_side() != certain
+
+
+def test_second_clash_confirms_the_first_until_a_new_run_forgets_both(queue, project):
+    queue.clash(certain=False)
+    queue.clash(certain=False)
+    assert queue.is_confirmed()
+
+    project.activate()
+
+    assert queue.runs_side_by_side()
+    assert "one at a time" not in str(project.get("report")["warnings"])
+    queue.clash(certain=False)
+    assert not queue.is_confirmed()

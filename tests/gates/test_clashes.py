@@ -28,7 +28,7 @@ class Neighbour:
         self.has_port_in = ()
         self.at_work_in = ("shared",)
         self.modes = []
-        self.clashed = False
+        self.clashed = self.certain = False
         make_context = harness.make_context
 
         async def with_lock(budget=None):
@@ -46,11 +46,11 @@ class Neighbour:
         self.busy.unlink(missing_ok=True)
         return result, mode in self.at_work_in
 
-    async def has_clashed(self):
-        return self.clashed
+    async def has_confirmed_clash(self):
+        return self.certain
 
-    async def record_clash(self):
-        self.clashed = True
+    async def record_clash(self, *, certain):
+        self.clashed, self.certain = True, self.certain or certain
 
 
 @pytest.fixture
@@ -68,6 +68,8 @@ async def test_clash_on_the_target_does_not_excuse_a_breaking_change(harness, ne
 
     assert "port fails, but did not on the target" in verdict.findings
     assert neighbour.clashed
+    # One failure that names no cause could be a flaky test's.
+    assert neighbour.certain == is_coder
 
 
 @pytest.mark.parametrize("is_coder", [False, True])
@@ -109,7 +111,7 @@ async def test_experiment_that_clashes_is_repeated_alone(harness, neighbour):
     run = await Experiments(await harness.make_context(), plan, unchanged, ()).run_old_tests()
 
     assert not run.failed
-    assert neighbour.clashed
+    assert neighbour.certain
 
 
 async def test_coder_that_reviews_holds_the_lock_as_in_a_round(harness, neighbour):

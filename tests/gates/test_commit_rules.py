@@ -9,7 +9,7 @@ from tests.gates.harness import SHOP, Verdict, made_up_key
 from wakeful.domain.model import CoderReport, TaskSpec
 from wakeful.sandbox import sandbox_problem
 from wakeful_gates.checks import GateFault, run_gates
-from wakeful_gates.checks.commit_rules import check_commit_rules
+from wakeful_gates.checks.commit_preflight import check_commit_rules
 
 CONVENTIONAL = '#!/bin/sh\ngrep -q "^fix: " "$1" || { echo "Begin with a type."; exit 1; }\n'
 
@@ -126,7 +126,11 @@ def test_a_hook_runs_confined_and_cannot_read_the_key(harness, ada):
     )
     assert judge(harness).passed
     harness.settings["mount"] = (str(ada.folder),)
-    assert "could read your signing key" in check_rules(harness)[0]
+    refusal, _ = check_rules(harness)
+    assert "could read your signing key" in refusal
+    assert "sign = false" in refusal
+    harness.settings["sign"] = False
+    assert check_rules(harness)[0] is None
 
 
 def test_the_default_gnupg_folder_counts_as_the_key(harness, tmp_path, monkeypatch):
@@ -154,6 +158,11 @@ def test_a_hook_that_cannot_run_refuses_the_run_and_blames_no_coder(harness, che
     assert "absent-checker" in refusal
     with pytest.raises(GateFault, match="cannot run"):
         judge(harness)
+
+    assert "commit_hook = false" in refusal
+    harness.settings["commit_hook"] = False
+    assert check_rules(harness) == (None, [])
+    assert judge(harness).passed
 
 
 def test_a_hook_that_is_only_declared_and_cannot_run_gives_a_warning(harness):

@@ -102,6 +102,17 @@ async def test_encrypted_text_is_hidden_from_what_is_logged(encrypted, user, hos
     assert said == "Used [secret DB_PASSWORD], as [secret private/plan.txt]."
 
 
+async def test_ordinary_lines_and_names_of_encrypted_code_stay_readable(encrypted, user, host):
+    shared, rule = "from decimal import Decimal", "-" * 20
+    own = 'raise ZeroDivisionError("k3y9a7b2c4d6e8f0g1h3j5")'
+    user.commit({"shop.py": f"{shared}\n", "private/fees.py": f"{shared}\n{rule}\n{own}\n"})
+    await host.check_out()
+    ordinary = f"{shared}\n{rule}\nE ZeroDivisionError"
+    assert secrets.redacted(ordinary) == ordinary
+    label = "[secret private/fees.py]"
+    assert secrets.redacted(f"> {own}\nE k3y9a7b2c4d6e8...") == f"> {label}\nE {label}..."
+
+
 async def test_a_rule_that_base_gains_applies_to_work_that_is_under_way(encrypted, user, host):
     old = await host.base()
     commit = await host.work("echo hunter2 > new.key")
@@ -116,6 +127,7 @@ async def test_a_rule_that_base_gains_applies_to_work_that_is_under_way(encrypte
         "rm .gitattributes",
         "echo '* -filter' > private/.gitattributes",
         "echo '*.md filter=git-crypt' >> .gitattributes",
+        "echo '*.bin filter=lfs' >> .gitattributes",
         "cp private/a.txt public.txt",
         "mv private/a.txt public.txt",
         "echo 'new/* filter=git-crypt' >> .gitattributes; mkdir new; echo hunter3 > new/c.txt",

@@ -103,7 +103,11 @@ async def test_content_that_the_clone_lacks_comes_from_its_origin(user, host):
 
 async def test_missing_content_is_refused_unless_the_user_skips_it(user, host):
     shutil.rmtree(user.path / ".git/lfs/objects")
-    assert "Git LFS has no content for a.dat" in (await host.problems()).refusal
+    refusal = (await host.problems()).refusal
+    assert "Git LFS has no content for a.dat" in refusal
+    shell(user.path, refusal.split("run there: ")[1].splitlines()[0])
+    assert (await host.problems()).refusal is None
+    user.git("config", "--unset", "lfs.skipDownloadErrors")
     user.git("lfs", "install", "--local", "--skip-smudge")
     assert (await host.problems()).refusal is None
     commit = await host.work("grep -q sha256 a.dat; mv a.dat b.dat")
@@ -141,3 +145,32 @@ async def test_a_file_that_is_moved_out_of_lfs_counts_towards_the_limit(user, ho
     monkeypatch.setattr(snapshot, "MAX_CHANGE_BYTES", 3)
     with pytest.raises(snapshot.ChangeTooLargeError):
         await host.work("mv a.dat a.txt")
+
+
+@pytest.mark.parametrize("rounds", [1, 2])
+async def test_a_task_may_track_its_own_new_files(user, host, rounds):
+    write, track = r"printf 'a\r\n' > new.bin", "git lfs track '*.bin'"
+    if rounds == 1:
+        commit = await host.work(f"{track}; {write}")
+    else:
+        commit = await host.work(track, await host.work(write))
+    assert host.corrections == []
+    assert (await host.mirror.read(commit, "new.bin")).startswith(b"version https://git-lfs")
+    await host.deliver(commit)
+    assert (user.path / "new.bin").read_bytes() == b"a\r\n"
+
+
+@pytest.mark.parametrize(
+    ("rule", "script"),
+    [
+        ("", "git lfs track '*.txt'"),
+        ("", "git lfs track '*.bin'; git lfs untrack '*.dat'"),
+        ("", "echo '*.bin filter=lfs' >> .gitattributes; echo 'a.dat -filter' >> .gitattributes"),
+        ("", "mkdir new; echo '* filter=lfs' > new/.gitattributes"),
+        ("private/** filter=git-crypt", "git lfs track '*.bin'"),
+    ],
+)
+async def test_a_new_rule_changes_no_old_file_and_overrides_no_filter(user, host, rule, script):
+    user.commit({".gitattributes": f"*.dat filter=lfs -text\n{rule}\n", "old.txt": "old\n"})
+    assert await host.changed(await host.work(script)) == []
+    assert "only a person may change" in host.corrections[0]

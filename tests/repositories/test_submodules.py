@@ -104,3 +104,12 @@ async def test_setup_may_fill_a_submodule_that_was_left_empty(nested, user, tmp_
     shell(tree, "echo x >> vendor/lib/code.txt")
     await snapshot(host.mirror, base, tree, leave_out, correct=host.corrections.append)
     assert "not saved: vendor/lib/code.txt." in host.corrections[0]
+
+
+@pytest.mark.parametrize("script", ["git rm -q .gitmodules", "echo '[broken' > .gitmodules"])
+async def test_a_submodule_that_gitmodules_does_not_name_is_guarded_too(nested, user, host, script):
+    shell(user.path, f"{script}; git update-index --remove .gitmodules")
+    shell(user.path, "git update-ref HEAD $(git commit-tree -p HEAD -m Drop $(git write-tree))")
+    assert (await host.problems()).refusal is None
+    assert await host.changed(await host.work("echo x | tee a.txt vendor/lib/b.txt")) == ["a.txt"]
+    assert "not saved: vendor/lib/b.txt." in host.corrections[0]

@@ -40,6 +40,6 @@ def test_breaking_change_does_not_land_and_good_ones_are_not_rejected(project, t
     assert statuses == {"one": "done", "two": "done", "breaks": "blocked"}
     assert "serves fails, but did not on the target" in str(project.task("breaks"))
     assert len(project.events("tests.clashed")) == 1
+    assert project.ask_gates("check")["status"] == "done"
     assert "one at a time" in str(project.get("report")["warnings"])
-    assert "one at a time" in str(project.ask_gates("check")["warnings"])
     assert project.stack.sql("SELECT * FROM suite_locks WHERE project = $1", project.id) == []

@@ -87,13 +87,15 @@ def test_a_larger_budget_is_offered_only_if_the_tasks_own_budget_ran_out(reason,
     assert ("--budget" in retry.command) == offered
 
 
-@pytest.mark.parametrize(("key", "offered"), [("cache", "approve cache"), ("3", "approval list")])
-def test_a_numeric_key_is_not_suggested_as_an_approval_id(key, offered):
+@pytest.mark.parametrize(("key", "offered"), [("cache", "approve cache"), ("3", "approve 7")])
+def test_a_task_is_approved_before_its_earlier_pull_request_is_merged(key, offered):
+    pull = SimpleNamespace(url="https://forge.test/pull/1")
     task = SimpleNamespace(
-        key=key, status="approved", question=None, blocked=None, pull_request=None
+        key=key, status="approved", question=None, blocked=None, pull_request=pull
     )
     with click.Context(wakeful):
-        assert steps_for(task)[-1].command.endswith(offered)
+        assert steps_for(task, SimpleNamespace(id=7))[-1].command.endswith(offered)
+        assert [step.command for step in steps_for(task)] == [pull.url]
 
 
 def test_the_login_of_a_model_server_is_not_printed():

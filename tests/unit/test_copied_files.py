@@ -198,12 +198,20 @@ PEM = "-----BEGIN {0}-----\n{1}\n-----END {0}-----\n".format("PRIVATE" + " KEY",
         (".env", f'SIGNING="{PEM}"\n'),
         ("master.key", f"{TOKEN}\n"),
         (".npmrc", f"//registry.example.com/:_authToken={TOKEN}\n"),
+        (".netrc", f"machine api.example.com\r\n  login shopper\r\n  password {TOKEN}\r\n"),
+        ("_netrc", f'default login shopper password "{TOKEN}"'),
+        (".pgpass", f"# host:port:database:user:password\n\\:\\:1:5432:*:shopper:{TOKEN}\n"),
+        ("settings.xml", f"<id>releases</id><password>{TOKEN}</password>"),
         ("database.yml", f"test:\n  host: db.internal\n  password: {TOKEN}  # mine\n"),
         ("local_settings.py", f"SECRET_KEY = '{TOKEN}'\nAPI_KEY = os.getenv('KEY')\n"),
     ],
 )
 def test_other_kinds_of_file_give_their_secrets(name, text):
     assert list(find_secret_values(name, text.encode())) == [TOKEN]
+
+
+def test_escaped_password_is_known_as_it_is_written_and_as_it_is_used():
+    assert list(find_secret_values(".pgpass", rb"*:*:*:me:tu\:lip")) == [r"tu\:lip", "tu:lip"]
 
 
 def test_secret_is_hidden_whole_cut_or_escaped_and_only_once():

@@ -9,6 +9,7 @@ from wakeful.foundation.errors import InvalidError, NotFoundError, WakefulError,
 from wakeful.git.remote import is_local
 from wakeful.schemas.api import (
     AgentView,
+    ApprovalView,
     EventView,
     NewProject,
     ProjectView,
@@ -48,6 +49,10 @@ class ProjectClient:
 
     def report(self) -> Report:
         return self.api.get(self.path("report"), Report)
+
+    def approvals(self, *, everything: bool = False) -> list[ApprovalView]:
+        query = {} if everything else {"status": "waiting"}
+        return list(self.api.each(self.path("approvals"), ApprovalView, query))
 
     def task(self, key: str) -> TaskDetail:
         return self.api.get(self.path("tasks", key), TaskDetail)

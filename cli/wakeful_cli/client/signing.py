@@ -65,7 +65,7 @@ async def _sign(
     inherited = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE")}
     done = subprocess.run(
         ["git", *signing_arguments(tree, parents)],
-        cwd=config.repository,
+        cwd=config.user.repository,
         env={**terminal, **inherited, **config.variables, **author},
         input=os.fsencode(message),
         capture_output=True,

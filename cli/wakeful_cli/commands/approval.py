@@ -24,7 +24,7 @@ def approval() -> None:
 def list_approvals(everything: bool) -> None:
     """List the commits that wait for approval."""
     with open_project() as project:
-        approvals = _fetch_approvals(project, everything=everything)
+        approvals = project.approvals(everything=everything)
     rows = [
         [str(a.id), a.task, _status(a), a.commit[:10], formatting.local_time(a.at), a.title]
         for a in approvals
@@ -80,11 +80,6 @@ def _status(approval: ApprovalView) -> str:
     return "held" if approval.reason and approval.status == "waiting" else approval.status
 
 
-def _fetch_approvals(project: ProjectClient, *, everything: bool = False) -> list[ApprovalView]:
-    query = {} if everything else {"status": "waiting"}
-    return list(project.api.each(project.path("approvals"), ApprovalView, query))
-
-
 def _resolve_id(project: ProjectClient, name: str) -> int:
     """Return the id of the approval that `name` means: an id, or a waiting task's key.
 
@@ -92,7 +87,7 @@ def _resolve_id(project: ProjectClient, name: str) -> int:
     """
     if name.isascii() and name.isdecimal() and len(name) < 19:
         return int(name)
-    if match := next((a for a in _fetch_approvals(project) if a.task == name), None):
+    if match := next((a for a in project.approvals() if a.task == name), None):
         return match.id
     raise NotFoundError(f'"{name}" is not waiting for approval. See: {command("approval", "list")}')
 

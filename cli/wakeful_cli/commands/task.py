@@ -122,7 +122,9 @@ def show(key: str) -> None:
     """Show a task with its rounds, and the evidence for each verdict."""
     with open_task(key) as project:
         detail = project.task(key)
-    terminal.print_result(detail, *describe_task(detail))
+        waiting = project.approvals() if detail.status == "approved" else []
+    approval = next((each for each in waiting if each.task == detail.key), None)
+    terminal.print_result(detail, *describe_task(detail, approval))
 
 
 @task.command()

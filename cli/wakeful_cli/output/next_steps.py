@@ -2,13 +2,16 @@
 
 import math
 
-from wakeful.schemas.api import TaskView
+from wakeful.schemas.api import ApprovalView, TaskView
 from wakeful_cli.output.document import Step
 from wakeful_cli.output.hints import command
 
 
-def steps_for(task: TaskView) -> list[Step]:
-    """Return what the user can do next about this task, which may be nothing."""
+def steps_for(task: TaskView, approval: ApprovalView | None = None) -> list[Step]:
+    """Return what the user can do next about this task, which may be nothing.
+
+    `approval` is the one that the task waits for. Its pull request, if any, lacks that commit.
+    """
     key = task.key
     if task.question:
         return [Step("Answer", command("task", "unblock", key, "--note", "YOUR ANSWER"))]
@@ -24,14 +27,14 @@ def steps_for(task: TaskView) -> list[Step]:
         return [retry, Step("Cancel it", command("task", "cancel", key))]
     if task.status in ("cancelled", "reverted"):
         return [Step(f"Reopen {key}", command("task", "reopen", key))]
+    if approval:
+        # `approve` takes a number as an approval's id, which may be another task's.
+        land = command("approval", "approve", str(approval.id) if key.isdecimal() else key)
+        return [Step("Review it", command("task", "diff", key)), Step("Approve it", land)]
     if task.status == "approved" and task.pull_request:
         return [Step("Review and merge it", task.pull_request.url)]
     if task.status == "approved":
-        land = Step("Approve it", command("approval", "approve", key))
-        if key.isdecimal():
-            # `approve` takes a number as an approval's id, which may be another task's.
-            land = Step("Find the id to approve", command("approval", "list"))
-        return [Step("Review it", command("task", "diff", key)), land]
+        return [Step("Review it", command("task", "diff", key))]
     if task.status == "todo" and not task.ready and task.story:
         return [Step("Make it ready", command("story", "promote", task.story))]
     return []

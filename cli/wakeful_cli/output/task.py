@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from wakeful.foundation.text import one_line
-from wakeful.schemas.api import RoundView, TaskDetail, VerdictView
+from wakeful.schemas.api import ApprovalView, RoundView, TaskDetail, VerdictView
 from wakeful_cli.output import formatting, hints, tables, terminal
 from wakeful_cli.output.hints import command
 from wakeful_cli.output.next_steps import steps_for
@@ -12,7 +12,7 @@ from wakeful_cli.output.terminal import Line, Span, indent
 _QUOTE = "  | "
 
 
-def describe_task(task: TaskDetail) -> Iterator[Line]:
+def describe_task(task: TaskDetail, approval: ApprovalView | None) -> Iterator[Line]:
     yield [(task.key, "strong"), "  ", one_line(task.title)]
     for name, value in _facts(task).items():
         if value:
@@ -35,7 +35,7 @@ def describe_task(task: TaskDetail) -> Iterator[Line]:
         yield from terminal.table(header, map(_round_row, task.history), margin="  ")
     for verdict in task.verdicts:
         yield from _verdict_lines(verdict)
-    advice = [hints.hint(step.purpose, step.command) for step in steps_for(task)]
+    advice = [hints.hint(step.purpose, step.command) for step in steps_for(task, approval)]
     if task.saved_commit and task.status != "approved":
         advice.insert(0, hints.hint("See its change", command("task", "diff", task.key)))
     if task.history:

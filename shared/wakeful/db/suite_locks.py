@@ -7,10 +7,20 @@ from uuid import UUID
 
 from wakeful.db.connection import Connection
 from wakeful.db.leases import Lease
-from wakeful.domain.suite_locks import CLASH_DAYS, CLASH_WARNING, CONFLICTS, LockMode
+from wakeful.domain.suite_locks import (
+    CERTAIN_CLASH_LASTS,
+    CLASH_WARNING,
+    CONFLICTS,
+    DOUBTFUL_CLASH_LASTS,
+    LockMode,
+)
 
-_CLASHED = f"coalesce(tests_clashed_at > now() - interval '{CLASH_DAYS} days', false)"
+_CLASHED = "coalesce(clash_until > now(), false)"
 
+# Without this lock, two jobs could each miss the other's uncommitted row.
+_LOCK_QUEUE = f"""
+    SELECT {_CLASHED}, pg_advisory_xact_lock(hashtextextended(id::text, 1))
+    FROM projects WHERE id = $1"""
 _JOIN_QUEUE = """
     INSERT INTO suite_locks (id, project, lease, mode) SELECT $1, id, $3, $4 FROM projects
     WHERE id = $2 ON CONFLICT DO NOTHING"""
@@ -33,13 +43,12 @@ _REMOVE_ABANDONED = """
 async def try_take(db: Connection, id: UUID, lease: Lease, mode: LockMode) -> bool:
     """Join the queue under this id, unless it is there already. Return whether the lock is held."""
     async with db.transaction():
-        # Without this, two jobs could each miss the other's uncommitted row.
-        lock = "SELECT pg_advisory_xact_lock(hashtextextended($1::uuid::text, 1))"
-        await db.execute(lock, lease.project)
+        has_clashed = await db.fetchval(_LOCK_QUEUE, lease.project)
+        conflicts = CONFLICTS["alone" if has_clashed and mode == "shared" else mode]
         if mode != "coder":
             await db.execute(_REMOVE_ABANDONED, lease.project)
         await db.execute(_JOIN_QUEUE, id, lease.project, lease.token, mode)
-        if held := bool(await db.fetchval(_TAKE, id, CONFLICTS[mode])):
+        if held := bool(await db.fetchval(_TAKE, id, conflicts)):
             await db.execute(_MARK_OVERLAPS, lease.project)
     return held
 
@@ -54,8 +63,21 @@ async def has_clashed(db: Connection, project: UUID) -> bool:
     return bool(await db.fetchval(f"SELECT {_CLASHED} FROM projects WHERE id = $1", project))
 
 
-async def record_clash(db: Connection, project: UUID) -> None:
-    """Remember a clash, and add it to the warnings that the report shows."""
-    query = """UPDATE projects SET tests_clashed_at = now(),
-                   warnings = array_append(array_remove(warnings, $2), $2) WHERE id = $1"""
+async def has_confirmed_clash(db: Connection, project: UUID) -> bool:
+    query = f"SELECT {_CLASHED} AND clash_confirmed FROM projects WHERE id = $1"
+    return bool(await db.fetchval(query, project))
+
+
+async def record_clash(db: Connection, project: UUID, *, certain: bool) -> None:
+    """Remember a clash, and add it to the report's warnings. A second clash confirms the first."""
+    query = f"""UPDATE projects SET clash_until = greatest(clash_until, now() + $2),
+                    clash_confirmed = $3 OR {_CLASHED},
+                    warnings = array_append(array_remove(warnings, $4), $4) WHERE id = $1"""
+    lasts = CERTAIN_CLASH_LASTS if certain else DOUBTFUL_CLASH_LASTS
+    await db.execute(query, project, lasts, certain, CLASH_WARNING)
+
+
+async def forget_clash(db: Connection, project: UUID) -> None:
+    query = """UPDATE projects SET clash_until = NULL, warnings = array_remove(warnings, $2)
+               WHERE id = $1 AND clash_until IS NOT NULL"""
     await db.execute(query, project, CLASH_WARNING)

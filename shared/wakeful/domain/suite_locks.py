@@ -4,6 +4,7 @@ Two runs clash if both need one port or one database. So each run holds a lock, 
 what it can be run beside. A coder may run the tests at any moment, and holds it for a whole round.
 """
 
+from datetime import timedelta
 from typing import Literal
 
 LockMode = Literal["coder", "shared", "alone", "exclusive"]
@@ -14,12 +15,14 @@ CONFLICTS: dict[LockMode, tuple[LockMode, ...]] = {
     "alone": ("shared", "alone", "exclusive"),
     "exclusive": ("coder", "shared", "alone", "exclusive"),
 }
-"""The modes for which each mode waits. Once runs have clashed, "shared" is taken as "alone"."""
+"""The modes for which each mode waits. Once runs have clashed, "shared" waits as "alone" does."""
 
-CLASH_DAYS = 30
-"""How long a clash is remembered. The tests may be fixed by then, or one was merely flaky."""
+CERTAIN_CLASH_LASTS = timedelta(days=30)
+DOUBTFUL_CLASH_LASTS = timedelta(days=1)
+"""How long a clash is remembered if a flaky test could explain it. A new run forgets any clash."""
 
 CLASH_WARNING = (
-    "This project's tests run one at a time, because a run failed beside another and then passed "
-    "alone. They may share a port or a database. With one for each run, checks would be faster."
+    "A test run failed beside another and then passed alone, so the tests were switched to run one "
+    "at a time. They may share a port or a database, or one is flaky. The next `wakeful run` tries "
+    "them side by side again."
 )

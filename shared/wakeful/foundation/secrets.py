@@ -26,18 +26,24 @@ class KnownSecrets:
 
     def __init__(self) -> None:
         self._names: dict[str, str] = {}
+        self._in_pieces: dict[str, str] = {}
         self._pattern: re.Pattern[str] | None = None
 
     def __bool__(self) -> bool:
         return bool(self._names)
 
-    def add(self, names_by_value: Mapping[str, str]) -> None:
-        """Hide these values from now on, also as JSON and URLs write them. Each is one line."""
+    def add(self, names_by_value: Mapping[str, str], *, in_pieces: bool = True) -> None:
+        """Hide these values from now on, also as JSON and URLs write them. Each is one line.
+
+        Without `in_pieces`, only a whole value is hidden, since its parts are ordinary words.
+        """
         names = {
             form: name
             for value, name in names_by_value.items()
             for form in (value, json.dumps(value)[1:-1], quote(value, safe="", errors="replace"))
         }
+        if in_pieces:
+            self._in_pieces = names | self._in_pieces
         if names.keys() - self._names.keys():
             self._names = names | self._names
             longest_first = sorted(self._names, key=len, reverse=True)
@@ -57,7 +63,7 @@ class KnownSecrets:
 
     def _hide_piece(self, found: re.Match[str]) -> str:
         if _RANDOM_LOOKING.search(piece := found[0]):
-            for value, name in self._names.items():
+            for value, name in self._in_pieces.items():
                 if piece in value:
                     return secret_label(name)
         return piece

@@ -21,7 +21,7 @@ from wakeful.git import file_fingerprints, partial_clones
 from wakeful.git.checkout_pool import take_spare
 from wakeful.git.command import decode_line, git
 from wakeful.git.file_fingerprints import Fingerprint, Fingerprints
-from wakeful.git.filters import LFS
+from wakeful.git.filter_config import LFS
 from wakeful.git.mirror import Mirror
 from wakeful.git.object_store import quote_path
 from wakeful.git.removal import remove_blocking

@@ -16,7 +16,7 @@ from wakeful.domain.model import Sha
 from wakeful.foundation.text import one_line
 from wakeful.git.command import GitError, decode_line, git
 from wakeful.git.mirror import Mirror
-from wakeful.git.user_config import is_on, read_user_config
+from wakeful.git.user_config import UserConfig, is_on, read_user_config
 from wakeful.settings import Settings
 
 SIGNING_SECONDS = 15
@@ -46,10 +46,7 @@ WAKEFUL = Identity("Wakeful", "wakeful@localhost")
 class CommitConfig(Struct, frozen=True):
     """How the user's git commits in one repository, with the project's settings applied."""
 
-    repository: Path | None
-    git_directory: Path | None
-    values: dict[str, str]
-    """Git's configuration there, by lower-case name."""
+    user: UserConfig
     author: Identity
     committer: Identity
     signs: bool
@@ -58,32 +55,26 @@ class CommitConfig(Struct, frozen=True):
     async def read(cls, repository: Path | None, settings: Settings) -> Self:
         """Read it in the user's clone. Without one, this host's global configuration applies."""
         user = await read_user_config(repository)
-        entries = list(reversed(user.entries))
-        # The last of these is from our own command line, which turns hooks off.
-        entries.remove(("core.hookspath", os.devnull))
-        values = dict(reversed(entries))
-        signs = is_on(values.get("commit.gpgsign")) if settings.sign is None else settings.sign
-        author, committer = _identity(values, "author"), _identity(values, "committer")
+        signs = is_on(user.get("commit.gpgsign")) if settings.sign is None else settings.sign
+        author, committer = _identity(user, "author"), _identity(user, "committer")
         if settings.author:
             author = Identity(*settings.author.removesuffix(">").split(" <"))
             # Git picks the key by the committer, and a forge verifies it against the committer.
             committer = committer if signs else None
         author = author or WAKEFUL
-        return cls(
-            user.repository, user.common_directory, values, author, committer or author, signs
-        )
+        return cls(user, author, committer or author, signs)
 
     @property
     def variables(self) -> dict[str, str]:
         return self.author.variables("AUTHOR") | self.committer.variables("COMMITTER")
 
 
-def _identity(values: Mapping[str, str], role: str) -> Identity | None:
+def _identity(user: UserConfig, role: str) -> Identity | None:
     """Return the identity that the user has given git. What git would guess does not count."""
 
     def find(part: str, default: str = "") -> str:
-        given = os.environ.get(f"GIT_{role}_{part}".upper()) or values.get(f"{role}.{part}")
-        text = given or values.get(f"user.{part}") or default
+        given = os.environ.get(f"GIT_{role}_{part}".upper()) or user.get(f"{role}.{part}")
+        text = given or user.get(f"user.{part}") or default
         return one_line(text.replace("<", "").replace(">", ""))
 
     name, email = find("name"), find("email", os.environ.get("EMAIL", ""))
@@ -151,7 +142,7 @@ class Committer:
                 made = await git(
                     *self._quiet_gpg_options(),
                     *signing_arguments(tree, parents),
-                    cwd=self.config.repository or self.mirror.path,
+                    cwd=self.config.user.repository or self.mirror.path,
                     stdin=os.fsencode(message),
                     variables={**self.config.variables, **variables, **objects, **_NO_PROMPT},
                     as_user=True,
@@ -168,11 +159,11 @@ class Committer:
 
         Git passes no options of ours to the signing program, so that takes a script.
         """
-        values = self.config.values
-        kind = values.get("gpg.format", "openpgp")
-        program = values.get(f"gpg.{kind}.program") or _DEFAULT_PROGRAMS.get(kind, "")
-        if kind == "openpgp" and "gpg.openpgp.program" not in values:
-            program = values.get("gpg.program", program)
+        user = self.config.user
+        kind = user.get("gpg.format") or "openpgp"
+        program = user.get(f"gpg.{kind}.program") or _DEFAULT_PROGRAMS.get(kind, "")
+        if kind == "openpgp" and not user.get("gpg.openpgp.program"):
+            program = user.get("gpg.program") or program
         if kind == "ssh" or "gpg" not in Path(program).name:
             return []
         # In loopback mode, gpg still reads a passphrase file that its own configuration names.

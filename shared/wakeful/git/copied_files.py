@@ -155,11 +155,7 @@ async def _find_secrets(mirror: Mirror, base: Sha, files: list[CopiedFile]) -> d
     found: dict[str, str] = {}
     for file in files:
         found = await asyncio.to_thread(find_secret_values, file.path, file.content) | found
-    if not found:
-        return found
-    search = ("grep", "-I", "-h", "--only-matching", "--fixed-strings", "-f", "-", base)
-    printed = await mirror.git(*search, stdin="\n".join(found).encode(), accept=(0, 1))
-    committed = set(printed.decode(errors="replace").splitlines())
+    committed = await mirror.store.find_texts(base, found)
     return {value: name for value, name in found.items() if value not in committed}
 
 

@@ -11,7 +11,7 @@ from wakeful.git import submodules
 from wakeful.git.checkout import check_out
 from wakeful.git.checkout_pool import keep_as_spare
 from wakeful.git.command import GitError
-from wakeful.git.filters import LFS, is_configured
+from wakeful.git.filter_config import LFS, is_configured
 from wakeful.git.mirror import Mirror
 from wakeful.git.remote import is_local
 

@@ -68,10 +68,11 @@ class FilterProgram:
         # Git quotes the filter's command, which may hold a key.
         for command in user.matching(r"filter\..+\.(clean|smudge|process)").values():
             said = said.replace(f"'{command}'", self._name)
-        limits = " Unless sandbox is off, it has no network and cannot write to your files."
+        limits = " If it needs the network or writes to your files, set sandbox = off."
         raise GitError(
             f'The git filter "{self._name}" failed. It runs in a copy of base, which has no '
-            f"untracked files.{limits if self._wrapper else ''} {said}"
+            "untracked files, so git's configuration must give such a program by its absolute "
+            f"path.{limits if self._wrapper else ''} {said}"
         )
 
 

@@ -10,28 +10,21 @@ a bundle, a patch or a remote.
 import hashlib
 import os
 import re
-import shlex
 import tempfile
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from wakeful.domain.model import Sha
 from wakeful.foundation.lru_cache import LruCache
-from wakeful.foundation.secrets import known_secrets
-from wakeful.foundation.text import listed
 from wakeful.git.command import GitError, decode_line
-from wakeful.git.concealed import Concealed, find_concealed
+from wakeful.git.concealed import Concealed, find_concealed, hide_concealed
+from wakeful.git.filter_config import LFS, describe_missing, is_configured, require_usable
 from wakeful.git.filter_programs import open_filter
 from wakeful.git.lfs import Lfs
 from wakeful.git.object_store import ObjectStore, TreeEntry
-from wakeful.git.user_config import UserConfig, is_on
-
-LFS = "lfs"
-_MOST_HIDDEN_LINES = 2000
-"""Each hidden line slows every log, so only this many are taken from one commit."""
+from wakeful.git.user_config import UserConfig
 
 
 class FilteredFile(NamedTuple):
@@ -51,7 +44,6 @@ class StoredTree(NamedTuple):
 
 _bases_with_filters: LruCache[Sha, bool] = LruCache()
 _listings: LruCache[tuple[object, ...], dict[str, FilteredFile]] = LruCache(32)
-_hidden_blobs: LruCache[Sha, None] = LruCache(16384)
 _concealed: LruCache[tuple[Sha, Sha], list[Concealed]] = LruCache(8)
 _clear_commits: LruCache[tuple[object, ...], Sha] = LruCache()
 
@@ -244,7 +236,7 @@ class Filters:
         files, warnings = await self.files(clear), []
         for name, entries in _by_filter(files).items():
             if not is_configured(name, user):
-                problem, advice = _describe_missing(name, entries, user)
+                problem, advice = describe_missing(name, entries, user)
                 warnings.append(f"{problem} No task can change such files. {advice}")
             elif name != LFS:
                 path = next(reversed(entries))
@@ -271,14 +263,8 @@ class Filters:
         stored: Mapping[str, TreeEntry],
     ) -> None:
         """Keep what a filter conceals out of logs, findings, summaries and so pull requests."""
-        paths = [p for p in clear if files[p].filter != LFS and clear[p].id not in _hidden_blobs]
-        blobs = {path: (clear[path].id, stored[path].id) for path in paths}
-        values, lines = dict[str, str](), dict[str, str]()
-        for path, concealed in (await find_concealed(self._store, blobs)).items():
-            values |= concealed.values
-            lines |= dict.fromkeys(concealed.lines, path)
-            _hidden_blobs.put(clear[path].id, None)
-        known_secrets.add(dict(islice(lines.items(), _MOST_HIDDEN_LINES)) | values)
+        blobs = {p: (clear[p].id, stored[p].id) for p in clear if files[p].filter != LFS}
+        await hide_concealed(self._store, blobs, self._base_tip)
 
     async def _clean(
         self, tree: Sha, files: Mapping[str, FilteredFile], parent: Sha
@@ -289,9 +275,9 @@ class Filters:
         for name, entries in _by_filter(files).items():
             if not is_configured(name, user):
                 # Git would skip the filter, and so might store a secret in clear text.
-                rejected |= dict.fromkeys(entries, " ".join(_describe_missing(name, entries, user)))
+                rejected |= dict.fromkeys(entries, " ".join(describe_missing(name, entries, user)))
             elif name == LFS:
-                _require_usable(name, entries, user)
+                require_usable(name, entries, user)
                 blobs |= await self.lfs.clean(entries)
             elif user.get(f"filter.{name}.clean") or user.get(f"filter.{name}.process"):
                 base = await self._base_tip() or parent
@@ -311,7 +297,7 @@ class Filters:
         (cache := self._store.path / "smudged").mkdir(exist_ok=True)
         base, blobs = await self._base_tip() or parent, dict[str, Sha]()
         for name, entries in _by_filter(files).items():
-            _require_usable(name, entries, user)
+            require_usable(name, entries, user)
             commands = user.matching(rf"filter\.{re.escape(name)}\.(smudge|process)")
             if not (is_configured(name, user) if name == LFS else any(commands.values())):
                 continue
@@ -334,48 +320,6 @@ class Filters:
                     links[path].symlink_to(blob)
                 blobs[path] = str(links[path].readlink())
         return blobs
-
-
-def is_configured(name: str, user: UserConfig) -> bool:
-    """Return whether the user's git runs the filter. Without a checkout, Git LFS always counts."""
-    commands = user.matching(rf"filter\.{re.escape(name)}\.(clean|smudge|process)")
-    has_checkout = user.repository and not is_on(user.get("core.bare"))
-    return any(commands.values()) or (name == LFS and not has_checkout)
-
-
-def _require_usable(name: str, files: Mapping[str, TreeEntry], user: UserConfig) -> None:
-    """Raise if these files should be converted and cannot be.
-
-    Where the user's git skips a filter, they work on the files as stored, and so can a task. But a
-    locked repository is probably a mistake, and without a clone there is no telling.
-    """
-    if is_configured(name, user):
-        if name == LFS and user.matching(r"lfs\.extension\..+"):
-            raise GitError("Git LFS extensions are not supported, and your git config sets one.")
-        return
-    is_needed = name.startswith("git-crypt") or not user.repository
-    if is_on(user.get(setting := f"filter.{name}.required") or ("true" if is_needed else "")):
-        scope = [] if user.repository else ["--global"]
-        waive = shlex.join(["git", "config", *scope, setting, "false"])
-        problem, advice = _describe_missing(name, files, user)
-        raise GitError(f"{problem} {advice}\nTo work on the other files without it, run: {waive}")
-
-
-def _describe_missing(name: str, files: Collection[str], user: UserConfig) -> tuple[str, str]:
-    """Say that a filter is not configured, and how to put that right."""
-    if not user.repository:
-        advice = "This machine has no clone of yours. Run Wakeful from one in which it works."
-    elif name == LFS:
-        advice = f"Run `git lfs install` and `git lfs pull` in {user.repository}."
-    elif name.startswith("git-crypt"):
-        advice = f"The repository is locked: run `git-crypt unlock` in {user.repository}."
-    else:
-        advice = (
-            f"Set it up in {user.repository}. If those files may be stored unfiltered, run there: "
-            + shlex.join(["git", "config", f"filter.{name}.clean", "cat"])
-        )
-    names = listed(files, 3)
-    return f'The git filter "{name}" is not configured, and is needed for {names}.', advice
 
 
 def _by_filter(files: Mapping[str, FilteredFile]) -> dict[str, dict[str, TreeEntry]]:

@@ -74,7 +74,8 @@ class Lfs:
             if missing and not allowed and (cause or not selects):
                 raise GitError(
                     f"Git LFS has no content for {listed(missing, 5)}. Run `git lfs fetch` in "
-                    f"your clone, or commit the files again. {cause}".rstrip()
+                    "your clone, or commit the files again. To leave them as pointers, run there: "
+                    f"git config lfs.skipDownloadErrors true\n{cause}".rstrip()
                 )
         found = {path: self._find(pointer, user) for path, pointer in pointers.items()}
         return await self._store.add_files({path: file for path, file in found.items() if file})

@@ -97,6 +97,14 @@ class ObjectStore:
         words = decode_line(await self.git("cat-file", check, stdin=request.encode())).split()
         return dict(zip(words[::2], map(int, words[1::2]), strict=True))
 
+    async def find_texts(self, commit: Sha, texts: Collection[str]) -> set[str]:
+        """Return the texts, each one line at most, that stand in a text file of the commit."""
+        if not texts:
+            return set()
+        grep = ("grep", "-I", "-h", "--fixed-strings", "-f", "-", commit)
+        printed = await self.git(*grep, stdin="\n".join(texts).encode(), accept=(0, 1))
+        return {text for text in texts if text.encode() in printed}
+
     async def add_files(self, files: Mapping[str, Path]) -> dict[str, Sha]:
         """Store each file byte for byte, and return its blob under the same key."""
         if not files:

@@ -1,7 +1,8 @@
 """Tells the secrets in a settings file, such as .env, from its ordinary values.
 
-A value is a secret if its name says so, if it is the password in a URL or a line of a private key,
-or if it is a long random string in a .env file or in a file that holds nothing else.
+A value is a secret if its name says so, if it is the password in a URL, .netrc or .pgpass, if it
+is a line of a private key, or if it is a long random string in a .env file or in a file that
+holds nothing else.
 """
 
 import codecs
@@ -47,6 +48,14 @@ _PASSWORD_IN_ADDRESS = re.compile(
     r"|[?&; ](?:password|pwd|\w*(?:key|token|secret))=([^&;\s\"']+)",
     re.I,
 )
+_XML_ELEMENT = re.compile(r"<(?P<name>[\w-]+)>(?P<value>[^<>\n]+)</")
+_PASSWORD_FILES = {
+    re.compile(r"netrc|authinfo"): re.compile(
+        r"""(?<!\S)(?:password|account)\s+(?:"((?:\\.|[^"\\])*)"|(\S+))"""
+    ),
+    re.compile(r"pgpass"): re.compile(r"^(?:(?:\\.|[^:\\\n])*:){4}((?:\\.|[^:\\\n])+)", re.M),
+}
+"""Files in which a password has no name, and where it stands. A backslash escapes a character."""
 _PRIVATE_KEY = re.compile(r"PRIVATE KEY[ A-Z]*-----(.*?)-----END", re.DOTALL)
 _LONG_WORD = re.compile(r"[\w+-]{20,}", re.ASCII)
 
@@ -75,12 +84,16 @@ def _find_candidates(file_name: str, text: str) -> Iterator[tuple[str, str]]:
             yield name, value
         yield from ((name, password) for password in _find_passwords(value))
         if is_env_file:
-            yield from ((name, word) for word in _find_random_words(value))
+            yield from ((name, word) for word in find_random_words(value))
     yield from ((file_name, password) for password in _find_passwords(text))
+    for kind, place in _PASSWORD_FILES.items():
+        for found in place.finditer(text) if kind.search(file_name) else ():
+            written = "".join(found.groups(""))
+            yield from ((file_name, form) for form in (written, re.sub(r"\\(.)", r"\1", written)))
     for key in _PRIVATE_KEY.findall(text.replace("\\n", "\n")):
         yield from ((file_name, line) for line in re.findall(r"[A-Za-z0-9+/=]{20,}", key))
     if len(text.split(maxsplit=1)) == 1 and re.fullmatch(r"[\w+/=.-]+", text.strip()):
-        yield from ((file_name, word) for word in _find_random_words(text))
+        yield from ((file_name, word) for word in find_random_words(text))
 
 
 def _read_variables(text: str) -> Iterator[tuple[str, str]]:
@@ -96,6 +109,7 @@ def _read_assignments(text: str) -> Iterator[tuple[str, str]]:
     for line in text.replace("\\n", "\n").splitlines():
         for found in _ASSIGNMENT.finditer(line):
             yield found["name"], found["double"] or found["single"] or found["bare"] or ""
+        yield from _XML_ELEMENT.findall(line)
 
 
 def _find_passwords(text: str) -> Iterator[str]:
@@ -103,6 +117,6 @@ def _find_passwords(text: str) -> Iterator[str]:
         yield from (password := in_login or in_option, unquote(password))
 
 
-def _find_random_words(text: str) -> list[str]:
+def find_random_words(text: str) -> list[str]:
     """Return the long words in which letters and digits alternate, as in a generated token."""
     return [word for word in _LONG_WORD.findall(text) if len(re.findall(r"\d[A-Za-z]", word)) >= 3]

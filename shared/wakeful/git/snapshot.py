@@ -7,12 +7,10 @@ So a temporary index is filled from a commit, and files are staged in it with `u
 import asyncio
 import hashlib
 import os
-import re
 import stat
-import tempfile
 from collections import Counter
-from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -21,21 +19,13 @@ from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import listed
 from wakeful.git import file_fingerprints
 from wakeful.git.command import decode_line, split_fields
+from wakeful.git.folder_index import open_index
 from wakeful.git.mirror import Mirror
 from wakeful.git.object_store import TreeEntry
 from wakeful.git.snapshot_limits import Correct, keep_configuration, keep_storable
 from wakeful.git.submodules import list_submodules, mirror_submodule
-from wakeful.git.user_config import is_on
 
 MAX_CHANGE_BYTES = 50 * 1024 * 1024
-
-_ALWAYS_IGNORED = (
-    *("__pycache__/", "*.py[co]", "*.egg-info/", ".venv/", ".tox/", ".nox/", ".hypothesis/"),
-    *(".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".coverage", ".coverage.*", "htmlcov/"),
-    *("node_modules/", ".nyc_output/", ".DS_Store"),
-    *(".aider.chat.*", ".aider.input.*", ".aider.tags.*"),
-)
-"""Files that tools generate. They are ignored even if no .gitignore lists them."""
 
 _BUILD_FOLDERS = ("build", "dist", "out", "target", "vendor", "deps", "_build")
 _GENERATED_FOLDER_MARKERS = ("CACHEDIR.TAG", "pyvenv.cfg", ".git")
@@ -51,7 +41,7 @@ async def list_untracked(mirror: Mirror, commit: Sha | None, folder: Path) -> di
     A new folder that a tool generated is a single entry, which ends in a slash. All binary files
     get the same digest, because it is tools that change them, as when a test run writes a database.
     """
-    async with _open_index(mirror, commit, folder) as index:
+    async with open_index(mirror, commit, folder) as index:
         generated = [
             path
             for path in await index.list_untracked("--directory", "--no-empty-directory")
@@ -62,7 +52,7 @@ async def list_untracked(mirror: Mirror, commit: Sha | None, folder: Path) -> di
         ]
         files = await asyncio.to_thread(_sizes, folder, await index.list_new_files(generated))
     found = dict.fromkeys(generated, "") | await asyncio.to_thread(_digests, folder, files)
-    for path, source, pinned in await _submodules(mirror, commit, folder) if commit else ():
+    for path, source, pinned in await _submodules(mirror, commit) if commit else ():
         if _has_files(folder, path):
             inside = await list_untracked(
                 source or mirror, pinned if source else None, folder / path
@@ -78,12 +68,12 @@ async def remove_paths(mirror: Mirror, tree: Sha, paths: Iterable[str]) -> Sha:
 
 async def undo_edits(mirror: Mirror, commit: Sha, folder: Path) -> None:
     """Restore the commit's files in the folder, and leave all other files alone."""
-    async with _open_index(mirror, await mirror.filters.clear(commit), folder) as index:
+    async with open_index(mirror, await mirror.filters.clear(commit), folder) as index:
         await index.git("update-index", "-q", "--ignore-submodules", "--refresh")
         edited = await index.git("diff-files", "-z", "--name-only", "--ignore-submodules")
         if edited:
             await index.git("checkout-index", "--force", "-z", "--stdin", stdin=edited)
-    for path, source, pinned in await _submodules(mirror, commit, folder):
+    for path, source, pinned in await _submodules(mirror, commit):
         if source and _has_files(folder, path):
             await undo_edits(source, pinned, folder / path)
 
@@ -111,7 +101,7 @@ async def snapshot(
             "is another repository, which a task cannot change. Undo them, and do the task outside "
             "it. If that is not possible, ask."
         )
-    tree = await keep_configuration(mirror, tree, start, touched, correct)
+    tree = await keep_configuration(mirror, tree, start, base or start, touched, correct)
     if not await filters.are_used():
         return tree
     # A filter gets a file's exact bytes, and staging may have converted its line endings.
@@ -143,11 +133,11 @@ async def _read_folder(
     """Return the folder's clear tree, the paths that may have changed, and edits in submodules."""
     clear = await mirror.filters.clear(start)
     before = await _possibly_changed(mirror, clear, folder)
-    submodules = await _submodules(mirror, start, folder, touched=before)
+    submodules = await _submodules(mirror, start)
     links = {path for path, _, _ in submodules}
     # A file in the place of a submodule, or of a folder above one, would replace it.
     reserved = links | {str(parent) for path in links for parent in Path(path).parents}
-    async with _open_index(mirror, clear, folder) as index:
+    async with open_index(mirror, clear, folder) as index:
         kept = await asyncio.to_thread(_sizes, folder, before)
         await index.update("--force-remove", paths=before.keys() - kept.keys())
         new_files = await index.list_new_files([path for path in leave_out if path.endswith("/")])
@@ -178,12 +168,8 @@ async def _read_folder(
     return tree, {*before, *present}, edits
 
 
-async def _submodules(
-    mirror: Mirror, commit: Sha, folder: Path, touched: Collection[str] = ()
-) -> list[tuple[str, Mirror | None, Sha]]:
+async def _submodules(mirror: Mirror, commit: Sha) -> list[tuple[str, Mirror | None, Sha]]:
     """Return the path, mirror and commit of each submodule. An empty one has no mirror."""
-    if ".gitmodules" not in touched and not (folder / ".gitmodules").exists():
-        return []
     return [
         (submodule.path, await mirror_submodule(mirror, submodule), submodule.commit)
         for submodule in await list_submodules(mirror, commit)
@@ -218,101 +204,6 @@ async def _possibly_changed(mirror: Mirror, start: Sha, folder: Path) -> dict[st
     ]
     # Only blobs are listed, so a submodule stays as it is.
     return {path: int(header.split()[3]) for header, path in listing if " blob " in header}
-
-
-class _Index:
-    """A temporary git index over a folder, which stores its objects in the mirror."""
-
-    def __init__(
-        self, mirror: Mirror, folder: Path, file: Path, config: Sequence[tuple[str, str]]
-    ) -> None:
-        self._config = config
-        self._mirror = mirror
-        self._folder = folder
-        self._variables = {"GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(file)}
-
-    async def git(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        return await self._mirror.store.git(
-            *arguments, stdin=stdin, variables=self._variables, config=self._config
-        )
-
-    async def update(self, *options: str, paths: Iterable[str]) -> None:
-        if names := b"".join(os.fsencode(path) + b"\0" for path in paths):
-            await self.git("update-index", "-z", *options, "--stdin", stdin=names)
-
-    async def list_untracked(self, *options: str) -> list[str]:
-        ignored = ["--exclude-standard", *(f"--exclude={pattern}" for pattern in _ALWAYS_IGNORED)]
-        return split_fields(await self.git("ls-files", "-z", "--others", *ignored, *options))
-
-    async def restore_unedited(self, start: Sha, same_size: Collection[str]) -> None:
-        """Unstage the files that staging changed although nobody edited them.
-
-        Staging applies .gitattributes, which can alter a file that was committed before those
-        rules.
-        """
-        listing = split_fields(
-            await self.git("diff-index", "--cached", "-z", "--diff-filter=M", start)
-        )
-        entries = b""
-        for header, path in zip(listing[::2], listing[1::2], strict=True):
-            _, mode, blob, *_ = header.split()
-            if path in same_size and mode.startswith("100"):
-                content = await asyncio.to_thread((self._folder / path).read_bytes)
-                if content == await self.git("cat-file", "blob", blob):
-                    entries += os.fsencode(f"{mode} {blob}\t{path}\0")
-        if entries:
-            await self.git("update-index", "-z", "--index-info", stdin=entries)
-
-    async def list_new_files(self, left_out_folders: Sequence[str]) -> list[str]:
-        """Return the untracked files, including those in nested repositories but not worktrees.
-
-        Git lists a nested repository as one folder until the index has an entry inside it. So each
-        gets a placeholder entry, which is removed at the end.
-        """
-        folders = tuple(left_out_folders)
-        placeholders: list[str] = []
-
-        @cache
-        def is_in_worktree(folder: str) -> bool:
-            return bool(folder) and (
-                is_in_worktree(folder.rpartition("/")[0]) or _is_worktree(self._folder / folder)
-            )
-
-        while True:
-            paths = [path for path in await self.list_untracked() if not path.startswith(folders)]
-            paths = [path for path in paths if not is_in_worktree(path.rpartition("/")[0])]
-            nested = [f"{path}.wakeful-placeholder" for path in paths if path.endswith("/")]
-            if set(nested) <= set(placeholders):
-                await self.update("--force-remove", paths=placeholders)
-                return paths
-            empty = decode_line(await self.git("hash-object", "--stdin"))
-            entries = b"".join(os.fsencode(f"100644 {empty}\t{path}\0") for path in nested)
-            await self.git("update-index", "-z", "--index-info", stdin=entries)
-            placeholders += nested
-
-
-@asynccontextmanager
-async def _open_index(mirror: Mirror, commit: Sha | None, folder: Path) -> AsyncIterator[_Index]:
-    user = await mirror.store.user_config()
-    # A submodule's parent folder is inside the checkout, where nothing of ours may be.
-    place = mirror.path if mirror.pinned or not commit else folder.parent
-    with tempfile.TemporaryDirectory(prefix="index-", dir=place) as scratch:
-        Path(scratch, "ignore").write_bytes(user.ignore_rules)
-        config = [("core.excludesFile", f"{scratch}/ignore")]
-        if is_on(user.get("core.autocrlf")):
-            config += [("core.autocrlf", "input"), ("core.safecrlf", "false")]
-        index = _Index(mirror, folder, Path(scratch, "index"), config)
-        await index.git("read-tree", commit or "--empty")
-        yield index
-
-
-def _is_worktree(folder: Path) -> bool:
-    """Return whether `git worktree add` made the folder."""
-    link = folder / ".git"
-    if link.is_symlink() or not link.is_file():
-        return False
-    with link.open("rb") as file:
-        return bool(re.fullmatch(rb"gitdir: .*/worktrees/[^/]+", file.read(8192)))
 
 
 def _sizes(folder: Path, paths: Iterable[str]) -> dict[str, int]:

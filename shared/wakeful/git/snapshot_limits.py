@@ -11,8 +11,8 @@ from pathlib import Path
 from wakeful.domain.model import Sha
 from wakeful.foundation.text import listed
 from wakeful.git.concealed import find_copies
+from wakeful.git.filter_config import LFS, is_configured
 from wakeful.git.filter_programs import attribute_files
-from wakeful.git.filters import LFS, is_configured
 from wakeful.git.mirror import Mirror
 from wakeful.git.object_store import TreeEntry
 
@@ -24,9 +24,12 @@ _FILTER_RULE = re.compile(rb"^[ \t]*([^#\s]\S*).*\s([-!]filter|filter=\S*)", re.
 
 
 async def keep_configuration(
-    mirror: Mirror, tree: Sha, start: Sha, touched: Collection[str], correct: Correct
+    mirror: Mirror, tree: Sha, start: Sha, base: Sha, touched: Collection[str], correct: Correct
 ) -> Sha:
-    """Return the tree with the submodules and filter rules that it started with."""
+    """Return the tree with the submodules and filter rules that it started with.
+
+    The task may add a Git LFS rule for files that `base` does not have.
+    """
     if not any(Path(path).name in (".gitattributes", ".gitmodules") for path in touched):
         return tree
     store, filters = mirror.store, mirror.filters
@@ -56,6 +59,15 @@ async def keep_configuration(
     allowed = {path: name for path, name in wanted.items() if path.startswith(moved)} | allowed
     if rules(before) == rules(after) and allowed == wanted:
         return tree
+    added_rules = rules(after) - rules(before)
+    if (
+        rules(before) <= rules(after)
+        and all(rule[-1] == b"filter=lfs" for rule in added_rules)
+        and allowed.items() <= wanted.items()
+        and (wanted.keys() - allowed.keys()).isdisjoint([*await store.entries(base), *after])
+        and await _uses_only_lfs(mirror, before)
+    ):
+        return tree
     kept = await filters.assigned(start, wanted)
     unprotected = [
         path
@@ -64,10 +76,20 @@ async def keep_configuration(
     ]
     correct(
         f"Your change to {listed([*changed, *unprotected])} was not saved, because only a person "
-        "may change which files go through a git filter. Undo that part, and leave no file that "
-        "needs the new rule. If the task cannot be done without it, ask."
+        "may change which files go through a git filter. (Where Git LFS is the only filter in "
+        "use, a task may add a rule that matches only its new files.) Undo that part, and leave no "
+        "file that needs the new rule. If the task cannot be done without it, ask."
     )
     return await _leave_out(mirror, tree, start, [*changed, *unprotected], correct)
+
+
+async def _uses_only_lfs(mirror: Mirror, attributes: _Entries) -> bool:
+    """Return whether Git LFS works here, and no other filter has a rule for it to override."""
+    user = await mirror.store.user_config()
+    texts = await mirror.store.read_blobs(entry.id for entry in attributes.values())
+    rules = b"\n".join([*texts.values(), user.global_attributes, user.info_attributes])
+    named = set(re.findall(rb"\sfilter=(\S+)", rules))
+    return named == {LFS.encode()} and is_configured(LFS, user)
 
 
 async def keep_storable(mirror: Mirror, tree: Sha, start: Sha, correct: Correct) -> Sha:

@@ -43,7 +43,8 @@ async def list_submodules(mirror: Mirror, commit: Sha) -> list[Submodule]:
         by_name: dict[str, dict[str, str]] = {}
         if file := entries.get(".gitmodules"):
             query = ("config", f"--blob={file.id}", "--no-includes", "-z", "--list")
-            for entry in split_fields(await mirror.git(*query)):
+            # A file that git cannot read names no submodule, so they stay empty, as for the user.
+            for entry in split_fields(await mirror.git(*query, accept=(0, 1, 128))):
                 if match := re.fullmatch(r"submodule\.(.+)\.(path|url|update)\n(.*)", entry):
                     by_name.setdefault(match[1], {"name": match[1]})[match[2]] = match[3]
         by_path = {settings.get("path"): settings for settings in by_name.values()}

@@ -108,6 +108,8 @@ async def read_user_config(repository: Path | None) -> UserConfig:
             files.append(file)
             versions += _versions([file])
         entries.append((name, value if has_value else "true"))
+    # Our own command line turns hooks off, which is no setting of the user's.
+    del entries[-1 - entries[::-1].index(("core.hookspath", os.devnull))]
     config = UserConfig(repository if own else None, own, common, tuple(entries), tuple(files))
     _cache[key] = versions, config
     return config

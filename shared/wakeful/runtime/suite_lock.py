@@ -18,7 +18,7 @@ T = TypeVar("T")
 POLL_SECONDS = 0.2
 _WAITING: dict[LockMode, str] = {
     "coder": "Waiting while the gates repeat a failed test run with no coder at work.\n",
-    "shared": "Waiting while a failed test run is repeated alone.\n",
+    "shared": "Waiting for a test run that must run alone.\n",
     "alone": "Waiting for the project's other test runs to end.\n",
     "exclusive": "Waiting for the coders' rounds to end, since they may be running the tests.\n",
 }
@@ -34,8 +34,6 @@ class StoredSuiteLock:
 
     async def run(self, mode: LockMode, work: Callable[[], Awaitable[T]]) -> tuple[T, bool]:
         """Do the work under the lock. Also return whether another job held it meanwhile."""
-        if mode == "shared" and await self.has_clashed():
-            mode = "alone"
         id = uuid4()
         try:
             await self._take(id, mode)
@@ -51,17 +49,17 @@ class StoredSuiteLock:
             raise
         return result, await self._release(id)
 
-    async def has_clashed(self) -> bool:
-        project = self._lease.project
-        return await self._database.unfenced.read(lambda db: suite_locks.has_clashed(db, project))
+    async def has_confirmed_clash(self) -> bool:
+        database, project = self._database.unfenced, self._lease.project
+        return await database.read(lambda db: suite_locks.has_confirmed_clash(db, project))
 
-    async def record_clash(self) -> None:
-        """Make the project's tests run one at a time from now on, and tell the user once."""
+    async def record_clash(self, *, certain: bool) -> None:
+        """Make the project's tests run one at a time, and tell the user once."""
 
         async def store(tx: UnitOfWork) -> None:
             if not await suite_locks.has_clashed(tx.db, tx.project.id):
                 tx.record(Event("tests.clashed", CLASH_WARNING))
-            await suite_locks.record_clash(tx.db, tx.project.id)
+            await suite_locks.record_clash(tx.db, tx.project.id, certain=certain)
 
         await self._database.write(store, lock_project=True)
 

@@ -57,6 +57,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     sign_off: bool = False
     sign: bool | None = None
     """None means do as the user's git does."""
+    commit_hook: bool = True
     autonomy: Literal["auto", "manual"] = "auto"
     deliver: Literal["branch", "pr"] = "branch"
     forge: ForgeKind | None = None
@@ -143,6 +144,7 @@ CATALOGUE = (
     Setting("author", values.identity, "Who commits, as Name <email>. Default: your git identity."),
     Setting("sign_off", boolean, "Add a Signed-off-by line to each commit."),
     Setting("sign", boolean, "Sign each commit. Default: as your git does."),
+    Setting("commit_hook", boolean, "Run the repository's commit-msg hook on each message."),
     Setting("autonomy", choice("auto", "manual"), "manual: a person approves each commit."),
     Setting("deliver", choice("branch", "pr"), "pr: a pull request on the forge for each task."),
     Setting("forge", choice(*get_args(ForgeKind)), "github, gitlab or gitea. Default: detected."),

@@ -13,7 +13,7 @@ _GROUPS = {
     "Gates": """setup test folder junit lint review protect require_new_tests semgrep scanner
         allow_red_base""",
     "Delivery": "base target autonomy deliver forge forge_url in_order notify",
-    "Commits": "author sign_off sign",
+    "Commits": "author sign_off sign commit_hook",
     "Sandbox": "sandbox test_network mount env copy",
 }
 

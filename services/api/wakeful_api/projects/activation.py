@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from wakeful.db import pulls
+from wakeful.db import pulls, suite_locks
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.transitions import projects
 from wakeful.domain.transitions.transition import Event
@@ -20,6 +20,7 @@ async def activate(tx: UnitOfWork, layers: Layers, *, expecting: bool = False) -
     was_paused, before = tx.project.paused is not None, tx.project.settings
     await check(tx, layers)
     await tx.apply(projects.activate(replace(tx.project, layers=layers)))
+    await suite_locks.forget_clash(tx.db, tx.project.id)
     if tx.project.settings.opens_pull_requests and tx.project.forge is None:
         raise InvalidError(
             f"{tx.project.remote} is a folder, and pull requests need a forge. Register the "

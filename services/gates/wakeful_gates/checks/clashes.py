@@ -21,9 +21,11 @@ class SuiteLock(Protocol):
     async def run(self, mode: LockMode, work: Callable[[], Awaitable[T]]) -> tuple[T, bool]:
         """Do the work under the lock. Also return whether another job held it meanwhile."""
 
-    async def has_clashed(self) -> bool: ...
+    async def has_confirmed_clash(self) -> bool:
+        """Return whether a clash was certain, or has happened twice."""
 
-    async def record_clash(self) -> None: ...
+    async def record_clash(self, *, certain: bool) -> None:
+        """Remember a clash. It is not `certain` if a flaky test would look the same."""
 
 
 class NoSuiteLock:
@@ -32,10 +34,10 @@ class NoSuiteLock:
     async def run(self, mode: LockMode, work: Callable[[], Awaitable[T]]) -> tuple[T, bool]:
         return await work(), False
 
-    async def has_clashed(self) -> bool:
+    async def has_confirmed_clash(self) -> bool:
         return False
 
-    async def record_clash(self) -> None:
+    async def record_clash(self, *, certain: bool) -> None:
         pass
 
 
@@ -68,12 +70,17 @@ async def repeat(
     Coders go on working during the repeat, because waiting for their rounds is slow. If it fails
     beside them and a clash is likely, it is repeated once more with no coder at work.
     """
-    run = await run_again("alone")
-    may_be_coder = run.still_failing(ids) and failed.overlapped and run.overlapped
-    if may_be_coder and (suspect_clash or mentions_clash(run, ids) or await lock.has_clashed()):
+    run = repeated = await run_again("alone")
+    if not failed.overlapped:
+        return run
+    may_be_coder = run.still_failing(ids) and run.overlapped
+    if may_be_coder and (
+        suspect_clash or mentions_clash(run, ids) or await lock.has_confirmed_clash()
+    ):
         run = await run_again("exclusive")
-    if failed.overlapped and run.still_failing(ids) != ids:
-        await lock.record_clash()
+    if cleared := set(ids) - run.still_failing(ids):
+        failed_twice = bool(repeated.still_failing(cleared))
+        await lock.record_clash(certain=failed_twice or mentions_clash(failed, cleared))
     return run
 
 

@@ -20,6 +20,12 @@ from wakeful.sandbox import Sandbox
 from wakeful_gates.checks import suite_runs
 from wakeful_gates.checks.context import CheckContext
 
+BROKEN_ADVICE = (
+    "It runs in the sandbox, in a checkout of base. Have `setup` install what it needs, or pass "
+    "that with --mount and --env. To do without it, set commit_hook = false, or give "
+    "--no-commit-hook."
+)
+
 _HOOK = ".git/hooks/commit-msg"
 _HUSKY = ".husky/commit-msg"
 _MESSAGE_FILE = ".git/COMMIT_EDITMSG"
@@ -54,10 +60,23 @@ class HookRun(Struct, frozen=True):
     broken: bool = False
     """Whether the hook could not run, which says nothing about the message."""
 
+    @property
+    def problem(self) -> str:
+        """What to tell the user if the hook is broken."""
+        return f"The repository's commit-msg hook cannot run. {BROKEN_ADVICE}\n{self.output}"
 
-async def find_hook(context: CheckContext, config: CommitConfig, base: Sha) -> Hook | None:
+
+async def open_hook(context: CheckContext, config: CommitConfig) -> "HookRunner | None":
+    """Return a runner for base's hook, or None if there is none or the settings turn it off."""
+    base = context.toolchain.commit
+    assert base
+    hook = await _find_hook(context, config, base) if context.settings.commit_hook else None
+    return HookRunner(context, config, hook, base) if hook else None
+
+
+async def _find_hook(context: CheckContext, config: CommitConfig, base: Sha) -> Hook | None:
     """Return the hook that the user's git would run, or else the one that base declares."""
-    if config.values.get("core.hookspath") == os.devnull:
+    if config.user.get("core.hookspath") == os.devnull:
         return None
     if hook := await _installed_hook(context, config, base):
         return hook
@@ -83,9 +102,9 @@ async def find_hook(context: CheckContext, config: CommitConfig, base: Sha) -> H
 
 async def _installed_hook(context: CheckContext, config: CommitConfig, base: Sha) -> Hook | None:
     # Without a clone, only a global core.hooksPath can name a hook.
-    root = (config.repository or context.mirror.path).resolve()
-    git_directory = (config.git_directory or root).resolve()
-    configured = config.values.get("core.hookspath")
+    root = (config.user.repository or context.mirror.path).resolve()
+    git_directory = (config.user.common_directory or root).resolve()
+    configured = config.user.get("core.hookspath")
     folder = root / os.path.expanduser(configured) if configured else git_directory / "hooks"  # noqa: PTH111
     script = (folder / "commit-msg").resolve()
 

@@ -4,8 +4,6 @@ import dataclasses
 
 from msgspec.structs import replace
 
-from wakeful.db import suite_locks
-from wakeful.domain.suite_locks import CLASH_WARNING
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import one_line
 from wakeful.git.copied_files import load_copied_files
@@ -13,7 +11,7 @@ from wakeful.git.remote import checked_out_at
 from wakeful.runtime.job_context import JobContext
 from wakeful.sandbox import sandbox_problem
 from wakeful_gates.checks import check_base
-from wakeful_gates.checks.commit_rules import check_commit_rules
+from wakeful_gates.checks.commit_preflight import check_commit_rules
 from wakeful_gates.delivery.branch.delivery import BranchDelivery
 from wakeful_gates.delivery.factory import choose_delivery
 from wakeful_gates.delivery.forge.clients import ForgeClients
@@ -66,8 +64,6 @@ async def _check(job: JobContext, forges: ForgeClients, tasks_have_checks: bool)
     copied = await load_copied_files(job.mirror, settings, target.base)
     report = await run_check(job, lambda context: check_base(context, target.tip))
     warnings = [*branch.warnings, *copied.warnings, *report.warnings]
-    if await job.database.read(lambda tx: suite_locks.has_clashed(tx.db, tx.project.id)):
-        warnings.append(CLASH_WARNING)
     if report.refusal and not report.tests_fail:
         raise WakefulError(report.refusal)
     if report.none_pass and (settings.allow_red_base or tasks_have_checks):

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from wakeful.db.connection import Connection
 from wakeful.domain.model import Sha
+from wakeful.domain.suite_locks import CLASH_WARNING
 from wakeful.foundation.secrets import redacted
 
 
@@ -52,9 +53,13 @@ async def close(
 
 
 async def save_check_warnings(db: Connection, project: UUID, warnings: Sequence[str]) -> None:
-    """Keep the warnings of the check before a run, so that the report can repeat them."""
-    query = "UPDATE projects SET warnings = $2 WHERE id = $1"
-    await db.execute(query, project, list(map(redacted, warnings)))
+    """Keep the warnings of the check before a run, so that the report can repeat them.
+
+    They replace all others but that of a clash, which `wakeful doctor` does not end.
+    """
+    query = """UPDATE projects SET warnings = $2::text[] || ARRAY(
+                   SELECT old FROM unnest(warnings) old WHERE old = $3) WHERE id = $1"""
+    await db.execute(query, project, list(map(redacted, warnings)), CLASH_WARNING)
 
 
 async def replace_project_warning(

@@ -1,5 +1,7 @@
--- When two runs of the project's tests last clashed, as over a port.
-ALTER TABLE projects ADD tests_clashed_at timestamptz;
+-- Until when the project's tests run one at a time, because two runs clashed, as over a port.
+ALTER TABLE projects ADD clash_until timestamptz;
+-- Whether there is more evidence of that clash than one flaky test would give.
+ALTER TABLE projects ADD clash_confirmed boolean NOT NULL DEFAULT false;
 
 -- The jobs that hold or await the lock on a project's tests, in the order in which they asked.
 CREATE TABLE suite_locks (
