@@ -19,6 +19,7 @@ def test_a_held_task_waits_for_approval_and_then_lands_with_no_further_round(pro
     assert first_section.startswith("Held for your approval")
     assert "test_obsolete" in first_section
     assert "The feature is gone." in first_section
+    assert "approval approve remove" in cli("task show remove")
     assert "It is held" in fetch_page(project)
     assert "The feature is gone." in fetch_page(project, "tasks/remove")
 

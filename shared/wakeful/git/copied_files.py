@@ -22,7 +22,6 @@ from wakeful.git.command import split_fields
 from wakeful.git.copy_list import INCLUDE_FILE, find_matches, list_ignored, read_patterns
 from wakeful.git.mirror import Mirror
 from wakeful.git.secret_values import find_secret_values
-from wakeful.git.snapshot import remove_paths
 from wakeful.settings import Settings
 
 MAX_FILES = 500
@@ -114,7 +113,7 @@ async def drop_copied_files(mirror: Mirror, tree: Sha, base: Sha, paths: Collect
         return tree
     options = ("-r", "-z", "--name-only", "--diff-filter=A")
     added = set(split_fields(await mirror.git("diff-tree", *options, base, tree))) & set(paths)
-    return await remove_paths(mirror, tree, added) if added else tree
+    return await mirror.store.edit_tree(tree, dict.fromkeys(added)) if added else tree
 
 
 async def _without_checkout(mirror: Mirror, settings: Settings, base: Sha) -> CopiedFiles:

@@ -61,11 +61,6 @@ async def list_untracked(mirror: Mirror, commit: Sha | None, folder: Path) -> di
     return found
 
 
-async def remove_paths(mirror: Mirror, tree: Sha, paths: Iterable[str]) -> Sha:
-    """Return a tree that is `tree` without the given paths."""
-    return await mirror.store.edit_tree(tree, dict.fromkeys(paths))
-
-
 async def undo_edits(mirror: Mirror, commit: Sha, folder: Path) -> None:
     """Restore the commit's files in the folder, and leave all other files alone."""
     async with open_index(mirror, await mirror.filters.clear(commit), folder) as index:

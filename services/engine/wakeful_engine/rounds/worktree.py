@@ -22,7 +22,7 @@ from wakeful.git.checkout import check_out, task_branch_name
 from wakeful.git.copied_files import drop_copied_files
 from wakeful.git.mirror import Bundle, Mirror
 from wakeful.git.removal import remove_folder
-from wakeful.git.snapshot import remove_paths, snapshot
+from wakeful.git.snapshot import snapshot
 from wakeful.git.workspace import Workspace
 
 
@@ -115,7 +115,8 @@ class Worktree:
                 # Git keeps a file that the task edited and base deleted, and adds no conflict
                 # markers to it. Remove it, so that the deletion is not silently undone.
                 before, after = [set(await self.mirror.files(side)) for side in (work.base, base)]
-                tree = await remove_paths(self.mirror, tree, (before - after) & set(conflicts))
+                deleted = dict.fromkeys((before - after) & set(conflicts))
+                tree = await self.mirror.store.edit_tree(tree, deleted)
             start = await self.mirror.commit(tree, base, f"Work so far on {key}\n")
         self.delete_state()
         await remove_folder(self.tree)
