@@ -98,6 +98,14 @@ async def test_script_that_sets_node_options_still_reports(harness):
     assert outcomes(run) == {"a.test.js::adds": "passed"}
 
 
+async def test_runner_reports_when_a_wrapper_runs_it_in_its_own_process(harness):
+    wrapper = 'process.argv.splice(1, 1); require("module").runMain();'
+
+    run = await run_tests(harness, {"wrap.js": wrapper}, "node wrap.js $PWD/tools/jest/bin/jest.js")
+
+    assert outcomes(run) == {"a.test.js::adds": "passed"}
+
+
 async def test_runner_that_a_test_starts_is_not_part_of_the_suite(harness):
     starts_jest = '{ require("child_process").execSync("node tools/jest/bin/jest.js"); }'
 

@@ -45,6 +45,7 @@ async def test_expected_failures_are_not_counted_as_skipped(harness):
     ("settings", "text", "setting"),
     [
         ({"test": "no-such-runner"}, "no-such-runner: ", "--mount"),
+        ({"test": "echo 'Run npm run build first'; false"}, "build first", "that builds first"),
         ({"test": "set -u; echo $SHOP_URL"}, "SHOP_URL", "--env NAME"),
         (
             {"setup": "echo \"No module named 'setuptools'\"; false"},

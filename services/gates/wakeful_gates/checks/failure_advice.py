@@ -10,7 +10,8 @@ _ADVICE = {
     r"|fixture '\S+' not found|unrecognized arguments|Unknown config option": (
         "A package seems to be missing. Give a command that installs it with --setup."
     ),
-    r"(Cannot find module|Failed to resolve|Failed to load url)[^\n]*(\b(dist|build)/|entry for)": (
+    r"(Cannot find module|Failed to resolve|Failed to load url)[^\n]*(\b(dist|build)/|entry for)"
+    r"|\bbuild`? first|is not built": (
         "The tests seem to need a build. Give a --test command that builds first."
     ),
     r": (command )?not found$|spawn \S+ ENOENT|command not found: ": (

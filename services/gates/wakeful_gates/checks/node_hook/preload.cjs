@@ -125,16 +125,32 @@ function realPath(file) {
   }
 }
 
-if (require("worker_threads").isMainThread) {
+/** Ask for a report if this process is a known runner, and return whether it is. */
+function askRunner() {
   const script = realPath(process.argv[1] || "-");
   const known = RUNNERS.find(([pattern]) => pattern.test(script));
   const ask = known ? known[1] : process.execArgv.includes("--test") && askNode;
+  if (!ask) return false;
+  leaveEnvironment();
+  ask(script);
+  return true;
+}
+
+/** Look again if a wrapper, such as nyc's, goes on to run another script in this process. */
+function watchMainScript() {
+  const Module = require("module");
+  const runMain = Module.runMain;
+  Module.runMain = function (...words) {
+    if (askRunner()) Module.runMain = runMain;
+    return runMain.apply(this, words);
+  };
+}
+
+if (require("worker_threads").isMainThread) {
   if (process.env.PYTEST_CURRENT_TEST || process.env.NODE_TEST_CONTEXT) {
     leaveEnvironment();
-  } else if (ask) {
-    leaveEnvironment();
-    ask(script);
-  } else {
+  } else if (!askRunner()) {
     keepBinFirst();
+    watchMainScript();
   }
 }
