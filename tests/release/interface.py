@@ -23,13 +23,14 @@ from wakeful_cli.main import wakeful
 from wakeful_cli.output.settings import flag
 
 VARIABLE = re.compile(r"\bWAKEFUL_[A-Z_]*[A-Z]")
-# The launcher sets the first three for its services. The crash tests set the last.
+# The launcher sets the first three for its services. The crash tests set the fourth, and the
+# hook that records unittest's results the last.
 PRIVATE_VARIABLES = {
     "WAKEFUL_DUTIES",
-    "WAKEFUL_IN_UNITTEST",
     "WAKEFUL_ONLY_PROJECT",
     "WAKEFUL_SUPERVISED",
     "WAKEFUL_CRASH_AT",
+    "WAKEFUL_IN_UNITTEST",
 }
 _SAMPLE_VALUES = ("0", "1", "2.50", "unlimited", "90s", "1h30m", "07:00", "none", "wakeful/x")
 
