@@ -119,6 +119,38 @@ async def test_work_on_an_old_commit_that_conflicts_is_sent_back_to_be_merged(ro
     )
 
 
+@pytest.mark.parametrize(
+    ("script", "command"),
+    [
+        ("echo two > two.txt; echo 3 > a.txt; git stash -u", "git stash pop 'stash@{0}'"),
+        ("echo two > two.txt; echo 3 > a.txt; git stash", "git stash pop 'stash@{0}'"),
+        (
+            f"git switch -c 'my;work'; echo two > two.txt; echo 3 > a.txt; {COMMIT} Two; "
+            "git switch -",
+            "git merge 'my;work'",
+        ),
+    ],
+)
+async def test_a_coder_is_told_where_it_left_its_work(rounds, script, command):
+    reason = (await rounds.run(script, sandbox="auto")).reason
+    assert "changes a.txt" in reason and f"`{command}`" in reason
+
+    assert await rounds.run(command) == Finished()
+    assert await rounds.changed() == {"a.txt", "two.txt"}
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "git branch spare",
+        "echo 3 > a.txt; git stash; git stash apply",
+        f"git switch -c try; touch no.txt; {COMMIT} No; git switch -; touch two.txt",
+    ],
+)
+async def test_a_stash_or_a_branch_that_holds_no_lost_work_is_not_mentioned(rounds, script):
+    assert await rounds.run(script) == Finished()
+
+
 async def test_a_coder_can_reset_its_own_earlier_round(rounds):
     await rounds.run("echo no > no.txt")
 

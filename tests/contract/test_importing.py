@@ -319,3 +319,19 @@ def test_an_edit_rewrites_what_a_task_asks_and_only_the_dependencies_that_differ
         ("one", "More", [], None, []),
     ]
     assert not any(import_tasks(project, *edited).values())
+
+
+def test_a_key_that_is_reused_for_other_work_starts_with_no_spending(project):
+    def send(title):
+        project.post("import", backlog={"source": "a.md", "tasks": [{"key": "t1", "title": title}]})
+        return project.task("t1")["cost_micros"]
+
+    send("Add telemetry")
+    project.stack.sql(
+        """INSERT INTO costs (id, project, task, micros)
+           SELECT gen_random_uuid(), project, id, 5000000 FROM tasks WHERE project = $1""",
+        project.id,
+    )
+    assert send("Add opt-in telemetry") == 5_000_000
+    assert send("Fix the README") is None
+    assert project.get()["day_cost_micros"] == 5_000_000

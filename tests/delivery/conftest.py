@@ -28,6 +28,16 @@ from wakeful_gates.delivery.forge.clients import ForgeClients
 from wakeful_gates.delivery.worker import DeliveryWorker
 from wakeful_gates.submissions import apply_verdict, load_submitted
 
+_HOLD = """
+    WITH task AS (
+        UPDATE tasks SET agent = key, attempt = gen_random_uuid() WHERE project = $1 AND key = $2
+        RETURNING id, key, attempt
+    ), attempt AS (
+        INSERT INTO attempts (id, task, agent, partial) SELECT attempt, id, key, false FROM task
+    )
+    INSERT INTO agents (project, name, module, ordinal, by_hand, state, task, attempt, looking)
+    SELECT $1, key, key, 1, true, 'awaiting_gate', id, attempt, NULL FROM task"""
+
 
 class DeliveryHarness(Project):
     """`repository` is a person's clone, and `origin` is the bare repository on the forge."""
@@ -103,6 +113,11 @@ class DeliveryHarness(Project):
                 await apply_verdict(tx, await load_submitted(tx, task.id), verdict, results)
 
         self.stack.wait_on(submit())
+
+    def hold(self, *keys):
+        """Give each task an agent that waits for it, as it has in a run."""
+        for key in keys:
+            self.stack.sql(_HOLD, self.id, key)
 
     def deliver(self):
         """Run the worker until it stops, and return each task's status."""

@@ -26,6 +26,17 @@ def test_a_task_that_conflicts_with_landed_work_is_sent_back(gates):
     assert "same.txt" in gates.task("b")["feedback"]
 
 
+def test_merge_union_on_base_holds_when_tasks_land_and_when_the_target_is_rebuilt(gates):
+    gates.push("main", {".gitattributes": "NEWS merge=union\n", "NEWS": ""})
+    for key in "ab":
+        gates.passes(key, {"NEWS": f"{key}\n"})
+    assert gates.deliver() == {"a": "done", "b": "done"}
+    gates.push("main", {"NEWS": "mine\n"})
+    assert gates.command("sync")["status"] == "done"
+    assert gates.subjects(TARGET) == ["Do a", "Do b"]
+    assert gates.git("show", f"origin/{TARGET}:NEWS").split() == ["mine", "a", "b"]
+
+
 def test_only_the_task_that_breaks_a_batch_is_sent_back(gates):
     gates.scripts.write("tests", "[ -e a.txt ] && [ -e c.txt ] && exit 1")
     for key in "abcd":
@@ -49,11 +60,30 @@ def test_a_refused_push_waits_until_sync_abandons_it(gates, monkeypatch):
     hook = gates.origin / "hooks/pre-receive"
     hook.write_text("#!/bin/sh\necho Not today.\nexit 1\n")
     hook.chmod(0o755)
-    gates.passes("a")
-    assert gates.deliver() == {"a": "in_review"}
+    for key in "abc":
+        gates.passes(key)
+    gates.deliver()
+    assert gates.deliver() == dict.fromkeys("abc", "in_review")
     assert "Not today." in gates.get()["landing_waits"]
-    gates.command("sync")
-    assert (gates.statuses(), gates.get()["landing_waits"]) == ({"a": "blocked"}, None)
+    assert not gates.stack.wait_on(gates.keeps_run_going())
+    for _ in "abc":
+        (warning,) = gates.command("sync")["warnings"]
+        assert warning.startswith("Blocked, because the remote refused the push")
+        gates.deliver()
+    assert gates.statuses() == dict.fromkeys("abc", "blocked")
+    assert (gates.get()["landing_waits"], gates.events("project.paused")) == (None, [])
+
+
+def test_only_the_task_for_which_the_remote_refuses_a_batch_is_sent_back(gates, monkeypatch):
+    monkeypatch.setattr(worker, "retry_delays", lambda _: (0,))
+    gates.passes("first")
+    for key in "abc":
+        gates.passes(key)
+    hook = gates.origin / "hooks/pre-receive"
+    hook.write_text("#!/bin/sh\nread old new ref\n! git ls-tree --name-only $new | grep -x b.txt\n")
+    hook.chmod(0o755)
+    assert gates.deliver() == {"first": "done", "a": "done", "b": "todo", "c": "done"}
+    assert "refuses this commit" in gates.task("b")["feedback"]
 
 
 def test_the_target_is_rebuilt_on_a_base_that_moved_without_what_base_has_taken(gates):

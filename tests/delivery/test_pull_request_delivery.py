@@ -4,6 +4,7 @@ import pytest
 
 from wakeful.domain.gate_results import Finding, Flag
 from wakeful.forges import ChangeRequest, ForgeError, ForgeUnavailableError, Issue, TokenError
+from wakeful_gates.delivery import worker
 
 DELIVER = "pr"
 A, B = "wakeful/task/a", "wakeful/task/b"
@@ -149,8 +150,31 @@ def test_an_error_about_one_pull_request_is_announced_and_holds_up_no_other(gate
     gates.deliver()
     gates.forge.errors_by_number[published] = ForgeError("It is locked.")
     merge(gates, B)
-    assert gates.poll() == {"a": "approved", "b": "done"}
+    assert gates.poll() == gates.poll() == {"a": "approved", "b": "done"}
     assert [event["task"] for event in gates.events("pr.problem")] == ["a"]
+
+
+@pytest.mark.parametrize("call", ["open_pull", "verify"])
+def test_an_activation_during_a_delivery_or_a_poll_gets_its_own_poll(gates, monkeypatch, call):
+    async def activate_first(**arguments):
+        monkeypatch.setattr(gates.forge, call, original)
+        gates.post("activate")
+        return await original(**arguments)
+
+    async def count_poll(*arguments):
+        polls.append(1)
+        await poll_forge(*arguments)
+
+    gates.poll()
+    original, polls, poll_forge = getattr(gates.forge, call), [], worker.poll_forge
+    monkeypatch.setattr(gates.forge, call, activate_first)
+    monkeypatch.setattr(worker, "poll_forge", count_poll)
+    if call == "open_pull":
+        gates.passes("a")
+        gates.deliver()
+    else:
+        gates.poll()
+    assert len(polls) == (1 if call == "open_pull" else 2)
 
 
 def test_nothing_is_delivered_during_an_outage_until_the_next_poll_is_due(gates):

@@ -66,7 +66,7 @@ def breakers_match_the_events(project):
     for event in _rows(project, "SELECT * FROM events WHERE project = $1 ORDER BY id"):
         if json.loads(event["data"]).get("held"):
             streaks[event["agent"]] += 1
-        elif event["type"] in ("task.done", "approval.requested", "dev.rearmed"):
+        elif event["type"] in ("task.done", "approval.requested", "dev.rearmed", "dev.freed"):
             streaks[event["agent"]] = 0
         elif event["type"] == "dev.blocked":
             streaks[event["agent"]] += json.loads(event["data"])["counts"]

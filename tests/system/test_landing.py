@@ -26,6 +26,12 @@ def test_a_conflict_goes_back_with_its_markers_and_uses_no_correction(project):
     audit(project)
 
 
+def test_a_stash_is_still_there_for_the_next_round_although_the_target_has_moved(project):
+    right = 'if [ "$R" = 1 ]; then work; git stash -u; else git stash pop; fi'
+    assert side_by_side(project, "work", right) == {"left": "done", "right": "done"}
+    assert project.repository.files() == {"left.txt", "right.txt"}
+
+
 def test_conflict_markers_left_in_are_rejected(project):
     right = '[ "$R" != 1 ] || echo right > README.md'
     statuses = side_by_side(project, "echo left > README.md", right, max_gate_corrections=0)
@@ -68,16 +74,18 @@ def test_a_secret_of_an_earlier_round_never_reaches_the_remote(project):
     assert not any(secret in project.repository.git("show", blob) for blob in blobs)
 
 
-def test_landing_waits_while_the_target_is_checked_out_and_says_why(project):
+def test_while_the_target_is_checked_out_the_run_waits_and_the_agent_goes_on(project):
     project.repository.git("switch", "--quiet", "--create", "wakeful/integration")
-    project.add("one")
-    assert project.run() == {"one": "in_review"}
-    assert "checked out" in project.get()["landing_waits"]
+    project.add_many(2)
+    project.activate()
+    project.wait(lambda: len(project.events("dev.freed")) == 2)
+    assert "checked out" in project.get()["landing_waits"] and project.get()["busy"]
     assert project.repository.landed() == []
 
     project.repository.git("switch", "--quiet", "main")
-    project.until("one", "done")
+    assert project.settle() == {"t0": "done", "t1": "done"}
     assert project.get()["landing_waits"] is None
+    audit(project)
 
 
 def test_a_stored_landing_cannot_be_cancelled_and_survives_a_failing_push(project):
@@ -95,7 +103,7 @@ def test_a_stored_landing_cannot_be_cancelled_and_survives_a_failing_push(projec
     audit(project)
 
 
-def test_sync_takes_back_a_landing_that_the_remote_will_never_take(project):
+def test_a_commit_that_only_the_remote_refuses_goes_back_to_its_coder(project):
     hook = project.repository.path / ".git/hooks/pre-receive"
     hook.write_text(
         "#!/bin/sh\nread old new ref\n"
@@ -104,18 +112,8 @@ def test_sync_takes_back_a_landing_that_the_remote_will_never_take(project):
     hook.chmod(0o755)
     project.add("one", 'work; [ "$R" = 1 ] && echo > big || rm big')
     project.add("two")
-    assert project.run() == {"one": "in_review", "two": "todo"}
-    assert "wakeful sync" in project.get()["landing_waits"]
-    assert "Too big" in project.ask_gates("check")["message"]
-    assert project.task("one")["status"] == "in_review"
-
-    answer = project.ask_gates("sync")
-    assert answer["status"] == "done"
-    assert answer["warnings"] == ["Blocked, because the remote refused the push: one."]
-    assert project.settle() == {"one": "blocked", "two": "done"}
-    assert "Too big" in project.task("one")["blocked"]["reason"]
-    project.post("tasks/one/unblock")
-    assert project.settle() == {"one": "done", "two": "done"}
+    assert project.run() == {"one": "done", "two": "done"}
+    assert "Too big" in project.scripts.prompt("one", 2)
     audit(project)
 
 
@@ -162,8 +160,7 @@ def test_a_checked_out_target_is_not_rebuilt_and_tested_while_landing_waits(proj
     project.repository.git("switch", "--quiet", "wakeful/integration")
     project.scripts.write("tests", '[ ! -e news ] || touch "$C/tested-on-new-base"')
     project.add("two")
-    project.settle()
-    assert "checked out" in project.get()["landing_waits"]
+    project.wait(lambda: "checked out" in (project.get()["landing_waits"] or ""))
     assert not (project.scripts.folder / "tested-on-new-base").exists()
 
 

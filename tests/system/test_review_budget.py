@@ -91,6 +91,23 @@ def test_a_given_daily_budget_holds_a_prepaid_reviewer(stack, project, tmp_path)
     assert calls.read_text().count("--max-budget-usd=1.0") == 2
 
 
+def test_a_reviewers_outage_is_waited_out_and_holds_no_review_slot(stack, project):
+    stack.gates.restart(WAKEFUL_MAX_REVIEWS="1")
+    down = """[ -e "$C/back" ] || { result '{"retry_after_seconds": 3600}'; exit 75; }"""
+    project.scripts.write("default", by_role("work", f"{down}\n{APPROVES}"))
+    project.add_many(3)
+    project.activate(review="coder", agents=3)
+    project.wait(lambda: len(project.events("review.waiting")) == 3)
+    assert (project.get()["busy"], project.get()["status"]) == (True, "active")
+
+    (project.scripts.folder / "back").touch()
+    stack.sql("UPDATE tasks SET review_due = now() WHERE project = $1 AND key = 't0'", project.id)
+    assert project.until("t0", "done")["rounds"] == 1
+    assert project.task("t1")["status"] == "in_review"
+    project.set(review="off")
+    assert set(project.settle().values()) == {"done"}
+
+
 def test_a_review_that_is_stopped_leaves_the_next_only_the_rest(stack, project):
     reviewer = f"""echo "$WAKEFUL_BUDGET_MICROS" >> "$C/budgets"
         result '{{"cost_micros": 400000}}'; pass review; {APPROVES}"""

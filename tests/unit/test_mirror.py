@@ -88,3 +88,24 @@ async def test_a_shallow_clone_that_is_deepened_gives_its_history_to_checkouts(t
     full.git("-C", str(clone), "fetch", "--quiet", "--unshallow", "--tags")
     await check_out(mirror, (await mirror.fetch())["main"], tmp_path / "task/tree")
     assert full.git("-C", str(tmp_path / "task/tree"), "describe", "--tags").startswith("v2-1-g")
+
+
+async def test_only_bases_attributes_make_a_merge_keep_both_sides(tmp_path):
+    def files(text):
+        return dict.fromkeys(("docs/a [1].md", "docs/binary.md", "docs/gone.md", "code.py"), text)
+
+    remote = Repository(tmp_path / "repository")
+    base = remote.commit(files("old\n") | {"docs/.gitattributes": "*.md merge=union\n"})
+    remote.git("switch", "--quiet", "--create", "left")
+    greedy = {".gitattributes": "* merge=union\n", "docs/binary.md": "\0"}
+    left = remote.commit(files("old\nleft\n") | greedy | {"docs/gone.md": None})
+    remote.git("switch", "--quiet", "--create", "right", base)
+    right = remote.commit(files("old\nright\n") | {".gitattributes": "* merge=union\n"})
+    mirror = Mirror(tmp_path / "mirror.git", str(remote.path))
+    await mirror.fetch()
+
+    merge = await mirror.merge(since=base, change=right, onto=left)
+
+    assert merge.conflicts == ["code.py", "docs/binary.md", "docs/gone.md"]
+    assert await mirror.read(merge.tree, "docs/a [1].md") == b"old\nleft\nright\n"
+    assert b"<<<<<<<" in await mirror.read(merge.tree, "code.py")

@@ -80,6 +80,19 @@ def test_a_conflict_blocks_after_five_and_never_counts(before, status):
     assert not (change.ended and change.ended[1].counts)
 
 
+def test_a_review_waits_for_its_reviewer_with_growing_delays_and_for_six_hours_at_most():
+    (_, task), now, delays = submitted(), NOW, []
+    while task.status == "in_review":
+        down = verdicts.ReviewerDown(round_results.Outage("Down."), now)
+        change = judge(task, down)
+        if outage := (task := change.task).review_outage:
+            assert judge(task, down) == NO_CHANGE
+            delays.append((outage.next_try - now).total_seconds())
+            now = outage.next_try
+    assert (delays[:5], max(delays)) == ([30, 30, 60, 120, 240], 1800)
+    assert "more than 6" in task.block.reason and not change.ended[1].counts
+
+
 def test_a_cancel_leaves_the_count_as_it_was():
     agent, task = submitted()
     cancelled = user_actions.cancel(task)

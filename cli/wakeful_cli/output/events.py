@@ -25,6 +25,7 @@ _PROGRESS_LABELS: dict[str, tuple[str, Tone]] = {
     "dev.rearmed": ("rearmed", "plain"),
     "project.paused": ("paused", "warning"),
     "landing.waiting": ("waiting", "warning"),
+    "review.waiting": ("waiting", "warning"),
     "tests.clashed": ("clash", "warning"),
     "target.rebuilt": ("rebuilt", "plain"),
     "pr.pushed": ("pushed", "plain"),
@@ -70,7 +71,7 @@ def progress_line(event: EventView) -> Line | None:
         label = ("idle", "plain")
     elif event.type == "dev.working":
         message = f"{message.removesuffix('.')}, by {event.agent}."
-    elif event.type == "dev.paused":
+    elif event.type in ("dev.paused", "review.waiting"):
         until = formatting.local_time(datetime.fromisoformat(event.data["until"]))
         message = f"Until {until}. {message}"
     if label is None:

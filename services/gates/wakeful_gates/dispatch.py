@@ -71,8 +71,11 @@ class Dispatcher:
         await self._start_where(self._needs_worker)
 
     async def start_polls_and_retries(self) -> None:
-        """Start the workers of projects whose landing failed, or whose forge is due a poll."""
-        await self._start_where(delivery.should_retry, force_delivery=True)
+        """Start what waited for a time: a failed landing, a forge's poll or a postponed review."""
+        await self._start_where(
+            lambda _, work, now: work.review_due is not None and work.review_due <= now,
+            force_delivery=delivery.should_retry,
+        )
 
     async def release_expired(self) -> None:
         """Release the leases of dead replicas, so that their jobs start again."""
@@ -122,10 +125,13 @@ class Dispatcher:
                 if await leases.release(tx.db, lease.token):
                     tx.wake(WAKE_GATES)
 
-    async def _start_where(self, condition: _Condition, *, force_delivery: bool = False) -> None:
+    async def _start_where(
+        self, condition: _Condition, *, force_delivery: _Condition | None = None
+    ) -> None:
         async with self._service.database.connection() as db:
             everything = await pending_work.load_all(db, self._service.environment.only_project)
         for project, pending, now in everything:
-            if condition(project, pending, now):
+            forced = force_delivery is not None and force_delivery(project, pending, now)
+            if forced or condition(project, pending, now):
                 with suppress(RetryLaterError):
-                    await self.start_jobs(project.id, force_delivery=force_delivery)
+                    await self.start_jobs(project.id, force_delivery=forced)

@@ -58,5 +58,7 @@ async def apply_verdict(
     if isinstance(verdict, verdicts.Passed) and judged and judged.status == "approved":
         commit, reason = submitted.work.commit, judged.concerns.hold
         await request_approval(tx.db, tx.project.id, task.id, commit, reason)
+    if isinstance(verdict, verdicts.ReviewerDown) and judged and judged.block:
+        verdict = verdicts.GateFailed(judged.block.reason)
     await tx.apply(projects.count_gate_faults(tx.project, verdict))
     return True

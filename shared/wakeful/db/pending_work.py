@@ -7,12 +7,14 @@ from asyncpg import Record
 
 from wakeful.db import projects
 from wakeful.db.connection import Connection
+from wakeful.db.tasks import AWAITS_REVIEW, CAN_LAND
 from wakeful.domain.delivery import PendingWork
 from wakeful.domain.model import Project
 
-COLUMNS = """
-    EXISTS (SELECT FROM tasks WHERE project = p.id AND stage = 'review') AS review,
-    EXISTS (SELECT FROM tasks WHERE project = p.id AND stage = 'queued') AS queued_task,
+COLUMNS = f"""
+    EXISTS (SELECT FROM tasks WHERE project = p.id AND {AWAITS_REVIEW}) AS review,
+    (SELECT min(review_due) FROM tasks WHERE project = p.id AND stage = 'review') AS review_due,
+    EXISTS (SELECT FROM tasks t WHERE project = p.id AND {CAN_LAND}) AS queued_task,
     EXISTS (SELECT FROM landings WHERE project = p.id) AS target_push,
     EXISTS (SELECT FROM requests WHERE project = p.id AND status = 'pending') AS request,
     EXISTS (SELECT FROM tasks WHERE project = p.id AND untold) AS forge_update,

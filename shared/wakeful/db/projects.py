@@ -55,6 +55,8 @@ def of_row(row: Record) -> Project:
         cannot_follow=row["cannot_follow"],
         gate_faults=row["gate_faults"],
         landing_waits=row["landing_waits"],
+        run_waits=row["run_waits"],
+        activations=row["activations"],
         polling=ForgePolling(due, row["forge_away_since"]) if due else None,
     )
 
@@ -64,7 +66,8 @@ async def save(db: Connection, project: Project) -> None:
     due, since = astuple(project.polling) if project.polling else (None, None)
     await db.execute(
         """UPDATE projects SET layers = $2, default_branch = $3, paused = $4, gate_faults = $5,
-               cannot_follow = $6, landing_waits = $7, forge_due = $8, forge_away_since = $9
+               cannot_follow = $6, landing_waits = $7, forge_due = $8, forge_away_since = $9,
+               run_waits = $10, activations = $11
            WHERE id = $1""",
         project.id,
         project.layers,
@@ -75,4 +78,6 @@ async def save(db: Connection, project: Project) -> None:
         project.landing_waits and redacted(project.landing_waits),
         _MINUS_INFINITY if due == POLL_AT_ONCE else due,
         since,
+        project.run_waits,
+        project.activations,
     )

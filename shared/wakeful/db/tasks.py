@@ -11,7 +11,16 @@ from wakeful.db.bulk import BulkWrite
 from wakeful.db.connection import Connection
 from wakeful.domain.gate_results import storable_copy
 from wakeful.domain.issues import ISSUE_SOURCE_PREFIX
-from wakeful.domain.model import Block, Claim, CoderReport, Concerns, Snapshot, Task, TaskSpec
+from wakeful.domain.model import (
+    Block,
+    Claim,
+    CoderReport,
+    Concerns,
+    ReviewOutage,
+    Snapshot,
+    Task,
+    TaskSpec,
+)
 from wakeful.foundation.errors import ConflictError, NotFoundError
 from wakeful.foundation.secrets import redacted
 from wakeful.foundation.text import quote, storable
@@ -19,6 +28,7 @@ from wakeful.foundation.text import quote, storable
 STATE = f"""id, key, module, status, agent, attempt, stage, block_origin, block_reason, question,
     rounds, corrections, conflicts, interruptions, work_base, work_commit, unsaved_round, feedback,
     note, budget_micros, landed, left_file, published, untold, report, concerns, removal_allowed,
+    review_outage_since, review_due, waits_for, refused_on,
     starts_with(coalesce(source, ''), '{ISSUE_SOURCE_PREFIX}') AS from_issue"""
 """The columns of a `Task`."""
 
@@ -29,6 +39,13 @@ RELEASES_DEPENDENTS = "(status = 'done' OR status = 'approved' AND published)"
 """Holds for a task if those that come after it may start."""
 MAY_REMOVE_TESTS = "('test-removal' = ANY(allow) OR removal_allowed IS NOT NULL)"
 """Holds for a task if its backlog or a person lets it remove tests."""
+HAS_PRIORITY = "(conflicts > 0 AND attempt IS NOT NULL AND review_due IS NULL)"
+"""Holds for a task that has met a conflict, while an agent holds it and it can go on."""
+CAN_LAND = f"""(t.stage = 'queued'
+    AND NOT EXISTS (SELECT FROM tasks WHERE id = t.waits_for AND {HAS_PRIORITY}))"""
+"""Holds for a queued task `t` that waits for no other."""
+AWAITS_REVIEW = "(stage = 'review' AND coalesce(review_due <= now(), true))"
+"""Holds for a submitted task, unless it is waiting out its reviewer's outage."""
 
 _SAVE = bulk.update(
     "tasks",
@@ -36,7 +53,9 @@ _SAVE = bulk.update(
        question boolean, rounds integer, corrections integer, conflicts integer,
        interruptions integer, work_base text, work_commit text, unsaved_round integer,
        feedback text, note text, budget_micros bigint, landed text, left_file boolean,
-       published boolean, untold boolean, report jsonb, concerns jsonb, removal_allowed text""",
+       published boolean, untold boolean, report jsonb, concerns jsonb, removal_allowed text,
+       review_outage_since timestamptz, review_due timestamptz, waits_for bigint,
+       refused_on text""",
     "changed_at = CASE WHEN old.status = new.status THEN changed_at ELSE now() END",
 )
 
@@ -75,6 +94,12 @@ async def lock_keys(db: Connection, project: UUID, keys: Sequence[str]) -> list[
 async def lock_all(db: Connection, ids: Collection[int]) -> dict[int, Task]:
     query = f"SELECT {STATE} FROM tasks WHERE id = ANY($1) ORDER BY position FOR NO KEY UPDATE"
     return {row["id"]: of_row(row) for row in await db.fetch(query, ids)}
+
+
+async def lock_postponed_reviews(db: Connection, project: UUID) -> list[Task]:
+    query = f"""SELECT {STATE} FROM tasks WHERE project = $1 AND stage = 'review'
+                AND review_due IS NOT NULL ORDER BY position FOR NO KEY UPDATE"""
+    return list(map(of_row, await db.fetch(query, project)))
 
 
 async def lock_next_claimable(db: Connection, project: UUID, module: str, count: int) -> list[Task]:
@@ -177,6 +202,7 @@ def save(tasks: Iterable[Task]) -> BulkWrite | None:
 
 
 def of_row(row: Record) -> Task:
+    review_due = row["review_due"]
     return Task(
         id=row["id"],
         key=row["key"],
@@ -196,6 +222,9 @@ def of_row(row: Record) -> Task:
         note=row["note"],
         report=msgspec.convert(row["report"], CoderReport),
         concerns=msgspec.convert(row["concerns"], Concerns),
+        review_outage=review_due and ReviewOutage(row["review_outage_since"], review_due),
+        waits_for=row["waits_for"],
+        refused_on=row["refused_on"],
         removal_allowed=row["removal_allowed"],
         budget_micros=row["budget_micros"],
         landed=row["landed"],
@@ -233,4 +262,8 @@ def _columns(task: Task) -> tuple[object, ...]:
         storable_copy(task.report),
         storable_copy(task.concerns),
         task.removal_allowed,
+        task.review_outage and task.review_outage.since,
+        task.review_outage and task.review_outage.next_try,
+        task.waits_for,
+        task.refused_on,
     )

@@ -23,6 +23,8 @@ class PendingWork(Struct, frozen=True, kw_only=True):
 
     review: bool = False
     """A submitted commit has yet to be judged."""
+    review_due: datetime | None = None
+    """When the next review that waits out its reviewer's outage is tried again."""
     queued_task: bool = False
     """A task has passed, and waits to be delivered."""
     target_push: bool = False
@@ -76,6 +78,8 @@ def keeps_run_going(project: Project, pending: PendingWork) -> bool:
     """Return whether the gates have work that they can finish with no help from a person."""
     if pending.request or pending.review:
         return True
+    if pending.review_due and pending.review_due <= (project.settings.until or pending.review_due):
+        return True
     polling = project.polling
     must_poll = polling is not None and (
         polling.next_poll == POLL_AT_ONCE
@@ -83,7 +87,7 @@ def keeps_run_going(project: Project, pending: PendingWork) -> bool:
         or pending.forge_update
     )
     must_deliver = pending.queued_task or pending.target_push or pending.pull_request
-    return project.landing_waits is None and (must_poll or must_deliver)
+    return (project.landing_waits is None or project.run_waits) and (must_poll or must_deliver)
 
 
 def with_polling(project: Project, now: datetime) -> Project:

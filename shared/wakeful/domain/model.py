@@ -68,8 +68,12 @@ class Project(Struct, frozen=True, kw_only=True):
     """How many tasks in a row were blocked because a gate itself failed."""
     landing_waits: str | None = None
     """Why tasks that have passed cannot be delivered. The gates keep trying at intervals."""
+    run_waits: bool = False
+    """Whether a run goes on despite `landing_waits`, because that may well end without help."""
     polling: ForgePolling | None = None
     """None for a project with no forge."""
+    activations: int = 0
+    """How often it has been activated. By this a job can tell that it was meanwhile."""
 
     @property
     def settings(self) -> Settings:
@@ -213,6 +217,13 @@ class Concerns(Struct, frozen=True, kw_only=True):
     """The kinds of doubt that the coder has been told of. Each sends it back only once."""
 
 
+class ReviewOutage(Struct, frozen=True):
+    """A reviewer's outage, which a submitted task is waiting out."""
+
+    since: datetime
+    next_try: datetime
+
+
 class Task(Struct, frozen=True, kw_only=True):
     """The state of a task. What the task asks for is in its `TaskSpec`."""
 
@@ -238,6 +249,11 @@ class Task(Struct, frozen=True, kw_only=True):
     """What the user has told the coder."""
     report: CoderReport = CoderReport()
     concerns: Concerns = Concerns()
+    review_outage: ReviewOutage | None = None
+    waits_for: int | None = None
+    """The task that must first resolve its conflict in one of this task's files."""
+    refused_on: Sha | None = None
+    """The target's tip when the remote refused this task's push, or "" if there was no target."""
     removal_allowed: Literal["commit", "task"] | None = None
     """Whether a person has let it remove tests: in the commit that they approved, or in any."""
     budget_micros: int | None = None

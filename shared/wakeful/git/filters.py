@@ -96,16 +96,19 @@ class Filters:
 
         return await _listings.get((tree, user.global_attributes, user.info_attributes), find)
 
-    async def assigned(self, tree: Sha, paths: Iterable[str]) -> dict[str, str]:
-        """Return the filter for each path that has one, by the tree's and the user's attributes."""
+    async def assigned(
+        self, tree: Sha, paths: Iterable[str], attribute: str = "filter"
+    ) -> dict[str, str]:
+        """Return the value of the attribute for each path that the tree or the user gives one."""
         user = await self._store.user_config()
         with tempfile.TemporaryDirectory() as scratch:
             rules = Path(scratch, "attributes")
             index = {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_WORK_TREE": scratch}
             rules.write_bytes(user.global_attributes)
             await self._store.git("read-tree", tree, variables=index)
-            if user.info_attributes.strip():
-                # Only a git directory's own file outranks the tree's attributes.
+            if user.info_attributes.strip() or attribute == "merge":
+                # Only a git directory's own file outranks the tree's attributes, and that of the
+                # mirror unsets `merge`.
                 init = ("init", "--quiet", "--bare", "--template=")
                 index["GIT_DIR"] = f"{scratch}/git"
                 hashes = f"--object-format={'sha256' if len(tree) == 64 else 'sha1'}"
@@ -114,7 +117,7 @@ class Filters:
                 Path(scratch, "git/info/attributes").write_bytes(user.info_attributes)
                 index["GIT_OBJECT_DIRECTORY"] = str(self._store.path / "objects")
             reply = await self._store.git(
-                *("check-attr", "--cached", "-z", "--stdin", "filter"),
+                *("check-attr", "--cached", "-z", "--stdin", attribute),
                 stdin=os.fsencode("\0".join(paths)),
                 variables=index,
                 config=[("core.attributesFile", str(rules))],

@@ -18,7 +18,7 @@ from msgspec import Struct
 from wakeful.domain.model import Sha
 from wakeful.foundation.locks import lock
 from wakeful.foundation.lru_cache import LruCache
-from wakeful.git import partial_clones, transfer
+from wakeful.git import merging, partial_clones, transfer
 from wakeful.git.command import (
     GitError,
     NoFileError,
@@ -294,34 +294,42 @@ class Mirror:
             _trees.put(commit, tree)
         return commit
 
-    async def merge(self, *, since: Sha, change: Sha, onto: Sha) -> Merge:
-        """Apply the difference between `since` and `change` to `onto`, without a checkout."""
+    async def merge(self, *, since: Sha, change: Sha, onto: Sha, union: bool = True) -> Merge:
+        """Apply the difference between `since` and `change` to `onto`, without a checkout.
+
+        With `union`, a file that base marks `merge=union` keeps the lines of both sides.
+        """
         if since == onto:
             return Merge(await self.tree(change), [])
-        merge = await self._merge_trees(since, change, onto)
+        merge = await self._merge_trees(since, change, onto, union=union)
         if not await self.filters.are_used():
             return merge
         sides = decode_line(await self.git("rev-parse", since, change, onto)).split()
         if await self.filters.survive_merge(merge.tree, merge.conflicts, *sides):
             return merge
         # Encrypted files and pointers can be merged only by their content.
-        merge = await self._merge_trees(*[await self.filters.clear(side) for side in sides])
+        clear = [await self.filters.clear(side) for side in sides]
+        merge = await self._merge_trees(*clear, union=union)
         tree = await self.filters.store_merge(merge.tree, merge.conflicts, *sides)
         return Merge(tree, merge.conflicts)
 
-    async def _merge_trees(self, since: Sha, change: Sha, onto: Sha) -> Merge:
+    async def _merge_trees(self, since: Sha, change: Sha, onto: Sha, *, union: bool) -> Merge:
         # merge-tree has no --merge-base before git 2.40, so give both sides `since` as parent.
         commits = (self.commit(f"{side}^{{tree}}", since, side) for side in (onto, change))
         sides = await asyncio.gather(*commits)
-        options = ("--write-tree", "-z", "--name-only", "--no-messages")
-        tree, *conflicts = split_fields(
-            await self.git("merge-tree", *options, *sides, accept=(0, 1))
-        )
+        tree, conflicts = await merging.merge_commits(self.store, sides)
+        if conflicts and union and (base := await self._base_tip()):
+            # Only base's attributes count, so that no task can hide a conflict of its own.
+            drivers = await self.filters.assigned(base, conflicts, "merge")
+            paths = [path for path, driver in drivers.items() if driver == "union"]
+            tree, resolved = await merging.resolve_by_union(self.store, sides, tree, paths)
+            conflicts = [path for path in conflicts if path not in resolved]
         return Merge(tree, conflicts)
 
     async def has_change(self, tip: Sha, *, since: Sha, change: Sha) -> bool:
         """Return whether `tip` already includes the difference between `since` and `change`."""
-        merge = await self.merge(since=since, change=change, onto=tip)
+        # A union keeps lines that the change removes, so it would seem to have been made.
+        merge = await self.merge(since=since, change=change, onto=tip, union=False)
         return not merge.conflicts and merge.tree == await self.tree(tip)
 
     async def _base_tip(self) -> Sha | None:

@@ -69,6 +69,7 @@ async def import_backlog(tx: UnitOfWork, backlog: Backlog) -> Imported:
     ]
 
     await importing.update_locations(tx.db, [(d, old) for d, old in pairs if d.key not in changed])
+    await importing.detach_costs(tx.db, [task.id for task in repurposed])
     await save_tasks(tx, new, list(changed.values()))
     await tx.apply(
         *resets,

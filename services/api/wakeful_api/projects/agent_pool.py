@@ -2,9 +2,10 @@
 
 from collections.abc import Collection
 
+from wakeful.db import tasks
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.model import Limits
-from wakeful.domain.transitions import user_actions
+from wakeful.domain.transitions import user_actions, verdicts
 from wakeful.domain.transitions.transition import Event, Wake
 from wakeful.foundation.errors import ConflictError
 from wakeful.foundation.text import quote
@@ -47,6 +48,9 @@ async def apply_settings(tx: UnitOfWork, before: Settings, *, activating: bool) 
     for member in pool:
         surplus = member.ordinal > settings.agents and not member.by_hand
         changes.append(transition(member.agent, limits, surplus=surplus, new_provider=new_provider))
+    if new_provider or before.review != settings.review:
+        postponed = await tasks.lock_postponed_reviews(tx.db, tx.project.id)
+        changes += map(verdicts.resume_review, postponed)
     await tx.apply(*changes)
     modules = await list_unfinished_modules(tx.db, tx.project.id)
     modules |= {member.agent.module for member in pool}

@@ -153,6 +153,12 @@ async def release_dependents(db: Connection, tasks: Sequence[int]) -> list[int]:
     return [row["task"] for row in await db.fetch(query, tasks)]
 
 
+async def detach_costs(db: Connection, tasks: Sequence[int]) -> None:
+    """Take past costs off these tasks. They still count for the project and its daily budget."""
+    if tasks:
+        await db.execute("UPDATE costs SET task = NULL WHERE task = ANY($1)", tasks)
+
+
 def _to_columns(entry: ResolvedTask) -> tuple[object, ...]:
     """Return the entry's values in the order of `_COLUMNS`."""
     task, priority = entry.task, PRIORITIES.index(entry.task.priority)

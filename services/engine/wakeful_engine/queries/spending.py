@@ -28,7 +28,7 @@ _HIGHEST_TASK_COST = """
     SELECT coalesce(max(micros), 0) FROM (
         SELECT sum(micros) AS micros FROM costs
         WHERE project = $1 AND at > now() - interval '24 hours' AND ($2 OR NOT prepaid)
-        GROUP BY task) tasks"""
+          AND task IS NOT NULL GROUP BY task) tasks"""
 
 
 class TaskCosts(Struct, frozen=True):

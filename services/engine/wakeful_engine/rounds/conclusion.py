@@ -12,6 +12,7 @@ from wakeful.domain.transitions.agents import NOT_SUBMITTED
 from wakeful.foundation.text import block_quote, listed, one_line
 from wakeful_engine.rounds import earlier_work
 from wakeful_engine.rounds.coder_commits import CoderCommits, choose_message, read_commits
+from wakeful_engine.rounds.stray_work import describe_stray_work
 from wakeful_engine.rounds.worktree import SavedWork, Worktree, WorktreeState
 
 _SAYS_REVERT = re.compile(r"\brevert", re.I)
@@ -35,13 +36,19 @@ async def conclude_round(
     if is_moved:
         job.log(f"The coder moved to {commits.parent[:10]}. Only its own change is kept.\n")
         saved = await _apply_to_base(worktree, state, saved, commits.parent)
-    if is_moved or commits.messages != state.messages:
-        worktree.write_state(replace(state, messages=commits.messages, is_reusable=not is_moved))
+    stray = None
+    if isinstance(result, Finished) and not is_moved:
+        stray = await describe_stray_work(job.sandbox, mirror, state, saved.bundle.commit)
+    after = replace(
+        state, messages=commits.messages, is_reusable=not is_moved, has_stray_work=bool(stray)
+    )
+    if after != state:
+        worktree.write_state(after)
 
     undone = task.report.undone_work
     if isinstance(result, Finished):
         # Each objection is a reason to send the work back instead of submitting it.
-        objections = list(saved.corrections)
+        objections = [*saved.corrections, *filter(None, [stray])]
         if not objections:
             request = f"{job.spec.title}\n{job.spec.description}\n{task.note or ''}"
             work = saved.bundle.commit

@@ -52,6 +52,8 @@ async def prepare_worktree(
     previous = worktree.read_state()
     if previous and not (previous.copied == copied.paths and copied.are_intact_in(worktree.tree)):
         previous = None  # The coder must see the copied files as the gates do.
+    if previous and previous.has_stray_work:
+        tip = previous.base  # This keeps the checkout. Landing merges the work with what is newer.
     if previous and work and work.base == tip and await _was_saved_as(job, previous, work.commit):
         start, conflicts, leave_out, is_fresh = work.commit, list[str](), previous.leave_out, False
     else:

@@ -44,6 +44,8 @@ class WorktreeState(Struct, frozen=True):
     """The messages of the coder's own commits in the checkout, when a round last ended."""
     is_reusable: bool = True
     """False if the files differ from what was saved, so the next round needs a new checkout."""
+    has_stray_work: bool = False
+    """True if work was left in a stash or on a branch, which a new checkout would not have."""
     copied: tuple[str, ...] = ()
     """The files that were copied from the user's checkout. They are never committed."""
 

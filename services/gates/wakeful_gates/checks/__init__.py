@@ -12,7 +12,13 @@ do its job raises `GateFault`. Nothing here uses the database: all that the chec
 `CheckContext`.
 """
 
-from wakeful_gates.checks.context import Baselines, CheckContext, GateFault, ReviewBudgetError
+from wakeful_gates.checks.context import (
+    Baselines,
+    CheckContext,
+    GateFault,
+    ReviewBudgetError,
+    ReviewerOutageError,
+)
 from wakeful_gates.checks.pipeline import new_passes_survive, retest, retest_together, run_gates
 from wakeful_gates.checks.preflight import BaseReport, check_base
 
@@ -22,6 +28,7 @@ __all__ = [
     "CheckContext",
     "GateFault",
     "ReviewBudgetError",
+    "ReviewerOutageError",
     "check_base",
     "new_passes_survive",
     "retest",

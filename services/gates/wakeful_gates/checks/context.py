@@ -23,10 +23,14 @@ from wakeful_gates.checks.clashes import NoSuiteLock, SuiteLock
 class GateFault(WakefulError):
     """A gate could not do its job. That neither approves nor rejects the change."""
 
-    def __init__(self, message: str, retry_after_seconds: float | None = None) -> None:
+
+class ReviewerOutageError(GateFault):
+    """The reviewer's provider is out of quota or down."""
+
+    def __init__(self, message: str, retry_after_seconds: float | None) -> None:
         super().__init__(message)
         self.retry_after_seconds = retry_after_seconds
-        """How long the reviewer's provider asked us to wait before trying again, if it did."""
+        """How long the provider asked us to wait before trying again, if it did."""
 
 
 class ReviewBudgetError(GateFault):

@@ -17,7 +17,12 @@ from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.secrets import known_secrets
 from wakeful.foundation.text import dollars, duration
 from wakeful.settings import Settings
-from wakeful_gates.checks.context import CheckContext, GateFault, ReviewBudgetError
+from wakeful_gates.checks.context import (
+    CheckContext,
+    GateFault,
+    ReviewBudgetError,
+    ReviewerOutageError,
+)
 from wakeful_gates.checks.diff import Diff
 from wakeful_gates.checks.review_prompt import build_prompt, list_doubts, parse_answer
 
@@ -157,8 +162,9 @@ def _fault_for(result: CoderResult, budget: int | None) -> GateFault:
         return _budget_error(budget or 0)
     if isinstance(result, Asked):
         return GateFault(f"The reviewer asked a question and gave no verdict: {result.question}")
-    wait = result.retry_after_seconds if isinstance(result, Outage) else None
-    return GateFault(f"The reviewer failed. {getattr(result, 'reason', '')}", wait)
+    if isinstance(result, Outage):
+        return ReviewerOutageError(result.reason, result.retry_after_seconds)
+    return GateFault(f"The reviewer failed. {getattr(result, 'reason', '')}")
 
 
 def _budget_error(budget: int) -> ReviewBudgetError:

@@ -6,6 +6,7 @@ and a person can reopen a pull request from before the setting changed.
 
 from datetime import timedelta
 
+from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.transitions import projects
 from wakeful.runtime.job_context import JobContext
 from wakeful_gates.delivery.forge.clients import ForgeClients, poll_interval
@@ -20,6 +21,10 @@ async def poll_forge(job: JobContext, forges: ForgeClients, delivery: Delivery) 
     await report_outcomes(job, forge, close_issues=delivery.done_means_merged)
     # However many pull requests are open, most of the worker's time is left for new work.
     interval = max(poll_interval(), timedelta(seconds=10 * lookup_seconds))
-    await job.database.write(
-        lambda tx: tx.apply(projects.forge_polled(tx.project, tx.now, interval)), lock_project=True
-    )
+
+    async def store(tx: UnitOfWork) -> None:
+        # An activation during this poll has asked for one that begins after it.
+        if tx.project.activations == job.project.activations:
+            await tx.apply(projects.forge_polled(tx.project, tx.now, interval))
+
+    await job.database.write(store, lock_project=True)

@@ -5,6 +5,7 @@ it, and records what went wrong.
 """
 
 import asyncio
+from functools import partial
 from typing import Literal
 
 import structlog
@@ -16,7 +17,7 @@ from wakeful.db.leases import LeaseLostError
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.delivery import next_step
 from wakeful.domain.target import PendingPush
-from wakeful.domain.transitions import projects
+from wakeful.domain.transitions import projects, verdicts
 from wakeful.forges import ForgeUnavailableError, TokenError
 from wakeful.foundation.errors import NotFoundError, WakefulError
 from wakeful.foundation.text import listed, storable
@@ -109,7 +110,8 @@ class DeliveryWorker:
             case "poll_forge":
                 work = "poll_forge"
             case "deliver_task":
-                work = await load_submitted(tx, await task_queues.first_queued(db, project.id))
+                first = await task_queues.first_queued(db, project.id)
+                work = await load_submitted(tx, first) if first else None
             case "finished":
                 await tx.apply(projects.delivery_resumed(project))
         job = self._service.job_context(project, self._database)
@@ -135,9 +137,11 @@ class DeliveryWorker:
             await pushing.complete_push(job, push, recovering=True)
         except PushRefusedError as refusal:
             # The remote may accept it later, so only `sync` gives up tasks. A rebase can be redone.
-            if not request or (push.tasks and request.kind != "sync"):
+            make_way = partial(pushing.make_way, push=push, refusal=refusal)
+            if request and (request.kind == "sync" or not push.tasks):
+                await self._abandon_push(refusal, warn=request)
+            elif request or not await self._database.write(make_way, lock_project=True):
                 raise
-            await self._abandon_push(refusal, warn=request)
         await self._database.write(
             lambda tx: tx.apply(projects.delivery_resumed(tx.project)), lock_project=True
         )
@@ -194,12 +198,26 @@ class DeliveryWorker:
         async def store(tx: UnitOfWork) -> None:
             if step.request:
                 await requests.close(tx.db, step.request, "failed", Answer(reason))
-            else:
+            elif tx.project.activations == step.job.project.activations:
                 # A poll that failed is not repeated before the next one is due.
                 await tx.apply(projects.forge_polled(tx.project, tx.now, poll_interval()))
             if isinstance(error, RebaseError):
                 await tx.apply(projects.rebase_failed(tx.project, reason))
             if not isinstance(step.work, Request):
-                await tx.apply(projects.delivery_failed(tx.project, reason))
+                await _hold_delivery(tx, error, reason)
 
         await self._database.write(store, lock_project=True)
+
+
+async def _hold_delivery(tx: UnitOfWork, error: Exception, reason: str) -> None:
+    """Record why nothing lands. If only the push is in the way, the agents go on to other tasks."""
+    run_waits, until = False, tx.project.settings.until
+    if isinstance(error, pushing.TargetCheckedOutError):
+        run_waits = until is None or tx.now < until
+    elif isinstance(error, PushRefusedError):
+        # The remote may take the next task, so the run lasts until that has been tried.
+        run_waits = await task_queues.any_on_its_way(tx.db, tx.project.id)
+    if isinstance(error, pushing.TargetCheckedOutError | PushRefusedError):
+        held = await task_queues.lock_held_in_queue(tx.db, tx.project.id)
+        await tx.apply(*map(verdicts.free_agent, held))
+    await tx.apply(projects.delivery_failed(tx.project, reason, run_waits=run_waits))

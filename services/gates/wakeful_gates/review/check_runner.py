@@ -21,13 +21,12 @@ from wakeful.git.workspace import Workspace, resolve_base
 from wakeful.runtime.job_context import JobContext
 from wakeful.runtime.suite_lock import StoredSuiteLock
 from wakeful.toolchain import find_toolchain
-from wakeful_gates.checks import CheckContext, GateFault, ReviewBudgetError
+from wakeful_gates.checks import CheckContext, GateFault, ReviewBudgetError, ReviewerOutageError
 from wakeful_gates.queries import baselines
 
 T = TypeVar("T")
 
 RETRY_DELAYS = (1, 3)
-LONGEST_WAIT = 6 * 3600
 
 log = structlog.get_logger()
 
@@ -44,7 +43,7 @@ async def run_check(
     while True:
         try:
             return await _run_once(job, check, recorder, budget_micros)
-        except (ReviewBudgetError, LeaseLostError):
+        except (ReviewBudgetError, ReviewerOutageError, LeaseLostError):
             raise
         except Exception as error:
             if not isinstance(error, WakefulError):
@@ -52,8 +51,7 @@ async def run_check(
             reason = str(error) if isinstance(error, WakefulError) else repr(error)
             if not delays:
                 raise GateFault(reason) from error
-            requested = error.retry_after_seconds if isinstance(error, GateFault) else None
-            delay = max(delays.pop(0), min(requested or 0, LONGEST_WAIT))
+            delay = delays.pop(0)
             if recorder:
                 recorder.write(f"A gate failed, and is tried again in {delay:.0f} s: {reason}\n")
             await asyncio.sleep(delay)

@@ -7,6 +7,7 @@ import structlog
 
 from wakeful.coders.subscriptions import reviewer_is_prepaid
 from wakeful.db import attempts, leases, tasks
+from wakeful.db.clock import read_server_times
 from wakeful.db.leased import LeasedDatabase
 from wakeful.db.leases import LeaseLostError
 from wakeful.db.unit_of_work import UnitOfWork
@@ -14,10 +15,17 @@ from wakeful.domain.budget import Reservation
 from wakeful.domain.doubts import Doubts
 from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import Submission
+from wakeful.domain.round_results import Outage
 from wakeful.domain.transitions import verdicts
 from wakeful.runtime.job_context import JobContext
 from wakeful.runtime.service_context import ServiceContext
-from wakeful_gates.checks import CheckContext, GateFault, ReviewBudgetError, run_gates
+from wakeful_gates.checks import (
+    CheckContext,
+    GateFault,
+    ReviewBudgetError,
+    ReviewerOutageError,
+    run_gates,
+)
 from wakeful_gates.review.check_runner import run_check
 from wakeful_gates.review.findings import Judgement, format_findings, gate_failure
 from wakeful_gates.submissions import SubmittedTask, apply_verdict, load_submitted
@@ -102,6 +110,9 @@ class _Review:
             )
         except ReviewBudgetError:
             return self._out_of_budget()
+        except ReviewerOutageError as error:
+            _, now = await self._job.database.unfenced.read(read_server_times)
+            return verdicts.ReviewerDown(Outage(str(error), error.retry_after_seconds), now), []
         except GateFault as error:
             return gate_failure(error), []
         doubts = Doubts.of(results)

@@ -1,12 +1,12 @@
 """The engine's transitions: claims, rounds and the breaker."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import assert_never
 from uuid import UUID
 
 from msgspec.structs import replace
 
-from wakeful.domain import round_results
+from wakeful.domain import outages, round_results
 from wakeful.domain.model import (
     Agent,
     AwaitingGate,
@@ -30,11 +30,7 @@ from wakeful.domain.transitions.task_steps import (
     without_verdict,
 )
 from wakeful.domain.transitions.transition import NO_CHANGE, WAKE_GATES, Event, Transition, Wake
-from wakeful.foundation.text import counted, duration
-
-LONGEST_OUTAGE = timedelta(hours=6)
-FIRST_PAUSE = timedelta(seconds=30)
-LONGEST_PAUSE = timedelta(minutes=30)
+from wakeful.foundation.text import counted
 
 NOT_SUBMITTED = "The work was not submitted to the gates."
 """Begins the engine's part of a task's feedback, which follows that of the gates or a person."""
@@ -73,8 +69,7 @@ def resume(agent: Agent, now: datetime) -> Transition:
     """End an agent's pause once its time has come."""
     if not isinstance(agent.state, Paused) or now < agent.state.until:
         return NO_CHANGE
-    # If no engine ran for a long time, nobody knows whether the outage lasted, so it starts anew.
-    since = agent.outage_since if now - agent.state.until < LONGEST_PAUSE else None
+    since = agent.outage_since if outages.is_unbroken(agent.state.until, now) else None
     return Transition(agent=replace(agent, state=Idle(), outage_since=since))
 
 
@@ -262,20 +257,9 @@ def _interrupt(task: Task, ending: round_results.Interrupted) -> Transition:
 def _pause(agent: Agent, outage: round_results.Outage, now: datetime) -> Transition:
     """Pause the agent for an outage. Trip it if the outage is too long to wait for."""
     since = agent.outage_since or now
-    if now - since >= LONGEST_OUTAGE:
-        lasted = duration(LONGEST_OUTAGE.total_seconds())
-        return _trip(agent, f"The outage has lasted more than {lasted}. {outage.reason}")
-    if outage.retry_after_seconds is None:
-        # Waiting as long again as the outage has lasted doubles the delay each time.
-        delay = min(max(now - since, FIRST_PAUSE), LONGEST_PAUSE)
-    else:
-        # A provider that keeps saying "retry now" is still given growing delays.
-        minimum = min(max((now - since) / 10, timedelta(seconds=1)), LONGEST_PAUSE)
-        delay = max(timedelta(seconds=outage.retry_after_seconds), minimum)
-    if delay > LONGEST_OUTAGE:
-        reset = f"{now + delay:%Y-%m-%d %H:%M} UTC"
-        return _trip(agent, f"The provider's limit lasts until {reset}. {outage.reason}")
-    until = now + delay
+    until = outages.next_try(outage, since, now)
+    if isinstance(until, str):
+        return _trip(agent, until)
     event = Event("dev.paused", outage.reason, agent.name, data={"until": until.isoformat()})
     paused = replace(agent, state=Paused(until, outage.reason), outage_since=since)
     return Transition(agent=paused, events=(event,))

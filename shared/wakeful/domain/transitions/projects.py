@@ -25,6 +25,7 @@ def pause(project: Project, reason: str) -> Transition:
 def activate(project: Project) -> Transition:
     """Let agents claim again. The forge is polled at once, as the token may be new."""
     active = replace(project, paused=None, cannot_follow=None, gate_faults=0)
+    active = replace(active, activations=project.activations + 1)
     if project.forge is None:
         return Transition(project=active)
     polled = schedule_poll(replace(active, landing_waits=None), POLL_AT_ONCE)
@@ -44,11 +45,11 @@ def count_gate_faults(project: Project, verdict: verdicts.Verdict) -> Transition
     return Transition(project=counted).then(pause(counted, f"{reason} {verdict.reason}"))
 
 
-def delivery_failed(project: Project, reason: str) -> Transition:
+def delivery_failed(project: Project, reason: str, *, run_waits: bool = False) -> Transition:
     """Record why nothing can be delivered. The same reason is announced only once."""
+    waiting = replace(project, landing_waits=reason, run_waits=run_waits)
     if project.landing_waits == reason:
-        return NO_CHANGE
-    waiting = replace(project, landing_waits=reason)
+        return Transition(project=waiting)
     return Transition(project=waiting, events=(Event("landing.waiting", reason),))
 
 
@@ -125,7 +126,7 @@ def _back_off(
     project: Project, now: datetime, delay: timedelta, reason: str, pause_reason: str | None
 ) -> Transition:
     polling = ForgePolling(now + delay, _outage_start(project, now))
-    waiting = replace(project, polling=polling, landing_waits=pause_reason)
+    waiting = replace(project, polling=polling, landing_waits=pause_reason, run_waits=False)
     if pause_reason and project.paused is None:
         return pause(waiting, pause_reason)
     if project.polling and project.polling.unavailable_since:

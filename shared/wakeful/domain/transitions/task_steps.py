@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from wakeful.domain.model import Block, Concerns, Outcome, Sha, Status, Task
-from wakeful.domain.transitions.transition import Event, Transition, Wake
+from wakeful.domain.transitions.transition import WAKE_GATES, Event, Transition, Wake
 
 
 def task_event(task: Task, kind: str, message: str, **data: object) -> Event:
@@ -25,8 +25,9 @@ def with_status(task: Task, status: Status) -> Task:
 
 
 def without_verdict(task: Task) -> Task:
-    """Return the task without its flags, hold and approval, which were about one commit only."""
+    """Return the task without its flags, hold, approval and waits, which concerned one commit."""
     lasting: Literal["task"] | None = "task" if task.removal_allowed == "task" else None
+    task = replace(task, review_outage=None, waits_for=None, refused_on=None)
     return replace(task, concerns=Concerns(raised=task.concerns.raised), removal_allowed=lasting)
 
 
@@ -37,6 +38,8 @@ def release(task: Task, status: Status, outcome: Outcome, block: Block | None = 
             with_status(task, status), claim=None, stage=None, block=block, question=False
         ),
         ended=(task.claim.attempt, outcome) if task.claim else None,
+        # Queued tasks may have been waiting for it to resolve its conflict.
+        wakes=(WAKE_GATES,) if task.claim and task.conflicts else (),
     )
 
 

@@ -108,8 +108,9 @@ def cancel(task: Task, *, left_file: bool = False) -> Transition:
 
 
 def repurpose(task: Task) -> Transition:
-    """Drop a task's work and notes, because its backlog now asks for other work under its key."""
+    """Drop a task's work, notes, budget and counts, because its key now stands for other work."""
     cleared = replace(_without_work(task), note=None, question=False, removal_allowed=None)
+    cleared = replace(cleared, budget_micros=None, corrections=0, conflicts=0, interruptions=0)
     return NO_CHANGE if cleared == task else Transition(task=cleared)
 
 

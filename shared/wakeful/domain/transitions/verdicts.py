@@ -1,13 +1,16 @@
 """The gates' transitions. They change the task and wake its agent, but never change the agent."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import assert_never
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from wakeful.domain import outages
 from wakeful.domain.doubts import Doubts
-from wakeful.domain.model import Block, Outcome, Sha, Submission, Task
+from wakeful.domain.model import Block, Outcome, ReviewOutage, Sha, Submission, Task
+from wakeful.domain.round_results import Outage
 from wakeful.domain.transitions.task_steps import (
     block,
     complete,
@@ -19,7 +22,7 @@ from wakeful.domain.transitions.task_steps import (
     without_verdict,
 )
 from wakeful.domain.transitions.transition import NO_CHANGE, WAKE_GATES, Transition, Wake
-from wakeful.foundation.text import counted, one_line
+from wakeful.foundation.text import counted, listed, one_line
 from wakeful.settings import Settings
 
 MAX_CONFLICTS = 5
@@ -55,6 +58,25 @@ class GateFailed(Struct, frozen=True):
     reason: str
 
 
+class ReviewerDown(Struct, frozen=True):
+    """The reviewer's provider is out of quota or down, so the review is tried again later."""
+
+    outage: Outage
+    now: datetime
+
+
+class Yielded(Struct, frozen=True):
+    """The task stays queued, while another that changes the same files resolves a conflict."""
+
+    to: int
+    key: str
+    files: Sequence[str]
+
+    def __str__(self) -> str:
+        files = one_line(listed(self.files))
+        return f"It waits for {self.key}, which is resolving a conflict and also changes {files}."
+
+
 class OutOfReviewBudget(Struct, frozen=True):
     """The task has no money left for its review."""
 
@@ -79,6 +101,19 @@ class PushAbandoned(Struct, frozen=True):
     """The branch moved before the stored push was made, so the task is queued again."""
 
 
+class PushRefused(Struct, frozen=True):
+    """The remote refused the push of this task alone, while the target was at `tip`."""
+
+    reason: str
+    tip: Sha
+
+
+class Undeliverable(Struct, frozen=True):
+    """A person has given up on a push that the remote refuses. No gate is at fault."""
+
+    reason: str
+
+
 class Landed(Struct, frozen=True):
     """The task's commit is on the target."""
 
@@ -95,11 +130,15 @@ Verdict = (
     | Rejected
     | Conflicted
     | GateFailed
+    | ReviewerDown
+    | Yielded
     | OutOfReviewBudget
     | Requeued
     | Amended
     | PushStored
     | PushAbandoned
+    | PushRefused
+    | Undeliverable
     | Landed
     | BranchPushed
 )
@@ -110,6 +149,7 @@ def apply(task: Task, submission: Submission, verdict: Verdict, settings: Settin
     if Submission.of(task) != submission:
         return NO_CHANGE
 
+    waited, task = task.review_outage, replace(task, review_outage=None)
     match verdict:
         case Passed(doubts, can_afford_round):
             is_news = not doubts.kinds <= task.concerns.raised
@@ -120,8 +160,12 @@ def apply(task: Task, submission: Submission, verdict: Verdict, settings: Settin
             return _pass(task, submission, doubts, settings)
         case Rejected() | Conflicted():
             return send_back_or_block(task, verdict, settings)
-        case GateFailed(reason):
+        case GateFailed(reason) | Undeliverable(reason):
             return _block(task, Block("infra", reason), counts=False)
+        case ReviewerDown(outage, now):
+            return _postpone_review(task, waited, outage, now)
+        case Yielded(to):
+            return Transition(task=replace(task, waits_for=to))
         case OutOfReviewBudget(reason):
             return _block(task, Block("policy", reason), counts=True)
         case Requeued(reason):
@@ -138,6 +182,12 @@ def apply(task: Task, submission: Submission, verdict: Verdict, settings: Settin
             return Transition(task=replace(task, stage="landing"))
         case PushAbandoned():
             return Transition(task=replace(task, stage="queued"), wakes=(WAKE_GATES,))
+        case PushRefused(reason, tip):
+            if task.refused_on in (None, tip):
+                return Transition(task=replace(task, stage="queued", refused_on=tip))
+            # The remote has taken another push since it first refused, so the fault is the task's.
+            findings = f"The remote takes other work, but refuses this commit. {reason}"
+            return send_back_or_block(task, Rejected(findings, by="The remote"), settings)
         case Landed(commit):
             return complete(task, commit, f"Landed as {commit[:10]}.")
         case BranchPushed():
@@ -165,6 +215,24 @@ def send_back_or_block(task: Task, verdict: SendBackVerdict, settings: Settings)
         return _block(updated, why, counts=True)
     corrected = replace(updated, corrections=task.corrections + 1)
     return _gate_event(task, "changes_requested", verdict.findings).then(_send_back(corrected))
+
+
+def free_agent(task: Task) -> Transition:
+    """End the attempt of a task that has passed and cannot land yet. The task keeps its place."""
+    if task.claim is None or task.stage not in ("queued", "landing"):
+        return NO_CHANGE
+    reason = "It has passed and waits to land, so its agent goes on to other work."
+    freed = Transition(
+        task=replace(task, claim=None),
+        ended=(task.claim.attempt, Outcome("approved", reason)),
+        events=(task_event(task, "dev.freed", reason),),
+    )
+    return freed.then(wake_holder(task))
+
+
+def resume_review(task: Task) -> Transition:
+    """Stop waiting out a reviewer's outage, because another reviewer is set."""
+    return Transition(task=replace(task, review_outage=None), wakes=(WAKE_GATES,))
 
 
 def move(task: Task, commit: Sha) -> Transition:
@@ -203,6 +271,24 @@ def _pass(task: Task, submission: Submission, doubts: Doubts, settings: Settings
     outcome = Outcome("approved", hold or "", counts=bool(hold))
     released = release(clean, "approved", outcome).then(wake_holder(task))
     return passed.then(released).then(Transition(events=(requested,)))
+
+
+def _postpone_review(
+    task: Task, waited: ReviewOutage | None, outage: Outage, now: datetime
+) -> Transition:
+    """Wait as an agent does for its coder. Block the task if the outage is too long to wait for."""
+    if waited and now < waited.next_try:
+        return NO_CHANGE
+    since = waited.since if waited and outages.is_unbroken(waited.next_try, now) else now
+    until = outages.next_try(outage, since, now)
+    if isinstance(until, str):
+        return _block(task, Block("infra", f"The reviewer is unavailable. {until}"), counts=False)
+    message = f"The reviewer is unavailable. {outage.reason}"
+    return Transition(
+        task=replace(task, review_outage=ReviewOutage(since, until)),
+        events=(task_event(task, "review.waiting", message, until=until.isoformat()),),
+        wakes=(WAKE_GATES,),
+    )
 
 
 def _raise_doubts(task: Task, doubts: Doubts, lead: str) -> Task:

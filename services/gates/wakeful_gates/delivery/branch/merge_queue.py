@@ -1,7 +1,7 @@
 """Lands the tasks that have passed the gates, as many at a time as are waiting.
 
-A batch has one commit for each task, and is tested once, at its tip. A batch that fails is halved,
-until the task that causes the failure has failed alone.
+A batch has one commit for each task, and is tested once, at its tip. A batch that fails, or that
+the remote refuses, is halved until the task that causes this has failed alone.
 """
 
 import asyncio
@@ -20,12 +20,13 @@ from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import Sha, Submission
 from wakeful.domain.transitions import verdicts
 from wakeful.foundation.failpoints import Failpoint
-from wakeful.git.command import GitError
+from wakeful.git.command import GitError, PushRefusedError
 from wakeful.runtime.job_context import JobContext
 from wakeful_gates.checks import CheckContext, GateFault, new_passes_survive, retest_together
 from wakeful_gates.delivery import committing
 from wakeful_gates.delivery.branch import pushing
 from wakeful_gates.delivery.branch.target_state import TargetState
+from wakeful_gates.delivery.conflict_priority import find_reason_to_wait
 from wakeful_gates.queries import pending_pushes, task_queues
 from wakeful_gates.review.check_runner import run_check
 from wakeful_gates.review.findings import Judgement, gate_failure, rejection
@@ -46,6 +47,7 @@ async def land(job: JobContext, first: SubmittedTask, target: TargetState) -> No
     # A task that was reviewed on the current tip needs no test, so it has none to share. A task
     # that may remove tests lands alone, so that its permission covers no other task.
     alone = first.work.base == target.tip or "test-removal" in first.spec.allow
+    alone |= first.task.refused_on is not None
     others = [] if alone else await _load_others(job, first)
     await _MergeQueue(job).land([first, *others], target)
 
@@ -84,8 +86,13 @@ class _MergeQueue:
         if len(batch) == 1 or not known_to_fail:
             failure = await self._test(batch, target.tip)
             if failure is None:
-                return await self._push(batch, target)
-            if len(batch) == 1:
+                try:
+                    return await self._push(batch, target)
+                except PushRefusedError:
+                    if len(batch) == 1:
+                        raise
+                    await self._job.database.write(pushing.requeue_push, lock_project=True)
+            elif len(batch) == 1:
                 await self._store_verdict(batch[0].submitted, *failure)
                 return None
         half, members = len(batch) // 2, [member.submitted for member in batch]
@@ -104,6 +111,9 @@ class _MergeQueue:
                 message = await committing.task_message(job, committer, task, spec)
                 tip = await committer.commit(merged, tip, message)
                 batch.append(_TaskCommit(submitted, tip))
+            elif isinstance(merged, verdicts.Yielded):
+                self._recorder(submitted).write(f"{merged}\n")
+                await self._store_verdict(submitted, merged)
             elif not batch:
                 # A later task stays in the queue: its conflict may be with work that never lands.
                 await self._store_verdict(submitted, merged)
@@ -116,6 +126,8 @@ class _MergeQueue:
         if reason := await missing_dependency_reason(self._job, submitted.task, tip):
             return verdicts.Requeued(reason)
         try:
+            if yielded := await find_reason_to_wait(self._job, submitted):
+                return yielded
             await self._job.restore(work.commit)
             merge = await self._mirror.merge(since=work.base, change=work.commit, onto=tip)
         except GitError as error:

@@ -19,13 +19,17 @@ from wakeful.git.mirror import Mirror
 from wakeful.git.remote import checked_out_at
 from wakeful.runtime.job_context import JobContext
 from wakeful_gates.delivery.branch.target_state import TargetState
-from wakeful_gates.queries import pending_pushes
+from wakeful_gates.queries import pending_pushes, task_queues
 from wakeful_gates.submissions import apply_verdict, load_submitted
+
+
+class TargetCheckedOutError(WakefulError):
+    """The user has the target checked out, so it must not be moved under them."""
 
 
 async def refuse_if_checked_out(project: Project, target: str) -> None:
     if folder := await checked_out_at(project.remote, target):
-        raise WakefulError(
+        raise TargetCheckedOutError(
             f"{target} is checked out in {folder}, so Wakeful cannot move it. Switch that checkout "
             "to another branch."
         )
@@ -89,8 +93,31 @@ async def complete_push(job: JobContext, push: PendingPush, *, recovering: bool)
 async def abandon_push(tx: UnitOfWork, refusal: PushRefusedError) -> list[str]:
     """Drop the stored push, which the remote has refused. Block its tasks and return their keys."""
     push = await pending_pushes.load(tx.db, tx.project.id)
-    verdict = verdicts.GateFailed(f"The remote refused to take it. {refusal}")
+    verdict = verdicts.Undeliverable(f"The remote refused to take it. {refusal}")
     return await _end_push(tx, {task: verdict for task, _ in push.tasks}) if push else []
+
+
+async def requeue_push(tx: UnitOfWork) -> None:
+    """Drop the stored push, which the remote has refused, and queue its tasks again."""
+    if push := await pending_pushes.load(tx.db, tx.project.id):
+        await _end_push(tx, {task: verdicts.PushAbandoned() for task, _ in push.tasks})
+
+
+async def make_way(tx: UnitOfWork, push: PendingPush, refusal: PushRefusedError) -> bool:
+    """Drop a refused push, if other work can be tried instead. Return False if it stays stored.
+
+    Only another push can show whether the remote refuses this task, or everything.
+    """
+    if push.earlier_tasks:
+        await requeue_push(tx)
+        return True
+    if push.task is None:
+        return False
+    task, tip = await tasks.load(tx.db, tx.project.id, push.task), push.expected or ""
+    if task.refused_on in (None, tip) and not await task_queues.any_unrefused(tx.db, tx.project.id):
+        return False
+    await _end_push(tx, {task.id: verdicts.PushRefused(str(refusal), tip)})
+    return True
 
 
 async def _end_push(tx: UnitOfWork, outcomes: Mapping[int, verdicts.Verdict]) -> list[str]:

@@ -110,10 +110,17 @@ async def _load_related(tx: UnitOfWork, task: int) -> tuple[PullStack, list[Stor
 
 
 async def _restore_poll_schedule(context: PullContext, task: int, open_before: set[int]) -> None:
-    """Undo the request for a poll that `store_pull` makes, if no other pull request is affected."""
-    stack, polling = context.stack, context.job.project.polling
+    """Undo the request for a poll that `store_pull` makes, unless that poll is needed.
+
+    It is if another pull request is affected, or an activation has asked for a poll meanwhile.
+    """
+    stack, before = context.stack, context.job.project
     none_has_ended = open_before <= stack.pulls.keys()
     has_children = any(task in stack.parents(other) for other in stack.pulls)
-    if polling and none_has_ended and not has_children:
-        due = polling.next_poll
-        await context.write(lambda tx: tx.apply(projects.schedule_poll(tx.project, due)))
+
+    async def restore(tx: UnitOfWork) -> None:
+        if before.polling and tx.project.activations == before.activations:
+            await tx.apply(projects.schedule_poll(tx.project, before.polling.next_poll))
+
+    if none_has_ended and not has_children:
+        await context.write(restore)

@@ -17,14 +17,19 @@ from wakeful_gates.delivery.pull_requests.store import PullStore
 Ending = Literal["closed", "base_deleted", "merged", "merged_elsewhere"]
 
 
-async def record_merges_and_closes(store: PullStore, stored: Iterable[StoredPull]) -> None:
+async def record_merges_and_closes(store: PullStore, stored: Iterable[StoredPull]) -> set[int]:
     """Ask the forge about each pull request, and bring its task in line with the answer.
 
-    Each answer is stored before the next question, so that an outage loses none of them.
+    Each answer is stored before the next question, so that an outage loses none of them. Return
+    the tasks for which this failed.
     """
+    failed = set()
     for pull in stored:
+        failed.add(pull.task)
         async with store.noting_problems(pull):
             await _follow(store, pull)
+            failed.remove(pull.task)
+    return failed
 
 
 def classify_ending(ended: PullRequest, branches: Collection[str], base_name: str) -> Ending:

@@ -17,6 +17,7 @@ from wakeful.forges import ForgeError
 from wakeful.foundation.errors import WakefulError
 from wakeful.git.checkout import task_branch_name
 from wakeful.git.command import RemoteError
+from wakeful_gates.delivery.conflict_priority import find_reason_to_wait
 from wakeful_gates.delivery.pull_requests import cross_pr_conflicts, human_commits, pushing
 from wakeful_gates.delivery.pull_requests.context import PullContext
 from wakeful_gates.delivery.pull_requests.store import store_pull
@@ -64,10 +65,11 @@ async def store_plan(
         return pull if await pulls.load(tx.db, pull.task) == pull else None
     task = await tasks.lock(tx.db, tx.project.id, pull.task)
     if plan.work:
-        await tx.apply(pull_requests.replace_work(task, plan.work))
+        await tx.apply(replaced := pull_requests.replace_work(task, plan.work))
+        task = replaced.task or task
     if task.status == "blocked":
         pull = replace(pull, must_change=False)
-    await store_pull(tx, pull)
+    await store_pull(tx, pull, task)
     return pull
 
 
@@ -89,6 +91,9 @@ async def _plan(
     if missing := context.stack.missing_dependencies(task.id):
         reason = f"It comes after {missing[0].key}, which is {missing[0].status}."
         return Publication(pull, verdicts.Requeued(reason))
+    if yielded := await find_reason_to_wait(context.job, submitted):
+        recorder.write(f"{yielded}\n")
+        return Publication(pull, yielded)
     await context.job.restore(work.commit)
     if await _ignores_its_review(context, pull, work):
         return Publication(pull, verdicts.Rejected(_UNCHANGED))

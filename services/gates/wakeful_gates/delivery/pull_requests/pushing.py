@@ -114,12 +114,12 @@ async def complete_push(context: PullContext, pull: StoredPull) -> StoredPull:
             verdict = verdicts.BranchPushed() if pushed else verdicts.PushAbandoned()
             await apply_verdict(tx, submitted, verdicts.GateFailed(refusal) if refusal else verdict)
         after = replace(pull, pending_push=None)
+        task = await tasks.lock(tx.db, tx.project.id, pull.task)
         if pushed:
             after = replace(after.moved_to(push.revision, tx.now), must_change=False, problem=None)
-            task = await tasks.load(tx.db, tx.project.id, pull.task)
             message = f"Restacked as {head[:10]}." if is_restack else f"Pushed to {pull.branch}."
             tx.record(task_event(task, "pr.pushed", message, commit=head, branch=pull.branch))
-        await store_pull(tx, after)
+        await store_pull(tx, after, task)
         return after
 
     stored = context.stack.update(await context.write(store))

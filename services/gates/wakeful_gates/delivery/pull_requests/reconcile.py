@@ -25,9 +25,9 @@ async def reconcile_all(job: JobContext, forge: Forge, *, sign: bool = False) ->
     await forge.verify()
     stack = await job.database.read(lambda tx: PullStack.read(tx.db, tx.project.id))
     store = PullStore(job, forge, stack)
-    await lifecycle.record_merges_and_closes(store, list(stack.pulls.values()))
+    failed = await lifecycle.record_merges_and_closes(store, list(stack.pulls.values()))
     closed = await store.read(lambda tx: pulls.recently_closed(tx.db, tx.project.id))
-    await lifecycle.record_merges_and_closes(store, closed)
+    failed |= await lifecycle.record_merges_and_closes(store, closed)
     seconds = time.monotonic() - started
 
     await store.reload_stack()
@@ -36,7 +36,8 @@ async def reconcile_all(job: JobContext, forge: Forge, *, sign: bool = False) ->
     context = await PullContext.fetch(store)
     context.signs_again = sign
     for task in context.stack.in_order(context.stack.pulls):
-        if pull := context.stack.pulls.get(task):
+        # One that could not be looked up may have been merged, and keeps its problem on record.
+        if task not in failed and (pull := context.stack.pulls.get(task)):
             async with context.noting_problems(pull):
                 await reconcile_one(context, pull)
     return seconds

@@ -58,7 +58,7 @@ class PullStore:
             task = await tasks.lock(tx.db, tx.project.id, pull.task)
             decided = transition(task, tx) if transition else NO_CHANGE
             await tx.apply(decided)
-            await store_pull(tx, pull)
+            await store_pull(tx, pull, decided.task or task)
             if decided.task:
                 await tasks.withdraw_approval(tx.db, task.id)
 
@@ -112,10 +112,12 @@ class PullStore:
         )
 
 
-async def store_pull(tx: UnitOfWork, pull: StoredPull) -> None:
-    """Write a pull request, and ask for a poll at once, because more follows from any change."""
+async def store_pull(tx: UnitOfWork, pull: StoredPull, task: Task) -> None:
+    """Write a pull request, and ask for a poll at once, because more follows from any change.
+
+    `task` is its task, which must be locked and up to date.
+    """
     await pulls.save(tx.db, tx.project.id, pull)
-    task = await tasks.lock(tx.db, tx.project.id, pull.task)
     await tx.apply(
         pull_requests.track_pull(task, pull), projects.schedule_poll(tx.project, POLL_AT_ONCE)
     )
