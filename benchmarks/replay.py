@@ -3,13 +3,16 @@
 python -m benchmarks.replay REPOSITORY [--tip COMMIT] [--changes N] [--edits-tests yes|no]
 
 It replays the latest first-parent commits that touch source files, each with its whole message as
-the task. A commit edits existing tests if it removes or changes a line in a test file.
+the task. A commit edits existing tests if it removes or changes a line in a test file. A commit on
+whose parent a run would be refused is left out, and the next one takes its place.
 """
 
 import argparse
 import asyncio
+import re
 import tempfile
 import time
+from collections.abc import AsyncIterator
 from pathlib import Path
 
 from tests.gates.harness import Baselines
@@ -22,25 +25,24 @@ from wakeful.settings import Settings
 from wakeful.toolchain import find_toolchain
 from wakeful_gates.checks import CheckContext, GateFault, run_gates
 from wakeful_gates.checks.file_kinds import is_test
+from wakeful_gates.checks.preflight import check_base
 
 SOURCES = [f"*.{suffix}" for suffix in ("py", "js", "mjs", "cjs", "ts", "go", "rs")]
-OUTCOMES = ("passed", "flagged", "held", "rejected", "fault")
+OUTCOMES = ("passed", "flagged", "held", "rejected", "fault", "left out")
 
 
-async def choose_commits(mirror: Mirror, options: argparse.Namespace) -> list[tuple[str, str, str]]:
-    """Return each chosen commit with its parent and its message, oldest first."""
+async def list_commits(
+    mirror: Mirror, options: argparse.Namespace
+) -> AsyncIterator[tuple[str, str, str]]:
+    """Yield each suitable commit with its parent and its message, newest first."""
     listing = ("log", "--first-parent", "--min-parents=1", "-z", "--format=%H %P%n%B", options.tip)
     log = await mirror.git(*listing, "--", *SOURCES, variables={"GIT_LITERAL_PATHSPECS": "0"})
-    chosen: list[tuple[str, str, str]] = []
     for entry in split_fields(log):
         commits, _, message = entry.partition("\n")
         commit, base, *_ = commits.split()
         wanted = options.edits_tests
         if not wanted or await edits_tests(mirror, base, commit) == (wanted == "yes"):
-            chosen.insert(0, (commit, base, message))
-        if len(chosen) >= options.changes:
-            break
-    return chosen
+            yield commit, base, message
 
 
 async def edits_tests(mirror: Mirror, base: str, commit: str) -> bool:
@@ -67,7 +69,7 @@ async def replay(options: argparse.Namespace, folder: Path) -> None:
     await mirror.ensure()
     settings = Settings(test=options.test, setup=options.setup, lint=tuple(options.lint))
     baselines, outcomes = Baselines(), []
-    for commit, base, message in await choose_commits(mirror, options):
+    async for commit, base, message in list_commits(mirror, options):
         title, _, description = message.partition("\n")
         spec = TaskSpec(key=commit[:10], title=title, description=description.strip())
         context = CheckContext(
@@ -83,10 +85,16 @@ async def replay(options: argparse.Namespace, folder: Path) -> None:
             outcome, details = describe(await run_gates(context, spec, base, commit))
         except GateFault as fault:
             outcome, details = "fault", [str(fault)]
+        # Trying the parent takes as long again, and is needless if the commit's tests passed.
+        is_doubtful = outcome == "rejected" or not re.search(r"\b[1-9][\d,]* passed", details[0])
+        if is_doubtful and (refusal := (await check_base(context, base)).refusal):
+            outcome, details = "left out", [refusal]
         outcomes.append(outcome)
         print(f"{outcome:<9}{commit[:10]} {time.monotonic() - began:4.0f} s  {title}")
         print("".join(f"    {detail[:400]}\n" for detail in details), end="", flush=True)
         await remove_folder(context.folder)
+        if len(outcomes) - outcomes.count("left out") >= options.changes:
+            break
     print(", ".join(f"{outcomes.count(word)} {word}" for word in OUTCOMES))
 
 

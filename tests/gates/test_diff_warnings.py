@@ -81,6 +81,7 @@ def test_lazy_work_gets_its_warning(kind, path, old, new):
             "def size(a):\n    if a:\n        raise NotImplementedError(a)\n    return 1\n",
         ),
         ("a.py", "", "x = 1  # TODO: remove when 3.9 is dropped\n"),
+        ("a.py", "", "x = 1  # TODO: count the shop lazily once 3.9 is dropped\n"),
         ("a.py", "", guarded("KeyError:\n        pass")),
         ("a.py", LOAD, guarded("Exception as error:\n        log(error)")),
         ("a.py", "print(1)\n", "print(1)\nprint(2)\n"),
@@ -99,6 +100,7 @@ def test_a_reformat_is_a_warning_unless_the_task_asks_for_it(path):
     assert kinds(FEATURE, (path, TIGHT, SPACED), title="Add count, and run the formatter") == []
     assert kinds(FEATURE, (path, TIGHT, SPACED), description="Reformat the rest.") == []
     assert kinds(FEATURE, (path, TIGHT, SPACED), description="Lint must pass.") == ["reformat"]
+    assert kinds((".pre-commit-config.yaml", "rev: 1", "rev: 2"), (path, TIGHT, SPACED)) == []
 
 
 @pytest.mark.parametrize(
@@ -122,6 +124,19 @@ def test_a_word_in_a_features_title_does_not_excuse_a_comment(title, warns):
 def test_a_task_can_ask_for_comments_or_for_a_file():
     assert kinds(("a.py", LOAD, f"# Loads.\n{LOAD}"), title="Document load") == []
     assert kinds(("run.log", None, "started"), title="Add a sample run.log") == []
+
+
+@pytest.mark.parametrize(
+    ("description", "warns"),
+    [
+        ("Say in the README that it counts.", False),
+        ("Return the number of items. Mention it in the README.", True),
+        ("Return the number of items, and update the README.", True),
+    ],
+)
+def test_a_feature_that_also_asks_for_documents_needs_code(description, warns):
+    readme = ("README.md", "A shop.\n", "A shop.\nIt counts.\n")
+    assert bool(kinds(readme, description=description)) == warns
 
 
 def test_a_word_that_only_begins_with_log_does_not_excuse_a_print():

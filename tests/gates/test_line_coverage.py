@@ -68,6 +68,11 @@ def measure(tmp_path):
             f"{PYTHON} t.py",
             "import os, sign\nif os.fork(): os.wait()\nelse: sign.sign(1); os._exit(0)",
         ),
+        (f"{PYTHON} t.py", "import os, sign; sign.sign(1); os.execlp('true', 'true')"),
+        (
+            f"{PYTHON} t.py",
+            "import os, sign\ntry: os.execlp('no-such-program', 'a')\nexcept OSError: sign.sign(1)",
+        ),
         (f"mkdir site && cp sign.py t.py site && {PYTHON} site/t.py", "import sign; sign.sign(1)"),
         (
             f"{PYTHON} t.py",
@@ -76,7 +81,16 @@ def measure(tmp_path):
             "import sign; sign.sign(1); builtins.__import__ = real",
         ),
     ],
-    ids=["lent", "own path", "subprocess", "fork", "installed copy", "watched imports"],
+    ids=[
+        "lent",
+        "own path",
+        "subprocess",
+        "fork",
+        "exec",
+        "failed exec",
+        "installed copy",
+        "watched imports",
+    ],
 )
 def test_python_is_measured_however_it_is_run(measure, command, script):
     assert measure(PythonMeter, command, {"sign.py": SIGN, "t.py": script}) == ["return-1"]
@@ -123,14 +137,15 @@ def test_the_projects_own_sitecustomize_still_runs(measure):
 @pytest.mark.parametrize(
     "script",
     [
-        "import os, sign; sign.sign(-1); os.execlp('true', 'true')",
+        "import os, sign; sign.sign(-1); os.kill(os.getpid(), 9)",
         "import subprocess, sys; subprocess.run([sys.executable, '-c', 'import sign'], env={})",
     ],
     ids=["never saved", "hidden subprocess"],
 )
 def test_lines_that_may_have_run_unseen_are_not_measured(measure, script):
     with pytest.raises(NotMeasuredError):
-        measure(PythonMeter, f"{PYTHON} t.py", {"sign.py": SIGN, "t.py": script}, old=None)
+        command = f"({PYTHON} t.py || true) 2>/dev/null"
+        measure(PythonMeter, command, {"sign.py": SIGN, "t.py": script}, old=None)
 
 
 @pytest.mark.parametrize("old", [None, "x = 1\n"])
@@ -289,6 +304,21 @@ def test_what_deserves_a_warning(old, new, missed, warns):
     results = {s: s.line != missed for s in select_statements(change, Exclusions())}
     assert not all(results.values())
     assert deserves_warning(results, [change]) == warns
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "warns"),
+    [
+        ("dict(a=1)", "Options(a=1, **rest)", False),
+        ("False", "True", True),
+        ("a < b", "a > b", True),
+    ],
+)
+def test_a_refactor_may_rewrite_untested_code_if_it_keeps_its_values(old, new, warns):
+    change = change_of("a.py", VERIFY.format(old), VERIFY.format(new))
+    results = dict.fromkeys(select_statements(change, Exclusions()), False)
+    assert deserves_warning(results, [change])
+    assert deserves_warning(results, [change], is_refactor=True) == warns
 
 
 def test_many_untested_statements_are_not_excused_by_a_large_change():

@@ -183,6 +183,16 @@ async def test_new_suppression_is_a_warning(harness):
     assert not verdict.findings and "new-suppression" in kinds(verdict)
 
 
+async def test_task_that_enables_a_rule_may_silence_it_in_old_code(harness):
+    start(harness, {"ruff.toml": '[lint]\nselect = ["RUF100"]\n', "shop.py": f"import os\n{CODE}"})
+    files = {
+        "ruff.toml": 'include = ["shop.py"]\n[lint]\nselect = ["RUF100", "F401"]\n',
+        "shop.py": f"import os  # noqa: F401\n{CODE}",
+    }
+    verdict = await harness.judge(files, description="Enable ruff's rule about imports.")
+    assert verdict.passed and not {"new-suppression", "lint-configuration"} & set(kinds(verdict))
+
+
 async def test_detected_check_that_cannot_run_on_base_is_left_out(harness):
     start(harness, {"ruff.toml": "no-such-setting = 1\n"})
     report = await harness.check_base()

@@ -94,5 +94,18 @@ def test_suppression_that_moves_or_is_only_written_about_is_not_new():
     assert not warnings(*moved, ("README.md", "", "Write # noqa there.\n"))
 
 
+def test_suppression_outside_the_product_is_no_warning():
+    assert not warnings(("tests/test_a.py", "", "f(1)  # type: ignore[arg-type]\n"))
+
+
+@pytest.mark.parametrize(
+    ("comment", "count", "warns"),
+    [("noqa: E1", 2, False), ("noqa: E1", 1, True), ("noqa", 2, True), ("type: ignore", 2, True)],
+)
+def test_file_may_silence_a_named_rule_that_it_often_silences(comment, count, warns):
+    old = f"f()  # {comment}\n" * count
+    assert bool(warnings(("a.py", old, f"{old}g()  # {comment}\n"))) == warns
+
+
 def test_suppression_that_grows_is_new():
     assert warnings(("a.py", "f()  # noqa: E1\n", "f()  # noqa: E1, F821\n"))

@@ -39,7 +39,7 @@ def find_diff_warnings(spec: TaskSpec, diff: Diff, changes: list[CodeChange]) ->
         ),
         (
             "reformat",
-            same_code.find_reformatted_files(spec, changes),
+            same_code.find_reformatted_files(spec, diff, changes),
             "The change alters only the layout of these files: {}. Restore them.",
         ),
     )

@@ -33,37 +33,40 @@ _PROJECT_DOCUMENT = re.compile(
 )
 _DIRECTIVE = re.compile(r"#!|//go:|// \+build|/// <|.*(@__PURE__|@jsx|coding[:=])")
 """A comment that is an instruction to a compiler."""
+_FORMATTER_SETTINGS = re.compile(r"(^|/)\.?(pre-commit-config|prettier(rc|\.config)|rustfmt)\b")
 _MIN_REFORMATTED_LINES = 3
 
 
 def find_comment_only_files(spec: TaskSpec, diff: Diff, changes: list[CodeChange]) -> list[str]:
     """Return all the changed files, if no code differs and the task is not about documentation.
 
-    Only the title can show that, since the description of a feature often asks for its docs too.
+    Only the title and the description's first clause can show that, since the description of a
+    feature often goes on to ask for its docs too.
     """
     title = spec.title
     if _ABOUT_WORDS.search(title) or _ABOUT_LAYOUT.search(title):
         return []
     if _is_subject(f"{_MAYBE_LAYOUT}|{_MAYBE_WORDS}", title):
         return []
+    opening = re.split(r"[.;]\s|\n\s*[\n*-]|\s(?:and|also|plus)\s", spec.description.strip())[0]
     same = {change.path for change in changes if _has_same_code(change)}
 
     def is_document(file: ChangedFile) -> bool:
         """A document counts if the change only adds to it, and the task does not name it."""
         name = posixpath.splitext(posixpath.basename(file.path))[0].lower()
-        is_named = name in f"{spec.title} {spec.description}".lower()
+        is_named = name in f"{title} {opening}".lower()
         is_extended = bool(file.old) and not find_extra_lines(file.old or "", file.new or "")
         is_enough = bool(same) or (is_extended and not is_named)
         return is_enough and bool(_PROJECT_DOCUMENT.search(file.path))
 
     if not all(file.path in same or is_document(file) for file in diff.files):
         return []
-    if same and re.search(r"\b(docstring|comment|typo)s?\b", spec.description, re.I):
+    if same and re.search(r"\b(docstring|comment|typo)s?\b", opening, re.I):
         return []
     return [file.path for file in diff.files]
 
 
-def find_reformatted_files(spec: TaskSpec, changes: list[CodeChange]) -> list[str]:
+def find_reformatted_files(spec: TaskSpec, diff: Diff, changes: list[CodeChange]) -> list[str]:
     """Return the files in which several lines differ, but no code and no word of a comment.
 
     A description that only names a linter or a formatter usually asks that it should pass.
@@ -71,6 +74,8 @@ def find_reformatted_files(spec: TaskSpec, changes: list[CodeChange]) -> list[st
     if _ABOUT_LAYOUT.search(spec.title) or _is_subject(_MAYBE_LAYOUT, spec.title):
         return []
     if re.search(rf"\b({_REFORMAT})\b", spec.description, re.I):
+        return []
+    if any(_FORMATTER_SETTINGS.search(file.path) for file in diff.files):
         return []
     task = f"{spec.title}\n{spec.description}"
     return [

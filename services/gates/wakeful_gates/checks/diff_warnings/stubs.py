@@ -17,6 +17,7 @@ _REFUSAL = re.compile(
     r"raise NotImplemented|(todo|unimplemented)!|(raise|throw|panic|return)\b.*"
     r"""["'`].*(?i:not (yet )?implemented|unimplemented|\btodo\b)"""
 )
+_AWAITS_VERSION = re.compile(r"\b(when|once|after)\b.*\b(dropp?|releas|upgrad)", re.I)
 _COMMON_WORDS = {"this", "that", "with", "when", "from", "should", "have", "also", "remove"}
 _NOTHING = re.compile(r"pass|\.\.\.|return ?(None|null|undefined|nil)?")
 _ABSTRACT_CLASS = re.compile(r"\b(ABC|ABCMeta|Protocol|abstract|trait)\b|class \w*(Base|Abstract)")
@@ -44,6 +45,8 @@ def find_stubs(change: CodeChange, task: str) -> Iterator[str]:
 def _postpones(comment: str, task: str) -> bool:
     """Return whether a comment is a TODO that has at least two longer words of the task's."""
     if not (todo := re.search(r"\b(?:TODO|FIXME)\b(.*)", comment)):
+        return False
+    if _AWAITS_VERSION.search(todo[1]):
         return False
     left, asked = (set(re.findall(r"\w{4,}", text.lower())) for text in (todo[1], task))
     return len((left & asked) - _COMMON_WORDS) >= 2

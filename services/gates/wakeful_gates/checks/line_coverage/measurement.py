@@ -43,8 +43,9 @@ class CoverageResult:
 class Measurement:
     """The coverage of one change: `prepare` it, run commands while `recording`, and `finish`."""
 
-    def __init__(self, sandbox: Sandbox) -> None:
+    def __init__(self, sandbox: Sandbox, *, is_refactor: bool) -> None:
         self._sandbox = sandbox
+        self._is_refactor = is_refactor
         self._selected: list[tuple[CodeChange, list[CodeStatement], Meter]] = []
         self._unmeasured: dict[str, list[str]] = defaultdict(list)
 
@@ -109,7 +110,7 @@ class Measurement:
                 f"Changed statements that the tests executed: {sum(ran.values()):,} of {len(ran):,}"
             )
             result.notes.append(f"{note}. Not executed: {listed(places)}" if places else note)
-        if deserves_warning(ran, [change for change, _, _ in self._selected]):
+        if deserves_warning(ran, [change for change, _, _ in self._selected], self._is_refactor):
             detail = f"No test executes these new or changed lines: {listed(places, 20)}."
             advice = "Add tests that run them, or remove code that is not needed."
             result.warnings.append(Flag("untested-lines", f"{detail} {advice}"))

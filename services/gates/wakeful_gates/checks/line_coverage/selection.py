@@ -37,12 +37,17 @@ def _is_platform_branch(statement: CodeStatement) -> bool:
     return is_branch and bool(_DEPENDS_ON_PLATFORM.search(statement.text))
 
 
-def deserves_warning(results: Mapping[CodeStatement, bool], changes: list[CodeChange]) -> bool:
+def deserves_warning(
+    results: Mapping[CodeStatement, bool], changes: list[CodeChange], is_refactor: bool = False
+) -> bool:
     """Return whether the statements that did not run matter, given whether each changed one ran.
 
     Passing on an error does not matter. Nor do a few added statements beside others that ran.
+    A refactor need not test old code that it only rewrites.
     """
     missed = [s for s, ran in results.items() if not ran and not _only_passes_error_on(s)]
+    if is_refactor:
+        missed = [s for s in missed if not any(s in change.rewritten for change in changes)]
     if len(missed) > min(_TOLERATED_SHARE * len(results), _TOLERATED_STATEMENTS):
         return True
     entered = {statement.function for statement, ran in results.items() if ran}

@@ -6,6 +6,7 @@ from collections import Counter
 from wakeful.domain.gate_results import Flag
 from wakeful.foundation.text import listed, one_line
 from wakeful_gates.checks.diff import Diff, split_lines
+from wakeful_gates.checks.statements import is_product_code
 
 _CODES = r"(?:[:=] *[\w-]+(?: *, *[\w-]+)*)?"
 _IN_PYTHON = re.compile(
@@ -26,22 +27,28 @@ _PATTERNS = {
     r"\.go$": re.compile(rf"// *(nolint{_CODES}|lint:(?:file-)?ignore \S+)"),
     r"\.rs$": re.compile(r"^\s*#!?\[((?:allow|expect)\(.*)"),
 }
+_NAMES_A_RULE = re.compile(r"(?i:noqa|nolint):|[\[(=]|(disable|ignore)\S* +\S")
+_USUAL_COUNT = 2
+"""A file that silences one rule this often shows that the project accepts doing so."""
 
 
 def find_new_suppressions(diff: Diff) -> list[Flag]:
     """Return a warning if the change has more of some suppression than the files had before.
 
     They are counted over the whole change, so one that moves, or whose line is edited, is not new.
+    Only the product's code is warned of, and not for a rule that its file often silences already.
     """
     old: Counter[str] = Counter()
     new: list[tuple[bool, str, str]] = []
     for file in diff.files:
         pattern = next((p for files, p in _PATTERNS.items() if re.search(files, file.path)), None)
-        if pattern:
+        if pattern and is_product_code(file):
             added = {number for number, _ in file.added}
-            old.update("".join(text.split()) for _, text in _search(pattern, file.old))
+            own = Counter("".join(text.split()) for _, text in _search(pattern, file.old))
+            old += own
             for number, text in _search(pattern, file.new):
-                new.append((number in added, f"{file.path}:{number}", text))
+                if own["".join(text.split())] < _USUAL_COUNT or not _NAMES_A_RULE.search(text):
+                    new.append((number in added, f"{file.path}:{number}", text))
     places = []
     # Untouched lines come first, so that the ones that are left over are the added ones.
     for _, place, text in sorted(new, key=lambda entry: entry[0]):

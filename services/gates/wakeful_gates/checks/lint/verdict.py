@@ -29,6 +29,7 @@ _MISSING_PACKAGE = re.compile(
 """An error that comes from our environment's lacking a package or its stubs."""
 _UNKNOWN_TYPE = re.compile(r"\b(any|untyped)\b|unknown|unused-ignore|\bTS2578\b", re.I)
 """An error that can follow from that, because the package's names have no types."""
+_NEEDLESS_SUPPRESSION = re.compile(r"\b(RUF100|TS2578)\b|unused-ignore|Unused eslint-disable")
 
 
 class LintResult(Struct):
@@ -66,6 +67,7 @@ async def run_lint(
     paths = list(await list_regular_files(context.mirror, diff.commit))
     review = _LintReview(context, sandbox, diff, paths)
     edits = {file.path: (file.old, file.new) for file in diff.files}
+    task_alters_check = False
     async with runs.removing_new_files(sandbox, checks):
         for tool in checks:
             scripts = {} if tool.is_known else await _find_scripts(context, diff, tool)
@@ -76,13 +78,16 @@ async def run_lint(
                 review.result.notes.append(f"Left out, because it runs out of time: {tool.name}")
             elif edited:
                 is_asked_for = is_merge or bool(spec and task_is_about(spec, tool, edited))
+                task_alters_check |= is_asked_for
                 await review.check_both_ways(tool, edited, is_asked_for)
             else:
                 await review.check(tool)
     result = review.result
     if passed := [name for name, is_clean in review.is_clean.items() if is_clean]:
         result.notes.insert(0, f"No new errors from: {', '.join(passed)}")
-    result.warnings = [] if is_merge else result.warnings + find_new_suppressions(diff)
+    # A new rule or version finds errors in old code, which the task need not fix.
+    suppressions = [] if task_alters_check else find_new_suppressions(diff)
+    result.warnings = [] if is_merge else result.warnings + suppressions
     return result
 
 
@@ -130,6 +135,8 @@ class _LintReview:
         places = {(finding.path, finding.line) for finding in own.certain + own.doubtful}
         hidden = [finding for finding in old.certain if (finding.path, finding.line) not in places]
         in_both = [finding for finding in old.certain if finding not in hidden]
+        # The target's check has no use for a comment that silences a rule which it lacks.
+        hidden = [each for each in hidden if not _NEEDLESS_SUPPRESSION.search(each.message)]
         places = {(finding.path, finding.line) for finding in in_both}
         only_own = [
             finding for finding in own.certain if (finding.path, finding.line) not in places

@@ -9,6 +9,7 @@ from wakeful.sandbox import Sandbox
 from wakeful_gates.checks.diff_warnings import find_diff_warnings
 from wakeful_gates.checks.line_coverage import Measurement
 from wakeful_gates.checks.qa.context import QaContext
+from wakeful_gates.checks.qa.task_wording import keeps_behaviour
 from wakeful_gates.checks.statements import CodeChange, read_code_changes
 
 
@@ -29,7 +30,7 @@ async def measure_coverage(
     qa: QaContext, sandbox: Sandbox, changes: list[CodeChange]
 ) -> AsyncIterator[None]:
     """Measure the commands that the block runs in this sandbox, and report if they pass."""
-    measurement = Measurement(sandbox)
+    measurement = Measurement(sandbox, is_refactor=bool(qa.spec and keeps_behaviour(qa.spec)))
     if qa.check_integrity and (qa.context.toolchain.test or (qa.spec and qa.spec.check)):
         await measurement.prepare(qa.context, qa.diff, changes)
     with measurement.recording():

@@ -21,7 +21,8 @@ _SAME_BEHAVIOUR = re.compile(
     r"^\W*(tests?|chore|style|docs?|perf|types?)[:(]"
     r"|^\W*(add|write|improve) ((?!and|with)\w+ ){0,2}(tests?|coverage)\b"
     r"|\b(refactor|simplif|clean ?up|tidy|speed up|faster|performance|optimi[sz]|typing|typo"
-    r"|type (hint|annotation))",
+    r"|type[ -](hint|annotation|error|check)|lint(ing|er)?\b|mypy|pyupgrade|moderni[sz]"
+    r"|drop\w* (support for )?(python|py|node)\W*\d)",
     re.I,
 )
 

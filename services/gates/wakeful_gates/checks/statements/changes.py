@@ -28,6 +28,7 @@ _NOT_PRODUCT = re.compile(
 _GENERATED = re.compile(r"DO NOT EDIT|@generated")
 _KEYWORDS = "|".join([*keyword.kwlist, "true|false|null|nil|undefined|throw|await|defer|go"])
 _NAME = re.compile(rf"(?!({_KEYWORDS})$)[^\W\d]\w*")
+_VALUE = re.compile(r"""[bf]?["'`]|[\d<>!]|([Tt]rue|[Ff]alse|None|null|nil|not)$""")
 _PROSE = re.compile(r"""[bf]?["'`].*\w\W* .*""", re.S)
 _REPORTS = re.compile(
     r"raise|throw|assert|panic|fail|warn|print|echo|console|log(ger|ging)?$|error|message|msg", re.I
@@ -48,6 +49,8 @@ class CodeChange:
     """The statements that are new or altered, and not merely moved, renamed or reworded."""
     replacing: set[CodeStatement] = field(default_factory=set)
     """Those of `changed` that stand where an old statement was removed."""
+    rewritten: set[CodeStatement] = field(default_factory=set)
+    """Those of `replacing` that have no value or comparison which the removed statements lacked."""
 
     @property
     def path(self) -> str:
@@ -129,10 +132,15 @@ def _align(change: CodeChange, defined: set[str]) -> list[_Shape]:
             # Where a few statements give way to many, only those that begin alike replace them.
             openings = {statement.tokens[:1] for statement in old[old_start:old_end]}
             grows = end - start > old_end - old_start
-            change.replacing.update(
-                s for s in new[start:end] if not grows or s.tokens[:1] in openings
-            )
+            replacing = [s for s in new[start:end] if not grows or s.tokens[:1] in openings]
+            change.replacing.update(replacing)
+            values = _values(before[old_start:old_end])
+            change.rewritten.update(s for s in replacing if _values([_shape(s)]) <= values)
     return removed
+
+
+def _values(shapes: list[_Shape]) -> set[str]:
+    return {token for shape in shapes for token in shape if _VALUE.match(token)}
 
 
 def _shape(statement: CodeStatement, renamed: Collection[str] = ()) -> _Shape:

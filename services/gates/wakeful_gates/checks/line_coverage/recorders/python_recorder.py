@@ -51,13 +51,16 @@ class Recorder:
         self.tracer: object = None
 
     def on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event != "exec" and event != "subprocess.Popen":
+        if event not in ("exec", "subprocess.Popen", "os.exec"):
             return
         try:
             if event == "exec":
                 self.on_run(arguments[0].co_filename)
-            else:
+            elif event == "subprocess.Popen":
                 self.on_subprocess(arguments[1], arguments[3])
+            elif self.own and sys.gettrace() is self.tracer:
+                # Another program is about to replace this one. That may fail, so keep measuring.
+                _run_unobserved(self.own.get_data)
         except Exception:
             # An error here would fail a test. The file is reported as not measured instead.
             pass
