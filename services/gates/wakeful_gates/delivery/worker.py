@@ -88,6 +88,9 @@ class DeliveryWorker:
                     await self._record_outage(outage, step.request)
                     return
                 delays = retry_delays(project.remote)
+                may_hold_agents = project.landing_waits is None or project.run_waits
+                if isinstance(error, PushRefusedError) and may_hold_agents:
+                    delays = delays[:2]  # Agents are freed only once the failure is recorded.
                 if isinstance(error, GitError) and git_failures < len(delays) and not step.request:
                     await asyncio.sleep(delays[git_failures])
                     git_failures += 1

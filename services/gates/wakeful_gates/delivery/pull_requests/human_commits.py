@@ -50,10 +50,10 @@ async def adopt_commits(context: PullContext, pull: StoredPull) -> StoredPull:
         if await tasks.lock(tx.db, tx.project.id, pull.task) != task:
             return pull
         adopted = pull.moved_to(revision, tx.now)
-        await tx.apply(pull_requests.replace_work(task, work))
+        await tx.apply(replaced := pull_requests.replace_work(task, work))
         message = f"A person pushed {tip[:10]} to its branch."
         tx.record(task_event(task, "pr.adopted", message, commit=tip))
-        await store_pull(tx, adopted)
+        await store_pull(tx, adopted, replaced.task or task)
         return adopted
 
     return context.stack.update(await context.write(store))
