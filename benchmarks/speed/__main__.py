@@ -13,13 +13,14 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.speed import claims, growth, idle, starting, tasks
+from benchmarks.speed import claims, growth, idle, installing, starting, tasks
 from wakeful_cli.launcher import programs
 
 ROWS = {
     "wake": claims.wake,
     "claims": claims.rate,
     "task": tasks.whole,
+    "setup": installing.unchanged,
     "agents": tasks.parallel,
     "idle": idle.at_rest,
     "growth": growth.tenfold,

@@ -240,7 +240,7 @@ async def test_a_spare_that_cannot_be_verified_is_discarded(harness, monkeypatch
     }
     shell((scripts | {"no files": "rm -r tree"}).get(fault, ":"), harness.spares()[0])
     if fault == "a reboot":
-        monkeypatch.setattr(file_fingerprints, "_boot_time", time.time)
+        monkeypatch.setattr(file_fingerprints, "boot_time", time.time)
 
     again = await harness.check_out(commit)
     assert contents(again) == contents(fresh)

@@ -8,15 +8,14 @@ Where files are filtered, git is told to read the clear commit in place of the s
 `git replace` does. So HEAD has its real hash, and `git status` is clean without any filter.
 """
 
-import asyncio
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TypeVar
 
 from wakeful.domain.model import Sha
 from wakeful.foundation.text import safe_name
+from wakeful.foundation.threads import run_to_completion
 from wakeful.git import file_fingerprints, partial_clones
 from wakeful.git.checkout_pool import take_spare
 from wakeful.git.command import decode_line, git
@@ -26,9 +25,6 @@ from wakeful.git.mirror import Mirror
 from wakeful.git.object_store import quote_path
 from wakeful.git.removal import remove_blocking
 from wakeful.git.submodules import list_submodules, mirror_submodule
-
-A = TypeVar("A")
-T = TypeVar("T")
 
 _GATES_BRANCH = "wakeful/gates"
 _IDENTITY = "[user]\n\tname = Wakeful\n\temail = wakeful@localhost\n[commit]\n\tgpgSign = false\n"
@@ -87,12 +83,12 @@ async def check_out(
         return True
 
     for reuse in (True, False):
-        spare = await _run_to_completion(prepare, reuse)
+        spare = await run_to_completion(prepare, reuse)
         await git("read-tree", "--reset", "-u", clear, cwd=folder)
-        if await _run_to_completion(finish, spare):
+        if await run_to_completion(finish, spare):
             break
     if unchecked and await mirror.filters.are_used():
-        await _run_to_completion(remove_blocking, folder)
+        await run_to_completion(remove_blocking, folder)
         await check_out(mirror, commit, folder, branch)
     elif not as_stored:
         # These come after the fingerprints, so a spare keeps nothing of them.
@@ -115,16 +111,6 @@ async def _check_out_submodules(mirror: Mirror, commit: Sha, folder: Path) -> No
         section = f"[submodule {quote_path(submodule.settings['name'])}]"
         with (folder / ".git/config").open("ab") as config:
             config.write(os.fsencode(f"{section}\n\turl = {quote_path(str(inside))}\n"))
-
-
-async def _run_to_completion(work: Callable[[A], T], argument: A) -> T:
-    """Run `work` in a thread, and wait even if cancelled: the caller next removes the folder."""
-    running = asyncio.get_running_loop().run_in_executor(None, work, argument)
-    try:
-        return await asyncio.shield(running)
-    except asyncio.CancelledError:
-        await asyncio.wait([running])
-        raise
 
 
 def _gitattributes(entries: dict[bytes, Fingerprint]) -> dict[bytes, Fingerprint]:

@@ -12,20 +12,23 @@ from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
-from wakeful.git import file_fingerprints
+from wakeful.git import file_fingerprints, folder_copies
 from wakeful.git.file_fingerprints import Fingerprints
 from wakeful.git.mirror import Mirror
-from wakeful.git.removal import remove_blocking, remove_folder
+from wakeful.git.removal import move_to_trash, remove_blocking, remove_folder
 
 SPARE_SECONDS = 3600
 """How long an unused spare is kept."""
+INSTALLATION_SECONDS = 24 * 3600
+"""How long what setup installed on base is used, and so how old an unpinned package can be."""
 
 
 def keep_as_spare(mirror: Mirror, folder: Path) -> None:
-    """Move a checkout into the pool. Nothing may be running in it any more.
+    """Move a checkout, and the copies that it borrowed, into the pools. Nothing may run in it.
 
     A checkout without fingerprints stays where it is. The caller removes whatever remains.
     """
+    folder_copies.give_back(mirror.path.parent, folder)
     staging = folder.with_name(f"{folder.name}.leaving")
     with suppress(OSError):
         staging.mkdir()
@@ -51,43 +54,29 @@ def take_spare(project_folder: Path, folder: Path) -> Fingerprints | None:
             continue
         with suppress(OSError):
             recorded = file_fingerprints.read(tree)
-            if recorded and not _is_in_use(tree) and _clean(tree, recorded, project_folder):
+            if (
+                recorded
+                and not file_fingerprints.is_in_use(tree)
+                and _clean(tree, recorded, project_folder)
+            ):
                 tree.rename(folder)
                 remove_blocking(staging)
                 return recorded
-        _move_to_trash(staging, project_folder)
+        move_to_trash(staging, project_folder)
         break
     return None
 
 
 async def remove_old_spares(project_folder: Path) -> None:
-    """Delete the spares that have gone unused for too long, and empty the trash."""
-    for spare in project_folder.glob("spares/*"):
+    """Delete the spares, copies and installations that are too old, and empty the trash."""
+    limits = dict.fromkeys(("spares/*", "copies/*/*", "copies/*"), SPARE_SECONDS)
+    for pattern, seconds in (limits | {"installations/*": INSTALLATION_SECONDS}).items():
         with suppress(OSError):
-            if time.time() - spare.stat().st_mtime > SPARE_SECONDS:
-                _move_to_trash(spare, project_folder)
+            for folder in list(project_folder.glob(pattern)):
+                if time.time() - folder.stat().st_mtime > seconds:
+                    move_to_trash(folder, project_folder)
     for folder in project_folder.glob("trash/*"):
         await remove_folder(folder)
-
-
-def _move_to_trash(folder: Path, project_folder: Path) -> None:
-    """Set a folder aside to be deleted later, since deleting installed packages takes seconds."""
-    (project_folder / "trash").mkdir(exist_ok=True)
-    folder.chmod(stat.S_IRWXU)
-    folder.rename(project_folder / "trash" / uuid4().hex)
-
-
-def _is_in_use(tree: Path) -> bool:
-    """Return whether any process has its working directory in the tree.
-
-    Such a process, as a user's shell or a daemon, would follow the tree into the next checkout.
-    """
-    inside = f"{tree.resolve()}/"
-    for process in filter(str.isdecimal, os.listdir("/proc")):  # noqa: PTH208
-        with suppress(OSError):
-            if f"{os.readlink(f'/proc/{process}/cwd')}/".startswith(inside):  # noqa: PTH115
-                return True
-    return False
 
 
 def _clean(tree: Path, recorded: Fingerprints, project_folder: Path) -> bool:
@@ -102,7 +91,7 @@ def _clean(tree: Path, recorded: Fingerprints, project_folder: Path) -> bool:
         elif path == tree / ".git":
             remove_blocking(path)
         else:
-            _move_to_trash(path, project_folder)
+            move_to_trash(path, project_folder)
         if os.path.lexists(path):
             return False
     # Remove empty folders too. Git recreates those it needs, but would leave the others behind.

@@ -10,6 +10,7 @@ import stat
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -60,18 +61,19 @@ def read(tree: Path) -> Fingerprints | None:
         recorded = msgspec.msgpack.decode(path_for(tree).read_bytes(), type=Fingerprints)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
-    # Trust nothing from before a reboot: a power cut can lose a file's content but keep its times.
-    return recorded if abs(recorded.booted - _boot_time()) < 2 else None
+    return recorded if is_this_boot(recorded.booted) else None
 
 
-def write(tree: Path, commit: Sha, entries: dict[bytes, Fingerprint]) -> None:
+def write(
+    tree: Path, commit: Sha, entries: dict[bytes, Fingerprint], *, index: bytes | None = None
+) -> None:
     """Record the fingerprints of a checkout that git has just made, before anything runs in it.
 
-    Nothing is recorded where change times are not reliable.
+    Nothing is recorded where change times are not reliable. A folder without git gives an `index`.
     """
     if not _keeps_change_times(tree.parent):
         return
-    index = (tree / ".git/index").read_bytes()
+    index = (tree / ".git/index").read_bytes() if index is None else index
     path_for(tree).unlink(missing_ok=True)
     with path_for(tree).open("xb") as file:
         # A file written in the current clock tick could be written again and keep its change time.
@@ -81,12 +83,14 @@ def write(tree: Path, commit: Sha, entries: dict[bytes, Fingerprint]) -> None:
             for path, fingerprint in entries.items()
             if isinstance(fingerprint[3], int) and fingerprint[3] >= now
         }
-        recorded = Fingerprints(commit, index, entries | recent, _boot_time())
+        recorded = Fingerprints(commit, index, entries | recent, boot_time())
         file.write(msgspec.msgpack.encode(recorded))
 
 
-def scan(tree: Path, recorded: dict[bytes, Fingerprint] | None = None) -> dict[bytes, Fingerprint]:
-    """Return the current fingerprint of every path in the checkout, except `.git`.
+def scan(
+    tree: Path, recorded: dict[bytes, Fingerprint] | None = None, *, skip: bytes | None = b".git"
+) -> dict[bytes, Fingerprint]:
+    """Return the current fingerprint of every path in the checkout, except `skip`.
 
     If `recorded` is given, a folder that is new or differs from its record is not entered.
     """
@@ -100,7 +104,7 @@ def scan(tree: Path, recorded: dict[bytes, Fingerprint] | None = None) -> dict[b
         prefix = folder and folder + b"/"
         with os.scandir(root + b"/" + folder) as listing:
             for entry in listing:
-                if (path := prefix + entry.name) == b".git":
+                if (path := prefix + entry.name) == skip:
                     continue
                 info = entry.stat(follow_symlinks=False)
                 if stat.S_ISDIR(info.st_mode):
@@ -109,6 +113,27 @@ def scan(tree: Path, recorded: dict[bytes, Fingerprint] | None = None) -> dict[b
                 else:
                     current[path] = (info.st_mode, info.st_ino, info.st_size, info.st_ctime_ns)
     return current
+
+
+def scan_path(path: Path) -> dict[bytes, Fingerprint]:
+    """Return the fingerprint of a file or a link, or those of a folder and all that is in it."""
+    info = path.lstat()
+    if stat.S_ISDIR(info.st_mode):
+        return scan(path, skip=None)
+    return {ROOT: (info.st_mode, info.st_ino, info.st_size, info.st_ctime_ns)}
+
+
+def is_in_use(tree: Path) -> bool:
+    """Return whether any process has its working directory in the tree.
+
+    Such a process, as a user's shell or a daemon, would follow the tree into the next checkout.
+    """
+    inside = f"{tree.resolve()}/"
+    for process in filter(str.isdecimal, os.listdir("/proc")):  # noqa: PTH208
+        with suppress(OSError):
+            if f"{os.readlink(f'/proc/{process}/cwd')}/".startswith(inside):  # noqa: PTH115
+                return True
+    return False
 
 
 def _fingerprint_folder(path: bytes, info: os.stat_result) -> Fingerprint:
@@ -123,8 +148,13 @@ def _fingerprint_folder(path: bytes, info: os.stat_result) -> Fingerprint:
     return (info.st_mode, info.st_ino, info.st_gid, attributes)
 
 
-def _boot_time() -> float:
+def boot_time() -> float:
     return time.time() - time.monotonic()
+
+
+def is_this_boot(booted: float) -> bool:
+    """Return whether the machine has run since then. A power cut can lose a file's content."""
+    return abs(booted - boot_time()) < 2
 
 
 def _keeps_change_times(folder: Path) -> bool:

@@ -5,6 +5,7 @@ import shutil
 import stat
 from contextlib import suppress
 from pathlib import Path
+from uuid import uuid4
 
 
 async def remove_folder(folder: Path) -> None:
@@ -19,6 +20,13 @@ def remove_blocking(folder: Path) -> None:
         if folder.exists():
             _make_writable(folder)
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def move_to_trash(folder: Path, project_folder: Path) -> None:
+    """Set a folder aside to be deleted later, since deleting installed packages takes seconds."""
+    (project_folder / "trash").mkdir(exist_ok=True)
+    folder.chmod(stat.S_IRWXU)
+    folder.rename(project_folder / "trash" / uuid4().hex)
 
 
 def _make_writable(folder: Path) -> None:

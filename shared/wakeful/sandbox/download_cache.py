@@ -5,20 +5,19 @@ That includes gates, since they run the coder's code too: a build script in one 
 affect the next.
 """
 
-import hashlib
-import os
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from uuid import uuid4
 
-from wakeful.domain.model import Sha
 from wakeful.foundation.locks import lock
+from wakeful.foundation.threads import run_to_completion
+from wakeful.git.folder_copies import Original
 from wakeful.git.mirror import Mirror
 from wakeful.git.removal import remove_folder
-from wakeful.sandbox import bubblewrap, process
+from wakeful.sandbox import bubblewrap
 from wakeful.sandbox.mount_table import Mount, MountTable
 from wakeful.sandbox.package_indexes import config_folder
-from wakeful.sandbox.process import Launch
 
 _PNPM_STORE = "pnpm-store"
 
@@ -55,30 +54,32 @@ class DownloadCache:
     """One project's shared downloads, which a sandbox sees as ~/.cache."""
 
     def __init__(self, mirror: Mirror) -> None:
+        self._project_folder = mirror.path.parent
         self._folder = mirror.path.parent / "caches"
         self._downloads = self._folder / "downloads"
         self._marker = self._folder / "filled"
-
-    def is_filled(self, base: Sha, setup: str) -> bool:
-        """Return whether the cache was last filled by this setup command on this commit."""
-        return self._marker.exists() and self._marker.read_text() == _key(base, setup)
-
-    def mark_filled(self, base: Sha, setup: str) -> None:
-        self._marker.write_text(_key(base, setup))
+        """Names the cache's present content, so that copies of an earlier one are not reused."""
 
     @asynccontextmanager
     async def lock_for_filling(self) -> AsyncIterator[tuple[Path, Mount]]:
         """Lock the cache, and yield a temporary folder and a writable mount of the downloads."""
         self._downloads.mkdir(parents=True, exist_ok=True)
-        folder = self._folder / "filling"
+        filling = self._folder / "filling"
         async with lock(self._folder / "lock"):
-            await remove_folder(folder)
+            await remove_folder(filling)
             try:
-                yield folder, Mount("private", self._downloads)
+                # No checkout has a longer path, so there is room to replace it in a binary file.
+                yield filling / uuid4().hex.ljust(80, "0"), Mount("private", self._downloads)
             finally:
-                await remove_folder(folder)
+                await remove_folder(filling)
 
-    async def private_mount(self, private: Path) -> Mount:
+    def begin_change(self) -> None:
+        """Say that the downloads are about to change. The caller holds the lock."""
+        if self._marker.exists():
+            self._original().discard_copies()
+        self._marker.write_text(uuid4().hex)
+
+    async def private_mount(self, tree: Path, private: Path) -> Mount:
         """Return a mount of the downloads whose changes all go to a folder under `private`.
 
         It is an overlay where the machine supports that, and otherwise a copy. It is an empty
@@ -89,20 +90,13 @@ class DownloadCache:
             if layer.exists() or await bubblewrap.supports_overlay(private):
                 layer.mkdir(exist_ok=True)
                 return Mount("overlay", layer, self._downloads)
-            await self._copy_to(copy)
+            async with lock(self._folder / "lock"):
+                places = {self._downloads.name: copy}
+                # Use only a complete copy, since package managers trust whatever entries they find.
+                with suppress(OSError):
+                    await run_to_completion(self._original().lend, tree, "downloads", places)
         copy.mkdir(exist_ok=True)
         return Mount("private", copy)
 
-    async def _copy_to(self, copy: Path) -> None:
-        partial = copy.with_suffix(".partial")
-        await remove_folder(partial)
-        command = ["cp", "-a", "--reflink=auto", str(self._downloads), str(partial)]
-        async with lock(self._folder / "lock"):
-            result = await process.run(Launch(command, self._folder, os.environ), timeout=None)
-        # Use only a complete copy, since package managers trust whatever entries they find.
-        if result.status == 0:
-            partial.rename(copy)
-
-
-def _key(base: Sha, setup: str) -> str:
-    return hashlib.sha256(os.fsencode(f"{base} {setup}")).hexdigest()
+    def _original(self) -> Original:
+        return Original(self._project_folder, self._folder, f"downloads-{self._marker.read_text()}")

@@ -13,9 +13,7 @@ from msgspec import Struct
 from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]
 from uv import find_uv_bin
 
-from wakeful.domain.model import Sha
 from wakeful.foundation.errors import InvalidError
-from wakeful.git.checkout import check_out
 from wakeful.git.copied_files import NO_COPIED_FILES, CopiedFiles
 from wakeful.git.mirror import Mirror
 from wakeful.sandbox import bubblewrap, policy, process
@@ -23,9 +21,11 @@ from wakeful.sandbox.download_cache import DownloadCache, cache_variables, mount
 from wakeful.sandbox.host_tools import HostTools, inspect_host
 from wakeful.sandbox.mount_table import Mount, MountTable
 from wakeful.sandbox.process import Exit, Launch, Peer, Sink
+from wakeful.sandbox.setup import Setup
 from wakeful.sandbox.variables import FIXED_VARIABLES, inherited_variables
 from wakeful.settings import Settings
-from wakeful.toolchain import Toolchain, in_folder
+from wakeful.toolchain import Toolchain
+from wakeful.toolchain.setup_steps import split_setup
 
 Role = Literal["coder", "gate"]
 
@@ -69,7 +69,7 @@ class Sandbox:
         scratch: Path,
         copied: CopiedFiles = NO_COPIED_FILES,
     ) -> None:
-        """`copied` is for the checkout of base from which `set_up` fills the download cache."""
+        """`copied` is for the checkout of base in which `set_up` installs first."""
         self.tree = tree
         self.scratch = scratch
         self.wrappers: list[Callable[[str], str]] = []
@@ -87,16 +87,17 @@ class Sandbox:
         scratch.mkdir(parents=True, exist_ok=True)
 
     async def set_up(self, toolchain: Toolchain, *, log: Sink | None = None) -> Exit:
-        """Run the setup command, if there is one, after filling the download cache from base."""
-        setup, base = toolchain.setup, toolchain.commit
-        if setup is None:
+        """Give a new checkout what the setup command makes, by copying that from base if possible.
+
+        Call this before any other command runs in the checkout.
+        """
+        if (steps := split_setup(toolchain)) is None:
             return Exit(0, "")
-        setup = in_folder(setup, toolchain.folder)
-        if base and await self._is_confined() and not self._cache.is_filled(base, setup):
-            filled = await self._fill_cache(base, setup, toolchain)
-            if filled.status is None:
-                return filled
-        return await self.run(setup, timeout=self._settings.test_timeout, log=log)
+        confined = await self._is_confined()
+        host = await inspect_host(self._settings, self._mirror, confined=confined)
+        self._prepare_program_folders()
+        setup = Setup(self._settings, self._mirror, self._copied, host, toolchain, steps, log)
+        return await setup.run_in(self, self._for_base)
 
     async def run(
         self,
@@ -131,6 +132,20 @@ class Sandbox:
         launch = await self._build_launch(command, variables or {}, True, grant)
         async with process.spawn(launch, log=log) as peer:
             yield peer
+
+    @property
+    def home(self) -> Path:
+        """Where the private home folder of confined commands is stored."""
+        return self._private / "home"
+
+    def _for_base(self, folder: Path, downloads: Mount) -> "Sandbox":
+        """Return a sandbox for the checkout of base in `folder`, which may fill the downloads."""
+        tree, scratch = folder / "tree", folder / "scratch"
+        trusted = Sandbox(
+            settings=self._settings, role="gate", mirror=self._mirror, tree=tree, scratch=scratch
+        )
+        trusted._downloads = downloads
+        return trusted
 
     async def _build_launch(
         self, command: str | Sequence[str], extra: Mapping[str, str], network: bool, grant: Grant
@@ -174,7 +189,7 @@ class Sandbox:
             return _Environment(variables, None)
         table = policy.project_mounts(self._settings, self._mirror, host.table, self._private)
         home = Path.home()
-        downloads = self._downloads or await self._cache.private_mount(self._private)
+        downloads = self._downloads or await self._cache.private_mount(self.tree, self._private)
         table.put(home.resolve() / ".cache", downloads)
         mount_pnpm_config(table, home, self._private)
         table.show(self._private / name for name in ("bin", "bin/uv", "bin/ruff"))
@@ -183,6 +198,20 @@ class Sandbox:
 
     def _base_variables(self, host: HostTools) -> dict[str, str]:
         """Return the variables that Wakeful sets, and prepare the folders that it puts on PATH."""
+        programs = self._prepare_program_folders()
+        variables = FIXED_VARIABLES | host.index_variables
+        variables["PATH"] = os.pathsep.join(
+            map(str, [*programs, *host.path_folders, self._private / "bin"])
+        )
+        if sys.platform == "linux":
+            # Through a hard link, an edit in one virtualenv would reach the cache and the others.
+            variables["UV_LINK_MODE"] = "copy"
+        if editable := host.editable_paths:
+            variables["PYTHONPATH"] = os.pathsep.join(str(self.tree / path) for path in editable)
+        return variables
+
+    def _prepare_program_folders(self) -> list[Path]:
+        """Return the checkout's folders of programs, and the first time, make Wakeful's own."""
         where = Path(self._settings.folder or ".")
         # A workspace installs its programs above the folders of its members.
         places = [self.tree / place for place in (where, *where.parents)]
@@ -198,37 +227,7 @@ class Sandbox:
             # Link to these alone, since their folder also holds Wakeful's own Python.
             (tools / "uv").symlink_to(find_uv_bin())
             (tools / "ruff").symlink_to(find_ruff_bin())
-        variables = FIXED_VARIABLES | host.index_variables
-        variables["PATH"] = os.pathsep.join(map(str, [*checkout_bins, *host.path_folders, tools]))
-        if sys.platform == "linux":
-            # Through a hard link, an edit in one virtualenv would reach the cache and the others.
-            variables["UV_LINK_MODE"] = "copy"
-        if editable := host.editable_paths:
-            variables["PYTHONPATH"] = os.pathsep.join(str(self.tree / path) for path in editable)
-        return variables
-
-    async def _fill_cache(self, base: Sha, setup: str, toolchain: Toolchain) -> Exit:
-        """Run setup in a fresh checkout of base, with write access to the shared downloads."""
-        async with self._cache.lock_for_filling() as (folder, downloads):
-            if self._cache.is_filled(base, setup):
-                return Exit(0, "")
-            await check_out(self._mirror, base, folder / "tree")
-            self._copied.write_into(folder / "tree")
-            trusted = Sandbox(
-                settings=self._settings,
-                role="gate",
-                mirror=self._mirror,
-                tree=folder / "tree",
-                scratch=folder / "scratch",
-            )
-            trusted._downloads = downloads
-            result = await trusted.run(setup, timeout=self._settings.test_timeout)
-            if result.status == 0:
-                for tool in toolchain.lint:
-                    if tool.download:
-                        await trusted.run(in_folder(tool.download, tool.folder), timeout=300)
-                self._cache.mark_filled(base, setup)
-            return result
+        return checkout_bins
 
 
 def _remove_program_folder(tree: Path, folder: Path) -> None:

@@ -50,6 +50,8 @@ class Toolchain(Struct, frozen=True):
     """Suggests the `folder` setting, if tests were detected above the projects that hold them."""
     lint: tuple[LintTool, ...] = ()
     """The project's linters and type checkers, followed by its formatters."""
+    is_setup_detected: bool = False
+    """True if Wakeful wrote the setup command, which then does nothing but install."""
 
 
 def in_folder(command: str, folder: str | None) -> str:
@@ -74,9 +76,8 @@ async def find_toolchain(mirror: Mirror, commit: Sha, settings: Settings) -> Too
 
     async def detect() -> Toolchain:
         found = await _detect(mirror, *inputs)
-        return replace(
-            found, lint=await find_lint_tools(mirror, commit, found.folder, settings.lint)
-        )
+        lint = await find_lint_tools(mirror, commit, found.folder, settings.lint)
+        return replace(found, lint=lint, is_setup_detected=settings.setup is None)
 
     # Cache the result for only a minute, since it also depends on which programs are installed.
     return await _cache.get((*inputs, settings.lint, time.monotonic() // 60), detect)
