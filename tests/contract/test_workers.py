@@ -3,17 +3,19 @@
 import asyncio
 from contextlib import asynccontextmanager
 
+import asyncpg
 import pytest
 
 from wakeful.db import tasks
 from wakeful.db.leases import LeaseLostError
 from wakeful.db.output_recorder import OutputRecorder
-from wakeful.domain.round_results import Finished
+from wakeful.domain.round_results import Finished, Stopped
 from wakeful.domain.transitions import user_actions, verdicts
 from wakeful.git.mirror import Bundle
 from wakeful.runtime.service_context import ServiceContext
 from wakeful.settings.environment import Environment
 from wakeful_engine.rounds.finishing import FinishedRound, RoundFinisher
+from wakeful_engine.rounds.watcher import RoundWatcher
 from wakeful_engine.rounds.worktree import SavedWork
 from wakeful_engine.scheduler.claims import ClaimTransaction
 from wakeful_gates import submissions
@@ -137,6 +139,35 @@ def test_a_round_that_lost_its_lease_submits_nothing_and_one_that_ends_with_it_d
     assert stored_state(project, lost.task.key) == before
     assert isinstance(error, LeaseLostError)
     assert (result, project.task(held.task.key)["status"]) == (None, "in_review")
+
+
+def test_rounds_that_are_watched_together_do_not_disturb_each_other(stack, project, replica):
+    rounds = stack.wait_on(replica.claim(*add_tasks_and_agents(project, 4)))
+    rounds.sort(key=lambda started: started.task.key)
+    recorders = list(map(recorder_with_output, rounds))
+    project.post("tasks/t0/cancel")
+    steal_lease(stack, rounds[1].lease)
+    recorders[2].spent(-1)
+
+    async def watch():
+        watcher = RoundWatcher(replica.service.database)
+        watches = [
+            asyncio.create_task(watcher.watch(r.lease, r.record.attempt, recorder, lambda: None))
+            for r, recorder in zip(rounds, recorders, strict=True)
+        ]
+        await asyncio.sleep(0)
+        for step in (watcher.store_output, watcher.store_output, watcher.stop_cancelled):
+            await step()
+        await asyncio.wait([watches[0], watches[2]])
+        for running in watches:
+            running.cancel()
+        return [type(end) for end in await asyncio.gather(*watches, return_exceptions=True)]
+
+    ran_on = asyncio.CancelledError
+    assert stack.wait_on(watch()) == [Stopped, ran_on, asyncpg.CheckViolationError, ran_on]
+    stored = [stored_state(project, f"t{number}") for number in range(4)]
+    assert [str(logs).count("Said.") for _, logs, _ in stored] == [1, 0, 0, 1]
+    assert [task["cost_micros"] or 0 for task, _, _ in stored] == [1000, 0, 0, 1000]
 
 
 def test_a_jobs_read_outlasts_an_outage_of_postgres(stack, replica):

@@ -9,11 +9,11 @@ import pytest
 from tests.support.repository import Repository
 from wakeful.db.output_recorder import OutputRecorder
 from wakeful.foundation.errors import InvalidError
+from wakeful.foundation.secret_values import find_secret_values
 from wakeful.foundation.secrets import KnownSecrets, hide_in_patch, known_secrets
 from wakeful.git import copied_files
 from wakeful.git.copied_files import load_copied_files
 from wakeful.git.mirror import Mirror
-from wakeful.git.secret_values import find_secret_values
 from wakeful.settings import Settings
 from wakeful_cli.client.copy_advice import suggest_copy
 

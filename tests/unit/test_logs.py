@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from wakeful.runtime.telemetry.redaction import Redactor
+from wakeful.foundation.secrets import KnownSecrets
+from wakeful.runtime.telemetry.logs import redact
 
 
 @pytest.mark.parametrize(
@@ -19,29 +20,29 @@ from wakeful.runtime.telemetry.redaction import Redactor
         ("'https://hooks.example.com/T0/hunter2' failed", "'https://hooks.example.com/***' failed"),
         ("https://example.com?key=hunter2", "https://example.com/***"),
         ("(tgram://hunter2/42)", "(tgram://***)"),
-        ("{'Authorization': 'Basic hunter2'}", "{'Authorization': 'Basic ***'}"),
-        ("Illegal header value b'Bearer hunter2'", "Illegal header value b'Bearer ***'"),
-        ("SHOP_API_KEY=hunter2 make", "SHOP_API_KEY=*** make"),
-        ('{"password": "hunter2"}', '{"password": "***"}'),
-        (f"bad key sk-{'a1' * 12}", "bad key ***"),
-        (f"wakeful_engine was sent wakeful_{'x' * 43}", "wakeful_engine was sent ***"),
+        ("{'Authorization': 'Basic hunter2'}", "{'Authorization': 'Basic [secret]'}"),
+        ("Illegal header value b'Bearer hunter2'", "Illegal header value b'Bearer [secret]'"),
+        ("SHOP_API_KEY=hunter2 make", "SHOP_API_KEY=[secret] make"),
+        ('{"password": "hunter2"}', '{"password": "[secret]"}'),
+        (f"bad key sk-{'a1' * 12}", "bad key [secret]"),
+        (f"wakeful_engine was sent wakeful_{'x' * 43}", "wakeful_engine was sent [secret]"),
         ("the key of task-with-a-rather-long-name", "the key of task-with-a-rather-long-name"),
         ("http://127.0.0.1:8321 refused the token", "http://127.0.0.1:8321 refused the token"),
     ],
 )
 def test_text_that_looks_like_a_secret_is_hidden(text, logged):
-    assert Redactor()(text) == logged
+    assert redact(text) == logged
 
 
 def test_secret_variables_are_hidden_wherever_their_values_appear():
-    redact = Redactor()
-    redact.add_secrets(
-        {"WAKEFUL_FORGE_TOKEN": "first-one\n", "HOME": "/home/me", "MAX_TOKENS": "4"}
+    secrets = KnownSecrets()
+    secrets.add_variables({"A_TOKEN": "first-one\n", "PWD": "/my work", "MAX_TOKENS": "4"})
+    secrets.add_variables({"A_TOKEN": "second-one", "URL": "postgres://me:pass%20word@db/x"})
+    secrets.add_variables({"DB": "postgres://me:wakeful@db/x", "COMMIT": "1a2b3c" * 6})
+    ordinary = f"/my work 4 wakeful {'1a2b3c' * 6}"
+    assert secrets.hide(f"first-one second-one pass word {ordinary}") == (
+        f"[secret A_TOKEN] [secret A_TOKEN] [secret URL] {ordinary}"
     )
-    redact.add_secrets(
-        {"WAKEFUL_FORGE_TOKEN": "second-one", "URL": "postgres://me:pass%20word@db/x"}
-    )
-    assert redact("first-one second-one pass word /home/me 4") == "*** *** *** /home/me 4"
 
 
 def test_libraries_warnings_and_crashes_are_logged_as_json_without_secrets():
@@ -79,6 +80,6 @@ def test_libraries_warnings_and_crashes_are_logged_as_json_without_secrets():
         (None, "critical"),
     ]
     assert {line["service"] for line in lines} == {"engine"}
-    assert lines[-1]["exception"].endswith("ValueError: ***")
+    assert lines[-1]["exception"].endswith("ValueError: [secret OPENAI_API_KEY]")
     assert b"hunter2" not in process.stderr
     assert process.stdout.count(b"counted") == 4

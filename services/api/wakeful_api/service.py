@@ -29,7 +29,13 @@ async def serve(environment: Environment) -> None:
     """Serve requests until this task is cancelled, and then shut down gracefully."""
     if not environment.token:
         raise InvalidError("WAKEFUL_TOKEN is not set. Set it to a long random string.")
-    database = Database(environment.database_url, service="api", idle_timeout=30, size=10)
+    database = Database(
+        environment.database_url,
+        service="api",
+        idle_timeout=30,
+        lease_seconds=environment.lease_seconds,
+        size=10,
+    )
     backend = Backend(database, environment.nats_url)
     address = environment.listen or DEFAULT_ADDRESS
     family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET

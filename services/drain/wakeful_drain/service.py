@@ -23,7 +23,13 @@ _PUBLISHED = Counter("wakeful_outbox_published", "Outbox rows that JetStream has
 
 async def serve(environment: Environment) -> None:
     """Run the drain until it is cancelled."""
-    database = Database(environment.database_url, service="drain", idle_timeout=10, size=3)
+    database = Database(
+        environment.database_url,
+        service="drain",
+        idle_timeout=10,
+        lease_seconds=environment.lease_seconds,
+        size=3,
+    )
     bus = Bus(environment.nats_url, "drain")
     commits: asyncio.Queue[str] = asyncio.Queue()
 

@@ -47,6 +47,7 @@ async def serve(environment: Environment) -> None:
             async with repeating(
                 (consumer.step, 0),
                 (sweep, 0),
+                *scheduler.watcher.loops,
                 (scheduler.wake_due_agents, 0.5),
                 (lambda: rescue.rescue_expired_rounds(service), min(lease_seconds / 10, 1)),
                 (lambda: worktree_cleanup.clean_up_worktrees(service), min(lease_seconds / 2, 5)),

@@ -68,10 +68,6 @@ async def load_outcomes(db: Connection, attempts: Collection[UUID]) -> dict[UUID
     return {id: Outcome(*facts) for id, *facts in rows}
 
 
-async def load_outcome(db: Connection, attempt: UUID) -> Outcome | None:
-    return (await load_outcomes(db, [attempt])).get(attempt)
-
-
 async def remaining_budget(db: Connection, attempt: UUID) -> Reservation:
     """Return what the attempt may still spend."""
     (row,) = await db.fetch(

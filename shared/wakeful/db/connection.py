@@ -3,10 +3,11 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import asyncpg
-import msgspec
+
+from wakeful.db.connection_monitor import ConnectionMonitor
 
 if TYPE_CHECKING:
     Connection = asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
@@ -49,28 +50,29 @@ class Database:
     """A pool of connections."""
 
     def __init__(
-        self, url: str, *, service: str, idle_timeout: float, size: int = 8, by_key: bool = False
+        self,
+        url: str,
+        *,
+        service: str,
+        idle_timeout: float,
+        lease_seconds: float = 15,
+        size: int = 8,
+        by_key: bool = False,
     ) -> None:
         """Set up the pool, which connects on first use.
 
         Postgres ends a transaction that is idle for `idle_timeout` seconds, which frees the locks
-        of a frozen process. `by_key` says that every query finds a few rows by an index.
+        of a frozen process. A silent connection is found soon enough that no lease runs out.
+        `by_key` says that every query finds a few rows by an index.
         """
-        self._url = url
-        self._settings = {
-            "application_name": f"wakeful-{service}",
+        settings = {
             "idle_in_transaction_session_timeout": str(int(idle_timeout * 1000)),
             **(_PLAN_ONCE if by_key else {}),
         }
+        self._reply_seconds = lease_seconds / 3
+        self._monitor = ConnectionMonitor(url, f"wakeful-{service}", settings, self._reply_seconds)
         self._pool = asyncpg.create_pool(
-            url,
-            min_size=0,
-            max_size=size,
-            timeout=10,
-            command_timeout=120,
-            init=_set_json_codec,
-            reset=_skip_reset,
-            server_settings=self._settings,
+            min_size=0, max_size=size, connect=self._monitor.connect, reset=_skip_reset
         )
 
     @asynccontextmanager
@@ -81,8 +83,12 @@ class Database:
         cancellations = task.cancelling()
         try:
             await self._pool
-            async with self._pool.acquire() as connection:
+            connection = await self._pool.acquire()
+            try:
                 yield connection
+            finally:
+                # A cancelled statement is awaited here, and a silent connection never ends it.
+                await self._pool.release(connection, timeout=self._reply_seconds)
         except _TRANSIENT_ERRORS as error:
             if task.cancelling() > cancellations:
                 # The rollback after a cancellation failed. That must not be retried as an outage.
@@ -111,9 +117,7 @@ class Database:
         An empty string is sent first, since notifications may have been missed before this began.
         """
         try:
-            connection = await asyncpg.connect(
-                self._url, timeout=10, server_settings=self._settings
-            )
+            connection = await self._monitor.connect()
             try:
                 broken = asyncio.Event()
                 connection.add_termination_listener(lambda _: broken.set())
@@ -121,7 +125,12 @@ class Database:
                     channel, lambda *args: notifications.put_nowait(str(args[3]))
                 )
                 notifications.put_nowait("")
-                await broken.wait()
+                while not broken.is_set():
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(broken.wait(), self._reply_seconds)
+                    if not connection.is_closed():
+                        # Only a statement shows whether a quiet connection still works.
+                        await connection.execute("SELECT")
             finally:
                 connection.terminate()
         except _TRANSIENT_ERRORS as error:
@@ -129,18 +138,9 @@ class Database:
 
     async def close(self) -> None:
         await self._pool
+        self._monitor.close()
         self._pool.terminate()
 
 
-async def _set_json_codec(connection: "asyncpg.Connection[Any]") -> None:
-    await connection.set_type_codec(
-        "jsonb",
-        schema="pg_catalog",
-        format="binary",
-        encoder=lambda value: b"\x01" + msgspec.json.encode(value),
-        decoder=lambda data: msgspec.json.decode(data[1:]),
-    )
-
-
 async def _skip_reset(_: object) -> None:
-    """Skip the pool's reset query, since we leave no state on a connection."""
+    """Skip the pool's reset query, which would undo the session's settings."""

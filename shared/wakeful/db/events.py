@@ -8,7 +8,7 @@ from wakeful.db.bulk import BulkWrite
 from wakeful.db.connection import Connection
 from wakeful.domain.model import Project
 from wakeful.domain.transitions.transition import Event, Wake
-from wakeful.foundation.secrets import redacted
+from wakeful.foundation.secrets import redacted, redacted_json
 from wakeful.foundation.text import one_line, plain
 
 CHANNEL = "wakeful"
@@ -66,9 +66,7 @@ async def append(
 
 
 def _data(event: Event) -> str:
-    data = {"message": event.message, **event.data}
-    safe = {name: redacted(v) if isinstance(v, str) else v for name, v in data.items()}
-    return msgspec.json.encode(safe).decode()
+    return msgspec.json.encode(redacted_json({"message": event.message, **event.data})).decode()
 
 
 async def _notify(db: Connection, project: Project, events: Sequence[Event]) -> None:
@@ -78,13 +76,14 @@ async def _notify(db: Connection, project: Project, events: Sequence[Event]) -> 
         if event.type == "budget.reached" and await _budget_already_reported(db, project):
             continue
         subject = event.task or event.agent
+        body = plain(f"{one_line(subject)}: {event.message}" if subject else event.message)
         await db.execute(
             """INSERT INTO notifications (project, url, title, body)
                SELECT $1, unnest($2::text[]), $3, $4""",
             project.id,
             urls,
             f"Wakeful, {project.name}: {_NOTIFIED[event.type]}",
-            plain(f"{one_line(subject)}: {event.message}" if subject else event.message)[:2000],
+            redacted(body)[:2000],
         )
 
 

@@ -1,17 +1,21 @@
 """Collects what a round or a review prints and spends, for the `logs` and `costs` tables."""
 
 from collections import deque
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from uuid import UUID
 
-from wakeful.db import bulk
+from msgspec import Struct
+
+from wakeful.db import bulk, leases
+from wakeful.db.bulk import BulkWrite
+from wakeful.db.connection import Database
+from wakeful.db.leases import Lease
 from wakeful.db.unit_of_work import UnitOfWork
-from wakeful.foundation.secrets import known_secrets, redacted
+from wakeful.foundation.secrets import redacted, split_unfinished
 
 KEPT_BYTES = 10_000_000
 _HALF = KEPT_BYTES // 2 - 100
-_LONGEST_LINE = 64 * 1024
 _LOGS = bulk.insert(
     "logs",
     "task bigint, round integer, writer uuid, part integer, text text",
@@ -25,7 +29,7 @@ _COSTS = bulk.insert(
 
 
 class OutputRecorder:
-    """Buffers one job's output and cost until `flush_recorders` stores them.
+    """Buffers one job's output and cost until they are stored.
 
     Of a long output, the first 5 MB are stored as they come, and the last 5 MB at the end.
     """
@@ -47,15 +51,9 @@ class OutputRecorder:
         self._dropped_bytes = 0
 
     def write(self, text: str) -> None:
-        """Add output. Where there are secrets, a line waits for its end, which may complete one."""
-        text, self._unfinished_line = self._unfinished_line + text, ""
-        if known_secrets:
-            end = max(text.rfind("\n"), text.rfind("\r")) + 1
-            if len(text) - end > _LONGEST_LINE:
-                text = known_secrets.hide(text)
-                end = max(len(text) - _LONGEST_LINE // 4, 0)
-            text, self._unfinished_line = text[:end], text[end:]
-        self._keep(text)
+        """Add output. A line waits for its end, which may complete a secret."""
+        ready, self._unfinished_line = split_unfinished(self._unfinished_line + text)
+        self._keep(ready)
 
     def _keep(self, text: str) -> None:
         data = redacted(text).encode()
@@ -95,30 +93,66 @@ class OutputRecorder:
         return bool(self._unnumbered or self._parts) or self.cost_micros != self._stored_cost
 
 
+class _Unstored(Struct, frozen=True):
+    """What a recorder had yet to store when a transaction began. It may record more meanwhile."""
+
+    recorder: OutputRecorder
+    parts: list[tuple[int, str]]
+    cost: int | None
+
+    @classmethod
+    def of(cls, recorder: OutputRecorder) -> "_Unstored":
+        if recorder._unnumbered:
+            recorder._parts.append("".join(recorder._unnumbered))
+            recorder._unnumbered.clear()
+        parts = list(enumerate(recorder._parts, recorder._stored_parts))
+        return cls(recorder, parts, recorder.cost_micros)
+
+    def mark_stored(self) -> None:
+        del self.recorder._parts[: len(self.parts)]
+        self.recorder._stored_parts += len(self.parts)
+        self.recorder._stored_cost = self.cost
+
+
+def _writes(
+    by_project: Iterable[tuple[UUID, _Unstored]],
+) -> tuple[BulkWrite | None, BulkWrite | None]:
+    """Return the write of the costs, and that of the logs."""
+    logs, costs = list[tuple[object, ...]](), list[tuple[object, ...]]()
+    for project, new in by_project:
+        writer, task, round, attempt = new.recorder._ids
+        logs += [(task, round, writer, part, text) for part, text in new.parts]
+        if new.cost != new.recorder._stored_cost:
+            costs.append((writer, project, task, attempt, new.cost, new.recorder.prepaid))
+    return bulk.of_rows(_COSTS, costs), bulk.of_rows(_LOGS, logs)
+
+
 @asynccontextmanager
 async def flush_recorders(
     recorders: Sequence[OutputRecorder], transaction: AbstractAsyncContextManager[UnitOfWork]
 ) -> AsyncIterator[UnitOfWork]:
     """Store the recorders' new output and costs in a transaction. A retry doubles nothing."""
-    unstored = []
-    for recorder in recorders:
-        if recorder._unnumbered:
-            recorder._parts.append("".join(recorder._unnumbered))
-            recorder._unnumbered.clear()
-        parts = list(enumerate(recorder._parts, recorder._stored_parts))
-        unstored.append((recorder, parts, recorder.cost_micros))
+    unstored = [_Unstored.of(recorder) for recorder in recorders]
     async with transaction as tx:
         yield tx
-        logs, costs = list[tuple[object, ...]](), list[tuple[object, ...]]()
-        for recorder, parts, cost in unstored:
-            writer, task, round, attempt = recorder._ids
-            logs += [(task, round, writer, part, text) for part, text in parts]
-            if cost != recorder._stored_cost:
-                costs.append((writer, tx.project.id, task, attempt, cost, recorder.prepaid))
+        costs, logs = _writes((tx.project.id, new) for new in unstored)
         # A cost locks its hour's sum, which must come before the event log's lock.
-        await bulk.run(tx.db, [bulk.of_rows(_COSTS, costs)])
-        tx.write_last(bulk.of_rows(_LOGS, logs))
-    for recorder, parts, cost in unstored:
-        del recorder._parts[: len(parts)]
-        recorder._stored_parts += len(parts)
-        recorder._stored_cost = cost
+        await bulk.run(tx.db, [costs])
+        tx.write_last(logs)
+    for new in unstored:
+        new.mark_stored()
+
+
+async def store_output(database: Database, jobs: Sequence[tuple[Lease, OutputRecorder]]) -> None:
+    """Store the new output and costs of jobs in any projects, in one transaction.
+
+    A job that has lost its lease is left out. A retry doubles nothing.
+    """
+    async with database.connection() as db, db.transaction():
+        held = await leases.still_held(db, [lease.token for lease, _ in jobs])
+        unstored = [(lease.project, _Unstored.of(r)) for lease, r in jobs if lease.token in held]
+        # Every replica locks the projects' sums of costs in the same order.
+        unstored.sort(key=lambda pair: pair[0].int)
+        await bulk.run(db, _writes(unstored))
+    for _, new in unstored:
+        new.mark_stored()

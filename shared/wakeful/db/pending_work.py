@@ -21,6 +21,13 @@ COLUMNS = f"""
     EXISTS (SELECT FROM tasks WHERE project = p.id AND stage = 'landing') OR EXISTS (
         SELECT FROM pulls WHERE project = p.id AND state = 'open' AND unsettled) AS pull_request"""
 """The fields of `PendingWork`, for a row `p` of `projects`."""
+_NOT_IDLE = """
+    SELECT project FROM tasks WHERE stage IS NOT NULL
+    UNION SELECT project FROM tasks WHERE untold
+    UNION SELECT project FROM landings
+    UNION SELECT project FROM requests WHERE status = 'pending'
+    UNION SELECT id FROM projects WHERE forge_due <= now()"""
+"""Finds every project for which `domain.delivery` may start a job, and some others."""
 
 
 async def load(db: Connection, project: UUID) -> PendingWork:
@@ -29,8 +36,12 @@ async def load(db: Connection, project: UUID) -> PendingWork:
 
 
 async def load_all(db: Connection, only: str | None) -> list[tuple[Project, PendingWork, datetime]]:
-    """Read every project, or the one that is named, with its work and the database's time."""
-    query = f"SELECT *, now(), {COLUMNS} FROM projects p WHERE $1::text IS NULL OR name = $1"
+    """Read each project that may have work for the gates, with that work and the database's time.
+
+    The gates ask every few seconds, so idle projects are ruled out first, by small indexes.
+    """
+    query = f"""SELECT *, now(), {COLUMNS} FROM projects p
+                WHERE id = ANY(ARRAY({_NOT_IDLE})) AND ($1::text IS NULL OR name = $1)"""
     return [(projects.of_row(row), of_row(row), row["now"]) for row in await db.fetch(query, only)]
 
 

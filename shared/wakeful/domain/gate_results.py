@@ -1,11 +1,11 @@
 """What the gates found, as it is stored with a commit and shown to coders and people."""
 
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
 
-from wakeful.foundation.secrets import redacted
+from wakeful.foundation.secrets import redacted_json
 
 S = TypeVar("S", bound=Struct)
 
@@ -56,12 +56,4 @@ class GateResult(Struct, frozen=True, kw_only=True):
 
 def storable_copy(value: S) -> S:
     """Return a copy of a struct, without secrets or characters that Postgres refuses."""
-    return msgspec.convert(_storable(msgspec.to_builtins(value)), type(value))
-
-
-def _storable(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {_storable(name): _storable(part) for name, part in value.items()}
-    if isinstance(value, list | tuple):
-        return [_storable(part) for part in value]
-    return redacted(value) if isinstance(value, str) else value
+    return msgspec.convert(redacted_json(value), type(value))

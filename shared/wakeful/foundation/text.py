@@ -57,8 +57,14 @@ def without_login(text: str) -> str:
 
 
 def tail(text: str, characters: int = 2000) -> str:
-    """Return the end of some output, cleaned so that a reason or a finding can quote it."""
-    end = plain(text[-characters:]).strip()
+    """Return the end of some output, cleaned so that a reason or a finding can quote it.
+
+    A word that the cut has split is left out, since the rest of a token would not be recognised.
+    """
+    end = text[-characters:]
+    if re.match(r"[\w-]", text[-characters - 1 : -characters]):
+        end = re.sub(r"^[\w+/=.-]{1,200}(?=[^\w+/=.-])", "", end)
+    end = plain(end).strip()
     return f"…{end}" if len(text) > characters else end
 
 

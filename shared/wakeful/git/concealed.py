@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from wakeful.domain.model import Sha
 from wakeful.foundation.lru_cache import LruCache
+from wakeful.foundation.secret_values import find_random_words, find_secret_values
 from wakeful.foundation.secrets import known_secrets
 from wakeful.git.object_store import ObjectStore
-from wakeful.git.secret_values import find_random_words, find_secret_values
 
 _SHORTEST_LINE = 12
 _MAX_FILE_BYTES = 1024 * 1024

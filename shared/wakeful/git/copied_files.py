@@ -16,12 +16,12 @@ from msgspec import Struct
 from wakeful.domain.model import Sha
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.lru_cache import LruCache
+from wakeful.foundation.secret_values import find_secret_values
 from wakeful.foundation.secrets import known_secrets
 from wakeful.foundation.text import listed, quote
 from wakeful.git.command import split_fields
 from wakeful.git.copy_list import INCLUDE_FILE, find_matches, list_ignored, read_patterns
 from wakeful.git.mirror import Mirror
-from wakeful.git.secret_values import find_secret_values
 from wakeful.settings import Settings
 
 MAX_FILES = 500

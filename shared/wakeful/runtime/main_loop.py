@@ -15,6 +15,7 @@ import structlog
 from wakeful.db.connection import DatabaseUnavailableError
 from wakeful.db.migrate import migrate
 from wakeful.foundation.errors import WakefulError
+from wakeful.foundation.secrets import known_secrets
 from wakeful.runtime.bus.connection import BusUnavailableError
 from wakeful.runtime.health_server import HealthServer
 from wakeful.runtime.telemetry import logs, metrics
@@ -110,7 +111,7 @@ async def _run_until_stopped(name: str, environment: Environment, serve: Serve) 
 
 def _update_variables(changes: dict[str, str]) -> None:
     """Apply the variables of a later command, so that no round has to stop for a restart."""
-    logs.redact.add_secrets(changes)
+    known_secrets.add_variables(changes)
     os.environ.update(changes)
     log.info("variables changed", names=" ".join(changes))
 

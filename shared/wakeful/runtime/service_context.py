@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
+from functools import partial
 from uuid import UUID
 
 from wakeful.db.connection import Database
@@ -25,10 +26,17 @@ class ServiceContext:
         self.name = name
         self.environment = environment
         lease = environment.lease_seconds
-        url, service = environment.database_url, self.consumer_name
-        self.database = Database(url, service=service, idle_timeout=lease, by_key=True)
+        pool = partial(
+            Database,
+            environment.database_url,
+            service=self.consumer_name,
+            idle_timeout=lease,
+            lease_seconds=lease,
+            by_key=True,
+        )
+        self.database = pool()
         # Renewals have their own connections, so they never queue behind work that awaits a lock.
-        self._lease_pool = Database(url, service=service, idle_timeout=lease, size=2, by_key=True)
+        self._lease_pool = pool(size=2)
         self.workspace = Workspace(environment.workspace)
         self.leases = LeaseManager(self._lease_pool, self.workspace.host, lease)
         self.cleanup_tasks = BackgroundTasks()

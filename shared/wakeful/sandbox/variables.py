@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from wakeful.foundation.secrets import known_secrets
 from wakeful.settings.forge_address import forge_token
 
 _PATH_VARIABLES = re.compile(
@@ -54,7 +55,7 @@ def inherited_variables(requested: Iterable[str], *, confined: bool) -> dict[str
 
     A confined command gets only those known to be harmless, and an unconfined one gets most.
     `requested` adds more, as names, patterns such as AWS_*, or NAME=value. Wakeful's own variables
-    and its forge token are never inherited.
+    and its forge token are never inherited. The requested secrets are hidden from now on.
     """
     entries = [entry.partition("=") for entry in requested]
     patterns = [name.strip() for name, equals, _ in entries if not equals]
@@ -71,7 +72,10 @@ def inherited_variables(requested: Iterable[str], *, confined: bool) -> dict[str
         return bool(not confined or allowed or _PATH_VARIABLES.fullmatch(name))
 
     variables = {name: os.environ[name] for name in filter(is_inherited, os.environ)}
-    return variables | {name.strip(): value for name, equals, value in entries if equals}
+    assigned = {name.strip(): value for name, equals, value in entries if equals}
+    named = {name: variables[name] for name in patterns if name in variables}
+    known_secrets.add_variables(named | assigned, chosen=True)
+    return variables | assigned
 
 
 def paths_from_variables() -> list[Path]:

@@ -6,6 +6,7 @@ from typing import Any
 from litestar import Response
 from msgspec.structs import replace
 
+from wakeful.foundation.secrets import UNNAMED_SECRET, redacted
 from wakeful.schemas.api import ProjectView, Report
 from wakeful_api.auth.caller import caller
 
@@ -27,6 +28,7 @@ def redact_setting(name: str, value: Any) -> Any:
         return f"{value.partition('://')[0]}://…" if "://" in value else "…"
     if name == "env" and "=" in value:
         return f"{value.partition('=')[0]}=…"
+    value = redacted(value).replace(UNNAMED_SECRET, "…")
     return _SECRET_ASSIGNMENT.sub(r"\1…", _URL_CREDENTIALS.sub("…", value))
 
 

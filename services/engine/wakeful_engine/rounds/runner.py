@@ -1,7 +1,7 @@
 """Runs one round: prepares a worktree, runs the coder in it, and stores its work in Postgres."""
 
 import asyncio
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 
 import structlog
 from msgspec import Struct
@@ -9,12 +9,12 @@ from msgspec import Struct
 from wakeful.branching.pull_stacks import NoStartPointError
 from wakeful.coders import Coder, CoderJob, choose_coder, new_job
 from wakeful.db import attempts
-from wakeful.db.connection import DatabaseUnavailableError, retry_while_down
+from wakeful.db.connection import retry_while_down
 from wakeful.db.leases import Lease
 from wakeful.db.output_recorder import OutputRecorder
 from wakeful.domain import round_results
 from wakeful.domain.budget import Allowance, Reservation
-from wakeful.domain.model import CoderReport, Outcome, Task
+from wakeful.domain.model import CoderReport, Task
 from wakeful.domain.round_results import RoundResult
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import duration
@@ -29,10 +29,8 @@ from wakeful_engine.rounds.finishing import FinishedRound, RoundFinisher
 from wakeful_engine.rounds.formatting import format_changes
 from wakeful_engine.rounds.preparation import PreparedWorktree, prepare_worktree
 from wakeful_engine.rounds.prompt import build_prompt
+from wakeful_engine.rounds.watcher import RoundWatcher
 from wakeful_engine.rounds.worktree import SavedWork, Worktree
-
-MONITOR_SECONDS = 0.5
-"""How often a round stores its output, and checks its budget and whether it was cancelled."""
 
 log = structlog.get_logger()
 
@@ -51,12 +49,18 @@ class Round:
     """One run of the coder on a task, under the round's lease."""
 
     def __init__(
-        self, job: JobContext, started: StartedRound, finisher: RoundFinisher, stop: asyncio.Event
+        self,
+        job: JobContext,
+        started: StartedRound,
+        finisher: RoundFinisher,
+        watcher: RoundWatcher,
+        stop: asyncio.Event,
     ) -> None:
         """`stop` is set when the engine shuts down. The round then saves its work and ends."""
         task, record = started.task, started.record
         self._job = job
         self._finisher = finisher
+        self._watcher = watcher
         self._stop = stop
         self._settings = job.project.settings
         self._task = task
@@ -80,14 +84,18 @@ class Round:
         async with AsyncExitStack() as locks:
             result = await self._run_until_interrupted(locks)
             result, saved, report = await self._save_work(result)
+            await self._watcher.until_stored(self._job.database.lease)
             self._recorder.close()
             finished = FinishedRound(self._job.database.lease, self._record, result, saved, report)
             await retry_while_down(lambda: self._finisher.finish(finished, self._recorder))
 
     async def _run_until_interrupted(self, locks: AsyncExitStack) -> RoundResult:
-        """Return the coder's result, unless the monitor or a shutdown ends the round first."""
+        """Return the coder's result, unless the watcher or a shutdown ends the round first."""
         work = asyncio.create_task(self._prepare_and_run(locks))
-        monitor = asyncio.create_task(self._monitor())
+        lease, attempt = self._job.database.lease, self._record.attempt
+        monitor = asyncio.create_task(
+            self._watcher.watch(lease, attempt, self._recorder, self._check_budget)
+        )
         shutdown = asyncio.create_task(self._stop.wait())
         try:
             await asyncio.wait([work, monitor, shutdown], return_when=asyncio.FIRST_COMPLETED)
@@ -102,26 +110,9 @@ class Round:
             return monitor.result()
         return round_results.Stopped("Wakeful was asked to stop.")
 
-    async def _monitor(self) -> RoundResult:
-        """Store output and costs as they come. Return once the task is cancelled or over budget."""
-        while True:
-            await asyncio.sleep(MONITOR_SECONDS)
-            if self._allowance.is_exceeded_by(self._recorder.cost_micros):
-                return self._out_of_budget_result()
-            if outcome := await self._flush_and_read_outcome():
-                return round_results.Stopped(outcome.reason)
-
-    async def _flush_and_read_outcome(self) -> Outcome | None:
-        """Store new output, and return the attempt's outcome. Return None if Postgres is down."""
-        database, attempt = self._job.database, self._record.attempt
-        if self._recorder.has_unstored:
-            return await database.flush_and_read(
-                self._recorder, lambda tx: attempts.load_outcome(tx.db, attempt)
-            )
-        with suppress(DatabaseUnavailableError):
-            async with database.unfenced.connection() as db:
-                return await attempts.load_outcome(db, attempt)
-        return None
+    def _check_budget(self) -> RoundResult | None:
+        is_exceeded = self._allowance.is_exceeded_by(self._recorder.cost_micros)
+        return self._out_of_budget_result() if is_exceeded else None
 
     async def _prepare_and_run(self, locks: AsyncExitStack) -> RoundResult:
         """Choose the coder, prepare the worktree and run. Every error becomes a result."""

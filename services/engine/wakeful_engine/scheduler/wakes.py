@@ -23,6 +23,7 @@ from wakeful_engine.queries.agents import list_due_agents, list_free_agents, lis
 from wakeful_engine.recovery.worktree_cleanup import clean_up_folder
 from wakeful_engine.rounds.finishing import RoundFinisher
 from wakeful_engine.rounds.runner import Round
+from wakeful_engine.rounds.watcher import RoundWatcher
 from wakeful_engine.scheduler.claims import ClaimTransaction
 
 log = structlog.get_logger()
@@ -32,6 +33,7 @@ class Scheduler:
     """Wakes agents. Wakes of one project that arrive together share a transaction."""
 
     def __init__(self, service: ServiceContext) -> None:
+        self.watcher = RoundWatcher(service.database)
         self._service = service
         self._wakes = Batcher(self._wake_batch)
         self._finisher = RoundFinisher(service)
@@ -101,7 +103,7 @@ class Scheduler:
                 service.cleanup_tasks.start(clean_up_folder(service, project, folder))
             for started in claims.started_rounds:
                 job = service.job_context(project, service.under_lease(started.lease))
-                round = Round(job, started, self._finisher, service.stopping)
+                round = Round(job, started, self._finisher, self.watcher, service.stopping)
                 service.leases.start(started.lease, round.run())
         finally:
             self._starting.difference_update(claims.lease_tokens)

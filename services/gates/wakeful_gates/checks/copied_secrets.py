@@ -1,11 +1,15 @@
 """Finds where a change gives away a copied file's secret, or takes the place of such a file."""
 
+import re
+
 from wakeful.domain.gate_results import Finding
 from wakeful.foundation.secrets import secret_label
 from wakeful.git.copied_files import CopiedFiles
 from wakeful_gates.checks.diff import Diff
 
 _ADVICE = "from a file that is copied from the user's checkout. Remove it."
+_GIVE_ANOTHER = "Give another as commit_message in the result file."
+_ANY_LABEL = re.compile(r"\[secret( [\w.-]+)?\]")
 
 
 def check_copied_files(copied: CopiedFiles, diff: Diff, message: str) -> list[Finding]:
@@ -29,4 +33,6 @@ def check_copied_files(copied: CopiedFiles, diff: Diff, message: str) -> list[Fi
         # A coder's message has been stored, so by now a label stands where the secret was.
         if value in message or secret_label(name) in message:
             findings.append(Finding(f"The commit message has the secret {name}, {_ADVICE}"))
+    if not findings and _ANY_LABEL.search(message):
+        findings.append(Finding(f"The commit message has a secret. {_GIVE_ANOTHER}"))
     return list(dict.fromkeys(findings))

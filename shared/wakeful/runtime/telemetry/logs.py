@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable
@@ -11,13 +12,16 @@ from contextlib import suppress
 import structlog
 from structlog.typing import EventDict, Processor
 
-from wakeful.runtime.telemetry.redaction import Redactor
+from wakeful.foundation.secrets import known_secrets, redacted
 
 _LEADING_FIELDS = ("timestamp", "level", "service", "event", "project", "agent", "task", "attempt")
 # These libraries log pieces of a notification's secret URL, which no pattern could recognise.
 _SILENCED_LOGGERS = ("apprise", "urllib3")
+_URL = re.compile(r"""\b([a-z][a-z0-9+.-]{0,31})://([^\s"<>]*[^\s"'<>,.;:)\]])""", re.IGNORECASE)
+_SCHEMES = ("http", "https", "ssh", "git", "postgres", "postgresql", "nats", "tls", "ws", "wss")
+"""The URL schemes in which the host really is a host, and so is safe to log."""
+_HOST = re.compile(r"(?:[^/?#]*@)?((?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::\d+)?)(?:$|(?=[/?#]))")
 
-redact = Redactor()
 log = structlog.get_logger()
 
 
@@ -29,7 +33,7 @@ def configure(service: str, on_error: Callable[[], None]) -> None:
             on_error()
         return {**line, "service": service}
 
-    redact.add_secrets(os.environ)
+    known_secrets.add_variables(os.environ)
     processors: list[Processor] = [
         structlog.contextvars.merge_contextvars,
         structlog.processors.add_log_level,
@@ -58,6 +62,23 @@ def _redact_field(name: str, value: object) -> object:
         return value
     # Names such as the project's stay searchable, even if a password happens to match one.
     return str(value) if name in _LEADING_FIELDS and name != "event" else redact(str(value))
+
+
+def redact(text: str) -> str:
+    """Hide more than in stored text. A service's log quotes no code, and often leaves the host."""
+    return redacted(_URL.sub(_keep_only_host, text), every_label=True)
+
+
+def _keep_only_host(url: re.Match[str]) -> str:
+    """Return the URL with at most its scheme and host.
+
+    A webhook's secret is its path, and most Apprise URLs have a secret in place of the host.
+    """
+    scheme, rest = url.groups()
+    host = _HOST.match(rest) if scheme.lower() in _SCHEMES else None
+    if not host:
+        return f"{scheme}://***"
+    return f"{scheme}://{host[1]}" + ("/***" if rest[host.end() :].strip("/") else "")
 
 
 class _LibraryHandler(logging.Handler):

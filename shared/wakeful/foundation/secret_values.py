@@ -1,4 +1,4 @@
-"""Tells the secrets in a settings file, such as .env, from its ordinary values.
+"""Tells the secrets in a settings file such as .env, or in variables, from the ordinary values.
 
 A value is a secret if its name says so, if it is the password in a URL, .netrc or .pgpass, if it
 is a line of a private key, or if it is a long random string in a .env file or in a file that
@@ -8,7 +8,7 @@ holds nothing else.
 import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
@@ -25,11 +25,12 @@ _SECRET_NAME = re.compile(
     re.IGNORECASE,
 )
 _CERTAIN_NAME = re.compile(r"secret|pass(w|ph)|pwd|credential|api_?key|(^|_)pass$|token$", re.I)
+_NOT_SECRET_VARIABLE = re.compile(r"(OLD)?PWD|GIT_CONFIG_KEY_\d+|WAKEFUL_TASK_KEY")
 _PLAIN_WORDS = re.compile(r"[a-z_.:+-]{,15}")
 """Such a value is a secret only under a certain name. `SORT_KEY=created_at` has none."""
 _ORDINARY = re.compile(
     r"true|false|(en|dis)abled?|required|optional|default|localhost|development|production|staging"
-    r"|testing|example|password|secret|change.?(me|it)|postgres|[\d.]{,7}|(.)\3*"
+    r"|testing|example|password|secret|change.?(me|it)|postgres|wakeful|[\d.]{,7}|(.)\3*"
     r"|[<\[].*[>\]]|\$\{.*\}|\$[A-Z_]+|[a-z+]+://[^/]*/?"
     # A key in base64 can begin with a slash too, but it changes case far more often than a path.
     r"|(?!(?:.*?(?-i:[a-z\d][A-Z])){4})(~|\.{,2})/[\w.-]+[./][\w./-]+",
@@ -67,8 +68,26 @@ def find_secret_values(path: str, content: bytes) -> dict[str, str]:
     if "\0" in text:
         return {}
     file_name = PurePosixPath(path).name
+    return _without_ordinary(_find_candidates(file_name, text.replace("\r\n", "\n")))
+
+
+def find_secret_variables(variables: Mapping[str, str], *, chosen: bool) -> dict[str, str]:
+    """Return each secret among environment variables, with its variable's name.
+
+    A random string counts only in variables that the user has `chosen` to pass on, since a whole
+    environment also has ids and hashes.
+    """
+    return _without_ordinary(
+        (name, secret)
+        for name, value in variables.items()
+        if not _NOT_SECRET_VARIABLE.fullmatch(name)
+        for secret in _find_in_value(name, value, random_words=chosen and value[:1] != "/")
+    )
+
+
+def _without_ordinary(candidates: Iterable[tuple[str, str]]) -> dict[str, str]:
     found: dict[str, str] = {}
-    for name, value in _find_candidates(file_name, text.replace("\r\n", "\n")):
+    for name, value in candidates:
         for line in map(str.strip, value.splitlines()):
             is_ordinary = _ORDINARY.fullmatch(line) or line.startswith("-----")
             if _MIN_LENGTH <= len(line) <= _MAX_LINE_LENGTH and not is_ordinary:
@@ -79,12 +98,10 @@ def find_secret_values(path: str, content: bytes) -> dict[str, str]:
 def _find_candidates(file_name: str, text: str) -> Iterator[tuple[str, str]]:
     is_env_file = bool(_ENV_FILE.search(file_name))
     for name, value in _read_variables(text) if is_env_file else _read_assignments(text):
-        is_plain = _PLAIN_WORDS.fullmatch(value) and not _CERTAIN_NAME.search(name)
-        if _SECRET_NAME.search(name) and not is_plain and (is_env_file or name.lower() != "key"):
-            yield name, value
-        yield from ((name, password) for password in _find_passwords(value))
-        if is_env_file:
-            yield from ((name, word) for word in find_random_words(value))
+        # Outside a .env file, a name that is only "key" belongs to an entry of a map.
+        by_name = name if is_env_file or name.lower() != "key" else ""
+        for secret in _find_in_value(by_name, value, random_words=is_env_file):
+            yield name, secret
     yield from ((file_name, password) for password in _find_passwords(text))
     for kind, place in _PASSWORD_FILES.items():
         for found in place.finditer(text) if kind.search(file_name) else ():
@@ -94,6 +111,15 @@ def _find_candidates(file_name: str, text: str) -> Iterator[tuple[str, str]]:
         yield from ((file_name, line) for line in re.findall(r"[A-Za-z0-9+/=]{20,}", key))
     if len(text.split(maxsplit=1)) == 1 and re.fullmatch(r"[\w+/=.-]+", text.strip()):
         yield from ((file_name, word) for word in find_random_words(text))
+
+
+def _find_in_value(name: str, value: str, *, random_words: bool) -> Iterator[str]:
+    is_plain = _PLAIN_WORDS.fullmatch(value) and not _CERTAIN_NAME.search(name)
+    if _SECRET_NAME.search(name) and not is_plain:
+        yield value
+    yield from _find_passwords(value)
+    if random_words:
+        yield from find_random_words(value)
 
 
 def _read_variables(text: str) -> Iterator[tuple[str, str]]:
