@@ -13,7 +13,7 @@ from tests.delivery.signing_keys import GitUser, run
 from tests.support.project import Project
 from tests.support.repository import Repository
 from wakeful import forges
-from wakeful.db import bundles, leases, pending_work, tasks
+from wakeful.db import bundles, leases, pending_work, projects, tasks
 from wakeful.db.leases import Lease
 from wakeful.domain.delivery import keeps_run_going
 from wakeful.domain.doubts import Doubts
@@ -143,7 +143,8 @@ class DeliveryHarness(Project):
     async def keeps_run_going(self):
         """Return the gates' part of `busy`. With no engine here, an agent is always busy."""
         async with self.service.database.connection() as db:
-            ((project, pending, _),) = await pending_work.load_all(db, self.name)
+            project, _ = await projects.load(db, self.id, lock=False)
+            pending = await pending_work.load(db, self.id)
         return keeps_run_going(project, pending)
 
     def command(self, route, **body):
