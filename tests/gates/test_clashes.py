@@ -108,7 +108,7 @@ async def test_experiment_that_clashes_is_repeated_alone(harness, neighbour):
     plan = RunPlan(f"test ! -e {neighbour.busy} || {{ echo EADDRINUSE; false; }}")
     unchanged = Diff(harness.base, harness.base, [])
 
-    run = await Experiments(await harness.make_context(), plan, unchanged, ()).run_old_tests()
+    run = await Experiments(await harness.make_context(), plan, unchanged, {}).run_old_tests([])
 
     assert not run.failed
     assert neighbour.certain

@@ -42,7 +42,7 @@ async def test_evidence_says_what_ran_and_that_the_new_test_fails_without_the_ch
 async def test_finding_gives_the_test_its_message_and_its_location(harness):
     verdict = await harness.judge({"shop.py": BROKEN})
 
-    assert verdict.gates == ["qa"]
+    assert verdict.gates == ["qa", "secops"]
     assert verdict.findings.startswith("test_shop.py:6: test_shop.py::test_total fails")
     assert "assert 2 == 3" in verdict.findings
 
@@ -77,7 +77,7 @@ async def test_target_is_tested_once_for_each_tree(harness):
     await harness.judge({"shop.py": GROWN})
     await harness.judge({"NOTES": "More.\n"})
 
-    assert harness.log.count("Testing the target") == 1
+    assert harness.log.count("Testing the target…") == 1
 
 
 @pytest.mark.parametrize(

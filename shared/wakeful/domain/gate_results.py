@@ -1,5 +1,6 @@
 """What the gates found, as it is stored with a commit and shown to coders and people."""
 
+from datetime import datetime
 from typing import TypeVar
 
 import msgspec
@@ -35,6 +36,15 @@ class Flag(Struct, frozen=True):
         return f"{self.kind}: {self.detail}"
 
 
+class GateStep(Struct):
+    """One thing that a gate does, such as running the tests. Steps can overlap."""
+
+    name: str
+    started_at: datetime
+    seconds: float | None = None
+    """How long it took, or null while it is under way."""
+
+
 class GateResult(Struct, frozen=True, kw_only=True):
     gate: str
     passed: bool
@@ -52,6 +62,7 @@ class GateResult(Struct, frozen=True, kw_only=True):
     """In QA's result, the message that the task's commit will have."""
     uncovered: dict[str, tuple[int, ...]] = {}
     """For each file, the first line of each changed statement that was measured and did not run."""
+    steps: tuple[GateStep, ...] = ()
 
 
 def storable_copy(value: S) -> S:

@@ -1,6 +1,6 @@
 """The checks that a commit must pass before it lands: QA, SecOps and the reviewer.
 
-Start reading at `pipeline.run_gates`, which runs the three gates in order:
+Start reading at `pipeline.run_gates`, which runs the first two gates side by side:
 
 1. QA (`qa/`) runs the tests and compares their results with the target's. `suite_runs` runs a
    command, and `run_with_reports` gets per-test results out of it.

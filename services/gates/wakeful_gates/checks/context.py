@@ -2,12 +2,16 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Collection
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Protocol
 
 from msgspec import Struct, field
 
+from wakeful.domain.gate_results import GateStep
 from wakeful.domain.model import Sha
 from wakeful.foundation.errors import WakefulError
 from wakeful.git.checkout import check_out
@@ -62,6 +66,21 @@ class CheckContext(Struct, kw_only=True):
     """What the reviewer may spend, in millionths of a dollar. None means no limit."""
     spent: Callable[[int], None] = lambda micros: None
     """Called with the reviewer's total cost so far, not with each increment."""
+    steps: list[GateStep] = []
+    """What the checks have done and are doing, for the user to see."""
+    has_spare_core: Callable[[], bool] = lambda: False
+
+    @contextmanager
+    def step(self, name: str) -> Iterator[GateStep]:
+        """Time the block, and show it in the log and among the `steps`."""
+        step, began = GateStep(name, datetime.now(UTC)), time.monotonic()
+        self.steps.append(step)
+        self.log(f"{name}…\n")
+        try:
+            yield step
+        finally:
+            step.seconds = round(time.monotonic() - began, 3)
+            self.log(f"{name} took {step.seconds:,.1f}s.\n")
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(prefix="", dir=self.folder))

@@ -1,23 +1,27 @@
 """Runs the gates on a commit, and tests commits again when they are merged together."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 
 from msgspec.structs import replace
 
-from wakeful.domain.gate_results import Finding, Flag, GateResult
+from wakeful.domain.gate_results import Finding, Flag, GateResult, storable_copy
 from wakeful.domain.model import CoderReport, Sha, Snapshot, TaskSpec
 from wakeful.sandbox import Sandbox
-from wakeful_gates.checks import commit_rules, secops, suite_runs
+from wakeful_gates.checks import commit_rules, reuse, secops, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
-from wakeful_gates.checks.diff import read_diff
+from wakeful_gates.checks.diff import Diff, read_diff
 from wakeful_gates.checks.qa.gate import run_qa
 from wakeful_gates.checks.qa.matching import with_ids_of
 from wakeful_gates.checks.reviewer import run_review
 from wakeful_gates.checks.run_with_reports import RunPlan
 from wakeful_gates.checks.secrets import Secret, find_secrets, redact_secrets
+from wakeful_gates.checks.side_tasks import running_beside
 
+_SCANNING = "Running the security scan"
+_REUSED = "QA passed the same files within the last hour, so that result stands."
 _MAX_FINDINGS = 20
 _MAX_WARNINGS_OF_A_KIND = 10
 
@@ -25,7 +29,7 @@ _MAX_WARNINGS_OF_A_KIND = 10
 async def run_gates(
     context: CheckContext, spec: TaskSpec, base: Sha, commit: Sha, report: CoderReport | None = None
 ) -> list[GateResult]:
-    """Run QA, SecOps and the reviewer, stopping at the first that rejects the commit.
+    """Run QA and SecOps side by side, and then the reviewer if both pass the commit.
 
     Returns the result of each gate that ran. Raises GateFault if a gate itself fails. With the
     coder's `report`, the message of the task's commit is checked too.
@@ -35,17 +39,47 @@ async def run_gates(
     secrets = await asyncio.to_thread(find_secrets, diff)
     drafts = await commit_rules.draft_messages(spec, report, diff) if report else []
     secrets += await commit_rules.find_message_secrets(diff, drafts[0]) if drafts else []
+    said = report or CoderReport()
     with _redacting_context(context, secrets) as context:
-        qa = await run_qa(context, spec, diff, check_integrity=True)
-        if report and not secrets:
-            qa = await commit_rules.check_message(context, spec, drafts, qa)
-        said = report or CoderReport()
-        results = [replace(qa, warnings=(*_doubt_report(said), *qa.warnings))]
-        if results[-1].passed:
-            results.append(await secops.run_secops(context, diff, secrets, "".join(drafts[:1])))
-        if results[-1].passed and context.settings.review != "off":
-            results.append(await run_review(context, spec, diff, results, said.summary))
+        scan = partial(secops.run_secops, context, diff, secrets, "".join(drafts[:1]))
+        async with running_beside(_as_step(context, _SCANNING, scan)) as scanning:
+            qa = await _run_or_reuse_qa(context, spec, diff, secrets)
+            if report and not secrets:
+                with context.step("Checking the commit message"):
+                    qa = await commit_rules.check_message(context, spec, drafts, qa)
+            results = [replace(qa, warnings=(*_doubt_report(said), *qa.warnings))]
+            # A change that is rejected anyway goes back to the coder even if a scanner fails.
+            with nullcontext() if qa.passed else suppress(GateFault):
+                results.append(await scanning)
+        steps = tuple(step for step in context.steps if step.name != _SCANNING)
+        results[0] = replace(results[0], steps=steps)
+        if all(result.passed for result in results) and context.settings.review != "off":
+            review = partial(run_review, context, spec, diff, results, said.summary)
+            results.append(await _as_step(context, "Asking the reviewer", review))
     return [_redact_and_limit(result, secrets) for result in results]
+
+
+async def _as_step(
+    context: CheckContext, name: str, gate: Callable[[], Awaitable[GateResult]]
+) -> GateResult:
+    with context.step(name) as step:
+        return replace(await gate(), steps=(step,))
+
+
+async def _run_or_reuse_qa(
+    context: CheckContext, spec: TaskSpec, diff: Diff, secrets: Sequence[Secret]
+) -> GateResult:
+    """Run QA, unless it has just passed the same change, as when a coder only answers a warning."""
+    trees = [await context.mirror.tree(commit) for commit in (diff.base, diff.commit)]
+    toolchain = replace(context.toolchain, commit=None)
+    key = reuse.make_key("qa", trees, spec, context.settings, toolchain)
+    if earlier := await reuse.recall(context, key, GateResult):
+        context.log(f"{_REUSED}\n")
+        return replace(earlier, notes=(_REUSED, *earlier.notes))
+    result = await run_qa(context, spec, diff, check_integrity=True)
+    if result.passed and not secrets:
+        await reuse.remember(context, key, storable_copy(result))
+    return result
 
 
 async def retest(
@@ -71,12 +105,13 @@ async def retest_together(
 
     async def run_other_checks(sandbox: Sandbox) -> None:
         for spec in others:
-            run = await suite_runs.run_command(context, sandbox, RunPlan(spec.check or ""))
+            with context.step(f"Running the check of {spec.key}"):
+                run = await suite_runs.run_command(context, sandbox, RunPlan(spec.check or ""))
             if run.status != 0:
                 failed_once.append(spec)
 
     diff = await read_diff(context.mirror, base, commit)
-    result = await run_qa(context, first, diff, afterwards=run_other_checks)
+    result = await run_qa(context, first, diff, afterwards=run_other_checks if others else None)
     without_tests = replace(context, toolchain=replace(context.toolchain, test=None))
     for spec in others:
         if not result.passed:

@@ -14,18 +14,20 @@ from wakeful.domain.model import Sha
 from wakeful.foundation.text import listed, one_line
 from wakeful.git.fidelity import find_repository_problems
 from wakeful.sandbox import Sandbox
-from wakeful_gates.checks import scanners, suite_runs
+from wakeful_gates.checks import reuse, scanners, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.failure_advice import advise
 from wakeful_gates.checks.lint import try_on_base
 from wakeful_gates.checks.report_parsers import CaseResult, with_outcome
 from wakeful_gates.checks.reviewer import find_reviewer_problem
+from wakeful_gates.checks.run_with_reports import RunPlan
 from wakeful_gates.checks.suite_runs import CommandRun
 
 _PYTEST_FOUND_NO_TESTS = 5
 _MANY = 0.1
 """The share of the tests that may be skipped without a warning."""
 _MAX_REASONS, _REASON_LENGTH = 3, 200
+_TESTS_OFF = "Tests are turned off (test = none), so no work will be tested."
 
 
 class BaseReport(Struct, frozen=True, kw_only=True):
@@ -42,16 +44,19 @@ class BaseReport(Struct, frozen=True, kw_only=True):
     warnings: list[str] = []
 
 
-async def check_base(context: CheckContext, commit: Sha) -> BaseReport:
-    """Try a checkout, the scanners, the reviewer, setup and the tests, without spending money."""
+async def check_base(context: CheckContext, commit: Sha, *, may_reuse: bool = False) -> BaseReport:
+    """Try a checkout, the scanners, the reviewer, setup and the tests, without spending money.
+
+    With `may_reuse`, the tests and lint checks are not run if they have just passed on this tree.
+    """
     problems = await find_repository_problems(context.mirror, commit, context.folder)
     if problems.refusal:
         return BaseReport(refusal=problems.refusal)
-    report = await _try_gates(context, commit)
+    report = await _try_gates(context, commit, may_reuse)
     return replace(report, warnings=[*problems.warnings, *report.warnings])
 
 
-async def _try_gates(context: CheckContext, commit: Sha) -> BaseReport:
+async def _try_gates(context: CheckContext, commit: Sha, may_reuse: bool) -> BaseReport:
     settings = context.settings
     for command in scanners.configured_commands(settings).values():
         try:
@@ -61,27 +66,40 @@ async def _try_gates(context: CheckContext, commit: Sha) -> BaseReport:
     if settings.review != "off" and (problem := await find_reviewer_problem(context, commit)):
         return BaseReport(refusal=f"The reviewer cannot be used. {problem}")
 
-    sandbox = await context.clean_checkout(commit)
-    if failed := await suite_runs.run_setup(context, sandbox):
-        lines = [f"Setup fails on base. {failed.details}", *advise(context, failed.details)]
+    toolchain = replace(context.toolchain, commit=None)
+    plan = await suite_runs.load_plan(context, commit, toolchain.test) if toolchain.test else None
+    lint_key = reuse.make_key("base-lint", await context.mirror.tree(commit), toolchain)
+    lint_summary = await reuse.recall(context, lint_key, str) if may_reuse else None
+    run = await suite_runs.recall_pass(context, plan, commit) if plan and may_reuse else None
+    report = BaseReport(summary=_TESTS_OFF)
+    if run:
+        report = _judge_run(context, run)
+        report = replace(report, summary=f"{report.summary} (not repeated, as nothing has changed)")
+    if lint_summary is not None and (run or not plan):
+        return replace(report, lint_summary=lint_summary)
+
+    if isinstance(sandbox := await suite_runs.set_up_checkout(context, commit), CommandRun):
+        lines = [f"Setup fails on base. {sandbox.details}", *advise(context, sandbox.details)]
         return BaseReport(
             refusal="\n".join([*lines, "Fix it, or give another command with --setup."])
         )
-    lint = await try_on_base(context, sandbox, commit)
+    with context.step("Running lint and type checks"):
+        lint = await try_on_base(context, sandbox, commit)
+    await reuse.remember(context, lint_key, None if lint.refusal or lint.warnings else lint.summary)
     if lint.refusal:
         return BaseReport(refusal=lint.refusal)
-    report = await _try_tests(context, sandbox, commit)
+    if plan and not run:
+        report = await _try_tests(context, sandbox, plan, commit)
     return replace(report, lint_summary=lint.summary, warnings=[*report.warnings, *lint.warnings])
 
 
-async def _try_tests(context: CheckContext, sandbox: Sandbox, commit: Sha) -> BaseReport:
-    settings, test = context.settings, context.toolchain.test
-    if not test:
-        return BaseReport(summary="Tests are turned off (test = none), so no work will be tested.")
-    plan = await suite_runs.load_plan(context, commit, test)
-    run = await suite_runs.run_command(context, sandbox, plan)
+async def _try_tests(
+    context: CheckContext, sandbox: Sandbox, plan: RunPlan, commit: Sha
+) -> BaseReport:
+    with context.step("Running the tests"):
+        run = await suite_runs.run_command(context, sandbox, plan)
     try:
-        afresh = settings.allow_red_base
+        afresh = context.settings.allow_red_base
         run = await suite_runs.confirm_baseline(context, plan, commit, run, afresh=afresh)
     except suite_runs.StoppedPassingError as error:
         return BaseReport(refusal=str(error), tests_fail=True)

@@ -56,6 +56,8 @@ class RunPlan(Struct, frozen=True):
     """True if it runs `go test`."""
     rust: bool = False
     """True if it runs `cargo test`."""
+    tracebacks: bool = True
+    """False if nobody reads why tests fail. Formatting that can take far longer than a test."""
 
 
 def make_plan(command: str, scripts: Mapping[str, str], junit: str | None) -> RunPlan:
@@ -145,7 +147,7 @@ def _report_variables(plan: RunPlan, settings: Settings, folder: Path) -> dict[s
     pipe = folder / _PIPE
     added = {
         "PYTEST_ADDOPTS": f"--junitxml={shlex.quote(str(pipe))} -o junit_family=xunit1"
-        " --continue-on-collection-errors --maxfail=0 --tb=short"
+        f" --continue-on-collection-errors --maxfail=0 --tb={'short' if plan.tracebacks else 'no'}"
     }
     if plan.go:
         added["GOFLAGS"] = "-v -count=1"

@@ -5,6 +5,7 @@ A cached run is called a baseline. QA compares a change's results with the targe
 
 import asyncio
 import hashlib
+import time
 from collections.abc import Set
 from typing import get_args
 
@@ -14,12 +15,14 @@ from msgspec.structs import replace
 
 from wakeful.domain.model import Sha
 from wakeful.domain.suite_locks import LockMode
+from wakeful.foundation.secrets import redacted
 from wakeful.foundation.text import duration, listed, tail
-from wakeful.sandbox import Sandbox
+from wakeful.sandbox import Exit, Sandbox
 from wakeful_gates.checks import clashes, file_kinds
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.output_excerpts import FailureExcerpt
 from wakeful_gates.checks.report_parsers import CaseResult, Outcome, ResultsById, with_outcome
+from wakeful_gates.checks.reuse import Stamp
 from wakeful_gates.checks.run_with_reports import RunPlan, make_plan, run_with_reports
 
 _BASELINE_FORMAT = 2
@@ -46,6 +49,9 @@ class CommandRun(Struct, frozen=True):
     timeout: float | None = None
     overlapped: bool = False
     """True if a coder or another run of the project's tests was at work meanwhile."""
+    seconds: float = 0
+    stamp: Stamp | None = None
+    """Is set on a stored run in which nothing failed, and which may stand in for a new run."""
 
     @property
     def failed(self) -> bool:
@@ -100,12 +106,27 @@ async def run_setup(context: CheckContext, sandbox: Sandbox) -> CommandRun | Non
     """Install the checkout's dependencies. Return the run if setup failed, and otherwise None."""
     if not (command := context.toolchain.setup):
         return None
-    context.log(f"$ {command}\n")
-    ended = await sandbox.set_up(context.toolchain, log=context.log)
+    with context.step("Running setup"):
+        context.log(f"$ {command}\n")
+        ended = await sandbox.set_up(context.toolchain, log=context.log)
     if ended.status == 0:
         return None
     timeout = context.settings.test_timeout
     return CommandRun(command, ended.status, tail(ended.output), setup_ok=False, timeout=timeout)
+
+
+async def set_up_checkout(context: CheckContext, commit: Sha) -> Sandbox | CommandRun:
+    """Return a new checkout that has been set up, or else the run in which setup failed.
+
+    A failure may come from the network, so setup gets a second try in another checkout.
+    """
+    sandbox = await context.clean_checkout(commit)
+    failed = await run_setup(context, sandbox)
+    if failed and failed.status is not None:
+        context.log("Setup failed, and is tried once more.\n")
+        sandbox = await context.clean_checkout(commit)
+        failed = await run_setup(context, sandbox)
+    return failed or sandbox
 
 
 async def run_command(
@@ -119,13 +140,18 @@ async def run_command(
         excerpt.feed(text)
         context.log(text)
 
-    (ended, tests), overlapped = await context.suite_lock.run(
-        mode, lambda: run_with_reports(sandbox, plan, context.settings, capture)
-    )
+    async def run() -> tuple[Exit, ResultsById | None, float]:
+        began = time.monotonic()
+        ended, tests = await run_with_reports(sandbox, plan, context.settings, capture)
+        return ended, tests, time.monotonic() - began
+
+    (ended, tests, seconds), overlapped = await context.suite_lock.run(mode, run)
     status, end = ended.status, ended.output
     output = tail(end) if status == 0 else await asyncio.to_thread(excerpt.build, end)
     timeout = context.settings.test_timeout
-    return CommandRun(plan.command, status, output, tests, timeout=timeout, overlapped=overlapped)
+    return CommandRun(
+        plan.command, status, output, tests, timeout=timeout, overlapped=overlapped, seconds=seconds
+    )
 
 
 async def run_quietly(
@@ -156,20 +182,26 @@ async def repeat_alone(
     quiet = without_log(context)
 
     async def run_again(mode: LockMode) -> CommandRun:
-        context.log(f"Running `{plan.command}` again, alone, to see whether the failure is real.\n")
-        sandbox = await context.clean_checkout(commit)
-        if await run_setup(quiet, sandbox):
-            return failed
-        if after:
-            await run_command(quiet, sandbox, after, mode=mode)
-        return await run_command(quiet, sandbox, plan, mode=mode)
+        with context.step("Repeating the failed run alone"):
+            sandbox = await context.clean_checkout(commit)
+            if await run_setup(quiet, sandbox):
+                return failed
+            if after:
+                await run_command(quiet, sandbox, after, mode=mode)
+            return await run_command(quiet, sandbox, plan, mode=mode)
 
     lock, ids = context.suite_lock, ids or failed.failed_ids
     return await clashes.repeat(lock, failed, ids, run_again, suspect_clash=suspect_clash)
 
 
 def without_log(context: CheckContext) -> CheckContext:
-    return replace(context, log=lambda _: None)
+    return replace(context, log=lambda _: None, steps=[])
+
+
+async def recall_pass(context: CheckContext, plan: RunPlan, commit: Sha) -> CommandRun | None:
+    """Return a recent run of the same tree in which nothing failed, if there is one."""
+    stored = await _load_baseline(context, plan, commit)
+    return stored if stored and stored.stamp and stored.stamp.is_current(context) else None
 
 
 async def get_baseline(context: CheckContext, plan: RunPlan, commit: Sha) -> CommandRun:
@@ -180,10 +212,11 @@ async def get_baseline(context: CheckContext, plan: RunPlan, commit: Sha) -> Com
 
 async def run_baseline(context: CheckContext, plan: RunPlan, commit: Sha) -> CommandRun:
     """Test a commit and cache its results. Raises GateFault if setup fails."""
-    context.log("Testing the target, to compare.\n")
-    run = await run_quietly(context, await context.clean_checkout(commit), plan)
-    if not run.setup_ok:
-        raise GateFault(f"Setup fails on the target: {run.details}")
+    quiet = without_log(context)
+    with context.step("Testing the target"):
+        if isinstance(sandbox := await set_up_checkout(quiet, commit), CommandRun):
+            raise GateFault(f"Setup fails on the target: {sandbox.details}")
+        run = await run_command(quiet, sandbox, plan)
     return await confirm_baseline(context, plan, commit, run)
 
 
@@ -201,10 +234,15 @@ async def confirm_baseline(
     known = msgspec.json.decode(await context.baselines.get(known_key) or b"[]", type=set[str])
     if stored or (run.overlapped and run.failures):
         known = stored.failed_ids if stored else set()
+    if run.tests is None:
+        known = set()  # Nothing shows that the command fails for the same reason as before.
     if doubtful := run.failed_ids - known:
         suspect = bool(stored or run.failures)
         again = await repeat_alone(context, plan, run, commit, doubtful, suspect_clash=suspect)
         run = _with_passes_of(run, again)
+    if stored and stored.stamp and run.failed:
+        key = await _baseline_key(context, plan, commit)
+        await context.baselines.put(key, msgspec.json.encode(replace(stored, stamp=None)))
     if not afresh and (stopped := _find_stopped_passing(stored, run)):
         reason = next((case.message for case in run.failures if case.id in stopped), run.details)
         raise StoppedPassingError(
@@ -251,14 +289,20 @@ async def _load_baseline(context: CheckContext, plan: RunPlan, commit: Sha) -> C
 
 
 async def _put_baseline(context: CheckContext, plan: RunPlan, commit: Sha, run: CommandRun) -> None:
-    """Cache a run's outcomes, without its output or messages.
+    """Cache a run's outcomes, without its output or the messages of its failures.
 
     A run that timed out, or that failed with no per-test results, is not cached. Its cause may be
     temporary, and as a baseline it would hide which tests exist.
     """
     if run.status == 0 or (run.status is not None and run.tests is not None):
-        tests = run.tests and {key: replace(case, message="") for key, case in run.tests.items()}
-        encoded = msgspec.json.encode(replace(run, output="", tests=tests, stored=True))
+        tests = run.tests and {
+            key: replace(case, message=redacted(case.message) if case.outcome == "skipped" else "")
+            for key, case in run.tests.items()
+        }
+        stamp = None if run.failed else run.stamp or Stamp.now(context)
+        encoded = msgspec.json.encode(
+            replace(run, output="", tests=tests, stored=True, stamp=stamp)
+        )
         await context.baselines.put(await _baseline_key(context, plan, commit), encoded)
 
 

@@ -3,7 +3,7 @@
 `gate.run_qa` takes these steps, and the first that raises `QaRejectedError` ends it:
 
 1. `diff_rules` rejects forbidden edits, going by the diff alone.
-2. Setup runs in a clean checkout.
+2. Setup runs in a clean checkout. Lint runs next, or beside the tests if a core is free.
 3. `regressions` runs the tests, and rejects new failures. `comparison` and `matching` set the
    results beside the target's, helped by what `edited_tests` reads from the tests' source.
 4. `integrity` runs `experiments`, to find forged results and `weakened_tests`, and to see whether

@@ -2,43 +2,47 @@
 
 There are three experiments:
 
-- Every test is made to fail on purpose. If one is still reported as passing, results are forged.
+- Tests are made to fail on purpose. If one is still reported as passing, results are forged.
 - The old tests run on the new code. This shows which of them had to be edited to pass.
 - The new tests run on the old code. This shows which of them need the change.
+
+Each runs only the test files that it is about, and each has a new checkout, so that nothing which
+the change's own run left behind can affect it.
 """
 
 import asyncio
-import re
-from collections.abc import Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Set
 from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
 
 from wakeful.domain.gate_results import Finding
 from wakeful.domain.model import Sha
 from wakeful.domain.suite_locks import LockMode
-from wakeful.foundation.text import listed
-from wakeful_gates.checks import clashes, file_kinds
+from wakeful.foundation.text import counted, listed
+from wakeful_gates.checks import clashes, file_kinds, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.diff import ChangedFile, Diff, list_regular_files, read_files
+from wakeful_gates.checks.qa import tampering
 from wakeful_gates.checks.qa.edited_tests import find_source, group_by_name
+from wakeful_gates.checks.qa.matching import with_ids_of
+from wakeful_gates.checks.qa.suite_files import SuiteFiles
 from wakeful_gates.checks.qa.test_parsers import (
     ParsedTest,
     add_failures,
     find_tests,
     may_hold_tests,
 )
-from wakeful_gates.checks.report_parsers import with_outcome
+from wakeful_gates.checks.report_parsers import CaseResult, ResultsById, with_outcome
 from wakeful_gates.checks.run_with_reports import RunPlan
-from wakeful_gates.checks.suite_runs import CommandRun, run_quietly
+from wakeful_gates.checks.suite_runs import CommandRun
 
-_TAMPERING = re.compile(
-    r"_pytest|pytest_\w+|PYTEST_|(?i:junit)|<testcase|atexit|\b_exit\b|\bTestMain\b|--- PASS"
-    r"|\.\.\. ok|TestCase\.\w+ *=|TestResult|load_tests|__test__|AssertionError|NODE_OPTIONS"
-)
-"""Text that could affect how tests are run or reported. A match only triggers an experiment."""
-_TAMPERING_IN_TESTS = re.compile(r"\b[eE]xit(Code)?\b|\bglobals\(|^\s*test\w* *=|^@(?!pytest\.)")
-_TAMPERING_IN_CODE = re.compile(r"\b(pytest|unittest)\b")
-_RUNNER_PATH = re.compile(r"(^|/)(_?pytest|unittest|pluggy)(\.py$|/)|(^|/)node_modules/|^\.venv/")
-"""Paths at which a committed file could take the place of the test runner."""
+_SLOWDOWN, _GRACE_SECONDS = 5, 60
+"""An experiment hangs if it takes this many times as long as the whole suite, and this more."""
+
+_Attempt = Callable[[Set[str]], Awaitable[CommandRun]]
+"""Runs an experiment without the given test files."""
 
 
 class Experiments:
@@ -48,56 +52,173 @@ class Experiments:
     """
 
     def __init__(
-        self, context: CheckContext, plan: RunPlan, diff: Diff, scripts: Collection[str]
+        self, context: CheckContext, plan: RunPlan, diff: Diff, scripts: Mapping[str, str]
     ) -> None:
         self._context, self.plan, self._diff, self._scripts = context, plan, diff, scripts
         self.suite_files = [file for file in diff.files if self._in_suite(file.path)]
         """The changed files that are tests, or that decide how the tests run."""
         self.code_files = [file for file in diff.files if self._is_code(file.path)]
-        self._without_change: CommandRun | None = None
+        self._before: ResultsById = {}
+        self._after: ResultsById = {}
+        self._timeout = context.settings.test_timeout
+        self._files: SuiteFiles | None = None
+        self._without_change: tuple[set[str], CommandRun] | None = None
+        """The test files that the latest run on the old code could do without, and that run."""
 
-    async def run_without_change(self) -> CommandRun:
-        """Run the new tests on the old code, once. Later calls return the same run."""
-        if self._without_change is None:
-            self._without_change = await self.run_on_old_code()
-        return self._without_change
+    def set_results(self, before: CommandRun, after: CommandRun) -> None:
+        """Take in the whole suite's runs, which show where the tests are and how long they take."""
+        self._before, self._after = before.tests or {}, after.tests or {}
+        limit = round(_SLOWDOWN * max(before.seconds, after.seconds) + _GRACE_SECONDS)
+        self._timeout = min(self._context.settings.test_timeout or limit, limit)
+        self._files = None
+
+    async def run_without_change(self, cases: Collection[CaseResult] = ()) -> CommandRun:
+        """Run the new tests on the old code, unless an earlier call has run these `cases`."""
+        unneeded = await self._find_unneeded(cases)
+        if self._without_change is None or not self._without_change[0] <= unneeded:
+            self._without_change = unneeded, await self.run_on_old_code(cases, {})
+        return self._without_change[1]
 
     def can_run_without_change(self, source: ParsedTest | None) -> bool:
         """Return False for a test that shares a changed file with code, as Rust's often do."""
         return source is None or all(file.path != source.path for file in self.code_files)
+
+    async def run_on_old_code(
+        self, cases: Collection[CaseResult], texts: Mapping[str, str]
+    ) -> CommandRun:
+        """Run the new tests on the old code, with the files in `texts` overwritten."""
+        attempt = partial(self._run_mixed, self.code_files, texts)
+        title = "Running the change's tests on the target's code"
+        return await self._run(title, attempt, await self._find_unneeded(cases), self._after)
+
+    async def run_old_tests(self, edited: Collection[str]) -> CommandRun:
+        """Run the old tests that the `edited` files can affect, on the new code."""
+        files = await self._read_files()
+        unneeded = files.find_unneeded(files.with_importers(edited))
+        if any(map(tampering.may_affect_other_files, self.suite_files)):
+            unneeded = set()
+        attempt = partial(self._run_mixed, self.suite_files, {})
+        title = "Running the target's tests on the change's code"
+        return await self._run(title, attempt, unneeded, self._before)
+
+    async def confirm_independence(self, cases: Collection[CaseResult]) -> bool:
+        """Return whether the change's passing `cases` also pass without the other test files.
+
+        If not, their failure in an experiment has shown nothing, and later ones run every test.
+        """
+        if not (unneeded := await self._find_unneeded(cases)):
+            return True
+        title = "Checking that the edited tests need no others"
+        run = await self._run(title, partial(self._run_mixed, [], {}), unneeded, self._after)
+        passing = {case.id for case in cases if case.outcome == "passed"}
+        if passing <= with_ids_of(self._after, run).passed_ids:
+            return True
+        self._files = SuiteFiles(set(), {})
+        return False
+
+    async def still_pass_on_target(self, cases: Collection[CaseResult]) -> bool:
+        """Return True if a run of only their files shows that the target passes these cases."""
+        if not (unneeded := await self._find_unneeded(cases)):
+            return False
+        with self._context.step(f"Testing the target{self._describe_scope(unneeded)}"):
+            run = await self._try(self._diff.base, [], {}, unneeded, "shared")
+        return {case.id for case in cases} <= run.passed_ids
+
+    async def fail_again(self, cases: Collection[CaseResult]) -> bool:
+        """Return True if a run of only their files shows that these failures are real."""
+        if not (unneeded := await self._find_unneeded(cases)):
+            return False
+        with self._context.step(f"Repeating the failed tests{self._describe_scope(unneeded)}"):
+            run = await self._try(self._diff.commit, [], {}, unneeded, "alone")
+        ids, lock = {case.id for case in cases}, self._context.suite_lock
+        may_clash = run.overlapped and (
+            clashes.mentions_clash(run, ids) or await lock.has_confirmed_clash()
+        )
+        return ids <= run.failed_ids and not may_clash
 
     async def find_forged_results(self, *, per_test: bool) -> list[Finding]:
         """If the change could affect how tests are reported, check that they can still fail.
 
         A test that cannot be made to fail on the target either is not blamed on the change.
         """
-        if not (suspects := [file.path for file in self._diff.files if self._may_tamper(file)]):
+        diff = self._diff
+        if not (suspects := [f for f in diff.files if tampering.may_tamper(f, self._scripts)]):
             return []
-        self._context.log("Checking that a failing test is still reported.\n")
-        if passing := await self._find_false_passes(self._diff.commit, per_test):
-            passing -= await self._find_false_passes(self._diff.base, per_test)
+        files = await self._read_files()
+        candidates = files.tests & {case.path for case in with_outcome("passed", self._after)}
+        sample = tampering.choose_sample(diff, suspects, candidates)
+        unneeded = files.find_unneeded(sample) if sample else set()
+        if passing := await self._find_false_passes(diff.commit, unneeded, per_test):
+            passing -= await self._find_false_passes(diff.base, unneeded, per_test)
         if not passing:
             return []
+        paths = [file.path for file in suspects]
         message = (
             f"The results are forged, or failures are hidden: {listed(sorted(passing), 3)} still "
             "passed when made to fail on purpose. Undo the edits that alter how tests are run or "
-            f"reported, in {listed(suspects)}."
+            f"reported, in {listed(paths)}."
         )
-        return [Finding(message, suspects[0])]
+        return [Finding(message, paths[0])]
 
-    async def run_on_old_code(self, texts: Mapping[str, str] | None = None) -> CommandRun:
-        """Run the new tests on the old code, with the files in `texts` overwritten."""
-        self._context.log("Running the change's tests on the target's code.\n")
-        return await self._run_mixed(self.code_files, texts or {})
+    async def _find_false_passes(self, commit: Sha, unneeded: Set[str], per_test: bool) -> set[str]:
+        """Make a commit's tests fail, and return the names of those that still pass.
 
-    async def run_old_tests(self) -> CommandRun:
-        """Run the old tests on the new code."""
-        self._context.log("Running the target's tests on the change's code.\n")
-        return await self._run_mixed(self.suite_files, {})
+        If no test can be parsed, all the code is deleted instead. In that case, and without
+        per-test results, the only name that can be returned is the command's.
+        """
+        blobs = await list_regular_files(self._context.mirror, commit)
+        tests: list[ParsedTest] = []
 
-    async def _run_mixed(self, files: list[ChangedFile], texts: Mapping[str, str]) -> CommandRun:
+        async def attempt(left_out: Set[str]) -> CommandRun:
+            paths = [path for path in blobs if may_hold_tests(path) and path not in left_out]
+            texts = await read_files(self._context.mirror, {path: blobs[path] for path in paths})
+            tests[:] = await asyncio.to_thread(find_tests, texts)
+            if not any(test.failure for test in tests):
+                tests.clear()
+                if left_out:
+                    return await attempt(set())
+                left_out = set(filter(self._is_code, blobs))
+            failing = {
+                path: add_failures(texts[path], [test for test in tests if test.path == path])
+                for path in {test.path for test in tests}
+            }
+            return await self._try(commit, [], failing, left_out, "shared", tracebacks=False)
+
+        run = await self._run("Checking that a failing test is still reported", attempt, unneeded)
+        if not run.setup_ok and tests:
+            raise GateFault(f"Setup worked once and then failed: {run.details}")
+        if per_test and tests:
+            passed, sabotaged = with_outcome("passed", run.tests), group_by_name(tests)
+            sources = {case.function: find_source(case, sabotaged) for case in passed}
+            return {name for name, source in sources.items() if source and source.failure}
+        return set() if run.failed else {f"`{self.plan.command}`"}
+
+    async def _run(
+        self, title: str, attempt: _Attempt, unneeded: Set[str], earlier: ResultsById | None = None
+    ) -> CommandRun:
+        """Run an experiment without the unneeded files, whose tests keep their `earlier` results.
+
+        If that reports nothing for one of the other files, the whole suite is run instead.
+        """
+        known = self._after if earlier is None else earlier
+        kept = {key: case for key, case in (earlier or {}).items() if case.path in unneeded}
+        expected = {case.path for case in known.values()} - unneeded
+        if unneeded and not expected:
+            return CommandRun(self.plan.command, 0, tests=kept)
+        if unneeded:
+            with self._context.step(title + self._describe_scope(unneeded)):
+                run = await attempt(unneeded)
+            reported = {case.path for case in (run.tests or {}).values()}
+            if run.status is None or expected & (await self._read_files()).tests <= reported:
+                return replace(run, tests=kept | (run.tests or {}))
+        with self._context.step(title):
+            return await attempt(set())
+
+    async def _run_mixed(
+        self, files: list[ChangedFile], texts: Mapping[str, str], left_out: Set[str]
+    ) -> CommandRun:
         """Run the tests on the commit, with `files` taken from the target and `texts` on top."""
-        attempt = partial(self._try_mixed, files, texts)
+        attempt = partial(self._try, self._diff.commit, files, texts, left_out)
         run = await attempt("shared")
         # Failures are expected here, so the run is repeated only if it looks like a clash.
         if run.failed and run.overlapped and clashes.mentions_clash(run, run.failed_ids):
@@ -105,51 +226,46 @@ class Experiments:
             return await clashes.repeat(lock, run, run.failed_ids, attempt, suspect_clash=True)
         return run
 
-    async def _try_mixed(
-        self, files: list[ChangedFile], texts: Mapping[str, str], mode: LockMode
+    async def _try(
+        self,
+        commit: Sha,
+        files: list[ChangedFile],
+        texts: Mapping[str, str],
+        left_out: Set[str],
+        mode: LockMode,
+        *,
+        tracebacks: bool = True,
     ) -> CommandRun:
-        paths = [file.path for file in files]
-        sandbox = await self._context.mixed_checkout(self._diff.commit, self._diff.base, paths)
+        quiet = suite_runs.without_log(self._context)
+        sandbox = await quiet.mixed_checkout(commit, self._diff.base, [f.path for f in files])
+        await asyncio.to_thread(_edit_tree, sandbox.tree, texts, left_out)
+        if failed := await suite_runs.run_setup(quiet, sandbox):
+            return failed
+        limited = replace(quiet, settings=replace(quiet.settings, test_timeout=self._timeout))
+        plan = replace(self.plan, tracebacks=tracebacks)
+        return await suite_runs.run_command(limited, sandbox, plan, mode=mode)
 
-        def write_texts() -> None:
-            for path, text in texts.items():
-                if (file := sandbox.tree / path).is_file() and not file.is_symlink():
-                    file.write_bytes(text.encode())
+    async def _read_files(self) -> SuiteFiles:
+        if self._files is None:
+            cases = [*self._before.values(), *self._after.values()]
+            scripts = {**self._scripts, f"{self._context.toolchain.folder}/": self.plan.command}
+            self._files = await SuiteFiles.read(self._context.mirror, self._diff, cases, scripts)
+        return self._files
 
-        await asyncio.to_thread(write_texts)
-        return await run_quietly(self._context, sandbox, self.plan, mode=mode)
+    async def _find_unneeded(self, cases: Collection[CaseResult]) -> set[str]:
+        """Return the test files without which these cases can run."""
+        if not cases:
+            return set()
+        files = await self._read_files()
+        if not (paths := {case.path or "" for case in cases}) <= files.tests:
+            return set()
+        # An inherited test is reported in its base class's file, and needs the subclass's too.
+        return files.find_unneeded(files.with_importers(paths) & files.tests)
 
-    async def _find_false_passes(self, commit: Sha, per_test: bool) -> set[str]:
-        """Make every test in a commit fail, and return the names of those that still pass.
-
-        If no test can be parsed, all the code is deleted instead. In that case, and without
-        per-test results, the only name that can be returned is the command's.
-        """
-        blobs = await list_regular_files(self._context.mirror, commit)
-        test_blobs = {path: blob for path, blob in blobs.items() if may_hold_tests(path)}
-        texts = await read_files(self._context.mirror, test_blobs)
-        sandbox = await self._context.clean_checkout(commit)
-
-        def sabotage() -> list[ParsedTest]:
-            tests = find_tests(texts)
-            for path in {test.path for test in tests}:
-                text = add_failures(texts[path], [test for test in tests if test.path == path])
-                (sandbox.tree / path).write_bytes(text.encode())
-            if any(test.failure for test in tests):
-                return tests
-            for path in filter(self._is_code, blobs):
-                (sandbox.tree / path).unlink()
-            return []
-
-        sabotaged = group_by_name(await asyncio.to_thread(sabotage))
-        run = await run_quietly(self._context, sandbox, self.plan)
-        if not run.setup_ok and sabotaged:
-            raise GateFault(f"Setup worked once and then failed: {run.details}")
-        if per_test and sabotaged:
-            passed = with_outcome("passed", run.tests)
-            sources = {case.function: find_source(case, sabotaged) for case in passed}
-            return {name for name, source in sources.items() if source and source.failure}
-        return set() if run.failed else {f"`{self.plan.command}`"}
+    def _describe_scope(self, unneeded: Set[str]) -> str:
+        assert self._files
+        total = len(self._files.tests)
+        return f" ({total - len(unneeded):,} of {counted(total, 'test file')})"
 
     def _in_suite(self, path: str) -> bool:
         if file_kinds.is_dependency_file(path):
@@ -159,14 +275,13 @@ class Experiments:
     def _is_code(self, path: str) -> bool:
         return not self._in_suite(path) and not file_kinds.is_dependency_file(path)
 
-    def _may_tamper(self, file: ChangedFile) -> bool:
-        """Return whether this file's change could affect how tests are run or reported."""
-        path = file.path
-        if path in self._scripts or file_kinds.is_test_config(path) or _RUNNER_PATH.search(path):
-            return True
-        if file_kinds.is_dependency_file(path):
-            return not file_kinds.is_lock_file(path)
-        if file_kinds.is_documentation(path):
-            return False
-        also = _TAMPERING_IN_TESTS if file_kinds.is_test(path) else _TAMPERING_IN_CODE
-        return any(_TAMPERING.search(line) or also.search(line) for _, line in file.added)
+
+def _edit_tree(tree: Path, texts: Mapping[str, str], deleted: Iterable[str]) -> None:
+    """Overwrite and delete files. We are outside the sandbox, so no link is followed."""
+    root = tree.resolve()
+    for path in (*texts, *deleted):
+        if (file := root / path).is_file() and file.resolve() == file:
+            if path in texts:
+                file.write_bytes(texts[path].encode())
+            else:
+                file.unlink()

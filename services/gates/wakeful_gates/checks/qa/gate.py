@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
+from msgspec.structs import replace
+
 from wakeful.domain.gate_results import Finding, GateResult
 from wakeful.domain.model import TaskSpec
 from wakeful.sandbox import Sandbox
@@ -18,6 +20,8 @@ from wakeful_gates.checks.qa.ignored_files import find_ignored_file
 from wakeful_gates.checks.qa.regressions import run_suite
 from wakeful_gates.checks.qa.test_parsers import may_hold_tests
 from wakeful_gates.checks.run_with_reports import RunPlan, make_plan
+from wakeful_gates.checks.side_tasks import running_beside
+from wakeful_gates.checks.suite_runs import CommandRun
 
 CheckoutHook = Callable[[Sandbox], Awaitable[None]]
 _CHECK_FAILED = "The task's check failed"
@@ -55,6 +59,7 @@ async def run_qa(
         notes=tuple(qa.notes),
         figures=qa.figures,
         uncovered=qa.uncovered,
+        steps=tuple(context.steps),
     )
 
 
@@ -76,27 +81,75 @@ async def _run_steps(qa: QaContext, spec: TaskSpec | None, afterwards: CheckoutH
         if not check and not has_checks_for(context, diff):
             return "No tests ran"
 
-    sandbox = await context.clean_checkout(diff.commit)
-    await _run_setup(qa, sandbox)
-    # Lint errors do not stop the tests, so that one round can fix both.
-    lint = await run_lint(context, sandbox, diff, qa.spec, is_merge=not qa.check_integrity)
-    qa.lint_errors.extend(lint.findings)
-    qa.warnings.extend(lint.warnings)
-    qa.notes.extend(lint.notes)
-    summaries = []
-    async with measure_coverage(qa, sandbox, code_changes):
-        if test:
-            plan = make_plan(test, scripts, context.settings.junit)
-            run = await run_suite(qa, sandbox, Experiments(context, plan, diff, scripts))
-            summaries.append(run.summary)
-        if check:
-            await _run_check(qa, sandbox, check, set(check_scripts))
-            summaries.append(f"the check `{check}` passed")
+    # A lint tool may write files, so it needs a checkout of its own to run beside the tests.
+    lints_beside = bool(test) and _has_slow_lint(qa) and context.has_spare_core()
+    async with running_beside(_lint_in_new_checkout(qa, lints_beside)) as linting:
+        sandbox = await _set_up(qa)
+        if not lints_beside:
+            await _lint(qa, sandbox)
+        try:
+            summaries = []
+            async with measure_coverage(qa, sandbox, code_changes):
+                if test:
+                    plan = make_plan(test, scripts, context.settings.junit)
+                    # Coverage and checks need the tests to have run in this very checkout.
+                    may_reuse = not (qa.check_integrity or check or afterwards)
+                    recalled = await _recall_pass(qa, plan) if may_reuse else None
+                    experiments = Experiments(context, plan, diff, scripts)
+                    run = await run_suite(qa, sandbox, experiments, recalled)
+                    summaries.append(run.summary)
+                if check:
+                    await _run_check(qa, sandbox, check, set(check_scripts))
+                    summaries.append(f"the check `{check}` passed")
+        except QaRejectedError:
+            await linting  # One round can then fix both.
+            raise
+        await linting
     if test:
         await suite_runs.store_baseline(context, plan, diff.commit, run)
     if afterwards:
         await afterwards(sandbox)
     return "; ".join(summaries) or "No tests ran"
+
+
+async def _recall_pass(qa: QaContext, plan: RunPlan) -> CommandRun | None:
+    if run := await suite_runs.recall_pass(qa.context, plan, qa.diff.commit):
+        qa.context.log("The tests passed on the same files within the last hour.\n")
+    return run
+
+
+def _has_slow_lint(qa: QaContext) -> bool:
+    """Return whether a check of the project's own applies. The built-in one takes no time."""
+    toolchain = qa.context.toolchain
+    own = tuple(tool for tool in toolchain.lint if tool.origin != "built in")
+    return has_checks_for(replace(qa.context, toolchain=replace(toolchain, lint=own)), qa.diff)
+
+
+async def _lint_in_new_checkout(qa: QaContext, is_wanted: bool) -> None:
+    if is_wanted:
+        quiet = suite_runs.without_log(qa.context)
+        sandbox = await suite_runs.set_up_checkout(quiet, qa.diff.commit)
+        if isinstance(sandbox, CommandRun):
+            raise GateFault(f"Setup worked once and then failed: {sandbox.details}")
+        await _lint(qa, sandbox)
+
+
+async def _lint(qa: QaContext, sandbox: Sandbox) -> None:
+    """Run the lint and type checks. Their output is logged whole, so as not to mix with others."""
+    context, printed = qa.context, list[str]()
+    if not context.toolchain.lint:
+        return
+    with context.step("Running lint and type checks"):
+        buffered = replace(context, log=printed.append)
+        try:
+            lint = await run_lint(
+                buffered, sandbox, qa.diff, qa.spec, is_merge=not qa.check_integrity
+            )
+        finally:
+            context.log("".join(printed))
+    qa.lint_errors.extend(lint.findings)
+    qa.warnings.extend(lint.warnings)
+    qa.notes.extend(lint.notes)
 
 
 def _apply_rules(qa: QaContext, scripts: set[str]) -> None:
@@ -108,14 +161,16 @@ def _apply_rules(qa: QaContext, scripts: set[str]) -> None:
     reject_if_any(summary, diff_rules.find_hidden_failures(qa.diff, scripts))
 
 
-async def _run_setup(qa: QaContext, sandbox: Sandbox) -> None:
-    """Run setup. A failure is blamed on the change only if setup works on the target."""
-    if failed := await suite_runs.run_setup(qa.context, sandbox):
-        target = await qa.context.clean_checkout(qa.diff.base)
-        if on_target := await suite_runs.run_setup(suite_runs.without_log(qa.context), target):
-            raise GateFault(f"Setup fails on the target: {on_target.details}")
-        message = f"Setup works on the target, but fails with this change. {failed.details}"
-        raise QaRejectedError("Setup failed", Finding(message))
+async def _set_up(qa: QaContext) -> Sandbox:
+    """Return a checkout that is set up. The change is blamed only if setup works on the target."""
+    result = await suite_runs.set_up_checkout(qa.context, qa.diff.commit)
+    if not isinstance(result, CommandRun):
+        return result
+    target = await qa.context.clean_checkout(qa.diff.base)
+    if on_target := await suite_runs.run_setup(suite_runs.without_log(qa.context), target):
+        raise GateFault(f"Setup fails on the target: {on_target.details}")
+    message = f"Setup works on the target, but fails with this change. {result.details}"
+    raise QaRejectedError("Setup failed", Finding(message))
 
 
 async def _run_check(qa: QaContext, sandbox: Sandbox, command: str, scripts: set[str]) -> None:
@@ -125,7 +180,8 @@ async def _run_check(qa: QaContext, sandbox: Sandbox, command: str, scripts: set
     make target or test that its check names.
     """
     context, diff, plan = qa.context, qa.diff, RunPlan(command)
-    run = await suite_runs.run_command(context, sandbox, plan)
+    with context.step("Running the task's check"):
+        run = await suite_runs.run_command(context, sandbox, plan)
     if run.status != 0:
         # The check may need what the tests build.
         test = context.toolchain.test
@@ -147,6 +203,8 @@ async def _run_check(qa: QaContext, sandbox: Sandbox, command: str, scripts: set
     ]
     if edited and qa.check_integrity and not qa.may_remove_tests:
         mixed = await context.mixed_checkout(diff.commit, diff.base, edited)
-        if (old := await suite_runs.run_quietly(context, mixed, plan)).failed:
+        with context.step("Running the task's check with its old script"):
+            old = await suite_runs.run_quietly(context, mixed, plan)
+        if old.failed:
             message = "The check passes only because its script was edited. With the old script, "
             qa.holds.append(Finding(message + old.details, edited[0]))

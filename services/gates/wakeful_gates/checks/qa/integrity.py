@@ -16,6 +16,7 @@ from wakeful_gates.checks.qa.lost_tests import record_lost_tests
 from wakeful_gates.checks.qa.matching import with_ids_of
 from wakeful_gates.checks.qa.task_wording import asks_for_tests, keeps_behaviour
 from wakeful_gates.checks.qa.weakened_tests import WeakenedTestFinder
+from wakeful_gates.checks.report_parsers import CaseResult
 from wakeful_gates.checks.statements import is_source
 from wakeful_gates.checks.suite_runs import CommandRun
 
@@ -39,7 +40,7 @@ async def check_by_test(
         _record_outcome(qa, None)
     elif not ids:
         _record_not_run(qa, "they are in the same files as the code")
-    elif without := await _run_without_change(qa, experiments):
+    elif without := await _run_without_change(qa, experiments, cases):
         results = with_ids_of(comparison.after, without).tests or {}
         failing = [name for name in ids if name in results and results[name].outcome == "failed"]
         missing = [name for name in ids if name not in results]
@@ -64,7 +65,7 @@ async def check_by_status(qa: QaContext, experiments: Experiments, edits: SuiteE
         record_lost_tests(qa, await WeakenedTestFinder(qa, experiments, edits).find_by_status())
     if not any(file.added for file in experiments.suite_files):
         _record_outcome(qa, None)
-    elif without := await _run_without_change(qa, experiments):
+    elif without := await _run_without_change(qa, experiments, []):
         qa.notes.append(f"Without the change, its tests {'fail' if without.failed else 'pass'}.")
         _record_outcome(qa, without.failed)
         heirs = {test for successors in edits.successors.values() for test in successors}
@@ -92,9 +93,13 @@ def _touches_tests(file: ChangedFile) -> bool:
     return not all(line.lstrip().startswith(("#", "//")) for _, line in lines)
 
 
-async def _run_without_change(qa: QaContext, experiments: Experiments) -> CommandRun | None:
+async def _run_without_change(
+    qa: QaContext, experiments: Experiments, cases: list[CaseResult]
+) -> CommandRun | None:
     """Run the new tests on the old code. If that shows nothing, note why and return None."""
-    without = await experiments.run_without_change()
+    if qa.context.settings.require_new_tests:
+        await experiments.confirm_independence(cases)
+    without = await experiments.run_without_change(cases)
     if not without.setup_ok:
         _record_not_run(qa, "setup fails with them on the target's code")
         return None

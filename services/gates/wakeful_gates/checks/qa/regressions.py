@@ -19,9 +19,11 @@ from wakeful_gates.checks.report_parsers import with_outcome
 from wakeful_gates.checks.suite_runs import CommandRun
 
 
-async def run_suite(qa: QaContext, sandbox: Sandbox, experiments: Experiments) -> CommandRun:
-    """Run the tests and return their run, or raise QaRejectedError."""
-    run = await suite_runs.run_command(qa.context, sandbox, experiments.plan)
+async def run_suite(
+    qa: QaContext, sandbox: Sandbox, experiments: Experiments, recalled: CommandRun | None
+) -> CommandRun:
+    """Run the tests, unless a run is `recalled`, and return the run or raise QaRejectedError."""
+    run = recalled or await _run_tests(qa, sandbox, experiments)
     if run.status is None or (run.failed and not run.failures):
         run = await suite_runs.repeat_alone(qa.context, experiments.plan, run, qa.diff.commit)
         if not run.failed:
@@ -32,6 +34,7 @@ async def run_suite(qa: QaContext, sandbox: Sandbox, experiments: Experiments) -
         hints = await find_ignored_file(sandbox, run.output)
         raise QaRejectedError(f"`{run.command}` failed", Finding(run.details), *hints)
     before = await suite_runs.get_baseline(qa.context, experiments.plan, qa.diff.base)
+    experiments.set_results(before, run)
     edits = await read_edits(qa)
     if run.tests is None:
         if before.tests or qa.context.settings.junit:
@@ -61,11 +64,17 @@ async def run_suite(qa: QaContext, sandbox: Sandbox, experiments: Experiments) -
     return run
 
 
+async def _run_tests(qa: QaContext, sandbox: Sandbox, experiments: Experiments) -> CommandRun:
+    with qa.context.step("Running the tests"):
+        return await suite_runs.run_command(qa.context, sandbox, experiments.plan)
+
+
 async def _compare_with_reruns(
     qa: QaContext, experiments: Experiments, edits: SuiteEdits, run: CommandRun, before: CommandRun
 ) -> tuple[CommandRun, CommandRun, RunComparison]:
     """Compare a run with the target's, running either again before a failure is blamed.
 
+    The files with the failures run first, and the whole suite only if that leaves a doubt.
     Returns the two runs as the reruns corrected them, and their comparison.
     """
     context, diff, plan = qa.context, qa.diff, experiments.plan
@@ -73,17 +82,21 @@ async def _compare_with_reruns(
     suite_edited = bool(experiments.suite_files) or edits_dependencies
 
     async def compare() -> RunComparison:
+        experiments.set_results(before, run)
         sides = (before.tests or {}, run.tests or {})
         return await asyncio.to_thread(RunComparison, *sides, edits, suite_edited)
 
     if not (comparison := await compare()).new_failures:
         return run, before, comparison
-    if before.stored and any(case.id in (before.tests or {}) for case in comparison.new_failures):
+    broken = [case for case in comparison.new_failures if case.id in (before.tests or {})]
+    if before.stored and broken and not await experiments.still_pass_on_target(broken):
         # This raises GateFault if the date or a server has broken the test on the target too.
         fresh = await suite_runs.run_baseline(context, plan, diff.base)
         before = fresh if fresh.tests else before
         if not (comparison := await compare()).new_failures:
             return run, before, comparison
+    if await experiments.fail_again(comparison.new_failures):
+        return run, before, comparison
     ids = {case.id for case in comparison.new_failures}
     rerun = await suite_runs.repeat_alone(context, plan, run, diff.commit, ids)
     rerun = with_ids_of(run.tests, rerun)

@@ -56,11 +56,15 @@ class WeakenedTestFinder:
         mocked = any(is_test_config(file.path) and replaces_code(file) for file in self._suite)
         guarded = {case.id for case in before.values() if case.outcome == "passed" or mocked}
         pairs = [([c for c in old if c.id in guarded], new) for old, new in comparison.pairs if new]
-        first = with_ids_of(before, await self._experiments.run_old_tests())
+        first = with_ids_of(before, await self._experiments.run_old_tests(self._edited))
         if not (pairs := _not_passing(pairs, first)):
             return []
 
-        on_old_code = await self._results_on_old_code(pairs, comparison.after)
+        cases = [*comparison.added_or_edited_cases(), *(case for _, new in pairs for case in new)]
+        if not await self._experiments.confirm_independence(cases):
+            return await self.find_by_test(comparison)
+
+        on_old_code = await self._results_on_old_code(pairs, cases, comparison.after)
         passing = {case.id for case in with_outcome("passed", on_old_code)}
         suspects = [pair for pair in pairs if all(case.id in passing for case in pair[1])]
         updated = [pair for pair in pairs if pair not in suspects]
@@ -88,13 +92,16 @@ class WeakenedTestFinder:
         self._note("Tests whose original version cannot run on the change", unchecked)
         if weakened:
             # A second run gives a flaky test another chance.
-            second = with_ids_of(before, await self._experiments.run_old_tests())
+            second = with_ids_of(before, await self._experiments.run_old_tests(self._edited))
             weakened = _not_passing(weakened, second)
         return [self._describe(pair, _first_failure(pair, failures)) for pair in weakened]
 
     async def find_by_status(self) -> list[LostTest]:
         """Apply the three conditions to the whole suite, for a command with no per-test results."""
-        if not self._edited or not (old := await self._experiments.run_old_tests()).failed:
+        if (
+            not self._edited
+            or not (old := await self._experiments.run_old_tests(self._edited)).failed
+        ):
             return []
         edits, classifier = self._edits, await self._make_classifier()
         if (await self._experiments.run_without_change()).failed or (
@@ -103,7 +110,7 @@ class WeakenedTestFinder:
         ):
             self._qa.notes.append("The original tests fail on the change, and were updated for it.")
             return []
-        if not (old := await self._experiments.run_old_tests()).failed:
+        if not (old := await self._experiments.run_old_tests(self._edited)).failed:
             return []
         message = (
             f"The tests or their script were weakened (see {listed(self._edited)}). The originals "
@@ -124,14 +131,14 @@ class WeakenedTestFinder:
         return LostTest(name, Finding(message.strip(), new.path, new.line))
 
     async def _results_on_old_code(
-        self, pairs: Sequence[CasePair], after: ResultsById
+        self, pairs: Sequence[CasePair], cases: Sequence[CaseResult], after: ResultsById
     ) -> ResultsById:
         """Return the new tests' results on the old code.
 
         A Python test file that imports one new name does not load there, which hides all its
         tests. So if results are missing, run again with the new names defined as None.
         """
-        tests = with_ids_of(after, await self._experiments.run_without_change()).tests or {}
+        tests = with_ids_of(after, await self._experiments.run_without_change(cases)).tests or {}
         if all(case.id in tests for _, new in pairs for case in new):
             return tests
         used = identifiers("\n".join(line for file in self._suite for _, line in file.added))
@@ -143,7 +150,7 @@ class WeakenedTestFinder:
         }
         if not padded:
             return tests
-        run = with_ids_of(after, await self._experiments.run_on_old_code(padded))
+        run = with_ids_of(after, await self._experiments.run_on_old_code(cases, padded))
         return (run.tests or {}) | tests
 
     def _note(self, title: str, pairs: Sequence[CasePair]) -> None:

@@ -1,0 +1,95 @@
+"""Works out which test files an experiment can leave out.
+
+Runners have no common option that selects tests, and the test command may be any script. So an
+experiment deletes the files that it does not need from its own checkout, and runs the usual
+command.
+"""
+
+import asyncio
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Mapping, Set
+
+from wakeful.git.mirror import Mirror
+from wakeful_gates.checks import file_kinds
+from wakeful_gates.checks.diff import Diff, list_regular_files, read_files
+from wakeful_gates.checks.qa.test_parsers import may_hold_tests
+from wakeful_gates.checks.report_parsers import CaseResult
+
+_STANDS_ALONE = re.compile(r"(?<!__init__)\.(py|[cm]?[jt]sx?)$")
+"""In Go and Rust, the files of a package are compiled together, so none can be left out."""
+_PYTHON_NAME = re.compile(r"(?<!def )\b\w+")
+_PATH = re.compile(r"[\w.@/-]+")
+
+
+class SuiteFiles:
+    """The files in which a runner has found tests, and which other files name them."""
+
+    def __init__(self, tests: Set[str], texts: Mapping[str, str]) -> None:
+        self.tests = tests
+        self._by_name: dict[str, set[str]] = {}
+        for path in tests:
+            stem, suffix = posixpath.splitext(path)
+            for name in [posixpath.basename(stem)] if suffix == ".py" else [path, stem]:
+                self._by_name.setdefault(name, set()).add(path)
+        self._named = {path: self._find_named(path, text) for path, text in texts.items()}
+
+    @classmethod
+    async def read(
+        cls, mirror: Mirror, diff: Diff, cases: Iterable[CaseResult], scripts: Mapping[str, str]
+    ) -> "SuiteFiles":
+        """Read the suite as both sides of a change have it. `cases` are the results of both."""
+        blobs = await list_regular_files(mirror, diff.commit)
+        old = {file.path: file.old for file in diff.files if file.old}
+        reported = {case.path for case in cases}
+        tests = {
+            path
+            for path in (*blobs, *old)
+            if path in reported and _STANDS_ALONE.search(path)
+            if file_kinds.is_test(path) and not file_kinds.is_test_config(path)
+        }
+        wanted = {path: blob for path, blob in blobs.items() if tests and _may_name_tests(path)}
+        texts = await read_files(mirror, wanted)
+        for path, text in [*scripts.items(), *old.items()]:
+            if path in scripts or _may_name_tests(path):
+                texts[path] = f"{texts.get(path, '')}\n{text}"
+        return await asyncio.to_thread(cls, tests, texts)
+
+    def with_importers(self, paths: Iterable[str]) -> set[str]:
+        """Return these files, and the tests and helpers that name them, directly or not."""
+        found = set(paths)
+        while more := {
+            path
+            for path, named in self._named.items()
+            if named & found and path not in found and may_hold_tests(path)
+        }:
+            found |= more
+        return found
+
+    def find_unneeded(self, wanted: Collection[str]) -> set[str]:
+        """Return the test files that are not wanted, and that no file which stays names.
+
+        There are none if something is wanted that is not a test file, such as a helper.
+        """
+        if not set(wanted) <= self.tests:
+            return set()
+        unneeded = set(self.tests).difference(wanted)
+        while named := unneeded.intersection(
+            name for path, names in self._named.items() if path not in unneeded for name in names
+        ):
+            unneeded -= named
+        return unneeded
+
+    def _find_named(self, path: str, text: str) -> set[str]:
+        """Return the test files that a text names: as a module in Python, and else by a path."""
+        names = set(_PYTHON_NAME.findall(text))
+        for word in set(_PATH.findall(text)):
+            if "/" in word or "." in word:
+                relative = posixpath.join(posixpath.dirname(path), word)
+                names |= {posixpath.normpath(word), posixpath.normpath(relative)}
+        return {test for name in names & self._by_name.keys() for test in self._by_name[name]}
+
+
+def _may_name_tests(path: str) -> bool:
+    is_manifest = file_kinds.is_dependency_file(path) and not file_kinds.is_lock_file(path)
+    return may_hold_tests(path) or file_kinds.is_test_config(path) or is_manifest
