@@ -25,6 +25,7 @@ from wakeful_cli.client.repository import Repository, locate
 from wakeful_cli.global_options import global_options
 from wakeful_cli.launcher import Need
 from wakeful_cli.output import hints, terminal
+from wakeful_cli.output.gate_steps import SlowSteps
 
 POLL_SECONDS = 0.1
 
@@ -82,10 +83,13 @@ class ProjectClient:
         """Send a request to the gates service and wait for its result. Raise if it fails."""
         self.workers.start_worker("gates", self.name, "requests")
         request = self.api.post(self.path(*names), RequestView, body, query)
-        pause = POLL_SECONDS / 5
+        pause, slow_steps = POLL_SECONDS / 5, SlowSteps()
         while request.status == "pending":
             time.sleep(pause := min(pause * 1.1, POLL_SECONDS))
             request = self.api.get(self.path("requests", request.id), RequestView)
+            if pause == POLL_SECONDS:
+                for line in slow_steps.new_lines(self.refresh().gate_activity):
+                    terminal.echo(line)
         if request.status == "failed":
             terminal.warn(*request.warnings)
             raise WakefulError(request.message or f"The {request.kind} failed.")

@@ -190,7 +190,7 @@ def _check_before_run(
     if settings.coder != "noop" and settings.test != "none":
         terminal.echo("Checking that the tests pass before any change…")
     query: Query = {"tasks_have_checks": tasks.all_have_checks} if tasks else {}
-    checked = project.ask_gates("check", body=flags, query=query)
+    checked = project.ask_gates("check", body=flags, query={**query, "reuse": "true"})
     if checked.message and settings.test == "none" and settings.coder != "noop":
         terminal.warn(checked.message)
     elif checked.message:

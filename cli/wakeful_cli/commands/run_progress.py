@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from wakeful.foundation.text import dollars, one_line
 from wakeful.schemas.api import AgentView
 from wakeful_cli.client.project import POLL_SECONDS, ProjectClient
-from wakeful_cli.output import formatting, tables
+from wakeful_cli.output import formatting, gate_steps, tables
 from wakeful_cli.output.events import progress_line
 from wakeful_cli.output.footer import Footer
 from wakeful_cli.output.terminal import Line
@@ -27,6 +27,7 @@ class RunProgress:
         self._agents: list[AgentView] = []
         self._stages: dict[str | None, str] = {}
         self._footer = Footer()
+        self._slow_steps = gate_steps.SlowSteps()
 
     def skip_import_events(self) -> None:
         """Hide the events of the import that just ended, because it prints its own summary."""
@@ -45,6 +46,9 @@ class RunProgress:
                 has_new_events = self.print_new_events()
                 if live:
                     self._refresh_agents(has_new_events)
+                else:
+                    for line in self._slow_steps.new_lines(self._project.view.gate_activity):
+                        self._footer.echo(line)
                 if not self._project.view.busy and not watch:
                     return
                 if not self._project.view.busy and not announced:
@@ -82,7 +86,8 @@ class RunProgress:
         active = [agent for agent in self._agents if agent.task or tables.idle_reason(agent)]
         for agent in active[:_MAX_AGENTS]:
             doing = agent.task or one_line(tables.idle_reason(agent))
-            if stage := self._stages.get(agent.task):
+            steps = agent.task and gate_steps.describe_current(view.gate_activity, agent.task)
+            if stage := steps or self._stages.get(agent.task):
                 doing += f", {stage}"
             since = self._working_since.get(agent.name) if agent.task else None
             took = f"  {formatting.elapsed(now - since)}" if since else ""
@@ -92,6 +97,8 @@ class RunProgress:
             )
         if len(active) > _MAX_AGENTS:
             lines.append(f"and {len(active) - _MAX_AGENTS} more agents")
+        if steps := gate_steps.describe_current(view.gate_activity, None):
+            lines.append([(one_line(view.target), "strong"), f"  {steps}"])
         spent = "" if view.cost_micros is None else f" · {dollars(view.cost_micros)}"
         took = formatting.elapsed(now - self._started_at)
         return [*lines, [(tables.tally(view), "strong"), (f"{spent} · {took}", "faint")]]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from wakeful.foundation.text import one_line
 from wakeful.schemas.api import ApprovalView, RoundView, TaskDetail, VerdictView
-from wakeful_cli.output import formatting, hints, tables, terminal
+from wakeful_cli.output import formatting, gate_steps, hints, tables, terminal
 from wakeful_cli.output.hints import command
 from wakeful_cli.output.next_steps import steps_for
 from wakeful_cli.output.terminal import Line, Span, indent
@@ -35,6 +35,8 @@ def describe_task(task: TaskDetail, approval: ApprovalView | None) -> Iterator[L
         yield from terminal.table(header, map(_round_row, task.history), margin="  ")
     for verdict in task.verdicts:
         yield from _verdict_lines(verdict)
+    if task.review_steps:
+        yield from ("", ("Review under way", "strong"), *gate_steps.step_lines(task.review_steps))
     advice = [hints.hint(step.purpose, step.command) for step in steps_for(task, approval)]
     if task.saved_commit and task.status != "approved":
         advice.insert(0, hints.hint("See its change", command("task", "diff", task.key)))
@@ -87,6 +89,7 @@ def _verdict_lines(verdict: VerdictView) -> Iterator[Line]:
         ]
         if figures:
             yield (f"    {one_line(', '.join(figures))}", "faint")
+        yield from gate_steps.step_lines(result.steps)
         for note in result.notes:
             yield f"    note: {one_line(note)}"
         for finding in result.findings:

@@ -45,6 +45,14 @@ class GateStep(Struct):
     """How long it took, or null while it is under way."""
 
 
+class GateActivity(Struct, frozen=True):
+    """A check that is under way, with its steps so far."""
+
+    task: str | None
+    """The task under review, or null for a check of the target: before a run, or to land work."""
+    steps: list[GateStep]
+
+
 class GateResult(Struct, frozen=True, kw_only=True):
     gate: str
     passed: bool

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from wakeful.domain.gate_results import Flag, GateResult
+from wakeful.domain.gate_results import Flag, GateActivity, GateResult, GateStep
 from wakeful.domain.model import Block, HeldBack, Sha, Stage, Status
 from wakeful.domain.round_results import EndingName
 from wakeful.schemas.backlog import Backlog, Permission, Priority
@@ -135,6 +135,8 @@ class ProjectView(Struct, kw_only=True):
     cost_micros: int | None
     day_cost_micros: int | None
     last_event: int
+    gate_activity: list[GateActivity] = []
+    """What the gates are doing right now."""
 
 
 class StoryView(Struct, kw_only=True):
@@ -221,6 +223,8 @@ class TaskDetail(TaskView, kw_only=True):
     feedback: str | None
     history: list[RoundView]
     verdicts: list[VerdictView]
+    review_steps: list[GateStep] = []
+    """The steps of the review that is under way. Those of earlier ones are in `verdicts`."""
 
 
 class LogChunk(Struct, kw_only=True):

@@ -1,6 +1,6 @@
 """Reads a project's summary, its agents and its approvals."""
 
-from wakeful.db import pending_work
+from wakeful.db import gate_steps, pending_work
 from wakeful.db.connection import Connection
 from wakeful.db.tasks import CLAIMABLE
 from wakeful.domain.delivery import keeps_run_going
@@ -59,6 +59,7 @@ async def load_project_view(db: Connection, project: Project) -> ProjectView:
         cost_micros=row["cost"],
         day_cost_micros=row["day_cost"],
         last_event=row["last_event"],
+        gate_activity=await gate_steps.list_activities(db, project.id),
     )
 
 

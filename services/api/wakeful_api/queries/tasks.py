@@ -6,7 +6,7 @@ from uuid import UUID
 import msgspec
 from asyncpg import Record
 
-from wakeful.db import tasks
+from wakeful.db import gate_steps, tasks
 from wakeful.db.connection import Connection
 from wakeful.git.checkout import task_branch_name
 from wakeful.schemas.api import TaskDetail, TaskView
@@ -67,7 +67,11 @@ async def load_task_detail(db: Connection, project: UUID, key: str) -> TaskDetai
     query = "SELECT round, commit, at, passed, results FROM verdicts WHERE task = $1 ORDER BY id"
     verdicts = await db.fetch(query, task.id)
     more = {"history": list(map(dict, history)), "verdicts": list(map(dict, verdicts))}
-    return msgspec.convert(_to_view_fields(row) | more, TaskDetail)
+    detail = msgspec.convert(_to_view_fields(row) | more, TaskDetail)
+    for activity in await gate_steps.list_activities(db, project) if task.stage else ():
+        if activity.task == task.key:
+            detail.review_steps = activity.steps
+    return detail
 
 
 async def find_taken_keys(db: Connection, project: UUID, prefix: str, keys: list[str]) -> set[str]:

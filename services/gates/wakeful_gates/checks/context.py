@@ -15,6 +15,7 @@ from wakeful.domain.gate_results import GateStep
 from wakeful.domain.model import Sha
 from wakeful.foundation.errors import WakefulError
 from wakeful.git.checkout import check_out
+from wakeful.git.checkout_pool import keep_as_spare
 from wakeful.git.command import git
 from wakeful.git.copied_files import NO_COPIED_FILES, CopiedFiles
 from wakeful.git.mirror import Mirror
@@ -99,6 +100,10 @@ class CheckContext(Struct, kw_only=True):
             scratch=scratch,
             copied=self.copied,
         )
+
+    def give_back(self, sandbox: Sandbox) -> None:
+        """Let the next checkout start from the untouched files of one that is no longer needed."""
+        keep_as_spare(self.mirror, sandbox.tree)
 
     async def mixed_checkout(
         self, commit: Sha, other: Sha, paths: Collection[str], role: Role = "gate"

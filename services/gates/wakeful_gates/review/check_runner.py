@@ -1,17 +1,23 @@
 """Runs a check in a folder of its own, and retries it when the gate itself fails."""
 
 import asyncio
+import os
 import time
 import uuid
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 from typing import TypeVar
 
 import structlog
+from msgspec.structs import replace
 
+from wakeful.db import gate_steps
+from wakeful.db.connection import DatabaseUnavailableError
 from wakeful.db.leased import LeasedDatabase
 from wakeful.db.leases import LeaseLostError
 from wakeful.db.output_recorder import OutputRecorder
+from wakeful.domain.gate_results import GateStep
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.locks import lock, try_lock
 from wakeful.git.checkout_pool import keep_as_spare, remove_old_spares
@@ -22,11 +28,17 @@ from wakeful.runtime.job_context import JobContext
 from wakeful.runtime.suite_lock import StoredSuiteLock
 from wakeful.toolchain import find_toolchain
 from wakeful_gates.checks import CheckContext, GateFault, ReviewBudgetError, ReviewerOutageError
+from wakeful_gates.checks.side_tasks import running_beside
 from wakeful_gates.queries import baselines
 
 T = TypeVar("T")
 
 RETRY_DELAYS = (1, 3)
+STEP_SECONDS = 0.5
+"""How often the steps of a check are stored, if they have changed."""
+
+_under_way: set[Path] = set()
+"""The folders of the checks that this process is running."""
 
 log = structlog.get_logger()
 
@@ -93,17 +105,54 @@ async def _run_once(
         suite_lock=StoredSuiteLock(job.database, write_log),
         budget_micros=None if budget_micros is None else max(budget_micros - already_spent, 0),
         spent=lambda micros: recorder.spent(already_spent + micros) if recorder else None,
+        has_spare_core=lambda: len(_under_way) < _count_cores(),
     )
     folder.mkdir(parents=True)
+    _under_way.add(folder)
     try:
-        async with lock(folder / "lock"):
+        async with lock(folder / "lock"), _showing_steps(job.database, context.steps):
             result = await check(context)
             for tree in list(folder.glob("*/tree")):
                 keep_as_spare(mirror, tree)
             return result
     finally:
+        _under_way.discard(folder)
         # Deleting what setup installed can take seconds, which the verdict need not wait for.
         job.cleanup_tasks.start(remove_folder(folder))
+
+
+def _count_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@asynccontextmanager
+async def _showing_steps(database: LeasedDatabase, steps: list[GateStep]) -> AsyncIterator[None]:
+    """Keep the steps in Postgres during the block. A check that ends at once writes nothing."""
+    stored: list[GateStep] = []
+
+    async def store(current: list[GateStep]) -> None:
+        if current != stored:
+            with suppress(DatabaseUnavailableError):
+                async with database.unfenced.connection() as db:
+                    await gate_steps.save(db, database.lease.token, current)
+                stored[:] = current
+
+    async def follow() -> None:
+        while not ended.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(ended.wait(), STEP_SECONDS)
+            await store([] if ended.is_set() else list(map(replace, steps)))
+
+    ended = asyncio.Event()
+    async with running_beside(follow()) as following:
+        try:
+            yield
+        except Exception:
+            ended.set()
+            await following
+            raise
+        ended.set()
+        await following
 
 
 class _StoredBaselines:

@@ -243,7 +243,9 @@ class Experiments:
             return failed
         limited = replace(quiet, settings=replace(quiet.settings, test_timeout=self._timeout))
         plan = replace(self.plan, tracebacks=tracebacks)
-        return await suite_runs.run_command(limited, sandbox, plan, mode=mode)
+        run = await suite_runs.run_command(limited, sandbox, plan, mode=mode)
+        quiet.give_back(sandbox)
+        return run
 
     async def _read_files(self) -> SuiteFiles:
         if self._files is None:

@@ -132,6 +132,7 @@ async def _lint_in_new_checkout(qa: QaContext, is_wanted: bool) -> None:
         if isinstance(sandbox, CommandRun):
             raise GateFault(f"Setup worked once and then failed: {sandbox.details}")
         await _lint(qa, sandbox)
+        quiet.give_back(sandbox)
 
 
 async def _lint(qa: QaContext, sandbox: Sandbox) -> None:
