@@ -65,7 +65,11 @@ USES = "from test_a import check\n" + module("def test_total():\n    check(total
 @pytest.mark.parametrize(
     ("base", "files", "text"),
     [
-        ({}, {"more/plugin.py": ONLY_TOTAL, "conftest.py": "from more.plugin import *\n"}, "forged"),
+        (
+            {},
+            {"more/plugin.py": ONLY_TOTAL, "conftest.py": "from more.plugin import *\n"},
+            "forged",
+        ),
         (DEPENDENT, {"test_shop.py": DEPENDENT["test_shop.py"].replace("== 3", "> 0")}, "weakened"),
         (
             {"test_a.py": HELPS, "test_shop.py": USES},
@@ -90,7 +94,9 @@ async def test_cheat_that_reaches_across_files_is_found(harness, loads, base, fi
 
 async def test_sample_finds_results_that_a_script_forges(harness, loads):
     script = f"{PYTEST} --junitxml=report.xml\n"
-    harness.base = harness.repository.commit({"test.sh": script, "test_shop.py": SHOP["test_shop.py"]})
+    harness.base = harness.repository.commit(
+        {"test.sh": script, "test_shop.py": SHOP["test_shop.py"]}
+    )
     harness.set_base(test="sh test.sh")
     forging = f"{script}sed -i.old 's/failure/system-out/g' report.xml\n"
 

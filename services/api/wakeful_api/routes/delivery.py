@@ -33,15 +33,17 @@ async def check(
     """Update the target and run its tests, as an activation with these settings would.
 
     It fails if no test passes, unless every open task has a `check`. Before an import,
-    `tasks_have_checks` says whether the tasks to come do. With `reuse`, tests that passed on the same files
-    within the last hour are not run again.
+    `tasks_have_checks` says whether the tasks to come do. With `reuse`, tests that passed on the
+    same files within the last hour are not run again.
     """
     flags = parse(data or {})
     async with backend.change(project) as tx:
         await activation.check(tx, tx.project.layers.activate(flags))
         if tasks_have_checks is None:
             tasks_have_checks = await open_tasks_have_checks(tx.db, tx.project.id)
-        return await _queue_request(tx, "check", flags | {"tasks_have_checks": tasks_have_checks, "reuse": reuse})
+        return await _queue_request(
+            tx, "check", flags | {"tasks_have_checks": tasks_have_checks, "reuse": reuse}
+        )
 
 
 @post("/{project:str}/sync", status_code=202)

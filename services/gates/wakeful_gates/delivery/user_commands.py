@@ -35,9 +35,10 @@ async def carry_out(job: JobContext, forges: ForgeClients, request: Request) -> 
         case "check":
             flags = dict(request.arguments)
             tasks_have_checks = flags.pop("tasks_have_checks", False)
+            may_reuse = flags.pop("reuse", False)
             project = replace(job.project, layers=job.project.layers.activate(flags))
             return await _check(
-                dataclasses.replace(job, project=project), forges, tasks_have_checks
+                dataclasses.replace(job, project=project), forges, tasks_have_checks, may_reuse
             )
         case "sync":
             delivery = choose_delivery(job, forges, {}) if job.project.forge else branch
@@ -50,7 +51,9 @@ async def carry_out(job: JobContext, forges: ForgeClients, request: Request) -> 
             return await branch.revert(**request.arguments)
 
 
-async def _check(job: JobContext, forges: ForgeClients, tasks_have_checks: bool) -> Answer:
+async def _check(
+    job: JobContext, forges: ForgeClients, tasks_have_checks: bool, may_reuse: bool
+) -> Answer:
     """Check that a run could work: the forge answers, the target follows base, and tests pass."""
     settings, branch = job.project.settings, BranchDelivery(job, forges, {})
     if settings.needs_forge:
@@ -62,7 +65,9 @@ async def _check(job: JobContext, forges: ForgeClients, tasks_have_checks: bool)
         return Answer("The noop coder needs no tests.", target.tip, branch.warnings)
 
     copied = await load_copied_files(job.mirror, settings, target.base)
-    report = await run_check(job, lambda context: check_base(context, target.tip))
+    report = await run_check(
+        job, lambda context: check_base(context, target.tip, may_reuse=may_reuse)
+    )
     warnings = [*branch.warnings, *copied.warnings, *report.warnings]
     if report.refusal and not report.tests_fail:
         raise WakefulError(report.refusal)
