@@ -20,6 +20,8 @@ A rejection returns the task to `in_progress`, and the same agent runs another r
 `Passed` with doubts that are new to the coder. If they remain, warnings become flags, and a hold
 leaves the task `approved` until a person decides.
 
+A task whose push has to wait stays queued, and `verdicts.free_agent` ends its attempt.
+
 With pull requests, `BranchPushed` replaces `Landed`. That frees the agent, and the task is
 `approved` until it is merged. A task that is sent back after that returns to `todo`, for any agent
 of its module.
