@@ -49,10 +49,11 @@ The café's menu is the slow case.
 class BacklogFile:
     """Writes a backlog file, reads it back, and offers convenient views of the result."""
 
-    def __init__(self, path: Path, content: str | bytes, *, in_order: bool = False) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        result = read_backlog(path, in_order=in_order)
+    def __init__(self, path: Path, content: str | bytes | None = None, **options) -> None:
+        if content is not None:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        result = read_backlog(path, **options)
         self.backlog = result.backlog
         self.warnings = [warning.removeprefix(f"{path}:").strip() for warning in result.warnings]
         self.tasks = {task.key: task for task in self.backlog.tasks}

@@ -35,7 +35,7 @@ SHEET = "ID,Title,After,Done\n1,Parse,,no\n2,Cache,1,\n3,Measure,,yes\n"
 
 @pytest.fixture
 def read(tmp_path):
-    return lambda text: BacklogFile(tmp_path / "b.csv", text)
+    return lambda text, *columns: BacklogFile(tmp_path / "b.csv", text, columns=columns)
 
 
 def test_jira_epic_is_a_story_and_a_sub_task_is_a_step(read):
@@ -96,10 +96,10 @@ def test_story_column_is_the_title_when_there_is_no_other(read):
 
 
 def test_unknown_status_makes_the_task_a_draft(read):
-    file = read("Title,Status\nA,Erledigt\nB,On hold\nC,on  HOLD\nD,\n")
+    file = read("Title,Status\nA,In review\nB,On hold\nC,on  HOLD\nD,\n")
     assert (file.drafts, list(file.stories)) == (
         ["a", "b", "c"],
-        ["status-erledigt", "status-on-hold"],
+        ["status-in-review", "status-on-hold"],
     )
 
 
@@ -141,10 +141,84 @@ def test_sheet_that_could_be_misread_is_refused_with_the_cause(read, text, messa
 
 def test_row_of_totals_is_not_a_task(read):
     file = read("Title,Points\nTotal,3\nLend,5\nGrand total:,8\n")
-    assert (file.keys, file.warned_lines) == (["total", "lend"], [4])
+    assert (file.keys, file.warned_lines) == (["total", "lend"], [1, 4])
     assert read("ID,Title\n1,Lend\n2,Total\n").keys == ["1", "2"]
 
 
 def test_module_in_another_letter_case_is_the_same_module(read):
     file = read("Title,Module\nA,search\nB,Search\nC,MAIN\nD,Web\n")
     assert [task.module for task in file.backlog.tasks] == ["search", "search", "main", "Web"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Resumen,Clave de incidencia,Tipo de Incidencia,Estado,Prioridad,Principal"
+        "|Épica|Tareas por hacer|Finalizada|Alta",
+        "Summary,Clave de incidencia,Tipo de Incidencia,Estado,Prioridad,Principal"
+        "|Epic|Por hacer|Listo|High",
+        "Zusammenfassung,Vorgangsschlüssel,Vorgangstyp,Status,Priorität,Übergeordnet"
+        "|Epic|Zu erledigen|Fertig|Hoch",
+        "Résumé,Clé de ticket,Type de ticket,Etat,Priorité,Parent|Epic|A faire|Terminé(e)|Élevée",
+        "Resumo,Chave da item,Tipo de item,Status,Prioridade,Pai|Épico|A fazer|Concluído|Alta",
+        "Podsumowanie,Klucz zgłoszenia,Typ zgłoszenia,Status,Priorytet,Element nadrzędny"
+        "|Epik|Do zrobienia|Gotowe|Wysoki",
+        "Тема,Ключ проблемы,Тип задачи,Статус,Приоритет,Родитель|Эпик|Сделать|Готово|Высокий",
+        "要約,課題キー,課題タイプ,ステータス,優先度,親|エピック|To Do|完了|高",
+        "概要,问题关键字,问题类型,状态,优先级,自定义字段(史诗链接)|史诗|待办|完成|高",
+        "요약,이슈 키,이슈 유형,상태,우선 순위,상위 항목|에픽|해야 할 일|완료|높음",
+    ],
+)
+def test_jira_export_is_read_in_its_main_languages(read, words):
+    header, epic, to_do, done, high = words.split("|")
+    rows = f"Loans,L-1,{epic},{to_do},,\nLend,L-2,X,{to_do},{high},L-1\nOld,L-3,X,{done},,L-1\n"
+    file = read(f"{header}\n{rows}")
+    assert (file.keys, file.drafts, file.backlog.ticked, file.warnings) == (
+        ["L-2"],
+        [],
+        ["L-3"],
+        [],
+    )
+    assert (file.tasks["L-2"].story, file.tasks["L-2"].priority) == ("loans", "high")
+
+
+def test_unrecognised_status_column_is_reported_and_can_be_named(read):
+    text = "Title,Tila,Kuvaus\nLend,Avoin,A book\n"
+    assert (
+        'status, so every row is read as still to do. If it is one of "Tila"'
+        in read(text).warnings[0]
+    )
+    with refused('the column "Fase" says "Finalizada"'):
+        read("Title,Fase\nLend,Finalizada\n")
+    file = read("Name,Tehtävä,Tila\nAda,Lend,open\nBo,Old,done\n", "title=Tehtävä", "Status=tila")
+    assert (file.keys, file.backlog.ticked, file.warnings) == (["lend"], ["old"], [])
+    with refused('no column is named "Tilla"'):
+        read(text, "status=Tilla")
+    with refused("--column takes MEANING=NAME"):
+        read(text, "Tila=status")
+
+
+def test_blocking_links_of_unknown_direction_are_reported_and_can_be_named(read):
+    text = (
+        "Summary,Key,Status,Linkki (Blocks),Linkki (Blocks)\nA,L-1,,L-2,L-3\nB,L-2,,,\nC,L-3,,,\n"
+    )
+    assert read(text).warned_lines == [1]
+    assert read(text, "blocked-by=Linkki (Blocks)").after["L-1"] == ["L-2", "L-3"]
+
+
+@pytest.mark.parametrize(
+    ("column", "ranks"),
+    [
+        ("Custom field (Rank)", ["0|i0001b:", "0|i0000z:9", "", "0|i0000z:"]),
+        ("Oma kenttä (Sija)", ["0|i0001b:", "0|i0000z:9", "", "0|i0000z:"]),
+        ("Rank", ["10", "9", "", "1"]),
+    ],
+)
+def test_rank_decides_the_order(read, column, ranks):
+    rows = "".join(f"{title},To Do,{rank}\n" for title, rank in zip("CBDA", ranks, strict=True))
+    assert read(f"Summary,Status,{column}\n{rows}").keys == ["a", "b", "c", "d"]
+
+
+def test_parent_that_matches_no_row_is_reported(read):
+    file = read("ID,Title,Parent\n1,Lend,-\n2,Return,1E+05\n")
+    assert (file.keys, file.warned_lines) == (["1", "2"], [3])

@@ -1,10 +1,12 @@
 """Reads a backlog file for a project, and checks it before it is imported."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from wakeful.backlogs import ParseResult, read_backlog, read_title_keys
+from wakeful.backlogs.backlog_text import locate_backlog
 from wakeful.foundation.keys import make_key
 from wakeful.foundation.text import counted
 from wakeful.schemas.api import Imported
@@ -24,8 +26,16 @@ class BacklogFile:
     `bind_to_project` once the project is known, and then `send`.
     """
 
-    def __init__(self, path: Path, repository: Repository | None, *, in_order: bool) -> None:
-        self.path = path
+    def __init__(
+        self,
+        path: Path,
+        repository: Repository | None,
+        *,
+        in_order: bool,
+        columns: Sequence[str] = (),
+    ) -> None:
+        self.path = locate_backlog(path)
+        self._columns = columns
         self._repository = repository
         self._options = (self._source_name(), in_order)
         self._parsed = self._read()
@@ -79,7 +89,7 @@ class BacklogFile:
         sources = project.api.each(project.path("backlogs"), str)
         backlog = self._parsed.backlog
         root = (self._repository and self._repository.checkout) or Path()
-        files = {s: root / s for s in sources if s != backlog.source and (root / s).is_file()}
+        files = {s: root / s for s in sources if s != backlog.source and (root / s).exists()}
         names = {make_key(task.title) for task in backlog.tasks} if files else set()
         return {source: sorted(names & read_title_keys(file)) for source, file in files.items()}
 
@@ -88,4 +98,6 @@ class BacklogFile:
 
     def _read(self) -> ParseResult:
         source, in_order = self._options
-        return read_backlog(self.path, source=source, in_order=in_order, for_project=True)
+        return read_backlog(
+            self.path, source=source, in_order=in_order, for_project=True, columns=self._columns
+        )

@@ -1,4 +1,6 @@
-"""Sends a backlog to the api, and summarises what the import changed."""
+"""What the commands that import a backlog share: an option, the request and its summary."""
+
+import click
 
 from wakeful.foundation.text import listed
 from wakeful.schemas.api import Import, Imported
@@ -6,6 +8,14 @@ from wakeful.schemas.backlog import Backlog
 from wakeful.settings import Stored
 from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.output.terminal import Line
+
+column_option = click.option(
+    "--column",
+    "columns",
+    metavar="MEANING=NAME",
+    multiple=True,
+    help="Name a column of a CSV backlog, as in status=Estado. Can be repeated.",
+)
 
 
 def send(project: ProjectClient, backlog: Backlog, activate: Stored | None = None) -> Imported:

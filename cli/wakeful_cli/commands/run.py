@@ -20,6 +20,7 @@ from wakeful.settings import Layers, Settings, Stored, parse
 from wakeful_cli.client import preflight
 from wakeful_cli.client.api import Query, connect
 from wakeful_cli.client.backlog_file import BacklogFile
+from wakeful_cli.client.backlog_import import column_option
 from wakeful_cli.client.project import POLL_SECONDS, ProjectClient, get_repository, prepare_project
 from wakeful_cli.client.repository import Repository, unmerged_commits
 from wakeful_cli.client.working_folder import with_detected_folder
@@ -65,8 +66,14 @@ class RunResult:
 @click.option("--issues", metavar="LABEL", help="Work through the forge's issues with this label.")
 @click.option("--watch", is_flag=True, help="Keep waiting for new tasks, until Ctrl-C.")
 @click.option("--retry-blocked", is_flag=True, help="First unblock tasks and rearm agents.")
+@column_option
 def run(
-    backlog: Path | None, issues: str | None, watch: bool, retry_blocked: bool, raw: RawSettings
+    backlog: Path | None,
+    issues: str | None,
+    watch: bool,
+    retry_blocked: bool,
+    columns: tuple[str, ...],
+    raw: RawSettings,
 ) -> None:
     """Work through BACKLOG until nothing more can happen without a person.
 
@@ -77,7 +84,9 @@ def run(
     if issues is not None and (backlog or not issues.strip()):
         raise InvalidError("--issues needs a label, and cannot be combined with a backlog file.")
     flags, label = parse(raw), issues and issues.strip()
-    outcome = run_backlog(backlog, flags, label=label, watch=watch, retry_blocked=retry_blocked)
+    outcome = run_backlog(
+        backlog, flags, label=label, watch=watch, retry_blocked=retry_blocked, columns=columns
+    )
     outcome.show()
     click.get_current_context().exit(outcome.exit_status)
 
@@ -89,6 +98,7 @@ def run_backlog(
     label: str | None = None,
     watch: bool = False,
     retry_blocked: bool = False,
+    columns: tuple[str, ...] = (),
 ) -> RunResult:
     """Run the project until nothing more can happen, or until a signal stops the run.
 
@@ -101,7 +111,11 @@ def run_backlog(
             preflight.check_git()
             file = repository.file_settings() if repository and repository.checkout else {}
             in_order = Layers(file=file, activation=flags).resolve().in_order
-            tasks = BacklogFile(backlog, repository, in_order=in_order) if backlog else None
+            tasks = (
+                BacklogFile(backlog, repository, in_order=in_order, columns=columns)
+                if backlog
+                else None
+            )
 
             api = resources.enter_context(connect("bus"))
             resources.enter_context(stay_awake())

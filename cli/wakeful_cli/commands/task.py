@@ -15,6 +15,7 @@ from wakeful.schemas.api import LogChunk, NewTask, Revert, TaskDetail, Unblock
 from wakeful.schemas.backlog import Backlog, BacklogTask, Permission, Priority
 from wakeful.schemas.backlog_validation import validate_task
 from wakeful.settings import values
+from wakeful_cli.client.backlog_import import column_option
 from wakeful_cli.client.project import (
     ProjectClient,
     get_repository,
@@ -76,7 +77,8 @@ def add(after: tuple[str, ...], allow: tuple[Permission, ...], **fields: Any) ->
 @click.option(
     "--in-order/--no-in-order", default=None, help="Each task comes after the one before."
 )
-def import_file(file: Path, dry_run: bool, in_order: bool | None) -> None:
+@column_option
+def import_file(file: Path, dry_run: bool, in_order: bool | None, columns: tuple[str, ...]) -> None:
     """Import the tasks in a backlog file.
 
     New tasks are added, waiting ones are updated, and those that are no longer in FILE are
@@ -88,7 +90,7 @@ def import_file(file: Path, dry_run: bool, in_order: bool | None) -> None:
     repository = get_repository_if_any() if dry_run else get_repository()
     from_file = repository.file_settings() if repository else {}
     ordered = bool(from_file.get("in_order")) if in_order is None else in_order
-    tasks = BacklogFile(file, repository, in_order=ordered)
+    tasks = BacklogFile(file, repository, in_order=ordered, columns=columns)
     if dry_run:
         parsed = tasks.parse_for_dry_run()
         terminal.warn(*parsed.warnings)

@@ -1,26 +1,28 @@
-"""Read a backlog file: Markdown, CSV or Taskmaster JSON.
+"""Read a backlog: Markdown, CSV, or the files of Taskmaster, Ralph, Beads or Backlog.md.
 
-Reading has two stages. First a reader (`markdown`, `spreadsheet` or `taskmaster`) records what the
-file says in a `ParsedBacklog`. Then `assemble` assigns keys, resolves dependencies and builds the
-`Backlog` that the api imports. `issues` does the same for a forge's issues.
+Reading has two stages. First a reader, such as `markdown` or `beads`, records what the file says
+in a `ParsedBacklog`. Then `assemble` assigns keys, resolves dependencies and builds the `Backlog`
+that the api imports. `issues` does the same for a forge's issues.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from wakeful.backlogs.assemble import assemble
+from wakeful.backlogs.backlog_md import read_backlog_md
+from wakeful.backlogs.backlog_text import is_folder, locate_backlog, read_text
+from wakeful.backlogs.beads import read_beads
 from wakeful.backlogs.markdown import read_markdown
 from wakeful.backlogs.parsed_backlog import ParsedBacklog
+from wakeful.backlogs.ralph import find_stories, read_ralph
 from wakeful.backlogs.spreadsheet import read_spreadsheet
 from wakeful.backlogs.taskmaster import read_taskmaster
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.gc_tuning import collector_paused
 from wakeful.foundation.keys import make_key
-from wakeful.foundation.text import normalize_text
-from wakeful.schemas.backlog import MAX_BYTES, Backlog
-from wakeful.schemas.backlog_validation import too_large, validate
-
-_READERS = {".json": read_taskmaster, ".csv": read_spreadsheet, ".tsv": read_spreadsheet}
+from wakeful.schemas.backlog import Backlog
+from wakeful.schemas.backlog_validation import validate
 
 
 @dataclass(frozen=True)
@@ -31,14 +33,21 @@ class ParseResult:
 
 @collector_paused()
 def read_backlog(
-    path: Path, *, source: str | None = None, in_order: bool = False, for_project: bool = False
+    path: Path,
+    *,
+    source: str | None = None,
+    in_order: bool = False,
+    for_project: bool = False,
+    columns: Sequence[str] = (),
 ) -> ParseResult:
     """Read and validate a backlog file, and return it with any warnings for the user.
 
     With `in_order`, each task comes after the one before it. With `for_project`, an `after` that
     names no task in the file is not an error: the api looks for it among the project's tasks.
+    `columns` name the columns of a CSV file, each in the form `status=Estado`.
     """
-    parsed = _parse_file(ParsedBacklog(path, for_project=for_project))
+    path = locate_backlog(path)
+    parsed = _parse_file(ParsedBacklog(path, for_project=for_project), columns)
     backlog = assemble(parsed, source=source or path.name, in_order=in_order)
     validate(backlog, name=str(path))
     return ParseResult(backlog, parsed.warnings())
@@ -54,28 +63,22 @@ def read_title_keys(path: Path) -> set[str]:
     return {make_key(entry.title) for entry in (*parsed.entries, *parsed.not_imported)}
 
 
-def _parse_file(parsed: ParsedBacklog) -> ParsedBacklog:
-    _READERS.get(parsed.path.suffix.lower(), read_markdown)(_read_text(parsed), parsed)
+def _parse_file(parsed: ParsedBacklog, columns: Sequence[str] = ()) -> ParsedBacklog:
+    suffix = parsed.path.suffix.lower()
+    if columns and suffix not in (".csv", ".tsv"):
+        raise parsed.error(None, "--column is only for a CSV file.")
+    if is_folder(parsed.path):
+        read_backlog_md(parsed)
+        return parsed
+    text = read_text(parsed)
+    if suffix in (".csv", ".tsv"):
+        read_spreadsheet(text, parsed, columns)
+    elif suffix == ".jsonl":
+        read_beads(text, parsed)
+    elif suffix != ".json":
+        read_markdown(text, parsed)
+    elif ralph := find_stories(text):
+        read_ralph(*ralph, parsed)
+    else:
+        read_taskmaster(text, parsed)
     return parsed
-
-
-def _read_text(parsed: ParsedBacklog) -> str:
-    """Return the file's text with normalized line ends, or raise an error that names the cause."""
-    if parsed.path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
-        raise parsed.error(None, "this is a workbook. Save its sheet of tasks as CSV, in UTF-8.")
-    try:
-        with parsed.path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InvalidError(f"Cannot read the backlog {parsed.path}: {error.strerror}.") from None
-    if len(data) > MAX_BYTES:
-        raise too_large(str(parsed.path))
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise parsed.error(line, "this is not UTF-8 text. Save the file as UTF-8.") from None
-    if (nul := text.find("\0")) >= 0:
-        line = text.count("\n", 0, nul) + 1
-        raise parsed.error(line, "there is a NUL character here. Save the file as UTF-8 text.")
-    return normalize_text(text)

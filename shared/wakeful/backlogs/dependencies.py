@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 
 from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Section
 from wakeful.backlogs.references import ReferenceResolver
@@ -16,20 +18,23 @@ def build_graph(parsed: ParsedBacklog, *, in_order: bool) -> DependencyGraph:
     """Map each task to do, in the file's order, to the open tasks that it comes after."""
     resolver = ReferenceResolver(parsed)
     graph = {e: _resolve_after(e, resolver) for e in parsed.entries if e.state == "open"}
+    _add_implied(graph, resolver, parsed)
     _drop_unsatisfiable(graph, parsed)
     if in_order or parsed.sequential:
         _chain_stages(graph, allow_parallel=not in_order)
     return graph
 
 
-def _resolve_after(entry: Entry, resolver: ReferenceResolver) -> list[Entry]:
+def _resolve_after(
+    entry: Entry, resolver: ReferenceResolver, *, implied: bool = False
+) -> list[Entry]:
     """Return the unfinished entries that an entry's `after` names, with aliases expanded.
 
     An entry that names itself in a required reference is kept, so that validation reports it.
     """
     resolved: dict[Entry, None] = {}
     for reference in entry.after:
-        pending = resolver.resolve(entry, reference)
+        pending = resolver.resolve(entry, reference) if reference.implied == implied else []
         if entry in pending and reference.required:
             resolved[entry] = None
         for named in pending:
@@ -38,6 +43,37 @@ def _resolve_after(entry: Entry, resolver: ReferenceResolver) -> list[Entry]:
                 if named.state == "alias":
                     pending += [other for other in named.alias_for if other.state != "skipped"]
     return [other for other in resolved if other.state in ("open", "skipped")]
+
+
+def _add_implied(
+    graph: DependencyGraph, resolver: ReferenceResolver, parsed: ParsedBacklog
+) -> None:
+    """Add the dependencies that follow from parents and subtasks, unless they close a cycle.
+
+    Two tasks can each have a subtask that needs one of the other's, and that is no mistake.
+    """
+    added: set[tuple[Entry, Entry]] = set()
+    for entry, earlier in graph.items():
+        if any(reference.implied for reference in entry.after):
+            stated = set(earlier)
+            for other in _resolve_after(entry, resolver, implied=True):
+                if other.state == "open" and other not in stated:
+                    earlier.append(other)
+                    added.add((other, entry))
+    while added and (link := next((x for x in pairwise(_find_cycle(graph)) if x in added), None)):
+        other, entry = link
+        graph[entry].remove(other)
+        message = f'"{entry.key}" does not wait for "{other.key}", which itself comes after it.'
+        parsed.warn("cycle", entry.line, message)
+
+
+def _find_cycle(graph: DependencyGraph) -> list[Entry]:
+    """Return the tasks of one cycle, each followed by a task that waits for it, or none."""
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        return list(error.args[1])
+    return []
 
 
 def _drop_unsatisfiable(graph: DependencyGraph, parsed: ParsedBacklog) -> None:

@@ -7,6 +7,7 @@ import unicodedata
 from functools import lru_cache
 
 from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Reference
+from wakeful.backlogs.translations import PRIORITIES, fold, split_names
 from wakeful.foundation.errors import did_you_mean
 from wakeful.foundation.keys import KEY_RULE, is_key, make_key
 from wakeful.foundation.text import quote
@@ -49,6 +50,7 @@ _PRIORITY_WORDS: dict[Priority, str] = {
     "low": "low lowest minor trivial could p3 p4 p5 3 4 5",
 }
 _PRIORITIES = {word: level for level, words in _PRIORITY_WORDS.items() for word in words.split()}
+_TRANSLATED = {name: level for level in _PRIORITY_WORDS for name in split_names(PRIORITIES[level])}
 
 
 def is_prose(text: str) -> bool:
@@ -160,7 +162,17 @@ def read_priority(value: str) -> Priority | None:
     words[1:] = [word for word in words[1:] if not word.isdigit()]
     # A name outranks a number, because teams disagree on whether 0 or 1 is the top.
     words.sort(key=lambda word: not word.isalpha() or word in ("no", "must", "should", "could"))
-    return next((_PRIORITIES[word] for word in words if word in _PRIORITIES), None)
+    return next(
+        (_PRIORITIES[word] for word in words if word in _PRIORITIES), _TRANSLATED.get(fold(value))
+    )
+
+
+def set_tool_priority(entry: Entry, value: str, parsed: ParsedBacklog) -> None:
+    """Set a priority that another tool wrote. An unknown one is only a warning."""
+    if priority := read_priority(value or "normal"):
+        entry.priority = priority
+    elif entry.state == "open":
+        parsed.warn("priority", entry.line, f"the priority {quote(value)} is read as normal.")
 
 
 def _set_id(entry: Entry, value: str, line: int | None, parsed: ParsedBacklog) -> None:

@@ -25,6 +25,7 @@ _TAG = re.compile(r"</?\w+>")
 _CRITERIA = re.compile(r"\W*(?:acceptance|definition of done|\w+ criteria|done when)", re.I)
 _CUSTOM_MARKER = re.compile(r"\[[^\]]{2,12}\] ")
 _UNTICKED_ITEM = re.compile(r"\n(?=(?:[-*+]|\d{1,9}[.)]) (?!\[[xX]\]))")
+_STEP_NUMBER = re.compile(r"\d+(?:\.\d+)+[a-z]?")
 _STEP = re.compile(r"\W*step \d", re.IGNORECASE)
 
 _DRAFT_STATES = ("draft", "likely draft", "unwanted")
@@ -53,6 +54,9 @@ def read_markdown(text: str, parsed: ParsedBacklog) -> None:
         kiro.apply_conventions(parsed)
     elif reader.style == "checklist":
         reader.bullets.warn(parsed)
+        # OpenSpec numbers its steps 1.1, 1.2, 2.1 and so on, and does them in that order.
+        steps = sum(bool(_STEP_NUMBER.fullmatch(entry.label or "")) for entry in parsed.entries)
+        parsed.sequential = 2 * steps > len(parsed.entries)
     if not parsed.entries:
         message = 'there are no tasks in this file. Write each on a line that starts with "- [ ] ".'
         if text.lstrip().startswith("```"):
@@ -85,8 +89,15 @@ def _detect_style(text: str, parsed: ParsedBacklog) -> _Style:
     if not titles.may_hold_checkbox(text):
         return "list"
     # This pass gets its own ParsedBacklog, so that its warnings are not reported twice.
-    blocks = BlockParser(text, ParsedBacklog(parsed.path)).blocks()
-    return "checklist" if any(map(_contains_checkbox, blocks)) else "list"
+    squares = plain = 0
+    for block in BlockParser(text, ParsedBacklog(parsed.path)).blocks():
+        marks = [box.mark for box in _find_checkboxes(block)]
+        if any(mark not in (*titles.EMPTY_SQUARES,) for mark in marks):
+            return "checklist"
+        squares += len(marks)
+        plain += not marks and block.kind == "item" and block.text[:1].isalnum()
+    # A few pictures of a checkbox do not turn the rest of a plain list into notes.
+    return "checklist" if squares > plain else "list"
 
 
 @dataclass
@@ -101,6 +112,8 @@ class _HeadingScope:
     line: int = 0
     text_end: int = 0
     step_warned: bool = False
+    likely_done: int = 0
+    """The line of a heading such as "What already works" that this section has or is under."""
 
 
 @dataclass
@@ -110,6 +123,9 @@ class _MarkdownReader:
     style: _Style
     scopes: list[_HeadingScope] = field(default_factory=lambda: [_HeadingScope(0)])
     caption: str = ""
+    likely_done: int = 0
+    """The line of the heading or introduction that says that the current list is finished."""
+    warned_done: set[int] = field(default_factory=set)
     notes: list[tuple[int, str]] = field(default_factory=list)
     """The lines outside any task, which in a Spec Kit file may state dependencies."""
     labels: dict[str, int] = field(default_factory=dict)
@@ -135,8 +151,10 @@ class _MarkdownReader:
     def _add_note(self, block: MarkdownBlock, *, follows_task: bool) -> None:
         """Keep a block that is not a task as context, and warn if it may have been meant as one."""
         is_item = block.kind == "item" and block.text and self.style != "labelled"
+        is_item = is_item and not block.text.startswith(titles.TICK_SIGNS)
+        is_item = is_item and not titles.is_legend(block.text) and not self.likely_done
         if block.kind == "text" and follows_task:
-            self.caption = ""
+            self.caption, self.likely_done = "", self.scopes[-1].likely_done
         elif is_item and (follows_task or _CUSTOM_MARKER.match(block.text)):
             message = "this item has no checkbox, so it is read as a note and not as a task."
             if not self.scopes[-1].done:
@@ -157,6 +175,14 @@ class _MarkdownReader:
             return True
         if self.style in ("speckit", "labelled") and speckit.is_tag_legend(block.text):
             return False
+        if self.parser.has_squares and titles.is_legend(block.text):
+            return False
+        if (
+            self.parser.has_squares
+            and block.text.startswith(titles.TICK_SIGNS)
+            and block.kind == "item"
+        ):
+            return self.style == "list" or not _contains_checkbox(block)
         return titles.has_checkbox(block.text) or (block.kind == "item" and self.style == "list")
 
     def _is_under(self, block: MarkdownBlock, task: MarkdownBlock) -> bool:
@@ -186,7 +212,7 @@ class _MarkdownReader:
     def _close_sections(self, level: int) -> None:
         while self.scopes[-1].level >= level:
             self.scopes.pop()
-        self.caption = ""
+        self.caption, self.likely_done = "", self.scopes[-1].likely_done
 
     def _open_section(self, block: MarkdownBlock) -> None:
         """Start a heading's section, which is done or a draft if its parent is."""
@@ -209,6 +235,11 @@ class _MarkdownReader:
             scope.warning = _INSIDE_DONE_SECTION
         elif state in ("unwanted", "likely draft"):
             scope.warning = f'the items under "{title}" wait in a draft story.'
+        if block.depth > 1 and not scope.done and titles.describes_done_work(title):
+            self.likely_done = scope.line
+        elif suggests_work(title):
+            self.likely_done = 0
+        scope.likely_done = self.likely_done
         self.scopes.append(scope)
 
     def _add_task(self, block: MarkdownBlock, groups: list[str]) -> None:
@@ -220,6 +251,7 @@ class _MarkdownReader:
             scope.warning = None
         states = [titles.read_heading(group).state for group in groups]
         done = scope.done or "done" in states or "marked done" in states
+        done = done or self._is_listed_as_done(block, box)
         subtasks = [c for c in block.children if self.style == "kiro" and kiro.is_subtask(c.text)]
         started = kiro.STARTED if self.style == "kiro" else ()
         entry = read_item(
@@ -238,6 +270,23 @@ class _MarkdownReader:
         self.parsed.add(entry)
         for subtask in subtasks:
             self._add_task(subtask, groups)
+
+    def _is_listed_as_done(self, block: MarkdownBlock, box: titles.Checkbox | None) -> bool:
+        """Return whether an item is under words such as "Already implemented", and warn of it.
+
+        Those words are weaker evidence than an unticked checkbox.
+        """
+        line = self.likely_done
+        if not box and block.children and block.text.rstrip("*").endswith(":"):
+            line = line or (block.start + 1 if titles.describes_done_work(block.text) else 0)
+        is_open = box.state == "open" if box else not titles.has_clear_done_mark(block.text)
+        if line and is_open and line not in self.warned_done:
+            self.warned_done.add(line)
+            effect = (
+                "but its unticked items are read as still to do" if box else "so it is left out"
+            )
+            self.parsed.warn("heading", line, f"this list reads as finished work, {effect}.")
+        return bool(line) and not box
 
     def _warn_if_step(self, block: MarkdownBlock, groups: list[str]) -> None:
         """Warn, once for each heading, of checkboxes that look like steps or criteria.
@@ -273,6 +322,11 @@ class _MarkdownReader:
             self.notes += enumerate(lines, line)
         if block.kind == "text" and not block.depth and is_caption(block.text):
             self.caption = titles.strip_bold(_TAG.sub("", block.text)).rstrip(":")
+        if block.kind == "text" and (is_caption(block.text) or block.text.endswith(":")):
+            if titles.describes_done_work(block.text):
+                self.likely_done = line
+            else:
+                self.likely_done = 0 if suggests_work(block.text) else scope.likely_done
         if block.kind == "text" and scope.done and not scope.warning:
             introduces = self.style != "list" or is_caption(block.text)
             if introduces and titles.read_heading(block.text).state not in ("done", "marked done"):
@@ -296,12 +350,15 @@ class _MarkdownReader:
 
 
 def _contains_checkbox(top: MarkdownBlock) -> bool:
+    return any(_find_checkboxes(top))
+
+
+def _find_checkboxes(top: MarkdownBlock) -> Iterator[titles.Checkbox]:
     pending = [top]
     while pending:
         block = pending.pop()
         box = titles.split_checkbox(block.text) if block.kind in ("item", "heading") else None
         # A footnote's "[1]" or a tag's "[P]" does not make the file a checklist.
         if box and not (box.state == "unknown" and box.mark.isalnum()):
-            return True
+            yield box
         pending += block.children
-    return False

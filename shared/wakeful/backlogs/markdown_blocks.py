@@ -12,12 +12,18 @@ from typing import Literal
 from msgspec import Struct
 
 from wakeful.backlogs.parsed_backlog import ParsedBacklog
-from wakeful.backlogs.titles import has_checkbox
+from wakeful.backlogs.titles import EMPTY_SQUARES, has_checkbox
 
 _SPACE = " \t\N{IDEOGRAPHIC SPACE}\N{ZERO WIDTH SPACE}\N{BYTE ORDER MARK}"
-_MARKUP = frozenset("-*+•◦▪–—0123456789[☐☑☒#`~_=<")
+_MARKUP = frozenset(f"-*+•◦▪–—0123456789([☐☑☒{EMPTY_SQUARES}✅#`~_=<")
 _ITEM = re.compile(
-    r"(?:[-*+•◦▪–—]|\d{1,9}[.)])(?:\s+|$|(?=\[.?\]))|•|(?=\[[ xX]?\](?![(\[:])|[☐☑☒])"
+    r"(?:[-*+•◦▪–—]|\d{1,9}(?:\.\)|\.-|[.)])|\(\d{1,3}\))(?:\s+|$|(?=\[.?\]))|•|\d{1,3}[、．）](?!\d)\s*"
+    rf"|(?=\[[ xX]?\](?![(\[:])|[☐☑☒{EMPTY_SQUARES}])"
+)
+# A checkbox can follow a number, as in "3. [ ] Cache" or "Task 3: [ ] Cache".
+_LATE_BOX = re.compile(
+    r"(?!T-?\d)(?P<number>\**(?:[A-Za-z]{1,10}[ -])?\d{1,4}(?:\.\d{1,3})*)[.:)]*(?P<bold>\**)"
+    rf"[.:]?(?: [-–—])? +(?P<box>\[[ xX]\](?![(\[])|[☐☑☒{EMPTY_SQUARES}]) *(?=\S)"
 )
 _HEADING = re.compile(r"(#{1,6})(?:\s+|$|(?=[A-Z\[])|(?<=##)(?=\w))")
 _FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}(?=[^~]*$)")
@@ -44,6 +50,8 @@ class BlockParser:
     def __init__(self, text: str, parsed: ParsedBacklog) -> None:
         self.lines = text.split("\n")
         """The file's lines. `blocks` blanks the HTML comments in them as it goes."""
+        self.has_squares = any(square in text for square in EMPTY_SQUARES)
+        """Whether the file uses pictures as checkboxes, in which case ✅ is a ticked one."""
         self._parsed = parsed
 
     def blocks(self) -> Iterator[MarkdownBlock]:
@@ -134,7 +142,9 @@ class BlockParser:
         if _RULE.fullmatch(text):
             return False
         if marker := _ITEM.match(text):
-            block.kind, block.text = "item", text[marker.end() :]
+            block.kind, block.text = "item", _move_box_first(text[marker.end() :])
+        elif _LATE_BOX.match(text) or (self.has_squares and text[0] == "✅" and not nested):
+            block.kind, block.text = "item", _move_box_first(text)
         elif fence := _FENCE.match(text):
             block.kind, block.end = "code", self._fence_end(block, fence[0], nested)
         elif not nested and (marks := _HEADING.match(text)):
@@ -142,9 +152,22 @@ class BlockParser:
             if (bare := title.rstrip("#")).endswith(" "):
                 title = bare.rstrip()
             block.kind, block.depth, block.text = "heading", len(marks[1]), title
+            if _LATE_BOX.match(title) and not self._has_checkbox_below(block):
+                block.text = _move_box_first(title)
         elif text.startswith("<<<<<<< "):
             raise self._parsed.error(block.start + 1, "this is a merge conflict. Resolve it first.")
         return True
+
+    def _has_checkbox_below(self, heading: MarkdownBlock) -> bool:
+        """Return whether a heading's section has checkboxes, which makes the heading a story."""
+        for index in range(heading.end, len(self.lines)):
+            line = self.lines[index].strip()
+            marks = _HEADING.match(line)
+            if marks and len(marks[1]) <= heading.depth:
+                break
+            if _is_task_line(line) or (marks and _LATE_BOX.match(line, marks.end())):
+                return True
+        return False
 
     def _read_underline(self, block: MarkdownBlock) -> None:
         """Make the block a heading if the next line underlines it with `=` or `-`."""
@@ -231,6 +254,14 @@ class BlockParser:
 def is_caption(text: str) -> bool:
     """Return whether a line introduces the list below it, as `**Backend**` and `Done:` do."""
     return bool(_CAPTION.fullmatch(text))
+
+
+def _move_box_first(text: str) -> str:
+    """Turn "3. [ ] Cache" into "[ ] 3. Cache"."""
+    if not (late := _LATE_BOX.match(text)):
+        return text
+    number = late["number"] + ("." if late["number"].lstrip("*").isdigit() else ":") + late["bold"]
+    return f"{late['box']} {number} {text[late.end() :]}"
 
 
 def _is_task_line(text: str) -> bool:

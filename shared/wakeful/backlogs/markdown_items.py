@@ -43,7 +43,9 @@ def read_item(
         message = f'"[{box.mark}]" is not a marker that Wakeful knows, so this item is left out.'
         parsed.warn("marker", line, f'{message} Use "[ ]" or "[x]".')
     entry.optional = bool(box and box.optional)
-    _read_title(entry, parsed, has_box=box is not None)
+    # After a picture of a checkbox, 0.1.0 made the key from the whole title, and keys must stay.
+    has_label = not block.text.startswith((*titles.EMPTY_SQUARES,))
+    _read_title(entry, parsed, has_box=box is not None, has_label=has_label)
     if not entry.title and not block.children:
         return None
 
@@ -61,7 +63,7 @@ def read_item(
     return entry
 
 
-def _read_title(entry: Entry, parsed: ParsedBacklog, *, has_box: bool) -> None:
+def _read_title(entry: Entry, parsed: ParsedBacklog, *, has_box: bool, has_label: bool) -> None:
     """Read the done marks, label and inline fields in the entry's title, and tidy the title."""
     title = titles.without_done_mark(entry.title)
     if title != entry.title and entry.state == "open":
@@ -69,7 +71,8 @@ def _read_title(entry: Entry, parsed: ParsedBacklog, *, has_box: bool) -> None:
         if has_box or not titles.has_clear_done_mark(entry.title):
             advice = "If the mark is part of its title, put the mark in backticks."
             parsed.warn("marked done", entry.line, f"{_MARKED_DONE_WARNING} {advice}")
-    entry.label, title = titles.split_label(title)
+    if has_label:
+        entry.label, title = titles.split_label(title)
     if struck := titles.struck_text(title):
         if entry.state == "open" and titles.may_replace_struck_text(title):
             message = "this item starts with struck-through text, so all of it is left out."

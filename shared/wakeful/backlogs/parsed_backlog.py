@@ -31,6 +31,8 @@ class Reference(NamedTuple):
     """If False, the text may be prose, so naming no task is a warning instead of an error."""
     exact: bool = False
     """If True, a program wrote the text, so it is matched only against keys."""
+    implied: bool = False
+    """If True, it follows from a parent or a subtask, and is dropped if it would close a cycle."""
 
 
 @dataclass(slots=True, eq=False)

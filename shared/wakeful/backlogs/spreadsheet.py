@@ -4,23 +4,28 @@ An epic becomes a story, and a sub-task becomes a step in its parent's descripti
 """
 
 import re
+from collections.abc import Sequence
 
 from wakeful.backlogs.csv_rows import Row, read_rows
-from wakeful.backlogs.fields import read_priority, set_field
+from wakeful.backlogs.fields import set_field, set_tool_priority
 from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Reference, Section
+from wakeful.backlogs.references import NO_DEPENDENCY
 from wakeful.backlogs.statuses import apply_status, classify
 from wakeful.backlogs.titles import read_heading, split_label
+from wakeful.backlogs.translations import EPIC, fold, split_names
 from wakeful.foundation.keys import is_key, make_key
 from wakeful.foundation.text import quote
 
 _EPIC = re.compile(r"epic(?: \w+)?:", re.IGNORECASE)
+_EPIC_TYPES = split_names("epic, initiative", EPIC)
+_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum):?", re.IGNORECASE)
 
 
-def read_spreadsheet(text: str, parsed: ParsedBacklog) -> None:
+def read_spreadsheet(text: str, parsed: ParsedBacklog, columns: Sequence[str]) -> None:
     """Add the entries of a CSV file to `parsed`. Raise if it has none."""
     rows: dict[Entry, Row] = {}
-    for line, row in read_rows(text, parsed):
+    for line, row in read_rows(text, parsed, columns):
         if "title" not in row:
             parsed.warn("untitled", line, "this row has no title, so it is left out.")
             continue
@@ -32,12 +37,19 @@ def read_spreadsheet(text: str, parsed: ParsedBacklog) -> None:
         del rows[parsed.entries.pop()]
     if not rows:
         raise parsed.error(None, "there are no tasks under this file's header.")
+    parsed.entries.sort(key=lambda entry: _position(rows[entry].get("rank", "")))
+    rows = {entry: rows[entry] for entry in parsed.entries}
 
     by_id = {row["title"]: entry for entry, row in rows.items()}
     by_id |= {row["number"]: entry for entry, row in rows.items() if "number" in row}
     by_id |= {entry.id: entry for entry in rows if entry.id}
     by_id = {f"{name}.0": entry for name, entry in by_id.items() if name.isdigit()} | by_id
     parents = {e: by_id[row["parent"]] for e, row in rows.items() if row.get("parent") in by_id}
+    for entry, row in rows.items():
+        parent = row.get("parent", "")
+        if entry.state == "open" and entry not in parents and not NO_DEPENDENCY.fullmatch(parent):
+            message = f"the parent {quote(parent)} is not in this file, so this row is a task"
+            parsed.warn("parent", entry.line, f"{message} of its own.")
     _add_links(rows, by_id, parsed)
     _group_rows(rows, parents, parsed)
     for entry, row in rows.items():
@@ -63,16 +75,20 @@ def _make_entry(line: int, row: Row, parsed: ParsedBacklog) -> Entry:
     for name in ("after", "module", "check", "allow"):
         if name in row:
             set_field(entry, name, row[name], line, parsed)
-    if priority := read_priority(row.get("priority", "normal")):
-        entry.priority = priority
-    elif entry.state == "open":
-        parsed.warn("priority", line, f"the priority {quote(row['priority'])} is read as normal.")
+    set_tool_priority(entry, row.get("priority", ""), parsed)
     return entry
+
+
+def _position(rank: str) -> tuple[int, float, str]:
+    """Return where a rank sorts: numbers by value, Jira's ranks as text, and other rows last."""
+    if _NUMBER.fullmatch(rank):
+        return 0, float(rank.replace(",", ".")), ""
+    return (1, 0, rank) if rank[1:2] == "|" else (2, 0, "")
 
 
 def _is_epic(row: Row) -> bool:
     if "type" in row:
-        return row["type"].lower() in ("epic", "initiative")
+        return fold(row["type"]) in _EPIC_TYPES
     return bool(_EPIC.match(row["title"]))
 
 

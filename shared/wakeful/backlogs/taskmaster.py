@@ -1,6 +1,7 @@
 """Read Taskmaster's `tasks.json`. A task's subtasks become steps in its description."""
 
 import re
+from collections.abc import Iterator
 
 import msgspec
 from msgspec import Struct
@@ -19,11 +20,11 @@ class _Subtask(Struct, rename="camel", kw_only=True):
     details: str | None = None
     test_strategy: str | None = None
     status: str | None = None
+    dependencies: list[int | float | str] | None = None
 
 
 class _Task(_Subtask, kw_only=True):
     priority: str | None = None
-    dependencies: list[int | float | str] | None = None
     subtasks: list[_Subtask] | None = None
 
 
@@ -56,11 +57,13 @@ def read_taskmaster(text: str, parsed: ParsedBacklog) -> None:
         else:
             apply_status(entry, task.status or "", parsed)
         set_field(entry, "priority", task.priority or "", None, parsed)
-        for dependency in map(str, task.dependencies or ()):
+        for dependency, implied in _list_dependencies(task):
             owner = dependency if dependency in ids else dependency.partition(".")[0]
-            is_own_step = owner != dependency and owner == str(task.id)
+            is_own_step = (implied or owner != dependency) and owner == str(task.id)
             if dependency not in finished_steps and not is_own_step:
-                entry.after.append(Reference(prefix + owner, None, exact=True))
+                entry.after.append(
+                    Reference(prefix + owner, None, not implied, exact=True, implied=implied)
+                )
         entry.group = tag
         parsed.add(entry)
     # A task in another tag with the same title and description is a copy, not a namesake.
@@ -72,6 +75,17 @@ def read_taskmaster(text: str, parsed: ParsedBacklog) -> None:
                 key = f"{_key_prefix(other)}{task.id}"
                 entry = Entry(title, None, key=key, description=description, group=other)
                 parsed.not_imported.append(entry)
+
+
+def _list_dependencies(task: _Task) -> Iterator[tuple[str, bool]]:
+    """Yield what a task and its open subtasks depend on, and whether it is a subtask's need."""
+    yield from ((str(dependency), False) for dependency in task.dependencies or ())
+    # In a subtask, a number with no dot means a sibling if there is one.
+    siblings = {str(step.id) for step in task.subtasks or ()}
+    for step in task.subtasks or ():
+        if classify(step.status or "") in ("open", "started"):
+            names = map(str, step.dependencies or ())
+            yield from ((name, True) for name in names if name not in siblings)
 
 
 def _key_prefix(tag: str) -> str:
@@ -100,8 +114,8 @@ def _read_tags(text: str, parsed: ParsedBacklog) -> tuple[str, dict[str, list[_T
 
     filled = [name for name, tasks in tags.items() if tasks]
     if not filled:
-        message = 'there are no tasks in this file. Taskmaster lists them in "tasks".'
-        raise parsed.error(None, message)
+        message = 'there are no tasks in this file. Taskmaster lists them in "tasks",'
+        raise parsed.error(None, f'{message} and Ralph in "userStories".')
     tag = filled[0] if len(filled) == 1 else _read_current_tag(parsed)
     if tag not in filled:
         message = f'the current tag, "{tag}", has no tasks. Choose one of {", ".join(filled)}'

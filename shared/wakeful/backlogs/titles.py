@@ -3,11 +3,17 @@
 import re
 from typing import Literal, NamedTuple
 
+from wakeful.backlogs.statuses import classify, says_done
+
+EMPTY_SQUARES = "⬜🔲🔳◻□▢"
+"""Pictures that people use as an empty checkbox, usually with ✅ for a ticked one."""
+TICK_SIGNS = ("✅", "✔", "✓")
+
 # A link, and a legend such as "[ ] = not started", are not checkboxes.
 _BOX = re.compile(
     r"(?:[-*]\s+)?(?P<wrap>\*\*|~~)?"
     r"(?:\\?\[\s*(?P<mark>[^\]\s\\]?)\N{VARIATION SELECTOR-16}?\s*\\?\](?!\(\S*\)|\** = )"
-    r"|(?P<sign>[☐☑☒]))"
+    rf"|(?P<sign>[☐☑☒{EMPTY_SQUARES}]))"
     r"(?P<optional>\\?\*(?=\s))?\N{VARIATION SELECTOR-16}?\s*"
 )
 _TICKS = frozenset("xXхХ×✓✔✅√☑☒")
@@ -39,8 +45,21 @@ _DONE_HEADING = re.compile(
     rf"(?:(?: and)? (?:{_DONE}|tasks?|items?|work|features?|issues?|stories|column|today|so far))*"
     r"(?P<when> (?:in|on|this|last|since) .*| v?\d.*)?"
 )
+# "What already works" and "Features implemented so far" describe finished work, unless denied.
+_LIKELY_DONE = re.compile(
+    r"\b(?:implemented|done|completed|finished|shipped|delivered|accomplished)"
+    r"(?: (?:features?|functionality|items?|tasks?|already|so far|(?:in|on|this|last) .*))?$"
+    r"|\balready (?:\w+ed|built|works?|working|exists?|there|in place|have|has)\b"
+    r"|^(?:what (?:s |is )?)?(?:works|working)(?: (?:now|today|so far))?$"
+    r"|^(?:current|existing|working) (?:features|functionality)$"
+)
+_NOT_YET = re.compile(
+    r"\b(?:not|t|be|being|to|todo|yet|needs?|get|when|once|until|if|after|before|of|partially|partly"
+    r"|half|mostly|almost|nearly|never|no|non|or|pending|planned|remaining|left|next)\b"
+)
 _DONE_SUFFIX = re.compile(
-    rf"(?:[(\[✅✔]|\s[-–—])\W{{0,3}}(?:{_DONE}|complete)(?:[ ,:]+\d[-\d/.]*)?\W{{0,3}}$|^~~.*~~$",
+    rf"(?:[(\[✅✔]|\s[-–—])\W{{0,3}}(?:{_DONE}|complete)(?:[ ,:]+\d[-\d/.]*)?\W{{0,3}}$|^~~.*~~$"
+    r"|^[^\[]{1,20} \[x\] ",
     re.IGNORECASE,
 )
 _UNWANTED = re.compile(r"won ?t (?:do|fix)|not doing|out of scope|non goals|cancell?ed|rejected")
@@ -73,7 +92,22 @@ class Heading(NamedTuple):
 
 def may_hold_checkbox(text: str) -> bool:
     """Return False if the text cannot have a checkbox, which saves parsing a plain list twice."""
-    return any(sign in text for sign in "[☐☑☒")
+    return any(sign in text for sign in f"[☐☑☒{EMPTY_SQUARES}")
+
+
+def is_legend(text: str) -> bool:
+    """Return whether a line explains a picture, as "⬜ Not started" and "⬜ open, ✅ done" do."""
+    rest = text[1:].strip(" *\N{VARIATION SELECTOR-16}")
+    if not text.startswith((*EMPTY_SQUARES, *TICK_SIGNS)):
+        return False
+    first = re.match(r"[-–—:= ]*([\w ]+)(?:$|[(/|·,]| [-–—] |[^\x00-\u2000])", rest)
+    return rest.startswith("=") or bool(first and classify(first[1]))
+
+
+def describes_done_work(text: str) -> bool:
+    """Return whether a heading or an introduction probably says that the list below is finished."""
+    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"\(.*?\)|^\d+\.", "", text[:500].lower())))
+    return says_done(words) or bool(_LIKELY_DONE.search(words) and not _NOT_YET.search(words))
 
 
 def has_checkbox(text: str) -> bool:
@@ -86,7 +120,7 @@ def split_checkbox(text: str) -> Checkbox | None:
         return None
     mark = box["mark"] or box["sign"] or ""
     rest = (box["wrap"] or "") + text[box.end() :]
-    if mark in ("", "☐"):
+    if mark in ("", "☐", *EMPTY_SQUARES):
         return Checkbox("open", mark, bool(box["optional"]), rest)
     return Checkbox("done" if mark in _TICKS else "unknown", mark, bool(box["optional"]), rest)
 

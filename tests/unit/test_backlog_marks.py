@@ -1,0 +1,79 @@
+"""The ways in which people number tasks and mark finished work in Markdown."""
+
+import pytest
+
+from tests.unit.test_backlog import BacklogFile
+
+
+@pytest.fixture
+def read(tmp_path):
+    return lambda text: BacklogFile(tmp_path / "TODO.md", text)
+
+
+@pytest.mark.parametrize(
+    "finished",
+    [
+        "Already implemented:",
+        "**Features implemented so far**",
+        "Here is what has already been done in this project:",
+        "## What already works",
+        "## Erledigt",
+    ],
+)
+def test_list_that_is_introduced_as_finished_is_left_out(read, finished):
+    rest = "## Still to do" if finished[0] == "#" else "Still to do:"
+    file = read(f"{finished}\n- Log in\n- Log out\n\n{rest}\n- Export\n")
+    assert (file.keys, file.backlog.ticked) == (["export"], ["log-in", "log-out"])
+    assert file.warned_lines == [1]
+
+
+@pytest.mark.parametrize("words", ["Not yet implemented:", "To be done:", "Partially implemented:"])
+def test_denied_finish_leaves_a_list_to_do(read, words):
+    assert read(f"{words}\n- Export\n").keys == ["export"]
+
+
+def test_unticked_checkbox_outweighs_its_introduction(read):
+    file = read("Already implemented:\n- [ ] Log in\n")
+    assert (file.keys, file.warned_lines) == (["log-in"], [1])
+
+
+def test_bullet_can_introduce_finished_work(read):
+    assert read("- Already implemented:\n  - Log in\n- Export\n").keys == ["export"]
+
+
+@pytest.mark.parametrize("bullet", ["- ", ""])
+def test_pictures_are_checkboxes(read, bullet):
+    lines = ["⬜ Not started", "✅ Done", "⬜ Add the keyboard", "✅ Add the mouse", "🔲 Add a pen"]
+    file = read("- [ ] Ship\n" + "".join(f"{bullet}{line}\n" for line in lines))
+    assert file.keys == ["ship", "add-the-keyboard", "add-a-pen"]
+    assert (file.backlog.ticked, file.warnings) == (["add-the-mouse"], [])
+
+
+def test_finished_bullet_in_a_checklist_gets_no_warning(read):
+    assert read("- [ ] Ship\n- ✅ Add the mouse\n").warnings == []
+
+
+def test_pictures_leave_the_keys_of_a_plain_list_as_they_were(read):
+    assert read("- ⬜ 1.2 Add a pen\n- Ship\n- Rest\n").keys == ["1-2-add-a-pen", "ship", "rest"]
+
+
+def test_openspec_steps_run_in_order(read):
+    text = "## 1. Data\n- [x] 1.1 A\n- [ ] 1.2 B\n- [ ] 1.3 C\n## 2. Pages\n- [ ] 2.1 D\n"
+    assert read(text).after == {"1.2": [], "1.3": ["1.2"], "2.1": ["1.3"]}
+    assert read("- [ ] 3.12 support\n- [ ] Ship\n").after["ship"] == []
+
+
+@pytest.mark.parametrize("number", ["{}.) ", "({}) ", "{}、", "{}.- "])
+def test_other_numbering_makes_a_list(read, number):
+    assert read(f"{number.format(1)}Parse\n{number.format(2)}Cache\n").keys == ["parse", "cache"]
+
+
+@pytest.mark.parametrize("start", ["## {}.", "### Task {}:", "- {}.", "## **{}.**"])
+def test_checkbox_may_follow_a_number(read, start):
+    file = read(f"{start.format(2)} [x] Parse\n{start.format(3)} [ ] Cache the rows\n  - Keep 10\n")
+    assert (file.keys, file.titles, file.backlog.ticked) == (["3"], ["Cache the rows"], ["2"])
+    assert file.tasks["3"].description == "- Keep 10"
+
+
+def test_numbered_heading_over_checkboxes_stays_a_story(read):
+    assert read("## 3. [ ] Cache\n- [ ] Rows\n- [ ] Pages\n").keys == ["rows", "pages"]
