@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.speed import claims, growth, idle, installing, starting, tasks
+from benchmarks.speed import busy, claims, growth, idle, installing, starting, tasks
 from wakeful_cli.launcher import programs
 
 ROWS = {
@@ -23,7 +23,9 @@ ROWS = {
     "setup": installing.unchanged,
     "agents": tasks.parallel,
     "idle": idle.at_rest,
+    "busy": busy.agents,
     "growth": growth.tenfold,
+    "history": growth.landed,
     "start": starting.commands,
 }
 

@@ -1,9 +1,10 @@
-"""Measures a task's time and the services' memory in a project that is ten times as large."""
+"""Measures a task's time and the services' memory in a project that is much larger."""
 
 import statistics
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from benchmarks.speed import history
 from benchmarks.speed.harness import (
     INSTANT,
     Line,
@@ -12,10 +13,11 @@ from benchmarks.speed.harness import (
     megabytes,
     repository,
     running,
+    stack_cpu_seconds,
 )
 
 TURNS, TASKS = 3, 8
-WAITING, AGENTS, HISTORY = 1000, 20, 30
+WAITING, AGENTS = 1000, 20
 FLAT = 1.2
 
 # Tasks rewrite a few files, so that the checkout stays the same size, and each reports a cost.
@@ -26,43 +28,57 @@ _STEADY = INSTANT | {
 
 
 def tenfold(folder: Path) -> Iterator[Line]:
-    for name, small, grow in (
-        ("waiting tasks", WAITING, _add_waiting),
-        ("agents", AGENTS, _add_agents),
-        ("landed tasks", HISTORY, _add_history),
-    ):
-        place = folder / grow.__name__
-        place.mkdir()
-        with running(place / "small") as one, running(place / "large") as other:
-            projects = [
-                Project(stack, repository(stack.folder / "repository", 50), _STEADY)
-                for stack in (one, other)
-            ]
-            for project, size in zip(projects, (small, 10 * small), strict=True):
-                grow(project, size)
-            flush_disk()
-            # The two take turns, and the first turn of each only warms it up.
-            turns = [[_turn(p, count) for p in projects] for count in (2, *[TASKS] * TURNS)]
-            before, after = (statistics.median(times) for times in zip(*turns[1:], strict=True))
-            less, more = megabytes(one), megabytes(other)
-        yield Line(
-            f"a whole task, with {10 * small:,} {name}",
-            f"{1000 * after:.0f} ms, {more:.0f} MB",
-            f"{1000 * before:.0f} ms, {less:.0f} MB with {small:,}",
-            "within 20%",
-            after <= FLAT * before and more <= FLAT * less,
+    yield _compare(folder, "waiting tasks", _add_waiting, WAITING, 10 * WAITING)
+    yield _compare(folder, "agents", _add_agents, AGENTS, 10 * AGENTS)
+
+
+def landed(folder: Path) -> Iterator[Line]:
+    yield _compare(folder, "landed tasks", history.seed, 100, 10_000)
+
+
+def _compare(
+    folder: Path, name: str, grow: Callable[[Project, int], None], small: int, large: int
+) -> Line:
+    place = folder / grow.__name__
+    place.mkdir()
+    with running(place / "small") as one, running(place / "large") as other:
+        projects = [
+            Project(stack, repository(stack.folder / "repository", 50), _STEADY)
+            for stack in (one, other)
+        ]
+        for project, size in zip(projects, (small, large), strict=True):
+            grow(project, size)
+        flush_disk()
+        # The two take turns, and the first turn of each only warms it up.
+        turns = [[_turn(p, count) for p in projects] for count in (2, *[TASKS] * TURNS)]
+        before, after = (
+            [*map(statistics.median, zip(*costs, strict=True)), megabytes(stack)]
+            for stack, costs in zip((one, other), zip(*turns[1:], strict=True), strict=True)
         )
+    shown = "{:.0f} ms, {:.0f} ms of CPU, {:.0f} MB"
+    return Line(
+        f"a whole task, with {large:,} {name}",
+        shown.format(*after),
+        f"{shown.format(*before)} with {small:,}",
+        "within 20%",
+        all(more <= FLAT * less for less, more in zip(before, after, strict=True)),
+    )
 
 
-def _turn(project: Project, count: int) -> float:
-    """Each task comes after the one before, so its end wakes every agent of the module."""
+def _turn(project: Project, count: int) -> tuple[float, float]:
+    """Return a task's time and CPU time, in milliseconds.
+
+    Each task comes after the one before, so its end wakes every agent of the module.
+    """
     keys = project.next_keys(count)
     tasks = [
         {"key": key, "title": key, "priority": "high", "after": keys[max(n - 1, 0) : n]}
         for n, key in enumerate(keys)
     ]
     project.import_tasks(tasks)
-    return project.time("task.done", count) / count
+    used = stack_cpu_seconds(project.stack)
+    seconds = project.time("task.done", count)
+    return 1000 * seconds / count, 1000 * (stack_cpu_seconds(project.stack) - used) / count
 
 
 def _add_waiting(project: Project, count: int) -> None:
@@ -72,11 +88,4 @@ def _add_waiting(project: Project, count: int) -> None:
 def _add_agents(project: Project, count: int) -> None:
     project.post("activate", agents=count)
     project.until_at_rest()
-    project.post("pause")
-
-
-def _add_history(project: Project, count: int) -> None:
-    project.add(count)
-    project.time("task.done", count, agents=8)
-    project.post("activate", agents=1)
     project.post("pause")

@@ -2,15 +2,15 @@
 
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
 from tests.support.repository import Repository
-from tests.support.stack import Stack
+from tests.support.stack import SERVICES, Stack
 from wakeful.settings.environment import Environment
 
 INSTANT = {
@@ -37,10 +37,10 @@ class Line:
 
 
 @contextmanager
-def running(folder: Path) -> Iterator[Stack]:
+def running(folder: Path, names: Sequence[str] = SERVICES) -> Iterator[Stack]:
     folder.mkdir(exist_ok=True)
     with Stack(folder, lease=_DEFAULTS.lease_seconds, sweep=_DEFAULTS.sweep_seconds) as stack:
-        stack.start()
+        stack.start(names)
         assert tuple(stack.sql("SELECT current_setting('fsync')")[0]) == ("on",)
         yield stack
 
@@ -74,12 +74,14 @@ class Project:
         self._added += count
         return [f"t{n}" for n in range(self._added - count, self._added)]
 
-    def add(self, count: int, **fields: object) -> None:
-        self.import_tasks([{"key": key, "title": key, **fields} for key in self.next_keys(count)])
+    def add(self, count: int, *, wait: bool = True, **fields: object) -> None:
+        tasks = [{"key": key, "title": key, **fields} for key in self.next_keys(count)]
+        self.import_tasks(tasks, wait=wait)
 
-    def import_tasks(self, tasks: list[dict]) -> None:
+    def import_tasks(self, tasks: list[dict], *, wait: bool = True) -> None:
         self.post("import", backlog={"source": f"{tasks[0]['key']}.md", "tasks": tasks})
-        self.until_drained()
+        if wait:
+            self.until_drained()
 
     def until_drained(self) -> None:
         while self.stack.sql("SELECT FROM outbox LIMIT 1"):
@@ -128,6 +130,22 @@ def services(stack: Stack) -> list[psutil.Process]:
 def megabytes(stack: Stack) -> float:
     """Return the resident memory of the four services. A page that they share counts for each."""
     return sum(process.memory_info().rss for process in services(stack)) / 1e6
+
+
+def cpu_seconds(parents: list[psutil.Process]) -> float:
+    """Return the CPU time of the processes and their children, running or ended."""
+    total = 0.0
+    for parent in parents:
+        for process in (parent, *parent.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                total += sum(process.cpu_times()[:4])
+    return total
+
+
+def stack_cpu_seconds(stack: Stack) -> float:
+    """Return the CPU time of the services and all that they have run, of Postgres and of NATS."""
+    servers = [psutil.Process(server.pid) for server in (stack.postgres, stack.nats)]
+    return cpu_seconds(services(stack) + servers)
 
 
 def flush_disk() -> None:

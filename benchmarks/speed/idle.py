@@ -2,12 +2,19 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
-from benchmarks.speed.harness import INSTANT, Line, Project, megabytes, running, services
+from benchmarks.speed.harness import (
+    INSTANT,
+    Line,
+    Project,
+    cpu_seconds,
+    megabytes,
+    running,
+    services,
+)
 from tests.support.repository import Repository
 
 PROJECTS, AGENTS_EACH = 100, 10
@@ -31,10 +38,10 @@ def at_rest(folder: Path) -> Iterator[Line]:
         )
         assert (done, asleep) == (PROJECTS, PROJECTS * AGENTS_EACH)
         groups = (services(stack), [psutil.Process(s.pid) for s in (stack.postgres, stack.nats)])
-        before = [_cpu_seconds(group) for group in groups]
+        before = [cpu_seconds(group) for group in groups]
         time.sleep(SECONDS)
         ours, servers = (
-            (_cpu_seconds(group) - start) / SECONDS
+            (cpu_seconds(group) - start) / SECONDS
             for group, start in zip(groups, before, strict=True)
         )
         memory = megabytes(stack)
@@ -47,13 +54,3 @@ def at_rest(folder: Path) -> Iterator[Line]:
         ours + servers < 0.02,
     )
     yield Line(f"{measure}, memory", f"{memory:.0f} MB", "", "under 400 MB", memory < 400)
-
-
-def _cpu_seconds(parents: list[psutil.Process]) -> float:
-    """Return the CPU time of the processes and their children, running or ended."""
-    total = 0.0
-    for parent in parents:
-        for process in (parent, *parent.children(recursive=True)):
-            with suppress(psutil.NoSuchProcess):
-                total += sum(process.cpu_times()[:4])
-    return total
