@@ -128,7 +128,7 @@ class DeliveryHarness(Project):
                 assert await self.service.leases.take(db, lease)
                 try:
                     database = self.service.under_lease(lease)
-                    await DeliveryWorker(self.service, database, ForgeClients(), {}).run()
+                    await DeliveryWorker(self.service, database, ForgeClients()).run()
                 finally:
                     await leases.release(db, lease.token)
 

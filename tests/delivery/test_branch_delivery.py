@@ -97,22 +97,6 @@ def test_the_target_is_rebuilt_on_a_base_that_moved_without_what_base_has_taken(
     assert gates.files(TARGET) == {"a.txt", "b.txt", "mine.txt"}
 
 
-def test_a_conflict_with_base_pauses_the_project_until_a_reset_gives_the_work_up(gates):
-    gates.passes("a")
-    gates.deliver()
-    gates.push("main", {"a.txt": "mine"})
-    gates.passes("b")
-    assert gates.deliver() == {"a": "done", "b": "in_review"}
-    project = gates.get()
-    assert "a.txt" in project["cannot_follow"]
-    assert project["reason"] == project["landing_waits"] == project["cannot_follow"]
-
-    assert gates.command("sync", reset=True)["status"] == "done"
-    assert gates.statuses() == {"a": "reverted", "b": "done"}
-    project = gates.get()
-    assert (project["status"], project["cannot_follow"]) == ("paused", None)
-
-
 def test_a_task_is_reverted_when_a_person_deletes_the_target_unmerged(gates):
     gates.passes("a")
     gates.deliver()

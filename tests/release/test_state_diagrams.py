@@ -22,7 +22,18 @@ from tests.support.source import source_modules
 from wakeful.domain import round_results, transitions
 from wakeful.domain.doubts import Doubts
 from wakeful.domain.gate_results import Finding
-from wakeful.domain.model import Agent, AgentState, Limits, Snapshot, Status, Submission, Task
+from wakeful.domain.model import (
+    Agent,
+    AgentState,
+    CoderReport,
+    Concerns,
+    Limits,
+    Rework,
+    Snapshot,
+    Status,
+    Submission,
+    Task,
+)
 from wakeful.domain.pulls import StoredPull
 from wakeful.domain.transitions import verdicts
 from wakeful.foundation.errors import ConflictError
@@ -64,6 +75,7 @@ VERDICTS = [
     verdicts.PushStored(),
     verdicts.PushAbandoned(),
     verdicts.Landed(WORK.commit),
+    verdicts.Reworked(),
     verdicts.BranchPushed(),
 ]
 BY_TYPE = {bool: [False, True], verdicts.Verdict: VERDICTS, verdicts.SendBackVerdict: SEND_BACK}
@@ -76,6 +88,7 @@ BY_NAME = {
     "limits": [LIMITS],
     "work": [WORK],
     "commit": [WORK.commit],
+    "onto": [WORK.base],
     "round": [1],
     "report": [None],
     "pull": [StoredPull(task=1, branch="wakeful/task/a")],
@@ -116,6 +129,7 @@ def without_history(agent, task, outcome):
         state = replace(state, reason="")
     fresh = Task(id=1, key="a", module="main", rounds=1, work=WORK)
     kept = {name: getattr(task, name) for name in ("status", "claim", "stage")}
+    kept["rework"] = task.rework and Rework(WORK.base, True, WORK, CoderReport(), Concerns())
     return (
         Agent(id=1, name=agent.name, module="main", limits=LIMITS, state=state),
         replace(fresh, **kept, block=task.block and replace(task.block, reason="")),

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.audit import audit
 from tests.support.project import Project
 
 TARGET = "wakeful/integration"
@@ -128,19 +129,35 @@ def test_base_moving_during_a_run_is_followed_before_the_next_landing(project):
     assert project.repository.git("rev-parse", f"{TARGET}~2") == base
 
 
-def test_a_conflict_with_base_pauses_the_project_and_names_the_files(project):
-    project.add_many(2)
+def test_a_coder_resolves_a_conflict_with_base_in_a_run_and_not_for_sync(project):
+    project.add("t0")
+    project.add(
+        "t1", 'if [ "$R" = 1 ]; then work; else grep -q "<<<" t1.txt && echo both >t1.txt; fi'
+    )
+    project.add("t2")
     project.run()
     before = project.repository.tip()
-    project.repository.commit({"t1.txt": "mine\n"})
-    assert project.ask_gates("sync")["status"] == "failed"
-    assert (project.get()["status"], "t1.txt" in project.get()["reason"]) == ("paused", True)
-    assert project.repository.tip() == before
+    base = project.repository.commit({"t1.txt": "mine\n"})
+    assert "t1.txt" in project.ask_gates("sync")["message"]
+    project.until_wakes_are_handled()
+    assert (project.repository.tip(), len(project.scripts.rounds())) == (before, 3)
 
-    assert project.ask_gates("sync", reset=True)["status"] == "done"
-    assert project.repository.tip() == project.repository.tip("main")
-    assert project.statuses() == {"t0": "reverted", "t1": "reverted"}
-    assert project.get()["reason"] == "The target could not follow base, and now does."
+    project.add("new", after=["t1"])
+    assert set(project.run().values()) == {"done"}
+    assert project.repository.landed() == ["t0", "t1", "t2", "new"]
+    assert project.repository.git("show", f"{project.task('t1')['commit']}:t1.txt") == "both"
+    assert project.repository.git("rev-parse", f"{TARGET}~4") == base
+    assert "main has since changed" in project.scripts.prompt("t1", 2)
+    assert project.get()["cannot_follow"] is None
+    audit(project)
+
+
+def test_a_task_that_base_has_made_needless_leaves_the_target_with_a_flag(project):
+    project.add("one", 'if [ "$R" = 1 ]; then work; else echo mine >one.txt; fi')
+    project.run()
+    base = project.repository.commit({"one.txt": "mine\n"})
+    assert (project.run(), project.repository.tip()) == ({"one": "done"}, base)
+    assert "Nothing is left" in str(project.task("one")["flags"])
 
 
 def test_a_conflict_that_a_person_resolves_by_merging_stays_resolved(project):
@@ -158,16 +175,6 @@ def test_a_conflict_that_a_person_resolves_by_merging_stays_resolved(project):
     assert project.ask_gates("sync")["status"] == "done"
     assert repository.git("diff", "--name-only", "main", TARGET) == "t0.txt"
     assert set(project.statuses().values()) == {"done"}
-
-
-def test_a_rebuild_that_fails_its_tests_is_not_pushed(project):
-    project.scripts.write("tests", "[ -e one.txt -a -e news ] && echo Clash && exit 1")
-    project.add("one")
-    project.run()
-    before = project.repository.tip()
-    project.repository.commit({"news": "mine\n"})
-    assert "Clash" in project.ask_gates("sync")["message"]
-    assert (project.repository.tip(), project.get()["status"]) == (before, "paused")
 
 
 def test_work_deleted_with_the_target_and_never_merged_is_no_longer_called_done(project):
@@ -325,14 +332,3 @@ def test_reworded_tasks_are_recognised_by_their_content_and_take_no_others_along
     project.ask_gates("sync")
     assert project.repository.git("diff", "--name-only", "main", TARGET) == "t1.txt"
     assert set(project.statuses().values()) == {"done"}
-
-
-def test_activating_forgets_that_the_target_could_not_follow(project):
-    project.add("one")
-    project.run()
-    project.repository.commit({"one.txt": "mine\n"})
-    project.ask_gates("sync")
-    assert project.get()["cannot_follow"]
-    project.repository.git("reset", "--hard", "HEAD^")
-    project.run()
-    assert project.get()["cannot_follow"] is None

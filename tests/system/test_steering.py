@@ -98,7 +98,7 @@ def test_the_report_offers_merge_only_once_a_conflict_is_resolved_and_folds_what
 
     cli("sync", status=1)
     steps = cli("report").partition("\nNext\n")[2]
-    assert re.findall("wakeful (.*)", steps) == ["sync", "sync --reset"]
+    assert re.findall("wakeful (.*)", steps) == ["sync", "run"]
     project.repository.git("reset", "--hard", "HEAD~")
     cli("sync")
     output = cli("report")

@@ -117,10 +117,17 @@ def test_only_gate_faults_in_a_row_pause_the_project():
     assert "No disk." in after(fault, fault, verdicts.Requeued("Later."), fault)
 
 
-def test_a_rebase_that_works_again_leaves_the_project_paused():
-    project = projects.rebase_succeeded(projects.rebase_failed(LOCAL, "Conflict.").project).project
-    assert project.cannot_follow is None
-    assert project.paused not in (None, "Conflict.")
+def test_a_target_that_is_behind_is_polled_without_keeping_the_run_going():
+    behind = projects.rebase_failed(LOCAL, "Conflict.").project
+    assert behind.paused is None
+    assert projects.rebase_failed(behind, "Conflict.").events == ()
+    poll, rebuild = PendingWork(base_poll=True), PendingWork(rebuild=True, base_poll=True)
+    assert delivery.should_retry(behind, poll, NOW)
+    assert not delivery.should_retry(replace(behind, paused="By hand."), poll, NOW)
+    assert (delivery.keeps_run_going(behind, poll), delivery.keeps_run_going(behind, rebuild)) == (
+        False,
+        True,
+    )
 
 
 def test_a_project_is_polled_exactly_while_it_has_a_forge():

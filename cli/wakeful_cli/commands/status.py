@@ -33,6 +33,8 @@ def status() -> None:
     ]
     if view.reason:
         lines += [("Paused:", "warning"), *terminal.indent(view.reason, "  ")]
+    if view.cannot_follow:
+        lines += [("The target is behind base:", "bad"), *terminal.indent(view.cannot_follow, "  ")]
     if view.landing_waits:
         lines += [("Landing is on hold:", "bad"), *terminal.indent(view.landing_waits, "  ")]
     if state.agents:

@@ -28,6 +28,8 @@ _PROGRESS_LABELS: dict[str, tuple[str, Tone]] = {
     "review.waiting": ("waiting", "warning"),
     "tests.clashed": ("clash", "warning"),
     "target.rebuilt": ("rebuilt", "plain"),
+    "target.behind": ("behind", "warning"),
+    "task.rework_abandoned": ("kept", "plain"),
     "pr.pushed": ("pushed", "plain"),
     "pr.published": ("opened", "good"),
     "pr.adopted": ("adopted", "plain"),

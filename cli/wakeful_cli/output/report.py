@@ -97,11 +97,13 @@ def build_report(report: Report, unmerged: Set[Sha] | None, *, full: bool = Fals
     add("Ready to start", [task for task in todo if not task.waiting_on], _with_steps, "strong")
     add("Draft stories", list(drafts.items()), _draft, "strong")
     add("Reverted", with_status("reverted"), _with_steps, "warning")
-    if not project.cannot_follow:
-        tripped = _tripped_modules(report)
-        helpful = [each for each in report.suggestions if each.module not in tripped]
-        add("More agents would help", helpful, _suggestion, "strong")
+    tripped = _tripped_modules(report)
+    helpful = [each for each in report.suggestions if each.module not in tripped]
+    add("More agents would help", helpful, _suggestion, "strong")
     add("Warnings", report.warnings, lambda warning: ReportEntry(text=warning), "warning")
+    if project.cannot_follow:
+        behind = [ReportEntry(quoted=project.cannot_follow)]
+        sections.append(ReportSection("The target is behind base", behind, "bad"))
     if halt := _halt_section(report):
         sections.append(halt)
     to_merge = bool(done if unmerged is None else unmerged) and not pulls
@@ -238,7 +240,7 @@ def _suggestion(suggestion: Suggestion) -> ReportEntry:
 def _halt_section(report: Report) -> ReportSection | None:
     """Return a section that says why landing or the whole project has stopped, if it has."""
     project = report.overview
-    if waits := project.cannot_follow or project.landing_waits:
+    if waits := project.landing_waits:
         return ReportSection("Landing is on hold", [ReportEntry(quoted=waits)], "bad")
     if project.status == "paused" and project.reason:
         entry = ReportEntry(quoted=project.reason)
@@ -259,10 +261,8 @@ def _next_steps(report: Report, *, to_merge: bool) -> list[Step]:
     """
     project, steps = report.overview, []
     if project.cannot_follow:
-        return [
-            Step("Fix the problem above, then run", command("sync")),
-            Step("Or discard the unmerged work", command("sync", "--reset")),
-        ]
+        steps.append(Step("Once the target can follow base, rebuild it", command("sync")))
+        to_merge = False
     tripped, remaining = _tripped_modules(report), unfinished_tasks(report)
     runnable = [task for task in remaining if task.status in _ACTIVE and not task.waiting_on]
     # A task in review needs no agent, so it moves on even in a tripped module.
@@ -288,9 +288,12 @@ def _next_steps(report: Report, *, to_merge: bool) -> list[Step]:
         steps.append(Step("Retry the blocked tasks", retry))
     if not report.tasks:
         steps.append(Step("Start on a backlog", command("run", "TODO.md")))
-    elif remaining or project.landing_waits:
+    elif remaining or project.landing_waits or project.cannot_follow:
         steps.append(
-            Step("Continue" if runnable else "Continue once a task can start", command("run"))
+            Step(
+                "Continue" if runnable or not remaining else "Continue once a task can start",
+                command("run"),
+            )
         )
     return steps
 

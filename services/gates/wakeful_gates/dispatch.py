@@ -18,7 +18,6 @@ from wakeful.domain.transitions.transition import WAKE_GATES
 from wakeful.foundation.errors import NotFoundError
 from wakeful.runtime.bus.consumer import RetryLaterError
 from wakeful.runtime.service_context import ServiceContext
-from wakeful_gates.delivery.branch.rebasing import FailedRebases
 from wakeful_gates.delivery.forge.clients import ForgeClients
 from wakeful_gates.delivery.worker import DeliveryWorker
 from wakeful_gates.queries import task_queues
@@ -34,7 +33,6 @@ class Dispatcher:
         self._service = service
         self._reviews: set[UUID] = set()
         """The lease tokens of the reviews that run on this replica, or are about to."""
-        self._failed_rebases: FailedRebases = {}
         self._forges = ForgeClients()
         self._duties = service.environment.duties
         self._needs_worker = partial(
@@ -108,7 +106,7 @@ class Dispatcher:
             if lease.kind == "review":
                 await review(service, database)
             else:
-                await DeliveryWorker(service, database, self._forges, self._failed_rebases).run()
+                await DeliveryWorker(service, database, self._forges).run()
             await retry_while_down(lambda: self._release(lease))
         except asyncio.CancelledError:
             # After a requested stop, the next replica need not wait for the lease to run out.

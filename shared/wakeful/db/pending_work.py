@@ -19,7 +19,9 @@ COLUMNS = f"""
     EXISTS (SELECT FROM requests WHERE project = p.id AND status = 'pending') AS request,
     EXISTS (SELECT FROM tasks WHERE project = p.id AND untold) AS forge_update,
     EXISTS (SELECT FROM tasks WHERE project = p.id AND stage = 'landing') OR EXISTS (
-        SELECT FROM pulls WHERE project = p.id AND state = 'open' AND unsettled) AS pull_request"""
+        SELECT FROM pulls WHERE project = p.id AND state = 'open' AND unsettled) AS pull_request,
+    EXISTS (SELECT FROM targets WHERE project = p.id AND rebuild_due = '-infinity') AS rebuild,
+    EXISTS (SELECT FROM targets WHERE project = p.id AND rebuild_due <= now()) AS base_poll"""
 """The fields of `PendingWork`, for a row `p` of `projects`."""
 _NOT_IDLE = """
     SELECT project FROM tasks WHERE stage IS NOT NULL

@@ -1,5 +1,6 @@
 """The `targets` table, which records where the gates last left each target branch."""
 
+from datetime import timedelta
 from uuid import UUID
 
 from wakeful.db.connection import Connection
@@ -8,7 +9,8 @@ from wakeful.domain.target import PendingPush, RecordedTarget
 
 
 async def load_all(db: Connection, project: UUID) -> list[RecordedTarget]:
-    query = "SELECT name, built_on, tip FROM targets WHERE project = $1 ORDER BY name"
+    query = """SELECT name, built_on, tip, failed_inputs FROM targets WHERE project = $1
+               ORDER BY name"""
     return [RecordedTarget(*row) for row in await db.fetch(query, project)]
 
 
@@ -24,6 +26,35 @@ async def record_push(db: Connection, project: UUID, push: PendingPush) -> bool:
         *(project, push.target, push.built_on, push.commit),
     )
     return bool(changed)
+
+
+async def request_rebuild(db: Connection, project: UUID) -> bool:
+    """Have the gates bring the target up to date. Return False if nothing has ever landed."""
+    query = """UPDATE targets SET rebuild_due = '-infinity', failed_inputs = NULL
+               WHERE project = $1 RETURNING true"""
+    return bool(await db.fetchval(query, project))
+
+
+async def schedule_base_poll(db: Connection, project: UUID, delay: timedelta | None) -> None:
+    """Set when the gates next see whether base has moved. None leaves that to the next landing."""
+    query = "UPDATE targets SET rebuild_due = now() + $2::interval WHERE project = $1"
+    await db.execute(query, project, delay)
+
+
+async def record_failure(
+    db: Connection, project: UUID, name: str, built_on: Sha, inputs: str | None
+) -> None:
+    """Record that a rebuild with these inputs has failed. The target may not exist yet."""
+    await db.execute(
+        """INSERT INTO targets (project, name, built_on, tip, failed_inputs)
+           VALUES ($1, $2, $3, $3, $4)
+           ON CONFLICT (project, name) DO UPDATE SET failed_inputs = $4""",
+        *(project, name, built_on, inputs),
+    )
+
+
+async def forget_failure(db: Connection, project: UUID) -> None:
+    await db.execute("UPDATE targets SET failed_inputs = NULL WHERE project = $1", project)
 
 
 async def dependencies_by_other_target(

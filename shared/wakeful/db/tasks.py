@@ -17,6 +17,7 @@ from wakeful.domain.model import (
     CoderReport,
     Concerns,
     ReviewOutage,
+    Rework,
     Snapshot,
     Task,
     TaskSpec,
@@ -28,14 +29,14 @@ from wakeful.foundation.text import quote, storable
 STATE = f"""id, key, module, status, agent, attempt, stage, block_origin, block_reason, question,
     rounds, corrections, conflicts, interruptions, work_base, work_commit, unsaved_round, feedback,
     note, budget_micros, landed, left_file, published, untold, report, concerns, removal_allowed,
-    review_outage_since, review_due, waits_for, refused_on,
+    review_outage_since, review_due, waits_for, refused_on, rework,
     starts_with(coalesce(source, ''), '{ISSUE_SOURCE_PREFIX}') AS from_issue"""
 """The columns of a `Task`."""
 
 CLAIMABLE = "status = 'todo' AND ready"
 IS_TERMINAL = "status IN ('done', 'cancelled', 'reverted')"
 IS_UNDER_WAY = "status IN ('in_progress', 'in_review')"
-RELEASES_DEPENDENTS = "(status = 'done' OR status = 'approved' AND published)"
+RELEASES_DEPENDENTS = "(landed IS NOT NULL OR status = 'approved' AND published)"
 """Holds for a task if those that come after it may start."""
 MAY_REMOVE_TESTS = "('test-removal' = ANY(allow) OR removal_allowed IS NOT NULL)"
 """Holds for a task if its backlog or a person lets it remove tests."""
@@ -55,7 +56,7 @@ _SAVE = bulk.update(
        feedback text, note text, budget_micros bigint, landed text, left_file boolean,
        published boolean, untold boolean, report jsonb, concerns jsonb, removal_allowed text,
        review_outage_since timestamptz, review_due timestamptz, waits_for bigint,
-       refused_on text""",
+       refused_on text, rework jsonb""",
     "changed_at = CASE WHEN old.status = new.status THEN changed_at ELSE now() END",
 )
 
@@ -99,6 +100,13 @@ async def lock_all(db: Connection, ids: Collection[int]) -> dict[int, Task]:
 async def lock_postponed_reviews(db: Connection, project: UUID) -> list[Task]:
     query = f"""SELECT {STATE} FROM tasks WHERE project = $1 AND stage = 'review'
                 AND review_due IS NOT NULL ORDER BY position FOR NO KEY UPDATE"""
+    return list(map(of_row, await db.fetch(query, project)))
+
+
+async def reworked(db: Connection, project: UUID, *, lock: bool = False) -> list[Task]:
+    """Return the landed tasks that are being worked on again, or whose result waits."""
+    query = f"""SELECT {STATE} FROM tasks WHERE project = $1 AND rework IS NOT NULL
+                ORDER BY position {"FOR NO KEY UPDATE" if lock else ""}"""
     return list(map(of_row, await db.fetch(query, project)))
 
 
@@ -164,7 +172,7 @@ async def done_dependents(db: Connection, task: Task, *, cascade: bool) -> list[
                SELECT task FROM dependencies WHERE after = $1
                UNION SELECT d.task FROM dependencies d JOIN later ON d.after = later.task)
            SELECT key FROM tasks JOIN later ON id = later.task
-           WHERE status = 'done' ORDER BY position""",
+           WHERE landed IS NOT NULL ORDER BY position""",
         task.id,
     )
     later = [row["key"] for row in rows]
@@ -228,6 +236,7 @@ def of_row(row: Record) -> Task:
         removal_allowed=row["removal_allowed"],
         budget_micros=row["budget_micros"],
         landed=row["landed"],
+        rework=row["rework"] and msgspec.convert(row["rework"], Rework),
         left_file=row["left_file"],
         from_issue=row["from_issue"],
         published=row["published"],
@@ -266,4 +275,5 @@ def _columns(task: Task) -> tuple[object, ...]:
         task.review_outage and task.review_outage.next_try,
         task.waits_for,
         task.refused_on,
+        task.rework,
     )

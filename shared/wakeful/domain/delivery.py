@@ -13,7 +13,13 @@ from msgspec.structs import replace
 from wakeful.domain.model import POLL_AT_ONCE, ForgePolling, Project
 
 DeliveryStep = Literal[
-    "complete_push", "answer_request", "poll_forge", "deliver_task", "wait", "finished"
+    "complete_push",
+    "answer_request",
+    "poll_forge",
+    "deliver_task",
+    "follow_base",
+    "wait",
+    "finished",
 ]
 """The worker stops at `finished` if nothing is left to do, and at `wait` if it may not go on."""
 
@@ -35,6 +41,10 @@ class PendingWork(Struct, frozen=True, kw_only=True):
     """Some task has `needs_forge_update` set."""
     pull_request: bool = False
     """A task's branch is being pushed, or its pull request waits for an update or for CI."""
+    rebuild: bool = False
+    """The target must be brought up to date, as when a run begins or a rework has passed."""
+    base_poll: bool = False
+    """The target could not follow base, and it is time to see whether either has moved."""
 
 
 def next_step(
@@ -51,7 +61,9 @@ def next_step(
         return "wait"
     if _is_poll_due(project, pending, now):
         return "poll_forge"
-    return "deliver_task" if pending.queued_task else "finished"
+    if pending.queued_task:
+        return "deliver_task"
+    return "follow_base" if pending.rebuild or _is_base_poll_due(project, pending) else "finished"
 
 
 def should_start(
@@ -71,7 +83,8 @@ def should_start(
 def should_retry(project: Project, pending: PendingWork, now: datetime) -> bool:
     """Return whether the gates' timer should start the worker, for a poll or a failed landing."""
     can_retry = project.landing_waits is not None and _has_work_to_land(project, pending, now)
-    return can_retry or _is_poll_due(project, pending, now)
+    can_poll_base = _is_base_poll_due(project, pending) and not _is_backing_off(project, now)
+    return can_retry or can_poll_base or _is_poll_due(project, pending, now)
 
 
 def keeps_run_going(project: Project, pending: PendingWork) -> bool:
@@ -87,7 +100,8 @@ def keeps_run_going(project: Project, pending: PendingWork) -> bool:
         or pending.forge_update
     )
     must_deliver = pending.queued_task or pending.target_push or pending.pull_request
-    return (project.landing_waits is None or project.run_waits) and (must_poll or must_deliver)
+    has_work = must_poll or must_deliver or pending.rebuild
+    return (project.landing_waits is None or project.run_waits) and has_work
 
 
 def with_polling(project: Project, now: datetime) -> Project:
@@ -97,7 +111,12 @@ def with_polling(project: Project, now: datetime) -> Project:
 
 
 def _has_work_to_land(project: Project, pending: PendingWork, now: datetime) -> bool:
-    return (pending.queued_task or pending.target_push) and not _is_backing_off(project, now)
+    has_work = pending.queued_task or pending.target_push or pending.rebuild
+    return has_work and not _is_backing_off(project, now)
+
+
+def _is_base_poll_due(project: Project, pending: PendingWork) -> bool:
+    return pending.base_poll and project.paused is None
 
 
 def _is_backing_off(project: Project, now: datetime) -> bool:

@@ -63,7 +63,7 @@ class Project(Struct, frozen=True, kw_only=True):
     paused: str | None = None
     """Why no task may be claimed, or None while the project is active."""
     cannot_follow: str | None = None
-    """Why the target cannot be rebuilt on base. It is cleared by the next rebuild that works."""
+    """Why the target stays on an earlier commit of base. The next rebuild that works clears it."""
     gate_faults: int = 0
     """How many tasks in a row were blocked because a gate itself failed."""
     landing_waits: str | None = None
@@ -224,6 +224,19 @@ class ReviewOutage(Struct, frozen=True):
     next_try: datetime
 
 
+class Rework(Struct, frozen=True):
+    """Marks a landed task that is worked on again, to replace its commit. It is stored as JSON."""
+
+    onto: Sha
+    """The commit that its rounds build on: what will come before it on the target."""
+    for_conflict: bool
+    """Whether it only resolves a conflict with base, and so is needless if that goes away."""
+    work: Snapshot | None
+    report: CoderReport
+    concerns: Concerns
+    """These three are as the task landed. They come back if the rework is abandoned."""
+
+
 class Task(Struct, frozen=True, kw_only=True):
     """The state of a task. What the task asks for is in its `TaskSpec`."""
 
@@ -260,6 +273,8 @@ class Task(Struct, frozen=True, kw_only=True):
     """The budget that the user gave this task, which replaces its agent's."""
     landed: Sha | None = None
     """Its commit on the target, or on base if its pull request was merged."""
+    rework: Rework | None = None
+    """Set until the result replaces `landed`. If the task is `done`, that result is `work`."""
     left_file: bool = False
     """Whether it was cancelled because it left its backlog file. It reopens if it comes back."""
     from_issue: bool = False

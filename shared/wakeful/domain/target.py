@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from wakeful.domain.model import Sha
+from wakeful.domain.model import Sha, Snapshot
 
 
 class RecordedTarget(Struct, frozen=True):
@@ -11,6 +11,8 @@ class RecordedTarget(Struct, frozen=True):
     name: str
     built_on: Sha | None
     tip: Sha | None
+    failed_inputs: str | None = None
+    """Identifies the last rebuild if it failed, so that the same one is not tested again."""
 
 
 class PendingPush(Struct, frozen=True, kw_only=True):
@@ -35,6 +37,10 @@ class PendingPush(Struct, frozen=True, kw_only=True):
     """Why a done task is no longer on the target, by key."""
     forgotten: list[str] = []
     """Earlier targets that a person has deleted, and whose tasks this push accounts for."""
+    follows_base: bool = False
+    """Whether this is a rebuild on base's tip, which ends every conflict with base."""
+    replaced: dict[str, Snapshot] = {}
+    """The work that takes the place of each reworked task's old commit, by key."""
     message: str | None = None
     """The message of the `target.rebuilt` event, if there is to be one."""
 

@@ -1,4 +1,4 @@
-"""Lists the commits that the target has and base lacks, and replays them onto another base."""
+"""Reads history, and lists the commits that the target has and base lacks."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from wakeful.domain.model import Sha
 from wakeful.foundation.text import one_line
 from wakeful.git.command import decode_line, split_fields
-from wakeful.git.committer import Committer
 from wakeful.git.mirror import Mirror
 
 LOG = ("log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H%n%P%n%an%n%ae%n%aI%n%B")
@@ -48,14 +47,6 @@ class Commit(Struct, frozen=True):
         return self.message.partition("\n")[0]
 
 
-class ReplayConflictError(Exception):
-    """A commit could not be replayed, because these files conflict."""
-
-    def __init__(self, commit: Commit, files: list[str]) -> None:
-        self.commit = commit
-        self.files = files
-
-
 async def own_commits(mirror: Mirror, tip: Sha, bases: Sequence[Sha]) -> list[Commit]:
     """Return the commits that `tip` has and none of `bases` has, oldest first.
 
@@ -75,31 +66,6 @@ async def own_commits(mirror: Mirror, tip: Sha, bases: Sequence[Sha]) -> list[Co
         elif commit.parents:
             own.append(commit)
     return own
-
-
-async def replay(
-    committer: Committer, commits: Sequence[Commit], onto: Sha
-) -> tuple[Sha, dict[str, Sha]]:
-    """Apply the commits to `onto`. Return the new tip, and the new commit for each task's key.
-
-    A commit whose change is already there is dropped, unless it was empty from the start. One
-    that is made again keeps its author and date.
-    """
-    mirror, tip, moved = committer.mirror, onto, dict[str, Sha]()
-    for commit in commits:
-        parent = commit.parents[0]
-        if parent == tip:
-            tip = commit.sha
-        else:
-            merge = await mirror.merge(since=parent, change=commit.sha, onto=tip)
-            if merge.conflicts:
-                raise ReplayConflictError(commit, merge.conflicts)
-            was_empty = await mirror.tree(parent) == await mirror.tree(commit.sha)
-            if merge.tree == await mirror.tree(tip) and not was_empty:
-                continue
-            tip = await committer.commit(merge.tree, tip, commit.message, commit.author)
-        moved |= dict.fromkeys(commit.keys, tip)
-    return tip, moved
 
 
 async def log(mirror: Mirror, *arguments: str) -> list[Commit]:

@@ -2,10 +2,10 @@
 
 from msgspec.structs import replace
 
-from wakeful.db import pulls, suite_locks
+from wakeful.db import pulls, suite_locks, targets
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.transitions import projects
-from wakeful.domain.transitions.transition import Event
+from wakeful.domain.transitions.transition import WAKE_GATES, Event
 from wakeful.foundation.errors import ConflictError, InvalidError
 from wakeful.settings import Layers
 from wakeful_api.projects import agent_pool
@@ -21,6 +21,8 @@ async def activate(tx: UnitOfWork, layers: Layers, *, expecting: bool = False) -
     await check(tx, layers)
     await tx.apply(projects.activate(replace(tx.project, layers=layers)))
     await suite_locks.forget_clash(tx.db, tx.project.id)
+    if await targets.request_rebuild(tx.db, tx.project.id):
+        tx.wake(WAKE_GATES)
     if tx.project.settings.opens_pull_requests and tx.project.forge is None:
         raise InvalidError(
             f"{tx.project.remote} is a folder, and pull requests need a forge. Register the "

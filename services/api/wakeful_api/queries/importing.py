@@ -71,8 +71,10 @@ class ResolvedTask(Struct, frozen=True):
 
 
 async def list_stored_tasks(db: Connection, project: UUID) -> list[StoredTask]:
-    query = """SELECT id, key, source, file_key, title, status, left_file, digest, position, place,
-                      coalesce(file_description, description), published
+    """List the project's tasks. One that is being reworked has landed, so it counts as done."""
+    query = """SELECT id, key, source, file_key, title,
+                      CASE WHEN landed IS NULL THEN status ELSE 'done' END, left_file, digest,
+                      position, place, coalesce(file_description, description), published
                FROM tasks WHERE project = $1"""
     return [StoredTask(*row.values()) async for row in db.cursor(query, project, prefetch=5000)]
 

@@ -84,7 +84,7 @@ async def revert(
     cascade = (data or Revert()).cascade
     async with backend.change(project) as tx:
         task = await tasks.lock(tx.db, tx.project.id, key)
-        if task.status != "done":
+        if task.landed is None:
             raise ConflictError(f"{key} is {task.status}. Only a done task can be reverted.")
         if tx.project.settings.opens_pull_requests:
             raise ConflictError(f"{key} is merged into base. Revert its pull request on the forge.")

@@ -11,8 +11,12 @@ from wakeful.runtime.job_context import JobContext
 async def find_start_point(job: JobContext, task: Task, heads: dict[str, Sha]) -> Sha:
     """Return the commit to build on, given the remote's branches, or raise NoStartPointError.
 
-    Without pull requests it is the target's tip, or base's tip while there is no target yet.
+    Without pull requests it is the target's tip, or base's tip while there is no target yet. A
+    landed task that is worked on again builds on what will come before it on the target.
     """
+    if task.rework:
+        await job.restore(task.rework.onto)
+        return task.rework.onto
     project, settings = job.project, job.project.settings
     _, base = resolve_base(project, settings, heads)
     if settings.opens_pull_requests:

@@ -29,8 +29,7 @@ _FAILING_BASE_ADVICE = (
 
 async def carry_out(job: JobContext, forges: ForgeClients, request: Request) -> Answer:
     """Carry out the request. Raise WakefulError with the reason if it cannot be done."""
-    # The user may have fixed the cause of a failed rebase, so no earlier failure is remembered.
-    branch = BranchDelivery(job, forges, {})
+    branch = BranchDelivery(job, forges)
     match request.kind:
         case "check":
             flags = dict(request.arguments)
@@ -41,7 +40,7 @@ async def carry_out(job: JobContext, forges: ForgeClients, request: Request) -> 
                 dataclasses.replace(job, project=project), forges, tasks_have_checks, may_reuse
             )
         case "sync":
-            delivery = choose_delivery(job, forges, {}) if job.project.forge else branch
+            delivery = choose_delivery(job, forges) if job.project.forge else branch
             if job.project.forge:
                 await poll_forge(job, forges, delivery)
             return await delivery.sync(reset=request.arguments.get("reset", False))
@@ -55,12 +54,12 @@ async def _check(
     job: JobContext, forges: ForgeClients, tasks_have_checks: bool, may_reuse: bool
 ) -> Answer:
     """Check that a run could work: the forge answers, the target follows base, and tests pass."""
-    settings, branch = job.project.settings, BranchDelivery(job, forges, {})
+    settings, branch = job.project.settings, BranchDelivery(job, forges)
     if settings.needs_forge:
         await (await forges.get(job.project)).verify()
     target = await branch.rebase()
     if target.tip != target.base:
-        choose_delivery(job, forges, {}).check_unmerged_target(target.name, target.base_name)
+        choose_delivery(job, forges).check_unmerged_target(target.name, target.base_name)
     if settings.coder == "noop":
         return Answer("The noop coder needs no tests.", target.tip, branch.warnings)
 

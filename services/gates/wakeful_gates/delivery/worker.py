@@ -27,7 +27,7 @@ from wakeful.runtime.job_context import JobContext
 from wakeful.runtime.service_context import ServiceContext
 from wakeful_gates.delivery import user_commands
 from wakeful_gates.delivery.branch import pushing
-from wakeful_gates.delivery.branch.rebasing import FailedRebases, RebaseError
+from wakeful_gates.delivery.branch.delivery import BranchDelivery
 from wakeful_gates.delivery.factory import choose_delivery
 from wakeful_gates.delivery.forge.clients import ForgeClients, poll_interval
 from wakeful_gates.delivery.forge_poll import poll_forge
@@ -49,7 +49,7 @@ log = structlog.get_logger()
 
 class _Step(Struct, frozen=True):
     job: JobContext
-    work: PendingPush | Request | SubmittedTask | Literal["poll_forge"]
+    work: PendingPush | Request | SubmittedTask | Literal["poll_forge", "follow_base"]
     request: Request | None
     """The oldest request that waits. It fails if this step does, so that its user is answered."""
 
@@ -60,12 +60,10 @@ class DeliveryWorker:
         service: ServiceContext,
         database: LeasedDatabase,
         forges: ForgeClients,
-        failed_rebases: FailedRebases,
     ) -> None:
         self._service = service
         self._database = database
         self._forges = forges
-        self._failed_rebases = failed_rebases
 
     async def run(self) -> None:
         """Take steps until none is left.
@@ -104,14 +102,16 @@ class DeliveryWorker:
         pending = await pending_work.load(db, project.id)
         request = await requests.oldest_pending(db, project.id) if pending.request else None
         only_requests = self._service.environment.duties == "requests"
-        work: PendingPush | Request | SubmittedTask | Literal["poll_forge"] | None = None
+        work: (
+            PendingPush | Request | SubmittedTask | Literal["poll_forge", "follow_base"] | None
+        ) = None
         match next_step(project, pending, tx.now, only_requests=only_requests):
             case "complete_push":
                 work = await pending_pushes.load(db, project.id)
             case "answer_request":
                 work = request
-            case "poll_forge":
-                work = "poll_forge"
+            case "poll_forge" | "follow_base" as name:
+                work = name
             case "deliver_task":
                 first = await task_queues.first_queued(db, project.id)
                 work = await load_submitted(tx, first) if first else None
@@ -121,7 +121,8 @@ class DeliveryWorker:
         return _Step(job, work, request) if work else None
 
     async def _take_step(self, step: _Step) -> None:
-        delivery = choose_delivery(step.job, self._forges, self._failed_rebases)
+        in_run = self._service.environment.duties == "all"
+        delivery = choose_delivery(step.job, self._forges, in_run=in_run)
         match step.work:
             case PendingPush():
                 await self._recover_push(step.job, step.work, step.request)
@@ -129,6 +130,8 @@ class DeliveryWorker:
                 await self._answer(step.job, step.work)
             case "poll_forge":
                 await poll_forge(step.job, self._forges, delivery)
+            case "follow_base":
+                await BranchDelivery(step.job, self._forges, in_run=in_run).follow_base()
             case SubmittedTask():
                 await delivery.deliver(step.work)
 
@@ -160,7 +163,7 @@ class DeliveryWorker:
 
         async def store(tx: UnitOfWork) -> None:
             await requests.close(tx.db, request, "done", answer)
-            await tx.apply(projects.rebase_succeeded(tx.project))
+            await tx.apply(projects.delivery_resumed(tx.project))
             if request.kind == "check":
                 await requests.save_check_warnings(tx.db, tx.project.id, answer.warnings)
 
@@ -204,8 +207,6 @@ class DeliveryWorker:
             elif tx.project.activations == step.job.project.activations:
                 # A poll that failed is not repeated before the next one is due.
                 await tx.apply(projects.forge_polled(tx.project, tx.now, poll_interval()))
-            if isinstance(error, RebaseError):
-                await tx.apply(projects.rebase_failed(tx.project, reason))
             if not isinstance(step.work, Request):
                 await _hold_delivery(tx, error, reason)
 

@@ -61,7 +61,7 @@ async def batch_candidates(db: Connection, project: UUID, first: int, limit: int
     """Return the other queued tasks that may land in one batch with `first`, oldest first."""
     rows = await db.fetch(
         f"""SELECT id FROM tasks t WHERE project = $1 AND {CAN_LAND} AND id <> $2
-             AND refused_on IS NULL AND ready AND NOT {MAY_REMOVE_TESTS}
+             AND refused_on IS NULL AND rework IS NULL AND ready AND NOT {MAY_REMOVE_TESTS}
            ORDER BY changed_at, id LIMIT $3""",
         *(project, first, limit),
     )

@@ -13,10 +13,11 @@ from wakeful.db.leases import LeaseLostError
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.budget import Reservation
 from wakeful.domain.doubts import Doubts
-from wakeful.domain.gate_results import GateResult
+from wakeful.domain.gate_results import Flag, GateResult
 from wakeful.domain.model import Submission
 from wakeful.domain.round_results import Outage
 from wakeful.domain.transitions import verdicts
+from wakeful.git.command import GitError
 from wakeful.runtime.job_context import JobContext
 from wakeful.runtime.service_context import ServiceContext
 from wakeful_gates.checks import (
@@ -31,6 +32,9 @@ from wakeful_gates.review.findings import Judgement, format_findings, gate_failu
 from wakeful_gates.submissions import SubmittedTask, apply_verdict, load_submitted
 
 WATCH_SECONDS = 0.5
+_NOTHING_LEFT = Flag(
+    "undone-work", "Nothing is left of the task's change. That is right only if base now does it."
+)
 
 
 async def review(service: ServiceContext, database: LeasedDatabase) -> None:
@@ -105,6 +109,8 @@ class _Review:
             return await run_gates(context, spec, work.base, work.commit, report)
 
         try:
+            if self._submitted.task.rework and not spec.check and await self._is_empty():
+                return verdicts.Passed(Doubts((_NOTHING_LEFT,)), await self._can_afford_round()), []
             results = await run_check(
                 self._job, check, recorder=self._recorder, budget_micros=self._allowance.micros
             )
@@ -120,6 +126,14 @@ class _Review:
             affordable = not doubts.kinds or await self._can_afford_round()
             return verdicts.Passed(doubts, affordable), results
         return verdicts.Rejected(format_findings(results), doubts=doubts), results
+
+    async def _is_empty(self) -> bool:
+        work, tree = self._submitted.work, self._job.mirror.tree
+        try:
+            await self._job.restore(work.commit)
+            return await tree(work.commit) == await tree(work.base)
+        except GitError:
+            return False  # The checks meet the same error, and try again.
 
     async def _can_afford_round(self) -> bool:
         """Return whether the budget covers another round and review as costly as the last."""

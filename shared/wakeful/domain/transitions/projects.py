@@ -59,18 +59,16 @@ def delivery_resumed(project: Project) -> Transition:
 
 
 def rebase_failed(project: Project, reason: str) -> Transition:
-    """Pause the project, because its target cannot be rebuilt on base."""
-    stuck = replace(project, cannot_follow=reason)
-    return Transition(project=stuck).then(pause(stuck, reason))
+    """Record why the target stays on an earlier base. The same reason is announced only once."""
+    if project.cannot_follow == reason:
+        return NO_CHANGE
+    behind = replace(project, cannot_follow=reason)
+    return Transition(project=behind, events=(Event("target.behind", reason),))
 
 
 def rebase_succeeded(project: Project) -> Transition:
     """Record that the target is built on the current base."""
-    current = replace(project, landing_waits=None, cannot_follow=None)
-    if project.cannot_follow and project.paused == project.cannot_follow:
-        # The project stays paused, since no command but `run` may start a coder.
-        return pause(current, "The target could not follow base, and now does.")
-    return Transition(project=current)
+    return Transition(project=replace(project, cannot_follow=None))
 
 
 def schedule_poll(project: Project, next_poll: datetime) -> Transition:

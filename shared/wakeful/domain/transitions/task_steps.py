@@ -56,17 +56,30 @@ def block(task: Task, why: Block, *, counts: bool) -> Transition:
 
 
 def complete(task: Task, commit: Sha, message: str) -> Transition:
-    done = release(replace(task, landed=commit, note=None), "done", Outcome("done"))
+    done = release(replace(task, landed=commit, note=None, rework=None), "done", Outcome("done"))
     event = task_event(task, "task.done", message, commit=commit)
     return done.then(wake_holder(task)).then(Transition(events=(event,)))
 
 
 def cancel_task(task: Task, reason: str) -> Transition:
     """Cancel the task. The files of a round under way become its work once they are saved."""
+    if task.rework:
+        return abandon_rework(task, f"{reason} It keeps the commit that had landed.")
     unsaved = task.rounds if task.status == "in_progress" else task.unsaved_round
     ended = release(replace(task, unsaved_round=unsaved), "cancelled", Outcome("cancelled", reason))
     event = task_event(task, "task.cancelled", reason)
     return ended.then(wake_holder(task)).then(Transition(events=(event,)))
+
+
+def abandon_rework(task: Task, reason: str) -> Transition:
+    """Stop working on a landed task again, and leave it as it had landed."""
+    assert task.rework
+    before = task.rework
+    restored = replace(task, work=before.work, report=before.report, concerns=before.concerns)
+    restored = replace(restored, rework=None, feedback=None, note=None, unsaved_round=None)
+    done = release(restored, "done", Outcome("cancelled", reason)).then(wake_holder(task))
+    event = task_event(task, "task.rework_abandoned", reason, commit=task.landed)
+    return done.then(Transition(events=(event,)))
 
 
 def requeue(task: Task, reason: str) -> Transition:

@@ -98,7 +98,7 @@ def reopen(task: Task) -> Transition:
 
 
 def cancel(task: Task, *, left_file: bool = False) -> Transition:
-    if task.status in TERMINAL:
+    if task.status in TERMINAL and not task.rework:
         advice = " `wakeful task revert` takes it off the target." if task.status == "done" else ""
         raise ConflictError(f"{task.key} is already {task.status}.{advice}")
     if task.stage == "landing":

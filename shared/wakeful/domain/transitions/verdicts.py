@@ -18,7 +18,6 @@ from wakeful.domain.transitions.task_steps import (
     requeue,
     task_event,
     wake_holder,
-    with_status,
     without_verdict,
 )
 from wakeful.domain.transitions.transition import NO_CHANGE, WAKE_GATES, Transition, Wake
@@ -120,6 +119,10 @@ class Landed(Struct, frozen=True):
     commit: Sha
 
 
+class Reworked(Struct, frozen=True):
+    """A landed task's new work has passed. It replaces the task's commit at the next rebuild."""
+
+
 class BranchPushed(Struct, frozen=True):
     """The task's branch is on the forge, where a person will merge it."""
 
@@ -140,6 +143,7 @@ Verdict = (
     | PushRefused
     | Undeliverable
     | Landed
+    | Reworked
     | BranchPushed
 )
 
@@ -190,6 +194,8 @@ def apply(task: Task, submission: Submission, verdict: Verdict, settings: Settin
             return send_back_or_block(task, Rejected(findings, by="The remote"), settings)
         case Landed(commit):
             return complete(task, commit, f"Landed as {commit[:10]}.")
+        case Reworked():
+            return _finish_rework(task)
         case BranchPushed():
             return release(task, "approved", Outcome("approved")).then(wake_holder(task))
         case _:
@@ -236,19 +242,33 @@ def resume_review(task: Task) -> Transition:
 
 
 def move(task: Task, commit: Sha) -> Transition:
-    """Record a done task's new commit, after the target was rebuilt."""
-    if task.status != "done" or task.landed == commit:
+    """Record a landed task's new commit, after the target was rebuilt."""
+    if not _has_landed(task) or task.landed == commit:
         return NO_CHANGE
     return Transition(task=replace(task, landed=commit))
 
 
 def revert(task: Task, reason: str) -> Transition:
-    """Record that a done task's work is no longer on the target."""
-    if task.status != "done":
+    """Record that a landed task's work is no longer on the target. That ends any rework."""
+    if not _has_landed(task):
         return NO_CHANGE
-    return Transition(
-        task=replace(with_status(task, "reverted"), landed=None),
-        events=(task_event(task, "task.reverted", reason, commit=task.landed),),
+    gone = replace(task, landed=None, rework=None)
+    ended = release(gone, "reverted", Outcome("cancelled", reason)).then(wake_holder(task))
+    event = task_event(task, "task.reverted", reason, commit=task.landed)
+    return ended.then(Transition(events=(event,)))
+
+
+def _has_landed(task: Task) -> bool:
+    return task.status == "done" or task.rework is not None
+
+
+def _finish_rework(task: Task) -> Transition:
+    if not task.rework:
+        return NO_CHANGE
+    done = release(replace(task, note=None), "done", Outcome("done")).then(wake_holder(task))
+    message = "Its new work replaces its commit when the target is rebuilt."
+    return done.then(
+        Transition(events=(task_event(task, "task.done", message, commit=task.landed),))
     )
 
 

@@ -1,13 +1,12 @@
 """Detects the target's commits that base has received by a squash, a rebase or a cherry-pick."""
 
-import os
 from collections.abc import Sequence
 
 from msgspec import Struct
 
 from wakeful.domain.model import Sha
-from wakeful.git import history
-from wakeful.git.command import decode_line, split_fields
+from wakeful.git import batches, history
+from wakeful.git.command import decode_line
 from wakeful.git.history import Commit
 from wakeful.git.mirror import Mirror
 
@@ -108,14 +107,18 @@ async def _remove_merged(
     own, theirs = status.unmerged, edits[candidate.sha]
     whole: list[Commit] = []
     matching_files: dict[Sha, int] = {}
-    for index, commit in reversed(list(enumerate(own))):
+    overlapping = [(n, c) for n, c in enumerate(own) if edits[c.sha].keys() & theirs.keys()]
+    if not overlapping:
+        return
+    start = own[0].parents[0]
+    changes = [(since, c.sha) for _, c in overlapping for since in {start, c.parents[0]}]
+    present = await batches.changes_in(mirror, candidate.sha, changes)
+    for index, commit in reversed(overlapping):
         ours = edits[commit.sha]
-        if not ours.keys() & theirs.keys():
-            continue
-        if await mirror.has_change(candidate.sha, since=own[0].parents[0], change=commit.sha):
+        if (start, commit.sha) in present:
             whole += own[: index + 1]
             break
-        if await mirror.has_change(candidate.sha, since=commit.parents[0], change=commit.sha):
+        if (commit.parents[0], commit.sha) in present:
             whole.append(commit)
         elif _may_contain(candidate, commit):
             matching_files[commit.sha] = sum(
@@ -153,13 +156,4 @@ def _may_contain(candidate: Commit, commit: Commit) -> bool:
 
 async def _read_edits(mirror: Mirror, commits: Sequence[Commit]) -> dict[Sha, Edits]:
     """Return what each commit changes against its first parent."""
-    pairs = "".join(f"{commit.sha} {commit.parents[0]}\n" for commit in commits)
-    options = ("--stdin", "--always", "-r", "-z", "--no-renames")
-    edits: dict[Sha, Edits] = {}
-    listing = iter(split_fields(await mirror.git("diff-tree", *options, stdin=os.fsencode(pairs))))
-    for field in listing:
-        if not field.startswith(":"):
-            current = edits.setdefault(field, {})
-        else:
-            current[next(listing)] = field.split()[3]
-    return edits
+    return await batches.changed_files(mirror, [(c.sha, c.parents[0]) for c in commits])

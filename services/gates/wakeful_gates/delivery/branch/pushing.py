@@ -18,6 +18,7 @@ from wakeful.git.command import GitError, PushRefusedError
 from wakeful.git.mirror import Mirror
 from wakeful.git.remote import checked_out_at
 from wakeful.runtime.job_context import JobContext
+from wakeful_gates.delivery.branch import reworking
 from wakeful_gates.delivery.branch.target_state import TargetState
 from wakeful_gates.queries import pending_pushes, task_queues
 from wakeful_gates.submissions import apply_verdict, load_submitted
@@ -134,6 +135,9 @@ async def _end_push(tx: UnitOfWork, outcomes: Mapping[int, verdicts.Verdict]) ->
 async def _record_new_tip(tx: UnitOfWork, push: PendingPush) -> None:
     """Bring the database in line with a target that now stands at the push's commit."""
     is_new = await targets.record_push(tx.db, tx.project.id, push)
+    for task in await tasks.reworked(tx.db, tx.project.id) if push.reverted else ():
+        if task.key in push.reverted:
+            await tasks.withdraw_approval(tx.db, task.id)
     if keys := [*push.moved, *push.reverted]:
         transitions = [
             verdicts.revert(task, push.reverted[task.key])
@@ -142,6 +146,8 @@ async def _record_new_tip(tx: UnitOfWork, push: PendingPush) -> None:
             for task in await tasks.lock_keys(tx.db, tx.project.id, keys)
         ]
         await tx.apply(*transitions)
+    if push.follows_base:
+        await reworking.record_rebuild(tx, push)
     if push.message and is_new:
         tx.record(Event("target.rebuilt", push.message, data={"commit": push.commit}))
 

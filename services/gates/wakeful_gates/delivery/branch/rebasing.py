@@ -1,45 +1,67 @@
-"""Plans the rebuilding of the target: the current base, plus the commits that base still lacks."""
+"""Plans the rebuilding of the target: the current base, plus the commits that base still lacks.
 
-from uuid import UUID
+Planning moves no branch and changes no task.
+"""
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from wakeful.domain.model import Sha, TaskSpec
 from wakeful.domain.target import PendingPush
-from wakeful.foundation.errors import WakefulError
-from wakeful.git import history
-from wakeful.git.history import ReplayConflictError
+from wakeful.foundation.text import listed
+from wakeful.git.committer import Committer
+from wakeful.git.replay import Replacement, ReplayConflictError, replay
 from wakeful.runtime.job_context import JobContext
-from wakeful_gates.checks import retest
-from wakeful_gates.delivery import committing
+from wakeful_gates.checks import CheckContext, GateFault, retest, suite_runs
 from wakeful_gates.delivery.branch.target_state import TargetState
-from wakeful_gates.delivery.branch.unmerged_work import find_unmerged_work
+from wakeful_gates.delivery.branch.unmerged_work import UnmergedWork
 from wakeful_gates.review.check_runner import run_check
 from wakeful_gates.review.findings import format_findings
-
-FailedRebases = dict[UUID, tuple[object, str]]
-"""Each project's last rebase that failed, and why, so that a retry does not test it again."""
 
 _REBUILD = TaskSpec(key="target", title="Rebuild the target", allow=("test-removal",))
 
 
-class RebaseError(WakefulError):
-    """The target conflicts with base, or fails its tests there. Only a person can resolve it."""
+class CannotFollow(Struct, frozen=True):
+    """Why the target cannot be rebuilt on base."""
+
+    reason: str
+    conflict: ReplayConflictError | None = None
+    """Set if a commit conflicts with base. Otherwise the tests fail."""
 
 
 async def plan_rebase(
-    job: JobContext, target: TargetState, reset: bool, failed: FailedRebases
-) -> tuple[PendingPush, list[str]]:
-    """Build and test the new target. Return the push that would install it, and any warnings."""
-    inputs = (target, job.project.layers, reset)
-    failed_inputs, reason = failed.get(job.project.id, (None, ""))
-    if failed_inputs == inputs:
-        raise RebaseError(reason)
+    job: JobContext,
+    committer: Committer,
+    target: TargetState,
+    work: UnmergedWork,
+    *,
+    unattended: bool,
+) -> PendingPush | CannotFollow:
+    """Build and test the new target, and return the push that would install it.
+
+    If nobody has asked for this rebuild, base is tested even where the target adds nothing to it.
+    """
+    replacements = {
+        task.key: Replacement(task.work, task.rework.for_conflict)
+        for task in target.reworked
+        if task.status == "done" and task.work and task.rework
+    }
+    await job.restore(*(replacement.work.commit for replacement in replacements.values()))
     try:
-        return await _plan(job, target, reset)
-    except RebaseError as error:
-        failed[job.project.id] = (inputs, str(error))
-        raise
+        new = await replay(committer, work.commits, target.base, replacements)
+    except ReplayConflictError as conflict:
+        return CannotFollow(_describe_conflict(target, work, conflict), conflict)
+    if failure := await _test(job, target, new.tip, unattended):
+        return failure
+    rebuilt = f"{target.name} now builds on {target.base_name} at {target.base[:10]}."
+    return replace(
+        target.push_to(new.tip),
+        moved=new.moved,
+        replaced=new.replaced,
+        reverted=work.lost,
+        follows_base=True,
+        message=rebuilt if new.tip != target.tip else None,
+    )
 
 
 async def find_test_failures(job: JobContext, target: TargetState, tip: Sha) -> str | None:
@@ -51,31 +73,95 @@ async def find_test_failures(job: JobContext, target: TargetState, tip: Sha) -> 
     return None if result.passed else format_findings([result])
 
 
-async def _plan(job: JobContext, target: TargetState, reset: bool) -> tuple[PendingPush, list[str]]:
-    name, base_name = target.name, target.base_name
-    work = await find_unmerged_work(job, target)
-    commits, reverted = work.commits, work.lost
-    if reset:
-        why = "`wakeful sync --reset` took it off the target."
-        commits, reverted = [], reverted | {key: why for c in work.commits for key in c.keys}
+async def check_usable(job: JobContext, target: TargetState, commit: Sha) -> CannotFollow | None:
+    """Check that work could be judged on a commit made of base and some of the target's work."""
+    if not (problem := await _why_unusable(job, commit)):
+        return None
+    # A project may have no passing test yet, and then base is no worse than what it replaces.
+    last = target.remote_tip or target.built_on
+    if last and await _why_unusable(job, last):
+        return None
+    on_base = problem if commit == target.base else await _why_unusable(job, target.base)
+    return _base_fails(target, on_base) if on_base else _fail_together(target, problem)
 
-    committer = await committing.load_committer(job)
+
+async def _test(
+    job: JobContext, target: TargetState, tip: Sha, unattended: bool
+) -> CannotFollow | None:
+    tree = job.mirror.tree
+    if target.remote_tip and await tree(tip) == await tree(target.remote_tip):
+        return None
+    if await tree(tip) == await tree(target.base):
+        # A target that a person has deleted leaves nothing else to build on.
+        can_stay = target.built_on and (target.remote_tip or not target.recorded_tip)
+        return await check_usable(job, target, target.base) if unattended and can_stay else None
+    # The tip is compared with base's results anyway, so this costs no further run.
+    on_base = await _why_unusable(job, target.base)
+    # Base's failures are ignored in the tip, even if they keep every test from running.
+    may_be_red = job.project.settings.allow_red_base and not unattended
+    if on_base and not may_be_red and (failure := await check_usable(job, target, tip)):
+        return failure
     try:
-        tip, moved = await history.replay(committer, commits, target.base)
-    except ReplayConflictError as conflict:
-        command = f"git rebase --onto {base_name} {commits[0].parents[0][:10]} {name}"
-        raise RebaseError(
-            f'{name} cannot follow {base_name}: "{conflict.commit.subject}" conflicts with it in '
-            f"{', '.join(conflict.files)}. Resolve that with `{command}` and switch back to your "
-            "branch, or give up the unmerged work with `wakeful sync --reset`."
-        ) from None
-    if findings := await find_test_failures(job, target, tip):
-        raise RebaseError(
-            f"{name} cannot follow {base_name}: the tests fail on the two together. Fix that on "
-            f"either branch, or give up the unmerged work with `wakeful sync --reset`.\n{findings}"
+        findings = await find_test_failures(job, target, tip)
+    except GateFault as fault:
+        findings = str(fault)
+    if findings is None:
+        return None
+    return _base_fails(target, on_base) if on_base else _fail_together(target, findings)
+
+
+async def _why_unusable(job: JobContext, commit: Sha) -> str | None:
+    """Say why the tests could not tell good work from bad on this commit, if they could not.
+
+    With per-test results, some failing tests are no reason: the gates ignore old failures.
+    """
+
+    async def check(context: CheckContext) -> str | None:
+        if not (test := context.toolchain.test):
+            return None
+        try:
+            plan = await suite_runs.load_plan(context, commit, test)
+            run = await suite_runs.get_baseline(context, plan, commit)
+        except GateFault as fault:
+            return str(fault)
+        if run.status is not None and (run.status == 0 or run.passed_ids or run.tests == {}):
+            return None
+        # Stored results have no output.
+        return f"{run.summary}, in {listed(sorted(run.failed_ids))}" if run.stored else run.details
+
+    return await run_check(job, check)
+
+
+def _base_fails(target: TargetState, findings: str) -> CannotFollow:
+    name, base = target.name, target.base_name
+    return CannotFollow(
+        f"{name} cannot follow {base}: {base} fails its tests by itself, at {target.base[:10]}. "
+        f"Work goes on from the last {base} that worked. Fix {base}, and a run or `wakeful sync` "
+        f"tries again.\n{findings}"
+    )
+
+
+def _fail_together(target: TargetState, findings: str) -> CannotFollow:
+    name, base = target.name, target.base_name
+    return CannotFollow(
+        f"{name} cannot follow {base}: the tests fail on the two together, and not on either "
+        f"alone. Work goes on from the last {base} that worked. Fix that on either branch, or take "
+        f"the task that no longer fits off the target with `wakeful task revert KEY`.\n{findings}"
+    )
+
+
+def _describe_conflict(
+    target: TargetState, work: UnmergedWork, conflict: ReplayConflictError
+) -> str:
+    name, base, commit = target.name, target.base_name, conflict.commit
+    rebase = f"git rebase --onto {base} {work.commits[0].parents[0][:10]} {name}"
+    advice = f"Resolve that with `{rebase}`, and switch back to your branch."
+    if commit.task:
+        advice = (
+            f"During `wakeful run`, a coder resolves that. Or resolve it with `{rebase}` and "
+            f"switch back, or give up that task with `wakeful task revert {commit.task}`."
         )
-    await committing.report_unsigned(job, committer)
-    rebuilt = f"{name} now builds on {base_name} at {target.base[:10]}."
-    message = rebuilt if tip != target.tip else None
-    push = replace(target.push_to(tip), moved=moved, reverted=reverted, message=message)
-    return push, work.warnings
+    return (
+        f'{name} cannot follow {base}: "{commit.subject}" conflicts with it in '
+        f"{listed(conflict.files)}. Work goes on from the last {base} that worked. {advice}"
+    )

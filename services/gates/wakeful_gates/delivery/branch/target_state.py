@@ -3,8 +3,9 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wakeful.db import targets
-from wakeful.domain.model import Sha
+from wakeful.db import targets, tasks
+from wakeful.db.connection import Connection
+from wakeful.domain.model import Sha, Task
 from wakeful.domain.target import PendingPush, RecordedTarget
 from wakeful.git.workspace import resolve_base
 from wakeful.runtime.job_context import JobContext
@@ -22,6 +23,11 @@ class TargetState(Struct, frozen=True):
     """Where the gates last left it."""
     deleted: tuple[RecordedTarget, ...]
     """Earlier targets that had unmerged work, and that a person has since deleted."""
+    reworked: tuple[Task, ...] = ()
+    """The landed tasks that are worked on again, or whose result waits to replace their commit."""
+    failed_inputs: str | None = None
+    is_behind: bool = False
+    """Whether the target cannot follow base. `base` is then the last commit of it that worked."""
 
     @property
     def tip(self) -> Sha:
@@ -29,9 +35,14 @@ class TargetState(Struct, frozen=True):
 
     @property
     def is_current(self) -> bool:
-        """Whether nobody has moved base or the target, or deleted an earlier target."""
+        """Whether nobody has moved or deleted a branch, and no rework awaits a rebuild."""
         unmoved = self.built_on in (None, self.base) and self.recorded_tip == self.remote_tip
-        return unmoved and not self.deleted
+        waits = (t.status == "done" or (t.rework and t.rework.for_conflict) for t in self.reworked)
+        return unmoved and not self.deleted and not any(waits)
+
+    def staying_on(self, base: Sha) -> "TargetState":
+        """Return the state in which work goes on while the target cannot follow base."""
+        return replace(self, base=base, built_on=base, deleted=(), is_behind=True)
 
     def moved_to(self, tip: Sha | None) -> "TargetState":
         """Return the state after the gates have moved the target to `tip`, on the current base."""
@@ -52,10 +63,15 @@ async def load_target_state(job: JobContext) -> TargetState:
     name = job.project.settings.target
     heads = await job.mirror.fetch()
     base_name, base = resolve_base(job.project, job.project.settings, heads)
-    rows = await job.database.unfenced.read(lambda db: targets.load_all(db, job.project.id))
+
+    async def load(db: Connection) -> tuple[list[RecordedTarget], list[Task]]:
+        return await targets.load_all(db, job.project.id), await tasks.reworked(db, job.project.id)
+
+    rows, reworked = await job.database.unfenced.read(load)
     recorded = {target.name: target for target in rows}
     own = recorded.pop(name, RecordedTarget(name, None, None))
     deleted = tuple(t for t in recorded.values() if t.name not in heads and t.tip != t.built_on)
+    tips = (heads.get(name), own.built_on, own.tip)
     if name not in heads and own.tip == own.built_on:
-        return TargetState(name, base_name, base, None, None, None, deleted)
-    return TargetState(name, base_name, base, heads.get(name), own.built_on, own.tip, deleted)
+        tips = (None, None, None)
+    return TargetState(name, base_name, base, *tips, deleted, tuple(reworked), own.failed_inputs)

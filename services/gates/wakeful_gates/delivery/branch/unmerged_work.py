@@ -32,6 +32,10 @@ class UnmergedWork(Struct, frozen=True):
     lost: dict[str, str]
     """Why each lost task is gone, by key."""
     warnings: list[str]
+    built_on: Sha | None
+    """The commit of base under the target, if the two have any in common."""
+    removed: dict[str, str]
+    """Those of the lost tasks that a person took off this target."""
 
 
 async def find_unmerged_work(job: JobContext, target: TargetState) -> UnmergedWork:
@@ -43,7 +47,8 @@ async def find_unmerged_work(job: JobContext, target: TargetState) -> UnmergedWo
     present = {key for commit in status.unmerged for key in commit.keys}
 
     recorded = RecordedTarget(target.name, built_on, target.recorded_tip)
-    lost = await _removed_by_hand(job, target, recorded, bases, present)
+    removed = await _removed_by_hand(job, target, recorded, bases, present)
+    lost = dict(removed)
     for deleted in target.deleted:
         lost |= await _lost_with_earlier_target(job, target, deleted, present)
     why = f"{target.base_name} took the work around it, and left this out."
@@ -52,7 +57,7 @@ async def find_unmerged_work(job: JobContext, target: TargetState) -> UnmergedWo
     rewritten = await tasks_rewritten_away(job.mirror, target.base, earlier)
     why = f"{target.base_name} had this work, and was rewritten without it."
     lost |= dict.fromkeys(sorted(rewritten - present), why)
-    return UnmergedWork(status.unmerged, lost, status.warnings)
+    return UnmergedWork(status.unmerged, lost, status.warnings, built_on, removed)
 
 
 async def restore_if_possible(job: JobContext, commit: Sha | None) -> Sha | None:
