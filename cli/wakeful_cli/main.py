@@ -25,6 +25,8 @@ SECTIONS = {
         "init": ("init", "Write a first wakeful.toml and TODO.md."),
         "doctor": ("doctor", "Check that a run would work."),
         "run": ("run", "Work through a backlog."),
+        "attach": ("detached", "Follow a run that was started with --detach."),
+        "stop": ("detached", "Stop that run, and save its work."),
         "help": ("help", "Show a command's options and examples."),
     },
     "See what happened": {

@@ -12,6 +12,7 @@ from wakeful.schemas.api import (
     ApprovalView,
     EventView,
     NewProject,
+    Preflight,
     ProjectView,
     Report,
     RequestView,
@@ -19,6 +20,7 @@ from wakeful.schemas.api import (
     TaskView,
 )
 from wakeful.settings import Layers, Settings, Stored
+from wakeful_cli.client import moves
 from wakeful_cli.client.api import ApiClient, Query, connect, path
 from wakeful_cli.client.forge_remote import check_work_is_merged, find_forge
 from wakeful_cli.client.repository import Repository, locate
@@ -40,6 +42,8 @@ class ProjectClient:
         """The project as last fetched. `refresh` fetches it again."""
         self.workers = api.stack
         """The attachment to the stack that starts the project's workers, and keeps them alive."""
+        self.registration: NewProject | None = None
+        """A registration that is not stored yet. Until it is, `view` shows what it would do."""
 
     def path(self, *names: str | int) -> str:
         return path("projects", self.name, *names)
@@ -94,6 +98,21 @@ class ProjectClient:
             terminal.warn(*request.warnings)
             raise WakefulError(request.message or f"The {request.kind} failed.")
         return request
+
+    def check(self, flags: Stored, tasks_have_checks: bool | None = None, *, reuse: bool = False) -> RequestView:
+        """Have the gates check that a run with these flags would work. This changes nothing."""
+        wanted = Preflight(
+            project=self.registration, settings=flags, tasks_have_checks=tasks_have_checks, reuse=reuse
+        )
+        return self.ask_gates("preflight", body=wanted)
+
+    def register(self, repository: Repository | None) -> None:
+        """Store the registration: the current wakeful.toml, and any move to a forge."""
+        if self.registration:
+            self.view = register_project(self.api, self.registration).view
+            self.registration = None
+        if repository:
+            moves.note_path(repository)
 
     def repository(self) -> Repository | None:
         """Return the repository, or None if it is a folder on a remote stack's machine."""
@@ -159,7 +178,8 @@ def open_project(need: Need = "api", *, register_new: bool = False) -> Iterator[
                     + hints.command("run", "TODO.md")
                 )
             repository = find_forge(repository, Settings())
-            project = register_project(api, repository, repository.file_settings())
+            project = register_project(api, _registration(repository, repository.file_settings()))
+            moves.note_path(repository)
         yield project
 
 
@@ -178,19 +198,25 @@ def find_project(api: ApiClient, repository: Repository | None) -> ProjectClient
         with suggest_name(name, lambda: (p.name for p in api.each(path("projects"), ProjectView))):
             return ProjectClient(api, api.get(path("projects", name), ProjectView))
     view = next(api.each(path("projects"), ProjectView, {"repo": repository.remote}), None)
+    view = view or moves.follow_move(api, repository, name)
     if view and name and view.name != name:
         raise InvalidError(f'{view.repo} is the project "{view.name}", not "{name}".')
     return ProjectClient(api, view) if view else None
 
 
 def prepare_project(
-    api: ApiClient, repository: Repository | None, flags: Stored, *, needs_forge: bool = False
+    api: ApiClient,
+    repository: Repository | None,
+    flags: Stored,
+    *,
+    needs_forge: bool = False,
+    only_trying: bool = False,
 ) -> tuple[ProjectClient, Repository | None]:
-    """Find or register the project for a run with these flags, and return it and its repository.
+    """Return the project as a run with these flags would have it, and its repository.
 
-    This sends the current wakeful.toml to the api, and moves the project to its forge if the run
-    needs one. If only a remote stack can reach the repository, the project is left as it is and the
-    repository returned is None.
+    An existing project is not changed until `ProjectClient.register` is called. A new one is
+    registered at once, but with `only_trying` a clone's project stays off its forge. If only a
+    remote stack can reach the repository, the repository returned is None.
     """
     existing = find_project(api, repository)
     if repository is None:
@@ -200,14 +226,26 @@ def prepare_project(
     file = repository.file_settings() if repository.checkout else {}
     remembered = existing.view.lasting if existing else {}
     settings = Layers(remembered=remembered, file=file, activation=flags).resolve()
-    repository = find_forge(repository, settings, needed=needs_forge)
-    if existing and existing.view.repo != repository.remote and repository.forge:
+    hosted = find_forge(repository, settings, needed=needs_forge)
+    if existing and existing.view.repo != hosted.remote and hosted.forge:
         check_work_is_merged(existing.view)
-    return register_project(api, repository, repository.validate_for_run(flags)), repository
+    file = hosted.validate_for_run(flags)
+    registration = _registration(hosted, file)
+    project = existing or (find_project(api, hosted) if hosted.forge else None)
+    if project is None and not (only_trying and hosted.forge and is_local(repository.remote)):
+        return register_project(api, registration), hosted
+    project = project or register_project(api, _registration(repository, file))
+    project.view = api.post(project.path("preview"), ProjectView, registration)
+    project.registration = registration
+    return project, hosted
 
 
-def register_project(api: ApiClient, repository: Repository, file: Stored) -> ProjectClient:
-    """Register the repository, or update its project with the settings from wakeful.toml."""
+def register_project(api: ApiClient, registration: NewProject) -> ProjectClient:
+    """Register a repository, or update the project that it has."""
+    return ProjectClient(api, api.post(path("projects"), ProjectView, registration))
+
+
+def _registration(repository: Repository, file: Stored) -> NewProject:
     try:
         default_branch = repository.default_branch
     except InvalidError:
@@ -216,7 +254,7 @@ def register_project(api: ApiClient, repository: Repository, file: Stored) -> Pr
     settings: Stored = {}
     if repository.forge and repository.kind:
         settings = {"forge": repository.kind, "forge_url": repository.forge.root}
-    body = NewProject(
+    return NewProject(
         repo=repository.remote,
         alias=repository.alias,
         name=global_options().project,
@@ -224,4 +262,3 @@ def register_project(api: ApiClient, repository: Repository, file: Stored) -> Pr
         file_settings=file,
         settings=settings,
     )
-    return ProjectClient(api, api.post(path("projects"), ProjectView, body))

@@ -46,6 +46,8 @@ class Repository:
     kind: ForgeKind | None = None
     alias: str | None = None
     """How the user named a repository on a forge: a clone's path, or another form of its URL."""
+    git_directory: Path | None = None
+    """The git directory that all its worktrees share, if the repository is a folder."""
 
     @property
     def folder(self) -> Path:
@@ -179,7 +181,8 @@ def _enclosing_repository(folder: Path) -> Repository:
     inside, git_dir, common = run_git(folder, "rev-parse", *options).split("\n")[-3:]
     main = Path(common).parent if Path(common).name == ".git" else Path(common)
     if inside != "true":
-        return Repository(str(main))
+        return Repository(str(main), git_directory=Path(common))
     checkout = Path(run_git(folder, "rev-parse", "--show-toplevel"))
     # Linked worktrees share their branches, the target among them, and so are one project.
-    return Repository(str(checkout if git_dir == common else main), checkout)
+    remote = checkout if git_dir == common else main
+    return Repository(str(remote), checkout, git_directory=Path(common))

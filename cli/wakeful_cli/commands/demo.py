@@ -16,7 +16,7 @@ from wakeful.settings import environment
 from wakeful_cli.client.api import ApiClient, connect, path
 from wakeful_cli.commands.demo_repository import create_sample
 from wakeful_cli.commands.parsing.options import GlobalCommand
-from wakeful_cli.commands.run import run_backlog
+from wakeful_cli.commands.run import RunOptions, run_backlog
 from wakeful_cli.global_options import global_options
 from wakeful_cli.output import terminal
 from wakeful_cli.output.hints import bare_command, command, hint
@@ -51,7 +51,7 @@ def demo() -> None:
             name = _remove_old_demos(api, samples)
             create_sample(samples / name)
             options.repo, options.project = str(samples / name), name
-            outcome = run_backlog(samples / name / "TODO.md", {})
+            outcome = run_backlog(RunOptions(samples / name / "TODO.md", {}))
     if outcome.stop:
         raise outcome.stop
     report = outcome.report

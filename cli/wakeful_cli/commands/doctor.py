@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from typing import Literal, TypeVar
 
 import click
@@ -76,7 +77,8 @@ class DoctorRun:
 @click.option("--install", is_flag=True, help="Install missing programs. Check no project.")
 @click.option("--issues", metavar="LABEL", help="Also check the forge's issues with this label.")
 def doctor(install: bool, issues: str | None, raw: RawSettings) -> None:
-    """Check that a run with these settings would work. No coder is given a task.
+    """Check that a run with these settings would work. No coder is given a task, and no branch or
+    setting is changed.
 
     It checks the programs, disk space, the stack, the sandbox, the coder and its login, and that
     setup and the tests pass. The exit status is 1 if a check fails.
@@ -151,7 +153,7 @@ def _check_sandbox(run: DoctorRun, settings: Settings) -> None:
 
 
 def _check_project(run: DoctorRun, api: ApiClient) -> None:
-    """Register the project, and check it. Outside a repository, check only the sandbox."""
+    """Check the project, and change nothing in it. Outside a repository, check only the sandbox."""
     try:
         repository = get_repository()
     except WakefulError as error:
@@ -160,7 +162,8 @@ def _check_project(run: DoctorRun, api: ApiClient) -> None:
         if api.is_local:
             _check_sandbox(run, Layers(activation=run.flags).resolve())
         return
-    if prepared := run.attempt("repository", lambda: prepare_project(api, repository, run.flags)):
+    prepare = partial(prepare_project, api, repository, run.flags, only_trying=True)
+    if prepared := run.attempt("repository", prepare):
         run.attempt("repository", lambda: _check_project_setup(run, *prepared))
 
 
@@ -188,7 +191,7 @@ def _check_project_setup(
     if settings.coder != "noop" and settings.test != "none":
         notice = "Installing the dependencies and running the tests. It may take minutes…"
         terminal.echo((notice, "faint"))
-    if checked := run.attempt("tests", lambda: project.ask_gates("check", body=run.flags)):
+    if checked := run.attempt("tests", lambda: project.check(run.flags)):
         is_off = settings.test == "none" and settings.coder != "noop"
         run.record("tests", "warning" if is_off else "ok", checked.message or "")
         for warning in checked.warnings:
@@ -200,10 +203,7 @@ def _check_project_setup(
 def _check_issues(
     run: DoctorRun, project: ProjectClient, repository: Repository | None, label: str
 ) -> None:
-    """Check the forge's token and read the issues.
-
-    Unlike a run, this does not move a project from its folder to the forge.
-    """
+    """Check the forge's token and read the issues."""
     # Imported late, because the forge clients are slow to import.
     from wakeful_cli.client.issue_import import open_issue_backlog
 

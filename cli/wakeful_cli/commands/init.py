@@ -42,6 +42,11 @@ _COMMON_SETTINGS = {
     "task_budget": ("5", "The most dollars to spend on one task."),
     "daily_budget": ("50", "The most dollars to spend in any 24 hours."),
     "autonomy": ('"auto"', 'With "manual", you approve each commit before it lands.'),
+    "on_interrupt": (
+        '"retry"',
+        "After a crash or a reboot, a task that was under way is blocked until you say so.\n"
+        '# With "retry", it continues from its saved work, once, without asking.',
+    ),
     "notify": ("[]", "Apprise URLs to notify when Wakeful needs you."),
 }
 

@@ -59,6 +59,7 @@ def add(place: str | None, raw: RawSettings) -> None:
     repository = locate(options.repo)
     with connect() as api:
         project, prepared = prepare_project(api, repository, settings)
+        project.register(prepared)
         settings = with_detected_folder(settings, prepared, project.view)
         resolved = {"forge", "forge_url"} if prepared and prepared.forge else set()
         rest = {name: value for name, value in settings.items() if name not in resolved}

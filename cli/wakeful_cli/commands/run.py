@@ -1,12 +1,9 @@
-"""`wakeful run`: checks the project, imports the backlog, follows the work and reports."""
+"""`wakeful run`: checks the project, imports the backlog, and starts the work."""
 
-import math
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,62 +12,57 @@ import click
 from wakeful.domain.issues import ISSUE_SOURCE_PREFIX
 from wakeful.foundation.errors import ConflictError, InvalidError, WakefulError
 from wakeful.foundation.text import listed, one_line
-from wakeful.schemas.api import Pause, Report
+from wakeful.schemas.api import Prepare, RequestView
 from wakeful.settings import Layers, Settings, Stored, parse
 from wakeful_cli.client import preflight
-from wakeful_cli.client.api import Query, connect
+from wakeful_cli.client.api import connect
 from wakeful_cli.client.backlog_file import BacklogFile
 from wakeful_cli.client.backlog_import import column_option
-from wakeful_cli.client.project import POLL_SECONDS, ProjectClient, get_repository, prepare_project
-from wakeful_cli.client.repository import Repository, unmerged_commits
+from wakeful_cli.client.moves import following_moves
+from wakeful_cli.client.project import ProjectClient, get_repository, prepare_project
+from wakeful_cli.client.repository import Repository
 from wakeful_cli.client.working_folder import with_detected_folder
+from wakeful_cli.commands import detached
 from wakeful_cli.commands.parsing.setting_flags import RawSettings, SettingsCommand
+from wakeful_cli.commands.run_following import RunPlan, RunResult, StartedRun, open_issues
 from wakeful_cli.commands.run_progress import RunProgress
+from wakeful_cli.commands.run_resuming import offer_to_resume, try_to_unblock
 from wakeful_cli.launcher import attach
+from wakeful_cli.launcher.detached_run import DetachedRun
 from wakeful_cli.launcher.keep_awake import stay_awake
+from wakeful_cli.launcher.login_session import leave_login_session
 from wakeful_cli.output import formatting, hints, terminal
-from wakeful_cli.output.document import as_lines
-from wakeful_cli.output.report import build_report, unfinished_tasks
 from wakeful_cli.output.settings import as_flags
-from wakeful_cli.signals import StopRequested
 
 if TYPE_CHECKING:
     from wakeful_cli.client.issue_import import IssueBacklog
 
-NOTIFICATION_SECONDS = 30
-REMOTE_RETRY_SECONDS = 600
-
 
 @dataclass(frozen=True)
-class RunResult:
-    """The final report, and the signal that stopped the run, if one did."""
+class RunOptions:
+    """The tasks come from `backlog` or the issues with `label`, or else are the project's own."""
 
-    report: Report
-    stop: StopRequested | None
-
-    def show(self) -> None:
-        document = build_report(self.report, unmerged_commits(self.report.overview))
-        terminal.print_result(self.report, "", *as_lines(document))
-
-    @property
-    def exit_status(self) -> int:
-        if self.stop:
-            return self.stop.exit_status
-        report = self.report
-        is_held = any(approval.reason for approval in report.approvals)
-        return 1 if unfinished_tasks(report) or is_held or report.overview.landing_waits else 0
+    backlog: Path | None
+    flags: Stored
+    label: str | None = None
+    watch: bool = False
+    retry_blocked: bool = False
+    detach: bool = False
+    columns: tuple[str, ...] = ()
 
 
 @click.command(cls=SettingsCommand)
 @click.argument("backlog", required=False, type=click.Path(path_type=Path, readable=False))
 @click.option("--issues", metavar="LABEL", help="Work through the forge's issues with this label.")
 @click.option("--watch", is_flag=True, help="Keep waiting for new tasks, until Ctrl-C.")
+@click.option("--detach", "-d", is_flag=True, help="After the checks, go on in the background.")
 @click.option("--retry-blocked", is_flag=True, help="First unblock tasks and rearm agents.")
 @column_option
 def run(
     backlog: Path | None,
     issues: str | None,
     watch: bool,
+    detach: bool,
     retry_blocked: bool,
     columns: tuple[str, ...],
     raw: RawSettings,
@@ -79,32 +71,37 @@ def run(
 
     BACKLOG is a file of tasks, such as TODO.md. Without it, continue with the tasks that the
     project already has. The exit status is 0 if no ready task is left to do, blocked or held, 1
-    if some are, and 2 if the run could not start.
+    if some are, and 2 if the run could not start. With --detach, it is 0 once the run has
+    started, and `wakeful attach` gives the final one.
     """
     if issues is not None and (backlog or not issues.strip()):
         raise InvalidError("--issues needs a label, and cannot be combined with a backlog file.")
     flags, label = parse(raw), issues and issues.strip()
-    outcome = run_backlog(
-        backlog, flags, label=label, watch=watch, retry_blocked=retry_blocked, columns=columns
-    )
+    options = RunOptions(backlog, flags, label, watch, retry_blocked, detach, columns)
+    if detach:
+        leave_login_session()
+        with start_run(options) as started, _as_startup_error():
+            detached.hand_over(started)
+        return
+    outcome = run_backlog(options)
     outcome.show()
     click.get_current_context().exit(outcome.exit_status)
 
 
-def run_backlog(
-    backlog: Path | None,
-    flags: Stored,
-    *,
-    label: str | None = None,
-    watch: bool = False,
-    retry_blocked: bool = False,
-    columns: tuple[str, ...] = (),
-) -> RunResult:
-    """Run the project until nothing more can happen, or until a signal stops the run.
+def run_backlog(options: RunOptions) -> RunResult:
+    """Run the project until nothing more can happen, or until a signal stops the run."""
+    with start_run(options) as started:
+        DetachedRun(started.project.name).forget()
+        return started.follow()
 
-    The tasks come from the `backlog` file or the issues with `label`. With neither, the run
-    continues with the tasks that the project already has.
+
+@contextmanager
+def start_run(options: RunOptions) -> Iterator[StartedRun]:
+    """Check the project, import its tasks and activate it. The stack stays up during the block.
+
+    No branch or stored setting changes until the checks have passed.
     """
+    backlog, flags, label = options.backlog, options.flags, options.label
     with ExitStack() as resources, ExitStack() as worker_scope:
         with _as_startup_error():
             repository = get_repository()
@@ -112,7 +109,7 @@ def run_backlog(
             file = repository.file_settings() if repository and repository.checkout else {}
             in_order = Layers(file=file, activation=flags).resolve().in_order
             tasks = (
-                BacklogFile(backlog, repository, in_order=in_order, columns=columns)
+                BacklogFile(backlog, repository, in_order=in_order, columns=options.columns)
                 if backlog
                 else None
             )
@@ -124,44 +121,34 @@ def run_backlog(
             workers = worker_scope.enter_context(attach("bus"))
             project, repository = prepare_project(api, repository, flags, needs_forge=bool(label))
             project.workers = workers
+            if options.detach:
+                detached.refuse_second_run(project.name)
+            report_move = resources.enter_context(following_moves(api, repository))
             flags = with_detected_folder(flags, repository, project.view)
             settings = project.settings_with(flags)
             if tasks:
                 tasks.bind_to_project(project, repository, in_order=settings.in_order)
             issues = None
-            if label and repository:
-                # Imported late, because the forge clients are slow to import.
-                from wakeful_cli.client.issue_import import open_issue_backlog
-
-                reader = open_issue_backlog(project, repository, label, in_order=settings.in_order)
-                issues = resources.enter_context(reader)
-            elif label:
-                raise InvalidError(f"{project.view.repo} is a folder, and has no issues.")
+            if label:
+                issues = resources.enter_context(open_issues(project, repository, label, settings))
             progress = RunProgress(project)
             terminal.echo([(project.name, "strong"), f": {_destination(project, settings)}."])
-            _check_before_run(project, repository, settings, flags, backlog, issues or tasks)
-        stop = None
-        try:
-            with _as_startup_error():
-                _import_and_activate(project, repository, issues or tasks, flags)
-                progress.skip_import_events()
-                if retry_blocked:
-                    _retry_blocked(project)
-                # Start full workers only now, so that a leftover review uses this run's settings.
-                workers.start_worker("engine", project.name)
-                workers.start_worker("gates", project.name)
-            api.retry_seconds = math.inf if api.is_local else REMOTE_RETRY_SECONDS
-            poll = partial(issues.poll, project) if issues and watch else list
-            progress.follow(watch=watch, poll=poll)
-        except StopRequested as stopped:
-            stop = stopped
-        api.retry_seconds = 5 if stop else NOTIFICATION_SECONDS
-        if stop:
-            _stop_workers(project, worker_scope)
-        else:
-            _announce_end(project)
-        progress.print_new_events()
-        return RunResult(project.report(), stop)
+            resumed = {} if options.retry_blocked else offer_to_resume(project, settings)
+            checked = _check_before_run(
+                project, repository, settings, flags, backlog, issues or tasks
+            )
+        plan = RunPlan(watch=options.watch, label=label, resumed=resumed)
+        started = StartedRun(project, repository, plan, progress, worker_scope, issues, report_move)
+        with started.noting_stop(), _as_startup_error():
+            project.register(repository)
+            _import_and_activate(project, repository, issues or tasks, flags)
+            progress.skip_import_events()
+            _prepare_target(project, checked)
+            if options.retry_blocked:
+                _retry_blocked(project)
+            if not options.detach:
+                started.start_workers()
+        yield started
 
 
 @contextmanager
@@ -187,7 +174,7 @@ def _check_before_run(
     flags: Stored,
     backlog: Path | None,
     tasks: "BacklogFile | IssueBacklog | None",
-) -> None:
+) -> RequestView:
     """Check the base branch, the sandbox and the coder, and that the tests pass on the target."""
     if settings.coder == "noop" and project.view.counts.keys() & {"in_progress", "in_review"}:
         raise InvalidError("Tasks are under way. Finish them with a real coder first.")
@@ -203,8 +190,7 @@ def _check_before_run(
                 terminal.echo(f"Coder: {preflight.check_coder(repository, base, settings)}")
     if settings.coder != "noop" and settings.test != "none":
         terminal.echo("Checking that the tests pass before any change…")
-    query: Query = {"tasks_have_checks": tasks.all_have_checks} if tasks else {}
-    checked = project.ask_gates("check", body=flags, query={**query, "reuse": "true"})
+    checked = project.check(flags, tasks.all_have_checks if tasks else None, reuse=True)
     if checked.message and settings.test == "none" and settings.coder != "noop":
         terminal.warn(checked.message)
     elif checked.message:
@@ -216,6 +202,16 @@ def _check_before_run(
         terminal.echo(
             "No reviewer is set, so nothing checks a change against its task. See `--review`."
         )
+    return checked
+
+
+def _prepare_target(project: ProjectClient, checked: RequestView) -> None:
+    """Have the target rebuilt on base. If that fails, the gates try again before each landing."""
+    try:
+        warnings = project.ask_gates("prepare", body=Prepare(check=checked.id)).warnings
+    except WakefulError as error:
+        warnings = [str(error)]
+    terminal.warn(*(warning for warning in warnings if warning not in checked.warnings))
 
 
 def _import_and_activate(
@@ -252,29 +248,10 @@ def _backlog_args(source: str, repository: Repository | None) -> list[str]:
 
 def _retry_blocked(project: ProjectClient) -> None:
     """Unblock every blocked task, and rearm every tripped agent."""
-    # Another command may have done the same a moment ago.
     for task in project.tasks("blocked"):
-        with suppress(ConflictError):
-            project.post_action("tasks", task.key, "unblock")
+        terminal.warn(*try_to_unblock(project, task.key))
     for agent in project.agents():
         if agent.state == "idle_tripped":
+            # Another command may have done the same a moment ago.
             with suppress(ConflictError):
                 project.post_action("agents", agent.name, "rearm")
-
-
-def _stop_workers(project: ProjectClient, worker_scope: ExitStack) -> None:
-    """Stop this run's workers. Shared workers keep running, so pause the project for them."""
-    if project.api.stack.shared:
-        project.post_action("pause", body=Pause(reason="`wakeful run` was stopped."))
-        terminal.echo("", "Stopping. No new task starts. Those under way finish in the background.")
-    else:
-        terminal.echo("", "Stopping, and saving the work under way.")
-    worker_scope.close()
-
-
-def _announce_end(project: ProjectClient) -> None:
-    """Tell the api that the run has ended, and wait for the drain to send the notifications."""
-    project.post_action("finish")
-    deadline = time.monotonic() + NOTIFICATION_SECONDS
-    while project.refresh().busy and time.monotonic() < deadline:
-        time.sleep(POLL_SECONDS)

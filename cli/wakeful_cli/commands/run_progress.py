@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from wakeful.foundation.text import dollars, one_line
 from wakeful.schemas.api import AgentView
 from wakeful_cli.client.project import POLL_SECONDS, ProjectClient
+from wakeful_cli.launcher.detached_run import RunRecord
 from wakeful_cli.output import formatting, gate_steps, tables
 from wakeful_cli.output.events import progress_line
 from wakeful_cli.output.footer import Footer
@@ -18,11 +19,12 @@ _IMPORT_EVENTS = ("task.created", "task.cancelled")
 
 
 class RunProgress:
-    def __init__(self, project: ProjectClient) -> None:
+    def __init__(self, project: ProjectClient, record: RunRecord | None = None) -> None:
+        """Progress is shown from now on, or from the start of a detached run's `record`."""
         self._project = project
-        self._last_event = project.view.last_event
-        self._import_end = 0
-        self._started_at = datetime.now(UTC)
+        self._last_event = record.after_event if record else project.view.last_event
+        self._import_end = record.import_end if record else 0
+        self._started_at = record.started_at if record else datetime.now(UTC)
         self._working_since: dict[str | None, datetime] = {}
         self._agents: list[AgentView] = []
         self._stages: dict[str | None, str] = {}
@@ -33,27 +35,45 @@ class RunProgress:
         """Hide the events of the import that just ended, because it prints its own summary."""
         self._import_end = self._project.view.last_event
 
-    def follow(self, *, watch: bool, poll: Callable[[], list[str]]) -> None:
+    def as_record(self, *, watch: bool) -> RunRecord:
+        """Return a record from which another process can show the progress not yet printed."""
+        return RunRecord(
+            started_at=self._started_at,
+            after_event=self._last_event,
+            import_end=self._import_end,
+            watch=watch,
+        )
+
+    def follow(
+        self,
+        *,
+        watch: bool,
+        poll: Callable[[], list[str]],
+        has_ended: Callable[[], bool] | None = None,
+    ) -> None:
         """Print progress until nothing more can happen without the user, or for ever with `watch`.
 
-        `poll` is called on every pass, and returns warnings to print.
+        `poll` is called on every pass, and returns warnings to print. A command that only looks on
+        gives `has_ended`, which then decides when to return.
         """
         pause, announced = POLL_SECONDS, False
         with self._footer.showing(self._footer_lines) as live:
             while True:
                 for warning in poll():
                     self._footer.echo([("Warning: ", "warning"), one_line(warning)])
+                is_over = has_ended and has_ended()
                 has_new_events = self.print_new_events()
                 if live:
                     self._refresh_agents(has_new_events)
                 else:
                     for line in self._slow_steps.new_lines(self._project.view.gate_activity):
                         self._footer.echo(line)
-                if not self._project.view.busy and not watch:
+                if is_over or not (has_ended or watch or self._project.view.busy):
                     return
-                if not self._project.view.busy and not announced:
+                if watch and not self._project.view.busy and not announced:
                     tally = tables.tally(self._project.view)
-                    self._footer.echo(f"Watching for new tasks ({tally}). Ctrl-C stops.")
+                    how = "`wakeful stop`" if has_ended else "Ctrl-C"
+                    self._footer.echo(f"Watching for new tasks ({tally}). {how} stops.")
                 announced = not self._project.view.busy
                 pause = POLL_SECONDS if has_new_events else min(pause * 1.15, _MAX_POLL_SECONDS)
                 time.sleep(pause)

@@ -147,6 +147,11 @@ def _remote_stack() -> LocalStack | None:
     return LocalStack(StackInfo(url.rstrip("/"), token, None, None, pids={}, shared=True))
 
 
+def absolute_variables() -> dict[str, str]:
+    """Return our environment for a command that runs in another folder."""
+    return _service_variables() | {"WAKEFUL_HOME": str(environment.home())}
+
+
 def _service_variables() -> dict[str, str]:
     """Validate our environment and return it for the services, which run in another folder."""
     variables = dict(os.environ)

@@ -68,6 +68,9 @@ class Home:
     def anything_runs(self) -> bool:
         return any(c.pid for c in [*self._recorded("*"), self.nats.child, self.postgres.child])
 
+    def runs_engine(self) -> bool:
+        return any(engine.pid for engine in self._recorded("engine"))
+
     def stop_leftovers(self) -> None:
         """Stop whatever a killed supervisor left running. The caller must hold the lock."""
         for names in STOP_ORDER:

@@ -26,6 +26,8 @@ _PROGRESS_LABELS: dict[str, tuple[str, Tone]] = {
     "project.paused": ("paused", "warning"),
     "landing.waiting": ("waiting", "warning"),
     "review.waiting": ("waiting", "warning"),
+    "repository.missing": ("waiting", "warning"),
+    "repository.moved": ("moved", "plain"),
     "tests.clashed": ("clash", "warning"),
     "target.rebuilt": ("rebuilt", "plain"),
     "target.behind": ("behind", "warning"),

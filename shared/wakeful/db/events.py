@@ -1,6 +1,7 @@
 """The event log, and the outbox rows and notifications that go with each event."""
 
 from collections.abc import Sequence
+from uuid import UUID
 
 import msgspec
 
@@ -39,6 +40,7 @@ _NOTIFIED = {
     "approval.requested": "an approval is waiting",
     "budget.reached": "the daily budget is reached",
     "project.paused": "the project is paused",
+    "repository.missing": "the repository is missing",
 }
 
 
@@ -63,6 +65,16 @@ async def append(
         [wake.module for wake in wakes],
     )
     return BulkWrite(_APPEND, arguments, select=f"pg_notify('{CHANNEL}', $2)")
+
+
+async def is_recent(db: Connection, project: UUID, event: Event) -> bool:
+    """Return whether the same event is among the project's latest, and less than an hour old."""
+    found = await db.fetchval(
+        """SELECT true FROM (SELECT * FROM events WHERE project = $1 ORDER BY id DESC LIMIT 1000) e
+           WHERE type = $2 AND data = $3::text::jsonb AND at > now() - interval '1 hour'""",
+        *(project, event.type, _data(event)),
+    )
+    return bool(found)
 
 
 def _data(event: Event) -> str:

@@ -93,6 +93,10 @@ class Mirror:
         """The user's own clone, if this host has it. It may be a bare repository."""
         return self.store.user_repository
 
+    def follow_move(self, folder: str) -> None:
+        """Use the new folder of a local remote from now on."""
+        self.remote = self.store.remote = folder
+
     def object_folders(self) -> list[Path]:
         """Return the object folders that checkouts borrow from, including those of submodules."""
         mirrors = [self.path]

@@ -33,13 +33,13 @@ class ObjectStore:
         self.path = path
         self.remote = remote
         self.forge = forge
-        self._user_repository = remote if is_local(remote) else user_repository
+        self._user_repository = user_repository
         self.partial_marker = path / "partial"
         """Exists if the mirror was made from a partial clone, and so may lack objects."""
 
     @property
     def user_repository(self) -> Path | None:
-        folder = self._user_repository
+        folder = self.remote if is_local(self.remote) else self._user_repository
         return Path(folder) if folder and Path(folder).is_dir() else None
 
     @property

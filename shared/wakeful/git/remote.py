@@ -30,6 +30,11 @@ def is_local(remote: str) -> bool:
     return remote.startswith("/")
 
 
+def is_missing(remote: str) -> bool:
+    """Return whether the remote is a folder that holds no repository, as after a move."""
+    return is_local(remote) and not any(os.path.lexists(f"{remote}/{n}") for n in (".git", "HEAD"))
+
+
 def retry_delays(remote: str) -> tuple[float, ...]:
     """Return the seconds to wait before each retry of a failed fetch or push."""
     return (0.5, 2, 5) if is_local(remote) else (2, 10, 30, 60, 120, 300)

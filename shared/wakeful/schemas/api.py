@@ -32,6 +32,29 @@ class NewProject(Body, kw_only=True):
     settings: dict[str, Any] = {}
 
 
+class Preflight(Body, kw_only=True):
+    """What a run would start with. None of it is stored."""
+
+    project: NewProject | None = None
+    """The registration that the run would send, with the current wakeful.toml."""
+    settings: dict[str, Any] = {}
+    """The run's flags."""
+    tasks_have_checks: bool | None = None
+    reuse: bool = False
+
+
+class Prepare(Body, kw_only=True):
+    check: Annotated[int, Meta(ge=1, le=10**18)]
+    """The id of the check that the run passed. The report repeats its warnings."""
+
+
+class Move(Body, kw_only=True):
+    """The paths of a repository's folder before and after it was moved."""
+
+    old: Annotated[str, Meta(pattern="^/", max_length=2000)]
+    new: Annotated[str, Meta(pattern="^/", max_length=2000)]
+
+
 class Pause(Body, kw_only=True):
     reason: Note = "paused by a person"
 

@@ -42,9 +42,9 @@ async def configure(tx: UnitOfWork, layers: Layers) -> None:
         await agent_pool.apply_settings(tx, before, activating=False)
 
 
-async def check(tx: UnitOfWork, layers: Layers) -> None:
+async def check(tx: UnitOfWork, layers: Layers, default_branch: str | None = None) -> None:
     """Raise an error if the project cannot change to these settings now."""
-    check_branches(layers, tx.project.default_branch)
+    check_branches(layers, default_branch or tx.project.default_branch)
     old, new, default = tx.project.settings, layers.resolve(), tx.project.default_branch
     same_base = (old.base or default) == (new.base or default)
     if not old.opens_pull_requests or (new.opens_pull_requests and same_base):

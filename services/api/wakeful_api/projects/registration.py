@@ -1,10 +1,18 @@
-"""Finds or creates the project that belongs to a repository."""
+"""Finds or creates the project that belongs to a repository, and follows it when it moves."""
 
 import re
 
+from msgspec.structs import replace
+
 from wakeful.db.connection import Connection
+from wakeful.db.unit_of_work import UnitOfWork
+from wakeful.domain.model import Project
+from wakeful.domain.transitions.transition import Event
 from wakeful.foundation.errors import ConflictError
 from wakeful.foundation.keys import reserve_unique_key
+from wakeful.git.remote import check_address
+from wakeful.schemas.api import NewProject
+from wakeful.settings import Layers, parse
 from wakeful_api.queries import registry
 
 
@@ -39,3 +47,38 @@ async def register(db: Connection, remote: str, wanted: str | None, alias: str |
     if alias and not await registry.move_project(db, name, remote, alias):
         raise ConflictError(f"{name} has tasks under way. Let them end first.")
     return name
+
+
+def apply_settings(layers: Layers, data: NewProject) -> Layers:
+    """Return the layers with the registration's wakeful.toml and its other settings."""
+    if data.file_settings is not None:
+        layers = layers.with_file(parse(data.file_settings))
+    return layers.patch(data.settings)
+
+
+def preview(project: Project, data: NewProject) -> Project:
+    """Return the project as this registration would leave it."""
+    if data.default_branch:
+        project = replace(project, default_branch=str(parse({"base": data.default_branch})["base"]))
+    if data.alias:
+        alias = check_address(data.alias)
+        aliases = (*(other for other in project.aliases if other != alias), alias)
+        project = replace(project, remote=check_address(data.repo), aliases=aliases)
+    return replace(project, layers=apply_settings(project.layers, data))
+
+
+async def move(tx: UnitOfWork, old: str, new: str) -> None:
+    """Replace a folder among the project's addresses. Repeating this is harmless.
+
+    The old path is forgotten, since another repository may take its place.
+    """
+    for entry in await registry.list_entries(tx.db):
+        if new in (entry.remote, *entry.aliases):
+            if entry.name == tx.project.name:
+                return
+            raise ConflictError(f'{new} is already the project "{entry.name}".')
+    if old not in (tx.project.remote, *tx.project.aliases):
+        raise ConflictError(f"{old} is not a folder of {tx.project.name}.")
+    await registry.replace_address(tx.db, tx.project.id, old, new)
+    message = f"The repository has moved from {old} to {new}."
+    tx.record(Event("repository.moved", message, data={"old": old, "new": new}))

@@ -22,6 +22,10 @@ class RegistryEntry(Struct, frozen=True):
 async def lock_registry(db: Connection) -> list[RegistryEntry]:
     """Make other registrations wait for this transaction, and return every project's addresses."""
     await db.execute("SELECT pg_advisory_xact_lock(hashtext('wakeful.register'))")
+    return await list_entries(db)
+
+
+async def list_entries(db: Connection) -> list[RegistryEntry]:
     rows = await db.fetch("SELECT name, remote, aliases FROM projects")
     return [RegistryEntry(**row) for row in rows]
 
@@ -45,6 +49,12 @@ async def move_project(db: Connection, name: str, remote: str, alias: str) -> bo
                aliases = array_remove(aliases, $3::text) || $3::text WHERE name = $1"""
     await db.execute(query, name, remote, alias)
     return True
+
+
+async def replace_address(db: Connection, project: UUID, old: str, new: str) -> None:
+    query = """UPDATE projects SET remote = CASE remote WHEN $2 THEN $3 ELSE remote END,
+               aliases = array_replace(aliases, $2, $3) WHERE id = $1"""
+    await db.execute(query, project, old, new)
 
 
 async def search_projects(db: Connection, repo: str | None, skip: int, limit: int) -> list[Project]:

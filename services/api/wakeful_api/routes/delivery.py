@@ -6,17 +6,19 @@ that request, which the client then polls.
 
 from typing import Any
 
+import msgspec
 from litestar import get, post
 from litestar.params import FromPath, FromQuery, JSONBody
+from msgspec.structs import replace
 
 from wakeful.db import tasks
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.transitions.transition import WAKE_GATES
 from wakeful.foundation.errors import ConflictError, NotFoundError
-from wakeful.schemas.api import RequestView, Revert, Sync
+from wakeful.schemas.api import Preflight, Prepare, RequestView, Revert, Sync
 from wakeful.settings import parse
-from wakeful_api.backend import BackendDep
-from wakeful_api.projects import activation
+from wakeful_api.backend import Backend, BackendDep
+from wakeful_api.projects import activation, registration
 from wakeful_api.queries.requests import find_request, insert_request
 from wakeful_api.queries.tasks import open_tasks_have_checks
 from wakeful_api.routes.paging import PathId
@@ -30,20 +32,36 @@ async def check(
     tasks_have_checks: FromQuery[bool | None] = None,
     reuse: FromQuery[bool] = False,
 ) -> RequestView:
-    """Update the target and run its tests, as an activation with these settings would.
+    """Test the target as an activation with these settings would build it. Nothing is changed.
 
     It fails if no test passes, unless every open task has a `check`. Before an import,
     `tasks_have_checks` says whether the tasks to come do. With `reuse`, tests that passed on the
     same files within the last hour are not run again.
     """
-    flags = parse(data or {})
+    wanted = Preflight(settings=data or {}, tasks_have_checks=tasks_have_checks, reuse=reuse)
+    return await _queue_check(backend, project, wanted)
+
+
+@post("/{project:str}/preflight", status_code=202)
+async def preflight(
+    backend: BackendDep, project: FromPath[str], data: JSONBody[Preflight]
+) -> RequestView:
+    """Like `check`, for the project as it would be after a registration that is not yet made."""
+    return await _queue_check(backend, project, data)
+
+
+@post("/{project:str}/prepare", status_code=202)
+async def prepare(
+    backend: BackendDep, project: FromPath[str], data: JSONBody[Prepare]
+) -> RequestView:
+    """Bring the target up to date for a run that has passed its check and has been activated.
+
+    It warns of open tasks whose commits the target has already.
+    """
     async with backend.change(project) as tx:
-        await activation.check(tx, tx.project.layers.activate(flags))
-        if tasks_have_checks is None:
-            tasks_have_checks = await open_tasks_have_checks(tx.db, tx.project.id)
-        return await _queue_request(
-            tx, "check", flags | {"tasks_have_checks": tasks_have_checks, "reuse": reuse}
-        )
+        if not (checked := await find_request(tx.db, tx.project.id, data.check)):
+            raise NotFoundError(f"There is no request {data.check}.")
+        return await _queue_request(tx, "check", {"passed_with": checked.warnings})
 
 
 @post("/{project:str}/sync", status_code=202)
@@ -100,6 +118,19 @@ async def show_request(backend: BackendDep, project: FromPath[str], id: PathId) 
         if request := await find_request(db, loaded.id, id):
             return request
     raise NotFoundError(f"There is no request {id}.")
+
+
+async def _queue_check(backend: Backend, name: str, data: Preflight) -> RequestView:
+    flags, have_checks = parse(data.settings), data.tasks_have_checks
+    async with backend.change(name) as tx:
+        project = registration.preview(tx.project, data.project) if data.project else tx.project
+        layers = project.layers.activate(flags)
+        await activation.check(tx, layers, project.default_branch)
+        if have_checks is None:
+            have_checks = await open_tasks_have_checks(tx.db, project.id)
+        wanted = msgspec.to_builtins(replace(project, layers=layers, polling=None))
+        arguments = {"as": wanted, "tasks_have_checks": have_checks, "reuse": data.reuse}
+        return await _queue_request(tx, "check", arguments)
 
 
 async def _queue_request(tx: UnitOfWork, kind: str, arguments: object) -> RequestView:

@@ -12,13 +12,12 @@ from wakeful.foundation.gc_tuning import collector_paused
 from wakeful.foundation.text import dollars
 from wakeful.git.remote import check_address
 from wakeful.schemas import backlog, backlog_validation
-from wakeful.schemas.api import Import, Imported, NewProject, Pause, ProjectView, Report
+from wakeful.schemas.api import Import, Imported, Move, NewProject, Pause, ProjectView, Report
 from wakeful.settings import Layers, parse
 from wakeful.settings.parsing import find
 from wakeful_api.backend import Backend, BackendDep
 from wakeful_api.importer.backlog_import import import_backlog
-from wakeful_api.projects import activation
-from wakeful_api.projects.registration import register
+from wakeful_api.projects import activation, registration
 from wakeful_api.queries.agents import lock_agent_states
 from wakeful_api.queries.projects import load_project_view
 from wakeful_api.queries.registry import delete_project, search_projects
@@ -34,20 +33,36 @@ _IMPORT_BYTES = 3 * backlog.MAX_BYTES
 async def add_project(backend: BackendDep, data: JSONBody[NewProject]) -> ProjectView:
     """Register a repository as a project, or update the project that it already has."""
     remote = check_address(data.repo)
-    file = None if data.file_settings is None else parse(data.file_settings)
-    default_branch = parse({"base": data.default_branch})["base"] if data.default_branch else None
-
-    def apply_settings(layers: Layers) -> Layers:
-        return (layers if file is None else layers.with_file(file)).patch(data.settings)
-
-    activation.check_branches(apply_settings(Layers()), data.default_branch)
+    # Bad settings are refused before a project is made.
+    parse({"base": data.default_branch} if data.default_branch else {})
+    activation.check_branches(registration.apply_settings(Layers(), data), data.default_branch)
+    alias = data.alias and check_address(data.alias)
     async with backend.database.connection() as db, db.transaction():
-        name = await register(db, remote, data.name, data.alias and check_address(data.alias))
+        name = await registration.register(db, remote, data.name, alias)
     async with backend.change(name) as tx:
-        if default_branch:
-            await tx.update_project(replace(tx.project, default_branch=str(default_branch)))
-        await activation.configure(tx, apply_settings(tx.project.layers))
+        wanted = registration.preview(tx.project, data)
+        await tx.update_project(replace(tx.project, default_branch=wanted.default_branch))
+        await activation.configure(tx, wanted.layers)
     return await _load_view(backend, name)
+
+
+@post("/{project:str}/preview", status_code=200)
+async def preview_project(
+    backend: BackendDep, project: FromPath[str], data: JSONBody[NewProject]
+) -> ProjectView:
+    """Return the project as it would be after this registration, and store nothing."""
+    async with backend.read(project) as (db, loaded):
+        return await load_project_view(db, registration.preview(loaded, data))
+
+
+@post("/{project:str}/move", status_code=200)
+async def move_project(
+    backend: BackendDep, project: FromPath[str], data: JSONBody[Move]
+) -> ProjectView:
+    """Record that the repository's folder has moved. Tasks under way continue."""
+    async with backend.change(project) as tx:
+        await registration.move(tx, check_address(data.old), check_address(data.new))
+    return await _load_view(backend, project)
 
 
 @get("/")

@@ -9,13 +9,13 @@ from wakeful.domain.model import Status
 from wakeful.domain.transitions import user_actions
 from wakeful.foundation.errors import ConflictError, InvalidError
 from wakeful.foundation.keys import make_key, reserve_unique_key
-from wakeful.foundation.text import dollars, quote
+from wakeful.foundation.text import quote
 from wakeful.schemas.api import LogChunk, NewTask, TaskDetail, TaskView, Unblock
 from wakeful.schemas.backlog import BacklogTask
 from wakeful.schemas.backlog_validation import validate_task
 from wakeful_api.backend import BackendDep
 from wakeful_api.importer.task_writer import save_tasks
-from wakeful_api.projects import agent_pool
+from wakeful_api.projects import agent_pool, task_budget
 from wakeful_api.queries.importing import ResolvedTask, find_next_block
 from wakeful_api.queries.stories import find_story_id
 from wakeful_api.queries.task_output import list_log_chunks, load_patch
@@ -103,15 +103,10 @@ async def unblock_task(
                 f"A person has pushed to {pull.branch}, and starting anew would undo that. "
                 "Unblock it with a note instead."
             )
-        await tx.apply(user_actions.unblock(task, **asdict(data or Unblock())))
-        detail = await load_task_detail(tx.db, tx.project.id, key)
-        budget, cost = data and data.budget_micros, detail.cost_micros
-        if budget and cost and budget <= cost:
-            raise ConflictError(
-                f"{key} has cost {dollars(cost)}, prepaid costs included. A budget is the task's "
-                "total, so give more than that."
-            )
-        return detail
+        unblocked = user_actions.unblock(task, **asdict(data or Unblock()))
+        await task_budget.check_can_continue(tx, task, data.budget_micros if data else None)
+        await tx.apply(unblocked)
+        return await load_task_detail(tx.db, tx.project.id, key)
 
 
 @post(f"{_TASK}/reopen", status_code=200)

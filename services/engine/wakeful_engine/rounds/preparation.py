@@ -11,7 +11,7 @@ from wakeful.foundation.text import tail
 from wakeful.git.command import GitError
 from wakeful.git.copied_files import load_copied_files
 from wakeful.git.mirror import Mirror
-from wakeful.git.remote import retry_delays
+from wakeful.git.remote import is_missing, retry_delays
 from wakeful.git.snapshot import list_untracked, undo_edits
 from wakeful.git.workspace import resolve_base
 from wakeful.runtime.job_context import JobContext
@@ -40,6 +40,18 @@ async def prepare_worktree(
 
     Raise WakefulError if setup fails on a checkout that has none of the task's work in it.
     """
+    while True:
+        await job.wait_for_repository()
+        try:
+            return await _prepare(job, task, record, log)
+        except (WakefulError, OSError):
+            if not is_missing(job.project.remote):
+                raise
+
+
+async def _prepare(
+    job: JobContext, task: Task, record: RoundRecord, log: Callable[[str], None]
+) -> PreparedWorktree:
     project, mirror, settings, work = job.project, job.mirror, job.project.settings, task.work
     worktree = Worktree(mirror, record.worktree)
     heads = await _fetch_with_retries(mirror, log)
@@ -96,6 +108,8 @@ async def _fetch_with_retries(mirror: Mirror, log: Callable[[str], None]) -> dic
         try:
             return await mirror.fetch()
         except GitError as error:
+            if is_missing(mirror.remote):
+                raise
             log(f"{error}\nTrying again in {delay:g} s.\n")
             await asyncio.sleep(delay)
     return await mirror.fetch()

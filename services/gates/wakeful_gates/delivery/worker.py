@@ -10,6 +10,7 @@ from typing import Literal
 
 import structlog
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wakeful.db import pending_work
 from wakeful.db.leased import LeasedDatabase
@@ -22,8 +23,8 @@ from wakeful.forges import ForgeUnavailableError, TokenError
 from wakeful.foundation.errors import NotFoundError, WakefulError
 from wakeful.foundation.text import listed, storable
 from wakeful.git.command import GitError, PushRefusedError
-from wakeful.git.remote import retry_delays
-from wakeful.runtime.job_context import JobContext
+from wakeful.git.remote import is_missing, retry_delays
+from wakeful.runtime.job_context import SEARCH_SECONDS, JobContext
 from wakeful.runtime.service_context import ServiceContext
 from wakeful_gates.delivery import user_commands
 from wakeful_gates.delivery.branch import pushing
@@ -47,9 +48,12 @@ _STILL_TRYING = "The push of the target is stored, and Wakeful keeps trying it."
 log = structlog.get_logger()
 
 
+type _Work = PendingPush | Request | SubmittedTask | Literal["poll_forge", "follow_base"]
+
+
 class _Step(Struct, frozen=True):
     job: JobContext
-    work: PendingPush | Request | SubmittedTask | Literal["poll_forge", "follow_base"]
+    work: _Work
     request: Request | None
     """The oldest request that waits. It fails if this step does, so that its user is answered."""
 
@@ -64,6 +68,7 @@ class DeliveryWorker:
         self._service = service
         self._database = database
         self._forges = forges
+        self._made_dry_run = False
 
     async def run(self) -> None:
         """Take steps until none is left.
@@ -77,11 +82,17 @@ class DeliveryWorker:
             task = step.work.task.key if isinstance(step.work, SubmittedTask) else None
             structlog.contextvars.bind_contextvars(project=project.name, task=task)
             try:
+                if not step.request and not await step.job.find_repository():
+                    # Load the step again, so that a user's command is not left waiting.
+                    await asyncio.sleep(SEARCH_SECONDS)
+                    continue
                 await self._take_step(step)
                 git_failures = 0
             except (LeaseLostError, NotFoundError):
                 raise
             except Exception as error:
+                if not step.request and is_missing(step.job.project.remote):
+                    continue
                 if outage := await self._forges.diagnose(project, error):
                     await self._record_outage(outage, step.request)
                     return
@@ -102,9 +113,12 @@ class DeliveryWorker:
         pending = await pending_work.load(db, project.id)
         request = await requests.oldest_pending(db, project.id) if pending.request else None
         only_requests = self._service.environment.duties == "requests"
-        work: (
-            PendingPush | Request | SubmittedTask | Literal["poll_forge", "follow_base"] | None
-        ) = None
+        work: _Work | None = None
+        if (request and request.is_dry_run) or (
+            only_requests and self._made_dry_run and not request
+        ):
+            # Not even a stored push is finished on behalf of `wakeful doctor`.
+            pending = replace(pending, target_push=False)
         match next_step(project, pending, tx.now, only_requests=only_requests):
             case "complete_push":
                 work = await pending_pushes.load(db, project.id)
@@ -153,6 +167,7 @@ class DeliveryWorker:
         )
 
     async def _answer(self, job: JobContext, request: Request) -> None:
+        self._made_dry_run = request.is_dry_run
         try:
             answer = await user_commands.carry_out(job, self._forges, request)
         except PushRefusedError as refusal:
@@ -163,6 +178,8 @@ class DeliveryWorker:
 
         async def store(tx: UnitOfWork) -> None:
             await requests.close(tx.db, request, "done", answer)
+            if request.is_dry_run:
+                return
             await tx.apply(projects.delivery_resumed(tx.project))
             if request.kind == "check":
                 await requests.save_check_warnings(tx.db, tx.project.id, answer.warnings)

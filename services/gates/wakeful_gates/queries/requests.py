@@ -17,6 +17,11 @@ class Request(Struct, frozen=True):
     kind: Literal["check", "sync", "merge", "revert"]
     arguments: dict[str, Any]
 
+    @property
+    def is_dry_run(self) -> bool:
+        """Whether it must change nothing. The check that prepares an activated run does."""
+        return self.kind == "check" and "passed_with" not in self.arguments
+
 
 class Answer(Struct, frozen=True):
     message: str
@@ -55,7 +60,7 @@ async def close(
 async def save_check_warnings(db: Connection, project: UUID, warnings: Sequence[str]) -> None:
     """Keep the warnings of the check before a run, so that the report can repeat them.
 
-    They replace all others but that of a clash, which `wakeful doctor` does not end.
+    They replace all others but that of a clash, which only an activation ends.
     """
     query = """UPDATE projects SET warnings = $2::text[] || ARRAY(
                    SELECT old FROM unnest(warnings) old WHERE old = $3) WHERE id = $1"""

@@ -53,6 +53,7 @@ async def run_check(
     """Run a check, in a new folder for each try. Raise GateFault once the tries are used up."""
     delays = list(RETRY_DELAYS)
     while True:
+        await job.wait_for_repository()
         try:
             return await _run_once(job, check, recorder, budget_micros)
         except (ReviewBudgetError, ReviewerOutageError, LeaseLostError):
