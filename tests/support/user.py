@@ -13,6 +13,11 @@ from tests.support.repository import Repository, Scripts
 from tests.support.waiting import until
 from wakeful_cli.launcher import attach
 
+_IN_TERMINAL = (
+    "import fcntl, os, sys, termios; fcntl.ioctl(0, termios.TIOCSCTTY, 0); "
+    "os.execv(sys.argv[1], sys.argv[1:])"
+)
+
 
 class User:
     def __init__(self, folder, home):
@@ -65,6 +70,30 @@ class User:
     def run_backlog(self, *arguments, status=0):
         """Run `wakeful run`, and return each task's status."""
         return statuses(self.run_json("run", *arguments, status=status))
+
+    def answer_in_terminal(self, answer, *arguments):
+        """Run a command in a terminal, and answer its question. Return that, and its stdout."""
+        keyboard, terminal = os.openpty()
+        process = subprocess.Popen(
+            [sys.executable, "-c", _IN_TERMINAL, sys.executable, "-m", "wakeful_cli", *arguments],
+            cwd=self.repository.path,
+            env=self.variables,
+            stdin=terminal,
+            stdout=subprocess.PIPE,
+            stderr=terminal,
+            start_new_session=True,
+        )
+        self.started.append(process)
+        os.close(terminal)
+        with open(keyboard, "r+b", buffering=0) as screen:
+            question = b""
+            while b"[y/N]" not in question:
+                question += screen.read(4096) or b"[y/N] was never asked"
+            screen.write(f"{answer}\n".encode())
+            with suppress(OSError):
+                while screen.read(4096):
+                    pass
+            return question.decode(), process.communicate(timeout=200)[0]
 
     @contextmanager
     def keep_bus_running(self):

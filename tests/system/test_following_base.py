@@ -53,6 +53,7 @@ def stop_stack(stack):
 def run_again(project):
     checked = project.ask_gates("check")
     assert checked["status"] == "done", checked["message"]
+    assert project.ask_gates("prepare", check=checked["id"])["status"] == "done"
     return project.run()
 
 

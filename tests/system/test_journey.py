@@ -171,7 +171,8 @@ def test_ctrl_c_saves_the_round_and_the_next_run_goes_on_from_it(user):
 
 
 @pytest.mark.crash
-def test_a_run_that_is_killed_leaves_no_process_and_loses_no_work(user):
+def test_a_run_that_is_killed_leaves_no_process_and_the_next_offers_to_continue(user):
+    user.variables["WAKEFUL_LEASE_SECONDS"] = "5"
     user.scripts.write("slow", 'echo "$R" >> rounds.txt; pass slow')
     user.scripts.hold("slow")
     user.write("TODO.md", "- [ ] Slow\n")
@@ -183,8 +184,37 @@ def test_a_run_that_is_killed_leaves_no_process_and_loses_no_work(user):
     user.finish(run, -signal.SIGKILL)
     until(lambda: not user.processes(), explain=lambda: str(user.processes()))
     user.scripts.release()
-    assert user.run_backlog("--retry-blocked") == {"slow": "done"}
+    question, report = user.answer_in_terminal("y", "run", "--json")
+    assert "interrupted 1 task: slow" in question
+    assert statuses(json.loads(report)) == {"slow": "done"}
     assert user.repository.git("show", f"{TARGET}:rounds.txt") == "1\n2"
+
+
+def test_a_detached_run_outlives_its_terminal_follows_a_move_and_can_be_stopped(user):
+    user.scripts.write("default", 'work; pass "$K"')
+    user.scripts.write("stuck", "exit 1")
+    user.scripts.hold("one")
+    user.scripts.hold("two")
+    user.write("TODO.md", "- [ ] One\n- [ ] Two\n- [ ] Stuck\n")
+    terminal = user.start("run", "TODO.md", "--detach")
+    user.finish(terminal)
+    with pytest.raises(ProcessLookupError):
+        os.killpg(terminal.pid, signal.SIGHUP)
+    user.until_reached("one")
+
+    user.repository.path = user.repository.path.rename(user.folder / "renamed")
+    user.scripts.release("one")
+    user.until_reached("two")
+
+    assert "has a detached run already" in user.run("run", "--detach", status=2)
+    assert statuses(user.run_json("stop")) == {"one": "done", "two": "todo", "stuck": "todo"}
+    assert not user.processes()
+    user.run("run", "--detach")
+    attached = user.start("attach")
+    user.scripts.release()
+    for shown in (user.finish(attached, 1)[0], user.run("attach", status=1)):
+        assert re.search(r"done +two: .*blocked +stuck: .*The run ended at", shown, re.DOTALL)
+    assert user.repository.landed() == ["one", "two"]
 
 
 def test_two_runs_at_once_do_each_task_once_and_leave_other_projects_alone(user, tmp_path):

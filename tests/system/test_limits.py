@@ -95,6 +95,8 @@ def test_a_tasks_budget_covers_all_its_rounds(project):
     assert len(project.scripts.rounds()) == 2
 
     project.scripts.write("dear", "rm *.bad")
+    assert "--budget DOLLARS" in project.refuses("tasks/dear/unblock")
+    assert "--budget DOLLARS" in project.refuses("tasks/dear/unblock", fresh=True, budget_micros=0)
     assert "has cost $1.20" in project.refuses("tasks/dear/unblock", budget_micros=1_200_000)
     project.post("tasks/dear/unblock", budget_micros=2_000_000)
     assert project.settle() == {"dear": "done"}

@@ -14,7 +14,7 @@ def worktree(project, key):
 
 
 def test_a_worktree_that_cannot_be_made_blocks_with_gits_message_and_the_agent_lives_on(project):
-    path = project.repository.path
+    path = project.repository.path / ".git/objects"
     path.rename(path.with_name("elsewhere"))
     project.add("first")
     project.run()
@@ -95,7 +95,7 @@ def test_a_review_goes_on_while_the_remote_is_down(stack, project):
     project.add("one")
     project.activate(autonomy="manual")
     project.until("one", "in_review")
-    path = project.repository.path
+    path = project.repository.path / ".git/objects"
     path.rename(path.with_name("elsewhere"))
     os.utime(stack.gates.workspace / str(project.id) / "mirror.git/heads.json", (0, 0))
     stack.gates.start()
@@ -169,8 +169,33 @@ def test_a_file_older_than_its_attributes_is_no_change(project):
     assert "empty" in project.task("nothing")["blocked"]["reason"]
 
 
+def test_work_waits_at_each_stage_for_a_moved_repository_and_no_task_is_blocked(project):
+    repository = project.repository
+
+    def move_then_report(name, meanwhile):
+        old, seen = repository.path, len(project.events("repository.missing"))
+        repository.path = old.rename(old.with_name(name))
+        meanwhile()
+        project.wait(lambda: len(project.events("repository.missing")) == seen + 1)
+        assert project.get()["busy"]
+        assert project.post("move", old=str(old), new=str(repository.path))["repo"].endswith(name)
+
+    project.add("one", "work; pass coder")
+    project.scripts.hold("coder")
+    move_then_report("before the round", project.activate)
+    project.until_reached("coder")
+    project.scripts.hold("tests")
+    move_then_report("before the review", lambda: project.scripts.release("coder"))
+    project.until_reached("tests")
+    move_then_report("before the landing", project.scripts.release)
+
+    assert project.settle() == {"one": "done"}
+    assert (repository.landed(), project.task("one")["rounds"]) == (["one"], 1)
+    assert "not a folder of" in project.refuses("move", old="/another", new="/nowhere")
+
+
 def test_a_short_outage_of_the_remote_blocks_nothing(project):
-    path = project.repository.path
+    path = project.repository.path / ".git/objects"
     path.rename(path.with_name("elsewhere"))
     project.add("one")
     project.activate()

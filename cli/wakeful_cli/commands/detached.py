@@ -6,13 +6,12 @@ import click
 import msgspec
 
 from wakeful.foundation.errors import ConflictError, NotFoundError
-from wakeful.foundation.locks import try_lock
+from wakeful.settings import environment
 from wakeful_cli.client.project import ProjectClient, open_project
 from wakeful_cli.commands.background_run import Handover
 from wakeful_cli.commands.parsing.options import ProjectCommand
 from wakeful_cli.commands.run_following import RunResult, StartedRun
 from wakeful_cli.commands.run_progress import RunProgress
-from wakeful_cli.launcher import private_files
 from wakeful_cli.launcher.child_process import wait_for
 from wakeful_cli.launcher.client import SHUTDOWN_SECONDS, absolute_variables, home_errors
 from wakeful_cli.launcher.detached_run import DetachedRun, RunRecord
@@ -39,14 +38,11 @@ def hand_over(started: StartedRun) -> None:
     run = DetachedRun(project.name)
     handover = Handover(
         project=project.name,
-        repository=repository and (repository.alias or repository.remote),
+        repository=(repository.alias or repository.remote) if repository else None,
         plan=started.plan,
         record=started.progress.as_record(watch=started.plan.watch),
     )
-    with (
-        home_errors(Home(run.folder)),
-        try_lock(private_files.make_folder(run.folder) / "lock") as lock,
-    ):
+    with home_errors(Home(environment.home())), run.try_lock() as lock:
         refuse_second_run(project.name)
         if lock is None:
             raise ConflictError(f"Another command is starting a detached run of {project.name}.")

@@ -1,11 +1,13 @@
 """The files by which commands find a project's detached run, and learn how it ended."""
 
 import hashlib
+from contextlib import AbstractContextManager
 from datetime import datetime
 
 import msgspec
 from msgspec import Struct
 
+from wakeful.foundation.locks import try_lock
 from wakeful.settings import environment
 from wakeful_cli.launcher import private_files
 from wakeful_cli.launcher.child_process import ChildProcess
@@ -36,6 +38,10 @@ class DetachedRun:
         self.folder = environment.home() / "detached" / f"{project}{stack}"
         self.process = ChildProcess("The detached run", self.folder / "pid", self.folder / "log")
         self._record = self.folder / "record.json"
+
+    def try_lock(self) -> AbstractContextManager[int | None]:
+        """Take the lock that a command holds while it starts the process."""
+        return try_lock(private_files.make_folder(self.folder) / "lock")
 
     def read(self) -> RunRecord | None:
         try:

@@ -47,8 +47,7 @@ _STILL_TRYING = "The push of the target is stored, and Wakeful keeps trying it."
 
 log = structlog.get_logger()
 
-
-type _Work = PendingPush | Request | SubmittedTask | Literal["poll_forge", "follow_base"]
+_Work = PendingPush | Request | SubmittedTask | Literal["poll_forge", "follow_base"]
 
 
 class _Step(Struct, frozen=True):
@@ -114,9 +113,7 @@ class DeliveryWorker:
         request = await requests.oldest_pending(db, project.id) if pending.request else None
         only_requests = self._service.environment.duties == "requests"
         work: _Work | None = None
-        if (request and request.is_dry_run) or (
-            only_requests and self._made_dry_run and not request
-        ):
+        if request.is_dry_run if request else (only_requests and self._made_dry_run):
             # Not even a stored push is finished on behalf of `wakeful doctor`.
             pending = replace(pending, target_push=False)
         match next_step(project, pending, tx.now, only_requests=only_requests):

@@ -11,4 +11,4 @@ async def find_unstarted(db: Connection, project: UUID, keys: list[str]) -> dict
                  AND status IN ('todo', 'in_progress')
                  AND NOT EXISTS (SELECT FROM rounds WHERE task = t.id AND commit IS NOT NULL)
                ORDER BY position, id"""
-    return {key: title for key, title in await db.fetch(query, project, keys)}
+    return {row["key"]: row["title"] for row in await db.fetch(query, project, keys)}
