@@ -85,7 +85,7 @@ class User:
         )
         self.started.append(process)
         os.close(terminal)
-        with open(keyboard, "r+b", buffering=0) as screen:
+        with os.fdopen(keyboard, "r+b", buffering=0) as screen:
             question = b""
             while b"[y/N]" not in question:
                 question += screen.read(4096) or b"[y/N] was never asked"

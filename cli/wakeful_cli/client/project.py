@@ -99,10 +99,15 @@ class ProjectClient:
             raise WakefulError(request.message or f"The {request.kind} failed.")
         return request
 
-    def check(self, flags: Stored, tasks_have_checks: bool | None = None, *, reuse: bool = False) -> RequestView:
+    def check(
+        self, flags: Stored, tasks_have_checks: bool | None = None, *, reuse: bool = False
+    ) -> RequestView:
         """Have the gates check that a run with these flags would work. This changes nothing."""
         wanted = Preflight(
-            project=self.registration, settings=flags, tasks_have_checks=tasks_have_checks, reuse=reuse
+            project=self.registration,
+            settings=flags,
+            tasks_have_checks=tasks_have_checks,
+            reuse=reuse,
         )
         return self.ask_gates("preflight", body=wanted)
 
