@@ -161,6 +161,17 @@ async def test_a_version_that_setup_takes_from_git_is_the_checkouts_own(project)
     assert project.runs() == ["ci", "install"]
 
 
+async def test_a_checkers_settings_and_a_new_python_module_need_no_setup(project):
+    manifest = "[project]\ndependencies = []\n"
+    builds = "packages=left; cat pyproject.toml; ls shop"
+    project.commit(FILES | {"package.json": builds, "pyproject.toml": manifest, "shop/a.py": ""})
+    settings = f"{manifest}[tool.ruff]\nline-length = 90\n"
+    await project.set_up(project.commit({"pyproject.toml": settings, "shop/b.py": ""}))
+    assert project.runs() == ["ci"]
+    await project.set_up(project.commit({"pyproject.toml": f"{settings}[tool.uv]\n"}))
+    assert project.runs() == ["ci"]
+
+
 async def test_a_file_that_setup_edits_is_edited_in_every_checkout(project):
     project.commit(FILES | {"package.json": "echo 2 >> package-lock.json"})
     assert await output(await project.set_up(), "cat package-lock.json") == "1\n2"
@@ -248,9 +259,10 @@ async def test_installations_and_copies_are_bounded_in_number_and_age(project, m
         ("npm ci && make || true", None, None),
         ("createdb shop && npm ci", None, None),
         ("npm install -g tool", None, None),
-        ("pip install /srv/wheels/ours.whl", None, None),
-        ("pip install $(cat list)", None, None),
-        ("pip install 'a && b'", None, None),
+        ("uv venv && pip install /srv/wheels/ours.whl", None, None),
+        ("uv venv && pip install $(cat list)", None, None),
+        ("uv venv && pip install 'a && b'", None, None),
+        ("pip install -e .", None, None),
         ("yarn build", None, None),
     ],
 )

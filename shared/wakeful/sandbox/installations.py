@@ -119,13 +119,14 @@ class InstallationStore:
         return None
 
     def keep(
-        self, commit: Sha, inputs: SetupInputs, entries: list[bytes], tree: Path, home: Path
+        self, commit: Sha, inputs: SetupInputs, tree: Path, home: Path, entries: list[bytes]
     ) -> Installation:
         """Move the entries out of base's checkout into a new installation, and drop older ones.
 
         The caller holds the project's lock for filling, and removes the checkout's parent folder.
         """
         draft = tree.with_name("installation")
+        remove_path(draft)
         (files := draft / "files").mkdir(parents=True)
         for name in map(os.fsdecode, entries):
             relocation.anchor_outward_links(tree, name)

@@ -12,6 +12,7 @@ import shlex
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -150,8 +151,12 @@ class Setup(Struct, frozen=True):
             inputs, added = await run_to_completion(watcher.finish)
             entries = self._choose_entries(trusted.tree, inputs, added)
             await _compile_virtualenvs(trusted, entries)
-            kept = (base, inputs, entries, trusted.tree, trusted.home)
-            installation = await run_to_completion(store.keep, *kept)
+            keep = partial(store.keep, base, inputs, trusted.tree, trusted.home)
+            try:
+                installation = await run_to_completion(keep, entries)
+            except OSError as error:
+                self._say(f"What setup installed cannot be kept: {error}")
+                return await run_to_completion(keep, [])
             await self._download_the_rest(installation, trusted)
             return installation
 

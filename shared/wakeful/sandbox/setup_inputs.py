@@ -10,7 +10,9 @@ import os
 import posixpath
 import re
 import stat
+import tomllib
 from collections.abc import Container
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -23,6 +25,8 @@ from wakeful.git.file_fingerprints import Fingerprint
 _HISTORY = ".git/objects/info/alternates"
 """Git reads this file before it reads any commit."""
 _MANIFEST = re.compile(rb"package\.json|pyproject\.toml|setup\.(py|cfg)|.*\.(patch|diff|gyp)")
+_CHECKERS = {"pytest", "coverage", "ruff", "mypy", "pyright", "black", "isort", "pylint", "tox"}
+"""The tools whose tables in pyproject.toml no installer reads."""
 _PROSE = re.compile(rb"[^.].*\.(md|rst)")
 _CODE = re.compile(rb"[^.].*\.(pyi?|[cm]?[jt]sx?)")
 
@@ -47,6 +51,8 @@ class SetupInputs(Struct, frozen=True):
     """What setup changed or deleted, such as a lock file."""
     head: bytes | None = None
     """The checkout's commit and tags, if setup read its history, as setuptools-scm does."""
+    declarations: dict[bytes, bytes] = {}
+    """For each pyproject.toml that setup only read, a digest of what an installer uses of it."""
 
     def compare(self, tree: Path) -> Difference | None:
         """Return how a new checkout differs from base in what setup saw, or None if it does not."""
@@ -55,6 +61,7 @@ class SetupInputs(Struct, frozen=True):
             Difference(self._need_for_edit(path), _describe(path, paths))
             for path, digest in self.read.items()
             if path not in paths or _digest(tree, path) != digest
+            if path not in self.declarations or self.declarations[path] != _declared(tree, path)
         ]
         beside_read = {posixpath.dirname(path) for path in self.read}
         ignores_modules = self._find_folders_imported_in_place()
@@ -96,6 +103,8 @@ class SetupWatcher:
         digests = {path: _digest(tree, path) for path in entries.keys() - folders}
         self.everything = SetupInputs(frozenset(entries), digests, frozenset(folders))
         """The inputs of a setup that reads every file."""
+        manifests = (path for path in digests if posixpath.basename(path) == b"pyproject.toml")
+        self._declarations = {path: found for path in manifests if (found := _declared(tree, path))}
         self._head = _read_head(tree)
         self._sees_reads = _records_reads(tree)
         # Without these two steps, `git describe --dirty` would read every file to check it.
@@ -123,6 +132,7 @@ class SetupWatcher:
             everything.listed & seen,
             frozenset(changed),
             None if self._sees_reads and history and not history.st_atime_ns else self._head,
+            {path: found for path, found in self._declarations.items() if path not in changed},
         )
         added = [
             path
@@ -146,6 +156,17 @@ def _digest(tree: Path, name: bytes) -> bytes:
         return b"link " + bytes(path.readlink()) if stat.S_ISLNK(mode) else b"folder"
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").digest() + (b"x" if mode & stat.S_IXUSR else b"")
+
+
+def _declared(tree: Path, name: bytes) -> bytes | None:
+    """Return a digest of a pyproject.toml without its checkers' settings, if it can be parsed."""
+    path = tree / os.fsdecode(name)
+    with suppress(OSError, ValueError, AttributeError, RecursionError):
+        if path.resolve() == tree.resolve() / os.fsdecode(name):
+            document = tomllib.loads(path.read_text(encoding="utf-8"))
+            tools = [item for item in document.pop("tool", {}).items() if item[0] not in _CHECKERS]
+            return hashlib.sha256(ascii((document, tools)).encode()).digest()
+    return None
 
 
 def _describe(path: bytes, now: Container[bytes], before: Container[bytes] | None = None) -> str:

@@ -19,6 +19,7 @@ _INSTALLS = re.compile(
     re.VERBOSE,
 )
 _INSTALLS_ELSEWHERE = re.compile(r"\ (-g|--(global|user|system)\b|['\"]?(/|~|\.\./))")
+_MAKES_VIRTUALENV = re.compile(r"(uv|-m) venv|^(virtualenv|uv sync|poetry|pipenv|pdm)")
 _CHANGES_SHELL = re.compile(rf"cd ({_IN_CHECKOUT}|\.\.)|(\.|source) {_BIN}activate")
 _PLAIN_STEP = re.compile(r"""([^'"`$;&|()<>\\#\n]|'[^']*'|"[^"`$\\]*")+""")
 _LIST_OPERATOR = re.compile(r"[;\n]|\|\||(?<![&>])&(?!&)")
@@ -51,7 +52,8 @@ def split_setup(toolchain: Toolchain) -> SetupSteps | None:
         return SetupSteps(whole, whole, only_installs=True)
     # Only a plain chain can be cut: in `a && b || c`, the last step also depends on the first.
     steps = [] if _LIST_OPERATOR.search(setup) else [step.strip() for step in setup.split("&&")]
-    count = next((n for n, step in enumerate(steps) if not _is_install_step(step)), len(steps))
+    others = (n for n, step in enumerate(steps) if not _is_install_step(step, steps[:n]))
+    count = next(others, len(steps))
     install, rest = steps[:count], steps[count:]
     if not any(re.search(r"\b(install|sync|ci|i|yarn)\b", step) for step in install):
         return SetupSteps(whole, whole, only_installs=False)
@@ -60,8 +62,10 @@ def split_setup(toolchain: Toolchain) -> SetupSteps | None:
     return SetupSteps(whole, first, only_installs=True, rest=second if rest else None)
 
 
-def _is_install_step(step: str) -> bool:
+def _is_install_step(step: str, earlier: list[str]) -> bool:
     if not _PLAIN_STEP.fullmatch(step):
         return False
+    if re.search(r"pip3? ", step) and not any(map(_MAKES_VIRTUALENV.search, earlier)):
+        return False  # It installs outside the checkout.
     installs = _INSTALLS.fullmatch(step) and not _INSTALLS_ELSEWHERE.search(step)
     return bool(installs or _CHANGES_SHELL.fullmatch(step))
