@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.speed import busy, claims, growth, idle, installing, starting, tasks
+from benchmarks.speed import busy, claims, growth, idle, installing, judging, starting, tasks
 from wakeful_cli.launcher import programs
 
 ROWS = {
@@ -21,6 +21,8 @@ ROWS = {
     "claims": claims.rate,
     "task": tasks.whole,
     "setup": installing.unchanged,
+    "python": judging.python,
+    "node": judging.node,
     "agents": tasks.parallel,
     "idle": idle.at_rest,
     "busy": busy.agents,

@@ -87,7 +87,7 @@ class Project:
         while self.stack.sql("SELECT FROM outbox LIMIT 1"):
             time.sleep(0.1)
 
-    def time(self, event: str, count: int, **settings: object) -> float:
+    def time(self, event: str, count: int, *, timeout: float = 60, **settings: object) -> float:
         """Activate, and return the seconds from the first claim to the last of these events."""
         (last,) = self.stack.sql("SELECT coalesce(max(id), 0) FROM events")[0]
         self.post("activate", **settings)
@@ -102,7 +102,9 @@ class Project:
             )
             times += new_times or []
             read, last_progress = latest or read, time.monotonic() if new_times else last_progress
-            assert time.monotonic() - last_progress < 60, f"No {event} came.\n{self.stack.logs()}"
+            assert time.monotonic() - last_progress < timeout, (
+                f"No {event} came.\n{self.stack.logs()}"
+            )
         end = times[count - 1]
         # The drain's share counts too, if it has fallen behind.
         behind = "SELECT now() FROM outbox WHERE at <= $1 LIMIT 1"
