@@ -98,6 +98,7 @@ def test_beads_that_are_not_ready_work_start_no_coder(tmp_path):
         bead("gate", issue_type="gate"),
         bead("gated", [("blocks", "gate")]),
         bead("deleted", status="tombstone"),
+        bead("named", title="EPIC-01: Accounts", issue_type="feature"),
     )
     assert file.keys == file.drafts == ["later", "child"]
 

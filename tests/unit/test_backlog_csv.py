@@ -222,3 +222,4 @@ def test_rank_decides_the_order(read, column, ranks):
 def test_parent_that_matches_no_row_is_reported(read):
     file = read("ID,Title,Parent\n1,Lend,-\n2,Return,1E+05\n")
     assert (file.keys, file.warned_lines) == (["1", "2"], [3])
+    assert read("Resumen,Tipo de Incidencia\nLend,Historia\nCheck,Subtarea\n").warned_lines == [3]

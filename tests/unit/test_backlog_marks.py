@@ -77,3 +77,15 @@ def test_checkbox_may_follow_a_number(read, start):
 
 def test_numbered_heading_over_checkboxes_stays_a_story(read):
     assert read("## 3. [ ] Cache\n- [ ] Rows\n- [ ] Pages\n").keys == ["rows", "pages"]
+
+
+def test_postponed_section_is_a_draft(read):
+    file = read("## Polish (deferred)\n- [ ] Shine\n## Deferred loading\n- [ ] Load\n")
+    assert (file.drafts, file.warned_lines) == (["shine"], [1])
+
+
+def test_plain_list_that_may_be_details_of_prose_is_reported(read):
+    sentence = "Change the port from 8000 to 8005 in each of these places:"
+    assert read(f"## Port\n{sentence}\n- main.py\n- config.yml\n").warned_lines == [2]
+    assert read("Goal: a page.\n\n" * 21 + "- Is quick\n").warned_lines == [43]
+    assert read("These are the tasks that I would like to have by Monday:\n- Ship\n").warnings == []

@@ -4,6 +4,7 @@ In these tools a subtask is a whole task, with criteria and dependencies of its 
 becomes a story, and its children stay tasks.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Reference, Sec
 from wakeful.backlogs.statuses import apply_status
 
 _MAX_DEPTH = 20
+_EPIC_TITLE = re.compile(r"epic(?:[ -]\w+)?:|\[epic\]", re.IGNORECASE)
 
 
 @dataclass(eq=False)
@@ -42,7 +44,8 @@ def add_issues(issues: Sequence[TreeIssue], parsed: ParsedBacklog) -> None:
         entry = issue.entry
         set_field(entry, "id", issue.id, entry.line, parsed)
         entry.section = above = stories.get(issue.parent, issue.milestone)
-        is_group = issue.is_epic or bool(children[issue.id] and not entry.description)
+        is_epic = issue.is_epic or bool(_EPIC_TITLE.match(entry.title))
+        is_group = is_epic or bool(children[issue.id] and not entry.description)
         text = entry.description
         if entry.state == "open":
             apply_status(entry, issue.status, parsed, warn_if_started=not is_group)

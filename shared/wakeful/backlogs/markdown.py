@@ -15,7 +15,7 @@ from wakeful.backlogs.fields import split_field
 from wakeful.backlogs.markdown_blocks import BlockParser, MarkdownBlock, is_caption
 from wakeful.backlogs.markdown_items import read_item
 from wakeful.backlogs.parsed_backlog import ParsedBacklog, Section
-from wakeful.backlogs.plain_bullets import PlainBullets, suggests_work
+from wakeful.backlogs.plain_bullets import PlainBullets, suggests_work, warn_of_prose
 from wakeful.foundation.errors import InvalidError
 from wakeful.schemas.backlog import MAX_TASKS
 
@@ -52,7 +52,9 @@ def read_markdown(text: str, parsed: ParsedBacklog) -> None:
         speckit.apply_conventions(parsed, reader.notes)
     elif reader.style == "kiro":
         kiro.apply_conventions(parsed)
-    elif reader.style == "checklist":
+    elif reader.style == "list":
+        warn_of_prose(reader.prose, parsed)
+    else:
         reader.bullets.warn(parsed)
         # OpenSpec numbers its steps 1.1, 1.2, 2.1 and so on, and does them in that order.
         steps = sum(bool(_STEP_NUMBER.fullmatch(entry.label or "")) for entry in parsed.entries)
@@ -130,6 +132,8 @@ class _MarkdownReader:
     """The lines outside any task, which in a Spec Kit file may state dependencies."""
     labels: dict[str, int] = field(default_factory=dict)
     """The index of the first line that starts with each label, in a `labelled` file."""
+    prose: list[MarkdownBlock] = field(default_factory=list)
+    """The lines of text outside any task, in a plain `list`."""
     bullets: PlainBullets = field(default_factory=PlainBullets)
 
     def read(self) -> None:
@@ -320,6 +324,8 @@ class _MarkdownReader:
         lines = self.parser.lines[block.start : block.end]
         if self.style in ("speckit", "labelled"):
             self.notes += enumerate(lines, line)
+        elif self.style == "list" and block.kind == "text":
+            self.prose.append(block)
         if block.kind == "text" and not block.depth and is_caption(block.text):
             self.caption = titles.strip_bold(_TAG.sub("", block.text)).rstrip(":")
         if block.kind == "text" and (is_caption(block.text) or block.text.endswith(":")):

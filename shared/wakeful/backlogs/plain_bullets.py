@@ -1,10 +1,10 @@
-"""Warn of bullets without a checkbox that a checklist's author probably meant as tasks."""
+"""Warn where bullets without a checkbox may be misread, as notes or as tasks."""
 
 import re
 from collections import defaultdict
 
 from wakeful.backlogs import titles
-from wakeful.backlogs.markdown_blocks import MarkdownBlock
+from wakeful.backlogs.markdown_blocks import MarkdownBlock, is_caption
 from wakeful.backlogs.parsed_backlog import ParsedBacklog, Section
 
 _WORK = re.compile(
@@ -22,11 +22,28 @@ _IMPERATIVE = re.compile(
     re.IGNORECASE,
 )
 _LINES_SHOWN = 10
+_MANY_LINES = 20
 
 
 def suggests_work(heading: str) -> bool:
     """Return whether a heading has a word such as "to do" or "bugs"."""
     return _WORK.search(heading) is not None
+
+
+def warn_of_prose(prose: list[MarkdownBlock], parsed: ParsedBacklog) -> None:
+    """Warn if a file with no checkboxes seems to describe its work in `prose`, outside its lists."""
+    tasks = {entry.line for entry in parsed.entries if entry.state == "open"}
+    advice = 'To choose the tasks, start each with "- [ ] ", or put "[ ]" before its heading.'
+    if tasks and len(prose) > max(_MANY_LINES, 2 * len(parsed.entries)):
+        message = "most of this file is prose, and only its list items are read as tasks."
+        parsed.warn("prose", min(filter(None, tasks)), f"{message} {advice}")
+    for block in prose:
+        introduces = block.text.endswith(":") and not tasks.isdisjoint(
+            (block.end + 1, block.end + 2)
+        )
+        if introduces and not is_caption(block.text) and not suggests_work(block.text):
+            message = "each item below becomes a task, though they may be parts of this sentence."
+            parsed.warn("fragments", block.start + 1, f"{message} {advice}")
 
 
 class PlainBullets:

@@ -46,7 +46,7 @@ def read_ralph(project: _Object, stories: list[Any], parsed: ParsedBacklog) -> N
         raise parsed.error(None, 'Ralph\'s "userStories" must be a list of one or more objects.')
     parsed.sequential = True
     project.pop("branchName", None)
-    name = _pop_text(project, "project", "name", "title") or parsed.path.stem
+    name = _pop_text(project, "project", "projectName", "name", "title") or parsed.path.stem
     section = Section(one_line(name), text=[_describe(project)])
     for story in sorted(stories, key=_position):
         story.pop("priority", None)

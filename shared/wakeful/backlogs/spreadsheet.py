@@ -12,12 +12,13 @@ from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Reference, Sec
 from wakeful.backlogs.references import NO_DEPENDENCY
 from wakeful.backlogs.statuses import apply_status, classify
 from wakeful.backlogs.titles import read_heading, split_label
-from wakeful.backlogs.translations import EPIC, fold, split_names
+from wakeful.backlogs.translations import EPIC, SUBTASK, fold, split_names
 from wakeful.foundation.keys import is_key, make_key
 from wakeful.foundation.text import quote
 
 _EPIC = re.compile(r"epic(?: \w+)?:", re.IGNORECASE)
 _EPIC_TYPES = split_names("epic, initiative", EPIC)
+_SUBTASK_TYPES = split_names("sub-task, subtask", SUBTASK)
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum):?", re.IGNORECASE)
 
@@ -46,10 +47,8 @@ def read_spreadsheet(text: str, parsed: ParsedBacklog, columns: Sequence[str]) -
     by_id = {f"{name}.0": entry for name, entry in by_id.items() if name.isdigit()} | by_id
     parents = {e: by_id[row["parent"]] for e, row in rows.items() if row.get("parent") in by_id}
     for entry, row in rows.items():
-        parent = row.get("parent", "")
-        if entry.state == "open" and entry not in parents and not NO_DEPENDENCY.fullmatch(parent):
-            message = f"the parent {quote(parent)} is not in this file, so this row is a task"
-            parsed.warn("parent", entry.line, f"{message} of its own.")
+        if entry.state == "open" and entry not in parents:
+            _warn_of_lost_parent(row, entry.line, parsed)
     _add_links(rows, by_id, parsed)
     _group_rows(rows, parents, parsed)
     for entry, row in rows.items():
@@ -77,6 +76,16 @@ def _make_entry(line: int, row: Row, parsed: ParsedBacklog) -> Entry:
             set_field(entry, name, row[name], line, parsed)
     set_tool_priority(entry, row.get("priority", ""), parsed)
     return entry
+
+
+def _warn_of_lost_parent(row: Row, line: int | None, parsed: ParsedBacklog) -> None:
+    if not NO_DEPENDENCY.fullmatch(row.get("parent", "")):
+        message = f"the parent {quote(row['parent'])} is not in this file"
+    elif fold(row.get("type", "")) in _SUBTASK_TYPES:
+        message = 'this sub-task has no parent in a column such as "Parent"'
+    else:
+        return
+    parsed.warn("parent", line, f"{message}, so it is read as a task of its own.")
 
 
 def _position(rank: str) -> tuple[int, float, str]:

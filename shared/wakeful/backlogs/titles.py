@@ -63,6 +63,7 @@ _DONE_SUFFIX = re.compile(
     re.IGNORECASE,
 )
 _UNWANTED = re.compile(r"won ?t (?:do|fix)|not doing|out of scope|non goals|cancell?ed|rejected")
+_POSTPONED = re.compile(r"(?:^|[(\[]|\s[-–—]\s)(?:deferred|postponed|on hold|parked)[)\]]?$", re.I)
 _GUIDANCE = re.compile(
     r"(?:(?:general|design|architecture|implementation|technical) )?"
     r"(?:notes|conventions|constraints|guidelines|principles)|legend|references|context"
@@ -182,4 +183,5 @@ def read_heading(text: str) -> Heading:
         return Heading(strip_bold(_LIKELY_DRAFT.sub(" ", title)) or title, "likely draft")
     if _GUIDANCE.fullmatch(words):
         return Heading(title, "guidance")
-    return Heading(title, "unwanted" if _UNWANTED.fullmatch(words) else "ready")
+    is_unwanted = _UNWANTED.fullmatch(words) or _POSTPONED.search(title)
+    return Heading(title, "unwanted" if is_unwanted else "ready")

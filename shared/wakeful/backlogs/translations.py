@@ -92,7 +92,7 @@ COLUMNS = {
         親, エピック リンク
         父级, 史诗链接
         상위 항목""",
-    "blocked by": "eingehende vorgangsverknüpfung (blocks), lien de ticket entrant (blocks)",
+    "blocked by": "eingehende vorgangsverknüpfung (blocks), lien du ticket entrant (blocks)",
     "blocks": "ausgehende vorgangsverknüpfung (blocks), lien de ticket sortant (blocks)",
     "description": """descripción
         beschreibung
@@ -139,6 +139,18 @@ CUSTOM_FIELD = """campo personalizado
     사용자정의 필드, 사용자 정의 필드"""
 
 EPIC = "épica, épico, épique, epik, эпик, エピック, 史诗, 长篇故事, 에픽"
+
+SUBTASK = """subtarea
+    unteraufgabe, sub-aufgabe
+    sous-tâche
+    subtarefa
+    sottotask, sottoattività
+    subtaak
+    podzadanie
+    подзадача
+    サブタスク
+    子任务
+    하위 작업"""
 
 STATUSES = {
     "open": """por hacer, tareas por hacer, abierta, abierto, pendiente, reabierta, sin resolver
