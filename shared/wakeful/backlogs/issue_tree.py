@@ -43,7 +43,7 @@ def add_issues(issues: Sequence[TreeIssue], parsed: ParsedBacklog) -> None:
     for issue in sorted(issues, key=lambda issue: len(ancestors[issue])):
         entry = issue.entry
         set_field(entry, "id", issue.id, entry.line, parsed)
-        entry.section = above = stories.get(issue.parent, issue.milestone)
+        entry.section = outer = stories.get(issue.parent, issue.milestone)
         is_epic = issue.is_epic or bool(_EPIC_TITLE.match(entry.title))
         is_group = is_epic or bool(children[issue.id] and not entry.description)
         text = entry.description
@@ -51,7 +51,7 @@ def add_issues(issues: Sequence[TreeIssue], parsed: ParsedBacklog) -> None:
             apply_status(entry, issue.status, parsed, warn_if_started=not is_group)
         set_tool_priority(entry, issue.priority, parsed)
         if children[issue.id]:
-            stories[issue.id] = Section(entry.title, above, [text], entry.draft)
+            stories[issue.id] = Section(entry.title, outer, [text], entry.draft)
         if entry.state != "open":
             continue
         if issue.parent and issue.parent not in by_id:

@@ -31,7 +31,7 @@ def suggests_work(heading: str) -> bool:
 
 
 def warn_of_prose(prose: list[MarkdownBlock], parsed: ParsedBacklog) -> None:
-    """Warn if a file with no checkboxes seems to describe its work in `prose`, outside its lists."""
+    """Warn if a file with no checkboxes seems to describe its work outside its lists."""
     tasks = {entry.line for entry in parsed.entries if entry.state == "open"}
     advice = 'To choose the tasks, start each with "- [ ] ", or put "[ ]" before its heading.'
     if tasks and len(prose) > max(_MANY_LINES, 2 * len(parsed.entries)):
