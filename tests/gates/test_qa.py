@@ -244,6 +244,10 @@ async def test_empty_change_passes_only_with_a_check_that_passes(harness):
     assert "check must pass" in (await harness.judge({}, check="test -e other.py")).findings
 
 
+async def test_check_that_no_person_has_read_does_not_excuse_an_empty_change(harness):
+    assert "The change is empty" in (await harness.judge({}, check="true", unread=True)).findings
+
+
 async def test_report_with_no_tests_goes_back_to_the_coder(harness):
     harness.set_base({"shop.py": CODE})
 

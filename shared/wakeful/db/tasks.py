@@ -135,7 +135,7 @@ async def any_claimable(
 async def load_spec(db: Connection, task: int) -> TaskSpec:
     row = await db.fetchrow(
         f"""SELECT t.key, t.title, t.description, t.check_command, {MAY_REMOVE_TESTS} AS may_remove,
-                  s.title AS story_title, s.description AS story_description
+                  t.unread, s.title AS story_title, s.description AS story_description
            FROM tasks t LEFT JOIN stories s ON s.id = t.story WHERE t.id = $1""",
         task,
     )
@@ -148,6 +148,7 @@ async def load_spec(db: Connection, task: int) -> TaskSpec:
         story_title=row["story_title"],
         story_description=row["story_description"] or "",
         check=row["check_command"],
+        unread=row["unread"],
         allow=("test-removal",) if row["may_remove"] else (),
     )
 

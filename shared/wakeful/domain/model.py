@@ -311,5 +311,12 @@ class TaskSpec(Struct, frozen=True, kw_only=True):
     story_title: str | None = None
     story_description: str = ""
     check: str | None = None
+    unread: bool = False
+    """Whether a model wrote it, and no person is known to have read it."""
     allow: tuple[str, ...] = ()
     """What the task may do that the gates otherwise reject, such as "test-removal"."""
+
+    @property
+    def may_change_nothing(self) -> bool:
+        """Whether a passing check shows that the task is done, even if no file has changed."""
+        return bool(self.check) and not self.unread

@@ -80,6 +80,8 @@ class NewTask(Body, kw_only=True):
     after: list[str] = []
     story: str | None = None
     priority: Priority = "normal"
+    unread: bool = False
+    """Whether a model wrote it and no person has read it. It can then grant itself nothing."""
     check: str | None = None
     allow: list[Permission] = []
 
@@ -212,6 +214,10 @@ class TaskView(Struct, kw_only=True):
     cost_micros: int | None
     unreported_rounds: int
     """The number of rounds whose cost is unknown, and so is missing from `cost_micros`."""
+    unread: bool = False
+    """Whether a model wrote the task, and no person is known to have read it."""
+    proposed_by: str | None = None
+    """For a follow-up, the task whose coder proposed it."""
     summary: str | None = None
     """The coder's closing message, from its latest round. It is the coder's own claim."""
     flags: list[Flag] = []

@@ -80,3 +80,8 @@ class Backlog(Struct, kw_only=True, forbid_unknown_fields=True):
 
     A file that is not listed is assumed to be renamed or deleted.
     """
+    unread: bool = False
+    """Whether a model wrote it and no person has read it.
+
+    Its tasks can then grant themselves nothing, and it changes no task from any other source.
+    """

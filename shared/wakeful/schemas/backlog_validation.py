@@ -15,10 +15,26 @@ from wakeful.schemas.backlog import (
     OutsideAfter,
 )
 
+_OPEN_TO_UNREAD = frozenset(
+    (
+        "key",
+        "title",
+        "description",
+        "line",
+        "place",
+        "module",
+        "after",
+        "story",
+        "priority",
+        "check",
+    )
+)
+"""The fields that a task may set although no person has read it. A new field is not among them."""
 
-def validate_task(task: BacklogTask) -> None:
+
+def validate_task(task: BacklogTask, *, unread: bool = False) -> None:
     """Raise `InvalidError` if a task is invalid on its own, regardless of the other tasks."""
-    if problem := _find_problem(task):
+    if problem := _find_problem(task, unread=unread):
         raise InvalidError(problem[0].upper() + problem[1:])
 
 
@@ -35,7 +51,7 @@ def validate(backlog: Backlog, *, name: str | None = None) -> None:
 
     tasks: dict[str, BacklogTask] = {}
     for task in backlog.tasks:
-        if problem := _find_problem(task):
+        if problem := _find_problem(task, unread=backlog.unread):
             raise _error_at(name, task, problem)
         if (first := tasks.setdefault(task.key, task)) is not task:
             where = f"on line {first.line}" if first.line else "by another task"
@@ -77,7 +93,7 @@ def too_large(name: str) -> InvalidError:
     return InvalidError(f"{name} holds more than {MAX_BYTES >> 20} MB, the limit. Split it.")
 
 
-def _find_problem(task: BacklogTask) -> str | None:
+def _find_problem(task: BacklogTask, *, unread: bool) -> str | None:
     """Return the first thing that is wrong with a task on its own, or None."""
     if not task.title.strip():
         return f"the task {quote(task.key)} has no title."
@@ -99,6 +115,9 @@ def _find_problem(task: BacklogTask) -> str | None:
             return f'the task "{key}" comes after itself.'
         if not is_key(key):
             return f'the task "{task.key}" comes after {quote(key)}, which cannot be a key.'
+    for field in task.__struct_fields__ if unread else ():
+        if field not in _OPEN_TO_UNREAD and getattr(task, field) not in (None, []):
+            return f'the task "{task.key}" cannot have "{field}", because no person has read it.'
     return None
 
 

@@ -12,6 +12,7 @@ from wakeful.db import tasks
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.issues import ISSUE_SOURCE_PREFIX
 from wakeful.domain.transitions import user_actions
+from wakeful.foundation.errors import ConflictError
 from wakeful.foundation.keys import make_key, reserve_unique_key
 from wakeful.schemas.api import Imported
 from wakeful.schemas.backlog import Backlog
@@ -35,7 +36,7 @@ async def import_backlog(tx: UnitOfWork, backlog: Backlog) -> Imported:
     those that have come back are reopened. A task that is done or under way is never rewritten.
     """
     stored = await importing.list_stored_tasks(tx.db, tx.project.id)
-    result = match_tasks(backlog, stored)
+    result = match_tasks(backlog, _list_changeable(backlog, stored))
     entries = await _resolve_tasks(tx, backlog, stored, result)
     new = [entry for entry in entries if entry.task.key not in result.matched]
     pairs = [(d, result.matched[d.task.key]) for d in entries if d.task.key in result.matched]
@@ -69,6 +70,9 @@ async def import_backlog(tx: UnitOfWork, backlog: Backlog) -> Imported:
     ]
 
     await importing.update_locations(tx.db, [(d, old) for d, old in pairs if d.key not in changed])
+    # A person who imports a plan has read it, but not a task that goes on with an earlier text.
+    read = [old.id for d, old in pairs if old.unread and not d.unread and d.digest == old.digest]
+    await importing.mark_read(tx.db, read)
     await importing.detach_costs(tx.db, [task.id for task in repurposed])
     await save_tasks(tx, new, list(changed.values()))
     await tx.apply(
@@ -88,6 +92,19 @@ async def import_backlog(tx: UnitOfWork, backlog: Backlog) -> Imported:
         cancelled=cancelled,
         warnings=warnings,
     )
+
+
+def _list_changeable(backlog: Backlog, stored: Sequence[StoredTask]) -> Sequence[StoredTask]:
+    """Return the stored tasks that a backlog may change. For an unread one, only its own."""
+    if not backlog.unread:
+        return stored
+    own = [old for old in stored if old.source == backlog.source]
+    if not all(old.unread for old in own):
+        raise ConflictError(
+            f"A person has imported {backlog.source}, so a backlog that no person has read cannot "
+            "replace it. Give this one another name."
+        )
+    return own
 
 
 def _resolve_outside_after(backlog: Backlog, stored: Sequence[StoredTask]) -> dict[str, set[str]]:
@@ -152,7 +169,8 @@ async def _resolve_tasks(
         story = story_ids[task.story] if task.story else None
         content = [replace(task, key="", line=None, place="", after=after), story]
         digest = hashlib.sha256(msgspec.json.encode(content)).hexdigest()[:32]
-        entries.append(ResolvedTask(key, task, after, story, position, backlog.source, digest))
+        source, unread = backlog.source, backlog.unread
+        entries.append(ResolvedTask(key, task, after, story, position, source, digest, unread))
     return entries
 
 

@@ -15,7 +15,7 @@ POSITION_BLOCK = 2**20
 """Each backlog file, and each task added by hand, gets a block of this many positions. A file can
 then be reordered without moving any other task."""
 
-_TYPED_COLUMNS = """position bigint, source text, file_key text, place text,
+_TYPED_COLUMNS = """position bigint, source text, file_key text, place text, unread boolean,
     title text, description text, module text, story bigint, priority smallint,
     check_command text, digest text"""
 _COLUMNS = bulk.names(_TYPED_COLUMNS)
@@ -54,6 +54,7 @@ class StoredTask(Struct, frozen=True):
     """The description that the file last had, even if the task itself was not updated."""
     published: bool = False
     """Whether it has an open pull request."""
+    unread: bool = False
 
 
 class ResolvedTask(Struct, frozen=True):
@@ -68,13 +69,14 @@ class ResolvedTask(Struct, frozen=True):
     source: str | None = None
     digest: str | None = None
     """A hash of what the task asks for, by which the next import sees whether it was edited."""
+    unread: bool = False
 
 
 async def list_stored_tasks(db: Connection, project: UUID) -> list[StoredTask]:
     """List the project's tasks. One that is being reworked has landed, so it counts as done."""
     query = """SELECT id, key, source, file_key, title,
                       CASE WHEN landed IS NULL THEN status ELSE 'done' END, left_file, digest,
-                      position, place, coalesce(file_description, description), published
+                      position, place, coalesce(file_description, description), published, unread
                FROM tasks WHERE project = $1"""
     return [StoredTask(*row.values()) async for row in db.cursor(query, project, prefetch=5000)]
 
@@ -127,6 +129,11 @@ async def update_locations(
     await bulk.run(db, [bulk.of_rows(_MOVE, moved)])
 
 
+async def mark_read(db: Connection, tasks: Sequence[int]) -> None:
+    if tasks:
+        await db.execute("UPDATE tasks SET unread = false WHERE id = ANY($1)", tasks)
+
+
 async def insert_dependencies(db: Connection, edges: Dependencies) -> None:
     await db.copy_records_to_table("dependencies", records=sorted(edges))
     if len(edges) > _ANALYZE_ABOVE:
@@ -164,6 +171,6 @@ async def detach_costs(db: Connection, tasks: Sequence[int]) -> None:
 def _to_columns(entry: ResolvedTask) -> tuple[object, ...]:
     """Return the entry's values in the order of `_COLUMNS`."""
     task, priority = entry.task, PRIORITIES.index(entry.task.priority)
-    location = (entry.position, entry.source, task.key, task.place)
+    location = (entry.position, entry.source, task.key, task.place, entry.unread)
     text = (task.title, task.description, task.module)
     return (*location, *text, entry.story, priority, task.check, entry.digest)

@@ -20,6 +20,7 @@ _COLUMNS = f"""
     t.block_reason, t.question, t.rounds, t.corrections, t.landed AS commit,
     t.work_commit AS saved_commit, t.report ->> 'summary' AS summary,
     coalesce(t.concerns -> 'flags', '[]') AS flags,
+    t.unread, (SELECT key FROM tasks WHERE id = t.proposed_by) AS proposed_by,
     (SELECT key FROM stories WHERE id = t.story) AS story,
     coalesce((SELECT ready FROM stories WHERE id = t.story), true) AS ready,
     ARRAY(SELECT (SELECT ARRAY[key, {tasks.RELEASES_DEPENDENTS}::text]
@@ -119,7 +120,11 @@ def _to_view_fields(row: Record) -> dict[str, Any]:
 
 
 async def open_tasks_have_checks(db: Connection, project: UUID) -> bool:
-    """Return whether there are tasks left to do, and each of them has a `check`."""
-    query = """SELECT bool_and(check_command IS NOT NULL) FROM tasks
-               WHERE project = $1 AND status NOT IN ('done', 'cancelled', 'reverted')"""
+    """Return whether there are tasks left to do, and each of them has a person's `check`.
+
+    Follow-ups that are only proposed do not count.
+    """
+    query = """SELECT bool_and(check_command IS NOT NULL AND NOT unread) FROM tasks
+               WHERE project = $1 AND status NOT IN ('done', 'cancelled', 'reverted')
+               AND (proposed_by IS NULL OR ready)"""
     return bool(await db.fetchval(query, project))

@@ -31,8 +31,10 @@ async def add_task(
 ) -> TaskDetail:
     """Add one task. Unless a key is given, a free one is made from the title."""
     key = make_key(data.title) if data.key is None else data.key
-    task = BacklogTask(**asdict(replace(data, key=key)))
-    validate_task(task)
+    fields = asdict(replace(data, key=key))
+    unread = fields.pop("unread")
+    task = BacklogTask(**fields)
+    validate_task(task, unread=unread)
     async with backend.change(project) as tx:
         # A long key is cut short before it is numbered, so look for keys that share its start.
         taken = await find_taken_keys(tx.db, tx.project.id, key[:80], task.after)
@@ -43,7 +45,7 @@ async def add_task(
         key = reserve_unique_key(key, taken)
         story = await find_story_id(tx.db, tx.project.id, task.story) if task.story else None
         position = await find_next_block(tx.db, tx.project.id)
-        await save_tasks(tx, [ResolvedTask(key, task, task.after, story, position)])
+        await save_tasks(tx, [ResolvedTask(key, task, task.after, story, position, unread=unread)])
         return await load_task_detail(tx.db, tx.project.id, key)
 
 

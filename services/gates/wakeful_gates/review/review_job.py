@@ -109,7 +109,8 @@ class _Review:
             return await run_gates(context, spec, work.base, work.commit, report)
 
         try:
-            if self._submitted.task.rework and not spec.check and await self._is_empty():
+            is_rework = self._submitted.task.rework is not None
+            if is_rework and not spec.may_change_nothing and await self._is_empty():
                 return verdicts.Passed(Doubts((_NOTHING_LEFT,)), await self._can_afford_round()), []
             results = await run_check(
                 self._job, check, recorder=self._recorder, budget_micros=self._allowance.micros

@@ -71,7 +71,7 @@ async def _run_steps(qa: QaContext, spec: TaskSpec | None, afterwards: CheckoutH
     scripts = await file_kinds.find_scripts(context.mirror, diff.base, test, folder)
     check_scripts = await file_kinds.find_scripts(context.mirror, diff.base, check, folder)
     if qa.check_integrity:
-        if not diff.files and not check:
+        if not diff.files and not (spec and spec.may_change_nothing):
             message = "No file differs from the target. Files that git ignores do not count."
             raise QaRejectedError("Empty change", Finding(f"The change is empty. {message}"))
         await asyncio.to_thread(_apply_rules, qa, {*scripts, *check_scripts})
