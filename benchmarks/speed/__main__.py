@@ -13,7 +13,17 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.speed import busy, claims, growth, idle, installing, judging, starting, tasks
+from benchmarks.speed import (
+    busy,
+    claims,
+    growth,
+    idle,
+    installing,
+    judging,
+    rebuilding,
+    starting,
+    tasks,
+)
 from wakeful_cli.launcher import programs
 
 ROWS = {
@@ -23,6 +33,7 @@ ROWS = {
     "setup": installing.unchanged,
     "python": judging.python,
     "node": judging.node,
+    "rebuild": rebuilding.unmerged,
     "agents": tasks.parallel,
     "idle": idle.at_rest,
     "busy": busy.agents,

@@ -70,6 +70,9 @@ class Project:
         assert response.is_success, response.text
         return response.json()
 
+    def get(self, route: str) -> dict:
+        return self.stack.http.get(f"{self._url}/{route}").raise_for_status().json()
+
     def next_keys(self, count: int) -> list[str]:
         self._added += count
         return [f"t{n}" for n in range(self._added - count, self._added)]
