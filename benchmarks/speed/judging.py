@@ -134,7 +134,8 @@ def _measure(folder: Path, language: _Language) -> Iterator[Line]:
         project = Project(stack, remote, {"coder_command": coder, "sandbox": "required"})
 
         def time_task(kind: str) -> float:
-            project.import_tasks([{"key": f"{kind}-{next(numbers)}", "title": "Change a part"}])
+            number = next(numbers)
+            project.import_tasks([{"key": f"{kind}-{number}", "title": f"Change part {number}"}])
             flush_disk()
             return project.time("task.done", 1, timeout=600)
 

@@ -17,10 +17,13 @@ SPEC = TaskSpec(key="t1", title="Count the prices")
 
 @pytest.fixture
 def loads(harness, tmp_path):
-    """Add a test file that no change is about. Return a function that counts its runs."""
+    """Add a test that no change is about. Return a function that counts its runs.
+
+    The check for forged results may pick it at random, but then it fails before it is counted.
+    """
     trace = tmp_path / "loads"
     trace.touch()
-    other = f"open({str(trace)!r}, 'a').write('x')\n\n\ndef test_other():\n    assert True\n"
+    other = f"def test_other():\n    assert open({str(trace)!r}, 'a').write('x')\n"
     harness.base = harness.repository.commit({"more/test_other.py": other})
     return lambda: len(trace.read_text())
 

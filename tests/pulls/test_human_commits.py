@@ -123,7 +123,7 @@ def test_a_push_to_a_waiting_branch_is_judged_and_outlasts_a_cancel(project, mer
         for key in ("parent", "one"):
             project.hosted.merge(project.number(key))
     project.sync()
-    assert gate_states(project, project.head("one")) == {"qa": "failure"}
+    assert gate_states(project, project.head("one")) == {"qa": "failure", "secops": "success"}
     project.scripts.write("one", "rm -f theirs.bad")
     project.post("tasks/one/cancel")
     project.settle()

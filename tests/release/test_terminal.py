@@ -38,7 +38,7 @@ def completions(line):
     ("line", "words"),
     [
         ("", list(COMMANDS)),
-        ("st", ["status", "story"]),
+        ("st", ["stop", "status", "story"]),
         ("--ver", ["--version"]),
         ("task re", ["reopen", "revert"]),
         ("--project shop task unblock cache --f", ["--fresh"]),

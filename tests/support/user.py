@@ -88,7 +88,10 @@ class User:
         with os.fdopen(keyboard, "r+b", buffering=0) as screen:
             question = b""
             while b"[y/N]" not in question:
-                question += screen.read(4096) or b"[y/N] was never asked"
+                try:
+                    question += screen.read(4096) or b"[y/N] was never asked"
+                except OSError:
+                    raise AssertionError(f"No question came:\n{question.decode()}") from None
             screen.write(f"{answer}\n".encode())
             with suppress(OSError):
                 while screen.read(4096):

@@ -48,7 +48,7 @@ def test_every_end_of_a_round_frees_the_money_that_it_reserved(project):
     assert project.repository.git("show", "wakeful/integration:had") == "1000000"
 
 
-def test_each_commit_goes_through_qa_then_secops_then_the_reviewer(project):
+def test_the_reviewer_sees_only_a_commit_that_has_passed_qa_and_secops(project):
     def write_review(met):
         point = {"point": "Works", "met": met, "why": "Read it."}
         review = {"points": [point], "verdict": "approve" if met else "reject", "summary": "Read."}
@@ -62,7 +62,7 @@ def test_each_commit_goes_through_qa_then_secops_then_the_reviewer(project):
 
     task = project.task("one")
     assert [[(r["gate"], r["passed"]) for r in v["results"]] for v in task["verdicts"]] == [
-        [("qa", False)],
+        [("qa", False), ("secops", True)],
         [("qa", True), ("secops", True), ("review", False)],
         [("qa", True), ("secops", True), ("review", True)],
     ]
@@ -98,7 +98,9 @@ def test_where_there_is_no_sandbox_auto_warns_and_reports_and_required_refuses(
     stack.gates.restart(PATH=f"{broken.parent}:{os.environ['PATH']}")
 
     assert project.ask_gates("check", sandbox="required")["status"] == "failed"
-    assert "There is no sandbox" in str(project.ask_gates("check", sandbox="auto")["warnings"])
+    checked = project.ask_gates("check", sandbox="auto")
+    assert "There is no sandbox" in str(checked["warnings"])
+    project.ask_gates("prepare", check=checked["id"])
     assert "There is no sandbox" in str(project.get("report")["warnings"])
 
 

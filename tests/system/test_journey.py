@@ -8,7 +8,9 @@ import os
 import re
 import shlex
 import signal
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from tests.delivery.signing_keys import GitUser
@@ -171,7 +173,7 @@ def test_ctrl_c_saves_the_round_and_the_next_run_goes_on_from_it(user):
 
 
 @pytest.mark.crash
-def test_a_run_that_is_killed_leaves_no_process_and_the_next_offers_to_continue(user):
+def test_a_killed_run_leaves_no_process_and_after_a_reboot_the_next_offers_to_continue(user):
     user.variables["WAKEFUL_LEASE_SECONDS"] = "5"
     user.scripts.write("slow", 'echo "$R" >> rounds.txt; pass slow')
     user.scripts.hold("slow")
@@ -183,11 +185,22 @@ def test_a_run_that_is_killed_leaves_no_process_and_the_next_offers_to_continue(
 
     user.finish(run, -signal.SIGKILL)
     until(lambda: not user.processes(), explain=lambda: str(user.processes()))
+
+    # The services outlived that run long enough to save its round. In a reboot they do not.
+    user.scripts.hold("slow")
+    run = user.start("run")
+    user.until_reached("slow")
+    for send in (psutil.Process.suspend, psutil.Process.kill):
+        for process in user.processes():
+            with suppress(psutil.NoSuchProcess):
+                send(process)
+    user.finish(run, -signal.SIGKILL)
+    until(lambda: not user.processes(), explain=lambda: str(user.processes()))
     user.scripts.release()
     question, report = user.answer_in_terminal("y", "run", "--json")
     assert "interrupted 1 task: slow" in question
     assert statuses(json.loads(report)) == {"slow": "done"}
-    assert user.repository.git("show", f"{TARGET}:rounds.txt") == "1\n2"
+    assert user.repository.git("show", f"{TARGET}:rounds.txt") == "1\n2\n3"
 
 
 def test_a_detached_run_outlives_its_terminal_follows_a_move_and_can_be_stopped(user):

@@ -15,7 +15,7 @@ from wakeful_cli.client.forge_remote import find_forge
 from wakeful_cli.client.moves import following_moves
 from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.client.repository import locate
-from wakeful_cli.commands.run_following import RunPlan, StartedRun, open_issues
+from wakeful_cli.commands.run_following import FollowOptions, StartedRun, open_issues
 from wakeful_cli.commands.run_progress import RunProgress
 from wakeful_cli.global_options import global_options
 from wakeful_cli.launcher import attach
@@ -29,7 +29,7 @@ class Handover(Struct, kw_only=True):
 
     project: str
     repository: str | None
-    plan: RunPlan
+    plan: FollowOptions
     record: RunRecord
 
 

@@ -24,7 +24,7 @@ from wakeful_cli.client.repository import Repository
 from wakeful_cli.client.working_folder import with_detected_folder
 from wakeful_cli.commands import detached
 from wakeful_cli.commands.parsing.setting_flags import RawSettings, SettingsCommand
-from wakeful_cli.commands.run_following import RunPlan, RunResult, StartedRun, open_issues
+from wakeful_cli.commands.run_following import FollowOptions, RunResult, StartedRun, open_issues
 from wakeful_cli.commands.run_progress import RunProgress
 from wakeful_cli.commands.run_resuming import offer_to_resume, try_to_unblock
 from wakeful_cli.launcher import attach
@@ -137,7 +137,7 @@ def start_run(options: RunOptions) -> Iterator[StartedRun]:
             checked = _check_before_run(
                 project, repository, settings, flags, backlog, issues or tasks
             )
-        plan = RunPlan(watch=options.watch, label=label, resumed=resumed)
+        plan = FollowOptions(watch=options.watch, label=label, resumed=resumed)
         started = StartedRun(project, repository, plan, progress, worker_scope, issues, report_move)
         with started.noting_stop(), _as_startup_error():
             project.register(repository)

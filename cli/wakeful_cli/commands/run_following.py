@@ -28,7 +28,7 @@ NOTIFICATION_SECONDS = 30
 REMOTE_RETRY_SECONDS = 600
 
 
-class RunPlan(Struct, kw_only=True):
+class FollowOptions(Struct, kw_only=True):
     """What a run has still to see to after its start."""
 
     watch: bool
@@ -63,7 +63,7 @@ class StartedRun:
 
     project: ProjectClient
     repository: Repository | None
-    plan: RunPlan
+    plan: FollowOptions
     progress: RunProgress
     worker_scope: ExitStack
     """Closing it stops the run's engine and gates."""

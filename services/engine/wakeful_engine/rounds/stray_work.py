@@ -19,7 +19,9 @@ _MAX_PLACES = 5
 # Every field ends with NUL, and an empty field ends the record.
 _LIST_PLACES = """
 export GIT_DIR=.git GIT_ALLOW_PROTOCOL=none GIT_NO_REPLACE_OBJECTS=1
-files() { git diff-tree -r -z --name-only --no-commit-id --no-renames "$@" 2>/dev/null; }
+files() {
+    git -c core.fsmonitor= diff-tree -r -z --name-only --no-commit-id --no-renames "$@" 2>/dev/null
+}
 {
 n=0
 while [ $n -lt 20 ] && git rev-parse -q --verify "stash@{$n}" >/dev/null 2>&1; do

@@ -49,10 +49,11 @@ async def set_warning(db: Connection, request: Request, warning: str) -> None:
 async def close(
     db: Connection, request: Request, status: Literal["done", "failed"], answer: Answer
 ) -> None:
+    """Store the answer, and drop a check's copy of the settings, which may hold secrets."""
     warnings = list(map(redacted, answer.warnings))
     await db.execute(
         """UPDATE requests SET status = $2, message = $3, warnings = warnings || $4, commit = $5,
-               url = $6 WHERE id = $1""",
+               url = $6, arguments = arguments - 'as' WHERE id = $1""",
         *(request.id, status, redacted(answer.message), warnings, answer.commit, answer.url),
     )
 
