@@ -31,7 +31,7 @@ def loads(harness, tmp_path):
 @pytest.mark.parametrize(
     ("files", "outcome", "text"),
     [
-        ({"shop.py": GROWN, "test_count.py": COUNT}, "passed", "1 of 1 new or edited tests fail"),
+        ({"shop.py": GROWN, "test_count.py": COUNT}, "passed", "without the other test files"),
         (
             {
                 "shop.py": CODE.replace("title", "upper"),
@@ -137,12 +137,24 @@ async def test_pass_on_base_is_reused_until_something_that_it_depends_on_changes
     assert not await runs_again()
     monkeypatch.setenv("SHOP_URL", "elsewhere")
     assert await runs_again()
+    monkeypatch.setenv("REACHES_UNCONFINED_TESTS", "1")
+    assert await runs_again()
     later = time.time() + reuse.REUSE_SECONDS
     monkeypatch.setattr(reuse.time, "time", lambda: later)
     assert await runs_again()
     (tmp_path / "down").touch()
     assert (await harness.check_base()).refusal
     assert await runs_again()
+
+
+async def test_installation_is_not_reused_after_base_was_refused(harness, tmp_path):
+    library = tmp_path / "library"
+    library.write_text("false")
+    harness.set_base(setup=f"test -e built || cp {library} built", test="sh built")
+    assert (await harness.check_base()).refusal
+    library.write_text("true")
+
+    assert (await harness.check_base()).refusal is None
 
 
 async def test_same_change_is_tested_once_but_not_for_another_check(harness, tmp_path):
@@ -153,7 +165,9 @@ async def test_same_change_is_tested_once_but_not_for_another_check(harness, tmp
     for _ in range(2):
         qa, _ = await run_gates(await harness.make_context(), SPEC, harness.base, commit)
     assert qa.passed
-    assert (await retest(await harness.make_context(), SPEC, harness.base, commit)).passed
+    again = await retest(await harness.make_context(), SPEC, harness.base, commit)
+    assert again.passed
+    assert "The tests were not run again" in again.notes[0]
     assert trace.read_text() == "x"
 
     stricter = replace(SPEC, check="false")

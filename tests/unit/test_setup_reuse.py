@@ -25,7 +25,7 @@ for name in $packages; do
     mkdir -p node_modules/$name; cat package-lock.json > node_modules/$name/version
 done
 for patch in patches/*.patch; do [ -e $patch ] && cp $patch node_modules; done
-[ -d local ] && cp -r local node_modules
+[ -d local ] && [ ! -d node_modules/local ] && cp -r local node_modules
 [ -e .npmrc ] && cp .npmrc node_modules/npmrc
 printf '#!/bin/sh\ncat "%s/src/app.js"\n' "$PWD" > node_modules/.bin/app
 chmod +x node_modules/.bin/app
@@ -125,7 +125,7 @@ CHANGES = {
     "a patch is added": ({"patches/new.patch": "new\n"}, "ci"),
     "a patch is removed": ({"patches/old.patch": None}, "ci"),
     "a local package changes": ({"local/index.js": "changed\n"}, "ci"),
-    "a local package gains a file": ({"local/more.js": "more\n"}, "install"),
+    "a local package gains a file": ({"local/more.js": "more\n"}, "ci"),
     "a config file is added": ({".npmrc": "strict\n"}, "ci"),
     "packages are committed": ({"node_modules/own/version": "0\n"}, "ci"),
 }
@@ -144,6 +144,30 @@ async def test_a_change_to_anything_that_setup_uses_is_really_installed(project)
         assert project.runs() == [verb], name
         fresh = await project.sandbox("gate", change, sandbox="off", **project.settings)
         assert installed == await output(fresh, f"npm ci; {CONTENT}") != on_base, name
+
+
+async def test_a_local_package_counts_as_read_if_copying_it_leaves_no_trace(project):
+    clones = (
+        "mkdir -p node_modules/own; for f in own/*; do dd iflag=noatime if=$f of=node_modules/$f"
+    )
+    project.commit(FILES | {"package.json": f"{clones}; done", "own/a.js": "a", "own/b.js": ""})
+    await project.set_up()
+    changed = await project.set_up(project.commit({"own/b.js": "changed"}))
+    assert await output(changed, "cat node_modules/own/b.js") == "changed"
+
+
+async def test_a_new_config_file_above_the_projects_folder_is_used(project):
+    project.commit({f"web/{name}": text for name, text in FILES.items()})
+    await project.set_up(project.commit({".npmrc": "strict\n"}), folder="web")
+    assert project.runs() == ["ci", "ci"]
+
+
+async def test_unconfined_setup_depends_on_every_variable_that_it_inherits(project, monkeypatch):
+    project.commit(FILES)
+    for name, runs in (("HOSTNAME", ["ci"]), ("SHLVL", []), ("NODE_ENV", ["ci"])):
+        monkeypatch.setenv(name, "7")
+        await project.set_up(sandbox="off")
+        assert project.runs() == runs
 
 
 async def test_without_access_times_every_file_counts_as_read(project, monkeypatch):

@@ -149,6 +149,13 @@ class InstallationStore:
         return Installation(self._project_folder, folder, record)
 
 
+def discard_installations(project_folder: Path) -> None:
+    """Make the next checkout install on base again."""
+    for folder in list(project_folder.glob("installations/*")):
+        with suppress(OSError):
+            move_to_trash(folder, project_folder)
+
+
 def _displaced_folder(tree: Path) -> Path:
     """Return the folder for a checkout's own versions of the files that setup edits."""
     return tree.with_name(f"{tree.name}.displaced")

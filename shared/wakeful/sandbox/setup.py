@@ -30,7 +30,7 @@ from wakeful.sandbox.installations import Installation, InstallationStore
 from wakeful.sandbox.mount_table import Mount
 from wakeful.sandbox.process import Exit, Sink
 from wakeful.sandbox.setup_inputs import Difference, SetupInputs, SetupWatcher
-from wakeful.sandbox.variables import inherited_variables
+from wakeful.sandbox.variables import variables_that_matter
 from wakeful.settings import Settings
 from wakeful.toolchain import Toolchain, in_folder
 from wakeful.toolchain.setup_steps import SetupSteps
@@ -187,7 +187,7 @@ class Setup(Struct, frozen=True):
         settings, path = self.settings, os.pathsep.join(map(str, self.host.path_folders))
         found = filter(None, (shutil.which(name, path=path) for name in _INTERPRETERS))
         interpreters = [(str(file), file.stat().st_mtime_ns) for file in map(Path, found)]
-        variables = sorted(inherited_variables(settings.env, confined=True).items())
+        variables = variables_that_matter(settings.env, confined=self.host.table is not None)
         downloads = [(tool.download, tool.folder) for tool in self.toolchain.lint]
         inputs = (
             *(self.steps, settings.mount, self.copied.digest, downloads, self.host.table is None),

@@ -11,7 +11,8 @@ import posixpath
 import re
 import stat
 import tomllib
-from collections.abc import Container
+from collections import defaultdict
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -20,7 +21,7 @@ from msgspec import Struct
 
 from wakeful.foundation.text import one_line
 from wakeful.git import file_fingerprints
-from wakeful.git.file_fingerprints import Fingerprint
+from wakeful.git.file_fingerprints import Fingerprint, scan_path
 
 _HISTORY = ".git/objects/info/alternates"
 """Git reads this file before it reads any commit."""
@@ -53,6 +54,8 @@ class SetupInputs(Struct, frozen=True):
     """The checkout's commit and tags, if setup read its history, as setuptools-scm does."""
     declarations: dict[bytes, bytes] = {}
     """For each pyproject.toml that setup only read, a digest of what an installer uses of it."""
+    copied: frozenset[bytes] = frozenset()
+    """The folders that setup installed a copy of, such as those of a local package."""
 
     def compare(self, tree: Path) -> Difference | None:
         """Return how a new checkout differs from base in what setup saw, or None if it does not."""
@@ -63,13 +66,15 @@ class SetupInputs(Struct, frozen=True):
             if path not in paths or _digest(tree, path) != digest
             if path not in self.declarations or self.declarations[path] != _declared(tree, path)
         ]
-        beside_read = {posixpath.dirname(path) for path in self.read}
+        near_read = {folder for path in self.read for folder in _folders_above(path)}
         ignores_modules = self._find_folders_imported_in_place()
         for path in sorted(paths ^ self.paths):
             folder, name = posixpath.split(path)
             is_source = _CODE.fullmatch(name) or _PROSE.fullmatch(name)
-            if _MANIFEST.fullmatch(name) or (folder in beside_read and not is_source):
-                # Setup may have looked for this name, as for .npmrc, which leaves no trace.
+            # Setup may have looked for this name, as for .npmrc, which leaves no trace.
+            may_configure = _MANIFEST.fullmatch(name) or (folder in near_read and not is_source)
+            # Some installers, such as Yarn 1, never copy a local package a second time.
+            if may_configure or folder in self.copied:
                 found.append(Difference("install", _describe(path, paths, self.paths)))
             elif folder in self.listed and not (
                 folder in ignores_modules and path.endswith(b".py")
@@ -126,21 +131,52 @@ class SetupWatcher:
             if now is None or now.st_atime_ns or path in changed or not self._sees_reads:
                 seen.add(path)
         history = _lstat(tree / _HISTORY)
-        inputs = SetupInputs(
-            everything.paths,
-            {path: digest for path, digest in everything.read.items() if path in seen},
-            everything.listed & seen,
-            frozenset(changed),
-            None if self._sees_reads and history and not history.st_atime_ns else self._head,
-            {path: found for path, found in self._declarations.items() if path not in changed},
-        )
         added = [
             path
             for folder in everything.listed - changed
             for name in os.listdir(bytes(tree) + b"/" + folder)  # noqa: PTH208
             if name != b".git" and (path := posixpath.join(folder, name)) not in everything.paths
         ]
+        listed = everything.listed & seen
+        copied = self._find_copied_folders(listed, added)
+        # A file that is cloned, as on Btrfs, XFS and APFS, may keep its access time.
+        seen.update(path for path in everything.read if posixpath.dirname(path) in copied)
+        inputs = SetupInputs(
+            everything.paths,
+            {path: digest for path, digest in everything.read.items() if path in seen},
+            listed,
+            frozenset(changed),
+            None if self._sees_reads and history and not history.st_atime_ns else self._head,
+            {path: found for path, found in self._declarations.items() if path not in changed},
+            copied,
+        )
         return inputs, sorted(added)
+
+    def _find_copied_folders(
+        self, listed: frozenset[bytes], added: list[bytes]
+    ) -> frozenset[bytes]:
+        """Return the listed folders whose code is also among the added files, and those below.
+
+        The root does not count, since a project's own release is often among its dependencies.
+        """
+        originals = defaultdict(list)
+        for path, info in self._before.items():
+            folder, name = posixpath.split(path)
+            if folder and folder in listed and info.st_size and _CODE.fullmatch(name):
+                originals[name, info.st_size].append(path)
+        found = {
+            posixpath.dirname(original)
+            for entry in (added if originals else ())
+            for inside, (_, _, size, _) in scan_path(self._tree / os.fsdecode(entry)).items()
+            for original in originals.get((posixpath.basename(inside), size), ())
+            if _digest(self._tree, entry + b"/" + inside) == self.everything.read.get(original)
+        }
+        return frozenset(f for f in listed if not found.isdisjoint([f, *_folders_above(f)]))
+
+
+def _folders_above(path: bytes) -> Iterator[bytes]:
+    while path:
+        yield (path := posixpath.dirname(path))
 
 
 def _scan(tree: Path) -> dict[bytes, Fingerprint]:

@@ -42,6 +42,8 @@ _CHECKOUT_SPECIFIC = re.compile(
 )
 """Variables that would point a command at the user's checkout, or make checkouts share builds."""
 _FORGE_TOKEN = re.compile(r"(GH|GITHUB|GITLAB|GITEA)(_ENTERPRISE)?_TOKEN")
+_OF_ONE_PROCESS = {"_", "SHLVL", "HOSTNAME", "INVOCATION_ID", "JOURNAL_STREAM", "SYSTEMD_EXEC_PID"}
+"""Variables in which the services of one host differ, although they are set up alike."""
 
 FIXED_VARIABLES = {
     "POETRY_VIRTUALENVS_IN_PROJECT": "true",
@@ -76,6 +78,12 @@ def inherited_variables(requested: Iterable[str], *, confined: bool) -> dict[str
     named = {name: variables[name] for name in patterns if name in variables}
     known_secrets.add_variables(named | assigned, chosen=True)
     return variables | assigned
+
+
+def variables_that_matter(requested: Iterable[str], *, confined: bool) -> list[tuple[str, str]]:
+    """Return the inherited variables on which a stored result depends, in order."""
+    variables = inherited_variables(requested, confined=confined)
+    return sorted(item for item in variables.items() if item[0] not in _OF_ONE_PROCESS)
 
 
 def paths_from_variables() -> list[Path]:

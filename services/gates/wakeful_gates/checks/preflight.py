@@ -14,6 +14,7 @@ from wakeful.domain.model import Sha
 from wakeful.foundation.text import listed, one_line
 from wakeful.git.fidelity import find_repository_problems
 from wakeful.sandbox import Sandbox
+from wakeful.sandbox.installations import discard_installations
 from wakeful_gates.checks import reuse, scanners, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.failure_advice import advise
@@ -53,6 +54,9 @@ async def check_base(context: CheckContext, commit: Sha, *, may_reuse: bool = Fa
     if problems.refusal:
         return BaseReport(refusal=problems.refusal)
     report = await _try_gates(context, commit, may_reuse)
+    if report.refusal:
+        # The user may fix the cause outside the repository, as by installing a missing library.
+        discard_installations(context.mirror.path.parent)
     return replace(report, warnings=[*problems.warnings, *report.warnings])
 
 

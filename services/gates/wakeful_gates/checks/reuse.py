@@ -13,7 +13,7 @@ from typing import Generic, TypeVar
 import msgspec
 from msgspec import Struct
 
-from wakeful.sandbox.variables import inherited_variables
+from wakeful.sandbox.variables import variables_that_matter
 from wakeful_gates.checks.context import CheckContext
 
 T = TypeVar("T")
@@ -30,7 +30,7 @@ class Stamp(Struct, frozen=True):
     @classmethod
     def now(cls, context: CheckContext) -> "Stamp":
         settings = context.settings
-        variables = inherited_variables(settings.env, confined=True)
+        variables = variables_that_matter(settings.env, confined=settings.sandbox == "required")
         machine = (socket.gethostname(), os.environ.get("PATH"), variables)
         limits = (settings.sandbox, settings.test_timeout, settings.test_network, settings.mount)
         return cls(time.time(), _digest(machine, limits, context.copied.digest))

@@ -20,7 +20,7 @@ from msgspec.structs import replace
 from wakeful.domain.gate_results import Finding
 from wakeful.domain.model import Sha
 from wakeful.domain.suite_locks import LockMode
-from wakeful.foundation.text import counted, listed
+from wakeful.foundation.text import counted, duration, listed
 from wakeful_gates.checks import clashes, file_kinds, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.diff import ChangedFile, Diff, list_regular_files, read_files
@@ -62,6 +62,7 @@ class Experiments:
         self._after: ResultsById = {}
         self._timeout = context.settings.test_timeout
         self._files: SuiteFiles | None = None
+        self._is_independent = False
         self._without_change: tuple[set[str], CommandRun] | None = None
         """The test files that the latest run on the old code could do without, and that run."""
 
@@ -78,6 +79,16 @@ class Experiments:
         if self._without_change is None or not self._without_change[0] <= unneeded:
             self._without_change = unneeded, await self.run_on_old_code(cases, {})
         return self._without_change[1]
+
+    def describe_run_without_change(self) -> str | None:
+        """Say what else could explain a failure in the latest run on the old code, if anything."""
+        assert self._without_change
+        unneeded, run = self._without_change
+        if run.status is None:
+            return f"That run was stopped after {duration(self._timeout or 0)}."
+        if unneeded and not self._is_independent:
+            return "They ran without the other test files, which they may depend on."
+        return None
 
     def can_run_without_change(self, source: ParsedTest | None) -> bool:
         """Return False for a test that shares a changed file with code, as Rust's often do."""
@@ -112,6 +123,7 @@ class Experiments:
         run = await self._run(title, partial(self._run_mixed, [], {}), unneeded, self._after)
         passing = {case.id for case in cases if case.outcome == "passed"}
         if passing <= with_ids_of(self._after, run).passed_ids:
+            self._is_independent = True
             return True
         self._files = SuiteFiles(set(), {})
         return False

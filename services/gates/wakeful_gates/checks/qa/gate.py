@@ -114,7 +114,9 @@ async def _run_steps(qa: QaContext, spec: TaskSpec | None, afterwards: CheckoutH
 
 async def _recall_pass(qa: QaContext, plan: RunPlan) -> CommandRun | None:
     if run := await suite_runs.recall_pass(qa.context, plan, qa.diff.commit):
-        qa.context.log("The tests passed on the same files within the last hour.\n")
+        note = "The tests were not run again: they passed on the same files within the last hour."
+        qa.context.log(f"{note}\n")
+        qa.notes.append(note)
     return run
 
 

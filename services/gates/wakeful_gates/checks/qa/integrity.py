@@ -50,6 +50,8 @@ async def check_by_test(
         if missing:
             note = f"{len(missing)} of {len(ids)} new or edited tests cannot run without the change"
             qa.notes.append(f"{note}: {listed(missing, 5)}")
+        if (failing or missing) and (doubt := experiments.describe_run_without_change()):
+            qa.notes.append(doubt)
         _record_outcome(qa, bool(failing or missing))
         # A test that was skipped, or could not be tried, may be the one that needs the change.
         added = [case.id for case in comparison.added_cases()]
