@@ -146,3 +146,24 @@ def test_taskmaster_task_waits_for_what_its_subtasks_need(tmp_path):
 def test_taskmaster_subtasks_that_cross_are_a_warning_and_not_a_cycle(tmp_path):
     file = taskmaster(tmp_path, ["2.1"], ["1.1"])
     assert (sorted(map(len, file.after.values())), len(file.warnings)) == ([0, 1], 1)
+
+
+@pytest.mark.parametrize("config", ["backlog/config.yml", "backlog.config.yml"])
+@pytest.mark.parametrize(
+    ("statuses", "ticked", "drafts"),
+    [("Inbox, Doing, Live", ["TASK-2"], []), ("Inbox, Done, Live", [], ["TASK-2"])],
+)
+def test_backlog_md_board_may_name_its_own_statuses(tmp_path, config, statuses, ticked, drafts):
+    write_task(tmp_path / "backlog/tasks", 1, "New", "status: inbox")
+    write_task(tmp_path / "backlog/tasks", 2, "Old", "status: Live")
+    (tmp_path / config).write_text(f"statuses: [{statuses}]\n")
+    file = BacklogFile(tmp_path / "backlog")
+    assert (file.keys[0], file.backlog.ticked, file.drafts) == ("TASK-1", ticked, drafts)
+
+
+def test_ralph_file_may_use_statuses_and_its_other_lists_are_reported(tmp_path):
+    stories = [{"id": "A", "title": "Old", "status": "done"}, {"id": "B", "title": "New"}]
+    text = json.dumps({"stories": stories, "bugs": [{"title": "It leaks"}]})
+    file = BacklogFile(tmp_path / "prd.json", text)
+    assert (file.keys, file.backlog.ticked) == (["B"], ["A"])
+    assert ['"bugs"' in warning for warning in file.warnings] == [True]

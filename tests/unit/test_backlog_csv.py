@@ -223,3 +223,20 @@ def test_parent_that_matches_no_row_is_reported(read):
     file = read("ID,Title,Parent\n1,Lend,-\n2,Return,1E+05\n")
     assert (file.keys, file.warned_lines) == (["1", "2"], [3])
     assert read("Resumen,Tipo de Incidencia\nLend,Historia\nCheck,Subtarea\n").warned_lines == [3]
+
+
+def test_export_with_no_rank_that_is_sorted_newest_first_is_read_bottom_first(read):
+    def export(*numbers):
+        return read("Summary,Issue key,Status\n" + "".join(f"T{n},L-{n},\n" for n in numbers))
+
+    file = export(11, 10, 9, 3, 1)
+    assert (file.keys, len(file.warnings)) == (["L-1", "L-3", "L-9", "L-10", "L-11"], 1)
+    assert export(11, 9, 10, 3, 1).keys[0] == "L-11"
+    assert export(2, 1).keys == ["L-2", "L-1"]
+
+
+def test_epic_in_an_unrecognised_column_is_reported_and_can_be_named(read):
+    text = "Summary,Tyyppi,Status,Parent\nLoans,Epic,To Do,\nLend,Story,To Do,Loans\n"
+    assert read(text).warned_lines == [2]
+    file = read(text, "type=Tyyppi")
+    assert (file.keys, file.tasks["lend"].story, file.warnings) == (["lend"], "loans", [])

@@ -63,9 +63,10 @@ def test_openspec_steps_run_in_order(read):
     assert read("- [ ] 3.12 support\n- [ ] Ship\n").after["ship"] == []
 
 
-@pytest.mark.parametrize("number", ["{}.) ", "({}) ", "{}、", "{}.- "])
+@pytest.mark.parametrize("number", ["{}.) ", "{}. ) ", "({}) ", "{}、", "{}.- "])
 def test_other_numbering_makes_a_list(read, number):
-    assert read(f"{number.format(1)}Parse\n{number.format(2)}Cache\n").keys == ["parse", "cache"]
+    file = read(f"{number.format(1)}Parse\n{number.format(2)}Cache\n")
+    assert file.titles == ["Parse", "Cache"]
 
 
 @pytest.mark.parametrize("start", ["## {}.", "### Task {}:", "- {}.", "## **{}.**"])
@@ -89,3 +90,52 @@ def test_plain_list_that_may_be_details_of_prose_is_reported(read):
     assert read(f"## Port\n{sentence}\n- main.py\n- config.yml\n").warned_lines == [2]
     assert read("Goal: a page.\n\n" * 21 + "- Is quick\n").warned_lines == [43]
     assert read("These are the tasks that I would like to have by Monday:\n- Ship\n").warnings == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Already implemented\n- Log in\n\n# Still to do\n- Export\n",
+        "Already implemented\n- Log in\n\nStill to do\n- Export\n",
+        "- Export\nHere is what has already been done in this project:\n- Log in\n",
+        "## Already implemented\n- Log in\n### Missing\n- Export\n",
+        "What we have so far:\n- Log in\n\nWhat is left:\n- Export\n",
+        "Ya implementado:\n- Log in\n\nPendiente:\n- Export\n",
+        "## Resolved issues\n- Log in\n## Wishes\n- Export\n",
+        "## Accounts\n**Status:** Done\n- Log in\n## Files\n**Status:** To do\n- Export\n",
+        "- Already implemented\n  - Log in\n- Still to do\n  - Export\n",
+        "- Log in [x]\n- Export\n",
+    ],
+)
+def test_finished_work_in_a_plain_list_is_left_out_however_it_is_introduced(read, text):
+    file = read(text)
+    assert (file.keys, file.backlog.ticked, len(file.warnings)) == (["export"], ["log-in"], 1)
+
+
+def test_title_of_a_file_never_finishes_its_list(read):
+    assert read("# Getting things done\n- Export\n").keys == ["export"]
+
+
+def test_sentence_over_indented_items_continues_its_task(read):
+    text = "1) Export\nThe export could be made in either of these two ways:\n    1. A\n    2. B\n"
+    assert read(text).keys == ["export"]
+
+
+def test_short_sentence_that_ends_a_paragraph_may_introduce_details(read):
+    assert read("We chose REST.\n\nThis has allowed us to:\n1) Test it\n").warned_lines == [3]
+    assert read("A small shop.\n\nFeatures:\n- Export\n").warnings == []
+
+
+def test_task_that_starts_with_the_word_for_a_status_is_no_legend(read):
+    text = "⬜ Open, ✅ done\n\n- ⬜ Open/close the drawer\n- ⬜ Duplicate (copy)\n"
+    assert read(text).titles == ["Open/close the drawer", "Duplicate (copy)"]
+
+
+def test_pictures_in_headings_make_their_bullets_details(read):
+    file = read("### ⬜ Keyboard\n- Keys\n### ✅ Mouse\n- Buttons\n- Wheel\n")
+    assert (file.keys, file.tasks["keyboard"].description) == (["keyboard"], "- Keys")
+
+
+def test_checkbox_may_end_a_heading(read):
+    file = read("## Parse [x]\n- Once\n## Cache [ ]\n- Rows\n## 3. [~] Sort\n")
+    assert (file.keys, file.backlog.ticked, file.warned_lines) == (["cache"], ["parse"], [5])

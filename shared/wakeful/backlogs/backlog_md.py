@@ -60,8 +60,7 @@ def read_backlog_md(parsed: ParsedBacklog) -> None:
             f"Cannot read the backlog {parsed.path}: it is a folder, and has no tasks of "
             "Backlog.md, which are Markdown files with an id and a title in their front matter."
         )
-    config = root / "config.yml"
-    settings = _Document(read_text(ParsedBacklog(config)) if config.is_file() else "")
+    own_statuses = _read_own_statuses(root)
     milestones = {
         document.text("id"): Section(document.text("title"))
         for document in (_read_folder(root / "milestones", parsed) if is_in_place else [])
@@ -76,8 +75,7 @@ def read_backlog_md(parsed: ParsedBacklog) -> None:
     issues = []
     for document in sorted(documents, key=_position):
         issue = _make_issue(document)
-        if classify(issue.status) is None and issue.status == settings.text("default_status"):
-            issue.status = "to do"
+        issue.status = own_statuses.get(issue.status.lower(), issue.status)
         issue.parent = find_id(document.text("parent_task_id", "parent"))
         listed = ",".join(document.values("dependencies", "depends_on"))
         issue.blockers = [find_id(name) for name in listed.split(",") if name.strip()]
@@ -91,6 +89,19 @@ def read_backlog_md(parsed: ParsedBacklog) -> None:
             issue.status = "done"
             issues.append(issue)
     add_issues(issues, parsed)
+
+
+def _read_own_statuses(root: Path) -> dict[str, str]:
+    """Return our words for the board's own names of its first and its final status."""
+    places = (root.parent / "backlog.config.yml", root / "config.yml", root / "config.yaml")
+    config = next((path for path in places if path.is_file()), None)
+    settings = _Document(read_text(ParsedBacklog(config)) if config else "")
+    statuses = settings.values("statuses")
+    own = {settings.text("default_status") or "".join(statuses[:1]): "to do"}
+    # The last status means finished, unless a column such as "Blocked" was added after "Done".
+    if len(statuses) > 1 and "done" not in map(classify, statuses):
+        own[statuses[-1]] = "done"
+    return {name.lower(): word for name, word in own.items() if classify(name) is None}
 
 
 def _read_folder(folder: Path, parsed: ParsedBacklog, *, warn: bool = False) -> list[_Document]:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from wakeful.backlogs.parsed_backlog import ParsedBacklog
 from wakeful.backlogs.statuses import says_done
-from wakeful.backlogs.translations import COLUMNS, CUSTOM_FIELD, fold, split_names
+from wakeful.backlogs.translations import COLUMNS, CUSTOM_FIELD, EPIC, fold, split_names
 from wakeful.foundation.errors import InvalidError, did_you_mean
 from wakeful.foundation.text import listed, quote
 
@@ -48,6 +48,7 @@ for _meaning in ("parent", "criteria", "rank"):
         for name in _NAMES[_meaning]
     ]
 _LEXORANK = re.compile(r"[012]\|[0-9a-z]{6}:[0-9a-z]*")
+_EPIC_WORDS = frozenset(["epic", *EPIC.split(", ")])
 # For these meanings every matching column is read, and the first cell that is filled wins.
 _FIRST_FILLED = ("parent", "story", "dropped")
 _LINE = re.compile(r".*\n|.+")
@@ -83,9 +84,13 @@ def read_rows(text: str, parsed: ParsedBacklog, named: Sequence[str]) -> Iterato
             raise parsed.error(line, f'{message} Put quotes around text that holds "{delimiter}".')
         if not has_status:
             _refuse_hidden_status(cells, unused, line, parsed)
-        # Jira's rank is known by its form, whatever its column is called.
-        ranks = (c for n, c in enumerate(cells) if n in unused and _LEXORANK.fullmatch(c))
-        row = {"rank": rank} if (rank := next(ranks, None)) else {}
+        row = {}
+        # Jira's rank and the word "Epic" are known by their form, whatever their column is called.
+        for index, cell in enumerate(cells):
+            if index in unused and _LEXORANK.fullmatch(cell):
+                row["rank"] = cell
+            elif index in unused and "type" not in columns and cell.lower() in _EPIC_WORDS:
+                row["maybe epic"] = unused[index]
         for meaning, indexes in columns.items():
             values = [value for n in indexes if n < len(cells) and (value := _clean_cell(cells[n]))]
             if values:

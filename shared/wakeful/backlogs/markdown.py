@@ -7,20 +7,20 @@ entry. `speckit` and `kiro` then apply the conventions of those tools' files.
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cached_property
 
 from wakeful.backlogs import kiro, speckit, titles
 from wakeful.backlogs.csv_rows import is_task_table
 from wakeful.backlogs.fields import split_field
 from wakeful.backlogs.markdown_blocks import BlockParser, MarkdownBlock, is_caption
 from wakeful.backlogs.markdown_items import read_item
+from wakeful.backlogs.markdown_style import Style, contains_checkbox, detect_style
 from wakeful.backlogs.parsed_backlog import ParsedBacklog, Section
 from wakeful.backlogs.plain_bullets import PlainBullets, suggests_work, warn_of_prose
 from wakeful.foundation.errors import InvalidError
 from wakeful.schemas.backlog import MAX_TASKS
 
 _STRAY_CHECKBOX = re.compile(r"[>|].*\[ \]")
-_DETECTION_LENGTH = 100_000
 _TAG = re.compile(r"</?\w+>")
 _CRITERIA = re.compile(r"\W*(?:acceptance|definition of done|\w+ criteria|done when)", re.I)
 _CUSTOM_MARKER = re.compile(r"\[[^\]]{2,12}\] ")
@@ -34,17 +34,10 @@ _INSIDE_DONE_SECTION = (
     "To have them done, give them a heading of the same level as that section's."
 )
 
-_Style = Literal["list", "checklist", "speckit", "labelled", "kiro"]
-"""How a file marks its tasks.
-
-In a plain `list` they are the top-level items, and in a `labelled` Spec Kit file the lines that
-start with a label. In the other styles they have checkboxes.
-"""
-
 
 def read_markdown(text: str, parsed: ParsedBacklog) -> None:
     """Add the entries of a Markdown file to `parsed`. Raise if it has none."""
-    style = _detect_style(text, parsed)
+    style = detect_style(text, parsed)
     _refuse_too_many(text, parsed, style)
     reader = _MarkdownReader(BlockParser(text, parsed), parsed, style)
     reader.read()
@@ -66,7 +59,7 @@ def read_markdown(text: str, parsed: ParsedBacklog) -> None:
         raise parsed.error(None, " ".join([message, *parsed.warnings()[:1]]))
 
 
-def _refuse_too_many(text: str, parsed: ParsedBacklog, style: _Style) -> None:
+def _refuse_too_many(text: str, parsed: ParsedBacklog, style: Style) -> None:
     """Fail fast on a file with too many tasks, by counting them without reading their fields."""
     if len(_UNTICKED_ITEM.findall(f"\n{text}")) <= MAX_TASKS:
         return
@@ -77,29 +70,6 @@ def _refuse_too_many(text: str, parsed: ParsedBacklog, style: _Style) -> None:
         # Leave any other error to the full pass, which may find an earlier one.
         if counter.is_over_limit:
             raise
-
-
-def _detect_style(text: str, parsed: ParsedBacklog) -> _Style:
-    opening = text[:_DETECTION_LENGTH]
-    is_speckit = speckit.recognises(opening, parsed.path)
-    if is_speckit and not speckit.is_bare(opening):
-        return "speckit"
-    if kiro.recognises(opening, parsed.path):
-        return "kiro"
-    if is_speckit:
-        return "labelled"
-    if not titles.may_hold_checkbox(text):
-        return "list"
-    # This pass gets its own ParsedBacklog, so that its warnings are not reported twice.
-    squares = plain = 0
-    for block in BlockParser(text, ParsedBacklog(parsed.path)).blocks():
-        marks = [box.mark for box in _find_checkboxes(block)]
-        if any(mark not in (*titles.EMPTY_SQUARES,) for mark in marks):
-            return "checklist"
-        squares += len(marks)
-        plain += not marks and block.kind == "item" and block.text[:1].isalnum()
-    # A few pictures of a checkbox do not turn the rest of a plain list into notes.
-    return "checklist" if squares > plain else "list"
 
 
 @dataclass
@@ -122,7 +92,7 @@ class _HeadingScope:
 class _MarkdownReader:
     parser: BlockParser
     parsed: ParsedBacklog
-    style: _Style
+    style: Style
     scopes: list[_HeadingScope] = field(default_factory=lambda: [_HeadingScope(0)])
     caption: str = ""
     likely_done: int = 0
@@ -136,6 +106,10 @@ class _MarkdownReader:
     """The lines of text outside any task, in a plain `list`."""
     bullets: PlainBullets = field(default_factory=PlainBullets)
 
+    @cached_property
+    def _has_one_top_heading(self) -> bool:
+        return sum(line.startswith(("# ", "==")) for line in self.parser.lines) == 1
+
     def read(self) -> None:
         """Walk the top-level blocks, and add each as a task, a section, a group or a note."""
         follows_task = False
@@ -146,7 +120,7 @@ class _MarkdownReader:
                 self._add_task(block, [self.caption] if self.caption else [])
             elif block.kind == "heading":
                 self._open_section(block)
-            elif block.kind == "item" and any(map(_contains_checkbox, block.children)):
+            elif self._is_group(block):
                 self._add_group(block)
             else:
                 self._add_note(block, follows_task=follows_task)
@@ -157,6 +131,7 @@ class _MarkdownReader:
         is_item = block.kind == "item" and block.text and self.style != "labelled"
         is_item = is_item and not block.text.startswith(titles.TICK_SIGNS)
         is_item = is_item and not titles.is_legend(block.text) and not self.likely_done
+        is_item = is_item and not (self.style == "speckit" and speckit.is_tag_legend(block.text))
         if block.kind == "text" and follows_task:
             self.caption, self.likely_done = "", self.scopes[-1].likely_done
         elif is_item and (follows_task or _CUSTOM_MARKER.match(block.text)):
@@ -186,8 +161,15 @@ class _MarkdownReader:
             and block.text.startswith(titles.TICK_SIGNS)
             and block.kind == "item"
         ):
-            return self.style == "list" or not _contains_checkbox(block)
-        return titles.has_checkbox(block.text) or (block.kind == "item" and self.style == "list")
+            return self.style == "list" or not contains_checkbox(block)
+        is_plain = block.kind == "item" and self.style == "list" and not _names_a_list(block)
+        return is_plain or titles.has_checkbox(block.text)
+
+    def _is_group(self, block: MarkdownBlock) -> bool:
+        """Return whether a block that is not a task has tasks nested under it."""
+        if block.kind != "item":
+            return False
+        return contains_checkbox(block) or (self.style == "list" and _names_a_list(block))
 
     def _is_under(self, block: MarkdownBlock, task: MarkdownBlock) -> bool:
         """Return whether a block belongs to the preceding task, a heading or a paragraph."""
@@ -239,7 +221,9 @@ class _MarkdownReader:
             scope.warning = _INSIDE_DONE_SECTION
         elif state in ("unwanted", "likely draft"):
             scope.warning = f'the items under "{title}" wait in a draft story.'
-        if block.depth > 1 and not scope.done and titles.describes_done_work(title):
+        # A file's only top heading is its title, which may be "Getting things done".
+        is_title = block.depth == 1 and self._has_one_top_heading
+        if not is_title and not scope.done and titles.describes_done_work(title):
             self.likely_done = scope.line
         elif suggests_work(title):
             self.likely_done = 0
@@ -281,7 +265,7 @@ class _MarkdownReader:
         Those words are weaker evidence than an unticked checkbox.
         """
         line = self.likely_done
-        if not box and block.children and block.text.rstrip("*").endswith(":"):
+        if not box and block.children and titles.may_introduce(block.text):
             line = line or (block.start + 1 if titles.describes_done_work(block.text) else 0)
         is_open = box.state == "open" if box else not titles.has_clear_done_mark(block.text)
         if line and is_open and line not in self.warned_done:
@@ -312,7 +296,7 @@ class _MarkdownReader:
             block, groups = pending.pop()
             if self._is_task(block):
                 self._add_task(block, groups)
-            elif _contains_checkbox(block):
+            elif self._is_group(block):
                 groups = [*groups, titles.strip_bold(block.text).rstrip(":")]
                 pending += [(child, groups) for child in reversed(block.children)]
             else:
@@ -328,11 +312,14 @@ class _MarkdownReader:
             self.prose.append(block)
         if block.kind == "text" and not block.depth and is_caption(block.text):
             self.caption = titles.strip_bold(_TAG.sub("", block.text)).rstrip(":")
-        if block.kind == "text" and (is_caption(block.text) or block.text.endswith(":")):
+        if block.kind == "text" and (is_caption(block.text) or titles.may_introduce(block.text)):
             if titles.describes_done_work(block.text):
                 self.likely_done = line
             else:
                 self.likely_done = 0 if suggests_work(block.text) else scope.likely_done
+        is_status = block.kind == "text" and titles.is_done_status(block.text)
+        if is_status and self.style == "list" and scope.level > 1:
+            scope.likely_done = self.likely_done = line
         if block.kind == "text" and scope.done and not scope.warning:
             introduces = self.style != "list" or is_caption(block.text)
             if introduces and titles.read_heading(block.text).state not in ("done", "marked done"):
@@ -355,16 +342,7 @@ class _MarkdownReader:
             scope.text_end = block.end
 
 
-def _contains_checkbox(top: MarkdownBlock) -> bool:
-    return any(_find_checkboxes(top))
-
-
-def _find_checkboxes(top: MarkdownBlock) -> Iterator[titles.Checkbox]:
-    pending = [top]
-    while pending:
-        block = pending.pop()
-        box = titles.split_checkbox(block.text) if block.kind in ("item", "heading") else None
-        # A footnote's "[1]" or a tag's "[P]" does not make the file a checklist.
-        if box and not (box.state == "unknown" and box.mark.isalnum()):
-            yield box
-        pending += block.children
+def _names_a_list(item: MarkdownBlock) -> bool:
+    """Return whether an item is only a name, such as "Still to do", for the items under it."""
+    has_items = bool(item.children) and item.children[0].kind == "item"
+    return has_items and titles.names_open_work(item.text)

@@ -17,14 +17,16 @@ from wakeful.backlogs.titles import EMPTY_SQUARES, has_checkbox
 _SPACE = " \t\N{IDEOGRAPHIC SPACE}\N{ZERO WIDTH SPACE}\N{BYTE ORDER MARK}"
 _MARKUP = frozenset(f"-*+•◦▪–—0123456789([☐☑☒{EMPTY_SQUARES}✅#`~_=<")
 _ITEM = re.compile(
-    r"(?:[-*+•◦▪–—]|\d{1,9}(?:\.\)|\.-|[.)])|\(\d{1,3}\))(?:\s+|$|(?=\[.?\]))|•|\d{1,3}[、．）](?!\d)\s*"
+    r"(?:[-*+•◦▪–—]|\d{1,9}(?:\. ?\)|\.-|[.)])|\(\d{1,3}\))(?:\s+|$|(?=\[.?\]))"
+    r"|•|\d{1,3}[、．）](?!\d)\s*"
     rf"|(?=\[[ xX]?\](?![(\[:])|[☐☑☒{EMPTY_SQUARES}])"
 )
 # A checkbox can follow a number, as in "3. [ ] Cache" or "Task 3: [ ] Cache".
 _LATE_BOX = re.compile(
     r"(?!T-?\d)(?P<number>\**(?:[A-Za-z]{1,10}[ -])?\d{1,4}(?:\.\d{1,3})*)[.:)]*(?P<bold>\**)"
-    rf"[.:]?(?: [-–—])? +(?P<box>\[[ xX]\](?![(\[])|[☐☑☒{EMPTY_SQUARES}]) *(?=\S)"
+    rf"[.:]?(?: [-–—])? +(?P<box>\[[ xX~/-]\](?![(\[])|[☐☑☒{EMPTY_SQUARES}]) *(?=\S)"
 )
+_FINAL_BOX = re.compile(r"(?P<title>.*\S) (?P<box>\[[ xX]\])")
 _HEADING = re.compile(r"(#{1,6})(?:\s+|$|(?=[A-Z\[])|(?<=##)(?=\w))")
 _FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}(?=[^~]*$)")
 _RULE = re.compile(r"([-*_])(?:\s*\1){2,}")
@@ -85,6 +87,10 @@ class BlockParser:
         """Return whether a block continues the item above it although it is not indented."""
         if block.kind not in ("text", "code") or block.depth > top.depth:
             return False
+        if block.text.endswith(":") and block.text[0].isupper() and not has_checkbox(top.text):
+            below = "".join(self.lines[block.end : block.end + 1])
+            if _ITEM.match(below, top.depth):
+                return False
         return not is_caption(block.text)
 
     def _flat_blocks(self) -> Iterator[MarkdownBlock]:
@@ -152,8 +158,8 @@ class BlockParser:
             if (bare := title.rstrip("#")).endswith(" "):
                 title = bare.rstrip()
             block.kind, block.depth, block.text = "heading", len(marks[1]), title
-            if _LATE_BOX.match(title) and not self._has_checkbox_below(block):
-                block.text = _move_box_first(title)
+            if (moved := _move_heading_box(title)) and not self._has_checkbox_below(block):
+                block.text = moved
         elif text.startswith("<<<<<<< "):
             raise self._parsed.error(block.start + 1, "this is a merge conflict. Resolve it first.")
         return True
@@ -165,7 +171,7 @@ class BlockParser:
             marks = _HEADING.match(line)
             if marks and len(marks[1]) <= heading.depth:
                 break
-            if _is_task_line(line) or (marks and _LATE_BOX.match(line, marks.end())):
+            if _is_task_line(line) or (marks and _move_heading_box(line[marks.end() :])):
                 return True
         return False
 
@@ -262,6 +268,14 @@ def _move_box_first(text: str) -> str:
         return text
     number = late["number"] + ("." if late["number"].lstrip("*").isdigit() else ":") + late["bold"]
     return f"{late['box']} {number} {text[late.end() :]}"
+
+
+def _move_heading_box(title: str) -> str | None:
+    """Return a heading with its checkbox first, or None if none follows its number or its end."""
+    if _LATE_BOX.match(title):
+        return _move_box_first(title)
+    final = _FINAL_BOX.fullmatch(title)
+    return final and f"{final['box']} {final['title']}"
 
 
 def _is_task_line(text: str) -> bool:

@@ -9,7 +9,6 @@ from wakeful.backlogs.markdown_blocks import MarkdownBlock
 from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Reference
 
 _TRAILING_ASIDE = re.compile(r"[(\[]([^()\[\]]+)[)\]]$")
-_STATUS = re.compile(r"\W*status\W*:\W*(?:done|completed?)\b(?:\W*$|\s*[-–—(✅])", re.IGNORECASE)
 _MARKED_DONE_WARNING = "this item is not ticked but says that it is done, so it is left out."
 _DEPENDS = re.compile(r"\b(?:depends on|blocked by):? ([^()\[\];]+)", re.IGNORECASE)
 _DEPENDS_IN_CODE = re.compile(r" `(?:depends on|blocked by):? ([^`]+)`$", re.IGNORECASE)
@@ -158,9 +157,8 @@ def _block_value(name: str, block: MarkdownBlock, lines: Sequence[str]) -> str:
 
 def _body_says_done(body: Sequence[MarkdownBlock], *, has_box: bool) -> bool:
     """Return whether a status line says "done", or a task with no checkbox has all steps ticked."""
-    for block in body:
-        if ":" in block.text and _STATUS.match(block.text):
-            return True
+    if any(titles.is_done_status(block.text) for block in body):
+        return True
     return not has_box and set(map(_step_state, body)) - {None} == {"done"}
 
 

@@ -8,7 +8,9 @@ from wakeful.backlogs.markdown_blocks import MarkdownBlock, is_caption
 from wakeful.backlogs.parsed_backlog import ParsedBacklog, Section
 
 _WORK = re.compile(
-    r"\b(?:to[ -]?dos?|tasks|backlog|next|now|later|bugs|fixes|remaining|open|sprint)\b", re.I
+    r"\b(?:to[ -]?dos?|tasks|backlog|next|now|later|bugs|fixes|remaining|open|sprint|missing"
+    r"|planned|pending|not (?:yet|implemented))\b",
+    re.IGNORECASE,
 )
 _CONTEXT = re.compile(
     r"\b(?:notes?|context|background|overview|about|goals?|links|resources|rules|decisions"
@@ -37,11 +39,14 @@ def warn_of_prose(prose: list[MarkdownBlock], parsed: ParsedBacklog) -> None:
     if tasks and len(prose) > max(_MANY_LINES, 2 * len(parsed.entries)):
         message = "most of this file is prose, and only its list items are read as tasks."
         parsed.warn("prose", min(filter(None, tasks)), f"{message} {advice}")
+    ends = {block.end for block in prose}
     for block in prose:
         introduces = block.text.endswith(":") and not tasks.isdisjoint(
             (block.end + 1, block.end + 2)
         )
-        if introduces and not is_caption(block.text) and not suggests_work(block.text):
+        follows_prose = not ends.isdisjoint((block.start, block.start - 1))
+        is_sentence = not is_caption(block.text) or (follows_prose and block.text.count(" ") > 2)
+        if introduces and is_sentence and not suggests_work(block.text):
             message = "each item below becomes a task, though they may be parts of this sentence."
             parsed.warn("fragments", block.start + 1, f"{message} {advice}")
 

@@ -10,11 +10,12 @@ import msgspec
 from wakeful.backlogs.fields import read_priority, set_field
 from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Reference, Section
 from wakeful.backlogs.statuses import apply_status, classify
-from wakeful.foundation.text import normalize_text, one_line
+from wakeful.foundation.text import normalize_text, one_line, quote
 
 _Object = dict[str, Any]
 _LEVELS = {"critical": 0, "high": 1, "normal": 2, "low": 3}
 _DEPENDENCIES = ("dependsOn", "depends_on", "dependencies", "blockedBy", "blocked_by")
+_LIST_NAMES = ("userStories", "user_stories", "stories")
 _MAX_DEPTH = 10
 
 
@@ -23,7 +24,7 @@ def find_stories(text: str) -> tuple[_Object, list[Any]] | None:
 
     Ralph's many imitations rename the list, so any list whose items have `passes` counts.
     """
-    if '"passes"' not in text and '"userStories"' not in text:
+    if not any(f'"{word}"' in text for word in ("passes", *_LIST_NAMES)):
         return None
     with suppress(msgspec.DecodeError, RecursionError):
         document = msgspec.json.decode(text)
@@ -32,7 +33,7 @@ def find_stories(text: str) -> tuple[_Object, list[Any]] | None:
         names = [
             name
             for name, items in lists.items()
-            if name == "userStories" or any(isinstance(i, dict) and "passes" in i for i in items)
+            if name in _LIST_NAMES or any(isinstance(i, dict) and "passes" in i for i in items)
         ]
         if names:
             rest = {name: value for name, value in members.items() if name not in names}
@@ -46,6 +47,10 @@ def read_ralph(project: _Object, stories: list[Any], parsed: ParsedBacklog) -> N
         raise parsed.error(None, 'Ralph\'s "userStories" must be a list of one or more objects.')
     parsed.sequential = True
     project.pop("branchName", None)
+    for member, items in project.items():
+        if isinstance(items, list) and any(isinstance(i, dict) and "title" in i for i in items):
+            message = f'the items of {quote(member)} have no "passes", so they are not tasks.'
+            parsed.warn("list", None, message)
     name = _pop_text(project, "project", "projectName", "name", "title") or parsed.path.stem
     section = Section(one_line(name), text=[_describe(project)])
     for story in sorted(stories, key=_position):

@@ -37,8 +37,8 @@ def is_bare(opening: str) -> bool:
 
 
 def is_tag_legend(text: str) -> bool:
-    """Return whether a line starts with `[P]`. The legend's does, and it looks like a checkbox."""
-    return text.lstrip("*").startswith("[P]")
+    """Return whether a line explains the tag `[P]` or `[Story]`. Those look like checkboxes."""
+    return text.lstrip("*").startswith(("[P]", "[Story]"))
 
 
 def find_label(text: str) -> str | None:

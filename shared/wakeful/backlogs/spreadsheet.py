@@ -5,6 +5,7 @@ An epic becomes a story, and a sub-task becomes a step in its parent's descripti
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from wakeful.backlogs.csv_rows import Row, read_rows
 from wakeful.backlogs.fields import set_field, set_tool_priority
@@ -20,6 +21,9 @@ _EPIC = re.compile(r"epic(?: \w+)?:", re.IGNORECASE)
 _EPIC_TYPES = split_names("epic, initiative", EPIC)
 _SUBTASK_TYPES = split_names("sub-task, subtask", SUBTASK)
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
+_ISSUE_KEY = re.compile(r"[A-Z][A-Z0-9_]*-(\d{1,9})")
+# Fewer rows than this are too often in falling order by chance.
+_ENOUGH_ROWS = 5
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum):?", re.IGNORECASE)
 
 
@@ -38,7 +42,7 @@ def read_spreadsheet(text: str, parsed: ParsedBacklog, columns: Sequence[str]) -
         del rows[parsed.entries.pop()]
     if not rows:
         raise parsed.error(None, "there are no tasks under this file's header.")
-    parsed.entries.sort(key=lambda entry: _position(rows[entry].get("rank", "")))
+    _put_in_order(rows, parsed)
     rows = {entry: rows[entry] for entry in parsed.entries}
 
     by_id = {row["title"]: entry for entry, row in rows.items()}
@@ -71,6 +75,9 @@ def _make_entry(line: int, row: Row, parsed: ParsedBacklog) -> Entry:
         entry.state = "done" if state == "done" else "skipped"
     elif _is_epic(row):
         entry.state = "alias"
+    elif "maybe epic" in row:
+        message = f"the column {quote(row['maybe epic'])} calls this an epic, but is not read."
+        parsed.warn("epic", line, f"{message} To make it a story, give --column type=NAME.")
     for name in ("after", "module", "check", "allow"):
         if name in row:
             set_field(entry, name, row[name], line, parsed)
@@ -86,6 +93,19 @@ def _warn_of_lost_parent(row: Row, line: int | None, parsed: ParsedBacklog) -> N
     else:
         return
     parsed.warn("parent", line, f"{message}, so it is read as a task of its own.")
+
+
+def _put_in_order(rows: dict[Entry, Row], parsed: ParsedBacklog) -> None:
+    """Sort the entries by rank. With none, reverse an export that is sorted newest first."""
+    if any("rank" in row for row in rows.values()):
+        parsed.entries.sort(key=lambda entry: _position(rows[entry].get("rank", "")))
+        return
+    keys = [_ISSUE_KEY.fullmatch(entry.id or "") for entry in rows]
+    numbers = [int(key[1]) for key in keys if key]
+    if len(numbers) == len(rows) >= _ENOUGH_ROWS and all(a > b for a, b in pairwise(numbers)):
+        parsed.entries.reverse()
+        message = "the rows go from the newest issue to the oldest, so they are read bottom first."
+        parsed.warn("order", None, f'{message} To choose the order, add a "Rank" column.')
 
 
 def _position(rank: str) -> tuple[int, float, str]:

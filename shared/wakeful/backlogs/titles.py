@@ -23,7 +23,7 @@ _CLEAR_DONE_MARK = re.compile(r"^[✅✔✓]\W*[^\Wa-z]|(?i:^done:|[\[(](?:done|
 _DONE_MARK = re.compile(
     r"^(?:[✅✔✓]\N{VARIATION SELECTOR-16}?|DONE\b:?|(?i:[\[(]done[\])]|done:))\s*"
     r"|(?:[✅✔✓]\N{VARIATION SELECTOR-16}?|@done"
-    r"|(?i:[\[(](?:done|completed)[\])]|[-–—✅] done|✅ completed?))$"
+    r"|(?i:[\[(](?:done|completed)[\])]|[-–—✅] done|✅ completed?| \[x\]))$"
 )
 _LABEL = re.compile(
     r"""(?:(?P<task>Task\ )(?=\d[\d.]*(?::|\ [-–—]\ )))?[\[`]?(?P<label>
@@ -51,7 +51,13 @@ _LIKELY_DONE = re.compile(
     r"(?: (?:features?|functionality|items?|tasks?|already|so far|(?:in|on|this|last) .*))?$"
     r"|\balready (?:\w+ed|built|works?|working|exists?|there|in place|have|has)\b"
     r"|^(?:what (?:s |is )?)?(?:works|working)(?: (?:now|today|so far))?$"
-    r"|^(?:current|existing|working) (?:features|functionality)$"
+    r"|^(?:current|existing|working) (?:features|functionality)$|^what (?:we|i) have(?: so far)?$"
+    r"|^(?:fixed|resolved|solved) (?:bugs|issues|problems)$|^change ?log$"
+)
+_DONE_STATUS = re.compile(r"\W*status\W*:\W*(?:done|completed?)\b(?:\W*$|\s*[-–—(✅])", re.I)
+_OPEN_WORK = re.compile(
+    r"(?:still |left )?to ?dos?|(?:remaining|open|planned|pending)(?: tasks| work)?|next steps"
+    r"|not (?:yet )?(?:implemented|done)(?: yet)?"
 )
 _NOT_YET = re.compile(
     r"\b(?:not|t|be|being|to|todo|yet|needs?|get|when|once|until|if|after|before|of|partially|partly"
@@ -101,14 +107,31 @@ def is_legend(text: str) -> bool:
     rest = text[1:].strip(" *\N{VARIATION SELECTOR-16}")
     if not text.startswith((*EMPTY_SQUARES, *TICK_SIGNS)):
         return False
-    first = re.match(r"[-–—:= ]*([\w ]+)(?:$|[(/|·,]| [-–—] |[^\x00-\u2000])", rest)
-    return rest.startswith("=") or bool(first and classify(first[1]))
+    first = re.match(r"[-–—:= ]*([\w ]+)(?:$|\(.*\)$| [-–—] |[/|·, ]*[^\x00-\u2000])", rest)
+    meaning = "done" if text.startswith(TICK_SIGNS) else "open"
+    return rest.startswith("=") or bool(first and classify(first[1]) == meaning)
 
 
 def describes_done_work(text: str) -> bool:
     """Return whether a heading or an introduction probably says that the list below is finished."""
-    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"\(.*?\)|^\d+\.", "", text[:500].lower())))
+    words = _words(text)
     return says_done(words) or bool(_LIKELY_DONE.search(words) and not _NOT_YET.search(words))
+
+
+def names_open_work(text: str) -> bool:
+    """Return whether a text is nothing but a name such as "Still to do" or "Next steps"."""
+    return _OPEN_WORK.fullmatch(_words(text)) is not None
+
+
+def may_introduce(text: str) -> bool:
+    """Return whether a line may introduce a list: it ends with a colon, or is a few bare words."""
+    bare = text.rstrip("*")
+    return bare.endswith(":") or (bare.count(" ") < 3 and bare.replace(" ", "").isalpha())
+
+
+def is_done_status(text: str) -> bool:
+    """Return whether a line is a status that says "done", such as "**Status:** Complete"."""
+    return ":" in text and _DONE_STATUS.match(text) is not None
 
 
 def has_checkbox(text: str) -> bool:
@@ -172,7 +195,7 @@ def read_heading(text: str) -> Heading:
     "guidance" is one such as "Conventions", and "unwanted" one such as "Out of scope".
     """
     title = strip_bold(text)[:500]
-    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"\(.*?\)|^\d+\.", "", title.lower())))
+    words = _words(title)
     if done := _DONE_HEADING.fullmatch(words):
         return Heading(title, "marked done" if done["when"] else "done")
     if _DONE_SUFFIX.search(title):
@@ -185,3 +208,8 @@ def read_heading(text: str) -> Heading:
         return Heading(title, "guidance")
     is_unwanted = _UNWANTED.fullmatch(words) or _POSTPONED.search(title)
     return Heading(title, "unwanted" if is_unwanted else "ready")
+
+
+def _words(text: str) -> str:
+    """Return a heading's words in lower case, without its number or anything in parentheses."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"\(.*?\)|^\d+\.", "", text[:500].lower())))

@@ -176,16 +176,16 @@ STATUSES = {
         处理中, 进行中, 正在进行
         진행 중""",
     "done": """finalizada, finalizado, listo, hecho, cerrada, cerrado, resuelta, resuelto, terminado
-        completado, completada
-        fertig, erledigt, geschlossen, behoben, abgeschlossen
-        terminé, terminé(e), fini, fait, fermé, résolu
-        concluído, concluída, itens concluídos, feito, fechado, fechada, resolvido
+        completado, completada, implementado, ya implementado, ya hecho
+        fertig, erledigt, geschlossen, behoben, abgeschlossen, umgesetzt, bereits umgesetzt
+        terminé, terminé(e), fini, fait, fermé, résolu, implémenté, déjà implémenté, déjà fait
+        concluído, concluída, itens concluídos, feito, fechado, fechada, resolvido, já implementado
         fatto, completato, completata, chiuso, risolto
         gereed, klaar, gesloten, opgelost
         gotowe, zrobione, zamknięte, rozwiązane
-        готово, выполнено, сделано, закрыт, закрыта, закрыто, решен, решена, решено
-        完了, クローズ, 解決済み
-        完成, 已完成, 已关闭, 已解决
+        готово, выполнено, сделано, закрыт, закрыта, закрыто, решен, решена, решено, реализовано
+        完了, クローズ, 解決済み, 実装済み
+        完成, 已完成, 已关闭, 已解决, 已实现
         완료, 해결됨""",
     "dropped": """cancelada, cancelado, no se hará, duplicado, duplicada, rechazada, rechazado
         abgebrochen, wird nicht erledigt, duplikat, abgelehnt
