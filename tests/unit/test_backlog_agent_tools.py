@@ -167,3 +167,10 @@ def test_ralph_file_may_use_statuses_and_its_other_lists_are_reported(tmp_path):
     file = BacklogFile(tmp_path / "prd.json", text)
     assert (file.keys, file.backlog.ticked) == (["B"], ["A"])
     assert ['"bugs"' in warning for warning in file.warnings] == [True]
+
+
+def test_bare_list_of_stories_is_read_and_a_missing_state_is_reported(tmp_path):
+    stories = [{"description": "Old", "complete": True}, {"description": "New"}]
+    file = BacklogFile(tmp_path / "prd.json", json.dumps(stories))
+    assert (file.keys, file.backlog.ticked, file.warnings) == (["new"], ["old"], [])
+    assert len(BacklogFile(tmp_path / "prd.json", json.dumps(stories[1:])).warnings) == 1

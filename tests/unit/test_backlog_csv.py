@@ -240,3 +240,10 @@ def test_epic_in_an_unrecognised_column_is_reported_and_can_be_named(read):
     assert read(text).warned_lines == [2]
     file = read(text, "type=Tyyppi")
     assert (file.keys, file.tasks["lend"].story, file.warnings) == (["lend"], "loans", [])
+
+
+def test_row_of_the_type_feature_is_never_taken_for_the_header(read):
+    rows = "1,Setup,Make the project,Done\n2,Feature,Lend a book,To Do\n"
+    assert read(f"ID,Type,Description,Status\n{rows}").titles == ["Lend a book"]
+    with refused('no column is named "Title"'):
+        read(f"ID,Type,What,Status\n{rows}")

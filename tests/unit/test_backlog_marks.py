@@ -139,3 +139,18 @@ def test_pictures_in_headings_make_their_bullets_details(read):
 def test_checkbox_may_end_a_heading(read):
     file = read("## Parse [x]\n- Once\n## Cache [ ]\n- Rows\n## 3. [~] Sort\n")
     assert (file.keys, file.backlog.ticked, file.warned_lines) == (["cache"], ["parse"], [5])
+
+
+def test_item_that_is_marked_as_postponed_is_a_draft(read):
+    titles = ["Map (deferred to May)", "Types (blocked: no key)", "Load (deferred loading)"]
+    file = read("".join(f"- [ ] {title}\n" for title in titles))
+    assert [file.tasks[key].title for key in file.drafts] == titles[:2]
+
+
+def test_table_of_tasks_beside_a_checklist_is_reported(read):
+    file = read("| ID | Título | Estado |\n|-|-|-|\n| 1 | Exportar | Pendiente |\n\n- [ ] Check\n")
+    assert (file.keys, file.warned_lines) == (["check"], [1])
+
+
+def test_heading_inside_an_item_is_its_title(read):
+    assert read("- ### Test it\n- # of rows\n").titles == ["Test it", "# of rows"]

@@ -106,6 +106,12 @@ def is_task_table(line: str) -> bool:
     return bool((names - {"name"}).intersection(titles) and names.intersection(others))
 
 
+def may_be_task_table(line: str) -> bool:
+    """Like `is_task_table`, but for a header in any language, which must have a status."""
+    names = set(map(fold, line.split("|"))) if line.startswith("|") else set()
+    return all((names - {"name"}).intersection(_NAMES[meaning]) for meaning in ("title", "status"))
+
+
 def _split_choice(choice: str) -> tuple[str, str]:
     """Split `status=Estado` into a meaning and the name of a column."""
     meaning, _, name = choice.partition("=")
@@ -150,7 +156,10 @@ def _map_columns(header: list[str], chosen: dict[str, str]) -> dict[str, list[in
     columns = {meaning: _find_columns(meaning, free) for meaning in _HEADERS}
     for meaning, wanted in chosen.items():
         columns[meaning] = [n for n, name in enumerate(names) if name == fold(wanted)]
-    return {meaning: indexes for meaning, indexes in columns.items() if indexes}
+    found = {meaning: indexes for meaning, indexes in columns.items() if indexes}
+    if "title" not in found | chosen and "description" in found and len(found) > 2:
+        found["title"] = found.pop("description")
+    return found
 
 
 def _find_columns(meaning: str, names: list[str]) -> list[int]:
@@ -168,7 +177,7 @@ def _find_header(
 
     The header is the row near the top that has a title column and the most recognized columns.
     """
-    best, best_score = None, 0
+    best, best_score, untitled = None, 0, []
     for delimiter in ",;\t":
         lines = (match[0] for match in _LINE.finditer(text))
         for number, line in enumerate(islice(lines, _ROWS_ABOVE_HEADER), 1):
@@ -177,7 +186,10 @@ def _find_header(
             score = len(cells) + 1000 * len(columns)
             if "title" in columns and score > best_score:
                 best, best_score = (delimiter, number, cells), score
-    if best is None:
+            elif "title" not in columns and len(columns) > 2:
+                untitled.append((number, score))
+    # Below a header with no title, a row of the type "Task" or "Feature" looks like a header.
+    if best is None or any(number < best[1] and score > best_score for number, score in untitled):
         wanted = quote(chosen["title"]) if "title" in chosen else '"Title" or "Summary"'
         advice = "Name the columns, as in --column title=NAME --column status=NAME."
         raise parsed.error(1, f"no column is named {wanted}. {advice}")

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from wakeful.backlogs import kiro, speckit, titles
-from wakeful.backlogs.csv_rows import is_task_table
+from wakeful.backlogs.csv_rows import is_task_table, may_be_task_table
 from wakeful.backlogs.fields import split_field
 from wakeful.backlogs.markdown_blocks import BlockParser, MarkdownBlock, is_caption
 from wakeful.backlogs.markdown_items import read_item
@@ -29,6 +29,10 @@ _STEP_NUMBER = re.compile(r"\d+(?:\.\d+)+[a-z]?")
 _STEP = re.compile(r"\W*step \d", re.IGNORECASE)
 
 _DRAFT_STATES = ("draft", "likely draft", "unwanted")
+_TABLE_OF_TASKS = (
+    "this is a table of tasks, and only lists are read from Markdown. "
+    'Save it as CSV, or write each as "- [ ] ".'
+)
 _INSIDE_DONE_SECTION = (
     "this is inside a finished section, so the unticked items below it are left out. "
     "To have them done, give them a heading of the same level as that section's."
@@ -255,6 +259,8 @@ class _MarkdownReader:
             entry.description = f"{entry.description}\n\nListed under: {entry.group}".lstrip("\n")
         if entry.state == "open" and any(state in _DRAFT_STATES for state in states):
             self.parsed.move_to_draft(entry, "Drafts")
+        elif entry.state == "open" and titles.is_postponed(entry.title):
+            self.parsed.move_to_draft(entry, "Postponed")
         self.parsed.add(entry)
         for subtask in subtasks:
             self._add_task(subtask, groups)
@@ -329,9 +335,9 @@ class _MarkdownReader:
                 message = "a checkbox in a quotation or a table is not a task, so it is left out."
                 self.parsed.warn("quoted", line, message)
             elif self.style == "list" and is_task_table(block.text):
-                message = "this is a table of tasks, and only lists are read from Markdown."
-                advice = 'Save it as CSV, or write each as "- [ ] ".'
-                raise self.parsed.error(line, f"{message} {advice}")
+                raise self.parsed.error(line, _TABLE_OF_TASKS)
+            elif self.style in ("list", "checklist") and may_be_task_table(block.text):
+                self.parsed.warn("table", line, _TABLE_OF_TASKS)
             elif (stray := split_field(block.text)) and stray[0] not in ("maybe after", "priority"):
                 message = f'"{stray[0]}" is not indented under a task, so it has no effect.'
                 self.parsed.warn("stray field", line, message)

@@ -28,6 +28,7 @@ _LATE_BOX = re.compile(
 )
 _FINAL_BOX = re.compile(r"(?P<title>.*\S) (?P<box>\[[ xX]\])")
 _HEADING = re.compile(r"(#{1,6})(?:\s+|$|(?=[A-Z\[])|(?<=##)(?=\w))")
+_HEADING_IN_ITEM = re.compile(r"^#{2,6} +")
 _FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}(?=[^~]*$)")
 _RULE = re.compile(r"([-*_])(?:\s*\1){2,}")
 _UNDERLINE = re.compile(r"=+|--+")
@@ -148,7 +149,8 @@ class BlockParser:
         if _RULE.fullmatch(text):
             return False
         if marker := _ITEM.match(text):
-            block.kind, block.text = "item", _move_box_first(text[marker.end() :])
+            title = _HEADING_IN_ITEM.sub("", text[marker.end() :])
+            block.kind, block.text = "item", _move_box_first(title)
         elif _LATE_BOX.match(text) or (self.has_squares and text[0] == "✅" and not nested):
             block.kind, block.text = "item", _move_box_first(text)
         elif fence := _FENCE.match(text):

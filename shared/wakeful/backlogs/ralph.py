@@ -16,6 +16,7 @@ _Object = dict[str, Any]
 _LEVELS = {"critical": 0, "high": 1, "normal": 2, "low": 3}
 _DEPENDENCIES = ("dependsOn", "depends_on", "dependencies", "blockedBy", "blocked_by")
 _LIST_NAMES = ("userStories", "user_stories", "stories")
+_FLAGS = ("done", "complete", "completed", "blocked", "skipped")
 _MAX_DEPTH = 10
 
 
@@ -24,7 +25,7 @@ def find_stories(text: str) -> tuple[_Object, list[Any]] | None:
 
     Ralph's many imitations rename the list, so any list whose items have `passes` counts.
     """
-    if not any(f'"{word}"' in text for word in ("passes", *_LIST_NAMES)):
+    if not any(f'"{word}"' in text for word in ("passes", *_LIST_NAMES)) and text[:1] != "[":
         return None
     with suppress(msgspec.DecodeError, RecursionError):
         document = msgspec.json.decode(text)
@@ -45,6 +46,9 @@ def read_ralph(project: _Object, stories: list[Any], parsed: ParsedBacklog) -> N
     """Add the stories to `parsed`, in sequence. What the file says of the project is context."""
     if not stories or not all(isinstance(story, dict) for story in stories):
         raise parsed.error(None, 'Ralph\'s "userStories" must be a list of one or more objects.')
+    if all(story.keys().isdisjoint(("passes", "status", *_FLAGS)) for story in stories):
+        message = 'no story has "passes" or a "status", so each is read as still to do.'
+        parsed.warn("status", None, message)
     parsed.sequential = True
     project.pop("branchName", None)
     for member, items in project.items():
@@ -79,10 +83,7 @@ def _pop_status(story: _Object) -> str:
         return str(passes)
     if passes is False and classify(status) == "done":
         story["passes"] = False
-    flags = (
-        flag for flag in ("done", "completed", "blocked", "skipped") if story.get(flag) is True
-    )
-    return next(flags, status)
+    return next((flag for flag in _FLAGS if story.get(flag) is True), status)
 
 
 def _pop_text(members: _Object, *names: str) -> str:

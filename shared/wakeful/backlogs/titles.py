@@ -70,6 +70,11 @@ _DONE_SUFFIX = re.compile(
 )
 _UNWANTED = re.compile(r"won ?t (?:do|fix)|not doing|out of scope|non goals|cancell?ed|rejected")
 _POSTPONED = re.compile(r"(?:^|[(\[]|\s[-–—]\s)(?:deferred|postponed|on hold|parked)[)\]]?$", re.I)
+_POSTPONED_ITEM = re.compile(
+    r" [(\[](?:deferred|postponed|on hold|parked|blocked)"
+    r"(?:(?::| to | until | [-–—] )[^()]*)?[)\]]$",
+    re.IGNORECASE,
+)
 _GUIDANCE = re.compile(
     r"(?:(?:general|design|architecture|implementation|technical) )?"
     r"(?:notes|conventions|constraints|guidelines|principles)|legend|references|context"
@@ -132,6 +137,11 @@ def may_introduce(text: str) -> bool:
 def is_done_status(text: str) -> bool:
     """Return whether a line is a status that says "done", such as "**Status:** Complete"."""
     return ":" in text and _DONE_STATUS.match(text) is not None
+
+
+def is_postponed(title: str) -> bool:
+    """Return whether a title ends with a remark such as "(deferred)" or "(blocked: no key)"."""
+    return title.endswith((")", "]")) and _POSTPONED_ITEM.search(title) is not None
 
 
 def has_checkbox(text: str) -> bool:
