@@ -143,6 +143,12 @@ def test_taskmaster_task_waits_for_what_its_subtasks_need(tmp_path):
     assert (file.after, file.warnings) == ({"1": ["2"], "2": [], "3": ["2"]}, [])
 
 
+def test_taskmaster_id_with_a_point_is_still_found(tmp_path):
+    tasks = [{"id": 1.0, "title": "A", "dependencies": [2]}, {"id": 2.0, "title": "B"}]
+    file = BacklogFile(tmp_path / "tasks.json", json.dumps({"tasks": tasks}))
+    assert file.after == {"1": ["2"], "2": []}
+
+
 def test_taskmaster_subtasks_that_cross_are_a_warning_and_not_a_cycle(tmp_path):
     file = taskmaster(tmp_path, ["2.1"], ["1.1"])
     assert (sorted(map(len, file.after.values())), len(file.warnings)) == ([0, 1], 1)

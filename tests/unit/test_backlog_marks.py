@@ -39,6 +39,11 @@ def test_unticked_checkbox_outweighs_its_introduction(read):
 
 def test_bullet_can_introduce_finished_work(read):
     assert read("- Already implemented:\n  - Log in\n- Export\n").keys == ["export"]
+    assert read("- Already implemented\n  - Log in\n- Still to do\n  - Export\n").keys == ["export"]
+
+
+def test_tick_may_end_an_item(read):
+    assert read("- Log in [x]\n- Read rows[x]\n").keys == ["read-rows-x"]
 
 
 @pytest.mark.parametrize("bullet", ["- ", ""])
@@ -103,8 +108,6 @@ def test_plain_list_that_may_be_details_of_prose_is_reported(read):
         "Ya implementado:\n- Log in\n\nPendiente:\n- Export\n",
         "## Resolved issues\n- Log in\n## Wishes\n- Export\n",
         "## Accounts\n**Status:** Done\n- Log in\n## Files\n**Status:** To do\n- Export\n",
-        "- Already implemented\n  - Log in\n- Still to do\n  - Export\n",
-        "- Log in [x]\n- Export\n",
     ],
 )
 def test_finished_work_in_a_plain_list_is_left_out_however_it_is_introduced(read, text):
@@ -154,3 +157,8 @@ def test_table_of_tasks_beside_a_checklist_is_reported(read):
 
 def test_heading_inside_an_item_is_its_title(read):
     assert read("- ### Test it\n- # of rows\n").titles == ["Test it", "# of rows"]
+
+
+def test_legend_of_spec_kit_gets_no_warning(read):
+    file = read("# Tasks: Shop\n- [ ] T001 Ship\n## Notes\n- [Story] label names the story\n")
+    assert (file.keys, file.warnings) == (["T001"], [])

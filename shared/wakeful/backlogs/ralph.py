@@ -25,7 +25,8 @@ def find_stories(text: str) -> tuple[_Object, list[Any]] | None:
 
     Ralph's many imitations rename the list, so any list whose items have `passes` counts.
     """
-    if not any(f'"{word}"' in text for word in ("passes", *_LIST_NAMES)) and text[:1] != "[":
+    is_bare_list = re.match(r"\s*\[\s*{", text)
+    if not is_bare_list and not any(f'"{word}"' in text for word in ("passes", *_LIST_NAMES)):
         return None
     with suppress(msgspec.DecodeError, RecursionError):
         document = msgspec.json.decode(text)

@@ -22,6 +22,13 @@ class _Subtask(Struct, rename="camel", kw_only=True):
     status: str | None = None
     dependencies: list[int | float | str] | None = None
 
+    def __post_init__(self) -> None:
+        # Some programs write every number with a point. Subtasks count from 1, so 2.0 is task 2.
+        self.id, *self.dependencies = (
+            int(name) if isinstance(name, float) and name.is_integer() else name
+            for name in (self.id, *(self.dependencies or ()))
+        )
+
 
 class _Task(_Subtask, kw_only=True):
     priority: str | None = None

@@ -19,7 +19,9 @@ _BOX = re.compile(
 _TICKS = frozenset("xXхХ×✓✔✅√☑☒")
 _BOLD = re.compile(r"(`[^`]*`)|(?<![\w/*])\*\*(?=[^\s*/])((?:`[^`]*`|[^*`])+)(?<![\s/])\*\*")
 _STRUCK = re.compile(r"(?:~~(.+?)~~|<(?:s|del|strike)>(.+?)</\w+>)(\s*(?:$|[-–—:(.,✅](?!>)))?")
-_CLEAR_DONE_MARK = re.compile(r"^[✅✔✓]\W*[^\Wa-z]|(?i:^done:|[\[(](?:done|completed)[\])]|@done$)")
+_CLEAR_DONE_MARK = re.compile(
+    r"^[✅✔✓]\W*[^\Wa-z]|(?i:^done:|[\[(](?:done|completed)[\])]|@done$| \[x\]$)"
+)
 _DONE_MARK = re.compile(
     r"^(?:[✅✔✓]\N{VARIATION SELECTOR-16}?|DONE\b:?|(?i:[\[(]done[\])]|done:))\s*"
     r"|(?:[✅✔✓]\N{VARIATION SELECTOR-16}?|@done"
