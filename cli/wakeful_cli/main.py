@@ -38,7 +38,7 @@ SECTIONS = {
     "Steer": {
         "merge": ("delivery", "Merge the finished work into your base branch."),
         "sync": ("delivery", "Rebuild the finished work on your latest base branch."),
-        "task": ("task", "Add, import, inspect, unblock, cancel and revert tasks."),
+        "task": ("task", "Add, import, inspect, unblock, revise and revert tasks."),
         "story": ("story", "List stories and promote drafts."),
         "approval": ("approval", "Approve or deny commits that are waiting for you."),
         "agent": ("agent", "List, rearm and add agents."),

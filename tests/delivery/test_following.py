@@ -2,8 +2,6 @@
 
 import pytest
 
-from wakeful.db import tasks
-from wakeful.domain.transitions import reworks
 from wakeful.git.mirror import Mirror
 from wakeful_gates.delivery.branch import following
 
@@ -166,18 +164,3 @@ def test_what_a_person_takes_off_a_target_that_is_behind_is_no_longer_done(confl
     gates.git("fetch", "--quiet", "origin")
     gates.git("push", "--quiet", "--force", "origin", f"origin/{TARGET}~:refs/heads/{TARGET}")
     assert poll_base(gates) == {"a": "todo", "b": "reverted"}
-
-
-def test_a_rework_for_another_reason_replaces_the_commit_although_base_has_not_moved(gates):
-    land(gates, "a", "b")
-
-    async def begin():
-        async with gates.service.transaction(gates.id, lock_project=True) as tx:
-            task = await tasks.lock(tx.db, gates.id, "a")
-            onto = task.work.base
-            await tx.apply(reworks.begin(task, task.work, onto, "Say more.", for_conflict=False))
-
-    gates.stack.wait_on(begin())
-    gates.passes("a", {"a.txt": "more"})
-    assert gates.deliver() == {"a": "done", "b": "done"}
-    assert (gates.subjects(TARGET), show(gates, "a.txt")) == (["Do a", "Do b"], "more")

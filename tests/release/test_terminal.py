@@ -40,7 +40,7 @@ def completions(line):
         ("", list(COMMANDS)),
         ("st", ["stop", "status", "story"]),
         ("--ver", ["--version"]),
-        ("task re", ["reopen", "revert"]),
+        ("task re", ["reopen", "revert", "revise"]),
         ("--project shop task unblock cache --f", ["--fresh"]),
         ("task list --status in", ["in-progress", "in-review"]),
         ("serve ", ["api", "drain", "engine", "gates"]),

@@ -73,6 +73,31 @@ def test_a_crash_in_a_revert_leaves_git_and_the_database_agreed(stack, project, 
     audit(project)
 
 
+@pytest.mark.parametrize(
+    ("step", "side", "fits"),
+    [
+        ("answer", "before", True),
+        ("answer", "after", True),
+        ("push", "after", True),
+        ("settle_landing", "after", True),
+        ("verdict", "after", False),
+    ],
+)
+def test_a_crash_in_a_revision_neither_drops_nor_repeats_it(stack, project, step, side, fits):
+    project.add("first", 'echo "round $R" > first.txt')
+    project.add("second", "work" if fits else "echo later > first.txt", after=["first"])
+    project.scripts.write("first-revision", "echo 'round 2' > first.txt")
+    project.run()
+    restart_to_crash_at(stack.gates, step, side)
+    project.post("tasks/first/revise", note="Do it again.")
+    restart_after_crash(project, stack.gates)
+    assert set(project.settle().values()) == {"done"}
+    assert project.repository.landed() == ["first", "second", *([] if fits else ["first-revision"])]
+    assert project.repository.git("show", "wakeful/integration:first.txt") == "round 2"
+    assert len(project.events("task.revision_requested")) == 1
+    audit(project)
+
+
 @both_sides
 @pytest.mark.parametrize("step", ["rescue", "salvage"])
 def test_a_crash_in_recovery_loses_nothing(stack, project, step, side):

@@ -98,6 +98,7 @@ def _wait_for_delivery(project: ProjectClient, key: str) -> TaskDetail:
         view = project.refresh()
         task = project.task(key)
         opening = task.status == "approved" and not task.pull_request and view.busy
-        if view.landing_waits or not (task.status == "in_review" or opening):
+        folding = task.status == "done" and task.revision_notes and not view.cannot_follow
+        if view.landing_waits or not (task.status == "in_review" or opening or folding):
             return task
         time.sleep(POLL_SECONDS)

@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.keys import make_key
 from wakeful.foundation.text import counted, listed, one_line, plain
-from wakeful.schemas.api import LogChunk, NewTask, Revert, TaskDetail, Unblock
+from wakeful.schemas.api import LogChunk, NewTask, Revert, Revise, TaskDetail, Unblock
 from wakeful.schemas.backlog import Backlog, BacklogTask, Permission, Priority
 from wakeful.schemas.backlog_validation import validate_task
 from wakeful.settings import values
@@ -42,7 +42,7 @@ _allow_option = click.option(
 
 @click.group(cls=Group)
 def task() -> None:
-    """Add, import, inspect, unblock, cancel and revert tasks."""
+    """Add, import, inspect, unblock, revise and revert tasks."""
 
 
 @task.command()
@@ -218,7 +218,11 @@ def reopen(key: str) -> None:
 def cancel(key: str) -> None:
     """Cancel a task. Its coder is stopped, and its work is saved."""
     with open_task(key) as project:
-        cancelled = project.post_action("tasks", key, "cancel")
+        cancelled = project.api.post(project.path("tasks", key, "cancel"), TaskDetail)
+    if cancelled.status == "done":
+        kept = f"Stopped the new work on {key}. It keeps the commit that had landed."
+        terminal.print_result(cancelled, kept)
+        return
     undo = hints.hint("To bring it back", command("task", "reopen", key))
     terminal.print_result(cancelled, f"Cancelled {key}.", undo)
 
@@ -234,6 +238,24 @@ def revert(key: str, cascade: bool) -> None:
     terminal.warn(*request.warnings)
     redo = hints.hint("To have it done again", command("task", "reopen", key))
     terminal.print_result(request, request.message or "", redo)
+
+
+@task.command()
+@click.argument("key")
+@click.option("--note", required=True, help="What the coder should change.")
+@_allow_option
+def revise(key: str, note: str, allow: tuple[Permission, ...]) -> None:
+    """Ask for a change to a task that is done, or that waits for your approval or merge.
+
+    The result is folded into the task's commit, or updates its pull request. If the work is merged
+    already, or later work is in the way, the change becomes a linked task with its own commit.
+    """
+    with open_task(key, "bus") as project:
+        project.task(key)
+        body = Revise(note=note, allow=list(allow))
+        request = project.ask_gates("tasks", key, "revise", body=body)
+        terminal.warn(*request.warnings)
+        terminal.print_result(request, request.message or "", *project.resume_hint())
 
 
 def _requeue(project: ProjectClient, key: str, action: str, body: object = None) -> None:

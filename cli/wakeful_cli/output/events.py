@@ -16,6 +16,7 @@ _PROGRESS_LABELS: dict[str, tuple[str, Tone]] = {
     "task.blocked": ("blocked", "bad"),
     "task.unblocked": ("unblocked", "plain"),
     "task.requeued": ("requeued", "warning"),
+    "task.revision_requested": ("revise", "plain"),
     "task.cancelled": ("cancelled", "warning"),
     "task.reverted": ("reverted", "warning"),
     "task.salvaged": ("saved", "plain"),

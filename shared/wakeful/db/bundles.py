@@ -5,6 +5,7 @@ from functools import partial
 from uuid import UUID
 
 from wakeful.db.connection import Connection, Database
+from wakeful.domain import change_size
 from wakeful.domain.model import Sha
 from wakeful.git.command import GitError
 from wakeful.git.mirror import Bundle, Mirror
@@ -12,12 +13,13 @@ from wakeful.git.mirror import Bundle, Mirror
 
 async def save(db: Connection, project: UUID, bundle: Bundle, patch: bytes | None = None) -> None:
     await db.execute(
-        "INSERT INTO bundles VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
+        "INSERT INTO bundles VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
         project,
         bundle.commit,
         bundle.prerequisite,
         bundle.data,
         patch,
+        None if patch is None else change_size.measure(patch),
     )
 
 

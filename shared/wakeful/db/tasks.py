@@ -17,6 +17,7 @@ from wakeful.domain.model import (
     CoderReport,
     Concerns,
     ReviewOutage,
+    Revisions,
     Rework,
     Snapshot,
     Task,
@@ -29,7 +30,7 @@ from wakeful.foundation.text import quote, storable
 STATE = f"""id, key, module, status, agent, attempt, stage, block_origin, block_reason, question,
     rounds, corrections, conflicts, interruptions, work_base, work_commit, unsaved_round, feedback,
     note, budget_micros, landed, left_file, published, untold, report, concerns, removal_allowed,
-    review_outage_since, review_due, waits_for, refused_on, rework,
+    review_outage_since, review_due, waits_for, refused_on, rework, revisions,
     starts_with(coalesce(source, ''), '{ISSUE_SOURCE_PREFIX}') AS from_issue"""
 """The columns of a `Task`."""
 
@@ -48,6 +49,9 @@ CAN_LAND = f"""(t.stage = 'queued'
 AWAITS_REVIEW = "(stage = 'review' AND coalesce(review_due <= now(), true))"
 """Holds for a submitted task, unless it is waiting out its reviewer's outage."""
 
+_REVISIONS_HEADING = """## Changes that a person asked for
+
+They were asked for after the work was read. Each overrides whatever comes before it."""
 _SAVE = bulk.update(
     "tasks",
     """status text, agent text, attempt uuid, stage text, block_origin text, block_reason text,
@@ -56,7 +60,7 @@ _SAVE = bulk.update(
        feedback text, note text, budget_micros bigint, landed text, left_file boolean,
        published boolean, untold boolean, report jsonb, concerns jsonb, removal_allowed text,
        review_outage_since timestamptz, review_due timestamptz, waits_for bigint,
-       refused_on text, rework jsonb""",
+       refused_on text, rework jsonb, revisions jsonb""",
     "changed_at = CASE WHEN old.status = new.status THEN changed_at ELSE now() END",
 )
 
@@ -135,20 +139,25 @@ async def any_claimable(
 async def load_spec(db: Connection, task: int) -> TaskSpec:
     row = await db.fetchrow(
         f"""SELECT t.key, t.title, t.description, t.check_command, {MAY_REMOVE_TESTS} AS may_remove,
+                  t.revisions, t.revises,
                   t.unread, s.title AS story_title, s.description AS story_description
            FROM tasks t LEFT JOIN stories s ON s.id = t.story WHERE t.id = $1""",
         task,
     )
     if row is None:
         raise NotFoundError("The task has been removed with its project.")
+    notes = msgspec.convert(row["revisions"], Revisions).notes
+    revised = "\n\n".join([row["description"], _REVISIONS_HEADING, *notes]).strip()
     return TaskSpec(
         key=row["key"],
         title=row["title"],
-        description=row["description"],
+        description=revised if notes else row["description"],
+        first_description=row["description"] if notes else None,
         story_title=row["story_title"],
         story_description=row["story_description"] or "",
         check=row["check_command"],
         unread=row["unread"],
+        is_revision=bool(notes or row["revises"]),
         allow=("test-removal",) if row["may_remove"] else (),
     )
 
@@ -238,6 +247,7 @@ def of_row(row: Record) -> Task:
         budget_micros=row["budget_micros"],
         landed=row["landed"],
         rework=row["rework"] and msgspec.convert(row["rework"], Rework),
+        revisions=msgspec.convert(row["revisions"], Revisions),
         left_file=row["left_file"],
         from_issue=row["from_issue"],
         published=row["published"],
@@ -277,4 +287,5 @@ def _columns(task: Task) -> tuple[object, ...]:
         task.waits_for,
         task.refused_on,
         task.rework,
+        task.revisions,
     )

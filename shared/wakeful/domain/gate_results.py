@@ -10,6 +10,9 @@ from wakeful.foundation.secrets import redacted_json
 
 S = TypeVar("S", bound=Struct)
 
+CHANGED_EXPECTATION = "Changed expectation"
+"""How a note begins that shows a test's old and new assertions."""
+
 
 class Finding(Struct, frozen=True):
     """One thing for the coder to fix."""

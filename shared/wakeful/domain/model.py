@@ -237,6 +237,33 @@ class Rework(Struct, frozen=True):
     """These three are as the task landed. They come back if the rework is abandoned."""
 
 
+class PendingRevision(Struct, frozen=True, kw_only=True):
+    """The changes that a person has asked for, until their result is delivered."""
+
+    notes: tuple[str, ...]
+    first_read: Snapshot | None
+    last_read: Snapshot | None
+    """The task's work when the first note was given, and when the last was."""
+    commit_message: str | None
+    """The coder's message for `last_read`."""
+
+
+class Revisions(Struct, frozen=True):
+    """All that a person has asked of a task with `wakeful task revise`. It is stored as JSON."""
+
+    earlier: tuple[str, ...] = ()
+    """The notes that have been dealt with. They stay part of the task, so that none is undone."""
+    pending: PendingRevision | None = None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.earlier + (self.pending.notes if self.pending else ())
+
+    def settled(self) -> "Revisions":
+        """Return the same notes, with none pending."""
+        return Revisions(self.notes)
+
+
 class Task(Struct, frozen=True, kw_only=True):
     """The state of a task. What the task asks for is in its `TaskSpec`."""
 
@@ -275,6 +302,7 @@ class Task(Struct, frozen=True, kw_only=True):
     """Its commit on the target, or on base if its pull request was merged."""
     rework: Rework | None = None
     """Set until the result replaces `landed`. If the task is `done`, that result is `work`."""
+    revisions: Revisions = Revisions()
     left_file: bool = False
     """Whether it was cancelled because it left its backlog file. It reopens if it comes back."""
     from_issue: bool = False
@@ -308,15 +336,20 @@ class TaskSpec(Struct, frozen=True, kw_only=True):
     key: str
     title: str
     description: str = ""
+    """It ends with the changes that a person has asked for since, if there are any."""
+    first_description: str | None = None
+    """The description without those changes, or None if there are none."""
     story_title: str | None = None
     story_description: str = ""
     check: str | None = None
     unread: bool = False
     """Whether a model wrote it, and no person is known to have read it."""
+    is_revision: bool = False
+    """Whether it changes work that has passed before, so that its check passes already."""
     allow: tuple[str, ...] = ()
     """What the task may do that the gates otherwise reject, such as "test-removal"."""
 
     @property
     def may_change_nothing(self) -> bool:
         """Whether a passing check shows that the task is done, even if no file has changed."""
-        return bool(self.check) and not self.unread
+        return bool(self.check) and not self.unread and not self.is_revision

@@ -13,6 +13,7 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wakeful.domain.model import Sha, Snapshot
 from wakeful.git import batches
@@ -25,10 +26,12 @@ _FIRST_BATCH, _LARGEST_BATCH = 64, 256
 
 
 class Replacement(NamedTuple):
-    """Work that takes the place of a commit's change. The message and the author stay."""
+    """Work that takes the place of a commit's change. The author and the date stay."""
 
     work: Snapshot
     only_on_conflict: bool
+    message: str | None = None
+    """The commit's new message, or None to keep the old one."""
 
 
 class Replayed(Struct, frozen=True):
@@ -122,10 +125,15 @@ class _Series:
             # Whatever follows a commit that needs a merge of its own was merged in vain.
             size = min(4 * len(clean) + 4, _LARGEST_BATCH)
         return [
-            (commit, after)
+            (self._reworded(commit), after)
             for commit, (before, after) in zip(commits, pairwise(trees), strict=True)
             if after != before or old[commit.sha] == old[commit.parents[0]]
         ]
+
+    def _reworded(self, commit: Commit) -> Commit:
+        key = commit.task or ""
+        message = self._replacements[key].message if key in self.replaced else None
+        return replace(commit, message=message) if message else commit
 
     async def _merge_one(self, commit: Commit, tree: Sha) -> Sha:
         mirror, onto = self._mirror, self.base

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from wakeful.domain.change_size import ChangeSize
 from wakeful.domain.gate_results import Flag, GateActivity, GateResult, GateStep
 from wakeful.domain.model import Block, HeldBack, Sha, Stage, Status
 from wakeful.domain.round_results import EndingName
@@ -102,6 +103,20 @@ class Deny(Body, kw_only=True):
 class Revert(Body, kw_only=True):
     cascade: bool = False
     """Also revert the landed tasks that come after this one."""
+
+
+class Revise(Body, kw_only=True):
+    note: Note
+    """What the coder should change."""
+    allow: list[Permission] = []
+    """What the task may do from now on, as with `allow` in a backlog."""
+
+
+class Accept(Body, kw_only=True):
+    commit: Annotated[str, Meta(max_length=64)] | None = None
+    """The `saved_commit` that was read. The request is refused if there is newer work."""
+    accepted: bool = True
+    """False puts the task back on the list to review."""
 
 
 class Sync(Body, kw_only=True):
@@ -222,6 +237,18 @@ class TaskView(Struct, kw_only=True):
     """The coder's closing message, from its latest round. It is the coder's own claim."""
     flags: list[Flag] = []
     """The warnings that remained when the gates passed the work."""
+    changed_expectations: list[str] = []
+    """The tests in which the work replaces old assertions with new ones, each with both."""
+    size: ChangeSize | None = None
+    """The files and lines that the saved work changes, or null if that is not known."""
+    accepted: bool = False
+    """Whether a person has read this work, and accepted or approved it."""
+    merged: bool = False
+    """Whether base had the task's work when the gates last looked."""
+    revision_notes: list[str] = []
+    """The changes that a person has asked for, and whose result has yet to be delivered."""
+    revises: str | None = None
+    """The task whose work this one changes, if it is a revision with a commit of its own."""
     evidence: list[GateResult]
     """The gates' results for the latest commit that they reviewed."""
 
@@ -319,7 +346,7 @@ class RequestView(Struct, kw_only=True):
     """A request to the gates service. Poll it until its status is no longer `pending`."""
 
     id: int
-    kind: Literal["check", "sync", "merge", "revert"]
+    kind: Literal["check", "sync", "merge", "revert", "revise"]
     status: Literal["pending", "done", "failed"]
     message: str | None
     """What was done, or why it failed."""
@@ -328,6 +355,8 @@ class RequestView(Struct, kw_only=True):
     """The tip of the target after the request."""
     url: str | None = None
     """The pull request that a merge opened or updated on the forge."""
+    task: str | None = None
+    """The task that will carry out a revision: the revised one, or a new one linked to it."""
 
 
 class StreamView(Struct, kw_only=True):

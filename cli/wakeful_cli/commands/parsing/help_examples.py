@@ -48,6 +48,10 @@ EXAMPLES: dict[str, dict[str, str]] = {
         "task unblock cache --note 'Keep the last 1,000.'": "",
         "task unblock cache --fresh --budget 12": "",
     },
+    "task revise": {
+        "task revise cache --note 'Use functools.lru_cache.'": "",
+        "task revise cache --note 'Drop the old API too.' --allow test-removal": "",
+    },
     "task cancel": {"task cancel cache": ""},
     "task reopen": {"task reopen cache": ""},
     "task revert": {"task revert cache": "", "task revert parse --cascade": ""},

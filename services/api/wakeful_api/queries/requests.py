@@ -7,7 +7,7 @@ from asyncpg import Record
 from wakeful.db.connection import Connection
 from wakeful.schemas.api import RequestView
 
-_VIEW = "id, kind, status, message, warnings, commit, url"
+_VIEW = "id, kind, status, message, warnings, commit, url, task"
 
 
 async def insert_request(db: Connection, project: UUID, kind: str, args: object) -> RequestView:

@@ -8,6 +8,7 @@ from asyncpg import Record
 
 from wakeful.db import gate_steps, tasks
 from wakeful.db.connection import Connection
+from wakeful.domain.gate_results import CHANGED_EXPECTATION
 from wakeful.git.checkout import task_branch_name
 from wakeful.schemas.api import TaskDetail, TaskView
 from wakeful.schemas.backlog import Priority
@@ -20,6 +21,11 @@ _COLUMNS = f"""
     t.block_reason, t.question, t.rounds, t.corrections, t.landed AS commit,
     t.work_commit AS saved_commit, t.report ->> 'summary' AS summary,
     coalesce(t.concerns -> 'flags', '[]') AS flags,
+    coalesce(t.accepted_commit = t.work_commit, false) AS accepted,
+    coalesce(t.merged_commit = t.landed, false) AS merged,
+    coalesce(t.revisions #> '{{pending,notes}}', '[]') AS revision_notes,
+    (SELECT key FROM tasks WHERE id = t.revises) AS revises,
+    (SELECT size FROM bundles WHERE project = t.project AND commit = t.work_commit) AS size,
     t.unread, (SELECT key FROM tasks WHERE id = t.proposed_by) AS proposed_by,
     (SELECT key FROM stories WHERE id = t.story) AS story,
     coalesce((SELECT ready FROM stories WHERE id = t.story), true) AS ready,
@@ -102,8 +108,11 @@ def _to_view_fields(row: Record) -> dict[str, Any]:
     """Convert a row of `_COLUMNS` to the fields of a `TaskView`."""
     origin, reason = row["block_origin"], row["block_reason"]
     can_wait, pull = row["status"] in ("todo", "blocked"), row["pull"]
+    notes = (note for result in row["evidence"] or [] for note in result.get("notes", ()))
     return {
         **row,
+        "merged": row["merged"] or (row["status"] == "done" and pull is not None),
+        "changed_expectations": [note for note in notes if note.startswith(CHANGED_EXPECTATION)],
         "priority": PRIORITIES[row["priority"]],
         "blocked": {"origin": origin, "reason": reason} if origin else None,
         "question": reason if row["question"] else None,

@@ -14,6 +14,7 @@ from wakeful.domain.transitions.transition import Transition
 from wakeful.foundation.errors import ConflictError, NotFoundError
 from wakeful.schemas.api import ApprovalView, Deny
 from wakeful_api.backend import Backend, BackendDep
+from wakeful_api.queries.acceptance import set_accepted
 from wakeful_api.queries.approvals import set_approval_status
 from wakeful_api.queries.projects import list_approval_views
 from wakeful_api.routes.paging import PageDep, PathId
@@ -62,6 +63,8 @@ async def _decide(
             raise NotFoundError(f"There is no approval {id}.")
         if approval.status != "waiting":
             raise ConflictError(f"Approval {id} is already {approval.status}.")
-        await tx.apply(transition(await tasks.lock(tx.db, tx.project.id, approval.task)))
+        task = await tasks.lock(tx.db, tx.project.id, approval.task)
+        await tx.apply(transition(task))
+        await set_accepted(tx.db, task.id, status == "approved")
         await set_approval_status(tx.db, id, status)
     return replace(approval, status=status)

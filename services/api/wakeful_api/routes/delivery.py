@@ -113,7 +113,7 @@ async def revert(
 
 @get("/{project:str}/requests/{id:int}")
 async def show_request(backend: BackendDep, project: FromPath[str], id: PathId) -> RequestView:
-    """Return the status of a check, sync, merge or revert. Poll it until it is not `pending`."""
+    """Return the status of a request to the gates. Poll it until it is not `pending`."""
     async with backend.read(project) as (db, loaded):
         if request := await find_request(db, loaded.id, id):
             return request

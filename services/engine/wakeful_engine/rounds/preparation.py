@@ -70,7 +70,7 @@ async def _prepare(
         start, conflicts, leave_out, is_fresh = work.commit, list[str](), previous.leave_out, False
     else:
         if work:
-            await job.restore(work.commit)
+            await job.restore(work.commit, work.base)
         start, conflicts = await worktree.check_out(task.key, tip, work)
         copied.write_into(worktree.tree)
         leave_out, is_fresh = {}, True

@@ -17,6 +17,7 @@ from wakeful.toolchain.lint import describe_to_coder
 from wakeful_engine.queries.tasks import list_earlier_tasks
 from wakeful_engine.rounds.guides import describe_guides
 from wakeful_engine.rounds.preparation import PreparedWorktree
+from wakeful_engine.rounds.revision_prompt import describe_revision
 
 _MAX_EARLIER_TASKS = 10
 _MAX_FILES_PER_TASK = 12
@@ -35,7 +36,8 @@ async def build_prompt(
     spec = await database.read(lambda db: tasks.load_spec(db, task.id))
     earlier = await database.read(lambda db: list_earlier_tasks(db, task.id, _MAX_EARLIER_TASKS))
     done_lines = [await _describe_earlier_task(job.mirror, *done) for done in earlier]
-    guides = await describe_guides(job.mirror, prepared)
+    guides = await database.read(lambda db: describe_revision(db, task))
+    guides += await describe_guides(job.mirror, prepared)
     guides += await _describe_commit_style(job.mirror, prepared.toolchain.commit)
     rules = _format_rules(spec, prepared, job.project.settings)
     sections = [

@@ -41,8 +41,9 @@ def title_message(spec: TaskSpec) -> str:
 
 def described_message(spec: TaskSpec) -> str:
     """Return the task's title and description as a message."""
-    repeats_title = one_line(spec.description) == one_line(spec.title)
-    return clean(f"{title_message(spec)}\n\n{'' if repeats_title else spec.description}")
+    description = spec.description if spec.first_description is None else spec.first_description
+    repeats_title = one_line(description) == one_line(spec.title)
+    return clean(f"{title_message(spec)}\n\n{'' if repeats_title else description}")
 
 
 def clean(text: str) -> str:

@@ -8,12 +8,11 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from wakeful.domain.gate_results import Finding, GateResult
+from wakeful.domain.gate_results import CHANGED_EXPECTATION, Finding, GateResult
 from wakeful.domain.model import TaskSpec
 from wakeful.foundation.text import one_line, tail
 from wakeful_gates.checks import file_kinds
 from wakeful_gates.checks.context import GateFault
-from wakeful_gates.checks.qa.edited_tests import CHANGED_EXPECTATION
 
 _MAX_PATCH_LENGTH = 200_000
 _MAX_DOUBTS_OF_A_KIND = 20

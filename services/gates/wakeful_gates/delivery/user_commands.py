@@ -1,7 +1,7 @@
-"""Carries out the user's commands that need git: check, sync, merge and revert."""
+"""Carries out the user's commands that need git: check, sync, merge, revert and revise."""
 
 from wakeful.runtime.job_context import JobContext
-from wakeful_gates.delivery import run_start
+from wakeful_gates.delivery import revising, run_start
 from wakeful_gates.delivery.branch.delivery import BranchDelivery
 from wakeful_gates.delivery.factory import choose_delivery
 from wakeful_gates.delivery.forge.clients import ForgeClients
@@ -26,3 +26,5 @@ async def carry_out(job: JobContext, forges: ForgeClients, request: Request) -> 
             return await branch.prepare_merge()
         case "revert":
             return await branch.revert(**request.arguments)
+        case "revise":
+            return await revising.revise(job, forges, request)

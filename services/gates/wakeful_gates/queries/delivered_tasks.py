@@ -66,3 +66,13 @@ async def work_of(db: Connection, project: UUID, keys: Sequence[str]) -> dict[st
         *(project, keys),
     )
     return {key: Snapshot(base, commit) for key, base, commit in rows}
+
+
+async def record_merged(db: Connection, project: UUID, unmerged: Sequence[str]) -> None:
+    """Record that base has every landed task, apart from those with these keys."""
+    await db.execute(
+        """UPDATE tasks SET merged_commit = CASE WHEN key <> ALL($2) THEN landed END
+           WHERE project = $1 AND landed IS NOT NULL
+             AND coalesce(merged_commit = landed, false) = (key = ANY($2))""",
+        *(project, unmerged),
+    )

@@ -14,7 +14,7 @@ from wakeful.foundation.secrets import redacted
 
 class Request(Struct, frozen=True):
     id: int
-    kind: Literal["check", "sync", "merge", "revert"]
+    kind: Literal["check", "sync", "merge", "revert", "revise"]
     arguments: dict[str, Any]
 
     @property
@@ -30,6 +30,8 @@ class Answer(Struct, frozen=True):
     warnings: list[str] = []
     url: str | None = None
     """The pull request that a merge opened or updated."""
+    task: str | None = None
+    """The key of the task that carries out a revision."""
 
 
 async def oldest_pending(db: Connection, project: UUID) -> Request:
@@ -41,6 +43,11 @@ async def oldest_pending(db: Connection, project: UUID) -> Request:
     return Request(*row)
 
 
+async def is_pending(db: Connection, request: Request) -> bool:
+    query = "SELECT status = 'pending' FROM requests WHERE id = $1"
+    return bool(await db.fetchval(query, request.id))
+
+
 async def set_warning(db: Connection, request: Request, warning: str) -> None:
     """Store a warning that will come before those of the answer."""
     await db.execute("UPDATE requests SET warnings = $2 WHERE id = $1", request.id, [warning])
@@ -49,12 +56,17 @@ async def set_warning(db: Connection, request: Request, warning: str) -> None:
 async def close(
     db: Connection, request: Request, status: Literal["done", "failed"], answer: Answer
 ) -> None:
-    """Store the answer, and drop a check's copy of the settings, which may hold secrets."""
+    """Store the answer, and drop a check's copy of the settings, which may hold secrets.
+
+    A request that has an answer already keeps it.
+    """
     warnings = list(map(redacted, answer.warnings))
     await db.execute(
         """UPDATE requests SET status = $2, message = $3, warnings = warnings || $4, commit = $5,
-               url = $6, arguments = arguments - 'as' WHERE id = $1""",
+               url = $6, task = $7, arguments = arguments - 'as'
+           WHERE id = $1 AND status = 'pending'""",
         *(request.id, status, redacted(answer.message), warnings, answer.commit, answer.url),
+        answer.task,
     )
 
 

@@ -29,6 +29,7 @@ from wakeful_gates.checks import (
 )
 from wakeful_gates.review.check_runner import run_check
 from wakeful_gates.review.findings import Judgement, format_findings, gate_failure
+from wakeful_gates.review.unrevised_work import UNREVISED, is_unrevised
 from wakeful_gates.submissions import SubmittedTask, apply_verdict, load_submitted
 
 WATCH_SECONDS = 0.5
@@ -109,8 +110,15 @@ class _Review:
             return await run_gates(context, spec, work.base, work.commit, report)
 
         try:
-            is_rework = self._submitted.task.rework is not None
-            if is_rework and not spec.may_change_nothing and await self._is_empty():
+            if await is_unrevised(self._job, self._submitted):
+                return verdicts.Rejected(UNREVISED), []
+            rework = self._submitted.task.rework
+            if (
+                rework
+                and rework.for_conflict
+                and not spec.may_change_nothing
+                and await self._is_empty()
+            ):
                 return verdicts.Passed(Doubts((_NOTHING_LEFT,)), await self._can_afford_round()), []
             results = await run_check(
                 self._job, check, recorder=self._recorder, budget_micros=self._allowance.micros

@@ -36,6 +36,7 @@ Three rules make this safe when messages are late, repeated or lost:
 
 The modules are named for what causes the change: `agents` for the engine, `verdicts` for the gates,
 `pull_requests` for the forge and `user_actions` for the user. `reworks` has a landed task
-worked on again, and `projects` changes a project.
+worked on again, `revisions` records a person's request for a change, and `projects`
+changes a project.
 Creating or deleting a row, and editing what a task asks for, are plain queries and not transitions.
 """

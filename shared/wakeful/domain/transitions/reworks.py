@@ -17,6 +17,7 @@ from wakeful.domain.transitions.task_steps import (
     release,
     requeue,
     wake_holder,
+    with_revisions_settled,
 )
 from wakeful.domain.transitions.transition import NO_CHANGE, Transition
 
@@ -39,7 +40,7 @@ def commit_replaced(task: Task, work: Snapshot) -> Transition:
     if task.status != "done" and not task.rework:
         return NO_CHANGE
     # A person may have cancelled the rework while its push was under way, which was too late.
-    replaced = replace(task, rework=None, work=work)
+    replaced = replace(with_revisions_settled(task), rework=None, work=work)
     return release(replaced, "done", Outcome("done")).then(wake_holder(task))
 
 

@@ -31,6 +31,11 @@ def without_verdict(task: Task) -> Task:
     return replace(task, concerns=Concerns(raised=task.concerns.raised), removal_allowed=lasting)
 
 
+def with_revisions_settled(task: Task) -> Task:
+    """Return the task with no revision pending, because its work is delivered or is gone."""
+    return replace(task, revisions=task.revisions.settled())
+
+
 def release(task: Task, status: Status, outcome: Outcome, block: Block | None = None) -> Transition:
     """Take the task from its agent, if one holds it, and give that attempt its outcome."""
     return Transition(
@@ -77,6 +82,7 @@ def abandon_rework(task: Task, reason: str) -> Transition:
     before = task.rework
     restored = replace(task, work=before.work, report=before.report, concerns=before.concerns)
     restored = replace(restored, rework=None, feedback=None, note=None, unsaved_round=None)
+    restored = replace(restored, revisions=replace(task.revisions, pending=None))
     done = release(restored, "done", Outcome("cancelled", reason)).then(wake_holder(task))
     event = task_event(task, "task.rework_abandoned", reason, commit=task.landed)
     return done.then(Transition(events=(event,)))

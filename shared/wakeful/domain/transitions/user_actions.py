@@ -14,6 +14,7 @@ from wakeful.domain.model import (
     IdleTripped,
     Limits,
     Paused,
+    Revisions,
     Task,
 )
 from wakeful.domain.transitions.task_steps import (
@@ -111,6 +112,7 @@ def repurpose(task: Task) -> Transition:
     """Drop a task's work, notes, budget and counts, because its key now stands for other work."""
     cleared = replace(_without_work(task), note=None, question=False, removal_allowed=None)
     cleared = replace(cleared, budget_micros=None, corrections=0, conflicts=0, interruptions=0)
+    cleared = replace(cleared, revisions=Revisions())
     return NO_CHANGE if cleared == task else Transition(task=cleared)
 
 

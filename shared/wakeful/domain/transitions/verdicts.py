@@ -18,6 +18,7 @@ from wakeful.domain.transitions.task_steps import (
     requeue,
     task_event,
     wake_holder,
+    with_revisions_settled,
     without_verdict,
 )
 from wakeful.domain.transitions.transition import NO_CHANGE, WAKE_GATES, Transition, Wake
@@ -193,11 +194,12 @@ def apply(task: Task, submission: Submission, verdict: Verdict, settings: Settin
             findings = f"The remote takes other work, but refuses this commit. {reason}"
             return send_back_or_block(task, Rejected(findings, by="The remote"), settings)
         case Landed(commit):
-            return complete(task, commit, f"Landed as {commit[:10]}.")
+            return complete(with_revisions_settled(task), commit, f"Landed as {commit[:10]}.")
         case Reworked():
             return _finish_rework(task)
         case BranchPushed():
-            return release(task, "approved", Outcome("approved")).then(wake_holder(task))
+            pushed = with_revisions_settled(task)
+            return release(pushed, "approved", Outcome("approved")).then(wake_holder(task))
         case _:
             assert_never(verdict)
 
@@ -252,7 +254,7 @@ def revert(task: Task, reason: str) -> Transition:
     """Record that a landed task's work is no longer on the target. That ends any rework."""
     if not _has_landed(task):
         return NO_CHANGE
-    gone = replace(task, landed=None, rework=None)
+    gone = replace(with_revisions_settled(task), landed=None, rework=None)
     ended = release(gone, "reverted", Outcome("cancelled", reason)).then(wake_holder(task))
     event = task_event(task, "task.reverted", reason, commit=task.landed)
     return ended.then(Transition(events=(event,)))

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
-from wakeful.domain.gate_results import Finding
+from wakeful.domain.gate_results import CHANGED_EXPECTATION, Finding
 from wakeful.foundation.text import listed
 from wakeful_gates.checks import file_kinds
 from wakeful_gates.checks.diff import Diff
@@ -17,8 +17,6 @@ from wakeful_gates.checks.qa.test_parsers import ParsedTest, find_tests
 from wakeful_gates.checks.qa.test_parsers.parsed_test import find_values
 from wakeful_gates.checks.report_parsers import CaseResult
 
-CHANGED_EXPECTATION = "Changed expectation"
-"""How a note begins that shows a test's old and new assertions."""
 _MAX_CHANGED_EXPECTATIONS = 20
 _MIN_SHARED_WORDS = 0.6
 """The share of an old test's words that a new test must have to count as its rewrite."""

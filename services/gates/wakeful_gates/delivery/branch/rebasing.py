@@ -3,9 +3,13 @@
 Planning moves no branch and changes no task.
 """
 
+from collections.abc import Mapping, Sequence
+from functools import partial
+
 from msgspec import Struct
 from msgspec.structs import replace
 
+from wakeful.db import tasks
 from wakeful.domain.model import Sha, TaskSpec
 from wakeful.domain.target import PendingPush
 from wakeful.foundation.text import listed
@@ -13,6 +17,7 @@ from wakeful.git.committer import Committer
 from wakeful.git.replay import Replacement, ReplayConflictError, replay
 from wakeful.runtime.job_context import JobContext
 from wakeful_gates.checks import CheckContext, GateFault, retest, suite_runs
+from wakeful_gates.delivery import committing
 from wakeful_gates.delivery.branch.target_state import TargetState
 from wakeful_gates.delivery.branch.unmerged_work import UnmergedWork
 from wakeful_gates.review.check_runner import run_check
@@ -40,13 +45,50 @@ async def plan_rebase(
     """Build and test the new target, and return the push that would install it.
 
     If nobody has asked for this rebuild, base is tested even where the target adds nothing to it.
+    A revision that would make the rebuild fail is left out. It then becomes a task of its own.
     """
-    replacements = {
-        task.key: Replacement(task.work, task.rework.for_conflict)
-        for task in target.reworked
-        if task.status == "done" and task.work and task.rework
-    }
-    await job.restore(*(replacement.work.commit for replacement in replacements.values()))
+    results = await _load_replacements(job, committer, target)
+    revised = [key for key, result in results.items() if not result.only_on_conflict]
+
+    async def folding(keys: Sequence[str]) -> PendingPush | CannotFollow:
+        chosen = {key: r._replace(only_on_conflict=key not in keys) for key, r in results.items()}
+        return await _plan(job, committer, target, work, chosen, unattended)
+
+    if isinstance(push := await folding(revised), PendingPush) or not revised:
+        return push
+    if isinstance(push := await folding([]), PendingPush) and len(revised) > 1:
+        for key in revised:
+            if isinstance(with_it := await folding([*push.replaced, key]), PendingPush):
+                push = with_it
+    return push
+
+
+async def _load_replacements(
+    job: JobContext, committer: Committer, target: TargetState
+) -> dict[str, Replacement]:
+    """Return the results of reworks that wait to replace their commits, by key."""
+    results = {}
+    for task in target.reworked:
+        if task.status != "done" or not task.work or not task.rework:
+            continue
+        await job.restore(task.work.commit)
+        message = None
+        is_reworded = task.report.commit_message not in (None, task.rework.report.commit_message)
+        if task.revisions.pending and is_reworded:
+            spec = await job.database.unfenced.read(partial(tasks.load_spec, task=task.id))
+            message = await committing.task_message(job, committer, task.id, spec)
+        results[task.key] = Replacement(task.work, task.rework.for_conflict, message)
+    return results
+
+
+async def _plan(
+    job: JobContext,
+    committer: Committer,
+    target: TargetState,
+    work: UnmergedWork,
+    replacements: Mapping[str, Replacement],
+    unattended: bool,
+) -> PendingPush | CannotFollow:
     try:
         new = await replay(committer, work.commits, target.base, replacements)
     except ReplayConflictError as conflict:
@@ -54,6 +96,8 @@ async def plan_rebase(
     if failure := await _test(job, target, new.tip, unattended):
         return failure
     rebuilt = f"{target.name} now builds on {target.base_name} at {target.base[:10]}."
+    if new.replaced and target.built_on == target.base:
+        rebuilt = f"{target.name} has the new work of {listed(new.replaced)}."
     return replace(
         target.push_to(new.tip),
         moved=new.moved,

@@ -13,9 +13,15 @@ from wakeful.domain.transitions import projects, reworks, verdicts
 from wakeful.foundation.secrets import hide_in_patch
 from wakeful.git.history import Commit
 from wakeful.runtime.job_context import JobContext
+from wakeful_gates.delivery.linked_revisions import link_revision
+from wakeful_gates.queries import delivered_tasks
 from wakeful_gates.submissions import SubmittedTask, apply_verdict
 
 _NEEDLESS = "The target follows base again, so its commit need not be replaced."
+_MERGED = "That commit has been merged meanwhile."
+_DOES_NOT_FIT = (
+    "The work that landed later conflicts with the new commit, or fails its tests on it."
+)
 
 
 async def prepare(
@@ -62,6 +68,12 @@ async def record_rebuild(tx: UnitOfWork, push: PendingPush) -> None:
         await tx.apply(reworks.commit_replaced(task, push.replaced[task.key]))
         await tasks.withdraw_approval(tx.db, task.id)
     for task in await tasks.reworked(tx.db, tx.project.id, lock=True):
-        if task.status == "done" or (task.rework and task.rework.for_conflict):
+        is_merged = task.key not in push.moved
+        # A round that is under way is left to finish, and its result then moves to the linked task.
+        is_at_rest = task.status == "done" or (is_merged and task.status == "todo")
+        if task.revisions.pending and is_at_rest:
+            await link_revision(tx, task, _MERGED if is_merged else _DOES_NOT_FIT)
+        elif task.status == "done" or (task.rework and task.rework.for_conflict):
             await tx.apply(reworks.abandon(task, _NEEDLESS))
             await tasks.withdraw_approval(tx.db, task.id)
+    await delivered_tasks.record_merged(tx.db, tx.project.id, unmerged=list(push.moved))

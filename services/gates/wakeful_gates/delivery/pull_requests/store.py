@@ -21,6 +21,7 @@ from wakeful.foundation.errors import NotFoundError, WakefulError
 from wakeful.foundation.secrets import redacted
 from wakeful.git.command import RemoteError
 from wakeful.runtime.job_context import JobContext
+from wakeful_gates.delivery.linked_revisions import link_revision
 
 T = TypeVar("T")
 
@@ -61,6 +62,9 @@ class PullStore:
             await store_pull(tx, pull, decided.task or task)
             if decided.task:
                 await tasks.withdraw_approval(tx.db, task.id)
+            task = await tasks.lock(tx.db, tx.project.id, pull.task) if decided.task else task
+            if task.status == "done" and task.revisions.pending and not task.rework:
+                await link_revision(tx, task, "Its pull request has been merged meanwhile.")
 
         if transition or pull != self.stack.pulls.get(pull.task):
             await self.write(store)
