@@ -36,6 +36,7 @@ SECTIONS = {
         "events": ("status", "Show the event log."),
     },
     "Steer": {
+        "review": ("review", "Go through the night's tasks, with one key for each."),
         "merge": ("delivery", "Merge the finished work into your base branch."),
         "sync": ("delivery", "Rebuild the finished work on your latest base branch."),
         "task": ("task", "Add, import, inspect, unblock, revise and revert tasks."),

@@ -98,19 +98,15 @@ def test_the_report_offers_merge_only_once_a_conflict_is_resolved_and_folds_what
 
     cli("sync", status=1)
     steps = cli("report").partition("\nNext\n")[2]
-    assert re.findall("wakeful (.*)", steps) == ["sync", "run"]
+    assert re.findall("wakeful (.*)", steps) == ["sync", "review", "run"]
     project.repository.git("reset", "--hard", "HEAD~")
     cli("sync")
     output = cli("report")
-    assert ("wakeful merge" in output, "cannot follow" in output, "qa:" in output) == (
-        True,
-        False,
-        True,
-    )
+    assert ("wakeful merge" in output, "cannot follow" in output) == (True, False)
 
     cli("merge")
     assert "Merged into main (1)\n  first. For details: wakeful report --all" in cli("report")
-    assert ("qa:" in cli("report"), "qa:" in cli("report --all")) == (False, True)
+    assert ("1 file" in cli("report"), "1 file" in cli("report --all")) == (False, True)
 
 
 def test_run_waits_through_a_pause_with_the_machine_awake(cli, project, tmp_path, monkeypatch):

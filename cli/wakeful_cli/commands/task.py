@@ -26,12 +26,12 @@ from wakeful_cli.client.project import (
 from wakeful_cli.commands.parsing.options import Group
 from wakeful_cli.global_options import global_options
 from wakeful_cli.output import formatting, hints, tables, terminal
+from wakeful_cli.output.diff import diff_lines
 from wakeful_cli.output.hints import command
 from wakeful_cli.output.task import describe_task
-from wakeful_cli.output.terminal import Line, Span, Tone
+from wakeful_cli.output.terminal import Line, Span
 
 FOLLOW_SECONDS = 0.25
-_DIFF_TONES: dict[str, Tone] = {"+": "good", "-": "bad", "@": "command", "d": "strong"}
 _allow_option = click.option(
     "--allow",
     multiple=True,
@@ -141,8 +141,7 @@ def diff(key: str) -> None:
     elif not patch:
         click.echo(terminal.render(f"{key} has no saved change."), err=True)
     elif sys.stdout.isatty():
-        lines = text.removesuffix("\n").split("\n")
-        terminal.echo(*((line, _DIFF_TONES.get(line[:1], "plain")) for line in lines))
+        terminal.echo(*diff_lines(text))
     else:
         click.echo(patch, nl=False)
 

@@ -30,6 +30,8 @@ class ReportEntry:
     quoted: str = ""
     """Text from a coder or a gate, which is shown as a quotation with its line breaks."""
     steps: list[Step] = field(default_factory=list)
+    aside: str = ""
+    """A few facts, which stand in brackets after the text."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,8 @@ def as_lines(document: Document) -> Iterator[Line]:
             margin = "    " if entry.name or entry.text else "  "
             if entry.name or entry.text:
                 name = f"{one_line(entry.name)}{'  ' if entry.text else ''}" if entry.name else ""
-                yield ["  ", (name, "strong"), one_line(entry.text)]
+                aside = f"  ({entry.aside})" if entry.aside else ""
+                yield ["  ", (name, "strong"), one_line(entry.text), (aside, "faint")]
             yield from ((f"{margin}{one_line(detail)}", "faint") for detail in entry.details)
             yield from terminal.indent(entry.quoted, f"{margin}| ")
             yield from (hints.hint(margin + s.purpose, s.command) for s in entry.steps)
@@ -73,7 +76,8 @@ def as_markdown(document: Document) -> Iterator[str]:
 
 
 def _markdown_entry(entry: ReportEntry) -> Iterator[str]:
-    headline = " ".join(filter(None, (entry.name and _code_span(entry.name), _escape(entry.text))))
+    text = _escape(f"{entry.text} ({entry.aside})" if entry.aside else entry.text)
+    headline = " ".join(filter(None, (entry.name and _code_span(entry.name), text)))
     margin = "  " if headline else ""
     if headline:
         yield f"- {headline}"

@@ -18,11 +18,6 @@ def command(*words: str) -> str:
     return options.variables + bare_command(*words, *selector)
 
 
-def project_was_named() -> bool:
-    """Return whether --project or --repo was given, so the current folder may be unrelated."""
-    return bool(global_options().project or global_options().repo)
-
-
 def bare_command(*words: str) -> str:
     """Build a `wakeful` command without --project or --repo."""
     return shlex.join([_program_name(), *words])

@@ -20,6 +20,7 @@ def describe_task(task: TaskDetail, approval: ApprovalView | None) -> Iterator[L
     reason = task.blocked.reason if task.blocked else ""
     texts = {
         "Flags": "\n".join(map(str, task.flags)),
+        "To revise": "\n\n".join(task.revision_notes),
         "The coder's summary": task.summary,
         "Description": task.description,
         "Question" if task.question else "Why it is blocked": reason,
@@ -55,12 +56,14 @@ def _facts(task: TaskDetail) -> dict[str, Span | None]:
         "module": task.module,
         "story": task.story and f"{task.story}{'' if task.ready else ' (draft)'}",
         "priority": task.priority if task.priority != "normal" else None,
+        "revises": task.revises,
         "after": ", ".join(task.after),
         "waiting on": ", ".join(task.waiting_on),
         "check": task.check,
         "pull": f"{pull.url} ({pull.state})" if (pull := task.pull_request) else None,
         "commit": task.commit,
         "saved work": None if task.commit else task.saved_commit,
+        "accepted": "yes" if task.accepted else None,
         "corrections": str(task.corrections) if task.rounds else None,
         "cost": tables.cost(task) if task.rounds else None,
     }

@@ -30,6 +30,7 @@ EXAMPLES: dict[str, dict[str, str]] = {
     "status": {"status": "", "status --project shop --json": ""},
     "report": {"report": "", "report --markdown --all > report.md": ""},
     "events": {"events --task cache": "one task's history", "events --follow --json": ""},
+    "review": {"review": "", "review --json": "only list the tasks that are left"},
     "merge": {"merge": ""},
     "sync": {"sync": "after your branch has moved", "sync --reset": "start again from base"},
     "task add": {
