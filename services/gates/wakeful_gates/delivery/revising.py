@@ -51,7 +51,7 @@ async def revise(job: JobContext, forges: ForgeClients, request: Request) -> Ans
         assert requested.task
         if task.status == "done":
             linked = await link_revision(tx, requested.task, _MERGED)
-            message = f"{key} is merged already, so the change is a task of its own: {linked}."
+            message = f"{key} has no unmerged commit to change, so this is a new task: {linked}."
             result = replace(answer, message=message, task=linked)
         else:
             result = replace(answer, message=_describe(task), task=key)
