@@ -7,7 +7,7 @@ from tests.system.test_flags_and_holds import OBSOLETE, REMOVE, TESTS
 
 _EXPECTS = "def test_total():\n    assert total([]) == 0\n"
 _LONG = """seq 100 > long.txt; printf '\\033]0;title\\007' > odd.txt
-result '{"summary": "It counts.\\nTo a hundred."}'"""
+printf %s '{"summary": "It counts.\\nTo a hundred."}' > "$WAKEFUL_RESULT_FILE" """
 
 
 def test_a_night_is_reported_and_reviewed_in_two_sittings_and_merged(project, cli):
@@ -24,9 +24,8 @@ def test_a_night_is_reported_and_reviewed_in_two_sittings_and_merged(project, cl
     titles = re.findall(r"^(\w.*) \(\d+\)$", report, re.MULTILINE)
     assert titles[:3] == ["Questions", "Held for your approval", "Flagged"]
     assert re.search(r"== 0` became `.*is None`", report.partition("Landed on")[0])
-    assert (
-        "  long  Do long  (2 files, +101 -0, cost unknown)\n    | It counts. To a hundred.\n  unw"
-    ) in report
+    two_lines = "  long  Do long  (2 files, +101 -0, cost unknown)\n    | It counts. To a hundred."
+    assert f"{two_lines}\n  unwanted" in report, report
     assert project.scripts.settings["test"] not in report
     assert "needs a terminal" in cli("review", status=2)
 

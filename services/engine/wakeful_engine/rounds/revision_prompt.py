@@ -12,7 +12,8 @@ _MAX_PATCH_BYTES = 20_000
 _IN_PLACE = (
     "The task has been done once. Make the changes that the person asked for, and keep the rest. "
     "Your result takes the place of this diff, so sum up the whole task in your closing message. "
-    "The commit keeps its message. If that no longer fits, give one for the whole task."
+    "The commit keeps its message. If that must change, give a commit_message for the whole task "
+    "in your result."
 )
 _ON_TOP = "This has landed, and is in your checkout. Your change is a new commit on top of it."
 

@@ -8,7 +8,7 @@ from wakeful_gates.submissions import SubmittedTask
 
 UNREVISED = (
     "A person asked for a change, and the work is still as they read it. Make the change, or ask "
-    "a question if you cannot. If it concerns the commit's message, give another commit_message."
+    "a question if you cannot."
 )
 _ABOUT_THE_MESSAGE = re.compile(r"\b(commit|message|subject|reword)", re.I)
 

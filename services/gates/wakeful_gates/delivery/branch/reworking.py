@@ -34,7 +34,8 @@ async def prepare(
     """
     mirror, parent = job.mirror, commit.parents[0]
     # A person may have edited the commit, so it counts, and not the work that was reviewed.
-    copy = await mirror.commit(await mirror.tree(commit.sha), parent, "Work so far\n")
+    tree = await mirror.tree(commit.sha)
+    copy = await mirror.commit(tree, parent, f"Work so far on {commit.task}\n")
     bundle, patch = await mirror.bundle(copy, parent), await mirror.patch(parent, copy)
     start = await mirror.bundle(onto, base) if onto != base else None
 
