@@ -153,8 +153,9 @@ def test_a_claim_counts_the_days_spending_and_the_earlier_claims_of_its_transact
         first, second = (await agents.lock_all(tx.db, ledger.agents)).values()
         one, other = (await tasks.lock_all(tx.db, ledger.tasks[:2])).values()
         reserver = BudgetReserver(tx, tx.project.settings, [first, second], [one, other])
-        accepted = await reserver.offer(first, one)
+        both = (tx.project.settings,) * 2
+        accepted = await reserver.offer(first, one, *both)
         reserver.reserve(accepted)
-        return accepted, await reserver.offer(second, other)
+        return accepted, await reserver.offer(second, other, *both)
 
     assert ledger.run(offer_twice) == (Reservation(whole=Allowance(10 * DOLLAR)), "reserved")

@@ -50,7 +50,7 @@ ENDINGS = [
     round_results.GaveUp("code", "No."),
     round_results.Asked("Which?"),
     round_results.Outage("Down."),
-    round_results.Outage("Down for days.", 10**6),
+    round_results.ForgeDown("Down."),
     round_results.Unavailable("Missing."),
     round_results.Crashed("A bug."),
     round_results.Stopped("Ctrl-C."),
@@ -81,7 +81,12 @@ VERDICTS = [
 BY_TYPE = {bool: [False, True], verdicts.Verdict: VERDICTS, verdicts.SendBackVerdict: SEND_BACK}
 BY_NAME = {
     "ending": ENDINGS,
-    "settings": [Settings(), Settings(autonomy="manual", max_gate_corrections=0)],
+    "settings": [
+        Settings(),
+        Settings(autonomy="manual", max_gate_corrections=0),
+        Settings(max_gate_corrections=0, escalate="claude"),
+    ],
+    "until": [None, NOW],
     "now": [NOW, NOW + timedelta(days=1)],
     "held_back": [None, "budget"],
     "attempt": [UUID(int=1)],

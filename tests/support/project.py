@@ -93,6 +93,17 @@ class Project:
 
         self.wait(handled)
 
+    def let_pass(self, time):
+        """Backdate the outages and the agents' pauses, as if this much time had passed."""
+        self.stack.sql(
+            """WITH earlier AS (
+                   UPDATE outages SET since = since - $2::text::interval,
+                                      until = until - $2::text::interval WHERE project = $1)
+               UPDATE agents SET paused_until = paused_until - $2::text::interval
+               WHERE project = $1 AND state = 'paused'""",
+            *(self.id, time),
+        )
+
     def task(self, key):
         return self.get(f"tasks/{key}")
 

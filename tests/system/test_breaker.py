@@ -67,7 +67,7 @@ def test_a_question_blocks_without_counting_and_its_answer_reaches_the_coder(pro
     assert "Which port?\nThe answer: 8080" in project.scripts.prompt("ask", 2)
 
 
-def test_an_outage_pauses_the_agent_until_its_reset_and_keeps_the_work(stack, project):
+def test_an_outage_pauses_the_agent_until_its_reset_and_keeps_the_work(project):
     project.add(
         "quota", """[ "$R" = 2 ] || { work; result '{"retry_after_seconds": 3600}'; exit 75; }"""
     )
@@ -78,7 +78,7 @@ def test_an_outage_pauses_the_agent_until_its_reset_and_keeps_the_work(stack, pr
     assert (project.agent()["state"], project.task("quota")["status"]) == ("paused", "todo")
     assert project.get()["busy"]
 
-    stack.sql("UPDATE agents SET paused_until = now() WHERE project = $1", project.id)
+    project.let_pass("1 hour")
     assert project.settle() == {"quota": "done"}
     assert project.repository.files() == {"quota.txt"}
 
@@ -87,26 +87,18 @@ def test_six_hours_of_outage_trip_the_agent(stack, project):
     project.add("quota", "echo Over quota; exit 75")
     project.activate()
     project.wait(lambda: project.agent()["state"] == "paused")
-    stack.sql(
-        """UPDATE agents SET paused_until = now(), outage_since = now() - interval '6 hours'
-           WHERE project = $1""",
-        project.id,
-    )
+    stack.sql("UPDATE outages SET since = since - interval '6h' WHERE project = $1", project.id)
+    project.let_pass("30 seconds")
     assert project.settle() == {"quota": "todo"}
     assert project.agent()["state"] == "idle_tripped"
     assert "Over quota" in project.agent()["reason"]
 
 
-def test_time_in_which_nothing_ran_does_not_count_as_outage(stack, project):
+def test_time_in_which_nothing_ran_does_not_count_as_outage(project):
     project.add("quota", '[ "$R" = 1 ] || result \'{"retry_after_seconds": 3600}\'; exit 75')
     project.activate()
     project.wait(lambda: project.agent()["state"] == "paused")
-    stack.sql(
-        """UPDATE agents SET paused_until = paused_until - interval '20 hours',
-                             outage_since = outage_since - interval '20 hours'
-           WHERE project = $1""",
-        project.id,
-    )
+    project.let_pass("20 hours")
     project.wait(lambda: len(project.events("dev.paused", "dev.idle_tripped")) == 2)
     assert project.agent()["state"] == "paused"
 

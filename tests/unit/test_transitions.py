@@ -26,6 +26,7 @@ FAILURES = [
     round_results.Asked("which?"),
     round_results.Outage("quota"),
     round_results.Unavailable("missing"),
+    round_results.ForgeDown("down"),
     round_results.Crashed("bug"),
     round_results.Stopped("stop"),
     round_results.Interrupted("here", retry=True),
@@ -104,10 +105,10 @@ def test_noop_writes_no_wake():
     assert end(*working(), round_results.SmokeTested()).wakes == ()
 
 
-def test_pauses_with_no_stated_reset_grow():
+def test_pauses_for_the_forge_grow():
     agent, now, delays = new_agent(), NOW, []
     for _ in range(5):
-        paused = end(*working(agent), round_results.Outage("down"), now).agent
+        paused = end(*working(agent), round_results.ForgeDown("down"), now).agent
         assert agents.resume(paused, paused.state.until - timedelta(seconds=1)) == NO_CHANGE
         delays.append((paused.state.until - now).total_seconds())
         now = paused.state.until

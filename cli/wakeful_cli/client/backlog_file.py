@@ -66,6 +66,10 @@ class BacklogFile:
     def all_have_checks(self) -> bool:
         return {bool(task.check) for task in self._parsed.backlog.tasks} == {True}
 
+    @property
+    def coders(self) -> list[str | None]:
+        return [task.coder for task in self._parsed.backlog.tasks]
+
     def send(self, project: ProjectClient, activate: Stored | None = None) -> Imported:
         backlog = replace(self._parsed.backlog, elsewhere=self._titles_in_other_files(project))
         return send(project, backlog, activate)

@@ -16,6 +16,7 @@ from wakeful.schemas.api import BusView
 from wakeful.settings import Layers, Settings, Stored, environment, parse
 from wakeful_cli.client import preflight
 from wakeful_cli.client.api import ApiClient, connect, path
+from wakeful_cli.client.coder_checks import check_coders
 from wakeful_cli.client.copy_advice import suggest_copy
 from wakeful_cli.client.forge_remote import check_work_is_merged, find_forge
 from wakeful_cli.client.project import ProjectClient, get_repository, prepare_project
@@ -80,7 +81,7 @@ def doctor(install: bool, issues: str | None, raw: RawSettings) -> None:
     """Check that a run with these settings would work. No coder is given a task, and no branch or
     setting is changed.
 
-    It checks the programs, disk space, the stack, the sandbox, the coder and its login, and that
+    It checks the programs, disk space, the stack, the sandbox, each coder and its login, and that
     setup and the tests pass. The exit status is 1 if a check fails.
     """
     if issues is not None and (install or not issues.strip()):
@@ -181,9 +182,9 @@ def _check_project_setup(
         if advice := suggest_copy(repository.checkout, settings):
             run.record("repository", "warning", advice)
         _check_sandbox(run, settings)
-        coder = run.attempt("coder", lambda: preflight.check_coder(repository, base, settings))
-        if coder:
-            run.record("coder", "ok", coder)
+        of_tasks = [t.coder for status in ("todo", "blocked") for t in project.tasks(status)]
+        for check in check_coders(repository, base, settings, of_tasks):
+            run.record(check.role, "failed" if check.problem else "ok", check.detail)
     else:
         run.record("coder", "skipped", "The coder and its sandbox run on the remote stack.")
     if label := run.issue_label:

@@ -18,6 +18,7 @@ from wakeful_cli.client import preflight
 from wakeful_cli.client.api import connect
 from wakeful_cli.client.backlog_file import BacklogFile
 from wakeful_cli.client.backlog_import import column_option
+from wakeful_cli.client.coder_checks import announce_coders, check_coders
 from wakeful_cli.client.moves import following_moves
 from wakeful_cli.client.project import ProjectClient, get_repository, prepare_project
 from wakeful_cli.client.repository import Repository
@@ -187,7 +188,8 @@ def _check_before_run(
                 # Start the gates meanwhile. If that fails, `ask_gates` retries and reports it.
                 pool.submit(project.workers.start_worker, "gates", project.name, "requests")
                 preflight.check_sandbox(settings)
-                terminal.echo(f"Coder: {preflight.check_coder(repository, base, settings)}")
+                of_tasks = tasks.coders if isinstance(tasks, BacklogFile) else []
+                announce_coders(check_coders(repository, base, settings, of_tasks))
     if settings.coder != "noop" and settings.test != "none":
         terminal.echo("Checking that the tests pass before any change…")
     checked = project.check(flags, tasks.all_have_checks if tasks else None, reuse=True)

@@ -59,6 +59,7 @@ def task() -> None:
     help="Higher ones are claimed first.",
 )
 @click.option("--check", metavar="COMMAND", help="One more command that must pass.")
+@click.option("--coder", metavar="NAME[:MODEL]", help="A coder for this task alone.")
 @_allow_option
 def add(after: tuple[str, ...], allow: tuple[Permission, ...], **fields: Any) -> None:
     """Add one task."""
@@ -280,9 +281,11 @@ def _print_preview(backlog: Backlog) -> None:
     def row(task: BacklogTask) -> list[Span]:
         story = f"{task.story or '-'}{' (draft)' if task.story in drafts else ''}"
         after = listed(task.after, 3) or "-"
-        return [str(task.line or "-"), task.key, task.module, story, after, task.title]
+        coder = [task.coder or "-"] if has_coders else []
+        return [str(task.line or "-"), task.key, task.module, story, after, *coder, task.title]
 
-    header = ["line", "task", "module", "story", "after", "title"]
+    has_coders = any(task.coder for task in backlog.tasks)
+    header = ["line", "task", "module", "story", "after", *["coder"] * has_coders, "title"]
     total = f"{counted(len(backlog.tasks), 'open task')}. Nothing was imported."
     terminal.echo(*terminal.table(header, map(row, backlog.tasks)), total)
 

@@ -22,6 +22,8 @@ _PROGRESS_LABELS: dict[str, tuple[str, Tone]] = {
     "task.salvaged": ("saved", "plain"),
     "approval.requested": ("approval", "warning"),
     "dev.paused": ("paused", "warning"),
+    "coder.out": ("outage", "warning"),
+    "coder.back": ("back", "plain"),
     "dev.idle_tripped": ("tripped", "bad"),
     "dev.rearmed": ("rearmed", "plain"),
     "project.paused": ("paused", "warning"),

@@ -17,6 +17,7 @@ from wakeful.foundation.text import counted, dollars, listed
 from wakeful.schemas.api import ApprovalView, Report, TaskView
 from wakeful.schemas.review_order import concern_of, tasks_to_review
 from wakeful_cli.output import report_entries, tables
+from wakeful_cli.output.coders import coder_lines
 from wakeful_cli.output.document import Document, ReportEntry, ReportSection, Step
 from wakeful_cli.output.hints import command
 from wakeful_cli.output.next_steps import steps_for
@@ -177,6 +178,10 @@ def _quotation(title: str, text: str, tone: Tone) -> ReportSection:
 
 
 def _cost_lines(report: Report) -> list[str]:
+    return [*_total_cost(report), *coder_lines(report.coders)]
+
+
+def _total_cost(report: Report) -> list[str]:
     total, today = report.overview.cost_micros, report.overview.day_cost_micros
     unreported = sum(task.unreported_rounds for task in report.tasks)
     if total is None:

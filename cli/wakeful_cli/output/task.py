@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from wakeful.foundation.text import one_line
 from wakeful.schemas.api import ApprovalView, RoundView, TaskDetail, VerdictView
 from wakeful_cli.output import formatting, gate_steps, hints, tables, terminal
+from wakeful_cli.output.coders import coder_label
 from wakeful_cli.output.hints import command
 from wakeful_cli.output.next_steps import steps_for
 from wakeful_cli.output.terminal import Line, Span, indent
@@ -32,7 +33,7 @@ def describe_task(task: TaskDetail, approval: ApprovalView | None) -> Iterator[L
             yield from ("", (title, "strong"), *indent(text, _QUOTE))
     if task.history:
         yield from ("", ("Rounds", "strong"))
-        header = ["round", "agent", "started", "took", "ending", "commit", "cost"]
+        header = ["round", "agent", "coder", "started", "took", "ending", "commit", "cost"]
         yield from terminal.table(header, map(_round_row, task.history), margin="  ")
     for verdict in task.verdicts:
         yield from _verdict_lines(verdict)
@@ -53,6 +54,7 @@ def _facts(task: TaskDetail) -> dict[str, Span | None]:
         "stage": task.stage and tables.STAGES[task.stage],
         "origin": task.blocked.origin if task.blocked else None,
         "agent": task.agent,
+        "coder": "the escalate coder" if task.escalated else task.coder,
         "module": task.module,
         "story": task.story and f"{task.story}{'' if task.ready else ' (draft)'}",
         "priority": task.priority if task.priority != "normal" else None,
@@ -73,6 +75,7 @@ def _round_row(round: RoundView) -> list[Span]:
     return [
         str(round.number),
         round.agent,
+        coder_label(round) or "-",
         formatting.local_time(round.started_at),
         formatting.elapsed(round.ended_at - round.started_at) if round.ended_at else "-",
         round.ending or "under way",

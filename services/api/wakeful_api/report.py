@@ -7,6 +7,7 @@ from graphlib import TopologicalSorter
 from wakeful.db.connection import Connection
 from wakeful.domain.model import Project
 from wakeful.schemas.api import AgentView, Report, Suggestion, TaskView
+from wakeful_api.queries.coder_results import list_coder_views
 from wakeful_api.queries.projects import list_agent_views, list_approval_views, load_project_view
 from wakeful_api.queries.report import list_pull_problems, load_warnings
 from wakeful_api.queries.tasks import list_task_views
@@ -26,6 +27,7 @@ async def build_report(db: Connection, project: Project) -> Report:
         approvals=await list_approval_views(db, project, status="waiting"),
         suggestions=suggest_agents(tasks, agents),
         warnings=await collect_warnings(db, project),
+        coders=await list_coder_views(db, project.id),
     )
 
 

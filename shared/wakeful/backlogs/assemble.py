@@ -34,6 +34,7 @@ def assemble(parsed: ParsedBacklog, *, source: str, in_order: bool) -> Backlog:
             priority=entry.priority,
             check=entry.check,
             allow=list(entry.allow),
+            coder=entry.coder,
             place=_place_digest(entry.original_section or entry.section, entry.group),
         )
         for entry, earlier in graph.items()

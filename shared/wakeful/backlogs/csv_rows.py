@@ -35,6 +35,7 @@ _HEADERS = {
     "module": "module",
     "check": "check",
     "allow": "allow",
+    "coder": "coder",
     "rank": "rank",
 }
 _NAMES = {

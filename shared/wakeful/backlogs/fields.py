@@ -12,6 +12,7 @@ from wakeful.foundation.errors import did_you_mean
 from wakeful.foundation.keys import KEY_RULE, is_key, make_key
 from wakeful.foundation.text import quote
 from wakeful.schemas.backlog import Priority
+from wakeful.settings.coder_names import WORKING_CODERS, read_named_coder
 
 _FIELD_NAMES = {
     "id": "id",
@@ -23,6 +24,7 @@ _FIELD_NAMES = {
     "priority": "priority",
     "check": "check",
     "allow": "allow",
+    "coder": "coder",
     # These often list libraries or skills, so a value that names no task is only a warning.
     "depends": "maybe after",
     "dependencies": "maybe after",
@@ -38,7 +40,7 @@ _QUOTED_OR_NAME = re.compile(
     rf"|(?P<gap>[,;|·] ?| )(?=[*_]{{0,2}}(?:{'|'.join(_FIELD_NAMES)})[*_]{{0,2}}[:：])",
     re.IGNORECASE,
 )
-_ONE_WORD = ("id", "module", "priority", "allow")
+_ONE_WORD = ("id", "module", "priority", "allow", "coder")
 _NOT_SET = ("none", "n/a", "-", "–", "—")
 _PROSE = re.compile(r"(that|the|whether|make sure|ensure|verify|confirm|all|it|no)\s", re.I)
 _ONLY_WORDS = re.compile(r"([^\W\d_]+)(?:,? \w+){2,}\.?")
@@ -143,6 +145,8 @@ def set_field(entry: Entry, name: str, value: str, line: int | None, parsed: Par
         entry.priority = priority
     elif name == "check":
         return _set_check(entry, value, line, parsed)
+    elif name == "coder":
+        return _set_coder(entry, value, line, parsed)
     elif make_key(value) == "test-removal":
         entry.allow = ["test-removal"]
     else:
@@ -183,6 +187,17 @@ def _set_id(entry: Entry, value: str, line: int | None, parsed: ParsedBacklog) -
         raise parsed.error(line, f'this task already has the id "{entry.id}". Keep one of the two.')
     elif entry.state == "open" and key:
         raise parsed.error(line, f"{quote(key)} cannot be an id. {KEY_RULE}")
+
+
+def _set_coder(entry: Entry, value: str, line: int | None, parsed: ParsedBacklog) -> bool:
+    """Give the entry a coder of its own. Return False if the value is none, or is a command."""
+    if coder := read_named_coder(value.rstrip(".,;").strip("`*_\"'“”‘’ ").replace("：", ":")):
+        entry.coder = coder
+        return True
+    message = f"{quote(value)} is not a coder, so the task gets the usual one."
+    forms = f"Write NAME or NAME:MODEL, where NAME is one of {', '.join(WORKING_CODERS)}."
+    parsed.warn("coder", line, f"{message} {forms}")
+    return False
 
 
 def _set_check(entry: Entry, value: str, line: int | None, parsed: ParsedBacklog) -> bool:

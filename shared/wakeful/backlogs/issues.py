@@ -41,7 +41,7 @@ _CODE_OR_COMMENT = re.compile(
     r"(?ms)(^ {0,3}(?:```|~~~).*?^ {0,3}(?:```|~~~)|`[^`\n]*`|<!--.*?(?:-->|\Z))"
 )
 _CHECKBOX = re.compile(r"^\[[ xX]\] +")
-_WRITER_FIELDS = ("check", "allow")
+_WRITER_FIELDS = ("check", "allow", "coder")
 
 
 class _ParsedIssue:
@@ -80,7 +80,7 @@ class _ParsedIssue:
                 self.warnings.append(f"{error} The field is ignored.")
             self.warnings += parsed.warnings()
         if not self._trusted:
-            self.entry.check, self.entry.allow = None, ()
+            self.entry.check, self.entry.allow, self.entry.coder = None, (), None
         for reference in self.entry.after:
             self._add_dependency(reference)
         self.entry.after = []
@@ -117,7 +117,7 @@ async def read_issues(
     for it. Those issues are left out.
     """
     labelled = await forge.issues(label)
-    # An author can edit an issue after it is labelled, so `check` and `allow` need write access.
+    # An author can edit an issue after it is labelled, so some fields need write access.
     authors = {i.author for i in labelled if any(name in i.body.lower() for name in _WRITER_FIELDS)}
     writers = {author for author in authors if await forge.may_write(author)}
     issues = {i.number: _ParsedIssue(i, address, trusted=i.author in writers) for i in labelled}

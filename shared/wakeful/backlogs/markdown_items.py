@@ -87,7 +87,8 @@ def _read_title(entry: Entry, parsed: ParsedBacklog, *, has_box: bool, has_label
     while (aside := _TRAILING_ASIDE.search(title)) and (field := fields.split_field(aside[1])):
         if field[0] == "maybe after" or ":" not in aside[1] or not aside.start():
             break
-        fields.set_fields(entry, *field, entry.line, parsed)
+        if not fields.set_fields(entry, *field, entry.line, parsed) and field[0] == "coder":
+            break  # It may name a person.
         title = title[: aside.start()].rstrip()
     for depends in _DEPENDS.finditer(title):
         # In running text, as in "the layout depends on the locale", only a label counts.

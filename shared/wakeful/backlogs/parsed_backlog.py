@@ -76,6 +76,7 @@ class Entry:
     priority: Priority = "normal"
     check: str | None = None
     allow: Sequence[Permission] = ()
+    coder: str | None = None
 
     @property
     def draft(self) -> bool:

@@ -78,7 +78,7 @@ def _make_entry(line: int, row: Row, parsed: ParsedBacklog) -> Entry:
     elif "maybe epic" in row:
         message = f"the column {quote(row['maybe epic'])} calls this an epic, but is not read."
         parsed.warn("epic", line, f"{message} To make it a story, give --column type=NAME.")
-    for name in ("after", "module", "check", "allow"):
+    for name in ("after", "module", "check", "allow", "coder"):
         if name in row:
             set_field(entry, name, row[name], line, parsed)
     set_tool_priority(entry, row.get("priority", ""), parsed)

@@ -1,6 +1,8 @@
 """What a coder says about its own work, collected from its output while it runs."""
 
-from wakeful.foundation.text import normalize_text
+from collections import Counter
+
+from wakeful.foundation.text import normalize_text, one_line
 
 MAX_LENGTH = 4000
 
@@ -14,7 +16,16 @@ class Statement:
         self.message = ""
         self.complete = True
         self.commit_message = ""
+        self._models: Counter[str] = Counter()
         self._is_streaming = False
+
+    @property
+    def model(self) -> str | None:
+        """The model that it named most often. Others may have served its subagents."""
+        return next((name for name, _ in self._models.most_common(1) if name), None)
+
+    def use_model(self, name: str) -> None:
+        self._models[one_line(name)[:200]] += 1
 
     def say(self, message: str) -> None:
         """Take a whole message, which replaces the one before it unless it is blank."""

@@ -8,10 +8,10 @@ from wakeful.foundation.errors import WakefulError
 from wakeful.settings import Settings
 
 
-def are_prepaid(settings: Settings) -> list[bool]:
+def are_prepaid(coding: Settings, reviewing: Settings) -> list[bool]:
     """Return one flag for the coder and, unless review is off, a second for the reviewer."""
-    coder = _is_prepaid(settings)
-    return [coder] if settings.review == "off" else [coder, reviewer_is_prepaid(settings)]
+    coder = _is_prepaid(coding)
+    return [coder] if reviewing.review == "off" else [coder, reviewer_is_prepaid(reviewing)]
 
 
 def reviewer_is_prepaid(settings: Settings) -> bool:

@@ -30,7 +30,7 @@ from wakeful.foundation.text import quote, storable
 STATE = f"""id, key, module, status, agent, attempt, stage, block_origin, block_reason, question,
     rounds, corrections, conflicts, interruptions, work_base, work_commit, unsaved_round, feedback,
     note, budget_micros, landed, left_file, published, untold, report, concerns, removal_allowed,
-    review_outage_since, review_due, waits_for, refused_on, rework, revisions,
+    review_outage_since, review_due, waits_for, refused_on, rework, revisions, coder, escalated,
     starts_with(coalesce(source, ''), '{ISSUE_SOURCE_PREFIX}') AS from_issue"""
 """The columns of a `Task`."""
 
@@ -52,6 +52,12 @@ AWAITS_REVIEW = "(stage = 'review' AND coalesce(review_due <= now(), true))"
 _REVISIONS_HEADING = """## Changes that a person asked for
 
 They were asked for after the work was read. Each overrides whatever comes before it."""
+
+_WANTED_CODER = "CASE WHEN escalated THEN 'escalate' ELSE coalesce(coder, '') END"
+"""The same as `Task.wanted_coder`."""
+_ON_OFFER = f"""project = $1 AND module = $2 AND {CLAIMABLE}
+    AND id <> ALL($3) AND {_WANTED_CODER} <> ALL($4)"""
+
 _SAVE = bulk.update(
     "tasks",
     """status text, agent text, attempt uuid, stage text, block_origin text, block_reason text,
@@ -60,7 +66,7 @@ _SAVE = bulk.update(
        feedback text, note text, budget_micros bigint, landed text, left_file boolean,
        published boolean, untold boolean, report jsonb, concerns jsonb, removal_allowed text,
        review_outage_since timestamptz, review_due timestamptz, waits_for bigint,
-       refused_on text, rework jsonb, revisions jsonb""",
+       refused_on text, rework jsonb, revisions jsonb, escalated boolean""",
     "changed_at = CASE WHEN old.status = new.status THEN changed_at ELSE now() END",
 )
 
@@ -114,26 +120,38 @@ async def reworked(db: Connection, project: UUID, *, lock: bool = False) -> list
     return list(map(of_row, await db.fetch(query, project)))
 
 
-async def lock_next_claimable(db: Connection, project: UUID, module: str, count: int) -> list[Task]:
+async def lock_next_claimable(
+    db: Connection,
+    project: UUID,
+    module: str,
+    count: int,
+    *,
+    besides: Collection[int] = (),
+    not_wanting: Collection[str] = (),
+) -> list[Task]:
     """Lock the next claimable tasks. `SKIP LOCKED` here is the only authority on claims.
 
     It also skips a row that another transaction holds for a moment. So if there are too few, ask
-    `any_claimable` before an agent goes to sleep.
+    `any_claimable` before an agent goes to sleep. `not_wanting` has values of `Task.wanted_coder`.
     """
     rows = await db.fetch(
-        f"""SELECT {STATE} FROM tasks WHERE project = $1 AND module = $2 AND {CLAIMABLE}
-            ORDER BY priority, position LIMIT $3 FOR UPDATE SKIP LOCKED""",
-        *(project, module, count),
+        f"""SELECT {STATE} FROM tasks WHERE {_ON_OFFER}
+            ORDER BY priority, position LIMIT $5 FOR UPDATE SKIP LOCKED""",
+        *(project, module, besides, not_wanting, count),
     )
     return list(map(of_row, rows))
 
 
 async def any_claimable(
-    db: Connection, project: UUID, module: str, *, besides: Collection[int]
+    db: Connection,
+    project: UUID,
+    module: str,
+    *,
+    besides: Collection[int],
+    not_wanting: Collection[str],
 ) -> bool:
-    query = f"""SELECT true FROM tasks WHERE project = $1 AND module = $2 AND {CLAIMABLE}
-                AND id <> ALL($3) LIMIT 1"""
-    return bool(await db.fetchval(query, project, module, besides))
+    query = f"SELECT true FROM tasks WHERE {_ON_OFFER} LIMIT 1"
+    return bool(await db.fetchval(query, project, module, besides, not_wanting))
 
 
 async def load_spec(db: Connection, task: int) -> TaskSpec:
@@ -252,6 +270,8 @@ def of_row(row: Record) -> Task:
         from_issue=row["from_issue"],
         published=row["published"],
         needs_forge_update=row["untold"],
+        coder=row["coder"],
+        escalated=row["escalated"],
     )
 
 
@@ -288,4 +308,5 @@ def _columns(task: Task) -> tuple[object, ...]:
         task.refused_on,
         task.rework,
         task.revisions,
+        task.escalated,
     )

@@ -136,7 +136,7 @@ class IdleTripped(Struct, frozen=True, tag="idle_tripped"):
 
 
 class Paused(Struct, frozen=True, tag="paused"):
-    """The agent waits for an outage of its provider to end."""
+    """The agent waits for an outage to end: that of its coders' providers, or of the forge."""
 
     until: datetime
     reason: str
@@ -155,7 +155,7 @@ class Agent(Struct, frozen=True, kw_only=True):
     state: AgentState = Idle()
     consecutive_blocked: int = 0
     outage_since: datetime | None = None
-    """When its provider's current outage began."""
+    """Since when it has been unable to reach the forge."""
     noop_due: bool = True
     """Whether the noop coder may run, which it does once for each activation."""
     surplus: bool = False
@@ -311,6 +311,15 @@ class Task(Struct, frozen=True, kw_only=True):
     """Whether its branch is on the forge, and is neither merged nor closed."""
     needs_forge_update: bool = False
     """Whether its issue or pull request has yet to be told that it is blocked or has ended."""
+    coder: str | None = None
+    """The coder that its backlog names, as `NAME` or `NAME:MODEL`. No transition changes it."""
+    escalated: bool = False
+    """Whether its rounds go to the `escalate` coder."""
+
+    @property
+    def wanted_coder(self) -> str:
+        """Return a word that is equal for tasks with the same coders, or "" for the project's."""
+        return "escalate" if self.escalated else self.coder or ""
 
 
 class Submission(Struct, frozen=True):

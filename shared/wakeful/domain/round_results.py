@@ -58,6 +58,12 @@ class SentBack(Struct, frozen=True, tag="finished"):
     """What is wrong and what to do, for the coder and the user."""
 
 
+class ForgeDown(Struct, frozen=True, tag="outage"):
+    """The round could not begin, because the forge cannot be reached. No other coder would help."""
+
+    reason: str
+
+
 class Crashed(Struct, frozen=True, tag="crashed"):
     """An unexpected error in Wakeful itself."""
 
@@ -90,6 +96,7 @@ RoundResult = (
     | Asked
     | Outage
     | Unavailable
+    | ForgeDown
     | Crashed
     | Stopped
     | Interrupted

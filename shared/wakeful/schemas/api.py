@@ -85,6 +85,8 @@ class NewTask(Body, kw_only=True):
     """Whether a model wrote it and no person has read it. It can then grant itself nothing."""
     check: str | None = None
     allow: list[Permission] = []
+    coder: str | None = None
+    """The task's own coder, as `NAME` or `NAME:MODEL`."""
 
 
 class Unblock(Body, kw_only=True):
@@ -233,6 +235,10 @@ class TaskView(Struct, kw_only=True):
     """Whether a model wrote the task, and no person is known to have read it."""
     proposed_by: str | None = None
     """For a follow-up, the task whose coder proposed it."""
+    coder: str | None = None
+    """The coder that the task names for itself, as `NAME` or `NAME:MODEL`."""
+    escalated: bool = False
+    """Whether the task has gone to the `escalate` coder."""
     summary: str | None = None
     """The coder's closing message, from its latest round. It is the coder's own claim."""
     flags: list[Flag] = []
@@ -262,6 +268,10 @@ class RoundView(Struct, kw_only=True):
     commit: Sha | None
     cost_micros: int | None
     worktree: str
+    coder: str | None = None
+    """It is null for a round that version 0.1.0 ran."""
+    model: str | None = None
+    """The model that was set, or else the one that the coder reported, if it did."""
 
 
 class VerdictView(Struct, kw_only=True):
@@ -313,6 +323,25 @@ class Suggestion(Struct, kw_only=True):
     width: int
 
 
+class CoderView(Struct, kw_only=True):
+    """What one coder did with one model, and what its rounds cost."""
+
+    coder: str
+    model: str | None
+    rounds: int
+    tasks: int
+    passed: int
+    """How many tasks have passed the gates with a last round by this coder."""
+    blocked: int
+    """How many tasks are blocked after a last round by this coder."""
+    outages: int
+    """How many rounds ended because a provider or the forge was out, or the coder logged out."""
+    cost_micros: int | None
+    prepaid_micros: int
+    """The part of `cost_micros` that a subscription covered."""
+    unreported_rounds: int
+
+
 class Report(Struct, kw_only=True):
     project: str
     target: str
@@ -323,6 +352,7 @@ class Report(Struct, kw_only=True):
     suggestions: list[Suggestion]
     warnings: list[str]
     """Reasons to trust the result less, such as tests turned off or no sandbox."""
+    coders: list[CoderView] = []
 
 
 class Imported(Struct, kw_only=True):

@@ -32,6 +32,8 @@ class BacklogTask(Struct, kw_only=True, forbid_unknown_fields=True):
     priority: Priority = "normal"
     check: str | None = None
     allow: list[Permission] = []
+    coder: str | None = None
+    """The task's own coder, as `NAME` or `NAME:MODEL`."""
     place: str = ""
     """Where the task is in its file, to distinguish tasks with the same title.
 

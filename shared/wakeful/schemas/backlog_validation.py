@@ -14,6 +14,7 @@ from wakeful.schemas.backlog import (
     BacklogTask,
     OutsideAfter,
 )
+from wakeful.settings.coder_names import WORKING_CODERS, read_named_coder
 
 _OPEN_TO_UNREAD = frozenset(
     (
@@ -107,6 +108,11 @@ def _find_problem(task: BacklogTask, *, unread: bool) -> str | None:
         return (
             f'the task "{task.key}" has {size:,} bytes of text, and the limit is '
             f"{MAX_TASK_BYTES >> 10} KiB. Move the details to a file in the repository."
+        )
+    if task.coder is not None and read_named_coder(task.coder) != task.coder:
+        return (
+            f"{quote(task.coder)} cannot be a task's coder. Write NAME or NAME:MODEL, where NAME "
+            f"is one of {', '.join(WORKING_CODERS)}."
         )
     if task.line is not None and not 0 < task.line <= MAX_BYTES:
         return f'the task "{task.key}" has an impossible line number.'

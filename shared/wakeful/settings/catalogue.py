@@ -6,6 +6,7 @@ from typing import Literal, get_args
 from msgspec import Struct
 
 from wakeful.settings import values
+from wakeful.settings.coder_names import WORKING_CODERS, read_coder, read_coders
 from wakeful.settings.forge_address import ForgeKind
 from wakeful.settings.values import Reader, Value, boolean, choice, command, count, limit, text
 
@@ -15,7 +16,7 @@ Stored = dict[str, Value]
 Durations are in seconds, money is in millionths of a dollar, and no limit is "unlimited".
 """
 
-CODERS = ("claude", "codex", "gemini", "opencode", "aider", "builtin", "noop")
+CODERS = (*WORKING_CODERS, "noop")
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -26,6 +27,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     acp_command: str | None = None
     model: str | None = None
     model_url: str | None = None
+    fallback: tuple[str, ...] = ()
+    escalate: str | None = None
+    """For `fallback` and `escalate`, a coder is `NAME`, `NAME:MODEL` or `command:SHELL`."""
     setup: str | None = None
     """For `setup` and `test`, None means detect the command, and "none" means run nothing."""
     test: str | None = None
@@ -117,6 +121,8 @@ CATALOGUE = (
     Setting("acp_command", text, "An Agent Client Protocol agent to use as the coder."),
     Setting("model", text, "The model, for builtin and for coders that take one."),
     Setting("model_url", values.server_address, "The address of the model's server."),
+    Setting("fallback", read_coders, "Coders that take over while a provider is out, in order."),
+    Setting("escalate", read_coder, "A stronger coder for a task that would otherwise be blocked."),
     Setting("setup", command, "Installs dependencies in a checkout, or none. Default: detected."),
     Setting("test", command, "The command that runs the tests, or none. Default: detected."),
     Setting("junit", text, "Where the test command writes per-test results."),

@@ -14,6 +14,7 @@ RawSettings = dict[str, object]
 _SETTINGS_BY_METAVAR = {
     "COMMAND": ("coder_command", "acp_command", "setup", "test", "lint", "scanner"),
     "NAME": ("coder", "model", "review"),
+    "CODER": ("fallback", "escalate"),
     "URL": ("model_url", "notify", "forge_url"),
     "PATH": ("junit", "folder"),
     "N": ("agents", "max_consecutive_blocked", "max_gate_corrections"),
@@ -30,7 +31,8 @@ _SETTINGS_BY_METAVAR = {
 _METAVARS = {name: metavar for metavar, names in _SETTINGS_BY_METAVAR.items() for name in names}
 _VALUE_FORMATS = (
     "DOLLARS is like 2.50, DURATION like 90s or 1h30m, and TIME like 07:00, 7am or 8h from now. "
-    'A budget, a timeout or a maximum may be "unlimited".'
+    'A budget, a timeout or a maximum may be "unlimited". '
+    "CODER is NAME, NAME:MODEL or command:SHELL."
 )
 
 

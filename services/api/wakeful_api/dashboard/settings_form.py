@@ -9,7 +9,7 @@ from wakeful_api.auth.redaction import redact_setting
 _GROUPS = {
     "Limits and budgets": """max_consecutive_blocked max_gate_corrections task_budget daily_budget
         round_timeout test_timeout until agents""",
-    "Coder": "coder model model_url coder_command acp_command on_interrupt",
+    "Coder": "coder model model_url coder_command acp_command fallback escalate on_interrupt",
     "Gates": """setup test folder junit lint review protect require_new_tests semgrep scanner
         allow_red_base""",
     "Delivery": "base target autonomy deliver forge forge_url in_order notify",

@@ -168,7 +168,9 @@ async def _resolve_tasks(
         after = sorted({*(keys[name] for name in task.after), *outside.get(task.key, ())} - {key})
         story = story_ids[task.story] if task.story else None
         content = [replace(task, key="", line=None, place="", after=after), story]
-        digest = hashlib.sha256(msgspec.json.encode(content)).hexdigest()[:32]
+        # Without a coder, the digest stays what it was before tasks could have one.
+        encoded = msgspec.json.encode(content).replace(b',"coder":null', b"")
+        digest = hashlib.sha256(encoded).hexdigest()[:32]
         source, unread = backlog.source, backlog.unread
         entries.append(ResolvedTask(key, task, after, story, position, source, digest, unread))
     return entries

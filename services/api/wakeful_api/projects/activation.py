@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from wakeful.db import pulls, suite_locks, targets
+from wakeful.db import outages, pulls, suite_locks, targets
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.transitions import projects
 from wakeful.domain.transitions.transition import WAKE_GATES, Event
@@ -31,6 +31,7 @@ async def activate(tx: UnitOfWork, layers: Layers, *, expecting: bool = False) -
     tx.record(Event("project.activated", "Activated." if was_paused else "Activated again."))
     if not await agent_pool.apply_settings(tx, before, activating=True) and not expecting:
         await agent_pool.add_missing_agents(tx, ["main"])
+    await outages.forget_lasting(tx.db, tx.project.id)
 
 
 async def configure(tx: UnitOfWork, layers: Layers) -> None:

@@ -14,7 +14,7 @@ from wakeful.settings.parsing import CHOICES_OF_CODER
 from wakeful_api.queries import agents as queries
 from wakeful_api.queries.tasks import list_unfinished_modules
 
-_PROVIDER_SETTINGS = (*CHOICES_OF_CODER, "model", "model_url")
+_PROVIDER_SETTINGS = (*CHOICES_OF_CODER, "model", "model_url", "fallback", "escalate")
 
 
 async def add_missing_agents(tx: UnitOfWork, modules: Collection[str]) -> None:

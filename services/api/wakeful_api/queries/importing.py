@@ -17,7 +17,7 @@ then be reordered without moving any other task."""
 
 _TYPED_COLUMNS = """position bigint, source text, file_key text, place text, unread boolean,
     title text, description text, module text, story bigint, priority smallint,
-    check_command text, digest text"""
+    check_command text, coder text, digest text"""
 _COLUMNS = bulk.names(_TYPED_COLUMNS)
 _REWRITE = f"""UPDATE tasks t SET {", ".join(f"{name} = new.{name}" for name in _COLUMNS)},
         allow = string_to_array(new.allow, ','), file_description = NULL
@@ -173,4 +173,4 @@ def _to_columns(entry: ResolvedTask) -> tuple[object, ...]:
     task, priority = entry.task, PRIORITIES.index(entry.task.priority)
     location = (entry.position, entry.source, task.key, task.place, entry.unread)
     text = (task.title, task.description, task.module)
-    return (*location, *text, entry.story, priority, task.check, entry.digest)
+    return (*location, *text, entry.story, priority, task.check, task.coder, entry.digest)

@@ -18,6 +18,7 @@ PRIORITIES: tuple[Priority, ...] = get_args(Priority)
 
 _COLUMNS = f"""
     t.key, t.title, t.module, t.priority, t.status, t.stage, t.agent, t.block_origin,
+    t.coder, t.escalated,
     t.block_reason, t.question, t.rounds, t.corrections, t.landed AS commit,
     t.work_commit AS saved_commit, t.report ->> 'summary' AS summary,
     coalesce(t.concerns -> 'flags', '[]') AS flags,
@@ -65,7 +66,7 @@ async def load_task_detail(db: Connection, project: UUID, key: str) -> TaskDetai
                 FROM tasks t WHERE id = $1"""
     (row,) = await db.fetch(query, task.id)
     history = await db.fetch(
-        """SELECT number, a.agent, r.started_at, r.ended_at, ending, commit, worktree,
+        """SELECT number, a.agent, r.started_at, r.ended_at, ending, commit, worktree, coder, model,
                   (SELECT micros FROM costs WHERE id = r.id) AS cost_micros
            FROM rounds r JOIN attempts a ON a.id = r.attempt
            WHERE r.task = $1 ORDER BY r.started_at""",

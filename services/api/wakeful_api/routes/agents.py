@@ -3,7 +3,7 @@
 from litestar import Response, get, post
 from litestar.params import FromPath
 
-from wakeful.db import agents
+from wakeful.db import agents, outages
 from wakeful.domain.transitions import user_actions
 from wakeful.foundation.errors import NotFoundError
 from wakeful.foundation.text import quote
@@ -33,6 +33,7 @@ async def rearm_agent(
         if locked is None:
             raise NotFoundError(f"There is no agent {quote(agent)}.")
         await tx.apply(user_actions.rearm(locked))
+        await outages.forget_lasting(tx.db, tx.project.id)
         return (await list_agent_views(tx.db, tx.project, agent))[0]
 
 

@@ -4,7 +4,7 @@ from litestar import Response, get, post
 from litestar.params import FromPath, FromQuery, JSONBody
 from msgspec.structs import asdict, replace
 
-from wakeful.db import pulls, tasks
+from wakeful.db import outages, pulls, tasks
 from wakeful.domain.model import Status
 from wakeful.domain.transitions import user_actions
 from wakeful.foundation.errors import ConflictError, InvalidError
@@ -108,6 +108,7 @@ async def unblock_task(
         unblocked = user_actions.unblock(task, **asdict(data or Unblock()))
         await task_budget.check_can_continue(tx, task, data.budget_micros if data else None)
         await tx.apply(unblocked)
+        await outages.forget_lasting(tx.db, tx.project.id)
         return await load_task_detail(tx.db, tx.project.id, key)
 
 

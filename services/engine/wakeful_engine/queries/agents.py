@@ -8,12 +8,13 @@ _HAS_CLAIMABLE_TASK = f"""p.paused IS NULL AND EXISTS (
 _REVIEW_IS_OVER = """a.state = 'awaiting_gate' AND NOT EXISTS (
     SELECT FROM tasks WHERE id = a.task AND attempt = a.attempt AND status = 'in_review')"""
 _RUNNABLE = f"""{_REVIEW_IS_OVER}
-    OR a.state = 'idle' AND (a.looking OR a.surplus OR {_HAS_CLAIMABLE_TASK.format("a.module")})"""
+    OR a.state = 'idle' AND (a.looking OR a.surplus OR {_HAS_CLAIMABLE_TASK.format("a.module")})
+    OR a.state = 'paused' AND a.outage_since IS NULL AND {_HAS_CLAIMABLE_TASK.format("a.module")}"""
 _DUE = "a.paused_until <= now() OR a.held_back = 'reserved'"
 
 
 async def list_runnable_agents(db: Connection, only_project: str | None) -> list[tuple[str, str]]:
-    """Return the project and name of each agent for which a wake would change something."""
+    """Return the project and name of each agent for which a wake may change something."""
     return await _list_agents(db, only_project, _RUNNABLE)
 
 

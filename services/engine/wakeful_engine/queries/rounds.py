@@ -6,6 +6,7 @@ from uuid import UUID
 
 from msgspec import Struct
 
+from wakeful.coders.lineup import CoderChoice
 from wakeful.db import bulk
 from wakeful.db.bulk import BulkWrite
 from wakeful.db.connection import Connection
@@ -13,9 +14,14 @@ from wakeful.domain.model import Sha
 from wakeful.domain.round_results import RoundResult
 
 _INSERT = bulk.insert(
-    "rounds", "id uuid, attempt uuid, task bigint, number integer, host text, worktree text"
+    "rounds",
+    """id uuid, attempt uuid, task bigint, number integer, host text, worktree text,
+       coder text, model text, provider text""",
 )
-_END = bulk.update("rounds", "ending text, commit text", "ended_at = now()", id="uuid")
+_END = f"""rounds_saved AS (
+    UPDATE rounds old SET ending = new.ending, commit = new.commit, ended_at = now(),
+                          model = coalesce(old.model, new.model)
+    FROM {bulk.unnest("id uuid, ending text, commit text, model text")} WHERE old.id = new.id)"""
 _STATUSES = """
     SELECT r.*, t.attempt IS NOT DISTINCT FROM r.attempt
                 OR t.status = 'blocked' AND t.rounds = r.number AS referred_to,
@@ -49,16 +55,30 @@ class RoundStatus(Struct, frozen=True):
     """Its attempt passed the gates."""
 
 
-def insert_rounds(records: Iterable[RoundRecord]) -> BulkWrite | None:
-    """Return the write that stores these new rounds."""
-    rows = ((r.id, r.attempt, r.task, r.number, r.host, str(r.worktree)) for r in records)
+def insert_rounds(rounds: Iterable[tuple[RoundRecord, CoderChoice]]) -> BulkWrite | None:
+    """Return the write that stores these new rounds, each with its coder."""
+    rows = (
+        (r.id, r.attempt, r.task, r.number, r.host, str(r.worktree), c.name, c.model, c.provider)
+        for r, c in rounds
+    )
     return bulk.of_rows(_INSERT, rows)
 
 
-def mark_rounds_ended(rounds: Iterable[tuple[UUID, RoundResult, Sha | None]]) -> BulkWrite | None:
-    """Return the write that ends each round with its result and its saved commit, if it has one."""
-    rows = ((id, result.__struct_config__.tag, commit) for id, result, commit in rounds)
+def mark_rounds_ended(
+    rounds: Iterable[tuple[UUID, RoundResult, Sha | None, str | None]],
+) -> BulkWrite | None:
+    """Return the write that ends each round with its result, its saved commit and its model.
+
+    The model is the one that the coder said it used, which counts only if none was set.
+    """
+    rows = ((id, result.__struct_config__.tag, *rest) for id, result, *rest in rounds)
     return bulk.of_rows(_END, rows)
+
+
+async def load_providers(db: Connection, attempts: list[UUID]) -> dict[UUID, str | None]:
+    """Return the provider of each attempt's coder. An earlier release did not record it."""
+    query = "SELECT attempt, max(provider) FROM rounds WHERE attempt = ANY($1) GROUP BY attempt"
+    return {row[0]: row[1] for row in await db.fetch(query, attempts)}
 
 
 async def delete_round(db: Connection, round: UUID) -> None:

@@ -5,14 +5,26 @@ from uuid import UUID
 
 from msgspec import Struct
 
+from wakeful.coders.lineup import CoderChoice
 from wakeful.db import agents, attempts, bundles, leases, tasks
 from wakeful.db.leases import Lease
 from wakeful.db.output_recorder import OutputRecorder, flush_recorders
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.model import CoderReport, Task
-from wakeful.domain.round_results import RoundResult, SmokeTested
+from wakeful.domain.outages import ProviderOutage
+from wakeful.domain.round_results import (
+    Asked,
+    Finished,
+    Outage,
+    RoundResult,
+    SentBack,
+    SmokeTested,
+    Unavailable,
+)
 from wakeful.domain.transitions import agents as transitions
+from wakeful.domain.transitions.task_steps import claimable_wake
 from wakeful.runtime.batching import Batcher
+from wakeful.runtime.provider_outages import record_answer, record_failure
 from wakeful.runtime.service_context import ServiceContext
 from wakeful_engine.queries.rounds import RoundRecord, delete_round, mark_rounds_ended
 from wakeful_engine.rounds.worktree import SavedWork
@@ -26,6 +38,11 @@ class FinishedRound(Struct, frozen=True):
     result: RoundResult
     saved: SavedWork | None
     report: CoderReport | None = None
+    coder: CoderChoice | None = None
+    """None if the round's engine has died."""
+    earlier_outage: ProviderOutage | None = None
+    model: str | None = None
+    """The model that the coder said it used."""
 
 
 class RoundFinisher:
@@ -62,6 +79,7 @@ async def end_rounds(tx: UnitOfWork, rounds: Sequence[FinishedRound]) -> None:
     ended = []
     for finished in rounds:
         record, saved = finished.record, finished.saved
+        await _record_provider_state(tx, finished, task_by_id[record.task])
         change = transitions.end_round(
             agent_by_id[finished.lease.subject],
             task_by_id[record.task],
@@ -71,6 +89,7 @@ async def end_rounds(tx: UnitOfWork, rounds: Sequence[FinishedRound]) -> None:
             outcome=outcomes.get(record.attempt),
             now=tx.now,
             report=finished.report,
+            can_escalate=bool(tx.project.settings.escalate),
         )
         tx.apply_last(change)
         # A cancelled attempt's round can share this batch with a round of the task's next attempt.
@@ -80,9 +99,19 @@ async def end_rounds(tx: UnitOfWork, rounds: Sequence[FinishedRound]) -> None:
             continue
         if saved:
             await bundles.save(tx.db, tx.project.id, saved.bundle, saved.patch)
-        ended.append((record.id, finished.result, saved.bundle.commit if saved else None))
+        commit = saved.bundle.commit if saved else None
+        ended.append((record.id, finished.result, commit, finished.model))
     tokens = [finished.lease.token for finished in rounds]
     tx.write_last(leases.release_all(tokens), mark_rounds_ended(ended))
+
+
+async def _record_provider_state(tx: UnitOfWork, finished: FinishedRound, task: Task) -> None:
+    coder, result, earlier = finished.coder, finished.result, finished.earlier_outage
+    if coder and isinstance(result, Outage | Unavailable):
+        await record_failure(tx, coder, result)
+    elif coder and earlier and isinstance(result, Finished | SentBack | Asked):
+        await record_answer(tx, coder, earlier)
+        tx.wake(claimable_wake(task))  # Other agents may have paused while this round tried it.
 
 
 def _is_held_by(task: Task, attempt: UUID) -> bool:

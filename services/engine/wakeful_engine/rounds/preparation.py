@@ -16,6 +16,7 @@ from wakeful.git.snapshot import list_untracked, undo_edits
 from wakeful.git.workspace import resolve_base
 from wakeful.runtime.job_context import JobContext
 from wakeful.sandbox import Sandbox
+from wakeful.settings import Settings
 from wakeful.toolchain import Toolchain, find_toolchain
 from wakeful_engine.queries.rounds import RoundRecord, load_round_commit
 from wakeful_engine.rounds.start_point import find_start_point
@@ -34,25 +35,26 @@ class PreparedWorktree(Struct, frozen=True):
 
 
 async def prepare_worktree(
-    job: JobContext, task: Task, record: RoundRecord, log: Callable[[str], None]
+    job: JobContext, settings: Settings, task: Task, record: RoundRecord, log: Callable[[str], None]
 ) -> PreparedWorktree:
     """Make the round's worktree ready, reusing the previous round's files if they are up to date.
 
+    `settings` are those of the round's coder, so that the sandbox shows no other coder's files.
     Raise WakefulError if setup fails on a checkout that has none of the task's work in it.
     """
     while True:
         await job.wait_for_repository()
         try:
-            return await _prepare(job, task, record, log)
+            return await _prepare(job, settings, task, record, log)
         except (WakefulError, OSError):
             if not is_missing(job.project.remote):
                 raise
 
 
 async def _prepare(
-    job: JobContext, task: Task, record: RoundRecord, log: Callable[[str], None]
+    job: JobContext, settings: Settings, task: Task, record: RoundRecord, log: Callable[[str], None]
 ) -> PreparedWorktree:
-    project, mirror, settings, work = job.project, job.mirror, job.project.settings, task.work
+    project, mirror, work = job.project, job.mirror, task.work
     worktree = Worktree(mirror, record.worktree)
     heads = await _fetch_with_retries(mirror, log)
     _, base = resolve_base(project, settings, heads)

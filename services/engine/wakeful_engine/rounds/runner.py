@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from wakeful.branching.pull_stacks import NoStartPointError
 from wakeful.coders import Coder, CoderJob, choose_coder, new_job
+from wakeful.coders.lineup import CoderChoice
 from wakeful.db import attempts
 from wakeful.db.connection import retry_while_down
 from wakeful.db.leases import Lease
@@ -15,6 +16,7 @@ from wakeful.db.output_recorder import OutputRecorder
 from wakeful.domain import round_results
 from wakeful.domain.budget import Allowance, Reservation
 from wakeful.domain.model import CoderReport, Task
+from wakeful.domain.outages import ProviderOutage
 from wakeful.domain.round_results import RoundResult
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import duration
@@ -43,6 +45,9 @@ class StartedRound(Struct, frozen=True):
     record: RoundRecord
     reservation: Reservation | None
     """Set for an attempt's first round. A later round loads what is left of it."""
+    coder: CoderChoice
+    earlier_outage: ProviderOutage | None
+    """The last outage of the coder's provider, if no round has yet shown that it is over."""
 
 
 class Round:
@@ -62,7 +67,8 @@ class Round:
         self._finisher = finisher
         self._watcher = watcher
         self._stop = stop
-        self._settings = job.project.settings
+        self._started = started
+        self._settings = started.coder.settings
         self._task = task
         self._record = record
         self._reservation = started.reservation
@@ -86,7 +92,12 @@ class Round:
             result, saved, report = await self._save_work(result)
             await self._watcher.until_stored(self._job.database.lease)
             self._recorder.close()
-            finished = FinishedRound(self._job.database.lease, self._record, result, saved, report)
+            finished = FinishedRound(
+                *(self._job.database.lease, self._record, result, saved, report),
+                coder=self._started.coder,
+                earlier_outage=self._started.earlier_outage,
+                model=self._coder_job.statement.model if self._coder_job else None,
+            )
             await retry_while_down(lambda: self._finisher.finish(finished, self._recorder))
 
     async def _run_until_interrupted(self, locks: AsyncExitStack) -> RoundResult:
@@ -132,7 +143,9 @@ class Round:
             try:
                 await locks.enter_async_context(self._worktree.lock())
                 write_log = self._recorder.write
-                prepared = await prepare_worktree(self._job, self._task, self._record, write_log)
+                prepared = await prepare_worktree(
+                    self._job, self._settings, self._task, self._record, write_log
+                )
             except (WakefulError, OSError) as error:
                 return self._failed_preparation_result(error)
             if coder is None:
@@ -211,7 +224,7 @@ class Round:
         if isinstance(error, NoStartPointError):
             return round_results.GaveUp("code", str(error), counts=False)
         if isinstance(error, RemoteError) and self._job.project.forge:
-            return round_results.Outage(f"The forge cannot be reached. {error}")
+            return round_results.ForgeDown(f"The forge cannot be reached. {error}")
         return round_results.GaveUp("infra", reason)
 
     def _out_of_budget_result(self) -> RoundResult:

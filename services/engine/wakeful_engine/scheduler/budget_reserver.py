@@ -34,12 +34,17 @@ class BudgetReserver:
         self._highest_task_cost: int | None = None
         self._newly_reserved = 0
 
-    async def offer(self, agent: Agent, task: Task) -> Reservation | HeldBack:
-        """Return what this claim would reserve, or why the agent must not claim the task yet."""
+    async def offer(
+        self, agent: Agent, task: Task, coding: Settings, reviewing: Settings
+    ) -> Reservation | HeldBack:
+        """Return what this claim would reserve, or why the agent must not claim the task yet.
+
+        `coding` and `reviewing` are the settings of the attempt's coder and of its reviews.
+        """
         settings = self.settings
         if settings.coder == "noop":
             return Reservation()
-        prepaid = [] if settings.daily_budget_micros is None else are_prepaid(settings)
+        prepaid = [] if settings.daily_budget_micros is None else are_prepaid(coding, reviewing)
         rules = BudgetRules(settings, prepaid, agent, task)
         costs = await self._load_task_costs(task) if rules.needs_task_costs else TaskCosts()
         day = await self._lock_day() if rules.needs_day else None
@@ -52,8 +57,10 @@ class BudgetReserver:
         self._newly_reserved += reservation.allowance(prepaid=self._day_counts_prepaid).micros or 0
 
     async def _load_task_costs(self, task: Task) -> TaskCosts:
-        if self._tried_tasks and not self._task_costs:
-            self._task_costs = await spending.load_task_costs(self._db, self._tried_tasks)
+        if task.rounds and task.id not in self._task_costs:
+            self._task_costs = await spending.load_task_costs(
+                self._db, [task.id, *self._tried_tasks]
+            )
         return self._task_costs.get(task.id, TaskCosts())
 
     async def _lock_day(self) -> DaySpending:

@@ -63,7 +63,7 @@ class BudgetRules:
             return Allowance(None)
         if day is None:
             # Prepaid work never waits for a default daily budget. That budget still limits a paid
-            # coder or reviewer that the user switches to during the attempt.
+            # reviewer that takes over during the attempt.
             return Allowance(self._daily_budget, partial=True)
         left = self._daily_budget - day.spent
         if left <= 0:

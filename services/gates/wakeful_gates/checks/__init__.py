@@ -18,6 +18,7 @@ from wakeful_gates.checks.context import (
     GateFault,
     ReviewBudgetError,
     ReviewerOutageError,
+    ReviewerUnavailableError,
 )
 from wakeful_gates.checks.pipeline import new_passes_survive, retest, retest_together, run_gates
 from wakeful_gates.checks.preflight import BaseReport, check_base
@@ -29,6 +30,7 @@ __all__ = [
     "GateFault",
     "ReviewBudgetError",
     "ReviewerOutageError",
+    "ReviewerUnavailableError",
     "check_base",
     "new_passes_survive",
     "retest",

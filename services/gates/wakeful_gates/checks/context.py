@@ -38,6 +38,10 @@ class ReviewerOutageError(GateFault):
         """How long the provider asked us to wait before trying again, if it did."""
 
 
+class ReviewerUnavailableError(GateFault):
+    """The reviewer is missing, logged out or out of credit. Waiting will not help."""
+
+
 class ReviewBudgetError(GateFault):
     """The task has no money left for its review."""
 

@@ -12,7 +12,14 @@ from wakeful.coders import as_reviewer, choose_coder, new_job
 from wakeful.coders.safe_open import open_regular
 from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import TaskSpec
-from wakeful.domain.round_results import Asked, CoderResult, Finished, Outage, OutOfBudget
+from wakeful.domain.round_results import (
+    Asked,
+    CoderResult,
+    Finished,
+    Outage,
+    OutOfBudget,
+    Unavailable,
+)
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.secrets import known_secrets
 from wakeful.foundation.text import dollars, duration
@@ -22,6 +29,7 @@ from wakeful_gates.checks.context import (
     GateFault,
     ReviewBudgetError,
     ReviewerOutageError,
+    ReviewerUnavailableError,
 )
 from wakeful_gates.checks.diff import Diff
 from wakeful_gates.checks.review_prompt import build_prompt, list_doubts, parse_answer
@@ -164,7 +172,8 @@ def _fault_for(result: CoderResult, budget: int | None) -> GateFault:
         return GateFault(f"The reviewer asked a question and gave no verdict: {result.question}")
     if isinstance(result, Outage):
         return ReviewerOutageError(result.reason, result.retry_after_seconds)
-    return GateFault(f"The reviewer failed. {getattr(result, 'reason', '')}")
+    fault = ReviewerUnavailableError if isinstance(result, Unavailable) else GateFault
+    return fault(f"The reviewer failed. {getattr(result, 'reason', '')}")
 
 
 def _budget_error(budget: int) -> ReviewBudgetError:

@@ -26,8 +26,15 @@ from wakeful.git.removal import remove_folder
 from wakeful.git.workspace import Workspace, resolve_base
 from wakeful.runtime.job_context import JobContext
 from wakeful.runtime.suite_lock import StoredSuiteLock
+from wakeful.settings import Settings
 from wakeful.toolchain import find_toolchain
-from wakeful_gates.checks import CheckContext, GateFault, ReviewBudgetError, ReviewerOutageError
+from wakeful_gates.checks import (
+    CheckContext,
+    GateFault,
+    ReviewBudgetError,
+    ReviewerOutageError,
+    ReviewerUnavailableError,
+)
 from wakeful_gates.checks.side_tasks import running_beside
 from wakeful_gates.queries import baselines
 
@@ -49,14 +56,20 @@ async def run_check(
     *,
     recorder: OutputRecorder | None = None,
     budget_micros: int | None = None,
+    settings: Settings | None = None,
 ) -> T:
-    """Run a check, in a new folder for each try. Raise GateFault once the tries are used up."""
+    """Run a check, in a new folder for each try. Raise GateFault once the tries are used up.
+
+    `settings` replace the project's own, so that a fallback can stand in for the reviewer.
+    """
     delays = list(RETRY_DELAYS)
     while True:
         await job.wait_for_repository()
         try:
-            return await _run_once(job, check, recorder, budget_micros)
-        except (ReviewBudgetError, ReviewerOutageError, LeaseLostError):
+            return await _run_once(
+                job, settings or job.project.settings, check, recorder, budget_micros
+            )
+        except (ReviewBudgetError, ReviewerOutageError, ReviewerUnavailableError, LeaseLostError):
             raise
         except Exception as error:
             if not isinstance(error, WakefulError):
@@ -85,11 +98,12 @@ async def remove_abandoned(workspace: Workspace) -> None:
 
 async def _run_once(
     job: JobContext,
+    settings: Settings,
     check: Callable[[CheckContext], Awaitable[T]],
     recorder: OutputRecorder | None,
     budget_micros: int | None,
 ) -> T:
-    project, settings, mirror = job.project, job.project.settings, job.mirror
+    project, mirror = job.project, job.mirror
     # Setup and tests are detected on base, where no task can have changed them.
     _, base = resolve_base(project, settings, await mirror.latest_heads())
     folder = job.workspace.checkouts(project.id) / uuid.uuid4().hex[:12]

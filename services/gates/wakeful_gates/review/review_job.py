@@ -5,8 +5,9 @@ from contextlib import suppress
 
 import structlog
 
+from wakeful.coders.lineup import CoderChoice, Lineup
 from wakeful.coders.subscriptions import reviewer_is_prepaid
-from wakeful.db import attempts, leases, tasks
+from wakeful.db import attempts, leases, outages, tasks
 from wakeful.db.clock import read_server_times
 from wakeful.db.leased import LeasedDatabase
 from wakeful.db.leases import LeaseLostError
@@ -15,16 +16,18 @@ from wakeful.domain.budget import Reservation
 from wakeful.domain.doubts import Doubts
 from wakeful.domain.gate_results import Flag, GateResult
 from wakeful.domain.model import Submission
-from wakeful.domain.round_results import Outage
+from wakeful.domain.round_results import Outage, Unavailable
 from wakeful.domain.transitions import verdicts
 from wakeful.git.command import GitError
 from wakeful.runtime.job_context import JobContext
+from wakeful.runtime.provider_outages import record_failure
 from wakeful.runtime.service_context import ServiceContext
 from wakeful_gates.checks import (
     CheckContext,
     GateFault,
     ReviewBudgetError,
     ReviewerOutageError,
+    ReviewerUnavailableError,
     run_gates,
 )
 from wakeful_gates.review.check_runner import run_check
@@ -46,18 +49,30 @@ async def review(service: ServiceContext, database: LeasedDatabase) -> None:
         if not submitted or submitted.task.stage != "review" or not submitted.task.claim:
             return None
         budget = await attempts.remaining_budget(tx.db, submitted.task.claim.attempt)
-        return _Review(service.job_context(tx.project, database), submitted, budget)
+        reviewers = Lineup(tx.project.settings).for_review(
+            await outages.load(tx.db, tx.project.id), tx.now
+        )
+        return _Review(service.job_context(tx.project, database), submitted, budget, reviewers)
 
     if loaded := await database.read(load):
         await loaded.run()
 
 
 class _Review:
-    def __init__(self, job: JobContext, submitted: SubmittedTask, budget: Reservation) -> None:
+    def __init__(
+        self,
+        job: JobContext,
+        submitted: SubmittedTask,
+        budget: Reservation,
+        reviewers: list[CoderChoice],
+    ) -> None:
+        """The first of `reviewers` gives the review its settings. The others can stand in."""
         self._job = job
         self._submitted = submitted
         self._recorder = submitted.new_recorder()
-        self._recorder.prepaid = reviewer_is_prepaid(job.project.settings)
+        self._reviewer, *self._stand_ins = reviewers
+        self._provider_failure: Outage | Unavailable | None = None
+        self._recorder.prepaid = reviewer_is_prepaid(self._reviewer.settings)
         self._budget = budget
         self._allowance = budget.allowance(prepaid=self._recorder.prepaid)
 
@@ -82,6 +97,8 @@ class _Review:
         async def store(tx: UnitOfWork) -> None:
             if judgement and await apply_verdict(tx, self._submitted, *judgement):
                 await leases.release(tx.db, database.lease.token)
+            if self._provider_failure:
+                await record_failure(tx, self._reviewer, self._provider_failure)
 
         await database.write(
             store, lock_project=True, failpoint="verdict", recorders=[self._recorder]
@@ -121,13 +138,20 @@ class _Review:
             ):
                 return verdicts.Passed(Doubts((_NOTHING_LEFT,)), await self._can_afford_round()), []
             results = await run_check(
-                self._job, check, recorder=self._recorder, budget_micros=self._allowance.micros
+                self._job,
+                check,
+                recorder=self._recorder,
+                budget_micros=self._allowance.micros,
+                settings=self._reviewer.settings,
             )
         except ReviewBudgetError:
             return self._out_of_budget()
         except ReviewerOutageError as error:
-            _, now = await self._job.database.unfenced.read(read_server_times)
-            return verdicts.ReviewerDown(Outage(str(error), error.retry_after_seconds), now), []
+            return await self._postpone(Outage(str(error), error.retry_after_seconds))
+        except ReviewerUnavailableError as error:
+            if not self._stand_ins:
+                return gate_failure(error), []
+            return await self._postpone(Unavailable(str(error)))
         except GateFault as error:
             return gate_failure(error), []
         doubts = Doubts.of(results)
@@ -135,6 +159,13 @@ class _Review:
             affordable = not doubts.kinds or await self._can_afford_round()
             return verdicts.Passed(doubts, affordable), results
         return verdicts.Rejected(format_findings(results), doubts=doubts), results
+
+    async def _postpone(self, failure: Outage | Unavailable) -> Judgement:
+        """Have the review tried again: at once if a fallback can stand in, or else after a wait."""
+        _, now = await self._job.database.unfenced.read(read_server_times)
+        if self._stand_ins or isinstance(failure, Unavailable):
+            self._provider_failure, failure = failure, Outage(failure.reason, 0)
+        return verdicts.ReviewerDown(failure, now), []
 
     async def _is_empty(self) -> bool:
         work, tree = self._submitted.work, self._job.mirror.tree

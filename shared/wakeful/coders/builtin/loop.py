@@ -147,6 +147,7 @@ class ToolLoop:
         return price_tokens(model, TokenUsage(input=size, cache_write=size, output=output))
 
     def _charge(self, response: ModelResponse) -> None:
+        self._job.statement.use_model(self._name)
         micros = price(self._name, self._job.settings.model_url, response.usage)
         if micros is None:
             # A server that reports no usage still charges, so estimate the cost.

@@ -111,6 +111,7 @@ class Transcript:
         return failure
 
     def price(self, model: str, tokens: TokenUsage) -> int | None:
+        self.job.statement.use_model(model)
         url = self.job.settings.model_url
         return price_tokens(ModelName(None, model, url and versioned_url(url)), tokens)
 

@@ -20,6 +20,9 @@ A rejection returns the task to `in_progress`, and the same agent runs another r
 `Passed` with doubts that are new to the coder. If they remain, warnings become flags, and a hold
 leaves the task `approved` until a person decides.
 
+An attempt has one coder. When a task goes to another, as a fallback or to escalate it, it returns
+to `todo` with its work. The next claim reserves money for that coder, and gives it a new folder.
+
 A task whose push has to wait stays queued, and `verdicts.free_agent` ends its attempt.
 
 With pull requests, `BranchPushed` replaces `Landed`. That frees the agent, and the task is

@@ -23,14 +23,16 @@ from wakeful.domain.model import (
     Working,
 )
 from wakeful.domain.transitions.task_steps import (
+    after_corrections,
     block,
+    escalate,
+    next_correction,
     release,
     requeue,
     task_event,
     without_verdict,
 )
 from wakeful.domain.transitions.transition import NO_CHANGE, WAKE_GATES, Event, Transition, Wake
-from wakeful.foundation.text import counted
 
 NOT_SUBMITTED = "The work was not submitted to the gates."
 """Begins the engine's part of a task's feedback, which follows that of the gates or a person."""
@@ -65,9 +67,38 @@ def go_to_sleep(agent: Agent, held_back: HeldBack | None = None) -> Transition:
     return Transition(agent=replace(agent, state=asleep, outage_since=None), events=tuple(events))
 
 
+def wait_for_coder(
+    agent: Agent, reason: str, until: datetime | None, *, announced: bool = False
+) -> Transition:
+    """Pause an idle agent whose tasks have no coder that can run. With no `until`, trip it."""
+    if not isinstance(agent.state, Idle):
+        return NO_CHANGE
+    if until is None:
+        return _trip(agent, reason)
+    paused = _pause(replace(agent, outage_since=None), reason, until)
+    return replace(paused, events=()) if announced else paused
+
+
+def block_without_coder(task: Task, reason: str) -> Transition:
+    """Block a waiting task whose own coder needs a person, so that the other tasks go on."""
+    if task.status != "todo":
+        return NO_CHANGE
+    return block(task, Block("infra", f"Its coder cannot run. {reason}"), counts=False)
+
+
+def hand_over(agent: Agent, task: Task, reason: str) -> Transition:
+    """End an attempt whose task was sent back, because its coder is not the one to go on."""
+    if not isinstance(agent.state, AwaitingGate) or task.status != "in_progress":
+        return NO_CHANGE
+    return _end_attempt(agent, requeue(task, reason))
+
+
 def resume(agent: Agent, now: datetime) -> Transition:
-    """End an agent's pause once its time has come."""
-    if not isinstance(agent.state, Paused) or now < agent.state.until:
+    """End an agent's pause once its time has come.
+
+    One that waits for a coder looks again at every wake, as a new task may have another coder.
+    """
+    if not isinstance(agent.state, Paused) or (agent.outage_since and now < agent.state.until):
         return NO_CHANGE
     since = agent.outage_since if outages.is_unbroken(agent.state.until, now) else None
     return Transition(agent=replace(agent, state=Idle(), outage_since=since))
@@ -111,6 +142,7 @@ def end_round(
     outcome: Outcome | None,
     now: datetime,
     report: CoderReport | None = None,
+    can_escalate: bool = False,
 ) -> Transition:
     """End a working agent's round.
 
@@ -128,14 +160,19 @@ def end_round(
     task = replace(
         task, work=work or task.work, unsaved_round=None if work else round, report=report
     )
-    if not isinstance(ending, round_results.Outage):
+    if not isinstance(ending, round_results.ForgeDown):
         agent = replace(agent, outage_since=None)
 
     match ending:
         case round_results.Finished():
             return _submit(agent, task, attempt)
         case round_results.SentBack(reason):
-            return _send_back(agent, task, attempt, reason)
+            return _send_back(agent, task, attempt, reason, can_escalate=can_escalate)
+        case round_results.GaveUp("code" | "model", reason, True) if (
+            can_escalate and not task.escalated
+        ):
+            told = _with_objection(task, f"Another coder tried the task, and failed. {reason}")
+            return _end_attempt(agent, escalate(told, reason))
         case round_results.GaveUp(origin, reason, counts):
             return _end_attempt(agent, block(task, Block(origin, reason), counts=counts))
         case round_results.Asked(question):
@@ -148,16 +185,14 @@ def end_round(
             why = Block("infra", f"Wakeful met an unexpected error: {error}")
             failed = Transition(events=(task_event(task, "dev.error", error),))
             return _end_attempt(agent, failed.then(block(task, why, counts=True)))
-        case round_results.Stopped(reason):
-            return _end_attempt(agent, requeue(task, reason))
+        case round_results.Stopped() | round_results.Outage() | round_results.Unavailable():
+            # After a provider's failure, the next claim finds another coder, or waits for one.
+            return _end_attempt(agent, requeue(task, ending.reason))
         case round_results.Interrupted():
             return _end_attempt(agent, _interrupt(task, ending))
-        case round_results.Unavailable(reason):
+        case round_results.ForgeDown(reason):
             released = _end_attempt(agent, requeue(task, reason))
-            return released.then(_trip(agent, reason))
-        case round_results.Outage():
-            released = _end_attempt(agent, requeue(task, ending.reason))
-            return released.then(_pause(agent, ending, now))
+            return released.then(_wait_for_forge(agent, reason, now))
         case round_results.SmokeTested(problem):
             untouched = replace(before, rounds=task.rounds - 1)
             released = release(untouched, "todo", Outcome("released"))
@@ -209,27 +244,33 @@ def _submit(agent: Agent, task: Task, attempt: UUID) -> Transition:
     )
 
 
-def _send_back(agent: Agent, task: Task, attempt: UUID, reason: str) -> Transition:
+def _send_back(
+    agent: Agent, task: Task, attempt: UUID, reason: str, *, can_escalate: bool
+) -> Transition:
     """Reject the round's work without the gates, or block the task if it has no corrections left.
 
     The agent waits as it does for a verdict, so its next round begins in the usual way.
     """
-    # Nothing has checked that the earlier findings are fixed, so the coder must still see them.
-    earlier = (task.feedback or "").partition(NOT_SUBMITTED)[0].strip()
-    task = replace(task, feedback=f"{earlier}\n\n{NOT_SUBMITTED} {reason}".strip())
-    limit = agent.limits.max_gate_corrections
-    if limit is not None and task.corrections >= limit:
-        after = f" after {counted(limit, 'correction')}" if limit else ""
-        why = Block("code", f"The work was not fit for the gates{after}. {reason}")
+    task, limit = _with_objection(task, reason), agent.limits.max_gate_corrections
+    if not (corrected := next_correction(task, limit, can_escalate=can_escalate)):
+        why = Block(
+            "code", f"The work was not fit for the gates{after_corrections(task)}. {reason}"
+        )
         return _end_attempt(agent, block(task, why, counts=True))
     assert task.work
     facts = {"result": "changes_requested", "commit": task.work.commit, "round": task.rounds}
-    return Transition(
-        agent=replace(agent, state=AwaitingGate(task.id, attempt)),
-        task=replace(task, corrections=task.corrections + 1),
-        events=(task_event(task, "pr.gate_changed", reason, **facts),),
-        wakes=(Wake("task.changes_requested", agent.name),),
-    )
+    rejected = Transition(events=(task_event(task, "pr.gate_changed", reason, **facts),))
+    if corrected.escalated != task.escalated:
+        return _end_attempt(agent, rejected.then(escalate(corrected)))
+    waiting = replace(agent, state=AwaitingGate(task.id, attempt))
+    wake = Wake("task.changes_requested", agent.name)
+    return rejected.then(Transition(agent=waiting, task=corrected, wakes=(wake,)))
+
+
+def _with_objection(task: Task, reason: str) -> Task:
+    # Nothing has checked that the earlier findings are fixed, so the coder must still see them.
+    earlier = (task.feedback or "").partition(NOT_SUBMITTED)[0].strip()
+    return replace(task, feedback=f"{earlier}\n\n{NOT_SUBMITTED} {reason}".strip())
 
 
 def _end_attempt(agent: Agent, transition: Transition) -> Transition:
@@ -254,15 +295,18 @@ def _interrupt(task: Task, ending: round_results.Interrupted) -> Transition:
     return block(noted, Block("infra", message), counts=False)
 
 
-def _pause(agent: Agent, outage: round_results.Outage, now: datetime) -> Transition:
-    """Pause the agent for an outage. Trip it if the outage is too long to wait for."""
+def _wait_for_forge(agent: Agent, reason: str, now: datetime) -> Transition:
+    """Pause the agent for an outage of the forge. Trip it if that is too long to wait for."""
     since = agent.outage_since or now
-    until = outages.next_try(outage, since, now)
+    until = outages.next_try(round_results.Outage(reason), since, now)
     if isinstance(until, str):
         return _trip(agent, until)
-    event = Event("dev.paused", outage.reason, agent.name, data={"until": until.isoformat()})
-    paused = replace(agent, state=Paused(until, outage.reason), outage_since=since)
-    return Transition(agent=paused, events=(event,))
+    return _pause(replace(agent, outage_since=since), reason, until)
+
+
+def _pause(agent: Agent, reason: str, until: datetime) -> Transition:
+    event = Event("dev.paused", reason, agent.name, data={"until": until.isoformat()})
+    return Transition(agent=replace(agent, state=Paused(until, reason)), events=(event,))
 
 
 def _trip(agent: Agent, reason: str) -> Transition:

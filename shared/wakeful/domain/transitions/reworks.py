@@ -31,7 +31,7 @@ def begin(task: Task, work: Snapshot, onto: Sha, reason: str, *, for_conflict: b
         return NO_CHANGE
     first = task.rework or Rework(onto, for_conflict, task.work, task.report, task.concerns)
     rework = replace(first, onto=onto, for_conflict=first.for_conflict and for_conflict)
-    counted_anew = replace(task, corrections=0, conflicts=0, interruptions=0)
+    counted_anew = replace(task, corrections=0, conflicts=0, interruptions=0, escalated=False)
     return requeue(replace(counted_anew, rework=rework, work=work, feedback=reason), reason)
 
 

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from wakeful.domain.model import Block, Concerns, Outcome, Sha, Status, Task
 from wakeful.domain.transitions.transition import WAKE_GATES, Event, Transition, Wake
+from wakeful.foundation.text import counted
 
 
 def task_event(task: Task, kind: str, message: str, **data: object) -> Event:
@@ -34,6 +35,24 @@ def without_verdict(task: Task) -> Task:
 def with_revisions_settled(task: Task) -> Task:
     """Return the task with no revision pending, because its work is delivered or is gone."""
     return replace(task, revisions=task.revisions.settled())
+
+
+def next_correction(task: Task, limit: int | None, *, can_escalate: bool) -> Task | None:
+    """Return the task with one more correction counted, or None if it must be blocked.
+
+    The `escalate` coder gets the last correction or, if it has had none, one beyond the limit.
+    """
+    corrected = replace(task, corrections=task.corrections + 1)
+    if limit is None or corrected.corrections < limit:
+        return corrected
+    if can_escalate and not task.escalated:
+        return replace(corrected, escalated=True)
+    return corrected if corrected.corrections == limit else None
+
+
+def after_corrections(task: Task) -> str:
+    """Return words such as " after 3 corrections", or "" if the task has had none."""
+    return f" after {counted(task.corrections, 'correction')}" if task.corrections else ""
 
 
 def release(task: Task, status: Status, outcome: Outcome, block: Block | None = None) -> Transition:
@@ -86,6 +105,12 @@ def abandon_rework(task: Task, reason: str) -> Transition:
     done = release(restored, "done", Outcome("cancelled", reason)).then(wake_holder(task))
     event = task_event(task, "task.rework_abandoned", reason, commit=task.landed)
     return done.then(Transition(events=(event,)))
+
+
+def escalate(task: Task, why: str = "") -> Transition:
+    """Return the task to `todo` for the `escalate` coder, which needs an attempt of its own."""
+    reason = f"It goes to the `escalate` coder, with its work. {why}".strip()
+    return requeue(replace(task, escalated=True), reason)
 
 
 def requeue(task: Task, reason: str) -> Transition:

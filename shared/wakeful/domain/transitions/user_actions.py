@@ -112,7 +112,7 @@ def repurpose(task: Task) -> Transition:
     """Drop a task's work, notes, budget and counts, because its key now stands for other work."""
     cleared = replace(_without_work(task), note=None, question=False, removal_allowed=None)
     cleared = replace(cleared, budget_micros=None, corrections=0, conflicts=0, interruptions=0)
-    cleared = replace(cleared, revisions=Revisions())
+    cleared = replace(cleared, revisions=Revisions(), escalated=False)
     return NO_CHANGE if cleared == task else Transition(task=cleared)
 
 
@@ -160,5 +160,6 @@ def _start_over(task: Task, *, fresh: bool) -> Transition:
         conflicts=0,
         interruptions=0,
         left_file=False,
+        escalated=False,
     )
     return Transition(task=waiting, wakes=(claimable_wake(task),))

@@ -12,8 +12,11 @@ from wakeful.domain.doubts import Doubts
 from wakeful.domain.model import Block, Outcome, ReviewOutage, Sha, Submission, Task
 from wakeful.domain.round_results import Outage
 from wakeful.domain.transitions.task_steps import (
+    after_corrections,
     block,
     complete,
+    escalate,
+    next_correction,
     release,
     requeue,
     task_event,
@@ -211,18 +214,20 @@ def send_back_or_block(task: Task, verdict: SendBackVerdict, settings: Settings)
             f"It conflicts with {verdict.other}, in: {', '.join(map(one_line, verdict.files))}"
         )
         updated = replace(task, feedback=findings, conflicts=task.conflicts + 1)
-        if task.conflicts >= MAX_CONFLICTS:
-            why = Block("code", f"{findings}. It has had {MAX_CONFLICTS} rounds to merge.")
-            return _block(updated, why, counts=False)
-        return _gate_event(task, "conflict", findings).then(_send_back(updated))
-    limit = settings.max_gate_corrections
+        event = _gate_event(task, "conflict", findings)
+        if task.conflicts < MAX_CONFLICTS:
+            return event.then(_send_back(updated))
+        if settings.escalate and not task.escalated:
+            return event.then(_escalate(updated))
+        why = Block("code", f"{findings}. It has had {task.conflicts} rounds to merge.")
+        return _block(updated, why, counts=False)
     updated = _raise_doubts(task, verdict.doubts, verdict.findings)
-    if limit is not None and task.corrections >= limit:
-        after = f" after {counted(limit, 'correction')}" if limit else ""
-        why = Block("code", f"{verdict.by} rejected it{after}. {verdict.findings}")
-        return _block(updated, why, counts=True)
-    corrected = replace(updated, corrections=task.corrections + 1)
-    return _gate_event(task, "changes_requested", verdict.findings).then(_send_back(corrected))
+    limit, can_escalate = settings.max_gate_corrections, bool(settings.escalate)
+    if not (corrected := next_correction(updated, limit, can_escalate=can_escalate)):
+        reason = f"{verdict.by} rejected it{after_corrections(task)}. {verdict.findings}"
+        return _block(updated, Block("code", reason), counts=True)
+    go_on = _send_back if corrected.escalated == task.escalated else _escalate
+    return _gate_event(task, "changes_requested", verdict.findings).then(go_on(corrected))
 
 
 def free_agent(task: Task) -> Transition:
@@ -328,6 +333,10 @@ def _gate_event(task: Task, result: str, message: str, **more: bool) -> Transiti
 def _block(task: Task, why: Block, *, counts: bool) -> Transition:
     ended = block(task, why, counts=counts).then(wake_holder(task))
     return _gate_event(task, "blocked", why.reason).then(ended)
+
+
+def _escalate(task: Task) -> Transition:
+    return escalate(task).then(wake_holder(task))
 
 
 def _send_back(task: Task) -> Transition:
