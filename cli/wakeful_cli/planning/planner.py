@@ -1,0 +1,241 @@
+"""Runs the coder in a checkout that is thrown away, until it has written a usable answer."""
+
+import asyncio
+import os
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from wakeful.coders import CoderJob, choose_coder, new_job
+from wakeful.coders.result_file import read_report
+from wakeful.coders.safe_open import open_regular
+from wakeful.domain.model import TERMINAL, TaskSpec
+from wakeful.domain.round_results import Asked, CoderResult, Finished, GaveUp, OutOfBudget
+from wakeful.foundation.errors import InvalidError, WakefulError
+from wakeful.foundation.secrets import known_secrets, redacted
+from wakeful.foundation.text import dollars, duration, normalize_text, one_line
+from wakeful.git.checkout import check_out
+from wakeful.git.mirror import Mirror
+from wakeful.sandbox import Sandbox
+from wakeful.schemas.api import PlanningCost
+from wakeful.settings import Settings
+from wakeful.toolchain import find_toolchain
+from wakeful_cli.client.project import ProjectClient
+from wakeful_cli.client.repository import Repository, run_git, unmerged_commits
+from wakeful_cli.output import terminal
+from wakeful_cli.output.footer import Footer
+from wakeful_cli.output.terminal import Line
+from wakeful_cli.planning import prompts
+from wakeful_cli.planning.budget import planning_allowance
+from wakeful_cli.planning.goal import MAX_BYTES
+
+T = TypeVar("T")
+
+MAX_TRIES = 3
+_SAVE_SECONDS = 1.0
+
+
+class Planner:
+    """Asks the project's coder about the repository, within one task's budget."""
+
+    def __init__(self, project: ProjectClient, repository: Repository, settings: Settings) -> None:
+        """Raise InvalidError if there is no coder, or no money for it."""
+        self.coder = choose_coder(settings)
+        self.allowance = planning_allowance(settings, project.view, prepaid=self.coder.prepaid)
+        if self.allowance.micros == 0:
+            raise InvalidError(self._explain_budget())
+        self._project, self._repository, self._settings = project, repository, settings
+        self._costs: dict[uuid.UUID, int] = {}
+        """What each run of the coder has cost, if it has said."""
+        self._recorded: dict[uuid.UUID, int] = {}
+        self._latest_line = ""
+        self._began = time.monotonic()
+        known_secrets.add_variables(os.environ)
+
+    @property
+    def cost_micros(self) -> int | None:
+        return sum(self._costs.values()) if self._costs else None
+
+    def ask(
+        self,
+        build_prompt: Callable[[str], str],
+        check: Callable[[str], tuple[T, list[str]]],
+        keep: Callable[[str], None],
+        *,
+        suffix: str,
+    ) -> tuple[T, list[str]]:
+        """Return the coder's answer as `check` reads it, with its warnings.
+
+        `build_prompt` gets a description of the project. An answer for which `check` raises
+        InvalidError is sent back, and one with warnings is sent back once. `keep` gets each
+        version of the answer as soon as it is written.
+        """
+        usable: tuple[T, list[str]] | None = None
+        with self._open_checkout() as (sandbox, about):
+            request, feedback = build_prompt(about), ""
+            for tries in range(1, MAX_TRIES + 1):
+                # The name is new each time, so that no earlier file passes for the answer.
+                file = sandbox.tree / f"wakeful-plan-{uuid.uuid4().hex[:8]}{suffix}"
+                parts = (request, feedback, prompts.say_where_to_write(file.name))
+                try:
+                    said = self._run_coder(sandbox, "\n\n".join(filter(None, parts)), file, keep)
+                except WakefulError as error:
+                    if usable is None:
+                        raise
+                    return usable[0], [*usable[1], f"The coder could not fix that. {error}"]
+                text, problems = _read_answer(file), []
+                try:
+                    checked = check(_require_answer(file, said))
+                except InvalidError as error:
+                    problems = [str(error)]
+                    if usable:
+                        return usable
+                else:
+                    if usable or not checked[1] or tries == MAX_TRIES:
+                        return checked
+                    usable, problems = checked, checked[1]
+                if tries < MAX_TRIES:
+                    terminal.echo(*(f"Sent back to the coder: {one_line(p)}" for p in problems))
+                feedback = prompts.ask_again(text, problems)
+        raise WakefulError(f"The coder gave no usable answer in {MAX_TRIES} tries. {problems[0]}")
+
+    @contextmanager
+    def _open_checkout(self) -> Iterator[tuple[Sandbox, str]]:
+        """Yield a sandbox with the files that tasks would start from, and a description of it."""
+        settings, view = self._settings, self._project.view
+        branch = self._repository.resolve_base(settings.base)
+        unmerged = unmerged_commits(view) or set()
+        behind = ("rev-list", "-1", f"refs/heads/{view.target}..refs/heads/{branch}", "--")
+        if unmerged and not run_git(Path(view.repo), *behind):
+            branch, unmerged = view.target, set()
+        known = [
+            task
+            for task in self._project.tasks()
+            if (task.ready and task.status not in TERMINAL) or task.commit in unmerged
+        ]
+        limit = self.allowance.micros
+        budget = "" if limit is None else f", with a budget of {dollars(limit)}"
+        terminal.echo(f"The coder is reading {branch}{budget}…")
+
+        async def prepare(mirror: Mirror, commit: str) -> tuple[Sandbox, str]:
+            tree, scratch = mirror.path.with_name("tree"), mirror.path.with_name("scratch")
+            await check_out(mirror, commit, tree, as_stored=True)
+            toolchain = None
+            with suppress(InvalidError):  # A repository with no tests can be planned for.
+                toolchain = await find_toolchain(mirror, commit, settings)
+            sandbox = Sandbox(
+                settings=settings, role="coder", mirror=mirror, tree=tree, scratch=scratch
+            )
+            return sandbox, prompts.describe_project(settings, toolchain, known)
+
+        with self._repository.shallow_mirror(branch) as (mirror, commit):
+            yield asyncio.run(prepare(mirror, commit))
+
+    def _run_coder(
+        self, sandbox: Sandbox, prompt: str, file: Path, keep: Callable[[str], None]
+    ) -> str | None:
+        """Run the coder once, and return its closing message. Raise if it does not finish."""
+        limit, id, kept = self.allowance.micros, uuid.uuid4(), ""
+        left = None if limit is None else limit - (self.cost_micros or 0)
+        if left is not None and left <= 0:
+            raise WakefulError(self._explain_budget())
+        job = new_job(
+            TaskSpec(key="plan", title="Plan the work"),
+            f"{prompt}\n",
+            sandbox,
+            variables={"WAKEFUL_PLAN_FILE": str(file)},
+            settings=self._settings,
+            budget_micros=left,
+            log=self._note_output,
+            spent=lambda micros: self._costs.update({id: micros}),
+        )
+
+        def save_progress() -> None:
+            nonlocal kept
+            if (text := _read_answer(file)).strip() and text != kept:
+                keep(kept := text)
+            self._record_costs()
+
+        try:
+            with Footer().showing(self._describe_progress):
+                result = asyncio.run(self._watch(job, save_progress))
+        finally:
+            save_progress()
+        if isinstance(result, Finished):
+            return read_report(job).summary
+        if isinstance(result, OutOfBudget):
+            raise WakefulError(self._explain_budget())
+        if isinstance(result, Asked):
+            raise WakefulError(f"The coder cannot go on without an answer: {result.question}")
+        raise WakefulError(redacted(result.reason))
+
+    async def _watch(self, job: CoderJob, save_progress: Callable[[], None]) -> CoderResult:
+        """Run the job within the time limit and the budget, and save its progress at intervals."""
+        running = asyncio.create_task(self.coder.run(job))
+        seconds, began = self._settings.round_timeout, time.monotonic()
+        try:
+            while not (await asyncio.wait([running], timeout=_SAVE_SECONDS))[0]:
+                if self.allowance.is_exceeded_by(self.cost_micros):
+                    return OutOfBudget()
+                if seconds is not None and time.monotonic() - began > seconds:
+                    reason = f"The coder ran out of time: round_timeout is {duration(seconds)}."
+                    return GaveUp("policy", reason)
+                await asyncio.to_thread(save_progress)
+            return running.result()
+        finally:
+            running.cancel()
+            await asyncio.wait([running])
+
+    def _record_costs(self) -> None:
+        """Send new costs to the api. If it is down, the plan that was paid for is still saved."""
+        for id, micros in list(self._costs.items()):
+            if self._recorded.get(id) != micros:
+                self._recorded[id] = micros
+                body = PlanningCost(cost_micros=micros, prepaid=self.coder.prepaid)
+                route = self._project.path("planning-costs", str(id))
+                try:
+                    self._project.api.request("PUT", route, body=body)
+                except WakefulError as error:
+                    terminal.warn(f"The daily budget may miss {dollars(micros)}. {error}")
+
+    def _explain_budget(self) -> str:
+        if self.allowance.partial:
+            return "Too little of the daily budget is left for planning. Raise --daily-budget."
+        limit = dollars(self.allowance.micros or 0)
+        return f"Planning has one task's budget, and {limit} is too little. Raise --task-budget."
+
+    def _note_output(self, text: str) -> None:
+        if lines := text.strip().splitlines():
+            self._latest_line = lines[-1]
+
+    def _describe_progress(self) -> list[Line]:
+        minutes, seconds = divmod(int(time.monotonic() - self._began), 60)
+        cost = "" if self.cost_micros is None else f"  {dollars(self.cost_micros)}"
+        latest = one_line(redacted(self._latest_line[:1000]))
+        return [[f"{minutes}:{seconds:02}{cost}  ", (latest, "faint")]]
+
+
+def _read_bytes(file: Path) -> bytes:
+    """Return the file's contents, up to one byte past the limit, or none if it is no plain file."""
+    try:
+        with open_regular(file) as opened:
+            return opened.read(MAX_BYTES + 1)
+    except OSError:
+        return b""
+
+
+def _read_answer(file: Path) -> str:
+    return known_secrets.hide(normalize_text(_read_bytes(file).decode("utf-8-sig", "replace")))
+
+
+def _require_answer(file: Path, closing_message: str | None) -> str:
+    """Return the answer, or raise InvalidError if it is missing, empty or too large."""
+    if len(_read_bytes(file)) > MAX_BYTES:
+        raise InvalidError(f"The answer is larger than {MAX_BYTES >> 10} KiB, the limit.")
+    if not (text := _read_answer(file)).strip():
+        said = f" The coder said: {redacted(closing_message)}" if closing_message else ""
+        raise InvalidError(f"The answer's file, WAKEFUL_PLAN_FILE, is missing or empty.{said}")
+    return text
