@@ -24,6 +24,7 @@ SECTIONS = {
         "demo": ("demo", "Watch a run on a sample repository. Needs no API key."),
         "init": ("init", "Write a first wakeful.toml and TODO.md."),
         "doctor": ("doctor", "Check that a run would work."),
+        "plan": ("plan", "Have the coder write a backlog for a goal, or review one."),
         "run": ("run", "Work through a backlog."),
         "attach": ("detached", "Follow a run that was started with --detach."),
         "stop": ("detached", "Stop that run, and save its work."),

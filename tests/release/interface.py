@@ -94,8 +94,8 @@ def commands():
 
 def _describe_command(command):
     takes_settings = isinstance(command, SettingsCommand)
-    setting_flags = {flag(setting.name) for setting in CATALOGUE} if takes_settings else set()
-    own = [p for p in command.params if p.opts[0] not in setting_flags]
+    setting_flags = {(s.name, flag(s.name)) for s in CATALOGUE} if takes_settings else set()
+    own = [p for p in command.params if (p.name, p.opts[0]) not in setting_flags]
     return {
         "arguments": [_describe_parameter(p) for p in own if isinstance(p, click.Argument)],
         "flags": {

@@ -10,6 +10,7 @@ import httpx
 import pytest
 
 from tests.support.audit import audit
+from tests.system.test_planning import PLAN, start_planning, write_plan
 from wakeful.foundation.failpoints import Failpoint
 
 IN_THE_LOOP = [
@@ -41,6 +42,7 @@ def restart_after_crash(project, service):
 
 def test_the_matrix_has_every_named_point():
     covered = {step for _, step in IN_THE_LOOP} | {*IN_A_REBUILD, "import", "rescue", "salvage"}
+    covered |= {"planning_cost", "save_plan"}
     assert covered == set(get_args(Failpoint))
 
 
@@ -136,3 +138,16 @@ def test_an_import_commits_with_its_events_and_wakes_or_not_at_all(stack, projec
     project.post("import", backlog=backlog)
     assert project.settle() == {"one": "done"}
     audit(project)
+
+
+@both_sides
+def test_a_crash_in_planning_keeps_the_plan_and_counts_its_cost_once(stack, project, side):
+    write_plan(project, PLAN, """result '{"cost_micros": 70000}'""")
+    stack.api.restart(WAKEFUL_CRASH_AT=f"planning_cost.{side}")
+    planning = start_planning(project, WAKEFUL_CRASH_AT=f"save_plan.{side}")
+    restart_after_crash(project, stack.api)
+    output = planning.communicate(timeout=200)[0]
+    assert planning.returncode == -signal.SIGKILL, output
+    saved = {path.name: path.read_text() for path in project.repository.path.glob("PLAN*")}
+    assert saved == {"PLAN.draft.md" if side == "before" else "PLAN.md": PLAN}
+    assert (project.get()["cost_micros"], project.statuses()) == (70000, {})

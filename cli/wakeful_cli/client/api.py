@@ -99,6 +99,8 @@ class ApiClient:
         request = self._client.build_request(
             method, route, content=content, params=query, headers=headers
         )
+        if method == "PUT":
+            request.read()  # It may be sent again, and a file can be read only once.
         response = self._send(request)
         if response.status_code == 401:
             raise InvalidError(f"{self.stack.api_url} refused the token. Check WAKEFUL_TOKEN.")
@@ -110,8 +112,8 @@ class ApiClient:
         """Send the request, and retry for up to `retry_seconds` while the api is unavailable."""
         deadline = None
         while True:
-            # Never repeat a request that changes state, unless it cannot have arrived.
-            repeatable = request.method == "GET"
+            # Never repeat a request that would change state twice, unless it cannot have arrived.
+            repeatable = request.method in ("GET", "PUT")
             try:
                 response = self._client.send(request)
                 if response.status_code not in _TRANSIENT_STATUSES:

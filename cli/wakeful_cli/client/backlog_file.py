@@ -33,7 +33,9 @@ class BacklogFile:
         *,
         in_order: bool,
         columns: Sequence[str] = (),
+        unread: bool = False,
     ) -> None:
+        self._unread = unread
         self.path = locate_backlog(path)
         self._columns = columns
         self._repository = repository
@@ -72,7 +74,7 @@ class BacklogFile:
 
     def send(self, project: ProjectClient, activate: Stored | None = None) -> Imported:
         backlog = replace(self._parsed.backlog, elsewhere=self._titles_in_other_files(project))
-        return send(project, backlog, activate)
+        return send(project, replace(backlog, unread=self._unread), activate)
 
     def summary(self, imported: Imported) -> list[Line]:
         headline = f"{self.path}: {counted(len(self._parsed.backlog.tasks), 'open task')}"

@@ -52,14 +52,17 @@ def _plan(argument: str, output: Path | None, flags: Stored) -> None:
     with _open_for_planning(flags, goal.file) as (project, repository, settings):
         saved = workflows.make_plan(project, repository, settings, goal, file)
     terminal.warn(*saved.warnings)
-    name = str(saved.path)
-    command = " ".join([hints.command("run", f"./{name}" if name[0] == "-" else name), *as_flags(flags)])
-    terminal.print_result(
-        summary.plan_as_json(saved),
-        *summary.describe_plan(saved, settings),
-        "",
-        hints.hint("Read it and edit it, and then run it", command),
-    )
+    lines = [*summary.describe_plan(saved, settings), "", _suggest_run(saved.path, flags)]
+    terminal.print_result(summary.plan_as_json(saved), *lines)
+
+
+def _suggest_run(file: Path, flags: Stored) -> terminal.Line:
+    """Return the command that runs the plan. It repeats the flags, which are not remembered."""
+    command = hints.command("run", f"./{file}" if str(file).startswith("-") else str(file))
+    words = " ".join([command, *as_flags(flags)])
+    if "…" in words:  # It stands for a secret.
+        return hints.hint("Read and edit it. Then run it, with the same settings", command)
+    return hints.hint("Read and edit it. Then run it", words)
 
 
 def _review(path: Path, flags: Stored) -> None:
@@ -82,7 +85,9 @@ def _open_for_planning(
     with connect() as api:
         project, repository = prepare_project(api, repository, flags, only_trying=True)
         if repository is None:
-            raise InvalidError(f"Planning needs the repository, and {project.view.repo} is not here.")
+            raise InvalidError(
+                f"Planning needs the repository, and {project.view.repo} is not here."
+            )
         settings = project.settings_with(with_detected_folder(flags, repository, project.view))
         base = repository.resolve_base(settings.base)
         terminal.warn(*preflight.check_checkout(repository, base, given_file))

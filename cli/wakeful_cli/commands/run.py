@@ -34,6 +34,7 @@ from wakeful_cli.launcher.keep_awake import stay_awake
 from wakeful_cli.launcher.login_session import leave_login_session
 from wakeful_cli.output import formatting, hints, terminal
 from wakeful_cli.output.settings import as_flags
+from wakeful_cli.planning.goal import Goal, read_goal
 
 if TYPE_CHECKING:
     from wakeful_cli.client.issue_import import IssueBacklog
@@ -41,7 +42,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class RunOptions:
-    """The tasks come from `backlog` or the issues with `label`, or else are the project's own."""
+    """The tasks come from `backlog`, `goal` or the issues with `label`, or are the project's."""
 
     backlog: Path | None
     flags: Stored
@@ -50,11 +51,13 @@ class RunOptions:
     retry_blocked: bool = False
     detach: bool = False
     columns: tuple[str, ...] = ()
+    goal: Goal | None = None
 
 
 @click.command(cls=SettingsCommand)
 @click.argument("backlog", required=False, type=click.Path(path_type=Path, readable=False))
 @click.option("--issues", metavar="LABEL", help="Work through the forge's issues with this label.")
+@click.option("--goal", metavar="TEXT", help="Plan this sentence or file, and run the plan unread.")
 @click.option("--watch", is_flag=True, help="Keep waiting for new tasks, until Ctrl-C.")
 @click.option("--detach", "-d", is_flag=True, help="After the checks, go on in the background.")
 @click.option("--retry-blocked", is_flag=True, help="First unblock tasks and rearm agents.")
@@ -62,6 +65,7 @@ class RunOptions:
 def run(
     backlog: Path | None,
     issues: str | None,
+    goal: str | None,
     watch: bool,
     detach: bool,
     retry_blocked: bool,
@@ -77,8 +81,11 @@ def run(
     """
     if issues is not None and (backlog or not issues.strip()):
         raise InvalidError("--issues needs a label, and cannot be combined with a backlog file.")
+    if goal is not None and (backlog or issues):
+        raise InvalidError("--goal cannot be combined with a backlog file or --issues.")
     flags, label = parse(raw), issues and issues.strip()
-    options = RunOptions(backlog, flags, label, watch, retry_blocked, detach, columns)
+    to_plan = None if goal is None else read_goal(goal)
+    options = RunOptions(backlog, flags, label, watch, retry_blocked, detach, columns, to_plan)
     if detach:
         leave_login_session()
         with start_run(options) as started, _as_startup_error():
@@ -138,6 +145,9 @@ def start_run(options: RunOptions) -> Iterator[StartedRun]:
             checked = _check_before_run(
                 project, repository, settings, flags, backlog, issues or tasks
             )
+        if options.goal:
+            # This follows the checks, so that a run that cannot start spends nothing.
+            tasks = _plan_unread(project, repository, settings, options.goal)
         plan = FollowOptions(watch=options.watch, label=label, resumed=resumed)
         started = StartedRun(project, repository, plan, progress, worker_scope, issues, report_move)
         with started.noting_stop(), _as_startup_error():
@@ -205,6 +215,22 @@ def _check_before_run(
             "No reviewer is set, so nothing checks a change against its task. See `--review`."
         )
     return checked
+
+
+def _plan_unread(
+    project: ProjectClient, repository: Repository | None, settings: Settings, goal: Goal
+) -> BacklogFile:
+    """Have the coder plan the goal, and return the plan as a backlog that no person has read."""
+    # Imported late, because most runs plan nothing.
+    from wakeful_cli.planning import summary, workflows
+
+    if repository is None:
+        raise InvalidError(f"Planning needs the repository, and {project.view.repo} is not here.")
+    saved = workflows.make_plan(project, repository, settings, goal, unread=True)
+    terminal.echo(*summary.describe_plan(saved, settings), "")
+    tasks = BacklogFile(saved.path, repository, in_order=settings.in_order, unread=True)
+    tasks.bind_to_project(project, repository, in_order=settings.in_order)
+    return tasks
 
 
 def _prepare_target(project: ProjectClient, checked: RequestView) -> None:

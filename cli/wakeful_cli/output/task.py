@@ -57,6 +57,8 @@ def _facts(task: TaskDetail) -> dict[str, Span | None]:
         "coder": "the escalate coder" if task.escalated else task.coder,
         "module": task.module,
         "story": task.story and f"{task.story}{'' if task.ready else ' (draft)'}",
+        "proposed by": task.proposed_by,
+        "written by": "a model" if task.unread else None,
         "priority": task.priority if task.priority != "normal" else None,
         "revises": task.revises,
         "after": ", ".join(task.after),

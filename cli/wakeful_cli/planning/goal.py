@@ -21,10 +21,11 @@ class Goal:
 
 def read_goal(argument: str) -> Goal:
     """Return the file's text if the argument names a file, and otherwise the argument itself."""
-    if os.path.isdir(argument):
+    # Unlike pathlib, these do not raise for a sentence that is too long to be a file's name.
+    if os.path.isdir(argument):  # noqa: PTH112
         raise InvalidError(f"{argument} is a folder. Give a sentence, or one file.")
     # A misspelt file name must not be planned as if it were a sentence.
-    if os.path.exists(argument) or _FILE_NAME.fullmatch(argument):
+    if os.path.exists(argument) or _FILE_NAME.fullmatch(argument):  # noqa: PTH110
         return Goal(_read_file(Path(argument)), Path(argument))
     if not is_storable(argument):
         raise InvalidError("The goal is not UTF-8 text.")
@@ -46,7 +47,9 @@ def _read_file(path: Path) -> str:
         )
     text = data.decode("utf-8-sig", errors="surrogateescape")
     if not is_storable(text):
-        raise InvalidError(f"{path} is not UTF-8 text. Save it as plain text or Markdown, in UTF-8.")
+        raise InvalidError(
+            f"{path} is not UTF-8 text. Save it as plain text or Markdown, in UTF-8."
+        )
     if not (text := normalize_text(text).strip()):
         raise InvalidError(f"{path} is empty. Write the goal in it.")
     return text

@@ -25,7 +25,7 @@ class PlanFile:
             raise InvalidError(f"{path} exists, and a plan overwrites nothing. Name a new file.")
         if path.suffix.lower() not in (".md", ".markdown", ".txt", ""):
             raise InvalidError(f"A plan is Markdown, so {path} should end in .md.")
-        if not (os.path.isdir(path.parent) and os.access(path.parent, os.W_OK | os.X_OK)):
+        if not (os.access(path.parent, os.W_OK | os.X_OK) and path.parent.is_dir()):
             raise InvalidError(f"Cannot write {path}: its folder is missing or read-only.")
         self.path = path
         self.draft: Path | None = None

@@ -4,7 +4,7 @@ import asyncio
 import os
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -23,6 +23,7 @@ from wakeful.sandbox import Sandbox
 from wakeful.schemas.api import PlanningCost
 from wakeful.settings import Settings
 from wakeful.toolchain import find_toolchain
+from wakeful_cli.client.api import RESTART_SECONDS
 from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.client.repository import Repository, run_git, unmerged_commits
 from wakeful_cli.output import terminal
@@ -54,6 +55,7 @@ class Planner:
         self._latest_line = ""
         self._began = time.monotonic()
         known_secrets.add_variables(os.environ)
+        project.api.retry_seconds = max(project.api.retry_seconds, RESTART_SECONDS)
 
     @property
     def cost_micros(self) -> int | None:
@@ -66,15 +68,17 @@ class Planner:
         keep: Callable[[str], None],
         *,
         suffix: str,
+        titles: Collection[str] = (),
     ) -> tuple[T, list[str]]:
         """Return the coder's answer as `check` reads it, with its warnings.
 
         `build_prompt` gets a description of the project. An answer for which `check` raises
         InvalidError is sent back, and one with warnings is sent back once. `keep` gets each
-        version of the answer as soon as it is written.
+        version of the answer as soon as it is written. `titles` are those of the tasks that the
+        prompt itself lists.
         """
         usable: tuple[T, list[str]] | None = None
-        with self._open_checkout() as (sandbox, about):
+        with self._open_checkout(titles) as (sandbox, about):
             request, feedback = build_prompt(about), ""
             for tries in range(1, MAX_TRIES + 1):
                 # The name is new each time, so that no earlier file passes for the answer.
@@ -103,7 +107,7 @@ class Planner:
         raise WakefulError(f"The coder gave no usable answer in {MAX_TRIES} tries. {problems[0]}")
 
     @contextmanager
-    def _open_checkout(self) -> Iterator[tuple[Sandbox, str]]:
+    def _open_checkout(self, titles: Collection[str]) -> Iterator[tuple[Sandbox, str]]:
         """Yield a sandbox with the files that tasks would start from, and a description of it."""
         settings, view = self._settings, self._project.view
         branch = self._repository.resolve_base(settings.base)
@@ -115,6 +119,7 @@ class Planner:
             task
             for task in self._project.tasks()
             if (task.ready and task.status not in TERMINAL) or task.commit in unmerged
+            if task.title not in titles
         ]
         limit = self.allowance.micros
         budget = "" if limit is None else f", with a budget of {dollars(limit)}"

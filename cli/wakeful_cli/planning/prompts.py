@@ -45,13 +45,13 @@ What every task under this heading needs to know.
   also use it for tasks that would edit the same lines.
 - `check` is one shell command that fails before the task is done and passes after it. It runs in
   the repository's root. Give one where it fits, but never one that only repeats all the tests.
-- Put what only the user can decide under `## Questions`, with exactly that heading, as plain bullets
-  at the top. Say what you assumed, and write the assumption into the tasks, since their coders do
-  not see the questions. If no assumption is safe, put the tasks that need the answer under a heading
-  that ends in `(draft)`. They then wait. If you have no questions, leave the section out."""
+- Put what only the user can decide under `## Questions`, with exactly that heading, as plain
+  bullets at the top. Say what you assumed, and write the assumption into the tasks, since their
+  coders do not see the questions. If no assumption is safe, put the tasks that need the answer
+  under a heading that ends in `(draft)`, where they wait. With no questions, omit the section."""
 
 _MAY_ALLOW = (
-    "- A task that must remove, skip or weaken existing tests needs the line `allow: test-removal`. "
+    "- A task that must remove, skip or weaken existing tests needs `allow: test-removal`. "
     "Give it to no other task. Updating a test for new behaviour does not need it."
 )
 _MAY_NOT_ALLOW = "- The only fields are `id`, `after` and `check`. Use no others, such as `allow`."
@@ -59,16 +59,16 @@ _MAY_NOT_ALLOW = "- The only fields are `id`, `after` and `check`. Use no others
 _REVIEW = """\
 ## What to look for
 
-Read the code that each task concerns, and find what would stop its coder or make it guess: a choice
-that the task leaves open, a file or a function that does not exist, a conflict with the code or with
-another task, a missing dependency, a `check` that cannot pass, or too much work for one session. Ask
-nothing that the repository answers, and nothing whose answer would not change the work.
+Read the code that each task concerns, and find what would stop its coder or make it guess: a
+choice that the task leaves open, a file or a function that does not exist, a conflict with the code
+or with another task, a missing dependency, a `check` that cannot pass, or too much work for one
+session. Ask nothing that the repository answers, or whose answer would not change the work.
 
 Also name each task that cannot be done without removing, skipping or weakening existing tests.
 Updating a test for new behaviour does not count.
 
-Answer with one JSON object. Either list may be empty. `task` is a task's key, or null for a question
-about the whole backlog.
+Answer with one JSON object. Either list may be empty. `task` is a task's key, or null for a
+question about the whole backlog.
 
 {"questions": [{"task": "KEY", "question": "Which is meant: ... or ...?"}],
  "test_removal": [{"task": "KEY", "reason": "It deletes X, which tests/test_x.py tests."}]}"""
@@ -99,8 +99,8 @@ def ask_for_review(tasks: str, project: str) -> str:
     """`tasks` is from `describe_backlog`, and `project` is from `describe_project`."""
     return "\n\n".join(
         [
-            "# Review a backlog before it is run\n\nThe repository is in the current folder. Do not "
-            "do the work. The user can answer questions now, but not once the tasks have started.",
+            "# Review a backlog before it is run\n\nThe repository is in the current folder. Do "
+            "not do the work. The user can answer questions now, but not once tasks have started.",
             f"## The backlog\n\n{tasks}",
             project,
             _REVIEW,

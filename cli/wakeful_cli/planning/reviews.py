@@ -47,7 +47,9 @@ def check_review(text: str, backlog: Backlog) -> Review:
     try:
         answer = msgspec.json.decode(fenced[1] if fenced else text, type=_Answer)
     except (msgspec.DecodeError, RecursionError) as error:
-        raise InvalidError(f"The answer is not the JSON object that was asked for: {error}") from None
+        raise InvalidError(
+            f"The answer is not the JSON object that was asked for: {error}"
+        ) from None
     tasks = {task.key: task for task in backlog.tasks}
     order = {key: index for index, key in enumerate(tasks)}
 

@@ -32,6 +32,7 @@ from wakeful_api.routes import (
     delivery,
     events,
     operations,
+    planning,
     projects,
     reviewing,
     stories,
@@ -50,7 +51,7 @@ def create_app(backend: Backend, token: str) -> Litestar:
     authenticator = Authenticator(backend.database, token)
     public_hosts = os.environ.get("WAKEFUL_PUBLIC_HOSTS", "").split(",")
     resources = _collect_handlers(projects, stories, tasks, agents, approvals, delivery, events)
-    resources += _collect_handlers(reviewing)
+    resources += _collect_handlers(planning, reviewing)
     by_project = Router("/projects", route_handlers=resources, after_request=redact_response)
     v1 = Router("/v1", route_handlers=[by_project, *_collect_handlers(tokens), operations.show_bus])
     private: list[ControllerRouterHandler] = [v1, operations.metrics, operations.describe]

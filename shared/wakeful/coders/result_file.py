@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from wakeful.coders.protocol import CoderJob
 from wakeful.coders.safe_open import open_regular
-from wakeful.coders.statement import tidy
+from wakeful.coders.statement import tidy, tidy_follow_ups
+from wakeful.domain.model import MAX_FOLLOW_UPS, FollowUp
 from wakeful.foundation.text import one_line, plain, quote
 
 HOW_TO_REPORT = (
@@ -18,6 +19,9 @@ HOW_TO_REPORT = (
     '- "complete": false, which you must write if any part of the task is not done.\n'
     '- "summary": your closing message.\n'
     '- "commit_message": the message for the whole task\'s commit.\n'
+    f'- "follow_ups": up to {MAX_FOLLOW_UPS} tasks, each with a "title" and a "description", for '
+    "real problems outside your task that you noticed and left alone. A person decides on them. "
+    "Most tasks have none.\n"
     '- "question": if you cannot go on without an answer from a person. Write it and stop. Nobody '
     "reads a question that is put in any other way."
 )
@@ -32,6 +36,7 @@ _FIELDS = {
     "summary": str,
     "complete": bool,
     "commit_message": str,
+    "follow_ups": list[FollowUp | str],
 }
 _DECISIVE_FIELDS = ("question", "complete")
 """The fields that can keep work from landing, so that skipping one is an error."""
@@ -44,6 +49,7 @@ class ResultFile(Struct, frozen=True):
     summary: str | None = None
     complete: bool = True
     commit_message: str | None = None
+    follow_ups: tuple[FollowUp, ...] = ()
     error: str | None = None
     """Why the file, or a field that can keep work from landing, could not be read."""
     skipped: tuple[str, ...] = ()
@@ -80,6 +86,7 @@ def read_result(job: CoderJob) -> ResultFile:
         summary=tidy(usable.get("summary", "")),
         complete=usable.get("complete", True),
         commit_message=tidy(usable.get("commit_message", "")),
+        follow_ups=tidy_follow_ups(usable.get("follow_ups", ())),
         error="; ".join(errors) or None,
         skipped=tuple(skipped),
     )
@@ -93,6 +100,7 @@ def read_report(job: CoderJob) -> ResultFile:
         summary=written.summary or tidy(said.message),
         complete=written.complete and said.complete,
         commit_message=written.commit_message or tidy(said.commit_message),
+        follow_ups=written.follow_ups or tidy_follow_ups(said.follow_ups),
     )
 
 

@@ -1,12 +1,17 @@
 """What a coder says about its own work, collected from its output while it runs."""
 
 from collections import Counter
+from collections.abc import Iterable
 
+from wakeful.domain.model import FollowUp
+from wakeful.foundation.secrets import redacted
 from wakeful.foundation.text import normalize_text, one_line
 
 MAX_LENGTH = 4000
 
 _MAX_STREAMED_LENGTH = 1_000_000
+_MAX_TITLE_LENGTH = 200
+_MAX_PROPOSALS = 20
 
 
 class Statement:
@@ -16,6 +21,7 @@ class Statement:
         self.message = ""
         self.complete = True
         self.commit_message = ""
+        self.follow_ups: list[FollowUp | str] = []
         self._models: Counter[str] = Counter()
         self._is_streaming = False
 
@@ -55,3 +61,21 @@ def tidy(text: str) -> str | None:
         half = MAX_LENGTH // 2 - 3
         return f"{text[:half]}\n[…]\n{text[-half:]}"
     return text or None
+
+
+def tidy_follow_ups(proposed: Iterable[FollowUp | str]) -> tuple[FollowUp, ...]:
+    """Return proposals in a form that can be stored as tasks. A string's first line is its title.
+
+    More are kept than a task may add, because some may turn out to be tasks already.
+    """
+    tidied: dict[str, FollowUp] = {}
+    for each in proposed:
+        text = each if isinstance(each, str) else f"{one_line(each.title)}\n{each.description}"
+        first, _, rest = redacted(normalize_text(text)).strip().partition("\n")
+        if len(title := one_line(first)) > _MAX_TITLE_LENGTH:
+            title, rest = f"{title[: _MAX_TITLE_LENGTH - 1]}…", f"{title}\n{rest}"
+        if title:
+            tidied.setdefault(title, FollowUp(title, tidy(rest) or ""))
+        if len(tidied) == _MAX_PROPOSALS:
+            break
+    return tuple(tidied.values())

@@ -34,6 +34,10 @@ STATE = f"""id, key, module, status, agent, attempt, stage, block_origin, block_
     starts_with(coalesce(source, ''), '{ISSUE_SOURCE_PREFIX}') AS from_issue"""
 """The columns of a `Task`."""
 
+POSITION_BLOCK = 2**20
+"""Each backlog file, and each task added by hand, gets a block of this many positions. A file can
+then be reordered without moving any other task."""
+
 CLAIMABLE = "status = 'todo' AND ready"
 IS_TERMINAL = "status IN ('done', 'cancelled', 'reverted')"
 IS_UNDER_WAY = "status IN ('in_progress', 'in_review')"

@@ -1,8 +1,8 @@
 """The only way in which state changes: with its events and outbox rows, in one transaction.
 
 Locks are taken in this order: project, lease, agents, tasks, outages, budget, event log. The api
-and the gates lock the project to change it or its tasks. The engine does not, so that agents can
-claim in parallel.
+and the gates lock the project to change it or its tasks. The engine does so only to add
+follow-ups, so that agents can claim in parallel.
 """
 
 from collections.abc import AsyncIterator, Sequence

@@ -193,6 +193,17 @@ class Outcome(Struct, frozen=True):
     """Whether it counts toward the breaker."""
 
 
+MAX_FOLLOW_UPS = 3
+"""How many tasks the coders of one task may propose."""
+
+
+class FollowUp(Struct, frozen=True):
+    """A task that a coder proposes, for something that it noticed and left alone."""
+
+    title: str
+    description: str = ""
+
+
 class CoderReport(Struct, frozen=True, kw_only=True):
     """What the coder said about its work when its last round ended. It is stored as JSON."""
 
@@ -204,6 +215,7 @@ class CoderReport(Struct, frozen=True, kw_only=True):
     """Why its result file could not be read."""
     undone_work: str | None = None
     """Which earlier work it says that it means to take back, although the task does not ask."""
+    follow_ups: tuple[FollowUp, ...] = ()
 
 
 class Concerns(Struct, frozen=True, kw_only=True):

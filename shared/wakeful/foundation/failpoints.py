@@ -23,6 +23,8 @@ Failpoint = Literal[
     "push",
     "settle_landing",
     "answer",
+    "planning_cost",
+    "save_plan",
 ]
 """A commit, publish, acknowledgement or push. Each has the points STEP.before and STEP.after."""
 ForgeFailpoint = Literal["push_branch", "open_pull", "comment"]

@@ -66,6 +66,12 @@ class Import(Body, kw_only=True):
     """Activate the project with these settings, in the same transaction."""
 
 
+class PlanningCost(Body, kw_only=True):
+    cost_micros: Annotated[int, Meta(ge=0, le=10**15)]
+    prepaid: bool = False
+    """Whether a subscription covered it."""
+
+
 class NewStory(Body, kw_only=True):
     title: Annotated[str, Meta(min_length=1, max_length=1000)]
     key: str | None = None
@@ -179,6 +185,10 @@ class ProjectView(Struct, kw_only=True):
     last_event: int
     gate_activity: list[GateActivity] = []
     """What the gates are doing right now."""
+    day_prepaid_micros: int = 0
+    """The part of `day_cost_micros` that a subscription covered."""
+    planning_cost_micros: int | None = None
+    """The part of `cost_micros` that was spent on plans, and so belongs to no task."""
 
 
 class StoryView(Struct, kw_only=True):

@@ -15,8 +15,14 @@ EXAMPLES: dict[str, dict[str, str]] = {
         "doctor --issues wakeful": "also check the forge, its token and the issues",
         "doctor --install": "",
     },
+    "plan": {
+        "plan 'Add a CSV export'": "writes PLAN.md",
+        "plan docs/spec.md --output TODO.md --task-budget 2": "",
+        "plan --review TODO.md": "ask what is unclear, before the night",
+    },
     "run": {
         "run TODO.md": "",
+        "run --goal 'Add a CSV export'": "plan, and go straight on",
         "run TODO.md --agents 3 --until 07:00 --daily-budget 20": "",
         "run TODO.md --coder-command ./agent.sh": "any program can be the coder",
         "run --issues wakeful --deliver pr": "issues in, pull requests out",

@@ -48,11 +48,15 @@ _SWITCHES = {flag(setting.name) for setting in CATALOGUE if setting.read is valu
 
 
 class SettingsCommand(ProjectCommand):
-    """A command that takes every setting's flag, and receives the given ones as `raw`."""
+    """A command that takes every setting's flag, and receives the given ones as `raw`.
+
+    A flag of the command's own takes the place of a setting's flag with the same name.
+    """
 
     def __init__(self, *arguments: Any, **attributes: Any) -> None:
         super().__init__(*arguments, **attributes)
-        self._flags = [_setting_option(setting) for setting in CATALOGUE]
+        own = {name for parameter in self.params for name in parameter.opts}
+        self._flags = [_setting_option(s) for s in CATALOGUE if flag(s.name) not in own]
         self.params += self._flags
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from wakeful.db import tasks
+from wakeful.db.tasks import POSITION_BLOCK
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.issues import ISSUE_SOURCE_PREFIX
 from wakeful.domain.transitions import user_actions
@@ -21,7 +22,7 @@ from wakeful_api.importer.matching import MatchResult, match_tasks
 from wakeful_api.importer.task_writer import save_tasks
 from wakeful_api.projects import agent_pool
 from wakeful_api.queries import importing, stories
-from wakeful_api.queries.importing import POSITION_BLOCK, ResolvedTask, StoredTask
+from wakeful_api.queries.importing import ResolvedTask, StoredTask
 
 _WAITING = ("todo", "blocked")
 _UNDER_WAY = ("in_progress", "in_review", "approved")

@@ -7,13 +7,10 @@ from msgspec import Struct
 
 from wakeful.db import bulk
 from wakeful.db.connection import Connection
+from wakeful.db.tasks import POSITION_BLOCK
 from wakeful.domain.model import Status
 from wakeful.schemas.backlog import BacklogTask
 from wakeful_api.queries.tasks import PRIORITIES
-
-POSITION_BLOCK = 2**20
-"""Each backlog file, and each task added by hand, gets a block of this many positions. A file can
-then be reordered without moving any other task."""
 
 _TYPED_COLUMNS = """position bigint, source text, file_key text, place text, unread boolean,
     title text, description text, module text, story bigint, priority smallint,

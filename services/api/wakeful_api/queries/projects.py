@@ -22,6 +22,13 @@ _HAS_BUSY_AGENT = f"""
             AND EXISTS (
                 SELECT FROM tasks WHERE project = p.id AND module = a.module AND {CLAIMABLE}))
         END)"""
+_TODAY = "at > now() - interval '24 hours'"
+_SPENT = f"""(
+    SELECT sum(micros)::bigint AS cost,
+           sum(micros) FILTER (WHERE {_TODAY})::bigint AS day_cost,
+           sum(micros) FILTER (WHERE {_TODAY} AND prepaid)::bigint AS day_prepaid,
+           sum(micros) FILTER (WHERE planning)::bigint AS planning_cost
+    FROM costs WHERE project = $1) spent"""
 
 
 async def load_project_view(db: Connection, project: Project) -> ProjectView:
@@ -29,14 +36,12 @@ async def load_project_view(db: Connection, project: Project) -> ProjectView:
     settings, layers = project.settings, project.layers
     (row,) = await db.fetch(
         f"""SELECT {pending_work.COLUMNS}, {_HAS_NOTIFICATIONS} OR {_HAS_BUSY_AGENT} AS busy,
-                   (SELECT sum(micros)::bigint FROM costs WHERE project = p.id) AS cost,
-                   (SELECT sum(micros)::bigint FROM costs
-                    WHERE project = p.id AND at > now() - interval '24 hours') AS day_cost,
+                   spent.*,
                    (SELECT coalesce(max(id), 0) FROM events WHERE project = p.id) AS last_event,
                    (SELECT jsonb_object_agg(status, count) FROM (
                         SELECT status, count(*) FROM tasks WHERE project = p.id GROUP BY status
                    ) counted) AS counts
-            FROM projects p WHERE id = $1""",
+            FROM projects p, {_SPENT} WHERE id = $1""",
         project.id,
         settings.coder == "noop",
         settings.until,
@@ -58,6 +63,8 @@ async def load_project_view(db: Connection, project: Project) -> ProjectView:
         lasting=layers.activate({}).merged(),
         cost_micros=row["cost"],
         day_cost_micros=row["day_cost"],
+        day_prepaid_micros=row["day_prepaid"] or 0,
+        planning_cost_micros=row["planning_cost"],
         last_event=row["last_event"],
         gate_activity=await gate_steps.list_activities(db, project.id),
     )

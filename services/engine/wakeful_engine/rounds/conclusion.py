@@ -71,7 +71,11 @@ async def conclude_round(
         summary = task.report.summary if is_same else None
     message = said.commit_message or choose_message(task, state.messages, commits.messages)
     report = CoderReport(
-        summary=summary, commit_message=message, result_file_error=said.error, undone_work=undone
+        summary=summary,
+        commit_message=message,
+        result_file_error=said.error,
+        undone_work=undone,
+        follow_ups=said.follow_ups,
     )
     return result, saved, report
 

@@ -10,7 +10,7 @@ from wakeful.db import agents, attempts, bundles, leases, tasks
 from wakeful.db.leases import Lease
 from wakeful.db.output_recorder import OutputRecorder, flush_recorders
 from wakeful.db.unit_of_work import UnitOfWork
-from wakeful.domain.model import CoderReport, Task
+from wakeful.domain.model import CoderReport, FollowUp, Task
 from wakeful.domain.outages import ProviderOutage
 from wakeful.domain.round_results import (
     Asked,
@@ -27,6 +27,7 @@ from wakeful.runtime.batching import Batcher
 from wakeful.runtime.provider_outages import record_answer, record_failure
 from wakeful.runtime.service_context import ServiceContext
 from wakeful_engine.queries.rounds import RoundRecord, delete_round, mark_rounds_ended
+from wakeful_engine.rounds.follow_ups import add_follow_ups
 from wakeful_engine.rounds.worktree import SavedWork
 
 
@@ -44,6 +45,10 @@ class FinishedRound(Struct, frozen=True):
     model: str | None = None
     """The model that the coder said it used."""
 
+    @property
+    def follow_ups(self) -> tuple[FollowUp, ...]:
+        return self.report.follow_ups if self.report else ()
+
 
 class RoundFinisher:
     """Commits finished rounds. Rounds of one project that end together share a transaction."""
@@ -60,8 +65,9 @@ class RoundFinisher:
         self, project: UUID, batch: list[tuple[FinishedRound, OutputRecorder]]
     ) -> list[None]:
         tokens = [finished.lease.token for finished, _ in batch]
+        adds_tasks = any(finished.follow_ups for finished, _ in batch)
         transaction = self._service.transaction(
-            project, lease=tokens, failpoint="end_round", lock_project=False
+            project, lease=tokens, failpoint="end_round", lock_project=adds_tasks
         )
         async with flush_recorders([recorder for _, recorder in batch], transaction) as tx:
             await end_rounds(tx, [finished for finished, _ in batch])
@@ -79,6 +85,8 @@ async def end_rounds(tx: UnitOfWork, rounds: Sequence[FinishedRound]) -> None:
     ended = []
     for finished in rounds:
         record, saved = finished.record, finished.saved
+        if finished.follow_ups and record.attempt not in released:
+            await add_follow_ups(tx, task_by_id[record.task], finished.follow_ups)
         await _record_provider_state(tx, finished, task_by_id[record.task])
         change = transitions.end_round(
             agent_by_id[finished.lease.subject],

@@ -21,6 +21,8 @@ class BuiltinCoder:
     how_to_report = (
         "End by calling report_done with a short summary of what you did, and a commit_message for "
         "the whole task. If any part of the task is not done, set complete to false. "
+        "If you noticed real problems outside your task and left them alone, propose a task for "
+        "each in follow_ups: a title, and then details on further lines. Most tasks have none. "
         "If you cannot go on without an answer from a person, call report_blocked with your "
         "question. Nobody reads a question that is put in any other way."
     )

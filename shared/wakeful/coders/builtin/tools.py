@@ -97,12 +97,14 @@ class ReportDone(Struct):
     summary: str = ""
     complete: bool = True
     commit_message: str = ""
+    follow_ups: list[str] = []
 
     async def run(self, job: CoderJob) -> CoderResult:
         job.log(f"{self.summary}\n" if self.summary else "")
         job.statement.say(self.summary)
         job.statement.complete = self.complete
         job.statement.commit_message = self.commit_message
+        job.statement.follow_ups = list(self.follow_ups)
         return Finished()
 
 

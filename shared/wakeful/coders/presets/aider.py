@@ -29,7 +29,7 @@ _DISABLED_FEATURES = (
 _COST = re.compile(r"(?:Tokens: .*)?Cost: \$[\d.]+ message, \$(\d+\.?\d*) session\.")
 _STATUSES = {"Authentication": 401, "PermissionDenied": 403, "NotFound": 404, "RateLimit": 429}
 _ERROR = re.compile(r"litellm\.(\w+)Error: ")
-_LABEL = re.compile(r"[*# ]*(SUMMARY|INCOMPLETE|COMMIT MESSAGE)\**:\** *(.*)")
+_LABEL = re.compile(r"[*# ]*(SUMMARY|INCOMPLETE|COMMIT MESSAGE|FOLLOW-UP)\**:\** *(.*)")
 _GAVE_UP = re.compile(r"Only \d+ reflections allowed|Model \S+ has hit a token limit")
 
 
@@ -70,6 +70,8 @@ class AiderTranscript(Transcript):
         label, text = match.groups() if (match := _LABEL.match(line)) else (None, line)
         if label == "COMMIT MESSAGE":
             statement.commit_message = text
+        elif label == "FOLLOW-UP":
+            statement.follow_ups.append(text)
         elif label:
             statement.complete = statement.complete and label != "INCOMPLETE"
             self._summary = [*(self._summary or []), text]
@@ -90,6 +92,8 @@ class Aider(Preset):
         'After your edits, end with a line that starts with "SUMMARY:" and says what you did. If '
         'any part of the task is not done, start it with "INCOMPLETE:" instead. A line that starts '
         'with "COMMIT MESSAGE:" gives the message for the whole task\'s commit. '
+        'A line that starts with "FOLLOW-UP:" proposes a task for a real problem outside this one '
+        "that you noticed and left alone. Most tasks have none. "
         "If you cannot go on without an answer from a person, change nothing and reply with one "
         'line that starts with "QUESTION:". Nobody reads a question that is put in any other way.'
     )
