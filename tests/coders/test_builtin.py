@@ -93,6 +93,13 @@ async def test_report_done_can_say_that_a_part_is_not_done(harness, run_builtin)
     assert {name: getattr(harness.report, name) for name in said} == said
 
 
+async def test_report_done_can_propose_follow_ups(harness, run_builtin):
+    await run_builtin(in_turn(Call("report_done", {"follow_ups": ["Fix the door\nIt squeaks."]})))
+
+    (proposed,) = harness.report.follow_ups
+    assert (proposed.title, proposed.description) == ("Fix the door", "It squeaks.")
+
+
 async def test_a_tools_output_is_bounded(run_builtin):
     _, requests = await run_builtin(in_turn(Shell("seq 500000"), DONE))
 

@@ -107,14 +107,14 @@ async def test_the_last_message_is_the_summary(harness, coder, lines):
 
 
 async def test_aider_reports_in_its_reply_since_it_cannot_write_the_result_file(harness):
-    harness.install(
-        "aider", printing("INCOMPLETE: No tests.", "COMMIT MESSAGE: Add x", "Tokens: 1k")
-    )
+    said = ("INCOMPLETE: No tests.", "COMMIT MESSAGE: Add x", "FOLLOW-UP: Fix y", "Tokens: 1k")
+    harness.install("aider", printing(*said))
 
     await harness.run(coder="aider")
 
     report = harness.report
     assert (report.summary, report.complete, report.commit_message) == ("No tests.", False, "Add x")
+    assert [follow_up.title for follow_up in report.follow_ups] == ["Fix y"]
 
 
 async def test_a_subscriptions_limit_pauses_until_its_reset(harness):
