@@ -47,5 +47,5 @@ async def load_overview(db: Connection, project: Project) -> dict[str, object]:
         "warnings": await collect_warnings(db, project),
         "events": [next(group) for _, group in repeats][:8],
         "daily_budget": project.settings.daily_budget_micros,
-        "prepaid": 0 if counts_prepaid else await queries.sum_prepaid_today(db, project.id),
+        "counts_prepaid": counts_prepaid,
     }

@@ -30,12 +30,6 @@ async def load_current_work(db: Connection, project: UUID) -> dict[str, Record]:
     return {row["agent"]: row for row in await db.fetch(query, project)}
 
 
-async def sum_prepaid_today(db: Connection, project: UUID) -> int:
-    query = """SELECT coalesce(sum(micros), 0) FROM costs
-               WHERE project = $1 AND at > now() - interval '24 hours' AND prepaid"""
-    return int(await db.fetchval(query, project))
-
-
 async def load_agent_spend(db: Connection, project: UUID) -> dict[str, Record]:
     """Return what each agent that has run a round has spent, by agent name.
 
