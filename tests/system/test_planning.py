@@ -95,7 +95,7 @@ def test_bad_plan_gives_its_cause_and_cost_and_keeps_its_draft(cli, project):
     assert "Raise --task-budget" in cli("run --goal 'Paint it' --task-budget 0.10", status=1)
     project.scripts.write("plan", """result '{"summary": "It is painted already."}'""")
     assert "missing or empty. The coder said: It is painted" in cli("plan 'Paint it'", status=1)
-    project.scripts.write("plan", 'yes "- [ ] More" | head -c 300000 > "$WAKEFUL_PLAN_FILE"')
+    project.scripts.write("plan", 'yes More | head -c 300000 > "$WAKEFUL_PLAN_FILE"')
     assert "larger than 256 KiB" in cli("plan 'Paint it'", status=1)
     assert sorted(untracked(project)) == ["PLAN.draft-2.md", "PLAN.draft-3.md", "PLAN.draft.md"]
     assert (project.statuses(), project.get()["status"]) == ({}, "paused")

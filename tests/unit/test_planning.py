@@ -45,7 +45,7 @@ def test_example_in_the_prompt_is_a_plan_with_no_warnings():
         ("## Questions\n- Which format?\n", "PLAN.md has no tasks"),
         (f"```markdown\n{task('a')}```\n", "starts with a code block"),
         (task("a", "after: b") + task("b", "after: a"), r"PLAN.md:\d+: .*cycle"),
-        (task("a", "after: nothing"), "PLAN.md:4: .*not a task"),
+        (task("a", "after: z"), "PLAN.md:4: .*not a task"),
         (task("a") + task("a"), "PLAN.md:4"),
         (f"## Done\n{task('a')}", "no task that is still to do"),
         (f"## Questions\n- [ ] Which format?\n## Work\n{task('a')}", 'checkbox under "Questions"'),

@@ -11,6 +11,7 @@ from wakeful_cli.planning.goal import Goal
 from wakeful_cli.planning.plans import MAX_TASKS
 
 _MAX_KNOWN_TASKS = 100
+_MAX_QUOTED_LENGTH = 64_000
 
 _FORMAT = """\
 ## The plan's format
@@ -111,7 +112,9 @@ def ask_for_review(tasks: str, project: str) -> str:
 def ask_again(answer: str, problems: Sequence[str]) -> str:
     """Return the section that sends an answer back."""
     listing = "\n".join(f"- {problem}" for problem in problems)
-    earlier = f"\n\nIt was:\n\n{block_quote(answer)}" if answer.strip() else ""
+    start = "" if len(answer) <= _MAX_QUOTED_LENGTH else " This is only its start."
+    quoted = block_quote(answer[:_MAX_QUOTED_LENGTH])
+    earlier = f"\n\nHere it is.{start}\n\n{quoted}" if answer.strip() else ""
     return f"## Your last answer was sent back\n\n{listing}{earlier}\n\nWrite all of it again."
 
 
