@@ -115,7 +115,7 @@ def test_stopped_planning_keeps_its_draft_and_its_cost(project):
 
 
 def test_goal_is_run_as_a_plan_that_no_person_has_read(cli, project):
-    write_plan(project, f"{PLAN}  allow: test-removal\n", second=PLAN)
+    write_plan(project, f"{PLAN}  allow: test-removal\n", COST, second=PLAN)
     project.scripts.write("tidy", "true")
 
     report = cli("run --goal 'Paint it' --max-gate-corrections 0 --json", status=1)
@@ -128,6 +128,7 @@ def test_goal_is_run_as_a_plan_that_no_person_has_read(cli, project):
     ]
     assert "The change is empty" in report["tasks"][2]["blocked"]["reason"]
     assert untracked(project) == ["PLAN.md"]
+    assert "Cost: at least $0.20 with $0.20 for planning" in cli("report")
 
 
 def test_review_names_questions_and_removals_by_line(cli, project):
@@ -144,7 +145,7 @@ def test_review_names_questions_and_removals_by_line(cli, project):
     assert (untracked(project), project.statuses()) == ([], {})
 
 
-def test_follow_ups_are_few_and_wait_until_a_person_promotes_them(project):
+def test_follow_ups_are_few_and_wait_until_a_person_promotes_them(cli, project):
     def propose(*titles, **more):
         fields = [{"title": title, "description": "Why", "allow": ["x"]} for title in titles]
         return f"result {shlex.quote(json.dumps({'follow_ups': fields, **more}))}"
@@ -159,4 +160,5 @@ def test_follow_ups_are_few_and_wait_until_a_person_promotes_them(project):
     task = project.task("b")
     facts = [task[name] for name in ("story", "ready", "unread", "proposed_by", "description")]
     assert facts == ["follow-ups-to-first-2", False, True, "first", "Why"]
+    assert "b: B" in cli("report")
     audit(project)

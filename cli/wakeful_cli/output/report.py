@@ -4,7 +4,6 @@ It has four parts, in this order: what needs a decision, the work to read with c
 the finished work, and what is still to do. It ends with the commands to type next.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence, Set
 from functools import partial
 from graphlib import TopologicalSorter
@@ -137,7 +136,10 @@ class _SectionBuilder:
         yield self._section("Waiting on other tasks", dependent, self._waiting)
         ready = [task for task in todo if task.ready and not task.waiting_on]
         yield self._section("Ready to start", ready, report_entries.with_steps)
-        drafts = Counter(task.story or "" for task in todo if not task.ready)
+        drafts: dict[str, list[TaskView]] = {}
+        for task in todo:
+            if not task.ready:
+                drafts.setdefault(task.story or "", []).append(task)
         yield self._section("Draft stories", list(drafts.items()), report_entries.draft)
         reverted = self._with_status("reverted")
         yield self._section("Reverted", reverted, report_entries.with_steps, "warning")
@@ -187,7 +189,8 @@ def _total_cost(report: Report) -> list[str]:
     if total is None:
         return ["Cost: unknown, because the coder reported none."] if unreported else []
     day = f", {dollars(today)} of it in the last 24 hours" if today and today != total else ""
-    cost = f"{dollars(total)}{day}"
+    planning = report.overview.planning_cost_micros
+    cost = f"{dollars(total)}{f' with {dollars(planning)} for planning' if planning else ''}{day}"
     if unreported:
         return [f"Cost: at least {cost}. {counted(unreported, 'round')} reported none."]
     return [f"Cost: {cost}."]

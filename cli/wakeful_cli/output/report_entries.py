@@ -98,10 +98,12 @@ def stopped_agent(agent: AgentView) -> ReportEntry:
     return ReportEntry(agent.name, f"is idle: {tables.idle_reason(agent)}", steps=steps)
 
 
-def draft(story: tuple[str, int]) -> ReportEntry:
-    key, size = story
+def draft(story: tuple[str, list[TaskView]]) -> ReportEntry:
+    """Describe a draft story. Follow-ups are listed, since the user has not seen them yet."""
+    key, tasks = story
+    proposed = [f"{task.key}: {_title(task)}" for task in tasks if task.proposed_by]
     promote = Step("Make it ready", command("story", "promote", key))
-    return ReportEntry(key, counted(size, "task"), steps=[promote])
+    return ReportEntry(key, counted(len(tasks), "task"), proposed, steps=[promote])
 
 
 def more_agents(suggestion: Suggestion) -> ReportEntry:
