@@ -80,9 +80,11 @@ class Planner:
         usable: tuple[T, list[str]] | None = None
         with self._open_checkout(titles) as (sandbox, about):
             request, feedback = build_prompt(about), ""
+            # The name is random, so that no file of the repository passes for the answer.
+            file = sandbox.tree / f"wakeful-plan-{uuid.uuid4().hex[:8]}{suffix}"
             for tries in range(1, MAX_TRIES + 1):
-                # The name is new each time, so that no earlier file passes for the answer.
-                file = sandbox.tree / f"wakeful-plan-{uuid.uuid4().hex[:8]}{suffix}"
+                with suppress(OSError):
+                    file.unlink()
                 parts = (request, feedback, prompts.say_where_to_write(file.name))
                 try:
                     said = self._run_coder(sandbox, "\n\n".join(filter(None, parts)), file, keep)

@@ -29,7 +29,8 @@ def plan_as_json(saved: SavedPlan) -> dict[str, object]:
 
 def describe_plan(saved: SavedPlan, settings: Settings) -> Iterator[Line]:
     plan, tasks = saved.plan, saved.plan.backlog.tasks
-    yield from ("", [(f"Wrote {saved.path}", "strong"), f", with {counted(len(tasks), 'task')}."])
+    yield ""
+    yield [(f"Wrote {saved.path}", "strong"), f", with {counted(len(tasks), 'task')}."]
     rows: list[list[Span]] = [[t.key, t.title, ", ".join(t.after), t.check or ""] for t in tasks]
     yield from terminal.table(["task", "title", "after", "check"], rows, margin="  ")
     if plan.questions:
