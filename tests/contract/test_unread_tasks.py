@@ -1,5 +1,7 @@
 """What the api allows a task that no person has read."""
 
+import pytest
+
 from tests.contract.test_importing import import_tasks
 
 
@@ -7,13 +9,14 @@ def unread(project):
     return {task["key"] for task in project.get("tasks") if task["unread"]}
 
 
-def test_unread_task_cannot_grant_itself_a_permission_by_any_route(project):
-    task = {"key": "one", "title": "One", "allow": ["test-removal"]}
+@pytest.mark.parametrize(("field", "value"), [("allow", ["test-removal"]), ("coder", "claude")])
+def test_unread_task_cannot_grant_itself_anything_by_any_route(project, field, value):
+    task = {"key": "one", "title": "One", field: value}
     backlog = {"source": "PLAN.md", "tasks": [task], "unread": True}
     for route, body in (("tasks", task | {"unread": True}), ("import", {"backlog": backlog})):
         response = project.request("POST", route, json=body)
         assert response.status_code == 400
-        assert 'cannot have "allow", because no person has read it' in response.json()["detail"]
+        assert f'cannot have "{field}", because no person has read it' in response.json()["detail"]
     assert project.statuses() == {}
     assert project.add("two", unread=True, check="true")["unread"]
 
