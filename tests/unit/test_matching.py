@@ -4,11 +4,11 @@ from itertools import count
 
 import pytest
 
+from wakeful.db.importing import StoredTask
 from wakeful.domain.issues import ISSUE_SOURCE_PREFIX
 from wakeful.foundation.keys import title_key
+from wakeful.importer import matching
 from wakeful.schemas.backlog import Backlog, BacklogTask, Namesake
-from wakeful_api.importer import matching
-from wakeful_api.queries.importing import StoredTask
 
 FILE = "TODO.md"
 TRACKER = f"{ISSUE_SOURCE_PREFIX}ready"

@@ -3,12 +3,12 @@
 from itertools import groupby
 
 from wakeful.db.connection import Connection
+from wakeful.db.stories import list_story_progress
 from wakeful.domain.model import Project
 from wakeful_api.queries import overview as queries
 from wakeful_api.queries.approvals import find_waiting_approvals
 from wakeful_api.queries.events import list_latest_events
 from wakeful_api.queries.projects import list_agent_views
-from wakeful_api.queries.stories import list_story_progress
 from wakeful_api.queries.tasks import list_task_views
 from wakeful_api.report import collect_warnings, suggest_agents
 

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from wakeful.db import tasks
 from wakeful.db.connection import Connection
+from wakeful.db.stories import list_story_progress
 from wakeful.domain.model import Project
 from wakeful.foundation.text import storable
 from wakeful_api.auth.caller import caller
@@ -30,7 +31,6 @@ from wakeful_api.queries.events import list_latest_events
 from wakeful_api.queries.pages import use_custom_plans
 from wakeful_api.queries.registry import list_projects
 from wakeful_api.queries.requests import find_latest_revert
-from wakeful_api.queries.stories import list_story_progress
 from wakeful_api.queries.tasks import load_task_detail
 from wakeful_api.routes.paging import Id
 

@@ -7,8 +7,8 @@ from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.transitions import projects
 from wakeful.domain.transitions.transition import WAKE_GATES, Event
 from wakeful.foundation.errors import ConflictError, InvalidError
+from wakeful.importer import agent_pool
 from wakeful.settings import Layers
-from wakeful_api.projects import agent_pool
 
 
 async def activate(tx: UnitOfWork, layers: Layers, *, expecting: bool = False) -> None:

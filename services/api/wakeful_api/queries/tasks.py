@@ -1,6 +1,6 @@
 """Reads the `tasks` table, mostly as the views that the api returns."""
 
-from typing import Any, get_args
+from typing import Any
 from uuid import UUID
 
 import msgspec
@@ -8,13 +8,10 @@ from asyncpg import Record
 
 from wakeful.db import gate_steps, tasks
 from wakeful.db.connection import Connection
+from wakeful.db.importing import PRIORITIES
 from wakeful.domain.gate_results import CHANGED_EXPECTATION
 from wakeful.git.checkout import task_branch_name
 from wakeful.schemas.api import TaskDetail, TaskView
-from wakeful.schemas.backlog import Priority
-
-PRIORITIES: tuple[Priority, ...] = get_args(Priority)
-"""A task's priority is stored as its index here."""
 
 _COLUMNS = f"""
     t.key, t.title, t.module, t.priority, t.status, t.stage, t.agent, t.block_origin,
@@ -91,11 +88,6 @@ async def find_taken_keys(db: Connection, project: UUID, prefix: str, keys: list
 async def has_tasks_under_way(db: Connection, project: UUID) -> bool:
     query = f"SELECT true FROM tasks WHERE project = $1 AND {tasks.IS_UNDER_WAY}"
     return bool(await db.fetchval(query, project))
-
-
-async def list_unfinished_modules(db: Connection, project: UUID) -> set[str]:
-    query = f"SELECT DISTINCT module FROM tasks WHERE project = $1 AND NOT {tasks.IS_TERMINAL}"
-    return {row["module"] for row in await db.fetch(query, project)}
 
 
 async def list_sources(db: Connection, project: UUID, skip: int, limit: int) -> list[str]:

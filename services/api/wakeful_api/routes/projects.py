@@ -6,19 +6,19 @@ from litestar import Response, delete, get, patch, post
 from litestar.params import FromPath, FromQuery, JSONBody
 from msgspec.structs import replace
 
+from wakeful.db.agent_pool import lock_agent_states
 from wakeful.domain.transitions.transition import Event
 from wakeful.foundation.errors import ConflictError
 from wakeful.foundation.gc_tuning import collector_paused
 from wakeful.foundation.text import dollars
 from wakeful.git.remote import check_address
+from wakeful.importer.backlog_import import import_backlog
 from wakeful.schemas import backlog, backlog_validation
 from wakeful.schemas.api import Import, Imported, Move, NewProject, Pause, ProjectView, Report
 from wakeful.settings import Layers, parse
 from wakeful.settings.parsing import find
 from wakeful_api.backend import Backend, BackendDep
-from wakeful_api.importer.backlog_import import import_backlog
 from wakeful_api.projects import activation, registration
-from wakeful_api.queries.agents import lock_agent_states
 from wakeful_api.queries.projects import load_project_view
 from wakeful_api.queries.registry import delete_project, search_projects
 from wakeful_api.queries.tasks import has_tasks_under_way, list_sources

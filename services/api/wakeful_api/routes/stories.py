@@ -3,13 +3,13 @@
 from litestar import Response, get, post
 from litestar.params import FromPath, JSONBody
 
+from wakeful.db import stories
 from wakeful.domain.transitions.transition import Event
 from wakeful.foundation.errors import ConflictError, InvalidError
 from wakeful.foundation.keys import KEY_RULE, is_key, make_key
 from wakeful.foundation.text import quote
 from wakeful.schemas.api import NewStory, StoryView
 from wakeful_api.backend import BackendDep
-from wakeful_api.queries import stories
 from wakeful_api.routes.paging import PageDep
 
 

@@ -5,19 +5,20 @@ from litestar.params import FromPath, FromQuery, JSONBody
 from msgspec.structs import asdict, replace
 
 from wakeful.db import outages, pulls, tasks
+from wakeful.db.importing import ResolvedTask, find_next_block
+from wakeful.db.stories import find_story_id
 from wakeful.domain.model import Status
 from wakeful.domain.transitions import user_actions
 from wakeful.foundation.errors import ConflictError, InvalidError
 from wakeful.foundation.keys import make_key, reserve_unique_key
 from wakeful.foundation.text import quote
+from wakeful.importer import agent_pool
+from wakeful.importer.task_writer import save_tasks
 from wakeful.schemas.api import LogChunk, NewTask, TaskDetail, TaskView, Unblock
 from wakeful.schemas.backlog import BacklogTask
 from wakeful.schemas.backlog_validation import validate_task
 from wakeful_api.backend import BackendDep
-from wakeful_api.importer.task_writer import save_tasks
-from wakeful_api.projects import agent_pool, task_budget
-from wakeful_api.queries.importing import ResolvedTask, find_next_block
-from wakeful_api.queries.stories import find_story_id
+from wakeful_api.projects import task_budget
 from wakeful_api.queries.task_output import list_log_chunks, load_patch
 from wakeful_api.queries.tasks import find_taken_keys, list_task_views, load_task_detail
 from wakeful_api.routes.paging import PageDep

@@ -1,6 +1,7 @@
 """Reads and writes tasks and their dependencies in bulk, for the importer."""
 
 from collections.abc import Mapping, Sequence
+from typing import get_args
 from uuid import UUID
 
 from msgspec import Struct
@@ -9,8 +10,10 @@ from wakeful.db import bulk
 from wakeful.db.connection import Connection
 from wakeful.db.tasks import POSITION_BLOCK
 from wakeful.domain.model import Status
-from wakeful.schemas.backlog import BacklogTask
-from wakeful_api.queries.tasks import PRIORITIES
+from wakeful.schemas.backlog import BacklogTask, Priority
+
+PRIORITIES: tuple[Priority, ...] = get_args(Priority)
+"""A task's priority is stored as its index here."""
 
 _TYPED_COLUMNS = """position bigint, source text, file_key text, place text, unread boolean,
     title text, description text, module text, story bigint, priority smallint,

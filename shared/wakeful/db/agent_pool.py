@@ -6,7 +6,7 @@ from uuid import UUID
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from wakeful.db import agents
+from wakeful.db import agents, tasks
 from wakeful.db.connection import Connection
 from wakeful.domain.model import Agent, Limits
 from wakeful.foundation.text import storable
@@ -55,3 +55,8 @@ async def insert_agent(
                VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
                ON CONFLICT (project, name) DO NOTHING RETURNING true"""
     return bool(await db.fetchval(query, project, name, *slot, by_hand, *astuple(limits)))
+
+
+async def list_unfinished_modules(db: Connection, project: UUID) -> set[str]:
+    query = f"SELECT DISTINCT module FROM tasks WHERE project = $1 AND NOT {tasks.IS_TERMINAL}"
+    return {row["module"] for row in await db.fetch(query, project)}

@@ -27,10 +27,10 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
+from wakeful.db.importing import StoredTask
 from wakeful.domain.issues import ISSUE_SOURCE_PREFIX
 from wakeful.foundation.keys import make_key, title_key
 from wakeful.schemas.backlog import Backlog, BacklogTask, Namesake
-from wakeful_api.queries.importing import StoredTask
 
 _MAX_TYPO_COMPARISONS = 20_000
 _MAX_WARNINGS = 20

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from wakeful.db import agent_pool as queries
 from wakeful.db import tasks
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.model import Limits
@@ -11,8 +12,6 @@ from wakeful.foundation.errors import ConflictError
 from wakeful.foundation.text import quote
 from wakeful.settings import Settings
 from wakeful.settings.parsing import CHOICES_OF_CODER
-from wakeful_api.queries import agents as queries
-from wakeful_api.queries.tasks import list_unfinished_modules
 
 _PROVIDER_SETTINGS = (*CHOICES_OF_CODER, "model", "model_url", "fallback", "escalate")
 
@@ -52,7 +51,7 @@ async def apply_settings(tx: UnitOfWork, before: Settings, *, activating: bool) 
         postponed = await tasks.lock_postponed_reviews(tx.db, tx.project.id)
         changes += map(verdicts.resume_review, postponed)
     await tx.apply(*changes)
-    modules = await list_unfinished_modules(tx.db, tx.project.id)
+    modules = await queries.list_unfinished_modules(tx.db, tx.project.id)
     modules |= {member.agent.module for member in pool}
     await add_missing_agents(tx, modules)
     return modules

@@ -8,21 +8,20 @@ from collections.abc import Sequence
 import msgspec
 from msgspec.structs import replace
 
-from wakeful.db import tasks
+from wakeful.db import importing, stories, tasks
+from wakeful.db.importing import ResolvedTask, StoredTask
 from wakeful.db.tasks import POSITION_BLOCK
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.issues import ISSUE_SOURCE_PREFIX
 from wakeful.domain.transitions import user_actions
 from wakeful.foundation.errors import ConflictError
 from wakeful.foundation.keys import make_key, reserve_unique_key
+from wakeful.importer import agent_pool
+from wakeful.importer.matching import MatchResult, match_tasks
+from wakeful.importer.task_writer import save_tasks
 from wakeful.schemas.api import Imported
 from wakeful.schemas.backlog import Backlog
 from wakeful.schemas.backlog_validation import unknown_dependency_error
-from wakeful_api.importer.matching import MatchResult, match_tasks
-from wakeful_api.importer.task_writer import save_tasks
-from wakeful_api.projects import agent_pool
-from wakeful_api.queries import importing, stories
-from wakeful_api.queries.importing import ResolvedTask, StoredTask
 
 _WAITING = ("todo", "blocked")
 _UNDER_WAY = ("in_progress", "in_review", "approved")

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from wakeful.db import importing
+from wakeful.db.importing import ResolvedTask
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.transitions.transition import Event, Wake
-from wakeful_api.projects import agent_pool
-from wakeful_api.queries import importing
-from wakeful_api.queries.importing import ResolvedTask
+from wakeful.importer import agent_pool
 
 
 async def save_tasks(
