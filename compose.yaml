@@ -44,6 +44,10 @@ x-worker: &worker
     # Each of these takes its value from .env or the shell, and stays unset if neither has one.
     WAKEFUL_FORGE_TOKEN:
     WAKEFUL_FORGE_POLL_SECONDS:
+    WAKEFUL_LINEAR_TOKEN:
+    WAKEFUL_JIRA_URL:
+    WAKEFUL_JIRA_EMAIL:
+    WAKEFUL_JIRA_TOKEN:
     WAKEFUL_MAX_ROUNDS:
     WAKEFUL_MAX_REVIEWS:
     ANTHROPIC_API_KEY:

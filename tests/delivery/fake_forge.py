@@ -55,6 +55,9 @@ class FakeForge:
     async def close_pull(self, number):
         await self.edit_pull(number, state="closed")
 
+    async def may_write(self, login):
+        return True
+
     async def issue(self, number):
         await self.verify()
         return self.open_issues.get(number)

@@ -4,7 +4,9 @@ import pytest
 
 from wakeful.domain.gate_results import Finding, Flag
 from wakeful.forges import ChangeRequest, ForgeError, ForgeUnavailableError, Issue, TokenError
+from wakeful.forges.errors import RejectedError
 from wakeful_gates.delivery import worker
+from wakeful_gates.delivery.pull_requests.feedback import is_ignored
 
 DELIVER = "pr"
 A, B = "wakeful/task/a", "wakeful/task/b"
@@ -83,6 +85,65 @@ def test_a_run_waits_for_ci_and_a_failure_of_its_own_sends_the_task_back(gates, 
     gates.forge.ci[gates.tip("main")] = "success"
     assert gates.poll() == {"a": "todo"}
     assert "The log of the job." in gates.task("a")["feedback"]
+
+
+def test_a_check_that_stays_red_after_a_round_without_changes_is_left_to_a_person(gates, published):
+    def fail_and_poll():
+        gates.forge.ci[gates.tip(A)] = "failure"
+        return gates.poll()["a"]
+
+    assert fail_and_poll() == "todo"
+    gates.push("main", {"other.txt": "Base has moved meanwhile."})
+    gates.passes("a")
+    gates.deliver()
+    assert fail_and_poll() == fail_and_poll() == "approved"
+    (event,) = gates.events("pr.problem")
+    assert "not sent back again: ci." in event["data"]["message"]
+    assert gates.task("a")["pull_request"]["problem"] == event["data"]["message"]
+    assert not gates.get()["busy"]
+
+    gates.push(A, {"a.txt": "Another change."})
+    gates.poll()
+    assert fail_and_poll() == "todo"
+
+
+def test_an_ignored_check_sends_nothing_back_and_is_not_waited_for(gates, published):
+    gates.set(ignore_checks=["C*"])
+    for gates.forge.ci[gates.tip(A)] in ("pending", "failure"):
+        assert gates.poll() == {"a": "approved"}
+        assert not gates.get()["busy"]
+    assert is_ignored("test [3.12] (pull_request)", ["test [3.12]"])
+    assert not is_ignored("clang", ["cla"])
+
+
+def test_the_merge_queues_commit_gets_the_statuses_of_its_pull_request(gates, published):
+    commits = {}
+    for number in (published, f"{published}1"):
+        commits[number] = gates.repository.commit({"queue.txt": str(number)})
+        branch = f"gh-readonly-queue/main/pr-{number}-{gates.tip('main')}"
+        gates.git("push", "--quiet", "origin", f"HEAD:refs/heads/{branch}")
+    gates.poll()
+    assert gates.forge.statuses.pop(commits[published]) == {"wakeful/qa": "success"}
+    gates.poll()
+    assert gates.forge.statuses.keys().isdisjoint(commits.values())
+
+
+def test_a_refused_change_of_base_is_retried_without_repeating_statuses(gates, published):
+    async def refuse(number, **fields):
+        raise RejectedError("Choose Unstack on its page.", 422)
+
+    gates.passes("b", on=A, after=["a"])
+    gates.deliver()
+    merge(gates, A)
+    gates.forge.edit_pull = refuse
+    gates.poll()
+    assert gates.forge.statuses.pop(gates.tip(B)) == {"wakeful/qa": "pending"}
+    gates.poll()
+    assert gates.tip(B) not in gates.forge.statuses
+    assert len(gates.events("pr.problem")) == 1
+    del gates.forge.edit_pull
+    gates.poll()
+    assert (pull_of(gates, B).base, gates.task("b")["pull_request"]["problem"]) == ("main", None)
 
 
 def test_a_persons_commit_is_checked_and_stays_on_the_branch(gates, published):

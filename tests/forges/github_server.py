@@ -215,6 +215,10 @@ class GitHubHosted(FakeHosted):
         pull, fields = self._get(number, self.requests), self._check_limits(request.json)
         if "base" in fields and (pull.state != "open" or fields["base"] not in self.branches()):
             raise invalid("The base cannot be changed to that.")
+        if "base" in fields and getattr(pull, "in_stack", False):
+            raise invalid(
+                "Cannot change the base branch because the pull request is part of a stack."
+            )
         if "state" in fields and pull.state == "merged":
             raise invalid("It is merged.")
         vars(pull).update(fields)

@@ -4,7 +4,7 @@ import pytest
 
 from tests.forges.hosted import BOT, COLLABORATOR, OUTSIDER, OWNER
 from tests.forges.loopback import Reply
-from wakeful.forges import ForgeUnavailableError, TokenError
+from wakeful.forges import ForgeError, ForgeUnavailableError, TokenError
 from wakeful.forges.github import api_root
 from wakeful.git.mirror import Mirror
 
@@ -187,3 +187,27 @@ async def test_gitea_gives_the_log_of_a_job_only_to_the_owner(hosted, forge, cli
     assert check.state == "failure" and check.url.startswith(hosted.address.root)
     assert await forge.log(check) == ""
     assert await client(hosted, token).log(check) == "Starting.\nFAILED with ***"
+
+
+@only("github")
+async def test_pull_request_in_a_stack_of_githubs_own_says_how_to_free_it(hosted, forge):
+    for branch in ("one", "two"):
+        hosted.commit(branch, {f"{branch}.txt": branch})
+    number = hosted.open_pull("two", base="one")
+    hosted.requests[number].in_stack = True
+    await forge.edit_pull(number, base="one", title="Only the title", body="")
+    with pytest.raises(ForgeError, match=r"should now go into main.*Unstack"):
+        await forge.edit_pull(number, base="main", title="Only the title", body="")
+
+
+@only("github")
+@pytest.mark.parametrize("rule", ["insteadOf", "pushInsteadOf"])
+async def test_users_rule_for_the_whole_host_diverts_no_push(hosted, tmp_path, monkeypatch, rule):
+    config = tmp_path / "gitconfig"
+    config.write_text(f'[url "{tmp_path}/nowhere/"]\n{rule} = {hosted.address.root}/\n')
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config))
+    monkeypatch.setenv("WAKEFUL_FORGE_TOKEN", hosted.token)
+    mirror = Mirror(tmp_path / "project/mirror.git", hosted.address.remote, hosted.address)
+    commit = (await mirror.fetch())["main"]
+    await mirror.push("wakeful/one", commit, None)
+    assert hosted.branches()["wakeful/one"] == commit

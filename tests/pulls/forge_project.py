@@ -59,3 +59,4 @@ class ForgeProject(Project):
         """Also stop the polling, since the forge may be gone or want a new token later."""
         super().clean_up()
         self.stack.sql("UPDATE projects SET forge_due = NULL WHERE id = $1", self.id)
+        self.stack.sql("DELETE FROM task_sources WHERE project = $1", self.id)

@@ -8,8 +8,7 @@ from wakeful.backlogs.issues import read_issues
 from wakeful.forges import Issue
 from wakeful.foundation.errors import InvalidError
 from wakeful.settings.forge_address import ForgeAddress
-
-ADDRESS = ForgeAddress("https://git.example.com", "shop/web")
+from wakeful.sources.forge_issues import ForgeIssues
 
 
 class FakeTracker:
@@ -33,7 +32,8 @@ class FakeTracker:
 
 
 async def read(*bodies, author="writer"):
-    result = await read_issues(FakeTracker(bodies, author), ADDRESS, "night", in_order=False)
+    source = ForgeIssues(FakeTracker(bodies, author), "shop/web", "night")
+    result = await read_issues(source, await source.issues(), name="issues:night", in_order=False)
     return {task.key: task for task in result.backlog.tasks}, "\n".join(result.warnings)
 
 

@@ -95,9 +95,8 @@ class World(RuleBasedStateMachine):
                 flags = {"published": task.published, "needs_forge_update": task.needs_forge_update}
                 assert task == replace(before, **flags)
             if task.status != before.status:
-                is_on_forge = before.published or before.from_issue
                 is_news = task.status in ("blocked", "cancelled", "done")
-                assert task.needs_forge_update == (is_on_forge and is_news)
+                assert task.needs_forge_update == (before.published and is_news)
             self.tasks[task.id] = task
         if transition.ended:
             assert transition.ended[0] not in self.outcomes

@@ -13,14 +13,14 @@ from wakeful_cli.client.repository import Repository, run_git, unmerged_commits
 from wakeful_cli.output import hints
 
 
-def find_forge(repository: Repository, settings: Settings, *, needed: bool = False) -> Repository:
+def find_forge(repository: Repository, settings: Settings) -> Repository:
     """Return the repository with its forge's address and kind filled in, and check the token.
 
-    If the caller or the settings need a forge, it is an error to find none. Otherwise a forge is
+    If the settings need a forge, it is an error to find none. Otherwise a forge is
     only looked for when the repository is named by an HTTP URL and a token is set, and the
     repository is returned unchanged if there is none.
     """
-    needed = needed or settings.needs_forge
+    needed = settings.needs_forge
     named_by_url = repository.remote.startswith(("http://", "https://"))
     if not needed and not (named_by_url and forge_token()):
         return repository

@@ -100,7 +100,12 @@ class ProjectClient:
         return request
 
     def check(
-        self, flags: Stored, tasks_have_checks: bool | None = None, *, reuse: bool = False
+        self,
+        flags: Stored,
+        tasks_have_checks: bool | None = None,
+        *,
+        reuse: bool = False,
+        only_issues: bool = False,
     ) -> RequestView:
         """Have the gates check that a run with these flags would work. This changes nothing."""
         wanted = Preflight(
@@ -108,6 +113,7 @@ class ProjectClient:
             settings=flags,
             tasks_have_checks=tasks_have_checks,
             reuse=reuse,
+            only_issues=only_issues,
         )
         return self.ask_gates("preflight", body=wanted)
 
@@ -214,7 +220,6 @@ def prepare_project(
     repository: Repository | None,
     flags: Stored,
     *,
-    needs_forge: bool = False,
     only_trying: bool = False,
 ) -> tuple[ProjectClient, Repository | None]:
     """Return the project as a run with these flags would have it, and its repository.
@@ -231,7 +236,7 @@ def prepare_project(
     file = repository.file_settings() if repository.checkout else {}
     remembered = existing.view.lasting if existing else {}
     settings = Layers(remembered=remembered, file=file, activation=flags).resolve()
-    hosted = find_forge(repository, settings, needed=needs_forge)
+    hosted = find_forge(repository, settings)
     if existing and existing.view.repo != hosted.remote and hosted.forge:
         check_work_is_merged(existing.view)
     file = hosted.validate_for_run(flags)

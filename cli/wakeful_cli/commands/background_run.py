@@ -11,11 +11,10 @@ from msgspec import Struct
 from wakeful.foundation.errors import WakefulError
 from wakeful.schemas.api import ProjectView
 from wakeful_cli.client.api import connect, path
-from wakeful_cli.client.forge_remote import find_forge
 from wakeful_cli.client.moves import following_moves
 from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.client.repository import locate
-from wakeful_cli.commands.run_following import FollowOptions, StartedRun, open_issues
+from wakeful_cli.commands.run_following import FollowOptions, StartedRun
 from wakeful_cli.commands.run_progress import RunProgress
 from wakeful_cli.global_options import global_options
 from wakeful_cli.launcher import attach
@@ -67,13 +66,8 @@ def _take_over(handover: Handover, resources: ExitStack) -> StartedRun:
     project.workers = worker_scope.enter_context(attach("bus"))
     repository = locate(handover.repository) if handover.repository else None
     report_move = resources.enter_context(following_moves(api, repository))
-    issues = None
-    if repository and plan.label and plan.watch:
-        settings = project.settings_with({})
-        hosted = find_forge(repository, settings, needed=True)
-        issues = resources.enter_context(open_issues(project, hosted, plan.label, settings))
     progress = RunProgress(project, handover.record)
-    started = StartedRun(project, repository, plan, progress, worker_scope, issues, report_move)
+    started = StartedRun(project, repository, plan, progress, worker_scope, report_move)
     started.start_workers()
     return started
 

@@ -10,7 +10,8 @@ from typing import Literal, TypeVar
 import click
 from msgspec import Struct
 
-from wakeful.foundation.errors import InvalidError, WakefulError
+from wakeful.domain.issues import followed_sources
+from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import counted, plain
 from wakeful.schemas.api import BusView
 from wakeful.settings import Layers, Settings, Stored, environment, parse
@@ -18,7 +19,6 @@ from wakeful_cli.client import preflight
 from wakeful_cli.client.api import ApiClient, connect, path
 from wakeful_cli.client.coder_checks import check_coders
 from wakeful_cli.client.copy_advice import suggest_copy
-from wakeful_cli.client.forge_remote import check_work_is_merged, find_forge
 from wakeful_cli.client.project import ProjectClient, get_repository, prepare_project
 from wakeful_cli.client.repository import Repository
 from wakeful_cli.client.working_folder import with_detected_folder
@@ -50,9 +50,8 @@ class DoctorCheck(Struct):
 class DoctorRun:
     """Collects the results of the checks. Each is printed at once, as tests can take minutes."""
 
-    def __init__(self, flags: Stored, issue_label: str | None) -> None:
+    def __init__(self, flags: Stored) -> None:
         self.flags = flags
-        self.issue_label = issue_label
         self.checks: list[DoctorCheck] = []
 
     @property
@@ -76,17 +75,14 @@ class DoctorRun:
 
 @click.command(cls=SettingsCommand)
 @click.option("--install", is_flag=True, help="Install missing programs. Check no project.")
-@click.option("--issues", metavar="LABEL", help="Also check the forge's issues with this label.")
-def doctor(install: bool, issues: str | None, raw: RawSettings) -> None:
+def doctor(install: bool, raw: RawSettings) -> None:
     """Check that a run with these settings would work. No coder is given a task, and no branch or
     setting is changed.
 
     It checks the programs, disk space, the stack, the sandbox, each coder and its login, and that
     setup and the tests pass. The exit status is 1 if a check fails.
     """
-    if issues is not None and (install or not issues.strip()):
-        raise InvalidError("--issues needs a label, and cannot be combined with --install.")
-    run = DoctorRun(parse(raw), issues and issues.strip())
+    run = DoctorRun(parse(raw))
     if install:
         run.attempt("install", lambda: programs.install(programs.missing()))
     is_local = not remote_url()
@@ -158,7 +154,9 @@ def _check_project(run: DoctorRun, api: ApiClient) -> None:
     try:
         repository = get_repository()
     except WakefulError as error:
-        is_needed = global_options().repo or run.issue_label
+        is_needed = global_options().repo or followed_sources(
+            Layers(activation=run.flags).resolve()
+        )
         run.record("repository", "failed" if is_needed else "skipped", str(error))
         if api.is_local:
             _check_sandbox(run, Layers(activation=run.flags).resolve())
@@ -187,8 +185,10 @@ def _check_project_setup(
             run.record(check.role, "failed" if check.problem else "ok", check.detail)
     else:
         run.record("coder", "skipped", "The coder and its sandbox run on the remote stack.")
-    if label := run.issue_label:
-        run.attempt("issues", lambda: _check_issues(run, project, repository, label))
+    if settings.issues and repository and repository.forge:
+        run.record("forge", "ok", f"{repository.kind} accepts the token for {repository.remote}")
+    if followed_sources(settings):
+        run.attempt("issues", lambda: _check_issues(run, project))
     if settings.coder != "noop" and settings.test != "none":
         notice = "Installing the dependencies and running the tests. It may take minutes…"
         terminal.echo((notice, "faint"))
@@ -201,19 +201,10 @@ def _check_project_setup(
                 run.record("tests", "warning", warning)
 
 
-def _check_issues(
-    run: DoctorRun, project: ProjectClient, repository: Repository | None, label: str
-) -> None:
-    """Check the forge's token and read the issues."""
-    # Imported late, because the forge clients are slow to import.
-    from wakeful_cli.client.issue_import import open_issue_backlog
-
-    if repository is None:
-        raise InvalidError(f"{project.view.repo} is a folder, and has no issues.")
-    settings = project.settings_with(run.flags)
-    hosted = repository if repository.forge else find_forge(repository, settings, needed=True)
-    run.record("forge", "ok", f"{hosted.kind} accepts the token for {hosted.remote}")
-    if hosted.remote != project.view.repo:
-        check_work_is_merged(project.view)
-    with open_issue_backlog(project, hosted, label, in_order=settings.in_order) as issues:
-        run.record("issues", "ok" if issues.size else "warning", f"{issues.headline}.")
+def _check_issues(run: DoctorRun, project: ProjectClient) -> None:
+    """Have the gates read the issues, with the tokens that they would use in a run."""
+    found = project.check(run.flags, only_issues=True)
+    for line in (found.message or "").splitlines():
+        run.record("issues", "warning" if line.endswith(": 0 open issues.") else "ok", line)
+    for warning in found.warnings:
+        run.record("issues", "warning", warning)

@@ -5,11 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from wakeful.domain.issues import ISSUE_SOURCE_PREFIX
+from wakeful.domain.issues import followed_sources, source_kind
 from wakeful.foundation.errors import ConflictError, InvalidError, WakefulError
 from wakeful.foundation.text import listed, one_line
 from wakeful.schemas.api import Prepare, RequestView
@@ -25,7 +24,7 @@ from wakeful_cli.client.repository import Repository
 from wakeful_cli.client.working_folder import with_detected_folder
 from wakeful_cli.commands import detached
 from wakeful_cli.commands.parsing.setting_flags import RawSettings, SettingsCommand
-from wakeful_cli.commands.run_following import FollowOptions, RunResult, StartedRun, open_issues
+from wakeful_cli.commands.run_following import FollowOptions, RunResult, StartedRun
 from wakeful_cli.commands.run_progress import RunProgress
 from wakeful_cli.commands.run_resuming import offer_to_resume, try_to_unblock
 from wakeful_cli.launcher import attach
@@ -36,17 +35,13 @@ from wakeful_cli.output import formatting, hints, terminal
 from wakeful_cli.output.settings import as_flags
 from wakeful_cli.planning.goal import Goal, read_goal
 
-if TYPE_CHECKING:
-    from wakeful_cli.client.issue_import import IssueBacklog
-
 
 @dataclass(frozen=True)
 class RunOptions:
-    """The tasks come from `backlog`, `goal` or the issues with `label`, or are the project's."""
+    """The tasks come from `backlog` or `goal` and any selected issues, or are the project's."""
 
     backlog: Path | None
     flags: Stored
-    label: str | None = None
     watch: bool = False
     retry_blocked: bool = False
     detach: bool = False
@@ -56,7 +51,6 @@ class RunOptions:
 
 @click.command(cls=SettingsCommand)
 @click.argument("backlog", required=False, type=click.Path(path_type=Path, readable=False))
-@click.option("--issues", metavar="LABEL", help="Work through the forge's issues with this label.")
 @click.option("--goal", metavar="TEXT", help="Plan this sentence or file, and run the plan unread.")
 @click.option("--watch", is_flag=True, help="Keep waiting for new tasks, until Ctrl-C.")
 @click.option("--detach", "-d", is_flag=True, help="After the checks, go on in the background.")
@@ -64,7 +58,6 @@ class RunOptions:
 @column_option
 def run(
     backlog: Path | None,
-    issues: str | None,
     goal: str | None,
     watch: bool,
     detach: bool,
@@ -74,18 +67,18 @@ def run(
 ) -> None:
     """Work through BACKLOG until nothing more can happen without a person.
 
-    BACKLOG is a file of tasks, such as TODO.md. Without it, continue with the tasks that the
-    project already has. The exit status is 0 if no ready task is left to do, blocked or held, 1
-    if some are, and 2 if the run could not start. With --detach, it is 0 once the run has
-    started, and `wakeful attach` gives the final one.
+    BACKLOG is a file of tasks, such as TODO.md. --issues, --linear and --jira take tasks from
+    issues. With none of these, continue with the tasks that the project already has.
+
+    The exit status is 0 if no ready task is left to do, blocked or held, 1 if some are, and 2 if
+    the run could not start. With --detach, it is 0 once the run has started, and `wakeful attach`
+    gives the final one.
     """
-    if issues is not None and (backlog or not issues.strip()):
-        raise InvalidError("--issues needs a label, and cannot be combined with a backlog file.")
-    if goal is not None and (backlog or issues):
-        raise InvalidError("--goal cannot be combined with a backlog file or --issues.")
-    flags, label = parse(raw), issues and issues.strip()
+    flags = parse(raw)
+    if goal is not None and (backlog or followed_sources(Layers(activation=flags).resolve())):
+        raise InvalidError("--goal cannot be combined with a backlog file or issues.")
     to_plan = None if goal is None else read_goal(goal)
-    options = RunOptions(backlog, flags, label, watch, retry_blocked, detach, columns, to_plan)
+    options = RunOptions(backlog, flags, watch, retry_blocked, detach, columns, to_plan)
     if detach:
         leave_login_session()
         with start_run(options) as started, _as_startup_error():
@@ -109,7 +102,7 @@ def start_run(options: RunOptions) -> Iterator[StartedRun]:
 
     No branch or stored setting changes until the checks have passed.
     """
-    backlog, flags, label = options.backlog, options.flags, options.label
+    backlog, flags = options.backlog, options.flags
     with ExitStack() as resources, ExitStack() as worker_scope:
         with _as_startup_error():
             repository = get_repository()
@@ -127,7 +120,7 @@ def start_run(options: RunOptions) -> Iterator[StartedRun]:
             # Attach a second time for the workers, so that they can stop first. The api then
             # still runs, and can report the work that they saved as they stopped.
             workers = worker_scope.enter_context(attach("bus"))
-            project, repository = prepare_project(api, repository, flags, needs_forge=bool(label))
+            project, repository = prepare_project(api, repository, flags)
             project.workers = workers
             if options.detach:
                 detached.refuse_second_run(project.name)
@@ -136,25 +129,21 @@ def start_run(options: RunOptions) -> Iterator[StartedRun]:
             settings = project.settings_with(flags)
             if tasks:
                 tasks.bind_to_project(project, repository, in_order=settings.in_order)
-            issues = None
-            if label:
-                issues = resources.enter_context(open_issues(project, repository, label, settings))
             progress = RunProgress(project)
             terminal.echo([(project.name, "strong"), f": {_destination(project, settings)}."])
             resumed = {} if options.retry_blocked else offer_to_resume(project, settings)
-            checked = _check_before_run(
-                project, repository, settings, flags, backlog, issues or tasks
-            )
+            shown = _check_issues(project, flags) if followed_sources(settings) else []
+            checked = _check_before_run(project, repository, settings, flags, backlog, tasks)
         if options.goal:
             # This follows the checks, so that a run that cannot start spends nothing.
             tasks = _plan_unread(project, repository, settings, options.goal)
-        plan = FollowOptions(watch=options.watch, label=label, resumed=resumed)
-        started = StartedRun(project, repository, plan, progress, worker_scope, issues, report_move)
+        plan = FollowOptions(watch=options.watch, resumed=resumed)
+        started = StartedRun(project, repository, plan, progress, worker_scope, report_move)
         with started.noting_stop(), _as_startup_error():
             project.register(repository)
-            _import_and_activate(project, repository, issues or tasks, flags)
+            _import_and_activate(project, repository, tasks, flags, settings)
+            _prepare_target(project, checked, shown)
             progress.skip_import_events()
-            _prepare_target(project, checked)
             if options.retry_blocked:
                 _retry_blocked(project)
             if not options.detach:
@@ -178,13 +167,21 @@ def _destination(project: ProjectClient, settings: Settings) -> str:
     return f"work lands on {settings.target}{where}"
 
 
+def _check_issues(project: ProjectClient, flags: Stored) -> list[str]:
+    """Have the gates read the issues, and show what they found. Return the warnings."""
+    found = project.check(flags, only_issues=True)
+    terminal.warn(*found.warnings)
+    terminal.echo(*map(one_line, (found.message or "").splitlines()))
+    return found.warnings
+
+
 def _check_before_run(
     project: ProjectClient,
     repository: Repository | None,
     settings: Settings,
     flags: Stored,
     backlog: Path | None,
-    tasks: "BacklogFile | IssueBacklog | None",
+    tasks: BacklogFile | None,
 ) -> RequestView:
     """Check the base branch, the sandbox and the coder, and that the tests pass on the target."""
     if settings.coder == "noop" and project.view.counts.keys() & {"in_progress", "in_review"}:
@@ -233,20 +230,21 @@ def _plan_unread(
     return tasks
 
 
-def _prepare_target(project: ProjectClient, checked: RequestView) -> None:
-    """Have the target rebuilt on base. If that fails, the gates try again before each landing."""
+def _prepare_target(project: ProjectClient, checked: RequestView, shown: list[str]) -> None:
+    """Have the issues imported and the target rebuilt. If that fails, the gates try again later."""
     try:
         warnings = project.ask_gates("prepare", body=Prepare(check=checked.id)).warnings
     except WakefulError as error:
         warnings = [str(error)]
-    terminal.warn(*(warning for warning in warnings if warning not in checked.warnings))
+    terminal.warn(*(warning for warning in warnings if warning not in checked.warnings + shown))
 
 
 def _import_and_activate(
     project: ProjectClient,
     repository: Repository | None,
-    tasks: "BacklogFile | IssueBacklog | None",
+    tasks: BacklogFile | None,
     flags: Stored,
+    settings: Settings,
 ) -> None:
     """Import the tasks, if there are any, and activate the project with the run's flags."""
     if tasks:
@@ -255,6 +253,7 @@ def _import_and_activate(
         terminal.echo(*tasks.summary(imported))
     else:
         project.api.request("POST", project.path("activate"), body=flags, query={"afresh": "true"})
+    if not (tasks or followed_sources(settings)):
         sources = project.api.each(project.path("backlogs"), str)
         commands = [hints.command("run", *_backlog_args(name, repository)) for name in sources]
         again = listed(commands, 3) or hints.command("run", "FILE")
@@ -268,8 +267,8 @@ def _import_and_activate(
 
 def _backlog_args(source: str, repository: Repository | None) -> list[str]:
     """Return the arguments of `wakeful run` that name this backlog from the current folder."""
-    if source.startswith(ISSUE_SOURCE_PREFIX):
-        return ["--issues", source.removeprefix(ISSUE_SOURCE_PREFIX)]
+    if kind := source_kind(source):
+        return [f"--{kind}", source.partition(":")[2]]
     checkout = repository.checkout if repository else None
     return [source if checkout is None or checkout == Path.cwd() else str(checkout / source)]
 

@@ -3,15 +3,12 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from wakeful.foundation.errors import InvalidError
 from wakeful.schemas.api import Pause, Report
-from wakeful.settings import Settings
 from wakeful_cli.client.project import POLL_SECONDS, ProjectClient
 from wakeful_cli.client.repository import Repository, unmerged_commits
 from wakeful_cli.commands.run_progress import RunProgress
@@ -21,9 +18,6 @@ from wakeful_cli.output.document import as_lines
 from wakeful_cli.output.report import build_report, unfinished_tasks
 from wakeful_cli.signals import StopRequested
 
-if TYPE_CHECKING:
-    from wakeful_cli.client.issue_import import IssueBacklog
-
 NOTIFICATION_SECONDS = 30
 REMOTE_RETRY_SECONDS = 600
 
@@ -32,7 +26,6 @@ class FollowOptions(Struct, kw_only=True):
     """What a run has still to see to after its start."""
 
     watch: bool
-    label: str | None
     resumed: dict[str, int]
     """The interrupted round of each task that the user wants continued, until it is unblocked."""
 
@@ -67,7 +60,6 @@ class StartedRun:
     progress: RunProgress
     worker_scope: ExitStack
     """Closing it stops the run's engine and gates."""
-    issues: "IssueBacklog | None"
     report_move: Callable[[], None]
     stop: StopRequested | None = None
 
@@ -105,21 +97,7 @@ class StartedRun:
 
     def _poll(self) -> list[str]:
         self.report_move()
-        warnings = resume_rescued(self.project, self.plan.resumed)
-        if self.issues and self.plan.watch:
-            warnings += self.issues.poll(self.project)
-        return warnings
-
-
-def open_issues(
-    project: ProjectClient, repository: Repository | None, label: str, settings: Settings
-) -> "AbstractContextManager[IssueBacklog]":
-    # Imported late, because the forge clients are slow to import.
-    from wakeful_cli.client.issue_import import open_issue_backlog
-
-    if repository is None:
-        raise InvalidError(f"{project.view.repo} is a folder, and has no issues.")
-    return open_issue_backlog(project, repository, label, in_order=settings.in_order)
+        return resume_rescued(self.project, self.plan.resumed)
 
 
 def _stop_workers(project: ProjectClient, worker_scope: ExitStack) -> None:

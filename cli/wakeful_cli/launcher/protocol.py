@@ -14,12 +14,13 @@ import msgspec
 from msgspec import Struct
 
 from wakeful.settings.environment import Duties
+from wakeful.settings.trackers import TRACKER_VARIABLES
 
 Need = Literal["api", "bus", "workers"]
 """How much of the stack a client needs. Each level includes the ones before it."""
 Worker = Literal["engine", "gates"]
 
-FORGE_VARIABLES = ("WAKEFUL_FORGE_TOKEN", "WAKEFUL_FORGE_POLL_SECONDS")
+FORGE_VARIABLES = ("WAKEFUL_FORGE_TOKEN", "WAKEFUL_FORGE_POLL_SECONDS", *TRACKER_VARIABLES)
 """Only the engine and the gates get these, from the latest command that set them."""
 
 

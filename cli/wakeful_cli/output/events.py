@@ -43,6 +43,9 @@ _PROGRESS_LABELS: dict[str, tuple[str, Tone]] = {
     "pr.replaced": ("replaced", "warning"),
     "pr.problem": ("problem", "bad"),
     "forge.waiting": ("waiting", "warning"),
+    "source.imported": ("imported", "plain"),
+    "source.warning": ("warning", "warning"),
+    "source.back": ("back", "plain"),
     "forge.back": ("back", "plain"),
 }
 _VERDICT_LABELS: dict[str, tuple[str, Tone]] = {
@@ -90,7 +93,9 @@ def progress_line(event: EventView) -> Line | None:
         (f"{event.at.astimezone():%H:%M:%S}  ", "faint"),
         (f"{label[0]:<9}  ", label[1]),
         (f"{one_line(subject)}: " if subject else "", "strong"),
-        formatting.shorten(message, _MESSAGE_LENGTH),
+        message
+        if event.type.startswith("source.")
+        else formatting.shorten(message, _MESSAGE_LENGTH),
     ]
 
 

@@ -2,7 +2,7 @@
 
 Reading has two stages. First a reader, such as `markdown` or `beads`, records what the file says
 in a `ParsedBacklog`. Then `assemble` assigns keys, resolves dependencies and builds the `Backlog`
-that the api imports. `issues` does the same for a forge's issues.
+that the api imports. `issues` does the same for the issues of a forge or a tracker.
 """
 
 from collections.abc import Sequence

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from asyncpg import Record
 
-from wakeful.db import projects
+from wakeful.db import projects, task_sources
 from wakeful.db.connection import Connection
 from wakeful.db.tasks import AWAITS_REVIEW, CAN_LAND
 from wakeful.domain.delivery import PendingWork
@@ -21,11 +21,16 @@ COLUMNS = f"""
     EXISTS (SELECT FROM tasks WHERE project = p.id AND stage = 'landing') OR EXISTS (
         SELECT FROM pulls WHERE project = p.id AND state = 'open' AND unsettled) AS pull_request,
     EXISTS (SELECT FROM targets WHERE project = p.id AND rebuild_due = '-infinity') AS rebuild,
-    EXISTS (SELECT FROM targets WHERE project = p.id AND rebuild_due <= now()) AS base_poll"""
+    EXISTS (SELECT FROM targets WHERE project = p.id AND rebuild_due <= now()) AS base_poll,
+    EXISTS (SELECT FROM task_sources s WHERE project = p.id AND {task_sources.IS_DUE})
+        AS source_poll,
+    EXISTS (SELECT FROM task_sources s WHERE project = p.id AND {task_sources.KEEPS_RUN_GOING})
+        AS source_update"""
 """The fields of `PendingWork`, for a row `p` of `projects`."""
-_NOT_IDLE = """
+_NOT_IDLE = f"""
     SELECT project FROM tasks WHERE stage IS NOT NULL
     UNION SELECT project FROM tasks WHERE untold
+    UNION SELECT project FROM task_sources s WHERE {task_sources.IS_DUE}
     UNION SELECT project FROM landings
     UNION SELECT project FROM requests WHERE status = 'pending'
     UNION SELECT id FROM projects WHERE forge_due <= now()"""

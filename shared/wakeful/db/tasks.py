@@ -10,7 +10,7 @@ from wakeful.db import bulk
 from wakeful.db.bulk import BulkWrite
 from wakeful.db.connection import Connection
 from wakeful.domain.gate_results import storable_copy
-from wakeful.domain.issues import ISSUE_SOURCE_PREFIX
+from wakeful.domain.issues import SOURCE_KINDS
 from wakeful.domain.model import (
     Block,
     Claim,
@@ -31,7 +31,7 @@ STATE = f"""id, key, module, status, agent, attempt, stage, block_origin, block_
     rounds, corrections, conflicts, interruptions, work_base, work_commit, unsaved_round, feedback,
     note, budget_micros, landed, left_file, published, untold, report, concerns, removal_allowed,
     review_outage_since, review_due, waits_for, refused_on, rework, revisions, coder, escalated,
-    starts_with(coalesce(source, ''), '{ISSUE_SOURCE_PREFIX}') AS from_issue"""
+    coalesce(source, '') ~ '^({"|".join(SOURCE_KINDS)}):' AS from_issue"""
 """The columns of a `Task`."""
 
 POSITION_BLOCK = 2**20

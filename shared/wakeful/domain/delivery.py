@@ -1,7 +1,7 @@
 """Decides when a project's delivery worker runs, and what it does next.
 
 One worker at a time runs for each project, under the "landing" lease. It lands tasks or pushes
-their branches, polls the forge, and carries out the user's commands that need git.
+their branches, polls the forge and the issues, and carries out the user's commands that need git.
 """
 
 from datetime import datetime
@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from wakeful.domain.model import POLL_AT_ONCE, ForgePolling, Project
 
 DeliveryStep = Literal[
+    "poll_sources",
     "complete_push",
     "answer_request",
     "poll_forge",
@@ -45,12 +46,21 @@ class PendingWork(Struct, frozen=True, kw_only=True):
     """The target must be brought up to date, as when a run begins or a rework has passed."""
     base_poll: bool = False
     """The target could not follow base, and it is time to see whether either has moved."""
+    source_poll: bool = False
+    """A source of issues is due to be polled, or has yet to be told of a task's status."""
+    source_update: bool = False
+    """A run should not end before such a poll."""
 
 
 def next_step(
     project: Project, pending: PendingWork, now: datetime, *, only_requests: bool
 ) -> DeliveryStep:
-    """Choose the worker's next step. A stored push comes first, then the user's requests."""
+    """Choose the worker's next step. A stored push comes before the user's requests.
+
+    Issues are polled even while nothing can land, because that moves no branch.
+    """
+    if pending.source_poll and not (pending.request or only_requests):
+        return "poll_sources"
     if _is_backing_off(project, now) and not pending.request:
         return "wait"
     if pending.target_push:
@@ -77,19 +87,20 @@ def should_start(
     if pending.request or only_requests:
         return pending.request
     can_land = project.landing_waits is None and _has_work_to_land(project, pending, now)
-    return can_land or _is_poll_due(project, pending, now)
+    return can_land or pending.source_poll or _is_poll_due(project, pending, now)
 
 
 def should_retry(project: Project, pending: PendingWork, now: datetime) -> bool:
     """Return whether the gates' timer should start the worker, for a poll or a failed landing."""
     can_retry = project.landing_waits is not None and _has_work_to_land(project, pending, now)
     can_poll_base = _is_base_poll_due(project, pending) and not _is_backing_off(project, now)
-    return can_retry or can_poll_base or _is_poll_due(project, pending, now)
+    can_poll = pending.source_poll or _is_poll_due(project, pending, now)
+    return can_retry or can_poll_base or can_poll
 
 
 def keeps_run_going(project: Project, pending: PendingWork) -> bool:
     """Return whether the gates have work that they can finish with no help from a person."""
-    if pending.request or pending.review:
+    if pending.request or pending.review or pending.source_update:
         return True
     if pending.review_due and pending.review_due <= (project.settings.until or pending.review_due):
         return True

@@ -318,11 +318,11 @@ class Task(Struct, frozen=True, kw_only=True):
     left_file: bool = False
     """Whether it was cancelled because it left its backlog file. It reopens if it comes back."""
     from_issue: bool = False
-    """Whether it was imported from an issue on the forge."""
+    """Whether it was imported from an issue, on the forge or in a tracker."""
     published: bool = False
     """Whether its branch is on the forge, and is neither merged nor closed."""
     needs_forge_update: bool = False
-    """Whether its issue or pull request has yet to be told that it is blocked or has ended."""
+    """Whether its pull request has yet to be told that it is blocked or has ended."""
     coder: str | None = None
     """The coder that its backlog names, as `NAME` or `NAME:MODEL`. No transition changes it."""
     escalated: bool = False

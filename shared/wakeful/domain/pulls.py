@@ -99,7 +99,7 @@ class StoredPull(Struct, frozen=True, kw_only=True):
     sent_digest: str | None = field(default=None, name="shown")
     """A digest of what was last sent to the forge."""
     handled_feedback: list[str] = field(default_factory=list, name="heard")
-    """The ids of the reviews, and the commits with failed CI, that have already sent it back."""
+    """The ids of the reviews, failed checks and merge queue commits that have been acted on."""
     must_change: bool = False
     """Whether a reviewer has asked for changes, so that the same work again is rejected."""
     awaits_forge: bool = field(default=False, name="unsettled")

@@ -12,7 +12,7 @@ from wakeful.foundation.text import one_line
 from wakeful.settings.forge_address import TOKEN_VARIABLE
 
 # GitHub asks clients to wait at least a minute when a rate limit gives no time.
-_DEFAULT_WAIT_SECONDS = 60
+DEFAULT_WAIT_SECONDS = 60
 # No forge's rate limit lasts longer than this, so a longer wait must be a misread header.
 _MAX_WAIT_SECONDS = 24 * 3600
 
@@ -51,11 +51,11 @@ def error_from_response(response: httpx.Response, body: object, scopes: str) -> 
     """
     status, request = response.status_code, response.request
     host, route = request.url.netloc.decode(), f"{request.method} {request.url.path}"
-    detail = one_line(_extract_message(body))[:500].rstrip(".") or response.reason_phrase
+    detail = one_line(extract_message(body))[:500].rstrip(".") or response.reason_phrase
     message = f"{host} answered {status} to {route}: {detail}."
-    wait = _retry_delay(response.headers)
+    wait = retry_delay(response.headers)
     if status == 429 or (status == 403 and (wait is not None or "rate limit" in detail.lower())):
-        wait = wait or _DEFAULT_WAIT_SECONDS
+        wait = wait or DEFAULT_WAIT_SECONDS
         return ForgeUnavailableError(f"{host} is enforcing a rate limit for {wait:.0f} s.", wait)
     if status == 401:
         return TokenError(
@@ -77,19 +77,20 @@ def advice(scopes: str) -> str:
     return f"Set {TOKEN_VARIABLE} to a token with {scopes}."
 
 
-def _extract_message(body: object) -> str:
+def extract_message(body: object) -> str:
     """Join the messages in an error's body, which each forge nests in its own way."""
     if isinstance(body, list):
-        return "; ".join(filter(None, map(_extract_message, body)))
+        return "; ".join(filter(None, map(extract_message, body)))
     if isinstance(body, dict):
-        messages = [body.get(key) for key in ("message", "errors", "error", "error_description")]
-        return _extract_message(
-            messages if any(messages) else [f"{key} {_extract_message(body[key])}" for key in body]
+        keys = ("message", "errorMessages", "errors", "error", "error_description")
+        messages = [body.get(key) for key in keys]
+        return extract_message(
+            messages if any(messages) else [f"{key} {extract_message(body[key])}" for key in body]
         )
     return "" if body is None else str(body)
 
 
-def _retry_delay(headers: httpx.Headers) -> float | None:
+def retry_delay(headers: httpx.Headers) -> float | None:
     """Return the seconds to wait before the next request, or None if the headers do not say.
 
     Times are compared with the response's Date header, because the forge's clock may differ from

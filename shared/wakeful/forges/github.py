@@ -141,6 +141,18 @@ class GitHub(GitHubCompatible):
         }
         return [own[number].to_pull() for number in sorted(own, reverse=True)]
 
+    async def edit_pull(self, number: int, *, base: str, title: str, body: str) -> None:
+        try:
+            await super().edit_pull(number, base=base, title=title, body=body)
+        except RejectedError as error:
+            if error.status != 422 or "part of a stack" not in str(error):
+                raise
+            raise RejectedError(
+                f"Pull request {number} should now go into {base}, but GitHub refuses that, "
+                "because it is in one of GitHub's own stacks. Choose Unstack on its page.",
+                error.status,
+            ) from None
+
     async def change_requests(self, number: int) -> list[ChangeRequest]:
         reviews = await self._api.all(ReviewBody, f"/pulls/{number}/reviews")
         access = WriteAccess(self.may_write)

@@ -12,7 +12,7 @@ from wakeful.forges import sanitize
 from wakeful.forges.errors import ForgeError, TokenError
 from wakeful.forges.http_client import ForgeHttpClient
 from wakeful.forges.open_pull import open_once
-from wakeful.forges.protocol import CiState, Issue, PullRequest
+from wakeful.forges.protocol import CiState, Comment, Issue, PullRequest
 from wakeful.foundation.text import storable
 from wakeful.settings.forge_address import ForgeAddress
 
@@ -173,6 +173,10 @@ class GitHubCompatible(ABC):
     async def close_issue(self, number: int) -> None:
         if (issue := await self.issue(number)) and issue.open:
             await self._api.write(IssueBody, "PATCH", f"/issues/{number}", state="closed")
+
+    async def issue_comments(self, number: int) -> list[Comment]:
+        comments = await self._api.all(AuthoredBody, f"/issues/{number}/comments")
+        return [Comment(author=comment.author, text=comment.text) for comment in comments]
 
     async def comment(
         self, on: Literal["issue", "pull"], number: int, text: str, *, once: str

@@ -17,7 +17,7 @@ from wakeful.forges.errors import ForgeError, ForgeUnavailableError, RejectedErr
 from wakeful.forges.gitlab_reviews import Discussion, GitLabNote, GitLabUser, Reviewer, build_review
 from wakeful.forges.http_client import ForgeHttpClient
 from wakeful.forges.open_pull import open_once
-from wakeful.forges.protocol import ChangeRequest, CiResult, CiState, Issue, PullRequest
+from wakeful.forges.protocol import ChangeRequest, CiResult, CiState, Comment, Issue, PullRequest
 from wakeful.forges.reviews import WriteAccess
 from wakeful.foundation.text import storable
 from wakeful.settings.forge_address import ForgeAddress
@@ -145,6 +145,14 @@ class GitLab:
         api = await self._api()
         if (issue := await self.issue(number)) and issue.open:
             await api.write(_GitLabIssue, "PUT", f"/issues/{number}", state_event="close")
+
+    async def issue_comments(self, number: int) -> list[Comment]:
+        api = await self._api()
+        return [
+            Comment(author=note.author.username, text=storable(note.body or ""))
+            for note in await api.all(GitLabNote, f"/issues/{number}/notes", sort="asc")
+            if note.author and not note.system
+        ]
 
     async def comment(
         self, on: Literal["issue", "pull"], number: int, text: str, *, once: str

@@ -17,6 +17,11 @@ class Issue(Struct, frozen=True, kw_only=True):
     open: bool
 
 
+class Comment(Struct, frozen=True, kw_only=True):
+    author: str
+    text: str
+
+
 class PullRequest(Struct, frozen=True, kw_only=True):
     number: int
     url: str
@@ -70,6 +75,9 @@ class Forge(Protocol):
         """Return an issue. On a forge where they share numbers, it may be a pull request."""
 
     async def close_issue(self, number: int) -> None: ...
+
+    async def issue_comments(self, number: int) -> list[Comment]:
+        """Return an issue's comments, oldest first, without the forge's own notes of events."""
 
     async def comment(
         self, on: Literal["issue", "pull"], number: int, text: str, *, once: str

@@ -49,6 +49,11 @@ def marker(once: str) -> str:
     return f"<!-- wakeful {quote(once, safe='/:', errors='replace')} -->"
 
 
+def has_marker(text: str) -> bool:
+    """Return whether Wakeful posted this comment. A reply that quotes one begins otherwise."""
+    return text.lstrip().startswith("<!-- wakeful ")
+
+
 def comment(text: str, once: str) -> str:
     """Return a comment with its marker first, where an unclosed code fence cannot reveal it."""
     return body(f"{marker(once)}\n\n{text}")

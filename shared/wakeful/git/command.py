@@ -26,6 +26,7 @@ _CONFIG: tuple[str, ...] = (
 )
 _TOKEN_HELPER = f"""!printf 'username=x-access-token\\npassword=%s\\n' "${TOKEN_VARIABLE}"; :"""
 """A credential helper that reads the token from a variable, to keep it off the command line."""
+_URL_RULES = ("insteadOf", "pushInsteadOf")
 _FOR_REMOTES = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG_", "GIT_PROXY", "GIT_EXEC_PATH")
 """The prefixes of the user's GIT_ variables that reaching a remote may need."""
 _ISOLATED = {
@@ -85,6 +86,8 @@ async def git(
     if forge and (token := forge_token()):
         # Clear the user's credential helpers, or git would ask them to store the token.
         options += ("credential.helper=", f"credential.{forge.root}.helper={_TOKEN_HELPER}")
+        # The longest rule wins, so none of the user's for the whole host can switch to SSH.
+        options += tuple(f"url.{forge.remote}.{rule}={forge.remote}" for rule in _URL_RULES)
         variables = {**(variables or {}), TOKEN_VARIABLE: token}
     inherited = {
         name: value

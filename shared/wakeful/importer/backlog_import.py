@@ -8,11 +8,11 @@ from collections.abc import Sequence
 import msgspec
 from msgspec.structs import replace
 
-from wakeful.db import importing, stories, tasks
+from wakeful.db import importing, stories, task_sources, tasks
 from wakeful.db.importing import ResolvedTask, StoredTask
 from wakeful.db.tasks import POSITION_BLOCK
 from wakeful.db.unit_of_work import UnitOfWork
-from wakeful.domain.issues import ISSUE_SOURCE_PREFIX
+from wakeful.domain.issues import source_kind
 from wakeful.domain.transitions import user_actions
 from wakeful.foundation.errors import ConflictError
 from wakeful.foundation.keys import make_key, reserve_unique_key
@@ -85,6 +85,8 @@ async def import_backlog(tx: UnitOfWork, backlog: Backlog) -> Imported:
     # The user has done the ticked tasks, so no task from any file waits for them any longer.
     released = await importing.release_dependents(tx.db, [old.id for old in result.ticked])
     await tx.refresh_readiness(released)
+    if source_kind(backlog.source):
+        await task_sources.add(tx.db, tx.project.id, [backlog.source])
     await stories.delete_unused_stories(tx.db, tx.project.id, backlog)
     return Imported(
         added=[*(entry.key for entry in new), *returned],
@@ -113,7 +115,7 @@ def _resolve_outside_after(backlog: Backlog, stored: Sequence[StoredTask]) -> di
     Return the stored keys of those dependencies, by the dependent task's key in the file.
     """
     dependencies: defaultdict[str, set[str]] = defaultdict(set)
-    if backlog.source.startswith(ISSUE_SOURCE_PREFIX):
+    if source_kind(backlog.source):
         # A closed issue satisfies a dependency, unless its pull request has yet to reach base.
         unmerged = {old.file_key: old.key for old in stored if old.published}
         for after in backlog.outside:

@@ -28,7 +28,7 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 
 from wakeful.db.importing import StoredTask
-from wakeful.domain.issues import ISSUE_SOURCE_PREFIX
+from wakeful.domain.issues import source_kind
 from wakeful.foundation.keys import make_key, title_key
 from wakeful.schemas.backlog import Backlog, BacklogTask, Namesake
 
@@ -103,9 +103,9 @@ _SAME_TITLE_RULES: list[_Rule] = [
 
 def match_tasks(backlog: Backlog, stored: Sequence[StoredTask]) -> MatchResult:
     """Pair the backlog's tasks with the project's stored tasks."""
-    if backlog.source.startswith(ISSUE_SOURCE_PREFIX):
-        return _match_issues(backlog, stored)
-    matcher = _Matcher(backlog, [task for task in stored if not _is_issue(task)])
+    if kind := source_kind(backlog.source):
+        return _match_issues(backlog, [task for task in stored if source_kind(task.source) == kind])
+    matcher = _Matcher(backlog, [task for task in stored if not source_kind(task.source)])
     matcher.pair_within_file()
     matcher.pair_with_other_files()
     matcher.pair_despite_typos()
@@ -113,18 +113,14 @@ def match_tasks(backlog: Backlog, stored: Sequence[StoredTask]) -> MatchResult:
 
 
 def _match_issues(backlog: Backlog, stored: Sequence[StoredTask]) -> MatchResult:
-    """Match a tracker's issues by number alone, however their text or labels have changed."""
-    issues = {task.file_key: task for task in stored if _is_issue(task)}
+    """Match a tracker's issues by key alone, however their text or labels have changed."""
+    issues = {task.file_key: task for task in stored}
     matched = {task.key: issues.pop(task.key) for task in backlog.tasks if task.key in issues}
     ticked = [issues[key] for key in backlog.ticked if key in issues]
     # A task with an open pull request stays when its issue closes. A merge closes the issue before
     # the gates learn of it, and on Gitea so does a merge into any branch.
     removed = [old for old in issues.values() if old.source == backlog.source and not old.published]
     return MatchResult(matched, repurposed=set(), removed=removed, ticked=ticked, warnings=[])
-
-
-def _is_issue(task: StoredTask) -> bool:
-    return (task.source or "").startswith(ISSUE_SOURCE_PREFIX)
 
 
 class _Matcher:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from wakeful.foundation.secrets import known_secrets
 from wakeful.settings.forge_address import forge_token
+from wakeful.settings.trackers import tracker_tokens
 
 _PATH_VARIABLES = re.compile(
     r"""SSL_CERT_(FILE|DIR) | \w+_CA_BUNDLE | NODE_EXTRA_CA_CERTS | NIX_SSL_CERT_FILE
@@ -41,7 +42,9 @@ _CHECKOUT_SPECIFIC = re.compile(
     re.VERBOSE,
 )
 """Variables that would point a command at the user's checkout, or make checkouts share builds."""
-_FORGE_TOKEN = re.compile(r"(GH|GITHUB|GITLAB|GITEA)(_ENTERPRISE)?_TOKEN")
+_FORGE_TOKEN = re.compile(
+    r"(GH|GITHUB|GITLAB|GITEA)(_ENTERPRISE)?_TOKEN|(LINEAR|JIRA|ATLASSIAN)(_API)?_(TOKEN|KEY)"
+)
 _OF_ONE_PROCESS = {"_", "SHLVL", "HOSTNAME", "INVOCATION_ID", "JOURNAL_STREAM", "SYSTEMD_EXEC_PID"}
 """Variables in which the services of one host differ, although they are set up alike."""
 
@@ -57,14 +60,15 @@ def inherited_variables(requested: Iterable[str], *, confined: bool) -> dict[str
 
     A confined command gets only those known to be harmless, and an unconfined one gets most.
     `requested` adds more, as names, patterns such as AWS_*, or NAME=value. Wakeful's own variables
-    and its forge token are never inherited. The requested secrets are hidden from now on.
+    and the tokens of its forge and trackers are never inherited. The requested secrets are hidden
+    from now on.
     """
     entries = [entry.partition("=") for entry in requested]
     patterns = [name.strip() for name, equals, _ in entries if not equals]
-    token = forge_token() or None
+    tokens = {forge_token(), *tracker_tokens()} - {""}
 
     def is_inherited(name: str) -> bool:
-        if name.startswith("WAKEFUL_") or os.environ[name].strip() == token:
+        if name.startswith("WAKEFUL_") or os.environ[name].strip() in tokens:
             return False
         if any(fnmatchcase(name, pattern) for pattern in patterns):
             return True

@@ -42,6 +42,8 @@ class Preflight(Body, kw_only=True):
     """The run's flags."""
     tasks_have_checks: bool | None = None
     reuse: bool = False
+    only_issues: bool = False
+    """Only read the issues that the settings select, and say how many there are."""
 
 
 class Prepare(Body, kw_only=True):

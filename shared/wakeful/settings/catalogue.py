@@ -66,6 +66,13 @@ class Settings(Struct, frozen=True, kw_only=True):
     deliver: Literal["branch", "pr"] = "branch"
     forge: ForgeKind | None = None
     forge_url: str | None = None
+    ignore_checks: tuple[str, ...] = ()
+    issues: str | None = None
+    linear: str | None = None
+    jira: str | None = None
+    tracker_users: tuple[str, ...] = ()
+    tracker_statuses: tuple[str, ...] = ()
+    trust_tracker: bool = False
     protect: tuple[str, ...] = ()
     require_new_tests: bool = False
     semgrep: str | None = None
@@ -76,7 +83,7 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     @property
     def needs_forge(self) -> bool:
-        return bool(self.forge or self.forge_url or self.opens_pull_requests)
+        return bool(self.forge or self.forge_url or self.issues or self.opens_pull_requests)
 
     @property
     def opens_pull_requests(self) -> bool:
@@ -155,6 +162,15 @@ CATALOGUE = (
     Setting("deliver", choice("branch", "pr"), "pr: a pull request on the forge for each task."),
     Setting("forge", choice(*get_args(ForgeKind)), "github, gitlab or gitea. Default: detected."),
     Setting("forge_url", values.web_address, "The forge's front page. Default: from the remote."),
+    Setting("ignore_checks", values.texts, "CI checks that never send a task back, such as a CLA."),
+    Setting("issues", values.query, "Take tasks from the forge's issues with this label."),
+    Setting("linear", values.query, "Take tasks from Linear's issues with this label."),
+    Setting("jira", values.query, "Take tasks from the Jira issues that this query finds."),
+    Setting("tracker_users", values.accounts, "Who may answer a question in Linear or Jira."),
+    Setting(
+        "tracker_statuses", values.statuses, "The tracker's status for started, review or done."
+    ),
+    Setting("trust_tracker", boolean, "Let a tracker's issues give a check, an allow or a coder."),
     Setting("protect", values.patterns, "Paths or patterns that no task may change."),
     Setting("require_new_tests", boolean, "A change must add a test that fails without it."),
     Setting("semgrep", text, "Rules for semgrep to scan each change with."),

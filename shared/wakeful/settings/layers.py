@@ -15,6 +15,7 @@ from wakeful.settings.values import UNLIMITED
 
 Layer = Literal["remembered", "patch", "file", "activation"]
 
+_NOT_REMEMBERED = ("until", "allow_red_base", "issues", "linear", "jira")
 _LIMITS = ("max_", "task_budget", "daily_budget", "round_timeout", "test_timeout")
 
 
@@ -71,13 +72,12 @@ class Layers(Struct, frozen=True, kw_only=True):
     def activate(self, flags: Stored) -> Self:
         """Start a new activation with these flags, and move the previous flags to `remembered`.
 
-        `until`, `allow_red_base` and the noop coder apply to one activation, and are not
-        remembered.
+        The noop coder and the flags in `_NOT_REMEMBERED` apply to one activation.
         """
         carried_over = {
             name: value
             for name, value in self.activation.items()
-            if name not in ("until", "allow_red_base") and (name, value) != ("coder", "noop")
+            if name not in _NOT_REMEMBERED and (name, value) != ("coder", "noop")
         }
         return replace(self, remembered=_overlay(self.remembered, carried_over), activation=flags)
 

@@ -82,6 +82,27 @@ def variables(value: object) -> list[str]:
     return texts(value)
 
 
+def query(value: object) -> str:
+    """Read what selects issues. It is stored in an index, which limits its length."""
+    if not isinstance(value, str) or not value.strip() or len(text(value).encode()) > 2000:
+        raise ValueError("a label or a query of at most 2,000 bytes")
+    return text(value)
+
+
+def accounts(value: object) -> list[str]:
+    names = [name.strip() for item in texts(value) for name in item.split(",") if name.strip()]
+    if any(re.search(r"\s|^@", name) for name in names):
+        raise ValueError("a list of email addresses or account ids")
+    return names
+
+
+def statuses(value: object) -> list[str]:
+    pairs = [re.fullmatch(r"(?i)(started|review|done)\s*=\s*(.+)", item) for item in texts(value)]
+    if not all(pairs):
+        raise ValueError("a list in which each item is started=NAME, review=NAME or done=NAME")
+    return [f"{pair[1].lower()}={pair[2]}" for pair in pairs if pair]
+
+
 def reviewer(*words: str) -> Reader:
     """Return a reader for "off", one of `words` in any letter case, or the name of a model."""
 

@@ -24,7 +24,11 @@ _SETTINGS_BY_METAVAR = {
     "TIME": ("until",),
     "PATH[:ro]": ("mount",),
     "NAME[=VALUE]": ("env",),
-    "PATTERN": ("protect", "copy"),
+    "PATTERN": ("protect", "copy", "ignore_checks"),
+    "LABEL": ("issues", "linear"),
+    "JQL": ("jira",),
+    "ACCOUNT": ("tracker_users",),
+    "MEANING=NAME": ("tracker_statuses",),
     "IDENTITY": ("author",),
     "RULES": ("semgrep",),
 }

@@ -2,8 +2,9 @@
 
 from msgspec.structs import replace
 
-from wakeful.db import outages, pulls, suite_locks, targets
+from wakeful.db import outages, pulls, suite_locks, targets, task_sources
 from wakeful.db.unit_of_work import UnitOfWork
+from wakeful.domain.issues import followed_sources
 from wakeful.domain.transitions import projects
 from wakeful.domain.transitions.transition import WAKE_GATES, Event
 from wakeful.foundation.errors import ConflictError, InvalidError
@@ -28,6 +29,8 @@ async def activate(tx: UnitOfWork, layers: Layers, *, expecting: bool = False) -
             f"{tx.project.remote} is a folder, and pull requests need a forge. Register the "
             "forge's URL, as `wakeful run --deliver pr` does in a clone."
         )
+    await _poll_sources(tx)
+    expecting = expecting or bool(followed_sources(tx.project.settings))
     tx.record(Event("project.activated", "Activated." if was_paused else "Activated again."))
     if not await agent_pool.apply_settings(tx, before, activating=True) and not expecting:
         await agent_pool.add_missing_agents(tx, ["main"])
@@ -41,6 +44,12 @@ async def configure(tx: UnitOfWork, layers: Layers) -> None:
         before = tx.project.settings
         await tx.update_project(replace(tx.project, layers=layers))
         await agent_pool.apply_settings(tx, before, activating=False)
+        await _poll_sources(tx)
+
+
+async def _poll_sources(tx: UnitOfWork) -> None:
+    if await task_sources.poll_at_once(tx.db, tx.project.id, followed_sources(tx.project.settings)):
+        tx.wake(WAKE_GATES)
 
 
 async def check(tx: UnitOfWork, layers: Layers, default_branch: str | None = None) -> None:

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from wakeful.db import tasks
 from wakeful.db.unit_of_work import UnitOfWork
+from wakeful.domain.issues import followed_sources
 from wakeful.domain.transitions.transition import WAKE_GATES
 from wakeful.foundation.errors import ConflictError, NotFoundError
 from wakeful.schemas.api import Preflight, Prepare, RequestView, Revert, Sync
@@ -56,7 +57,8 @@ async def prepare(
 ) -> RequestView:
     """Bring the target up to date for a run that has passed its check and has been activated.
 
-    It warns of open tasks whose commits the target has already.
+    It also imports the issues that the run follows, and warns of open tasks whose commits the
+    target has already.
     """
     async with backend.change(project) as tx:
         if not (checked := await find_request(tx.db, tx.project.id, data.check)):
@@ -70,7 +72,8 @@ async def sync(
 ) -> RequestView:
     """Rebuild the target on the latest base. `reset` discards work that has not reached base.
 
-    On a forge, this first refreshes the open pull requests and restacks them.
+    On a forge, this first refreshes the open pull requests and restacks them. Afterwards it polls
+    the project's issues.
     """
     async with backend.change(project) as tx:
         return await _queue_request(tx, "sync", {"reset": (data or Sync()).reset})
@@ -126,10 +129,11 @@ async def _queue_check(backend: Backend, name: str, data: Preflight) -> RequestV
         project = registration.preview(tx.project, data.project) if data.project else tx.project
         layers = project.layers.activate(flags)
         await activation.check(tx, layers, project.default_branch)
-        if have_checks is None:
+        if have_checks is None and not followed_sources(layers.resolve()):
             have_checks = await open_tasks_have_checks(tx.db, project.id)
         wanted = msgspec.to_builtins(replace(project, layers=layers, polling=None))
         arguments = {"as": wanted, "tasks_have_checks": have_checks, "reuse": data.reuse}
+        arguments["only_issues"] = data.only_issues
         return await _queue_request(tx, "check", arguments)
 
 

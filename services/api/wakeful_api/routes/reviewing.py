@@ -10,7 +10,7 @@ from wakeful.foundation.errors import ConflictError, InvalidError
 from wakeful.foundation.text import normalize_text
 from wakeful.schemas.api import Accept, RequestView, Revise, TaskDetail
 from wakeful_api.backend import BackendDep
-from wakeful_api.projects import agent_pool
+from wakeful.importer import agent_pool
 from wakeful_api.queries.acceptance import set_accepted
 from wakeful_api.queries.requests import insert_request
 from wakeful_api.queries.tasks import load_task_detail

@@ -1,7 +1,7 @@
 """Polls a project's forge once: catches up with its pull requests, and sends it the news.
 
-Either kind of delivery can have a forge. Under branch delivery, tasks can still come from issues,
-and a person can reopen a pull request from before the setting changed.
+Either kind of delivery can have a forge. Under branch delivery, a person can still reopen a pull
+request from before the setting changed.
 """
 
 from datetime import timedelta
@@ -11,14 +11,13 @@ from wakeful.domain.transitions import projects
 from wakeful.runtime.job_context import JobContext
 from wakeful_gates.delivery.forge.clients import ForgeClients, poll_interval
 from wakeful_gates.delivery.forge.task_outcomes import report_outcomes
-from wakeful_gates.delivery.protocol import Delivery
 from wakeful_gates.delivery.pull_requests.reconcile import reconcile_all
 
 
-async def poll_forge(job: JobContext, forges: ForgeClients, delivery: Delivery) -> None:
+async def poll_forge(job: JobContext, forges: ForgeClients) -> None:
     forge = await forges.get(job.project)
     lookup_seconds = await reconcile_all(job, forge)
-    await report_outcomes(job, forge, close_issues=delivery.done_means_merged)
+    await report_outcomes(job, forge)
     # However many pull requests are open, most of the worker's time is left for new work.
     interval = max(poll_interval(), timedelta(seconds=10 * lookup_seconds))
 

@@ -9,9 +9,6 @@ from wakeful_gates.submissions import SubmittedTask
 class Delivery(Protocol):
     """One way of delivering a project's tasks. An instance serves one step of the worker."""
 
-    done_means_merged: bool
-    """Whether a done task is already on base, so that its issue can be closed."""
-
     async def deliver(self, submitted: SubmittedTask) -> None:
         """Deliver the task at the head of the queue, or give it a verdict that says why not."""
 

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from wakeful.domain.issues import followed_sources
 from wakeful.domain.model import Project
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import listed, one_line
@@ -23,6 +24,7 @@ from wakeful_gates.delivery.branch.delivery import BranchDelivery
 from wakeful_gates.delivery.branch.target_state import TargetState
 from wakeful_gates.delivery.factory import choose_delivery
 from wakeful_gates.delivery.forge.clients import ForgeClients
+from wakeful_gates.delivery.sources import reading
 from wakeful_gates.queries.requests import Answer
 from wakeful_gates.queries.unstarted_tasks import find_unstarted
 from wakeful_gates.review.check_runner import run_check
@@ -45,6 +47,8 @@ async def check(job: JobContext, forges: ForgeClients, arguments: Mapping[str, A
     settings, tasks_have_checks = job.project.settings, arguments.get("tasks_have_checks")
     if settings.needs_forge:
         await (await forges.get(job.project)).verify()
+    if arguments.get("only_issues"):
+        return (await reading.preview(job, forges))[0]
     branch = BranchDelivery(job, forges)
     target = await branch.preview()
     _check_branch_names(job.project, await job.mirror.latest_heads())
@@ -60,6 +64,10 @@ async def check(job: JobContext, forges: ForgeClients, arguments: Mapping[str, A
     warnings = [*rebuild_warnings, *copied.warnings, *report.warnings]
     if report.refusal and not report.tests_fail:
         raise WakefulError(report.refusal)
+    if report.none_pass and tasks_have_checks is not False and followed_sources(settings):
+        _, backlogs = await reading.preview(job, forges)
+        checks = {bool(task.check) for backlog in backlogs for task in backlog.tasks}
+        tasks_have_checks = checks == {True} if checks else tasks_have_checks
     if report.none_pass and (settings.allow_red_base or tasks_have_checks):
         warnings.append(str(report.refusal))
     elif report.refusal and not settings.allow_red_base:

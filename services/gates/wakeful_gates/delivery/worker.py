@@ -32,6 +32,7 @@ from wakeful_gates.delivery.branch.delivery import BranchDelivery
 from wakeful_gates.delivery.factory import choose_delivery
 from wakeful_gates.delivery.forge.clients import ForgeClients, poll_interval
 from wakeful_gates.delivery.forge_poll import poll_forge
+from wakeful_gates.delivery.sources.polling import poll_due_sources
 from wakeful_gates.queries import pending_pushes, requests, task_queues
 from wakeful_gates.queries.requests import Answer, Request
 from wakeful_gates.submissions import SubmittedTask, load_submitted
@@ -47,7 +48,7 @@ _STILL_TRYING = "The push of the target is stored, and Wakeful keeps trying it."
 
 log = structlog.get_logger()
 
-_Work = PendingPush | Request | SubmittedTask | Literal["poll_forge", "follow_base"]
+_Work = PendingPush | Request | SubmittedTask | Literal["poll_sources", "poll_forge", "follow_base"]
 
 
 class _Step(Struct, frozen=True):
@@ -121,7 +122,7 @@ class DeliveryWorker:
                 work = await pending_pushes.load(db, project.id)
             case "answer_request":
                 work = request
-            case "poll_forge" | "follow_base" as name:
+            case "poll_sources" | "poll_forge" | "follow_base" as name:
                 work = name
             case "deliver_task":
                 first = await task_queues.first_queued(db, project.id)
@@ -139,8 +140,10 @@ class DeliveryWorker:
                 await self._recover_push(step.job, step.work, step.request)
             case Request():
                 await self._answer(step.job, step.work)
+            case "poll_sources":
+                await poll_due_sources(step.job, self._forges)
             case "poll_forge":
-                await poll_forge(step.job, self._forges, delivery)
+                await poll_forge(step.job, self._forges)
             case "follow_base":
                 await BranchDelivery(step.job, self._forges, in_run=in_run).follow_base()
             case SubmittedTask():

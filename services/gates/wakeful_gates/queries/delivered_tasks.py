@@ -17,24 +17,18 @@ class UnreportedTask(Struct, frozen=True):
 
     task: Task
     changed_at: datetime
-    issue: int | None
     open_pull: int | None
     """The number of its pull request, if that is open."""
 
 
 async def unreported(db: Connection, project: UUID) -> list[UnreportedTask]:
     rows = await db.fetch(
-        f"""SELECT {tasks.STATE}, changed_at, source, file_key,
+        f"""SELECT {tasks.STATE}, changed_at,
                    (SELECT number FROM pulls WHERE task = t.id AND state = 'open') AS pull
             FROM tasks t WHERE project = $1 AND untold ORDER BY changed_at""",
         project,
     )
-    return [
-        UnreportedTask(
-            tasks.of_row(r), r["changed_at"], issue_number(r["source"], r["file_key"]), r["pull"]
-        )
-        for r in rows
-    ]
+    return [UnreportedTask(tasks.of_row(r), r["changed_at"], r["pull"]) for r in rows]
 
 
 async def status_changed_at(db: Connection, task: int) -> object:

@@ -18,10 +18,9 @@ def claimable_wake(task: Task) -> Wake:
 
 
 def with_status(task: Task, status: Status) -> Task:
-    """Return the task with this status, and note whether the forge must be told of it."""
+    """Return the task with this status, and note whether its pull request must be told of it."""
     is_news = task.needs_forge_update or status != task.status
-    is_on_forge = task.published or task.from_issue
-    to_report = is_news and is_on_forge and status in ("blocked", "cancelled", "done")
+    to_report = is_news and task.published and status in ("blocked", "cancelled", "done")
     return replace(task, status=status, needs_forge_update=to_report)
 
 

@@ -29,8 +29,6 @@ from wakeful_gates.submissions import SubmittedTask, apply_verdict
 
 
 class BranchDelivery:
-    done_means_merged = False
-
     def __init__(self, job: JobContext, forges: ForgeClients, *, in_run: bool = False) -> None:
         self._job = job
         self._forges = forges

@@ -1,4 +1,4 @@
-"""Tells the forge about tasks that are blocked or done."""
+"""Tells a pull request that its task is blocked."""
 
 from functools import partial
 
@@ -14,14 +14,14 @@ from wakeful_gates.queries import delivered_tasks
 from wakeful_gates.queries.delivered_tasks import UnreportedTask
 
 
-async def report_outcomes(job: JobContext, forge: Forge, *, close_issues: bool) -> None:
-    """Comment on each blocked task's issue or pull request, and close the issues of done tasks."""
+async def report_outcomes(job: JobContext, forge: Forge) -> None:
+    """Comment on each blocked task's pull request, unless the task has an issue to be told."""
     for news in await job.database.read(
         lambda tx: delivered_tasks.unreported(tx.db, tx.project.id)
     ):
         problem = None
         try:
-            await _report(forge, news, close_issues)
+            await _report(forge, news)
         except (ForgeUnavailableError, TokenError):
             raise
         except ForgeError as error:
@@ -29,18 +29,13 @@ async def report_outcomes(job: JobContext, forge: Forge, *, close_issues: bool) 
         await job.database.write(partial(_mark_reported, news, problem), lock_project=True)
 
 
-async def _report(forge: Forge, news: UnreportedTask, close_issues: bool) -> None:
+async def _report(forge: Forge, news: UnreportedTask) -> None:
     task = news.task
-    if task.block and (number := news.issue or news.open_pull):
+    if task.block and news.open_pull and not task.from_issue:
         text = templates.blocked_comment(task.key, task.block.reason, question=task.question)
-        marker = f"blocked-{news.changed_at:%Y%m%d%H%M%S%f}"
+        marker = templates.blocked_marker(news.changed_at)
         with failpoints.around("comment"):
-            await forge.comment("issue" if news.issue else "pull", number, text, once=marker)
-    elif task.status == "done" and news.issue and close_issues:
-        # A forge closes an issue only on a merge into the default branch, and not always then.
-        issue = await forge.issue(news.issue)
-        if issue and issue.open:
-            await forge.close_issue(news.issue)
+            await forge.comment("pull", news.open_pull, text, once=marker)
 
 
 async def _mark_reported(news: UnreportedTask, problem: str | None, tx: UnitOfWork) -> None:

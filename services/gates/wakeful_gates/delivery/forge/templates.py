@@ -7,6 +7,7 @@ GitLab does not take it for a command.
 import re
 import shlex
 from collections.abc import Sequence
+from datetime import datetime
 
 from msgspec import Struct
 
@@ -15,6 +16,7 @@ from wakeful.domain.model import Task, TaskSpec
 from wakeful.domain.pulls import StoredPull
 from wakeful.foundation.text import cut_middle, one_line, plain
 from wakeful.settings.forge_address import forge_token
+from wakeful.settings.trackers import tracker_tokens
 from wakeful_gates.checks.secrets import without_secrets
 
 _TITLE_LENGTH = 200
@@ -75,17 +77,23 @@ def target_body(commits: Sequence[TargetCommit], summary: str, flagged: Sequence
     return "\n\n".join(filter(None, [*lead, summary, fenced("\n".join(subjects)), closes]))
 
 
-def blocked_comment(key: str, reason: str, *, question: bool) -> str:
+def blocked_comment(key: str, reason: str, *, question: bool, takes_replies: bool = False) -> str:
     lead = "The coder has a question:" if question else "Wakeful could not finish this:"
     note = "YOUR ANSWER" if question else "WHAT TO DO"
     unblock = shlex.join(["wakeful", "task", "unblock", key, "--note", note])
-    return f"{lead}\n\n{fenced(reason)}\n\nTo go on:\n\n{fenced(unblock)}"
+    how = "To answer, reply here, or run:" if question and takes_replies else "To go on:"
+    return f"{lead}\n\n{fenced(reason)}\n\n{how}\n\n{fenced(unblock)}"
+
+
+def blocked_marker(blocked_at: datetime) -> str:
+    """Return the marker by which the comment on one block of a task is found again."""
+    return f"blocked-{blocked_at:%Y%m%d%H%M%S%f}"
 
 
 def fenced(text: str) -> str:
     """Quote untrusted text so that it can do nothing on the forge."""
     text = plain(text).strip()
-    if token := forge_token():
+    for token in {forge_token(), *tracker_tokens()} - {""}:
         text = text.replace(token, "[hidden]")
     if len(text) > _QUOTE_LENGTH:
         text = f"{text[:_QUOTE_LENGTH]}…"

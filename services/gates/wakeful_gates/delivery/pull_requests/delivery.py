@@ -22,8 +22,6 @@ from wakeful_gates.submissions import SubmittedTask
 
 
 class PullRequestDelivery:
-    done_means_merged = True
-
     def __init__(self, job: JobContext, forges: ForgeClients) -> None:
         self._job = job
         self._forges = forges

@@ -1,5 +1,6 @@
 """Returns a task to `todo`, with the feedback, when a review requests changes or its CI fails."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -8,10 +9,11 @@ from msgspec.structs import replace
 
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.model import Sha
-from wakeful.domain.pulls import StoredPull
+from wakeful.domain.pulls import Revision, StoredPull
 from wakeful.domain.transitions import verdicts
 from wakeful.forges import ChangeRequest, CiResult, Forge
-from wakeful.foundation.text import one_line, plain
+from wakeful.foundation.secrets import redacted
+from wakeful.foundation.text import listed, one_line, plain
 from wakeful_gates.delivery.forge.clients import poll_interval
 from wakeful_gates.delivery.forge.statuses import STATUS_PREFIX
 from wakeful_gates.delivery.pull_requests.context import PullContext
@@ -27,31 +29,41 @@ _TRIGGER = re.compile(r" \((push|pull_request)\)$")
 
 
 async def act_on_feedback(context: PullContext, pull: StoredPull) -> StoredPull:
-    """Act on reviews and CI results that are new, and record whether CI is still to come."""
+    """Act on reviews and CI results that are new, and record whether CI is still to come.
+
+    A check sends the same change back only once. If it still fails, a person must see to it.
+    """
     revision, forge = pull.revision, context.forge
     assert revision and pull.pushed_at
     if pull.number is None:
-        return await context.save(replace(pull, awaits_forge=False))
+        return await context.save(replace(pull, awaits_forge=False, problem=None))
 
-    handled = pull.handled_feedback
+    handled, ignored = pull.handled_feedback, context.job.project.settings.ignore_checks
     requests = [r for r in await forge.change_requests(pull.number) if r.id not in handled]
-    results = await _ci_results(forge, revision.head)
+    results = await _ci_results(forge, revision.head, ignored)
     age = await context.read(_now) - pull.pushed_at
-    failed = [] if revision.head in handled else [r for r in results if r.state == "failure"]
+    failed = [result for result in results if result.state == "failure"]
     parent = revision.start_point.parent_head or revision.start_point.commit
-    parent_results = await _ci_results(forge, parent) if failed else []
+    parent_results = await _ci_results(forge, parent, ignored) if failed else []
     failed, waits = find_own_failures(failed, parent_results, age)
+    change = await _digest_change(context, revision) if failed else ""
+    ids = {result: f"{change} {_TRIGGER.sub('', result.name)}" for result in failed}
+    new = [result for result in failed if ids[result] not in handled]
 
-    if requests or failed:
-        findings = await _describe(forge, requests, failed)
-        handled = [*handled, *(r.id for r in requests), *([revision.head] if failed else [])]
-        pull = replace(pull, handled_feedback=handled, must_change=bool(requests))
+    if requests or new:
+        findings = await _describe(forge, requests, new)
+        handled = [*handled, *(r.id for r in requests), *(ids[result] for result in new)]
+        pull = replace(pull, handled_feedback=handled, must_change=bool(requests), problem=None)
         verdict = verdicts.Rejected(findings, by="A review" if requests else "CI")
         return await context.send_back(pull, verdict)
     waits |= age < CI_TIMEOUT and any(result.state == "pending" for result in results)
     if not results and age < _POLLS_FOR_CI_TO_BEGIN * poll_interval():
         waits = await _has_ci(context, parent)
-    return await context.save(replace(pull, awaits_forge=waits))
+    problem = _describe_lasting_failures(failed)
+    updated = replace(pull, awaits_forge=waits, problem=problem)
+    if problem and problem != pull.problem:
+        return await context.announce(updated, "pr.problem", problem)
+    return await context.save(updated)
 
 
 def find_own_failures(
@@ -82,13 +94,42 @@ async def _describe(
     return "\n\n".join(findings)
 
 
-async def _ci_results(forge: Forge, commit: Sha) -> list[CiResult]:
-    return [r for r in await forge.checks(commit) if not r.name.startswith(STATUS_PREFIX)]
+def _describe_lasting_failures(failed: Sequence[CiResult]) -> str | None:
+    if not failed:
+        return None
+    return redacted(
+        "CI still fails after a round that changed nothing, so the task is not sent back again: "
+        f"{listed([result.name for result in failed])}. If no coder can fix such a check, name it "
+        "in ignore_checks."
+    )
+
+
+async def _digest_change(context: PullContext, revision: Revision) -> str:
+    """Identify the task's change, whatever its commit's date, message or parent."""
+    commits = (revision.start_point.commit, revision.head)
+    return hashlib.sha256(await context.job.mirror.git("diff-tree", "-r", *commits)).hexdigest()[
+        :20
+    ]
+
+
+def is_ignored(name: str, patterns: Sequence[str]) -> bool:
+    """Return whether `ignore_checks` names a check. Only `*` is special: names have brackets."""
+    expressions = (".*".join(map(re.escape, pattern.split("*"))) for pattern in patterns)
+    names = (name, _TRIGGER.sub("", name))
+    return any(re.fullmatch(each, one, re.IGNORECASE) for each in expressions for one in names)
+
+
+async def _ci_results(forge: Forge, commit: Sha, ignored: Sequence[str]) -> list[CiResult]:
+    patterns = (f"{STATUS_PREFIX}*", *ignored)
+    return [
+        result for result in await forge.checks(commit) if not is_ignored(result.name, patterns)
+    ]
 
 
 async def _has_ci(context: PullContext, commit: Sha) -> bool:
     configured = await context.job.mirror.git("ls-tree", context.base, "--", *_CI_FILES)
-    return bool(configured or await _ci_results(context.forge, commit))
+    ignored = context.job.project.settings.ignore_checks
+    return bool(configured or await _ci_results(context.forge, commit, ignored))
 
 
 async def _now(tx: UnitOfWork) -> datetime:

@@ -6,6 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from wakeful.domain.pulls import Revision, StoredPull
+from wakeful.forges.errors import RejectedError
 from wakeful.foundation import failpoints
 from wakeful_gates.delivery.forge import templates
 from wakeful_gates.delivery.forge.statuses import STATUS_PREFIX, set_statuses
@@ -37,14 +38,41 @@ async def open_or_update_pull_request(context: PullContext, pull: StoredPull) ->
     if pull.number and digest == pull.sent_digest:
         return pull
 
-    await _set_all_statuses(context, revision, stale)
+    only_statuses = f"statuses {digest}"
+    if pull.sent_digest != only_statuses:
+        await _set_all_statuses(context, revision, stale)
     if pull.number:
-        await forge.edit_pull(pull.number, base=base, title=title, body=body)
+        try:
+            await forge.edit_pull(pull.number, base=base, title=title, body=body)
+        except RejectedError:
+            # Each poll tries the edit again, and GitHub limits how often a status can be set.
+            await context.save(replace(pull, sent_digest=only_statuses))
+            raise
         return await context.save(replace(pull, sent_digest=digest))
     with failpoints.around("open_pull"):
         opened = await forge.open_pull(branch=pull.branch, base=base, title=title, body=body)
     pull = replace(pull, number=opened.number, url=opened.url, sent_digest=digest)
     return await context.announce(pull, "pr.published", opened.url)
+
+
+async def answer_merge_queue(context: PullContext, pull: StoredPull) -> StoredPull:
+    """Repeat the gates' results on the commit that GitHub's merge queue has made for this pull.
+
+    The queue wants every required status on its own commit, and gives up if one does not come.
+    """
+    revision = pull.revision
+    assert revision
+    if context.heads.get(pull.branch) != revision.head or context.stack.parents_moved(pull.task):
+        return pull
+    prefix = f"gh-readonly-queue/{context.base_name}/pr-{pull.number}-"
+    for branch, commit in context.heads.items():
+        if branch.startswith(prefix) and commit not in pull.handled_feedback:
+            summary = f"The result for {revision.head[:10]}. It was not run again on this merge."
+            results = [replace(result, summary=summary) for result in revision.results]
+            await set_statuses(context.forge, commit, results)
+            handled = [*pull.handled_feedback, commit]
+            pull = await context.save(replace(pull, handled_feedback=handled))
+    return pull
 
 
 async def _set_all_statuses(context: PullContext, revision: Revision, stale: bool) -> None:

@@ -12,7 +12,10 @@ from wakeful.foundation.errors import WakefulError
 from wakeful.runtime.job_context import JobContext
 from wakeful_gates.delivery.pull_requests import feedback, human_commits, lifecycle, restacking
 from wakeful_gates.delivery.pull_requests.context import PullContext
-from wakeful_gates.delivery.pull_requests.forge_updates import open_or_update_pull_request
+from wakeful_gates.delivery.pull_requests.forge_updates import (
+    answer_merge_queue,
+    open_or_update_pull_request,
+)
 from wakeful_gates.delivery.pull_requests.store import PullStore
 
 
@@ -55,7 +58,7 @@ async def reconcile_one(context: PullContext, pull: StoredPull) -> None:
     if pull.revision and not pull.merged_into:
         pull = await open_or_update_pull_request(context, pull)
         if pull.awaits_merge(await context.load_task(pull.task)):
-            await context.save(replace(await feedback.act_on_feedback(context, pull), problem=None))
+            await feedback.act_on_feedback(context, await answer_merge_queue(context, pull))
             return
     await context.save(replace(pull, awaits_forge=False, problem=None))
 

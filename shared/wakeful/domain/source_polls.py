@@ -1,0 +1,45 @@
+"""Decides when a source of issues is polled next.
+
+A source that fails pauses nothing. Work goes on with the tasks that the project has, and their
+issues are brought up to date once the source answers again.
+"""
+
+from datetime import datetime, timedelta
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+_LONGEST_BACKOFF = timedelta(minutes=10)
+_RUN_WAITS = timedelta(minutes=5)
+"""How long into an outage a run that has otherwise ended still waits to report its outcomes."""
+
+
+class SourcePoll(Struct, frozen=True):
+    """The fields are the columns of `task_sources`."""
+
+    name: str
+    due: datetime | None
+    failing_since: datetime | None = None
+    run_waits: bool = True
+    digest: str | None = None
+    warnings: list[str] = []
+
+
+def succeeded(poll: SourcePoll, due: datetime | None) -> SourcePoll:
+    return replace(poll, due=due, failing_since=None, run_waits=True)
+
+
+def unavailable(
+    poll: SourcePoll, now: datetime, interval: timedelta, retry_after_seconds: float | None
+) -> SourcePoll:
+    """Wait as long as the source asks, or else half as long as the outage has lasted."""
+    since = poll.failing_since or now
+    backoff = min(max((now - since) / 2, interval / 6), _LONGEST_BACKOFF)
+    due = now + max(backoff, timedelta(seconds=retry_after_seconds or 0))
+    return replace(poll, due=due, failing_since=since, run_waits=due - since < _RUN_WAITS)
+
+
+def refused(poll: SourcePoll, now: datetime, interval: timedelta) -> SourcePoll:
+    """Poll only rarely, since a person must replace the token or correct the query."""
+    since = poll.failing_since or now
+    return replace(poll, due=now + 10 * interval, failing_since=since, run_waits=False)

@@ -1,0 +1,59 @@
+"""The `TaskSource` for the labelled issues of a project's forge."""
+
+from collections.abc import Collection
+from itertools import dropwhile
+
+from wakeful.domain.issues import Progress, issue_key
+from wakeful.forges import Forge, sanitize
+from wakeful.forges.reviews import WriteAccess
+from wakeful.foundation.text import quote
+from wakeful.sources.protocol import Reply, SourceIssue
+
+
+class ForgeIssues:
+    """Create one for each poll, because it remembers who has write access."""
+
+    def __init__(self, forge: Forge, repository: str, label: str) -> None:
+        self.title = f"Labelled {quote(label)}"
+        self.repository: str | None = repository
+        self._forge, self._label = forge, label
+        self._access = WriteAccess(forge.may_write)
+
+    async def issues(self, begun: Collection[str] = ()) -> list[SourceIssue]:
+        return [
+            SourceIssue(key=issue_key(it.number), title=it.title, body=it.body, author=it.author)
+            for it in await self._forge.issues(self._label)
+        ]
+
+    async def is_open(self, key: str) -> bool | None:
+        issue = await self._forge.issue(_number(key))
+        return issue.open if issue else None
+
+    async def trusts(self, issue: SourceIssue) -> bool:
+        """An author can edit an issue after it is labelled, so the author needs write access."""
+        return await self._access.allows(issue.author)
+
+    async def move(self, key: str, progress: Progress) -> None:
+        """A forge closes an issue only on a merge into the default branch, and not always then."""
+        if progress == "done" and await self.is_open(key):
+            await self._forge.close_issue(_number(key))
+
+    async def comment(self, key: str, text: str, *, once: str) -> None:
+        await self._forge.comment("issue", _number(key), text, once=once)
+
+    async def replies(self, key: str, *, to: str) -> list[Reply]:
+        comments = await self._forge.issue_comments(_number(key))
+        later = dropwhile(lambda comment: sanitize.marker(to) not in comment.text, comments)
+        return [
+            Reply(author=it.author, text=it.text, may_answer=await self._access.allows(it.author))
+            for it in later
+            # The marker tells ours apart, since Wakeful may be using a person's own account.
+            if not sanitize.has_marker(it.text) and not it.author.endswith("[bot]")
+        ]
+
+    async def close(self) -> None:
+        """Leave the forge's client open, since pull requests use it too."""
+
+
+def _number(key: str) -> int:
+    return int(key.rpartition("-")[2])
