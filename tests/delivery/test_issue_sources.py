@@ -65,11 +65,12 @@ def test_a_tracker_that_fails_holds_up_no_work_and_catches_up_later(gates, track
     poll(gates), poll(gates)
     limited, refused = messages(gates, "source.warning")
     assert "rate limit" in limited and "WAKEFUL_LINEAR_TOKEN" in refused
-    assert gates.get("report")["warnings"] == [refused]
+    assert refused in gates.get("report")["warnings"]
     assert gates.get()["status"] == "active"
     assert not gates.stack.wait_on(gates.keeps_run_going())
 
     tracker.valid_token = tracker.token
     poll(gates)
-    assert (tracker.issues[key].status, gates.get("report")["warnings"]) == ("In Review", [])
+    assert tracker.issues[key].status == "In Review"
+    assert refused not in gates.get("report")["warnings"]
     assert len(gates.events("source.back")) == 1

@@ -9,7 +9,7 @@ def breaks(old, new):
     return [
         *_route_breaks(old["openapi"], new["openapi"]),
         *_message_breaks(old["messages"], new["messages"]),
-        *_command_breaks(old["commands"], new["commands"]),
+        *_command_breaks(old["commands"], new["commands"], new["settings"]),
         *lost("settings", old["settings"], new["settings"]),
         *lost("names", old["names"], new["names"]),
         *_migration_breaks(old["migrations"], new["migrations"]),
@@ -50,7 +50,8 @@ def _migration_breaks(old, new):
             yield f"migrations: {name} comes before the released {max(old)}"
 
 
-def _command_breaks(old, new):
+def _command_breaks(old, new, settings):
+    setting_flags = {flag for setting in settings.values() for flag in setting.get("flags", ())}
     yield from _removed("commands", old, new)
     for name in _common_names(old, new):
         where, before, after = f"wakeful {name}".strip(), old[name], new[name]
@@ -58,7 +59,10 @@ def _command_breaks(old, new):
             yield f"{where}: takes no settings"
         for kind in (_flags, _arguments):
             was, now = kind(before), kind(after)
-            yield from _removed(where, was, now)
+            # A flag is still there if it has become a setting's.
+            yield from _removed(
+                where, was, {*now, *(setting_flags if after["takes_settings"] else ())}
+            )
             for label, parameter in now.items():
                 if parameter.get("required") and not was.get(label, {}).get("required"):
                     yield f"{where}: {label} is required"

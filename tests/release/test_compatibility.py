@@ -94,7 +94,7 @@ def minus(item):
         ("commands task~cancel", DELETE, "task cancel is gone"),
         ("commands run flags --watch", DELETE, "wakeful run: --watch is gone"),
         ("commands run flags --watch type", "text", "was 'switch'"),
-        ("commands run flags --issues required", True, "--issues is required"),
+        ("commands run flags --watch required", True, "--watch is required"),
         ("commands run flags --token", {"type": "text", "required": True}, "--token is required"),
         ("commands run takes_settings", False, "takes no settings"),
         ("commands run arguments", [], "argument 1 is gone"),

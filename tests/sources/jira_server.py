@@ -16,7 +16,7 @@ _CATEGORIES = {"new": "new", "started": "indeterminate", "done": "done", "droppe
 _BLOCKS = {"name": "Blocks", "inward": "is blocked by", "outward": "blocks"}
 _RELATES = {"name": "Relates", "inward": "relates to", "outward": "relates to"}
 _JQL = re.compile(
-    r'\(labels = (\w+)(?: AND status = "(.+)")?\) AND statusCategory != Done ORDER BY Rank ASC'
+    r'\(labels = (\w+)(?: AND status = "(.+)")?\) AND statusCategory != Done order by Rank ASC'
 )
 
 

@@ -55,12 +55,15 @@ async def test_a_description_names_dependencies_by_key(linear, open_source, body
 
 
 async def test_a_trackers_text_gives_no_command_unless_the_user_opts_in(tracker, open_source):
-    key = tracker.create("One", "module: web, check: `make lint`\nallow: test-removal")
+    body = "module: web, coder: codex, check: `make lint`\nallow: test-removal\ncoder: codex"
+    key = tracker.create("One", body)
     tasks, warnings = await read(open_source(tracker, tracker_users=("owner@example.com",)))
     assert (tasks[key].module, tasks[key].check, tasks[key].allow) == ("web", None, [])
+    assert tasks[key].coder is None
     assert 'trust_tracker is not set, so "allow" is ignored' in warnings
     tasks, _ = await read(open_source(tracker, trust_tracker=True))
     assert (tasks[key].check, tasks[key].allow) == ("make lint", ["test-removal"])
+    assert tasks[key].coder == "codex"
 
 
 async def test_nobody_may_answer_unless_listed_and_no_integration_counts(tracker, open_source):

@@ -146,7 +146,7 @@ class _Comments(Struct):
 def open_issues_query(jql: str) -> str:
     """Narrow a query to unfinished issues. Unless it has an order, they come as on the board."""
     split = next((m.start() for m in _STRING_OR_ORDER.finditer(jql) if m[1]), len(jql))
-    condition, order = jql[:split].strip(), jql[split:] or "ORDER BY Rank ASC"
+    condition, order = jql[:split].strip(), jql[split:] or "order by Rank ASC"
     if not condition:
         raise InvalidError('The query selects no issues. Write one such as "labels = wakeful".')
     return f"({condition}) AND statusCategory != Done {order}"

@@ -236,7 +236,8 @@ class Linear(Tracker):
         self, shape: type[T], query: str, path: str, **variables: str
     ) -> AsyncIterator[T]:
         """Yield the nodes of all pages of a list."""
-        after, visited = None, set()
+        after = None
+        visited: set[str | None] = set()
         while after not in visited:
             visited.add(after)
             page = await self._query(_Page[object], query, path, after=after, **variables)

@@ -26,6 +26,7 @@ EXAMPLES: dict[str, dict[str, str]] = {
         "run TODO.md --agents 3 --until 07:00 --daily-budget 20": "",
         "run TODO.md --coder-command ./agent.sh": "any program can be the coder",
         "run --issues wakeful --deliver pr": "issues in, pull requests out",
+        "run --linear wakeful": "take the issues with this label from Linear",
         "run --retry-blocked": "try the blocked tasks again",
         "run TODO.md --detach": "then close the terminal",
     },

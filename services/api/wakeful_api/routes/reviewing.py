@@ -8,9 +8,9 @@ from wakeful.domain.transitions import revisions
 from wakeful.domain.transitions.transition import WAKE_GATES, Event
 from wakeful.foundation.errors import ConflictError, InvalidError
 from wakeful.foundation.text import normalize_text
+from wakeful.importer import agent_pool
 from wakeful.schemas.api import Accept, RequestView, Revise, TaskDetail
 from wakeful_api.backend import BackendDep
-from wakeful.importer import agent_pool
 from wakeful_api.queries.acceptance import set_accepted
 from wakeful_api.queries.requests import insert_request
 from wakeful_api.queries.tasks import load_task_detail

@@ -15,7 +15,6 @@ from wakeful.git import history
 from wakeful.runtime.job_context import JobContext
 from wakeful_gates.delivery.branch import reworking
 from wakeful_gates.delivery.branch.delivery import BranchDelivery
-from wakeful_gates.delivery.factory import choose_delivery
 from wakeful_gates.delivery.forge.clients import ForgeClients
 from wakeful_gates.delivery.forge_poll import poll_forge
 from wakeful_gates.delivery.linked_revisions import link_revision
@@ -34,7 +33,7 @@ async def revise(job: JobContext, forges: ForgeClients, request: Request) -> Ans
     answer, begin_rework = Answer(""), None
     if job.project.settings.opens_pull_requests:
         # A person may have merged the pull request, or pushed to it, since the last poll.
-        await poll_forge(job, forges, choose_delivery(job, forges))
+        await poll_forge(job, forges)
     else:
         answer, begin_rework = await _prepare_rework(job, forges, key)
 
