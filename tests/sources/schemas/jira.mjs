@@ -15,12 +15,14 @@ const operations = {
 };
 const toJson = (schema) => z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
 
+// It is no string, because a comment that is one would be sent to an older API.
+const blank = { toString: () => "{}" };
 const routes = [];
 for (const [group, names] of Object.entries(operations)) {
   const api = await load(`jira.js/dist/cloud/api/${group}.js`);
   for (const name of names) {
     const [input] = Object.values(await load(`jira.js/dist/cloud/parameters/${name}.js`));
-    const placeholders = Object.fromEntries(Object.keys(input.shape).map((key) => [key, "{}"]));
+    const placeholders = Object.fromEntries(Object.keys(input.shape).map((key) => [key, blank]));
     const request = await api[name]({ sendRequest: (config) => config }, placeholders);
     const only = (part) => {
       const keys = Object.keys(part ?? {});
