@@ -48,7 +48,8 @@ def test_issues_come_and_go_and_are_done_only_once_base_has_their_work(gates, tr
     assert tracker.create("Fourth") not in poll(gates)
 
 
-def test_a_tracker_that_fails_holds_up_no_work_and_catches_up_later(gates, tracker):
+def test_a_tracker_that_fails_holds_up_no_work_and_catches_up_later(gates, tracker, monkeypatch):
+    monkeypatch.setenv("WAKEFUL_FORGE_POLL_SECONDS", "300")
     key = tracker.create("One")
     gates.activate(linear="wakeful")
     gates.deliver()

@@ -99,7 +99,7 @@ def test_a_check_that_stays_red_after_a_round_without_changes_is_left_to_a_perso
     assert fail_and_poll() == fail_and_poll() == "approved"
     (event,) = gates.events("pr.problem")
     assert "not sent back again: ci." in event["data"]["message"]
-    assert gates.task("a")["pull_request"]["problem"] == event["data"]["message"]
+    assert f"The pull request of a: {event['data']['message']}" in gates.get("report")["warnings"]
     assert not gates.get()["busy"]
 
     gates.push(A, {"a.txt": "Another change."})
@@ -143,7 +143,8 @@ def test_a_refused_change_of_base_is_retried_without_repeating_statuses(gates, p
     assert len(gates.events("pr.problem")) == 1
     del gates.forge.edit_pull
     gates.poll()
-    assert (pull_of(gates, B).base, gates.task("b")["pull_request"]["problem"]) == ("main", None)
+    assert pull_of(gates, B).base == "main"
+    assert "Unstack" not in str(gates.get("report")["warnings"])
 
 
 def test_a_persons_commit_is_checked_and_stays_on_the_branch(gates, published):
