@@ -5,6 +5,7 @@ import shutil
 import signal
 import time
 from contextlib import suppress
+from datetime import UTC, datetime
 
 WEIGHTS = {
     "kill": 50,
@@ -24,6 +25,8 @@ class Faults:
     def __init__(self, stack, random):
         self._stack, self._random = stack, random
         self._recover_at = {}
+        self.full_disks = []
+        """When each filling of the disk began and ended."""
 
     def inject(self, kind):
         # The same numbers are drawn for every kind, so a seed always means the same faults.
@@ -78,6 +81,7 @@ class Faults:
     def _fill_disk(self, _, chance):
         """Fill the disk that holds both servers, both workspaces and the users' repositories."""
         filler, until = self._stack.folder / "filler", time.monotonic() + 1 + chance * 3
+        began = datetime.now(UTC)
         with filler.open("wb", buffering=0) as file:
             while time.monotonic() < until:
                 with suppress(OSError):
@@ -85,6 +89,7 @@ class Faults:
                     os.posix_fallocate(file.fileno(), filler.stat().st_size, max(free, 1))
                 time.sleep(0.01)
         filler.unlink()
+        self.full_disks.append((began, datetime.now(UTC)))
         # A nats-server that meets a full disk turns JetStream off until it is restarted.
         self._stack.nats.kill()
 

@@ -130,6 +130,26 @@ def test_base_moving_during_a_run_is_followed_before_the_next_landing(project):
     assert project.repository.git("rev-parse", f"{TARGET}~2") == base
 
 
+def test_rounds_start_from_the_latest_base_that_works_also_before_the_first_landing(stack, project):
+    repository = project.repository
+    run_again(project)
+    repository.commit({"red.bad": ""})
+    project.add("one")
+    assert (project.settle(), project.task("one")["rounds"]) == ({"one": "done"}, 1)
+    assert "by itself" in project.get()["cannot_follow"]
+
+    # Nothing lands and nobody asks, so only the gates' timer can notice the fix.
+    fixed = repository.commit({"red.bad": None})
+    stack.sql("UPDATE targets SET rebuild_due = now() WHERE project = $1", project.id)
+    project.wait(lambda: not project.get()["cannot_follow"])
+    assert repository.git("rev-parse", f"{TARGET}~") == fixed
+
+    project.post("pause")
+    repository.commit({"news": ""})
+    project.add("two", "test -e news && work")
+    assert project.run() == {"one": "done", "two": "done"}
+
+
 def test_a_coder_resolves_a_conflict_with_base_in_a_run_and_not_for_sync(project):
     project.add("t0")
     project.add(

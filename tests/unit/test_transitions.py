@@ -124,3 +124,14 @@ def test_late_files_are_not_adopted_by_a_task_that_went_on_without_them():
     assert agents.salvage(blocked, 1, late).task.work == late
     fresh = user_actions.unblock(blocked, note=None, fresh=True, budget_micros=None).task
     assert agents.salvage(fresh, 1, late) == NO_CHANGE
+
+
+@pytest.mark.parametrize(
+    ("retry_ends", "status"), [(round_results.Finished(), "todo"), (FAILURES[-1], "blocked")]
+)
+def test_each_interrupted_round_is_retried_unless_the_last_retry_never_finished(retry_ends, status):
+    interrupted = round_results.Interrupted("here", retry=True)
+    task = end(*working(), interrupted).task
+    for ending in (retry_ends, interrupted):
+        task = end(*working(interruptions=task.interruptions), ending).task
+    assert task.status == status

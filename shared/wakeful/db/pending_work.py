@@ -33,6 +33,7 @@ _NOT_IDLE = f"""
     UNION SELECT project FROM task_sources s WHERE {task_sources.IS_DUE}
     UNION SELECT project FROM landings
     UNION SELECT project FROM requests WHERE status = 'pending'
+    UNION SELECT project FROM targets WHERE rebuild_due <= now()
     UNION SELECT id FROM projects WHERE forge_due <= now()"""
 """Finds every project for which `domain.delivery` may start a job, and some others."""
 

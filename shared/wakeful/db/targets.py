@@ -14,6 +14,18 @@ async def load_all(db: Connection, project: UUID) -> list[RecordedTarget]:
     return [RecordedTarget(*row) for row in await db.fetch(query, project)]
 
 
+async def load(db: Connection, project: UUID, name: str) -> RecordedTarget | None:
+    return next((each for each in await load_all(db, project) if each.name == name), None)
+
+
+async def is_rebuild_awaited(db: Connection, project: UUID, name: str, base: Sha) -> bool:
+    """Return whether the gates are about to rebuild a target that is not on this base yet."""
+    query = """SELECT true FROM targets JOIN projects p ON p.id = project
+               WHERE project = $1 AND targets.name = $2 AND built_on <> $3
+                 AND rebuild_due = '-infinity' AND landing_waits IS NULL"""
+    return bool(await db.fetchval(query, project, name, base))
+
+
 async def record_push(db: Connection, project: UUID, push: PendingPush) -> bool:
     """Record where the push has left the target. Return False if that was already recorded."""
     if push.forgotten:
@@ -29,7 +41,7 @@ async def record_push(db: Connection, project: UUID, push: PendingPush) -> bool:
 
 
 async def request_rebuild(db: Connection, project: UUID) -> bool:
-    """Have the gates bring the target up to date. Return False if nothing has ever landed."""
+    """Have the gates bring the target up to date. Return False if none is recorded."""
     query = """UPDATE targets SET rebuild_due = '-infinity', failed_inputs = NULL
                WHERE project = $1 RETURNING true"""
     return bool(await db.fetchval(query, project))

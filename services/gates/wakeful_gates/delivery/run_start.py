@@ -20,8 +20,9 @@ from wakeful.runtime.job_context import JobContext
 from wakeful.sandbox import sandbox_problem
 from wakeful_gates.checks import check_base
 from wakeful_gates.checks.commit_preflight import check_commit_rules
+from wakeful_gates.delivery.branch import pushing
 from wakeful_gates.delivery.branch.delivery import BranchDelivery
-from wakeful_gates.delivery.branch.target_state import TargetState
+from wakeful_gates.delivery.branch.target_state import TargetState, load_target_state
 from wakeful_gates.delivery.factory import choose_delivery
 from wakeful_gates.delivery.forge.clients import ForgeClients
 from wakeful_gates.delivery.sources import reading
@@ -88,10 +89,22 @@ async def check(job: JobContext, forges: ForgeClients, arguments: Mapping[str, A
 
 
 async def prepare(job: JobContext, branch: BranchDelivery, check_warnings: list[str]) -> Answer:
-    """Rebuild the target for the activated run. The answer has all the warnings for its report."""
-    target = await branch.rebase()
+    """Rebuild the target for the activated run. The answer has all the warnings for its report.
+
+    It leaves out what the run may yet overcome, which the report shows only for as long as it lasts.
+    """
+    try:
+        target = await branch.rebase()
+    except pushing.TargetCheckedOutError:
+        target = await load_target_state(job)
+    else:
+        if not (target.remote_tip or target.is_behind or job.project.settings.opens_pull_requests):
+            # This records the base that has passed the check, as the last one that worked.
+            await pushing.move_target(job, target, target.push_to(target.base))
     warnings = [*check_warnings, *branch.warnings, *await _warn_of_repeated_tasks(job, target)]
-    return Answer(f"{target.name} is up to date.", target.tip, list(dict.fromkeys(warnings)))
+    temporary = (f"{target.name} cannot follow ", f"{target.name} is checked out ")
+    lasting = [warning for warning in dict.fromkeys(warnings) if not warning.startswith(temporary)]
+    return Answer("The run is prepared.", target.tip, lasting)
 
 
 def _project_to_check(stored: Project, arguments: Mapping[str, Any]) -> Project:

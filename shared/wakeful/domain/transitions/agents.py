@@ -162,6 +162,9 @@ def end_round(
     )
     if not isinstance(ending, round_results.ForgeDown):
         agent = replace(agent, outage_since=None)
+    if isinstance(ending, round_results.Finished | round_results.SentBack):
+        # The retry has worked, so it is not this task that kills its engine.
+        task = replace(task, interruptions=0)
 
     match ending:
         case round_results.Finished():
@@ -286,7 +289,7 @@ def _wake_agent(transition: Transition) -> Transition:
 
 
 def _interrupt(task: Task, ending: round_results.Interrupted) -> Transition:
-    """Block a task whose engine died, or with `retry`, requeue it the first time."""
+    """Block a task whose engine died, or with `retry`, requeue it unless this was the retry."""
     cause = f"Round {task.rounds} was interrupted: its engine died or lost touch."
     message = f"{cause} {ending.where_work_is}"
     noted = replace(task, interruptions=task.interruptions + 1)

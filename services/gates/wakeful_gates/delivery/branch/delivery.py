@@ -65,7 +65,7 @@ class BranchDelivery:
         job, is_behind = self._job, False
         if not job.project.settings.opens_pull_requests:
             is_behind = (await self._follower.follow_unattended()).is_behind
-        await job.database.write(lambda tx: schedule_poll(tx, is_behind), lock_project=True)
+        await job.database.write(lambda tx: schedule_poll(job, tx, is_behind), lock_project=True)
 
     async def rebase(self) -> TargetState:
         """Rebuild the target if it or base has moved. If that fails, warn and leave it as it is."""

@@ -32,10 +32,13 @@ from wakeful_gates.delivery.branch.unmerged_work import (
 _LOCAL_POLL, _REMOTE_POLL = timedelta(seconds=5), timedelta(minutes=1)
 
 
-async def schedule_poll(tx: UnitOfWork, is_behind: bool) -> None:
+async def schedule_poll(job: JobContext, tx: UnitOfWork, is_behind: bool) -> None:
     """Have the gates keep checking base for as long as the target does not follow it."""
     delay = _LOCAL_POLL if is_local(tx.project.remote) else _REMOTE_POLL
     await targets.schedule_base_poll(tx.db, tx.project.id, delay if is_behind else None)
+    if tx.project.activations != job.project.activations:
+        # A run has begun during this step, and must still get the rebuild that it asked for.
+        await targets.request_rebuild(tx.db, tx.project.id)
 
 
 class BaseFollower:
@@ -67,14 +70,14 @@ class BaseFollower:
         """Rebuild the target, unless the same rebuild has failed before.
 
         `passed_on` is a commit on which a task has passed the gates. Until the target exists, that
-        is the last base that is known to work.
+        counts as the last base that worked, if no other is recorded.
         """
         job = self._job
         while True:
             target = await load_target_state(job)
             is_new = not (target.remote_tip or target.built_on)
-            if is_new and passed_on and passed_on != target.base:
-                known = await restore_if_possible(job, passed_on)
+            if is_new and (worked := target.last_base or passed_on) and worked != target.base:
+                known = await restore_if_possible(job, worked)
                 if known and await job.mirror.contains(target.base, known):
                     target = replace(target, built_on=known)
             if self._is_settled(target):
@@ -158,8 +161,8 @@ class BaseFollower:
             await targets.record_failure(tx.db, tx.project.id, target.name, behind.base, inputs)
             if begin_rework:
                 await begin_rework(tx)
-            if unattended:
-                await schedule_poll(tx, is_behind=True)
+            if unattended or is_final:
+                await schedule_poll(job, tx, is_behind=True)
 
         await job.database.write(store, lock_project=True, failpoint="verdict")
         self.problem = failure.reason

@@ -26,6 +26,8 @@ class TargetState(Struct, frozen=True):
     reworked: tuple[Task, ...] = ()
     """The landed tasks that are worked on again, or whose result waits to replace their commit."""
     failed_inputs: str | None = None
+    last_base: Sha | None = None
+    """While nothing has landed, the last commit of base that the gates found to work."""
     is_behind: bool = False
     """Whether the target cannot follow base. `base` is then the last commit of it that worked."""
 
@@ -72,6 +74,7 @@ async def load_target_state(job: JobContext) -> TargetState:
     own = recorded.pop(name, RecordedTarget(name, None, None))
     deleted = tuple(t for t in recorded.values() if t.name not in heads and t.tip != t.built_on)
     tips = (heads.get(name), own.built_on, own.tip)
+    state = TargetState(name, base_name, base, *tips, deleted, tuple(reworked), own.failed_inputs)
     if name not in heads and own.tip == own.built_on:
-        tips = (None, None, None)
-    return TargetState(name, base_name, base, *tips, deleted, tuple(reworked), own.failed_inputs)
+        return replace(state, built_on=None, recorded_tip=None, last_base=own.built_on)
+    return state
