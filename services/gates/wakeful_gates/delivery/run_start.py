@@ -91,7 +91,7 @@ async def check(job: JobContext, forges: ForgeClients, arguments: Mapping[str, A
 async def prepare(job: JobContext, branch: BranchDelivery, check_warnings: list[str]) -> Answer:
     """Rebuild the target for the activated run. The answer has all the warnings for its report.
 
-    It leaves out what the run may yet overcome, which the report shows only for as long as it lasts.
+    It leaves out what the run may yet overcome, which the report shows only while it lasts.
     """
     try:
         target = await branch.rebase()
