@@ -7,7 +7,7 @@ TARGET = "wakeful/integration"
 
 def test_twenty_tasks_that_append_to_one_file_land_in_at_most_forty_rounds(project):
     append = '{ grep -v "^[<=>]" README.md; grep -qx $K README.md || echo $K; } > t; mv t README.md'
-    project.scripts.write("default", append)
+    project.scripts.write("default", f"work; {append}")
     keys = project.add_many(20)
 
     assert project.run(agents=4, test="none") == dict.fromkeys(keys, "done")
