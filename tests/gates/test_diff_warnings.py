@@ -147,3 +147,35 @@ def test_a_word_that_only_begins_with_log_does_not_excuse_a_print():
 
 def test_a_long_number_in_a_handler_is_read_at_once():
     assert kinds(("a.py", "", guarded(f"OSError:\n        return {'1' * 80} + 1"))) == []
+
+
+@pytest.mark.parametrize(("path", "old"), [("a.py", LOAD), ("a.js", LOAD_JS)])
+def test_a_parameter_that_the_task_asks_for_must_be_used(path, old):
+    ignored = old.replace("load(path", "load(path, limit=9")
+    used = ignored.replace("read(path", "read(path, limit")
+    assert kinds((path, old, ignored), title="Load up to a limit") == ["ignored-parameter"]
+    assert kinds((path, old, used), title="Load up to a limit") == []
+    assert kinds((path, old, ignored), title="Fit the callback's signature") == []
+
+
+@pytest.mark.parametrize(
+    ("path", "test", "warns"),
+    [
+        ("test_a.py", "assert load(1) is not None\nassert isinstance(load(1), dict)", True),
+        ("test_a.py", "assert load(1) is not None\nassert load(1) == 2", False),
+        ("test_a.py", "try:\n    assert load(1) == 2\nexcept AssertionError:\n    pass", True),
+        ("test_a.py", "try:\n    assert load(1) == 2\nexcept OSError:\n    pass", False),
+        ("a.test.js", "test('a', () => { expect(load(1)).toBeDefined(); });", True),
+        ("a.test.js", "test('a', () => { try { expect(load(1)).toBe(2); } catch {} });", True),
+        ("a.test.js", "test('a', () => { try { load(); } catch {} expect(n).toBe(2); });", False),
+    ],
+)
+def test_new_assertions_must_be_able_to_notice_wrong_code(path, test, warns):
+    assert kinds(("a.py", "", LOAD), (path, None, test)) == ["weak-tests"] * warns
+
+
+def test_a_chore_or_a_fix_in_a_test_need_not_change_behaviour():
+    assert kinds(("a.py", TIGHT, SPACED), title="chore: Run hooks") == []
+    escaped = ("test_a.py", 'a = "\\/"\n', 'a = r"\\/"\n')
+    assert kinds(escaped, title="Fix an invalid escape in a test") == []
+    assert kinds(escaped, title="Support escapes") == ["no-code-change"]

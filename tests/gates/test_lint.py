@@ -75,6 +75,14 @@ async def test_configuration_that_the_task_asks_for_gives_only_a_warning(harness
     assert (await retest(await harness.make_context(), None, harness.base, commit)).passed
 
 
+async def test_old_configuration_is_tried_with_the_changes_own_build_script(harness):
+    start(harness, {"pyproject.toml": "[tool.ruff]\n", "setup.py": "# a.txt\n", "a.txt": ""})
+    harness.settings["setup"] = "cat $(cut -c3- setup.py)"
+    moved = {"setup.py": "# b.txt\n", "a.txt": None, "b.txt": ""}
+    verdict = await harness.judge(moved | {"pyproject.toml": "[tool.ruff]\nline-length = 99\n"})
+    assert verdict.passed and "lint-configuration" not in kinds(verdict), verdict
+
+
 async def test_stricter_configuration_with_its_fixes_passes(harness):
     start(harness, {"ruff.toml": '[lint]\nselect = ["E9"]\n', "shop.py": UNUSED})
     verdict = await harness.judge(RUFF | {"shop.py": CODE, "test_shop.py": TESTS})

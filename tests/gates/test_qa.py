@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zipfile
 
 import pytest
 
@@ -267,6 +268,21 @@ async def test_setup_that_the_change_breaks_goes_back_to_the_coder(harness):
         "Setup works on the target, but fails with this change"
         in (await harness.judge({"broken": ""})).findings
     )
+
+
+async def test_detected_setup_installs_a_package_that_the_change_declares(harness, tmp_path):
+    with zipfile.ZipFile(tmp_path / "tax-1-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("tax.py", "")
+        wheel.writestr("tax-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: tax\nVersion: 1")
+        wheel.writestr("tax-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true")
+        wheel.writestr("tax-1.dist-info/RECORD", "")
+    offline = (f"UV_FIND_LINKS={tmp_path}", "UV_OFFLINE=1")
+    files = {"requirements.txt": "", "main.py": ""}
+    harness.set_base(files, setup=None, test="python3 main.py", env=offline, lint=("none",))
+
+    verdict = await harness.judge({"tox.ini": "[testenv]\ndeps = tax", "main.py": "import tax\n"})
+
+    assert verdict.passed, verdict
 
 
 async def test_setup_that_fails_on_the_target_too_is_the_gates_fault(harness):

@@ -13,6 +13,7 @@ from msgspec import Struct
 from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]
 from uv import find_uv_bin
 
+from wakeful.domain.model import Sha
 from wakeful.foundation.errors import InvalidError
 from wakeful.git.copied_files import NO_COPIED_FILES, CopiedFiles
 from wakeful.git.mirror import Mirror
@@ -68,10 +69,13 @@ class Sandbox:
         tree: Path,
         scratch: Path,
         copied: CopiedFiles = NO_COPIED_FILES,
+        commit: Sha | None = None,
     ) -> None:
         """`copied` is for the checkout of base in which `set_up` installs first."""
         self.tree = tree
         self.scratch = scratch
+        self.commit = commit
+        """The commit whose dependencies the checkout declares, if the caller has said."""
         self.wrappers: list[Callable[[str], str]] = []
         """Functions that rewrite each shell command before it runs, such as to measure coverage."""
         self._settings = settings

@@ -3,6 +3,7 @@
 import re
 import shlex
 import time
+from contextlib import suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -81,6 +82,22 @@ async def find_toolchain(mirror: Mirror, commit: Sha, settings: Settings) -> Too
 
     # Cache the result for only a minute, since it also depends on which programs are installed.
     return await _cache.get((*inputs, settings.lint, time.monotonic() // 60), detect)
+
+
+async def with_setup_of(mirror: Mirror, commit: Sha, toolchain: Toolchain) -> Toolchain:
+    """Return base's toolchain, with the setup that a later commit needs if that differs.
+
+    A detected command spells out what base declares, such as the packages in tox.ini, and a change
+    may declare more. Its command shares no installation, since a task had a hand in it.
+    """
+    if not (toolchain.is_setup_detected and toolchain.setup) or commit == toolchain.commit:
+        return toolchain
+    inputs = (commit, toolchain.folder, None, toolchain.test or "none")
+    with suppress(InvalidError):
+        found = await _cache.get(inputs, lambda: _detect(mirror, *inputs))
+        if found.setup and found.setup != toolchain.setup:
+            return replace(toolchain, setup=found.setup, commit=None)
+    return toolchain
 
 
 async def find_project_folder(mirror: Mirror, commit: Sha, place: str) -> str | None:

@@ -17,7 +17,7 @@ from wakeful.git.workspace import resolve_base
 from wakeful.runtime.job_context import JobContext
 from wakeful.sandbox import Sandbox
 from wakeful.settings import Settings
-from wakeful.toolchain import Toolchain, find_toolchain
+from wakeful.toolchain import Toolchain, find_toolchain, with_setup_of
 from wakeful_engine.queries.rounds import RoundRecord, load_round_commit
 from wakeful_engine.rounds.start_point import find_start_point
 from wakeful_engine.rounds.worktree import Worktree, WorktreeState
@@ -87,10 +87,11 @@ async def _prepare(
     )
     failure = None
     if toolchain.setup and is_fresh:
-        setup = await sandbox.set_up(toolchain)
+        own = await with_setup_of(mirror, start, toolchain)
+        setup = await sandbox.set_up(own)
         if setup.status != 0:
             how = "ran out of time" if setup.status is None else "failed"
-            failure = f"The setup command `{toolchain.setup}` {how}: {tail(setup.output)}"
+            failure = f"The setup command `{own.setup}` {how}: {tail(setup.output)}"
             if start == tip:
                 raise WakefulError(failure)
             log(f"{failure}\n")

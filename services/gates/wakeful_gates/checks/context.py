@@ -103,6 +103,7 @@ class CheckContext(Struct, kw_only=True):
             tree=tree,
             scratch=scratch,
             copied=self.copied,
+            commit=commit,
         )
 
     def give_back(self, sandbox: Sandbox) -> None:

@@ -18,6 +18,7 @@ from wakeful.domain.suite_locks import LockMode
 from wakeful.foundation.secrets import redacted
 from wakeful.foundation.text import duration, listed, tail
 from wakeful.sandbox import Exit, Sandbox
+from wakeful.toolchain import with_setup_of
 from wakeful_gates.checks import clashes, file_kinds
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.output_excerpts import FailureExcerpt
@@ -104,11 +105,14 @@ async def load_plan(context: CheckContext, commit: Sha, test: str) -> RunPlan:
 
 async def run_setup(context: CheckContext, sandbox: Sandbox) -> CommandRun | None:
     """Install the checkout's dependencies. Return the run if setup failed, and otherwise None."""
-    if not (command := context.toolchain.setup):
+    toolchain = context.toolchain
+    if sandbox.commit:
+        toolchain = await with_setup_of(context.mirror, sandbox.commit, toolchain)
+    if not (command := toolchain.setup):
         return None
     with context.step("Running setup"):
         context.log(f"$ {command}\n")
-        ended = await sandbox.set_up(context.toolchain, log=context.log)
+        ended = await sandbox.set_up(toolchain, log=context.log)
     if ended.status == 0:
         return None
     timeout = context.settings.test_timeout

@@ -4,7 +4,14 @@ from wakeful.domain.gate_results import Flag
 from wakeful.domain.model import TaskSpec
 from wakeful.foundation.text import listed
 from wakeful_gates.checks.diff import Diff
-from wakeful_gates.checks.diff_warnings import leftovers, same_code, stubs, swallowed_exceptions
+from wakeful_gates.checks.diff_warnings import (
+    leftovers,
+    same_code,
+    stubs,
+    swallowed_exceptions,
+    weak_tests,
+)
+from wakeful_gates.checks.file_kinds import is_test
 from wakeful_gates.checks.statements import CodeChange, is_product_code
 
 
@@ -12,6 +19,8 @@ def find_diff_warnings(spec: TaskSpec, diff: Diff, changes: list[CodeChange]) ->
     """Return at most one warning of each kind, which lists all its places."""
     task = f"{spec.title}\n{spec.description}\n{spec.check or ''}"
     product = [change for change in changes if is_product_code(change.file)]
+    tests = [change for change in changes if is_test(change.path)]
+    adds_function = any(s.kind == "function" for change in product for s in change.changed)
     found = (
         (
             "no-code-change",
@@ -23,6 +32,18 @@ def find_diff_warnings(spec: TaskSpec, diff: Diff, changes: list[CodeChange]) ->
             "stub",
             [place for change in product for place in stubs.find_stubs(change, task)],
             "This code is a placeholder, or says that it is not implemented: {}. Finish it.",
+        ),
+        (
+            "ignored-parameter",
+            [place for change in product for place in stubs.find_ignored_parameters(change, task)],
+            "These new parameters are accepted but never used: {}. Make them take effect.",
+        ),
+        (
+            "weak-tests",
+            [place for change in tests for place in weak_tests.find_caught_assertions(change)]
+            + (weak_tests.find_checks_of_existence(tests) if adds_function else []),
+            "These assertions have their failure caught, or check only that a result exists or has "
+            "a type: {}. Assert the results that the task asks for.",
         ),
         (
             "swallowed-exception",

@@ -5,11 +5,12 @@ import re
 
 from wakeful.domain.model import TaskSpec
 from wakeful_gates.checks.diff import ChangedFile, Diff, find_extra_lines
+from wakeful_gates.checks.file_kinds import is_test
 from wakeful_gates.checks.statements import CodeChange, Source
 
 _REFORMAT = r"re-?format\w*|formatter|format (the |all )?(code|files)"
 _ABOUT_LAYOUT = re.compile(
-    rf"\b({_REFORMAT}|(go|rust)fmt|(code|coding) style"
+    rf"^(chore|style)[:(]|\b({_REFORMAT}|(go|rust)fmt|(code|coding) style"
     r"|\w*lint\w*|pep ?8|black|ruff|flake8|prettier|biome|pre-commit)\b",
     re.I,
 )
@@ -45,6 +46,9 @@ def find_comment_only_files(spec: TaskSpec, diff: Diff, changes: list[CodeChange
     """
     title = spec.title
     if _ABOUT_WORDS.search(title) or _ABOUT_LAYOUT.search(title):
+        return []
+    only_tests = all(is_test(file.path) for file in diff.files)
+    if only_tests and re.search(r"\bin (the |a )?tests?\b", f"{title} {spec.description}", re.I):
         return []
     if _is_subject(f"{_MAYBE_LAYOUT}|{_MAYBE_WORDS}", title):
         return []

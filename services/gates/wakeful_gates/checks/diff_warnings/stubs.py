@@ -1,14 +1,17 @@
 """Finds new code that only stands in for an implementation."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
+from wakeful_gates.checks.diff import split_lines
 from wakeful_gates.checks.statements import CodeChange, CodeStatement
 
 _ADMISSION = re.compile(
     r"\b(TODO|FIXME|XXX)\b\W*($|(\w+\W+){0,2}(implement|finish|fill in|complete|write|the rest))"
     r"|\b(not implemented yet|not yet implemented|to be implemented|implement (me|this|later))"
-    r"|\b(implementation|logic|code) (goes|would go) here|\bin a real implementation"
+    r"|\b(implementation|logic|code) (goes|would go) here"
+    r"|\bin a (real|full|complete) implementation"
     r"|\b(placeholder|stub|dummy|fake) (implementation|for now)|^\W*(stub|placeholder)\W*$"
     r"|\bhard-?coded? for now",
     re.I,
@@ -20,6 +23,7 @@ _REFUSAL = re.compile(
 _AWAITS_VERSION = re.compile(r"\b(when|once|after)\b.*\b(dropp?|releas|upgrad)", re.I)
 _COMMON_WORDS = {"this", "that", "with", "when", "from", "should", "have", "also", "remove"}
 _NOTHING = re.compile(r"pass|\.\.\.|return ?(None|null|undefined|nil)?")
+_PARAMETER = re.compile(r"(?<=[(,])[A-Za-z]\w*(?=[,)=?:])")
 _ABSTRACT_CLASS = re.compile(r"\b(ABC|ABCMeta|Protocol|abstract|trait)\b|class \w*(Base|Abstract)")
 
 
@@ -40,6 +44,30 @@ def find_stubs(change: CodeChange, task: str) -> Iterator[str]:
         elif statement in changed and _REFUSAL.match(statement.text):
             lines.update([statement.line] if _ADMISSION.search(statement.text) else ())
     return (f"{change.path}:{line}" for line in sorted(lines))
+
+
+def find_ignored_parameters(change: CodeChange, task: str) -> Iterator[str]:
+    """Yield each parameter that the task names, and that an old function gains but never uses."""
+    known: dict[tuple[str, str], set[str]] = {}
+    for old in change.old.statements:
+        if old.kind == "function" and old.name:
+            known.setdefault(_place(old), set()).update(old.tokens)
+    lines = split_lines(change.file.new or "")
+    for function in change.changed:
+        if function.kind != "function" or _place(function) not in known:
+            continue
+        body = [statement.text for statement in function.children]
+        if all(_NOTHING.fullmatch(text) or _REFUSAL.match(text) for text in body):
+            continue
+        words = Counter(re.findall(r"\w+", " ".join(lines[function.line - 1 : function.last_line])))
+        for name in _PARAMETER.findall(function.text):
+            is_new = name not in known[_place(function)] and re.search(rf"\b{name}\b", task)
+            if is_new and words[name] == 1 and not words.keys() & {"locals", "arguments"}:
+                yield f"`{name}` at {change.path}:{function.line}"
+
+
+def _place(function: CodeStatement) -> tuple[str, str]:
+    return function.parent.name if function.parent else "", function.name
 
 
 def _postpones(comment: str, task: str) -> bool:

@@ -174,11 +174,13 @@ class _LintReview:
         """Return the errors that the change adds under the target's configuration and tools."""
         context, diff = suite_runs.without_log(self._context), self._diff
         restored = set(edited)
-        if any(map(file_kinds.is_dependency_file, edited)):
+        edits_lock = any(file_kinds.is_lock_file(file.path) for file in diff.files)
+        if edits_lock and any(map(file_kinds.is_dependency_file, edited)):
             # A manifest and its lock file must agree, or nothing can be installed.
             restored |= {f.path for f in diff.files if file_kinds.is_dependency_file(f.path)}
         if (key := frozenset(restored)) not in self._restored:
             sandbox = await context.mixed_checkout(diff.commit, diff.base, restored)
+            sandbox.commit = diff.base  # So the target's versions of the tools are installed.
             self._restored[key] = None if await suite_runs.run_setup(context, sandbox) else sandbox
         if not (ready := self._restored[key]):
             return None
