@@ -70,6 +70,8 @@ async def replay(options: argparse.Namespace, folder: Path) -> None:
     settings = Settings(test=options.test, setup=options.setup, lint=tuple(options.lint))
     baselines, outcomes = Baselines(), []
     async for commit, base, message in list_commits(mirror, options):
+        # GitHub's merge commits have the pull request's title in their second paragraph.
+        message = re.sub(r"\AMerge pull request .*\s+(?=\S)", "", message)
         title, _, description = message.partition("\n")
         spec = TaskSpec(key=commit[:10], title=title, description=description.strip())
         context = CheckContext(
