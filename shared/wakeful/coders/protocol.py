@@ -8,11 +8,22 @@ from typing import Protocol
 from msgspec import Struct, field
 
 from wakeful.coders.statement import Statement
+from wakeful.domain.budget import Allowance
 from wakeful.domain.model import TaskSpec
 from wakeful.domain.round_results import CoderResult
 from wakeful.foundation.text import one_line
 from wakeful.sandbox import Sandbox
 from wakeful.settings import Settings
+
+
+class ExtraUsage(Protocol):
+    """Counts what a subscription bills once its limit is used up."""
+
+    def add(self, micros: int) -> None:
+        """Note that this much more of the job's cost is billed."""
+
+    async def find_exceeded(self) -> Allowance | None:
+        """Return a budget that the billed costs have exceeded, if there is one."""
 
 
 class CoderJob(Struct, frozen=True, kw_only=True):
@@ -32,6 +43,8 @@ class CoderJob(Struct, frozen=True, kw_only=True):
     """Receives readable output as the coder produces it."""
     spent: Callable[[int], None]
     """Receives the job's total cost so far. If it is never called, the cost is unknown."""
+    extra_usage: ExtraUsage | None = None
+    """If this is None, only `budget_micros` limits extra usage."""
     statement: Statement = field(default_factory=Statement)
     """Collects what the coder says about its work, however the job ends."""
 
@@ -46,6 +59,7 @@ def new_job(
     budget_micros: int | None,
     log: Callable[[str], None],
     spent: Callable[[int], None],
+    extra_usage: ExtraUsage | None = None,
 ) -> CoderJob:
     """Create a job: write its prompt file, and add the variables that every coder gets."""
     folder = make_job_folder(sandbox)
@@ -68,6 +82,7 @@ def new_job(
         budget_micros=budget_micros,
         log=log,
         spent=spent,
+        extra_usage=extra_usage,
     )
 
 

@@ -13,11 +13,13 @@ from wakeful.foundation.text import one_line
 
 Failure = Outage | Unavailable | GaveUp
 
+_REFUSED = "The provider refused the login."
 _STATUS = re.compile(r"(?:status(?:[ _]?code)?|error|http|code)\W{1,4}([45]\d\d)\b", re.I)
 _NO_CREDIT = re.compile(r"credit balance|insufficient[ _](?:quota|credits?|balance|funds)", re.I)
 _LOGGED_OUT = re.compile(
     r"not (?:logged|signed) in|(?:log|sign) ?in again|/login|unauthori[sz]ed|unauthenticated"
-    r"|authenticat\w+[ _]?(?:error|failed|required)|auth method"
+    r"|authenticat\w+[ _]?(?:error|failed|required)|auth method|failed to authenticate"
+    r"|(?:session|token) (?:has )?(?:expired|(?:been )?revoked)"
     r"|(?:invalid|incorrect|missing)[ _](?:x-)?api[ _-]key|api key (?:is )?(?:not valid|missing)"
     r"|missing environment variable",
     re.I,
@@ -68,7 +70,7 @@ def classify_error(
         status = int(match[1])
     if status == 402 or _NO_CREDIT.search(text):
         return Unavailable(f"The provider's account is out of credit: {text}")
-    refused = Unavailable(f"The provider refused the login. {login_hint} It said: {text}")
+    refused = Unavailable(f"{_REFUSED} {login_hint} It said: {text}")
     if status == 401 or _LOGGED_OUT.search(text):
         return refused
     if status == 404 or _NO_MODEL.search(text):
@@ -81,6 +83,10 @@ def classify_error(
     if from_provider and status is None and not _REJECTED.search(text):
         return Outage(f"The provider failed: {text}")
     return GaveUp("model", text)
+
+
+def is_refused_login(result: object) -> bool:
+    return isinstance(result, Unavailable) and result.reason.startswith(_REFUSED)
 
 
 def seconds_until_reset(text: str, now: datetime | None = None) -> float | None:

@@ -67,6 +67,18 @@ class MountTable:
                 if self._entries.get(real, Mount("read", real)).kind != "private":
                     self._entries[real] = Mount("hidden", real)
 
+    def stand_in(self, path: Path, folder: Path) -> None:
+        """Put a writable folder in place of the one at `path`.
+
+        If that one is shown, so are its entries, except for those that `folder` has.
+        """
+        real = self.resolve_links(path)
+        kind = self._kind_at(real)
+        self._entries[real] = Mount("private", folder)
+        if kind in ("read", "write") and real.is_dir():
+            others = [entry for entry in real.iterdir() if not (folder / entry.name).exists()]
+            self.show(others, "write" if kind == "write" else "read")
+
     def resolve_links(self, path: Path) -> Path:
         """Return the real path, and add each link on the way to the table."""
         resolved, rest, links = Path("/"), list(path.parts[1:]), 0

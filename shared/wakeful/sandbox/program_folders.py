@@ -12,6 +12,7 @@ _VERSION_MANAGERS = (
 )
 """Where, in the home folder, version managers keep the programs behind their shims on PATH."""
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta", "pkg/tool", "jmods")
+_CODEX_MANIFEST = "codex-package.json"
 _BESIDE_BIN = ("lib", "lib64", "libexec", "include")
 _SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
 
@@ -42,13 +43,22 @@ def installation_paths(program: Path) -> list[Path]:
     if not os.access(program, os.R_OK) or not program.is_file():
         return []
     real = program.resolve()
-    packages = [folder for folder in real.parents if folder.name == "node_modules"]
+    packages = list(filter(_holds_package, real.parents))
     return [program, *packages[-1:], *_support_paths(program.parent), *_support_paths(real.parent)]
 
 
 def is_environment(folder: Path) -> bool:
     """Return whether the folder holds only installed files, as a virtualenv does."""
     return any(os.access(folder / marker, os.F_OK) for marker in _ENVIRONMENT_MARKERS)
+
+
+def _holds_package(folder: Path) -> bool:
+    """Return whether a program below the folder needs the rest of it.
+
+    OpenAI's installer and its archives put the programs behind Codex's tools beside Codex.
+    """
+    is_codex = folder.parent.match("standalone/releases") or (folder / _CODEX_MANIFEST).exists()
+    return folder.name == "node_modules" or is_codex
 
 
 def _support_paths(folder: Path) -> Iterator[Path]:

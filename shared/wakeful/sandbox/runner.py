@@ -4,9 +4,10 @@ import asyncio
 import os
 import shutil
 import sys
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
 
 from msgspec import Struct
@@ -39,6 +40,8 @@ class Grant(Struct, frozen=True):
     read: tuple[Path, ...] = ()
     write: tuple[Path, ...] = ()
     """`read` and `write` list files or folders. Those that do not exist are skipped."""
+    stand_ins: Mapping[Path, Path] = {}
+    """For a folder of the user's, another that takes its place. See `Sandbox.hidden_folder`."""
 
 
 _NO_GRANT = Grant()
@@ -97,7 +100,7 @@ class Sandbox:
         """
         if (steps := split_setup(toolchain)) is None:
             return Exit(0, "")
-        confined = await self._is_confined()
+        confined = await self.is_confined()
         host = await inspect_host(self._settings, self._mirror, confined=confined)
         self._prepare_program_folders()
         setup = Setup(self._settings, self._mirror, self._copied, host, toolchain, steps, log)
@@ -142,6 +145,13 @@ class Sandbox:
         """Where the private home folder of confined commands is stored."""
         return self._private / "home"
 
+    @contextmanager
+    def hidden_folder(self) -> Iterator[Path]:
+        """Yield a temporary folder that a confined command sees only if it is granted."""
+        self._private.mkdir(exist_ok=True)
+        with TemporaryDirectory(dir=self._private, ignore_cleanup_errors=True) as folder:
+            yield Path(folder)
+
     def _for_base(self, folder: Path, downloads: Mount) -> "Sandbox":
         """Return a sandbox for the checkout of base in `folder`, which may fill the downloads."""
         tree, scratch = folder / "tree", folder / "scratch"
@@ -172,12 +182,14 @@ class Sandbox:
         if base.table is None:
             return Launch(arguments, self.tree, merged)
         table = base.table.copy()
+        for point, folder in grant.stand_ins.items():
+            table.stand_in(point, folder)
         table.show(grant.read)
         table.show(grant.write, "write")
         reaper = bubblewrap.reaper_command(table, self.tree, network=network)
         return Launch(arguments, self.tree, merged, reaper)
 
-    async def _is_confined(self) -> bool:
+    async def is_confined(self) -> bool:
         if self._settings.sandbox == "off":
             return False
         problem = await bubblewrap.sandbox_problem()
@@ -187,7 +199,7 @@ class Sandbox:
 
     async def _prepare(self) -> _Environment:
         """Work out the variables and mounts that all commands share. This runs once."""
-        host = await inspect_host(self._settings, self._mirror, confined=await self._is_confined())
+        host = await inspect_host(self._settings, self._mirror, confined=await self.is_confined())
         variables = self._base_variables(host)
         if host.table is None:
             return _Environment(variables, None)

@@ -6,7 +6,10 @@ In this package, "agent" is the protocol's word for the program that `acp_comman
 import asyncio
 import importlib
 import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
+from wakeful.coders.logins import LoginError
 from wakeful.coders.presets import PRESETS
 from wakeful.coders.protocol import CoderJob
 from wakeful.coders.providers import provider_variables
@@ -33,28 +36,38 @@ class AcpCoder:
         return self._preset is not None and self._preset.prepaid
 
     async def problem(self, sandbox: Sandbox) -> str | None:
-        grant = self._grant()
-        missing = await check_program(self._command, sandbox, setting="acp_command", grant=grant)
-        if missing:
-            return missing
         await _import_session()
         from wakeful.coders.acp.session import probe
 
-        return await probe(self._command, sandbox, grant, self._model)
+        try:
+            async with self._log_in(sandbox) as grant:
+                missing = await check_program(
+                    self._command, sandbox, setting="acp_command", grant=grant
+                )
+                return missing or await probe(self._command, sandbox, grant, self._model)
+        except LoginError as error:
+            return str(error)
 
     async def run(self, job: CoderJob) -> CoderResult:
         await _import_session()
         from wakeful.coders.acp.session import run_prompt
 
-        result = await run_prompt(self._command, job, self._grant())
+        try:
+            async with self._log_in(job.sandbox) as grant:
+                result = await run_prompt(self._command, job, grant)
+        except LoginError as error:
+            result = error.failure
         question = read_result(job).question
         return Asked(question) if question else result
 
-    def _grant(self) -> Grant:
-        """Return the variables and files that the agent may use inside the sandbox."""
-        return (
-            self._preset.login_grant() if self._preset else Grant(provider_variables(self._model))
-        )
+    @asynccontextmanager
+    async def _log_in(self, sandbox: Sandbox) -> AsyncIterator[Grant]:
+        """Yield the variables and files that the agent may use inside the sandbox."""
+        if self._preset is None:
+            yield Grant(provider_variables(self._model))
+            return
+        async with self._preset.log_in(sandbox) as login:
+            yield login.grant
 
 
 async def _import_session() -> None:

@@ -7,7 +7,7 @@ import os
 import re
 from pathlib import Path
 
-from wakeful.coders.presets.preset import Invocation, Preset
+from wakeful.coders.presets.preset import Invocation, Login, Preset
 from wakeful.coders.presets.transcript import StopCoderError, Transcript
 from wakeful.coders.protocol import CoderJob
 from wakeful.coders.provider_errors import Failure
@@ -105,7 +105,7 @@ class Aider(Preset):
             read=tuple(Path.home() / name for name in (_CONFIG, _OAUTH_KEYS, *_MODEL_FILES)),
         )
 
-    async def is_logged_in(self, sandbox: Sandbox) -> bool:
+    async def is_logged_in(self, sandbox: Sandbox, login: Login) -> bool:
         """Look for the keys and files that aider would use, since it has no status command."""
         files = [Path.home() / _CONFIG, Path.home() / _OAUTH_KEYS, sandbox.tree / _CONFIG]
         has_key = any(map(os.environ.get, provider_variables(self.model)))

@@ -1,11 +1,20 @@
 """The preset for Claude Code, which runs `claude --print --output-format stream-json`."""
 
+import json
 import os
+import shlex
 import sys
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
-from wakeful.coders.presets.preset import Invocation, Preset, read_json_object
+from msgspec.structs import replace
+
+from wakeful.coders.logins import LoginFile, lookup, write_private
+from wakeful.coders.presets.hooks import hook_commands, hook_paths
+from wakeful.coders.presets.key_helper import keep_key_fresh
+from wakeful.coders.presets.preset import Invocation, Login, Preset, read_json_object
 from wakeful.coders.presets.transcript import Event, Transcript, sum_counts
 from wakeful.coders.protocol import CoderJob
 from wakeful.coders.providers import (
@@ -26,7 +35,15 @@ _CLOUDS = {
     "CLAUDE_CODE_USE_FOUNDRY": "AZURE_",
 }
 _PREFIXES = ("ANTHROPIC_", "CLAUDE_CODE_", "CLAUDE_CONFIG_DIR", "DISABLE_", "MAX_THINKING_TOKENS")
-_PREFERENCES = ("settings.json", "CLAUDE.md", "agents", "commands", "rules", "skills")
+_PREFERENCES = ("settings.json", "CLAUDE.md", "agents", "commands", "rules", "skills", "hooks")
+_HELPERS = ("awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "otelHeadersHelper")
+_LOGIN = "claudeAiOauth"
+_RENEWED: dict[tuple[str, ...], type] = {
+    (_LOGIN, "accessToken"): str,
+    (_LOGIN, "refreshToken"): str,
+    (_LOGIN, "expiresAt"): float,
+    (_LOGIN, "refreshTokenExpiresAt"): float,
+}
 # Listing tools works as root and under a company's policy, where skipping permissions does not.
 _TOOLS = "Agent,Bash,Edit,Glob,Grep,NotebookEdit,Read,Skill,Task,WebFetch,WebSearch,Write"
 
@@ -55,14 +72,23 @@ class ClaudeTranscript(Transcript):
                     self._record_usage(str(message.get("id")), message)
             case {"type": "user", "message": {"content": list(blocks)}}:
                 self._log_blocks(blocks)
-            case {"rate_limit_info": {"status": "rejected", "resetsAt": int(at) | float(at)}}:
-                self._resets_at = at
+            case {"rate_limit_info": dict(limit)}:
+                self._on_limit(limit)
             case {"type": "system", "subtype": "api_retry", "retry_delay_ms": int(ms) | float(ms)}:
                 status = sum_counts(event, "error_status") or None
                 wait = ms / 1000 if ms > 60_000 else None
                 self.record_retry(self.classify(str(event.get("error")), status, wait))
             case {"type": "result"}:
                 self._on_result(event)
+
+    def _on_limit(self, limit: Event) -> None:
+        resets_at = at if isinstance(at := limit.get("resetsAt"), int | float) else 0
+        is_billed = limit.get("isUsingOverage") or limit.get("overageInUse")
+        self.extra_until = resets_at if is_billed else None
+        if limit.get("status") == "rejected" and not is_billed:
+            self._resets_at = resets_at
+        # The limit comes with a call's reply, so that call is the first to be billed.
+        self.count_extra_usage(next(reversed(self._calls), ""))
 
     def _log_blocks(self, blocks: list[object]) -> None:
         for block in blocks:
@@ -97,7 +123,7 @@ class ClaudeTranscript(Transcript):
     def _on_result(self, event: Event) -> None:
         dollars = event.get("total_cost_usd")
         if isinstance(dollars, int | float) and not _misprices_model(self.job):
-            self.job.spent(to_micros(dollars))
+            self.set_total(to_micros(dollars))
         text = str(event.get("result") or " ".join(map(str, event.get("errors") or [])))
         if event.get("subtype") == "error_max_budget_usd":
             self.result = OutOfBudget()
@@ -125,11 +151,9 @@ class Claude(Preset):
 
     @property
     def prepaid(self) -> bool:
-        settings = read_json_object(_config_folder() / "settings.json")
-        variables = os.environ | (env if isinstance(env := settings.get("env"), dict) else {})
-        if self.url or "apiKeyHelper" in settings or any(map(variables.get, [*_KEYS, *_CLOUDS])):
+        if self._has_key():
             return False
-        if variables.get("CLAUDE_CODE_OAUTH_TOKEN"):
+        if _all_variables().get("CLAUDE_CODE_OAUTH_TOKEN"):
             return True
         if sys.platform == "darwin":
             # On macOS the tokens are in the keychain, and only the account is on disk.
@@ -143,15 +167,44 @@ class Claude(Preset):
 
     def login_grant(self) -> Grant:
         prefixes = (*_PREFIXES, *(start for flag, start in _CLOUDS.items() if os.environ.get(flag)))
+        preferences = [_config_folder() / name for name in _PREFERENCES]
         return Grant(
             tuple(name for name in os.environ if name.startswith(prefixes)),
-            read=tuple(_config_folder() / name for name in _PREFERENCES),
-            write=(_config_folder() / ".credentials.json",),
+            read=(*preferences, *hook_paths(_read_settings().get("hooks"))),
         )
 
-    async def is_logged_in(self, sandbox: Sandbox) -> bool:
-        check = await self.probe(sandbox, Invocation(["auth", "status"], self._variables()))
+    def login_file(self) -> LoginFile:
+        in_use = not self._has_key() and not _all_variables().get("CLAUDE_CODE_OAUTH_TOKEN")
+        path = _config_folder() / ".credentials.json"
+        return LoginFile(path, _RENEWED, (_LOGIN, "refreshToken"), _expiry, in_use)
+
+    @asynccontextmanager
+    async def log_in(self, sandbox: Sandbox) -> AsyncIterator[Login]:
+        """Also run any `apiKeyHelper`, and give Claude Code settings that only read its output."""
+        async with super().log_in(sandbox) as login:
+            settings = _read_settings()
+            helper = settings.get("apiKeyHelper")
+            if not (helper and isinstance(helper, str) and await sandbox.is_confined()):
+                yield login
+                return
+            key_file = login.folder / "api-key"
+            settings["apiKeyHelper"] = shlex.join(["cat", str(key_file)])
+            write_private(login.folder / "settings.json", json.dumps(settings))
+            replaced = _config_folder() / "settings.json"
+            grant = replace(login.grant, read=tuple(set(login.grant.read) - {replaced}))
+            async with keep_key_fresh(helper, _variables_in_settings(), key_file):
+                yield replace(login, grant=grant)
+
+    async def is_logged_in(self, sandbox: Sandbox, login: Login) -> bool:
+        check = await self.probe(sandbox, login, Invocation(["auth", "status"], self._variables()))
         return check.status == 0
+
+    def commands_in_settings(self, tree: Path) -> list[str]:
+        own, shared = _read_settings(), read_json_object(tree / ".claude/settings.json")
+        helpers = [each.get(name) for each in (own, shared) for name in _HELPERS]
+        helpers.append(shared.get("apiKeyHelper"))
+        hooks = hook_commands([own.get("hooks"), shared.get("hooks")])
+        return [*hooks, *(helper for helper in helpers if isinstance(helper, str))]
 
     def build_invocation(self, job: CoderJob, folder: Path) -> Invocation:
         arguments = [
@@ -167,12 +220,17 @@ class Claude(Preset):
             arguments.append(f"--max-budget-usd={max(job.budget_micros, 1) / 1_000_000:.6f}")
         return Invocation(arguments, self._variables(), job.prompt.encode(errors="replace"))
 
+    def _has_key(self) -> bool:
+        """Return whether Claude Code is set up to use anything in place of a subscription."""
+        has_variable = any(map(_all_variables().get, [*_KEYS, *_CLOUDS]))
+        return bool(self.url or has_variable or _read_settings().get("apiKeyHelper"))
+
     def _variables(self) -> dict[str, str]:
         variables = {"DISABLE_AUTOUPDATER": "1"}
         has_key = any(map(os.environ.get, _KEYS))
         if self.url:
             variables["ANTHROPIC_BASE_URL"] = unversioned_url(self.url)
-            if not has_key:
+            if not has_key and not _read_settings().get("apiKeyHelper"):
                 # Without any key, it would send the subscription's token to that server.
                 variables["ANTHROPIC_AUTH_TOKEN"] = "none"
         elif not has_key and not self.prepaid and (key := _read_state().get("primaryApiKey")):
@@ -195,6 +253,24 @@ def _misprices_model(job: CoderJob) -> bool:
     if not model or not url or model in ("fable", "opus", "sonnet", "haiku"):
         return False
     return price_tokens(parse_model(model, url), TokenUsage()) is None
+
+
+def _expiry(login: Event) -> float | None:
+    milliseconds = lookup(login, _LOGIN, "expiresAt")
+    return milliseconds / 1000 if isinstance(milliseconds, int | float) else None
+
+
+def _read_settings() -> Event:
+    return read_json_object(_config_folder() / "settings.json")
+
+
+def _variables_in_settings() -> dict[str, str]:
+    variables = found if isinstance(found := _read_settings().get("env"), dict) else {}
+    return {name: str(value) for name, value in variables.items()}
+
+
+def _all_variables() -> dict[str, str]:
+    return os.environ | _variables_in_settings()
 
 
 def _config_folder() -> Path:

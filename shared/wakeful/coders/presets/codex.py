@@ -1,12 +1,15 @@
 """The preset for Codex, which runs `codex exec --json`."""
 
+import base64
 import json
 import os
 import re
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 
-from wakeful.coders.presets.preset import Invocation, Preset, link_into, read_json_object
+from wakeful.coders.logins import LoginFile, lookup
+from wakeful.coders.presets.preset import Invocation, Login, Preset, link_into, read_json_object
 from wakeful.coders.presets.transcript import MAX_RETRY_SECONDS, Event, Transcript, sum_counts
 from wakeful.coders.protocol import CoderJob, make_job_folder
 from wakeful.coders.providers import ModelName, TokenUsage, parse_model, versioned_url
@@ -14,6 +17,8 @@ from wakeful.domain.round_results import Finished
 from wakeful.sandbox import Grant, Sandbox
 
 _PREFERENCES = ("config.toml", "AGENTS.md", "rules")
+_REFRESH_TOKEN = ("tokens", "refresh_token")
+_RENEWED = (_REFRESH_TOKEN, ("tokens", "access_token"), ("tokens", "id_token"), ("last_refresh",))
 _RETRY = re.compile(r"Reconnecting\.\.\. ?(?:\d+/\d+)? ?(.*)", re.S)
 # Codex reports how long it will sleep before a retry only in its log, so turn that part on.
 _LOG_FILTER = "error,codex_core::responses_retry=warn"
@@ -21,6 +26,8 @@ _SLEEP = re.compile(r"responses_retry: .* delay=(\d+)[.\d]*s .*http_status_code=
 
 
 class CodexTranscript(Transcript):
+    _last_call = ""
+
     def on_event(self, event: Event) -> None:
         match event:
             case {"type": "item.started", "item": {"command": str(command)}}:
@@ -55,7 +62,11 @@ class CodexTranscript(Transcript):
                     "type": "token_usage_record",
                     "payload": {"response_id": str(call), "model": str(model), "usage": dict(used)},
                 }:
+                    self._last_call = call
                     self.charge(call, self.price(model, _read_usage(used)))
+                case {"payload": {"type": "token_count", "rate_limits": dict(limits)}}:
+                    self.extra_until = _credits_spent_until(limits)
+                    self.count_extra_usage(self._last_call)
 
     def _log_item(self, item: Event) -> None:
         match item:
@@ -97,14 +108,20 @@ class Codex(Preset):
         return Grant(
             ("CODEX_API_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL", *([str(key)] if key else [])),
             read=tuple(_config_folder() / name for name in _PREFERENCES),
-            write=(_config_folder() / "auth.json",),
         )
 
-    async def is_logged_in(self, sandbox: Sandbox) -> bool:
-        variables = self._variables(make_job_folder(sandbox))
-        if "CODEX_API_KEY" in variables or _custom_provider():
+    def login_file(self) -> LoginFile:
+        provider = _custom_provider()
+        has_key = self.url or os.environ.get("CODEX_API_KEY")
+        in_use = not has_key and (not provider or bool(provider.get("requires_openai_auth")))
+        renewed = dict.fromkeys(_RENEWED, str)
+        return LoginFile(_config_folder() / "auth.json", renewed, _REFRESH_TOKEN, _expiry, in_use)
+
+    async def is_logged_in(self, sandbox: Sandbox, login: Login) -> bool:
+        status = self._in_home(make_job_folder(sandbox), ["login", "status"])
+        if "CODEX_API_KEY" in status.variables or _custom_provider():
             return True
-        return (await self.probe(sandbox, Invocation(["login", "status"], variables))).status == 0
+        return (await self.probe(sandbox, login, status)).status == 0
 
     def build_invocation(self, job: CoderJob, folder: Path) -> Invocation:
         # A login shell would reset PATH and lose the checkout's own tools. Plugins would be
@@ -121,17 +138,39 @@ class Codex(Preset):
             parsed = parse_model(self.model, self.url)
             name = parsed.name if parsed.provider == "openai" else self.model
             arguments.append(f"--model={name}")
-        variables = self._variables(folder) | {"RUST_LOG": _LOG_FILTER}
-        return Invocation([*arguments, "-"], variables, job.prompt.encode(errors="replace"))
+        return self._in_home(folder, [*arguments, "-"], job.prompt.encode(errors="replace"))
 
-    def _variables(self, folder: Path) -> dict[str, str]:
+    def _in_home(self, folder: Path, arguments: list[str], stdin: bytes = b"") -> Invocation:
         """Make `folder` Codex's home, so that we can read its session files, and pick a key."""
-        login = self.login_grant()
-        link_into(folder, [*login.read, *login.write])
+        link_into(folder, self.login_grant().read)
         key = os.environ.get("CODEX_API_KEY")
         if not key and (self.url or not (_config_folder() / "auth.json").exists()):
             key = os.environ.get("OPENAI_API_KEY") or ("none" if self.url else None)
-        return {"CODEX_HOME": str(folder)} | ({"CODEX_API_KEY": key} if key else {})
+        variables = {"CODEX_HOME": str(folder), "RUST_LOG": _LOG_FILTER}
+        variables |= {"CODEX_API_KEY": key} if key else {}
+        return Invocation(arguments, variables, stdin, login_link=folder / "auth.json")
+
+
+def _expiry(login: Event) -> float | None:
+    """Return the time in the access token, which is a JSON Web Token."""
+    with suppress(ValueError, IndexError):
+        claims = str(lookup(login, "tokens", "access_token")).split(".")[1]
+        expiry = lookup(json.loads(base64.urlsafe_b64decode(f"{claims}==")), "exp")
+        return expiry if isinstance(expiry, int | float) else None
+    return None
+
+
+def _credits_spent_until(limits: Event) -> float | None:
+    """Return when the subscription takes over again, if bought credits are paying for the calls."""
+    windows = [limits.get("primary"), limits.get("secondary")]
+    resets = [
+        sum_counts(window, "resets_at")
+        for window in windows
+        if isinstance(window, dict)
+        and isinstance(used := window.get("used_percent"), int | float)
+        and used >= 100
+    ]
+    return max(resets) if resets and lookup(limits, "credits", "has_credits") else None
 
 
 def _read_usage(usage: Event) -> TokenUsage:

@@ -3,9 +3,14 @@
 import json
 import os
 import re
+import shutil
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from wakeful.coders.presets.preset import Invocation, Preset, link_into, read_json_object
+from wakeful.coders.logins import LoginFile
+from wakeful.coders.presets.hooks import hook_commands, hook_paths
+from wakeful.coders.presets.preset import Invocation, Login, Preset, link_into, read_json_object
 from wakeful.coders.presets.transcript import Event, Transcript, sum_counts
 from wakeful.coders.protocol import CoderJob
 from wakeful.coders.providers import ModelName, TokenUsage, unversioned_url
@@ -13,8 +18,8 @@ from wakeful.domain.round_results import CoderResult, Finished, GaveUp, Unavaila
 from wakeful.foundation.text import tail
 from wakeful.sandbox import Exit, Grant, Sandbox
 
-_TOKEN_FILES = ("oauth_creds.json", "gemini-credentials.json")
-_PREFERENCES = ("settings.json", "google_accounts.json", ".env", "GEMINI.md")
+_TOKEN_FILES = _PLAIN_TOKENS, _ENCRYPTED_TOKENS = ("oauth_creds.json", "gemini-credentials.json")
+_PREFERENCES = ("settings.json", "google_accounts.json", ".env", "GEMINI.md", "hooks")
 _LOGIN_VARIABLES = ("GEMINI_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA")
 _NOT_LOGGED_IN = 41
 _RETRY = re.compile(r"Attempt \d+ failed")
@@ -111,19 +116,32 @@ class Gemini(Preset):
         cloud = ("API_KEY", "GEMINI_BASE_URL", "CLOUD_PROJECT", "CLOUD_LOCATION")
         return Grant(
             (*names, *(f"GOOGLE_{name}" for name in cloud)),
-            read=tuple(_config_folder() / name for name in _PREFERENCES),
-            write=tuple(_config_folder() / name for name in _TOKEN_FILES),
+            read=(*(_config_folder() / name for name in _PREFERENCES), *hook_paths(_user_hooks())),
         )
 
-    async def is_logged_in(self, sandbox: Sandbox) -> bool:
+    def login_file(self) -> LoginFile:
+        """Write nothing back, since Google's refresh tokens can be used many times."""
+        return LoginFile(_config_folder() / _PLAIN_TOKENS)
+
+    @asynccontextmanager
+    async def log_in(self, sandbox: Sandbox) -> AsyncIterator[Login]:
+        async with super().log_in(sandbox) as login:
+            with suppress(FileNotFoundError):
+                shutil.copy(_config_folder() / _ENCRYPTED_TOKENS, login.folder)
+            yield login
+
+    def commands_in_settings(self, tree: Path) -> list[str]:
+        return list(hook_commands(_user_hooks()))
+
+    async def is_logged_in(self, sandbox: Sandbox, login: Login) -> bool:
         """Look for the keys and files that Gemini CLI would use; it has no status command."""
         stored = any((_config_folder() / name).exists() for name in (*_TOKEN_FILES, ".env"))
         return bool(self.url or stored or any(map(os.environ.get, _LOGIN_VARIABLES)))
 
     def build_invocation(self, job: CoderJob, folder: Path) -> Invocation:
         """Make `folder` Gemini CLI's home, so that we can read its chat files."""
-        home, login = folder / ".gemini", self.login_grant()
-        link_into(home, [*login.read, *login.write])
+        home = folder / ".gemini"
+        link_into(home, [_config_folder() / name for name in (*_PREFERENCES, *_TOKEN_FILES)])
         variables = {"GEMINI_CLI_HOME": str(folder), "GEMINI_SANDBOX": "false", "NO_BROWSER": "1"}
         if self.url:
             variables["GOOGLE_GEMINI_BASE_URL"] = unversioned_url(self.url)
@@ -138,6 +156,10 @@ class Gemini(Preset):
         if self.model:
             arguments.append(f"--model={re.sub(r'^(google|gemini)[:/]', '', self.model)}")
         return Invocation(arguments, variables, job.prompt.encode(errors="replace"))
+
+
+def _user_hooks() -> object:
+    return read_json_object(_config_folder() / "settings.json").get("hooks")
 
 
 def _auth_method() -> str | None:

@@ -5,7 +5,8 @@ import os
 import re
 from pathlib import Path
 
-from wakeful.coders.presets.preset import Invocation, Preset, read_json_object
+from wakeful.coders.logins import LoginFile, lookup
+from wakeful.coders.presets.preset import Invocation, Login, Preset, read_json_object
 from wakeful.coders.presets.transcript import Event, Transcript, sum_counts
 from wakeful.coders.protocol import CoderJob
 from wakeful.coders.providers import TokenUsage, parse_model, provider_variables, to_micros
@@ -103,10 +104,21 @@ class Opencode(Preset):
                 *(config / name for name in (*_CONFIGS, "AGENTS.md", "agents", "skills")),
                 _xdg("STATE", ".local/state") / "model.json",
             ),
-            write=(_auth_file(),),
         )
 
-    async def is_logged_in(self, sandbox: Sandbox) -> bool:
+    def login_file(self) -> LoginFile:
+        """Let every copy renew, since the file has a login for each provider."""
+        logins = read_json_object(_auth_file())
+        kinds = {"access": str, "refresh": str, "expires": float}
+        renewed = {
+            (provider, name): kind
+            for provider in logins
+            for name, kind in kinds.items()
+            if lookup(logins, provider, "type") == "oauth"
+        }
+        return LoginFile(_auth_file(), renewed)
+
+    async def is_logged_in(self, sandbox: Sandbox, login: Login) -> bool:
         """Require some setup. With none, opencode would send the code to its own free service."""
         configured = any((_xdg("CONFIG", ".config") / name).exists() for name in _CONFIGS)
         return bool(self.url or configured or self._has_key() or read_json_object(_auth_file()))

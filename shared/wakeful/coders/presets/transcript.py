@@ -65,6 +65,11 @@ class Transcript:
         self.result: CoderResult | None = None
         """The result that the program itself reported. Its exit status often disagrees."""
         self.costs: dict[str, int | None] = {}
+        self.spent_micros = 0
+        self.extra_until: float | None = None
+        """While calls are billed as extra usage, the Unix time at which the limit resets."""
+        self._extra_micros = self._checked_micros = 0
+        self._extra_calls: set[str] = set()
         self._login_hint = login_hint
         self._errors: list[tuple[float, Failure]] = []
         self._offsets: dict[Path, int] = {}
@@ -129,9 +134,40 @@ class Transcript:
         if micros is None:
             return
         total = sum(filter(None, self.costs.values()))
-        self.job.spent(total)
+        self.set_total(total)
+        self.count_extra_usage(call)
         if self.job.budget_micros is not None and total > self.job.budget_micros:
             raise StopCoderError(OutOfBudget())
+
+    def set_total(self, micros: int) -> None:
+        self.spent_micros = micros
+        self.job.spent(micros)
+
+    def count_extra_usage(self, call: str) -> None:
+        """Count a call as billed, if the subscription's limit is used up."""
+        if self.extra_until is not None:
+            if not self._extra_calls:
+                self.log.write_line("The subscription's limit is used up. Extra usage is billed.")
+            self._extra_calls.add(call)
+        micros = sum(self.costs.get(call) or 0 for call in self._extra_calls)
+        if self.job.extra_usage:
+            self.job.extra_usage.add(micros - self._extra_micros)
+        self._extra_micros = micros
+
+    async def check_extra_usage(self) -> None:
+        """Stop the program if its extra usage has exceeded a budget."""
+        meter, until = self.job.extra_usage, self.extra_until
+        is_news = self._extra_micros != self._checked_micros
+        if meter is None or until is None or self.result or not is_news:
+            return
+        self._checked_micros = self._extra_micros
+        if (exceeded := await meter.find_exceeded()) is None:
+            return
+        if not exceeded.partial:
+            raise StopCoderError(OutOfBudget())
+        # The subscription's reset comes long before a new day's budget does.
+        reason = "The subscription's limit is used up, and so is the daily budget for extra usage."
+        raise StopCoderError(Outage(reason, until - time.time() if until > time.time() else None))
 
     def clear_errors(self) -> None:
         """Forget the retries so far, because the provider has answered."""
