@@ -87,11 +87,11 @@ def in_turn(*replies):
 
 
 class ModelServer:
-    def __init__(self, script):
+    def __init__(self, script, handler=None):
         self.script = script
         self.requests = []
         self.closing = threading.Event()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), handler or ModelHandler)
         self._http.model = self
         self.url = f"http://127.0.0.1:{self._http.server_port}"
 
@@ -105,7 +105,7 @@ class ModelServer:
         self._http.server_close()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class ModelHandler(BaseHTTPRequestHandler):
     def handle(self):
         with suppress(ConnectionError):
             super().handle()

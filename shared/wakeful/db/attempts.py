@@ -12,9 +12,9 @@ from wakeful.foundation.secrets import redacted
 
 SPENT = """LATERAL (
     SELECT coalesce(sum(micros), 0)::bigint AS spent,
-           coalesce(sum(micros) FILTER (WHERE NOT prepaid), 0)::bigint AS paid
+           coalesce(sum(paid), 0)::bigint AS paid
     FROM costs WHERE task = t.task AND attempt = t.id) so_far"""
-"""A join that gives what the attempt `t` has cost, and how much of that was not prepaid."""
+"""A join that gives what the attempt `t` has cost, and how much of that was paid."""
 _BEGIN = bulk.insert(
     "attempts",
     """id uuid, task bigint, agent text, reserved_micros bigint, partial boolean,
@@ -87,6 +87,13 @@ async def last_round_cost(db: Connection, attempt: UUID) -> tuple[int, bool]:
         attempt,
     )
     return (row["micros"], row["prepaid"]) if row else (0, False)
+
+
+async def sum_paid_today(db: Connection, project: UUID, *, without: UUID) -> int:
+    """Return the project's paid costs of the last 24 hours, leaving out one job's."""
+    query = """SELECT coalesce(sum(paid), 0) FROM costs
+               WHERE project = $1 AND at > now() - interval '24 hours' AND id <> $2"""
+    return int(await db.fetchval(query, project, without))
 
 
 def _remaining(reserved: int | None, partial: bool, spent: int) -> Allowance:

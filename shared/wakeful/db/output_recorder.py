@@ -23,8 +23,8 @@ _LOGS = bulk.insert(
 )
 _COSTS = bulk.insert(
     "costs",
-    "id uuid, project uuid, task bigint, attempt uuid, micros bigint, prepaid boolean",
-    "ON CONFLICT (id) DO UPDATE SET micros = excluded.micros, at = now()",
+    "id uuid, project uuid, task bigint, attempt uuid, micros bigint, prepaid boolean, extra bigint",
+    "ON CONFLICT (id) DO UPDATE SET micros = excluded.micros, extra = excluded.extra, at = now()",
 )
 
 
@@ -38,8 +38,11 @@ class OutputRecorder:
         self.cost_micros: int | None = None
         self.prepaid = False
         """Whether a subscription covers the cost."""
+        self.extra_micros = 0
+        """The part of a prepaid cost that is billed after all, as extra usage."""
+        self.writer = writer
         self._ids = (writer, task, round, attempt)
-        self._stored_cost: int | None = None
+        self._stored_cost = self._cost
         self._unfinished_line = ""
         self._head_room = _HALF
         self._unnumbered: list[str] = []
@@ -90,7 +93,11 @@ class OutputRecorder:
 
     @property
     def has_unstored(self) -> bool:
-        return bool(self._unnumbered or self._parts) or self.cost_micros != self._stored_cost
+        return bool(self._unnumbered or self._parts) or self._cost != self._stored_cost
+
+    @property
+    def _cost(self) -> tuple[int | None, int]:
+        return self.cost_micros, self.extra_micros
 
 
 class _Unstored(Struct, frozen=True):
@@ -98,7 +105,7 @@ class _Unstored(Struct, frozen=True):
 
     recorder: OutputRecorder
     parts: list[tuple[int, str]]
-    cost: int | None
+    cost: tuple[int | None, int]
 
     @classmethod
     def of(cls, recorder: OutputRecorder) -> "_Unstored":
@@ -106,7 +113,7 @@ class _Unstored(Struct, frozen=True):
             recorder._parts.append("".join(recorder._unnumbered))
             recorder._unnumbered.clear()
         parts = list(enumerate(recorder._parts, recorder._stored_parts))
-        return cls(recorder, parts, recorder.cost_micros)
+        return cls(recorder, parts, recorder._cost)
 
     def mark_stored(self) -> None:
         del self.recorder._parts[: len(self.parts)]
@@ -123,7 +130,8 @@ def _writes(
         writer, task, round, attempt = new.recorder._ids
         logs += [(task, round, writer, part, text) for part, text in new.parts]
         if new.cost != new.recorder._stored_cost:
-            costs.append((writer, project, task, attempt, new.cost, new.recorder.prepaid))
+            micros, extra = new.cost
+            costs.append((writer, project, task, attempt, micros, new.recorder.prepaid, extra))
     return bulk.of_rows(_COSTS, costs), bulk.of_rows(_LOGS, logs)
 
 

@@ -12,8 +12,8 @@ from wakeful.db.connection import Connection
 _DAY = f"""
     SELECT (SELECT coalesce(sum(CASE WHEN $3 THEN micros ELSE paid END), 0) FROM spending
             WHERE project = $1 AND hour >= whole)
-           + (SELECT coalesce(sum(micros), 0) FROM costs
-              WHERE project = $1 AND at > began AND at < whole AND ($3 OR NOT prepaid)) AS spent,
+           + (SELECT coalesce(sum(CASE WHEN $3 THEN micros ELSE paid END), 0) FROM costs
+              WHERE project = $1 AND at > began AND at < whole) AS spent,
            staff.*
     FROM (SELECT now() - interval '24 hours' AS began,
                  date_trunc('hour', now() - interval '23 hours', 'UTC') AS whole) day,
@@ -26,8 +26,8 @@ _DAY = f"""
           FROM agents a WHERE project = $1) staff"""
 _HIGHEST_TASK_COST = """
     SELECT coalesce(max(micros), 0) FROM (
-        SELECT sum(micros) AS micros FROM costs
-        WHERE project = $1 AND at > now() - interval '24 hours' AND ($2 OR NOT prepaid)
+        SELECT sum(CASE WHEN $2 THEN micros ELSE paid END) AS micros FROM costs
+        WHERE project = $1 AND at > now() - interval '24 hours'
           AND task IS NOT NULL GROUP BY task) tasks"""
 
 
@@ -48,9 +48,9 @@ class DaySpending(Struct, frozen=True):
 
 
 async def load_task_costs(db: Connection, tasks: list[int]) -> dict[int, TaskCosts]:
-    query = "SELECT task, prepaid, sum(micros) FROM costs WHERE task = ANY($1) GROUP BY 1, 2"
-    sums = {(task, prepaid): int(micros) for task, prepaid, micros in await db.fetch(query, tasks)}
-    return {id: TaskCosts(sums.get((id, False), 0), sums.get((id, True), 0)) for id in tasks}
+    query = "SELECT task, sum(paid), sum(micros - paid) FROM costs WHERE task = ANY($1) GROUP BY 1"
+    sums = {task: TaskCosts(*map(int, parts)) for task, *parts in await db.fetch(query, tasks)}
+    return {id: sums.get(id, TaskCosts()) for id in tasks}
 
 
 async def lock_day_spending(

@@ -23,6 +23,7 @@ from wakeful.foundation.text import duration
 from wakeful.git.command import RemoteError
 from wakeful.git.removal import remove_folder
 from wakeful.git.snapshot import ChangeTooLargeError
+from wakeful.runtime.extra_usage import ExtraUsageMeter
 from wakeful.runtime.job_context import JobContext
 from wakeful.runtime.suite_lock import StoredSuiteLock
 from wakeful_engine.queries.rounds import RoundRecord
@@ -75,6 +76,7 @@ class Round:
         self._worktree = Worktree(job.mirror, record.worktree)
         self._recorder = OutputRecorder(record.id, task.id, record.number, record.attempt)
         self._allowance = Allowance(None)
+        self._extra_usage: ExtraUsageMeter | None = None
         self._coder_job: CoderJob | None = None
 
     async def run(self) -> None:
@@ -137,6 +139,7 @@ class Round:
             )
             self._recorder.prepaid = coder is not None and coder.prepaid
             self._allowance = reservation.allowance(prepaid=self._recorder.prepaid)
+            self._extra_usage = ExtraUsageMeter(self._job, self._recorder, reservation)
             if coder and self._allowance.micros == 0:
                 self._recorder.spent(0)
                 return self._out_of_budget_result()
@@ -172,6 +175,7 @@ class Round:
             budget_micros=self._allowance.micros,
             log=self._recorder.write,
             spent=self._recorder.spent,
+            extra_usage=self._extra_usage,
         )
         seconds = self._settings.round_timeout
         try:
@@ -228,7 +232,8 @@ class Round:
         return round_results.GaveUp("infra", reason)
 
     def _out_of_budget_result(self) -> RoundResult:
-        shortfall = self._allowance.ran_out(self._task.key, "the coder", self._recorder.cost_micros)
+        allowance = (self._extra_usage and self._extra_usage.exceeded) or self._allowance
+        shortfall = allowance.ran_out(self._task.key, "the coder", self._recorder.cost_micros)
         if shortfall.requeues:
             return round_results.Stopped(shortfall.reason)
         return round_results.GaveUp("policy", shortfall.reason)

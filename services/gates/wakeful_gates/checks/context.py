@@ -11,6 +11,7 @@ from typing import Protocol
 
 from msgspec import Struct, field
 
+from wakeful.coders.protocol import ExtraUsage
 from wakeful.domain.gate_results import GateStep
 from wakeful.domain.model import Sha
 from wakeful.foundation.errors import WakefulError
@@ -71,6 +72,7 @@ class CheckContext(Struct, kw_only=True):
     """What the reviewer may spend, in millionths of a dollar. None means no limit."""
     spent: Callable[[int], None] = lambda micros: None
     """Called with the reviewer's total cost so far, not with each increment."""
+    extra_usage: ExtraUsage | None = None
     steps: list[GateStep] = []
     """What the checks have done and are doing, for the user to see."""
     has_spare_core: Callable[[], bool] = lambda: False

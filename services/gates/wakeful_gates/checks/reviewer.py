@@ -152,6 +152,7 @@ async def _ask_coder(
         budget_micros=context.budget_micros,
         log=context.log,
         spent=context.spent,
+        extra_usage=context.extra_usage,
     )
     if job.budget_micros == 0:
         raise _budget_error(0)

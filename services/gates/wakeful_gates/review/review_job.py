@@ -19,6 +19,7 @@ from wakeful.domain.model import Submission
 from wakeful.domain.round_results import Outage, Unavailable
 from wakeful.domain.transitions import verdicts
 from wakeful.git.command import GitError
+from wakeful.runtime.extra_usage import ExtraUsageMeter
 from wakeful.runtime.job_context import JobContext
 from wakeful.runtime.provider_outages import record_failure
 from wakeful.runtime.service_context import ServiceContext
@@ -75,6 +76,7 @@ class _Review:
         self._recorder.prepaid = reviewer_is_prepaid(self._reviewer.settings)
         self._budget = budget
         self._allowance = budget.allowance(prepaid=self._recorder.prepaid)
+        self._extra_usage = ExtraUsageMeter(job, self._recorder, budget)
 
     async def run(self) -> None:
         task, database = self._submitted.task, self._job.database
@@ -124,6 +126,7 @@ class _Review:
 
         async def check(context: CheckContext) -> list[GateResult]:
             await self._job.restore(work.commit)
+            context.extra_usage = self._extra_usage
             return await run_gates(context, spec, work.base, work.commit, report)
 
         try:
@@ -188,7 +191,9 @@ class _Review:
 
     def _out_of_budget(self) -> Judgement:
         key, spent = self._submitted.task.key, self._recorder.cost_micros
-        shortfall = self._allowance.ran_out(key, "the reviewer", spent)
+        shortfall = (self._extra_usage.exceeded or self._allowance).ran_out(
+            key, "the reviewer", spent
+        )
         verdict = verdicts.Requeued if shortfall.requeues else verdicts.OutOfReviewBudget
         return verdict(shortfall.reason), []
 

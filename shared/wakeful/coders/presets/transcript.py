@@ -23,6 +23,7 @@ Event = dict[str, Any]
 MAX_RETRY_SECONDS = 90
 MAX_RETRIES = 4
 
+_EXPENSIVE_MODEL = ModelName("anthropic", "claude-opus-4-1")
 _MAX_LINE_LENGTH = 16 * 1024 * 1024
 
 
@@ -118,7 +119,11 @@ class Transcript:
     def price(self, model: str, tokens: TokenUsage) -> int | None:
         self.job.statement.use_model(model)
         url = self.job.settings.model_url
-        return price_tokens(ModelName(None, model, url and versioned_url(url)), tokens)
+        micros = price_tokens(ModelName(None, model, url and versioned_url(url)), tokens)
+        if micros is None and self.extra_until is not None:
+            # Nobody chose to pay for this model, so a high guess is better than no limit.
+            return price_tokens(_EXPENSIVE_MODEL, tokens)
+        return micros
 
     def charge(self, call: str, micros: int | None) -> None:
         """Set the cost of one call to the model, and stop the program if it is over budget.
