@@ -23,7 +23,7 @@ _LOGS = bulk.insert(
 )
 _COSTS = bulk.insert(
     "costs",
-    "id uuid, project uuid, task bigint, attempt uuid, micros bigint, prepaid boolean, extra bigint",
+    "id uuid, project uuid, task bigint, attempt uuid, micros bigint, prepaid bool, extra bigint",
     "ON CONFLICT (id) DO UPDATE SET micros = excluded.micros, extra = excluded.extra, at = now()",
 )
 

@@ -191,9 +191,8 @@ class _Review:
 
     def _out_of_budget(self) -> Judgement:
         key, spent = self._submitted.task.key, self._recorder.cost_micros
-        shortfall = (self._extra_usage.exceeded or self._allowance).ran_out(
-            key, "the reviewer", spent
-        )
+        allowance = self._extra_usage.exceeded or self._allowance
+        shortfall = allowance.ran_out(key, "the reviewer", spent)
         verdict = verdicts.Requeued if shortfall.requeues else verdicts.OutOfReviewBudget
         return verdict(shortfall.reason), []
 
