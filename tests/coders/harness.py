@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 
 from wakeful.coders import choose_coder, new_job
 from wakeful.coders.result_file import read_report
@@ -18,6 +19,12 @@ class CoderHarness:
         self.tree = folder / "tree"
         self.log = ""
         self.costs = []
+
+    def second_agent(self):
+        """Return a harness with a checkout of its own, for the same user."""
+        other = CoderHarness(self.mirror, self.folder.with_name("other"), self.home)
+        shutil.copytree(self.tree, other.tree)
+        return other
 
     def sandbox(self, settings):
         scratch = self.folder / "scratch"

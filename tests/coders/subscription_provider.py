@@ -14,6 +14,7 @@ import time
 from contextlib import suppress
 from urllib.parse import parse_qsl
 
+from tests.coders import real_programs
 from tests.coders.model_server import ModelHandler, ModelServer
 
 LOGIN_FILES = {"claude": ".claude/.credentials.json", "codex": ".codex/auth.json"}
@@ -113,7 +114,14 @@ class SubscriptionProvider(ModelServer):
         self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.tls.load_cert_chain(certificate / "server.pem", certificate / "server.key")
         authority = str(certificate / "authority.pem")
-        self.variables = {"NODE_EXTRA_CA_CERTS": authority, "SSL_CERT_FILE": authority}
+        self._trust = {"NODE_EXTRA_CA_CERTS": authority, "SSL_CERT_FILE": authority}
+
+    def variables(self, home):
+        """Return an environment with the real coders, no key, and no way out but this server."""
+        variables = real_programs.offline_variables(home, self.url) | self._trust
+        with (home / ".codex/config.toml").open("a") as config:
+            config.write("[features]\nenable_request_compression = false\n")
+        return {name: value for name, value in variables.items() if not name.endswith("_API_KEY")}
 
 
 def make_certificate(folder):

@@ -5,7 +5,6 @@ WAKEFUL_TEST_ALL_CODERS=1 adds the slower cases.
 
 import asyncio
 import json
-import os
 import threading
 
 import pytest
@@ -16,6 +15,7 @@ from tests.coders.subscription_provider import SubscriptionProvider, make_certif
 from wakeful.domain.round_results import Finished, Outage, Unavailable
 from wakeful.sandbox import sandbox_problem
 
+pytestmark = pytest.mark.stack  # They are too slow for the quick tier.
 both = pytest.mark.parametrize("coder", ["claude", "codex"])
 slower = pytest.mark.skipif(not real_programs.EVERY, reason="Set WAKEFUL_TEST_ALL_CODERS=1.")
 
@@ -133,5 +133,5 @@ async def test_claudes_hook_runs_and_its_key_helper_stays_outside(harness, provi
 
     assert await harness.run(coder="claude", model_url=provider.url) == Finished(), harness.log
 
-    assert {"ran", "made.txt"} <= set(os.listdir(harness.tree))
+    assert {"ran", "made.txt"} <= {path.name for path in harness.tree.iterdir()}
     assert provider.requests[-1].headers["x-api-key"] == "made-up-by-the-helper"
