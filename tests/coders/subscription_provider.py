@@ -7,6 +7,7 @@ and it answers every request itself, with a certificate that only the test's pro
 import base64
 import json
 import secrets
+import shutil
 import ssl
 import subprocess
 import threading
@@ -19,6 +20,7 @@ from tests.coders.model_server import ModelHandler, ModelServer
 
 LOGIN_FILES = {"claude": ".claude/.credentials.json", "codex": ".codex/auth.json"}
 _HOSTS = ("api.anthropic.com", "platform.claude.com", "chatgpt.com", "auth.openai.com")
+_OPENSSL = shutil.which("openssl")
 _SCOPES = ["user:inference", "user:profile"]
 _ACCOUNT = {"chatgpt_plan_type": "plus", "chatgpt_account_id": "an-account"}
 
@@ -33,6 +35,7 @@ class Subscription:
         self.renewals = 0
         self.refused_renewals = []
         self.renewal_status = 200
+        self.renewal_seconds = 0.3
         self._lock = threading.Lock()
         self._issue(3600)
 
@@ -131,10 +134,11 @@ def make_certificate(folder):
     signed += [f"subjectAltName={names}", "-addext", "basicConstraints=CA:FALSE"]
     for name, options in [("authority", []), ("server", signed)]:
         command = (
-            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 "
+            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 "
             f"-subj /CN={name} -keyout {name}.key -out {name}.pem"
         )
-        subprocess.run([*command.split(), *options], cwd=folder, check=True, capture_output=True)
+        arguments = [_OPENSSL, *command.split(), *options]
+        subprocess.run(arguments, cwd=folder, check=True, capture_output=True)
     return folder
 
 
@@ -160,8 +164,16 @@ class _ProxyHandler(ModelHandler):
             super().handle_one_request()
 
     def do_GET(self):
-        # This status makes Codex use plain requests in place of a WebSocket.
-        self._send({}, 426 if self.headers.get("upgrade") else 404)
+        if self.headers.get("upgrade"):
+            self._send({}, 426)  # This makes Codex use plain requests in place of a WebSocket.
+        elif not self.path.endswith("/accounts/check"):
+            self._send({}, 404)
+        elif self.account.accepts(self.headers.get("authorization")):
+            routing = ("workspace_backend_origin", "account_routing_override")
+            account = dict.fromkeys(routing, "NO_CONSTRAINT") | {"id": "an-account"}
+            self._send({"accounts": [account]})
+        else:
+            self._send({}, 401)
 
     def do_POST(self):
         account, route = self.account, self.path.partition("?")[0]
@@ -174,7 +186,7 @@ class _ProxyHandler(ModelHandler):
             return
         fields = json.loads(body) if body.startswith(b"{") else dict(parse_qsl(body.decode()))
         # A slow answer gives any other program the time to spend the same token.
-        time.sleep(0.3)
+        time.sleep(account.renewal_seconds)
         status, document = account.renew(fields.get("refresh_token"))
         self._send(document, status)
 

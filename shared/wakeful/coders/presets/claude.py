@@ -196,7 +196,11 @@ class Claude(Preset):
                 yield replace(login, grant=grant)
 
     async def is_logged_in(self, sandbox: Sandbox, login: Login) -> bool:
-        check = await self.probe(sandbox, login, Invocation(["auth", "status"], self._variables()))
+        status = Invocation(["auth", "status"], self._variables())
+        if login.has_expired:
+            # This renews the tokens or discards dead ones, but only after it has given its answer.
+            await self.probe(sandbox, login, status)
+        check = await self.probe(sandbox, login, status)
         return check.status == 0
 
     def commands_in_settings(self, tree: Path) -> list[str]:

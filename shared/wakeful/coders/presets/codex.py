@@ -19,6 +19,7 @@ from wakeful.sandbox import Grant, Sandbox
 _PREFERENCES = ("config.toml", "AGENTS.md", "rules")
 _REFRESH_TOKEN = ("tokens", "refresh_token")
 _RENEWED = (_REFRESH_TOKEN, ("tokens", "access_token"), ("tokens", "id_token"), ("last_refresh",))
+_DEAD_LOGIN = re.compile(r"Failed to refresh token: (40[01]|.*sign in again)")
 _RETRY = re.compile(r"Reconnecting\.\.\. ?(?:\d+/\d+)? ?(.*)", re.S)
 # Codex reports how long it will sleep before a retry only in its log, so turn that part on.
 _LOG_FILTER = "error,codex_core::responses_retry=warn"
@@ -121,6 +122,12 @@ class Codex(Preset):
         status = self._in_home(make_job_folder(sandbox), ["login", "status"])
         if "CODEX_API_KEY" in status.variables or _custom_provider():
             return True
+        if login.has_expired:
+            # Listing the models is free, and renews the tokens. Only the log says if that failed.
+            listing = self._in_home(make_job_folder(sandbox), ["debug", "models"])
+            log = (await self.probe(sandbox, login, listing, stdout=lambda _: None)).output
+            if _DEAD_LOGIN.search(log):
+                return False
         return (await self.probe(sandbox, login, status)).status == 0
 
     def build_invocation(self, job: CoderJob, folder: Path) -> Invocation:

@@ -23,6 +23,7 @@ from wakeful.coders.shell_commands import NOT_RUNNABLE
 from wakeful.domain.round_results import Asked, CoderResult, Unavailable
 from wakeful.foundation.text import tail
 from wakeful.sandbox import Exit, Grant, Sandbox
+from wakeful.sandbox.process import Sink
 from wakeful.sandbox.program_folders import installation_paths
 from wakeful.settings import Settings
 
@@ -46,6 +47,10 @@ class Login(Struct, frozen=True):
     folder: Path
     """Takes the place of the folder in which the user's own login is."""
     copy: LoginCopy | None
+
+    @property
+    def has_expired(self) -> bool:
+        return self.copy is not None and self.copy.has_expired
 
 
 class Preset(ABC):
@@ -119,7 +124,8 @@ class Preset(ABC):
                 if version.status != 0:
                     return self._explain_broken(version)
                 if not await self.is_logged_in(sandbox, login):
-                    return f"{self.name} is not logged in. {self.login_hint}"
+                    why = " Its login has expired, and cannot be renewed." * login.has_expired
+                    return f"{self.name} is not logged in.{why} {self.login_hint}"
         except LoginError as error:
             return str(error)
         return None
@@ -129,11 +135,17 @@ class Preset(ABC):
         commands = self.commands_in_settings(sandbox.tree)
         return await find_hidden_paths(commands, sandbox, self.login_grant())
 
-    async def probe(self, sandbox: Sandbox, login: Login, invocation: Invocation) -> Exit:
+    async def probe(
+        self, sandbox: Sandbox, login: Login, invocation: Invocation, stdout: Sink | None = None
+    ) -> Exit:
         """Run the program for a short check, such as `--version`."""
         command, grant = self._prepare_launch(invocation, login)
         return await sandbox.run(
-            command, timeout=_PROBE_SECONDS, variables=invocation.variables, grant=grant
+            command,
+            timeout=_PROBE_SECONDS,
+            variables=invocation.variables,
+            stdout=stdout,
+            grant=grant,
         )
 
     async def run(self, job: CoderJob) -> CoderResult:
