@@ -64,3 +64,13 @@ def use_only(monkeypatch, variables):
             monkeypatch.delenv(name)
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
+
+
+def start_engine(stack, variables):
+    """Start the stack, with an engine that has only these variables. One that has them is kept."""
+    stack.set_fsync(False)
+    if stack.engine.extra != variables or not stack.engine.running:
+        stack.start(["api", "drain", "gates"])
+        with pytest.MonkeyPatch.context() as patch:
+            use_only(patch, {})
+            stack.engine.start(**variables)

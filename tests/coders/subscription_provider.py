@@ -32,6 +32,8 @@ class Subscription:
         self.coder = coder
         self.usage = "included"
         self.resets_at = int(time.time()) + 7200
+        self.was_last_call = False
+        """If so, the next call finds the subscription used up."""
         self.renewals = 0
         self.refused_renewals = []
         self.renewal_status = 200
@@ -113,11 +115,15 @@ class Subscription:
 class SubscriptionProvider(ModelServer):
     def __init__(self, script, certificate):
         super().__init__(script, _ProxyHandler)
-        self.accounts = {coder: Subscription(coder) for coder in LOGIN_FILES}
+        self.reset()
         self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.tls.load_cert_chain(certificate / "server.pem", certificate / "server.key")
         authority = str(certificate / "authority.pem")
         self._trust = {"NODE_EXTRA_CA_CERTS": authority, "SSL_CERT_FILE": authority}
+
+    def reset(self):
+        self.accounts = {coder: Subscription(coder) for coder in LOGIN_FILES}
+        self.requests.clear()
 
     def variables(self, home):
         """Return an environment with the real coders, no key, and no way out but this server."""
@@ -192,6 +198,8 @@ class _ProxyHandler(ModelHandler):
 
     def _answer_as_model(self):
         account = self.account
+        if account and account.was_last_call:
+            account.usage = "used up"
         if account and not account.accepts(self.headers.get("authorization")):
             self._refuse(401, type="authentication_error", message="OAuth token has expired.")
         elif account and account.usage == "used up":

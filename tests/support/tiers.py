@@ -20,7 +20,7 @@ _STARTS_A_SERVER = re.compile(
 
 # The tests that share one of these fixtures run on one worker, so it is set up only once.
 _COSTLY_FIXTURES = (
-    *("gitea", "browser", "contract_stack", "offline_variables"),
+    *("gitea", "browser", "contract_stack", "offline_variables", "subscriptions"),
     *("journey_home", "launcher_home", "closed_folder"),
 )
 # So do the tests of these files, which import the model libraries or parse the whole source.

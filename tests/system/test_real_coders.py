@@ -47,14 +47,8 @@ def offline_variables(tmp_path_factory):
 @pytest.fixture
 def project(system_stack, offline_variables, tmp_path):
     """A project whose engine has none of this machine's keys, and is reused by the next test."""
-    stack = system_stack
-    stack.set_fsync(False)
-    if stack.engine.extra != offline_variables or not stack.engine.running:
-        stack.start(["api", "drain", "gates"])
-        with pytest.MonkeyPatch.context() as patch:
-            real_programs.use_only(patch, {})
-            stack.engine.start(**offline_variables)
-    project = Project(stack, tmp_path)
+    real_programs.start_engine(system_stack, offline_variables)
+    project = Project(system_stack, tmp_path)
     yield project
     project.clean_up()
 

@@ -19,13 +19,16 @@ class CoderCheck(Struct, frozen=True):
     role: Role
     label: str
     problem: str | None
+    warning: str = ""
+    trial: str | None = None
 
     @property
     def detail(self) -> str:
         """Return the coder's name, or its problem. That names any coder but the project's own."""
         if self.problem and self.role == "coder":
             return self.problem
-        return f"{self.label}: {self.problem}" if self.problem else self.label
+        said = self.problem or self.trial
+        return f"{self.label}: {said}" if said else self.label
 
 
 def list_coders(
@@ -45,16 +48,23 @@ def list_coders(
 
 
 def check_coders(
-    repository: Repository, base: str, settings: Settings, of_tasks: Iterable[str | None]
+    repository: Repository,
+    base: str,
+    settings: Settings,
+    of_tasks: Iterable[str | None],
+    *,
+    try_edit: bool = False,
 ) -> Iterator[CoderCheck]:
     """Check that each coder is installed and logged in, inside a sandbox of its own."""
     for role, coder in list_coders(settings, of_tasks):
         try:
-            preflight.check_coder(repository, base, coder.settings)
+            working = preflight.check_coder(repository, base, coder.settings, try_edit=try_edit)
         except WakefulError as error:
             yield CoderCheck(role, coder.label, str(error))
         else:
-            yield CoderCheck(role, coder.label, None)
+            yield CoderCheck(
+                role, coder.label, None, preflight.explain_hidden(working.hidden), working.trial
+            )
 
 
 def announce_coders(checks: Iterable[CoderCheck]) -> None:
@@ -67,3 +77,5 @@ def announce_coders(checks: Iterable[CoderCheck]) -> None:
             terminal.warn(f"{check.label} cannot run. {check.problem}")
         else:
             terminal.echo(f"{check.role.capitalize()}: {check.label}")
+        if check.warning:
+            terminal.warn(check.warning)

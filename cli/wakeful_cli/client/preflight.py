@@ -1,12 +1,18 @@
 """The checks of this machine that `run` and `doctor` make before any money is spent."""
 
 import asyncio
+import os
 import re
 import shlex
 from pathlib import Path
 
+from msgspec import Struct
+
 from wakeful.coders import choose_coder
+from wakeful.coders.presets.preset import Preset
+from wakeful.coders.trial import try_coder
 from wakeful.foundation.errors import InvalidError
+from wakeful.foundation.secrets import known_secrets
 from wakeful.foundation.text import listed
 from wakeful.git.checkout import check_out
 from wakeful.sandbox import Sandbox, sandbox_problem
@@ -38,22 +44,52 @@ def check_sandbox(settings: Settings) -> str | None:
     return problem and f"There is no sandbox. {problem} {_UNCONFINED}"
 
 
-def check_coder(repository: Repository, base: str, settings: Settings) -> str:
-    """Check that the coder is installed and logged in inside its sandbox, and return its name."""
+class WorkingCoder(Struct, frozen=True):
+    name: str
+    hidden: list[Path]
+    """The files that its hooks name, and that the sandbox hides."""
+    trial: str | None
+    """What its tiny edit cost, as a sentence, if it was given one."""
+
+
+def check_coder(
+    repository: Repository, base: str, settings: Settings, *, try_edit: bool = False
+) -> WorkingCoder:
+    """Raise unless the coder is installed and logged in inside its sandbox.
+
+    With `try_edit`, it must also make a tiny edit there, which costs money.
+    """
     coder = choose_coder(settings)
+    known_secrets.add_variables(os.environ)
     with repository.shallow_mirror(base) as (mirror, commit):
         tree, scratch = mirror.path.with_name("tree"), mirror.path.with_name("scratch")
 
-        async def find_problem() -> str | None:
+        async def check() -> WorkingCoder:
             await check_out(mirror, commit, tree, as_stored=True)
             sandbox = Sandbox(
                 settings=settings, role="coder", mirror=mirror, tree=tree, scratch=scratch
             )
-            return await coder.problem(sandbox)
+            if problem := await coder.problem(sandbox):
+                raise InvalidError(problem)
+            hidden = await coder.hidden_paths(sandbox) if isinstance(coder, Preset) else []
+            try:
+                trial = await try_coder(coder, sandbox, settings) if try_edit else None
+            except InvalidError as error:
+                raise InvalidError(f"{error}\n{explain_hidden(hidden)}".strip()) from error
+            return WorkingCoder(coder.name, hidden, trial)
 
-        if problem := asyncio.run(find_problem()):
-            raise InvalidError(problem)
-    return coder.name
+        return asyncio.run(check())
+
+
+def explain_hidden(paths: list[Path]) -> str:
+    """Return the warning about files that hooks cannot see, or "" if there are none."""
+    if not paths:
+        return ""
+    return (
+        f"The coder's hooks or settings name files that the sandbox hides: "
+        f"{listed(list(map(str, paths)))}. A hook that fails can deny every tool call. To show a "
+        f"file, give --mount {shlex.quote(f'{paths[0]}:ro')}"
+    )
 
 
 def check_checkout(repository: Repository, base: str, backlog: Path | None = None) -> list[str]:

@@ -1,4 +1,4 @@
-"""`wakeful doctor`: checks that a run would work, without giving a coder any task."""
+"""`wakeful doctor`: checks that a run would work, before a night depends on it."""
 
 import os
 import shutil
@@ -11,7 +11,7 @@ import click
 from msgspec import Struct
 
 from wakeful.domain.issues import followed_sources
-from wakeful.foundation.errors import WakefulError
+from wakeful.foundation.errors import InvalidError, WakefulError
 from wakeful.foundation.text import counted, plain
 from wakeful.schemas.api import BusView
 from wakeful.settings import Layers, Settings, Stored, environment, parse
@@ -50,8 +50,9 @@ class DoctorCheck(Struct):
 class DoctorRun:
     """Collects the results of the checks. Each is printed at once, as tests can take minutes."""
 
-    def __init__(self, flags: Stored) -> None:
+    def __init__(self, flags: Stored, try_coder: bool) -> None:
         self.flags = flags
+        self.try_coder = try_coder
         self.checks: list[DoctorCheck] = []
 
     @property
@@ -75,14 +76,17 @@ class DoctorRun:
 
 @click.command(cls=SettingsCommand)
 @click.option("--install", is_flag=True, help="Install missing programs. Check no project.")
-def doctor(install: bool, raw: RawSettings) -> None:
-    """Check that a run with these settings would work. No coder is given a task, and no branch or
-    setting is changed.
+@click.option("--try-coder", is_flag=True, help="Have each coder make a tiny edit. It costs money.")
+def doctor(install: bool, try_coder: bool, raw: RawSettings) -> None:
+    """Check that a run with these settings would work. No branch or setting is changed, and nothing
+    is spent unless you give --try-coder, which costs a few cents for each coder.
 
     It checks the programs, disk space, the stack, the sandbox, each coder and its login, and that
     setup and the tests pass. The exit status is 1 if a check fails.
     """
-    run = DoctorRun(parse(raw))
+    if try_coder and install:
+        raise InvalidError("--try-coder cannot be combined with --install.")
+    run = DoctorRun(parse(raw), try_coder)
     if install:
         run.attempt("install", lambda: programs.install(programs.missing()))
     is_local = not remote_url()
@@ -154,8 +158,10 @@ def _check_project(run: DoctorRun, api: ApiClient) -> None:
     try:
         repository = get_repository()
     except WakefulError as error:
-        is_needed = global_options().repo or followed_sources(
-            Layers(activation=run.flags).resolve()
+        is_needed = (
+            run.try_coder
+            or global_options().repo
+            or followed_sources(Layers(activation=run.flags).resolve())
         )
         run.record("repository", "failed" if is_needed else "skipped", str(error))
         if api.is_local:
@@ -181,10 +187,15 @@ def _check_project_setup(
             run.record("repository", "warning", advice)
         _check_sandbox(run, settings)
         of_tasks = [t.coder for status in ("todo", "blocked") for t in project.tasks(status)]
-        for check in check_coders(repository, base, settings, of_tasks):
+        if run.try_coder:
+            terminal.echo(("Giving each coder a tiny edit. It may take a minute…", "faint"))
+        for check in check_coders(repository, base, settings, of_tasks, try_edit=run.try_coder):
             run.record(check.role, "failed" if check.problem else "ok", check.detail)
+            if check.warning:
+                run.record(check.role, "warning", check.warning)
     else:
-        run.record("coder", "skipped", "The coder and its sandbox run on the remote stack.")
+        result: Result = "failed" if run.try_coder else "skipped"
+        run.record("coder", result, "The coder and its sandbox run on the remote stack.")
     if settings.issues and repository and repository.forge:
         run.record("forge", "ok", f"{repository.kind} accepts the token for {repository.remote}")
     if followed_sources(settings):

@@ -92,5 +92,5 @@ def _open_for_planning(
         base = repository.resolve_base(settings.base)
         terminal.warn(*preflight.check_checkout(repository, base, given_file))
         terminal.warn(*filter(None, [preflight.check_sandbox(settings)]))
-        terminal.echo(f"Coder: {preflight.check_coder(repository, base, settings)}")
+        terminal.echo(f"Coder: {preflight.check_coder(repository, base, settings).name}")
         yield project, repository, settings

@@ -5,6 +5,20 @@ from wakeful.schemas.api import ProjectView
 from wakeful.settings import Settings
 
 
+class PlanningExtraUsage:
+    """Holds the extra usage of a coder on a subscription to the budgets for a paid one."""
+
+    def __init__(self, settings: Settings, project: ProjectView) -> None:
+        self.allowance = planning_allowance(settings, project, prepaid=False)
+        self.micros = 0
+
+    def add(self, micros: int) -> None:
+        self.micros += micros
+
+    async def find_exceeded(self) -> Allowance | None:
+        return self.allowance if self.allowance.is_exceeded_by(self.micros) else None
+
+
 def planning_allowance(settings: Settings, project: ProjectView, *, prepaid: bool) -> Allowance:
     """Return one task's budget, or what is left of the daily budget if that is less."""
     task, daily = _limits(settings, prepaid=prepaid)

@@ -30,7 +30,7 @@ from wakeful_cli.output import terminal
 from wakeful_cli.output.footer import Footer
 from wakeful_cli.output.terminal import Line
 from wakeful_cli.planning import prompts
-from wakeful_cli.planning.budget import planning_allowance
+from wakeful_cli.planning.budget import PlanningExtraUsage, planning_allowance
 from wakeful_cli.planning.goal import MAX_BYTES
 
 T = TypeVar("T")
@@ -51,7 +51,9 @@ class Planner:
         self._project, self._repository, self._settings = project, repository, settings
         self._costs: dict[uuid.UUID, int] = {}
         """What each run of the coder has cost, if it has said."""
-        self._recorded: dict[uuid.UUID, int] = {}
+        self._extra_usage = PlanningExtraUsage(settings, project.view)
+        self._extra_before_run = 0
+        self._recorded: dict[uuid.UUID, PlanningCost] = {}
         self._latest_line = ""
         self._began = time.monotonic()
         known_secrets.add_variables(os.environ)
@@ -149,6 +151,7 @@ class Planner:
         left = None if limit is None else limit - (self.cost_micros or 0)
         if left is not None and left <= 0:
             raise WakefulError(self._explain_budget())
+        self._extra_before_run = self._extra_usage.micros
         job = new_job(
             TaskSpec(key="plan", title="Plan the work"),
             f"{prompt}\n",
@@ -158,13 +161,14 @@ class Planner:
             budget_micros=left,
             log=self._note_output,
             spent=lambda micros: self._costs.update({id: micros}),
+            extra_usage=self._extra_usage,
         )
 
         def save_progress() -> None:
             nonlocal kept
             if (text := _read_answer(file)).strip() and text != kept:
                 keep(kept := text)
-            self._record_costs()
+            self._record_cost(id)
 
         try:
             with Footer().showing(self._describe_progress):
@@ -174,6 +178,8 @@ class Planner:
         if isinstance(result, Finished):
             return read_report(job).summary
         if isinstance(result, OutOfBudget):
+            if self._extra_usage.allowance.is_exceeded_by(self._extra_usage.micros):
+                self.allowance = self._extra_usage.allowance
             raise WakefulError(self._explain_budget())
         if isinstance(result, Asked):
             raise WakefulError(f"The coder cannot go on without an answer: {result.question}")
@@ -196,17 +202,19 @@ class Planner:
             running.cancel()
             await asyncio.wait([running])
 
-    def _record_costs(self) -> None:
-        """Send new costs to the api. If it is down, the plan that was paid for is still saved."""
-        for id, micros in list(self._costs.items()):
-            if self._recorded.get(id) != micros:
-                self._recorded[id] = micros
-                body = PlanningCost(cost_micros=micros, prepaid=self.coder.prepaid)
-                route = self._project.path("planning-costs", str(id))
-                try:
-                    self._project.api.request("PUT", route, body=body)
-                except WakefulError as error:
-                    terminal.warn(f"The daily budget may miss {dollars(micros)}. {error}")
+    def _record_cost(self, id: uuid.UUID) -> None:
+        """Send this run's cost to the api. If that is down, the plan is still saved."""
+        if (micros := self._costs.get(id)) is None:
+            return
+        extra = self._extra_usage.micros - self._extra_before_run
+        body = PlanningCost(cost_micros=micros, prepaid=self.coder.prepaid, extra_micros=extra)
+        if self._recorded.get(id) != body:
+            self._recorded[id] = body
+            route = self._project.path("planning-costs", str(id))
+            try:
+                self._project.api.request("PUT", route, body=body)
+            except WakefulError as error:
+                terminal.warn(f"The daily budget may miss {dollars(micros)}. {error}")
 
     def _explain_budget(self) -> str:
         if self.allowance.partial:

@@ -72,6 +72,8 @@ class PlanningCost(Body, kw_only=True):
     cost_micros: Annotated[int, Meta(ge=0, le=10**15)]
     prepaid: bool = False
     """Whether a subscription covered it."""
+    extra_micros: Annotated[int, Meta(ge=0, le=10**15)] = 0
+    """The part of a prepaid cost that was billed after all, as extra usage."""
 
 
 class NewStory(Body, kw_only=True):

@@ -18,7 +18,7 @@ _RESULTS = """
         SELECT r.coder, coalesce(model, max(model) OVER (PARTITION BY provider)) AS model,
                r.task, r.started_at, ending, status, stage, number = t.rounds AS is_last, spent.*
         FROM tasks t JOIN rounds r ON r.task = t.id, LATERAL (
-            SELECT sum(micros) AS micros, sum(micros) FILTER (WHERE prepaid) AS prepaid
+            SELECT sum(micros) AS micros, sum(micros - paid) AS prepaid
             FROM costs WHERE id = r.id) spent
         WHERE t.project = $1 AND r.coder IS NOT NULL) each_round
     GROUP BY coder, model ORDER BY min(started_at), coder, model"""

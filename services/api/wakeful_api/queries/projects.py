@@ -26,7 +26,7 @@ _TODAY = "at > now() - interval '24 hours'"
 _SPENT = f"""(
     SELECT sum(micros)::bigint AS cost,
            sum(micros) FILTER (WHERE {_TODAY})::bigint AS day_cost,
-           sum(micros) FILTER (WHERE {_TODAY} AND prepaid)::bigint AS day_prepaid,
+           sum(micros - paid) FILTER (WHERE {_TODAY})::bigint AS day_prepaid,
            sum(micros) FILTER (WHERE planning)::bigint AS planning_cost
     FROM costs WHERE project = $1) spent"""
 
