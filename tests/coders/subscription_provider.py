@@ -149,6 +149,7 @@ def make_certificate(folder):
 
 
 class _ProxyHandler(ModelHandler):
+    protocol_version = "HTTP/1.1"
     account = None
 
     def do_CONNECT(self):
@@ -164,6 +165,7 @@ class _ProxyHandler(ModelHandler):
             self.setup()
             self.handle_one_request()
             self.finish()
+        self.close_connection = True
 
     def handle_one_request(self):
         with suppress(ValueError):  # The tunnel has closed the connection's files.
@@ -217,7 +219,7 @@ class _ProxyHandler(ModelHandler):
 
     def _respond(self, status, kind, text, headers):
         limits = self.account.limit_headers() if self.account else {}
-        super()._respond(status, kind, text, headers | limits)
+        super()._respond(status, kind, text, headers | limits | {"connection": "close"})
 
 
 def _web_token(**claims):

@@ -37,6 +37,11 @@ RESULTS = [
     ("claude", [result_event(is_error=True, result="Credit balance is too low")], Unavailable),
     ("claude", [result_event(is_error=True, result="Prompt is too long")], GaveUp),
     ("codex", [{"type": "turn.completed", "usage": {}}], Finished),
+    (
+        "codex",
+        [{"type": "error", "message": "Reconnecting... 1/5 (WebSocket protocol error)"}] * 5,
+        Finished,
+    ),
     ("codex", [{"type": "turn.failed", "error": {"message": "Usage limit hit."}}], Outage),
     ("gemini", [{"type": "result", "status": "success"}], Finished),
     (

@@ -36,6 +36,9 @@ class CodexTranscript(Transcript):
                 self.log.write_call("shell", command)
             case {"type": "item.completed", "item": dict(item)}:
                 self._log_item(item)
+            case {"type": "error", "message": str(message)} if "websocket" in message.lower():
+                # Where WebSockets are blocked, Codex turns to plain requests after five tries.
+                self.log.write_line(message)
             case {"type": "error", "message": str(message)} if retry := _RETRY.match(message):
                 self.record_retry(self.classify(retry[1].removeprefix("(").removesuffix(")")))
             case {"type": "turn.failed", "error": {"message": str(message)}}:
