@@ -177,11 +177,13 @@ async def test_opencode_cannot_be_given_another_kind_of_login(harness, confined)
 async def test_a_mounted_folder_keeps_its_other_files(harness, confined):
     write(harness.home / ".claude/.credentials.json", {})
     write(harness.home / ".claude/notes/a.md", "mine")
-    harness.install("claude", "cat ~/.claude/notes/a.md > seen; echo >> ~/.claude/notes/a.md")
+    harness.install(
+        "claude", "cat ~/.claude/notes/a.md >> seen; echo >> ~/.claude/notes/a.md; true"
+    )
 
-    await harness.run(coder="claude", mount=("~/.claude:ro",))
+    await harness.problem(coder="claude", mount=("~/.claude:ro",))
 
-    assert (harness.tree / "seen").read_text() == "mine"
+    assert (harness.tree / "seen").read_text() == "mine" * 2  # It starts the program twice.
     assert (harness.home / ".claude/notes/a.md").read_text() == "mine"
 
 

@@ -128,7 +128,8 @@ def test_doctor_tries_each_coder_and_names_what_a_hook_cannot_see(
 
     provider.script = with_tools(script)
     try:
-        report = cli("doctor --try-coder --coder claude --fallback codex --json", status=1)
+        flags = "--coder claude --fallback codex --sandbox required"
+        report = cli(f"doctor --try-coder {flags} --json", status=1)
     finally:
         settings.unlink()
 

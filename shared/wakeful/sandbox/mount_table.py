@@ -70,13 +70,15 @@ class MountTable:
     def stand_in(self, path: Path, folder: Path) -> None:
         """Put a writable folder in place of the one at `path`.
 
-        If that one is shown, so are its entries, except for those that `folder` has.
+        If that one is shown, so are its entries, except for the files that `folder` has.
         """
         real = self.resolve_links(path)
         kind = self._kind_at(real)
         self._entries[real] = Mount("private", folder)
         if kind in ("read", "write") and real.is_dir():
-            others = [entry for entry in real.iterdir() if not (folder / entry.name).exists()]
+            # An empty file is only a mount point, left by an earlier command.
+            own = {file.name for file in folder.iterdir() if file.is_file() and file.stat().st_size}
+            others = [entry for entry in real.iterdir() if entry.name not in own]
             self.show(others, "write" if kind == "write" else "read")
 
     def resolve_links(self, path: Path) -> Path:

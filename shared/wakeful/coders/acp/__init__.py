@@ -9,13 +9,14 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from wakeful.coders.logins import LoginError
+from wakeful.coders.logins import LoginCopy, LoginError
 from wakeful.coders.presets import PRESETS
 from wakeful.coders.protocol import CoderJob
+from wakeful.coders.provider_errors import is_refused_login
 from wakeful.coders.providers import provider_variables
 from wakeful.coders.result_file import HOW_TO_REPORT, read_result
 from wakeful.coders.shell_commands import check_program
-from wakeful.domain.round_results import Asked, CoderResult
+from wakeful.domain.round_results import Asked, CoderResult, Outage
 from wakeful.sandbox import Grant, Sandbox
 from wakeful.settings import Settings
 
@@ -40,7 +41,7 @@ class AcpCoder:
         from wakeful.coders.acp.session import probe
 
         try:
-            async with self._log_in(sandbox) as grant:
+            async with self._log_in(sandbox) as (grant, _):
                 missing = await check_program(
                     self._command, sandbox, setting="acp_command", grant=grant
                 )
@@ -53,21 +54,23 @@ class AcpCoder:
         from wakeful.coders.acp.session import run_prompt
 
         try:
-            async with self._log_in(job.sandbox) as grant:
+            async with self._log_in(job.sandbox) as (grant, copy):
                 result = await run_prompt(self._command, job, grant)
+                if copy and is_refused_login(result) and await copy.deserves_retry():
+                    result = Outage("The coder's login had to be renewed during the round.", 1)
         except LoginError as error:
             result = error.failure
         question = read_result(job).question
         return Asked(question) if question else result
 
     @asynccontextmanager
-    async def _log_in(self, sandbox: Sandbox) -> AsyncIterator[Grant]:
-        """Yield the variables and files that the agent may use inside the sandbox."""
+    async def _log_in(self, sandbox: Sandbox) -> AsyncIterator[tuple[Grant, LoginCopy | None]]:
+        """Yield the variables and files that the agent may use, and the copy of its login."""
         if self._preset is None:
-            yield Grant(provider_variables(self._model))
+            yield Grant(provider_variables(self._model)), None
             return
         async with self._preset.log_in(sandbox) as login:
-            yield login.grant
+            yield login.grant, login.copy
 
 
 async def _import_session() -> None:
