@@ -110,7 +110,7 @@ class Opencode(Preset):
         """Let every copy renew, since the file has a login for each provider."""
         logins = read_json_object(_auth_file())
         kinds = {"access": str, "refresh": str, "expires": float}
-        renewed = {
+        renewed: dict[tuple[str, ...], type] = {
             (provider, name): kind
             for provider in logins
             for name, kind in kinds.items()
