@@ -146,6 +146,40 @@ async def test_a_change_to_anything_that_setup_uses_is_really_installed(project)
         assert installed == await output(fresh, f"npm ci; {CONTENT}") != on_base, name
 
 
+@pytest.mark.parametrize("overlays", [True, False])
+async def test_a_job_installs_once_for_a_commit_and_its_tests_cannot_alter_that(
+    project, monkeypatch, overlays
+):
+    async def cannot(folder):
+        return False
+
+    async def set_up(commit, job="worktrees"):
+        sandbox = await project.sandbox("gate", commit, **project.settings)
+        sandbox.commit, sandbox.job_folder = commit, job and project.folder_of_project / job
+        assert (await sandbox.set_up(Toolchain("npm ci", None, project.base, "."))).status == 0
+        return sandbox
+
+    if not overlays:
+        monkeypatch.setattr(bubblewrap, "supports_overlay", cannot)
+    project.commit(FILES)
+    saves = "packages=new; echo ok | tee ~/.cache/download > ~/tool"
+    change = project.commit({"package.json": saves, "src/app.js": "changed\n"})
+    show = f"cat ~/tool ~/.cache/download; app; {CONTENT}"
+    first = await set_up(change)
+    honest = await output(first, show)
+    await output(
+        first, "echo no | tee ~/tool ~/.cache/download node_modules/new/version src/app.js"
+    )
+    assert project.runs() == ["ci", "ci"]
+
+    assert await output(await set_up(change), show) == honest
+    assert project.runs() == []
+
+    await set_up(project.commit({"src/app.js": "another commit\n"}))
+    await set_up(change, job=None)
+    assert project.runs() == ["ci", "ci"]
+
+
 async def test_a_local_package_counts_as_read_if_copying_it_leaves_no_trace(project):
     clones = (
         "mkdir -p node_modules/own; for f in own/*; do dd iflag=noatime if=$f of=node_modules/$f"

@@ -81,7 +81,7 @@ class Original(Struct, frozen=True):
         files = loan / "files"
         for entry in entries:
             (files / entry).parent.mkdir(parents=True, exist_ok=True)
-            _copy(self.folder / entry, files / entry, is_large=True)
+            copy_path(self.folder / entry, files / entry)
         file_fingerprints.write(files, "", file_fingerprints.scan(files), index=b"")
 
     def _reuse_spare(self, loan: Path) -> bool:
@@ -115,7 +115,7 @@ class Original(Struct, frozen=True):
         missing = [p for p in recorded.keys() - intact.keys() if os.path.dirname(p) in intact]  # noqa: PTH120
         for path in missing:
             copy = files / os.fsdecode(path)
-            _copy(self.folder / os.fsdecode(path), copy, is_large=False)
+            copy_path(self.folder / os.fsdecode(path), copy, is_large=False)
             for inside, found in file_fingerprints.scan_path(copy).items():
                 intact[path if inside == ROOT else path + b"/" + inside] = found
         if intact.keys() != recorded.keys():
@@ -149,16 +149,7 @@ def remove_path(path: Path) -> None:
         remove_blocking(path)
 
 
-def _loans_folder(tree: Path) -> Path:
-    return tree.with_name(f"{tree.name}.borrowed")
-
-
-def _real(place: Path) -> Path:
-    """Return the path with the links above it resolved. It may be a link itself."""
-    return Path(os.path.realpath(place.parent), place.name)
-
-
-def _copy(source: Path, copy: Path, *, is_large: bool) -> None:
+def copy_path(source: Path, copy: Path, *, is_large: bool = True) -> None:
     """Copy a file, a link or a folder, with its modes and times."""
     if source.is_symlink() or not source.is_dir():
         shutil.copy2(source, copy, follow_symlinks=False)
@@ -168,3 +159,12 @@ def _copy(source: Path, copy: Path, *, is_large: bool) -> None:
             raise OSError(os.fsdecode(ended.stderr[-500:]).strip())
     else:
         shutil.copytree(source, copy, symlinks=True)
+
+
+def _loans_folder(tree: Path) -> Path:
+    return tree.with_name(f"{tree.name}.borrowed")
+
+
+def _real(place: Path) -> Path:
+    """Return the path with the links above it resolved. It may be a link itself."""
+    return Path(os.path.realpath(place.parent), place.name)

@@ -12,7 +12,7 @@ from uuid import uuid4
 
 from wakeful.foundation.locks import lock
 from wakeful.foundation.threads import run_to_completion
-from wakeful.git.folder_copies import Original
+from wakeful.git.folder_copies import Original, copy_path
 from wakeful.git.mirror import Mirror
 from wakeful.git.removal import remove_folder
 from wakeful.sandbox import bubblewrap
@@ -20,6 +20,7 @@ from wakeful.sandbox.mount_table import Mount, MountTable
 from wakeful.sandbox.package_indexes import config_folder
 
 _PNPM_STORE = "pnpm-store"
+_LAYER, _COPY = "cache-layer", "cache"
 
 
 def cache_variables(home: Path) -> dict[str, str]:
@@ -48,6 +49,16 @@ def mount_pnpm_config(table: MountTable, home: Path, private: Path) -> None:
     for folder in (home.resolve() / ".config", config_folder()):
         if table.is_private(folder / "pnpm/rc"):
             table.put(folder / "pnpm/rc", Mount("read", private / "pnpmrc"))
+
+
+def copy_private_downloads(source: Path, private: Path) -> None:
+    """Copy what `private_mount` stored under one folder to another, which has no mount yet."""
+    private.mkdir(exist_ok=True)
+    for name in (_LAYER, _COPY):
+        if (source / name).exists():
+            # Package managers trust whatever entries they find, so no part of a copy may remain.
+            copy_path(source / name, private / f"{name}.partial")
+            (private / f"{name}.partial").rename(private / name)
 
 
 class DownloadCache:
@@ -85,7 +96,7 @@ class DownloadCache:
         It is an overlay where the machine supports that, and otherwise a copy. It is an empty
         folder if the cache has never been filled.
         """
-        layer, copy = private / "cache-layer", private / "cache"
+        layer, copy = private / _LAYER, private / _COPY
         if not copy.exists() and self._marker.exists():
             if layer.exists() or await bubblewrap.supports_overlay(private):
                 layer.mkdir(exist_ok=True)

@@ -2,11 +2,13 @@
 
 Each installation is a folder in the project's `installations` folder, which no sandbox sees. In its
 `files`, `tree` holds what setup added to the checkout, and `home` is setup's private home folder.
-It gets its name only when it is complete, and it never changes afterwards.
+It gets its name only when it is complete, and it never changes afterwards. A job that has to
+install for a commit of its own keeps the result in the same way, in its own folder.
 """
 
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -38,7 +40,7 @@ class _Record(Struct, frozen=True):
 
 
 class Installation:
-    """The result of one run of setup on base."""
+    """The result of one run of setup."""
 
     def __init__(self, project_folder: Path, folder: Path, record: _Record) -> None:
         self.commit = record.commit
@@ -119,11 +121,17 @@ class InstallationStore:
         return None
 
     def keep(
-        self, commit: Sha, inputs: SetupInputs, tree: Path, home: Path, entries: list[bytes]
+        self,
+        commit: Sha,
+        inputs: SetupInputs,
+        tree: Path,
+        home: Path,
+        entries: list[bytes],
+        take: Callable[[Path, Path], object] = Path.rename,
     ) -> Installation:
-        """Move the entries out of base's checkout into a new installation, and drop older ones.
+        """Move or copy a checkout's entries into a new installation, and drop older ones.
 
-        The caller holds the project's lock for filling, and removes the checkout's parent folder.
+        The caller holds the store's lock, and removes the checkout's parent folder.
         """
         draft = tree.with_name("installation")
         remove_path(draft)
@@ -131,9 +139,9 @@ class InstallationStore:
         for name in map(os.fsdecode, entries):
             relocation.anchor_outward_links(tree, name)
             (files / "tree" / name).parent.mkdir(parents=True, exist_ok=True)
-            (tree / name).rename(files / "tree" / name)
+            take(tree / name, files / "tree" / name)
         if entries and home.exists():
-            home.rename(files / "home")
+            take(home, files / "home")
         built_in = os.fsencode(tree.relative_to(self._project_folder))
         mentions = relocation.find_mentions(files, built_in)
         record = _Record(commit, file_fingerprints.boot_time(), inputs, entries, built_in, mentions)

@@ -73,12 +73,15 @@ class Sandbox:
         scratch: Path,
         copied: CopiedFiles = NO_COPIED_FILES,
         commit: Sha | None = None,
+        job_folder: Path | None = None,
     ) -> None:
         """`copied` is for the checkout of base in which `set_up` installs first."""
         self.tree = tree
         self.scratch = scratch
         self.commit = commit
         """The commit whose dependencies the checkout declares, if the caller has said."""
+        self.job_folder = job_folder
+        """A folder above the checkout, in which a job's checkouts may share an installation."""
         self.wrappers: list[Callable[[str], str]] = []
         """Functions that rewrite each shell command before it runs, such as to measure coverage."""
         self._settings = settings
@@ -86,7 +89,7 @@ class Sandbox:
         self._copied = copied
         self._mirror = mirror
         # This is outside scratch, where a command could replace a mount's source with a link.
-        self._private = scratch.with_name(f"{scratch.name}.private")
+        self.private_folder = scratch.with_name(f"{scratch.name}.private")
         self._cache = DownloadCache(mirror)
         self._downloads: Mount | None = None
         self._environment: _Environment | None = None
@@ -143,13 +146,13 @@ class Sandbox:
     @property
     def home(self) -> Path:
         """Where the private home folder of confined commands is stored."""
-        return self._private / "home"
+        return self.private_folder / "home"
 
     @contextmanager
     def hidden_folder(self) -> Iterator[Path]:
         """Yield a temporary folder that a confined command sees only if it is granted."""
-        self._private.mkdir(exist_ok=True)
-        with TemporaryDirectory(dir=self._private, ignore_cleanup_errors=True) as folder:
+        self.private_folder.mkdir(exist_ok=True)
+        with TemporaryDirectory(dir=self.private_folder, ignore_cleanup_errors=True) as folder:
             yield Path(folder)
 
     def _for_base(self, folder: Path, downloads: Mount) -> "Sandbox":
@@ -203,12 +206,14 @@ class Sandbox:
         variables = self._base_variables(host)
         if host.table is None:
             return _Environment(variables, None)
-        table = policy.project_mounts(self._settings, self._mirror, host.table, self._private)
-        home = Path.home()
-        downloads = self._downloads or await self._cache.private_mount(self.tree, self._private)
+        home, private = Path.home(), self.private_folder
+        table = policy.project_mounts(self._settings, self._mirror, host.table, private)
+        downloads = self._downloads or await self._cache.private_mount(
+            self.tree, self.private_folder
+        )
         table.put(home.resolve() / ".cache", downloads)
-        mount_pnpm_config(table, home, self._private)
-        table.show(self._private / name for name in ("bin", "bin/uv", "bin/ruff"))
+        mount_pnpm_config(table, home, self.private_folder)
+        table.show(self.private_folder / name for name in ("bin", "bin/uv", "bin/ruff"))
         table.show([self.tree, self.scratch], "write")
         return _Environment({"HOME": str(home)} | cache_variables(home) | variables, table)
 
@@ -217,7 +222,7 @@ class Sandbox:
         programs = self._prepare_program_folders()
         variables = FIXED_VARIABLES | host.index_variables
         variables["PATH"] = os.pathsep.join(
-            map(str, [*programs, *host.path_folders, self._private / "bin"])
+            map(str, [*programs, *host.path_folders, self.private_folder / "bin"])
         )
         if sys.platform == "linux":
             # Through a hard link, an edit in one virtualenv would reach the cache and the others.
@@ -232,7 +237,7 @@ class Sandbox:
         # A workspace installs its programs above the folders of its members.
         places = [self.tree / place for place in (where, *where.parents)]
         checkout_bins = [p / name for p in places for name in (".venv/bin", "node_modules/.bin")]
-        tools = self._private / "bin"
+        tools = self.private_folder / "bin"
         if not tools.exists():
             if self._role == "gate":
                 # These come first on PATH, so a commit that includes them could replace any

@@ -2,7 +2,8 @@
 
 A checkout that has the same files as base, as far as setup read them, gets a copy of base's
 installation. If it differs in a way that only adds to that, setup then runs on top. Otherwise setup
-runs from scratch, because no package manager reliably takes out what a change has dropped.
+runs from scratch, because no package manager reliably takes out what a change has dropped. A job's
+later checkouts of that commit then get a copy of the result, which is taken before any test runs.
 """
 
 import asyncio
@@ -19,12 +20,14 @@ from typing import Protocol
 from msgspec import Struct
 
 from wakeful.domain.model import Sha
+from wakeful.foundation.locks import lock
 from wakeful.foundation.threads import run_to_completion
 from wakeful.git.checkout import check_out
 from wakeful.git.checkout_pool import keep_as_spare
 from wakeful.git.copied_files import CopiedFiles
+from wakeful.git.folder_copies import copy_path, remove_path
 from wakeful.git.mirror import Mirror
-from wakeful.sandbox.download_cache import DownloadCache
+from wakeful.sandbox.download_cache import DownloadCache, copy_private_downloads
 from wakeful.sandbox.host_tools import HostTools
 from wakeful.sandbox.installations import Installation, InstallationStore
 from wakeful.sandbox.mount_table import Mount
@@ -44,6 +47,9 @@ class SetupTarget(Protocol):
     """What setup needs of a `Sandbox`, whose module imports this one."""
 
     tree: Path
+    commit: Sha | None
+    job_folder: Path | None
+    private_folder: Path
 
     @property
     def home(self) -> Path: ...
@@ -94,25 +100,69 @@ class Setup(Struct, frozen=True):
         if not found.has_files:
             return await self._run(target, self.steps.whole)
         if difference and difference.needs == "install":
-            self._say(f"Installing from scratch, because {difference.reason}.")
-            return await self._run(target, self.steps.whole)
+            return await self._install_for_commit(target, difference.reason)
         return await self._reuse(found, difference, target)
 
-    async def _reuse(
-        self, installation: Installation, difference: Difference | None, target: SetupTarget
+    async def _install_for_commit(self, target: SetupTarget, reason: str) -> Exit:
+        """Install from scratch, unless this job has done that for the same commit already."""
+        announce = partial(self._say, f"Installing from scratch, because {reason}.")
+        if target.job_folder and target.commit and self.steps.only_installs:
+            store = InstallationStore(target.job_folder, f"{self._key()}-{target.commit}")
+            downloads = target.job_folder / f"downloads-{target.commit}"
+            async with lock(target.job_folder / "installing"):
+                if (found := await asyncio.to_thread(store.load)) is None:
+                    announce()
+                    return await self._install_and_copy(target, target.commit, store, downloads)
+            difference = await self._compare(found, target)
+            if found.has_files and not (difference and difference.needs == "install"):
+                try:
+                    await run_to_completion(
+                        copy_private_downloads, downloads, target.private_folder
+                    )
+                except OSError as error:
+                    self._say(f"What setup downloaded cannot be copied: {error}")
+                else:
+                    return await self._reuse(found, difference, target, "for this commit")
+        announce()
+        return await self._run(target, self.steps.whole)
+
+    async def _install_and_copy(
+        self, target: SetupTarget, commit: Sha, store: InstallationStore, downloads: Path
     ) -> Exit:
-        """Copy base's installation in, and run whatever part of setup is still needed."""
+        """Run setup in the checkout, and keep a copy of what it installs and downloads."""
+        watcher = await run_to_completion(SetupWatcher, target.tree)
+        if (ended := await self._run(target, self.steps.install)).status != 0:
+            return ended
+        inputs, added = await run_to_completion(watcher.finish)
+        keep = partial(store.keep, commit, inputs, target.tree, target.home)
+        try:
+            await run_to_completion(remove_path, downloads)
+            await run_to_completion(copy_private_downloads, target.private_folder, downloads)
+            entries = self._choose_entries(target.tree, inputs, added)
+            await run_to_completion(keep, entries, copy_path)
+        except OSError as error:
+            self._say(f"What setup installed cannot be kept: {error}")
+        return await self._run(target, self.steps.rest) if self.steps.rest else ended
+
+    async def _reuse(
+        self,
+        installation: Installation,
+        difference: Difference | None,
+        target: SetupTarget,
+        source: str = "on base",
+    ) -> Exit:
+        """Copy an installation in, and run whatever part of setup is still needed."""
         steps = self.steps
         try:
             await run_to_completion(installation.copy_into, target.tree, target.home)
         except OSError as error:
-            self._say(f"Installing from scratch, because base's files cannot be copied: {error}")
+            self._say(f"Installing from scratch, because the files cannot be copied: {error}")
             return await self._run(target, steps.whole)
         if steps.only_installs and difference is None:
-            self._say("Copied what setup installed on base.")
+            self._say(f"Copied what setup installed {source}.")
             return await self._run(target, steps.rest) if steps.rest else Exit(0, "")
         because = f", because {difference.reason}" if difference else ""
-        self._say(f"Running setup on a copy of what it installed on base{because}.")
+        self._say(f"Running setup on a copy of what it installed {source}{because}.")
         ended = await self._run(target, steps.update)
         if ended.status in (0, None):
             return ended

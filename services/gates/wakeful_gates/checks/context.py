@@ -106,6 +106,7 @@ class CheckContext(Struct, kw_only=True):
             scratch=scratch,
             copied=self.copied,
             commit=commit,
+            job_folder=self.folder,
         )
 
     def give_back(self, sandbox: Sandbox) -> None:
