@@ -45,6 +45,7 @@ SECTIONS = {
         "approval": ("approval", "Approve or deny commits that are waiting for you."),
         "agent": ("agent", "List, rearm and add agents."),
         "project": ("project", "Register repositories and change their settings."),
+        "mcp": ("mcp", "Let your own agent queue tasks and read the report, over MCP."),
     },
     "Operate": {
         "up": ("stack", "Start the local stack and keep it running."),

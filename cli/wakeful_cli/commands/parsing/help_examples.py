@@ -86,6 +86,10 @@ EXAMPLES: dict[str, dict[str, str]] = {
     "project activate": {"project activate": "", "project activate shop --until 8h": ""},
     "project pause": {"project pause --reason 'Release day.'": ""},
     "project remove": {"project remove demo --yes": ""},
+    "mcp": {
+        "mcp": "the command for your agent to start",
+        "mcp --read-only --project shop": "",
+    },
     "up": {"up --detach": "", "up --detach --json | jq -r .api_url": ""},
     "down": {"down": ""},
     "bus": {"bus": "", "bus --json | jq .consumers": ""},
