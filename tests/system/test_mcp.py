@@ -166,6 +166,7 @@ def test_real_agent_lists_and_calls_the_tools(user, agent, tmp_path):
             provider = f'{{name="scripted",base_url="{model.url}/v1",env_key="CODEX_API_KEY"}}'
             settings = [
                 "features.plugins=false",
+                "mcp_servers.wakeful.required=true",
                 "model_provider=scripted",
                 f"model_providers.scripted={provider}",
             ]
