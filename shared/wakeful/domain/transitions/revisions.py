@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from wakeful.domain.model import PendingRevision, Task
 from wakeful.domain.transitions.task_steps import (
     abandon_rework,
+    counted_anew,
     requeue,
     task_event,
     without_verdict,
@@ -62,8 +63,8 @@ def request(task: Task, note: str, allow: Collection[str]) -> Transition:
     asked = Transition(task=task, events=(event,))
     if task.status != "approved":
         return asked
-    counted_anew = replace(without_verdict(task), corrections=0, conflicts=0, interruptions=0)
-    return asked.then(requeue(replace(counted_anew, feedback=REASON), REASON))
+    anew = replace(counted_anew(without_verdict(task)), feedback=REASON)
+    return asked.then(requeue(anew, REASON))
 
 
 def hand_over(task: Task, reason: str) -> Transition:

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from wakeful.domain.model import Outcome, Rework, Sha, Snapshot, Task
 from wakeful.domain.transitions.task_steps import (
     abandon_rework,
+    counted_anew,
     release,
     requeue,
     wake_holder,
@@ -31,8 +32,7 @@ def begin(task: Task, work: Snapshot, onto: Sha, reason: str, *, for_conflict: b
         return NO_CHANGE
     first = task.rework or Rework(onto, for_conflict, task.work, task.report, task.concerns)
     rework = replace(first, onto=onto, for_conflict=first.for_conflict and for_conflict)
-    counted_anew = replace(task, corrections=0, conflicts=0, interruptions=0, escalated=False)
-    return requeue(replace(counted_anew, rework=rework, work=work, feedback=reason), reason)
+    return requeue(replace(counted_anew(task), rework=rework, work=work, feedback=reason), reason)
 
 
 def commit_replaced(task: Task, work: Snapshot) -> Transition:

@@ -36,6 +36,11 @@ def with_revisions_settled(task: Task) -> Task:
     return replace(task, revisions=task.revisions.settled())
 
 
+def counted_anew(task: Task) -> Task:
+    """Return the task with its limits on retries unused, and so with its usual coder."""
+    return replace(task, corrections=0, conflicts=0, interruptions=0, escalated=False)
+
+
 def next_correction(task: Task, limit: int | None, *, can_escalate: bool) -> Task | None:
     """Return the task with one more correction counted, or None if it must be blocked.
 

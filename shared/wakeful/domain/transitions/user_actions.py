@@ -21,6 +21,7 @@ from wakeful.domain.transitions.task_steps import (
     block,
     cancel_task,
     claimable_wake,
+    counted_anew,
     task_event,
     with_status,
     without_verdict,
@@ -111,8 +112,7 @@ def cancel(task: Task, *, left_file: bool = False) -> Transition:
 def repurpose(task: Task) -> Transition:
     """Drop a task's work, notes, budget and counts, because its key now stands for other work."""
     cleared = replace(_without_work(task), note=None, question=False, removal_allowed=None)
-    cleared = replace(cleared, budget_micros=None, corrections=0, conflicts=0, interruptions=0)
-    cleared = replace(cleared, revisions=Revisions(), escalated=False)
+    cleared = replace(counted_anew(cleared), budget_micros=None, revisions=Revisions())
     return NO_CHANGE if cleared == task else Transition(task=cleared)
 
 
@@ -156,10 +156,6 @@ def _start_over(task: Task, *, fresh: bool) -> Transition:
         with_status(without_verdict(_without_work(task) if fresh else task), "todo"),
         block=None,
         question=False,
-        corrections=0,
-        conflicts=0,
-        interruptions=0,
         left_file=False,
-        escalated=False,
     )
-    return Transition(task=waiting, wakes=(claimable_wake(task),))
+    return Transition(task=counted_anew(waiting), wakes=(claimable_wake(task),))
