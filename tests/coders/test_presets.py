@@ -8,6 +8,7 @@ import pytest
 
 from tests.coders.harness import printing
 from wakeful.coders import choose_coder
+from wakeful.coders.lineup import Lineup
 from wakeful.coders.presets import PRESETS
 from wakeful.coders.provider_errors import classify_error, seconds_until_reset
 from wakeful.domain.round_results import Asked, Finished, GaveUp, Outage, OutOfBudget, Unavailable
@@ -171,6 +172,22 @@ async def test_claude_sees_its_login_and_no_other_secret(harness, monkeypatch):
         assert "not-for-coders" not in (harness.tree / "variables").read_text()
     monkeypatch.setenv("ANTHROPIC_API_KEY", "a-key")
     assert not choose_coder(Settings()).prepaid
+
+
+async def test_claude_keeps_to_its_subscription_when_the_key_is_a_fallbacks(harness, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "for-builtin")
+    harness.install("claude", "env > variables")
+
+    async def sees_key_and_is_prepaid(*fallback):
+        settings = Lineup(Settings(fallback=fallback)).own.settings
+        await harness.run(coder="claude", shares_keys=settings.shares_keys)
+        seen = (harness.tree / "variables").read_text()
+        return "for-builtin" in seen, choose_coder(settings).prepaid
+
+    assert await sees_key_and_is_prepaid("builtin") == (True, False)
+    monkeypatch.setenv("CLAUDE_CODE_OAUTH_TOKEN", "a-subscription")
+    assert await sees_key_and_is_prepaid("builtin") == (False, True)
+    assert await sees_key_and_is_prepaid("codex") == (True, False)
 
 
 async def test_the_default_coder_is_the_first_installed_that_can_run_the_model(harness):

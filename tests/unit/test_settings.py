@@ -23,7 +23,8 @@ def test_defaults_hold_until_somebody_sets_a_value():
 
 
 def test_every_setting_in_the_catalogue_is_a_field():
-    assert {s.stored_as for s in CATALOGUE} == set(Settings.__struct_fields__) - {"given"}
+    derived = {"given", "shares_keys"}
+    assert {s.stored_as for s in CATALOGUE} == set(Settings.__struct_fields__) - derived
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,9 @@ from wakeful.domain.outages import ProviderOutage
 from wakeful.foundation.errors import InvalidError
 from wakeful.settings import Settings
 
+_ON_KEYS = ("builtin", "opencode", "aider")
+"""The coders that take the API key of any provider."""
+
 
 class CoderChoice(Struct, frozen=True):
     """One coder with its model."""
@@ -52,15 +55,16 @@ class Lineup:
     """A project's own coder, its `fallback` and `escalate` coders, and those that tasks name."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-
-    @cached_property
-    def own(self) -> CoderChoice:
         try:
-            name = choose_coder(self._settings).name
+            name = choose_coder(settings).name
         except InvalidError:
-            name = self._settings.coder or "none"  # Its round reports what is wrong.
-        return CoderChoice(name, self._settings)
+            name = settings.coder or "none"  # Its round reports what is wrong.
+        others = [
+            written.partition(":")[0] for written in (*settings.fallback, settings.escalate or "")
+        ]
+        shares_keys = any(each in _ON_KEYS for each in (name, *others))
+        self._settings = replace(settings, shares_keys=shares_keys)
+        self.own = CoderChoice(name, self._settings)
 
     @cached_property
     def fallbacks(self) -> list[CoderChoice]:

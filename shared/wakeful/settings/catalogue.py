@@ -78,6 +78,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     semgrep: str | None = None
     scanner: str | None = None
     allow_red_base: bool = False
+    shares_keys: bool = False
+    """Whether another of the project's coders runs on API keys. It is derived, and never set."""
     given: frozenset[str] = frozenset()
     """The names of the settings that were set explicitly. The others have their defaults."""
 

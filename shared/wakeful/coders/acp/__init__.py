@@ -6,6 +6,8 @@ In this package, "agent" is the protocol's word for the program that `acp_comman
 import asyncio
 import importlib
 import re
+
+from msgspec.structs import replace
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -29,8 +31,9 @@ class AcpCoder:
         self._command = command
         self._model = settings.model
         # A command such as `opencode acp` or `npx claude-agent-acp` uses that preset's login.
+        # Only a preset that starts its own program can withhold a key from it.
         match = re.search(rf"(?<![\w.])({'|'.join(PRESETS)})\b(?!/)", command)
-        self._preset = PRESETS[match[1]](settings) if match else None
+        self._preset = PRESETS[match[1]](replace(settings, shares_keys=False)) if match else None
 
     @property
     def prepaid(self) -> bool:

@@ -151,8 +151,9 @@ class Claude(Preset):
 
     @property
     def prepaid(self) -> bool:
-        if self._has_key():
-            return False
+        return not self._has_key() and self._has_subscription()
+
+    def _has_subscription(self) -> bool:
         if _all_variables().get("CLAUDE_CODE_OAUTH_TOKEN"):
             return True
         if sys.platform == "darwin":
@@ -226,11 +227,17 @@ class Claude(Preset):
 
     def _has_key(self) -> bool:
         """Return whether Claude Code is set up to use anything in place of a subscription."""
-        has_variable = any(map(_all_variables().get, [*_KEYS, *_CLOUDS]))
+        variables = os.environ | self._withheld_key() | _variables_in_settings()
+        has_variable = any(map(variables.get, [*_KEYS, *_CLOUDS]))
         return bool(self.url or has_variable or _read_settings().get("apiKeyHelper"))
 
+    def _withheld_key(self) -> dict[str, str]:
+        """Blank a key that is there for another coder, or it would replace the subscription."""
+        is_anothers = self.shares_keys and not self.url and self._has_subscription()
+        return {"ANTHROPIC_API_KEY": ""} if is_anothers else {}
+
     def _variables(self) -> dict[str, str]:
-        variables = {"DISABLE_AUTOUPDATER": "1"}
+        variables = {"DISABLE_AUTOUPDATER": "1"} | self._withheld_key()
         has_key = any(map(os.environ.get, _KEYS))
         if self.url:
             variables["ANTHROPIC_BASE_URL"] = unversioned_url(self.url)

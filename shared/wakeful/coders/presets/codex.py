@@ -158,6 +158,7 @@ class Codex(Preset):
             key = os.environ.get("OPENAI_API_KEY") or ("none" if self.url else None)
         variables = {"CODEX_HOME": str(folder), "RUST_LOG": _LOG_FILTER}
         variables |= {"CODEX_API_KEY": key} if key else {}
+        variables |= {"OPENAI_API_KEY": ""} if self.shares_keys and self.prepaid else {}
         return Invocation(arguments, variables, stdin, login_link=folder / "auth.json")
 
 

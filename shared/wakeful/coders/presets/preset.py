@@ -69,6 +69,7 @@ class Preset(ABC):
     def __init__(self, settings: Settings) -> None:
         self.model = settings.model
         self.url = settings.model_url
+        self.shares_keys = settings.shares_keys
 
     @staticmethod
     def supports(model: ModelName) -> bool:
