@@ -6,10 +6,10 @@ In this package, "agent" is the protocol's word for the program that `acp_comman
 import asyncio
 import importlib
 import re
-
-from msgspec.structs import replace
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+
+from msgspec.structs import replace
 
 from wakeful.coders.logins import LoginCopy, LoginError
 from wakeful.coders.presets import PRESETS
