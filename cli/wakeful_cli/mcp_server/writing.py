@@ -23,7 +23,7 @@ from wakeful_cli.output import hints
 MAX_TASKS_PER_CALL = 100
 
 
-class Task(BaseModel, extra="forbid"):
+class TaskToAdd(BaseModel, extra="forbid"):
     title: str = Field(description="One line that says what to do.")
     description: str = Field(
         "", description="Everything that the coder needs to know, with acceptance criteria."
@@ -37,15 +37,16 @@ class Task(BaseModel, extra="forbid"):
 
 
 def add_tasks(
-    tasks: Annotated[list[Task], Field(min_length=1, max_length=MAX_TASKS_PER_CALL)],
+    tasks: Annotated[list[TaskToAdd], Field(min_length=1, max_length=MAX_TASKS_PER_CALL)],
 ) -> str:
     """Queue tasks that the user has asked for. Working on them will cost the user money.
 
     A coder sees the repository's committed files and its own task, but not this conversation. So
     make each task small and complete in itself. If any task is invalid, none is added.
     """
-    fields = [task.model_dump() | {"title": one_line(task.title)} for task in tasks]
+    fields = [task.model_dump() for task in tasks]
     for each in fields:
+        each["title"] = one_line(each["title"])
         # With a key of its own, a task cannot be added twice by a call that is repeated.
         each["key"] = each["key"] or make_key(each["title"])
     checked = [BacklogTask(**each) for each in fields]
