@@ -208,12 +208,10 @@ class Sandbox:
             return _Environment(variables, None)
         home, private = Path.home(), self.private_folder
         table = policy.project_mounts(self._settings, self._mirror, host.table, private)
-        downloads = self._downloads or await self._cache.private_mount(
-            self.tree, self.private_folder
-        )
+        downloads = self._downloads or await self._cache.private_mount(self.tree, private)
         table.put(home.resolve() / ".cache", downloads)
-        mount_pnpm_config(table, home, self.private_folder)
-        table.show(self.private_folder / name for name in ("bin", "bin/uv", "bin/ruff"))
+        mount_pnpm_config(table, home, private)
+        table.show(private / name for name in ("bin", "bin/uv", "bin/ruff"))
         table.show([self.tree, self.scratch], "write")
         return _Environment({"HOME": str(home)} | cache_variables(home) | variables, table)
 
