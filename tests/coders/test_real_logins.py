@@ -100,6 +100,7 @@ async def test_a_dead_login_fails_the_check_and_is_no_outage(harness, provider, 
 @slower
 async def test_the_check_renews_an_expired_login_for_nothing(harness, provider, account, coder):
     account.log_in(harness.home, expires_in=-60)
+    account.renewal_seconds = 8  # A program that exits without waiting would lose the new tokens.
 
     assert await harness.problem(coder=coder) is None
     assert (account.renewals, account.user_is_logged_in, provider.requests) == (1, True, [])

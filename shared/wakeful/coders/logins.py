@@ -107,6 +107,7 @@ class LoginCopy:
 
     @property
     def has_expired(self) -> bool:
+        self._sync()
         expiry = self._file.expiry(self._given) if self._file.in_use else None
         return expiry is not None and expiry <= time.time()
 

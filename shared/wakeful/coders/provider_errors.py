@@ -8,7 +8,7 @@ import re
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from wakeful.domain.round_results import GaveUp, Outage, Unavailable
+from wakeful.domain.round_results import CoderResult, GaveUp, Outage, Unavailable
 from wakeful.foundation.text import one_line
 
 Failure = Outage | Unavailable | GaveUp
@@ -24,6 +24,7 @@ _LOGGED_OUT = re.compile(
     r"|missing environment variable",
     re.I,
 )
+_DEAD_LOGIN = re.compile(r"could not be refreshed|(?:log|sign) ?in again|/login|revoked", re.I)
 _TRANSIENT = re.compile(
     r"(?:rate|usage|session|weekly)[ _-]?limit|hit your limit|quota|too many requests|overloaded"
     r"|resource[ _]exhausted|capacity|high demand|(?:service|temporarily) ?unavailable"
@@ -87,6 +88,19 @@ def classify_error(
 
 def is_refused_login(result: object) -> bool:
     return isinstance(result, Unavailable) and result.reason.startswith(_REFUSED)
+
+
+def after_failed_renewal(result: CoderResult) -> CoderResult:
+    """Return the result of a round whose token has expired, and was not renewed.
+
+    The programs say so if the login is dead. If the renewal merely got no answer, they go on with
+    the old token, and report only that it is refused.
+    """
+    reason = result.reason if isinstance(result, Unavailable) else ""
+    if not reason.startswith(_REFUSED) or _DEAD_LOGIN.search(reason):
+        return result
+    said = reason.partition("It said: ")[2]
+    return Outage(f"The login has expired, and the provider did not renew it: {said}")
 
 
 def seconds_until_reset(text: str, now: datetime | None = None) -> float | None:

@@ -19,7 +19,6 @@ from wakeful.sandbox import Grant, Sandbox
 _PREFERENCES = ("config.toml", "AGENTS.md", "rules")
 _REFRESH_TOKEN = ("tokens", "refresh_token")
 _RENEWED = (_REFRESH_TOKEN, ("tokens", "access_token"), ("tokens", "id_token"), ("last_refresh",))
-_DEAD_LOGIN = re.compile(r"Failed to refresh token: (40[01]|.*sign in again)")
 _RETRY = re.compile(r"Reconnecting\.\.\. ?(?:\d+/\d+)? ?(.*)", re.S)
 # Codex reports how long it will sleep before a retry only in its log, so turn that part on.
 _LOG_FILTER = "error,codex_core::responses_retry=warn"
@@ -126,10 +125,9 @@ class Codex(Preset):
         if "CODEX_API_KEY" in status.variables or _custom_provider():
             return True
         if login.has_expired:
-            # Listing the models is free, and renews the tokens. Only the log says if that failed.
+            # Listing the models is free, and renews the tokens. It succeeds even if that fails.
             listing = self._in_home(make_job_folder(sandbox), ["debug", "models"])
-            log = (await self.probe(sandbox, login, listing, stdout=lambda _: None)).output
-            if _DEAD_LOGIN.search(log):
+            if (await self.probe(sandbox, login, listing)).status == 0 and login.has_expired:
                 return False
         return (await self.probe(sandbox, login, status)).status == 0
 

@@ -16,14 +16,13 @@ from wakeful.coders.presets.hooks import find_hidden_paths
 from wakeful.coders.presets.transcript import StopCoderError, Transcript
 from wakeful.coders.program_lookup import find_program
 from wakeful.coders.protocol import CoderJob, make_job_folder
-from wakeful.coders.provider_errors import is_refused_login
+from wakeful.coders.provider_errors import after_failed_renewal, is_refused_login
 from wakeful.coders.providers import ModelName, load_prices
 from wakeful.coders.result_file import HOW_TO_REPORT, read_result
 from wakeful.coders.shell_commands import NOT_RUNNABLE
 from wakeful.domain.round_results import Asked, CoderResult, Unavailable
 from wakeful.foundation.text import tail
 from wakeful.sandbox import Exit, Grant, Sandbox
-from wakeful.sandbox.process import Sink
 from wakeful.sandbox.program_folders import installation_paths
 from wakeful.settings import Settings
 
@@ -125,7 +124,7 @@ class Preset(ABC):
                 if version.status != 0:
                     return self._explain_broken(version)
                 if not await self.is_logged_in(sandbox, login):
-                    why = " Its login has expired, and cannot be renewed." * login.has_expired
+                    why = " Its login has expired, and could not be renewed." * login.has_expired
                     return f"{self.name} is not logged in.{why} {self.login_hint}"
         except LoginError as error:
             return str(error)
@@ -136,16 +135,13 @@ class Preset(ABC):
         commands = self.commands_in_settings(sandbox.tree)
         return await find_hidden_paths(commands, sandbox, self.login_grant())
 
-    async def probe(
-        self, sandbox: Sandbox, login: Login, invocation: Invocation, stdout: Sink | None = None
-    ) -> Exit:
+    async def probe(self, sandbox: Sandbox, login: Login, invocation: Invocation) -> Exit:
         """Run the program for a short check, such as `--version`."""
         command, grant = self._prepare_launch(invocation, login)
         return await sandbox.run(
             command,
             timeout=_PROBE_SECONDS,
             variables=invocation.variables,
-            stdout=stdout,
             grant=grant,
         )
 
@@ -171,7 +167,7 @@ class Preset(ABC):
                 break
             job.log("The login had to be renewed, so the coder starts again from its files.\n")
             job = _after_spending(job, transcript.spent_micros)
-        return result
+        return after_failed_renewal(result) if login.has_expired else result
 
     async def _run_program(
         self, job: CoderJob, login: Login, transcript: Transcript
