@@ -123,6 +123,22 @@ async def test_aider_reports_in_its_reply_since_it_cannot_write_the_result_file(
     assert [follow_up.title for follow_up in report.follow_ups] == ["Fix y"]
 
 
+async def test_opencode_is_stopped_when_summarising_does_not_make_its_prompt_fit(harness):
+    error = 'message="stream error" small=false error.error="exceeds the available context size"'
+    harness.install("opencode", f"{printing(*[error] * 3).strip()} >&2")
+
+    assert await harness.run(coder="opencode") == GaveUp(
+        "model", "exceeds the available context size"
+    )
+
+
+@pytest.mark.parametrize(
+    "message", ["Context size has been exceeded.", "Failed to parse input at pos 12: <tool_call>"]
+)
+def test_a_local_servers_error_about_the_model_is_no_outage(message):
+    assert classify_error(message, "", status=500) == GaveUp("model", message)
+
+
 async def test_a_subscriptions_limit_pauses_until_its_reset(harness):
     limit = {"rate_limit_info": {"status": "rejected", "resetsAt": int(time.time()) + 7200}}
     harness.install(

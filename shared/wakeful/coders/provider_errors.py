@@ -33,6 +33,8 @@ _TRANSIENT = re.compile(
     r"|ECONN|ENOTFOUND|EAI_AGAIN",
     re.I,
 )
+_MODELS_FAULT = re.compile(r"context size|failed to parse (?:tool call|input)", re.I)
+"""llama.cpp can give a server's error for a full context or for a malformed tool call."""
 _NO_MODEL = re.compile(r"model[ _]?not[ _]?found|unknown model|model .{0,80}does not exist", re.I)
 _REJECTED = re.compile(
     r"too long|context[ _](?:window|length)|token (?:limit|maximum)|invalid[ _]?request"
@@ -69,6 +71,8 @@ def classify_error(
     text = one_line(text)[:1000]
     if status is None and (match := _STATUS.search(text)):
         status = int(match[1])
+    if _MODELS_FAULT.search(text):
+        return GaveUp("model", text)
     if status == 402 or _NO_CREDIT.search(text):
         return Unavailable(f"The provider's account is out of credit: {text}")
     refused = Unavailable(f"{_REFUSED} {login_hint} It said: {text}")

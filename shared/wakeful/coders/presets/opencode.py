@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wakeful.coders.logins import LoginFile, lookup
 from wakeful.coders.presets.preset import Invocation, Login, Preset, read_json_object
-from wakeful.coders.presets.transcript import Event, Transcript, sum_counts
+from wakeful.coders.presets.transcript import Event, StopCoderError, Transcript, sum_counts
 from wakeful.coders.protocol import CoderJob
 from wakeful.coders.providers import TokenUsage, parse_model, provider_variables, to_micros
 from wakeful.domain.round_results import CoderResult, GaveUp, Unavailable
@@ -16,11 +16,14 @@ from wakeful.sandbox import Exit, Grant, Sandbox
 _CONFIGS = ("opencode.json", "opencode.jsonc", "config.json")
 # A retried call shows only in the log. Calls marked `small` are side jobs, such as titles.
 _STREAM_ERROR = re.compile(r'message="stream error".* small=false .*?error\.error[\w.]*="?(.*?)"?$')
+_MAX_REJECTIONS = 3
 _LOG_LINE = re.compile(r"timestamp=\S+ level=")
 
 
 class OpencodeTranscript(Transcript):
     _unknown_model = False
+    _rejections = 0
+    """How many requests the provider has rejected since a tool last ran."""
 
     def on_event(self, event: Event) -> None:
         match event:
@@ -28,6 +31,7 @@ class OpencodeTranscript(Transcript):
                 self.log.write_line(text)
                 self.job.statement.say(text)
             case {"type": "tool_use", "part": {"tool": str(name), "state": dict(state)}}:
+                self._rejections = 0
                 self.log.write_call(name, state.get("input"))
                 self.log.write_output(str(state.get("output") or state.get("error") or ""))
             case {"type": "step_finish", "part": {"id": str(call), "tokens": dict(used)} as step}:
@@ -38,7 +42,12 @@ class OpencodeTranscript(Transcript):
 
     def on_stderr(self, line: str) -> None:
         if match := _STREAM_ERROR.search(line):
-            self.record_retry(self.classify(match[1].removeprefix("AI_APICallError: ")))
+            failure = self.classify(match[1].removeprefix("AI_APICallError: "))
+            # If its own prompt overflows the context, opencode summarises and retries for ever.
+            self._rejections += isinstance(failure, GaveUp)
+            if self._rejections >= _MAX_REJECTIONS:
+                raise StopCoderError(failure)
+            self.record_retry(failure)
         elif not _LOG_LINE.match(line):
             self.log.write_line(line)
         elif "ModelNotFound" in line:
