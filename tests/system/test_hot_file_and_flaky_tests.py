@@ -10,7 +10,10 @@ def test_twenty_tasks_that_append_to_one_file_land_in_at_most_forty_rounds(proje
     project.scripts.write("default", f"work; {append}")
     keys = project.add_many(20)
 
-    assert project.run(agents=4, test="none") == dict.fromkeys(keys, "done")
+    project.activate(agents=4, test="none")
+    for key in keys:
+        project.until(key, "done")
+    project.settle()
 
     assert 20 < len(project.scripts.rounds()) <= 40
     lines = project.repository.git("show", f"{TARGET}:README.md").splitlines()
