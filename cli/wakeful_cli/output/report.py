@@ -140,7 +140,10 @@ class _SectionBuilder:
         for task in todo:
             if not task.ready:
                 drafts.setdefault(task.story or "", []).append(task)
-        yield self._section("Draft stories", list(drafts.items()), report_entries.draft)
+        proposed = [(key, tasks) for key, tasks in drafts.items() if tasks[0].proposed_by]
+        yield self._section("Proposed follow-ups", proposed, report_entries.draft)
+        written = [(key, tasks) for key, tasks in drafts.items() if not tasks[0].proposed_by]
+        yield self._section("Draft stories", written, report_entries.draft)
         reverted = self._with_status("reverted")
         yield self._section("Reverted", reverted, report_entries.with_steps, "warning")
         tripped = _tripped_modules(report)

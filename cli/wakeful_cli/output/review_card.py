@@ -48,7 +48,7 @@ def review_card(
 def _texts(task: TaskDetail, approval: ApprovalView | None) -> Iterator[Line]:
     hold = approval.reason if approval else None
     texts = {
-        "The task": abridge(task.description),
+        "The task, as a model wrote it" if task.unread else "The task": abridge(task.description),
         "To revise": "\n".join(task.revision_notes),
         # The reason for a hold quotes the summary.
         "The coder's summary": None if hold else task.summary,

@@ -16,12 +16,12 @@ async def find_free_key(db: Connection, project: UUID, revised: str) -> str:
 
 
 async def insert(db: Connection, revised: int, key: str, title: str, description: str) -> int:
-    """Add a task that comes after the revised one, with the same module, story, place and check."""
+    """Add a task after the revised one, with its module, story, place, check and coder."""
     id: int = await db.fetchval(
         """INSERT INTO tasks (project, key, title, description, module, story, priority, position,
-                              check_command, unread, allow, ready, revises)
+                              check_command, coder, unread, allow, ready, revises)
            SELECT project, $2, $3, $4, module, story, priority, position,
-                  check_command, unread, '{}', false, id
+                  check_command, coder, unread, '{}', false, id
            FROM tasks WHERE id = $1 RETURNING id""",
         *(revised, key, title, description),
     )
