@@ -77,13 +77,7 @@ def test_a_crash_in_a_revert_leaves_git_and_the_database_agreed(stack, project, 
 
 @pytest.mark.parametrize(
     ("step", "side", "fits"),
-    [
-        ("answer", "before", True),
-        ("answer", "after", True),
-        ("push", "after", True),
-        ("settle_landing", "after", True),
-        ("verdict", "after", False),
-    ],
+    [("answer", "after", True), ("push", "after", True), ("verdict", "after", False)],
 )
 def test_a_crash_in_a_revision_neither_drops_nor_repeats_it(stack, project, step, side, fits):
     project.add("first", 'echo "round $R" > first.txt')

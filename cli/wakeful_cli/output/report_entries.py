@@ -129,7 +129,7 @@ def _title(task: TaskView) -> str:
 
 
 def _notes(task: TaskView) -> list[str]:
-    return _first_few([f"To revise: {note}" for note in task.revision_notes])
+    return _first_few([f"You asked for: {note}" for note in task.revision_notes])
 
 
 def _first_few(lines: Sequence[str]) -> list[str]:

@@ -31,7 +31,9 @@ def review_card(
     patch: str,
 ) -> list[Line]:
     """Return the lines for a task. The diff is cut so that the task's title stays on the screen."""
-    state: Span = _STATES.get(concern, f"It is {'accepted' if task.accepted else task.status}")
+    settled = "in the queue" if task.status == "todo" else task.status.replace("_", " ")
+    is_accepted = task.accepted and not task.revision_notes
+    state: Span = _STATES.get(concern, f"It is {'accepted' if is_accepted else settled}")
     lines: list[Line] = [
         [(f"── {position}  {task.key}", "strong"), "  ", one_line(task.title)],
         [state, f". {size_and_cost(task)}."],
@@ -49,7 +51,7 @@ def _texts(task: TaskDetail, approval: ApprovalView | None) -> Iterator[Line]:
     hold = approval.reason if approval else None
     texts = {
         "The task, as a model wrote it" if task.unread else "The task": abridge(task.description),
-        "To revise": "\n".join(task.revision_notes),
+        "You asked for": "\n".join(task.revision_notes),
         # The reason for a hold quotes the summary.
         "The coder's summary": None if hold else task.summary,
         "Why it is held": hold,

@@ -21,7 +21,7 @@ def describe_task(task: TaskDetail, approval: ApprovalView | None) -> Iterator[L
     reason = task.blocked.reason if task.blocked else ""
     texts = {
         "Flags": "\n".join(map(str, task.flags)),
-        "To revise": "\n\n".join(task.revision_notes),
+        "You asked for": "\n\n".join(task.revision_notes),
         "The coder's summary": task.summary,
         "Description": task.description,
         "Question" if task.question else "Why it is blocked": reason,
