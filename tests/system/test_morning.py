@@ -38,7 +38,7 @@ def test_a_night_is_reported_and_reviewed_in_two_sittings_and_merged(project, cl
         assert "Press d for all" in terminal.press("a")
         assert "+100\n" in terminal.press("d")
         assert b"\x1b]" not in terminal.raw
-        assert terminal.finish("q")[0] == 0
+        assert terminal.finish("\x03") == (130, "\nTo go on where you stopped: wakeful review\n")
     assert [task["key"] for task in cli("review --json")] == ["long", "unwanted"]
 
     with Terminal("review") as terminal:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 
 import click
 
@@ -40,13 +41,15 @@ def review() -> None:
     if not (os.isatty(0) and os.isatty(1)):
         raise InvalidError(f"The review needs a terminal. To read instead: {command('report')}")
     with open_project("bus") as project:
+        is_complete = False
         try:
-            if _go_through(project, [task.key for task in _left_to_review(project.report())]):
-                _finish(project)
-                return
-        except EOFError:
-            click.echo()
-        terminal.echo("", hints.hint("To go on where you stopped", command("review")))
+            with suppress(EOFError):
+                keys = [task.key for task in _left_to_review(project.report())]
+                if is_complete := _go_through(project, keys):
+                    _finish(project)
+        finally:
+            if not is_complete:
+                terminal.echo("", hints.hint("To go on where you stopped", command("review")))
 
 
 def _left_to_review(report: Report) -> list[TaskView]:

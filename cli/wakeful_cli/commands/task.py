@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 import click
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.keys import make_key
@@ -64,9 +64,10 @@ def task() -> None:
 def add(after: tuple[str, ...], allow: tuple[Permission, ...], **fields: Any) -> None:
     """Add one task."""
     after_keys = [key for keys in after for key in keys.replace(",", " ").split()]
-    new = NewTask(after=after_keys, allow=list(allow), **fields)
+    fields |= {"after": after_keys, "allow": list(allow)}
+    new = NewTask(**fields)
     key = make_key(new.title) if new.key is None else new.key
-    validate_task(BacklogTask(**asdict(replace(new, key=key))))
+    validate_task(BacklogTask(**fields | {"key": key}))
     with open_project(register_new=True) as project:
         added = project.api.post(project.path("tasks"), TaskDetail, new)
         terminal.print_result(added, f"Added {added.key}.", *project.resume_hint())
