@@ -131,14 +131,16 @@ def test_goal_is_run_as_a_plan_that_no_person_has_read(cli, project):
     assert "Cost: at least $0.20 with $0.20 for planning" in cli("report")
 
 
-def test_review_names_questions_and_removals_by_line(cli, project):
+def test_review_names_questions_and_removals_by_line_also_through_a_fallback(cli, project):
     project.repository.commit({"TODO.md": PLAN})
     question, removal = {"task": "wall", "question": "Which wall?"}, {"task": "tidy", "reason": "X"}
     answer = json.dumps({"questions": [question], "test_removal": [removal]})
     write_plan(project, "It is all clear.", COST, second=answer)
 
-    output = cli("plan --review TODO.md")
+    fallback = shlex.quote(f"command:{project.scripts.settings['coder_command']}")
+    output = cli(f"plan --review TODO.md --coder-command 'exit 75' --fallback {fallback}")
 
+    assert "Going on with command (fallback 1)" in output
     assert "key tidy: Tidy up" in project.scripts.prompt("plan", "")
     for words in ("TODO.md:9: wall: Which wall?", "TODO.md:12: tidy: X", "review cost $0.20"):
         assert words in output

@@ -16,6 +16,7 @@ from wakeful_cli.planning.goal import MAX_BYTES, Goal, read_goal
 from wakeful_cli.planning.plan_file import PlanFile
 from wakeful_cli.planning.plans import check_plan
 from wakeful_cli.planning.reviews import Remark, check_review
+from wakeful_cli.planning.spending import Spending
 
 
 def task(key, *lines):
@@ -126,18 +127,33 @@ def test_review_is_in_the_backlogs_order_and_names_only_real_tasks():
 @pytest.mark.parametrize(
     ("given", "prepaid", "planning", "night"),
     [
-        ({}, False, Allowance(5_000_000), Allowance(20_000_000)),
-        ({}, True, Allowance(None), Allowance(None)),
-        ({"task_budget": "20"}, False, Allowance(10_000_000, True), Allowance(50_000_000, True)),
-        ({"daily_budget": "50"}, True, Allowance(2_000_000, True), Allowance(50_000_000, True)),
+        ({}, False, Allowance(4_500_000), Allowance(20_000_000)),
+        ({}, True, Allowance(None), Allowance(20_000_000)),
+        ({"task_budget": "3"}, True, Allowance(2_000_000), Allowance(12_000_000)),
+        ({"task_budget": "20"}, False, Allowance(9_500_000, True), Allowance(50_000_000, True)),
+        ({"daily_budget": "50"}, True, Allowance(1_000_000, True), Allowance(20_000_000)),
         ({"daily_budget": "10"}, False, Allowance(0, True), Allowance(10_000_000, True)),
     ],
 )
 def test_budgets_count_prepaid_costs_only_if_they_were_given(given, prepaid, planning, night):
     settings = Layers(activation=parse(given)).resolve()
-    project = SimpleNamespace(day_cost_micros=48_000_000, day_prepaid_micros=8_000_000)
-    assert budget.planning_allowance(settings, project, prepaid=prepaid) == planning
-    assert budget.most_for_tasks(settings, 4, prepaid=prepaid) == night
+    day, so_far = budget.Spent(48_000_000, 8_000_000), budget.Spent(1_000_000, 500_000)
+    assert budget.planning_allowance(settings, day, so_far, prepaid=prepaid) == planning
+    assert budget.most_for_tasks(settings, 4) == night
+
+
+async def test_extra_usage_of_a_subscription_is_a_paid_cost_with_a_limit():
+    view = SimpleNamespace(day_cost_micros=None, day_prepaid_micros=0)
+    project = SimpleNamespace(view=view, api=SimpleNamespace(retry_seconds=0))
+    spending = Spending(project, Layers().resolve())
+    first = spending.begin_run(prepaid=True)
+    first.set_total(9_000_000)
+    first.add(3_000_000)
+    assert (first.allowance.micros, await first.find_exceeded()) == (None, None)
+    second = spending.begin_run(prepaid=True)
+    second.set_total(2_500_000)
+    second.add(2_500_000)
+    assert (await second.find_exceeded(), spending.micros) == (Allowance(2_000_000), 11_500_000)
 
 
 def test_proposals_become_storable_titles_and_descriptions():

@@ -5,13 +5,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import click
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from wakeful.backlogs import read_backlog
 from wakeful.foundation.errors import InvalidError
 from wakeful.settings import Settings, Stored, parse
 from wakeful_cli.client import preflight
 from wakeful_cli.client.api import connect
+from wakeful_cli.client.coder_checks import announce_coders, check_coders
 from wakeful_cli.client.project import ProjectClient, get_repository, prepare_project
 from wakeful_cli.client.repository import Repository
 from wakeful_cli.client.working_folder import with_detected_folder
@@ -92,5 +93,5 @@ def _open_for_planning(
         base = repository.resolve_base(settings.base)
         terminal.warn(*preflight.check_checkout(repository, base, given_file))
         terminal.warn(*filter(None, [preflight.check_sandbox(settings)]))
-        terminal.echo(f"Coder: {preflight.check_coder(repository, base, settings).name}")
+        announce_coders(check_coders(repository, base, replace(settings, escalate=None), []))
         yield project, repository, settings

@@ -4,34 +4,42 @@ import asyncio
 import os
 import time
 import uuid
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from wakeful.coders import CoderJob, choose_coder, new_job
+from wakeful.coders import choose_coder, new_job
+from wakeful.coders.lineup import Lineup
 from wakeful.coders.result_file import read_report
 from wakeful.coders.safe_open import open_regular
+from wakeful.domain.budget import Allowance
 from wakeful.domain.model import TERMINAL, TaskSpec
-from wakeful.domain.round_results import Asked, CoderResult, Finished, GaveUp, OutOfBudget
+from wakeful.domain.round_results import (
+    Asked,
+    CoderResult,
+    Finished,
+    GaveUp,
+    Outage,
+    OutOfBudget,
+    Unavailable,
+)
 from wakeful.foundation.errors import InvalidError, WakefulError
 from wakeful.foundation.secrets import known_secrets, redacted
 from wakeful.foundation.text import dollars, duration, normalize_text, one_line
 from wakeful.git.checkout import check_out
 from wakeful.git.mirror import Mirror
 from wakeful.sandbox import Sandbox
-from wakeful.schemas.api import PlanningCost
 from wakeful.settings import Settings
 from wakeful.toolchain import find_toolchain
-from wakeful_cli.client.api import RESTART_SECONDS
 from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.client.repository import Repository, run_git, unmerged_commits
 from wakeful_cli.output import terminal
 from wakeful_cli.output.footer import Footer
 from wakeful_cli.output.terminal import Line
 from wakeful_cli.planning import prompts
-from wakeful_cli.planning.budget import PlanningExtraUsage, planning_allowance
 from wakeful_cli.planning.goal import MAX_BYTES
+from wakeful_cli.planning.spending import RunCost, Spending
 
 T = TypeVar("T")
 
@@ -39,29 +47,29 @@ MAX_TRIES = 3
 _SAVE_SECONDS = 1.0
 
 
+class _Checkout(NamedTuple):
+    mirror: Mirror
+    tree: Path
+    about: str
+    """The prompt's section on the project."""
+
+
 class Planner:
     """Asks the project's coder about the repository, within one task's budget."""
 
     def __init__(self, project: ProjectClient, repository: Repository, settings: Settings) -> None:
-        """Raise InvalidError if there is no coder, or no money for it."""
-        self.coder = choose_coder(settings)
-        self.allowance = planning_allowance(settings, project.view, prepaid=self.coder.prepaid)
-        if self.allowance.micros == 0:
-            raise InvalidError(self._explain_budget())
+        """Raise InvalidError if there is no money for planning."""
+        lineup = Lineup(settings)
         self._project, self._repository, self._settings = project, repository, settings
-        self._costs: dict[uuid.UUID, int] = {}
-        """What each run of the coder has cost, if it has said."""
-        self._extra_usage = PlanningExtraUsage(settings, project.view)
-        self._extra_before_run = 0
-        self._recorded: dict[uuid.UUID, PlanningCost] = {}
+        self._choices = [lineup.own, *lineup.fallbacks]
+        """The coder in use, and then the fallbacks that have not been tried."""
         self._latest_line = ""
         self._began = time.monotonic()
+        self.spending = Spending(project, settings)
+        self._allowance = self.spending.left(prepaid=choose_coder(settings).prepaid)
+        if self._allowance.micros == 0:
+            raise InvalidError(_explain_budget(self._allowance))
         known_secrets.add_variables(os.environ)
-        project.api.retry_seconds = max(project.api.retry_seconds, RESTART_SECONDS)
-
-    @property
-    def cost_micros(self) -> int | None:
-        return sum(self._costs.values()) if self._costs else None
 
     def ask(
         self,
@@ -80,16 +88,14 @@ class Planner:
         prompt itself lists.
         """
         usable: tuple[T, list[str]] | None = None
-        with self._open_checkout(titles) as (sandbox, about):
-            request, feedback = build_prompt(about), ""
+        with self._open_checkout(titles) as checkout:
+            request, feedback = build_prompt(checkout.about), ""
             # The name is random, so that no file of the repository passes for the answer.
-            file = sandbox.tree / f"wakeful-plan-{uuid.uuid4().hex[:8]}{suffix}"
+            file = checkout.tree / f"wakeful-plan-{uuid.uuid4().hex[:8]}{suffix}"
             for tries in range(1, MAX_TRIES + 1):
-                with suppress(OSError):
-                    file.unlink()
                 parts = (request, feedback, prompts.say_where_to_write(file.name))
                 try:
-                    said = self._run_coder(sandbox, "\n\n".join(filter(None, parts)), file, keep)
+                    said = self._run_to_end(checkout, "\n\n".join(filter(None, parts)), file, keep)
                 except WakefulError as error:
                     if usable is None:
                         raise
@@ -111,8 +117,8 @@ class Planner:
         raise WakefulError(f"The coder gave no usable answer in {MAX_TRIES} tries. {problems[0]}")
 
     @contextmanager
-    def _open_checkout(self, titles: Collection[str]) -> Iterator[tuple[Sandbox, str]]:
-        """Yield a sandbox with the files that tasks would start from, and a description of it."""
+    def _open_checkout(self, titles: Collection[str]) -> Iterator[_Checkout]:
+        """Yield a checkout of the files that tasks would start from."""
         settings, view = self._settings, self._project.view
         branch = self._repository.resolve_base(settings.base)
         unmerged = unmerged_commits(view) or set()
@@ -125,73 +131,95 @@ class Planner:
             if (task.ready and task.status not in TERMINAL) or task.commit in unmerged
             if task.title not in titles
         ]
-        limit = self.allowance.micros
+        limit = self._allowance.micros
         budget = "" if limit is None else f", with a budget of {dollars(limit)}"
         terminal.echo(f"The coder is reading {branch}{budget}…")
 
-        async def prepare(mirror: Mirror, commit: str) -> tuple[Sandbox, str]:
-            tree, scratch = mirror.path.with_name("tree"), mirror.path.with_name("scratch")
+        async def prepare(mirror: Mirror, commit: str) -> _Checkout:
+            tree = mirror.path.with_name("tree")
             await check_out(mirror, commit, tree, as_stored=True)
             toolchain = None
             with suppress(InvalidError):  # A repository with no tests can be planned for.
                 toolchain = await find_toolchain(mirror, commit, settings)
-            sandbox = Sandbox(
-                settings=settings, role="coder", mirror=mirror, tree=tree, scratch=scratch
-            )
-            return sandbox, prompts.describe_project(settings, toolchain, known)
+            return _Checkout(mirror, tree, prompts.describe_project(settings, toolchain, known))
 
         with self._repository.shallow_mirror(branch) as (mirror, commit):
             yield asyncio.run(prepare(mirror, commit))
 
-    def _run_coder(
-        self, sandbox: Sandbox, prompt: str, file: Path, keep: Callable[[str], None]
+    def _run_to_end(
+        self, checkout: _Checkout, prompt: str, file: Path, keep: Callable[[str], None]
     ) -> str | None:
-        """Run the coder once, and return its closing message. Raise if it does not finish."""
-        limit, id, kept = self.allowance.micros, uuid.uuid4(), ""
-        left = None if limit is None else limit - (self.cost_micros or 0)
-        if left is not None and left <= 0:
-            raise WakefulError(self._explain_budget())
-        self._extra_before_run = self._extra_usage.micros
+        """Run the coder, or a fallback if it cannot run, and return its closing message.
+
+        Raise if it does not finish.
+        """
+        while True:
+            result, said = self._run_coder(checkout, prompt, file, keep)
+            if isinstance(result, Finished):
+                return said
+            if isinstance(result, Asked):
+                raise WakefulError(f"The coder cannot go on without an answer: {result.question}")
+            if isinstance(result, GaveUp) or len(self._choices) == 1:
+                raise WakefulError(redacted(result.reason))
+            failed = self._choices.pop(0)
+            terminal.warn(f"{failed.label} cannot run. {redacted(result.reason)}")
+            terminal.echo(f"Going on with {self._choices[0].label}…")
+
+    def _run_coder(
+        self, checkout: _Checkout, prompt: str, file: Path, keep: Callable[[str], None]
+    ) -> tuple[Finished | Asked | GaveUp | Outage | Unavailable, str | None]:
+        """Run the coder in use once, and return its result and message. Raise if money runs out."""
+        settings, kept = self._choices[0].settings, ""
+        coder = choose_coder(settings)
+        cost = self.spending.begin_run(prepaid=coder.prepaid)
+        if cost.allowance.micros == 0:
+            raise WakefulError(_explain_budget(cost.allowance))
+        with suppress(OSError):
+            file.unlink()
+        # Each run has its own scratch and home folders, so that no coder sees another's login.
+        mirror, tree = checkout.mirror, checkout.tree
+        scratch = tree.with_name(f"scratch-{uuid.uuid4().hex[:8]}")
+        sandbox = Sandbox(
+            settings=settings, role="coder", mirror=mirror, tree=tree, scratch=scratch
+        )
         job = new_job(
             TaskSpec(key="plan", title="Plan the work"),
             f"{prompt}\n",
             sandbox,
             variables={"WAKEFUL_PLAN_FILE": str(file)},
-            settings=self._settings,
-            budget_micros=left,
+            settings=settings,
+            budget_micros=cost.allowance.micros,
             log=self._note_output,
-            spent=lambda micros: self._costs.update({id: micros}),
-            extra_usage=self._extra_usage,
+            spent=cost.set_total,
+            extra_usage=cost,
         )
 
         def save_progress() -> None:
             nonlocal kept
-            if (text := _read_answer(file)).strip() and text != kept:
-                keep(kept := text)
-            self._record_cost(id)
+            try:
+                if (text := _read_answer(file)).strip() and text != kept:
+                    keep(kept := text)
+            finally:
+                self.spending.report()
 
         try:
             with Footer().showing(self._describe_progress):
-                result = asyncio.run(self._watch(job, save_progress))
+                result = asyncio.run(self._watch(coder.run(job), cost, save_progress))
         finally:
             save_progress()
-        if isinstance(result, Finished):
-            return read_report(job).summary
         if isinstance(result, OutOfBudget):
-            if self._extra_usage.allowance.is_exceeded_by(self._extra_usage.micros):
-                self.allowance = self._extra_usage.allowance
-            raise WakefulError(self._explain_budget())
-        if isinstance(result, Asked):
-            raise WakefulError(f"The coder cannot go on without an answer: {result.question}")
-        raise WakefulError(redacted(result.reason))
+            raise WakefulError(_explain_budget(cost.exceeded_by_extra_usage or cost.allowance))
+        return result, read_report(job).summary
 
-    async def _watch(self, job: CoderJob, save_progress: Callable[[], None]) -> CoderResult:
-        """Run the job within the time limit and the budget, and save its progress at intervals."""
-        running = asyncio.create_task(self.coder.run(job))
+    async def _watch(
+        self, run: Awaitable[CoderResult], cost: RunCost, save_progress: Callable[[], None]
+    ) -> CoderResult:
+        """Hold a run to the time limit and the budget, and save its progress at intervals."""
+        running = asyncio.ensure_future(run)
         seconds, began = self._settings.round_timeout, time.monotonic()
         try:
             while not (await asyncio.wait([running], timeout=_SAVE_SECONDS))[0]:
-                if self.allowance.is_exceeded_by(self.cost_micros):
+                if cost.allowance.is_exceeded_by(cost.micros):
                     return OutOfBudget()
                 if seconds is not None and time.monotonic() - began > seconds:
                     reason = f"The coder ran out of time: round_timeout is {duration(seconds)}."
@@ -202,35 +230,21 @@ class Planner:
             running.cancel()
             await asyncio.wait([running])
 
-    def _record_cost(self, id: uuid.UUID) -> None:
-        """Send this run's cost to the api. If that is down, the plan is still saved."""
-        if (micros := self._costs.get(id)) is None:
-            return
-        extra = self._extra_usage.micros - self._extra_before_run
-        body = PlanningCost(cost_micros=micros, prepaid=self.coder.prepaid, extra_micros=extra)
-        if self._recorded.get(id) != body:
-            self._recorded[id] = body
-            route = self._project.path("planning-costs", str(id))
-            try:
-                self._project.api.request("PUT", route, body=body)
-            except WakefulError as error:
-                terminal.warn(f"The daily budget may miss {dollars(micros)}. {error}")
-
-    def _explain_budget(self) -> str:
-        if self.allowance.partial:
-            return "Too little of the daily budget is left for planning. Raise --daily-budget."
-        limit = dollars(self.allowance.micros or 0)
-        return f"Planning has one task's budget, and {limit} is too little. Raise --task-budget."
-
     def _note_output(self, text: str) -> None:
         if lines := text.strip().splitlines():
             self._latest_line = lines[-1]
 
     def _describe_progress(self) -> list[Line]:
         minutes, seconds = divmod(int(time.monotonic() - self._began), 60)
-        cost = "" if self.cost_micros is None else f"  {dollars(self.cost_micros)}"
+        cost = "" if self.spending.micros is None else f"  {dollars(self.spending.micros)}"
         latest = one_line(redacted(self._latest_line[:1000]))
         return [[f"{minutes}:{seconds:02}{cost}  ", (latest, "faint")]]
+
+
+def _explain_budget(allowance: Allowance) -> str:
+    if allowance.partial:
+        return "Too little of the daily budget is left for planning. Raise --daily-budget."
+    return "Planning has one task's budget, and that is too little. Raise --task-budget."
 
 
 def _read_bytes(file: Path) -> bytes:

@@ -87,4 +87,8 @@ def _describe_limit(saved: SavedPlan, settings: Settings) -> str:
     if not saved.most.partial:
         why = f"{dollars(settings.task_budget_micros or 0)} for each task"
         why += f", with the {saved.other_tasks:,} already queued" if saved.other_tasks else ""
-    return f"The night can cost at most {dollars(saved.most.micros)}: {why}."
+    limit = f"The night can cost at most {dollars(saved.most.micros)}: {why}."
+    name = "daily_budget_micros" if saved.most.partial else "task_budget_micros"
+    if saved.prepaid and name not in settings.given:
+        return f"{limit} That does not count or limit what your subscription covers."
+    return limit

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from wakeful.coders import choose_coder
 from wakeful.domain.budget import Allowance
 from wakeful.foundation.errors import InvalidError, WakefulError
 from wakeful.schemas.backlog import Backlog
@@ -30,6 +31,8 @@ class SavedPlan:
     """How many tasks the project has already, which the same run would do."""
     most: Allowance
     """The most that the run can cost."""
+    prepaid: bool
+    """Whether the project's coder runs on a subscription."""
 
 
 def make_plan(
@@ -60,10 +63,8 @@ def make_plan(
         raise
     others = sum(task.ready for task in project.tasks("todo"))
     count = others + sum(map(len, plan.waves()))
-    # A reviewer is paid for separately, unless it is the coder itself.
-    prepaid = planner.coder.prepaid and settings.review in ("off", "coder", planner.coder.name)
-    most = most_for_tasks(settings, count, prepaid=prepaid)
-    return SavedPlan(plan, path, warnings, planner.cost_micros, others, most)
+    most, prepaid = most_for_tasks(settings, count), choose_coder(settings).prepaid
+    return SavedPlan(plan, path, warnings, planner.spending.micros, others, most, prepaid)
 
 
 def describe_for_review(backlog: Backlog, path: Path) -> str:
@@ -96,9 +97,9 @@ def review_backlog(
             terminal.echo("The coder wrote:", *terminal.indent(answers[-1], "  | "))
         terminal.echo(f"There is no review. {_describe_cost(planner)}")
         raise
-    return review, planner.cost_micros
+    return review, planner.spending.micros
 
 
 def _describe_cost(planner: Planner) -> str:
-    cost = planner.cost_micros
+    cost = planner.spending.micros
     return "The coder reported no cost." if cost is None else f"It cost {formatting.money(cost)}."
