@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -74,7 +75,7 @@ def test_plan_is_corrected_and_saved_and_changes_nothing_else(cli, project):
     assert "Which colour? Assumed: red." in output
     assert "2 tasks wide and 2 deep" in output
     assert "Planning cost $0.20. The night can cost at most $8.00" in output
-    assert "wakeful run PLAN.md --task-budget" in output
+    assert re.search(r"wakeful run PLAN.md --task-budget \S+ --test none", output)
     assert (untracked(project), project.statuses()) == (["PLAN.md"], {"queued": "todo"})
     assert (project.repository.path / "PLAN.md").read_text() == PLAN
     view = project.get()

@@ -53,6 +53,9 @@ def _plan(argument: str, output: Path | None, flags: Stored) -> None:
     with _open_for_planning(flags, goal.file) as (project, repository, settings):
         saved = workflows.make_plan(project, repository, settings, goal, file)
     terminal.warn(*saved.warnings)
+    if saved.found_no_tests:
+        terminal.warn("No tests were found, so only each task's `check` will test its work.")
+        flags = flags | parse({"test": "none"})
     lines = [*summary.describe_plan(saved, settings), "", _suggest_run(saved.path, flags)]
     terminal.print_result(summary.plan_as_json(saved), *lines)
 

@@ -65,6 +65,8 @@ class Planner:
         """The coder in use, and then the fallbacks that have not been tried."""
         self._latest_line = ""
         self._began = time.monotonic()
+        self.found_no_tests = False
+        """Whether no test command is set or detected, so that a run would refuse to start."""
         self.spending = Spending(project, settings)
         self._allowance = self.spending.left(prepaid=choose_coder(settings).prepaid)
         if self._allowance.micros == 0:
@@ -141,6 +143,7 @@ class Planner:
             toolchain = None
             with suppress(InvalidError):  # A repository with no tests can be planned for.
                 toolchain = await find_toolchain(mirror, commit, settings)
+            self.found_no_tests = toolchain is None
             return _Checkout(mirror, tree, prompts.describe_project(settings, toolchain, known))
 
         with self._repository.shallow_mirror(branch) as (mirror, commit):

@@ -48,7 +48,7 @@ def describe_plan(saved: SavedPlan, settings: Settings) -> Iterator[Line]:
         advice = f" To use that, give --agents {width}." if width > settings.agents else ""
         yield (
             f"The graph is {counted(width, 'task')} wide and {len(waves)} deep, so "
-            + (f"{width} can run at once.{advice}" if width > 1 else "they run one at a time.")
+            + (f"{width} can run at once.{advice}" if width > 1 else "one runs at a time.")
         )
     yield f"{_describe_cost('Planning', saved.cost_micros)} {_describe_limit(saved, settings)}"
 

@@ -33,6 +33,7 @@ class SavedPlan:
     """The most that the run can cost."""
     prepaid: bool
     """Whether the project's coder runs on a subscription."""
+    found_no_tests: bool
 
 
 def make_plan(
@@ -64,7 +65,8 @@ def make_plan(
     others = sum(task.ready for task in project.tasks("todo"))
     count = others + sum(map(len, plan.waves()))
     most, prepaid = most_for_tasks(settings, count), choose_coder(settings).prepaid
-    return SavedPlan(plan, path, warnings, planner.spending.micros, others, most, prepaid)
+    cost = planner.spending.micros
+    return SavedPlan(plan, path, warnings, cost, others, most, prepaid, planner.found_no_tests)
 
 
 def describe_for_review(backlog: Backlog, path: Path) -> str:
