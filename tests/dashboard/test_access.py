@@ -3,6 +3,7 @@
 import functools
 import json
 import re
+from uuid import UUID
 
 import pytest
 from litestar.routes import HTTPRoute
@@ -36,7 +37,8 @@ def list_routes():
 
 
 def fill_path(path, project="1"):
-    return re.sub(r"{.*?}", "1", path.replace("{project:str}", project))
+    path = path.replace("{project:str}", project).replace("{id:uuid}", str(UUID(int=1)))
+    return re.sub(r"{.*?}", "1", path)
 
 
 def bearer(token):
