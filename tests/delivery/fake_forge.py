@@ -2,7 +2,8 @@
 
 from msgspec.structs import replace
 
-from wakeful.forges import CiResult, PullRequest
+from wakeful.forges import CiResult, PullRequest, sanitize
+from wakeful.forges.protocol import Comment
 
 
 class FakeForge:
@@ -14,7 +15,7 @@ class FakeForge:
         self.errors_by_number = {}
         self.stored, self.branches = {}, {}
         self.requests, self.ci, self.statuses = {}, {}, {}
-        self.open_issues, self.comments = {}, {}
+        self.open_issues, self.comments, self.replies = {}, {}, {}
 
     def number_of(self, branch):
         return max(number for number, name in self.branches.items() if name == branch)
@@ -57,6 +58,16 @@ class FakeForge:
 
     async def may_write(self, login):
         return True
+
+    async def issues(self, label):
+        await self.verify()
+        return list(self.open_issues.values())
+
+    async def issue_comments(self, number):
+        """Return Wakeful's comments, and then the replies, which are kept as (author, text)."""
+        own = [sanitize.comment(text, once) for once, text in self.comments.get(number, {}).items()]
+        said = [*(("wakeful", text) for text in own), *self.replies.get(number, [])]
+        return [Comment(author=author, text=text) for author, text in said]
 
     async def issue(self, number):
         await self.verify()

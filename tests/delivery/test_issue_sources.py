@@ -1,8 +1,9 @@
-"""The delivery worker's polls of a tracker, in process."""
+"""The delivery worker's polls of a forge's or a tracker's issues, in process."""
 
 import pytest
 
 from tests.sources.fixtures import jira, linear  # noqa: F401
+from wakeful.forges import Issue
 
 DELIVER = "branch"
 
@@ -19,6 +20,49 @@ def poll(gates):
 
 def messages(gates, kind):
     return [event["data"]["message"] for event in gates.events(kind)]
+
+
+def label(gates, number, body=""):
+    issue = Issue(number=number, title=f"Part {number}", body=body, author="owner", open=True)
+    gates.forge.open_issues[number] = issue
+
+
+def test_issues_that_are_read_once_stay_as_read_and_are_left_for_the_forge_to_close(gates):
+    label(gates, 1, "As it was read.")
+    gates.activate(issues="wakeful", follow_issues=False)
+    assert gates.deliver() == {"issue-1": "todo"}
+
+    label(gates, 1, "Edited in the night.")
+    label(gates, 2)
+    gates.set(agents=2)
+    assert poll(gates) == {"issue-1": "todo"}
+    assert gates.task("issue-1")["description"] == "As it was read."
+
+    gates.passes("issue-1")
+    gates.deliver()
+    gates.squash("wakeful/integration")
+    gates.command("sync")
+    assert (gates.statuses(), list(gates.forge.open_issues)) == ({"issue-1": "done"}, [1, 2])
+
+
+def test_neither_a_bot_nor_a_comment_on_a_closed_issue_answers_a_question(gates):
+    for number in (1, 2, 3):
+        label(gates, number)
+    gates.activate(issues="wakeful", follow_issues=False)
+    gates.deliver()
+    gates.stack.sql(
+        """UPDATE tasks SET status = 'blocked', block_origin = 'agent', block_reason = 'Why?',
+               question = true, changed_at = now() WHERE project = $1""",
+        gates.id,
+    )
+    gates.deliver()
+    gates.forge.replies = {
+        1: [("owner", "Because.")],
+        2: [("stale[bot]", "This is stale."), ("project_7_bot_4ffca233", "Add a milestone.")],
+        3: [("owner", "We no longer want this.")],
+    }
+    del gates.forge.open_issues[3]
+    assert poll(gates) == {"issue-1": "todo", "issue-2": "blocked", "issue-3": "blocked"}
 
 
 def test_issues_come_and_go_and_are_done_only_once_base_has_their_work(gates, tracker):

@@ -107,6 +107,12 @@ def test_a_check_that_stays_red_after_a_round_without_changes_is_left_to_a_perso
     assert fail_and_poll() == "todo"
 
 
+def test_a_failure_that_the_first_release_acted_on_sends_nothing_back_again(gates, published):
+    gates.stack.sql("UPDATE pulls SET heard = $2 WHERE project = $1", gates.id, [gates.tip(A)])
+    gates.forge.ci[gates.tip(A)] = "failure"
+    assert gates.poll() == {"a": "approved"}
+
+
 def test_an_ignored_check_sends_nothing_back_and_is_not_waited_for(gates, published):
     gates.set(ignore_checks=["C*"])
     for gates.forge.ci[gates.tip(A)] in ("pending", "failure"):

@@ -88,6 +88,9 @@ async def test_comment_is_made_once_also_after_a_rename(hosted, forge, client):
     first, second = hosted.comments("issue", number)[3:]
     assert first.partition("-->")[2] == "\n\nBlocked."
     assert second.endswith("xxx")
+    read = await forge.issue_comments(number)
+    assert [it.text for it in read] == [*["Chatter."] * 3, first, second]
+    assert read[0].author == COLLABORATOR != read[-1].author
     await forge.verify()
     assert await numbers(forge.issues("a")) == [number]
 

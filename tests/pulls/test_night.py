@@ -158,6 +158,7 @@ def test_a_project_moves_from_its_folder_to_the_forge_with_its_history(user, hos
     hosted.commit(f"wakeful/task/issue-{issue}", {"theirs.txt": "theirs\n"})
     hosted.open_pull(f"wakeful/task/issue-{issue}")
     assert "from another home" in user.run("run", "--issues", LABEL)
+    assert user.run_json("project", "show")["settings"]["follow_issues"] is False
     del user.variables["WAKEFUL_FORGE_TOKEN"]
     assert "Pull requests, in the order to merge them (1)" in user.run("report")
     assert "WAKEFUL_FORGE_TOKEN is not set" in user.run("run", status=2)

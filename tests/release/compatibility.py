@@ -51,7 +51,6 @@ def _migration_breaks(old, new):
 
 
 def _command_breaks(old, new, settings):
-    setting_flags = {flag for setting in settings.values() for flag in setting.get("flags", ())}
     yield from _removed("commands", old, new)
     for name in _common_names(old, new):
         where, before, after = f"wakeful {name}".strip(), old[name], new[name]
@@ -59,10 +58,10 @@ def _command_breaks(old, new, settings):
             yield f"{where}: takes no settings"
         for kind in (_flags, _arguments):
             was, now = kind(before), kind(after)
-            # A flag is still there if it has become a setting's.
-            yield from _removed(
-                where, was, {*now, *(setting_flags if after["takes_settings"] else ())}
-            )
+            if after["takes_settings"]:
+                # A flag that has become a setting's is held to the same rules as before.
+                now = {flag: it for flag, it in _as_flags(settings).items() if flag in was} | now
+            yield from _removed(where, was, now)
             for label, parameter in now.items():
                 if parameter.get("required") and not was.get(label, {}).get("required"):
                     yield f"{where}: {label} is required"
@@ -72,6 +71,18 @@ def _command_breaks(old, new, settings):
                         _stable_properties(was[label]),
                         _stable_properties(parameter),
                     )
+
+
+def _as_flags(settings):
+    """Describe the settings' flags as a command's own are. A switch has a `--no-` spelling too."""
+    return {
+        flag: {
+            "type": "switch" if len(setting["flags"]) > 1 else "text",
+            "default": setting["default"] or None,
+        }
+        for setting in settings.values()
+        for flag in setting.get("flags", ())
+    }
 
 
 def _flags(command):

@@ -47,6 +47,20 @@ def breaks_after_edit(path, value):
     return "\n".join(breaks(old, new))
 
 
+def test_a_flag_that_becomes_a_settings_must_work_as_before():
+    new = interface.describe()
+    old = copy.deepcopy(new)
+    old["commands"]["run"]["flags"] |= {
+        flag: {"type": "text"} for flag in ("--issues", "--in-order", "--agents")
+    }
+    old["commands"]["status"]["flags"]["--issues"] = {"type": "text"}
+    assert sorted(breaks(old, new)) == [
+        "wakeful run --agents default: was None, is 1",
+        "wakeful run --in-order type: was 'text', is 'switch'",
+        "wakeful status: --issues is gone",
+    ]
+
+
 def plus(item):
     return lambda items: [*items, item]
 

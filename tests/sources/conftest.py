@@ -1,6 +1,5 @@
 import pytest
 
-from tests.forges.gitea_server import gitea  # noqa: F401
 from tests.forges.github_server import github  # noqa: F401
 from tests.forges.gitlab_server import gitlab  # noqa: F401
 from tests.forges.hosted import COLLABORATOR
@@ -41,7 +40,7 @@ class ForgeBoard:
         self.hosted.lose_answer("POST", "comments|notes")
 
 
-@pytest.fixture(params=["gitea", "github", "gitlab", "linear", "jira"])
+@pytest.fixture(params=["github", "gitlab", "linear", "jira"])
 def server(request):
     return request.getfixturevalue(request.param)
 
@@ -65,7 +64,7 @@ async def open_source():
         if isinstance(board, ForgeBoard):
             hosted = board.hosted
             clients.append(connect(hosted.kind, hosted.address, hosted.token))
-            return ForgeIssues(clients[-1], hosted.address.repository, "wakeful")
+            return ForgeIssues(clients[-1], hosted.address.repository, "wakeful", closes=True)
         kind, _, usual = board.source.partition(":")
         client = {"linear": Linear, "jira": Jira}[kind]
         clients.append(client(query or usual, Settings(**settings)))

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 import re
 from functools import cache
 
@@ -45,13 +46,17 @@ def document(body):
 
 
 class FakeJira(FakeTracker):
-    """`workflow`, if set, has the statuses to which each status may change."""
+    """`workflow`, if set, has the statuses to which each status may change.
+
+    `searches_left` says how often a label can be searched for before the token is refused.
+    """
 
     token_prefix, source = "ATATT3x", "jira:labels = wakeful"
 
     def __init__(self):
         _routes()
-        self.workflow, self.admits_refusal = None, True
+        self.workflow, self.admits_refusal, self.unfetchable = None, True, set()
+        self.searches_left = {}
         super().__init__()
 
     @property
@@ -71,6 +76,8 @@ class FakeJira(FakeTracker):
             headers = (
                 {"X-Seraph-LoginReason": "AUTHENTICATED_FAILED"} if self.admits_refusal else {}
             )
+            if keys:
+                return Reply(404, {"errorMessages": ["Issue does not exist."]}, headers)
             return Reply(401) if route == "myself" else Reply(200, {"issues": []}, headers)
         query = {name: int(v) if v.isdecimal() else v for name, v in request.query.items()}
         query |= {"fields": query["fields"].split(",")} if "fields" in query else {}
@@ -103,6 +110,9 @@ class FakeJira(FakeTracker):
     def _get_search_jql(self, jql, fields, maxResults, nextPageToken="page 0"):
         if not (parsed := _JQL.fullmatch(jql)):
             raise Reply(400, {"errorMessages": ["Error in the JQL Query."], "errors": {}})
+        self.searches_left[parsed[1]] = left = self.searches_left.get(parsed[1], math.inf) - 1
+        if left < 0:
+            raise Reply(401)
         found = [
             self._issue(it.key, fields)
             for it in sorted(self.issues.values(), key=lambda issue: issue.rank)
@@ -114,7 +124,11 @@ class FakeJira(FakeTracker):
         return {"issues": found[start:end], "isLast": not more, **more}
 
     def _post_issue_bulkfetch(self, issueIdsOrKeys, fields):
-        return {"issues": [self._issue(k, fields) for k in issueIdsOrKeys if k in self.issues]}
+        keys = [key for key in issueIdsOrKeys if key in self.issues]
+        return {
+            "issues": [self._issue(key, fields) for key in keys if key not in self.unfetchable],
+            "issueErrors": [{"id": key} for key in keys if key in self.unfetchable],
+        }
 
     def _get_issue(self, key, fields):
         return self._issue(key, fields)

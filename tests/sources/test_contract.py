@@ -1,4 +1,8 @@
-"""Tests what every `TaskSource` does alike. Gitea is real, and the other four are fakes."""
+"""Tests what every `TaskSource` does alike, against fakes.
+
+Gitea is left out, since its server is slow to start. It has the same `TaskSource` as the other
+forges, and `tests/forges` runs each call that this makes against a real one.
+"""
 
 import pytest
 
@@ -69,7 +73,6 @@ async def test_an_expired_token_never_looks_like_no_issues(board, open_source):
         assert board.token not in str(refused.value)
 
 
-@pytest.mark.parametrize("server", ["github", "gitlab", "linear", "jira"], indirect=True)
 async def test_a_lost_response_repeats_nothing_and_a_rate_limit_says_how_long(board, open_source):
     source, key = open_source(board), board.create("One")
     board.lose_answer_to_comment()

@@ -110,12 +110,20 @@ async def test_jira_issue_stays_when_our_own_move_takes_it_out_of_the_query(jira
     assert {key: task.after for key, task in tasks.items()} == {first: [], second: [first]}
     assert "it is an epic" in warnings
 
+    jira.unfetchable = {first}
+    with pytest.raises(ForgeUnavailableError, match="only some of the issues"):
+        await source.issues([first])
+
 
 async def test_jira_that_silently_treats_us_as_a_stranger_is_noticed(jira, open_source):
+    source, key = open_source(jira), jira.create("One")
+    with pytest.raises(ForgeError, match="404: Issue does not exist"):
+        await source.move("ENG-99", "started")
     jira.admits_refusal = False
     jira.revoke()
-    with pytest.raises(TokenError):
-        await open_source(jira).issues()
+    for call in (source.issues(), source.move(key, "done"), source.comment(key, "Why?", once="1")):
+        with pytest.raises(TokenError):
+            await call
 
 
 async def test_jira_query_keeps_its_order_and_its_mistakes_are_quoted(jira, open_source):
@@ -154,6 +162,8 @@ async def test_variables_are_checked_and_no_command_inherits_a_token(
     url, *_, token = tracker.variables
     monkeypatch.setenv("ITS_COPY", tracker.token)
     assert tracker.token not in inherited_variables(["*"], confined=False).values()
+    monkeypatch.setenv("JIRA_API_TOKEN", "one-that-the-tests-need")
+    assert "JIRA_API_TOKEN" in inherited_variables([], confined=False)
 
     monkeypatch.setenv(url, tracker.server.root.replace("http:", "ftp:"))
     with pytest.raises(InvalidError, match=f"Set {url} to an https address"):

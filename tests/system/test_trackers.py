@@ -40,5 +40,10 @@ def test_a_jira_issue_is_taken_asked_about_answered_and_closed(project, stack, c
         assert {issue.status for issue in jira.issues.values()} == {"In Review"}
         cli("merge")
         assert {issue.status for issue in jira.issues.values()} == {"Done"}
+
+        # The token expires between the check and the import, so the run has no issues to work on.
+        jira.searches_left["other"] = 1
+        said = cli("run --jira 'labels = other'", status=2)
+        assert "0 open issues" in said and "Jira refuses the token" in said
     finally:
         stack.sql("DELETE FROM task_sources WHERE project = $1", project.id)

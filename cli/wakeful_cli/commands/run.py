@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from wakeful.domain.issues import followed_sources, source_kind
+from wakeful.domain.source_polls import failure_prefix
 from wakeful.foundation.errors import ConflictError, InvalidError, WakefulError
 from wakeful.foundation.text import listed, one_line
 from wakeful.schemas.api import Prepare, RequestView
@@ -126,6 +127,8 @@ def start_run(options: RunOptions) -> Iterator[StartedRun]:
                 detached.refuse_second_run(project.name)
             report_move = resources.enter_context(following_moves(api, repository))
             flags = with_detected_folder(flags, repository, project.view)
+            if "issues" in flags and not options.watch:
+                flags = _reading_issues_once(project, flags)
             settings = project.settings_with(flags)
             if tasks:
                 tasks.bind_to_project(project, repository, in_order=settings.in_order)
@@ -142,7 +145,7 @@ def start_run(options: RunOptions) -> Iterator[StartedRun]:
         with started.noting_stop(), _as_startup_error():
             project.register(repository)
             _import_and_activate(project, repository, tasks, flags, settings)
-            _prepare_target(project, checked, shown)
+            _prepare_target(project, settings, checked, shown)
             progress.skip_import_events()
             if options.retry_blocked:
                 _retry_blocked(project)
@@ -165,6 +168,12 @@ def _destination(project: ProjectClient, settings: Settings) -> str:
         return f"each task gets a pull request on {project.view.repo.removesuffix('.git')}"
     where = f" at {project.view.repo}" if settings.forge else ""
     return f"work lands on {settings.target}{where}"
+
+
+def _reading_issues_once(project: ProjectClient, flags: Stored) -> Stored:
+    """Turn `follow_issues` off unless the user has set it, so that later edits reach no coder."""
+    is_set = "follow_issues" in project.settings_with(flags).given
+    return flags if is_set else flags | {"follow_issues": False}
 
 
 def _check_issues(project: ProjectClient, flags: Stored) -> list[str]:
@@ -230,12 +239,21 @@ def _plan_unread(
     return tasks
 
 
-def _prepare_target(project: ProjectClient, checked: RequestView, shown: list[str]) -> None:
-    """Have the issues imported and the target rebuilt. If that fails, the gates try again later."""
+def _prepare_target(
+    project: ProjectClient, settings: Settings, checked: RequestView, shown: list[str]
+) -> None:
+    """Have the issues imported and the target rebuilt.
+
+    A run without its issues would end as if all were done, so it does not start. If the rebuild
+    fails, the gates try again later.
+    """
     try:
         warnings = project.ask_gates("prepare", body=Prepare(check=checked.id)).warnings
     except WakefulError as error:
         warnings = [str(error)]
+    prefixes = tuple(map(failure_prefix, followed_sources(settings)))
+    if failures := [warning for warning in warnings if warning.startswith(prefixes)]:
+        raise WakefulError("\n".join(failures))
     terminal.warn(*(warning for warning in warnings if warning not in checked.warnings + shown))
 
 

@@ -40,17 +40,20 @@ async def add(db: Connection, project: UUID, names: Sequence[str]) -> None:
     await db.execute(query, project, names)
 
 
-async def poll_at_once(db: Connection, project: UUID, followed: Sequence[str]) -> bool:
+async def poll_at_once(
+    db: Connection, project: UUID, followed: Sequence[str], *, reimport: bool
+) -> bool:
     """Have each source polled afresh, and return whether there is any. Unused ones are deleted."""
     await db.execute(
-        """DELETE FROM task_sources s WHERE project = $1 AND (name = ANY($2)
-           OR NOT EXISTS (SELECT FROM tasks WHERE project = $1 AND source = s.name))""",
+        """DELETE FROM task_sources s WHERE project = $1 AND name <> ALL($2)
+           AND NOT EXISTS (SELECT FROM tasks WHERE project = $1 AND source = s.name)""",
         *(project, followed),
     )
     await add(db, project, followed)
     query = """UPDATE task_sources SET due = '-infinity', failing_since = NULL, run_waits = true,
-                   digest = NULL, warnings = '{}' WHERE project = $1 RETURNING true"""
-    return bool(await db.fetchval(query, project))
+                   digest = CASE WHEN NOT $2 THEN digest END, warnings = '{}'
+               WHERE project = $1 RETURNING true"""
+    return bool(await db.fetchval(query, project, reimport))
 
 
 async def load_polls(db: Connection, project: UUID, *, only_due: bool) -> list[SourcePoll]:

@@ -9,6 +9,8 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 from msgspec.structs import replace
 
+from wakeful.foundation.text import quote
+
 _LONGEST_BACKOFF = timedelta(minutes=10)
 _RUN_WAITS = timedelta(minutes=5)
 """How long into an outage a run that has otherwise ended still waits to report its outcomes."""
@@ -22,7 +24,14 @@ class SourcePoll(Struct, frozen=True):
     failing_since: datetime | None = None
     run_waits: bool = True
     digest: str | None = None
+    """Of the last import. It is empty if that was incomplete, and None if the run has had none."""
     warnings: list[str] = []
+
+
+def failure_prefix(name: str) -> str:
+    """Return how the warning begins that a poll of this source has failed."""
+    kind, _, query = name.partition(":")
+    return f"The issues of --{kind} {quote(query)} are not kept up to date. "
 
 
 def succeeded(poll: SourcePoll, due: datetime | None) -> SourcePoll:

@@ -42,9 +42,7 @@ _CHECKOUT_SPECIFIC = re.compile(
     re.VERBOSE,
 )
 """Variables that would point a command at the user's checkout, or make checkouts share builds."""
-_FORGE_TOKEN = re.compile(
-    r"(GH|GITHUB|GITLAB|GITEA)(_ENTERPRISE)?_TOKEN|(LINEAR|JIRA|ATLASSIAN)(_API)?_(TOKEN|KEY)"
-)
+_FORGE_TOKEN = re.compile(r"(GH|GITHUB|GITLAB|GITEA)(_ENTERPRISE)?_TOKEN")
 _OF_ONE_PROCESS = {"_", "SHLVL", "HOSTNAME", "INVOCATION_ID", "JOURNAL_STREAM", "SYSTEMD_EXEC_PID"}
 """Variables in which the services of one host differ, although they are set up alike."""
 

@@ -70,6 +70,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     issues: str | None = None
     linear: str | None = None
     jira: str | None = None
+    follow_issues: bool = True
     tracker_users: tuple[str, ...] = ()
     tracker_statuses: tuple[str, ...] = ()
     trust_tracker: bool = False
@@ -168,6 +169,7 @@ CATALOGUE = (
     Setting("issues", values.query, "Take tasks from the forge's issues with this label."),
     Setting("linear", values.query, "Take tasks from Linear's issues with this label."),
     Setting("jira", values.query, "Take tasks from the Jira issues that this query finds."),
+    Setting("follow_issues", boolean, "Keep reading the issues after a run has started."),
     Setting("tracker_users", values.accounts, "Who may answer a question in Linear or Jira."),
     Setting(
         "tracker_statuses", values.statuses, "The tracker's status for started, review or done."

@@ -15,7 +15,7 @@ from wakeful.settings.values import UNLIMITED
 
 Layer = Literal["remembered", "patch", "file", "activation"]
 
-_NOT_REMEMBERED = ("until", "allow_red_base", "issues", "linear", "jira")
+_NOT_REMEMBERED = ("until", "allow_red_base", "issues", "linear", "jira", "follow_issues")
 _LIMITS = ("max_", "task_budget", "daily_budget", "round_timeout", "test_timeout")
 
 

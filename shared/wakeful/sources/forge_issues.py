@@ -1,5 +1,6 @@
 """The `TaskSource` for the labelled issues of a project's forge."""
 
+import re
 from collections.abc import Collection
 from itertools import dropwhile
 
@@ -9,14 +10,20 @@ from wakeful.forges.reviews import WriteAccess
 from wakeful.foundation.text import quote
 from wakeful.sources.protocol import Reply, SourceIssue
 
+_BOT = re.compile(r".*\[bot\]|(project|group)_\d+_bot\w*")
+"""The names of GitHub's apps, and of the accounts behind GitLab's access tokens."""
+
 
 class ForgeIssues:
-    """Create one for each poll, because it remembers who has write access."""
+    """Create one for each poll, because it remembers who has write access.
 
-    def __init__(self, forge: Forge, repository: str, label: str) -> None:
+    Without `closes`, the issues are left for the target's pull request to close.
+    """
+
+    def __init__(self, forge: Forge, repository: str, label: str, *, closes: bool) -> None:
         self.title = f"Labelled {quote(label)}"
         self.repository: str | None = repository
-        self._forge, self._label = forge, label
+        self._forge, self._label, self._closes = forge, label, closes
         self._access = WriteAccess(forge.may_write)
 
     async def issues(self, begun: Collection[str] = ()) -> list[SourceIssue]:
@@ -35,7 +42,7 @@ class ForgeIssues:
 
     async def move(self, key: str, progress: Progress) -> None:
         """A forge closes an issue only on a merge into the default branch, and not always then."""
-        if progress == "done" and await self.is_open(key):
+        if self._closes and progress == "done" and await self.is_open(key):
             await self._forge.close_issue(_number(key))
 
     async def comment(self, key: str, text: str, *, once: str) -> None:
@@ -48,7 +55,7 @@ class ForgeIssues:
             Reply(author=it.author, text=it.text, may_answer=await self._access.allows(it.author))
             for it in later
             # The marker tells ours apart, since Wakeful may be using a person's own account.
-            if not sanitize.has_marker(it.text) and not it.author.endswith("[bot]")
+            if not sanitize.has_marker(it.text) and not _BOT.fullmatch(it.author)
         ]
 
     async def close(self) -> None:

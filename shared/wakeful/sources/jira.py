@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeVar
 from urllib.parse import quote as quote_path
 
@@ -10,6 +10,7 @@ import httpx
 from msgspec import Struct
 
 from wakeful.forges import ForgeError, ForgeUnavailableError
+from wakeful.forges.errors import RejectedError
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.text import quote, storable
 from wakeful.settings import Settings
@@ -108,6 +109,8 @@ class _Issue(_Keyed):
 class _Issues(Struct, rename="camel"):
     issues: list[_Issue]
     next_page_token: str | None = None
+    issue_errors: list[object] = []
+    """The issues that exist, and that a bulk fetch could not return this time."""
 
 
 class _Transition(Struct):
@@ -175,8 +178,7 @@ class Jira(Tracker):
         found = await self._search()
         # A query such as `status = "To Do"` no longer finds an issue that we have started.
         moved = await self._fetch(sorted(set(begun) - found.keys()))
-        # With a bad token Jira answers as it would a stranger, which looks like an empty backlog.
-        await self._get(_Account, "/myself")
+        await self._check_token()
         return [issue.to_issue() for issue in (*moved, *found.values()) if issue.is_open]
 
     async def is_open(self, key: str) -> bool | None:
@@ -202,7 +204,9 @@ class Jira(Tracker):
         found: dict[str, _Issue] = {}
         for start in range(0, len(keys), _PAGE_SIZE):
             body = {"issueIdsOrKeys": keys[start : start + _PAGE_SIZE], "fields": _FIELDS}
-            page = await self._client.send(_Issues, "POST", self._url("/issue/bulkfetch"), body)
+            page = await self._send(_Issues, "POST", self._url("/issue/bulkfetch"), body)
+            if page.issue_errors:
+                raise ForgeUnavailableError("Jira could return only some of the issues.")
             found |= {issue.key: issue for issue in page.issues}
         return [found[key] for key in keys if key in found]
 
@@ -215,7 +219,7 @@ class Jira(Tracker):
 
     async def _set_status(self, key: str, status: Status) -> None:
         url = self._url(f"{_issue_path(key)}/transitions")
-        await self._client.send(object, "POST", url, {"transition": {"id": status.id}})
+        await self._send(object, "POST", url, {"transition": {"id": status.id}})
 
     async def _read_comments(self, key: str) -> list[TrackerComment]:
         comments: list[_Comment] = []
@@ -228,13 +232,27 @@ class Jira(Tracker):
 
     async def _add_comment(self, key: str, markdown: str) -> None:
         body = {"body": jira_documents.from_markdown(markdown)}
-        await self._client.send(object, "POST", self._url(f"{_issue_path(key)}/comment"), body)
+        await self._send(object, "POST", self._url(f"{_issue_path(key)}/comment"), body)
 
     def _url(self, path: str, **query: str) -> httpx.URL:
         return httpx.URL(self._api + path).copy_merge_params(query)
 
     async def _get(self, shape: type[T], path: str, **query: str) -> T:
-        return await self._client.send(shape, "GET", self._url(path, **query))
+        return await self._send(shape, "GET", self._url(path, **query))
+
+    async def _send(
+        self, shape: type[T], method: str, url: httpx.URL, body: Mapping[str, object] | None = None
+    ) -> T:
+        try:
+            return await self._client.send(shape, method, url, body)
+        except RejectedError:
+            # A refused move or comment is given up, but one that lacked a token is made later.
+            await self._check_token()
+            raise
+
+    async def _check_token(self) -> None:
+        """Raise if the token is bad. Other routes then answer as if there were no issues."""
+        await self._client.send(_Account, "GET", self._url("/myself"))
 
     def _find_error(self, response: httpx.Response, body: object) -> ForgeError | None:
         """Recognise a refused token, which Jira reports in a header, even with the status 200."""

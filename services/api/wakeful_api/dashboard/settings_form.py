@@ -13,7 +13,7 @@ _GROUPS = {
     "Gates": """setup test folder junit lint review protect require_new_tests semgrep scanner
         allow_red_base""",
     "Delivery": "base target autonomy deliver forge forge_url ignore_checks in_order notify",
-    "Issues": "issues linear jira tracker_users tracker_statuses trust_tracker",
+    "Issues": "issues linear jira follow_issues tracker_users tracker_statuses trust_tracker",
     "Commits": "author sign_off sign commit_hook",
     "Sandbox": "sandbox test_network mount env copy",
 }

@@ -29,7 +29,7 @@ async def activate(tx: UnitOfWork, layers: Layers, *, expecting: bool = False) -
             f"{tx.project.remote} is a folder, and pull requests need a forge. Register the "
             "forge's URL, as `wakeful run --deliver pr` does in a clone."
         )
-    await _poll_sources(tx)
+    await _poll_sources(tx, reimport=True)
     expecting = expecting or bool(followed_sources(tx.project.settings))
     tx.record(Event("project.activated", "Activated." if was_paused else "Activated again."))
     if not await agent_pool.apply_settings(tx, before, activating=True) and not expecting:
@@ -44,11 +44,12 @@ async def configure(tx: UnitOfWork, layers: Layers) -> None:
         before = tx.project.settings
         await tx.update_project(replace(tx.project, layers=layers))
         await agent_pool.apply_settings(tx, before, activating=False)
-        await _poll_sources(tx)
+        await _poll_sources(tx, reimport=tx.project.settings.follow_issues)
 
 
-async def _poll_sources(tx: UnitOfWork) -> None:
-    if await task_sources.poll_at_once(tx.db, tx.project.id, followed_sources(tx.project.settings)):
+async def _poll_sources(tx: UnitOfWork, *, reimport: bool) -> None:
+    followed = followed_sources(tx.project.settings)
+    if await task_sources.poll_at_once(tx.db, tx.project.id, followed, reimport=reimport):
         tx.wake(WAKE_GATES)
 
 

@@ -48,7 +48,8 @@ async def act_on_feedback(context: PullContext, pull: StoredPull) -> StoredPull:
     failed, waits = find_own_failures(failed, parent_results, age)
     change = await _digest_change(context, revision) if failed else ""
     ids = {result: f"{change} {_TRIGGER.sub('', result.name)}" for result in failed}
-    new = [result for result in failed if ids[result] not in handled]
+    # Version 0.1.0 recorded the commit that had failed, and not its checks.
+    new = [result for result in failed if {ids[result], revision.head}.isdisjoint(handled)]
 
     if requests or new:
         findings = await _describe(forge, requests, new)
@@ -107,9 +108,8 @@ def _describe_lasting_failures(failed: Sequence[CiResult]) -> str | None:
 async def _digest_change(context: PullContext, revision: Revision) -> str:
     """Identify the task's change, whatever its commit's date, message or parent."""
     commits = (revision.start_point.commit, revision.head)
-    return hashlib.sha256(await context.job.mirror.git("diff-tree", "-r", *commits)).hexdigest()[
-        :20
-    ]
+    changed_files = await context.job.mirror.git("diff-tree", "-r", *commits)
+    return hashlib.sha256(changed_files).hexdigest()[:20]
 
 
 def is_ignored(name: str, patterns: Sequence[str]) -> bool:

@@ -23,7 +23,8 @@ async def open_source(
     elif kind == "jira":
         source = Jira(query, project.settings)
     elif project.forge:
-        source = ForgeIssues(await forges.get(project), project.forge.repository, query)
+        forge, closes = await forges.get(project), project.settings.opens_pull_requests
+        source = ForgeIssues(forge, project.forge.repository, query, closes=closes)
     else:
         raise InvalidError(f"{project.remote} is a folder, and has no issues.")
     try:

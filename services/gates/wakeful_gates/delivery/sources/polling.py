@@ -18,7 +18,7 @@ from wakeful.domain.transitions.transition import Event
 from wakeful.forges import ForgeUnavailableError
 from wakeful.foundation.errors import NotFoundError, WakefulError
 from wakeful.foundation.secrets import redacted
-from wakeful.foundation.text import listed, quote
+from wakeful.foundation.text import listed
 from wakeful.git.command import RemoteError
 from wakeful.importer.backlog_import import import_backlog
 from wakeful.runtime.job_context import JobContext
@@ -67,11 +67,12 @@ class _Poller:
         self._job, self._forges, self._poll = job, forges, poll
         self._on_request = on_request
         self._only_news = not (is_due or on_request)
-        self._is_followed = poll.name in followed_sources(job.project.settings)
+        settings = job.project.settings
+        wants_import = settings.follow_issues or poll.digest is None
+        self._imports = wants_import and poll.name in followed_sources(settings)
         self._digest = poll.digest
         self._warnings: list[str] = []
-        kind, _, query = poll.name.partition(":")
-        self._failure_prefix = f"The issues of --{kind} {quote(query)} are not kept up to date. "
+        self._failure_prefix = source_polls.failure_prefix(poll.name)
 
     async def run(self) -> list[str]:
         """Poll, record the outcome, and return the warnings. A failure is one of them."""
@@ -96,13 +97,13 @@ class _Poller:
         items = await job.database.read(
             lambda tx: task_sources.list_issue_tasks(tx.db, tx.project.id, name)
         )
-        if not (items or self._is_followed):
+        if not (items or self._imports):
             return False
         async with open_source(job.project, self._forges, name) as source:
             await reporting.report_progress(job, source, items, self._warnings)
             if not self._only_news:
                 # The import comes first, so that an answered task starts from its issue's new text.
-                if self._is_followed:
+                if self._imports:
                     await self._import(source)
                 await reporting.take_answers(job, source, items, self._warnings)
         return True
@@ -131,7 +132,7 @@ class _Poller:
         warnings = await self._job.database.write(store, lock_project=True, failpoint="import")
         self._warnings += warnings
         # A task that is under way is not changed, so the same backlog must be imported again later.
-        self._digest = None if warnings else digest
+        self._digest = "" if warnings else digest
 
     def _is_outdated(self, tx: UnitOfWork) -> bool:
         """Return whether the project was activated or configured during this poll."""

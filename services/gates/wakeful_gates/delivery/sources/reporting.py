@@ -51,7 +51,9 @@ async def take_answers(
     for item in (item for item in items if item.task.question):
         replies: list[Reply] = []
         with _warning_of_refusal(warnings, f"The replies on {item.issue} could not be read."):
-            replies = await source.replies(item.issue, to=_marker(item))
+            found = await source.replies(item.issue, to=_marker(item))
+            # A comment that closes the issue, such as "We no longer want this", is no answer.
+            replies = found if found and await source.is_open(item.issue) else []
         why = "has no write access" if source.repository else "is not in tracker_users"
         warnings += [
             f"{item.issue}: a reply is ignored, because {one_line(reply.author)} {why}."
