@@ -51,7 +51,7 @@ def test_neither_a_bot_nor_a_comment_on_a_closed_issue_answers_a_question(gates)
     gates.activate(issues="wakeful", follow_issues=False)
     gates.deliver()
     gates.stack.sql(
-        """UPDATE tasks SET status = 'blocked', block_origin = 'agent', block_reason = 'Why?',
+        """UPDATE tasks SET status = 'blocked', block_origin = 'model', block_reason = 'Why?',
                question = true, changed_at = now() WHERE project = $1""",
         gates.id,
     )
