@@ -94,7 +94,7 @@ class LoginCopy:
             self._sync()
             syncing = asyncio.create_task(keep_syncing())
             try:
-                await self._wait_until(lambda: self._may_renew or not self.has_expired)
+                await self._wait_until(lambda: self._may_renew or not self.expires_within(0))
                 self._started_with = (self._tokens(self._given), self._may_renew)
                 yield
             finally:
@@ -105,11 +105,10 @@ class LoginCopy:
         """Make a link to the copy, for a program that is given another folder as its home."""
         link.symlink_to(self._path)
 
-    @property
-    def has_expired(self) -> bool:
+    def expires_within(self, seconds: float) -> bool:
         self._sync()
         expiry = self._file.expiry(self._given) if self._file.in_use else None
-        return expiry is not None and expiry <= time.time()
+        return expiry is not None and expiry <= time.time() + seconds
 
     async def deserves_retry(self) -> bool:
         """Return whether the copy may be why the provider refused, once that is put right.

@@ -37,6 +37,8 @@ _CLOUDS = {
 _PREFIXES = ("ANTHROPIC_", "CLAUDE_CODE_", "CLAUDE_CONFIG_DIR", "DISABLE_", "MAX_THINKING_TOKENS")
 _PREFERENCES = ("settings.json", "CLAUDE.md", "agents", "commands", "rules", "skills", "hooks")
 _HELPERS = ("awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "otelHeadersHelper")
+_RENEWAL_SECONDS = 300
+"""How long before its token expires Claude Code renews it."""
 _LOGIN = "claudeAiOauth"
 _RENEWED: dict[tuple[str, ...], type] = {
     (_LOGIN, "accessToken"): str,
@@ -197,11 +199,13 @@ class Claude(Preset):
                 yield replace(login, grant=grant)
 
     async def is_logged_in(self, sandbox: Sandbox, login: Login) -> bool:
-        status = Invocation(["auth", "status"], self._variables())
-        if login.has_expired:
-            # This renews the tokens or discards dead ones, but only after it has given its answer.
-            await self.probe(sandbox, login, status)
-        check = await self.probe(sandbox, login, status)
+        variables = self._variables()
+        if login.copy and login.copy.expires_within(_RENEWAL_SECONDS):
+            # `auth status` would begin a renewal too, but exits before a slow answer, which is
+            # then lost. This free command waits for it, and discards the tokens if they are dead.
+            renewal = ["--print", "--no-session-persistence", "/context"]
+            await self.probe(sandbox, login, Invocation(renewal, variables))
+        check = await self.probe(sandbox, login, Invocation(["auth", "status"], variables))
         return check.status == 0
 
     def commands_in_settings(self, tree: Path) -> list[str]:

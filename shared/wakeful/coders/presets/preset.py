@@ -49,7 +49,7 @@ class Login(Struct, frozen=True):
 
     @property
     def has_expired(self) -> bool:
-        return self.copy is not None and self.copy.has_expired
+        return self.copy is not None and self.copy.expires_within(0)
 
 
 class Preset(ABC):
