@@ -66,8 +66,8 @@ def add(after: tuple[str, ...], allow: tuple[Permission, ...], **fields: Any) ->
     after_keys = [key for keys in after for key in keys.replace(",", " ").split()]
     fields |= {"after": after_keys, "allow": list(allow)}
     new = NewTask(**fields)
-    key = make_key(new.title) if new.key is None else new.key
-    validate_task(BacklogTask(**fields | {"key": key}))
+    fields["key"] = make_key(new.title) if new.key is None else new.key
+    validate_task(BacklogTask(**fields))
     with open_project(register_new=True) as project:
         added = project.api.post(project.path("tasks"), TaskDetail, new)
         terminal.print_result(added, f"Added {added.key}.", *project.resume_hint())
