@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -76,6 +77,23 @@ def test_fallbacks_stand_in_for_a_reviewer_that_is_the_coder(project):
     assert (statuses, project.task("one")["rounds"]) == ({"one": "done"}, 1)
     out = [event["data"]["coder"] for event in project.events("coder.out")]
     assert out == ["command", "command (fallback 1)"]
+
+
+def test_a_review_waits_for_its_first_coder_if_the_fallback_cannot_run(project):
+    project.add("one")
+    project.activate(
+        review="coder",
+        coder_command=f'if [ -z "$WAKEFUL_REVIEW_FILE" ]; then touch new; else {LIMITED}; fi',
+        fallback=["command:exit 127"],
+    )
+
+    project.wait(
+        lambda: project.events("task.blocked") or len(project.events("review.waiting")) > 2
+    )
+
+    assert project.task("one")["status"] == "in_review", project.explain()
+    until = datetime.fromisoformat(project.events("review.waiting")[-1]["data"]["until"])
+    assert until - datetime.now(UTC) > timedelta(hours=4)
 
 
 def test_doctor_checks_every_coder_and_a_run_needs_only_one(cli, project, monkeypatch):

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 
 from msgspec import Struct
@@ -16,6 +16,7 @@ from wakeful.settings import Settings
 
 _ON_KEYS = ("builtin", "opencode", "aider")
 """The coders that take the API key of any provider."""
+_NEVER = datetime.max.replace(tzinfo=UTC)
 
 
 class CoderChoice(Struct, frozen=True):
@@ -84,13 +85,18 @@ class Lineup:
         return [first or (self.named(task.coder) if task.coder else self.own), *self.fallbacks]
 
     def for_review(self, outages: Mapping[str, ProviderOutage], now: datetime) -> list[CoderChoice]:
-        """Return the coder whose settings a review uses, followed by any that could stand in.
+        """Return the coders whose settings a review may use, with those that are out last.
 
-        Only `review = "coder"` follows the fallbacks. A reviewer that is named is waited for.
+        Of those, the one that returns soonest comes first. Only `review = "coder"` follows the
+        fallbacks. A reviewer that is named is waited for.
         """
-        coders = [self.own, *self.fallbacks] if self._settings.review == "coder" else []
-        distinct = {coder.provider: coder for coder in coders}.values()
-        return [coder for coder in distinct if not coder.outage(outages, now)] or [self.own]
+
+        def usable_from(coder: CoderChoice) -> datetime:
+            outage = coder.outage(outages, now)
+            return (outage.until or _NEVER) if outage else now
+
+        coders = [self.own, *self.fallbacks] if self._settings.review == "coder" else [self.own]
+        return sorted({coder.provider: coder for coder in coders}.values(), key=usable_from)
 
     def named(self, written: str, setting: str = "") -> CoderChoice:
         """Return the coder for the stored form of `NAME`, `NAME:MODEL` or `command:SHELL`.

@@ -50,10 +50,11 @@ async def review(service: ServiceContext, database: LeasedDatabase) -> None:
         if not submitted or submitted.task.stage != "review" or not submitted.task.claim:
             return None
         budget = await attempts.remaining_budget(tx.db, submitted.task.claim.attempt)
-        reviewers = Lineup(tx.project.settings).for_review(
-            await outages.load(tx.db, tx.project.id), tx.now
-        )
-        return _Review(service.job_context(tx.project, database), submitted, budget, reviewers)
+        known = await outages.load(tx.db, tx.project.id)
+        reviewer, *others = Lineup(tx.project.settings).for_review(known, tx.now)
+        can_hand_over = bool(others) and not reviewer.outage(known, tx.now)
+        job = service.job_context(tx.project, database)
+        return _Review(job, submitted, budget, reviewer, can_hand_over=can_hand_over)
 
     if loaded := await database.read(load):
         await loaded.run()
@@ -65,13 +66,16 @@ class _Review:
         job: JobContext,
         submitted: SubmittedTask,
         budget: Reservation,
-        reviewers: list[CoderChoice],
+        reviewer: CoderChoice,
+        *,
+        can_hand_over: bool,
     ) -> None:
-        """The first of `reviewers` gives the review its settings. The others can stand in."""
+        """With `can_hand_over`, a reviewer is chosen again if this one's provider fails."""
         self._job = job
         self._submitted = submitted
         self._recorder = submitted.new_recorder()
-        self._reviewer, *self._stand_ins = reviewers
+        self._reviewer = reviewer
+        self._can_hand_over = can_hand_over
         self._provider_failure: Outage | Unavailable | None = None
         self._recorder.prepaid = reviewer_is_prepaid(self._reviewer.settings)
         self._budget = budget
@@ -152,7 +156,7 @@ class _Review:
         except ReviewerOutageError as error:
             return await self._postpone(Outage(str(error), error.retry_after_seconds))
         except ReviewerUnavailableError as error:
-            if not self._stand_ins:
+            if not self._can_hand_over:
                 return gate_failure(error), []
             return await self._postpone(Unavailable(str(error)))
         except GateFault as error:
@@ -164,9 +168,9 @@ class _Review:
         return verdicts.Rejected(format_findings(results), doubts=doubts), results
 
     async def _postpone(self, failure: Outage | Unavailable) -> Judgement:
-        """Have the review tried again: at once if a fallback can stand in, or else after a wait."""
+        """Have the review tried again: at once if another coder may do it, or else after a wait."""
         _, now = await self._job.database.unfenced.read(read_server_times)
-        if self._stand_ins or isinstance(failure, Unavailable):
+        if self._can_hand_over or isinstance(failure, Unavailable):
             self._provider_failure, failure = failure, Outage(failure.reason, 0)
         return verdicts.ReviewerDown(failure, now), []
 
