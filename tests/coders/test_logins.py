@@ -111,7 +111,6 @@ async def test_tokens_are_saved_when_the_round_is_cancelled_and_a_link_stays(len
         document(2, refresh=""),
         document(2, access="a2\n$(command)"),
         document(2, access={"command": "x"}),
-        document(2, expires="soon"),
         document(1) | {"account": "theirs"},
         None,
     ],
@@ -128,6 +127,47 @@ async def test_only_a_whole_set_of_valid_tokens_is_written_back(lend, original, 
             write(file, left)
 
     assert original.read_text() == before
+
+
+@pytest.mark.parametrize("date", [None, "soon"])
+async def test_new_tokens_are_saved_even_without_a_date(lend, original, date):
+    copy, file = lend("copy")
+    async with copy.kept_in_step():
+        write(file, document(2, expires=date))
+
+    assert read(original) == document(2)
+
+
+@pytest.mark.parametrize("renewed_by", ["the round", "the user"])
+async def test_spent_tokens_are_never_written_back(lend, original, renewed_by):
+    copy, file = lend("copy")
+    async with copy.kept_in_step():
+        write(file if renewed_by == "the round" else original, document(2))
+        await until(lambda: read(file) == read(original) == document(2))
+        write(file, document(1))
+
+    assert read(original) == document(2)
+
+
+async def test_a_renewal_that_ends_after_a_logout_leaves_no_file(lend, original):
+    copy, file = lend("copy")
+    async with copy.kept_in_step():
+        original.unlink()
+        await until(lambda: not file.exists())
+        write(file, document(2))
+
+    assert not original.exists()
+
+
+async def test_a_retry_gets_tokens_that_the_refused_program_discarded(lend, original):
+    copy, file = lend("copy")
+    async with copy.kept_in_step():
+        write(original, document(2))
+        await until(lambda: read(file) == document(2))
+        write(file, document(2, access="", refresh=""))
+
+        assert await copy.deserves_retry()
+        assert read(file) == document(2)
 
 
 async def test_nothing_but_tokens_is_written_back(lend, original):
@@ -172,6 +212,31 @@ async def test_opencode_cannot_be_given_another_kind_of_login(harness, confined)
 
     assert read(file) == renewed
     assert not list(harness.folder.rglob("auth.json"))
+
+
+@pytest.mark.parametrize(
+    ("coder", "file", "login", "key"),
+    [
+        (
+            "claude",
+            ".claude/.credentials.json",
+            {"claudeAiOauth": {"scopes": ["user:inference"]}},
+            "ANTHROPIC_API_KEY",
+        ),
+        ("codex", ".codex/auth.json", {"tokens": {"access_token": "a1"}}, "CODEX_API_KEY"),
+        (
+            "opencode",
+            ".local/share/opencode/auth.json",
+            {"openai": {"type": "oauth"}},
+            "GROQ_API_KEY",
+        ),
+    ],
+)
+async def test_a_key_in_the_env_setting_is_paid(harness, coder, file, login, key):
+    write(harness.home / file, login)
+
+    assert choose_coder(Settings(coder=coder)).prepaid
+    assert not choose_coder(Settings(coder=coder, env=(f"{key}=made-up",))).prepaid
 
 
 async def test_a_mounted_folder_keeps_its_other_files(harness, confined):

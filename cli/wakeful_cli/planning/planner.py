@@ -68,7 +68,7 @@ class Planner:
         self.found_no_tests = False
         """Whether no test command is set or detected, so that a run would refuse to start."""
         self.spending = Spending(project, settings)
-        self._allowance = self.spending.left(prepaid=choose_coder(settings).prepaid)
+        self._allowance = self.spending.left(prepaid=choose_coder(lineup.own.settings).prepaid)
         if self._allowance.micros == 0:
             raise InvalidError(_explain_budget(self._allowance))
         known_secrets.add_variables(os.environ)

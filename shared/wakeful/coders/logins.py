@@ -79,6 +79,8 @@ class LoginCopy:
         self._has_lock = self._has_warned = False
         self._given: Document = {}
         """The user's file, as it was when the copy last agreed with it."""
+        self._past_tokens: set[str] = set()
+        """The tokens that the user's file has had. Those that it no longer has are spent."""
         self._started_with: tuple[Tokens, bool] = ({}, False)
 
     @asynccontextmanager
@@ -119,7 +121,8 @@ class LoginCopy:
         if not tokens or not self._file.in_use:
             return False
         await self._wait_until(lambda: self._may_renew or self._tokens(self._given) != tokens)
-        self._sync()
+        # The program may have discarded the tokens in its copy when it was refused.
+        self._sync(afresh=True)
         self._started_with = (self._tokens(self._given), self._may_renew)
         return self._started_with != (tokens, could_renew)
 
@@ -141,16 +144,17 @@ class LoginCopy:
                 raise LoginError(Outage("Another agent has yet to renew the coder's login.", 30))
             await asyncio.sleep(SYNC_SECONDS)
 
-    def _sync(self) -> None:
+    def _sync(self, *, afresh: bool = False) -> None:
         try:
-            self._write_back()
+            if not self._write_back():
+                return
             gained_lock = self._take_lock()
             current = _read(self._original)
             # An unreadable file is most likely being written. A missing one is a logout.
             if current is None and not self._original.exists():
                 self._path.unlink(missing_ok=True)
                 self._given = {}
-            elif current is not None and (gained_lock or current != self._given):
+            elif current is not None and (afresh or gained_lock or current != self._given):
                 self._give(current)
         except OSError as error:
             if not self._has_warned:
@@ -169,28 +173,39 @@ class LoginCopy:
     def _give(self, document: Document) -> None:
         tokens = self._tokens(document)
         known_secrets.add({t: "login" for t in tokens.values() if isinstance(t, str) and t[32:]})
+        self._past_tokens |= {token for token in tokens.values() if isinstance(token, str)}
         refresh_token = self._file.refresh_token
         hidden = refresh_token in tokens and not self._may_renew
         blanks: Tokens = {refresh_token: ""} if refresh_token and hidden else {}
         _write(self._path, _updated(document, blanks))
         self._given = document
 
-    def _write_back(self) -> None:
-        """Store the copy's tokens if they are new, unless the user's own have changed meanwhile."""
+    def _write_back(self) -> bool:
+        """Store the copy's tokens if they are new, unless the user's own have changed meanwhile.
+
+        Return False if that must be tried again, so that the copy is not overwritten.
+        """
         old = self._tokens(self._given)
         new = self._tokens(_read(self._path) or {}) if self._may_renew else {}
+        changed = {
+            keys: value
+            for keys, value in new.items()
+            if value != old.get(keys) and value not in self._past_tokens
+        }
         # A program blanks or deletes tokens that it takes for dead, which is not for it to decide.
-        if new == old or not new.keys() >= old.keys():
-            return
+        is_whole = all(keys in new for keys, value in old.items() if isinstance(value, str))
+        if not (old and is_whole and any(isinstance(value, str) for value in changed.values())):
+            return True
         with ExitStack() as stack:
             if not self._has_lock and stack.enter_context(try_lock(self._lock_path)) is None:
-                return
-            current = _read(self._original) or {}
-            changed = {keys: value for keys, value in new.items() if value != old.get(keys)}
+                return False
+            if (current := _read(self._original)) is None:
+                return not self._original.exists()
             sections = {keys[0] for keys in changed}
             stored = self._tokens(current)
             if all(stored.get(keys) == old[keys] for keys in old if keys[0] in sections):
                 self._store(_updated(current, changed))
+        return True
 
     def _store(self, document: Document) -> None:
         try:

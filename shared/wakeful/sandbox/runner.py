@@ -24,7 +24,7 @@ from wakeful.sandbox.host_tools import HostTools, inspect_host
 from wakeful.sandbox.mount_table import Mount, MountTable
 from wakeful.sandbox.process import Exit, Launch, Peer, Sink
 from wakeful.sandbox.setup import Setup
-from wakeful.sandbox.variables import FIXED_VARIABLES, inherited_variables
+from wakeful.sandbox.variables import FIXED_VARIABLES, assigned_variables, inherited_variables
 from wakeful.settings import Settings
 from wakeful.toolchain import Toolchain
 from wakeful.toolchain.setup_steps import split_setup
@@ -179,7 +179,7 @@ class Sandbox:
         arguments = ["/bin/sh", "-c", command] if isinstance(command, str) else command
         requested = [*grant.variables, *self._settings.env]
         merged = inherited_variables(requested, confined=base.table is not None)
-        assigned = {entry.partition("=")[0].strip() for entry in requested if "=" in entry}
+        assigned = assigned_variables(requested)
         merged |= {name: value for name, value in base.variables.items() if name not in assigned}
         merged |= extra
         if base.table is None:

@@ -61,8 +61,8 @@ def inherited_variables(requested: Iterable[str], *, confined: bool) -> dict[str
     and the tokens of its forge and trackers are never inherited. The requested secrets are hidden
     from now on.
     """
-    entries = [entry.partition("=") for entry in requested]
-    patterns = [name.strip() for name, equals, _ in entries if not equals]
+    entries = list(requested)
+    patterns = [entry.strip() for entry in entries if "=" not in entry]
     tokens = {forge_token(), *tracker_tokens()} - {""}
 
     def is_inherited(name: str) -> bool:
@@ -76,10 +76,16 @@ def inherited_variables(requested: Iterable[str], *, confined: bool) -> dict[str
         return bool(not confined or allowed or _PATH_VARIABLES.fullmatch(name))
 
     variables = {name: os.environ[name] for name in filter(is_inherited, os.environ)}
-    assigned = {name.strip(): value for name, equals, value in entries if equals}
+    assigned = assigned_variables(entries)
     named = {name: variables[name] for name in patterns if name in variables}
     known_secrets.add_variables(named | assigned, chosen=True)
     return variables | assigned
+
+
+def assigned_variables(requested: Iterable[str]) -> dict[str, str]:
+    """Return the entries that are written NAME=value."""
+    entries = (entry.partition("=") for entry in requested)
+    return {name.strip(): value for name, equals, value in entries if equals}
 
 
 def variables_that_matter(requested: Iterable[str], *, confined: bool) -> list[tuple[str, str]]:

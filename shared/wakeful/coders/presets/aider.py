@@ -108,7 +108,7 @@ class Aider(Preset):
     async def is_logged_in(self, sandbox: Sandbox, login: Login) -> bool:
         """Look for the keys and files that aider would use, since it has no status command."""
         files = [Path.home() / _CONFIG, Path.home() / _OAUTH_KEYS, sandbox.tree / _CONFIG]
-        has_key = any(map(os.environ.get, provider_variables(self.model)))
+        has_key = any(map(self.environment.get, provider_variables(self.model)))
         local = self.url or (self.model or "").startswith("ollama")
         return bool(local or has_key or any(file.exists() for file in files))
 
@@ -128,5 +128,5 @@ class Aider(Preset):
                 anthropic = model.provider == "anthropic"
                 name = "ANTHROPIC" if anthropic else "OPENAI"
                 variables[f"{name}_API_BASE"] = model.root_url if anthropic else model.url
-                variables[f"{name}_API_KEY"] = os.environ.get(f"{name}_API_KEY") or "none"
+                variables[f"{name}_API_KEY"] = self.environment.get(f"{name}_API_KEY") or "none"
         return Invocation(arguments, variables)

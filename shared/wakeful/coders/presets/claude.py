@@ -231,7 +231,7 @@ class Claude(Preset):
 
     def _has_key(self) -> bool:
         """Return whether Claude Code is set up to use anything in place of a subscription."""
-        variables = os.environ | self._withheld_key() | _variables_in_settings()
+        variables = self.environment | self._withheld_key() | _variables_in_settings()
         has_variable = any(map(variables.get, [*_KEYS, *_CLOUDS]))
         return bool(self.url or has_variable or _read_settings().get("apiKeyHelper"))
 
@@ -242,7 +242,7 @@ class Claude(Preset):
 
     def _variables(self) -> dict[str, str]:
         variables = {"DISABLE_AUTOUPDATER": "1"} | self._withheld_key()
-        has_key = any(map(os.environ.get, _KEYS))
+        has_key = any(map(self.environment.get, _KEYS))
         if self.url:
             variables["ANTHROPIC_BASE_URL"] = unversioned_url(self.url)
             if not has_key and not _read_settings().get("apiKeyHelper"):

@@ -101,7 +101,7 @@ class Codex(Preset):
 
     @property
     def prepaid(self) -> bool:
-        if self.url or os.environ.get("CODEX_API_KEY") or _custom_provider():
+        if self.url or self.environment.get("CODEX_API_KEY") or _custom_provider():
             return False
         login = read_json_object(_config_folder() / "auth.json")
         return bool(login.get("tokens")) and not login.get("OPENAI_API_KEY")
@@ -115,7 +115,7 @@ class Codex(Preset):
 
     def login_file(self) -> LoginFile:
         provider = _custom_provider()
-        has_key = self.url or os.environ.get("CODEX_API_KEY")
+        has_key = self.url or self.environment.get("CODEX_API_KEY")
         in_use = not has_key and (not provider or bool(provider.get("requires_openai_auth")))
         renewed = dict.fromkeys(_RENEWED, str)
         return LoginFile(_config_folder() / "auth.json", renewed, _REFRESH_TOKEN, _expiry, in_use)
@@ -151,9 +151,9 @@ class Codex(Preset):
     def _in_home(self, folder: Path, arguments: list[str], stdin: bytes = b"") -> Invocation:
         """Make `folder` Codex's home, so that we can read its session files, and pick a key."""
         link_into(folder, self.login_grant().read)
-        key = os.environ.get("CODEX_API_KEY")
+        key = self.environment.get("CODEX_API_KEY")
         if not key and (self.url or not (_config_folder() / "auth.json").exists()):
-            key = os.environ.get("OPENAI_API_KEY") or ("none" if self.url else None)
+            key = self.environment.get("OPENAI_API_KEY") or ("none" if self.url else None)
         variables = {"CODEX_HOME": str(folder), "RUST_LOG": _LOG_FILTER}
         variables |= {"CODEX_API_KEY": key} if key else {}
         variables |= {"OPENAI_API_KEY": ""} if self.shares_keys and self.prepaid else {}

@@ -136,7 +136,7 @@ class Gemini(Preset):
     async def is_logged_in(self, sandbox: Sandbox, login: Login) -> bool:
         """Look for the keys and files that Gemini CLI would use; it has no status command."""
         stored = any((_config_folder() / name).exists() for name in (*_TOKEN_FILES, ".env"))
-        return bool(self.url or stored or any(map(os.environ.get, _LOGIN_VARIABLES)))
+        return bool(self.url or stored or any(map(self.environment.get, _LOGIN_VARIABLES)))
 
     def build_invocation(self, job: CoderJob, folder: Path) -> Invocation:
         """Make `folder` Gemini CLI's home, so that we can read its chat files."""
@@ -145,7 +145,7 @@ class Gemini(Preset):
         variables = {"GEMINI_CLI_HOME": str(folder), "GEMINI_SANDBOX": "false", "NO_BROWSER": "1"}
         if self.url:
             variables["GOOGLE_GEMINI_BASE_URL"] = unversioned_url(self.url)
-            variables["GEMINI_API_KEY"] = os.environ.get("GEMINI_API_KEY") or "none"
+            variables["GEMINI_API_KEY"] = self.environment.get("GEMINI_API_KEY") or "none"
             # Force the use of an API key, because a Google login would ignore the URL.
             settings = read_json_object(home / "settings.json")
             settings["security"] = {"auth": {"selectedType": "gemini-api-key"}}

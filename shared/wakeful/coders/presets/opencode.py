@@ -150,7 +150,7 @@ class Opencode(Preset):
             if self.url:
                 anthropic = model.provider == "anthropic"
                 key = "ANTHROPIC_API_KEY" if anthropic else "OPENAI_API_KEY"
-                variables[key] = os.environ.get(key) or "none"
+                variables[key] = self.environment.get(key) or "none"
                 config["provider"] = {
                     provider: {
                         "npm": "@ai-sdk/anthropic" if anthropic else "@ai-sdk/openai-compatible",
@@ -162,7 +162,7 @@ class Opencode(Preset):
         return Invocation(arguments, variables, job.prompt.encode(errors="replace"))
 
     def _has_key(self) -> bool:
-        return any(map(os.environ.get, provider_variables(self.model)))
+        return any(map(self.environment.get, provider_variables(self.model)))
 
 
 def _auth_file() -> Path:

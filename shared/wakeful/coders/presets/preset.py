@@ -1,6 +1,7 @@
 """The base class of the presets, which runs a known program for one job."""
 
 import asyncio
+import os
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -24,6 +25,7 @@ from wakeful.domain.round_results import Asked, CoderResult, Unavailable
 from wakeful.foundation.text import tail
 from wakeful.sandbox import Exit, Grant, Sandbox
 from wakeful.sandbox.program_folders import installation_paths
+from wakeful.sandbox.variables import assigned_variables
 from wakeful.settings import Settings
 
 _POLL_SECONDS = 0.1
@@ -69,6 +71,12 @@ class Preset(ABC):
         self.model = settings.model
         self.url = settings.model_url
         self.shares_keys = settings.shares_keys
+        self._assigned = assigned_variables(settings.env)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """The variables in which the program may find a key, including those that `env` assigns."""
+        return os.environ | self._assigned
 
     @staticmethod
     def supports(model: ModelName) -> bool:
