@@ -34,3 +34,10 @@ def test_plan_counts_as_read_once_a_person_imports_its_file(project):
     import_tasks(project, "One", "Two", "Three", source="PLAN.md", unread=True)
     import_tasks(project, "One", {"title": "Two", "allow": ["test-removal"]}, source="PLAN.md")
     assert unread(project) == {"three"}
+
+
+def test_cancelled_proposal_does_not_swallow_a_task_that_a_person_writes(project):
+    project.add("one", title="One", unread=True)
+    project.post("tasks/one/cancel")
+    import_tasks(project, "One")
+    assert project.statuses() == {"one": "cancelled", "one-2": "todo"}

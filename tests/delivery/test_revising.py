@@ -15,6 +15,11 @@ def revise(gates, key, note="Say more.", **body):
     return answer["task"]
 
 
+def allowed_to_remove(gates):
+    query = "SELECT key FROM tasks WHERE project = $1 AND removal_allowed IS NOT NULL"
+    return [key for (key,) in gates.stack.sql(query, gates.id)]
+
+
 def test_a_revision_is_folded_into_its_commit_and_must_be_accepted_anew(gates):
     land(gates, "a", "b")
     read = gates.post("tasks/a/accept")["saved_commit"]
@@ -86,15 +91,40 @@ def test_a_merged_task_gets_one_linked_task_for_each_request_despite_a_crash(gat
     assert gates.deliver() == {"a": "done", "a-revision": "todo"}
     assert gates.get(f"requests/{id}")["task"] == "a-revision"
     assert revise(gates, "a") == "a-revision-2"
-    allowed = "SELECT key FROM tasks WHERE project = $1 AND removal_allowed IS NOT NULL"
-    assert [key for (key,) in gates.stack.sql(allowed, gates.id)] == ["a-revision"]
+    assert allowed_to_remove(gates) == ["a-revision"]
 
 
 def test_a_cancelled_revision_leaves_the_task_as_it_was(gates):
     land(gates, "a")
     before = gates.post("tasks/a/accept")
+    revise(gates, "a", allow=["test-removal"])
+    gates.passes("a", {"a.txt": "more"}, holds=(Finding("A test is lost."),))
+    after = gates.post("tasks/a/cancel")
+    for later in ("verdicts", "rounds"):
+        del before[later], after[later]
+    assert (after, allowed_to_remove(gates)) == (before, [])
+
+
+def test_a_linked_task_gains_nothing_from_a_note_that_no_person_has_read(gates):
+    gates.passes("a", coder="claude", check="true")
+    gates.deliver()
+    gates.stack.sql("UPDATE tasks SET removal_allowed = 'task' WHERE project = $1", gates.id)
+    gates.squash(TARGET)
+    body = {"note": "Say more.", "unread": True, "allow": ["test-removal"]}
+    assert gates.request("POST", "tasks/a/revise", json=body).status_code == 400
+    linked = [gates.task(revise(gates, "a", unread=unread)) for unread in (True, False)]
+    assert [(task["unread"], task["coder"]) for task in linked] == [(True, None), (False, "claude")]
+    assert allowed_to_remove(gates) == ["a"]
+
+
+def test_reverting_a_merged_task_undoes_what_landed_and_not_its_revision(gates):
+    gates.passes("a", {"a.txt": "a", "extra.txt": "x"})
+    gates.deliver()
     revise(gates, "a")
-    assert gates.post("tasks/a/cancel") == before
+    gates.passes("a", {"a.txt": "a"}, holds=(Finding("A test is lost."),))
+    gates.squash(TARGET)
+    assert gates.command("tasks/a/revert")["status"] == "done"
+    assert not {"a.txt", "extra.txt"} & set(gates.files(TARGET))
 
 
 def test_revising_a_held_commit_withdraws_its_approval(gates):

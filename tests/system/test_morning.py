@@ -6,7 +6,7 @@ from tests.support.terminal import Terminal
 from tests.system.test_flags_and_holds import OBSOLETE, REMOVE, TESTS
 
 _EXPECTS = "def test_total():\n    assert total([]) == 0\n"
-_LONG = """seq 100 > long.txt; printf '\\033]0;title\\007' > odd.txt
+_LONG = """seq 100 > long.txt; printf '\\033]0;title\\007%s' $R > odd.txt
 printf %s '{"summary": "It counts.\\nTo a hundred."}' > "$WAKEFUL_RESULT_FILE" """
 
 
@@ -47,7 +47,18 @@ def test_a_night_is_reported_and_reviewed_in_two_sittings_and_merged(project, cl
         assert "folded into its commit" in terminal.press("Stop at ten.\r")
         terminal.press("v", "[y/N] ")
         assert "Still to be revised: long" in terminal.press("y", "Merge 3 tasks into main? [y/N] ")
+        project.run()
         status, rest = terminal.finish("y")
-        assert (status, "Merged 3 commits into main" in rest) == (0, True)
+        assert (status, "there is new work of asks, long" in rest) == (1, True), rest
+        assert "long.txt" not in project.repository.files("main")
+    project.post("pause")
+    for key in ("asks", "long"):
+        project.post(f"tasks/{key}/accept")
+    project.ask_gates("tasks/long/revise", note="Stop at nine.")
+
+    with Terminal("review") as terminal:
+        terminal.press("", "[y/N] ")
+        status, rest = terminal.finish("y")
+        assert (status, "Merged 4 commits into main" in rest) == (0, True)
     assert {"long.txt", "unwanted.txt"} & project.repository.files("main") == {"long.txt"}
-    assert project.task("long-revision")["description"] == "Stop at ten."
+    assert project.task("long-revision")["description"] == "Stop at nine."

@@ -132,6 +132,14 @@ def test_goal_is_run_as_a_plan_that_no_person_has_read(cli, project):
     assert "Cost: at least $0.20 with $0.20 for planning" in cli("report")
 
 
+def test_checks_of_other_tasks_do_not_let_a_goal_run_on_failing_tests(cli, project):
+    project.set(test="false")
+    project.add("queued", check="true")
+    write_plan(project, PLAN)
+    assert "--allow-red-base" in cli("run --goal 'Paint it'", status=2)
+    assert (untracked(project), project.scripts.rounds()) == ([], [])
+
+
 def test_review_names_questions_and_removals_by_line_also_through_a_fallback(cli, project):
     project.repository.commit({"TODO.md": PLAN})
     question, removal = {"task": "wall", "question": "Which wall?"}, {"task": "tidy", "reason": "X"}

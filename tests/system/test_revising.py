@@ -7,7 +7,8 @@ case $R in
 1) printf 'one\\ntwo\\n' > first.txt ;;
 3) printf 'ONE\\ntwo\\n' > first.txt; git commit -qam 'Address the review' ;;
 4) result '{"commit_message": "Count in capitals"}' ;;
-5) printf 'ONE\\ntwo\\n' > first.txt; echo mine > second.txt; echo kept > more.txt ;;
+5) result '{"commit_message": "Count and add"}' ;;
+6) printf 'ONE\\ntwo\\n' > first.txt; echo mine > second.txt; echo kept > more.txt ;;
 esac"""
 
 
@@ -33,9 +34,10 @@ def test_a_task_is_revised_in_its_commit_until_later_work_is_in_the_way(project)
     assert "Use capitals." in project.scripts.prompt("first", 4)
 
     project.scripts.write("first-revision", "grep -q '<<<<' second.txt && echo both > second.txt")
-    assert revise("Add two files.")[2:] == ['Revise "Do first"']
+    # Round 5 gives only another commit message, which is not what this note asks for.
+    assert revise("Add two files with a message.")[2:] == ['Revise "Do first"']
     linked = project.scripts.prompt("first-revision", 1)
-    assert all(text in linked for text in ("Count to two.", "Add two files.", "+ONE"))
+    assert all(text in linked for text in ("Count to two.", "Add two files", "+ONE"))
     changed = git("show", "--format=", "--name-only", "wakeful/integration")
     assert changed.split() == ["more.txt", "second.txt"]
     audit(project)

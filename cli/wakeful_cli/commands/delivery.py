@@ -2,6 +2,7 @@
 
 import asyncio
 import shlex
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
@@ -12,7 +13,7 @@ from wakeful.foundation.text import counted, listed
 from wakeful.git.command import GitError
 from wakeful.git.late_signing import UNSIGNED
 from wakeful.git.remote import checked_out_at, is_local
-from wakeful.schemas.api import ProjectView, RequestView, Sync
+from wakeful.schemas.api import ProjectView, RequestView, Sync, TaskView
 from wakeful.settings import Settings
 from wakeful_cli.client import signing
 from wakeful_cli.client.project import ProjectClient, open_project
@@ -23,6 +24,9 @@ from wakeful_cli.output.hints import command
 
 _MAX_HINTS = 10
 _MAX_SUBJECTS = 20
+
+LandedWork = set[tuple[str, Sha | None]]
+"""Each task's key with its saved work, or with None while a revision is pending."""
 
 
 @click.command(cls=ProjectCommand)
@@ -57,27 +61,49 @@ def merge() -> None:
     On a forge, one pull request from the target to base is opened or updated instead.
     """
     with open_project("bus") as project:
-        view = project.view
-        if not (base := view.base):
-            set_base = command("project", "set", "base=BRANCH")
-            raise ConflictError(f"The base branch is not known. Set it: {set_base}")
-        is_here = is_local(view.repo) and Path(view.repo).is_dir()
-        if is_here:
-            _require_clean_checkout(view.repo, base)
-        request = _prepare_signed_target(project, base, is_here)
-        result = {"base": base, "target": view.target, "commit": request.commit, "url": request.url}
-        if view.settings["forge"] or request.url:
-            terminal.print_result({**result, "merged": 0}, request.message or "")
-            return
-        if not is_here:
-            raise ConflictError(_manual_merge_advice(view, base))
-        assert request.commit
-        subjects = _fast_forward(view.repo, base, request.commit)
-        if subjects:
-            try:
-                project.ask_gates("sync")
-            except WakefulError as error:
-                terminal.warn(f"The work is merged, but the sync after it failed. {error}")
+        merge_target(project)
+
+
+def landed_work(tasks: Iterable[TaskView]) -> LandedWork:
+    """Identify the work that has landed, in a way that a rebuild of the target does not change."""
+    return {(t.key, None if t.revision_notes else t.saved_commit) for t in tasks if t.commit}
+
+
+def merge_target(project: ProjectClient, offered: LandedWork | None = None) -> None:
+    """Merge the target. If the user has agreed to what was `offered`, refuse any other work."""
+    view = project.view
+    if not (base := view.base):
+        set_base = command("project", "set", "base=BRANCH")
+        raise ConflictError(f"The base branch is not known. Set it: {set_base}")
+    is_here = is_local(view.repo) and Path(view.repo).is_dir()
+    if is_here:
+        _require_clean_checkout(view.repo, base)
+    request = _prepare_signed_target(project, base, is_here)
+    result = {"base": base, "target": view.target, "commit": request.commit, "url": request.url}
+    if view.settings["forge"] or request.url:
+        terminal.print_result({**result, "merged": 0}, request.message or "")
+        return
+    if not is_here:
+        raise ConflictError(_manual_merge_advice(view, base))
+    assert request.commit
+    # This is read after the commit is chosen, so it covers all that the commit holds.
+    landed = landed_work(project.tasks())
+    if offered is not None and (newer := sorted(key for key, _ in landed - offered)):
+        raise ConflictError(
+            f"Nothing was merged, because there is new work of {listed(newer, 5)}. "
+            f"To read it: {command('review')}"
+        )
+    subjects = _fast_forward(view.repo, base, request.commit)
+    if subjects:
+        if offered is None and (revised := sorted(key for key, work in landed if not work)):
+            terminal.warn(
+                f"The merge took the old work of {listed(revised, 5)}. Each revision gets a commit "
+                f"of its own, in the next {command('run')}"
+            )
+        try:
+            project.ask_gates("sync")
+        except WakefulError as error:
+            terminal.warn(f"The work is merged, but the sync after it failed. {error}")
     headline = f"Nothing to merge: {base} already has everything on {view.target}."
     if subjects:
         headline = f"Merged {counted(len(subjects), 'commit')} into {base}:"

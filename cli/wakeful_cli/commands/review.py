@@ -12,7 +12,7 @@ from wakeful.schemas.api import Report, TaskView
 from wakeful.schemas.review_order import concern_of, tasks_to_review
 from wakeful_cli.client.project import ProjectClient, open_project
 from wakeful_cli.client.repository import unmerged_commits
-from wakeful_cli.commands.delivery import merge
+from wakeful_cli.commands.delivery import landed_work, merge_target
 from wakeful_cli.commands.parsing.options import ProjectCommand
 from wakeful_cli.commands.review_actions import TaskActions
 from wakeful_cli.global_options import global_options
@@ -140,6 +140,7 @@ def _finish(project: ProjectClient) -> None:
     if view.settings["forge"]:
         question = f"Open a pull request to {view.base}, with {what}?"
     if keyboard.confirm(question):
-        click.get_current_context().invoke(merge)
+        project.refresh()
+        merge_target(project, offered=landed_work(report.tasks))
     else:
         terminal.echo(hints.hint("To merge later", command("merge")))

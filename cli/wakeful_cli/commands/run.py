@@ -136,7 +136,7 @@ def start_run(options: RunOptions) -> Iterator[StartedRun]:
             terminal.echo([(project.name, "strong"), f": {_destination(project, settings)}."])
             resumed = {} if options.retry_blocked else offer_to_resume(project, settings)
             shown = _check_issues(project, flags) if followed_sources(settings) else []
-            checked = _check_before_run(project, repository, settings, flags, backlog, tasks)
+            checked = _check_before_run(project, repository, settings, flags, options, tasks)
         if options.goal:
             # This follows the checks, so that a run that cannot start spends nothing.
             tasks = _plan_unread(project, repository, settings, options.goal)
@@ -189,7 +189,7 @@ def _check_before_run(
     repository: Repository | None,
     settings: Settings,
     flags: Stored,
-    backlog: Path | None,
+    options: RunOptions,
     tasks: BacklogFile | None,
 ) -> RequestView:
     """Check the base branch, the sandbox and the coder, and that the tests pass on the target."""
@@ -197,7 +197,7 @@ def _check_before_run(
         raise InvalidError("Tasks are under way. Finish them with a real coder first.")
     if repository:
         base = repository.resolve_base(settings.base)
-        terminal.warn(*preflight.check_checkout(repository, base, backlog))
+        terminal.warn(*preflight.check_checkout(repository, base, options.backlog))
         # Check the coder first, because that is quick and the tests may take minutes.
         if project.api.is_local and settings.coder != "noop":
             with ThreadPoolExecutor() as pool:
@@ -208,7 +208,9 @@ def _check_before_run(
                 announce_coders(check_coders(repository, base, settings, of_tasks))
     if settings.coder != "noop" and settings.test != "none":
         terminal.echo("Checking that the tests pass before any change…")
-    checked = project.check(flags, tasks.all_have_checks if tasks else None, reuse=True)
+    have_checks = tasks.all_have_checks if tasks else None
+    # The checks of a plan that no person has read do not make up for failing tests.
+    checked = project.check(flags, False if options.goal else have_checks, reuse=True)
     if checked.message and settings.test == "none" and settings.coder != "noop":
         terminal.warn(checked.message)
     elif checked.message:

@@ -89,7 +89,7 @@ def request_revision(key: Key, note: str) -> str:
     The coder gets the task, its diff and the note. The new work is checked like any other.
     """
     with open_task(key, "bus") as project:
-        request = project.ask_gates("tasks", key, "revise", body=Revise(note=note))
+        request = project.ask_gates("tasks", key, "revise", body=Revise(note=note, unread=True))
         details = quote_as_data([request.message or "", *request.warnings])
         return f"The revision is queued. {_say_when(project)}\n\n{details}"
 

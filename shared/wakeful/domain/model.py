@@ -258,6 +258,10 @@ class PendingRevision(Struct, frozen=True, kw_only=True):
     """The task's work when the first note was given, and when the last was."""
     commit_message: str | None
     """The coder's message for `last_read`."""
+    allows_removal: bool = False
+    """Whether a note came with the permission to remove tests."""
+    unread: bool = False
+    """Whether a model wrote a note, and no person is known to have read it."""
 
 
 class Revisions(Struct, frozen=True):

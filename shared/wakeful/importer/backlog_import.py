@@ -97,9 +97,13 @@ async def import_backlog(tx: UnitOfWork, backlog: Backlog) -> Imported:
 
 
 def _list_changeable(backlog: Backlog, stored: Sequence[StoredTask]) -> Sequence[StoredTask]:
-    """Return the stored tasks that a backlog may change. For an unread one, only its own."""
+    """Return the stored tasks that a backlog may change. For an unread one, only its own.
+
+    A person who has cancelled what a model proposed may write a task with the same title. That is
+    new work, which must not stay cancelled.
+    """
     if not backlog.unread:
-        return stored
+        return [t for t in stored if t.source or not (t.unread and t.status == "cancelled")]
     own = [old for old in stored if old.source == backlog.source]
     if not all(old.unread for old in own):
         raise ConflictError(

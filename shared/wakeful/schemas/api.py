@@ -122,6 +122,8 @@ class Revise(Body, kw_only=True):
     """What the coder should change."""
     allow: list[Permission] = []
     """What the task may do from now on, as with `allow` in a backlog."""
+    unread: bool = False
+    """Whether a model wrote the note, and no person has read it. It then cannot have `allow`."""
 
 
 class Accept(Body, kw_only=True):

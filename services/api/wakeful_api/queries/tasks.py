@@ -39,7 +39,9 @@ _COLUMNS = f"""
     (SELECT sum(micros)::bigint FROM costs WHERE task = t.id) AS cost_micros,
     (SELECT count(*) FROM rounds r WHERE task = t.id AND ended_at IS NOT NULL
      AND NOT EXISTS (SELECT FROM costs WHERE id = r.id)) AS unreported_rounds,
-    (SELECT results FROM verdicts WHERE task = t.id ORDER BY id DESC LIMIT 1) AS evidence"""
+    -- A cancelled revision leaves later verdicts than that of the work which the task has.
+    (SELECT results FROM verdicts WHERE task = t.id
+     ORDER BY commit = t.work_commit DESC, id DESC LIMIT 1) AS evidence"""
 
 
 async def list_task_views(

@@ -27,13 +27,15 @@ async def revise(
     """
     if not (note := normalize_text(data.note).strip()):
         raise InvalidError("The note is empty. Say what the coder should change.")
+    if data.unread and data.allow:
+        raise InvalidError('The revision cannot have "allow", because no person has read it.')
     async with backend.change(project) as tx:
         task = await tasks.lock(tx.db, tx.project.id, key)
         # The gates apply this transition. Here it only refuses a task that cannot be revised.
-        revisions.request(task, note, data.allow)
+        revisions.request(task, note, data.allow, unread=data.unread)
         await agent_pool.add_missing_agents(tx, [task.module])
         tx.wake(WAKE_GATES)
-        arguments = {"key": task.key, "note": note, "allow": data.allow}
+        arguments = {"key": task.key, "note": note, "allow": data.allow, "unread": data.unread}
         return await insert_request(tx.db, tx.project.id, "revise", arguments)
 
 

@@ -27,9 +27,10 @@ async def link_revision(tx: UnitOfWork, task: Task, why: str) -> str:
     key = await linked_tasks.find_free_key(tx.db, tx.project.id, task.key)
     revised = await tasks.load_spec(tx.db, task.id)
     title = f'Revise "{cut_middle(one_line(revised.title), _MAX_TITLE_LENGTH)}"'
-    id = await linked_tasks.insert(tx.db, task.id, key, title, "\n\n".join(pending.notes))
+    notes = "\n\n".join(pending.notes)
+    id = await linked_tasks.insert(tx.db, task.id, key, title, notes, unread=pending.unread)
     linked = await tasks.lock(tx.db, tx.project.id, id)
-    if task.removal_allowed == "task":
+    if pending.allows_removal:
         linked = replace(linked, removal_allowed="task")
     if task.rework and task.work and pending.first_read and task.work != pending.first_read:
         work = Snapshot(pending.first_read.commit, task.work.commit)

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Awaitable, Callable
+from operator import itemgetter
 
 from msgspec.structs import replace
 
@@ -29,7 +30,7 @@ async def revise(job: JobContext, forges: ForgeClients, request: Request) -> Ans
 
     Otherwise a crash between the two would have the revision begun a second time.
     """
-    key, note, allow = (request.arguments[name] for name in ("key", "note", "allow"))
+    key, note, allow, unread = itemgetter("key", "note", "allow", "unread")(request.arguments)
     answer, begin_rework = Answer(""), None
     if job.project.settings.opens_pull_requests:
         # A person may have merged the pull request, or pushed to it, since the last poll.
@@ -45,7 +46,7 @@ async def revise(job: JobContext, forges: ForgeClients, request: Request) -> Ans
             await begin_rework(tx)
         await _take_work_from_branch(tx, task)
         task = await tasks.lock(tx.db, tx.project.id, key)
-        await tx.apply(requested := revisions.request(task, note, allow))
+        await tx.apply(requested := revisions.request(task, note, allow, unread=unread))
         await tasks.withdraw_approval(tx.db, task.id)
         assert requested.task
         if task.status == "done":

@@ -53,10 +53,14 @@ async def flagged_among(db: Connection, project: UUID, keys: Sequence[str]) -> l
 
 
 async def work_of(db: Connection, project: UUID, keys: Sequence[str]) -> dict[str, Snapshot]:
-    """Return each task's saved work by key, with the task that landed last first."""
+    """Return the work that each task landed with, by key, with the task that landed last first.
+
+    During a rework, that is not the task's saved work.
+    """
     rows = await db.fetch(
-        """SELECT key, work_base, work_commit FROM tasks WHERE project = $1 AND key = ANY($2)
-           ORDER BY changed_at DESC""",
+        """SELECT key, coalesce(rework #>> '{work,base}', work_base),
+                  coalesce(rework #>> '{work,commit}', work_commit)
+           FROM tasks WHERE project = $1 AND key = ANY($2) ORDER BY changed_at DESC""",
         *(project, keys),
     )
     return {key: Snapshot(base, commit) for key, base, commit in rows}

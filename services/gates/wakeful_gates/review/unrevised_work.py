@@ -10,20 +10,21 @@ UNREVISED = (
     "A person asked for a change, and the work is still as they read it. Make the change, or ask "
     "a question if you cannot."
 )
-_ABOUT_THE_MESSAGE = re.compile(r"\b(commit|message|subject|reword)", re.I)
+_ABOUT_THE_COMMIT = re.compile(r"\bcommits?\b", re.I)
 
 
 async def is_unrevised(job: JobContext, submitted: SubmittedTask) -> bool:
     """Return whether a revision is pending, and the files are those that the person read.
 
-    Another commit message counts as a change only if the note speaks of the message.
+    Another commit message counts as a change only if the note has the word "commit". A coder
+    words its message anew in any round, and "message" alone may well mean an error message.
     """
     task, work, mirror = submitted.task, submitted.work, job.mirror
     pending = task.revisions.pending
     if not pending or not (read := pending.last_read):
         return False
     is_reworded = task.report.commit_message != pending.commit_message
-    if is_reworded and _ABOUT_THE_MESSAGE.search(pending.notes[-1]):
+    if is_reworded and _ABOUT_THE_COMMIT.search(pending.notes[-1]):
         return False
     try:
         await job.restore(work.commit, read.commit)

@@ -19,6 +19,7 @@ from wakeful.domain.transitions.task_steps import (
     counted_anew,
     requeue,
     task_event,
+    without_pending_revision,
     without_verdict,
 )
 from wakeful.domain.transitions.transition import Transition
@@ -38,7 +39,7 @@ _ADVICE = {
 }
 
 
-def request(task: Task, note: str, allow: Collection[str]) -> Transition:
+def request(task: Task, note: str, allow: Collection[str], *, unread: bool) -> Transition:
     """Record a person's note. A task that waits for their approval or merge returns to `todo`.
 
     A done task stays done, so the caller must first begin its rework, or else hand the note over.
@@ -52,6 +53,8 @@ def request(task: Task, note: str, allow: Collection[str]) -> Transition:
         first_read=earlier.first_read if earlier else task.work,
         last_read=task.work,
         commit_message=task.report.commit_message,
+        allows_removal="test-removal" in allow or bool(earlier and earlier.allows_removal),
+        unread=unread or bool(earlier and earlier.unread),
     )
     task = replace(
         task,
@@ -69,5 +72,5 @@ def request(task: Task, note: str, allow: Collection[str]) -> Transition:
 
 def hand_over(task: Task, reason: str) -> Transition:
     """Leave the pending notes to a linked task, with any permission that came with them."""
-    task = replace(task, revisions=replace(task.revisions, pending=None), removal_allowed=None)
+    task = without_pending_revision(task)
     return abandon_rework(task, reason) if task.rework else Transition(task=task)

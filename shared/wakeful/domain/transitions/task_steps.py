@@ -36,6 +36,13 @@ def with_revisions_settled(task: Task) -> Task:
     return replace(task, revisions=task.revisions.settled())
 
 
+def without_pending_revision(task: Task) -> Task:
+    """Return the task without its pending notes, and without a permission that came with them."""
+    if (pending := task.revisions.pending) and pending.allows_removal:
+        task = replace(task, removal_allowed=None)
+    return replace(task, revisions=replace(task.revisions, pending=None))
+
+
 def counted_anew(task: Task) -> Task:
     """Return the task with its limits on retries unused, and so with its usual coder."""
     return replace(task, corrections=0, conflicts=0, interruptions=0, escalated=False)
@@ -105,7 +112,7 @@ def abandon_rework(task: Task, reason: str) -> Transition:
     before = task.rework
     restored = replace(task, work=before.work, report=before.report, concerns=before.concerns)
     restored = replace(restored, rework=None, feedback=None, note=None, unsaved_round=None)
-    restored = replace(restored, revisions=replace(task.revisions, pending=None))
+    restored = without_pending_revision(restored)
     done = release(restored, "done", Outcome("cancelled", reason)).then(wake_holder(task))
     event = task_event(task, "task.rework_abandoned", reason, commit=task.landed)
     return done.then(Transition(events=(event,)))
