@@ -41,3 +41,11 @@ def test_a_task_is_revised_in_its_commit_until_later_work_is_in_the_way(project)
     changed = git("show", "--format=", "--name-only", "wakeful/integration")
     assert changed.split() == ["more.txt", "second.txt"]
     audit(project)
+
+
+def test_a_merge_says_that_it_took_work_which_is_still_to_be_revised(cli, project):
+    project.add("first")
+    project.run(base="main")
+    project.post("pause")
+    project.ask_gates("tasks/first/revise", note="Use capitals.")
+    assert "took the old work of first" in cli("merge")
