@@ -32,7 +32,7 @@ class FakeTracker:
 
 
 async def read(*bodies, author="writer"):
-    source = ForgeIssues(FakeTracker(bodies, author), "shop/web", "night")
+    source = ForgeIssues(FakeTracker(bodies, author), "shop/web", "night", closes=True)
     result = await read_issues(source, await source.issues(), name="issues:night", in_order=False)
     return {task.key: task for task in result.backlog.tasks}, "\n".join(result.warnings)
 
