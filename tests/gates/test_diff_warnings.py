@@ -153,7 +153,7 @@ def test_a_long_number_in_a_handler_is_read_at_once():
 def test_a_parameter_that_the_task_asks_for_must_be_used(path, old):
     ignored = old.replace("load(path", "load(path, limit=9")
     used = ignored.replace("read(path", "read(path, limit")
-    assert kinds((path, old, ignored), title="Load up to a limit") == ["ignored-parameter"]
+    assert kinds((path, old, ignored), title="Load up to a limit") == ["unused-code"]
     assert kinds((path, old, used), title="Load up to a limit") == []
     assert kinds((path, old, ignored), title="Fit the callback's signature") == []
 
@@ -179,3 +179,38 @@ def test_a_chore_or_a_fix_in_a_test_need_not_change_behaviour():
     escaped = ("test_a.py", 'a = "\\/"\n', 'a = r"\\/"\n')
     assert kinds(escaped, title="Fix an invalid escape in a test") == []
     assert kinds(escaped, title="Support escapes") == ["no-code-change"]
+
+
+STORES = "class Shop:\n    def __init__(self, count):\n        self._count = count\n"
+HELPER = "def _tally(items):\n    return len(items)\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "new", "warns"),
+    [
+        ("a.py", STORES, True),
+        ("a.py", f"{STORES}\n    def size(self):\n        return self._count\n", False),
+        ("a.py", STORES.replace("count", "size"), False),
+        ("a.py", HELPER, True),
+        ("a.py", f"{HELPER}\nTOTAL = _tally([])\n", False),
+        ("a.py", f"@register\n{HELPER}", False),
+        ("a.py", "class Kind(Enum):\n    def _missing_(value):\n        return value\n", False),
+        ("a.js", "function count(shop, shelf) {\n  return shelf.length;\n}\n", True),
+        ("a.js", "function count(shop, shelf) {\n  return shop[shelf];\n}\n", False),
+        ("a.js", "function onChange(shop, shelf) {\n  return shelf.length;\n}\n", False),
+    ],
+)
+def test_new_code_that_nothing_uses_is_a_warning(path, new, warns):
+    assert kinds((path, "", new)) == ["unused-code"] * warns
+
+
+def test_only_a_use_outside_the_tests_excuses_a_private_function():
+    helper, caller = ("a.py", "", HELPER), "from a import _tally\n\nassert _tally([]) == 0\n"
+    assert kinds(helper, ("tests/test_a.py", "", caller)) == ["unused-code"]
+    assert kinds(helper, ("b.py", "", caller)) == []
+
+
+@pytest.mark.parametrize(("check", "warns"), [("is not None", True), ("== 2", False)])
+def test_a_change_to_tests_alone_must_assert_a_result(check, warns):
+    test = ("tests/test_a.py", "", f"def test_count():\n    assert count() {check}\n")
+    assert kinds(test, title="Test count") == ["weak-tests"] * warns

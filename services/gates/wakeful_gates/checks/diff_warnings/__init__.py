@@ -9,6 +9,7 @@ from wakeful_gates.checks.diff_warnings import (
     same_code,
     stubs,
     swallowed_exceptions,
+    unused_code,
     weak_tests,
 )
 from wakeful_gates.checks.file_kinds import is_test
@@ -21,6 +22,7 @@ def find_diff_warnings(spec: TaskSpec, diff: Diff, changes: list[CodeChange]) ->
     product = [change for change in changes if is_product_code(change.file)]
     tests = [change for change in changes if is_test(change.path)]
     adds_function = any(s.kind == "function" for change in product for s in change.changed)
+    only_tests = all(is_test(file.path) for file in diff.files)
     found = (
         (
             "no-code-change",
@@ -34,14 +36,15 @@ def find_diff_warnings(spec: TaskSpec, diff: Diff, changes: list[CodeChange]) ->
             "This code is a placeholder, or says that it is not implemented: {}. Finish it.",
         ),
         (
-            "ignored-parameter",
-            [place for change in product for place in stubs.find_ignored_parameters(change, task)],
-            "These new parameters are accepted but never used: {}. Make them take effect.",
+            "unused-code",
+            [place for change in product for place in unused_code.find_parameters(change, task)]
+            + list(unused_code.find_private_names(product, task)),
+            "No code uses these new parameters or private names: {}. Make them take effect.",
         ),
         (
             "weak-tests",
             [place for change in tests for place in weak_tests.find_caught_assertions(change)]
-            + (weak_tests.find_checks_of_existence(tests) if adds_function else []),
+            + (weak_tests.find_checks_of_existence(tests) if adds_function or only_tests else []),
             "These assertions have their failure caught, or check only that a result exists or has "
             "a type: {}. Assert the results that the task asks for.",
         ),

@@ -1,10 +1,8 @@
 """Finds new code that only stands in for an implementation."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
-from wakeful_gates.checks.diff import split_lines
 from wakeful_gates.checks.statements import CodeChange, CodeStatement
 
 _ADMISSION = re.compile(
@@ -23,7 +21,6 @@ _REFUSAL = re.compile(
 _AWAITS_VERSION = re.compile(r"\b(when|once|after)\b.*\b(dropp?|releas|upgrad)", re.I)
 _COMMON_WORDS = {"this", "that", "with", "when", "from", "should", "have", "also", "remove"}
 _NOTHING = re.compile(r"pass|\.\.\.|return ?(None|null|undefined|nil)?")
-_PARAMETER = re.compile(r"(?<=[(,])[A-Za-z]\w*(?=[,)=?:])")
 _ABSTRACT_CLASS = re.compile(r"\b(ABC|ABCMeta|Protocol|abstract|trait)\b|class \w*(Base|Abstract)")
 
 
@@ -41,33 +38,18 @@ def find_stubs(change: CodeChange, task: str) -> Iterator[str]:
         if statement.kind == "function":
             if not changed.isdisjoint([statement, *statement.children]):
                 lines.update([statement.line] if _is_stub(statement, change, task) else ())
-        elif statement in changed and _REFUSAL.match(statement.text):
+        elif statement in changed and refuses(statement):
             lines.update([statement.line] if _ADMISSION.search(statement.text) else ())
     return (f"{change.path}:{line}" for line in sorted(lines))
 
 
-def find_ignored_parameters(change: CodeChange, task: str) -> Iterator[str]:
-    """Yield each parameter that the task names, and that an old function gains but never uses."""
-    known: dict[tuple[str, str], set[str]] = {}
-    for old in change.old.statements:
-        if old.kind == "function" and old.name:
-            known.setdefault(_place(old), set()).update(old.tokens)
-    lines = split_lines(change.file.new or "")
-    for function in change.changed:
-        if function.kind != "function" or _place(function) not in known:
-            continue
-        body = [statement.text for statement in function.children]
-        if all(_NOTHING.fullmatch(text) or _REFUSAL.match(text) for text in body):
-            continue
-        words = Counter(re.findall(r"\w+", " ".join(lines[function.line - 1 : function.last_line])))
-        for name in _PARAMETER.findall(function.text):
-            is_new = name not in known[_place(function)] and re.search(rf"\b{name}\b", task)
-            if is_new and words[name] == 1 and not words.keys() & {"locals", "arguments"}:
-                yield f"`{name}` at {change.path}:{function.line}"
+def refuses(statement: CodeStatement) -> bool:
+    """Return whether a statement only reports that something is not implemented."""
+    return bool(_REFUSAL.match(statement.text))
 
 
-def _place(function: CodeStatement) -> tuple[str, str]:
-    return function.parent.name if function.parent else "", function.name
+def does_nothing(statement: CodeStatement) -> bool:
+    return bool(_NOTHING.fullmatch(statement.text))
 
 
 def _postpones(comment: str, task: str) -> bool:
@@ -91,10 +73,10 @@ def _is_stub(function: CodeStatement, change: CodeChange, task: str) -> bool:
         is_overridden = sum(other.name == function.name for other in change.new.statements) > 1
         if is_overridden or _ABSTRACT_CLASS.search(owner.text):
             return False
-    body = [statement.text for statement in function.children]
-    if len(body) == 1 and _REFUSAL.match(body[0]):
+    body = function.children
+    if len(body) == 1 and refuses(body[0]):
         return True
     is_named = function.name and re.search(rf"\b{re.escape(function.name)}\b", task)
-    has_body = function.children or "def" in function.tokens or function.tokens[-2:] == ("{", "}")
-    is_empty = bool(has_body) and all(map(_NOTHING.fullmatch, body))
+    has_body = body or "def" in function.tokens or function.tokens[-2:] == ("{", "}")
+    is_empty = bool(has_body) and all(map(does_nothing, body))
     return is_empty and bool(is_named)
