@@ -16,7 +16,7 @@ concurrency:
 jobs:
   checks:
     runs-on: ubuntu-24.04
-    timeout-minutes: 40
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
         with:
@@ -34,4 +34,4 @@ jobs:
       - name: Install fish, for the test of completion
         run: sudo apt-get update && sudo apt-get install -y --no-install-recommends fish
       # The script installs Postgres, nats-server and bubblewrap by itself, with sudo.
-      - run: .ci/run
+      - run: .ci/run --all

@@ -8,7 +8,6 @@ import pytest
 
 _CACHE = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
 FOLDER = Path(os.environ.get("WAKEFUL_TEST_CODERS") or Path(_CACHE, "wakeful-test-coders"))
-EVERY = bool(os.environ.get("WAKEFUL_TEST_ALL_CODERS"))
 KEY = "a-made-up-key"
 
 _TOOLS = "bwrap cat cp env git head ln mkdir mkfifo mv printf seq sh sleep touch"

@@ -1,7 +1,4 @@
-"""The real Claude Code and Codex on subscriptions, whose refresh tokens work only once.
-
-WAKEFUL_TEST_ALL_CODERS=1 adds the slower cases.
-"""
+"""The real Claude Code and Codex on subscriptions, whose refresh tokens work only once."""
 
 import asyncio
 import json
@@ -17,7 +14,6 @@ from wakeful.sandbox import sandbox_problem
 
 pytestmark = pytest.mark.stack  # They are too slow for the quick tier.
 both = pytest.mark.parametrize("coder", ["claude", "codex"])
-slower = pytest.mark.skipif(not real_programs.EVERY, reason="Set WAKEFUL_TEST_ALL_CODERS=1.")
 
 
 def edit_and_finish(request):
@@ -52,7 +48,7 @@ async def both_agents_finish(harness, account, **settings):
 
 
 @both
-@pytest.mark.parametrize("sandbox", ["required", pytest.param("off", marks=slower)])
+@pytest.mark.parametrize("sandbox", ["required", pytest.param("off", marks=pytest.mark.extended)])
 async def test_two_agents_renew_an_expired_login_once(harness, account, sandbox):
     account.log_in(harness.home, expires_in=-60)
 
@@ -62,7 +58,7 @@ async def test_two_agents_renew_an_expired_login_once(harness, account, sandbox)
 
 
 @both
-@slower
+@pytest.mark.extended
 async def test_two_agents_renew_once_a_login_that_ends_while_they_work(harness, provider, account):
     together = threading.Barrier(2, action=lambda: setattr(account, "expires_at", 0), timeout=60)
 
@@ -77,7 +73,7 @@ async def test_two_agents_renew_once_a_login_that_ends_while_they_work(harness, 
 
 
 @both
-@slower
+@pytest.mark.extended
 async def test_two_agents_renew_once_a_login_that_is_about_to_expire(harness, account):
     account.log_in(harness.home, expires_in=200)
 
@@ -97,7 +93,7 @@ async def test_a_dead_login_fails_the_check_and_is_no_outage(harness, provider, 
 
 
 @both
-@slower
+@pytest.mark.extended
 async def test_the_check_renews_an_expired_login_for_nothing(harness, provider, account, coder):
     account.log_in(harness.home, expires_in=-60)
     account.renewal_seconds = 8  # A program that exits without waiting would lose the new tokens.
@@ -107,7 +103,7 @@ async def test_the_check_renews_an_expired_login_for_nothing(harness, provider, 
 
 
 @both
-@slower
+@pytest.mark.extended
 async def test_a_renewal_that_is_down_is_an_outage(harness, account, coder):
     account.log_in(harness.home, expires_in=-60)
     account.renewal_status = 503
@@ -117,7 +113,7 @@ async def test_a_renewal_that_is_down_is_an_outage(harness, account, coder):
 
 
 @both
-@slower
+@pytest.mark.extended
 async def test_a_limit_is_an_outage_until_its_reset(harness, account, coder):
     account.usage = "used up"
 

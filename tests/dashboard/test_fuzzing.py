@@ -25,6 +25,8 @@ def stack(tmp_path):
         yield stack
 
 
+@pytest.mark.extended
+@pytest.mark.timeout(480)
 def test_schemathesis_finds_no_server_error(stack, tmp_path):
     project = Project(stack, tmp_path)
     project.post("stories", key="one", title="One")

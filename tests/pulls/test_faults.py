@@ -5,13 +5,14 @@ from typing import get_args
 
 import pytest
 
+from tests.support.tiers import extended
 from wakeful.foundation.failpoints import ForgeFailpoint
 
 FORGE = "github"
 on_fake_forges = pytest.mark.parametrize("server", ["github", "gitlab"], indirect=True)
 
 
-@pytest.mark.parametrize("side", ["before", "after"])
+@pytest.mark.parametrize("side", ["after", *extended("before")])
 @pytest.mark.parametrize(
     ("step", "server"),
     [(step, "gitea" if step == "open_pull" else "github") for step in get_args(ForgeFailpoint)],
@@ -64,6 +65,7 @@ def test_an_expired_token_pauses_the_project_and_a_new_one_goes_on(project):
 
 
 @pytest.mark.parametrize("server", ["gitea"], indirect=True)
+@pytest.mark.extended
 def test_a_branch_that_the_forge_refuses_blocks_its_task_alone(project):
     project.hosted.protect("wakeful/task/one")
     project.add("one")

@@ -1,5 +1,7 @@
 """Reviews, red CI and people's commits on a task's pull request."""
 
+import pytest
+
 from tests.forges.hosted import OUTSIDER
 
 FORGE = "gitlab"
@@ -58,6 +60,7 @@ def test_the_project_is_busy_while_ci_is_under_way(project):
     assert project.sync() == {"one": "approved"}
 
 
+@pytest.mark.extended
 def test_a_persons_commits_outlast_corrections_and_restacking(project):
     project.add("parent")
     project.add("child", f"pass child; {EACH_ROUND}", after=["parent"])

@@ -24,6 +24,7 @@ def begin_correction(project):
 
 @pytest.mark.parametrize("failure", ["another push", "a refusal", "a crash and another push"])
 @pytest.mark.crash
+@pytest.mark.extended
 def test_a_push_during_a_correction_outlasts_a_publication_that_fails(stack, project, failure):
     project.scripts.write("tests", "[ ! -e first.txt ] || [ ! -e moved.txt ] || pass publishing")
     project.add("one", CODER)
@@ -56,6 +57,7 @@ def test_a_push_during_a_correction_outlasts_a_publication_that_fails(stack, pro
 
 
 @pytest.mark.parametrize("more", [{}, {"one.txt": "mine\n"}], ids=["rejected", "conflicted"])
+@pytest.mark.extended
 def test_a_push_during_a_correction_gets_no_status_but_its_own(project, more):
     project.add("one", CODER)
     project.run(max_gate_corrections=1)
@@ -72,6 +74,7 @@ def test_a_push_during_a_correction_gets_no_status_but_its_own(project, more):
     assert (project.head("one"), gate_states(project, theirs)["secops"]) == (theirs, "failure")
 
 
+@pytest.mark.extended
 def test_the_reviewers_status_is_pending_until_a_round_has_shown_it_a_persons_commits(project):
     project.add("one", by_role(CODER, f'ls > "$C/reviewed"; {APPROVES}'))
     project.run(review="coder")
@@ -113,6 +116,7 @@ def test_a_push_during_an_approval_needs_another_and_is_kept(project):
 
 
 @pytest.mark.parametrize("merged", [False, True])
+@pytest.mark.extended
 def test_a_push_to_a_waiting_branch_is_judged_and_outlasts_a_cancel(project, merged):
     project.add("parent")
     project.add("one", after=["parent"])

@@ -1,5 +1,7 @@
 """People merge, close, reopen and push on the forge, in any order."""
 
+import pytest
+
 FORGE = "github"
 BRANCH = "wakeful/task/child"
 
@@ -10,6 +12,7 @@ def run_parent_and_child(project, script=None):
     project.run(max_gate_corrections=0)
 
 
+@pytest.mark.extended
 def test_what_a_person_merged_in_from_base_is_not_the_tasks_own(project):
     run_parent_and_child(project)
     project.hosted.merge(project.number("parent"))
@@ -24,6 +27,7 @@ def test_what_a_person_merged_in_from_base_is_not_the_tasks_own(project):
     assert project.hosted.files() == {"parent.txt", "child.txt"}
 
 
+@pytest.mark.extended
 def test_a_stack_merged_from_the_top_down_is_done(project):
     for key, after in (("a", []), ("b", ["a"]), ("c", ["b"])):
         project.add(key, 'echo "$K" > line.txt', after=after)
@@ -35,6 +39,7 @@ def test_a_stack_merged_from_the_top_down_is_done(project):
     assert project.read("main", "line.txt") == "c"
 
 
+@pytest.mark.extended
 def test_work_that_was_undone_on_its_parents_branch_is_not_done(project):
     run_parent_and_child(project)
     project.merge("child")
@@ -52,6 +57,7 @@ def test_a_branch_that_a_person_emptied_is_not_done(project):
     assert project.settle() == {"child": "approved"}
 
 
+@pytest.mark.extended
 def test_a_pull_request_that_is_opened_again_and_merged_is_done(project):
     run_parent_and_child(project)
     project.hosted.close_pull(project.number("parent"))
@@ -61,6 +67,7 @@ def test_a_pull_request_that_is_opened_again_and_merged_is_done(project):
     assert project.pull("child").base == "main"
 
 
+@pytest.mark.extended
 def test_a_push_to_a_blocked_tasks_branch_is_judged_and_kept(project):
     project.add("child", 'echo "$R" > child.txt')
     project.run(max_gate_corrections=0)
@@ -114,6 +121,7 @@ def test_an_issue_that_closed_before_its_work_reached_base_keeps_its_task(projec
     assert project.task("issue-2")["waiting_on"] == ["issue-1"]
 
 
+@pytest.mark.extended
 def test_parents_that_people_have_set_against_each_other_trip_no_breaker(project):
     project.add("left")
     project.add("right")

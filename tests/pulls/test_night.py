@@ -54,6 +54,7 @@ async def shorten_poll_backoff(database_url):
 
 # Every push to the real Gitea takes seconds on a busy machine, and this test makes many.
 @pytest.mark.timeout(480)
+@pytest.mark.extended
 def test_five_issues_become_five_pull_requests_that_merge_in_order(user, hosted, request):
     hosted.protect(statuses=["wakeful/qa", "wakeful/secops"])
     bodies = ["", "Depends on #1.", "after: #1\npriority: high", "This depends on #2 and #3", ""]
@@ -143,6 +144,7 @@ def test_a_watching_run_takes_new_issues_and_says_where_one_is_stuck(user, hoste
 
 
 @pytest.mark.parametrize("server", ["gitlab"], indirect=True)
+@pytest.mark.extended
 def test_a_project_moves_from_its_folder_to_the_forge_with_its_history(user, hosted, bus):
     user.write("TODO.md", "- [ ] one\n")
     assert user.run_backlog("TODO.md") == {"one": "done"}

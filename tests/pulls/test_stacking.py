@@ -37,6 +37,7 @@ def test_a_dependent_is_stacked_and_follows_a_parent_merged_by_any_method(
     assert len(project.scripts.rounds()) == len(project.hosted.pulls()) == 2
 
 
+@pytest.mark.extended
 def test_a_task_with_two_parents_has_the_work_of_both_until_they_are_merged(project):
     project.add("left")
     project.add("right")
@@ -99,6 +100,7 @@ def test_a_restacked_branch_that_fails_its_tests_goes_back_and_is_not_pushed(pro
     assert "clash" in project.hosted.comments("pull", project.number("child"))[-1]
 
 
+@pytest.mark.extended
 def test_a_merge_into_a_finished_parents_branch_is_not_done(project):
     project.add("parent")
     project.add("child", after=["parent"])
@@ -111,6 +113,7 @@ def test_a_merge_into_a_finished_parents_branch_is_not_done(project):
     assert project.hosted.files() == {"parent.txt", "child.txt"}
 
 
+@pytest.mark.extended
 def test_a_merge_into_an_open_parent_is_done_when_the_parent_is(project):
     project.add("parent")
     project.add("child", after=["parent"])

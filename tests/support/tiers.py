@@ -3,6 +3,9 @@
 A test is in the stack tier if it uses Postgres, NATS, Gitea, a browser or a service. It is marked
 `stack` automatically when it uses one of `_STACK_FIXTURES`, and otherwise by its author. Every
 other test is in the quick tier, which `--fast` runs, and fails if it starts one of those programs.
+
+A test that is marked `extended` runs only with `--all`, which keeps `.ci/run` within 20 minutes.
+The mark is for a slow test whose main path another test covers.
 """
 
 import itertools
@@ -37,8 +40,14 @@ _CRASH_WORKERS = 3
 _START_FIRST = ("test_fuzzing", "test_stored_database")
 
 
+def extended(*values):
+    """Return these values of a parameter, marked to run only with `--all`."""
+    return [pytest.param(value, marks=pytest.mark.extended) for value in values]
+
+
 def pytest_addoption(parser):
     parser.addoption("--fast", action="store_true", help="run only the tests that need no stack")
+    parser.addoption("--all", action="store_true", help="also run the extended tests")
 
 
 def pytest_xdist_auto_num_workers(config):
@@ -53,6 +62,8 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if _STACK_FIXTURES & _fixtures(item):
             item.add_marker(pytest.mark.stack)
+        if item.get_closest_marker("extended") and not config.getoption("all"):
+            item.add_marker(pytest.mark.skip(reason="It is an extended test, so pass --all."))
     if config.getoption("fast"):
         config.hook.pytest_deselected(items=[item for item in items if _needs_stack(item)])
         items[:] = [item for item in items if not _needs_stack(item)]

@@ -5,7 +5,8 @@ from itertools import pairwise
 import pytest
 
 from tests.support.audit import audit
-from tests.system.test_crash_matrix import both_sides, restart_after_crash, restart_to_crash_at
+from tests.support.tiers import extended
+from tests.system.test_crash_matrix import restart_after_crash, restart_to_crash_at
 
 # These record each tree that passes, and each tip that is pushed.
 _NOTE_TREE = 'git rev-parse HEAD^{tree} >> "$C/passed"'
@@ -89,6 +90,7 @@ def test_each_tasks_check_must_pass_in_a_batch_and_cannot_rely_on_anothers(proje
     assert pushes(project) == [["a"], ["c"]]
 
 
+@pytest.mark.extended
 def test_a_conflict_with_a_task_that_does_not_land_is_no_conflict(project):
     scripts = {"a": "work; echo a > README.md", "b": "echo b > README.md", "c": "work"}
     queue_for_landing(project, scripts, tests="[ -e a.txt -a -e moved.txt ] && exit 1")
@@ -116,7 +118,7 @@ def test_a_task_that_is_cancelled_during_its_batchs_test_does_not_land(project):
     audit(project)
 
 
-@both_sides
+@pytest.mark.parametrize("side", ["after", *extended("before")])
 @pytest.mark.parametrize("step", ["store_landing", "push", "settle_landing"])
 @pytest.mark.crash
 def test_a_crash_around_a_batch_lands_each_task_once(stack, project, step, side):
@@ -129,6 +131,7 @@ def test_a_crash_around_a_batch_lands_each_task_once(stack, project, step, side)
 
 
 @pytest.mark.crash
+@pytest.mark.extended
 def test_a_pushed_batch_that_a_person_cuts_short_before_it_is_recorded_doubles_nothing(
     stack, project
 ):

@@ -21,6 +21,7 @@ def stack(tmp_path):
 
 
 @pytest.mark.crash
+@pytest.mark.extended
 def test_work_goes_on_when_the_leader_of_the_wakes_is_lost(stack, project):
     project.scripts.hold("first")
     project.add("first", "pass first; work")

@@ -10,6 +10,7 @@ import httpx
 import pytest
 
 from tests.support.audit import audit
+from tests.support.tiers import extended
 from tests.system.test_planning import PLAN, start_planning, write_plan
 from wakeful.foundation.failpoints import Failpoint
 
@@ -62,7 +63,7 @@ def test_a_crash_in_the_loop_loses_nothing(stack, project, name, step, side):
     audit(project)
 
 
-@both_sides
+@pytest.mark.parametrize("side", ["after", *extended("before")])
 @pytest.mark.parametrize("step", IN_A_REBUILD)
 def test_a_crash_in_a_revert_leaves_git_and_the_database_agreed(stack, project, step, side):
     project.add_many(2)

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.audit import audit
 from tests.support.project import Project
+from tests.support.tiers import extended
 
 TARGET = "wakeful/integration"
 
@@ -57,7 +58,9 @@ def run_again(project):
     return project.run()
 
 
-@pytest.mark.parametrize("merge", [fast_forward, merge_commit, squash, squash_in_own_words])
+@pytest.mark.parametrize(
+    "merge", [squash, *extended(fast_forward, merge_commit, squash_in_own_words)]
+)
 def test_nothing_removed_comes_back_and_nothing_is_done_twice(stack, tmp_path, merge):
     afterwards = (edit, delete, delete_with_the_target, rewrite)
     projects = {then: Project(stack, tmp_path / then.__name__) for then in afterwards}

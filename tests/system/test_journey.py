@@ -47,6 +47,7 @@ def coded_tasks(user):
     return [key for key, *_ in user.scripts.rounds()]
 
 
+@pytest.mark.extended
 def test_the_demo_shows_a_dependency_a_correction_and_a_block(user):
     output = user.run("demo", cwd=user.folder)
 
@@ -100,6 +101,7 @@ def test_a_night_leaves_the_checkout_alone_and_the_morning_merges_it(user):
     assert coded_tasks(user) == ["parse", "cache"]
 
 
+@pytest.mark.extended
 def test_ticking_rewording_reordering_and_deleting_give_what_was_meant(user, bus):
     user.scripts.write("add-the-tax", "echo No idea; exit 1")
     waiting = "".join(
@@ -143,6 +145,7 @@ def test_a_question_is_answered_with_the_reports_command_and_the_saved_work_goes
     assert user.repository.git("show", f"{TARGET}:wall") == "primed\nTeal"
 
 
+@pytest.mark.extended
 def test_retry_blocked_unblocks_and_rearms_and_a_plain_run_does_neither(user, bus):
     user.scripts.write("default", "exit 1")
     user.write("TODO.md", "- [ ] One\n- [ ] Two\n")
@@ -250,6 +253,7 @@ def test_two_runs_at_once_do_each_task_once_and_leave_other_projects_alone(user,
     assert coded_tasks(other) == ["elsewhere"]
 
 
+@pytest.mark.extended
 def test_an_approval_given_while_the_stack_is_down_lands(user):
     user.write("TODO.md", "- [ ] One\n- [ ] Two\n")
     assert user.run_backlog("TODO.md", "--autonomy", "manual") == {
@@ -265,6 +269,7 @@ def test_an_approval_given_while_the_stack_is_down_lands(user):
     assert user.run_backlog() == {"one": "done", "two": "approved"}
 
 
+@pytest.mark.extended
 def test_a_review_left_over_waits_for_the_next_run_and_its_settings(user, bus):
     user.scripts.write("one", "work; touch $C/held/review")
     user.scripts.write("tests", "[ -e one.txt ] && pass review")

@@ -1,6 +1,6 @@
 """`wakeful mcp`, as a process that real MCP clients start.
 
-WAKEFUL_TEST_ALL_CODERS=1 also has Claude Code and Codex call it, for a scripted model.
+`--all` also has Claude Code and Codex call it, for a scripted model.
 """
 
 import json
@@ -128,7 +128,7 @@ async def test_read_only_server_starts_outside_a_repository_and_has_no_tool_that
         until(lambda: not alone.processes())
 
 
-@pytest.mark.skipif(not real_programs.EVERY, reason="Set WAKEFUL_TEST_ALL_CODERS=1.")
+@pytest.mark.extended
 @pytest.mark.parametrize("agent", ["claude", "codex"])
 def test_real_agent_lists_and_calls_the_tools(user, agent, tmp_path):
     real_programs.require(agent)

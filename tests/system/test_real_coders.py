@@ -1,6 +1,6 @@
 """Real coding agents in the sandbox, through the whole stack, against a scripted model.
 
-WAKEFUL_TEST_ALL_CODERS=1 runs every case for every coder.
+`--all` runs every case for every coder.
 """
 
 import asyncio
@@ -29,7 +29,7 @@ MODELS = {
 
 
 def coders(*usual, never=()):
-    wider = pytest.mark.skipif(not real_programs.EVERY, reason="Set WAKEFUL_TEST_ALL_CODERS=1.")
+    wider = pytest.mark.extended
     names = [name for name in MODELS if name not in never]
     return pytest.mark.parametrize(
         "coder", [name if name in usual else pytest.param(name, marks=wider) for name in names]
@@ -93,7 +93,7 @@ def blocked(project):
     return project.task("answer")
 
 
-@coders("builtin", "claude", "opencode", "acp")
+@coders("builtin", "claude", "opencode")
 def test_coder_takes_a_task_through_a_rejection_to_done_in_the_sandbox(project, start, coder):
     checkout = shlex.quote(str(project.repository.path / "README.md"))
 
@@ -177,7 +177,7 @@ def test_provider_that_hangs_ends_at_the_time_limit(project, start, coder):
     assert server.requests or not real_programs.EVERY
 
 
-@coders("builtin", "claude", "opencode", never=["acp", "aider"])
+@coders("builtin", "claude", never=["acp", "aider"])
 def test_endless_loop_stops_at_the_budget(project, start, coder):
     # The built-in coder caps the length of a reply, so the test spends the money on the prompt.
     server = start(
