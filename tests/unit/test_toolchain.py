@@ -245,6 +245,12 @@ async def test_extras_in_toxs_deps_are_installed(host, deps, installed):
     assert f"-e '.[{installed}]' " in (await host.toolchain(TESTS | files)).setup
 
 
+async def test_toxs_settings_may_stand_in_pyproject(host):
+    embedded = '[tool.tox]\nlegacy_tox_ini = """\n[testenv]\ndeps =\n  .[crypto]\n"""\n'
+    files = built(f"[project.optional-dependencies]\ncrypto = []\nqt = []\n{embedded}")
+    assert "-e '.[crypto]' " in (await host.toolchain(TESTS | files)).setup
+
+
 def within(folder, files):
     return {f"{folder}/{name}": text for name, text in files.items()}
 

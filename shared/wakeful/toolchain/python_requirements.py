@@ -50,7 +50,7 @@ class Manifests(Struct, frozen=True):
         return cls(
             await source.toml("pyproject.toml"),
             await source.ini("setup.cfg"),
-            await source.ini("tox.ini"),
+            await source.tox_ini(),
             await source.ini("pytest.ini"),
             _setup_arguments(await source.text("setup.py")),
         )

@@ -23,7 +23,7 @@ _WRAPPERS = re.compile(
 async def list_commands(source: CommitFiles, paths: list[str]) -> list[str]:
     """Return each command, without a wrapper such as `uv run`. `paths` lists the whole commit."""
     texts = []
-    tox = await source.ini("tox.ini")
+    tox = await source.tox_ini()
     texts += [tox[section]["commands"].text() for section in tox.names()]
     tools = (await source.toml("pyproject.toml"))["tool"]
     for runner in ("tox", "hatch", "pdm", "poe", "taskipy"):
