@@ -197,6 +197,8 @@ HELPER = "def _tally(items):\n    return len(items)\n"
         ("a.py", "class Kind(Enum):\n    def _missing_(value):\n        return value\n", False),
         ("a.js", "function count(shop, shelf) {\n  return shelf.length;\n}\n", True),
         ("a.js", "function count(shop, shelf) {\n  return shop[shelf];\n}\n", False),
+        ("a.js", "function count(shop) {\n  // Any shop has one.\n  return 1;\n}\n", True),
+        ("a.py", 'def count(shop):\n    """Count the shop."""\n    return 1\n', True),
         ("a.js", "function onChange(shop, shelf) {\n  return shelf.length;\n}\n", False),
     ],
 )

@@ -31,6 +31,10 @@ def find_parameters(change: CodeChange, task: str) -> Iterator[str]:
         if all(does_nothing(statement) or refuses(statement) for statement in function.children):
             continue
         words = _count_words(" ".join(lines[function.line - 1 : function.last_line]))
+        comments = (
+            text for n, text in change.new.comments if function.line <= n <= function.last_line
+        )
+        words -= _count_words(" ".join(comments))
         for name in _PARAMETER.findall(function.text):
             is_new = name in asked and name not in known.get(_place(function), ())
             if is_new and words[name] == 1 and not words.keys() & {"locals", "arguments"}:
