@@ -36,7 +36,7 @@ def seed(project: Project, count: int) -> None:
     sql("UPDATE targets SET tip = $2 WHERE project = $1", project.id, commits[-1])
     for table, own in _COPIED.items():
         described = """SELECT column_name FROM information_schema.columns
-                       WHERE table_name = $1 AND is_identity = 'NO'"""
+                       WHERE table_name = $1 AND is_identity = 'NO' AND is_generated = 'NEVER'"""
         values = {name: f"old.{name}" for (name,) in sql(described, table)}
         values |= {"task": "new.id"} | own
         sql(
