@@ -163,7 +163,7 @@ def test_no_link_within_the_manual_is_broken():
 
 def test_every_path_in_the_contributing_guide_exists():
     named = manual.inline_code((ROOT / "CONTRIBUTING.md").read_text())
-    paths = [text.rstrip("/") for text in named if "/" in text]
+    paths = [word.rstrip("/") for text in named for word in text.split() if "/" in word]
     assert len(paths) > 10
     assert [path for path in paths if not list(ROOT.glob(path))] == []
 
