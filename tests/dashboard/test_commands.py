@@ -1,6 +1,7 @@
 """The commands `wakeful open` and `wakeful token`."""
 
 import json
+import re
 import signal
 from contextlib import suppress
 from urllib.parse import parse_qsl, urlsplit
@@ -9,6 +10,7 @@ import httpx
 import psutil
 import pytest
 
+from tests.dashboard.test_access import sign_in
 from tests.support.stack import TOKEN
 from tests.support.user import User
 from tests.support.waiting import until
@@ -35,7 +37,7 @@ def fetch_first_page(url):
 
 
 @pytest.mark.stack
-def test_open_starts_only_the_api_and_keeps_it_up_until_ctrl_c(user):
+def test_open_starts_no_engine_and_keeps_the_api_up_until_ctrl_c(user):
     opened = user.folder / "opened"
     user.variables["BROWSER"] = f"""sh -c 'echo "$0" > {opened}' %s"""
     command = user.start("open")
@@ -52,6 +54,27 @@ def test_open_starts_only_the_api_and_keeps_it_up_until_ctrl_c(user):
     command.send_signal(signal.SIGINT)
     user.finish(command, status=130)
     until(lambda: not user.processes())
+
+
+@pytest.mark.stack
+@pytest.mark.extended
+def test_after_a_run_open_lands_what_is_approved_and_merges_it(user):
+    user.configure(autonomy="manual")
+    user.write("TODO.md", "- [ ] One\n")
+    user.repository.commit({})
+    user.run("run", "TODO.md")
+    command = user.start("open", "--json")
+    address = urlsplit(json.loads("".join(iter(command.stdout.readline, "}\n")) + "}")["url"])
+    params = dict(parse_qsl(address.fragment))
+    review = f"/projects/{params['project']}/review"
+    with httpx.Client(base_url=f"http://{address.netloc}", trust_env=False) as browser:
+        browser.headers.update(sign_in(browser, code=params["code"]))
+        shown = browser.get(review, follow_redirects=True).text
+        browser.post(re.findall(r'"(/v1/\S+/approve)"', shown)[0]).raise_for_status()
+        fields = r'name="(base|offered)" value="(.*?)"'
+        offer = until(lambda: dict(re.findall(fields, browser.get(f"{review}?step=merge").text)))
+        browser.post(review.replace("/review", "/merge"), json=offer).raise_for_status()
+        until(lambda: "one.txt" in user.repository.files("main"))
 
 
 def test_a_token_is_added_opens_the_dashboard_and_is_revoked(stack, project, user):

@@ -21,7 +21,7 @@ def test_a_page_says_which_services_are_not_running(stack, project):
     project.wait(lambda: "Nothing is running to act on changes" in fetch_page(project))
     stack.engine.start(WAKEFUL_ONLY_PROJECT="another")
     stack.gates.start(WAKEFUL_ONLY_PROJECT=project.name)
-    project.wait(lambda: "Not running: drain, engine." in fetch_page(project))
+    project.wait(lambda: "No coder is running." in fetch_page(project))
 
 
 def test_the_overview_shows_what_the_daily_budget_counts(stack, project):
@@ -51,7 +51,8 @@ def test_pages_stay_small_with_many_tasks_and_every_task_can_be_reached(project)
 
     listed = [key for n in range(34) for key in shown("card", "board", column="todo", page=n + 1)]
     assert listed == [task["key"] for task in tasks]
-    assert shown("card", "board", search="RT 19%") == ["t19"]
+    assert "Page 34 of 34" in fetch_page(project, "board", column="todo", page=99)
+    assert shown("card", "board", search="1919% RT") == ["t1919"]
     around = {"t22", "t66", "t200", "t600", "t1800", "t1801", "t1802"}
     assert set(shown("node", "graph", task="t600")) == around
 
@@ -80,7 +81,8 @@ def test_the_pages_of_a_log_and_of_a_diff_join_up_exactly(stack, project):
     logs = [parts(r'aria-label="Log"[^>]*>(.*?)</pre>', one) for one in pages]
     assert count > 4
     assert "".join(logs) == f"── Round 1 ──\n{text}"
-    assert "".join(parts(r'data-new=""><span>(.*?)<', one) for one in pages) == "".join(lines)
+    shown = "".join(parts(r'data-new=""><span>(.*?)<', one) for one in pages)
+    assert shown.replace("+語", "語") == "".join(lines).replace("+語", "語")
     assert parts(r"data-follow>(.*?)</pre>", fetch_page(project, "tasks/big")) == logs[-1]
     assert fetch_page(project, "tasks/big/log.txt") == f"\n── Round 1 ──\n{text}"
 
@@ -135,14 +137,15 @@ def test_odd_addresses_get_a_page_and_never_a_server_error(stack, project):
         "stories": "page",
         "graph": "task page",
         "timeline": "before hours",
-        "events": "task before",
+        "events": "task agent before",
+        "review": "task step task=one&diff",
         "tasks/one": "log diff",
         "tasks/%00": "log",
     }
     for path, names in parameters.items():
         for value in ("%00", "%ff", "-1", "1000000", "9" * 30):
             for name in names.split():
-                response = stack.http.get(f"{url}/{path}?{name}={value}")
+                response = stack.http.get(f"{url}/{path}?{name}={value}", follow_redirects=True)
                 assert response.status_code < 500 and "<main" in response.text, response.url
 
 
@@ -192,6 +195,55 @@ def test_a_patch_is_numbered_and_hides_nothing():
         ("added", None, 10, "+if <U+202E>admin"),
     ]
     assert [line.text for line in second.lines] == ["binary file"]
+
+
+def test_a_page_that_begins_inside_a_hunk_has_its_file_and_its_line_numbers():
+    before = "diff --git a/x b/x\n@@ -0,0 +1 @@\n+x\ndiff --git a/y b/y\n@@ -0,0 +5,3 @@\n+one\n+tw"
+    (file,) = read_patch("o\n+three\n", before)
+    assert (file.name, file.is_continued) == ("y", True)
+    assert [(line.new, line.text) for line in file.lines] == [(6, "+o"), (7, "+three")]
+
+
+def test_events_are_filtered_by_key_and_agent_and_an_empty_result_says_why(stack, project):
+    project.add("Über-1")
+    stack.sql(
+        """INSERT INTO events (project, type, actor, agent, task, data)
+           SELECT $1, 'dev.working', 'engine', agent, 'Über-1', '{}'
+           FROM unnest($2::text[]) agent""",
+        *(project.id, ["dev-a", "dev-b"]),
+    )
+    shown = fetch_page(project, "events", task="über-1 ", agent="dev-b")
+    assert re.findall(r"· (dev-\w)", shown) == ["dev-b"]
+    assert "No event matches" in fetch_page(project, "events", agent="dev-c")
+    assert "No task has that key" in fetch_page(project, "events", task="other")
+
+
+def test_a_story_counts_no_cancelled_task_and_one_that_is_deleted_cannot_be_promoted(project):
+    def import_tasks(*keys):
+        tasks = [{"key": key, "title": key, "story": key[0]} for key in keys]
+        stories = [{"key": key, "title": key, "ready": key == "r"} for key in {k[0] for k in keys}]
+        project.post("import", backlog={"source": "a.md", "tasks": tasks, "stories": stories})
+
+    import_tasks("a1", "a2", "b1", "r1")
+    import_tasks("a1", "r1")
+    shown = fetch_page(project, "stories")
+    assert "0 of 1 done, 1 dropped" in shown
+    for page in (shown, fetch_page(project)):
+        assert re.findall(r"stories/(\w+)/promote", page) == ["a"]
+
+    assert "Mark it as a draft there" in project.refuses("stories/r/demote")
+    project.post("stories/a/promote")
+    project.post("stories/a/demote")
+    import_tasks("a1", "r1")
+    assert not project.task("a1")["ready"]
+
+
+def test_the_api_accepts_a_setting_that_cannot_work_and_warns(project):
+    wrong = {"deliver": "pr", "notify": "hush", "until": "2020-01-01T07:00", "coder": "claude"}
+    view = project.set(**wrong)
+    assert view["settings"]["deliver"] == "pr"
+    assert len(view["setting_warnings"]) == 4 and "hush" not in str(view["setting_warnings"])
+    assert project.set(notify="ntfy://topic")["setting_warnings"] == []
 
 
 @given(st.sets(st.tuples(st.integers(0, 14), st.integers(0, 14)).filter(lambda e: e[0] < e[1])))

@@ -14,10 +14,11 @@ from wakeful.coders.trial import try_coder
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.secrets import known_secrets
 from wakeful.foundation.text import listed
+from wakeful.git.base_branch import uncommitted_files
 from wakeful.git.checkout import check_out
 from wakeful.sandbox import Sandbox, sandbox_problem
 from wakeful.settings import Settings
-from wakeful_cli.client.repository import SETTINGS_FILE, Repository, run_git, uncommitted_files
+from wakeful_cli.client.repository import SETTINGS_FILE, Repository, run_git
 
 # The first version with `merge-tree --write-tree`, which landing uses.
 OLDEST_GIT = (2, 38)
@@ -103,7 +104,9 @@ def check_checkout(repository: Repository, base: str, backlog: Path | None = Non
     warnings = []
     # These two are read from the checkout, so their edits do count.
     read_from_checkout = {SETTINGS_FILE, backlog and repository.source_name(backlog)}
-    if files := [name for name in uncommitted_files(checkout) if name not in read_from_checkout]:
+    if files := [
+        name for name in asyncio.run(uncommitted_files(checkout)) if name not in read_from_checkout
+    ]:
         names = listed(files, 5)
         warnings.append(f"Coders start from {base}, and will not see uncommitted changes: {names}")
     if repository.forge:

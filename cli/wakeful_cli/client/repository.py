@@ -16,7 +16,7 @@ from wakeful.domain.model import Sha
 from wakeful.foundation.errors import InvalidError, did_you_mean
 from wakeful.foundation.text import is_storable, storable
 from wakeful.git import remote as remotes
-from wakeful.git.command import GitError, decode_line, git, split_fields
+from wakeful.git.command import GitError, decode_line, git
 from wakeful.schemas.api import ProjectView
 from wakeful.settings import Layers, Stored, read_file
 from wakeful.settings.forge_address import ForgeAddress, ForgeKind
@@ -156,13 +156,6 @@ def locate(place: str | None, *, suggest_init: bool = False) -> Repository:
         raise InvalidError(
             f"{folder} is not a git repository. Go to one, name one with --repo, or {advice}"
         ) from None
-
-
-def uncommitted_files(checkout: Path) -> list[str]:
-    """Return the tracked files that differ from HEAD. This writes nothing, not even the index."""
-    status = ("status", "--porcelain", "--untracked-files=no", "--no-renames", "-z")
-    listing = asyncio.run(git("--no-optional-locks", *status, cwd=checkout, as_user=True))
-    return [entry[len("XY ") :] for entry in split_fields(listing)]
 
 
 def unmerged_commits(project: ProjectView) -> set[Sha] | None:

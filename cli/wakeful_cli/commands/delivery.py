@@ -10,14 +10,13 @@ import click
 from wakeful.domain.model import Sha
 from wakeful.foundation.errors import ConflictError, WakefulError
 from wakeful.foundation.text import counted, listed
-from wakeful.git.command import GitError
+from wakeful.git.base_branch import fast_forward, require_clean_checkout
 from wakeful.git.late_signing import UNSIGNED
-from wakeful.git.remote import checked_out_at, is_local
+from wakeful.git.remote import is_local
 from wakeful.schemas.api import ProjectView, RequestView, Sync, TaskView
 from wakeful.settings import Settings
 from wakeful_cli.client import signing
 from wakeful_cli.client.project import ProjectClient, open_project
-from wakeful_cli.client.repository import run_git, uncommitted_files
 from wakeful_cli.commands.parsing.options import ProjectCommand
 from wakeful_cli.output import hints, terminal
 from wakeful_cli.output.hints import command
@@ -77,7 +76,7 @@ def merge_target(project: ProjectClient, offered: LandedWork | None = None) -> N
         raise ConflictError(f"The base branch is not known. Set it: {set_base}")
     is_here = is_local(view.repo) and Path(view.repo).is_dir()
     if is_here:
-        _require_clean_checkout(view.repo, base)
+        asyncio.run(require_clean_checkout(view.repo, base))
     request = _prepare_signed_target(project, base, is_here)
     result = {"base": base, "target": view.target, "commit": request.commit, "url": request.url}
     if view.settings["forge"] or request.url:
@@ -93,7 +92,7 @@ def merge_target(project: ProjectClient, offered: LandedWork | None = None) -> N
             f"Nothing was merged, because there is new work of {listed(newer, 5)}. "
             f"To read it: {command('review')}"
         )
-    subjects = _fast_forward(view.repo, base, request.commit)
+    subjects = asyncio.run(fast_forward(view.repo, base, request.commit))
     if subjects:
         if offered is None and (revised := sorted(key for key, work in landed if not work)):
             terminal.warn(
@@ -133,41 +132,6 @@ def _prepare_signed_target(project: ProjectClient, base: str, is_here: bool) -> 
         if unsigned:
             terminal.warn(*unsigned, "Unlock your key, as with ssh-add, and merge again.")
         return request
-
-
-def _require_clean_checkout(remote: str, base: str) -> Path | None:
-    """Return the folder in which base is checked out, if any.
-
-    Raise if it has uncommitted changes.
-    """
-    folder = asyncio.run(checked_out_at(remote, base))
-    if folder and (files := uncommitted_files(Path(folder))):
-        raise ConflictError(
-            f"{folder} has uncommitted changes, so nothing is merged: {listed(files, 5)}. "
-            "Commit or stash them first."
-        )
-    return Path(folder) if folder else None
-
-
-def _fast_forward(remote: str, base: str, commit: Sha) -> list[str]:
-    """Fast-forward base to the commit, and return a line for each new commit, oldest first."""
-    branch = f"refs/heads/{base}"
-    log = ("log", "--reverse", "--no-show-signature", "--format=%h %s")
-    gained = run_git(Path(remote), *log, f"{branch}..{commit}", "--")
-    if not gained:
-        return []
-    try:
-        # Check again: the tests may have taken minutes, and the user may have edited files since.
-        if checkout := _require_clean_checkout(remote, base):
-            flags = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
-            run_git(checkout, "merge", "--quiet", *flags, commit)
-        else:
-            # A fetch moves a branch only forward, and not while it is being rebased or bisected.
-            flags = ("--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules")
-            run_git(Path(remote), "fetch", *flags, ".", f"{commit}:{branch}")
-    except GitError as error:
-        raise ConflictError(f"Nothing was merged, and {base} is unchanged. {error}") from None
-    return gained.split("\n")
 
 
 def _manual_merge_advice(view: ProjectView, base: str) -> str:

@@ -1,12 +1,16 @@
 """`wakeful project`: register repositories and change their settings."""
 
+import asyncio
 import os
+from collections.abc import Collection
+from contextlib import suppress
 
 import click
 
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.text import listed
-from wakeful.git.remote import is_local
+from wakeful.git.command import GitError
+from wakeful.git.remote import find_base_problem, is_local
 from wakeful.schemas.api import Pause, ProjectView
 from wakeful.settings import CATALOGUE, Layers, Stored, parse
 from wakeful.settings.parsing import find
@@ -64,6 +68,7 @@ def add(place: str | None, raw: RawSettings) -> None:
         resolved = {"forge", "forge_url"} if prepared and prepared.forge else set()
         rest = {name: value for name, value in settings.items() if name not in resolved}
         view = api.patch(project.path(), ProjectView, rest)
+        _warn_of_settings(view, rest, *project.view.setting_warnings)
     start = hints.hint("To start", hints.command("run", "TODO.md"))
     terminal.print_result(view, f"{view.repo} is the project {view.name}.", start)
 
@@ -125,6 +130,7 @@ def set_settings(words: tuple[str, ...], unset: tuple[str, ...], raw: RawSetting
         raise InvalidError("Name a setting and its value, such as: max_gate_corrections=1")
     with open_project(register_new=True) as client:
         view = client.api.patch(client.path(), ProjectView, body)
+        _warn_of_settings(view, body)
         if also_in_file := [name for name in _file_settings(client) or {} if name in body]:
             names = listed([name.removesuffix("_micros") for name in also_in_file])
             terminal.warn(f"{SETTINGS_FILE} sets {names} too, and the next run reads it again.")
@@ -140,6 +146,7 @@ def activate(raw: RawSettings) -> None:
     flags = parse(raw)
     with open_project(register_new=True) as client:
         client.view = client.api.post(client.path("activate"), ProjectView, flags)
+        _warn_of_settings(client.view, flags)
         terminal.print_result(client.view, f"{client.name} is active.", *client.resume_hint())
 
 
@@ -165,6 +172,15 @@ def remove(yes: bool) -> None:
             click.confirm(question, abort=True, err=True)
         client.api.request("DELETE", client.path())
     terminal.print_result({"removed": client.name}, f"Removed {client.name}.")
+
+
+def _warn_of_settings(view: ProjectView, names: Collection[str], *earlier: str) -> None:
+    """Print the api's warnings, and one for a base that does not exist, which it cannot know."""
+    terminal.warn(*dict.fromkeys([*earlier, *view.setting_warnings]))
+    if "base" in names and view.base and is_local(view.repo):
+        with suppress(GitError):
+            if problem := asyncio.run(find_base_problem(view.repo, view.base)):
+                terminal.warn(problem)
 
 
 def _parse_pairs(words: tuple[str, ...]) -> RawSettings:

@@ -11,7 +11,7 @@ from wakeful_cli.output import terminal
 
 @click.group(cls=Group)
 def story() -> None:
-    """List stories and promote drafts."""
+    """List stories, promote drafts, and take that back."""
 
 
 @story.command("list")
@@ -32,14 +32,30 @@ def promote(name: str) -> None:
     STORY is its key or its title.
     """
     with open_project() as project:
-        if "/" in name:
-            # A title with a slash cannot be a segment of the URL, so look up its key.
-            titled = (s.key for s in _fetch_stories(project) if s.title.lower() == name.lower())
-            name = next(titled, name)
-        with suggest_name(name, lambda: (each.key for each in _fetch_stories(project))):
-            ready = project.api.post(project.path("stories", name, "promote"), StoryView)
+        ready = _change_story(project, name, "promote")
         message = f"{ready.key} is ready, with {counted(ready.tasks, 'task')}."
         terminal.print_result(ready, message, *project.resume_hint())
+
+
+@story.command()
+@click.argument("name", metavar="STORY")
+def demote(name: str) -> None:
+    """Make a promoted story a draft again. Its tasks that are under way continue.
+
+    STORY is its key or its title.
+    """
+    with open_project() as project:
+        draft = _change_story(project, name, "demote")
+    terminal.print_result(draft, f"{draft.key} is a draft.")
+
+
+def _change_story(project: ProjectClient, name: str, action: str) -> StoryView:
+    if "/" in name:
+        # A title with a slash cannot be a segment of the URL, so look up its key.
+        titled = (s.key for s in _fetch_stories(project) if s.title.lower() == name.lower())
+        name = next(titled, name)
+    with suggest_name(name, lambda: (each.key for each in _fetch_stories(project))):
+        return project.api.post(project.path("stories", name, action), StoryView)
 
 
 def _fetch_stories(project: ProjectClient) -> list[StoryView]:

@@ -19,8 +19,7 @@ def steps_for(task: TaskView, approval: ApprovalView | None = None) -> list[Step
         retry = Step("Try again", command("task", "unblock", key, "--note", "WHAT TO DO"))
         if task.blocked.origin == "infra":
             retry = Step("Try again", command("task", "unblock", key))
-        elif task.blocked.origin == "policy" and "--budget" in task.blocked.reason:
-            # Only the reason for a task's own budget, in domain/budget.py, names this flag.
+        elif task.blocked.is_out_of_budget:
             dollars = max(2 * math.ceil((task.cost_micros or 0) / 1_000_000), 5)
             with_budget = command("task", "unblock", key, "--budget", str(dollars))
             retry = Step("Continue with a larger budget", with_budget)

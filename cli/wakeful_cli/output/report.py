@@ -129,12 +129,21 @@ class _SectionBuilder:
         under_way = self._with_status("in_progress", "in_review")
         yield self._section("Under way", under_way, report_entries.under_way)
         # Tasks that wait directly on the user's decision come first, since they explain the others.
+        waits, todo_now = report.waits, [task for task in todo if task.ready]
         dependent = sorted(
-            (task for task in todo if task.ready and task.waiting_on),
-            key=lambda t: all(_status_or_draft(self._tasks[k]) in _ACTIVE for k in t.waiting_on),
+            (task for task in todo_now if task.waiting_on and task.key in waits),
+            key=lambda task: (
+                waits[task.key].subject not in task.waiting_on or not waits[task.key].needs_person
+            ),
         )
         yield self._section("Waiting on other tasks", dependent, self._waiting)
-        ready = [task for task in todo if task.ready and not task.waiting_on]
+        held_up: dict[str, list[str]] = {}
+        for task in todo_now:
+            if task.key in waits and not task.waiting_on:
+                held_up.setdefault(waits[task.key].message, []).append(task.key)
+        entries = [ReportEntry(text=why, details=[listed(keys)]) for why, keys in held_up.items()]
+        yield ReportSection(f"Cannot start ({sum(map(len, held_up.values())):,})", entries)
+        ready = [task for task in todo_now if task.key not in waits]
         yield self._section("Ready to start", ready, report_entries.with_steps)
         drafts: dict[str, list[TaskView]] = {}
         for task in todo:
@@ -172,10 +181,9 @@ class _SectionBuilder:
 
     def _waiting(self, task: TaskView) -> ReportEntry:
         dependencies = [self._tasks[key] for key in task.waiting_on]
-        names = listed([f"{t.key} ({_status_or_draft(t)})" for t in dependencies], 5)
         ended = [t for t in dependencies if t.status in ("cancelled", "reverted")][:5]
         steps = [step for dependency in ended for step in steps_for(dependency)]
-        return ReportEntry(task.key, f"waits on {names}", steps=steps)
+        return ReportEntry(task.key, self._report.waits[task.key].message, steps=steps)
 
 
 def _quotation(title: str, text: str, tone: Tone) -> ReportSection:
@@ -197,10 +205,6 @@ def _total_cost(report: Report) -> list[str]:
     if unreported:
         return [f"Cost: at least {cost}. {counted(unreported, 'round')} reported none."]
     return [f"Cost: {cost}."]
-
-
-def _status_or_draft(task: TaskView) -> str:
-    return "draft" if task.status == "todo" and not task.ready else task.status
 
 
 def _merge_order(published: Sequence[TaskView]) -> list[TaskView]:

@@ -16,14 +16,19 @@ from litestar.openapi.spec import Components, SecurityScheme
 from litestar.types import ControllerRouterHandler
 
 from wakeful.db.connection import DatabaseUnavailableError
-from wakeful.foundation.errors import ConflictError, InvalidError, NotFoundError
+from wakeful.foundation.errors import ConflictError, InvalidError, NotFoundError, WakefulError
 from wakeful.foundation.text import storable
 from wakeful.schemas.api import Problem
 from wakeful_api.auth.authenticator import Authenticator
-from wakeful_api.auth.middleware import AnyRequest, AuthMiddleware, add_security_headers
+from wakeful_api.auth.middleware import (
+    CSRF_HEADER,
+    AnyRequest,
+    AuthMiddleware,
+    add_security_headers,
+)
 from wakeful_api.auth.redaction import redact_response
 from wakeful_api.backend import Backend
-from wakeful_api.dashboard import pages, sign_in
+from wakeful_api.dashboard import forms, pages, sign_in, task_pages
 from wakeful_api.dashboard.rendering import render
 from wakeful_api.openapi import PROBLEM_TYPE, ProblemOpenAPIConfig
 from wakeful_api.routes import (
@@ -60,7 +65,7 @@ def create_app(backend: Backend, token: str) -> Litestar:
     health = Router("/", route_handlers=probes, opt={"public": True})
     dashboard = Router(
         "/",
-        route_handlers=_collect_handlers(pages, sign_in),
+        route_handlers=_collect_handlers(pages, task_pages, forms, sign_in),
         opt={"page": True},
         include_in_schema=False,
         exception_handlers={Exception: _render_problem_page},
@@ -120,6 +125,8 @@ def _build_problem(request: AnyRequest, error: Exception) -> Response[Problem]:
     headers = None
     if type(error) in _ERROR_STATUSES:
         status, detail = _ERROR_STATUSES[type(error)], str(error)
+        if isinstance(error, WakefulError) and CSRF_HEADER in request.headers:
+            detail = detail.removesuffix(error.cli_hint).rstrip()
     elif isinstance(error, DatabaseUnavailableError):
         status, detail = 503, f"Postgres cannot be used just now: {error}"
     elif isinstance(error, HTTPException) and error.status_code < 500:

@@ -11,6 +11,7 @@ from wakeful_api.queries.coder_results import list_coder_views
 from wakeful_api.queries.projects import list_agent_views, list_approval_views, load_project_view
 from wakeful_api.queries.report import list_pull_problems, load_warnings
 from wakeful_api.queries.tasks import list_task_views
+from wakeful_api.queries.waits import load_waits
 
 
 async def build_report(db: Connection, project: Project) -> Report:
@@ -28,6 +29,7 @@ async def build_report(db: Connection, project: Project) -> Report:
         suggestions=suggest_agents(tasks, agents),
         warnings=await collect_warnings(db, project),
         coders=await list_coder_views(db, project.id),
+        waits=await load_waits(db, project),
     )
 
 

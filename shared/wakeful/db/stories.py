@@ -2,7 +2,6 @@
 
 from uuid import UUID
 
-from asyncpg import Record
 from msgspec import Struct
 
 from wakeful.db.connection import Connection
@@ -44,27 +43,16 @@ async def list_story_views(db: Connection, project: UUID, skip: int, limit: int)
     return [StoryView(**row) for row in await db.fetch(query, project, skip, limit)]
 
 
-async def list_story_progress(
-    db: Connection, project: UUID, *, limit: int, skip: int = 0, only_drafts: bool = False
-) -> list[Record]:
-    """Return stories for a dashboard page, drafts first, with how many of their tasks are done."""
-    query = """SELECT key, title, left(description, 300) AS description, ready, total, done FROM (
-                   SELECT * FROM stories WHERE project = $1 AND NOT (ready AND $4)
-                   ORDER BY ready, id OFFSET $2 LIMIT $3) s,
-               LATERAL (SELECT count(*) AS total, count(*) FILTER (WHERE status = 'done') AS done
-                        FROM tasks WHERE story = s.id) counted
-               ORDER BY ready, id"""
-    return await db.fetch(query, project, skip, limit, only_drafts)
-
-
 async def find_story_id(db: Connection, project: UUID, name: str) -> int:
     """Return the id of the story with this key, or else of the only story with this title."""
-    query = """SELECT id, key FROM stories WHERE project = $1
-               AND (key = $2 OR lower(title) = lower($2)) ORDER BY key = $2 DESC"""
-    rows = await db.fetch(query, project, storable(name))
+    # Postgres may have the C locale, in which it knows the case of ASCII letters only.
+    rows = await db.fetch("SELECT id, key, title FROM stories WHERE project = $1", project)
+    rows = [row for row in rows if row["key"] == name] or [
+        row for row in rows if row["title"].casefold() == name.strip().casefold()
+    ]
     if not rows:
         raise NotFoundError(f"There is no story {quote(name)}.")
-    if len(rows) > 1 and rows[0]["key"] != name:
+    if len(rows) > 1:
         keys = ", ".join(row["key"] for row in rows)
         raise InvalidError(f"Several stories have that title. Name one by its key: {keys}.")
     return int(rows[0]["id"])
@@ -74,6 +62,14 @@ async def promote_draft(db: Connection, id: int) -> str | None:
     """Make a draft story ready and return its title. Return None if it was ready already."""
     query = "UPDATE stories SET ready = true, promoted = true WHERE id = $1 AND NOT ready"
     title: str | None = await db.fetchval(f"{query} RETURNING title", id)
+    return title
+
+
+async def demote(db: Connection, id: int) -> str | None:
+    """Make a story a draft again and return its title, or None if its backlog makes it ready."""
+    query = """UPDATE stories SET ready = false, promoted = false
+               WHERE id = $1 AND (promoted OR source IS NULL) RETURNING title"""
+    title: str | None = await db.fetchval(query, id)
     return title
 
 

@@ -210,9 +210,8 @@ async def done_dependents(db: Connection, task: Task, *, cascade: bool) -> list[
     later = [row["key"] for row in rows]
     if later and not cascade:
         raise ConflictError(
-            f"Tasks that come after {task.key} have landed: {', '.join(later)}. "
-            "--cascade reverts them too."
-        )
+            f"Tasks that come after {task.key} have landed: {', '.join(later)}."
+        ).with_cli_hint("--cascade reverts them too.")
     return later
 
 

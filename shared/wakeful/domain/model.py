@@ -176,6 +176,11 @@ class Block(Struct, frozen=True):
     origin: Origin
     reason: str
 
+    @property
+    def is_out_of_budget(self) -> bool:
+        """Whether the task's own budget ran out. Only that reason names the flag that raises it."""
+        return self.origin == "policy" and "--budget DOLLARS" in self.reason
+
 
 class Claim(Struct, frozen=True):
     """The agent that holds a task, and the attempt that began when it claimed it."""

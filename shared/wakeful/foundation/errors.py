@@ -2,10 +2,21 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import Self
 
 
 class WakefulError(Exception):
     """An error that the user can act on. Its message says what happened and what to do."""
+
+    cli_hint = ""
+    """A last sentence that names a command or a flag. The dashboard leaves it out."""
+
+    def with_cli_hint(self, hint: str) -> Self:
+        self.cli_hint = hint
+        return self
+
+    def __str__(self) -> str:
+        return f"{super().__str__()} {self.cli_hint}" if self.cli_hint else super().__str__()
 
 
 class InvalidError(WakefulError):

@@ -2,12 +2,14 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Collection
 from itertools import islice
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_ACCENTS = re.compile("[\u0300-\u036f]")
 _QUOTED_LENGTH = 100
 
 
@@ -32,6 +34,12 @@ def normalize_text(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(plain(text).split())
+
+
+def folded(text: str) -> str:
+    """Return text for comparing with what a person typed: without case, accents or outer spaces."""
+    decomposed = unicodedata.normalize("NFKD", text).casefold()
+    return _ACCENTS.sub("", decomposed).strip()
 
 
 def quote(text: str) -> str:

@@ -5,7 +5,8 @@ import re
 from pathlib import Path
 
 from wakeful.domain.model import Sha
-from wakeful.foundation.errors import InvalidError
+from wakeful.foundation.errors import InvalidError, did_you_mean
+from wakeful.foundation.text import quote
 from wakeful.git.command import GitError, decode_line, git, split_fields
 from wakeful.settings.forge_address import ForgeAddress
 
@@ -60,6 +61,18 @@ async def default_branch(remote: str, forge: ForgeAddress | None = None) -> str:
     if len(branches) > 1:
         raise GitError(f"{remote} has no default branch. Name yours with --base.")
     return str(branches[0])
+
+
+async def find_base_problem(
+    remote: str, name: str, forge: ForgeAddress | None = None
+) -> str | None:
+    """Return why this name cannot be base, or None if the repository has such a branch."""
+    arguments = ("ls-remote", "--heads", "--", remote)
+    listing = decode_line(await git(*arguments, cwd=Path("/"), as_user=True, forge=forge))
+    branches = re.findall(r"^\w+\trefs/heads/(.+)$", listing, re.MULTILINE)
+    if name in branches:
+        return None
+    return f"base is {quote(name)}, but {remote} has no such branch.{did_you_mean(name, branches)}"
 
 
 async def checked_out_at(remote: str, branch: str) -> str | None:

@@ -11,7 +11,7 @@ from wakeful.domain.transitions.transition import Event, Wake
 from wakeful.foundation.errors import ConflictError
 from wakeful.foundation.text import quote
 from wakeful.settings import Settings
-from wakeful.settings.parsing import CHOICES_OF_CODER
+from wakeful.settings.catalogue import CHOICES_OF_CODER
 
 _PROVIDER_SETTINGS = (*CHOICES_OF_CODER, "model", "model_url", "fallback", "escalate")
 

@@ -9,6 +9,7 @@ from wakeful.domain.change_size import ChangeSize
 from wakeful.domain.gate_results import Flag, GateActivity, GateResult, GateStep
 from wakeful.domain.model import Block, HeldBack, Sha, Stage, Status
 from wakeful.domain.round_results import EndingName
+from wakeful.domain.waits import Wait
 from wakeful.schemas.backlog import Backlog, Permission, Priority
 from wakeful.settings.layers import Layer
 
@@ -106,6 +107,13 @@ class Unblock(Body, kw_only=True):
     budget_micros: Annotated[int, Meta(ge=0, le=10**15)] | None = None
     allow: list[Permission] = []
     """What the task may do from now on, as with `allow` in a backlog."""
+    round: Annotated[int, Meta(ge=0, le=10**9)] | None = None
+    """The task's `rounds` when it was read. The request is refused if it has had another since."""
+
+
+class Approve(Body, kw_only=True):
+    note: Note | None = None
+    """It is kept in the event log. No coder reads it."""
 
 
 class Deny(Body, kw_only=True):
@@ -131,6 +139,8 @@ class Accept(Body, kw_only=True):
     """The `saved_commit` that was read. The request is refused if there is newer work."""
     accepted: bool = True
     """False puts the task back on the list to review."""
+    note: Note | None = None
+    """It is kept in the event log. No coder reads it."""
 
 
 class Sync(Body, kw_only=True):
@@ -195,6 +205,8 @@ class ProjectView(Struct, kw_only=True):
     """The part of `day_cost_micros` that a subscription covered."""
     planning_cost_micros: int | None = None
     """The part of `cost_micros` that was spent on plans, and so belongs to no task."""
+    setting_warnings: list[str] = []
+    """What is wrong with the settings that this request has set. It is empty for a read."""
 
 
 class StoryView(Struct, kw_only=True):
@@ -369,6 +381,8 @@ class Report(Struct, kw_only=True):
     warnings: list[str]
     """Reasons to trust the result less, such as tests turned off or no sandbox."""
     coders: list[CoderView] = []
+    waits: dict[str, Wait] = {}
+    """Why tasks are not moving, by key. A blocked task's reason is with the task."""
 
 
 class Imported(Struct, kw_only=True):

@@ -17,6 +17,7 @@ Durations are in seconds, money is in millionths of a dollar, and no limit is "u
 """
 
 CODERS = (*WORKING_CODERS, "noop")
+CHOICES_OF_CODER = ("coder", "coder_command", "acp_command")
 
 
 class Settings(Struct, frozen=True, kw_only=True):

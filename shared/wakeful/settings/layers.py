@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wakeful.settings.catalogue import CATALOGUE, Settings, Stored
-from wakeful.settings.parsing import CHOICES_OF_CODER, find, parse
+from wakeful.settings.catalogue import CATALOGUE, CHOICES_OF_CODER, Settings, Stored
+from wakeful.settings.parsing import find, parse
 from wakeful.settings.values import UNLIMITED
 
 Layer = Literal["remembered", "patch", "file", "activation"]
@@ -30,6 +30,8 @@ class Layers(Struct, frozen=True, kw_only=True):
     """The settings in wakeful.toml."""
     activation: Stored = {}
     """The flags of the current activation."""
+    replaced_in_file: Stored = {}
+    """The settings in wakeful.toml that a patch has replaced, until the file is read again."""
 
     def merged(self) -> Stored:
         """Return the winning value of each setting that is set, in its stored form."""
@@ -61,7 +63,7 @@ class Layers(Struct, frozen=True, kw_only=True):
         return {s.stored_as: getattr(defaults, s.stored_as) for s in CATALOGUE} | self.merged()
 
     def with_file(self, file: Stored) -> Self:
-        return replace(self, file=file)
+        return replace(self, file=file, replaced_in_file={})
 
     def resume(self, flags: Stored, now: datetime) -> Self:
         """Continue the last activation with these flags added. An expired `until` is dropped."""
@@ -92,6 +94,8 @@ class Layers(Struct, frozen=True, kw_only=True):
             patched=_without(self.patched, removed) | changes,
             file=_without(self.file, removed),
             activation=_without(self.activation, removed),
+            replaced_in_file=self.replaced_in_file
+            | {name: value for name, value in self.file.items() if name in removed},
         )
 
 

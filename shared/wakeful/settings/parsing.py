@@ -6,9 +6,7 @@ from collections.abc import Mapping
 from wakeful.foundation.errors import InvalidError, did_you_mean
 from wakeful.foundation.text import normalize_text, without_login
 from wakeful.settings import values
-from wakeful.settings.catalogue import CATALOGUE, Setting, Stored
-
-CHOICES_OF_CODER = ("coder", "coder_command", "acp_command")
+from wakeful.settings.catalogue import CATALOGUE, CHOICES_OF_CODER, Setting, Stored
 
 _micros = values.limit(values.count(0, 10**15))
 _BY_NAME = {s.stored_as: Setting(s.stored_as, _micros, s.meaning) for s in CATALOGUE} | {

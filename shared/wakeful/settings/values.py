@@ -224,6 +224,8 @@ def format_value(stored_as: str, value: object, separator: str = ", ") -> str:
         return str(value).lower()
     if value is None or value == UNLIMITED:
         return value or ""
+    if stored_as == "until":
+        return datetime.fromisoformat(str(value)).isoformat(timespec="seconds")
     if stored_as.endswith("_micros"):
         return f"{Decimal(str(value)).scaleb(-6).normalize():f}"
     return duration(float(str(value))) if stored_as.endswith("_timeout") else str(value)

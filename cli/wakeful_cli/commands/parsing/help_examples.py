@@ -66,6 +66,7 @@ EXAMPLES: dict[str, dict[str, str]] = {
     "task revert": {"task revert cache": "", "task revert parse --cascade": ""},
     "story list": {"story list": ""},
     "story promote": {"story promote 'Export to PDF'": ""},
+    "story demote": {"story demote 'Export to PDF'": ""},
     "approval list": {"approval list": "", "approval list --all --json": ""},
     "approval approve": {"approval approve 3": "", "approval approve cache": "by the task's key"},
     "approval deny": {"approval deny 3 --note 'Keep the old name.'": ""},

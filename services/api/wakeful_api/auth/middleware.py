@@ -2,7 +2,7 @@
 
 A route needs a token unless its options say otherwise. `public` routes need none, and `page` routes
 are for browsers. A read-only token may use only GET, HEAD and OPTIONS, but a route can override
-that with `needs="any"` or `needs="full"`.
+that with `needs="any"` or `needs="full"`. With `csrf=False`, a browser needs no CSRF key.
 """
 
 import hmac
@@ -74,7 +74,8 @@ class AuthMiddleware(ASGIMiddleware):
         elif session := request.cookies.get(cookie_name(request)):
             self._check_browser(request)
             identity = await self._authenticator.identify_session(session)
-            if identity and request.method not in _SAFE_METHODS:
+            needs_key = request.scope["route_handler"].opt.get("csrf", True)
+            if identity and needs_key and request.method not in _SAFE_METHODS:
                 self._check_csrf_key(request, session)
         if identity is None:
             raise unauthorized("Send a token of this api: Authorization: Bearer TOKEN")

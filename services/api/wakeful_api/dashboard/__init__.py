@@ -1,1 +1,1 @@
-"""The web dashboard. Its pages only read, and each change that a user makes is a request to /v1."""
+"""The web dashboard. Its pages only read, and a change is a request to /v1 or to `forms`."""

@@ -1,13 +1,15 @@
 """Builds the board page, which shows tasks in a column for each status."""
 
-import math
-
 from asyncpg import Record
 from msgspec import Struct
 
 from wakeful.db.connection import Connection
-from wakeful.domain.model import Status
+from wakeful.domain.model import Project, Status
+from wakeful_api.dashboard.page_numbers import Paging
 from wakeful_api.queries.board import BoardFilter, count_by_status, list_cards, list_modules
+from wakeful_api.queries.search import search_tasks
+from wakeful_api.queries.stories import list_story_titles
+from wakeful_api.queries.waits import load_waits
 
 COLUMNS: dict[str, tuple[Status, ...]] = {
     "todo": ("todo",),
@@ -28,15 +30,31 @@ class BoardColumn(Struct, frozen=True):
 
 
 async def load_board(
-    db: Connection, where: BoardFilter, only: str | None, page: int
+    db: Connection,
+    project: Project,
+    search: str,
+    module: str,
+    story: str,
+    only: str | None,
+    page: int,
 ) -> dict[str, object]:
     """Return the template's values: the top of every column, or one page of the column `only`."""
+    found = await search_tasks(db, project.id, search) if search else None
+    where = BoardFilter(project.id, found, module, story)
     counts = await count_by_status(db, where)
-    skip, limit = ((page - 1) * CARDS_PER_PAGE, CARDS_PER_PAGE) if only else (0, CARDS_PER_COLUMN)
-    columns = []
+    columns, paging = [], None
     for name in [only] if only else COLUMNS:
         count = sum(counts.get(status, 0) for status in COLUMNS[name])
-        cards = await list_cards(db, where, COLUMNS[name], skip, limit) if count else []
+        paging = Paging.of(page, count, CARDS_PER_PAGE) if only else Paging(1, 1, CARDS_PER_COLUMN)
+        cards = (
+            await list_cards(db, where, COLUMNS[name], paging.skip, paging.size) if count else []
+        )
         columns.append(BoardColumn(name, count, cards))
-    last = max(math.ceil(columns[0].count / CARDS_PER_PAGE), 1)
-    return {"columns": columns, "last": last, "modules": await list_modules(db, where.project)}
+    keys = [card["key"] for column in columns for card in column.cards]
+    return {
+        "columns": columns,
+        "paging": paging,
+        "waits": await load_waits(db, project, keys),
+        "modules": await list_modules(db, project.id),
+        "stories": await list_story_titles(db, project.id, story),
+    }

@@ -8,7 +8,7 @@ from statistics import fmean
 
 from msgspec import Struct
 
-WIDTH, HEIGHT = 196, 52
+WIDTH, HEIGHT = 196, 68
 _COLUMN_GAP, _ROW_GAP, _MARGIN = 36, 14, 16
 
 Edge = tuple[int, int]

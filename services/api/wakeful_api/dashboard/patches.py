@@ -20,22 +20,28 @@ class PatchLine(Struct, frozen=True):
 
 class PatchedFile(Struct):
     name: str | None
-    """None for a file that began on an earlier page."""
+    """None for a file that began too many pages back."""
     lines: list[PatchLine] = []
+    is_continued: bool = False
 
     def count(self, kind: str) -> int:
         return sum(line.kind == kind for line in self.lines)
 
 
-def read_patch(text: str) -> list[PatchedFile]:
+def read_patch(text: str, before: str = "") -> list[PatchedFile]:
     """Return the files on one page of a patch.
 
-    A page may begin inside a hunk. The rest of that hunk then has no line numbers.
+    A page may begin inside a file, whose name and line numbers then come from the text `before` it.
     """
-    files = [PatchedFile(None)]
+    *earlier, cut_line = before[before.rfind("\ndiff --git ") + 1 :].split("\n")
+    # A very long line continues on this page, and keeps its sign.
+    own = (cut_line[:1] + text).removesuffix("\n").split("\n") if text else []
+    files = [PatchedFile(None, is_continued=True)]
     old = new = None
     part = "hunks"
-    for raw in text.removesuffix("\n").split("\n") if text else ():
+    for index, raw in enumerate([*earlier, *own] if own else ()):
+        if index == len(earlier):
+            files = [PatchedFile(files[-1].name, is_continued=True)]
         line = _INVISIBLE.sub(lambda match: f"<U+{ord(match[0]):04X}>", raw.removesuffix("\r"))
         lines = files[-1].lines
         if line.startswith("diff --git "):
@@ -59,7 +65,7 @@ def read_patch(text: str) -> list[PatchedFile]:
                 lines.append(PatchLine("same", line, old, new) if same else PatchLine("note", line))
             old = old and old + line.startswith((" ", "-"))
             new = new and new + line.startswith((" ", "+"))
-    return [file for file in files if file.name or file.lines]
+    return [file for file in files if file.lines or not file.is_continued]
 
 
 def _parse_path(paths: str) -> str:

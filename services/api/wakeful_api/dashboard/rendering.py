@@ -1,6 +1,7 @@
 """Renders the templates, defines their filters, and loads the static files."""
 
 import hashlib
+import re
 from datetime import datetime, timedelta
 from functools import cache
 from importlib.resources import files
@@ -9,10 +10,13 @@ from urllib.parse import quote, urlencode
 
 from litestar import Response
 
-from wakeful.foundation.text import counted, dollars, plain
+from wakeful.foundation.text import counted, dollars, listed, plain
 
 if TYPE_CHECKING:
     from jinja2 import Environment
+
+_BUDGET_COMMAND = re.compile(r" `wakeful task unblock \S+ --budget DOLLARS` gives it a new total.")
+"""The end of a stored reason, for which the pages have a field."""
 
 
 def render(template: str, status: int = 200, /, **values: object) -> Response[str]:
@@ -45,6 +49,8 @@ def _load_templates() -> "Environment":
         "money": _format_money,
         "number": "{:,}".format,
         "counted": counted,
+        "listed": listed,
+        "without_budget_command": lambda reason: _BUDGET_COMMAND.sub("", reason),
         "elapsed": _format_elapsed,
         "abridge": _abridge,
         "apply_carriage_returns": _apply_carriage_returns,

@@ -1,5 +1,7 @@
 """Turns the catalogue of settings into the fields of the settings page."""
 
+from datetime import datetime
+
 from msgspec import Struct
 
 from wakeful.domain.model import Project
@@ -29,7 +31,8 @@ class SettingField(Struct, frozen=True, kw_only=True):
     is_list: bool
     is_secret: bool
     """Whether `value` is redacted, in which case the user can only replace it whole."""
-    from_file: bool
+    in_file: str | None
+    """What wakeful.toml says, if the next run would restore that in place of a change here."""
 
 
 def build_settings_form(project: Project) -> dict[str, list[SettingField]]:
@@ -37,6 +40,7 @@ def build_settings_form(project: Project) -> dict[str, list[SettingField]]:
     group_of = {name: group for group, names in _GROUPS.items() for name in names.split()}
     order = {name: index for index, name in enumerate(group_of)}
     defaults = Layers().effective()
+    file = project.layers.replaced_in_file | project.layers.file
     form: dict[str, list[SettingField]] = {}
     for setting in sorted(CATALOGUE, key=lambda s: order.get(s.name, len(order))):
         stored = setting.stored_as
@@ -50,7 +54,14 @@ def build_settings_form(project: Project) -> dict[str, list[SettingField]]:
             choices=setting.choices,
             is_list=setting.is_list,
             is_secret=shown != value,
-            from_file=stored in project.layers.file,
+            in_file=format_value(stored, redact_setting(stored, file[stored]))
+            if stored in file
+            else None,
         )
         form.setdefault(group_of.get(setting.name, "Other"), []).append(field)
     return form
+
+
+def describe_time_zone() -> str:
+    """Return the zone in which the api reads a time of day, such as "CET (+0100)"."""
+    return f"{datetime.now().astimezone():%Z (%z)}"

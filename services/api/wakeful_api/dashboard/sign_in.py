@@ -51,7 +51,8 @@ async def sign_in(
     return Response({"csrf_key": authenticator.csrf_key(session)}, cookies=[cookie])
 
 
-@post("/sign-out", needs="any", status_code=200)
+# It needs no CSRF key, so that a browser that has lost its key can still sign out.
+@post("/sign-out", needs="any", csrf=False, status_code=200)
 async def sign_out(
     request: AnyRequest, authenticator: NamedDependency[Authenticator]
 ) -> Response[dict[str, str]]:

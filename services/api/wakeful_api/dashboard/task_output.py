@@ -10,6 +10,7 @@ from wakeful.domain.model import Project, Task
 from wakeful_api.queries import task_output as queries
 
 PAGE_BYTES = 32 * 1024
+_LOOK_BACK = 16 * PAGE_BYTES
 _MARGIN = 4096
 """How many bytes a page break may move forward to reach the end of a line."""
 
@@ -36,6 +37,14 @@ class PagedOutput(Struct, frozen=True):
         data = await self.read(start, start + 2 * PAGE_BYTES)
         end = len(data) if number == self.last_page else _find_page_break(data, PAGE_BYTES)
         return data[_find_page_break(data, 0) if start else 0 : end].decode(errors="replace")
+
+    async def read_before(self, number: int) -> str:
+        """Return the text just before a page, up to a limit that keeps a late page quick."""
+        if not (start := (number - 1) * PAGE_BYTES):
+            return ""
+        first = max(start - _LOOK_BACK, 0)
+        data = await self.read(first, start + PAGE_BYTES)
+        return data[: _find_page_break(data, start - first)].decode(errors="replace")
 
 
 async def open_log(db: Connection, task: Task) -> PagedOutput:

@@ -2,16 +2,19 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
 from msgspec import Struct
 
 from wakeful.db.connection import Connection
+from wakeful_api.dashboard.timeline_labels import MAX_CHARACTERS, place_labels
 from wakeful_api.queries import timeline as queries
 
 MAX_ITEMS = 500
 _MAX_LANES = 100
+_TICK_SPACING = 110
 _STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 43200, 86400)
 
 
@@ -30,15 +33,19 @@ class TimeSpan(Struct, frozen=True):
         """Return a bar's width as a percentage, never so small that the bar is invisible."""
         return round(max(self.offset(end) - self.offset(start), 0.15), 3)
 
-    @property
-    def step(self) -> int:
-        """Return the seconds between ticks on the axis, chosen to give at most eight steps."""
-        return next(s for s in _STEPS if (self.end - self.start).total_seconds() / s <= 8)
+    def ticks(self, most: int) -> tuple[int, list[datetime]]:
+        """Return the seconds between the ticks on the axis, and at most `most` ticks."""
+        step = next(s for s in _STEPS if (self.end - self.start).total_seconds() / s <= most)
+        first = (int(self.start.timestamp()) // step + 1) * step
+        seconds = range(first, int(self.end.timestamp()) + 1, step)
+        return step, [datetime.fromtimestamp(second, UTC) for second in seconds]
 
-    def ticks(self) -> list[datetime]:
-        first = (int(self.start.timestamp()) // self.step + 1) * self.step
-        seconds = range(first, int(self.end.timestamp()) + 1, self.step)
-        return [datetime.fromtimestamp(second, UTC) for second in seconds]
+
+class Total(Struct):
+    attempts: int = 0
+    time: timedelta = timedelta(0)
+    cost_micros: int | None = None
+    unreported_rounds: int = 0
 
 
 class TimelineLane(Struct):
@@ -73,10 +80,44 @@ async def load_timeline(
         lanes[attempt.agent].attempts.append(attempt)
     for agent, at, type, message in await queries.list_stops(db, project, start, end, MAX_ITEMS):
         lanes[agent].stops.append((at, type, message))
+    span = TimeSpan(start, end)
+    width, label_rows = place_labels(
+        [
+            [(a.id, span.offset(a.started_at), a.key) for a in lane.attempts]
+            for lane in lanes.values()
+        ]
+    )
+    # Plans are made before the work, so the latest work's costs include the whole day's.
+    since = start if hours or total > MAX_ITEMS else min(start, end - timedelta(hours=24))
     return {
-        "span": TimeSpan(start, end),
+        "span": span,
+        "ticks": span.ticks(max(width // _TICK_SPACING, 8)),
+        "width": width,
+        "label_rows": label_rows,
+        "label_length": MAX_CHARACTERS,
+        "overall": _add_up(attempts, cutoff, lambda _: "").get(""),
+        "by_agent": _add_up(attempts, cutoff, lambda attempt: attempt.agent),
+        "by_task": _add_up(attempts, cutoff, lambda attempt: attempt.key),
+        "other_micros": await queries.sum_costs_without_attempt(db, project, since, end),
         "lanes": lanes,
         "attempts": attempts,
         "total": total,
         "earlier": math.ceil(start.timestamp()) if first and first < start else None,
     }
+
+
+def _add_up(
+    attempts: Sequence[queries.TimelineAttempt],
+    now: datetime,
+    group_of: Callable[[queries.TimelineAttempt], str],
+) -> dict[str, Total]:
+    """Return the attempts' time and cost for each group, with the most expensive first."""
+    totals: dict[str, Total] = defaultdict(Total)
+    for attempt in attempts:
+        total = totals[group_of(attempt)]
+        total.attempts += 1
+        total.time += (attempt.ended_at or now) - attempt.started_at
+        total.unreported_rounds += attempt.unreported_rounds
+        if attempt.cost_micros is not None:
+            total.cost_micros = (total.cost_micros or 0) + attempt.cost_micros
+    return dict(sorted(totals.items(), key=lambda item: (-(item[1].cost_micros or 0), item[0])))

@@ -1,15 +1,23 @@
 """Puts a project's settings in force, and lets its agents claim tasks."""
 
+from collections.abc import Mapping
+
 from msgspec.structs import replace
 
 from wakeful.db import outages, pulls, suite_locks, targets, task_sources
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.issues import followed_sources
+from wakeful.domain.setting_problems import (
+    find_replaced_coder,
+    find_setting_problems,
+    needs_a_forge,
+)
 from wakeful.domain.transitions import projects
 from wakeful.domain.transitions.transition import WAKE_GATES, Event
 from wakeful.foundation.errors import ConflictError, InvalidError
 from wakeful.importer import agent_pool
 from wakeful.settings import Layers
+from wakeful.settings.parsing import find
 
 
 async def activate(tx: UnitOfWork, layers: Layers, *, expecting: bool = False) -> None:
@@ -25,9 +33,8 @@ async def activate(tx: UnitOfWork, layers: Layers, *, expecting: bool = False) -
     if await targets.request_rebuild(tx.db, tx.project.id):
         tx.wake(WAKE_GATES)
     if tx.project.settings.opens_pull_requests and tx.project.forge is None:
-        raise InvalidError(
-            f"{tx.project.remote} is a folder, and pull requests need a forge. Register the "
-            "forge's URL, as `wakeful run --deliver pr` does in a clone."
+        raise InvalidError(needs_a_forge(tx.project)).with_cli_hint(
+            "Register the forge's URL, as `wakeful run --deliver pr` does in a clone."
         )
     await _poll_sources(tx, reimport=True)
     expecting = expecting or bool(followed_sources(tx.project.settings))
@@ -47,6 +54,17 @@ async def configure(tx: UnitOfWork, layers: Layers) -> None:
         await _poll_sources(tx, reimport=tx.project.settings.follow_issues)
 
 
+async def change_settings(tx: UnitOfWork, written: Mapping[str, object]) -> list[str]:
+    """Set these settings in every layer, and return what is wrong with them. None resets one."""
+    before, names = tx.project.layers, sorted({find(name).name for name in written})
+    await configure(tx, before.patch(written))
+    if tx.project.layers != before:
+        # Record only the names, because the values may be secret.
+        tx.record(Event("project.configured", f"Set {', '.join(names)}.", data={"settings": names}))
+    problems = find_setting_problems(tx.project, names, tx.now)
+    return problems + find_replaced_coder(before, tx.project.layers, names)
+
+
 async def _poll_sources(tx: UnitOfWork, *, reimport: bool) -> None:
     followed = followed_sources(tx.project.settings)
     if await task_sources.poll_at_once(tx.db, tx.project.id, followed, reimport=reimport):
@@ -64,8 +82,8 @@ async def check(tx: UnitOfWork, layers: Layers, default_branch: str | None = Non
     if count := await pulls.count_pushed(tx.db, tx.project.id):
         raise ConflictError(
             f"{'deliver' if same_base else 'base'} cannot change while tasks have open pull "
-            f"requests, as {count:,} do. Merge or close them, and run `wakeful sync`."
-        )
+            f"requests, as {count:,} do. Merge or close them."
+        ).with_cli_hint("Then run `wakeful sync`.")
 
 
 def check_branches(layers: Layers, default_branch: str | None) -> None:

@@ -21,8 +21,7 @@ async def check_can_continue(tx: UnitOfWork, task: Task, new_budget: int | None)
     counts_prepaid = own is not None or "task_budget_micros" in settings.given
     spent, attempt = await load_task_spending(tx.db, task.id, with_prepaid=counts_prepaid)
     too_little = 0
-    # Only the reason for a task's own budget, in domain/budget.py, names this flag.
-    if attempt and task.block and task.block.origin == "policy" and "--budget" in task.block.reason:
+    if attempt and task.block and task.block.is_out_of_budget:
         left = await attempts.remaining_budget(tx.db, attempt)
         too_little = left.allowance(prepaid=False).micros or 0
     if budget - spent > too_little:
@@ -30,6 +29,5 @@ async def check_can_continue(tx: UnitOfWork, task: Task, new_budget: int | None)
     included = ", prepaid costs included" if counts_prepaid else ""
     raise ConflictError(
         f"{task.key} has cost {dollars(spent)}{included}, so with a budget of {dollars(budget)} it "
-        "would block again at once. A budget is the task's total, so give more than that: "
-        f"`wakeful task unblock {task.key} --budget DOLLARS`."
-    )
+        "would block again at once. A budget is the task's total, so give more than that."
+    ).with_cli_hint(f"Use `wakeful task unblock {task.key} --budget DOLLARS`.")

@@ -7,11 +7,11 @@ from uuid import UUID
 from asyncpg import Record
 
 from wakeful.db.connection import Connection
-from wakeful.db.tasks import RELEASES_DEPENDENTS
 from wakeful.domain.model import Status
+from wakeful_api.queries.task_spending import UNREPORTED_ROUNDS
 
 _MATCHES = """project = $1
-    AND ($2 = '' OR strpos(lower(key || ' ' || title), lower($2)) > 0)
+    AND coalesce(id = ANY($2), true)
     AND ($3 = '' OR module = $3)
     AND ($4 = '' OR story = (SELECT id FROM stories WHERE project = $1 AND key = $4))"""
 
@@ -20,7 +20,8 @@ class BoardFilter(NamedTuple):
     """Which tasks to show, in the order of `_MATCHES`'s parameters. An empty text matches all."""
 
     project: UUID
-    search: str
+    ids: list[int] | None
+    """The tasks that a search has found, or None if there is no search."""
     module: str
     story: str
 
@@ -51,9 +52,7 @@ async def list_cards(
                block_reason AS reason,
                NOT coalesce((SELECT ready FROM stories WHERE id = t.story), true) AS draft,
                (SELECT sum(micros)::bigint FROM costs WHERE task = t.id) AS cost_micros,
-               ARRAY(SELECT key FROM dependencies d JOIN tasks p ON p.id = d.after
-                     WHERE d.task = t.id AND NOT {RELEASES_DEPENDENTS} AND NOT t.ready
-                     ORDER BY p.id LIMIT 3) AS waiting_on
+               {UNREPORTED_ROUNDS.format("task = t.id")} AS unreported_rounds
         FROM (SELECT * FROM tasks WHERE {_MATCHES} AND status = ANY($5)
               ORDER BY {order} OFFSET $6 LIMIT $7) t
         ORDER BY {order}"""

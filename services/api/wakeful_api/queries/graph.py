@@ -6,11 +6,13 @@ from asyncpg import Record
 
 from wakeful.db.connection import Connection
 from wakeful.db.tasks import IS_TERMINAL
-from wakeful.foundation.text import storable
 
 _LINKED = """project = $1 AND (
     EXISTS (SELECT FROM dependencies WHERE task = t.id)
     OR EXISTS (SELECT FROM dependencies WHERE after = t.id))"""
+_FRONTIER = f"""{_LINKED} AND NOT EXISTS (
+    SELECT FROM dependencies d JOIN tasks p ON p.id = d.after
+    WHERE d.task = t.id AND NOT p.{IS_TERMINAL})"""
 
 
 async def list_linked_tasks(db: Connection, project: UUID, limit: int) -> list[int]:
@@ -18,16 +20,13 @@ async def list_linked_tasks(db: Connection, project: UUID, limit: int) -> list[i
     return [row["id"] for row in await db.fetch(query, project, limit)]
 
 
-async def find_task_id(db: Connection, project: UUID, key: str) -> int | None:
-    query = "SELECT id FROM tasks WHERE project = $1 AND key = $2"
-    return await db.fetchval(query, project, storable(key)) or None
+async def count_frontier(db: Connection, project: UUID) -> int:
+    return int(await db.fetchval(f"SELECT count(*) FROM tasks t WHERE {_FRONTIER}", project))
 
 
 async def list_frontier(db: Connection, project: UUID, skip: int, limit: int) -> list[int]:
     """Return linked tasks with no unfinished dependency: started, then waiting, then finished."""
-    query = f"""SELECT id FROM tasks t WHERE {_LINKED} AND NOT EXISTS (
-                    SELECT FROM dependencies d JOIN tasks p ON p.id = d.after
-                    WHERE d.task = t.id AND NOT p.{IS_TERMINAL})
+    query = f"""SELECT id FROM tasks t WHERE {_FRONTIER}
                 ORDER BY {IS_TERMINAL}, status = 'todo', priority, position OFFSET $2 LIMIT $3"""
     return [row["id"] for row in await db.fetch(query, project, skip, limit)]
 
@@ -35,10 +34,15 @@ async def list_frontier(db: Connection, project: UUID, skip: int, limit: int) ->
 async def list_neighbours(
     db: Connection, ids: list[int], exclude: list[int], limit: int, *, upstream: bool
 ) -> list[int]:
-    """Return the direct dependencies of these tasks if `upstream`, or else their dependents."""
+    """Return the direct dependencies of these tasks if `upstream`, or else their dependents.
+
+    Those that wait for a person come first and done ones last, so that the limit hides no obstacle.
+    """
     source, target = ("task", "after") if upstream else ("after", "task")
-    query = f"""SELECT DISTINCT {target} FROM dependencies
-                WHERE {source} = ANY($1) AND {target} <> ALL($2) ORDER BY 1 LIMIT $3"""
+    query = f"""SELECT id FROM tasks WHERE id <> ALL($2)
+                AND id IN (SELECT {target} FROM dependencies WHERE {source} = ANY($1))
+                ORDER BY status = 'done', status IN ('todo', 'in_progress', 'in_review'), id
+                LIMIT $3"""
     return [row[0] for row in await db.fetch(query, ids, exclude, limit)]
 
 

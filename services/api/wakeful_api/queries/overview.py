@@ -9,12 +9,21 @@ from wakeful.db.connection import Connection
 
 async def list_blocked_tasks(db: Connection, project: UUID, limit: int) -> list[Record]:
     """Return blocked tasks, questions first, each with how many tasks come after it."""
-    query = """SELECT key, title, question, block_origin, block_reason, changed_at, rounds,
+    query = """SELECT key, title, question, block_origin, block_reason, rounds,
+                      (SELECT sum(micros)::bigint FROM costs WHERE task = t.id) AS cost_micros,
                       (SELECT count(*) FROM dependencies WHERE after = t.id) AS dependents
                FROM (SELECT * FROM tasks WHERE project = $1 AND status = 'blocked'
                      ORDER BY question DESC, position LIMIT $2) t
                ORDER BY question DESC, position"""
     return await db.fetch(query, project, limit)
+
+
+async def list_waiting_dependents(db: Connection, project: UUID, key: str) -> list[str]:
+    """Return the keys of the tasks to do that come directly after this one."""
+    query = """SELECT later.key FROM tasks t JOIN dependencies d ON d.after = t.id
+               JOIN tasks later ON later.id = d.task AND later.status = 'todo'
+               WHERE t.project = $1 AND t.key = $2 ORDER BY later.position"""
+    return [row["key"] for row in await db.fetch(query, project, key)]
 
 
 async def count_questions(db: Connection, project: UUID) -> int:
@@ -24,7 +33,9 @@ async def count_questions(db: Connection, project: UUID) -> int:
 
 async def load_current_work(db: Connection, project: UUID) -> dict[str, Record]:
     """Return the task that each busy agent is working on, by agent name."""
-    query = """SELECT a.name AS agent, t.title, t.rounds, attempts.started_at
+    query = """SELECT a.name AS agent, t.title, t.rounds, attempts.started_at,
+                      (SELECT concat_ws(':', coder, model) FROM rounds WHERE task = t.id
+                       ORDER BY started_at DESC LIMIT 1) AS coder
                FROM agents a JOIN tasks t ON t.id = a.task JOIN attempts ON attempts.id = a.attempt
                WHERE a.project = $1"""
     return {row["agent"]: row for row in await db.fetch(query, project)}

@@ -1,8 +1,5 @@
 """Queries that every page of the dashboard runs."""
 
-from datetime import datetime
-from uuid import UUID
-
 from wakeful.db.connection import Connection
 
 
@@ -12,13 +9,6 @@ async def use_custom_plans(db: Connection) -> None:
     It would otherwise reuse one plan, though one project has ten tasks and another ten thousand.
     """
     await db.execute("SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL jit = off")
-
-
-async def count_tripped_agents(db: Connection, project: UUID) -> tuple[datetime, int]:
-    """Return the database's time, which saves a round trip, and the number of tripped agents."""
-    query = "SELECT now(), count(*) FROM agents WHERE project = $1 AND state = 'idle_tripped'"
-    ((now, count),) = await db.fetch(query, project)
-    return now, count
 
 
 async def list_missing_services(db: Connection, project: str) -> list[str]:

@@ -72,3 +72,7 @@ async def list_projects(db: Connection, skip: int, limit: int) -> list[Project]:
 
 async def delete_project(db: Connection, project: UUID) -> None:
     await db.execute("DELETE FROM projects WHERE id = $1", project)
+
+
+async def count_projects(db: Connection) -> int:
+    return int(await db.fetchval("SELECT count(*) FROM projects"))

@@ -21,8 +21,24 @@ async def find_request(db: Connection, project: UUID, id: int) -> RequestView | 
     return RequestView(**row) if (row := await db.fetchrow(query, project, id)) else None
 
 
-async def find_latest_revert(db: Connection, project: UUID, key: str) -> Record | None:
-    """Return the status and message of the last request to revert a task, for the task's page."""
-    query = """SELECT status, message FROM requests WHERE project = $1 AND kind = 'revert'
-               AND arguments->>'key' = $2 ORDER BY id DESC LIMIT 1"""
-    return await db.fetchrow(query, project, key)
+async def list_open_requests(db: Connection, project: UUID) -> dict[str, Record]:
+    """Return each task's last revert or revision, by key, if it waits or has failed.
+
+    A failure is left out once the task's status has changed.
+    """
+    query = """SELECT key, kind, r.status, message FROM (
+                   SELECT DISTINCT ON (arguments->>'key') arguments->>'key' AS key, kind, status,
+                          message, at
+                   FROM requests WHERE project = $1 AND kind IN ('revert', 'revise')
+                   ORDER BY arguments->>'key', id DESC) r JOIN tasks t USING (key)
+               WHERE project = $1
+               AND (r.status = 'pending' OR r.status = 'failed' AND at > changed_at)"""
+    return {row["key"]: row for row in await db.fetch(query, project)}
+
+
+async def find_recent_merge(db: Connection, project: UUID) -> RequestView | None:
+    """Return the last merge that the review page asked for, if it waits or is of the last hour."""
+    query = f"""SELECT {_VIEW} FROM requests WHERE project = $1 AND arguments ? 'offered'
+                AND (status = 'pending' OR at > now() - interval '1 hour')
+                ORDER BY id DESC LIMIT 1"""
+    return RequestView(**row) if (row := await db.fetchrow(query, project)) else None

@@ -1,8 +1,12 @@
-"""Reads what a task has spent of its budget."""
+"""Reads what a task has spent, and how much of that is unknown."""
 
 from uuid import UUID
 
 from wakeful.db.connection import Connection
+
+UNREPORTED_ROUNDS = """(SELECT count(*) FROM rounds r WHERE {} AND r.ended_at IS NOT NULL
+    AND NOT EXISTS (SELECT FROM costs WHERE id = r.id))"""
+"""Counts the rounds that meet a condition and have reported no cost."""
 
 
 async def load_task_spending(
@@ -16,3 +20,10 @@ async def load_task_spending(
         *(task, with_prepaid),
     )
     return row[0], row[1]
+
+
+async def count_unreported_today(db: Connection, project: UUID) -> int:
+    """Return how many of the last 24 hours' rounds have reported no cost."""
+    today = """task IN (SELECT id FROM tasks WHERE project = $1)
+               AND r.ended_at > now() - interval '24 hours'"""
+    return int(await db.fetchval(f"SELECT {UNREPORTED_ROUNDS.format(today)}", project))

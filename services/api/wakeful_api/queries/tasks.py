@@ -12,6 +12,7 @@ from wakeful.db.importing import PRIORITIES
 from wakeful.domain.gate_results import CHANGED_EXPECTATION
 from wakeful.git.checkout import task_branch_name
 from wakeful.schemas.api import TaskDetail, TaskView
+from wakeful_api.queries.task_spending import UNREPORTED_ROUNDS
 
 _COLUMNS = f"""
     t.key, t.title, t.module, t.priority, t.status, t.stage, t.agent, t.block_origin,
@@ -37,8 +38,7 @@ _COLUMNS = f"""
             JOIN tasks ON id = held::bigint WHERE status <> 'done' ORDER BY id))
      FROM pulls WHERE task = t.id AND revision IS NOT NULL) AS pull,
     (SELECT sum(micros)::bigint FROM costs WHERE task = t.id) AS cost_micros,
-    (SELECT count(*) FROM rounds r WHERE task = t.id AND ended_at IS NOT NULL
-     AND NOT EXISTS (SELECT FROM costs WHERE id = r.id)) AS unreported_rounds,
+    {UNREPORTED_ROUNDS.format("task = t.id")} AS unreported_rounds,
     -- A cancelled revision leaves later verdicts than that of the work which the task has.
     (SELECT results FROM verdicts WHERE task = t.id
      ORDER BY commit = t.work_commit DESC, id DESC LIMIT 1) AS evidence"""
@@ -55,6 +55,16 @@ async def list_task_views(
             ORDER BY position, id""",
         *(project, status, skip, limit),
     )
+    return [msgspec.convert(_to_view_fields(row), TaskView) for row in rows]
+
+
+async def list_unreviewed_views(db: Connection, project: UUID) -> list[TaskView]:
+    """Return the tasks that may need a person, in backlog order. `concern_of` says which do."""
+    query = f"""SELECT {_COLUMNS} FROM tasks t WHERE project = $1 AND (
+                    status IN ('blocked', 'approved') OR status = 'done' AND NOT coalesce(
+                        accepted_commit = work_commit OR merged_commit = landed, false))
+                ORDER BY position, id"""
+    rows = await db.fetch(query, project)
     return [msgspec.convert(_to_view_fields(row), TaskView) for row in rows]
 
 

@@ -6,6 +6,7 @@ from uuid import UUID
 from msgspec import Struct
 
 from wakeful.db.connection import Connection
+from wakeful_api.queries.task_spending import UNREPORTED_ROUNDS
 
 
 class TimelineAttempt(Struct, frozen=True):
@@ -20,6 +21,7 @@ class TimelineAttempt(Struct, frozen=True):
     total: int
     """How many attempts the period has, including those beyond the limit."""
     cost_micros: int | None
+    unreported_rounds: int
     rounds: list[list[datetime | None]]
     """The start and end of each of its first 20 rounds."""
 
@@ -39,8 +41,9 @@ async def list_attempts(
     db: Connection, project: UUID, start: datetime, end: datetime, limit: int
 ) -> list[TimelineAttempt]:
     """Return the attempts that overlap a period: running ones, and then the latest to end."""
-    query = """SELECT a.*, (SELECT sum(micros)::bigint FROM costs
+    query = f"""SELECT a.*, (SELECT sum(micros)::bigint FROM costs
                         WHERE task = a.task AND attempt = a.id) AS cost_micros,
+                  {UNREPORTED_ROUNDS.format("attempt = a.id")} AS unreported_rounds,
                   ARRAY(SELECT ARRAY[started_at, ended_at] FROM rounds WHERE attempt = a.id
                         ORDER BY started_at LIMIT 20) AS rounds
            FROM (SELECT a.id, a.task, a.agent, started_at, ended_at, key,
@@ -53,6 +56,15 @@ async def list_attempts(
                  ORDER BY ended_at DESC LIMIT $4) a
            ORDER BY ended_at DESC, started_at DESC"""
     return [TimelineAttempt(**row) for row in await db.fetch(query, project, start, end, limit)]
+
+
+async def sum_costs_without_attempt(
+    db: Connection, project: UUID, start: datetime, end: datetime
+) -> int:
+    """Return what a period's plans have cost, and its reviews of tasks that no agent held."""
+    query = """SELECT coalesce(sum(micros), 0)::bigint FROM costs
+               WHERE project = $1 AND attempt IS NULL AND at BETWEEN $2 AND $3"""
+    return int(await db.fetchval(query, project, start, end))
 
 
 async def list_stops(

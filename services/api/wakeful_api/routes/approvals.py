@@ -1,6 +1,7 @@
 """Routes that list, approve and deny the commits that wait for the user."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 from litestar import Response, get, post
@@ -12,7 +13,7 @@ from wakeful.domain.model import Task
 from wakeful.domain.transitions import user_actions
 from wakeful.domain.transitions.transition import Transition
 from wakeful.foundation.errors import ConflictError, NotFoundError
-from wakeful.schemas.api import ApprovalView, Deny
+from wakeful.schemas.api import ApprovalView, Approve, Deny
 from wakeful_api.backend import Backend, BackendDep
 from wakeful_api.queries.acceptance import set_accepted
 from wakeful_api.queries.approvals import set_approval_status
@@ -35,9 +36,12 @@ async def list_approvals(
 
 
 @post("/{project:str}/approvals/{id:int}/approve", status_code=200)
-async def approve(backend: BackendDep, project: FromPath[str], id: PathId) -> ApprovalView:
+async def approve(
+    backend: BackendDep, project: FromPath[str], id: PathId, data: JSONBody[Approve | None] = None
+) -> ApprovalView:
     """Approve the commit, so that it can land."""
-    return await _decide(backend, project, id, "approved", user_actions.approve)
+    transition = partial(user_actions.approve, note=data.note if data else None)
+    return await _decide(backend, project, id, "approved", transition)
 
 
 @post("/{project:str}/approvals/{id:int}/deny", status_code=200)

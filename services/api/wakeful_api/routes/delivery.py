@@ -88,9 +88,8 @@ async def merge(backend: BackendDep, project: FromPath[str]) -> RequestView:
     async with backend.change(project) as tx:
         if tx.project.settings.opens_pull_requests:
             raise ConflictError(
-                "Each task has a pull request of its own, to be merged on the forge. "
-                "`wakeful report` lists them in order."
-            )
+                "Each task has a pull request of its own, to be merged on the forge."
+            ).with_cli_hint("`wakeful report` lists them in order.")
         return await _queue_request(tx, "merge", {})
 
 

@@ -1,5 +1,6 @@
 """Routes that register, configure, activate and remove projects, and import their backlogs."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from litestar import Response, delete, get, patch, post
@@ -7,6 +8,7 @@ from litestar.params import FromPath, FromQuery, JSONBody
 from msgspec.structs import replace
 
 from wakeful.db.agent_pool import lock_agent_states
+from wakeful.domain.setting_problems import find_setting_problems
 from wakeful.domain.transitions.transition import Event
 from wakeful.foundation.errors import ConflictError
 from wakeful.foundation.gc_tuning import collector_paused
@@ -43,7 +45,9 @@ async def add_project(backend: BackendDep, data: JSONBody[NewProject]) -> Projec
         wanted = registration.preview(tx.project, data)
         await tx.update_project(replace(tx.project, default_branch=wanted.default_branch))
         await activation.configure(tx, wanted.layers)
-    return await _load_view(backend, name)
+        names = parse(data.file_settings or {}).keys() | {find(n).name for n in data.settings}
+        warnings = find_setting_problems(tx.project, names, tx.now)
+    return await _load_view(backend, name, warnings)
 
 
 @post("/{project:str}/preview", status_code=200)
@@ -87,14 +91,8 @@ async def set_settings(
 ) -> ProjectView:
     """Change settings, including any that the last activation set. A null restores the default."""
     async with backend.change(project) as tx:
-        before = tx.project.layers
-        await activation.configure(tx, before.patch(data))
-        if tx.project.layers != before:
-            # Record only the names, because the values may be secret.
-            names = sorted({find(name).name for name in data})
-            message = f"Set {', '.join(names)}."
-            tx.record(Event("project.configured", message, data={"settings": names}))
-    return await _load_view(backend, project)
+        warnings = await activation.change_settings(tx, data)
+    return await _load_view(backend, project, warnings)
 
 
 @delete("/{project:str}")
@@ -127,7 +125,8 @@ async def activate(
         last = tx.project.layers
         layers = last.activate(flags) if afresh else last.resume(flags, tx.now)
         await activation.activate(tx, layers)
-    return await _load_view(backend, project)
+        warnings = find_setting_problems(tx.project, flags, tx.now)
+    return await _load_view(backend, project, warnings)
 
 
 @post("/{project:str}/pause", status_code=200)
@@ -184,6 +183,6 @@ async def finish_run(backend: BackendDep, project: FromPath[str]) -> ProjectView
     return await _load_view(backend, project)
 
 
-async def _load_view(backend: Backend, project: str) -> ProjectView:
+async def _load_view(backend: Backend, project: str, warnings: Sequence[str] = ()) -> ProjectView:
     async with backend.read(project) as (db, loaded):
-        return await load_project_view(db, loaded)
+        return replace(await load_project_view(db, loaded), setting_warnings=list(warnings))

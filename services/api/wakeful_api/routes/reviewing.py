@@ -63,8 +63,9 @@ async def accept(
         commit = task.work.commit if task.work else None
         if wanted.commit not in (None, commit):
             raise ConflictError(f"The work of {key} has changed since you read it. Read it again.")
-        if await set_accepted(tx.db, task.id, wanted.accepted):
-            message = "Accepted." if wanted.accepted else "It is no longer accepted."
+        if await set_accepted(tx.db, task.id, wanted.accepted) or wanted.note:
+            verb = "Accepted" if wanted.accepted else "It is no longer accepted"
+            message = f"{verb}: {wanted.note}" if wanted.note else f"{verb}."
             facts = {"commit": commit, "accepted": wanted.accepted}
             tx.record(Event("task.reviewed", message, task=task.key, data=facts))
         return await load_task_detail(tx.db, tx.project.id, key)

@@ -1,4 +1,4 @@
-"""Routes that add, list and promote stories, which are groups of tasks."""
+"""Routes that add, list, promote and demote stories, which are groups of tasks."""
 
 from litestar import Response, get, post
 from litestar.params import FromPath, JSONBody
@@ -46,4 +46,19 @@ async def promote_story(
         if title := await stories.promote_draft(tx.db, id):
             await tx.refresh_readiness(await stories.list_tasks_of_story(tx.db, id))
             tx.record(Event("story.promoted", title))
+        return await stories.load_story_view(tx.db, id)
+
+
+@post("/{project:str}/stories/{story:str}/demote", status_code=200)
+async def demote_story(
+    backend: BackendDep, project: FromPath[str], story: FromPath[str]
+) -> StoryView:
+    """Make a promoted story a draft again. Its tasks that are under way continue."""
+    async with backend.change(project) as tx:
+        id = await stories.find_story_id(tx.db, tx.project.id, story)
+        if (await stories.load_story_view(tx.db, id)).status == "ready":
+            if not (title := await stories.demote(tx.db, id)):
+                raise ConflictError("Its backlog makes this story ready. Mark it as a draft there.")
+            await tx.refresh_readiness(await stories.list_tasks_of_story(tx.db, id))
+            tx.record(Event("story.demoted", title))
         return await stories.load_story_view(tx.db, id)

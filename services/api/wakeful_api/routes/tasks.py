@@ -106,7 +106,10 @@ async def unblock_task(
                 f"A person has pushed to {pull.branch}, and starting anew would undo that. "
                 "Unblock it with a note instead."
             )
-        unblocked = user_actions.unblock(task, **asdict(data or Unblock()))
+        wanted = asdict(data or Unblock())
+        if wanted.pop("round") not in (None, task.rounds) and task.block:
+            raise ConflictError(f"{key} has had another round since you read it. Read it again.")
+        unblocked = user_actions.unblock(task, **wanted)
         await task_budget.check_can_continue(tx, task, data.budget_micros if data else None)
         await tx.apply(unblocked)
         await outages.forget_lasting(tx.db, tx.project.id)

@@ -3,6 +3,7 @@
 import dataclasses
 import shlex
 from collections.abc import Collection, Mapping
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
@@ -10,12 +11,13 @@ from msgspec.structs import replace
 
 from wakeful.domain.issues import followed_sources
 from wakeful.domain.model import Project
+from wakeful.domain.setting_problems import find_setting_problems
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import listed, one_line
 from wakeful.git import history
 from wakeful.git.checkout import task_branch_name
 from wakeful.git.copied_files import load_copied_files
-from wakeful.git.remote import checked_out_at
+from wakeful.git.remote import checked_out_at, find_base_problem
 from wakeful.runtime.job_context import JobContext
 from wakeful.sandbox import sandbox_problem
 from wakeful_gates.checks import check_base
@@ -53,7 +55,8 @@ async def check(job: JobContext, forges: ForgeClients, arguments: Mapping[str, A
     branch = BranchDelivery(job, forges)
     target = await branch.preview()
     _check_branch_names(job.project, await job.mirror.latest_heads())
-    tip, rebuild_warnings = target.tip, branch.warnings
+    problems = find_setting_problems(job.project, ("notify", "until"), datetime.now(UTC))
+    tip, rebuild_warnings = target.tip, [*problems, *branch.warnings]
     if tip != target.base:
         choose_delivery(job, forges).check_unmerged_target(target.name, target.base_name)
     if settings.coder == "noop":
@@ -86,6 +89,13 @@ async def check(job: JobContext, forges: ForgeClients, arguments: Mapping[str, A
     copies = [f"Copying {one_line(path)} into each checkout." for path in copied.paths]
     lines = filter(None, [report.summary, report.lint_summary, *copies])
     return Answer("\n".join(lines), tip, warnings)
+
+
+async def check_base_exists(job: JobContext, name: str) -> Answer:
+    """Raise unless the repository has this branch, which a person wants to make base."""
+    if problem := await find_base_problem(job.project.remote, name, job.project.forge):
+        raise WakefulError(problem)
+    return Answer(f"{name} exists.")
 
 
 async def prepare(job: JobContext, branch: BranchDelivery, check_warnings: list[str]) -> Answer:

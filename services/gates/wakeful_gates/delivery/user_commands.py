@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from wakeful.runtime.job_context import JobContext
 from wakeful_gates.delivery import revising, run_start
 from wakeful_gates.delivery.branch.delivery import BranchDelivery
+from wakeful_gates.delivery.branch.merging import merge_offered_work
 from wakeful_gates.delivery.factory import choose_delivery
 from wakeful_gates.delivery.forge.clients import ForgeClients
 from wakeful_gates.delivery.forge_poll import poll_forge
@@ -16,6 +17,8 @@ async def carry_out(job: JobContext, forges: ForgeClients, request: Request) -> 
     """Carry out the request. Raise WakefulError with the reason if it cannot be done."""
     branch = BranchDelivery(job, forges)
     match request.kind:
+        case "check" if "only_base" in request.arguments:
+            return await run_start.check_base_exists(job, request.arguments["only_base"])
         case "check":
             if request.is_dry_run:
                 return await run_start.check(job, forges, request.arguments)
@@ -28,6 +31,8 @@ async def carry_out(job: JobContext, forges: ForgeClients, request: Request) -> 
                 await poll_forge(job, forges)
             answer = await delivery.sync(reset=request.arguments.get("reset", False))
             return replace(answer, warnings=answer.warnings + await poll_all_sources(job, forges))
+        case "merge" if "offered" in request.arguments:
+            return await merge_offered_work(job, branch, request)
         case "merge":
             return await branch.prepare_merge()
         case "revert":

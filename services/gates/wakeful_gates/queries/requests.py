@@ -1,6 +1,7 @@
 """The `requests` table: the user's commands that the gates carry out, and their answers."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any, Literal
 from uuid import UUID
 
@@ -16,6 +17,8 @@ class Request(Struct, frozen=True):
     id: int
     kind: Literal["check", "sync", "merge", "revert", "revise"]
     arguments: dict[str, Any]
+    age: timedelta = timedelta(0)
+    """How long it had waited when it was read."""
 
     @property
     def is_dry_run(self) -> bool:
@@ -36,8 +39,8 @@ class Answer(Struct, frozen=True):
 
 async def oldest_pending(db: Connection, project: UUID) -> Request:
     (row,) = await db.fetch(
-        """SELECT id, kind, arguments FROM requests WHERE project = $1 AND status = 'pending'
-           ORDER BY id LIMIT 1""",
+        """SELECT id, kind, arguments, now() - at FROM requests
+           WHERE project = $1 AND status = 'pending' ORDER BY id LIMIT 1""",
         project,
     )
     return Request(*row)

@@ -30,10 +30,8 @@ REASON = "A person has read the work, and asks for a change."
 _NO_WORK = "Only work that has passed the gates can be revised."
 _UNDER_WAY = "Wait until it has passed the gates, and revise it then."
 _REOPEN = "`wakeful task reopen` has it done again."
-_ADVICE = {
+_CLI_HINTS = {
     "blocked": "Tell the coder what to change with `wakeful task unblock --note`.",
-    "in_progress": _UNDER_WAY,
-    "in_review": _UNDER_WAY,
     "cancelled": _REOPEN,
     "reverted": _REOPEN,
 }
@@ -47,7 +45,9 @@ def request(task: Task, note: str, allow: Collection[str], *, unread: bool) -> T
     earlier = task.revisions.pending
     is_sent_back = task.status == "todo" and (earlier or task.rework or task.published)
     if not (task.status in ("done", "approved") or is_sent_back):
-        raise ConflictError(f"{task.key} is {task.status}. {_ADVICE.get(task.status, _NO_WORK)}")
+        advice = _UNDER_WAY if task.status in ("in_progress", "in_review") else _NO_WORK
+        error = ConflictError(f"{task.key} is {task.status}. {advice}")
+        raise error.with_cli_hint(_CLI_HINTS.get(task.status, ""))
     pending = PendingRevision(
         notes=(*earlier.notes, note) if earlier else (note,),
         first_read=earlier.first_read if earlier else task.work,

@@ -75,10 +75,10 @@ def unblock(
 ) -> Transition:
     """Return a blocked task to `todo`. With `fresh`, its saved work is dropped."""
     if task.status != "blocked":
-        advice = " Use `wakeful task reopen`." if task.status in ("cancelled", "reverted") else ""
+        advice = "Use `wakeful task reopen`." if task.status in ("cancelled", "reverted") else ""
         if task.concerns.hold and task.status == "approved":
-            advice = " It is held: approve or deny it with `wakeful approval`."
-        raise ConflictError(f"{task.key} is {task.status}, not blocked.{advice}")
+            advice = "It is held: approve or deny it with `wakeful approval`."
+        raise ConflictError(f"{task.key} is {task.status}, not blocked.").with_cli_hint(advice)
     if "test-removal" in allow:
         task = replace(task, removal_allowed="task")
     assert task.block
@@ -101,8 +101,8 @@ def reopen(task: Task) -> Transition:
 
 def cancel(task: Task, *, left_file: bool = False) -> Transition:
     if task.status in TERMINAL and not task.rework:
-        advice = " `wakeful task revert` takes it off the target." if task.status == "done" else ""
-        raise ConflictError(f"{task.key} is already {task.status}.{advice}")
+        advice = "`wakeful task revert` takes it off the target." if task.status == "done" else ""
+        raise ConflictError(f"{task.key} is already {task.status}.").with_cli_hint(advice)
     if task.stage == "landing":
         raise ConflictError(f"{task.key} is landing, and can no longer be cancelled.")
     reason = "It has left the backlog file." if left_file else "Cancelled."
@@ -116,7 +116,7 @@ def repurpose(task: Task) -> Transition:
     return NO_CHANGE if cleared == task else Transition(task=cleared)
 
 
-def approve(task: Task) -> Transition:
+def approve(task: Task, note: str | None = None) -> Transition:
     """Queue a task that waits for approval for delivery. That also releases a hold."""
     _must_await_approval(task)
     if task.concerns.hold:
@@ -124,7 +124,9 @@ def approve(task: Task) -> Transition:
         task = replace(task, concerns=released, removal_allowed=task.removal_allowed or "commit")
     return Transition(
         task=replace(task, status="in_review", stage="queued"),
-        events=(task_event(task, "approval.granted", "Approved."),),
+        events=(
+            task_event(task, "approval.granted", f"Approved: {note}" if note else "Approved."),
+        ),
         wakes=(WAKE_GATES,),
     )
 

@@ -1,19 +1,15 @@
 // Sends each form to the api as JSON, and shows the api's message if it refuses.
 //
-// A form may set data-method (POST by default), data-success (a message to show) and data-then (one
-// of AFTER_SUCCESS). A control may set data-as (one of PARSERS) to convert its value.
+// A form or the button that was pressed may set data-success (a message to show), data-next (an
+// address to go on to) and data-then (one of AFTER_SUCCESS).
 
-import { refresh } from "./live.js";
-import { isEdited } from "./morph.js";
+import { buildBody, withFieldLabel } from "./form-body.js";
+import { hold, isHeld } from "./holds.js";
+import { goTo, refresh } from "./live.js";
+import { isToastShown, showToast } from "./toast.js";
 
-const PARSERS = {
-  lines: (text) => text.split("\n").filter((line) => line.trim()),
-  words: (text) => text.split(/[\s,]+/).filter(Boolean),
-  micros: (text) => Math.round(Number(text) * 1e6),
-  null: () => null,
-};
+const NO_ANSWER = "Wakeful did not answer. Check whether this took effect, then try again.";
 const AFTER_SUCCESS = {
-  reload: () => location.reload(),
   task: (task) => location.assign(`tasks/${encodeURIComponent(task.key)}`),
   "signed-in": (result) => {
     localStorage.setItem("csrf-key", result.csrf_key);
@@ -21,67 +17,78 @@ const AFTER_SUCCESS = {
     const project = signInParams.get("project");
     location.replace(project ? `/projects/${encodeURIComponent(project)}` : "/");
   },
+  "signed-out": () => {
+    localStorage.removeItem("csrf-key");
+    location.reload();
+  },
 };
 
 const sending = new WeakSet();
 let signInParams = new URLSearchParams();
-let toastTimer;
 
-// Collect only the edited fields, so that saving never undoes somebody else's change.
-function buildBody(form) {
-  const body = {};
-  for (const control of form.querySelectorAll("[name]")) {
-    if (control.type !== "hidden" && !isEdited(control)) continue;
-    const parse = PARSERS[control.dataset.as];
-    if (control.type === "checkbox") body[control.name] = parse ? parse(control.value) : control.checked;
-    else if (control.value.trim()) body[control.name] = parse ? parse(control.value) : control.value;
-    else if (form.dataset.method === "PATCH") body[control.name] = null;
+async function submit(form, button) {
+  let body;
+  try {
+    body = buildBody(form, button);
+  } catch (error) {
+    return showError(form, error.message);
   }
-  return body;
+  await send(form, button, body);
 }
 
-async function send(form, body) {
+async function send(form, button, body) {
   if (sending.has(form)) return;
   sending.add(form);
-  const { method = "POST", then, success } = form.dataset;
-  const errorBox = form.querySelector(".error") ?? document.getElementById("toast");
-  const submitted = JSON.stringify(buildBody(form));
-  errorBox.textContent = "";
+  const { then, success, next } = { ...form.dataset, ...button.dataset };
+  const typed = readFields(form);
+  showError(form, "");
   showToast("");
-  try {
-    const response = await fetch(form.getAttribute("action"), {
-      method,
-      headers: {
-        "Content-Type": "application/json",
-        "X-CSRF-Key": localStorage.getItem("csrf-key") ?? "",
-      },
-      body: JSON.stringify(body),
-    });
-    const result = await response.json();
-    if (!response.ok) {
-      errorBox.textContent = result.detail;
-      // A live update may have removed the form in the meantime, and its error box with it.
-      if (!form.isConnected) showToast(result.detail);
-    } else if (then) {
-      // The form stays in `sending`, so it cannot be sent again while the next page loads.
-      return AFTER_SUCCESS[then](result);
-    } else {
-      if (JSON.stringify(buildBody(form)) === submitted) form.reset();
-      const idleNotice = document.getElementById("nothing-runs");
-      showToast(idleNotice ? `${success} ${idleNotice.querySelector("b").textContent}` : success);
-      refresh();
-    }
-  } catch {
-    errorBox.textContent = "Wakeful did not answer. Check whether this took effect, then try again.";
+  const { ok, status, result } = await post(button.getAttribute("formaction") ?? form.getAttribute("action"), body);
+  // The form stays in `sending`, so it cannot be sent again while the next page loads.
+  if (ok && then) return AFTER_SUCCESS[then](result);
+  if (ok) {
+    if (readFields(form) === typed) form.reset();
+    showToast(success);
+    await (next ? goTo(next) : refresh({ atOnce: true }));
+    const warnings = [...document.querySelectorAll("[data-warning]")].map((notice) => notice.dataset.warning);
+    if (warnings.length) showToast([success, ...warnings].join(" "));
+    hold([button]);
+  } else {
+    showError(form, result ? withFieldLabel(result.detail, form) : NO_ANSWER);
+    if (!result) document.addEventListener("refreshed", () => withdrawNoAnswer(form), { once: true });
+    if (!result || (status === 401 && !then)) refresh();
   }
   sending.delete(form);
 }
 
-function showToast(text) {
-  const toast = document.getElementById("toast");
-  toast.textContent = text;
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (toast.textContent = ""), 6000);
+// Resolves with no result if there is no answer from the api.
+async function post(route, body) {
+  try {
+    const response = await fetch(route, {
+      method: "POST",
+      headers: { "Content-Type": "application/json", "X-CSRF-Key": localStorage.getItem("csrf-key") ?? "" },
+      body: JSON.stringify(body),
+    });
+    return { ok: response.ok, status: response.status, result: await response.json() };
+  } catch {
+    return { ok: false };
+  }
+}
+
+function readFields(form) {
+  return JSON.stringify([...new FormData(form)]);
+}
+
+function showError(form, text) {
+  const box = form.querySelector(".error");
+  if (box) box.textContent = text;
+  // A lone button has no room for a message, and a live update may have removed the form.
+  if (text && !box?.isConnected) showToast(text, { isError: true });
+}
+
+function withdrawNoAnswer(form) {
+  if (form.querySelector(".error")?.textContent === NO_ANSWER) showError(form, "");
+  showToast("Wakeful answers again. Check whether your last action took effect.");
 }
 
 // The code is in the URL's fragment, which reaches no server's log. Remove it from the history too.
@@ -90,20 +97,24 @@ function signInWithCode() {
   if (location.pathname !== "/sign-in" || !params.has("code")) return;
   signInParams = params;
   history.replaceState(null, "", location.pathname);
-  send(document.getElementById("sign-in"), { code: params.get("code") });
+  const form = document.getElementById("sign-in");
+  send(form, form.querySelector("button"), { code: params.get("code") });
 }
 
 document.addEventListener("submit", (event) => {
-  if (event.target.method !== "post") return;
+  const form = event.target;
+  if (form.method !== "post") return;
   event.preventDefault();
+  const button = event.submitter ?? form.querySelector("button");
+  if (isHeld(button)) {
+    if (!isToastShown()) showToast("The page has changed, so nothing was done.");
+    return;
+  }
   // `required` accepts a value of only spaces, which would not be sent, so clear such a value.
-  for (const control of event.target.querySelectorAll("[required]")) {
+  for (const control of form.querySelectorAll("[required]")) {
     if (!control.value.trim()) control.value = "";
   }
-  if (event.target.reportValidity()) send(event.target, buildBody(event.target));
-});
-document.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form?.requestSubmit();
+  if (button.formNoValidate || form.reportValidity()) submit(form, button);
 });
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 addEventListener("hashchange", signInWithCode);

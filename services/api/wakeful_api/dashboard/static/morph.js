@@ -6,11 +6,31 @@ const CONTROLS = "input, textarea, select";
 export function isEdited(control) {
   if (control.type === "checkbox") return control.checked !== control.defaultChecked;
   if (!control.options) return control.value !== control.defaultValue;
-  const initial = [...control.options].findIndex((option) => option.defaultSelected);
-  return control.selectedIndex !== Math.max(initial, 0);
+  return control.selectedIndex !== findDefaultOption(control);
 }
 
-export function morph(node, fresh) {
+// Without `keepTyped`, an element that has left the page goes even if it holds unsent text.
+export function morphPage(page, fresh, { keepTyped }) {
+  const focused = document.activeElement;
+  const ancestors = [];
+  for (let node = focused; node; node = node.parentElement) if (node.id) ancestors.push(node.id);
+  morph(page, fresh);
+  if (!keepTyped) for (const node of page.querySelectorAll(".outdated")) node.remove();
+  if (focused !== document.activeElement) restoreFocus(focused, ancestors);
+}
+
+// Focus the same link in its new place, or else the nearest part of the page that is still there.
+// It is never another button, which a second key press would act on.
+function restoreFocus(lost, ancestorIds) {
+  const part = ancestorIds.map((id) => document.getElementById(id)).find(Boolean);
+  const link = lost.href && [...(part?.querySelectorAll("a") ?? [])].find((other) => other.href === lost.href);
+  const target = lost.isConnected ? lost : link || part;
+  if (!target) return;
+  if (target.tabIndex < 0) target.tabIndex = -1;
+  target.focus({ preventScroll: true });
+}
+
+function morph(node, fresh) {
   if (node.isEqualNode(fresh)) return;
   if (node.nodeType !== Node.ELEMENT_NODE) {
     // Appending to a log keeps a selection within it.
@@ -20,15 +40,25 @@ export function morph(node, fresh) {
   }
   if (node.hasAttribute("data-keep") || (node.matches(CONTROLS) && isEdited(node))) return;
   for (const name of new Set([...node.getAttributeNames(), ...fresh.getAttributeNames()])) {
-    if (name === "open") continue;
+    if (name === "open" || (name === "tabindex" && node === document.activeElement)) continue;
     if (!fresh.hasAttribute(name)) node.removeAttribute(name);
     else if (node.getAttribute(name) !== fresh.getAttribute(name)) {
       node.setAttribute(name, fresh.getAttribute(name));
     }
   }
   morphChildren(node, fresh);
-  // Once a field has been typed in, it ignores a new value attribute, even if the edit was undone.
-  if (node.matches("input, textarea") && isEdited(node)) node.value = node.defaultValue;
+  // Once a control has been used, it ignores a new default, even if the edit was undone.
+  if (node.matches(CONTROLS) && isEdited(node)) showDefault(node);
+}
+
+function showDefault(control) {
+  if (control.type === "checkbox") control.checked = control.defaultChecked;
+  else if (control.options) control.selectedIndex = findDefaultOption(control);
+  else control.value = control.defaultValue;
+}
+
+function findDefaultOption(menu) {
+  return Math.max([...menu.options].findIndex((option) => option.defaultSelected), 0);
 }
 
 function morphChildren(parent, fresh) {
@@ -56,9 +86,9 @@ function morphChildren(parent, fresh) {
   }
 }
 
-// An element with an id matches only that id. Other nodes match by tag name, in order.
+// An element with an id matches only that id and data-version. Other nodes match by tag name, in order.
 function matchKey(node) {
-  return node.id ? `#${node.id}` : node.nodeName;
+  return node.id ? `#${node.id} ${node.dataset.version}` : node.nodeName;
 }
 
 function hasUnsentText(node) {

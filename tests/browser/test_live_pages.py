@@ -1,92 +1,16 @@
-"""Uses the dashboard as a person would, in real Chromium."""
+"""The pages stay current, keep what a person is doing, and show nothing after a sign-out."""
 
 import re
-import shutil
-from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.support.stack import TOKEN
-
-# The shell is Chromium without its windows, and takes a third of the processor time.
-CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium")
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Run scripts/install-test-browser")
-expect.set_options(timeout=60_000)
+from tests.browser.user import PHONE
 
 MARKUP = '<img src=x onerror="document.title=1"></pre></textarea><script>alert(1)</script>'
-PAGES = ("", "board", "stories", "graph", "timeline", "events", "settings", "add-task")
+PAGES = ("", "review", "board", "stories", "graph", "timeline", "events", "settings", "add-task")
 ASKING_CODER = (
     """grep -q "The answer" "$C/prompts/$K.$R" && work || result '{"question": "Which colour?"}'"""
 )
-
-
-@pytest.fixture(scope="module")
-def stack(system_stack):
-    system_stack.start()
-    return system_stack
-
-
-@pytest.fixture(scope="module")
-def browser(stack):
-    wait_on = stack.wait_on
-    with ThreadPoolExecutor(1) as thread, pytest.MonkeyPatch.context() as patch:
-        # Playwright keeps an event loop running in this thread, so the stack's needs another.
-        patch.setattr(stack, "wait_on", lambda work: thread.submit(wait_on, work).result())
-        with sync_playwright() as playwright:
-            yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
-class BrowserUser:
-    """One browser tab. A console error fails the test, unless it matches `expected_errors`."""
-
-    def __init__(self, browser, project):
-        self.project, self.url = project, project.stack.api.url
-        self.page = browser.new_page()
-        self.page.set_default_timeout(60_000)
-        self.errors, self.expected_errors = [], "(?!)"
-        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
-        self.page.on("dialog", lambda dialog: self.errors.append(dialog.message))
-        self.page.on("console", self._record_console_error)
-
-    def _record_console_error(self, message):
-        if message.type in ("error", "warning") and not re.search(
-            self.expected_errors, message.text
-        ):
-            self.errors.append(message.text)
-
-    def sign_in(self, token=TOKEN, *, polling=False):
-        """Open the link from `wakeful open`. Without `polling`, only events refresh the page."""
-        if not polling:
-            self.page.add_init_script("window.setInterval = () => {}")
-        headers = {"Authorization": f"Bearer {token}"}
-        code = self.project.stack.http.post(f"{self.url}/v1/sign-in-codes", headers=headers).json()
-        self.page.goto(f"{self.url}/sign-in#code={code['code']}&project={self.project.name}")
-        self.page.wait_for_url(f"{self.url}/projects/{self.project.name}")
-        return self.page
-
-    def visit(self, path):
-        response = self.page.goto(f"{self.url}/projects/{self.project.name}/{path}".rstrip("/"))
-        assert response.status == 200
-
-    def press(self, name):
-        self.page.get_by_role("button", name=name, exact=True).click()
-
-    def follow_link(self, name):
-        self.page.get_by_role("link", name=name).first.click()
-        self.page.wait_for_load_state()
-
-    def expect_toast(self, words):
-        expect(self.page.locator("#toast")).to_contain_text(words)
-
-
-@pytest.fixture
-def person(browser, project):
-    person = BrowserUser(browser, project)
-    yield person
-    person.page.close()
-    assert person.errors == []
 
 
 def test_a_tripped_agent_is_rearmed_a_question_answered_and_the_task_lands(project, person):
@@ -150,18 +74,18 @@ def test_markup_shows_as_text_and_no_page_is_wider_than_a_phone(project, person)
     project.add("fails", 'cat "$C/markup"; exit 1', after=[key])
     assert project.run(model=MARKUP) == {key: "done", "fails": "blocked"}
     page = person.sign_in()
-    page.set_viewport_size({"width": 360, "height": 700})
+    page.set_viewport_size(PHONE)
 
     def assert_escaped_and_narrow():
         assert page.locator("main img, main script").count() == 0
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
-        assert page.evaluate("document.querySelector('.tabs').scrollWidth") == 360
+        person.assert_fits_phone()
+        assert page.evaluate("document.querySelector('.tabs').scrollWidth") <= PHONE["width"]
 
     for path in PAGES:
         person.visit(path)
         if path == "settings":
             expect(page.get_by_label("model", exact=True)).to_have_value(MARKUP)
-        elif path != "add-task":
+        elif path != "review":
             expect(page.locator("main")).to_contain_text(MARKUP)
         assert_escaped_and_narrow()
     person.visit("board")
@@ -196,39 +120,37 @@ def test_an_update_keeps_what_is_typed_and_where_the_focus_is(project, person):
     expect(note).to_have_value("Please: Try the other way")
     expect(note).to_be_focused()
 
-    person.expected_errors = "409"
-    person.press("Unblock")
-    expect(page.locator("#unblock-t1 .error")).to_have_text(project.refuses("tasks/t1/unblock"))
+    expect(page.get_by_role("button", name="Unblock")).to_be_disabled()
 
 
-def test_settings_send_only_what_was_edited_and_show_a_refusal(project, person):
-    project.set(env=["KEY=hush"], mount=["/opt"], agents=2)
+def test_an_answer_is_never_sent_to_a_later_question(project, person):
+    project.add("paint", """result "{\\"question\\": \\"Question $R?\\"}\"""")
+    project.run()
     page = person.sign_in()
-    person.visit("settings")
-    person.expected_errors = "400"
-    person.press("Save changes")
-    person.expect_toast("Saved.")
-    page.get_by_label("daily_budget").fill("plenty")
-    person.press("Save changes")
-    expect(page.locator("#settings .error")).to_contain_text("must be an amount in dollars")
-    assert page.locator("#toast").inner_text() == ""
+    page.get_by_label("Answer for paint").fill("Half an ans")
+    project.post("tasks/paint/unblock", note="From a terminal.")
+    person.expect_text("#blocked-paint:not(.outdated)", "Question 2?")
+    expect(page.locator("#blocked-paint:not(.outdated) textarea")).to_have_value("")
+    person.expect_text(".outdated", "Question 1?")
+    page.keyboard.press("Control+Enter")
+    person.expect_toast("nothing was done")
+    assert "another round" in project.refuses("tasks/paint/unblock", note="Late.", round=1)
 
-    page.get_by_label("daily_budget").fill("12.50")
-    page.get_by_label("agents", exact=True).fill("")
-    page.get_by_label("protect").fill("a b\nc")
-    page.get_by_label("autonomy").select_option("manual")
-    project.activate(max_gate_corrections=7)
-    expect(page.get_by_label("max_gate_corrections")).to_have_value("7")
-    person.press("Save changes")
-    person.expect_toast("Saved.")
-    wanted = {"daily_budget_micros": 12_500_000, "agents": 1, "protect": ["a b", "c"]}
-    kept = {"env": ["KEY=hush"], "mount": ["/opt"], "max_gate_corrections": 7}
-    assert (wanted | kept | {"autonomy": "manual"}).items() <= project.get()["settings"].items()
 
-    page.get_by_label("Remove it").check()
-    person.press("Save changes")
-    expect(page.get_by_label("Remove it")).to_have_count(0)
-    assert project.get()["settings"]["env"] == []
+def test_the_focus_follows_a_card_and_stays_near_a_row_that_goes(project, person):
+    project.add("one", "exit 1")
+    page = person.sign_in()
+    person.visit("board")
+    page.locator("#card-one a").focus()
+    project.run()
+    expect(page.locator("#column-blocked #card-one a")).to_be_focused()
+
+    project.add("two", "exit 1")
+    project.settle()
+    person.visit("")
+    page.locator("#blocked-one button").focus()
+    project.post("tasks/one/cancel")
+    expect(page.locator("#needs")).to_be_focused()
 
 
 def test_a_person_adds_tasks_and_agents_promotes_watches_cancels_and_approves(project, person):
@@ -262,22 +184,27 @@ def test_a_person_adds_tasks_and_agents_promotes_watches_cancels_and_approves(pr
     person.press("Approve quick")
     project.until("quick", "done")
     person.press("Pause")
-    expect(page.locator("#paused")).to_contain_text("Paused from the dashboard.")
+    expect(page.locator("#notice-paused")).to_contain_text("Paused from the dashboard.")
 
 
 def test_a_page_catches_up_after_a_dropped_connection_and_an_api_restart(stack, project, person):
     page = person.sign_in()
     person.visit("events")
-    person.expected_errors = "net::ERR_"
+    person.expected_errors = "net::ERR_|connect"
     project.add("before")
     expect(page.locator("main")).to_contain_text("Do before")
 
-    page.context.set_offline(True)
+    page.set_viewport_size(PHONE)
+    header = page.locator("#top").bounding_box()
     stack.api.kill()
     expect(page.locator("#offline")).to_contain_text("does not answer")
+    person.press("Resume")
+    person.expect_toast("did not answer")
+    assert page.locator("#top").bounding_box() == header
+    assert page.locator("#offline").bounding_box()["y"] > header["height"]
     stack.api.start()
     keys = project.add_many(3)
-    page.context.set_offline(False)
+    person.expect_toast("answers again")
     expect(page.locator("#offline")).to_be_empty()
     project.add("after")
     expect(page.locator(".events .key")).to_have_text(["after", *reversed(keys), "before"])
@@ -298,6 +225,24 @@ def test_a_read_only_token_sees_no_actions_and_is_signed_out_when_revoked(
     person.press("Sign in")
     expect(page.locator("h1")).to_have_text("Do one")
     expect(page.locator("button, summary")).to_have_text(["Sign out"])
+    person.visit("review")
+    expect(page.locator("button")).to_have_text(["Sign out"])
 
     stack.http.delete(f"{person.url}/v1/tokens/watcher")
     expect(page.locator("h1")).to_have_text("Sign in")
+
+
+def test_typed_text_keeps_no_page_readable_after_a_sign_out(stack, project, person, add_token):
+    project.add("secret", "exit 1")
+    project.run()
+    person.expected_errors = "401"
+    page = person.sign_in(add_token("brief"))
+    page.get_by_label("Note for secret").fill("Unsent")
+    stack.http.delete(f"{person.url}/v1/tokens/brief")
+    expect(page.locator("#sign-in")).to_be_visible()
+    assert "secret" not in page.content()
+
+    person.sign_in()
+    page.evaluate("localStorage.clear()")
+    person.press("Sign out")
+    expect(page.locator("#sign-in")).to_be_visible()
