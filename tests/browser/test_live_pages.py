@@ -133,7 +133,7 @@ def test_an_answer_is_never_sent_to_a_later_question(project, person):
     expect(page.locator("#blocked-paint:not(.outdated) textarea")).to_have_value("")
     person.expect_text(".outdated", "Question 1?")
     page.keyboard.press("Control+Enter")
-    person.expect_toast("nothing was done")
+    person.expect_toast("your last press did nothing")
     assert "another round" in project.refuses("tasks/paint/unblock", note="Late.", round=1)
 
 

@@ -46,8 +46,10 @@ def test_a_night_is_reviewed_and_merged_with_the_keyboard(project, person):
     person.type_key("s")
     person.expect_text("h1", "Do wrong")
     page.wait_for_load_state()
-    for key in ("v", "Tab", "Enter"):
-        page.keyboard.press(key)
+    page.keyboard.press("v")
+    page.keyboard.press("Tab")
+    expect(page.locator("#revert button")).to_be_enabled()
+    page.keyboard.press("Enter")
     person.expect_text("h1", "Do rough")
     write_note("Once more.")
     page.keyboard.press("Control+Enter")
@@ -57,8 +59,17 @@ def test_a_night_is_reviewed_and_merged_with_the_keyboard(project, person):
     assert (statuses["wrong"], statuses["asks"], statuses["held"]) == ("reverted", "done", "done")
     page.reload()
     expect(page.locator("#unaccepted a")).to_have_text(["plain", "rough", "asks"])
-    page.get_by_role("button", name="Merge into main").press("Enter")
-    person.expect_text("#merge-request", "Merged 5 commits into main.")
+    merge = page.get_by_role("button", name="Merge into main")
+    project.add("late")
+    person.expect_text("#unaccepted", "late")
+    expect(page.get_by_text("The work has changed")).to_be_visible()
+    merge.press("Enter")
+    person.expect_toast("did nothing")
+    person.follow_link("Read it again")
+    expect(page.get_by_text("The work has changed")).to_be_hidden()
+    expect(merge).to_be_enabled()
+    merge.press("Enter")
+    person.expect_text("#merge-request", "Merged 6 commits into main.")
     person.expect_text("#merge", "There is nothing to merge")
     assert project.repository.tip("main") == project.repository.tip()
     assert (project.repository.path / "rough.txt").read_text() == "2\n"
@@ -90,3 +101,23 @@ def test_a_line_that_no_test_runs_is_marked_and_a_phone_can_review_it(project, p
     page.go_back()
     person.expect_text("#title", "Accepted")
     assert [event["task"] for event in project.events("task.reviewed")] == ["price"]
+
+
+def test_a_press_is_ignored_just_after_a_load_and_once_the_work_is_replaced(project, person):
+    project.add("rough", 'echo "$R" > rough.txt')
+    project.run()
+    page = person.sign_in()
+    # The page's clock stands still, so the press is early however slow the machine is.
+    page.add_init_script("window.clock = 0; performance.now = () => window.clock")
+    person.visit("review")
+    page.keyboard.press("a")
+    person.expect_toast("did nothing")
+
+    project.ask_gates("tasks/rough/revise", note="Again.")
+    person.expect_text("#diff", "+2")
+    person.expect_text("#title", "Passed")
+    expect(page.get_by_text("The work has changed")).to_be_visible()
+    page.evaluate("window.clock = 1e6; document.getElementById('toast').textContent = ''")
+    page.keyboard.press("a")
+    person.expect_toast("did nothing")
+    assert not project.task("rough")["accepted"]

@@ -60,7 +60,8 @@ def test_a_setting_that_cannot_work_is_refused_with_its_cause(project, person):
     before = project.get()["settings"]
     for name, value, cause in (
         ("base", "mian", 'no such branch. Did you mean "main"?'),
-        ("deliver", "pr", "pull requests need a forge"),
+        ("deliver", "pr", "needs a forge"),
+        ("folder", "nope", "main has no such folder"),
         ("notify", "not a url", "not an Apprise URL"),
         ("until", "2020-01-01T07:00", "has passed"),
         ("coder", "claude", "erases coder_command"),

@@ -35,6 +35,15 @@ def test_the_overview_shows_what_the_daily_budget_counts(stack, project):
     assert re.search(r"\$1.00 <i>of \$50.*\$60.00 more was prepaid", fetch_page(project), re.DOTALL)
     project.set(daily_budget=70)
     assert "$61.00 <i>of $70" in fetch_page(project)
+    # No engine runs to tell the agent that the budget is spent.
+    project.activate(daily_budget=61)
+    assert "1 stopping the project" in fetch_page(project)
+    assert project.get("report")["waits"]["one"]["cause"] == "budget"
+
+
+def test_an_approval_ignores_a_body_that_has_no_note(project):
+    for body in (b'{"reason": "ok"}', b"reason=ok", b"\xff"):
+        assert project.request("POST", "approvals/1/approve", content=body).status_code == 404
 
 
 def test_pages_stay_small_with_many_tasks_and_every_task_can_be_reached(project):

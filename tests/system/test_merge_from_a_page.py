@@ -60,3 +60,23 @@ def test_a_merge_that_has_waited_for_the_gates_is_dropped(stack, project, page):
     project.ask_gates("sync")
     assert "dropped" in project.get(f"requests/{id}")["message"]
     assert project.repository.tip("main") == base
+
+
+def test_no_merge_goes_ahead_of_a_revert_or_takes_a_commit_of_no_task(project, page):
+    repository = project.repository
+    project.scripts.write("tests", "[ -e one.txt ] || exit 1")
+    project.add("two")
+    project.settle()
+    offer = read_offer(page)
+    project.scripts.hold("tests")
+    revert = page.post(f"{project.stack.api.url}/v1/projects/{project.name}/tasks/one/revert")
+    assert "still waits: one" in page.post("merge", json=offer).json()["detail"]
+    assert not read_offer(page)
+    project.scripts.release()
+    await_answer(project, revert)
+
+    repository.git("switch", "wakeful/integration")
+    repository.commit({"mine.txt": "Mine."}, "By hand")
+    repository.git("switch", "main")
+    assert 'belong to no task: "By hand"' in await_answer(project, page.post("merge", json=offer))
+    assert "one.txt" not in repository.files("main")

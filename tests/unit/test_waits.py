@@ -9,6 +9,7 @@ IDLE, TRIPPED = AgentState("a", "idle", None), AgentState("b", "idle_tripped", N
 
 def conditions(*agents, **more):
     calm = {"paused": None, "landing_waits": None, "cannot_follow": None, "until_has_passed": False}
+    calm["budget_is_spent"] = False
     return Conditions(**calm | more, agents={"main": agents or [IDLE]})
 
 
@@ -25,6 +26,7 @@ def task(status="todo", after=(), draft=None, stage=None):
         (task(draft="later"), conditions(), "draft"),
         (task(), conditions(paused="A gate fails."), "paused"),
         (task(), conditions(until_has_passed=True), "until"),
+        (task(), conditions(budget_is_spent=True), "budget"),
         (task(), conditions(TRIPPED), "tripped"),
         (task(), conditions(TRIPPED, AgentState("a", "idle", "budget")), "budget"),
         (task("in_review", stage="queued"), conditions(landing_waits="Checked out."), "landing"),

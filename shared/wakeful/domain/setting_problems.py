@@ -16,8 +16,16 @@ from wakeful.settings.notifications import is_apprise_url
 def find_setting_problems(project: Project, names: Collection[str], now: datetime) -> list[str]:
     """Return what is wrong with the named settings of the project. No secret is quoted."""
     settings, problems = project.settings, []
-    if "deliver" in names and settings.opens_pull_requests and project.remote.startswith("/"):
-        problems.append(f"deliver = pr cannot work. {needs_a_forge(project)}")
+    for_forge = {
+        "deliver": settings.opens_pull_requests,
+        **{name: getattr(settings, name) for name in ("forge", "forge_url", "issues")},
+    }
+    if project.remote.startswith("/"):
+        problems += [
+            f"This value of {name} needs a forge, but the project is the folder {project.remote}."
+            for name, is_set in for_forge.items()
+            if is_set and name in names
+        ]
     if "until" in names and settings.until and settings.until <= now:
         moment = settings.until.isoformat(" ", "minutes")
         problems.append(f"until is {moment}, which has passed, so no task can start.")
@@ -39,7 +47,3 @@ def find_replaced_coder(before: Layers, after: Layers, names: Collection[str]) -
         for chosen in CHOICES_OF_CODER
         if lost in old and lost not in names and chosen in new and chosen != lost
     ]
-
-
-def needs_a_forge(project: Project) -> str:
-    return f"{project.remote} is a folder, and pull requests need a forge."

@@ -49,6 +49,8 @@ class Conditions(Struct, frozen=True, kw_only=True):
     landing_waits: str | None
     cannot_follow: str | None
     until_has_passed: bool
+    budget_is_spent: bool
+    """An agent notes that only while an engine runs, and forgets it when a setting changes."""
     agents: Mapping[str, Sequence[AgentState]]
     """Each module's agents."""
 
@@ -147,7 +149,9 @@ def _why_agents_rest(module: str, conditions: Conditions) -> Wait | None:
     armed = [agent for agent in agents if agent.state != "idle_tripped"]
     if not armed:
         return _tripped([agent.name for agent in agents]) if agents else None
-    if all(agent.held_back == "budget" for agent in armed):
+    # A subscription's coder can work on past a default budget.
+    is_spent = conditions.budget_is_spent and all(agent.state == "idle" for agent in armed)
+    if is_spent or all(agent.held_back == "budget" for agent in armed):
         return _BUDGET
     if all(agent.state == "paused" for agent in armed):
         return Wait("provider", "The agents wait for a provider or the forge.", needs_person=False)

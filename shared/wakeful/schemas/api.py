@@ -111,11 +111,6 @@ class Unblock(Body, kw_only=True):
     """The task's `rounds` when it was read. The request is refused if it has had another since."""
 
 
-class Approve(Body, kw_only=True):
-    note: Note | None = None
-    """It is kept in the event log. No coder reads it."""
-
-
 class Deny(Body, kw_only=True):
     note: Note | None = None
 

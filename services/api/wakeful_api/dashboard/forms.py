@@ -11,14 +11,15 @@ from msgspec import Meta
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.transitions.transition import WAKE_GATES, Event
 from wakeful.foundation.errors import ConflictError, InvalidError
+from wakeful.foundation.text import listed
 from wakeful.schemas.api import Body, RequestView
-from wakeful.settings import parse
+from wakeful.settings import Stored, parse
 from wakeful_api.auth.caller import caller
 from wakeful_api.backend import Backend, BackendDep
 from wakeful_api.dashboard.page_context import PROJECT_PATH
 from wakeful_api.projects import activation
 from wakeful_api.queries.pages import list_missing_services
-from wakeful_api.queries.requests import find_request, insert_request
+from wakeful_api.queries.requests import find_request, insert_request, list_open_requests
 
 _POLLS, _POLL_SECONDS = 150, 0.1
 
@@ -34,8 +35,8 @@ async def save_settings(
     backend: BackendDep, project: FromPath[str], data: JSONBody[dict[str, Any]]
 ) -> dict[str, str]:
     """Change settings as the public route does, but refuse what that route only warns of."""
-    if data.get("base") is not None:
-        await _check_base_exists(backend, project, parse({"base": data["base"]})["base"])
+    if places := parse({name: data[name] for name in ("base", "folder") if data.get(name)}):
+        await _check_places_exist(backend, project, places)
     async with backend.change(project) as tx:
         if problems := await activation.change_settings(tx, data):
             raise InvalidError("\n".join([*problems, "Nothing was saved."]))
@@ -48,21 +49,25 @@ async def merge(
 ) -> RequestView:
     """Ask the gates to merge the offered work into base."""
     if not caller.get().session:
-        raise PermissionDeniedException("Only a person who has signed in can move base.")
+        raise PermissionDeniedException("This route is only for a browser that is signed in.")
     arguments = {"base": parse({"base": data.base})["base"], "offered": data.offered}
     async with backend.change(project) as tx:
         if tx.project.settings.opens_pull_requests:
             raise ConflictError(
                 "Each task has a pull request of its own. Merge those on the forge."
             )
+        requests = await list_open_requests(tx.db, tx.project.id)
+        if waiting := [key for key in requests if requests[key]["status"] == "pending"]:
+            raise ConflictError(f"A revert or a revision still waits: {listed(waiting)}.")
         tx.record(Event("merge.requested", f"Asked for a merge into {arguments['base']}."))
         return await _ask_running_gates(tx, "merge", arguments, "merge")
 
 
-async def _check_base_exists(backend: Backend, project: str, base: object) -> None:
-    """Raise unless the gates find the branch. The api cannot look for itself, as it runs no git."""
+async def _check_places_exist(backend: Backend, project: str, places: Stored) -> None:
+    """Raise unless the gates find this base and folder. The api runs no git, so it cannot look."""
+    purpose = f"check {' and '.join(places)}"
     async with backend.change(project) as tx:
-        request = await _ask_running_gates(tx, "check", {"only_base": base}, "check base")
+        request = await _ask_running_gates(tx, "check", {"only_places": places}, purpose)
     for _ in range(_POLLS):
         await asyncio.sleep(_POLL_SECONDS)
         async with backend.read(project) as (db, loaded):
@@ -71,7 +76,7 @@ async def _check_base_exists(backend: Backend, project: str, base: object) -> No
             return
         if request.status == "failed":
             raise InvalidError(f"{request.message}\nNothing was saved.")
-    raise ConflictError("The gates are too busy to check base, so nothing was saved. Try again.")
+    raise ConflictError(f"The gates are too busy to {purpose}, so nothing was saved. Try again.")
 
 
 async def _ask_running_gates(

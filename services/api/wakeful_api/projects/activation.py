@@ -10,7 +10,6 @@ from wakeful.domain.issues import followed_sources
 from wakeful.domain.setting_problems import (
     find_replaced_coder,
     find_setting_problems,
-    needs_a_forge,
 )
 from wakeful.domain.transitions import projects
 from wakeful.domain.transitions.transition import WAKE_GATES, Event
@@ -33,9 +32,9 @@ async def activate(tx: UnitOfWork, layers: Layers, *, expecting: bool = False) -
     if await targets.request_rebuild(tx.db, tx.project.id):
         tx.wake(WAKE_GATES)
     if tx.project.settings.opens_pull_requests and tx.project.forge is None:
-        raise InvalidError(needs_a_forge(tx.project)).with_cli_hint(
-            "Register the forge's URL, as `wakeful run --deliver pr` does in a clone."
-        )
+        raise InvalidError(
+            f"{tx.project.remote} is a folder, and pull requests need a forge."
+        ).with_cli_hint("Register the forge's URL, as `wakeful run --deliver pr` does in a clone.")
     await _poll_sources(tx, reimport=True)
     expecting = expecting or bool(followed_sources(tx.project.settings))
     tx.record(Event("project.activated", "Activated." if was_paused else "Activated again."))

@@ -64,12 +64,20 @@ async def _load_conditions(db: Connection, project: Project) -> Conditions:
     agents = defaultdict(list)
     for module, *state in await db.fetch(query, project.id):
         agents[module].append(AgentState(*state))
-    until = project.settings.until
-    has_passed = until is not None and await db.fetchval("SELECT $1 <= now()", until)
+    settings = project.settings
+    # A default budget counts only paid costs.
+    ((until_has_passed, budget_is_spent),) = await db.fetch(
+        """SELECT $2 <= now(),
+                  $3::bigint <= coalesce(sum(CASE WHEN $4 THEN micros ELSE paid END), 0)
+           FROM costs WHERE project = $1 AND at > now() - interval '24 hours'""",
+        *(project.id, settings.until, settings.daily_budget_micros),
+        "daily_budget_micros" in settings.given,
+    )
     return Conditions(
         paused=project.paused,
         landing_waits=project.landing_waits,
         cannot_follow=project.cannot_follow,
-        until_has_passed=bool(has_passed),
+        until_has_passed=bool(until_has_passed),
+        budget_is_spent=bool(budget_is_spent),
         agents=dict(agents),
     )

@@ -1,9 +1,11 @@
 """Routes that list, approve and deny the commits that wait for the user."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Literal
 
+import msgspec
 from litestar import Response, get, post
 from litestar.params import FromPath, FromQuery, JSONBody
 from msgspec.structs import replace
@@ -13,7 +15,8 @@ from wakeful.domain.model import Task
 from wakeful.domain.transitions import user_actions
 from wakeful.domain.transitions.transition import Transition
 from wakeful.foundation.errors import ConflictError, NotFoundError
-from wakeful.schemas.api import ApprovalView, Approve, Deny
+from wakeful.schemas.api import ApprovalView, Deny
+from wakeful_api.auth.middleware import AnyRequest
 from wakeful_api.backend import Backend, BackendDep
 from wakeful_api.queries.acceptance import set_accepted
 from wakeful_api.queries.approvals import set_approval_status
@@ -37,11 +40,17 @@ async def list_approvals(
 
 @post("/{project:str}/approvals/{id:int}/approve", status_code=200)
 async def approve(
-    backend: BackendDep, project: FromPath[str], id: PathId, data: JSONBody[Approve | None] = None
+    request: AnyRequest, backend: BackendDep, project: FromPath[str], id: PathId
 ) -> ApprovalView:
-    """Approve the commit, so that it can land."""
-    transition = partial(user_actions.approve, note=data.note if data else None)
-    return await _decide(backend, project, id, "approved", transition)
+    """Approve the commit, so that it can land.
+
+    If the body is JSON with a `note`, that is kept in the event log. Any other body is ignored.
+    """
+    note = None
+    # Version 0.1.0 ignored the body, so none may be refused.
+    with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        note = msgspec.json.decode(await request.body(), type=Deny).note
+    return await _decide(backend, project, id, "approved", partial(user_actions.approve, note=note))
 
 
 @post("/{project:str}/approvals/{id:int}/deny", status_code=200)

@@ -91,11 +91,17 @@ async def check(job: JobContext, forges: ForgeClients, arguments: Mapping[str, A
     return Answer("\n".join(lines), tip, warnings)
 
 
-async def check_base_exists(job: JobContext, name: str) -> Answer:
-    """Raise unless the repository has this branch, which a person wants to make base."""
-    if problem := await find_base_problem(job.project.remote, name, job.project.forge):
+async def check_places_exist(job: JobContext, wanted: Mapping[str, str]) -> Answer:
+    """Raise unless the repository has the `base` and the `folder` that a person wants to set."""
+    project, base, folder = job.project, wanted.get("base"), wanted.get("folder", ".")
+    if base and (problem := await find_base_problem(project.remote, base, project.forge)):
         raise WakefulError(problem)
-    return Answer(f"{name} exists.")
+    if folder != ".":
+        tried = replace(project, layers=project.layers.patch(wanted))
+        target = await load_target_state(dataclasses.replace(job, project=tried))
+        if not await job.mirror.git("ls-tree", "-d", target.base, "--", folder):
+            raise WakefulError(f'folder is "{folder}", but {target.base_name} has no such folder.')
+    return Answer("They exist.")
 
 
 async def prepare(job: JobContext, branch: BranchDelivery, check_warnings: list[str]) -> Answer:

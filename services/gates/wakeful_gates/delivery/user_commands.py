@@ -17,8 +17,8 @@ async def carry_out(job: JobContext, forges: ForgeClients, request: Request) -> 
     """Carry out the request. Raise WakefulError with the reason if it cannot be done."""
     branch = BranchDelivery(job, forges)
     match request.kind:
-        case "check" if "only_base" in request.arguments:
-            return await run_start.check_base_exists(job, request.arguments["only_base"])
+        case "check" if "only_places" in request.arguments:
+            return await run_start.check_places_exist(job, request.arguments["only_places"])
         case "check":
             if request.is_dry_run:
                 return await run_start.check(job, forges, request.arguments)

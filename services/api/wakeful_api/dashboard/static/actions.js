@@ -1,12 +1,13 @@
 // Sends each form to the api as JSON, and shows the api's message if it refuses.
 //
 // A form or the button that was pressed may set data-success (a message to show), data-next (an
-// address to go on to) and data-then (one of AFTER_SUCCESS).
+// address to go on to), data-then (one of AFTER_SUCCESS) and data-warns (the message also says what
+// keeps agents from working).
 
 import { buildBody, withFieldLabel } from "./form-body.js";
 import { hold, isHeld } from "./holds.js";
 import { goTo, refresh } from "./live.js";
-import { isToastShown, showToast } from "./toast.js";
+import { addToToast, showToast } from "./toast.js";
 
 const NO_ANSWER = "Wakeful did not answer. Check whether this took effect, then try again.";
 const AFTER_SUCCESS = {
@@ -39,7 +40,7 @@ async function submit(form, button) {
 async function send(form, button, body) {
   if (sending.has(form)) return;
   sending.add(form);
-  const { then, success, next } = { ...form.dataset, ...button.dataset };
+  const { then, success, next, warns } = { ...form.dataset, ...button.dataset };
   const typed = readFields(form);
   showError(form, "");
   showToast("");
@@ -51,7 +52,7 @@ async function send(form, button, body) {
     showToast(success);
     await (next ? goTo(next) : refresh({ atOnce: true }));
     const warnings = [...document.querySelectorAll("[data-warning]")].map((notice) => notice.dataset.warning);
-    if (warnings.length) showToast([success, ...warnings].join(" "));
+    if (warns !== undefined && warnings.length) showToast([success, ...warnings].join(" "));
     hold([button]);
   } else {
     showError(form, result ? withFieldLabel(result.detail, form) : NO_ANSWER);
@@ -106,10 +107,7 @@ document.addEventListener("submit", (event) => {
   if (form.method !== "post") return;
   event.preventDefault();
   const button = event.submitter ?? form.querySelector("button");
-  if (isHeld(button)) {
-    if (!isToastShown()) showToast("The page has changed, so nothing was done.");
-    return;
-  }
+  if (isHeld(button)) return addToToast("The page had changed, so your last press did nothing.");
   // `required` accepts a value of only spaces, which would not be sent, so clear such a value.
   for (const control of form.querySelectorAll("[required]")) {
     if (!control.value.trim()) control.value = "";

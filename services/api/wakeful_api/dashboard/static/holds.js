@@ -2,14 +2,17 @@
 //
 // A button ignores presses for a moment after it appears, changes what it acts on, moves under the
 // pointer, or has been used. So the second half of a double click never acts on the next row.
+// A form whose data-reads changes stays held until the page is loaded again, since the work that it
+// would act on is not what the user has read.
 
 const HOLD_MILLISECONDS = 1000;
 
 const heldUntil = new WeakMap();
+const firstRead = new Map();
 let pointer = null;
 
 export function isHeld(button) {
-  return heldUntil.get(button) > performance.now() || Boolean(button.closest(".outdated"));
+  return heldUntil.get(button) > performance.now() || Boolean(button.closest(".outdated, .changed"));
 }
 
 export function hold(buttons) {
@@ -18,7 +21,8 @@ export function hold(buttons) {
   if (buttons.length) setTimeout(markHeldButtons, HOLD_MILLISECONDS + 20);
 }
 
-export function holdWhatChanges(redraw) {
+export function holdWhatChanges(redraw, { isNewPage }) {
+  if (isNewPage) firstRead.clear();
   const meanings = new Map(listButtons().map((button) => [button, meaningOf(button)]));
   const wasUnderPointer = findUnderPointer();
   redraw();
@@ -42,12 +46,17 @@ function findUnderPointer() {
 }
 
 function markHeldButtons() {
+  for (const form of document.querySelectorAll("[data-reads]")) {
+    if (!firstRead.has(form.id)) firstRead.set(form.id, form.dataset.reads);
+    form.classList.toggle("changed", firstRead.get(form.id) !== form.dataset.reads);
+  }
   for (const button of listButtons()) {
     if (isHeld(button)) button.setAttribute("aria-disabled", "true");
     else button.removeAttribute("aria-disabled");
   }
 }
 
+hold(listButtons());
 for (const type of ["pointermove", "pointerdown"]) {
   addEventListener(type, (event) => (pointer = { x: event.clientX, y: event.clientY }), { passive: true });
 }

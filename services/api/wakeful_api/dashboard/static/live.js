@@ -84,7 +84,7 @@ async function fetchAndMorph() {
   const following = !log || log.scrollHeight - log.scrollTop - log.clientHeight < 30;
   log?.toggleAttribute("data-keep", !following);
   document.title = fresh.title;
-  holdWhatChanges(() => morphPage(page, fresh.getElementById("page"), { keepTyped: !isNewPage }));
+  holdWhatChanges(() => morphPage(page, fresh.getElementById("page"), { keepTyped: !isNewPage }), { isNewPage });
   if (isSignedOut) showToast("");
   if (following) scrollLogsToEnd();
   if (isNewPage) {

@@ -11,6 +11,6 @@ export function showToast(text, { isError = false } = {}) {
   timer = setTimeout(() => (toast.textContent = ""), isError ? 15_000 : 6000);
 }
 
-export function isToastShown() {
-  return Boolean(toast.textContent);
+export function addToToast(sentence) {
+  showToast(`${toast.textContent.replace(sentence, "").trim()} ${sentence}`.trim());
 }
