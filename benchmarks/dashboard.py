@@ -22,7 +22,7 @@ REQUESTS = 15
 PAGES = (
     *("", "board", "board?search=part+77", "board?column=todo&page=80", "stories", "graph"),
     *("graph?task=p5050", "timeline", "events", "events?task=p7", "settings", "tasks/p0"),
-    "tasks/p0?log=150&diff=1500",
+    *("tasks/p0?log=150&diff=1500", "review?task=p7"),
 )
 HISTORY = """
 UPDATE tasks SET status = 'done', landed = md5(key), rounds = 2, ready = true
@@ -86,7 +86,8 @@ def fill(stack: LocalStack, api: httpx.Client, count: int) -> None:
 def measure(stack: LocalStack, api: httpx.Client) -> None:
     print(f"{'page':<30}{'kB':>6}{'api ms':>8}{'server CPU ms':>15}{'Chromium ms':>13}")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        browser = playwright.chromium.launch(executable_path=program).new_page()
         browser.request.post(f"{stack.api_url}/sign-in", data={"token": stack.token})
         for page in PAGES:
             url, served, loaded = f"{stack.api_url}/projects/shop/{page}", [], []

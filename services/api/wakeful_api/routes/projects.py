@@ -23,6 +23,7 @@ from wakeful_api.backend import Backend, BackendDep
 from wakeful_api.projects import activation, registration
 from wakeful_api.queries.projects import load_project_view
 from wakeful_api.queries.registry import delete_project, search_projects
+from wakeful_api.queries.task_spending import count_unreported_today
 from wakeful_api.queries.tasks import has_tasks_under_way, list_sources
 from wakeful_api.report import build_report
 from wakeful_api.routes.paging import PageDep
@@ -178,7 +179,8 @@ async def finish_run(backend: BackendDep, project: FromPath[str]) -> ProjectView
         counts = ", ".join(f"{count} {status}" for status, count in sorted(view.counts.items()))
         message = f"{counts or 'No tasks'}."
         if view.day_cost_micros is not None:
-            message += f" {dollars(view.day_cost_micros)} in 24 hours."
+            at_least = "At least " if await count_unreported_today(tx.db, tx.project.id) else ""
+            message += f" {at_least}{dollars(view.day_cost_micros)} in 24 hours."
         tx.record(Event("run.finished", message, data={"counts": view.counts}))
     return await _load_view(backend, project)
 

@@ -132,11 +132,12 @@ function scrollLogsToEnd() {
   for (const log of document.querySelectorAll("[data-follow]")) log.scrollTop = log.scrollHeight;
 }
 
-// Scroll each data-scrolls box, and not the window, to the item that is marked in it.
+// Scroll each data-scrolls box, and not the window, to its marked item if that is out of sight.
 function centreMarkedItems() {
   for (const item of document.querySelectorAll("[data-centre]")) {
     const box = item.closest("[data-scrolls]");
     const [inner, outer] = [item.getBoundingClientRect(), box.getBoundingClientRect()];
+    if (inner.top >= outer.top && inner.bottom <= outer.bottom && inner.right <= outer.right) continue;
     box.scrollBy((inner.left + inner.right - outer.left - outer.right) / 2, (inner.top + inner.bottom - outer.top - outer.bottom) / 2);
   }
 }
