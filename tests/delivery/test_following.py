@@ -83,6 +83,7 @@ def test_a_failure_of_the_two_together_is_not_pushed_and_one_task_can_be_given_u
     assert (gates.files(TARGET), gates.get()["cannot_follow"]) == ({"b.txt", "news"}, None)
 
 
+@pytest.mark.extended
 def test_conflicts_are_resolved_one_by_one_while_other_tasks_land(gates):
     land(gates, "a", "b", "c")
     old = gates.task("a")["commit"]

@@ -97,6 +97,7 @@ def test_the_reviewers_status_is_pending_until_a_round_has_shown_it_a_persons_co
     )
 
 
+@pytest.mark.extended
 def test_a_push_during_an_approval_needs_another_and_is_kept(project):
     def approve():
         project.post(f"approvals/{project.get('approvals', status='waiting')[0]['id']}/approve")

@@ -126,6 +126,7 @@ def test_five_issues_become_five_pull_requests_that_merge_in_order(user, hosted,
     assert hosted.token not in output
 
 
+@pytest.mark.extended
 def test_a_watching_run_takes_new_issues_and_says_where_one_is_stuck(user, hosted):
     user.scripts.write("issue-1", "echo 'I give up, @owner.'; exit 1")
     watching = user.start("run", "--issues", LABEL, "--watch")

@@ -65,6 +65,7 @@ def test_waiting_tasks_land_with_one_test_and_one_push_and_a_commit_each(project
     audit(project)
 
 
+@pytest.mark.extended
 def test_a_batch_that_fails_is_split_and_only_the_task_to_blame_is_rejected(project):
     queue_for_landing(
         project, working("abcde"), tests="[ -e a.txt -a -e d.txt ] && echo Both && exit 1"

@@ -24,7 +24,7 @@ IN_THE_LOOP = [
     *((service, "acknowledge") for service in ("engine", "gates")),
 ]
 IN_A_REBUILD = ["store_landing", "push", "settle_landing", "answer"]
-both_sides = pytest.mark.parametrize("side", ["before", "after"])
+both_sides = pytest.mark.parametrize("side", ["after", *extended("before")])
 
 pytestmark = pytest.mark.crash
 
@@ -63,7 +63,7 @@ def test_a_crash_in_the_loop_loses_nothing(stack, project, name, step, side):
     audit(project)
 
 
-@pytest.mark.parametrize("side", ["after", *extended("before")])
+@both_sides
 @pytest.mark.parametrize("step", IN_A_REBUILD)
 def test_a_crash_in_a_revert_leaves_git_and_the_database_agreed(stack, project, step, side):
     project.add_many(2)

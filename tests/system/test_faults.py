@@ -79,6 +79,7 @@ def test_an_interrupted_round_blocks_its_task_with_its_work_saved(stack, working
     audit(working)
 
 
+@pytest.mark.extended
 def test_on_interrupt_retry_goes_on_from_the_saved_work_once(stack, working):
     working.set(on_interrupt="retry")
     working.scripts.write("slow", "test -e slow.txt && pass again")
@@ -135,6 +136,7 @@ def test_a_frozen_engine_that_lost_its_lease_submits_nothing(stack, working):
     audit(working)
 
 
+@pytest.mark.extended
 def test_frozen_gates_that_lost_their_lease_give_no_verdict(stack, in_review):
     stack.gates.signal(signal.SIGSTOP)
     in_review.scripts.release()

@@ -324,6 +324,7 @@ def test_taking_one_folder_early_is_no_squash(project):
     assert project.repository.files() >= {"t0.a", "t1.b"}
 
 
+@pytest.mark.extended
 def test_a_merge_that_is_taken_back_at_once_leaves_the_target_whole(project):
     project.add("one")
     project.run()

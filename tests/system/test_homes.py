@@ -36,6 +36,7 @@ def test_a_script_installs_and_then_passes_its_arguments_on(tmp_path, line, call
 
 
 @pytest.mark.stack
+@pytest.mark.extended
 def test_two_homes_run_side_by_side_until_each_is_taken_down(tmp_path):
     users = [User(tmp_path / name, tmp_path / name / "home") for name in ("one", "two")]
     try:

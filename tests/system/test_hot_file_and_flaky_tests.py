@@ -1,10 +1,13 @@
 """A file that every task changes, or a test command that fails by chance, costs few rounds."""
 
+import pytest
+
 from tests.support.audit import audit
 
 TARGET = "wakeful/integration"
 
 
+@pytest.mark.extended
 def test_twenty_tasks_that_append_to_one_file_land_in_at_most_forty_rounds(project):
     append = '{ grep -v "^[<=>]" README.md; grep -qx $K README.md || echo $K; } > t; mv t README.md'
     project.scripts.write("default", f"work; {append}")

@@ -59,6 +59,7 @@ def test_the_demo_shows_a_dependency_a_correction_and_a_block(user):
     assert (tasks["tax"]["status"], tasks["tax-line"]["waiting_on"]) == ("blocked", ["tax"])
 
 
+@pytest.mark.extended
 def test_what_a_locked_key_left_unsigned_is_signed_by_the_merge(user, tmp_path, monkeypatch):
     ada = GitUser(tmp_path, monkeypatch)
     ada.sign_with_ssh()
@@ -233,6 +234,7 @@ def test_a_detached_run_outlives_its_terminal_follows_a_move_and_can_be_stopped(
     assert user.repository.landed() == ["one", "two"]
 
 
+@pytest.mark.extended
 def test_two_runs_at_once_do_each_task_once_and_leave_other_projects_alone(user, tmp_path):
     other = User(tmp_path / "other", user.home)
     other.scripts.write("default", "result '{\"retry_after_seconds\": 1}'; pass first; exit 75")

@@ -1,5 +1,7 @@
 """Limits on money, time, output and the number of agents are kept."""
 
+import pytest
+
 from tests.support.audit import audit
 from wakeful_drain.routing import MAX_RECIPIENTS
 
@@ -130,6 +132,7 @@ def test_a_round_that_runs_out_of_time_is_killed_with_its_descendants(project):
     audit(project)
 
 
+@pytest.mark.extended
 def test_the_middle_of_too_much_output_is_cut(project):
     project.add("loud", "work; echo FIRST; yes 0123456789 | head -c 30000000; echo LAST")
     assert project.run() == {"loud": "done"}

@@ -59,7 +59,7 @@ async def merge(
         requests = await list_open_requests(tx.db, tx.project.id)
         if waiting := [key for key in requests if requests[key]["status"] == "pending"]:
             raise ConflictError(f"A revert or a revision still waits: {listed(waiting)}.")
-        tx.record(Event("merge.requested", f"Asked for a merge into {arguments['base']}."))
+        tx.record(Event("target.merge_requested", f"Asked for a merge into {arguments['base']}."))
         return await _ask_running_gates(tx, "merge", arguments, "merge")
 
 

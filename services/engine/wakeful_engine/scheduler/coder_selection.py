@@ -13,7 +13,7 @@ from wakeful.domain.outages import ProviderOutage
 _NO_MONEY = "The daily budget does not cover another task."
 
 
-class Wait(Struct, frozen=True):
+class CoderWait(Struct, frozen=True):
     """Why a task has no coder that can run."""
 
     reason: str
@@ -47,11 +47,11 @@ class CoderSelector:
     def reviewer(self) -> CoderChoice:
         return self.lineup.for_review(self._outages, self._tx.now)[0]
 
-    def wait(self, task: Task) -> Wait:
+    def wait(self, task: Task) -> CoderWait:
         """Explain why the task cannot start. A coder of its that is not out lacks the money."""
         coders = list({coder.provider: coder for coder in self.lineup.for_task(task)}.values())
         if not self._outage_of(coders[0]):
-            return Wait(_NO_MONEY, None, for_budget=True)
+            return CoderWait(_NO_MONEY, None, for_budget=True)
         reasons, times = [], []
         for coder in coders:
             reason = _NO_MONEY
@@ -60,7 +60,7 @@ class CoderSelector:
                 reason = until if isinstance(until, str) else outage.reason
                 times += [] if isinstance(until, str) else [until]
             reasons.append(reason if coders == [self.lineup.own] else f"{coder.label}: {reason}")
-        return Wait("\n".join(reasons), min(times, default=None), bool(self.usable(task)))
+        return CoderWait("\n".join(reasons), min(times, default=None), bool(self.usable(task)))
 
     def begin_round(self, coder: CoderChoice) -> ProviderOutage | None:
         """Note that the coder starts a round, and return the outage that this may show is over."""

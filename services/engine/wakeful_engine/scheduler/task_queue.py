@@ -3,7 +3,7 @@
 from wakeful.db import tasks
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.model import Task
-from wakeful_engine.scheduler.coder_selection import Wait
+from wakeful_engine.scheduler.coder_selection import CoderWait
 
 _REFILL = 100
 
@@ -13,7 +13,7 @@ class TaskQueue:
 
     def __init__(self, tx: UnitOfWork, module: str, locked: list[Task]) -> None:
         self.locked = locked
-        self.passed_over: dict[str, Wait] = {}
+        self.passed_over: dict[str, CoderWait] = {}
         """Why tasks cannot start, by their `wanted_coder`."""
         self._tx = tx
         self._module = module
@@ -40,7 +40,7 @@ class TaskQueue:
         self.locked.pop(0)
         self._has_skipped = True
 
-    def pass_over(self, wait: Wait) -> None:
+    def pass_over(self, wait: CoderWait) -> None:
         """Leave the next task for later, and with it all those that want the same coder."""
         wanted = self.locked[0].wanted_coder
         self.passed_over[wanted] = wait
