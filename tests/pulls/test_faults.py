@@ -9,7 +9,7 @@ from tests.support.tiers import extended
 from wakeful.foundation.failpoints import ForgeFailpoint
 
 FORGE = "github"
-on_fake_forges = pytest.mark.parametrize("server", ["github", "gitlab"], indirect=True)
+on_fake_forges = pytest.mark.parametrize("server", ["github", *extended("gitlab")], indirect=True)
 
 
 @pytest.mark.parametrize("side", ["after", *extended("before")])
@@ -37,6 +37,7 @@ def test_a_crash_around_a_write_to_the_forge_leaves_exactly_one(stack, project, 
 
 
 @pytest.mark.crash
+@pytest.mark.extended
 def test_a_pull_request_merged_before_its_opening_was_recorded_is_found(stack, project):
     project.add("one")
     stack.gates.restart(WAKEFUL_CRASH_AT="open_pull.after", **project.variables)

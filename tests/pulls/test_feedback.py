@@ -29,6 +29,7 @@ def test_only_a_collaborators_review_reaches_the_coder_and_dependents_follow(pro
     assert len(project.scripts.rounds()) == 3
 
 
+@pytest.mark.extended
 def test_a_coder_that_ignores_the_review_is_blocked(project):
     project.add("stubborn")
     project.run(max_gate_corrections=1)

@@ -11,7 +11,12 @@ def gate_states(project, commit):
 
 
 @pytest.mark.parametrize(
-    ("method", "delete_branch"), [("merge", False), ("rebase", True), ("squash", False)]
+    ("method", "delete_branch"),
+    [
+        ("squash", False),
+        pytest.param("merge", False, marks=pytest.mark.extended),
+        pytest.param("rebase", True, marks=pytest.mark.extended),
+    ],
 )
 def test_a_dependent_is_stacked_and_follows_a_parent_merged_by_any_method(
     project, method, delete_branch
@@ -52,6 +57,7 @@ def test_a_task_with_two_parents_has_the_work_of_both_until_they_are_merged(proj
     assert set(project.merge("both").values()) == {"done"}
 
 
+@pytest.mark.extended
 def test_unrelated_tasks_that_conflict_are_stacked_so_that_they_merge_in_order(project):
     project.add("one", "echo one > list.txt")
     project.add("two", 'if [ "$R" = 1 ]; then echo two; else echo one two; fi > list.txt')
@@ -64,6 +70,7 @@ def test_unrelated_tasks_that_conflict_are_stacked_so_that_they_merge_in_order(p
     assert project.read("main", "list.txt") == "one two"
 
 
+@pytest.mark.extended
 def test_two_tasks_that_fail_together_are_never_both_offered(project):
     project.scripts.write("tests", "[ -e one.txt ] && [ -e three.txt ] && echo clash && exit 1")
     for key in ("one", "two", "three"):

@@ -120,7 +120,7 @@ def test_a_task_that_is_cancelled_during_its_batchs_test_does_not_land(project):
 
 
 @pytest.mark.parametrize("side", ["after", *extended("before")])
-@pytest.mark.parametrize("step", ["store_landing", "push", "settle_landing"])
+@pytest.mark.parametrize("step", ["push", *extended("store_landing", "settle_landing")])
 @pytest.mark.crash
 def test_a_crash_around_a_batch_lands_each_task_once(stack, project, step, side):
     queue_for_landing(project, working("ab"))

@@ -171,6 +171,7 @@ def test_doctor_passes_a_sound_project_and_says_what_to_do_about_failing_tests(u
     assert user.scripts.rounds() == []
 
 
+@pytest.mark.extended
 def test_folder_is_chosen_once_and_a_base_with_no_passing_test_needs_checks(user):
     files = {"pyproject.toml": '[project]\nname = "a"\n', "test_a.py": "def test_a(): assert 0\n"}
     repository, api = user.repository, user.repository.path / "api"

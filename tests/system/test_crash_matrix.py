@@ -64,7 +64,7 @@ def test_a_crash_in_the_loop_loses_nothing(stack, project, name, step, side):
 
 
 @both_sides
-@pytest.mark.parametrize("step", IN_A_REBUILD)
+@pytest.mark.parametrize("step", [*extended(*IN_A_REBUILD[:-1]), IN_A_REBUILD[-1]])
 def test_a_crash_in_a_revert_leaves_git_and_the_database_agreed(stack, project, step, side):
     project.add_many(2)
     project.run()
@@ -78,7 +78,11 @@ def test_a_crash_in_a_revert_leaves_git_and_the_database_agreed(stack, project, 
 
 @pytest.mark.parametrize(
     ("step", "side", "fits"),
-    [("answer", "after", True), ("push", "after", True), ("verdict", "after", False)],
+    [
+        ("push", "after", True),
+        pytest.param("answer", "after", True, marks=pytest.mark.extended),
+        pytest.param("verdict", "after", False, marks=pytest.mark.extended),
+    ],
 )
 def test_a_crash_in_a_revision_neither_drops_nor_repeats_it(stack, project, step, side, fits):
     project.add("first", 'echo "round $R" > first.txt')

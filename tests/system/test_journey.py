@@ -127,6 +127,7 @@ def test_ticking_rewording_reordering_and_deleting_give_what_was_meant(user, bus
     assert sorted(cancelled.split(", ")) == ["add-the-tax", "fax-it", "mail-it", "print-a-recipt"]
 
 
+@pytest.mark.extended
 def test_a_question_is_answered_with_the_reports_command_and_the_saved_work_goes_on(user, bus):
     user.scripts.write(
         "paint",

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from tests.support.audit import audit
 
 
@@ -127,6 +129,7 @@ def test_a_revert_that_the_remote_refuses_does_not_happen_later(project):
     assert set(project.settle().values()) == {"done"}
 
 
+@pytest.mark.extended
 def test_a_rebuild_that_the_remote_refuses_has_the_way_out_that_it_names(project):
     project.add("one")
     project.run()

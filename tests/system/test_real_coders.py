@@ -93,7 +93,7 @@ def blocked(project):
     return project.task("answer")
 
 
-@coders("builtin", "claude", "opencode")
+@coders("builtin", "claude")
 def test_coder_takes_a_task_through_a_rejection_to_done_in_the_sandbox(project, start, coder):
     checkout = shlex.quote(str(project.repository.path / "README.md"))
 

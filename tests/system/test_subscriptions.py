@@ -74,7 +74,11 @@ def test_a_limit_hands_the_work_to_a_fallback_and_both_logins_still_work(project
 
 
 @pytest.mark.parametrize(
-    ("coder", "model"), [("claude", "claude-sonnet-5-5"), ("codex", "gpt-6.1-sol")]
+    ("coder", "model"),
+    [
+        ("claude", "claude-sonnet-5-5"),
+        pytest.param("codex", "gpt-6.1-sol", marks=pytest.mark.extended),
+    ],
 )
 def test_extra_usage_is_held_to_the_default_budgets(project, provider, coder, model):
     account, each = provider.accounts[coder], 2 * DOLLAR
