@@ -128,23 +128,7 @@ class _SectionBuilder:
         report, todo = self._report, self._with_status("todo")
         under_way = self._with_status("in_progress", "in_review")
         yield self._section("Under way", under_way, report_entries.under_way)
-        # Tasks that wait directly on the user's decision come first, since they explain the others.
-        waits, todo_now = report.waits, [task for task in todo if task.ready]
-        dependent = sorted(
-            (task for task in todo_now if task.waiting_on and task.key in waits),
-            key=lambda task: (
-                waits[task.key].subject not in task.waiting_on or not waits[task.key].needs_person
-            ),
-        )
-        yield self._section("Waiting on other tasks", dependent, self._waiting)
-        held_up: dict[str, list[str]] = {}
-        for task in todo_now:
-            if task.key in waits and not task.waiting_on:
-                held_up.setdefault(waits[task.key].message, []).append(task.key)
-        entries = [ReportEntry(text=why, details=[listed(keys)]) for why, keys in held_up.items()]
-        yield ReportSection(f"Cannot start ({sum(map(len, held_up.values())):,})", entries)
-        ready = [task for task in todo_now if task.key not in waits]
-        yield self._section("Ready to start", ready, report_entries.with_steps)
+        yield from self._next_tasks([task for task in todo if task.ready])
         drafts: dict[str, list[TaskView]] = {}
         for task in todo:
             if not task.ready:
@@ -158,6 +142,27 @@ class _SectionBuilder:
         tripped = _tripped_modules(report)
         helpful = [each for each in report.suggestions if each.module not in tripped]
         yield self._section("More agents would help", helpful, report_entries.more_agents)
+
+    def _next_tasks(self, todo: Sequence[TaskView]) -> Iterator[ReportSection]:
+        """The tasks that wait on others, those that something else holds up, and the rest."""
+        waits = self._report.waits
+        waiting = [task for task in todo if task.key in waits]
+
+        def waits_directly_on_user(task: TaskView) -> bool:
+            return waits[task.key].needs_person and waits[task.key].subject in task.waiting_on
+
+        # Those come first, since they explain the others.
+        dependent = [task for task in waiting if task.waiting_on]
+        dependent.sort(key=waits_directly_on_user, reverse=True)
+        yield self._section("Waiting on other tasks", dependent, self._waiting)
+        held_up: dict[str, list[str]] = {}
+        for task in waiting:
+            if not task.waiting_on:
+                held_up.setdefault(waits[task.key].message, []).append(task.key)
+        entries = [ReportEntry(text=why, details=[listed(keys)]) for why, keys in held_up.items()]
+        yield ReportSection(f"Cannot start ({len(waiting) - len(dependent):,})", entries)
+        ready = [task for task in todo if task.key not in waits]
+        yield self._section("Ready to start", ready, report_entries.with_steps)
 
     def _section(
         self,

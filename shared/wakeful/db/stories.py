@@ -10,6 +10,8 @@ from wakeful.foundation.text import quote, storable
 from wakeful.schemas.api import NewStory, StoryView
 from wakeful.schemas.backlog import Backlog
 
+CAN_BE_DEMOTED = "(promoted OR source IS NULL)"
+"""Holds for a story that no backlog would make ready again at its next import."""
 _VIEW = """key, title, description, CASE WHEN ready THEN 'ready' ELSE 'draft' END AS status,
     (SELECT count(*) FROM tasks WHERE story = stories.id) AS tasks"""
 
@@ -67,8 +69,8 @@ async def promote_draft(db: Connection, id: int) -> str | None:
 
 async def demote(db: Connection, id: int) -> str | None:
     """Make a story a draft again and return its title, or None if its backlog makes it ready."""
-    query = """UPDATE stories SET ready = false, promoted = false
-               WHERE id = $1 AND (promoted OR source IS NULL) RETURNING title"""
+    query = f"""UPDATE stories SET ready = false, promoted = false
+                WHERE id = $1 AND {CAN_BE_DEMOTED} RETURNING title"""
     title: str | None = await db.fetchval(query, id)
     return title
 

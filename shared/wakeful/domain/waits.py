@@ -36,6 +36,16 @@ class Wait(Struct, frozen=True):
     needs_person: bool = True
 
 
+HELD_BACK_REASONS: dict[HeldBack, str] = {
+    "until": "The time in the until setting has passed.",
+    "budget": "The daily budget does not cover another task.",
+    "reserved": "Other agents have reserved what is left of the daily budget.",
+}
+_PAUSED = Wait("paused", "The project is paused.")
+_UNTIL = Wait("until", HELD_BACK_REASONS["until"])
+_BUDGET = Wait("budget", HELD_BACK_REASONS["budget"])
+
+
 class AgentState(Struct, frozen=True):
     name: str
     state: str
@@ -50,7 +60,10 @@ class Conditions(Struct, frozen=True, kw_only=True):
     cannot_follow: str | None
     until_has_passed: bool
     budget_is_spent: bool
-    """An agent notes that only while an engine runs, and forgets it when a setting changes."""
+    """Whether the last 24 hours have cost the whole daily budget.
+
+    An agent's `held_back` is not enough: only an engine sets it, and any new setting clears it.
+    """
     agents: Mapping[str, Sequence[AgentState]]
     """Each module's agents."""
 
@@ -71,7 +84,8 @@ def explain_waits(tasks: Mapping[str, TaskState], conditions: Conditions) -> dic
     """
     waits: dict[str, Wait] = {}
     causes: dict[str, Wait] = {}
-    modules = {module: _why_no_claim(module, conditions) for module in conditions.agents}
+    modules = {task.module for task in tasks.values()}
+    why_no_claim = {module: _why_no_claim(module, conditions) for module in modules}
     order = TopologicalSorter({key: task.waiting_on for key, task in tasks.items()})
     for key in order.static_order():
         task, cause = tasks[key], None
@@ -91,7 +105,7 @@ def explain_waits(tasks: Mapping[str, TaskState], conditions: Conditions) -> dic
             else:
                 waits[key] = Wait("task", message, stuck_first[0], needs_person=False)
         else:
-            cause = modules.get(task.module) or _why_no_claim_at_all(conditions)
+            cause = why_no_claim[task.module]
         if cause:
             causes[key] = cause
             waits.setdefault(key, cause)
@@ -128,19 +142,10 @@ def find_obstacles(
     return found + [_draft(story) for story in drafts]
 
 
-_PAUSED = Wait("paused", "The project is paused.")
-_UNTIL = Wait("until", "The time in the until setting has passed.")
-_BUDGET = Wait("budget", "The daily budget does not cover another task.")
-
-
 def _why_no_claim(module: str, conditions: Conditions) -> Wait | None:
-    return _why_no_claim_at_all(conditions) or _why_agents_rest(module, conditions)
-
-
-def _why_no_claim_at_all(conditions: Conditions) -> Wait | None:
     if conditions.paused is not None:
         return _PAUSED
-    return _UNTIL if conditions.until_has_passed else None
+    return _UNTIL if conditions.until_has_passed else _why_agents_rest(module, conditions)
 
 
 def _why_agents_rest(module: str, conditions: Conditions) -> Wait | None:

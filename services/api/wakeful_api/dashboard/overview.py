@@ -5,7 +5,7 @@ from itertools import groupby, islice
 
 from wakeful.db.connection import Connection
 from wakeful.domain.model import Block, Project
-from wakeful.domain.waits import Wait
+from wakeful.domain.waits import HELD_BACK_REASONS, Wait
 from wakeful_api.queries import overview as queries
 from wakeful_api.queries.approvals import find_waiting_approvals
 from wakeful_api.queries.events import list_latest_events
@@ -46,6 +46,7 @@ async def load_overview(
         "agent_count": len(agents),
         "running": sum(agent.task is not None for agent in agents),
         "obstacles": shown,
+        "hold_reasons": HELD_BACK_REASONS,
         "agent_reasons": {agent.name: agent.reason for agent in agents},
         "held_up": {
             key: await queries.list_waiting_dependents(db, project.id, key)

@@ -6,6 +6,7 @@ from uuid import UUID
 from asyncpg import Record
 
 from wakeful.db.connection import Connection
+from wakeful.db.stories import CAN_BE_DEMOTED
 
 
 async def count_stories(db: Connection, project: UUID) -> int:
@@ -14,8 +15,8 @@ async def count_stories(db: Connection, project: UUID) -> int:
 
 async def list_story_progress(db: Connection, project: UUID, skip: int, limit: int) -> list[Record]:
     """Return stories, drafts first, with how many of their tasks are done, to do and dropped."""
-    query = """SELECT key, title, left(description, 300) AS description, ready, counted.*,
-                      promoted OR source IS NULL AS can_be_draft
+    query = f"""SELECT key, title, left(description, 300) AS description, ready, counted.*,
+                      {CAN_BE_DEMOTED} AS can_be_draft
                FROM (SELECT * FROM stories WHERE project = $1
                      ORDER BY ready, id OFFSET $2 LIMIT $3) s,
                LATERAL (SELECT count(*) FILTER (WHERE NOT is_dropped) AS total,

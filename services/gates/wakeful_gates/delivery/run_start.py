@@ -56,16 +56,16 @@ async def check(job: JobContext, forges: ForgeClients, arguments: Mapping[str, A
     target = await branch.preview()
     _check_branch_names(job.project, await job.mirror.latest_heads())
     problems = find_setting_problems(job.project, ("notify", "until"), datetime.now(UTC))
-    tip, rebuild_warnings = target.tip, [*problems, *branch.warnings]
+    tip, first_warnings = target.tip, [*problems, *branch.warnings]
     if tip != target.base:
         choose_delivery(job, forges).check_unmerged_target(target.name, target.base_name)
     if settings.coder == "noop":
-        return Answer("The noop coder needs no tests.", tip, rebuild_warnings)
+        return Answer("The noop coder needs no tests.", tip, first_warnings)
 
     copied = await load_copied_files(job.mirror, settings, target.base)
     may_reuse = arguments.get("reuse", False)
     report = await run_check(job, lambda context: check_base(context, tip, may_reuse=may_reuse))
-    warnings = [*rebuild_warnings, *copied.warnings, *report.warnings]
+    warnings = [*first_warnings, *copied.warnings, *report.warnings]
     if report.refusal and not report.tests_fail:
         raise WakefulError(report.refusal)
     if report.none_pass and tasks_have_checks is not False and followed_sources(settings):
