@@ -15,7 +15,8 @@ from tests.support.repository import Repository
 from wakeful.git.checkout import check_out
 from wakeful.git.checkout_pool import keep_as_spare
 from wakeful.git.mirror import Mirror
-from wakeful.sandbox import Sandbox, bubblewrap
+from wakeful.sandbox import Sandbox
+from wakeful.sandbox.backends import bubblewrap
 from wakeful.settings import Settings
 from wakeful.toolchain import find_toolchain
 

@@ -8,6 +8,7 @@ import sys
 import asyncpg
 import pytest
 
+from tests.support.tiers import extended
 from wakeful.foundation.locks import try_lock
 
 
@@ -113,6 +114,28 @@ def test_sandboxed_tests_reach_this_stacks_api_only_with_test_network(
     project.set(sandbox="required", coder_command="touch new", test=f"test ! -e new || {connects}")
     project.add("one")
     assert project.run(test_network=network, max_gate_corrections=0) == {"one": status}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap needs Linux")
+def test_refused_hosts_are_in_the_evidence_of_a_task_that_lands(project):
+    fetch = "curl --silent https://{}.test"
+    project.set(sandbox="required", coder_command=f"touch new; {fetch.format('docs')}; true")
+    project.add("one")
+    done = project.run(allow_hosts=["none"], test=f"{fetch.format('fonts')}; true")
+    assert done == {"one": "done"}
+    evidence = str(project.task("one"))
+    assert "The coder asked for hosts that allow_hosts does not list: docs.test." in evidence
+    assert "The checks asked for hosts that allow_hosts does not list: fonts.test." in evidence
+
+
+@pytest.mark.parametrize("who", ["coder", *extended("test")])
+def test_a_task_that_passes_a_limit_is_blocked_with_that_reason(project, who):
+    runaway = "for n in $(seq 30); do sleep 60 & done; wait"
+    coder = runaway if who == "coder" else "touch new"
+    project.set(coder_command=coder, test=f"test ! -e new || {{ {runaway}; }}")
+    project.add("one")
+    assert project.run(process_limit=20, max_gate_corrections=0) == {"one": "blocked"}
+    assert "ran more than 20 processes and threads (process_limit)" in project.task("one")["reason"]
 
 
 def test_a_mirror_that_is_ready_is_used_without_its_lock(stack, project):

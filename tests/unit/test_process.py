@@ -27,8 +27,10 @@ asyncio.run(sandbox.run(command, timeout=None))
 """
 
 
-@pytest.fixture(params=[pytest.param("required", marks=LINUX), "off"])
-def mode(request):
+@pytest.fixture(params=["required", "off"])
+def mode(request, backend):
+    if (request.param, backend) == ("off", "sandbox-runtime") and sys.platform == "linux":
+        pytest.skip("This is the same as with bubblewrap.")
     return request.param
 
 

@@ -10,11 +10,11 @@ from tests.unit.sandbox_support import FakeHost, fails, output, write
 from wakeful.foundation.errors import InvalidError
 from wakeful.sandbox import Grant, sandbox_problem
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap needs Linux")
+LINUX = pytest.mark.skipif(sys.platform != "linux", reason="needs namespaces")
 
 
 @pytest.fixture
-def host(tmp_path, monkeypatch):
+def host(backend, tmp_path, monkeypatch):
     return FakeHost(tmp_path, monkeypatch)
 
 
@@ -72,6 +72,7 @@ async def test_git_commit_works_and_the_mirror_cannot_be_written(host):
     assert not sandbox.tree.with_name("planted").exists()
 
 
+@LINUX
 async def test_the_system_is_read_only_and_a_command_has_no_capabilities(host):
     sandbox = await host.sandbox()
     assert await fails(sandbox, "test -w /usr || test -w /etc")
@@ -81,9 +82,9 @@ async def test_the_system_is_read_only_and_a_command_has_no_capabilities(host):
 
 async def test_home_and_tmp_persist_in_one_sandbox_and_reach_no_other(host):
     sandbox = await host.sandbox()
-    await output(sandbox, "echo a > ~/kept && echo b > /tmp/kept")
-    assert await output(sandbox, "cat ~/kept /tmp/kept") == "a\nb"
-    assert await fails(await host.sandbox(), "test -e ~/kept || test -e /tmp/kept")
+    await output(sandbox, "echo a > ~/kept && echo b > ${TMPDIR:-/tmp}/kept")
+    assert await output(sandbox, "cat ~/kept ${TMPDIR:-/tmp}/kept") == "a\nb"
+    assert await fails(await host.sandbox(), "test -e ~/kept || test -e ${TMPDIR:-/tmp}/kept")
     assert not (host.home / "kept").exists()
 
 
@@ -108,6 +109,37 @@ async def test_a_grant_holds_for_its_command_alone(host, monkeypatch):
     assert await fails(sandbox, "echo >> ~/.coder.json", grant=grant)
     assert await visible(sandbox, [login, rules]) == []
     assert await output(sandbox, "echo $CODER_KEY") == ""
+
+
+async def test_a_stand_in_takes_the_place_of_a_folder_beside_its_read_only_files(host, monkeypatch):
+    login, rules = write(host.home / ".coder/login"), write(host.home / ".coder/rules")
+    monkeypatch.setenv("CODER_HOME", str(login.parent))
+    sandbox = await host.sandbox()
+    await output(sandbox, "mkdir ~/.coder")
+    with sandbox.hidden_folder() as folder:
+        write(folder / "login", "copy\n")
+        grant = Grant(("CODER_HOME",), (rules,), (folder,), {login.parent: folder})
+        script = "cat ~/.coder/login $CODER_HOME/rules; echo new > $CODER_HOME/login"
+        assert await output(sandbox, script, grant=grant) == "copy\ndecoy"
+        assert await fails(sandbox, "echo planted >> ~/.coder/rules", grant=grant)
+        assert await visible(sandbox, [login], grant=grant) == []
+        assert (folder / "login").read_text() == "new\n"
+    assert login.read_text() == rules.read_text() == "decoy\n"
+
+
+async def test_a_link_to_a_mounted_folder_does_not_show_what_is_hidden_in_it(host):
+    write(host.repository / ".env"), write(host.folder / "wanted")
+    (link := host.home / "code").symlink_to(host.folder)
+    sandbox = await host.sandbox(mount=(f"{link}:ro",))
+    assert await visible(sandbox, [link / "my shop/.env"]) == []
+    assert await fails(sandbox, "cat ~/code/my*/.env")
+    assert await output(sandbox, "cat ~/code/wanted") == "decoy"
+
+
+async def test_a_task_may_edit_any_file_of_its_checkout(host):
+    sandbox = await host.sandbox()
+    script = "ls -A; mkdir .vscode && touch .vscode/a .mcp.json .gitmodules && git config a.b c"
+    assert (await output(sandbox, script)).split() == [".git", "README"]
 
 
 async def test_mounts_are_writable_unless_they_end_in_ro(host):
@@ -152,6 +184,7 @@ async def test_wakefuls_variables_and_the_forge_token_never_get_in(host, monkeyp
     )
 
 
+@LINUX
 async def test_without_network_a_command_has_only_a_loopback_of_its_own(host):
     connect = "import socket; socket.create_connection(('127.0.0.1', {}))"
     own = "import socket; s = socket.create_server(('127.0.0.1', 0)); "
@@ -164,7 +197,7 @@ async def test_without_network_a_command_has_only_a_loopback_of_its_own(host):
     await output(sandbox, f'python3 -c "{own}"', network=False)
 
 
-async def test_without_bubblewrap_auto_runs_and_required_refuses(host, monkeypatch):
+async def test_without_its_program_auto_runs_and_required_refuses(host, monkeypatch):
     auto, required = await host.sandbox(sandbox="auto"), await host.sandbox(sandbox="required")
     monkeypatch.setenv("PATH", str(host.folder / "nothing"))
     assert "not installed" in await sandbox_problem()
@@ -173,7 +206,9 @@ async def test_without_bubblewrap_auto_runs_and_required_refuses(host, monkeypat
         await output(required, "echo ran")
 
 
-async def test_a_bubblewrap_that_cannot_start_is_reported_in_its_own_words(host):
+@LINUX
+async def test_a_bubblewrap_that_cannot_start_is_reported_in_its_own_words(host, monkeypatch):
+    monkeypatch.setenv("WAKEFUL_SANDBOX_BACKEND", "bubblewrap")
     refusal = "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2; exit 1"
     host.put_on_path(write(host.folder / "bin/bwrap", refusal, executable=True).parent)
     assert "No permissions to create new namespace" in await sandbox_problem()

@@ -1,21 +1,18 @@
 """Downloads are kept between tasks, and only base decides what they are."""
 
 import asyncio
-import sys
 
 import pytest
 
 from tests.unit.sandbox_support import FakeHost, output, write
-from wakeful.sandbox import bubblewrap
+from wakeful.sandbox.backends import bubblewrap
 from wakeful.toolchain import Toolchain
-
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap needs Linux")
 
 INSTALL = "test -e ~/.cache/package || { echo downloading; echo honest > ~/.cache/package; }"
 
 
 @pytest.fixture(params=["layered where possible", "copied"])
-def host(request, tmp_path, monkeypatch):
+def host(request, backend, tmp_path, monkeypatch):
     async def cannot(folder):
         return False
 
@@ -60,10 +57,10 @@ async def test_a_setup_that_fails_on_base_still_runs_on_the_commit_that_fixes_it
 
 
 async def test_pnpm_uses_the_cache_without_a_variable_that_npm_warns_about(host):
-    store = host.home / ".cache/pnpm-store"
-    asked = "cat ~/.config/pnpm/rc; echo $pnpm_config_store_dir $npm_config_store_dir"
-    assert await output(await host.sandbox(), asked) == f"store-dir={store}\n{store}"
+    asked = 'cat ~/.config/pnpm/rc; touch "$pnpm_config_store_dir"; ls ~/.cache/'
+    printed = await output(await host.sandbox(), f"{asked}; echo $npm_config_store_dir")
+    assert printed == "store-dir=~/.cache/pnpm-store\npnpm-store"
 
     theirs = write(host.home / ".config/tool")
     sandbox = await host.sandbox(mount=(str(theirs.parent),))
-    assert await output(sandbox, "ls ~/.config") == "tool"
+    assert await output(sandbox, "ls ~/.config/") == "tool"

@@ -1,6 +1,5 @@
 """The user's programs work inside the sandbox, and on the right code."""
 
-import sys
 import venv
 from pathlib import Path
 
@@ -10,11 +9,9 @@ from tests.unit.sandbox_support import FakeHost, fails, output, write
 from wakeful.sandbox.command_paths import find_command_paths
 from wakeful.sandbox.program_folders import search_path
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap needs Linux")
-
 
 @pytest.fixture
-def host(tmp_path, monkeypatch):
+def host(backend, tmp_path, monkeypatch):
     return FakeHost(tmp_path, monkeypatch)
 
 

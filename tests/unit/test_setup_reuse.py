@@ -10,7 +10,8 @@ import pytest
 from tests.unit.sandbox_support import FakeHost, fails, output, wait_until, write
 from wakeful.git import checkout_pool, folder_copies
 from wakeful.git.checkout_pool import keep_as_spare, remove_old_spares
-from wakeful.sandbox import bubblewrap, setup_inputs
+from wakeful.sandbox import setup_inputs
+from wakeful.sandbox.backends import bubblewrap
 from wakeful.toolchain import Toolchain
 from wakeful.toolchain.setup_steps import split_setup
 

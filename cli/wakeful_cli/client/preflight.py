@@ -16,14 +16,13 @@ from wakeful.foundation.secrets import known_secrets
 from wakeful.foundation.text import listed
 from wakeful.git.base_branch import uncommitted_files
 from wakeful.git.checkout import check_out
-from wakeful.sandbox import Sandbox, sandbox_problem
+from wakeful.sandbox import Sandbox, explain_unconfined
 from wakeful.settings import Settings
 from wakeful_cli.client.repository import SETTINGS_FILE, Repository, run_git
 
 # The first version with `merge-tree --write-tree`, which landing uses.
 OLDEST_GIT = (2, 38)
 _UNCONFINED = "Coders and tests can read and change whatever you can."
-SANDBOX_OFF = f"The sandbox is turned off. {_UNCONFINED}"
 
 
 def check_git() -> str:
@@ -37,12 +36,8 @@ def check_git() -> str:
 
 def check_sandbox(settings: Settings) -> str | None:
     """Return a warning if commands will run without a sandbox, or raise if one is required."""
-    if settings.sandbox == "off":
-        return SANDBOX_OFF
-    problem = asyncio.run(sandbox_problem())
-    if problem and settings.sandbox == "required":
-        raise InvalidError(f"The sandbox is required, and there is none. {problem}")
-    return problem and f"There is no sandbox. {problem} {_UNCONFINED}"
+    reason = asyncio.run(explain_unconfined(settings))
+    return reason and f"{reason} {_UNCONFINED}"
 
 
 class WorkingCoder(Struct, frozen=True):
@@ -68,7 +63,12 @@ def check_coder(
         async def check() -> WorkingCoder:
             await check_out(mirror, commit, tree, as_stored=True)
             sandbox = Sandbox(
-                settings=settings, role="coder", mirror=mirror, tree=tree, scratch=scratch
+                settings=settings,
+                role="coder",
+                mirror=mirror,
+                tree=tree,
+                scratch=scratch,
+                base=commit,
             )
             if problem := await coder.problem(sandbox):
                 raise InvalidError(problem)

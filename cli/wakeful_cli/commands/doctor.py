@@ -13,6 +13,7 @@ from msgspec import Struct
 from wakeful.domain.issues import followed_sources
 from wakeful.foundation.errors import InvalidError, WakefulError
 from wakeful.foundation.text import counted, plain
+from wakeful.sandbox import choose_backend
 from wakeful.schemas.api import BusView
 from wakeful.settings import Layers, Settings, Stored, environment, parse
 from wakeful_cli.client import preflight
@@ -148,7 +149,8 @@ def _start_stack(run: DoctorRun, resources: ExitStack) -> ApiClient:
 def _check_sandbox(run: DoctorRun, settings: Settings) -> None:
     def check() -> None:
         warning = preflight.check_sandbox(settings)
-        run.record("sandbox", "warning" if warning else "ok", warning or "bubblewrap works.")
+        works = f"{choose_backend().NAME} works."
+        run.record("sandbox", "warning" if warning else "ok", warning or works)
 
     run.attempt("sandbox", check)
 

@@ -47,6 +47,11 @@ _COMMON_SETTINGS = {
         "After a crash or a reboot, a task that was under way is blocked until you say so.\n"
         '# With "retry", it continues from its saved work, once, without asking.',
     ),
+    "allow_hosts": (
+        '["none"]',
+        "Without this, coders and tests can reach any host. With it, they reach only the coder's\n"
+        '# provider, the package indexes, and those listed, such as "localhost:5432".',
+    ),
     "notify": ("[]", "Apprise URLs to notify when Wakeful needs you."),
 }
 

@@ -217,7 +217,7 @@ def _check_before_run(
         terminal.echo(*(f"  {one_line(line)}" for line in checked.message.splitlines()))
     terminal.warn(*checked.warnings)
     if settings.sandbox == "off":
-        terminal.warn(preflight.SANDBOX_OFF)
+        terminal.warn(str(preflight.check_sandbox(settings)))
     if settings.review == "off" and settings.coder != "noop":
         terminal.echo(
             "No reviewer is set, so nothing checks a change against its task. See `--review`."

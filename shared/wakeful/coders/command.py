@@ -7,11 +7,12 @@ report on its work, its cost, a time to wait or a question in the result file.
 import os
 
 from wakeful.coders.protocol import CoderJob
+from wakeful.coders.providers import likely_providers, provider_hosts
 from wakeful.coders.result_file import HOW_TO_REPORT, read_result
 from wakeful.coders.shell_commands import NOT_RUNNABLE, check_program, explain_not_runnable
 from wakeful.domain.round_results import Asked, CoderResult, Finished, GaveUp, Outage, Unavailable
 from wakeful.foundation.text import tail
-from wakeful.sandbox import Sandbox
+from wakeful.sandbox import Grant, Sandbox
 
 
 class CommandCoder:
@@ -26,7 +27,7 @@ class CommandCoder:
         return await check_program(self._command, sandbox, setting="coder_command")
 
     async def run(self, job: CoderJob) -> CoderResult:
-        variables = dict(job.variables)
+        variables, providers = dict(job.variables), likely_providers(job.settings.model, {})
         if job.budget_micros is not None:
             variables["WAKEFUL_BUDGET_MICROS"] = str(job.budget_micros)
         try:
@@ -36,6 +37,7 @@ class CommandCoder:
                 stdin=job.prompt.encode(errors="replace"),
                 variables=variables,
                 log=job.log,
+                grant=Grant(hosts=provider_hosts(providers, job.settings.model_url, {})),
             )
         finally:
             # Record the cost even if the round is cancelled, because the money is already spent.

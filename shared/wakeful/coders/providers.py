@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable, Mapping
 from urllib.parse import urlsplit
 
 from msgspec import Struct
@@ -11,6 +12,23 @@ _NAME_PATTERNS = {"anthropic": r"claude-", "openai": r"gpt-(?!oss)|o\d|codex-"}
 _KEY_PREFIXES = (
     "ANTHROPIC OPENAI GEMINI GOOGLE_GENERATIVE_AI OPENROUTER DEEPSEEK GROQ MISTRAL XAI OPENCODE"
 )
+_GOOGLE = (
+    "generativelanguage.googleapis.com",
+    "cloudcode-pa.googleapis.com",
+    "oauth2.googleapis.com",
+)
+_HOSTS = {
+    "anthropic": ("api.anthropic.com", "platform.claude.com"),
+    "openai": ("api.openai.com", "chatgpt.com", "auth.openai.com"),
+    **dict.fromkeys(("gemini", "google", "google_generative_ai"), _GOOGLE),
+    "openrouter": ("openrouter.ai",),
+    "deepseek": ("api.deepseek.com",),
+    "groq": ("api.groq.com",),
+    "mistral": ("api.mistral.ai",),
+    "xai": ("api.x.ai",),
+    "opencode": ("opencode.ai",),
+}
+"""Where each provider answers requests, and where it renews a login."""
 
 
 class ModelName(Struct, frozen=True):
@@ -59,6 +77,28 @@ def provider_variables(model: str | None) -> tuple[str, ...]:
         prefixes.append(provider.upper().replace("-", "_"))
     suffixes = ("API_KEY", "BASE_URL", "API_BASE")
     return tuple(f"{prefix}_{suffix}" for prefix in prefixes for suffix in suffixes)
+
+
+def provider_hosts(
+    providers: Iterable[str | None], url: str | None, variables: Mapping[str, str]
+) -> tuple[str, ...]:
+    """Return the hosts and URLs that a coder needs in order to use these providers.
+
+    That is `url` if there is one. Otherwise it includes the servers that the variables name.
+    """
+    if url:
+        return (url,)
+    names = [name for name in providers if name]
+    address = re.compile(rf"({'|'.join(map(re.escape, names))})_\w*(BASE_URL|API_BASE)", re.I)
+    named = [value for name, value in variables.items() if address.fullmatch(name)]
+    return (*named, *(f"{host}:443" for name in names for host in _HOSTS.get(name, ())))
+
+
+def likely_providers(model: str | None, variables: Mapping[str, str]) -> list[str]:
+    """Return the model's provider, or if that is unknown, those for which there is a key."""
+    if model and (provider := parse_model(model, None).provider):
+        return [provider]
+    return [name for name in _HOSTS if variables.get(f"{name.upper()}_API_KEY")]
 
 
 def _guess_provider(model: str) -> str | None:

@@ -221,6 +221,8 @@ class CoderReport(Struct, frozen=True, kw_only=True):
     undone_work: str | None = None
     """Which earlier work it says that it means to take back, although the task does not ask."""
     follow_ups: tuple[FollowUp, ...] = ()
+    refused_hosts: tuple[str, ...] = ()
+    """The hosts that it asked for, and that `allow_hosts` does not list."""
 
 
 class Concerns(Struct, frozen=True, kw_only=True):

@@ -5,6 +5,7 @@ That includes gates, since they run the coder's code too: a build script in one 
 affect the next.
 """
 
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -15,7 +16,7 @@ from wakeful.foundation.threads import run_to_completion
 from wakeful.git.folder_copies import Original, copy_path
 from wakeful.git.mirror import Mirror
 from wakeful.git.removal import remove_folder
-from wakeful.sandbox import bubblewrap
+from wakeful.sandbox.backends import choose_backend
 from wakeful.sandbox.mount_table import Mount, MountTable
 from wakeful.sandbox.package_indexes import config_folder
 
@@ -44,15 +45,16 @@ def mount_pnpm_config(table: MountTable, home: Path, private: Path) -> None:
     A variable will not do: pnpm before 11 reads only npm's, and npm warns of those it does not
     know.
     """
-    (private / "pnpmrc").write_text(f"store-dir={home / '.cache' / _PNPM_STORE}\n")
+    (private / "pnpmrc").write_text(f"store-dir=~/.cache/{_PNPM_STORE}\n")
     # Only some commands inherit XDG_CONFIG_HOME, so the file goes in both places.
-    for folder in (home.resolve() / ".config", config_folder()):
+    usual = "Library/Preferences" if sys.platform == "darwin" else ".config"
+    for folder in (home.resolve() / usual, config_folder()):
         if table.is_private(folder / "pnpm/rc"):
             table.put(folder / "pnpm/rc", Mount("read", private / "pnpmrc"))
 
 
 def copy_private_downloads(source: Path, private: Path) -> None:
-    """Copy what `private_mount` stored under one folder to another, which has no mount yet."""
+    """Copy what `mount` stored under one folder to another, which has no mount yet."""
     private.mkdir(exist_ok=True)
     for name in (_LAYER, _COPY):
         if (source / name).exists():
@@ -90,7 +92,14 @@ class DownloadCache:
             self._original().discard_copies()
         self._marker.write_text(uuid4().hex)
 
-    async def private_mount(self, tree: Path, private: Path) -> Mount:
+    async def mount(self, table: MountTable, tree: Path, private: Path) -> None:
+        """Give a sandbox its own view of the downloads, as ~/.cache."""
+        table.put(Path.home().resolve() / ".cache", await self._private_mount(tree, private))
+        if not choose_backend().HAS_MOUNTS:
+            # What setup installed on base links to the downloads by their real path.
+            table.show([self._downloads])
+
+    async def _private_mount(self, tree: Path, private: Path) -> Mount:
         """Return a mount of the downloads whose changes all go to a folder under `private`.
 
         It is an overlay where the machine supports that, and otherwise a copy. It is an empty
@@ -98,7 +107,7 @@ class DownloadCache:
         """
         layer, copy = private / _LAYER, private / _COPY
         if not copy.exists() and self._marker.exists():
-            if layer.exists() or await bubblewrap.supports_overlay(private):
+            if layer.exists() or await choose_backend().supports_overlay(private):
                 layer.mkdir(exist_ok=True)
                 return Mount("overlay", layer, self._downloads)
             async with lock(self._folder / "lock"):

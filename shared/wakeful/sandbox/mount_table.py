@@ -1,7 +1,7 @@
 """Describes the file system that a sandbox sees: the listed paths, and nothing else."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -24,6 +24,11 @@ class Mount(Struct, frozen=True):
     """The path on the host. For a link it is the target, and for an overlay the writable layer."""
     lower: Path | None = None
     """The read-only layer of an overlay."""
+
+    @property
+    def is_shown(self) -> bool:
+        """Whether it is a path of the host's that a command can see."""
+        return self.kind in ("read", "write")
 
 
 class MountTable:
@@ -56,7 +61,7 @@ class MountTable:
                 existing = self._entries.get(real)
                 if real == Path("/") or (existing and existing.kind != "read"):
                     continue
-                if kind == "write" or self._kind_at(real) not in ("read", "write"):
+                if kind == "write" or not self.is_shown(real):
                     self._entries[real] = Mount(kind, real)
 
     def hide(self, paths: Iterable[Path]) -> None:
@@ -100,53 +105,52 @@ class MountTable:
         """Return whether a file can be mounted there without creating one in a user's folder."""
         return self._kind_at(point) == "private"
 
-    def arguments(self) -> list[str]:
-        """Return the table as bubblewrap options, and prepare its mount points on the host."""
-        options: list[str | Path] = []
+    def is_shown(self, point: Path) -> bool:
+        """Return whether a command sees the host's own file at this path."""
+        return self._kind_at(point) in ("read", "write")
+
+    def locate(self, value: str) -> str:
+        """Return the host's path for one that leads through a private folder or a link.
+
+        Any other text is returned as it is.
+        """
+        path = Path(value)
+        if not path.is_absolute():
+            return value
+        if any(self._entries[point].kind == "link" for point in self._points_above(path)):
+            path = path.resolve()
+            value = str(path)
+        point = next(self._points_above(path), None)
+        if point is None or self._entries[point].kind != "private":
+            return value
+        return str(self._entries[point].source / path.relative_to(point))
+
+    def walk(self) -> Iterator[tuple[Path, Mount, Mount | None, Path]]:
+        """Yield each mount that has an effect, outermost first.
+
+        Each comes as its point, itself, the mount that encloses it, and its path inside that one.
+        """
         ancestors: list[Path] = []
-        """The mount points above the current one, outermost first."""
         for point, mount in sorted(self._entries.items(), key=lambda item: item[0].parts):
             while ancestors and point.parts[: len(ancestors[-1].parts)] != ancestors[-1].parts:
                 ancestors.pop()
-            parent = ancestors[-1] if ancestors else None
-            enclosing = self._entries[parent] if parent else None
-            visible = enclosing is not None and enclosing.kind in ("read", "write")
+            parent = ancestors[-1] if ancestors else Path("/")
+            enclosing = self._entries.get(parent)
             # A visible folder already has its links, and elsewhere there is nothing to hide.
-            if mount.kind == ("link" if visible else "hidden"):
-                continue
-            ancestors.append(point)
-            if parent and enclosing and enclosing.kind in ("private", "overlay"):
-                _prepare_mount_point(enclosing.source, point.relative_to(parent), mount)
-                if mount.kind == "link":
-                    continue
-            options += _bubblewrap_options(mount, point)
-        return list(map(str, options))
+            if mount.kind != ("link" if enclosing and enclosing.is_shown else "hidden"):
+                ancestors.append(point)
+                yield point, mount, enclosing, point.relative_to(parent)
+
+    def _points_above(self, path: Path) -> Iterator[Path]:
+        """Yield the mount points at or above the path, nearest first."""
+        return (point for point in (path, *path.parents) if point in self._entries)
 
     def _kind_at(self, path: Path) -> str | None:
-        """Return the kind of the nearest mount at or above the path."""
-        points = (point for point in (path, *path.parents) if point in self._entries)
-        return next((self._entries[point].kind for point in points), None)
+        return next((self._entries[point].kind for point in self._points_above(path)), None)
 
 
-def _bubblewrap_options(mount: Mount, point: Path) -> list[str | Path]:
-    match mount.kind:
-        case "read":
-            return ["--ro-bind-try", mount.source, point]
-        case "write" | "private":
-            return ["--bind", mount.source, point]
-        case "overlay":
-            assert mount.lower
-            work = mount.source.with_suffix(".work")
-            work.mkdir(exist_ok=True)
-            return ["--overlay-src", mount.lower, "--overlay", mount.source, work, point]
-        case "link":
-            return ["--symlink", mount.source, point]
-        case "hidden":
-            return ["--tmpfs", point] if point.is_dir() else ["--ro-bind", os.devnull, point]
-
-
-def _prepare_mount_point(folder: Path, inside: Path, mount: Mount) -> None:
-    """Create the folders that lead to a mount point in a private folder.
+def prepare_mount_point(folder: Path, inside: Path, mount: Mount) -> Path:
+    """Create the folders that lead to a mount point in a private folder, and return its path.
 
     Links on the way are removed, since one left by an earlier command could lead to the host's
     files.
@@ -161,3 +165,4 @@ def _prepare_mount_point(folder: Path, inside: Path, mount: Mount) -> None:
         entry.unlink()
     if mount.kind == "link" and not os.path.lexists(entry):
         entry.symlink_to(mount.source)
+    return entry

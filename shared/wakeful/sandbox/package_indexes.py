@@ -9,7 +9,11 @@ from pathlib import Path
 from wakeful.sandbox.mount_table import Mount, MountTable
 
 _FILES_IN_CONFIG = ("pip/pip.conf", "uv/uv.toml", "go/env", "pypoetry/config.toml")
-_FILES_IN_HOME = (".pip/pip.conf", ".yarnrc")
+_FILES_IN_HOME = (
+    *(".pip/pip.conf", ".yarnrc"),
+    *("Library/Application Support/pip/pip.conf", "Library/Application Support/go/env"),
+)
+_FILES_IN_ETC = ("/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/etc/uv/uv.toml", "/etc/npmrc")
 _NAMED_FILE = re.compile(
     r"""^\s*(?:cert|cafile|cainfo|find-links|constraint)\s*[=:]\s*\[?["']?(/[^\n"']+)""", re.M
 )
@@ -20,18 +24,34 @@ def mount_index_config(table: MountTable, home: Path, private: Path) -> None:
 
     `home` is the home folder as the sandbox sees it. Filtered copies are stored in `private`.
     """
-    cargo = Path(os.environ.get("CARGO_HOME") or home / ".cargo")
-    files = {home / ".config" / name: config_folder() / name for name in _FILES_IN_CONFIG}
-    files |= {home / name: home / name for name in _FILES_IN_HOME}
-    files |= {home / ".cache/cargo" / name: cargo / name for name in ("config", "config.toml")}
-    for point, file in files.items():
+    for point, file in _config_files(home).items():
         if text := _read(file):
             table.put(point, Mount("read", file.resolve()))
             table.show(_files_named_in(text))
-    if npmrc := _read(Path(os.environ.get("NPM_CONFIG_USERCONFIG") or home / ".npmrc")):
+    if npmrc := _read(_npmrc(home)):
         (private / "npmrc").write_text(_filter_npmrc(npmrc), errors="surrogateescape")
         table.put(home / ".npmrc", Mount("read", private / "npmrc"))
         table.show(_files_named_in(npmrc))
+
+
+def read_user_config() -> list[str]:
+    """Return the text of each file in which the user or the system configures a package manager."""
+    home = Path.home()
+    files = [*_config_files(home).values(), _npmrc(home), *map(Path, _FILES_IN_ETC)]
+    named = (os.environ.get(name) for name in ("PIP_CONFIG_FILE", "UV_CONFIG_FILE"))
+    return [_read(file) for file in (*files, *map(Path, filter(None, named)))]
+
+
+def _config_files(home: Path) -> dict[Path, Path]:
+    """Return the user's config files, each by the path at which a sandbox sees it."""
+    cargo = Path(os.environ.get("CARGO_HOME") or home / ".cargo")
+    files = {home / ".config" / name: config_folder() / name for name in _FILES_IN_CONFIG}
+    files |= {home / name: home / name for name in _FILES_IN_HOME}
+    return files | {home / ".cache/cargo" / n: cargo / n for n in ("config", "config.toml")}
+
+
+def _npmrc(home: Path) -> Path:
+    return Path(os.environ.get("NPM_CONFIG_USERCONFIG") or home / ".npmrc")
 
 
 def pip_index_for_uv() -> dict[str, str]:

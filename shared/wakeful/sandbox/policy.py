@@ -5,12 +5,12 @@ from pathlib import Path
 
 from wakeful.foundation.errors import InvalidError
 from wakeful.git.mirror import Mirror
-from wakeful.sandbox import bubblewrap
 from wakeful.sandbox.command_paths import find_command_paths
 from wakeful.sandbox.editable_installs import is_user_source, local_checkout
 from wakeful.sandbox.mount_table import Mount, MountTable
 from wakeful.sandbox.package_indexes import mount_index_config
 from wakeful.sandbox.program_folders import toolchain_paths
+from wakeful.sandbox.system_files import script_files, system_mounts
 from wakeful.sandbox.variables import paths_from_variables
 from wakeful.settings import Settings
 from wakeful.settings.environment import home as wakeful_home
@@ -83,7 +83,7 @@ def secret_paths(mirror: Mirror) -> list[Path]:
 
 def tool_mounts(settings: Settings, mirror: Mirror, path_folders: list[Path]) -> MountTable:
     """Return the mounts that show the system and the user's tools, with the secrets hidden."""
-    table = bubblewrap.system_mounts()
+    table = system_mounts()
     private_folders, checkout = _private_folders(table), local_checkout(mirror.remote)
     for point in private_folders.keys() - {Path("/")}:
         # This is a placeholder, which `project_mounts` replaces with the sandbox's own folder.
@@ -98,7 +98,7 @@ def tool_mounts(settings: Settings, mirror: Mirror, path_folders: list[Path]) ->
 
     tools = [*toolchain_paths(path_folders), *paths_from_variables()]
     table.show(path for path in tools if os.access(path, os.F_OK) and is_safe_to_show(path))
-    table.show([*bubblewrap.reaper_files(), *script_paths(settings)])
+    table.show([*script_files(), *script_paths(settings)])
     if settings.semgrep and settings.semgrep.startswith("/"):
         table.show(filter(is_safe_to_show, [Path(settings.semgrep)]))
     return table
@@ -107,7 +107,8 @@ def tool_mounts(settings: Settings, mirror: Mirror, path_folders: list[Path]) ->
 def _private_folders(table: MountTable) -> dict[Path, str]:
     """Return the folders of which each sandbox has its own, with the name each is stored under."""
     home = table.resolve_links(Path.home())
-    return {Path("/tmp"): "tmp", Path("/var/tmp"): "var-tmp", home: "home"}
+    tmp, var_tmp = (table.resolve_links(Path(name)) for name in ("/tmp", "/var/tmp"))
+    return {var_tmp: "var-tmp", tmp: "tmp", home: "home"}
 
 
 def _wakeful_folders(mirror: Mirror) -> list[Path]:

@@ -11,19 +11,25 @@ from tempfile import TemporaryDirectory
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]
 from uv import find_uv_bin
 
 from wakeful.domain.model import Sha
-from wakeful.foundation.errors import InvalidError
 from wakeful.git.copied_files import NO_COPIED_FILES, CopiedFiles
 from wakeful.git.mirror import Mirror
-from wakeful.sandbox import bubblewrap, policy, process
+from wakeful.sandbox import policy, process
+from wakeful.sandbox.backends import choose_backend, explain_unconfined
 from wakeful.sandbox.download_cache import DownloadCache, cache_variables, mount_pnpm_config
 from wakeful.sandbox.host_tools import HostTools, inspect_host
 from wakeful.sandbox.mount_table import Mount, MountTable
-from wakeful.sandbox.process import Exit, Launch, Peer, Sink
+from wakeful.sandbox.network import listen
+from wakeful.sandbox.network.index_hosts import find_index_hosts
+from wakeful.sandbox.network.proxy import run_proxy
+from wakeful.sandbox.network.rules import HostRules, explain_refusals
+from wakeful.sandbox.process import Exit, Launch, Limits, Peer, Sink
 from wakeful.sandbox.setup import Setup
+from wakeful.sandbox.system_files import script_command
 from wakeful.sandbox.variables import FIXED_VARIABLES, assigned_variables, inherited_variables
 from wakeful.settings import Settings
 from wakeful.toolchain import Toolchain
@@ -42,6 +48,8 @@ class Grant(Struct, frozen=True):
     """`read` and `write` list files or folders. Those that do not exist are skipped."""
     stand_ins: Mapping[Path, Path] = {}
     """For a folder of the user's, another that takes its place. See `Sandbox.hidden_folder`."""
+    hosts: tuple[str, ...] = ()
+    """The hosts or URLs to reach besides those of `allow_hosts`, if that is set."""
 
 
 _NO_GRANT = Grant()
@@ -53,6 +61,8 @@ class _Environment(Struct, frozen=True):
     variables: dict[str, str]
     table: MountTable | None
     """The mounts, or None if commands run unconfined."""
+    hosts: Sequence[str] = ()
+    """The only hosts that they may reach, or none if the network is open."""
 
 
 class Sandbox:
@@ -60,7 +70,7 @@ class Sandbox:
 
     The commands share a home folder and a /tmp that start empty. Those are stored beside `scratch`,
     so the caller cleans up by removing its parent folder. If the `sandbox` setting is "off", or is
-    "auto" on a machine where bubblewrap does not work, commands run unconfined.
+    "auto" on a machine that has no sandbox, commands run unconfined.
     """
 
     def __init__(
@@ -74,8 +84,13 @@ class Sandbox:
         copied: CopiedFiles = NO_COPIED_FILES,
         commit: Sha | None = None,
         job_folder: Path | None = None,
+        base: Sha | None = None,
+        refused_hosts: set[str] | None = None,
     ) -> None:
-        """`copied` is for the checkout of base in which `set_up` installs first."""
+        """`copied` is for the checkout of base in which `set_up` installs first.
+
+        `base` is the commit whose files may name package indexes for `allow_hosts`.
+        """
         self.tree = tree
         self.scratch = scratch
         self.commit = commit
@@ -84,12 +99,16 @@ class Sandbox:
         """A folder above the checkout, in which a job's checkouts may share an installation."""
         self.wrappers: list[Callable[[str], str]] = []
         """Functions that rewrite each shell command before it runs, such as to measure coverage."""
+        self.refused_hosts = set() if refused_hosts is None else refused_hosts
+        """Collects the hosts that commands asked for, and that `allow_hosts` does not list."""
+        self._base = base
         self._settings = settings
         self._role = role
         self._copied = copied
         self._mirror = mirror
         # This is outside scratch, where a command could replace a mount's source with a link.
         self.private_folder = scratch.with_name(f"{scratch.name}.private")
+        self.limits = Limits(settings, [scratch, tree, self.private_folder])
         self._cache = DownloadCache(mirror)
         self._downloads: Mount | None = None
         self._environment: _Environment | None = None
@@ -121,13 +140,16 @@ class Sandbox:
         network: bool = True,
         grant: Grant = _NO_GRANT,
     ) -> Exit:
-        """Run a shell command or a list of arguments until it exits or times out.
+        """Run a shell command or a list of arguments until it exits, times out or passes a limit.
 
         `log` receives all output as it arrives. If `stdout` is given, standard output goes only
         there.
         """
-        launch = await self._build_launch(command, variables or {}, network, grant)
-        return await process.run(launch, timeout=timeout, stdin=stdin, log=log, stdout=stdout)
+        async with self._launch(command, variables or {}, network, grant) as (launch, refused):
+            ended = await process.run(launch, timeout=timeout, stdin=stdin, log=log, stdout=stdout)
+        if ended.status != 0 and refused:
+            return replace(ended, output=f"{ended.output.rstrip()}\n{explain_refusals(refused)}")
+        return ended
 
     @asynccontextmanager
     async def spawn(
@@ -139,8 +161,10 @@ class Sandbox:
         grant: Grant = _NO_GRANT,
     ) -> AsyncIterator[Peer]:
         """Keep a command running for the length of the block."""
-        launch = await self._build_launch(command, variables or {}, True, grant)
-        async with process.spawn(launch, log=log) as peer:
+        async with (
+            self._launch(command, variables or {}, True, grant) as (launch, _),
+            process.spawn(launch, log=log) as peer,
+        ):
             yield peer
 
     @property
@@ -159,61 +183,85 @@ class Sandbox:
         """Return a sandbox for the checkout of base in `folder`, which may fill the downloads."""
         tree, scratch = folder / "tree", folder / "scratch"
         trusted = Sandbox(
-            settings=self._settings, role="gate", mirror=self._mirror, tree=tree, scratch=scratch
+            settings=self._settings,
+            role="gate",
+            mirror=self._mirror,
+            tree=tree,
+            scratch=scratch,
+            base=self._base,
+            refused_hosts=self.refused_hosts,
         )
         trusted._downloads = downloads
         return trusted
 
-    async def _build_launch(
+    @asynccontextmanager
+    async def _launch(
         self, command: str | Sequence[str], extra: Mapping[str, str], network: bool, grant: Grant
-    ) -> Launch:
-        """Combine the command with its variables and, if it is confined, with bubblewrap.
-
-        From lowest priority to highest, the variables are the inherited ones, the sandbox's own,
-        those that the grant or the `env` setting assigns, and `extra`.
-        """
+    ) -> AsyncIterator[tuple[Launch, set[str]]]:
+        """Yield how to start the command, and a set that collects the hosts that it is refused."""
         async with self._preparing:
-            base = self._environment = self._environment or await self._prepare()
+            shared = self._environment = self._environment or await self._prepare()
         for wrap in self.wrappers:
             command = wrap(command) if isinstance(command, str) else command
         arguments = ["/bin/sh", "-c", command] if isinstance(command, str) else command
-        requested = [*grant.variables, *self._settings.env]
-        merged = inherited_variables(requested, confined=base.table is not None)
-        assigned = assigned_variables(requested)
-        merged |= {name: value for name, value in base.variables.items() if name not in assigned}
-        merged |= extra
-        if base.table is None:
-            return Launch(arguments, self.tree, merged)
-        table = base.table.copy()
+        variables = self._variables(shared, grant) | dict(extra)
+        launch = Launch(arguments, self.tree, variables, limits=self.limits)
+        if shared.table is None:
+            yield launch, set()
+            return
+        table, confine = shared.table.copy(), choose_backend().confine
         for point, folder in grant.stand_ins.items():
             table.stand_in(point, folder)
         table.show(grant.read)
         table.show(grant.write, "write")
-        reaper = bubblewrap.reaper_command(table, self.tree, network=network)
-        return Launch(arguments, self.tree, merged, reaper)
+        if not (network and shared.hosts):
+            yield await confine(launch, table, network=network), set()
+            return
+        rules = HostRules([*shared.hosts, *grant.hosts])
+        # macOS has one loopback interface, which a sandbox shares with the host.
+        ports = ",".join(map(str, rules.loopback_ports)) if sys.platform == "linux" else ""
+        async with run_proxy(rules) as channel:
+            arguments = [*script_command(listen.__file__), str(channel), ports, *arguments]
+            launch = replace(launch, arguments=arguments, descriptors=[channel])
+            try:
+                yield await confine(launch, table, network=False), rules.refused
+            finally:
+                self.refused_hosts |= rules.refused
+
+    def _variables(self, shared: _Environment, grant: Grant) -> dict[str, str]:
+        """Return a command's variables.
+
+        From lowest priority to highest, they are the inherited ones, the sandbox's own, and those
+        that the grant or the `env` setting assigns.
+        """
+        requested = [*grant.variables, *self._settings.env]
+        inherited = inherited_variables(requested, confined=shared.table is not None)
+        assigned = assigned_variables(requested)
+        return inherited | {n: value for n, value in shared.variables.items() if n not in assigned}
 
     async def is_confined(self) -> bool:
-        if self._settings.sandbox == "off":
-            return False
-        problem = await bubblewrap.sandbox_problem()
-        if problem and self._settings.sandbox == "required":
-            raise InvalidError(f"The sandbox is required, and there is none. {problem}")
-        return problem is None
+        return await explain_unconfined(self._settings) is None
 
     async def _prepare(self) -> _Environment:
-        """Work out the variables and mounts that all commands share. This runs once."""
-        host = await inspect_host(self._settings, self._mirror, confined=await self.is_confined())
+        """Work out the variables, mounts and hosts that all commands share. This runs once."""
+        settings = self._settings
+        host = await inspect_host(settings, self._mirror, confined=await self.is_confined())
         variables = self._base_variables(host)
         if host.table is None:
             return _Environment(variables, None)
         home, private = Path.home(), self.private_folder
-        table = policy.project_mounts(self._settings, self._mirror, host.table, private)
-        downloads = self._downloads or await self._cache.private_mount(self.tree, private)
-        table.put(home.resolve() / ".cache", downloads)
+        table = policy.project_mounts(settings, self._mirror, host.table, private)
+        if self._downloads:
+            table.put(home.resolve() / ".cache", self._downloads)
+        else:
+            await self._cache.mount(table, self.tree, private)
         mount_pnpm_config(table, home, private)
         table.show(private / name for name in ("bin", "bin/uv", "bin/ruff"))
         table.show([self.tree, self.scratch], "write")
-        return _Environment({"HOME": str(home)} | cache_variables(home) | variables, table)
+        if hosts := list(settings.allow_hosts):
+            inherited = inherited_variables(settings.env, confined=True)
+            hosts += await find_index_hosts(self._mirror, self._base, inherited)
+        return _Environment({"HOME": str(home)} | cache_variables(home) | variables, table, hosts)
 
     def _base_variables(self, host: HostTools) -> dict[str, str]:
         """Return the variables that Wakeful sets, and prepare the folders that it puts on PATH."""

@@ -27,6 +27,7 @@ from wakeful.git.checkout_pool import keep_as_spare
 from wakeful.git.copied_files import CopiedFiles
 from wakeful.git.folder_copies import copy_path, remove_path
 from wakeful.git.mirror import Mirror
+from wakeful.sandbox.backends import choose_backend
 from wakeful.sandbox.download_cache import DownloadCache, copy_private_downloads
 from wakeful.sandbox.host_tools import HostTools
 from wakeful.sandbox.installations import Installation, InstallationStore
@@ -91,8 +92,8 @@ class Setup(Struct, frozen=True):
         if found is None or self._is_outdated(found, difference):
             made = await self._install_on_base(base, store, open_base)
             if isinstance(made, _Failure):
-                timed_out = made.ended.status is None
-                if timed_out or not await asyncio.to_thread(made.base.compare, target.tree):
+                was_stopped = made.ended.status is None
+                if was_stopped or not await asyncio.to_thread(made.base.compare, target.tree):
                     return made.ended
                 self._say("Setup fails on base, so it now runs in this checkout.")
                 return await self._run(target, self.steps.whole)
@@ -240,6 +241,7 @@ class Setup(Struct, frozen=True):
         variables = variables_that_matter(settings.env, confined=self.host.table is not None)
         downloads = [(tool.download, tool.folder) for tool in self.toolchain.lint]
         inputs = (
+            *(choose_backend().NAME, settings.allow_hosts),
             *(self.steps, settings.mount, self.copied.digest, downloads, self.host.table is None),
             *(path, interpreters, variables, self.host.index_variables, self.mirror.path),
         )

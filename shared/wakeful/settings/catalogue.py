@@ -8,6 +8,8 @@ from msgspec import Struct
 from wakeful.settings import values
 from wakeful.settings.coder_names import WORKING_CODERS, read_coder, read_coders
 from wakeful.settings.forge_address import ForgeKind
+from wakeful.settings.hosts import read_hosts
+from wakeful.settings.sizes import read_size
 from wakeful.settings.values import Reader, Value, boolean, choice, command, count, limit, text
 
 Stored = dict[str, Value]
@@ -55,6 +57,11 @@ class Settings(Struct, frozen=True, kw_only=True):
     on_interrupt: Literal["block", "retry"] = "block"
     sandbox: Literal["auto", "required", "off"] = "auto"
     test_network: bool = True
+    allow_hosts: tuple[str, ...] = ()
+    """Empty leaves the network open. "none" allows only the provider and the package indexes."""
+    memory_limit: str | None = "75%"
+    process_limit: int | None = 8192
+    checkout_limit: str | None = "75%"
     mount: tuple[str, ...] = ()
     env: tuple[str, ...] = ()
     copy: tuple[str, ...] = ()
@@ -124,6 +131,8 @@ _budget = limit(values.micros_of_dollars)
 _streak = limit(count(1, 1_000_000))
 _retries = limit(count(0, 1_000_000))
 _timeout = limit(values.seconds)
+_size = limit(read_size)
+_threads = limit(count(16, 1_000_000))
 _reviewer = values.reviewer("coder", "model", *CODERS)
 
 CATALOGUE = (
@@ -155,6 +164,12 @@ CATALOGUE = (
     Setting("on_interrupt", choice("block", "retry"), "After a crash: block, or retry once."),
     Setting("sandbox", choice("auto", "required", "off"), "auto, required or off."),
     Setting("test_network", boolean, "Whether sandboxed tests can reach the network."),
+    Setting(
+        "allow_hosts", read_hosts, "The only hosts to reach, besides the provider and indexes."
+    ),
+    Setting("memory_limit", _size, "The memory that one command may use, such as 4GB."),
+    Setting("process_limit", _threads, "The processes and threads that one command may run."),
+    Setting("checkout_limit", _size, "How large a checkout may grow, such as 20GB."),
     Setting("mount", values.texts, "Extra paths that the coder and the tests may see."),
     Setting("env", values.variables, "Extra variables that the coder and the tests may see."),
     Setting("copy", values.patterns, "Git-ignored files to copy into each checkout."),

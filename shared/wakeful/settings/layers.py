@@ -16,7 +16,7 @@ from wakeful.settings.values import UNLIMITED
 Layer = Literal["remembered", "patch", "file", "activation"]
 
 _NOT_REMEMBERED = ("until", "allow_red_base", "issues", "linear", "jira", "follow_issues")
-_LIMITS = ("max_", "task_budget", "daily_budget", "round_timeout", "test_timeout")
+_LIMIT_ENDINGS = ("_blocked", "_corrections", "_budget_micros", "_timeout", "_limit")
 
 
 class Layers(Struct, frozen=True, kw_only=True):
@@ -41,7 +41,7 @@ class Layers(Struct, frozen=True, kw_only=True):
         """Return the effective settings as typed values, with defaults filled in."""
         merged = self.merged()
         typed = {
-            name: None if value == UNLIMITED and name.startswith(_LIMITS) else value
+            name: None if value == UNLIMITED and name.endswith(_LIMIT_ENDINGS) else value
             for name, value in merged.items()
         }
         return msgspec.convert({**typed, "given": list(merged)}, Settings)

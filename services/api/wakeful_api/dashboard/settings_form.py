@@ -17,7 +17,8 @@ _GROUPS = {
     "Delivery": "base target autonomy deliver forge forge_url ignore_checks in_order notify",
     "Issues": "issues linear jira follow_issues tracker_users tracker_statuses trust_tracker",
     "Commits": "author sign_off sign commit_hook",
-    "Sandbox": "sandbox test_network mount env copy",
+    "Sandbox": """sandbox test_network allow_hosts mount env copy memory_limit process_limit
+        checkout_limit""",
 }
 
 

@@ -84,13 +84,14 @@ async def _prepare(
         tree=worktree.tree,
         scratch=worktree.scratch,
         copied=copied,
+        base=base,
     )
     failure = None
     if toolchain.setup and is_fresh:
         own = await with_setup_of(mirror, start, toolchain)
         setup = await sandbox.set_up(own)
         if setup.status != 0:
-            how = "ran out of time" if setup.status is None else "failed"
+            how = setup.limit or ("ran out of time" if setup.status is None else "failed")
             failure = f"The setup command `{own.setup}` {how}: {tail(setup.output)}"
             if start == tip:
                 raise WakefulError(failure)

@@ -27,7 +27,7 @@ from wakeful.runtime.extra_usage import ExtraUsageMeter
 from wakeful.runtime.job_context import JobContext
 from wakeful.runtime.suite_lock import StoredSuiteLock
 from wakeful_engine.queries.rounds import RoundRecord
-from wakeful_engine.rounds.conclusion import conclude_round
+from wakeful_engine.rounds.conclusion import add_sandbox_causes, conclude_round
 from wakeful_engine.rounds.finishing import FinishedRound, RoundFinisher
 from wakeful_engine.rounds.formatting import format_changes
 from wakeful_engine.rounds.preparation import PreparedWorktree, prepare_worktree
@@ -177,7 +177,8 @@ class Round:
             spent=self._recorder.spent,
             extra_usage=self._extra_usage,
         )
-        seconds = self._settings.round_timeout
+        seconds, sandbox = self._settings.round_timeout, prepared.sandbox
+        sandbox.limits.reached = None  # The prompt tells of a limit that setup passed.
         try:
             async with asyncio.timeout(seconds) as limit:
                 result = await coder.run(coder_job)
@@ -193,7 +194,7 @@ class Round:
             return self._out_of_budget_result()
         if isinstance(result, round_results.Finished):
             await format_changes(self._job.mirror, prepared, spec, self._recorder.write)
-        return result
+        return add_sandbox_causes(result, sandbox, self._recorder.write)
 
     async def _run_noop(self, prepared: PreparedWorktree) -> RoundResult:
         """Check that a file can be written and committed, then discard the worktree."""
@@ -215,7 +216,9 @@ class Round:
                 return result, await self._worktree.save(state), None
             return await conclude_round(self._task, self._coder_job, self._worktree, state, result)
         except ChangeTooLargeError as error:
-            return round_results.GaveUp("policy", f"{error} The files are in {tree}."), None, None
+            cause = f"{result.reason}\n" if isinstance(result, round_results.GaveUp) else ""
+            reason = f"{cause}{error} The files are in {tree}."
+            return round_results.GaveUp("policy", reason), None, None
         except Exception as error:
             log.exception("saving failed", task=self._task.key)
             crashed = round_results.Crashed(f"The files in {tree} could not be saved: {error}")

@@ -181,7 +181,8 @@ class HookRunner:
         )
         output = tail(ended.output)
         if ended.status is None:
-            return HookRun(None, f"It ran out of time (test_timeout). {output}", broken=True)
+            ending = ended.limit or "ran out of time (test_timeout)"
+            return HookRun(None, f"It {ending}. {output}", broken=True)
         # A hook often quotes the message, whose words say nothing about the hook.
         signs = [found for found in _CANNOT_RUN.finditer(output) if found[0] not in message]
         # Lefthook's script exits with 0 if lefthook is missing.

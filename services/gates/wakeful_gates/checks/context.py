@@ -75,6 +75,8 @@ class CheckContext(Struct, kw_only=True):
     extra_usage: ExtraUsage | None = None
     steps: list[GateStep] = []
     """What the checks have done and are doing, for the user to see."""
+    refused_hosts: set[str] = set()
+    """The hosts that the checks asked for, and that `allow_hosts` does not list."""
     has_spare_core: Callable[[], bool] = lambda: False
 
     @contextmanager
@@ -107,6 +109,8 @@ class CheckContext(Struct, kw_only=True):
             copied=self.copied,
             commit=commit,
             job_folder=self.folder,
+            base=self.toolchain.commit,
+            refused_hosts=self.refused_hosts,
         )
 
     def give_back(self, sandbox: Sandbox) -> None:

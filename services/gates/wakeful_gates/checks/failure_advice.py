@@ -2,10 +2,12 @@
 
 import re
 
+from wakeful.sandbox.network.rules import explain_refusals
 from wakeful_gates.checks.context import CheckContext
 
 _ADVICE = {
     r"ran out of time after": "To allow more time, raise --test-timeout.",
+    r"\((memory|process|checkout)_limit\)": "If that is normal for this project, raise that limit.",
     r"No module named|Cannot find (module|package) '[^./]|could not import|not installed"
     r"|fixture '\S+' not found|unrecognized arguments|Unknown config option": (
         "A package seems to be missing. Give a command that installs it with --setup."
@@ -43,6 +45,8 @@ def advise(context: CheckContext, failure: str) -> list[str]:
     setup = context.toolchain.setup
     if any("--setup" in text for text in advice) and setup and setup not in failure:
         advice.append(f"Setup ran `{setup}`.")
+    if context.refused_hosts and "allow_hosts" not in failure:
+        advice.append(explain_refusals(context.refused_hosts, "Setup or the tests"))
     if context.toolchain.folder_advice:
         advice.append(context.toolchain.folder_advice)
     return advice

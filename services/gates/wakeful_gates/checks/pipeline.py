@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from wakeful.domain.gate_results import Finding, Flag, GateResult, storable_copy
 from wakeful.domain.model import CoderReport, Sha, Snapshot, TaskSpec
 from wakeful.sandbox import Sandbox
+from wakeful.sandbox.network.rules import explain_refusals
 from wakeful_gates.checks import commit_rules, reuse, secops, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.diff import Diff, read_diff
@@ -52,7 +53,8 @@ async def run_gates(
             with nullcontext() if qa.passed else suppress(GateFault):
                 results.append(await scanning)
         steps = tuple(step for step in context.steps if step.name != _SCANNING)
-        results[0] = replace(results[0], steps=steps)
+        notes = (*results[0].notes, *_describe_refusals(context, said))
+        results[0] = replace(results[0], steps=steps, notes=notes)
         if all(result.passed for result in results) and context.settings.review != "off":
             review = partial(run_review, context, spec, diff, results, said.summary)
             results.append(await _as_step(context, "Asking the reviewer", review))
@@ -165,6 +167,12 @@ def _redacting_context(context: CheckContext, secrets: Sequence[Secret]) -> Iter
     finally:
         if pending:
             context.log(redact_secrets(pending, secrets))
+
+
+def _describe_refusals(context: CheckContext, report: CoderReport) -> Iterator[str]:
+    for who, hosts in (("The coder", report.refused_hosts), ("The checks", context.refused_hosts)):
+        if hosts:
+            yield explain_refusals(hosts, who)
 
 
 def _doubt_report(report: CoderReport) -> Iterator[Flag]:

@@ -14,6 +14,7 @@ from wakeful.domain.model import Sha
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import one_line, tail
 from wakeful.sandbox import Sandbox, process
+from wakeful.sandbox.process import describe_ending
 from wakeful.settings import Settings
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.diff import Diff, list_regular_files, read_files, split_lines
@@ -215,7 +216,7 @@ async def run_sarif(
     calls = [call for run in runs for call in run.invocations]
     crashed = any(not call.execution_successful for call in calls)
     if not runs or crashed or ended.status is None or (ended.status and not results):
-        how = "ran out of time" if ended.status is None else f"exited with status {ended.status}"
+        how = describe_ending(ended.status, ended.limit, context.settings.test_timeout)
         notes = [note.message.text for call in calls for note in call.tool_execution_notifications]
         why = tail("\n".join([ended.output, *notes]).strip())
         raise GateFault(f"The scanner `{command}` {how} and gave no complete SARIF report. {why}")

@@ -16,8 +16,9 @@ from msgspec.structs import replace
 from wakeful.domain.model import Sha
 from wakeful.domain.suite_locks import LockMode
 from wakeful.foundation.secrets import redacted
-from wakeful.foundation.text import duration, listed, tail
+from wakeful.foundation.text import listed, tail
 from wakeful.sandbox import Exit, Sandbox
+from wakeful.sandbox.process import describe_ending
 from wakeful.toolchain import with_setup_of
 from wakeful_gates.checks import clashes, file_kinds
 from wakeful_gates.checks.context import CheckContext, GateFault
@@ -39,7 +40,7 @@ class CommandRun(Struct, frozen=True):
 
     command: str
     status: int | None
-    """The exit status, or None if the command ran out of time."""
+    """The exit status, or None if the command ran out of time or passed a limit."""
     output: str = ""
     tests: ResultsById | None = None
     """None if the command gave no per-test results."""
@@ -53,6 +54,8 @@ class CommandRun(Struct, frozen=True):
     seconds: float = 0
     stamp: Stamp | None = None
     """Is set on a stored run in which nothing failed, and which may stand in for a new run."""
+    limit: str | None = None
+    """What the command did to be stopped, unless it ran out of time."""
 
     @property
     def failed(self) -> bool:
@@ -90,9 +93,7 @@ class CommandRun(Struct, frozen=True):
     @property
     def details(self) -> str:
         """A sentence that says how the command ended, followed by its output."""
-        ending = f"exited with status {self.status}"
-        if self.status is None:
-            ending = f"ran out of time after {duration(self.timeout or 0)} (test_timeout)"
+        ending = describe_ending(self.status, self.limit, self.timeout)
         output = f":\n{self.output}" if self.output else " and printed nothing."
         return f"`{self.command}` {ending}{output}"
 
@@ -116,7 +117,14 @@ async def run_setup(context: CheckContext, sandbox: Sandbox) -> CommandRun | Non
     if ended.status == 0:
         return None
     timeout = context.settings.test_timeout
-    return CommandRun(command, ended.status, tail(ended.output), setup_ok=False, timeout=timeout)
+    return CommandRun(
+        command,
+        ended.status,
+        tail(ended.output),
+        setup_ok=False,
+        timeout=timeout,
+        limit=ended.limit,
+    )
 
 
 async def set_up_checkout(context: CheckContext, commit: Sha) -> Sandbox | CommandRun:
@@ -154,7 +162,14 @@ async def run_command(
     output = tail(end) if status == 0 else await asyncio.to_thread(excerpt.build, end)
     timeout = context.settings.test_timeout
     return CommandRun(
-        plan.command, status, output, tests, timeout=timeout, overlapped=overlapped, seconds=seconds
+        plan.command,
+        status,
+        output,
+        tests,
+        timeout=timeout,
+        overlapped=overlapped,
+        seconds=seconds,
+        limit=ended.limit,
     )
 
 
@@ -181,8 +196,8 @@ async def repeat_alone(
     `ids` are the failures that matter, if not all do. `after` is a command to run first. Each try
     has a new checkout, or a test could pass because of what its first run left behind.
     """
-    if failed.status is None and not failed.overlapped:
-        return failed  # It would only use up test_timeout again.
+    if failed.limit or (failed.status is None and not failed.overlapped):
+        return failed  # It would only reach the same limit again.
     quiet = without_log(context)
 
     async def run_again(mode: LockMode) -> CommandRun:
@@ -319,4 +334,5 @@ def _digest_inputs(context: CheckContext, plan: RunPlan) -> str:
     settings, setup = context.settings, context.toolchain.setup
     commands = (context.toolchain.folder, setup, plan)
     inputs = (_BASELINE_FORMAT, commands, settings.test_network, settings.env, settings.mount)
-    return hashlib.sha256(msgspec.json.encode([inputs, context.copied.digest])).hexdigest()[:16]
+    encoded = msgspec.json.encode([inputs, context.copied.digest, *settings.allow_hosts])
+    return hashlib.sha256(encoded).hexdigest()[:16]

@@ -19,7 +19,7 @@ from wakeful.git.checkout import task_branch_name
 from wakeful.git.copied_files import load_copied_files
 from wakeful.git.remote import checked_out_at, find_base_problem
 from wakeful.runtime.job_context import JobContext
-from wakeful.sandbox import sandbox_problem
+from wakeful.sandbox import explain_unconfined
 from wakeful_gates.checks import check_base
 from wakeful_gates.checks.commit_preflight import check_commit_rules
 from wakeful_gates.delivery.branch import pushing
@@ -82,8 +82,8 @@ async def check(job: JobContext, forges: ForgeClients, arguments: Mapping[str, A
     if refusal:
         raise WakefulError(refusal)
     warnings += advice
-    if settings.sandbox != "off" and (problem := await sandbox_problem()):
-        warnings.append(f"There is no sandbox, so coders and tests run unconfined. {problem}")
+    if settings.sandbox != "off" and (reason := await explain_unconfined(settings)):
+        warnings.append(f"{reason} Coders and tests run unconfined.")
     if folder := await checked_out_at(job.project.remote, target.name):
         warnings.append(f"{target.name} is checked out in {folder}. Nothing lands until it is not.")
     copies = [f"Copying {one_line(path)} into each checkout." for path in copied.paths]

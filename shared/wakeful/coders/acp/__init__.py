@@ -5,6 +5,7 @@ In this package, "agent" is the protocol's word for the program that `acp_comman
 
 import asyncio
 import importlib
+import os
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -15,7 +16,7 @@ from wakeful.coders.logins import LoginCopy, LoginError
 from wakeful.coders.presets import PRESETS
 from wakeful.coders.protocol import CoderJob
 from wakeful.coders.provider_errors import is_refused_login
-from wakeful.coders.providers import provider_variables
+from wakeful.coders.providers import likely_providers, provider_hosts, provider_variables
 from wakeful.coders.result_file import HOW_TO_REPORT, read_result
 from wakeful.coders.shell_commands import check_program
 from wakeful.domain.round_results import Asked, CoderResult, Outage
@@ -30,6 +31,7 @@ class AcpCoder:
     def __init__(self, command: str, settings: Settings) -> None:
         self._command = command
         self._model = settings.model
+        self._url = settings.model_url
         # A command such as `opencode acp` or `npx claude-agent-acp` uses that preset's login.
         # Only a preset that starts its own program can withhold a key from it.
         match = re.search(rf"(?<![\w.])({'|'.join(PRESETS)})\b(?!/)", command)
@@ -70,7 +72,8 @@ class AcpCoder:
     async def _log_in(self, sandbox: Sandbox) -> AsyncIterator[tuple[Grant, LoginCopy | None]]:
         """Yield the variables and files that the agent may use, and the copy of its login."""
         if self._preset is None:
-            yield Grant(provider_variables(self._model)), None
+            hosts = provider_hosts(likely_providers(self._model, os.environ), self._url, os.environ)
+            yield Grant(provider_variables(self._model), hosts=hosts), None
             return
         async with self._preset.log_in(sandbox) as login:
             yield login.grant, login.copy

@@ -50,7 +50,7 @@ class Search(Struct):
             [*first, *grep, "-e", self.pattern, "--", self.path or "."], timeout=60, network=False
         )
         if process.status is None:
-            return "The search ran out of time."
+            return f"The search {process.limit or 'ran out of time'}."
         return process.output or "Nothing matches."
 
 
@@ -87,7 +87,12 @@ class Terminal(Struct):
             self.command, timeout=self.timeout_seconds, variables=job.variables
         )
         if process.status is None:
-            return f"{plain(process.output)}\n[Killed after {self.timeout_seconds} seconds.]"
+            why = (
+                f"as it {process.limit}"
+                if process.limit
+                else f"after {self.timeout_seconds} seconds"
+            )
+            return f"{plain(process.output)}\n[Killed {why}.]"
         return f"{plain(process.output).rstrip()}\n[Exit status {process.status}.]".lstrip("\n")
 
 

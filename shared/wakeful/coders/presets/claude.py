@@ -22,6 +22,7 @@ from wakeful.coders.providers import (
     TokenUsage,
     parse_model,
     price_tokens,
+    provider_hosts,
     to_micros,
     unversioned_url,
 )
@@ -144,7 +145,12 @@ class ClaudeTranscript(Transcript):
 class Claude(Preset):
     name = "claude"
     install_command = "npm install -g @anthropic-ai/claude-code"
-    login_hint = "Run `claude auth login`, or set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN."
+    login_hint = (
+        "Set ANTHROPIC_API_KEY, or set CLAUDE_CODE_OAUTH_TOKEN to what `claude setup-token` "
+        "prints. The sandbox hides the keychain, in which `claude auth login` keeps a login."
+        if sys.platform == "darwin"
+        else "Run `claude auth login`, or set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN."
+    )
     transcript = ClaudeTranscript
 
     @staticmethod
@@ -175,6 +181,9 @@ class Claude(Preset):
             tuple(name for name in os.environ if name.startswith(prefixes)),
             read=(*preferences, *hook_paths(_read_settings().get("hooks"))),
         )
+
+    def hosts(self) -> tuple[str, ...]:
+        return provider_hosts(["anthropic"], self.url, self.environment | _variables_in_settings())
 
     def login_file(self) -> LoginFile:
         in_use = not self._has_key() and not _all_variables().get("CLAUDE_CODE_OAUTH_TOKEN")

@@ -12,7 +12,13 @@ from wakeful.coders.logins import LoginFile, lookup
 from wakeful.coders.presets.preset import Invocation, Login, Preset, link_into, read_json_object
 from wakeful.coders.presets.transcript import MAX_RETRY_SECONDS, Event, Transcript, sum_counts
 from wakeful.coders.protocol import CoderJob, make_job_folder
-from wakeful.coders.providers import ModelName, TokenUsage, parse_model, versioned_url
+from wakeful.coders.providers import (
+    ModelName,
+    TokenUsage,
+    parse_model,
+    provider_hosts,
+    versioned_url,
+)
 from wakeful.domain.round_results import Finished
 from wakeful.sandbox import Grant, Sandbox
 
@@ -112,6 +118,10 @@ class Codex(Preset):
             ("CODEX_API_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL", *([str(key)] if key else [])),
             read=tuple(_config_folder() / name for name in _PREFERENCES),
         )
+
+    def hosts(self) -> tuple[str, ...]:
+        url = self.url or _custom_provider().get("base_url")
+        return provider_hosts(["openai"], str(url) if url else None, self.environment)
 
     def login_file(self) -> LoginFile:
         provider = _custom_provider()

@@ -13,7 +13,7 @@ from wakeful.coders.presets.hooks import hook_commands, hook_paths
 from wakeful.coders.presets.preset import Invocation, Login, Preset, link_into, read_json_object
 from wakeful.coders.presets.transcript import Event, Transcript, sum_counts
 from wakeful.coders.protocol import CoderJob
-from wakeful.coders.providers import ModelName, TokenUsage, unversioned_url
+from wakeful.coders.providers import ModelName, TokenUsage, provider_hosts, unversioned_url
 from wakeful.domain.round_results import CoderResult, Finished, GaveUp, Unavailable
 from wakeful.foundation.text import tail
 from wakeful.sandbox import Exit, Grant, Sandbox
@@ -118,6 +118,9 @@ class Gemini(Preset):
             (*names, *(f"GOOGLE_{name}" for name in cloud)),
             read=(*(_config_folder() / name for name in _PREFERENCES), *hook_paths(_user_hooks())),
         )
+
+    def hosts(self) -> tuple[str, ...]:
+        return provider_hosts(["google"], self.url, self.environment)
 
     def login_file(self) -> LoginFile:
         """Write nothing back, since Google's refresh tokens can be used many times."""

@@ -9,7 +9,13 @@ from wakeful.coders.logins import LoginFile, lookup
 from wakeful.coders.presets.preset import Invocation, Login, Preset, read_json_object
 from wakeful.coders.presets.transcript import Event, StopCoderError, Transcript, sum_counts
 from wakeful.coders.protocol import CoderJob
-from wakeful.coders.providers import TokenUsage, parse_model, provider_variables, to_micros
+from wakeful.coders.providers import (
+    TokenUsage,
+    parse_model,
+    provider_hosts,
+    provider_variables,
+    to_micros,
+)
 from wakeful.domain.round_results import CoderResult, GaveUp, Unavailable
 from wakeful.sandbox import Exit, Grant, Sandbox
 
@@ -114,6 +120,10 @@ class Opencode(Preset):
                 _xdg("STATE", ".local/state") / "model.json",
             ),
         )
+
+    def hosts(self) -> tuple[str, ...]:
+        logins = () if self.model else read_json_object(_auth_file())
+        return (*super().hosts(), *provider_hosts(logins, self.url, {}), "models.dev:443")
 
     def login_file(self) -> LoginFile:
         """Let every copy renew, since the file has a login for each provider."""

@@ -18,7 +18,7 @@ from wakeful.coders.presets.transcript import StopCoderError, Transcript
 from wakeful.coders.program_lookup import find_program
 from wakeful.coders.protocol import CoderJob, make_job_folder
 from wakeful.coders.provider_errors import after_failed_renewal, is_refused_login
-from wakeful.coders.providers import ModelName, load_prices
+from wakeful.coders.providers import ModelName, likely_providers, load_prices, provider_hosts
 from wakeful.coders.result_file import HOW_TO_REPORT, read_result
 from wakeful.coders.shell_commands import NOT_RUNNABLE
 from wakeful.domain.round_results import Asked, CoderResult, Unavailable
@@ -95,6 +95,11 @@ class Preset(ABC):
         runs outside the sandbox.
         """
 
+    def hosts(self) -> tuple[str, ...]:
+        """Return the hosts and URLs of its provider, which `allow_hosts` need not list."""
+        providers = likely_providers(self.model, self.environment)
+        return provider_hosts(providers, self.url, self.environment)
+
     def login_file(self) -> LoginFile | None:
         """Describe the file of tokens that the program renews, of which it gets a copy."""
         return None
@@ -102,7 +107,7 @@ class Preset(ABC):
     @asynccontextmanager
     async def log_in(self, sandbox: Sandbox) -> AsyncIterator[Login]:
         """Lend the user's login for the length of the block, or raise LoginError."""
-        grant, file = self.login_grant(), self.login_file()
+        grant, file = replace(self.login_grant(), hosts=self.hosts()), self.login_file()
         with sandbox.hidden_folder() as folder:
             if file is None or not file.path.parent.is_dir():
                 yield Login(grant, folder, None)

@@ -1,5 +1,25 @@
-"""Runs other people's programs so that no process that they start outlives the run."""
+"""Runs other people's programs within limits, so that no process outlives the run."""
 
-from wakeful.sandbox.process.running import Exit, Launch, Peer, Sink, StartError, run, spawn
+from wakeful.sandbox.process.limits import Limits
+from wakeful.sandbox.process.running import (
+    Exit,
+    Launch,
+    Peer,
+    Sink,
+    StartError,
+    describe_ending,
+    run,
+    spawn,
+)
 
-__all__ = ["Exit", "Launch", "Peer", "Sink", "StartError", "run", "spawn"]
+__all__ = [
+    "Exit",
+    "Launch",
+    "Limits",
+    "Peer",
+    "Sink",
+    "StartError",
+    "describe_ending",
+    "run",
+    "spawn",
+]

@@ -1,7 +1,8 @@
-"""The reaper: a command's parent process, which kills every process that the command leaves.
+"""The reaper: a command's parent process, which kills it at a limit, and kills all that it leaves.
 
-It is started as `python -I -S reaper.py LIFELINE COMMAND...`. LIFELINE is the file descriptor of a
-socket whose other end only the service holds, so it closes however the service dies. In a sandbox,
+It is started as `python -I -S reaper.py LIFELINE BYTES THREADS COMMAND...`. LIFELINE is the file
+descriptor of a socket whose other end only the service holds, so it closes however the service
+dies. BYTES and THREADS limit the command's processes together, unless they are 0. Under bubblewrap,
 the reaper is process 1.
 
 It starts once for every command, so it imports little, and nothing from Wakeful. `signal` and
@@ -18,34 +19,72 @@ import time
 
 GRACE_SECONDS = 2.0
 """How long processes have between SIGTERM and SIGKILL."""
+STARTED, OUT_OF_MEMORY, OUT_OF_PROCESSES = b"+", b"m", b"p"
+"""What the reaper tells the service over the lifeline."""
 
 _PR_SET_DUMPABLE = 4
 _PR_SET_CHILD_SUBREAPER = 36
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
-def _read_parents() -> dict[int, int]:
-    """Return the parent's id for every process on the machine."""
+def _read_processes() -> dict[int, tuple[int, int, int]]:
+    """Return the parent's id, the threads and the resident bytes of every process."""
     if sys.platform != "linux":
-        with os.popen("exec /bin/ps -A -o pid= -o ppid=") as listing:
-            return {int(pid): int(parent) for pid, parent in map(str.split, listing)}
-    parents = {}
+        with os.popen("exec /bin/ps -A -o pid= -o ppid= -o rss=") as listing:
+            rows = (map(int, line.split()) for line in listing)
+            return {pid: (parent, 1, kilobytes * 1024) for pid, parent, kilobytes in rows}
+    processes, page = {}, os.sysconf("SC_PAGE_SIZE")
     for name in filter(str.isdecimal, os.listdir("/proc")):
         try:
             with open(f"/proc/{name}/stat", "rb") as stat:
-                parents[int(name)] = int(stat.read().rpartition(b")")[2].split()[1])
+                fields = stat.read().rpartition(b")")[2].split()
+            processes[int(name)] = (int(fields[1]), int(fields[17]), int(fields[21]) * page)
         except (OSError, IndexError):
             continue
-    return parents
+    return processes
 
 
-def find_descendants(leader: int, tracked: set[int]) -> set[int]:
+def find_descendants(leader: int, tracked: set[int]) -> dict[int, tuple[int, int, int]]:
     """Return the processes in the leader's session or in `tracked`, and all their descendants."""
-    parents = _read_parents()
-    family = {pid for pid in parents if pid in tracked or _session(pid) == leader} | {leader}
-    while more := {pid for pid, parent in parents.items() if parent in family} - family:
+    processes = _read_processes()
+    family = {pid for pid in processes if pid in tracked or _session(pid) == leader} | {leader}
+    while more := {pid for pid, (parent, *_) in processes.items() if parent in family} - family:
         family |= more
-    return family - {leader}
+    return {pid: processes[pid] for pid in family - {leader}}
+
+
+def _own_bytes(pid: int, resident: int) -> int:
+    """Return a process's share of memory, without the pages that can be read from disk again."""
+    try:
+        with open(f"/proc/{pid}/smaps_rollup") as rollup:
+            sizes = {words[0]: words[1] for words in map(str.split, rollup)}
+        return 1024 * sum(int(sizes[name]) for name in ("Pss_Anon:", "Pss_Shmem:", "SwapPss:"))
+    except (ProcessLookupError, FileNotFoundError):
+        return 0 if os.path.exists("/proc/self/smaps_rollup") else resident  # noqa: PTH110
+    except (OSError, KeyError):
+        return resident
+
+
+def _bytes_in_memory_folders() -> int:
+    """Return the size of the files in the sandbox's own / and /dev, which are held in memory."""
+    folders = map(os.statvfs, ("/", "/dev") if os.getpid() == 1 else ())
+    return sum((each.f_blocks - each.f_bfree) * each.f_frsize for each in folders)
+
+
+def _ask_kernel_to_help(max_threads: int) -> None:
+    """Cover the time between two measurements, as far as Linux allows without privileges."""
+    try:
+        # If the machine runs out of memory, the command is killed before a service is.
+        with open("/proc/self/oom_score_adj", "w") as score:
+            score.write("800")
+        release = tuple(map(int, os.uname().release.replace("-", ".").split(".")[:2]))
+        # Before Linux 5.14, and outside a user namespace, this would count all the user's threads.
+        if max_threads and os.getpid() == 1 and release >= (5, 14):
+            import resource
+
+            resource.setrlimit(resource.RLIMIT_NPROC, (2 * max_threads, 2 * max_threads))
+    except (OSError, ValueError):
+        pass
 
 
 def send_signal(number: int, pids: set[int]) -> set[int]:
@@ -89,7 +128,9 @@ def _adopt_orphans() -> bool:
 class Reaper:
     """Starts a command, waits for it, and ends its descendants."""
 
-    def __init__(self, command: list[str]) -> None:
+    def __init__(self, command: list[str], max_bytes: int, max_threads: int) -> None:
+        _ask_kernel_to_help(max_threads)
+        self.max_bytes, self.max_threads = max_bytes, max_threads
         self.is_subreaper = _adopt_orphans()
         self.descendants: set[int] = set()
         self.status: int | None = None
@@ -108,19 +149,42 @@ class Reaper:
             setsigdef=(signal.SIGPIPE, signal.SIGXFSZ, signal.SIGQUIT),
         )
 
-    def watch(self, lifeline: int) -> None:
-        """Return when the command exits, the lifeline closes or a signal says to stop."""
-        poll_seconds = None if self.is_subreaper else 1
+    def watch(self, lifeline: int) -> bytes | None:
+        """Wait until the command exits or must stop. Return the limit that it passed, if any."""
+        # In a sandbox of its own, the reaper has few processes to read.
+        interval = 0.2 if os.getpid() == 1 else 1
+        next_check = time.monotonic() + interval
         while self.status is None:
-            ready = select.select([lifeline, self.signals], [], [], poll_seconds)[0]
+            timeout = max(next_check - time.monotonic(), 0)
+            ready = select.select([lifeline, self.signals], [], [], timeout)[0]
             if lifeline in ready:
-                return
-            if not ready:
-                # An orphan that left the session can be found only if it was seen earlier.
-                self._rescan()
-            elif any(number in _STOP_SIGNALS for number in os.read(self.signals, 4096)):
-                return
+                break
+            if ready and any(number in _STOP_SIGNALS for number in os.read(self.signals, 4096)):
+                break
             self._reap()
+            if time.monotonic() >= next_check:
+                if limit := self._find_passed_limit():
+                    return limit
+                next_check = time.monotonic() + interval
+        return None
+
+    def _find_passed_limit(self) -> bytes | None:
+        family = find_descendants(os.getpid(), self.descendants)
+        # Without a subreaper, an orphan that left the session is found only if it was seen before.
+        self.descendants = set(family)
+        if self.max_threads and sum(count for _, count, _ in family.values()) > self.max_threads:
+            return OUT_OF_PROCESSES
+        left = self.max_bytes - _bytes_in_memory_folders()
+        resident = {pid: size for pid, (_, _, size) in family.items()}
+        # Resident sizes are quick to read, but count a shared page once for each process.
+        is_near = self.max_bytes and sum(resident.values()) > left
+        is_over = is_near and sum(map(_own_bytes, resident, resident.values())) > left
+        return OUT_OF_MEMORY if is_over else None
+
+    def kill_at_once(self) -> None:
+        """Kill whole groups of processes, which a fork cannot outrun."""
+        send_signal(signal.SIGKILL, {-1 if os.getpid() == 1 else -self.command})
+        send_signal(signal.SIGKILL, self._rescan())
 
     def end_descendants(self) -> None:
         """Send SIGTERM to every descendant, and SIGKILL to those that outlast the grace period."""
@@ -134,7 +198,7 @@ class Reaper:
             self._reap()
 
     def _rescan(self) -> set[int]:
-        self.descendants = find_descendants(os.getpid(), self.descendants)
+        self.descendants = set(find_descendants(os.getpid(), self.descendants))
         return self.descendants
 
     def _reap(self) -> bool:
@@ -154,21 +218,24 @@ def shell_status(code: int) -> int:
 
 
 def main() -> int:
-    inherited_fd, command = int(sys.argv[1]), sys.argv[2:]
+    inherited_fd, max_bytes, max_threads = map(int, sys.argv[1:4])
+    command = sys.argv[4:]
     # The duplicate is not inherited by the command, and its number is low enough for select.
     lifeline = os.dup(inherited_fd)
     os.close(inherited_fd)
     # Tell the service that the reaper started, so the exit status is not a failed sandbox's.
-    os.write(lifeline, b"+")
+    os.write(lifeline, STARTED)
     try:
-        reaper = Reaper(command)
+        reaper = Reaper(command, max_bytes, max_threads)
     except OSError as error:
         print(f"{command[0]}: {error.strerror}", file=sys.stderr)
         return 127 if isinstance(error, FileNotFoundError) else 126
     # Leave stdin and stdout to the command, so that the other end notices when it closes them.
     os.close(0)
     os.close(1)
-    reaper.watch(lifeline)
+    if limit := reaper.watch(lifeline):
+        reaper.kill_at_once()
+        os.write(lifeline, limit)
     reaper.end_descendants()
     return shell_status(-signal.SIGKILL) if reaper.status is None else reaper.status
 

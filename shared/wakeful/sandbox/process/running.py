@@ -15,7 +15,9 @@ from typing import IO
 from msgspec import Struct
 
 from wakeful.foundation.errors import WakefulError
+from wakeful.foundation.text import duration
 from wakeful.sandbox.process import reaper
+from wakeful.sandbox.process.limits import Limits
 
 MAX_OUTPUT_BYTES = 64 * 1024
 MAX_LINE_BYTES = 64 * 1024 * 1024
@@ -37,9 +39,18 @@ class Exit(Struct, frozen=True):
     """How a command ended."""
 
     status: int | None
-    """The exit status, or None if it timed out. Death by a signal is 128 plus its number."""
+    """The exit status, or None if it was stopped. Death by a signal is 128 plus its number."""
     output: str
     """The last 64 KiB of standard output and standard error."""
+    limit: str | None = None
+    """What it did to be stopped, as in "used more than 4 GB of memory", unless it timed out."""
+
+
+def describe_ending(status: int | None, limit: str | None, test_timeout: float | None) -> str:
+    """Say how setup, a test or a check ended, in words that follow its name."""
+    if status is not None:
+        return f"exited with status {status}"
+    return limit or f"ran out of time after {duration(test_timeout or 0)} (test_timeout)"
 
 
 class Launch(Struct, frozen=True):
@@ -49,7 +60,10 @@ class Launch(Struct, frozen=True):
     cwd: Path
     variables: Mapping[str, str]
     reaper_command: Sequence[str] = REAPER_COMMAND
-    """The command line that starts the reaper. In a sandbox, it begins with bubblewrap."""
+    """The command line that starts the reaper. It may begin with bubblewrap."""
+    limits: Limits | None = None
+    descriptors: Sequence[int] = ()
+    """The file descriptors that the command inherits."""
 
 
 class Peer(Struct, frozen=True):
@@ -69,7 +83,7 @@ async def run(
     log: Sink | None = None,
     stdout: Sink | None = None,
 ) -> Exit:
-    """Run a command until it exits or times out.
+    """Run a command until it exits, times out or passes a limit.
 
     `log` receives all output as it arrives. If `stdout` is given, standard output goes only there.
     An exception from either function ends the command and is raised here.
@@ -93,6 +107,8 @@ async def run(
         if (await asyncio.wait([process.ended], timeout=timeout))[0]:
             status = process.ended.result()
     output = kept.decode(errors="ignore")
+    if process.limit:
+        return Exit(None, output, process.limit)
     if status is not None and not process.reaper_started:
         raise StartError(launch, output.strip() or f"exit status {status}")
     return Exit(status, output)
@@ -131,17 +147,20 @@ class _Process:
         self._cleanup = cleanup
         self._lifeline, reaper_end = socket.socketpair()
         cleanup.enter_context(self._lifeline).setblocking(False)
+        self._limits = limits = launch.limits
+        most = (limits.max_bytes, limits.max_threads) if limits else (0, 0)
         with reaper_end:
+            options = map(str, (reaper_end.fileno(), *most))
             try:
                 self._reaper = subprocess.Popen(
-                    [*launch.reaper_command, str(reaper_end.fileno()), *launch.arguments],
+                    [*launch.reaper_command, *options, *launch.arguments],
                     cwd=launch.cwd,
                     env=launch.variables,
                     bufsize=0,
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.STDOUT if merged else subprocess.PIPE,
-                    pass_fds=[reaper_end.fileno()],
+                    pass_fds=[reaper_end.fileno(), *launch.descriptors],
                     start_new_session=True,
                 )
             except (OSError, ValueError) as error:
@@ -153,7 +172,10 @@ class _Process:
             cleanup.enter_context(pipe)
         self.failure: Exception | None = None
         self.reaper_started = False
+        self.limit: str | None = None
         self.ended = self._loop.create_task(self._wait_for_exit())
+        if limits:
+            cleanup.callback(self._loop.create_task(self._stop_when_too_large(limits)).cancel)
 
     async def wait(self) -> int:
         return await asyncio.shield(self.ended)
@@ -227,13 +249,22 @@ class _Process:
         # A suspended reaper would not notice that the lifeline has closed.
         self._reaper.send_signal(signal.SIGCONT)
 
+    async def _stop_when_too_large(self, limits: Limits) -> None:
+        self.limit = limits.reached = await limits.until_too_large()
+        self._stop()
+
     async def _wait_for_exit(self) -> int:
-        """Wait for the reaper to exit, and return the status. It sends one byte when it starts."""
-        while await self._loop.sock_recv(self._lifeline, 1):
+        """Wait for the reaper to exit, noting what it reports, and return the status."""
+        while report := await self._loop.sock_recv(self._lifeline, 1):
             self.reaper_started = True
+            if report != reaper.STARTED and (limits := self._limits):
+                is_memory = report == reaper.OUT_OF_MEMORY
+                limit = limits.explain_memory() if is_memory else limits.explain_processes()
+                self.limit = limits.reached = limit
         while (code := self._reaper.poll()) is None:
             await asyncio.sleep(0.001)
         if code < 0:
             # Something killed the reaper. The processes still in its session can be found.
-            reaper.send_signal(signal.SIGKILL, reaper.find_descendants(self._reaper.pid, set()))
+            left = reaper.find_descendants(self._reaper.pid, set())
+            reaper.send_signal(signal.SIGKILL, set(left))
         return reaper.shell_status(code)

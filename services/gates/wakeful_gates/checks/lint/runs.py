@@ -10,9 +10,10 @@ import msgspec
 from msgspec import Struct
 
 from wakeful.domain.model import Sha
-from wakeful.foundation.text import counted, duration, one_line, tail
+from wakeful.foundation.text import counted, one_line, tail
 from wakeful.git.command import split_fields
 from wakeful.sandbox import Sandbox
+from wakeful.sandbox.process import describe_ending
 from wakeful.toolchain.lint import LintTool
 from wakeful_gates.checks import suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
@@ -30,7 +31,7 @@ class LintRun(Struct, frozen=True):
     """How one check ended on one tree."""
 
     status: int | None
-    """The exit status, or None if the check ran out of time."""
+    """The exit status, or None if the check ran out of time or passed a limit."""
     problems: list[LintProblem] = []
     details: str = ""
     """A sentence that says how the command ended, followed by the end of its output."""
@@ -90,9 +91,7 @@ async def run_check(
         problems = await asyncio.to_thread(read_problems, output, set(paths), root, tool.folder)
     if tool.may_write:
         problems += [LintProblem(_REWRITTEN, path) for path in await _undo_edits(sandbox)]
-    ending = f"exited with status {ended.status}"
-    if ended.status is None:
-        ending = f"ran out of time after {duration(timeout or 0)} (test_timeout)"
+    ending = describe_ending(ended.status, ended.limit, timeout)
     printed = tail(output.replace(f"{root}/", ""), 1000) or "It printed nothing."
     return LintRun(ended.status, problems, f"`{tool.command}` {ending}:\n{printed}")
 

@@ -75,7 +75,9 @@ async def run_lint(
             if not (edited or tool.covered(edits)):
                 continue
             if await runs.timed_out_on_base(context, tool):
-                review.result.notes.append(f"Left out, because it runs out of time: {tool.name}")
+                review.result.notes.append(
+                    f"Left out, because it runs out of time or passes a limit: {tool.name}"
+                )
             elif edited:
                 is_asked_for = is_merge or bool(spec and task_is_about(spec, tool, edited))
                 task_alters_check |= is_asked_for

@@ -29,7 +29,7 @@ async def run_suite(
         if not run.failed:
             qa.note_flaky([f"`{run.command}`"])
     if run.status is None:
-        raise QaRejectedError("The tests ran out of time", Finding(run.details))
+        raise QaRejectedError(f"The tests {run.limit or 'ran out of time'}", Finding(run.details))
     if run.tests is None and run.status:
         hints = await find_ignored_file(sandbox, run.output)
         raise QaRejectedError(f"`{run.command}` failed", Finding(run.details), *hints)

@@ -1,0 +1,73 @@
+"""Carries bytes and HTTP bodies between two connections, for the proxy."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager
+from typing import Any
+
+import h11
+
+_CHUNK_BYTES = 64 * 1024
+
+Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+
+
+async def next_event(parser: h11.Connection, reader: asyncio.StreamReader) -> object:
+    while (event := parser.next_event()) is h11.NEED_DATA:
+        parser.receive_data(await reader.read(_CHUNK_BYTES))
+    return event
+
+
+async def copy_body(
+    parser: h11.Connection,
+    reader: asyncio.StreamReader,
+    sender: h11.Connection,
+    writer: asyncio.StreamWriter,
+) -> None:
+    """Pass on one request's body and no more, since a further request has not been checked."""
+    while isinstance(event := await next_event(parser, reader), h11.Data):
+        writer.write(sender.send(event))
+        await writer.drain()
+    writer.write(sender.send(h11.EndOfMessage()))
+
+
+async def copy_bytes(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    while data := await reader.read(_CHUNK_BYTES):
+        writer.write(data)
+        await writer.drain()
+    if writer.can_write_eof():
+        writer.write_eof()
+
+
+async def relay(
+    upload: Coroutine[Any, Any, None], reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+) -> None:
+    """Pass the server's bytes to the client while `upload` runs, until either of the two fails."""
+    directions = [asyncio.create_task(upload), asyncio.create_task(copy_bytes(reader, writer))]
+    try:
+        await asyncio.wait(directions, return_when=asyncio.FIRST_EXCEPTION)
+    finally:
+        for direction in directions:
+            direction.cancel()
+        await asyncio.gather(*directions, return_exceptions=True)
+
+
+@asynccontextmanager
+async def closed_afterwards(streams: Streams) -> AsyncIterator[Streams]:
+    """Close a connection once all is sent, or at once if the block is cancelled or fails."""
+    try:
+        yield streams
+        streams[1].close()
+        await streams[1].wait_closed()
+    finally:
+        streams[1].transport.abort()
+
+
+async def until_readable(source: socket.socket) -> None:
+    loop, ready = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(source, ready.set)
+    try:
+        await ready.wait()
+    finally:
+        loop.remove_reader(source)

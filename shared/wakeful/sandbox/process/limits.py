@@ -1,0 +1,85 @@
+"""The limits on the memory, the processes and the files of one sandbox's commands.
+
+They are kept by measuring, so they need neither root nor cgroups. The reaper measures memory and
+processes, and this module measures the files.
+"""
+
+import asyncio
+import os
+import resource
+import shutil
+import subprocess
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from wakeful.settings import Settings
+from wakeful.settings.sizes import format_size, size_in_bytes
+
+_POLL_SECONDS = 0.25
+_MEASURE_SECONDS = 10.0
+_LEAST_SHARE_BYTES = 2**30
+"""A share of the disk never means less than this, so that a full disk is not blamed on a task."""
+
+
+class Limits:
+    def __init__(self, settings: Settings, folders: Sequence[Path]) -> None:
+        """`folders` are those to which the commands can write. The first must exist."""
+        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        self.max_bytes = size_in_bytes(settings.memory_limit, memory) or 0
+        self.max_threads = settings.process_limit or 0
+        if (of_user := resource.getrlimit(resource.RLIMIT_NPROC)[0]) > 0:
+            # Leave the rest of what the system allows this user to the services.
+            self.max_threads = min(self.max_threads, of_user // 2)
+        self.reached: str | None = None
+        """What the user is told about the last limit that stopped a command."""
+        self._checkout_limit = settings.checkout_limit
+        self._folders = folders
+        self._size = 0
+        self._free: int | None = None
+        """The disk's free space when the files were last measured."""
+        self._measure_at = time.monotonic() + _MEASURE_SECONDS
+
+    def explain_memory(self) -> str:
+        return f"used more than {format_size(self.max_bytes)} of memory (memory_limit)"
+
+    def explain_processes(self) -> str:
+        return f"ran more than {self.max_threads:,} processes and threads (process_limit)"
+
+    async def until_too_large(self) -> str:
+        """Wait until the files are larger than allowed, and then say so.
+
+        Measuring reads every folder. So it is done only at intervals, and whenever the disk has
+        lost so much free space that the limit may have been passed.
+        """
+        while True:
+            with suppress(OSError):
+                free = shutil.disk_usage(self._folders[0]).free
+                self._free = self._free or free
+                estimate = self._size + self._free - free
+                if self._passed_limit(estimate, free) or time.monotonic() > self._measure_at:
+                    size = await self._measure(free)
+                    if limit := self._passed_limit(size, free):
+                        return (
+                            f"made its checkout larger than {format_size(limit)} (checkout_limit)"
+                        )
+            await asyncio.sleep(_POLL_SECONDS)
+
+    def _passed_limit(self, size: int, free: int) -> int | None:
+        """Return the limit if the size passes it. A percentage is of the room there is."""
+        limit = size_in_bytes(self._checkout_limit, size + free, least=_LEAST_SHARE_BYTES)
+        return limit if limit and size > limit else None
+
+    async def _measure(self, free: int) -> int:
+        if self._checkout_limit is None:
+            return 0
+        began = time.monotonic()
+        # du fails if a file vanishes or cannot be read, and still prints the totals.
+        command = ["du", "-sk", "--", *map(str, self._folders)]
+        printed = await asyncio.to_thread(subprocess.run, command, capture_output=True)
+        totals = (line.partition(b"\t")[0] for line in printed.stdout.splitlines())
+        self._size, self._free = 1024 * sum(map(int, filter(bytes.isdigit, totals))), free
+        now = time.monotonic()
+        self._measure_at = now + max(_MEASURE_SECONDS, 50 * (now - began))
+        return self._size
