@@ -11,7 +11,7 @@ import sys
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
-pytest_plugins = ["tests.support.tiers"]
+pytest_plugins = ["tests.support.tiers", "tests.support.backends"]
 # With the default threshold, an eighth of a worker's time goes on garbage collection.
 gc.set_threshold(200_000)
 # Many containers forbid bytecode files, and each worker would then compile every test again.

@@ -9,6 +9,7 @@ import pytest
 from tests.coders import real_programs
 from tests.coders.model_server import Say, Shell
 from tests.coders.subscription_provider import SubscriptionProvider, make_certificate
+from tests.support.backends import use_backend
 from wakeful.domain.round_results import Finished, Outage, Unavailable
 from wakeful.sandbox import sandbox_problem
 
@@ -55,6 +56,17 @@ async def test_two_agents_renew_an_expired_login_once(harness, account, sandbox)
     await both_agents_finish(harness, account, sandbox=sandbox)
 
     assert account.refused_renewals == []
+
+
+@both
+@pytest.mark.extended
+async def test_allow_hosts_lets_a_coder_renew_its_login_and_reach_its_provider(
+    backend, harness, account, monkeypatch
+):
+    use_backend(backend, monkeypatch)  # The provider's fixture has replaced the environment.
+    account.log_in(harness.home, expires_in=-60)
+
+    await both_agents_finish(harness, account, allow_hosts=("none",))
 
 
 @both

@@ -107,7 +107,8 @@ def test_coder_takes_a_task_through_a_rejection_to_done_in_the_sandbox(project, 
             return Shell(f"echo {word} > answer.txt; {probe}; git commit -qm Try --allow-empty")
         return Say("All done here.")
 
-    server = start(script)
+    # The address of the ACP agent's provider is in its command, where Wakeful does not look.
+    server = start(script, allow_hosts=[] if coder == "acp" else ["none"])
 
     assert project.settle() == {"answer": "done"}, project.explain()
     task = project.task("answer")

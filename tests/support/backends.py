@@ -1,4 +1,4 @@
-"""The fixture with which a test runs on each of the sandbox's backends."""
+"""A pytest plugin with the fixture that runs a test on each of the sandbox's backends."""
 
 import os
 import shutil
@@ -20,9 +20,13 @@ _IS_LINUX = sys.platform == "linux"
     ]
 )
 def backend(request, monkeypatch):
-    monkeypatch.setenv("WAKEFUL_SANDBOX_BACKEND", request.param)
-    if request.param == "sandbox-runtime":
+    use_backend(request.param, monkeypatch)
+    return request.param
+
+
+def use_backend(name, monkeypatch):
+    monkeypatch.setenv("WAKEFUL_SANDBOX_BACKEND", name)
+    if name == "sandbox-runtime":
         monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{_RUNTIME_PROGRAMS}")
         if not shutil.which("srt"):
             pytest.skip("Run scripts/install-test-sandbox.")
-    return request.param
