@@ -135,7 +135,7 @@ def test_a_task_that_passes_a_limit_is_blocked_with_that_reason(project, who):
     project.set(coder_command=coder, test=f"test ! -e new || {{ {runaway}; }}")
     project.add("one")
     assert project.run(process_limit=20, max_gate_corrections=0) == {"one": "blocked"}
-    reason = project.task("one")["blocked_reason"]
+    reason = project.task("one")["blocked"]["reason"]
     assert "ran more than 20 processes and threads (process_limit)" in reason
 
 

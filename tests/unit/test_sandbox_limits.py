@@ -22,12 +22,13 @@ async def test_the_memory_of_all_of_a_commands_processes_counts_together(host, m
     sandbox = await host.sandbox(sandbox=mode, memory_limit="100MB")
     ended = await sandbox.run(f"{HOLD.format(60, 99)} & {HOLD.format(60, 99)}", timeout=60)
     assert (ended.status, ended.limit) == (None, "used more than 100 MB of memory (memory_limit)")
-    assert sandbox.limits.reached == ended.limit
 
 
 async def test_memory_that_is_shared_or_only_reserved_does_not_count_against_a_command(host):
     script = """import mmap, os, time
 reserved, held = mmap.mmap(-1, 2**30), b'x' * 60 * 2**20
+file = open('/dev/shm/%d' % os.getpid(), 'w+b'); os.unlink(file.name); file.truncate(50 * 2**20)
+shared = mmap.mmap(file.fileno(), 0); shared.write(memoryview(held)[:len(shared)])
 os.fork(); os.fork(); time.sleep(1.2)"""
     if sys.platform != "linux":
         pytest.skip("Elsewhere, a shared page counts once for each process.")
@@ -57,6 +58,14 @@ async def test_files_count_wherever_a_command_can_write_them(host, place):
     grow = f'for n in $(seq 600); do head -c 1000000 /dev/urandom > "{place}/$n"; sleep 0.05; done'
     ended = await sandbox.run(grow, timeout=60)
     assert ended.limit == "made its checkout larger than 5 MB (checkout_limit)"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux shows such files.")
+async def test_an_open_file_counts_after_it_is_deleted(host):
+    sandbox = await host.sandbox(checkout_limit="5MB")
+    grow = "for n in $(seq 600); do head -c 1000000 /dev/urandom; sleep 0.05; done"
+    ended = await sandbox.run(f"exec > captured; rm captured; {grow}", timeout=60)
+    assert "checkout_limit" in ended.limit
 
 
 @pytest.mark.parametrize(

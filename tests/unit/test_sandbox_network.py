@@ -133,11 +133,14 @@ async def test_indexes_are_found_as_each_package_manager_writes_them(tmp_path, m
         {
             "requirements-dev.txt": "--extra-index-url https://c.test/whl\r\n# -i https://no.test",
             "pyproject.toml": 'Homepage = "https://no.test"\n[[tool.uv.index]]\nurl = "https://d.test"',
-            ".yarnrc.yml": 'npmRegistryServer: "https://e.test:8443"',
+            "api/pyproject.toml": '[tool.poetry.dependencies.a]\nurl = "https://no.test"\n'
+            '[project.urls]\nsource = "https://no.test"',
+            "tests/fixtures/.npmrc": "registry=https://no.test",
+            ".yarnrc.yml": 'npmRegistryServer: "https://e.test:8443" # https://no.test',
             ".cargo/config.toml": 'index = "sparse+https://f.test/"',
         }
     )
-    variables = {"GOPROXY": "https://g.test,direct", "SHOP_URL": "https://no.test"}
+    variables = {"GOPROXY": "https://g.test,direct", "SEARCH_INDEX_URL": "https://no.test"}
     found = await find_index_hosts(host.mirror, base, variables)
     assert sorted(url.removeprefix("https://") for url in found if ".test" in url) == [
         *("b.test", "c.test", "d.test", "e.test:8443", "f.test", "g.test", "me:pw@a.test")
@@ -173,6 +176,12 @@ async def test_more_connections_than_are_served_at_once_wait_their_turn(host, ec
         sandbox, f"{CURL} --parallel --parallel-immediate 'http://shop.test:{echo.port}/[1-20]'"
     )
     assert echo.received.count(b"GET /") == 20
+
+
+async def test_a_client_is_told_that_its_connection_takes_no_second_request(host, echo):
+    sandbox = await host.sandbox(allow_hosts=("shop.test",))
+    answer = await output(sandbox, f"{CURL} -o /dev/null -D - http://shop.test:{echo.port}")
+    assert "Connection: close" in answer
 
 
 async def test_without_a_sandbox_allow_hosts_refuses_to_run(host, monkeypatch):

@@ -14,7 +14,7 @@ from wakeful.coders.lineup import Lineup
 from wakeful.coders.result_file import read_report
 from wakeful.coders.safe_open import open_regular
 from wakeful.domain.budget import Allowance
-from wakeful.domain.model import TERMINAL, TaskSpec
+from wakeful.domain.model import TERMINAL, Sha, TaskSpec
 from wakeful.domain.round_results import (
     Asked,
     CoderResult,
@@ -49,6 +49,7 @@ _SAVE_SECONDS = 1.0
 
 class _Checkout(NamedTuple):
     mirror: Mirror
+    commit: Sha
     tree: Path
     about: str
     """The prompt's section on the project."""
@@ -144,7 +145,9 @@ class Planner:
             with suppress(InvalidError):  # A repository with no tests can be planned for.
                 toolchain = await find_toolchain(mirror, commit, settings)
             self.found_no_tests = toolchain is None
-            return _Checkout(mirror, tree, prompts.describe_project(settings, toolchain, known))
+            return _Checkout(
+                mirror, commit, tree, prompts.describe_project(settings, toolchain, known)
+            )
 
         with self._repository.shallow_mirror(branch) as (mirror, commit):
             yield asyncio.run(prepare(mirror, commit))
@@ -183,7 +186,12 @@ class Planner:
         mirror, tree = checkout.mirror, checkout.tree
         scratch = tree.with_name(f"scratch-{uuid.uuid4().hex[:8]}")
         sandbox = Sandbox(
-            settings=settings, role="coder", mirror=mirror, tree=tree, scratch=scratch
+            settings=settings,
+            role="coder",
+            mirror=mirror,
+            tree=tree,
+            scratch=scratch,
+            base=checkout.commit,
         )
         job = new_job(
             TaskSpec(key="plan", title="Plan the work"),

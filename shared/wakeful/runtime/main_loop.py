@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import resource
 import signal
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
@@ -26,10 +27,16 @@ Serve = Callable[[Environment], Coroutine[Any, Any, None]]
 
 log = structlog.get_logger()
 
+_OPEN_FILES = 10240
+"""The most that macOS gives. Its default of 256 is too few for the sandboxes' proxies."""
+
 
 def run(name: str, serve: Serve) -> None:
     """Migrate the database, then run `serve` until a signal cancels it. It may then clean up."""
     logs.configure(name, on_error=metrics.ERRORS.inc)
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < (wanted := _OPEN_FILES if hard < 0 else min(hard, _OPEN_FILES)):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
     try:
         asyncio.run(_run_until_stopped(name, read_environment(), serve))
     except (WakefulError, OSError) as error:

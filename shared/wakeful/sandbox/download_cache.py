@@ -54,7 +54,7 @@ def mount_pnpm_config(table: MountTable, home: Path, private: Path) -> None:
 
 
 def copy_private_downloads(source: Path, private: Path) -> None:
-    """Copy what `mount` stored under one folder to another, which has no mount yet."""
+    """Copy what `private_mount` stored under one folder to another, which has no mount yet."""
     private.mkdir(exist_ok=True)
     for name in (_LAYER, _COPY):
         if (source / name).exists():
@@ -92,14 +92,11 @@ class DownloadCache:
             self._original().discard_copies()
         self._marker.write_text(uuid4().hex)
 
-    async def mount(self, table: MountTable, tree: Path, private: Path) -> None:
-        """Give a sandbox its own view of the downloads, as ~/.cache."""
-        table.put(Path.home().resolve() / ".cache", await self._private_mount(tree, private))
-        if not choose_backend().HAS_MOUNTS:
-            # What setup installed on base links to the downloads by their real path.
-            table.show([self._downloads])
+    def show_original(self, table: MountTable) -> None:
+        """Show the downloads read-only, if what setup installs links to them by their real path."""
+        table.show([] if choose_backend().HAS_MOUNTS else [self._downloads])
 
-    async def _private_mount(self, tree: Path, private: Path) -> Mount:
+    async def private_mount(self, tree: Path, private: Path) -> Mount:
         """Return a mount of the downloads whose changes all go to a folder under `private`.
 
         It is an overlay where the machine supports that, and otherwise a copy. It is an empty

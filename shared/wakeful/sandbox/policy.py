@@ -15,6 +15,8 @@ from wakeful.sandbox.variables import paths_from_variables
 from wakeful.settings import Settings
 from wakeful.settings.environment import home as wakeful_home
 
+PRIVATE_NAMES = ("var-tmp", "tmp", "home")
+"""The names under which a sandbox's own folders are stored."""
 _CREDENTIALS_IN_HOME = (
     *(".ssh", ".gnupg", ".aws", ".kube", ".docker", ".netrc", ".git-credentials", ".pypirc"),
     *(".config/gh", ".config/glab-cli", ".config/tea", ".config/gcloud", ".local/share/keyrings"),
@@ -106,9 +108,8 @@ def tool_mounts(settings: Settings, mirror: Mirror, path_folders: list[Path]) ->
 
 def _private_folders(table: MountTable) -> dict[Path, str]:
     """Return the folders of which each sandbox has its own, with the name each is stored under."""
-    home = table.resolve_links(Path.home())
-    tmp, var_tmp = (table.resolve_links(Path(name)) for name in ("/tmp", "/var/tmp"))
-    return {var_tmp: "var-tmp", tmp: "tmp", home: "home"}
+    points = map(table.resolve_links, (Path("/var/tmp"), Path("/tmp"), Path.home()))
+    return dict(zip(points, PRIVATE_NAMES, strict=True))
 
 
 def _wakeful_folders(mirror: Mirror) -> list[Path]:

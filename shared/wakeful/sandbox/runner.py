@@ -108,7 +108,8 @@ class Sandbox:
         self._mirror = mirror
         # This is outside scratch, where a command could replace a mount's source with a link.
         self.private_folder = scratch.with_name(f"{scratch.name}.private")
-        self.limits = Limits(settings, [scratch, tree, self.private_folder])
+        private = (self.private_folder / name for name in policy.PRIVATE_NAMES)
+        self.limits = Limits(settings, [scratch, tree, *private])
         self._cache = DownloadCache(mirror)
         self._downloads: Mount | None = None
         self._environment: _Environment | None = None
@@ -251,10 +252,10 @@ class Sandbox:
             return _Environment(variables, None)
         home, private = Path.home(), self.private_folder
         table = policy.project_mounts(settings, self._mirror, host.table, private)
-        if self._downloads:
-            table.put(home.resolve() / ".cache", self._downloads)
-        else:
-            await self._cache.mount(table, self.tree, private)
+        downloads = self._downloads or await self._cache.private_mount(self.tree, private)
+        table.put(home.resolve() / ".cache", downloads)
+        self._cache.show_original(table)
+        self.limits.cache = downloads.source
         mount_pnpm_config(table, home, private)
         table.show(private / name for name in ("bin", "bin/uv", "bin/ruff"))
         table.show([self.tree, self.scratch], "write")

@@ -1,7 +1,6 @@
 """Works out what a round comes to: its saved work, the coder's report, and whether to submit it."""
 
 import re
-from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -12,15 +11,11 @@ from wakeful.domain.round_results import (
     Asked,
     Finished,
     GaveUp,
-    Outage,
     RoundResult,
     SentBack,
-    Unavailable,
 )
 from wakeful.domain.transitions.agents import NOT_SUBMITTED
 from wakeful.foundation.text import block_quote, listed, one_line
-from wakeful.sandbox import Sandbox
-from wakeful.sandbox.network.rules import explain_refusals
 from wakeful_engine.rounds import earlier_work
 from wakeful_engine.rounds.coder_commits import CoderCommits, choose_message, read_commits
 from wakeful_engine.rounds.stray_work import describe_stray_work
@@ -31,20 +26,6 @@ _BRING_IT_BACK = (
     "The task does not ask for that. Bring that work back: `git diff {base}` shows what is lost. "
     "If the task does need it gone, say in your closing message that you revert it, and why."
 )
-
-
-def add_sandbox_causes(
-    result: RoundResult, sandbox: Sandbox, log: Callable[[str], None]
-) -> RoundResult:
-    """Say which limit or refused host may be why a coder did not finish, since it cannot know."""
-    refusals = explain_refusals(hosts, "The coder") if (hosts := sandbox.refused_hosts) else ""
-    log(refusals and f"{refusals}\n")
-    if (limit := sandbox.limits.reached) and not isinstance(result, Finished | Asked):
-        advice = "Raise that limit if the task needs more."
-        return GaveUp("policy", f"The coder, with what it ran, {limit}. {advice}")
-    if isinstance(result, GaveUp | Outage | Unavailable) and "allow_hosts" not in result.reason:
-        return replace(result, reason=f"{result.reason}\n{refusals}") if refusals else result
-    return result
 
 
 async def conclude_round(

@@ -19,7 +19,6 @@ from wakeful.domain.model import CoderReport, Task
 from wakeful.domain.outages import ProviderOutage
 from wakeful.domain.round_results import RoundResult
 from wakeful.foundation.errors import WakefulError
-from wakeful.foundation.text import duration
 from wakeful.git.command import RemoteError
 from wakeful.git.removal import remove_folder
 from wakeful.git.snapshot import ChangeTooLargeError
@@ -27,9 +26,10 @@ from wakeful.runtime.extra_usage import ExtraUsageMeter
 from wakeful.runtime.job_context import JobContext
 from wakeful.runtime.suite_lock import StoredSuiteLock
 from wakeful_engine.queries.rounds import RoundRecord
-from wakeful_engine.rounds.conclusion import add_sandbox_causes, conclude_round
+from wakeful_engine.rounds.conclusion import conclude_round
 from wakeful_engine.rounds.finishing import FinishedRound, RoundFinisher
 from wakeful_engine.rounds.formatting import format_changes
+from wakeful_engine.rounds.limits import run_within_limits
 from wakeful_engine.rounds.preparation import PreparedWorktree, prepare_worktree
 from wakeful_engine.rounds.prompt import build_prompt
 from wakeful_engine.rounds.watcher import RoundWatcher
@@ -177,24 +177,12 @@ class Round:
             spent=self._recorder.spent,
             extra_usage=self._extra_usage,
         )
-        seconds, sandbox = self._settings.round_timeout, prepared.sandbox
-        sandbox.limits.reached = None  # The prompt tells of a limit that setup passed.
-        try:
-            async with asyncio.timeout(seconds) as limit:
-                result = await coder.run(coder_job)
-        except TimeoutError:
-            if seconds is None or not limit.expired():
-                raise
-            return round_results.GaveUp(
-                "policy",
-                f"The coder ran out of time: round_timeout is {duration(seconds)}. Raise that, "
-                "or split the task.",
-            )
+        result = await run_within_limits(coder, coder_job)
         if isinstance(result, round_results.OutOfBudget):
             return self._out_of_budget_result()
         if isinstance(result, round_results.Finished):
             await format_changes(self._job.mirror, prepared, spec, self._recorder.write)
-        return add_sandbox_causes(result, sandbox, self._recorder.write)
+        return result
 
     async def _run_noop(self, prepared: PreparedWorktree) -> RoundResult:
         """Check that a file can be written and committed, then discard the worktree."""

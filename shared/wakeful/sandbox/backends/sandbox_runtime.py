@@ -41,7 +41,6 @@ async def confine(launch: Launch, table: MountTable, *, network: bool) -> Launch
     config = {
         "filesystem": files,
         "network": {"allowLocalBinding": True, **({} if network else closed)},
-        "allowPty": True,
         # Without this, programs that check certificates through macOS, as Go's do, fail.
         "enableWeakerNetworkIsolation": True,
     }

@@ -1,29 +1,38 @@
 """Finds the package indexes that a project installs from."""
 
 import re
-from collections.abc import Mapping
+import tomllib
+from collections.abc import Iterator, Mapping
 
 from wakeful.domain.model import Sha
+from wakeful.foundation.lru_cache import LruCache
 from wakeful.git.mirror import Mirror
 from wakeful.sandbox.package_indexes import read_user_config
+from wakeful.toolchain.commit_files import CommitFiles
 
 _PUBLIC_INDEXES = (
     *("pypi.org:443", "files.pythonhosted.org:443"),
     *("registry.npmjs.org:443", "registry.yarnpkg.com:443", "repo.yarnpkg.com:443"),
     *("proxy.golang.org:443", "sum.golang.org:443", "index.crates.io:443", "static.crates.io:443"),
 )
-_PROJECT_FILES = (
-    *(".npmrc", ".yarnrc", ".yarnrc.yml", ".cargo/config.toml"),
-    *("pyproject.toml", "uv.toml", "Pipfile", "*requirements*.txt", "requirements/*.txt"),
+_PROJECT_FILE = (
+    r"(.*/)?(\.npmrc|\.yarnrc(\.yml)?|\.cargo/config\.toml|(pyproject|uv)\.toml|Pipfile"
+    r"|[^/]*requirements[^/]*\.txt)"
 )
-_INDEX_SETTING = re.compile(
-    r"""^[ \t"']*
-    (?: url | -[if] | [-\w@:.]{0,80}? (?:index|registry|find.links|goproxy) [-\w]{0,20} )
-    ["']? [ \t]*[=:\s] (.* (?:\n [ \t]+ ["']? https?://.*)* )""",
-    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+_SAMPLES = re.compile(r"(^|/)(fixtures|__fixtures__|testdata|examples|node_modules|vendor)/")
+_MAX_FILES = 200
+_INDEX_VARIABLE = re.compile(r"(PIP|UV|NPM_CONFIG|YARN|COREPACK|CARGO|POETRY)_\w+|GOPROXY", re.I)
+_INDEX_KEY = re.compile(
+    r"(?i)-[if]|source|(\S*[-_:.]|npm)?(index(.url)?|registry(server)?|find.links|goproxy)"
 )
-"""A setting that names indexes, whose value may continue on indented lines."""
+_SETTING = re.compile(
+    r"""^[ \t"']*([^\s="']+?)["']?(?:[ \t]*=|:?[ \t])(.*(?:\n[ \t]+https?://.*)*)""", re.M
+)
+"""A key and its value, which may continue on indented lines."""
+_COMMENT = re.compile(r"(^|\s)[#;].*")
 _URL = re.compile(r"""https?://[^\s"',|/*]+""")
+
+_by_commit: LruCache[Sha, list[str]] = LruCache(16)
 
 
 async def find_index_hosts(
@@ -33,11 +42,35 @@ async def find_index_hosts(
 
     A task's own files are not read, since a coder could name any host in them.
     """
-    texts = [*read_user_config(), *(f"{name}={value}" for name, value in variables.items())]
-    if base:
-        search = ("--no-literal-pathspecs", "grep", "-hIE", "https?://", base, "--")
-        paths = [f":(glob)**/{name}" for name in _PROJECT_FILES]
-        found = await mirror.git(*search, *paths, accept=(0, 1))
-        texts.append(found.decode(errors="replace"))
-    values = (value for text in texts for value in _INDEX_SETTING.findall(text))
-    return [*_PUBLIC_INDEXES, *(url for value in values for url in _URL.findall(value))]
+    settings = [f"{n}={value}" for n, value in variables.items() if _INDEX_VARIABLE.fullmatch(n)]
+    of_user = [url for text in (*read_user_config(), *settings) for url in _find_indexes(text)]
+    of_base = await _by_commit.get(base, lambda: _read_commit(mirror, base)) if base else []
+    return [*_PUBLIC_INDEXES, *of_user, *of_base]
+
+
+async def _read_commit(mirror: Mirror, commit: Sha) -> list[str]:
+    files = CommitFiles(mirror, commit, await mirror.files(commit))
+    names = [n for n in files.matching(_PROJECT_FILE, hidden=True) if not _SAMPLES.search(n)]
+    nearest = sorted(names, key=lambda name: name.count("/"))[:_MAX_FILES]
+    return [url for name in nearest for url in _find_indexes(await files.text(name))]
+
+
+def _find_indexes(text: str) -> list[str]:
+    """Return the servers of the indexes in a package manager's settings, in TOML or as lines."""
+    try:
+        settings = list(_flatten(tomllib.loads(text), ""))
+    except (tomllib.TOMLDecodeError, RecursionError):
+        settings = _SETTING.findall(_COMMENT.sub("", text))
+    values = (value for key, value in settings if _INDEX_KEY.fullmatch(key))
+    return [url for value in values for url in _URL.findall(value)]
+
+
+def _flatten(value: object, key: str) -> Iterator[tuple[str, str]]:
+    """Yield each text in a TOML value with its key. A `url` goes by the key of its table."""
+    if isinstance(value, str):
+        yield key, value
+    elif isinstance(value, list):
+        yield from (pair for item in value for pair in _flatten(item, key))
+    elif isinstance(value, dict):
+        for name, item in value.items() if key != "urls" else ():
+            yield from _flatten(item, key if name == "url" else name)

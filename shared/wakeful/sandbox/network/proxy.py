@@ -22,6 +22,7 @@ from wakeful.sandbox.network.streams import (
     closed_afterwards,
     copy_body,
     copy_bytes,
+    copy_response,
     next_event,
     relay,
     until_readable,
@@ -29,7 +30,7 @@ from wakeful.sandbox.network.streams import (
 from wakeful.settings.hosts import Host, parse_host
 
 _MAX_CONNECTIONS = 128
-"""More wait their turn, so that one command cannot use up the service's file descriptors."""
+"""More wait their turn, since each takes two of the service's file descriptors."""
 _MAX_LISTENERS = 250
 _CONNECT_SECONDS = 30
 _OWN_HEADERS = (b"host", b"connection", b"proxy-connection", b"proxy-authorization")
@@ -93,14 +94,12 @@ class _Proxy:
     async def _handle(self, accepted: socket.socket, host: Host | None) -> None:
         """Join a client to `host`, or, if it has called the proxy, to the host that it asks for."""
         with suppress(OSError, EOFError, ValueError, h11.ProtocolError):
-            async with closed_afterwards(
-                await asyncio.open_connection(sock=accepted.dup())
-            ) as client:
+            async with closed_afterwards(await asyncio.open_connection(sock=accepted)) as client:
                 if host is None:
                     await self._answer(client)
                     return
                 async with closed_afterwards(await self._connect(host)) as server:
-                    await relay(copy_bytes(client[0], server[1]), server[0], client[1])
+                    await relay(copy_bytes(client[0], server[1]), copy_bytes(server[0], client[1]))
 
     async def _answer(self, client: Streams) -> None:
         reader, writer = client
@@ -121,13 +120,16 @@ class _Proxy:
             writer.write(_error(403, f"Wakeful's allow_hosts setting does not list {host}."))
             return
         except OSError as error:
-            writer.write(_error(502, f"{host} cannot be reached: {error or 'it did not answer'}"))
+            writer.write(
+                _error(502, f"{host} cannot be reached: {str(error) or 'it did not answer'}")
+            )
             return
         async with closed_afterwards(streams) as server:
             sender, rewritten = h11.Connection(h11.CLIENT), _rewrite(request, host, parent)
             if not is_tunnel:
                 server[1].write(sender.send(rewritten))
-                await relay(copy_body(parser, reader, sender, server[1]), server[0], writer)
+                upload = copy_body(parser, reader, sender, server[1])
+                await relay(upload, copy_response(server[0], writer))
                 return
             if parent:
                 server[1].write(sender.send(rewritten) + sender.send(h11.EndOfMessage()))
@@ -139,7 +141,7 @@ class _Proxy:
                     return
             writer.write(b"HTTP/1.1 200 Connected\r\n\r\n" + sender.trailing_data[0])
             server[1].write(parser.trailing_data[0])
-            await relay(copy_bytes(reader, server[1]), server[0], writer)
+            await relay(copy_bytes(reader, server[1]), copy_bytes(server[0], writer))
 
     async def _connect(self, host: Host, parent: SplitResult | None = None) -> Streams:
         """Connect to an allowed host, or to the parent proxy that leads to it."""
@@ -147,6 +149,8 @@ class _Proxy:
             raise _NotAllowedError
         async with asyncio.timeout(_CONNECT_SECONDS):
             if parent:
+                if parent.scheme not in ("http", "https"):
+                    raise OSError("allow_hosts works only if this machine's own proxy speaks HTTP.")
                 is_tls = parent.scheme == "https"
                 port = parent.port or (443 if is_tls else 80)
                 return await asyncio.open_connection(parent.hostname, port, ssl=is_tls or None)

@@ -1,6 +1,7 @@
 """Carries bytes and HTTP bodies between two connections, for the proxy."""
 
 import asyncio
+import re
 import socket
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
@@ -9,6 +10,7 @@ from typing import Any
 import h11
 
 _CHUNK_BYTES = 64 * 1024
+_HALF_CLOSED_SECONDS = 30
 
 Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
@@ -30,6 +32,17 @@ async def copy_body(
         writer.write(sender.send(event))
         await writer.drain()
     writer.write(sender.send(h11.EndOfMessage()))
+    while await reader.read(_CHUNK_BYTES):
+        pass
+
+
+async def copy_response(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    """Pass on a response, and say in it that the connection takes no further request."""
+    while re.match(rb"\S+ 1", head := await reader.readuntil(b"\r\n\r\n")):
+        writer.write(head)
+    head = re.sub(rb"(?im)^(proxy-)?connection:.*\n", b"", head)
+    writer.write(head[:-2] + b"Connection: close\r\n\r\n")
+    await copy_bytes(reader, writer)
 
 
 async def copy_bytes(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -40,13 +53,14 @@ async def copy_bytes(reader: asyncio.StreamReader, writer: asyncio.StreamWriter)
         writer.write_eof()
 
 
-async def relay(
-    upload: Coroutine[Any, Any, None], reader: asyncio.StreamReader, writer: asyncio.StreamWriter
-) -> None:
-    """Pass the server's bytes to the client while `upload` runs, until either of the two fails."""
-    directions = [asyncio.create_task(upload), asyncio.create_task(copy_bytes(reader, writer))]
+async def relay(upload: Coroutine[Any, Any, None], download: Coroutine[Any, Any, None]) -> None:
+    """Run both directions of a connection. Once one has ended, the other has a short time left."""
+    directions = [asyncio.create_task(upload), asyncio.create_task(download)]
     try:
-        await asyncio.wait(directions, return_when=asyncio.FIRST_EXCEPTION)
+        ended, _ = await asyncio.wait(directions, return_when=asyncio.FIRST_COMPLETED)
+        # A server may refuse the rest of an upload, and still have an answer.
+        if not (directions[1] in ended and directions[1].exception()):
+            await asyncio.wait(directions, timeout=_HALF_CLOSED_SECONDS)
     finally:
         for direction in directions:
             direction.cancel()

@@ -53,16 +53,20 @@ def find_descendants(leader: int, tracked: set[int]) -> dict[int, tuple[int, int
     return {pid: processes[pid] for pid in family - {leader}}
 
 
-def _own_bytes(pid: int, resident: int) -> int:
-    """Return a process's share of memory, without the pages that can be read from disk again."""
+def _own_bytes(pid: int, resident: int) -> tuple[int, int]:
+    """Return a process's part of private and of shared memory, without pages that are on disk."""
     try:
         with open(f"/proc/{pid}/smaps_rollup") as rollup:
-            sizes = {words[0]: words[1] for words in map(str.split, rollup)}
-        return 1024 * sum(int(sizes[name]) for name in ("Pss_Anon:", "Pss_Shmem:", "SwapPss:"))
-    except (ProcessLookupError, FileNotFoundError):
-        return 0 if os.path.exists("/proc/self/smaps_rollup") else resident  # noqa: PTH110
+            size = {w[0]: int(w[1]) * 1024 for w in map(str.split, rollup) if w[-1] == "kB"}
+        return size["Pss_Anon:"] + size["SwapPss:"], size["Pss_Shmem:"]
     except (OSError, KeyError):
-        return resident
+        return resident if send_signal(0, {pid}) else 0, 0
+
+
+def _bytes_in_use(resident: dict[int, int], in_folders: int) -> int:
+    """Return the processes' memory. What they share is often a file in a folder in memory."""
+    parts = [_own_bytes(pid, size) for pid, size in resident.items()]
+    return sum(own for own, _ in parts) + max(sum(shared for _, shared in parts), in_folders)
 
 
 def _bytes_in_memory_folders() -> int:
@@ -169,16 +173,21 @@ class Reaper:
         return None
 
     def _find_passed_limit(self) -> bytes | None:
-        family = find_descendants(os.getpid(), self.descendants)
+        try:
+            family = find_descendants(os.getpid(), self.descendants)
+        except BlockingIOError:
+            return OUT_OF_PROCESSES  # The system has no room for `ps`.
         # Without a subreaper, an orphan that left the session is found only if it was seen before.
         self.descendants = set(family)
         if self.max_threads and sum(count for _, count, _ in family.values()) > self.max_threads:
             return OUT_OF_PROCESSES
-        left = self.max_bytes - _bytes_in_memory_folders()
+        in_folders = _bytes_in_memory_folders()
         resident = {pid: size for pid, (_, _, size) in family.items()}
         # Resident sizes are quick to read, but count a shared page once for each process.
-        is_near = self.max_bytes and sum(resident.values()) > left
-        is_over = is_near and sum(map(_own_bytes, resident, resident.values())) > left
+        if not self.max_bytes or sum(resident.values()) + in_folders <= self.max_bytes:
+            return None
+        # A process that exits during a measurement passes its share on, and so counts twice.
+        is_over = all(_bytes_in_use(resident, in_folders) > self.max_bytes for _ in range(2))
         return OUT_OF_MEMORY if is_over else None
 
     def kill_at_once(self) -> None:
@@ -198,7 +207,10 @@ class Reaper:
             self._reap()
 
     def _rescan(self) -> set[int]:
-        self.descendants = set(find_descendants(os.getpid(), self.descendants))
+        try:  # noqa: SIM105
+            self.descendants = set(find_descendants(os.getpid(), self.descendants))
+        except BlockingIOError:
+            pass
         return self.descendants
 
     def _reap(self) -> bool:

@@ -250,7 +250,11 @@ class _Process:
         self._reaper.send_signal(signal.SIGCONT)
 
     async def _stop_when_too_large(self, limits: Limits) -> None:
-        self.limit = limits.reached = await limits.until_too_large()
+        self._stop_at(await limits.until_too_large(self._reaper.pid), limits)
+
+    def _stop_at(self, limit: str, limits: Limits) -> None:
+        self.limit = limit
+        limits.on_reached(limit)
         self._stop()
 
     async def _wait_for_exit(self) -> int:
@@ -260,7 +264,7 @@ class _Process:
             if report != reaper.STARTED and (limits := self._limits):
                 is_memory = report == reaper.OUT_OF_MEMORY
                 limit = limits.explain_memory() if is_memory else limits.explain_processes()
-                self.limit = limits.reached = limit
+                self._stop_at(limit, limits)
         while (code := self._reaper.poll()) is None:
             await asyncio.sleep(0.001)
         if code < 0:

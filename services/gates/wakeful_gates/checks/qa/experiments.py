@@ -85,7 +85,8 @@ class Experiments:
         assert self._without_change
         unneeded, run = self._without_change
         if run.status is None:
-            return f"That run was stopped after {duration(self._timeout or 0)}."
+            why = f"as it {run.limit}" if run.limit else f"after {duration(self._timeout or 0)}"
+            return f"That run was stopped {why}."
         if unneeded and not self._is_independent:
             return "They ran without the other test files, which they may depend on."
         return None
@@ -199,6 +200,8 @@ class Experiments:
         run = await self._run("Checking that a failing test is still reported", attempt, unneeded)
         if not run.setup_ok and tests:
             raise GateFault(f"Setup worked once and then failed: {run.details}")
+        if run.limit:
+            raise GateFault(f"It is unknown whether a failing test is reported: {run.details}")
         if per_test and tests:
             passed, sabotaged = with_outcome("passed", run.tests), group_by_name(tests)
             sources = {case.function: find_source(case, sabotaged) for case in passed}

@@ -104,7 +104,8 @@ class WeakenedTestFinder:
         ):
             return []
         edits, classifier = self._edits, await self._make_classifier()
-        if (await self._experiments.run_without_change()).failed or (
+        without = await self._experiments.run_without_change()
+        if (without.failed and not without.limit) or (
             classifier.is_routine([], [], "nothing")
             and all(classifier.is_routine([a], b, "nothing") for a, b in edits.successors.items())
         ):
