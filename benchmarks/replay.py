@@ -18,7 +18,7 @@ from pathlib import Path
 from tests.gates.harness import Baselines
 from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import TaskSpec
-from wakeful.git.command import split_fields
+from wakeful.git.command import decode_line, git, split_fields
 from wakeful.git.mirror import Mirror
 from wakeful.git.removal import remove_folder
 from wakeful.settings import Settings
@@ -67,6 +67,9 @@ def describe(results: list[GateResult]) -> tuple[str, list[str]]:
 async def replay(options: argparse.Namespace, folder: Path) -> None:
     mirror = Mirror(folder / "mirror.git", str(options.repository.resolve()))
     await mirror.ensure()
+    resolve = ("rev-parse", "--verify", f"{options.tip}^{{commit}}")
+    options.tip = decode_line(await git(*resolve, cwd=options.repository, as_user=True))
+    await mirror.fetch_commit(options.tip)
     settings = Settings(test=options.test, setup=options.setup, lint=tuple(options.lint))
     baselines, outcomes = Baselines(), []
     async for commit, base, message in list_commits(mirror, options):

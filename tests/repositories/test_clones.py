@@ -67,7 +67,7 @@ async def test_what_a_sparse_clone_lacks_is_downloaded_but_not_into_it(user, tmp
     (tmp_path / "offline").rename(user.path)
     commit = await host.work("echo more >> docs/b.txt")
     assert await host.mirror.read(commit, "docs/b.txt") == b"new\nmore\n"
-    assert await host.mirror.read("v1", "src/a.txt") == b"old\n"
+    assert await host.mirror.read(user.git("rev-parse", "v1"), "src/a.txt") == b"old\n"
     assert await Mirror(tmp_path / "tip.git", str(clone)).clone_tip("main") == user.tip("main")
     assert {path: path.stat().st_size for path in clone.rglob("*")} == before
     await host.deliver(commit)
@@ -136,11 +136,12 @@ async def test_a_broken_tag_keeps_no_other_tag_out(user, host):
 
 
 async def test_an_outage_is_tried_once(user, host, tmp_path, started):
-    for kind in ("clone", "fetch"):
+    for kind in ("clone", "ls-remote"):
         user.path.rename(tmp_path / "away")
         started.clear()
         with pytest.raises(RemoteError):
             await host.base()
-        assert [command[0] for command in started].count(kind) == 1
+        tried = [command[0] for command in started]
+        assert (tried.count(kind), tried.count("fetch")) == (1, 0)
         (tmp_path / "away").rename(user.path)
         await host.base()

@@ -70,7 +70,7 @@ class Origin:
         self.first = repository.commit(FILES)
         self.later = {}
         for number, (name, files) in enumerate(changes.items()):
-            repository.git("switch", "--quiet", "--create", f"change{number}", self.first)
+            repository.git("switch", "--quiet", "--create", f"wakeful/{number}", self.first)
             self.later[name] = repository.commit(files)
 
 

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from tests.support.repository import Repository
+from wakeful.git import transfer
 from wakeful.git.checkout import check_out
 from wakeful.git.command import GitError
 from wakeful.git.mirror import Mirror
@@ -58,15 +59,73 @@ async def test_a_checkout_has_the_tags_that_the_remote_has_now(tmp_path):
     assert await describe("replaced") == "v2.3.0/größer"
 
 
-async def test_a_mirror_of_an_earlier_release_gets_the_tags(tmp_path):
+async def test_a_mirror_of_an_earlier_release_works_offline_and_then_catches_up(tmp_path):
     remote = Repository(tmp_path / "repository")
-    mirror = Mirror(tmp_path / "mirror.git", str(remote.path))
-    await mirror.ensure()
+    mirror, old = Mirror(tmp_path / "mirror.git", str(remote.path)), remote.tip("main")
+    remote.git("clone", "--quiet", "--bare", ".", str(mirror.path))
+    (mirror.path / "info/attributes").touch()
+    new = remote.commit({"new.txt": "new\n"})
     remote.git("tag", "v1")
-    (mirror.path / "heads.json").write_text(f'{{"main": "{remote.tip("main")}"}}')
-    await mirror.fetch()
+    remote.path.rename(tmp_path / "away")
+    assert await mirror.latest_heads() == {"main": old}
+
+    (tmp_path / "away").rename(remote.path)
+    assert await mirror.latest_heads() == {"main": new}
     assert mirror.packed_tags().endswith(b" refs/tags/v1\n")
-    assert list(mirror.path.glob("refs/tags/*")) == []
+
+
+def commit_on_branch(remote, name):
+    remote.git("switch", "--quiet", "--force-create", name, "main")
+    commit = remote.commit({"branch.txt": f"{name} {remote.tip('main')}\n"})
+    remote.git("switch", "--quiet", "main")
+    return commit
+
+
+async def test_another_branch_is_fetched_only_to_see_whether_it_holds_a_commit(tmp_path):
+    remote = Repository(tmp_path / "repository")
+    ours, other = commit_on_branch(remote, TARGET), commit_on_branch(remote, "other")
+    mirror = Mirror(tmp_path / "mirror.git", str(remote.path))
+
+    assert await mirror.fetch() == {"main": remote.tip("main"), TARGET: ours, "other": other}
+    assert await mirror.is_on_a_branch(ours)
+    assert not await mirror.has_commit(other)
+    assert not await mirror.is_on_a_branch(ours, ours_count=False)
+
+    remote.git("switch", "--quiet", "other")
+    remote.git("merge", "--quiet", "--strategy=ours", "--no-edit", TARGET)
+    await mirror.fetch()
+    assert await mirror.is_on_a_branch(ours, ours_count=False)
+
+
+async def test_jobs_on_different_bases_each_have_their_own(tmp_path):
+    remote = Repository(tmp_path / "repository")
+    commit_on_branch(remote, "trial")
+    path = tmp_path / "mirror.git"
+    night, trial = (Mirror(path, str(remote.path), base=base) for base in ("main", "trial"))
+    await night.fetch()
+    assert await trial.has_commit((await trial.latest_heads())["trial"])
+
+    moved = remote.commit({"new.txt": "new\n"})
+    await trial.fetch()
+    assert await night.has_commit(moved)
+
+
+async def test_a_push_between_the_listing_and_the_fetch_fails_nothing(tmp_path, monkeypatch):
+    async def list_and_then_move(store):
+        monkeypatch.setattr(transfer, "list_refs", list_refs)
+        listing = await list_refs(store)
+        remote.commit({"later.txt": "later\n"})
+        return listing
+
+    remote, list_refs = Repository(tmp_path / "repository"), transfer.list_refs
+    mirror = Mirror(tmp_path / "mirror.git", str(remote.path))
+    await mirror.fetch()
+    # In this version of the protocol, a server gives out only its current tips.
+    await mirror.git("config", "protocol.version", "0")
+    remote.commit({"new.txt": "new\n"})
+    monkeypatch.setattr(transfer, "list_refs", list_and_then_move)
+
+    assert await mirror.fetch() == {"main": remote.tip("main")}
 
 
 async def test_a_broken_tag_stops_neither_the_clone_nor_a_fetch(tmp_path):
@@ -101,6 +160,7 @@ async def test_only_bases_attributes_make_a_merge_keep_both_sides(tmp_path):
     left = remote.commit(files("old\nleft\n") | greedy | {"docs/gone.md": None})
     remote.git("switch", "--quiet", "--create", "right", base)
     right = remote.commit(files("old\nright\n") | {".gitattributes": "* merge=union\n"})
+    remote.git("branch", TARGET, left)
     mirror = Mirror(tmp_path / "mirror.git", str(remote.path))
     await mirror.fetch()
 

@@ -93,14 +93,6 @@ async def recent_subjects(mirror: Mirror, tip: Sha, count: int = 8) -> list[str]
     return [one_line(c.subject)[:120] for c in await recent_commits(mirror, tip, count)]
 
 
-async def is_on_user_branch(mirror: Mirror, commit: Sha) -> bool:
-    """Return whether any branch outside wakeful/ contains the commit."""
-    query = ("for-each-ref", "--format=%(refname:strip=2)", f"--contains={commit}", "refs/heads")
-    return any(
-        not name.startswith("wakeful/") for name in decode_line(await mirror.git(*query)).split()
-    )
-
-
 async def merge_base(mirror: Mirror, one: Sha, other: Sha) -> Sha | None:
     """Return the best common ancestor of two commits, or None if they have none."""
     return decode_line(await mirror.git("merge-base", one, other, accept=(0, 1))) or None

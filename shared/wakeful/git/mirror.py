@@ -4,11 +4,9 @@ It is only a cache, so it can be deleted and cloned again at any time.
 """
 
 import asyncio
-import json
 import os
 import re
 import shutil
-import time
 from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -19,23 +17,15 @@ from wakeful.domain.model import Sha
 from wakeful.foundation.locks import lock
 from wakeful.foundation.lru_cache import LruCache
 from wakeful.git import merging, partial_clones, transfer
-from wakeful.git.command import (
-    GitError,
-    NoFileError,
-    RemoteError,
-    decode_line,
-    git,
-    split_fields,
-)
+from wakeful.git.command import GitError, NoFileError, RemoteError, decode_line, split_fields
 from wakeful.git.filters import Filters
 from wakeful.git.object_store import ObjectStore
 from wakeful.git.packing import repack_if_needed
-from wakeful.git.remote import is_local
+from wakeful.git.remote_refs import OWN_PREFIX, Branches, RemoteRefs
 from wakeful.settings.forge_address import ForgeAddress
 
 _FRESH_SECONDS = 2
 _FETCH_TIMEOUT_SECONDS = 30
-_LIST_REFS = ("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags")
 _FULL_SHA = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
 _trees: LruCache[Sha, Sha] = LruCache()
@@ -84,9 +74,7 @@ class Mirror:
         """The commit that stands in for base, in the mirror of a submodule."""
         self._base = base
         self._lock_file = path.with_suffix(".lock")
-        self._heads_file = path / "heads.json"
-        """Caches the branch tips. Its modification time is when the remote was last asked."""
-        self._tags_file = path / "tags.packed"
+        self._refs = RemoteRefs(self.store, base)
 
     @property
     def user_repository(self) -> Path | None:
@@ -124,8 +112,10 @@ class Mirror:
                 return
             draft = self.path.with_suffix(".partial")
             shutil.rmtree(draft, ignore_errors=True)
-            await transfer.clone(ObjectStore(draft, self.remote, self.forge, None), lock_fd)
+            store = ObjectStore(draft, self.remote, self.forge, None)
+            await transfer.clone(store, lock_fd)
             _override_attributes(draft)
+            await RemoteRefs(store, self._base).update(lock_fd)
             draft.rename(self.path)
 
     async def clone_tip(self, branch: str) -> Sha:
@@ -135,27 +125,13 @@ class Mirror:
         return tip
 
     async def fetch(self) -> dict[str, Sha]:
-        """Fetch the remote's branches and tags, and return the tip of each branch."""
+        """Fetch base, Wakeful's branches and the tags. Return the tips of all remote branches."""
         await self.ensure()
         await repack_if_needed(self.path, self._lock_file)
-        if is_local(self.remote):
-            # Listing a local remote's refs takes one process, and an empty fetch takes four.
-            with suppress(GitError, OSError):
-                listing = await git(*_LIST_REFS, cwd=Path(self.remote), as_user=True)
-                heads, tags = _parse_refs(listing)
-                if heads == self._read_cached_heads() and tags == self.packed_tags():
-                    os.utime(self._heads_file)
-                    return heads
+        if tips := await self._refs.unchanged_tips():
+            return tips
         async with self._lock_refs() as lock_fd:
-            self._heads_file.unlink(missing_ok=True)
-            await transfer.fetch_refs(self.store, lock_fd)
-            heads, tags = _parse_refs(await self.git(*_LIST_REFS))
-            if tags != self.packed_tags():
-                await self._store_tags(lock_fd, tags)
-            if base := self._base_among(heads):
-                await partial_clones.complete(self.store, base)
-            self._cache_heads(heads)
-        return heads
+            return await self._refs.update(lock_fd)
 
     async def latest_heads(self) -> dict[str, Sha]:
         """Return the remote's branch tips, for work that can tolerate slightly old ones.
@@ -164,18 +140,35 @@ class Mirror:
         last fetch are returned.
         """
         await self.ensure()
-        with suppress(OSError):
-            age = time.time() - self._heads_file.stat().st_mtime
-            if 0 <= age < _FRESH_SECONDS and (heads := self._read_cached_heads()):
-                return heads
+        if self._refs.is_newer_than(_FRESH_SECONDS):
+            return (await self._branches()).tips
         try:
             return await asyncio.wait_for(self.fetch(), _FETCH_TIMEOUT_SECONDS)
         except (RemoteError, TimeoutError):
-            return _parse_refs(await self.git(*_LIST_REFS))[0]
+            return (await self._branches()).tips
+
+    async def is_on_a_branch(self, commit: Sha, *, ours_count: bool = True) -> bool:
+        """Return whether a branch of the remote, as of the last fetch, contains the commit.
+
+        The branches that `fetch` leaves out are fetched only if none of the others contains it.
+        """
+        branches = await self._branches()
+        names = [name for name in branches.tips if ours_count or not name.startswith(OWN_PREFIX)]
+        tips = {branches.tips[name] for name in names}
+
+        async def is_below(tips: set[Sha]) -> bool:
+            excluded = "".join(f"^{tip}\n" for tip in tips).encode()
+            return not await self.git("rev-list", "-n1", commit, "--stdin", stdin=excluded)
+
+        if await is_below(held := tips & set(branches.fetched.values())):
+            return True
+        async with self._lock_refs():
+            await transfer.fetch_objects(self.store, tips - held)
+        return await is_below(tips - held)
 
     def packed_tags(self) -> bytes:
         """Return the tags as of the last fetch, in the format of git's packed-refs file."""
-        return self._tags_file.read_bytes() if self._tags_file.exists() else b""
+        return self._refs.packed_tags()
 
     async def fetch_commit(self, commit: Sha) -> None:
         """Fetch a commit by its hash, since it may no longer be on any branch of the remote."""
@@ -187,7 +180,7 @@ class Mirror:
 
         An `expected` of None means that the branch must not exist yet.
         """
-        if not branch.startswith("wakeful/"):
+        if not branch.startswith(OWN_PREFIX):
             raise GitError(f"Wakeful moves only branches under wakeful/, and {branch} is not one.")
         if self.filters.lfs.has_content:
             # The content goes first, so that no branch ever points to content that is missing.
@@ -201,13 +194,7 @@ class Mirror:
         # Updating the mirror only saves the next fetch some work, so a failure here is ignored.
         with suppress(GitError, OSError):
             async with self._lock_refs() as lock_fd:
-                if heads := self._read_cached_heads():
-                    fetched_at = self._heads_file.stat().st_mtime
-                    self._heads_file.unlink()
-                    update = ("--git-dir=.", "update-ref", ref, commit)
-                    await git(*update, cwd=self.path, inherit=[lock_fd])
-                    self._cache_heads(heads | {branch: commit})
-                    os.utime(self._heads_file, (fetched_at, fetched_at))
+                await self._refs.record_push(lock_fd, branch, commit)
 
     async def has_commit(self, commit: Sha) -> bool:
         """Return whether the mirror has the commit and every object that it needs.
@@ -338,30 +325,16 @@ class Mirror:
 
     async def _base_tip(self) -> Sha | None:
         """Return base's tip as of the last fetch."""
-        heads = self._read_cached_heads() or _parse_refs(await self.git(*_LIST_REFS))[0]
-        return self._base_among(heads)
+        if self.pinned:
+            return self.pinned
+        tips = (await self._branches()).tips
+        return tips[base] if (base := self._refs.base_among(tips)) else None
 
-    def _base_among(self, heads: Mapping[str, Sha]) -> Sha | None:
-        names = filter(None, (self._base, "main", "master"))
-        return self.pinned or next((heads[name] for name in names if name in heads), None)
-
-    def _read_cached_heads(self) -> dict[str, Sha] | None:
-        try:
-            return dict(json.loads(self._heads_file.read_bytes()))
-        except (FileNotFoundError, ValueError):
-            return None
-
-    def _cache_heads(self, heads: dict[str, Sha]) -> None:
-        """Store the branch tips. A half-written file is invalid JSON, so it reads as missing."""
-        self._heads_file.write_text(json.dumps(heads))
-
-    async def _store_tags(self, lock_fd: int, tags: bytes) -> None:
-        # Thousands of tags, each in a file of its own, would slow every later command.
-        await git("--git-dir=.", "pack-refs", cwd=self.path, inherit=[lock_fd])
-        # A checkout may be reading the file, so it is replaced in one step.
-        draft = self._tags_file.with_suffix(".draft")
-        draft.write_bytes(tags)
-        draft.replace(self._tags_file)
+    async def _branches(self) -> Branches:
+        """Return the branches as of the last fetch. Fetch again if that left today's base out."""
+        while (known := await self._refs.last_known()) is None:
+            await self.fetch()
+        return known
 
     @asynccontextmanager
     async def _lock_refs(self) -> AsyncIterator[int]:
@@ -380,10 +353,3 @@ def _override_attributes(mirror: Path) -> None:
     """Override any .gitattributes that could hide lines from a diff, or hide a conflict."""
     (mirror / "info").mkdir(exist_ok=True)
     (mirror / "info/attributes").write_text("* !diff !merge !conflict-marker-size\n")
-
-
-def _parse_refs(listing: bytes) -> tuple[dict[str, Sha], bytes]:
-    """Split a listing of refs into the tip of each branch, and the lines that are about tags."""
-    branches = re.findall(rb"^(\w+) refs/heads/(.+)$", listing, re.MULTILINE)
-    tags = b"".join(re.findall(rb"^\w+ refs/tags/.+\n", listing, re.MULTILINE))
-    return {os.fsdecode(name): tip.decode() for tip, name in branches}, tags

@@ -17,7 +17,7 @@ from pathlib import Path
 from wakeful.domain.model import Sha
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import listed
-from wakeful.git import file_fingerprints
+from wakeful.git import file_fingerprints, letter_case
 from wakeful.git.command import decode_line, split_fields
 from wakeful.git.folder_index import open_index
 from wakeful.git.mirror import Mirror
@@ -134,6 +134,12 @@ async def _read_folder(
     reserved = links | {str(parent) for path in links for parent in Path(path).parents}
     async with open_index(mirror, clear, folder) as index:
         kept = await asyncio.to_thread(_sizes, folder, before)
+        if respelled := await asyncio.to_thread(letter_case.find_respelled, folder, kept):
+            # The disk ignores case. Git lists a file's new spelling only once its old one is gone.
+            committed = await mirror.store.entries(clear)
+            renamed, shadowed = letter_case.explain_respelled(respelled, committed)
+            before = {path: size for path, size in before.items() if path not in shadowed}
+            kept = {p: size for p, size in kept.items() if p in before and p not in renamed}
         await index.update("--force-remove", paths=before.keys() - kept.keys())
         new_files = await index.list_new_files([path for path in leave_out if path.endswith("/")])
         added = await asyncio.to_thread(_sizes, folder, set(new_files) - reserved)

@@ -1,8 +1,7 @@
 """Runs the git commands that bring a remote's refs and objects into a mirror."""
 
-import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import structlog
@@ -12,7 +11,6 @@ from wakeful.git import partial_clones
 from wakeful.git.command import GitError, PushRefusedError, RemoteError, decode_line, git
 from wakeful.git.object_store import ObjectStore
 
-_BRANCHES, _TAGS = "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"
 # Without --no-local, the mirror would share files with the user's repository.
 _CLONE = ("clone", "--quiet", "--bare", "--no-local", "--template=")
 _UNREACHABLE = re.compile(
@@ -26,19 +24,12 @@ log = structlog.get_logger()
 
 
 async def clone(store: ObjectStore, lock_fd: int) -> None:
-    """Make the store's git directory, with the remote's branches."""
+    """Make the store's git directory, with at most the remote's current branch."""
     if await partial_clones.is_source(store):
         await partial_clones.create(store)
-        await fetch_refs(store, lock_fd)
         return
     paths = ("--", store.remote, str(store.path))
-    try:
-        await run_remote(store, *_CLONE, *paths, inherit=[lock_fd])
-    except RemoteError as error:
-        if _UNREACHABLE.search(str(error)):
-            raise
-        # A broken tag must not stop the work. The next fetch brings the others.
-        await run_remote(store, *_CLONE, "--no-tags", *paths, inherit=[lock_fd])
+    await run_remote(store, *_CLONE, "--single-branch", "--no-tags", *paths, inherit=[lock_fd])
 
 
 async def clone_tip(store: ObjectStore, branch: str) -> Sha:
@@ -55,34 +46,50 @@ async def clone_tip(store: ObjectStore, branch: str) -> Sha:
     return decode_line(await store.git("rev-parse", "HEAD"))
 
 
-async def fetch_refs(store: ObjectStore, lock_fd: int) -> None:
-    """Fetch the branches, and every tag that git can fetch."""
-    branches = ("--prune", "--", store.remote, _BRANCHES)
-    if await partial_clones.is_source(store):
-        await partial_clones.copy_history(store, (await _list_remote(store, "--heads")).values())
-    else:
-        # If the user deepens a shallow clone, tags in its older history become reachable.
-        deepen = ["--unshallow"] if (store.path / "shallow").exists() else []
-        try:
-            await _fetch(store, lock_fd, *deepen, *branches, _TAGS)
-            return
-        except RemoteError as error:
-            if _UNREACHABLE.search(str(error)):
-                raise
-    await _fetch(store, lock_fd, *branches)
-    theirs = await _list_remote(store, "--tags")
-    ours = _parse_listing(await store.git("show-ref", "--tags", accept=(0, 1)))
-    if gone := "".join(f"delete {name}\n" for name in ours if name not in theirs):
-        delete = ("--git-dir=.", "update-ref", "--stdin")
-        await git(*delete, cwd=store.path, stdin=os.fsencode(gone), inherit=[lock_fd])
-    if new := {name: tag for name, tag in theirs.items() if ours.get(name) != tag}:
-        await partial_clones.copy_history(store, new.values())
-        await _fetch_tags(store, lock_fd, list(new))
+async def list_refs(store: ObjectStore) -> bytes:
+    """Return a line for each of the remote's branches and tags."""
+    return await run_remote(store, "ls-remote", "--refs", "--heads", "--tags", "--", store.remote)
+
+
+async def fetch_branches(store: ObjectStore, lock_fd: int, refs: Mapping[str, Sha]) -> None:
+    """Fetch these commits, and point a ref of the mirror at each."""
+    await partial_clones.copy_history(store, refs.values())
+    # If the user deepens a shallow clone, tags in its older history become reachable.
+    deepen = (store.path / "shallow").exists() and not await partial_clones.is_source(store)
+    refspecs = [f"+{commit}:{ref}" for ref, commit in refs.items()]
+    await _fetch(store, refspecs, *(["--unshallow"] if deepen else []), inherit=[lock_fd])
 
 
 async def fetch_commit(store: ObjectStore, lock_fd: int, commit: Sha) -> None:
     await partial_clones.copy_history(store, [commit])
-    await _fetch(store, lock_fd, "--", store.remote, f"{commit}:refs/pins/{commit}")
+    await _fetch(store, [f"{commit}:refs/pins/{commit}"], inherit=[lock_fd])
+
+
+async def fetch_objects(store: ObjectStore, objects: Collection[Sha]) -> None:
+    """Fetch these commits or tags, and give them no ref. The mirror is never pruned."""
+    if objects:
+        await partial_clones.copy_history(store, objects)
+        await _fetch(store, objects)
+
+
+async def fetch_tags(store: ObjectStore, tags: Mapping[str, Sha]) -> set[str]:
+    """Fetch these tags, and return the broken ones. One fails a whole fetch, so they are halved."""
+    try:
+        await fetch_objects(store, set(tags.values()))
+    except RemoteError as error:
+        if is_unreachable(error):
+            raise
+        if len(tags) == 1:
+            log.warning("tag not fetched", tag=next(iter(tags)), error=str(error))
+            return set(tags)
+        items = list(tags.items())
+        first, second = dict(items[: len(items) // 2]), dict(items[len(items) // 2 :])
+        return await fetch_tags(store, first) | await fetch_tags(store, second)
+    return set()
+
+
+def is_unreachable(error: RemoteError) -> bool:
+    return bool(_UNREACHABLE.search(str(error)))
 
 
 async def run_remote(
@@ -106,31 +113,10 @@ async def run_remote(
         raise kind(str(error)) from None
 
 
-async def _fetch_tags(store: ObjectStore, lock_fd: int, names: list[str]) -> None:
-    """Fetch these tags. One broken tag fails a whole fetch, so it is found by halving."""
-    try:
-        listed = os.fsencode("".join(f"+{name}:{name}\n" for name in names))
-        await _fetch(store, lock_fd, "--stdin", "--", store.remote, stdin=listed)
-    except RemoteError as error:
-        if _UNREACHABLE.search(str(error)):
-            raise
-        if len(names) == 1:
-            log.warning("tag not fetched", tag=names[0], error=str(error))
-            return
-        for half in (names[: len(names) // 2], names[len(names) // 2 :]):
-            await _fetch_tags(store, lock_fd, half)
-
-
-async def _fetch(store: ObjectStore, lock_fd: int, *arguments: str, stdin: bytes = b"") -> None:
+async def _fetch(
+    store: ObjectStore, refspecs: Collection[str], *options: str, inherit: Sequence[int] = ()
+) -> None:
     only = ("--no-tags", "--no-recurse-submodules", "--no-auto-gc", "--no-write-fetch-head")
-    fetch = ("fetch", "--quiet", "--update-shallow", *only)
-    await run_remote(store, *fetch, *arguments, inherit=[lock_fd], stdin=stdin)
-
-
-async def _list_remote(store: ObjectStore, kind: str) -> dict[str, Sha]:
-    return _parse_listing(await run_remote(store, "ls-remote", "--refs", kind, "--", store.remote))
-
-
-def _parse_listing(listing: bytes) -> dict[str, Sha]:
-    lines = re.findall(rb"^(\w+)\s(.+)$", listing, re.MULTILINE)
-    return {os.fsdecode(name): target.decode() for target, name in lines}
+    fetch = ("fetch", "--quiet", "--update-shallow", *only, *options, "--stdin", "--", store.remote)
+    if listed := "".join(f"{refspec}\n" for refspec in refspecs):
+        await run_remote(store, *fetch, inherit=inherit, stdin=listed.encode())

@@ -58,7 +58,7 @@ async def tasks_rewritten_away(mirror: Mirror, base: Sha, earlier: Sequence[Sha]
     keys = set()
     for tip in earlier:
         # The user may have named another branch as base, which is no rewrite.
-        if await history.is_on_user_branch(mirror, tip):
+        if await mirror.is_on_a_branch(tip, ours_count=False):
             continue
         dropped = await history.log(mirror, f"-n{_MAX_BASE_COMMITS}", tip, f"^{base}")
         dropped = [commit for commit in dropped if commit.keys and commit.parents]

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from wakeful.db import bundles, targets, tasks
 from wakeful.db.unit_of_work import UnitOfWork
-from wakeful.domain.model import Project, Sha
+from wakeful.domain.model import Project
 from wakeful.domain.target import PendingPush
 from wakeful.domain.transitions import verdicts
 from wakeful.domain.transitions.transition import Event
@@ -79,7 +79,7 @@ async def complete_push(job: JobContext, push: PendingPush, *, recovering: bool)
     outcomes: dict[int, verdicts.Verdict] = {}
     for task, commit in push.tasks:
         # A person may have moved the target back to the middle of a batch that was pushed.
-        landed = pushed or await _is_on_a_branch(job.mirror, commit)
+        landed = pushed or await job.mirror.is_on_a_branch(commit)
         outcomes[task] = verdicts.Landed(commit) if landed else verdicts.PushAbandoned()
 
     async def store(tx: UnitOfWork) -> None:
@@ -152,16 +152,12 @@ async def _record_new_tip(tx: UnitOfWork, push: PendingPush) -> None:
         tx.record(Event("target.rebuilt", push.message, data={"commit": push.commit}))
 
 
-async def _is_on_a_branch(mirror: Mirror, commit: Sha) -> bool:
-    return bool(await mirror.git("for-each-ref", "--contains", commit, "refs/heads"))
-
-
 async def _was_pushed(mirror: Mirror, push: PendingPush) -> bool | None:
     """Return True if the push has happened, False if it never can, and None if it still can."""
     tip = (await mirror.fetch()).get(push.target)
     if tip == push.commit:
         return True
-    if push.task and await _is_on_a_branch(mirror, push.commit):
+    if push.task and await mirror.is_on_a_branch(push.commit):
         # A person may have built on it, or merged it and deleted the target.
         return True
     if tip == push.expected:

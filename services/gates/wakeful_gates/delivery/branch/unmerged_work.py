@@ -105,7 +105,7 @@ async def _lost_with_earlier_target(
     """Find its lost tasks. Its work may have gone to an earlier base, or to the current target."""
     built_on = await restore_if_possible(job, deleted.built_on)
     tip = await restore_if_possible(job, deleted.tip)
-    if tip is None or await history.is_on_user_branch(job.mirror, tip):
+    if tip is None or await job.mirror.is_on_a_branch(tip, ours_count=False):
         return {}
     if built_on and await job.mirror.has_change(target.tip, since=built_on, change=tip):
         return {}
