@@ -12,7 +12,7 @@ import shlex
 import stat
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec import Struct
@@ -27,6 +27,8 @@ from wakeful_gates.checks.go_rust_results import parse_go_output, parse_rust_out
 from wakeful_gates.checks.report_parsers import CaseResult, ResultsById, UnreadableReportError
 
 _MAX_BYTES = 200 * 1024 * 1024
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.001, 0.02
+"""The seconds between reads of the pipe, while a report arrives and while none does."""
 
 _PIPE = "${PYTEST_CURRENT_TEST}.xml"
 """The literal name of the pipe to which pytest writes its report.
@@ -195,21 +197,33 @@ def _read_pipe(pipe: Path) -> Iterator[bytearray]:
 
     Unlike a file, a pipe keeps the report of every pytest that a command starts, and a report
     cannot be rewritten afterwards.
+
+    It is read on a timer. macOS reports a named pipe as readable only once a write has returned,
+    and a write that is larger than the pipe's buffer does not return until it is read.
     """
     os.mkfifo(pipe)
     descriptor = os.open(pipe, os.O_RDWR | os.O_NONBLOCK)
     loop, data = asyncio.get_running_loop(), bytearray()
 
-    def read() -> None:
-        with suppress(BlockingIOError):
+    def read() -> bool:
+        """Empty the pipe's buffer, and return whether it held anything."""
+        try:
             chunk = os.read(descriptor, 1024 * 1024)
-            if len(data) < _MAX_BYTES:
-                data.extend(chunk)
+        except BlockingIOError:
+            return False
+        if len(data) < _MAX_BYTES:
+            data.extend(chunk)
+        return bool(chunk)
 
-    loop.add_reader(descriptor, read)
+    def poll(last_pause: float) -> None:
+        nonlocal timer
+        pause = _SHORTEST_PAUSE if read() else min(2 * last_pause, _LONGEST_PAUSE)
+        timer = loop.call_later(pause, poll, pause)
+
+    timer = loop.call_later(_LONGEST_PAUSE, poll, _LONGEST_PAUSE)
     try:
         yield data
         read()
     finally:
-        loop.remove_reader(descriptor)
+        timer.cancel()
         os.close(descriptor)
