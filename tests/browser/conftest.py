@@ -1,7 +1,9 @@
 """Fixtures that use the dashboard as a person would. With `--all`, tests run in Firefox too."""
 
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -15,6 +17,7 @@ PROGRAMS = {
     "chromium": ("chromium-headless-shell", "chromium"),
     "firefox": ("firefox-esr", "firefox"),
 }
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "wakeful-test-browser"
 expect.set_options(timeout=60_000)
 
 
@@ -27,15 +30,19 @@ def stack(system_stack):
 @pytest.fixture(scope="module", params=["chromium", *extended("firefox")])
 def browser(stack, request):
     name, wait_on = request.param, stack.wait_on
-    if not (program := next(filter(None, map(shutil.which, PROGRAMS[name])), None)):
+    if (CACHE / name).exists():
+        # The script has installed Playwright's own build, which Playwright finds by itself.
+        options = {}
+    elif program := next(filter(None, map(shutil.which, PROGRAMS[name])), None):
+        # This channel drives a stock Firefox, and not Playwright's own build.
+        options = {"executable_path": program, "channel": {"firefox": "moz-firefox"}.get(name)}
+    else:
         pytest.skip(f"Run scripts/install-test-browser {name}")
-    # This channel drives a stock Firefox, and not Playwright's own build.
-    options = {"channel": "moz-firefox"} if name == "firefox" else {}
     with ThreadPoolExecutor(1) as thread, pytest.MonkeyPatch.context() as patch:
         # Playwright keeps an event loop running in this thread, so the stack's needs another.
         patch.setattr(stack, "wait_on", lambda work: thread.submit(wait_on, work).result())
         with sync_playwright() as playwright:
-            yield getattr(playwright, name).launch(executable_path=program, **options)
+            yield getattr(playwright, name).launch(**options)
 
 
 @pytest.fixture
