@@ -147,7 +147,8 @@ class ChildProcess:
 
     def kill(self) -> None:
         if pid := self.pid:
-            with suppress(ProcessLookupError):
+            # macOS refuses to signal a group whose members have all just exited.
+            with suppress(ProcessLookupError, PermissionError):
                 os.killpg(pid, signal.SIGKILL)
             wait_for(lambda: self.pid is None, STOP_SECONDS)
         self._drop_handle()

@@ -120,7 +120,8 @@ async def git(
         raise GitError(f"git {arguments[0]} did not finish in {TIMEOUT_SECONDS} seconds") from None
     finally:
         if process.returncode is None:
-            with suppress(ProcessLookupError):
+            # macOS refuses to signal a group whose members have all just exited.
+            with suppress(ProcessLookupError, PermissionError):
                 # The whole group, so that a signing program that hangs goes with it.
                 os.killpg(process.pid, signal.SIGTERM)
             with suppress(TimeoutError):

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import resource
 import signal
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
@@ -24,17 +25,29 @@ from wakeful.settings.environment import Environment, read_environment
 LoopStep = Callable[[], Awaitable[object]]
 Serve = Callable[[Environment], Coroutine[Any, Any, None]]
 
+_OPEN_FILES = 1024
+"""Linux's usual limit. With macOS's 256, the pipes of 32 rounds would leave too few."""
+
 log = structlog.get_logger()
 
 
 def run(name: str, serve: Serve) -> None:
     """Migrate the database, then run `serve` until a signal cancels it. It may then clean up."""
     logs.configure(name, on_error=metrics.ERRORS.inc)
+    allow_enough_open_files()
     try:
         asyncio.run(_run_until_stopped(name, read_environment(), serve))
     except (WakefulError, OSError) as error:
         log.critical("cannot start", cause=str(error))
         sys.exit(2)
+
+
+def allow_enough_open_files() -> None:
+    """Raise a low limit on open files, as far as the system allows."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _OPEN_FILES:
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 @asynccontextmanager
