@@ -2,12 +2,13 @@
 
 import math
 import os
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, get_args
 
-import platformdirs
 from msgspec import Struct
+from platformdirs.unix import Unix
 
 from wakeful.foundation.errors import InvalidError
 
@@ -37,9 +38,46 @@ class Environment(Struct, frozen=True, kw_only=True):
 
 def home(variables: Mapping[str, str] = os.environ) -> Path:
     """Return Wakeful's home, the folder that holds the local stack's state."""
-    chosen = variables.get("WAKEFUL_HOME")
-    path = Path(chosen).expanduser() if chosen else platformdirs.user_data_path("wakeful")
-    return path.resolve()
+    if chosen := variables.get("WAKEFUL_HOME"):
+        return Path(chosen).expanduser().resolve()
+    return _earlier_home() or _default_home()
+
+
+def workspace(variables: Mapping[str, str] = os.environ) -> Path:
+    """Return the folder for this host's mirrors and checkouts.
+
+    An earlier home on macOS has a space in its path, so its checkouts lie outside it. They stay
+    inside for as long as a coder's worktree is there, which may hold work that is not yet saved.
+    """
+    if chosen := variables.get("WAKEFUL_WORKSPACE"):
+        return Path(chosen).resolve()
+    inside = home(variables) / "workspace"
+    worktrees = filter(Path.is_dir, inside.glob("*/worktrees/*"))
+    if inside.parent == _earlier_home() and not any(worktrees):
+        return _outside_workspace()
+    return inside.resolve()
+
+
+def private_folders(variables: Mapping[str, str] = os.environ) -> list[Path]:
+    """Return every folder that may hold a home or checkouts. No sandbox may see them."""
+    defaults = [home({}), _default_home(), _outside_workspace()]
+    return list(dict.fromkeys([home(variables), workspace(variables), *defaults]))
+
+
+def _default_home() -> Path:
+    """Return the same folder on every system. macOS's usual one has a space, which fails builds."""
+    return Unix("wakeful").user_data_path.resolve()
+
+
+def _earlier_home() -> Path | None:
+    """Return the home that release 0.1 made on macOS, if there is one."""
+    folder = Path("~/Library/Application Support/wakeful")
+    is_there = sys.platform == "darwin" and folder.expanduser().is_dir()
+    return folder.expanduser().resolve() if is_there else None
+
+
+def _outside_workspace() -> Path:
+    return Unix("wakeful-workspace").user_data_path.resolve()
 
 
 def read_environment(variables: Mapping[str, str] = os.environ) -> Environment:
@@ -54,11 +92,10 @@ def read_environment(variables: Mapping[str, str] = os.environ) -> Environment:
     if duties not in DUTIES:
         raise InvalidError(f'WAKEFUL_DUTIES must be one of {", ".join(DUTIES)}, not "{duties}".')
     sweeps = variables.get("WAKEFUL_SWEEP_SECONDS") != "off"
-    workspace = variables.get("WAKEFUL_WORKSPACE") or home(variables) / "workspace"
     return Environment(
         database_url=required("WAKEFUL_DATABASE_URL"),
         nats_url=required("WAKEFUL_NATS_URL"),
-        workspace=Path(workspace).resolve(),
+        workspace=workspace(variables),
         token=variables.get("WAKEFUL_TOKEN") or None,
         listen=_parse_address(variables.get("WAKEFUL_LISTEN")),
         only_project=variables.get("WAKEFUL_ONLY_PROJECT") or None,
