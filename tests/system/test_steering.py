@@ -1,14 +1,19 @@
 """Each command that controls projects, tasks or agents does what its flags promise."""
 
+import asyncio
 import json
 import os
 import re
 import shlex
 from types import SimpleNamespace
 
+import pytest
+
 from tests.support.stack import TOKEN
 from tests.support.user import User, statuses
-from wakeful_cli.launcher import keep_awake, programs
+from wakeful.sandbox import sandbox_problem
+from wakeful_cli.client.api import ApiClient
+from wakeful_cli.launcher import keep_awake, lid, programs
 
 
 def test_a_project_is_added_set_activated_paused_and_removed_from_anywhere(
@@ -136,6 +141,30 @@ def test_run_takes_a_red_base_another_target_and_an_order_when_told_to(cli, proj
     assert project.repository.files("wakeful/night") == {"TODO.md", "next.txt"}
     assert project.repository.tip() is None
     assert "To import edits: wakeful run TODO.md\n" in cli("run")
+
+
+@pytest.mark.extended
+def test_run_warns_of_the_lid_only_if_the_work_is_on_this_laptop(cli, project, monkeypatch):
+    monkeypatch.setattr(lid, "closing_stops_work", lambda: True)
+    project.add("first")
+    assert lid.WARNING not in cli("run")
+    monkeypatch.setattr(ApiClient, "is_local", property(lambda _: True, lambda *_: None), False)
+    assert lid.WARNING in cli("run")
+
+
+@pytest.mark.extended
+def test_doctor_names_a_snap_only_if_it_would_run_in_a_sandbox(cli, tmp_path, monkeypatch):
+    if problem := asyncio.run(sandbox_problem()):
+        pytest.skip(problem)
+    (folder := tmp_path / "bin").mkdir()
+    (folder / "snap").write_text("#!/bin/sh\n")
+    (folder / "snap").chmod(0o755)
+    (folder / "go").symlink_to("snap")
+    monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
+    monkeypatch.setattr(ApiClient, "is_local", property(lambda _: True, lambda *_: None), False)
+    doctor = "doctor --test 'true || go test' --sandbox"
+    assert f"cannot start in the sandbox: {folder}/go." in cli(f"{doctor} auto")
+    assert "from snaps" not in cli(f"{doctor} off")
 
 
 def test_doctor_installs_what_is_missing_only_when_told_to(cli, monkeypatch):

@@ -16,7 +16,7 @@ from wakeful.foundation.secrets import known_secrets
 from wakeful.foundation.text import listed
 from wakeful.git.base_branch import uncommitted_files
 from wakeful.git.checkout import check_out
-from wakeful.sandbox import Sandbox, sandbox_problem
+from wakeful.sandbox import Sandbox, apparmor, sandbox_problem
 from wakeful.settings import Settings
 from wakeful_cli.client.repository import SETTINGS_FILE, Repository, run_git
 
@@ -43,6 +43,12 @@ def check_sandbox(settings: Settings) -> str | None:
     if problem and settings.sandbox == "required":
         raise InvalidError(f"The sandbox is required, and there is none. {problem}")
     return problem and f"There is no sandbox. {problem} {_UNCONFINED}"
+
+
+def sandbox_remedy(settings: Settings) -> list[list[str]]:
+    """Return the commands that would let a sandbox start, if one is wanted and cannot."""
+    is_lacking = settings.sandbox != "off" and asyncio.run(sandbox_problem())
+    return apparmor.remedy_steps() if is_lacking else []
 
 
 class WorkingCoder(Struct, frozen=True):

@@ -21,6 +21,7 @@ from wakeful_cli.client.coder_checks import check_coders
 from wakeful_cli.client.copy_advice import suggest_copy
 from wakeful_cli.client.project import ProjectClient, get_repository, prepare_project
 from wakeful_cli.client.repository import Repository
+from wakeful_cli.client.snaps import warn_of_snaps
 from wakeful_cli.client.working_folder import with_detected_folder
 from wakeful_cli.commands.parsing.setting_flags import RawSettings, SettingsCommand
 from wakeful_cli.global_options import global_options
@@ -75,7 +76,7 @@ class DoctorRun:
 
 
 @click.command(cls=SettingsCommand)
-@click.option("--install", is_flag=True, help="Install missing programs. Check no project.")
+@click.option("--install", is_flag=True, help="Set up programs and the sandbox. Check no project.")
 @click.option("--try-coder", is_flag=True, help="Have each coder make a tiny edit. It costs money.")
 def doctor(install: bool, try_coder: bool, raw: RawSettings) -> None:
     """Check that a run with these settings would work. No branch or setting is changed, and nothing
@@ -87,12 +88,16 @@ def doctor(install: bool, try_coder: bool, raw: RawSettings) -> None:
     if try_coder and install:
         raise InvalidError("--try-coder cannot be combined with --install.")
     run = DoctorRun(parse(raw), try_coder)
+    is_local = not remote_url()
     if install:
         run.attempt("install", lambda: programs.install(programs.missing()))
-    is_local = not remote_url()
+    if install and is_local:
+        settings = Layers(activation=run.flags).resolve()
+        run.attempt("install", lambda: programs.run_steps(preflight.sandbox_remedy(settings)))
     complete = _check_programs(run, is_local)
     if is_local:
         _check_disk(run)
+        _check_workspace(run)
     with ExitStack() as resources:
         api = run.attempt("stack", lambda: _start_stack(run, resources)) if complete else None
         if not complete:
@@ -137,6 +142,12 @@ def _check_disk(run: DoctorRun) -> None:
     run.record("disk", "failed" if free < MIN_FREE_BYTES else "warning", f"{detail} {advice}")
 
 
+def _check_workspace(run: DoctorRun) -> None:
+    if " " in str(workspace := environment.workspace()):
+        problem = f"Checkouts lie in {workspace}, and some builds fail on a path with a space."
+        run.record("disk", "warning", f"{problem} Set WAKEFUL_WORKSPACE to a folder without one.")
+
+
 def _start_stack(run: DoctorRun, resources: ExitStack) -> ApiClient:
     api = resources.enter_context(connect("bus"))
     if error := api.get(path("bus"), BusView).error:
@@ -145,12 +156,15 @@ def _start_stack(run: DoctorRun, resources: ExitStack) -> ApiClient:
     return api
 
 
-def _check_sandbox(run: DoctorRun, settings: Settings) -> None:
-    def check() -> None:
+def _check_sandbox(run: DoctorRun, settings: Settings) -> bool:
+    """Check the sandbox, and return whether commands will run in one."""
+
+    def check() -> bool:
         warning = preflight.check_sandbox(settings)
         run.record("sandbox", "warning" if warning else "ok", warning or "bubblewrap works.")
+        return not warning
 
-    run.attempt("sandbox", check)
+    return bool(run.attempt("sandbox", check))
 
 
 def _check_project(run: DoctorRun, api: ApiClient) -> None:
@@ -185,7 +199,8 @@ def _check_project_setup(
             run.record("repository", "warning", warning)
         if advice := suggest_copy(repository.checkout, settings):
             run.record("repository", "warning", advice)
-        _check_sandbox(run, settings)
+        if _check_sandbox(run, settings) and (snaps := warn_of_snaps(repository, base, settings)):
+            run.record("sandbox", "warning", snaps)
         of_tasks = [t.coder for status in ("todo", "blocked") for t in project.tasks(status)]
         if run.try_coder:
             terminal.echo(("Giving each coder a tiny edit. It may take a minute…", "faint"))

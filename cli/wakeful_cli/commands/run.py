@@ -28,7 +28,7 @@ from wakeful_cli.commands.parsing.setting_flags import RawSettings, SettingsComm
 from wakeful_cli.commands.run_following import FollowOptions, RunResult, StartedRun
 from wakeful_cli.commands.run_progress import RunProgress
 from wakeful_cli.commands.run_resuming import offer_to_resume, try_to_unblock
-from wakeful_cli.launcher import attach
+from wakeful_cli.launcher import attach, lid
 from wakeful_cli.launcher.detached_run import DetachedRun
 from wakeful_cli.launcher.keep_awake import stay_awake
 from wakeful_cli.launcher.login_session import leave_login_session
@@ -117,6 +117,8 @@ def start_run(options: RunOptions) -> Iterator[StartedRun]:
             )
 
             api = resources.enter_context(connect("bus"))
+            if api.is_local and lid.closing_stops_work():
+                terminal.warn(lid.WARNING)
             resources.enter_context(stay_awake())
             # Attach a second time for the workers, so that they can stop first. The api then
             # still runs, and can report the work that they saved as they stopped.

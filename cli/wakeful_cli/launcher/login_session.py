@@ -3,9 +3,9 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
 
+from wakeful_cli.launcher.programs import output_of
 from wakeful_cli.output import terminal
 
 _IN_SCOPE = "_WAKEFUL_IN_SCOPE"
@@ -21,23 +21,14 @@ def leave_login_session() -> None:
     """
     if os.environ.pop(_IN_SCOPE, None) or not shutil.which("loginctl"):
         return
-    linger = _output_of(["loginctl", "show-user", str(os.getuid()), "--property=Linger"])
+    linger = output_of(["loginctl", "show-user", str(os.getuid()), "--property=Linger"])
     if linger == "Linger=no":
         # A scope would end at logout, whereas an ssh session's processes usually live on.
         terminal.warn(
             "systemd may end the run if you log out. To prevent that, run `loginctl enable-linger` "
             "once, before you start a run. Closing the terminal or locking the screen is safe."
         )
-    elif linger and _output_of([*_NEW_SCOPE, "true"]) is not None:
+    elif linger and output_of([*_NEW_SCOPE, "true"]) is not None:
         # systemd-run may expand `$` in its arguments, so ours travel in the variable.
         variables = os.environ | {_IN_SCOPE: json.dumps([sys.executable, *sys.orig_argv[1:]])}
         os.execvpe("systemd-run", [*_NEW_SCOPE, sys.executable, "-P", "-c", _RESTART], variables)
-
-
-def _output_of(command: list[str]) -> str | None:
-    """Return what the command prints, or None if it fails."""
-    try:
-        done = subprocess.run(command, capture_output=True, text=True, timeout=10, check=True)
-    except (OSError, subprocess.SubprocessError):
-        return None
-    return done.stdout.strip()

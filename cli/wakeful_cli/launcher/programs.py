@@ -115,13 +115,27 @@ def install(programs: Sequence[Program]) -> None:
     new_servers = [server for server in servers if not _has_unit(server)]
     # The result is judged by what is there afterwards: `apt-get update` fails over one
     # unreachable source, even when the packages come from another.
-    for step in steps:
-        _run(step)
+    run_steps(steps)
     # Debian starts a system-wide server with each package. Wakeful runs its own.
     if started := [server for server in new_servers if _has_unit(server)]:
         _run(_as_root("systemctl", "disable", "--now", *started))
     if absent := [program for program in programs if program.find() is None]:
         raise WakefulError(f"The installation failed. {_missing_message(absent)}")
+
+
+def run_steps(steps: Sequence[list[str]]) -> None:
+    """Show and run each command, even after one fails. The caller checks what they achieved."""
+    for step in steps:
+        _run(step)
+
+
+def output_of(command: list[str]) -> str | None:
+    """Return what the command prints, or None if it fails."""
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, timeout=10, check=True)
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return done.stdout.strip()
 
 
 def ensure_installed(among: Sequence[Program] = REQUIRED) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import one_line
 from wakeful.git.removal import remove_folder
-from wakeful.sandbox import process
+from wakeful.sandbox import apparmor, process
 from wakeful.sandbox.mount_table import Mount, MountTable
 from wakeful.sandbox.process import Launch, reaper
 
@@ -65,10 +65,10 @@ async def sandbox_problem() -> str | None:
         return "bubblewrap is not installed. Run `wakeful doctor --install`."
     if program not in _working_programs:
         if error := await _probe(system_mounts()):
-            return (
-                f"bubblewrap cannot start here ({error}). It needs user namespaces, which a "
-                "container's profile or AppArmor may forbid."
+            remedy = apparmor.advice() or (
+                "It needs user namespaces, which a container's profile or AppArmor may forbid."
             )
+            return f"bubblewrap cannot start here ({error}). {remedy}"
         _working_programs.add(program)
     return None
 
