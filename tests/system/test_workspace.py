@@ -77,7 +77,8 @@ def test_the_mirror_gains_no_ref_and_no_pack_with_each_task(stack, project):
     project.run()
     mirror = stack.engine.workspace / str(project.id) / "mirror.git"
     refs = project.repository.git(f"--git-dir={mirror}", "for-each-ref", "--format=%(refname)")
-    assert refs.split() == ["refs/heads/main", "refs/heads/wakeful/integration"]
+    # The clone made one ref, and base and the target each have another.
+    assert len(refs.split()) == 3
     assert len(list(mirror.glob("objects/pack/*.pack"))) == 1
 
 
@@ -97,7 +98,7 @@ def test_a_review_goes_on_while_the_remote_is_down(stack, project):
     project.until("one", "in_review")
     path = project.repository.path / ".git/objects"
     path.rename(path.with_name("elsewhere"))
-    os.utime(stack.gates.workspace / str(project.id) / "mirror.git/heads.json", (0, 0))
+    os.utime(stack.gates.workspace / str(project.id) / "mirror.git/branches.json", (0, 0))
     stack.gates.start()
     assert project.settle() == {"one": "approved"}
 

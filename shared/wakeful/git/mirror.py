@@ -128,10 +128,12 @@ class Mirror:
         """Fetch base, Wakeful's branches and the tags. Return the tips of all remote branches."""
         await self.ensure()
         await repack_if_needed(self.path, self._lock_file)
-        if tips := await self._refs.unchanged_tips():
-            return tips
-        async with self._lock_refs() as lock_fd:
-            return await self._refs.update(lock_fd)
+        if (tips := await self._refs.unchanged_tips()) is None:
+            async with self._lock_refs() as lock_fd:
+                tips = await self._refs.update(lock_fd)
+        if base := self._base_among(tips):
+            await partial_clones.complete(self.store, base)
+        return tips
 
     async def latest_heads(self) -> dict[str, Sha]:
         """Return the remote's branch tips, for work that can tolerate slightly old ones.
@@ -325,10 +327,11 @@ class Mirror:
 
     async def _base_tip(self) -> Sha | None:
         """Return base's tip as of the last fetch."""
-        if self.pinned:
-            return self.pinned
-        tips = (await self._branches()).tips
-        return tips[base] if (base := self._refs.base_among(tips)) else None
+        return self._base_among((await self._branches()).tips)
+
+    def _base_among(self, tips: Mapping[str, Sha]) -> Sha | None:
+        name = self._refs.base_among(tips)
+        return self.pinned or (tips[name] if name else None)
 
     async def _branches(self) -> Branches:
         """Return the branches as of the last fetch. Fetch again if that left today's base out."""

@@ -17,7 +17,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from wakeful.domain.model import Sha
-from wakeful.git import partial_clones, transfer
+from wakeful.git import transfer
 from wakeful.git.command import GitError, RemoteError, git
 from wakeful.git.object_store import ObjectStore
 from wakeful.git.remote import is_local
@@ -118,8 +118,6 @@ class RemoteRefs:
             new = {name: tag for name, tag in tags.items() if tag not in held}
             broken = await transfer.fetch_tags(store, new)
             _replace(self._tags_file, _pack({n: tags[n] for n in tags if n not in broken}))
-        if base := self.base_among(tips):
-            await partial_clones.complete(store, tips[base])
         self._write(Branches(tips, needed))
         return tips
 

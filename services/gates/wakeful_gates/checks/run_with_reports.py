@@ -215,6 +215,8 @@ def _read_pipe(pipe: Path) -> Iterator[bytearray]:
             data.extend(chunk)
         return bool(chunk)
 
+    timer: asyncio.TimerHandle
+
     def poll(last_pause: float) -> None:
         nonlocal timer
         pause = _SHORTEST_PAUSE if read() else min(2 * last_pause, _LONGEST_PAUSE)
