@@ -16,7 +16,8 @@ from wakeful.foundation.secrets import known_secrets
 from wakeful.foundation.text import listed
 from wakeful.git.base_branch import uncommitted_files
 from wakeful.git.checkout import check_out
-from wakeful.sandbox import Sandbox, explain_unconfined
+from wakeful.sandbox import Sandbox, explain_unconfined, sandbox_problem
+from wakeful.sandbox.backends import apparmor
 from wakeful.settings import Settings
 from wakeful_cli.client.repository import SETTINGS_FILE, Repository, run_git
 
@@ -38,6 +39,12 @@ def check_sandbox(settings: Settings) -> str | None:
     """Return a warning if commands will run without a sandbox, or raise if one is required."""
     reason = asyncio.run(explain_unconfined(settings))
     return reason and f"{reason} {_UNCONFINED}"
+
+
+def sandbox_remedy(settings: Settings) -> list[list[str]]:
+    """Return the commands that would let a sandbox start, if one is wanted and cannot."""
+    is_lacking = settings.sandbox != "off" and asyncio.run(sandbox_problem())
+    return apparmor.remedy_steps() if is_lacking else []
 
 
 class WorkingCoder(Struct, frozen=True):

@@ -12,15 +12,14 @@ from wakeful.sandbox.package_indexes import mount_index_config
 from wakeful.sandbox.program_folders import toolchain_paths
 from wakeful.sandbox.system_files import script_files, system_mounts
 from wakeful.sandbox.variables import paths_from_variables
-from wakeful.settings import Settings
-from wakeful.settings.environment import home as wakeful_home
+from wakeful.settings import Settings, environment
 
 PRIVATE_NAMES = ("var-tmp", "tmp", "home")
 """The names under which a sandbox's own folders are stored."""
 _CREDENTIALS_IN_HOME = (
     *(".ssh", ".gnupg", ".aws", ".kube", ".docker", ".netrc", ".git-credentials", ".pypirc"),
     *(".config/gh", ".config/glab-cli", ".config/tea", ".config/gcloud", ".local/share/keyrings"),
-    *(".cargo/credentials", ".cargo/credentials.toml"),
+    *(".cargo/credentials", ".cargo/credentials.toml", "Library/Keychains"),
 )
 
 
@@ -113,6 +112,4 @@ def _private_folders(table: MountTable) -> dict[Path, str]:
 
 
 def _wakeful_folders(mirror: Mirror) -> list[Path]:
-    workspace = os.environ.get("WAKEFUL_WORKSPACE")
-    folders = [wakeful_home(), wakeful_home({}), mirror.path.parent]
-    return [folder.resolve() for folder in [*folders, *([Path(workspace)] if workspace else [])]]
+    return [*environment.private_folders(), mirror.path.parent.resolve()]

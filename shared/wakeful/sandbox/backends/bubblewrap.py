@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from wakeful.git.removal import remove_folder
+from wakeful.sandbox.backends import apparmor
 from wakeful.sandbox.backends.probing import probe
 from wakeful.sandbox.mount_table import Mount, MountTable, prepare_mount_point
 from wakeful.sandbox.process import Launch, reaper
@@ -43,10 +44,10 @@ async def problem() -> str | None:
         return "bubblewrap is not installed. Run `wakeful doctor --install`."
     if program not in _working_programs:
         if error := await probe(confine, system_mounts()):
-            return (
-                f"bubblewrap cannot start here ({error}). It needs user namespaces, which a "
-                "container's profile or AppArmor may forbid."
+            remedy = apparmor.advice() or (
+                "It needs user namespaces, which a container's profile or AppArmor may forbid."
             )
+            return f"bubblewrap cannot start here ({error}). {remedy}"
         _working_programs.add(program)
     return None
 
