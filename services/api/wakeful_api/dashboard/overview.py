@@ -11,6 +11,7 @@ from wakeful_api.queries.approvals import find_waiting_approvals
 from wakeful_api.queries.events import list_latest_events
 from wakeful_api.queries.projects import list_agent_views
 from wakeful_api.queries.stories import load_drafts
+from wakeful_api.queries.task_spending import count_unreported_today
 from wakeful_api.queries.tasks import list_task_views
 from wakeful_api.report import collect_warnings, suggest_agents
 
@@ -54,6 +55,7 @@ async def load_overview(
         },
         "current_work": await queries.load_current_work(db, project.id),
         "spend": await queries.load_agent_spend(db, project.id),
+        "unreported_today": await count_unreported_today(db, project.id),
         "blocked": [
             {**row, "blocked": Block(row["block_origin"], row["block_reason"])}
             for row in await queries.list_blocked_tasks(db, project.id, MAX_TASKS)

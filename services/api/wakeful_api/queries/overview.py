@@ -46,10 +46,8 @@ async def load_agent_spend(db: Connection, project: UUID) -> dict[str, Record]:
 
     `unreported` counts the rounds that reported no cost, and so are missing from `micros`.
     """
-    query = """SELECT agent, micros, unreported, unreported_today FROM (
-               SELECT a.agent, count(r.ended_at) FILTER (WHERE c.id IS NULL) AS unreported,
-                      count(*) FILTER (WHERE c.id IS NULL
-                          AND r.ended_at > now() - interval '24 hours') AS unreported_today
+    query = """SELECT agent, micros, unreported FROM (
+               SELECT a.agent, count(r.ended_at) FILTER (WHERE c.id IS NULL) AS unreported
                FROM rounds r JOIN attempts a ON a.id = r.attempt JOIN tasks t ON t.id = r.task
                LEFT JOIN costs c ON c.id = r.id WHERE t.project = $1 GROUP BY 1) ran
            LEFT JOIN (
