@@ -42,7 +42,7 @@ BAD_INPUT = {
     ),
     'Did you mean "agents"': lambda user: user.configure(agnets=2),
     "wakeful.toml": lambda user: user.write("wakeful.toml", "test = [\n"),
-    'no branch "mian"': lambda user: user.configure(base="mian"),
+    'base is "mian"': lambda user: user.configure(base="mian"),
     "--test": no_test_command,
     "--allow-red-base": lambda user: user.repository.commit({"old.bad": ""}),
 }

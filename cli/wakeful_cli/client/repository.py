@@ -1,7 +1,6 @@
 """Locates the user's repository and reads from it with git, without the stack."""
 
 import asyncio
-import re
 import shlex
 import shutil
 import tempfile
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wakeful.domain.model import Sha
-from wakeful.foundation.errors import InvalidError, did_you_mean
+from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.text import is_storable, storable
 from wakeful.git import remote as remotes
 from wakeful.git.command import GitError, decode_line, git
@@ -29,9 +28,9 @@ if TYPE_CHECKING:
 SETTINGS_FILE = "wakeful.toml"
 
 
-def run_git(folder: Path, *arguments: str, forge: ForgeAddress | None = None) -> str:
+def run_git(folder: Path, *arguments: str) -> str:
     """Run git with the user's own configuration, and return its output."""
-    return decode_line(asyncio.run(git(*arguments, cwd=folder, as_user=True, forge=forge)))
+    return decode_line(asyncio.run(git(*arguments, cwd=folder, as_user=True)))
 
 
 @dataclass(frozen=True)
@@ -63,11 +62,9 @@ class Repository:
     def branches(self) -> list[str]:
         """Return the names of the branches, or raise if there are none."""
         try:
-            ls_remote = ("ls-remote", "--heads", "--", self.remote)
-            listing = run_git(Path("/"), *ls_remote, forge=self.forge)
+            branches = asyncio.run(remotes.list_branches(self.remote, self.forge))
         except GitError as error:
             raise InvalidError(str(error)) from None
-        branches = re.findall(r"\trefs/heads/(.+)", listing)
         if not branches:
             raise InvalidError(f"{self.remote} has no commits on any branch. Make a first commit.")
         return branches
@@ -76,9 +73,8 @@ class Repository:
         """Return the base branch: the given one if it exists, or the default branch for None."""
         if base is None:
             return self.default_branch
-        if base not in (branches := self.branches()):
-            advice = did_you_mean(base, branches) or " Name yours with --base."
-            raise InvalidError(f'{self.remote} has no branch "{base}" to use as base.{advice}')
+        if problem := remotes.find_base_problem(self.remote, base, self.branches()):
+            raise InvalidError(problem)
         return base
 
     def validate_for_run(self, flags: Stored) -> Stored:

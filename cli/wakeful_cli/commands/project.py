@@ -10,7 +10,7 @@ import click
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.text import listed
 from wakeful.git.command import GitError
-from wakeful.git.remote import find_base_problem, is_local
+from wakeful.git.remote import find_base_problem, is_local, list_branches
 from wakeful.schemas.api import Pause, ProjectView
 from wakeful.settings import CATALOGUE, Layers, Stored, parse
 from wakeful.settings.parsing import find
@@ -179,7 +179,8 @@ def _warn_of_settings(view: ProjectView, names: Collection[str], *earlier: str) 
     terminal.warn(*dict.fromkeys([*earlier, *view.setting_warnings]))
     if "base" in names and view.base and is_local(view.repo):
         with suppress(GitError):
-            if problem := asyncio.run(find_base_problem(view.repo, view.base)):
+            branches = asyncio.run(list_branches(view.repo))
+            if problem := find_base_problem(view.repo, view.base, branches):
                 terminal.warn(problem)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from wakeful.domain.model import Sha
@@ -63,16 +64,19 @@ async def default_branch(remote: str, forge: ForgeAddress | None = None) -> str:
     return str(branches[0])
 
 
-async def find_base_problem(
-    remote: str, name: str, forge: ForgeAddress | None = None
-) -> str | None:
-    """Return why this name cannot be base, or None if the repository has such a branch."""
+async def list_branches(remote: str, forge: ForgeAddress | None = None) -> list[str]:
+    """Return the names of the repository's branches, without fetching them."""
     arguments = ("ls-remote", "--heads", "--", remote)
     listing = decode_line(await git(*arguments, cwd=Path("/"), as_user=True, forge=forge))
-    branches = re.findall(r"^\w+\trefs/heads/(.+)$", listing, re.MULTILINE)
+    return re.findall(r"^\w+\trefs/heads/(.+)$", listing, re.MULTILINE)
+
+
+def find_base_problem(remote: str, name: str, branches: Collection[str]) -> str | None:
+    """Return why this name cannot be base, or None if it is among the remote's `branches`."""
     if name in branches:
         return None
-    return f"base is {quote(name)}, but {remote} has no such branch.{did_you_mean(name, branches)}"
+    advice = did_you_mean(name, branches) or " Set base to one of its branches."
+    return f"base is {quote(name)}, but {remote} has no such branch.{advice}"
 
 
 async def checked_out_at(remote: str, branch: str) -> str | None:

@@ -6,8 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from wakeful.domain.model import Project, Sha
-from wakeful.foundation.errors import WakefulError, did_you_mean
+from wakeful.foundation.errors import WakefulError
 from wakeful.git.mirror import Mirror
+from wakeful.git.remote import find_base_problem
 from wakeful.settings import Settings
 
 
@@ -53,7 +54,6 @@ def resolve_base(project: Project, settings: Settings, heads: dict[str, Sha]) ->
         raise WakefulError(
             f"base and target are both {name}. They must differ, because Wakeful never moves base."
         )
-    if name not in heads:
-        advice = did_you_mean(name, heads)
-        raise WakefulError(f'{project.remote} has no branch "{name}" to use as base.{advice}')
+    if problem := find_base_problem(project.remote, name, heads):
+        raise WakefulError(problem)
     return name, heads[name]

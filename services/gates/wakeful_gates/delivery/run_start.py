@@ -17,7 +17,7 @@ from wakeful.foundation.text import listed, one_line
 from wakeful.git import history
 from wakeful.git.checkout import task_branch_name
 from wakeful.git.copied_files import load_copied_files
-from wakeful.git.remote import checked_out_at, find_base_problem
+from wakeful.git.remote import checked_out_at, find_base_problem, list_branches
 from wakeful.runtime.job_context import JobContext
 from wakeful.sandbox import explain_unconfined
 from wakeful_gates.checks import check_base
@@ -94,8 +94,10 @@ async def check(job: JobContext, forges: ForgeClients, arguments: Mapping[str, A
 async def check_places_exist(job: JobContext, wanted: Mapping[str, str]) -> Answer:
     """Raise unless the repository has the `base` and the `folder` that a person wants to set."""
     project, base, folder = job.project, wanted.get("base"), wanted.get("folder", ".")
-    if base and (problem := await find_base_problem(project.remote, base, project.forge)):
-        raise WakefulError(problem)
+    if base:
+        branches = await list_branches(project.remote, project.forge)
+        if problem := find_base_problem(project.remote, base, branches):
+            raise WakefulError(problem)
     if folder != ".":
         tried = replace(project, layers=project.layers.patch(wanted))
         target = await load_target_state(dataclasses.replace(job, project=tried))
