@@ -41,9 +41,27 @@ def test_the_overview_shows_what_the_daily_budget_counts(stack, project):
     assert project.get("report")["waits"]["one"]["cause"] == "budget"
 
 
-def test_an_approval_ignores_a_body_that_has_no_note(project):
-    for body in (b'{"reason": "ok"}', b"reason=ok", b"\xff"):
-        assert project.request("POST", "approvals/1/approve", content=body).status_code == 404
+def test_an_approval_takes_any_body_and_loses_no_note_silently(stack, project):
+    endings = {
+        b'{"reason": "ok"}': "Approved.",
+        b"reason=ok": "Approved.",
+        b"\xff": "Approved.",
+        b'{"note": "Read\\u0000", "by": "me"}': "Approved: Read\ufffd",
+        b'{"note": "%b"}'
+        % (b"x" * 70_000): "x… [The note was cut from 70,000 characters to 65,536.]",
+        b'{"note": "%b"}' % (b"x" * 2**20): "so any note in it is lost.]",
+    }
+    for key, (body, ending) in zip(project.add_many(len(endings)), endings.items(), strict=True):
+        ((approval,),) = stack.sql(
+            """WITH passed AS (
+                   UPDATE tasks SET status = 'approved', work_base = $3, work_commit = $3
+                   WHERE project = $1 AND key = $2 RETURNING id)
+               INSERT INTO approvals (project, task, commit) SELECT $1, id, $3 FROM passed
+               RETURNING id""",
+            *(project.id, key, "a" * 40),
+        )
+        project.request("POST", f"approvals/{approval}/approve", content=body).raise_for_status()
+        assert project.get("events")[-1]["data"]["message"].endswith(ending)
 
 
 def test_pages_stay_small_with_many_tasks_and_every_task_can_be_reached(project):

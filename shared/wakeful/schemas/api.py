@@ -13,7 +13,8 @@ from wakeful.domain.waits import Wait
 from wakeful.schemas.backlog import Backlog, Permission, Priority
 from wakeful.settings.layers import Layer
 
-Note = Annotated[str, Meta(max_length=65_536)]
+MAX_NOTE_LENGTH = 65_536
+Note = Annotated[str, Meta(max_length=MAX_NOTE_LENGTH)]
 
 
 class Body(Struct, kw_only=True, forbid_unknown_fields=True):

@@ -1,13 +1,14 @@
 """Routes that list, approve and deny the commits that wait for the user."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import Literal
 
 import msgspec
 from litestar import Response, get, post
+from litestar.exceptions.http_exceptions import RequestEntityTooLarge
 from litestar.params import FromPath, FromQuery, JSONBody
+from msgspec import Struct
 from msgspec.structs import replace
 
 from wakeful.db import tasks
@@ -15,13 +16,19 @@ from wakeful.domain.model import Task
 from wakeful.domain.transitions import user_actions
 from wakeful.domain.transitions.transition import Transition
 from wakeful.foundation.errors import ConflictError, NotFoundError
-from wakeful.schemas.api import ApprovalView, Deny
+from wakeful.schemas.api import MAX_NOTE_LENGTH, ApprovalView, Deny
 from wakeful_api.auth.middleware import AnyRequest
 from wakeful_api.backend import Backend, BackendDep
 from wakeful_api.queries.acceptance import set_accepted
 from wakeful_api.queries.approvals import set_approval_status
 from wakeful_api.queries.projects import list_approval_views
 from wakeful_api.routes.paging import PageDep, PathId
+
+
+class _AnyNote(Struct):
+    """Reads a note of any length, and ignores the fields beside it."""
+
+    note: str | None = None
 
 
 @get("/{project:str}/approvals")
@@ -46,10 +53,7 @@ async def approve(
 
     If the body is JSON with a `note`, that is kept in the event log. Any other body is ignored.
     """
-    note = None
-    # Version 0.1.0 ignored the body, so none may be refused.
-    with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        note = msgspec.json.decode(await request.body(), type=Deny).note
+    note = await _read_note(request)
     return await _decide(backend, project, id, "approved", partial(user_actions.approve, note=note))
 
 
@@ -60,6 +64,23 @@ async def deny(
     """Deny the commit. Its task becomes blocked, with origin `policy`."""
     note = data.note if data else None
     return await _decide(backend, project, id, "denied", lambda task: user_actions.deny(task, note))
+
+
+async def _read_note(request: AnyRequest) -> str | None:
+    """Return the note in a request to approve. If some of it is lost, the note says so.
+
+    Version 0.1.0 ignored the body, so no body may be refused.
+    """
+    try:
+        note = msgspec.json.decode(await request.body(), type=_AnyNote).note
+    except RequestEntityTooLarge:
+        return "[The request was too large to read, so any note in it is lost.]"
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return None
+    if note and len(note) > MAX_NOTE_LENGTH:
+        cut = f"[The note was cut from {len(note):,} characters to {MAX_NOTE_LENGTH:,}.]"
+        return f"{note[:MAX_NOTE_LENGTH]}… {cut}"
+    return note
 
 
 async def _decide(
