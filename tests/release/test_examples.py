@@ -111,3 +111,7 @@ def parse_error(parse_line, line):
     except click.exceptions.Exit as exit:
         return f"wakeful {line}" if exit.exit_code else None
     return None
+
+
+def test_the_help_names_the_value_of_every_flag():
+    assert " [] " not in CliRunner().invoke(wakeful, ["run", "--help"]).output

@@ -17,7 +17,9 @@ _SETTINGS_BY_METAVAR = {
     "CODER": ("fallback", "escalate"),
     "URL": ("model_url", "notify", "forge_url"),
     "PATH": ("junit", "folder"),
-    "N": ("agents", "max_consecutive_blocked", "max_gate_corrections"),
+    "N": ("agents", "max_consecutive_blocked", "max_gate_corrections", "process_limit"),
+    "SIZE": ("memory_limit", "checkout_limit"),
+    "HOST": ("allow_hosts",),
     "BRANCH": ("base", "target"),
     "DOLLARS": ("task_budget", "daily_budget"),
     "DURATION": ("round_timeout", "test_timeout"),
@@ -35,7 +37,7 @@ _SETTINGS_BY_METAVAR = {
 _METAVARS = {name: metavar for metavar, names in _SETTINGS_BY_METAVAR.items() for name in names}
 _VALUE_FORMATS = (
     "DOLLARS is like 2.50, DURATION like 90s or 1h30m, and TIME like 07:00, 7am or 8h from now. "
-    'A budget, a timeout or a maximum may be "unlimited". '
+    'A budget, a timeout or a limit may be "unlimited". '
     "CODER is NAME, NAME:MODEL or command:SHELL."
 )
 
