@@ -9,7 +9,7 @@ from litestar.params import FromPath, JSONBody
 from msgspec import Meta
 
 from wakeful.db.unit_of_work import UnitOfWork
-from wakeful.domain.transitions.transition import WAKE_GATES, Event
+from wakeful.domain.transitions.transition import Event
 from wakeful.foundation.errors import ConflictError, InvalidError
 from wakeful.foundation.text import listed
 from wakeful.schemas.api import Body, RequestView
@@ -19,7 +19,7 @@ from wakeful_api.backend import Backend, BackendDep
 from wakeful_api.dashboard.page_context import PROJECT_PATH
 from wakeful_api.projects import activation
 from wakeful_api.queries.pages import list_missing_services
-from wakeful_api.queries.requests import find_request, insert_request, list_open_requests
+from wakeful_api.queries.requests import find_request, list_open_requests, queue_request
 
 _POLLS, _POLL_SECONDS = 150, 0.1
 
@@ -87,5 +87,4 @@ async def _ask_running_gates(
             f"The gates are not running, so Wakeful cannot {purpose}. To start them, type "
             "`wakeful open` in the project's repository."
         )
-    tx.wake(WAKE_GATES)
-    return await insert_request(tx.db, tx.project.id, kind, arguments)
+    return await queue_request(tx, kind, arguments)

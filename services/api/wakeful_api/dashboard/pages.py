@@ -18,7 +18,7 @@ from wakeful_api.dashboard.settings_form import build_settings_form, describe_ti
 from wakeful_api.dashboard.timeline import load_timeline
 from wakeful_api.queries.board import list_modules
 from wakeful_api.queries.events import list_latest_events
-from wakeful_api.queries.registry import count_projects, list_projects
+from wakeful_api.queries.registry import count_projects, search_projects
 from wakeful_api.queries.related_tasks import list_unfinished
 from wakeful_api.queries.search import find_task_key
 from wakeful_api.queries.stories import count_stories, list_story_progress, list_story_titles
@@ -38,7 +38,7 @@ async def projects_page(backend: BackendDep, number: PageNumber = 0) -> Response
         paging = Paging.of(number, await count_projects(db), _ROWS)
         rows = [
             (await load_page_context(db, project), await count_unreported_today(db, project.id))
-            for project in await list_projects(db, paging.skip, paging.size)
+            for project in await search_projects(db, None, paging.skip, paging.size)
         ]
     return render("projects", viewer=caller.get(), rows=rows, paging=paging)
 

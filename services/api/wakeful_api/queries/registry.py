@@ -65,11 +65,6 @@ async def search_projects(db: Connection, repo: str | None, skip: int, limit: in
     return [projects.of_row(row) for row in rows]
 
 
-async def list_projects(db: Connection, skip: int, limit: int) -> list[Project]:
-    rows = await db.fetch("SELECT * FROM projects ORDER BY name OFFSET $1 LIMIT $2", skip, limit)
-    return [projects.of_row(row) for row in rows]
-
-
 async def delete_project(db: Connection, project: UUID) -> None:
     await db.execute("DELETE FROM projects WHERE id = $1", project)
 

@@ -5,14 +5,18 @@ from uuid import UUID
 from asyncpg import Record
 
 from wakeful.db.connection import Connection
+from wakeful.db.unit_of_work import UnitOfWork
+from wakeful.domain.transitions.transition import WAKE_GATES
 from wakeful.schemas.api import RequestView
 
 _VIEW = "id, kind, status, message, warnings, commit, url, task"
 
 
-async def insert_request(db: Connection, project: UUID, kind: str, args: object) -> RequestView:
+async def queue_request(tx: UnitOfWork, kind: str, arguments: object) -> RequestView:
+    """Store a request. The gates are woken once the transaction commits."""
     query = f"INSERT INTO requests (project, kind, arguments) VALUES ($1, $2, $3) RETURNING {_VIEW}"
-    (row,) = await db.fetch(query, project, kind, args)
+    (row,) = await tx.db.fetch(query, tx.project.id, kind, arguments)
+    tx.wake(WAKE_GATES)
     return RequestView(**row)
 
 

@@ -113,6 +113,7 @@ def _to_view_fields(row: Record) -> dict[str, Any]:
     """Convert a row of `_COLUMNS` to the fields of a `TaskView`."""
     origin, reason = row["block_origin"], row["block_reason"]
     can_wait, pull = row["status"] in ("todo", "blocked"), row["pull"]
+    branch = task_branch_name(row["key"]) if row["rounds"] else None
     notes = (note for result in row["evidence"] or [] for note in result.get("notes", ()))
     return {
         **row,
@@ -123,11 +124,7 @@ def _to_view_fields(row: Record) -> dict[str, Any]:
         "question": reason if row["question"] else None,
         "after": [key for key, _ in row["after"]],
         "waiting_on": [key for key, satisfies in row["after"] if can_wait and satisfies == "false"],
-        "branch": pull["branch"]
-        if pull
-        else task_branch_name(row["key"])
-        if row["rounds"]
-        else None,
+        "branch": pull["branch"] if pull else branch,
         "pull_request": pull if pull and pull["number"] else None,
         "evidence": row["evidence"] or [],
     }
@@ -138,7 +135,7 @@ async def open_tasks_have_checks(db: Connection, project: UUID) -> bool:
 
     Follow-ups that are only proposed do not count.
     """
-    query = """SELECT bool_and(check_command IS NOT NULL AND NOT unread) FROM tasks
-               WHERE project = $1 AND status NOT IN ('done', 'cancelled', 'reverted')
+    query = f"""SELECT bool_and(check_command IS NOT NULL AND NOT unread) FROM tasks
+               WHERE project = $1 AND NOT {tasks.IS_TERMINAL}
                AND (proposed_by IS NULL OR ready)"""
     return bool(await db.fetchval(query, project))

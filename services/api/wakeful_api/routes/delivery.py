@@ -12,15 +12,13 @@ from litestar.params import FromPath, FromQuery, JSONBody
 from msgspec.structs import replace
 
 from wakeful.db import tasks
-from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.issues import followed_sources
-from wakeful.domain.transitions.transition import WAKE_GATES
 from wakeful.foundation.errors import ConflictError, NotFoundError
 from wakeful.schemas.api import Preflight, Prepare, RequestView, Revert, Sync
 from wakeful.settings import parse
 from wakeful_api.backend import Backend, BackendDep
 from wakeful_api.projects import activation, registration
-from wakeful_api.queries.requests import find_request, insert_request
+from wakeful_api.queries.requests import find_request, queue_request
 from wakeful_api.queries.tasks import open_tasks_have_checks
 from wakeful_api.routes.paging import PathId
 
@@ -63,7 +61,7 @@ async def prepare(
     async with backend.change(project) as tx:
         if not (checked := await find_request(tx.db, tx.project.id, data.check)):
             raise NotFoundError(f"There is no request {data.check}.")
-        return await _queue_request(tx, "check", {"passed_with": checked.warnings})
+        return await queue_request(tx, "check", {"passed_with": checked.warnings})
 
 
 @post("/{project:str}/sync", status_code=202)
@@ -76,7 +74,7 @@ async def sync(
     the project's issues.
     """
     async with backend.change(project) as tx:
-        return await _queue_request(tx, "sync", {"reset": (data or Sync()).reset})
+        return await queue_request(tx, "sync", {"reset": (data or Sync()).reset})
 
 
 @post("/{project:str}/merge", status_code=202)
@@ -90,7 +88,7 @@ async def merge(backend: BackendDep, project: FromPath[str]) -> RequestView:
             raise ConflictError(
                 "Each task has a pull request of its own, to be merged on the forge."
             ).with_cli_hint("`wakeful report` lists them in order.")
-        return await _queue_request(tx, "merge", {})
+        return await queue_request(tx, "merge", {})
 
 
 @post("/{project:str}/tasks/{key:str}/revert", status_code=202)
@@ -110,7 +108,7 @@ async def revert(
             raise ConflictError(f"{key} is merged into base. Revert its pull request on the forge.")
         # This raises if done tasks come after this one, unless `cascade` reverts them too.
         await tasks.done_dependents(tx.db, task, cascade=cascade)
-        return await _queue_request(tx, "revert", {"key": key, "cascade": cascade})
+        return await queue_request(tx, "revert", {"key": key, "cascade": cascade})
 
 
 @get("/{project:str}/requests/{id:int}")
@@ -133,10 +131,4 @@ async def _queue_check(backend: Backend, name: str, data: Preflight) -> RequestV
         wanted = msgspec.to_builtins(replace(project, layers=layers, polling=None))
         arguments = {"as": wanted, "tasks_have_checks": have_checks, "reuse": data.reuse}
         arguments["only_issues"] = data.only_issues
-        return await _queue_request(tx, "check", arguments)
-
-
-async def _queue_request(tx: UnitOfWork, kind: str, arguments: object) -> RequestView:
-    """Store a request. The gates are woken once the transaction commits."""
-    tx.wake(WAKE_GATES)
-    return await insert_request(tx.db, tx.project.id, kind, arguments)
+        return await queue_request(tx, "check", arguments)

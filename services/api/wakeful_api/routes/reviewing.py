@@ -5,14 +5,14 @@ from litestar.params import FromPath, JSONBody
 
 from wakeful.db import tasks
 from wakeful.domain.transitions import revisions
-from wakeful.domain.transitions.transition import WAKE_GATES, Event
+from wakeful.domain.transitions.transition import Event
 from wakeful.foundation.errors import ConflictError, InvalidError
 from wakeful.foundation.text import normalize_text
 from wakeful.importer import agent_pool
 from wakeful.schemas.api import Accept, RequestView, Revise, TaskDetail
 from wakeful_api.backend import BackendDep
 from wakeful_api.queries.acceptance import set_accepted
-from wakeful_api.queries.requests import insert_request
+from wakeful_api.queries.requests import queue_request
 from wakeful_api.queries.tasks import load_task_detail
 
 
@@ -34,9 +34,8 @@ async def revise(
         # The gates apply this transition. Here it only refuses a task that cannot be revised.
         revisions.request(task, note, data.allow, unread=data.unread)
         await agent_pool.add_missing_agents(tx, [task.module])
-        tx.wake(WAKE_GATES)
         arguments = {"key": task.key, "note": note, "allow": data.allow, "unread": data.unread}
-        return await insert_request(tx.db, tx.project.id, "revise", arguments)
+        return await queue_request(tx, "revise", arguments)
 
 
 @post("/{project:str}/tasks/{key:str}/accept", status_code=200)
