@@ -28,7 +28,7 @@ from wakeful_api.auth.middleware import (
 )
 from wakeful_api.auth.redaction import redact_response
 from wakeful_api.backend import Backend
-from wakeful_api.dashboard import forms, pages, sign_in, task_pages
+from wakeful_api.dashboard import forms, pages, sign_in, static_files, task_pages
 from wakeful_api.dashboard.rendering import render
 from wakeful_api.openapi import PROBLEM_TYPE, ProblemOpenAPIConfig
 from wakeful_api.routes import (
@@ -65,7 +65,7 @@ def create_app(backend: Backend, token: str) -> Litestar:
     health = Router("/", route_handlers=probes, opt={"public": True})
     dashboard = Router(
         "/",
-        route_handlers=_collect_handlers(pages, task_pages, forms, sign_in),
+        route_handlers=_collect_handlers(pages, task_pages, forms, sign_in, static_files),
         opt={"page": True},
         include_in_schema=False,
         exception_handlers={Exception: _render_problem_page},

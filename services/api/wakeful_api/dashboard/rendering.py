@@ -1,16 +1,15 @@
-"""Renders the templates, defines their filters, and loads the static files."""
+"""Renders the templates, and defines their filters."""
 
-import hashlib
 import re
 from datetime import datetime, timedelta
 from functools import cache
-from importlib.resources import files
 from typing import TYPE_CHECKING
 from urllib.parse import quote, urlencode
 
 from litestar import Response
 
 from wakeful.foundation.text import counted, dollars, listed, plain
+from wakeful_api.dashboard import static_files
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -23,11 +22,6 @@ def render(template: str, status: int = 200, /, **values: object) -> Response[st
     """Render `templates/TEMPLATE.html` with these values, as an HTML response."""
     page = _load_templates().get_template(f"{template}.html").render(values)
     return Response(page, status_code=status, media_type="text/html")
-
-
-@cache
-def load_static_files() -> dict[str, bytes]:
-    return {file.name: file.read_bytes() for file in (files(__package__) / "static").iterdir()}
 
 
 @cache
@@ -57,9 +51,7 @@ def _load_templates() -> "Environment":
         "iso_time": lambda moment: datetime.isoformat(moment, timespec="seconds"),
         "path_segment": lambda name: quote(str(name), safe=""),
     }
-    # A browser must not use a script that it cached before an upgrade with the new pages.
-    digest = hashlib.sha256(repr(sorted(load_static_files().items())).encode()).hexdigest()
-    environment.globals["static"] = f"/static/{digest[:12]}"
+    environment.globals["static"] = static_files.versioned_path()
     environment.globals["query"] = _build_query_string
     return environment
 

@@ -1,21 +1,18 @@
-"""Routes that sign a browser in and out, and serve the static files, which need no sign-in."""
+"""Routes that sign a browser in and out."""
 
 from typing import Annotated
 
 from litestar import Response, get, post
 from litestar.datastructures import Cookie
 from litestar.di import NamedDependency
-from litestar.exceptions import NotFoundException
-from litestar.params import FromPath, JSONBody
+from litestar.params import JSONBody
 from msgspec import Meta
 
 from wakeful.schemas.api import Body
 from wakeful_api.auth.authenticator import LIFETIMES, Authenticator
 from wakeful_api.auth.caller import caller
 from wakeful_api.auth.middleware import AnyRequest, cookie_name, unauthorized
-from wakeful_api.dashboard.rendering import load_static_files, render
-
-_MEDIA_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+from wakeful_api.dashboard.rendering import render
 
 Secret = Annotated[str, Meta(max_length=1000)]
 
@@ -58,17 +55,6 @@ async def sign_out(
 ) -> Response[dict[str, str]]:
     await authenticator.end_session(caller.get())
     return Response({}, cookies=[_build_cookie(request, "", 0)])
-
-
-@get(["/static/{name:str}", "/static/{version:str}/{name:str}"], public=True)
-async def static(name: FromPath[str]) -> Response[bytes]:
-    if name not in load_static_files():
-        raise NotFoundException
-    return Response(
-        load_static_files()[name],
-        media_type=_MEDIA_TYPES[name.rpartition(".")[2]],
-        headers={"Cache-Control": "max-age=300"},
-    )
 
 
 def _build_cookie(request: AnyRequest, value: str, seconds: int) -> Cookie:
