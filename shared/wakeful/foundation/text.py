@@ -9,6 +9,7 @@ from itertools import islice
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _QUOTED_LENGTH = 100
 
@@ -25,6 +26,11 @@ def is_storable(text: str) -> bool:
 def plain(text: str) -> str:
     """Remove terminal escape sequences and control characters, except tabs and line feeds."""
     return _CONTROLS.sub("", _ESCAPES.sub("", text))
+
+
+def show_invisible(code: str) -> str:
+    """Write each character that can hide or reorder code as <U+XXXX>, for a person to see."""
+    return _INVISIBLE.sub(lambda match: f"<U+{ord(match[0]):04X}>", code)
 
 
 def normalize_text(text: str) -> str:

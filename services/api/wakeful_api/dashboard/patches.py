@@ -5,9 +5,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from wakeful.foundation.text import show_invisible
+
 _HUNK = re.compile(r"@@ -(\d{1,18})(?:,\d+)? \+(\d{1,18})(?:,\d+)? @@")
-# These characters can hide or reorder code, so they are shown as <U+XXXX>.
-_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069]")
 _SKIPPED_HEADERS = ("index ", "--- ", "+++ ", "similarity index", "rename to")
 
 
@@ -42,7 +42,7 @@ def read_patch(text: str, before: str = "") -> list[PatchedFile]:
     for index, raw in enumerate([*earlier, *own] if own else ()):
         if index == len(earlier):
             files = [PatchedFile(files[-1].name, is_continued=True)]
-        line = _INVISIBLE.sub(lambda match: f"<U+{ord(match[0]):04X}>", raw.removesuffix("\r"))
+        line = show_invisible(raw.removesuffix("\r"))
         lines = files[-1].lines
         if line.startswith("diff --git "):
             files.append(PatchedFile(_parse_path(line.removeprefix("diff --git "))))
