@@ -57,6 +57,19 @@ def made_up_key():
     return "ghp" + "_" + "Zk3v9QwX7LmB2sYt" + "R8nC4dJ6hP1aEo5uVg0I"
 
 
+class NoSuiteLock:
+    """Stands in for the lock on a project's tests, since no other job runs here."""
+
+    async def run(self, mode, work):
+        return await work(), False
+
+    async def has_confirmed_clash(self):
+        return False
+
+    async def record_clash(self, *, certain):
+        pass
+
+
 class Baselines(dict):
     """Keeps baselines in memory."""
 
@@ -123,6 +136,7 @@ class GateHarness:
             folder=self.checkouts,
             baselines=self.baselines,
             log=self._write_log,
+            suite_lock=NoSuiteLock(),
             budget_micros=budget,
             spent=self.spent.append,
         )

@@ -13,7 +13,6 @@ do its job raises `GateFault`. Nothing here uses the database: all that the chec
 """
 
 from wakeful_gates.checks.context import (
-    Baselines,
     CheckContext,
     GateFault,
     ReviewBudgetError,
@@ -21,11 +20,9 @@ from wakeful_gates.checks.context import (
     ReviewerUnavailableError,
 )
 from wakeful_gates.checks.pipeline import new_passes_survive, retest, retest_together, run_gates
-from wakeful_gates.checks.preflight import BaseReport, check_base
+from wakeful_gates.checks.preflight import check_base
 
 __all__ = [
-    "BaseReport",
-    "Baselines",
     "CheckContext",
     "GateFault",
     "ReviewBudgetError",

@@ -28,19 +28,6 @@ class SuiteLock(Protocol):
         """Remember a clash. It is not `certain` if a flaky test would look the same."""
 
 
-class NoSuiteLock:
-    """Stands in for the lock where the checks run without services, and so with no other job."""
-
-    async def run(self, mode: LockMode, work: Callable[[], Awaitable[T]]) -> tuple[T, bool]:
-        return await work(), False
-
-    async def has_confirmed_clash(self) -> bool:
-        return False
-
-    async def record_clash(self, *, certain: bool) -> None:
-        pass
-
-
 class _Run(Protocol):
     @property
     def output(self) -> str: ...

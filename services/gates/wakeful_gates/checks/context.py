@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Protocol
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from wakeful.coders.protocol import ExtraUsage
 from wakeful.domain.gate_results import GateStep
@@ -23,7 +23,7 @@ from wakeful.git.mirror import Mirror
 from wakeful.sandbox import Role, Sandbox
 from wakeful.settings import Settings
 from wakeful.toolchain import Toolchain
-from wakeful_gates.checks.clashes import NoSuiteLock, SuiteLock
+from wakeful_gates.checks.clashes import SuiteLock
 
 
 class GateFault(WakefulError):
@@ -65,9 +65,9 @@ class CheckContext(Struct, kw_only=True):
     """An existing folder for the checkouts. The caller removes it afterwards."""
     baselines: Baselines
     log: Callable[[str], None]
+    suite_lock: SuiteLock
     copied: CopiedFiles = NO_COPIED_FILES
     """The user's git-ignored files, which every checkout gets."""
-    suite_lock: SuiteLock = field(default_factory=NoSuiteLock)
     budget_micros: int | None = None
     """What the reviewer may spend, in millionths of a dollar. None means no limit."""
     spent: Callable[[int], None] = lambda micros: None
