@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from tests.gates.harness import GROWN
 from wakeful.git.copied_files import CopiedFile, CopiedFiles
-from wakeful_gates.checks import suite_runs
+from wakeful_gates.checks import baselines
 from wakeful_gates.checks.copied_secrets import check_copied_files
 from wakeful_gates.checks.diff import ChangedFile, Diff
 from wakeful_gates.checks.run_with_reports import RunPlan
@@ -42,6 +42,6 @@ async def test_cached_results_depend_on_the_copied_files(harness):
     context, plan = await harness.make_context(), RunPlan("test -e api/.env")
     with_file = replace(context, copied=COPIED)
 
-    assert (await suite_runs.get_baseline(with_file, plan, harness.base)).status == 0
-    assert (await suite_runs.get_baseline(with_file, plan, harness.base)).stored
-    assert (await suite_runs.get_baseline(context, plan, harness.base)).status == 1
+    assert (await baselines.get_baseline(with_file, plan, harness.base)).status == 0
+    assert (await baselines.get_baseline(with_file, plan, harness.base)).stored
+    assert (await baselines.get_baseline(context, plan, harness.base)).status == 1

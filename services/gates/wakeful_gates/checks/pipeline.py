@@ -11,7 +11,7 @@ from wakeful.domain.gate_results import Finding, Flag, GateResult, storable_copy
 from wakeful.domain.model import CoderReport, Sha, Snapshot, TaskSpec
 from wakeful.sandbox import Sandbox
 from wakeful.sandbox.network.rules import explain_refusals
-from wakeful_gates.checks import commit_rules, reuse, secops, suite_runs
+from wakeful_gates.checks import baselines, commit_rules, reuse, secops, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.diff import Diff, read_diff
 from wakeful_gates.checks.qa.gate import run_qa
@@ -134,11 +134,11 @@ async def new_passes_survive(
     if not (test := context.toolchain.test):
         return True
     plan = await suite_runs.load_plan(context, base, test)
-    together = await suite_runs.get_baseline(context, plan, commit)
+    together = await baselines.get_baseline(context, plan, commit)
     for work in works:
         plan = await suite_runs.load_plan(context, work.base, test)
-        before = await suite_runs.get_baseline(context, plan, work.base)
-        after = await suite_runs.get_baseline(context, plan, work.commit)
+        before = await baselines.get_baseline(context, plan, work.base)
+        after = await baselines.get_baseline(context, plan, work.commit)
         if after.passed_ids - before.passed_ids - with_ids_of(after.tests, together).passed_ids:
             return False
     return True

@@ -15,7 +15,7 @@ from wakeful.foundation.text import listed, one_line
 from wakeful.git.fidelity import find_repository_problems
 from wakeful.sandbox import Sandbox
 from wakeful.sandbox.installations import discard_installations
-from wakeful_gates.checks import reuse, scanners, suite_runs
+from wakeful_gates.checks import baselines, reuse, scanners, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.failure_advice import advise
 from wakeful_gates.checks.lint import try_on_base
@@ -74,7 +74,7 @@ async def _try_gates(context: CheckContext, commit: Sha, may_reuse: bool) -> Bas
     plan = await suite_runs.load_plan(context, commit, toolchain.test) if toolchain.test else None
     lint_key = reuse.make_key("base-lint", await context.mirror.tree(commit), toolchain)
     lint_summary = await reuse.recall(context, lint_key, str) if may_reuse else None
-    run = await suite_runs.recall_pass(context, plan, commit) if plan and may_reuse else None
+    run = await baselines.recall_pass(context, plan, commit) if plan and may_reuse else None
     report = BaseReport(summary=_TESTS_OFF)
     if run:
         report = _judge_run(context, run)
@@ -104,8 +104,8 @@ async def _try_tests(
         run = await suite_runs.run_command(context, sandbox, plan)
     try:
         afresh = context.settings.allow_red_base
-        run = await suite_runs.confirm_baseline(context, plan, commit, run, afresh=afresh)
-    except suite_runs.StoppedPassingError as error:
+        run = await baselines.confirm_baseline(context, plan, commit, run, afresh=afresh)
+    except baselines.StoppedPassingError as error:
         return BaseReport(refusal=str(error), tests_fail=True)
     return _judge_run(context, run)
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from wakeful.domain.gate_results import Finding, GateResult
 from wakeful.domain.model import TaskSpec
 from wakeful.sandbox import Sandbox
-from wakeful_gates.checks import file_kinds, suite_runs
+from wakeful_gates.checks import baselines, file_kinds, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.diff import Diff
 from wakeful_gates.checks.lint import has_checks_for, run_lint
@@ -106,14 +106,14 @@ async def _run_steps(qa: QaContext, spec: TaskSpec | None, afterwards: CheckoutH
             raise
         await linting
     if test:
-        await suite_runs.store_baseline(context, plan, diff.commit, run)
+        await baselines.store_baseline(context, plan, diff.commit, run)
     if afterwards:
         await afterwards(sandbox)
     return "; ".join(summaries) or "No tests ran"
 
 
 async def _recall_pass(qa: QaContext, plan: RunPlan) -> CommandRun | None:
-    if run := await suite_runs.recall_pass(qa.context, plan, qa.diff.commit):
+    if run := await baselines.recall_pass(qa.context, plan, qa.diff.commit):
         note = "The tests were not run again: they passed on the same files within the last hour."
         qa.context.log(f"{note}\n")
         qa.notes.append(note)

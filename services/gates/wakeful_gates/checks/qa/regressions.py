@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from wakeful.domain.gate_results import Finding
 from wakeful.sandbox import Sandbox
-from wakeful_gates.checks import file_kinds, suite_runs
+from wakeful_gates.checks import baselines, file_kinds, suite_runs
 from wakeful_gates.checks.qa import integrity
 from wakeful_gates.checks.qa.comparison import RunComparison
 from wakeful_gates.checks.qa.context import QaContext, QaRejectedError
@@ -33,7 +33,7 @@ async def run_suite(
     if run.tests is None and run.status:
         hints = await find_ignored_file(sandbox, run.output)
         raise QaRejectedError(f"`{run.command}` failed", Finding(run.details), *hints)
-    before = await suite_runs.get_baseline(qa.context, experiments.plan, qa.diff.base)
+    before = await baselines.get_baseline(qa.context, experiments.plan, qa.diff.base)
     experiments.set_results(before, run)
     edits = await read_edits(qa)
     if run.tests is None:
@@ -91,7 +91,7 @@ async def _compare_with_reruns(
     broken = [case for case in comparison.new_failures if case.id in (before.tests or {})]
     if before.stored and broken and not await experiments.still_pass_on_target(broken):
         # This raises GateFault if the date or a server has broken the test on the target too.
-        fresh = await suite_runs.run_baseline(context, plan, diff.base)
+        fresh = await baselines.run_baseline(context, plan, diff.base)
         before = fresh if fresh.tests else before
         if not (comparison := await compare()).new_failures:
             return run, before, comparison

@@ -16,7 +16,7 @@ from wakeful.foundation.text import listed
 from wakeful.git.committer import Committer
 from wakeful.git.replay import Replacement, ReplayConflictError, replay
 from wakeful.runtime.job_context import JobContext
-from wakeful_gates.checks import CheckContext, GateFault, retest, suite_runs
+from wakeful_gates.checks import CheckContext, GateFault, baselines, retest, suite_runs
 from wakeful_gates.delivery import committing
 from wakeful_gates.delivery.branch.target_state import TargetState
 from wakeful_gates.delivery.branch.unmerged_work import UnmergedWork
@@ -165,7 +165,7 @@ async def _why_unusable(job: JobContext, commit: Sha) -> str | None:
             return None
         try:
             plan = await suite_runs.load_plan(context, commit, test)
-            run = await suite_runs.get_baseline(context, plan, commit)
+            run = await baselines.get_baseline(context, plan, commit)
         except GateFault as fault:
             return str(fault)
         if run.status is not None and (run.status == 0 or run.passed_ids or run.tests == {}):
