@@ -8,7 +8,7 @@ from wakeful.runtime.job_context import JobContext
 from wakeful_gates.checks import GateFault
 from wakeful_gates.checks.commit_message import title_message
 from wakeful_gates.checks.commit_rules import finish_message, with_trailers
-from wakeful_gates.queries import requests
+from wakeful_gates.queries.project_warnings import replace_project_warning
 from wakeful_gates.queries.verdicts import last_passing_results
 from wakeful_gates.review.check_runner import run_check
 
@@ -54,6 +54,6 @@ async def report_unsigned(job: JobContext, committer: Committer) -> None:
 
 async def set_unsigned_warning(job: JobContext, warning: str | None) -> None:
     async def store(tx: UnitOfWork) -> None:
-        await requests.replace_project_warning(tx.db, tx.project.id, UNSIGNED, warning)
+        await replace_project_warning(tx.db, tx.project.id, UNSIGNED, warning)
 
     await job.database.write(store, lock_project=True)

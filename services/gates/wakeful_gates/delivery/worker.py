@@ -34,6 +34,7 @@ from wakeful_gates.delivery.forge.clients import ForgeClients, poll_interval
 from wakeful_gates.delivery.forge_poll import poll_forge
 from wakeful_gates.delivery.sources.polling import poll_due_sources
 from wakeful_gates.queries import pending_pushes, requests, task_queues
+from wakeful_gates.queries.project_warnings import save_check_warnings
 from wakeful_gates.queries.requests import Answer, Request
 from wakeful_gates.submissions import SubmittedTask, load_submitted
 
@@ -182,7 +183,7 @@ class DeliveryWorker:
                 return
             await tx.apply(projects.delivery_resumed(tx.project))
             if request.kind == "check":
-                await requests.save_check_warnings(tx.db, tx.project.id, answer.warnings)
+                await save_check_warnings(tx.db, tx.project.id, answer.warnings)
 
         await self._database.write(store, lock_project=True, failpoint="answer")
 

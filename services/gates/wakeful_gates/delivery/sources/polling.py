@@ -26,7 +26,7 @@ from wakeful.sources import TaskSource
 from wakeful_gates.delivery.forge.clients import ForgeClients, poll_interval
 from wakeful_gates.delivery.sources import reading, reporting
 from wakeful_gates.delivery.sources.clients import open_source
-from wakeful_gates.queries.requests import replace_project_warning
+from wakeful_gates.queries.project_warnings import replace_project_warning
 
 log = structlog.get_logger()
 
