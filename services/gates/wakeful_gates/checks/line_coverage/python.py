@@ -8,6 +8,7 @@ from functools import cached_property
 from importlib.metadata import distribution
 from pathlib import Path
 
+from wakeful_gates.checks import python_startup
 from wakeful_gates.checks.line_coverage.meter import (
     Executed,
     NotMeasuredError,
@@ -17,20 +18,6 @@ from wakeful_gates.checks.line_coverage.meter import (
 from wakeful_gates.checks.statements import CodeChange, CodeStatement
 
 _RECORDER = Path(__file__).with_name("recorders") / "python_recorder.py"
-_STARTUP = """\
-import sys
-if sys.version_info >= (3, 8):
-    import _wakeful_recorder
-    _wakeful_recorder.install({tree!a}, {watched!a})
-# Load the module of the same name that this one hides, if there is one.
-sys.path[:] = [entry for entry in sys.path if entry != {folder!a}]
-this = sys.modules.pop("sitecustomize")
-try:
-    import sitecustomize
-except ImportError:
-    sys.modules["sitecustomize"] = this
-"""
-"""Python imports this as it starts. It is valid in every version, including 2.7."""
 _ASSIGNMENT = re.compile(r"(?<![^\s;&(])PYTHONPATH=")
 
 
@@ -39,16 +26,16 @@ class PythonMeter:
         self._folder = folder
         self._paths = [change.path for change in changes]
         watched = {path: _import_path(tree, path) for path in self._paths}
-        startup = _STARTUP.format(tree=str(tree.resolve()), watched=watched, folder=str(folder))
-        (folder / "sitecustomize.py").write_text(startup)
-        shutil.copy(_RECORDER, folder / "_wakeful_recorder.py")
+        python_startup.write_hook(
+            folder, "_wakeful_recorder", _RECORDER, str(tree.resolve()), watched
+        )
         lent = str(distribution("coverage").locate_file("coverage"))
         shutil.copytree(lent, folder / "lent/coverage")
 
     def wrap(self, command: str) -> str:
         folder = shlex.quote(str(self._folder))
         command = _ASSIGNMENT.sub(lambda match: f"{match[0]}{folder}:", command)
-        return f'export PYTHONPATH={folder}"${{PYTHONPATH:+:$PYTHONPATH}}"; {command}'
+        return python_startup.with_hook(self._folder, command)
 
     def read(self, change: CodeChange) -> Executed:
         number = str(self._paths.index(change.path))
