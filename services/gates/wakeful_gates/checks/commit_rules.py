@@ -17,8 +17,7 @@ from wakeful_gates.checks.commit_message import (
     title_message,
 )
 from wakeful_gates.checks.context import CheckContext, GateFault
-from wakeful_gates.checks.diff import ChangedFile, Diff, find_extra_lines
-from wakeful_gates.checks.secrets import Secret, find_secrets
+from wakeful_gates.checks.secrets import Secret, find_secrets_in_text
 
 _HOW_TO_GIVE = (
     'Give another as your commit_message, by writing {"commit_message": "…"} as JSON to the file '
@@ -26,7 +25,7 @@ _HOW_TO_GIVE = (
 )
 
 
-async def draft_messages(spec: TaskSpec, report: CoderReport, diff: Diff) -> list[str]:
+async def draft_messages(spec: TaskSpec, report: CoderReport) -> list[str]:
     """Return the messages that the task's commit may have, best first, without trailers.
 
     The coder cannot edit a description, so one that holds a secret is left out.
@@ -34,15 +33,14 @@ async def draft_messages(spec: TaskSpec, report: CoderReport, diff: Diff) -> lis
     if own := clean(report.commit_message or ""):
         return [own]
     described, title = described_message(spec), title_message(spec)
-    if described == title or await find_message_secrets(diff, described):
+    if described == title or await find_message_secrets(described):
         return [title]
     return [described, title]
 
 
-async def find_message_secrets(diff: Diff, message: str) -> list[Secret]:
-    """Return the secrets in a message, found as in a new file."""
-    file = ChangedFile("The commit message", None, message, find_extra_lines(message, ""))
-    secrets = await asyncio.to_thread(find_secrets, Diff(diff.base, diff.commit, [file]))
+async def find_message_secrets(message: str) -> list[Secret]:
+    """Return the secrets in a commit message, each with advice on how to replace the message."""
+    secrets = await asyncio.to_thread(find_secrets_in_text, "The commit message", message)
     where = "in the message, so give another as commit_message in the result file"
     return [replace(secret, kind=f"{secret.kind}, {where}") for secret in secrets]
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from wakeful.domain.model import Sha
+from wakeful.domain.model import Sha, Snapshot
 from wakeful.git.command import split_fields
 from wakeful.git.mirror import Mirror
 from wakeful.git.snapshot import MAX_CHANGE_BYTES
@@ -60,6 +60,12 @@ async def read_diff(mirror: Mirror, base: Sha, commit: Sha) -> Diff:
         return ChangedFile(path, old, new, find_extra_lines(new or "", old or ""))
 
     return Diff(base, commit, await asyncio.to_thread(lambda: [compare(path) for path in sides]))
+
+
+async def list_changed_paths(mirror: Mirror, change: Snapshot) -> set[str]:
+    """Return the paths that a change touches. A rename gives both of its paths."""
+    options = ("-r", "-z", "--name-only", "--no-renames")
+    return set(split_fields(await mirror.git("diff-tree", *options, change.base, change.commit)))
 
 
 async def list_regular_files(mirror: Mirror, commit: Sha, *paths: str) -> dict[str, Sha]:

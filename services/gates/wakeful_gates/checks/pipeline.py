@@ -38,8 +38,8 @@ async def run_gates(
     diff = await read_diff(context.mirror, base, commit)
     # Find the secrets before any test runs, because a failing test may print one.
     secrets = await asyncio.to_thread(find_secrets, diff)
-    drafts = await commit_rules.draft_messages(spec, report, diff) if report else []
-    secrets += await commit_rules.find_message_secrets(diff, drafts[0]) if drafts else []
+    drafts = await commit_rules.draft_messages(spec, report) if report else []
+    secrets += await commit_rules.find_message_secrets(drafts[0]) if drafts else []
     said = report or CoderReport()
     with _redacting_context(context, secrets) as context:
         scan = partial(secops.run_secops, context, diff, secrets, "".join(drafts[:1]))

@@ -114,7 +114,7 @@ def _judge_run(context: CheckContext, run: CommandRun) -> BaseReport:
     """Say whether the tests, as they ran on base, can tell good work from bad."""
     junit, folder_advice = context.settings.junit, context.toolchain.folder_advice
     report = BaseReport(summary=run.summary, warnings=[folder_advice] if folder_advice else [])
-    skipped = [case for case in with_outcome("skipped", run.tests) if not _is_xfail(case)]
+    skipped = [case for case in with_outcome("skipped", run.tests) if not case.is_xfail]
     warnings = []
     if run.status is not None and run.tests and not run.passed_ids:
         why = _explain_failures(context, run.failures) or _explain_skips(
@@ -143,10 +143,6 @@ def _judge_run(context: CheckContext, run: CommandRun) -> BaseReport:
             f"nothing.\n{_explain_skips(context, skipped)}"
         )
     return replace(report, warnings=[*report.warnings, *warnings])
-
-
-def _is_xfail(case: CaseResult) -> bool:
-    return case.message.startswith("xfail")
 
 
 def _are_many(skipped: list[CaseResult], cases: Collection[CaseResult]) -> bool:

@@ -40,6 +40,11 @@ class CaseResult(Struct, frozen=True, omit_defaults=True):
     def id(self) -> str:
         return self.function + self.variant
 
+    @property
+    def is_xfail(self) -> bool:
+        """Whether a skipped case is one that is expected to fail."""
+        return self.message.startswith("xfail")
+
 
 ResultsById = dict[str, CaseResult]
 

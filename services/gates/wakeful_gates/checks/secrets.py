@@ -85,6 +85,12 @@ def find_secrets(diff: Diff) -> list[Secret]:
     return list(found.values())
 
 
+def find_secrets_in_text(name: str, text: str) -> list[Secret]:
+    """Return the secrets in some prose, found as in a new file that has this name."""
+    file = ChangedFile(name, None, text, find_extra_lines(text, ""))
+    return find_secrets(Diff("", "", [file]))
+
+
 def redact_secrets(text: str, secrets: Sequence[Secret]) -> str:
     """Replace each secret in the text with `[secret]`, even if it is printed as wide text.
 
@@ -99,9 +105,8 @@ def redact_secrets(text: str, secrets: Sequence[Secret]) -> str:
 
 @lru_cache(maxsize=1000)
 def without_secrets(text: str) -> str:
-    """Hide the secrets in prose that is to be published. They are found as in a new file."""
-    file = ChangedFile("text", None, text, find_extra_lines(text, ""))
-    return redact_secrets(text, find_secrets(Diff("", "", [file])))
+    """Hide the secrets in prose that is to be published."""
+    return redact_secrets(text, find_secrets_in_text("text", text))
 
 
 def _contains(text: str, value: str) -> bool:

@@ -6,8 +6,8 @@ Among several such tasks the oldest goes first, so no two ever wait for each oth
 
 from wakeful.domain.model import Snapshot
 from wakeful.domain.transitions import verdicts
-from wakeful.git.command import split_fields
 from wakeful.runtime.job_context import JobContext
+from wakeful_gates.checks.diff import list_changed_paths
 from wakeful_gates.queries import task_queues
 from wakeful_gates.submissions import SubmittedTask
 
@@ -27,5 +27,4 @@ async def find_reason_to_wait(job: JobContext, submitted: SubmittedTask) -> verd
 
 async def _changed_files(job: JobContext, work: Snapshot) -> set[str]:
     await job.restore(work.commit)
-    options = ("-r", "-z", "--name-only", "--no-renames")
-    return set(split_fields(await job.mirror.git("diff-tree", *options, work.base, work.commit)))
+    return await list_changed_paths(job.mirror, work)

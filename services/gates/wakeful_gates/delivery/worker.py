@@ -36,6 +36,7 @@ from wakeful_gates.delivery.sources.polling import poll_due_sources
 from wakeful_gates.queries import pending_pushes, requests, task_queues
 from wakeful_gates.queries.project_warnings import save_check_warnings
 from wakeful_gates.queries.requests import Answer, Request
+from wakeful_gates.review.findings import describe_error
 from wakeful_gates.submissions import SubmittedTask, load_submitted
 
 _REFUSED_TASKS_ADVICE = (
@@ -212,7 +213,7 @@ class DeliveryWorker:
     async def _record_failure(self, error: Exception, step: _Step) -> None:
         if not isinstance(error, WakefulError):
             log.error("landing failed", exc_info=error)
-        reason = storable(str(error) if isinstance(error, WakefulError) else repr(error))
+        reason = storable(describe_error(error))
         push = await self._database.read(lambda tx: pending_pushes.load(tx.db, tx.project.id))
         if push and isinstance(error, PushRefusedError):
             reason += f"\n{_REFUSED_TASKS_ADVICE if push.tasks else _REFUSED_REBASE_ADVICE}"

@@ -37,6 +37,7 @@ from wakeful_gates.checks import (
 )
 from wakeful_gates.checks.side_tasks import running_beside
 from wakeful_gates.queries import baselines
+from wakeful_gates.review.findings import describe_error
 
 T = TypeVar("T")
 
@@ -74,7 +75,7 @@ async def run_check(
         except Exception as error:
             if not isinstance(error, WakefulError):
                 log.exception("gate failed")
-            reason = str(error) if isinstance(error, WakefulError) else repr(error)
+            reason = describe_error(error)
             if not delays:
                 raise GateFault(reason) from error
             delay = delays.pop(0)

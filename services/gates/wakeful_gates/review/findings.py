@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from wakeful.domain.gate_results import GateResult
 from wakeful.domain.transitions import verdicts
+from wakeful.foundation.errors import WakefulError
 
 _MAX_LENGTH = 20_000
 
@@ -27,3 +28,8 @@ def rejection(result: GateResult, lead: str) -> verdicts.Rejected:
 
 def gate_failure(error: Exception) -> verdicts.GateFailed:
     return verdicts.GateFailed(f"A gate itself failed, so the change was not judged. {error}")
+
+
+def describe_error(error: Exception) -> str:
+    """Return an error as a reason for the user. An unexpected one also shows its type."""
+    return str(error) if isinstance(error, WakefulError) else repr(error)

@@ -91,7 +91,7 @@ class RunComparison:
             for cases in [self._after_by_function[case.function]]
             if all(other.outcome == "skipped" for other in cases)
             and any(
-                source.disabled or all(other.message.startswith("xfail") for other in cases)
+                source.disabled or all(other.is_xfail for other in cases)
                 for source in self._new_sources(case)
             )
         ]

@@ -8,7 +8,7 @@ from wakeful.branching.pull_stacks import PullStack
 from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import Sha, Snapshot
 from wakeful.domain.transitions import verdicts
-from wakeful.git.command import split_fields
+from wakeful_gates.checks.diff import list_changed_paths
 from wakeful_gates.delivery.pull_requests.context import PullContext
 from wakeful_gates.review.findings import rejection
 
@@ -108,9 +108,7 @@ async def _merge_all(
 
 async def _touches(context: PullContext, task: int, paths: list[str]) -> bool:
     change = (await context.builder.restore_revision(task)).start_to_head
-    options = ("-r", "-z", "--name-only", "--no-renames")
-    changed = await context.job.mirror.git("diff-tree", *options, change.base, change.commit)
-    return not set(paths).isdisjoint(split_fields(changed))
+    return not set(paths).isdisjoint(await list_changed_paths(context.job.mirror, change))
 
 
 async def _describe(context: PullContext, tasks: list[int]) -> str:

@@ -27,6 +27,7 @@ from wakeful_gates.delivery.forge.clients import ForgeClients, poll_interval
 from wakeful_gates.delivery.sources import reading, reporting
 from wakeful_gates.delivery.sources.clients import open_source
 from wakeful_gates.queries.project_warnings import replace_project_warning
+from wakeful_gates.review.findings import describe_error
 
 log = structlog.get_logger()
 
@@ -145,8 +146,7 @@ class _Poller:
         before, failure = self._poll, None
         is_outage = isinstance(error, ForgeUnavailableError | RemoteError)
         if error:
-            reason = str(error) if isinstance(error, WakefulError) else repr(error)
-            failure = redacted(self._failure_prefix + reason)
+            failure = redacted(self._failure_prefix + describe_error(error))
         warnings = list(dict.fromkeys(filter(None, [*map(redacted, self._warnings), failure])))
         # An outage's message changes from poll to poll, so only its start is announced.
         said = (
