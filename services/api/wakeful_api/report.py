@@ -15,10 +15,8 @@ from wakeful_api.queries.waits import load_waits
 
 
 async def build_report(db: Connection, project: Project) -> Report:
-    tasks, agents = (
-        await list_task_views(db, project.id, status=None),
-        await list_agent_views(db, project),
-    )
+    tasks = await list_task_views(db, project.id, status=None)
+    agents = await list_agent_views(db, project)
     return Report(
         project=project.name,
         target=project.settings.target,

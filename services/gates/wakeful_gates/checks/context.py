@@ -78,6 +78,7 @@ class CheckContext(Struct, kw_only=True):
     refused_hosts: set[str] = set()
     """The hosts that the checks asked for, and that `allow_hosts` does not list."""
     has_spare_core: Callable[[], bool] = lambda: False
+    """Says whether a core is free, on which lint could run beside the tests."""
 
     @contextmanager
     def step(self, name: str) -> Iterator[GateStep]:

@@ -62,10 +62,7 @@ class _Step(Struct, frozen=True):
 
 class DeliveryWorker:
     def __init__(
-        self,
-        service: ServiceContext,
-        database: LeasedDatabase,
-        forges: ForgeClients,
+        self, service: ServiceContext, database: LeasedDatabase, forges: ForgeClients
     ) -> None:
         self._service = service
         self._database = database

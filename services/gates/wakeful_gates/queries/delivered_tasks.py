@@ -31,8 +31,9 @@ async def unreported(db: Connection, project: UUID) -> list[UnreportedTask]:
     return [UnreportedTask(tasks.of_row(r), r["changed_at"], r["pull"]) for r in rows]
 
 
-async def status_changed_at(db: Connection, task: int) -> object:
-    return await db.fetchval("SELECT changed_at FROM tasks WHERE id = $1", task)
+async def status_changed_at(db: Connection, task: int) -> datetime:
+    at: datetime = await db.fetchval("SELECT changed_at FROM tasks WHERE id = $1", task)
+    return at
 
 
 async def issues_of(db: Connection, project: UUID, keys: Sequence[str]) -> dict[str, int | None]:

@@ -36,10 +36,11 @@ def find_stubs(change: CodeChange, task: str) -> Iterator[str]:
     changed = set(change.changed)
     for statement in change.new.statements:
         if statement.kind == "function":
-            if not changed.isdisjoint([statement, *statement.children]):
-                lines.update([statement.line] if _is_stub(statement, change, task) else ())
-        elif statement in changed and refuses(statement):
-            lines.update([statement.line] if _ADMISSION.search(statement.text) else ())
+            is_touched = not changed.isdisjoint([statement, *statement.children])
+            if is_touched and _is_stub(statement, change, task):
+                lines.add(statement.line)
+        elif statement in changed and refuses(statement) and _ADMISSION.search(statement.text):
+            lines.add(statement.line)
     return (f"{change.path}:{line}" for line in sorted(lines))
 
 

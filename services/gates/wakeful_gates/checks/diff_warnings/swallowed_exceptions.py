@@ -30,7 +30,8 @@ def find(change: CodeChange) -> Iterator[str]:
             swallows = statement in changed and bool(
                 hides_old_code or _DISCARDS.match(statement.text)
             )
-        lines.update([statement.line] if swallows else ())
+        if swallows:
+            lines.add(statement.line)
     return (f"{change.path}:{line}" for line in sorted(lines))
 
 

@@ -90,7 +90,7 @@ class Measurement:
         finally:
             self._sandbox.wrappers.clear()
 
-    def finish(self, is_complete: bool = True) -> CoverageResult:
+    def finish(self, is_complete: bool) -> CoverageResult:
         """Read what was recorded. `is_complete` is false if the run was not the one that passed."""
         result = CoverageResult()
         ran: dict[CodeStatement, bool] = {}

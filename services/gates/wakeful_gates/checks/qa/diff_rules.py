@@ -57,10 +57,12 @@ def _find_conflict_markers(file: ChangedFile, diff: Diff) -> Iterator[int]:
     if not markers:
         return
     moved = any(other.new is None and other.old == file.new for other in diff.files)
+    if moved:
+        return
     had_markers = any(match[2].strip() for match in _CONFLICT_MARKER.finditer(file.old or ""))
     on_purpose = had_markers or _FIXTURE.search(file.path)
     lines = split_lines(file.new or "")
-    for number, line in () if moved else markers:
+    for number, line in markers:
         # Seven signs with no label can underline a heading, which is then no longer than they are.
         heading = lines[number - 2].strip() if number > 1 else ""
         below = "".join(lines[number + 1 : number + 2]).strip()

@@ -50,15 +50,16 @@ async def plan_rebase(
     results = await _load_replacements(job, committer, target)
     revised = [key for key, result in results.items() if not result.only_on_conflict]
 
-    async def folding(keys: Sequence[str]) -> PendingPush | CannotFollow:
+    async def plan_with(keys: Sequence[str]) -> PendingPush | CannotFollow:
+        """Plan a rebuild in which only these revisions replace their commits."""
         chosen = {key: r._replace(only_on_conflict=key not in keys) for key, r in results.items()}
         return await _plan(job, committer, target, work, chosen, unattended)
 
-    if isinstance(push := await folding(revised), PendingPush) or not revised:
+    if isinstance(push := await plan_with(revised), PendingPush) or not revised:
         return push
-    if isinstance(push := await folding([]), PendingPush) and len(revised) > 1:
+    if isinstance(push := await plan_with([]), PendingPush) and len(revised) > 1:
         for key in revised:
-            if isinstance(with_it := await folding([*push.replaced, key]), PendingPush):
+            if isinstance(with_it := await plan_with([*push.replaced, key]), PendingPush):
                 push = with_it
     return push
 
@@ -132,6 +133,7 @@ async def check_usable(job: JobContext, target: TargetState, commit: Sha) -> Can
 async def _test(
     job: JobContext, target: TargetState, tip: Sha, unattended: bool
 ) -> CannotFollow | None:
+    """Return why the rebuilt target cannot be used, if it cannot."""
     tree = job.mirror.tree
     if target.remote_tip and await tree(tip) == await tree(target.remote_tip):
         return None

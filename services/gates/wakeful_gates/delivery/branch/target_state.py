@@ -26,6 +26,7 @@ class TargetState(Struct, frozen=True):
     reworked: tuple[Task, ...] = ()
     """The landed tasks that are worked on again, or whose result waits to replace their commit."""
     failed_inputs: str | None = None
+    """The digest of what the last failed rebuild depended on, so that it is not tried again."""
     last_base: Sha | None = None
     """While nothing has landed, the last commit of base that the gates found to work."""
     is_behind: bool = False

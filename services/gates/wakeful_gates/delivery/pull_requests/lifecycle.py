@@ -131,10 +131,8 @@ async def _record_ending(context: PullContext, pull: StoredPull, found: PullRequ
             return await context.announce(pull.renewed(), "pr.replaced", message)
         case "merged":
             ended = replace(pull, state="merged", merged_head=found.head)
-            commit, message = (
-                found.merged_as or context.base,
-                f"{name} is merged into {found.base}.",
-            )
+            commit = found.merged_as or context.base
+            message = f"{name} is merged into {found.base}."
             return await context.save(ended, lambda t, _: pull_requests.merged(t, commit, message))
         case "merged_elsewhere":
             return await _record_host(context, replace(pull, merged_head=found.head), found)

@@ -50,10 +50,8 @@ async def restack(context: PullContext, pull: StoredPull) -> StoredPull | None:
     if merge.tree != await mirror.tree(before.head) and not push.revision.empty:
         result = await context.retest(spec, start.commit, push.revision.head)
         if not result.passed:
-            verdict, status = (
-                rejection(result, _FAILS_TOGETHER),
-                "It fails on what it now builds on.",
-            )
+            verdict = rejection(result, _FAILS_TOGETHER)
+            status = "It fails on what it now builds on."
             return await context.send_back(pull, verdict, qa_failure=status)
     stored = await context.save(replace(pull, pending_push=push))
     return await pushing.complete_push(context, stored)
