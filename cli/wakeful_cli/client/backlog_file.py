@@ -8,11 +8,10 @@ from msgspec.structs import replace
 from wakeful.backlogs import ParseResult, read_backlog, read_title_keys
 from wakeful.backlogs.backlog_text import locate_backlog
 from wakeful.foundation.keys import make_key
-from wakeful.foundation.text import counted
-from wakeful.schemas.api import Imported
+from wakeful.foundation.text import counted, listed
+from wakeful.schemas.api import Import, Imported
 from wakeful.schemas.backlog_validation import unknown_dependency_error
 from wakeful.settings import Stored
-from wakeful_cli.client.backlog_import import send, summary
 from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.client.repository import Repository
 from wakeful_cli.output import terminal
@@ -73,12 +72,22 @@ class BacklogFile:
         return [task.coder for task in self._parsed.backlog.tasks]
 
     def send(self, project: ProjectClient, activate: Stored | None = None) -> Imported:
-        backlog = replace(self._parsed.backlog, elsewhere=self._titles_in_other_files(project))
-        return send(project, replace(backlog, unread=self._unread), activate)
+        """Import the tasks. With `activate`, also activate the project with those settings."""
+        elsewhere = self._titles_in_other_files(project)
+        backlog = replace(self._parsed.backlog, elsewhere=elsewhere, unread=self._unread)
+        body = Import(backlog=backlog, activate=activate)
+        return project.api.post(project.path("import"), Imported, body)
 
     def summary(self, imported: Imported) -> list[Line]:
-        headline = f"{self.path}: {counted(len(self._parsed.backlog.tasks), 'open task')}"
-        return summary(imported, headline, why_cancelled="are ticked or no longer in the file")
+        """Return the lines that tell the user which tasks were added, updated and cancelled."""
+        total = counted(len(self._parsed.backlog.tasks), "open task")
+        lines: list[Line] = [f"{self.path}: {total}, {len(imported.added):,} new."]
+        if imported.updated:
+            lines.append(f"Updated: {listed(imported.updated)}")
+        if imported.cancelled:
+            keys = listed(imported.cancelled, 50)
+            lines.append(f"Cancelled, because they are ticked or no longer in the file: {keys}")
+        return lines
 
     def _check_self_contained(self, hint: str) -> None:
         """Raise if a task comes after one that is not in this file."""

@@ -17,13 +17,13 @@ from wakeful.settings import Layers, Settings, Stored, parse
 from wakeful_cli.client import preflight
 from wakeful_cli.client.api import connect
 from wakeful_cli.client.backlog_file import BacklogFile
-from wakeful_cli.client.backlog_import import column_option
 from wakeful_cli.client.coder_checks import announce_coders, check_coders
 from wakeful_cli.client.moves import following_moves
 from wakeful_cli.client.project import ProjectClient, get_repository, prepare_project
 from wakeful_cli.client.repository import Repository
 from wakeful_cli.client.working_folder import with_detected_folder
 from wakeful_cli.commands import detached
+from wakeful_cli.commands.parsing.options import column_option
 from wakeful_cli.commands.parsing.setting_flags import RawSettings, SettingsCommand
 from wakeful_cli.commands.run_following import FollowOptions, RunResult, StartedRun
 from wakeful_cli.commands.run_progress import RunProgress
@@ -204,7 +204,7 @@ def _check_before_run(
                 # Start the gates meanwhile. If that fails, `ask_gates` retries and reports it.
                 pool.submit(project.workers.start_worker, "gates", project.name, "requests")
                 preflight.check_sandbox(settings)
-                of_tasks = tasks.coders if isinstance(tasks, BacklogFile) else []
+                of_tasks = tasks.coders if tasks else []
                 announce_coders(check_coders(repository, base, settings, of_tasks))
     if settings.coder != "noop" and settings.test != "none":
         terminal.echo("Checking that the tests pass before any change…")

@@ -15,7 +15,6 @@ from wakeful.schemas.api import LogChunk, NewTask, Revert, Revise, TaskDetail, U
 from wakeful.schemas.backlog import Backlog, BacklogTask, Permission, Priority
 from wakeful.schemas.backlog_validation import validate_task
 from wakeful.settings import values
-from wakeful_cli.client.backlog_import import column_option
 from wakeful_cli.client.project import (
     ProjectClient,
     get_repository,
@@ -23,7 +22,7 @@ from wakeful_cli.client.project import (
     open_project,
     open_task,
 )
-from wakeful_cli.commands.parsing.options import Group
+from wakeful_cli.commands.parsing.options import Group, column_option
 from wakeful_cli.global_options import global_options
 from wakeful_cli.output import formatting, hints, tables, terminal
 from wakeful_cli.output.diff import diff_lines

@@ -37,6 +37,15 @@ def _option(name: str, **attributes: Any) -> click.Option:
 complete_folder = click.Path(file_okay=False).shell_complete
 
 
+column_option = click.option(
+    "--column",
+    "columns",
+    metavar="MEANING=NAME",
+    multiple=True,
+    help="Name a column of a CSV backlog, as in status=Estado. Can be repeated.",
+)
+
+
 def _json_option() -> click.Option:
     return _option("--json", is_flag=True, help="Print one JSON document.")
 
