@@ -62,6 +62,14 @@ class ProjectClient:
     def task(self, key: str) -> TaskDetail:
         return self.api.get(self.path("tasks", key), TaskDetail)
 
+    def approval_of(self, key: str) -> ApprovalView | None:
+        """Return the approval that the task waits for, if there is one."""
+        return next((approval for approval in self.approvals() if approval.task == key), None)
+
+    def patch_of(self, key: str) -> bytes:
+        """Return the task's latest saved work as a patch, which is empty if there is none."""
+        return self.api.request("GET", self.path("tasks", key, "diff")).content
+
     def tasks(self, status: str | None = None) -> list[TaskView]:
         query: Query = {"limit": 5000, **({"status": status} if status else {})}
         return list(self.api.each(self.path("tasks"), TaskView, query))
@@ -76,10 +84,9 @@ class ProjectClient:
     def events(self, after: int = 0) -> Iterator[EventView]:
         return self.api.each(self.path("events"), EventView, {"after": after, "limit": 5000})
 
-    def post_action(self, *names: str | int, body: object = None) -> object:
-        """POST to a route of the project, and return the response as plain JSON, for --json."""
-        response = self.api.request("POST", self.path(*names), body={} if body is None else body)
-        return response.json() if response.content else {}
+    def post_action(self, *names: str | int, body: object = None) -> None:
+        """POST to a route of the project, and ignore what it returns."""
+        self.api.request("POST", self.path(*names), body={} if body is None else body)
 
     def ask_gates(
         self, *names: str, body: object = None, query: Query | None = None

@@ -87,7 +87,7 @@ def _resolve_id(project: ProjectClient, name: str) -> int:
     """
     if name.isascii() and name.isdecimal() and len(name) < 19:
         return int(name)
-    if match := next((a for a in project.approvals() if a.task == name), None):
+    if match := project.approval_of(name):
         return match.id
     raise NotFoundError(f'"{name}" is not waiting for approval. See: {command("approval", "list")}')
 

@@ -62,12 +62,12 @@ def _go_through(project: ProjectClient, keys: Sequence[str]) -> bool:
     index, step = 0, 1
     while index < len(keys):
         # The approval is read before the diff, so that it cannot be for newer work than is shown.
-        approval = next((a for a in project.approvals() if a.task == keys[index]), None)
+        approval = project.approval_of(keys[index])
         task = project.task(keys[index])
         concern = concern_of(task, approval)
         # An earlier decision may have settled it, as a revert does the tasks that come after it.
         if concern or step < 0:
-            patch = project.api.request("GET", project.path("tasks", task.key, "diff")).text
+            patch = project.patch_of(task.key).decode(errors="replace")
             position = f"{index + 1} of {len(keys)}"
             terminal.echo(*review_card(position, task, concern, approval, patch))
             if not (step := _ask(TaskActions(project, task, approval), patch)):

@@ -125,8 +125,7 @@ def show(key: str) -> None:
     """Show a task with its rounds, and the evidence for each verdict."""
     with open_task(key) as project:
         detail = project.task(key)
-        waiting = project.approvals() if detail.status == "approved" else []
-    approval = next((each for each in waiting if each.task == detail.key), None)
+        approval = project.approval_of(detail.key) if detail.status == "approved" else None
     terminal.print_result(detail, *describe_task(detail, approval))
 
 
@@ -135,7 +134,7 @@ def show(key: str) -> None:
 def diff(key: str) -> None:
     """Show a task's latest saved work. In a pipe it is a patch that `git apply` takes."""
     with open_task(key) as project:
-        patch = project.api.request("GET", project.path("tasks", key, "diff")).content
+        patch = project.patch_of(key)
     text = patch.decode(errors="replace")
     if global_options().json:
         terminal.print_json({"key": key, "diff": text})

@@ -46,15 +46,14 @@ def show_task(key: Key, page: Page = 1) -> str:
     """Show one task: its description, its coder's summary or question, and the checks' results."""
     with open_task(key) as project:
         task = project.task(key)
-        waiting = project.approvals() if task.status == "approved" else []
-    approval = next((each for each in waiting if each.task == task.key), None)
+        approval = project.approval_of(task.key) if task.status == "approved" else None
     return quote_as_data(describe_task(task, approval), page)
 
 
 def show_diff(key: Key, page: Page = 1) -> str:
     """Show the change that a task's coder has made, as a diff, whether or not it is finished."""
     with open_task(key) as project:
-        patch = project.api.request("GET", project.path("tasks", key, "diff")).content
+        patch = project.patch_of(key)
     if not patch:
         return "This task has no saved change."
     return quote_as_data([patch.decode(errors="replace")], page)

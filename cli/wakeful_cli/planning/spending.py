@@ -85,3 +85,8 @@ class Spending:
         costs = self._costs().values()
         prepaid = sum(max(c.cost_micros - c.extra_micros, 0) for c in costs if c.prepaid)
         return Spent(sum(cost.cost_micros for cost in costs), prepaid)
+
+
+def describe_cost(subject: str, micros: int | None) -> str:
+    """Return a sentence such as "Planning cost $0.12."."""
+    return "The coder reported no cost." if micros is None else f"{subject} cost {dollars(micros)}."

@@ -8,6 +8,7 @@ from wakeful.settings import Settings
 from wakeful_cli.output import terminal
 from wakeful_cli.output.terminal import Line, Span
 from wakeful_cli.planning.reviews import Remark, Review
+from wakeful_cli.planning.spending import describe_cost
 from wakeful_cli.planning.workflows import SavedPlan
 
 
@@ -50,7 +51,7 @@ def describe_plan(saved: SavedPlan, settings: Settings) -> Iterator[Line]:
             f"The graph is {counted(width, 'task')} wide and {len(waves)} deep, so "
             + (f"{width} can run at once.{advice}" if width > 1 else "one runs at a time.")
         )
-    yield f"{_describe_cost('Planning', saved.cost_micros)} {_describe_limit(saved, settings)}"
+    yield f"{describe_cost('Planning', saved.cost_micros)} {_describe_limit(saved, settings)}"
 
 
 def describe_review(review: Review, file: Path, cost_micros: int | None) -> Iterator[Line]:
@@ -71,11 +72,7 @@ def describe_review(review: Review, file: Path, cost_micros: int | None) -> Iter
         yield from map(describe, review.test_removal)
     else:
         yield "It names no task that still needs `allow: test-removal`."
-    yield from ("", _describe_cost("The review", cost_micros))
-
-
-def _describe_cost(what: str, micros: int | None) -> str:
-    return "The coder reported no cost." if micros is None else f"{what} cost {dollars(micros)}."
+    yield from ("", describe_cost("The review", cost_micros))
 
 
 def _describe_limit(saved: SavedPlan, settings: Settings) -> str:

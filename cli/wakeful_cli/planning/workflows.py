@@ -11,7 +11,7 @@ from wakeful.schemas.backlog import Backlog
 from wakeful.settings import Settings
 from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.client.repository import Repository
-from wakeful_cli.output import formatting, terminal
+from wakeful_cli.output import terminal
 from wakeful_cli.planning import prompts
 from wakeful_cli.planning.budget import most_for_tasks
 from wakeful_cli.planning.goal import MAX_BYTES, Goal
@@ -19,6 +19,7 @@ from wakeful_cli.planning.plan_file import PlanFile
 from wakeful_cli.planning.planner import Planner
 from wakeful_cli.planning.plans import Plan, check_plan
 from wakeful_cli.planning.reviews import Review, check_review
+from wakeful_cli.planning.spending import describe_cost
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def make_plan(
         path = file.finish(plan.text)
     except (WakefulError, KeyboardInterrupt):
         kept = f" What the coder wrote is in {file.draft}." if file.draft else ""
-        terminal.echo(f"There is no plan. {_describe_cost(planner)}{kept}")
+        terminal.echo(f"There is no plan. {describe_cost('It', planner.spending.micros)}{kept}")
         raise
     others = sum(task.ready for task in project.tasks("todo"))
     count = others + sum(map(len, plan.waves()))
@@ -97,11 +98,6 @@ def review_backlog(
     except (WakefulError, KeyboardInterrupt):
         if answers:
             terminal.echo("The coder wrote:", *terminal.indent(answers[-1], "  | "))
-        terminal.echo(f"There is no review. {_describe_cost(planner)}")
+        terminal.echo(f"There is no review. {describe_cost('It', planner.spending.micros)}")
         raise
     return review, planner.spending.micros
-
-
-def _describe_cost(planner: Planner) -> str:
-    cost = planner.spending.micros
-    return "The coder reported no cost." if cost is None else f"It cost {formatting.money(cost)}."
