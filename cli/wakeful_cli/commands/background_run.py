@@ -28,7 +28,7 @@ class Handover(Struct, kw_only=True):
 
     project: str
     repository: str | None
-    plan: FollowOptions
+    options: FollowOptions
     record: RunRecord
 
 
@@ -59,7 +59,7 @@ def main() -> None:
 
 def _take_over(handover: Handover, resources: ExitStack) -> StartedRun:
     """Attach to the stack, keep the machine awake, and start the workers."""
-    plan, api = handover.plan, resources.enter_context(connect("bus"))
+    api = resources.enter_context(connect("bus"))
     resources.enter_context(stay_awake())
     worker_scope = resources.enter_context(ExitStack())
     project = ProjectClient(api, api.get(path("projects", handover.project), ProjectView))
@@ -67,7 +67,7 @@ def _take_over(handover: Handover, resources: ExitStack) -> StartedRun:
     repository = locate(handover.repository) if handover.repository else None
     report_move = resources.enter_context(following_moves(api, repository))
     progress = RunProgress(project, handover.record)
-    started = StartedRun(project, repository, plan, progress, worker_scope, report_move)
+    started = StartedRun(project, repository, handover.options, progress, worker_scope, report_move)
     started.start_workers()
     return started
 

@@ -39,8 +39,8 @@ def hand_over(started: StartedRun) -> None:
     handover = Handover(
         project=project.name,
         repository=(repository.alias or repository.remote) if repository else None,
-        plan=started.plan,
-        record=started.progress.as_record(watch=started.plan.watch),
+        options=started.options,
+        record=started.progress.as_record(watch=started.options.watch),
     )
     with home_errors(Home(environment.home())), run.try_lock() as lock:
         refuse_second_run(project.name)

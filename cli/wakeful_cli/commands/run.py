@@ -140,8 +140,8 @@ def start_run(options: RunOptions) -> Iterator[StartedRun]:
         if options.goal:
             # This follows the checks, so that a run that cannot start spends nothing.
             tasks = _plan_unread(project, repository, settings, options.goal)
-        plan = FollowOptions(watch=options.watch, resumed=resumed)
-        started = StartedRun(project, repository, plan, progress, worker_scope, report_move)
+        following = FollowOptions(watch=options.watch, resumed=resumed)
+        started = StartedRun(project, repository, following, progress, worker_scope, report_move)
         with started.noting_stop(), _as_startup_error():
             project.register(repository)
             _import_and_activate(project, repository, tasks, flags, settings)

@@ -56,7 +56,7 @@ class StartedRun:
 
     project: ProjectClient
     repository: Repository | None
-    plan: FollowOptions
+    options: FollowOptions
     progress: RunProgress
     worker_scope: ExitStack
     """Closing it stops the run's engine and gates."""
@@ -82,11 +82,11 @@ class StartedRun:
         api.retry_seconds = math.inf if api.is_local else REMOTE_RETRY_SECONDS
         with self.noting_stop():
             while not self.stop:
-                self.progress.follow(watch=self.plan.watch, poll=self._poll)
-                if not self.plan.resumed:
+                self.progress.follow(watch=self.options.watch, poll=self._poll)
+                if not self.options.resumed:
                     break
                 # A task may have been blocked since the last poll.
-                terminal.warn(*resume_rescued(project, self.plan.resumed))
+                terminal.warn(*resume_rescued(project, self.options.resumed))
         api.retry_seconds = 5 if self.stop else NOTIFICATION_SECONDS
         if self.stop:
             _stop_workers(project, self.worker_scope)
@@ -97,7 +97,7 @@ class StartedRun:
 
     def _poll(self) -> list[str]:
         self.report_move()
-        return resume_rescued(self.project, self.plan.resumed)
+        return resume_rescued(self.project, self.options.resumed)
 
 
 def _stop_workers(project: ProjectClient, worker_scope: ExitStack) -> None:
