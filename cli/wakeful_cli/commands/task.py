@@ -15,7 +15,6 @@ from wakeful.schemas.api import LogChunk, NewTask, Revert, Revise, TaskDetail, U
 from wakeful.schemas.backlog import Backlog, BacklogTask, Permission, Priority
 from wakeful.schemas.backlog_validation import validate_task
 from wakeful.settings import values
-from wakeful_cli.client.backlog_import import column_option
 from wakeful_cli.client.project import (
     ProjectClient,
     get_repository,
@@ -23,7 +22,7 @@ from wakeful_cli.client.project import (
     open_project,
     open_task,
 )
-from wakeful_cli.commands.parsing.options import Group
+from wakeful_cli.commands.parsing.options import Group, column_option
 from wakeful_cli.global_options import global_options
 from wakeful_cli.output import formatting, hints, tables, terminal
 from wakeful_cli.output.diff import diff_lines
@@ -126,8 +125,7 @@ def show(key: str) -> None:
     """Show a task with its rounds, and the evidence for each verdict."""
     with open_task(key) as project:
         detail = project.task(key)
-        waiting = project.approvals() if detail.status == "approved" else []
-    approval = next((each for each in waiting if each.task == detail.key), None)
+        approval = project.approval_of(detail.key) if detail.status == "approved" else None
     terminal.print_result(detail, *describe_task(detail, approval))
 
 
@@ -136,7 +134,7 @@ def show(key: str) -> None:
 def diff(key: str) -> None:
     """Show a task's latest saved work. In a pipe it is a patch that `git apply` takes."""
     with open_task(key) as project:
-        patch = project.api.request("GET", project.path("tasks", key, "diff")).content
+        patch = project.patch_of(key)
     text = patch.decode(errors="replace")
     if global_options().json:
         terminal.print_json({"key": key, "diff": text})

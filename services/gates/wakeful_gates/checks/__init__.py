@@ -3,7 +3,7 @@
 Start reading at `pipeline.run_gates`, which runs the first two gates side by side:
 
 1. QA (`qa/`) runs the tests and compares their results with the target's. `suite_runs` runs a
-   command, and `run_with_reports` gets per-test results out of it.
+   command, `run_with_reports` gets per-test results out of it, and `baselines` caches them.
 2. SecOps (`secops`) looks for the `secrets` and the insecure code (`scanners`) that a change adds.
 3. The `reviewer`, if one is set, is a model or a coder that reads the task and the diff.
 
@@ -13,7 +13,6 @@ do its job raises `GateFault`. Nothing here uses the database: all that the chec
 """
 
 from wakeful_gates.checks.context import (
-    Baselines,
     CheckContext,
     GateFault,
     ReviewBudgetError,
@@ -21,11 +20,9 @@ from wakeful_gates.checks.context import (
     ReviewerUnavailableError,
 )
 from wakeful_gates.checks.pipeline import new_passes_survive, retest, retest_together, run_gates
-from wakeful_gates.checks.preflight import BaseReport, check_base
+from wakeful_gates.checks.preflight import check_base
 
 __all__ = [
-    "BaseReport",
-    "Baselines",
     "CheckContext",
     "GateFault",
     "ReviewBudgetError",

@@ -34,7 +34,9 @@ from wakeful_gates.delivery.forge.clients import ForgeClients, poll_interval
 from wakeful_gates.delivery.forge_poll import poll_forge
 from wakeful_gates.delivery.sources.polling import poll_due_sources
 from wakeful_gates.queries import pending_pushes, requests, task_queues
+from wakeful_gates.queries.project_warnings import save_check_warnings
 from wakeful_gates.queries.requests import Answer, Request
+from wakeful_gates.review.findings import describe_error
 from wakeful_gates.submissions import SubmittedTask, load_submitted
 
 _REFUSED_TASKS_ADVICE = (
@@ -60,10 +62,7 @@ class _Step(Struct, frozen=True):
 
 class DeliveryWorker:
     def __init__(
-        self,
-        service: ServiceContext,
-        database: LeasedDatabase,
-        forges: ForgeClients,
+        self, service: ServiceContext, database: LeasedDatabase, forges: ForgeClients
     ) -> None:
         self._service = service
         self._database = database
@@ -182,7 +181,7 @@ class DeliveryWorker:
                 return
             await tx.apply(projects.delivery_resumed(tx.project))
             if request.kind == "check":
-                await requests.save_check_warnings(tx.db, tx.project.id, answer.warnings)
+                await save_check_warnings(tx.db, tx.project.id, answer.warnings)
 
         await self._database.write(store, lock_project=True, failpoint="answer")
 
@@ -211,7 +210,7 @@ class DeliveryWorker:
     async def _record_failure(self, error: Exception, step: _Step) -> None:
         if not isinstance(error, WakefulError):
             log.error("landing failed", exc_info=error)
-        reason = storable(str(error) if isinstance(error, WakefulError) else repr(error))
+        reason = storable(describe_error(error))
         push = await self._database.read(lambda tx: pending_pushes.load(tx.db, tx.project.id))
         if push and isinstance(error, PushRefusedError):
             reason += f"\n{_REFUSED_TASKS_ADVICE if push.tasks else _REFUSED_REBASE_ADVICE}"

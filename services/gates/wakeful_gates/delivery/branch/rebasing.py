@@ -16,7 +16,7 @@ from wakeful.foundation.text import listed
 from wakeful.git.committer import Committer
 from wakeful.git.replay import Replacement, ReplayConflictError, replay
 from wakeful.runtime.job_context import JobContext
-from wakeful_gates.checks import CheckContext, GateFault, retest, suite_runs
+from wakeful_gates.checks import CheckContext, GateFault, baselines, retest, suite_runs
 from wakeful_gates.delivery import committing
 from wakeful_gates.delivery.branch.target_state import TargetState
 from wakeful_gates.delivery.branch.unmerged_work import UnmergedWork
@@ -50,15 +50,16 @@ async def plan_rebase(
     results = await _load_replacements(job, committer, target)
     revised = [key for key, result in results.items() if not result.only_on_conflict]
 
-    async def folding(keys: Sequence[str]) -> PendingPush | CannotFollow:
+    async def plan_with(keys: Sequence[str]) -> PendingPush | CannotFollow:
+        """Plan a rebuild in which only these revisions replace their commits."""
         chosen = {key: r._replace(only_on_conflict=key not in keys) for key, r in results.items()}
         return await _plan(job, committer, target, work, chosen, unattended)
 
-    if isinstance(push := await folding(revised), PendingPush) or not revised:
+    if isinstance(push := await plan_with(revised), PendingPush) or not revised:
         return push
-    if isinstance(push := await folding([]), PendingPush) and len(revised) > 1:
+    if isinstance(push := await plan_with([]), PendingPush) and len(revised) > 1:
         for key in revised:
-            if isinstance(with_it := await folding([*push.replaced, key]), PendingPush):
+            if isinstance(with_it := await plan_with([*push.replaced, key]), PendingPush):
                 push = with_it
     return push
 
@@ -132,6 +133,7 @@ async def check_usable(job: JobContext, target: TargetState, commit: Sha) -> Can
 async def _test(
     job: JobContext, target: TargetState, tip: Sha, unattended: bool
 ) -> CannotFollow | None:
+    """Return why the rebuilt target cannot be used, if it cannot."""
     tree = job.mirror.tree
     if target.remote_tip and await tree(tip) == await tree(target.remote_tip):
         return None
@@ -165,7 +167,7 @@ async def _why_unusable(job: JobContext, commit: Sha) -> str | None:
             return None
         try:
             plan = await suite_runs.load_plan(context, commit, test)
-            run = await suite_runs.get_baseline(context, plan, commit)
+            run = await baselines.get_baseline(context, plan, commit)
         except GateFault as fault:
             return str(fault)
         if run.status is not None and (run.status == 0 or run.passed_ids or run.tests == {}):
