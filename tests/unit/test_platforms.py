@@ -269,6 +269,9 @@ def test_a_service_may_open_more_files_than_macos_allows_at_first():
     resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
     try:
         allow_enough_open_files()
-        assert resource.getrlimit(resource.RLIMIT_NOFILE) == (min(10240, limits[1] % 2**63), limits[1])
+        assert resource.getrlimit(resource.RLIMIT_NOFILE) == (
+            min(10240, limits[1] % 2**63),
+            limits[1],
+        )
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)

@@ -27,7 +27,7 @@ from wakeful.sandbox.network import listen
 from wakeful.sandbox.network.index_hosts import find_index_hosts
 from wakeful.sandbox.network.proxy import run_proxy
 from wakeful.sandbox.network.rules import HostRules, explain_refusals
-from wakeful.sandbox.process import Exit, Launch, Limits, Peer, Sink
+from wakeful.sandbox.process import CommandLimits, Exit, Launch, Peer, Sink
 from wakeful.sandbox.setup import Setup
 from wakeful.sandbox.system_files import script_command
 from wakeful.sandbox.variables import FIXED_VARIABLES, assigned_variables, inherited_variables
@@ -109,7 +109,7 @@ class Sandbox:
         # This is outside scratch, where a command could replace a mount's source with a link.
         self.private_folder = scratch.with_name(f"{scratch.name}.private")
         private = (self.private_folder / name for name in policy.PRIVATE_NAMES)
-        self.limits = Limits(settings, [scratch, tree, *private])
+        self.limits = CommandLimits(settings, [scratch, tree, *private])
         self._cache = DownloadCache(mirror)
         self._downloads: Mount | None = None
         self._environment: _Environment | None = None

@@ -12,7 +12,7 @@ from wakeful.sandbox.process import Launch
 from wakeful.settings import Settings
 
 
-class Backend(Protocol):
+class SandboxBackend(Protocol):
     """A program that confines commands. Each is a module of this package."""
 
     NAME: str
@@ -32,10 +32,10 @@ class Backend(Protocol):
         """
 
 
-_BACKENDS: tuple[Backend, ...] = (bubblewrap, sandbox_runtime)
+_BACKENDS: tuple[SandboxBackend, ...] = (bubblewrap, sandbox_runtime)
 
 
-def choose_backend() -> Backend:
+def choose_backend() -> SandboxBackend:
     """Return the backend that WAKEFUL_SANDBOX_BACKEND names, or else this system's usual one."""
     usual = bubblewrap.NAME if sys.platform == "linux" else sandbox_runtime.NAME
     name = os.environ.get("WAKEFUL_SANDBOX_BACKEND") or usual

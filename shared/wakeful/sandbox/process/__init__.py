@@ -1,6 +1,6 @@
 """Runs other people's programs within limits, so that no process outlives the run."""
 
-from wakeful.sandbox.process.limits import Limits
+from wakeful.sandbox.process.limits import CommandLimits
 from wakeful.sandbox.process.running import (
     Exit,
     Launch,
@@ -13,9 +13,9 @@ from wakeful.sandbox.process.running import (
 )
 
 __all__ = [
+    "CommandLimits",
     "Exit",
     "Launch",
-    "Limits",
     "Peer",
     "Sink",
     "StartError",

@@ -25,7 +25,7 @@ _LEAST_SHARE_BYTES = 2**30
 """A share of the disk never means less than this, so that a full disk is not blamed on a task."""
 
 
-class Limits:
+class CommandLimits:
     def __init__(self, settings: Settings, folders: Sequence[Path]) -> None:
         """`folders` are those to which the commands can write. The first must exist."""
         self.max_bytes = size_in_bytes(settings.memory_limit, _machine_memory()) or 0

@@ -17,7 +17,7 @@ from msgspec import Struct
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import duration
 from wakeful.sandbox.process import reaper
-from wakeful.sandbox.process.limits import Limits
+from wakeful.sandbox.process.limits import CommandLimits
 
 MAX_OUTPUT_BYTES = 64 * 1024
 MAX_LINE_BYTES = 64 * 1024 * 1024
@@ -61,7 +61,7 @@ class Launch(Struct, frozen=True):
     variables: Mapping[str, str]
     reaper_command: Sequence[str] = REAPER_COMMAND
     """The command line that starts the reaper. It may begin with bubblewrap."""
-    limits: Limits | None = None
+    limits: CommandLimits | None = None
     descriptors: Sequence[int] = ()
     """The file descriptors that the command inherits."""
 
@@ -249,10 +249,10 @@ class _Process:
         # A suspended reaper would not notice that the lifeline has closed.
         self._reaper.send_signal(signal.SIGCONT)
 
-    async def _stop_when_too_large(self, limits: Limits) -> None:
+    async def _stop_when_too_large(self, limits: CommandLimits) -> None:
         self._stop_at(await limits.until_too_large(self._reaper.pid), limits)
 
-    def _stop_at(self, limit: str, limits: Limits) -> None:
+    def _stop_at(self, limit: str, limits: CommandLimits) -> None:
         self.limit = limit
         limits.on_reached(limit)
         self._stop()
