@@ -4,6 +4,12 @@ from msgspec import Struct
 
 from wakeful.foundation.text import dollars
 
+BUDGET_USED_UP = "The task's budget is used up."
+"""Begins the reason of a task that its own budget has blocked, and identifies such a block.
+
+It is stored, and has been since 0.1.0, so it must not change. The rest of the reason may.
+"""
+
 
 class Shortfall(Struct, frozen=True):
     """What happens to a task whose allowance has run out."""
@@ -31,7 +37,7 @@ class Allowance(Struct, frozen=True):
         """Decide what happens to the task when `spender`, the coder or the reviewer, runs out."""
         if not self.partial:
             more = f"`wakeful task unblock {key} --budget DOLLARS` gives it a new total."
-            return Shortfall(f"The task's budget is used up. {more}", requeues=False)
+            return Shortfall(f"{BUDGET_USED_UP} {more}", requeues=False)
         if self.has_spent or spent_micros:
             return Shortfall("Its share of the daily budget is used up.", requeues=True)
         # With nothing spent, it would be claimed again with the same amount, for ever.

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from msgspec import Struct
 
+from wakeful.domain.budget import BUDGET_USED_UP
 from wakeful.domain.gate_results import Flag
 from wakeful.settings import Layers, Settings
 from wakeful.settings.forge_address import ForgeAddress
@@ -178,8 +179,8 @@ class Block(Struct, frozen=True):
 
     @property
     def is_out_of_budget(self) -> bool:
-        """Whether the task's own budget ran out. Only that reason names the flag that raises it."""
-        return self.origin == "policy" and "--budget DOLLARS" in self.reason
+        """Whether the task's own budget ran out, so that a larger one would let it go on."""
+        return self.origin == "policy" and self.reason.startswith(BUDGET_USED_UP)
 
 
 class Claim(Struct, frozen=True):
