@@ -15,8 +15,9 @@ from pydantic_ai.models import Model, ModelRequestParameters, infer_model
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.usage import RequestUsage
 
+from wakeful.coders.prices import TokenUsage, price_tokens
 from wakeful.coders.provider_errors import Failure, classify_error
-from wakeful.coders.providers import TokenUsage, parse_model, price_tokens
+from wakeful.coders.providers import parse_model
 from wakeful.domain.round_results import GaveUp, Outage, Unavailable
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.text import one_line

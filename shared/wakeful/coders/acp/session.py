@@ -10,9 +10,9 @@ from acp import schema
 from pydantic import ValidationError
 
 from wakeful.coders.log_format import LogFormatter, main_argument
+from wakeful.coders.prices import to_micros
 from wakeful.coders.protocol import CoderJob
 from wakeful.coders.provider_errors import classify_error
-from wakeful.coders.providers import to_micros
 from wakeful.coders.shell_commands import NOT_RUNNABLE, explain_not_runnable
 from wakeful.coders.statement import Statement
 from wakeful.domain.round_results import CoderResult, Finished, GaveUp, Unavailable

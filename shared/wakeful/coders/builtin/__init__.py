@@ -4,8 +4,9 @@ import asyncio
 import importlib
 import os
 
+from wakeful.coders.prices import load_prices
 from wakeful.coders.protocol import CoderJob
-from wakeful.coders.providers import load_prices, versioned_url
+from wakeful.coders.providers import versioned_url
 from wakeful.domain.round_results import CoderResult, Outage, Unavailable
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.text import one_line

@@ -17,8 +17,9 @@ from wakeful.coders.builtin import tools
 from wakeful.coders.builtin.conversation import Conversation
 from wakeful.coders.log_format import LogFormatter
 from wakeful.coders.models import ask, classify_model_error, price
+from wakeful.coders.prices import TokenUsage, price_tokens
 from wakeful.coders.protocol import CoderJob
-from wakeful.coders.providers import TokenUsage, parse_model, price_tokens
+from wakeful.coders.providers import parse_model
 from wakeful.domain.round_results import CoderResult, Finished, GaveUp, Outage, OutOfBudget
 from wakeful.foundation.text import duration, tail
 

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from wakeful.coders.presets.preset import Invocation, Login, Preset
 from wakeful.coders.presets.transcript import StopCoderError, Transcript
+from wakeful.coders.prices import to_micros
 from wakeful.coders.protocol import CoderJob
 from wakeful.coders.provider_errors import Failure
-from wakeful.coders.providers import parse_model, provider_variables, to_micros
+from wakeful.coders.providers import parse_model, provider_variables
 from wakeful.domain.round_results import Asked, GaveUp, Unavailable
 from wakeful.sandbox import Grant, Sandbox
 

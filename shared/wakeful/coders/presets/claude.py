@@ -16,16 +16,9 @@ from wakeful.coders.presets.hooks import hook_commands, hook_paths
 from wakeful.coders.presets.key_helper import keep_key_fresh
 from wakeful.coders.presets.preset import Invocation, Login, Preset, read_json_object
 from wakeful.coders.presets.transcript import Event, Transcript, sum_counts
+from wakeful.coders.prices import TokenUsage, price_tokens, to_micros
 from wakeful.coders.protocol import CoderJob
-from wakeful.coders.providers import (
-    ModelName,
-    TokenUsage,
-    parse_model,
-    price_tokens,
-    provider_hosts,
-    to_micros,
-    unversioned_url,
-)
+from wakeful.coders.providers import ModelName, parse_model, provider_hosts, unversioned_url
 from wakeful.domain.round_results import Finished, GaveUp, OutOfBudget
 from wakeful.sandbox import Grant, Sandbox
 

@@ -11,14 +11,9 @@ from pathlib import Path
 from wakeful.coders.logins import LoginFile, lookup
 from wakeful.coders.presets.preset import Invocation, Login, Preset, link_into, read_json_object
 from wakeful.coders.presets.transcript import MAX_RETRY_SECONDS, Event, Transcript, sum_counts
+from wakeful.coders.prices import TokenUsage
 from wakeful.coders.protocol import CoderJob, make_job_folder
-from wakeful.coders.providers import (
-    ModelName,
-    TokenUsage,
-    parse_model,
-    provider_hosts,
-    versioned_url,
-)
+from wakeful.coders.providers import ModelName, parse_model, provider_hosts, versioned_url
 from wakeful.domain.round_results import Finished
 from wakeful.sandbox import Grant, Sandbox
 

@@ -12,8 +12,9 @@ from wakeful.coders.logins import LoginFile
 from wakeful.coders.presets.hooks import hook_commands, hook_paths
 from wakeful.coders.presets.preset import Invocation, Login, Preset, link_into, read_json_object
 from wakeful.coders.presets.transcript import Event, Transcript, sum_counts
+from wakeful.coders.prices import TokenUsage
 from wakeful.coders.protocol import CoderJob
-from wakeful.coders.providers import ModelName, TokenUsage, provider_hosts, unversioned_url
+from wakeful.coders.providers import ModelName, provider_hosts, unversioned_url
 from wakeful.domain.round_results import CoderResult, Finished, GaveUp, Unavailable
 from wakeful.foundation.text import tail
 from wakeful.sandbox import Exit, Grant, Sandbox

@@ -8,14 +8,9 @@ from pathlib import Path
 from wakeful.coders.logins import LoginFile, lookup
 from wakeful.coders.presets.preset import Invocation, Login, Preset, read_json_object
 from wakeful.coders.presets.transcript import Event, StopCoderError, Transcript, sum_counts
+from wakeful.coders.prices import TokenUsage, to_micros
 from wakeful.coders.protocol import CoderJob
-from wakeful.coders.providers import (
-    TokenUsage,
-    parse_model,
-    provider_hosts,
-    provider_variables,
-    to_micros,
-)
+from wakeful.coders.providers import parse_model, provider_hosts, provider_variables
 from wakeful.domain.round_results import CoderResult, GaveUp, Unavailable
 from wakeful.sandbox import Exit, Grant, Sandbox
 

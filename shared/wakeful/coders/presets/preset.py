@@ -15,10 +15,11 @@ from msgspec.structs import replace
 from wakeful.coders.logins import LoginCopy, LoginError, LoginFile
 from wakeful.coders.presets.hooks import find_hidden_paths
 from wakeful.coders.presets.transcript import StopCoderError, Transcript
+from wakeful.coders.prices import load_prices
 from wakeful.coders.program_lookup import find_program
 from wakeful.coders.protocol import CoderJob, make_job_folder
 from wakeful.coders.provider_errors import after_failed_renewal, is_refused_login
-from wakeful.coders.providers import ModelName, likely_providers, load_prices, provider_hosts
+from wakeful.coders.providers import ModelName, likely_providers, provider_hosts
 from wakeful.coders.result_file import HOW_TO_REPORT, read_result
 from wakeful.coders.shell_commands import NOT_RUNNABLE
 from wakeful.domain.round_results import Asked, CoderResult, Unavailable

@@ -9,9 +9,10 @@ from typing import Any
 import msgspec
 
 from wakeful.coders.log_format import LogFormatter
+from wakeful.coders.prices import TokenUsage, price_tokens
 from wakeful.coders.protocol import CoderJob
 from wakeful.coders.provider_errors import Failure, classify_error
-from wakeful.coders.providers import ModelName, TokenUsage, price_tokens, versioned_url
+from wakeful.coders.providers import ModelName, versioned_url
 from wakeful.coders.safe_open import open_regular
 from wakeful.domain.round_results import CoderResult, Finished, GaveUp, Outage, OutOfBudget
 from wakeful.foundation.text import tail
