@@ -239,6 +239,32 @@ async def test_a_key_in_the_env_setting_is_paid(harness, coder, file, login, key
     assert not choose_coder(Settings(coder=coder, env=(f"{key}=made-up",))).prepaid
 
 
+@pytest.mark.parametrize("coder", ["opencode", "aider"])
+@pytest.mark.parametrize(
+    ("settings", "seen"),
+    [
+        ({}, {"ANTHROPIC", "GEMINI", "GROQ"}),
+        ({"model": "sonnet"}, {"ANTHROPIC", "GEMINI", "GROQ"}),
+        ({"model": "claude-sonnet-5-5"}, {"ANTHROPIC"}),
+        ({"model": "google/gemini-2.5-pro"}, {"GEMINI"}),
+        ({"model": "gemini-2.5-pro", "env": ("GROQ_API_KEY",)}, {"GEMINI", "GROQ"}),
+        ({"model": "groq/llama", "model_url": "http://127.0.0.1:1"}, set()),
+    ],
+)
+async def test_a_coder_of_many_providers_gets_only_the_key_for_its_model(
+    harness, confined, monkeypatch, coder, settings, seen
+):
+    providers = {"ANTHROPIC", "GEMINI", "GROQ"}
+    for provider in providers:
+        monkeypatch.setenv(f"{provider}_API_KEY", f"key-of-{provider}")
+    harness.install(coder, "env > variables")
+
+    await harness.run(coder=coder, **settings)
+
+    variables = (harness.tree / "variables").read_text()
+    assert {provider for provider in providers if f"key-of-{provider}" in variables} == seen
+
+
 async def test_a_mounted_folder_keeps_its_other_files(harness, confined):
     write(harness.home / ".claude/.credentials.json", {})
     write(harness.home / ".claude/notes/a.md", "mine")

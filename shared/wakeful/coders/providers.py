@@ -8,10 +8,12 @@ from msgspec import Struct
 
 _NAME_PATTERNS = {"anthropic": r"claude-", "openai": r"gpt-(?!oss)|o\d|codex-"}
 
-_KEY_PREFIXES = (
-    "ANTHROPIC OPENAI GEMINI GOOGLE_GENERATIVE_AI OPENROUTER DEEPSEEK GROQ MISTRAL XAI OPENCODE"
+_WELL_KNOWN = (
+    "anthropic openai gemini google_generative_ai openrouter deepseek groq mistral xai opencode"
 )
-_GOOGLE = (
+_GOOGLE_NAMES = ("gemini", "google", "google_generative_ai")
+"""The names that coders use for Google, both in a model's name and in the variable for its key."""
+_GOOGLE_HOSTS = (
     "generativelanguage.googleapis.com",
     "cloudcode-pa.googleapis.com",
     "oauth2.googleapis.com",
@@ -19,7 +21,7 @@ _GOOGLE = (
 _HOSTS = {
     "anthropic": ("api.anthropic.com", "platform.claude.com"),
     "openai": ("api.openai.com", "chatgpt.com", "auth.openai.com"),
-    **dict.fromkeys(("gemini", "google", "google_generative_ai"), _GOOGLE),
+    **dict.fromkeys(_GOOGLE_NAMES, _GOOGLE_HOSTS),
     "openrouter": ("openrouter.ai",),
     "deepseek": ("api.deepseek.com",),
     "groq": ("api.groq.com",),
@@ -65,17 +67,25 @@ def unversioned_url(url: str) -> str:
     return versioned_url(url).removesuffix("/v1")
 
 
-def provider_variables(model: str | None) -> tuple[str, ...]:
+def all_provider_variables(model: str | None) -> tuple[str, ...]:
     """Return the names of the variables that hold model providers' keys and URLs.
 
     They cover the well-known providers and the provider of `model`. Any other variable that ends in
     _API_KEY is left out, so that a coder does not see it.
     """
-    prefixes = _KEY_PREFIXES.split()
+    providers = _WELL_KNOWN.split()
     if model and (provider := parse_model(model, None).provider):
-        prefixes.append(provider.upper().replace("-", "_"))
-    suffixes = ("API_KEY", "BASE_URL", "API_BASE")
-    return tuple(f"{prefix}_{suffix}" for prefix in prefixes for suffix in suffixes)
+        providers.append(provider)
+    return _variables_of(providers)
+
+
+def model_variables(model: str | None, url: str | None) -> tuple[str, ...]:
+    """Return the variables of the model's provider alone, or of all if its name reveals none."""
+    parsed = parse_model(model or "", url if model else None)
+    provider = parsed.provider or ("google" if parsed.name.startswith("gemini") else None)
+    if provider is None:
+        return all_provider_variables(None)
+    return _variables_of(_GOOGLE_NAMES if provider in _GOOGLE_NAMES else [provider])
 
 
 def provider_hosts(
@@ -98,6 +108,12 @@ def likely_providers(model: str | None, variables: Mapping[str, str]) -> list[st
     if model and (provider := parse_model(model, None).provider):
         return [provider]
     return [name for name in _HOSTS if variables.get(f"{name.upper()}_API_KEY")]
+
+
+def _variables_of(providers: Iterable[str]) -> tuple[str, ...]:
+    prefixes = (provider.upper().replace("-", "_") for provider in providers)
+    suffixes = ("API_KEY", "BASE_URL", "API_BASE")
+    return tuple(f"{prefix}_{suffix}" for prefix in prefixes for suffix in suffixes)
 
 
 def _guess_provider(model: str) -> str | None:

@@ -16,7 +16,7 @@ from wakeful.coders.logins import LoginCopy, LoginError
 from wakeful.coders.presets import PRESETS
 from wakeful.coders.protocol import CoderJob
 from wakeful.coders.provider_errors import is_refused_login
-from wakeful.coders.providers import likely_providers, provider_hosts, provider_variables
+from wakeful.coders.providers import all_provider_variables, likely_providers, provider_hosts
 from wakeful.coders.result_file import HOW_TO_REPORT, read_result
 from wakeful.coders.shell_commands import check_program
 from wakeful.domain.round_results import Asked, CoderResult, Outage
@@ -73,7 +73,7 @@ class AcpCoder:
         """Yield the variables and files that the agent may use, and the copy of its login."""
         if self._preset is None:
             hosts = provider_hosts(likely_providers(self._model, os.environ), self._url, os.environ)
-            yield Grant(provider_variables(self._model), hosts=hosts), None
+            yield Grant(all_provider_variables(self._model), hosts=hosts), None
             return
         async with self._preset.log_in(sandbox) as login:
             yield login.grant, login.copy

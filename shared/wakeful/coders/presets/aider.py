@@ -12,7 +12,7 @@ from wakeful.coders.presets.transcript import StopCoderError, Transcript
 from wakeful.coders.prices import to_micros
 from wakeful.coders.protocol import CoderJob
 from wakeful.coders.provider_errors import Failure
-from wakeful.coders.providers import parse_model, provider_variables
+from wakeful.coders.providers import all_provider_variables, model_variables, parse_model
 from wakeful.domain.round_results import Asked, GaveUp, Unavailable
 from wakeful.sandbox import Grant, Sandbox
 
@@ -102,14 +102,14 @@ class Aider(Preset):
     def login_grant(self) -> Grant:
         variables = [name for name in os.environ if name.startswith(("AIDER_", "LITELLM_"))]
         return Grant(
-            (*variables, *provider_variables(self.model)),
+            (*variables, *model_variables(self.model, self.url)),
             read=tuple(Path.home() / name for name in (_CONFIG, _OAUTH_KEYS, *_MODEL_FILES)),
         )
 
     async def is_logged_in(self, sandbox: Sandbox, login: Login) -> bool:
         """Look for the keys and files that aider would use, since it has no status command."""
         files = [Path.home() / _CONFIG, Path.home() / _OAUTH_KEYS, sandbox.tree / _CONFIG]
-        has_key = any(map(self.environment.get, provider_variables(self.model)))
+        has_key = any(map(self.environment.get, all_provider_variables(self.model)))
         local = self.url or (self.model or "").startswith("ollama")
         return bool(local or has_key or any(file.exists() for file in files))
 

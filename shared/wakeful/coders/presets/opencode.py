@@ -10,7 +10,12 @@ from wakeful.coders.presets.preset import Invocation, Login, Preset, read_json_o
 from wakeful.coders.presets.transcript import Event, StopCoderError, Transcript, sum_counts
 from wakeful.coders.prices import TokenUsage, to_micros
 from wakeful.coders.protocol import CoderJob
-from wakeful.coders.providers import parse_model, provider_hosts, provider_variables
+from wakeful.coders.providers import (
+    all_provider_variables,
+    model_variables,
+    parse_model,
+    provider_hosts,
+)
 from wakeful.domain.round_results import CoderResult, GaveUp, Unavailable
 from wakeful.sandbox import Exit, Grant, Sandbox
 
@@ -107,9 +112,10 @@ class Opencode(Preset):
 
     def login_grant(self) -> Grant:
         variables = [name for name in os.environ if name.startswith("OPENCODE_")]
+        variables += model_variables(self.model, self.url)
         config = _xdg("CONFIG", ".config")
         return Grant(
-            (*variables, *provider_variables(self.model), "XDG_CONFIG_HOME", "XDG_DATA_HOME"),
+            (*variables, "XDG_CONFIG_HOME", "XDG_DATA_HOME"),
             read=(
                 *(config / name for name in (*_CONFIGS, "AGENTS.md", "agents", "skills")),
                 _xdg("STATE", ".local/state") / "model.json",
@@ -167,7 +173,7 @@ class Opencode(Preset):
         return Invocation(arguments, variables, job.prompt.encode(errors="replace"))
 
     def _has_key(self) -> bool:
-        return any(map(self.environment.get, provider_variables(self.model)))
+        return any(map(self.environment.get, all_provider_variables(self.model)))
 
 
 def _auth_file() -> Path:
