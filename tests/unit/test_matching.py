@@ -5,13 +5,12 @@ from itertools import count
 import pytest
 
 from wakeful.db.importing import StoredTask
-from wakeful.domain.issues import ISSUE_SOURCE_PREFIX
 from wakeful.foundation.keys import title_key
 from wakeful.importer import matching
 from wakeful.schemas.backlog import Backlog, BacklogTask, Namesake
 
 FILE = "TODO.md"
-TRACKER = f"{ISSUE_SOURCE_PREFIX}ready"
+TRACKER = "issues:ready"
 _ids = count(1)
 
 
@@ -387,7 +386,7 @@ def test_warnings_beyond_twenty_are_only_counted():
 
 
 def test_an_issue_is_matched_by_its_number_alone_whatever_its_text_or_label():
-    old = stored("Parse", "7", source=f"{ISSUE_SOURCE_PREFIX}other", status="cancelled")
+    old = stored("Parse", "7", source="issues:other", status="cancelled")
     result = match([item("Export", "7"), item("Parse", "8")], [old], TRACKER)
     assert (result.matched, result.repurposed, result.warnings) == ({"7": old}, set(), [])
 
@@ -395,7 +394,7 @@ def test_an_issue_is_matched_by_its_number_alone_whatever_its_text_or_label():
 def test_a_closed_issue_is_removed_unless_its_pull_request_is_open():
     closed = stored("Parse", "7", source=TRACKER, status="todo")
     published = stored("Export", "8", source=TRACKER, status="approved", published=True)
-    of_other_label = stored("Print", "9", source=f"{ISSUE_SOURCE_PREFIX}other")
+    of_other_label = stored("Print", "9", source="issues:other")
     result = match([], [closed, published, of_other_label], TRACKER, ticked=["7"])
     assert (result.removed, result.ticked) == ([closed], [closed])
 

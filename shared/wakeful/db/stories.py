@@ -75,10 +75,6 @@ async def demote(db: Connection, id: int) -> str | None:
     return title
 
 
-async def list_tasks_of_story(db: Connection, id: int) -> list[int]:
-    return [row["id"] for row in await db.fetch("SELECT id FROM tasks WHERE story = $1", id)]
-
-
 async def list_tasks_of_stories(db: Connection, ids: list[int]) -> list[int]:
     return [row["id"] for row in await db.fetch("SELECT id FROM tasks WHERE story = ANY($1)", ids)]
 

@@ -11,9 +11,6 @@ from wakeful.settings import Settings
 
 SourceKind = Literal["issues", "linear", "jira"]
 SOURCE_KINDS: tuple[SourceKind, ...] = get_args(SourceKind)
-ISSUE_SOURCE_PREFIX = "issues:"
-"""How the `source` of a task that came from a forge's issue begins."""
-
 Progress = Literal["started", "review", "done"]
 """How far the work on an issue has come. It is `done` once base has it."""
 

@@ -1,4 +1,4 @@
-"""Decides how long to wait for a provider that is down, whether it serves a coder or a reviewer."""
+"""Decides how long to wait during an outage of a model's provider, a forge or a tracker."""
 
 from datetime import datetime, timedelta
 
@@ -14,6 +14,7 @@ LONGEST_PAUSE = timedelta(minutes=30)
 TRIAL = timedelta(minutes=2)
 """How long the other agents wait while one tries a provider. A round that fails ends sooner."""
 _LONGEST_RESET = timedelta(days=366)
+_LONGEST_POLL_DELAY = timedelta(minutes=10)
 
 
 class ProviderOutage(Struct, frozen=True):
@@ -76,6 +77,15 @@ def is_unbroken(due: datetime, now: datetime) -> bool:
     If Wakeful did not run for a long time, nobody knows whether the outage lasted.
     """
     return now - due < LONGEST_PAUSE
+
+
+def poll_delay(lasted: timedelta, interval: timedelta) -> timedelta:
+    """Return how long to wait before polling a forge or a tracker that is down.
+
+    It is half as long as the outage has lasted, so that the delays grow. `interval` is the usual
+    time between polls.
+    """
+    return min(max(lasted / 2, interval / 6), _LONGEST_POLL_DELAY)
 
 
 def _delay(outage: Outage, since: datetime, now: datetime) -> timedelta:

@@ -9,9 +9,9 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 from msgspec.structs import replace
 
+from wakeful.domain.outages import poll_delay
 from wakeful.foundation.text import quote
 
-_LONGEST_BACKOFF = timedelta(minutes=10)
 _RUN_WAITS = timedelta(minutes=5)
 """How long into an outage a run that has otherwise ended still waits to report its outcomes."""
 
@@ -43,7 +43,7 @@ def unavailable(
 ) -> SourcePoll:
     """Wait as long as the source asks, or else half as long as the outage has lasted."""
     since = poll.failing_since or now
-    backoff = min(max((now - since) / 2, interval / 6), _LONGEST_BACKOFF)
+    backoff = poll_delay(now - since, interval)
     due = now + max(backoff, timedelta(seconds=retry_after_seconds or 0))
     return replace(poll, due=due, failing_since=since, run_waits=due - since < _RUN_WAITS)
 

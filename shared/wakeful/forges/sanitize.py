@@ -9,7 +9,6 @@ TITLE_CHARACTERS = 250
 BODY_CHARACTERS = 65_000
 SUMMARY_CHARACTERS = 140
 
-# A word joiner has no width. In front of a text, it keeps a forge from reading a keyword there.
 WORD_JOINER = "\u2060"
 """An invisible character. At the start of a text, it stops a forge from seeing a keyword there."""
 _DRAFT = re.compile(r"(?:(?:\[(?:draft|wip)\]|\(draft\)|(?:draft|wip):)\s*)+", re.IGNORECASE)

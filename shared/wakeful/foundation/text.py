@@ -53,6 +53,11 @@ def block_quote(text: str) -> str:
     return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
 
 
+def backtick_fence(code: str, *, at_least: int) -> str:
+    """Return enough backticks to enclose the code in Markdown: more than its longest run."""
+    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", code))])
+
+
 def cut_middle(text: str, length: int) -> str:
     """Shorten a line to its start and its end, where a coder says what it has left undone."""
     half = length // 2 - 3

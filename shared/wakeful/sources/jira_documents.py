@@ -10,6 +10,8 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 
+from wakeful.foundation.text import backtick_fence
+
 Node = dict[str, Any]
 
 _MARKS = {"strong": "**", "em": "*", "strike": "~~"}
@@ -40,7 +42,7 @@ def _block(node: Node) -> str:
             return f"{'#' * attributes.get('level', 1)} {_inlines(children)}"
         case "codeBlock":
             code = "".join(child.get("text", "") for child in children)
-            fence = _backticks(code, at_least=3)
+            fence = backtick_fence(code, at_least=3)
             return f"{fence}{attributes.get('language') or ''}\n{code}\n{fence}"
         case "blockquote":
             return indent(_blocks(children), "> ", lambda line: True)
@@ -111,15 +113,10 @@ def _marked(text: str, marks: list[Node]) -> str:
         return text
     by_type = {mark.get("type"): mark.get("attrs") or {} for mark in marks}
     if "code" in by_type:
-        ticks, space = _backticks(words, at_least=1), " " * ("`" in words)
+        ticks, space = backtick_fence(words, at_least=1), " " * ("`" in words)
         marked = f"{ticks}{space}{words}{space}{ticks}"
     for kind, sign in _MARKS.items():
         marked = f"{sign}{marked}{sign}" if kind in by_type else marked
     if (address := by_type.get("link", {}).get("href")) and address != words:
         marked = f"[{marked}]({address})"
     return text.replace(words, marked, 1)
-
-
-def _backticks(code: str, *, at_least: int) -> str:
-    """Return more backticks than stand together anywhere in the code."""
-    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", code))])

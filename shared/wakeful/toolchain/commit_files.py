@@ -86,14 +86,14 @@ class CommitFiles:
         return await self._parse(name, json.loads)
 
     async def ini(self, name: str) -> "ManifestValue":
-        return await self._parse(name, lambda text: _read_sections(text, name))
+        return await self._parse(name, lambda text: read_ini(text, name))
 
     async def tox_ini(self) -> "ManifestValue":
         """Return the sections of tox.ini, or else of the same text kept in pyproject.toml."""
         if "tox.ini" in self:
             return await self.ini("tox.ini")
         text = (await self.toml("pyproject.toml"))["tool"]["tox"]["legacy_tox_ini"].text()
-        return await self._parse("pyproject.toml", lambda _: _read_sections(text, "legacy_tox_ini"))
+        return await self._parse("pyproject.toml", lambda _: read_ini(text, "legacy_tox_ini"))
 
     async def _parse(self, name: str, parse: Callable[[str], object]) -> "ManifestValue":
         try:
@@ -105,7 +105,8 @@ class CommitFiles:
             ) from error
 
 
-def _read_sections(text: str, name: str) -> dict[str, dict[str, str]]:
+def read_ini(text: str, name: str) -> dict[str, dict[str, str]]:
+    """Return the sections of an INI file. `name` is what an error calls the file."""
     parser = configparser.RawConfigParser(strict=False, allow_no_value=True)
     parser.read_string(text, name)
     return {section: dict(parser[section]) for section in parser.sections()}

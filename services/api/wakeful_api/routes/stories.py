@@ -44,7 +44,7 @@ async def promote_story(
     async with backend.change(project) as tx:
         id = await stories.find_story_id(tx.db, tx.project.id, story)
         if title := await stories.promote_draft(tx.db, id):
-            await tx.refresh_readiness(await stories.list_tasks_of_story(tx.db, id))
+            await tx.refresh_readiness(await stories.list_tasks_of_stories(tx.db, [id]))
             tx.record(Event("story.promoted", title))
         return await stories.load_story_view(tx.db, id)
 
@@ -59,6 +59,6 @@ async def demote_story(
         if (await stories.load_story_view(tx.db, id)).status == "ready":
             if not (title := await stories.demote(tx.db, id)):
                 raise ConflictError("Its backlog makes this story ready. Mark it as a draft there.")
-            await tx.refresh_readiness(await stories.list_tasks_of_story(tx.db, id))
+            await tx.refresh_readiness(await stories.list_tasks_of_stories(tx.db, [id]))
             tx.record(Event("story.demoted", title))
         return await stories.load_story_view(tx.db, id)

@@ -1,15 +1,13 @@
 """Stores the tasks that coders propose, and their draft stories. The project must be locked."""
 
-from typing import get_args
 from uuid import UUID
 
 from wakeful.db.connection import Connection
-from wakeful.db.tasks import POSITION_BLOCK
+from wakeful.db.importing import PRIORITIES, find_next_block
 from wakeful.domain.model import FollowUp, Task
 from wakeful.foundation.keys import make_key, reserve_unique_key
-from wakeful.schemas.backlog import Priority
 
-_NORMAL = get_args(Priority).index("normal")
+_NORMAL = PRIORITIES.index("normal")
 
 
 async def count_follow_ups(db: Connection, task: int) -> int:
@@ -43,13 +41,12 @@ async def insert_follow_up(
     db: Connection, project: UUID, origin: Task, story: int, follow_up: FollowUp
 ) -> str:
     """Add an unread task after all the others, and return its key."""
-    key = make_key(follow_up.title)
+    key, position = make_key(follow_up.title), await find_next_block(db, project)
     await db.execute(
         f"""INSERT INTO tasks (project, key, title, description, module, story, proposed_by,
                                priority, allow, ready, unread, position)
-            SELECT $1, $2, $3, $4, $5, $6, $7, {_NORMAL}, '{{}}', false, true,
-                   (max(position) / {POSITION_BLOCK} + 1) * {POSITION_BLOCK}
-            FROM tasks WHERE project = $1""",
+            VALUES ($1, $2, $3, $4, $5, $6, $7, {_NORMAL}, '{{}}', false, true, $8)""",
         *(project, key, follow_up.title, follow_up.description, origin.module, story, origin.id),
+        position,
     )
     return key

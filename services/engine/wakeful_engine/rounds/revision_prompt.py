@@ -1,11 +1,9 @@
 """The sections of a prompt that show the coder which work a person wants changed."""
 
-import re
-
 from wakeful.db import tasks
 from wakeful.db.connection import Connection
 from wakeful.domain.model import Task
-from wakeful.foundation.text import block_quote, one_line, plain
+from wakeful.foundation.text import backtick_fence, block_quote, one_line, plain
 from wakeful_engine.queries.revised_work import load_revised_work
 
 _MAX_PATCH_BYTES = 20_000
@@ -36,5 +34,5 @@ def _fenced(patch: bytes) -> str:
     text = plain(patch[:_MAX_PATCH_BYTES].decode(errors="replace"))
     if len(patch) > _MAX_PATCH_BYTES:
         text = text.rpartition("\n")[0] + "\n[The rest is left out. See the files.]\n"
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    fence = backtick_fence(text, at_least=3)
     return f"{fence}diff\n{text}{fence}" if text else ""

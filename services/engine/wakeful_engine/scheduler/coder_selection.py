@@ -9,8 +9,9 @@ from wakeful.db import outages
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.model import Task
 from wakeful.domain.outages import ProviderOutage
+from wakeful.domain.waits import HELD_BACK_REASONS
 
-_NO_MONEY = "The daily budget does not cover another task."
+_NO_MONEY = HELD_BACK_REASONS["budget"]
 
 
 class CoderWait(Struct, frozen=True):

@@ -33,6 +33,7 @@ from wakeful.domain.transitions.task_steps import (
     without_verdict,
 )
 from wakeful.domain.transitions.transition import NO_CHANGE, WAKE_GATES, Event, Transition, Wake
+from wakeful.domain.waits import HELD_BACK_REASONS
 
 NOT_SUBMITTED = "The work was not submitted to the gates."
 """Begins the engine's part of a task's feedback, which follows that of the gates or a person."""
@@ -40,7 +41,7 @@ NOT_SUBMITTED = "The work was not submitted to the gates."
 _IDLE_MESSAGES = {
     None: "Nothing to claim.",
     "until": "The time given as `until` has passed.",
-    "budget": "The daily budget does not cover another task.",
+    "budget": HELD_BACK_REASONS["budget"],
     "reserved": "Other agents hold what is left of the daily budget.",
 }
 

@@ -5,13 +5,13 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from wakeful.domain.model import POLL_AT_ONCE, ForgePolling, Project
+from wakeful.domain.outages import poll_delay
 from wakeful.domain.transitions import verdicts
 from wakeful.domain.transitions.transition import NO_CHANGE, WAKE_GATES, Event, Transition
 from wakeful.foundation.text import duration
 
 GATE_FAULTS_THAT_PAUSE = 3
 LONGEST_FORGE_OUTAGE = timedelta(hours=6)
-_LONGEST_BACKOFF = timedelta(minutes=10)
 
 
 def pause(project: Project, reason: str) -> Transition:
@@ -98,7 +98,7 @@ def forge_unavailable(
     """Back off from a forge that is down or limits our rate. A long outage pauses the project."""
     longest = LONGEST_FORGE_OUTAGE.total_seconds()
     requested = timedelta(seconds=min(retry_after_seconds or 0, longest))
-    delay = max(_backoff(project, now, interval), requested)
+    delay = max(poll_delay(now - _outage_start(project, now), interval), requested)
     if now - _outage_start(project, now) < LONGEST_FORGE_OUTAGE:
         return _back_off(project, now, delay, reason, pause_reason=None)
     too_long = f"The forge has been unavailable for more than {duration(longest)}. {reason}"
@@ -107,17 +107,12 @@ def forge_unavailable(
 
 def token_refused(project: Project, now: datetime, interval: timedelta, reason: str) -> Transition:
     """Pause the project and poll only rarely, since a person must replace the token."""
-    delay = max(_backoff(project, now, interval), 10 * interval)
+    delay = max(poll_delay(now - _outage_start(project, now), interval), 10 * interval)
     return _back_off(project, now, delay, reason, pause_reason=reason)
 
 
 def _outage_start(project: Project, now: datetime) -> datetime:
     return (project.polling and project.polling.unavailable_since) or now
-
-
-def _backoff(project: Project, now: datetime, interval: timedelta) -> timedelta:
-    """Wait half as long as the outage has lasted, so that the delays grow."""
-    return min(max((now - _outage_start(project, now)) / 2, interval / 6), _LONGEST_BACKOFF)
 
 
 def _back_off(

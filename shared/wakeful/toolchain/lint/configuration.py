@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 
 from wakeful.domain.model import TaskSpec
+from wakeful.toolchain.commit_files import read_ini
 from wakeful.toolchain.lint.tool import LintTool
 
 Edits = Mapping[str, tuple[str | None, str | None]]
@@ -108,9 +109,7 @@ def _settings(path: str, text: str) -> set[str]:
         if path.endswith(".json"):
             return set(_flatten(json.loads(text or "{}")))
         if path.endswith((".cfg", ".ini")):
-            parser = configparser.RawConfigParser(strict=False, allow_no_value=True)
-            parser.read_string(text)
-            return set(_flatten({name: dict(parser[name]) for name in parser.sections()}))
+            return set(_flatten(read_ini(text, path)))
     except (ValueError, RecursionError, configparser.Error):
         pass
     return set(text.splitlines())

@@ -22,9 +22,8 @@ _WRAPPERS = re.compile(
 
 async def list_commands(source: CommitFiles, paths: list[str]) -> list[str]:
     """Return each command, without a wrapper such as `uv run`. `paths` lists the whole commit."""
-    texts = []
     tox = await source.tox_ini()
-    texts += [tox[section]["commands"].text() for section in tox.names()]
+    texts = [tox[section]["commands"].text() for section in tox.names()]
     tools = (await source.toml("pyproject.toml"))["tool"]
     for runner in ("tox", "hatch", "pdm", "poe", "taskipy"):
         texts += _commands_in_table(tools[runner].value)
@@ -32,8 +31,7 @@ async def list_commands(source: CommitFiles, paths: list[str]) -> list[str]:
     for call in re.findall(r"session\.run\(([^()]*)\)", await source.text("noxfile.py")):
         words = re.findall(r"""["']([^"']*)["']|(\*?\w[\w.]*)""", call)
         texts.append(" ".join(text or "$variable" for text, _ in words))
-    if any(name in source for name in ("GNUmakefile", "makefile", "Makefile")):
-        texts += [await makefile.recipe(source, target) or "" for target in _MAKE_TARGETS]
+    texts += [await makefile.recipe(source, target) or "" for target in _MAKE_TARGETS]
     # CI's commands start at the repository's root, so they say nothing of another folder's paths.
     in_ci = filter(re.compile(_CI_FILES).fullmatch, paths if source.folder == "." else [])
     texts += [await source.text(name) for name in [*source.matching(_SCRIPTS), *in_ci]]
