@@ -1,7 +1,8 @@
 """Read a Markdown backlog: decide which blocks are tasks, and which section each belongs to.
 
 `markdown_blocks` splits the text into blocks, and `markdown_items` turns a task's block into an
-entry. `speckit` and `kiro` then apply the conventions of those tools' files.
+entry. `titles` and `headings` read single lines. `speckit` and `kiro` then apply the conventions of
+those tools' files.
 """
 
 import re
@@ -9,14 +10,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from wakeful.backlogs import kiro, speckit, titles
+from wakeful.backlogs import headings, kiro, speckit, titles
 from wakeful.backlogs.csv_rows import is_task_table, may_be_task_table
 from wakeful.backlogs.fields import split_field
 from wakeful.backlogs.markdown_blocks import BlockParser, MarkdownBlock, is_caption
 from wakeful.backlogs.markdown_items import read_item
 from wakeful.backlogs.markdown_style import Style, contains_checkbox, detect_style
 from wakeful.backlogs.parsed_backlog import ParsedBacklog, Section
-from wakeful.backlogs.plain_bullets import PlainBullets, suggests_work, warn_of_prose
+from wakeful.backlogs.plain_bullets import PlainBullets, warn_of_prose
 from wakeful.foundation.errors import InvalidError
 from wakeful.schemas.backlog import MAX_TASKS
 
@@ -208,7 +209,7 @@ class _MarkdownReader:
         """Start a heading's section, which is done or a draft if its parent is."""
         self._close_sections(block.depth)
         outer = self.scopes[-1]
-        title, state = titles.read_heading(block.text)
+        title, state = headings.read_heading(block.text)
         # In a file with no checkboxes, only the heading shows whether a list is notes or tasks.
         if self.style == "list" and state == "guidance":
             state = "unwanted"
@@ -221,15 +222,15 @@ class _MarkdownReader:
             scope.done = True
         if state == "marked done":
             scope.warning = "this heading says that it is done, so its unticked items are left out."
-        elif outer.done and suggests_work(title) and state != "done":
+        elif outer.done and headings.suggests_work(title) and state != "done":
             scope.warning = _INSIDE_DONE_SECTION
         elif state in ("unwanted", "likely draft"):
             scope.warning = f'the items under "{title}" wait in a draft story.'
         # A file's only top heading is its title, which may be "Getting things done".
         is_title = block.depth == 1 and self._has_one_top_heading
-        if not is_title and not scope.done and titles.describes_done_work(title):
+        if not is_title and not scope.done and headings.describes_done_work(title):
             self.likely_done = scope.line
-        elif suggests_work(title):
+        elif headings.suggests_work(title):
             self.likely_done = 0
         scope.likely_done = self.likely_done
         self.scopes.append(scope)
@@ -241,7 +242,7 @@ class _MarkdownReader:
         if scope.warning and (box is None or box.state == "open"):
             self.parsed.warn("heading", scope.line, scope.warning)
             scope.warning = None
-        states = [titles.read_heading(group).state for group in groups]
+        states = [headings.read_heading(group).state for group in groups]
         done = scope.done or "done" in states or "marked done" in states
         done = done or self._is_listed_as_done(block, box)
         subtasks = [c for c in block.children if self.style == "kiro" and kiro.is_subtask(c.text)]
@@ -271,8 +272,8 @@ class _MarkdownReader:
         Those words are weaker evidence than an unticked checkbox.
         """
         line = self.likely_done
-        if not box and block.children and titles.may_introduce(block.text):
-            line = line or (block.start + 1 if titles.describes_done_work(block.text) else 0)
+        if not box and block.children and headings.may_introduce(block.text):
+            line = line or (block.start + 1 if headings.describes_done_work(block.text) else 0)
         is_open = box.state == "open" if box else not titles.has_clear_done_mark(block.text)
         if line and is_open and line not in self.warned_done:
             self.warned_done.add(line)
@@ -318,17 +319,20 @@ class _MarkdownReader:
             self.prose.append(block)
         if block.kind == "text" and not block.depth and is_caption(block.text):
             self.caption = titles.strip_bold(_TAG.sub("", block.text)).rstrip(":")
-        if block.kind == "text" and (is_caption(block.text) or titles.may_introduce(block.text)):
-            if titles.describes_done_work(block.text):
+        if block.kind == "text" and (is_caption(block.text) or headings.may_introduce(block.text)):
+            if headings.describes_done_work(block.text):
                 self.likely_done = line
             else:
-                self.likely_done = 0 if suggests_work(block.text) else scope.likely_done
+                self.likely_done = 0 if headings.suggests_work(block.text) else scope.likely_done
         is_status = block.kind == "text" and titles.is_done_status(block.text)
         if is_status and self.style == "list" and scope.level > 1:
             scope.likely_done = self.likely_done = line
         if block.kind == "text" and scope.done and not scope.warning:
             introduces = self.style != "list" or is_caption(block.text)
-            if introduces and titles.read_heading(block.text).state not in ("done", "marked done"):
+            if introduces and headings.read_heading(block.text).state not in (
+                "done",
+                "marked done",
+            ):
                 scope.warning, scope.line = _INSIDE_DONE_SECTION, line
         if block.kind != "code" and not scope.done:
             if _STRAY_CHECKBOX.match(block.text):
@@ -351,4 +355,4 @@ class _MarkdownReader:
 def _names_a_list(item: MarkdownBlock) -> bool:
     """Return whether an item is only a name, such as "Still to do", for the items under it."""
     has_items = bool(item.children) and item.children[0].kind == "item"
-    return has_items and titles.names_open_work(item.text)
+    return has_items and headings.names_open_work(item.text)

@@ -9,10 +9,11 @@ from itertools import pairwise
 
 from wakeful.backlogs.csv_rows import Row, read_rows
 from wakeful.backlogs.fields import set_field, set_tool_priority
+from wakeful.backlogs.headings import read_heading
 from wakeful.backlogs.parsed_backlog import Entry, ParsedBacklog, Reference, Section
 from wakeful.backlogs.references import NO_DEPENDENCY
 from wakeful.backlogs.statuses import apply_status, classify
-from wakeful.backlogs.titles import read_heading, split_label
+from wakeful.backlogs.titles import split_label
 from wakeful.backlogs.translations import EPIC, SUBTASK, fold, split_names
 from wakeful.foundation.keys import is_key, make_key
 from wakeful.foundation.text import quote
