@@ -2,9 +2,15 @@
 
 import pytest
 
-from wakeful.domain.waits import AgentState, Conditions, TaskState, explain_waits, find_obstacles
+from wakeful.domain.waits import (
+    AgentSummary,
+    Conditions,
+    TaskSummary,
+    explain_waits,
+    find_obstacles,
+)
 
-IDLE, TRIPPED = AgentState("a", "idle", None), AgentState("b", "idle_tripped", None)
+IDLE, TRIPPED = AgentSummary("a", "idle", None), AgentSummary("b", "idle_tripped", None)
 
 
 def conditions(*agents, **more):
@@ -14,7 +20,7 @@ def conditions(*agents, **more):
 
 
 def task(status="todo", after=(), draft=None, stage=None):
-    return TaskState(status, stage, "main", draft, after)
+    return TaskSummary(status, stage, "main", draft, after)
 
 
 @pytest.mark.parametrize(
@@ -28,7 +34,7 @@ def task(status="todo", after=(), draft=None, stage=None):
         (task(), conditions(until_has_passed=True), "until"),
         (task(), conditions(budget_is_spent=True), "budget"),
         (task(), conditions(TRIPPED), "tripped"),
-        (task(), conditions(TRIPPED, AgentState("a", "idle", "budget")), "budget"),
+        (task(), conditions(TRIPPED, AgentSummary("a", "idle", "budget")), "budget"),
         (task("in_review", stage="queued"), conditions(landing_waits="Checked out."), "landing"),
     ],
 )
@@ -50,10 +56,10 @@ def test_a_cause_that_needs_a_person_reaches_every_task_behind_it(first, given, 
 
 def test_work_that_moves_by_itself_needs_nobody():
     tasks = {"next": task(), "busy": task("in_progress"), "later": task(after=["next", "busy"])}
-    for agents in ([IDLE, TRIPPED], [AgentState("a", "idle", "reserved")]):
+    for agents in ([IDLE, TRIPPED], [AgentSummary("a", "idle", "reserved")]):
         waits = explain_waits(tasks, conditions(*agents))
         assert list(waits) == ["later"] and not waits["later"].needs_person
-    waits = explain_waits(tasks, conditions(AgentState("a", "paused", None)))
+    waits = explain_waits(tasks, conditions(AgentSummary("a", "paused", None)))
     assert {(wait.cause, wait.needs_person) for wait in waits.values()} == {("provider", False)}
 
 

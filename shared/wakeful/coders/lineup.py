@@ -14,7 +14,7 @@ from wakeful.domain.outages import ProviderOutage
 from wakeful.foundation.errors import InvalidError
 from wakeful.settings import Settings
 
-_ON_KEYS = ("builtin", "opencode", "aider")
+_USE_ANY_KEY = ("builtin", "opencode", "aider")
 """The coders that take the API key of any provider."""
 _NEVER = datetime.max.replace(tzinfo=UTC)
 
@@ -63,7 +63,7 @@ class Lineup:
         others = [
             written.partition(":")[0] for written in (*settings.fallback, settings.escalate or "")
         ]
-        shares_keys = any(each in _ON_KEYS for each in (name, *others))
+        shares_keys = any(each in _USE_ANY_KEY for each in (name, *others))
         self._settings = replace(settings, shares_keys=shares_keys)
         self.own = CoderChoice(name, self._settings)
 

@@ -15,7 +15,7 @@ SPENT = """LATERAL (
            coalesce(sum(paid), 0)::bigint AS paid
     FROM costs WHERE task = t.task AND attempt = t.id) so_far"""
 """A join that gives what the attempt `t` has cost, and how much of that was paid."""
-_BEGIN = bulk.insert(
+_INSERT = bulk.insert(
     "attempts",
     """id uuid, task bigint, agent text, reserved_micros bigint, partial boolean,
        paid_micros bigint, paid_partial boolean""",
@@ -31,7 +31,7 @@ def insert_attempts(claims: Iterable[tuple[UUID, int, str, Reservation]]) -> Bul
         (*who, held.whole.micros, held.whole.partial, held.paid.micros, held.paid.partial)
         for *who, held in claims
     )
-    return bulk.of_rows(_BEGIN, rows)
+    return bulk.of_rows(_INSERT, rows)
 
 
 def save_outcomes(ended: Iterable[tuple[UUID, Outcome]]) -> BulkWrite | None:

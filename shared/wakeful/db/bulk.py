@@ -17,6 +17,7 @@ class BulkWrite(Struct, frozen=True):
     """Named queries for a WITH clause, with parameters numbered from $1."""
     arguments: Sequence[object]
     select: str = ""
+    """An expression for the statement to evaluate, such as a call of `pg_notify`."""
 
 
 def of_rows(queries: str, rows: Iterable[Sequence[object]]) -> BulkWrite | None:
@@ -26,6 +27,7 @@ def of_rows(queries: str, rows: Iterable[Sequence[object]]) -> BulkWrite | None:
 
 
 def names(columns: str) -> list[str]:
+    """Return the names in a list of typed columns, such as "id bigint, name text"."""
     return [column.split()[0] for column in columns.split(",")]
 
 
@@ -36,9 +38,10 @@ def unnest(columns: str) -> str:
     return f"unnest({arrays}) AS new ({', '.join(name for name, _ in pairs)})"
 
 
-def insert(table: str, columns: str, otherwise: str = "") -> str:
+def insert(table: str, columns: str, on_conflict: str = "") -> str:
+    """Return a query that inserts rows. `on_conflict` is a whole ON CONFLICT clause."""
     listed = ", ".join(names(columns))
-    query = f"INSERT INTO {table} ({listed}) SELECT * FROM {unnest(columns)} {otherwise}"
+    query = f"INSERT INTO {table} ({listed}) SELECT * FROM {unnest(columns)} {on_conflict}"
     return f"{table}_added AS ({query})"
 
 

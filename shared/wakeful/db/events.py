@@ -16,15 +16,16 @@ CHANNEL = "wakeful"
 """The channel on which a project's name is sent whenever it has new events or outbox rows."""
 
 # The lock is held until the commit. So a project's event ids commit in order, and a reader may
-# follow them by "greater than the last". The insert joins with `turn`, so that it cannot draw an id
-# before it has the lock.
-_APPEND = """turn AS MATERIALIZED (
+# follow them by "greater than the last". The insert joins with `locked`, so that it cannot draw an
+# id before it has the lock.
+_APPEND = """locked AS MATERIALIZED (
     SELECT pg_advisory_xact_lock(hashtextextended($1::uuid::text, 0))
     WHERE cardinality($4::text[]) > 0
 ), logged AS (
     INSERT INTO events (project, actor, type, agent, task, data)
     SELECT $1, $3, type, agent, task, data::jsonb
-    FROM turn, unnest($4::text[], $5::text[], $6::text[], $7::text[]) AS e (type, agent, task, data)
+    FROM locked,
+         unnest($4::text[], $5::text[], $6::text[], $7::text[]) AS e (type, agent, task, data)
     RETURNING id, type, agent, task
 ), queued AS (
     INSERT INTO outbox (project, kind, agent, module, task, event)

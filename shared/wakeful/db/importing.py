@@ -94,7 +94,10 @@ async def find_task_ids(db: Connection, project: UUID, keys: list[str]) -> dict[
 
 async def insert_tasks(db: Connection, project: UUID, entries: Sequence[ResolvedTask]) -> None:
     columns = ["project", "key", "ready", "allow", *_COLUMNS]
-    rows = ((project, d.key, not d.after, d.task.allow, *_to_columns(d)) for d in entries)
+    rows = (
+        (project, entry.key, not entry.after, entry.task.allow, *_to_columns(entry))
+        for entry in entries
+    )
     await db.copy_records_to_table("tasks", columns=columns, records=rows)
     if len(entries) > _ANALYZE_ABOVE:
         await db.execute("ANALYZE tasks")
@@ -110,7 +113,9 @@ async def update_tasks(
     for start in range(0, len(entries), _BATCH_SIZE):
         batch = entries[start : start + _BATCH_SIZE]
         # An array cannot hold lists of different lengths, so `allow` is sent as text.
-        rows = [(ids[d.key], *_to_columns(d), ",".join(d.task.allow)) for d in batch]
+        rows = [
+            (ids[entry.key], *_to_columns(entry), ",".join(entry.task.allow)) for entry in batch
+        ]
         await db.execute(_REWRITE, *zip(*rows, strict=True))
 
 

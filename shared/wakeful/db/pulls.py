@@ -22,19 +22,19 @@ async def save(db: Connection, project: UUID, pull: StoredPull) -> None:
 
 async def load(db: Connection, task: int) -> StoredPull | None:
     row = await db.fetchrow("SELECT * FROM pulls WHERE task = $1", task)
-    return _of(dict(row)) if row else None
+    return _of_row(dict(row)) if row else None
 
 
 async def all_open(db: Connection, project: UUID) -> list[StoredPull]:
     """Read the project's open pull requests, oldest first."""
     query = "SELECT * FROM pulls WHERE project = $1 AND state = 'open' ORDER BY position"
-    return [_of(dict(row)) for row in await db.fetch(query, project)]
+    return [_of_row(dict(row)) for row in await db.fetch(query, project)]
 
 
 async def of_branch(db: Connection, project: UUID, branch: str) -> StoredPull | None:
     query = "SELECT * FROM pulls WHERE project = $1 AND branch = $2"
     row = await db.fetchrow(query, project, storable(branch))
-    return _of(dict(row)) if row else None
+    return _of_row(dict(row)) if row else None
 
 
 async def recently_closed(db: Connection, project: UUID) -> list[StoredPull]:
@@ -48,7 +48,7 @@ async def recently_closed(db: Connection, project: UUID) -> list[StoredPull]:
              AND (status <> 'cancelled' OR changed_at > now() - interval '7 days')""",
         project,
     )
-    return [_of(dict(row)) for row in rows]
+    return [_of_row(dict(row)) for row in rows]
 
 
 async def branch_names(db: Connection, project: UUID) -> set[str]:
@@ -78,6 +78,6 @@ async def load_parents(db: Connection, tasks: list[int]) -> dict[int, list[Paren
     return parents
 
 
-def _of(row: dict[str, object]) -> StoredPull:
+def _of_row(row: dict[str, object]) -> StoredPull:
     # JSON's keys are text, and those of `included_heads` are numbers.
     return msgspec.convert(row | {"marker": str(row["marker"])}, StoredPull, str_keys=True)

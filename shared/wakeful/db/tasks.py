@@ -59,7 +59,7 @@ They were asked for after the work was read. Each overrides whatever comes befor
 
 _WANTED_CODER = "CASE WHEN escalated THEN 'escalate' ELSE coalesce(coder, '') END"
 """The same as `Task.wanted_coder`."""
-_ON_OFFER = f"""project = $1 AND module = $2 AND {CLAIMABLE}
+_CLAIMABLE_IN_MODULE = f"""project = $1 AND module = $2 AND {CLAIMABLE}
     AND id <> ALL($3) AND {_WANTED_CODER} <> ALL($4)"""
 
 _SAVE = bulk.update(
@@ -77,15 +77,15 @@ _SAVE = bulk.update(
 
 async def load(db: Connection, project: UUID, which: str | int) -> Task:
     """Read a task by key or id, without locking it."""
-    return await _one(db, project, which, "")
+    return await _load_one(db, project, which, "")
 
 
 async def lock(db: Connection, project: UUID, which: str | int) -> Task:
     """Read a task by key or id, and lock it. A task must be locked before it is changed."""
-    return await _one(db, project, which, "FOR NO KEY UPDATE")
+    return await _load_one(db, project, which, "FOR NO KEY UPDATE")
 
 
-async def _one(db: Connection, project: UUID, which: str | int, locking: str) -> Task:
+async def _load_one(db: Connection, project: UUID, which: str | int, locking: str) -> Task:
     column, value = ("id", which) if isinstance(which, int) else ("key", storable(which))
     row = await db.fetchrow(
         f"SELECT {STATE} FROM tasks WHERE project = $1 AND {column} = $2 {locking}", project, value
@@ -139,7 +139,7 @@ async def lock_next_claimable(
     `any_claimable` before an agent goes to sleep. `not_wanting` has values of `Task.wanted_coder`.
     """
     rows = await db.fetch(
-        f"""SELECT {STATE} FROM tasks WHERE {_ON_OFFER}
+        f"""SELECT {STATE} FROM tasks WHERE {_CLAIMABLE_IN_MODULE}
             ORDER BY priority, position LIMIT $5 FOR UPDATE SKIP LOCKED""",
         *(project, module, besides, not_wanting, count),
     )
@@ -154,7 +154,7 @@ async def any_claimable(
     besides: Collection[int],
     not_wanting: Collection[str],
 ) -> bool:
-    query = f"SELECT true FROM tasks WHERE {_ON_OFFER} LIMIT 1"
+    query = f"SELECT true FROM tasks WHERE {_CLAIMABLE_IN_MODULE} LIMIT 1"
     return bool(await db.fetchval(query, project, module, besides, not_wanting))
 
 

@@ -136,7 +136,7 @@ def _is_backing_off(project: Project, now: datetime) -> bool:
 
 
 def _is_poll_due(project: Project, pending: PendingWork, now: datetime) -> bool:
-    """A task's news is sent ahead of the schedule, unless something has just gone wrong."""
+    """Return whether to poll the forge. A task's news goes early, unless delivery is failing."""
     if project.polling is None:
         return False
     is_healthy = project.polling.unavailable_since is None and project.landing_waits is None

@@ -74,7 +74,7 @@ class Project(Struct, frozen=True, kw_only=True):
     polling: ForgePolling | None = None
     """None for a project with no forge."""
     activations: int = 0
-    """How often it has been activated. By this a job can tell that it was meanwhile."""
+    """How often it has been activated, so that a job can notice an activation while it ran."""
 
     @property
     def settings(self) -> Settings:
@@ -254,7 +254,7 @@ class Rework(Struct, frozen=True):
     work: Snapshot | None
     report: CoderReport
     concerns: Concerns
-    """These three are as the task landed. They come back if the rework is abandoned."""
+    """The task's work, report and concerns when it landed. Abandoning the rework restores them."""
 
 
 class PendingRevision(Struct, frozen=True, kw_only=True):
@@ -342,7 +342,7 @@ class Task(Struct, frozen=True, kw_only=True):
 
     @property
     def wanted_coder(self) -> str:
-        """Return a word that is equal for tasks with the same coders, or "" for the project's."""
+        """A key that tasks with the same first choice of coder share. It is empty by default."""
         return "escalate" if self.escalated else self.coder or ""
 
 

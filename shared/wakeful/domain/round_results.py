@@ -1,4 +1,7 @@
-"""The ways in which a round can end."""
+"""The ways in which a round can end.
+
+A result is stored under its tag. Results that differ only for the state machine share one.
+"""
 
 from typing import Literal
 

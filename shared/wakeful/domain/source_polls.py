@@ -17,14 +17,14 @@ _RUN_WAITS = timedelta(minutes=5)
 
 
 class SourcePoll(Struct, frozen=True):
-    """The fields are the columns of `task_sources`."""
+    """When a source is polled next, and how its last poll went. It is a row of `task_sources`."""
 
     name: str
     due: datetime | None
     failing_since: datetime | None = None
     run_waits: bool = True
     digest: str | None = None
-    """Of the last import. It is empty if that was incomplete, and None if the run has had none."""
+    """The last import's digest: empty if that was incomplete, and None if the run has had none."""
     warnings: list[str] = []
 
 
@@ -35,6 +35,7 @@ def failure_prefix(name: str) -> str:
 
 
 def succeeded(poll: SourcePoll, due: datetime | None) -> SourcePoll:
+    """Schedule the next poll after one that the source answered. That ends any outage."""
     return replace(poll, due=due, failing_since=None, run_waits=True)
 
 

@@ -46,7 +46,7 @@ _UNTIL = Wait("until", HELD_BACK_REASONS["until"])
 _BUDGET = Wait("budget", HELD_BACK_REASONS["budget"])
 
 
-class AgentState(Struct, frozen=True):
+class AgentSummary(Struct, frozen=True):
     name: str
     state: str
     held_back: HeldBack | None
@@ -64,11 +64,11 @@ class Conditions(Struct, frozen=True, kw_only=True):
 
     An agent's `held_back` is not enough: only an engine sets it, and any new setting clears it.
     """
-    agents: Mapping[str, Sequence[AgentState]]
+    agents: Mapping[str, Sequence[AgentSummary]]
     """Each module's agents."""
 
 
-class TaskState(Struct, frozen=True):
+class TaskSummary(Struct, frozen=True):
     status: Status
     stage: Stage | None
     module: str
@@ -77,7 +77,7 @@ class TaskState(Struct, frozen=True):
     waiting_on: Sequence[str]
 
 
-def explain_waits(tasks: Mapping[str, TaskState], conditions: Conditions) -> dict[str, Wait]:
+def explain_waits(tasks: Mapping[str, TaskSummary], conditions: Conditions) -> dict[str, Wait]:
     """Return why each task waits, by key. `tasks` must have every task that one of them waits on.
 
     A task is left out if it is under way, next in line, blocked or finished.
@@ -130,7 +130,7 @@ def find_obstacles(
         found.append(_PAUSED)
     if conditions.until_has_passed and claimable_modules:
         found.append(_UNTIL)
-    if any(_why_agents_rest(module, conditions) == _BUDGET for module in claimable_modules):
+    if any(_why_agents_wait(module, conditions) == _BUDGET for module in claimable_modules):
         found.append(_BUDGET)
     if conditions.landing_waits:
         found.append(Wait("landing", f"Landing is on hold. {conditions.landing_waits}"))
@@ -145,10 +145,10 @@ def find_obstacles(
 def _why_no_claim(module: str, conditions: Conditions) -> Wait | None:
     if conditions.paused is not None:
         return _PAUSED
-    return _UNTIL if conditions.until_has_passed else _why_agents_rest(module, conditions)
+    return _UNTIL if conditions.until_has_passed else _why_agents_wait(module, conditions)
 
 
-def _why_agents_rest(module: str, conditions: Conditions) -> Wait | None:
+def _why_agents_wait(module: str, conditions: Conditions) -> Wait | None:
     """Return why none of the module's agents takes a task, or None if one does or soon will."""
     agents = conditions.agents.get(module, ())
     armed = [agent for agent in agents if agent.state != "idle_tripped"]

@@ -34,6 +34,8 @@ class TokenError(ForgeError):
 
 
 class RejectedError(ForgeError):
+    """The request itself was refused, with this HTTP status. The token is not at fault."""
+
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
         self.status = status
@@ -69,11 +71,11 @@ def error_from_response(response: httpx.Response, body: object, scopes: str) -> 
     if status == 403:
         if wanted := response.headers.get("x-accepted-github-permissions"):
             message += f" It asks for {one_line(wanted)}."
-        return ForbiddenError(f"{message} {advice(scopes)}")
+        return ForbiddenError(f"{message} {token_advice(scopes)}")
     return RejectedError(message, status)
 
 
-def advice(scopes: str) -> str:
+def token_advice(scopes: str) -> str:
     return f"Set {TOKEN_VARIABLE} to a token with {scopes}."
 
 

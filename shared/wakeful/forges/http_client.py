@@ -22,8 +22,8 @@ from wakeful.forges.errors import (
     ForgeUnavailableError,
     RejectedError,
     TokenError,
-    advice,
     error_from_response,
+    token_advice,
 )
 from wakeful.forges.etag_cache import CachedResponse, EtagCache
 from wakeful.foundation.text import one_line, plain
@@ -83,7 +83,7 @@ class ForgeHttpClient:
         headers: Mapping[str, str] | None = None,
         size_parameter: str = "per_page",
     ) -> None:
-        self.advice = advice(scopes)
+        self.advice = token_advice(scopes)
         self.repo_path = repo_path
         self._address, self._base, self._scopes = address, base, scopes
         self._token = token.strip()

@@ -1,4 +1,4 @@
-"""The `Forge` protocol, with its results and errors. It cannot merge: people do that."""
+"""The `Forge` protocol, with its results. It cannot merge: people do that."""
 
 from typing import Literal, Protocol
 

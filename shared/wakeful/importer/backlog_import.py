@@ -39,20 +39,28 @@ async def import_backlog(tx: UnitOfWork, backlog: Backlog) -> Imported:
     result = match_tasks(backlog, _list_changeable(backlog, stored))
     entries = await _resolve_tasks(tx, backlog, stored, result)
     new = [entry for entry in entries if entry.task.key not in result.matched]
-    pairs = [(d, result.matched[d.task.key]) for d in entries if d.task.key in result.matched]
+    pairs = [
+        (entry, result.matched[entry.task.key])
+        for entry in entries
+        if entry.task.key in result.matched
+    ]
     warnings = result.warnings + [
         f"Another task has the key {entry.task.key}, so this file's is called {entry.key}."
         for entry in new
         if entry.key != entry.task.key
     ]
 
-    edited = {d.key: d for d, old in pairs if d.digest != old.digest and old.status != "done"}
+    edited = {
+        entry.key: entry
+        for entry, old in pairs
+        if entry.digest != old.digest and old.status != "done"
+    }
     returned = {old.key: entry for entry, old in pairs if old.left_file}
     removed = [old.key for old in result.removed if old.status in (*_WAITING, *_UNDER_WAY)]
     # An agent may have claimed a task since it was read, so read its status again under a lock.
     locked = await tasks.lock_keys(tx.db, tx.project.id, [*edited, *returned, *removed])
     current = {task.key: task for task in locked}
-    changed = {key: d for key, d in edited.items() if current[key].status not in _UNDER_WAY}
+    changed = {key: entry for key, entry in edited.items() if current[key].status not in _UNDER_WAY}
     cancelled = [key for key in removed if current[key].status in _WAITING]
     warnings += [
         f"{key} is under way, and goes on as it was. `wakeful task cancel {key}` stops it."
@@ -69,9 +77,15 @@ async def import_backlog(tx: UnitOfWork, backlog: Backlog) -> Imported:
         for key in reset_tasks
     ]
 
-    await importing.update_locations(tx.db, [(d, old) for d, old in pairs if d.key not in changed])
+    await importing.update_locations(
+        tx.db, [(entry, old) for entry, old in pairs if entry.key not in changed]
+    )
     # A person who imports a plan has read it, but not a task that goes on with an earlier text.
-    read = [old.id for d, old in pairs if old.unread and not d.unread and d.digest == old.digest]
+    read = [
+        old.id
+        for entry, old in pairs
+        if old.unread and not entry.unread and entry.digest == old.digest
+    ]
     await importing.mark_read(tx.db, read)
     await importing.detach_costs(tx.db, [task.id for task in repurposed])
     await save_tasks(tx, new, list(changed.values()))

@@ -27,9 +27,11 @@ async def save_tasks(
     edges = {(ids[entry.key], ids[key]) for entry in entries for key in entry.after}
     if changed:
         await importing.update_tasks(tx.db, changed, ids)
-        edges -= await importing.prune_dependencies(tx.db, [ids[d.key] for d in changed], edges)
+        edges -= await importing.prune_dependencies(
+            tx.db, [ids[entry.key] for entry in changed], edges
+        )
     await importing.insert_dependencies(tx.db, edges)
     await tx.refresh_readiness(list(ids.values()))
-    tx.record(*(Event("task.created", d.task.title[:200], task=d.key) for d in new))
-    tx.record(*(Event("task.updated", d.task.title[:200], task=d.key) for d in changed))
+    tx.record(*(Event("task.created", entry.task.title[:200], task=entry.key) for entry in new))
+    tx.record(*(Event("task.updated", entry.task.title[:200], task=entry.key) for entry in changed))
     tx.wake(*(Wake("task.became_claimable", module=module) for module in modules))

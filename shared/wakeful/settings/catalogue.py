@@ -132,7 +132,7 @@ _streak = limit(count(1, 1_000_000))
 _retries = limit(count(0, 1_000_000))
 _timeout = limit(values.seconds)
 _size = limit(read_size)
-_threads = limit(count(16, 1_000_000))
+_processes = limit(count(16, 1_000_000))
 _reviewer = values.reviewer("coder", "model", *CODERS)
 
 CATALOGUE = (
@@ -168,7 +168,7 @@ CATALOGUE = (
         "allow_hosts", read_hosts, "The only hosts to reach, besides the provider and indexes."
     ),
     Setting("memory_limit", _size, "The memory that one command may use, such as 4GB."),
-    Setting("process_limit", _threads, "The processes and threads that one command may run."),
+    Setting("process_limit", _processes, "The processes and threads that one command may run."),
     Setting("checkout_limit", _size, "How large a checkout may grow, such as 20GB."),
     Setting("mount", values.texts, "Extra paths that the coder and the tests may see."),
     Setting("env", values.variables, "Extra variables that the coder and the tests may see."),

@@ -15,8 +15,9 @@ _BOT = re.compile(r".*\[bot\]|(project|group)_\d+_bot\w*")
 
 
 class ForgeIssues:
-    """Create one for each poll, because it remembers who has write access.
+    """The issues that have one label on a forge.
 
+    Create one for each poll, because it remembers who has write access.
     Without `closes`, the issues are left for the target's pull request to close.
     """
 
@@ -37,11 +38,11 @@ class ForgeIssues:
         return issue.open if issue else None
 
     async def trusts(self, issue: SourceIssue) -> bool:
-        """An author can edit an issue after it is labelled, so the author needs write access."""
+        """Require write access of the author, who can edit an issue after it is labelled."""
         return await self._access.allows(issue.author)
 
     async def move(self, key: str, progress: Progress) -> None:
-        """A forge closes an issue only on a merge into the default branch, and not always then."""
+        """Close a finished issue. A forge does so only for some merges into the default branch."""
         if self._closes and progress == "done" and await self.is_open(key):
             await self._forge.close_issue(_number(key))
 

@@ -77,7 +77,7 @@ class Tracker(ABC):
     async def _add_comment(self, key: str, markdown: str) -> None: ...
 
     async def trusts(self, issue: SourceIssue) -> bool:
-        """Anyone on a team can edit a description, so it does not matter who wrote it first."""
+        """Follow `trust_tracker` whoever the author is, since anyone on a team can edit issues."""
         return self._settings.trust_tracker
 
     async def move(self, key: str, progress: Progress) -> None:

@@ -45,7 +45,10 @@ def read_url(variable: str, example: str, default: str = "") -> httpx.URL:
 
 
 class TrackerClient:
-    """`find_error` recognises the errors that a tracker does not report by their HTTP status."""
+    """Makes requests to one tracker.
+
+    `find_error` recognises the errors that the tracker does not report by their HTTP status.
+    """
 
     def __init__(
         self,

@@ -7,7 +7,7 @@ from wakeful.db.connection import Connection
 from wakeful.db.tasks import CLAIMABLE, RELEASES_DEPENDENTS
 from wakeful.domain import waits
 from wakeful.domain.model import Project
-from wakeful.domain.waits import AgentState, Conditions, TaskState, Wait
+from wakeful.domain.waits import AgentSummary, Conditions, TaskSummary, Wait
 
 _WAITING_ON = f"""FROM dependencies d JOIN tasks p ON p.id = d.after
     WHERE d.task = t.id AND t.status = 'todo' AND NOT {RELEASES_DEPENDENTS}"""
@@ -30,7 +30,7 @@ async def load_waits(
         project.id,
         keys,
     )
-    tasks = {key: TaskState(*state) for key, *state in rows}
+    tasks = {key: TaskSummary(*state) for key, *state in rows}
     return waits.explain_waits(tasks, await _load_conditions(db, project)) if tasks else {}
 
 
@@ -63,7 +63,7 @@ async def _load_conditions(db: Connection, project: Project) -> Conditions:
                ORDER BY module, ordinal"""
     agents = defaultdict(list)
     for module, *state in await db.fetch(query, project.id):
-        agents[module].append(AgentState(*state))
+        agents[module].append(AgentSummary(*state))
     settings = project.settings
     # A default budget counts only paid costs.
     ((until_has_passed, budget_is_spent),) = await db.fetch(

@@ -24,7 +24,7 @@ _END = f"""rounds_saved AS (
     FROM {bulk.unnest("id uuid, ending text, commit text, model text")} WHERE old.id = new.id)"""
 _STATUSES = """
     SELECT r.*, t.attempt IS NOT DISTINCT FROM r.attempt
-                OR t.status = 'blocked' AND t.rounds = r.number AS referred_to,
+                OR t.status = 'blocked' AND t.rounds = r.number AS is_current,
            a.outcome IN ('done', 'approved') AS passed
     FROM rounds r JOIN tasks t ON t.id = r.task JOIN attempts a ON a.id = r.attempt
     WHERE r.id = ANY($1)"""
@@ -111,7 +111,7 @@ async def load_round_statuses(db: Connection, rounds: list[UUID]) -> dict[UUID, 
             number=row["number"],
             has_ended=row["ended_at"] is not None,
             is_saved=row["commit"] is not None,
-            is_current=row["referred_to"],
+            is_current=row["is_current"],
             passed=bool(row["passed"]),
         )
         for row in await db.fetch(_STATUSES, rounds)

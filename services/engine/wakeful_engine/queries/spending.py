@@ -14,7 +14,7 @@ _DAY = f"""
             WHERE project = $1 AND hour >= whole)
            + (SELECT coalesce(sum(CASE WHEN $3 THEN micros ELSE paid END), 0) FROM costs
               WHERE project = $1 AND at > began AND at < whole) AS spent,
-           staff.*
+           pool.*
     FROM (SELECT now() - interval '24 hours' AS began,
                  date_trunc('hour', now() - interval '23 hours', 'UTC') AS whole) day,
          (SELECT count(*) AS agents, coalesce(sum((
@@ -23,7 +23,7 @@ _DAY = f"""
                   ELSE least(reserved_micros - spent, paid_micros - paid) END)
               FROM attempts t, {SPENT} WHERE id = a.attempt
           )) FILTER (WHERE attempt IS NOT NULL AND id <> ALL($2)), 0) AS held
-          FROM agents a WHERE project = $1) staff"""
+          FROM agents a WHERE project = $1) pool"""
 _HIGHEST_TASK_COST = """
     SELECT coalesce(max(micros), 0) FROM (
         SELECT sum(CASE WHEN $2 THEN micros ELSE paid END) AS micros FROM costs

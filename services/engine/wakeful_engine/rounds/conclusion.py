@@ -1,4 +1,4 @@
-"""Works out what a round comes to: its saved work, the coder's report, and whether to submit it."""
+"""Concludes a round: saves its work, reads the coder's report, and decides whether to submit."""
 
 import re
 

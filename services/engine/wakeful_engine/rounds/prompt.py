@@ -36,12 +36,12 @@ async def build_prompt(
     spec = await database.read(lambda db: tasks.load_spec(db, task.id))
     earlier = await database.read(lambda db: list_earlier_tasks(db, task.id, _MAX_EARLIER_TASKS))
     done_lines = [await _describe_earlier_task(job.mirror, *done) for done in earlier]
-    guides = await database.read(lambda db: describe_revision(db, task))
-    guides += await describe_guides(job.mirror, prepared)
-    guides += await _describe_commit_style(job.mirror, prepared.toolchain.commit)
+    context = await database.read(lambda db: describe_revision(db, task))
+    context += await describe_guides(job.mirror, prepared)
+    context += await _describe_commit_style(job.mirror, prepared.toolchain.commit)
     rules = _format_rules(spec, prepared, job.project.settings)
     sections = [
-        *_format_sections(spec, task, prepared, done_lines, guides),
+        *_format_sections(spec, task, prepared, done_lines, context),
         rules,
         coder.how_to_report,
     ]
@@ -49,14 +49,18 @@ async def build_prompt(
 
 
 def _format_sections(
-    spec: TaskSpec, task: Task, prepared: PreparedWorktree, done_lines: list[str], guides: list[str]
+    spec: TaskSpec,
+    task: Task,
+    prepared: PreparedWorktree,
+    done_lines: list[str],
+    context: list[str],
 ) -> Iterator[str]:
     yield f"# Task {spec.key}: {one_line(spec.title)}\n\n{spec.description}"
     if spec.story_title:
         yield f"## It is part of: {one_line(spec.story_title)}\n\n{spec.story_description}"
     if done_lines:
         yield "## Already done, and in your checkout\n\n" + "\n".join(done_lines)
-    yield from guides
+    yield from context
     if prepared.state.start != prepared.state.base:
         yield (
             "## Work so far\n\nThe checkout holds the earlier work on this task. Go on from it. "

@@ -94,7 +94,7 @@ class ClaimTransaction:
                 task, outcome = progress[attempt]
                 change = transitions.resume_after_gates(agent, task, outcome)
                 if change.task:
-                    await self._correct(tx, agent, task, change, providers.get(attempt))
+                    await self._start_correction(tx, agent, task, change, providers.get(attempt))
                     continue
                 if outcome:
                     tx.failpoint = "finish_task"
@@ -109,16 +109,16 @@ class ClaimTransaction:
             agents.append(change.agent or agent)
         return agents
 
-    async def _correct(
+    async def _start_correction(
         self, tx: UnitOfWork, agent: Agent, task: Task, change: Transition, provider: str | None
     ) -> None:
         """Start the attempt's next round, unless its `provider` is no longer the one to use."""
         coders = await self._load_coders(tx)
         if not (usable := coders.usable(task)):
-            tx.apply_last(transitions.hand_over(agent, task, coders.wait(task).reason))
+            tx.apply_last(transitions.release_to_other_coder(agent, task, coders.wait(task).reason))
         elif provider not in (None, usable[0].provider):
             reason = f"It goes to {usable[0].label}, with its work."
-            tx.apply_last(transitions.hand_over(agent, task, reason))
+            tx.apply_last(transitions.release_to_other_coder(agent, task, reason))
         else:
             await self._start_round(tx, change, "next_round", usable[0])
 
@@ -145,7 +145,7 @@ class ClaimTransaction:
             if unassigned and await queue.has_others():
                 self.agents_to_retry |= {agent.name for agent in unassigned}
             else:
-                tx.apply_last(*(self._rest(agent, queue) for agent in unassigned))
+                tx.apply_last(*(self._wait_for_work(agent, queue) for agent in unassigned))
 
     async def _assign_task(
         self, tx: UnitOfWork, agent: Agent, queue: TaskQueue, reserver: BudgetReserver
@@ -177,7 +177,7 @@ class ClaimTransaction:
                 queue.pass_over(wait)
         return False
 
-    def _rest(self, agent: Agent, queue: TaskQueue) -> Transition:
+    def _wait_for_work(self, agent: Agent, queue: TaskQueue) -> Transition:
         """Have an agent that got no task wait for what could give it one soonest."""
         waits = list(queue.passed_over.values())
         if timed := [(wait.until, wait.reason) for wait in waits if wait.until]:

@@ -49,7 +49,7 @@ class CoderSelector:
         return self.lineup.for_review(self._outages, self._tx.now)[0]
 
     def wait(self, task: Task) -> CoderWait:
-        """Explain why the task cannot start. A coder of its that is not out lacks the money."""
+        """Explain why the task cannot start. Any of its coders that is not out lacks money."""
         coders = list({coder.provider: coder for coder in self.lineup.for_task(task)}.values())
         if not self._outage_of(coders[0]):
             return CoderWait(_NO_MONEY, None, for_budget=True)

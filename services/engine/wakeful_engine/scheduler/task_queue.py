@@ -5,7 +5,7 @@ from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.model import Task
 from wakeful_engine.scheduler.coder_selection import CoderWait
 
-_REFILL = 100
+_REFILL_COUNT = 100
 
 
 class TaskQueue:
@@ -25,7 +25,7 @@ class TaskQueue:
         if not self.locked and self._has_skipped:
             tx, self._has_skipped = self._tx, False
             self.locked = await tasks.lock_next_claimable(
-                *(tx.db, tx.project.id, self._module, _REFILL),
+                *(tx.db, tx.project.id, self._module, _REFILL_COUNT),
                 besides=self._claimed,
                 not_wanting=list(self.passed_over),
             )

@@ -239,8 +239,8 @@ class Claude(Preset):
 
     def _withheld_key(self) -> dict[str, str]:
         """Blank a key that is there for another coder, or it would replace the subscription."""
-        is_anothers = self.shares_keys and not self.url and self._has_subscription()
-        return {"ANTHROPIC_API_KEY": ""} if is_anothers else {}
+        is_for_another_coder = self.shares_keys and not self.url and self._has_subscription()
+        return {"ANTHROPIC_API_KEY": ""} if is_for_another_coder else {}
 
     def _variables(self) -> dict[str, str]:
         variables = {"DISABLE_AUTOUPDATER": "1"} | self._withheld_key()

@@ -87,7 +87,7 @@ def block_without_coder(task: Task, reason: str) -> Transition:
     return block(task, Block("infra", f"Its coder cannot run. {reason}"), counts=False)
 
 
-def hand_over(agent: Agent, task: Task, reason: str) -> Transition:
+def release_to_other_coder(agent: Agent, task: Task, reason: str) -> Transition:
     """End an attempt whose task was sent back, because its coder is not the one to go on."""
     if not isinstance(agent.state, AwaitingGate) or task.status != "in_progress":
         return NO_CHANGE

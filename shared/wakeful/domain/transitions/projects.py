@@ -118,6 +118,7 @@ def _outage_start(project: Project, now: datetime) -> datetime:
 def _back_off(
     project: Project, now: datetime, delay: timedelta, reason: str, pause_reason: str | None
 ) -> Transition:
+    """Put off the next poll, and announce a new outage. A `pause_reason` pauses the project."""
     polling = ForgePolling(now + delay, _outage_start(project, now))
     waiting = replace(project, polling=polling, landing_waits=pause_reason, run_waits=False)
     if pause_reason and project.paused is None:
