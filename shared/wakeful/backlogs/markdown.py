@@ -29,6 +29,7 @@ _UNTICKED_ITEM = re.compile(r"\n(?=(?:[-*+]|\d{1,9}[.)]) (?!\[[xX]\]))")
 _STEP_NUMBER = re.compile(r"\d+(?:\.\d+)+[a-z]?")
 _STEP = re.compile(r"\W*step \d", re.IGNORECASE)
 
+_DONE_STATES = ("done", "marked done")
 _DRAFT_STATES = ("draft", "likely draft", "unwanted")
 _TABLE_OF_TASKS = (
     "this is a table of tasks, and only lists are read from Markdown. "
@@ -218,7 +219,7 @@ class _MarkdownReader:
         draft = state in _DRAFT_STATES or bool(outer.section and outer.section.draft)
         section = Section(title, outer.section, draft=draft) if title else outer.section
         scope = _HeadingScope(block.depth, section, outer.done, outer.warning, block.start + 1)
-        if state in ("done", "marked done"):
+        if state in _DONE_STATES:
             scope.done = True
         if state == "marked done":
             scope.warning = "this heading says that it is done, so its unticked items are left out."
@@ -243,7 +244,7 @@ class _MarkdownReader:
             self.parsed.warn("heading", scope.line, scope.warning)
             scope.warning = None
         states = [headings.read_heading(group).state for group in groups]
-        done = scope.done or "done" in states or "marked done" in states
+        done = scope.done or any(state in _DONE_STATES for state in states)
         done = done or self._is_listed_as_done(block, box)
         subtasks = [c for c in block.children if self.style == "kiro" and kiro.is_subtask(c.text)]
         started = kiro.STARTED if self.style == "kiro" else ()
@@ -329,10 +330,7 @@ class _MarkdownReader:
             scope.likely_done = self.likely_done = line
         if block.kind == "text" and scope.done and not scope.warning:
             introduces = self.style != "list" or is_caption(block.text)
-            if introduces and headings.read_heading(block.text).state not in (
-                "done",
-                "marked done",
-            ):
+            if introduces and headings.read_heading(block.text).state not in _DONE_STATES:
                 scope.warning, scope.line = _INSIDE_DONE_SECTION, line
         if block.kind != "code" and not scope.done:
             if _STRAY_CHECKBOX.match(block.text):

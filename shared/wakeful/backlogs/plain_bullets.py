@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from wakeful.backlogs import headings
+from wakeful.backlogs.headings import read_heading, suggests_work
 from wakeful.backlogs.markdown_blocks import MarkdownBlock, is_caption
 from wakeful.backlogs.parsed_backlog import ParsedBacklog, Section
 
@@ -36,7 +36,7 @@ def warn_of_prose(prose: list[MarkdownBlock], parsed: ParsedBacklog) -> None:
         )
         follows_prose = not ends.isdisjoint((block.start, block.start - 1))
         is_sentence = not is_caption(block.text) or (follows_prose and block.text.count(" ") > 2)
-        if introduces and is_sentence and not headings.suggests_work(block.text):
+        if introduces and is_sentence and not suggests_work(block.text):
             message = "each item below becomes a task, though they may be parts of this sentence."
             parsed.warn("fragments", block.start + 1, f"{message} {advice}")
 
@@ -52,9 +52,7 @@ class PlainBullets:
     def add(self, block: MarkdownBlock, section: Section | None, caption: str) -> None:
         above = [section.title, caption] if section else [caption]
         if not any(map(_is_context, above)):
-            is_work = (
-                any(map(headings.suggests_work, above)) or _IMPERATIVE.match(block.text) is not None
-            )
+            is_work = any(map(suggests_work, above)) or _IMPERATIVE.match(block.text) is not None
             self._by_section[section].append((block.start + 1, is_work))
 
     def note_checkbox(self, section: Section | None) -> None:
@@ -83,5 +81,5 @@ class PlainBullets:
 
 
 def _is_context(heading: str) -> bool:
-    state = headings.read_heading(heading).state
+    state = read_heading(heading).state
     return state in ("guidance", "unwanted", "done") or _CONTEXT.search(heading) is not None

@@ -342,7 +342,7 @@ class Task(Struct, frozen=True, kw_only=True):
 
     @property
     def wanted_coder(self) -> str:
-        """A key that tasks with the same first choice of coder share. It is empty by default."""
+        """A key for the coder that it should get, or "" if that is the project's own."""
         return "escalate" if self.escalated else self.coder or ""
 
 

@@ -17,8 +17,8 @@ _BOT = re.compile(r".*\[bot\]|(project|group)_\d+_bot\w*")
 class ForgeIssues:
     """The issues that have one label on a forge.
 
-    Create one for each poll, because it remembers who has write access.
-    Without `closes`, the issues are left for the target's pull request to close.
+    Create one for each poll, because it remembers who has write access. Without `closes`, the
+    issues are left for the target's pull request to close.
     """
 
     def __init__(self, forge: Forge, repository: str, label: str, *, closes: bool) -> None:
