@@ -3,15 +3,10 @@
 import re
 from collections import defaultdict
 
-from wakeful.backlogs import titles
+from wakeful.backlogs.headings import read_heading, suggests_work
 from wakeful.backlogs.markdown_blocks import MarkdownBlock, is_caption
 from wakeful.backlogs.parsed_backlog import ParsedBacklog, Section
 
-_WORK = re.compile(
-    r"\b(?:to[ -]?dos?|tasks|backlog|next|now|later|bugs|fixes|remaining|open|sprint|missing"
-    r"|planned|pending|not (?:yet|implemented))\b",
-    re.IGNORECASE,
-)
 _CONTEXT = re.compile(
     r"\b(?:notes?|context|background|overview|about|goals?|links|resources|rules|decisions"
     r"|assumptions|risks|questions|criteria|acceptance|definition of done)\b",
@@ -25,11 +20,6 @@ _IMPERATIVE = re.compile(
 )
 _LINES_SHOWN = 10
 _MANY_LINES = 20
-
-
-def suggests_work(heading: str) -> bool:
-    """Return whether a heading has a word such as "to do" or "bugs"."""
-    return _WORK.search(heading) is not None
 
 
 def warn_of_prose(prose: list[MarkdownBlock], parsed: ParsedBacklog) -> None:
@@ -91,5 +81,5 @@ class PlainBullets:
 
 
 def _is_context(heading: str) -> bool:
-    state = titles.read_heading(heading).state
+    state = read_heading(heading).state
     return state in ("guidance", "unwanted", "done") or _CONTEXT.search(heading) is not None

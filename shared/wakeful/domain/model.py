@@ -6,6 +6,7 @@ from uuid import UUID
 
 from msgspec import Struct
 
+from wakeful.domain.budget import BUDGET_USED_UP
 from wakeful.domain.gate_results import Flag
 from wakeful.settings import Layers, Settings
 from wakeful.settings.forge_address import ForgeAddress
@@ -73,7 +74,7 @@ class Project(Struct, frozen=True, kw_only=True):
     polling: ForgePolling | None = None
     """None for a project with no forge."""
     activations: int = 0
-    """How often it has been activated. By this a job can tell that it was meanwhile."""
+    """How often it has been activated, so that a job can notice an activation while it ran."""
 
     @property
     def settings(self) -> Settings:
@@ -178,8 +179,8 @@ class Block(Struct, frozen=True):
 
     @property
     def is_out_of_budget(self) -> bool:
-        """Whether the task's own budget ran out. Only that reason names the flag that raises it."""
-        return self.origin == "policy" and "--budget DOLLARS" in self.reason
+        """Whether the task's own budget ran out, so that a larger one would let it go on."""
+        return self.origin == "policy" and self.reason.startswith(BUDGET_USED_UP)
 
 
 class Claim(Struct, frozen=True):
@@ -253,7 +254,7 @@ class Rework(Struct, frozen=True):
     work: Snapshot | None
     report: CoderReport
     concerns: Concerns
-    """These three are as the task landed. They come back if the rework is abandoned."""
+    """The task's work, report and concerns when it landed. Abandoning the rework restores them."""
 
 
 class PendingRevision(Struct, frozen=True, kw_only=True):
@@ -341,7 +342,7 @@ class Task(Struct, frozen=True, kw_only=True):
 
     @property
     def wanted_coder(self) -> str:
-        """Return a word that is equal for tasks with the same coders, or "" for the project's."""
+        """A key for the coder that it should get, or "" if that is the project's own."""
         return "escalate" if self.escalated else self.coder or ""
 
 

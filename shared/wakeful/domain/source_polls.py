@@ -9,22 +9,22 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 from msgspec.structs import replace
 
+from wakeful.domain.outages import poll_delay
 from wakeful.foundation.text import quote
 
-_LONGEST_BACKOFF = timedelta(minutes=10)
 _RUN_WAITS = timedelta(minutes=5)
 """How long into an outage a run that has otherwise ended still waits to report its outcomes."""
 
 
 class SourcePoll(Struct, frozen=True):
-    """The fields are the columns of `task_sources`."""
+    """When a source is polled next, and how its last poll went. It is a row of `task_sources`."""
 
     name: str
     due: datetime | None
     failing_since: datetime | None = None
     run_waits: bool = True
     digest: str | None = None
-    """Of the last import. It is empty if that was incomplete, and None if the run has had none."""
+    """The last import's digest: empty if that was incomplete, and None if the run has had none."""
     warnings: list[str] = []
 
 
@@ -35,6 +35,7 @@ def failure_prefix(name: str) -> str:
 
 
 def succeeded(poll: SourcePoll, due: datetime | None) -> SourcePoll:
+    """Schedule the next poll after one that the source answered. That ends any outage."""
     return replace(poll, due=due, failing_since=None, run_waits=True)
 
 
@@ -43,7 +44,7 @@ def unavailable(
 ) -> SourcePoll:
     """Wait as long as the source asks, or else half as long as the outage has lasted."""
     since = poll.failing_since or now
-    backoff = min(max((now - since) / 2, interval / 6), _LONGEST_BACKOFF)
+    backoff = poll_delay(now - since, interval)
     due = now + max(backoff, timedelta(seconds=retry_after_seconds or 0))
     return replace(poll, due=due, failing_since=since, run_waits=due - since < _RUN_WAITS)
 
