@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from wakeful.foundation.text import one_line, plain
+from wakeful.foundation.text import backtick_fence, one_line, plain
 from wakeful_cli.output import hints, terminal
 from wakeful_cli.output.terminal import Line, Tone
 
@@ -83,7 +83,7 @@ def _markdown_entry(entry: ReportEntry) -> Iterator[str]:
         yield f"- {headline}"
     yield from (f"{margin}- {_escape(detail)}" for detail in entry.details)
     if entry.quoted:
-        fence = _backtick_fence(plain(entry.quoted), 3)
+        fence = backtick_fence(plain(entry.quoted), at_least=3)
         quoted = plain(entry.quoted).strip("\n").splitlines()
         yield from ("", *(margin + line for line in [f"{fence}text", *quoted, fence]), "")
     yield from (f"{margin}- {_escape(s.purpose)}: {_code_span(s.command)}" for s in entry.steps)
@@ -98,10 +98,5 @@ def _escape(text: str) -> str:
 
 def _code_span(text: str) -> str:
     text = plain(text).replace("\n", " ")
-    ticks, space = _backtick_fence(text, 1), " " if "`" in text else ""
+    ticks, space = backtick_fence(text, at_least=1), " " if "`" in text else ""
     return f"{ticks}{space}{text}{space}{ticks}"
-
-
-def _backtick_fence(text: str, min_length: int) -> str:
-    """Return a run of backticks that is longer than any in the text."""
-    return "`" * max([min_length, *(len(run) + 1 for run in re.findall("`+", text))])

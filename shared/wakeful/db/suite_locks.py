@@ -19,7 +19,7 @@ _CLASHED = "coalesce(clash_until > now(), false)"
 
 # Without this lock, two jobs could each miss the other's uncommitted row.
 _LOCK_QUEUE = f"""
-    SELECT {_CLASHED}, pg_advisory_xact_lock(hashtextextended(id::text, 1))
+    SELECT {_CLASHED}, pg_advisory_xact_lock(hashtextextended(id::text, 2))
     FROM projects WHERE id = $1"""
 _JOIN_QUEUE = """
     INSERT INTO suite_locks (id, project, lease, mode) SELECT $1, id, $3, $4 FROM projects
