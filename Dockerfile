@@ -16,12 +16,14 @@ FROM python:3.13-slim-trixie
 ARG PACKAGES=""
 ARG CODERS=""
 # Keep postgresql-client at the Postgres version in compose.yaml, as pg_dump refuses a newer server.
+# The group wakeful-private must have no members. The service runs git in it, to hide the token.
 RUN apt-get update \
     && apt-get install -y --no-install-recommends bubblewrap ca-certificates git openssh-client \
         git-lfs postgresql-client-17 $PACKAGES ${CODERS:+nodejs npm} \
     && if [ -n "$CODERS" ]; then npm install --global --no-audit --no-fund $CODERS; fi \
     && rm -rf /var/lib/apt/lists/* /root/.npm \
     && useradd --uid 1000 --create-home wakeful \
+    && groupadd --system wakeful-private \
     && install -d -o wakeful -g wakeful -m 0700 /var/lib/wakeful
 COPY --from=build /opt/wakeful /opt/wakeful
 ENV PATH=/opt/wakeful/bin:$PATH WAKEFUL_HOME=/var/lib/wakeful WAKEFUL_LISTEN=0.0.0.0:8321

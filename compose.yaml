@@ -26,6 +26,8 @@ x-service: &service
     test:
       - CMD
       - python
+      # This keeps Python from importing from the working directory, which a coder can write to.
+      - -I
       - -c
       - from urllib.request import urlopen; urlopen("http://127.0.0.1:8321/readyz", timeout=3)
     interval: 5s
@@ -39,8 +41,16 @@ x-worker: &worker
     args:
       PACKAGES: ${WAKEFUL_IMAGE_PACKAGES:-}
       CODERS: ${WAKEFUL_IMAGE_CODERS:-}
+  # The init process, the health checks and `exec` all get the variables below. They run as root so
+  # that coders and tests cannot read them. The service itself changes to WAKEFUL_USER at once.
+  user: root
+  cap_drop: [ALL]
+  # The init process needs KILL to pass a signal on to another user's process.
+  cap_add: [KILL, SETGID, SETUID]
+  security_opt: ["no-new-privileges:true"]
   environment:
     <<: *environment
+    WAKEFUL_USER: wakeful
     # Each of these takes its value from .env or the shell, and stays unset if neither has one.
     WAKEFUL_FORGE_TOKEN:
     WAKEFUL_FORGE_POLL_SECONDS:

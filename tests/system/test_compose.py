@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -12,42 +11,13 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from tests.support.compose import COMPOSE, ROOT, SECRETS, config, model, overrides_in_the_guide
 from tests.support.user import User
 from tests.support.waiting import until
 from wakeful_cli.launcher import programs
 from wakeful_cli.launcher.port import Port
 
-ROOT = Path(__file__).parents[2]
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-COMPOSE = shutil.which("docker-compose", path=f"{CACHE}/wakeful-test-compose/bin") or shutil.which(
-    "docker-compose"
-)
-SECRETS = {
-    "WAKEFUL_POSTGRES_PASSWORD": "postgres0password",
-    "WAKEFUL_NATS_PASSWORD": "nats0password",
-    "WAKEFUL_TOKEN": "api0token",
-    "WAKEFUL_FORGE_TOKEN": "forge0token",
-    "ANTHROPIC_API_KEY": "model0key",
-}
-
 pytestmark = pytest.mark.skipif(not COMPOSE, reason="run scripts/install-test-compose")
-
-
-def config(folder, variables, *overrides):
-    (folder / ".env").write_text("".join(f"{k}={v}\n" for k, v in variables.items()))
-    files = [f"--file={file}" for file in (ROOT / "compose.yaml", *overrides)]
-    return subprocess.run(
-        [COMPOSE, f"--env-file={folder / '.env'}", *files, "config", "--format=json"],
-        env={"PATH": os.defpath, "HOME": str(folder)},
-        capture_output=True,
-        text=True,
-    )
-
-
-def model(folder, variables, *overrides):
-    done = config(folder, variables, *overrides)
-    assert (done.returncode, done.stderr) == (0, "")
-    return json.loads(done.stdout)
 
 
 def test_only_the_workers_get_the_forge_token_and_model_keys(tmp_path):
@@ -60,6 +30,17 @@ def test_only_the_workers_get_the_forge_token_and_model_keys(tmp_path):
     assert published == [("api", "127.0.0.1")]
 
 
+def test_the_services_that_run_commands_start_as_root_only_to_leave_it(tmp_path):
+    services = model(tmp_path, SECRETS)["services"]
+    as_root = {name: service for name, service in services.items() if "user" in service}
+    assert set(as_root) == {"engine", "gates"}
+    for service in as_root.values():
+        assert (service["user"], service["environment"]["WAKEFUL_USER"]) == ("root", "wakeful")
+        assert (service["cap_drop"], service["cap_add"]) == (["ALL"], ["KILL", "SETGID", "SETUID"])
+        # Otherwise root's health check would import modules from a folder that coders can write.
+        assert service["healthcheck"]["test"][1:3] == ["python", "-I"]
+
+
 @pytest.mark.parametrize("name", list(SECRETS)[:3])
 def test_no_password_has_a_default(tmp_path, name):
     done = config(tmp_path, SECRETS | {name: ""})
@@ -67,8 +48,7 @@ def test_no_password_has_a_default(tmp_path, name):
 
 
 def test_the_guides_overrides_are_valid(tmp_path):
-    guide = (ROOT / "docs/deployment.md").read_text()
-    overrides = re.findall(r"```yaml\n(services:.*?)```", guide, re.DOTALL)
+    overrides = overrides_in_the_guide()
     assert overrides
     plain = model(tmp_path, SECRETS)
     for text in overrides:
@@ -109,7 +89,8 @@ class Containers(ExitStack):
         self.here |= dict.fromkeys(("0.0.0.0:8321", "127.0.0.1:8321"), port.address)
         entrypoint = json.loads(re.search(r"^ENTRYPOINT (.*)", self.image, re.MULTILINE)[1])
         baked = re.findall(r"(\w+)=(\S+)", re.search(r"^ENV .*", self.image, re.MULTILINE)[0])
-        given = dict(baked) | service["environment"]
+        # Only the image has the user to change to, so tests/containers covers that.
+        given = dict(baked) | service["environment"] | {"WAKEFUL_USER": None}
         variables = {k: self._local(v) for k, v in given.items() if v is not None}
         process = self._start(name, [*entrypoint, *service["command"]], variables)
         check = [self._local(word) for word in service.get("healthcheck", {}).get("test", [])[1:]]

@@ -6,6 +6,7 @@ import os
 import click
 
 from wakeful.foundation.errors import InvalidError
+from wakeful.foundation.service_user import leave_root
 from wakeful.foundation.text import counted
 from wakeful_cli.commands.parsing.options import Command, GlobalCommand
 from wakeful_cli.output import terminal
@@ -15,6 +16,8 @@ from wakeful_cli.output import terminal
 @click.argument("service", type=click.Choice(["api", "drain", "engine", "gates"]))
 def serve(service: str) -> None:
     """Run one service in this process, on WAKEFUL_DATABASE_URL and WAKEFUL_NATS_URL."""
+    if (user := os.environ.get("WAKEFUL_USER")) and os.geteuid() == 0:
+        leave_root(user)
     importlib.import_module(f"wakeful_{service}.__main__").main()
 
 

@@ -4,11 +4,15 @@ import asyncio
 import os
 import signal
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from wakeful.foundation.errors import WakefulError
+from wakeful.foundation.service_user import private_group
 from wakeful.foundation.text import tail
+from wakeful.git.private_runs import Invocation, made_private
 from wakeful.settings.forge_address import TOKEN_VARIABLE, ForgeAddress, forge_token
 
 TIMEOUT_SECONDS = 1800
@@ -82,42 +86,56 @@ async def git(
     descriptors that git keeps open, such as that of a lock. `config` holds further settings, which
     stay off the command line, and `wrapper` is a command that starts git.
     """
-    options = _CONFIG
+    call = Invocation(arguments, cwd, variables or {}, config)
+    options, group = _CONFIG, None
     if forge and (token := forge_token()):
         # Clear the user's credential helpers, or git would ask them to store the token.
         options += ("credential.helper=", f"credential.{forge.root}.helper={_TOKEN_HELPER}")
         # The longest rule wins, so none of the user's for the whole host can switch to SSH.
         options += tuple(f"url.{forge.remote}.{rule}={forge.remote}" for rule in _URL_RULES)
-        variables = {**(variables or {}), TOKEN_VARIABLE: token}
+        call = replace(call, variables={**call.variables, TOKEN_VARIABLE: token})
+        group = private_group()
+    async with made_private(call, group) if group else nullcontext(call) as call:
+        # In its own session git survives a killed service, so it can finish and remove its locks.
+        process = await asyncio.create_subprocess_exec(
+            *wrapper,
+            "git",
+            *(part for setting in options for part in ("-c", setting)),
+            *call.arguments,
+            cwd=call.cwd,
+            env=_environment(call, as_user=as_user),
+            stdin=asyncio.subprocess.PIPE if stdin else asyncio.subprocess.DEVNULL,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.PIPE,
+            start_new_session=True,
+            pass_fds=inherit,
+            preexec_fn=group.join if group else None,
+        )
+        return await _wait_for_output(process, arguments[0], stdin, accept)
+
+
+def _environment(call: Invocation, *, as_user: bool) -> dict[str, str]:
     inherited = {
         name: value
         for name, value in os.environ.items()
         if not name.startswith(("GIT_", "WAKEFUL_")) or (as_user and name.startswith(_FOR_REMOTES))
     }
     count = int(inherited.get("GIT_CONFIG_COUNT") or 0)
-    for name, value in config if as_user else (*_NO_USER_RULES, *config):
+    for name, value in call.config if as_user else (*_NO_USER_RULES, *call.config):
         inherited |= {f"GIT_CONFIG_KEY_{count}": name, f"GIT_CONFIG_VALUE_{count}": value}
         count += 1
     inherited["GIT_CONFIG_COUNT"] = str(count)
-    # In its own session git survives a killed service, so it can finish and remove its lock files.
-    process = await asyncio.create_subprocess_exec(
-        *wrapper,
-        "git",
-        *(part for setting in options for part in ("-c", setting)),
-        *arguments,
-        cwd=cwd,
-        env={**inherited, **({} if as_user else _ISOLATED), **_ALWAYS, **(variables or {})},
-        stdin=asyncio.subprocess.PIPE if stdin else asyncio.subprocess.DEVNULL,
-        stdout=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.PIPE,
-        start_new_session=True,
-        pass_fds=inherit,
-    )
+    return {**inherited, **({} if as_user else _ISOLATED), **_ALWAYS, **call.variables}
+
+
+async def _wait_for_output(
+    process: asyncio.subprocess.Process, name: str, stdin: bytes, accept: Collection[int]
+) -> bytes:
     try:
         async with asyncio.timeout(TIMEOUT_SECONDS):
             output, stderr = await process.communicate(stdin or None)
     except TimeoutError:
-        raise GitError(f"git {arguments[0]} did not finish in {TIMEOUT_SECONDS} seconds") from None
+        raise GitError(f"git {name} did not finish in {TIMEOUT_SECONDS} seconds") from None
     finally:
         if process.returncode is None:
             with suppress(ProcessLookupError):
@@ -127,7 +145,7 @@ async def git(
                 await asyncio.wait_for(process.wait(), 2)
     if process.returncode not in accept:
         message = tail((stderr or output).decode(errors="replace"))
-        raise GitError(f"git {arguments[0]}: {message or f'exit status {process.returncode}'}")
+        raise GitError(f"git {name}: {message or f'exit status {process.returncode}'}")
     return output
 
 
