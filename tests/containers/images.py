@@ -42,8 +42,9 @@ def configuration(tag):
 
 @cache
 def files(tag):
-    """Return a folder with the image's files. The next build removes it."""
-    return buildah("mount", buildah("from", "--pull-never", tag))
+    """Return a folder with the image's files. It is a full copy, kept until the next build."""
+    kept = buildah("containers", "--quiet", f"--filter=ancestor={tag}").split()
+    return buildah("mount", kept[0] if kept else buildah("from", "--pull-never", tag))
 
 
 def _exists(tag):

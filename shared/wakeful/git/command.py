@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.service_user import private_group
 from wakeful.foundation.text import tail
-from wakeful.git.private_runs import Invocation, made_private
+from wakeful.git.private_runs import GitCall, made_private
 from wakeful.settings.forge_address import TOKEN_VARIABLE, ForgeAddress, forge_token
 
 TIMEOUT_SECONDS = 1800
@@ -86,7 +86,7 @@ async def git(
     descriptors that git keeps open, such as that of a lock. `config` holds further settings, which
     stay off the command line, and `wrapper` is a command that starts git.
     """
-    call = Invocation(arguments, cwd, variables or {}, config)
+    call = GitCall(arguments, cwd, variables or {}, config)
     options, group = _CONFIG, None
     if forge and (token := forge_token()):
         # Clear the user's credential helpers, or git would ask them to store the token.
@@ -114,7 +114,7 @@ async def git(
         return await _wait_for_output(process, arguments[0], stdin, accept)
 
 
-def _environment(call: Invocation, *, as_user: bool) -> dict[str, str]:
+def _environment(call: GitCall, *, as_user: bool) -> dict[str, str]:
     inherited = {
         name: value
         for name, value in os.environ.items()

@@ -35,7 +35,7 @@ _SSH = "ssh -F /etc/ssh/ssh_config"
 """ssh finds the user's settings without $HOME, and they can name a program to run."""
 
 
-class Invocation(Struct, frozen=True):
+class GitCall(Struct, frozen=True):
     """What a git command is started with."""
 
     arguments: Sequence[str]
@@ -45,7 +45,7 @@ class Invocation(Struct, frozen=True):
 
 
 @asynccontextmanager
-async def made_private(call: Invocation, group: PrivateGroup) -> AsyncIterator[Invocation]:
+async def made_private(call: GitCall, group: PrivateGroup) -> AsyncIterator[GitCall]:
     """Yield the command to run in the group, in place of `call`.
 
     A command in a mirror names it in GIT_DIR, and a clone names its destination last.
@@ -65,7 +65,7 @@ async def made_private(call: Invocation, group: PrivateGroup) -> AsyncIterator[I
             arguments[-1] = str(directory)
         config = [entry for entry in call.config if _HARMLESS_SETTING.fullmatch(entry[0])]
 
-        yield Invocation(arguments, Path("/"), variables, config)
+        yield GitCall(arguments, Path("/"), variables, config)
 
         if mirror:
             # When the history becomes complete, git deletes the link instead of the file.
