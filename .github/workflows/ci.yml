@@ -39,8 +39,10 @@ jobs:
           # doctor also checks the repository that it is run in, so it runs outside of any.
           (cd "$RUNNER_TEMP" && "$GITHUB_WORKSPACE/.venv/bin/wakeful" doctor --install)
           bwrap --unshare-all --ro-bind / / --proc /proc true
-      - name: Install fish, for the test of completion
-        run: sudo apt-get update && sudo apt-get install -y --no-install-recommends fish
+      - name: Install what the tests of completion and of letter case need
+        run: |
+          sudo apt-get update
+          sudo apt-get install -y --no-install-recommends fish exfat-fuse exfatprogs
       - run: .ci/run --all
 
   macos:
