@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from wakeful.foundation.errors import WakefulError
-from wakeful_cli.launcher import attach, down, log, pin
+from wakeful_cli.launcher import attach, database, down, log, pin
 from wakeful_cli.launcher.child_process import wait_for
 from wakeful_cli.launcher.home import Home
 
@@ -107,6 +107,18 @@ def test_commands_racing_for_a_new_home_share_one_stack_that_ends_with_the_last(
     assert running(processes) == []
     assert not stacks[0].alive()
     assert not down()
+
+
+@pytest.mark.extended
+def test_stack_of_another_version_starts_nothing_for_us_but_can_be_backed_up(home, monkeypatch):
+    with attach("api") as earlier:
+        monkeypatch.setattr("wakeful_cli.launcher.client.installed_version", lambda: "later")
+        with pytest.raises(WakefulError, match=r"Another version .* Run `wakeful down`"):
+            pin()
+        assert set(earlier.pids) == {"postgres", "api"}
+        with database.open_for_backup() as url:
+            assert url.startswith(earlier.database_url)
+    assert not home.anything_runs()
 
 
 def test_what_ran_for_one_client_stops_when_it_leaves(monkeypatch):

@@ -17,6 +17,7 @@ from wakeful_cli.launcher import programs
 from wakeful_cli.launcher.child_process import STOP_SECONDS, ChildProcess, wait_for
 from wakeful_cli.launcher.home import STOP_ORDER, Home
 from wakeful_cli.launcher.protocol import (
+    OTHER_VERSION,
     Attach,
     Connection,
     Describe,
@@ -29,6 +30,7 @@ from wakeful_cli.launcher.protocol import (
     Worker,
     without_forge,
 )
+from wakeful_cli.launcher.version import installed_version
 
 SHUTDOWN_SECONDS = (len(STOP_ORDER) + 1) * STOP_SECONDS
 
@@ -84,17 +86,18 @@ class LocalStack:
 
 
 @contextmanager
-def attach(need: Need) -> Iterator[LocalStack]:
+def attach(need: Need, *, any_version: bool = False) -> Iterator[LocalStack]:
     """Keep the needed components running during the block.
 
-    When the block ends, the components that no other client needs are stopped.
+    When the block ends, the components that no other client needs are stopped. A stack that
+    another version of Wakeful runs is refused, unless `any_version` is set.
     """
     if remote := _remote_stack():
         yield remote
         return
     home = Home(environment.home())
     with home_errors(home):
-        info, connection = _connect(home, Attach(need, _service_variables()))
+        info, connection = _connect(home, Attach(need, _service_variables()), any_version)
     try:
         yield LocalStack(info, connection)
     finally:
@@ -172,7 +175,9 @@ def home_errors(home: Home) -> Iterator[None]:
         ) from error
 
 
-def _connect(home: Home, request: Attach) -> tuple[StackInfo, Connection]:
+def _connect(
+    home: Home, request: Attach, any_version: bool = False
+) -> tuple[StackInfo, Connection]:
     """Attach to the home's supervisor. Start one if there is none, or if the current one exits."""
     home.make()
     deadline = time.monotonic() + 2 * SHUTDOWN_SECONDS
@@ -180,11 +185,14 @@ def _connect(home: Home, request: Attach) -> tuple[StackInfo, Connection]:
         supervisor = home.child("supervisor")
         pid = supervisor.last_pid
         channel = home.connect()
+        check_version = channel is not None and not any_version
         if not channel and (channel := _start_supervisor(supervisor, home, request.need)):
             pid = supervisor.pid or pid
         if channel:
             connection = Connection(channel)
             try:
+                if check_version:
+                    _refuse_other_version(connection)
                 if info := _exchange(connection, request):
                     return info, connection
             except BaseException:
@@ -196,6 +204,17 @@ def _connect(home: Home, request: Attach) -> tuple[StackInfo, Connection]:
                 raise WakefulError(supervisor.describe_exit())
         time.sleep(0.02)
     raise WakefulError(f"The stack in {home.path} does not answer. Run `wakeful down`, then retry.")
+
+
+def _refuse_other_version(connection: Connection) -> None:
+    """Raise if the supervisor runs another version. Ask this before it starts anything for us.
+
+    Its api would not understand our requests. And a service that it started from the upgraded files
+    would migrate the database under the services that still run.
+    """
+    info = _exchange(connection, Describe())
+    if info and info.version != installed_version():
+        raise WakefulError(OTHER_VERSION)
 
 
 def _start_supervisor(supervisor: ChildProcess, home: Home, need: Need) -> socket.socket | None:

@@ -25,7 +25,7 @@ def open_for_backup() -> Iterator[str]:
         if url:
             yield url
             return
-    with attach("api") as stack:
+    with attach("api", any_version=True) as stack:
         assert stack.database_url
         url = stack.database_url
         yield without_tls(url) if home.postgres.pid else url

@@ -23,6 +23,11 @@ Worker = Literal["engine", "gates"]
 FORGE_VARIABLES = ("WAKEFUL_FORGE_TOKEN", "WAKEFUL_FORGE_POLL_SECONDS", *TRACKER_VARIABLES)
 """Only the engine and the gates get these, from the latest command that set them."""
 
+OTHER_VERSION = (
+    "Another version of Wakeful runs this stack. Run `wakeful down`, which saves the work under "
+    "way, and then try again."
+)
+
 
 def without_forge(variables: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in variables.items() if name not in FORGE_VARIABLES}
@@ -60,6 +65,8 @@ class StackInfo(Struct, frozen=True, tag="Description"):
     shared: bool
     supervisor: int = 0
     metrics_urls: dict[str, str] = {}
+    version: str = ""
+    """What was installed when the supervisor started. The supervisor of 0.1.0 does not say."""
 
 
 class Failure(Struct, frozen=True, tag="Refusal"):
@@ -101,7 +108,7 @@ class Connection:
         try:
             return cast(Message, msgspec.convert(json.loads(line), Message))
         except ValueError:
-            return Failure("Another version of Wakeful runs this stack. Run `wakeful down` first.")
+            return Failure(OTHER_VERSION)
 
     def is_open(self) -> bool:
         try:

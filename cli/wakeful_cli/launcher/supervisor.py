@@ -37,6 +37,7 @@ from wakeful_cli.launcher.protocol import (
     Worker,
 )
 from wakeful_cli.launcher.restarter import Component, Restarter
+from wakeful_cli.launcher.version import installed_version
 
 COMPONENTS: dict[Need, tuple[str, ...]] = {
     "api": ("postgres", "api"),
@@ -77,6 +78,8 @@ class Supervisor:
         self._listener = listener
         self._components = Components(home, os.environ)
         self._replicas = itertools.count(1)
+        # Read only once, because an upgrade replaces the files under a running supervisor.
+        self._version = installed_version()
         self._closing = False
         # Guards every change to the three attributes below.
         self._state_lock = threading.Lock()
@@ -271,6 +274,7 @@ class Supervisor:
             shared=self._has_shared_workers(client),
             supervisor=os.getpid(),
             metrics_urls=self._components.metrics_urls,
+            version=self._version,
         )
 
 
