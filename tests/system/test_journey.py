@@ -9,6 +9,7 @@ import re
 import shlex
 import signal
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -48,15 +49,26 @@ def coded_tasks(user):
 
 
 @pytest.mark.extended
-def test_the_demo_shows_a_dependency_a_correction_and_a_block(user):
+def test_the_demo_shows_a_flag_a_rejection_a_block_and_a_revision(user):
     output = user.run("demo", cwd=user.folder)
 
     assert "scripted" in output
     assert "run TODO.md" in output
     assert not user.processes()
-    tasks = {task["key"]: task for task in user.run_json("status", "--project", "demo")["tasks"]}
-    assert (tasks["receipt"]["after"], tasks["receipt"]["corrections"]) == (["discount"], 1)
+    assert re.findall(r"  (warned|flagged|rejected|blocked|revise) +(\w+): \w", output) == [
+        ("warned", "discount"),
+        ("flagged", "discount"),
+        ("rejected", "receipt"),
+        ("blocked", "tax"),
+        ("revise", "receipt"),
+    ]
+    report = user.run_json("status", "--project", "demo")
+    tasks = {task["key"]: task for task in report["tasks"]}
+    assert [flag["kind"] for flag in tasks["discount"]["flags"]] == ["untested-lines"]
     assert (tasks["tax"]["status"], tasks["tax-line"]["waiting_on"]) == ("blocked", ["tax"])
+    user.repository.path = Path(report["overview"]["repo"])
+    assert user.repository.landed() == ["discount", "receipt"]
+    assert "To pay" in user.repository.git("show", f"{TARGET}:shop/receipt.py")
 
 
 @pytest.mark.extended

@@ -11,24 +11,34 @@ import click
 
 from wakeful.foundation.errors import ConflictError, WakefulError
 from wakeful.foundation.locks import try_lock
-from wakeful.schemas.api import ProjectView, Report
+from wakeful.schemas.api import ProjectView, Report, Revise
 from wakeful.settings import environment
 from wakeful_cli.client.api import ApiClient, connect, path
 from wakeful_cli.commands.demo_repository import create_sample
 from wakeful_cli.commands.parsing.options import GlobalCommand
-from wakeful_cli.commands.run import RunOptions, run_backlog
+from wakeful_cli.commands.run import RunOptions, start_run
+from wakeful_cli.commands.run_following import RunResult
 from wakeful_cli.global_options import global_options
 from wakeful_cli.output import terminal
 from wakeful_cli.output.hints import bare_command, command, hint
 from wakeful_cli.output.terminal import Line
 
-_EXPECTED = {"discount": "done", "receipt": "done", "tax": "blocked", "tax-line": "todo"}
+_EXPECTED = {
+    # The task's status, and its numbers of flags and rounds.
+    "discount": ("done", 1, 2),
+    "receipt": ("done", 0, 3),
+    "tax": ("blocked", 0, 1),
+    "tax-line": ("todo", 0, 0),
+}
+_NOTE = 'Say "To pay" instead of "Total".'
 _INTRODUCTION = """
 Wakeful works through four tasks on a sample repository. The coder is scripted: it copies prepared
-answers, so no model, key or network is used. The stack, git and the tests are real. Watch for:
-  - `receipt` starting only when `discount` has landed,
-  - the tests rejecting its first round, and the second correcting it,
-  - `tax` ending blocked, so that `tax-line` waits for a person.
+answers, so no model, key or network is used. Git, the tests and Wakeful's checks are real.
+Each run of the coder is called a round. Watch for:
+  - a flag: no test runs one line of `discount`, so after a warning it lands marked for you to read;
+  - a rejection: `receipt` fails a test, and the next round corrects it;
+  - a block: the coder gives up on `tax`, so `tax-line`, which needs it, waits for you;
+  - a revision: in the morning, `receipt` is changed on request, within its own commit.
 """
 
 
@@ -41,7 +51,7 @@ def demo() -> None:
     # Always use the local stack, because a remote one could not reach the sample repository.
     if os.environ.pop("WAKEFUL_API_URL", None):
         options.variables += "WAKEFUL_API_URL= "
-    terminal.echo(("Wakeful demo", "strong"), _INTRODUCTION)
+    terminal.echo(("Wakeful demo", "strong"), _INTRODUCTION, ("The night", "strong"))
     with connect("bus") as api:
         samples = home / "demo"
         samples.mkdir(exist_ok=True)
@@ -51,14 +61,34 @@ def demo() -> None:
             name = _remove_old_demos(api, samples)
             create_sample(samples / name)
             options.repo, options.project = str(samples / name), name
-            outcome = run_backlog(RunOptions(samples / name / "TODO.md", {}))
+            outcome = _run_and_revise(samples / name / "TODO.md")
     if outcome.stop:
         raise outcome.stop
     report = outcome.report
     outcome.show()
-    if {task.key: task.status for task in report.tasks} != _EXPECTED:
+    if {t.key: (t.status, len(t.flags), t.rounds) for t in report.tasks} != _EXPECTED:
         raise WakefulError(f"The demo did not go as scripted. Try: {bare_command('doctor')}")
     terminal.echo(*_closing_hints(report))
+
+
+def _run_and_revise(backlog: Path) -> RunResult:
+    """Work through the backlog, and then have `receipt` revised, as a user would in the morning."""
+    with start_run(RunOptions(backlog, {})) as run:
+        night = run.follow()
+        if night.stop or run.project.task("receipt").status != "done":
+            return night
+        terminal.echo(
+            "",
+            ("The morning", "strong"),
+            "You have read `receipt`, and want other wording. The demo does what this would:",
+            (
+                f"  {shlex.join(['wakeful', 'task', 'revise', 'receipt', '--note', _NOTE])}",
+                "command",
+            ),
+        )
+        with run.noting_stop():
+            run.project.ask_gates("tasks", "receipt", "revise", body=Revise(note=_NOTE))
+        return run.follow()
 
 
 def _remove_old_demos(api: ApiClient, samples: Path) -> str:
@@ -84,8 +114,9 @@ def _closing_hints(report: Report) -> list[Line]:
     return [
         "",
         ("Where to look", "strong"),
-        hint("  The rejection and its correction", command("task", "show", "receipt")),
-        hint("  The change that landed", command("task", "diff", "receipt")),
+        hint("  The flag and its evidence", command("task", "show", "discount")),
+        hint("  The rejection and the revision", command("task", "show", "receipt")),
+        hint("  The revised commit", command("task", "diff", "receipt")),
         hint("  What the blocked coder said", command("task", "logs", "tax")),
         hint("  Every step", command("events")),
         f"  The sample repository is {report.overview.repo}",

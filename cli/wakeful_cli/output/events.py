@@ -75,6 +75,7 @@ def progress_line(event: EventView) -> Line | None:
     if event.type == "pr.gate_changed":
         doubt = next((word for word in ("warned", "flagged") if event.data.get(word)), None)
         label = (doubt, "warning") if doubt else _VERDICT_LABELS.get(event.data.get("result", ""))
+        message = message.removeprefix("- ")
     elif event.data.get("proposed_by"):
         label = ("proposed", "plain")
     elif event.data.get("held"):
