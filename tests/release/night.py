@@ -42,7 +42,7 @@ BACKLOG = """\
 - [ ] Export a page
   id: export
 """
-_CODERS = {
+CODERS = {
     "parse": 'work; if [ "$R" = 1 ]; then touch parse.bad; else rm parse.bad; fi; echo Parsed.\n'
     """result '{"cost_micros": 120000}'""",
     "cache": "echo half > cache.txt; echo Stuck.; exit 1",
@@ -86,7 +86,7 @@ def record(folder, copy):
 
 def _work_in_a_folder(stack, folder):
     shop = Project(stack, folder)
-    for key, script in _CODERS.items():
+    for key, script in CODERS.items():
         shop.scripts.write(key, script)
     import_backlog(shop, BACKLOG)
     shop.post("tasks/colour/cancel")

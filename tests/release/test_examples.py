@@ -24,7 +24,7 @@ def parse_line(monkeypatch, tmp_path):
     reached = []
     monkeypatch.setattr(click.Command, "invoke", lambda _, context: reached.append(context))
     monkeypatch.chdir(tmp_path)
-    for backup in ("wakeful.dump", "FILE"):
+    for backup in ("wakeful.dump", "before.dump", "FILE"):
         (tmp_path / backup).touch()
 
     def call(words):

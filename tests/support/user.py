@@ -26,6 +26,7 @@ class User:
         self.scripts = Scripts(folder / "control")
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("WAKEFUL_")}
         self.variables = inherited | {"WAKEFUL_HOME": str(home)}
+        self.python = sys.executable
         self.started = []
         self.configure()
 
@@ -40,7 +41,7 @@ class User:
     def start(self, *arguments, cwd=None):
         """Start `wakeful ARGUMENTS`, and return its process."""
         process = subprocess.Popen(
-            [sys.executable, "-m", "wakeful_cli", *arguments],
+            [self.python, "-m", "wakeful_cli", *arguments],
             cwd=cwd or self.repository.path,
             env=self.variables,
             stdin=subprocess.DEVNULL,

@@ -1,0 +1,1 @@
+"""Upgrades from a real release, installed from its commit. scripts/test-upgrade runs these."""
