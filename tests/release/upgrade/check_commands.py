@@ -21,7 +21,6 @@ pytestmark = pytest.mark.stack
 
 _SERVERS = ("database_url", "nats_url", "token")
 EVENING = """
-init --test true
 doctor --install
 task import TODO.md --dry-run --in-order
 project add . --max-consecutive-blocked 2
@@ -32,6 +31,7 @@ task cancel colour
 task add Extra --key more --description More. --story faster-search --module main --after parse \
     --priority low --check true --allow test-removal
 task add Fail --module søk
+task add Fall --module søk
 run TODO.md
 """
 MORNING = """
@@ -63,6 +63,7 @@ task revert more --cascade
 task reopen more
 task cancel more
 task cancel fail
+task cancel fall
 agent rearm dev-søk
 task unblock rank --note Score. --fresh --budget 9
 story promote export-to-pdf
@@ -132,8 +133,12 @@ def test_a_releases_commands_answer_as_they_did(new_user, release, today, gitea,
 
 def use_a_folder(shop):
     user = shop.user
-    for key, script in (CODERS | {"fail": "exit 1"}).items():
+    for key, script in (CODERS | {"fail": "exit 1", "fall": "exit 1"}).items():
         user.scripts.write(key, script)
+    settings = (user.repository.path / "wakeful.toml").read_text()
+    (user.repository.path / "wakeful.toml").unlink()
+    shop.run("init --test true --coder-command true")
+    user.write("wakeful.toml", settings)
     user.write("TODO.md", BACKLOG)
     with user.api():
         shop.run(EVENING)
