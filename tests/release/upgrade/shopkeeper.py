@@ -12,6 +12,7 @@ import psutil
 
 from tests.support.user import User, statuses
 from tests.support.waiting import until
+from wakeful_cli.launcher.home import Home
 
 _FILES = {
     "cart.py": "def total(prices):\n    return sum(prices)\n",
@@ -64,8 +65,12 @@ class Shopkeeper(User):
 
     def lose_power(self):
         """Kill every process of this home at once, so that none can save anything."""
+        # NATS names the home in neither its variables nor its folder, so `processes` misses it.
+        pid = Home(self.home).nats.child.pid
+        assert pid, "NATS is not running."
+        nats = psutil.Process(pid)
         for send in (psutil.Process.suspend, psutil.Process.kill):
-            for process in self.processes():
+            for process in [nats, *self.processes()]:
                 with suppress(psutil.NoSuchProcess):
                     send(process)
         until(lambda: not self.processes(), explain=lambda: str(self.processes()))
