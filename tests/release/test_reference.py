@@ -161,6 +161,11 @@ def test_no_link_within_the_manual_is_broken():
     assert broken == []
 
 
+def test_index_lists_every_page_once():
+    listed = re.findall(r"\]\(([\w-]+\.md)\)", page("README"))
+    assert sorted([*listed, "README.md"]) == sorted(path.name for path in ROOT.glob("docs/*.md"))
+
+
 def test_every_path_in_the_contributing_guide_exists():
     named = manual.inline_code((ROOT / "CONTRIBUTING.md").read_text())
     paths = [word.rstrip("/") for text in named for word in text.split() if "/" in word]
