@@ -81,7 +81,7 @@ class DoctorRun:
 @click.option("--try-coder", is_flag=True, help="Have each coder make a tiny edit. It costs money.")
 def doctor(install: bool, try_coder: bool, raw: RawSettings) -> None:
     """Check that a run with these settings would work. No branch or setting is changed, and nothing
-    is spent unless you give --try-coder, which costs a few cents for each coder.
+    is spent unless you give --try-coder, which may cost up to $1 for each coder.
 
     It checks the programs, disk space, the stack, the sandbox, each coder and its login, and that
     setup and the tests pass. The exit status is 1 if a check fails.

@@ -11,7 +11,7 @@ EXAMPLES: dict[str, dict[str, str]] = {
     "init": {"init": "", "init --coder claude --test 'make test'": ""},
     "doctor": {
         "doctor": "",
-        "doctor --try-coder": "also have the coder make a tiny edit, for a few cents",
+        "doctor --try-coder": "also have the coder make a tiny edit, which costs money",
         "doctor --coder codex": "try a setting before a run",
         "doctor --issues wakeful": "also check the forge, its token and the issues",
         "doctor --install": "",
