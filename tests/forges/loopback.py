@@ -55,7 +55,7 @@ def now():
 class LoopbackServer:
     """Answers each request with `answer(request)`, or hangs up if that returns None."""
 
-    def __init__(self, answer):
+    def __init__(self, answer, address="127.0.0.1"):
         self.requests = []
         seen = self.requests
 
@@ -95,8 +95,8 @@ class LoopbackServer:
                 self.end_headers()
                 self.wfile.write(body)
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.root = f"http://127.0.0.1:{self._server.server_port}"
+        self._server = ThreadingHTTPServer((address, 0), Handler)
+        self.root = f"http://{address}:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
 
     def stop(self):
@@ -117,14 +117,14 @@ def route(method, pattern):
 class FakeForgeServer(LoopbackServer):
     """Hosts fake repositories. `hosted_class`, a subclass of `FakeHosted`, implements the API."""
 
-    def __init__(self, hosted_class):
-        super().__init__(self._answer)
+    def __init__(self, hosted_class, address="127.0.0.1"):
+        super().__init__(self._answer, address)
         self.kind, self._hosted_class = hosted_class.kind, hosted_class
         self.repositories = []
         self.ids = itertools.count(1000)
         self.logs = {}
         # Logs are served from another origin, as they are by a real forge's storage.
-        self.storage = LoopbackServer(self._serve_log)
+        self.storage = LoopbackServer(self._serve_log, address)
 
     def host(self, folder):
         """Create a repository with a README on main, and the owner's checkout in `folder`."""

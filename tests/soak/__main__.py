@@ -1,152 +1,117 @@
-"""Runs the soak: faults and users disturb the work on a backlog, and the result is audited."""
+"""Runs the soak for one seed after another, and totals the faults of the runs that pass."""
 
 import argparse
-import random
 import shutil
+import sys
 import tempfile
 import time
-from collections import Counter
-from contextlib import suppress
+import traceback
+from collections import Counter, defaultdict
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-import httpx
+from tests.soak.night import PROJECTS, Night
+from tests.soak.remotes import Remotes
+from tests.support.hosts import HostsStack
+from tests.support.network import Loopback, Network, NoNamespacesError
 
-from tests.soak import faults, user
-from tests.soak.faults import Faults
-from tests.soak.workload import Workload
-from tests.support.stack import SERVICES, Stack
-from tests.support.waiting import until
-
-PROJECTS = 4
 LARGEST_DISK = 8 * 2**30
-STALL_SECONDS = 180
-_EVENTS = """
-    SELECT concat_ws(' ', e.at::time, p.name, type, agent, task, data)
-    FROM events e JOIN projects p ON p.id = e.project ORDER BY e.at, e.id"""
-_COUNT_EVENTS = "SELECT type, count(*) FROM events WHERE type = ANY($1) GROUP BY 1 ORDER BY 1"
-_EVENTS_OF_NOTE = (
-    *("target.rebuilt", "target.behind", "landing.waiting", "review.waiting"),
-    *("repository.missing", "task.done", "task.rework_abandoned"),
-)
+_DUMPS = {
+    "events.log": """
+        SELECT concat_ws(' ', e.at::time, p.name, type, agent, task, data)
+        FROM events e JOIN projects p ON p.id = e.project ORDER BY e.at, e.id""",
+    "sessions.log": "SELECT to_json(a)::text FROM pg_stat_activity a",
+    "rows.log": " UNION ALL ".join(
+        f"SELECT '{table} ' || to_json(r) FROM {table} r"
+        for table in ("projects", "targets", "tasks", "agents", "rounds", "leases", "requests")
+    ),
+}
 
 
-class Soak:
-    def __init__(self, stack, control, options):
-        self.stack, self.options = stack, options
-        self.random = random.Random(options.seed)
-        self.faults = Faults(stack, self.random)
-        self.apis = [service for service in stack.services if service.name == "api"]
-        self.batches = -(-options.faults // PROJECTS)
-        self.workloads = [
-            Workload(
-                stack,
-                stack.folder / f"project-{number}",
-                control / str(number),
-                self.random,
-                tasks=options.tasks // PROJECTS,
-                batches=self.batches,
-                retries=number > 0,
-                full_disks=self.faults.full_disks,
-            )
-            for number in range(PROJECTS)
-        ]
+def run_seed(seed, options, logs):
+    """Run one night on a new stack, and return its counts. Raise if it breaks a guarantee."""
+    with ExitStack() as cleanup:
+        folder = Path(tempfile.mkdtemp(dir=options.disk))
+        cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
+        network = cleanup.enter_context(closing(_make_network()))
+        remotes = cleanup.enter_context(closing(Remotes(network, logs / "remotes")))
+        stack = cleanup.enter_context(HostsStack(folder, network, sweep=5, logs=logs))
+        stack.extra_variables = {
+            "WAKEFUL_FORGE_TOKEN": remotes.hosted.token,
+            "WAKEFUL_FORGE_POLL_SECONDS": "2",
+        }
+        stack.start()
+        cleanup.callback(_dump_state, stack, logs)
+        night = Night(stack, remotes, seed, tasks=options.tasks, faults=options.faults)
+        night.run()
+        return night.count()
 
-    def run(self):
-        """Promote a story before each fault and each action of a user, so that they meet work."""
-        kinds, actions = self.draw(faults.WEIGHTS), self.draw(user.WEIGHTS)
-        turns = [(w, batch) for batch in range(self.batches) for w in self.workloads]
-        for number, (workload, batch) in enumerate(turns):
-            self.wait(lambda w=workload, b=batch: w.project.post(f"stories/s{b}/promote"))
-            self.wait(lambda: self.count("status = 'todo' AND ready") < 12)
-            time.sleep(self.random.random())
-            if number < len(kinds):
-                held = self.count("attempt IS NOT NULL")
-                workload.user.act(actions[number], self.random.random())
-                injected = self.faults.inject(kinds[number])
-                self.faults.repair()
-                action = f"{actions[number]} in {workload.project.name}"
-                print(f"{number + 1}: {action}; {injected}; {held} held", flush=True)
-        self.faults.repair(everything=True)
-        for service in self.stack.services:
-            until(service.is_ready)
-        self.wait(self.is_at_rest)
-        unexpected = [line for w in self.workloads for line in w.stoppages.unexpected]
-        assert not unexpected, "\n".join(["A person was needed:", *unexpected])
-        for workload in self.workloads:
-            workload.check()
-        return Counter(kinds), Counter(actions)
 
-    def draw(self, weights):
-        """Draw a kind for each turn. Every kind occurs, if there are enough turns."""
-        turns = self.options.faults
-        kinds = [*weights, *self.random.choices(list(weights), list(weights.values()), k=turns)]
-        return self.random.sample(kinds[:turns], turns)
+def _make_network():
+    try:
+        return Network()
+    except NoNamespacesError as error:
+        print(f"No network namespace can be made, so no packet will be dropped: {error}")
+        return Loopback()
 
-    def is_at_rest(self):
-        for workload in self.workloads:
-            workload.user.undo(everything=True)
-        return not any(w.project.get()["busy"] or w.stoppages.undo() for w in self.workloads)
 
-    def count(self, condition):
-        return self.stack.sql(f"SELECT count(*) FROM tasks WHERE {condition}")[0][0]
+def _dump_state(stack, logs):
+    with suppress(OSError):
+        for name, query in _DUMPS.items():
+            (logs / name).write_text("".join(f"{line}\n" for (line,) in stack.sql(query)))
+        for repository in stack.folder.glob("*/*/.git"):
+            shutil.copytree(repository, logs / f"{repository.parents[1].name}.git")
 
-    def wait(self, condition):
-        """Undo faults and stoppages until the condition holds. Fail if progress stalls."""
-        done, deadline = None, 0
-        while True:
-            self.faults.repair()
-            healthy = [api for api in self.apis if self.faults.is_healthy(api)]
-            with suppress(httpx.TransportError, ConnectionError):
-                self.stack.api = random.choice(healthy or self.apis)
-                if healthy and self.stack.api.is_ready():
-                    for workload in self.workloads:
-                        workload.user.undo()
-                        workload.stoppages.undo()
-                    if condition():
-                        return
-            if done != (done := self.count("status = 'done'")):
-                deadline = time.monotonic() + STALL_SECONDS
-            assert time.monotonic() < deadline, f"Stalled.\n{self.explain()}"
-            time.sleep(0.3)
 
-    def explain(self):
-        return "\n".join(f"{w.project.get()}\n{w.project.explain()}" for w in self.workloads)
+def _print_counts(counts, minutes):
+    for heading, counter in counts.items():
+        kinds = ", ".join(f"{kind} {count}" for kind, count in counter.most_common())
+        print(f"  {heading}: {counter.total()}" + (f" ({kinds})" if kinds else ""))
+    print(f"  {minutes:.1f} minutes, {counts['Faults'].total() / minutes:.0f} faults a minute")
+
+
+def _parse_options():
+    parser = argparse.ArgumentParser(prog="scripts/soak")
+    parser.add_argument("--tasks", type=int, default=40, help="tasks in each run")
+    parser.add_argument("--faults", type=int, default=300, help="faults to try in each run")
+    parser.add_argument("--seed", type=int, default=1, help="the first run's seed")
+    parser.add_argument("--runs", type=int, default=1, help="how many seeds to run, in turn")
+    parser.add_argument("--disk", type=Path, required=True, help="a small disk that may be filled")
+    options = parser.parse_args()
+    if options.tasks < PROJECTS or options.runs < 1 or options.faults < 0:
+        parser.error(
+            f"The soak needs {PROJECTS} tasks or more, one run or more, and 0 faults or more."
+        )
+    if shutil.disk_usage(options.disk).total > LARGEST_DISK:
+        parser.error(f"The soak fills {options.disk}'s disk. Give it one of its own, under 8 GB.")
+    return options
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="scripts/soak")
-    parser.add_argument("--tasks", type=int, default=1000)
-    parser.add_argument("--faults", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--disk", type=Path, required=True, help="a small disk that may be filled")
-    options = parser.parse_args()
-    if shutil.disk_usage(options.disk).total > LARGEST_DISK:
-        parser.error(f"The soak fills {options.disk}'s disk. Give it one of its own, under 8 GB.")
-
-    began, control = time.monotonic(), Path(tempfile.mkdtemp(prefix="wakeful-soak-"))
-    print(f"The logs are in {control}.")
-    with Stack(Path(tempfile.mkdtemp(dir=options.disk)), sweep=5, logs=control) as stack:
-        stack.start()
-        for name in SERVICES:
-            stack.replica(name).start()
-        soak = Soak(stack, control, options)
+    options = _parse_options()
+    sys.stdout.reconfigure(line_buffering=True)
+    totals, minutes, passed, failed = defaultdict(Counter), 0, [], []
+    for seed in range(options.seed, options.seed + options.runs):
+        began, logs = time.monotonic(), Path(tempfile.mkdtemp(prefix=f"wakeful-soak-{seed}-"))
+        print(f"Seed {seed} begins. Its logs are in {logs}.")
         try:
-            kinds, actions = soak.run()
-        finally:
-            events = stack.sql(_EVENTS)
-            (control / "events.log").write_text("".join(f"{line}\n" for (line,) in events))
-        done, blocked = (soak.count(f"status = '{status}'") for status in ("done", "blocked"))
-        endings = stack.sql("SELECT ending, count(*) FROM rounds GROUP BY 1 ORDER BY 2 DESC")
-        met = stack.sql(_COUNT_EVENTS, _EVENTS_OF_NOTE)
-    shutil.rmtree(stack.folder)
-    print(f"Passed with seed {options.seed} in {(time.monotonic() - began) / 60:.0f} minutes.")
-    print(f"Tasks: {done} done, {blocked} blocked as scripted. Rounds: {dict(endings)}")
-    print(f"Faults: {kinds.total()}: {dict(kinds)}")
-    print(f"Users' actions: {actions.total()}: {dict(actions)}")
-    flaky = sum(workload.count_flaky_failures() for workload in soak.workloads)
-    print(f"Flaky failures: {flaky}. Events: {dict(met)}")
-    needed = sum((workload.stoppages.expected for workload in soak.workloads), Counter())
-    print(f"A person was needed after: {dict(needed) or 'nothing'}")
+            counts = run_seed(seed, options, logs)
+        except Exception:
+            print(f"Seed {seed} FAILED.\n{traceback.format_exc()}")
+            failed.append(seed)
+            continue
+        took = (time.monotonic() - began) / 60
+        print(f"Seed {seed} passed.")
+        _print_counts(counts, took)
+        passed.append(seed)
+        minutes += took
+        for heading, counter in counts.items():
+            totals[heading] += counter
+    if len(passed) > 1:
+        print(f"In all, over the seeds that passed, {passed}:")
+        _print_counts(totals, minutes)
+    if failed:
+        sys.exit(f"These seeds failed: {failed}")
 
 
 main()

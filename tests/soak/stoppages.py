@@ -9,9 +9,11 @@ from datetime import UTC, datetime, timedelta
 
 FULL_DISK = "a full disk"
 _DISK_AFTERMATH = timedelta(seconds=15)
-_LAST_ROUNDS = """
-    SELECT ending, started_at, changed_at FROM rounds r JOIN tasks t ON t.id = r.task
-    WHERE project = $1 AND key = $2 ORDER BY number DESC LIMIT 2"""
+_BLOCKED = """
+    SELECT key, block_reason, changed_at, interruptions, ending, started_at FROM tasks t
+    LEFT JOIN rounds r ON r.task = t.id AND r.number = t.rounds
+    WHERE project = $1 AND status = 'blocked' AND block_reason NOT LIKE '%Hopeless%'"""
+_TRIPPED = "SELECT name, reason FROM agents WHERE project = $1 AND state = 'idle_tripped'"
 
 
 class Stoppages:
@@ -19,47 +21,52 @@ class Stoppages:
         """`full_disks` is kept up to date with when each filling of the disk began and ended."""
         self.expected, self.unexpected = Counter(), []
         self._project, self._retries, self._full_disks = project, retries, full_disks
-        self._had_ended = False
+        self._known = set()
 
     def undo(self):
-        """Unblock, rearm and reactivate. Return whether the project was, or still is, held up."""
-        project, found = self._project, []
-        for task in project.get("tasks", status="blocked"):
-            key, reason = task["key"], task["blocked"]["reason"]
-            if "Hopeless" not in reason:
-                cause = self._explain_block(key)
-                if project.request("POST", f"tasks/{key}/unblock").is_success:
-                    found.append((cause, f"{key} was blocked: {reason}"))
-        for agent in project.get("agents"):
-            name, is_tripped = agent["name"], agent["state"] == "idle_tripped"
-            if is_tripped and project.request("POST", f"agents/{name}/rearm").is_success:
-                found.append((self._explain_now(), f"{name} tripped: {agent['reason']}"))
+        """Unblock, rearm and reactivate. Return whether the project is busy or held up."""
+        project, found = self._project, {}
+        blocked = project.stack.sql(_BLOCKED, project.id)
+        for task in blocked:
+            what = f"{task['key']} was blocked at {task['changed_at']}: {task['block_reason']}"
+            found[what] = self._explain_block(task)
+        tripped = project.stack.sql(_TRIPPED, project.id)
+        for name, reason in tripped:
+            found[f"{name} tripped: {reason}"] = self._explain_now()
         view = project.get()
         if view["status"] == "paused":
-            project.post("activate", **{name: view["settings"][name] for name in view["origins"]})
-            found.append((self._explain_now(), f"It was paused: {view['reason']}"))
+            found[f"It was paused: {view['reason']}"] = self._explain_now()
         # This is where `wakeful run` would have exited, with work under way.
-        has_ended = not view["busy"] and bool(view["counts"].keys() & {"in_progress", "in_review"})
-        if has_ended and not self._had_ended:
-            found.append((self._explain_now(), f"The run ended: {view['landing_waits']}"))
-        self._had_ended = has_ended
+        if not view["busy"] and view["counts"].keys() & {"in_progress", "in_review"}:
+            found[f"The run ended: {view['landing_waits']}"] = self._explain_now()
+        self._record(found)
 
-        for cause, what in found:
+        for task in blocked:
+            project.request("POST", f"tasks/{task['key']}/unblock")
+        for name, _ in tripped:
+            project.request("POST", f"agents/{name}/rearm")
+        if view["status"] == "paused":
+            project.post("activate", **{name: view["settings"][name] for name in view["origins"]})
+        return bool(found or view["landing_waits"] or view["cannot_follow"] or view["busy"])
+
+    def _record(self, found):
+        """Count each stoppage once, although a fault may keep it from being undone at once."""
+        for what, cause in found.items():
+            if what in self._known:
+                continue
             if cause:
                 self.expected[cause] += 1
             else:
-                self.unexpected.append(f"{project.name}: {what}")
+                self.unexpected.append(f"{self._project.name}: {what}")
                 print(f"UNEXPECTED: {self.unexpected[-1]}", flush=True)
-        return bool(found or view["landing_waits"] or view["cannot_follow"])
+        self._known = set(found)
 
-    def _explain_block(self, key):
-        rounds = self._project.stack.sql(_LAST_ROUNDS, self._project.id, key)
-        endings = [row["ending"] for row in rounds]
-        if not self._retries and endings[0] == "interrupted":
+    def _explain_block(self, task):
+        if task["ending"] == "interrupted" and not self._retries:
             return 'an interruption, with on_interrupt = "block"'
-        if endings == ["interrupted", "interrupted"]:
+        if task["ending"] == "interrupted" and task["interruptions"] > 1:
             return "a retry that was interrupted too"
-        return self._full_disk_during(rounds[0]["started_at"], rounds[0]["changed_at"])
+        return self._full_disk_during(task["started_at"] or task["changed_at"], task["changed_at"])
 
     def _explain_now(self):
         now = datetime.now(UTC)

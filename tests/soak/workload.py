@@ -1,98 +1,73 @@
-"""A seeded backlog with its scripted coder, reviewer and tests, and the check of its result."""
+"""One project of the soak: its backlog, its user, and the check of the night's result."""
 
-import json
+import shlex
 
+from tests.soak import guarantees
+from tests.soak.backlog import HOT_FILE, Backlog
+from tests.soak.injector import draw
+from tests.soak.maintainer import Maintainer
 from tests.soak.stoppages import Stoppages
-from tests.soak.user import HOT_FILE, TARGET, User
-from tests.support.audit import audit
-from tests.support.project import Project
+from tests.soak.user import TARGET
+from tests.support import audit
 
-_APPROVAL = {"points": [{"point": "Works", "met": True, "why": "Read it."}], "verdict": "approve"}
-_REVIEWER = f"""
-if [ -n "$WAKEFUL_REVIEW_FILE" ]; then
-    [ -e "$C/reviewer-down" ] && result '{{"retry_after_seconds": 2}}' && exit 75
-    rm "$C/reviewer-crashes" 2> /dev/null && exit 1
-    echo '{json.dumps(_APPROVAL)}' > "$WAKEFUL_REVIEW_FILE"
-    exit
-fi
-"""
-# Each round writes a marker file and logs that, so the check can find the file in the saved work.
-# `sign FILE` keeps both sides of any conflict in the file, and adds the task's key if it is absent.
-_CODER = """
-mkdir -p marks && echo "$R" > "marks/$K.$R" && echo "$K $R" >> "$C/marked" || exit 1
-sign() {
-    touch "$1" && { grep -v "^[<=>]" "$1"; grep -qx "$K" "$1" || echo "$K"; } > "$K.new" || exit 1
-    mv "$K.new" "$1" || exit 1
-}
-work() { sign "$K.txt"; }
-"""
-_KINDS = {
-    "plain": (70, "sleep 0.3; work"),
-    "slow": (5, "work; sleep 3"),
-    "corrected": (8, 'work; if [ "$R" = 1 ]; then touch "$K.bad"; else rm -f "$K.bad"; fi'),
-    "hot": (15, f"work; sign {HOT_FILE}"),
-    "hopeless": (2, "echo Hopeless; exit 1"),
-}
-# About one tree in ten fails the first time that it is tested, with no per-test results.
-_FLAKY_TESTS = """
-tree=$(ls -R | cksum | cut -d " " -f 1)
-[ $((tree % 10)) = 0 ] && mkdir "$C/flaked/$tree" 2> /dev/null && echo Unlucky && exit 1
-"""
+_STATUSES = "SELECT key, status, revises, proposed_by FROM tasks WHERE project = $1"
+_WAITING = "SELECT count(*) FROM tasks WHERE project = $1 AND status = 'todo' AND ready"
 
 
 class Workload:
-    def __init__(self, stack, folder, control, random, *, tasks, batches, retries, full_disks):
-        self.project = project = Project(stack, folder, control=control)
-        self.user, self.stoppages = User(project), Stoppages(project, retries, full_disks)
-        self.kinds, backlog = {}, []
-        for number in range(tasks):
-            key = f"t{number}"
-            (kind,) = random.choices(list(_KINDS), [weight for weight, _ in _KINDS.values()])
-            earlier = [k for k in list(self.kinds)[-8:] if self.kinds[k] != "hopeless"]
-            after = random.sample(earlier, min(len(earlier), random.choice([0, 0, 0, 1, 2])))
-            story, module = f"s{number * batches // tasks}", random.choice(["main", "main", "web"])
-            backlog.append(
-                {"key": key, "title": key, "after": after, "story": story, "module": module}
-            )
-            project.scripts.write(key, _REVIEWER + _CODER + _KINDS[kind][1])
-            self.kinds[key] = kind
-        (control / "flaked").mkdir()
-        project.scripts.write("tests", _FLAKY_TESTS)
-        stories = [{"key": f"s{n}", "title": f"s{n}", "ready": False} for n in range(batches)]
-        project.post("import", backlog={"source": "soak", "tasks": backlog, "stories": stories})
-        on_interrupt = "retry" if retries else "block"
-        self._settings = {"agents": 2, "review": "coder", "on_interrupt": on_interrupt}
+    """The part that both deliveries share. The user acts once for each story."""
+
+    def __init__(self, project, backlog, user, random, full_disks, on_interrupt):
+        self.project, self.backlog, self.user = project, backlog, user
+        self.stoppages = Stoppages(project, on_interrupt == "retry", full_disks)
+        self.actions = []
+        kinds = draw(random, user.WEIGHTS, len(backlog.stories))
+        self._turns = [(s, k, random.random()) for s, k in zip(backlog.stories, kinds, strict=True)]
+        fallback = shlex.join(["sh", str(project.scripts.folder / "coder"), "fallback"])
+        self._settings = {
+            "agents": 2,
+            "review": "coder",
+            "fallback": [f"command:{fallback}"],
+            "on_interrupt": on_interrupt,
+        }
+        project.post("import", backlog=backlog.as_import())
         self._start_run()
+
+    def take_turn(self):
+        """Promote a story if few tasks wait, and have the user act. Return whether any is left."""
+        if self._turns and self.project.stack.sql(_WAITING, self.project.id)[0][0] < 2:
+            story, action, chance = self._turns[0]
+            self.project.post(f"stories/{story}/promote")
+            del self._turns[0]
+            self.actions.append(action)
+            self.user.act(action, chance)
+        return bool(self._turns)
 
     def count_flaky_failures(self):
         return len(list((self.project.scripts.folder / "flaked").iterdir()))
 
-    def check(self):
-        """Check the night's result, and that it can be merged with all that the user committed."""
-        project = self.project
-        expected = {
-            key: "blocked" if kind == "hopeless" else "done" for key, kind in self.kinds.items()
-        }
-        assert project.statuses() == expected
-        if project.ask_gates("merge")["status"] == "failed":
-            # The user's commit came after the last landing, so only another run finds its conflict.
-            self._start_run()
-            assert project.settle() == expected
-        merged = project.ask_gates("merge")
-        assert merged["status"] == "done", merged["message"]
-        project.repository.git("merge-base", "--is-ancestor", "main", TARGET)
+    def _check_statuses(self):
+        rows = self.project.stack.sql(_STATUSES, self.project.id)
+        expected = dict.fromkeys(self.backlog.kinds, "done")
+        expected |= dict.fromkeys(self.backlog.of_kind("hopeless"), "blocked")
+        expected |= {row["key"]: "done" for row in rows if row["revises"]}
+        expected |= {f"proposed-by-{key}": "todo" for key in self.backlog.of_kind("proposing")}
+        found = {row["key"]: row["status"] for row in rows}
+        assert found == expected, set(found.items()) ^ set(expected.items())
 
-        done = [key for key in expected if expected[key] == "done"]
+    def _check_content(self, branch, asked):
+        """Check that the branch has each line of every task, note and user exactly once."""
+        git, backlog = self.user.git, self.backlog
+        done = [key for key, kind in backlog.kinds.items() if kind != "hopeless"]
         wanted = [(f"{key}.txt", key) for key in done] + self.user.lines
-        wanted += [(HOT_FILE, key) for key in done if self.kinds[key] == "hot"]
-        listing = project.repository.git(
-            "grep", "-e", "", TARGET, "--", "*.txt", "*.md", ":!README.md"
-        )
+        wanted += [(HOT_FILE, key) for key in backlog.of_kind("hot")]
+        wanted += [(name, "Done") for name in asked]
+        listing = git("grep", "-e", "", branch, "--", "*.txt", "*.md", ":!README.md")
         found = [tuple(line.split(":", 2)[1:]) for line in listing.splitlines()]
-        assert sorted(found) == sorted(wanted), set(found) ^ set(wanted)
-        assert not [name for name in project.repository.files() if name.endswith(".bad")]
-        project.wait(lambda: not self._marks_not_saved())
-        audit(project)
+        assert sorted(found) == sorted(wanted), set(found) ^ set(wanted) or found
+        assert ".bad" not in git("ls-tree", "--name-only", branch)
+        for key in backlog.of_kind("held"):
+            assert "obsolete" not in git("show", f"{branch}:test_{key}.py"), key
 
     def _start_run(self):
         """Take the steps that `wakeful run` takes."""
@@ -102,13 +77,45 @@ class Workload:
         prepared = self.project.ask_gates("prepare", check=checked["id"])
         assert prepared["status"] == "done", prepared["message"]
 
-    def _marks_not_saved(self):
-        rows = self.project.stack.sql(
-            """SELECT key, number FROM rounds r JOIN tasks t ON t.id = r.task
-               JOIN bundles b ON b.project = t.project AND b.commit = r.commit
-               WHERE t.project = $1 AND 0 < position(
-                   convert_to('b/marks/' || key || '.' || number, 'UTF8') IN patch)""",
-            self.project.id,
-        )
-        marked = (self.project.scripts.folder / "marked").read_text().splitlines()
-        return set(marked) - {f"{key} {number}" for key, number in rows}
+
+class BranchWorkload(Workload):
+    def __init__(self, project, user_class, random, tasks, **options):
+        backlog = Backlog(project.scripts, random, tasks)
+        project.repository.commit(backlog.first_files())
+        super().__init__(project, backlog, user_class(project), random, **options)
+
+    def check(self):
+        """Check the night's result, and that it can be merged with all that the user committed."""
+        project = self.project
+        self._check_statuses()
+        if project.ask_gates("merge")["status"] == "failed":
+            # The user's commit came after the last landing, so only another run finds its conflict.
+            self._start_run()
+            project.wait(lambda: not (self.user.attend() or project.get()["busy"]))
+            self._check_statuses()
+        merged = project.ask_gates("merge")
+        assert merged["status"] == "done", merged["message"]
+        self.user.git("merge-base", "--is-ancestor", "main", TARGET)
+        self._check_content(TARGET, guarantees.accepted_notes(project, self.user))
+        audit.audit(project)
+        guarantees.check_history(project, self.backlog, self.user)
+
+
+class PullRequestWorkload(Workload):
+    def __init__(self, project, hosted, random, tasks, **options):
+        backlog, self._hosted = Backlog(project.scripts, random, tasks), hosted
+        hosted.commit("main", backlog.first_files())
+        super().__init__(project, backlog, Maintainer(project, hosted), random, **options)
+
+    def check(self):
+        """Check that each done task came into base by one pull request of its own."""
+        project = self.project
+        self._check_statuses()
+        done = [key for key, status in project.statuses().items() if status == "done"]
+        pulls = sorted((pull.branch, pull.state) for pull in self._hosted.pulls())
+        assert pulls == sorted((f"wakeful/task/{key}", "merged") for key in done), pulls
+        assert set(self._hosted.branches()) == {"main", *(branch for branch, _ in pulls)}
+        notes = guarantees.accepted_notes(project, self.user)
+        self._check_content("main", [*notes, *self.user.reviews.values()])
+        audit.audit_work(project, self._hosted.bare)
+        guarantees.check_history(project, self.backlog, self.user)

@@ -20,11 +20,16 @@ from wakeful.git.mirror import Mirror
 def audit(project):
     """Run every check. None of the project's work may have been merged into its base."""
     each_done_task_is_on_the_target_once_and_nothing_else(project)
+    audit_work(project, project.repository.path)
+
+
+def audit_work(project, remote):
+    """Run the checks that hold however the work is delivered. `remote` is a folder."""
     no_task_is_held(project)
     no_agent_sleeps_beside_a_claimable_task(project)
     breakers_match_the_events(project)
     until(lambda: not worktree_processes(project), explain=lambda: str(worktree_processes(project)))
-    saved_work_can_be_had_on_a_new_host(project)
+    saved_work_can_be_had_on_a_new_host(project, remote)
 
 
 def each_done_task_is_on_the_target_once_and_nothing_else(project):
@@ -85,7 +90,7 @@ def worktree_processes(project):
     return processes
 
 
-def saved_work_can_be_had_on_a_new_host(project):
+def saved_work_can_be_had_on_a_new_host(project, remote):
     saved = _rows(
         project,
         """SELECT r.commit FROM rounds r JOIN tasks t ON t.id = r.task
@@ -95,7 +100,7 @@ def saved_work_can_be_had_on_a_new_host(project):
 
     async def restore(folder):
         database = Database(project.stack.postgres.url, service="audit", idle_timeout=60)
-        mirror = Mirror(Path(folder, "mirror.git"), str(project.repository.path))
+        mirror = Mirror(Path(folder, "mirror.git"), str(remote))
         try:
             for (commit,) in saved:
                 await bundles.restore(database, project.id, mirror, commit)

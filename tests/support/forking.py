@@ -11,6 +11,7 @@ import runpy
 import subprocess
 from contextlib import suppress
 
+from tests.support import namespaces
 from tests.support.fsync import turn_git_fsync_off
 
 _LIBRARIES = [
@@ -26,10 +27,10 @@ _context.set_forkserver_preload([__name__, *_LIBRARIES])
 class Fork:
     """Runs `python -m MODULE >> LOG 2>&1`, with the part of Popen's interface that tests use."""
 
-    def __init__(self, module, variables, log, *, fsync):
+    def __init__(self, module, variables, log, node, *, fsync):
         read_end, write_end = _context.Pipe(duplex=False)
         with read_end, write_end:
-            arguments = (module, variables, read_end, log, fsync)
+            arguments = (module, variables, read_end, log, node.namespace, fsync)
             self._process = _context.Process(target=_run, args=arguments)
             # Python waits at exit for every child that is not a daemon.
             self._process.daemon = True
@@ -54,12 +55,14 @@ class Fork:
             raise subprocess.TimeoutExpired(str(self.pid), timeout)
 
 
-def _run(module, variables, stdin, log, fsync):
+def _run(module, variables, stdin, log, namespace, fsync):
     # A garbage collection would touch, and so copy, every page that the libraries fill.
     gc.freeze()
     with stdin, log.open("ab") as output:
         for source, number in ((stdin, 0), (output, 1), (output, 2)):
             os.dup2(source.fileno(), number)
+    if namespace:
+        namespaces.enter(namespace)
     os.environ.clear()
     os.environ.update(variables)
     if not fsync:

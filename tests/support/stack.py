@@ -12,9 +12,9 @@ import asyncpg
 import httpx
 
 from tests.support.forking import Fork
+from tests.support.network import Node
 from tests.support.servers import make_servers
 from tests.support.waiting import until
-from wakeful_cli.launcher.port import Port
 
 SERVICES = ("api", "drain", "engine", "gates")
 TOKEN = "a-token-for-tests"
@@ -31,14 +31,14 @@ def _start_interpreter(module, variables, log):
 class Service:
     """One replica of a service. Replicas that name the same host share a workspace."""
 
-    def __init__(self, stack, name, host="one"):
-        self.name = name
+    def __init__(self, stack, name, host="one", node=None):
+        self.name, self.node = name, node or Node()
         self.workspace = stack.folder / f"host-{host}"
         self.log = stack.log_folder / f"{name}-{host}.log"
         self.process = None
         self.extra = {}
         self._stack = stack
-        self._port = Port()
+        self._port = self.node.port()
         self.url = f"http://{self._port.address}"
 
     @property
@@ -55,7 +55,7 @@ class Service:
         variables = self._stack.variables() | own | extra
         module = f"wakeful_{self.name}"
         if self._stack.fork:
-            self.process = Fork(module, variables, self.log, fsync=self._stack.fsync)
+            self.process = Fork(module, variables, self.log, self.node, fsync=self._stack.fsync)
         else:
             self.process = _start_interpreter(module, variables, self.log)
 
