@@ -11,6 +11,7 @@ import re
 import subprocess
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -71,7 +72,9 @@ class LoopbackServer:
                     reply = refusal
                 if reply:
                     request.status = reply.status
-                    self.send(reply)
+                    # The client may have been killed meanwhile.
+                    with suppress(ConnectionError):
+                        self.send(reply)
 
             do_GET = do_POST = do_PUT = do_PATCH = handle_any
 

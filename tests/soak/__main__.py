@@ -2,6 +2,7 @@
 
 import argparse
 import shutil
+import signal
 import sys
 import tempfile
 import time
@@ -90,6 +91,8 @@ def _parse_options():
 def main():
     options = _parse_options()
     sys.stdout.reconfigure(line_buffering=True)
+    # Like Ctrl-C, SIGTERM must stop the servers, which have sessions of their own.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     totals, minutes, passed, failed = defaultdict(Counter), 0, [], []
     for seed in range(options.seed, options.seed + options.runs):
         began, logs = time.monotonic(), Path(tempfile.mkdtemp(prefix=f"wakeful-soak-{seed}-"))

@@ -12,7 +12,7 @@ _MARKED_ROUNDS = """
     LEFT JOIN bundles b ON b.project = t.project AND b.commit = r.commit WHERE t.project = $1"""
 _VIOLATIONS = {
     "An agent held two tasks at once, or a task had two holders": """
-        SELECT key, a.agent, b.agent FROM attempts a JOIN tasks t ON t.id = a.task
+        SELECT t.key, a.agent, b.agent FROM attempts a JOIN tasks t ON t.id = a.task
         JOIN attempts b ON a.id <> b.id AND (a.agent = b.agent OR a.task = b.task)
         JOIN tasks other ON other.id = b.task AND other.project = t.project
         WHERE t.project = $1 AND a.started_at < b.started_at AND b.ended_at < a.ended_at""",
@@ -62,7 +62,7 @@ def check_history(project, backlog, user):
 def check_stack(stack):
     """Check that every message was sent and handled, and that a lost host holds nothing."""
     until(lambda: not stack.sql("SELECT FROM outbox"), explain=lambda: "The outbox is not empty.")
-    assert not (letters := stack.sql("SELECT * FROM dead_letters")), letters
+    assert not (letters := stack.sql("SELECT * FROM set_aside")), letters
     lost = [host.node.address for host in stack.lost_hosts if host.node.namespace]
     query = "SELECT client_addr, state FROM pg_stat_activity WHERE host(client_addr) = ANY($1)"
     until(

@@ -32,7 +32,8 @@ class Planner:
         self.imported, self._wanted = 0, plans
         self._project, self._backlog = project, backlog
         self._folder = project.scripts.folder
-        self._process, self._tries, self._costs_confirmed = None, 0, 0
+        self._process = self._api = None
+        self._tries = self._costs_confirmed = 0
         project.scripts.write("plan", _SCRIPT)
 
     def attend(self, progress):
@@ -42,6 +43,9 @@ class Planner:
                 self._start()
         elif self._process.poll() is not None:
             self._finish()
+        elif self._api not in self._project.stack.services:
+            # Its api's host is lost, so the user kills the command and runs it against another.
+            self.close()
         return self.imported < self._wanted
 
     def check(self):
@@ -55,6 +59,7 @@ class Planner:
         if self._process:
             self._process.kill()
             self._process.wait()
+        self._process = None
 
     @property
     def _file(self):
@@ -62,9 +67,10 @@ class Planner:
 
     def _start(self):
         self._tries += 1
+        self._api = self._project.stack.api
         (self._folder / "next-plan").write_text(_PLAN.format(self.imported))
         variables = {
-            "WAKEFUL_API_URL": self._project.stack.api.url,
+            "WAKEFUL_API_URL": self._api.url,
             "WAKEFUL_TOKEN": TOKEN,
             "WAKEFUL_HOME": str(self._folder / "home"),
             "TMPDIR": str(self._folder),

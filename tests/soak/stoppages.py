@@ -1,13 +1,14 @@
 """Notices whenever a project needs a person, helps it on, and says whether that was to be expected.
 
-The manual names three causes: a full disk, an interrupted round with `on_interrupt = "block"`, and
-a retry that is interrupted too. Any other fails the soak.
+The manual names four causes: a full disk, an interrupted round with `on_interrupt = "block"`, a
+retry that is interrupted too, and too many blocks or holds in a row. Any other fails the soak.
 """
 
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
 FULL_DISK = "a full disk"
+STREAK = "a breaker that holds and blocks had tripped"
 _DISK_AFTERMATH = timedelta(seconds=15)
 _BLOCKED = """
     SELECT key, block_reason, changed_at, interruptions, ending, started_at FROM tasks t
@@ -32,7 +33,9 @@ class Stoppages:
             found[what] = self._explain_block(task)
         tripped = project.stack.sql(_TRIPPED, project.id)
         for name, reason in tripped:
-            found[f"{name} tripped: {reason}"] = self._explain_now()
+            # Each block is judged by itself, and the audit checks how the breaker counted them.
+            cause = STREAK if "blocked or held" in reason else self._explain_now()
+            found[f"{name} tripped: {reason}"] = cause
         view = project.get()
         if view["status"] == "paused":
             found[f"It was paused: {view['reason']}"] = self._explain_now()

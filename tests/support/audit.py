@@ -67,10 +67,15 @@ def no_agent_sleeps_beside_a_claimable_task(project):
 
 
 def breakers_match_the_events(project):
-    streaks = Counter()
+    streaks, holders = Counter(), {}
     for event in _rows(project, "SELECT * FROM events WHERE project = $1 ORDER BY id"):
-        if json.loads(event["data"]).get("held"):
-            streaks[event["agent"]] += 1
+        if event["type"] == "pr.opened":
+            holders[event["task"]] = event["agent"]
+        elif event["type"] == "pr.pushed":
+            # The event names no agent. Only a round's first push ends an attempt.
+            streaks[holders.pop(event["task"], None)] = 0
+        elif json.loads(event["data"]).get("held"):
+            streaks[holders.pop(event["task"], event["agent"])] += 1
         elif event["type"] in ("task.done", "approval.requested", "dev.rearmed", "dev.freed"):
             streaks[event["agent"]] = 0
         elif event["type"] == "dev.blocked":
