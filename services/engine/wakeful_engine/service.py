@@ -50,6 +50,7 @@ async def serve(environment: Environment) -> None:
                 *scheduler.watcher.loops,
                 (scheduler.wake_due_agents, 0.5),
                 (lambda: rescue.rescue_expired_rounds(service), min(lease_seconds / 10, 1)),
+                (service.leases.free_stalled_locks, lease_seconds / 2),
                 (lambda: worktree_cleanup.clean_up_worktrees(service), min(lease_seconds / 2, 5)),
                 (lambda: worktree_cleanup.remove_spares(service), 60),
             ):

@@ -55,6 +55,7 @@ async def serve(environment: Environment) -> None:
             async with repeating(
                 *(listening if listens else [(dispatcher.start_due_workers, LIMITED_DUTY_SECONDS)]),
                 (dispatcher.release_expired, min(lease / 10, 1)),
+                (service.leases.free_stalled_locks, lease / 2),
                 (lambda: check_runner.remove_abandoned(service.workspace), 60),
             ):
                 await probes.serve_forever()

@@ -23,6 +23,15 @@ else:
 
 CONNECT_SECONDS = 10
 
+# With these, Postgres ends the sessions of a host that has been gone for 30 seconds. By default it
+# keeps them for over two hours, and a few lost hosts would use up all of its connections.
+_KEEPALIVES = {
+    "tcp_keepalives_idle": "15",
+    "tcp_keepalives_interval": "5",
+    "tcp_keepalives_count": "3",
+    "tcp_user_timeout": "30000",
+}
+
 # A pooler such as PgBouncer refuses these settings as startup parameters. It also makes up the
 # process id that it tells the client.
 _SET_UP = """
@@ -97,7 +106,7 @@ class ConnectionMonitor:
     ) -> None:
         self._url = url
         self._name = name
-        self._settings = settings
+        self._settings = {**_KEEPALIVES, **settings}
         self._reply_seconds = reply_seconds
         self._open: set[MonitoredConnection] = set()
         self._checks: set[asyncio.Task[None]] = set()

@@ -13,6 +13,7 @@ from wakeful.db.bulk import BulkWrite
 from wakeful.db.clock import read_server_times
 from wakeful.db.connection import Connection, Database
 from wakeful.db.leases import Lease, LeaseKind, LeaseLostError
+from wakeful.db.stalled_sessions import end_stalled_sessions
 from wakeful.foundation.errors import NotFoundError
 from wakeful.runtime.background_tasks import BackgroundTasks
 
@@ -59,6 +60,12 @@ class LeaseManager:
             for token in lost:
                 if job := self._job_by_token.pop(token, None):
                     job.cancel()
+
+    async def free_stalled_locks(self) -> None:
+        """End the sessions of stalled services, whose locks would keep a takeover from working."""
+        async with self._database.connection() as db:
+            for name in await end_stalled_sessions(db, self.seconds):
+                log.warning("stalled session ended", session=name)
 
     async def take_over_expired(
         self, kinds: Collection[LeaseKind], project: str | None
