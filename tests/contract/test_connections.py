@@ -56,6 +56,29 @@ def test_silent_connections_are_replaced_and_their_locks_are_freed(stack, proxy)
     assert [line["event"] for line in logged] == ["connections to Postgres went silent"]
 
 
+def test_the_search_for_silence_goes_on_if_postgres_ends_the_session_that_asks(stack, proxy):
+    notice = b"SFATAL\0C57P01\0Mterminating connection due to administrator command\0\0"
+
+    async def run():
+        async with opened(proxy.url) as database, database.connection() as db:
+            monitor = db.monitor
+
+            async def open_one_that_is_ended():
+                del monitor._open_connection
+                fresh = await monitor._open_connection()
+                # Postgres has said that it is shutting down, and has not yet closed the socket.
+                fresh._protocol.data_received(b"E" + (len(notice) + 4).to_bytes(4) + notice)
+                return fresh
+
+            monitor._open_connection = open_one_that_is_ended
+            proxy.go_silent()
+            await db.execute("SELECT")
+
+    with capture_logs() as logged, pytest.raises(DatabaseUnavailableError):
+        stack.wait_on(run())
+    assert logged[-1]["event"] == "connections to Postgres went silent"
+
+
 def test_a_slow_statement_is_not_taken_for_silence(stack):
     async def run():
         async with opened(stack.postgres.url) as database, database.connection() as db:

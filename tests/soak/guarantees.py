@@ -3,8 +3,12 @@
 Like the audit of a project at rest, they read git, Postgres and the scripts' own logs directly.
 """
 
+import re
+
 from tests.support.waiting import until
 
+_UNHANDLED = re.compile("exception was never retrieved|step failed|message failed")
+_DISK_FULL = re.compile("No space left|Out of diskspace")
 _MARKED_ROUNDS = """
     SELECT key, number, ending, r.commit, worktree,
            0 < position(convert_to('b/marks/' || key || '.' || number, 'UTF8') IN patch) AS has_mark
@@ -60,9 +64,10 @@ def check_history(project, backlog, user):
 
 
 def check_stack(stack):
-    """Check that every message was sent and handled, and that a lost host holds nothing."""
+    """Check that every message was handled, no error escaped, and lost hosts hold nothing."""
     until(lambda: not stack.sql("SELECT FROM outbox"), explain=lambda: "The outbox is not empty.")
     assert not (letters := stack.sql("SELECT * FROM set_aside")), letters
+    assert not (errors := _unhandled_errors(stack)), "".join(errors)
     lost = [host.node.address for host in stack.lost_hosts if host.node.namespace]
     query = "SELECT client_addr, state FROM pg_stat_activity WHERE host(client_addr) = ANY($1)"
     until(
@@ -91,6 +96,13 @@ def every_pushed_tree_has_passed_its_tests(project, git):
         assert pushes, f"{ref} has no reflog."
         untested = [push for push in pushes if push.split()[0] not in passed]
         assert not untested, f"{ref} was pushed with trees that had not passed: {untested}"
+
+
+def _unhandled_errors(stack):
+    """Return the lines in which a service logged an error that it had no plan for."""
+    logs = [service.log for host in stack.hosts + stack.lost_hosts for service in host.services]
+    lines = [line for log in logs if log.exists() for line in log.read_text().splitlines(True)]
+    return [line for line in lines if _UNHANDLED.search(line) and not _DISK_FULL.search(line)]
 
 
 def _unsaved_rounds(project):

@@ -57,18 +57,22 @@ def _monitored(statement: Callable[..., Awaitable[Any]]) -> Any:
     @wraps(statement)
     async def run(self: "MonitoredConnection", *arguments: Any, **options: Any) -> Any:
         # Some statements run others, and the outermost is the one that is watched.
-        if self.monitor is None or self.reply_timer:
-            return await statement(self, *arguments, **options)
-        self.monitor.await_reply(self)
+        monitor = None if self.reply_timer else self.monitor
+        if monitor:
+            monitor.await_reply(self)
         try:
             return await statement(self, *arguments, **options)
+        except asyncpg.InternalClientError as error:
+            # This is how asyncpg fails if Postgres has ended the session between two statements.
+            raise ConnectionError(f"The connection to Postgres was ended: {error}") from error
         except AttributeError as error:
             # This is how asyncpg fails if the connection is dropped between a statement's steps.
             if self.is_closed():
                 raise ConnectionError("The connection to Postgres was dropped.") from error
             raise
         finally:
-            self.stop_waiting()
+            if monitor:
+                self.stop_waiting()
 
     return run
 

@@ -22,9 +22,6 @@ async def migrate(url: str) -> int:
         # Every start comes here. It takes no lock unless it must, so that a service that freezes
         # or is cut off as it starts does not keep all others from starting.
         return await _apply_missing(connection) if await _find_missing(connection) else 0
-    except asyncpg.InternalClientError as error:
-        # This is one of the ways in which asyncpg fails when a connection is dropped.
-        raise ConnectionError(str(error)) from error
     finally:
         monitor.close()
         connection.terminate()
