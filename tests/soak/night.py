@@ -22,7 +22,8 @@ STALL_SECONDS = 240
 _OUTAGES = (
     *(httpx.TransportError, ConnectionError, asyncpg.InterfaceError),
     *(asyncpg.PostgresConnectionError, asyncpg.OperatorInterventionError),
-    asyncpg.InsufficientResourcesError,
+    *(asyncpg.InsufficientResourcesError, asyncpg.PostgresSystemError),
+    asyncpg.InternalClientError,
 )
 _FINISHED = """
     SELECT count(DISTINCT (project, task)) FROM events

@@ -138,6 +138,8 @@ class FolderUser(BranchUser):
 
     def _report_move(self):
         """Do what `wakeful run` does at once, or any command in the new folder does later."""
-        old, new = self._project.get()["repo"], str(self._repository.path)
-        if old != new:
-            self._project.post("move", old=old, new=new)
+        body = {"old": self._project.get()["repo"], "new": str(self._repository.path)}
+        # An earlier try whose answer was lost may arrive at any time, so only the result counts.
+        answer = self._project.request("POST", "move", json=body)
+        if self._project.get()["repo"] != body["new"]:
+            raise ConnectionError(answer.text)

@@ -3,8 +3,6 @@
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 
-import asyncpg
-
 from wakeful.db.connection_monitor import ConnectionMonitor, MonitoredConnection
 from wakeful.foundation.errors import InvalidError
 
