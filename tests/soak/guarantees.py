@@ -7,7 +7,7 @@ import re
 
 from tests.support.waiting import until
 
-_UNHANDLED = re.compile("exception was never retrieved|step failed|message failed")
+_UNHANDLED = re.compile("Task exception was never retrieved|step failed|message failed")
 _DISK_FULL = re.compile("No space left|Out of diskspace")
 _MARKED_ROUNDS = """
     SELECT key, number, ending, r.commit, worktree,
