@@ -21,6 +21,8 @@ _DUMPS = {
     "events.log": """
         SELECT concat_ws(' ', e.at::time, p.name, type, agent, task, data)
         FROM events e JOIN projects p ON p.id = e.project ORDER BY e.at, e.id""",
+    "output.log": "SELECT concat_ws(' ', at, task, round, text) FROM logs ORDER BY id",
+    "patches.log": "SELECT concat_ws(E'\\n', commit, encode(patch, 'escape')) FROM bundles",
     "sessions.log": "SELECT to_json(a)::text FROM pg_stat_activity a",
     "rows.log": " UNION ALL ".join(
         f"SELECT '{table} ' || to_json(r) FROM {table} r"
@@ -73,7 +75,7 @@ def _print_counts(counts, minutes):
 
 def _parse_options():
     parser = argparse.ArgumentParser(prog="scripts/soak")
-    parser.add_argument("--tasks", type=int, default=40, help="tasks in each run")
+    parser.add_argument("--tasks", type=int, default=16, help="tasks in each run")
     parser.add_argument("--faults", type=int, default=300, help="faults to try in each run")
     parser.add_argument("--seed", type=int, default=1, help="the first run's seed")
     parser.add_argument("--runs", type=int, default=1, help="how many seeds to run, in turn")

@@ -14,12 +14,13 @@ fi
 """
 # Each round writes a marker file and logs that, so the audit can find the file in the saved work.
 # `sign FILE` keeps both sides of any conflict in the file, and adds the task's key if it is absent.
+# It writes once, so that a disk that is full for a moment cannot drop some of the lines.
 # A note of the user's names a file, which the coder then writes. A fallback gets an argument.
 _CODER = """
 mkdir -p marks && echo "$R" > "marks/$K.$R" && echo "$K $R" >> "$C/marked" || exit 1
 sign() {
-    touch "$1" && { grep -v "^[<=>]" "$1"; grep -qx "$K" "$1" || echo "$K"; } > "$K.new" || exit 1
-    mv "$K.new" "$1" || exit 1
+    lines=$(grep -sv "^[<=>]" "$1"; grep -sqx "$K" "$1" || echo "$K")
+    echo "$lines" > "$K.new" && mv "$K.new" "$1" || exit 1
 }
 work() { sign "$K.txt"; }
 for name in $(grep -o "asked-${K%%-*}-[0-9]*.md" "$C/prompts/$K.$R"); do
