@@ -2,8 +2,11 @@
 
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
+from tests.support.waiting import until
 
 FIXED_ROUTES = """
     POST GET /    GET PATCH DELETE /{}    GET /{}/report /{}/events /{}/agents /{}/approvals
@@ -136,3 +139,17 @@ def test_agents_whose_names_would_clash_get_different_ones(project):
     project.add("b", module="web-2")
     project.activate(agents=2)
     assert len({agent["name"] for agent in project.get("agents")}) == 4
+
+
+@pytest.mark.extended
+def test_a_request_that_a_shutdown_cuts_short_can_be_retried(stack, project):
+    stack.sql("BEGIN")
+    try:
+        stack.sql("SELECT FROM projects WHERE id = $1 FOR UPDATE", project.id)
+        with ThreadPoolExecutor() as threads:
+            answer = threads.submit(project.request, "POST", "pause", json={})
+            until(lambda: stack.sql("SELECT FROM pg_locks WHERE NOT granted"))
+            stack.api.stop()
+    finally:
+        stack.sql("ROLLBACK")
+    assert "stopped" in assert_problem(answer.result(), 503)

@@ -14,6 +14,7 @@ from wakeful.runtime.main_loop import repeating
 from wakeful.settings.environment import Environment
 from wakeful_api.app import create_app
 from wakeful_api.backend import Backend
+from wakeful_api.shutdown import ShutdownMiddleware
 
 DEFAULT_ADDRESS = ("127.0.0.1", 8321)
 
@@ -42,7 +43,7 @@ async def serve(environment: Environment) -> None:
     listener = socket.create_server(address, family=family)
     # Without this, each response on a keep-alive connection waits for a delayed TCP ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    app = create_app(backend, environment.token)
+    app = ShutdownMiddleware(create_app(backend, environment.token))
     config = uvicorn.Config(
         app, log_config=None, access_log=False, timeout_graceful_shutdown=3, timeout_keep_alive=75
     )
