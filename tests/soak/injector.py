@@ -54,5 +54,6 @@ class Injector(threading.Thread):
 
 def draw(random, weights, count):
     """Draw this many kinds in a random order. Every kind occurs, if the count is large enough."""
-    kinds = [*weights, *random.choices(list(weights), list(weights.values()), k=count)]
+    kinds = random.sample(list(weights), len(weights))
+    kinds += random.choices(list(weights), list(weights.values()), k=count)
     return random.sample(kinds[:count], count)

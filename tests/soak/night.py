@@ -25,9 +25,6 @@ _OUTAGES = (
     *(asyncpg.InsufficientResourcesError, asyncpg.PostgresSystemError),
     asyncpg.InternalClientError,
 )
-_FINISHED = """
-    SELECT count(DISTINCT (project, task)) FROM events
-    WHERE type IN ('task.done', 'pr.published') OR data::text LIKE '%Hopeless%'"""
 # A task is under way from its claim to its attempt's outcome.
 _DURING_WORK = """
     SELECT EXISTS (SELECT FROM attempts WHERE at BETWEEN started_at AND ended_at)
@@ -101,7 +98,7 @@ class Night:
             if injector.error:
                 raise injector.error
             with suppress(*_OUTAGES):
-                if finished != (finished := self._stack.sql(_FINISHED)[0][0]):
+                if finished != (finished := sum(w.count_finished() for w in self._workloads)):
                     deadline = time.monotonic() + STALL_SECONDS
                 # The last faults are allowed while a tenth of the tasks is still to be done.
                 injector.allowed = self._fault_count * (finished + 1) / (0.9 * self._tasks)

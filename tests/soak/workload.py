@@ -11,18 +11,22 @@ from tests.soak.user import TARGET
 from tests.support import audit
 
 _STATUSES = "SELECT key, status, revises, proposed_by FROM tasks WHERE project = $1"
+_FINISHED = """
+    SELECT count(DISTINCT task) FROM events WHERE project = $1
+    AND (type IN ('task.done', 'pr.published') OR data::text LIKE '%Hopeless%')"""
 _WAITING = "SELECT count(*) FROM tasks WHERE project = $1 AND status = 'todo' AND ready"
 
 
 class Workload:
-    """The part that both deliveries share. The user acts once for each story."""
+    """The part that both deliveries share. The user acts twice for each task."""
 
     def __init__(self, project, backlog, user, random, full_disks, on_interrupt):
         self.project, self.backlog, self.user = project, backlog, user
         self.stoppages = Stoppages(project, on_interrupt == "retry", full_disks)
         self.actions = []
-        kinds = draw(random, user.WEIGHTS, len(backlog.stories))
-        self._turns = [(s, k, random.random()) for s, k in zip(backlog.stories, kinds, strict=True)]
+        kinds = draw(random, user.WEIGHTS, 2 * len(backlog.tasks))
+        self._turns = [(kind, random.random()) for kind in kinds]
+        self._drafts = list(backlog.stories)
         fallback = shlex.join(["sh", str(project.scripts.folder / "coder"), "fallback"])
         self._settings = {
             "agents": 2,
@@ -34,14 +38,21 @@ class Workload:
         self._start_run()
 
     def take_turn(self):
-        """Promote a story if few tasks wait, and have the user act. Return whether any is left."""
-        if self._turns and self.project.stack.sql(_WAITING, self.project.id)[0][0] < 2:
-            story, action, chance = self._turns[0]
-            self.project.post(f"stories/{story}/promote")
-            del self._turns[0]
+        """Promote a story if few tasks wait, and have the user act. Return whether more is to come.
+
+        Each finished task allows three actions, so that they meet both landed and running work.
+        """
+        if self._drafts and self.project.stack.sql(_WAITING, self.project.id)[0][0] < 2:
+            self.project.post(f"stories/{self._drafts[0]}/promote")
+            del self._drafts[0]
+        if self._turns and len(self.actions) < 3 * self.count_finished():
+            action, chance = self._turns.pop()
             self.actions.append(action)
             self.user.act(action, chance)
-        return bool(self._turns)
+        return bool(self._drafts or self._turns)
+
+    def count_finished(self):
+        return self.project.stack.sql(_FINISHED, self.project.id)[0][0]
 
     def count_flaky_failures(self):
         return len(list((self.project.scripts.folder / "flaked").iterdir()))
