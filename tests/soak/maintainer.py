@@ -32,7 +32,8 @@ class Maintainer(User):
             with self._hosted.lock:
                 if key in ready and self._is_ready(pull.number) and self._decide(pull, key):
                     break
-        return waits or bool(opened)
+        # A merged task stays `approved` until the next poll.
+        return waits or bool(opened or ready)
 
     def _is_ready(self, number):
         self._hosted.follow_branches()

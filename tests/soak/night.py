@@ -93,7 +93,7 @@ class Night:
 
     def _attend(self, injector, is_over, *, is_morning=False):
         """Act as the users until `is_over(finished tasks, is busy)`. Fail if progress stalls."""
-        finished, deadline = None, time.monotonic() + STALL_SECONDS
+        finished, was_busy, deadline = None, True, time.monotonic() + STALL_SECONDS
         while True:
             if injector.error:
                 raise injector.error
@@ -104,8 +104,10 @@ class Night:
                 injector.allowed = self._fault_count * (finished + 1) / (0.9 * self._tasks)
                 if self._choose_api():
                     is_busy = self._act(finished / self._tasks, is_morning)
-                    if is_over(finished, is_busy):
+                    # Work can pass to a user just after that user has looked, so look twice.
+                    if is_over(finished, is_busy or was_busy):
                         return
+                    was_busy = is_busy
             assert time.monotonic() < deadline, f"No task was finished in {STALL_SECONDS} s."
             time.sleep(0.7)
 
