@@ -40,7 +40,8 @@ class Remotes:
 
     def close(self):
         self._forge.stop()
-        os.killpg(self._daemon.pid, signal.SIGTERM)
+        # A child that serves a client ignores SIGTERM.
+        os.killpg(self._daemon.pid, signal.SIGKILL)
         self._daemon.wait()
 
     def _daemon_answers(self):
