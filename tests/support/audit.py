@@ -20,11 +20,16 @@ from wakeful.git.mirror import Mirror
 def audit(project):
     """Run every check. None of the project's work may have been merged into its base."""
     each_done_task_is_on_the_target_once_and_nothing_else(project)
+    audit_work(project, project.repository.path)
+
+
+def audit_work(project, remote):
+    """Run the checks that hold however the work is delivered. `remote` is a folder."""
     no_task_is_held(project)
     no_agent_sleeps_beside_a_claimable_task(project)
     breakers_match_the_events(project)
     until(lambda: not worktree_processes(project), explain=lambda: str(worktree_processes(project)))
-    saved_work_can_be_had_on_a_new_host(project)
+    saved_work_can_be_had_on_a_new_host(project, remote)
 
 
 def each_done_task_is_on_the_target_once_and_nothing_else(project):
@@ -62,10 +67,15 @@ def no_agent_sleeps_beside_a_claimable_task(project):
 
 
 def breakers_match_the_events(project):
-    streaks = Counter()
+    streaks, holders = Counter(), {}
     for event in _rows(project, "SELECT * FROM events WHERE project = $1 ORDER BY id"):
-        if json.loads(event["data"]).get("held"):
-            streaks[event["agent"]] += 1
+        if event["type"] == "pr.opened":
+            holders[event["task"]] = event["agent"]
+        elif event["type"] == "pr.pushed":
+            # The event names no agent. Only a round's first push ends an attempt.
+            streaks[holders.pop(event["task"], None)] = 0
+        elif json.loads(event["data"]).get("held"):
+            streaks[holders.pop(event["task"], event["agent"])] += 1
         elif event["type"] in ("task.done", "approval.requested", "dev.rearmed", "dev.freed"):
             streaks[event["agent"]] = 0
         elif event["type"] == "dev.blocked":
@@ -85,7 +95,7 @@ def worktree_processes(project):
     return processes
 
 
-def saved_work_can_be_had_on_a_new_host(project):
+def saved_work_can_be_had_on_a_new_host(project, remote):
     saved = _rows(
         project,
         """SELECT r.commit FROM rounds r JOIN tasks t ON t.id = r.task
@@ -95,7 +105,7 @@ def saved_work_can_be_had_on_a_new_host(project):
 
     async def restore(folder):
         database = Database(project.stack.postgres.url, service="audit", idle_timeout=60)
-        mirror = Mirror(Path(folder, "mirror.git"), str(project.repository.path))
+        mirror = Mirror(Path(folder, "mirror.git"), str(remote))
         try:
             for (commit,) in saved:
                 await bundles.restore(database, project.id, mirror, commit)

@@ -23,6 +23,15 @@ else:
 
 CONNECT_SECONDS = 10
 
+# With these, Postgres ends the sessions of a host that has been gone for 30 seconds. By default it
+# keeps them for over two hours, and a few lost hosts would use up all of its connections.
+_KEEPALIVES = {
+    "tcp_keepalives_idle": "15",
+    "tcp_keepalives_interval": "5",
+    "tcp_keepalives_count": "3",
+    "tcp_user_timeout": "30000",
+}
+
 # A pooler such as PgBouncer refuses these settings as startup parameters. It also makes up the
 # process id that it tells the client.
 _SET_UP = """
@@ -48,18 +57,22 @@ def _monitored(statement: Callable[..., Awaitable[Any]]) -> Any:
     @wraps(statement)
     async def run(self: "MonitoredConnection", *arguments: Any, **options: Any) -> Any:
         # Some statements run others, and the outermost is the one that is watched.
-        if self.monitor is None or self.reply_timer:
-            return await statement(self, *arguments, **options)
-        self.monitor.await_reply(self)
+        monitor = None if self.reply_timer else self.monitor
+        if monitor:
+            monitor.await_reply(self)
         try:
             return await statement(self, *arguments, **options)
+        except asyncpg.InternalClientError as error:
+            # This is how asyncpg fails if Postgres has ended the session between two statements.
+            raise ConnectionError(f"The connection to Postgres was ended: {error}") from error
         except AttributeError as error:
             # This is how asyncpg fails if the connection is dropped between a statement's steps.
             if self.is_closed():
                 raise ConnectionError("The connection to Postgres was dropped.") from error
             raise
         finally:
-            self.stop_waiting()
+            if monitor:
+                self.stop_waiting()
 
     return run
 
@@ -97,7 +110,7 @@ class ConnectionMonitor:
     ) -> None:
         self._url = url
         self._name = name
-        self._settings = settings
+        self._settings = {**_KEEPALIVES, **settings}
         self._reply_seconds = reply_seconds
         self._open: set[MonitoredConnection] = set()
         self._checks: set[asyncio.Task[None]] = set()
