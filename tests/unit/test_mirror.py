@@ -7,7 +7,7 @@ import pytest
 from tests.support.repository import Repository
 from wakeful.git import transfer
 from wakeful.git.checkout import check_out
-from wakeful.git.command import GitError
+from wakeful.git.command import GitError, RemoteError
 from wakeful.git.mirror import Mirror
 
 TARGET = "wakeful/integration"
@@ -110,6 +110,14 @@ async def test_jobs_on_different_bases_each_have_their_own(tmp_path):
     assert await night.has_commit(moved)
 
 
+async def mirror_of_old_server(tmp_path, remote):
+    """Return a mirror whose server gives out only its current tips, as many do over SSH."""
+    mirror = Mirror(tmp_path / "mirror.git", str(remote.path))
+    await mirror.fetch()
+    await mirror.git("config", "protocol.version", "0")
+    return mirror
+
+
 async def test_a_push_between_the_listing_and_the_fetch_fails_nothing(tmp_path, monkeypatch):
     async def list_and_then_move(store):
         monkeypatch.setattr(transfer, "list_refs", list_refs)
@@ -118,14 +126,54 @@ async def test_a_push_between_the_listing_and_the_fetch_fails_nothing(tmp_path, 
         return listing
 
     remote, list_refs = Repository(tmp_path / "repository"), transfer.list_refs
-    mirror = Mirror(tmp_path / "mirror.git", str(remote.path))
-    await mirror.fetch()
-    # In this version of the protocol, a server gives out only its current tips.
-    await mirror.git("config", "protocol.version", "0")
+    mirror = await mirror_of_old_server(tmp_path, remote)
     remote.commit({"new.txt": "new\n"})
     monkeypatch.setattr(transfer, "list_refs", list_and_then_move)
 
     assert await mirror.fetch() == {"main": remote.tip("main")}
+
+
+async def test_a_commit_below_the_tip_of_another_branch_can_be_fetched(tmp_path):
+    remote = Repository(tmp_path / "repository")
+    wanted = commit_on_branch(remote, "release")
+    remote.git("switch", "--quiet", "release")
+    remote.commit({"later.txt": "later\n"})
+    remote.git("switch", "--quiet", "main")
+    mirror = await mirror_of_old_server(tmp_path, remote)
+
+    await mirror.fetch_commit(wanted)
+
+    assert await mirror.has_commit(wanted)
+    with pytest.raises(RemoteError):
+        await mirror.fetch_commit("1" * 40)
+
+
+async def test_a_branch_that_has_moved_since_the_fetch_is_still_searched(tmp_path):
+    remote = Repository(tmp_path / "repository")
+    ours = commit_on_branch(remote, TARGET)
+    remote.git("switch", "--quiet", "--create", "other", TARGET)
+    remote.commit({"other.txt": "other\n"})
+    remote.git("switch", "--quiet", "main")
+    mirror = await mirror_of_old_server(tmp_path, remote)
+    remote.git("switch", "--quiet", "other")
+    remote.commit({"later.txt": "later\n"})
+
+    assert await mirror.is_on_a_branch(ours, ours_count=False)
+
+
+async def test_a_fetch_that_keeps_failing_gives_up_even_if_the_remote_is_busy(
+    tmp_path, monkeypatch
+):
+    async def fail_while_someone_pushes(*_):
+        tries.append(remote.git("branch", f"busy-{len(tries)}"))
+        assert len(tries) < 10
+        raise RemoteError("git fetch: fatal: write error: No space left on device")
+
+    remote, tries = Repository(tmp_path / "repository"), []
+    monkeypatch.setattr(transfer, "fetch_branches", fail_while_someone_pushes)
+
+    with pytest.raises(RemoteError, match="No space"):
+        await Mirror(tmp_path / "mirror.git", str(remote.path)).fetch()
 
 
 async def test_a_broken_tag_stops_neither_the_clone_nor_a_fetch(tmp_path):
@@ -147,6 +195,26 @@ async def test_a_shallow_clone_that_is_deepened_gives_its_history_to_checkouts(t
     full.git("-C", str(clone), "fetch", "--quiet", "--unshallow", "--tags")
     await check_out(mirror, (await mirror.fetch())["main"], tmp_path / "task/tree")
     assert full.git("-C", str(tmp_path / "task/tree"), "describe", "--tags").startswith("v2-1-g")
+
+
+async def test_deepening_a_partial_clone_leaves_no_gap_in_the_mirrors_history(tmp_path):
+    full, clone = Repository(tmp_path / "full"), tmp_path / "clone"
+    full.git("config", "uploadpack.allowFilter", "true")
+    commit_on_branch(full, "other")
+    full.commit({"a.txt": "a\n"})
+    tip = full.commit({"b.txt": "b\n"})
+    options = ("--quiet", "--depth=1", "--no-single-branch", "--filter=blob:none")
+    full.git("clone", *options, f"file://{full.path}", str(clone))
+    full.git("-C", str(clone), "branch", "other", "origin/other")
+    mirror = Mirror(tmp_path / "mirror.git", str(clone))
+    await mirror.fetch()
+    full.git("-C", str(clone), "fetch", "--quiet", "--unshallow")
+    full.path.rename(tmp_path / "away")
+
+    # This copies only the other branch, but base's history is no longer cut off afterwards.
+    assert not await mirror.is_on_a_branch(await mirror.commit(await mirror.tree(tip), tip, "Ours"))
+
+    assert int(await mirror.git("rev-list", "--count", tip)) == 3
 
 
 async def test_only_bases_attributes_make_a_merge_keep_both_sides(tmp_path):

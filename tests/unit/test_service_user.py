@@ -107,8 +107,8 @@ async def test_private_git_follows_a_shallow_remote_as_it_deepens(private_folder
 
     for option, commits in (("--deepen=1", 2), ("--unshallow", 3)):
         origin.git("-C", str(remote), "fetch", option)
-        await mirror.fetch()
-        assert int(await mirror.git("rev-list", "--count", "main")) == commits
+        tip = (await mirror.fetch())["main"]
+        assert int(await mirror.git("rev-list", "--count", tip)) == commits
     assert not (mirror.path / "shallow").exists()
 
 

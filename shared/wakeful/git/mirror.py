@@ -150,23 +150,25 @@ class Mirror:
             return (await self._branches()).tips
 
     async def is_on_a_branch(self, commit: Sha, *, ours_count: bool = True) -> bool:
-        """Return whether a branch of the remote, as of the last fetch, contains the commit.
+        """Return whether a branch of the remote contains the commit.
 
-        The branches that `fetch` leaves out are fetched only if none of the others contains it.
+        The branches that `fetch` brings count as of the last fetch. The others are fetched now, but
+        only if none of those contains the commit.
         """
-        branches = await self._branches()
-        names = [name for name in branches.tips if ours_count or not name.startswith(OWN_PREFIX)]
-        tips = {branches.tips[name] for name in names}
 
-        async def is_below(tips: set[Sha]) -> bool:
-            excluded = "".join(f"^{tip}\n" for tip in tips).encode()
+        async def is_on_one_of(tips: Mapping[str, Sha]) -> bool:
+            names = [name for name in tips if ours_count or not name.startswith(OWN_PREFIX)]
+            excluded = "".join(f"^{tips[name]}\n" for name in names).encode()
             return not await self.git("rev-list", "-n1", commit, "--stdin", stdin=excluded)
 
-        if await is_below(held := tips & set(branches.fetched.values())):
+        branches = await self._branches()
+        if await is_on_one_of(branches.fetched):
             return True
+        if branches.tips == branches.fetched:
+            return False
         async with self._lock_refs():
-            await transfer.fetch_objects(self.store, tips - held)
-        return await is_below(tips - held)
+            tips = await self._refs.fetch_every_branch()
+        return await is_on_one_of({n: tip for n, tip in tips.items() if n not in branches.fetched})
 
     def packed_tags(self) -> bytes:
         """Return the tags as of the last fetch, in the format of git's packed-refs file."""
@@ -175,7 +177,14 @@ class Mirror:
     async def fetch_commit(self, commit: Sha) -> None:
         """Fetch a commit by its hash, since it may no longer be on any branch of the remote."""
         async with self._lock_refs() as lock_fd:
-            await transfer.fetch_commit(self.store, lock_fd, commit)
+            try:
+                await transfer.fetch_commit(self.store, lock_fd, commit)
+            except RemoteError as error:
+                if transfer.is_unreachable(error):
+                    raise
+                # Some servers give out only their tips, and the commit may lie below one of them.
+                await self._refs.fetch_every_branch()
+                await transfer.fetch_commit(self.store, lock_fd, commit)
 
     async def push(self, branch: str, commit: Sha, expected: Sha | None) -> None:
         """Move one of Wakeful's branches on the remote to `commit`, if it is still at `expected`.

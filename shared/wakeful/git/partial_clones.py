@@ -36,8 +36,8 @@ async def copy_history(store: ObjectStore, tips: Iterable[Sha]) -> None:
     known = decode_line(await store.git("for-each-ref", "--format=^%(objectname)")).split()
     files = (await _git_directory(store) / "shallow", store.path / "shallow")
     theirs, ours = (file.read_bytes() if file.exists() else b"" for file in files)
-    # If the user has deepened the clone, there is new history behind the known tips.
-    await copy_objects(store, [*tips, *(known if theirs == ours else [])])
+    # If the user has deepened the clone, there is new history behind each commit that was cut off.
+    await copy_objects(store, [*tips, *(known if theirs == ours else ours.decode().split())])
     if not theirs:
         files[1].unlink(missing_ok=True)
     elif theirs != ours:

@@ -10,8 +10,9 @@ import json
 import os
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -24,6 +25,9 @@ from wakeful.git.remote import is_local
 
 OWN_PREFIX = "wakeful/"
 _LIST_REFS = ("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags")
+_MAX_RETRIES = 3
+
+_Fetch = Callable[[dict[str, Sha], dict[str, Sha]], Awaitable[None]]
 
 
 class Branches(Struct, frozen=True):
@@ -78,17 +82,13 @@ class RemoteRefs:
 
     async def update(self, lock_fd: int) -> dict[str, Sha]:
         """Fetch base, Wakeful's own branches and the tags. Return the tip of every branch."""
-        listing = await transfer.list_refs(self._store)
-        while True:
-            try:
-                return await self._fetch(lock_fd, *_parse(listing))
-            except RemoteError as error:
-                if transfer.is_unreachable(error):
-                    raise
-                # Some servers refuse a hash that is no longer a tip, so a push can fail the fetch.
-                earlier, listing = listing, await transfer.list_refs(self._store)
-                if listing == earlier:
-                    raise
+        return await self._list_and_fetch(partial(self._fetch, lock_fd))
+
+    async def fetch_every_branch(self) -> dict[str, Sha]:
+        """Fetch every branch as it is now, and return the tips. It needs the mirror's lock."""
+        return await self._list_and_fetch(
+            lambda tips, _: transfer.fetch_objects(self._store, set(tips.values()))
+        )
 
     async def record_push(self, lock_fd: int, branch: str, commit: Sha) -> None:
         """Note where a branch now is, without making the other tips seem any fresher."""
@@ -98,14 +98,32 @@ class RemoteRefs:
             self._write(Branches(known.tips | {branch: commit}, known.fetched | {branch: commit}))
             os.utime(self._branches_file, (asked_at, asked_at))
 
+    async def _list_and_fetch(self, fetch: _Fetch) -> dict[str, Sha]:
+        """Call `fetch` with the remote's branches and tags, and return the branches.
+
+        Some servers refuse a hash that is no longer a tip, so a push can fail the fetch. It is then
+        tried again, but only a few times, since a busy remote also changes during other failures.
+        """
+        listing, retries = await transfer.list_refs(self._store), _MAX_RETRIES
+        while True:
+            tips, tags = _parse(listing)
+            try:
+                await fetch(tips, tags)
+                return tips
+            except RemoteError as error:
+                if transfer.is_unreachable(error) or not retries:
+                    raise
+                earlier, listing = listing, await transfer.list_refs(self._store)
+                if listing == earlier:
+                    raise
+                retries -= 1
+
     def _needed(self, tips: dict[str, Sha], known: Branches) -> dict[str, Sha]:
         """Return the branches to fetch. An earlier base stays, since a job may still be on it."""
         bases = {self.base_among(tips), *known.fetched}
         return {name: tip for name, tip in tips.items() if name in bases or _is_own(name)}
 
-    async def _fetch(
-        self, lock_fd: int, tips: dict[str, Sha], tags: dict[str, Sha]
-    ) -> dict[str, Sha]:
+    async def _fetch(self, lock_fd: int, tips: dict[str, Sha], tags: dict[str, Sha]) -> None:
         store, known = self._store, self._read() or Branches({}, {})
         needed = self._needed(tips, known)
         if needed != known.fetched or (store.path / "shallow").exists():
@@ -119,7 +137,6 @@ class RemoteRefs:
             broken = await transfer.fetch_tags(store, new)
             _replace(self._tags_file, _pack({n: tags[n] for n in tags if n not in broken}))
         self._write(Branches(tips, needed))
-        return tips
 
     async def _edit_refs(self, lock_fd: int, commands: list[str]) -> None:
         if lines := "".join(f"{command}\n" for command in commands):
