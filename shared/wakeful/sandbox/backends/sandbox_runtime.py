@@ -9,6 +9,7 @@ import json
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -50,7 +51,12 @@ async def confine(launch: Launch, table: MountTable, *, network: bool) -> Launch
     }
     variables["CLAUDE_CODE_TMPDIR"] = variables["TMPDIR"]
     script = f'exec {await _build_command(launch, config, variables["TMPDIR"])} "$@"'
-    arguments = ["/bin/sh", "-c", script, "sh", "sh", str(launch.cwd), *launch.arguments]
+    command = launch.arguments
+    if sys.platform == "linux":
+        # There it starts bubblewrap, which on SIGTERM would kill the command before that can tidy.
+        script = f"trap '' TERM; {script}"
+        command = ["env", "--default-signal=TERM", "/bin/sh", "-c", 'exec "$@"', "sh", *command]
+    arguments = ["/bin/sh", "-c", script, "sh", "sh", str(launch.cwd), *command]
     return replace(launch, arguments=arguments, variables=variables)
 
 
