@@ -112,7 +112,10 @@ async def test_detected_check_that_hangs_on_base_is_not_run_again(harness):
     start(harness, {"Makefile": "lint:\n\tsleep 600\n"}, test_timeout=0.3)
     assert "make lint cannot run on base" in (await harness.check_base()).warnings[0]
     harness.log = ""
-    assert "runs out of time or passes a limit: make lint" in (await harness.judge({"a.txt": "a\n"})).notes
+    assert (
+        "runs out of time or passes a limit: make lint"
+        in (await harness.judge({"a.txt": "a\n"})).notes
+    )
     assert "make lint" not in harness.log
 
 

@@ -52,6 +52,21 @@ async def test_too_many_processes_are_all_ended(host, mode):
     assert not find_processes(marker)
 
 
+async def test_the_kernel_refuses_processes_between_two_measurements(host, backend):
+    if backend != "bubblewrap" or os.geteuid() == 0:
+        pytest.skip("It does so only under bubblewrap, and not for root.")
+    script = """import contextlib, os, time
+with contextlib.suppress(BlockingIOError):
+    for count in range(200):
+        if os.fork() == 0:
+            time.sleep(99)
+        print(count, flush=True)
+time.sleep(99)"""
+    ended = await (await host.sandbox(process_limit=16)).run(["python3", "-c", script], timeout=60)
+    assert "process_limit" in ended.limit
+    assert int(ended.output.split()[-1]) < 32
+
+
 @pytest.mark.parametrize("place", [".", "$HOME"])
 async def test_files_count_wherever_a_command_can_write_them(host, place):
     sandbox = await host.sandbox(checkout_limit="5MB")
