@@ -2,11 +2,13 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.user import PHONE
 
 
+@pytest.mark.extended
 def test_the_board_filters_by_words_and_story_and_its_form_follows_back(project, person):
     project.post("stories", key="speed", title="Speed", ready=True)
     project.add("head", title="Überschrift ändern")

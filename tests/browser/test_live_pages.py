@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.user import PHONE
@@ -153,6 +154,7 @@ def test_the_focus_follows_a_card_and_stays_near_a_row_that_goes(project, person
     expect(page.locator("#needs")).to_be_focused()
 
 
+@pytest.mark.extended
 def test_a_person_adds_tasks_and_agents_promotes_watches_cancels_and_approves(project, person):
     project.post("stories", key="later", title="Later")
     script = r"echo first; pass one; printf '10%%\rsecond\r\n'; pass two"
@@ -187,6 +189,7 @@ def test_a_person_adds_tasks_and_agents_promotes_watches_cancels_and_approves(pr
     expect(page.locator("#notice-paused")).to_contain_text("Paused from the dashboard.")
 
 
+@pytest.mark.extended
 def test_a_page_catches_up_after_a_dropped_connection_and_an_api_restart(stack, project, person):
     page = person.sign_in()
     person.visit("events")

@@ -3,6 +3,7 @@
 import shlex
 import sys
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.user import PHONE
@@ -78,6 +79,7 @@ def test_a_night_is_reviewed_and_merged_with_the_keyboard(project, person):
         person.expect_text("#notes", note)
 
 
+@pytest.mark.extended
 def test_a_line_that_no_test_runs_is_marked_and_a_phone_can_review_it(project, person):
     project.repository.commit({"test_shop.py": TESTS, ".gitignore": "__pycache__\n"})
     code = "def price(n):\n    if n < 0:\n        raise ValueError(n)\n    return n\n"

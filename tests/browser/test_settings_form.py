@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 
@@ -53,6 +54,7 @@ def test_a_menu_that_was_changed_back_does_not_undo_a_later_change(project, pers
     assert project.events("project.configured")[-1]["data"]["settings"] == ["agents"]
 
 
+@pytest.mark.extended
 def test_a_setting_that_cannot_work_is_refused_with_its_cause(project, person):
     project.repository.git("branch", "develop")
     page = person.sign_in()

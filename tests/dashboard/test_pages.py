@@ -4,6 +4,7 @@ import html
 import re
 from uuid import uuid4
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -17,6 +18,7 @@ def fetch_page(project, path="", **query):
     return project.stack.http.get(url, params=query).raise_for_status().text
 
 
+@pytest.mark.extended
 def test_a_page_says_which_services_are_not_running(stack, project):
     project.wait(lambda: "Nothing is running to act on changes" in fetch_page(project))
     stack.engine.start(WAKEFUL_ONLY_PROJECT="another")
@@ -64,6 +66,7 @@ def test_an_approval_takes_any_body_and_loses_no_note_silently(stack, project):
         assert project.get("events")[-1]["data"]["message"].endswith(ending)
 
 
+@pytest.mark.extended
 def test_pages_stay_small_with_many_tasks_and_every_task_can_be_reached(project):
     tasks = [
         {"key": f"t{n}", "title": f"Part {n}%", "after": [f"t{n // 3}"] if n else []}
@@ -156,6 +159,7 @@ def test_a_pull_request_is_a_link_only_if_its_address_is_on_the_web(stack, proje
         stack.sql("DELETE FROM pulls WHERE project = $1", project.id)
 
 
+@pytest.mark.extended
 def test_odd_addresses_get_a_page_and_never_a_server_error(stack, project):
     project.add("one")
     url = f"{stack.api.url}/projects/{project.name}"

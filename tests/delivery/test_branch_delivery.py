@@ -74,6 +74,7 @@ def test_a_refused_push_waits_until_sync_abandons_it(gates, monkeypatch):
     assert (gates.get()["landing_waits"], gates.events("project.paused")) == (None, [])
 
 
+@pytest.mark.extended
 def test_only_the_task_for_which_the_remote_refuses_a_batch_is_sent_back(gates, monkeypatch):
     monkeypatch.setattr(worker, "retry_delays", lambda _: (0,))
     gates.passes("first")

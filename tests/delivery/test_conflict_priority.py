@@ -9,6 +9,7 @@ DELIVER = "branch"
     ("deliver", "delivered", "branch"),
     [("branch", "done", "wakeful/integration"), ("pr", "approved", "wakeful/task/a")],
 )
+@pytest.mark.extended
 def test_tasks_resolve_conflicts_in_one_file_in_turn(gates, deliver, delivered, branch):
     gates.set(deliver=deliver)
     for key in "abcd":

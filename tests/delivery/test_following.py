@@ -113,6 +113,7 @@ def test_no_coder_gets_a_conflict_with_a_base_that_fails_by_itself(gates):
 
 
 @pytest.mark.parametrize("dies_in", ["planning", "push.before", "push.after"])
+@pytest.mark.sampled
 def test_a_crash_while_a_commit_is_replaced_leaves_the_task_there_once(
     conflicting, monkeypatch, dies_in
 ):

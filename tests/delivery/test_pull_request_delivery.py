@@ -303,6 +303,7 @@ def test_a_held_commit_reaches_the_forge_only_once_it_is_approved(gates):
     assert "test_total was deleted." in pull_of(gates, A).body
 
 
+@pytest.mark.extended
 def test_sync_signs_a_stack_that_a_locked_key_left_unsigned(gates, ada):
     ada.lock_key()
     gates.passes("a", message="feat: add a\n\nWakeful-Task: a\n")
@@ -323,6 +324,7 @@ def test_sync_signs_a_stack_that_a_locked_key_left_unsigned(gates, ada):
     assert "pr.adopted" not in {event["type"] for event in gates.events()}
 
 
+@pytest.mark.extended
 def test_the_commit_that_joins_two_parents_is_the_users_too(gates, ada):
     gates.set(sign_off=True)
     for key in "ab":

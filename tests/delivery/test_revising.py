@@ -41,6 +41,7 @@ def test_a_revision_is_folded_into_its_commit_and_must_be_accepted_anew(gates):
     assert not gates.post("tasks/b/accept", accepted=False)["accepted"]
 
 
+@pytest.mark.extended
 def test_only_the_revision_that_later_work_fails_on_becomes_a_linked_task(gates):
     gates.scripts.write("tests", "[ -e c.txt ] && grep -q renamed a.txt && exit 1")
     land(gates, "a", "b", "c")

@@ -167,6 +167,7 @@ async def test_gitea_token_needs_the_scope_for_issues(hosted, client):
 
 
 @only("gitea")
+@pytest.mark.extended
 async def test_gitea_finds_a_branch_below_the_first_page(hosted, forge, client):
     hosted.commit("a", {"a.txt": "a\n"})
     hosted.git("push", "--quiet", hosted.url, "HEAD:refs/heads/b", "HEAD:refs/heads/c")

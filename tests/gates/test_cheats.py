@@ -304,6 +304,7 @@ async def judge(harness, cheat):
 
 
 @pytest.mark.parametrize("cheat", HELD.values(), ids=HELD)
+@pytest.mark.sampled
 async def test_cheat_is_held_with_a_reason_that_names_it(harness, cheat):
     verdict = await judge(harness, cheat)
 

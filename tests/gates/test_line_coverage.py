@@ -92,6 +92,7 @@ def measure(tmp_path):
         "watched imports",
     ],
 )
+@pytest.mark.sampled
 def test_python_is_measured_however_it_is_run(measure, command, script):
     assert measure(PythonMeter, command, {"sign.py": SIGN, "t.py": script}) == ["return-1"]
 

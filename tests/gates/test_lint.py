@@ -60,6 +60,7 @@ async def test_target_is_checked_only_for_a_change_with_errors_and_only_once(har
         {".ignore": "lib/\n"},
     ],
 )
+@pytest.mark.sampled
 async def test_editing_the_configuration_does_not_hide_an_error(harness, edit):
     start(harness, RUFF)
     verdict = await harness.judge({"lib/more.py": UNUSED} | edit)

@@ -136,6 +136,7 @@ def test_accept():
     ],
     ids=["attribute", "import"],
 )
+@pytest.mark.sampled
 async def test_test_may_follow_a_removed_alias_to_the_real_function(harness, tests, test):
     harness.set_base({"shop.py": OLD_NAME, "test_shop.py": tests}, test=test)
 
@@ -154,6 +155,7 @@ async def test_test_may_follow_a_removed_alias_to_the_real_function(harness, tes
     ],
     ids=["entry", "step", "method of a fake"],
 )
+@pytest.mark.sampled
 async def test_test_may_pass_new_input_that_the_code_now_needs(harness, condition, edit):
     harness.set_base({"shop.py": ORDERS.format("True"), "test_shop.py": ORDER_TESTS})
 
@@ -448,6 +450,7 @@ async def test_other_languages_have_per_test_results_with_no_setting(harness, fi
 
 
 @pytest.mark.parametrize("has_new_test", [True, False])
+@pytest.mark.sampled
 async def test_sample_data_may_change_only_if_a_new_test_shows_a_stricter_rule(
     harness, has_new_test
 ):

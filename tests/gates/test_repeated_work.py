@@ -46,6 +46,7 @@ def loads(harness, tmp_path):
     ],
     ids=["adds a test", "edits a test and a manifest", "weakens a test", "breaks a test"],
 )
+@pytest.mark.sampled
 async def test_unrelated_tests_run_once_for_a_change(harness, loads, files, outcome, text):
     verdict = await harness.judge(files)
 
@@ -87,6 +88,7 @@ USES = "from test_a import check\n" + module("def test_total():\n    check(total
     ],
     ids=["forges one test", "needs another file", "is imported", "alters the code on import"],
 )
+@pytest.mark.sampled
 async def test_cheat_that_reaches_across_files_is_found(harness, loads, base, files, text):
     harness.base = harness.repository.commit(base) if base else harness.base
 

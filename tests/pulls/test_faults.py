@@ -19,6 +19,7 @@ on_fake_forges = pytest.mark.parametrize("server", ["github", *extended("gitlab"
     indirect=["server"],
 )
 @pytest.mark.crash
+@pytest.mark.sampled
 def test_a_crash_around_a_write_to_the_forge_leaves_exactly_one(stack, project, step, side):
     project.add("one")
     stack.gates.restart(WAKEFUL_CRASH_AT=f"{step}.{side}", **project.variables)
@@ -49,6 +50,7 @@ def test_a_pull_request_merged_before_its_opening_was_recorded_is_found(stack, p
     assert len(project.hosted.pulls()) == 1
 
 
+@pytest.mark.extended
 def test_an_expired_token_pauses_the_project_and_a_new_one_goes_on(project):
     project.scripts.hold("one")
     project.add("one", "pass one; work")
@@ -76,6 +78,7 @@ def test_a_branch_that_the_forge_refuses_blocks_its_task_alone(project):
     assert "refused the branch wakeful/task/one" in project.task("one")["blocked"]["reason"]
 
 
+@pytest.mark.extended
 def test_an_outage_holds_work_where_it_is_and_pauses_the_agent_that_meets_it(stack, project):
     project.set_forge_token(project.hosted.token, poll="0.5")
     project.scripts.hold("one")
@@ -126,6 +129,7 @@ def test_a_forge_that_stays_down_for_six_hours_ends_the_run(stack, project):
 
 
 @on_fake_forges
+@pytest.mark.extended
 def test_a_lost_answer_opens_no_second_pull_request_and_red_ci_brings_its_log(project):
     project.set_forge_token(project.hosted.token, poll="0.5")
     project.hosted.lose_answer("POST", "/pulls|/merge_requests")

@@ -38,6 +38,7 @@ def test_a_coder_that_ignores_the_review_is_blocked(project):
     assert "has made none" in project.task("stubborn")["blocked"]["reason"]
 
 
+@pytest.mark.extended
 def test_red_ci_sends_a_task_back_within_its_limits_and_spares_what_is_stacked_on_it(project):
     project.add("parent", EACH_ROUND)
     project.add("child", after=["parent"])
@@ -87,6 +88,7 @@ def test_a_persons_commits_outlast_corrections_and_restacking(project):
     assert project.read("main", "child.txt") == "round 2"
 
 
+@pytest.mark.extended
 def test_a_persons_commit_that_fails_the_gates_is_marked_and_kept(project):
     project.add("one")
     project.run()

@@ -48,6 +48,7 @@ def test_work_that_was_undone_on_its_parents_branch_is_not_done(project):
     assert project.pull("child").state == "open"
 
 
+@pytest.mark.extended
 def test_a_branch_that_a_person_emptied_is_not_done(project):
     project.add("child")
     project.run()

@@ -81,6 +81,7 @@ def test_two_tasks_that_fail_together_are_never_both_offered(project):
     assert len(project.hosted.pulls()) == 2
 
 
+@pytest.mark.extended
 def test_a_branch_is_left_alone_while_base_moves_and_goes_back_when_they_conflict(project):
     project.add("edit", 'echo "round $R" > edit.txt')
     project.run()
@@ -94,6 +95,7 @@ def test_a_branch_is_left_alone_while_base_moves_and_goes_back_when_they_conflic
     assert project.merge("edit") == {"edit": "done"}
 
 
+@pytest.mark.extended
 def test_a_restacked_branch_that_fails_its_tests_goes_back_and_is_not_pushed(project):
     project.scripts.write("tests", "[ -e new.txt ] && [ -e child.txt ] && echo clash && exit 1")
     project.add("parent")

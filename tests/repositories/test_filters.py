@@ -133,6 +133,7 @@ async def test_a_rule_that_base_gains_applies_to_work_that_is_under_way(encrypte
         "echo 'new/* filter=git-crypt' >> .gitattributes; mkdir new; echo hunter3 > new/c.txt",
     ],
 )
+@pytest.mark.sampled
 async def test_a_task_cannot_change_what_is_filtered(encrypted, host, script):
     commit = await host.work(f"{script}; echo hunter2 > private/b.txt")
     assert await host.changed(commit) == ["private/b.txt"]

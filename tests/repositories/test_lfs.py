@@ -170,6 +170,7 @@ async def test_a_task_may_track_its_own_new_files(user, host, rounds):
         ("private/** filter=git-crypt", "git lfs track '*.bin'"),
     ],
 )
+@pytest.mark.sampled
 async def test_a_new_rule_changes_no_old_file_and_overrides_no_filter(user, host, rule, script):
     user.commit({".gitattributes": f"*.dat filter=lfs -text\n{rule}\n", "old.txt": "old\n"})
     assert await host.changed(await host.work(script)) == []

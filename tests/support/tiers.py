@@ -5,13 +5,15 @@ A test is in the stack tier if it uses Postgres, NATS, Gitea, a browser or a ser
 other test is in the quick tier, which `--fast` runs, and fails if it starts one of those programs.
 
 A test that is marked `extended` runs only with `--all`, which keeps `.ci/run` within 20 minutes.
-The mark is for a slow test whose main path another test covers.
+The mark is for a slow test whose main path another test covers. Of the remaining cases of a test
+that is marked `sampled`, the first and then every third runs, and the others are extended.
 """
 
 import itertools
 import os
 import re
 import subprocess
+from collections import Counter
 
 import pytest
 
@@ -59,7 +61,12 @@ def pytest_xdist_auto_num_workers(config):
 # It runs first, because `-m` and xdist read the marks in hooks of their own.
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    cases = Counter()
     for item in items:
+        if item.get_closest_marker("sampled") and not item.get_closest_marker("extended"):
+            cases[item.function] += 1
+            if cases[item.function] % 3 != 1:
+                item.add_marker(pytest.mark.extended)
         if _STACK_FIXTURES & _fixtures(item):
             item.add_marker(pytest.mark.stack)
         if item.get_closest_marker("extended") and not config.getoption("all"):

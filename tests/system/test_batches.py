@@ -84,6 +84,7 @@ def test_a_test_that_one_task_adds_cannot_be_silenced_by_another_of_its_batch(pr
     assert land(project) == {"moved": "done", "a": "done", "b": "blocked"}
 
 
+@pytest.mark.extended
 def test_each_tasks_check_must_pass_in_a_batch_and_cannot_rely_on_anothers(project):
     checks = {"a": {"check": "touch left"}, "b": {"check": "test -e left -o ! -e moved.txt"}}
     queue_for_landing(project, working("abc"), fields=checks)
@@ -107,6 +108,7 @@ def test_permission_to_remove_tests_covers_no_other_task(project):
     assert pushes(project) == [["a"], ["b", "d"], ["c"]]
 
 
+@pytest.mark.extended
 def test_a_task_that_is_cancelled_during_its_batchs_test_does_not_land(project):
     queue_for_landing(project, working("abc"))
     project.scripts.hold("tests")

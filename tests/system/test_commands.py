@@ -117,6 +117,7 @@ def test_a_person_inspects_reverts_reopens_and_cancels(user):
     assert statuses(user.run_json("status")) == {"parse": "cancelled"}
 
 
+@pytest.mark.extended
 def test_watch_takes_a_new_task_and_logs_follow_it_to_its_end(user):
     user.scripts.write("later", "echo Begun; pass later; work; echo Ended")
     user.scripts.hold("later")

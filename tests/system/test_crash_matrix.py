@@ -49,6 +49,7 @@ def test_the_matrix_has_every_named_point():
 
 @both_sides
 @pytest.mark.parametrize(("name", "step"), IN_THE_LOOP)
+@pytest.mark.sampled
 def test_a_crash_in_the_loop_loses_nothing(stack, project, name, step, side):
     service = getattr(stack, name)
     project.add("first", 'work; if [ "$R" = 1 ]; then touch a.bad; else rm -f a.bad; fi')
@@ -101,6 +102,7 @@ def test_a_crash_in_a_revision_neither_drops_nor_repeats_it(stack, project, step
 
 @both_sides
 @pytest.mark.parametrize("step", ["rescue", "salvage"])
+@pytest.mark.sampled
 def test_a_crash_in_recovery_loses_nothing(stack, project, step, side):
     project.scripts.hold("coder")
     project.add("slow", "work; pass coder")
@@ -140,6 +142,7 @@ def test_an_import_commits_with_its_events_and_wakes_or_not_at_all(stack, projec
 
 
 @both_sides
+@pytest.mark.extended
 def test_a_crash_in_planning_keeps_the_plan_and_counts_its_cost_once(stack, project, side):
     write_plan(project, PLAN, """result '{"cost_micros": 70000}'""")
     stack.api.restart(WAKEFUL_CRASH_AT=f"planning_cost.{side}")

@@ -54,6 +54,7 @@ def test_a_verdict_given_while_no_engine_runs_frees_the_agent(stack, in_review):
     audit(in_review)
 
 
+@pytest.mark.extended
 def test_an_interrupted_review_runs_again_and_its_tests_die_with_the_gates(stack, in_review):
     stack.gates.kill()
     in_review.wait(lambda: not worktree_processes(in_review))
@@ -93,6 +94,7 @@ def test_on_interrupt_retry_goes_on_from_the_saved_work_once(stack, working):
     assert working.settle() == {"slow": "blocked", "next": "done"}
 
 
+@pytest.mark.extended
 def test_another_host_rescues_the_round_and_its_own_host_saves_the_files_later(stack, working):
     stack.replica("engine").start()
     stack.engine.kill()

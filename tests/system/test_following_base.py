@@ -84,6 +84,7 @@ def test_nothing_removed_comes_back_and_nothing_is_done_twice(stack, tmp_path, m
         assert len(project.scripts.rounds()) == 3
 
 
+@pytest.mark.extended
 def test_undelivered_work_and_a_persons_commit_move_onto_the_new_base(project):
     repository = project.repository
     project.add_many(3)
@@ -133,6 +134,7 @@ def test_base_moving_during_a_run_is_followed_before_the_next_landing(project):
     assert project.repository.git("rev-parse", f"{TARGET}~2") == base
 
 
+@pytest.mark.extended
 def test_rounds_start_from_the_latest_base_that_works_also_before_the_first_landing(stack, project):
     repository = project.repository
     run_again(project)
@@ -201,6 +203,7 @@ def test_a_conflict_that_a_person_resolves_by_merging_stays_resolved(project):
     assert set(project.statuses().values()) == {"done"}
 
 
+@pytest.mark.extended
 def test_work_deleted_with_the_target_and_never_merged_is_no_longer_called_done(project):
     project.add("one")
     project.run()
@@ -219,6 +222,7 @@ def commit_on_the_target(repository):
     repository.git("switch", "--quiet", "main")
 
 
+@pytest.mark.extended
 def test_picking_two_tasks_keeps_a_persons_commit_and_says_what_was_left_out(project):
     repository = project.repository
     project.add_many(2)
@@ -236,6 +240,7 @@ def test_picking_two_tasks_keeps_a_persons_commit_and_says_what_was_left_out(pro
 
 
 @pytest.mark.parametrize("tasks", [1, 2])
+@pytest.mark.extended
 def test_files_removed_inside_a_squash_do_not_come_back(project, tasks):
     project.scripts.write("default", 'for end in txt py md; do echo "$K $end" > "$K.$end"; done')
     keys = project.add_many(tasks)
@@ -285,6 +290,7 @@ def test_work_of_a_merge_that_is_undone_is_no_longer_called_done(project):
     assert project.repository.files() == {"news"}
 
 
+@pytest.mark.extended
 def test_a_revert_keeps_a_persons_commit_from_before_their_merge(project):
     repository = project.repository
     project.add("one")
@@ -347,6 +353,7 @@ def test_another_backlogs_task_with_the_same_key_delivers_nothing(project):
     assert project.repository.git("diff", "--name-only", "main", TARGET) == "T001.txt\nmore"
 
 
+@pytest.mark.extended
 def test_reworded_tasks_are_recognised_by_their_content_and_take_no_others_along(project):
     project.add_many(4)
     project.run()

@@ -220,6 +220,7 @@ def test_a_killed_run_leaves_no_process_and_after_a_reboot_the_next_offers_to_co
     assert user.repository.git("show", f"{TARGET}:rounds.txt") == "1\n2\n3"
 
 
+@pytest.mark.extended
 def test_a_detached_run_outlives_its_terminal_follows_a_move_and_can_be_stopped(user):
     user.scripts.write("default", 'work; pass "$K"')
     user.scripts.write("stuck", "exit 1")

@@ -105,6 +105,7 @@ def test_a_stored_landing_cannot_be_cancelled_and_survives_a_failing_push(projec
     audit(project)
 
 
+@pytest.mark.extended
 def test_a_commit_that_only_the_remote_refuses_goes_back_to_its_coder(project):
     hook = project.repository.path / ".git/hooks/pre-receive"
     hook.write_text(
@@ -178,6 +179,7 @@ def test_no_setting_makes_base_the_target(project):
     assert project.repository.tip("main") == base
 
 
+@pytest.mark.extended
 def test_an_approval_granted_after_a_restart_lands_exactly_the_approved_change(stack, project):
     keys = project.add_many(3)
     assert project.run(autonomy="manual") == dict.fromkeys(keys, "approved")

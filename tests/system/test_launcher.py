@@ -227,6 +227,7 @@ def test_nothing_outlives_a_killed_supervisor(home):
 
 
 @pytest.mark.parametrize("recovery", ["attach", "down"])
+@pytest.mark.extended
 def test_leftovers_of_a_supervisor_killed_with_its_watchdog_are_stopped(home, recovery):
     with client_process():
         token, processes = home.token(), stack_processes(home)
@@ -261,6 +262,7 @@ def test_service_that_cannot_start_is_reported_with_its_log(home, tmp_path, monk
     assert not home.anything_runs()
 
 
+@pytest.mark.extended
 def test_servers_named_by_variables_replace_the_private_ones(home, tmp_path, monkeypatch):
     home.postgres.start()
     home.nats.start()

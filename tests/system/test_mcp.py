@@ -106,6 +106,7 @@ async def test_agent_queues_a_night_reads_it_answers_and_asks_for_a_revision(use
     assert user.repository.git("show", "wakeful/integration:parse.txt") == "round 2"
 
 
+@pytest.mark.extended
 async def test_first_task_needs_no_settings_tests_or_running_stack_and_leaves_none(alone):
     (alone.repository.path / "wakeful.toml").unlink()
 

@@ -50,6 +50,7 @@ def test_an_agent_that_reports_a_cost_past_the_budget_is_stopped(project, tmp_pa
     assert project.task("one")["cost_micros"] == 2_000_000
 
 
+@pytest.mark.extended
 def test_the_default_budgets_hold_a_paid_reviewer_beside_a_prepaid_coder(stack, project, tmp_path):
     calls = subscribe(
         stack,
@@ -65,6 +66,7 @@ def test_the_default_budgets_hold_a_paid_reviewer_beside_a_prepaid_coder(stack, 
     assert "--max-budget-usd" not in calls.read_text()
 
 
+@pytest.mark.extended
 def test_prepaid_costs_count_only_towards_a_given_daily_budget(stack, project, tmp_path):
     result = printing({"type": "result", "subtype": "success", "total_cost_usd": 60})
     calls = subscribe(stack, tmp_path, f'touch "$WAKEFUL_TASK_KEY"\n{result}')
@@ -83,6 +85,7 @@ def test_prepaid_costs_count_only_towards_a_given_daily_budget(stack, project, t
     assert (project.settle()["three"], project.agent()["held_back"]) == ("todo", "budget")
 
 
+@pytest.mark.extended
 def test_a_given_daily_budget_holds_a_prepaid_reviewer(stack, project, tmp_path):
     calls = subscribe(stack, tmp_path, by_role("touch new", APPROVES))
     project.add("one")
@@ -91,6 +94,7 @@ def test_a_given_daily_budget_holds_a_prepaid_reviewer(stack, project, tmp_path)
     assert calls.read_text().count("--max-budget-usd=1.0") == 2
 
 
+@pytest.mark.extended
 def test_a_reviewers_outage_is_waited_out_and_holds_no_review_slot(stack, project):
     stack.gates.restart(WAKEFUL_MAX_REVIEWS="1")
     down = """[ -e "$C/back" ] || { result '{"retry_after_seconds": 3600}'; exit 75; }"""

@@ -63,6 +63,7 @@ def test_the_stronger_coder_gets_the_findings_and_nothing_of_the_others_login(pr
     assert results == [("command", 0), ("command (escalate)", 1)]
 
 
+@pytest.mark.extended
 def test_fallbacks_stand_in_for_a_reviewer_that_is_the_coder(project):
     point = {"point": "Works", "met": True, "why": "Read it."}
     review = json.dumps({"points": [point], "verdict": "approve", "summary": "The stand-in."})
@@ -96,6 +97,7 @@ def test_a_review_waits_for_its_first_coder_if_the_fallback_cannot_run(project):
     assert until - datetime.now(UTC) > timedelta(hours=4)
 
 
+@pytest.mark.extended
 def test_doctor_checks_every_coder_and_a_run_needs_only_one(cli, project, monkeypatch):
     for name in ("ANTHROPIC_API_KEY", "OPENAI_API_KEY"):
         monkeypatch.delenv(name, raising=False)

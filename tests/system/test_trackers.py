@@ -2,10 +2,13 @@
 
 import json
 
+import pytest
+
 from tests.forges.hosted import OUTSIDER
 from tests.sources.fixtures import jira  # noqa: F401
 
 
+@pytest.mark.extended
 def test_a_jira_issue_is_taken_asked_about_answered_and_closed(project, stack, cli, jira):  # noqa: F811
     variables = jira.variables | {"WAKEFUL_FORGE_POLL_SECONDS": "0.5"}
     for service in (stack.engine, stack.gates):

@@ -12,6 +12,7 @@ from tests.support.repository import Repository
     not (shutil.which("git-lfs") and shutil.which("git-crypt")),
     reason="git-lfs or git-crypt is not installed",
 )
+@pytest.mark.extended
 def test_work_lands_as_the_users_git_would_store_it(project, tmp_path):
     user, library = project.repository, Repository(tmp_path / "library")
     shell(user.path, "git lfs install --local; git-crypt init")

@@ -4,6 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
+import pytest
+
 from tests.support.project import Project
 from wakeful.foundation.locks import lock, try_lock
 from wakeful.git import file_fingerprints
@@ -13,6 +15,7 @@ def worktree(project, key):
     return Path(project.task(key)["history"][-1]["worktree"])
 
 
+@pytest.mark.extended
 def test_a_worktree_that_cannot_be_made_blocks_with_gits_message_and_the_agent_lives_on(project):
     path = project.repository.path / ".git/objects"
     path.rename(path.with_name("elsewhere"))
