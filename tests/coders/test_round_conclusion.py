@@ -228,6 +228,7 @@ async def test_a_coder_that_is_asked_can_say_that_it_means_to_revert(rounds):
         (reporting(commit_message="Grow pears"), "Red.", False, "Grow pears"),
     ],
 )
+@pytest.mark.sampled
 async def test_only_a_deliberate_new_message_replaces_the_first(
     rounds, script, feedback, fresh, message
 ):

@@ -5,6 +5,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import asyncpg
+import pytest
 
 
 def wake_agent(project, wire, agent="dev-main"):
@@ -165,6 +166,7 @@ def test_a_message_that_can_never_be_handled_is_set_aside_and_blocks_no_other(st
     assert [aside["subject"] for aside in bus["set_aside"]].count(subject) == 3
 
 
+@pytest.mark.extended
 def test_the_gates_land_a_submitted_commit_and_free_no_agent_themselves(stack, project, wire):
     project.add("one")
     project.activate()

@@ -41,6 +41,7 @@ def conflicting(gates):
     return gates
 
 
+@pytest.mark.extended
 def test_work_goes_on_from_the_last_base_that_worked_until_a_red_base_is_fixed(gates, tmp_path):
     log = tmp_path / "control/red-runs"
     gates.scripts.write("tests", f"[ -e red ] && echo >> '{log}' && echo Broken && exit 1")
@@ -68,6 +69,7 @@ def test_work_goes_on_from_the_last_base_that_worked_until_a_red_base_is_fixed(g
     assert (gates.get()["cannot_follow"], len(gates.events("target.behind"))) == (None, 1)
 
 
+@pytest.mark.extended
 def test_a_failure_of_the_two_together_is_not_pushed_and_one_task_can_be_given_up(gates):
     gates.scripts.write("tests", "[ -e a.txt -a -e news ] && echo Clash && exit 1")
     land(gates, "a", "b")

@@ -161,6 +161,7 @@ async def test_stacked_pull_requests_are_seen_as_merged_by_every_merge_method(
             assert await each.pull(pull.number) == pull
 
 
+@pytest.mark.sampled
 async def test_change_requests_are_the_active_ones_of_people_who_may_write(hosted, forge):
     hosted.commit(BRANCH, {"a.txt": "1\n2\n3\n"})
     number = (await open_pull(forge)).number

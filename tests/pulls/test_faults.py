@@ -99,6 +99,7 @@ def test_an_outage_holds_work_where_it_is_and_pauses_the_agent_that_meets_it(sta
 
 
 @on_fake_forges
+@pytest.mark.extended
 def test_a_rate_limit_is_left_alone_until_its_reset(stack, project):
     project.set_forge_token(project.hosted.token, poll="0.5")
     project.hosted.limit_rate(1800)

@@ -83,6 +83,7 @@ def test_a_push_to_a_blocked_tasks_branch_is_judged_and_kept(project):
     assert project.hosted.files(BRANCH) == {"child.txt", "mended.txt"}
 
 
+@pytest.mark.extended
 def test_a_pull_request_that_fails_by_itself_is_blamed_on_no_other_task(project):
     project.scripts.write("tests", "[ -e old.txt ] && [ -e new.txt ] && echo clash && exit 1")
     project.add("old")

@@ -133,6 +133,7 @@ def test_a_merge_into_an_open_parent_is_done_when_the_parent_is(project):
     assert len(project.hosted.pulls()) == 2
 
 
+@pytest.mark.extended
 def test_closed_means_cancelled_and_cancelled_means_closed(project):
     project.add("closed")
     project.add("child", after=["closed"])
@@ -167,6 +168,7 @@ def test_with_manual_autonomy_nothing_reaches_the_forge_before_approval(project)
     assert [a["task"] for a in project.get("approvals", status="waiting")] == ["second"]
 
 
+@pytest.mark.extended
 def test_what_would_strand_open_pull_requests_or_move_base_is_refused(project):
     project.hosted.commit("wakeful/task/one", {"theirs.txt": "Not ours.\n"})
     project.add("one")
@@ -180,6 +182,7 @@ def test_what_would_strand_open_pull_requests_or_move_base_is_refused(project):
     assert "Revert its pull request" in project.refuses("tasks/one/revert")
 
 
+@pytest.mark.extended
 def test_with_a_target_merge_opens_one_pull_request_and_then_updates_it(project):
     project.add("one")
     project.run(deliver="branch")

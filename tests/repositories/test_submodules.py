@@ -47,6 +47,7 @@ async def test_submodules_come_from_the_users_copy(nested, user, host, tmp_path)
         ("git rm -qf vendor/lib; rm .gitmodules", ".gitmodules"),
     ],
 )
+@pytest.mark.sampled
 async def test_a_change_to_a_submodule_goes_back_to_the_coder(nested, host, script, named):
     assert await host.changed(await host.work(f"echo new > new.txt; {script}")) == ["new.txt"]
     assert named in " ".join(host.corrections)

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.support.audit import audit
 
 GIVES_UP = "echo I cannot; exit 1"
@@ -117,6 +119,7 @@ def test_a_missing_coder_trips_the_agent_at_once(project):
     assert project.agent()["consecutive_blocked"] == 0
 
 
+@pytest.mark.extended
 def test_a_gates_own_fault_uses_no_correction_and_three_pause_the_project(project):
     project.add_many(3)
     project.activate(agents=3, scanner="no-such-scanner", max_consecutive_blocked=1)

@@ -49,6 +49,7 @@ BAD_INPUT = {
 
 
 @pytest.mark.parametrize("cause", BAD_INPUT)
+@pytest.mark.sampled
 def test_bad_input_has_exit_status_2_and_names_its_cause_before_any_coder_runs(user, cause):
     BAD_INPUT[cause](user)
 
@@ -101,6 +102,7 @@ def test_text_from_people_and_coders_stays_text(user):
     assert not list(user.folder.rglob("owned"))
 
 
+@pytest.mark.extended
 def test_a_person_inspects_reverts_reopens_and_cancels(user):
     user.run("run", "TODO.md")
 

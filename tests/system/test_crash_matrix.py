@@ -66,6 +66,7 @@ def test_a_crash_in_the_loop_loses_nothing(stack, project, name, step, side):
 
 @both_sides
 @pytest.mark.parametrize("step", [*extended(*IN_A_REBUILD[:-1]), IN_A_REBUILD[-1]])
+@pytest.mark.extended
 def test_a_crash_in_a_revert_leaves_git_and_the_database_agreed(stack, project, step, side):
     project.add_many(2)
     project.run()

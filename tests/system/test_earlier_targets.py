@@ -1,5 +1,7 @@
 """After the target is changed, work that stayed on an earlier target is still accounted for."""
 
+import pytest
+
 from tests.system.test_following_base import TARGET, fast_forward, squash_in_own_words
 
 
@@ -22,6 +24,7 @@ def test_choosing_another_base_and_target_leaves_merged_tasks_done(project):
     assert project.statuses() == {"one": "done", "two": "done"}
 
 
+@pytest.mark.extended
 def test_an_earlier_target_may_be_merged_into_the_new_one_and_deleted_later(project):
     project.add("one", "echo 1 > shared")
     project.add("two", "echo 2 > shared")

@@ -12,6 +12,7 @@ from tests.support.tiers import extended
 from wakeful.foundation.locks import try_lock
 
 
+@pytest.mark.extended
 def test_an_engine_is_ready_before_its_rounds_end_and_runs_no_more_than_it_may(stack, project):
     stack.engine.stop()
     project.scripts.write("default", "pass coders; work")

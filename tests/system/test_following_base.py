@@ -112,6 +112,7 @@ def test_a_squash_of_tasks_that_changed_the_same_lines_is_recognised(project):
     assert project.repository.tip() == project.repository.tip("main")
 
 
+@pytest.mark.extended
 def test_what_a_person_takes_out_of_base_leaves_the_target_too(project):
     project.repository.commit({"mistake": "oops\n"})
     project.add("one")
@@ -178,6 +179,7 @@ def test_a_coder_resolves_a_conflict_with_base_in_a_run_and_not_for_sync(project
     audit(project)
 
 
+@pytest.mark.extended
 def test_a_task_that_base_has_made_needless_leaves_the_target_with_a_flag(project):
     project.add("one", 'if [ "$R" = 1 ]; then work; else echo mine >one.txt; fi')
     project.run()
@@ -318,6 +320,7 @@ def test_saved_work_does_not_bring_back_a_file_that_base_has_deleted(project):
     assert "- old" in project.scripts.prompt("late", 2)
 
 
+@pytest.mark.extended
 def test_taking_one_folder_early_is_no_squash(project):
     project.scripts.write(
         "default", "mkdir -p docs; for f in $K.a $K.b docs/$K; do echo $f >$f; done"
@@ -343,6 +346,7 @@ def test_a_merge_that_is_taken_back_at_once_leaves_the_target_whole(project):
     assert project.statuses() == {"one": "done"}
 
 
+@pytest.mark.extended
 def test_another_backlogs_task_with_the_same_key_delivers_nothing(project):
     project.add("T001", "work; echo > more; echo Ours > README.md")
     project.run()

@@ -24,6 +24,7 @@ def test_twenty_tasks_that_append_to_one_file_land_in_at_most_forty_rounds(proje
     audit(project)
 
 
+@pytest.mark.extended
 def test_a_command_that_fails_once_on_each_tree_costs_no_start_no_round_and_no_rebuild(project):
     project.scripts.write("tests", 'mkdir "$C/failed-$(ls | cksum)" 2> /dev/null && exit 1')
     assert project.ask_gates("check")["status"] == "done"

@@ -28,12 +28,14 @@ def test_a_conflict_goes_back_with_its_markers_and_uses_no_correction(project):
     audit(project)
 
 
+@pytest.mark.extended
 def test_a_stash_is_still_there_for_the_next_round_although_the_target_has_moved(project):
     right = 'if [ "$R" = 1 ]; then work; git stash -u; else git stash pop; fi'
     assert side_by_side(project, "work", right) == {"left": "done", "right": "done"}
     assert project.repository.files() == {"left.txt", "right.txt"}
 
 
+@pytest.mark.extended
 def test_conflict_markers_left_in_are_rejected(project):
     right = '[ "$R" != 1 ] || echo right > README.md'
     statuses = side_by_side(project, "echo left > README.md", right, max_gate_corrections=0)

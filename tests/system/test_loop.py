@@ -6,6 +6,8 @@ Every step goes through the real outbox, drain and JetStream.
 import os
 from pathlib import Path
 
+import pytest
+
 from tests.support.audit import audit, worktree_processes
 from tests.support.project import Project
 
@@ -179,6 +181,7 @@ def test_unblocking_fresh_drops_the_saved_work(project):
     assert project.repository.files() == {"2.txt"}
 
 
+@pytest.mark.extended
 def test_unblocking_before_the_holder_has_seen_the_block_still_counts_it(stack, project):
     project.scripts.hold("tests")
     project.add("stuck", CORRECTED)
