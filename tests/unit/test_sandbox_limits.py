@@ -2,11 +2,13 @@
 
 import os
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from tests.unit.sandbox_support import FakeHost, find_processes, output
 from wakeful.foundation.errors import InvalidError
+from wakeful.sandbox.process import limits
 from wakeful.settings import Layers, parse
 
 HOLD = "python3 -c \"import time; held = b'x' * {} * 2**20; time.sleep({})\""
@@ -81,6 +83,23 @@ async def test_an_open_file_counts_after_it_is_deleted(host):
     grow = "for n in $(seq 600); do head -c 1000000 /dev/urandom; sleep 0.05; done"
     ended = await sandbox.run(f"exec > captured; rm captured; {grow}", timeout=60)
     assert "checkout_limit" in ended.limit
+
+
+async def test_by_default_a_command_may_use_three_quarters_of_the_memory(host, monkeypatch):
+    monkeypatch.setattr(limits, "_machine_memory", lambda: 100 * 2**20)
+    ended = await (await host.sandbox()).run(HOLD.format(90, 99), timeout=60)
+    assert ended.limit == "used more than 75 MB of memory (memory_limit)"
+
+
+async def test_by_default_a_checkout_may_take_three_quarters_of_the_room(tmp_path, monkeypatch):
+    # The files take 30 GB, and 4 GB are free.
+    monkeypatch.setattr(limits, "_MEASURE_SECONDS", 0)
+    monkeypatch.setattr(limits, "_size_on_disk", lambda folders: 30 * 2**30)
+    monkeypatch.setattr(limits.shutil, "disk_usage", lambda path: SimpleNamespace(free=4 * 2**30))
+    reached = await limits.CommandLimits(Layers().resolve(), [tmp_path]).until_too_large(
+        os.getpid()
+    )
+    assert reached == "made its checkout larger than 25.5 GB (checkout_limit)"
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ class CommandLimits:
         self.cache: Path | None = None
         """A folder that starts with other commands' files, and of which only the growth counts."""
         self._cache_size: int | None = None
-        self._checkout_limit = settings.checkout_limit
+        self.checkout_limit = settings.checkout_limit
         self._folders = folders
         self._size = 0
         self._free: int | None = None
@@ -72,12 +72,10 @@ class CommandLimits:
 
     def _passed_limit(self, size: int, free: int) -> int | None:
         """Return the limit if the size passes it. A percentage is of the room there is."""
-        limit = size_in_bytes(self._checkout_limit, size + free, least=_LEAST_SHARE_BYTES)
+        limit = size_in_bytes(self.checkout_limit, size + free, least=_LEAST_SHARE_BYTES)
         return limit if limit and size > limit else None
 
     async def _measure(self, free: int, leader: int) -> int:
-        if self._checkout_limit is None:
-            return 0
         began = time.monotonic()
         size = await asyncio.to_thread(_size_on_disk, self._folders)
         size += await asyncio.to_thread(_size_of_deleted_files, leader, self._folders[0])

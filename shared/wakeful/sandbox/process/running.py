@@ -174,7 +174,7 @@ class _Process:
         self.reaper_started = False
         self.limit: str | None = None
         self.ended = self._loop.create_task(self._wait_for_exit())
-        if limits:
+        if limits and limits.checkout_limit:
             cleanup.callback(self._loop.create_task(self._stop_when_too_large(limits)).cancel)
 
     async def wait(self) -> int:
