@@ -1,8 +1,11 @@
 """Delivery on the target branch, in process."""
 
+import errno
+
 import pytest
 
 from wakeful.domain.gate_results import Flag
+from wakeful.git.mirror import Mirror
 from wakeful_gates.delivery import worker
 
 DELIVER = "branch"
@@ -53,6 +56,24 @@ def test_a_push_that_was_made_and_not_recorded_lands_once(gates, crash_after_pus
     gates.push(TARGET, {"mine.txt": "mine"})
     assert gates.deliver() == {"a": "done"}
     assert gates.subjects(TARGET) == ["Do a", "Edit by hand"]
+
+
+@pytest.mark.parametrize(("failures", "status"), [(1, "done"), (2, "in_review")])
+def test_a_landing_outlasts_a_disk_that_is_briefly_full(gates, monkeypatch, failures, status):
+    """Seed 200 of the soak found that the first such error ended the run."""
+    gates.passes("a")
+    errors, fetch = [OSError(errno.ENOSPC, "No space left on device")] * failures, Mirror.fetch
+
+    async def fetch_unless_full(*arguments, **options):
+        if errors:
+            raise errors.pop()
+        return await fetch(*arguments, **options)
+
+    monkeypatch.setattr(Mirror, "fetch", fetch_unless_full)
+    monkeypatch.setattr(worker, "retry_delays", lambda _: (0,))
+    assert gates.deliver() == {"a": status}
+    reason = None if status == "done" else "[Errno 28] No space left on device"
+    assert gates.get()["landing_waits"] == reason
 
 
 def test_a_refused_push_waits_until_sync_abandons_it(gates, monkeypatch):

@@ -41,7 +41,10 @@ class Stoppages:
             found[f"It was paused: {view['reason']}"] = self._explain_now()
         # This is where `wakeful run` would have exited, with work under way.
         if not view["busy"] and view["counts"].keys() & {"in_progress", "in_review"}:
-            found[f"The run ended: {view['landing_waits']}"] = self._explain_now()
+            # Other faults can put off the retry that clears this reason.
+            is_full = "No space left on device" in (view["landing_waits"] or "")
+            cause = FULL_DISK if is_full else self._explain_now()
+            found[f"The run ended: {view['landing_waits']}"] = cause
         self._record(found)
 
         for task in blocked:

@@ -72,10 +72,10 @@ class DeliveryWorker:
     async def run(self) -> None:
         """Take steps until none is left.
 
-        A git error is retried, and any other error stops the worker. But if the error was reported
-        to a user's waiting command, the worker goes on.
+        An error of git or of the system, such as a full disk, is retried. Any other error stops the
+        worker. But if the error was reported to a user's waiting command, the worker goes on.
         """
-        git_failures = 0
+        failures = 0
         while step := await self._database.write(self._load_next_step, lock_project=True):
             project = step.job.project
             task = step.work.task.key if isinstance(step.work, SubmittedTask) else None
@@ -86,7 +86,7 @@ class DeliveryWorker:
                     await asyncio.sleep(SEARCH_SECONDS)
                     continue
                 await self._take_step(step)
-                git_failures = 0
+                failures = 0
             except (LeaseLostError, NotFoundError):
                 raise
             except Exception as error:
@@ -99,9 +99,10 @@ class DeliveryWorker:
                 may_hold_agents = project.landing_waits is None or project.run_waits
                 if isinstance(error, PushRefusedError) and may_hold_agents:
                     delays = delays[:2]  # Agents are freed only once the failure is recorded.
-                if isinstance(error, GitError) and git_failures < len(delays) and not step.request:
-                    await asyncio.sleep(delays[git_failures])
-                    git_failures += 1
+                may_pass = isinstance(error, GitError | OSError)
+                if may_pass and failures < len(delays) and not step.request:
+                    await asyncio.sleep(delays[failures])
+                    failures += 1
                     continue
                 await self._record_failure(error, step)
                 if not step.request:

@@ -32,4 +32,5 @@ def gate_failure(error: Exception) -> verdicts.GateFailed:
 
 def describe_error(error: Exception) -> str:
     """Return an error as a reason for the user. An unexpected one also shows its type."""
-    return str(error) if isinstance(error, WakefulError) else repr(error)
+    is_plain = isinstance(error, WakefulError) or (isinstance(error, OSError) and error.errno)
+    return str(error) if is_plain else repr(error)
