@@ -13,8 +13,8 @@ from tests.release import ROOT, interface, manual
 from tests.release.manual import page, quoted, rows
 from wakeful.domain.transitions.transition import WakeKind
 from wakeful.runtime.bus.streams import STREAMS
-from wakeful.schemas import api
 from wakeful.schemas.messages import Message
+from wakeful.schemas.response_bodies import AgentView, Report, TaskView
 from wakeful.settings import CATALOGUE, Settings, environment, parse, read_file
 
 SHARED_FLAGS = {"--repo", "--project", "--json"}
@@ -46,9 +46,9 @@ def test_commands_page_marks_the_commands_that_take_settings():
 def test_commands_page_shows_only_real_json_fields():
     (shown,) = map(json.loads, manual.blocks(page("commands"), "json"))
     for fields, view in (
-        (shown, api.Report),
-        (shown["tasks"][0], api.TaskView),
-        (shown["agents"][0], api.AgentView),
+        (shown, Report),
+        (shown["tasks"][0], TaskView),
+        (shown["agents"][0], AgentView),
     ):
         assert set(fields) <= set(view.__struct_fields__)
 

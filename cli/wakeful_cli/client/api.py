@@ -13,7 +13,7 @@ import msgspec
 
 from wakeful.foundation.errors import ConflictError, InvalidError, NotFoundError, WakefulError
 from wakeful.foundation.text import is_storable, storable, tail
-from wakeful.schemas.api import Problem
+from wakeful.schemas.response_bodies import Problem
 from wakeful_cli.launcher import LocalStack, Need, attach
 
 T = TypeVar("T")

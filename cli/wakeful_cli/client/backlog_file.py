@@ -9,8 +9,9 @@ from wakeful.backlogs import ParseResult, read_backlog, read_title_keys
 from wakeful.backlogs.backlog_text import locate_backlog
 from wakeful.foundation.keys import make_key
 from wakeful.foundation.text import counted, listed
-from wakeful.schemas.api import Import, Imported
 from wakeful.schemas.backlog_validation import unknown_dependency_error
+from wakeful.schemas.request_bodies import Import
+from wakeful.schemas.response_bodies import Imported
 from wakeful.settings import Stored
 from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.client.repository import Repository

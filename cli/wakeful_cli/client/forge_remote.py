@@ -6,7 +6,7 @@ from dataclasses import replace
 from wakeful.foundation.errors import ConflictError, InvalidError
 from wakeful.git.command import GitError
 from wakeful.git.remote import is_local
-from wakeful.schemas.api import ProjectView
+from wakeful.schemas.response_bodies import ProjectView
 from wakeful.settings import Settings
 from wakeful.settings.forge_address import TOKEN_VARIABLE, ForgeAddress, ForgeKind, forge_token
 from wakeful_cli.client.repository import Repository, run_git, unmerged_commits

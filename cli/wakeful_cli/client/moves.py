@@ -14,7 +14,8 @@ from pathlib import Path
 
 from wakeful.foundation.errors import ConflictError, InvalidError
 from wakeful.git.remote import is_missing
-from wakeful.schemas.api import Move, ProjectView
+from wakeful.schemas.request_bodies import Move
+from wakeful.schemas.response_bodies import ProjectView
 from wakeful_cli.client.api import ApiClient, path
 from wakeful_cli.client.repository import Repository, locate
 

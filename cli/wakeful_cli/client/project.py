@@ -7,12 +7,11 @@ from pathlib import Path
 
 from wakeful.foundation.errors import InvalidError, NotFoundError, WakefulError, did_you_mean
 from wakeful.git.remote import is_local
-from wakeful.schemas.api import (
+from wakeful.schemas.request_bodies import NewProject, Preflight
+from wakeful.schemas.response_bodies import (
     AgentView,
     ApprovalView,
     EventView,
-    NewProject,
-    Preflight,
     ProjectView,
     Report,
     RequestView,

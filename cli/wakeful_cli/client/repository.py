@@ -16,7 +16,7 @@ from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.text import is_storable, storable
 from wakeful.git import remote as remotes
 from wakeful.git.command import GitError, decode_line, git
-from wakeful.schemas.api import ProjectView
+from wakeful.schemas.response_bodies import ProjectView
 from wakeful.settings import Layers, Stored, read_file
 from wakeful.settings.forge_address import ForgeAddress, ForgeKind
 from wakeful_cli.launcher import programs

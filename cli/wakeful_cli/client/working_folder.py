@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 from wakeful.foundation.text import one_line
-from wakeful.schemas.api import ProjectView
+from wakeful.schemas.response_bodies import ProjectView
 from wakeful.settings import Layers, Stored, parse
 from wakeful_cli.client.repository import Repository
 from wakeful_cli.global_options import global_options

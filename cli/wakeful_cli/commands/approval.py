@@ -6,7 +6,8 @@ from contextlib import suppress
 import click
 
 from wakeful.foundation.errors import ConflictError, NotFoundError, WakefulError
-from wakeful.schemas.api import ApprovalView, Deny, TaskDetail
+from wakeful.schemas.request_bodies import Deny
+from wakeful.schemas.response_bodies import ApprovalView, TaskDetail
 from wakeful_cli.client.project import POLL_SECONDS, ProjectClient, open_project
 from wakeful_cli.commands.parsing.options import Group
 from wakeful_cli.global_options import global_options

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from wakeful.foundation.errors import WakefulError
-from wakeful.schemas.api import ProjectView
+from wakeful.schemas.response_bodies import ProjectView
 from wakeful_cli.client.api import connect, path
 from wakeful_cli.client.moves import following_moves
 from wakeful_cli.client.project import ProjectClient

@@ -13,7 +13,8 @@ from wakeful.foundation.text import counted, listed
 from wakeful.git.base_branch import fast_forward, require_clean_checkout
 from wakeful.git.late_signing import UNSIGNED
 from wakeful.git.remote import is_local
-from wakeful.schemas.api import ProjectView, RequestView, Sync, TaskView
+from wakeful.schemas.request_bodies import Sync
+from wakeful.schemas.response_bodies import ProjectView, RequestView, TaskView
 from wakeful.settings import Settings
 from wakeful_cli.client import signing
 from wakeful_cli.client.project import ProjectClient, open_project

@@ -11,7 +11,8 @@ import click
 
 from wakeful.foundation.errors import ConflictError, WakefulError
 from wakeful.foundation.locks import try_lock
-from wakeful.schemas.api import ProjectView, Report, Revise
+from wakeful.schemas.request_bodies import Revise
+from wakeful.schemas.response_bodies import ProjectView, Report
 from wakeful.settings import environment
 from wakeful_cli.client.api import ApiClient, connect, path
 from wakeful_cli.commands.demo_repository import create_sample

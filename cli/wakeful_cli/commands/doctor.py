@@ -14,7 +14,7 @@ from wakeful.domain.issues import followed_sources
 from wakeful.foundation.errors import InvalidError, WakefulError
 from wakeful.foundation.text import counted, plain
 from wakeful.sandbox import choose_backend
-from wakeful.schemas.api import BusView
+from wakeful.schemas.response_bodies import BusView
 from wakeful.settings import Layers, Settings, Stored, environment, parse
 from wakeful_cli.client import preflight
 from wakeful_cli.client.api import ApiClient, connect, path

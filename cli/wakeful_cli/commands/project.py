@@ -11,7 +11,8 @@ from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.text import listed
 from wakeful.git.command import GitError
 from wakeful.git.remote import find_base_problem, is_local, list_branches
-from wakeful.schemas.api import Pause, ProjectView
+from wakeful.schemas.request_bodies import Pause
+from wakeful.schemas.response_bodies import ProjectView
 from wakeful.settings import CATALOGUE, Layers, Stored, parse
 from wakeful.settings.parsing import find
 from wakeful_cli.client.api import connect, path

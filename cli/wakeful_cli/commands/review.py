@@ -8,7 +8,7 @@ import click
 
 from wakeful.foundation.errors import InvalidError, WakefulError
 from wakeful.foundation.text import counted, listed
-from wakeful.schemas.api import Report, TaskView
+from wakeful.schemas.response_bodies import Report, TaskView
 from wakeful.schemas.review_order import concern_of, tasks_to_review
 from wakeful_cli.client.project import ProjectClient, open_project
 from wakeful_cli.client.repository import unmerged_commits

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import click
 
 from wakeful.foundation.text import listed
-from wakeful.schemas.api import Accept, ApprovalView, Deny, Revert, Revise, TaskDetail, Unblock
+from wakeful.schemas.request_bodies import Accept, Deny, Revert, Revise, Unblock
+from wakeful.schemas.response_bodies import ApprovalView, TaskDetail
 from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.commands import approval as approval_commands
 from wakeful_cli.output import keyboard, terminal

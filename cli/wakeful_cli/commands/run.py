@@ -12,7 +12,8 @@ from wakeful.domain.issues import followed_sources, source_kind
 from wakeful.domain.source_polls import failure_prefix
 from wakeful.foundation.errors import ConflictError, InvalidError, WakefulError
 from wakeful.foundation.text import listed, one_line
-from wakeful.schemas.api import Prepare, RequestView
+from wakeful.schemas.request_bodies import Prepare
+from wakeful.schemas.response_bodies import RequestView
 from wakeful.settings import Layers, Settings, Stored, parse
 from wakeful_cli.client import preflight
 from wakeful_cli.client.api import connect

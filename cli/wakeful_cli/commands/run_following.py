@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from msgspec import Struct
 
-from wakeful.schemas.api import Pause, Report
+from wakeful.schemas.request_bodies import Pause
+from wakeful.schemas.response_bodies import Report
 from wakeful_cli.client.project import POLL_SECONDS, ProjectClient
 from wakeful_cli.client.repository import Repository, unmerged_commits
 from wakeful_cli.commands.run_progress import RunProgress

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from wakeful.foundation.text import dollars, one_line
-from wakeful.schemas.api import AgentView
+from wakeful.schemas.response_bodies import AgentView
 from wakeful_cli.client.project import POLL_SECONDS, ProjectClient
 from wakeful_cli.launcher.detached_run import RunRecord
 from wakeful_cli.output import formatting, gate_steps, tables

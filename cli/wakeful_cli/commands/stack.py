@@ -4,7 +4,7 @@ import click
 
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.text import counted
-from wakeful.schemas.api import BusView
+from wakeful.schemas.response_bodies import BusView
 from wakeful.settings import environment
 from wakeful_cli import launcher
 from wakeful_cli.client.api import connect, path

@@ -11,9 +11,10 @@ from msgspec.structs import asdict
 from wakeful.foundation.errors import InvalidError
 from wakeful.foundation.keys import make_key
 from wakeful.foundation.text import counted, listed, one_line, plain
-from wakeful.schemas.api import LogChunk, NewTask, Revert, Revise, TaskDetail, Unblock
 from wakeful.schemas.backlog import Backlog, BacklogTask, Permission, Priority
 from wakeful.schemas.backlog_validation import validate_task
+from wakeful.schemas.request_bodies import NewTask, Revert, Revise, Unblock
+from wakeful.schemas.response_bodies import LogChunk, TaskDetail
 from wakeful.settings import values
 from wakeful_cli.client.project import (
     ProjectClient,

@@ -12,9 +12,10 @@ from pydantic import BaseModel, Field
 from wakeful.foundation.errors import ConflictError, InvalidError, WakefulError, did_you_mean
 from wakeful.foundation.keys import make_key
 from wakeful.foundation.text import counted, one_line, quote
-from wakeful.schemas.api import NewTask, Revise, TaskDetail, Unblock
 from wakeful.schemas.backlog import BacklogTask, Priority
 from wakeful.schemas.backlog_validation import validate_task
+from wakeful.schemas.request_bodies import NewTask, Revise, Unblock
+from wakeful.schemas.response_bodies import TaskDetail
 from wakeful_cli.client.project import ProjectClient, open_project, open_task
 from wakeful_cli.mcp_server.quoting import quote_as_data
 from wakeful_cli.mcp_server.reading import Key

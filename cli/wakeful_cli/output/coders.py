@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from wakeful.foundation.text import counted, dollars, one_line
-from wakeful.schemas.api import CoderView, RoundView
+from wakeful.schemas.response_bodies import CoderView, RoundView
 
 
 def coder_lines(coders: Sequence[CoderView]) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 
 from wakeful.foundation.text import one_line
-from wakeful.schemas.api import EventView
+from wakeful.schemas.response_bodies import EventView
 from wakeful_cli.output import formatting
 from wakeful_cli.output.terminal import Line, Tone
 

@@ -2,7 +2,7 @@
 
 import math
 
-from wakeful.schemas.api import ApprovalView, TaskView
+from wakeful.schemas.response_bodies import ApprovalView, TaskView
 from wakeful_cli.output.document import Step
 from wakeful_cli.output.hints import command
 

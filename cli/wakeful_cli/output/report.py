@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from wakeful.domain.model import Sha
 from wakeful.foundation.text import counted, dollars, listed
-from wakeful.schemas.api import ApprovalView, Report, TaskView
+from wakeful.schemas.response_bodies import ApprovalView, Report, TaskView
 from wakeful.schemas.review_order import concern_of, tasks_to_review
 from wakeful_cli.output import report_entries, tables
 from wakeful_cli.output.coders import coder_lines

@@ -7,7 +7,7 @@ with its test ids and commands, is left to `wakeful task show`.
 from collections.abc import Sequence
 
 from wakeful.foundation.text import counted, cut_middle, listed, one_line, plain
-from wakeful.schemas.api import AgentView, ApprovalView, Suggestion, TaskView
+from wakeful.schemas.response_bodies import AgentView, ApprovalView, Suggestion, TaskView
 from wakeful.schemas.review_order import is_flagged
 from wakeful_cli.output import formatting, tables
 from wakeful_cli.output.document import ReportEntry, Step

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterator
 
 from wakeful.foundation.text import counted, one_line
-from wakeful.schemas.api import ApprovalView, TaskDetail
+from wakeful.schemas.response_bodies import ApprovalView, TaskDetail
 from wakeful.schemas.review_order import Concern
 from wakeful_cli.output.diff import diff_lines
 from wakeful_cli.output.report_entries import abridge, size_and_cost

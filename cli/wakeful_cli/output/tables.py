@@ -5,7 +5,7 @@ from typing import get_args
 
 from wakeful.domain.model import Stage, Status
 from wakeful.foundation.text import listed, one_line
-from wakeful.schemas.api import AgentView, ProjectView, TaskView
+from wakeful.schemas.response_bodies import AgentView, ProjectView, TaskView
 from wakeful_cli.output import formatting, terminal
 from wakeful_cli.output.terminal import Line, Span, Tone
 

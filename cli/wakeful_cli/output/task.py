@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from wakeful.foundation.text import one_line
-from wakeful.schemas.api import ApprovalView, RoundView, TaskDetail, VerdictView
+from wakeful.schemas.response_bodies import ApprovalView, RoundView, TaskDetail, VerdictView
 from wakeful_cli.output import formatting, gate_steps, hints, tables, terminal
 from wakeful_cli.output.coders import coder_label
 from wakeful_cli.output.hints import command

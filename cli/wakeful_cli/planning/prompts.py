@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from wakeful.foundation.text import block_quote, duration, listed, one_line
-from wakeful.schemas.api import TaskView
 from wakeful.schemas.backlog import Backlog, BacklogTask
+from wakeful.schemas.response_bodies import TaskView
 from wakeful.settings import Settings
 from wakeful.toolchain import Toolchain
 from wakeful_cli.planning.goal import Goal

@@ -6,7 +6,7 @@ from uuid import UUID, uuid4
 from wakeful.domain.budget import Allowance
 from wakeful.foundation.errors import WakefulError
 from wakeful.foundation.text import dollars
-from wakeful.schemas.api import PlanningCost
+from wakeful.schemas.request_bodies import PlanningCost
 from wakeful.settings import Settings
 from wakeful_cli.client.api import RESTART_SECONDS
 from wakeful_cli.client.project import ProjectClient

@@ -18,7 +18,7 @@ from litestar.types import ControllerRouterHandler
 from wakeful.db.connection import DatabaseUnavailableError
 from wakeful.foundation.errors import ConflictError, InvalidError, NotFoundError, WakefulError
 from wakeful.foundation.text import storable
-from wakeful.schemas.api import Problem
+from wakeful.schemas.response_bodies import Problem
 from wakeful_api.auth.authenticator import Authenticator
 from wakeful_api.auth.middleware import (
     CSRF_HEADER,

@@ -1,7 +1,7 @@
 """Reports on the bus: JetStream's streams and consumers, the outbox, and set-aside messages."""
 
 from wakeful.db.connection import Database
-from wakeful.schemas.api import BusView, ConsumerView, StreamView
+from wakeful.schemas.response_bodies import BusView, ConsumerView, StreamView
 from wakeful_api.queries.bus import count_outbox, list_set_aside
 
 

@@ -6,7 +6,7 @@ import msgspec
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.spec import OpenAPI
 
-from wakeful.schemas.api import Problem
+from wakeful.schemas.response_bodies import Problem
 
 PROBLEM_TYPE = "application/problem+json"
 

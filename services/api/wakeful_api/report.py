@@ -6,7 +6,7 @@ from graphlib import TopologicalSorter
 
 from wakeful.db.connection import Connection
 from wakeful.domain.model import Project
-from wakeful.schemas.api import AgentView, Report, Suggestion, TaskView
+from wakeful.schemas.response_bodies import AgentView, Report, Suggestion, TaskView
 from wakeful_api.queries.coder_results import list_coder_views
 from wakeful_api.queries.projects import list_agent_views, list_approval_views, load_project_view
 from wakeful_api.queries.report import list_pull_problems, load_warnings

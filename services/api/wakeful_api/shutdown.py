@@ -5,7 +5,7 @@ import asyncio
 import msgspec
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
 
-from wakeful.schemas.api import Problem
+from wakeful.schemas.response_bodies import Problem
 
 _STOPPING = Problem(
     title="Service Unavailable",

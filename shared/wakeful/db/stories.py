@@ -7,8 +7,9 @@ from msgspec import Struct
 from wakeful.db.connection import Connection
 from wakeful.foundation.errors import InvalidError, NotFoundError
 from wakeful.foundation.text import quote, storable
-from wakeful.schemas.api import NewStory, StoryView
 from wakeful.schemas.backlog import Backlog
+from wakeful.schemas.request_bodies import NewStory
+from wakeful.schemas.response_bodies import StoryView
 
 CAN_BE_DEMOTED = "(promoted OR source IS NULL)"
 """Holds for a story that no backlog would make ready again at its next import."""

@@ -19,9 +19,9 @@ from wakeful.foundation.keys import make_key, reserve_unique_key
 from wakeful.importer import agent_pool
 from wakeful.importer.matching import MatchResult, match_tasks
 from wakeful.importer.task_writer import save_tasks
-from wakeful.schemas.api import Imported
 from wakeful.schemas.backlog import Backlog
 from wakeful.schemas.backlog_validation import unknown_dependency_error
+from wakeful.schemas.response_bodies import Imported
 
 _WAITING = ("todo", "blocked")
 _UNDER_WAY = ("in_progress", "in_review", "approved")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, get_args
 
-from wakeful.schemas.api import ApprovalView, TaskView
+from wakeful.schemas.response_bodies import ApprovalView, TaskView
 
 Concern = Literal["question", "held", "approval", "blocked", "flagged", "passed"]
 """Why a task is on the list, most pressing first. The first four need a decision."""

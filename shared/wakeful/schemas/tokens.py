@@ -4,7 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from wakeful.schemas.api import Body
+from wakeful.schemas.request_bodies import Body
 
 
 class Caller(Struct, frozen=True):

@@ -7,7 +7,7 @@ from litestar import Response
 from msgspec.structs import replace
 
 from wakeful.foundation.secrets import UNNAMED_SECRET, redacted
-from wakeful.schemas.api import ProjectView, Report
+from wakeful.schemas.response_bodies import ProjectView, Report
 from wakeful_api.auth.caller import caller
 
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]+(?=@)")

@@ -12,7 +12,8 @@ from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.transitions.transition import Event
 from wakeful.foundation.errors import ConflictError, InvalidError
 from wakeful.foundation.text import listed
-from wakeful.schemas.api import Body, RequestView
+from wakeful.schemas.request_bodies import Body
+from wakeful.schemas.response_bodies import RequestView
 from wakeful.settings import Stored, parse
 from wakeful_api.auth.caller import caller
 from wakeful_api.backend import Backend, BackendDep

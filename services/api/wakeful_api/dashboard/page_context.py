@@ -11,7 +11,7 @@ from wakeful.db.clock import read_server_times
 from wakeful.db.connection import Connection
 from wakeful.domain.model import Project
 from wakeful.domain.waits import Wait
-from wakeful.schemas.api import ProjectView
+from wakeful.schemas.response_bodies import ProjectView
 from wakeful_api.auth.caller import caller
 from wakeful_api.backend import Backend
 from wakeful_api.dashboard.rendering import render

@@ -9,7 +9,7 @@ from wakeful.db.connection import Connection
 from wakeful.db.landed_work import digest_landed_work
 from wakeful.domain.model import Project
 from wakeful.git.remote import is_local
-from wakeful.schemas.api import RequestView, TaskView
+from wakeful.schemas.response_bodies import RequestView, TaskView
 from wakeful.schemas.review_order import Concern, concern_of, tasks_to_review
 from wakeful_api.queries.projects import list_approval_views
 from wakeful_api.queries.related_tasks import list_unmerged

@@ -8,7 +8,7 @@ from litestar.di import NamedDependency
 from litestar.params import JSONBody
 from msgspec import Meta
 
-from wakeful.schemas.api import Body
+from wakeful.schemas.request_bodies import Body
 from wakeful_api.auth.authenticator import LIFETIMES, Authenticator
 from wakeful_api.auth.caller import caller
 from wakeful_api.auth.middleware import AnyRequest, cookie_name, unauthorized

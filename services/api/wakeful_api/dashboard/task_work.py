@@ -8,7 +8,7 @@ from wakeful.db.connection import Connection
 from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import Project, Task
 from wakeful.domain.waits import Wait
-from wakeful.schemas.api import ApprovalView, TaskDetail
+from wakeful.schemas.response_bodies import ApprovalView, TaskDetail
 from wakeful.schemas.review_order import Concern, concern_of
 from wakeful_api.dashboard.page_numbers import Paging
 from wakeful_api.dashboard.patches import PatchedFile, read_patch

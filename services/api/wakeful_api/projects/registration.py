@@ -11,7 +11,7 @@ from wakeful.domain.transitions.transition import Event
 from wakeful.foundation.errors import ConflictError
 from wakeful.foundation.keys import reserve_unique_key
 from wakeful.git.remote import check_address
-from wakeful.schemas.api import NewProject
+from wakeful.schemas.request_bodies import NewProject
 from wakeful.settings import Layers, parse
 from wakeful_api.queries import registry
 

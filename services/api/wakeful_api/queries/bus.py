@@ -1,7 +1,7 @@
 """Reads the tables on either side of the bus: `outbox` and `set_aside`."""
 
 from wakeful.db.connection import Connection
-from wakeful.schemas.api import SetAsideView
+from wakeful.schemas.response_bodies import SetAsideView
 
 
 async def count_outbox(db: Connection) -> int:

@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from wakeful.db.connection import Connection
-from wakeful.schemas.api import CoderView
+from wakeful.schemas.response_bodies import CoderView
 
 # A round that failed at once never heard which model it had, so it takes that of the others.
 _RESULTS = """

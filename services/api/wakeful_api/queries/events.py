@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from wakeful.db.connection import Connection
 from wakeful.foundation.text import storable
-from wakeful.schemas.api import EventView
+from wakeful.schemas.response_bodies import EventView
 
 _REDUNDANT = ["task.claimed", "task.question", "dev.awaiting_gate", "dev.blocked", "dev.idle"]
 _WITHOUT_NOTE = ["Unblocked.", "Approved.", "Accepted.", "It is no longer accepted."]

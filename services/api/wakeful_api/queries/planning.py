@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from wakeful.db.connection import Connection
-from wakeful.schemas.api import PlanningCost
+from wakeful.schemas.request_bodies import PlanningCost
 
 
 async def save_planning_cost(db: Connection, project: UUID, id: UUID, cost: PlanningCost) -> bool:

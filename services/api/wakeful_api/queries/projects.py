@@ -5,7 +5,7 @@ from wakeful.db.connection import Connection
 from wakeful.db.tasks import CLAIMABLE
 from wakeful.domain.delivery import keeps_run_going
 from wakeful.domain.model import Project
-from wakeful.schemas.api import AgentView, ApprovalView, ProjectView
+from wakeful.schemas.response_bodies import AgentView, ApprovalView, ProjectView
 
 _HAS_NOTIFICATIONS = "EXISTS (SELECT FROM notifications WHERE project = p.id AND NOT failed)"
 # $2 is whether the coder is noop, $3 is `until`, and $4 is whether delivery can go on.

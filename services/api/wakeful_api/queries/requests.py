@@ -7,7 +7,7 @@ from asyncpg import Record
 from wakeful.db.connection import Connection
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.transitions.transition import WAKE_GATES
-from wakeful.schemas.api import RequestView
+from wakeful.schemas.response_bodies import RequestView
 
 _VIEW = "id, kind, status, message, warnings, commit, url, task"
 

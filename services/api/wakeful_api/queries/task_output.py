@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from wakeful.db.connection import Connection
-from wakeful.schemas.api import LogChunk
+from wakeful.schemas.response_bodies import LogChunk
 
 _BUNDLE = "FROM bundles WHERE project = $1 AND commit = $2"
 # Each log chunk's heading, size and byte offset. Postgres knows a text's size without reading it.

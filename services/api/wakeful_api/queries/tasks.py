@@ -11,7 +11,7 @@ from wakeful.db.connection import Connection
 from wakeful.db.importing import PRIORITIES
 from wakeful.domain.gate_results import CHANGED_EXPECTATION
 from wakeful.git.checkout import task_branch_name
-from wakeful.schemas.api import TaskDetail, TaskView
+from wakeful.schemas.response_bodies import TaskDetail, TaskView
 from wakeful_api.queries.task_spending import UNREPORTED_ROUNDS
 
 _COLUMNS = f"""

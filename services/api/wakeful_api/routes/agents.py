@@ -8,7 +8,7 @@ from wakeful.domain.transitions import user_actions
 from wakeful.foundation.errors import NotFoundError
 from wakeful.foundation.text import quote
 from wakeful.importer import agent_pool
-from wakeful.schemas.api import AgentView
+from wakeful.schemas.response_bodies import AgentView
 from wakeful_api.backend import BackendDep
 from wakeful_api.queries.projects import list_agent_views
 from wakeful_api.routes.paging import PageDep

@@ -16,7 +16,8 @@ from wakeful.domain.model import Task
 from wakeful.domain.transitions import user_actions
 from wakeful.domain.transitions.transition import Transition
 from wakeful.foundation.errors import ConflictError, NotFoundError
-from wakeful.schemas.api import MAX_NOTE_LENGTH, ApprovalView, Deny
+from wakeful.schemas.request_bodies import MAX_NOTE_LENGTH, Deny
+from wakeful.schemas.response_bodies import ApprovalView
 from wakeful_api.auth.middleware import AnyRequest
 from wakeful_api.backend import Backend, BackendDep
 from wakeful_api.queries.acceptance import set_accepted

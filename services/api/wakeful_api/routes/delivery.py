@@ -14,7 +14,8 @@ from msgspec.structs import replace
 from wakeful.db import tasks
 from wakeful.domain.issues import followed_sources
 from wakeful.foundation.errors import ConflictError, NotFoundError
-from wakeful.schemas.api import Preflight, Prepare, RequestView, Revert, Sync
+from wakeful.schemas.request_bodies import Preflight, Prepare, Revert, Sync
+from wakeful.schemas.response_bodies import RequestView
 from wakeful.settings import parse
 from wakeful_api.backend import Backend, BackendDep
 from wakeful_api.projects import activation, registration

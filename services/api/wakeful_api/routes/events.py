@@ -13,7 +13,7 @@ from wakeful.db import tokens
 from wakeful.db.connection import DatabaseUnavailableError
 from wakeful.domain.model import Project
 from wakeful.runtime.background_tasks import wait_and_clear
-from wakeful.schemas.api import EventView
+from wakeful.schemas.response_bodies import EventView
 from wakeful.schemas.tokens import Caller
 from wakeful_api.auth.caller import caller
 from wakeful_api.backend import Backend, BackendDep

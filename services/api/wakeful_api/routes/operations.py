@@ -6,7 +6,7 @@ from litestar import Request, get
 
 from wakeful.db.connection import DatabaseUnavailableError
 from wakeful.runtime.telemetry.metrics import CONTENT_TYPE
-from wakeful.schemas.api import BusView
+from wakeful.schemas.response_bodies import BusView
 from wakeful_api.backend import BackendDep
 from wakeful_api.bus_status import load_bus_view
 from wakeful_api.metrics import scrape

@@ -6,7 +6,7 @@ from litestar import put
 from litestar.params import FromPath, JSONBody
 
 from wakeful.foundation.errors import ConflictError
-from wakeful.schemas.api import PlanningCost
+from wakeful.schemas.request_bodies import PlanningCost
 from wakeful_api.backend import BackendDep
 from wakeful_api.queries.planning import save_planning_cost
 

@@ -16,7 +16,8 @@ from wakeful.foundation.text import dollars
 from wakeful.git.remote import check_address
 from wakeful.importer.backlog_import import import_backlog
 from wakeful.schemas import backlog, backlog_validation
-from wakeful.schemas.api import Import, Imported, Move, NewProject, Pause, ProjectView, Report
+from wakeful.schemas.request_bodies import Import, Move, NewProject, Pause
+from wakeful.schemas.response_bodies import Imported, ProjectView, Report
 from wakeful.settings import Layers, parse
 from wakeful.settings.parsing import find
 from wakeful_api.backend import Backend, BackendDep

@@ -9,7 +9,8 @@ from wakeful.domain.transitions.transition import Event
 from wakeful.foundation.errors import ConflictError, InvalidError
 from wakeful.foundation.text import normalize_text
 from wakeful.importer import agent_pool
-from wakeful.schemas.api import Accept, RequestView, Revise, TaskDetail
+from wakeful.schemas.request_bodies import Accept, Revise
+from wakeful.schemas.response_bodies import RequestView, TaskDetail
 from wakeful_api.backend import BackendDep
 from wakeful_api.queries.acceptance import set_accepted
 from wakeful_api.queries.requests import queue_request

@@ -8,7 +8,8 @@ from wakeful.domain.transitions.transition import Event
 from wakeful.foundation.errors import ConflictError, InvalidError
 from wakeful.foundation.keys import KEY_RULE, is_key, make_key
 from wakeful.foundation.text import quote
-from wakeful.schemas.api import NewStory, StoryView
+from wakeful.schemas.request_bodies import NewStory
+from wakeful.schemas.response_bodies import StoryView
 from wakeful_api.backend import BackendDep
 from wakeful_api.routes.paging import PageDep
 

@@ -14,9 +14,10 @@ from wakeful.foundation.keys import make_key, reserve_unique_key
 from wakeful.foundation.text import quote
 from wakeful.importer import agent_pool
 from wakeful.importer.task_writer import save_tasks
-from wakeful.schemas.api import LogChunk, NewTask, TaskDetail, TaskView, Unblock
 from wakeful.schemas.backlog import BacklogTask
 from wakeful.schemas.backlog_validation import validate_task
+from wakeful.schemas.request_bodies import NewTask, Unblock
+from wakeful.schemas.response_bodies import LogChunk, TaskDetail, TaskView
 from wakeful_api.backend import BackendDep
 from wakeful_api.projects import task_budget
 from wakeful_api.queries.task_output import list_log_chunks, load_patch
