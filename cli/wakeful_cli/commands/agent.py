@@ -4,7 +4,8 @@ import click
 
 from wakeful.foundation.errors import ConflictError
 from wakeful.schemas.response_bodies import AgentView
-from wakeful_cli.client.project import open_project, suggest_name
+from wakeful_cli.client.current_project import open_project
+from wakeful_cli.client.project import suggest_name
 from wakeful_cli.commands.parsing.options import Group
 from wakeful_cli.output import tables, terminal
 

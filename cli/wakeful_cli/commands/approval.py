@@ -8,7 +8,8 @@ import click
 from wakeful.foundation.errors import ConflictError, NotFoundError, WakefulError
 from wakeful.schemas.request_bodies import Deny
 from wakeful.schemas.response_bodies import ApprovalView, TaskDetail
-from wakeful_cli.client.project import POLL_SECONDS, ProjectClient, open_project
+from wakeful_cli.client.current_project import open_project
+from wakeful_cli.client.project import POLL_SECONDS, ProjectClient
 from wakeful_cli.commands.parsing.options import Group
 from wakeful_cli.global_options import global_options
 from wakeful_cli.output import formatting, hints, terminal

@@ -11,7 +11,8 @@ import click
 from wakeful.foundation.errors import WakefulError
 from wakeful.schemas.tokens import SignInCode
 from wakeful_cli.client.api import ApiClient, connect, path
-from wakeful_cli.client.project import ProjectClient, find_project, get_repository_if_any
+from wakeful_cli.client.current_project import find_project, get_repository_if_any
+from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.commands.parsing.options import ProjectCommand
 from wakeful_cli.global_options import global_options
 from wakeful_cli.output import hints, terminal

@@ -17,7 +17,8 @@ from wakeful.schemas.request_bodies import Sync
 from wakeful.schemas.response_bodies import ProjectView, RequestView, TaskView
 from wakeful.settings import Settings
 from wakeful_cli.client import signing
-from wakeful_cli.client.project import ProjectClient, open_project
+from wakeful_cli.client.current_project import open_project
+from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.commands.parsing.options import ProjectCommand
 from wakeful_cli.output import hints, terminal
 from wakeful_cli.output.hints import command

@@ -7,7 +7,8 @@ import msgspec
 
 from wakeful.foundation.errors import ConflictError, NotFoundError
 from wakeful.settings import environment
-from wakeful_cli.client.project import ProjectClient, open_project
+from wakeful_cli.client.current_project import open_project
+from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.commands.background_run import Handover
 from wakeful_cli.commands.parsing.options import ProjectCommand
 from wakeful_cli.commands.run_following import RunResult, StartedRun

@@ -20,7 +20,8 @@ from wakeful_cli.client import preflight
 from wakeful_cli.client.api import ApiClient, connect, path
 from wakeful_cli.client.coder_checks import check_coders
 from wakeful_cli.client.copy_advice import suggest_copy
-from wakeful_cli.client.project import ProjectClient, get_repository, prepare_project
+from wakeful_cli.client.current_project import get_repository, prepare_project
+from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.client.repository import Repository
 from wakeful_cli.client.snaps import warn_of_snaps
 from wakeful_cli.client.working_folder import with_detected_folder

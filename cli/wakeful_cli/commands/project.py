@@ -16,7 +16,8 @@ from wakeful.schemas.response_bodies import ProjectView
 from wakeful.settings import CATALOGUE, Layers, Stored, parse
 from wakeful.settings.parsing import find
 from wakeful_cli.client.api import connect, path
-from wakeful_cli.client.project import ProjectClient, get_repository, open_project, prepare_project
+from wakeful_cli.client.current_project import get_repository, open_project, prepare_project
+from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.client.repository import SETTINGS_FILE, Repository, locate
 from wakeful_cli.client.working_folder import with_detected_folder
 from wakeful_cli.commands.parsing.options import GlobalCommand, Group, complete_folder, require_name

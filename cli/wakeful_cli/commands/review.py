@@ -10,7 +10,8 @@ from wakeful.foundation.errors import InvalidError, WakefulError
 from wakeful.foundation.text import counted, listed
 from wakeful.schemas.response_bodies import Report, TaskView
 from wakeful.schemas.review_order import concern_of, tasks_to_review
-from wakeful_cli.client.project import ProjectClient, open_project
+from wakeful_cli.client.current_project import open_project
+from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.client.repository import unmerged_commits
 from wakeful_cli.commands.delivery import landed_work, merge_target
 from wakeful_cli.commands.parsing.options import ProjectCommand

@@ -19,8 +19,9 @@ from wakeful_cli.client import preflight
 from wakeful_cli.client.api import connect
 from wakeful_cli.client.backlog_file import BacklogFile
 from wakeful_cli.client.coder_checks import announce_coders, check_coders
+from wakeful_cli.client.current_project import get_repository, prepare_project
 from wakeful_cli.client.moves import following_moves
-from wakeful_cli.client.project import ProjectClient, get_repository, prepare_project
+from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.client.repository import Repository
 from wakeful_cli.client.working_folder import with_detected_folder
 from wakeful_cli.commands import detached

@@ -5,7 +5,7 @@ import time
 import click
 
 from wakeful.schemas.response_bodies import EventView
-from wakeful_cli.client.project import open_project
+from wakeful_cli.client.current_project import open_project
 from wakeful_cli.client.repository import unmerged_commits
 from wakeful_cli.commands.parsing.options import ProjectCommand
 from wakeful_cli.global_options import global_options

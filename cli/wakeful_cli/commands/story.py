@@ -4,7 +4,8 @@ import click
 
 from wakeful.foundation.text import counted
 from wakeful.schemas.response_bodies import StoryView
-from wakeful_cli.client.project import ProjectClient, open_project, suggest_name
+from wakeful_cli.client.current_project import open_project
+from wakeful_cli.client.project import ProjectClient, suggest_name
 from wakeful_cli.commands.parsing.options import Group
 from wakeful_cli.output import terminal
 

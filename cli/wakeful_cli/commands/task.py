@@ -16,13 +16,13 @@ from wakeful.schemas.backlog_validation import validate_task
 from wakeful.schemas.request_bodies import NewTask, Revert, Revise, Unblock
 from wakeful.schemas.response_bodies import LogChunk, TaskDetail
 from wakeful.settings import values
-from wakeful_cli.client.project import (
-    ProjectClient,
+from wakeful_cli.client.current_project import (
     get_repository,
     get_repository_if_any,
     open_project,
     open_task,
 )
+from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.commands.parsing.options import Group, column_option
 from wakeful_cli.global_options import global_options
 from wakeful_cli.output import formatting, hints, tables, terminal

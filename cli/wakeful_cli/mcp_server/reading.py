@@ -7,7 +7,7 @@ from pydantic import Field
 
 from wakeful.domain.model import Status
 from wakeful_cli.client.api import connect
-from wakeful_cli.client.project import find_project, get_repository, open_task
+from wakeful_cli.client.current_project import find_project, get_repository, open_task
 from wakeful_cli.client.repository import unmerged_commits
 from wakeful_cli.mcp_server.quoting import quote_as_data
 from wakeful_cli.output import tables

@@ -16,7 +16,8 @@ from wakeful.schemas.backlog import BacklogTask, Priority
 from wakeful.schemas.backlog_validation import validate_task
 from wakeful.schemas.request_bodies import NewTask, Revise, Unblock
 from wakeful.schemas.response_bodies import TaskDetail
-from wakeful_cli.client.project import ProjectClient, open_project, open_task
+from wakeful_cli.client.current_project import open_project, open_task
+from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.mcp_server.quoting import quote_as_data
 from wakeful_cli.mcp_server.reading import Key
 from wakeful_cli.output import hints
