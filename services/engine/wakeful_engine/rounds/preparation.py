@@ -16,6 +16,7 @@ from wakeful.git.snapshot import list_untracked, undo_edits
 from wakeful.git.workspace import resolve_base
 from wakeful.runtime.job_context import JobContext
 from wakeful.sandbox import Sandbox
+from wakeful.sandbox.process import describe_ending
 from wakeful.settings import Settings
 from wakeful.toolchain import Toolchain, find_toolchain, with_setup_of
 from wakeful_engine.queries.rounds import RoundRecord, load_round_commit
@@ -91,8 +92,8 @@ async def _prepare(
         own = await with_setup_of(mirror, start, toolchain)
         setup = await sandbox.set_up(own)
         if setup.status != 0:
-            how = setup.limit or ("ran out of time" if setup.status is None else "failed")
-            failure = f"The setup command `{own.setup}` {how}: {tail(setup.output)}"
+            ending = describe_ending(setup.status, setup.limit, settings.test_timeout)
+            failure = f"The setup command `{own.setup}` {ending}: {tail(setup.output)}"
             if start == tip:
                 raise WakefulError(failure)
             log(f"{failure}\n")

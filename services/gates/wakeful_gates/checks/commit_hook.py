@@ -17,6 +17,7 @@ from wakeful.foundation.text import normalize_text, tail
 from wakeful.git.command import NoFileError, git, split_fields
 from wakeful.git.committer import CommitConfig
 from wakeful.sandbox import Sandbox
+from wakeful.sandbox.process import describe_ending
 from wakeful_gates.checks import suite_runs
 from wakeful_gates.checks.context import CheckContext
 
@@ -180,8 +181,8 @@ class HookRunner:
             variables=self._config.variables | {"GIT_EDITOR": ":"},
         )
         output = tail(ended.output)
+        ending = describe_ending(ended.status, ended.limit, context.settings.test_timeout)
         if ended.status is None:
-            ending = ended.limit or "ran out of time (test_timeout)"
             return HookRun(None, f"It {ending}. {output}", broken=True)
         # A hook often quotes the message, whose words say nothing about the hook.
         signs = [found for found in _CANNOT_RUN.finditer(output) if found[0] not in message]
@@ -190,7 +191,7 @@ class HookRunner:
         if is_missing or ended.status in (126, 127):
             return HookRun(None, output, broken=True)
         left = normalize_text("".join(pieces)).strip() if ended.status == 0 else ""
-        return HookRun(left or None, output or f"It exited with status {ended.status}.")
+        return HookRun(left or None, output or f"It {ending}.")
 
     async def _install(self, tree: Path) -> None:
         """Copy the user's files in, and give git the identity that hooks ask it for."""

@@ -7,12 +7,10 @@ from pathlib import Path
 from wakeful.domain.model import Sha
 from wakeful.git import history
 from wakeful.git.committer import WAKEFUL, CommitConfig, Committer
-from wakeful.sandbox import sandbox_problem
+from wakeful.sandbox import explain_unconfined
 from wakeful.settings import Settings
 from wakeful_gates.checks.commit_hook import BROKEN_ADVICE, open_hook
-from wakeful_gates.checks.commit_message import (
-    clean,
-)
+from wakeful_gates.checks.commit_message import clean
 from wakeful_gates.checks.commit_rules import with_trailers
 from wakeful_gates.checks.context import CheckContext
 
@@ -78,7 +76,7 @@ async def _find_exposed_key(context: CheckContext, config: CommitConfig, base: S
     if config.user.get("gpg.format") == "ssh":
         key = (config.user.get("user.signingkey") or "").removesuffix(".pub")
     path = Path(os.path.expanduser(key))  # noqa: PTH111
-    if not path.is_absolute() or context.settings.sandbox == "off" or await sandbox_problem():
+    if not path.is_absolute() or await explain_unconfined(context.settings):
         return None
     sandbox = await context.clean_checkout(base)
     test = 'grep -qs "PRIVATE KEY" "$0" || test -r "$0/private-keys-v1.d"'
