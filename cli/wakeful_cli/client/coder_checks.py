@@ -16,6 +16,8 @@ Role = Literal["coder", "fallback", "escalate", "task coder"]
 
 
 class CoderCheck(Struct, frozen=True):
+    """The result of checking one coder."""
+
     role: Role
     label: str
     problem: str | None
@@ -24,7 +26,10 @@ class CoderCheck(Struct, frozen=True):
 
     @property
     def detail(self) -> str:
-        """Return the coder's name, or its problem. That names any coder but the project's own."""
+        """The line that `doctor` shows: the coder's name, with its problem or its trial's cost.
+
+        A problem of the project's own coder is shown without the name.
+        """
         if self.problem and self.role == "coder":
             return self.problem
         said = self.problem or self.trial
@@ -68,7 +73,10 @@ def check_coders(
 
 
 def announce_coders(checks: Iterable[CoderCheck]) -> None:
-    """Name a run's coders, and warn of any that cannot run. Raise if a plain task has none."""
+    """Name a run's coders, and warn of any that cannot run.
+
+    Raise if neither the project's own coder nor any fallback can run.
+    """
     own, *others = checks
     if own.problem and all(check.problem for check in others if check.role == "fallback"):
         raise InvalidError(own.problem)

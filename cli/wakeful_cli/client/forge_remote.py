@@ -16,9 +16,9 @@ from wakeful_cli.output import hints
 def find_forge(repository: Repository, settings: Settings) -> Repository:
     """Return the repository with its forge's address and kind filled in, and check the token.
 
-    If the settings need a forge, it is an error to find none. Otherwise a forge is
-    only looked for when the repository is named by an HTTP URL and a token is set, and the
-    repository is returned unchanged if there is none.
+    If the settings need a forge, it is an error to find none. Otherwise a forge is only looked for
+    when the repository is named by an HTTP URL and a token is set, and the repository is returned
+    unchanged if there is none.
     """
     needed = settings.needs_forge
     named_by_url = repository.remote.startswith(("http://", "https://"))

@@ -27,7 +27,7 @@ def note_path(repository: Repository) -> None:
     """Note the repository's path in its git directory, unless that is read-only."""
     folder, noted = repository.alias or repository.remote, _noted_paths(repository)
     if repository.git_directory and noted[-1:] != [folder]:
-        kept = [old for old in noted if old != folder and _has_left(old)]
+        kept = [old for old in noted if old != folder and _has_moved_from(old)]
         with suppress(OSError):
             lines = "".join(f"{line}\n" for line in [*kept, folder])
             (repository.git_directory / PATHS_FILE).write_text(lines, encoding="utf-8")
@@ -36,12 +36,12 @@ def note_path(repository: Repository) -> None:
 def follow_move(api: ApiClient, repository: Repository, name: str | None) -> ProjectView | None:
     """If the repository has moved here, tell the api, and return its project.
 
-    The user may `name` a project whose folder is gone, which settles it without a noted path.
+    If the user gives the `name` of a project whose folder is gone, no noted path is needed.
     """
     if repository.git_directory is None or repository.forge:
         return None
     for old in reversed(_noted_paths(repository)):
-        if old == repository.remote or not _has_left(old):
+        if old == repository.remote or not _has_moved_from(old):
             break
         for view in api.each(path("projects"), ProjectView, {"repo": old}):
             if name in (None, view.name):
@@ -96,7 +96,7 @@ def _noted_paths(repository: Repository) -> list[str]:
     return []
 
 
-def _has_left(old: str) -> bool:
+def _has_moved_from(old: str) -> bool:
     """Return whether the repository that was registered at this path is no longer there."""
     if is_missing(old):
         return True
@@ -108,6 +108,7 @@ def _has_left(old: str) -> bool:
 
 
 def _path_of(descriptor: int) -> str:
+    """Return the present path of an open folder."""
     if sys.platform == "darwin":
         found = fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024))
         return os.fsdecode(found.partition(b"\0")[0])

@@ -48,6 +48,8 @@ def sandbox_remedy(settings: Settings) -> list[list[str]]:
 
 
 class WorkingCoder(Struct, frozen=True):
+    """A coder that has passed `check_coder`."""
+
     name: str
     hidden: list[Path]
     """The files that its hooks name, and that the sandbox hides."""

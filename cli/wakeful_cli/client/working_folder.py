@@ -23,14 +23,14 @@ def with_detected_folder(
     """
     if repository is None or repository.checkout is None or "folder" in flags:
         return flags
-    earlier = project.lasting if project else repository.file_settings()
-    settings = Layers(remembered=earlier, activation=flags).resolve()
+    stored = project.lasting if project else repository.file_settings()
+    settings = Layers(remembered=stored, activation=flags).resolve()
     here = _find_project_here(repository, repository.checkout, settings.base)
     if here is None or Path(settings.folder or ".").is_relative_to(here):
         return flags
     has_begun = project is not None and bool(project.counts.keys() - {"todo"})
     commands = f"{settings.setup or ''} {settings.test or ''}"
-    is_for_root = "setup" in earlier or "test" in earlier or here in commands
+    is_for_root = "setup" in stored or "test" in stored or here in commands
     if settings.folder is None and not has_begun and not is_for_root:
         terminal.echo(f"Setup and tests run in {one_line(here)}, since the root is no project.")
         return flags | parse({"folder": here})

@@ -52,7 +52,7 @@ def hand_over(started: StartedRun) -> None:
         run.process.start(command, absolute_variables())
         try:
             run.process.send_line(msgspec.json.encode(handover).decode())
-            run.process.until(lambda: run.read() is not None)
+            run.process.wait_until_ready(lambda: run.read() is not None)
         except StopRequested:
             run.process.stop()
             raise

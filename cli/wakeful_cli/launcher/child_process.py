@@ -30,16 +30,16 @@ class ExitedError(WakefulError):
 class ChildProcess:
     """A child process that can be restarted. It has its own session, so Ctrl-C does not reach it.
 
-    The `record` file holds its pid and a fingerprint of its start time. A pid is signalled only
+    The pid file holds its pid and a fingerprint of its start time. A pid is signalled only
     while the fingerprint matches, so another program that has reused the pid is left alone.
     """
 
-    def __init__(self, name: str, record: Path, log: Path) -> None:
+    def __init__(self, name: str, pid_file: Path, log: Path) -> None:
         self.name = name
-        self.record = record
+        self.pid_file = pid_file
         self.log = Log(log)
         self.stopping = threading.Event()
-        """Another thread sets this to cancel `until`, when the process is no longer needed."""
+        """Another thread sets this to cancel `wait_until_ready`."""
         self._process: subprocess.Popen[bytes] | None = None
 
     def start(
@@ -52,7 +52,7 @@ class ChildProcess:
     ) -> None:
         """Start the command. Its standard input is a pipe that closes when the launcher exits."""
         self._drop_handle()
-        private_files.make_folder(self.record.parent)
+        private_files.make_folder(self.pid_file.parent)
         private_files.make_folder(self.log.path.parent)
         self.log.mark()
         with private_files.append_to(self.log.path) as output:
@@ -74,7 +74,7 @@ class ChildProcess:
         assert process.stdin
         try:
             entry = f"{process.pid} {self._fingerprint(process.pid)}\n"
-            private_files.write(self.record, entry, durable=False)
+            private_files.write(self.pid_file, entry, durable=False)
             process.stdin.write(b"\n")
         except OSError:
             self.kill()
@@ -97,24 +97,21 @@ class ChildProcess:
         """The pid while the process runs, whether this launcher or an earlier one started it."""
         if process := self._process:
             return process.pid if process.poll() is None else None
-        pid, _, fingerprint = private_files.read(self.record).partition(" ")
+        pid, _, fingerprint = private_files.read(self.pid_file).partition(" ")
         return int(pid) if pid.isdecimal() and fingerprint == self._fingerprint(int(pid)) else None
 
     @property
     def last_pid(self) -> int:
-        """The pid in the record, whether or not it still runs, or zero if there is none."""
-        pid = private_files.read(self.record).partition(" ")[0]
+        """The pid in the pid file, whether or not it still runs, or zero if there is none."""
+        pid = private_files.read(self.pid_file).partition(" ")[0]
         return int(pid) if pid.isdecimal() else 0
 
     @property
     def status(self) -> int | None:
         return self._process.poll() if self._process else None
 
-    def until(self, ready: Callable[[], bool]) -> None:
-        """Wait until `ready()` is true.
-
-        Raise if the process exits, is stopped or takes too long.
-        """
+    def wait_until_ready(self, ready: Callable[[], bool]) -> None:
+        """Wait until `ready()` is true. Raise if the process exits, is stopped or is too slow."""
         if not wait_for(lambda: self.stopping.is_set() or not self.pid or ready(), START_SECONDS):
             self.kill()
             raise WakefulError(self.log.explain(f"{self.name} was not ready in {START_SECONDS} s."))
@@ -161,7 +158,7 @@ class ChildProcess:
     def _fingerprint(self, pid: int) -> str | None:
         # Include the folder's inode, so that a copied home does not claim the original's processes.
         started = _start_time(pid)
-        return started and f"{self.record.parent.stat().st_ino} {started}"
+        return started and f"{self.pid_file.parent.stat().st_ino} {started}"
 
 
 def wait_for(condition: Callable[[], object], seconds: float) -> bool:

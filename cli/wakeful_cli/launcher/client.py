@@ -28,7 +28,7 @@ from wakeful_cli.launcher.protocol import (
     StackInfo,
     StartWorker,
     Worker,
-    without_forge,
+    without_worker_variables,
 )
 from wakeful_cli.launcher.version import installed_version
 
@@ -230,7 +230,7 @@ def _start_supervisor(supervisor: ChildProcess, home: Home, need: Need) -> socke
             descriptors = [lock, listener.fileno()]
             command = [sys.executable, "-P", "-m", "wakeful_cli.launcher.supervisor"]
             command += [str(home.path), *map(str, descriptors)]
-            supervisor.start(command, without_forge(os.environ), descriptors=descriptors)
+            supervisor.start(command, without_worker_variables(os.environ), descriptors=descriptors)
     supervisor.detach()
     return channel
 

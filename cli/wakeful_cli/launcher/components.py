@@ -15,7 +15,7 @@ from wakeful.settings.environment import Duties
 from wakeful_cli.launcher.home import Home
 from wakeful_cli.launcher.port import Port
 from wakeful_cli.launcher.postgres import without_tls
-from wakeful_cli.launcher.protocol import Worker, without_forge
+from wakeful_cli.launcher.protocol import Worker, without_worker_variables
 from wakeful_cli.launcher.restarter import Component
 
 DATABASE_URL = "WAKEFUL_DATABASE_URL"
@@ -80,7 +80,7 @@ class Components:
         port = Port() if replica else self._ports[name]
         start_lock = threading.Lock()
         service_variables = {
-            **(variables if name in get_args(Worker) else without_forge(variables)),
+            **(variables if name in get_args(Worker) else without_worker_variables(variables)),
             "WAKEFUL_HOME": str(self._home.path),
             DATABASE_URL: self._services_database_url,
             NATS_URL: self.nats_url,
@@ -94,7 +94,7 @@ class Components:
         def start() -> None:
             with start_lock:
                 child.start([sys.executable, "-P", "-m", f"wakeful_{name}"], service_variables)
-            child.until(lambda: _is_ready(port))
+            child.wait_until_ready(lambda: _is_ready(port))
 
         def update_variables(wanted: Mapping[str, str]) -> None:
             with start_lock:

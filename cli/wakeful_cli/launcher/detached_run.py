@@ -30,7 +30,7 @@ class RunRecord(Struct, kw_only=True):
 
 
 class DetachedRun:
-    """A project's latest detached run, which may have ended or never have been."""
+    """The files of a project's latest detached run. It may have ended, or there may be none."""
 
     def __init__(self, project: str) -> None:
         # Projects of different stacks can share a name.

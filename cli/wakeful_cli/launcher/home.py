@@ -79,13 +79,14 @@ class Home:
                 service.request_stop()
             for service in services:
                 service.wait_stopped()
-                service.record.unlink(missing_ok=True)
+                service.pid_file.unlink(missing_ok=True)
         self.nats.stop()
         self.postgres.stop()
 
     def _recorded(self, pattern: str) -> list[ChildProcess]:
-        records = self.run.glob(f"{pattern}.*.pid")
-        return [ChildProcess(record.stem, record, Path(os.devnull)) for record in records]
+        """Return the processes that have a pid file, and whose names match the pattern."""
+        files = self.run.glob(f"{pattern}.*.pid")
+        return [ChildProcess(file.stem, file, Path(os.devnull)) for file in files]
 
     @contextmanager
     def _socket_address(self) -> Iterator[str]:

@@ -22,14 +22,20 @@ def closing_stops_work() -> bool:
 
 
 def _mac_sleeps() -> bool:
-    """A Mac stays awake with an external display, or after `pmset disablesleep 1`."""
+    """Return whether closing the lid puts this Mac to sleep.
+
+    It stays awake with an external display, or after `pmset disablesleep 1`.
+    """
     listing = output_of(["ioreg", "-r", "-c", "IOPMrootDomain", "-d", "1"]) or ""
     flags = dict(re.findall(r'"(\w+)" = (Yes|No)$', listing, re.MULTILINE))
     return flags.get("AppleClamshellCausesSleep") == "Yes" and flags.get("SleepDisabled") != "Yes"
 
 
 def _logind_sleeps() -> bool:
-    """systemd-logind has an action for a docked laptop, one for mains power, and a general one."""
+    """Return whether closing the lid makes systemd-logind stop this machine.
+
+    It has an action for a docked laptop, one for mains power, and a general one.
+    """
     if not any(_LINUX_LIDS.glob("*")):
         return False
     answer = output_of(["busctl", "get-property", *_LOGIND, *_PROPERTIES]) or ""

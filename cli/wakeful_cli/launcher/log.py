@@ -7,6 +7,7 @@ from wakeful.foundation.text import plain
 from wakeful_cli.launcher import private_files
 
 MAX_BYTES = 5 * 1024 * 1024
+_TAIL_LINES = 15
 
 
 class Log:
@@ -17,17 +18,17 @@ class Log:
         self._mark = 0
 
     def mark(self) -> None:
-        """Remember the current size, so that `end` leaves out everything written so far."""
+        """Remember the current size, so that `tail` leaves out everything written so far."""
         self._mark = self._size()
 
-    def end(self, lines: int = 15) -> str:
+    def tail(self) -> str:
         """Return the last lines written since the mark, without control characters."""
         text = self._read_tail(8192, after=self._mark).decode(errors="replace")
-        return plain("\n".join(text.splitlines()[-lines:]))
+        return plain("\n".join(text.splitlines()[-_TAIL_LINES:]))
 
     def explain(self, what_happened: str) -> str:
         """Return the message, followed by the end of the log."""
-        if end := self.end():
+        if end := self.tail():
             return f"{what_happened} The end of {self.path}:\n{end}"
         return f"{what_happened} It wrote nothing to {self.path}."
 

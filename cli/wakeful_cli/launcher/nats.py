@@ -32,7 +32,7 @@ class Nats(Server):
             [server, "--config", configuration, "--jetstream", "--store_dir", store],
             {"PATH": os.defpath},
         )
-        self.child.until(self._ready)
+        self.child.wait_until_ready(self._ready)
 
     def _ready(self) -> bool:
         # The server opens its port only after JetStream has recovered its store.

@@ -46,7 +46,7 @@ class Postgres(Server):
             try:
                 return self._serve(server)
             except ExitedError:
-                if "still in use" not in self.child.log.end() or time.monotonic() > deadline:
+                if "still in use" not in self.child.log.tail() or time.monotonic() > deadline:
                     raise
                 time.sleep(0.1)
 
@@ -68,7 +68,7 @@ class Postgres(Server):
         )
         options = ["--pgdata={}/data", "--pwfile={}/password", f"--username={USER}"]
         self._run(initdb, [*options, *self.INITDB_OPTIONS], draft)
-        self.child.until(lambda: self.child.status == 0)
+        self.child.wait_until_ready(lambda: self.child.status == 0)
         (draft / "data").rename(self.data)
         shutil.rmtree(draft)
 
@@ -80,7 +80,7 @@ class Postgres(Server):
         settings = self.SETTINGS | {"port": str(self._port.number)}
         options = [f"--{name}={value}" for name, value in settings.items()]
         self._run(server, ["-D", "{}", *options], self.data)
-        self.child.until(self._ready)
+        self.child.wait_until_ready(self._ready)
 
     def _ready(self) -> bool:
         lines = self._lock_file()

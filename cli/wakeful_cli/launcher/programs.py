@@ -78,7 +78,7 @@ REQUIRED = (POSTGRES, NATS, GIT)
 
 def needed() -> list[Program]:
     """Return the programs that this system needs, leaving out servers that a variable replaces."""
-    programs = [POSTGRES, NATS, GIT, *([BUBBLEWRAP] if sys.platform == "linux" else [])]
+    programs = [*REQUIRED, *([BUBBLEWRAP] if sys.platform == "linux" else [])]
     return [program for program in programs if not os.environ.get(program.replaced_by or "")]
 
 

@@ -20,8 +20,11 @@ Need = Literal["api", "bus", "workers"]
 """How much of the stack a client needs. Each level includes the ones before it."""
 Worker = Literal["engine", "gates"]
 
-FORGE_VARIABLES = ("WAKEFUL_FORGE_TOKEN", "WAKEFUL_FORGE_POLL_SECONDS", *TRACKER_VARIABLES)
-"""Only the engine and the gates get these, from the latest command that set them."""
+WORKER_VARIABLES = ("WAKEFUL_FORGE_TOKEN", "WAKEFUL_FORGE_POLL_SECONDS", *TRACKER_VARIABLES)
+"""The variables for forges and trackers.
+
+Only the engine and the gates get these, from the latest command that set them.
+"""
 
 OTHER_VERSION = (
     "Another version of Wakeful runs this stack. Run `wakeful down`, which saves the work under "
@@ -29,8 +32,8 @@ OTHER_VERSION = (
 )
 
 
-def without_forge(variables: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in variables.items() if name not in FORGE_VARIABLES}
+def without_worker_variables(variables: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in variables.items() if name not in WORKER_VARIABLES}
 
 
 class Attach(Struct, frozen=True, tag="Attach"):

@@ -27,10 +27,7 @@ class Server(ABC):
 
     @property
     def url(self) -> str:
-        """The URL.
-
-        It is known before the first start, so services can start alongside the server.
-        """
+        """The URL. It is known before the first start, so services need not wait for it."""
         return self.URL.format(f"{USER}:{self._password}@{self._port.address}")
 
     @property

@@ -25,7 +25,7 @@ from wakeful_cli.launcher.components import Components
 from wakeful_cli.launcher.home import STOP_ORDER, Home
 from wakeful_cli.launcher.log import Log
 from wakeful_cli.launcher.protocol import (
-    FORGE_VARIABLES,
+    WORKER_VARIABLES,
     Attach,
     Connection,
     Detached,
@@ -154,7 +154,7 @@ class Supervisor:
             client.needs, client.variables = {request.need}, request.variables
             self._reconcile()
             if request.need == "workers":
-                self._share_forge_variables(request.variables)
+                self._share_worker_variables(request.variables)
         self._wait_until_ready(client)
         if request.pin:
             with self._state_lock:
@@ -172,7 +172,7 @@ class Supervisor:
             client.needs = client.needs | {"bus"}
             client.workers.setdefault(key, request)
             self._reconcile()
-            self._share_forge_variables(request.variables, request.project)
+            self._share_worker_variables(request.variables, request.project)
         try:
             self._wait_until_ready(client)
         except WakefulError:
@@ -181,14 +181,16 @@ class Supervisor:
                 self._reconcile()
             raise
 
-    def _share_forge_variables(self, variables: dict[str, str], project: str | None = None) -> None:
-        """Give a command's forge token to every worker that may act for it, whoever started it."""
-        forge = {name: variables[name] for name in FORGE_VARIABLES if variables.get(name)}
+    def _share_worker_variables(
+        self, variables: dict[str, str], project: str | None = None
+    ) -> None:
+        """Give a command's tokens to every worker that may act for it, whoever started it."""
+        given = {name: variables[name] for name in WORKER_VARIABLES if variables.get(name)}
         keys = [Key(name) for name in get_args(Worker)]
         keys += [k for c in self._clients for k, w in c.workers.items() if w.project == project]
         for key in keys:
             if restarter := self._restarters.get(key):
-                restarter.component.update_variables(forge)
+                restarter.component.update_variables(given)
 
     def _detach(self, client: Client) -> None:
         with self._state_lock:
@@ -248,18 +250,18 @@ class Supervisor:
 
     def _wait_until_ready(self, client: Client) -> None:
         """Wait until the client's components are ready. Raise if one fails to start meanwhile."""
-        earlier = {restarter: restarter.failure for restarter in self._restarters_of(client)}
+        old_failures = {restarter: restarter.failure for restarter in self._restarters_of(client)}
 
         def ready() -> bool:
             if self._closing or not client.connection.is_open():
                 raise WakefulError("The stack was stopped while it started.")
-            for restarter, failure in earlier.items():
+            for restarter, failure in old_failures.items():
                 if restarter.failure and restarter.failure is not failure:
                     raise restarter.failure
-            return all(restarter.ready for restarter in earlier)
+            return all(restarter.ready for restarter in old_failures)
 
         if not wait_for(ready, 2 * START_SECONDS):
-            late = ", ".join(r.component.name for r in earlier if not r.ready)
+            late = ", ".join(r.component.name for r in old_failures if not r.ready)
             raise WakefulError(f"Not ready in time: {late}. The logs are in {self._home.logs}.")
 
     def _describe(self, client: Client) -> StackInfo:
