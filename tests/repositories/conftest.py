@@ -7,8 +7,8 @@ import pytest
 
 from tests.support.repository import Repository
 from wakeful.git.checkout import check_out
-from wakeful.git.fidelity import find_repository_problems
 from wakeful.git.mirror import Mirror
+from wakeful.git.repository_problems import find_repository_problems
 from wakeful.git.snapshot import snapshot
 
 

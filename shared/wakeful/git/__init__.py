@@ -5,5 +5,5 @@ Each host keeps a bare `mirror` of each project in its `workspace`. Coders and g
 the mirror. Every git process is started by `command`.
 
 `filters`, `submodules`, `partial_clones` and `user_config` make a checkout match the user's own
-clone. `fidelity` says before a run where that is not possible.
+clone. `repository_problems` says before a run where that is not possible.
 """

@@ -17,10 +17,7 @@ async def uncommitted_files(checkout: Path) -> list[str]:
 
 
 async def require_clean_checkout(remote: str, base: str) -> Path | None:
-    """Return the folder in which base is checked out, if any.
-
-    Raise if it has uncommitted changes.
-    """
+    """Return the folder in which base is checked out, if any. Raise unless it is clean."""
     folder = await checked_out_at(remote, base)
     if folder and (files := await uncommitted_files(Path(folder))):
         raise ConflictError(

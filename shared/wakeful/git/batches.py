@@ -1,4 +1,4 @@
-"""Makes, merges and compares many commits with one git process, where each would take its own."""
+"""Makes, merges and compares many commits with one git process, instead of one for each."""
 
 import os
 import re
@@ -54,6 +54,7 @@ async def make_commits(mirror: Mirror, commits: Sequence[NewCommit]) -> list[Sha
 
 
 async def trees_of(mirror: Mirror, commits: Sequence[Sha]) -> dict[Sha, Sha]:
+    """Return the tree of each commit. Raise GitError if the mirror lacks one."""
     unique = list(dict.fromkeys(commits))
     request = "".join(f"{commit}^{{tree}}\n" for commit in unique).encode()
     reply = await mirror.git("cat-file", "--batch-check=%(objectname)", stdin=request)
@@ -81,7 +82,7 @@ async def merge_pairs(mirror: Mirror, pairs: Sequence[tuple[Sha, Sha]]) -> list[
 
 
 async def changed_lines(mirror: Mirror, trees: Sequence[tuple[Sha, Sha]]) -> list[list[bytes]]:
-    """Return what is added and removed between each pair of trees, whatever the place."""
+    """Return the lines that differ between each pair of trees, without their line numbers."""
     request = "".join(f"{old} {new}\n" for old, new in trees).encode()
     options = ("--stdin", "-r", "--patch", "--unified=0", "--no-renames")
     patches = _DIFF_HEADER.split(await mirror.git("diff-tree", *options, stdin=request))[1:]

@@ -53,7 +53,7 @@ async def check_out(
     `as_stored` runs no filter and leaves submodules empty.
     """
     await partial_clones.complete(mirror.store, commit)
-    unchecked = not as_stored and not await mirror.filters.are_used()
+    assumes_no_filter = not as_stored and not await mirror.filters.are_used()
     clear = commit if as_stored else await mirror.filters.clear(commit)
     files = await _git_files(mirror, commit, clear, branch)
 
@@ -76,7 +76,7 @@ async def check_out(
         if spare and _gitattributes(spare.entries) != _gitattributes(entries):
             remove_blocking(folder)
             return False
-        if unchecked and _names_a_filter(folder, _gitattributes(entries)):
+        if assumes_no_filter and _names_a_filter(folder, _gitattributes(entries)):
             # A person has added the filter on a branch other than base.
             mirror.filters.mark_used()
         file_fingerprints.write(folder, clear, entries)
@@ -87,7 +87,7 @@ async def check_out(
         await git("read-tree", "--reset", "-u", clear, cwd=folder)
         if await run_to_completion(finish, spare):
             break
-    if unchecked and await mirror.filters.are_used():
+    if assumes_no_filter and await mirror.filters.are_used():
         await run_to_completion(remove_blocking, folder)
         await check_out(mirror, commit, folder, branch)
     elif not as_stored:

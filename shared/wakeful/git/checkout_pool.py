@@ -20,7 +20,7 @@ from wakeful.git.removal import move_to_trash, remove_blocking, remove_folder
 SPARE_SECONDS = 3600
 """How long an unused spare is kept."""
 INSTALLATION_SECONDS = 24 * 3600
-"""How long what setup installed on base is used, and so how old an unpinned package can be."""
+"""How long an installation on base is reused, and so how old an unpinned package can be."""
 
 
 def keep_as_spare(mirror: Mirror, folder: Path) -> None:

@@ -140,7 +140,7 @@ async def _wait_for_output(
         if process.returncode is None:
             # macOS refuses to signal a group whose members have all just exited.
             with suppress(ProcessLookupError, PermissionError):
-                # The whole group, so that a signing program that hangs goes with it.
+                # Signal the whole group, so that a signing program that hangs ends too.
                 os.killpg(process.pid, signal.SIGTERM)
             with suppress(TimeoutError):
                 await asyncio.wait_for(process.wait(), 2)

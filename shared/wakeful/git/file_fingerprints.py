@@ -69,7 +69,8 @@ def write(
 ) -> None:
     """Record the fingerprints of a checkout that git has just made, before anything runs in it.
 
-    Nothing is recorded where change times are not reliable. A folder without git gives an `index`.
+    Nothing is recorded where change times are not reliable. For a folder that has no git index to
+    read, pass `index`.
     """
     if not _keeps_change_times(tree.parent):
         return
@@ -149,11 +150,15 @@ def _fingerprint_folder(path: bytes, info: os.stat_result) -> Fingerprint:
 
 
 def boot_time() -> float:
+    """Return when the machine booted, in seconds since the epoch."""
     return time.time() - time.monotonic()
 
 
 def is_this_boot(booted: float) -> bool:
-    """Return whether the machine has run since then. A power cut can lose a file's content."""
+    """Return whether an earlier `boot_time` is that of this boot.
+
+    Files from before a reboot are not trusted, because a power cut can lose their content.
+    """
     return abs(booted - boot_time()) < 2
 
 

@@ -22,7 +22,7 @@ def require_usable(name: str, files: Collection[str], user: UserConfig) -> None:
     """Raise if these files should be converted and cannot be.
 
     Where the user's git skips a filter, they work on the files as stored, and so can a task. But a
-    locked repository is probably a mistake, and without a clone there is no telling.
+    locked repository is probably a mistake, and without a clone it is not known what they do.
     """
     if is_configured(name, user):
         if name == LFS and user.matching(r"lfs\.extension\..+"):
@@ -34,9 +34,9 @@ def require_usable(name: str, files: Collection[str], user: UserConfig) -> None:
     is_needed = name.startswith("git-crypt") or not user.repository
     if is_on(user.get(setting := f"filter.{name}.required") or ("true" if is_needed else "")):
         scope = [] if user.repository else ["--global"]
-        waive = shlex.join(["git", "config", *scope, setting, "false"])
+        opt_out = shlex.join(["git", "config", *scope, setting, "false"])
         problem, advice = describe_missing(name, files, user)
-        raise GitError(f"{problem} {advice}\nTo work on the other files without it, run: {waive}")
+        raise GitError(f"{problem} {advice}\nTo work on the other files without it, run: {opt_out}")
 
 
 def describe_missing(name: str, files: Collection[str], user: UserConfig) -> tuple[str, str]:

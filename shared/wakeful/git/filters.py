@@ -196,21 +196,22 @@ class Filters:
         changes = edits | {path: old.get(path) for path in rejected}
         return StoredTree(await self._store.edit_tree(tree, changes) if changes else tree, rejected)
 
-    async def store_merge(self, tree: Sha, conflicts: Collection[str], *sides: Sha) -> Sha:
+    async def store_merge(
+        self, tree: Sha, conflicts: Collection[str], since: Sha, change: Sha, onto: Sha
+    ) -> Sha:
         """Return the merge of the clear forms of `since`, `change` and `onto`, as it is stored.
 
         As in git, a file that both sides store as people see it is not cleaned again: a filter such
         as nbstripout fails on conflict markers. If another does, the file stays as `onto` has it.
         """
-        since, change, onto = sides
         plain = await self.files(tree)
         for side in (change, onto):
             stored, clear = await self.files(side), await self.files(await self.clear(side))
             same = {path: file.filter for path, file in stored.items() if file == clear[path]}
             plain = {path: file for path, file in plain.items() if same.get(path) == file.filter}
         merged = await self.store(tree, onto, change, since, fallback=onto, unchanged=plain)
-        for path in merged.rejected.keys() - conflicts:
-            raise GitError(merged.rejected[path])
+        if failed := merged.rejected.keys() - conflicts:
+            raise GitError(merged.rejected[failed.pop()])
         return merged.tree
 
     async def smudge_restored(self, tree: Sha, paths: Collection[str], start: Sha) -> Sha:
@@ -248,7 +249,7 @@ class Filters:
                     raise GitError(rejected[path])
         return warnings
 
-    async def survive_merge(self, merged: Sha, conflicts: list[str], *sides: Sha) -> bool:
+    async def is_stored_merge_enough(self, merged: Sha, conflicts: list[str], *sides: Sha) -> bool:
         """Return whether merging the stored commits `since`, `change` and `onto` was enough.
 
         It was if each filtered file came whole from one side, and has the filter that it had there.

@@ -55,12 +55,10 @@ class Lfs:
     async def smudge(self, files: Mapping[str, TreeEntry], base: Sha) -> dict[str, Sha]:
         """Return a blob with the content of each file that is a pointer, downloading if need be.
 
-        Content that the user's settings do not download is left out, unless it is at hand.
+        Content that the user's settings do not download is left out, unless this machine has it.
         """
-        user, by_blob = (
-            await self._store.user_config(),
-            await self._pointers(e.id for e in files.values()),
-        )
+        user = await self._store.user_config()
+        by_blob = await self._pointers(entry.id for entry in files.values())
         pointers = {path: by_blob[entry.id] for path, entry in files.items() if entry.id in by_blob}
         if missing := [path for path in pointers if not self._find(pointers[path], user)]:
             settings = await self._settings(user, base)
@@ -97,10 +95,8 @@ class Lfs:
 
     async def dangling(self, files: Mapping[str, TreeEntry]) -> list[str]:
         """Return the files that are pointers to content which is not on this machine."""
-        user, pointers = (
-            await self._store.user_config(),
-            await self._pointers(e.id for e in files.values()),
-        )
+        user = await self._store.user_config()
+        pointers = await self._pointers(entry.id for entry in files.values())
         absent = {blob for blob, pointer in pointers.items() if not self._find(pointer, user)}
         return [path for path, entry in files.items() if entry.id in absent]
 

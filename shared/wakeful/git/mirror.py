@@ -63,7 +63,10 @@ class Mirror:
         base: str | None = None,
         sandbox: str = "auto",
     ) -> None:
-        """`base` is the branch whose filters are trusted, and `sandbox` says how they are run."""
+        """Describe a mirror at `path`. Nothing is cloned until `ensure` or `fetch` is called.
+
+        `base` is the branch whose filters are trusted, and `sandbox` says how they are run.
+        """
         self.path = path
         self.forge = forge
         self.remote = remote
@@ -153,7 +156,8 @@ class Mirror:
         """Return whether a branch of the remote contains the commit.
 
         The branches that `fetch` brings count as of the last fetch. The others are fetched now, but
-        only if none of those contains the commit.
+        only if none of those contains the commit. Without `ours_count`, Wakeful's own branches are
+        left out.
         """
 
         async def is_on_one_of(tips: Mapping[str, Sha]) -> bool:
@@ -307,7 +311,7 @@ class Mirror:
         if not await self.filters.are_used():
             return merge
         sides = decode_line(await self.git("rev-parse", since, change, onto)).split()
-        if await self.filters.survive_merge(merge.tree, merge.conflicts, *sides):
+        if await self.filters.is_stored_merge_enough(merge.tree, merge.conflicts, *sides):
             return merge
         # Encrypted files and pointers can be merged only by their content.
         clear = [await self.filters.clear(side) for side in sides]

@@ -34,14 +34,14 @@ async def copy_history(store: ObjectStore, tips: Iterable[Sha]) -> None:
     if not await is_source(store):
         return
     known = decode_line(await store.git("for-each-ref", "--format=^%(objectname)")).split()
-    files = (await _git_directory(store) / "shallow", store.path / "shallow")
-    theirs, ours = (file.read_bytes() if file.exists() else b"" for file in files)
+    their_file, our_file = await _git_directory(store) / "shallow", store.path / "shallow"
+    theirs, ours = (file.read_bytes() if file.exists() else b"" for file in (their_file, our_file))
     # If the user has deepened the clone, there is new history behind each commit that was cut off.
     await copy_objects(store, [*tips, *(known if theirs == ours else ours.decode().split())])
     if not theirs:
-        files[1].unlink(missing_ok=True)
+        our_file.unlink(missing_ok=True)
     elif theirs != ours:
-        files[1].write_bytes(theirs)
+        our_file.write_bytes(theirs)
 
 
 async def copy_objects(store: ObjectStore, revisions: Sequence[str], *options: str) -> None:

@@ -61,7 +61,7 @@ class RemoteRefs:
         return False
 
     async def last_known(self) -> Branches | None:
-        """Return the branches as of the last fetch, or None if base has changed to one it left."""
+        """Return the branches as of the last fetch, or None if it skipped the present base."""
         if known := self._read():
             return known if self._needed(known.tips, known) == known.fetched else None
         # The mirror holds only one tip, or an earlier release made it. Its refs have real names.
@@ -69,7 +69,10 @@ class RemoteRefs:
         return Branches(tips, tips)
 
     async def unchanged_tips(self) -> dict[str, Sha] | None:
-        """Return the tips of a local remote that has nothing new. It takes no lock, and one git."""
+        """Return the tips of a local remote if it has nothing new, and otherwise None.
+
+        This is quicker than `update`, since it takes no lock and runs git only once.
+        """
         if is_local(self._store.remote) and (known := self._read()):
             with suppress(GitError, OSError):
                 listing = await git(*_LIST_REFS, cwd=Path(self._store.remote), as_user=True)

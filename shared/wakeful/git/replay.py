@@ -152,7 +152,7 @@ class _Series:
         """Return the new trees of as many of the first commits as can be merged together."""
         mirror, since = self._mirror, commits[0].parents[0]
         onto = await mirror.commit(tree, since, "The new base\n")
-        if not (commits := await self._plain_prefix(commits, onto)):
+        if not (commits := await self._batchable_prefix(commits, onto)):
             return []
         merged = await batches.merge_pairs(mirror, [(onto, commit.sha) for commit in commits])
         new = [each for each in takewhile(bool, merged or ()) if each]
@@ -163,7 +163,7 @@ class _Series:
         agree = (ours == theirs for ours, theirs in zip(lines, lines[len(new) :], strict=False))
         return new[: len(list(takewhile(bool, agree)))]
 
-    async def _plain_prefix(self, commits: Sequence[Commit], onto: Sha) -> list[Commit]:
+    async def _batchable_prefix(self, commits: Sequence[Commit], onto: Sha) -> list[Commit]:
         """Return the first commits, up to one that is replaced or for which filters matter."""
         mirror, parent = self._mirror, commits[0].parents[0]
         edits, diverged = {}, set[str]()
@@ -171,13 +171,13 @@ class _Series:
             pairs = [(onto, parent), *((commit.sha, commit.parents[0]) for commit in commits)]
             edits = await batches.changed_files(mirror, pairs)
             diverged = set(edits[onto])
-        plain = []
+        batchable = []
         for commit in commits:
             paths = edits.get(commit.sha, {}).keys()
             moves_filters = any(path.endswith(".gitattributes") for path in (*paths, *diverged))
             is_linear = commit.parents == [parent]
             if moves_filters or paths & diverged or not is_linear or self.must_replace(commit):
                 break
-            plain.append(commit)
+            batchable.append(commit)
             parent = commit.sha
-        return plain
+        return batchable

@@ -22,7 +22,7 @@ from wakeful.git.command import decode_line, split_fields
 from wakeful.git.folder_index import open_index
 from wakeful.git.mirror import Mirror
 from wakeful.git.object_store import TreeEntry
-from wakeful.git.snapshot_limits import Correct, keep_configuration, keep_storable
+from wakeful.git.snapshot_rules import Correct, keep_configuration, keep_storable
 from wakeful.git.submodules import list_submodules, mirror_submodule
 
 MAX_CHANGE_BYTES = 50 * 1024 * 1024

@@ -91,8 +91,8 @@ async def mirror_submodule(parent: Mirror, submodule: Submodule) -> Mirror | Non
     problem = f"The submodule {submodule.path} could not be fetched at {submodule.commit[:10]}"
     advice = "Run `git submodule update --init --recursive` in your clone."
     if not user.repository:
-        waive = shlex.join(["git", "config", "--global", f"submodule.{name}.update", "none"])
-        advice = f"Give this machine access to it, or leave it empty with `{waive}`."
+        opt_out = shlex.join(["git", "config", "--global", f"submodule.{name}.update", "none"])
+        advice = f"Give this machine access to it, or leave it empty with `{opt_out}`."
     if copy or not user.repository:
         raise GitError(f"{problem}. {advice} {cause}")
     unavailable.write_bytes(os.fsencode(f"{problem}, so it stays empty. {advice} {cause}"))

@@ -73,7 +73,10 @@ async def fetch_objects(store: ObjectStore, objects: Collection[Sha]) -> None:
 
 
 async def fetch_tags(store: ObjectStore, tags: Mapping[str, Sha]) -> set[str]:
-    """Fetch these tags, and return the broken ones. One fails a whole fetch, so they are halved."""
+    """Fetch these tags, and return the names of those that are broken.
+
+    One broken tag fails a whole fetch, so after a failure each half is tried by itself.
+    """
     try:
         await fetch_objects(store, set(tags.values()))
     except RemoteError as error:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from wakeful.domain.model import Sha
 from wakeful.foundation.text import listed, one_line
-from wakeful.git.fidelity import find_repository_problems
+from wakeful.git.repository_problems import find_repository_problems
 from wakeful.sandbox import Sandbox
 from wakeful.sandbox.installations import discard_installations
 from wakeful_gates.checks import baselines, reuse, scanners, suite_runs

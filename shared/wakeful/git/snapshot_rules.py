@@ -17,7 +17,7 @@ from wakeful.git.mirror import Mirror
 from wakeful.git.object_store import TreeEntry
 
 Correct = Callable[[str], None]
-"""Receives a paragraph for the coder about each thing that was left out."""
+"""A function that receives a paragraph for the coder about each change that is left out."""
 _Entries = Mapping[str, TreeEntry]
 
 _FILTER_RULE = re.compile(rb"^[ \t]*([^#\s]\S*).*\s([-!]filter|filter=\S*)", re.MULTILINE)
