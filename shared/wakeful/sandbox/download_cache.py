@@ -87,7 +87,7 @@ class DownloadCache:
                 await remove_folder(filling)
 
     def begin_change(self) -> None:
-        """Say that the downloads are about to change. The caller holds the lock."""
+        """Stop reusing copies of the downloads, which are to change. The caller holds the lock."""
         if self._marker.exists():
             self._original().discard_copies()
         self._marker.write_text(uuid4().hex)

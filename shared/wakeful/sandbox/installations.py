@@ -103,7 +103,7 @@ class Installation:
 
 
 class InstallationStore:
-    """A project's installations for one key, which stands for all that setup sees but the files."""
+    """A project's installations for one key, a digest of setup's inputs other than the files."""
 
     def __init__(self, project_folder: Path, key: str) -> None:
         self._project_folder = project_folder

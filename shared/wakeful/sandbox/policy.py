@@ -92,7 +92,7 @@ def tool_mounts(settings: Settings, mirror: Mirror, path_folders: list[Path]) ->
     table.hide(secret_paths(mirror))
 
     def is_safe_to_show(path: Path) -> bool:
-        """Nobody asked for these paths, so none may expose a folder with the user's files."""
+        """Return whether a path holds none of the user's files, which nobody asked to show."""
         real = path.resolve()
         too_broad = any(point.is_relative_to(real) for point in private_folders)
         return not (too_broad or is_user_source(real, checkout))

@@ -43,7 +43,7 @@ _CHECKOUT_SPECIFIC = re.compile(
 )
 """Variables that would point a command at the user's checkout, or make checkouts share builds."""
 _FORGE_TOKEN = re.compile(r"(GH|GITHUB|GITLAB|GITEA)(_ENTERPRISE)?_TOKEN")
-_OF_ONE_PROCESS = {"_", "SHLVL", "HOSTNAME", "INVOCATION_ID", "JOURNAL_STREAM", "SYSTEMD_EXEC_PID"}
+_PER_PROCESS = {"_", "SHLVL", "HOSTNAME", "INVOCATION_ID", "JOURNAL_STREAM", "SYSTEMD_EXEC_PID"}
 """Variables in which the services of one host differ, although they are set up alike."""
 
 FIXED_VARIABLES = {
@@ -91,7 +91,7 @@ def assigned_variables(requested: Iterable[str]) -> dict[str, str]:
 def variables_that_matter(requested: Iterable[str], *, confined: bool) -> list[tuple[str, str]]:
     """Return the inherited variables on which a stored result depends, in order."""
     variables = inherited_variables(requested, confined=confined)
-    return sorted(item for item in variables.items() if item[0] not in _OF_ONE_PROCESS)
+    return sorted(item for item in variables.items() if item[0] not in _PER_PROCESS)
 
 
 def paths_from_variables() -> list[Path]:

@@ -56,7 +56,8 @@ async def explain_unconfined(settings: Settings) -> str | None:
     Raise InvalidError if the settings ask for one that this machine cannot give.
     """
     if settings.sandbox == "off":
-        return "The sandbox is turned off." + " So is allow_hosts." * bool(settings.allow_hosts)
+        also = " So is allow_hosts." if settings.allow_hosts else ""
+        return f"The sandbox is turned off.{also}"
     if (problem := await sandbox_problem()) is None:
         return None
     if settings.sandbox == "required":

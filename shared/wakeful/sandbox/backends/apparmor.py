@@ -19,7 +19,7 @@ _COVERED_PROGRAM = Path("/usr/bin/bwrap")
 
 
 def remedy_steps() -> list[list[str]]:
-    """Return the commands that load the profile for good, or none if that would not help."""
+    """Return the commands that load the profile permanently, or none if that would not help."""
     if not _is_restricted_here() or _uncovered_program():
         return []
     steps = []

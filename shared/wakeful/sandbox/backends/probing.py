@@ -1,4 +1,4 @@
-"""Tries a backend out with a command that does next to nothing."""
+"""Finds out whether a backend works, by running a trivial command in it."""
 
 import os
 from collections.abc import Awaitable, Callable
@@ -14,6 +14,16 @@ from wakeful.sandbox.system_files import script_files
 PROBE_SECONDS = 30
 
 
+class SlowStartError(WakefulError):
+    """A sandbox did not start in time.
+
+    This is an error, since mistaking a busy machine for one with no sandbox would confine nothing.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(f"The sandbox did not start within {PROBE_SECONDS} seconds.")
+
+
 async def probe(
     confine: Callable[..., Awaitable[Launch]], table: MountTable, script: str = ":"
 ) -> str | None:
@@ -27,6 +37,7 @@ async def probe(
     except process.StartError as error:
         return one_line(error.cause)
     if result.status is None:
-        # Raise, since mistaking a busy machine for one with no sandbox would confine nothing.
-        raise WakefulError(f"The sandbox did not start within {PROBE_SECONDS} seconds.")
-    return one_line(result.output) or f"exit status {result.status}" if result.status else None
+        raise SlowStartError
+    if result.status == 0:
+        return None
+    return one_line(result.output) or f"exit status {result.status}"

@@ -14,10 +14,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from wakeful.foundation.errors import InvalidError, WakefulError
+from wakeful.foundation.errors import InvalidError
 from wakeful.git.folder_copies import remove_path
 from wakeful.sandbox import process
-from wakeful.sandbox.backends.probing import PROBE_SECONDS, probe
+from wakeful.sandbox.backends.probing import PROBE_SECONDS, SlowStartError, probe
 from wakeful.sandbox.mount_table import Mount, MountTable, prepare_mount_point
 from wakeful.sandbox.process import Launch
 from wakeful.sandbox.system_files import system_mounts
@@ -37,7 +37,7 @@ _working_programs: set[str] = set()
 async def confine(launch: Launch, table: MountTable, *, network: bool) -> Launch:
     """Return a launch whose reaper stays outside, because Seatbelt would not let it run `ps`."""
     files = _apply_table(table)
-    # With no list of domains the network is open. Wakeful's own proxy takes the place of its one.
+    # With no list of domains the network is open. Wakeful uses its own proxy, not this library's.
     closed = {"allowedDomains": [], "allowUnixSockets": files["allowWrite"]}
     config = {
         "filesystem": files,
@@ -53,7 +53,8 @@ async def confine(launch: Launch, table: MountTable, *, network: bool) -> Launch
     script = f'exec {await _build_command(launch, config, variables["TMPDIR"])} "$@"'
     command = launch.arguments
     if sys.platform == "linux":
-        # There it starts bubblewrap, which on SIGTERM would kill the command before that can tidy.
+        # On Linux it starts bubblewrap, which on SIGTERM would kill the command at once. So only
+        # the command gets that signal, and it has time to clean up.
         script = f"trap '' TERM; {script}"
         command = ["env", "--default-signal=TERM", "/bin/sh", "-c", 'exec "$@"', "sh", *command]
     arguments = ["/bin/sh", "-c", script, "sh", "sh", str(launch.cwd), *command]
@@ -99,8 +100,12 @@ def _apply_table(table: MountTable) -> dict[str, list[str]]:
         if mount.kind in ("write", "private"):
             writable.add(mount.source)
     readable = {path for path in readable if path.parent != Path("/")}
-    rules = {"denyRead": unseen, "allowRead": readable, "allowWrite": writable}
-    rules["denyWrite"] = read_only
+    rules = {
+        "denyRead": unseen,
+        "allowRead": readable,
+        "allowWrite": writable,
+        "denyWrite": read_only,
+    }
     return {name: sorted(map(_as_rule, paths)) for name, paths in rules.items()}
 
 
@@ -130,7 +135,7 @@ async def _build_command(launch: Launch, config: object, temporary_folder: str) 
         node, timeout=PROBE_SECONDS, stdin=json.dumps(config).encode(), stdout=pieces.append
     )
     if ended.status is None:
-        raise WakefulError(f"The sandbox did not start within {PROBE_SECONDS} seconds.")
+        raise SlowStartError
     if ended.status != 0 or not pieces:
         raise process.StartError(launch, ended.output.strip())
     return "".join(pieces)

@@ -30,7 +30,7 @@ from wakeful.sandbox.network.streams import (
 from wakeful.settings.hosts import Host, parse_host
 
 _MAX_CONNECTIONS = 128
-"""More wait their turn, since each takes two of the service's file descriptors."""
+"""How many are served at once. Each takes two of the service's file descriptors."""
 _MAX_LISTENERS = 250
 _CONNECT_SECONDS = 30
 _OWN_HEADERS = (b"host", b"connection", b"proxy-connection", b"proxy-authorization")
@@ -54,6 +54,8 @@ async def run_proxy(rules: HostRules) -> AsyncIterator[int]:
 
 
 class _Proxy:
+    """Serves the connections of one command."""
+
     def __init__(self, rules: HostRules) -> None:
         self._rules = rules
         self._free = asyncio.Semaphore(_MAX_CONNECTIONS)
@@ -102,6 +104,7 @@ class _Proxy:
                     await relay(copy_bytes(client[0], server[1]), copy_bytes(server[0], client[1]))
 
     async def _answer(self, client: Streams) -> None:
+        """Read one request, and then refuse it, pass it on, or open the tunnel that it wants."""
         reader, writer = client
         parser = h11.Connection(h11.SERVER)
         request = await next_event(parser, reader)

@@ -10,8 +10,10 @@ _MAX_REFUSED = 50
 
 
 class HostRules:
+    """The hosts that one command may reach."""
+
     def __init__(self, entries: Iterable[str]) -> None:
-        """Each entry is written as in `allow_hosts`, or is a URL. Any other is left out."""
+        """Read entries that are written as in `allow_hosts`, or are URLs. Ignore any other."""
         self._allowed = [host for text in entries if text != "none" and (host := parse_host(text))]
         self.refused: set[str] = set()
 
@@ -25,7 +27,7 @@ class HostRules:
         return any(fnmatchcase(host.name, name) for name in self._names_for(host.port))
 
     def names_exactly(self, host: Host) -> bool:
-        """Return whether the host is allowed by more than a pattern."""
+        """Return whether an entry names the host itself, and not only a pattern that it matches."""
         return self.allows(host) if host.is_loopback else host.name in self._names_for(host.port)
 
     def refuse(self, host: Host) -> None:

@@ -64,7 +64,10 @@ def _own_bytes(pid: int, resident: int) -> tuple[int, int]:
 
 
 def _bytes_in_use(resident: dict[int, int], in_folders: int) -> int:
-    """Return the processes' memory. What they share is often a file in a folder in memory."""
+    """Return the bytes of memory that the processes use together.
+
+    Their shared memory is often a file that `in_folders` includes, so only the larger one counts.
+    """
     parts = [_own_bytes(pid, size) for pid, size in resident.items()]
     return sum(own for own, _ in parts) + max(sum(shared for _, shared in parts), in_folders)
 
@@ -75,8 +78,8 @@ def _bytes_in_memory_folders() -> int:
     return sum((each.f_blocks - each.f_bfree) * each.f_frsize for each in folders)
 
 
-def _ask_kernel_to_help(max_threads: int) -> None:
-    """Cover the time between two measurements, as far as Linux allows without privileges."""
+def _set_kernel_limits(max_threads: int) -> None:
+    """Set what limits Linux allows without privileges. They apply between two measurements."""
     try:
         # If the machine runs out of memory, the command is killed before a service is.
         with open("/proc/self/oom_score_adj", "w") as score:
@@ -133,7 +136,7 @@ class Reaper:
     """Starts a command, waits for it, and ends its descendants."""
 
     def __init__(self, command: list[str], max_bytes: int, max_threads: int) -> None:
-        _ask_kernel_to_help(max_threads)
+        _set_kernel_limits(max_threads)
         self.max_bytes, self.max_threads = max_bytes, max_threads
         self.is_subreaper = _adopt_orphans()
         self.descendants: set[int] = set()

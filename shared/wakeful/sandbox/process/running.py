@@ -43,7 +43,7 @@ class Exit(Struct, frozen=True):
     output: str
     """The last 64 KiB of standard output and standard error."""
     limit: str | None = None
-    """What it did to be stopped, as in "used more than 4 GB of memory", unless it timed out."""
+    """The limit that stopped it, as in "used more than 4 GB of memory". None after a timeout."""
 
 
 def describe_ending(status: int | None, limit: str | None, test_timeout: float | None) -> str:
@@ -148,9 +148,9 @@ class _Process:
         self._lifeline, reaper_end = socket.socketpair()
         cleanup.enter_context(self._lifeline).setblocking(False)
         self._limits = limits = launch.limits
-        most = (limits.max_bytes, limits.max_threads) if limits else (0, 0)
+        maximums = (limits.max_bytes, limits.max_threads) if limits else (0, 0)
         with reaper_end:
-            options = map(str, (reaper_end.fileno(), *most))
+            options = map(str, (reaper_end.fileno(), *maximums))
             try:
                 self._reaper = subprocess.Popen(
                     [*launch.reaper_command, *options, *launch.arguments],
