@@ -150,7 +150,7 @@ def _fingerprint_folder(path: bytes, info: os.stat_result) -> Fingerprint:
 
 
 def boot_time() -> float:
-    """Return when the machine booted, in seconds since the epoch."""
+    """Return when the machine booted, in seconds since the epoch. Time asleep makes it later."""
     return time.time() - time.monotonic()
 
 

@@ -98,7 +98,7 @@ class FolderIndex:
 async def open_index(
     mirror: Mirror, commit: Sha | None, folder: Path
 ) -> AsyncIterator[FolderIndex]:
-    """Yield an index over the folder that starts with the commit's files, or else empty."""
+    """Yield an index over the folder. It starts with the commit's files, or empty for None."""
     user = await mirror.store.user_config()
     # A submodule's parent folder is inside the checkout, where nothing of ours may be.
     place = mirror.path if mirror.pinned or not commit else folder.parent
