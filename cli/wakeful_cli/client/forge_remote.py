@@ -6,7 +6,7 @@ from dataclasses import replace
 from wakeful.foundation.errors import ConflictError, InvalidError
 from wakeful.git.command import GitError
 from wakeful.git.remote import is_local
-from wakeful.schemas.api import ProjectView
+from wakeful.schemas.response_bodies import ProjectView
 from wakeful.settings import Settings
 from wakeful.settings.forge_address import TOKEN_VARIABLE, ForgeAddress, ForgeKind, forge_token
 from wakeful_cli.client.repository import Repository, run_git, unmerged_commits
@@ -16,9 +16,9 @@ from wakeful_cli.output import hints
 def find_forge(repository: Repository, settings: Settings) -> Repository:
     """Return the repository with its forge's address and kind filled in, and check the token.
 
-    If the settings need a forge, it is an error to find none. Otherwise a forge is
-    only looked for when the repository is named by an HTTP URL and a token is set, and the
-    repository is returned unchanged if there is none.
+    If the settings need a forge, it is an error to find none. Otherwise a forge is only looked for
+    when the repository is named by an HTTP URL and a token is set, and the repository is returned
+    unchanged if there is none.
     """
     needed = settings.needs_forge
     named_by_url = repository.remote.startswith(("http://", "https://"))

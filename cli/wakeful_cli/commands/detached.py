@@ -7,7 +7,8 @@ import msgspec
 
 from wakeful.foundation.errors import ConflictError, NotFoundError
 from wakeful.settings import environment
-from wakeful_cli.client.project import ProjectClient, open_project
+from wakeful_cli.client.current_project import open_project
+from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.commands.background_run import Handover
 from wakeful_cli.commands.parsing.options import ProjectCommand
 from wakeful_cli.commands.run_following import RunResult, StartedRun
@@ -51,7 +52,7 @@ def hand_over(started: StartedRun) -> None:
         run.process.start(command, absolute_variables())
         try:
             run.process.send_line(msgspec.json.encode(handover).decode())
-            run.process.until(lambda: run.read() is not None)
+            run.process.wait_until_ready(lambda: run.read() is not None)
         except StopRequested:
             run.process.stop()
             raise

@@ -14,13 +14,14 @@ from wakeful.domain.issues import followed_sources
 from wakeful.foundation.errors import InvalidError, WakefulError
 from wakeful.foundation.text import counted, plain
 from wakeful.sandbox import choose_backend
-from wakeful.schemas.api import BusView
+from wakeful.schemas.response_bodies import BusView
 from wakeful.settings import Layers, Settings, Stored, environment, parse
 from wakeful_cli.client import preflight
 from wakeful_cli.client.api import ApiClient, connect, path
 from wakeful_cli.client.coder_checks import check_coders
 from wakeful_cli.client.copy_advice import suggest_copy
-from wakeful_cli.client.project import ProjectClient, get_repository, prepare_project
+from wakeful_cli.client.current_project import get_repository, prepare_project
+from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.client.repository import Repository
 from wakeful_cli.client.snaps import warn_of_snaps
 from wakeful_cli.client.working_folder import with_detected_folder

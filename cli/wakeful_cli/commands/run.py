@@ -12,14 +12,16 @@ from wakeful.domain.issues import followed_sources, source_kind
 from wakeful.domain.source_polls import failure_prefix
 from wakeful.foundation.errors import ConflictError, InvalidError, WakefulError
 from wakeful.foundation.text import listed, one_line
-from wakeful.schemas.api import Prepare, RequestView
+from wakeful.schemas.request_bodies import Prepare
+from wakeful.schemas.response_bodies import RequestView
 from wakeful.settings import Layers, Settings, Stored, parse
 from wakeful_cli.client import preflight
 from wakeful_cli.client.api import connect
 from wakeful_cli.client.backlog_file import BacklogFile
 from wakeful_cli.client.coder_checks import announce_coders, check_coders
+from wakeful_cli.client.current_project import get_repository, prepare_project
 from wakeful_cli.client.moves import following_moves
-from wakeful_cli.client.project import ProjectClient, get_repository, prepare_project
+from wakeful_cli.client.project import ProjectClient
 from wakeful_cli.client.repository import Repository
 from wakeful_cli.client.working_folder import with_detected_folder
 from wakeful_cli.commands import detached
