@@ -1,11 +1,13 @@
 """Filtered files are clear in checkouts and checks, and filtered in everything that is stored."""
 
 import shutil
+from unittest.mock import AsyncMock
 
 import pytest
 
 from tests.repositories.conftest import Host, shell
 from wakeful.foundation import secrets
+from wakeful.git import filter_programs
 from wakeful.git.checkout_pool import keep_as_spare
 from wakeful.sandbox import sandbox_problem
 from wakeful_gates.checks.diff import list_regular_files, read_diff, read_files
@@ -52,7 +54,7 @@ async def test_work_is_stored_encrypted_and_checked_in_clear(encrypted, user, ho
     commit = await host.work(r"printf 'hunter2\r\n' > private/b.txt; echo more >> private/a.txt")
     assert await host.changed(commit) == ["private/a.txt", "private/b.txt"]
     assert (await host.mirror.read(commit, "private/b.txt")).startswith(b"\0GITCRYPT")
-    assert b"hunter2" not in await host.mirror.patch(base, commit)
+    assert b"hunter2" not in await host.mirror.git("diff-tree", "-p", "--text", base, commit)
     diff = await read_diff(host.mirror, base, commit)
     assert [file.added for file in diff.files] == [[(10, "more")], [(1, "hunter2")]]
     blobs = await list_regular_files(host.mirror, commit, "private/b.txt")
@@ -249,6 +251,21 @@ async def test_a_filter_cannot_write_to_the_users_files(user, host, home):
     commit = await host.work("echo new > a.own")
     assert await host.mirror.read(commit, "a.own") == b"NEW\n"
     assert not (home / "ran").exists()
+
+
+async def test_a_required_sandbox_refuses_a_filter_that_it_cannot_confine(
+    user, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(filter_programs, "_can_confine", AsyncMock(return_value=False))
+    use_filter(user, "cat", "cat", {"a.own": "text\n"})
+    problems = await Host(tmp_path / "strict", user.path, sandbox="required").problems()
+    assert "set sandbox = auto" in problems.refusal
+
+
+async def test_a_patch_hides_the_known_secrets_that_it_adds(host):
+    secrets.known_secrets.add({"open sesame": "PASSWORD"})
+    commit = await host.work("echo open sesame > a.txt")
+    assert b"\n+[secret PASSWORD]\n" in await host.mirror.patch(await host.base(), commit)
 
 
 @pytest.mark.parametrize("place", [".git/info/attributes", "../home/.config/git/attributes"])

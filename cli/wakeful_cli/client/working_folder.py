@@ -1,6 +1,7 @@
 """Chooses the `folder` setting from where the user is, in a repository of several projects."""
 
 import asyncio
+import re
 import shlex
 from pathlib import Path
 
@@ -30,7 +31,8 @@ def with_detected_folder(
         return flags
     has_begun = project is not None and bool(project.counts.keys() - {"todo"})
     commands = f"{settings.setup or ''} {settings.test or ''}"
-    is_for_root = "setup" in stored or "test" in stored or here in commands
+    names_folder = re.search(rf"(?<![\w-]){re.escape(here)}(?![\w-])", commands)
+    is_for_root = "setup" in stored or "test" in stored or names_folder
     if settings.folder is None and not has_begun and not is_for_root:
         terminal.echo(f"Setup and tests run in {one_line(here)}, since the root is no project.")
         return flags | parse({"folder": here})

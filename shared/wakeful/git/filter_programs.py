@@ -82,7 +82,12 @@ async def open_filter(
 ) -> AsyncIterator[FilterProgram]:
     """Prepare to run a filter on the files of `tree`. `sandbox` is the setting of that name."""
     user = await store.user_config()
-    confined = sandbox == "required" or (sandbox != "off" and await _can_confine())
+    confined = sandbox != "off" and await _can_confine()
+    if sandbox == "required" and not confined:
+        raise GitError(
+            f'The sandbox is required, but only bubblewrap can confine the git filter "{name}", '
+            "and it does not work here. To run the filter as your own git does, set sandbox = auto."
+        )
     scratch = Path(tempfile.mkdtemp(prefix="filter-", dir=store.path))
     try:
         for folder in ("base", "tmp"):

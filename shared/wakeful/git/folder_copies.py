@@ -24,7 +24,7 @@ from msgspec import Struct
 
 from wakeful.git import file_fingerprints
 from wakeful.git.file_fingerprints import ROOT, Fingerprint
-from wakeful.git.removal import move_to_trash, remove_blocking
+from wakeful.git.removal import move_to_trash, remove_blocking, remove_path
 
 MAX_SPARE_COPIES = 4
 """How many used copies of one original are kept."""
@@ -139,14 +139,6 @@ def give_back(project_folder: Path, tree: Path) -> None:
                     with suppress(OSError):
                         place.rename(loan / "files" / os.fsdecode(entry))
             loan.rename(pool / f"{time.time_ns()}-{uuid4().hex[:8]}")
-
-
-def remove_path(path: Path) -> None:
-    """Delete a file, a link or a folder, if it exists."""
-    if path.is_symlink() or not path.is_dir():
-        path.unlink(missing_ok=True)
-    else:
-        remove_blocking(path)
 
 
 def copy_path(source: Path, copy: Path, *, is_large: bool = True) -> None:

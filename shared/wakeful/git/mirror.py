@@ -16,6 +16,7 @@ from msgspec import Struct
 from wakeful.domain.model import Sha
 from wakeful.foundation.locks import lock
 from wakeful.foundation.lru_cache import LruCache
+from wakeful.foundation.secrets import hide_in_patch
 from wakeful.git import merging, partial_clones, transfer
 from wakeful.git.command import GitError, NoFileError, RemoteError, decode_line, split_fields
 from wakeful.git.filters import Filters
@@ -274,8 +275,12 @@ class Mirror:
         return reply[header.end() :][: int(header[1])]
 
     async def patch(self, old: Sha, new: Sha) -> bytes:
-        """Return the diff between two commits or trees, including binary files."""
-        return await self.git("diff-tree", "-r", "--patch", "--binary", "--find-renames", old, new)
+        """Return the diff between two commits or trees, including binary files.
+
+        It is made to be stored and shown, so the known secrets that it adds are hidden.
+        """
+        patch = await self.git("diff-tree", "-r", "--patch", "--binary", "--find-renames", old, new)
+        return await asyncio.to_thread(hide_in_patch, patch)
 
     async def contains(self, tip: Sha, commit: Sha) -> bool:
         """Return whether `commit` is `tip` or one of its ancestors."""

@@ -22,6 +22,14 @@ def remove_blocking(folder: Path) -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
+def remove_path(path: Path) -> None:
+    """Delete a file, a link or a folder, if it exists."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+    else:
+        remove_blocking(path)
+
+
 def move_to_trash(folder: Path, project_folder: Path) -> None:
     """Set a folder aside to be deleted later, since deleting installed packages takes seconds."""
     (project_folder / "trash").mkdir(exist_ok=True)

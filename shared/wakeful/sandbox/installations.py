@@ -18,8 +18,8 @@ from msgspec import Struct
 from wakeful.domain.model import Sha
 from wakeful.git import file_fingerprints
 from wakeful.git.checkout_pool import INSTALLATION_SECONDS
-from wakeful.git.folder_copies import Original, remove_path
-from wakeful.git.removal import move_to_trash
+from wakeful.git.folder_copies import Original
+from wakeful.git.removal import move_to_trash, remove_path
 from wakeful.sandbox import relocation
 from wakeful.sandbox.setup_inputs import Difference, SetupInputs
 

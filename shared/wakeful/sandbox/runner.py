@@ -266,7 +266,9 @@ class Sandbox:
 
     def _base_variables(self, host: HostTools) -> dict[str, str]:
         """Return the variables that Wakeful sets, and prepare the folders that it puts on PATH."""
-        programs = self._prepare_program_folders()
+        programs = self._list_program_folders()
+        if not (self.private_folder / "bin").exists():
+            self._prepare_programs(programs)
         variables = FIXED_VARIABLES | host.index_variables
         variables["PATH"] = os.pathsep.join(
             map(str, [*programs, *host.path_folders, self.private_folder / "bin"])
@@ -278,24 +280,25 @@ class Sandbox:
             variables["PYTHONPATH"] = os.pathsep.join(str(self.tree / path) for path in editable)
         return variables
 
-    def _prepare_program_folders(self) -> list[Path]:
-        """Return the checkout's folders of programs, and the first time, make Wakeful's own."""
+    def _list_program_folders(self) -> list[Path]:
+        """Return the folders in which setup installs the checkout's programs."""
         where = Path(self._settings.folder or ".")
         # A workspace installs its programs above the folders of its members.
         places = [self.tree / place for place in (where, *where.parents)]
-        checkout_bins = [p / name for p in places for name in (".venv/bin", "node_modules/.bin")]
+        return [p / name for p in places for name in (".venv/bin", "node_modules/.bin")]
+
+    def _prepare_programs(self, in_checkout: list[Path]) -> None:
+        """Link Wakeful's own tools, and for a gate, delete any programs that were committed."""
+        if self._role == "gate":
+            # These come first on PATH, so a commit that includes them could replace any program.
+            # Setup recreates them.
+            for folder in in_checkout:
+                _remove_program_folder(self.tree, folder)
         tools = self.private_folder / "bin"
-        if not tools.exists():
-            if self._role == "gate":
-                # These come first on PATH, so a commit that includes them could replace any
-                # program. Setup recreates them.
-                for folder in checkout_bins:
-                    _remove_program_folder(self.tree, folder)
-            tools.mkdir(parents=True)
-            # Link to these alone, since their folder also holds Wakeful's own Python.
-            (tools / "uv").symlink_to(find_uv_bin())
-            (tools / "ruff").symlink_to(find_ruff_bin())
-        return checkout_bins
+        tools.mkdir(parents=True)
+        # Link to these alone, since their folder also holds Wakeful's own Python.
+        (tools / "uv").symlink_to(find_uv_bin())
+        (tools / "ruff").symlink_to(find_ruff_bin())
 
 
 def _remove_program_folder(tree: Path, folder: Path) -> None:

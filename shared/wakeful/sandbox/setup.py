@@ -25,8 +25,9 @@ from wakeful.foundation.threads import run_to_completion
 from wakeful.git.checkout import check_out
 from wakeful.git.checkout_pool import keep_as_spare
 from wakeful.git.copied_files import CopiedFiles
-from wakeful.git.folder_copies import copy_path, remove_path
+from wakeful.git.folder_copies import copy_path
 from wakeful.git.mirror import Mirror
+from wakeful.git.removal import remove_path
 from wakeful.sandbox.backends import choose_backend
 from wakeful.sandbox.download_cache import DownloadCache, copy_private_downloads
 from wakeful.sandbox.host_tools import HostTools

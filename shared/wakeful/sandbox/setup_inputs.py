@@ -85,7 +85,10 @@ class SetupInputs(Struct, frozen=True):
         return min(found, key=lambda difference: difference.needs != "install", default=None)
 
     def _need_for_edit(self, path: bytes) -> Literal["update", "install"]:
-        """A package's README is read for its description, and decides nothing else."""
+        """Return what setup must do after an edit to a file that it read.
+
+        A package's README is read only for its description, so an update is enough.
+        """
         return "update" if _PROSE.fullmatch(path) and path not in self.edited else "install"
 
     def _find_folders_imported_in_place(self) -> set[bytes]:

@@ -16,7 +16,6 @@ from msgspec.structs import replace
 
 from wakeful.domain.model import Project, Sha, Snapshot, Task
 from wakeful.foundation import locks
-from wakeful.foundation.secrets import hide_in_patch
 from wakeful.foundation.text import safe_name
 from wakeful.git.checkout import check_out, task_branch_name
 from wakeful.git.copied_files import drop_copied_files
@@ -142,4 +141,4 @@ class Worktree:
         bundle, patch = await asyncio.gather(
             mirror.bundle(commit, base), mirror.patch(base, commit)
         )
-        return SavedWork(bundle, await asyncio.to_thread(hide_in_patch, patch))
+        return SavedWork(bundle, patch)

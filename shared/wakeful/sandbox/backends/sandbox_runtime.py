@@ -15,7 +15,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from wakeful.foundation.errors import InvalidError
-from wakeful.git.folder_copies import remove_path
+from wakeful.git.removal import remove_path
 from wakeful.sandbox import process
 from wakeful.sandbox.backends.probing import PROBE_SECONDS, SlowStartError, probe
 from wakeful.sandbox.mount_table import Mount, MountTable, prepare_mount_point

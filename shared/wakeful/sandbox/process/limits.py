@@ -30,9 +30,10 @@ class CommandLimits:
         """`folders` are those to which the commands can write. The first must exist."""
         self.max_bytes = size_in_bytes(settings.memory_limit, _machine_memory()) or 0
         self.max_threads = settings.process_limit or 0
-        if (of_user := resource.getrlimit(resource.RLIMIT_NPROC)[0]) > 0:
-            # Leave the rest of what the system allows this user to the services.
-            self.max_threads = min(self.max_threads, of_user // 2)
+        self._threads_set_by = "process_limit"
+        # Leave the rest of what the system allows this user to the services.
+        if 0 < (half := resource.getrlimit(resource.RLIMIT_NPROC)[0] // 2) < self.max_threads:
+            self.max_threads, self._threads_set_by = half, "half of `ulimit -u`"
         self.on_reached: Callable[[str], None] = lambda limit: None
         """Is told what a command did, as in `Exit.limit`, when a limit stops it."""
         self.cache: Path | None = None
@@ -49,7 +50,7 @@ class CommandLimits:
         return f"used more than {format_size(self.max_bytes)} of memory (memory_limit)"
 
     def explain_processes(self) -> str:
-        return f"ran more than {self.max_threads:,} processes and threads (process_limit)"
+        return f"ran more than {self.max_threads:,} processes and threads ({self._threads_set_by})"
 
     async def until_too_large(self, leader: int) -> str:
         """Wait until the files are too large, and then say so. `leader` is the reaper's id.

@@ -10,7 +10,6 @@ from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.model import Sha, Snapshot
 from wakeful.domain.target import PendingPush
 from wakeful.domain.transitions import projects, reworks, verdicts
-from wakeful.foundation.secrets import hide_in_patch
 from wakeful.git.history import Commit
 from wakeful.runtime.job_context import JobContext
 from wakeful_gates.delivery.linked_revisions import link_revision
@@ -41,7 +40,7 @@ async def prepare(
 
     async def begin(tx: UnitOfWork) -> None:
         for task in await tasks.lock_keys(tx.db, tx.project.id, commit.keys):
-            await bundles.save(tx.db, tx.project.id, bundle, hide_in_patch(patch))
+            await bundles.save(tx.db, tx.project.id, bundle, patch)
             if start:
                 await bundles.save(tx.db, tx.project.id, start)
             # The result of an earlier rework, which has not replaced the commit yet, is newer.

@@ -8,7 +8,6 @@ from wakeful.db.output_recorder import OutputRecorder
 from wakeful.db.unit_of_work import UnitOfWork
 from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import Sha, Snapshot, TaskSpec
-from wakeful.foundation.secrets import hide_in_patch
 from wakeful.git.mirror import Bundle
 from wakeful.git.workspace import resolve_base
 from wakeful_gates import checks
@@ -59,7 +58,7 @@ class PullContext(PullStore):
         if known_commit and known_commit != work.base:
             made.append((await mirror.bundle(work.base, known_commit), None))
         if not await mirror.contains(work.base, work.commit):
-            patch = hide_in_patch(await mirror.patch(work.base, work.commit))
+            patch = await mirror.patch(work.base, work.commit)
             made.append((await mirror.bundle(work.commit, work.base), patch))
 
         async def store(tx: UnitOfWork) -> None:
