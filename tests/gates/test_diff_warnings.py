@@ -174,6 +174,22 @@ def test_new_assertions_must_be_able_to_notice_wrong_code(path, test, warns):
     assert kinds(("a.py", "", LOAD), (path, None, test)) == ["weak-tests"] * warns
 
 
+@pytest.mark.parametrize(
+    ("path", "old", "new", "warns"),
+    [
+        ("test_a.py", "assert load(1) == 2", "assert load(1) >= 1", True),
+        ("test_a.py", "assert size == 2", "assert size is not None\nassert load(2) == 3", True),
+        ("test_a.py", "assert load(1) == 2", "assert load(1) == 3", False),
+        ("test_a.py", "assert load(1) == 2", "assert load(1) == 2\nassert load(1) != 3", False),
+        ("test_a.py", "assert load(1) == 2", "assert load(2) > 2", False),
+        ("a.test.js", "expect(load(1)).toBe(2);", "expect(load(1)).toBeGreaterThan(0);", True),
+        ("a.test.js", "expect(load(1)).toBe(2);", "expect(load(1)).toEqual(2);", False),
+    ],
+)
+def test_an_exact_assertion_must_not_become_a_bound(path, old, new, warns):
+    assert kinds(("a.py", "", LOAD), (path, old, new)) == ["weak-tests"] * warns
+
+
 def test_a_chore_or_a_fix_in_a_test_need_not_change_behaviour():
     assert kinds(("a.py", TIGHT, SPACED), title="chore: Run hooks") == []
     escaped = ("test_a.py", 'a = "\\/"\n', 'a = r"\\/"\n')

@@ -353,6 +353,19 @@ async def test_qa_warns_of_code_whose_test_mocks_it(harness):
     assert verdict.results[0].uncovered == {"shop.py": (10,)}
 
 
+@pytest.mark.parametrize(("threshold", "warnings"), [(90, []), (100, ["untested-lines"])])
+async def test_no_statement_is_excused_if_the_project_requires_them_all(
+    harness, threshold, warnings
+):
+    harness.set_base({".coveragerc": f"[report]\nfail_under = {threshold}\n"}, test=COLD_PYTEST)
+    code = "def read(text):\n    try:\n        return int(text)\n    except TypeError:\n"
+    code += "        raise ValueError(text)\n"
+    test = "import reading\n\n\ndef test_read():\n    assert reading.read('1') == 1\n"
+    verdict = await harness.judge({"reading.py": code, "test_reading.py": test})
+    assert verdict.results[0].uncovered == {"reading.py": (5,)}
+    assert [warning.kind for warning in verdict.warnings] == warnings
+
+
 async def test_qa_says_when_it_cannot_measure(harness):
     verdict = await harness.judge({"shop.py": GROWN})
     assert "Coverage was not measured" in verdict.notes

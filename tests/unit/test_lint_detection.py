@@ -1,16 +1,20 @@
 """Which linters and formatters are found in a project, and how they are run."""
 
 import json
+import re
 
 import pytest
 
 from tests.support.repository import Repository
 from wakeful.domain.model import TaskSpec
 from wakeful.git.mirror import Mirror
+from wakeful.toolchain.commit_files import CommitFiles
+from wakeful.toolchain.coverage_threshold import requires_full_coverage
 from wakeful.toolchain.lint import (
     LintTool,
     describe_to_coder,
     edited_configuration,
+    find_hooks_not_run,
     find_lint_tools,
     task_is_about,
 )
@@ -34,13 +38,18 @@ repos:
 PATHS = ["src/a.py", "b.py", "made.py", "docs/conf.py", "c.txt"]
 
 
+async def mirror_of(folder, files):
+    repository = Repository(folder / "repository")
+    commit = repository.commit(files)
+    mirror = Mirror(folder / "mirror.git", str(repository.path))
+    await mirror.ensure()
+    return mirror, commit
+
+
 @pytest.fixture
 def detect(tmp_path):
     async def detect(files, setting=(), folder="."):
-        repository = Repository(tmp_path / "repository")
-        commit = repository.commit(files)
-        mirror = Mirror(tmp_path / "mirror.git", str(repository.path))
-        await mirror.ensure()
+        mirror, commit = await mirror_of(tmp_path, files)
         return {t.name: t for t in await find_lint_tools(mirror, commit, folder, setting)}
 
     return detect
@@ -64,6 +73,52 @@ async def test_type_checker_gets_the_locked_version_the_stubs_and_the_paths_from
     }
     command = (await detect(files))["mypy"].command
     assert command.endswith("--with=mypy==1.8.0 --with=types-six mypy --no-pretty lib")
+
+
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        (["tests/typing", "src tests/typing"], ["src tests/typing"]),
+        (["src", "--platform win32 src/a.py", "tests"], ["src", "tests"]),
+        (["src", "."], ["."]),
+        (["--strict", "--platform win32", "tests"], ["--strict", "tests"]),
+    ],
+)
+async def test_a_tool_that_is_written_several_times_covers_all_those_paths(tmp_path, written, kept):
+    sessions = "".join(f"session.run('mypy', *{each.split()})\n" for each in written)
+    files = {"src/a.py": "", "tests/typing/b.py": "", "noxfile.py": re.sub(r"[*[\]]", "", sessions)}
+    mirror, commit = await mirror_of(tmp_path, files)
+    tools = [tool for tool in await find_lint_tools(mirror, commit, ".", ()) if tool.name == "mypy"]
+    assert [tool.command.partition("--no-pretty ")[2] for tool in tools] == kept
+
+
+async def test_common_hooks_come_from_the_registry_and_the_rest_are_named(tmp_path):
+    hooks = """repos:
+      - repo: https://example.org/codespell
+        rev: v2.4.2
+        hooks: [{id: codespell, args: [-L, asend], exclude_types: [markdown]}]
+      - {repo: "https://example.org/other", rev: v1.0, hooks: [{id: zizmor}]}"""
+    mirror, commit = await mirror_of(tmp_path, {".pre-commit-config.yaml": hooks})
+    (tool,) = await find_lint_tools(mirror, commit, ".", ())
+    assert tool.command.endswith("--from codespell==2.4.2 codespell -L asend")
+    assert tool.covered(["a.txt", "b.md", "c.pdf"]) == ["a.txt"]
+    assert await find_hooks_not_run(mirror, commit) == ["zizmor"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_required"),
+    [
+        (".github/workflows/ci.yml", "run: coverage report --fail-under=100", True),
+        ("tox.ini", "[testenv]\ncommands = pytest --cov-fail-under 100", True),
+        ("vitest.config.ts", "thresholds: { lines: 100 }", True),
+        ("package.json", '{"scripts": {"test": "c8 --100 node --test"}}', True),
+        ("pyproject.toml", "[tool.interrogate]\nfail-under = 100", False),
+        (".coveragerc", "# fail_under = 100\nfail_under = 10", False),
+    ],
+)
+async def test_a_threshold_of_full_coverage_is_found(tmp_path, name, text, is_required):
+    mirror, commit = await mirror_of(tmp_path, {name: text})
+    assert await requires_full_coverage(CommitFiles(mirror, commit, [name], ".")) == is_required
 
 
 async def test_project_that_only_formats_with_ruff_is_not_linted_with_it(detect):

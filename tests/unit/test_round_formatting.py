@@ -31,9 +31,9 @@ SINGLE_QUOTES = {"ruff.toml": '[format]\nquote-style = "single"\n'}
 def format_edits(tmp_path):
     """Return a function that edits a worktree, formats it, and returns the edited files."""
 
-    async def format_edits(edits, *, title="Add x", command=None, sandbox="off"):
+    async def format_edits(edits, *, title="Add x", command=None, sandbox="off", files=BASE):
         repository = Repository(tmp_path / "repository")
-        base, tree = repository.commit(BASE), tmp_path / "project/attempt/tree"
+        base, tree = repository.commit(files), tmp_path / "project/attempt/tree"
         mirror = Mirror(tmp_path / "project/mirror.git", str(repository.path))
         await mirror.ensure()
         await check_out(mirror, base, tree)
@@ -58,6 +58,14 @@ async def test_only_new_files_and_those_that_were_formatted_are_formatted(format
     edits["renamed.py"] = BASE["other.py"]
     files = await format_edits(edits | {"other.py": None}, sandbox="auto")
     assert files == edits | {"tidy.py": TIDY, "new file.py": TIDY}
+
+
+async def test_hooks_correct_the_whitespace_of_text_files_alone(format_edits):
+    hooks = "repos:\n- repo: https://example.org/pre-commit-hooks\n  rev: v6.0.0\n"
+    hooks += "  hooks: [{id: trailing-whitespace}, {id: end-of-file-fixer}]\n"
+    edits = {"notes.md": "one \ntwo", "image.bin": "\0one \ntwo"}
+    files = await format_edits(edits, files={".pre-commit-config.yaml": hooks})
+    assert files == edits | {"notes.md": "one\ntwo\n"}
 
 
 async def test_formatter_uses_the_configuration_of_base(format_edits):

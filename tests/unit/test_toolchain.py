@@ -324,7 +324,7 @@ async def test_development_packages_that_tests_import_are_installed(host):
         '[dependency-groups]\ndev = ["ruff", "tornado", "trio>=0.2", "Typing.Extensions"]'
     )
     files["tests/test_loops.py"] = (
-        "import tornado\ntry:\n    import trio\nfinally:\n"
+        "try:\n    import tornado\nfinally:\n    importlib.util.find_spec('trio')\n"
         "    pytest.importorskip('typing_extensions')\n"
     )
     setup = (await host.toolchain(files)).setup

@@ -16,6 +16,7 @@ from wakeful.git.mirror import Mirror
 from wakeful.settings import Settings
 from wakeful.toolchain import folders, go_and_rust, makefile, node, python
 from wakeful.toolchain.commit_files import CommitFiles, DetectedCommands
+from wakeful.toolchain.coverage_threshold import requires_full_coverage
 from wakeful.toolchain.lint import LintTool, find_lint_tools
 
 _PROGRAMS = {
@@ -53,6 +54,8 @@ class Toolchain(Struct, frozen=True):
     """The project's linters and type checkers, followed by its formatters."""
     is_setup_detected: bool = False
     """True if Wakeful wrote the setup command, which then does nothing but install."""
+    requires_full_coverage: bool = False
+    """True if the project's own checks fail for any statement that no test executes."""
 
 
 def in_folder(command: str, folder: str | None) -> str:
@@ -78,7 +81,13 @@ async def find_toolchain(mirror: Mirror, commit: Sha, settings: Settings) -> Too
     async def detect() -> Toolchain:
         found = await _detect(mirror, *inputs)
         lint = await find_lint_tools(mirror, commit, found.folder, settings.lint)
-        return replace(found, lint=lint, is_setup_detected=settings.setup is None)
+        source = CommitFiles(mirror, commit, await mirror.files(commit), found.folder)
+        return replace(
+            found,
+            lint=lint,
+            is_setup_detected=settings.setup is None,
+            requires_full_coverage=await requires_full_coverage(source),
+        )
 
     # Cache the result for only a minute, since it also depends on which programs are installed.
     return await _cache.get((*inputs, settings.lint, time.monotonic() // 60), detect)

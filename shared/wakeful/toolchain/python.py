@@ -13,7 +13,8 @@ _VIRTUALENV = "uv venv -q --allow-existing .venv"
 _PYTEST_FILES = r"(.*/)?(test_[^/]*|[^/]*_test)\.py"
 _UNITTEST_FILES = r"(.*/)?test[^/]*\.py|tests?/(?!conftest|_)[^/]*\.py"
 _IMPORT = "^(import +[[:alnum:]_]+|from +[[:alnum:]_.]+ +import)"
-_IMPORT_ANYWHERE = f"^ *{_IMPORT[1:]}|importorskip\\(.[[:alnum:]_]+"
+_OPTIONAL_IMPORT = "importorskip|find_spec"
+_IMPORT_ANYWHERE = f"^ *{_IMPORT[1:]}|({_OPTIONAL_IMPORT})\\(.[[:alnum:]_]+"
 """Also matches the ways in which a test imports a package that may be missing."""
 _RUNS_PYTEST = re.compile(r"\bpy\.?test\b", re.IGNORECASE)
 
@@ -156,7 +157,8 @@ async def _find_imports(source: CommitFiles, statement: str, files: str) -> set[
     grep = ("grep", "-h", "-o", "-a", "-E", statement, tree, "--", files)
     # Wakeful runs git with literal pathspecs, but `files` is a pattern.
     lines = await source.mirror.git(*grep, variables={"GIT_LITERAL_PATHSPECS": "0"}, accept=(0, 1))
-    return set(re.findall(r"^ *(?:import +|from +|importorskip..)(\w+)", os.fsdecode(lines), re.M))
+    module = rf"^ *(?:import +|from +|(?:{_OPTIONAL_IMPORT})..)(\w+)"
+    return set(re.findall(module, os.fsdecode(lines), re.M))
 
 
 def _install(arguments: list[str]) -> str:

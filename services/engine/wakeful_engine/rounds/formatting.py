@@ -6,6 +6,7 @@ they were.
 """
 
 import asyncio
+import re
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -23,6 +24,7 @@ from wakeful.toolchain.lint import LintTool, edited_configuration, task_is_about
 from wakeful_engine.rounds.preparation import PreparedWorktree
 
 TIMEOUT_SECONDS = 120.0
+_NOT_IN_TEXT = re.compile(rb"[\x00-\x06\x0e-\x1a]")
 
 
 class _FormatterFailedError(Exception):
@@ -88,7 +90,7 @@ async def _apply(
             if _is_inside(link := copy / place / "node_modules") and not link.exists():
                 link.symlink_to(tree / place / "node_modules")
 
-        paths = [path for path in tool.covered(new) if path not in settings]
+        paths = [path for path in tool.covered(new) if path not in settings and _is_text(new[path])]
         existing = [origins[path] for path in paths if origins[path] in old]
         await run(existing)
         formatted = await asyncio.to_thread(_read, copy, existing)
@@ -127,6 +129,11 @@ def _write(root: Path, files: dict[str, bytes]) -> None:
                 draft.write(data)
             Path(draft.name).chmod(file.stat().st_mode if file.exists() else 0o644)
             Path(draft.name).replace(file)
+
+
+def _is_text(data: bytes) -> bool:
+    """Return whether a file is text. A formatter of whitespace would damage any other."""
+    return not _NOT_IN_TEXT.search(data)
 
 
 def _text(data: bytes | None) -> str | None:

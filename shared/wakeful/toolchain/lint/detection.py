@@ -1,6 +1,8 @@
 """Chooses a project's linters, type checkers and formatters, from the settings or a commit."""
 
+import posixpath
 import re
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -40,8 +42,16 @@ async def find_lint_tools(
     return (*checks, *formatters)
 
 
+async def find_hooks_not_run(mirror: Mirror, commit: Sha) -> list[str]:
+    """Return the ids of the project's pre-commit hooks that Wakeful cannot run."""
+    with suppress(InvalidError):
+        root = CommitFiles(mirror, commit, await mirror.files(commit), ".")
+        return await pre_commit.list_unknown_hooks(root)
+    return []
+
+
 async def _detect(source: CommitFiles, paths: list[str]) -> list[LintTool]:
-    """Return each tool once, from the source that says most exactly how the project runs it."""
+    """Return each tool from the source that says most exactly how the project runs it."""
     versions = await python.Versions.read(source)
     commands = await written_commands.list_commands(source, paths)
     root = source.at(".")
@@ -56,16 +66,36 @@ async def _detect(source: CommitFiles, paths: list[str]) -> list[LintTool]:
     hooks = [tool for tool in hooks if tool.name not in _names(scripts)]
     tools = scripts
     if source.matching(r".*\.pyi?"):
-        for command in commands:
-            tool = await python.from_command(source, versions, command)
-            if tool and tool.name not in _names(hooks + tools):
-                tools.append(tool)
+        written = [await python.from_command(source, versions, command) for command in commands]
+        known = _names(hooks + tools)
+        tools += _with_widest_paths([t for t in written if t and t.name not in known], source)
         tools += await python.from_configuration(source, versions, _names(hooks + tools))
     tools += await node.from_configuration(source, _names(hooks + tools))
     tools += go_and_rust.detect_go(source, commands)
     tools += await go_and_rust.detect_rust(source, commands, await root.text(pre_commit.FILE))
     tools += await _from_lint_scripts(source, _names(hooks + tools))
     return [*hooks, *(replace(tool, folder=source.folder) for tool in tools)]
+
+
+def _with_widest_paths(tools: list[LintTool], source: CommitFiles) -> list[LintTool]:
+    """Drop each command whose paths another command of the same tool covers. A tie keeps the first.
+
+    A command that names no path covers only its like, since its configuration chooses the files.
+    """
+    files = source.matching(r".*\.pyi?", hidden=True)
+
+    def list_named(tool: LintTool) -> set[str]:
+        words = (posixpath.normpath(word.strip("'\"")) for word in tool.command.split())
+        starts = tuple("" if word == "." else f"{word}/" for word in words)
+        return {file for file in files if f"{file}/".startswith(starts)} or {""}
+
+    kept: list[tuple[LintTool, set[str]]] = []
+    for tool in dict.fromkeys(tools):
+        named = list_named(tool)
+        if not any(other.name == tool.name and named <= theirs for other, theirs in kept):
+            kept = [(other, its) for other, its in kept if other.name != tool.name or its - named]
+            kept.append((tool, named))
+    return [tool for tool, _ in kept]
 
 
 async def _from_lint_scripts(source: CommitFiles, used: set[str]) -> list[LintTool]:

@@ -6,13 +6,13 @@ registry, at the hook's version and with its arguments and files.
 
 import re
 import shlex
-from contextlib import suppress
 
 import yaml  # type: ignore[import-untyped]
 from msgspec.structs import replace
 
 from wakeful.toolchain.commit_files import CommitFiles, ManifestValue
 from wakeful.toolchain.lint import node, python
+from wakeful.toolchain.lint.hook_programs import HOOK_PROGRAMS
 from wakeful.toolchain.lint.tool import FILES_OF, PYTHON_FILES, LintTool, known_tool
 from wakeful.toolchain.lint.written_commands import unwrap
 
@@ -45,6 +45,19 @@ _NOT_A_CHECK = re.compile(r"\b(py\.?test|unittest|tox|nox|docker|test|(cargo|go)
 
 async def from_hooks(source: CommitFiles, versions: python.Versions) -> list[LintTool]:
     """Return the tools of the known hooks and the local ones, in the folder that has the file."""
+    return [tool for _, tool in await _read_hooks(source, versions) if tool]
+
+
+async def list_unknown_hooks(source: CommitFiles) -> list[str]:
+    """Return the ids of the hooks for which Wakeful has no command."""
+    hooks = await _read_hooks(source, python.Versions("", ""))
+    return list(dict.fromkeys(name for name, tool in hooks if not tool))
+
+
+async def _read_hooks(
+    source: CommitFiles, versions: python.Versions
+) -> list[tuple[str, LintTool | None]]:
+    """Return the id of each hook that runs on a commit or a push, with its tool if it has one."""
     # A version that is frozen to a commit is named only in the comment beside it.
     text = re.sub(r"(rev: *)\S+ +# *frozen: *(\S+)", r"\1\2", await source.text(FILE))
     try:
@@ -52,7 +65,7 @@ async def from_hooks(source: CommitFiles, versions: python.Versions) -> list[Lin
         config = ManifestValue(yaml.load(text, yaml.BaseLoader))
     except yaml.YAMLError:
         return []
-    tools = []
+    hooks = []
     for repository in _entries(config["repos"]):
         for hook in _entries(repository["hooks"]):
             stages = (hook["stages"] or config["default_stages"]).lines()
@@ -62,33 +75,39 @@ async def from_hooks(source: CommitFiles, versions: python.Versions) -> list[Lin
                 tool = await _from_local_hook(source, versions, hook)
             else:
                 tool = await _from_known_hook(source, versions, hook, repository)
-            if tool:
-                with suppress(re.error):
-                    tools.append(_with_files(tool, hook, config))
-    return tools
+            hooks.append((hook["id"].text(), tool and _with_files(tool, hook, config)))
+    return hooks
 
 
 async def _from_known_hook(
     source: CommitFiles, versions: python.Versions, hook: ManifestValue, repository: ManifestValue
 ) -> LintTool | None:
-    if not (name := _TOOL_OF_HOOK.get(hook["id"].text(), "")):
+    name, arguments = hook["id"].text(), hook["args"].lines()
+    others = hook["additional_dependencies"].lines()
+    if plain := HOOK_PROGRAMS.get(name):
+        version = _find_version(repository, plain.package.partition("[")[0])
+        tool = plain.as_tool(name, version and f"=={version}", others, arguments)
+        return replace(tool, takes_files=_takes_files(hook))
+    if not (name := _TOOL_OF_HOOK.get(name, "")):
         return None
-    package, others = name.partition(" ")[0], hook["additional_dependencies"].lines()
-    version = re.fullmatch(r"v?(\d+\.\d[\w.-]*)", repository["rev"].text())
-    if package not in repository["repo"].text().lower():
-        version = None  # It is the version of a collection of hooks, not of the tool.
-    arguments = hook["args"].lines()
+    version = _find_version(repository, package := name.partition(" ")[0])
     if name == "mypy" and "args" not in hook.names():
         arguments = _MYPY_DEFAULTS
     if FILES_OF[name] == PYTHON_FILES:
-        requirement = f"{package}=={version[1]}" if version else versions.requirement(package)
+        requirement = f"{package}=={version}" if version else versions.requirement(package)
         program = python.isolated_program(name, requirement, others)
     else:
-        program = await node.program(source, package, version[1] if version else "latest", others)
+        program = await node.program(source, package, version or "latest", others)
         if package == "biome":
             verb = "format" if name == "biome format" else "lint"
             program += f" {verb} --no-errors-on-unmatched"
     return known_tool(name, program, shlex.join(arguments), takes_files=_takes_files(hook))
+
+
+def _find_version(repository: ManifestValue, package: str) -> str:
+    """Return the version that a hook pins, or "" if that is of a collection of hooks."""
+    version = re.fullmatch(r"v?(\d+\.\d[\w.-]*)", repository["rev"].text())
+    return version[1] if version and package in repository["repo"].text().lower() else ""
 
 
 async def _from_local_hook(
@@ -110,8 +129,8 @@ async def _from_local_hook(
     return LintTool(f"the {hook['id'].text()} hook", command, ("",), takes_files=takes_files)
 
 
-def _with_files(tool: LintTool, hook: ManifestValue, config: ManifestValue) -> LintTool:
-    """Narrow a tool to the hook's files. Raises re.error if a pattern is invalid."""
+def _with_files(tool: LintTool, hook: ManifestValue, config: ManifestValue) -> LintTool | None:
+    """Narrow a tool to the hook's files, or return None if one of its patterns is invalid."""
 
     def of_type(name: str) -> str:
         return _FILES_OF_TYPE.get(name, rf"\.{re.escape(name)}$")
@@ -120,8 +139,12 @@ def _with_files(tool: LintTool, hook: ManifestValue, config: ManifestValue) -> L
     files += [of_type(name) for name in hook["types"].lines() if name != "text"]
     files.append("|".join(map(of_type, hook["types_or"].lines())))
     excludes = tuple(filter(None, [config["exclude"].text(), hook["exclude"].text()]))
-    for pattern in [*files, *excludes]:
-        re.compile(pattern)
+    excludes += tuple(map(of_type, hook["exclude_types"].lines()))
+    try:
+        for pattern in [*files, *excludes]:
+            re.compile(pattern)
+    except re.error:
+        return None
     return replace(tool, files=tuple(dict.fromkeys(files)), excludes=excludes)
 
 

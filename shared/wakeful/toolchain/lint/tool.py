@@ -22,7 +22,10 @@ FILES_OF = {
     **dict.fromkeys(("clippy", "rustfmt"), r"\.rs$"),
 }
 """The files that each known tool reads."""
-FORMATTERS = ("isort", "black", "ruff format", "prettier", "biome format", "gofmt", "rustfmt")
+FORMATTERS = (
+    *("pyupgrade", "isort", "black", "ruff format", "prettier", "biome format", "gofmt", "rustfmt"),
+    *("trailing-whitespace", "end-of-file-fixer"),
+)
 """The known tools that format, in the order in which they are applied."""
 
 _MODE_OPTIONS = re.compile(

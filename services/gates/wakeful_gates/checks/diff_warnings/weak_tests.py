@@ -1,7 +1,8 @@
 """Finds new assertions that would pass for wrong code too."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from wakeful_gates.checks.statements import CodeChange, CodeStatement
 
@@ -11,6 +12,11 @@ _ONLY_EXISTS = re.compile(
     r"|self\.assertIs(NotNone|Instance)\(.*"
     r"|expect\(.*\)\.(toBe(Defined|InstanceOf|TypeOf)|not\.toBe(Null|Undefined))\(.*"
     r"|expect\(typeof .*"
+)
+_EXACT = re.compile(r"(assert .+?)==|(expect\(.+\))\.to(Be|Equal|StrictEqual)\(")
+_INEXACT = re.compile(
+    r"(assert .+?)(?:[<>]|!=| ?is not None)"
+    r"|(expect\(.+\))\.(not\.|toBe(Greater|Less|Truthy|Defined))"
 )
 _CATCHES_ASSERTIONS = re.compile(r"except:|except\b.*\b(AssertionError|(Base)?Exception)\b|catch\b")
 
@@ -22,6 +28,19 @@ def find_caught_assertions(test_file: CodeChange) -> Iterator[str]:
             is_empty = all(child.text in ("pass", "...") for child in handler.children)
             if is_empty and any(map(_is_assertion, handler.parent.children)):
                 yield f"{test_file.path}:{handler.line}"
+
+
+def find_loosened_assertions(test_file: CodeChange) -> Iterator[str]:
+    """Yield the place of each new assertion that only bounds a value which one used to equal."""
+
+    def count_exact(statements: Iterable[CodeStatement]) -> Counter[str]:
+        matches = (_EXACT.match(statement.text) for statement in statements)
+        return Counter(match[1] or match[2] for match in matches if match)
+
+    lost = count_exact(test_file.old.statements) - count_exact(test_file.new.statements)
+    for statement in test_file.changed:
+        if (match := _INEXACT.match(statement.text)) and (match[1] or match[2]) in lost:
+            yield f"{test_file.path}:{statement.line}"
 
 
 def find_checks_of_existence(test_files: list[CodeChange]) -> list[str]:

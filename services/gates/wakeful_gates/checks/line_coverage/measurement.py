@@ -43,9 +43,11 @@ class CoverageResult:
 class Measurement:
     """The coverage of one change: `prepare` it, run commands while `recording`, and `finish`."""
 
-    def __init__(self, sandbox: Sandbox, *, is_refactor: bool) -> None:
+    def __init__(self, sandbox: Sandbox, *, is_refactor: bool, requires_all: bool) -> None:
+        """With `requires_all`, every statement that did not run is warned of."""
         self._sandbox = sandbox
         self._is_refactor = is_refactor
+        self._requires_all = requires_all
         self._selected: list[tuple[CodeChange, list[CodeStatement], Meter]] = []
         self._unmeasured: dict[str, list[str]] = defaultdict(list)
 
@@ -110,7 +112,8 @@ class Measurement:
                 f"Changed statements that the tests executed: {sum(ran.values()):,} of {len(ran):,}"
             )
             result.notes.append(f"{note}. Not executed: {listed(places)}" if places else note)
-        if deserves_warning(ran, [change for change, _, _ in self._selected], self._is_refactor):
+        changes = [change for change, _, _ in self._selected]
+        if (places and self._requires_all) or deserves_warning(ran, changes, self._is_refactor):
             detail = f"No test executes these new or changed lines: {listed(places, 20)}."
             advice = "Add tests that run them, or remove code that is not needed."
             result.warnings.append(Flag("untested-lines", f"{detail} {advice}"))

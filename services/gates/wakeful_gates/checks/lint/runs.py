@@ -14,7 +14,7 @@ from wakeful.foundation.text import counted, one_line, tail
 from wakeful.git.command import split_fields
 from wakeful.sandbox import Sandbox
 from wakeful.sandbox.process import describe_ending
-from wakeful.toolchain.lint import LintTool
+from wakeful.toolchain.lint import LintTool, find_hooks_not_run
 from wakeful_gates.checks import suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
 from wakeful_gates.checks.diff import list_regular_files
@@ -148,8 +148,13 @@ async def try_on_base(context: CheckContext, sandbox: Sandbox, commit: Sha) -> B
                 f"way, give --lint. {one_line(run.details)}"
             )
     formatters = [tool.name for tool in context.toolchain.lint if tool.formats]
-    parts = {"Checks": names, "Formatters": formatters}
-    summary = " ".join(f"{title}: {', '.join(found)}." for title, found in parts.items() if found)
+    left = [] if context.settings.lint else await find_hooks_not_run(context.mirror, commit)
+    parts = {"Checks": names, "Formatters": formatters, "Hooks that Wakeful cannot run": left}
+    summary = " ".join(
+        f"{title}: {one_line(', '.join(dict.fromkeys(found)))}."
+        for title, found in parts.items()
+        if found
+    )
     return BaseChecks(summary, warnings)
 
 

@@ -162,7 +162,9 @@ class _LintReview:
             context.mirror, self._diff.commit, context.toolchain.folder, context.settings.lint
         )
         namesakes = [other for other in found if other.name == tool.name]
-        return tool if tool in found else next(iter(namesakes), None)
+        words = set(tool.command.split())
+        closest = min(namesakes, key=lambda t: len(words ^ set(t.command.split())), default=None)
+        return tool if tool in found else closest
 
     async def _run_and_compare(self, tool: LintTool, as_run: LintTool) -> _Added | None:
         """Return the errors that the change adds, or None if the check is left out."""

@@ -30,7 +30,11 @@ async def measure_coverage(
     qa: QaContext, sandbox: Sandbox, changes: list[CodeChange]
 ) -> AsyncIterator[None]:
     """Measure the commands that the block runs in this sandbox, and report if they pass."""
-    measurement = Measurement(sandbox, is_refactor=bool(qa.spec and keeps_behaviour(qa.spec)))
+    measurement = Measurement(
+        sandbox,
+        is_refactor=bool(qa.spec and keeps_behaviour(qa.spec)),
+        requires_all=qa.context.toolchain.requires_full_coverage,
+    )
     if qa.check_integrity and (qa.context.toolchain.test or (qa.spec and qa.spec.check)):
         await measurement.prepare(qa.context, qa.diff, changes)
     with measurement.recording():
