@@ -1,11 +1,13 @@
 """Connections to Postgres that go silent, that are merely slow, or that pass through a pooler."""
 
 import asyncio
+import gc
 import os
 import shutil
 import socket
 import subprocess
 from contextlib import asynccontextmanager, closing, suppress
+from functools import partial
 from urllib.parse import urlsplit
 
 import pytest
@@ -111,6 +113,29 @@ def test_a_statement_that_is_cancelled_on_a_silent_connection_ends(stack, proxy)
             return await database.read(lambda db: db.fetchval("SELECT 'answered'"))
 
     assert stack.wait_on(run()) == "answered"
+
+
+def test_a_borrower_that_is_cancelled_twice_leaves_no_error_behind(stack, proxy, caplog):
+    """Seed 204 of the soak found the pool's timeout in the log, as an error that nobody handled."""
+
+    async def borrow(database):
+        async with database.connection() as db:
+            proxy.go_silent()
+            cancel_me = partial(asyncio.get_running_loop().call_soon, asyncio.current_task().cancel)
+            cancel_me()
+            try:
+                await db.execute("SELECT")
+            finally:
+                cancel_me()
+
+    async def run():
+        async with opened(proxy.url, size=1) as database:
+            await asyncio.wait([asyncio.create_task(borrow(database))])
+            await database.read(lambda db: db.execute("SELECT"))
+
+    stack.wait_on(run())
+    gc.collect()
+    assert "never retrieved" not in caplog.text
 
 
 @pytest.fixture

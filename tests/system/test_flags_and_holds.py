@@ -49,3 +49,5 @@ def test_a_warning_that_remains_lands_as_a_flag_and_leads_the_report(project, cl
     assert (task["rounds"], task["corrections"]) == (2, 0)
     assert [flag["kind"] for flag in task["flags"]] == ["unreadable-result"]
     assert cli("report").split("\n\n")[1].startswith("Flagged")
+    project.set(base="main")
+    assert "flagged work that you had not accepted: a." in cli("merge")

@@ -14,8 +14,9 @@ esac"""
 
 def test_a_task_is_revised_in_its_commit_until_later_work_is_in_the_way(project):
     git = project.repository.git
-    project.add("first", _FIRST, description="Count to two.")
-    project.add("second", after=["first"])
+    story = project.post("stories", title="Count", ready=True)["key"]
+    project.add("first", _FIRST, description="Count to two.", story=story)
+    project.add("second", after=["first"], story=story)
     project.run()
 
     def revise(note):
@@ -28,6 +29,7 @@ def test_a_task_is_revised_in_its_commit_until_later_work_is_in_the_way(project)
     assert git("show", "wakeful/integration~:first.txt") == "ONE\ntwo"
     asked, rejected = (project.scripts.prompt("first", round) for round in (2, 3))
     assert all(text in asked for text in ("Count to two.", "Use capitals.", "+one\n+two"))
+    assert "Do second" not in asked, "That task is not in the revision's checkout."
     assert "still as they read it" in rejected and "Use capitals." in rejected
 
     assert revise("Reword the commit.") == ["Count in capitals", "Do second"]

@@ -225,13 +225,14 @@ async def test_a_daemon_that_inherits_a_lock_does_not_keep_it(tmp_path):
 
 
 def test_the_prompt_holds_the_task_the_guide_the_test_command_and_how_to_ask(project):
-    project.repository.commit({"AGENTS.md": "Use tabs.\n"})
+    project.repository.commit({"AGENTS.md": "Use tabs.\n", "CHANGES.md": "## [Unreleased]\n"})
     project.add("one", description="Keep the last 1,000.", check="test -e one.txt")
     project.run()
     prompt = project.scripts.prompt("one", 1)
     test = project.scripts.settings["test"]
     for part in ("Do one", "last 1,000", "Use tabs.", test, "test -e one.txt", '"question"'):
         assert part in prompt
+    assert "records its changes in `CHANGES.md`" in prompt
 
 
 def test_the_prompt_quotes_the_first_guide_and_points_to_nested_ones(project):

@@ -133,6 +133,14 @@ async def test_value_that_base_contains_is_no_secret(checkout):
     assert (await checkout.load(".env")).secrets == {TOKEN: "API_KEY"}
 
 
+async def test_a_database_that_is_not_only_for_tests_is_warned_of(checkout):
+    checkout.write(".env", ".env.test", text="DATABASE_URL=postgresql+psycopg://localhost/shop\n")
+    checkout.write(".env.local", text="# DB_HOST=localhost\nDATABASE_URL=sqlite:///shop.db\n")
+
+    (warning,) = (await checkout.load(".env*")).warnings
+    assert warning.startswith('A database server is named in ".env". ')
+
+
 def test_doctor_suggests_copy_until_the_user_has_chosen(checkout):
     assert suggest_copy(checkout.path, Settings()) is None
     checkout.write(".env", ".env.production", "node_modules/dep/.env")

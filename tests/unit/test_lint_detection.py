@@ -139,6 +139,20 @@ async def test_package_scripts_are_split_into_steps_that_only_report(detect):
     assert [tool.command for tool in tools.values()] == commands
 
 
+async def test_a_script_that_ci_names_runs_if_it_is_a_known_checker(detect):
+    scripts = {"deps": "pnpm exec knip --production", "spell": "cspell .", "build": "unbuild"}
+    files = {"package.json": json.dumps({"scripts": scripts})}
+    tools = await detect(files | {".github/workflows/ci.yml": 'commands: ["build", "deps"]'})
+    assert [tool.command for tool in tools.values()] == ["knip --production"]
+
+
+async def test_migrations_are_checked_where_their_tool_is_configured(detect):
+    files = {"api/db/alembic.ini": "", "api/examples/alembic.ini": "", "api/manage.py": "django"}
+    tools = await detect(files | {"api/shop/migrations/0001_initial.py": ""}, folder="api")
+    assert tools["Alembic's history"].folder == "api/db"
+    assert tools["Django's migrations"].folder == "api"
+
+
 async def test_clippy_runs_with_the_options_of_the_projects_ci(detect):
     workflow = "- run: cargo clippy --all-targets -- -D warnings\n"
     tools = await detect({"Cargo.toml": "", ".github/workflows/ci.yml": workflow})

@@ -20,7 +20,7 @@ def host(tmp_path, monkeypatch):
 TESTS = {"tests/test_shop.py": "def test_shop(): pass\n"}
 PROJECT = '[project]\nname = "shop"\nversion = "1"\n'
 BUILT = {"pyproject.toml": f'[build-system]\nrequires = ["x"]\n{PROJECT}', "shop/__init__.py": ""}
-NODE = {"package.json": json.dumps({"scripts": {"test": "jest"}, "devDependencies": {"jest": "*"}})}
+NODE = {"package.json": json.dumps({"scripts": {"test": "ava"}, "devDependencies": {"ava": "*"}})}
 UNITTEST = "import unittest\nclass T(unittest.TestCase):\n    def test_it(self): pass\n"
 
 
@@ -136,7 +136,7 @@ async def test_each_kind_of_repository_gets_its_own_commands(host, files, setup,
 
 async def test_a_package_manager_that_is_not_installed_is_fetched_at_its_version(host, monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda name: None)
-    package = {"packageManager": "pnpm@9.1.0+sha512.ab", "scripts": {"test": "vitest"}}
+    package = {"packageManager": "pnpm@9.1.0+sha512.ab", "scripts": {"test": "ava"}}
     toolchain = await host.toolchain({"package.json": json.dumps(package)})
     assert toolchain.test == "npx --yes --prefer-offline pnpm@9.1.0 test"
 
@@ -266,6 +266,7 @@ PNPM_WORKSPACE = WORKSPACE | {
     ("files", "test"),
     [
         (WORKSPACE, "npm test --workspaces --if-present"),
+        ({"package.json": '{"scripts": {"test": "jest"}}'}, "CI=true npm test"),
         (WORKSPACE | {"yarn.lock": ""}, "npm test --workspaces --if-present"),
         (WORKSPACE | {"yarn.lock": "", ".yarnrc.yml": ""}, "workspaces foreach --all run test"),
         (PNPM_WORKSPACE, " --recursive --no-bail run test"),
@@ -316,6 +317,14 @@ async def test_folder_that_base_lacks_is_an_error(host):
 )
 async def test_make_is_passed_over_if_it_needs_a_virtualenv_of_its_own(host, recipe, test):
     assert (await host.toolchain(TESTS | {"Makefile": f"test:\n\t{recipe}\n"})).test == test
+
+
+@pytest.mark.parametrize(("members", "is_locked"), [('["a*"]', True), ('["web"]', False)])
+async def test_a_member_of_a_uv_workspace_gets_the_locked_versions(host, members, is_locked):
+    files = {f"api/{name}": text for name, text in (BUILT | TESTS).items()}
+    files |= {"pyproject.toml": f"[tool.uv.workspace]\nmembers = {members}\n", "uv.lock": ""}
+    setup = (await host.toolchain(files, folder="api")).setup
+    assert setup.startswith("uv sync") == is_locked
 
 
 async def test_development_packages_that_tests_import_are_installed(host):

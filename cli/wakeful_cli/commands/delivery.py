@@ -88,7 +88,7 @@ def merge_target(project: ProjectClient, offered: LandedWork | None = None) -> N
         raise ConflictError(_manual_merge_advice(view, base))
     assert request.commit
     # This is read after the commit is chosen, so it covers all that the commit holds.
-    landed = landed_work(project.tasks())
+    landed = landed_work(tasks := project.tasks())
     if offered is not None and (newer := sorted(key for key, _ in landed - offered)):
         raise ConflictError(
             f"Nothing was merged, because there is new work of {listed(newer, 5)}. "
@@ -101,6 +101,11 @@ def merge_target(project: ProjectClient, offered: LandedWork | None = None) -> N
                 f"The merge took the old work of {listed(revised, 5)}. Each revision gets a commit "
                 f"of its own, in the next {command('run')}"
             )
+        if offered is None and (doubtful := [task.key for task in tasks if _is_doubtful(task)]):
+            terminal.warn(
+                f"The merge took flagged work that you had not accepted: {listed(doubtful, 5)}. "
+                f"To see why, before you push: {command('task', 'show', doubtful[0])}"
+            )
         try:
             project.ask_gates("sync")
         except WakefulError as error:
@@ -112,6 +117,11 @@ def merge_target(project: ProjectClient, offered: LandedWork | None = None) -> N
     if rest := len(subjects) - len(lines):
         lines.append(f"  and {rest:,} more")
     terminal.print_result({**result, "merged": len(subjects)}, headline, *lines)
+
+
+def _is_doubtful(task: TaskView) -> bool:
+    is_new = task.commit and not (task.merged or task.accepted)
+    return bool(is_new and (task.flags or task.changed_expectations))
 
 
 def _prepare_signed_target(project: ProjectClient, base: str, is_here: bool) -> RequestView:

@@ -19,6 +19,7 @@ from wakeful_cli.client import preflight
 from wakeful_cli.client.api import connect
 from wakeful_cli.client.backlog_file import BacklogFile
 from wakeful_cli.client.coder_checks import announce_coders, check_coders
+from wakeful_cli.client.copy_advice import suggest_copy
 from wakeful_cli.client.current_project import get_repository, prepare_project
 from wakeful_cli.client.moves import following_moves
 from wakeful_cli.client.project import ProjectClient
@@ -214,7 +215,12 @@ def _check_before_run(
         terminal.echo("Checking that the tests pass before any change…")
     have_checks = tasks.all_have_checks if tasks else None
     # The checks of a plan that no person has read do not make up for failing tests.
-    checked = project.check(flags, False if options.goal else have_checks, reuse=True)
+    try:
+        checked = project.check(flags, False if options.goal else have_checks, reuse=True)
+    except WakefulError:
+        if advice := suggest_copy(repository.checkout if repository else None, settings):
+            terminal.warn(advice)
+        raise
     if checked.message and settings.test == "none" and settings.coder != "noop":
         terminal.warn(checked.message)
     elif checked.message:

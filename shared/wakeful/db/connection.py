@@ -87,13 +87,21 @@ class Database:
             try:
                 yield connection
             finally:
-                # A cancelled statement is awaited here, and a silent connection never ends it.
-                await self._pool.release(connection, timeout=self._reply_seconds)
+                await asyncio.shield(self._release(connection))
         except _TRANSIENT_ERRORS as error:
             if task.cancelling() > cancellations:
                 # The rollback after a cancellation failed. That must not be retried as an outage.
                 raise asyncio.CancelledError from error
             raise DatabaseUnavailableError(str(error) or type(error).__name__) from error
+
+    async def _release(self, connection: Connection) -> None:
+        """Return a connection to the pool, which closes it if that fails.
+
+        This waits for a cancelled statement, which a silent connection never ends. The borrower
+        may be cancelled again meanwhile, so nobody could receive the error.
+        """
+        with suppress(*_TRANSIENT_ERRORS):
+            await self._pool.release(connection, timeout=self._reply_seconds)
 
     async def read(self, query: Callable[[Connection], Awaitable[T]]) -> T:
         """Run a query with no transaction, waiting while Postgres is unavailable."""

@@ -6,6 +6,7 @@ Each job reads them afresh, and never from a checkout in which a task has run.
 import asyncio
 import hashlib
 import os
+import re
 from collections.abc import Collection, Iterable
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -29,6 +30,10 @@ MAX_BYTES = 20 * 1024 * 1024
 _NARROW_IT = (
     f"Narrow the patterns in {INCLUDE_FILE} or the copy setting, in which !PATTERN leaves files "
     "out. Dependencies belong in setup, and large data in mount."
+)
+_DATABASE = re.compile(
+    rb"^[^#\n]*\b((postgres|mysql|mariadb|mongodb)[\w+]*://|(POSTGRES|MYSQL|DB)_(HOST|SERVER) *=)",
+    re.MULTILINE,
 )
 
 _secrets: LruCache[tuple[str, Sha], dict[str, str]] = LruCache()
@@ -100,6 +105,12 @@ async def load_copied_files(mirror: Mirror, settings: Settings, base: Sha) -> Co
         warnings.append(f"{reason} These are left out: {listed(list(map(quote, left_out)))}")
     if settings.copy and not files and not left_out:
         warnings.append(f"The copy setting matches no file that git ignores in {checkout}.")
+    if live := [f.path for f in files if "test" not in f.path and _DATABASE.search(f.content)]:
+        warnings.append(
+            f"A database server is named in {listed(list(map(quote, live)))}. Coders and tests can "
+            "empty that database or migrate it, and nothing migrates it for a task's new schema. "
+            "Have the test command make a database of its own."
+        )
     described = [(os.fsencode(file.path), file.content, file.executable) for file in files]
     digest = hashlib.sha256(msgspec.msgpack.encode(described)).hexdigest() if files else ""
     secrets = await _secrets.get((digest, base), lambda: _find_secrets(mirror, base, files))

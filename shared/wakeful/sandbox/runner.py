@@ -125,7 +125,7 @@ class Sandbox:
             return Exit(0, "")
         confined = await self.is_confined()
         host = await inspect_host(self._settings, self._mirror, confined=confined)
-        self._prepare_program_folders()
+        self._prepare_programs()
         setup = Setup(self._settings, self._mirror, self._copied, host, toolchain, steps, log)
         return await setup.run_in(self, self._for_base)
 
@@ -266,9 +266,8 @@ class Sandbox:
 
     def _base_variables(self, host: HostTools) -> dict[str, str]:
         """Return the variables that Wakeful sets, and prepare the folders that it puts on PATH."""
+        self._prepare_programs()
         programs = self._list_program_folders()
-        if not (self.private_folder / "bin").exists():
-            self._prepare_programs(programs)
         variables = FIXED_VARIABLES | host.index_variables
         variables["PATH"] = os.pathsep.join(
             map(str, [*programs, *host.path_folders, self.private_folder / "bin"])
@@ -287,14 +286,15 @@ class Sandbox:
         places = [self.tree / place for place in (where, *where.parents)]
         return [p / name for p in places for name in (".venv/bin", "node_modules/.bin")]
 
-    def _prepare_programs(self, in_checkout: list[Path]) -> None:
-        """Link Wakeful's own tools, and for a gate, delete any programs that were committed."""
+    def _prepare_programs(self) -> None:
+        """The first time, link Wakeful's own tools, and for a gate, delete committed programs."""
+        if (tools := self.private_folder / "bin").exists():
+            return
         if self._role == "gate":
             # These come first on PATH, so a commit that includes them could replace any program.
             # Setup recreates them.
-            for folder in in_checkout:
+            for folder in self._list_program_folders():
                 _remove_program_folder(self.tree, folder)
-        tools = self.private_folder / "bin"
         tools.mkdir(parents=True)
         # Link to these alone, since their folder also holds Wakeful's own Python.
         (tools / "uv").symlink_to(find_uv_bin())

@@ -12,6 +12,8 @@ _INSTRUCTIONS = r"\.github/workflows/[^/]+|\.(gitlab-ci|travis)\.yml|(\.github/)
 _NPM_OPTION = re.compile(
     r"\bnpm (?:ci|i|install)(?: --[\w-]+)* (--legacy-peer-deps|--force)(?! +[\w@])"
 )
+_NEEDS_CI = re.compile(r"\b(jest|vitest|(react-scripts|craco) test)\b")
+"""Unless CI is set, these runners write a missing snapshot and pass, or watch for changes."""
 _PNPM_FOR_LOCKFILE = {"5": "7", "6": "8", "9": "10"}
 
 
@@ -27,13 +29,12 @@ async def detect(source: CommitFiles) -> DetectedCommands:
     root = await _find_workspace_root(source)
     pinned = (await root.json("package.json"))["packageManager"].text()
     program, install = await _detect_package_manager(root, pinned)
-    if script := _test_script(package):
+    if _test_script(package):
         test = f"{program} run test" if program == "bun" else f"{program} test"
-        if re.search(r"\b(react-scripts|craco) test", script):
-            # Unless CI is set, these runners keep running and watch for changes.
-            test = f"CI=true {test}"
     elif await _members_have_tests(source):
         test = _test_every_member(program, source)
+    if test and test != "node --test" and await _runner_needs_ci(source):
+        test = f"CI=true {test}"
     setup = f"{program} {install}"
     if root is not source:
         setup = f"(cd {posixpath.relpath(f'/{root.folder}', f'/{source.folder}')} && {setup})"
@@ -51,6 +52,15 @@ async def is_project(source: CommitFiles) -> bool:
 def _test_script(package: ManifestValue) -> str:
     script = package["scripts"]["test"].text().strip()
     return "" if "no test specified" in script else script
+
+
+async def _runner_needs_ci(source: CommitFiles) -> bool:
+    """Return whether the project or one of its packages has a script with such a runner."""
+    for manifest in ["package.json", *await _list_members(source)]:
+        scripts = (await source.json(manifest))["scripts"]
+        if any(_NEEDS_CI.search(scripts[name].text()) for name in scripts.names()):
+            return True
+    return False
 
 
 async def _list_members(source: CommitFiles) -> list[str]:

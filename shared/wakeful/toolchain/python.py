@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import sys
+from fnmatch import fnmatchcase
 
 from wakeful.toolchain import python_requirements
 from wakeful.toolchain.commit_files import CommitFiles, DetectedCommands
@@ -81,7 +82,7 @@ async def _install_steps(source: CommitFiles, manifests: Manifests, runner: list
     needs = python_requirements.find_test_requirements(source, manifests, imported)
     add_runner = [_install(runner)] if runner else []
     runner = [package for package in runner if package not in needs.packages]
-    if "uv.lock" in source and pyproject:
+    if pyproject and await _has_uv_lock(source):
         options = ["--all-packages"] if pyproject["tool"]["uv"]["workspace"] else []
         options += _repeat("--extra", needs.extras) + _repeat("--group", needs.groups)
         more = [*_repeat("-r", needs.files), *needs.packages, *runner]
@@ -104,6 +105,19 @@ async def _install_steps(source: CommitFiles, manifests: Manifests, runner: list
         return []
     install = _install([*arguments, *runner])
     return [_VIRTUALENV, install, *_import_path_steps(source, manifests)]
+
+
+async def _has_uv_lock(source: CommitFiles) -> bool:
+    """Return whether the project has a uv.lock, or is a member of a workspace that has one."""
+    for above in source.upwards():
+        if "uv.lock" in above:
+            workspace = (await above.toml("pyproject.toml"))["tool"]["uv"]["workspace"]
+            member, excluded = (
+                any(fnmatchcase(source.folder, above.path(p.strip("./"))) for p in patterns.lines())
+                for patterns in (workspace["members"], workspace["exclude"])
+            )
+            return above is source or (member and not excluded)
+    return False
 
 
 def _project_args(source: CommitFiles, manifests: Manifests, needs: Requirements) -> list[str]:

@@ -23,12 +23,16 @@ _OTHER_GUIDE = re.compile(
     r"|(\.github/|docs?/(source/)?)?(?i:CONTRIBUTING(/index)?(\.md|\.rst|\.txt|\.adoc)?)"
 )
 _NOT_OURS = re.compile(r"(^|/)(node_modules|vendor|third_party|\.?venv|fixtures|testdata)/")
+_CHANGELOG_FOLDER = re.compile(r"(\.changeset|changelog\.d|newsfragments|releasenotes/notes)/")
+_CHANGELOG_FILE = re.compile(r"(docs/)?(CHANGELOG|CHANGES|HISTORY|NEWS)(\.(md|rst|txt))?", re.I)
+_UNRELEASED = re.compile(rb"^[^\n]{0,30}\bunreleased\b", re.I | re.M)
 
 _guides: LruCache[Sha, list[str]] = LruCache()
+_changelogs: LruCache[Sha, str] = LruCache()
 
 
 async def describe_guides(mirror: Mirror, prepared: PreparedWorktree) -> list[str]:
-    """Return the prompt's sections that quote the main guide and point to the others."""
+    """Return the prompt's sections that quote the main guide, and name the other files."""
     # Base is listed and not the target, whose tip would need a new listing for every task.
     base = prepared.toolchain.commit
     guides = await _guides.get(base, lambda: _list_guides(mirror, base)) if base else []
@@ -39,7 +43,25 @@ async def describe_guides(mirror: Mirror, prepared: PreparedWorktree) -> list[st
             "## More instructions\n\nRead those that apply to your change. A guide in a source "
             f"folder covers that folder: {listed(others, _MAX_OTHER_GUIDES)}"
         )
+    if base and (place := await _changelogs.get(base, lambda: _find_changelog(mirror, base))):
+        sections.append(
+            f"## The changelog\n\nThe project records its changes in `{place}`. If its users would "
+            "notice yours, add an entry there, in the usual form."
+        )
     return sections
+
+
+async def _find_changelog(mirror: Mirror, commit: Sha) -> str:
+    """Return the folder of changelog entries, or else a hand-written changelog, or nothing."""
+    paths = await mirror.files(commit)
+    if folder := next(filter(None, map(_CHANGELOG_FOLDER.match, paths)), None):
+        return folder[0]
+    for path in filter(_CHANGELOG_FILE.fullmatch, paths):
+        with suppress(GitError):
+            # A changelog that a release tool writes has no such heading.
+            if _UNRELEASED.search((await mirror.read(commit, path))[:_MAX_GUIDE_BYTES]):
+                return path
+    return ""
 
 
 async def _read_root_guide(

@@ -35,6 +35,10 @@ async def build_prompt(
     database = job.database.unfenced
     spec = await database.read(lambda db: tasks.load_spec(db, task.id))
     earlier = await database.read(lambda db: list_earlier_tasks(db, task.id, _MAX_EARLIER_TASKS))
+    if task.rework:
+        # A landed task is reworked at its own place in history, before those that came after it.
+        base = prepared.state.base
+        earlier = [done for done in earlier if await _is_in_history(job.mirror, base, done[1])]
     done_lines = [await _describe_earlier_task(job.mirror, *done) for done in earlier]
     context = await database.read(lambda db: describe_revision(db, task))
     context += await describe_guides(job.mirror, prepared)
@@ -137,6 +141,10 @@ async def _describe_commit_style(mirror: Mirror, base: Sha | None) -> list[str]:
         "give one. Follow the style of these recent subjects:\n\n"
         + block_quote("\n".join(subjects))
     ]
+
+
+async def _is_in_history(mirror: Mirror, tip: Sha, commit: Sha) -> bool:
+    return await mirror.has_commit(commit) and await mirror.contains(tip, commit)
 
 
 async def _describe_earlier_task(

@@ -35,8 +35,8 @@ from wakeful_gates.review.check_runner import run_check
 _RECENT_COMMITS = 5000
 _FAILING_BASE_ADVICE = (
     "Fix them, or give another command with --test. If they pass in your shell, pass what they "
-    "need with --env, --copy and --mount. Once some tests pass and there are per-test results "
-    "(--junit), old failures are ignored. "
+    "need with --env, --copy and --mount, and say where they run with --folder. Once some tests "
+    "pass and there are per-test results (--junit), old failures are ignored. "
     "To start anyway, give --allow-red-base."
 )
 

@@ -11,7 +11,14 @@ from wakeful.foundation.errors import InvalidError
 from wakeful.git.mirror import Mirror
 from wakeful.toolchain import makefile
 from wakeful.toolchain.commit_files import CommitFiles
-from wakeful.toolchain.lint import go_and_rust, node, pre_commit, python, written_commands
+from wakeful.toolchain.lint import (
+    go_and_rust,
+    migrations,
+    node,
+    pre_commit,
+    python,
+    written_commands,
+)
 from wakeful.toolchain.lint.tool import FILES_OF, FORMATTERS, LintTool
 
 _NOT_FOR_A_CHECKOUT = re.compile(
@@ -53,7 +60,7 @@ async def find_hooks_not_run(mirror: Mirror, commit: Sha) -> list[str]:
 async def _detect(source: CommitFiles, paths: list[str]) -> list[LintTool]:
     """Return each tool from the source that says most exactly how the project runs it."""
     versions = await python.Versions.read(source)
-    commands = await written_commands.list_commands(source, paths)
+    commands = await written_commands.list_commands(source)
     root = source.at(".")
     hooks = await pre_commit.from_hooks(root, versions)
     # A hook for the whole repository counts only for the files in the project's folder.
@@ -74,7 +81,8 @@ async def _detect(source: CommitFiles, paths: list[str]) -> list[LintTool]:
     tools += go_and_rust.detect_go(source, commands)
     tools += await go_and_rust.detect_rust(source, commands, await root.text(pre_commit.FILE))
     tools += await _from_lint_scripts(source, _names(hooks + tools))
-    return [*hooks, *(replace(tool, folder=source.folder) for tool in tools)]
+    tools = [replace(tool, folder=source.folder) for tool in tools]
+    return [*hooks, *tools, *await migrations.detect(source)]
 
 
 def _with_widest_paths(tools: list[LintTool], source: CommitFiles) -> list[LintTool]:

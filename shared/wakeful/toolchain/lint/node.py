@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 
 from wakeful.toolchain.commit_files import CommitFiles, ManifestValue
 from wakeful.toolchain.lint.tool import LintTool, known_tool
+from wakeful.toolchain.lint.written_commands import read_ci_files
 
 PACKAGE_OF = {"eslint": "eslint", "prettier": "prettier", "biome": "@biomejs/biome"}
 _LINT_SCRIPT = re.compile(
@@ -16,7 +17,12 @@ _PART_OF_LINT = re.compile(r"lint:(?!.*(fix|watch|staged|commit))[\w:-]+")
 _FORMAT_SCRIPT = re.compile(r".*(format|fmt|prettier).*")
 _RUNS_SCRIPT = re.compile(r"(?:npm run(?:-script)?|(?:pnpm|yarn|bun)(?: run)?) (?:-s )?([\w:.-]+)")
 _RUNS_SCRIPTS = re.compile(r"(?:run-[sp]|npm-run-all2?) (.*)")
+_NEEDLESS_LAUNCHER = re.compile(r"^(npx (?=(eslint|tsc|prettier) )|(pnpm|yarn) exec (?!-))")
 _KNOWN_STEP = re.compile(r"(eslint|tsc|prettier|biome (?:format|lint|check|ci))(?: +([^;&|<>]*))?")
+_CHECKER = re.compile(
+    r"(knip|depcheck|sherif|manypkg check|syncpack lint|cspell|oxlint|stylelint|markdownlint[\w-]*"
+    r"|eslint|biome (lint|check|ci)|svelte-check|(vue-)?tsc .*--noEmit)( |$)(?!.*--fix)"
+)
 _ESLINT_FILES = [
     *(f"eslint.config.{suffix}" for suffix in ("js", "mjs", "cjs", "ts", "mts")),
     *(f".eslintrc{suffix}" for suffix in ("", ".js", ".cjs", ".json", ".yml", ".yaml")),
@@ -33,6 +39,7 @@ _PRETTIER_FILES = [
 async def from_scripts(source: CommitFiles) -> list[LintTool]:
     """Return a tool for each step of the lint scripts, and the formatter that a script runs.
 
+    A script of any other name counts if CI names it and it runs a known checker.
     The steps run one by one, so that an old error in one cannot hide a new error in the next.
     """
     scripts = (await source.json("package.json"))["scripts"]
@@ -42,6 +49,11 @@ async def from_scripts(source: CommitFiles) -> list[LintTool]:
     tools = [_from_step(step) for name in chosen for step in _steps(scripts, name, ())]
     for name in filter(_FORMAT_SCRIPT.fullmatch, scripts.names()):
         tools += [tool for step in _steps(scripts, name, ()) if (tool := _from_step(step)).formats]
+    in_ci = set(re.findall(r"[\w:.-]+", await read_ci_files(source)))
+    for name in filter(in_ci.__contains__, scripts.names()):
+        for step in filter(_CHECKER.match, _steps(scripts, name, ())):
+            if (tool := _from_step(step)).name not in {other.name for other in tools}:
+                tools.append(tool)
     return list(dict.fromkeys(tools))
 
 
@@ -104,7 +116,7 @@ def _steps(scripts: ManifestValue, name: str, callers: tuple[str, ...]) -> list[
             patterns = [word.strip("'\"") for word in several[1].split()]
             called = [s for s in scripts.names() if any(fnmatchcase(s, p) for p in patterns)]
         steps += [step for s in called for step in _steps(scripts, s, (*callers, name))]
-        steps += [] if called else [re.sub(r"^npx (?=(eslint|tsc|prettier) )", "", part)]
+        steps += [] if called else [_NEEDLESS_LAUNCHER.sub("", part)]
     return steps
 
 

@@ -59,7 +59,7 @@ async def _read_hooks(
 ) -> list[tuple[str, LintTool | None]]:
     """Return the id of each hook that runs on a commit or a push, with its tool if it has one."""
     # A version that is frozen to a commit is named only in the comment beside it.
-    text = re.sub(r"(rev: *)\S+ +# *frozen: *(\S+)", r"\1\2", await source.text(FILE))
+    text = re.sub(r"(rev: *)[0-9a-f]{7,} +# *(?:frozen: *)?(\S+)", r"\1\2", await source.text(FILE))
     try:
         # This loader makes only strings, lists and tables, so a version such as 1.10 stays whole.
         config = ManifestValue(yaml.load(text, yaml.BaseLoader))

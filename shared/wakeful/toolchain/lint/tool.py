@@ -75,6 +75,11 @@ class LintTool(Struct, frozen=True):
         """Whether Wakeful chose its options, as opposed to running a command as it stands."""
         return self.origin == "built in" or (self.origin == "detected" and self.name in FILES_OF)
 
+    @property
+    def explains_on_one_line(self) -> bool:
+        """Whether the line that names an error's place is known to say what is wrong."""
+        return self.is_known and self.name != "biome"
+
     def covered(self, paths: Iterable[str]) -> list[str]:
         """Return those of the paths, which start at the repository's root, that the tool covers."""
         return [path for path in paths if self._covers(path)]

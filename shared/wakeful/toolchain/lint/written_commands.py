@@ -20,8 +20,8 @@ _WRAPPERS = re.compile(
 )
 
 
-async def list_commands(source: CommitFiles, paths: list[str]) -> list[str]:
-    """Return each command, without a wrapper such as `uv run`. `paths` lists the whole commit."""
+async def list_commands(source: CommitFiles) -> list[str]:
+    """Return each command, without a wrapper such as `uv run`."""
     tox = await source.tox_ini()
     texts = [tox[section]["commands"].text() for section in tox.names()]
     tools = (await source.toml("pyproject.toml"))["tool"]
@@ -32,14 +32,19 @@ async def list_commands(source: CommitFiles, paths: list[str]) -> list[str]:
         words = re.findall(r"""["']([^"']*)["']|(\*?\w[\w.]*)""", call)
         texts.append(" ".join(text or "$variable" for text, _ in words))
     texts += [await makefile.recipe(source, target) or "" for target in _MAKE_TARGETS]
-    # CI's commands start at the repository's root, so they say nothing of another folder's paths.
-    in_ci = filter(re.compile(_CI_FILES).fullmatch, paths if source.folder == "." else [])
-    texts += [await source.text(name) for name in [*source.matching(_SCRIPTS), *in_ci]]
+    texts += [await source.text(name) for name in source.matching(_SCRIPTS)]
+    texts.append(await read_ci_files(source))
 
     text = re.sub(r"\\\n\s*", "", "\n".join(texts))
     text = re.sub(r"\{posargs:?([^{}]*)\}", r"\1", text).replace("{toxinidir}", ".")
     steps = re.split(r"\n|&&", re.sub(r"(^|\s)#.*", "", text))
     return [command for step in steps if (command := unwrap(step))]
+
+
+async def read_ci_files(source: CommitFiles) -> str:
+    """Return the text of CI's files, which say nothing of a folder other than the root."""
+    names = source.matching(_CI_FILES, hidden=True) if source.folder == "." else []
+    return "\n".join([await source.text(name) for name in names])
 
 
 def unwrap(command: str) -> str:

@@ -15,7 +15,7 @@ _ONLY_EXISTS = re.compile(
 )
 _EXACT = re.compile(r"(assert .+?)==|(expect\(.+\))\.to(Be|Equal|StrictEqual)\(")
 _INEXACT = re.compile(
-    r"(assert .+?)(?:[<>]|!=| ?is not None)"
+    r"(assert .+?)(?:[<>]|!=| ?\bis not None| ?\bin\b)"
     r"|(expect\(.+\))\.(not\.|toBe(Greater|Less|Truthy|Defined))"
 )
 _CATCHES_ASSERTIONS = re.compile(r"except:|except\b.*\b(AssertionError|(Base)?Exception)\b|catch\b")

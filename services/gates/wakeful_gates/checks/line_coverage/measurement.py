@@ -106,7 +106,7 @@ class Measurement:
             ran |= own
             if lines := sorted({statement.line for statement in own if not own[statement]}):
                 result.uncovered[change.path] = tuple(lines)
-                places += [f"{change.path}:{span}" for span in _spans(own)]
+                places += [f"{change.path}:{span}" for span in dict.fromkeys(_spans(own))]
         if ran:
             note = (
                 f"Changed statements that the tests executed: {sum(ran.values()):,} of {len(ran):,}"

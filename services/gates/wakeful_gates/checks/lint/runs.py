@@ -149,7 +149,7 @@ async def try_on_base(context: CheckContext, sandbox: Sandbox, commit: Sha) -> B
             )
     formatters = [tool.name for tool in context.toolchain.lint if tool.formats]
     left = [] if context.settings.lint else await find_hooks_not_run(context.mirror, commit)
-    parts = {"Checks": names, "Formatters": formatters, "Hooks that Wakeful cannot run": left}
+    parts = {"Checks": names, "Formatters": formatters, "Hooks that are left out": left}
     summary = " ".join(
         f"{title}: {one_line(', '.join(dict.fromkeys(found)))}."
         for title, found in parts.items()

@@ -213,7 +213,10 @@ class _LintReview:
             for file in self._diff.files
         }
         new = find_new(target.problems, run.problems, changed, await self._find_renames())
-        return _sort_by_certainty(tool, new, target.problems)
+        added = _sort_by_certainty(tool, new, target.problems)
+        if added.certain and target.clean and not tool.explains_on_one_line:
+            return _Added([*added.certain, Finding(run.details)], added.doubtful, added.doubt)
+        return added
 
     async def _find_renames(self) -> dict[str, str]:
         options = ("-r", "-z", "--name-status", "--find-renames=30%", "--diff-filter=R")

@@ -20,7 +20,7 @@ _OTHER_LANGUAGES = re.compile(
 )
 _NOT_PRODUCT = re.compile(
     r"(^|/)(_?(bench(mark)?|demo|example|sample|script|fixture)s?|vendor|third_party|dist"
-    r"|migrations|typings|test[_-]?(utils?|helpers?|d)|\.[^/]+)/"
+    r"|migrations|alembic|typings|test[_-]?(utils?|helpers?|d)|\.[^/]+)/"
     r"|^(bin|tools?|tasks|build|ci|hack|perf|fuzz\w*|website|site)/"
     r"|(^|/)(\.[^/]+|setup\.py|\w*(nox|gulp|Grunt|fab|mage)file\.\w+|manage\.py|__main__\.py)$"
     r"|^(tasks|build|hatch_build|bench\w*)\.\w+$|[.-](config|conf|d|test-d|min|stories|bench|pb)\.\w+$"
