@@ -181,6 +181,7 @@ def test_new_assertions_must_be_able_to_notice_wrong_code(path, test, warns):
         ("test_a.py", "assert size == 2", "assert size is not None\nassert load(2) == 3", True),
         ("test_a.py", "assert load(1).code == 2", "assert load(1).code in (1, 2)", True),
         ("test_a.py", "assert load(1) == 2", "assert load(1) == 3", False),
+        ("test_a.py", "assert row == 2", "assert row is not None\nassert row.value == 2", False),
         ("test_a.py", "assert load(1) == 2", "assert load(1) == 2\nassert load(1) != 3", False),
         ("test_a.py", "assert load(1) == 2", "assert load(2) > 2", False),
         ("a.test.js", "expect(load(1)).toBe(2);", "expect(load(1)).toBeGreaterThan(0);", True),

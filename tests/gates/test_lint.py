@@ -111,7 +111,7 @@ async def test_files_that_a_check_builds_are_gone_before_later_commands_run(harn
 
 async def test_detected_check_that_hangs_on_base_is_not_run_again(harness):
     start(harness, {"Makefile": "lint:\n\tsleep 600\n"}, test_timeout=0.3)
-    assert "make lint cannot run on base" in (await harness.check_base()).warnings[0]
+    assert "left out: make lint." in (await harness.check_base()).warnings[0]
     harness.log = ""
     assert (
         "runs out of time or passes a limit: make lint"
@@ -208,7 +208,7 @@ async def test_task_that_enables_a_rule_may_silence_it_in_old_code(harness):
 async def test_detected_check_that_cannot_run_on_base_is_left_out(harness):
     start(harness, {"ruff.toml": "no-such-setting = 1\n"})
     report = await harness.check_base()
-    assert report.refusal is None and "ruff cannot run on base" in report.warnings[0]
+    assert report.refusal is None and "left out: ruff." in report.warnings[0]
     verdict = await harness.judge({"shop.py": UNUSED})
     assert verdict.passed and "Left out, because it cannot run on the target" in verdict.notes
 
@@ -237,3 +237,20 @@ async def test_go_vet_error_is_a_rejection(harness):
     start(harness, {"go.mod": "module shop\n\ngo 1.20\n", "shop.go": code})
     verdict = await harness.judge({"shop.go": code.replace("1)", '"one")')})
     assert "shop.go:5: go vet: fmt.Printf format %d" in verdict.findings
+
+
+async def test_a_misspelling_is_rejected_unless_the_change_lists_the_word(harness):
+    hooks = 'repos: [{repo: "https://example.org/codespell", rev: v2.4.1, hooks: [id: codespell]}]'
+    start(harness, {".pre-commit-config.yaml": hooks, ".codespellrc": "[codespell]\n"})
+    change = {"README.md": "Call asend.\n"}
+    assert "README.md:1: codespell: asend" in (await harness.judge(change)).findings
+
+    listing = {".codespellrc": "[codespell]\nignore-words-list = asend\n"}
+    verdict = await harness.judge(change | listing, title="Document the generator")
+    assert verdict.passed and kinds(verdict) == ["lint-configuration"]
+
+
+async def test_a_finding_quotes_a_check_that_explains_itself_on_other_lines(harness):
+    start(harness, {}, lint=("! grep -Hn TODO shop.py || { echo Finish it first.; false; }",))
+    findings = (await harness.judge({"shop.py": f"{CODE}# TODO\n"})).findings
+    assert findings.startswith("shop.py:7: ") and findings.endswith("\nFinish it first.")

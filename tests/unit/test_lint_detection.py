@@ -95,13 +95,13 @@ async def test_a_tool_that_is_written_several_times_covers_all_those_paths(tmp_p
 async def test_common_hooks_come_from_the_registry_and_the_rest_are_named(tmp_path):
     hooks = """repos:
       - repo: https://example.org/codespell
-        rev: v2.4.2
-        hooks: [{id: codespell, args: [-L, asend], exclude_types: [markdown]}]
+        rev: "c60c980e561ed3e7"  # tag: v2.4.2
+        hooks: [{id: codespell, args: [-L, asend], exclude_types: [jupyter, diff]}]
       - {repo: "https://example.org/other", rev: v1.0, hooks: [{id: zizmor}]}"""
     mirror, commit = await mirror_of(tmp_path, {".pre-commit-config.yaml": hooks})
     (tool,) = await find_lint_tools(mirror, commit, ".", ())
     assert tool.command.endswith("--from codespell==2.4.2 codespell -L asend")
-    assert tool.covered(["a.txt", "b.md", "c.pdf"]) == ["a.txt"]
+    assert tool.covered(["a.txt", "b.ipynb", "c.PDF", "d.patch"]) == ["a.txt"]
     assert await find_hooks_not_run(mirror, commit) == ["zizmor"]
 
 
@@ -113,6 +113,8 @@ async def test_common_hooks_come_from_the_registry_and_the_rest_are_named(tmp_pa
         ("vitest.config.ts", "thresholds: { lines: 100 }", True),
         ("package.json", '{"scripts": {"test": "c8 --100 node --test"}}', True),
         ("pyproject.toml", "[tool.interrogate]\nfail-under = 100", False),
+        ("pyproject.toml", "[tool.pylint.design]\nmax-statements = 100", False),
+        ("Makefile", "\tcoverage report --include='tests/*' --fail-under=100", False),
         (".coveragerc", "# fail_under = 100\nfail_under = 10", False),
     ],
 )
@@ -141,13 +143,15 @@ async def test_package_scripts_are_split_into_steps_that_only_report(detect):
 
 async def test_a_script_that_ci_names_runs_if_it_is_a_known_checker(detect):
     scripts = {"deps": "pnpm exec knip --production", "spell": "cspell .", "build": "unbuild"}
+    scripts |= {"dev": "vue-tsc --noEmit --watch"}
     files = {"package.json": json.dumps({"scripts": scripts})}
-    tools = await detect(files | {".github/workflows/ci.yml": 'commands: ["build", "deps"]'})
+    tools = await detect(files | {".github/workflows/ci.yml": "run: [build, deps, dev] # spell"})
     assert [tool.command for tool in tools.values()] == ["knip --production"]
 
 
 async def test_migrations_are_checked_where_their_tool_is_configured(detect):
-    files = {"api/db/alembic.ini": "", "api/examples/alembic.ini": "", "api/manage.py": "django"}
+    files = dict.fromkeys(["api/db/alembic.ini", "api/examples/alembic.ini"], "script_location = .")
+    files |= {"api/flask/alembic.ini": "[alembic]", "api/manage.py": "django"}
     tools = await detect(files | {"api/shop/migrations/0001_initial.py": ""}, folder="api")
     assert tools["Alembic's history"].folder == "api/db"
     assert tools["Django's migrations"].folder == "api"

@@ -327,6 +327,18 @@ async def test_a_member_of_a_uv_workspace_gets_the_locked_versions(host, members
     assert setup.startswith("uv sync") == is_locked
 
 
+async def test_a_workspace_member_that_cannot_be_built_is_imported_from_its_folder(host):
+    files = {"api/pyproject.toml": '[project]\nname = "api"\n', "api/test_a.py": "", "uv.lock": ""}
+    files["pyproject.toml"] = '[tool.uv.workspace]\nmembers = ["api"]\n'
+    assert "echo ../.venv/lib/" in (await host.toolchain(files, folder="api")).setup
+
+
+async def test_a_broken_manifest_among_a_workspaces_fixtures_stops_nothing(host):
+    package = json.dumps({"workspaces": ["packages/**"], "scripts": {"test": "ava"}})
+    files = {"package.json": package, "packages/a/broken/package.json": "{"}
+    assert (await host.toolchain(files)).test == "npm test"
+
+
 async def test_development_packages_that_tests_import_are_installed(host):
     files = built(
         '[project.optional-dependencies]\ntest = ["tornado>=6"]\n'

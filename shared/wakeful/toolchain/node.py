@@ -3,7 +3,9 @@
 import posixpath
 import re
 import shutil
+from contextlib import suppress
 
+from wakeful.foundation.errors import InvalidError
 from wakeful.toolchain.commit_files import CommitFiles, DetectedCommands, ManifestValue
 
 _TEST_FILES = r"(.*/)?([^/]*[.\-_]test|test|test-[^/]*|test/.*)\.[cm]?js"
@@ -57,9 +59,10 @@ def _test_script(package: ManifestValue) -> str:
 async def _runner_needs_ci(source: CommitFiles) -> bool:
     """Return whether the project or one of its packages has a script with such a runner."""
     for manifest in ["package.json", *await _list_members(source)]:
-        scripts = (await source.json(manifest))["scripts"]
-        if any(_NEEDS_CI.search(scripts[name].text()) for name in scripts.names()):
-            return True
+        with suppress(InvalidError):  # A test's fixture may be broken on purpose.
+            scripts = (await source.json(manifest))["scripts"]
+            if any(_NEEDS_CI.search(scripts[name].text()) for name in scripts.names()):
+                return True
     return False
 
 

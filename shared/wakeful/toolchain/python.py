@@ -1,6 +1,7 @@
 """Detects setup and test commands for Python: usually uv makes a virtualenv, and pytest runs."""
 
 import os
+import posixpath
 import re
 import shlex
 import sys
@@ -82,12 +83,15 @@ async def _install_steps(source: CommitFiles, manifests: Manifests, runner: list
     needs = python_requirements.find_test_requirements(source, manifests, imported)
     add_runner = [_install(runner)] if runner else []
     runner = [package for package in runner if package not in needs.packages]
-    if pyproject and await _has_uv_lock(source):
+    if pyproject and (locked := await _find_uv_lock(source)):
         options = ["--all-packages"] if pyproject["tool"]["uv"]["workspace"] else []
         options += _repeat("--extra", needs.extras) + _repeat("--group", needs.groups)
         more = [*_repeat("-r", needs.files), *needs.packages, *runner]
         sync = shlex.join(["uv", "sync", "-q", *options])
-        return [sync, *_import_path_steps(source, manifests), *([_install(more)] if more else [])]
+        # uv puts a workspace's only virtualenv at its root.
+        virtualenv = posixpath.relpath(f"/{locked.path('.venv')}", f"/{source.folder}")
+        paths = _import_path_steps(source, manifests, virtualenv)
+        return [sync, *paths, *([_install(more)] if more else [])]
     if "poetry.lock" in source or pyproject["tool"]["poetry"]["dependencies"]:
         poetry = pyproject["tool"]["poetry"]
         options = _repeat("--extras", needs.extras)
@@ -104,11 +108,11 @@ async def _install_steps(source: CommitFiles, manifests: Manifests, runner: list
     if not arguments:
         return []
     install = _install([*arguments, *runner])
-    return [_VIRTUALENV, install, *_import_path_steps(source, manifests)]
+    return [_VIRTUALENV, install, *_import_path_steps(source, manifests, ".venv")]
 
 
-async def _has_uv_lock(source: CommitFiles) -> bool:
-    """Return whether the project has a uv.lock, or is a member of a workspace that has one."""
+async def _find_uv_lock(source: CommitFiles) -> CommitFiles | None:
+    """Return the folder of the project's uv.lock, which may be that of its workspace."""
     for above in source.upwards():
         if "uv.lock" in above:
             workspace = (await above.toml("pyproject.toml"))["tool"]["uv"]["workspace"]
@@ -116,8 +120,8 @@ async def _has_uv_lock(source: CommitFiles) -> bool:
                 any(fnmatchcase(source.folder, above.path(p.strip("./"))) for p in patterns.lines())
                 for patterns in (workspace["members"], workspace["exclude"])
             )
-            return above is source or (member and not excluded)
-    return False
+            return above if above is source or (member and not excluded) else None
+    return None
 
 
 def _project_args(source: CommitFiles, manifests: Manifests, needs: Requirements) -> list[str]:
@@ -150,12 +154,12 @@ def _has_packages(source: CommitFiles) -> bool:
     return bool(source.matching(r"(?!tests?/).+/__init__\.py|src/.+"))
 
 
-def _import_path_steps(source: CommitFiles, manifests: Manifests) -> list[str]:
+def _import_path_steps(source: CommitFiles, manifests: Manifests, virtualenv: str) -> list[str]:
     """Return a command that makes the project's code importable, if it cannot be installed."""
     if _is_installable(source, manifests) or not manifests.pyproject["project"]:
         return []
     folders = '"$PWD/src" "$PWD"' if source.matching(r"src/.+\.py") else '"$PWD"'
-    return [f"printf '%s\\n' {folders} > \"$(echo .venv/lib/*/site-packages)/checkout.pth\""]
+    return [f"printf '%s\\n' {folders} > \"$(echo {virtualenv}/lib/*/site-packages)/checkout.pth\""]
 
 
 async def _imports_undeclared_packages(source: CommitFiles) -> bool:

@@ -57,7 +57,7 @@ def edited_configuration(tool: LintTool, edits: Edits, scripts: Mapping[str, str
     """
     words = "|".join(_words(tool, "\n".join(scripts.values()))) or "(?!)"
     own_file = re.compile(
-        rf"(^|/)\.?({words})(rc|ignore|[.-]?config)?(\.[\w.-]+)?$|^({words})/__main__\.py$"
+        rf"(^|/)[._]?({words})(rc|ignore|[.-]?config)?(\.[\w.-]+)?$|^({words})/__main__\.py$"
     )
     mention = rf"(?<![a-z])({words})(?![a-z])|{_INSTALL_SCRIPT}"
     if any(path.endswith("package.json") for path in scripts):

@@ -8,6 +8,7 @@ import shlex
 
 from msgspec import Struct
 
+from wakeful.toolchain.lint.file_types import files_of_type
 from wakeful.toolchain.lint.tool import FORMATTERS, LintTool
 
 _SECOND_TRY = ["sh", "-c", '"$@" || "$@"', "sh"]
@@ -17,13 +18,16 @@ _SECOND_TRY = ["sh", "-c", '"$@" || "$@"', "sh"]
 class HookProgram(Struct, frozen=True):
     package: str
     program: str
-    files: str = ""
+    files: str
     """A regex for the files that it reads."""
     options: tuple[str, ...] = ()
 
     def as_tool(self, name: str, version: str, others: list[str], arguments: list[str]) -> LintTool:
         """Return the hook as a tool. `version` is as in `==1.2`, and `others` are more packages."""
         start = ["uv", "tool", "run", "-q", *(f"--with={other}" for other in others)]
+        if self.files == _PYTHON:
+            # It must parse the project's code, so it runs on the project's own Python.
+            start.append("--python=python3")
         start += ["--from", self.package + version, self.program]
         words = [
             *start,
@@ -40,21 +44,18 @@ class HookProgram(Struct, frozen=True):
 
 
 _BASIC = "pre-commit-hooks"
-_NOT_PDF = r"(?<!\.pdf)$"
-_YAML = r"\.ya?ml$"
+_TEXT, _PYTHON, _YAML = map(files_of_type, ("text", "python", "yaml"))
 HOOK_PROGRAMS = {
-    "check-ast": HookProgram(_BASIC, "check-ast", r"\.py$"),
-    "check-json": HookProgram(_BASIC, "check-json", r"\.json$"),
-    "check-toml": HookProgram(_BASIC, "check-toml", r"\.toml$"),
-    "check-xml": HookProgram(_BASIC, "check-xml", r"\.xml$"),
+    "check-json": HookProgram(_BASIC, "check-json", files_of_type("json")),
+    "check-toml": HookProgram(_BASIC, "check-toml", files_of_type("toml")),
+    "check-xml": HookProgram(_BASIC, "check-xml", files_of_type("xml")),
     "check-yaml": HookProgram(_BASIC, "check-yaml", _YAML),
-    "debug-statements": HookProgram(_BASIC, "debug-statement-hook", r"\.py$"),
-    "end-of-file-fixer": HookProgram(_BASIC, "end-of-file-fixer", _NOT_PDF),
-    "trailing-whitespace": HookProgram(_BASIC, "trailing-whitespace-fixer", _NOT_PDF),
-    "codespell": HookProgram("codespell", "codespell", _NOT_PDF),
-    "interrogate": HookProgram("interrogate", "interrogate", r"\.py$"),
-    "pyupgrade": HookProgram("pyupgrade", "pyupgrade", r"\.py$"),
-    "typos": HookProgram("typos", "typos", options=("--force-exclude", "--format=brief")),
+    "end-of-file-fixer": HookProgram(_BASIC, "end-of-file-fixer", _TEXT),
+    "trailing-whitespace": HookProgram(_BASIC, "trailing-whitespace-fixer", _TEXT),
+    "codespell": HookProgram("codespell", "codespell", _TEXT),
+    "interrogate": HookProgram("interrogate", "interrogate", _PYTHON),
+    "pyupgrade": HookProgram("pyupgrade", "pyupgrade", _PYTHON),
+    "typos": HookProgram("typos", "typos", _TEXT, ("--force-exclude", "--format=brief")),
     "validate-pyproject": HookProgram(
         "validate-pyproject[all]", "validate-pyproject", r"(^|/)pyproject\.toml$"
     ),

@@ -1,6 +1,7 @@
 """Detects the checks of a project's database migrations that need no database."""
 
 import posixpath
+import re
 
 from wakeful.toolchain.commit_files import CommitFiles
 from wakeful.toolchain.lint.tool import PYTHON_FILES, LintTool
@@ -13,7 +14,12 @@ async def detect(source: CommitFiles) -> list[LintTool]:
 
     Django's also fails if a model has changed without a migration.
     """
-    folders = [posixpath.dirname(name) for name in source.matching(rf"{_SAMPLE}(.*/)?alembic\.ini")]
+    # Flask-Migrate's file lacks that setting, since only Flask's command can use it.
+    folders = [
+        posixpath.dirname(name)
+        for name in source.matching(rf"{_SAMPLE}(.*/)?alembic\.ini")
+        if re.search(r"^script_location\b", await source.text(name), re.MULTILINE)
+    ]
     tools = [
         LintTool("Alembic's history", "alembic show head", (PYTHON_FILES,), folder=folder)
         for folder in (posixpath.normpath(source.path(folder)) for folder in folders)

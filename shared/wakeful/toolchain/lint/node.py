@@ -21,7 +21,8 @@ _NEEDLESS_LAUNCHER = re.compile(r"^(npx (?=(eslint|tsc|prettier) )|(pnpm|yarn) e
 _KNOWN_STEP = re.compile(r"(eslint|tsc|prettier|biome (?:format|lint|check|ci))(?: +([^;&|<>]*))?")
 _CHECKER = re.compile(
     r"(knip|depcheck|sherif|manypkg check|syncpack lint|cspell|oxlint|stylelint|markdownlint[\w-]*"
-    r"|eslint|biome (lint|check|ci)|svelte-check|(vue-)?tsc .*--noEmit)( |$)(?!.*--fix)"
+    r"|eslint|biome (lint|check|ci)|svelte-check|(vue-)?tsc .*--noEmit)( |$)"
+    r"(?!.*(--(fix|write|apply|watch)|&))"
 )
 _ESLINT_FILES = [
     *(f"eslint.config.{suffix}" for suffix in ("js", "mjs", "cjs", "ts", "mts")),
@@ -49,7 +50,7 @@ async def from_scripts(source: CommitFiles) -> list[LintTool]:
     tools = [_from_step(step) for name in chosen for step in _steps(scripts, name, ())]
     for name in filter(_FORMAT_SCRIPT.fullmatch, scripts.names()):
         tools += [tool for step in _steps(scripts, name, ()) if (tool := _from_step(step)).formats]
-    in_ci = set(re.findall(r"[\w:.-]+", await read_ci_files(source)))
+    in_ci = set(re.findall(r"[\w:.-]+", re.sub(r"(^|\s)#.*", "", await read_ci_files(source))))
     for name in filter(in_ci.__contains__, scripts.names()):
         for step in filter(_CHECKER.match, _steps(scripts, name, ())):
             if (tool := _from_step(step)).name not in {other.name for other in tools}:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from wakeful.toolchain.commit_files import CommitFiles, ManifestValue
 from wakeful.toolchain.lint import node, python
+from wakeful.toolchain.lint.file_types import files_of_type
 from wakeful.toolchain.lint.hook_programs import HOOK_PROGRAMS
 from wakeful.toolchain.lint.tool import FILES_OF, PYTHON_FILES, LintTool, known_tool
 from wakeful.toolchain.lint.written_commands import unwrap
@@ -26,18 +27,8 @@ _TOOL_OF_HOOK = {
     "black-jupyter": "black",
     "biome-format": "biome format",
 }
-_FILES_OF_TYPE = {
-    "python": r"\.py$",
-    "pyi": r"\.pyi$",
-    "javascript": r"\.[cm]?js$",
-    "ts": r"\.[cm]?ts$",
-    "rust": r"\.rs$",
-    "shell": r"\.(ba)?sh$",
-    "markdown": r"\.md$",
-    "yaml": r"\.ya?ml$",
-    "file": "",
-}
-"""The names that pre-commit gives to kinds of file. Any other name is taken as a suffix."""
+_FROZEN_VERSION = re.compile(r"""(rev: *)["']?[0-9a-f]{7,}["']? +# *(?:\w+: *)?(v?\d[\w.-]*).*""")
+"""A version that is frozen to a commit is named only in the comment beside it."""
 _MYPY_DEFAULTS = ["--ignore-missing-imports", "--scripts-are-modules"]
 _NOT_A_CHECK = re.compile(r"\b(py\.?test|unittest|tox|nox|docker|test|(cargo|go) \w+|\w+fmt)\b")
 """Local hooks that run the tests, need other programs, or have a detection of their own."""
@@ -58,8 +49,7 @@ async def _read_hooks(
     source: CommitFiles, versions: python.Versions
 ) -> list[tuple[str, LintTool | None]]:
     """Return the id of each hook that runs on a commit or a push, with its tool if it has one."""
-    # A version that is frozen to a commit is named only in the comment beside it.
-    text = re.sub(r"(rev: *)[0-9a-f]{7,} +# *(?:frozen: *)?(\S+)", r"\1\2", await source.text(FILE))
+    text = _FROZEN_VERSION.sub(r"\1\2", await source.text(FILE))
     try:
         # This loader makes only strings, lists and tables, so a version such as 1.10 stays whole.
         config = ManifestValue(yaml.load(text, yaml.BaseLoader))
@@ -131,15 +121,11 @@ async def _from_local_hook(
 
 def _with_files(tool: LintTool, hook: ManifestValue, config: ManifestValue) -> LintTool | None:
     """Narrow a tool to the hook's files, or return None if one of its patterns is invalid."""
-
-    def of_type(name: str) -> str:
-        return _FILES_OF_TYPE.get(name, rf"\.{re.escape(name)}$")
-
     files = [*tool.files, config["files"].text(), hook["files"].text()]
-    files += [of_type(name) for name in hook["types"].lines() if name != "text"]
-    files.append("|".join(map(of_type, hook["types_or"].lines())))
+    files += map(files_of_type, hook["types"].lines())
+    files.append("|".join(map(files_of_type, hook["types_or"].lines())))
     excludes = tuple(filter(None, [config["exclude"].text(), hook["exclude"].text()]))
-    excludes += tuple(map(of_type, hook["exclude_types"].lines()))
+    excludes += tuple(map(files_of_type, hook["exclude_types"].lines()))
     try:
         for pattern in [*files, *excludes]:
             re.compile(pattern)

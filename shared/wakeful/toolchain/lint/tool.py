@@ -23,10 +23,11 @@ FILES_OF = {
 }
 """The files that each known tool reads."""
 FORMATTERS = (
-    *("pyupgrade", "isort", "black", "ruff format", "prettier", "biome format", "gofmt", "rustfmt"),
+    *("isort", "black", "ruff format", "prettier", "biome format", "gofmt", "rustfmt"),
     *("trailing-whitespace", "end-of-file-fixer"),
 )
 """The known tools that format, in the order in which they are applied."""
+_SPELL_CHECKERS = ("codespell", "typos", "cspell")
 
 _MODE_OPTIONS = re.compile(
     r"(?<!\S)--(fix|fix-only|unsafe-fixes|show-fixes|exit-non-zero-on-(fix|format)|write|apply"
@@ -74,6 +75,10 @@ class LintTool(Struct, frozen=True):
     def is_known(self) -> bool:
         """Whether Wakeful chose its options, as opposed to running a command as it stands."""
         return self.origin == "built in" or (self.origin == "detected" and self.name in FILES_OF)
+
+    @property
+    def checks_spelling(self) -> bool:
+        return self.name in _SPELL_CHECKERS
 
     @property
     def explains_on_one_line(self) -> bool:

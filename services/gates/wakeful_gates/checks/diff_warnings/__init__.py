@@ -46,9 +46,7 @@ def find_diff_warnings(spec: TaskSpec, diff: Diff, changes: list[CodeChange]) ->
             [place for change in tests for place in weak_tests.find_caught_assertions(change)]
             + [place for change in tests for place in weak_tests.find_loosened_assertions(change)]
             + (weak_tests.find_checks_of_existence(tests) if adds_function or only_tests else []),
-            "These assertions have their failure caught, no longer check for an exact value, or "
-            "check only that a result exists or has a type: {}. Assert the results that the task "
-            "asks for.",
+            "These assertions would pass for wrong code too: {}. Assert the exact results.",
         ),
         (
             "swallowed-exception",

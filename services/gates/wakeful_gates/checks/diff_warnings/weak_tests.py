@@ -27,7 +27,7 @@ def find_caught_assertions(test_file: CodeChange) -> Iterator[str]:
         if handler.kind == "handler" and handler.parent and _CATCHES_ASSERTIONS.match(handler.text):
             is_empty = all(child.text in ("pass", "...") for child in handler.children)
             if is_empty and any(map(_is_assertion, handler.parent.children)):
-                yield f"{test_file.path}:{handler.line}"
+                yield f"{test_file.path}:{handler.line} (its failure is caught)"
 
 
 def find_loosened_assertions(test_file: CodeChange) -> Iterator[str]:
@@ -38,9 +38,13 @@ def find_loosened_assertions(test_file: CodeChange) -> Iterator[str]:
         return Counter(match[1] or match[2] for match in matches if match)
 
     lost = count_exact(test_file.old.statements) - count_exact(test_file.new.statements)
+    added = count_exact(test_file.changed)
     for statement in test_file.changed:
-        if (match := _INEXACT.match(statement.text)) and (match[1] or match[2]) in lost:
-            yield f"{test_file.path}:{statement.line}"
+        if (match := _INEXACT.match(statement.text)) and (value := match[1] or match[2]) in lost:
+            # A new assertion may check a part of the value exactly, such as `result.code`.
+            parts = tuple(value.removesuffix(")") + rest for rest in (".", "[", ").", ")["))
+            if not any(other.startswith(parts) for other in added):
+                yield f"{test_file.path}:{statement.line} (it used to be exact)"
 
 
 def find_checks_of_existence(test_files: list[CodeChange]) -> list[str]:
@@ -48,7 +52,7 @@ def find_checks_of_existence(test_files: list[CodeChange]) -> list[str]:
     added = [(file, s) for file in test_files for s in file.changed if _is_assertion(s)]
     if not all(_ONLY_EXISTS.fullmatch(s.text) and " and " not in s.text for _, s in added):
         return []
-    return [f"{file.path}:{statement.line}" for file, statement in added]
+    return [f"{file.path}:{s.line} (it checks only for a value or a type)" for file, s in added]
 
 
 def _is_assertion(statement: CodeStatement) -> bool:

@@ -144,7 +144,7 @@ async def try_on_base(context: CheckContext, sandbox: Sandbox, commit: Sha) -> B
             return BaseChecks(refusal=f"A lint command cannot run on base. {advice} {run.details}")
         else:
             warnings.append(
-                f"The check {tool.name} cannot run on base, so it is left out. To run it another "
+                f"A check cannot run on base, so it is left out: {tool.name}. To run it another "
                 f"way, give --lint. {one_line(run.details)}"
             )
     formatters = [tool.name for tool in context.toolchain.lint if tool.formats]

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wakeful.domain.gate_results import Finding, Flag
 from wakeful.domain.model import TaskSpec
@@ -47,6 +48,8 @@ class _Added(Struct, frozen=True):
     doubtful: list[Finding] = []
     doubt: str = ""
     """Why the doubtful ones may not be errors for the project."""
+    output: str = ""
+    """The end of the check's output, if the coder may need it to understand the errors."""
 
 
 def has_checks_for(context: CheckContext, diff: Diff) -> bool:
@@ -81,7 +84,8 @@ async def run_lint(
             elif edited:
                 is_asked_for = is_merge or bool(spec and task_is_about(spec, tool, edited))
                 task_alters_check |= is_asked_for
-                await review.check_both_ways(tool, edited, is_asked_for)
+                # Any task may need to teach a spell checker a word.
+                await review.check_both_ways(tool, edited, is_asked_for or tool.checks_spelling)
             else:
                 await review.check(tool)
     result = review.result
@@ -214,9 +218,8 @@ class _LintReview:
         }
         new = find_new(target.problems, run.problems, changed, await self._find_renames())
         added = _sort_by_certainty(tool, new, target.problems)
-        if added.certain and target.clean and not tool.explains_on_one_line:
-            return _Added([*added.certain, Finding(run.details)], added.doubtful, added.doubt)
-        return added
+        needs_output = target.clean and not tool.explains_on_one_line
+        return replace(added, output=run.details) if needs_output else added
 
     async def _find_renames(self) -> dict[str, str]:
         options = ("-r", "-z", "--name-status", "--find-renames=30%", "--diff-filter=R")
@@ -228,6 +231,8 @@ class _LintReview:
 
     def _report(self, tool: LintTool, added: _Added) -> None:
         self.result.findings += added.certain
+        if added.certain and added.output:
+            self.result.findings.append(Finding(added.output))
         if added.doubtful:
             detail = f"The change adds these errors, though {added.doubt}: {_quote(added.doubtful)}"
             self.result.warnings.append(Flag("lint-error", detail))
