@@ -366,6 +366,27 @@ async def test_no_statement_is_excused_if_the_project_requires_them_all(
     assert [warning.kind for warning in verdict.warnings] == warnings
 
 
+async def test_a_condition_must_be_false_once_if_the_project_requires_every_branch(harness):
+    settings = "[run]\nbranch = True\n[report]\nfail_under = 100\n"
+    harness.set_base({".coveragerc": settings}, test=COLD_PYTEST)
+    code = """def widen(n):
+    if n < 9:
+        n += 1
+    if (n and
+            n > 2):
+        n = max(
+            n, 3)
+    if n:  # pragma: no branch
+        n += 1
+    if n > 3:
+        return n
+"""
+    test = "from widening import widen\n\n\ndef test_widen():\n"
+    test += "    assert (widen(0), widen(2)) == (None, 4)\n"
+    (warning,) = (await harness.judge({"widening.py": code, "test_widening.py": test})).warnings
+    assert warning.detail.startswith("No test makes these conditions false: widening.py:2. ")
+
+
 async def test_qa_says_when_it_cannot_measure(harness):
     verdict = await harness.judge({"shop.py": GROWN})
     assert "Coverage was not measured" in verdict.notes

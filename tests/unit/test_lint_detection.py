@@ -9,7 +9,7 @@ from tests.support.repository import Repository
 from wakeful.domain.model import TaskSpec
 from wakeful.git.mirror import Mirror
 from wakeful.toolchain.commit_files import CommitFiles
-from wakeful.toolchain.coverage_threshold import requires_full_coverage
+from wakeful.toolchain.coverage_threshold import find_full_coverage
 from wakeful.toolchain.lint import (
     LintTool,
     describe_to_coder,
@@ -120,7 +120,8 @@ async def test_common_hooks_come_from_the_registry_and_the_rest_are_named(tmp_pa
 )
 async def test_a_threshold_of_full_coverage_is_found(tmp_path, name, text, is_required):
     mirror, commit = await mirror_of(tmp_path, {name: text})
-    assert await requires_full_coverage(CommitFiles(mirror, commit, [name], ".")) == is_required
+    found = await find_full_coverage(CommitFiles(mirror, commit, [name], "."))
+    assert found == ("statements" if is_required else None)
 
 
 async def test_project_that_only_formats_with_ruff_is_not_linted_with_it(detect):

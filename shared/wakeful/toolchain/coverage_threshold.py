@@ -2,8 +2,11 @@
 
 import re
 from itertools import product
+from typing import Literal
 
 from wakeful.toolchain.commit_files import CommitFiles
+
+FullCoverage = Literal["statements", "branches"]
 
 _THRESHOLD_IN = {
     r"pyproject\.toml|setup\.cfg|tox\.(ini|toml)|pytest\.ini|noxfile\.py|\.coveragerc|Makefile"
@@ -16,12 +19,17 @@ _THRESHOLD_IN = {
     ),
 }
 """For each kind of file, what a threshold of 100% for the whole project looks like in it."""
+_BRANCHES = re.compile(r"^ *branch *= *[Tt]rue|--cov-branch|coverage run\b.* --branch", re.M)
 
 
-async def requires_full_coverage(source: CommitFiles) -> bool:
-    """Return whether the project's folder, or one above it, sets a threshold of 100%."""
+async def find_full_coverage(source: CommitFiles) -> FullCoverage | None:
+    """Return what a threshold of 100% counts, if the project's folder or one above it sets one."""
+    is_full = counts_branches = False
     for folder, (files, threshold) in product(source.upwards(), _THRESHOLD_IN.items()):
         for name in folder.matching(files, hidden=True):
-            if re.search(threshold, re.sub(r"(^|\s)#.*", "", await folder.text(name))):
-                return True
-    return False
+            text = re.sub(r"(^|\s)#.*", "", await folder.text(name))
+            is_full |= bool(re.search(threshold, text))
+            counts_branches |= bool(_BRANCHES.search(text))
+    if not is_full:
+        return None
+    return "branches" if counts_branches else "statements"

@@ -16,7 +16,7 @@ from wakeful.git.mirror import Mirror
 from wakeful.settings import Settings
 from wakeful.toolchain import folders, go_and_rust, makefile, node, python
 from wakeful.toolchain.commit_files import CommitFiles, DetectedCommands
-from wakeful.toolchain.coverage_threshold import requires_full_coverage
+from wakeful.toolchain.coverage_threshold import FullCoverage, find_full_coverage
 from wakeful.toolchain.lint import LintTool, find_lint_tools
 
 _PROGRAMS = {
@@ -54,8 +54,8 @@ class Toolchain(Struct, frozen=True):
     """The project's linters and type checkers, followed by its formatters."""
     is_setup_detected: bool = False
     """True if Wakeful wrote the setup command, which then does nothing but install."""
-    requires_full_coverage: bool = False
-    """True if the project's own checks fail for any statement that no test executes."""
+    full_coverage: FullCoverage | None = None
+    """What the tests must execute all of, if the project's own checks require 100% coverage."""
 
 
 def in_folder(command: str, folder: str | None) -> str:
@@ -86,7 +86,7 @@ async def find_toolchain(mirror: Mirror, commit: Sha, settings: Settings) -> Too
             found,
             lint=lint,
             is_setup_detected=settings.setup is None,
-            requires_full_coverage=await requires_full_coverage(source),
+            full_coverage=await find_full_coverage(source),
         )
 
     # Cache the result for only a minute, since it also depends on which programs are installed.

@@ -110,7 +110,7 @@ def _format_rules(spec: TaskSpec, prepared: PreparedWorktree, settings: Settings
             if settings.require_new_tests
             else "Add tests for what you add."
         )
-        if prepared.toolchain.requires_full_coverage:
+        if prepared.toolchain.full_coverage:
             lines.append("The project requires 100% coverage, so test every new line and branch.")
     if copied := one_line(listed(prepared.state.copied)):
         lines.append(

@@ -5,7 +5,7 @@ import posixpath
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
@@ -13,6 +13,7 @@ from pathlib import Path
 from wakeful.domain.gate_results import Flag
 from wakeful.foundation.text import listed
 from wakeful.sandbox import Sandbox
+from wakeful.toolchain.coverage_threshold import FullCoverage
 from wakeful_gates.checks import file_kinds
 from wakeful_gates.checks.context import CheckContext
 from wakeful_gates.checks.diff import Diff, list_regular_files, read_files
@@ -43,11 +44,13 @@ class CoverageResult:
 class Measurement:
     """The coverage of one change: `prepare` it, run commands while `recording`, and `finish`."""
 
-    def __init__(self, sandbox: Sandbox, *, is_refactor: bool, requires_all: bool) -> None:
-        """With `requires_all`, every statement that did not run is warned of."""
+    def __init__(
+        self, sandbox: Sandbox, *, is_refactor: bool, required: FullCoverage | None
+    ) -> None:
+        """If the project has `required` full coverage, nothing that did not run is excused."""
         self._sandbox = sandbox
         self._is_refactor = is_refactor
-        self._requires_all = requires_all
+        self._required = required
         self._selected: list[tuple[CodeChange, list[CodeStatement], Meter]] = []
         self._unmeasured: dict[str, list[str]] = defaultdict(list)
 
@@ -80,7 +83,11 @@ class Measurement:
         for kind in dict.fromkeys(_METERS.values()):
             if own := [c for c in changes if selected[c.path] and _meter_for(c.path) is kind]:
                 folder = Path(tempfile.mkdtemp(prefix="coverage-", dir=self._sandbox.scratch))
-                meter = kind(self._sandbox.tree, folder, own)
+                meter: Meter
+                if kind is PythonMeter and self._required == "branches":
+                    meter = PythonMeter(self._sandbox.tree, folder, own, branches=True)
+                else:
+                    meter = kind(self._sandbox.tree, folder, own)
                 self._selected += [(change, selected[change.path], meter) for change in own]
 
     @contextmanager
@@ -96,7 +103,7 @@ class Measurement:
         """Read what was recorded. `is_complete` is false if the run was not the one that passed."""
         result = CoverageResult()
         ran: dict[CodeStatement, bool] = {}
-        places = []
+        places, always_true = [], []
         for change, statements, meter in self._selected:
             try:
                 own = _read(meter, change, statements, is_complete)
@@ -104,6 +111,10 @@ class Measurement:
                 self._unmeasured[str(reason)].append(change.path)
                 continue
             ran |= own
+            if isinstance(meter, PythonMeter) and self._required == "branches":
+                with suppress(ValueError):
+                    found = meter.find_always_true(change, statements)
+                    always_true += [f"{change.path}:{statement.line}" for statement in found]
             if lines := sorted({statement.line for statement in own if not own[statement]}):
                 result.uncovered[change.path] = tuple(lines)
                 places += [f"{change.path}:{span}" for span in dict.fromkeys(_spans(own))]
@@ -113,10 +124,14 @@ class Measurement:
             )
             result.notes.append(f"{note}. Not executed: {listed(places)}" if places else note)
         changes = [change for change, _, _ in self._selected]
-        if (places and self._requires_all) or deserves_warning(ran, changes, self._is_refactor):
-            detail = f"No test executes these new or changed lines: {listed(places, 20)}."
+        gaps = []
+        if (places and self._required) or deserves_warning(ran, changes, self._is_refactor):
+            gaps.append(f"No test executes these new or changed lines: {listed(places, 20)}.")
+        if always_true:
+            gaps.append(f"No test makes these conditions false: {listed(always_true, 20)}.")
+        if gaps:
             advice = "Add tests that run them, or remove code that is not needed."
-            result.warnings.append(Flag("untested-lines", f"{detail} {advice}"))
+            result.warnings.append(Flag("untested-lines", " ".join([*gaps, advice])))
         for why, paths in self._unmeasured.items():
             result.notes.append(f"Coverage was not measured, because {why}: {listed(paths)}")
         return result

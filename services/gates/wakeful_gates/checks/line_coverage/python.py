@@ -3,12 +3,13 @@
 import re
 import shlex
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from importlib.metadata import distribution
 from pathlib import Path
 
 from wakeful_gates.checks import python_startup
+from wakeful_gates.checks.diff import split_lines
 from wakeful_gates.checks.line_coverage.meter import (
     Executed,
     NotMeasuredError,
@@ -22,12 +23,14 @@ _ASSIGNMENT = re.compile(r"(?<![^\s;&(])PYTHONPATH=")
 
 
 class PythonMeter:
-    def __init__(self, tree: Path, folder: Path, changes: Sequence[CodeChange]) -> None:
+    def __init__(
+        self, tree: Path, folder: Path, changes: Sequence[CodeChange], *, branches: bool = False
+    ) -> None:
         self._folder = folder
         self._paths = [change.path for change in changes]
         watched = {path: _import_path(tree, path) for path in self._paths}
         python_startup.write_hook(
-            folder, "_wakeful_recorder", _RECORDER, str(tree.resolve()), watched
+            folder, "_wakeful_recorder", _RECORDER, str(tree.resolve()), watched, branches
         )
         lent = str(distribution("coverage").locate_file("coverage"))
         shutil.copytree(lent, folder / "lent/coverage")
@@ -46,7 +49,7 @@ class PythonMeter:
             own = [record for record in records if record[1:2] == [number]]
             if own and own[-1][0] not in complete:
                 raise NotMeasuredError("coverage.py could not follow a process that ran the file")
-            lines.update(line for record in own for line in record[2:])
+            lines.update(line for record in own if record[0] == "ran" for line in record[2:])
         if not lines:
             facts = {record[0] for records in self._processes for record in records if record}
             return never_loaded("project" in facts and "hidden" not in facts)
@@ -56,6 +59,24 @@ class PythonMeter:
             return any(str(line) in lines for line in span)
 
         return executed
+
+    def find_always_true(
+        self, change: CodeChange, statements: Sequence[CodeStatement]
+    ) -> Iterator[CodeStatement]:
+        """Yield each `if` among the statements that ran, and whose condition was never false."""
+        key = ["arcs", str(self._paths.index(change.path))]
+        records = (record for process in self._processes for record in process if record[:2] == key)
+        arcs = {tuple(map(int, arc.split(","))) for record in records for arc in record[2:]}
+        source = split_lines(change.file.new or "")
+        for statement in statements:
+            if statement.kind != "condition" or not statement.children:
+                continue
+            first = statement.children[0]
+            header = range(statement.line, first.line)
+            ends = [end for start, end in arcs if start in header and end not in header]
+            is_excused = "pragma" in "".join(source[statement.line - 1 : statement.last_line])
+            if ends and not is_excused and all(first.line <= n <= first.last_line for n in ends):
+                yield statement
 
     @cached_property
     def _processes(self) -> list[list[list[str]]]:

@@ -33,7 +33,7 @@ async def measure_coverage(
     measurement = Measurement(
         sandbox,
         is_refactor=bool(qa.spec and keeps_behaviour(qa.spec)),
-        requires_all=qa.context.toolchain.requires_full_coverage,
+        required=qa.context.toolchain.full_coverage,
     )
     if qa.check_integrity and (qa.context.toolchain.test or (qa.spec and qa.spec.check)):
         await measurement.prepare(qa.context, qa.diff, changes)

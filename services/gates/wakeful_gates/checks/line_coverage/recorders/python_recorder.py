@@ -9,7 +9,8 @@ Each process appends records to a file of its own, one on each line:
     project            a file of the checkout was run, which shows that recording works
     hidden             a Python was started that will not load this recorder
     loaded N           the lines of the Nth changed file are being measured
-    ran N LINE...      that measurement has finished
+    arcs N FROM,TO...  the jumps between its lines, if the measurement follows branches
+    ran N LINE...      the measurement has finished
     yielded N          the project's own measurement has taken over from ours
     shared N           the project's own measurement covers the file
 """
@@ -37,9 +38,9 @@ _IMPORT = builtins.__import__
 
 
 class Recorder:
-    def __init__(self, tree: str, watched: dict[str, str]) -> None:
+    def __init__(self, tree: str, watched: dict[str, str], branches: bool) -> None:
         """`watched` maps the path of each changed file to the end of it that an import uses."""
-        self.tree, self.watched = tree + "/", watched
+        self.tree, self.watched, self.branches = tree + "/", watched, branches
         self.names = {ending.rpartition("/")[2] for ending in watched.values()}
         self.numbers = {path: number for number, path in enumerate(watched)}
         self.main_thread = get_ident()
@@ -103,7 +104,9 @@ class Recorder:
         literal = str.maketrans("[]*$", "????")
         include = ["*/" + ending.translate(literal) for ending in self.watched.values()]
         own = coverage.Coverage(data_file=None, config_file=False, include=include)
-        if sys.version_info >= (3, 12) and coverage.version_info >= (7, 9):
+        if self.branches:
+            own.set_option("run:branch", True)
+        elif sys.version_info >= (3, 12) and coverage.version_info >= (7, 9):
             own.set_option("run:core", "sysmon")
         own.start()
         self.own, self.tracer = own, sys.gettrace()
@@ -139,6 +142,8 @@ class Recorder:
                 for filename, path in list(self.loaded.items()):
                     if found := results.get(filename) or results.get(path):
                         lines = {line for arc in found for line in arc} if are_arcs else found
+                        if are_arcs:
+                            self.record("arcs", self.numbers[path], *(f"{a},{b}" for a, b in found))
                         self.record("ran", self.numbers[path], *lines)
                         if not self.own:
                             self.report_once(f"shared {self.numbers[path]}")
@@ -194,5 +199,5 @@ def _import_coverage() -> Any:
     return coverage
 
 
-def install(tree: str, watched: dict[str, str]) -> None:
-    sys.addaudithook(Recorder(tree, watched).on_event)
+def install(tree: str, watched: dict[str, str], branches: bool) -> None:
+    sys.addaudithook(Recorder(tree, watched, branches).on_event)
