@@ -25,7 +25,7 @@ from wakeful_cli.client.repository import Repository, locate
 from wakeful_cli.output import hints, terminal
 from wakeful_cli.output.gate_steps import SlowSteps
 
-POLL_SECONDS = 0.1
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.02, 1.0
 
 
 class ProjectClient:
@@ -90,11 +90,13 @@ class ProjectClient:
         """Send a request to the gates service and wait for its result. Raise if it fails."""
         self.workers.start_worker("gates", self.name, "requests")
         request = self.api.post(self.path(*names), RequestView, body, query)
-        pause, slow_steps = POLL_SECONDS / 5, SlowSteps()
+        began, slow_steps = time.monotonic(), SlowSteps()
         while request.status == "pending":
-            time.sleep(pause := min(pause * 1.1, POLL_SECONDS))
+            # The pause grows with the wait, so that polling takes little from tests that run long.
+            waited = time.monotonic() - began
+            time.sleep(min(max(waited / 30, _SHORTEST_PAUSE), _LONGEST_PAUSE))
             request = self.api.get(self.path("requests", request.id), RequestView)
-            if pause == POLL_SECONDS:
+            if waited > _LONGEST_PAUSE:
                 for line in slow_steps.new_lines(self.refresh().gate_activity):
                     terminal.echo(line)
         if request.status == "failed":
