@@ -9,6 +9,7 @@ import asyncio
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Mapping, Set
+from pathlib import PurePosixPath
 
 from wakeful.git.mirror import Mirror
 from wakeful_gates.checks import file_kinds
@@ -73,12 +74,25 @@ class SuiteFiles:
         """
         if not set(wanted) <= self.tests:
             return set()
-        unneeded = set(self.tests).difference(wanted)
+        unneeded = set(self.tests).difference(wanted, self._one_for_each_other_package(wanted))
         while named := unneeded.intersection(
             name for path, names in self._named.items() if path not in unneeded for name in names
         ):
             unneeded -= named
         return unneeded
+
+    def _one_for_each_other_package(self, wanted: Collection[str]) -> list[str]:
+        """Return a test file for each package of a Node workspace that has no wanted one.
+
+        A runner fails in a package that has no tests, and the packages after it may then not run.
+        """
+        by_package: dict[str, list[str]] = {}
+        for path in sorted(path for path in self.tests if not path.endswith(".py")):
+            manifests = (str(folder / "package.json") for folder in PurePosixPath(path).parents)
+            package = next((manifest for manifest in manifests if manifest in self._named), "")
+            by_package.setdefault(package, []).append(path)
+        lacking = [paths[0] for paths in by_package.values() if set(wanted).isdisjoint(paths)]
+        return lacking if len(by_package) > 1 else []
 
     def _find_named(self, path: str, text: str) -> set[str]:
         """Return the test files that a text names: as a module in Python, and else by a path."""
