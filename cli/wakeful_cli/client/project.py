@@ -25,6 +25,7 @@ from wakeful_cli.client.repository import Repository, locate
 from wakeful_cli.output import hints, terminal
 from wakeful_cli.output.gate_steps import SlowSteps
 
+POLL_SECONDS = 0.1
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.02, 1.0
 
 

@@ -6,14 +6,14 @@ from datetime import UTC, datetime
 
 from wakeful.foundation.text import dollars, one_line
 from wakeful.schemas.response_bodies import AgentView
-from wakeful_cli.client.project import ProjectClient
+from wakeful_cli.client.project import POLL_SECONDS, ProjectClient
 from wakeful_cli.launcher.detached_run import RunRecord
 from wakeful_cli.output import formatting, gate_steps, tables
 from wakeful_cli.output.events import progress_line
 from wakeful_cli.output.footer import Footer
 from wakeful_cli.output.terminal import Line
 
-_MIN_POLL_SECONDS, _MAX_POLL_SECONDS = 0.1, 1.0
+_MAX_POLL_SECONDS = 1.0
 _MAX_AGENTS = 12
 _IMPORT_EVENTS = ("task.created", "task.cancelled")
 
@@ -56,7 +56,7 @@ class RunProgress:
         `poll` is called on every pass, and returns warnings to print. A command that only looks on
         gives `has_ended`, which then decides when to return.
         """
-        pause, announced = _MIN_POLL_SECONDS, False
+        pause, announced = POLL_SECONDS, False
         with self._footer.showing(self._footer_lines) as live:
             while True:
                 for warning in poll():
@@ -75,9 +75,7 @@ class RunProgress:
                     how = "`wakeful stop`" if has_ended else "Ctrl-C"
                     self._footer.echo(f"Watching for new tasks ({tally}). {how} stops.")
                 announced = not self._project.view.busy
-                pause = (
-                    _MIN_POLL_SECONDS if has_new_events else min(pause * 1.15, _MAX_POLL_SECONDS)
-                )
+                pause = POLL_SECONDS if has_new_events else min(pause * 1.15, _MAX_POLL_SECONDS)
                 time.sleep(pause)
 
     def print_new_events(self) -> bool:
