@@ -8,8 +8,10 @@ import socket
 import subprocess
 from contextlib import asynccontextmanager, closing, suppress
 from functools import partial
+from unittest.mock import AsyncMock
 from urllib.parse import urlsplit
 
+import asyncpg
 import pytest
 from structlog.testing import capture_logs
 
@@ -136,6 +138,16 @@ def test_a_borrower_that_is_cancelled_twice_leaves_no_error_behind(stack, proxy,
     stack.wait_on(run())
     gc.collect()
     assert "never retrieved" not in caplog.text
+
+
+async def test_a_session_that_cannot_start_counts_as_an_outage(monkeypatch):
+    """In seed 208 of the soak, Postgres gave this error while its disk was full."""
+    error = asyncpg.InternalServerError("could not write init file")
+    monkeypatch.setattr(asyncpg, "connect", AsyncMock(side_effect=error))
+    async with opened("postgresql://unused") as database:
+        with pytest.raises(DatabaseUnavailableError, match="init file"):
+            async with database.connection():
+                pass
 
 
 @pytest.fixture

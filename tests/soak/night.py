@@ -23,7 +23,7 @@ _OUTAGES = (
     *(httpx.TransportError, ConnectionError, asyncpg.InterfaceError),
     *(asyncpg.PostgresConnectionError, asyncpg.OperatorInterventionError),
     *(asyncpg.InsufficientResourcesError, asyncpg.PostgresSystemError),
-    asyncpg.InternalClientError,
+    *(asyncpg.InternalClientError, asyncpg.InternalServerError),
 )
 # A task is under way from its claim to its attempt's outcome.
 _DURING_WORK = """

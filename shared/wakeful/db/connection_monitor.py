@@ -161,13 +161,17 @@ class ConnectionMonitor:
             check.cancel()
 
     async def _open_connection(self) -> MonitoredConnection:
-        return await asyncpg.connect(
-            self._url,
-            timeout=CONNECT_SECONDS,
-            command_timeout=120,
-            connection_class=MonitoredConnection,
-            server_settings={"application_name": self._name},
-        )
+        try:
+            return await asyncpg.connect(
+                self._url,
+                timeout=CONNECT_SECONDS,
+                command_timeout=120,
+                connection_class=MonitoredConnection,
+                server_settings={"application_name": self._name},
+            )
+        except asyncpg.InternalServerError as error:
+            # On a full disk, a new session can fail with no more exact code than this one.
+            raise ConnectionError(f"Postgres could not start a session: {error}") from error
 
     async def _check(
         self, connection: MonitoredConnection, timer: asyncio.TimerHandle, unsent: int
