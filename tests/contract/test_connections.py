@@ -150,6 +150,17 @@ async def test_a_session_that_cannot_start_counts_as_an_outage(monkeypatch):
                 pass
 
 
+def test_a_session_has_keepalives_from_its_start(stack):
+    """In seeds 601 and 701 of the soak, Postgres kept sessions of a host that was lost."""
+    query = "SELECT setting, source FROM pg_settings WHERE name = 'tcp_keepalives_idle'"
+
+    async def run():
+        async with opened(stack.postgres.url) as database:
+            return tuple(await database.read(lambda db: db.fetchrow(query)))
+
+    assert stack.wait_on(run()) == ("15", "client")
+
+
 @pytest.fixture
 def pgbouncer(stack, tmp_path):
     """The URL of a PgBouncer with its default settings, which include session mode."""

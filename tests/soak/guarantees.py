@@ -69,10 +69,10 @@ def check_stack(stack):
     assert not (letters := stack.sql("SELECT * FROM set_aside")), letters
     assert not (errors := _unhandled_errors(stack)), "".join(errors)
     lost = [host.node.address for host in stack.lost_hosts if host.node.namespace]
-    query = "SELECT client_addr, state FROM pg_stat_activity WHERE host(client_addr) = ANY($1)"
+    query = "SELECT state, query FROM pg_stat_activity WHERE host(client_addr) = ANY($1)"
     until(
         lambda: not stack.sql(query, lost),
-        explain=lambda: f"Lost hosts still have {len(stack.sql(query, lost))} sessions.",
+        explain=lambda: f"Lost hosts still have these sessions: {stack.sql(query, lost)}",
     )
 
 

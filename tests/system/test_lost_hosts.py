@@ -10,6 +10,7 @@ import pytest
 from tests.support.hosts import HostsStack
 from tests.support.network import Network, NoNamespacesError
 from tests.support.waiting import until
+from wakeful.db.connection_monitor import ConnectionMonitor
 from wakeful.db.migrate import migrate
 
 pytestmark = [pytest.mark.stack, pytest.mark.extended]
@@ -41,10 +42,15 @@ async def connected(stack, name):
 
 
 def test_the_sessions_of_a_host_that_never_returns_are_ended(hosts):
+    """One session has not yet run a statement, as may have happened in seeds 601 and 701."""
     host = hosts.hosts[0]
     query = "SELECT FROM pg_stat_activity WHERE host(client_addr) = $1"
     host.drain.start()
+    with host.node.entered():
+        monitor = ConnectionMonitor(hosts.postgres.url, "test", {}, 1)
+        unused = hosts.wait_on(monitor._open_connection())
     hosts.lose_host(host)
+    unused.terminate()
     assert hosts.sql(query, host.node.address)
     until(lambda: not hosts.sql(query, host.node.address), 60)
 

@@ -8,6 +8,7 @@ connection whether it is still working on that statement.
 import asyncio
 import contextvars
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from datetime import datetime
 from functools import wraps
 from typing import TYPE_CHECKING, Any
@@ -24,7 +25,8 @@ else:
 CONNECT_SECONDS = 10
 
 # With these, Postgres ends the sessions of a host that has been gone for 30 seconds. By default it
-# keeps them for over two hours, and a few lost hosts would use up all of its connections.
+# keeps them for over two hours, and a few lost hosts would use up all of its connections. They are
+# sent as the session starts, since a host can be lost before its first statement arrives.
 _KEEPALIVES = {
     "tcp_keepalives_idle": "15",
     "tcp_keepalives_interval": "5",
@@ -32,7 +34,7 @@ _KEEPALIVES = {
     "tcp_user_timeout": "30000",
 }
 
-# A pooler such as PgBouncer refuses these settings as startup parameters. It also makes up the
+# A pooler such as PgBouncer refuses most settings as startup parameters. It also makes up the
 # process id that it tells the client.
 _SET_UP = """
     SELECT pid, backend_start, (
@@ -110,7 +112,8 @@ class ConnectionMonitor:
     ) -> None:
         self._url = url
         self._name = name
-        self._settings = {**_KEEPALIVES, **settings}
+        self._settings = settings
+        self._keepalives = _KEEPALIVES
         self._reply_seconds = reply_seconds
         self._open: set[MonitoredConnection] = set()
         self._checks: set[asyncio.Task[None]] = set()
@@ -161,13 +164,22 @@ class ConnectionMonitor:
             check.cancel()
 
     async def _open_connection(self) -> MonitoredConnection:
+        if self._keepalives:
+            # This is how poolers refuse a parameter. They have keepalives of their own.
+            with suppress(asyncpg.ProtocolViolationError, asyncpg.FeatureNotSupportedError):
+                return await self._start_session(self._keepalives)
+        connection = await self._start_session({})
+        self._keepalives = {}
+        return connection
+
+    async def _start_session(self, parameters: Mapping[str, str]) -> MonitoredConnection:
         try:
             return await asyncpg.connect(
                 self._url,
                 timeout=CONNECT_SECONDS,
                 command_timeout=120,
                 connection_class=MonitoredConnection,
-                server_settings={"application_name": self._name},
+                server_settings={"application_name": self._name, **parameters},
             )
         except asyncpg.InternalServerError as error:
             # On a full disk, a new session can fail with no more exact code than this one.
