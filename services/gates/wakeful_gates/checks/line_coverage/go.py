@@ -3,10 +3,15 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Sequence
 from pathlib import Path
 
-from wakeful_gates.checks.line_coverage.meter import Executed, NotMeasuredError, read_records
+from wakeful_gates.checks.line_coverage.meter import (
+    Executed,
+    Meter,
+    MeterRequest,
+    NotMeasuredError,
+    read_records,
+)
 from wakeful_gates.checks.statements import CodeChange, CodeStatement
 
 _MODULE = re.compile(rb'^module\s+"?([\w./~-]+)', re.M)
@@ -14,10 +19,10 @@ _BLOCK = re.compile(r"^(.+):(\d+)\.(\d+),(\d+)\.(\d+) \d+ (\d+)$", re.M)
 _GO_TEST = re.compile(r"\bgo test\b")
 
 
-class GoMeter:
-    def __init__(self, tree: Path, folder: Path, changes: Sequence[CodeChange]) -> None:
-        self._folder = folder
-        self._names = {change.path: _import_path(tree, change.path) for change in changes}
+class GoMeter(Meter):
+    def __init__(self, request: MeterRequest) -> None:
+        self._folder = request.folder
+        self._names = {path: _import_path(request.tree, path) for path in request.paths}
         self._profiles = 0
         self._is_complete = True
 

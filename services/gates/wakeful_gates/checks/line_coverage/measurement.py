@@ -5,7 +5,7 @@ import posixpath
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
@@ -19,7 +19,7 @@ from wakeful_gates.checks.context import CheckContext
 from wakeful_gates.checks.diff import Diff, list_regular_files, read_files
 from wakeful_gates.checks.line_coverage.exclusions import CONFIG_FILES, Exclusions
 from wakeful_gates.checks.line_coverage.go import GoMeter
-from wakeful_gates.checks.line_coverage.meter import Meter, NotMeasuredError
+from wakeful_gates.checks.line_coverage.meter import Meter, MeterRequest, NotMeasuredError
 from wakeful_gates.checks.line_coverage.node import NodeMeter
 from wakeful_gates.checks.line_coverage.python import PythonMeter
 from wakeful_gates.checks.line_coverage.selection import deserves_warning, select_statements
@@ -83,11 +83,8 @@ class Measurement:
         for kind in dict.fromkeys(_METERS.values()):
             if own := [c for c in changes if selected[c.path] and _meter_for(c.path) is kind]:
                 folder = Path(tempfile.mkdtemp(prefix="coverage-", dir=self._sandbox.scratch))
-                meter: Meter
-                if kind is PythonMeter and self._required == "branches":
-                    meter = PythonMeter(self._sandbox.tree, folder, own, branches=True)
-                else:
-                    meter = kind(self._sandbox.tree, folder, own)
+                paths, branches = [change.path for change in own], self._required == "branches"
+                meter = kind(MeterRequest(self._sandbox.tree, folder, paths, branches))
                 self._selected += [(change, selected[change.path], meter) for change in own]
 
     @contextmanager
@@ -106,15 +103,12 @@ class Measurement:
         places, always_true = [], []
         for change, statements, meter in self._selected:
             try:
-                own = _read(meter, change, statements, is_complete)
+                own, conditions = _read(meter, change, statements, is_complete)
             except NotMeasuredError as reason:
                 self._unmeasured[str(reason)].append(change.path)
                 continue
             ran |= own
-            if isinstance(meter, PythonMeter) and self._required == "branches":
-                with suppress(ValueError):
-                    found = meter.find_always_true(change, statements)
-                    always_true += [f"{change.path}:{statement.line}" for statement in found]
+            always_true += [f"{change.path}:{condition.line}" for condition in conditions]
             if lines := sorted({statement.line for statement in own if not own[statement]}):
                 result.uncovered[change.path] = tuple(lines)
                 places += [f"{change.path}:{span}" for span in dict.fromkeys(_spans(own))]
@@ -143,12 +137,14 @@ def _meter_for(path: str) -> type[Meter] | None:
 
 def _read(
     meter: Meter, change: CodeChange, statements: list[CodeStatement], is_complete: bool
-) -> dict[CodeStatement, bool]:
+) -> tuple[dict[CodeStatement, bool], list[CodeStatement]]:
+    """Return whether each statement ran, and the conditions that were never false."""
     if not is_complete:
         raise NotMeasuredError("the tests passed only when they were run again")
     try:
         executed = meter.read(change)
-        return {s: ran for s in statements if (ran := executed(s)) is not None}
+        results = {s: ran for s in statements if (ran := executed(s)) is not None}
+        return results, meter.find_always_true(change, statements)
     except (OSError, ValueError, LookupError) as error:
         raise NotMeasuredError("its records cannot be read") from error
 

@@ -1,9 +1,10 @@
 """What the meters of the three languages have in common."""
 
 import stat
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from wakeful_gates.checks.statements import CodeChange, CodeStatement
 
@@ -17,16 +18,35 @@ class NotMeasuredError(Exception):
     """It is not known which lines of a file ran. The message gives the reason."""
 
 
+class MeterRequest(NamedTuple):
+    tree: Path
+    folder: Path
+    """Where the meter keeps all its own files."""
+    paths: list[str]
+    """The files to measure."""
+    branches: bool
+    """Whether to follow branches too, if the meter can."""
+
+
 class Meter(Protocol):
-    """Measures the files of one language. It keeps all its own files in `folder`."""
+    """Measures the files of one language."""
 
-    def __init__(self, tree: Path, folder: Path, changes: Sequence[CodeChange]) -> None: ...
+    @abstractmethod
+    def __init__(self, request: MeterRequest) -> None: ...
 
+    @abstractmethod
     def wrap(self, command: str) -> str:
         """Return a shell command that does the same, and records what it executes."""
 
+    @abstractmethod
     def read(self, change: CodeChange) -> Executed:
         """Return what the wrapped commands executed in a file, or raise NotMeasuredError."""
+
+    def find_always_true(
+        self, change: CodeChange, statements: Sequence[CodeStatement]
+    ) -> list[CodeStatement]:
+        """Return each `if` that ran and was never false, if branches were followed."""
+        return []
 
 
 def read_records(folder: Path, pattern: str) -> Iterator[bytes]:

@@ -6,7 +6,7 @@ import shlex
 import shutil
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -15,6 +15,8 @@ from msgspec import Struct
 
 from wakeful_gates.checks.line_coverage.meter import (
     Executed,
+    Meter,
+    MeterRequest,
     NotMeasuredError,
     never_loaded,
     read_records,
@@ -67,12 +69,12 @@ class _Record(Struct):
     """A pattern for the files in the checkout to which Node wrote the counters instead."""
 
 
-class NodeMeter:
-    def __init__(self, tree: Path, folder: Path, changes: Sequence[CodeChange]) -> None:
-        self._tree, self._folder = tree, folder
-        watched = {"tree": str(tree.resolve()), "watched": [change.path for change in changes]}
-        (folder / "watched.json").write_text(json.dumps(watched))
-        shutil.copy(_RECORDER, folder)
+class NodeMeter(Meter):
+    def __init__(self, request: MeterRequest) -> None:
+        self._tree, self._folder = request.tree, request.folder
+        watched = {"tree": str(request.tree.resolve()), "watched": request.paths}
+        (request.folder / "watched.json").write_text(json.dumps(watched))
+        shutil.copy(_RECORDER, request.folder)
 
     def wrap(self, command: str) -> str:
         option = shlex.quote(f'--require "{self._folder / _RECORDER.name}"')

@@ -3,7 +3,7 @@
 import re
 import shlex
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from importlib.metadata import distribution
 from pathlib import Path
@@ -12,6 +12,8 @@ from wakeful_gates.checks import python_startup
 from wakeful_gates.checks.diff import split_lines
 from wakeful_gates.checks.line_coverage.meter import (
     Executed,
+    Meter,
+    MeterRequest,
     NotMeasuredError,
     never_loaded,
     read_records,
@@ -22,13 +24,11 @@ _RECORDER = Path(__file__).with_name("recorders") / "python_recorder.py"
 _ASSIGNMENT = re.compile(r"(?<![^\s;&(])PYTHONPATH=")
 
 
-class PythonMeter:
-    def __init__(
-        self, tree: Path, folder: Path, changes: Sequence[CodeChange], *, branches: bool = False
-    ) -> None:
-        self._folder = folder
-        self._paths = [change.path for change in changes]
-        watched = {path: _import_path(tree, path) for path in self._paths}
+class PythonMeter(Meter):
+    def __init__(self, request: MeterRequest) -> None:
+        tree, folder, paths, branches = request
+        self._folder, self._paths, self._branches = folder, paths, branches
+        watched = {path: _import_path(tree, path) for path in paths}
         python_startup.write_hook(
             folder, "_wakeful_recorder", _RECORDER, str(tree.resolve()), watched, branches
         )
@@ -62,12 +62,15 @@ class PythonMeter:
 
     def find_always_true(
         self, change: CodeChange, statements: Sequence[CodeStatement]
-    ) -> Iterator[CodeStatement]:
-        """Yield each `if` among the statements that ran, and whose condition was never false."""
+    ) -> list[CodeStatement]:
+        # The project's own measurement may record branches that it does not require.
+        if not self._branches:
+            return []
         key = ["arcs", str(self._paths.index(change.path))]
         records = (record for process in self._processes for record in process if record[:2] == key)
         arcs = {tuple(map(int, arc.split(","))) for record in records for arc in record[2:]}
         source = split_lines(change.file.new or "")
+        found = []
         for statement in statements:
             if statement.kind != "condition" or not statement.children:
                 continue
@@ -76,7 +79,8 @@ class PythonMeter:
             ends = [end for start, end in arcs if start in header and end not in header]
             is_excused = "pragma" in "".join(source[statement.line - 1 : statement.last_line])
             if ends and not is_excused and all(first.line <= n <= first.last_line for n in ends):
-                yield statement
+                found.append(statement)
+        return found
 
     @cached_property
     def _processes(self) -> list[list[list[str]]]:
