@@ -38,19 +38,19 @@ repos:
 PATHS = ["src/a.py", "b.py", "made.py", "docs/conf.py", "c.txt"]
 
 
-async def mirror_of(folder, files):
-    repository = Repository(folder / "repository")
+async def committed(tmp_path, files, folder="."):
+    repository = Repository(tmp_path / "repository")
     commit = repository.commit(files)
-    mirror = Mirror(folder / "mirror.git", str(repository.path))
+    mirror = Mirror(tmp_path / "mirror.git", str(repository.path))
     await mirror.ensure()
-    return mirror, commit
+    return await CommitFiles.load(mirror, commit, folder)
 
 
 @pytest.fixture
 def detect(tmp_path):
     async def detect(files, setting=(), folder="."):
-        mirror, commit = await mirror_of(tmp_path, files)
-        return {t.name: t for t in await find_lint_tools(mirror, commit, folder, setting)}
+        source = await committed(tmp_path, files, folder)
+        return {tool.name: tool for tool in await find_lint_tools(source, setting)}
 
     return detect
 
@@ -87,8 +87,8 @@ async def test_type_checker_gets_the_locked_version_the_stubs_and_the_paths_from
 async def test_a_tool_that_is_written_several_times_covers_all_those_paths(tmp_path, written, kept):
     sessions = "".join(f"session.run('mypy', *{each.split()})\n" for each in written)
     files = {"src/a.py": "", "tests/typing/b.py": "", "noxfile.py": re.sub(r"[*[\]]", "", sessions)}
-    mirror, commit = await mirror_of(tmp_path, files)
-    tools = [tool for tool in await find_lint_tools(mirror, commit, ".", ()) if tool.name == "mypy"]
+    source = await committed(tmp_path, files)
+    tools = [tool for tool in await find_lint_tools(source, ()) if tool.name == "mypy"]
     assert [tool.command.partition("--no-pretty ")[2] for tool in tools] == kept
 
 
@@ -98,11 +98,11 @@ async def test_common_hooks_come_from_the_registry_and_the_rest_are_named(tmp_pa
         rev: "c60c980e561ed3e7"  # tag: v2.4.2
         hooks: [{id: codespell, args: [-L, asend], exclude_types: [jupyter, diff]}]
       - {repo: "https://example.org/other", rev: v1.0, hooks: [{id: zizmor}]}"""
-    mirror, commit = await mirror_of(tmp_path, {".pre-commit-config.yaml": hooks})
-    (tool,) = await find_lint_tools(mirror, commit, ".", ())
+    source = await committed(tmp_path, {".pre-commit-config.yaml": hooks})
+    (tool,) = await find_lint_tools(source, ())
     assert tool.command.endswith("--from codespell==2.4.2 codespell -L asend")
     assert tool.covered(["a.txt", "b.ipynb", "c.PDF", "d.patch"]) == ["a.txt"]
-    assert await find_hooks_not_run(mirror, commit) == ["zizmor"]
+    assert await find_hooks_not_run(source.mirror, source.commit) == ["zizmor"]
 
 
 @pytest.mark.parametrize(
@@ -119,8 +119,7 @@ async def test_common_hooks_come_from_the_registry_and_the_rest_are_named(tmp_pa
     ],
 )
 async def test_a_threshold_of_full_coverage_is_found(tmp_path, name, text, is_required):
-    mirror, commit = await mirror_of(tmp_path, {name: text})
-    found = await find_full_coverage(CommitFiles(mirror, commit, [name], "."))
+    found = await find_full_coverage(await committed(tmp_path, {name: text}))
     assert found == ("statements" if is_required else None)
 
 

@@ -53,7 +53,7 @@ async def _words_of_commands(mirror: Mirror, commit: str, settings: Settings) ->
     with suppress(InvalidError):
         toolchain = await find_toolchain(mirror, commit, settings)
         commands += [toolchain.setup, toolchain.test, *(tool.command for tool in toolchain.lint)]
-    files = CommitFiles(mirror, commit, await mirror.files(commit), settings.folder or ".")
+    files = await CommitFiles.load(mirror, commit, settings.folder or ".")
     words: set[str] = set()
     texts = list(filter(None, commands))
     for text in texts:

@@ -33,20 +33,28 @@ class CommitFiles:
     `paths` lists the whole commit. The methods take and return paths from `folder`.
     """
 
-    def __init__(self, mirror: Mirror, commit: Sha, paths: list[str], folder: str = ".") -> None:
+    def __init__(
+        self, mirror: Mirror, commit: Sha, paths: list[str], folder: str, texts: dict[str, str]
+    ) -> None:
         self.mirror = mirror
         self.commit = commit
         self.folder = folder
-        self._paths = paths
+        self.paths = paths
+        self._texts = texts
+        """The files that have been read, by their paths. All folders of the commit share it."""
         self._prefix = prefix = "" if folder == "." else f"{folder}/"
         self._names = {path.removeprefix(prefix) for path in paths if path.startswith(prefix)}
+
+    @classmethod
+    async def load(cls, mirror: Mirror, commit: Sha, folder: str = ".") -> "CommitFiles":
+        return cls(mirror, commit, await mirror.files(commit), folder, {})
 
     def __bool__(self) -> bool:
         return bool(self._names)
 
     def at(self, folder: str) -> "CommitFiles":
         """Return the files of another folder, given its path from the repository's root."""
-        return CommitFiles(self.mirror, self.commit, self._paths, folder)
+        return CommitFiles(self.mirror, self.commit, self.paths, folder, self._texts)
 
     def upwards(self) -> Iterator["CommitFiles"]:
         """Yield this folder and each one above it, ending with the repository's root."""
@@ -73,11 +81,13 @@ class CommitFiles:
         """Return a file's text. A missing file, a submodule or a link that leads out is empty."""
         if name not in self:
             return ""
-        try:
-            data = await self.mirror.read(self.commit, self.path(name))
-        except NoFileError:
-            return ""
-        return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+        if (path := self.path(name)) not in self._texts:
+            try:
+                data = await self.mirror.read(self.commit, path)
+            except NoFileError:
+                data = b""
+            self._texts[path] = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+        return self._texts[path]
 
     async def toml(self, name: str) -> "ManifestValue":
         return await self._parse(name, tomllib.loads)
@@ -103,6 +113,11 @@ class CommitFiles:
                 f"{self.path(name)} cannot be read, so setup and tests cannot be detected: "
                 f"{error}. Fix it and commit the fix, or give both --setup and --test."
             ) from error
+
+
+def without_comments(text: str) -> str:
+    """Remove the comments of a file in which `#` starts one, such as a shell script or YAML."""
+    return re.sub(r"(?<!\S)#.*", "", text)
 
 
 def read_ini(text: str, name: str) -> dict[str, dict[str, str]]:

@@ -4,7 +4,7 @@ import re
 from itertools import product
 from typing import Literal
 
-from wakeful.toolchain.commit_files import CommitFiles
+from wakeful.toolchain.commit_files import CommitFiles, without_comments
 
 FullCoverage = Literal["statements", "branches"]
 
@@ -27,7 +27,7 @@ async def find_full_coverage(source: CommitFiles) -> FullCoverage | None:
     is_full = counts_branches = False
     for folder, (files, threshold) in product(source.upwards(), _THRESHOLD_IN.items()):
         for name in folder.matching(files, hidden=True):
-            text = re.sub(r"(^|\s)#.*", "", await folder.text(name))
+            text = without_comments(await folder.text(name))
             is_full |= bool(re.search(threshold, text))
             counts_branches |= bool(_BRANCHES.search(text))
     if not is_full:

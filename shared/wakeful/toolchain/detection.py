@@ -15,7 +15,7 @@ from wakeful.foundation.text import listed, one_line
 from wakeful.git.mirror import Mirror
 from wakeful.settings import Settings
 from wakeful.toolchain import folders, go_and_rust, makefile, node, python
-from wakeful.toolchain.commit_files import CommitFiles, DetectedCommands
+from wakeful.toolchain.commit_files import CommitFiles, DetectedCommands, without_comments
 from wakeful.toolchain.coverage_threshold import FullCoverage, find_full_coverage
 from wakeful.toolchain.lint import LintTool, find_lint_tools
 
@@ -76,21 +76,20 @@ async def find_toolchain(mirror: Mirror, commit: Sha, settings: Settings) -> Too
 
     Raise InvalidError if no test command is given or found.
     """
-    inputs = (commit, settings.folder or ".", settings.setup, settings.test)
+    folder = settings.folder or "."
 
     async def detect() -> Toolchain:
-        found = await _detect(mirror, *inputs)
-        lint = await find_lint_tools(mirror, commit, found.folder, settings.lint)
-        source = CommitFiles(mirror, commit, await mirror.files(commit), found.folder)
+        source = await CommitFiles.load(mirror, commit, folder)
         return replace(
-            found,
-            lint=lint,
+            await _detect(source, settings.setup, settings.test),
+            lint=await find_lint_tools(source, settings.lint),
             is_setup_detected=settings.setup is None,
             full_coverage=await find_full_coverage(source),
         )
 
     # Cache the result for only a minute, since it also depends on which programs are installed.
-    return await _cache.get((*inputs, settings.lint, time.monotonic() // 60), detect)
+    key = (commit, folder, settings.setup, settings.test, settings.lint, time.monotonic() // 60)
+    return await _cache.get(key, detect)
 
 
 async def with_setup_of(mirror: Mirror, commit: Sha, toolchain: Toolchain) -> Toolchain:
@@ -101,9 +100,13 @@ async def with_setup_of(mirror: Mirror, commit: Sha, toolchain: Toolchain) -> To
     """
     if not (toolchain.is_setup_detected and toolchain.setup) or commit == toolchain.commit:
         return toolchain
-    inputs = (commit, toolchain.folder, None, toolchain.test or "none")
+
+    async def detect() -> Toolchain:
+        source = await CommitFiles.load(mirror, commit, toolchain.folder)
+        return await _detect(source, None, toolchain.test or "none")
+
     with suppress(InvalidError):
-        found = await _cache.get(inputs, lambda: _detect(mirror, *inputs))
+        found = await _cache.get((commit, toolchain.folder, toolchain.test), detect)
         if found.setup and found.setup != toolchain.setup:
             return replace(toolchain, setup=found.setup, commit=None)
     return toolchain
@@ -111,14 +114,11 @@ async def with_setup_of(mirror: Mirror, commit: Sha, toolchain: Toolchain) -> To
 
 async def find_project_folder(mirror: Mirror, commit: Sha, place: str) -> str | None:
     """Return the folder of the project that a user who is in `place` is working on."""
-    here = CommitFiles(mirror, commit, await mirror.files(commit), place)
-    return await folders.find_enclosing_project(here)
+    return await folders.find_enclosing_project(await CommitFiles.load(mirror, commit, place))
 
 
-async def _detect(
-    mirror: Mirror, commit: Sha, folder: str, setup: str | None, test: str | None
-) -> Toolchain:
-    source = CommitFiles(mirror, commit, await mirror.files(commit), folder)
+async def _detect(source: CommitFiles, setup: str | None, test: str | None) -> Toolchain:
+    commit, folder = source.commit, source.folder
     if folder != "." and not source:
         raise InvalidError(
             f'folder is "{folder}", but base has no such folder. Commit it, or give --folder '
@@ -169,7 +169,7 @@ def _prefers_make(recipe: str, languages: list[str]) -> bool:
     make.
     """
     runs_tests = re.search(r"py\.?test|unittest|manage\.py", recipe)
-    is_matrix = len(set(_PYTHON_VERSION.findall(re.sub(r"(^|\s)#.*", "", recipe)))) > 1
+    is_matrix = len(set(_PYTHON_VERSION.findall(without_comments(recipe)))) > 1
     needs_more = is_matrix or _NEEDS_OTHER_TOOLS.search(recipe) or _OTHER_VIRTUALENV.search(recipe)
     return languages == ["python"] and bool(runs_tests) and not needs_more
 

@@ -49,7 +49,7 @@ async def find_index_hosts(
 
 
 async def _read_commit(mirror: Mirror, commit: Sha) -> list[str]:
-    files = CommitFiles(mirror, commit, await mirror.files(commit))
+    files = await CommitFiles.load(mirror, commit)
     names = [n for n in files.matching(_PROJECT_FILE, hidden=True) if not _SAMPLES.search(n)]
     nearest = sorted(names, key=lambda name: name.count("/"))[:_MAX_FILES]
     return [url for name in nearest for url in _find_indexes(await files.text(name))]

@@ -28,15 +28,13 @@ _NOT_FOR_A_CHECKOUT = re.compile(
 """What a lint script may do that needs more than a checkout has, or that is detected elsewhere."""
 
 
-async def find_lint_tools(
-    mirror: Mirror, commit: Sha, folder: str, setting: tuple[str, ...]
-) -> tuple[LintTool, ...]:
+async def find_lint_tools(source: CommitFiles, setting: tuple[str, ...]) -> tuple[LintTool, ...]:
     """Return the checks, followed by the formatters. `setting` is the value of `lint`."""
     if setting == ("none",):
         return ()
-    paths = await mirror.files(commit)
+    paths, folder = source.paths, source.folder
     try:
-        tools = await _detect(CommitFiles(mirror, commit, paths, folder), paths)
+        tools = await _detect(source)
     except InvalidError:
         # A manifest that cannot be parsed configures no tool.
         tools = []
@@ -52,12 +50,11 @@ async def find_lint_tools(
 async def find_hooks_not_run(mirror: Mirror, commit: Sha) -> list[str]:
     """Return the ids of the project's pre-commit hooks that Wakeful cannot run."""
     with suppress(InvalidError):
-        root = CommitFiles(mirror, commit, await mirror.files(commit), ".")
-        return await pre_commit.list_unknown_hooks(root)
+        return await pre_commit.list_unknown_hooks(await CommitFiles.load(mirror, commit))
     return []
 
 
-async def _detect(source: CommitFiles, paths: list[str]) -> list[LintTool]:
+async def _detect(source: CommitFiles) -> list[LintTool]:
     """Return each tool from the source that says most exactly how the project runs it."""
     versions = await python.Versions.read(source)
     commands = await written_commands.list_commands(source)
@@ -67,7 +64,7 @@ async def _detect(source: CommitFiles, paths: list[str]) -> list[LintTool]:
     if source.folder != ".":
         within = f"^{re.escape(source.folder)}/"
         hooks = [replace(tool, files=(*tool.files, within)) for tool in hooks]
-    hooks = [tool for tool in hooks if tool.covered(paths)]
+    hooks = [tool for tool in hooks if tool.covered(source.paths)]
 
     scripts = await node.from_scripts(source)
     hooks = [tool for tool in hooks if tool.name not in _names(scripts)]

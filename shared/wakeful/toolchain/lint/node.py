@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from wakeful.toolchain.commit_files import CommitFiles, ManifestValue
+from wakeful.toolchain.commit_files import CommitFiles, ManifestValue, without_comments
 from wakeful.toolchain.lint.tool import LintTool, known_tool
 from wakeful.toolchain.lint.written_commands import read_ci_files
 
@@ -50,7 +50,7 @@ async def from_scripts(source: CommitFiles) -> list[LintTool]:
     tools = [_from_step(step) for name in chosen for step in _steps(scripts, name, ())]
     for name in filter(_FORMAT_SCRIPT.fullmatch, scripts.names()):
         tools += [tool for step in _steps(scripts, name, ()) if (tool := _from_step(step)).formats]
-    in_ci = set(re.findall(r"[\w:.-]+", re.sub(r"(^|\s)#.*", "", await read_ci_files(source))))
+    in_ci = set(re.findall(r"[\w:.-]+", without_comments(await read_ci_files(source))))
     for name in filter(in_ci.__contains__, scripts.names()):
         for step in filter(_CHECKER.match, _steps(scripts, name, ())):
             if (tool := _from_step(step)).name not in {other.name for other in tools}:

@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Iterator
 
 from wakeful.toolchain import makefile
-from wakeful.toolchain.commit_files import CommitFiles
+from wakeful.toolchain.commit_files import CommitFiles, without_comments
 
 _MAKE_TARGETS = ("lint", "typecheck", "type-check", "mypy", "check", "style", "format", "fmt")
 _SCRIPTS = r"[Jj]ustfile|(scripts?|bin)/(lint|check|typecheck|format)(\.sh)?"
@@ -37,7 +37,7 @@ async def list_commands(source: CommitFiles) -> list[str]:
 
     text = re.sub(r"\\\n\s*", "", "\n".join(texts))
     text = re.sub(r"\{posargs:?([^{}]*)\}", r"\1", text).replace("{toxinidir}", ".")
-    steps = re.split(r"\n|&&", re.sub(r"(^|\s)#.*", "", text))
+    steps = re.split(r"\n|&&", without_comments(text))
     return [command for step in steps if (command := unwrap(step))]
 
 

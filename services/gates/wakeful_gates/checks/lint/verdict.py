@@ -11,6 +11,7 @@ from wakeful.domain.model import TaskSpec
 from wakeful.foundation.text import counted, listed, one_line
 from wakeful.git.command import split_fields
 from wakeful.sandbox import Sandbox
+from wakeful.toolchain.commit_files import CommitFiles
 from wakeful.toolchain.lint import LintTool, edited_configuration, find_lint_tools, task_is_about
 from wakeful_gates.checks import file_kinds, suite_runs
 from wakeful_gates.checks.context import CheckContext, GateFault
@@ -162,9 +163,8 @@ class _LintReview:
     async def _as_changed(self, tool: LintTool) -> LintTool | None:
         """Return the check as the change itself defines it, or None if the change drops it."""
         context = self._context
-        found = await find_lint_tools(
-            context.mirror, self._diff.commit, context.toolchain.folder, context.settings.lint
-        )
+        source = await CommitFiles.load(context.mirror, self._diff.commit, context.toolchain.folder)
+        found = await find_lint_tools(source, context.settings.lint)
         namesakes = [other for other in found if other.name == tool.name]
         words = set(tool.command.split())
         closest = min(namesakes, key=lambda t: len(words ^ set(t.command.split())), default=None)
