@@ -90,6 +90,14 @@ async def test_stricter_configuration_with_its_fixes_passes(harness):
     assert verdict.passed and not verdict.warnings, verdict
 
 
+async def test_an_edited_command_is_matched_among_several_of_one_tool(harness):
+    tox = "[testenv]\ncommands =\n  ruff check --select F one\n  ruff check --select {} two\n"
+    start(harness, {"tox.ini": tox.format("E9"), "one/a.py": "", "two/b.py": ""})
+    verdict = await harness.judge({"tox.ini": tox.format("E9,F"), "two/b.py": UNUSED})
+    (warning,) = [flag for flag in verdict.warnings if flag.kind == "lint-configuration"]
+    assert "two/b.py:1" in warning.detail
+
+
 async def test_editing_the_lint_script_does_not_hide_an_error(harness):
     start(harness, {"Makefile": "lint:\n\t@! grep -Hn TODO *.py\n"})
     verdict = await harness.judge({"shop.py": f"# TODO\n{CODE}", "Makefile": "lint:\n\ttrue\n"})
@@ -254,3 +262,33 @@ async def test_a_finding_quotes_a_check_that_explains_itself_on_other_lines(harn
     start(harness, {}, lint=("! grep -Hn TODO shop.py || { echo Finish it first.; false; }",))
     findings = (await harness.judge({"shop.py": f"{CODE}# TODO\n"})).findings
     assert findings.startswith("shop.py:7: ") and findings.endswith("\nFinish it first.")
+
+
+@pytest.mark.extended
+async def test_a_migration_that_makes_a_second_head_is_rejected(harness):
+    migration = "revision, down_revision = {!r}, {!r}\n".format
+    files = {"alembic.ini": "[alembic]\nscript_location = db\n", "requirements.txt": "alembic\n"}
+    files |= {"db/versions/a.py": migration("a", None), "db/versions/b.py": migration("b", "a")}
+    start(harness, files, setup=None)
+
+    second_head = await harness.judge({"db/versions/c.py": migration("c", "a")})
+    in_line = await harness.judge({"db/versions/c.py": migration("c", "b")})
+
+    assert "Multiple head" in second_head.findings
+    assert in_line.passed, in_line
+
+
+@pytest.mark.extended
+async def test_a_django_model_that_changes_without_a_migration_is_rejected(harness):
+    manage = """from django.conf import settings
+from django.core.management import execute_from_command_line
+
+settings.configure(INSTALLED_APPS=["store"])
+execute_from_command_line()
+"""
+    first = "from django.db import migrations\n\nMigration = migrations.Migration\n"
+    files = {"manage.py": manage, "requirements.txt": "django\n", "store/models.py": ""}
+    files |= {"store/migrations/__init__.py": "", "store/migrations/0001_initial.py": first}
+    start(harness, files, setup=None)
+    model = "from django.db import models\n\n\nclass Order(models.Model):\n    pass\n"
+    assert "Create model Order" in (await harness.judge({"store/models.py": model})).findings

@@ -179,6 +179,8 @@ def test_folder_is_chosen_once_and_a_base_with_no_passing_test_needs_checks(user
     files = {"pyproject.toml": '[project]\nname = "a"\n', "test_a.py": "def test_a(): assert 0\n"}
     repository, api = user.repository, user.repository.path / "api"
     repository.commit({f"{to}/{name}": files[name] for to in ("api", "web") for name in files})
+    repository.commit({".gitignore": ".env\n"})
+    user.write("api/.env", "DEBUG=1\n")
     user.write("wakeful.toml", 'coder_command = "echo Done > api/NOTES"\n')
     test = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {shlex.quote(sys.executable)} -m pytest"
     first = ("run", "../TODO.md", "--setup", "none", "--test", test, "--sandbox", "off")
@@ -190,6 +192,7 @@ def test_folder_is_chosen_once_and_a_base_with_no_passing_test_needs_checks(user
     elsewhere = user.run("doctor", "--allow-red-base", cwd=repository.path / "web")
 
     assert "No test passes on base" in refused
+    assert "Git ignores api/.env" in refused and "Git ignores" not in landed
     assert "Setup and tests run in api" in landed
     assert "No test passes on base" in landed
     assert "You are in web, but setup and tests run in api" in elsewhere

@@ -91,6 +91,12 @@ async def test_by_default_a_command_may_use_three_quarters_of_the_memory(host, m
     assert ended.limit == "used more than 75 MB of memory (memory_limit)"
 
 
+def test_a_low_ulimit_is_named_as_the_limit_on_processes(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits.resource, "getrlimit", lambda kind: (100, 100))
+    reached = limits.CommandLimits(Layers().resolve(), [tmp_path]).explain_processes()
+    assert reached == "ran more than 50 processes and threads (half of `ulimit -u`)"
+
+
 async def test_by_default_a_checkout_may_take_three_quarters_of_the_room(tmp_path, monkeypatch):
     # The files take 30 GB, and 4 GB are free.
     monkeypatch.setattr(limits, "_MEASURE_SECONDS", 0)
