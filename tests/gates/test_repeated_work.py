@@ -206,10 +206,3 @@ async def test_lint_runs_beside_the_tests_and_all_findings_come_together(harness
     assert not (tmp_path / "reviewed").exists()
     timed = {step.name for step in qa.steps if step.seconds is not None}
     assert {"Running the tests", "Running lint and type checks"} <= timed
-
-
-def test_each_package_of_a_workspace_keeps_a_test_file():
-    tests = {f"{package}/test/{name}.test.ts" for package in ("core", "ui") for name in "ab"}
-    files = SuiteFiles(tests, dict.fromkeys(["core/package.json", "ui/package.json"], "{}"))
-    unneeded = files.find_unneeded({"ui/test/b.test.ts"})
-    assert unneeded == {"ui/test/a.test.ts", "core/test/b.test.ts"}

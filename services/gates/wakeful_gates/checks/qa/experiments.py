@@ -160,9 +160,8 @@ class Experiments:
         files = await self._read_files()
         candidates = files.tests & {case.path for case in with_outcome("passed", self._after)}
         sample = tampering.choose_sample(diff, suspects, candidates)
-        unneeded = files.find_unneeded(sample) if sample else set()
-        if passing := await self._find_false_passes(diff.commit, unneeded, per_test):
-            passing -= await self._find_false_passes(diff.base, unneeded, per_test)
+        if passing := await self._find_false_passes(diff.commit, sample, per_test):
+            passing -= await self._find_false_passes(diff.base, sample, per_test)
         if not passing:
             return []
         paths = [file.path for file in suspects]
@@ -173,17 +172,23 @@ class Experiments:
         )
         return [Finding(message, paths[0])]
 
-    async def _find_false_passes(self, commit: Sha, unneeded: Set[str], per_test: bool) -> set[str]:
+    async def _find_false_passes(self, commit: Sha, sample: Set[str], per_test: bool) -> set[str]:
         """Make a commit's tests fail, and return the names of those that still pass.
 
         If no test can be parsed, all the code is deleted instead. In that case, and without
         per-test results, the only name that can be returned is the command's.
+
+        A command may stop at the first package that fails. So a package with no file in the
+        sample is left as it is, and one that was not reached gets another run.
         """
+        files = await self._read_files()
+        unneeded = files.find_unneeded(sample) if sample else set()
+        spared = files.in_other_packages(sample) if sample else set()
         blobs = await list_regular_files(self._context.mirror, commit)
         tests: list[ParsedTest] = []
 
         async def attempt(left_out: Set[str]) -> CommandRun:
-            paths = [path for path in blobs if may_hold_tests(path) and path not in left_out]
+            paths = sorted(filter(may_hold_tests, blobs.keys() - left_out - spared))
             texts = await read_files(self._context.mirror, {path: blobs[path] for path in paths})
             tests[:] = await asyncio.to_thread(find_tests, texts)
             if not any(test.failure for test in tests):
@@ -197,7 +202,8 @@ class Experiments:
             }
             return await self._try(commit, [], failing, left_out, "shared", tracebacks=False)
 
-        run = await self._run("Checking that a failing test is still reported", attempt, unneeded)
+        title = "Checking that a failing test is still reported"
+        run = await self._run(title, attempt, unneeded, optional=spared)
         if not run.setup_ok and tests:
             raise GateFault(f"Setup worked once and then failed: {run.details}")
         if run.limit:
@@ -205,19 +211,28 @@ class Experiments:
         if per_test and tests:
             passed, sabotaged = with_outcome("passed", run.tests), group_by_name(tests)
             sources = {case.function: find_source(case, sabotaged) for case in passed}
-            return {name for name, source in sources.items() if source and source.failure}
+            passing = {name for name, source in sources.items() if source and source.failure}
+            reported = sample & {case.path for case in (run.tests or {}).values()}
+            if reported and (unreached := files.in_other_packages(reported) & sample):
+                passing |= await self._find_false_passes(commit, unreached, per_test)
+            return passing
         return set() if run.failed else {f"`{self.plan.command}`"}
 
     async def _run(
-        self, title: str, attempt: _Attempt, unneeded: Set[str], earlier: ResultsById | None = None
+        self,
+        title: str,
+        attempt: _Attempt,
+        unneeded: Set[str],
+        earlier: ResultsById | None = None,
+        optional: Set[str] = frozenset(),
     ) -> CommandRun:
         """Run an experiment without the unneeded files, whose tests keep their `earlier` results.
 
-        If that reports nothing for one of the other files, the whole suite is run instead.
+        If that reports nothing for another file that is not `optional`, the whole suite is run.
         """
         known = self._after if earlier is None else earlier
         kept = {key: case for key, case in (earlier or {}).items() if case.path in unneeded}
-        expected = {case.path for case in known.values()} - unneeded
+        expected = {case.path for case in known.values()} - unneeded - optional
         if unneeded and not expected:
             return CommandRun(self.plan.command, 0, tests=kept)
         if unneeded:

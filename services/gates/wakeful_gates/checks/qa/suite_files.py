@@ -26,14 +26,20 @@ _PATH = re.compile(r"[\w.@/-]+")
 class SuiteFiles:
     """The files in which a runner has found tests, and which other files name them."""
 
-    def __init__(self, tests: Set[str], texts: Mapping[str, str]) -> None:
+    def __init__(
+        self, tests: Set[str], texts: Mapping[str, str], changed: Collection[str] = ()
+    ) -> None:
         self.tests = tests
+        self._changed = changed
         self._by_name: dict[str, set[str]] = {}
         for path in tests:
             stem, suffix = posixpath.splitext(path)
             for name in [posixpath.basename(stem)] if suffix == ".py" else [path, stem]:
                 self._by_name.setdefault(name, set()).add(path)
         self._named = {path: self._find_named(path, text) for path, text in texts.items()}
+        self._packages: dict[str, set[str]] = {}
+        for path in tests:
+            self._packages.setdefault(self._find_package(path), set()).add(path)
 
     @classmethod
     async def read(
@@ -54,7 +60,7 @@ class SuiteFiles:
         for path, text in [*scripts.items(), *old.items()]:
             if path in scripts or _may_name_tests(path):
                 texts[path] = f"{texts.get(path, '')}\n{text}"
-        return await asyncio.to_thread(cls, tests, texts)
+        return await asyncio.to_thread(cls, tests, texts, {file.path for file in diff.files})
 
     def with_importers(self, paths: Iterable[str]) -> set[str]:
         """Return these files, and the tests and helpers that name them, directly or not."""
@@ -74,25 +80,30 @@ class SuiteFiles:
         """
         if not set(wanted) <= self.tests:
             return set()
-        unneeded = set(self.tests).difference(wanted, self._one_for_each_other_package(wanted))
+        # A runner fails in a package that has no tests, and those after it may then not run. So
+        # each keeps a file, if possible one that both sides of the change have.
+        others = self._other_packages(wanted) if len(self._packages) > 1 else []
+        kept = [min(paths, key=lambda path: (path in self._changed, path)) for paths in others]
+        unneeded = set(self.tests).difference(wanted, kept)
         while named := unneeded.intersection(
             name for path, names in self._named.items() if path not in unneeded for name in names
         ):
             unneeded -= named
         return unneeded
 
-    def _one_for_each_other_package(self, wanted: Collection[str]) -> list[str]:
-        """Return a test file for each package of a Node workspace that has no wanted one.
+    def in_other_packages(self, paths: Collection[str]) -> set[str]:
+        """Return the test files of the packages that hold none of these files."""
+        return {path for package in self._other_packages(paths) for path in package}
 
-        A runner fails in a package that has no tests, and the packages after it may then not run.
-        """
-        by_package: dict[str, list[str]] = {}
-        for path in sorted(path for path in self.tests if not path.endswith(".py")):
-            manifests = (str(folder / "package.json") for folder in PurePosixPath(path).parents)
-            package = next((manifest for manifest in manifests if manifest in self._named), "")
-            by_package.setdefault(package, []).append(path)
-        lacking = [paths[0] for paths in by_package.values() if set(wanted).isdisjoint(paths)]
-        return lacking if len(by_package) > 1 else []
+    def _other_packages(self, paths: Collection[str]) -> list[set[str]]:
+        return [package for package in self._packages.values() if package.isdisjoint(paths)]
+
+    def _find_package(self, path: str) -> str:
+        """Return the manifest of a file's Node package. All Python files count as one package."""
+        if path.endswith(".py"):
+            return "python"
+        manifests = (str(folder / "package.json") for folder in PurePosixPath(path).parents)
+        return next((manifest for manifest in manifests if manifest in self._named), "")
 
     def _find_named(self, path: str, text: str) -> set[str]:
         """Return the test files that a text names: as a module in Python, and else by a path."""
