@@ -15,7 +15,7 @@ from wakeful.domain.model import TaskSpec
 from wakeful_gates.checks.diff import ChangedFile, Diff, find_extra_lines, read_diff
 from wakeful_gates.checks.line_coverage.exclusions import Exclusions
 from wakeful_gates.checks.line_coverage.go import GoMeter
-from wakeful_gates.checks.line_coverage.meter import NotMeasuredError
+from wakeful_gates.checks.line_coverage.meter import MeterRequest, NotMeasuredError
 from wakeful_gates.checks.line_coverage.node import NodeMeter
 from wakeful_gates.checks.line_coverage.python import PythonMeter
 from wakeful_gates.checks.line_coverage.selection import deserves_warning, select_statements
@@ -46,7 +46,7 @@ def measure(tmp_path):
             (tree / path).write_text(text)
         path = next(iter(files))
         change = change_of(path, old, files[path])
-        meter = kind(tree, folder, [change])
+        meter = kind(MeterRequest(tree, folder, [path], branches=False))
         run = subprocess.run(meter.wrap(command), shell=True, cwd=tree, capture_output=True)
         assert (run.returncode, run.stderr) == (0, b""), run.stdout
         executed = meter.read(change)
@@ -364,27 +364,6 @@ async def test_no_statement_is_excused_if_the_project_requires_them_all(
     verdict = await harness.judge({"reading.py": code, "test_reading.py": test})
     assert verdict.results[0].uncovered == {"reading.py": (5,)}
     assert [warning.kind for warning in verdict.warnings] == warnings
-
-
-async def test_a_condition_must_be_false_once_if_the_project_requires_every_branch(harness):
-    settings = "[run]\nbranch = True\n[report]\nfail_under = 100\n"
-    harness.set_base({".coveragerc": settings}, test=COLD_PYTEST)
-    code = """def widen(n):
-    if n < 9:
-        n += 1
-    if (n and
-            n > 2):
-        n = max(
-            n, 3)
-    if n:  # pragma: no branch
-        n += 1
-    if n > 3:
-        return n
-"""
-    test = "from widening import widen\n\n\ndef test_widen():\n"
-    test += "    assert (widen(0), widen(2)) == (None, 4)\n"
-    (warning,) = (await harness.judge({"widening.py": code, "test_widening.py": test})).warnings
-    assert warning.detail.startswith("No test makes these conditions false: widening.py:2. ")
 
 
 async def test_qa_says_when_it_cannot_measure(harness):

@@ -23,6 +23,7 @@ _MARKER = re.compile(
     r"|(?:istanbul|[cv]8|node:coverage) (?:ignore )?(next|if|else|file|start|stop|disable|enable)"
     r"(?: (\d+))?"
 )
+_PARTIAL_MARKER = re.compile(r"#\s*pragma[:\s]?\s*no\s*branch", re.IGNORECASE)
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Exclusions:
     globs: list[str] = field(default_factory=list)
     path_patterns: list[re.Pattern[str]] = field(default_factory=list)
     line_patterns: list[re.Pattern[str]] = field(default_factory=list)
+    partial_patterns: list[re.Pattern[str]] = field(default_factory=list)
 
     @classmethod
     def read(cls, files: Mapping[str, str]) -> "Exclusions":
@@ -58,6 +60,8 @@ class Exclusions:
                 self.globs += [glob.strip() for glob in entry.split(",") if glob.strip()]
             for option in ("exclude_lines", "exclude_also"):
                 self.line_patterns += map(re.compile, _strings(report.get(option)))
+            for option in ("partial_branches", "partial_also"):
+                self.partial_patterns += map(re.compile, _strings(report.get(option)))
 
     def excludes_file(self, path: str) -> bool:
         globs = [form for glob in self.globs for form in (glob, glob.removeprefix("*/"))]
@@ -76,19 +80,15 @@ class Exclusions:
                 excluded.add(statement)
         return excluded
 
+    def partial_lines(self, change: CodeChange) -> set[int]:
+        """Return the lines whose conditions need not be both true and false."""
+        patterns = [_PARTIAL_MARKER, *self.partial_patterns]
+        lines = enumerate(_without_added_markers(change, patterns), 1)
+        return {number for number, line in lines if any(each.search(line) for each in patterns)}
+
     def _marked_lines(self, change: CodeChange) -> set[int]:
-        lines = split_lines(change.file.new or "")
         patterns = [_MARKER, *(self.line_patterns if change.path.endswith(".py") else ())]
-
-        def count(comments: list[tuple[int, str]]) -> int:
-            return sum(any(pattern.search(text) for pattern in patterns) for _, text in comments)
-
-        # If the change adds comments that exclude lines, only the untouched ones are believed.
-        if count(change.new.comments) > count(change.old.comments):
-            added = {number for number, _ in change.file.added}
-            for number, text in change.new.comments:
-                if number in added:
-                    lines[number - 1] = lines[number - 1].replace(text.split("\n")[0], "")
+        lines = _without_added_markers(change, patterns)
         marked: set[int] = set()
         is_disabled = False
         for number, line in enumerate(lines, 1):
@@ -104,6 +104,21 @@ class Exclusions:
                 if line.lstrip().startswith("else"):
                     marked.update(_indented_lines(lines, number))
         return marked
+
+
+def _without_added_markers(change: CodeChange, patterns: list[re.Pattern[str]]) -> list[str]:
+    """Return a file's lines. If the change adds matching comments, all that it adds are removed."""
+    lines = split_lines(change.file.new or "")
+
+    def count(comments: list[tuple[int, str]]) -> int:
+        return sum(any(pattern.search(text) for pattern in patterns) for _, text in comments)
+
+    if count(change.new.comments) > count(change.old.comments):
+        added = {number for number, _ in change.file.added}
+        for number, text in change.new.comments:
+            if number in added:
+                lines[number - 1] = lines[number - 1].replace(text.split("\n")[0], "")
+    return lines
 
 
 def _indented_lines(lines: list[str], number: int) -> range:

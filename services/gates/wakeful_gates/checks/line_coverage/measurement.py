@@ -17,6 +17,7 @@ from wakeful.toolchain.coverage_threshold import FullCoverage
 from wakeful_gates.checks import file_kinds
 from wakeful_gates.checks.context import CheckContext
 from wakeful_gates.checks.diff import Diff, list_regular_files, read_files
+from wakeful_gates.checks.line_coverage.branches import find_always_true
 from wakeful_gates.checks.line_coverage.exclusions import CONFIG_FILES, Exclusions
 from wakeful_gates.checks.line_coverage.go import GoMeter
 from wakeful_gates.checks.line_coverage.meter import Meter, MeterRequest, NotMeasuredError
@@ -51,6 +52,7 @@ class Measurement:
         self._sandbox = sandbox
         self._is_refactor = is_refactor
         self._required = required
+        self._exclusions = Exclusions()
         self._selected: list[tuple[CodeChange, list[CodeStatement], Meter]] = []
         self._unmeasured: dict[str, list[str]] = defaultdict(list)
 
@@ -72,10 +74,11 @@ class Measurement:
             folders = {".", context.toolchain.folder}
             paths = [posixpath.normpath(f"{f}/{name}") for f in folders for name in CONFIG_FILES]
             blobs = await list_regular_files(context.mirror, diff.base, *paths)
-            exclusions = Exclusions.read(await read_files(context.mirror, blobs))
-            await asyncio.to_thread(self._install_meters, changes, exclusions)
+            self._exclusions = Exclusions.read(await read_files(context.mirror, blobs))
+            await asyncio.to_thread(self._install_meters, changes)
 
-    def _install_meters(self, changes: list[CodeChange], exclusions: Exclusions) -> None:
+    def _install_meters(self, changes: list[CodeChange]) -> None:
+        exclusions = self._exclusions
         for change in changes:
             if exclusions.excludes_file(change.path):
                 self._unmeasured["the project's settings exclude the file"].append(change.path)
@@ -103,12 +106,14 @@ class Measurement:
         places, always_true = [], []
         for change, statements, meter in self._selected:
             try:
-                own, conditions = _read(meter, change, statements, is_complete)
+                own, jumps = _read(meter, change, statements, is_complete)
             except NotMeasuredError as reason:
                 self._unmeasured[str(reason)].append(change.path)
                 continue
             ran |= own
-            always_true += [f"{change.path}:{condition.line}" for condition in conditions]
+            if jumps and self._required == "branches":
+                found = find_always_true(change, statements, jumps, self._exclusions)
+                always_true += [f"{change.path}:{line}" for line in found]
             if lines := sorted({statement.line for statement in own if not own[statement]}):
                 result.uncovered[change.path] = tuple(lines)
                 places += [f"{change.path}:{span}" for span in dict.fromkeys(_spans(own))]
@@ -137,14 +142,14 @@ def _meter_for(path: str) -> type[Meter] | None:
 
 def _read(
     meter: Meter, change: CodeChange, statements: list[CodeStatement], is_complete: bool
-) -> tuple[dict[CodeStatement, bool], list[CodeStatement]]:
-    """Return whether each statement ran, and the conditions that were never false."""
+) -> tuple[dict[CodeStatement, bool], set[tuple[int, int]]]:
+    """Return whether each statement ran, and the jumps between the file's lines."""
     if not is_complete:
         raise NotMeasuredError("the tests passed only when they were run again")
     try:
         executed = meter.read(change)
         results = {s: ran for s in statements if (ran := executed(s)) is not None}
-        return results, meter.find_always_true(change, statements)
+        return results, meter.read_jumps(change)
     except (OSError, ValueError, LookupError) as error:
         raise NotMeasuredError("its records cannot be read") from error
 

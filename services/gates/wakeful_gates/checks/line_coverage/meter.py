@@ -2,7 +2,7 @@
 
 import stat
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -42,11 +42,9 @@ class Meter(Protocol):
     def read(self, change: CodeChange) -> Executed:
         """Return what the wrapped commands executed in a file, or raise NotMeasuredError."""
 
-    def find_always_true(
-        self, change: CodeChange, statements: Sequence[CodeStatement]
-    ) -> list[CodeStatement]:
-        """Return each `if` that ran and was never false, if branches were followed."""
-        return []
+    def read_jumps(self, change: CodeChange) -> set[tuple[int, int]]:
+        """Return the pairs of lines that ran one after the other, if branches were followed."""
+        return set()
 
 
 def read_records(folder: Path, pattern: str) -> Iterator[bytes]:

@@ -3,13 +3,11 @@
 import re
 import shlex
 import shutil
-from collections.abc import Sequence
 from functools import cached_property
 from importlib.metadata import distribution
 from pathlib import Path
 
 from wakeful_gates.checks import python_startup
-from wakeful_gates.checks.diff import split_lines
 from wakeful_gates.checks.line_coverage.meter import (
     Executed,
     Meter,
@@ -27,7 +25,7 @@ _ASSIGNMENT = re.compile(r"(?<![^\s;&(])PYTHONPATH=")
 class PythonMeter(Meter):
     def __init__(self, request: MeterRequest) -> None:
         tree, folder, paths, branches = request
-        self._folder, self._paths, self._branches = folder, paths, branches
+        self._folder, self._paths = folder, paths
         watched = {path: _import_path(tree, path) for path in paths}
         python_startup.write_hook(
             folder, "_wakeful_recorder", _RECORDER, str(tree.resolve()), watched, branches
@@ -60,27 +58,11 @@ class PythonMeter(Meter):
 
         return executed
 
-    def find_always_true(
-        self, change: CodeChange, statements: Sequence[CodeStatement]
-    ) -> list[CodeStatement]:
-        # The project's own measurement may record branches that it does not require.
-        if not self._branches:
-            return []
+    def read_jumps(self, change: CodeChange) -> set[tuple[int, int]]:
         key = ["arcs", str(self._paths.index(change.path))]
         records = (record for process in self._processes for record in process if record[:2] == key)
-        arcs = {tuple(map(int, arc.split(","))) for record in records for arc in record[2:]}
-        source = split_lines(change.file.new or "")
-        found = []
-        for statement in statements:
-            if statement.kind != "condition" or not statement.children:
-                continue
-            first = statement.children[0]
-            header = range(statement.line, first.line)
-            ends = [end for start, end in arcs if start in header and end not in header]
-            is_excused = "pragma" in "".join(source[statement.line - 1 : statement.last_line])
-            if ends and not is_excused and all(first.line <= n <= first.last_line for n in ends):
-                found.append(statement)
-        return found
+        arcs = (arc.split(",") for record in records for arc in record[2:])
+        return {(int(start), int(end)) for start, end in arcs}
 
     @cached_property
     def _processes(self) -> list[list[list[str]]]:

@@ -104,9 +104,11 @@ class Recorder:
         literal = str.maketrans("[]*$", "????")
         include = ["*/" + ending.translate(literal) for ending in self.watched.values()]
         own = coverage.Coverage(data_file=None, config_file=False, include=include)
-        if self.branches:
+        can_monitor = sys.version_info >= (3, 12) and coverage.version_info >= (7, 9)
+        # Branches need a tracer. Without the compiled one, that is many times slower.
+        if self.branches and ("coverage.tracer" in sys.modules or not can_monitor):
             own.set_option("run:branch", True)
-        elif sys.version_info >= (3, 12) and coverage.version_info >= (7, 9):
+        elif can_monitor:
             own.set_option("run:core", "sysmon")
         own.start()
         self.own, self.tracer = own, sys.gettrace()
