@@ -152,13 +152,13 @@ async def test_a_session_that_cannot_start_counts_as_an_outage(monkeypatch):
 
 def test_a_session_has_keepalives_from_its_start(stack):
     """In seeds 601 and 701 of the soak, Postgres kept sessions of a host that was lost."""
-    query = "SELECT setting, source FROM pg_settings WHERE name = 'tcp_keepalives_idle'"
+    query = "SELECT reset_val FROM pg_settings WHERE name = 'tcp_keepalives_idle'"
 
     async def run():
         async with opened(stack.postgres.url) as database:
-            return tuple(await database.read(lambda db: db.fetchrow(query)))
+            return await database.read(lambda db: db.fetchval(query))
 
-    assert stack.wait_on(run()) == ("15", "client")
+    assert stack.wait_on(run()) == "15"
 
 
 @pytest.fixture
@@ -190,11 +190,11 @@ def pgbouncer(stack, tmp_path):
 def test_pgbouncer_in_session_mode_takes_our_settings(stack, pgbouncer):
     query = """SELECT current_setting('idle_in_transaction_session_timeout'),
                       current_setting('enable_seqscan'), current_setting('application_name'),
-                      pg_sleep(0.3)"""
+                      current_setting('tcp_keepalives_idle'), pg_sleep(0.3)"""
 
     async def run():
         await migrate(pgbouncer)
         async with opened(pgbouncer, by_key=True) as database, database.connection() as db:
-            return (await db.fetchrow(query))[:3]
+            return (await db.fetchrow(query))[:4]
 
-    assert stack.wait_on(run()) == ("10min", "off", "wakeful-test")
+    assert stack.wait_on(run()) == ("10min", "off", "wakeful-test", "15")

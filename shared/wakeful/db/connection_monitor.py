@@ -112,7 +112,7 @@ class ConnectionMonitor:
     ) -> None:
         self._url = url
         self._name = name
-        self._settings = settings
+        self._settings = {**_KEEPALIVES, **settings}
         self._keepalives = _KEEPALIVES
         self._reply_seconds = reply_seconds
         self._open: set[MonitoredConnection] = set()
@@ -165,7 +165,7 @@ class ConnectionMonitor:
 
     async def _open_connection(self) -> MonitoredConnection:
         if self._keepalives:
-            # This is how poolers refuse a parameter. They have keepalives of their own.
+            # This is how poolers refuse a parameter. `connect` then sets it with a statement.
             with suppress(asyncpg.ProtocolViolationError, asyncpg.FeatureNotSupportedError):
                 return await self._start_session(self._keepalives)
         connection = await self._start_session({})
