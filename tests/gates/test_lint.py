@@ -197,6 +197,11 @@ async def test_none_turns_the_checks_off(harness):
     assert verdict.passed and "new-suppression" not in kinds(verdict)
 
 
+async def test_a_private_module_is_not_taken_for_a_tools_configuration(harness):
+    start(harness, RUFF)
+    assert "ruff: F401" in (await harness.judge({"lib/_ruff.py": UNUSED})).findings
+
+
 async def test_new_suppression_is_a_warning(harness):
     start(harness, RUFF)
     verdict = await harness.judge({"shop.py": f"import os  # noqa: F401\n{CODE}"})
@@ -259,9 +264,11 @@ async def test_a_misspelling_is_rejected_unless_the_change_lists_the_word(harnes
 
 
 async def test_a_finding_quotes_a_check_that_explains_itself_on_other_lines(harness):
-    start(harness, {}, lint=("! grep -Hn TODO shop.py || { echo Finish it first.; false; }",))
-    findings = (await harness.judge({"shop.py": f"{CODE}# TODO\n"})).findings
-    assert findings.startswith("shop.py:7: ") and findings.endswith("\nFinish it first.")
+    script = "! grep -Hn TODO shop.py || { echo Finish it first.; false; }\n"
+    start(harness, {"check.sh": script}, lint=("sh check.sh",))
+    for change in ({"shop.py": f"{CODE}# TODO\n"}, {"check.sh": f"{script}# Edited.\n"}):
+        findings = (await harness.judge(change)).findings
+        assert findings.startswith("shop.py:7: ") and findings.endswith("\nFinish it first.")
 
 
 @pytest.mark.extended

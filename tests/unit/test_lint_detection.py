@@ -2,6 +2,9 @@
 
 import json
 import re
+import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -105,6 +108,16 @@ async def test_common_hooks_come_from_the_registry_and_the_rest_are_named(tmp_pa
     assert await find_hooks_not_run(source.mirror, source.commit) == ["zizmor"]
 
 
+async def test_a_hook_that_parses_python_is_given_the_first_one_on_the_path(detect, tmp_path):
+    hooks = 'repos: [{repo: "https://example.org/pyupgrade", rev: v3.0.0, hooks: [id: pyupgrade]}]'
+    tool = (await detect({".pre-commit-config.yaml": hooks, "a.py": ""}))["pyupgrade"]
+    (programs := tmp_path / "a virtualenv").mkdir()
+    (programs / "uv").symlink_to(shutil.which("echo"))
+    (programs / "python3").symlink_to(sys.executable)
+    printed = subprocess.check_output(tool.command, shell=True, env={"PATH": str(programs)})
+    assert f"--python={programs}/python3 --from pyupgrade==3.0.0" in printed.decode()
+
+
 @pytest.mark.parametrize(
     ("name", "text", "is_required"),
     [
@@ -112,6 +125,9 @@ async def test_common_hooks_come_from_the_registry_and_the_rest_are_named(tmp_pa
         ("tox.ini", "[testenv]\ncommands = pytest --cov-fail-under 100", True),
         ("vitest.config.ts", "thresholds: { lines: 100 }", True),
         ("package.json", '{"scripts": {"test": "c8 --100 node --test"}}', True),
+        (".coveragerc", "[report]\nfail_under: 100", True),
+        ("Makefile", "\tnyc check-coverage --lines 100", True),
+        ("Makefile", "\tcoverage report --include='src/*' --fail-under=100", True),
         ("pyproject.toml", "[tool.interrogate]\nfail-under = 100", False),
         ("pyproject.toml", "[tool.pylint.design]\nmax-statements = 100", False),
         ("Makefile", "\tcoverage report --include='tests/*' --fail-under=100", False),

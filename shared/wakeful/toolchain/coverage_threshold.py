@@ -11,15 +11,18 @@ FullCoverage = Literal["statements", "branches"]
 _THRESHOLD_IN = {
     r"pyproject\.toml|setup\.cfg|tox\.(ini|toml)|pytest\.ini|noxfile\.py|\.coveragerc|Makefile"
     r"|scripts?/(coverage|test|check)(\.sh)?|\.github/workflows/[^/]+|\.gitlab-ci\.yml": (
-        r"""(\bfail_under|coverage\b((?!--include).)*--fail-under|--cov-fail-under)["'=, ]+100\b"""
-        r"(?!.*--include)"
+        r"""(\bfail_under|coverage\b.*--fail-under|--cov-fail-under)["'=:, ]+100\b"""
+        r"|\b(c8|nyc)\b.* --(100|(lines|statements)[= ]100)\b"
     ),
     r"package\.json|\.(nyc|c8)rc(\.json)?|(jest|vite|vitest)\.config\.\w+": (
         r"""(?<!max-)\b(lines|statements)["':= ]+100\b|\b(c8|borp)\b.* --100\b|\b100["']?: *true"""
     ),
 }
 """For each kind of file, what a threshold of 100% for the whole project looks like in it."""
-_BRANCHES = re.compile(r"^ *branch *= *[Tt]rue|--cov-branch|coverage run\b.* --branch", re.M)
+_BRANCHES = re.compile(
+    r"(?im)^ *(run\.)?branch *[=:] *(true|1|yes|on)\b|--cov-branch|coverage run\b.* --branch"
+)
+_ONLY_FOR_TESTS = re.compile(r"^.*--include\W+\S*test.*", re.M)
 
 
 async def find_full_coverage(source: CommitFiles) -> FullCoverage | None:
@@ -27,7 +30,7 @@ async def find_full_coverage(source: CommitFiles) -> FullCoverage | None:
     is_full = counts_branches = False
     for folder, (files, threshold) in product(source.upwards(), _THRESHOLD_IN.items()):
         for name in folder.matching(files, hidden=True):
-            text = without_comments(await folder.text(name))
+            text = _ONLY_FOR_TESTS.sub("", without_comments(await folder.text(name)))
             is_full |= bool(re.search(threshold, text))
             counts_branches |= bool(_BRANCHES.search(text))
     if not is_full:

@@ -57,7 +57,8 @@ def edited_configuration(tool: LintTool, edits: Edits, scripts: Mapping[str, str
     """
     words = "|".join(_words(tool, "\n".join(scripts.values()))) or "(?!)"
     own_file = re.compile(
-        rf"(^|/)[._]?({words})(rc|ignore|[.-]?config)?(\.[\w.-]+)?$|^({words})/__main__\.py$"
+        rf"(^|/)(\.|_(?=typos\.toml))?({words})(rc|ignore|[.-]?config)?(\.[\w.-]+)?$"
+        rf"|^({words})/__main__\.py$"
     )
     mention = rf"(?<![a-z])({words})(?![a-z])|{_INSTALL_SCRIPT}"
     if any(path.endswith("package.json") for path in scripts):

@@ -11,8 +11,10 @@ from msgspec import Struct
 from wakeful.toolchain.lint.file_types import files_of_type
 from wakeful.toolchain.lint.tool import FORMATTERS, LintTool
 
-_SECOND_TRY = ["sh", "-c", '"$@" || "$@"', "sh"]
+_SECOND_TRY = """sh -c '"$@" || "$@"' sh """
 """A hook that corrects a file exits with 1. A second run tells that apart from a failure."""
+_PROJECTS_PYTHON = '--python="$(command -v python3)" '
+"""A hook that parses Python needs the project's version. Given a name, uv skips a virtualenv."""
 
 
 class HookProgram(Struct, frozen=True):
@@ -24,22 +26,13 @@ class HookProgram(Struct, frozen=True):
 
     def as_tool(self, name: str, version: str, others: list[str], arguments: list[str]) -> LintTool:
         """Return the hook as a tool. `version` is as in `==1.2`, and `others` are more packages."""
-        start = ["uv", "tool", "run", "-q", *(f"--with={other}" for other in others)]
-        if self.files == _PYTHON:
-            # It must parse the project's code, so it runs on the project's own Python.
-            start.append("--python=python3")
-        start += ["--from", self.package + version, self.program]
-        words = [
-            *start,
-            *(word for word in self.options if word not in arguments),
-            *arguments,
-        ]
+        python = _PROJECTS_PYTHON if self.files == _PYTHON else ""
+        packages = [*(f"--with={other}" for other in others), "--from", self.package + version]
+        start = f"uv tool run -q {python}{shlex.join([*packages, self.program])}"
+        options = [*(word for word in self.options if word not in arguments), *arguments]
+        command = f"{_SECOND_TRY if name in FORMATTERS else ''}{start} {shlex.join(options)}"
         return LintTool(
-            name,
-            shlex.join([*_SECOND_TRY, *words] if name in FORMATTERS else words),
-            (self.files,),
-            takes_files=True,
-            download=shlex.join([*start, "--help"]),
+            name, command.strip(), (self.files,), takes_files=True, download=f"{start} --help"
         )
 
 

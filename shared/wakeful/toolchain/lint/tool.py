@@ -143,6 +143,8 @@ def describe_to_coder(tools: Sequence[LintTool]) -> list[str]:
             "that were there before do not count. Fix the code, and do not silence a check with a "
             "comment or by editing its configuration."
         )
+    if any(tool.checks_spelling for tool in tools):
+        rules.append("You may add a word that is spelled correctly to a spell checker's list.")
     if formatters := [tool.name for tool in tools if tool.formats]:
         rules.append(f"The files that you change are then formatted with {', '.join(formatters)}.")
     return rules

@@ -158,7 +158,7 @@ class _LintReview:
             )
             in_both += [*hidden, Finding(f"{message} Fix the errors in the code.", edited[0])]
         if in_both or own.doubtful or not (hidden or only_own):
-            self._report(tool, _Added(in_both, own.doubtful, own.doubt))
+            self._report(tool, _Added(in_both, own.doubtful, own.doubt, own.output or old.output))
 
     async def _as_changed(self, tool: LintTool) -> LintTool | None:
         """Return the check as the change itself defines it, or None if the change drops it."""
