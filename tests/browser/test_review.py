@@ -105,6 +105,7 @@ def test_a_line_that_no_test_runs_is_marked_and_a_phone_can_review_it(project, p
     assert [event["task"] for event in project.events("task.reviewed")] == ["price"]
 
 
+@pytest.mark.extended
 def test_a_press_is_ignored_just_after_a_load_and_once_the_work_is_replaced(project, person):
     project.add("rough", 'echo "$R" > rough.txt')
     project.run()

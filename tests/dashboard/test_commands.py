@@ -37,6 +37,7 @@ def fetch_first_page(url):
 
 
 @pytest.mark.stack
+@pytest.mark.extended
 def test_open_starts_no_engine_and_keeps_the_api_up_until_ctrl_c(user):
     opened = user.folder / "opened"
     user.variables["BROWSER"] = f"""sh -c 'echo "$0" > {opened}' %s"""

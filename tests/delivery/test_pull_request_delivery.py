@@ -87,6 +87,7 @@ def test_a_run_waits_for_ci_and_a_failure_of_its_own_sends_the_task_back(gates, 
     assert "The log of the job." in gates.task("a")["feedback"]
 
 
+@pytest.mark.extended
 def test_a_check_that_stays_red_after_a_round_without_changes_is_left_to_a_person(gates, published):
     def fail_and_poll():
         gates.forge.ci[gates.tip(A)] = "failure"

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.forges.hosted import BOT, COLLABORATOR, OUTSIDER, OWNER
+from tests.support.tiers import extended
 from tests.support.waiting import until
 from wakeful.forges import (
     CiResult,
@@ -131,6 +132,7 @@ async def test_branch_gets_one_pull_request_which_can_be_edited_and_closed(hoste
     assert not isinstance(refused.value, ForgeUnavailableError | TokenError)
 
 
+@pytest.mark.parametrize("server", [*extended("gitea"), "github", "gitlab"], indirect=True)
 async def test_stacked_pull_requests_are_seen_as_merged_by_every_merge_method(
     hosted, forge, client
 ):

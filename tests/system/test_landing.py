@@ -122,6 +122,7 @@ def test_a_commit_that_only_the_remote_refuses_goes_back_to_its_coder(project):
     audit(project)
 
 
+@pytest.mark.extended
 def test_a_revert_that_the_remote_refuses_does_not_happen_later(project):
     project.add_many(2)
     project.run()

@@ -112,6 +112,7 @@ def test_a_reviewers_outage_is_waited_out_and_holds_no_review_slot(stack, projec
     assert set(project.settle().values()) == {"done"}
 
 
+@pytest.mark.extended
 def test_a_review_that_is_stopped_leaves_the_next_only_the_rest(stack, project):
     reviewer = f"""echo "$WAKEFUL_BUDGET_MICROS" >> "$C/budgets"
         result '{{"cost_micros": 400000}}'; pass review; {APPROVES}"""

@@ -114,6 +114,7 @@ def test_extra_usage_is_held_to_the_default_budgets(project, provider, coder, mo
     assert account.user_is_logged_in
 
 
+@pytest.mark.extended
 def test_doctor_tries_each_coder_and_names_what_a_hook_cannot_see(
     cli, provider, subscriptions, monkeypatch
 ):
