@@ -15,7 +15,7 @@ import time
 from collections.abc import AsyncIterator
 from pathlib import Path
 
-from tests.gates.harness import Baselines
+from tests.gates.harness import Baselines, NoSuiteLock
 from wakeful.domain.gate_results import GateResult
 from wakeful.domain.model import TaskSpec
 from wakeful.git.command import decode_line, git, split_fields
@@ -84,6 +84,7 @@ async def replay(options: argparse.Namespace, folder: Path) -> None:
             folder=Path(tempfile.mkdtemp(dir=folder)),
             baselines=baselines,
             log=lambda _: None,
+            suite_lock=NoSuiteLock(),
         )
         began = time.monotonic()
         try:
