@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from uuid import uuid4
 
 from tests.forges.github_server import GitHubHosted
 from tests.forges.loopback import FakeForgeServer
@@ -47,7 +48,22 @@ CODERS = {
     """result '{"cost_micros": 120000}'""",
     "cache": "echo half > cache.txt; echo Stuck.; exit 1",
     "rank": """work; result '{"question": "By date, or by score?"}'""",
+    "flag": """work; result '{"question": '""",
+    "remove": "sed -i '3,$d' test_shop.py",
+    "label": """case $R in
+    1) work; result '{"summary": "Labelled.", "follow_ups": [{"title": "Translate"}]}' ;;
+    2) echo bold >> label.txt ;;
+    3) echo red >> label.txt; result '{"question": "Which red?"}' ;;
+    esac""",
 }
+TESTS = """\
+def test_kept():
+    assert len("ab") == 2
+
+
+def test_obsolete():
+    assert sorted([2, 1]) == [1, 2]
+"""
 _LISTS = ("stories", "tasks", "agents", "approvals", "events", "backlogs")
 
 
@@ -88,6 +104,7 @@ def _work_in_a_folder(stack, folder):
     shop = Project(stack, folder)
     for key, script in CODERS.items():
         shop.scripts.write(key, script)
+    _flag_hold_and_revise(shop)
     import_backlog(shop, BACKLOG)
     shop.post("tasks/colour/cancel")
     shop.run(max_gate_corrections=2)
@@ -101,8 +118,25 @@ def _work_in_a_folder(stack, folder):
         "colour": "cancelled",
         "export": "todo",
         "rename": "approved",
+        "flag": "done",
+        "remove": "approved",
+        "label": "blocked",
+        "translate": "todo",
     }
     return shop
+
+
+def _flag_hold_and_revise(shop):
+    """Leave an accepted flag, a hold, a follow-up, a plan's cost, and one of two revisions open."""
+    shop.repository.commit({"test_shop.py": TESTS})
+    shop.request("PUT", f"planning-costs/{uuid4()}", json={"cost_micros": 30000}).raise_for_status()
+    for key in ("flag", "remove", "label"):
+        shop.add(key)
+    shop.run()
+    shop.post("tasks/flag/accept")
+    for note in ("Make it bold.", "Make it red."):
+        shop.ask_gates("tasks/label/revise", note=note)
+        shop.settle()
 
 
 def _work_on_a_forge(stack, hosted, folder):
@@ -176,6 +210,7 @@ class StoredProject(Project):
         )
         assert done.returncode == 0, done.stderr
         self.stack, self.recorded = stack, json.loads(read("night.json"))
+        self.version = copy.name
         self.name = self.recorded["project"]
         self.id, remote = stack.sql("SELECT id, remote FROM projects WHERE name = $1", self.name)[0]
         self.scripts = Scripts(folder / "shop/control")

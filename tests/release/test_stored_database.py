@@ -37,6 +37,10 @@ def test_a_released_database_is_migrated_read_whole_and_worked_on(stored):
     imported = night.import_backlog(stored, stored.recorded["backlog"])
     assert (imported["added"], imported["updated"], imported["cancelled"]) == ([], [], [])
     check_work_continues(stored)
+    if stored.version == "0.1.0":
+        assert author(stored) == "Wakeful"
+    else:
+        check_holds_and_revisions_continue(stored)
     audit(stored)
 
     assert {event["type"] for event in stored.events()} <= set(interface.event_types())
@@ -63,12 +67,28 @@ def check_work_continues(stored):
     stored.post("tasks/cache/unblock")
     stored.post("tasks/rank/unblock", note="By score.")
 
-    undone = {key: status for key, status in stored.settle().items() if status != "done"}
-    assert undone == {"colour": "cancelled", "export": "todo"}
+    statuses = stored.settle()
+    assert (statuses["colour"], statuses["export"]) == ("cancelled", "todo")
+    assert {statuses[key] for key in ("cache", "rank", "describe", "rename", "sort")} == {"done"}
     assert stored.repository.git("show", "wakeful/integration:cache.txt") == "half\nwhole"
-    assert stored.repository.git("log", "-1", "--format=%an", "wakeful/integration") == "Wakeful"
     assert "By date, or by score?\nThe answer: By score." in stored.scripts.prompt("rank", 2)
     assert sorted(key for key, *_ in stored.scripts.rounds()) == ["cache", "describe", "rank"]
+
+
+def check_holds_and_revisions_continue(stored):
+    stored.scripts.write("label", "echo crimson >> label.txt")
+    stored.post("tasks/label/unblock", note="Crimson.")
+    statuses = stored.settle()
+    assert [statuses[key] for key in ("label", "remove", "translate")] == ["done", "done", "todo"]
+    git = stored.repository.git
+    assert git("show", "wakeful/integration:label.txt") == "label\nbold\nred\ncrimson"
+    assert "Make it red." in stored.scripts.prompt("label", 4)
+    assert "test_obsolete" not in git("show", "wakeful/integration:test_shop.py")
+    assert [flag["kind"] for flag in stored.task("flag")["flags"]] == ["unreadable-result"]
+
+
+def author(stored):
+    return stored.repository.git("log", "-1", "--format=%an", "wakeful/integration")
 
 
 def served_metrics(stack):
