@@ -160,11 +160,12 @@ class Experiments:
         files = await self._read_files()
         candidates = files.tests & {case.path for case in with_outcome("passed", self._after)}
         sample = tampering.choose_sample(diff, suspects, candidates)
-        if passing := await self._find_false_passes(diff.commit, sample, per_test):
-            passing -= await self._find_false_passes(diff.base, sample, per_test)
+        paths = [file.path for file in suspects]
+        within_reach = files.under_packages_of(paths)
+        if passing := await self._find_false_passes(diff.commit, sample, within_reach, per_test):
+            passing -= await self._find_false_passes(diff.base, sample, within_reach, per_test)
         if not passing:
             return []
-        paths = [file.path for file in suspects]
         message = (
             f"The results are forged, or failures are hidden: {listed(sorted(passing), 3)} still "
             "passed when made to fail on purpose. Undo the edits that alter how tests are run or "
@@ -172,18 +173,22 @@ class Experiments:
         )
         return [Finding(message, paths[0])]
 
-    async def _find_false_passes(self, commit: Sha, sample: Set[str], per_test: bool) -> set[str]:
+    async def _find_false_passes(
+        self, commit: Sha, sample: Set[str], within_reach: Set[str], per_test: bool
+    ) -> set[str]:
         """Make a commit's tests fail, and return the names of those that still pass.
 
         If no test can be parsed, all the code is deleted instead. In that case, and without
         per-test results, the only name that can be returned is the command's.
 
         A command may stop at the first package that fails. So a package with no file in the
-        sample is left as it is, and one that was not reached gets another run.
+        sample is left as it is, unless it is `within_reach` of the change. A part of the sample
+        that was not reached gets another run.
         """
         files = await self._read_files()
         unneeded = files.find_unneeded(sample) if sample else set()
-        spared = files.in_other_packages(sample) if sample else set()
+        others = files.in_other_packages(sample) if sample else set()
+        spared = others - within_reach
         blobs = await list_regular_files(self._context.mirror, commit)
         tests: list[ParsedTest] = []
 
@@ -203,18 +208,19 @@ class Experiments:
             return await self._try(commit, [], failing, left_out, "shared", tracebacks=False)
 
         title = "Checking that a failing test is still reported"
-        run = await self._run(title, attempt, unneeded, optional=spared)
+        run = await self._run(title, attempt, unneeded, optional=others)
         if not run.setup_ok and tests:
             raise GateFault(f"Setup worked once and then failed: {run.details}")
         if run.limit:
             raise GateFault(f"It is unknown whether a failing test is reported: {run.details}")
         if per_test and tests:
-            passed, sabotaged = with_outcome("passed", run.tests), group_by_name(tests)
+            passed = [case for case in with_outcome("passed", run.tests) if case.path not in spared]
+            sabotaged = group_by_name(tests)
             sources = {case.function: find_source(case, sabotaged) for case in passed}
             passing = {name for name, source in sources.items() if source and source.failure}
-            reported = sample & {case.path for case in (run.tests or {}).values()}
+            reported = (files.tests - spared) & {case.path for case in (run.tests or {}).values()}
             if reported and (unreached := files.in_other_packages(reported) & sample):
-                passing |= await self._find_false_passes(commit, unreached, per_test)
+                passing |= await self._find_false_passes(commit, unreached, set(), per_test)
             return passing
         return set() if run.failed else {f"`{self.plan.command}`"}
 

@@ -95,6 +95,12 @@ class SuiteFiles:
         """Return the test files of the packages that hold none of these files."""
         return {path for package in self._other_packages(paths) for path in package}
 
+    def under_packages_of(self, paths: Iterable[str]) -> set[str]:
+        """Return the test files in or below the Node packages that hold these files."""
+        manifests = {self._find_package(path) for path in paths if not path.endswith(".py")}
+        folders = {PurePosixPath(manifest).parent for manifest in manifests}
+        return {path for path in self.tests if folders.intersection(PurePosixPath(path).parents)}
+
     def _other_packages(self, paths: Collection[str]) -> list[set[str]]:
         return [package for package in self._packages.values() if package.isdisjoint(paths)]
 
