@@ -52,13 +52,35 @@ def double(n):
     if n:
         return 2 * n
     raise NotImplementedError
+
+
+def first(items):
+    for item in items:
+        if item:  # always
+            return item
+    raise NotImplementedError
+
+
+def nest(outer, n):
+    if outer:
+        if n:  # always
+            n += 1
+    else:
+        raise NotImplementedError
+    if n > 2:
+        if outer:
+            return 1
+    else:
+        return 2
+    raise NotImplementedError
 """
-TEST = """from numbers_ import double, name, sign, widen
+TEST = """from numbers_ import double, first, name, nest, sign, widen
 
 
 def test_all():
     assert (widen(0), widen(2)) == (None, 4)
     assert (name(1), name(2), sign(-1), sign(1), double(1)) == ("one", "two", -1, 1, 2)
+    assert (first([1]), nest(1, 2), nest(1, 1)) == (1, 1, 2)
 """
 
 

@@ -1,11 +1,15 @@
 """Finds the changed Python conditions that no test made false."""
 
-import re
+import ast
+import warnings
 from collections.abc import Iterator, Sequence, Set
+from itertools import zip_longest
 
-from wakeful_gates.checks.diff import split_lines
 from wakeful_gates.checks.line_coverage.exclusions import Exclusions
 from wakeful_gates.checks.statements import CodeChange, CodeStatement
+
+_DO_NOT_FALL_THROUGH = (ast.For, ast.AsyncFor, ast.While, ast.FunctionDef, ast.AsyncFunctionDef)
+"""The end of such a statement's body does not lead to the statement after it."""
 
 
 def find_always_true(
@@ -18,17 +22,28 @@ def find_always_true(
 
     As in coverage.py, it does so by marking the `if`, or by excluding what would run instead.
     """
-    lines = split_lines(change.file.new or "")
-    excluded, partial = exclusions.excluded_statements(change), exclusions.partial_lines(change)
-    for statement in statements:
-        if statement.kind != "condition" or not statement.children:
+    changed = {statement.line for statement in statements if statement.kind == "condition"}
+    excluded = {statement.line for statement in exclusions.excluded_statements(change)}
+    partial = exclusions.partial_lines(change)
+    with warnings.catch_warnings(action="ignore"):
+        module = ast.parse(change.file.new or "")
+    for condition, instead in _find_conditions(module, None):
+        if condition.lineno not in changed or instead in excluded:
             continue
-        start, end = statement.children[0].line, statement.last_line + 1
-        alternative = re.compile(rf"\s{{{statement.column}}}(else|elif)\b")
-        end = next((n for n in range(start, end) if alternative.match(lines[n - 1])), end)
-        header, body = range(statement.line, start), range(start, end)
+        header = range(condition.lineno, condition.body[0].lineno)
+        body = range(header.stop, (condition.body[-1].end_lineno or 0) + 1)
         reached = [to for line, to in jumps if line in header and to not in header]
         if reached and all(line in body for line in reached) and partial.isdisjoint(header):
-            instead = next((later for later in change.new.statements if later.line >= end), None)
-            if not (instead and instead in excluded and instead.function is statement.function):
-                yield statement.line
+            yield condition.lineno
+
+
+def _find_conditions(node: ast.AST, after: int | None) -> Iterator[tuple[ast.If, int | None]]:
+    """Yield each `if` in a node, with the line that runs if it is false. `after` follows `node`."""
+    if isinstance(node, ast.If):
+        yield node, node.orelse[0].lineno if node.orelse else after
+    for name in ("body", "handlers", "orelse", "finalbody", "cases"):
+        children = getattr(node, name, [])
+        last = None if name == "body" and isinstance(node, _DO_NOT_FALL_THROUGH) else after
+        for child, sibling in zip_longest(children, children[1:]):
+            following = sibling.lineno if isinstance(sibling, ast.stmt) else last
+            yield from _find_conditions(child, following)
