@@ -131,6 +131,11 @@ async def test_a_hook_that_parses_python_is_given_the_first_one_on_the_path(dete
         ("pyproject.toml", "[tool.interrogate]\nfail-under = 100", False),
         ("pyproject.toml", "[tool.pylint.design]\nmax-statements = 100", False),
         ("Makefile", "\tcoverage report --include='tests/*' --fail-under=100", False),
+        ("Makefile", "\tcoverage report --include=src/app/pay.py --fail-under=100", False),
+        ("Makefile", "\tcoverage report --include='src/app/pay/*' --fail-under=100", False),
+        ("Makefile", "\tcoverage report --include='src/app/*,tests/*' --fail-under=100", True),
+        ("Makefile", "BRANCH = 1.x\nall:\n\tcoverage report --fail-under=100", True),
+        ("package.json", '{"scripts": {"test": "c8 --100 --include lib --include test"}}', True),
         (".coveragerc", "# fail_under = 100\nfail_under = 10", False),
     ],
 )

@@ -20,9 +20,11 @@ _THRESHOLD_IN = {
 }
 """For each kind of file, what a threshold of 100% for the whole project looks like in it."""
 _BRANCHES = re.compile(
-    r"(?im)^ *(run\.)?branch *[=:] *(true|1|yes|on)\b|--cov-branch|coverage run\b.* --branch"
+    r"(?im)^ *(run\.)?branch *[=:] *(true|1|yes|on)\s*$|--cov-branch|coverage run\b.* --branch"
 )
-_ONLY_FOR_TESTS = re.compile(r"^.*--include\W+\S*test.*", re.M)
+_INCLUDED = re.compile(r"--include[=\s\"']+([^\s\"']+)")
+_PART_OF_PROJECT = re.compile(r"(^|/)tests?\b|^[^*]*\.\w+$|^[^*.][^*]*/[^*]+/[^*]+/")
+"""A pattern for tests, for one file or for a subpackage."""
 
 
 async def find_full_coverage(source: CommitFiles) -> FullCoverage | None:
@@ -30,9 +32,16 @@ async def find_full_coverage(source: CommitFiles) -> FullCoverage | None:
     is_full = counts_branches = False
     for folder, (files, threshold) in product(source.upwards(), _THRESHOLD_IN.items()):
         for name in folder.matching(files, hidden=True):
-            text = _ONLY_FOR_TESTS.sub("", without_comments(await folder.text(name)))
-            is_full |= bool(re.search(threshold, text))
+            text = without_comments(await folder.text(name))
+            whole = "\n".join(filter(_covers_project, text.split("\n")))
+            is_full |= bool(re.search(threshold, whole))
             counts_branches |= bool(_BRANCHES.search(text))
     if not is_full:
         return None
     return "branches" if counts_branches else "statements"
+
+
+def _covers_project(line: str) -> bool:
+    """Return False for a command whose `--include` options name only parts of the project."""
+    patterns = [pattern for value in _INCLUDED.findall(line) for pattern in value.split(",")]
+    return not (patterns and all(map(_PART_OF_PROJECT.search, patterns)))
