@@ -1,6 +1,7 @@
 """What Postgres itself enforces, and the funnel and leases on top of it."""
 
 import asyncio
+from datetime import timedelta
 from uuid import uuid4
 
 import asyncpg
@@ -8,6 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from wakeful.db import leases, tasks
+from wakeful.db.clock import read_server_times
 from wakeful.db.connection import Database
 from wakeful.db.leases import Lease, LeaseLostError
 from wakeful.db.migrate import migrate
@@ -15,6 +17,7 @@ from wakeful.db.unit_of_work import transaction
 from wakeful.domain.transitions import user_actions
 from wakeful.domain.transitions.transition import Event, Transition
 from wakeful.foundation.errors import InvalidError
+from wakeful.runtime import lease_manager
 from wakeful.runtime.lease_manager import LeaseManager
 
 
@@ -83,13 +86,18 @@ def test_state_events_and_outbox_commit_together_or_not_at_all(stack, project, d
     assert all(now != then for now, then in zip(written(project), before, strict=True))
 
 
+async def take_over(db, project):
+    _, now = await read_server_times(db)
+    return await leases.take_over(db, ["round"], project.name, "there", 1, now)
+
+
 def test_a_process_that_lost_its_lease_writes_nothing(stack, project, database, lease):
     project.add("one")
     before = written(project)
 
     async def lose_and_write():
         async with database.connection() as db:
-            assert await leases.take_over(db, ["round"], project.name, "there", 1)
+            assert await take_over(db, project)
             assert await leases.renew(db, [lease.token], 1) == {lease.token}
         async with transaction(
             database, project.name, "engine", lease=lease.token, lock_project=True
@@ -148,9 +156,9 @@ def test_a_lease_cannot_be_taken_during_a_write_and_its_owner_may_renew_late(
             async with transaction(
                 database, project.name, "engine", lease=lease.token, lock_project=True
             ):
-                during = await leases.take_over(db, ["round"], project.name, "there", 1)
+                during = await take_over(db, project)
             gone = await leases.renew(db, [lease.token], 3600)
-            return during, gone, await leases.take_over(db, ["round"], project.name, "there", 1)
+            return during, gone, await take_over(db, project)
 
     assert stack.wait_on(rescue_attempts()) == ([], set(), [])
 
@@ -171,6 +179,24 @@ def test_a_rescuer_first_waits_one_lease_of_unbroken_contact(stack, project, dat
     assert look(59, 0) == []
     assert look(600, 45) == []
     assert len(look(61, 0)) == 1
+
+
+def test_a_process_that_stalls_just_after_checking_its_contact_takes_no_lease(
+    stack, project, database, lease, monkeypatch
+):
+    rescuer = LeaseManager(database, "here", 3600)
+    ((started, now),) = stack.sql("SELECT pg_postmaster_start_time(), now()")
+    rescuer._contact = (started, now - timedelta(hours=2), now)
+
+    async def read_and_stall_until_expired(db):
+        times = await read_server_times(db)
+        await leases.renew(db, [lease.token], 0)
+        return times
+
+    with monkeypatch.context() as patch:
+        patch.setattr(lease_manager, "read_server_times", read_and_stall_until_expired)
+        assert stack.wait_on(rescuer.take_over_expired(["round"], project.name)) == []
+    assert len(stack.wait_on(rescuer.take_over_expired(["round"], project.name))) == 1
 
 
 def test_two_dependencies_that_finish_at_once_free_their_dependent(stack, project, database):

@@ -1,6 +1,7 @@
 """The `leases` table. Only the holder of a lease's token may write for its job."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 from typing import Literal
 from uuid import UUID
 
@@ -89,8 +90,9 @@ async def take_over(
     only_project: str | None,
     host: str,
     seconds: float,
+    expired_by: datetime,
 ) -> list[Lease]:
-    """Give new tokens to expired leases, and return them.
+    """Give new tokens to the leases that had expired by this time, and return them.
 
     Other hosts wait half a lease longer for a round, because only its own host can save its files.
     """
@@ -101,7 +103,7 @@ async def take_over(
                SELECT token FROM leases
                WHERE kind = ANY($1)
                  AND ($2::text IS NULL OR project = (SELECT id FROM projects WHERE name = $2))
-                 AND expires_at < clock_timestamp() - make_interval(
+                 AND expires_at < $5::timestamptz - make_interval(
                      secs => CASE WHEN kind = 'round' AND host <> $3 THEN $4 / 2 ELSE 0 END)
                FOR UPDATE SKIP LOCKED)
            RETURNING project, kind, subject, token""",
@@ -109,5 +111,6 @@ async def take_over(
         only_project,
         host,
         seconds,
+        expired_by,
     )
     return [Lease(*row.values()) for row in rows]

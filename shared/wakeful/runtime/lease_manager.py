@@ -86,4 +86,5 @@ class LeaseManager:
             self._contact = (server_start, reachable_since, now)
             if now - reachable_since < period:
                 return []
-            return await leases.take_over(db, kinds, project, self._host, self.seconds)
+            # A sleep may begin just here, so only what had expired at the check is taken.
+            return await leases.take_over(db, kinds, project, self._host, self.seconds, now)
