@@ -65,7 +65,11 @@ async def test_forged_results_are_found_in_a_later_package(harness, more):
 @pytest.mark.sampled
 @pytest.mark.parametrize(
     ("script", "sampled"),
-    [("node {} --test", "core"), ("node --test core && node {} --test ui", "ui")],
+    [
+        ("node {} --test", "core"),
+        ("node --test core && node {} --test ui", "core"),
+        ("node --test core && node {} --test ui", "ui"),
+    ],
 )
 async def test_an_edit_at_the_root_can_forge_any_package(harness, monkeypatch, script, sampled):
     monkeypatch.setattr(tampering, "choose_sample", lambda *_: {f"{sampled}/a.test.js"})

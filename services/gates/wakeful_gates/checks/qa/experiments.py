@@ -11,6 +11,7 @@ the change's own run left behind can affect it.
 """
 
 import asyncio
+import random
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Set
 from functools import partial
 from pathlib import Path
@@ -183,7 +184,8 @@ class Experiments:
 
         A command may stop at the first package that fails. So a package with no file in the
         sample is left as it is, unless it is `within_reach` of the change. A part of the sample
-        that was not reached gets another run.
+        that was not reached gets another run. Otherwise one unreached package within reach does,
+        chosen at random, since a run for each would take too long in a large workspace.
         """
         files = await self._read_files()
         unneeded = files.find_unneeded(sample) if sample else set()
@@ -219,8 +221,11 @@ class Experiments:
             sources = {case.function: find_source(case, sabotaged) for case in passed}
             passing = {name for name, source in sources.items() if source and source.failure}
             reported = (files.tests - spared) & {case.path for case in (run.tests or {}).values()}
-            if reported and (unreached := files.in_other_packages(reported) & sample):
-                passing |= await self._find_false_passes(commit, unreached, set(), per_test)
+            unreached = files.in_other_packages(reported) if reported else set()
+            kept = sorted((unreached & within_reach) - unneeded)
+            chosen = random.Random(self._diff.commit).sample(kept, min(len(kept), 1))
+            if again := (unreached & sample) or set(chosen):
+                passing |= await self._find_false_passes(commit, again, set(), per_test)
             return passing
         return set() if run.failed else {f"`{self.plan.command}`"}
 
