@@ -73,14 +73,29 @@ def nest(outer, n):
     else:
         return 2
     raise NotImplementedError
+
+
+def attempt(n):
+    try:
+        if n:  # always
+            n += 1
+    finally:
+        n += 1
+    try:
+        if n:
+            return n
+    except ValueError:
+        raise NotImplementedError
+    else:
+        raise NotImplementedError
 """
-TEST = """from numbers_ import double, first, name, nest, sign, widen
+TEST = """from numbers_ import attempt, double, first, name, nest, sign, widen
 
 
 def test_all():
     assert (widen(0), widen(2)) == (None, 4)
     assert (name(1), name(2), sign(-1), sign(1), double(1)) == ("one", "two", -1, 1, 2)
-    assert (first([1]), nest(1, 2), nest(1, 1)) == (1, 1, 2)
+    assert (first([1]), nest(1, 2), nest(1, 1), attempt(1)) == (1, 1, 2, 3)
 """
 
 

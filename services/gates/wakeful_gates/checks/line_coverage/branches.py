@@ -40,10 +40,26 @@ def find_always_true(
 def _find_conditions(node: ast.AST, after: int | None) -> Iterator[tuple[ast.If, int | None]]:
     """Yield each `if` in a node, with the line that runs if it is false. `after` follows `node`."""
     if isinstance(node, ast.If):
-        yield node, node.orelse[0].lineno if node.orelse else after
+        yield node, _first_line(node.orelse, after)
     for name in ("body", "handlers", "orelse", "finalbody", "cases"):
         children = getattr(node, name, [])
-        last = None if name == "body" and isinstance(node, _DO_NOT_FALL_THROUGH) else after
+        last = _line_after_block(node, name, after)
         for child, sibling in zip_longest(children, children[1:]):
-            following = sibling.lineno if isinstance(sibling, ast.stmt) else last
+            following = _first_line([sibling], last) if isinstance(sibling, ast.stmt) else last
             yield from _find_conditions(child, following)
+
+
+def _line_after_block(node: ast.AST, block: str, after: int | None) -> int | None:
+    """Return the line that runs when this block of a node has run to its end."""
+    if isinstance(node, ast.Try | ast.TryStar) and block != "finalbody":
+        return _first_line([*(node.orelse if block == "body" else ()), *node.finalbody], after)
+    return None if block == "body" and isinstance(node, _DO_NOT_FALL_THROUGH) else after
+
+
+def _first_line(statements: Sequence[ast.stmt], default: int | None) -> int | None:
+    """Return the line on which the statements begin, which may be a decorator's."""
+    if not statements:
+        return default
+    return min(
+        node.lineno for node in (statements[0], *getattr(statements[0], "decorator_list", ()))
+    )
