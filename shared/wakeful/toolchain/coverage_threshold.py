@@ -20,11 +20,11 @@ _THRESHOLD_IN = {
 }
 """For each kind of file, what a threshold of 100% for the whole project looks like in it."""
 _BRANCHES = re.compile(
-    r"(?im)^ *(run\.)?branch *[=:] *(true|1|yes|on)\s*$|--cov-branch|coverage run\b.* --branch"
+    r"(?im)^ *(run\.)?branch *[=:] *(true|1|yes|on)\s*([,#]|$)"
+    r"|--cov-branch|coverage run\b.* --branch"
 )
-_INCLUDED = re.compile(r"--include[=\s\"']+([^\s\"']+)")
-_PART_OF_PROJECT = re.compile(r"(^|/)tests?\b|^[^*]*\.\w+$|^[^*.][^*]*/[^*]+/[^*]+/")
-"""A pattern for tests, for one file or for a subpackage."""
+_INCLUDED = re.compile(r"--include[=,\s\\\"']+([^\s\\\"']+)")
+_NAMES_TESTS = re.compile(r"(?<![a-z])test(s|ing)?(?![a-z])")
 
 
 async def find_full_coverage(source: CommitFiles) -> FullCoverage | None:
@@ -33,7 +33,8 @@ async def find_full_coverage(source: CommitFiles) -> FullCoverage | None:
     for folder, (files, threshold) in product(source.upwards(), _THRESHOLD_IN.items()):
         for name in folder.matching(files, hidden=True):
             text = without_comments(await folder.text(name))
-            whole = "\n".join(filter(_covers_project, text.split("\n")))
+            commands = re.split(r"\n|&&", text.replace("\\\n", " "))
+            whole = "\n".join(filter(_covers_project, commands))
             is_full |= bool(re.search(threshold, whole))
             counts_branches |= bool(_BRANCHES.search(text))
     if not is_full:
@@ -41,7 +42,10 @@ async def find_full_coverage(source: CommitFiles) -> FullCoverage | None:
     return "branches" if counts_branches else "statements"
 
 
-def _covers_project(line: str) -> bool:
-    """Return False for a command whose `--include` options name only parts of the project."""
-    patterns = [pattern for value in _INCLUDED.findall(line) for pattern in value.split(",")]
-    return not (patterns and all(map(_PART_OF_PROJECT.search, patterns)))
+def _covers_project(command: str) -> bool:
+    """Return False for a command whose `--include` options name only tests.
+
+    Any other pattern may be all of the project's code, as `index.js` can be, so it counts.
+    """
+    patterns = [pattern for value in _INCLUDED.findall(command) for pattern in value.split(",")]
+    return not (patterns and all(map(_NAMES_TESTS.search, patterns)))
