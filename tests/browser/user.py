@@ -41,12 +41,12 @@ class BrowserUser:
         response = self.page.goto(f"{self.url}/projects/{self.project.name}/{path}".rstrip("/"))
         assert response.status == 200
 
-    def press(self, name):
-        self.page.get_by_role("button", name=name, exact=True).click()
+    def press(self, name, within="body"):
+        self.page.locator(within).get_by_role("button", name=name, exact=True).click()
 
-    def press_twice(self, name, milliseconds):
+    def press_twice(self, name, milliseconds, within="body"):
         """Click a button, and after this long click again without moving the pointer."""
-        self.press(name)
+        self.press(name, within)
         self.page.wait_for_timeout(milliseconds)
         self.page.mouse.down()
         self.page.mouse.up()
