@@ -67,9 +67,9 @@ def check_work_continues(stored):
     stored.post("tasks/cache/unblock")
     stored.post("tasks/rank/unblock", note="By score.")
 
-    statuses = stored.settle()
-    assert (statuses["colour"], statuses["export"]) == ("cancelled", "todo")
-    assert {statuses[key] for key in ("cache", "rank", "describe", "rename", "sort")} == {"done"}
+    undone = {key: status for key, status in stored.settle().items() if status != "done"}
+    waiting = {} if stored.version == "0.1.0" else {"label": "blocked", "translate": "todo"}
+    assert undone == {"colour": "cancelled", "export": "todo", **waiting}
     assert stored.repository.git("show", "wakeful/integration:cache.txt") == "half\nwhole"
     assert "By date, or by score?\nThe answer: By score." in stored.scripts.prompt("rank", 2)
     assert sorted(key for key, *_ in stored.scripts.rounds()) == ["cache", "describe", "rank"]
