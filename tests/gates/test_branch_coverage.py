@@ -10,7 +10,9 @@ SETTINGS = """[run]
 branch = True
 [report]
 fail_under = 100
-exclude_also = raise NotImplementedError
+exclude_also =
+    raise NotImplementedError
+    def describe
 partial_branches = if DEBUG
 """
 CODE = """DEBUG = True
@@ -88,6 +90,15 @@ def attempt(n):
         raise NotImplementedError
     else:
         raise NotImplementedError
+
+
+if len(__name__) > 1:
+    LAST = None
+
+
+@staticmethod
+def describe():
+    return "numbers"
 """
 TEST = """from numbers_ import attempt, double, first, name, nest, sign, widen
 

@@ -1,4 +1,4 @@
-"""An experiment reaches every package, although the test command stops at the first that fails."""
+"""An experiment reaches later packages, although the test command stops at the first that fails."""
 
 import json
 import shutil
